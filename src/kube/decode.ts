@@ -1,0 +1,106 @@
+import { digestedAnnotations, readAnnotations } from './annotations.js'
+import { isRecord, own, withoutNulls } from './collections.js'
+import { KINDS, type Kind, kindOf, type Resource } from './kinds.js'
+import { fieldsWith, text } from './objects/fields.js'
+import { allContainers, type PodObject, type PodSpec, type PodTemplate } from './objects/pod.js'
+import { bare } from './objects/policy.js'
+import { templatePaths } from './pod-templates.js'
+import { checkShape, valueAt } from './shape-check.js'
+import type { Document } from './source.js'
+import { specDigest } from './spec-digest.js'
+import { SPEC_DIGEST_ANNOTATION } from './well-known.js'
+
+const typeMeta = fieldsWith({ apiVersion: text, kind: text }, {})
+
+function kindOfDocument(document: Document): Kind {
+  const { apiVersion, kind } = checkShape(typeMeta, document)
+  return kindOf(apiVersion, kind)
+}
+
+/** Runs before any check, so that not even an error can quote a Secret's value. */
+function withoutValues(kind: Kind, value: unknown): unknown {
+  if ((kind !== 'Secret' && kind !== 'ConfigMap') || !isRecord(value)) return value
+  const { apiVersion, metadata, data, stringData, binaryData } = value
+  const keys = [data, stringData, binaryData].filter(isRecord).flatMap(Object.keys)
+  return { apiVersion, kind, metadata, data: Object.fromEntries(keys.map((key) => [key, ''])) }
+}
+
+function checked(kind: Kind, document: Document) {
+  return checkShape(kind === 'Other' ? bare : KINDS[kind].schema, document)
+}
+
+function keepSome<T>(items: T[] | undefined, matters: (item: T) => unknown): T[] | undefined {
+  const kept = items?.filter(matters)
+  return kept?.length ? kept : undefined
+}
+
+/** Drops what the schema left hollow, and the token volume, whose random name would make every replica differ. */
+function slimSpec(spec: PodSpec): void {
+  for (const container of allContainers(spec)) {
+    container.env &&= keepSome(container.env, ({ valueFrom }) => valueFrom?.secretKeyRef ?? valueFrom?.configMapKeyRef)
+    container.ports &&= keepSome(container.ports, (port) => port.hostPort || spec.hostNetwork)
+  }
+  spec.volumes &&= keepSome(
+    spec.volumes,
+    (volume) => Object.keys(volume).length > 1 && !volume.name?.startsWith('kube-api-access-'),
+  )
+}
+
+function slimPod({ spec, status }: PodObject): void {
+  slimSpec(spec)
+  if (status)
+    status.conditions &&= keepSome(status.conditions, ({ type }) => type === 'Ready' || type === 'PodResizePending')
+}
+
+/** A snapshot's templates are already stripped, and carry the digest of what they were. */
+function stampDigest(template: PodTemplate, wholeSpec: unknown): void {
+  const annotations = template.metadata?.annotations
+  const stamp = own(annotations, SPEC_DIGEST_ANNOTATION) ?? specDigest(wholeSpec)
+  template.metadata = { ...template.metadata, annotations: { ...annotations, [SPEC_DIGEST_ANNOTATION]: stamp } }
+}
+
+/**
+ * An object of the cluster as it is, stripped to what scheduling reads; `undefined` for a kind that it does not read.
+ * The result is still a Kubernetes object, and decodes to itself: a snapshot is a list of them.
+ */
+export function decodeStored(document: Document): Resource | undefined {
+  const kind = kindOfDocument(document)
+  if (kind === 'Other') return undefined
+  const object = checked(kind, { value: withoutValues(kind, document.value), source: document.source })
+  const resource = { kind, object } as Resource
+
+  const { metadata } = object
+  metadata.annotations &&= readAnnotations(metadata.annotations)
+  metadata.namespace = KINDS[kind].namespaced ? metadata.namespace || 'default' : undefined
+  if (resource.kind === 'Pod') {
+    slimPod(resource.object)
+    return resource
+  }
+  for (const path of templatePaths(kind, object)) {
+    const template = valueAt(object, path) as PodTemplate
+    if (template.metadata?.annotations)
+      template.metadata.annotations = digestedAnnotations(template.metadata.annotations)
+    stampDigest(template, valueAt(document.value, [...path, 'spec']))
+    if (template.spec) slimSpec(template.spec)
+  }
+  return resource
+}
+
+/** An object that the user applies. It stays whole: `object` has the fields that its type leaves out, too. */
+export function decodeApplied(document: Document, defaultNamespace = 'default'): Resource {
+  const { source } = document
+  const kind = kindOfDocument(document)
+  const written = withoutValues(kind, document.value) as Record<string, unknown>
+  const object = withoutNulls(written) as Resource['object']
+  const generateName = valueAt(object, ['metadata', 'generateName'])
+  if (typeof generateName === 'string') object.metadata.name ||= `${generateName}${source.line ?? 'x'}`
+  checked(kind, { value: object, source })
+
+  const namespaced = kind === 'Other' || KINDS[kind].namespaced
+  object.metadata.namespace = namespaced ? object.metadata.namespace || defaultNamespace : undefined
+  for (const path of kind === 'Pod' ? [] : templatePaths(kind, object)) {
+    const template = valueAt(object, path) as PodTemplate
+    stampDigest(template, template.spec)
+  }
+  return { kind, object, origin: { written, source } } as Resource
+}

@@ -1,0 +1,22 @@
+/** Something that was assumed, or is not modelled. `code` is stable; `message` is for people. */
+export interface Note {
+  code: string
+  message: string
+}
+
+/** Collects notes, each once, in the order in which they first came up. */
+export class Notes {
+  readonly #byMessage = new Map<string, Note>()
+
+  constructor(earlier: Iterable<Note> = []) {
+    for (const { code, message } of earlier) this.add(code, message)
+  }
+
+  add(code: string, message: string): void {
+    if (!this.#byMessage.has(message)) this.#byMessage.set(message, { code, message })
+  }
+
+  list(): Note[] {
+    return [...this.#byMessage.values()]
+  }
+}

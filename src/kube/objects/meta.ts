@@ -1,0 +1,43 @@
+import { fields, fieldsWith, flag, type Infer, integer, list, text, textMap, texts, timestamp } from './fields.js'
+
+export type Labels = Readonly<Record<string, string>>
+
+export const requirement = fieldsWith({ key: text, operator: text }, { values: texts })
+export type Requirement = Infer<typeof requirement>
+
+export const labelSelector = fields({ matchLabels: textMap, matchExpressions: list(requirement) })
+export type LabelSelector = Infer<typeof labelSelector>
+
+const ownerReference = fieldsWith({ kind: text, name: text }, { apiVersion: text, uid: text, controller: flag })
+export type OwnerReference = Infer<typeof ownerReference>
+
+export const templateMetadata = fields({ name: text, labels: textMap, annotations: textMap })
+
+export const metadata = fieldsWith(
+  { name: text },
+  {
+    namespace: text,
+    uid: text,
+    generation: integer,
+    creationTimestamp: timestamp,
+    deletionTimestamp: timestamp,
+    labels: textMap,
+    annotations: textMap,
+    ownerReferences: list(ownerReference),
+  },
+)
+export type Metadata = Infer<typeof metadata>
+
+/** What every object starts with. */
+export const header = { apiVersion: text, kind: text, metadata }
+
+export const condition = fields({ type: text, status: text, reason: text, lastTransitionTime: timestamp })
+
+/** `namespace/name`, or the bare name of an object that has no namespace. */
+export function keyOf({ namespace, name }: { readonly namespace?: string | undefined; readonly name: string }): string {
+  return namespace ? `${namespace}/${name}` : name
+}
+
+export function controllerOf({ ownerReferences }: Metadata): OwnerReference | undefined {
+  return ownerReferences?.find((owner) => owner.controller)
+}

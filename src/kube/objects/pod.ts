@@ -1,0 +1,174 @@
+import {
+  fields,
+  fieldsWith,
+  flag,
+  type Infer,
+  integer,
+  list,
+  quantityMap,
+  text,
+  textMap,
+  texts,
+  timestamp,
+} from './fields.js'
+import { condition, header, labelSelector, requirement, templateMetadata } from './meta.js'
+
+export const taint = fieldsWith({ key: text, effect: text }, { value: text, timeAdded: timestamp })
+export type Taint = Infer<typeof taint>
+
+export const toleration = fields({ key: text, operator: text, value: text, effect: text, tolerationSeconds: integer })
+export type Toleration = Infer<typeof toleration>
+
+const nodeSelectorTerm = fields({ matchExpressions: list(requirement), matchFields: list(requirement) })
+export type NodeSelectorTerm = Infer<typeof nodeSelectorTerm>
+
+export const nodeSelector = fields({ nodeSelectorTerms: list(nodeSelectorTerm) })
+export type NodeSelector = Infer<typeof nodeSelector>
+
+export const nodeAffinity = fields({
+  requiredDuringSchedulingIgnoredDuringExecution: nodeSelector,
+  preferredDuringSchedulingIgnoredDuringExecution: list(fields({ weight: integer, preference: nodeSelectorTerm })),
+})
+export type NodeAffinity = Infer<typeof nodeAffinity>
+
+const podAffinityTerm = fields({
+  labelSelector,
+  namespaces: texts,
+  namespaceSelector: labelSelector,
+  topologyKey: text,
+  matchLabelKeys: texts,
+  mismatchLabelKeys: texts,
+})
+export type PodAffinityTerm = Infer<typeof podAffinityTerm>
+
+const podAffinity = fields({
+  requiredDuringSchedulingIgnoredDuringExecution: list(podAffinityTerm),
+  preferredDuringSchedulingIgnoredDuringExecution: list(fields({ weight: integer, podAffinityTerm })),
+})
+export type PodAffinity = Infer<typeof podAffinity>
+
+export const spreadConstraint = fields({
+  maxSkew: integer,
+  topologyKey: text,
+  whenUnsatisfiable: text,
+  labelSelector,
+  minDomains: integer,
+  nodeAffinityPolicy: text,
+  nodeTaintsPolicy: text,
+  matchLabelKeys: texts,
+})
+export type SpreadConstraint = Infer<typeof spreadConstraint>
+
+const resourceRequirements = fields({ requests: quantityMap, limits: quantityMap })
+export type ResourceRequirements = Infer<typeof resourceRequirements>
+export type ResourceList = Infer<typeof quantityMap>
+
+const keyReference = fields({ name: text, key: text, optional: flag })
+const objectReference = fields({ name: text, optional: flag })
+
+const container = fields({
+  name: text,
+  image: text,
+  restartPolicy: text,
+  resources: resourceRequirements,
+  ports: list(fields({ containerPort: integer, hostPort: integer, hostIP: text, protocol: text })),
+  env: list(fields({ valueFrom: fields({ secretKeyRef: keyReference, configMapKeyRef: keyReference }) })),
+  envFrom: list(fields({ secretRef: objectReference, configMapRef: objectReference })),
+})
+export type Container = Infer<typeof container>
+
+export const claimSpec = fields({
+  accessModes: texts,
+  storageClassName: text,
+  volumeName: text,
+  volumeMode: text,
+  volumeAttributesClassName: text,
+  selector: labelSelector,
+  resources: resourceRequirements,
+})
+export const claimTemplate = fields({ metadata: templateMetadata, spec: claimSpec })
+
+/** The in-tree disks that a pod or a PersistentVolume can name directly. */
+export const diskSources = {
+  gcePersistentDisk: fields({ pdName: text, readOnly: flag }),
+  awsElasticBlockStore: fields({ volumeID: text, readOnly: flag }),
+  azureDisk: fields({ diskName: text, diskURI: text }),
+  cinder: fields({ volumeID: text }),
+  iscsi: fields({ iqn: text, readOnly: flag }),
+  rbd: fields({ monitors: texts, pool: text, image: text, readOnly: flag }),
+}
+
+const keyItems = list(fields({ key: text }))
+const mountedObject = fields({ name: text, optional: flag, items: keyItems })
+
+const volume = fields({
+  name: text,
+  persistentVolumeClaim: fields({ claimName: text, readOnly: flag }),
+  ephemeral: fields({ volumeClaimTemplate: claimTemplate }),
+  emptyDir: fields({}),
+  image: fields({ reference: text }),
+  csi: fields({ driver: text }),
+  secret: fields({ secretName: text, optional: flag, items: keyItems }),
+  configMap: mountedObject,
+  projected: fields({ sources: list(fields({ secret: mountedObject, configMap: mountedObject })) }),
+  ...diskSources,
+})
+export type Volume = Infer<typeof volume>
+
+export const podSpec = fields({
+  nodeName: text,
+  schedulerName: text,
+  schedulingGates: list(fields({ name: text })),
+  priority: integer,
+  priorityClassName: text,
+  preemptionPolicy: text,
+  runtimeClassName: text,
+  restartPolicy: text,
+  activeDeadlineSeconds: integer,
+  terminationGracePeriodSeconds: integer,
+  hostNetwork: flag,
+  os: fields({ name: text }),
+  nodeSelector: textMap,
+  affinity: fields({ nodeAffinity, podAffinity, podAntiAffinity: podAffinity }),
+  tolerations: list(toleration),
+  topologySpreadConstraints: list(spreadConstraint),
+  containers: list(container),
+  initContainers: list(container),
+  resources: resourceRequirements,
+  overhead: quantityMap,
+  volumes: list(volume),
+  resourceClaims: list(fields({ name: text, resourceClaimName: text, resourceClaimTemplateName: text })),
+  workloadRef: fields({ name: text, podGroup: text, podGroupReplicaKey: text }),
+  schedulingGroup: fields({ podGroupName: text }),
+})
+export type PodSpec = Infer<typeof podSpec>
+
+export const podTemplate = fields({ metadata: templateMetadata, spec: podSpec })
+export type PodTemplate = Infer<typeof podTemplate>
+
+const containerStatus = fields({ name: text, allocatedResources: quantityMap, resources: resourceRequirements })
+
+export const pod = fieldsWith(
+  { ...header, spec: podSpec },
+  {
+    status: fields({
+      phase: text,
+      startTime: timestamp,
+      nominatedNodeName: text,
+      conditions: list(condition),
+      containerStatuses: list(containerStatus),
+      initContainerStatuses: list(containerStatus),
+      resourceClaimStatuses: list(fields({ name: text, resourceClaimName: text })),
+    }),
+  },
+)
+export type PodObject = Infer<typeof pod>
+
+export function allContainers({ initContainers = [], containers = [] }: PodSpec): Container[] {
+  return [...initContainers, ...containers]
+}
+
+/** An init container that keeps running beside the others. */
+export function isSidecar(initContainer: Container): boolean {
+  return initContainer.restartPolicy === 'Always'
+}

@@ -1,0 +1,78 @@
+import {
+  fields,
+  fieldsWith,
+  flag,
+  type Infer,
+  integer,
+  intOrString,
+  list,
+  quantityMap,
+  text,
+  textMap,
+  texts,
+} from './fields.js'
+import { header, labelSelector } from './meta.js'
+import { toleration } from './pod.js'
+
+/** For kinds of which the name and labels are all that matters. */
+export const bare = fieldsWith(header, {})
+
+export const service = fieldsWith(header, { spec: fields({ selector: textMap }) })
+
+/** A Secret or ConfigMap. Decoding blanks every value, so only the key names get this far. */
+export const keyed = fieldsWith(header, { data: textMap })
+
+export const priorityClass = fieldsWith(header, { value: integer, globalDefault: flag, preemptionPolicy: text })
+export type PriorityClassObject = Infer<typeof priorityClass>
+
+export const runtimeClass = fieldsWith(header, {
+  overhead: fields({ podFixed: quantityMap }),
+  scheduling: fields({ nodeSelector: textMap, tolerations: list(toleration) }),
+})
+export type RuntimeClassObject = Infer<typeof runtimeClass>
+
+const limitRangeItem = fields({
+  type: text,
+  min: quantityMap,
+  max: quantityMap,
+  default: quantityMap,
+  defaultRequest: quantityMap,
+  maxLimitRequestRatio: quantityMap,
+})
+export type LimitRangeItem = Infer<typeof limitRangeItem>
+
+export const limitRange = fieldsWith(header, { spec: fields({ limits: list(limitRangeItem) }) })
+export type LimitRangeObject = Infer<typeof limitRange>
+
+export const resourceQuota = fieldsWith(header, {
+  spec: fields({
+    hard: quantityMap,
+    scopes: texts,
+    scopeSelector: fields({
+      matchExpressions: list(fieldsWith({ scopeName: text, operator: text }, { values: texts })),
+    }),
+  }),
+})
+export type ResourceQuotaObject = Infer<typeof resourceQuota>
+
+export const podDisruptionBudget = fieldsWith(header, {
+  spec: fields({
+    selector: labelSelector,
+    minAvailable: intOrString,
+    maxUnavailable: intOrString,
+    unhealthyPodEvictionPolicy: text,
+  }),
+  status: fields({ disruptionsAllowed: integer, disruptedPods: textMap }),
+})
+export type BudgetObject = Infer<typeof podDisruptionBudget>
+
+export const mutatingWebhookConfiguration = fieldsWith(header, {
+  webhooks: list(
+    fields({
+      name: text,
+      namespaceSelector: labelSelector,
+      objectSelector: labelSelector,
+      rules: list(fields({ apiGroups: texts, operations: texts, resources: texts })),
+    }),
+  ),
+})

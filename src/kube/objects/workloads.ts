@@ -1,0 +1,76 @@
+import { fields, fieldsWith, flag, type Infer, integer, intOrString, list, text, textMap } from './fields.js'
+import { condition, header, labelSelector } from './meta.js'
+import { claimTemplate, podTemplate } from './pod.js'
+
+const template = { template: podTemplate }
+const replicated = { replicas: integer, selector: labelSelector, minReadySeconds: integer }
+const strategy = fields({
+  type: text,
+  rollingUpdate: fields({ maxSurge: intOrString, maxUnavailable: intOrString, partition: integer }),
+})
+
+export const deployment = fieldsWith(
+  { ...header, spec: fieldsWith(template, { ...replicated, strategy, paused: flag }) },
+  {},
+)
+export type DeploymentObject = Infer<typeof deployment>
+
+export const replicaSet = fieldsWith({ ...header, spec: fields({ ...template, ...replicated }) }, {})
+export type ReplicaSetObject = Infer<typeof replicaSet>
+
+export const replicationController = fieldsWith(
+  { ...header, spec: fieldsWith(template, { ...replicated, selector: textMap }) },
+  {},
+)
+export type ReplicationControllerObject = Infer<typeof replicationController>
+
+export const statefulSet = fieldsWith(
+  {
+    ...header,
+    spec: fieldsWith(template, {
+      ...replicated,
+      serviceName: text,
+      podManagementPolicy: text,
+      updateStrategy: strategy,
+      ordinals: fields({ start: integer }),
+      volumeClaimTemplates: list(claimTemplate),
+    }),
+  },
+  { status: fields({ currentRevision: text, updateRevision: text }) },
+)
+export type StatefulSetObject = Infer<typeof statefulSet>
+
+export const daemonSet = fieldsWith(
+  {
+    ...header,
+    spec: fieldsWith(template, { selector: labelSelector, minReadySeconds: integer, updateStrategy: strategy }),
+  },
+  {},
+)
+export type DaemonSetObject = Infer<typeof daemonSet>
+
+export const controllerRevision = fieldsWith(header, { revision: integer, data: fields({ spec: fields(template) }) })
+export type ControllerRevisionObject = Infer<typeof controllerRevision>
+
+const jobSpec = fieldsWith(template, {
+  parallelism: integer,
+  completions: integer,
+  completionMode: text,
+  backoffLimit: integer,
+  suspend: flag,
+  manualSelector: flag,
+  podReplacementPolicy: text,
+  podFailurePolicy: fields({ rules: list(fields({ action: text, onPodConditions: list(condition) })) }),
+})
+
+export const job = fieldsWith(
+  { ...header, spec: jobSpec },
+  { status: fields({ succeeded: integer, failed: integer, conditions: list(condition) }) },
+)
+export type JobObject = Infer<typeof job>
+
+export const cronJob = fieldsWith(
+  { ...header, spec: fieldsWith({ jobTemplate: fieldsWith({ spec: jobSpec }, {}) }, { suspend: flag }) },
+  {},
+)
+export type CronJobObject = Infer<typeof cronJob>

@@ -1,0 +1,46 @@
+import type * as z from 'zod/mini'
+import { isRecord, withoutNulls } from './collections.js'
+import { type Document, type FieldPath, InputError } from './source.js'
+import { describeValue } from './wording.js'
+
+const TYPE_NAMES: Record<string, string> = {
+  string: 'a string',
+  boolean: 'true or false',
+  number: 'a number',
+  array: 'a list',
+  object: 'a map',
+  record: 'a map',
+}
+
+export function valueAt(root: unknown, path: FieldPath): unknown {
+  return path.reduce<unknown>(
+    (value, step) => (Array.isArray(value) ? value[Number(step)] : isRecord(value) ? value[step] : undefined),
+    root,
+  )
+}
+
+function expectation(issue: z.core.$ZodIssue): string {
+  if (issue.code === 'invalid_type') return TYPE_NAMES[issue.expected] ?? 'a value'
+  if (issue.code === 'invalid_value') return `one of ${issue.values.join(', ')}`
+  return issue.message
+}
+
+/** The parts of a document that the schema describes, or an `InputError` for the first field that does not fit it. */
+export function checkShape<S extends z.ZodMiniType>(schema: S, { value, source }: Document): z.infer<S> {
+  const asWritten = schema.safeParse(value)
+  if (asWritten.success) return asWritten.data
+  // Nulls are rare in the fields that we read, so looking for them only now saves a copy of every object.
+  const cleaned = withoutNulls(value)
+  const result = schema.safeParse(cleaned)
+  if (result.success) return result.data
+
+  const [issue] = result.error.issues as [z.core.$ZodIssue]
+  const path = issue.path.filter((step) => typeof step !== 'symbol')
+  if (issue.code === 'unrecognized_keys')
+    throw new InputError('unknown field', source, [...path, ...issue.keys.slice(0, 1)])
+  const found = valueAt(cleaned, path)
+  const expected = expectation(issue)
+  const advice =
+    expected === 'a string' && found !== undefined && typeof found !== 'object' ? ' (put it in quotes)' : ''
+  throw new InputError(`expected ${expected}, found ${describeValue(found)}${advice}`, source, path)
+}

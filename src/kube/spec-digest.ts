@@ -1,0 +1,85 @@
+import { compareText, isRecord, own } from './collections.js'
+import { digest } from './digest.js'
+import { isQuantity, toMillis } from './quantity.js'
+
+// The API server fills defaults into a stored pod template and respells its quantities. To tell a real change from
+// that, both sides lose every field that holds its default before they are digested.
+
+type Fields = Record<string, unknown>
+
+/** What the server fills in, by field name. These names mean the same wherever they stand in a pod spec. */
+const DEFAULTS: Record<string, unknown> = {
+  dnsPolicy: 'ClusterFirst',
+  schedulerName: 'default-scheduler',
+  terminationGracePeriodSeconds: 30,
+  terminationMessagePath: '/dev/termination-log',
+  terminationMessagePolicy: 'File',
+  protocol: 'TCP',
+  scheme: 'HTTP',
+  timeoutSeconds: 1,
+  periodSeconds: 10,
+  successThreshold: 1,
+  failureThreshold: 3,
+  defaultMode: 0o644,
+  expirationSeconds: 3600,
+  volumeMode: 'Filesystem',
+  iscsiInterface: 'default',
+}
+
+/** Defaults that hold under one parent only. */
+const DEFAULTS_UNDER: Record<string, Fields> = {
+  spec: { restartPolicy: 'Always' },
+  fieldRef: { apiVersion: 'v1' },
+  httpGet: { path: '/' },
+  rbd: { pool: 'rbd', user: 'admin', keyring: '/etc/ceph/keyring' },
+  azureDisk: { cachingMode: 'ReadWrite', fsType: 'ext4', kind: 'Shared', readOnly: false },
+}
+
+/** Plain Go booleans and integers, whose zero is never stored. Of the others, which are pointers, it is. */
+const DROPPED_WHEN_ZERO = new Set([
+  ...['hostNetwork', 'hostPID', 'hostIPC', 'readOnly', 'stdin', 'stdinOnce', 'tty'],
+  ...['hostPort', 'initialDelaySeconds', 'timeoutSeconds', 'periodSeconds', 'successThreshold', 'failureThreshold'],
+])
+
+const QUANTITY_MAPS = new Set(['requests', 'limits', 'overhead'])
+const TEXT_MAPS = new Set(['nodeSelector', 'matchLabels', 'labels', 'annotations', 'volumeAttributes'])
+/** An empty selector matches everything, where an absent one matches nothing. */
+const MEANINGFUL_WHEN_EMPTY = new Set(['labelSelector', 'namespaceSelector'])
+
+function defaultPullPolicy(image: unknown): string {
+  const [, tag, hash] = /^(?:.*\/)?[^:@]*(?::([^@]*))?(@.*)?$/.exec(String(image)) ?? []
+  return tag === 'latest' || (tag === undefined && hash === undefined) ? 'Always' : 'IfNotPresent'
+}
+
+function holdsDefault(parent: string, fields: Fields, key: string): boolean {
+  const value = fields[key]
+  if (key === 'imagePullPolicy') return value === defaultPullPolicy(fields.image)
+  if (key === 'pullPolicy') return value === defaultPullPolicy(fields.reference)
+  if (key === 'divisor') return isQuantity(value) && toMillis(value) === 0
+  if (!value && DROPPED_WHEN_ZERO.has(key)) return true
+  return value === (own(own(DEFAULTS_UNDER, parent), key) ?? own(DEFAULTS, key))
+}
+
+/** A value in one spelling, or `undefined` for one that says nothing. */
+function canonical(value: unknown, name: string, parent: string): unknown {
+  if (value === null || value === undefined) return undefined
+  if (TEXT_MAPS.has(parent)) return value
+  if (isQuantity(value) && (QUANTITY_MAPS.has(parent) || name === 'sizeLimit' || name === 'divisor'))
+    return toMillis(value)
+  if (Array.isArray(value)) return value.length > 0 ? value.map((item) => canonical(item, name, parent)) : undefined
+  if (!isRecord(value)) return value === '' ? undefined : value
+
+  const entries = Object.keys(value)
+    .filter((key) => TEXT_MAPS.has(name) || !holdsDefault(name, value, key))
+    .sort(compareText)
+    .map((key) => [key, canonical(value[key], key, name)])
+    .filter(([, field]) => field !== undefined)
+  return entries.length > 0 || MEANINGFUL_WHEN_EMPTY.has(name) ? entries : undefined
+}
+
+/** Equal for a pod spec as it was written and as the API server stores it. */
+export function specDigest(spec: unknown): string {
+  const { serviceAccount, ...rest } = isRecord(spec) ? spec : {}
+  const serviceAccountName = rest.serviceAccountName || serviceAccount
+  return digest(JSON.stringify(canonical({ ...rest, serviceAccountName }, 'spec', '') ?? null))
+}

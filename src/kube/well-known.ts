@@ -1,0 +1,22 @@
+export const HOSTNAME_LABEL = 'kubernetes.io/hostname'
+export const ZONE_LABEL = 'topology.kubernetes.io/zone'
+export const REGION_LABEL = 'topology.kubernetes.io/region'
+export const OLD_ZONE_LABEL = 'failure-domain.beta.kubernetes.io/zone'
+export const OLD_REGION_LABEL = 'failure-domain.beta.kubernetes.io/region'
+export const NAMESPACE_NAME_LABEL = 'kubernetes.io/metadata.name'
+export const TEMPLATE_HASH_LABEL = 'pod-template-hash'
+export const REVISION_HASH_LABEL = 'controller-revision-hash'
+
+export const NOT_READY_TAINT = 'node.kubernetes.io/not-ready'
+export const UNREACHABLE_TAINT = 'node.kubernetes.io/unreachable'
+export const UNSCHEDULABLE_TAINT = 'node.kubernetes.io/unschedulable'
+export const OUT_OF_SERVICE_TAINT = 'node.kubernetes.io/out-of-service'
+
+export const MIRROR_POD_ANNOTATION = 'kubernetes.io/config.mirror'
+export const DELETION_COST_ANNOTATION = 'controller.kubernetes.io/pod-deletion-cost'
+export const HELM_HOOK_ANNOTATION = 'helm.sh/hook'
+/** Ours: a digest of a pod template's whole spec, which outlives the fields that a stored object is stripped of. */
+export const SPEC_DIGEST_ANNOTATION = 'stowage.dev/spec-digest'
+
+export const DEFAULT_SCHEDULER = 'default-scheduler'
+export const VOLCANO_SCHEDULER = 'volcano'
