@@ -2,7 +2,7 @@ import type { Taint, Toleration } from './objects/pod.js'
 import { parseInt64 } from './selectors.js'
 
 /** `Gt` and `Lt` take plain decimal integers only: no plus sign, no leading zero. */
-function parseLevel(text: string): bigint | undefined {
+export function parseLevel(text: string): bigint | undefined {
   return /^(0|-?[1-9]\d*)$/.test(text) ? parseInt64(text) : undefined
 }
 
