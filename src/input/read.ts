@@ -1,0 +1,50 @@
+import type { Notes } from '../kube/notes.js'
+import { type Document, InputError } from '../kube/source.js'
+import { openBytes, openText } from './bytes.js'
+import { readEachFile } from './each-file.js'
+import { nameOf } from './files.js'
+import { withoutIdleHooks } from './helm-hooks.js'
+import { LARGEST_OBJECT, objectTooLarge } from './limits.js'
+import { Flattener } from './lists.js'
+import { PieceSource } from './locate.js'
+import { splitFile, wholeDocuments } from './split.js'
+import { valueOfPiece } from './yaml.js'
+
+export type { OnProgress, Progress } from './progress.js'
+export { readCluster } from './read-cluster.js'
+
+/** The objects to apply, out of their lists and not yet decoded, from files, folders and `-` for stdin. */
+export async function readDocuments(paths: readonly string[], notes: Notes): Promise<Document[]> {
+  const documents: Document[] = []
+  const empty = await readEachFile(paths, notes, async (path) => {
+    const flattener = new Flattener({
+      object: ({ value, source }) => documents.push({ value, source: source.toPlain() }),
+    })
+    await splitFile(path, { take: (piece) => flattener.take(piece, valueOfPiece(piece)) })
+    return flattener.sawAny
+  })
+  for (const file of empty) notes.add('empty-file', `${file} has no objects.`)
+  return withoutIdleHooks(documents, notes)
+}
+
+/** The one YAML or JSON document of a file, whatever its shape. */
+export async function readValue(path: string): Promise<Document> {
+  const file = nameOf(path)
+  let text = ''
+  for await (const chunk of openText(path)) {
+    text += chunk
+    if (text.length > LARGEST_OBJECT) throw objectTooLarge({ file })
+  }
+  const [first, second] = wholeDocuments(text, file)
+    .map((piece) => ({ value: valueOfPiece(piece), source: new PieceSource(piece).toPlain() }))
+    .filter(({ value }) => value !== undefined && value !== null)
+  if (!first) throw new InputError('the file is empty', { file })
+  if (second) throw new InputError('expected one document, found a second', second.source)
+  return first
+}
+
+export async function readBytes(path: string): Promise<Uint8Array> {
+  const chunks: Buffer[] = []
+  for await (const chunk of openBytes(path, LARGEST_OBJECT)) chunks.push(chunk)
+  return Buffer.concat(chunks)
+}

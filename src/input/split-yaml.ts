@@ -1,0 +1,62 @@
+import { LARGEST_OBJECT, objectTooLarge } from './limits.js'
+import type { Piece } from './piece.js'
+import type { Reading, TextWindow } from './text-window.js'
+
+const NOT_FOUND = -1
+const BEFORE_NEXT_DOCUMENT = /[\r\n]---[ \t\r\n]/
+const IGNORED_LINES = String.raw`(?:[ \t]*(?:#[^\r\n]*)?\r?\n)*`
+/** Up to the first item of a top-level `items`, or of a document that is a sequence. Captures the items' indentation. */
+const LIST_HEAD = new RegExp(
+  String.raw`(?:^${IGNORED_LINES}(?:---${IGNORED_LINES})?|(?:^|\n)["']?items["']?:${IGNORED_LINES})(?=( *)-\s)`,
+)
+const BEFORE_TAIL = /\n(?:[^\s#-]|-\S)/
+/** Enough items to be worth a message to a worker, and few enough to die young. */
+const RUN_LENGTH = 256 * 1024
+
+function take(window: TextWindow, role: Piece['role'], length: number): Piece {
+  const { file, line } = window
+  return { role, file, line, text: window.take(length) }
+}
+
+/** The length up to and with the line break that `boundary` starts with; `NOT_FOUND` once `longest` is passed. */
+function* lengthUntil(window: TextWindow, boundary: RegExp, longest = Number.POSITIVE_INFINITY): Reading<number> {
+  for (;;) {
+    const found = window.text.search(boundary)
+    if (found !== NOT_FOUND) return found < longest ? found + 1 : NOT_FOUND
+    if (window.text.length > longest) return NOT_FOUND
+    if (!(yield* window.grow())) return window.text.length
+  }
+}
+
+function* splitItems(window: TextWindow, emit: (piece: Piece) => void, indentation: string): Reading {
+  const beforeItem = new RegExp(String.raw`\n${indentation}-\s`, 'g')
+  for (;;) {
+    beforeItem.lastIndex = RUN_LENGTH
+    const cut = beforeItem.exec(window.text)?.index
+    const end = window.text.slice(0, cut).search(BEFORE_TAIL)
+    if (end !== NOT_FOUND) return emit(take(window, 'items', end + 1))
+    if (cut !== undefined) emit(take(window, 'items', cut + 1))
+    else if (!(yield* window.grow())) return emit(take(window, 'items', window.text.length))
+  }
+}
+
+/**
+ * Cuts YAML into its documents. One longer than `longestWhole` has to be a list, and is cut between its items.
+ * Shorter lists stay whole, so that their items can share anchors.
+ */
+export function* splitYaml(window: TextWindow, emit: (piece: Piece) => void, longestWhole = LARGEST_OBJECT): Reading {
+  while (window.text !== '' || (yield* window.grow())) {
+    const length = yield* lengthUntil(window, BEFORE_NEXT_DOCUMENT, longestWhole)
+    if (length !== NOT_FOUND) {
+      emit(take(window, 'document', length))
+      continue
+    }
+    const head = LIST_HEAD.exec(window.text.slice(0, Math.min(longestWhole, RUN_LENGTH)))
+    if (!head) throw objectTooLarge(window.source)
+    emit(take(window, 'head', head.index + head[0].length))
+    yield* splitItems(window, emit, head[1] ?? '')
+    while (window.text.length < '---\n'.length && (yield* window.grow()));
+    const hasTail = !/^---\s/.test(window.text)
+    emit(take(window, 'tail', hasTail ? yield* lengthUntil(window, BEFORE_NEXT_DOCUMENT) : 0))
+  }
+}

@@ -1,0 +1,48 @@
+import { type LoadOptions, load, YAMLException } from 'js-yaml'
+import { InputError } from '../kube/source.js'
+import { checkAliases, DEEPEST_NESTING, LARGEST_ALIAS_EXPANSION, nestedTooDeeply } from './limits.js'
+import type { Piece } from './piece.js'
+import { KUBECTL_SCHEMA } from './yaml-schema.js'
+
+export const YAML_OPTIONS = {
+  schema: KUBECTL_SCHEMA,
+  // Of duplicate keys the last one counts, as it does for kubectl.
+  json: true,
+  // The parser also counts the innermost scalar, and a first attempt to read it as a key.
+  maxDepth: DEEPEST_NESTING + 2,
+  maxTotalMergeKeys: LARGEST_ALIAS_EXPANSION / 16,
+} as LoadOptions
+
+const HAS_CONTENT = /^[ \t]*(?!---(?:\s|$))[^\s#%]|^---[ \t]+[^\s#]/m
+
+/** The parser's reason, without the names of tags and aliases: an unquoted password can start with `!` or `*`. */
+function explain(reason: string, text: string): string {
+  if (reason.startsWith('null byte')) return 'expected YAML or JSON, found binary data (if it is an archive, unpack it)'
+  if (reason.startsWith('merge keys')) return 'aliases expand past the limit on merged keys'
+  if (reason.startsWith('unidentified alias'))
+    return 'invalid YAML: an alias has no anchor (quote text that starts with *)'
+  if (/\btag\b/i.test(reason)) return 'invalid YAML: a tag cannot be used (quote text that starts with !)'
+  const advice = /\{\{-?\s*[.$a-z]/.test(text) ? ' (if this is a Helm template, render it first)' : ''
+  return `invalid YAML: ${reason.replace(/ ?".*/s, '')}${advice}`
+}
+
+/** `undefined` for a piece that is empty or only comments. */
+export function parseYaml({ text, file, line }: Pick<Piece, 'text' | 'file' | 'line'>): unknown {
+  if (!HAS_CONTENT.test(text)) return undefined
+  let value: unknown
+  try {
+    value = load(text, YAML_OPTIONS)
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error
+    const source = { file, line: line + (error.mark?.line ?? 0) }
+    throw error.reason.startsWith('nesting')
+      ? nestedTooDeeply(source)
+      : new InputError(explain(error.reason, text), source)
+  }
+  if (text.includes('*') && text.includes('&')) checkAliases(value, text.length, { file, line })
+  return value
+}
+
+export function valueOfPiece(piece: Piece): unknown {
+  return piece.json ? piece.json.value : parseYaml(piece)
+}
