@@ -26,7 +26,9 @@ function expectation(issue: z.core.$ZodIssue): string {
 }
 
 /** The parts of a document that the schema describes, or an `InputError` for the first field that does not fit it. */
-export function checkShape<S extends z.ZodMiniType>(schema: S, { value, source }: Document): z.infer<S> {
+export function checkShape<S extends z.ZodMiniType>(schema: S, document: Document, at: FieldPath = []): z.infer<S> {
+  const { source } = document
+  const value = valueAt(document.value, at)
   const asWritten = schema.safeParse(value)
   if (asWritten.success) return asWritten.data
   // Nulls are rare in the fields that we read, so looking for them only now saves a copy of every object.
@@ -37,10 +39,10 @@ export function checkShape<S extends z.ZodMiniType>(schema: S, { value, source }
   const [issue] = result.error.issues as [z.core.$ZodIssue]
   const path = issue.path.filter((step) => typeof step !== 'symbol')
   if (issue.code === 'unrecognized_keys')
-    throw new InputError('unknown field', source, [...path, ...issue.keys.slice(0, 1)])
+    throw new InputError('unknown field', source, [...at, ...path, ...issue.keys.slice(0, 1)])
   const found = valueAt(cleaned, path)
   const expected = expectation(issue)
   const advice =
     expected === 'a string' && found !== undefined && typeof found !== 'object' ? ' (put it in quotes)' : ''
-  throw new InputError(`expected ${expected}, found ${describeValue(found)}${advice}`, source, path)
+  throw new InputError(`expected ${expected}, found ${describeValue(found)}${advice}`, source, [...at, ...path])
 }

@@ -55,16 +55,16 @@ function* combinationProblems({ key, operator, effect, tolerationSeconds }: Tole
     yield { rule: 'idle-seconds', ...problemAt('effect', 'tolerationSeconds counts only with effect NoExecute') }
 }
 
-/** What the API server refuses. GKE's tolerations end up on pods, so the pods' rules hold for them too. */
+/** What the API server refuses; for GKE, what no pod could carry. */
 export function validateToleration(toleration: Toleration, dialect: Dialect): TolerationProblem[] {
-  const combinations = dialect === 'device' ? [] : [...combinationProblems(toleration)]
+  const combinations = dialect === 'pod' ? [...combinationProblems(toleration)] : []
   return [...fieldProblems(toleration, dialect), ...combinations.map(({ path, message }) => ({ path, message }))]
 }
 
 /** What `validateToleration` lets through although it breaks a documented rule, or needs a release after 1.34. */
 export function tolerationWarnings(toleration: Toleration, dialect: Dialect): TolerationWarning[] {
-  if (dialect === 'device') return [...combinationProblems(toleration)]
-  if (dialect !== 'pod' || !isNumeric(toleration)) return []
+  if (dialect !== 'pod') return [...combinationProblems(toleration)]
+  if (!isNumeric(toleration)) return []
   const message = `Kubernetes 1.34 refuses operator ${toleration.operator}; later releases take it behind a feature gate`
   return [{ rule: 'numeric-operator', ...problemAt('operator', message) }]
 }
