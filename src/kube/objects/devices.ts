@@ -1,4 +1,16 @@
-import { fields, fieldsWith, flag, type Infer, integer, list, mapOf, quantity, text, texts } from './fields.js'
+import {
+  fields,
+  fieldsWith,
+  flag,
+  type Infer,
+  integer,
+  list,
+  mapOf,
+  quantity,
+  quantityMap,
+  text,
+  texts,
+} from './fields.js'
 import { header, templateMetadata } from './meta.js'
 import { nodeSelector, taint, toleration } from './pod.js'
 
@@ -12,9 +24,12 @@ const reach = { nodeName: text, nodeSelector, allNodes: flag }
 export const deviceClass = fieldsWith(header, { spec: fields({ selectors, extendedResourceName: text }) })
 export type DeviceClassObject = Infer<typeof deviceClass>
 
+const attribute = fields({ int: integer, bool: flag, string: text, version: text })
+export type DeviceAttribute = Infer<typeof attribute>
+
 const deviceFields = {
   ...reach,
-  attributes: mapOf(fields({ int: integer, bool: flag, string: text, version: text })),
+  attributes: mapOf(attribute),
   capacity: counters,
   consumesCounters: list(fields({ counterSet: text, counters })),
   taints: list(taint),
@@ -45,6 +60,7 @@ const requestFields = {
   count: integer,
   adminAccess: flag,
   tolerations: list(toleration),
+  capacity: fields({ requests: quantityMap }),
 }
 
 const resourceClaimSpec = fields({
@@ -66,6 +82,7 @@ const allocatedDevice = fieldsWith(
   { driver: text, pool: text, device: text },
   { request: text, adminAccess: flag, tolerations: list(toleration) },
 )
+export type AllocatedDevice = Infer<typeof allocatedDevice>
 
 export const resourceClaim = fieldsWith(header, {
   spec: resourceClaimSpec,

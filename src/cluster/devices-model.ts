@@ -1,0 +1,107 @@
+import { getOrCreate } from '../kube/collections.js'
+import type { DeviceAttribute, ResourceSliceObject } from '../kube/objects/devices.js'
+import type { NodeSelector, Taint } from '../kube/objects/pod.js'
+import { parseNanos, type Quantity } from '../kube/quantity.js'
+import { type LabelledNode, matchesNodeSelector } from '../kube/selectors.js'
+
+// The one form of a ResourceSlice and its devices, whichever API version wrote them.
+
+/** All that a selector can see of a device. Devices that look alike share one object. */
+export interface DeviceTraits {
+  readonly driver: string
+  readonly attributes: Readonly<Record<string, DeviceAttribute>>
+  readonly capacity: Readonly<Record<string, { readonly value: Quantity }>>
+  readonly allowMultipleAllocations: boolean
+}
+
+/** The nodes that can use a device. */
+export interface Reach {
+  readonly nodeName?: string | undefined
+  readonly nodeSelector?: NodeSelector | undefined
+  readonly allNodes?: boolean | undefined
+}
+
+/** Amounts in billionths, by `driver/pool/set/counter`. */
+export type Counters = ReadonlyMap<string, bigint>
+
+export interface Device {
+  /** `driver/pool/name` */
+  readonly id: string
+  readonly driver: string
+  readonly pool: string
+  readonly name: string
+  readonly traits: DeviceTraits
+  readonly reach: Reach
+  /** The driver's own. DeviceTaintRules may add more. */
+  readonly taints: readonly Taint[]
+  readonly consumes: Counters
+}
+
+export interface Slice {
+  readonly name: string
+  /** `driver/pool` */
+  readonly poolId: string
+  readonly generation: number
+  readonly slicesInPool: number
+  /** Absent if each device has its own. */
+  readonly reach: Reach | undefined
+  readonly devices: readonly Device[]
+  readonly counters: Counters
+}
+
+export function deviceIdOf({ driver, pool, device }: { driver: string; pool: string; device: string }): string {
+  return `${driver}/${pool}/${device}`
+}
+
+export function reaches({ nodeName, nodeSelector, allNodes }: Reach, node: LabelledNode): boolean {
+  if (nodeName) return nodeName === node.name
+  return allNodes === true || (nodeSelector !== undefined && matchesNodeSelector(nodeSelector, node))
+}
+
+const NO_COUNTERS: Counters = new Map()
+
+function countersOf(
+  poolId: string,
+  sets: readonly { name?: string; counterSet?: string; counters?: DeviceTraits['capacity'] }[] | undefined,
+): Counters {
+  if (!sets) return NO_COUNTERS
+  return new Map(
+    sets.flatMap(({ name, counterSet = name, counters = {} }) =>
+      Object.entries(counters).map(([counter, { value }]) => [
+        `${poolId}/${counterSet}/${counter}`,
+        parseNanos(value) ?? 0n,
+      ]),
+    ),
+  )
+}
+
+/** `knownTraits` is where devices find their look-alikes. */
+export function toSlice({ metadata, spec }: ResourceSliceObject, knownTraits: Map<string, DeviceTraits>): Slice {
+  const { driver = '', pool } = spec
+  const poolId = `${driver}/${pool.name}`
+  const reach = spec.perDeviceNodeSelection ? undefined : spec
+  const devices = (spec.devices ?? []).map(({ name, basic, ...direct }): Device => {
+    const device = basic ?? direct
+    const { attributes = {}, capacity = {}, allowMultipleAllocations = false, taints = [] } = device
+    const traits = { driver, attributes, capacity, allowMultipleAllocations }
+    return {
+      id: deviceIdOf({ driver, pool: pool.name, device: name }),
+      driver,
+      pool: pool.name,
+      name,
+      traits: getOrCreate(knownTraits, JSON.stringify(traits), () => traits),
+      reach: reach ?? device,
+      taints,
+      consumes: countersOf(poolId, device.consumesCounters),
+    }
+  })
+  return {
+    name: metadata.name,
+    poolId,
+    generation: pool.generation ?? 0,
+    slicesInPool: pool.resourceSliceCount ?? 1,
+    reach,
+    devices,
+    counters: countersOf(poolId, spec.sharedCounters),
+  }
+}
