@@ -1,0 +1,195 @@
+import type { Counters, Device } from '../../cluster/devices-model.js'
+import { sumOf } from '../../kube/collections.js'
+import type { Undecided, Verdict } from './cel/evaluator.js'
+import type { Pool } from './pools.js'
+import type { Alternative, Request } from './requests.js'
+import { attributeOf, type Choice, countersLeft, Selection } from './selection.js'
+
+export interface Claim {
+  /** `namespace/name` */
+  readonly key: string
+  readonly requests: readonly Request[]
+}
+
+/** What the search needs to know of the cluster. */
+export interface DeviceFacts {
+  isTaken(device: Device): boolean
+  /** By the class's selectors, then the request's. */
+  isSelected(device: Device, alternative: Alternative, claim: Claim): Verdict
+  isTolerated(device: Device, alternative: Alternative): boolean
+}
+
+/** The devices chosen, `undefined` if there is no way, or why there is no answer. */
+export type Allocation = Choice[] | undefined | Undecided
+
+const MOST_DEVICES_PER_CLAIM = 32
+/** Partial allocations tried on one node. kube-scheduler gives up after ten seconds instead. */
+const MOST_STEPS = 20_000
+
+/** An alternative on one node, where `All` has become a list. */
+interface Option {
+  readonly claim: number
+  readonly alternative: Alternative
+  readonly count: number
+  readonly all?: readonly Device[]
+}
+
+class Stop extends Error {
+  constructor(readonly reason: Undecided) {
+    super(reason.message)
+  }
+}
+
+function stop(kind: Undecided['kind'], message: string): never {
+  throw new Stop({ kind, message })
+}
+
+/**
+ * Depth first through claims, requests, alternatives and devices, each in its order, to the first full solution: the
+ * one that kube-scheduler finds. It leaves out only branches that are equivalent to one which has failed.
+ */
+class Search {
+  readonly #selection = new Selection()
+  readonly #requests: (readonly Option[])[]
+  #countersLeft: Counters | undefined
+  #likenesses: Map<Device, string> | undefined
+  #steps = 0
+
+  constructor(
+    private readonly claims: readonly Claim[],
+    private readonly pools: readonly Pool[],
+    private readonly facts: DeviceFacts,
+  ) {
+    this.#requests = claims.flatMap(({ key, requests }, claim) => {
+      const options = requests.map((request) => this.#optionsFor(claim, request))
+      const fewest = sumOf(options, (some) => Math.min(...some.map(({ count }) => count)))
+      if (fewest > MOST_DEVICES_PER_CLAIM)
+        stop(
+          'error',
+          `claim ${key}: number of requested devices ${fewest} exceeds the claim limit of ${MOST_DEVICES_PER_CLAIM}`,
+        )
+      return options
+    })
+  }
+
+  run(): Choice[] | undefined {
+    return this.#meetRequest(0) ? this.#selection.choices : undefined
+  }
+
+  #optionsFor(claim: number, request: Request): Option[] {
+    return request.map((alternative, rank) => {
+      if (alternative.count !== 'All') return { claim, alternative, count: alternative.count }
+      // A quirk of 1.34: a second alternative that follows an `All` is given the devices that the first selected.
+      const selecting = rank === 1 && request[0]?.count === 'All' ? request[0] : alternative
+      const all = this.pools.flatMap(({ id, devices, complete, duplicate }) => {
+        const state = complete ? duplicate && 'invalid' : 'being updated'
+        if (state) this.#fail(claim, alternative, `asks for all devices, but resource pool ${id} is currently ${state}`)
+        return devices.filter((device) => this.#isSelected({ claim, alternative: selecting, device }))
+      })
+      return { claim, alternative, count: all.length, all }
+    })
+  }
+
+  #meetRequest(request: number): boolean {
+    const options = this.#requests[request]
+    return !options || options.some((option) => option.count > 0 && this.#chooseDevice(request, option, 0, 0))
+  }
+
+  /** Chooses an option's next device, and all that follows. `from` keeps a set from being tried in several orders. */
+  #chooseDevice(request: number, option: Option, chosen: number, from: number): boolean {
+    if (chosen >= option.count) return this.#meetRequest(request + 1)
+    if (++this.#steps > MOST_STEPS) stop('unknown', 'there are too many combinations of devices to try')
+    const { claim, alternative, all } = option
+    if (this.#selection.countFor(claim) + option.count - chosen > MOST_DEVICES_PER_CLAIM) return false
+
+    const required = all?.[chosen]
+    if (required) {
+      const choice = { claim, alternative, device: required }
+      if (!this.#isFree(choice) || !this.#isUsable(choice)) return false
+      if (!this.#selection.meetsConstraints(choice))
+        this.#fail(
+          claim,
+          alternative,
+          `cannot add device ${required.id} because a claim constraint would not be satisfied`,
+        )
+      // Another: after the first device of an `All`, it goes on with the first alternative, whichever it was at.
+      const [next = option] = this.#requests[request] ?? []
+      return this.#tryWith(choice, () => next.count > 0 && this.#chooseDevice(request, next, chosen + 1, 0))
+    }
+
+    let failed: Set<string> | undefined
+    let position = 0
+    for (const { id, devices, duplicate } of this.pools) {
+      if (duplicate)
+        stop('error', `pool ${id.slice(id.indexOf('/') + 1)} is invalid: duplicate device name ${duplicate}`)
+      for (const device of devices) {
+        if (position++ < from) continue
+        const choice = { claim, alternative, device }
+        if (!this.#isFree(choice) || !this.#isSelected(choice) || !this.#isUsable(choice)) continue
+        if (!this.#selection.meetsConstraints(choice) || failed?.has(this.#likenessOf(device))) continue
+        if (this.#tryWith(choice, () => this.#chooseDevice(request, option, chosen + 1, position))) return true
+        failed = (failed ?? new Set<string>()).add(this.#likenessOf(device))
+      }
+    }
+    return false
+  }
+
+  #tryWith(choice: Choice, rest: () => boolean): boolean {
+    this.#selection.choices.push(choice)
+    if (rest()) return true
+    this.#selection.choices.pop()
+    return false
+  }
+
+  #isFree(choice: Choice): boolean {
+    return (choice.alternative.adminAccess || !this.facts.isTaken(choice.device)) && !this.#selection.excludes(choice)
+  }
+
+  #isSelected({ claim, alternative, device }: Choice): boolean {
+    const verdict = this.facts.isSelected(device, alternative, this.claims[claim] as Claim)
+    return typeof verdict === 'boolean' ? verdict : stop(verdict.kind, verdict.message)
+  }
+
+  #isUsable({ alternative, device }: Choice): boolean {
+    if (!this.facts.isTolerated(device, alternative)) return false
+    if (device.consumes.size === 0) return true
+    this.#countersLeft ??= countersLeft(this.pools, (each) => this.facts.isTaken(each))
+    return this.#selection.leavesCountersFor(device, this.#countersLeft)
+  }
+
+  /** Equal for devices that no request can tell apart: where one has failed, the other would too. */
+  #likenessOf(device: Device): string {
+    const options = this.#requests.flat()
+    const isSingular = ({ alternative, all }: Option) => alternative.adminAccess || all?.includes(device)
+    this.#likenesses ??= new Map()
+    let likeness = this.#likenesses.get(device)
+    if (likeness === undefined) {
+      likeness = options.some(isSingular)
+        ? device.id
+        : JSON.stringify([
+            [...device.consumes].join(),
+            options.map(({ claim, alternative }) => [
+              this.facts.isSelected(device, alternative, this.claims[claim] as Claim),
+              this.facts.isTolerated(device, alternative),
+              alternative.constraints.map((constraint) => attributeOf(device, constraint)),
+            ]),
+          ])
+      this.#likenesses.set(device, likeness)
+    }
+    return likeness
+  }
+
+  #fail(claim: number, { name }: Alternative, problem: string): never {
+    return stop('error', `claim ${this.claims[claim]?.key}, request ${name.slice(name.indexOf('/') + 1)}: ${problem}`)
+  }
+}
+
+/** Finds devices for all the claims at once among one node's pools. It changes nothing. */
+export function allocate(claims: readonly Claim[], pools: readonly Pool[], facts: DeviceFacts): Allocation {
+  try {
+    return new Search(claims, pools, facts).run()
+  } catch (error) {
+    if (error instanceof Stop) return error.reason
+    throw error
+  }
+}

@@ -1,0 +1,44 @@
+import { type Counters, type Device, reaches, type Slice } from '../../cluster/devices-model.js'
+import { compareText, groupBy } from '../../kube/collections.js'
+import type { LabelledNode } from '../../kube/selectors.js'
+
+/** What one node can use of a pool's newest generation. */
+export interface Pool {
+  readonly id: string
+  readonly devices: readonly Device[]
+  /** Devices that draw on the pool's counters, including those that only other nodes can use. */
+  readonly consumers: readonly Device[]
+  readonly counters: Counters
+  /** False while some of its slices are yet to be published. */
+  readonly complete: boolean
+  /** A name that two devices have, which makes the pool unusable. */
+  readonly duplicate: string | undefined
+}
+
+function toPool(id: string, published: Slice[], node: LabelledNode): Pool {
+  const newest = Math.max(...published.map(({ generation }) => generation))
+  const slices = published.filter(({ generation }) => generation === newest).sort((a, b) => compareText(a.name, b.name))
+  const devices = slices.flatMap((slice) => slice.devices)
+  const names = new Set<string>()
+  return {
+    id,
+    devices: devices.filter(({ reach }) => reaches(reach, node)),
+    consumers: devices.filter(({ consumes }) => consumes.size > 0),
+    counters: new Map(slices.flatMap(({ counters }) => [...counters])),
+    complete: slices.length === slices[0]?.slicesInPool,
+    duplicate: devices.find(({ name }) => names.size === names.add(name).size)?.name,
+  }
+}
+
+function isOffered({ reach, devices }: Slice, node: LabelledNode): boolean {
+  if (reach) return reaches(reach, node)
+  return devices.length === 0 || devices.some((device) => reaches(device.reach, node))
+}
+
+/** kube-scheduler takes pools and slices in no fixed order; we go by name. */
+export function poolsOn(node: LabelledNode, slices: readonly Slice[]): Pool[] {
+  const offered = slices.filter((slice) => isOffered(slice, node))
+  return [...groupBy(offered, ({ poolId }) => poolId)]
+    .map(([id, published]) => toPool(id, published, node))
+    .sort((a, b) => compareText(a.id, b.id))
+}

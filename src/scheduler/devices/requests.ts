@@ -1,0 +1,61 @@
+import type { ResourceClaimSpec } from '../../kube/objects/devices.js'
+import type { Toleration } from '../../kube/objects/pod.js'
+
+// The one form of a claim's spec, whichever API version wrote it.
+
+/** One way to meet a request: its `exactly`, or an entry of its `firstAvailable`. */
+export interface Alternative {
+  /** As an allocation names it: `request`, or `request/subrequest`. */
+  readonly name: string
+  readonly className: string
+  /** CEL expressions. */
+  readonly selectors: readonly string[]
+  readonly count: number | 'All'
+  readonly adminAccess: boolean
+  readonly tolerations: readonly Toleration[]
+  readonly wantsCapacity: boolean
+  /** The claim's constraints that cover it. */
+  readonly constraints: readonly Constraint[]
+  /** From the claim's spec to the fields above. */
+  readonly path: readonly (string | number)[]
+}
+
+export interface Constraint {
+  readonly attribute: string
+  readonly values: 'same' | 'distinct'
+}
+
+/** In order of preference. */
+export type Request = readonly Alternative[]
+
+export function expressionsOf(selectors: readonly { cel?: { expression?: string } }[] = []): string[] {
+  return selectors.map(({ cel }) => cel?.expression ?? '')
+}
+
+export function requestsOf(spec: ResourceClaimSpec | undefined): Request[] {
+  const { requests = [], constraints: written = [] } = spec?.devices ?? {}
+  const constraints = written.map(({ requests: covered = [], matchAttribute, distinctAttribute }) => ({
+    covered,
+    attribute: matchAttribute ?? distinctAttribute ?? '',
+    values: matchAttribute === undefined ? ('distinct' as const) : ('same' as const),
+  }))
+
+  return requests.map(({ name: requestName = '', exactly, firstAvailable = [], ...inline }, position) => {
+    const ways = firstAvailable.length
+      ? firstAvailable.map((way, rank) => ({ way, name: `${requestName}/${way.name}`, at: ['firstAvailable', rank] }))
+      : [{ way: exactly ?? inline, name: requestName, at: exactly ? ['exactly'] : [] }]
+    return ways.map(({ way, name, at }) => ({
+      name,
+      className: way.deviceClassName ?? '',
+      selectors: expressionsOf(way.selectors),
+      count: way.allocationMode === 'All' ? 'All' : way.count || 1,
+      adminAccess: way.adminAccess ?? false,
+      tolerations: way.tolerations ?? [],
+      wantsCapacity: way.capacity !== undefined,
+      constraints: constraints.filter(
+        ({ covered }) => covered.length === 0 || covered.includes(requestName) || covered.includes(name),
+      ),
+      path: ['devices', 'requests', position, ...at],
+    }))
+  })
+}
