@@ -1,6 +1,6 @@
 /**
  * Remembers how to take changes back, while a trial is open. Outside a trial it records nothing, and its methods
- * are plain writes. Lists are restored in their old order; maps are not, so nothing may depend on a map's order.
+ * are plain writes. Lists are restored in their old order; maps and sets are not, so nothing may depend on theirs.
  */
 export class Journal {
   readonly #undos: (() => void)[] = []
@@ -56,6 +56,12 @@ export class Journal {
     }
     if (value === undefined) map.delete(key)
     else map.set(key, value)
+  }
+
+  include<T>(set: Set<T>, item: T, included: boolean): void {
+    if (this.recording && set.has(item) !== included) this.#undos.push(() => this.include(set, item, !included))
+    if (included) set.add(item)
+    else set.delete(item)
   }
 
   push<T>(list: T[], item: T): void {

@@ -29,19 +29,22 @@ export function parseNanos(quantity: Quantity): bigint | undefined {
   return scale >= 0 ? amount * 10n ** BigInt(scale) : divideAwayFromZero(amount, 10n ** BigInt(-scale))
 }
 
+interface Amounts {
+  readonly nanos: bigint
+  readonly millis: number
+  readonly units: number
+}
+
 /** Clusters repeat a few quantities very many times. */
-const parsed = new Map<Quantity, { units: number; millis: number }>()
+const parsed = new Map<Quantity, Amounts>()
 const MOST_REMEMBERED = 100_000
 
-function amounts(quantity: Quantity): { units: number; millis: number } | undefined {
+function amounts(quantity: Quantity): Amounts | undefined {
   const known = parsed.get(quantity)
   if (known) return known
   const nanos = parseNanos(quantity)
   if (nanos === undefined) return undefined
-  const fresh = {
-    units: Number(divideAwayFromZero(nanos, NANOS_PER_UNIT)),
-    millis: Number(divideAwayFromZero(nanos, NANOS_PER_MILLI)),
-  }
+  const fresh = { nanos, millis: amountOfNanos('cpu', nanos), units: amountOfNanos('', nanos) }
   if (parsed.size >= MOST_REMEMBERED) parsed.clear()
   parsed.set(quantity, fresh)
   return fresh
@@ -49,6 +52,10 @@ function amounts(quantity: Quantity): { units: number; millis: number } | undefi
 
 export function isQuantity(value: unknown): value is Quantity {
   return (typeof value === 'string' || typeof value === 'number') && amounts(value) !== undefined
+}
+
+export function toNanos(quantity: Quantity): bigint {
+  return amounts(quantity)?.nanos ?? 0n
 }
 
 /** Whole units, rounded up as Kubernetes does. */
@@ -63,6 +70,10 @@ export function toMillis(quantity: Quantity): number {
 /** What the scheduler counts: millicores of CPU, and whole units of everything else. */
 export function amountOf(resource: string, quantity: Quantity): number {
   return resource === 'cpu' ? toMillis(quantity) : toUnits(quantity)
+}
+
+export function amountOfNanos(resource: string, nanos: bigint): number {
+  return Number(divideAwayFromZero(nanos, resource === 'cpu' ? NANOS_PER_MILLI : NANOS_PER_UNIT))
 }
 
 export function isMeasuredInBytes(resource: string): boolean {

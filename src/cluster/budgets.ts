@@ -1,0 +1,39 @@
+import type { BudgetObject } from '../kube/objects/policy.js'
+import type { Cluster } from './cluster.js'
+import type { Pod } from './pod.js'
+import { type PodQuery, podsSelectedBy, QueryIndex } from './pod-query.js'
+import type { PodShape } from './pod-shape.js'
+
+function queryOf({ spec, metadata }: BudgetObject): PodQuery {
+  return podsSelectedBy(spec?.selector, metadata.namespace ?? '')
+}
+
+/** Which PodDisruptionBudgets cover which pods. */
+export class Budgets {
+  readonly #cluster: Cluster
+  readonly #current: () => { byQuery: QueryIndex<BudgetObject>; byShape: Map<PodShape, BudgetObject[]> }
+
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster
+    this.#current = cluster.objects.derived(['PodDisruptionBudget'], () => {
+      const byQuery = new QueryIndex<BudgetObject>()
+      for (const budget of cluster.objects.list('PodDisruptionBudget')) byQuery.add(queryOf(budget), budget)
+      return { byQuery, byShape: new Map() }
+    })
+  }
+
+  covering(shape: PodShape): readonly BudgetObject[] {
+    const { byQuery, byShape } = this.#current()
+    let budgets = byShape.get(shape)
+    if (!budgets) {
+      budgets = byQuery.selecting(shape)
+      byShape.set(shape, budgets)
+    }
+    return budgets
+  }
+
+  /** In no order to rely on. */
+  podsUnder(budget: BudgetObject): Pod[] {
+    return this.#cluster.shapes.selectedBy(queryOf(budget)).flatMap((shape) => [...shape.pods])
+  }
+}

@@ -1,0 +1,192 @@
+import { getOrCreate } from '../kube/collections.js'
+import { Notes } from '../kube/notes.js'
+import type { NodeObject } from '../kube/objects/node.js'
+import type { PodObject, Taint } from '../kube/objects/pod.js'
+import { ClusterIndex } from './cluster-index.js'
+import { BEGINNING, type Moment } from './history.js'
+import { Journal } from './journal.js'
+import { ABSENT, Node } from './node.js'
+import { Pod } from './pod.js'
+import { ShapeIndex } from './pod-query.js'
+import type { PodShape } from './pod-shape.js'
+import { ObjectStore } from './store.js'
+
+/** The nodes, pods and objects of a cluster. Every change can be undone through `journal`. */
+export class Cluster {
+  readonly journal = new Journal()
+  readonly objects = new ObjectStore(this.journal)
+  readonly shapes = new ShapeIndex()
+  readonly nodesByName = new Map<string, Node>()
+  readonly podsByKey = new Map<string, Pod>()
+  readonly notes: Notes
+  /** Told whenever a pod starts or stops taking room, also in undos and what-ifs: for indexes, which do not journal. */
+  readonly occupancyWatchers: ((pod: Pod, node: Node, change: 1 | -1) => void)[] = []
+  /** Told when a pod has gone for good, to free what it held. These journal their own changes. */
+  readonly releasers: ((pod: Pod) => void)[] = []
+  /** Seconds since 1970. */
+  now = 0
+  moment: Moment = BEGINNING
+  nextPodId = 0
+  #index: ClusterIndex | undefined
+  readonly #placedByPriority = new Map<number, number>()
+  readonly #parts = new Map<unknown, unknown>()
+
+  constructor(notes = new Notes()) {
+    this.notes = notes
+    this.objects.watch('Namespace', () => {
+      this.#index = undefined
+    })
+  }
+
+  get index(): ClusterIndex {
+    this.#index ??= new ClusterIndex(this.nodesByName.values(), this.shapes, this.objects)
+    return this.#index
+  }
+
+  /** By name. */
+  get nodes(): readonly Node[] {
+    return this.index.nodes
+  }
+
+  /** This cluster's one instance of a part such as its volumes or devices, made on first use. */
+  part<T>(Part: new (cluster: Cluster) => T): T {
+    return getOrCreate(this.#parts, Part, () => new Part(this)) as T
+  }
+
+  /** Tells the caches that what a pod would find on this node has changed. */
+  touch(node: Node): void {
+    this.journal.set<Cluster, 'moment'>(this, 'moment', {
+      changed: node,
+      parent: this.moment,
+      depth: this.moment.depth + 1,
+    })
+  }
+
+  #dropIndex(): void {
+    // The undo leads back to just the state that this index describes.
+    const index = this.#index
+    this.#index = undefined
+    this.journal.onUndo(() => {
+      this.#index = index
+      index?.numberNodes()
+    })
+  }
+
+  /** Adds a node, or replaces the object of the one with that name. */
+  putNode(object: NodeObject): Node {
+    this.#dropIndex()
+    const fresh = new Node(object)
+    const node = this.nodesByName.get(fresh.name) ?? fresh
+    this.journal.put(this.nodesByName, node.name, node)
+    this.journal.set(node, 'object', object)
+    this.setTaints(node, fresh.taints, fresh.unschedulable)
+    return node
+  }
+
+  removeNode(node: Node): void {
+    this.#dropIndex()
+    this.journal.put(this.nodesByName, node.name, undefined)
+    this.journal.set(node, 'index', ABSENT)
+  }
+
+  setTaints(node: Node, taints: readonly Taint[], unschedulable = node.unschedulable): void {
+    const retaint = (to: Pick<Node, 'taints' | 'unschedulable'>) => {
+      Object.assign(node, to)
+      this.#index?.classifyTaints(node)
+    }
+    const before = { taints: node.taints, unschedulable: node.unschedulable }
+    this.journal.onUndo(() => retaint(before))
+    retaint({ taints, unschedulable })
+    this.touch(node)
+  }
+
+  /** Makes a shape known to the indexes. It stays known, even through an undo: without pods it counts for nothing. */
+  register(shape: PodShape): void {
+    if (this.shapes.all.has(shape)) return
+    this.shapes.add(shape)
+    this.#index?.census.talliesOf(shape)
+  }
+
+  /** A new Pending pod. */
+  addPod(name: string, shape: PodShape, createdAt = this.now, stored?: PodObject): Pod {
+    if (shape.pods.size === 0) this.register(shape)
+    const pod = new Pod(this.nextPodId, name, shape, createdAt, stored)
+    this.journal.set<Cluster, 'nextPodId'>(this, 'nextPodId', pod.id + 1)
+    this.journal.put(this.podsByKey, pod.key, pod)
+    this.journal.include(shape.pods, pod, true)
+    return pod
+  }
+
+  removePod(pod: Pod): void {
+    this.unbind(pod)
+    this.nominate(pod, undefined)
+    this.journal.set(pod, 'gone', true)
+    this.journal.put(this.podsByKey, pod.key, undefined)
+    this.journal.include(pod.shape.pods, pod, false)
+    for (const release of this.releasers) release(pod)
+  }
+
+  bind(pod: Pod, node: Node): void {
+    this.nominate(pod, undefined)
+    this.#move(pod, node)
+    this.touch(node)
+  }
+
+  unbind(pod: Pod): void {
+    if (!pod.node) return
+    this.touch(pod.node)
+    this.#move(pod, undefined)
+  }
+
+  #move(pod: Pod, to: Node | undefined): void {
+    const from = pod.node
+    if (this.journal.recording) this.journal.onUndo(() => this.#move(pod, from))
+    if (from) this.occupy(from, pod, -1)
+    if (to) this.occupy(to, pod, 1)
+    pod.node = to
+    const { priority } = pod.shape
+    this.#placedByPriority.set(priority, (this.#placedByPriority.get(priority) ?? 0) + (to ? 1 : 0) - (from ? 1 : 0))
+  }
+
+  /** A terminating pod keeps its room, but no longer counts for topology spread. */
+  markTerminating(pod: Pod): void {
+    const { node } = pod
+    this.unbind(pod)
+    this.journal.set(pod, 'terminating', true)
+    if (node) this.#move(pod, node)
+  }
+
+  nominate(pod: Pod, node: Node | undefined): void {
+    if (pod.nominatedNode === node) return
+    if (pod.nominatedNode) {
+      this.journal.remove(pod.nominatedNode.nominees, pod)
+      this.touch(pod.nominatedNode)
+    }
+    if (node) {
+      this.journal.push(node.nominees, pod)
+      this.touch(node)
+    }
+    this.journal.set(pod, 'nominatedNode', node)
+  }
+
+  /** Counts a pod onto a node, or off it, behind the journal's back: a caller that asks "what if" must reverse it. */
+  occupy(node: Node, pod: Pod, change: 1 | -1): void {
+    const { pods } = node
+    let position = pods.length
+    while (position > 0 && (pods[position - 1]?.id ?? 0) >= pod.id) position--
+    if (change < 0) pods.splice(position, 1)
+    else if (position === pods.length) pods.push(pod)
+    else pods.splice(position, 0, pod)
+
+    if (this.#index && node.index !== ABSENT) {
+      this.#index.room.charge(pod.shape, node.index, change)
+      this.#index.census.count(pod, node.index, change)
+    }
+    for (const watcher of this.occupancyWatchers) watcher(pod, node, change)
+  }
+
+  hasPlacedPodBelow(priority: number): boolean {
+    for (const [level, count] of this.#placedByPriority) if (level < priority && count > 0) return true
+    return false
+  }
+}

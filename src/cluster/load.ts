@@ -1,0 +1,109 @@
+import { compareText, getOrCreate } from '../kube/collections.js'
+import type { Resource } from '../kube/kinds.js'
+import type { Notes } from '../kube/notes.js'
+import { keyOf } from '../kube/objects/meta.js'
+import type { PodObject } from '../kube/objects/pod.js'
+import { InputError } from '../kube/source.js'
+import { NAMESPACE_NAME_LABEL } from '../kube/well-known.js'
+import { listSome, plural } from '../kube/wording.js'
+import { Cluster } from './cluster.js'
+import { Node } from './node.js'
+import { StoredShapes } from './stored-shapes.js'
+
+export const DUMP_COMMAND =
+  'kubectl get nodes,namespaces,pods,deployments,replicasets,statefulsets,daemonsets,controllerrevisions,jobs,' +
+  'services,poddisruptionbudgets,priorityclasses,runtimeclasses,limitranges,resourcequotas,persistentvolumes,' +
+  'persistentvolumeclaims,storageclasses,csidrivers,csinodes,csistoragecapacities -A -o json > cluster.json'
+
+const SYSTEM_PRIORITIES = { 'system-cluster-critical': 2_000_000_000, 'system-node-critical': 2_000_001_000 }
+
+export function epochSeconds(timestamp: string | undefined): number | undefined {
+  return timestamp === undefined ? undefined : Date.parse(timestamp) / 1000
+}
+
+/** Stores a Namespace with the label that the API server gives each. */
+export function putNamespace(cluster: Cluster, { object, origin }: Resource<'Namespace'>): void {
+  const labels = { ...object.metadata.labels, [NAMESPACE_NAME_LABEL]: object.metadata.name }
+  cluster.objects.put({ kind: 'Namespace', object: { ...object, metadata: { ...object.metadata, labels } }, origin })
+}
+
+/** Returns whether the namespace had to be made up. */
+export function assumeNamespace(cluster: Cluster, name: string): boolean {
+  if (cluster.objects.get('Namespace', name)) return false
+  putNamespace(cluster, { kind: 'Namespace', object: { apiVersion: 'v1', kind: 'Namespace', metadata: { name } } })
+  return true
+}
+
+export function hasFinished({ status }: PodObject): boolean {
+  return status?.phase === 'Succeeded' || status?.phase === 'Failed'
+}
+
+function addStoredPods(cluster: Cluster, objects: Iterable<PodObject>): void {
+  const shapes = new StoredShapes(cluster.objects)
+  const absentNodes = new Map<string, Node>()
+  const nodeNamed = (name: string) =>
+    cluster.nodesByName.get(name) ??
+    getOrCreate(absentNodes, name, () => new Node({ apiVersion: 'v1', kind: 'Node', metadata: { name } }))
+
+  for (const object of objects) {
+    if (hasFinished(object)) continue
+    const { metadata, spec, status } = object
+    const shape = shapes.of(object)
+    if (shape.pods.size === 0) assumeNamespace(cluster, shape.namespace)
+    const pod = cluster.addPod(metadata.name, shape, epochSeconds(metadata.creationTimestamp) ?? 0, object)
+    pod.terminating = metadata.deletionTimestamp !== undefined
+    pod.startedAt = epochSeconds(status?.startTime)
+    cluster.now = Math.max(cluster.now, pod.createdAt, pod.startedAt ?? 0)
+    if (spec.nodeName) {
+      const readiness = status?.conditions?.find(({ type }) => type === 'Ready')
+      pod.ready = readiness ? readiness.status === 'True' : status?.phase !== 'Pending'
+      pod.available = pod.ready
+      cluster.bind(pod, nodeNamed(spec.nodeName))
+    } else if (status?.nominatedNodeName) {
+      cluster.nominate(pod, cluster.nodesByName.get(status.nominatedNodeName))
+    }
+  }
+  if (absentNodes.size > 0) {
+    const names = listSome([...absentNodes.keys()].sort(compareText))
+    const message = `Pods run on ${plural(absentNodes.size, 'node')} that the dump lacks (${names}). They are taken to keep running.`
+    cluster.notes.add('absent-node', message)
+  }
+}
+
+function newestTime({ kind, object }: Resource): number {
+  const times = [object.metadata.creationTimestamp]
+  if (kind === 'Node') times.push(...(object.spec?.taints ?? []).map((taint) => taint.timeAdded))
+  if (kind === 'Node') times.push(...(object.status?.conditions ?? []).map((each) => each.lastTransitionTime))
+  if (kind === 'DeviceTaintRule') times.push(object.spec.taint.timeAdded)
+  if (kind === 'ResourceSlice') {
+    const taints = (object.spec.devices ?? []).flatMap((device) => (device.basic ?? device).taints ?? [])
+    times.push(...taints.map((taint) => taint.timeAdded))
+  }
+  return times.reduce((newest, time) => Math.max(newest, epochSeconds(time) ?? 0), 0)
+}
+
+/** The cluster that these objects describe, at the newest time that they name. Of two with one name, the later counts. */
+export function loadCluster(resources: Iterable<Resource>, notes: Notes): Cluster {
+  const cluster = new Cluster(notes)
+  for (const [name, value] of Object.entries(SYSTEM_PRIORITIES)) {
+    const object = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name }, value }
+    cluster.objects.put({ kind: 'PriorityClass', object })
+  }
+
+  const pods = new Map<string, PodObject>()
+  for (const resource of resources) {
+    if (resource.kind === 'Pod') {
+      pods.set(keyOf(resource.object.metadata), resource.object)
+      continue
+    }
+    cluster.now = Math.max(cluster.now, newestTime(resource))
+    if (resource.kind === 'Node') cluster.putNode(resource.object)
+    else if (resource.kind === 'Namespace') putNamespace(cluster, resource)
+    else cluster.objects.put(resource)
+  }
+  if (cluster.nodesByName.size === 0) {
+    throw new InputError(`the cluster has no nodes. This makes a complete dump:\n  ${DUMP_COMMAND}`)
+  }
+  addStoredPods(cluster, pods.values())
+  return cluster
+}

@@ -1,0 +1,49 @@
+import { own } from '../kube/collections.js'
+import type { Labels } from '../kube/objects/meta.js'
+import type { NodeObject } from '../kube/objects/node.js'
+import type { ResourceList, Taint } from '../kube/objects/pod.js'
+import { OLD_ZONE_LABEL, ZONE_LABEL } from '../kube/well-known.js'
+import type { Pod } from './pod.js'
+
+/** The index of a node that pods name but the cluster does not have. */
+export const ABSENT = -1
+
+/** Changed only through `Cluster`, which keeps the indexes and the journal in step. */
+export class Node {
+  readonly name: string
+  object: NodeObject
+  /** The node's place by name, and its row in every column. */
+  index = ABSENT
+  taints: readonly Taint[]
+  unschedulable: boolean
+  /** False once its kubelet has stopped answering. */
+  alive: boolean
+  /** In order of creation. */
+  readonly pods: Pod[] = []
+  /** Pending pods that were promised this node, and wait for their victims to go. */
+  readonly nominees: Pod[] = []
+
+  constructor(object: NodeObject) {
+    this.name = object.metadata.name
+    this.object = object
+    this.taints = object.spec?.taints ?? []
+    this.unschedulable = object.spec?.unschedulable ?? false
+    this.alive = !object.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'Unknown')
+  }
+
+  get labels(): Labels {
+    return this.object.metadata.labels ?? {}
+  }
+
+  get zone(): string | undefined {
+    return this.label(ZONE_LABEL) ?? this.label(OLD_ZONE_LABEL)
+  }
+
+  get allocatable(): ResourceList {
+    return this.object.status?.allocatable ?? this.object.status?.capacity ?? {}
+  }
+
+  label(key: string): string | undefined {
+    return own(this.object.metadata.labels, key)
+  }
+}

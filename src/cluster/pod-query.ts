@@ -1,0 +1,112 @@
+import { getOrCreate, own } from '../kube/collections.js'
+import type { LabelSelector, Labels, Requirement } from '../kube/objects/meta.js'
+import { requirementsOf, satisfiesAll } from '../kube/selectors.js'
+import type { PodShape } from './pod-shape.js'
+
+/** Pods by namespace and labels. */
+export interface PodQuery {
+  /** `undefined` stands for every namespace. */
+  readonly namespaces: readonly string[] | undefined
+  readonly requirements: readonly Requirement[]
+}
+
+export const NO_PODS: PodQuery = { namespaces: [], requirements: [] }
+
+export function podsSelectedBy(selector: LabelSelector | undefined, namespace: string): PodQuery {
+  return selector ? { namespaces: [namespace], requirements: requirementsOf(selector) } : NO_PODS
+}
+
+export function podsInAll(queries: readonly PodQuery[]): PodQuery {
+  const scopes = queries.flatMap(({ namespaces }) => (namespaces ? [namespaces] : []))
+  return {
+    namespaces: scopes[0]?.filter((namespace) => scopes.every((scope) => scope.includes(namespace))),
+    requirements: queries.flatMap(({ requirements }) => requirements),
+  }
+}
+
+interface Labelled {
+  readonly namespace: string
+  readonly labels: Labels
+}
+
+export function isSelected({ namespaces, requirements }: PodQuery, { namespace, labels }: Labelled): boolean {
+  return (namespaces?.includes(namespace) ?? true) && satisfiesAll(requirements, labels)
+}
+
+function smallest<T>(choices: T[], sizeOf: (choice: T) => number): T | undefined {
+  return choices.reduce<T | undefined>((best, next) => (best && sizeOf(best) <= sizeOf(next) ? best : next), undefined)
+}
+
+function equalities({ requirements }: PodQuery): Requirement[] {
+  return requirements.filter(({ operator }) => operator === 'In')
+}
+
+/** Finds the shapes that a query selects without looking at the others. */
+export class ShapeIndex {
+  readonly all = new Set<PodShape>()
+  readonly #byNamespace = new Map<string, PodShape[]>()
+  /** By key and value. A key is indexed from the first time that a query asks for it. */
+  readonly #byLabel = new Map<string, Map<string, PodShape[]>>()
+
+  add(shape: PodShape): void {
+    this.all.add(shape)
+    getOrCreate(this.#byNamespace, shape.namespace, () => []).push(shape)
+    for (const key in shape.labels) {
+      const byValue = this.#byLabel.get(key)
+      if (byValue) this.#file(byValue, key, shape)
+    }
+  }
+
+  #file(byValue: Map<string, PodShape[]>, key: string, shape: PodShape): void {
+    const value = own(shape.labels, key)
+    if (value !== undefined) getOrCreate(byValue, value, () => []).push(shape)
+  }
+
+  #byValueOf(key: string): Map<string, PodShape[]> {
+    return getOrCreate(this.#byLabel, key, () => {
+      const byValue = new Map<string, PodShape[]>()
+      for (const shape of this.all) this.#file(byValue, key, shape)
+      return byValue
+    })
+  }
+
+  selectedBy(query: PodQuery): PodShape[] {
+    const bucketsOf = (index: Map<string, PodShape[]>, keys: readonly string[]) =>
+      [...new Set(keys)].map((key) => index.get(key) ?? [])
+    const ways = equalities(query).map(({ key, values = [] }) => bucketsOf(this.#byValueOf(key), values))
+    if (query.namespaces) ways.push(bucketsOf(this.#byNamespace, query.namespaces))
+    const narrowest = smallest(ways, (buckets) => buckets.reduce((size, bucket) => size + bucket.length, 0))
+    return (narrowest ?? [[...this.all]]).flatMap((bucket) => bucket.filter((shape) => isSelected(query, shape)))
+  }
+}
+
+interface Entry<T> {
+  readonly query: PodQuery
+  readonly item: T
+}
+
+/** The other way round: finds the items whose queries select a pod. */
+export class QueryIndex<T> {
+  /** Each entry is filed under one of its equalities, else under its namespaces, else under the empty key. */
+  readonly #buckets = new Map<string, Entry<T>[]>()
+  size = 0
+
+  add(query: PodQuery, item: T): void {
+    const ways = equalities(query).map(({ key, values = [] }) => values.map((value) => `${key}=${value}`))
+    const crowd = (keys: string[]) => keys.reduce((size, key) => size + (this.#buckets.get(key)?.length ?? 0), 0)
+    for (const key of new Set(smallest(ways, crowd) ?? query.namespaces ?? [''])) {
+      getOrCreate(this.#buckets, key, () => []).push({ query, item })
+    }
+    this.size++
+  }
+
+  selecting(pod: Labelled): T[] {
+    if (this.size === 0) return []
+    const keys = ['', pod.namespace, ...Object.entries(pod.labels).map(([key, value]) => `${key}=${value}`)]
+    const items: T[] = []
+    for (const key of keys) {
+      for (const { query, item } of this.#buckets.get(key) ?? []) if (isSelected(query, pod)) items.push(item)
+    }
+    return items
+  }
+}

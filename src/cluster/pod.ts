@@ -1,0 +1,35 @@
+import type { PodObject } from '../kube/objects/pod.js'
+import type { Node } from './node.js'
+import type { PodShape } from './pod-shape.js'
+
+/** A pod that has not finished. Changed only through `Cluster` and the journal. Times are seconds since 1970. */
+export class Pod {
+  /** Grows in order of creation. */
+  readonly id: number
+  readonly name: string
+  /** `namespace/name` */
+  readonly key: string
+  readonly shape: PodShape
+  readonly createdAt: number
+  /** The object that it was read from, if it was in the cluster from the start. */
+  readonly stored: PodObject | undefined
+  node: Node | undefined = undefined
+  nominatedNode: Node | undefined = undefined
+  startedAt: number | undefined = undefined
+  ready = false
+  /** Ready for as long as its owner's `minReadySeconds` asks. */
+  available = false
+  terminating = false
+  /** The reason of its `DisruptionTarget` condition. */
+  disruption: string | undefined = undefined
+  gone = false
+
+  constructor(id: number, name: string, shape: PodShape, createdAt: number, stored?: PodObject) {
+    this.id = id
+    this.name = name
+    this.key = `${shape.namespace}/${name}`
+    this.shape = shape
+    this.createdAt = createdAt
+    this.stored = stored
+  }
+}

@@ -1,0 +1,81 @@
+import type { Node } from './node.js'
+import { type Column, NO_DOMAIN, type Topology } from './topology.js'
+
+/** Adds to a count, and gives the count before. Zeros are left out of the map. */
+function shift(counts: Map<number, number>, key: number, change: number): number {
+  const before = counts.get(key) ?? 0
+  if (before + change === 0) counts.delete(key)
+  else counts.set(key, before + change)
+  return before
+}
+
+/** How many of some pods each domain of a topology holds. */
+export class DomainCounts {
+  readonly topology: Topology
+  /** Pods count only on nodes that have 1 here. */
+  readonly eligible: Int32Array | undefined
+  readonly facets: readonly Column[]
+  readonly #byDomain = new Map<number, number>()
+  /** For each count, how many domains have it: few entries, however many domains there are. */
+  readonly #domainsByCount = new Map<number, number>()
+
+  constructor(topology: Topology, eligible: Int32Array | undefined) {
+    this.topology = topology
+    this.eligible = eligible
+    this.facets = topology.facets(this.#byDomain)
+  }
+
+  add(nodeIndex: number, change: number): void {
+    const domain = this.topology.domainAt(nodeIndex)
+    if (domain === NO_DOMAIN || this.eligible?.[nodeIndex] === 0) return
+    const before = shift(this.#byDomain, domain, change)
+    if (before > 0) shift(this.#domainsByCount, before, -1)
+    if (before + change > 0) shift(this.#domainsByCount, before + change, 1)
+  }
+
+  /** The count in this node's domain. */
+  around(node: Node): number {
+    return this.#byDomain.get(this.topology.domainAt(node.index)) ?? 0
+  }
+
+  get isEmpty(): boolean {
+    return this.#byDomain.size === 0
+  }
+
+  /** The count in the emptiest of so many domains. */
+  leastOf(domains: number): number {
+    if (this.#byDomain.size < domains || this.isEmpty) return 0
+    let least = Number.POSITIVE_INFINITY
+    for (const count of this.#domainsByCount.keys()) least = Math.min(least, count)
+    return least
+  }
+}
+
+/** How many of some pods each node holds, kept current as they come and go. */
+export class Tally {
+  readonly countsTerminating: boolean
+  readonly byNode = new Map<number, number>()
+  readonly #views: { readonly key: string; counts: DomainCounts }[] = []
+
+  constructor(countsTerminating: boolean) {
+    this.countsTerminating = countsTerminating
+  }
+
+  add(nodeIndex: number, change: number): void {
+    shift(this.byNode, nodeIndex, change)
+    for (const { counts } of this.#views) counts.add(nodeIndex, change)
+  }
+
+  /** The same pods by domain, on all nodes or on eligible ones. A new column under an old key replaces the old. */
+  across(topology: Topology, eligible?: { readonly key: string; readonly column: Int32Array }): DomainCounts {
+    const key = `${topology.key} ${eligible?.key ?? ''}`
+    const view = this.#views.find((each) => each.key === key)
+    if (view && view.counts.eligible === eligible?.column) return view.counts
+
+    const counts = new DomainCounts(topology, eligible?.column)
+    for (const [nodeIndex, count] of this.byNode) counts.add(nodeIndex, count)
+    if (view) view.counts = counts
+    else this.#views.push({ key, counts })
+    return counts
+  }
+}

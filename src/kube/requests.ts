@@ -1,0 +1,86 @@
+import { isSidecar, type PodSpec, type ResourceList } from './objects/pod.js'
+import { amountOfNanos, toNanos } from './quantity.js'
+
+/** Millicores of CPU, and whole units of every other resource. */
+export type Amounts = ReadonlyMap<string, number>
+
+/** Exact sums: Kubernetes rounds a pod's total, not each container's share. */
+type Nanos = Map<string, bigint>
+
+type Side = 'requests' | 'limits'
+
+/** What scoring assumes of a container that asks for nothing, so that such pods do not all pile onto one node. */
+export const ASSUMED_REQUESTS: ResourceList = { cpu: '100m', memory: '200Mi' }
+
+export function isHugePages(resource: string): boolean {
+  return resource.startsWith('hugepages-')
+}
+
+export function isExtendedResource(resource: string): boolean {
+  return resource.includes('/') && !resource.includes('kubernetes.io/') && !resource.startsWith('requests.')
+}
+
+export function canBeSetForWholePod(resource: string): boolean {
+  return resource === 'cpu' || resource === 'memory' || isHugePages(resource)
+}
+
+function add(total: Nanos, list: ResourceList | undefined): Nanos {
+  for (const [resource, quantity] of Object.entries(list ?? {})) {
+    total.set(resource, (total.get(resource) ?? 0n) + toNanos(quantity))
+  }
+  return total
+}
+
+function raise(total: Nanos, floor: Nanos): Nanos {
+  for (const [resource, nanos] of floor) if (nanos >= (total.get(resource) ?? 0n)) total.set(resource, nanos)
+  return total
+}
+
+/** The most that the containers hold at any one time: each init container runs beside the sidecars before it. */
+function containerPeak(spec: PodSpec, side: Side, assumed?: ResourceList): Nanos {
+  const running: Nanos = new Map()
+  const peak: Nanos = new Map()
+  for (const container of spec.initContainers ?? []) {
+    const list = { ...assumed, ...container.resources?.[side] }
+    if (isSidecar(container)) add(running, list)
+    else raise(peak, add(new Map(running), list))
+  }
+  for (const container of spec.containers ?? []) add(running, { ...assumed, ...container.resources?.[side] })
+  return raise(running, peak)
+}
+
+function rounded(total: Nanos): Amounts {
+  const amounts = new Map<string, number>()
+  for (const [resource, nanos] of total) amounts.set(resource, amountOfNanos(resource, nanos))
+  return amounts
+}
+
+export function containerTotals(spec: PodSpec, side: Side): Amounts {
+  return rounded(containerPeak(spec, side))
+}
+
+function podTotals(spec: PodSpec, side: Side, assumed?: ResourceList): Nanos {
+  const total = containerPeak(spec, side, assumed)
+  for (const [resource, quantity] of Object.entries(spec.resources?.[side] ?? {})) {
+    if (canBeSetForWholePod(resource)) total.set(resource, toNanos(quantity))
+  }
+  return total
+}
+
+/** `assumed` stands in for what a container does not ask for. */
+export function podRequests(spec: PodSpec, assumed?: ResourceList): Amounts {
+  return rounded(add(podTotals(spec, 'requests', assumed), spec.overhead))
+}
+
+export function podLimits(spec: PodSpec): Amounts {
+  const total = podTotals(spec, 'limits')
+  const overhead = Object.entries(spec.overhead ?? {}).filter(([resource]) => total.get(resource))
+  return rounded(add(total, Object.fromEntries(overhead)))
+}
+
+export function isBestEffort(spec: PodSpec): boolean {
+  const requirements = [spec, ...(spec.initContainers ?? []), ...(spec.containers ?? [])].map((part) => part.resources)
+  return requirements
+    .flatMap((each) => [each?.requests, each?.limits])
+    .every((list) => toNanos(list?.cpu ?? 0) === 0n && toNanos(list?.memory ?? 0) === 0n)
+}

@@ -1,0 +1,20 @@
+import type { AffinityTerm } from '../cluster/affinity-terms.js'
+import type { HostPort } from '../cluster/pod-shape.js'
+import type { Requirement } from '../kube/objects/meta.js'
+import type { Taint } from '../kube/objects/pod.js'
+
+/** A blocker as data. Each `position` is an index into the list of the pod's spec that the cause comes from. */
+export type Cause =
+  | { type: 'cordon' }
+  | { type: 'taint'; taint: Taint }
+  | { type: 'node-selector'; key: string; value: string }
+  | { type: 'node-affinity'; position: number; unmet: readonly Requirement[] }
+  | { type: 'host-port'; port: HostPort }
+  | { type: 'shortage'; resource: string; requested: number; free: number; allocatable: number }
+  /** `position` is absent for a default constraint of the scheduler's. */
+  | { type: 'spread'; position: number | undefined; topologyKey: string; skew: number; domains: number }
+  | { type: 'spread-label'; position: number | undefined; topologyKey: string }
+  | { type: 'pod-affinity'; position: number; term: AffinityTerm }
+  | { type: 'pod-anti-affinity'; position: number; term: AffinityTerm }
+  | { type: 'others-anti-affinity'; term: AffinityTerm }
+  | { type: 'scheduling-gates' }

@@ -1,0 +1,54 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import { type PodQuery, podsSelectedBy, QueryIndex } from '../../cluster/pod-query.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import type { LabelSelector, Labels, Requirement } from '../../kube/objects/meta.js'
+import { requirementsOf } from '../../kube/selectors.js'
+
+/** Which pods count as a pod's peers when it has no spread constraints: those of its Services and of its owner. */
+export class DefaultSelectors {
+  readonly #cluster: Cluster
+  readonly #services: () => QueryIndex<Labels>
+  readonly #revision: () => number
+
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster
+    this.#revision = cluster.objects.revisionOf('Service', 'ReplicationController', 'ReplicaSet', 'StatefulSet')
+    this.#services = cluster.objects.derived(['Service'], () => {
+      const services = new QueryIndex<Labels>()
+      for (const { metadata, spec } of cluster.objects.list('Service')) {
+        if (spec?.selector)
+          services.add(podsSelectedBy({ matchLabels: spec.selector }, metadata.namespace ?? ''), spec.selector)
+      }
+      return services
+    })
+  }
+
+  #ownerSelector({ controller, namespace }: PodShape): LabelSelector | undefined {
+    const { objects } = this.#cluster
+    const { kind, name = '', apiVersion } = controller ?? {}
+    if (kind === 'ReplicationController') return { matchLabels: objects.get(kind, name, namespace)?.spec.selector }
+    const isBuiltIn = (kind === 'ReplicaSet' || kind === 'StatefulSet') && (apiVersion ?? 'apps/v1') === 'apps/v1'
+    return isBuiltIn ? objects.get(kind, name, namespace)?.spec.selector : undefined
+  }
+
+  #requirementsFor(shape: PodShape): Requirement[] {
+    const services = this.#services().selecting(shape)
+    const matchLabels = Object.fromEntries(services.flatMap((selector) => Object.entries(selector)))
+    return [...requirementsOf({ matchLabels }), ...requirementsOf(this.#ownerSelector(shape) ?? {})]
+  }
+
+  /** A query without requirements means that the pod has no peers. */
+  peersOf(shape: PodShape): { readonly query: PodQuery; hasChanged(): boolean } {
+    const requirements = this.#requirementsFor(shape)
+    let checkedAt = this.#revision()
+    return {
+      query: { namespaces: [shape.namespace], requirements },
+      hasChanged: () => {
+        if (checkedAt === this.#revision()) return false
+        if (JSON.stringify(this.#requirementsFor(shape)) !== JSON.stringify(requirements)) return true
+        checkedAt = this.#revision()
+        return false
+      },
+    }
+  }
+}

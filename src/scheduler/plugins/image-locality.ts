@@ -1,0 +1,51 @@
+import type { ClusterIndex } from '../../cluster/cluster-index.js'
+import { getOrCreate } from '../../kube/collections.js'
+import { allContainers } from '../../kube/objects/pod.js'
+import { MAX_SCORE, type Plugin } from '../plugin.js'
+
+const MEBIBYTE = 1024 * 1024
+const SMALLEST_THAT_COUNTS = 23 * MEBIBYTE
+const LARGEST_FOR_EACH_CONTAINER = 1000 * MEBIBYTE
+
+interface CachedImage {
+  readonly size: number
+  readonly nodeIndexes: Set<number>
+}
+
+function cachedImages(index: ClusterIndex): Map<string, CachedImage> {
+  return index.memo('images', () => {
+    const images = new Map<string, CachedImage>()
+    for (const node of index.nodes) {
+      for (const { names = [], sizeBytes: size = 0 } of node.object.status?.images ?? []) {
+        for (const name of names)
+          getOrCreate(images, name, () => ({ size, nodeIndexes: new Set() })).nodeIndexes.add(node.index)
+      }
+    }
+    return images
+  })
+}
+
+function withTag(image: string): string {
+  return image.lastIndexOf(':') > image.lastIndexOf('/') ? image : `${image}:latest`
+}
+
+/** Prefers nodes that have the pod's images. An image that few nodes have counts less, lest they get every pod. */
+export const imageLocality: Plugin = {
+  name: 'ImageLocality',
+  prepare({ spec }, { index }) {
+    const names = allContainers(spec).map(({ image = '' }) => withTag(image))
+    const cached = names.flatMap((name) => cachedImages(index).get(name) ?? [])
+    if (cached.length === 0) return {}
+
+    const largest = LARGEST_FOR_EACH_CONTAINER * names.length
+    const column = index.column(`images ${names}`, (node) => {
+      let bytes = 0
+      for (const { size, nodeIndexes } of cached) {
+        if (nodeIndexes.has(node.index)) bytes += Math.trunc(size * (nodeIndexes.size / index.nodes.length))
+      }
+      const counted = Math.min(largest, Math.max(SMALLEST_THAT_COUNTS, bytes)) - SMALLEST_THAT_COUNTS
+      return Math.floor((MAX_SCORE * counted) / (largest - SMALLEST_THAT_COUNTS))
+    })
+    return { scorer: { score: (node) => column[node.index] ?? 0 } }
+  },
+}

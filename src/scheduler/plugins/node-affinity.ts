@@ -1,0 +1,146 @@
+import type { ClusterIndex } from '../../cluster/cluster-index.js'
+import type { Node } from '../../cluster/node.js'
+import { sumOf } from '../../kube/collections.js'
+import type { Requirement } from '../../kube/objects/meta.js'
+import type { NodeAffinity, NodeSelector, NodeSelectorTerm, PodSpec } from '../../kube/objects/pod.js'
+import { formatRequirements, matchesNodeSelector, matchesNodeTerm, satisfies } from '../../kube/selectors.js'
+import {
+  type Blocker,
+  type Filter,
+  type Plugin,
+  type RelativeScorer,
+  sameOnEveryNode,
+  scaledToLargest,
+} from '../plugin.js'
+
+export interface NodeAffinityArgs {
+  readonly addedAffinity?: NodeAffinity | undefined
+}
+
+const MISMATCH = { reason: "node(s) didn't match Pod's node affinity/selector", unresolvable: true }
+
+function requiredAffinityOf(spec: PodSpec): NodeSelector | undefined {
+  return spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution
+}
+
+function unmetSelectors({ nodeSelector = {} }: PodSpec, node: Node): [string, string][] {
+  return Object.entries(nodeSelector).filter(([key, value]) => node.label(key) !== value)
+}
+
+/** Whether the node meets both `nodeSelector` and the required node affinity. */
+export function isWanted(spec: PodSpec, node: Node): boolean {
+  const required = requiredAffinityOf(spec)
+  return unmetSelectors(spec, node).length === 0 && (!required || matchesNodeSelector(required, node))
+}
+
+/** `isWanted` as a column, under a key that is equal for equal rules; `undefined` if the pod has no such rule. */
+export function wantedNodes(spec: PodSpec, index: ClusterIndex): { key: string; column: Int32Array } | undefined {
+  if (!spec.nodeSelector && !requiredAffinityOf(spec)) return undefined
+  const key = `wanted ${JSON.stringify([spec.nodeSelector, requiredAffinityOf(spec)])}`
+  return { key, column: index.column(key, (node) => Number(isWanted(spec, node))) }
+}
+
+/** The nodes that the terms name outright, if every term does: a DaemonSet's pod has one such term. */
+export function namedNodes(spec: PodSpec): Set<string> | undefined {
+  const named = (requiredAffinityOf(spec)?.nodeSelectorTerms ?? []).map(({ matchFields = [] }) => {
+    const lists = matchFields.filter(({ key, operator }) => key === 'metadata.name' && operator === 'In')
+    return lists[0]?.values?.filter((name) => lists.every(({ values }) => values?.includes(name)))
+  })
+  return named.length > 0 && named.every((names) => names !== undefined) ? new Set(named.flat()) : undefined
+}
+
+function describeLabels(node: Node, keys: readonly string[]): string {
+  const describe = (key: string) => (node.label(key) === undefined ? `no label ${key}` : `${key}=${node.label(key)}`)
+  return [...new Set(keys)].map((key) => (key === 'metadata.name' ? 'another name' : describe(key))).join(', ')
+}
+
+function unmetRequirements({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm, node: Node): Requirement[] {
+  return [
+    ...matchExpressions.filter((requirement) => !satisfies(requirement, node.label(requirement.key))),
+    ...matchFields.filter((requirement) => !satisfies(requirement, node.name)),
+  ]
+}
+
+/** Terms are alternatives, so the one that comes closest is the one to blame. */
+function affinityBlocker({ nodeSelectorTerms = [] }: NodeSelector, node: Node): Blocker {
+  const misses = nodeSelectorTerms.map((term, position) => ({ position, unmet: unmetRequirements(term, node) }))
+  const [closest] = misses.filter(({ unmet }) => unmet.length > 0).sort((a, b) => a.unmet.length - b.unmet.length)
+  if (!closest)
+    return { ...MISMATCH, describe: () => sameOnEveryNode('node affinity has only empty terms, which match no node') }
+  return {
+    ...MISMATCH,
+    cause: { type: 'node-affinity', ...closest },
+    describe() {
+      const summary = `node affinity needs ${formatRequirements(closest.unmet)}`
+      return {
+        summary,
+        detail: `${summary}; the node has ${describeLabels(
+          node,
+          closest.unmet.map(({ key }) => key),
+        )}`,
+      }
+    },
+  }
+}
+
+function blockersOn(spec: PodSpec, node: Node): Blocker[] {
+  const blockers = unmetSelectors(spec, node).map(
+    ([key, value]): Blocker => ({
+      ...MISMATCH,
+      cause: { type: 'node-selector', key, value },
+      describe() {
+        const summary = `nodeSelector needs ${key}=${value}`
+        return { summary, detail: `${summary}; the node has ${describeLabels(node, [key])}` }
+      },
+    }),
+  )
+  const required = requiredAffinityOf(spec)
+  return required && !matchesNodeSelector(required, node) ? [...blockers, affinityBlocker(required, node)] : blockers
+}
+
+function enforcedFilter(selector: NodeSelector, index: ClusterIndex): Filter {
+  const column = index.column(`enforced ${JSON.stringify(selector)}`, (node) =>
+    Number(matchesNodeSelector(selector, node)),
+  )
+  const blocker = {
+    reason: "node(s) didn't match scheduler-enforced node affinity",
+    unresolvable: true,
+    describe: () => sameOnEveryNode("outside the addedAffinity of the scheduler's profile"),
+  }
+  return { facets: [column], passes: (node) => column[node.index] === 1, blockers: () => [blocker] }
+}
+
+function preferenceScorer(affinities: (NodeAffinity | undefined)[], index: ClusterIndex): RelativeScorer | undefined {
+  const terms = affinities.flatMap((affinity) => affinity?.preferredDuringSchedulingIgnoredDuringExecution ?? [])
+  if (terms.length === 0) return undefined
+  const column = index.column(`preferred ${JSON.stringify(terms)}`, (node) =>
+    sumOf(terms, ({ preference = {}, weight = 0 }) => (matchesNodeTerm(preference, node) ? Math.max(0, weight) : 0)),
+  )
+  return {
+    facets: [column],
+    scores: (contenders) => scaledToLargest(contenders.map(({ node }) => column[node.index] ?? 0)),
+  }
+}
+
+export function nodeAffinity({ addedAffinity }: NodeAffinityArgs = {}): Plugin {
+  const enforced = addedAffinity?.requiredDuringSchedulingIgnoredDuringExecution
+  return {
+    name: 'NodeAffinity',
+    prepare({ spec }, { index }) {
+      const filters = enforced ? [enforcedFilter(enforced, index)] : []
+      const blockers = (node: Node) => blockersOn(spec, node)
+      const onlyNodes = namedNodes(spec)
+      // A column over all nodes would cost each pod of a DaemonSet more than its one node does.
+      const wanted = onlyNodes ? undefined : wantedNodes(spec, index)?.column
+      if (onlyNodes) filters.push({ passes: (node) => isWanted(spec, node), blockers })
+      if (wanted) filters.push({ facets: [wanted], passes: (node) => wanted[node.index] === 1, blockers })
+      const veto = onlyNodes?.size === 0 ? CONFLICT : undefined
+      return { veto, onlyNodes, filters, scorer: preferenceScorer([addedAffinity, spec.affinity?.nodeAffinity], index) }
+    },
+  }
+}
+
+const CONFLICT: Blocker = {
+  reason: 'pod affinity terms conflict',
+  describe: () => sameOnEveryNode('node affinity asks for two node names at once'),
+}

@@ -1,0 +1,22 @@
+import { isTolerated } from '../../kube/tolerations.js'
+import { UNSCHEDULABLE_TAINT } from '../../kube/well-known.js'
+import { type Blocker, type Plugin, sameOnEveryNode } from '../plugin.js'
+
+export const CORDON_TAINT = { key: UNSCHEDULABLE_TAINT, effect: 'NoSchedule' }
+
+const CORDONED: Blocker = {
+  reason: 'node(s) were unschedulable',
+  unresolvable: true,
+  cause: { type: 'cordon' },
+  describe: () => sameOnEveryNode('cordoned'),
+}
+
+export const nodeUnschedulable: Plugin = {
+  name: 'NodeUnschedulable',
+  prepare({ spec }, { index }) {
+    if (isTolerated(CORDON_TAINT, spec.tolerations)) return {}
+    return {
+      filters: [{ facets: [index.taintClasses], passes: (node) => !node.unschedulable, blockers: () => [CORDONED] }],
+    }
+  },
+}

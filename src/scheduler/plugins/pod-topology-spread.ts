@@ -1,0 +1,164 @@
+import type { ClusterIndex } from '../../cluster/cluster-index.js'
+import type { Node } from '../../cluster/node.js'
+import { type PodQuery, podsSelectedBy } from '../../cluster/pod-query.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import { own } from '../../kube/collections.js'
+import type { SpreadConstraint } from '../../kube/objects/pod.js'
+import { HOSTNAME_LABEL, ZONE_LABEL } from '../../kube/well-known.js'
+import { plural } from '../../kube/wording.js'
+import {
+  type Blocker,
+  type Contender,
+  type Filter,
+  MAX_SCORE,
+  type Plugin,
+  type RelativeScorer,
+  sameOnEveryNode,
+} from '../plugin.js'
+import { DefaultSelectors } from './default-selector.js'
+import { type Constraint, honoursTaints, type Spread, spreadsOf } from './spread-domains.js'
+
+export interface PodTopologySpreadArgs {
+  readonly defaultingType?: 'System' | 'List' | undefined
+  readonly defaultConstraints?: readonly SpreadConstraint[] | undefined
+}
+
+const SYSTEM_DEFAULTS: readonly SpreadConstraint[] = [
+  { topologyKey: HOSTNAME_LABEL, whenUnsatisfiable: 'ScheduleAnyway', maxSkew: 3 },
+  { topologyKey: ZONE_LABEL, whenUnsatisfiable: 'ScheduleAnyway', maxSkew: 5 },
+]
+
+const TOO_SKEWED = "node(s) didn't match pod topology spread constraints"
+
+function constraintOf(written: SpreadConstraint, query: PodQuery, position?: number): Constraint {
+  return { ...written, topologyKey: written.topologyKey ?? '', maxSkew: written.maxSkew ?? 1, query, position }
+}
+
+/** Servers before 1.34 did not merge `matchLabelKeys` into the selector, so the scheduler still does. */
+function peersOf({ labelSelector, matchLabelKeys = [] }: SpreadConstraint, shape: PodShape): PodQuery {
+  const { namespaces, requirements } = podsSelectedBy(labelSelector, shape.namespace)
+  const shared = matchLabelKeys.flatMap((key) => {
+    const value = own(shape.labels, key)
+    return value === undefined ? [] : [{ key, operator: 'In', values: [value] }]
+  })
+  return { namespaces, requirements: [...requirements, ...shared] }
+}
+
+function skewFilter(
+  { constraint, topology, tally, counts, domains, selectsItself }: Spread,
+  index: ClusterIndex,
+): Filter {
+  const { maxSkew, minDomains = 1, topologyKey, position } = constraint
+  const emptiest = () => (domains < minDomains ? 0 : counts.leastOf(domains))
+  const skewOn = (node: Node) => counts.around(node) + Number(selectsItself) - emptiest()
+
+  const unlabelled: Blocker = {
+    reason: `${TOO_SKEWED} (missing required label)`,
+    unresolvable: true,
+    cause: { type: 'spread-label', position, topologyKey },
+    describe: () => sameOnEveryNode(`no label ${topologyKey} to spread by`),
+  }
+  const tooSkewed = (node: Node): Blocker => {
+    const [here, least, skew] = [counts.around(node), emptiest(), skewOn(node)]
+    return {
+      reason: TOO_SKEWED,
+      cause: { type: 'spread', position, topologyKey, skew, domains },
+      describe() {
+        const summary = `spread by ${topologyKey} would pass maxSkew ${maxSkew}`
+        const against =
+          domains < minDomains
+            ? `only ${domains} of minDomains ${minDomains} exist`
+            : `the emptiest domain has ${least}`
+        return {
+          summary,
+          detail: `${summary}: ${node.label(topologyKey)} has ${plural(here, 'such pod')}, and ${against}`,
+        }
+      },
+    }
+  }
+  return {
+    facets: counts.facets,
+    counts: (pod) => index.census.talliesOf(pod.shape).includes(tally),
+    passes: (node) => topology.covers(node) && skewOn(node) <= maxSkew,
+    blockers: (node) => [topology.covers(node) ? tooSkewed(node) : unlabelled],
+  }
+}
+
+/** Host names are special upstream: each node is a domain of its own, whatever its label says. */
+function isByHost({ topology }: Spread): boolean {
+  return topology.key === HOSTNAME_LABEL
+}
+
+/** The more domains there are to choose from, the more each pod in one weighs. */
+function weightOfPod(spread: Spread, contenders: readonly Contender[]): number {
+  const { topology } = spread
+  const seen = new Set<number>()
+  let domains = 0
+  for (const { node, size } of contenders) {
+    if (isByHost(spread) || (topology.isPerNode && topology.covers(node))) domains += size
+    else seen.add(topology.domainAt(node.index))
+  }
+  return Math.log(domains + seen.size + 2)
+}
+
+function crowdingScorer(spreads: Spread[], needsEveryLabel: boolean): RelativeScorer | undefined {
+  if (spreads.length === 0) return undefined
+  const isScored = ({ node }: Contender) => !needsEveryLabel || spreads.every(({ topology }) => topology.covers(node))
+  const podsAround = (spread: Spread, node: Node) =>
+    isByHost(spread) ? (spread.tally.byNode.get(node.index) ?? 0) : spread.counts.around(node)
+
+  return {
+    facets: spreads.flatMap((spread) =>
+      isByHost(spread) ? [...spread.topology.labelFacets, spread.tally.byNode] : spread.counts.facets,
+    ),
+    scores(contenders) {
+      const scored = needsEveryLabel ? contenders.filter(isScored) : contenders
+      const weights = spreads.map((spread) => weightOfPod(spread, scored))
+      let [least, most] = [Number.POSITIVE_INFINITY, 0]
+      const crowding = contenders.map((contender) => {
+        if (!isScored(contender)) return undefined
+        const sum = spreads.reduce((total, spread, each) => {
+          if (!spread.topology.covers(contender.node)) return total
+          return total + (podsAround(spread, contender.node) * (weights[each] ?? 0) + (spread.constraint.maxSkew - 1))
+        }, 0)
+        const raw = Math.round(sum)
+        least = Math.min(least, raw)
+        most = Math.max(most, raw)
+        return raw
+      })
+      return crowding.map((raw) => {
+        if (raw === undefined) return 0
+        return most === 0 ? MAX_SCORE : Math.floor((MAX_SCORE * (most + least - raw)) / most)
+      })
+    },
+  }
+}
+
+export function podTopologySpread({
+  defaultingType = 'System',
+  defaultConstraints = [],
+}: PodTopologySpreadArgs = {}): Plugin {
+  const defaults = defaultingType === 'System' ? SYSTEM_DEFAULTS : defaultConstraints
+  return {
+    name: 'PodTopologySpread',
+    prepare(shape, cluster) {
+      const { index } = cluster
+      const written = shape.spec.topologySpreadConstraints ?? []
+      const constraints = written.map((each, position) => constraintOf(each, peersOf(each, shape), position))
+      const peers = written.length === 0 ? cluster.part(DefaultSelectors).peersOf(shape) : undefined
+      if (peers?.query.requirements.length) constraints.push(...defaults.map((each) => constraintOf(each, peers.query)))
+
+      // The system's defaults must work in a cluster without zones, so they take whichever labels a node has.
+      const needsEveryLabel = written.length > 0 || defaultingType !== 'System'
+      const hard = constraints.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule')
+      const soft = constraints.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'ScheduleAnyway')
+      const taintRevision = constraints.some(honoursTaints) ? index.taintRevision : undefined
+      return {
+        filters: spreadsOf(hard, true, shape, index).map((spread) => skewFilter(spread, index)),
+        scorer: crowdingScorer(spreadsOf(soft, needsEveryLabel, shape, index), needsEveryLabel),
+        isStale: () =>
+          (taintRevision !== undefined && taintRevision !== index.taintRevision) || peers?.hasChanged() === true,
+      }
+    },
+  }
+}

@@ -1,0 +1,83 @@
+import type { PodShape } from '../../cluster/pod-shape.js'
+import type { Room } from '../../cluster/room.js'
+import { MAX_SCORE, type NodeScorer } from '../plugin.js'
+
+export interface ResourceWeight {
+  readonly name: string
+  readonly weight?: number | undefined
+}
+
+export const CPU_AND_MEMORY: readonly ResourceWeight[] = [{ name: 'cpu' }, { name: 'memory' }]
+
+interface ShapePoint {
+  readonly utilization: number
+  /** From 0 to 10. */
+  readonly score: number
+}
+
+export interface ScoringStrategy {
+  readonly type?: 'LeastAllocated' | 'MostAllocated' | 'RequestedToCapacityRatio' | undefined
+  readonly resources?: readonly ResourceWeight[] | undefined
+  readonly requestedToCapacityRatio?: { readonly shape?: readonly ShapePoint[] | undefined } | undefined
+}
+
+/** CPU, memory and disk always count. A GPU or the like counts only for a pod that asks for it. */
+export function isScored(resource: string, amount: number): boolean {
+  return amount > 0 || resource === 'cpu' || resource === 'memory' || resource === 'ephemeral-storage'
+}
+
+function leastAllocated(used: number, capacity: number): number {
+  return used > capacity ? 0 : Math.floor(((capacity - used) * MAX_SCORE) / capacity)
+}
+
+function mostAllocated(used: number, capacity: number): number {
+  return Math.floor((Math.min(used, capacity) * MAX_SCORE) / capacity)
+}
+
+/** Straight lines between the points, and level beyond the first and the last. */
+function alongShape(points: readonly ShapePoint[], utilization: number): number {
+  const next = points.findIndex((point) => utilization <= point.utilization)
+  const [from, to] = next < 0 ? [undefined, points.at(-1)] : [points[next - 1], points[next]]
+  if (!from || !to) return 10 * (to?.score ?? 0)
+  const rise = 10 * (to.score - from.score) * (utilization - from.utilization)
+  return 10 * from.score + Math.trunc(rise / (to.utilization - from.utilization))
+}
+
+/** The weighted mean of each resource's score, with the pod on the node. */
+export function allocationScorer(strategy: ScoringStrategy, { demands }: PodShape, room: Room): NodeScorer {
+  const { type = 'LeastAllocated', resources, requestedToCapacityRatio } = strategy
+  const terms = (resources?.length ? resources : CPU_AND_MEMORY)
+    .map(({ name, weight }) => ({ name, weight: weight || 1, amount: demands.scoredRequests.get(name) ?? 0 }))
+    .filter(({ name, amount }) => isScored(name, amount))
+    .map(({ name, weight, amount }) => ({
+      weight,
+      amount,
+      capacities: room.of(name).allocatable,
+      loads: room.of(name).scoredLoad,
+    }))
+  const followsShape = type === 'RequestedToCapacityRatio'
+  const scoreOf = followsShape
+    ? (used: number, capacity: number) =>
+        alongShape(requestedToCapacityRatio?.shape ?? [], mostAllocated(used, capacity))
+    : type === 'MostAllocated'
+      ? mostAllocated
+      : leastAllocated
+
+  return {
+    score({ index }) {
+      let sum = 0
+      let weights = 0
+      for (const { weight, amount, capacities, loads } of terms) {
+        const capacity = capacities[index] ?? 0
+        if (capacity === 0) continue
+        const score = scoreOf((loads[index] ?? 0) + amount, capacity)
+        // A shape differs in two small ways: a resource that scores 0 loses its weight, and the mean is rounded.
+        if (followsShape && score === 0) continue
+        sum += score * weight
+        weights += weight
+      }
+      if (weights === 0) return 0
+      return followsShape ? Math.round(sum / weights) : Math.floor(sum / weights)
+    },
+  }
+}

@@ -1,0 +1,17 @@
+import { type Plugin, sameOnEveryNode } from '../plugin.js'
+
+export const schedulingGates: Plugin = {
+  name: 'SchedulingGates',
+  prepare({ spec }) {
+    const gates = spec.schedulingGates?.map(({ name }) => name) ?? []
+    if (gates.length === 0) return {}
+    return {
+      veto: {
+        reason: 'Scheduling is blocked due to non-empty scheduling gates',
+        unqueued: true,
+        cause: { type: 'scheduling-gates' },
+        describe: () => sameOnEveryNode(`waits until its scheduling gates are removed: ${gates.join(', ')}`),
+      },
+    }
+  },
+}

@@ -1,0 +1,83 @@
+import type { ClusterIndex } from '../../cluster/cluster-index.js'
+import { isSelected, NO_PODS, type PodQuery } from '../../cluster/pod-query.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import type { DomainCounts, Tally } from '../../cluster/tally.js'
+import type { Topology } from '../../cluster/topology.js'
+import type { SpreadConstraint } from '../../kube/objects/pod.js'
+import { repellingTaints } from '../../kube/tolerations.js'
+import { wantedNodes } from './node-affinity.js'
+
+export interface Constraint extends SpreadConstraint {
+  readonly topologyKey: string
+  readonly maxSkew: number
+  readonly query: PodQuery
+  /** Its place in the pod's spec; absent for a default of the scheduler's. */
+  readonly position: number | undefined
+}
+
+/** A constraint's pods, counted by domain over the nodes that its policies let in. */
+export interface Spread {
+  readonly constraint: Constraint
+  readonly topology: Topology
+  readonly tally: Tally
+  readonly counts: DomainCounts
+  /** How many domains have an eligible node. */
+  readonly domains: number
+  readonly selectsItself: boolean
+}
+
+interface Eligibility {
+  readonly key: string
+  readonly column: Int32Array
+  readonly domains: number
+  readonly taintRevision: number | undefined
+}
+
+export function honoursTaints({ nodeTaintsPolicy }: SpreadConstraint): boolean {
+  return nodeTaintsPolicy === 'Honor'
+}
+
+function eligibilityFor(
+  constraint: Constraint,
+  needed: readonly Topology[],
+  { spec }: PodShape,
+  index: ClusterIndex,
+): Eligibility {
+  const wanted = constraint.nodeAffinityPolicy === 'Ignore' ? undefined : wantedNodes(spec, index)
+  const tolerations = honoursTaints(constraint) ? (spec.tolerations ?? []) : undefined
+  const taintRevision = tolerations && index.taintRevision
+  const key = `eligible ${JSON.stringify([constraint.topologyKey, needed.map((each) => each.key), wanted?.key, tolerations])}`
+
+  const slot = index.memo<{ latest?: Eligibility }>(key, () => ({}))
+  if (slot.latest && slot.latest.taintRevision === taintRevision) return slot.latest
+  const topology = index.topology(constraint.topologyKey)
+  const column = new Int32Array(index.nodes.length)
+  const domains = new Set<number>()
+  for (const node of index.nodes) {
+    if (wanted?.column[node.index] === 0 || !needed.every((each) => each.covers(node))) continue
+    if (tolerations && repellingTaints(node.taints, tolerations).length > 0) continue
+    column[node.index] = 1
+    domains.add(topology.domainAt(node.index))
+  }
+  slot.latest = { key, column, domains: domains.size, taintRevision }
+  return slot.latest
+}
+
+/** With `needsEveryLabel`, a node that lacks the topology key of one constraint counts for none of them. */
+export function spreadsOf(
+  constraints: Constraint[],
+  needsEveryLabel: boolean,
+  shape: PodShape,
+  index: ClusterIndex,
+): Spread[] {
+  const needed = needsEveryLabel ? constraints.map(({ topologyKey }) => index.topology(topologyKey)) : []
+  return constraints.map((constraint) => {
+    const { query, topologyKey } = constraint
+    const topology = index.topology(topologyKey)
+    // Upstream counts no pod for an empty selector, and yet takes the new pod to match it.
+    const tally = index.census.tally(query.requirements.length > 0 ? query : NO_PODS, { countsTerminating: false })
+    const eligible = eligibilityFor(constraint, needed, shape, index)
+    const counts = tally.across(topology, eligible)
+    return { constraint, topology, tally, counts, domains: eligible.domains, selectsItself: isSelected(query, shape) }
+  })
+}

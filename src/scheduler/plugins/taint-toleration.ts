@@ -1,0 +1,39 @@
+import type { Node } from '../../cluster/node.js'
+import type { Taint } from '../../kube/objects/pod.js'
+import { formatTaint, isTolerated, repellingTaints } from '../../kube/tolerations.js'
+import { type Blocker, MAX_SCORE, type Plugin, scaledToLargest } from '../plugin.js'
+
+function blockerFor(taint: Taint): Blocker {
+  return {
+    reason: 'node(s) had untolerated taint(s)',
+    unresolvable: true,
+    cause: { type: 'taint', taint },
+    describe: () => ({ summary: `taint ${formatTaint(taint)}`, detail: `${formatTaint(taint)} is not tolerated` }),
+  }
+}
+
+export const taintToleration: Plugin = {
+  name: 'TaintToleration',
+  prepare({ spec: { tolerations } }, { index }) {
+    const facets = [index.taintClasses]
+    const dislikes = ({ taints }: Node) =>
+      taints.reduce(
+        (count, taint) => count + Number(taint.effect === 'PreferNoSchedule' && !isTolerated(taint, tolerations)),
+        0,
+      )
+    return {
+      filters: [
+        {
+          facets,
+          passes: ({ taints }) => taints.length === 0 || repellingTaints(taints, tolerations).length === 0,
+          blockers: ({ taints }) => repellingTaints(taints, tolerations).map(blockerFor),
+        },
+      ],
+      scorer: {
+        facets,
+        scores: (contenders) =>
+          scaledToLargest(contenders.map(({ node }) => dislikes(node))).map((score) => MAX_SCORE - score),
+      },
+    }
+  },
+}

@@ -1,0 +1,133 @@
+import type { Cluster } from '../cluster/cluster.js'
+import type { ClusterIndex } from '../cluster/cluster-index.js'
+import type { Node } from '../cluster/node.js'
+import type { Pod } from '../cluster/pod.js'
+import type { PodShape } from '../cluster/pod-shape.js'
+import { compareText } from '../kube/collections.js'
+import type { Blocker, Filter, NodeScorer, RelativeScorer, Rules } from './plugin.js'
+import type { Profile } from './profile.js'
+
+export interface PluginBlocker extends Blocker {
+  readonly plugin: string
+}
+
+export interface Weighted<Scorer> {
+  readonly plugin: string
+  readonly weight: number
+  readonly scorer: Scorer
+}
+
+export function passesAll(filters: readonly Filter[], node: Node): boolean {
+  for (const filter of filters) if (!filter.passes(node)) return false
+  return true
+}
+
+/** What all plugins of a profile have to say about one shape of pod. */
+export class Rulebook {
+  readonly shape: PodShape
+  readonly cluster: Cluster
+  readonly index: ClusterIndex
+  readonly vetoes: PluginBlocker[] = []
+  /** Every filter, in upstream's order; and the same again by how seldom each may be asked. */
+  readonly filters: Filter[] = []
+  readonly nodeFilters: readonly Filter[]
+  readonly fixedFilters: readonly Filter[]
+  readonly countingFilters: readonly Filter[]
+  readonly nodeScorers: Weighted<NodeScorer>[] = []
+  readonly relativeScorers: Weighted<RelativeScorer>[] = []
+  /** The only nodes worth a look, and the plugins that say so. */
+  shortlist: { readonly names: ReadonlySet<string>; readonly plugins: readonly string[] } | undefined
+  readonly #pluginOf = new Map<Filter, string>()
+  readonly #perishable: Rules[] = []
+
+  constructor(shape: PodShape, profile: Profile, cluster: Cluster) {
+    this.shape = shape
+    this.cluster = cluster
+    this.index = cluster.index
+    for (const { plugin, filters, weight } of profile.plugins) {
+      const rules = plugin.prepare(shape, cluster)
+      if (rules.isStale) this.#perishable.push(rules)
+      if (filters) this.#addFilters(plugin.name, rules)
+      const { scorer } = rules
+      if (!scorer || weight === 0) continue
+      if ('facets' in scorer) this.relativeScorers.push({ plugin: plugin.name, weight, scorer })
+      else this.nodeScorers.push({ plugin: plugin.name, weight, scorer })
+    }
+    this.nodeFilters = this.filters.filter((filter) => !filter.facets)
+    this.fixedFilters = this.filters.filter((filter) => filter.facets && !filter.counts)
+    this.countingFilters = this.filters.filter((filter) => filter.facets && filter.counts)
+  }
+
+  #addFilters(plugin: string, { veto, onlyNodes, filters = [] }: Rules): void {
+    if (veto) this.vetoes.push({ ...veto, plugin })
+    if (onlyNodes) {
+      const earlier = this.shortlist
+      const names = new Set([...onlyNodes].filter((name) => earlier?.names.has(name) ?? true))
+      this.shortlist = { names, plugins: [...(earlier?.plugins ?? []), plugin].sort(compareText) }
+    }
+    for (const filter of filters) {
+      this.filters.push(filter)
+      this.#pluginOf.set(filter, plugin)
+    }
+  }
+
+  get isStale(): boolean {
+    if (this.index !== this.cluster.index) return true
+    for (const rules of this.#perishable) if (rules.isStale?.()) return true
+    return false
+  }
+
+  /** The nodes to try, by name. */
+  get candidates(): readonly Node[] {
+    if (this.vetoes.length > 0) return []
+    if (!this.shortlist) return this.index.nodes
+    return [...this.shortlist.names].sort(compareText).flatMap((name) => this.cluster.nodesByName.get(name) ?? [])
+  }
+
+  /** The Pending pods that were promised this node, and that our pod has to leave room for. */
+  nomineesOn(node: Node): Pod[] {
+    return node.nominees.filter((nominee) => nominee.shape.priority >= this.shape.priority)
+  }
+
+  /** Asks as if the node's nominees had arrived. */
+  #withNominees<T>(node: Node, ask: () => T): T {
+    const nominees = this.nomineesOn(node)
+    for (const nominee of nominees) this.cluster.occupy(node, nominee, 1)
+    const answer = ask()
+    for (const nominee of nominees) this.cluster.occupy(node, nominee, -1)
+    return answer
+  }
+
+  /** A pod must fit with the nominees, and also without: they may never come, and it might need them for affinity. */
+  admits(node: Node, filters: readonly Filter[] = this.filters): boolean {
+    if (!passesAll(filters, node)) return false
+    return node.nominees.length === 0 || this.#withNominees(node, () => passesAll(filters, node))
+  }
+
+  #blockersFrom(node: Node, pick: () => readonly Filter[]): PluginBlocker[] {
+    const ask = () =>
+      pick().flatMap((filter) =>
+        filter.blockers(node).map((blocker) => ({ ...blocker, plugin: this.#pluginOf.get(filter) ?? '' })),
+      )
+    const crowded = node.nominees.length > 0 ? this.#withNominees(node, ask) : []
+    return crowded.length > 0 ? crowded : ask()
+  }
+
+  /** Every reason why the pod cannot go on this node. */
+  blockers(node: Node): PluginBlocker[] {
+    return [...this.vetoes, ...this.#blockersFrom(node, () => this.filters.filter((filter) => !filter.passes(node)))]
+  }
+
+  /** The reasons that kube-scheduler gives: those of the first filter that fails. */
+  firstBlockers(node: Node): readonly Blocker[] {
+    const ask = () => this.filters.find((filter) => !filter.passes(node))?.blockers(node)
+    return (node.nominees.length > 0 ? this.#withNominees(node, ask) : undefined) ?? ask() ?? []
+  }
+
+  /** The weighted sum of the scores that depend on the node alone. */
+  ownScore(node: Node): number {
+    let total = 0
+    for (const { weight, scorer } of this.nodeScorers) total += weight * scorer.score(node)
+    return total
+  }
+}

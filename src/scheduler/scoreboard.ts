@@ -1,0 +1,25 @@
+import type { Node } from '../cluster/node.js'
+import { sumOf } from '../kube/collections.js'
+import type { Rulebook } from './rulebook.js'
+
+export interface NodeScores {
+  readonly node: Node
+  /** Weighted, by plugin. */
+  readonly byPlugin: ReadonlyMap<string, number>
+  readonly total: number
+}
+
+/** Every feasible node with each plugin's score, best first and then by name. */
+export function scoreboard(rules: Rulebook): NodeScores[] {
+  const feasible = rules.candidates.filter((node) => rules.admits(node))
+  const contenders = feasible.map((node) => ({ node, size: 1 }))
+  const columns = [
+    ...rules.relativeScorers.map((each) => ({ ...each, scores: each.scorer.scores(contenders) })),
+    ...rules.nodeScorers.map((each) => ({ ...each, scores: feasible.map((node) => each.scorer.score(node)) })),
+  ]
+  const rows = feasible.map((node, row) => {
+    const byPlugin = new Map(columns.map(({ plugin, weight, scores }) => [plugin, weight * (scores[row] ?? 0)]))
+    return { node, byPlugin, total: sumOf(byPlugin.values(), (score) => score) }
+  })
+  return rows.sort((a, b) => b.total - a.total)
+}

@@ -1,0 +1,95 @@
+import { Budgets } from '../cluster/budgets.js'
+import type { Node } from '../cluster/node.js'
+import type { Pod } from '../cluster/pod.js'
+import { own, sumOf } from '../kube/collections.js'
+import type { BudgetObject } from '../kube/objects/policy.js'
+import { requirementsOf } from '../kube/selectors.js'
+import type { Filter } from './plugin.js'
+import type { Rulebook } from './rulebook.js'
+
+/** How many more disruptions a budget allows. */
+export type Allowance = (budget: BudgetObject) => number
+
+export interface Preemption {
+  readonly node: Node
+  /** The most important first. */
+  readonly victims: readonly Pod[]
+  /** How many of them go although a budget forbids it. */
+  readonly violations: number
+  /** Upstream's measures of harm, in the order in which it compares them. Less is better. */
+  readonly harm: readonly number[]
+}
+
+/** Added to each victim's priority, so that one more victim always raises the sum. */
+const PRIORITY_OFFSET = 2 ** 31
+
+/** Upstream takes a pod that has not started as starting now, which is after every other. */
+function startOf(pod: Pod): number {
+  return pod.startedAt ?? Number.MAX_SAFE_INTEGER
+}
+
+function byImportance(a: Pod, b: Pod): number {
+  return b.shape.priority - a.shape.priority || startOf(a) - startOf(b) || a.id - b.id
+}
+
+/** The pods for which some budget has no disruption left, if they go in this order. */
+function protectedAmong(pods: readonly Pod[], budgets: Budgets, allowance: Allowance): Set<Pod> {
+  const left = new Map<BudgetObject, number>()
+  const shielded = new Set<Pod>()
+  for (const pod of pods) {
+    for (const budget of budgets.covering(pod.shape)) {
+      // Unlike eviction, preemption takes an empty selector to match nothing, and no selector to match a bare pod.
+      const applies = requirementsOf(budget.spec?.selector ?? {}).length > 0 && Object.keys(pod.shape.labels).length > 0
+      if (!applies || own(budget.status?.disruptedPods, pod.name) !== undefined) continue
+      const remaining = (left.get(budget) ?? allowance(budget)) - 1
+      left.set(budget, remaining)
+      if (remaining < 0) shielded.add(pod)
+    }
+  }
+  return shielded
+}
+
+export function lowerPriorityPods(rules: Rulebook, node: Node): Pod[] {
+  return node.pods.filter((pod) => pod.shape.priority < rules.shape.priority)
+}
+
+/**
+ * Who would have to leave this node for the filters to pass. All pods of lower priority are taken off; then each is
+ * spared if it can be, those under a spent budget first, and the most important first among equals.
+ */
+export function selectVictims(
+  rules: Rulebook,
+  filters: readonly Filter[],
+  node: Node,
+  allowance: Allowance,
+): Preemption | undefined {
+  const { cluster } = rules
+  const suspects = lowerPriorityPods(rules, node)
+  if (suspects.length === 0) return undefined
+  for (const pod of suspects.toReversed()) cluster.occupy(node, pod, -1)
+  if (!rules.admits(node, filters)) {
+    for (const pod of suspects) cluster.occupy(node, pod, 1)
+    return undefined
+  }
+
+  const shielded = protectedAmong(suspects.sort(byImportance), cluster.part(Budgets), allowance)
+  const victims: Pod[] = []
+  for (const pod of [...shielded, ...suspects.filter((each) => !shielded.has(each))]) {
+    cluster.occupy(node, pod, 1)
+    if (rules.admits(node, filters)) continue
+    cluster.occupy(node, pod, -1)
+    victims.push(pod)
+  }
+  for (const pod of victims) cluster.occupy(node, pod, 1)
+
+  const [foremost] = victims.sort(byImportance)
+  if (!foremost) return undefined
+  const violations = victims.filter((pod) => shielded.has(pod)).length
+  const prioritySum = sumOf(victims, (pod) => pod.shape.priority + PRIORITY_OFFSET)
+  return {
+    node,
+    victims,
+    violations,
+    harm: [violations, foremost.shape.priority, prioritySum, victims.length, -startOf(foremost)],
+  }
+}
