@@ -1,0 +1,87 @@
+import type { FieldPath } from '../source.js'
+import { didYouMean } from '../suggest.js'
+import { describeValue } from '../wording.js'
+
+export interface Refusal {
+  readonly path: FieldPath
+  readonly message: string
+}
+
+/** What the API server of Kubernetes 1.34 makes of an object. */
+export interface Verdict {
+  readonly refusals: Refusal[]
+  /** What only a later release takes. The user may well run one, so these refuse nothing. */
+  readonly tooNew: Refusal[]
+}
+
+/** What is wrong with a text, as the rest of a sentence about it. */
+export type Syntax = (text: string) => string | undefined
+
+/** A place in an object, at which a rule can object. Its path is put together only if one does. */
+export class Field {
+  private constructor(
+    private readonly verdict: Verdict,
+    private readonly parent?: Field,
+    private readonly steps: FieldPath = [],
+  ) {}
+
+  /** Runs rules from the root of an object, and collects what they say. */
+  static judge(rules: (root: Field) => void): Verdict {
+    const verdict = { refusals: [], tooNew: [] }
+    rules(new Field(verdict))
+    return verdict
+  }
+
+  get path(): FieldPath {
+    return [...(this.parent?.path ?? []), ...this.steps]
+  }
+
+  at(...steps: FieldPath): Field {
+    return new Field(this.verdict, this, steps)
+  }
+
+  refuse(message: string): void {
+    this.verdict.refusals.push({ path: this.path, message })
+  }
+
+  needsRelease(release: string, what: string): void {
+    this.verdict.tooNew.push({ path: this.path, message: `${what} needs Kubernetes ${release}; 1.34 refuses it` })
+  }
+
+  each<T>(items: readonly T[] | undefined, rule: (item: T, field: Field) => void): void {
+    for (const [index, item] of items?.entries() ?? []) rule(item, this.at(index))
+  }
+
+  /** An absent text passes, as it does for `oneOf` and `between`: pass `text ?? ''` for one that is required. */
+  follows(text: string | undefined, syntax: Syntax): void {
+    const problem = text === undefined ? undefined : syntax(text)
+    if (problem) this.refuse(text === '' ? 'must not be empty' : `${describeValue(text)} ${problem}`)
+  }
+
+  oneOf(text: string | undefined, options: readonly string[]): void {
+    if (text === undefined || options.includes(text)) return
+    const expected = options.length === 1 ? options[0] : `one of ${options.join(', ')}`
+    this.refuse(`must be ${expected}${text ? `, not ${describeValue(text)}${didYouMean(text, options)}` : ''}`)
+  }
+
+  between(count: number | undefined, least: number, most = Number.POSITIVE_INFINITY): void {
+    if (count === undefined || (count >= least && count <= most)) return
+    this.refuse(`must be ${Number.isFinite(most) ? `from ${least} to ${most}` : `at least ${least}`}, not ${count}`)
+  }
+
+  atMost(items: readonly unknown[] | undefined, most: number): void {
+    if (items && items.length > most) this.refuse(`may have at most ${most} entries, and has ${items.length}`)
+  }
+
+  /** Refuses each item of this list whose identity an earlier one has. Items without an identity pass. */
+  distinct<T>(items: readonly T[] | undefined, identityOf: (item: T) => string | undefined): void {
+    if (!items || items.length < 2) return
+    const seen = new Set<string>()
+    this.each(items, (item, field) => {
+      const identity = identityOf(item)
+      if (!identity) return
+      if (seen.has(identity)) field.refuse(`${describeValue(identity)} is in the list twice`)
+      seen.add(identity)
+    })
+  }
+}

@@ -1,0 +1,143 @@
+import { isRecord } from '../collections.js'
+import { integer, quantity, timestamp } from '../objects/fields.js'
+import { formatPath } from '../source.js'
+import { closest } from '../suggest.js'
+import { describeValue } from '../wording.js'
+import type { Field } from './field.js'
+
+// The schemas in objects/ name only what scheduling reads. To tell a misspelt field from an unread one, a layout
+// names every field that the API has at its place.
+
+const fits = (schema: { safeParse(value: unknown): { success: boolean } }) => (value: unknown) =>
+  schema.safeParse(value).success
+const isInt32 = (value: unknown) => typeof value === 'number' && (value | 0) === value
+
+const SCALARS = {
+  string: { expected: 'a string', accepts: (value: unknown) => typeof value === 'string' },
+  boolean: { expected: 'true or false', accepts: (value: unknown) => typeof value === 'boolean' },
+  int32: { expected: 'a whole number of 32 bits', accepts: isInt32 },
+  int64: { expected: 'a whole number', accepts: fits(integer) },
+  quantity: { expected: 'a quantity such as 500m or 2Gi', accepts: fits(quantity) },
+  time: { expected: 'a time such as 2025-01-31T12:00:00Z', accepts: fits(timestamp) },
+  intOrString: {
+    expected: 'a whole number or a percentage',
+    accepts: (value: unknown) => isInt32(value) || typeof value === 'string',
+  },
+  /** A map or list whose inside has no bearing on scheduling, and is not checked. */
+  object: { expected: 'a map', accepts: isRecord },
+  array: { expected: 'a list', accepts: Array.isArray },
+}
+
+type Scalar = keyof typeof SCALARS
+
+export interface Struct {
+  readonly is: 'struct'
+  readonly fields: ReadonlyMap<string, Layout>
+  /** Fields that are not named pass. */
+  readonly open?: boolean
+}
+
+export type Layout =
+  | Scalar
+  | Struct
+  | { readonly is: 'list'; readonly item: Layout; readonly refusesNull?: boolean }
+  | { readonly is: 'map'; readonly item: Layout }
+  | { readonly is: 'later'; readonly release: string }
+
+/** Plain fields are given as names, parted by spaces, under their type. */
+export function struct(plain: Partial<Record<Scalar, string>>, nested: Record<string, Layout> = {}): Struct {
+  const scalars = Object.entries(plain).flatMap(([scalar, names]) =>
+    names.split(/\s+/).map((name): [string, Layout] => [name, scalar as Scalar]),
+  )
+  return { is: 'struct', fields: new Map([...scalars, ...Object.entries(nested)]) }
+}
+
+export const extended = (base: Struct, more: Struct): Struct => ({
+  ...more,
+  fields: new Map([...base.fields, ...more.fields]),
+})
+export const open = (layout: Struct): Struct => ({ ...layout, open: true })
+export const listOf = (item: Layout): Layout => ({ is: 'list', item })
+/** The server reads a stray `-` as an item with no fields, which most lists cannot take. */
+export const filledListOf = (item: Layout): Layout => ({ is: 'list', item, refusesNull: true })
+export const mapOf = (item: Layout): Layout => ({ is: 'map', item })
+export const since = (release: string): Layout => ({ is: 'later', release })
+
+/** Only a value that should have been a number or the like is quoted: any other may be a password in `env`. */
+function refuseType(expected: string, value: unknown, field: Field): void {
+  const isScalar = typeof value !== 'object'
+  const mayBeSecret = isScalar && typeof value !== 'boolean' && /^a (string|map|list)$/.test(expected)
+  const advice = expected === 'a string' && isScalar ? ' (put it in quotes)' : ''
+  field.refuse(`expected ${expected}, found ${mayBeSecret ? `a ${typeof value}` : describeValue(value)}${advice}`)
+}
+
+interface Place {
+  readonly layout: Layout
+  readonly field: Field
+  readonly parent?: Place
+}
+
+/** The struct that a field holds, alone or in a list, and the steps from the field to it. */
+function structIn(layout: Layout): { inner: Struct; steps: number[] } | undefined {
+  if (typeof layout === 'string') return undefined
+  if (layout.is === 'struct') return { inner: layout, steps: [] }
+  const listed = layout.is === 'list' ? structIn(layout.item) : undefined
+  return listed && { inner: listed.inner, steps: [0] }
+}
+
+/** The nearest struct, above or below, that has a field of this name. */
+function homeOf(name: string, start: Place): Field | undefined {
+  const queue = [start]
+  const seen = new Set<Layout>()
+  for (const { layout, field, parent } of queue) {
+    if (parent) queue.push(parent)
+    if (typeof layout === 'string' || layout.is !== 'struct' || seen.has(layout)) continue
+    if (layout.fields.has(name)) return field
+    seen.add(layout)
+    for (const [key, held] of layout.fields) {
+      const below = structIn(held)
+      if (below) queue.push({ layout: below.inner, field: field.at(key, ...below.steps) })
+    }
+  }
+  return undefined
+}
+
+function adviceFor(name: string, { fields }: Struct, place: Place): string {
+  const home = homeOf(name, place)?.path
+  const names = [...fields.keys()]
+  // `required` for `requiredDuringSchedulingIgnoredDuringExecution` is far by edits, and near for people.
+  const begun = names.filter((known) => name.length >= 8 && known.startsWith(name.slice(0, 16)))
+  const meant = closest(name, names) ?? (begun.length === 1 ? begun[0] : undefined)
+  const guesses = [
+    ...(meant ? [`did you mean "${meant}"?`] : []),
+    ...(home ? [`it belongs ${home.length > 0 ? `under ${formatPath(home)}` : 'at the top of the object'}`] : []),
+  ]
+  return guesses.length > 0 ? `; ${guesses.join(' Or ')}` : ''
+}
+
+/** Refuses unknown fields and values of the wrong type. False if there are any of the latter, which rules cannot read. */
+export function checkLayout(value: unknown, layout: Layout, field: Field, parent?: Place): boolean {
+  if (value === null || value === undefined) return true
+  if (typeof layout !== 'string' && layout.is === 'later') {
+    field.needsRelease(layout.release, String(field.path.at(-1)))
+    return true
+  }
+  const { expected, accepts } = SCALARS[typeof layout === 'string' ? layout : layout.is === 'list' ? 'array' : 'object']
+  if (!accepts(value)) {
+    refuseType(expected, value, field)
+    return false
+  }
+  if (typeof layout === 'string') return true
+
+  const place = { layout, field, parent }
+  let readable = true
+  for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    const itemLayout = layout.is === 'struct' ? layout.fields.get(String(key)) : layout.item
+    if (item === null || item === undefined) {
+      if (layout.is === 'list' && layout.refusesNull) field.at(key).refuse('the list has an empty item')
+    } else if (itemLayout) readable = checkLayout(item, itemLayout, field.at(key), place) && readable
+    else if (layout.is === 'struct' && !layout.open)
+      field.at(key).refuse(`unknown field ${describeValue(key)}${adviceFor(String(key), layout, place)}`)
+  }
+  return readable
+}

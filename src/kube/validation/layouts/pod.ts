@@ -1,0 +1,130 @@
+import { filledListOf, listOf, mapOf, since, struct } from '../layout.js'
+
+export const strings = listOf('string')
+export const labels = mapOf('string')
+export const quantities = mapOf('quantity')
+
+export const metadata = struct(
+  {
+    string: 'name generateName namespace uid resourceVersion selfLink',
+    int64: 'generation deletionGracePeriodSeconds',
+    time: 'creationTimestamp deletionTimestamp',
+    array: 'managedFields',
+  },
+  {
+    labels,
+    annotations: labels,
+    finalizers: strings,
+    ownerReferences: filledListOf(
+      struct({ string: 'apiVersion kind name uid', boolean: 'controller blockOwnerDeletion' }),
+    ),
+  },
+)
+
+const requirements = filledListOf(struct({ string: 'key operator' }, { values: strings }))
+export const labelSelector = struct({}, { matchLabels: labels, matchExpressions: requirements })
+const nodeSelectorTerm = struct({}, { matchExpressions: requirements, matchFields: requirements })
+export const nodeSelector = struct({}, { nodeSelectorTerms: listOf(nodeSelectorTerm) })
+
+export const taints = filledListOf(struct({ string: 'key value effect', time: 'timeAdded' }))
+export const toleration = struct({ string: 'key operator value effect', int64: 'tolerationSeconds' })
+
+const nodeAffinity = struct(
+  {},
+  {
+    requiredDuringSchedulingIgnoredDuringExecution: nodeSelector,
+    preferredDuringSchedulingIgnoredDuringExecution: filledListOf(
+      struct({ int32: 'weight' }, { preference: nodeSelectorTerm }),
+    ),
+  },
+)
+
+const podAffinityTerm = struct(
+  { string: 'topologyKey' },
+  {
+    labelSelector,
+    namespaces: strings,
+    namespaceSelector: labelSelector,
+    matchLabelKeys: strings,
+    mismatchLabelKeys: strings,
+  },
+)
+
+const podAffinity = struct(
+  {},
+  {
+    requiredDuringSchedulingIgnoredDuringExecution: filledListOf(podAffinityTerm),
+    preferredDuringSchedulingIgnoredDuringExecution: filledListOf(struct({ int32: 'weight' }, { podAffinityTerm })),
+  },
+)
+
+const spreadConstraint = struct(
+  { string: 'topologyKey whenUnsatisfiable nodeAffinityPolicy nodeTaintsPolicy', int32: 'maxSkew minDomains' },
+  { labelSelector, matchLabelKeys: strings },
+)
+
+const resources = struct(
+  {},
+  { requests: quantities, limits: quantities, claims: filledListOf(struct({ string: 'name request' })) },
+)
+
+const container = struct(
+  {
+    string: 'name image imagePullPolicy restartPolicy terminationMessagePath terminationMessagePolicy workingDir',
+    boolean: 'stdin stdinOnce tty',
+    object: 'lifecycle livenessProbe readinessProbe startupProbe securityContext',
+    array: 'envFrom resizePolicy restartPolicyRules volumeDevices volumeMounts',
+  },
+  {
+    command: strings,
+    args: strings,
+    env: filledListOf(struct({ string: 'name value', object: 'valueFrom' })),
+    ports: filledListOf(struct({ string: 'name protocol hostIP', int32: 'containerPort hostPort' })),
+    resources,
+  },
+)
+
+const dnsConfig = struct(
+  {},
+  { nameservers: strings, searches: strings, options: filledListOf(struct({ string: 'name value' })) },
+)
+
+const podSpec = struct(
+  {
+    string: `dnsPolicy hostname hostnameOverride nodeName preemptionPolicy priorityClassName restartPolicy
+      runtimeClassName schedulerName serviceAccount serviceAccountName subdomain`,
+    boolean: `automountServiceAccountToken enableServiceLinks hostIPC hostNetwork hostPID hostUsers setHostnameAsFQDN
+      shareProcessNamespace`,
+    int32: 'priority',
+    int64: 'activeDeadlineSeconds terminationGracePeriodSeconds',
+    object: 'securityContext',
+    array: 'ephemeralContainers hostAliases imagePullSecrets readinessGates volumes',
+  },
+  {
+    containers: filledListOf(container),
+    initContainers: filledListOf(container),
+    nodeSelector: labels,
+    affinity: struct({}, { nodeAffinity, podAffinity, podAntiAffinity: podAffinity }),
+    tolerations: filledListOf(toleration),
+    topologySpreadConstraints: filledListOf(spreadConstraint),
+    resources,
+    overhead: quantities,
+    resourceClaims: filledListOf(struct({ string: 'name resourceClaimName resourceClaimTemplateName' })),
+    schedulingGates: filledListOf(struct({ string: 'name' })),
+    os: struct({ string: 'name' }),
+    dnsConfig,
+    workloadRef: since('1.35'),
+    schedulingGroup: since('1.36'),
+  },
+)
+
+export const podTemplate = struct({}, { metadata, spec: podSpec })
+
+export const claimSpec = struct(
+  { string: 'storageClassName volumeAttributesClassName volumeMode volumeName', object: 'dataSource dataSourceRef' },
+  {
+    accessModes: strings,
+    selector: labelSelector,
+    resources: struct({}, { requests: quantities, limits: quantities }),
+  },
+)

@@ -1,0 +1,64 @@
+import { sumOf } from '../collections.js'
+import { KINDS, type Kind, type Resource } from '../kinds.js'
+import { labelKeyProblem, labelValueProblem } from '../label-syntax.js'
+import type { Labels, OwnerReference } from '../objects/meta.js'
+import { valueAt } from '../shape-check.js'
+import type { Field, Syntax } from './field.js'
+import { dnsLabel, dnsSubdomain } from './syntax.js'
+
+const MOST_ANNOTATION_BYTES = 256 * 1024
+
+export function checkLabels(labels: Labels | undefined, field: Field): void {
+  for (const [key, value] of Object.entries(labels ?? {})) {
+    const label = field.at(key)
+    label.follows(key, labelKeyProblem)
+    label.follows(value, labelValueProblem)
+  }
+}
+
+export function checkAnnotations(annotations: Labels | undefined, field: Field): void {
+  const entries = Object.entries(annotations ?? {})
+  for (const [key] of entries) field.at(key).follows(key, (text) => labelKeyProblem(text.toLowerCase()))
+  if (sumOf(entries, ([key, value]) => key.length + value.length) > MOST_ANNOTATION_BYTES)
+    field.refuse('annotations may hold at most 256 KiB together')
+}
+
+function checkOwners(owners: readonly OwnerReference[], field: Field): void {
+  field.each(owners, (owner, at) => {
+    for (const key of ['kind', 'name', 'uid'] as const) if (!owner[key]) at.at(key).refuse('must not be empty')
+    if (!/^([^/]*\/)?[^/]+$/.test(owner.apiVersion ?? '')) at.at('apiVersion').refuse('must name a version')
+    if (owner.apiVersion === 'v1' && owner.kind === 'Event') at.refuse('an Event cannot own an object')
+  })
+  // The server drops exact repeats before it validates.
+  const controllers = new Set(owners.filter((owner) => owner.controller).map((owner) => JSON.stringify(owner)))
+  if (controllers.size > 1) field.refuse('only one owner may have controller: true')
+}
+
+const anyName: Syntax = (name) =>
+  /^\.{0,2}$|[/%]/.test(name) ? 'must not be "." or "..", or hold "/" or "%"' : undefined
+
+function shortName(longest: number, reason: string): Syntax {
+  return (name) =>
+    name.length > longest ? `must be at most ${longest} characters long, ${reason}` : dnsSubdomain(name)
+}
+
+const NAME_SYNTAX: Partial<Record<Kind, Syntax>> = {
+  Namespace: dnsLabel,
+  Service: dnsLabel,
+  StatefulSet: dnsLabel,
+  CronJob: shortName(52, 'since its Jobs get a suffix'),
+  VolcanoJob: shortName(63, 'since its pods carry it as a label'),
+  PodDisruptionBudget: anyName,
+  CSIDriver: anyName,
+  VolumeAttachment: anyName,
+  Other: anyName,
+}
+
+export function checkMetadata({ kind, object: { metadata }, origin }: Resource, field: Field): void {
+  const isGenerated = origin !== undefined && !valueAt(origin.written, ['metadata', 'name'])
+  if (!isGenerated || metadata.name === '') field.at('name').follows(metadata.name, NAME_SYNTAX[kind] ?? dnsSubdomain)
+  if (kind !== 'Other' && KINDS[kind].namespaced) field.at('namespace').follows(metadata.namespace, dnsLabel)
+  checkLabels(metadata.labels, field.at('labels'))
+  checkAnnotations(metadata.annotations, field.at('annotations'))
+  if (metadata.ownerReferences) checkOwners(metadata.ownerReferences, field.at('ownerReferences'))
+}

@@ -1,0 +1,58 @@
+import { labelKeyProblem } from '../label-syntax.js'
+import type { Labels } from '../objects/meta.js'
+import type { PodSpec, PodTemplate } from '../objects/pod.js'
+import { checkContainers, RESTART_POLICIES } from './containers.js'
+import { checkDns, type DnsSettings } from './dns.js'
+import type { Field } from './field.js'
+import { checkAnnotations, checkLabels } from './metadata.js'
+import { checkPlacement } from './placement.js'
+import { checkOverhead, checkPodResources } from './resources.js'
+import { dnsLabel, dnsSubdomain } from './syntax.js'
+
+export const PREEMPTION_POLICIES = ['PreemptLowerPriority', 'Never']
+
+function checkClaims({ resourceClaims }: PodSpec, field: Field): void {
+  field.distinct(resourceClaims, (claim) => claim.name)
+  field.each(resourceClaims, ({ name = '', resourceClaimName, resourceClaimTemplateName }, at) => {
+    at.at('name').follows(name, dnsLabel)
+    if ((resourceClaimName === undefined) === (resourceClaimTemplateName === undefined))
+      at.refuse('needs exactly one of resourceClaimName and resourceClaimTemplateName')
+    at.at('resourceClaimName').follows(resourceClaimName, dnsSubdomain)
+    at.at('resourceClaimTemplateName').follows(resourceClaimTemplateName, dnsSubdomain)
+  })
+}
+
+/** `podLabels` are given for a pod, and not for a template, to which the server applies fewer defaults. */
+function checkSpec(spec: PodSpec & DnsSettings, podLabels: Labels | undefined, field: Field): void {
+  const isPod = podLabels !== undefined
+  checkContainers(spec, isPod, field)
+  checkPodResources(spec, isPod, field)
+  checkOverhead(spec.overhead, field.at('overhead'))
+  checkClaims(spec, field.at('resourceClaims'))
+  checkPlacement(spec, podLabels, field)
+  checkDns(spec, field)
+
+  field.at('nodeName').follows(spec.nodeName || undefined, dnsSubdomain)
+  field.at('priorityClassName').follows(spec.priorityClassName || undefined, dnsSubdomain)
+  field.at('runtimeClassName').follows(spec.runtimeClassName, dnsSubdomain)
+  field.at('preemptionPolicy').oneOf(spec.preemptionPolicy, PREEMPTION_POLICIES)
+  field.at('restartPolicy').oneOf(spec.restartPolicy || undefined, RESTART_POLICIES)
+  field.at('activeDeadlineSeconds').between(spec.activeDeadlineSeconds, 1, 2 ** 31 - 1)
+  if (spec.os) field.at('os', 'name').oneOf(spec.os.name ?? '', ['linux', 'windows'])
+
+  const gates = field.at('schedulingGates')
+  gates.each(spec.schedulingGates, ({ name = '' }, at) => at.at('name').follows(name, labelKeyProblem))
+  gates.distinct(spec.schedulingGates, (gate) => gate.name)
+  if (isPod && spec.nodeName && spec.schedulingGates?.length)
+    field.at('nodeName').refuse('cannot be set while the pod has schedulingGates')
+}
+
+export function checkPod({ metadata, spec = {} }: PodTemplate, field: Field): void {
+  checkSpec(spec, metadata?.labels ?? {}, field.at('spec'))
+}
+
+export function checkTemplate({ metadata, spec = {} }: PodTemplate, field: Field): void {
+  checkLabels(metadata?.labels, field.at('metadata', 'labels'))
+  checkAnnotations(metadata?.annotations, field.at('metadata', 'annotations'))
+  checkSpec(spec, undefined, field.at('spec'))
+}

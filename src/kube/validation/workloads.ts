@@ -1,0 +1,115 @@
+import type { LabelSelector } from '../objects/meta.js'
+import type { PodTemplate } from '../objects/pod.js'
+import type {
+  CronJobObject,
+  DaemonSetObject,
+  DeploymentObject,
+  JobObject,
+  ReplicaSetObject,
+  ReplicationControllerObject,
+  StatefulSetObject,
+} from '../objects/workloads.js'
+import { formatRequirements, requirementsOf, selects } from '../selectors.js'
+import type { Field } from './field.js'
+import { checkTemplate } from './pod.js'
+import { checkLabelSelector } from './selectors.js'
+import { checkDaemonSetStrategy, checkDeploymentStrategy, checkStatefulSetStrategy } from './strategies.js'
+import { dnsLabel } from './syntax.js'
+
+const DEFAULT_PROGRESS_DEADLINE = 600
+const LONGEST_JOB_NAME = 63
+
+function checkOwnSelector(selector: LabelSelector | undefined, template: PodTemplate, field: Field): void {
+  const requirements = requirementsOf(selector ?? {})
+  checkLabelSelector(selector, field.at('selector'))
+  if (requirements.length === 0) field.at('selector').refuse("needs at least one label of the template's")
+  else if (!selects(selector, template.metadata?.labels))
+    field.at('template', 'metadata', 'labels').refuse(`do not match the selector ${formatRequirements(requirements)}`)
+}
+
+/** What all controllers that keep pods running have in common. */
+function checkLongRunning(spec: ReplicaSetObject['spec'], field: Field): void {
+  const { template = {} } = spec
+  const podSpec = field.at('template', 'spec')
+  field.at('replicas').between(spec.replicas, 0)
+  field.at('minReadySeconds').between(spec.minReadySeconds, 0)
+  checkOwnSelector(spec.selector, template, field)
+  checkTemplate(template, field.at('template'))
+  if (template.spec?.restartPolicy === 'Never' || template.spec?.restartPolicy === 'OnFailure')
+    podSpec.at('restartPolicy').refuse('must be Always: only a Job or a bare Pod may finish')
+  if (template.spec?.activeDeadlineSeconds !== undefined)
+    podSpec.at('activeDeadlineSeconds').refuse('can be set only for a Job or a bare Pod')
+}
+
+export function checkReplicaSet({ spec }: ReplicaSetObject, root: Field): void {
+  checkLongRunning(spec, root.at('spec'))
+}
+
+export function checkReplicationController({ spec }: ReplicationControllerObject, root: Field): void {
+  const hasSelector = Object.keys(spec.selector ?? {}).length > 0
+  const matchLabels = hasSelector ? spec.selector : spec.template.metadata?.labels
+  checkLongRunning({ ...spec, selector: { matchLabels } }, root.at('spec'))
+}
+
+export function checkDeployment({ spec }: DeploymentObject, root: Field): void {
+  checkLongRunning(spec, root.at('spec'))
+  checkDeploymentStrategy(spec.strategy ?? {}, root.at('spec', 'strategy'))
+  const timing: { minReadySeconds?: number; progressDeadlineSeconds?: number } = spec
+  const { minReadySeconds = 0, progressDeadlineSeconds = DEFAULT_PROGRESS_DEADLINE } = timing
+  if (progressDeadlineSeconds <= minReadySeconds)
+    root
+      .at('spec', 'progressDeadlineSeconds')
+      .refuse(`must be above minReadySeconds (${minReadySeconds}), and is ${progressDeadlineSeconds}`)
+}
+
+export function checkDaemonSet({ spec }: DaemonSetObject, root: Field): void {
+  checkLongRunning(spec, root.at('spec'))
+  checkDaemonSetStrategy(spec.updateStrategy ?? {}, root.at('spec', 'updateStrategy'))
+}
+
+export function checkStatefulSet({ spec }: StatefulSetObject, root: Field): void {
+  const field = root.at('spec')
+  checkLongRunning(spec, field)
+  checkStatefulSetStrategy(spec.updateStrategy ?? {}, field.at('updateStrategy'))
+  field.at('podManagementPolicy').oneOf(spec.podManagementPolicy || undefined, ['OrderedReady', 'Parallel'])
+  field.at('serviceName').follows(spec.serviceName || undefined, dnsLabel)
+  field.at('ordinals', 'start').between(spec.ordinals?.start, 0)
+}
+
+function checkJobSpec(spec: JobObject['spec'], field: Field): void {
+  const { template, podFailurePolicy } = spec
+  for (const count of ['parallelism', 'completions', 'backoffLimit'] as const) field.at(count).between(spec[count], 0)
+  field.at('completionMode').oneOf(spec.completionMode, ['NonIndexed', 'Indexed'])
+  field
+    .at('podReplacementPolicy')
+    .oneOf(spec.podReplacementPolicy, podFailurePolicy ? ['Failed'] : ['TerminatingOrFailed', 'Failed'])
+  checkTemplate(template, field.at('template'))
+  field
+    .at('template', 'spec', 'restartPolicy')
+    .oneOf(template.spec?.restartPolicy ?? '', podFailurePolicy ? ['Never'] : ['OnFailure', 'Never'])
+}
+
+function checkIndexed(spec: JobObject['spec'], completions: number | undefined, field: Field): void {
+  if (spec.completionMode === 'Indexed' && completions === undefined)
+    field.at('completions').refuse('is needed with completionMode Indexed')
+}
+
+export function checkJob({ metadata, spec }: JobObject, root: Field): void {
+  const field = root.at('spec')
+  checkJobSpec(spec, field)
+  // With neither count given, both default to 1.
+  checkIndexed(spec, spec.parallelism === undefined ? 1 : spec.completions, field)
+  const { selector }: { selector?: LabelSelector; template: PodTemplate } = spec
+  if (spec.manualSelector && (!selector || requirementsOf(selector).length > 0)) {
+    const labels = spec.template.metadata?.labels
+    checkOwnSelector(selector, { metadata: { labels } }, field)
+  }
+  if (!spec.manualSelector && metadata.name.length > LONGEST_JOB_NAME && !('generateName' in metadata))
+    root.at('metadata', 'name').refuse(`must be at most ${LONGEST_JOB_NAME} characters long: pods carry it as a label`)
+}
+
+export function checkCronJob({ spec }: CronJobObject, root: Field): void {
+  const field = root.at('spec', 'jobTemplate', 'spec')
+  checkJobSpec(spec.jobTemplate.spec, field)
+  checkIndexed(spec.jobTemplate.spec, spec.jobTemplate.spec.completions, field)
+}

@@ -1,0 +1,71 @@
+import { sumOf } from './collections.js'
+import type { VolcanoJobObject } from './objects/gangs.js'
+import type { PodSpec, PodTemplate } from './objects/pod.js'
+import { VOLCANO_SCHEDULER } from './well-known.js'
+
+type WrittenSpec = NonNullable<VolcanoJobObject['spec']>
+type WrittenTask = NonNullable<WrittenSpec['tasks']>[number]
+
+export type VolcanoTask = WrittenTask & { name: string; replicas: number; minAvailable: number; maxRetry: number }
+
+export type VolcanoJobSpec = Omit<WrittenSpec, 'tasks'> & {
+  queue: string
+  schedulerName: string
+  maxRetry: number
+  minAvailable: number
+  tasks: VolcanoTask[]
+}
+
+const DEFAULT_MAX_RETRY = 3
+/** Each of these plugins finds its peers through the Service that `svc` makes. */
+const FRAMEWORK_PLUGINS = ['mpi', 'pytorch', 'ray', 'tensorflow']
+
+function withHostNetworkDns(template: PodTemplate): PodTemplate {
+  const written: (PodSpec & { dnsPolicy?: string }) | undefined = template.spec
+  if (!written?.hostNetwork || written.dnsPolicy) return template
+  const spec = { ...written, dnsPolicy: 'ClusterFirstWithHostNet' }
+  return { ...template, spec }
+}
+
+function withTaskDefaults(task: WrittenTask, position: number): VolcanoTask {
+  const { replicas = 0, partitionPolicy: { minPartitions = 0, partitionSize = 0 } = {} } = task
+  return {
+    ...task,
+    name: task.name || `default${position}`,
+    replicas,
+    minAvailable: task.minAvailable ?? (minPartitions > 0 ? minPartitions * partitionSize : replicas),
+    maxRetry: task.maxRetry || DEFAULT_MAX_RETRY,
+    ...(task.template && { template: withHostNetworkDns(task.template) }),
+  }
+}
+
+function withImpliedPlugins(plugins: Record<string, string[]>): Record<string, string[]> {
+  return {
+    ...(FRAMEWORK_PLUGINS.some((name) => plugins[name]) && { svc: [] }),
+    ...(plugins.mpi && { ssh: [] }),
+    ...plugins,
+  }
+}
+
+/** A Job as Volcano's mutating webhook leaves it. */
+export function withVolcanoDefaults(job: VolcanoJobObject): Omit<VolcanoJobObject, 'spec'> & { spec: VolcanoJobSpec } {
+  const { spec = {} } = job
+  const tasks = (spec.tasks ?? []).map(withTaskDefaults)
+  return {
+    ...job,
+    spec: {
+      ...spec,
+      queue: spec.queue || 'default',
+      schedulerName: spec.schedulerName || VOLCANO_SCHEDULER,
+      maxRetry: spec.maxRetry || DEFAULT_MAX_RETRY,
+      minAvailable: spec.minAvailable || sumOf(tasks, (task) => task.minAvailable),
+      tasks,
+      ...(spec.plugins && { plugins: withImpliedPlugins(spec.plugins) }),
+    },
+  }
+}
+
+/** The name of the task that the `mpi` plugin takes for the master, which its `--master` argument can change. */
+export function mpiMasterTask(pluginArguments: readonly string[]): string {
+  return /(?:^|\n)--?master[=\n](.*)/.exec(pluginArguments.join('\n'))?.[1] ?? 'master'
+}
