@@ -90,11 +90,11 @@ export class Api {
     return text(await this.#send('GET', path))
   }
 
-  /** Creates the object, then stores its `status` too, which the server would drop for most kinds. */
+  /** Creates the object, then stores its `status` too, which on creation the server keeps only for nodes. */
   async create<T extends KubeObject = KubeObject>(object: KubeObject): Promise<T> {
     const path = `${collectionPath(object, object.metadata.namespace)}?fieldValidation=Strict`
     const created = await this.request<T>('POST', path, object)
-    if (!object.status) return created
+    if (!object.status || object.kind === 'Node') return created
     return this.request<T>('PATCH', `${objectPath(created)}/status`, { status: object.status })
   }
 
@@ -106,11 +106,12 @@ export class Api {
 
   /** Reports what exists, then every change, until the returned function is called or the server stops. */
   async watch<T extends KubeObject>(kind: Kind, onChange: (type: string, object: T) => void): Promise<() => void> {
-    const response = await this.#send('GET', `${collectionPath(kind)}?watch=true&timeoutSeconds=86400`)
+    const response = await this.#send('GET', `${collectionPath(kind)}?watch=true&resourceVersion=0&timeoutSeconds=86400`)
     const lines = createInterface({ input: response })
     lines.on('error', () => {})
     lines.on('line', (line) => {
       const { type, object } = JSON.parse(line)
+      if (type === 'ERROR') throw new Error(`Watching ${kind.kind}: ${object.message}`)
       onChange(type, object)
     })
     return () => {
