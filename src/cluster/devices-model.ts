@@ -32,6 +32,8 @@ export interface Device {
   readonly name: string
   readonly traits: DeviceTraits
   readonly reach: Reach
+  /** The node that its whole slice belongs to, if there is one. */
+  readonly localTo: string | undefined
   /** The driver's own. DeviceTaintRules may add more. */
   readonly taints: readonly Taint[]
   readonly consumes: Counters
@@ -91,6 +93,7 @@ export function toSlice({ metadata, spec }: ResourceSliceObject, knownTraits: Ma
       name,
       traits: getOrCreate(knownTraits, JSON.stringify(traits), () => traits),
       reach: reach ?? device,
+      localTo: reach?.nodeName,
       taints,
       consumes: countersOf(poolId, device.consumesCounters),
     }

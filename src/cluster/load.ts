@@ -7,6 +7,7 @@ import { InputError } from '../kube/source.js'
 import { NAMESPACE_NAME_LABEL } from '../kube/well-known.js'
 import { listSome, plural } from '../kube/wording.js'
 import { Cluster } from './cluster.js'
+import { Devices } from './devices.js'
 import { Node } from './node.js'
 import { StoredShapes } from './stored-shapes.js'
 
@@ -105,5 +106,7 @@ export function loadCluster(resources: Iterable<Resource>, notes: Notes): Cluste
     throw new InputError(`the cluster has no nodes. This makes a complete dump:\n  ${DUMP_COMMAND}`)
   }
   addStoredPods(cluster, pods.values())
+  // Not left to first use, since it has to see the claims and pods before anything changes them.
+  cluster.part(Devices)
   return cluster
 }

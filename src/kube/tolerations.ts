@@ -24,7 +24,10 @@ export function isTolerated(taint: Taint, tolerations: readonly Toleration[] = [
 }
 
 /** The taints that keep a new pod off a node or device. Any other effect stops nothing. */
-export function repellingTaints(taints: readonly Taint[], tolerations: readonly Toleration[] | undefined): Taint[] {
+export function repellingTaints<T extends Taint>(
+  taints: readonly T[],
+  tolerations: readonly Toleration[] | undefined,
+): T[] {
   return taints.filter(
     (taint) => (taint.effect === 'NoSchedule' || taint.effect === 'NoExecute') && !isTolerated(taint, tolerations),
   )

@@ -1,7 +1,9 @@
 import type { AffinityTerm } from '../cluster/affinity-terms.js'
+import type { ClaimReference } from '../cluster/devices-claims.js'
 import type { HostPort } from '../cluster/pod-shape.js'
 import type { Requirement } from '../kube/objects/meta.js'
 import type { Taint } from '../kube/objects/pod.js'
+import type { FieldPath } from '../kube/source.js'
 
 /** A blocker as data. Each `position` is an index into the list of the pod's spec that the cause comes from. */
 export type Cause =
@@ -18,3 +20,5 @@ export type Cause =
   | { type: 'pod-anti-affinity'; position: number; term: AffinityTerm }
   | { type: 'others-anti-affinity'; term: AffinityTerm }
   | { type: 'scheduling-gates' }
+  /** Tolerating these would give a request enough devices. `path` leads, in `claim`, to the map with its `tolerations`. */
+  | { type: 'device-taint'; taints: readonly Taint[]; claim: Omit<ClaimReference, 'entry'>; path: FieldPath }

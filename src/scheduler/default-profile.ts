@@ -1,4 +1,5 @@
 import type { Plugin } from './plugin.js'
+import { dynamicResources } from './plugins/dynamic-resources.js'
 import { imageLocality } from './plugins/image-locality.js'
 import { type InterPodAffinityArgs, interPodAffinity } from './plugins/inter-pod-affinity.js'
 import { type NodeAffinityArgs, nodeAffinity } from './plugins/node-affinity.js'
@@ -30,6 +31,7 @@ export function defaultProfile(args: PluginArgs = {}): Profile {
     [nodeResourcesFit(args.NodeResourcesFit), 1],
     [podTopologySpread(args.PodTopologySpread), 2],
     [interPodAffinity(args.InterPodAffinity), 2],
+    [dynamicResources, 0],
     [balancedAllocation(args.NodeResourcesBalancedAllocation), 1],
     [imageLocality, 1],
   ]

@@ -17,6 +17,8 @@ export interface Blocker {
   readonly uncertain?: boolean
   /** Set on a veto that keeps the pod out of upstream's queue, so that its message counts no nodes. */
   readonly unqueued?: boolean
+  /** Set on an error, at which upstream gives up on the pod whatever the other nodes offer. See `Rules.mayAbort`. */
+  readonly aborts?: boolean
   /** The same as data, from which fixes are made. */
   readonly cause?: Cause
   /** In our words, built only if someone reads them. */
@@ -70,6 +72,8 @@ export interface Rules {
   readonly onlyNodes?: ReadonlySet<string>
   /** In upstream's order, since its message names only the first that fails. */
   readonly filters?: readonly Filter[]
+  /** Set while a filter has a blocker that `aborts` on some node. It is a veto if that node passes the earlier filters. */
+  readonly mayAbort?: boolean
   readonly scorer?: NodeScorer | RelativeScorer
   /** Whether something that `prepare` read has changed, other than what is on a touched node. Asked for each pod. */
   isStale?(): boolean

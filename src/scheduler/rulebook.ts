@@ -48,6 +48,7 @@ export class Rulebook {
       const rules = plugin.prepare(shape, cluster)
       if (rules.isStale) this.#perishable.push(rules)
       if (filters) this.#addFilters(plugin.name, rules)
+      if (filters && rules.mayAbort) this.#vetoIfAborted(plugin.name)
       const { scorer } = rules
       if (!scorer || weight === 0) continue
       if ('facets' in scorer) this.relativeScorers.push({ plugin: plugin.name, weight, scorer })
@@ -69,6 +70,11 @@ export class Rulebook {
       this.filters.push(filter)
       this.#pluginOf.set(filter, plugin)
     }
+  }
+
+  #vetoIfAborted(plugin: string): void {
+    const error = this.candidates.flatMap((node) => this.firstBlockers(node)).find(({ aborts }) => aborts)
+    if (error) this.vetoes.push({ ...error, plugin, unqueued: true })
   }
 
   get isStale(): boolean {

@@ -148,6 +148,11 @@ describe('the search', () => {
     expect(run([slice(gpus(...Array(59).fill(0)))], [claim, claim])).toBeUndefined()
   })
 
+  it('sees at once that many unlike devices are too few', () => {
+    const claim = { requests: [exactly({ count: 30 })], constraints: [{ distinctAttribute: 'd/numa' }] }
+    expect(run([slice(gpus(...Array(29).keys()))], [claim])).toBeUndefined()
+  })
+
   it('ends in "cannot tell" when there are too many combinations', () => {
     const claim = { requests: [exactly({ count: 20 })], constraints: [{ distinctAttribute: 'd/numa' }] }
     expect(run([slice(gpus(...Array(39).keys()))], [claim, claim])).toMatchObject({ kind: 'unknown' })

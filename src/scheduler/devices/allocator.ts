@@ -20,11 +20,16 @@ export interface DeviceFacts {
 }
 
 /** The devices chosen, `undefined` if there is no way, or why there is no answer. */
-export type Allocation = Choice[] | undefined | Undecided
+export type Outcome = Choice[] | undefined | Undecided
 
 const MOST_DEVICES_PER_CLAIM = 32
 /** Partial allocations tried on one node. kube-scheduler gives up after ten seconds instead. */
 const MOST_STEPS = 20_000
+
+export const TOO_MANY_COMBINATIONS: Undecided = {
+  kind: 'unknown',
+  message: 'there are too many combinations of devices to try',
+}
 
 /** An alternative on one node, where `All` has become a list. */
 interface Option {
@@ -53,12 +58,12 @@ class Search {
   readonly #requests: (readonly Option[])[]
   #countersLeft: Counters | undefined
   #likenesses: Map<Device, string> | undefined
-  #steps = 0
 
   constructor(
     private readonly claims: readonly Claim[],
     private readonly pools: readonly Pool[],
     private readonly facts: DeviceFacts,
+    private stepsLeft: number,
   ) {
     this.#requests = claims.flatMap(({ key, requests }, claim) => {
       const options = requests.map((request) => this.#optionsFor(claim, request))
@@ -98,7 +103,7 @@ class Search {
   /** Chooses an option's next device, and all that follows. `from` keeps a set from being tried in several orders. */
   #chooseDevice(request: number, option: Option, chosen: number, from: number): boolean {
     if (chosen >= option.count) return this.#meetRequest(request + 1)
-    if (++this.#steps > MOST_STEPS) stop('unknown', 'there are too many combinations of devices to try')
+    if (--this.stepsLeft < 0) throw new Stop(TOO_MANY_COMBINATIONS)
     const { claim, alternative, all } = option
     if (this.#selection.countFor(claim) + option.count - chosen > MOST_DEVICES_PER_CLAIM) return false
 
@@ -128,10 +133,21 @@ class Search {
         if (!this.#isFree(choice) || !this.#isSelected(choice) || !this.#isUsable(choice)) continue
         if (!this.#selection.meetsConstraints(choice) || failed?.has(this.#likenessOf(device))) continue
         if (this.#tryWith(choice, () => this.#chooseDevice(request, option, chosen + 1, position))) return true
+        if (!failed && this.#mostUsable(option, position) < option.count - chosen) return false
         failed = (failed ?? new Set<string>()).add(this.#likenessOf(device))
       }
     }
     return false
+  }
+
+  /** An upper bound for the devices from this position on. One without a verdict has to be reached, so it lifts it. */
+  #mostUsable({ claim, alternative }: Option, from: number): number {
+    if (this.pools.some(({ duplicate }) => duplicate)) return Number.POSITIVE_INFINITY
+    return sumOf(this.pools.flatMap(({ devices }) => devices).slice(from), (device) => {
+      const choice = { claim, alternative, device }
+      const verdict = this.#isFree(choice) && this.#verdictOn(choice)
+      return typeof verdict === 'boolean' ? Number(verdict && this.#isUsable(choice)) : Number.POSITIVE_INFINITY
+    })
   }
 
   #tryWith(choice: Choice, rest: () => boolean): boolean {
@@ -145,8 +161,12 @@ class Search {
     return (choice.alternative.adminAccess || !this.facts.isTaken(choice.device)) && !this.#selection.excludes(choice)
   }
 
-  #isSelected({ claim, alternative, device }: Choice): boolean {
-    const verdict = this.facts.isSelected(device, alternative, this.claims[claim] as Claim)
+  #verdictOn({ claim, alternative, device }: Choice): Verdict {
+    return this.facts.isSelected(device, alternative, this.claims[claim] as Claim)
+  }
+
+  #isSelected(choice: Choice): boolean {
+    const verdict = this.#verdictOn(choice)
     return typeof verdict === 'boolean' ? verdict : stop(verdict.kind, verdict.message)
   }
 
@@ -169,7 +189,7 @@ class Search {
         : JSON.stringify([
             [...device.consumes].join(),
             options.map(({ claim, alternative }) => [
-              this.facts.isSelected(device, alternative, this.claims[claim] as Claim),
+              this.#verdictOn({ claim, alternative, device }),
               this.facts.isTolerated(device, alternative),
               alternative.constraints.map((constraint) => attributeOf(device, constraint)),
             ]),
@@ -185,9 +205,14 @@ class Search {
 }
 
 /** Finds devices for all the claims at once among one node's pools. It changes nothing. */
-export function allocate(claims: readonly Claim[], pools: readonly Pool[], facts: DeviceFacts): Allocation {
+export function allocate(
+  claims: readonly Claim[],
+  pools: readonly Pool[],
+  facts: DeviceFacts,
+  mostSteps = MOST_STEPS,
+): Outcome {
   try {
-    return new Search(claims, pools, facts).run()
+    return new Search(claims, pools, facts, mostSteps).run()
   } catch (error) {
     if (error instanceof Stop) return error.reason
     throw error

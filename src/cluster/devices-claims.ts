@@ -1,0 +1,31 @@
+import { own } from '../kube/collections.js'
+import type { Pod } from './pod.js'
+import type { PodShape } from './pod-shape.js'
+
+/** An entry of a pod's `resourceClaims`. */
+export interface ClaimReference {
+  /** The entry's own name. */
+  readonly entry: string
+  /** From a template, each pod gets a claim of its own. */
+  readonly kind: 'ResourceClaim' | 'ResourceClaimTemplate'
+  readonly name: string
+}
+
+export function claimReferencesOf({ spec, generatedClaims = {} }: PodShape): ClaimReference[] {
+  return (spec.resourceClaims ?? []).flatMap(({ name: entry = '', ...source }): ClaimReference[] => {
+    const name = source.resourceClaimName ?? own(generatedClaims, entry)
+    if (name !== undefined) return [{ entry, kind: 'ResourceClaim', name }]
+    // A status that lists the entry without a claim says that none is needed.
+    if (Object.hasOwn(generatedClaims, entry)) return []
+    return [{ entry, kind: 'ResourceClaimTemplate', name: source.resourceClaimTemplateName ?? '' }]
+  })
+}
+
+/** The key of a claim that is made here has a second slash, so that no stored claim can have it. */
+export function claimKeyOf(pod: Pod, { entry, kind, name }: ClaimReference): string {
+  return kind === 'ResourceClaim' ? `${pod.shape.namespace}/${name}` : `${pod.key}/${entry}`
+}
+
+export function claimKeysOf(pod: Pod): string[] {
+  return [...new Set(claimReferencesOf(pod.shape).map((reference) => claimKeyOf(pod, reference)))]
+}

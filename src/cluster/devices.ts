@@ -1,0 +1,145 @@
+import { getOrCreate } from '../kube/collections.js'
+import type { AllocatedDevice, ResourceClaimObject } from '../kube/objects/devices.js'
+import { keyOf } from '../kube/objects/meta.js'
+import type { NodeSelector } from '../kube/objects/pod.js'
+import type { Cluster } from './cluster.js'
+import { claimKeysOf } from './devices-claims.js'
+import { type Device, type DeviceTraits, deviceIdOf, type Slice, toSlice } from './devices-model.js'
+import type { Pod } from './pod.js'
+
+/** The devices that one claim holds. */
+export interface Allocation {
+  readonly claimKey: string
+  readonly devices: readonly AllocatedDevice[]
+  /** The nodes that can use them all; every node if absent. */
+  readonly nodeSelector: NodeSelector | undefined
+  /** The keys of the pods that use it, and of whatever else has reserved it. */
+  readonly consumers: string[]
+}
+
+export interface PublishedSlices {
+  readonly byNodeName: ReadonlyMap<string, readonly Slice[]>
+  /** Those that do not belong to one node. */
+  readonly shared: readonly Slice[]
+  /** By id, from each pool's newest generation. */
+  readonly devices: ReadonlyMap<string, Device>
+}
+
+/**
+ * Which devices exist, and which claims hold them. A stored claim's status is read once, when the cluster is loaded;
+ * from then on allocations live here, so applying a claim again does not free its devices.
+ */
+export class Devices {
+  readonly published: () => PublishedSlices
+  /** Grows when a device that several nodes can use is taken or freed, undos included. Others touch their node. */
+  sharedRevision = 0
+  readonly #cluster: Cluster
+  readonly #allocations = new Map<string, Allocation>()
+  readonly #holders = new Map<string, Allocation>()
+  readonly #slices = new WeakMap<object, Slice>()
+  readonly #traits = new Map<string, DeviceTraits>()
+
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster
+    this.published = cluster.objects.derived(['ResourceSlice'], () => this.#readSlices())
+    for (const claim of cluster.objects.list('ResourceClaim')) this.#readStatus(claim)
+    if (this.#allocations.size > 0) for (const pod of cluster.podsByKey.values()) if (pod.node) this.reserve(pod)
+    cluster.releasers.push((pod) => this.#release(pod))
+  }
+
+  #readSlices(): PublishedSlices {
+    const byNodeName = new Map<string, Slice[]>()
+    const shared: Slice[] = []
+    const slices = this.#cluster.objects.list('ResourceSlice').map((object) => {
+      const slice = this.#slices.get(object) ?? toSlice(object, this.#traits)
+      this.#slices.set(object, slice)
+      const nodeName = slice.reach?.nodeName
+      ;(nodeName ? getOrCreate(byNodeName, nodeName, () => []) : shared).push(slice)
+      return slice
+    })
+    const oldestFirst = slices.sort((a, b) => a.generation - b.generation)
+    const newest = new Map(oldestFirst.map(({ poolId, generation }) => [poolId, generation]))
+    const current = oldestFirst.filter(({ poolId, generation }) => newest.get(poolId) === generation)
+    const devices = new Map(current.flatMap((slice) => slice.devices.map((device) => [device.id, device] as const)))
+    return { byNodeName, shared, devices }
+  }
+
+  #readStatus({ metadata, status }: ResourceClaimObject): void {
+    if (!status?.allocation) return
+    const consumers = (status.reservedFor ?? []).flatMap(({ resource, name = '' }) => {
+      const key = keyOf({ namespace: metadata.namespace, name })
+      if (resource !== 'pods') return [`${resource} ${key}`]
+      return this.#cluster.podsByKey.has(key) ? [key] : []
+    })
+    const { devices, nodeSelector } = status.allocation
+    this.allocate({ claimKey: keyOf(metadata), devices: devices?.results ?? [], nodeSelector, consumers })
+  }
+
+  /** In no order to rely on. */
+  get allocations(): Iterable<Allocation> {
+    return this.#allocations.values()
+  }
+
+  allocationOf(claimKey: string): Allocation | undefined {
+    return this.#allocations.get(claimKey)
+  }
+
+  allocationsOf(pod: Pod): Allocation[] {
+    return claimKeysOf(pod).flatMap((key) => this.#allocations.get(key) ?? [])
+  }
+
+  /** `driver/pool/device` of each device that a placed pod has. */
+  devicesOf(pod: Pod): string[] {
+    return pod.node ? this.allocationsOf(pod).flatMap(({ devices }) => devices.map(deviceIdOf)) : []
+  }
+
+  /** A claim that is deleted keeps its devices for as long as it is in use. */
+  isTaken({ id }: Device): boolean {
+    const holder = this.#holders.get(id)
+    return (
+      holder !== undefined &&
+      (holder.consumers.length > 0 || this.#cluster.objects.get('ResourceClaim', holder.claimKey) !== undefined)
+    )
+  }
+
+  allocate(allocation: Allocation): void {
+    this.#record(allocation, allocation)
+  }
+
+  /** Counts the pod among the users of its claims, which must have been allocated. */
+  reserve(pod: Pod): void {
+    for (const { consumers } of this.allocationsOf(pod)) {
+      if (!consumers.includes(pod.key)) this.#cluster.journal.push(consumers, pod.key)
+    }
+  }
+
+  #release(pod: Pod): void {
+    if (!pod.shape.spec.resourceClaims) return
+    for (const allocation of this.allocationsOf(pod)) {
+      if (!allocation.consumers.includes(pod.key)) continue
+      this.#cluster.journal.remove(allocation.consumers, pod.key)
+      if (allocation.consumers.length === 0) this.#record(allocation, undefined)
+    }
+  }
+
+  #record({ claimKey, devices }: Allocation, holder: Allocation | undefined): void {
+    const { journal } = this.#cluster
+    journal.put(this.#allocations, claimKey, holder)
+    for (const device of devices) {
+      if (device.adminAccess) continue
+      const id = deviceIdOf(device)
+      journal.put(this.#holders, id, holder)
+      this.#announce(this.published().devices.get(id))
+    }
+  }
+
+  #announce(device: Device | undefined): void {
+    if (device?.localTo) {
+      const node = this.#cluster.nodesByName.get(device.localTo)
+      if (node) this.#cluster.touch(node)
+    } else if (device) {
+      this.sharedRevision++
+      this.#cluster.journal.onUndo(() => this.sharedRevision++)
+    }
+  }
+}

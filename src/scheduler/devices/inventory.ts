@@ -1,0 +1,115 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import { Devices } from '../../cluster/devices.js'
+import type { Device } from '../../cluster/devices-model.js'
+import type { Node } from '../../cluster/node.js'
+import { getOrCreate } from '../../kube/collections.js'
+import type { DeviceTaintRuleObject } from '../../kube/objects/devices.js'
+import type { Taint } from '../../kube/objects/pod.js'
+import { repellingTaints } from '../../kube/tolerations.js'
+import type { Claim, DeviceFacts } from './allocator.js'
+import { SelectorEvaluator, type Verdict } from './cel/evaluator.js'
+import { type Pool, poolsOn } from './pools.js'
+import { type Alternative, expressionsOf } from './requests.js'
+
+export interface DeviceTaint extends Taint {
+  /** The DeviceTaintRule that puts it there; absent for the driver's own. */
+  readonly rule?: string
+  /** Set if we cannot tell whether the rule selects this device. */
+  readonly uncertain?: boolean
+}
+
+/** The cluster's devices as requests see them: on which nodes, selected by what, and tainted how. */
+export class Inventory implements DeviceFacts {
+  readonly devices: Devices
+  readonly #cluster: Cluster
+  readonly #selectors = new SelectorEvaluator()
+  /** By a node's object, since its labels decide which pools it can use. */
+  readonly #pools: () => Map<object, readonly Pool[]>
+  readonly #taints: () => Map<Device, readonly DeviceTaint[]>
+  readonly #classSelectors: () => Map<string, string[]>
+
+  constructor(cluster: Cluster) {
+    const { objects } = cluster
+    this.#cluster = cluster
+    this.devices = cluster.part(Devices)
+    this.#pools = objects.derived(['ResourceSlice'], () => new Map())
+    this.#taints = objects.derived(['ResourceSlice', 'DeviceClass', 'DeviceTaintRule'], () => new Map())
+    this.#classSelectors = objects.derived(
+      ['DeviceClass'],
+      () =>
+        new Map(
+          objects.list('DeviceClass').map(({ metadata, spec }) => [metadata.name, expressionsOf(spec?.selectors)]),
+        ),
+    )
+  }
+
+  poolsOn(node: Node): readonly Pool[] {
+    return getOrCreate(this.#pools(), node.object, () => {
+      const { byNodeName, shared } = this.devices.published()
+      return poolsOn(node, [...(byNodeName.get(node.name) ?? []), ...shared])
+    })
+  }
+
+  isTaken(device: Device): boolean {
+    return !device.traits.allowMultipleAllocations && this.devices.isTaken(device)
+  }
+
+  isSelected(device: Device, alternative: Alternative, claim: Claim): Verdict {
+    const { className, selectors, tolerations, wantsCapacity } = alternative
+    const byClass = this.#matchesAll(this.#classSelectors().get(className) ?? [], device, 'class', className)
+    const verdict = byClass === true ? this.#matchesAll(selectors, device, 'claim', claim.key) : byClass
+    if (verdict !== true) return verdict
+    if (wantsCapacity || device.traits.allowMultipleAllocations)
+      return { kind: 'unknown', message: 'devices that are shared out by capacity are not modelled' }
+    const doubtful = this.taintsOf(device).find(
+      (taint) => taint.uncertain && repellingTaints([taint], tolerations).length > 0,
+    )
+    return !doubtful || { kind: 'unknown', message: `DeviceTaintRule ${doubtful.rule} may select the device` }
+  }
+
+  isTolerated(device: Device, alternative: Alternative): boolean {
+    return this.taintsOf(device).length === 0 || this.taintsAgainst(device, alternative).length === 0
+  }
+
+  taintsAgainst(device: Device, { tolerations }: Alternative): DeviceTaint[] {
+    return repellingTaints(this.taintsOf(device), tolerations)
+  }
+
+  taintsOf(device: Device): readonly DeviceTaint[] {
+    if (this.#cluster.objects.count('DeviceTaintRule') === 0) return device.taints
+    return getOrCreate(this.#taints(), device, () => [
+      ...device.taints,
+      ...this.#cluster.objects.list('DeviceTaintRule').flatMap((rule) => this.#taintFrom(rule, device)),
+    ])
+  }
+
+  /** As in 1.34, a rule without a selector taints every device, and one whose expression fails does not taint it. */
+  #taintFrom({ metadata, spec }: DeviceTaintRuleObject, device: Device): DeviceTaint[] {
+    const {
+      driver = device.driver,
+      pool = device.pool,
+      device: name = device.name,
+      ...rest
+    } = spec.deviceSelector ?? {}
+    if (driver !== device.driver || pool !== device.pool || name !== device.name) return []
+    const ofClass = rest.deviceClassName === undefined ? [] : this.#classSelectors().get(rest.deviceClassName)
+    if (!ofClass) return []
+    const rule = metadata.name
+    const verdict = this.#matchesAll([...ofClass, ...expressionsOf(rest.selectors)], device, 'DeviceTaintRule', rule)
+    if (verdict === true) return [{ ...spec.taint, rule }]
+    if (verdict === false || verdict.kind === 'error') return []
+    this.#cluster.notes.add('devices-unknown', `Cannot tell which devices are tainted: ${verdict.message}.`)
+    return [{ ...spec.taint, rule, uncertain: true }]
+  }
+
+  #matchesAll(expressions: readonly string[], { traits }: Device, ownerKind: string, owner: string): Verdict {
+    for (const [position, expression] of expressions.entries()) {
+      const verdict = this.#selectors.evaluate(expression, traits)
+      if (verdict === false) return false
+      if (verdict === true) continue
+      const problem = verdict.kind === 'error' ? 'CEL runtime error' : 'stowage cannot evaluate it'
+      return { ...verdict, message: `${ownerKind} ${owner}: selector #${position}: ${problem}: ${verdict.message}` }
+    }
+    return true
+  }
+}

@@ -1,0 +1,92 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import type { ClusterIndex } from '../../cluster/cluster-index.js'
+import { changesBetween, type Moment } from '../../cluster/history.js'
+import type { Node } from '../../cluster/node.js'
+import { getOrCreate } from '../../kube/collections.js'
+import { allocate, type Claim, TOO_MANY_COMBINATIONS } from './allocator.js'
+import { Inventory } from './inventory.js'
+
+/** Once this many nodes have used up a whole search, the others get a short one: a big cluster must not take hours. */
+const PATIENCE = { nodes: 5, stepsThereafter: 100 }
+
+/** On which nodes some claims can be allocated. Between two pods, only the nodes that were touched are searched again. */
+export class Prospects {
+  readonly #met: Uint8Array
+  /** The nodes on which the search ends in an error. */
+  readonly #failing = new Set<Node>()
+  readonly #abandoned = new Set<Node>()
+  #moment: Moment | undefined
+
+  constructor(
+    private readonly claims: readonly Claim[],
+    private readonly cluster: Cluster,
+  ) {
+    this.#met = new Uint8Array(cluster.nodes.length)
+  }
+
+  areMetOn(node: Node): boolean {
+    this.#catchUp()
+    return this.#met[node.index] === 1
+  }
+
+  wereAbandonedOn(node: Node): boolean {
+    this.#catchUp()
+    return this.#abandoned.has(node)
+  }
+
+  get failSomewhere(): boolean {
+    this.#catchUp()
+    return this.#failing.size > 0
+  }
+
+  #catchUp(): void {
+    if (this.#moment === this.cluster.moment) return
+    const { moment, nodes } = this.cluster
+    const inventory = this.cluster.part(Inventory)
+    const changed = this.#moment && changesBetween(this.#moment, moment, nodes.length)
+    for (const node of changed ? new Set(changed) : nodes) {
+      if (nodes[node.index] !== node) continue
+      this.#abandoned.delete(node)
+      const mostSteps = this.#abandoned.size < PATIENCE.nodes ? undefined : PATIENCE.stepsThereafter
+      const outcome = allocate(this.claims, inventory.poolsOn(node), inventory, mostSteps)
+      if (outcome === TOO_MANY_COMBINATIONS) this.#abandoned.add(node)
+      const isMet = Array.isArray(outcome)
+      this.#met[node.index] = Number(isMet)
+      if (!isMet && outcome?.kind === 'error') this.#failing.add(node)
+      else this.#failing.delete(node)
+      if (!isMet && outcome?.kind === 'unknown')
+        this.cluster.notes.add(
+          'devices-unknown',
+          `Cannot tell whether some nodes have the devices: ${outcome.message}.`,
+        )
+    }
+    this.#moment = moment
+  }
+}
+
+/** Lets claims that ask for the same share their prospects, whatever they and their pods are called. */
+export class SharedProspects {
+  /** Grows with every change to devices or claims that no touch of a node announces. */
+  readonly revision: () => number
+  #kept: { revision: number; index: ClusterIndex; byRequests: Map<string, Prospects> } | undefined
+
+  constructor(private readonly cluster: Cluster) {
+    const { devices } = cluster.part(Inventory)
+    const ofObjects = cluster.objects.revisionOf(
+      'DeviceClass',
+      'DeviceTaintRule',
+      'ResourceClaim',
+      'ResourceClaimTemplate',
+      'ResourceSlice',
+    )
+    this.revision = () => ofObjects() + devices.sharedRevision
+  }
+
+  of(claims: readonly Claim[]): Prospects {
+    const [revision, index] = [this.revision(), this.cluster.index]
+    if (this.#kept?.revision !== revision || this.#kept.index !== index)
+      this.#kept = { revision, index, byRequests: new Map() }
+    const key = JSON.stringify(claims.map(({ requests }) => requests))
+    return getOrCreate(this.#kept.byRequests, key, () => new Prospects(claims, this.cluster))
+  }
+}

@@ -1,0 +1,212 @@
+import { describe, expect, it } from 'vitest'
+import { Devices } from '../../cluster/devices.js'
+import { loadCluster } from '../../cluster/load.js'
+import { PodShape } from '../../cluster/pod-shape.js'
+import { decodeStored } from '../../kube/decode.js'
+import { Notes } from '../../kube/notes.js'
+import { defaultProfile } from '../default-profile.js'
+import { refusalOf } from '../message.js'
+import { Scheduler } from '../scheduler.js'
+
+const dra = (kind, name, rest) => ({ apiVersion: 'resource.k8s.io/v1', kind, metadata: { name }, ...rest })
+const cel = (expression) => [{ cel: { expression } }]
+const node = (name, spec = {}) => ({
+  apiVersion: 'v1',
+  kind: 'Node',
+  metadata: { name },
+  spec,
+  status: { allocatable: { pods: '110' } },
+})
+const gpu = (name, model = 'big', rest = {}) => ({ name, attributes: { model: { string: model } }, ...rest })
+const slice = (name, devices, reach = { nodeName: name }) =>
+  dra('ResourceSlice', name, { spec: { driver: 'd', pool: { name }, devices, ...reach } })
+const wanting = (fields = {}) => ({
+  devices: { requests: [{ name: 'r', exactly: { deviceClassName: 'gpu', ...fields } }] },
+})
+const template = (fields) => dra('ResourceClaimTemplate', 't', { spec: { spec: wanting(fields) } })
+const claim = (name, status) => dra('ResourceClaim', name, { spec: wanting(), status })
+const holding = (pool, device, rest) => ({
+  allocation: { devices: { results: [{ driver: 'd', pool, device, ...rest }] } },
+})
+const rule = (deviceSelector) =>
+  dra('DeviceTaintRule', 'repair', { spec: { deviceSelector, taint: { key: 'repair', effect: 'NoSchedule' } } })
+const BIG = { selectors: cel('device.attributes["d"].model == "big"') }
+const FROM_TEMPLATE = { resourceClaimTemplateName: 't' }
+
+const decode = (value) => decodeStored({ value, source: { file: 'test' } })
+
+function setUp(objects, source = FROM_TEMPLATE) {
+  const all = [node('a'), node('b'), dra('DeviceClass', 'gpu'), ...objects]
+  const cluster = loadCluster(all.map(decode), new Notes())
+  const scheduler = new Scheduler(cluster, defaultProfile())
+  const spec = { priority: 9, resourceClaims: [{ name: 'gpu', ...source }] }
+  const shape = new PodShape({ namespace: 'default', labels: {}, spec })
+  return {
+    cluster,
+    scheduler,
+    shape,
+    refusal: () => refusalOf(scheduler.rulesFor(shape)),
+    blockersOn: (name) => scheduler.rulesFor(shape).blockers(cluster.nodesByName.get(name)),
+    remove: (name) => cluster.removePod(cluster.podsByKey.get(`default/${name}`)),
+    /** Where a new pod lands, and with which devices. */
+    place(name) {
+      const best = scheduler.bestNode(shape)
+      if (!best) return undefined
+      const pod = cluster.addPod(name, shape)
+      scheduler.place(pod, best)
+      return [best.name, ...cluster.part(Devices).devicesOf(pod)].join(' ')
+    },
+  }
+}
+
+describe('claims from a template', () => {
+  const objects = [slice('a', [gpu('0')]), slice('b', [gpu('0')]), template()]
+
+  it('give each pod its own device, and free it when the pod goes', () => {
+    const { place, remove, refusal } = setUp(objects)
+    expect(['x', 'y', 'z'].map(place)).toEqual(['a d/a/0', 'b d/b/0', undefined])
+    expect(refusal()).toEqual({ message: '0/2 nodes are available: 2 cannot allocate all claims.', uncertain: false })
+    remove('y')
+    expect(place('z')).toBe('b d/b/0')
+  })
+
+  it.each([
+    ['local', objects],
+    ['shared', [slice('net', [gpu('0'), gpu('1')], { allNodes: true }), template()]],
+  ])('are undone with a trial, on %s devices', (_, some) => {
+    const { cluster, place, remove } = setUp(some)
+    place('x')
+    const tried = cluster.journal.trial(() => {
+      const placed = [place('y'), place('z')]
+      remove('x')
+      return placed
+    })
+    expect(tried).toEqual([expect.any(String), undefined])
+    expect([place('y'), place('z')]).toEqual(tried)
+  })
+
+  it('carry their tolerations into the allocation', () => {
+    const tolerations = [{ key: 'repair', effect: 'NoSchedule' }]
+    const { cluster, place } = setUp([slice('a', [gpu('0')]), rule({}), template({ tolerations })])
+    place('x')
+    expect([...cluster.part(Devices).allocations][0].devices).toMatchObject([{ device: '0', tolerations }])
+  })
+})
+
+describe('a named claim', () => {
+  const objects = [slice('a', [gpu('0')]), slice('b', [gpu('0')]), claim('c')]
+
+  it('is shared by its pods on the node of its device, until the last has gone', () => {
+    const { cluster, place, remove, blockersOn } = setUp(objects, { resourceClaimName: 'c' })
+    expect(['x', 'y'].map(place)).toEqual(['a d/a/0', 'a d/a/0'])
+    remove('x')
+    expect(blockersOn('b')).toMatchObject([{ reason: 'resourceclaim not available on the node' }])
+    remove('y')
+    expect([blockersOn('b'), [...cluster.part(Devices).allocations]]).toEqual([[], []])
+  })
+
+  it('that is missing keeps the pod out of the queue', () => {
+    expect(setUp(objects, { resourceClaimName: 'other' }).refusal()).toEqual({
+      message: 'could not find ResourceClaim "default/other"',
+      uncertain: false,
+    })
+  })
+})
+
+describe('a stored allocation', () => {
+  const holder = {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name: 'old' },
+    spec: { nodeName: 'a', resourceClaims: [{ name: 'gpu', resourceClaimTemplateName: 't' }] },
+    status: { resourceClaimStatuses: [{ name: 'gpu', resourceClaimName: 'old-gpu' }] },
+  }
+
+  it('is freed when its pod goes, but never by preemption', () => {
+    const objects = [slice('a', [gpu('0')]), template(), holder, claim('old-gpu', holding('a', '0'))]
+    const { scheduler, shape, place, remove } = setUp(objects)
+    expect([place('x'), scheduler.preemptionFor(shape, () => 1)]).toEqual([undefined, undefined])
+    remove('old')
+    expect(place('x')).toBe('a d/a/0')
+  })
+
+  it('that no pod uses lasts until its claim is deleted', () => {
+    const { cluster, place } = setUp([slice('a', [gpu('0')]), template(), claim('idle', holding('a', '0'))])
+    expect(place('x')).toBeUndefined()
+    cluster.objects.delete('ResourceClaim', 'idle', 'default')
+    expect(place('x')).toBe('a d/a/0')
+  })
+
+  it('with admin access takes nothing', () => {
+    const monitor = claim('monitor', holding('a', '0', { adminAccess: true }))
+    expect(setUp([slice('a', [gpu('0')]), template(), monitor]).place('x')).toBe('a d/a/0')
+  })
+})
+
+describe('a DeviceTaintRule', () => {
+  it.each([
+    [{ pool: 'a', device: '0' }, 'a d/a/1'],
+    [{ driver: 'other' }, 'a d/a/0'],
+    [BIG, 'a d/a/1'],
+    [{ selectors: cel('device.attributes["d"].absent') }, 'a d/a/0'],
+    [{ deviceClassName: 'gpu' }, undefined],
+    [{ deviceClassName: 'absent' }, 'a d/a/0'],
+    [{}, undefined],
+  ])('with selector %j leaves %s', (selector, expected) => {
+    const { cluster, scheduler, shape, place } = setUp([slice('a', [gpu('0'), gpu('1', 'small')]), template()])
+    expect(scheduler.bestNode(shape).name).toBe('a')
+    cluster.objects.put(decode(rule(selector)))
+    expect(place('x')).toBe(expected)
+  })
+})
+
+describe('the explanation', () => {
+  it('counts the devices that are taken, tainted and not selected', () => {
+    const taints = [{ key: 'ecc', effect: 'NoExecute' }]
+    const devices = [gpu('0'), gpu('1'), gpu('2', 'big', { taints }), gpu('3', 'small'), gpu('4')]
+    const held = claim('held', holding('a', '0'))
+    const { blockersOn } = setUp([slice('a', devices), held, rule({ device: '1' }), template({ ...BIG, count: 3 })])
+    const [blocker] = blockersOn('a')
+    expect(blocker.describe().detail).toBe(
+      'claim t, request r needs 3 devices; of 5 here: 1 taken, 1 tainted repair:NoSchedule (DeviceTaintRule repair), ' +
+        '1 tainted ecc:NoExecute, 1 not selected, 1 usable',
+    )
+    expect(blocker.cause).toMatchObject({
+      taints: [{ key: 'repair' }, { key: 'ecc' }],
+      path: ['spec', 'spec', 'devices', 'requests', 0, 'exactly'],
+    })
+    expect(blockersOn('b')[0].describe().summary).toBe('no devices')
+  })
+
+  it('names a missing class', () => {
+    expect(setUp([slice('a', []), template({ deviceClassName: 'tpu' })]).refusal().message).toBe(
+      '0/2 nodes are available: request r: device class tpu does not exist.',
+    )
+  })
+
+  it.each([
+    ['a selector that we cannot evaluate', [slice('a', [gpu('0')]), template({ selectors: cel('isIP("a")') })]],
+    ['a rule that we cannot evaluate', [slice('a', [gpu('0')]), template(), rule({ selectors: cel('isIP("a")') })]],
+    ['a dump without slices', [template()]],
+  ])('is "cannot tell" for %s', (_, objects) => {
+    const { cluster, place, refusal } = setUp(objects)
+    expect([place('x'), refusal().uncertain]).toEqual([undefined, true])
+    expect(cluster.notes.list().map(({ code }) => code)).toContainEqual(expect.stringMatching(/^devices-/))
+  })
+})
+
+describe("a selector's error on one node", () => {
+  const objects = [slice('a', [gpu('0')]), slice('b', [{ name: 'bare' }]), template(BIG)]
+
+  it('keeps the pod off every node', () => {
+    const { place, refusal } = setUp(objects)
+    expect(place('x')).toBeUndefined()
+    expect(refusal().message).toBe(
+      'running "DynamicResources" filter plugin: claim default/t: selector #0: CEL runtime error: no such key: model',
+    )
+  })
+
+  it('does no harm if an earlier filter has ruled that node out', () => {
+    expect(setUp([...objects, node('b', { unschedulable: true })]).place('x')).toBe('a d/a/0')
+  })
+})

@@ -1,0 +1,128 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import { claimKeyOf } from '../../cluster/devices-claims.js'
+import type { Node } from '../../cluster/node.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import { matchesNodeSelector } from '../../kube/selectors.js'
+import { allocate, TOO_MANY_COMBINATIONS } from '../devices/allocator.js'
+import { noteCaveats, noteMissingDevices } from '../devices/caveats.js'
+import { Inventory } from '../devices/inventory.js'
+import { type PodClaim, podClaimsOf, toAllocation } from '../devices/pod-claims.js'
+import { type Prospects, SharedProspects } from '../devices/prospects.js'
+import { shortfallsOn } from '../devices/shortfall.js'
+import { type Blocker, type Filter, type Plugin, sameOnEveryNode } from '../plugin.js'
+
+// Every blocker here is unresolvable: kube-scheduler never preempts a pod to get at its devices.
+
+const MOST_CONSUMERS = 256
+
+function blocker(reason: string, text: string, rest?: Partial<Blocker>): Blocker {
+  return { reason, unresolvable: true, describe: () => sameOnEveryNode(text), ...rest }
+}
+
+function isFull({ allocation }: PodClaim): boolean {
+  return allocation !== undefined && allocation.consumers.length >= MOST_CONSUMERS
+}
+
+function vetoOf(claims: readonly PodClaim[], shape: PodShape, cluster: Cluster): Blocker | undefined {
+  for (const { key, state, reference } of claims) {
+    const { kind, name } = reference
+    if (state === 'being deleted')
+      return blocker(`resourceclaim "${name}" is being deleted`, `${kind} ${key} is being deleted`, { unqueued: true })
+    if (state === 'present') continue
+    const reason = kind === 'ResourceClaim' ? `could not find ResourceClaim "${key}"` : 'ResourceClaim not created yet'
+    const uncertain = noteMissingDevices(cluster) || shape.generatedClaims !== undefined
+    return blocker(reason, `${kind} ${key} is in neither the cluster nor the files`, { unqueued: true, uncertain })
+  }
+  for (const claim of claims) {
+    if (isFull(claim))
+      return blocker('resourceclaim in use', `claim ${claim.key} already has ${MOST_CONSUMERS} users, the most allowed`)
+    const alternatives = claim.allocation ? [] : claim.requests.flat()
+    const classless = alternatives.find(({ className }) => !cluster.objects.get('DeviceClass', className))
+    if (!classless) continue
+    const reason = `request ${classless.name}: device class ${classless.className} does not exist`
+    return blocker(reason, `claim ${claim.reference.name}, ${reason}`, { uncertain: noteMissingDevices(cluster) })
+  }
+  return undefined
+}
+
+function reachFilter(claims: readonly PodClaim[]): Filter {
+  const beyondReach = (node: Node) =>
+    claims.filter(({ allocation }) => allocation?.nodeSelector && !matchesNodeSelector(allocation.nodeSelector, node))
+  return {
+    passes: (node) => beyondReach(node).length === 0,
+    blockers: (node) =>
+      beyondReach(node).map(({ reference }) =>
+        blocker('resourceclaim not available on the node', `claim ${reference.name} already has devices elsewhere`),
+      ),
+  }
+}
+
+function allocationBlockers(
+  claims: readonly PodClaim[],
+  node: Node,
+  cluster: Cluster,
+  prospects: Prospects,
+): Blocker[] {
+  const inventory = cluster.part(Inventory)
+  const reason = 'cannot allocate all claims'
+  const outcome = prospects.wereAbandonedOn(node)
+    ? TOO_MANY_COMBINATIONS
+    : allocate(claims, inventory.poolsOn(node), inventory)
+  if (!outcome || Array.isArray(outcome)) {
+    const uncertain = noteMissingDevices(cluster)
+    return shortfallsOn(node, claims, inventory).map((each) => ({ reason, unresolvable: true, uncertain, ...each }))
+  }
+  const { kind, message } = outcome
+  if (kind === 'unknown') return [blocker(reason, `cannot tell: ${message}`, { uncertain: true })]
+  const text = `the scheduler gives up at an error on ${node.name}: ${message}`
+  return [blocker(`running "DynamicResources" filter plugin: ${message}`, text, { aborts: true })]
+}
+
+export const dynamicResources: Plugin = {
+  name: 'DynamicResources',
+
+  prepare(shape, cluster) {
+    if (!shape.spec.resourceClaims?.length) return {}
+    const { devices } = cluster.part(Inventory)
+    const shared = cluster.part(SharedProspects)
+    const [revision, moment] = [shared.revision(), cluster.moment]
+    const claims = podClaimsOf(shape, cluster)
+    const named = claims.filter(({ reference }) => reference.kind === 'ResourceClaim')
+    const wereFull = named.map(isFull)
+    const claimsChanged = () =>
+      shared.revision() !== revision ||
+      named.some((claim, at) => devices.allocationOf(claim.key) !== claim.allocation || isFull(claim) !== wereFull[at])
+
+    const veto = vetoOf(claims, shape, cluster)
+    if (veto) return { veto, isStale: claimsChanged }
+    const unallocated = claims.filter(({ allocation }) => !allocation)
+    const filters = unallocated.length < claims.length ? [reachFilter(claims)] : []
+    if (unallocated.length === 0) return { filters, isStale: claimsChanged }
+
+    noteCaveats(unallocated, cluster)
+    const prospects = shared.of(unallocated)
+    const allocatable: Filter = {
+      passes: (node) => prospects.areMetOn(node),
+      blockers: (node) => allocationBlockers(unallocated, node, cluster, prospects),
+    }
+    const mayAbort = prospects.failSomewhere
+    return {
+      filters: [allocatable, ...filters],
+      mayAbort,
+      isStale: () => claimsChanged() || (mayAbort ? cluster.moment !== moment : prospects.failSomewhere),
+    }
+  },
+
+  reserve(pod, node, cluster) {
+    if (!pod.shape.spec.resourceClaims?.length) return
+    const inventory = cluster.part(Inventory)
+    const unallocated = podClaimsOf(pod.shape, cluster).filter(({ allocation }) => !allocation)
+    const choices = allocate(unallocated, inventory.poolsOn(node), inventory)
+    if (!Array.isArray(choices)) throw new Error(`${pod.key} was placed on ${node.name}, which lacks its devices`)
+    for (const [position, { reference }] of unallocated.entries()) {
+      const own = choices.filter(({ claim }) => claim === position)
+      inventory.devices.allocate(toAllocation(claimKeyOf(pod, reference), own))
+    }
+    inventory.devices.reserve(pod)
+  },
+}
