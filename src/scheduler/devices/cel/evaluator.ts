@@ -1,7 +1,7 @@
 import { Environment, EvaluationError } from '@marcbachmann/cel-js'
 import type { DeviceTraits } from '../../../cluster/devices-model.js'
 import { getOrCreate } from '../../../kube/collections.js'
-import { addKubernetesLibrary, quantityOf, RuntimeError, semverOf } from './library.js'
+import { addKubernetesLibrary, COST_LIMIT, quantityOf, RuntimeError, semverOf, TOO_COSTLY } from './library.js'
 import { rewrite } from './rewrite.js'
 
 /** No answer: `error` if Kubernetes' own evaluation fails too, `unknown` if it may well succeed where ours cannot. */
@@ -11,9 +11,6 @@ export interface Undecided {
 }
 
 export type Verdict = boolean | Undecided
-
-/** Counted in characters of expression evaluated and of text built. Kubernetes' own limit is as large. */
-const COST_LIMIT = 1_000_000
 
 /** The library's failures that the language itself prescribes. Any other may be a gap in the library. */
 const LANGUAGE_ERRORS = [
@@ -88,7 +85,7 @@ export class SelectorEvaluator {
       .registerFunction('listed(A): A', (value) => listedDomains.get(value) ?? value)
       .registerFunction('charged(A, int): A', (value: unknown, price: bigint) => {
         this.#cost += sizeOf(value) * Number(price)
-        if (this.#cost > COST_LIMIT) throw new Error('it costs too much to evaluate')
+        if (this.#cost > COST_LIMIT) throw new Error(TOO_COSTLY)
         return value
       })
   }

@@ -6,6 +6,10 @@ import { compareIntegers, parseSemver, Semver } from './semver.js'
 
 const NANOS_PER_UNIT = 1_000_000_000n
 
+/** Counted in characters of expression evaluated and of text built. */
+export const COST_LIMIT = 1_000_000
+export const TOO_COSTLY = 'it costs too much to evaluate'
+
 /** An evaluation that fails in Kubernetes too. */
 export class RuntimeError extends Error {}
 
@@ -78,12 +82,29 @@ function addVersions(cel: Environment): void {
     cel.registerFunction(`Semver.${part}(): int`, (version: Semver) => version[part])
 }
 
+function addStrings(cel: Environment): void {
+  const patterns = new Map<string, RE2JS>()
+  cel
+    .registerFunction('matchesRe2(string, string): bool', (text: string, pattern: string) =>
+      getOrCreate(patterns, pattern, () => new RE2JS(pattern)).test(text),
+    )
+    .registerFunction(
+      'string.charAt(int): string',
+      (text: string, position: bigint) => [...text, ''][Number(position)] ?? fail(`index out of range: ${position}`),
+    )
+    .registerFunction('string.replace(string, string): string', (text: string, old: string, replacement: string) => {
+      if (text.length * replacement.length > COST_LIMIT) throw new Error(TOO_COSTLY)
+      return text.replaceAll(old, () => replacement)
+    })
+}
+
 /** What Kubernetes adds to CEL, as far as device selectors use it. */
 export function addKubernetesLibrary(cel: Environment): void {
   addQuantities(cel)
   addVersions(cel)
-  const patterns = new Map<string, RE2JS>()
-  cel.registerFunction('matchesRe2(string, string): bool', (text: string, pattern: string) =>
-    getOrCreate(patterns, pattern, () => new RE2JS(pattern)).test(text),
+  addStrings(cel)
+  // Guards `x == literal`, which Kubernetes fails for a version or a quantity where the library would say false.
+  cel.registerFunction('plain(A): A', (value) =>
+    value instanceof Semver || value instanceof Quantity ? fail('no such overload') : value,
   )
 }

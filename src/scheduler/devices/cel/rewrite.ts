@@ -50,6 +50,10 @@ export function rewrite(node: ASTNode): string {
     }
     case 'in':
       return `(${rewrite(node.args[0])} in listed(${rewrite(node.args[1])}))`
+    case '==': {
+      const [left, right] = node.args
+      return `(${right.op === 'value' && right.args !== null ? `plain(${rewrite(left)})` : rewrite(left)} == ${rewrite(right)})`
+    }
     case '+':
       return `charged(${rewrite(node.args[0])} + ${rewrite(node.args[1])}, 1)`
     default:
