@@ -6,7 +6,7 @@ const outdir = process.argv[2] ?? 'dist/cli'
 
 await rm(outdir, { recursive: true, force: true })
 await build({
-  entryPoints: { stowage: 'src/cli/main.ts' },
+  entryPoints: { stowage: 'src/cli/main.ts', 'yaml-worker': 'src/input/yaml-worker.ts' },
   outdir,
   bundle: true,
   splitting: true,

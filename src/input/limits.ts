@@ -11,6 +11,8 @@ export const LARGEST_ALIAS_EXPANSION = 16 * MiB
 export const LARGEST_UNPACKED_FILE = 16 * 1024 * MiB
 /** In characters. Items that have no kind wait in memory until their list names it. */
 export const LARGEST_UNTYPED_LIST = 256 * MiB
+/** In bytes: one answer of an API server. */
+export const LARGEST_PAGE = 256 * MiB
 
 export function formatSize(size: number): string {
   return size >= 1024 * MiB ? `${size / (1024 * MiB)} GiB` : `${size / MiB} MiB`

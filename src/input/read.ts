@@ -28,7 +28,7 @@ export async function readDocuments(paths: readonly string[], notes: Notes): Pro
 }
 
 /** The one YAML or JSON document of a file, whatever its shape. */
-export async function readValue(path: string): Promise<Document> {
+export async function readValue(path: string, { mayBeEmpty = false } = {}): Promise<Document> {
   const file = nameOf(path)
   let text = ''
   for await (const chunk of openText(path)) {
@@ -38,6 +38,7 @@ export async function readValue(path: string): Promise<Document> {
   const [first, second] = wholeDocuments(text, file)
     .map((piece) => ({ value: valueOfPiece(piece), source: new PieceSource(piece).toPlain() }))
     .filter(({ value }) => value !== undefined && value !== null)
+  if (!first && mayBeEmpty) return { value: undefined, source: { file } }
   if (!first) throw new InputError('the file is empty', { file })
   if (second) throw new InputError('expected one document, found a second', second.source)
   return first

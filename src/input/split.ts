@@ -15,12 +15,14 @@ export interface PieceSink {
   parseItem?: ItemParser
 }
 
+type Splitter = (window: TextWindow, emit: (piece: Piece) => void) => Reading
+
 /** A file up to this long can be tried as JSON and then as YAML. */
 const SMALL_FILE = 1024 ** 2
 /** KYAML starts with a brace too, but does not quote its keys. */
 const STARTS_LIKE_JSON = /^\s*(?:\[\s*)?(?:\{\s*(?:["}]|$)|\]|$)/
 
-function piecesOf(text: string, file: string, split: (window: TextWindow, emit: (piece: Piece) => void) => Reading) {
+function piecesOf(text: string, file: string, split: Splitter): Piece[] {
   const pieces: Piece[] = []
   split(Object.assign(new TextWindow(file), { text, ended: true }), (piece) => pieces.push(piece)).next()
   return pieces
@@ -54,13 +56,13 @@ export async function splitFile(path: string, sink: PieceSink): Promise<void> {
   const file = nameOf(path)
   const { first, ended, whole } = await peek(openText(path), SMALL_FILE)
   const start = first.join('')
+  const splitAsJson: Splitter = (window, emit) => splitJson(window, emit, sink.parseItem)
   if (ended) {
-    for (const piece of jsonOrYaml(start, file, () => piecesOf(start, file, splitJson))) sink.take(piece)
+    for (const piece of jsonOrYaml(start, file, () => piecesOf(start, file, splitAsJson))) sink.take(piece)
     return sink.afterChunk?.()
   }
-  const window = new TextWindow(file)
-  const emit = (piece: Piece) => sink.take(piece)
-  const reading = STARTS_LIKE_JSON.test(start) ? splitJson(window, emit, sink.parseItem) : splitYaml(window, emit)
+  const split = STARTS_LIKE_JSON.test(start) ? splitAsJson : splitYaml
+  const reading = split(new TextWindow(file), (piece) => sink.take(piece))
   reading.next()
   for await (const chunk of whole) {
     reading.next(chunk)

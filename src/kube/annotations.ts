@@ -19,6 +19,9 @@ const READ = new RegExp(
   ].join('|')})$`,
 )
 
+/** Ours: marks a Secret that was listed as metadata only, which is not the same as one with no keys. */
+export const KEYS_UNKNOWN_ANNOTATION = 'stowage.dev/keys-unknown'
+
 const DIGEST_PREFIX = 'stowage-digest:'
 
 export function readAnnotations(annotations: Labels): Record<string, string> | undefined {

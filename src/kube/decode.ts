@@ -1,4 +1,4 @@
-import { digestedAnnotations, readAnnotations } from './annotations.js'
+import { digestedAnnotations, KEYS_UNKNOWN_ANNOTATION, readAnnotations } from './annotations.js'
 import { isRecord, own, withoutNulls } from './collections.js'
 import { KINDS, type Kind, kindOf, type Resource } from './kinds.js'
 import { fieldsWith, text } from './objects/fields.js'
@@ -21,6 +21,7 @@ function kindOfDocument(document: Document): Kind {
 function withoutValues(kind: Kind, value: unknown): unknown {
   if ((kind !== 'Secret' && kind !== 'ConfigMap') || !isRecord(value)) return value
   const { apiVersion, metadata, data, stringData, binaryData } = value
+  if (valueAt(metadata, ['annotations', KEYS_UNKNOWN_ANNOTATION])) return { apiVersion, kind, metadata }
   const keys = [data, stringData, binaryData].filter(isRecord).flatMap(Object.keys)
   return { apiVersion, kind, metadata, data: Object.fromEntries(keys.map((key) => [key, ''])) }
 }

@@ -1,4 +1,4 @@
-import type * as z from 'zod/mini'
+import * as z from 'zod/mini'
 import { isRecord, withoutNulls } from './collections.js'
 import { type Document, type FieldPath, InputError } from './source.js'
 import { describeValue } from './wording.js'
@@ -25,11 +25,25 @@ function expectation(issue: z.core.$ZodIssue): string {
   return issue.message
 }
 
+/** Compiling a schema makes it several times as fast, and pays only if it has many objects to check. */
+const USES_BEFORE_COMPILING = 500
+const schemasInUse = new WeakMap<z.ZodMiniType, { uses: number; fastest: z.ZodMiniType }>()
+
+function fastestFormOf<S extends z.ZodMiniType>(schema: S): S {
+  let inUse = schemasInUse.get(schema)
+  if (!inUse) {
+    inUse = { uses: 0, fastest: schema }
+    schemasInUse.set(schema, inUse)
+  }
+  if (++inUse.uses === USES_BEFORE_COMPILING) inUse.fastest = z.compile(schema)
+  return inUse.fastest as S
+}
+
 /** The parts of a document that the schema describes, or an `InputError` for the first field that does not fit it. */
 export function checkShape<S extends z.ZodMiniType>(schema: S, document: Document, at: FieldPath = []): z.infer<S> {
   const { source } = document
   const value = valueAt(document.value, at)
-  const asWritten = schema.safeParse(value)
+  const asWritten = fastestFormOf(schema).safeParse(value)
   if (asWritten.success) return asWritten.data
   // Nulls are rare in the fields that we read, so looking for them only now saves a copy of every object.
   const cleaned = withoutNulls(value)

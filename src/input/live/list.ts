@@ -1,0 +1,79 @@
+import { KEYS_UNKNOWN_ANNOTATION } from '../../kube/annotations.js'
+import { isRecord } from '../../kube/collections.js'
+import { decodeStored } from '../../kube/decode.js'
+import { KINDS, type KnownKind, type Resource } from '../../kube/kinds.js'
+import { valueAt } from '../../kube/shape-check.js'
+import type { Answer, ApiClient } from './api-client.js'
+import type { Collection } from './discovery.js'
+
+export interface Listing {
+  readonly kind: KnownKind
+  readonly resources: Resource[]
+  /** The server's answer, if RBAC forbids the list. */
+  readonly forbidden?: Answer
+  /** Its pages are not all from the same moment. */
+  readonly stitched?: boolean
+}
+
+const PAGE_SIZE = 500
+/** Each may hold a megabyte. */
+const CONFIG_MAP_PAGE_SIZE = 100
+const MOST_RESTARTS = 2
+/** With no second choice, so that a server which cannot do this refuses, and sends no values. */
+const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1'
+
+/** The name that kubectl and RBAC errors use: `pods`, `deployments.apps`. */
+export function resourceName(kind: KnownKind): string {
+  const { resource, group } = KINDS[kind]
+  return group ? `${resource}.${group}` : resource
+}
+
+function decodeItem({ kind, apiVersion }: Collection, item: Record<string, unknown>): Resource | undefined {
+  const metadata = isRecord(item.metadata) ? item.metadata : {}
+  const fields =
+    kind === 'Secret' ? { metadata: { ...metadata, annotations: { [KEYS_UNKNOWN_ANNOTATION]: 'true' } } } : item
+  const file = `${resourceName(kind)} ${[metadata.namespace, metadata.name].filter(Boolean).join('/')}`
+  return decodeStored({ value: { ...fields, apiVersion, kind: KINDS[kind].wireKind ?? kind }, source: { file } })
+}
+
+function getPage(client: ApiClient, { kind, apiVersion }: Collection, token: string): Promise<Answer> {
+  const limit = String(kind === 'ConfigMap' ? CONFIG_MAP_PAGE_SIZE : PAGE_SIZE)
+  const query = new URLSearchParams({ limit, ...(token && { continue: token }) })
+  const path = `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}/${KINDS[kind].resource}?${query}`
+  return client.get(path, kind === 'Secret' ? METADATA_ONLY : undefined)
+}
+
+/** Every object of a kind, page by page. `onCount` hears by how much their number has changed. */
+export async function listAll(
+  client: ApiClient,
+  collection: Collection,
+  onCount: (change: number) => void,
+): Promise<Listing> {
+  const { kind } = collection
+  const resources: Resource[] = []
+  let [token, restarts, stitched] = ['', 0, false]
+  for (;;) {
+    const answer = await getPage(client, collection, token)
+    const next = String(valueAt(answer.body, ['metadata', 'continue']) ?? '')
+    if (answer.status === 403) return { kind, resources: [], forbidden: answer }
+    if (answer.status === 410 && token && restarts++ < MOST_RESTARTS) {
+      onCount(-resources.splice(0).length)
+      token = ''
+      continue
+    }
+    // On a list that outlasts the server's history every time, take its offer to go on from the present.
+    if (answer.status === 410 && next && next !== token) {
+      token = next
+      stitched = true
+      continue
+    }
+    const items = valueAt(answer.body, ['items'])
+    if (answer.status !== 200 || !(items === null || Array.isArray(items)) || (next && next === token))
+      throw client.refusal(resourceName(kind), answer)
+    const page = (items ?? []).flatMap((item) => decodeItem(collection, { ...item }) ?? [])
+    for (const resource of page) resources.push(resource)
+    onCount(page.length)
+    if (!next) return { kind, resources, stitched }
+    token = next
+  }
+}

@@ -1,0 +1,67 @@
+import { KINDS, type KnownKind, type Resource } from '../../kube/kinds.js'
+import type { Notes } from '../../kube/notes.js'
+import type { OnProgress } from '../progress.js'
+import { ApiClient } from './api-client.js'
+import { discover } from './discovery.js'
+import { findTarget } from './kubeconfig.js'
+import { type Listing, listAll, resourceName } from './list.js'
+import { UNCERTAIN_WITHOUT } from './uncertainties.js'
+
+export interface LiveOptions {
+  /** By default the files of `KUBECONFIG`, or else `~/.kube/config`. */
+  readonly kubeconfig?: string | undefined
+  readonly context?: string | undefined
+  /** Also list Secrets, as metadata only. */
+  readonly secrets?: boolean | undefined
+  /** For each request. */
+  readonly timeoutSeconds?: number | undefined
+}
+
+const DEFAULT_TIMEOUT_SECONDS = 60
+const LISTS_AT_ONCE = 4
+
+async function mapSomeAtOnce<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
+  const results: R[] = []
+  const queue = items.entries()
+  const lanes = Array.from({ length: LISTS_AT_ONCE }, async () => {
+    for (const [index, item] of queue) results[index] = await work(item)
+  })
+  await Promise.all(lanes)
+  return results
+}
+
+function noteGaps({ kind, forbidden, stitched }: Listing, notes: Notes): void {
+  const name = resourceName(kind)
+  if (forbidden && kind !== 'Node' && kind !== 'Pod')
+    notes.add('forbidden-kind', `Listing ${name} is forbidden: ${UNCERTAIN_WITHOUT[kind]}.`)
+  if (stitched)
+    notes.add('inconsistent-list', `Listing ${name} took so long that its pages are from different moments.`)
+}
+
+/** What scheduling reads of the cluster that a kubeconfig points at. Sends nothing but GET requests. */
+export async function readLiveCluster(
+  options: LiveOptions,
+  notes: Notes,
+  onProgress?: OnProgress,
+): Promise<Resource[]> {
+  const target = await findTarget(options.kubeconfig, options.context)
+  const client = new ApiClient(target, options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS)
+  const kinds = (Object.keys(KINDS) as KnownKind[]).filter((kind) => kind !== 'Secret' || options.secrets)
+  let objects = 0
+  try {
+    const listings = await mapSomeAtOnce(await discover(client, kinds), async (collection) => {
+      const reading = resourceName(collection.kind)
+      const listing = await listAll(client, collection, (change) => {
+        objects += change
+        onProgress?.({ reading, objects })
+      })
+      if (listing.forbidden && !(listing.kind in UNCERTAIN_WITHOUT))
+        throw client.refusal(`${reading}, without which nothing can be told`, listing.forbidden)
+      return listing
+    })
+    for (const listing of listings) noteGaps(listing, notes)
+    return listings.flatMap(({ resources }) => resources)
+  } finally {
+    client.close()
+  }
+}

@@ -1,0 +1,26 @@
+// A thread that parses pieces of a big YAML dump, and hands back as JSON only what scheduling reads.
+import { parentPort } from 'node:worker_threads'
+import { isRecord } from '../kube/collections.js'
+import { decodeStored } from '../kube/decode.js'
+import type { Piece } from './piece.js'
+import { parseYaml } from './yaml.js'
+
+/** Keeps the value's shape, so that it can be taken for what was written: a decoded object decodes to itself. */
+function slim(value: unknown, file: string): unknown {
+  if (Array.isArray(value)) return value.map((item) => slim(item, file))
+  if (!isRecord(value)) return value
+  const { apiVersion, kind, items } = value
+  if (items !== undefined) return { ...value, items: slim(items, file) }
+  if (!apiVersion || !kind || kind === 'List') return value
+  return decodeStored({ value, source: { file } })?.object ?? { apiVersion, kind }
+}
+
+parentPort?.on('message', (piece: Piece) => {
+  let answer: string | undefined
+  try {
+    answer = JSON.stringify(slim(parseYaml(piece), piece.file))
+  } catch {
+    // With no answer the main thread parses the piece itself, and so meets the same error with its line.
+  }
+  parentPort?.postMessage(answer)
+})
