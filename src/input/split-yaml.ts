@@ -10,8 +10,12 @@ const LIST_HEAD = new RegExp(
   String.raw`(?:^${IGNORED_LINES}(?:---${IGNORED_LINES})?|(?:^|\n)["']?items["']?:${IGNORED_LINES})(?=( *)-\s)`,
 )
 const BEFORE_TAIL = /\n(?:[^\s#-]|-\S)/
-/** Enough items to be worth a message to a worker, and few enough to die young. */
-const RUN_LENGTH = 256 * 1024
+const SIZES = {
+  longestWhole: LARGEST_OBJECT,
+  /** Enough items to be worth a message to a worker, and few enough to die young. */
+  runLength: 256 * 1024,
+}
+const LONGEST_HEAD = 64 * 1024
 
 function take(window: TextWindow, role: Piece['role'], length: number): Piece {
   const { file, line } = window
@@ -28,10 +32,15 @@ function* lengthUntil(window: TextWindow, boundary: RegExp, longest = Number.POS
   }
 }
 
-function* splitItems(window: TextWindow, emit: (piece: Piece) => void, indentation: string): Reading {
+function* splitItems(
+  window: TextWindow,
+  emit: (piece: Piece) => void,
+  indentation: string,
+  runLength: number,
+): Reading {
   const beforeItem = new RegExp(String.raw`\n${indentation}-\s`, 'g')
   for (;;) {
-    beforeItem.lastIndex = RUN_LENGTH
+    beforeItem.lastIndex = runLength
     const cut = beforeItem.exec(window.text)?.index
     const end = window.text.slice(0, cut).search(BEFORE_TAIL)
     if (end !== NOT_FOUND) return emit(take(window, 'items', end + 1))
@@ -44,17 +53,18 @@ function* splitItems(window: TextWindow, emit: (piece: Piece) => void, indentati
  * Cuts YAML into its documents. One longer than `longestWhole` has to be a list, and is cut between its items.
  * Shorter lists stay whole, so that their items can share anchors.
  */
-export function* splitYaml(window: TextWindow, emit: (piece: Piece) => void, longestWhole = LARGEST_OBJECT): Reading {
+export function* splitYaml(window: TextWindow, emit: (piece: Piece) => void, sizes = SIZES): Reading {
   while (window.text !== '' || (yield* window.grow())) {
-    const length = yield* lengthUntil(window, BEFORE_NEXT_DOCUMENT, longestWhole)
+    const length = yield* lengthUntil(window, BEFORE_NEXT_DOCUMENT, sizes.longestWhole)
     if (length !== NOT_FOUND) {
       emit(take(window, 'document', length))
       continue
     }
-    const head = LIST_HEAD.exec(window.text.slice(0, Math.min(longestWhole, RUN_LENGTH)))
+    while (window.text.length < LONGEST_HEAD && (yield* window.grow()));
+    const head = LIST_HEAD.exec(window.text.slice(0, LONGEST_HEAD))
     if (!head) throw objectTooLarge(window.source)
     emit(take(window, 'head', head.index + head[0].length))
-    yield* splitItems(window, emit, head[1] ?? '')
+    yield* splitItems(window, emit, head[1] ?? '', sizes.runLength)
     while (window.text.length < '---\n'.length && (yield* window.grow()));
     const hasTail = !/^---\s/.test(window.text)
     emit(take(window, 'tail', hasTail ? yield* lengthUntil(window, BEFORE_NEXT_DOCUMENT) : 0))

@@ -1,0 +1,170 @@
+import { execFileSync } from 'node:child_process'
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { load } from 'js-yaml'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { clusterObjects } from '../../bench/dump.js'
+import { readLiveCluster } from '../../src/input/live/read.js'
+import { readCluster } from '../../src/input/read.js'
+import { writeSnapshot } from '../../src/input/snapshot.js'
+import { decodeApplied } from '../../src/kube/decode.js'
+import { Notes } from '../../src/kube/notes.js'
+import { SPEC_DIGEST_ANNOTATION } from '../../src/kube/well-known.js'
+import { type ControlPlane, findProgram, startControlPlane, until } from './control-plane.js'
+
+const PODS = 1100
+const RBAC = 'rbac.authorization.k8s.io'
+const folder = mkdtempSync(join(tmpdir(), 'stowage-live-'))
+const inFolder = (name) => join(folder, name)
+const role = load(readFileSync(new URL('../../deploy/cluster-role.yaml', import.meta.url), 'utf8'))
+const object = (apiVersion, kind, name, fields, namespace?) => ({
+  apiVersion,
+  kind,
+  metadata: { name, namespace },
+  ...fields,
+})
+
+// Written tersely, so that the server has defaults to fill in and quantities to respell.
+const container = {
+  name: 'app',
+  image: 'app',
+  ports: [{ containerPort: 80 }],
+  env: [
+    { name: 'PASSWORD', value: 'hunter2' },
+    { name: 'NODE', valueFrom: { fieldRef: { fieldPath: 'spec.nodeName' } } },
+    { name: 'CPU', valueFrom: { resourceFieldRef: { resource: 'limits.cpu' } } },
+  ],
+  resources: { limits: { cpu: 0.5, memory: '1024Mi' } },
+  readinessProbe: { httpGet: { port: 80 }, initialDelaySeconds: 0 },
+  livenessProbe: { grpc: { port: 80 } },
+}
+const volumes = [{ name: 'a' }, { name: 'b', secret: { secretName: 'db' } }, { name: 'c', hostPath: { path: '/c' } }]
+const template = {
+  metadata: { labels: { app: 'web' } },
+  spec: { serviceAccountName: 'web', hostNetwork: true, containers: [container], volumes },
+}
+const deployment = object(
+  'apps/v1',
+  'Deployment',
+  'web',
+  { spec: { selector: { matchLabels: { app: 'web' } }, template } },
+  'default',
+)
+
+let plane: ControlPlane
+
+function makeClientCertificate() {
+  const request = 'req -x509 -newkey rsa:2048 -nodes -days 1'
+  const authority = `${request} -subj /CN=authority -keyout ca.key -out ca.crt`
+  const client = `${request} -subj /CN=reader -keyout reader.key -out reader.crt -CA ca.crt -CAkey ca.key`
+  for (const command of [authority, client]) execFileSync('openssl', command.split(' '), { cwd: folder, stdio: 'pipe' })
+}
+
+async function grant(user, clusterRole) {
+  await plane.api.create(clusterRole)
+  const roleRef = { apiGroup: RBAC, kind: 'ClusterRole', name: clusterRole.metadata.name }
+  await plane.api.create(
+    object(`${RBAC}/v1`, 'ClusterRoleBinding', user, { roleRef, subjects: [{ kind: 'User', name: user }] }),
+  )
+}
+
+async function read(user, options = {}) {
+  const notes = new Notes()
+  const resources = await readLiveCluster({ kubeconfig: plane.writeKubeconfig('user', user), ...options }, notes)
+  return { resources, notes: notes.list(), ofKind: (wanted) => resources.filter(({ kind }) => kind === wanted) }
+}
+
+beforeAll(async () => {
+  makeClientCertificate()
+  const tokens = ['reader', 'narrow', 'nobody'].map((user) => ({ user, token: `${user}-token` }))
+  plane = await startControlPlane({ rbac: true, tokens, clientCa: readFileSync(inFolder('ca.crt'), 'utf8') })
+  await grant('reader', role)
+  const rules = [{ apiGroups: [''], resources: ['nodes', 'pods'], verbs: ['list'] }]
+  await grant('narrow', object(`${RBAC}/v1`, 'ClusterRole', 'narrow', { rules }))
+  const spec = { containers: [{ name: 'app', image: 'app' }] }
+  for (const each of [
+    ...clusterObjects({ nodes: 2, pods: 0 }),
+    deployment,
+    object('v1', 'Secret', 'db', { stringData: { password: 'hunter2' } }, 'default'),
+    object('resource.k8s.io/v1', 'DeviceClass', 'gpu', { spec: {} }),
+    object('resource.k8s.io/v1alpha3', 'DeviceTaintRule', 'bad', {
+      spec: { taint: { key: 'bad', effect: 'NoSchedule' } },
+    }),
+    ...Array.from({ length: PODS }, (_, index) => object('v1', 'Pod', `pod-${index}`, { spec }, 'default')),
+  ])
+    await plane.api.create({ ...each, metadata: { ...each.metadata, resourceVersion: undefined } })
+  await until('the roles to take effect', () => read({ token: 'narrow-token' }).catch(() => false))
+})
+
+afterAll(async () => {
+  await plane?.stop()
+  rmSync(folder, { recursive: true, force: true })
+})
+
+const certificate = { 'client-certificate': inFolder('reader.crt'), 'client-key': inFolder('reader.key') }
+const plugin = (status) => {
+  const script = `const { apiVersion, kind } = JSON.parse(process.env.KUBERNETES_EXEC_INFO)
+    console.log(JSON.stringify({ apiVersion, kind, status: JSON.parse(process.argv[1]) }))`
+  const args = ['-e', script, JSON.stringify(status)]
+  return { exec: { apiVersion: 'client.authentication.k8s.io/v1', command: process.execPath, args } }
+}
+const pem = (name) => readFileSync(inFolder(name), 'utf8')
+
+test.each([
+  ['a token', () => ({ token: 'reader-token' })],
+  ['a client certificate', () => certificate],
+  ['a plugin that gives a token', () => plugin({ token: 'reader-token' })],
+  [
+    'a plugin that gives a certificate',
+    () => plugin({ clientCertificateData: pem('reader.crt'), clientKeyData: pem('reader.key') }),
+  ],
+  ['impersonation', () => ({ token: plane.api.token, as: 'reader' })],
+])('the shipped ClusterRole reads everything, over several pages, with %s', async (_, user) => {
+  const { ofKind, notes } = await read(user())
+  expect(notes).toEqual([])
+  expect(new Set(ofKind('Pod').map(({ object }) => object.metadata.name)).size).toBe(PODS)
+  expect(ofKind('DeviceClass')).toMatchObject([{ object: { apiVersion: 'resource.k8s.io/v1' } }])
+  expect(ofKind('DeviceTaintRule')).toMatchObject([{ object: { apiVersion: 'resource.k8s.io/v1alpha3' } }])
+})
+
+test('a forbidden kind is a note, and forbidden nodes or pods an error', async () => {
+  const { notes, ofKind } = await read({ token: 'narrow-token' })
+  expect(ofKind('Node')).toHaveLength(2)
+  expect(notes).toContainEqual({ code: 'forbidden-kind', message: expect.stringContaining('deployments.apps') })
+  await expect(read({ token: 'nobody-token' })).rejects.toThrow(/403: (nodes|pods) is forbidden/)
+  await expect(read({ token: 'wrong' })).rejects.toThrow(/401/)
+})
+
+test('a server that the kubeconfig does not vouch for is refused', async () => {
+  const config = readFileSync(plane.kubeconfig, 'utf8').replace(plane.caFile, inFolder('ca.crt'))
+  writeFileSync(inFolder('distrustful'), config)
+  await expect(readLiveCluster({ kubeconfig: inFolder('distrustful') }, new Notes())).rejects.toThrow(/certificate/)
+})
+
+test("it reads what kubectl's dumps hold", async () => {
+  const { resources } = await read({ token: 'reader-token' })
+  for (const format of ['json', 'yaml']) {
+    const flags = ['--kubeconfig', plane.kubeconfig, '--cache-dir', inFolder('cache'), '-A', '-o', format]
+    writeFileSync(
+      inFolder('dump'),
+      execFileSync(findProgram('kubectl'), ['get', 'nodes,pods,deployments', ...flags], { maxBuffer: 1e8 }),
+    )
+    expect(await readCluster([inFolder('dump')], new Notes())).toEqual(
+      resources.filter(({ kind }) => /^(Node|Pod|Deployment)$/.test(kind)),
+    )
+  }
+})
+
+test('a snapshot has no secrets, and still knows a template that has not changed', async () => {
+  const { resources, ofKind } = await read({ token: plane.api.token }, { secrets: true })
+  expect(ofKind('Secret').map(({ object }) => [object.metadata.name, object.data])).toEqual([['db', undefined]])
+  await writeSnapshot(inFolder('snapshot.json'), resources, new Notes())
+  expect(readFileSync(inFolder('snapshot.json'), 'utf8')).not.toMatch(/hunter2|aHVudGVyMg/)
+  expect(await readCluster([inFolder('snapshot.json')], new Notes())).toEqual(resources)
+
+  const digestOf = ({ object }) => object.spec.template.metadata.annotations[SPEC_DIGEST_ANNOTATION]
+  expect(digestOf(ofKind('Deployment')[0])).toBe(
+    digestOf(decodeApplied({ value: deployment, source: { file: 'web' } })),
+  )
+})
