@@ -37,6 +37,9 @@ export class InputError extends Error {
   readonly file: string | undefined
   readonly line: number | undefined
   readonly field: string | undefined
+  readonly path: FieldPath
+  /** The message without its place. */
+  readonly problem: string
 
   constructor(problem: string, source?: Source, path: FieldPath = []) {
     const line = source && lineAt(source, path)
@@ -46,5 +49,7 @@ export class InputError extends Error {
     this.file = source?.file
     this.line = line
     this.field = field
+    this.path = path
+    this.problem = problem
   }
 }

@@ -5,7 +5,6 @@ import type { Field } from './field.js'
 import { checkResources } from './resources.js'
 import { dnsLabel } from './syntax.js'
 
-export const RESTART_POLICIES = ['Always', 'OnFailure', 'Never']
 const HIGHEST_PORT = 65535
 
 interface ClaimUse {
@@ -27,7 +26,6 @@ function checkClaimUses(uses: readonly ClaimUse[], spec: PodSpec, field: Field):
 function checkContainer(container: Container, spec: PodSpec, field: Field): void {
   field.at('name').follows(container.name ?? '', dnsLabel)
   if (!container.image) field.at('image').refuse('must not be empty')
-  field.at('restartPolicy').oneOf(container.restartPolicy, RESTART_POLICIES)
   field.at('ports').each(container.ports, ({ containerPort = 0, hostPort, protocol }, at) => {
     at.at('containerPort').between(containerPort, 1, HIGHEST_PORT)
     at.at('hostPort').between(hostPort, 0, HIGHEST_PORT)
@@ -38,32 +36,30 @@ function checkContainer(container: Container, spec: PodSpec, field: Field): void
   if (resources.claims) checkClaimUses(resources.claims, spec, field.at('resources', 'claims'))
 }
 
-/** On a pod, though not on a template, `hostNetwork` makes a host port of every port. */
-function claimHostPorts({ ports }: Container, allAreHostPorts: boolean, taken: Set<string>, field: Field): void {
-  field.at('ports').each(ports, ({ containerPort, hostPort, hostIP = '', protocol }, at) => {
-    const port = hostPort || (allAreHostPorts ? containerPort : undefined)
-    if (!port) return
-    const address = `${hostIP}:${port}/${protocol || 'TCP'}`
-    if (taken.has(address)) at.at('hostPort').refuse(`the pod takes host port ${port} twice`)
+function claimHostPorts({ ports }: Container, taken: Set<string>, field: Field): void {
+  field.at('ports').each(ports, ({ hostPort, hostIP = '', protocol }, at) => {
+    if (!hostPort) return
+    const address = `${hostIP}:${hostPort}/${protocol || 'TCP'}`
+    if (taken.has(address)) at.at('hostPort').refuse(`the pod takes host port ${hostPort} twice`)
     taken.add(address)
   })
 }
 
-export function checkContainers(spec: PodSpec, isPod: boolean, field: Field): void {
+export function checkContainers(spec: PodSpec, field: Field): void {
   if (!spec.containers?.length) field.at('containers').refuse('needs at least one container')
   const names = new Set<string | undefined>()
   const hostPorts = new Set<string>()
   for (const list of ['containers', 'initContainers'] as const) {
     const isInit = list === 'initContainers'
     field.at(list).each(spec[list], (container, at) => {
-      const { name, restartPolicy = '', ports } = container
+      const { name, restartPolicy, ports } = container
       checkContainer(container, spec, at)
       if (name && names.has(name)) at.at('name').refuse(`another container is named ${describeValue(name)}`)
       names.add(name)
-      if (RESTART_POLICIES.includes(restartPolicy) && !(isInit && restartPolicy === 'Always'))
-        at.at('restartPolicy').needsRelease('1.35', "a container's own restartPolicy")
+      if (restartPolicy !== undefined && !isInit)
+        at.at('restartPolicy').needsRelease('1.35', 'restartPolicy on a container that is no init container')
       // Init containers run one at a time, so they cannot clash with each other.
-      claimHostPorts(container, isPod && spec.hostNetwork === true, isInit ? new Set() : hostPorts, at)
+      claimHostPorts(container, isInit ? new Set() : hostPorts, at)
       at.at('ports').each(spec.hostNetwork && !isInit ? ports : undefined, ({ containerPort, hostPort }, port) => {
         if (hostPort && hostPort !== containerPort)
           port.at('hostPort').refuse('must equal containerPort with hostNetwork')

@@ -49,7 +49,9 @@ export class Field {
   }
 
   each<T>(items: readonly T[] | undefined, rule: (item: T, field: Field) => void): void {
-    for (const [index, item] of items?.entries() ?? []) rule(item, this.at(index))
+    items?.forEach((item, index) => {
+      rule(item, this.at(index))
+    })
   }
 
   /** An absent text passes, as it does for `oneOf` and `between`: pass `text ?? ''` for one that is required. */

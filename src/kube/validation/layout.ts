@@ -1,5 +1,6 @@
 import { isRecord } from '../collections.js'
-import { integer, quantity, timestamp } from '../objects/fields.js'
+import { timestamp } from '../objects/fields.js'
+import { isQuantity } from '../quantity.js'
 import { formatPath } from '../source.js'
 import { closest } from '../suggest.js'
 import { describeValue } from '../wording.js'
@@ -8,17 +9,18 @@ import type { Field } from './field.js'
 // The schemas in objects/ name only what scheduling reads. To tell a misspelt field from an unread one, a layout
 // names every field that the API has at its place.
 
-const fits = (schema: { safeParse(value: unknown): { success: boolean } }) => (value: unknown) =>
-  schema.safeParse(value).success
 const isInt32 = (value: unknown) => typeof value === 'number' && (value | 0) === value
 
 const SCALARS = {
   string: { expected: 'a string', accepts: (value: unknown) => typeof value === 'string' },
   boolean: { expected: 'true or false', accepts: (value: unknown) => typeof value === 'boolean' },
   int32: { expected: 'a whole number of 32 bits', accepts: isInt32 },
-  int64: { expected: 'a whole number', accepts: fits(integer) },
-  quantity: { expected: 'a quantity such as 500m or 2Gi', accepts: fits(quantity) },
-  time: { expected: 'a time such as 2025-01-31T12:00:00Z', accepts: fits(timestamp) },
+  int64: { expected: 'a whole number', accepts: Number.isInteger },
+  quantity: { expected: 'a quantity such as 500m or 2Gi', accepts: isQuantity },
+  time: {
+    expected: 'a time such as 2025-01-31T12:00:00Z',
+    accepts: (value: unknown) => timestamp.safeParse(value).success,
+  },
   intOrString: {
     expected: 'a whole number or a percentage',
     accepts: (value: unknown) => isInt32(value) || typeof value === 'string',
@@ -131,13 +133,18 @@ export function checkLayout(value: unknown, layout: Layout, field: Field, parent
 
   const place = { layout, field, parent }
   let readable = true
-  for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-    const itemLayout = layout.is === 'struct' ? layout.fields.get(String(key)) : layout.item
+  const items = value as Record<string, unknown>
+  for (const name of Object.keys(items)) {
+    const item = items[name]
+    const itemLayout = layout.is === 'struct' ? layout.fields.get(name) : layout.item
+    // Most fields are plain and right, and are spared a Field of their own.
+    if (typeof itemLayout === 'string' && SCALARS[itemLayout].accepts(item)) continue
+    const key = layout.is === 'list' ? Number(name) : name
     if (item === null || item === undefined) {
       if (layout.is === 'list' && layout.refusesNull) field.at(key).refuse('the list has an empty item')
     } else if (itemLayout) readable = checkLayout(item, itemLayout, field.at(key), place) && readable
     else if (layout.is === 'struct' && !layout.open)
-      field.at(key).refuse(`unknown field ${describeValue(key)}${adviceFor(String(key), layout, place)}`)
+      field.at(key).refuse(`unknown field ${describeValue(key)}${adviceFor(name, layout, place)}`)
   }
   return readable
 }

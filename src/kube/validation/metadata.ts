@@ -9,10 +9,10 @@ import { dnsLabel, dnsSubdomain } from './syntax.js'
 const MOST_ANNOTATION_BYTES = 256 * 1024
 
 export function checkLabels(labels: Labels | undefined, field: Field): void {
-  for (const [key, value] of Object.entries(labels ?? {})) {
+  for (const key in labels) {
     const label = field.at(key)
     label.follows(key, labelKeyProblem)
-    label.follows(value, labelValueProblem)
+    label.follows(labels[key], labelValueProblem)
   }
 }
 

@@ -9,8 +9,8 @@ import { checkLabelSelector, checkNodeSelector, checkNodeTerm } from './selector
 import { dnsLabel } from './syntax.js'
 import { checkTolerations } from './taints.js'
 
-const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution'
-const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution'
+export const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution'
+export const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution'
 
 /**
  * On a pod, the server first adds a requirement to the selector for each of these keys that the pod has as a label, and

@@ -1,7 +1,8 @@
+import { defaultPodSpec } from '../defaults.js'
 import { labelKeyProblem } from '../label-syntax.js'
 import type { Labels } from '../objects/meta.js'
 import type { PodSpec, PodTemplate } from '../objects/pod.js'
-import { checkContainers, RESTART_POLICIES } from './containers.js'
+import { checkContainers } from './containers.js'
 import { checkDns, type DnsSettings } from './dns.js'
 import type { Field } from './field.js'
 import { checkAnnotations, checkLabels } from './metadata.js'
@@ -22,11 +23,10 @@ function checkClaims({ resourceClaims }: PodSpec, field: Field): void {
   })
 }
 
-/** `podLabels` are given for a pod, and not for a template, to which the server applies fewer defaults. */
+/** `podLabels` are given for a pod, and not for a template. */
 function checkSpec(spec: PodSpec & DnsSettings, podLabels: Labels | undefined, field: Field): void {
-  const isPod = podLabels !== undefined
-  checkContainers(spec, isPod, field)
-  checkPodResources(spec, isPod, field)
+  checkContainers(spec, field)
+  checkPodResources(spec, field.at('resources'))
   checkOverhead(spec.overhead, field.at('overhead'))
   checkClaims(spec, field.at('resourceClaims'))
   checkPlacement(spec, podLabels, field)
@@ -36,19 +36,27 @@ function checkSpec(spec: PodSpec & DnsSettings, podLabels: Labels | undefined, f
   field.at('priorityClassName').follows(spec.priorityClassName || undefined, dnsSubdomain)
   field.at('runtimeClassName').follows(spec.runtimeClassName, dnsSubdomain)
   field.at('preemptionPolicy').oneOf(spec.preemptionPolicy, PREEMPTION_POLICIES)
-  field.at('restartPolicy').oneOf(spec.restartPolicy || undefined, RESTART_POLICIES)
+  field.at('restartPolicy').oneOf(spec.restartPolicy || undefined, ['Always', 'OnFailure', 'Never'])
   field.at('activeDeadlineSeconds').between(spec.activeDeadlineSeconds, 1, 2 ** 31 - 1)
   if (spec.os) field.at('os', 'name').oneOf(spec.os.name ?? '', ['linux', 'windows'])
 
   const gates = field.at('schedulingGates')
   gates.each(spec.schedulingGates, ({ name = '' }, at) => at.at('name').follows(name, labelKeyProblem))
   gates.distinct(spec.schedulingGates, (gate) => gate.name)
-  if (isPod && spec.nodeName && spec.schedulingGates?.length)
-    field.at('nodeName').refuse('cannot be set while the pod has schedulingGates')
+}
+
+/** Only with these two fields can a default make a pod invalid, so other pods are spared the copy. */
+function asDefaulted(spec: PodSpec): PodSpec {
+  if (!spec.hostNetwork && !spec.resources) return spec
+  const copy = structuredClone(spec)
+  defaultPodSpec(copy)
+  return copy
 }
 
 export function checkPod({ metadata, spec = {} }: PodTemplate, field: Field): void {
-  checkSpec(spec, metadata?.labels ?? {}, field.at('spec'))
+  checkSpec(asDefaulted(spec), metadata?.labels ?? {}, field.at('spec'))
+  if (spec.nodeName && spec.schedulingGates?.length)
+    field.at('spec', 'nodeName').refuse('cannot be set while the pod has schedulingGates')
 }
 
 export function checkTemplate({ metadata, spec = {} }: PodTemplate, field: Field): void {

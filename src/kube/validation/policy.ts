@@ -42,7 +42,12 @@ export function checkPriorityClass({ metadata, value = 0, preemptionPolicy }: Pr
 export function checkRuntimeClass({ overhead, scheduling }: RuntimeClassObject, root: Field): void {
   checkOverhead(overhead?.podFixed, root.at('overhead', 'podFixed'))
   checkLabels(scheduling?.nodeSelector, root.at('scheduling', 'nodeSelector'))
-  checkTolerations(scheduling?.tolerations, 'pod', root.at('scheduling', 'tolerations'))
+  const tolerations = root.at('scheduling', 'tolerations')
+  checkTolerations(scheduling?.tolerations, 'pod', tolerations)
+  tolerations.distinct(
+    scheduling?.tolerations,
+    ({ key, operator, value, effect }) => `${[key, operator, value, effect]}`,
+  )
 }
 
 const ASCENDING_BOUNDS = ['min', 'defaultRequest', 'default', 'max'] as const
@@ -69,8 +74,7 @@ export function checkLimitRange({ spec }: LimitRangeObject, root: Field): void {
 
 export function checkResourceQuota({ spec = {} }: ResourceQuotaObject, root: Field): void {
   const field = root.at('spec')
-  for (const [name, amount] of Object.entries(spec.hard ?? {}))
-    checkAmount(name.startsWith('requests.') ? 'requests' : name, amount, field.at('hard', name))
+  for (const [name, amount] of Object.entries(spec.hard ?? {})) checkAmount(name, amount, field.at('hard', name))
   field.at('scopes').each(spec.scopes, (scope, at) => at.oneOf(scope, QUOTA_SCOPES))
   field.at('scopeSelector', 'matchExpressions').each(spec.scopeSelector?.matchExpressions, (requirement, at) => {
     at.at('scopeName').oneOf(requirement.scopeName, QUOTA_SCOPES)

@@ -1,35 +1,25 @@
 import { own } from '../collections.js'
 import { labelKeyProblem } from '../label-syntax.js'
-import {
-  type Container,
-  isSidecar,
-  type PodSpec,
-  type ResourceList,
-  type ResourceRequirements,
-} from '../objects/pod.js'
+import type { PodSpec, ResourceList, ResourceRequirements } from '../objects/pod.js'
 import { amountOf, formatAmount, parseNanos, type Quantity, toMillis, toUnits } from '../quantity.js'
+import { canBeSetForWholePod, containerTotals, isExtendedResource, isHugePages } from '../requests.js'
 import { didYouMean } from '../suggest.js'
 import type { Field, Syntax } from './field.js'
 
 const CONTAINER_RESOURCES = ['cpu', 'memory', 'ephemeral-storage']
-const HUGE_PAGES = 'hugepages-'
 
-const isHugePages = (name: string) => name.startsWith(HUGE_PAGES)
-export const isExtendedResource = (name: string) => name.includes('/') && !name.includes('kubernetes.io/')
-export const mayOvercommit = (name: string) => !isExtendedResource(name) && !isHugePages(name)
+const mayOvercommit = (name: string) => !isExtendedResource(name) && !isHugePages(name)
 
-export const containerResource: Syntax = (name) => {
+const containerResource: Syntax = (name) => {
   if (CONTAINER_RESOURCES.includes(name)) return undefined
   if (!name.includes('/') && !isHugePages(name))
     return `is no resource of Kubernetes, and has no vendor's prefix as in nvidia.com/gpu${didYouMean(name, CONTAINER_RESOURCES)}`
-  if (isExtendedResource(name) && name.startsWith('requests.')) return 'must not start with "requests."'
+  if (name.startsWith('requests.') && !name.includes('kubernetes.io/')) return 'must not start with "requests."'
   return labelKeyProblem(name)
 }
 
 const podResource: Syntax = (name) =>
-  name === 'cpu' || name === 'memory' || isHugePages(name)
-    ? undefined
-    : 'cannot be set for a whole pod: only cpu, memory and huge pages can'
+  canBeSetForWholePod(name) ? undefined : 'cannot be set for a whole pod: only cpu, memory and huge pages can'
 
 /** The server rounds amounts up to thousandths before it compares them. */
 export function exceeds(amount: Quantity, bound: Quantity): boolean {
@@ -50,7 +40,7 @@ function checkList(list: ResourceList, resource: Syntax, field: Field): void {
     const at = field.at(name)
     at.follows(name, resource)
     checkAmount(name, amount, at)
-    if (isHugePages(name) && toUnits(amount) % toUnits(name.slice(HUGE_PAGES.length)) !== 0)
+    if (isHugePages(name) && toUnits(amount) % toUnits(name.slice('hugepages-'.length)) !== 0)
       at.refuse(`${amount} is no whole number of pages of that size`)
   }
 }
@@ -77,41 +67,23 @@ export function checkOverhead(overhead: ResourceList | undefined, field: Field):
   if (overhead) checkList(overhead, containerResource, field)
 }
 
-/** The most that the containers need at any one time. */
-function peakOf(spec: PodSpec, amountIn: (container: Container) => number): number {
-  let [running, peak] = [0, 0]
-  for (const container of spec.initContainers ?? []) {
-    peak = Math.max(peak, running + amountIn(container))
-    if (isSidecar(container)) running += amountIn(container)
-  }
-  for (const container of spec.containers ?? []) running += amountIn(container)
-  return Math.max(peak, running)
-}
-
-/** `spec.resources`, the budget that a pod's containers share. On a pod, limits stand in for missing requests. */
-export function checkPodResources(spec: PodSpec, isPod: boolean, field: Field): void {
+/** `spec.resources`, the budget that a pod's containers share. */
+export function checkPodResources(spec: PodSpec, field: Field): void {
   if (!spec.resources) return
-  const { requests, limits } = spec.resources
-  const at = field.at('resources')
-  if (spec.os?.name === 'windows') at.refuse('cannot be set for a Windows pod')
-  checkResources(spec.resources, at, podResource)
+  const { requests = {}, limits = {} } = spec.resources
+  if (spec.os?.name === 'windows') field.refuse('cannot be set for a Windows pod')
+  if ('claims' in spec.resources) field.at('claims').refuse('can be set only for a container')
+  checkResources(spec.resources, field, podResource)
 
-  for (const name of Object.keys({ ...requests, ...limits })) {
-    const [request, limit] = [own(requests, name), own(limits, name)]
-    const needed = peakOf(spec, ({ resources }) =>
-      amountOf(name, own(resources?.requests, name) ?? (isPod ? own(resources?.limits, name) : 0) ?? 0),
-    )
-    const budget = request ?? (isPod ? limit : undefined)
-    if (budget !== undefined && needed > amountOf(name, budget))
-      at.at(request === undefined ? 'limits' : 'requests', name).refuse(
-        `${budget} is less than the ${formatAmount(name, needed)} that the containers request`,
-      )
-    field.at('containers').each(spec.containers, ({ resources }, container) => {
-      const ownLimit = own(resources?.limits, name)
-      if (limit !== undefined && ownLimit !== undefined && exceeds(ownLimit, limit))
-        at.at('limits', name).refuse(
-          `${limit} is less than the limit of ${ownLimit} of container ${container.path.at(-1)}`,
-        )
-    })
+  const checkCovers = (side: 'requests' | 'limits', name: string, budget: Quantity) => {
+    const needed = containerTotals(spec, side).get(name) ?? 0
+    if (needed > amountOf(name, budget))
+      field.at(side, name).refuse(`${budget} is less than the containers' ${formatAmount(name, needed)} together`)
+  }
+  for (const [name, request] of Object.entries(requests)) checkCovers('requests', name, request)
+  for (const [name, limit] of Object.entries(limits)) {
+    const above = spec.containers?.find(({ resources }) => exceeds(own(resources?.limits, name) ?? 0, limit))
+    if (isHugePages(name)) checkCovers('limits', name, limit)
+    else if (above) field.at('limits', name).refuse(`${limit} is less than the limit of container ${above.name}`)
   }
 }

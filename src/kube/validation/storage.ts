@@ -11,7 +11,7 @@ function checkAccessModes(modes: readonly string[] = [], field: Field): void {
   if (modes.includes('ReadWriteOncePod') && new Set(modes).size > 1) field.refuse('ReadWriteOncePod must stand alone')
 }
 
-export function checkVolumeClaim({ spec = {} }: VolumeClaimObject, root: Field): void {
+export function checkVolumeClaim({ spec = {} }: Pick<VolumeClaimObject, 'spec'>, root: Field): void {
   const field = root.at('spec')
   checkAccessModes(spec.accessModes, field.at('accessModes'))
   checkLabelSelector(spec.selector, field.at('selector'))

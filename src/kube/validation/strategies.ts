@@ -12,7 +12,7 @@ export function checkShare(share: Share | undefined, field: Field, mostPercent =
   else if (Number.parseInt(share, 10) > mostPercent) field.refuse(`must be at most ${mostPercent}%, not ${share}`)
 }
 
-function isZero(share: Share): boolean {
+export function isZero(share: Share): boolean {
   return share === 0 || /^0+%$/.test(String(share))
 }
 

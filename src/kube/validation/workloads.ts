@@ -13,11 +13,15 @@ import { formatRequirements, requirementsOf, selects } from '../selectors.js'
 import type { Field } from './field.js'
 import { checkTemplate } from './pod.js'
 import { checkLabelSelector } from './selectors.js'
+import { checkVolumeClaim } from './storage.js'
 import { checkDaemonSetStrategy, checkDeploymentStrategy, checkStatefulSetStrategy } from './strategies.js'
 import { dnsLabel } from './syntax.js'
 
 const DEFAULT_PROGRESS_DEADLINE = 600
 const LONGEST_JOB_NAME = 63
+const GENERATED_JOB_LABEL = /^(batch\.kubernetes\.io\/)?(controller-uid|job-name)$/
+
+type JobSpec = JobObject['spec'] & { selector?: LabelSelector }
 
 function checkOwnSelector(selector: LabelSelector | undefined, template: PodTemplate, field: Field): void {
   const requirements = requirementsOf(selector ?? {})
@@ -51,11 +55,13 @@ export function checkReplicationController({ spec }: ReplicationControllerObject
   checkLongRunning({ ...spec, selector: { matchLabels } }, root.at('spec'))
 }
 
-export function checkDeployment({ spec }: DeploymentObject, root: Field): void {
+export function checkDeployment(deployment: DeploymentObject, root: Field): void {
+  const spec: DeploymentObject['spec'] & { progressDeadlineSeconds?: number; revisionHistoryLimit?: number } =
+    deployment.spec
   checkLongRunning(spec, root.at('spec'))
   checkDeploymentStrategy(spec.strategy ?? {}, root.at('spec', 'strategy'))
-  const timing: { minReadySeconds?: number; progressDeadlineSeconds?: number } = spec
-  const { minReadySeconds = 0, progressDeadlineSeconds = DEFAULT_PROGRESS_DEADLINE } = timing
+  const { minReadySeconds = 0, progressDeadlineSeconds = DEFAULT_PROGRESS_DEADLINE, revisionHistoryLimit } = spec
+  root.at('spec', 'revisionHistoryLimit').between(revisionHistoryLimit, 0)
   if (progressDeadlineSeconds <= minReadySeconds)
     root
       .at('spec', 'progressDeadlineSeconds')
@@ -73,10 +79,11 @@ export function checkStatefulSet({ spec }: StatefulSetObject, root: Field): void
   checkStatefulSetStrategy(spec.updateStrategy ?? {}, field.at('updateStrategy'))
   field.at('podManagementPolicy').oneOf(spec.podManagementPolicy || undefined, ['OrderedReady', 'Parallel'])
   field.at('serviceName').follows(spec.serviceName || undefined, dnsLabel)
+  field.at('volumeClaimTemplates').each(spec.volumeClaimTemplates, checkVolumeClaim)
   field.at('ordinals', 'start').between(spec.ordinals?.start, 0)
 }
 
-function checkJobSpec(spec: JobObject['spec'], field: Field): void {
+function checkJobSpec(spec: JobSpec, field: Field): void {
   const { template, podFailurePolicy } = spec
   for (const count of ['parallelism', 'completions', 'backoffLimit'] as const) field.at(count).between(spec[count], 0)
   field.at('completionMode').oneOf(spec.completionMode, ['NonIndexed', 'Indexed'])
@@ -89,27 +96,35 @@ function checkJobSpec(spec: JobObject['spec'], field: Field): void {
     .oneOf(template.spec?.restartPolicy ?? '', podFailurePolicy ? ['Never'] : ['OnFailure', 'Never'])
 }
 
-function checkIndexed(spec: JobObject['spec'], completions: number | undefined, field: Field): void {
+function checkIndexed(spec: JobSpec, completions: number | undefined, field: Field): void {
   if (spec.completionMode === 'Indexed' && completions === undefined)
     field.at('completions').refuse('is needed with completionMode Indexed')
+}
+
+function checkJobSelector({ selector, manualSelector, template }: JobSpec, field: Field): void {
+  const requirements = requirementsOf(selector ?? {})
+  if (manualSelector) {
+    // Unlike the other workloads, a Job may select every pod.
+    if (!selector || requirements.length > 0) checkOwnSelector(selector, template, field)
+  } else if (requirements.some(({ key }) => !GENERATED_JOB_LABEL.test(key)))
+    field.at('selector').refuse('must be left out, since the server makes one, unless manualSelector is true')
 }
 
 export function checkJob({ metadata, spec }: JobObject, root: Field): void {
   const field = root.at('spec')
   checkJobSpec(spec, field)
+  checkJobSelector(spec, field)
   // With neither count given, both default to 1.
   checkIndexed(spec, spec.parallelism === undefined ? 1 : spec.completions, field)
-  const { selector }: { selector?: LabelSelector; template: PodTemplate } = spec
-  if (spec.manualSelector && (!selector || requirementsOf(selector).length > 0)) {
-    const labels = spec.template.metadata?.labels
-    checkOwnSelector(selector, { metadata: { labels } }, field)
-  }
   if (!spec.manualSelector && metadata.name.length > LONGEST_JOB_NAME && !('generateName' in metadata))
     root.at('metadata', 'name').refuse(`must be at most ${LONGEST_JOB_NAME} characters long: pods carry it as a label`)
 }
 
-export function checkCronJob({ spec }: CronJobObject, root: Field): void {
+export function checkCronJob(cronJob: CronJobObject, root: Field): void {
+  const spec: JobSpec = cronJob.spec.jobTemplate.spec
   const field = root.at('spec', 'jobTemplate', 'spec')
-  checkJobSpec(spec.jobTemplate.spec, field)
-  checkIndexed(spec.jobTemplate.spec, spec.jobTemplate.spec.completions, field)
+  checkJobSpec(spec, field)
+  checkIndexed(spec, spec.completions, field)
+  for (const key of ['selector', 'manualSelector'] as const)
+    if (spec[key]) field.at(key).refuse('must be left out: each Job gets a selector of its own')
 }

@@ -1,0 +1,153 @@
+import { own } from '../../kube/collections.js'
+import { decodeApplied } from '../../kube/decode.js'
+import { groupOf, KINDS, kindOf, type Resource } from '../../kube/kinds.js'
+import type { Notes } from '../../kube/notes.js'
+import { valueAt } from '../../kube/shape-check.js'
+import { type Document, type FieldPath, formatPath, InputError, lineAt } from '../../kube/source.js'
+import { didYouMean } from '../../kube/suggest.js'
+import { formRefusals, type Refusal, updateRefusals, validate } from '../../kube/validation/validate.js'
+import { describeValue, listSome } from '../../kube/wording.js'
+import { type CheckResult, DISABLE_ANNOTATION, type Finding, WARNINGS, type Warning } from './findings.js'
+import { Surroundings } from './surroundings.js'
+import { warningsAbout } from './warnings.js'
+
+export type { CheckResult, Finding }
+
+export interface CheckOptions {
+  documents: readonly Document[]
+  /** The cluster as it is. With it, labels and taints are looked up, and changes to immutable fields are found. */
+  cluster?: readonly Resource[]
+  /** For objects that name none. */
+  namespace?: string
+  /** Codes of warnings to leave out. */
+  disable?: readonly string[]
+}
+
+type Remark = Refusal & Pick<Finding, 'code'>
+
+const WARNING_CODES = Object.keys(WARNINGS)
+
+function unknownCode(code: string): string | undefined {
+  if (WARNING_CODES.includes(code)) return undefined
+  return `${describeValue(code)} is no warning code${didYouMean(code, WARNING_CODES) || `; the codes are ${WARNING_CODES.join(', ')}`}`
+}
+
+function textAt({ value }: Document, ...path: FieldPath): string {
+  const found = valueAt(value, path)
+  return typeof found === 'object' || found === undefined ? '' : String(found)
+}
+
+/** Files such as kustomization.yaml look like objects, and are never sent to a server. */
+function isToolConfiguration(document: Document): boolean {
+  return groupOf(textAt(document, 'apiVersion')).endsWith('.config.k8s.io')
+}
+
+function tryDecoding(document: Document, namespace: string): Resource | InputError {
+  try {
+    return decodeApplied(document, namespace)
+  } catch (error) {
+    if (error instanceof InputError) return error
+    throw error
+  }
+}
+
+/** Decoding stops at its first problem, and the form of the object tells the rest. */
+function undecodable(document: Document, { path, problem }: InputError): Remark[] {
+  const refusals = formRefusals(document.value)
+  if (!refusals.some((refusal) => isWithin(path, refusal.path))) refusals.push({ path, message: problem })
+  return refusals.map((refusal) => ({ ...refusal, code: 'refused' }))
+}
+
+function isWithin(path: FieldPath, outer: FieldPath): boolean {
+  return outer.every((step, position) => path[position] === step)
+}
+
+/** A refused toleration, term or constraint has to be rewritten anyway, so more about it is noise. */
+function isAboutRefused({ path }: Warning, refusals: readonly Refusal[]): boolean {
+  const item = path.slice(0, path.findLastIndex((step) => typeof step === 'number') + 1)
+  return refusals.some((refusal) => isWithin(refusal.path, item.length > 0 ? item : path))
+}
+
+function disabledOn({ object, origin }: Resource, notes: Notes): string[] {
+  const codes = own(object.metadata.annotations, DISABLE_ANNOTATION)?.match(/[^\s,]+/g) ?? []
+  for (const problem of codes.map(unknownCode))
+    if (problem) notes.add('unknown-warning-code', `${origin?.source.file}: in ${DISABLE_ANNOTATION}, ${problem}`)
+  return codes
+}
+
+function remarksOn(resource: Resource, surroundings: Surroundings, disabled: readonly string[]): Remark[] {
+  const { refusals, tooNew } = validate(resource)
+  const stored = surroundings.stored(resource)
+  const warnings: Warning[] = [
+    ...tooNew.map((each): Warning => ({ ...each, code: 'needs-later-release' })),
+    ...[...warningsAbout(resource, surroundings)].filter((warning) => !isAboutRefused(warning, refusals)),
+  ]
+  return [
+    ...refusals.map((each): Remark => ({ ...each, code: 'refused' })),
+    ...(stored ? updateRefusals(stored, resource) : []).map((each): Remark => ({ ...each, code: 'immutable-field' })),
+    ...warnings.filter(({ code }) => !disabled.includes(code)),
+  ]
+}
+
+function findingsOf(document: Document, remarks: readonly Remark[], defaultNamespace: string): Finding[] {
+  const { source } = document
+  const kind = textAt(document, 'kind')
+  const known = kindOf(textAt(document, 'apiVersion'), kind)
+  const isNamespaced = known !== 'Other' && KINDS[known].namespaced
+  const namespace = textAt(document, 'metadata', 'namespace')
+  return remarks
+    .map(
+      ({ code, path, message }): Finding => ({
+        severity: WARNING_CODES.includes(code) ? 'warning' : 'error',
+        code,
+        kind,
+        namespace: isNamespaced ? namespace || defaultNamespace : (known === 'Other' && namespace) || null,
+        name: textAt(document, 'metadata', 'name') || textAt(document, 'metadata', 'generateName'),
+        field: formatPath(path),
+        message,
+        file: source.file,
+        line: lineAt(source, path) ?? null,
+        ...(source.template && { template: source.template }),
+      }),
+    )
+    .sort((a, b) => (a.line ?? 0) - (b.line ?? 0))
+}
+
+/** Would the API server refuse these objects' placement rules, and are any of them traps? */
+export function check(options: CheckOptions, notes: Notes): CheckResult {
+  const { cluster, namespace = 'default', disable = [] } = options
+  const problem = disable.map(unknownCode).find(Boolean)
+  if (problem) throw new InputError(problem)
+
+  const skipped = options.documents.filter(isToolConfiguration).map(({ source }) => source.file)
+  if (skipped.length > 0) notes.add('tool-configuration', `Left out what configures a tool: ${listSome(skipped)}.`)
+  const entries = options.documents
+    .filter((document) => !isToolConfiguration(document))
+    .map((document) => ({ document, decoded: tryDecoding(document, namespace) }))
+  const applied = entries.flatMap(({ decoded }) => (decoded instanceof InputError ? [] : [decoded]))
+  const surroundings = new Surroundings(applied, cluster ?? [])
+  if (cluster && !surroundings.knowsNodes)
+    notes.add('no-nodes', 'The cluster has no nodes, so labels, taints and topology keys were not looked up.')
+  noteCustomWorkloads(applied, notes)
+
+  const findings = entries.flatMap(({ document, decoded }) => {
+    const remarks =
+      decoded instanceof InputError
+        ? undecodable(document, decoded)
+        : remarksOn(decoded, surroundings, [...disable, ...disabledOn(decoded, notes)])
+    return remarks.length > 0 ? findingsOf(document, remarks, namespace) : []
+  })
+  return { objects: entries.length, findings, notes: notes.list() }
+}
+
+function noteCustomWorkloads(applied: readonly Resource[], notes: Notes): void {
+  for (const { kind, object } of applied) {
+    const isCustom =
+      kind === 'Other' && groupOf(object.apiVersion).includes('.') && !groupOf(object.apiVersion).endsWith('.k8s.io')
+    if (isCustom && /"(containers|tolerations|nodeSelector|affinity)":/.test(JSON.stringify(object)))
+      notes.add(
+        'custom-resource',
+        `${object.kind} ${object.metadata.name} is a custom resource, so the placement rules in it were not checked.`,
+      )
+  }
+}

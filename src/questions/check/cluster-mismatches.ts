@@ -1,0 +1,97 @@
+import type { Requirement } from '../../kube/objects/meta.js'
+import type { NodeSelectorTerm } from '../../kube/objects/pod.js'
+import { formatRequirement, formatRequirements, requirementsOf, satisfies } from '../../kube/selectors.js'
+import type { FieldPath } from '../../kube/source.js'
+import { didYouMean } from '../../kube/suggest.js'
+import { formatTaint, tolerates } from '../../kube/tolerations.js'
+import { PREFERRED, REQUIRED } from '../../kube/validation/placement.js'
+import { listSome } from '../../kube/wording.js'
+import type { Warning } from './findings.js'
+import { affinityTerms, type PodSource, staysInNamespace } from './pod-sources.js'
+import type { Surroundings } from './surroundings.js'
+
+/** Taints that come and go, or that charts tolerate for whichever kind of cluster they meet. */
+const CUSTOMARY_TAINT = /^(CriticalAddonsOnly$|(node|node-role|node\.cloudprovider|node\.alpha)\.kubernetes\.io\/)/
+const ROLE_LABEL = 'node-role.kubernetes.io/'
+
+export function* unmatchedTolerations({ spec, path }: PodSource, { nodeTaints }: Surroundings): Generator<Warning> {
+  for (const [index, toleration] of spec.tolerations?.entries() ?? []) {
+    const { key } = toleration
+    if (!key || CUSTOMARY_TAINT.test(key) || nodeTaints.some((taint) => tolerates(toleration, taint))) continue
+    const sameKey = nodeTaints.filter((taint) => taint.key === key).map(formatTaint)
+    const keys = nodeTaints.map((taint) => taint.key)
+    yield {
+      code: 'unmatched-toleration',
+      path: [...path, 'tolerations', index],
+      message:
+        sameKey.length > 0
+          ? `matches no taint of any node; with that key there is ${listSome(sameKey.sort())}`
+          : `no node has a taint with the key ${key}${didYouMean(key, keys)}`,
+    }
+  }
+}
+
+function* unmatchedLabel(requirement: Requirement, path: FieldPath, { nodeLabels }: Surroundings): Generator<Warning> {
+  const { key, values = [] } = requirement
+  const present = [...(nodeLabels.get(key) ?? [])]
+  // A requirement that a missing label meets is there to keep pods off nodes, which need not exist.
+  if (satisfies(requirement, undefined) || present.some((value) => satisfies(requirement, value))) return
+  const advice =
+    present.length === 0
+      ? didYouMean(key, nodeLabels.keys())
+      : didYouMean(values[0] ?? '', present) || `; nodes have ${listSome(present.sort())}`
+  yield { code: 'unmatched-node-label', path, message: `no node has ${formatRequirement(requirement)}${advice}` }
+}
+
+export function* unmatchedNodeLabels({ spec, path }: PodSource, surroundings: Surroundings): Generator<Warning> {
+  for (const [key, value] of Object.entries(spec.nodeSelector ?? {}))
+    yield* unmatchedLabel({ key, operator: 'In', values: [value] }, [...path, 'nodeSelector', key], surroundings)
+
+  const { [REQUIRED]: required, [PREFERRED]: preferred = [] } = spec.affinity?.nodeAffinity ?? {}
+  const inTerm = ({ matchExpressions = [] }: NodeSelectorTerm, ...steps: FieldPath) =>
+    matchExpressions.flatMap((requirement, index) => {
+      const at = [...path, 'affinity', 'nodeAffinity', ...steps, 'matchExpressions', index]
+      return [...unmatchedLabel(requirement, at, surroundings)]
+    })
+  // Terms are alternatives, often one for each cloud, and one that works is enough.
+  const byTerm = (required?.nodeSelectorTerms ?? []).map((term, index) =>
+    inTerm(term, REQUIRED, 'nodeSelectorTerms', index),
+  )
+  if (byTerm.every((warnings) => warnings.length > 0)) yield* byTerm.flat()
+  for (const [index, { preference = {} }] of preferred.entries())
+    if (!preference.matchExpressions?.some(({ key }) => key.startsWith(ROLE_LABEL)))
+      yield* inTerm(preference, PREFERRED, index, 'preference')
+}
+
+export function* unmatchedTopologyKeys(source: PodSource, { nodeLabels }: Surroundings): Generator<Warning> {
+  const spread = (source.spec.topologySpreadConstraints ?? []).map((term, index) => ({
+    term,
+    path: [...source.path, 'topologySpreadConstraints', index],
+  }))
+  for (const { term, path } of [
+    ...spread,
+    ...affinityTerms(source, 'podAffinity'),
+    ...affinityTerms(source, 'podAntiAffinity'),
+  ]) {
+    const { topologyKey } = term
+    if (!topologyKey || nodeLabels.has(topologyKey)) continue
+    yield {
+      code: 'unmatched-topology-key',
+      path: [...path, 'topologyKey'],
+      message: `no node has the label ${topologyKey}${didYouMean(topologyKey, nodeLabels.keys())}`,
+    }
+  }
+}
+
+export function* unmatchedPodLabels(source: PodSource, surroundings: Surroundings): Generator<Warning> {
+  for (const { term, isRequired, path } of affinityTerms(source, 'podAffinity')) {
+    if (!isRequired || !staysInNamespace(term, source)) continue
+    if (surroundings.podsSelectedBy(term.labelSelector, source.namespace).length > 0) continue
+    const wanted = term.labelSelector ? formatRequirements(requirementsOf(term.labelSelector)) : 'a missing selector'
+    yield {
+      code: 'unmatched-pod-label',
+      path: [...path, 'labelSelector'],
+      message: `no pod or workload in namespace ${source.namespace} matches ${wanted}, so these pods stay Pending`,
+    }
+  }
+}

@@ -1,0 +1,64 @@
+import type { Note } from '../../kube/notes.js'
+import type { FieldPath } from '../../kube/source.js'
+
+/** What the API server refuses. Each has an entry in docs/check.md, as does each warning. */
+export const ERRORS = {
+  refused: 'The API server refuses this object',
+  'immutable-field': 'The API server refuses this change to a stored object',
+}
+
+/** What the API server takes, and the author probably did not mean. The codes never change. */
+export const WARNINGS = {
+  'needs-later-release': 'A field or version that Kubernetes 1.34 does not have',
+  'pods-refused': 'A workload that is accepted, while its pods are refused',
+  'wildcard-toleration': 'A toleration of every taint outside a DaemonSet',
+  'shadowed-toleration': 'A toleration whose seconds an earlier one overrides',
+  'device-toleration-empty-key': 'A device toleration with an empty key and without Exists',
+  'device-toleration-idle-seconds': 'A device toleration with seconds and without NoExecute',
+  'device-toleration-without-effect': 'A device toleration that names no effect',
+  'taint-rule-selects-all': 'A NoExecute rule for every device of the cluster',
+  'taint-rule-selects-nothing': 'A DeviceTaintRule without a deviceSelector',
+  'spread-misses-own-pods': 'A spread constraint that does not count its own pods',
+  'anti-affinity-misses-own-pods': 'An anti-affinity term that selects neither its own pods nor any others',
+  'anti-affinity-stalls-rollout': 'Anti-affinity with a rollout that can only surge',
+  'budget-allows-no-eviction': 'A PodDisruptionBudget that blocks every drain',
+  'volcano-limit-only': 'A Volcano Job that gives a GPU or the like only as a limit',
+  'unmatched-toleration': 'A toleration for a taint that no node has',
+  'unmatched-node-label': 'A node label that no node has',
+  'unmatched-pod-label': 'Required affinity to pods that do not exist',
+  'unmatched-topology-key': 'A topology key that no node has',
+}
+
+export type ErrorCode = keyof typeof ERRORS
+export type WarningCode = keyof typeof WARNINGS
+
+/** On an object: the codes of the warnings that it is spared, parted by commas. */
+export const DISABLE_ANNOTATION = 'stowage.dev/disable-warnings'
+
+export interface Finding {
+  /** `error` only where the API server refuses. */
+  severity: 'error' | 'warning'
+  code: ErrorCode | WarningCode
+  kind: string
+  namespace: string | null
+  name: string
+  field: string
+  message: string
+  file: string
+  line: number | null
+  /** The chart file that Helm made the object from. */
+  template?: string
+}
+
+export interface CheckResult {
+  /** How many objects were checked. */
+  objects: number
+  findings: Finding[]
+  notes: Note[]
+}
+
+export interface Warning {
+  readonly code: WarningCode
+  readonly path: FieldPath
+  readonly message: string
+}

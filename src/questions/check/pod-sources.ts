@@ -1,0 +1,66 @@
+import type { Resource } from '../../kube/kinds.js'
+import type { LabelSelector, Labels } from '../../kube/objects/meta.js'
+import type { PodAffinityTerm, PodSpec, PodTemplate } from '../../kube/objects/pod.js'
+import { templatePaths } from '../../kube/pod-templates.js'
+import { requirementsOf, satisfiesAll } from '../../kube/selectors.js'
+import { valueAt } from '../../kube/shape-check.js'
+import type { FieldPath } from '../../kube/source.js'
+import { PREFERRED, REQUIRED } from '../../kube/validation/placement.js'
+
+/** A bare pod, or one pod template of a workload. */
+export interface PodSource {
+  readonly owner: Resource
+  readonly namespace: string
+  readonly labels: Labels
+  readonly spec: PodSpec
+  /** From the owner to `spec`. */
+  readonly path: FieldPath
+}
+
+export function podSourcesOf(owner: Resource): PodSource[] {
+  if (owner.kind === 'ControllerRevision') return []
+  const { namespace = '' } = owner.object.metadata
+  return templatePaths(owner.kind, owner.object).map((path) => {
+    const { metadata, spec = {} } = valueAt(owner.object, path) as PodTemplate
+    return { owner, namespace, labels: metadata?.labels ?? {}, spec, path: [...path, 'spec'] }
+  })
+}
+
+const ADDED_BY_CONTROLLERS =
+  /^(pod-template-(hash|generation)|controller-(revision-hash|uid)|job-name|((batch|apps|statefulset)\.kubernetes\.io|volcano\.sh)\/.+)$/
+
+/** Labels that a controller adds are not in the template, so requirements on them are taken as met. */
+export function maySelect(selector: LabelSelector | undefined, { owner, labels }: PodSource): boolean {
+  if (!selector) return false
+  const decidable = requirementsOf(selector).filter(
+    ({ key }) => owner.kind === 'Pod' || !ADDED_BY_CONTROLLERS.test(key),
+  )
+  return satisfiesAll(decidable, labels)
+}
+
+export interface PlacedTerm {
+  readonly term: PodAffinityTerm
+  readonly isRequired: boolean
+  readonly path: FieldPath
+}
+
+export function affinityTerms({ spec, path }: PodSource, side: 'podAffinity' | 'podAntiAffinity'): PlacedTerm[] {
+  const { [REQUIRED]: required = [], [PREFERRED]: preferred = [] } = spec.affinity?.[side] ?? {}
+  const start = [...path, 'affinity', side]
+  return [
+    ...required.map((term, index) => ({ term, isRequired: true, path: [...start, REQUIRED, index] })),
+    ...preferred.map(({ podAffinityTerm: term = {} }, index) => ({
+      term,
+      isRequired: false,
+      path: [...start, PREFERRED, index, 'podAffinityTerm'],
+    })),
+  ]
+}
+
+/** False for a term that looks into other namespaces too, whose pods may well be unknown to us. */
+export function staysInNamespace(
+  { namespaces = [], namespaceSelector }: PodAffinityTerm,
+  { namespace }: PodSource,
+): boolean {
+  return !namespaceSelector && namespaces.every((name) => name === namespace)
+}

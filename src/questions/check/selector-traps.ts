@@ -1,0 +1,82 @@
+import { own } from '../../kube/collections.js'
+import type { LabelSelector } from '../../kube/objects/meta.js'
+import { scaleIntOrPercent } from '../../kube/quantity.js'
+import { formatRequirement, requirementsOf, satisfiesAll } from '../../kube/selectors.js'
+import { didYouMean } from '../../kube/suggest.js'
+import { isZero } from '../../kube/validation/strategies.js'
+import { TEMPLATE_HASH_LABEL } from '../../kube/well-known.js'
+import type { Warning } from './findings.js'
+import { affinityTerms, maySelect, type PodSource, staysInNamespace } from './pod-sources.js'
+import type { Surroundings } from './surroundings.js'
+
+function describeMiss(selector: LabelSelector | undefined, { labels }: PodSource): string {
+  const missed = selector && requirementsOf(selector).find((requirement) => !satisfiesAll([requirement], labels))
+  if (!missed) return 'there is no labelSelector'
+  const value = own(labels, missed.key)
+  const actual =
+    value === undefined ? `no such label${didYouMean(missed.key, Object.keys(labels))}` : `${missed.key}=${value}`
+  return `the selector asks for ${formatRequirement(missed)}, and the pods have ${actual}`
+}
+
+export function* spreadMissesOwnPods(source: PodSource): Generator<Warning> {
+  for (const [index, { labelSelector }] of source.spec.topologySpreadConstraints?.entries() ?? []) {
+    if (maySelect(labelSelector, source)) continue
+    yield {
+      code: 'spread-misses-own-pods',
+      path: [...source.path, 'topologySpreadConstraints', index, 'labelSelector'],
+      message: `these pods are not counted, so they are not spread: ${describeMiss(labelSelector, source)}`,
+    }
+  }
+}
+
+/** To avoid other pods is a fair use too, so this speaks only where nothing suggests that others are meant. */
+export function* antiAffinityMissesOwnPods(source: PodSource, surroundings: Surroundings): Generator<Warning> {
+  const terms = affinityTerms(source, 'podAntiAffinity')
+  if (terms.some(({ term }) => maySelect(term.labelSelector, source))) return
+  for (const { term, path } of terms) {
+    const { labelSelector } = term
+    const sharesNoKey =
+      labelSelector && requirementsOf(labelSelector).every(({ key }) => own(source.labels, key) === undefined)
+    if (!staysInNamespace(term, source) || (source.owner.kind === 'Pod' && sharesNoKey)) continue
+    if (surroundings.podsSelectedBy(labelSelector, source.namespace).length > 0) continue
+    yield {
+      code: 'anti-affinity-misses-own-pods',
+      path: [...path, 'labelSelector'],
+      message: `these pods are not kept apart: ${describeMiss(labelSelector, source)}`,
+    }
+  }
+}
+
+/** Why no old pod may leave before a new one runs; `undefined` if one may. */
+function surgeOnly({ owner }: PodSource, surroundings: Surroundings): string | undefined {
+  if (owner.kind === 'DaemonSet') {
+    const { type, rollingUpdate: { maxSurge = 0 } = {} } = owner.object.spec.updateStrategy ?? {}
+    return type === 'OnDelete' || isZero(maxSurge) ? undefined : 'maxSurge starts it beside the old one'
+  }
+  if (owner.kind !== 'Deployment') return undefined
+  const { type, rollingUpdate: { maxSurge = '25%', maxUnavailable = '25%' } = {} } = owner.object.spec.strategy ?? {}
+  const replicas = surroundings.replicasOf(owner)
+  // Where both round to 0, the controller lets one pod go.
+  if (type === 'Recreate' || replicas === 0 || isZero(maxSurge)) return undefined
+  if (isZero(maxUnavailable)) return 'maxUnavailable is 0'
+  if (replicas === undefined || scaleIntOrPercent(maxUnavailable, replicas, 'down') !== 0) return undefined
+  return `maxUnavailable (${maxUnavailable} of ${replicas}) rounds down to 0`
+}
+
+export function* antiAffinityStallsRollout(source: PodSource, surroundings: Surroundings): Generator<Warning> {
+  const repelling = affinityTerms(source, 'podAntiAffinity').find(
+    ({ term, isRequired }) =>
+      isRequired &&
+      maySelect(term.labelSelector, source) &&
+      (!term.namespaces?.length || term.namespaces.includes(source.namespace)) &&
+      !term.mismatchLabelKeys?.length &&
+      !term.matchLabelKeys?.some((key) => key === TEMPLATE_HASH_LABEL || key === 'controller-revision-hash'),
+  )
+  const reason = repelling && surgeOnly(source, surroundings)
+  if (!reason) return
+  yield {
+    code: 'anti-affinity-stalls-rollout',
+    path: repelling.path,
+    message: `a new pod needs a ${repelling.term.topologyKey} without an old pod, and ${reason}, so a rollout stalls unless one is spare; set maxUnavailable: 1${source.owner.kind === 'DaemonSet' ? ' and maxSurge: 0' : ''}`,
+  }
+}

@@ -1,0 +1,70 @@
+import { getOrCreate, groupBy } from '../../kube/collections.js'
+import type { Resource } from '../../kube/kinds.js'
+import { keyOf, type LabelSelector } from '../../kube/objects/meta.js'
+import type { Taint } from '../../kube/objects/pod.js'
+import { valueAt } from '../../kube/shape-check.js'
+import { maySelect, type PodSource, podSourcesOf } from './pod-sources.js'
+
+function identityOf({ kind, object }: Resource): string {
+  return `${kind} ${keyOf(object.metadata)}`
+}
+
+/** What an object is judged against: the other applied objects, over those of the cluster if one is given. */
+export class Surroundings {
+  /** Whether a label or taint that no known node has is really missing. */
+  readonly knowsNodes: boolean
+  /** The values that nodes have for each label. */
+  readonly nodeLabels = new Map<string, Set<string>>()
+  /** Each different taint once. */
+  readonly nodeTaints: readonly Taint[]
+  readonly #stored: ReadonlyMap<string, Resource>
+  readonly #byNamespace: ReadonlyMap<string, Resource[]>
+  readonly #podSources = new Map<string, PodSource[]>()
+  readonly #autoscaled = new Set<string>()
+
+  constructor(applied: readonly Resource[], cluster: readonly Resource[]) {
+    const byIdentity = (resources: readonly Resource[]) => new Map(resources.map((each) => [identityOf(each), each]))
+    this.#stored = byIdentity(cluster)
+    const all = [...new Map([...this.#stored, ...byIdentity(applied)]).values()]
+    this.#byNamespace = groupBy(all, ({ object }) => object.metadata.namespace ?? '')
+    this.knowsNodes = cluster.some(({ kind }) => kind === 'Node')
+
+    const taints = new Map<string, Taint>()
+    for (const { kind, object } of all) {
+      if (kind !== 'Node') continue
+      for (const taint of object.spec?.taints ?? []) taints.set(`${taint.key}=${taint.value}:${taint.effect}`, taint)
+      for (const [key, value] of Object.entries(object.metadata.labels ?? {}))
+        getOrCreate(this.nodeLabels, key, () => new Set<string>()).add(value)
+    }
+    this.nodeTaints = [...taints.values()]
+
+    for (const { object } of applied) {
+      // A HorizontalPodAutoscaler and KEDA's ScaledObject both name their workload here.
+      const name = valueAt(object, ['spec', 'scaleTargetRef', 'name'])
+      if (typeof name === 'string') this.#autoscaled.add(keyOf({ namespace: object.metadata.namespace, name }))
+    }
+  }
+
+  stored(applied: Resource): Resource | undefined {
+    return this.#stored.get(identityOf(applied))
+  }
+
+  podsSelectedBy(selector: LabelSelector | undefined, namespace: string): PodSource[] {
+    const sources = getOrCreate(this.#podSources, namespace, () =>
+      (this.#byNamespace.get(namespace) ?? []).flatMap(podSourcesOf),
+    )
+    return sources.filter((source) => maySelect(selector, source))
+  }
+
+  /** How many pods a workload will keep; `undefined` if that is not written down. */
+  replicasOf(workload: Resource): number | undefined {
+    const written = (resource: Resource | undefined) => {
+      const replicas = valueAt(resource?.object, ['spec', 'replicas'])
+      return typeof replicas === 'number' ? replicas : undefined
+    }
+    if (workload.kind === 'Pod') return 1
+    const isReplicated = ['Deployment', 'ReplicaSet', 'ReplicationController', 'StatefulSet'].includes(workload.kind)
+    if (!isReplicated || this.#autoscaled.has(keyOf(workload.object.metadata))) return undefined
+    return written(workload) ?? written(this.stored(workload)) ?? 1
+  }
+}

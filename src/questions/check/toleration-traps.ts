@@ -1,0 +1,51 @@
+import { controllerOf } from '../../kube/objects/meta.js'
+import type { Toleration } from '../../kube/objects/pod.js'
+import { tolerates } from '../../kube/tolerations.js'
+import type { Warning } from './findings.js'
+import type { PodSource } from './pod-sources.js'
+
+export function* wildcardTolerations({ owner, spec, path }: PodSource): Generator<Warning> {
+  const controller = controllerOf(owner.object.metadata)?.kind
+  if (owner.kind === 'DaemonSet' || controller === 'DaemonSet' || controller === 'Node') return
+  for (const [index, { key, operator, effect, tolerationSeconds }] of spec.tolerations?.entries() ?? []) {
+    if (key || operator !== 'Exists' || effect === 'PreferNoSchedule') continue
+    const harms = [
+      ...(effect === 'NoExecute' ? [] : ['can land on cordoned and control-plane nodes']),
+      ...(effect === 'NoSchedule'
+        ? []
+        : [tolerationSeconds === undefined ? 'stay on a node that has failed' : 'can land on a node that has failed']),
+    ]
+    yield {
+      code: 'wildcard-toleration',
+      path: [...path, 'tolerations', index],
+      message: `tolerates every ${effect ? `${effect} ` : ''}taint, so pods ${harms.join(', and ')}; name the taints that you mean`,
+    }
+  }
+}
+
+/** Whether every NoExecute taint that `later` matches has met `earlier` first. */
+function shadows(earlier: Toleration, { key = '', operator, value, effect }: Toleration): boolean {
+  if (effect && effect !== 'NoExecute') return false
+  const matchesManyValues = operator && operator !== 'Equal'
+  if (matchesManyValues && earlier.operator !== 'Exists') return false
+  return tolerates(earlier, { key, value, effect: 'NoExecute' })
+}
+
+function stay({ tolerationSeconds }: Toleration): string {
+  return tolerationSeconds === undefined ? 'for ever' : `${Math.max(0, tolerationSeconds)} s`
+}
+
+/** A repeat that changes nothing is common in charts, and harmless. */
+export function* shadowedTolerations({ spec: { tolerations = [] }, path }: PodSource): Generator<Warning> {
+  for (const [index, later] of tolerations.entries()) {
+    const first = tolerations.findIndex((earlier, position) => position < index && shadows(earlier, later))
+    const earlier = tolerations[first]
+    // A narrow toleration before a broad one is an exception to it, and is not found here.
+    if (!earlier || stay(earlier) === stay(later)) continue
+    yield {
+      code: 'shadowed-toleration',
+      path: [...path, 'tolerations', index],
+      message: `tolerations[${first}] matches the same taints and the first match decides, so pods stay ${stay(earlier)}, not ${stay(later)}; put this one first`,
+    }
+  }
+}

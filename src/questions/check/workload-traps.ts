@@ -1,0 +1,68 @@
+import { own, sumOf } from '../../kube/collections.js'
+import type { Resource } from '../../kube/kinds.js'
+import { controllerOf } from '../../kube/objects/meta.js'
+import type { BudgetObject } from '../../kube/objects/policy.js'
+import { scaleIntOrPercent, toUnits } from '../../kube/quantity.js'
+import { isExtendedResource } from '../../kube/requests.js'
+import { isZero } from '../../kube/validation/strategies.js'
+import { podRefusals } from '../../kube/validation/validate.js'
+import { plural } from '../../kube/wording.js'
+import type { Warning } from './findings.js'
+import type { PodSource } from './pod-sources.js'
+import type { Surroundings } from './surroundings.js'
+
+/** `undefined` unless the number of every workload under the budget is known. */
+function podsUnder({ metadata, spec }: BudgetObject, surroundings: Surroundings): number | undefined {
+  const owners = surroundings.podsSelectedBy(spec?.selector, metadata.namespace ?? '').map(({ owner }) => owner)
+  const kinds = new Set<string | undefined>(owners.map(({ kind }) => kind))
+  // A pod or ReplicaSet whose controller is among them is counted with that.
+  const counts = owners
+    .filter(({ object }) => !kinds.has(controllerOf(object.metadata)?.kind))
+    .map((owner) => surroundings.replicasOf(owner))
+  return counts.includes(undefined) ? undefined : sumOf(counts, (count) => count ?? 0)
+}
+
+export function* budgetAllowsNoEviction({ kind, object }: Resource, surroundings: Surroundings): Generator<Warning> {
+  if (kind !== 'PodDisruptionBudget' || !object.spec?.selector) return
+  const { minAvailable, maxUnavailable } = object.spec
+  const warning = (field: string, reason: string): Warning => ({
+    code: 'budget-allows-no-eviction',
+    path: ['spec', field],
+    message: `${reason}, so no pod may be evicted and every drain blocks; use maxUnavailable: 1`,
+  })
+  if (maxUnavailable !== undefined && isZero(maxUnavailable)) yield warning('maxUnavailable', 'maxUnavailable is 0')
+  else if (minAvailable === '100%') yield warning('minAvailable', 'minAvailable is 100%')
+  else if (minAvailable !== undefined) {
+    const pods = podsUnder(object, surroundings)
+    if (pods && scaleIntOrPercent(minAvailable, pods, 'up') >= pods) {
+      const rounded = typeof minAvailable === 'string' ? ', rounded up,' : ''
+      yield warning('minAvailable', `minAvailable is ${minAvailable}${rounded} of ${plural(pods, 'pod')}`)
+    }
+  }
+}
+
+export function* volcanoLimitOnly({ owner, spec, path }: PodSource): Generator<Warning> {
+  if (owner.kind !== 'VolcanoJob') return
+  for (const list of ['initContainers', 'containers'] as const) {
+    for (const [index, { resources: { limits = {}, requests } = {} }] of spec[list]?.entries() ?? []) {
+      for (const [name, amount] of Object.entries(limits)) {
+        if (!isExtendedResource(name) || toUnits(amount) === 0 || own(requests, name) !== undefined) continue
+        yield {
+          code: 'volcano-limit-only',
+          path: [...path, list, index, 'resources', 'limits', name],
+          message: `Volcano admits a job by its requests alone, so this one is let in even when no ${name} is free; repeat it under requests`,
+        }
+      }
+    }
+  }
+}
+
+export function* podsRefused({ owner, labels, spec, path }: PodSource): Generator<Warning> {
+  if (owner.kind === 'Pod') return
+  for (const refusal of podRefusals({ metadata: { labels }, spec }))
+    yield {
+      code: 'pods-refused',
+      path: [...path, ...refusal.path.slice(1)],
+      message: `the template is accepted, but each pod made from it is refused: ${refusal.message}`,
+    }
+}

@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest'
+import { Notes } from '../src/kube/notes.js'
+import { check } from '../src/questions/check/check.js'
+import { ACCEPTED, MALFORMED, recordedCases } from './verdicts/cases.js'
+
+/** Where the server names a field that is not the one written, or none that exists. */
+const RESPELT: [RegExp, string][] = [
+  [/^metadata\.taints/, 'spec.taints'],
+  [/^(metadata\.ownerReferences|spec\.scopeSelector\.matchExpressions|scheduling\.tolerations)\..*/, '$1'],
+  [/overhead\.limits$/, 'overhead'],
+  [/^spec\.resources\.containers$/, 'spec.resources.limits'],
+  [/^spec\.template\.labels$/, 'metadata.name'],
+]
+
+/** The server refuses the first by an overflow. In the second it finds a term, where decoding has dropped the null. */
+const DIFFERENT = /a\.io\/gpu: 3Ei|nodeSelectorTerms: \[null\]/
+
+for (const { heading, change, verdict, object } of recordedCases()) {
+  const expecting = DIFFERENT.test(change) ? test.fails : test
+  expecting(`${heading} ${change}: ${verdict}`, () => {
+    const { findings } = check({ documents: [{ value: object, source: { file: 'case.yaml' } }] }, new Notes())
+    const refusedBy134 = findings.filter(({ code }) => code === 'refused' || code === 'needs-later-release')
+    const fields = refusedBy134.map(({ field }) => field)
+    if (verdict === ACCEPTED) return expect(fields).toEqual([])
+    expect(fields).not.toEqual([])
+    if (verdict === MALFORMED) return
+    const stems = verdict.split(' ').map((stem) => RESPELT.reduce((text, [from, to]) => text.replace(from, to), stem))
+    // Where a whole block is missing, we name the block and the server its fields.
+    const agreeing = fields.filter((field) =>
+      stems.some((stem) => field.startsWith(stem) || stem.startsWith(`${field}.`)),
+    )
+    expect(agreeing, `${fields}`).not.toEqual([])
+  })
+}
