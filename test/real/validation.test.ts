@@ -1,7 +1,9 @@
 import { fileURLToPath } from 'node:url'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { ACCEPTED, MALFORMED, RECORDING, recordedCases, stemOf } from '../verdicts/cases.js'
-import { collectionPath } from './api.js'
+import { decodeApplied, decodeStored } from '../../src/kube/decode.js'
+import { updateRefusals } from '../../src/kube/validation/validate.js'
+import { ACCEPTED, MALFORMED, objectFor, RECORDING, recordedCases, stemOf } from '../verdicts/cases.js'
+import { collectionPath, ignoring, objectPath } from './api.js'
 import { ApiError, type ControlPlane, startControlPlane } from './control-plane.js'
 
 let plane: ControlPlane
@@ -32,4 +34,34 @@ test('the recorded verdicts are those of the real API server', async () => {
     text += `${change} => ${await verdictOn(object)}\n`
   }
   await expect(text.trimStart()).toMatchFileSnapshot(fileURLToPath(RECORDING))
+})
+
+const claims = (size) =>
+  `volumeClaimTemplates: [{metadata: {name: d}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: ${size}}}}}]`
+
+test.each([
+  ['Deployment spec', '', 'replicas: 3'],
+  ['Deployment spec', '', 'selector: {matchExpressions: [{key: app, operator: Exists}]}'],
+  ['DaemonSet spec', '', 'selector: {matchExpressions: [{key: app, operator: Exists}]}'],
+  ['StatefulSet spec', '', 'podManagementPolicy: OrderedReady'],
+  ['StatefulSet spec', '', 'podManagementPolicy: Parallel'],
+  ['StatefulSet spec', '', 'serviceName: web'],
+  ['StatefulSet spec', '', claims('1Gi')],
+  ['StatefulSet spec', claims('1Gi'), claims('1024Mi')],
+  ['StatefulSet spec', claims('1Gi'), claims('2Gi')],
+  ['Job spec', '', ''],
+  ['Job spec', '', 'parallelism: 2'],
+  ['Job spec', '', 'completions: 2'],
+  ['Job spec', 'completionMode: Indexed, completions: 2, parallelism: 2', 'completions: 3, parallelism: 3'],
+  ['Job spec.template.spec', '', 'nodeSelector: {a: b}'],
+  ['PriorityClass', '', 'description: other'],
+  ['PriorityClass', '', 'value: 2'],
+  ['PriorityClass', '', 'preemptionPolicy: Never'],
+])('an update of %s from {%s} to {%s} is refused as by the real server', async (heading, before, after) => {
+  const source = { file: 'case.yaml' }
+  const [stored, update] = [await plane.api.create(objectFor(heading, before)), objectFor(heading, after)]
+  const updated = await plane.api.request('PATCH', `${objectPath(stored)}?dryRun=All`, update).catch(ignoring(422))
+  await plane.api.request('DELETE', `${objectPath(stored)}?propagationPolicy=Background`)
+  const refusals = updateRefusals(decodeStored({ value: stored, source }), decodeApplied({ value: update, source }))
+  expect(refusals.length > 0).toBe(updated === undefined)
 })

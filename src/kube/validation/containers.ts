@@ -52,12 +52,10 @@ export function checkContainers(spec: PodSpec, field: Field): void {
   for (const list of ['containers', 'initContainers'] as const) {
     const isInit = list === 'initContainers'
     field.at(list).each(spec[list], (container, at) => {
-      const { name, restartPolicy, ports } = container
+      const { name, ports } = container
       checkContainer(container, spec, at)
       if (name && names.has(name)) at.at('name').refuse(`another container is named ${describeValue(name)}`)
       names.add(name)
-      if (restartPolicy !== undefined && !isInit)
-        at.at('restartPolicy').needsRelease('1.35', 'restartPolicy on a container that is no init container')
       // Init containers run one at a time, so they cannot clash with each other.
       claimHostPorts(container, isInit ? new Set() : hostPorts, at)
       at.at('ports').each(spec.hostNetwork && !isInit ? ports : undefined, ({ containerPort, hostPort }, port) => {
