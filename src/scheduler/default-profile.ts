@@ -7,9 +7,13 @@ import { nodePorts } from './plugins/node-ports.js'
 import { type BalancedAllocationArgs, balancedAllocation } from './plugins/node-resources-balanced-allocation.js'
 import { type NodeResourcesFitArgs, nodeResourcesFit } from './plugins/node-resources-fit.js'
 import { nodeUnschedulable } from './plugins/node-unschedulable.js'
+import { nodeVolumeLimits } from './plugins/node-volume-limits.js'
 import { type PodTopologySpreadArgs, podTopologySpread } from './plugins/pod-topology-spread.js'
 import { schedulingGates } from './plugins/scheduling-gates.js'
 import { taintToleration } from './plugins/taint-toleration.js'
+import { volumeBinding } from './plugins/volume-binding.js'
+import { volumeRestrictions } from './plugins/volume-restrictions.js'
+import { volumeZone } from './plugins/volume-zone.js'
 import type { Profile } from './profile.js'
 
 export interface PluginArgs {
@@ -29,6 +33,10 @@ export function defaultProfile(args: PluginArgs = {}): Profile {
     [nodeAffinity(args.NodeAffinity), 2],
     [nodePorts, 0],
     [nodeResourcesFit(args.NodeResourcesFit), 1],
+    [volumeRestrictions, 0],
+    [nodeVolumeLimits, 0],
+    [volumeBinding, 0],
+    [volumeZone, 0],
     [podTopologySpread(args.PodTopologySpread), 2],
     [interPodAffinity(args.InterPodAffinity), 2],
     [dynamicResources, 0],

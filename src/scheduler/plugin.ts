@@ -40,6 +40,8 @@ export interface Description {
  */
 export interface Filter {
   readonly facets?: readonly Column[]
+  /** By name, the nodes outside of which none passes. It only saves work: unlike `onlyNodes`, no message shows it. */
+  readonly onlyOn?: readonly Node[]
   /** Whether moving this pod could change an answer. */
   counts?(pod: Pod): boolean
   passes(node: Node): boolean

@@ -60,7 +60,7 @@ export class Rulebook {
   }
 
   #addFilters(plugin: string, { veto, onlyNodes, filters = [] }: Rules): void {
-    if (veto) this.vetoes.push({ ...veto, plugin })
+    if (veto && !this.vetoes.some(({ reason }) => reason === veto.reason)) this.vetoes.push({ ...veto, plugin })
     if (onlyNodes) {
       const earlier = this.shortlist
       const names = new Set([...onlyNodes].filter((name) => earlier?.names.has(name) ?? true))
@@ -88,6 +88,15 @@ export class Rulebook {
     if (this.vetoes.length > 0) return []
     if (!this.shortlist) return this.index.nodes
     return [...this.shortlist.names].sort(compareText).flatMap((name) => this.cluster.nodesByName.get(name) ?? [])
+  }
+
+  /** The candidates that have a chance, as far as that is known without asking about each. */
+  get hopefuls(): readonly Node[] {
+    if (this.vetoes.length > 0 || this.shortlist) return this.candidates
+    return this.filters.reduce(
+      (fewest, { onlyOn = fewest }) => (onlyOn.length < fewest.length ? onlyOn : fewest),
+      this.index.nodes,
+    )
   }
 
   /** The Pending pods that were promised this node, and that our pod has to leave room for. */

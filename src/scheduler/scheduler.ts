@@ -7,6 +7,7 @@ import type { Profile } from './profile.js'
 import { Ranking, type TieBreaker } from './ranking.js'
 import { Rulebook } from './rulebook.js'
 import { scoreboard } from './scoreboard.js'
+import { StandIns } from './stand-ins.js'
 import type { Allowance, Preemption } from './victims.js'
 
 /** What is kept for one shape between its pods. */
@@ -57,8 +58,9 @@ export class Scheduler {
 
   /** The feasible node with the highest score. */
   bestNode(shape: PodShape): Node | undefined {
-    const kept = this.#caseOf(shape)
-    if (kept.rules.vetoes.length > 0 || kept.rules.shortlist) return scoreboard(kept.rules)[0]?.node
+    const kept = this.#caseOf(this.#cluster.part(StandIns).for(shape))
+    if (!kept.ranking && (kept.rules.shortlist || kept.rules.hopefuls.length <= 1))
+      return scoreboard(kept.rules)[0]?.node
     kept.ranking ??= new Ranking(kept.rules, this.#tieBreaker)
     return kept.ranking.best()
   }
@@ -100,7 +102,7 @@ export class Scheduler {
   preemptionFor(shape: PodShape, allowance: Allowance): Preemption | undefined {
     const allowed = this.#profile.preempts && shape.spec.preemptionPolicy !== 'Never'
     if (!allowed || !this.#cluster.hasPlacedPodBelow(shape.priority)) return undefined
-    const kept = this.#caseOf(shape)
+    const kept = this.#caseOf(this.#cluster.part(StandIns).for(shape))
     kept.preemption ??= new PreemptionSearch(kept.rules, allowance)
     return kept.preemption.best()
   }

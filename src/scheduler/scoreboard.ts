@@ -11,7 +11,7 @@ export interface NodeScores {
 
 /** Every feasible node with each plugin's score, best first and then by name. */
 export function scoreboard(rules: Rulebook): NodeScores[] {
-  const feasible = rules.candidates.filter((node) => rules.admits(node))
+  const feasible = rules.hopefuls.filter((node) => rules.admits(node))
   const contenders = feasible.map((node) => ({ node, size: 1 }))
   const columns = [
     ...rules.relativeScorers.map((each) => ({ ...each, scores: each.scorer.scores(contenders) })),

@@ -12,6 +12,7 @@ export const persistentVolume = fieldsWith(header, {
     storageClassName: text,
     volumeMode: text,
     volumeAttributesClassName: text,
+    persistentVolumeReclaimPolicy: text,
     claimRef: fields({ namespace: text, name: text, uid: text }),
     nodeAffinity: fields({ required: nodeSelector }),
     csi: fields({ driver: text, volumeHandle: text }),
@@ -23,6 +24,7 @@ export type VolumeObject = Infer<typeof persistentVolume>
 
 export const storageClass = fieldsWith(header, {
   provisioner: text,
+  reclaimPolicy: text,
   volumeBindingMode: text,
   allowedTopologies: list(fields({ matchLabelExpressions: list(fieldsWith({ key: text }, { values: texts })) })),
 })
@@ -42,7 +44,9 @@ export const csiStorageCapacity = fieldsWith(header, {
   capacity: quantity,
   maximumVolumeSize: quantity,
 })
+export type StorageCapacityObject = Infer<typeof csiStorageCapacity>
 
 export const volumeAttachment = fieldsWith(header, {
   spec: fields({ attacher: text, nodeName: text, source: fields({ persistentVolumeName: text }) }),
 })
+export type AttachmentObject = Infer<typeof volumeAttachment>

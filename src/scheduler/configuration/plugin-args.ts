@@ -44,14 +44,11 @@ export function readPluginArgs({ pluginConfig = [] }: WrittenProfile, document: 
   if (repeat >= 0)
     throw new InputError('this plugin is configured twice', document.source, [...at, 'pluginConfig', repeat, 'name'])
 
-  function read<Name extends keyof typeof PLUGIN_ARGS>(
-    name: Name,
-    check?: (args: z.infer<(typeof PLUGIN_ARGS)[Name]>, refuse: Refuse) => void,
-  ) {
+  function read<S extends z.ZodMiniType>(name: string, schema: S, check?: (args: z.infer<S>, refuse: Refuse) => void) {
     const position = pluginConfig.findIndex((each) => each.name === name)
     if (!pluginConfig[position]?.args) return undefined
     const path = [...at, 'pluginConfig', position, 'args']
-    const args = checkShape(PLUGIN_ARGS[name], document, path)
+    const args = checkShape(schema, document, path)
     check?.(args, (problem, ...field) => {
       throw new InputError(problem, document.source, [...path, ...field])
     })
@@ -59,10 +56,14 @@ export function readPluginArgs({ pluginConfig = [] }: WrittenProfile, document: 
   }
 
   return {
-    NodeAffinity: read('NodeAffinity'),
-    NodeResourcesFit: read('NodeResourcesFit', checkFit),
-    NodeResourcesBalancedAllocation: read('NodeResourcesBalancedAllocation', checkBalance),
-    PodTopologySpread: read('PodTopologySpread', checkSpread),
-    InterPodAffinity: read('InterPodAffinity'),
+    NodeAffinity: read('NodeAffinity', PLUGIN_ARGS.NodeAffinity),
+    NodeResourcesFit: read('NodeResourcesFit', PLUGIN_ARGS.NodeResourcesFit, checkFit),
+    NodeResourcesBalancedAllocation: read(
+      'NodeResourcesBalancedAllocation',
+      PLUGIN_ARGS.NodeResourcesBalancedAllocation,
+      checkBalance,
+    ),
+    PodTopologySpread: read('PodTopologySpread', PLUGIN_ARGS.PodTopologySpread, checkSpread),
+    InterPodAffinity: read('InterPodAffinity', PLUGIN_ARGS.InterPodAffinity),
   }
 }

@@ -1,0 +1,75 @@
+import { compareText, own } from '../kube/collections.js'
+import type { Volume } from '../kube/objects/pod.js'
+import type { StorageClassObject, VolumeClaimObject, VolumeObject } from '../kube/objects/storage.js'
+import { toUnits } from '../kube/quantity.js'
+import type { Pod } from './pod.js'
+import type { ObjectStore } from './store.js'
+
+export const BIND_COMPLETED_ANNOTATION = 'pv.kubernetes.io/bind-completed'
+export const SELECTED_NODE_ANNOTATION = 'volume.kubernetes.io/selected-node'
+const OLD_CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class'
+const DEFAULT_CLASS_ANNOTATIONS = [
+  'storageclass.kubernetes.io/is-default-class',
+  'storageclass.beta.kubernetes.io/is-default-class',
+]
+
+/** `undefined` if none is named, which asks for the default class; `''` asks for no class at all. */
+export function classNameOf({ metadata, spec }: VolumeClaimObject | VolumeObject): string | undefined {
+  return own(metadata.annotations, OLD_CLASS_ANNOTATION) ?? spec?.storageClassName
+}
+
+export function isBound({ metadata, spec, status }: VolumeClaimObject): boolean {
+  const completed = own(metadata.annotations, BIND_COMPLETED_ANNOTATION) !== undefined || status?.phase === 'Bound'
+  return completed && Boolean(spec?.volumeName)
+}
+
+export function requestedBytes({ spec }: VolumeClaimObject): number {
+  return toUnits(spec?.resources?.requests?.storage ?? 0)
+}
+
+export function capacityBytes({ spec }: VolumeObject): number {
+  return toUnits(spec?.capacity?.storage ?? 0)
+}
+
+export function waitsForPod(storageClass: StorageClassObject | undefined): storageClass is StorageClassObject {
+  return storageClass?.volumeBindingMode === 'WaitForFirstConsumer'
+}
+
+export function provisions({ provisioner }: StorageClassObject): boolean {
+  return Boolean(provisioner) && provisioner !== 'kubernetes.io/no-provisioner'
+}
+
+/** The claim behind an entry of a pod's `volumes`, if it has one. */
+export function claimNameOf(volume: Volume, podName: string): string | undefined {
+  return volume.ephemeral ? `${podName}-${volume.name}` : volume.persistentVolumeClaim?.claimName
+}
+
+export function claimNamesOf({ name, shape }: Pod): string[] {
+  return (shape.spec.volumes ?? []).flatMap((volume) => claimNameOf(volume, name) ?? [])
+}
+
+/** Of several defaults the newest counts. One that is only now being applied has no time yet, and is the newest. */
+function defaultClass(objects: ObjectStore): StorageClassObject | undefined {
+  const timeOf = ({ metadata }: StorageClassObject) => metadata.creationTimestamp ?? '9999'
+  return objects
+    .list('StorageClass')
+    .filter(({ metadata }) => DEFAULT_CLASS_ANNOTATIONS.some((key) => own(metadata.annotations, key) === 'true'))
+    .sort((a, b) => compareText(timeOf(b), timeOf(a)))[0]
+}
+
+export function withDefaultClass(claim: VolumeClaimObject, objects: ObjectStore): VolumeClaimObject {
+  const storageClassName = classNameOf(claim) === undefined ? defaultClass(objects)?.metadata.name : undefined
+  return storageClassName === undefined ? claim : { ...claim, spec: { ...claim.spec, storageClassName } }
+}
+
+export type ClaimTemplate = NonNullable<NonNullable<Volume['ephemeral']>['volumeClaimTemplate']>
+
+/** The claim that a controller makes from a template, as the API server admits it. */
+export function claimFrom(
+  template: ClaimTemplate,
+  identity: Pick<VolumeClaimObject['metadata'], 'name' | 'namespace' | 'ownerReferences'>,
+  objects: ObjectStore,
+): VolumeClaimObject {
+  const metadata = { ...template.metadata, ...identity }
+  return withDefaultClass({ apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata, spec: template.spec }, objects)
+}

@@ -1,0 +1,129 @@
+import { compareText, getOrCreate } from '../kube/collections.js'
+import { keyOf } from '../kube/objects/meta.js'
+import type { NodeSelector } from '../kube/objects/pod.js'
+import type { StorageClassObject, VolumeClaimObject, VolumeObject } from '../kube/objects/storage.js'
+import { HOSTNAME_LABEL, ZONE_LABEL } from '../kube/well-known.js'
+import type { Cluster } from './cluster.js'
+import type { Node } from './node.js'
+import { Volumes } from './volumes.js'
+import { classNameOf, requestedBytes } from './volumes-claims.js'
+import { driverOf } from './volumes-migration.js'
+import { allowedBy, reachOf } from './volumes-reach.js'
+import { Supplies } from './volumes-supply.js'
+
+function keysOf(selector: NodeSelector | undefined): string[] {
+  return (selector?.nodeSelectorTerms?.[0]?.matchExpressions ?? []).map(({ key }) => key)
+}
+
+/** The names of CSI drivers have no slash, and those of other provisioners do. */
+function csiDriverOf({ provisioner = '' }: StorageClassObject): string | undefined {
+  const driver = driverOf(provisioner)
+  return driver.includes('/') ? undefined : driver
+}
+
+/** The CSI provisioner's choice among equal places: by a hash of the name, and in turn for a StatefulSet's claims. */
+function turnOf(claimName: string): number {
+  const [, stem = claimName, ordinal = '0'] = /^(?:.*-)?([^-]*)-(\d{1,9})$/.exec(claimName) ?? []
+  let hash = 0x811c9dc5
+  for (const character of stem) hash = Math.imul(hash, 0x01000193) ^ character.charCodeAt(0)
+  return (hash + Number(ordinal)) >>> 0
+}
+
+/** Stands in for the provisioners of all StorageClasses. */
+export class Provisioner {
+  readonly #cluster: Cluster
+  /** For each class, a volume that the cluster had at the start. */
+  readonly #precedents = new Map<string | undefined, VolumeObject>()
+  readonly #driverRevision: () => number
+
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster
+    this.#driverRevision = cluster.objects.revisionOf('CSINode', 'StorageClass')
+    for (const volume of cluster.objects.list('PersistentVolume'))
+      getOrCreate(this.#precedents, classNameOf(volume), () => volume)
+  }
+
+  /** The node labels that a new volume is tied to, from the best evidence that the dump has. */
+  #topologyKeys(storageClass: StorageClassObject, node: Node, shared: boolean): readonly string[] {
+    const { metadata, provisioner = '' } = storageClass
+    const driver = csiDriverOf(storageClass)
+    const installed = this.#cluster.objects
+      .get('CSINode', node.name)
+      ?.spec?.drivers?.find(({ name }) => name === driver)
+    if (installed?.topologyKeys?.length) return installed.topologyKeys
+    const precedent = this.#precedents.get(metadata.name)
+    const known = [keysOf(precedent?.spec?.nodeAffinity?.required), keysOf(allowedBy(storageClass))]
+    if (installed || precedent || known[1]?.length) return known.find((keys) => keys.length > 0) ?? []
+
+    const isLocal = /local|host-?path/.test(provisioner)
+    const keys = isLocal ? [HOSTNAME_LABEL] : driver && !shared && node.label(ZONE_LABEL) ? [ZONE_LABEL] : []
+    const where = isLocal ? 'on its node only' : keys.length > 0 ? 'in its zone only' : 'on every node'
+    const message = `No CSINode or volume shows where a new volume of StorageClass ${metadata.name} can be used. It is taken to be usable ${where}.`
+    this.#cluster.notes.add('assumed-volume-topology', message)
+    return keys
+  }
+
+  #affinityAt(node: Node, storageClass: StorageClassObject, shared: boolean): NodeSelector | undefined {
+    const matchExpressions = this.#topologyKeys(storageClass, node, shared).flatMap((key) => {
+      const value = node.label(key)
+      return value === undefined ? [] : [{ key, operator: 'In', values: [value] }]
+    })
+    return matchExpressions.length > 0 ? { nodeSelectorTerms: [{ matchExpressions }] } : undefined
+  }
+
+  /** Makes the claim's volume where this node is, and binds the two. */
+  provision(claim: VolumeClaimObject, storageClass: StorageClassObject, node: Node): void {
+    const { accessModes, volumeMode, volumeAttributesClassName, resources } = claim.spec ?? {}
+    const name = this.#freeName(claim)
+    const required = this.#affinityAt(node, storageClass, isShared(claim))
+    const driver = csiDriverOf(storageClass)
+    const spec = {
+      capacity: resources?.requests,
+      accessModes,
+      volumeMode,
+      volumeAttributesClassName,
+      storageClassName: storageClass.metadata.name,
+      persistentVolumeReclaimPolicy: storageClass.reclaimPolicy ?? 'Delete',
+      nodeAffinity: required && { required },
+      csi: driver ? { driver, volumeHandle: name } : undefined,
+    }
+    this.#cluster.part(Supplies).charge(name, requestedBytes(claim), storageClass, node)
+    this.#cluster.part(Volumes).bind(claim, { apiVersion: 'v1', kind: 'PersistentVolume', metadata: { name }, spec })
+  }
+
+  #freeName({ metadata }: VolumeClaimObject): string {
+    const stem = `pvc-${keyOf(metadata).replace('/', '-')}`
+    let name = stem
+    for (let copy = 2; this.#cluster.objects.get('PersistentVolume', name); copy++) name = `${stem}-${copy}`
+    return name
+  }
+
+  /** Provisions for a class that does not wait for a pod, unless the class allows no node. */
+  provisionAtOnce(claim: VolumeClaimObject, storageClass: StorageClassObject): void {
+    const { index, notes, objects } = this.#cluster
+    const { name } = storageClass.metadata
+    const shared = isShared(claim)
+    const sites = index.memo(`sites ${this.#driverRevision()} ${shared} ${name}`, () => {
+      const { nodes } = reachOf(allowedBy(storageClass), index)
+      const driver = csiDriverOf(storageClass)
+      const served = nodes.filter((node) =>
+        objects.get('CSINode', node.name)?.spec?.drivers?.some((each) => each.name === driver),
+      )
+      const siteOf = (node: Node) => JSON.stringify(this.#affinityAt(node, storageClass, shared) ?? null)
+      const bySite = new Map((served.length > 0 ? served : nodes).map((node) => [siteOf(node), node]))
+      return [...bySite].sort(([a], [b]) => compareText(a, b)).map(([, node]) => node)
+    })
+    const node = sites[turnOf(claim.metadata.name) % sites.length]
+    if (!node) return
+    if (sites.length > 1) {
+      const message = `StorageClass ${name} makes volumes at once, in any of ${sites.length} places and without regard to their pods. The places shown are a guess; volumeBindingMode: WaitForFirstConsumer would follow the pod.`
+      notes.add('immediate-volume', message)
+    }
+    this.provision(claim, storageClass, node)
+  }
+}
+
+/** Whether a claim or volume is meant for several nodes at once. */
+export function isShared({ spec }: VolumeClaimObject | VolumeObject): boolean {
+  return spec?.accessModes?.some((mode) => mode === 'ReadWriteMany' || mode === 'ReadOnlyMany') ?? false
+}

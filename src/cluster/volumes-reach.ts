@@ -1,0 +1,57 @@
+import { groupBy } from '../kube/collections.js'
+import type { NodeSelector, NodeSelectorTerm } from '../kube/objects/pod.js'
+import type { StorageClassObject } from '../kube/objects/storage.js'
+import { formatRequirements, matchesNodeTerm } from '../kube/selectors.js'
+import type { ClusterIndex } from './cluster-index.js'
+import type { Node } from './node.js'
+
+/** The nodes from which some storage can be used. */
+export interface Reach {
+  /** By name. */
+  readonly nodes: readonly Node[]
+  /** 1 for each of them. Sparse, since a cluster can have a local volume on every node. */
+  readonly column: ReadonlyMap<number, number>
+}
+
+function candidatesFor({ matchExpressions = [] }: NodeSelectorTerm, index: ClusterIndex): readonly Node[] {
+  let fewest = index.nodes
+  for (const { key, operator, values = [] } of matchExpressions) {
+    if (operator !== 'In') continue
+    const byValue = index.memo(`nodes by ${key}`, () => groupBy(index.nodes, (node) => node.label(key)))
+    const lists = values.map((value) => byValue.get(value) ?? [])
+    if (lists.reduce((count, list) => count + list.length, 0) < fewest.length) fewest = lists.flat()
+  }
+  return fewest
+}
+
+/** Without a selector, every node. Upstream shows a volume's affinity only a node's labels, never its name. */
+export function reachOf(selector: NodeSelector | undefined, index: ClusterIndex): Reach {
+  return index.memo(`reach ${JSON.stringify(selector)}`, () => {
+    const matching = (selector?.nodeSelectorTerms ?? []).flatMap((term) => {
+      const byLabels = term.matchExpressions?.length ? { matchExpressions: term.matchExpressions } : undefined
+      // Such a node has no fields at all, so a term's `matchFields` are passed over.
+      if (!byLabels) return term.matchFields?.length ? index.nodes : []
+      return candidatesFor(term, index).filter((node) => matchesNodeTerm(byLabels, node))
+    })
+    const nodes = selector ? [...new Set(matching)].sort((a, b) => a.index - b.index) : index.nodes
+    return { nodes, column: new Map(nodes.map((node) => [node.index, 1])) }
+  })
+}
+
+export function reaches({ column }: Reach, node: Node): boolean {
+  return column.has(node.index)
+}
+
+/** A class's `allowedTopologies` as a selector; `undefined` if it allows every node. */
+export function allowedBy({ allowedTopologies = [] }: StorageClassObject): NodeSelector | undefined {
+  if (allowedTopologies.length === 0) return undefined
+  const nodeSelectorTerms = allowedTopologies.map(({ matchLabelExpressions = [] }) => ({
+    matchExpressions: matchLabelExpressions.map((expression) => ({ ...expression, operator: 'In' })),
+  }))
+  return { nodeSelectorTerms }
+}
+
+export function describeSelector(selector: NodeSelector | undefined): string {
+  const terms = selector?.nodeSelectorTerms ?? []
+  return terms.map(({ matchExpressions = [] }) => formatRequirements(matchExpressions)).join(' or ')
+}

@@ -1,0 +1,135 @@
+import { compareText, getOrCreate } from '../kube/collections.js'
+import { keyOf } from '../kube/objects/meta.js'
+import type { NodeSelector } from '../kube/objects/pod.js'
+import type { VolumeClaimObject, VolumeObject } from '../kube/objects/storage.js'
+import { selects } from '../kube/selectors.js'
+import type { Cluster } from './cluster.js'
+import { capacityBytes, classNameOf, requestedBytes } from './volumes-claims.js'
+
+export interface Offer {
+  readonly volume: VolumeObject
+  readonly bytes: number
+}
+
+/** The unclaimed volumes of one class that have the same node affinity. */
+export interface Pool {
+  readonly selector: NodeSelector | undefined
+  /** Best last, where taking one is cheap. */
+  readonly offers: Offer[]
+}
+
+/** The smallest volume is the best. Among equals upstream takes any, and we the first by name. */
+function compareOffers(a: Offer, b: Offer): number {
+  return a.bytes - b.bytes || compareText(a.volume.metadata.name, b.volume.metadata.name)
+}
+
+function positionOf(offer: Offer, offers: readonly Offer[]): number {
+  let [low, high] = [0, offers.length]
+  while (low < high) {
+    const middle = (low + high) >> 1
+    if (compareOffers(offers[middle] ?? offer, offer) > 0) low = middle + 1
+    else high = middle
+  }
+  return low
+}
+
+/** What even a volume that was set aside for the claim must meet. */
+function canHold({ metadata, spec = {} }: VolumeObject, claim: VolumeClaimObject): boolean {
+  return (
+    metadata.deletionTimestamp === undefined &&
+    (spec.volumeMode ?? 'Filesystem') === (claim.spec?.volumeMode ?? 'Filesystem') &&
+    (spec.volumeAttributesClassName ?? '') === (claim.spec?.volumeAttributesClassName ?? '')
+  )
+}
+
+function hasAccessModes(volume: VolumeObject, claim: VolumeClaimObject): boolean {
+  return (claim.spec?.accessModes ?? []).every((mode) => volume.spec?.accessModes?.includes(mode))
+}
+
+export function isSetAsideFor({ spec }: VolumeObject, { metadata }: VolumeClaimObject): boolean {
+  const { namespace, name, uid } = spec?.claimRef ?? {}
+  return namespace === metadata.namespace && name === metadata.name && (!uid || uid === metadata.uid)
+}
+
+/** Whether the volume is what the claim asks for, but for its labels and where it is. */
+export function suits(volume: VolumeObject, claim: VolumeClaimObject): boolean {
+  const sameClass = (classNameOf(volume) ?? '') === (classNameOf(claim) ?? '')
+  return (
+    sameClass &&
+    capacityBytes(volume) >= requestedBytes(claim) &&
+    canHold(volume, claim) &&
+    hasAccessModes(volume, claim)
+  )
+}
+
+/** The smallest volume of these pools that the claim could be bound to. */
+export function bestOffer(
+  claim: VolumeClaimObject,
+  pools: Iterable<Pool>,
+  taken: readonly VolumeObject[] = [],
+): VolumeObject | undefined {
+  const [needed, selector] = [requestedBytes(claim), claim.spec?.selector]
+  const fits = ({ volume, bytes }: Offer) =>
+    bytes >= needed &&
+    canHold(volume, claim) &&
+    hasAccessModes(volume, claim) &&
+    (!selector || selects(selector, volume.metadata.labels)) &&
+    !taken.includes(volume)
+  let best: Offer | undefined
+  for (const { offers } of pools) {
+    const offer = offers.findLast(fits)
+    if (offer && (!best || compareOffers(offer, best) < 0)) best = offer
+  }
+  return best?.volume
+}
+
+/** The PersistentVolumes that an unbound claim might get. */
+export class Stock {
+  /** Grows with every change to the pools, except that a volume is bound. */
+  revision = 0
+  readonly #poolsByClass = new Map<string, Map<string, Pool>>()
+  readonly #byClaim = new Map<string, Set<VolumeObject>>()
+
+  constructor({ objects }: Cluster) {
+    for (const volume of objects.list('PersistentVolume').toReversed()) this.#file(volume, 1)
+    objects.watch('PersistentVolume', (before, after) => {
+      const left = before && this.#file(before, -1)
+      const came = after && this.#file(after, 1)
+      if (came || (left && !after?.spec?.claimRef)) this.revision++
+    })
+  }
+
+  /** Returns whether a pool has changed. */
+  #file(volume: VolumeObject, change: 1 | -1): boolean {
+    const { claimRef, nodeAffinity } = volume.spec ?? {}
+    if (claimRef) {
+      const volumes = getOrCreate(this.#byClaim, `${claimRef.namespace}/${claimRef.name}`, () => new Set())
+      if (change > 0) volumes.add(volume)
+      else volumes.delete(volume)
+      return false
+    }
+    // A volume that is only now being applied has no phase yet.
+    if ((volume.status?.phase ?? 'Available') !== 'Available') return false
+    const selector = nodeAffinity?.required
+    const pools = getOrCreate(this.#poolsByClass, classNameOf(volume) ?? '', () => new Map<string, Pool>())
+    const { offers } = getOrCreate(pools, JSON.stringify(selector ?? null), () => ({ selector, offers: [] }))
+    const offer = { volume, bytes: capacityBytes(volume) }
+    if (change > 0) offers.splice(positionOf(offer, offers), 0, offer)
+    else offers.splice(positionOf(offer, offers), 1)
+    return true
+  }
+
+  poolsOf(className: string): Iterable<Pool> {
+    return this.#poolsByClass.get(className)?.values() ?? []
+  }
+
+  /** The volume whose `claimRef` names this claim, which then gets no other. */
+  setAsideFor(claim: VolumeClaimObject): VolumeObject | undefined {
+    const volumes = this.#byClaim.get(keyOf(claim.metadata))
+    if (!volumes?.size) return undefined
+    return [...volumes]
+      .filter((each) => isSetAsideFor(each, claim) && canHold(each, claim))
+      .filter((each) => capacityBytes(each) >= requestedBytes(claim))
+      .sort((a, b) => compareText(a.metadata.name, b.metadata.name))[0]
+  }
+}

@@ -1,0 +1,128 @@
+import { getOrCreate } from '../kube/collections.js'
+import type { AttachmentObject, VolumeClaimObject, VolumeObject } from '../kube/objects/storage.js'
+import type { Cluster } from './cluster.js'
+import type { Node } from './node.js'
+import type { Pod } from './pod.js'
+import { BIND_COMPLETED_ANNOTATION, claimNamesOf } from './volumes-claims.js'
+import { reachOf } from './volumes-reach.js'
+
+const STORAGE_KINDS = ['PersistentVolumeClaim', 'PersistentVolume', 'StorageClass', 'CSIStorageCapacity'] as const
+export type StorageKind = (typeof STORAGE_KINDS)[number]
+
+const NOBODY: ReadonlyMap<Pod, Node> = new Map()
+const NO_ATTACHMENTS: ReadonlySet<AttachmentObject> = new Set()
+
+/** Which pods use which claims, and what is attached where. Claims and volumes themselves are in the object store. */
+export class Volumes {
+  /** Grows when a claim changes under a pod that is on a node, which changes what that node has attached. */
+  revision = 0
+  readonly #cluster: Cluster
+  readonly #users = new Map<string, Map<Pod, Node>>()
+  readonly #mounts = new Map<Node, number>()
+  readonly #attachments = new Map<string, Set<AttachmentObject>>()
+  readonly #dumped: ReadonlySet<StorageKind>
+  #claimsWereLeftOut: boolean | undefined
+
+  constructor(cluster: Cluster) {
+    const { objects } = cluster
+    this.#cluster = cluster
+    this.#dumped = new Set(STORAGE_KINDS.filter((kind) => objects.hasStored(kind)))
+    for (const pod of cluster.podsByKey.values()) if (pod.node) this.#count(pod, pod.node, 1)
+    cluster.occupancyWatchers.push((pod, node, change) => this.#count(pod, node, change))
+    for (const attachment of objects.list('VolumeAttachment')) this.#file(attachment, 1)
+    objects.watch('VolumeAttachment', (before, after) => {
+      if (before) this.#file(before, -1)
+      if (after) this.#file(after, 1)
+    })
+    objects.watch('PersistentVolumeClaim', (before, after) => {
+      const { namespace = '', name = '' } = (before ?? after)?.metadata ?? {}
+      if (this.usersOf(namespace, name).size > 0) this.revision++
+    })
+  }
+
+  #count(pod: Pod, node: Node, change: 1 | -1): void {
+    const { namespace, spec } = pod.shape
+    if (!spec.volumes) return
+    this.#mounts.set(node, this.mostVolumesOn(node) + change * spec.volumes.length)
+    for (const name of claimNamesOf(pod)) {
+      const users = getOrCreate(this.#users, `${namespace}/${name}`, () => new Map<Pod, Node>())
+      if (change > 0) users.set(pod, node)
+      else users.delete(pod)
+    }
+  }
+
+  #file(attachment: AttachmentObject, change: 1 | -1): void {
+    const { nodeName, source } = attachment.spec ?? {}
+    for (const key of [`node ${nodeName}`, `volume ${source?.persistentVolumeName}`]) {
+      const attachments = getOrCreate(this.#attachments, key, () => new Set())
+      if (change > 0) attachments.add(attachment)
+      else attachments.delete(attachment)
+    }
+  }
+
+  /** The pods on nodes that use a claim, in no order to rely on. */
+  usersOf(namespace: string, claimName: string): ReadonlyMap<Pod, Node> {
+    return this.#users.get(`${namespace}/${claimName}`) ?? NOBODY
+  }
+
+  /** The pods on this node use no more volumes than this, of all kinds together. */
+  mostVolumesOn(node: Node): number {
+    return this.#mounts.get(node) ?? 0
+  }
+
+  attachmentsTo(node: Node): ReadonlySet<AttachmentObject> {
+    return this.#attachments.size > 0 ? (this.#attachments.get(`node ${node.name}`) ?? NO_ATTACHMENTS) : NO_ATTACHMENTS
+  }
+
+  attachmentsOf(volumeName: string): ReadonlySet<AttachmentObject> {
+    return this.#attachments.get(`volume ${volumeName}`) ?? NO_ATTACHMENTS
+  }
+
+  /** Whether the dump has no object of this kind, so that one's absence proves nothing. Says so in a note. */
+  cannotTellOf(kind: StorageKind): boolean {
+    if (this.#dumped.has(kind)) return false
+    const message = `The dump has no ${kind} objects, so it cannot show where a pod that depends on one would go. Add them if the cluster has any.`
+    this.#cluster.notes.add('storage-not-in-dump', message)
+    return true
+  }
+
+  /** A pod can only have got onto a node with its claims, so a dump that has such pods and no claims left them out. */
+  get claimsWereLeftOut(): boolean {
+    const mountsClaim = (pod: Pod) => pod.stored?.spec.nodeName && claimNamesOf(pod).length > 0
+    this.#claimsWereLeftOut ??=
+      !this.#dumped.has('PersistentVolumeClaim') && [...this.#cluster.podsByKey.values()].some(mountsClaim)
+    return this.#claimsWereLeftOut
+  }
+
+  /** Stores a claim, which keeps the place where the user wrote it. */
+  putClaim(object: VolumeClaimObject): void {
+    const { objects } = this.#cluster
+    const origin = objects.resource('PersistentVolumeClaim', object.metadata.name, object.metadata.namespace)?.origin
+    objects.put({ kind: 'PersistentVolumeClaim', object, origin })
+  }
+
+  putVolume(object: VolumeObject): void {
+    const { objects } = this.#cluster
+    const origin = objects.resource('PersistentVolume', object.metadata.name)?.origin
+    objects.put({ kind: 'PersistentVolume', object, origin })
+  }
+
+  bind(claim: VolumeClaimObject, volume: VolumeObject): void {
+    const { namespace, name, uid, annotations } = claim.metadata
+    const status = { phase: 'Bound' }
+    this.putVolume({ ...volume, spec: { ...volume.spec, claimRef: { namespace, name, uid } }, status })
+    this.putClaim({
+      ...claim,
+      metadata: { ...claim.metadata, annotations: { ...annotations, [BIND_COMPLETED_ANNOTATION]: 'yes' } },
+      spec: { ...claim.spec, volumeName: volume.metadata.name },
+      status,
+    })
+    this.touchHomeOf(volume)
+  }
+
+  /** What a single node has to offer is looked at again only when that node is touched. */
+  touchHomeOf(volume: VolumeObject): void {
+    const { nodes } = reachOf(volume.spec?.nodeAffinity?.required, this.#cluster.index)
+    if (nodes.length === 1 && nodes[0]) this.#cluster.touch(nodes[0])
+  }
+}

@@ -1,0 +1,80 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import type { Node } from '../../cluster/node.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import { Volumes } from '../../cluster/volumes.js'
+import { type Disk, diskOf, driverOf, migratedDisk } from '../../cluster/volumes-migration.js'
+import { groupBy } from '../../kube/collections.js'
+import { plural } from '../../kube/wording.js'
+import type { Blocker, Filter, Plugin } from '../plugin.js'
+import { mountsClaims, type PodClaim, podClaimsOf, watchClaims } from '../volumes/pod-claims.js'
+
+const NO_LIMIT = -1
+
+/** A claim without a volume counts for the one that its class will make. */
+function disksOf({ namespace, spec }: PodShape, claims: readonly PodClaim[]): Disk[] {
+  const claimed = claims.flatMap(({ name, volume, storageClass }) => {
+    if (volume) return diskOf(volume) ?? []
+    return storageClass?.provisioner
+      ? { driver: driverOf(storageClass.provisioner), handle: `${namespace}/${name}` }
+      : []
+  })
+  return [...claimed, ...(spec.volumes ?? []).flatMap((volume) => migratedDisk(volume) ?? [])]
+}
+
+function handlesOf(disks: readonly Disk[], driver: string): Set<string> {
+  return new Set(disks.filter((disk) => disk.driver === driver).map(({ handle }) => handle))
+}
+
+/** What the node's pods use, and what is still attached for pods that have gone. */
+function tally(driver: string, wanted: ReadonlySet<string>, node: Node, cluster: Cluster) {
+  const mounted = node.pods.flatMap(({ shape, name }) => disksOf(shape, podClaimsOf(shape, cluster, name)))
+  const handles = handlesOf(mounted, driver)
+  const added = [...wanted].filter((handle) => !handles.has(handle)).length
+  for (const { spec } of cluster.part(Volumes).attachmentsTo(node)) {
+    const csi = cluster.objects.get('PersistentVolume', spec?.source?.persistentVolumeName ?? '')?.spec?.csi
+    if (spec?.attacher === driver && csi?.volumeHandle) handles.add(csi.volumeHandle)
+  }
+  return { attached: handles.size, added }
+}
+
+function limitFilter(driver: string, wanted: ReadonlySet<string>, cluster: Cluster): Filter[] {
+  const { index, objects } = cluster
+  const volumes = cluster.part(Volumes)
+  const limits = index.memo(`attach limits ${objects.revision('CSINode')} ${driver}`, () => {
+    const limitOn = (node: Node) =>
+      objects.get('CSINode', node.name)?.spec?.drivers?.find(({ name }) => name === driver)?.allocatable?.count
+    const column = Int32Array.from(index.nodes, (node) => limitOn(node) ?? NO_LIMIT)
+    return column.some((limit) => limit !== NO_LIMIT) ? column : null
+  })
+  if (!limits) return []
+
+  const passes = (node: Node) => {
+    const limit = limits[node.index] ?? NO_LIMIT
+    if (limit === NO_LIMIT) return true
+    if (volumes.mostVolumesOn(node) + volumes.attachmentsTo(node).size + wanted.size <= limit) return true
+    const { attached, added } = tally(driver, wanted, node, cluster)
+    return added === 0 || attached + added <= limit
+  }
+  const blockers = (node: Node): Blocker[] => {
+    const { attached, added } = tally(driver, wanted, node, cluster)
+    const summary = `cannot attach more volumes of ${driver}`
+    const detail = `needs to attach ${plural(added, 'volume')} of ${driver}; the node has ${attached} of at most ${limits[node.index]}`
+    return [{ reason: 'node(s) exceed max volume count', describe: () => ({ summary, detail }) }]
+  }
+  return [{ passes, blockers }]
+}
+
+/** Holds each node to the number of volumes that its CSINode allows for each driver. */
+export const nodeVolumeLimits: Plugin = {
+  name: 'NodeVolumeLimits',
+  prepare(shape, cluster) {
+    if (!mountsClaims(shape) && !shape.spec.volumes?.some(migratedDisk)) return {}
+    const claims = podClaimsOf(shape, cluster)
+    const disks = disksOf(shape, claims)
+    const drivers = [...groupBy(disks, ({ driver }) => driver).keys()]
+    return {
+      filters: drivers.flatMap((driver) => limitFilter(driver, handlesOf(disks, driver), cluster)),
+      isStale: watchClaims(claims, shape, cluster),
+    }
+  },
+}

@@ -1,0 +1,52 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import { Volumes } from '../../cluster/volumes.js'
+import { classNameOf, isBound, SELECTED_NODE_ANNOTATION } from '../../cluster/volumes-claims.js'
+import { migratedDisk } from '../../cluster/volumes-migration.js'
+import { own } from '../../kube/collections.js'
+import type { Volume } from '../../kube/objects/pod.js'
+import type { VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
+import { vetoOf } from './binding-blockers.js'
+import { type PodClaim, podClaimOf, podClaimsOf } from './pod-claims.js'
+
+/** All that the volume plugins read of a claim and its volume, under a name that no real one has. */
+export interface Likeness {
+  readonly claim: VolumeClaimObject
+  readonly volume: VolumeObject | undefined
+}
+
+function likenessOf({ claim, volume, setAside }: PodClaim, name: string): Likeness | undefined {
+  if (!claim || setAside || own(claim.metadata.annotations, SELECTED_NODE_ANNOTATION) !== undefined) return undefined
+  const header = { apiVersion: 'v1', kind: claim.kind, metadata: { name, namespace: claim.metadata.namespace } }
+  const spec = { ...claim.spec, storageClassName: classNameOf(claim) }
+  if (!isBound(claim)) return { claim: { ...header, spec }, volume: undefined }
+  if (!volume || migratedDisk(volume.spec ?? {})) return undefined
+
+  const { nodeAffinity, csi } = volume.spec ?? {}
+  return {
+    claim: { ...header, spec: { volumeName: name }, status: { phase: 'Bound' } },
+    volume: {
+      apiVersion: 'v1',
+      kind: volume.kind,
+      metadata: { name, labels: volume.metadata.labels },
+      spec: { nodeAffinity, csi: csi && { driver: csi.driver, volumeHandle: name } },
+    },
+  }
+}
+
+/**
+ * A shape's volumes, with a likeness for each claim that no pod on a node uses: such a claim asks the same of a node as
+ * any other of its class, size and place. `undefined` if a claim keeps the pod off all nodes.
+ */
+export function namelessVolumes(shape: PodShape, cluster: Cluster): (Volume | Likeness)[] | undefined {
+  const { namespace, podName = '', spec } = shape
+  const claims = podClaimsOf(shape, cluster)
+  if (vetoOf(claims, shape, cluster)) return undefined
+  return (spec.volumes ?? []).map((entry) => {
+    const podClaim = podClaimOf(entry, namespace, podName, cluster)
+    if (!podClaim || cluster.part(Volumes).usersOf(namespace, podClaim.name).size > 0) return entry
+    const likeness = likenessOf(podClaim, `<claim ${claims.findIndex(({ name }) => name === podClaim.name)}>`)
+    // VolumeZone passes over the labels of an ephemeral volume, but would heed those of its likeness.
+    return !likeness || (podClaim.ephemeral && likeness.volume?.metadata.labels) ? entry : likeness
+  })
+}

@@ -1,0 +1,106 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import { Volumes } from '../../cluster/volumes.js'
+import { claimFrom, claimNameOf, classNameOf } from '../../cluster/volumes-claims.js'
+import { Stock } from '../../cluster/volumes-stock.js'
+import { Supplies } from '../../cluster/volumes-supply.js'
+import type { Volume } from '../../kube/objects/pod.js'
+import type { StorageClassObject, VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
+import { type Blocker, sameOnEveryNode } from '../plugin.js'
+
+/** A claim that a pod mounts, with what it leads to. Each object is `undefined` if the cluster lacks it. */
+export interface PodClaim {
+  readonly name: string
+  readonly ephemeral: boolean
+  readonly claim: VolumeClaimObject | undefined
+  readonly storageClass: StorageClassObject | undefined
+  /** The volume that the claim names. */
+  readonly volume: VolumeObject | undefined
+  /** For a claim that names none, the volume that names the claim. */
+  readonly setAside: VolumeObject | undefined
+}
+
+/** Stands for the name of whichever pod of a shape is being placed. No real name has these brackets. */
+const ANY_POD = '<pod>'
+
+/** The made-up claims of stand-in shapes, which are in no store. */
+const modelClaims = new WeakMap<Volume, Pick<PodClaim, 'claim' | 'volume'>>()
+
+/** An entry for a stand-in's `volumes` that mounts a made-up claim. */
+export function mountOf(claim: VolumeClaimObject, volume: VolumeObject | undefined): Volume {
+  const entry = { persistentVolumeClaim: { claimName: claim.metadata.name } }
+  modelClaims.set(entry, { claim, volume })
+  return entry
+}
+
+export function podClaimOf(entry: Volume, namespace: string, podName: string, cluster: Cluster): PodClaim | undefined {
+  const { objects } = cluster
+  const name = claimNameOf(entry, podName)
+  if (name === undefined) return undefined
+  const template = entry.ephemeral?.volumeClaimTemplate
+  // An ephemeral volume's claim is made within moments of its pod, so the template can answer for it.
+  const ownerReferences = [{ kind: 'Pod', name: podName, controller: true }]
+  const model = modelClaims.get(entry)
+  const claim =
+    model?.claim ??
+    objects.get('PersistentVolumeClaim', name, namespace) ??
+    (template && claimFrom(template, { name, namespace, ownerReferences }, objects))
+  const volumeName = claim?.spec?.volumeName
+  return {
+    name,
+    ephemeral: template !== undefined,
+    claim,
+    storageClass: claim && objects.get('StorageClass', classNameOf(claim) ?? ''),
+    volume: model?.volume ?? (volumeName ? objects.get('PersistentVolume', volumeName) : undefined),
+    setAside: claim && !volumeName ? cluster.part(Stock).setAsideFor(claim) : undefined,
+  }
+}
+
+/** Each claim once, in the order of the spec. */
+export function podClaimsOf(shape: PodShape, cluster: Cluster, podName = shape.podName ?? ANY_POD): PodClaim[] {
+  const claims: PodClaim[] = []
+  for (const entry of shape.spec.volumes ?? []) {
+    const claim = podClaimOf(entry, shape.namespace, podName, cluster)
+    if (claim && !claims.some(({ name }) => name === claim.name)) claims.push(claim)
+  }
+  return claims
+}
+
+export function mountsClaims({ spec }: PodShape): boolean {
+  return spec.volumes?.some((volume) => volume.persistentVolumeClaim || volume.ephemeral) ?? false
+}
+
+/** Tells when rules that were made from these claims no longer hold. */
+export function watchClaims(claims: readonly PodClaim[], { namespace }: PodShape, cluster: Cluster): () => boolean {
+  const { objects } = cluster
+  const [volumes, supplies, stock] = [cluster.part(Volumes), cluster.part(Supplies), cluster.part(Stock)]
+  const ofNodes = objects.revisionOf('CSINode')
+  const revision = () => volumes.revision + supplies.revision() + ofNodes()
+  const stored = () =>
+    claims.flatMap(({ name, claim }) => [
+      objects.get('PersistentVolumeClaim', name, namespace),
+      claim?.spec?.volumeName
+        ? objects.get('PersistentVolume', claim.spec.volumeName)
+        : claim && stock.setAsideFor(claim),
+    ])
+  const [firstRevision, first] = [revision(), stored()]
+  return () => revision() !== firstRevision || stored().some((object, position) => object !== first[position])
+}
+
+/** No preemption brings a volume closer, so nearly all that the volume plugins say is unresolvable. */
+export function volumeBlocker(reason: string, text: string, uncertain = false): Blocker {
+  return { reason, unresolvable: true, uncertain, describe: () => sameOnEveryNode(text) }
+}
+
+export function missingClaim({ name }: PodClaim, { namespace }: PodShape, cluster: Cluster): Blocker {
+  const volumes = cluster.part(Volumes)
+  const uncertain = volumes.claimsWereLeftOut && volumes.cannotTellOf('PersistentVolumeClaim')
+  const text = `PersistentVolumeClaim ${namespace}/${name} is in neither the cluster nor the files`
+  return volumeBlocker(`persistentvolumeclaim "${name}" not found`, text, uncertain)
+}
+
+export function missingVolume(reason: string, { name, claim }: PodClaim, cluster: Cluster): Blocker {
+  const uncertain = cluster.part(Volumes).cannotTellOf('PersistentVolume')
+  const fate = uncertain ? 'is not in the dump' : 'does not exist'
+  return volumeBlocker(reason, `claim ${name} is bound to volume ${claim?.spec?.volumeName}, which ${fate}`, uncertain)
+}
