@@ -1,0 +1,58 @@
+import { expect, test } from 'vitest'
+import { checkAsGithub } from './github.js'
+import { checkAsMarkdown } from './markdown.js'
+import { checkAsSarif } from './sarif.js'
+import { checkAsText } from './text.js'
+
+const finding = {
+  severity: 'error',
+  code: 'refused',
+  kind: 'Pod',
+  namespace: 'shop',
+  name: 'web',
+  field: 'spec.dnsPolicy',
+  message: 'is wrong',
+  file: './deploy/web.yaml',
+  line: 14,
+}
+const resultWith = (change = {}) => ({ objects: 2, findings: [{ ...finding, ...change }], notes: [] })
+
+test('text starts a finding with its file and line, and ends with the counts', () => {
+  expect(checkAsText(resultWith())).toMatch(/^\.\/deploy\/web\.yaml:14: error: Pod shop\/web/)
+  expect(checkAsText(resultWith())).toContain('1 error and 0 warnings in 2 objects.')
+  expect(checkAsText({ objects: 1, findings: [], notes: [] })).toBe('No findings in 1 object.\n')
+})
+
+test('a name cannot drive the terminal or start a line', () => {
+  const text = checkAsText(resultWith({ name: '\u001b[2J\nforged' }))
+  expect(text).not.toContain('\u001b')
+  expect(text).not.toContain('\nforged')
+})
+
+test('in Markdown a name is no markup', () => {
+  expect(checkAsMarkdown(resultWith({ name: '`<img src=x>\n# @all' }))).toContain(
+    'in `` Pod shop/`<img src=x>\\u000a# @all `` at',
+  )
+})
+
+test('a GitHub annotation is on the line, and a name or file cannot add a command or property', () => {
+  expect(checkAsGithub(resultWith())).toContain(
+    '::error file=deploy/web.yaml,line=14,title=refused::Pod shop/web: spec.dnsPolicy: is wrong\n',
+  )
+  expect(checkAsGithub(resultWith({ name: '50%\n::add-mask::x', file: 'a,line=1::b', line: null }))).toContain(
+    '::error file=a%2Cline=1%3A%3Ab,title=refused::Pod shop/50%25%0A::add-mask::x:',
+  )
+})
+
+test('a SARIF result names its rule and line, and a name is no link', () => {
+  const change = { severity: 'warning', code: 'pods-refused', file: './my app/#1.yaml', name: '[a](b){0}' }
+  const [{ tool, results }] = JSON.parse(checkAsSarif(resultWith(change))).runs
+  expect(tool.driver.rules[results[0].ruleIndex].id).toBe('pods-refused')
+  expect(results).toMatchObject([
+    {
+      level: 'warning',
+      message: { text: 'Pod shop/\\[a\\](b){{0}}: spec.dnsPolicy: is wrong' },
+      locations: [{ physicalLocation: { artifactLocation: { uri: 'my%20app/%231.yaml' }, region: { startLine: 14 } } }],
+    },
+  ])
+})

@@ -1,0 +1,23 @@
+import type { CheckResult, Finding } from '../../questions/check/findings.js'
+import { sentenceOf, summaryOf } from './subject.js'
+
+/** A line break would end the command, and let a manifest's text start one of its own. */
+function data(text: string): string {
+  return text.replace(/[%\r\n]/g, encodeURIComponent)
+}
+
+function property(text: string): string {
+  return data(text).replace(/[:,]/g, encodeURIComponent)
+}
+
+function annotation(finding: Finding): string {
+  const { severity, code, file, line } = finding
+  const place = `file=${property(file.replace(/^(\.\/)+/, ''))}${line ? `,line=${line}` : ''}`
+  return `::${severity} ${place},title=${code}::${data(sentenceOf(finding))}`
+}
+
+/** Workflow commands, which GitHub Actions shows on the lines of a pull request. */
+export function checkAsGithub(result: CheckResult): string {
+  const notices = result.notes.map(({ code, message }) => `::notice title=${property(code)}::${data(message)}`)
+  return `${[...result.findings.map(annotation), ...notices, summaryOf(result)].join('\n')}\n`
+}

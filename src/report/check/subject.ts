@@ -1,0 +1,34 @@
+import { plural } from '../../kube/wording.js'
+import type { CheckResult, Finding } from '../../questions/check/findings.js'
+
+/** `Deployment shop/web` */
+export function subjectOf({ kind, namespace, name }: Finding): string {
+  return `${kind || 'object'} ${namespace && name ? `${namespace}/` : ''}${name}`.trimEnd()
+}
+
+/** A finding in one sentence, for formats that show it on its line. */
+export function sentenceOf(finding: Finding): string {
+  const from = finding.template ? ` (from ${finding.template})` : ''
+  return [`${subjectOf(finding)}${from}`, finding.field, finding.message].filter(Boolean).join(': ')
+}
+
+export function summaryOf({ objects, findings }: CheckResult): string {
+  const errors = findings.filter(({ severity }) => severity === 'error').length
+  const counts =
+    findings.length > 0
+      ? `${plural(errors, 'error')} and ${plural(findings.length - errors, 'warning')}`
+      : 'No findings'
+  return `${counts} in ${plural(objects, 'object')}.`
+}
+
+export function placeOf({ file, line, template }: Finding): string {
+  return `${file}${line ? `:${line}` : ''}${template ? ` (${template})` : ''}`
+}
+
+/** Control characters could start a line, or drive a terminal. */
+export function printable(text: string): string {
+  return text.replace(
+    /[\p{Cc}\p{Bidi_Control}]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  )
+}
