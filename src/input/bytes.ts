@@ -6,7 +6,8 @@ import { fileError } from './file-errors.js'
 import { nameOf, STDIN } from './files.js'
 import { formatSize, LARGEST_UNPACKED_FILE } from './limits.js'
 
-const CHUNK_SIZE = 256 * 1024
+/** V8 maps and unmaps memory for each string over 128 KiB, which costs more than reading it. */
+const CHUNK_SIZE = 100 * 1024
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b])
 
 /** The first chunks of a stream, up to at least `length` if it has that much, and the stream again from its start. */

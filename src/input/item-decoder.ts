@@ -1,71 +1,76 @@
 import { decodeStored } from '../kube/decode.js'
 import type { Resource } from '../kube/kinds.js'
 import type { PodObject } from '../kube/objects/pod.js'
-import type { Document, Source } from '../kube/source.js'
+import { type Document, InputError, type Source } from '../kube/source.js'
 import { parseJson } from './json.js'
-import { type Part, POD_START } from './snapshot-format.js'
+import { OWN_FIELDS, OWN_TEXT, type Part, POD_START } from './snapshot-format.js'
 
-const BARE_POD = { apiVersion: 'v1', kind: 'Pod', metadata: { name: '' }, spec: {} }
+/** One part of a snapshot's pods, decoded once for each distinct text. */
+class SharedPart<P extends Part> {
+  readonly #known = new Map<string, NonNullable<PodObject[P]>>()
+  #last: { written: string; decoded: NonNullable<PodObject[P]> } | undefined
 
-function decodePod(value: unknown, source: Source): PodObject {
-  const resource = decodeStored({ value, source })
-  if (resource?.kind !== 'Pod') throw new TypeError('Not a pod')
-  return resource.object
+  constructor(readonly part: P) {}
+
+  get(written: string, line: string, source: Source): NonNullable<PodObject[P]> {
+    // Siblings mostly follow one another, and comparing is quicker than hashing.
+    if (written === this.#last?.written) return this.#last.decoded
+    const decoded = this.#known.get(written) ?? this.#decode(written, line, source)
+    this.#last = { written, decoded }
+    return decoded
+  }
+
+  #decode(written: string, line: string, source: Source): NonNullable<PodObject[P]> {
+    const resource = decodeStored({ value: parseJson(line, source), source })
+    if (resource?.kind !== 'Pod') throw new InputError('expected a pod', source)
+    // Copying an object is ten times as fast if the copy gets no new keys.
+    const blanks = OWN_FIELDS[this.part].map((key) => [key, undefined])
+    const decoded = Object.fromEntries([...Object.entries(resource.object[this.part] ?? {}), ...blanks])
+    // A copy, because a slice of the text would keep its whole chunk.
+    this.#known.set(structuredClone(written), decoded)
+    return decoded
+  }
 }
 
 /** Parses the items of any JSON list. A snapshot's pods it also decodes, and what they have in common only once. */
 export class ItemDecoder {
-  readonly #shared = {
-    metadata: new Map<string, object>(),
-    spec: new Map<string, object>(),
-    status: new Map<string, object>(),
-  }
+  readonly #metadata = new SharedPart('metadata')
+  readonly #spec = new SharedPart('spec')
+  readonly #status = new SharedPart('status')
   readonly #decoded = new Set<unknown>()
 
   parse(item: string, source: Source): unknown {
-    const pod = item.startsWith(POD_START) ? this.#tryPod(item, source) : undefined
-    if (!pod) return parseJson(item, source)
-    this.#decoded.add(pod)
-    return pod
+    try {
+      const pod = item.startsWith(POD_START) ? this.#tryPod(item, source) : undefined
+      if (pod) {
+        this.#decoded.add(pod)
+        return pod
+      }
+    } catch (error) {
+      // The line was edited. Read like any other item, it gets an error with its line and field.
+      if (!(error instanceof InputError)) throw error
+    }
+    return parseJson(item, source)
   }
 
   decode(document: Document): Resource | undefined {
-    return this.#decoded.delete(document.value)
-      ? { kind: 'Pod', object: document.value as PodObject }
-      : decodeStored(document)
+    if (!this.#decoded.delete(document.value)) return decodeStored(document)
+    return { kind: 'Pod', object: document.value as PodObject }
   }
 
   #tryPod(line: string, source: Source): PodObject | undefined {
     const [start, metadata = '', toSpec, spec = '', toStatus, status = '', end, excess] = line.split('\t')
-    if (
-      !toSpec?.startsWith('},"spec":{') ||
-      !toStatus?.startsWith('},"status":{') ||
-      end !== '}}' ||
-      excess !== undefined
-    )
-      return undefined
-    try {
-      const pod = decodePod(JSON.parse(start + toSpec + toStatus + end), source)
-      if (!pod.status) return undefined
-      Object.assign(pod.metadata, this.#sharedFields('metadata', metadata, source))
-      Object.assign(pod.spec, this.#sharedFields('spec', spec, source))
-      Object.assign(pod.status, this.#sharedFields('status', status, source))
-      return pod
-    } catch {
-      // The line was edited. Read like any other item, it either works or gets a proper error.
-      return undefined
+    // Joining makes a new, short string, so what is captured from it does not keep the line's chunk.
+    const own = excess === undefined && OWN_TEXT.exec(`${start}\t${toSpec}\t${toStatus}\t${end}`)
+    if (!own) return undefined
+    const [, name = '', uid, creationTimestamp, nodeName, startTime, ready, reason, lastTransitionTime] = own
+    const conditions = ready === undefined ? undefined : [{ type: 'Ready', status: ready, reason, lastTransitionTime }]
+    return {
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: { ...this.#metadata.get(metadata, line, source), name, uid, creationTimestamp },
+      spec: { ...this.#spec.get(spec, line, source), nodeName },
+      status: { ...this.#status.get(status, line, source), startTime, conditions },
     }
-  }
-
-  #sharedFields(part: Part, written: string, source: Source): object {
-    let fields = this.#shared[part].get(written)
-    if (!fields) {
-      const alone = { ...BARE_POD, [part]: { name: '', ...JSON.parse(`{${written.replace(/^,/, '')}}`) } }
-      const { name: _, ...decoded } = decodePod(alone, source)[part] as { name?: string }
-      fields = decoded
-      // A copy, because a slice of the text would keep its whole chunk.
-      this.#shared[part].set(structuredClone(written), fields)
-    }
-    return fields
   }
 }

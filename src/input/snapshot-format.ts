@@ -11,9 +11,9 @@ import { type Document, InputError } from '../kube/source.js'
 const SNAPSHOT_VERSION = 1
 const VERSION_ANNOTATION = 'stowage.dev/snapshot-version'
 
-/** For each part of a pod, the fields in which replicas differ. */
-const OWN_FIELDS = {
-  metadata: ['name', 'uid', 'creationTimestamp', 'deletionTimestamp'],
+/** For each part of a pod, the fields in which replicas differ, in the order in which they are written. */
+export const OWN_FIELDS = {
+  metadata: ['name', 'uid', 'creationTimestamp'],
   spec: ['nodeName'],
   status: ['startTime', 'conditions'],
 }
@@ -21,18 +21,34 @@ export type Part = keyof typeof OWN_FIELDS
 const PARTS = Object.keys(OWN_FIELDS) as Part[]
 export const POD_START = '{"apiVersion":"v1","kind":"Pod",'
 
-function fieldsOf(pod: PodObject, part: Part, whose: 'own' | 'shared'): object {
-  const entries = Object.entries(pod[part] ?? {})
-  return Object.fromEntries(entries.filter(([key]) => OWN_FIELDS[part].includes(key) === (whose === 'own')))
+const WORD = String.raw`"([\w.-]*)"`
+const TIME = String.raw`"(\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\dZ)"`
+const READY = String.raw`\[\{"type":"Ready","status":${WORD}(?:,"reason":${WORD})?(?:,"lastTransitionTime":${TIME})?\}\]`
+/** An ordinary pod's line without its shared fields. Matching it is four times as fast as parsing and checking it. */
+export const OWN_TEXT = new RegExp(
+  [
+    String.raw`^\{"apiVersion":"v1","kind":"Pod",`,
+    String.raw`"metadata":\{"name":${WORD}(?:,"uid":${WORD})?(?:,"creationTimestamp":${TIME})?\t\},`,
+    String.raw`"spec":\{(?:"nodeName":${WORD})?\t\},`,
+    String.raw`"status":\{(?:"startTime":${TIME})?(?:(?:(?<=\{)|(?<="),)"conditions":${READY})?\t\}\}$`,
+  ].join(''),
+)
+
+function inner(entries: [string, unknown][]): string {
+  return JSON.stringify(Object.fromEntries(entries)).slice(1, -1)
 }
 
-function podLine(pod: PodObject): string {
+/** `undefined` for an unusual pod, which is written like any other object. */
+function podLine(pod: PodObject): string | undefined {
+  if (pod.apiVersion !== 'v1' || !pod.status) return undefined
   const parts = PARTS.map((part) => {
-    const own = JSON.stringify(fieldsOf(pod, part, 'own')).slice(1, -1)
-    const shared = JSON.stringify(fieldsOf(pod, part, 'shared')).slice(1, -1)
-    return `"${part}":{${own}\t${own && shared ? ',' : ''}${shared}\t}`
+    const fields: Record<string, unknown> = pod[part] ?? {}
+    const own = inner(OWN_FIELDS[part].map((key) => [key, fields[key]]))
+    const shared = inner(Object.entries(fields).filter(([key]) => !OWN_FIELDS[part].includes(key)))
+    return { own: `"${part}":{${own}\t`, shared: own && shared ? `,${shared}` : shared }
   })
-  return `${POD_START}${parts.join(',')}}`
+  if (!OWN_TEXT.test(`${POD_START}${parts.map(({ own }) => `${own}}`)}}`)) return undefined
+  return `${POD_START}${parts.map(({ own, shared }) => `${own}${shared}\t}`)}}`
 }
 
 export function* snapshotLines(resources: Iterable<Resource>, notes: readonly Note[]): Generator<string> {
@@ -40,8 +56,7 @@ export function* snapshotLines(resources: Iterable<Resource>, notes: readonly No
   yield `{"apiVersion":"v1","kind":"List","metadata":${JSON.stringify(metadata)},"items":[`
   let separator = '\n'
   for (const { kind, object } of resources) {
-    const inParts = kind === 'Pod' && object.apiVersion === 'v1' && object.status
-    yield separator + (inParts ? podLine(object) : JSON.stringify(object))
+    yield separator + ((kind === 'Pod' && podLine(object)) || JSON.stringify(object))
     separator = ',\n'
   }
   yield '\n]}\n'

@@ -22,6 +22,12 @@ const cluster = [
   object('Pod', 'no-status', { spec: {} }),
   object('Pod', 'hollow', { spec: {}, status: {} }),
   object('Pod', 'odd', { spec: { nodeName: 'a\t"b' }, status: {} }, { labels: JSON.parse('{"__proto__": "\\t"}') }),
+  object('Pod', 'done', {
+    spec: {},
+    status: { conditions: [{ type: 'Ready', status: 'False', reason: 'PodCompleted' }] },
+  }),
+  object('Pod', 'leaving', { spec: {}, status: { phase: 'Running' } }, { deletionTimestamp: '2025-01-01T00:00:00Z' }),
+  object('Pod', 'abroad', { spec: {}, status: { startTime: '2025-01-01T00:00:00+02:00' } }),
   object('Secret', 'unlisted', {}, { annotations: { [KEYS_UNKNOWN_ANNOTATION]: 'true' } }),
 ]
 

@@ -5,7 +5,7 @@ import type { Piece } from './piece.js'
 /** Past this the main thread, which splits and collects, cannot keep them busy. */
 const MOST_WORKERS = 6
 /** Parsing makes much short-lived garbage, which is cheaper to collect in a large nursery. */
-const resourceLimits = { maxYoungGenerationSizeMb: 96 }
+const resourceLimits = { maxYoungGenerationSizeMb: 48 }
 
 class YamlWorker {
   readonly thread = new Worker(new URL('./yaml-worker.js', import.meta.url), { resourceLimits })

@@ -97,3 +97,11 @@ test('whatever stands in any field, decoding succeeds or gives an InputError', (
     { seed: 1, numRuns: 3000 },
   )
 })
+
+test("a container's status stays only while it differs from the spec", () => {
+  const resources = (cpu) => ({ requests: { cpu } })
+  const containers = ['settled', 'shrinking'].map((name) => ({ name, resources: resources('1') }))
+  const shrinking = { name: 'shrinking', allocatedResources: { cpu: '1' }, resources: resources('2') }
+  const status = { containerStatuses: [{ ...containers[0], allocatedResources: { cpu: '1' } }, shrinking] }
+  expect(stored({ ...pod({ containers }), status }).object.status.containerStatuses).toEqual([shrinking])
+})

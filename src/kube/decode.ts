@@ -2,7 +2,7 @@ import { digestedAnnotations, KEYS_UNKNOWN_ANNOTATION, readAnnotations } from '.
 import { isRecord, own, withoutNulls } from './collections.js'
 import { KINDS, type Kind, kindOf, type Resource } from './kinds.js'
 import { fieldsWith, text } from './objects/fields.js'
-import { allContainers, type PodObject, type PodSpec, type PodTemplate } from './objects/pod.js'
+import { allContainers, type PodObject, type PodSpec, type PodTemplate, type ResourceList } from './objects/pod.js'
 import { bare } from './objects/policy.js'
 import { templatePaths } from './pod-templates.js'
 import { checkShape, valueAt } from './shape-check.js'
@@ -47,10 +47,29 @@ function slimSpec(spec: PodSpec): void {
   )
 }
 
+type ContainerStatus = NonNullable<NonNullable<PodObject['status']>['containerStatuses']>[number]
+
+function sameAmounts(actual: ResourceList | undefined, asked: ResourceList | undefined): boolean {
+  return actual === undefined || JSON.stringify(actual) === JSON.stringify(asked)
+}
+
+/** A container's status says nothing new unless the container is being resized. */
+function differsFromSpec({ name, resources, allocatedResources }: ContainerStatus, spec: PodSpec): boolean {
+  const asked = allContainers(spec).find((container) => container.name === name)?.resources
+  return !(
+    sameAmounts(allocatedResources, asked?.requests) &&
+    (!resources ||
+      (sameAmounts(resources.requests ?? {}, asked?.requests ?? {}) &&
+        sameAmounts(resources.limits ?? {}, asked?.limits ?? {})))
+  )
+}
+
 function slimPod({ spec, status }: PodObject): void {
   slimSpec(spec)
-  if (status)
-    status.conditions &&= keepSome(status.conditions, ({ type }) => type === 'Ready' || type === 'PodResizePending')
+  if (!status) return
+  status.conditions &&= keepSome(status.conditions, ({ type }) => type === 'Ready' || type === 'PodResizePending')
+  status.containerStatuses &&= keepSome(status.containerStatuses, (each) => differsFromSpec(each, spec))
+  status.initContainerStatuses &&= keepSome(status.initContainerStatuses, (each) => differsFromSpec(each, spec))
 }
 
 /** A snapshot's templates are already stripped, and carry the digest of what they were. */
