@@ -28,7 +28,7 @@ export interface ShapeFields {
 /** What a spec takes from a node. */
 class Demands {
   readonly requests: Amounts
-  /** With assumed amounts for containers that ask for no CPU or memory. */
+  /** With assumed amounts for containers that ask for no CPU or memory. Upstream passes over pod-level requests here. */
   readonly scoredRequests: Amounts
   /** What the pod weighs in other pods' scores, once it is on a node. */
   readonly scoredLoad: Amounts
@@ -36,7 +36,7 @@ class Demands {
 
   constructor(spec: PodSpec) {
     this.requests = podRequests(spec)
-    this.scoredRequests = podRequests(spec, ASSUMED_REQUESTS)
+    this.scoredRequests = podRequests({ ...spec, resources: undefined }, ASSUMED_REQUESTS)
     // With pod-level requests, upstream assumes an amount only for a resource that the pod does not ask for at all.
     this.scoredLoad = spec.resources?.requests
       ? new Map([...this.scoredRequests, ...this.requests])

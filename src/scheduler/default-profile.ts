@@ -35,7 +35,7 @@ export function defaultProfile(args: PluginArgs = {}): Profile {
     [nodeResourcesFit(args.NodeResourcesFit), 1],
     [volumeRestrictions, 0],
     [nodeVolumeLimits, 0],
-    [volumeBinding, 0],
+    [volumeBinding, 1],
     [volumeZone, 0],
     [podTopologySpread(args.PodTopologySpread), 2],
     [interPodAffinity(args.InterPodAffinity), 2],
