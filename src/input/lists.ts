@@ -82,6 +82,7 @@ export class Flattener {
 
   #closeList(tail: unknown, source: PieceSource, isYaml: boolean): void {
     if (!this.#list) return
+    if (isRecord(tail) && 'items' in tail) throw new InputError('"items" comes twice in one list', source)
     const list = { ...this.#list, ...(isRecord(tail) && tail) }
     this.#checkList({ value: list, source }, isYaml)
     for (const item of this.#waiting.splice(0)) this.#flatten(withTypeOf(list, item.value), item.source)

@@ -30,6 +30,7 @@ describe('the same objects', () => {
       'documents that are empty or only comments': `# a\n---\n---\n# b\n---\n${stream}---\n...\n`,
       'a directive': `%YAML 1.1\n---\n${stream}`,
       'no final newline': stream.trimEnd(),
+      'a last --- with no newline': `${stream}---`,
       CRLF: stream.replaceAll('\n', '\r\n'),
       'a byte-order mark': `\ufeff${stream}`,
       'UTF-16 LE': utf16(json(list)),
@@ -169,6 +170,9 @@ describe('errors', () => {
     ['{"kind": "List", "items": [\n{},\n{"a": 1\n"b": 2}]}', /input:4: invalid JSON: expected ','/],
     ['{"kind": "Pod",\n"a": }\n{}', /input:2: invalid JSON: expected a value/],
     ['apiVersion: v1\nkind: List\nitems: none\n', /input:3: items: expected a list/],
+    ['```yaml\nkind: Pod\n```\n', /Markdown/],
+    ['apiVersion:\u00a0v1\nkind: Pod\n', /no-break spaces/],
+    ['{"kind": "List", "items": [], "items": [{}]}', /"items" comes twice/],
     ['PK\x03\x04\0\0', /binary data/],
   ])('say where and what: %j', async (content, message) => {
     await expect(read(content)).rejects.toThrow(message)

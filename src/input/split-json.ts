@@ -10,7 +10,7 @@ const [QUOTE, BACKSLASH, OPEN_BRACKET, CLOSE_BRACKET, OPEN_BRACE, CLOSE_BRACE] =
 const NOT_FOUND = -1
 const ITEMS_KEY = /^"items"\s*:\s*$/
 /** Stands in for the part of a list that comes before its tail. */
-const BEFORE_TAIL = '{"items":[]'
+const BEFORE_TAIL = '{"(items)":[]'
 
 function closingQuote(text: string, opening: number): number {
   for (let at = text.indexOf('"', opening + 1); at >= 0; at = text.indexOf('"', at + 1)) {

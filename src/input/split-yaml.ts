@@ -7,7 +7,7 @@ const BEFORE_NEXT_DOCUMENT = /[\r\n]---[ \t\r\n]/
 const IGNORED_LINES = String.raw`(?:[ \t]*(?:#[^\r\n]*)?\r?\n)*`
 /** Up to the first item of a top-level `items`, or of a document that is a sequence. Captures the items' indentation. */
 const LIST_HEAD = new RegExp(
-  String.raw`(?:^${IGNORED_LINES}(?:---${IGNORED_LINES})?|(?:^|\n)["']?items["']?:${IGNORED_LINES})(?=( *)-\s)`,
+  String.raw`(?:^${IGNORED_LINES}(?:---${IGNORED_LINES})?|(?:^|\n)(?:items|"items"|'items'):${IGNORED_LINES})(?=( *)-\s)`,
 )
 const BEFORE_TAIL = /\n(?:[^\s#-]|-\S)/
 const SIZES = {
@@ -28,7 +28,8 @@ function* lengthUntil(window: TextWindow, boundary: RegExp, longest = Number.POS
     const found = window.text.search(boundary)
     if (found !== NOT_FOUND) return found < longest ? found + 1 : NOT_FOUND
     if (window.text.length > longest) return NOT_FOUND
-    if (!(yield* window.grow())) return window.text.length
+    // The last line may be a boundary that lacks its line break.
+    if (!(yield* window.grow())) return `${window.text}\n`.search(boundary) + 1 || window.text.length
   }
 }
 
@@ -66,7 +67,7 @@ export function* splitYaml(window: TextWindow, emit: (piece: Piece) => void, siz
     emit(take(window, 'head', head.index + head[0].length))
     yield* splitItems(window, emit, head[1] ?? '', sizes.runLength)
     while (window.text.length < '---\n'.length && (yield* window.grow()));
-    const hasTail = !/^---\s/.test(window.text)
+    const hasTail = !/^---(\s|$)/.test(window.text)
     emit(take(window, 'tail', hasTail ? yield* lengthUntil(window, BEFORE_NEXT_DOCUMENT) : 0))
   }
 }

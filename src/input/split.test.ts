@@ -69,11 +69,12 @@ function rejoin(pieces) {
   let [head, items] = [undefined, []]
   for (const piece of pieces) {
     const value = valueOfPiece(piece)
+    if (piece.role === 'tail') delete value?.['(items)']
     if (piece.role === 'document') values.push(value)
     if (piece.role === 'head') [head, items] = [value, []]
     if (piece.role === 'item') items.push(value)
     if (piece.role === 'items') items.push(...value)
-    if (piece.role === 'tail') values.push(head && !Array.isArray(head) ? { ...head, ...value, items } : items)
+    if (piece.role === 'tail') values.push(head && !Array.isArray(head) ? { ...head, items, ...value } : items)
   }
   return values.filter((value) => value !== undefined)
 }

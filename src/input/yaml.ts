@@ -15,6 +15,13 @@ export const YAML_OPTIONS = {
 
 const HAS_CONTENT = /^[ \t]*(?!---(?:\s|$))[^\s#%]|^---[ \t]+[^\s#]/m
 
+const LIKELY_CAUSES: [sign: RegExp, advice: string][] = [
+  [/^```/m, 'remove the ``` lines of Markdown'],
+  [/(^ *|:)\u00a0/m, 'it has no-break spaces where plain ones belong'],
+  [/^\s*\/\//, '// starts no comment in YAML or JSON'],
+  [/\{\{-?\s*[.$a-z]/, 'if this is a Helm template, render it first'],
+]
+
 /** The parser's reason, without the names of tags and aliases: an unquoted password can start with `!` or `*`. */
 function explain(reason: string, text: string): string {
   if (reason.startsWith('null byte')) return 'expected YAML or JSON, found binary data (if it is an archive, unpack it)'
@@ -22,7 +29,8 @@ function explain(reason: string, text: string): string {
   if (reason.startsWith('unidentified alias'))
     return 'invalid YAML: an alias has no anchor (quote text that starts with *)'
   if (/\btag\b/i.test(reason)) return 'invalid YAML: a tag cannot be used (quote text that starts with !)'
-  const advice = /\{\{-?\s*[.$a-z]/.test(text) ? ' (if this is a Helm template, render it first)' : ''
+  const [, cause] = LIKELY_CAUSES.find(([sign]) => sign.test(text)) ?? []
+  const advice = cause ? ` (${cause})` : ''
   return `invalid YAML: ${reason.replace(/ ?".*/s, '')}${advice}`
 }
 

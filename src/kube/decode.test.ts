@@ -63,6 +63,7 @@ test.each([
   [pod({ tolerations: {} }), 'spec.tolerations: expected a list, found a map'],
   [pod({ overhead: { cpu: '1 core' } }), 'spec.overhead.cpu: expected a quantity'],
   [pod({}, { name: undefined }), 'metadata.name: expected a string, found nothing'],
+  [{ ...pod({}), kind: 'pod' }, 'kind: expected Pod, found "pod"'],
   [{ kind: 'Pod' }, 'apiVersion: expected a string'],
 ])('says which field is wrong, and what was expected (%#)', (value, message) => {
   expect(() => stored(value)).toThrow(message)

@@ -6,15 +6,28 @@ import { allContainers, type PodObject, type PodSpec, type PodTemplate, type Res
 import { bare } from './objects/policy.js'
 import { templatePaths } from './pod-templates.js'
 import { checkShape, valueAt } from './shape-check.js'
-import type { Document } from './source.js'
+import { type Document, InputError } from './source.js'
 import { specDigest } from './spec-digest.js'
 import { SPEC_DIGEST_ANNOTATION } from './well-known.js'
+import { describeValue } from './wording.js'
 
 const typeMeta = fieldsWith({ apiVersion: text, kind: text }, {})
 
+const lettersOf = (kind: string) =>
+  kind
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^a-z0-9]/g, '')
+const KINDS_BY_LETTERS = new Map(Object.keys(KINDS).map((kind) => [lettersOf(kind), kind]))
+
 function kindOfDocument(document: Document): Kind {
-  const { apiVersion, kind } = checkShape(typeMeta, document)
-  return kindOf(apiVersion, kind)
+  const { apiVersion, kind: written } = checkShape(typeMeta, document)
+  const kind = kindOf(apiVersion, written)
+  // Otherwise `kind: node` would be dropped like any kind that scheduling does not read.
+  const meant = kind === 'Other' ? KINDS_BY_LETTERS.get(lettersOf(written)) : undefined
+  if (meant && kindOf(apiVersion, meant) !== 'Other')
+    throw new InputError(`expected ${meant}, found ${describeValue(written)}`, document.source, ['kind'])
+  return kind
 }
 
 /** Runs before any check, so that not even an error can quote a Secret's value. */
