@@ -48,7 +48,8 @@ export function* taintRuleTraps({ kind, object }: Resource): Generator<Warning> 
   const { deviceSelector, taint } = object.spec
   const path = ['spec', 'deviceSelector']
   if (!deviceSelector) {
-    const message = 'a rule without a deviceSelector taints no device; name a driver, pool or device'
+    const message =
+      'a rule without a deviceSelector is documented to taint no device, but Kubernetes 1.34 taints every one; name a driver, pool or device'
     yield { code: 'taint-rule-selects-nothing', path, message }
   } else if (taint.effect === 'NoExecute' && Object.values(deviceSelector).every((part) => part?.length === 0)) {
     const message =
