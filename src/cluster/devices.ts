@@ -106,6 +106,10 @@ export class Devices {
     this.#record(allocation, allocation)
   }
 
+  free(allocation: Allocation): void {
+    this.#record(allocation, undefined)
+  }
+
   /** Counts the pod among the users of its claims, which must have been allocated. */
   reserve(pod: Pod): void {
     for (const { consumers } of this.allocationsOf(pod)) {
@@ -118,7 +122,7 @@ export class Devices {
     for (const allocation of this.allocationsOf(pod)) {
       if (!allocation.consumers.includes(pod.key)) continue
       this.#cluster.journal.remove(allocation.consumers, pod.key)
-      if (allocation.consumers.length === 0) this.#record(allocation, undefined)
+      if (allocation.consumers.length === 0) this.free(allocation)
     }
   }
 

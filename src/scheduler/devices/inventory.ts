@@ -5,7 +5,7 @@ import type { Node } from '../../cluster/node.js'
 import { getOrCreate } from '../../kube/collections.js'
 import type { DeviceTaintRuleObject } from '../../kube/objects/devices.js'
 import type { Taint } from '../../kube/objects/pod.js'
-import { repellingTaints } from '../../kube/tolerations.js'
+import { formatTaint, repellingTaints } from '../../kube/tolerations.js'
 import type { Claim, DeviceFacts } from './allocator.js'
 import { SelectorEvaluator, type Verdict } from './cel/evaluator.js'
 import { type Pool, poolsOn } from './pools.js'
@@ -16,6 +16,10 @@ export interface DeviceTaint extends Taint {
   readonly rule?: string
   /** Set if we cannot tell whether the rule selects this device. */
   readonly uncertain?: boolean
+}
+
+export function describeTaint(taint: DeviceTaint): string {
+  return `${formatTaint(taint)}${taint.rule ? ` (DeviceTaintRule ${taint.rule})` : ''}`
 }
 
 /** The cluster's devices as requests see them: on which nodes, selected by what, and tainted how. */
@@ -81,6 +85,14 @@ export class Inventory implements DeviceFacts {
       ...device.taints,
       ...this.#cluster.objects.list('DeviceTaintRule').flatMap((rule) => this.#taintFrom(rule, device)),
     ])
+  }
+
+  taintsAnyDevice(ruleName: string): boolean {
+    const rule = this.#cluster.objects.get('DeviceTaintRule', ruleName)
+    return (
+      !!rule &&
+      [...this.devices.published().devices.values()].some((device) => this.#taintFrom(rule, device).length > 0)
+    )
   }
 
   /** As in 1.34, a rule without a selector taints every device, and one whose expression fails does not taint it. */

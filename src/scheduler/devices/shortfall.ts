@@ -4,7 +4,7 @@ import { formatTaint } from '../../kube/tolerations.js'
 import { plural } from '../../kube/wording.js'
 import type { Cause } from '../causes.js'
 import type { Description } from '../plugin.js'
-import type { DeviceTaint, Inventory } from './inventory.js'
+import { type DeviceTaint, describeTaint, type Inventory } from './inventory.js'
 import type { PodClaim } from './pod-claims.js'
 import type { Alternative } from './requests.js'
 import { countersLeft, Selection } from './selection.js'
@@ -55,8 +55,7 @@ function taintsAreInTheWay(census: Census): boolean {
 }
 
 function describeTaints(taints: readonly DeviceTaint[]): string {
-  const each = taints.map((taint) => `${formatTaint(taint)}${taint.rule ? ` (DeviceTaintRule ${taint.rule})` : ''}`)
-  return [...new Set(each)].join(' and ')
+  return [...new Set(taints.map(describeTaint))].join(' and ')
 }
 
 function detailOf(census: Census): string {

@@ -15,6 +15,8 @@ import { type Blocker, type Filter, type Plugin, sameOnEveryNode } from '../plug
 
 const MOST_CONSUMERS = 256
 
+export const CLAIM_OUT_OF_REACH = 'resourceclaim not available on the node'
+
 function blocker(reason: string, text: string, rest?: Partial<Blocker>): Blocker {
   return { reason, unresolvable: true, describe: () => sameOnEveryNode(text), ...rest }
 }
@@ -52,7 +54,7 @@ function reachFilter(claims: readonly PodClaim[]): Filter {
     passes: (node) => beyondReach(node).length === 0,
     blockers: (node) =>
       beyondReach(node).map(({ reference }) =>
-        blocker('resourceclaim not available on the node', `claim ${reference.name} already has devices elsewhere`),
+        blocker(CLAIM_OUT_OF_REACH, `claim ${reference.name} already has devices elsewhere`),
       ),
   }
 }

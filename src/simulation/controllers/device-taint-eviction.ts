@@ -1,0 +1,177 @@
+import type { Allocation } from '../../cluster/devices.js'
+import { deviceIdOf } from '../../cluster/devices-model.js'
+import { epochSeconds } from '../../cluster/load.js'
+import type { Node } from '../../cluster/node.js'
+import type { Pod } from '../../cluster/pod.js'
+import { secondsUntilDeviceEviction } from '../../kube/dialects/device-eviction.js'
+import { formatDuration } from '../../kube/duration.js'
+import type { Kind, Resource } from '../../kube/kinds.js'
+import type { AllocatedDevice } from '../../kube/objects/devices.js'
+import { formatTaint, isTolerated, tolerates } from '../../kube/tolerations.js'
+import { type DeviceTaint, describeTaint, Inventory } from '../../scheduler/devices/inventory.js'
+import { requestsOf } from '../../scheduler/devices/requests.js'
+import { withTimeAdded } from '../admission/device-taints.js'
+import type { Controller } from '../controller.js'
+import { Inbox } from '../inbox.js'
+import type { Simulation } from '../simulation.js'
+import { EvictionLoops } from './eviction-loops.js'
+
+const TAINTING_KINDS: (Kind | undefined)[] = ['DeviceTaintRule', 'ResourceSlice', 'DeviceClass']
+
+/** A NoExecute taint on a device that a claim holds. */
+interface Threat {
+  readonly claimKey: string
+  readonly device: AllocatedDevice
+  readonly taint: DeviceTaint
+}
+
+interface Sentence {
+  /** Seconds from the start. It may lie in the past. */
+  readonly at: number
+  readonly reason: string
+}
+
+/** Evicts the pods that use a device with a NoExecute taint, counting from when the taint was added. */
+export class DeviceTaintEviction implements Controller {
+  readonly #sim: Simulation
+  readonly #inventory: Inventory
+  readonly #toJudge: Inbox<Pod>
+  readonly #sentences = new Map<Pod, Sentence>()
+  /** The pods that were given a device which already had the taint. */
+  readonly #latecomers = new Set<Pod>()
+  readonly #loops: EvictionLoops
+  taintsChanged = false
+
+  constructor(sim: Simulation) {
+    this.#sim = sim
+    this.#inventory = sim.cluster.part(Inventory)
+    this.#toJudge = new Inbox(sim.cluster.journal)
+    this.#loops = new EvictionLoops(sim)
+  }
+
+  start(): void {
+    for (const pod of this.#podsAtStake()) this.#toJudge.add(pod)
+  }
+
+  admit(applied: Resource, stored: Resource | undefined): Resource | undefined {
+    return withTimeAdded(applied, stored, this.#sim.cluster.now)
+  }
+
+  objectChanged(before: Resource | undefined, after: Resource | undefined): void {
+    if (TAINTING_KINDS.includes((after ?? before)?.kind)) this.#setTaintsChanged(true)
+    if (after?.kind === 'DeviceTaintRule') this.#announce('Tainted', after)
+    else if (before?.kind === 'DeviceTaintRule') this.#announce('Untainted', before)
+  }
+
+  podBound(pod: Pod): void {
+    if (!pod.shape.spec.resourceClaims || this.#threatsTo(pod).length === 0) return
+    this.#sim.cluster.journal.include(this.#latecomers, pod, true)
+    this.#toJudge.add(pod)
+  }
+
+  run(): boolean {
+    if (this.taintsChanged) {
+      const { workloads } = this.#sim
+      this.#setTaintsChanged(false)
+      for (const pod of this.#podsAtStake()) {
+        workloads.involve(workloads.ownerOf(pod))
+        this.#toJudge.add(pod)
+      }
+    }
+    if (this.#toJudge.isEmpty) return false
+    for (const pod of this.#toJudge.take()) if (pod.node && !pod.terminating) this.#judge(pod, pod.node)
+    return true
+  }
+
+  #setTaintsChanged(value: boolean): void {
+    this.#sim.cluster.journal.set<DeviceTaintEviction, 'taintsChanged'>(this, 'taintsChanged', value)
+  }
+
+  #announce(type: 'Tainted' | 'Untainted', { object: { metadata, spec } }: Resource<'DeviceTaintRule'>): void {
+    this.#sim.record(type, undefined, undefined, describeTaint({ ...spec.taint, rule: metadata.name }))
+    if (type === 'Tainted' && !this.#inventory.taintsAnyDevice(metadata.name))
+      this.#sim.cluster.notes.add('rule-selects-nothing', `DeviceTaintRule ${metadata.name} selects no device.`)
+  }
+
+  /** Those under a threat, and those that were, in order of creation. */
+  #podsAtStake(): Pod[] {
+    const threatened = [...this.#inventory.devices.allocations]
+      .filter((allocation) => this.#threatsIn(allocation).length > 0)
+      .flatMap(({ consumers }) => consumers.flatMap((key) => this.#sim.cluster.podsByKey.get(key) ?? []))
+    return [...threatened, ...this.#sentences.keys()].filter(({ gone }) => !gone).sort((a, b) => a.id - b.id)
+  }
+
+  #threatsIn({ claimKey, devices }: Allocation): Threat[] {
+    return devices.flatMap((device) => {
+      const published = this.#inventory.devices.published().devices.get(deviceIdOf(device))
+      return (published ? this.#inventory.taintsOf(published) : [])
+        .filter(({ effect, uncertain }) => effect === 'NoExecute' && !uncertain)
+        .map((taint) => ({ claimKey, device, taint }))
+    })
+  }
+
+  #threatsTo(pod: Pod): Threat[] {
+    return this.#inventory.devices.allocationsOf(pod).flatMap((allocation) => this.#threatsIn(allocation))
+  }
+
+  #sentenceFor({ device, taint }: Threat): Sentence {
+    const { start } = this.#sim.clock
+    const seconds = secondsUntilDeviceEviction(taint, device.tolerations)
+    const what = `${describeTaint(taint)} on device ${deviceIdOf(device)}`
+    const isTimed = Number.isFinite(seconds) && isTolerated(taint, device.tolerations)
+    return {
+      at: (epochSeconds(taint.timeAdded) ?? start) - start + seconds,
+      reason: isTimed ? `tolerates ${what} for only ${formatDuration(seconds)}` : `does not tolerate ${what}`,
+    }
+  }
+
+  #judge(pod: Pod, node: Node): void {
+    const { cluster, clock } = this.#sim
+    const threats = this.#threatsTo(pod)
+    for (const threat of threats) this.#noteDoubts(threat)
+    const [sentence] = threats
+      .map((threat) => this.#sentenceFor(threat))
+      .filter(({ at }) => Number.isFinite(at))
+      .sort((a, b) => a.at - b.at)
+    if (sentence?.at === this.#sentences.get(pod)?.at) return
+    cluster.journal.put(this.#sentences, pod, sentence)
+    if (!sentence) {
+      this.#loops.reprieve(pod)
+      return
+    }
+    const isLatecomer = this.#latecomers.has(pod)
+    if (isLatecomer && this.#loops.isCaught(pod, node, sentence.reason)) return
+    // A round of being placed and evicted takes some time, however long ago the taint was added.
+    const delay = Math.max(isLatecomer ? 1 : 0, sentence.at - clock.elapsed)
+    if (delay === 0) this.#carryOut(pod, sentence)
+    else clock.after(delay, () => this.#carryOut(pod, sentence))
+  }
+
+  #carryOut(pod: Pod, sentence: Sentence): void {
+    if (this.#sentences.get(pod) !== sentence) return
+    this.#sim.cluster.journal.put(this.#sentences, pod, undefined)
+    const { reason } = sentence
+    this.#sim.pods.terminate(pod, { type: 'Evicted', reason, disruption: 'DeletionByDeviceTaintManager' })
+  }
+
+  /** Where Kubernetes 1.34 is known to depart from what its API documents. */
+  #noteDoubts({ claimKey, device: { request, tolerations = [] }, taint }: Threat): void {
+    const { notes, objects } = this.#sim.cluster
+    const matching = tolerations.filter((toleration) => tolerates(toleration, taint))
+    if (matching.some(({ effect }) => !effect)) {
+      notes.add(
+        'device-toleration-without-effect',
+        `A claim tolerates ${formatTaint(taint)} with no effect given. The API documents that this tolerates, and so ` +
+          "it does here, but Kubernetes 1.34's controller was seen to evict such pods at once. Write effect: NoExecute.",
+      )
+    }
+    if (tolerations.length > 0) return
+    const asked = requestsOf(objects.get('ResourceClaim', claimKey)?.spec).flat()
+    if (!isTolerated(taint, asked.find(({ name }) => name === request)?.tolerations)) return
+    notes.add(
+      'device-tolerations-not-copied',
+      `A claim tolerates ${formatTaint(taint)}, but its stored allocation, which is what eviction reads, does not. ` +
+        'Kubernetes 1.34.3 fails to copy tolerations there.',
+    )
+  }
+}

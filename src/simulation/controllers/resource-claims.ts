@@ -1,0 +1,55 @@
+import { Devices } from '../../cluster/devices.js'
+import { claimKeyOf, claimReferencesOf } from '../../cluster/devices-claims.js'
+import type { Pod } from '../../cluster/pod.js'
+import { CLAIM_OUT_OF_REACH } from '../../scheduler/plugins/dynamic-resources.js'
+import type { Controller } from '../controller.js'
+import { Inbox } from '../inbox.js'
+import type { Simulation } from '../simulation.js'
+
+/** What happens to claims outside a successful scheduling cycle. It runs after the schedulers. */
+export class ResourceClaims implements Controller {
+  readonly #sim: Simulation
+  readonly #devices: Devices
+  readonly #newcomers: Inbox<Pod>
+
+  constructor(sim: Simulation) {
+    this.#sim = sim
+    this.#devices = sim.cluster.part(Devices)
+    this.#newcomers = new Inbox(sim.cluster.journal)
+  }
+
+  start(): void {
+    for (const pod of this.#sim.pods.newcomers) this.podCreated(pod)
+  }
+
+  podCreated(pod: Pod): void {
+    if (pod.shape.spec.resourceClaims) this.#newcomers.add(pod)
+  }
+
+  podBound(pod: Pod): void {
+    if (pod.shape.spec.nodeName) this.#devices.reserve(pod)
+  }
+
+  obstacleTo(pod: Pod): string | undefined {
+    if (!pod.shape.spec.nodeName) return undefined
+    const unmet = claimReferencesOf(pod.shape).find((each) => !this.#devices.allocationOf(claimKeyOf(pod, each)))
+    return unmet && `only the scheduler allocates claim ${unmet.name}, and nodeName bypasses it`
+  }
+
+  run(): boolean {
+    const freed = [...this.#newcomers.take()].filter((pod) => !pod.node && !pod.gone && this.#freeIdleClaims(pod))
+    if (freed.length > 0) this.#sim.queue.wakeAll()
+    return freed.length > 0
+  }
+
+  /** The scheduler takes back devices that nobody uses, if they tie a Pending pod to nodes that it does not fit. */
+  #freeIdleClaims(pod: Pod): boolean {
+    const idle = this.#devices
+      .allocationsOf(pod)
+      .filter(({ nodeSelector, consumers }) => nodeSelector && consumers.every((key) => key === pod.key))
+    const rules = idle.length > 0 ? this.#sim.queue.schedulerFor(pod.shape)?.rulesFor(pod.shape) : undefined
+    if (!rules?.candidates.some((node) => rules.firstBlockers(node)[0]?.reason === CLAIM_OUT_OF_REACH)) return false
+    for (const allocation of idle) this.#devices.free(allocation)
+    return true
+  }
+}
