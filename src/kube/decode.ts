@@ -62,18 +62,17 @@ function slimSpec(spec: PodSpec): void {
 
 type ContainerStatus = NonNullable<NonNullable<PodObject['status']>['containerStatuses']>[number]
 
-function sameAmounts(actual: ResourceList | undefined, asked: ResourceList | undefined): boolean {
-  return actual === undefined || JSON.stringify(actual) === JSON.stringify(asked)
+function sameAmounts(held: ResourceList = {}, asked: ResourceList = {}): boolean {
+  const names = Object.keys(held)
+  return names.length === Object.keys(asked).length && names.every((name) => held[name] === asked[name])
 }
 
 /** A container's status says nothing new unless the container is being resized. */
 function differsFromSpec({ name, resources, allocatedResources }: ContainerStatus, spec: PodSpec): boolean {
-  const asked = allContainers(spec).find((container) => container.name === name)?.resources
-  return !(
-    sameAmounts(allocatedResources, asked?.requests) &&
-    (!resources ||
-      (sameAmounts(resources.requests ?? {}, asked?.requests ?? {}) &&
-        sameAmounts(resources.limits ?? {}, asked?.limits ?? {})))
+  const { requests, limits } = allContainers(spec).find((container) => container.name === name)?.resources ?? {}
+  if (allocatedResources && !sameAmounts(allocatedResources, requests)) return true
+  return (
+    resources !== undefined && !(sameAmounts(resources.requests, requests) && sameAmounts(resources.limits, limits))
   )
 }
 
