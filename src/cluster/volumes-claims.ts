@@ -23,6 +23,11 @@ export function isBound({ metadata, spec, status }: VolumeClaimObject): boolean 
   return completed && Boolean(spec?.volumeName)
 }
 
+/** Whether a claim or volume is meant for several nodes at once. */
+export function isShared({ spec }: VolumeClaimObject | VolumeObject): boolean {
+  return spec?.accessModes?.some((mode) => mode === 'ReadWriteMany' || mode === 'ReadOnlyMany') ?? false
+}
+
 export function requestedBytes({ spec }: VolumeClaimObject): number {
   return toUnits(spec?.resources?.requests?.storage ?? 0)
 }
@@ -31,7 +36,7 @@ export function capacityBytes({ spec }: VolumeObject): number {
   return toUnits(spec?.capacity?.storage ?? 0)
 }
 
-export function waitsForPod(storageClass: StorageClassObject | undefined): storageClass is StorageClassObject {
+export function waitsForPod(storageClass: StorageClassObject | undefined): boolean {
   return storageClass?.volumeBindingMode === 'WaitForFirstConsumer'
 }
 

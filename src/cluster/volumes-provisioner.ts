@@ -6,7 +6,7 @@ import { HOSTNAME_LABEL, ZONE_LABEL } from '../kube/well-known.js'
 import type { Cluster } from './cluster.js'
 import type { Node } from './node.js'
 import { Volumes } from './volumes.js'
-import { classNameOf, requestedBytes } from './volumes-claims.js'
+import { classNameOf, isShared, requestedBytes } from './volumes-claims.js'
 import { driverOf } from './volumes-migration.js'
 import { allowedBy, reachOf } from './volumes-reach.js'
 import { Supplies } from './volumes-supply.js'
@@ -121,9 +121,4 @@ export class Provisioner {
     }
     this.provision(claim, storageClass, node)
   }
-}
-
-/** Whether a claim or volume is meant for several nodes at once. */
-export function isShared({ spec }: VolumeClaimObject | VolumeObject): boolean {
-  return spec?.accessModes?.some((mode) => mode === 'ReadWriteMany' || mode === 'ReadOnlyMany') ?? false
 }

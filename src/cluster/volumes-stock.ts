@@ -46,7 +46,8 @@ function hasAccessModes(volume: VolumeObject, claim: VolumeClaimObject): boolean
   return (claim.spec?.accessModes ?? []).every((mode) => volume.spec?.accessModes?.includes(mode))
 }
 
-export function isSetAsideFor({ spec }: VolumeObject, { metadata }: VolumeClaimObject): boolean {
+export function isSetAsideFor({ spec, status }: VolumeObject, { metadata }: VolumeClaimObject): boolean {
+  if (status?.phase === 'Released') return false
   const { namespace, name, uid } = spec?.claimRef ?? {}
   return namespace === metadata.namespace && name === metadata.name && (!uid || uid === metadata.uid)
 }

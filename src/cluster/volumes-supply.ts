@@ -62,7 +62,7 @@ export class Supplies {
   readonly revision: () => number
   readonly #cluster: Cluster
   readonly #spent = new Map<StorageCapacityObject, number>()
-  readonly #charges = new Map<string, { capacity: StorageCapacityObject; bytes: number }>()
+  readonly #charges = new Map<string, { capacity: StorageCapacityObject; bytes: number; node: Node }>()
   #kept: { index: ClusterIndex; revision: number; byClass: Map<StorageClassObject, Supply> } | undefined
 
   constructor(cluster: Cluster) {
@@ -92,16 +92,16 @@ export class Supplies {
     const capacities = this.of(storageClass).capacitiesOn(node)
     const capacity = capacities.find((each) => this.largestVolume(each) >= bytes) ?? capacities[0]
     if (!capacity) return
-    this.#cluster.journal.put(this.#charges, volumeName, { capacity, bytes })
+    this.#cluster.journal.put(this.#charges, volumeName, { capacity, bytes, node })
     this.#cluster.journal.put(this.#spent, capacity, (this.#spent.get(capacity) ?? 0) + bytes)
     this.#cluster.touch(node)
   }
 
-  /** The caller touches the node of a local volume. */
   refund(volumeName: string): void {
     const charge = this.#charges.get(volumeName)
     if (!charge) return
     this.#cluster.journal.put(this.#charges, volumeName, undefined)
     this.#cluster.journal.put(this.#spent, charge.capacity, (this.#spent.get(charge.capacity) ?? 0) - charge.bytes)
+    this.#cluster.touch(charge.node)
   }
 }

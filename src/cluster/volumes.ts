@@ -16,18 +16,20 @@ const NO_ATTACHMENTS: ReadonlySet<AttachmentObject> = new Set()
 export class Volumes {
   /** Grows when a claim changes under a pod that is on a node, which changes what that node has attached. */
   revision = 0
+  /** The claims, by `namespace/name`, that pods of the dump run with although it has no claims at all. */
+  readonly leftOut: ReadonlySet<string>
   readonly #cluster: Cluster
   readonly #users = new Map<string, Map<Pod, Node>>()
   readonly #mounts = new Map<Node, number>()
   readonly #attachments = new Map<string, Set<AttachmentObject>>()
   readonly #dumped: ReadonlySet<StorageKind>
-  #claimsWereLeftOut: boolean | undefined
 
   constructor(cluster: Cluster) {
     const { objects } = cluster
     this.#cluster = cluster
     this.#dumped = new Set(STORAGE_KINDS.filter((kind) => objects.hasStored(kind)))
     for (const pod of cluster.podsByKey.values()) if (pod.node) this.#count(pod, pod.node, 1)
+    this.leftOut = new Set(this.#dumped.has('PersistentVolumeClaim') ? [] : this.#users.keys())
     cluster.occupancyWatchers.push((pod, node, change) => this.#count(pod, node, change))
     for (const attachment of objects.list('VolumeAttachment')) this.#file(attachment, 1)
     objects.watch('VolumeAttachment', (before, after) => {
@@ -86,14 +88,6 @@ export class Volumes {
     return true
   }
 
-  /** A pod can only have got onto a node with its claims, so a dump that has such pods and no claims left them out. */
-  get claimsWereLeftOut(): boolean {
-    const mountsClaim = (pod: Pod) => pod.stored?.spec.nodeName && claimNamesOf(pod).length > 0
-    this.#claimsWereLeftOut ??=
-      !this.#dumped.has('PersistentVolumeClaim') && [...this.#cluster.podsByKey.values()].some(mountsClaim)
-    return this.#claimsWereLeftOut
-  }
-
   /** Stores a claim, which keeps the place where the user wrote it. */
   putClaim(object: VolumeClaimObject): void {
     const { objects } = this.#cluster
@@ -117,11 +111,7 @@ export class Volumes {
       spec: { ...claim.spec, volumeName: volume.metadata.name },
       status,
     })
-    this.touchHomeOf(volume)
-  }
-
-  /** What a single node has to offer is looked at again only when that node is touched. */
-  touchHomeOf(volume: VolumeObject): void {
+    // What a single node has to offer is looked at again only when that node is touched.
     const { nodes } = reachOf(volume.spec?.nodeAffinity?.required, this.#cluster.index)
     if (nodes.length === 1 && nodes[0]) this.#cluster.touch(nodes[0])
   }

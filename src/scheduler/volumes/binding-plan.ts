@@ -28,7 +28,7 @@ export interface WaitingClaim {
 /** Smallest first, which is the order in which upstream hands out volumes. */
 export function waitingAmong(claims: readonly PodClaim[], cluster: Cluster): WaitingClaim[] {
   const waiting = claims.flatMap(({ claim, storageClass, setAside: volume }) => {
-    if (!claim || claim.spec?.volumeName || !waitsForPod(storageClass)) return []
+    if (!claim || claim.spec?.volumeName || !storageClass || !waitsForPod(storageClass)) return []
     const isOfClass = volume && classNameOf(volume) === storageClass.metadata.name
     return {
       claim,

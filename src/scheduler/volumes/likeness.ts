@@ -43,7 +43,7 @@ export function namelessVolumes(shape: PodShape, cluster: Cluster): (Volume | Li
   const claims = podClaimsOf(shape, cluster)
   if (vetoOf(claims, shape, cluster)) return undefined
   return (spec.volumes ?? []).map((entry) => {
-    const podClaim = podClaimOf(entry, namespace, podName, cluster)
+    const podClaim = podClaimOf(entry, shape, podName, cluster)
     if (!podClaim || cluster.part(Volumes).usersOf(namespace, podClaim.name).size > 0) return entry
     const likeness = likenessOf(podClaim, `<claim ${claims.findIndex(({ name }) => name === podClaim.name)}>`)
     // VolumeZone passes over the labels of an ephemeral volume, but would heed those of its likeness.

@@ -33,22 +33,35 @@ export function mountOf(claim: VolumeClaimObject, volume: VolumeObject | undefin
   return entry
 }
 
-export function podClaimOf(entry: Volume, namespace: string, podName: string, cluster: Cluster): PodClaim | undefined {
+/** The claim that a controller makes along with the pod: for an ephemeral volume, or from a StatefulSet's template. */
+function comingClaim(entry: Volume, name: string, shape: PodShape, podName: string, cluster: Cluster) {
+  const { objects } = cluster
+  const { namespace, controller } = shape
+  if (cluster.part(Volumes).leftOut.has(`${namespace}/${name}`)) return undefined
+  if (entry.ephemeral) {
+    const ownerReferences = [{ kind: 'Pod', name: podName, controller: true }]
+    return claimFrom(entry.ephemeral.volumeClaimTemplate ?? {}, { name, namespace, ownerReferences }, objects)
+  }
+  // A pod of the dump is judged with the claims that it has.
+  if (controller?.kind !== 'StatefulSet' || [...shape.pods].some(({ stored }) => stored)) return undefined
+  const templates = objects.get('StatefulSet', controller.name, namespace)?.spec.volumeClaimTemplates
+  const template = templates?.find(({ metadata }) => metadata?.name === entry.name)
+  return template && claimFrom(template, { name, namespace }, objects)
+}
+
+export function podClaimOf(entry: Volume, shape: PodShape, podName: string, cluster: Cluster): PodClaim | undefined {
   const { objects } = cluster
   const name = claimNameOf(entry, podName)
   if (name === undefined) return undefined
-  const template = entry.ephemeral?.volumeClaimTemplate
-  // An ephemeral volume's claim is made within moments of its pod, so the template can answer for it.
-  const ownerReferences = [{ kind: 'Pod', name: podName, controller: true }]
   const model = modelClaims.get(entry)
   const claim =
     model?.claim ??
-    objects.get('PersistentVolumeClaim', name, namespace) ??
-    (template && claimFrom(template, { name, namespace, ownerReferences }, objects))
+    objects.get('PersistentVolumeClaim', name, shape.namespace) ??
+    comingClaim(entry, name, shape, podName, cluster)
   const volumeName = claim?.spec?.volumeName
   return {
     name,
-    ephemeral: template !== undefined,
+    ephemeral: entry.ephemeral !== undefined,
     claim,
     storageClass: claim && objects.get('StorageClass', classNameOf(claim) ?? ''),
     volume: model?.volume ?? (volumeName ? objects.get('PersistentVolume', volumeName) : undefined),
@@ -60,7 +73,7 @@ export function podClaimOf(entry: Volume, namespace: string, podName: string, cl
 export function podClaimsOf(shape: PodShape, cluster: Cluster, podName = shape.podName ?? ANY_POD): PodClaim[] {
   const claims: PodClaim[] = []
   for (const entry of shape.spec.volumes ?? []) {
-    const claim = podClaimOf(entry, shape.namespace, podName, cluster)
+    const claim = podClaimOf(entry, shape, podName, cluster)
     if (claim && !claims.some(({ name }) => name === claim.name)) claims.push(claim)
   }
   return claims
@@ -94,7 +107,7 @@ export function volumeBlocker(reason: string, text: string, uncertain = false): 
 
 export function missingClaim({ name }: PodClaim, { namespace }: PodShape, cluster: Cluster): Blocker {
   const volumes = cluster.part(Volumes)
-  const uncertain = volumes.claimsWereLeftOut && volumes.cannotTellOf('PersistentVolumeClaim')
+  const uncertain = volumes.leftOut.size > 0 && volumes.cannotTellOf('PersistentVolumeClaim')
   const text = `PersistentVolumeClaim ${namespace}/${name} is in neither the cluster nor the files`
   return volumeBlocker(`persistentvolumeclaim "${name}" not found`, text, uncertain)
 }

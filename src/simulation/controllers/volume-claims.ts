@@ -1,0 +1,163 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import type { Pod } from '../../cluster/pod.js'
+import { Volumes } from '../../cluster/volumes.js'
+import {
+  claimNamesOf,
+  classNameOf,
+  isBound,
+  provisions,
+  waitsForPod,
+  withDefaultClass,
+} from '../../cluster/volumes-claims.js'
+import { Provisioner } from '../../cluster/volumes-provisioner.js'
+import { bestOffer, isSetAsideFor, Stock, suits } from '../../cluster/volumes-stock.js'
+import { Supplies } from '../../cluster/volumes-supply.js'
+import type { Resource } from '../../kube/kinds.js'
+import { controllerOf, type Metadata } from '../../kube/objects/meta.js'
+import type { VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
+import { mountsClaims, podClaimsOf } from '../../scheduler/volumes/pod-claims.js'
+import type { Controller } from '../controller.js'
+import { Inbox } from '../inbox.js'
+import type { Simulation } from '../simulation.js'
+
+/** What the server and its controllers wrote outlives `kubectl apply`. */
+function mergedMetadata(applied: Metadata, stored: Metadata | undefined): Metadata {
+  const annotations = { ...stored?.annotations, ...applied.annotations }
+  return { ...stored, ...applied, annotations, labels: { ...stored?.labels, ...applied.labels } }
+}
+
+/** Makes claims from templates, binds those that wait for no pod, and lets claims and volumes go. */
+export class VolumeClaims implements Controller {
+  readonly #sim: Simulation
+  readonly #cluster: Cluster
+  readonly #volumes: Volumes
+  readonly #toBind: Inbox<Metadata>
+  /** Whether every unbound claim deserves another try. */
+  hasNewStorage = false
+
+  constructor(sim: Simulation) {
+    this.#sim = sim
+    this.#cluster = sim.cluster
+    this.#volumes = sim.cluster.part(Volumes)
+    this.#toBind = new Inbox(sim.cluster.journal)
+  }
+
+  #setNewStorage(value: boolean): void {
+    this.#cluster.journal.set<VolumeClaims, 'hasNewStorage'>(this, 'hasNewStorage', value)
+  }
+
+  start(): void {
+    this.#setNewStorage(true)
+    for (const pod of this.#sim.pods.newcomers) this.podCreated(pod)
+  }
+
+  admit(applied: Resource, stored: Resource | undefined): Resource | undefined {
+    if (applied.kind === 'PersistentVolumeClaim') {
+      const old = stored?.kind === applied.kind ? stored.object : undefined
+      const { metadata, spec } = applied.object
+      const { volumeName, storageClassName } = old?.spec ?? {}
+      const merged = {
+        ...applied.object,
+        metadata: mergedMetadata(metadata, old?.metadata),
+        spec: { storageClassName, ...spec, volumeName: spec?.volumeName || volumeName },
+        status: old?.status,
+      }
+      return { ...applied, object: old ? merged : withDefaultClass(merged, this.#cluster.objects) }
+    }
+    if (applied.kind !== 'PersistentVolume') return undefined
+    const old = stored?.kind === applied.kind ? stored.object : undefined
+    const { metadata, spec } = applied.object
+    const kept = { spec: { ...spec, claimRef: old?.spec?.claimRef ?? spec?.claimRef }, status: old?.status }
+    return { ...applied, object: { ...applied.object, metadata: mergedMetadata(metadata, old?.metadata), ...kept } }
+  }
+
+  podCreated({ shape, name: podName }: Pod): void {
+    if (!mountsClaims(shape)) return
+    for (const { name, claim } of podClaimsOf(shape, this.#cluster, podName)) {
+      if (!claim || this.#cluster.objects.get('PersistentVolumeClaim', name, shape.namespace)) continue
+      this.#volumes.putClaim(claim)
+      this.#toBind.add(claim.metadata)
+    }
+  }
+
+  podGone(pod: Pod): void {
+    if (!mountsClaims(pod.shape)) return
+    for (const name of claimNamesOf(pod)) {
+      const claim = this.#cluster.objects.get('PersistentVolumeClaim', name, pod.shape.namespace)
+      const owner = claim && controllerOf(claim.metadata)
+      const isOwn = owner?.kind === 'Pod' && owner.name === pod.name
+      if (claim && (isOwn || claim.metadata.deletionTimestamp)) this.#deleteOnceUnused(claim)
+    }
+  }
+
+  objectChanged(before: Resource | undefined, after: Resource | undefined): void {
+    if (after?.kind === 'PersistentVolumeClaim') this.#toBind.add(after.object.metadata)
+    else if (after?.kind === 'PersistentVolume' || after?.kind === 'StorageClass') this.#setNewStorage(true)
+    else if (before?.kind === 'PersistentVolumeClaim') this.#deleteOnceUnused(before.object)
+    else if (before?.kind === 'PersistentVolume' && before.object.status?.phase === 'Bound')
+      this.#volumes.putVolume(this.#terminating(before.object))
+  }
+
+  #terminating<T extends VolumeClaimObject | VolumeObject>(object: T): T {
+    const deletionTimestamp = new Date(this.#cluster.now * 1000).toISOString()
+    return { ...object, metadata: { ...object.metadata, deletionTimestamp } }
+  }
+
+  #deleteOnceUnused(claim: VolumeClaimObject): void {
+    const { objects } = this.#cluster
+    const { name, namespace = '' } = claim.metadata
+    if (this.#volumes.usersOf(namespace, name).size > 0) {
+      this.#volumes.putClaim(this.#terminating(claim))
+      return
+    }
+    objects.delete('PersistentVolumeClaim', name, namespace)
+    const volume = isBound(claim) ? objects.get('PersistentVolume', claim.spec?.volumeName ?? '') : undefined
+    if (volume) this.#reclaim(volume)
+  }
+
+  #reclaim(volume: VolumeObject): void {
+    const { metadata, spec } = volume
+    if (spec?.persistentVolumeReclaimPolicy === 'Delete' || metadata.deletionTimestamp) {
+      this.#cluster.objects.delete('PersistentVolume', metadata.name)
+      this.#cluster.part(Supplies).refund(metadata.name)
+    } else {
+      this.#volumes.putVolume({ ...volume, status: { phase: 'Released' } })
+    }
+  }
+
+  /** The volume that exists for a claim, as far as that is not left to the scheduler. */
+  #volumeFor(claim: VolumeClaimObject, waits: boolean): VolumeObject | undefined {
+    const stock = this.#cluster.part(Stock)
+    if (!claim.spec?.volumeName)
+      return stock.setAsideFor(claim) ?? (waits ? undefined : bestOffer(claim, stock.poolsOf(classNameOf(claim) ?? '')))
+    const named = this.#cluster.objects.get('PersistentVolume', claim.spec.volumeName)
+    return named && (named.spec?.claimRef ? isSetAsideFor(named, claim) : suits(named, claim)) ? named : undefined
+  }
+
+  #bind({ name, namespace }: Metadata): void {
+    const { objects } = this.#cluster
+    const stored = objects.get('PersistentVolumeClaim', name, namespace)
+    if (!stored || isBound(stored) || stored.metadata.deletionTimestamp) return
+    // A claim without a class gets the default one even later, as long as it has no volume.
+    const claim = stored.spec?.volumeName ? stored : withDefaultClass(stored, objects)
+    if (claim !== stored) this.#volumes.putClaim(claim)
+
+    const storageClass = objects.get('StorageClass', classNameOf(claim) ?? '')
+    const waits = waitsForPod(storageClass)
+    const volume = this.#volumeFor(claim, waits)
+    if (volume) this.#volumes.bind(claim, volume)
+    else if (storageClass && provisions(storageClass) && !waits && !claim.spec?.volumeName)
+      this.#cluster.part(Provisioner).provisionAtOnce(claim, storageClass)
+    if (objects.get('PersistentVolumeClaim', name, namespace) === stored) return
+    this.#sim.queue.wakeAll()
+    this.#sim.kubelets.retryStranded()
+  }
+
+  run(): boolean {
+    if (this.#toBind.isEmpty && !this.hasNewStorage) return false
+    const waiting = this.hasNewStorage ? this.#cluster.objects.list('PersistentVolumeClaim') : []
+    this.#setNewStorage(false)
+    for (const metadata of [...waiting.map((claim) => claim.metadata), ...this.#toBind.take()]) this.#bind(metadata)
+    return true
+  }
+}
