@@ -51,8 +51,8 @@ export class ClusterIndex {
     return getOrCreate(this.#memos, key, build) as T
   }
 
-  column(key: string, valueOf: (node: Node) => number): Int32Array {
-    return this.memo(key, () => Int32Array.from(this.nodes, valueOf))
+  column(key: string, cellOf: (node: Node) => number): Int32Array {
+    return this.memo(key, () => Int32Array.from(this.nodes, cellOf))
   }
 
   topology(key: string): Topology {

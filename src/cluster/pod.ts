@@ -19,6 +19,8 @@ export class Pod {
   ready = false
   /** Ready for as long as its owner's `minReadySeconds` asks. */
   available = false
+  /** Why it does not run although it has a node: the node is dead, or something that it needs is missing. */
+  obstacle: string | undefined = undefined
   terminating = false
   /** The reason of its `DisruptionTarget` condition. */
   disruption: string | undefined = undefined

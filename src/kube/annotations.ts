@@ -38,3 +38,8 @@ export function digestedAnnotations(annotations: Labels): Record<string, string>
     ]),
   )
 }
+
+/** Whether the annotation is a digest or a mark of ours, which no real object has. */
+export function isOurs(key: string, value: string): boolean {
+  return key.startsWith('stowage.dev/') || value.startsWith(DIGEST_PREFIX)
+}

@@ -106,7 +106,10 @@ export class Api {
 
   /** Reports what exists, then every change, until the returned function is called or the server stops. */
   async watch<T extends KubeObject>(kind: Kind, onChange: (type: string, object: T) => void): Promise<() => void> {
-    const response = await this.#send('GET', `${collectionPath(kind)}?watch=true&resourceVersion=0&timeoutSeconds=86400`)
+    const response = await this.#send(
+      'GET',
+      `${collectionPath(kind)}?watch=true&resourceVersion=0&timeoutSeconds=86400`,
+    )
     const lines = createInterface({ input: response })
     lines.on('error', () => {})
     lines.on('line', (line) => {

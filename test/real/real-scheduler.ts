@@ -117,7 +117,8 @@ export class RealScheduler {
       feasible,
       scores,
       message: message?.split(AFTER_THE_FILTERS)[0],
-      error,
+      // With a feasible node, the error is only that of the refused bind.
+      error: feasible.length > 0 ? undefined : error,
       preemption: preemption && { node: preemption.node, victims: victims.map(nameOf).sort() },
     }
   }

@@ -25,5 +25,18 @@ export async function shrink(scenario: Scenario, differs: (smaller: Scenario) =>
   const withPod = (pod: KubeObject) => ({ ...scenario, probes: [...before, { ...probe, pod }] })
   const withSpec = (fields: [string, unknown][]) => withPod({ ...probe.pod, spec: Object.fromEntries(fields) })
   const simple = withSpec(await fewest(Object.entries(probe.pod.spec ?? {}), (kept) => differs(withSpec(kept))))
-  return { ...simple, objects: await fewest(simple.objects, (objects) => differs({ ...simple, objects })) }
+  const objects = await fewest(
+    simple.objects,
+    async (kept) => canBeAsked(kept) && differs({ ...simple, objects: kept }),
+  )
+  return { ...simple, objects }
+
+  /** A cluster without nodes is bad input, and the scheduler never looks at a pod whose device claim is missing. */
+  function canBeAsked(kept: KubeObject[]): boolean {
+    const pods = JSON.stringify(simple.probes.map(({ pod }) => pod))
+    const isNeeded = ({ kind, metadata }: KubeObject) => kind === 'ResourceClaim' && pods.includes(`"${metadata.name}"`)
+    return (
+      kept.some(({ kind }) => kind === 'Node') && simple.objects.filter(isNeeded).every((claim) => kept.includes(claim))
+    )
+  }
 }

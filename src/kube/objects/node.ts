@@ -1,4 +1,4 @@
-import { fields, fieldsWith, flag, type Infer, integer, list, quantityMap, texts } from './fields.js'
+import { fields, fieldsWith, flag, type Infer, integer, list, quantityMap, text, texts } from './fields.js'
 import { condition, header } from './meta.js'
 import { taint } from './pod.js'
 
@@ -8,6 +8,7 @@ export const node = fieldsWith(header, {
     capacity: quantityMap,
     allocatable: quantityMap,
     conditions: list(condition),
+    nodeInfo: fields({ kubeletVersion: text }),
     images: list(fields({ names: texts, sizeBytes: integer })),
   }),
 })

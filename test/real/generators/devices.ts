@@ -64,7 +64,7 @@ function partitions(dice: Dice): object {
 }
 
 function nodeSlices(dice: Dice, nodeName: string): KubeObject[] {
-  const cards = () => ({ devices: dice.list(1, 5, (index) => gpu(dice, `gpu-${index}`)) })
+  const cards = () => ({ devices: dice.list(1, 8, (index) => gpu(dice, `gpu-${index}`)) })
   return [
     slice(nodeName, GPU, nodeName, 2, { nodeName, ...(dice.chance(30) ? partitions(dice) : cards()) }),
     ...(dice.chance(20) ? [slice(`${nodeName}-stale`, GPU, nodeName, 1, { nodeName, ...cards() })] : []),
@@ -145,7 +145,7 @@ const deviceClass = (name: string, expression: string) =>
   object(DRA, 'DeviceClass', name, { spec: { selectors: selecting(expression) } })
 
 export function devices(dice: Dice, nodes: string[]): Extras {
-  const equipped = dice.some(2, nodes.length, nodes)
+  const equipped = dice.some(Math.max(2, nodes.length - 2), nodes.length, nodes)
   const busy = dice.some(1, 2, equipped)
   return {
     objects: [

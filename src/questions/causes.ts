@@ -1,0 +1,47 @@
+import type { Node } from '../cluster/node.js'
+import type { PodShape } from '../cluster/pod-shape.js'
+import { getOrCreate } from '../kube/collections.js'
+import { UNSCHEDULABLE_TAINT } from '../kube/well-known.js'
+import type { PluginBlocker, Rulebook } from '../scheduler/rulebook.js'
+import { kubeletBlockers } from '../simulation/admission/kubelet.js'
+import type { Simulation } from '../simulation/simulation.js'
+import type { CauseGroup } from './results.js'
+
+export interface BlockedNode {
+  readonly node: Node
+  readonly blockers: readonly PluginBlocker[]
+}
+
+export function blockedNodes(rules: Rulebook, nodes: readonly Node[] = rules.index.nodes): BlockedNode[] {
+  return nodes.map((node) => ({ node, blockers: rules.blockers(node) })).filter(({ blockers }) => blockers.length > 0)
+}
+
+/** For a pod that names its node, and so meets no scheduler. */
+export function blockedOnOwnNode({ cluster }: Simulation, shape: PodShape): BlockedNode[] {
+  const node = cluster.nodesByName.get(shape.spec.nodeName ?? '')
+  const blockers = node ? kubeletBlockers(shape, node, cluster) : []
+  return node && blockers.length > 0 ? [{ node, blockers }] : []
+}
+
+/** A cordon brings its own taint, which would say the same thing twice. */
+function withoutCordonTaint(blockers: readonly PluginBlocker[]): readonly PluginBlocker[] {
+  if (!blockers.some(({ cause }) => cause?.type === 'cordon')) return blockers
+  return blockers.filter(({ cause }) => cause?.type !== 'taint' || cause.taint.key !== UNSCHEDULABLE_TAINT)
+}
+
+/** The nodes that are closest to taking the pod come first: those with fewest causes, then the largest groups. */
+export function groupByCause(blocked: readonly BlockedNode[]): CauseGroup[] {
+  const groups = new Map<string, CauseGroup>()
+  for (const { node, blockers } of blocked) {
+    const described = new Map(
+      withoutCordonTaint(blockers)
+        .map((blocker) => blocker.describe())
+        .map(({ summary, detail }) => [summary, detail]),
+    )
+    const causes = [...described.keys()]
+    getOrCreate(groups, causes.join('\n'), () => ({ nodes: [], causes, details: [...described.values()] })).nodes.push(
+      node.name,
+    )
+  }
+  return [...groups.values()].sort((a, b) => a.causes.length - b.causes.length || b.nodes.length - a.nodes.length)
+}

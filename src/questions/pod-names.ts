@@ -1,0 +1,67 @@
+import type { Pod } from '../cluster/pod.js'
+import { own } from '../kube/collections.js'
+import { keyOf } from '../kube/objects/meta.js'
+import { InputError } from '../kube/source.js'
+import { closest } from '../kube/suggest.js'
+import { listSome } from '../kube/wording.js'
+import type { Simulation } from '../simulation/simulation.js'
+import type { Workload } from '../simulation/workloads/workload.js'
+
+const SHORT_KINDS: Record<string, string> = {
+  po: 'pod',
+  deploy: 'deployment',
+  rs: 'replicaset',
+  sts: 'statefulset',
+  ds: 'daemonset',
+}
+
+/** A workload's Pending pods are the question, or else where one of them runs. */
+function podsToJudge({ allPods }: Workload): Pod[] {
+  const live = allPods.filter((pod) => !pod.terminating)
+  const pending = live.filter((pod) => !pod.node)
+  return pending.length > 0 ? pending : live.slice(0, 1)
+}
+
+/** Without `-n`, a name is looked for in `default`, and then wherever it is unique. */
+function pick<T>(
+  matches: T[],
+  namespaceOf: (match: T) => string,
+  wanted: string,
+  namespace: string | undefined,
+): T | undefined {
+  const local = matches.find((match) => namespaceOf(match) === (namespace ?? 'default'))
+  if (local || namespace) return local
+  const namespaces = [...new Set(matches.map(namespaceOf))].sort()
+  if (namespaces.length > 1)
+    throw new InputError(`${wanted} is in several namespaces (${listSome(namespaces)}); choose one with -n`)
+  return matches[0]
+}
+
+/** The pods that `name`, `namespace/name` or `kind/name` stands for. */
+export function podsNamed({ cluster, workloads }: Simulation, wanted: string, namespace: string | undefined): Pod[] {
+  const exact = cluster.podsByKey.get(wanted)
+  if (exact) return [exact]
+  const [name = '', prefix] = wanted.split('/').reverse()
+  const kind = prefix && (own(SHORT_KINDS, prefix) ?? prefix.toLowerCase().replace(/s?(\..*)?$/, ''))
+
+  const allPods = [...cluster.podsByKey.values()]
+  const namesakes = !kind || kind === 'pod' ? allPods.filter((pod) => pod.name === name) : []
+  const pod = pick(namesakes, ({ shape }) => shape.namespace, wanted, namespace)
+  if (pod) return [pod]
+
+  const named = workloads.all().filter((each) => each.name === name)
+  const inPrefix = named.find((each) => each.namespace === prefix)
+  const ofKind = named.filter((each) => !kind || each.kind.toLowerCase() === kind)
+  const workload = inPrefix ?? pick(ofKind, (each) => each.namespace, wanted, namespace)
+  const pods = workload ? podsToJudge(workload) : []
+  if (pods.length > 0) return pods
+  if (workload) throw new InputError(`${workload.kind} ${keyOf(workload)} has no pods to judge; stowage plan says why`)
+
+  const meant = closest(
+    name,
+    allPods.map((each) => each.name),
+  )
+  throw new InputError(
+    `the cluster has no unfinished pod or workload ${wanted}${meant ? `; did you mean ${meant}?` : ''}`,
+  )
+}

@@ -1,0 +1,47 @@
+import type { Node } from '../cluster/node.js'
+import type { Pod } from '../cluster/pod.js'
+import { isOurs } from '../kube/annotations.js'
+import { digest } from '../kube/digest.js'
+import type { OwnerReference } from '../kube/objects/meta.js'
+import type { Simulation } from '../simulation/simulation.js'
+import { WorkloadResults } from './workload-results.js'
+
+/** An owner that does not exist yet has no uid, and an owner reference needs one. */
+function withUid(owner: OwnerReference, namespace: string): OwnerReference {
+  const hex = digest(`${owner.kind} ${namespace}`) + digest(owner.name)
+  return { ...owner, uid: owner.uid ?? hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-') }
+}
+
+function podObject(pod: Pod, node: Node | undefined, results: WorkloadResults): object {
+  const { namespace, labels, annotations = {}, controller, spec } = pod.shape
+  const written = Object.entries(annotations).filter(([key, value]) => !isOurs(key, value))
+  const reason = spec.schedulingGates?.length ? 'SchedulingGated' : 'Unschedulable'
+  const scheduled =
+    node || pod.disruption ? { status: 'True' } : { status: 'False', reason, message: results.whyPending(pod).message }
+  return {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: {
+      name: pod.name,
+      namespace,
+      labels: Object.keys(labels).length > 0 ? labels : undefined,
+      annotations: written.length > 0 ? Object.fromEntries(written) : undefined,
+      ownerReferences: controller && [withUid(controller, namespace)],
+    },
+    spec: { ...spec, nodeName: node?.name },
+    status: {
+      phase: pod.disruption ? 'Failed' : pod.ready ? 'Running' : 'Pending',
+      conditions: [
+        { type: 'PodScheduled', ...scheduled },
+        ...(pod.disruption ? [{ type: 'DisruptionTarget', status: 'True', reason: pod.disruption }] : []),
+      ],
+    },
+  }
+}
+
+/** The pods that were made, left Pending or disrupted, as Kubernetes objects. */
+export function* resultingObjects(sim: Simulation): Generator<object> {
+  const results = new WorkloadResults(sim)
+  for (const { pod, node } of sim.pods.disrupted) yield podObject(pod, node, results)
+  for (const pod of sim.pods.newcomers) if (!pod.terminating) yield podObject(pod, pod.node, results)
+}

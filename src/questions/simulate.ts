@@ -1,0 +1,73 @@
+import type { Pod } from '../cluster/pod.js'
+import type { Resource } from '../kube/kinds.js'
+import { keyOf } from '../kube/objects/meta.js'
+import type { Drain } from '../simulation/controllers/drains.js'
+import type { Step } from '../simulation/scenario.js'
+import type { Simulation } from '../simulation/simulation.js'
+import { runSteps } from '../simulation/steps.js'
+import { byIdentity } from '../simulation/workloads/workloads.js'
+import type { DrainResult, PodResult, SimulationResult } from './results.js'
+import { type Inputs, setUp } from './setup.js'
+import { isFinding, isInTrouble, WorkloadResults } from './workload-results.js'
+
+export interface SimulateInputs extends Inputs {
+  readonly steps: readonly Step[]
+}
+
+/** The result, and the cluster as it ended, for reports that show more than the result holds. */
+export interface Run {
+  readonly result: SimulationResult
+  readonly sim: Simulation
+}
+
+export function applyStep(resources: readonly Resource[]): Step {
+  return { at: 0, type: 'apply', resources }
+}
+
+export function drainResult({ node, state, startedAt, endedAt, flags, remaining, objections }: Drain): DrainResult {
+  const stuck = remaining.map((pod) => {
+    const objection = objections.get(pod)
+    const reason = objection?.reason ?? `it stays Terminating, since ${node.name} is down`
+    return { pod: pod.key, reason, budgets: objection?.budgets.map(({ metadata }) => keyOf(metadata)) ?? [] }
+  })
+  return { node: node.name, completed: state === 'drained', startedAt, endedAt, flags: [...flags], stuck, fixes: [] }
+}
+
+function podResults(sim: Simulation, results: WorkloadResults): PodResult[] {
+  const podResult = (pod: Pod): PodResult => ({
+    namespace: pod.shape.namespace,
+    name: pod.name,
+    workload: sim.workloads.ownerOf(pod).root.title,
+    node: pod.node?.name ?? null,
+    message: pod.node ? (pod.obstacle ?? null) : results.whyPending(pod).message,
+  })
+  return sim.pods.newcomers.filter((pod) => !pod.terminating).map(podResult)
+}
+
+/** Reads the result off a simulation that has settled. */
+export function resultOf(sim: Simulation): SimulationResult {
+  const { involved, baselines } = sim.workloads
+  const results = new WorkloadResults(sim)
+  const workloads = [...involved].sort(byIdentity).map((workload) => results.of(workload))
+  const bystanders = [...baselines.keys()].filter((workload) => !involved.has(workload) && isInTrouble(workload))
+  const drains = sim.drains.all.map(drainResult)
+  const blocked = sim.drains.all.flatMap(({ remaining, objections }) => remaining.filter((pod) => objections.has(pod)))
+  return {
+    ok: !workloads.some(isFinding) && drains.every(({ completed }) => completed),
+    workloads,
+    alreadyShort: bystanders.sort(byIdentity).map((workload) => results.of(workload)),
+    pods: podResults(sim, results),
+    events: [...sim.events],
+    blocked: [...new Set(blocked.map(({ key }) => key))],
+    drains,
+    notes: sim.cluster.notes.list(),
+  }
+}
+
+/** Runs the steps, and the controllers and schedulers until nothing more changes. A plan is one `applyStep`. */
+export function simulate(inputs: SimulateInputs): Run {
+  const sim = setUp(inputs)
+  sim.start()
+  runSteps(sim, inputs.steps)
+  return { result: resultOf(sim), sim }
+}

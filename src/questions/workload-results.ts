@@ -1,0 +1,137 @@
+import type { Pod } from '../cluster/pod.js'
+import type { PodShape } from '../cluster/pod-shape.js'
+import { compareText, getOrCreate, groupBy } from '../kube/collections.js'
+import type { Refusal } from '../scheduler/message.js'
+import type { Simulation } from '../simulation/simulation.js'
+import { Stage, stageOf } from '../simulation/workloads/stages.js'
+import type { ServingSample, Workload } from '../simulation/workloads/workload.js'
+import { blockedNodes, blockedOnOwnNode, groupByCause } from './causes.js'
+import type { CauseGroup, Problem, WorkloadResult } from './results.js'
+import { locationOf } from './setup.js'
+
+/** Grouping every node's causes takes a look at every node, so a result that is full of trouble does it only so often. */
+const MOST_EXPLAINED = 50
+
+export function isInTrouble(workload: Workload): boolean {
+  return (
+    workload.missing > 0 ||
+    workload.rollout === 'stalled' ||
+    workload.refusal !== undefined ||
+    workload.trouble !== undefined
+  )
+}
+
+/** Whether it would have been in as much trouble without the change. */
+export function isPreexisting(workload: Workload): boolean {
+  const baseline = workload.sim.workloads.baselines.get(workload)
+  if (!baseline || workload.altered || workload.refusal !== undefined) return false
+  return workload.missing <= baseline.missing && (baseline.stalled || workload.rollout !== 'stalled')
+}
+
+function secondsShort(samples: readonly ServingSample[]): number | null {
+  let seconds = 0
+  for (const [position, { at, serving, desired }] of samples.entries()) {
+    if (serving >= desired) continue
+    const next = samples[position + 1]
+    if (!next) return null
+    seconds += next.at - at
+  }
+  return seconds
+}
+
+function zonesOf(pods: readonly Pod[]): Record<string, number> {
+  const counts = new Map<string, number>()
+  for (const { node, terminating } of pods) {
+    const zone = terminating ? undefined : node?.zone
+    if (zone !== undefined) counts.set(zone, (counts.get(zone) ?? 0) + 1)
+  }
+  return Object.fromEntries([...counts].sort(([a], [b]) => compareText(a, b)))
+}
+
+function changeTo({ deleted, origin, altered, isNew }: Workload): WorkloadResult['change'] {
+  if (deleted) return 'deleted'
+  if (!origin) return 'affected'
+  return isNew ? 'new' : altered ? 'changed' : 'unchanged'
+}
+
+/** Reads the end of a run. It remembers what it has worked out, so it is good for one state of the cluster only. */
+export class WorkloadResults {
+  readonly #sim: Simulation
+  readonly #refusals = new Map<PodShape, Refusal>()
+  #explanationsLeft: number
+
+  constructor(sim: Simulation, explanations = MOST_EXPLAINED) {
+    this.#sim = sim
+    this.#explanationsLeft = explanations
+  }
+
+  /** One failure answers for identical siblings. */
+  whyPending(pod: Pod): Refusal {
+    return getOrCreate(this.#refusals, pod.shape, () => this.#sim.whyPending(pod))
+  }
+
+  #causesFor(pod: Pod): CauseGroup[] | undefined {
+    if (this.#explanationsLeft-- <= 0) return undefined
+    const { shape } = pod
+    if (shape.spec.nodeName) return groupByCause(blockedOnOwnNode(this.#sim, shape))
+    const scheduler = this.#sim.queue.schedulerFor(shape)
+    return scheduler?.withoutOwnNomination(pod, () => {
+      const rules = scheduler.rulesFor(shape)
+      // A daemon's pod is for one node; that it fits no other is no news.
+      return groupByCause(
+        blockedNodes(rules, shape.controller?.kind === 'DaemonSet' && rules.shortlist ? rules.candidates : undefined),
+      )
+    })
+  }
+
+  #problemsOf(workload: Workload): Problem[] {
+    const { refusal, trouble, standstill } = workload
+    const byStage = groupBy(workload.allPods, stageOf)
+    const keysOf = (pods: readonly Pod[]) => pods.map(({ key }) => key)
+    const problems: Problem[] = []
+    if (refusal !== undefined) problems.push({ code: 'refused', message: refusal })
+    if (trouble) problems.push(trouble)
+    for (const [message, pods] of groupBy(byStage.get(Stage.pending) ?? [], (pod) => this.whyPending(pod).message)) {
+      const [first] = pods as [Pod]
+      const code = this.whyPending(first).uncertain ? 'cannot-tell' : 'pending'
+      problems.push({ code, message, pods: keysOf(pods), causes: this.#causesFor(first) })
+    }
+    for (const [message = '', pods] of groupBy(byStage.get(Stage.stranded) ?? [], (pod) => pod.obstacle)) {
+      problems.push({ code: 'cannot-start', message, pods: keysOf(pods) })
+    }
+    if (standstill) problems.push({ code: 'standstill', message: standstill })
+    return problems
+  }
+
+  of(workload: Workload): WorkloadResult {
+    const { kind, namespace, name, desired, placed, updated, serving } = workload
+    const inTrouble = isInTrouble(workload)
+    const problems = inTrouble ? this.#problemsOf(workload) : []
+    const codes = new Set(problems.map(({ code }) => code).filter((code) => code !== 'standstill'))
+    const isUnknown = codes.size === 1 && codes.has('cannot-tell')
+    return {
+      kind,
+      namespace,
+      name,
+      ...locationOf(workload.origin),
+      desired,
+      placed,
+      pending: workload.active - placed,
+      updated,
+      rollout: workload.rollout ?? null,
+      verdict: !inTrouble ? 'ok' : codes.has('refused') ? 'refused' : isUnknown ? 'unknown' : 'short',
+      change: changeTo(workload),
+      preexisting: inTrouble && isPreexisting(workload),
+      zones: zonesOf(workload.allPods),
+      fewestServing: serving.reduce((fewest, sample) => Math.min(fewest, sample.serving), workload.available),
+      shortFor: secondsShort(serving),
+      serving: [...serving],
+      problems,
+      fixes: [],
+    }
+  }
+}
+
+export function isFinding({ verdict, preexisting }: WorkloadResult): boolean {
+  return (verdict === 'short' || verdict === 'refused') && !preexisting
+}

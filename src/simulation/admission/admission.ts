@@ -1,0 +1,72 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import { PodShape, type ShapeFields } from '../../cluster/pod-shape.js'
+import { withoutNulls } from '../../kube/collections.js'
+import { defaultPodSpec } from '../../kube/defaults.js'
+import type { PodSpec } from '../../kube/objects/pod.js'
+import { formatPath } from '../../kube/source.js'
+import { podSpecRefusals } from '../../kube/validation/validate.js'
+import type { Settings } from '../settings.js'
+import { mergeLabelKeys } from './label-keys.js'
+import { applyLimitRangeDefaults, limitRangeViolation } from './limit-range.js'
+import { resolvePriority } from './priority.js'
+import { applyRuntimeClass } from './runtime-class.js'
+import { addDefaultTolerations, addExtendedResourceTolerations, managedProvider } from './tolerations.js'
+import { noteMutatingWebhooks } from './webhooks.js'
+
+/** The kinds whose objects change what admission makes of a pod. */
+export const POLICY_KINDS = ['LimitRange', 'RuntimeClass', 'PriorityClass'] as const
+
+export type Admitted = { readonly shape: PodShape; readonly refusal?: undefined } | { readonly refusal: string }
+
+/** What the API server does to a new pod before it stores it. */
+export class Admission {
+  readonly #cluster: Cluster
+  readonly #asked: boolean
+  readonly #provider: string | undefined
+
+  constructor(cluster: Cluster, settings: Settings) {
+    this.#cluster = cluster
+    this.#asked = settings.admission?.includes('ExtendedResourceToleration') ?? false
+    this.#provider = managedProvider(cluster.nodesByName.values())
+  }
+
+  #tolerateExtendedResources(spec: PodSpec): void {
+    if (!this.#asked && !this.#provider) return
+    if (!addExtendedResourceTolerations(spec) || this.#asked) return
+    this.#cluster.notes.add(
+      'extended-resource-toleration',
+      `The nodes are ${this.#provider}'s, so a pod that asks for an extended resource such as a GPU gets a toleration for the taint of that name (ExtendedResourceToleration).`,
+    )
+  }
+
+  admit(written: ShapeFields): Admitted {
+    const { objects } = this.#cluster
+    const spec = withoutNulls(written.spec) as PodSpec
+    const limitRanges = objects.list('LimitRange', written.namespace)
+
+    defaultPodSpec(spec)
+    applyLimitRangeDefaults(spec, limitRanges)
+    addDefaultTolerations(spec)
+    this.#tolerateExtendedResources(spec)
+    const refusal =
+      resolvePriority(spec, this.#cluster) ??
+      applyRuntimeClass(spec, this.#cluster) ??
+      (limitRanges.length > 0 ? newlyInvalid(written.spec, spec) : undefined) ??
+      limitRangeViolation(spec, limitRanges)
+    if (refusal) return { refusal }
+
+    mergeLabelKeys(spec, written.labels)
+    noteMutatingWebhooks(written, this.#cluster)
+    return { shape: new PodShape({ ...written, spec }) }
+  }
+}
+
+/** A default limit can end up below a request. Faults that the template had before are not admission's to report. */
+function newlyInvalid(written: PodSpec, admitted: PodSpec): string | undefined {
+  const describe = (spec: PodSpec) =>
+    podSpecRefusals(spec).map(({ path, message }) => `${formatPath(path)}: ${message}`)
+  const faults = describe(admitted)
+  const old = faults.length > 0 ? describe(written) : []
+  const fresh = faults.find((fault) => !old.includes(fault))
+  return fresh && `with the defaults of a LimitRange, ${fresh}`
+}

@@ -1,0 +1,24 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import type { Node } from '../../cluster/node.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import { nodeAffinity } from '../../scheduler/plugins/node-affinity.js'
+import { nodePorts } from '../../scheduler/plugins/node-ports.js'
+import { nodeResourcesFit } from '../../scheduler/plugins/node-resources-fit.js'
+import { taintToleration } from '../../scheduler/plugins/taint-toleration.js'
+import { type PluginBlocker, Rulebook } from '../../scheduler/rulebook.js'
+
+const KUBELET_CHECKS = {
+  plugins: [taintToleration, nodeAffinity(), nodePorts, nodeResourcesFit()].map((plugin) => ({
+    plugin,
+    filters: true,
+    weight: 0,
+  })),
+  preempts: false,
+}
+
+/** Why a kubelet would reject a pod that names its node. It minds neither cordons nor NoSchedule, nor other pods' rules. */
+export function kubeletBlockers(shape: PodShape, node: Node, cluster: Cluster): PluginBlocker[] {
+  return new Rulebook(shape, KUBELET_CHECKS, cluster)
+    .blockers(node)
+    .filter(({ cause }) => cause?.type !== 'taint' || cause.taint.effect === 'NoExecute')
+}

@@ -1,0 +1,74 @@
+import { own } from '../../kube/collections.js'
+import { allContainers, type PodSpec, type ResourceList } from '../../kube/objects/pod.js'
+import type { LimitRangeItem, LimitRangeObject } from '../../kube/objects/policy.js'
+import { amountOf, formatAmount, toMillis } from '../../kube/quantity.js'
+import { type Amounts, podLimits, podRequests } from '../../kube/requests.js'
+
+function itemsOfType(range: LimitRangeObject, type: string): LimitRangeItem[] {
+  return (range.spec?.limits ?? []).filter((item) => item.type === type)
+}
+
+export function applyLimitRangeDefaults(spec: PodSpec, ranges: readonly LimitRangeObject[]): void {
+  for (const range of ranges) {
+    // A range's own defaults: the maximum stands in for the limit; the limit, or else the minimum, for the request.
+    const items = itemsOfType(range, 'Container')
+    const limits: ResourceList = Object.assign({}, ...items.flatMap((item) => [item.max, item.default]))
+    const requests: ResourceList = Object.assign(
+      {},
+      ...items.flatMap((item) => [item.min, item.max, item.default, item.defaultRequest]),
+    )
+    for (const container of items.length > 0 ? allContainers(spec) : []) {
+      const written = container.resources
+      container.resources = {
+        ...written,
+        limits: { ...limits, ...written?.limits },
+        requests: { ...requests, ...written?.requests },
+      }
+    }
+  }
+}
+
+function amountsOf(list: ResourceList = {}): Amounts {
+  return new Map(Object.entries(list).map(([resource, quantity]) => [resource, amountOf(resource, quantity)]))
+}
+
+function violation(item: LimitRangeItem, requests: Amounts, limits: Amounts): string | undefined {
+  for (const resource of Object.keys({ ...item.min, ...item.max, ...item.maxLimitRequestRatio })) {
+    const [request, limit] = [requests.get(resource), limits.get(resource)]
+    const [min, max, ratio] = [item.min, item.max, item.maxLimitRequestRatio].map((list) => own(list, resource))
+    const found = (side: string, amount: number | undefined) =>
+      amount === undefined ? `it has no ${side}` : `its ${side} is ${formatAmount(resource, amount)}`
+
+    if (min !== undefined && (request ?? -1) < amountOf(resource, min)) {
+      return `must request at least ${min} ${resource}, but ${found('request', request)}`
+    }
+    if (max !== undefined && (limit === undefined || limit > amountOf(resource, max))) {
+      return `must be limited to at most ${max} ${resource}, but ${found('limit', limit)}`
+    }
+    if (max !== undefined && (request ?? 0) > amountOf(resource, max)) {
+      return `may request at most ${max} ${resource}, but ${found('request', request)}`
+    }
+    if (ratio !== undefined && (!request || !limit || (limit / request) * 1000 > toMillis(ratio))) {
+      return `may have a ${resource} limit of at most ${ratio} times its request, but ${found('request', request)} and ${found('limit', limit)}`
+    }
+  }
+  return undefined
+}
+
+export function limitRangeViolation(spec: PodSpec, ranges: readonly LimitRangeObject[]): string | undefined {
+  for (const range of ranges) {
+    const blame = (who: string, problem: string) => `LimitRange ${range.metadata.name}: ${who} ${problem}`
+    for (const item of itemsOfType(range, 'Container')) {
+      for (const { name, resources } of allContainers(spec)) {
+        const problem = violation(item, amountsOf(resources?.requests), amountsOf(resources?.limits))
+        if (problem) return blame(`container ${name}`, problem)
+      }
+    }
+    for (const item of itemsOfType(range, 'Pod')) {
+      const bare = { ...spec, overhead: undefined }
+      const problem = violation(item, podRequests(bare), podLimits(bare))
+      if (problem) return blame('the pod', problem)
+    }
+  }
+  return undefined
+}

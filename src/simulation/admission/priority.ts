@@ -1,0 +1,38 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import type { ObjectStore } from '../../cluster/store.js'
+import type { PodSpec } from '../../kube/objects/pod.js'
+import type { PriorityClassObject } from '../../kube/objects/policy.js'
+
+const DEFAULT_POLICY = 'PreemptLowerPriority'
+
+/** If a race has left several defaults, the lowest counts. */
+export function defaultPriorityClass(objects: ObjectStore): PriorityClassObject | undefined {
+  const defaults = objects.list('PriorityClass').filter((each) => each.globalDefault)
+  return defaults.sort((a, b) => (a.value ?? 0) - (b.value ?? 0))[0]
+}
+
+/** Fills in the priority and the preemption policy, or says why the pod is refused. */
+export function resolvePriority(spec: PodSpec, { objects, notes }: Cluster): string | undefined {
+  const name = spec.priorityClassName
+  const found = name ? objects.get('PriorityClass', name) : defaultPriorityClass(objects)
+  if (name && !found) {
+    if (objects.list('PriorityClass').every(({ metadata }) => metadata.name.startsWith('system-'))) {
+      notes.add(
+        'no-priority-classes',
+        `PriorityClass ${name} is in neither input. If the cluster has it, add priorityclasses to the dump.`,
+      )
+    }
+    return `no PriorityClass with name ${name} was found`
+  }
+
+  const [priority, policy] = [found?.value ?? 0, found?.preemptionPolicy ?? DEFAULT_POLICY]
+  if ((spec.priority ?? priority) !== priority)
+    return `priority ${spec.priority} is not the ${priority} that its PriorityClass gives`
+  if ((spec.preemptionPolicy ?? policy) !== policy) {
+    return `preemptionPolicy ${spec.preemptionPolicy} is not the ${policy} that its PriorityClass gives`
+  }
+  spec.priority = priority
+  spec.preemptionPolicy = policy
+  if (found) spec.priorityClassName = found.metadata.name
+  return undefined
+}

@@ -1,0 +1,61 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import { own } from '../../kube/collections.js'
+import type { PodSpec, ResourceList, Toleration } from '../../kube/objects/pod.js'
+import { toNanos } from '../../kube/quantity.js'
+
+function areEqual(a: ResourceList, b: ResourceList): boolean {
+  return Object.keys({ ...a, ...b }).every(
+    (resource) => toNanos(own(a, resource) ?? -1) === toNanos(own(b, resource) ?? -1),
+  )
+}
+
+/** Adds the class's overhead, node selector and tolerations, or says why the pod is refused. */
+export function applyRuntimeClass(spec: PodSpec, { objects, notes }: Cluster): string | undefined {
+  const name = spec.runtimeClassName
+  const found = name ? objects.get('RuntimeClass', name) : undefined
+  if (name && !found) {
+    if (objects.count('RuntimeClass') === 0) {
+      notes.add(
+        'no-runtime-classes',
+        `RuntimeClass ${name} is in neither input. If the cluster has it, add runtimeclasses to the dump.`,
+      )
+    }
+    return `RuntimeClass ${name} was not found`
+  }
+
+  const overhead = found?.overhead?.podFixed
+  if (Object.keys(spec.overhead ?? {}).length > 0 && !areEqual(spec.overhead ?? {}, overhead ?? {})) {
+    return "overhead is set, and is not that of the pod's RuntimeClass"
+  }
+  if (overhead) spec.overhead = overhead
+
+  const { nodeSelector, tolerations = [] } = found?.scheduling ?? {}
+  for (const [key, value] of Object.entries(nodeSelector ?? {})) {
+    const written = own(spec.nodeSelector, key) ?? value
+    if (written !== value)
+      return `nodeSelector ${key}=${written} conflicts with ${key}=${value} of RuntimeClass ${name}`
+  }
+  if (nodeSelector) spec.nodeSelector = { ...nodeSelector, ...spec.nodeSelector }
+  if (tolerations.length > 0) spec.tolerations = withoutRedundant([...(spec.tolerations ?? []), ...tolerations])
+  return undefined
+}
+
+/** Whether `wide` tolerates all that `narrow` does, and for at least as long. */
+function covers(wide: Toleration, narrow: Toleration): boolean {
+  const anyValue = wide.operator === 'Exists'
+  const sameOperator = (wide.operator || 'Equal') === (narrow.operator || 'Equal')
+  const forEver = Number.POSITIVE_INFINITY
+  return (
+    ((wide.key ?? '') === (narrow.key ?? '') || (!wide.key && anyValue)) &&
+    (!wide.effect || wide.effect === narrow.effect) &&
+    (wide.tolerationSeconds ?? forEver) >= (narrow.tolerationSeconds ?? forEver) &&
+    (anyValue || (sameOperator && (wide.value ?? '') === (narrow.value ?? '')))
+  )
+}
+
+/** This merge matters for eviction, where the first matching toleration decides: a wider, later one moves up. */
+function withoutRedundant(tolerations: Toleration[]): Toleration[] {
+  return tolerations.filter((each, position) =>
+    tolerations.every((other, at) => at === position || !covers(other, each) || (at > position && covers(each, other))),
+  )
+}

@@ -1,0 +1,138 @@
+import type { Node } from '../../cluster/node.js'
+import type { Pod } from '../../cluster/pod.js'
+import { plural } from '../../kube/wording.js'
+import type { Controller } from '../controller.js'
+import type { Simulation } from '../simulation.js'
+import { isMirror } from '../workloads/bare-pod.js'
+import type { Objection } from './disruption-budgets.js'
+
+export interface Drain {
+  readonly node: Node
+  /** The nodes that the same command cordons before it drains any. */
+  readonly together: readonly Node[]
+  state: 'queued' | 'running' | 'drained' | 'gave-up'
+  /** The pods that it set out to evict, and that have not gone yet. */
+  remaining: readonly Pod[]
+  /** The last objection to each pod that it has not got to evict. */
+  readonly objections: Map<Pod, Objection>
+  /** Those without which `kubectl drain` would have refused. */
+  flags: readonly string[]
+  startedAt: number
+  endedAt: number
+}
+
+function isDaemon({ shape }: Pod): boolean {
+  return shape.controller?.kind === 'DaemonSet'
+}
+
+function flagsNeededFor(pods: readonly Pod[]): string[] {
+  const evicted = pods.filter((pod) => !isDaemon(pod))
+  return [
+    ...(pods.some(isDaemon) ? ['--ignore-daemonsets'] : []),
+    ...(evicted.some(({ shape }) => shape.spec.volumes?.some((volume) => volume.emptyDir))
+      ? ['--delete-emptydir-data']
+      : []),
+    ...(evicted.some(({ shape }) => !shape.controller) ? ['--force'] : []),
+  ]
+}
+
+/** `kubectl drain --ignore-daemonsets --delete-emptydir-data --force`, for one node after another. */
+export class Drains implements Controller {
+  readonly #sim: Simulation
+  readonly all: Drain[] = []
+  /** The place in `all` of the first drain that has not ended. */
+  position = 0
+
+  constructor(sim: Simulation) {
+    this.#sim = sim
+  }
+
+  add(nodes: readonly Node[]): void {
+    for (const node of nodes) {
+      const together = node === nodes[0] ? nodes : [node]
+      const drain: Drain = {
+        node,
+        together,
+        state: 'queued',
+        remaining: [],
+        objections: new Map(),
+        flags: [],
+        startedAt: 0,
+        endedAt: 0,
+      }
+      this.#sim.cluster.journal.push(this.all, drain)
+    }
+  }
+
+  #begin(drain: Drain): void {
+    const sim = this.#sim
+    const { journal } = sim.cluster
+    const pods = drain.node.pods.filter((pod) => !isMirror(pod))
+    for (const node of drain.together)
+      if (sim.cluster.nodesByName.has(node.name)) sim.nodeLifecycle.setCordon(node, true)
+    for (const pod of drain.node.pods) sim.workloads.involve(sim.workloads.ownerOf(pod))
+    journal.set(drain, 'state', 'running')
+    journal.set(drain, 'startedAt', sim.clock.elapsed)
+    journal.set(drain, 'flags', flagsNeededFor(pods))
+    journal.set(
+      drain,
+      'remaining',
+      pods.filter((pod) => !isDaemon(pod)),
+    )
+    sim.record(
+      'DrainStarted',
+      undefined,
+      drain.node,
+      drain.flags.length > 0 ? `needs ${drain.flags.join(' ')}` : undefined,
+    )
+  }
+
+  #end(drain: Drain, state: 'drained' | 'gave-up'): void {
+    const sim = this.#sim
+    const { journal } = sim.cluster
+    journal.set(drain, 'state', state)
+    journal.set(drain, 'endedAt', sim.clock.elapsed)
+    journal.set<Drains, 'position'>(this, 'position', this.position + 1)
+    if (state === 'drained') sim.record('Drained', undefined, drain.node)
+    else sim.record('DrainGaveUp', undefined, drain.node, `${plural(drain.remaining.length, 'pod')} left`)
+  }
+
+  /** Returns whether the pod was evicted. */
+  #tryToEvict(drain: Drain, pod: Pod): boolean {
+    const sim = this.#sim
+    const earlier = drain.objections.get(pod)
+    if (pod.terminating || earlier?.isFinal) return false
+    const objection = sim.budgets.objectionToEvicting(pod)
+    if (objection && !earlier) sim.record('EvictionBlocked', pod, drain.node, objection.reason)
+    if (objection?.reason !== earlier?.reason) sim.cluster.journal.put(drain.objections, pod, objection)
+    if (!objection) sim.pods.terminate(pod, { type: 'Evicted', reason: 'drained', disruption: 'EvictionByEvictionAPI' })
+    return !objection
+  }
+
+  run(): boolean {
+    const drain = this.all[this.position]
+    if (!drain) return false
+    const isNew = drain.state === 'queued'
+    if (isNew) this.#begin(drain)
+    // Whoever uncordons a node has stopped its drain.
+    const evicted = drain.node.unschedulable ? drain.remaining.filter((pod) => this.#tryToEvict(drain, pod)) : []
+    if (drain.remaining.some((pod) => pod.gone)) {
+      this.#sim.cluster.journal.set(
+        drain,
+        'remaining',
+        drain.remaining.filter((pod) => !pod.gone),
+      )
+    }
+    if (drain.remaining.length === 0) this.#end(drain, 'drained')
+    else if (!drain.node.unschedulable && drain.remaining.some((pod) => !pod.terminating)) this.#end(drain, 'gave-up')
+    return isNew || evicted.length > 0 || drain.state !== 'running'
+  }
+
+  /** A drain that is stuck waits for a later step to help, unless it would hold up another. */
+  idle(isFinal: boolean): boolean {
+    const drain = this.all[this.position]
+    if (!drain || (!isFinal && this.position === this.all.length - 1)) return false
+    this.#end(drain, 'gave-up')
+    return true
+  }
+}

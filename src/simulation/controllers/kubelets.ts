@@ -1,0 +1,159 @@
+import { epochSeconds } from '../../cluster/load.js'
+import type { Node } from '../../cluster/node.js'
+import type { Pod } from '../../cluster/pod.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import type { Refusal } from '../../scheduler/message.js'
+import { kubeletBlockers } from '../admission/kubelet.js'
+import type { Controller } from '../controller.js'
+import { Inbox } from '../inbox.js'
+import { DEFAULT_STARTUP } from '../settings.js'
+import type { Simulation } from '../simulation.js'
+
+const DEFAULT_GRACE_SECONDS = 30
+
+function graceOf({ spec }: PodShape): number {
+  return spec.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS
+}
+
+/** Starts and stops pods, and admits those that name their node. */
+export class Kubelets implements Controller {
+  readonly #sim: Simulation
+  readonly #selfPlaced: Inbox<Pod>
+  readonly #rejected = new Map<Pod, string>()
+  readonly #stranded: Inbox<Pod>
+  readonly #toRetry: Inbox<Pod>
+
+  constructor(sim: Simulation) {
+    this.#sim = sim
+    this.#selfPlaced = new Inbox(sim.cluster.journal)
+    this.#stranded = new Inbox(sim.cluster.journal)
+    this.#toRetry = new Inbox(sim.cluster.journal)
+  }
+
+  start(): void {
+    const { cluster, clock } = this.#sim
+    for (const node of cluster.nodes) {
+      if (!node.alive) this.nodeDied(node)
+      for (const pod of node.alive ? node.pods : []) {
+        // A pod whose containers are still being made will come up. One that runs and is not Ready stays so.
+        if (pod.stored?.status?.phase === 'Pending' && !pod.ready) this.#startUp(pod)
+      }
+    }
+    for (const pod of cluster.podsByKey.values()) {
+      if (!pod.terminating) continue
+      const deadline = epochSeconds(pod.stored?.metadata.deletionTimestamp) ?? 0
+      this.stop(pod, Math.min(graceOf(pod.shape), deadline - clock.start))
+    }
+  }
+
+  podCreated(pod: Pod): void {
+    if (pod.shape.spec.nodeName) this.#selfPlaced.add(pod)
+  }
+
+  podBound(pod: Pod): void {
+    this.#sim.cluster.journal.set(pod, 'startedAt', this.#sim.cluster.now)
+    this.#startUp(pod)
+  }
+
+  #obstacleTo(pod: Pod): string | undefined {
+    if (!pod.node?.alive) return `node ${pod.node?.name} is down`
+    for (const controller of this.#sim.controllers) {
+      const obstacle = controller.obstacleTo?.(pod)
+      if (obstacle) return obstacle
+    }
+    return undefined
+  }
+
+  #startUp(pod: Pod): void {
+    const { cluster, clock, pods, settings } = this.#sim
+    if (pod.terminating) return
+    const obstacle = this.#obstacleTo(pod)
+    if (obstacle !== pod.obstacle) pods.change(pod, () => cluster.journal.set(pod, 'obstacle', obstacle))
+    if (!obstacle) clock.after(settings.startup ?? DEFAULT_STARTUP, () => this.#becomeReady(pod))
+    else if (pod.node?.alive) this.#stranded.add(pod)
+  }
+
+  #becomeReady(pod: Pod): void {
+    if (pod.terminating || pod.obstacle) return
+    const { cluster, clock, pods, workloads } = this.#sim
+    const { minReadySeconds } = workloads.ownerOf(pod)
+    pods.change(pod, () => {
+      cluster.journal.set(pod, 'ready', true)
+      cluster.journal.set(pod, 'available', minReadySeconds === 0)
+    })
+    if (minReadySeconds === 0) return
+    clock.after(minReadySeconds, () => {
+      if (pod.ready && !pod.terminating) pods.change(pod, () => cluster.journal.set(pod, 'available', true))
+    })
+  }
+
+  /** A terminating pod goes after its grace period, but only a live kubelet can confirm that. */
+  stop(pod: Pod, seconds = graceOf(pod.shape)): void {
+    const { clock, pods } = this.#sim
+    if (!pod.node || graceOf(pod.shape) === 0) pods.remove(pod)
+    else if (pod.node.alive) clock.after(seconds, () => pod.node?.alive && pods.remove(pod))
+  }
+
+  nodeDied(node: Node): void {
+    const { cluster, pods } = this.#sim
+    for (const pod of node.pods) {
+      pods.change(pod, () => {
+        cluster.journal.set(pod, 'obstacle', this.#obstacleTo(pod))
+        cluster.journal.set(pod, 'ready', false)
+        cluster.journal.set(pod, 'available', false)
+      })
+    }
+  }
+
+  nodeRecovered(node: Node): void {
+    for (const pod of [...node.pods]) {
+      if (pod.terminating) this.#sim.pods.remove(pod)
+      else this.#startUp(pod)
+    }
+  }
+
+  retryStranded(): void {
+    for (const pod of this.#stranded.take()) this.#toRetry.add(pod)
+  }
+
+  podGone(): void {
+    this.retryStranded()
+  }
+
+  objectChanged(): void {
+    this.retryStranded()
+  }
+
+  /** Why a pod that names its node would not run there. */
+  rejectionOf(shape: PodShape): string | undefined {
+    const { cluster } = this.#sim
+    const node = cluster.nodesByName.get(shape.spec.nodeName ?? '')
+    if (!node) return `The pod names node ${shape.spec.nodeName}, which does not exist.`
+    const faults = kubeletBlockers(shape, node, cluster).map((blocker) => blocker.describe().detail)
+    return faults.length > 0 ? `The kubelet of ${node.name} rejects the pod: ${faults.join('; ')}.` : undefined
+  }
+
+  #admit(pod: Pod): void {
+    const sim = this.#sim
+    const node = sim.cluster.nodesByName.get(pod.shape.spec.nodeName ?? '')
+    const rejection = this.rejectionOf(pod.shape)
+    if (node && !rejection) {
+      sim.pods.bind(pod, node, undefined)
+    } else {
+      sim.cluster.journal.put(this.#rejected, pod, rejection)
+      sim.record('Unschedulable', pod, node, rejection)
+    }
+  }
+
+  run(): boolean {
+    if (this.#selfPlaced.isEmpty && this.#toRetry.isEmpty) return false
+    for (const pod of this.#selfPlaced.take()) if (!pod.gone) this.#admit(pod)
+    for (const pod of this.#toRetry.take()) if (pod.obstacle) this.#startUp(pod)
+    return true
+  }
+
+  whyPending(pod: Pod): Refusal | undefined {
+    const message = this.#rejected.get(pod)
+    return message === undefined ? undefined : { message, uncertain: false }
+  }
+}

@@ -1,0 +1,195 @@
+import type { Node } from '../../cluster/node.js'
+import type { Pod } from '../../cluster/pod.js'
+import { groupBy } from '../../kube/collections.js'
+import { formatTaint } from '../../kube/tolerations.js'
+import { OLD_REGION_LABEL, OUT_OF_SERVICE_TAINT, REGION_LABEL, UNREACHABLE_TAINT } from '../../kube/well-known.js'
+import { CORDON_TAINT } from '../../scheduler/plugins/node-unschedulable.js'
+import type { Controller } from '../controller.js'
+import { Inbox } from '../inbox.js'
+import type { Simulation } from '../simulation.js'
+
+// kube-controller-manager's defaults.
+const MONITOR_GRACE_SECONDS = 50
+const SECONDS_BETWEEN_NODES = 10
+const SECONDS_BETWEEN_NODES_IN_UNHEALTHY_ZONE = 100
+const UNHEALTHY_ZONE_SHARE = 0.55
+const LARGE_ZONE_SIZE = 50
+
+const EXCLUDE_LABEL = 'node.kubernetes.io/exclude-disruption'
+
+function zoneOf(node: Node): string {
+  return `${node.label(REGION_LABEL) ?? node.label(OLD_REGION_LABEL) ?? ''}/${node.zone ?? ''}`
+}
+
+function wasUnready({ object }: Node): boolean {
+  return object.status?.conditions?.some(({ type, status }) => type === 'Ready' && status !== 'True') ?? false
+}
+
+/** What happens to nodes: cordons, failures with their taints, recoveries, deletions. */
+export class NodeLifecycle implements Controller {
+  readonly #sim: Simulation
+  /** The nodes that the control plane knows to be down. */
+  readonly #unready = new Set<Node>()
+  readonly #failedAt = new Map<Node, number>()
+  /** By zone: the dead nodes whose pods are not being evicted yet, and the time from which the next may be. */
+  readonly #waiting = new Map<string, readonly Node[]>()
+  readonly #nextTurn = new Map<string, number>()
+  readonly #zonesToServe: Inbox<string>
+  readonly #toCollect: Inbox<Pod>
+
+  constructor(sim: Simulation) {
+    this.#sim = sim
+    this.#zonesToServe = new Inbox(sim.cluster.journal)
+    this.#toCollect = new Inbox(sim.cluster.journal)
+  }
+
+  start(): void {
+    for (const node of this.#sim.cluster.nodes) {
+      if (wasUnready(node)) this.#unready.add(node)
+      this.nodeChanged(node)
+    }
+  }
+
+  setCordon(node: Node, cordoned: boolean): void {
+    if (node.unschedulable === cordoned) return
+    const sim = this.#sim
+    const others = node.taints.filter(({ key }) => key !== CORDON_TAINT.key)
+    sim.cluster.setTaints(node, cordoned ? [...others, CORDON_TAINT] : others, cordoned)
+    sim.record(cordoned ? 'Cordoned' : 'Uncordoned', undefined, node)
+    sim.nodeChanged(node, !cordoned)
+  }
+
+  /** Its pods stop serving at once. The control plane notices after the grace period, and until then still uses it. */
+  fail(node: Node): void {
+    if (!node.alive) return
+    const sim = this.#sim
+    const { clock, cluster, settings } = sim
+    const failedAt = clock.elapsed
+    const ifStillDown = (action: () => void) => () => this.#failedAt.get(node) === failedAt && action()
+    cluster.journal.set(node, 'alive', false)
+    cluster.journal.put(this.#failedAt, node, failedAt)
+    sim.record('NodeFailed', undefined, node)
+    sim.kubelets.nodeDied(node)
+    clock.after(
+      MONITOR_GRACE_SECONDS,
+      ifStillDown(() => this.#notice(node)),
+    )
+    if (settings.deleteDeadNodesAfter !== undefined)
+      clock.after(
+        settings.deleteDeadNodesAfter,
+        ifStillDown(() => this.delete(node)),
+      )
+  }
+
+  #notice(node: Node): void {
+    const { journal } = this.#sim.cluster
+    const zone = zoneOf(node)
+    journal.include(this.#unready, node, true)
+    journal.put(this.#waiting, zone, [...(this.#waiting.get(zone) ?? []), node])
+    this.#zonesToServe.add(zone)
+    this.#taint(node, 'NoSchedule')
+  }
+
+  #taint(node: Node, effect: string): void {
+    const taint = { key: UNREACHABLE_TAINT, effect }
+    this.#sim.record('Tainted', undefined, node, formatTaint(taint))
+    this.#sim.taint(node, taint)
+  }
+
+  #forget(node: Node): void {
+    const { journal } = this.#sim.cluster
+    const zone = zoneOf(node)
+    journal.put(this.#failedAt, node, undefined)
+    journal.include(this.#unready, node, false)
+    journal.put(
+      this.#waiting,
+      zone,
+      this.#waiting.get(zone)?.filter((other) => other !== node),
+    )
+    for (const each of [...this.#waiting.keys()].sort()) this.#zonesToServe.add(each)
+  }
+
+  recover(node: Node): void {
+    if (node.alive) return
+    const sim = this.#sim
+    sim.cluster.journal.set(node, 'alive', true)
+    this.#forget(node)
+    sim.record('NodeRecovered', undefined, node)
+    sim.untaint(node, UNREACHABLE_TAINT)
+    sim.kubelets.nodeRecovered(node)
+  }
+
+  /** Its pods are collected as garbage, even those that were stuck terminating. */
+  delete(node: Node): void {
+    const sim = this.#sim
+    sim.record('NodeDeleted', undefined, node)
+    for (const pod of [...node.pods]) {
+      sim.pods.terminate(pod, { type: 'Evicted', reason: 'its node was deleted', disruption: 'DeletionByPodGC' })
+      sim.pods.remove(pod)
+    }
+    for (const nominee of [...node.nominees]) sim.cluster.nominate(nominee, undefined)
+    this.#forget(node)
+    sim.cluster.removeNode(node)
+    sim.nodeChanged(node, true)
+  }
+
+  /** How long to wait between nodes of a zone. The more of it is down, the likelier that only the network is. */
+  #paceIn(zone: string): number | undefined {
+    const { index } = this.#sim.cluster
+    const counts = (node: Node) => node.label(EXCLUDE_LABEL) === undefined
+    const { total, byZone } = index.memo('nodes by zone', () => {
+      const counted = index.nodes.filter(counts)
+      return { total: counted.length, byZone: groupBy(counted, zoneOf) }
+    })
+    const members = byZone.get(zone) ?? []
+    const down = this.#unready.size > 2 ? members.filter((node) => this.#unready.has(node)).length : 0
+    if (this.#unready.size >= total && [...this.#unready].filter(counts).length === total) return undefined
+    const isUnhealthy = down > 2 && down < members.length && down / members.length >= UNHEALTHY_ZONE_SHARE
+    if (!isUnhealthy) return SECONDS_BETWEEN_NODES
+    return members.length > LARGE_ZONE_SIZE ? SECONDS_BETWEEN_NODES_IN_UNHEALTHY_ZONE : undefined
+  }
+
+  #serve(zone: string): void {
+    const { clock, cluster } = this.#sim
+    const [node, ...rest] = this.#waiting.get(zone) ?? []
+    if (!node) return
+    const wait = (this.#nextTurn.get(zone) ?? 0) - clock.elapsed
+    const pace = this.#paceIn(zone)
+    if (pace === undefined) {
+      const message =
+        'So many nodes are down that Kubernetes suspects the network and evicts nothing: their pods are not replaced.'
+      cluster.notes.add('eviction-paused', message)
+    } else if (wait > 0) {
+      clock.after(wait, () => this.#zonesToServe.add(zone))
+    } else {
+      cluster.journal.put(this.#waiting, zone, rest)
+      cluster.journal.put(this.#nextTurn, zone, clock.elapsed + pace)
+      this.#taint(node, 'NoExecute')
+      this.#zonesToServe.add(zone)
+    }
+  }
+
+  nodeChanged(node: Node): void {
+    if (!node.alive) for (const pod of node.pods) this.podChanged(pod)
+  }
+
+  /** With the out-of-service taint, an operator vouches that a dead node's terminating pods have really stopped. */
+  podChanged(pod: Pod): void {
+    const { node } = pod
+    if (
+      pod.terminating &&
+      node &&
+      this.#unready.has(node) &&
+      node.taints.some(({ key }) => key === OUT_OF_SERVICE_TAINT)
+    ) {
+      this.#toCollect.add(pod)
+    }
+  }
+
+  run(): boolean {
+    if (this.#zonesToServe.isEmpty && this.#toCollect.isEmpty) return false
+    for (const zone of this.#zonesToServe.take()) this.#serve(zone)
+    for (const pod of this.#toCollect.take()) this.#sim.pods.remove(pod)
+    return true
+  }
+}

@@ -1,0 +1,196 @@
+import type { Moment } from '../../cluster/history.js'
+import type { Node } from '../../cluster/node.js'
+import type { Pod } from '../../cluster/pod.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import { getOrCreate } from '../../kube/collections.js'
+import { seededRandom } from '../../kube/random.js'
+import { readProfiles } from '../../scheduler/configuration.js'
+import { type Refusal, refusalOf } from '../../scheduler/message.js'
+import type { Profile } from '../../scheduler/profile.js'
+import type { TieBreaker } from '../../scheduler/ranking.js'
+import { PREEMPTED, Scheduler } from '../../scheduler/scheduler.js'
+import type { Preemption } from '../../scheduler/victims.js'
+import type { Controller } from '../controller.js'
+import type { Simulation } from '../simulation.js'
+
+/** Pending pods of one shape. One failure answers for them all. */
+interface Parked {
+  readonly pods: Pod[]
+  readonly failedAt: Moment
+  /** Whether a pod that arrives or begins to leave elsewhere could help them. */
+  readonly mindsOtherPods: boolean
+  readonly message: string | undefined
+}
+
+/** What has happened since the parked pods were last tried. */
+const News = { none: 0, podsMoved: 1, roomMade: 2 } as const
+
+function inQueueOrder(a: Pod, b: Pod): number {
+  return b.shape.priority - a.shape.priority || a.createdAt - b.createdAt || a.id - b.id
+}
+
+/** kube-scheduler's loop: takes Pending pods by priority, and places them, preempts for them or parks them. */
+export class SchedulingQueue implements Controller {
+  readonly #sim: Simulation
+  readonly #profileFor: (schedulerName: string) => Profile | undefined
+  readonly #schedulers = new Map<Profile, Scheduler>()
+  readonly #parked = new Map<PodShape, Parked>()
+  /** The pods whose first failure is in the timeline. */
+  readonly #announced = new Set<Pod>()
+  readonly tieBreaker: TieBreaker | undefined
+  fresh: Pod[] = []
+  /** Those that have preempted, and wait for their nodes. */
+  nominees: Pod[] = []
+  news: number = News.none
+
+  constructor(sim: Simulation) {
+    const { seed, schedulerConfig } = sim.settings
+    this.#sim = sim
+    this.#profileFor = readProfiles(schedulerConfig, sim.cluster.notes)
+    this.tieBreaker = seed === undefined ? undefined : seededRandom(seed)
+  }
+
+  /** `undefined` if the pod asks for a scheduler that is none of the profiles. */
+  schedulerFor({ schedulerName }: PodShape): Scheduler | undefined {
+    const profile = this.#profileFor(schedulerName)
+    return (
+      profile &&
+      getOrCreate(this.#schedulers, profile, () => new Scheduler(this.#sim.cluster, profile, this.tieBreaker))
+    )
+  }
+
+  #set<K extends 'fresh' | 'nominees' | 'news'>(field: K, value: SchedulingQueue[K]): void {
+    this.#sim.cluster.journal.set<SchedulingQueue, K>(this, field, value)
+  }
+
+  #hear(news: number): void {
+    if (news > this.news) this.#set('news', news)
+  }
+
+  /** For whoever has made room that no hook tells of. */
+  wakeAll(): void {
+    this.#hear(News.roomMade)
+  }
+
+  start(): void {
+    for (const pod of this.#sim.pods.newcomers) if (pod.stored) this.podCreated(pod)
+  }
+
+  podCreated(pod: Pod): void {
+    if (!pod.shape.spec.nodeName) this.#sim.cluster.journal.push(this.fresh, pod)
+  }
+
+  podBound(): void {
+    this.#hear(News.podsMoved)
+  }
+
+  podChanged(pod: Pod): void {
+    if (pod.terminating) this.#hear(News.podsMoved)
+  }
+
+  podGone(): void {
+    this.wakeAll()
+  }
+
+  objectChanged(): void {
+    this.wakeAll()
+  }
+
+  nodeChanged(_node: Node, opened: boolean): void {
+    this.#hear(opened ? News.roomMade : News.podsMoved)
+  }
+
+  #preemptionFor(shape: PodShape, scheduler: Scheduler): Preemption | undefined {
+    return scheduler.preemptionFor(shape, this.#sim.budgets.allowance)
+  }
+
+  /** The parked pods for which something has opened up. */
+  #wake(): Pod[] {
+    const { news } = this
+    if (news === News.none) return []
+    const woken = news === News.roomMade ? [this.nominees] : []
+    if (news === News.roomMade) this.#set('nominees', [])
+    this.#set('news', News.none)
+    for (const [shape, { pods, mindsOtherPods }] of this.#parked) {
+      if (news === News.podsMoved && !mindsOtherPods) continue
+      const scheduler = this.schedulerFor(shape)
+      const isHopeless = scheduler && !scheduler.bestNode(shape) && !this.#preemptionFor(shape, scheduler)
+      if (isHopeless && pods.some((pod) => !pod.gone)) continue
+      this.#sim.cluster.journal.put(this.#parked, shape, undefined)
+      woken.push(pods)
+    }
+    return woken.flat()
+  }
+
+  run(): boolean {
+    if (this.fresh.length === 0 && this.news === News.none) return false
+    const batch = this.fresh.concat(this.#wake()).sort(inQueueOrder)
+    this.#set('fresh', [])
+    for (const pod of batch) if (!pod.gone && !pod.node) this.#schedule(pod)
+    return batch.length > 0
+  }
+
+  #schedule(pod: Pod): void {
+    const sim = this.#sim
+    const { cluster } = sim
+    const scheduler = this.schedulerFor(pod.shape)
+    if (!scheduler) return
+    const promised = pod.nominatedNode
+    if (!promised && this.#parked.get(pod.shape)?.failedAt === cluster.moment) {
+      this.#park(pod, scheduler)
+      return
+    }
+
+    const node = scheduler.nodeFor(pod)
+    if (node) {
+      sim.pods.bind(pod, node, scheduler)
+    } else if (scheduler.awaitsVictims(pod)) {
+      cluster.journal.push(this.nominees, pod)
+    } else {
+      cluster.nominate(pod, undefined)
+      const preemption = this.#preemptionFor(pod.shape, scheduler)
+      if (preemption) this.#preempt(pod, preemption)
+      else this.#park(pod, scheduler)
+    }
+    if (promised && promised !== (node ?? pod.nominatedNode)) this.wakeAll()
+  }
+
+  #preempt(pod: Pod, { node, victims }: Preemption): void {
+    const { cluster, pods } = this.#sim
+    for (const outranked of node.nominees.filter(({ shape }) => shape.priority < pod.shape.priority)) {
+      cluster.nominate(outranked, undefined)
+      this.wakeAll()
+    }
+    cluster.nominate(pod, node)
+    cluster.journal.push(this.nominees, pod)
+    for (const victim of victims) {
+      pods.terminate(victim, {
+        type: 'Preempted',
+        reason: `to make room for ${pod.key}`,
+        disruption: PREEMPTED,
+        by: pod,
+      })
+    }
+  }
+
+  #park(pod: Pod, scheduler: Scheduler): void {
+    const sim = this.#sim
+    const { journal, moment } = sim.cluster
+    let parked = this.#parked.get(pod.shape)
+    if (parked?.failedAt !== moment) {
+      const rules = scheduler.rulesFor(pod.shape)
+      const message = parked?.message ?? (sim.recordsEvents ? refusalOf(rules).message : undefined)
+      parked = { pods: parked?.pods ?? [], failedAt: moment, mindsOtherPods: rules.countingFilters.length > 0, message }
+      journal.put(this.#parked, pod.shape, parked)
+    }
+    journal.push(parked.pods, pod)
+    if (!sim.recordsEvents || this.#announced.has(pod)) return
+    journal.include(this.#announced, pod, true)
+    sim.record('Unschedulable', pod, undefined, parked.message)
+  }
+
+  whyPending(pod: Pod): Refusal | undefined {
+    const scheduler = this.schedulerFor(pod.shape)
+    return scheduler?.withoutOwnNomination(pod, () => refusalOf(scheduler.rulesFor(pod.shape)))
+  }
+}

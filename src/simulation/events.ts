@@ -1,0 +1,32 @@
+export type EventType =
+  | 'Scheduled'
+  | 'Unschedulable'
+  | 'Preempted'
+  | 'Evicted'
+  | 'EvictionBlocked'
+  | 'Deleted'
+  | 'Tainted'
+  | 'Untainted'
+  | 'Cordoned'
+  | 'Uncordoned'
+  | 'DrainStarted'
+  | 'Drained'
+  | 'DrainGaveUp'
+  | 'NodeFailed'
+  | 'NodeRecovered'
+  | 'NodeAdded'
+  | 'NodeDeleted'
+
+export interface TimelineEvent {
+  /** Seconds from the start. */
+  at: number
+  type: EventType
+  /** `namespace/name` */
+  pod?: string
+  node?: string
+  reason?: string
+  /** The reason of the `DisruptionTarget` condition that the pod got. */
+  disruption?: string
+  /** For `Preempted`: the pod that took the room. */
+  by?: string
+}

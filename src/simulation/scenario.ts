@@ -1,0 +1,166 @@
+import * as z from 'zod/mini'
+import { own } from '../kube/collections.js'
+import { decodeApplied } from '../kube/decode.js'
+import { parseDuration } from '../kube/duration.js'
+import { KINDS, type Kind, type KnownKind, kindOf, type Resource } from '../kube/kinds.js'
+import { labelSelector, type Requirement } from '../kube/objects/meta.js'
+import type { Taint } from '../kube/objects/pod.js'
+import { parseSelector, requirementsOf } from '../kube/selectors.js'
+import { checkShape, valueAt } from '../kube/shape-check.js'
+import { type Document, type FieldPath, InputError, lineAt, type Source } from '../kube/source.js'
+import { describeValue } from '../kube/wording.js'
+import type { Reference } from './remove.js'
+import { MOST_STEPS } from './settings.js'
+
+const optionalText = z.optional(z.string())
+const effect = z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute'])
+const nodes = {
+  node: optionalText,
+  selector: z.optional(z.union([z.string(), z.record(z.string(), z.unknown())], 'a label selector')),
+}
+const onNodes = z.optional(z.strictObject(nodes))
+const objects = z.optional(z.array(z.record(z.string(), z.unknown())))
+
+const writtenStep = z.strictObject({
+  at: z.optional(z.union([z.number(), z.string()], 'seconds or a duration such as 5m')),
+  taint: z.optional(z.strictObject({ ...nodes, key: z.string(), value: optionalText, effect })),
+  untaint: z.optional(z.strictObject({ ...nodes, key: z.string(), value: optionalText, effect: z.optional(effect) })),
+  cordon: onNodes,
+  uncordon: onNodes,
+  drain: onNodes,
+  fail: onNodes,
+  recover: onNodes,
+  apply: objects,
+  delete: objects,
+})
+
+/** A step as it stands in a scenario file. */
+export type ScenarioStep = z.infer<typeof writtenStep>
+
+/** Format version 1 is what a file without `version` is. */
+export const scenarioFile = z.strictObject({
+  $schema: optionalText,
+  version: z.optional(z.literal(1)),
+  name: optionalText,
+  description: optionalText,
+  steps: z.array(writtenStep),
+})
+
+export type NodeChoice = { readonly name: string } | { readonly selector: readonly Requirement[] }
+
+export type Action =
+  | { readonly type: 'taint'; readonly nodes: NodeChoice; readonly taint: Taint }
+  | { readonly type: 'untaint'; readonly nodes: NodeChoice; readonly key: string; readonly effect?: string | undefined }
+  | { readonly type: 'cordon' | 'uncordon' | 'drain' | 'fail' | 'recover'; readonly nodes: NodeChoice }
+  | { readonly type: 'apply'; readonly resources: readonly Resource[] }
+  | { readonly type: 'delete'; readonly references: readonly Reference[] }
+
+export type Step = Action & {
+  /** Seconds from the start. */
+  readonly at: number
+  readonly source?: Source
+}
+
+/** A part of a document as a document of its own, whose lines are still the file's. */
+function partOf({ value, source }: Document, path: FieldPath): Document {
+  const lineOf = source.lineOf && ((inner: FieldPath) => lineAt(source, [...path, ...inner]) ?? 1)
+  return {
+    value: valueAt(value, path),
+    source: {
+      file: source.file,
+      lineOf,
+      get line() {
+        return lineAt(source, path)
+      },
+    },
+  }
+}
+
+function nodeChoice(
+  { node, selector }: Pick<NonNullable<ScenarioStep['drain']>, 'node' | 'selector'>,
+  source: Source,
+  type: string,
+): NodeChoice {
+  if ((node === undefined) === (selector === undefined))
+    throw new InputError('expected either node or selector', source, [type])
+  if (node !== undefined) return { name: node }
+  if (typeof selector === 'object') {
+    const isFull = 'matchLabels' in selector || 'matchExpressions' in selector
+    return {
+      selector: requirementsOf(
+        checkShape(labelSelector, { value: isFull ? selector : { matchLabels: selector }, source }),
+      ),
+    }
+  }
+  const parsed = parseSelector(selector ?? '')
+  if (!parsed)
+    throw new InputError(`expected a label selector such as zone=a, found ${describeValue(selector)}`, source, [
+      type,
+      'selector',
+    ])
+  return { selector: parsed }
+}
+
+const writtenReference = z.object({
+  apiVersion: optionalText,
+  kind: z.string(),
+  name: optionalText,
+  namespace: optionalText,
+  metadata: z.optional(z.object({ name: optionalText, namespace: optionalText })),
+})
+
+function referenceOf(document: Document, defaultNamespace: string): Reference {
+  const { apiVersion, kind: wireKind, metadata, ...flat } = checkShape(writtenReference, document)
+  const { name, namespace = defaultNamespace } = metadata ?? flat
+  if (name === undefined)
+    throw new InputError('expected a string, found nothing', document.source, ['metadata', 'name'])
+  const kind: Kind = apiVersion
+    ? kindOf(apiVersion, wireKind)
+    : own(KINDS, wireKind)
+      ? (wireKind as KnownKind)
+      : 'Other'
+  return { kind, wireKind, name, namespace: kind === 'Other' || KINDS[kind].namespaced ? namespace : undefined }
+}
+
+function actionOf({ at: _at, ...step }: ScenarioStep, document: Document, namespace: string): Action {
+  const { source } = document
+  const types = Object.keys(step)
+  const parts = (type: 'apply' | 'delete') =>
+    (step[type] ?? []).map((_, position) => partOf(document, [type, position]))
+  if (types.length !== 1) {
+    const all = Object.keys(writtenStep.shape).slice(1).join(', ')
+    throw new InputError(`a step takes exactly one of ${all}; found ${types.join(' and ') || 'none'}`, source)
+  }
+  if (step.apply) return { type: 'apply', resources: parts('apply').map((part) => decodeApplied(part, namespace)) }
+  if (step.delete) return { type: 'delete', references: parts('delete').map((part) => referenceOf(part, namespace)) }
+  if (step.taint) {
+    const { key, value, effect } = step.taint
+    return { type: 'taint', nodes: nodeChoice(step.taint, source, 'taint'), taint: { key, value, effect } }
+  }
+  if (step.untaint) {
+    return {
+      type: 'untaint',
+      nodes: nodeChoice(step.untaint, source, 'untaint'),
+      key: step.untaint.key,
+      effect: step.untaint.effect,
+    }
+  }
+  const type = types[0] as 'cordon' | 'uncordon' | 'drain' | 'fail' | 'recover'
+  return { type, nodes: nodeChoice(step[type] ?? {}, source, type) }
+}
+
+export function parseScenario(document: Document, namespace = 'default'): Step[] {
+  const written = valueAt(document.value, ['steps'])
+  if (Array.isArray(written) && written.length > MOST_STEPS) {
+    throw new InputError(`${written.length} steps are past the limit of ${MOST_STEPS}`, document.source, ['steps'])
+  }
+  return checkShape(scenarioFile, document).steps.map((step, position) => {
+    const part = partOf(document, ['steps', position])
+    const at = parseDuration(step.at ?? 0)
+    if (at === undefined)
+      throw new InputError(`expected seconds or a duration such as 5m, found ${describeValue(step.at)}`, part.source, [
+        'at',
+      ])
+    return { ...actionOf(step, part, namespace), at, source: part.source }
+  })
+}

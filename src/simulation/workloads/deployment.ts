@@ -1,0 +1,188 @@
+import type { Pod } from '../../cluster/pod.js'
+import { own, sumOf } from '../../kube/collections.js'
+import type { Resource } from '../../kube/kinds.js'
+import type { PodTemplate } from '../../kube/objects/pod.js'
+import type { DeploymentObject } from '../../kube/objects/workloads.js'
+import { TEMPLATE_HASH_LABEL } from '../../kube/well-known.js'
+import { plural } from '../../kube/wording.js'
+import type { Simulation } from '../simulation.js'
+import { isInferred, noteUnknownTemplate } from './inferred-owners.js'
+import { ReplicaSet } from './replica-set.js'
+import { keepingAnnotationsOf, templateKey } from './revision.js'
+import { DEFAULT_LEEWAY, leewayOf, rollOn, scaleInProportion } from './rolling-update.js'
+import { Stage } from './stages.js'
+import { type Hindrance, type Specimen, Workload } from './workload.js'
+
+export class Deployment extends Workload {
+  object: DeploymentObject
+  replicas: number
+  template: PodTemplate
+  key: string
+  /** Oldest first. */
+  readonly sets: ReplicaSet[] = []
+  /** The number of replicas that the sets were last scaled for. */
+  scaledFor: number
+  hasRolled = false
+
+  constructor(sim: Simulation, object: DeploymentObject) {
+    super(sim, 'Deployment', object.metadata)
+    this.object = object
+    this.replicas = object.spec.replicas ?? 1
+    this.scaledFor = this.replicas
+    this.template = object.spec.template
+    this.key = templateKey(this.template)
+  }
+
+  override takeStock(): void {
+    const createdAt = ({ metadata, pods }: ReplicaSet) =>
+      Date.parse(metadata.creationTimestamp ?? '') / 1000 || (pods[0]?.createdAt ?? 0)
+    this.sets.sort((a, b) => createdAt(a) - createdAt(b))
+    // Without its ReplicaSet, nothing says which template a pod came from: the newest pods count as current.
+    const guessed = this.sets.findLast((set) => isInferred(set.metadata))
+    if (guessed && !this.newest) guessed.key = this.key
+  }
+
+  get newest(): ReplicaSet | undefined {
+    return this.sets.find((set) => set.key === this.key && !set.deleted)
+  }
+
+  get #old(): ReplicaSet[] {
+    const { newest } = this
+    return this.sets.filter((set) => set !== newest)
+  }
+
+  get desired(): number {
+    return this.deleted ? 0 : this.replicas
+  }
+
+  override get scale(): number {
+    return this.desired
+  }
+
+  override get minReadySeconds(): number {
+    return this.object.spec.minReadySeconds ?? 0
+  }
+
+  override get allPods(): readonly Pod[] {
+    return this.sets.flatMap((set) => set.pods)
+  }
+
+  override get updated(): number {
+    return this.newest?.placed ?? 0
+  }
+
+  override get trouble(): Hindrance | undefined {
+    return this.hindrance ?? this.newest?.hindrance ?? this.sets.find((set) => set.hindrance)?.hindrance
+  }
+
+  override get rollout(): 'complete' | 'stalled' | undefined {
+    if (!this.hasRolled || this.deleted || this.object.spec.paused) return undefined
+    const isDone =
+      this.#old.every((set) => set.active === 0) && (this.newest?.countFrom(Stage.starting) ?? 0) >= this.desired
+    return isDone ? 'complete' : 'stalled'
+  }
+
+  override get standstill(): string | undefined {
+    if (this.rollout !== 'stalled') return undefined
+    const { strategy } = this.object.spec
+    const oldPods = sumOf(this.#old, (set) => set.pods.length)
+    if (strategy?.type === 'Recreate') {
+      return oldPods > 0
+        ? `Recreate waits for ${plural(oldPods, 'old pod')} to go.`
+        : 'Recreate has already removed the old pods.'
+    }
+    if (oldPods === 0) return undefined
+    const { maxUnavailable } = leewayOf(this.object, this.desired)
+    const written = strategy?.rollingUpdate?.maxUnavailable ?? DEFAULT_LEEWAY
+    if (maxUnavailable > 0) return `maxUnavailable (${maxUnavailable}) is used up, so no more old pods may leave.`
+    const zero = typeof written === 'number' ? 'is 0' : `(${written} of ${this.desired}) rounds down to 0`
+    return `maxUnavailable ${zero}, so no old pod may leave.`
+  }
+
+  update(resource: Resource): void {
+    if (resource.kind !== 'Deployment') return
+    const { replicas = this.replicas, template: applied, paused } = resource.object.spec
+    const template = keepingAnnotationsOf(this.template, applied)
+    const key = templateKey(template)
+    const { newest } = this
+    const isBlind = newest && isInferred(this.object.metadata) && isInferred(newest.metadata)
+    if (isBlind) {
+      noteUnknownTemplate(this)
+      newest.retemplate(withHash(template, own(newest.revision.template.metadata?.labels, TEMPLATE_HASH_LABEL) ?? key))
+      this.journal.set(newest, 'key', key)
+    }
+    if (replicas !== this.replicas || (key !== this.key && !isBlind)) this.set('altered', true)
+    if (paused && key !== this.key) {
+      this.sim.cluster.notes.add(
+        'paused',
+        `Deployment ${this.namespace}/${this.name} is paused, so its new template does not roll out.`,
+      )
+    }
+    this.set('object', resource.object)
+    this.set('replicas', replicas)
+    this.set('template', template)
+    this.set('key', key)
+  }
+
+  #createNewest(): ReplicaSet {
+    const { namespace, key } = this
+    const { selector } = this.object.spec
+    const object = {
+      apiVersion: 'apps/v1',
+      kind: 'ReplicaSet',
+      metadata: { name: `${this.name}-${key}`, namespace, ownerReferences: [this.referenceToSelf('apps/v1')] },
+      spec: {
+        replicas: 0,
+        selector: { ...selector, matchLabels: { ...selector?.matchLabels, [TEMPLATE_HASH_LABEL]: key } },
+        template: withHash(this.template, key),
+      },
+    }
+    const set = new ReplicaSet(this.sim, object)
+    set.parent = this
+    this.sim.cluster.objects.put({ kind: 'ReplicaSet', object })
+    this.journal.push(this.sets, set)
+    return set
+  }
+
+  /** Upstream scales before it rolls, so a change of both first gives more pods of the old template. */
+  #rescale(): void {
+    const active = this.sets.filter((set) => set.replicas > 0 && !set.deleted)
+    const only = active.length === 0 && this.object.spec.paused ? (this.newest ?? this.sets.at(-1)) : active[0]
+    if (active.length > 1) scaleInProportion(active, leewayOf(this.object, this.desired))
+    else only?.scaleTo(this.desired)
+    this.set('scaledFor', this.desired)
+    this.sim.workloads.requeue(this)
+  }
+
+  reconcile(): void {
+    if (this.deleted) {
+      for (const set of this.sets) set.scaleTo(0)
+      return
+    }
+    if (this.scaledFor !== this.desired) {
+      this.#rescale()
+      return
+    }
+    if (this.object.spec.paused) return
+    const old = this.#old
+    if (!this.hasRolled && old.some((set) => set.replicas > 0 || set.active > 0)) this.set('hasRolled', true)
+
+    if (this.object.spec.strategy?.type === 'Recreate') {
+      for (const set of old) set.scaleTo(0)
+      if (old.every((set) => set.pods.length === 0)) (this.newest ?? this.#createNewest()).scaleTo(this.desired)
+    } else if (this.sets.every((set) => set.active <= set.desired)) {
+      rollOn(this.newest ?? this.#createNewest(), old, leewayOf(this.object, this.desired))
+    }
+  }
+
+  specimens(): Specimen[] {
+    return (this.newest ?? this.#createNewest()).specimens()
+  }
+}
+
+function withHash(template: PodTemplate, hash: string): PodTemplate {
+  return {
+    ...template,
+    metadata: { ...template.metadata, labels: { ...template.metadata?.labels, [TEMPLATE_HASH_LABEL]: hash } },
+  }
+}

@@ -1,0 +1,92 @@
+import type { PodShape } from '../../cluster/pod-shape.js'
+import { digestedAnnotations } from '../../kube/annotations.js'
+import { compareText } from '../../kube/collections.js'
+import { digest } from '../../kube/digest.js'
+import type { Labels, OwnerReference } from '../../kube/objects/meta.js'
+import type { PodSpec, PodTemplate } from '../../kube/objects/pod.js'
+import { TEMPLATE_HASH_LABEL } from '../../kube/well-known.js'
+import { type Admitted, POLICY_KINDS } from '../admission/admission.js'
+import { readsAnyLabel } from '../admission/label-keys.js'
+import type { Simulation } from '../simulation.js'
+
+function sortedEntries(map: Labels): [string, string][] {
+  return Object.entries(map).sort(([a], [b]) => compareText(a, b))
+}
+
+/** Equal for two templates unless going from one to the other is a rollout. One annotation stands for the spec. */
+export function templateKey({ metadata }: PodTemplate): string {
+  const labels = sortedEntries(metadata?.labels ?? {}).filter(([key]) => key !== TEMPLATE_HASH_LABEL)
+  return digest(JSON.stringify([labels, sortedEntries(digestedAnnotations(metadata?.annotations ?? {}))])).slice(0, 10)
+}
+
+/** `kubectl apply` leaves alone the annotations that others have set, such as `restartedAt`. */
+export function keepingAnnotationsOf(stored: PodTemplate | undefined, applied: PodTemplate): PodTemplate {
+  const annotations = { ...stored?.metadata?.annotations, ...applied.metadata?.annotations }
+  return { ...applied, metadata: { ...applied.metadata, annotations } }
+}
+
+/** One version of a workload's pod template, and the pods that admission makes of it. */
+export class Revision {
+  readonly #sim: Simulation
+  readonly #namespace: string
+  readonly #controller: OwnerReference
+  readonly #labels: Labels
+  readonly template: PodTemplate
+  /** A pod of the dump that was made from this template. It shows what webhooks and absent classes did to it. */
+  exemplar: PodShape | undefined
+  #cached: { readonly policyRevision: number; readonly admitted: Admitted } | undefined
+
+  constructor(
+    sim: Simulation,
+    namespace: string,
+    controller: OwnerReference,
+    template: PodTemplate,
+    labels: Labels = {},
+  ) {
+    this.#sim = sim
+    this.#namespace = namespace
+    this.#controller = controller
+    this.#labels = { ...template.metadata?.labels, ...labels }
+    this.template = template
+  }
+
+  #admitWith(labels: Labels): Admitted {
+    const { metadata, spec = {} } = this.template
+    const fields = { namespace: this.#namespace, controller: this.#controller, annotations: metadata?.annotations }
+    return this.#sim.admission.admit({ ...fields, labels, spec })
+  }
+
+  #likeExemplar(exemplar: PodShape): PodShape {
+    const nodeName = this.template.spec?.nodeName
+    const schedulingGates = this.template.spec?.schedulingGates
+    if (!exemplar.podName && !nodeName && !schedulingGates) return exemplar
+    return exemplar.with({
+      podName: undefined,
+      generatedClaims: undefined,
+      spec: { ...exemplar.spec, nodeName, schedulingGates },
+    })
+  }
+
+  admit(): Admitted {
+    const { objects } = this.#sim.cluster
+    const policyRevision = objects.revision(...POLICY_KINDS)
+    if (this.#cached?.policyRevision !== policyRevision) {
+      const exemplar = this.#sim.workloads.policyChanged ? undefined : this.exemplar
+      const admitted = exemplar ? { shape: this.#likeExemplar(exemplar) } : this.#admitWith(this.#labels)
+      this.#cached = { policyRevision, admitted }
+    }
+    return this.#cached.admitted
+  }
+
+  /** For a pod that differs from its siblings in labels, volumes or node. */
+  admitOne(labels: Labels, adjust: (spec: PodSpec) => Partial<PodSpec>): Admitted {
+    const admitted = readsAnyLabel(this.template.spec ?? {}, labels)
+      ? this.#admitWith({ ...this.#labels, ...labels })
+      : this.admit()
+    if (admitted.refusal !== undefined) return admitted
+    const { shape } = admitted
+    return {
+      shape: shape.with({ labels: { ...shape.labels, ...labels }, spec: { ...shape.spec, ...adjust(shape.spec) } }),
+    }
+  }
+}

@@ -1,0 +1,71 @@
+import { sumOf } from '../../kube/collections.js'
+import type { DeploymentObject } from '../../kube/objects/workloads.js'
+import { scaleIntOrPercent } from '../../kube/quantity.js'
+import type { ReplicaSet } from './replica-set.js'
+
+/** How far a rolling update may stray from the desired number of pods. */
+export interface Leeway {
+  readonly desired: number
+  readonly maxSurge: number
+  readonly maxUnavailable: number
+}
+
+export const DEFAULT_LEEWAY = '25%'
+
+/** A surge rounds up and unavailability rounds down; if both come to 0, one pod may be unavailable after all. */
+export function leewayOf({ spec }: DeploymentObject, desired: number): Leeway {
+  if (spec.strategy?.type === 'Recreate') return { desired, maxSurge: 0, maxUnavailable: 0 }
+  const written = spec.strategy?.rollingUpdate
+  const maxSurge = scaleIntOrPercent(written?.maxSurge ?? DEFAULT_LEEWAY, desired, 'up')
+  const unavailable = scaleIntOrPercent(written?.maxUnavailable ?? DEFAULT_LEEWAY, desired, 'down')
+  return { desired, maxSurge, maxUnavailable: Math.min(desired, maxSurge === 0 && unavailable === 0 ? 1 : unavailable) }
+}
+
+const replicasOf = (sets: readonly ReplicaSet[]) => sumOf(sets, (set) => set.replicas)
+
+/** Takes up to `most` replicas from the sets, oldest first, and no more from each than `spare` allows. */
+function shrink(sets: readonly ReplicaSet[], most: number, spare: (set: ReplicaSet) => number): void {
+  let left = most
+  for (const set of sets) {
+    const taken = Math.max(0, Math.min(left, spare(set)))
+    set.scaleTo(set.replicas - taken)
+    left -= taken
+  }
+}
+
+/** One step of the Deployment controller. It is called again when the sets have acted on it. */
+export function rollOn(
+  newest: ReplicaSet,
+  old: readonly ReplicaSet[],
+  { desired, maxSurge, maxUnavailable }: Leeway,
+): void {
+  const total = newest.replicas + replicasOf(old)
+  const grown = Math.min(desired, newest.replicas + Math.max(0, desired + maxSurge - total))
+  if (grown !== newest.replicas) {
+    newest.scaleTo(grown)
+    return
+  }
+
+  // New pods that are not available yet use up the allowance, lest a broken template take all old pods with it.
+  const minAvailable = desired - maxUnavailable
+  const mayGo = total - minAvailable - (newest.replicas - newest.available)
+  if (mayGo <= 0) return
+  shrink(old, mayGo, (set) => set.replicas - set.available)
+  shrink(old, sumOf([newest, ...old], (set) => set.available) - minAvailable, (set) => set.replicas)
+}
+
+/** A change of `replicas` in the middle of a rollout is shared out among the sets by their size. */
+export function scaleInProportion(sets: readonly ReplicaSet[], { desired, maxSurge }: Leeway): void {
+  const [before, after] = [replicasOf(sets), desired > 0 ? desired + maxSurge : 0]
+  const largestFirst = (after > before ? sets.toReversed() : sets).toSorted((a, b) => b.replicas - a.replicas)
+  let left = after - before
+  const changes = largestFirst.map(({ replicas }) => {
+    const share = Math.round((replicas * after) / before) - replicas
+    const change = after > before ? Math.min(share, left) : Math.max(share, left)
+    left -= change
+    return change
+  })
+  for (const [position, set] of largestFirst.entries()) {
+    set.scaleTo(Math.max(0, set.replicas + (changes[position] ?? 0) + (position === 0 ? left : 0)))
+  }
+}

@@ -1,0 +1,184 @@
+import type { Journal } from '../../cluster/journal.js'
+import type { Pod } from '../../cluster/pod.js'
+import type { Origin, Resource } from '../../kube/kinds.js'
+import type { Metadata, OwnerReference } from '../../kube/objects/meta.js'
+import type { Admitted } from '../admission/admission.js'
+import { Quotas } from '../admission/quota.js'
+import type { Ending } from '../pod-lifecycle.js'
+import type { Simulation } from '../simulation.js'
+import { Stage } from './stages.js'
+
+/** Something other than a lack of room that keeps a workload from running as asked. */
+export interface Hindrance {
+  readonly code: 'refused' | 'quota' | 'lost' | 'failed' | 'eviction-loop' | 'gang'
+  readonly message: string
+}
+
+export interface ServingSample {
+  /** Seconds from the start. */
+  at: number
+  serving: number
+  desired: number
+}
+
+/** A pod that a workload would make, for `why` to judge. */
+export interface Specimen {
+  readonly name: string
+  readonly admitted: Admitted
+}
+
+/** Something that wants pods, together with its controller. Every field changes through the journal. */
+export abstract class Workload {
+  readonly sim: Simulation
+  readonly journal: Journal
+  readonly kind: string
+  readonly namespace: string
+  readonly name: string
+  /** `Kind namespace/name` */
+  readonly title: string
+  metadata: Metadata
+  /** A ReplicaSet's Deployment. Only workloads without a parent are reported. */
+  parent: Workload | undefined = undefined
+  /** Its own pods, in order of creation, terminating ones included. */
+  readonly pods: Pod[] = []
+  /** Where the user wrote it, if it was applied. */
+  origin: Origin | undefined = undefined
+  /** Whether the cluster did not have it before it was applied. */
+  isNew = false
+  /** Whether applying it asked for anything that was not asked for before. */
+  altered = false
+  deleted = false
+  /** Why the API server refused the object itself. What was stored before goes on. */
+  refusal: string | undefined = undefined
+  hindrance: Hindrance | undefined = undefined
+  readonly serving: ServingSample[] = []
+  /** For each stage, how many of its pods and its children's are at it. */
+  readonly stages = [0, 0, 0, 0, 0, 0]
+  nextSuffix = 1
+
+  constructor(sim: Simulation, kind: string, metadata: Metadata) {
+    this.sim = sim
+    this.journal = sim.cluster.journal
+    this.kind = kind
+    this.namespace = metadata.namespace ?? 'default'
+    this.name = metadata.name
+    this.title = `${kind} ${this.namespace}/${this.name}`
+    this.metadata = metadata
+  }
+
+  /** How many pods should run. */
+  abstract get desired(): number
+
+  /** Makes and deletes pods as its controller would at this instant. */
+  abstract reconcile(): void
+
+  /** Takes on a newly applied object of its own kind. */
+  abstract update(resource: Resource): void
+
+  abstract specimens(): Specimen[]
+
+  /** Called once, after the pods and children of the dump were handed over. */
+  takeStock(): void {}
+
+  /** One of its own pods has begun to terminate. */
+  podEnding(_pod: Pod, _ending: Ending): void {}
+
+  /** One of its own pods has come, changed or gone. */
+  podChanged(_pod: Pod): void {}
+
+  get minReadySeconds(): number {
+    return 0
+  }
+
+  /** What a disruption budget takes for its size, and `undefined` for kinds that have no scale. */
+  get scale(): number | undefined {
+    return undefined
+  }
+
+  /** Its pods and its children's. */
+  get allPods(): readonly Pod[] {
+    return this.pods
+  }
+
+  /** Placed pods of the newest revision. */
+  get updated(): number {
+    return this.placed
+  }
+
+  /** `undefined` if no rollout was under way. */
+  get rollout(): 'complete' | 'stalled' | undefined {
+    return undefined
+  }
+
+  /** Why its controller goes no further, for a rollout that has stalled or a set that is short. */
+  get standstill(): string | undefined {
+    return undefined
+  }
+
+  /** The hindrance that matters, be it a child's. */
+  get trouble(): Hindrance | undefined {
+    return this.hindrance
+  }
+
+  get root(): Workload {
+    return this.parent ?? this
+  }
+
+  countFrom(stage: Stage): number {
+    let count = 0
+    for (let each = stage; each <= Stage.available; each++) count += this.stages[each] ?? 0
+    return count
+  }
+
+  /** Pods that are not terminating. */
+  get active(): number {
+    return this.countFrom(Stage.pending)
+  }
+
+  get placed(): number {
+    return this.countFrom(Stage.stranded)
+  }
+
+  get available(): number {
+    return this.countFrom(Stage.available)
+  }
+
+  /** How many of the desired pods have no node to run on. */
+  get missing(): number {
+    return Math.max(0, this.desired - this.countFrom(Stage.starting))
+  }
+
+  protected set<K extends keyof this>(field: K, value: this[K]): void {
+    this.journal.set(this, field, value)
+  }
+
+  protected referenceToSelf(apiVersion: string): OwnerReference {
+    return { apiVersion, kind: this.kind, name: this.name, uid: this.metadata.uid, controller: true }
+  }
+
+  /** The real suffixes are random; ours count up, so that a plan is the same every time. */
+  protected freshPodName(): string {
+    for (;;) {
+      const name = `${this.name}-${this.nextSuffix}`
+      this.set('nextSuffix', this.nextSuffix + 1)
+      if (!this.sim.cluster.podsByKey.has(`${this.namespace}/${name}`)) return name
+    }
+  }
+
+  /** Makes a pod, unless admission or a quota objects: then that becomes the hindrance. */
+  protected createPod(admitted: Admitted, name?: string): Pod | undefined {
+    if (admitted.refusal !== undefined) return this.#hinder({ code: 'refused', message: admitted.refusal })
+    const objection = this.sim.cluster.part(Quotas).objectionTo(admitted.shape)
+    if (objection) return this.#hinder({ code: objection.lasting ? 'refused' : 'quota', message: objection.message })
+    return this.sim.pods.create(this, name ?? this.freshPodName(), admitted.shape)
+  }
+
+  #hinder(hindrance: Hindrance): undefined {
+    this.set('hindrance', hindrance)
+    this.sim.workloads.waitForAdmission(this)
+  }
+
+  protected deletePod(pod: Pod, reason: string): void {
+    this.sim.pods.terminate(pod, { type: 'Deleted', reason })
+  }
+}

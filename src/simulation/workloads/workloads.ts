@@ -1,0 +1,238 @@
+import type { Node } from '../../cluster/node.js'
+import type { Pod } from '../../cluster/pod.js'
+import { compareText } from '../../kube/collections.js'
+import type { Kind, Resource } from '../../kube/kinds.js'
+import { controllerOf } from '../../kube/objects/meta.js'
+import { POLICY_KINDS } from '../admission/admission.js'
+import type { Controller } from '../controller.js'
+import { Inbox } from '../inbox.js'
+import type { Simulation } from '../simulation.js'
+import { BarePod } from './bare-pod.js'
+import { DaemonSet } from './daemon-set.js'
+import { Deployment } from './deployment.js'
+import { kindOfOwner, ownerLike, podsByController } from './inferred-owners.js'
+import { Job } from './job.js'
+import { ReplicaSet } from './replica-set.js'
+import { type Stage, stageOf } from './stages.js'
+import { StatefulSet } from './stateful-set.js'
+import type { Workload } from './workload.js'
+
+/** The kinds whose stored objects have a controller at work. A stored CronJob only waits for its time. */
+const STORED_KINDS = ['Deployment', 'ReplicaSet', 'ReplicationController', 'StatefulSet', 'DaemonSet', 'Job'] as const
+
+/** The workload for an object, if its kind is one. */
+export function workloadFor(sim: Simulation, { kind, object }: Resource): Workload | undefined {
+  switch (kind) {
+    case 'Pod':
+      return new BarePod(sim, object, true)
+    case 'Deployment':
+      return new Deployment(sim, object)
+    case 'ReplicaSet':
+    case 'ReplicationController':
+      return new ReplicaSet(sim, object)
+    case 'StatefulSet':
+      return new StatefulSet(sim, object)
+    case 'DaemonSet':
+      return new DaemonSet(sim, object)
+    case 'Job':
+    case 'CronJob':
+      return new Job(sim, object)
+    default:
+      return undefined
+  }
+}
+
+export function byIdentity(a: Workload, b: Workload): number {
+  return compareText(a.namespace, b.namespace) || compareText(a.name, b.name) || compareText(a.kind, b.kind)
+}
+
+/** How a workload would have ended without any change. */
+export interface Baseline {
+  readonly missing: number
+  readonly stalled: boolean
+}
+
+/** Knows who owns each pod, and runs the owners' controllers. */
+export class Workloads implements Controller {
+  readonly #sim: Simulation
+  readonly #byIdentity = new Map<string, Workload>()
+  /** By pod id. */
+  readonly #owners: Workload[] = []
+  readonly #daemonSets: DaemonSet[] = []
+  readonly #toReconcile: Inbox<Workload>
+  readonly #toSample: Inbox<Workload>
+  readonly #waitingForAdmission: Inbox<Workload>
+  /** Those that were applied or changed, or had a pod on a node that a step named. */
+  readonly involved = new Set<Workload>()
+  /** Only of the workloads that were in trouble. */
+  readonly baselines = new Map<Workload, Baseline>()
+  /** Whether an applied object may have changed what admission does, since the pods of the dump went through it. */
+  policyChanged = false
+
+  constructor(sim: Simulation) {
+    this.#sim = sim
+    const { journal } = sim.cluster
+    this.#toReconcile = new Inbox(journal)
+    this.#toSample = new Inbox(journal)
+    this.#waitingForAdmission = new Inbox(journal)
+  }
+
+  /** Gives every object and pod of the dump its workload. */
+  load(): void {
+    const sim = this.#sim
+    const { objects } = sim.cluster
+    for (const kind of STORED_KINDS) {
+      for (const object of objects.list(kind)) {
+        const workload = workloadFor(sim, { kind, object } as Resource)
+        if (workload) this.add(kind, workload)
+      }
+    }
+    for (const set of this.#byIdentity.values()) {
+      const reference = controllerOf(set.metadata)
+      const parent = reference && this.find(kindOfOwner(reference), reference.name, set.namespace)
+      if (!(set instanceof ReplicaSet && parent instanceof Deployment)) continue
+      set.parent = parent
+      parent.sets.push(set)
+    }
+    for (const pods of podsByController(sim.cluster)) this.#adoptStored(pods)
+    for (const workload of this.#byIdentity.values()) workload.takeStock()
+  }
+
+  #adoptStored(pods: Pod[]): void {
+    const { controller, namespace } = (pods[0] as Pod).shape
+    if (!controller || controller.kind === 'Node') {
+      for (const pod of pods)
+        if (pod.stored) this.adopt(this.add('Pod', new BarePod(this.#sim, pod.stored, false)), pod)
+      return
+    }
+    const kind = kindOfOwner(controller)
+    let owner = this.find(kind, controller.name, namespace)
+    if (!owner || owner instanceof Deployment) {
+      const message = `The controller of ${controller.kind} is not modelled. It is taken to replace each pod that it loses with one like it.`
+      this.#sim.cluster.notes.add('unknown-controller', message)
+      owner = this.add('Other', new ReplicaSet(this.#sim, ownerLike(controller, pods)))
+    }
+    for (const pod of pods) this.adopt(owner, pod)
+  }
+
+  add(kind: Kind, workload: Workload): Workload {
+    const { journal } = this.#sim.cluster
+    const prefix = kind === 'Other' ? `Other ${workload.kind}` : kind
+    journal.put(this.#byIdentity, `${prefix} ${workload.namespace}/${workload.name}`, workload)
+    if (workload instanceof DaemonSet) journal.push(this.#daemonSets, workload)
+    this.requeue(workload)
+    return workload
+  }
+
+  find(kind: Kind, name: string, namespace: string | undefined): Workload | undefined {
+    return this.#byIdentity.get(`${kind} ${namespace}/${name}`)
+  }
+
+  /** Every workload that has an object, in order of namespace and name. */
+  all(): Workload[] {
+    return [...this.#byIdentity.values()].sort(byIdentity)
+  }
+
+  ownerOf(pod: Pod): Workload {
+    return this.#owners[pod.id] as Workload
+  }
+
+  adopt(owner: Workload, pod: Pod): void {
+    this.#owners[pod.id] = owner
+    owner.journal.push(owner.pods, pod)
+    this.restage(pod, undefined, stageOf(pod))
+  }
+
+  /** For a pod that has gone. */
+  disown(pod: Pod): void {
+    const owner = this.ownerOf(pod)
+    owner.journal.remove(owner.pods, pod)
+    this.restage(pod, stageOf(pod), undefined)
+  }
+
+  restage(pod: Pod, from: Stage | undefined, to: Stage | undefined): void {
+    const owner = this.ownerOf(pod)
+    const { journal } = owner
+    for (let each: Workload | undefined = owner; each; each = each.parent) {
+      if (from !== undefined) journal.set(each.stages, from, (each.stages[from] ?? 0) - 1)
+      if (to !== undefined) journal.set(each.stages, to, (each.stages[to] ?? 0) + 1)
+    }
+    owner.podChanged(pod)
+    this.requeue(owner)
+  }
+
+  /** Its object was deleted. Its pods follow at once. */
+  retire(workload: Workload): void {
+    workload.journal.set(workload, 'deleted', true)
+    workload.journal.set(workload, 'hindrance', undefined)
+    for (const pod of [...workload.allPods]) this.#sim.pods.terminate(pod, { type: 'Deleted', reason: 'deleted' })
+    this.involve(workload)
+    this.requeue(workload)
+  }
+
+  requeue(workload: Workload): void {
+    this.#toReconcile.add(workload)
+    if (workload.parent) this.#toReconcile.add(workload.parent)
+  }
+
+  involve({ root, journal }: Workload): void {
+    journal.include(this.involved, root, true)
+  }
+
+  /** Has the workload try again when a pod has gone or an object has changed. */
+  waitForAdmission(workload: Workload): void {
+    this.#waitingForAdmission.add(workload)
+  }
+
+  #retryAdmission(): void {
+    for (const workload of this.#waitingForAdmission.take()) this.requeue(workload)
+  }
+
+  podGone(): void {
+    this.#retryAdmission()
+  }
+
+  objectChanged(before: Resource | undefined, after: Resource | undefined): void {
+    if (POLICY_KINDS.some((kind) => kind === (after ?? before)?.kind)) {
+      this.#sim.cluster.journal.set<Workloads, 'policyChanged'>(this, 'policyChanged', true)
+    }
+    this.#retryAdmission()
+  }
+
+  nodeChanged(node: Node): void {
+    for (const daemonSet of this.#daemonSets) daemonSet.visit(node)
+  }
+
+  run(): boolean {
+    if (this.#toReconcile.isEmpty) return false
+    for (const workload of this.#toReconcile.take()) {
+      const code = workload.hindrance?.code
+      if (code === 'quota' || code === 'refused') workload.journal.set(workload, 'hindrance', undefined)
+      workload.reconcile()
+      this.#toSample.add(workload.root)
+    }
+    return true
+  }
+
+  /** At the end of an instant, so that what a controller does in two steps counts as one. */
+  sampleServing(): void {
+    for (const { serving, available, desired, journal } of this.#toSample.take()) {
+      const last = serving.at(-1)
+      if (last?.serving === available && last.desired === desired) continue
+      journal.push(serving, { at: this.#sim.clock.elapsed, serving: available, desired })
+    }
+  }
+
+  /** Lets the cluster run its course untouched, to tell the trouble that it had from the trouble that we make. */
+  noteBaseline(): void {
+    const sim = this.#sim
+    sim.cluster.journal.trial(() => {
+      sim.settle()
+      for (const workload of this.#byIdentity.values()) {
+        const baseline = { missing: workload.missing, stalled: workload.rollout === 'stalled' }
+        const inTrouble = baseline.missing > 0 || baseline.stalled || workload.trouble
+        if (inTrouble && !workload.parent) this.baselines.set(workload, baseline)
+      }
+    })
+  }
+}

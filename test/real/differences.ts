@@ -1,0 +1,66 @@
+// Holds our answers against recorded ones. It needs no control plane, so `npm test` uses it too.
+import { isDeepStrictEqual } from 'node:util'
+import { plan, why } from '../../src/index.js'
+import type { KubeObject } from './api.js'
+import { nameOf } from './objects.js'
+import type { Answer, Probe, Recording } from './scenario.js'
+
+export interface Difference {
+  /** An index into the recording's probes. */
+  probe: number
+  what: string
+  real: unknown
+  ours: unknown
+}
+
+type Comparison = [what: string, real: unknown, ours: unknown]
+type Setting = Pick<Recording, 'cluster' | 'schedulerConfig'>
+
+const withoutZeros = (scores: object = {}) =>
+  Object.fromEntries(Object.entries(scores).filter(([, score]) => score !== 0))
+
+/** Ties may send our pod elsewhere, so it is held to the real one's node. */
+function devicesChosen(setting: Setting, { pod, claims }: Probe, node: string): string[] | undefined {
+  const onNode = { matchFields: [{ key: 'metadata.name', operator: 'In', values: [node] }] }
+  const nodeAffinity = { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [onNode] } }
+  const held = { ...pod, spec: { ...(pod.spec as object), affinity: { nodeAffinity }, topologySpreadConstraints: [] } }
+  const { pods } = plan({ ...setting, changes: [...claims, held] })
+  return pods.find(({ name }) => name === pod.metadata.name)?.devices?.toSorted()
+}
+
+function* comparisons(setting: Setting, probe: Probe, real: Answer): Generator<Comparison> {
+  const [ours] = why({ ...setting, changes: [...probe.claims, probe.pod] }).pods
+  if (!ours) throw new Error(`No answer for ${nameOf(probe.pod)}`)
+  const refused = ours.verdict === 'refused'
+  // Refusals are worded freely, so only the verdict counts.
+  if (refused !== Boolean(real.refused)) yield ['refusal', real.refused, refused ? ours.message : undefined]
+  const { feasible = [], scores = {} } = ours
+  yield ['feasible nodes', real.feasible, feasible.toSorted()]
+  if (real.feasible.length > 1) {
+    for (const node of real.feasible) yield [`scores of ${node}`, real.scores[node] ?? {}, withoutZeros(scores[node])]
+  }
+  if (real.message) yield ['message', real.message, ours.message?.slice(0, real.message.length)]
+  const preemption = ours.preemption
+    ? { node: ours.preemption.node, victims: ours.preemption.victims.toSorted() }
+    : undefined
+  yield ['preemption', real.preemption, preemption]
+  if (!real.bound) return
+  const total = (node: string) => scores[node]?.total ?? 0
+  yield ['total of the bound node beside our best', total(real.bound.node), Math.max(...feasible.map(total))]
+  if (probe.claims.length > 0) yield ['devices', real.bound.devices, devicesChosen(setting, probe, real.bound.node)]
+}
+
+/** The first difference for each probe that has one. */
+export function differences({ cluster: initial, schedulerConfig, probes }: Recording): Difference[] {
+  const found: Difference[] = []
+  let cluster: KubeObject[] = initial
+  for (const [index, { answer, ...probe }] of probes.entries()) {
+    for (const [what, real, ours] of comparisons({ cluster, schedulerConfig }, probe, answer)) {
+      if (isDeepStrictEqual(real, ours)) continue
+      found.push({ probe: index, what, real, ours })
+      break
+    }
+    cluster = [...cluster, ...(answer.bound?.objects ?? [])]
+  }
+  return found
+}

@@ -1,0 +1,27 @@
+// The settings of a round, and the recordings that it can leave for `npm test`.
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { gunzipSync, gzipSync } from 'node:zlib'
+
+function wholeNumber(name: string, otherwise: number): number {
+  const text = process.env[name]
+  if (text && !/^[1-9]\d*$/.test(text)) throw new Error(`${name} must be a positive whole number, not "${text}"`)
+  return text ? Number(text) : otherwise
+}
+
+export const ROUND = {
+  seed: wholeNumber('STOWAGE_SEED', 1),
+  pods: wholeNumber('STOWAGE_PODS', 800),
+  workloads: wholeNumber('STOWAGE_WORKLOADS', 16),
+  record: process.env.STOWAGE_RECORD === '1',
+}
+
+const FOLDER = new URL('../recordings/', import.meta.url)
+
+export function writeRecordings(name: string, recordings: Record<string, unknown>): void {
+  mkdirSync(FOLDER, { recursive: true })
+  writeFileSync(new URL(`${name}.json.gz`, FOLDER), gzipSync(JSON.stringify(recordings), { level: 9 }))
+}
+
+export function readRecordings<T>(name: string): [title: string, recording: T][] {
+  return Object.entries(JSON.parse(gunzipSync(readFileSync(new URL(`${name}.json.gz`, FOLDER))).toString()))
+}
