@@ -81,7 +81,7 @@ export function why(options: WhyOptions): WhyResult {
     changes: changesOf(options),
     names: options.names,
     namespace: options.namespace,
-  })
+  }).result
 }
 
 /** Where each pod lands if these objects are applied, what stays Pending, and whether rollouts finish. */

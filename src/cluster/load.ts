@@ -11,10 +11,14 @@ import { Devices } from './devices.js'
 import { Node } from './node.js'
 import { StoredShapes } from './stored-shapes.js'
 
-export const DUMP_COMMAND =
+const DUMP_COMMAND =
   'kubectl get nodes,namespaces,pods,deployments,replicasets,statefulsets,daemonsets,controllerrevisions,jobs,' +
   'services,poddisruptionbudgets,priorityclasses,runtimeclasses,limitranges,resourcequotas,persistentvolumes,' +
   'persistentvolumeclaims,storageclasses,csidrivers,csinodes,csistoragecapacities -A -o json > cluster.json'
+
+export function noNodesError(): InputError {
+  return new InputError(`the cluster has no nodes. This makes a complete dump:\n  ${DUMP_COMMAND}`)
+}
 
 const SYSTEM_PRIORITIES = { 'system-cluster-critical': 2_000_000_000, 'system-node-critical': 2_000_001_000 }
 
@@ -102,9 +106,7 @@ export function loadCluster(resources: Iterable<Resource>, notes: Notes): Cluste
     else if (resource.kind === 'Namespace') putNamespace(cluster, resource)
     else cluster.objects.put(resource)
   }
-  if (cluster.nodesByName.size === 0) {
-    throw new InputError(`the cluster has no nodes. This makes a complete dump:\n  ${DUMP_COMMAND}`)
-  }
+  if (cluster.nodesByName.size === 0) throw noNodesError()
   addStoredPods(cluster, pods.values())
   // Not left to first use, since it has to see the claims and pods before anything changes them.
   cluster.part(Devices)

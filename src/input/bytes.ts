@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs'
 import { pipeline, type Transform } from 'node:stream'
-import { DecodeStream } from 'encoding-sniffer'
+import { DecodeStream, decodeBuffer } from 'encoding-sniffer'
 import { InputError } from '../kube/source.js'
 import { fileError } from './file-errors.js'
 import { nameOf, STDIN } from './files.js'
@@ -58,6 +58,12 @@ export async function* openBytes(path: string, limit = LARGEST_UNPACKED_FILE): A
 }
 
 /** UTF-8, or whatever a byte-order mark says. */
+const ENCODING = { defaultEncoding: 'utf-8', maxBytes: 3 }
+
 export function openText(path: string): AsyncIterable<string> {
-  return through(openBytes(path), new DecodeStream({ defaultEncoding: 'utf-8', maxBytes: 3 }))
+  return through(openBytes(path), new DecodeStream(ENCODING))
+}
+
+export function textOf(bytes: Buffer): string {
+  return decodeBuffer(bytes, ENCODING)
 }

@@ -1,10 +1,10 @@
 import type { Notes } from '../kube/notes.js'
 import { type Document, InputError } from '../kube/source.js'
-import { openBytes, openText } from './bytes.js'
+import { openBytes, textOf } from './bytes.js'
 import { readEachFile } from './each-file.js'
 import { nameOf } from './files.js'
 import { withoutIdleHooks } from './helm-hooks.js'
-import { LARGEST_OBJECT, objectTooLarge } from './limits.js'
+import { LARGEST_OBJECT } from './limits.js'
 import { Flattener } from './lists.js'
 import { PieceSource } from './locate.js'
 import { splitFile, wholeDocuments } from './split.js'
@@ -27,15 +27,16 @@ export async function readDocuments(paths: readonly string[], notes: Notes): Pro
   return withoutIdleHooks(documents, notes)
 }
 
-/** The one YAML or JSON document of a file, whatever its shape. */
-export async function readValue(path: string, { mayBeEmpty = false } = {}): Promise<Document> {
+export async function readBytes(path: string): Promise<Buffer> {
+  const chunks: Buffer[] = []
+  for await (const chunk of openBytes(path, LARGEST_OBJECT)) chunks.push(chunk)
+  return Buffer.concat(chunks)
+}
+
+/** The one YAML or JSON document in a file's bytes, whatever its shape. */
+export function valueIn(bytes: Buffer, path: string, { mayBeEmpty = false } = {}): Document {
   const file = nameOf(path)
-  let text = ''
-  for await (const chunk of openText(path)) {
-    text += chunk
-    if (text.length > LARGEST_OBJECT) throw objectTooLarge({ file })
-  }
-  const [first, second] = wholeDocuments(text, file)
+  const [first, second] = wholeDocuments(textOf(bytes), file)
     .map((piece) => ({ value: valueOfPiece(piece), source: new PieceSource(piece).toPlain() }))
     .filter(({ value }) => value !== undefined && value !== null)
   if (!first && mayBeEmpty) return { value: undefined, source: { file } }
@@ -44,8 +45,6 @@ export async function readValue(path: string, { mayBeEmpty = false } = {}): Prom
   return first
 }
 
-export async function readBytes(path: string): Promise<Uint8Array> {
-  const chunks: Buffer[] = []
-  for await (const chunk of openBytes(path, LARGEST_OBJECT)) chunks.push(chunk)
-  return Buffer.concat(chunks)
+export async function readValue(path: string, options?: { mayBeEmpty: boolean }): Promise<Document> {
+  return valueIn(await readBytes(path), path, options)
 }

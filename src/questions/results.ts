@@ -32,6 +32,8 @@ export interface Patch extends Location {
   name: string
   /** RFC 6902, against the object as it was written. */
   patch: JsonPatchOperation[]
+  /** The same for people: lines of YAML, each after a space, `-` or `+`. */
+  diff: string[]
 }
 
 /** A change that was tried, and worked. */
@@ -40,6 +42,12 @@ export interface Fix {
   /** The nodes that it opens. */
   nodes: string[]
   patches: Patch[]
+  /** What happened when it was tried, such as "rolls out". */
+  tried: string
+  /** What it costs, such as "replicas may then share a node". */
+  givesUp: string[]
+  /** What has to be done to the cluster and is no patch, such as adding nodes. */
+  actions: string[]
 }
 
 export interface PodAnswer extends Location {
@@ -64,9 +72,13 @@ export interface PodAnswer extends Location {
   blockers?: Record<string, { plugin: string; detail: string }[]>
   causes?: CauseGroup[]
   fixes?: Fix[]
+  /** Set if there is no fix: what was tried in vain, or why nothing was. */
+  noFix?: string
 }
 
 export interface WhyResult {
+  /** Whether no pod is refused, Pending or in need of preemption: the command then exits 0. */
+  ok: boolean
   /** How many nodes the cluster has. */
   nodes: number
   pods: PodAnswer[]
@@ -86,6 +98,7 @@ export interface Problem {
     | 'failed'
     | 'eviction-loop'
     | 'gang'
+    | 'no-pool'
   message: string
   /** The pods that it is about. */
   pods?: string[]
@@ -118,8 +131,12 @@ export interface WorkloadResult extends Location {
   shortFor: number | null
   /** Each change in the number of available pods. */
   serving: ServingSample[]
+  /** With node pools: how many new nodes of each pool its pods run on. */
+  newNodes?: Record<string, number>
   problems: Problem[]
   fixes: Fix[]
+  /** Set if there is no fix: what was tried in vain, or why nothing was. */
+  noFix?: string
 }
 
 export interface PodResult {
@@ -130,6 +147,8 @@ export interface PodResult {
   node: string | null
   /** Why it is Pending, or placed and unable to start; else `null`. */
   message: string | null
+  /** The DRA devices that it got, as `driver/pool/device`. */
+  devices?: string[]
 }
 
 export interface DrainResult {
@@ -142,6 +161,23 @@ export interface DrainResult {
   /** The pods that did not go, and why. */
   stuck: { pod: string; reason: string; budgets: string[] }[]
   fixes: Fix[]
+  /** Set if there is no fix: what was tried in vain, or why nothing was. */
+  noFix?: string
+}
+
+/** A node that the autoscaler added. */
+export interface NewNode {
+  name: string
+  pool: string
+  /** When it joined the cluster, in seconds from the start. */
+  at: number
+}
+
+/** What repeating a run with random tie-breaks showed. */
+export interface Luck {
+  trials: number
+  /** The workloads and drains whose verdict differs between trials, with a `--seed` that shows the failure. */
+  depends: { subject: string; failed: number; seed: number }[]
 }
 
 export interface SimulationResult {
@@ -157,5 +193,55 @@ export interface SimulationResult {
   /** The pods that a drain never got to evict. */
   blocked: string[]
   drains: DrainResult[]
+  newNodes: NewNode[]
+  /** With `--trials`. */
+  luck?: Luck
+  notes: Note[]
+}
+
+/** The loss of one node, zone, device pool or value of a label. */
+export interface Trial {
+  target: string
+  survived: boolean
+  /** The nodes that failed or were drained, or whose devices were lost. */
+  nodes: string[]
+  /** Those left short. */
+  workloads: WorkloadResult[]
+  /** The drains that did not complete. */
+  drains: DrainResult[]
+  /** Workloads that recover, but for a while have no pod serving. */
+  outages: { workload: string; seconds: number }[]
+  newNodes: NewNode[]
+}
+
+export interface SurviveResult {
+  /** Whether every trial was survived: the command then exits 0. */
+  ok: boolean
+  /** `node`, `zone`, `device-pool` or a label's key. */
+  each: string
+  by: 'fail' | 'drain'
+  /** The worst first. */
+  trials: Trial[]
+  /** What breaks, by workload and cause; that which breaks in most trials first. */
+  weakest: { workload: string; cause: string; targets: string[] }[]
+  /** Workloads that were in trouble before any trial. */
+  alreadyShort: WorkloadResult[]
+  notes: Note[]
+}
+
+export interface FitResult {
+  /** Whether at least one more fits, or some number of nodes helps: the command then exits 0. */
+  ok: boolean
+  /** `Kind namespace/name` of what was fitted. */
+  workloads: string[]
+  /** How many more replicas fit, or the largest gang that would start. Absent with `--add-node`. */
+  fits?: number
+  /** With `--add-node`: the fewest copies that let everything run, and `null` if no number helps. */
+  nodesNeeded?: number | null
+  /** What stops the next replica, or stays in the way; `null` if nothing does, as when `--max` was reached. */
+  message: string | null
+  causes: CauseGroup[]
+  /** How many of the replicas go on each node. */
+  nodes: Record<string, number>
   notes: Note[]
 }

@@ -14,6 +14,13 @@ export interface Inputs {
   readonly notes?: Notes | undefined
 }
 
+/** A result, with what it came from and the cluster as it ended, for reports that show more than the result holds. */
+export interface Answer<Result, Asked extends Inputs = Inputs> {
+  readonly result: Result
+  readonly inputs: Asked
+  readonly sim: Simulation
+}
+
 /** The cluster with its control plane, before any controller has run. */
 export function setUp(
   { cluster: resources, settings, notes = new Notes() }: Inputs,

@@ -1,3 +1,4 @@
+import { Devices } from '../cluster/devices.js'
 import type { Pod } from '../cluster/pod.js'
 import type { Resource } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
@@ -7,18 +8,14 @@ import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
 import { byIdentity } from '../simulation/workloads/workloads.js'
 import type { DrainResult, PodResult, SimulationResult } from './results.js'
-import { type Inputs, setUp } from './setup.js'
+import { type Answer, type Inputs, setUp } from './setup.js'
 import { isFinding, isInTrouble, WorkloadResults } from './workload-results.js'
 
 export interface SimulateInputs extends Inputs {
   readonly steps: readonly Step[]
 }
 
-/** The result, and the cluster as it ended, for reports that show more than the result holds. */
-export interface Run {
-  readonly result: SimulationResult
-  readonly sim: Simulation
-}
+export type Run = Answer<SimulationResult, SimulateInputs>
 
 export function applyStep(resources: readonly Resource[]): Step {
   return { at: 0, type: 'apply', resources }
@@ -40,6 +37,7 @@ function podResults(sim: Simulation, results: WorkloadResults): PodResult[] {
     workload: sim.workloads.ownerOf(pod).root.title,
     node: pod.node?.name ?? null,
     message: pod.node ? (pod.obstacle ?? null) : results.whyPending(pod).message,
+    devices: pod.node && pod.shape.spec.resourceClaims?.length ? sim.cluster.part(Devices).devicesOf(pod) : undefined,
   })
   return sim.pods.newcomers.filter((pod) => !pod.terminating).map(podResult)
 }
@@ -60,6 +58,7 @@ export function resultOf(sim: Simulation): SimulationResult {
     events: [...sim.events],
     blocked: [...new Set(blocked.map(({ key }) => key))],
     drains,
+    newNodes: [...sim.autoscaler.added],
     notes: sim.cluster.notes.list(),
   }
 }
@@ -69,5 +68,5 @@ export function simulate(inputs: SimulateInputs): Run {
   const sim = setUp(inputs)
   sim.start()
   runSteps(sim, inputs.steps)
-  return { result: resultOf(sim), sim }
+  return { result: resultOf(sim), inputs, sim }
 }

@@ -9,7 +9,7 @@ import type { Simulation } from '../simulation/simulation.js'
 import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause } from './causes.js'
 import { podsNamed } from './pod-names.js'
 import type { PodAnswer, WhyResult } from './results.js'
-import { type Inputs, locationOf, setUp } from './setup.js'
+import { type Answer, type Inputs, locationOf, setUp } from './setup.js'
 
 export interface WhyInputs extends Inputs {
   /** Pods and workloads to judge, and whatever they need. */
@@ -120,7 +120,7 @@ function answerForApplied(sim: Simulation, resource: Resource): PodAnswer[] {
 }
 
 /** Judges each pod alone against the cluster as it is, with no controller running. */
-export function why(inputs: WhyInputs): WhyResult {
+export function why(inputs: WhyInputs): Answer<WhyResult, WhyInputs> {
   const { changes = [], names = [], namespace } = inputs
   const judged = changes.filter(makesPods)
   // For an applied pod whose owner is not there, the real scheduler would not find it either.
@@ -142,5 +142,6 @@ export function why(inputs: WhyInputs): WhyResult {
   const stored = asksForPending ? sim.pods.newcomers : storedNames.flatMap((name) => podsNamed(sim, name, namespace))
 
   const pods = [...answerForStored(sim, stored), ...applied.flatMap((resource) => answerForApplied(sim, resource))]
-  return { nodes: cluster.nodes.length, pods, notes: cluster.notes.list() }
+  const ok = pods.every(({ verdict }) => verdict === 'fits' || verdict === 'unknown')
+  return { result: { ok, nodes: cluster.nodes.length, pods, notes: cluster.notes.list() }, inputs, sim }
 }

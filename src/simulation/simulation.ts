@@ -6,6 +6,7 @@ import type { Refusal } from '../scheduler/message.js'
 import { Admission } from './admission/admission.js'
 import { Clock } from './clock.js'
 import type { Controller } from './controller.js'
+import { Autoscaler } from './controllers/autoscaler.js'
 import { DeviceTaintEviction } from './controllers/device-taint-eviction.js'
 import { DisruptionBudgets } from './controllers/disruption-budgets.js'
 import { Drains } from './controllers/drains.js'
@@ -36,6 +37,7 @@ export class Simulation {
   readonly drains: Drains
   readonly queue: SchedulingQueue
   readonly missingConfig: MissingConfig
+  readonly autoscaler: Autoscaler
   /** In the order in which they get to run. */
   readonly controllers: Controller[]
   readonly events: TimelineEvent[] = []
@@ -58,6 +60,7 @@ export class Simulation {
     this.drains = new Drains(this)
     this.queue = new SchedulingQueue(this)
     this.missingConfig = new MissingConfig(this)
+    this.autoscaler = new Autoscaler(this)
     this.controllers = [
       this.budgets,
       this.nodeLifecycle,
@@ -71,6 +74,7 @@ export class Simulation {
       this.drains,
       this.queue,
       new ResourceClaims(this),
+      this.autoscaler,
     ]
     this.workloads.load()
   }

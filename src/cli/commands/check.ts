@@ -1,15 +1,16 @@
-import { Command, Option } from 'commander'
+import { Command } from 'commander'
 import { Notes } from '../../kube/notes.js'
 import type { CheckResult } from '../../questions/check/findings.js'
+import { examplesAndExits, filesOption, outputOption, repeated } from '../flags.js'
+import { DATA_FORMATS, exitWith, type Format, print } from '../output.js'
 
 const FORMATS = {
   text: async (result) => (await import('../../report/check/text.js')).checkAsText(result),
-  json: async (result) => `${JSON.stringify(result, null, 2)}\n`,
-  yaml: async (result) => (await import('js-yaml')).dump(result, { lineWidth: -1 }),
+  ...DATA_FORMATS,
   markdown: async (result) => (await import('../../report/check/markdown.js')).checkAsMarkdown(result),
   sarif: async (result) => (await import('../../report/check/sarif.js')).checkAsSarif(result),
   github: async (result) => (await import('../../report/check/github.js')).checkAsGithub(result),
-} satisfies Record<string, (result: CheckResult) => Promise<string>>
+} satisfies Record<string, Format<CheckResult>>
 
 interface Flags {
   filename: string[]
@@ -19,8 +20,6 @@ interface Flags {
   strict?: boolean
   output: keyof typeof FORMATS
 }
-
-const repeated = (value: string, earlier: string[] = []) => [...earlier, value]
 
 async function run({ filename, cluster, namespace, disable = [], strict, output }: Flags): Promise<void> {
   const { readCluster, readDocuments } = await import('../../input/read.js')
@@ -33,18 +32,21 @@ async function run({ filename, cluster, namespace, disable = [], strict, output 
     disable: disable.flatMap((codes) => codes.split(',')).map((code) => code.trim()),
   }
   const result = check(options, notes)
-  process.stdout.write(await FORMATS[output](result))
-  if (result.findings.some(({ severity }) => strict || severity === 'error')) process.exitCode = 1
+  exitWith({ finding: result.findings.some(({ severity }) => strict || severity === 'error') })
+  await print(await FORMATS[output](result))
 }
+
+const EXAMPLES = ['stowage check -f deploy/', 'helm template shop ./chart | stowage check -f - -o github']
 
 export function checkCommand(): Command {
   return new Command('check')
     .description('Would the API server refuse these placement rules? Are any of them traps? Needs no cluster.')
-    .requiredOption('-f, --filename <path>', 'objects to check: a file, a folder or - (repeatable)', repeated)
+    .addOption(filesOption('objects to check').makeOptionMandatory())
     .option('-c, --cluster <path>', 'a cluster in which to look up labels and taints (repeatable)', repeated)
     .option('-n, --namespace <name>', 'for objects that name none')
     .option('--disable <code>', 'leave out the warnings with this code (repeatable)', repeated)
     .option('--strict', 'exit 1 on warnings too')
-    .addOption(new Option('-o, --output <format>', 'how to print').choices(Object.keys(FORMATS)).default('text'))
+    .addOption(outputOption(FORMATS))
+    .addHelpText('after', examplesAndExits(EXAMPLES, 'the API server would refuse an object'))
     .action(run)
 }

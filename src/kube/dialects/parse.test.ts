@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { InputError } from '../source.js'
 import { parseTolerations } from './index.js'
-import { detectDialect, isWire, readTolerations } from './parse.js'
+import { detectDialect, isWire, parseValid } from './parse.js'
 
 const bytes = (hex) => new Uint8Array(Buffer.from(hex, 'hex'))
 const document = (value) => ({ value, source: { file: 'in.json' } })
@@ -76,7 +76,8 @@ describe('detection', () => {
   })
 
   it('refuses a toleration that no dialect allows', () => {
-    expect(() => readTolerations(document([{ key: 'a', operator: 'In' }]))).toThrow(/in.json: \[0\]\.operator/)
+    const written = document([{ key: 'a', operator: 'In' }])
+    expect(() => parseValid(written, detectDialect(written))).toThrow(/in.json: \[0\]\.operator/)
   })
 
   it.each([

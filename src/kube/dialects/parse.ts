@@ -104,11 +104,6 @@ export function detectDialect(document: Document): Dialect {
   return !fits('pod') && fits('device') ? 'device' : 'pod'
 }
 
-/** The valid tolerations of a document in any dialect, as a pod would carry them. */
-export function readTolerations(document: Document): Toleration[] {
-  return parseValid(document, detectDialect(document)).map(({ toleration }) => toleration)
-}
-
 /** Tells wire bytes from JSON and YAML, which can start with the same byte: the key's tag is a line feed. */
 export function isWire(bytes: Uint8Array): boolean {
   const [tag, length] = bytes

@@ -1,5 +1,6 @@
 import type { CheckResult, Finding } from '../../questions/check/findings.js'
-import { placeOf, printable, subjectOf, summaryOf } from './subject.js'
+import { printable } from '../printable.js'
+import { placeOf, subjectOf, summaryOf } from './subject.js'
 
 /** In a code span nothing is markup: not HTML, a link or an @mention. */
 function code(text: string): string {

@@ -24,11 +24,3 @@ export function summaryOf({ objects, findings }: CheckResult): string {
 export function placeOf({ file, line, template }: Finding): string {
   return `${file}${line ? `:${line}` : ''}${template ? ` (${template})` : ''}`
 }
-
-/** Control characters could start a line, or drive a terminal. */
-export function printable(text: string): string {
-  return text.replace(
-    /[\p{Cc}\p{Bidi_Control}]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  )
-}

@@ -1,5 +1,6 @@
 import type { CheckResult, Finding } from '../../questions/check/findings.js'
-import { placeOf, printable, subjectOf, summaryOf } from './subject.js'
+import { printable } from '../printable.js'
+import { placeOf, subjectOf, summaryOf } from './subject.js'
 
 /** Starts with `file:line`, which editors and terminals turn into a link. */
 function linesOf(finding: Finding): string[] {

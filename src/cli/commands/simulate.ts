@@ -1,0 +1,66 @@
+import { Command, Option } from 'commander'
+import { InputError } from '../../kube/source.js'
+import type { ScenarioStep, Step } from '../../simulation/scenario.js'
+import { addTimeFlags, examplesAndExits, filesOption, outputOption, type TimeFlags } from '../flags.js'
+import { SIMULATE_FORMATS } from '../formats.js'
+import { exitWith, print } from '../output.js'
+import { SHORTHANDS } from '../shorthands.js'
+
+interface Flags extends TimeFlags {
+  filename?: string[]
+  scenario?: string
+  output: keyof typeof SIMULATE_FORMATS
+}
+
+/** A step, and the flag that asked for it. */
+interface Shorthand {
+  readonly flag: string
+  readonly step: ScenarioStep
+}
+
+async function readSteps({ scenario, namespace }: Flags, shorthands: readonly Shorthand[]): Promise<Step[]> {
+  const { readValue } = await import('../../input/read.js')
+  const { parseScenario } = await import('../../simulation/scenario.js')
+  const documents = shorthands.map(({ flag, step }) => ({ value: { steps: [step] }, source: { file: flag } }))
+  const written = scenario === undefined ? [] : [await readValue(scenario)]
+  return [...documents, ...written].flatMap((document) => parseScenario(document, namespace))
+}
+
+async function run(flags: Flags, shorthands: readonly Shorthand[]): Promise<void> {
+  const { readInputs } = await import('../inputs.js')
+  const { applyStep, simulate } = await import('../../questions/simulate.js')
+  const steps = await readSteps(flags, shorthands)
+  if (steps.length === 0 && !flags.filename) {
+    throw new InputError('there is nothing to simulate: give --drain, --fail, --taint, --taint-device or --scenario')
+  }
+  const inputs = await readInputs(flags)
+  const simulated = simulate({ ...inputs, steps: [applyStep(inputs.changes), ...steps] })
+  exitWith({ finding: !simulated.result.ok })
+  await print(await SIMULATE_FORMATS[flags.output](simulated))
+}
+
+const EXAMPLES = [
+  'stowage simulate --drain node-1 --drain node-2',
+  'stowage simulate --fail topology.kubernetes.io/zone=zone-a --delete-dead-nodes 10m',
+  'stowage simulate --taint node-1:maintenance=kernel:NoExecute',
+  'stowage simulate --taint-device gpu.example.com/node-1/gpu-0:unhealthy:NoExecute',
+  'stowage simulate -c prod.json.gz --scenario upgrade.yaml',
+]
+
+export function simulateCommand(): Command {
+  const command = new Command('simulate')
+    .description('What happens, second by second, after this taint, drain or failure?')
+    .option('--scenario <file>', 'steps in YAML or JSON')
+    .addOption(filesOption('objects to apply at the start'))
+  // One list for all, since the order of the flags is the order of the steps.
+  const shorthands: Shorthand[] = []
+  for (const { flags, help, stepFor } of SHORTHANDS) {
+    const option = new Option(flags, `${help} (repeatable)`)
+    command.addOption(option.argParser((text) => shorthands.push({ flag: `--${option.name()}`, step: stepFor(text) })))
+  }
+  command.addOption(outputOption(SIMULATE_FORMATS))
+  addTimeFlags(command)
+  return command
+    .addHelpText('after', examplesAndExits(EXAMPLES, 'a workload ends up short, a pod is lost or a drain is blocked'))
+    .action((flags: Flags) => run(flags, shorthands))
+}

@@ -1,0 +1,48 @@
+import { Command } from 'commander'
+import type { Resource } from '../../kube/kinds.js'
+import { addSchedulingFlags, examplesAndExits, filesOption, outputOption, type SchedulingFlags } from '../flags.js'
+import { WHY_FORMATS } from '../formats.js'
+import { exitWith, print } from '../output.js'
+
+interface Flags extends SchedulingFlags {
+  filename?: string[]
+  tolerations?: string
+  output: keyof typeof WHY_FORMATS
+}
+
+async function tolerantPod({ tolerations, namespace }: Flags): Promise<Resource[]> {
+  if (tolerations === undefined) return []
+  const { readTolerationFile } = await import('../../input/tolerations.js')
+  const { podWithTolerations } = await import('../../questions/tolerant-pod.js')
+  return [podWithTolerations(await readTolerationFile(tolerations), namespace)]
+}
+
+async function run(names: string[], flags: Flags): Promise<void> {
+  const { readInputs } = await import('../inputs.js')
+  const { why } = await import('../../questions/why.js')
+  const probes = await tolerantPod(flags)
+  const inputs = await readInputs(flags)
+  const answer = why({ ...inputs, changes: [...inputs.changes, ...probes], names, namespace: flags.namespace })
+  exitWith({ finding: !answer.result.ok })
+  await print(await WHY_FORMATS[flags.output](answer))
+}
+
+const EXAMPLES = [
+  'stowage why                                  # every Pending pod of the live cluster',
+  'stowage why shop/web-5d9f-x7k2p -c prod.json.gz',
+  'stowage why deployment/web -n shop',
+  'stowage why -f train.yaml -c prod.json.gz',
+]
+
+export function whyCommand(): Command {
+  const command = new Command('why')
+    .description('Why is this pod Pending, or why that node, and what is the smallest fix?')
+    .argument('[names...]', 'pods or workloads: name, namespace/name or kind/name')
+    .addOption(filesOption('pods or workloads to judge'))
+    .option('--tolerations <file>', 'judge a pod with just these tolerations, in any dialect')
+    .addOption(outputOption(WHY_FORMATS))
+  addSchedulingFlags(command)
+  return command
+    .addHelpText('after', examplesAndExits(EXAMPLES, 'a pod is refused, or fits no node as things are'))
+    .action(run)
+}

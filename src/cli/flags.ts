@@ -1,0 +1,100 @@
+import { type Command, InvalidArgumentError, Option } from 'commander'
+import { parseDuration } from '../kube/duration.js'
+import { ADMISSION_PLUGINS, DEFAULT_STARTUP, type Settings } from '../simulation/settings.js'
+
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value]
+}
+
+export function duration(text: string): number {
+  const seconds = parseDuration(text)
+  if (seconds === undefined) throw new InvalidArgumentError('Expected seconds or a duration such as 5m.')
+  return seconds
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Expected a whole number.')
+  return Number(text)
+}
+
+function instant(text: string): number {
+  // Without a zone, the answer would depend on the machine's.
+  const seconds = /^\d{4}-\d\d-\d\d(T.*(Z|[+-]\d\d:\d\d))?$/.test(text) ? Date.parse(text) / 1000 : Number.NaN
+  if (Number.isNaN(seconds)) throw new InvalidArgumentError('Expected a time such as 2026-01-31T12:00:00Z.')
+  return seconds
+}
+
+function admissionPlugins(text: string, earlier: Settings['admission'] = []): Settings['admission'] {
+  const plugins = text.split(',').map((name) => {
+    const plugin = ADMISSION_PLUGINS.find((each) => each === name)
+    if (!plugin) throw new InvalidArgumentError(`Expected ${ADMISSION_PLUGINS.join(' or ')}.`)
+    return plugin
+  })
+  return [...earlier, ...plugins]
+}
+
+export interface ClusterFlags {
+  cluster?: string[]
+  kubeconfig?: string
+  context?: string
+  listSecrets?: boolean
+  requestTimeout?: number
+}
+
+export function addClusterFlags(command: Command): void {
+  command
+    .optionsGroup('Cluster:')
+    .option('-c, --cluster <path>', 'a dump or snapshot: a file, a folder, .gz or - (repeatable)', repeated)
+    .addOption(new Option('--kubeconfig <file>', 'without -c, the live cluster to read').conflicts('cluster'))
+    .addOption(new Option('--context <name>', 'a context of the kubeconfig').conflicts('cluster'))
+    .option('--list-secrets', "also list the live cluster's Secrets, as metadata only")
+    .option('--request-timeout <duration>', 'for each request to the live cluster (default: 60s)', duration)
+}
+
+export interface SchedulingFlags extends ClusterFlags {
+  namespace?: string
+  schedulerConfig?: string
+  admission?: Settings['admission']
+}
+
+export function addSchedulingFlags(command: Command): void {
+  addClusterFlags(command)
+  command
+    .option('-n, --namespace <name>', 'for objects that name none')
+    .option('--scheduler-config <file>', "the cluster's KubeSchedulerConfiguration")
+    .option('--admission <plugin>', `turn on ${ADMISSION_PLUGINS.join(', ')}`, admissionPlugins)
+}
+
+export interface TimeFlags extends SchedulingFlags {
+  startup?: number
+  now?: number
+  seed?: number
+  deleteDeadNodes?: number
+}
+
+export function addTimeFlags(command: Command): void {
+  addSchedulingFlags(command)
+  command
+    .optionsGroup('Simulation:')
+    .option('--startup <duration>', `from placing a pod to its being Ready (default: ${DEFAULT_STARTUP}s)`, duration)
+    .option('--now <time>', 'when the clock starts (default: the newest time in the cluster)', instant)
+    .option('--seed <number>', 'break ties between nodes at random, not by name', wholeNumber)
+    .option('--delete-dead-nodes <after>', 'delete a failed node after so long, as a cloud does', duration)
+}
+
+export function filesOption(what: string): Option {
+  return new Option('-f, --filename <path>', `${what}: a file, a folder or - (repeatable)`).argParser(repeated)
+}
+
+/** The first format is the default. */
+export function outputOption(formats: object): Option {
+  const names = Object.keys(formats)
+  return new Option('-o, --output <format>', 'how to print').choices(names).default(names[0])
+}
+
+/** What follows the flags in a command's help. */
+export function examplesAndExits(examples: readonly string[], finding?: string): string {
+  const exits = [`0  all is well`, ...(finding ? [`1  ${finding}`] : []), '2  the call or its input cannot be used']
+  const section = (title: string, lines: readonly string[]) => [`\n${title}`, ...lines].join('\n  ')
+  return `${section('Examples:', examples)}\n${section('Exit codes:', exits)}`
+}

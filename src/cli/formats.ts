@@ -1,0 +1,35 @@
+import type { FitResult, SurviveResult, WhyResult } from '../questions/results.js'
+import type { Answer } from '../questions/setup.js'
+import type { Run } from '../questions/simulate.js'
+import { DATA_FORMATS, type Format, printNotes } from './output.js'
+
+const AS_DATA = {
+  json: ({ result }) => DATA_FORMATS.json(result),
+  yaml: ({ result }) => DATA_FORMATS.yaml(result),
+} satisfies Record<string, Format<Answer<object>>>
+
+export const WHY_FORMATS = {
+  ...AS_DATA,
+  html: async (answer) => (await import('../report/html/page.js')).whyAsHtml(answer),
+} satisfies Record<string, Format<Answer<WhyResult>>>
+
+export const SIMULATE_FORMATS = {
+  ...AS_DATA,
+  html: async (run) => (await import('../report/html/page.js')).runAsHtml(run),
+} satisfies Record<string, Format<Run>>
+
+export const PLAN_FORMATS = {
+  ...SIMULATE_FORMATS,
+  yaml: async ({ sim, result }) => {
+    const { resultingObjects } = await import('../questions/pod-objects.js')
+    printNotes(result.notes)
+    return DATA_FORMATS.yaml({ apiVersion: 'v1', kind: 'List', items: resultingObjects(sim) })
+  },
+} satisfies Record<string, Format<Run>>
+
+export const SURVIVE_FORMATS = {
+  ...AS_DATA,
+  html: async (answer) => (await import('../report/html/page.js')).surviveAsHtml(answer),
+} satisfies Record<string, Format<Answer<SurviveResult>>>
+
+export const FIT_FORMATS = { ...AS_DATA } satisfies Record<string, Format<Answer<FitResult>>>

@@ -1,0 +1,44 @@
+import { nameOf, STDIN } from '../input/files.js'
+import { type Progress, readCluster, readDocuments, readValue } from '../input/read.js'
+import { decodeApplied } from '../kube/decode.js'
+import type { Resource } from '../kube/kinds.js'
+import { Notes } from '../kube/notes.js'
+import { InputError } from '../kube/source.js'
+import type { Inputs } from '../questions/setup.js'
+import { printable } from '../report/printable.js'
+import type { ClusterFlags, TimeFlags } from './flags.js'
+import { withProgress } from './progress.js'
+
+/** The dump of `-c`, or else the live cluster. */
+export function readClusterOf(flags: ClusterFlags, notes: Notes): Promise<Resource[]> {
+  const { cluster, kubeconfig, context, listSecrets: secrets, requestTimeout: timeoutSeconds } = flags
+  return withProgress(async (say) => {
+    const onProgress = ({ reading, objects }: Progress) => say(`Reading ${printable(reading)}: ${objects} objects`)
+    if (cluster) return readCluster(cluster, notes, onProgress)
+    const { readLiveCluster } = await import('../input/live/read.js')
+    return readLiveCluster({ kubeconfig, context, secrets, timeoutSeconds }, notes, onProgress)
+  })
+}
+
+interface InputFlags extends TimeFlags {
+  filename?: string[]
+}
+
+async function readChanges({ filename, cluster, namespace }: InputFlags, notes: Notes): Promise<Resource[]> {
+  if (!filename) return []
+  if (filename.includes(STDIN) && cluster?.includes(STDIN)) throw new InputError('stdin (-) can be read only once')
+  const documents = await readDocuments(filename, notes)
+  // A `helm template` that failed leaves an empty pipe, which must not pass for a change that is safe.
+  if (documents.length === 0) throw new InputError(`there is nothing to apply in ${filename.map(nameOf).join(', ')}`)
+  return documents.map((document) => decodeApplied(document, namespace))
+}
+
+/** The small files come first, so that a mistake in one shows before a big cluster has been read. */
+export async function readInputs(flags: InputFlags): Promise<Inputs & { changes: Resource[] }> {
+  const { admission, startup, seed, now, deleteDeadNodes: deleteDeadNodesAfter } = flags
+  const notes = new Notes()
+  const changes = await readChanges(flags, notes)
+  const schedulerConfig = flags.schedulerConfig === undefined ? undefined : await readValue(flags.schedulerConfig)
+  const cluster = await readClusterOf(flags, notes)
+  return { cluster, changes, notes, settings: { schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter } }
+}

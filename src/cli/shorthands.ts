@@ -1,0 +1,54 @@
+import { InvalidArgumentError } from 'commander'
+import { digest } from '../kube/digest.js'
+import type { ScenarioStep } from '../simulation/scenario.js'
+
+const TAINT = /^([^:]+):([^=:]+)(?:=([^:]*))?:(NoSchedule|PreferNoSchedule|NoExecute)$/
+
+function splitTaint(text: string, form: string) {
+  const [, target = '', key = '', value, effect] = TAINT.exec(text) ?? []
+  if (!effect) throw new InvalidArgumentError(`Expected ${form}:key=value:Effect, with an effect such as NoExecute.`)
+  return { target, taint: { key, value, effect: effect as 'NoSchedule' | 'PreferNoSchedule' | 'NoExecute' } }
+}
+
+/** No node's name has an equals sign, so what has one is a selector. */
+function nodesOf(text: string): { node: string } | { selector: string } {
+  return text.includes('=') ? { selector: text } : { node: text }
+}
+
+function taintDevices(text: string): ScenarioStep {
+  const { target, taint } = splitTaint(text, 'DRIVER[/POOL[/DEVICE]]')
+  // A pool's name may have slashes of its own; a driver's and a device's have none.
+  const [driver, ...rest] = target.split('/')
+  const device = rest.length > 1 ? rest.pop() : undefined
+  const deviceSelector = { driver, pool: rest.join('/') || undefined, device }
+  const metadata = { name: `taint-${digest(text).slice(0, 8)}` }
+  const rule = { apiVersion: 'resource.k8s.io/v1alpha3', kind: 'DeviceTaintRule', metadata }
+  return { apply: [{ ...rule, spec: { deviceSelector, taint } }] }
+}
+
+/** The flags that stand for one step each. */
+export const SHORTHANDS: readonly { flags: string; help: string; stepFor(text: string): ScenarioStep }[] = [
+  {
+    flags: '--taint <node:key=value:effect>',
+    help: 'taint a node',
+    stepFor(text) {
+      const { target, taint } = splitTaint(text, 'NODE')
+      return { taint: { ...nodesOf(target), ...taint } }
+    },
+  },
+  {
+    flags: '--taint-device <devices:key=value:effect>',
+    help: 'taint the devices of DRIVER[/POOL[/DEVICE]]',
+    stepFor: taintDevices,
+  },
+  {
+    flags: '--drain <node>',
+    help: 'drain a node, or those with a label=value',
+    stepFor: (text) => ({ drain: nodesOf(text) }),
+  },
+  {
+    flags: '--fail <node>',
+    help: 'have a node stop answering, or those with a label=value',
+    stepFor: (text) => ({ fail: nodesOf(text) }),
+  },
+]
