@@ -13,6 +13,8 @@ import { isFinding, isInTrouble, WorkloadResults } from './workload-results.js'
 
 export interface SimulateInputs extends Inputs {
   readonly steps: readonly Step[]
+  /** Whether to look for fixes. On unless turned off. */
+  readonly fixes?: boolean | undefined
 }
 
 export type Run = Answer<SimulationResult, SimulateInputs>

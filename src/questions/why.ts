@@ -17,6 +17,8 @@ export interface WhyInputs extends Inputs {
   /** Pods or workloads of the cluster. With neither these nor changes: every Pending pod. */
   readonly names?: readonly string[] | undefined
   readonly namespace?: string | undefined
+  /** Whether to look for fixes. On unless turned off. */
+  readonly fixes?: boolean | undefined
 }
 
 type Judgement = Omit<PodAnswer, 'namespace' | 'name'>
