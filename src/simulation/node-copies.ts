@@ -1,0 +1,77 @@
+import type { Node } from '../cluster/node.js'
+import type { Resource } from '../kube/kinds.js'
+import type { ResourceSliceObject } from '../kube/objects/devices.js'
+import type { NodeObject } from '../kube/objects/node.js'
+import { HOSTNAME_LABEL } from '../kube/well-known.js'
+import type { Simulation } from './simulation.js'
+
+/** Taints that say how one node is doing, and not what kind of node it is. */
+const PASSING_TAINT =
+  /^(node\.(cloudprovider\.)?kubernetes\.io\/|(startup|status|ignore)-taint\.cluster-autoscaler\.kubernetes\.io\/|karpenter\.sh\/(disrupt|unregistered)|(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler$)/
+
+/** Storage drivers name the node in labels of their own, such as `topology.topolvm.io/node`. */
+const NAMING_LABEL = /(node|nodename|hostname)$/
+
+/** A machine of the same kind that has just booted: Ready, uncordoned, and without images. */
+export function freshCopy({ metadata, spec, status }: NodeObject, name: string): NodeObject {
+  const labels = Object.entries(metadata.labels ?? {}).map(([key, value]) => [
+    key,
+    value === metadata.name && NAMING_LABEL.test(key) ? name : value,
+  ])
+  return {
+    apiVersion: 'v1',
+    kind: 'Node',
+    metadata: { name, labels: { ...Object.fromEntries(labels), [HOSTNAME_LABEL]: name } },
+    spec: { taints: spec?.taints?.filter(({ key = '' }) => !PASSING_TAINT.test(key)) },
+    status: { ...status, conditions: [{ type: 'Ready', status: 'True' }], images: undefined },
+  }
+}
+
+/** The copy's devices are healthy, whatever the driver says of the original's. */
+function sliceFor(nodeName: string, { metadata, spec, ...type }: ResourceSliceObject): Resource {
+  const pool = { ...spec.pool, name: spec.pool.name === spec.nodeName ? nodeName : `${nodeName}-${spec.pool.name}` }
+  const devices = spec.devices?.map((device) => ({
+    ...device,
+    taints: undefined,
+    basic: device.basic && { ...device.basic, taints: undefined },
+  }))
+  return {
+    kind: 'ResourceSlice',
+    object: { ...type, metadata: { name: `${nodeName}-${metadata.name}` }, spec: { ...spec, nodeName, pool, devices } },
+  }
+}
+
+/** `prefix-1`, `prefix-2` and so on, without the names that nodes have. */
+export function* unusedNodeNames({ cluster }: Simulation, prefix: string): Generator<string, never> {
+  for (let number = 1; ; number++) if (!cluster.nodesByName.has(`${prefix}-${number}`)) yield `${prefix}-${number}`
+}
+
+/** Adds a fresh copy of a node under each name, with the CSINode and ResourceSlices that the original has. */
+export function addNodesLike(sim: Simulation, template: NodeObject, names: readonly string[]): Node[] {
+  const { cluster, controllers } = sim
+  const original = template.metadata.name
+  const drivers = cluster.objects.get('CSINode', original)
+  const slices = cluster.objects.list('ResourceSlice').filter(({ spec }) => spec.nodeName === original)
+
+  const nodes = names.map((name) => cluster.putNode(freshCopy(template, name)))
+  const companions = names.flatMap((name): Resource[] => [
+    ...(drivers ? [{ kind: 'CSINode' as const, object: { ...drivers, metadata: { name } } }] : []),
+    ...slices.map((slice) => sliceFor(name, slice)),
+  ])
+  for (const companion of companions) cluster.objects.put(companion)
+  // Only now, since a controller that looks at the cluster has its index rebuilt.
+  for (const companion of companions) for (const each of controllers) each.objectChanged?.(undefined, companion)
+  for (const node of nodes) {
+    sim.record('NodeAdded', undefined, node)
+    sim.nodeChanged(node, true)
+  }
+  return nodes
+}
+
+export function addNodeLike(
+  sim: Simulation,
+  template: NodeObject,
+  name = unusedNodeNames(sim, `${template.metadata.name}-copy`).next().value,
+): Node {
+  return addNodesLike(sim, template, [name])[0] as Node
+}
