@@ -10,7 +10,7 @@ import { Stage } from './stages.js'
 
 /** Something other than a lack of room that keeps a workload from running as asked. */
 export interface Hindrance {
-  readonly code: 'refused' | 'quota' | 'lost' | 'failed' | 'eviction-loop' | 'gang'
+  readonly code: 'refused' | 'quota' | 'lost' | 'failed' | 'eviction-loop' | 'gang' | 'no-pool'
   readonly message: string
 }
 
