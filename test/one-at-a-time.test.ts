@@ -1,0 +1,170 @@
+// The scheduler keeps a great deal between one pod and the next. None of it may change an answer: every decision of a
+// run must be the one that `why` makes on the same cluster, loaded afresh from plain objects.
+import { describe, expect, test } from 'vitest'
+import type { Cluster } from '../src/cluster/cluster.js'
+import type { Node } from '../src/cluster/node.js'
+import type { Pod } from '../src/cluster/pod.js'
+import { why } from '../src/index.js'
+import { decodeStored } from '../src/kube/decode.js'
+import { KINDS, type KnownKind } from '../src/kube/kinds.js'
+import { setUp } from '../src/questions/setup.js'
+import { parseScenario } from '../src/simulation/scenario.js'
+import { runSteps } from '../src/simulation/steps.js'
+import { type Dice, generate } from './real/generators/dice.js'
+import { FIXTURES, object } from './real/generators/fixtures.js'
+import { EFFECTS, node, TAINT_KEYS } from './real/generators/nodes.js'
+import { groupings, type Mix, nominated, probePod, resident } from './real/generators/pods.js'
+import { SCHEDULER_NAMES, schedulerConfig } from './real/generators/profiles.js'
+
+/** For a long round: `STOWAGE_SEED=7 STOWAGE_RUNS=200 npx vitest run one-at-a-time --testTimeout 0`. */
+const SEED = Number(process.env.STOWAGE_SEED ?? 1)
+const RUNS = Number(process.env.STOWAGE_RUNS ?? 3)
+
+const PLAIN = { taints: 10, resources: 10, ports: 5, nodeAffinity: 10, podAffinity: 5, spread: 8, priority: 0 }
+const EVERYTHING = { taints: 30, resources: 30, ports: 15, nodeAffinity: 25, podAffinity: 25, spread: 35, priority: 30 }
+
+const FAMILIES = {
+  'plain replicas on many nodes': { mix: PLAIN, mostNodes: 40 },
+  'taints and node affinity': { mix: { ...PLAIN, taints: 60, nodeAffinity: 60 }, mostNodes: 16 },
+  'resources and ports': { mix: { ...PLAIN, resources: 70, ports: 40 }, mostNodes: 10 },
+  'pod affinity': { mix: { ...PLAIN, podAffinity: 60 }, mostNodes: 14 },
+  spread: { mix: { ...PLAIN, spread: 80, taints: 25, nodeAffinity: 20 }, mostNodes: 16 },
+  priorities: { mix: { ...PLAIN, priority: 95, ports: 15, podAffinity: 15, spread: 20 }, mostNodes: 6 },
+  'all rules together': { mix: EVERYTHING, mostNodes: 14 },
+  profiles: { mix: EVERYTHING, mostNodes: 14, hasProfiles: true },
+}
+
+function workload(dice: Dice, mix: Mix, name: string, fields: object) {
+  const { metadata, spec } = probePod(dice, mix, name, fields)
+  const kind = dice.pick('Deployment', 'Deployment', 'Deployment', 'StatefulSet', 'StatefulSet', 'DaemonSet')
+  const labels = { ...metadata.labels, workload: name }
+  return object('apps/v1', kind, `${metadata.namespace}/${name}`, {
+    spec: {
+      replicas: kind === 'DaemonSet' ? undefined : dice.int(2, 10),
+      podManagementPolicy: kind === 'StatefulSet' ? dice.pick('OrderedReady', 'Parallel', 'Parallel') : undefined,
+      selector: { matchLabels: { app: labels.app, workload: name } },
+      template: { metadata: { labels }, spec },
+    },
+  })
+}
+
+function restarted(written) {
+  const copy = structuredClone(written)
+  copy.spec.template.metadata.annotations = { restartedAt: 'now' }
+  return copy
+}
+
+/** Workloads arrive on a cluster that has pods already, and then the ground shifts under them. */
+function story(dice: Dice, { mix: rules, mostNodes, hasProfiles = false }) {
+  const mix = { ...rules, admission: 0 }
+  const names = dice.list(3, mostNodes, (index) => `node-${index}`)
+  const newNode = (name: string) => node(dice, name, mix.taints, mix.priority > 50)
+  const someNode = () => dice.pick(...names)
+  const workloads = dice.list(4, 6, (index) =>
+    workload(dice, mix, `w${index}`, { schedulerName: hasProfiles ? dice.pick(...SCHEDULER_NAMES) : undefined }),
+  )
+  const upset = (index: number) =>
+    dice.pick<object>(
+      { taint: { node: someNode(), key: dice.pick(...TAINT_KEYS), effect: dice.pick(...EFFECTS) } },
+      { untaint: { node: someNode(), key: dice.pick(...TAINT_KEYS) } },
+      { [dice.pick('drain', 'fail', 'cordon', 'uncordon')]: { node: someNode() } },
+      { apply: [newNode(`node-added-${index}`)] },
+      { apply: [restarted(dice.pick(...workloads))] },
+      { delete: [dice.pick(...workloads)] },
+    )
+  return {
+    cluster: [
+      ...FIXTURES,
+      ...names.map(newNode),
+      ...groupings(dice).filter(({ kind }) => kind === 'Service'),
+      ...dice.list(names.length, names.length + 8, (index) => resident(dice, mix, index, someNode())).map(unowned),
+      ...dice.list(0, mix.priority > 0 ? 2 : 0, (index) => unowned(nominated(dice, mix, index, someNode()))),
+    ],
+    steps: [
+      { at: 0, apply: workloads.slice(1) },
+      { at: 15, apply: workloads.slice(0, 1) },
+      ...dice.list(1, 3, (index) => ({ at: dice.pick(5, 60, 200), ...upset(index) })),
+    ],
+    schedulerConfig: hasProfiles ? schedulerConfig(dice) : undefined,
+  }
+}
+
+function unowned(pod) {
+  return { ...pod, metadata: { ...pod.metadata, ownerReferences: undefined } }
+}
+
+const timeOf = (seconds?: number) => (seconds === undefined ? undefined : new Date(seconds * 1000).toISOString())
+
+function plainPod({ name, shape, terminating, startedAt, nominatedNode }: Pod, node: Node | undefined) {
+  const { namespace, labels, controller, spec } = shape
+  const deletionTimestamp = terminating ? timeOf(0) : undefined
+  return object('v1', 'Pod', `${namespace}/${name}`, {
+    metadata: { labels, deletionTimestamp, ownerReferences: controller && [controller] },
+    spec: { ...spec, nodeName: node?.name },
+    status: { startTime: timeOf(startedAt), nominatedNodeName: nominatedNode?.name },
+  })
+}
+
+/** All that a dump would hold, with one pod taken off its node. */
+function dumpOf(cluster: Cluster, unplaced?: Pod): object[] {
+  const pods = [...cluster.podsByKey.values()].sort((a, b) => a.id - b.id)
+  return [
+    ...(Object.keys(KINDS) as KnownKind[]).flatMap((kind) => cluster.objects.list(kind)),
+    ...cluster.nodes.map(({ object, taints, unschedulable }) => ({ ...object, spec: { taints, unschedulable } })),
+    ...pods.map((pod) => plainPod(pod, pod === unplaced ? undefined : pod.node)),
+  ]
+}
+
+/** Runs a story, and puts each of its decisions to `why`. Gives how many pods were placed. */
+function play({ cluster: objects, steps, schedulerConfig }: ReturnType<typeof story>, title: string): number {
+  const source = { file: title }
+  const sim = setUp({
+    cluster: objects.flatMap((value) => decodeStored({ value, source }) ?? []),
+    settings: { schedulerConfig: schedulerConfig && { value: schedulerConfig, source } },
+  })
+  const { cluster } = sim
+  const stepsOf = (some: object[]) => parseScenario({ value: { steps: some }, source })
+  const afresh = (pod: Pod) => why({ cluster: dumpOf(cluster, pod), names: [pod.key], schedulerConfig }).pods[0]
+  const context = (pod: Pod) => `${title}: ${pod.key} at ${sim.clock.elapsed} s`
+
+  // Caches outlive an undo, so they first get to see another future.
+  sim.start()
+  cluster.journal.trial(() => runSteps(sim, stepsOf(steps.slice(1))))
+
+  let placed = 0
+  const promised = new Map<Pod, Node | undefined>()
+  const notePromises = () => {
+    for (const pod of cluster.podsByKey.values()) promised.set(pod, pod.nominatedNode)
+  }
+  notePromises()
+  sim.controllers.unshift({
+    podChanged(pod) {
+      const { by, type } = (pod.terminating && sim.events.findLast((event) => event.pod === pod.key)) || {}
+      const preemptor = type === 'Preempted' && cluster.podsByKey.get(by)
+      if (preemptor) promised.set(preemptor, preemptor.nominatedNode)
+    },
+    podBound(pod) {
+      const { best, feasible } = afresh(pod)
+      // A pod that has preempted takes the node that it was promised, even if there is a better one by now.
+      if (promised.get(pod) === pod.node) expect(feasible, context(pod)).toContain(pod.node.name)
+      else expect(pod.node.name, context(pod)).toBe(best[0])
+      notePromises()
+      placed++
+    },
+  })
+  runSteps(sim, stepsOf(steps))
+
+  const leftPending = new Map(sim.pods.newcomers.filter((pod) => !pod.node && !pod.gone).map((pod) => [pod.shape, pod]))
+  for (const pod of leftPending.values()) {
+    expect(afresh(pod), context(pod)).toMatchObject({ message: sim.whyPending(pod).message, preemption: null })
+  }
+  return placed
+}
+
+describe('placing many pods in one run equals placing them one at a time from a fresh state', () => {
+  test.each(Object.entries(FAMILIES))('%s', (name, family) => {
+    const stories = generate(SEED, RUNS, (dice) => story(dice, family))
+    const placed = stories.map((each, run) => play(each, `${name}, seed ${SEED}, run ${run}`))
+    expect(placed.reduce((sum, count) => sum + count)).toBeGreaterThan(5 * RUNS)
+  })
+})
