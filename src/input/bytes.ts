@@ -38,7 +38,11 @@ function through<T>(source: AsyncIterable<Buffer>, transform: Transform): AsyncI
 }
 
 /** The bytes of a file or of stdin, unpacked if they are gzip. */
-export async function* openBytes(path: string, limit = LARGEST_UNPACKED_FILE): AsyncGenerator<Buffer> {
+export async function* openBytes(
+  path: string,
+  limit = LARGEST_UNPACKED_FILE,
+  limitIsFor = 'one file',
+): AsyncGenerator<Buffer> {
   const file = nameOf(path)
   try {
     const stored = path === STDIN ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_SIZE })
@@ -49,7 +53,8 @@ export async function* openBytes(path: string, limit = LARGEST_UNPACKED_FILE): A
     let size = 0
     for await (const chunk of unpacked) {
       size += chunk.length
-      if (size > limit) throw new InputError(`larger than the limit of ${formatSize(limit)} for this file`, { file })
+      if (size > limit)
+        throw new InputError(`larger than the limit of ${formatSize(limit)} for ${limitIsFor}`, { file })
       yield chunk
     }
   } catch (error) {

@@ -27,9 +27,10 @@ export async function readDocuments(paths: readonly string[], notes: Notes): Pro
   return withoutIdleHooks(documents, notes)
 }
 
+/** A file that is read whole is one object, such as a scenario. */
 export async function readBytes(path: string): Promise<Buffer> {
   const chunks: Buffer[] = []
-  for await (const chunk of openBytes(path, LARGEST_OBJECT)) chunks.push(chunk)
+  for await (const chunk of openBytes(path, LARGEST_OBJECT, 'one object')) chunks.push(chunk)
   return Buffer.concat(chunks)
 }
 
