@@ -1,11 +1,26 @@
+export type { Dialect, Taint, Toleration } from './kube/dialects/index.js'
+export type { TolerationProblem, TolerationWarning } from './kube/dialects/validate.js'
 export { InputError } from './kube/source.js'
-export type { ClusterOptions, PlanOptions, SimulateOptions, WhyOptions } from './library.js'
-export { plan, simulate, why } from './library.js'
+export type { CheckOptions, PlanOptions, ScenarioStep, SimulateOptions, WhyOptions } from './library/options.js'
+export { check, plan, simulate, why } from './library/questions.js'
+export {
+  convertTolerations,
+  deviceEvictionTime,
+  parseTolerations,
+  tolerates,
+  tolerationWarnings,
+  validateToleration,
+} from './library/tolerations.js'
+export type { CheckResult, Finding } from './questions/check/findings.js'
+export type { Conversion, ConvertOptions } from './questions/convert.js'
 export type {
   CauseGroup,
   DrainResult,
+  FitResult,
   Fix,
   JsonPatchOperation,
+  Luck,
+  NewNode,
   Note,
   Patch,
   PodAnswer,
@@ -13,8 +28,9 @@ export type {
   Problem,
   ServingSample,
   SimulationResult,
+  SurviveResult,
   TimelineEvent,
+  Trial,
   WhyResult,
   WorkloadResult,
 } from './questions/results.js'
-export type { ScenarioStep } from './simulation/scenario.js'

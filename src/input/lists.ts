@@ -1,10 +1,9 @@
 import { isRecord } from '../kube/collections.js'
 import { InputError } from '../kube/source.js'
 import { formatSize, LARGEST_UNTYPED_LIST } from './limits.js'
+import { type Fields, isList, withTypeOf } from './list-shape.js'
 import { PieceSource } from './locate.js'
 import type { Piece } from './piece.js'
-
-type Fields = Record<string, unknown>
 
 export interface Found {
   readonly value: Fields
@@ -20,21 +19,9 @@ export interface ObjectSink {
 /** The file holds something else, and has shown no sign of Kubernetes. In a folder, such a file is skipped. */
 export class ForeignFileError extends InputError {}
 
-function isList(value: Fields): boolean {
-  if (Array.isArray(value.items) || value.kind === 'List') return true
-  return 'items' in value && (value.kind === undefined || String(value.kind).endsWith('List'))
-}
-
 /** One such field alone proves nothing: a Chart.yaml has `apiVersion`, and many a values.yaml has `kind`. */
 function looksLikeKubernetes({ apiVersion, kind, metadata }: Fields): boolean {
   return Number(apiVersion !== undefined) + Number(kind !== undefined) + Number(isRecord(metadata)) >= 2
-}
-
-/** The items of a typed list, such as a PodList, may leave their kind to it. */
-function withTypeOf(list: Fields, item: unknown): unknown {
-  const [, kind] = /^(.+)List$/.exec(String(list.kind)) ?? []
-  if (kind === undefined || !isRecord(item) || (item.kind && item.apiVersion)) return item
-  return { ...item, apiVersion: item.apiVersion || list.apiVersion, kind: item.kind || kind }
 }
 
 /** Turns the pieces of one file into Kubernetes objects, taking them out of their lists. */

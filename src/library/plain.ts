@@ -1,0 +1,21 @@
+import { exceedsNesting, nestedTooDeeply } from '../input/limits.js'
+import type { Document } from '../kube/source.js'
+
+function throughJson(value: unknown): unknown {
+  return JSON.parse(JSON.stringify(value) ?? 'null')
+}
+
+/** A caller's value as a file would hold it. It is a copy, so nothing that the engine does can reach the caller. */
+export function documentOf(value: unknown, place: string): Document {
+  const source = { file: place }
+  if (exceedsNesting(value)) throw nestedTooDeeply(source)
+  return { value: throughJson(value), source }
+}
+
+/** A result as `-o json` prints it. It is copied item by item, since the whole can pass the longest string. */
+export function plainResult<Result extends object>(result: Result): Result {
+  const fields = Object.entries(result).filter(([, value]) => value !== undefined)
+  return Object.fromEntries(
+    fields.map(([key, value]) => [key, Array.isArray(value) ? value.map(throughJson) : throughJson(value)]),
+  ) as Result
+}
