@@ -1,7 +1,7 @@
 import type { FitResult, SurviveResult, WhyResult } from '../questions/results.js'
 import type { Answer } from '../questions/setup.js'
 import type { Run } from '../questions/simulate.js'
-import { DATA_FORMATS, type Format, printNotes } from './output.js'
+import { DATA_FORMATS, type Format, printNotes, worded } from './output.js'
 
 const AS_DATA = {
   json: ({ result }) => DATA_FORMATS.json(result),
@@ -9,17 +9,20 @@ const AS_DATA = {
 } satisfies Record<string, Format<Answer<object>>>
 
 export const WHY_FORMATS = {
+  ...worded(async (answer: Answer<WhyResult>) => (await import('../report/why.js')).whyReport(answer)),
   ...AS_DATA,
   html: async (answer) => (await import('../report/html/page.js')).whyAsHtml(answer),
 } satisfies Record<string, Format<Answer<WhyResult>>>
 
 export const SIMULATE_FORMATS = {
+  ...worded(async (run: Run) => (await import('../report/run.js')).simulateReport(run)),
   ...AS_DATA,
   html: async (run) => (await import('../report/html/page.js')).runAsHtml(run),
 } satisfies Record<string, Format<Run>>
 
 export const PLAN_FORMATS = {
   ...SIMULATE_FORMATS,
+  ...worded(async (run: Run) => (await import('../report/run.js')).planReport(run)),
   yaml: async ({ sim, result }) => {
     const { resultingObjects } = await import('../questions/pod-objects.js')
     printNotes(result.notes)
@@ -28,8 +31,12 @@ export const PLAN_FORMATS = {
 } satisfies Record<string, Format<Run>>
 
 export const SURVIVE_FORMATS = {
+  ...worded(async (answer: Answer<SurviveResult>) => (await import('../report/survive.js')).surviveReport(answer)),
   ...AS_DATA,
   html: async (answer) => (await import('../report/html/page.js')).surviveAsHtml(answer),
 } satisfies Record<string, Format<Answer<SurviveResult>>>
 
-export const FIT_FORMATS = { ...AS_DATA } satisfies Record<string, Format<Answer<FitResult>>>
+export const FIT_FORMATS = {
+  ...worded(async (answer: Answer<FitResult>) => (await import('../report/fit.js')).fitReport(answer)),
+  ...AS_DATA,
+} satisfies Record<string, Format<Answer<FitResult>>>

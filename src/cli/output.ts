@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import type { Note } from '../kube/notes.js'
+import type { Report } from '../report/document/model.js'
 import { printable } from '../report/printable.js'
 
 const CHUNK_LENGTH = 1 << 16
@@ -11,6 +12,14 @@ export const DATA_FORMATS = {
   json: async (result) => (await import('../report/data.js')).asJson(result),
   yaml: async (result) => (await import('../report/data.js')).asYaml(result),
 } satisfies Record<string, Format<object>>
+
+/** The formats for people: one report in words, laid out in two ways. */
+export function worded<Result>(reportOf: (result: Result) => Promise<Report>) {
+  return {
+    text: async (result) => (await import('./terminal.js')).forStdout(await reportOf(result)),
+    markdown: async (result) => (await import('../report/document/markdown.js')).asMarkdown(await reportOf(result)),
+  } satisfies Record<string, Format<Result>>
+}
 
 /** Writes to stdout, no faster than its reader takes it. */
 export async function print(report: string | Iterable<string>): Promise<void> {

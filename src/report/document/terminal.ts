@@ -1,0 +1,59 @@
+import { sumOf } from '../../kube/collections.js'
+import { printable } from '../printable.js'
+import { type Line, type Span, spansOf, type Tone } from './model.js'
+
+/** What text is laid out for. */
+export interface Terminal {
+  readonly columns: number
+  style(tone: Tone, text: string): string
+  /** In columns. */
+  widthOf(text: string): number
+}
+
+export const PLAIN_TERMINAL: Terminal = { columns: 120, style: (_, text) => text, widthOf: (text) => text.length }
+
+/** Text with its colours, and so with a width that its length does not tell. */
+export interface Styled {
+  readonly text: string
+  readonly width: number
+}
+
+function joined(pieces: readonly Span[], { style, widthOf }: Terminal): Styled {
+  const spans: Span[] = []
+  for (const { text, tone } of pieces) {
+    const before = spans.at(-1)?.tone === tone ? spans.pop() : undefined
+    spans.push({ text: `${before?.text ?? ''}${text}`, tone })
+  }
+  return {
+    text: spans.map(({ text, tone }) => (tone ? style(tone, text) : text)).join(''),
+    width: sumOf(spans, ({ text }) => widthOf(text)),
+  }
+}
+
+/** Breaks only at spaces: a name that was cut in two could not be copied. */
+export function wrap(line: Line, columns: number, terminal: Terminal): Styled[] {
+  let row: Span[] = []
+  const rows = [row]
+  let used = 0
+  for (const { text, tone } of spansOf(line)) {
+    for (const word of printable(text).match(/ *[^ ]+| +$/g) ?? []) {
+      const mayBreak = word.startsWith(' ') || row.at(-1)?.text.endsWith(' ')
+      const breaks = mayBreak && used > 0 && word.trim() !== '' && used + terminal.widthOf(word) > columns
+      if (breaks) {
+        if (row.at(-1)?.text.trim() === '') row.pop()
+        row = []
+        rows.push(row)
+        used = 0
+      }
+      const shown = breaks ? word.trimStart() : word
+      row.push({ text: shown, tone })
+      used += terminal.widthOf(shown)
+    }
+  }
+  return rows.map((pieces) => joined(pieces, terminal))
+}
+
+/** A line's rows, with those after the first indented by `hang`. */
+export function hanging(line: Line, hang: string, terminal: Terminal): string[] {
+  return wrap(line, terminal.columns - hang.length, terminal).map(({ text }, row) => (row === 0 ? text : hang + text))
+}

@@ -1,0 +1,50 @@
+import { printable } from '../printable.js'
+import type { Block, Report, Span } from './model.js'
+import { hanging, PLAIN_TERMINAL, type Terminal } from './terminal.js'
+import { tableAsText } from './text-table.js'
+
+const INDENT = '  '
+/** After so many lines the verdict may have scrolled away. */
+const SCREENFUL = 24
+
+function indented(blocks: readonly Block[], terminal: Terminal): string[] {
+  const narrower = { ...terminal, columns: terminal.columns - INDENT.length }
+  return blocks
+    .flatMap((block, position) => {
+      // What explains a sentence stands under it.
+      const explains = block.type === 'table' && block.plain && blocks[position - 1]?.type === 'paragraph'
+      return explains ? indented([block], narrower) : blockAsText(block, narrower)
+    })
+    .map((line) => INDENT + line)
+}
+
+function blockAsText(block: Block, terminal: Terminal): string[] {
+  switch (block.type) {
+    case 'paragraph':
+      return hanging(block.line, '', terminal)
+    case 'list':
+      return block.items.flatMap((item) =>
+        hanging(item, '', { ...terminal, columns: terminal.columns - 2 }).map(
+          (text, row) => `${row === 0 ? '-' : ' '} ${text}`,
+        ),
+      )
+    case 'table':
+      return tableAsText(block, terminal)
+    case 'section':
+      return [...hanging(block.title, INDENT + INDENT, terminal), ...indented(block.blocks, terminal)]
+    case 'diff':
+      return block.lines.map((line) =>
+        terminal.style(line.startsWith('+') ? 'good' : line.startsWith('-') ? 'bad' : 'quiet', printable(line)),
+      )
+  }
+}
+
+export function asText({ verdict, blocks, closing }: Report, terminal = PLAIN_TERMINAL): string {
+  const loud = (span: Span) => hanging(span, '', terminal).map((line) => terminal.style('strong', line))
+  const body = blocks.flatMap((block, position) => {
+    const continuesTable = block.type === 'paragraph' && blocks[position - 1]?.type === 'table'
+    return [...(continuesTable ? [] : ['']), ...blockAsText(block, terminal)]
+  })
+  const last = closing ?? (body.length > SCREENFUL ? verdict : undefined)
+  return `${[...loud(verdict), ...body, ...(last ? ['', ...loud(last)] : [])].join('\n')}\n`
+}

@@ -1,0 +1,67 @@
+import { groupBy } from '../../kube/collections.js'
+import { keyOf } from '../../kube/objects/meta.js'
+import { plural } from '../../kube/wording.js'
+import type { NewNode, PodResult } from '../../questions/results.js'
+import { tableOf } from '../document/bounded.js'
+import { type Block, folded, paragraph, strong } from '../document/model.js'
+import { someOf, titleLabel } from '../sentences/names.js'
+import { describeNewNodes } from '../sentences/workload.js'
+
+const MOST_ROWS = 20
+
+/** "node-1 (2), node-2 and 3 more" */
+export function nodesOf(pods: readonly PodResult[], room?: number): string {
+  const nodes = [...groupBy(pods, ({ node }) => node)]
+  return someOf(
+    nodes.map(([node, { length }]) => (length > 1 ? `${node} (${length})` : `${node}`)),
+    room,
+  )
+}
+
+/** `gpu.example.com/node-1/gpu-0, gpu-1`: a pool is named once. */
+function describeDevices(devices: readonly string[] = []): string {
+  const poolOf = (device = '') => device.slice(0, device.lastIndexOf('/') + 1)
+  const short = devices.map((device, position) =>
+    poolOf(device) === poolOf(devices[position - 1]) ? device.slice(poolOf(device).length) : device,
+  )
+  return someOf(short, 120)
+}
+
+function podTable(pods: readonly PodResult[]): Block[] {
+  return tableOf(pods, {
+    most: MOST_ROWS,
+    noun: 'pod',
+    columns: { POD: keyOf, NODE: ({ node }) => node ?? '', DEVICES: ({ devices }) => describeDevices(devices) },
+  })
+}
+
+function summary(pods: readonly PodResult[]): Block[] {
+  const workloads = [...groupBy(pods, ({ workload }) => workload)]
+  if (workloads.length > MOST_ROWS) {
+    const nodes = plural(new Set(pods.map(({ node }) => node)).size, 'node')
+    return [paragraph(`${pods.length} pods of ${workloads.length} workloads, on ${nodes}; -o json has each.`)]
+  }
+  return tableOf(workloads, {
+    most: MOST_ROWS,
+    noun: 'workload',
+    columns: {
+      WORKLOAD: ([title]) => titleLabel(title),
+      PODS: ([, own]) => `${own.length}`,
+      NODES: ([, own]) => nodesOf(own, 60),
+    },
+  })
+}
+
+/** Pod by pod if they are few, else workload by workload, else in a sentence. */
+export function placementSections(pods: readonly PodResult[]): Block[] {
+  const placed = pods.filter(({ node }) => node !== null)
+  if (placed.length <= MOST_ROWS) return folded(strong('Where pods land'), podTable(placed))
+  return [
+    ...folded(strong('Where pods land'), summary(placed)),
+    ...folded(strong('Devices'), podTable(placed.filter(({ devices }) => devices?.length))),
+  ]
+}
+
+export function describeAdded(nodes: readonly NewNode[]): string {
+  return describeNewNodes([...groupBy(nodes, ({ pool }) => pool)].map(([pool, { length }]) => [pool, length]))
+}

@@ -1,0 +1,42 @@
+import { groupBy } from '../../kube/collections.js'
+import { keyOf } from '../../kube/objects/meta.js'
+import type { SimulationResult, TimelineEvent } from '../../questions/results.js'
+import { tableOf } from '../document/bounded.js'
+import { type Block, bad, folded, type Line, strong } from '../document/model.js'
+import { nodesOf } from './placements.js'
+
+const MOST_VICTIMS = 20
+
+/** By victim: `Kind namespace/name`, which the result does not hold for a pod that is gone. */
+export type Owners = ReadonlyMap<string, string>
+
+export function preemptionSection({ events, pods }: SimulationResult, owners: Owners): Block[] {
+  const victims = events.filter(({ type }) => type === 'Preempted')
+  if (victims.length === 0) return []
+  const preemptors = new Set(victims.map(({ by }) => by))
+  const newcomers = groupBy(pods, ({ workload }) => workload)
+  const victimsByOwner = groupBy(victims, ({ pod = '' }) => owners.get(pod))
+
+  /** A controller's pods are alike, so its victims and its new pods are paired in order. */
+  const replacementOf = (victim: TimelineEvent): Line => {
+    const owner = owners.get(victim.pod ?? '') ?? ''
+    const candidates = newcomers.get(owner) ?? []
+    const lost = victimsByOwner.get(owner) ?? []
+    const pod =
+      candidates.find((each) => keyOf(each) === victim.pod) ?? candidates.at(lost.indexOf(victim) - lost.length)
+    if (!pod) return bad('none')
+    if (!pod.node) return [`${pod.name} `, bad('stays Pending')]
+    return `${pod.name} on ${nodesOf([pod])}${preemptors.has(keyOf(pod)) ? ', preempting in turn' : ''}`
+  }
+  const table = tableOf(victims, {
+    most: MOST_VICTIMS,
+    noun: 'victim',
+    columns: {
+      POD: ({ by = '' }) => by,
+      PREEMPTS: ({ pod = '' }) => pod,
+      ON: ({ node = '' }) => node,
+      REPLACEMENT: replacementOf,
+    },
+  })
+  return folded(strong('Preemption'), table)
+}

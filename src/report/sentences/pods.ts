@@ -1,0 +1,58 @@
+import { keyOf } from '../../kube/objects/meta.js'
+import { plural } from '../../kube/wording.js'
+import type { PodAnswer, WhyResult } from '../../questions/results.js'
+import { bad, good, type Span, unsure } from '../document/model.js'
+import { agreeing, sentence, someOf } from './names.js'
+import { causesSayItAll, fitsNone } from './problems.js'
+
+/** What becomes of a pod, in a few words that follow its name. */
+export function podOutcome({ verdict, node, feasible = [], message, causes }: PodAnswer, nodes: number): Span {
+  const runs = node ? `runs on ${node}` : ''
+  const [lead, again] = node ? [`${runs}, but if made again it `, true] : ['', false]
+  if (verdict === 'fits') return good(again ? runs : `fits ${feasible.length} of ${plural(nodes, 'node')}`)
+  if (verdict === 'preempts') return unsure(`${lead}fits only by preempting`)
+  if (verdict === 'refused') return bad('is refused')
+  if (verdict === 'unknown') return unsure(`${lead}may or may not fit`)
+  return bad(`${lead}${causesSayItAll(message ?? '', causes) ? fitsNone(nodes) : 'stays Pending'}`)
+}
+
+/** Where a pod that fits would go. The real scheduler picks one of the best at random. */
+function describeChoice({ node, best = [], feasible = [] }: PodAnswer): string {
+  const [first = ''] = best
+  const equals = `one of ${best.length} equal nodes`
+  if (feasible.length === 1) return `${first} is the only node that it fits.`
+  if (node && best.includes(node)) return `${node} is ${best.length > 1 ? equals : 'still the best node'} for it.`
+  const verb = node ? 'If made again, it would go' : 'It goes'
+  return best.length > 1 ? `${verb} to ${equals}: ${someOf(best)}.` : `${verb} to ${first}, which scores highest.`
+}
+
+export function explainPod(pod: PodAnswer): string {
+  const { verdict, message, preemption } = pod
+  if (verdict === 'fits') return describeChoice(pod)
+  if (!preemption) return sentence(`${verdict === 'unknown' ? 'Cannot tell: ' : ''}${message}`)
+  const { node, victims } = preemption
+  return `It would take ${node}, by preempting ${plural(victims.length, 'pod')}: ${someOf(victims, 200)}.`
+}
+
+export function whyVerdict({ pods, nodes }: WhyResult): Span {
+  const [only] = pods
+  if (!only) return good('No pod is Pending. To see why one runs where it does, name it: stowage why NAME')
+  if (pods.length === 1) {
+    const { text, tone } = podOutcome(only, nodes)
+    return { text: `${keyOf(only)} ${text}.`, tone }
+  }
+  const count = (wanted: PodAnswer['verdict']) => pods.filter(({ verdict }) => verdict === wanted).length
+  if (count('fits') === pods.length) return good(`Each of the ${pods.length} pods fits.`)
+  if (count('pending') === pods.length) return bad(`None of the ${pods.length} pods can be placed.`)
+  const phrases = [
+    ['pending', 'cannot be placed', 'cannot be placed'],
+    ['refused', 'is refused', 'are refused'],
+    ['preempts', 'must preempt', 'must preempt'],
+    ['unknown', 'may or may not fit', 'may or may not fit'],
+    ['fits', 'fits', 'fit'],
+  ] as const
+  const parts = phrases
+    .filter(([verdict]) => count(verdict) > 0)
+    .map(([verdict, one, many]) => `${count(verdict)} ${agreeing(count(verdict), one, many)}`)
+  return (count('pending') + count('refused') > 0 ? bad : unsure)(`Of ${pods.length} pods, ${parts.join(', ')}.`)
+}

@@ -1,0 +1,49 @@
+import { sumOf } from '../../kube/collections.js'
+import { plural } from '../../kube/wording.js'
+import type { CauseGroup, Problem, WorkloadResult } from '../../questions/results.js'
+import { agreeing, sentence, someOf } from './names.js'
+
+/** "fits none of 12 nodes" */
+export function fitsNone(nodes: number, pods = 1): string {
+  if (nodes === 1) return `${agreeing(pods, 'does', 'do')} not fit the one node that there is`
+  return `${agreeing(pods, 'fits', 'fit')} none of ${plural(nodes, 'node')}`
+}
+
+/** Whether the nodes' causes say all that kube-scheduler's message does. */
+export function causesSayItAll(message: string, causes: readonly CauseGroup[] = []): boolean {
+  return causes.length > 0 && /^0\/\d+ nodes are available: \d/.test(message)
+}
+
+function describePending({ message, pods = [], causes = [] }: Problem, workload: WorkloadResult): string {
+  const { kind, desired, updated, placed } = workload
+  const noun = updated < placed ? 'new pod' : 'pod'
+  const subject = pods.length === 1 && (desired === 1 || updated < placed) ? `The ${noun}` : plural(pods.length, noun)
+  if (!causesSayItAll(message, causes))
+    return `${subject} ${agreeing(pods.length, 'stays', 'stay')} Pending: ${message}`
+  if (kind === 'DaemonSet')
+    return `${subject} ${agreeing(pods.length, 'does not fit its node', 'do not fit their nodes')}`
+  const nodes = sumOf(causes, (group) => group.nodes.length)
+  return `${subject} ${fitsNone(nodes, pods.length)}`
+}
+
+export function describeProblem(problem: Problem, workload: WorkloadResult): string {
+  const { code, message, pods = [] } = problem
+  if (code === 'pending') return sentence(describePending(problem, workload))
+  if (code === 'refused') return sentence(`It is refused: ${message}`)
+  if (code === 'cannot-tell') return sentence(`Cannot tell where ${plural(pods.length, 'pod')} would go: ${message}`)
+  if (code !== 'cannot-start') return sentence(message)
+  return sentence(`${someOf(pods)} ${agreeing(pods.length, 'is', 'are')} placed, but cannot start: ${message}`)
+}
+
+/** One of a group's causes, and what the first node adds to it in numbers and names. */
+export function describeCause({ nodes, causes, details }: CauseGroup, position: number): [string, string?] {
+  const cause = causes[position] ?? ''
+  const detail = details[position] ?? cause
+  // All that a taint's detail adds is that it is not tolerated.
+  if (detail === cause || cause.startsWith('taint ')) return [cause]
+  if (nodes.length === 1) return [detail]
+  return [
+    cause,
+    `on ${nodes[0]}: ${detail.startsWith(cause) ? detail.slice(cause.length).replace(/^\W+/, '') : detail}`,
+  ]
+}

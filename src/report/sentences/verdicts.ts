@@ -1,0 +1,66 @@
+import { keyOf } from '../../kube/objects/meta.js'
+import { plural } from '../../kube/wording.js'
+import type { SimulationResult, WorkloadResult } from '../../questions/results.js'
+import { isFinding } from '../../questions/workload-results.js'
+import { bad, good, type Span, unsure } from '../document/model.js'
+import { describeAdded } from '../parts/placements.js'
+import { agreeing, someOf } from './names.js'
+
+const namesOf = (workloads: readonly WorkloadResult[]) => someOf(workloads.map(keyOf), 60)
+
+/** What is wrong or in doubt, if anything is. */
+function concern({ workloads, drains, luck }: SimulationResult, fate: (count: number) => string): Span | undefined {
+  const hung = drains.filter(({ completed }) => !completed).map(({ node }) => node)
+  const failing = workloads.filter(isFinding)
+  const findings = [
+    hung.length > 0 && `The ${agreeing(hung.length, 'drain', 'drains')} of ${someOf(hung)} would hang.`,
+    failing.length > 0 && `${namesOf(failing)} ${fate(failing.length)}.`,
+  ].filter(Boolean)
+  if (findings.length > 0) return bad(findings.join(' '))
+  if (luck?.depends.length) return unsure('This run ends well, but that depends on how the scheduler breaks ties.')
+  const unknown = workloads.filter(({ verdict, preexisting }) => verdict === 'unknown' && !preexisting)
+  return unknown.length > 0 ? unsure(`Cannot tell whether ${namesOf(unknown)} will run.`) : undefined
+}
+
+function after({ newNodes }: SimulationResult): string {
+  return newNodes.length > 0 ? `, after ${describeAdded(newNodes)}` : ''
+}
+
+export function planVerdict(result: SimulationResult): Span {
+  const { workloads, events } = result
+  const worry = concern(result, () => 'will not run as asked')
+  if (worry) return worry
+  const count = (wanted: string) => events.reduce((sum, { type }) => sum + Number(type === wanted), 0)
+  if (workloads.some(({ preexisting }) => preexisting)) return unsure('Nothing gets worse, but earlier trouble stays.')
+  if (count('Scheduled') === 0) return good(events.length > 0 ? 'No pod needs a node.' : 'No pod is added or moved.')
+  const preempted = count('Preempted')
+  const fits = `Every pod finds a node${after(result)}`
+  return preempted > 0 ? unsure(`${fits}, by preempting ${plural(preempted, 'pod')}.`) : good(`${fits}.`)
+}
+
+/** Workloads that were serving, and at some time have no pod that does. */
+function hasOutage({ change, desired, fewestServing, serving }: WorkloadResult): boolean {
+  return change !== 'deleted' && desired > 0 && fewestServing === 0 && (serving[0]?.serving ?? 0) > 0
+}
+
+export function simulateVerdict(result: SimulationResult): Span {
+  const { workloads, drains } = result
+  const worry = concern(result, (count) => `${agreeing(count, 'is', 'are')} left short`)
+  if (worry) return worry
+  const drained = drains.length > 0 ? `${agreeing(drains.length, 'The drain completes', 'All drains complete')}. ` : ''
+  if (!workloads.some(({ shortFor }) => shortFor))
+    return good(`${drained}No workload loses a serving pod${after(result)}.`)
+  const down = workloads.filter(hasOutage)
+  const recovers = `${drained}Everything recovers${after(result)}`
+  if (down.length === 0) return good(`${recovers}.`)
+  return unsure(`${recovers}, but for a while ${namesOf(down)} ${agreeing(down.length, 'has', 'have')} no pod serving.`)
+}
+
+/** "1 of 3 workloads will run as asked." */
+export function tally({ ok, workloads }: SimulationResult, fate: string): Span | undefined {
+  const kept = workloads.filter(({ change }) => change !== 'deleted')
+  if (kept.length === 0) return undefined
+  const well = kept.filter(({ verdict }) => verdict === 'ok').length
+  const text = `${well} of ${plural(kept.length, 'workload')} ${fate}.`
+  return (!ok ? bad : well < kept.length ? unsure : good)(text)
+}

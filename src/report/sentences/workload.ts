@@ -1,0 +1,66 @@
+import { sumOf } from '../../kube/collections.js'
+import { formatDuration } from '../../kube/duration.js'
+import { plural } from '../../kube/wording.js'
+import type { Problem, WorkloadResult } from '../../questions/results.js'
+import { bad, good, quiet, type Span, unsure } from '../document/model.js'
+
+const MOST_ZONES = 4
+
+/** "2 new nodes in pool gpu" */
+export function describeNewNodes(byPool: Iterable<readonly [string, number]>): string {
+  return [...byPool].map(([pool, count]) => `${plural(count, 'new node')} in pool ${pool}`).join(' and ')
+}
+
+function success({ change, rollout, desired, shortFor, newNodes = {} }: WorkloadResult): Span {
+  if (change === 'deleted') return quiet('deleted')
+  if (Object.keys(newNodes).length > 0) return good(`runs after ${describeNewNodes(Object.entries(newNodes))}`)
+  if (change === 'new' || change === 'changed') {
+    return desired === 0 ? quiet('wants no pods') : good(rollout === 'complete' ? 'rolls out' : 'runs')
+  }
+  return shortFor ? good('recovers') : quiet(change === 'unchanged' ? 'unchanged' : 'keeps running')
+}
+
+const IN_SHORT: Record<Problem['code'], (count: number, message: string) => string> = {
+  pending: (count) => `${count} Pending`,
+  'cannot-tell': () => 'cannot tell',
+  'cannot-start': (count) => `${count} placed, but cannot start`,
+  standstill: () => 'not replaced',
+  refused: () => 'refused',
+  quota: () => 'over quota',
+  lost: () => 'lost for good',
+  failed: () => 'fails',
+  'eviction-loop': () => 'evicted again and again',
+  gang: (_, message) => message.replace(/(?:[.;:] .*|\.)$/s, ''),
+  'no-pool': () => 'no pool can ever hold it',
+}
+
+function failure({ problems, rollout, change, updated, desired, placed }: WorkloadResult): string {
+  const decisive = problems.find(({ code }) => code === 'refused' || code === 'gang' || code === 'no-pool')
+  const isUpdating = change === 'changed' || updated < placed
+  if (!decisive && rollout === 'stalled' && isUpdating) return `rollout stalls: ${updated} of ${desired} updated`
+  const main = decisive ?? problems[0]
+  if (!main) return `${Math.max(0, desired - placed)} short`
+  const count = sumOf(problems, ({ code, pods = [] }) => (code === main.code ? pods.length : 0))
+  return IN_SHORT[main.code](count, main.message)
+}
+
+/** How a workload ends up, in a few words. */
+export function outcomeOf(workload: WorkloadResult): Span {
+  if (workload.verdict === 'ok') return success(workload)
+  if (workload.verdict === 'unknown') return unsure('cannot tell')
+  return workload.preexisting ? unsure(`${failure(workload)}, as before`) : bad(failure(workload))
+}
+
+/** `a:2 b:2 c:2`, for us-east-1a and its like: the start that all `known` zones share says nothing. */
+export function describeZones(zones: Readonly<Record<string, number>>, known: readonly string[]): string {
+  const counts = Object.entries(zones)
+  if (counts.length > MOST_ZONES) return plural(counts.length, 'zone')
+  const region = known[0]?.slice(0, -1) ?? ''
+  const differInLastLetter = known.length > 1 && known.every((zone) => zone.replace(/[a-z]$/, '') === region)
+  return counts.map(([zone, count]) => `${differInLastLetter ? zone.slice(-1) : zone}:${count}`).join(' ')
+}
+
+/** For how long fewer pods were serving than desired. */
+export function describeShortTime({ shortFor }: WorkloadResult): string {
+  return shortFor === null ? 'ever' : shortFor > 0 ? formatDuration(shortFor) : '-'
+}

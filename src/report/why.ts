@@ -1,0 +1,55 @@
+import { groupBy, sumOf } from '../kube/collections.js'
+import { keyOf } from '../kube/objects/meta.js'
+import { plural } from '../kube/wording.js'
+import type { PodAnswer, WhyResult } from '../questions/results.js'
+import { firstOf, tableOf } from './document/bounded.js'
+import { type Block, paragraph, type Report } from './document/model.js'
+import { causeTable } from './parts/causes.js'
+import { fixBlocks } from './parts/fixes.js'
+import { noteBlocks } from './parts/notes.js'
+import { scoreTable } from './parts/scores.js'
+import { titled } from './parts/workloads.js'
+import { explainPod, podOutcome, whyVerdict } from './sentences/pods.js'
+
+const MOST_ROWS = 30
+const MOST_EXPLAINED = 10
+const MOST_UNFOLDED = 3
+/** Who asks about one pod wants all of it. */
+const MOST_CAUSES = { alone: 25, amongOthers: 8 }
+const WORST_FIRST: readonly PodAnswer['verdict'][] = ['pending', 'refused', 'preempts', 'unknown', 'fits']
+
+function explanation(pod: PodAnswer, mostCauses: number): Block[] {
+  const { verdict, causes = [] } = pod
+  const table = causeTable(causes, mostCauses)
+  if (verdict !== 'fits') return [paragraph(explainPod(pod)), ...table, ...fixBlocks(pod)]
+  const ruledOut = sumOf(causes, ({ nodes }) => nodes.length)
+  return [
+    paragraph(explainPod(pod)),
+    ...scoreTable(pod),
+    ...(ruledOut > 0 ? [paragraph(`It does not fit ${plural(ruledOut, 'other node')}:`), ...table] : []),
+  ]
+}
+
+export function whyReport({ result }: { result: WhyResult }): Report {
+  const siblings = groupBy(result.pods, ({ sameAs }) => sameAs)
+  const pods = (siblings.get(undefined) ?? []).toSorted(
+    (a, b) => WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict),
+  )
+  const nameOf = (pod: PodAnswer) => {
+    const alike = siblings.get(keyOf(pod))?.length
+    return alike ? `${keyOf(pod)} and ${alike} like it` : keyOf(pod)
+  }
+  const isAlone = pods.length === 1
+  const overview = tableOf(isAlone ? [] : pods, {
+    most: MOST_ROWS,
+    noun: 'pod',
+    columns: { POD: nameOf, RESULT: (pod) => podOutcome(pod, result.nodes) },
+  })
+  const sections = firstOf(pods, MOST_EXPLAINED, 'explanation', (pod, position) => ({
+    type: 'section',
+    title: titled(nameOf(pod), pod),
+    blocks: explanation(pod, isAlone ? MOST_CAUSES.alone : MOST_CAUSES.amongOthers),
+    folded: position >= MOST_UNFOLDED,
+  }))
+  return { verdict: whyVerdict(result), blocks: [...overview, ...sections, ...noteBlocks(result.notes)] }
+}
