@@ -1,0 +1,9 @@
+- id: stowage-check
+  name: stowage check
+  description: Finds placement rules that the Kubernetes API server would refuse, and traps among those that it takes.
+  language: node
+  entry: stowage check
+  # Whole folders and not just the changed files, since some warnings are about how objects fit together.
+  args: [-f, .]
+  pass_filenames: false
+  types_or: [yaml, json]

@@ -1,0 +1,45 @@
+// Writes the JSON Schemas: those of results from their TypeScript types, those of input files from their zod schemas.
+import { mkdir, writeFile } from 'node:fs/promises'
+import { build } from 'esbuild'
+import { createGenerator } from 'ts-json-schema-generator'
+
+const outdir = process.argv[2] ?? 'schemas'
+
+const RESULTS = {
+  'why-result': ['WhyResult', 'What stowage why prints with -o json'],
+  'simulation-result': ['SimulationResult', 'What stowage plan and stowage simulate print with -o json'],
+  'survive-result': ['SurviveResult', 'What stowage survive prints with -o json'],
+  'fit-result': ['FitResult', 'What stowage fit prints with -o json'],
+  'check-result': ['CheckResult', 'What stowage check prints with -o json'],
+}
+
+const INPUTS = {
+  scenario: ['scenarioFile', 'src/simulation/scenario.ts', 'A file for stowage simulate --scenario'],
+}
+
+async function write(name, title, { $schema, ...schema }) {
+  await writeFile(`${outdir}/${name}.json`, `${JSON.stringify({ $schema, title, ...schema }, null, 2)}\n`)
+}
+
+/** Node 20 cannot import TypeScript. */
+async function jsonSchemaOf(name, file) {
+  const contents = `
+    import { toJSONSchema } from 'zod/mini'
+    import { ${name} } from './${file}'
+    export default toJSONSchema(${name}, { target: 'draft-7', io: 'input', unrepresentable: 'any' })`
+  const { outputFiles } = await build({
+    stdin: { contents, resolveDir: '.' },
+    bundle: true,
+    format: 'esm',
+    write: false,
+  })
+  return (await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`)).default
+}
+
+await mkdir(outdir, { recursive: true })
+
+// Results may gain fields, so their schemas allow any.
+const types = createGenerator({ path: 'src/index.ts', additionalProperties: true, topRef: false, skipTypeCheck: true })
+for (const [name, [type, title]] of Object.entries(RESULTS)) await write(name, title, types.createSchema(type))
+for (const [name, [schema, file, title]] of Object.entries(INPUTS))
+  await write(name, title, await jsonSchemaOf(schema, file))
