@@ -2,6 +2,7 @@ import { compareText, getOrCreate } from '../kube/collections.js'
 import { formatTaint } from '../kube/tolerations.js'
 import { Census } from './census.js'
 import type { Node } from './node.js'
+import { Partitions } from './partitions.js'
 import type { ShapeIndex } from './pod-query.js'
 import { Room } from './room.js'
 import type { ObjectStore } from './store.js'
@@ -16,6 +17,7 @@ export class ClusterIndex {
   readonly nodes: readonly Node[]
   readonly room: Room
   readonly census: Census
+  readonly partitions: Partitions
   /** Equal for nodes that are tainted and cordoned alike. */
   readonly taintClasses: Int32Array
   /** Grows with every change to a taint or cordon, undos included. */
@@ -28,6 +30,7 @@ export class ClusterIndex {
     this.numberNodes()
     this.room = new Room(this.nodes)
     this.census = new Census(shapes, objects)
+    this.partitions = new Partitions(this.nodes.length)
     this.taintClasses = new Int32Array(this.nodes.length)
     for (const node of this.nodes) this.classifyTaints(node)
   }
@@ -44,6 +47,7 @@ export class ClusterIndex {
       () => ids.size,
     )
     this.taintRevision++
+    this.partitions.forget()
   }
 
   /** Anything that depends only on the nodes' names, labels and status, worked out once for each key. */

@@ -18,6 +18,8 @@ export class Cluster {
   readonly shapes = new ShapeIndex()
   readonly nodesByName = new Map<string, Node>()
   readonly podsByKey = new Map<string, Pod>()
+  /** The nodes that have nominees. */
+  readonly promisedNodes = new Set<Node>()
   readonly notes: Notes
   /** Told whenever a pod starts or stops taking room, also in undos and what-ifs: for indexes, which do not journal. */
   readonly occupancyWatchers: ((pod: Pod, node: Node, change: 1 | -1) => void)[] = []
@@ -160,10 +162,12 @@ export class Cluster {
     if (pod.nominatedNode === node) return
     if (pod.nominatedNode) {
       this.journal.remove(pod.nominatedNode.nominees, pod)
+      this.journal.include(this.promisedNodes, pod.nominatedNode, pod.nominatedNode.nominees.length > 0)
       this.touch(pod.nominatedNode)
     }
     if (node) {
       this.journal.push(node.nominees, pod)
+      this.journal.include(this.promisedNodes, node, true)
       this.touch(node)
     }
     this.journal.set(pod, 'nominatedNode', node)

@@ -1,5 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js'
 import type { Node } from '../cluster/node.js'
+import type { Rows } from '../cluster/partitions.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import type { Column } from '../cluster/topology.js'
@@ -45,6 +46,8 @@ export interface Filter {
   /** Whether moving this pod could change an answer. */
   counts?(pod: Pod): boolean
   passes(node: Node): boolean
+  /** `passes` for many nodes in one tight loop: moves the rows that pass to the front, and gives them. */
+  sift?(rows: Rows): Rows
   /** Asked only about a node that does not pass. */
   blockers(node: Node): Blocker[]
 }
@@ -52,6 +55,8 @@ export interface Filter {
 /** A score from 0 to 100 that depends on the node alone. */
 export interface NodeScorer {
   score(node: Node): number
+  /** `score` for many nodes in one tight loop. */
+  scoreAll?(rows: Rows, scores: Float64Array): void
 }
 
 /** Feasible nodes that agree on all facets: one of them, and how many there are. */

@@ -18,7 +18,7 @@ export interface Weighted<Scorer> {
 }
 
 export function passesAll(filters: readonly Filter[], node: Node): boolean {
-  for (const filter of filters) if (!filter.passes(node)) return false
+  for (let each = 0; each < filters.length; each++) if (!(filters[each] as Filter).passes(node)) return false
   return true
 }
 

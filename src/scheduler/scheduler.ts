@@ -17,7 +17,7 @@ interface Case {
   preemption?: PreemptionSearch
 }
 
-/** A ranking takes about 24 bytes for each node. Trials return to the same shapes again and again; a plan does not. */
+/** A ranking takes about 20 bytes for each node. Trials return to the same shapes again and again; a plan does not. */
 const NODE_SLOTS_KEPT = { inTrials: 8_000_000, otherwise: 200_000 }
 
 export const PREEMPTED = 'PreemptionByScheduler'
@@ -29,6 +29,7 @@ export class Scheduler {
   readonly #tieBreaker: TieBreaker | undefined
   /** Oldest first. */
   readonly #cases = new Map<PodShape, Case>()
+  #spare: Ranking | undefined
 
   constructor(cluster: Cluster, profile: Profile, tieBreaker?: TieBreaker) {
     this.#cluster = cluster
@@ -42,8 +43,10 @@ export class Scheduler {
 
     const { journal, nodes } = this.#cluster
     const slots = journal.recording ? NODE_SLOTS_KEPT.inTrials : NODE_SLOTS_KEPT.otherwise
-    for (const oldest of this.#cases.keys()) {
+    this.#spare = known?.ranking ?? this.#spare
+    for (const [oldest, { ranking }] of this.#cases) {
       if (this.#cases.size * nodes.length < slots) break
+      this.#spare = ranking ?? this.#spare
       this.#cases.delete(oldest)
     }
     this.#cluster.register(shape)
@@ -61,7 +64,10 @@ export class Scheduler {
     const kept = this.#caseOf(this.#cluster.part(StandIns).for(shape))
     if (!kept.ranking && (kept.rules.shortlist || kept.rules.hopefuls.length <= 1))
       return scoreboard(kept.rules)[0]?.node
-    kept.ranking ??= new Ranking(kept.rules, this.#tieBreaker)
+    if (!kept.ranking) {
+      kept.ranking = new Ranking(kept.rules, this.#tieBreaker, this.#spare)
+      this.#spare = undefined
+    }
     return kept.ranking.best()
   }
 
