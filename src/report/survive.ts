@@ -3,13 +3,13 @@ import { formatDuration } from '../kube/duration.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { plural } from '../kube/wording.js'
 import type { SurviveResult, Trial } from '../questions/results.js'
-import { firstOf, tableOf } from './document/bounded.js'
+import { tableOf } from './document/bounded.js'
 import { type Block, bad, folded, good, quiet, type Report, type Span, strong, unsure } from './document/model.js'
 import { hungDrainSections } from './parts/drains.js'
 import { noteBlocks } from './parts/notes.js'
-import { describeAdded } from './parts/placements.js'
-import { alreadyShortSection, troubleSection } from './parts/workloads.js'
+import { alreadyShortSection, troubleSections } from './parts/workloads.js'
 import { someOf, titleLabel } from './sentences/names.js'
+import { describeAdded } from './sentences/workload.js'
 
 const MOST_ROWS = 15
 const MOST_EXPLAINED = 3
@@ -54,7 +54,7 @@ function weakestSection(result: SurviveResult): Block[] {
 
 function worstSection([worst]: readonly Trial[]): Block[] {
   if (!worst || worst.survived) return []
-  const explained = firstOf(worst.workloads, MOST_EXPLAINED, 'workload', troubleSection)
+  const explained = troubleSections(worst.workloads, MOST_EXPLAINED)
   return folded(strong(`The worst: without ${worst.target}`), [...hungDrainSections(worst.drains), ...explained])
 }
 

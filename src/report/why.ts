@@ -9,10 +9,11 @@ import { fixBlocks } from './parts/fixes.js'
 import { noteBlocks } from './parts/notes.js'
 import { scoreTable } from './parts/scores.js'
 import { titled } from './parts/workloads.js'
+import { withSiblings } from './sentences/names.js'
 import { explainPod, podOutcome, whyVerdict } from './sentences/pods.js'
 
 const MOST_ROWS = 30
-const MOST_EXPLAINED = 10
+const MOST_EXPLAINED = 20
 const MOST_UNFOLDED = 3
 /** Who asks about one pod wants all of it. */
 const MOST_CAUSES = { alone: 25, amongOthers: 8 }
@@ -35,10 +36,7 @@ export function whyReport({ result }: { result: WhyResult }): Report {
   const pods = (siblings.get(undefined) ?? []).toSorted(
     (a, b) => WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict),
   )
-  const nameOf = (pod: PodAnswer) => {
-    const alike = siblings.get(keyOf(pod))?.length
-    return alike ? `${keyOf(pod)} and ${alike} like it` : keyOf(pod)
-  }
+  const nameOf = (pod: PodAnswer) => withSiblings(keyOf(pod), siblings.get(keyOf(pod))?.length ?? 0)
   const isAlone = pods.length === 1
   const overview = tableOf(isAlone ? [] : pods, {
     most: MOST_ROWS,

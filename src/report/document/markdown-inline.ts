@@ -3,6 +3,8 @@ import { type Line, spansOf } from './model.js'
 
 const LONGEST_SPAN = 1000
 
+/** A flag and its value count as one. */
+const WORDS = /(?:(?:-o|--seed) )?[^ ]+/g
 /** Punctuation that may stand around a word, and means nothing to Markdown there. */
 const PUNCTUATED = /^([("']*)(.*?)([)"',.;:?]*)$/s
 /** A word, a number or a ratio. Seven hex digits could name a commit, and `GH-1` an issue. */
@@ -43,7 +45,7 @@ const HTML: Syntax = {
  * not plainly prose becomes code, which also suits the names and labels that such words are.
  */
 function inert(text: string, { code }: Syntax): string {
-  return text.replace(/[^ ]+/g, (word) => {
+  return text.replace(WORDS, (word) => {
     const [, before, core = '', after] = PUNCTUATED.exec(word) ?? []
     return PROSE.test(core) ? word : `${before}${code(core)}${after}`
   })

@@ -14,7 +14,7 @@ function tableAsMarkdown({ head, rows }: Table): string {
   return lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n')
 }
 
-function blockAsMarkdown(block: Block): string {
+function blockAsMarkdown(block: Block, heading = '#### '): string {
   switch (block.type) {
     case 'paragraph':
       return inlineMarkdown(block.line)
@@ -28,10 +28,10 @@ function blockAsMarkdown(block: Block): string {
       return `${fence}diff\n${diff}\n${fence}`
     }
     case 'section': {
-      const body = block.blocks.map(blockAsMarkdown)
+      const body = block.blocks.map((inner) => blockAsMarkdown(inner, '##### '))
       const parts = block.folded
         ? [`<details><summary>${inlineHtml(block.title)}</summary>`, ...body, '</details>']
-        : [inlineMarkdown(block.title), ...body]
+        : [heading + inlineMarkdown(block.title), ...body]
       return parts.join(BETWEEN)
     }
   }
@@ -42,10 +42,12 @@ export function asMarkdown({ verdict, blocks, closing }: Report): string {
   const first = `### ${(verdict.tone && SIGNS[verdict.tone]) ?? ''}${inlineMarkdown(verdict.text)}`
   const last = closing ? [inlineMarkdown(strong(closing.text))] : []
   let room = LONGEST_COMMENT - [first, CUT, ...last].join(BETWEEN).length
-  const kept = blocks.map(blockAsMarkdown).filter(({ length }) => {
-    const fits = length + BETWEEN.length < room
-    if (fits) room -= length + BETWEEN.length
-    return fits
-  })
+  const kept = blocks
+    .map((block) => blockAsMarkdown(block))
+    .filter(({ length }) => {
+      const fits = length + BETWEEN.length < room
+      if (fits) room -= length + BETWEEN.length
+      return fits
+    })
   return `${[first, ...kept, ...(kept.length < blocks.length ? [CUT] : []), ...last].join(BETWEEN)}\n`
 }

@@ -30,22 +30,24 @@ function joined(pieces: readonly Span[], { style, widthOf }: Terminal): Styled {
   }
 }
 
-/** Breaks only at spaces: a name that was cut in two could not be copied. */
+/** Keeps the line's indent, and breaks only at spaces: a name that was cut in two could not be copied. */
 export function wrap(line: Line, columns: number, terminal: Terminal): Styled[] {
+  const spans = spansOf(line)
+  const indent = /^ */.exec(spans[0]?.text ?? '')?.[0] ?? ''
   let row: Span[] = []
   const rows = [row]
   let used = 0
-  for (const { text, tone } of spansOf(line)) {
+  for (const { text, tone } of spans) {
     for (const word of printable(text).match(/ *[^ ]+| +$/g) ?? []) {
       const mayBreak = word.startsWith(' ') || row.at(-1)?.text.endsWith(' ')
-      const breaks = mayBreak && used > 0 && word.trim() !== '' && used + terminal.widthOf(word) > columns
+      const breaks = mayBreak && used > indent.length && word.trim() !== '' && used + terminal.widthOf(word) > columns
       if (breaks) {
         if (row.at(-1)?.text.trim() === '') row.pop()
         row = []
         rows.push(row)
         used = 0
       }
-      const shown = breaks ? word.trimStart() : word
+      const shown = breaks ? indent + word.trimStart() : word
       row.push({ text: shown, tone })
       used += terminal.widthOf(shown)
     }

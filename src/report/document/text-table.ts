@@ -46,7 +46,7 @@ function stacked(row: readonly Cell[], { head, plain }: Table, terminal: Termina
       if (spans.every(({ text }) => text === '')) return []
       if (column === 0) return hanging(spans, GAP, terminal)
       const label = plain ? [] : [quiet(`${head[column]}: `)]
-      return hanging([GAP, ...label, ...spans], GAP + GAP, terminal)
+      return hanging([GAP, ...label, ...spans], GAP, terminal)
     }),
   )
 }

@@ -3,14 +3,13 @@ import type { CauseGroup } from '../../questions/results.js'
 import { tableOf } from '../document/bounded.js'
 import { type Block, type Line, quiet } from '../document/model.js'
 import { someOf } from '../sentences/names.js'
-import { describeCause } from '../sentences/problems.js'
+import { describeCauses } from '../sentences/problems.js'
 
 function causeLines(group: CauseGroup): Line[] {
-  return group.causes.map((_, position) => {
-    const [cause, example] = describeCause(group, position)
-    const text = position > 0 ? `and ${cause}` : cause
-    return example ? [text, quiet(` (${example})`)] : text
-  })
+  return describeCauses(group).flatMap(({ cause, example }, position) => [
+    position > 0 ? `and ${cause}` : cause,
+    ...(example ? [quiet(`  ${example}`)] : []),
+  ])
 }
 
 export function causeTable(groups: readonly CauseGroup[], most: number): Block[] {
@@ -20,7 +19,7 @@ export function causeTable(groups: readonly CauseGroup[], most: number): Block[]
     plain: true,
     columns: {
       NODES: ({ nodes }) => plural(nodes.length, 'node'),
-      NAMES: ({ nodes }) => someOf(nodes, 34),
+      NAMES: ({ nodes }) => someOf(nodes, 30),
       'BLOCKED BY': (group) => ({ lines: causeLines(group) }),
     },
   })

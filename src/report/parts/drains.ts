@@ -31,7 +31,14 @@ function hungSection(drain: DrainResult): Block {
     most: MOST_ROWS,
     noun: 'reason',
     plain: true,
-    columns: { PODS: ([, stuck]) => someOf(stuck.map(({ pod }) => pod)), 'BLOCKED BY': ([reason]) => reason },
+    columns: {
+      PODS: ([, stuck]) =>
+        someOf(
+          stuck.map(({ pod }) => pod),
+          60,
+        ),
+      'BLOCKED BY': ([reason]) => reason,
+    },
   })
   return { type: 'section', title: strong(`drain of ${drain.node}`), blocks: [...reasons, ...fixBlocks(drain)] }
 }

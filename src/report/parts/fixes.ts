@@ -8,7 +8,7 @@ const MOST_PATCHES = 3
 function patchBlocks(patch: Patch): Block[] {
   const { kind, namespace, name, diff } = patch
   const object = `${kind} ${namespace ? `${namespace}/` : ''}${name}`
-  return [paragraph(quiet(`${object}, ${`in ${placeOf(patch) ?? 'the cluster'}`}`)), { type: 'diff', lines: diff }]
+  return [paragraph(quiet(`${object}, in ${placeOf(patch) ?? 'the cluster'}`)), { type: 'diff', lines: diff }]
 }
 
 function fixSection({ summary, tried, patches, actions, givesUp }: Fix, position: number): Block {

@@ -1,20 +1,19 @@
 import { groupBy } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
-import type { NewNode, PodResult } from '../../questions/results.js'
+import type { PodResult } from '../../questions/results.js'
 import { tableOf } from '../document/bounded.js'
 import { type Block, folded, paragraph, strong } from '../document/model.js'
 import { someOf, titleLabel } from '../sentences/names.js'
-import { describeNewNodes } from '../sentences/workload.js'
 
 const MOST_ROWS = 20
 
 /** "node-1 (2), node-2 and 3 more" */
-export function nodesOf(pods: readonly PodResult[], room?: number): string {
+function nodesOf(pods: readonly PodResult[]): string {
   const nodes = [...groupBy(pods, ({ node }) => node)]
   return someOf(
     nodes.map(([node, { length }]) => (length > 1 ? `${node} (${length})` : `${node}`)),
-    room,
+    60,
   )
 }
 
@@ -47,7 +46,7 @@ function summary(pods: readonly PodResult[]): Block[] {
     columns: {
       WORKLOAD: ([title]) => titleLabel(title),
       PODS: ([, own]) => `${own.length}`,
-      NODES: ([, own]) => nodesOf(own, 60),
+      NODES: ([, own]) => nodesOf(own),
     },
   })
 }
@@ -60,8 +59,4 @@ export function placementSections(pods: readonly PodResult[]): Block[] {
     ...folded(strong('Where pods land'), summary(placed)),
     ...folded(strong('Devices'), podTable(placed.filter(({ devices }) => devices?.length))),
   ]
-}
-
-export function describeAdded(nodes: readonly NewNode[]): string {
-  return describeNewNodes([...groupBy(nodes, ({ pool }) => pool)].map(([pool, { length }]) => [pool, length]))
 }

@@ -3,7 +3,6 @@ import { keyOf } from '../../kube/objects/meta.js'
 import type { SimulationResult, TimelineEvent } from '../../questions/results.js'
 import { tableOf } from '../document/bounded.js'
 import { type Block, bad, folded, type Line, strong } from '../document/model.js'
-import { nodesOf } from './placements.js'
 
 const MOST_VICTIMS = 20
 
@@ -26,7 +25,7 @@ export function preemptionSection({ events, pods }: SimulationResult, owners: Ow
       candidates.find((each) => keyOf(each) === victim.pod) ?? candidates.at(lost.indexOf(victim) - lost.length)
     if (!pod) return bad('none')
     if (!pod.node) return [`${pod.name} `, bad('stays Pending')]
-    return `${pod.name} on ${nodesOf([pod])}${preemptors.has(keyOf(pod)) ? ', preempting in turn' : ''}`
+    return `${pod.name} on ${pod.node}${preemptors.has(keyOf(pod)) ? ', preempting in turn' : ''}`
   }
   const table = tableOf(victims, {
     most: MOST_VICTIMS,

@@ -25,6 +25,7 @@ export function scoreTable({ scores = {}, best = [], node: current }: PodAnswer)
     },
   })
   const alike = plugins.filter((plugin) => !telling.includes(plugin) && top[plugin] !== 0)
-  const parts = alike.map((plugin) => `${plugin} ${top[plugin]}`).join(', ')
-  return alike.length > 0 ? [...table, paragraph(quiet(`${rows.length > 1 ? 'Each has' : 'From'} ${parts}.`))] : table
+  const parts = alike.map((plugin) => `${plugin} ${top[plugin]}`).join(' + ')
+  if (rows.length === 1) return [paragraph(quiet(`Its score there is ${top.total}${parts && ` = ${parts}`}.`))]
+  return parts ? [...table, paragraph(quiet(`Each score includes ${parts}.`))] : table
 }

@@ -1,9 +1,10 @@
 import type { Location, WorkloadResult } from '../../questions/results.js'
 import { firstOf, tableOf } from '../document/bounded.js'
-import { type Block, folded, type Line, paragraph, quiet, type Section, strong } from '../document/model.js'
-import { placeOf, workloadLabel } from '../sentences/names.js'
+import { type Block, folded, type Line, paragraph, quiet, strong } from '../document/model.js'
+import { groupsOf } from '../groups.js'
+import { followedBy, placeOf, withSiblings, workloadLabel } from '../sentences/names.js'
 import { describeProblem } from '../sentences/problems.js'
-import { describeShortTime, describeZones, outcomeOf } from '../sentences/workload.js'
+import { describeShortTime, describeWorstMoment, describeZones, outcomeOf } from '../sentences/workload.js'
 import { causeTable } from './causes.js'
 import { fixBlocks } from './fixes.js'
 
@@ -32,7 +33,7 @@ export function workloadTable(workloads: readonly WorkloadResult[], { withServin
   const zones = [...new Set(workloads.flatMap((workload) => Object.keys(workload.zones)))]
   const serving = {
     'FEWEST SERVING': (each: WorkloadResult) => `${each.fewestServing}`,
-    'SHORT FOR': describeShortTime,
+    SHORT: describeShortTime,
   }
   return tableOf(workloads, {
     most: MOST_ROWS,
@@ -48,32 +49,32 @@ export function workloadTable(workloads: readonly WorkloadResult[], { withServin
 }
 
 function problemBlocks(workload: WorkloadResult): Block[] {
-  const { problems, rollout, change, fewestServing, desired } = workload
+  const { problems, rollout, change } = workload
   const standstill = problems.find(({ code }) => code === 'standstill')
   const others = problems.filter((problem) => problem !== standstill)
-  // A standstill follows from the first problem, so the two are told together.
   const told = firstOf(others.length > 0 ? others : problems, MOST_PROBLEMS, 'problem', (problem, position) => {
     const text = describeProblem(problem, workload)
+    // A standstill follows from the first problem, so the two are told together.
     const sequel = position === 0 && problem !== standstill ? standstill?.message : undefined
-    const both = sequel && (/^[a-z]/.test(sequel) ? `${text.slice(0, -1)}, and ${sequel}` : `${text} ${sequel}`)
-    return [paragraph(both ?? text), ...causeTable(problem.causes ?? [], MOST_CAUSES)]
+    return [paragraph(sequel ? followedBy(text, sequel) : text), ...causeTable(problem.causes ?? [], MOST_CAUSES)]
   })
-  const isUpdating = rollout === 'stalled' && change === 'changed'
-  return isUpdating ? [...told, paragraph(`At worst, ${fewestServing} of ${desired} serve.`)] : told
+  return rollout === 'stalled' && change === 'changed' ? [...told, paragraph(describeWorstMoment(workload))] : told
 }
 
-export function troubleSection(workload: WorkloadResult, position: number): Section {
-  return {
+/** Pods that were lost in the same way are explained once. */
+function likeness(workload: WorkloadResult): unknown {
+  const [problem] = workload.problems
+  return problem?.code === 'lost' && workload.fixes.length === 0 ? problem.message : workload
+}
+
+export function troubleSections(workloads: readonly WorkloadResult[], most = MOST_EXPLAINED): Block[] {
+  const troubled = workloads.filter(({ verdict }) => verdict !== 'ok')
+  return firstOf(groupsOf(troubled, likeness), most, 'explanation', ([workload, ...alike], position) => ({
     type: 'section',
-    title: titled(workloadLabel(workload), workload),
+    title: titled(withSiblings(workloadLabel(workload), alike.length), workload),
     blocks: [...problemBlocks(workload), ...fixBlocks(workload)],
     folded: position >= MOST_UNFOLDED,
-  }
-}
-
-export function troubleSections(workloads: readonly WorkloadResult[]): Block[] {
-  const troubled = workloads.filter(({ verdict }) => verdict !== 'ok')
-  return firstOf(troubled, MOST_EXPLAINED, 'explanation', troubleSection)
+  }))
 }
 
 export function alreadyShortSection(workloads: readonly WorkloadResult[]): Block[] {

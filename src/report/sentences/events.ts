@@ -1,11 +1,11 @@
-import { groupBy } from '../../kube/collections.js'
 import { plural } from '../../kube/wording.js'
 import type { TimelineEvent } from '../../questions/results.js'
 import type { Span, Tone } from '../document/model.js'
+import { type Group, groupsOf } from '../groups.js'
 import { someOf } from './names.js'
 
 /** Events of one instant, with one type and reason. */
-export type LikeEvents = readonly [TimelineEvent, ...TimelineEvent[]]
+export type LikeEvents = Readonly<Group<TimelineEvent>>
 
 /** What happened, and the word that leads to the node of a pod's event. */
 const WORDS: Record<TimelineEvent['type'], readonly [string, Tone?, string?]> = {
@@ -28,12 +28,10 @@ const WORDS: Record<TimelineEvent['type'], readonly [string, Tone?, string?]> = 
   NodeDeleted: ['node deleted', 'strong'],
 }
 
-/** In the order in which the first of each happened. */
 export function foldEvents(events: readonly TimelineEvent[]): LikeEvents[] {
-  const instants = groupBy(events, ({ at }) => at).values()
-  return [...instants].flatMap((instant) => [
-    ...groupBy(instant, ({ type, reason }) => `${type} ${reason}`).values(),
-  ]) as unknown as LikeEvents[]
+  return groupsOf(events, ({ at }) => at).flatMap((instant) =>
+    groupsOf(instant, ({ type, reason }) => `${type} ${reason}`),
+  )
 }
 
 export function eventVerb({ type }: TimelineEvent): Span {
@@ -43,13 +41,13 @@ export function eventVerb({ type }: TimelineEvent): Span {
 
 function counted(events: LikeEvents, field: 'pod' | 'node' | 'by', noun: string): string {
   const names = [...new Set(events.map((event) => event[field]))].filter((name) => name !== undefined)
-  const some = someOf(names)
+  const some = someOf(names, field === 'node' ? 30 : 60)
   return some === names.slice(0, 3).join(', ') ? some : `${plural(names.length, noun)} (${some})`
 }
 
 /** What follows the verb: to whom it happened, where and why. */
 export function describeEvents(events: LikeEvents): string {
-  const [{ type, reason }] = events
+  const [{ type, reason, disruption }] = events
   const [pods, nodes, by] = [
     counted(events, 'pod', 'pod'),
     counted(events, 'node', 'node'),
@@ -57,5 +55,7 @@ export function describeEvents(events: LikeEvents): string {
   ]
   const subject = pods && nodes ? `${pods} ${WORDS[type][2]} ${nodes}` : pods || nodes
   if (by) return `${subject} by ${by}`
+  // The line of the drain says why.
+  if (disruption === 'EvictionByEvictionAPI') return subject
   return [subject, reason].filter(Boolean).join(': ')
 }

@@ -17,15 +17,16 @@ export function placeOf({ file, line, template }: Location): string | undefined 
   return template ?? (file && (line ? `${file}:${line}` : file))
 }
 
-/** As many names as go in about `room` characters: "gpu-1, gpu-2 and 7 more". */
-export function someOf(names: readonly string[], room = 40): string {
-  let count = 0
-  for (let left = room; count < names.length; count++) {
-    left -= (names[count]?.length ?? 0) + 2
-    if (left < 0 && count > 0) break
+/** As many names as go in about `room` characters, and at least one: "gpu-1, gpu-2 and 7 more". */
+export function someOf(names: readonly string[], room = 50): string {
+  let some = names[0] ?? ''
+  let longest: string | undefined
+  for (let count = 1; ; count++) {
+    const told = count < names.length ? `${some} and ${names.length - count} more` : some
+    if (longest === undefined || told.length <= Math.max(room, longest.length)) longest = told
+    if (count >= names.length || some.length > room) return longest
+    some += `, ${names[count]}`
   }
-  const shown = names.slice(0, count).join(', ')
-  return count < names.length ? `${shown} and ${names.length - count} more` : shown
 }
 
 /** A message from the engine or from Kubernetes, with a full stop. It may start with a name, so its case stays. */
@@ -36,4 +37,14 @@ export function sentence(message: string): string {
 /** The words that agree with a count. */
 export function agreeing(count: number, one: string, many: string): string {
   return count === 1 ? one : many
+}
+
+/** Two sentences, as one if the second starts with a name or a field, which cannot take a capital. */
+export function followedBy(first: string, second: string): string {
+  if (!/^[a-z]/.test(second)) return `${first} ${second}`
+  return `${first.slice(0, -1)}${first.includes(', and ') ? ';' : ', and'} ${second}`
+}
+
+export function withSiblings(name: string, siblings: number): string {
+  return siblings > 0 ? `${name} and ${siblings} like it` : name
 }

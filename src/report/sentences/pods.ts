@@ -5,21 +5,26 @@ import { bad, good, type Span, unsure } from '../document/model.js'
 import { agreeing, sentence, someOf } from './names.js'
 import { causesSayItAll, fitsNone } from './problems.js'
 
+function fitsSome(feasible: number, nodes: number): string {
+  if (feasible < nodes) return `fits ${feasible} of ${nodes} nodes`
+  return nodes === 1 ? 'fits the only node' : `fits any of ${nodes} nodes`
+}
+
 /** What becomes of a pod, in a few words that follow its name. */
 export function podOutcome({ verdict, node, feasible = [], message, causes }: PodAnswer, nodes: number): Span {
-  const runs = node ? `runs on ${node}` : ''
-  const [lead, again] = node ? [`${runs}, but if made again it `, true] : ['', false]
-  if (verdict === 'fits') return good(again ? runs : `fits ${feasible.length} of ${plural(nodes, 'node')}`)
-  if (verdict === 'preempts') return unsure(`${lead}fits only by preempting`)
+  if (verdict === 'fits') return good(node ? `runs on ${node}` : fitsSome(feasible.length, nodes))
   if (verdict === 'refused') return bad('is refused')
+  const lead = node ? `runs on ${node}, but a pod like it ` : ''
+  if (verdict === 'preempts') return unsure(`${lead}fits only by preempting`)
   if (verdict === 'unknown') return unsure(`${lead}may or may not fit`)
   return bad(`${lead}${causesSayItAll(message ?? '', causes) ? fitsNone(nodes) : 'stays Pending'}`)
 }
 
 /** Where a pod that fits would go. The real scheduler picks one of the best at random. */
-function describeChoice({ node, best = [], feasible = [] }: PodAnswer): string {
+function describeChoice({ node, best = [], feasible = [], scores }: PodAnswer): string {
   const [first = ''] = best
   const equals = `one of ${best.length} equal nodes`
+  if (!scores || Object.keys(scores).length === 0) return `It names its node, ${first}, so no scheduler is asked.`
   if (feasible.length === 1) return `${first} is the only node that it fits.`
   if (node && best.includes(node)) return `${node} is ${best.length > 1 ? equals : 'still the best node'} for it.`
   const verb = node ? 'If made again, it would go' : 'It goes'

@@ -5,7 +5,7 @@ import { agreeing, sentence, someOf } from './names.js'
 
 /** "fits none of 12 nodes" */
 export function fitsNone(nodes: number, pods = 1): string {
-  if (nodes === 1) return `${agreeing(pods, 'does', 'do')} not fit the one node that there is`
+  if (nodes === 1) return `${agreeing(pods, 'does', 'do')} not fit the only node`
   return `${agreeing(pods, 'fits', 'fit')} none of ${plural(nodes, 'node')}`
 }
 
@@ -21,7 +21,7 @@ function describePending({ message, pods = [], causes = [] }: Problem, workload:
   if (!causesSayItAll(message, causes))
     return `${subject} ${agreeing(pods.length, 'stays', 'stay')} Pending: ${message}`
   if (kind === 'DaemonSet')
-    return `${subject} ${agreeing(pods.length, 'does not fit its node', 'do not fit their nodes')}`
+    return `${subject} ${agreeing(pods.length, 'does not fit its node', 'do not fit their nodes, such as this one')}`
   const nodes = sumOf(causes, (group) => group.nodes.length)
   return `${subject} ${fitsNone(nodes, pods.length)}`
 }
@@ -35,15 +35,16 @@ export function describeProblem(problem: Problem, workload: WorkloadResult): str
   return sentence(`${someOf(pods)} ${agreeing(pods.length, 'is', 'are')} placed, but cannot start: ${message}`)
 }
 
-/** One of a group's causes, and what the first node adds to it in numbers and names. */
-export function describeCause({ nodes, causes, details }: CauseGroup, position: number): [string, string?] {
-  const cause = causes[position] ?? ''
-  const detail = details[position] ?? cause
-  // All that a taint's detail adds is that it is not tolerated.
-  if (detail === cause || cause.startsWith('taint ')) return [cause]
-  if (nodes.length === 1) return [detail]
-  return [
-    cause,
-    `on ${nodes[0]}: ${detail.startsWith(cause) ? detail.slice(cause.length).replace(/^\W+/, '') : detail}`,
-  ]
+/** A group's causes, each with what the first node adds to it in numbers and names. */
+export function describeCauses({ nodes, causes, details }: CauseGroup): { cause: string; example?: string }[] {
+  return causes.flatMap((cause, position) => {
+    // Replicas that shun each other do so in both directions, which is one cause to their author.
+    if (causes.some((own) => cause === `another pod's ${own}`)) return []
+    const detail = details[position] ?? cause
+    // All that a taint's detail adds is that it is not tolerated.
+    if (detail === cause || cause.startsWith('taint ')) return { cause }
+    if (nodes.length === 1) return { cause: detail }
+    const added = detail.startsWith(cause) ? detail.slice(cause.length).replace(/^\W+(here )?/, '') : detail
+    return { cause, example: `on ${nodes[0]}: ${added}` }
+  })
 }

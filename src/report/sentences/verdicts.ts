@@ -3,8 +3,8 @@ import { plural } from '../../kube/wording.js'
 import type { SimulationResult, WorkloadResult } from '../../questions/results.js'
 import { isFinding } from '../../questions/workload-results.js'
 import { bad, good, type Span, unsure } from '../document/model.js'
-import { describeAdded } from '../parts/placements.js'
 import { agreeing, someOf } from './names.js'
+import { describeAdded, hasOutage } from './workload.js'
 
 const namesOf = (workloads: readonly WorkloadResult[]) => someOf(workloads.map(keyOf), 60)
 
@@ -36,11 +36,6 @@ export function planVerdict(result: SimulationResult): Span {
   const preempted = count('Preempted')
   const fits = `Every pod finds a node${after(result)}`
   return preempted > 0 ? unsure(`${fits}, by preempting ${plural(preempted, 'pod')}.`) : good(`${fits}.`)
-}
-
-/** Workloads that were serving, and at some time have no pod that does. */
-function hasOutage({ change, desired, fewestServing, serving }: WorkloadResult): boolean {
-  return change !== 'deleted' && desired > 0 && fewestServing === 0 && (serving[0]?.serving ?? 0) > 0
 }
 
 export function simulateVerdict(result: SimulationResult): Span {

@@ -1,23 +1,37 @@
-import { sumOf } from '../../kube/collections.js'
+import { groupBy, sumOf } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
 import { plural } from '../../kube/wording.js'
-import type { Problem, WorkloadResult } from '../../questions/results.js'
+import type { NewNode, Problem, WorkloadResult } from '../../questions/results.js'
 import { bad, good, quiet, type Span, unsure } from '../document/model.js'
 
 const MOST_ZONES = 4
 
 /** "2 new nodes in pool gpu" */
-export function describeNewNodes(byPool: Iterable<readonly [string, number]>): string {
+function describeNewNodes(byPool: Iterable<readonly [string, number]>): string {
   return [...byPool].map(([pool, count]) => `${plural(count, 'new node')} in pool ${pool}`).join(' and ')
 }
 
-function success({ change, rollout, desired, shortFor, newNodes = {} }: WorkloadResult): Span {
+export function describeAdded(nodes: readonly NewNode[]): string {
+  return describeNewNodes([...groupBy(nodes, ({ pool }) => pool)].map(([pool, { length }]) => [pool, length]))
+}
+
+/** Whether it was serving, and at some time has no pod that does. */
+export function hasOutage({ change, desired, fewestServing, serving }: WorkloadResult): boolean {
+  return change !== 'deleted' && desired > 0 && fewestServing === 0 && (serving[0]?.serving ?? 0) > 0
+}
+
+function success(workload: WorkloadResult): Span {
+  const { change, rollout, desired, placed, updated, shortFor, newNodes = {} } = workload
   if (change === 'deleted') return quiet('deleted')
   if (Object.keys(newNodes).length > 0) return good(`runs after ${describeNewNodes(Object.entries(newNodes))}`)
-  if (change === 'new' || change === 'changed') {
-    return desired === 0 ? quiet('wants no pods') : good(rollout === 'complete' ? 'rolls out' : 'runs')
+  const ending = (text: string) => (hasOutage(workload) ? unsure(`${text}, after an outage`) : good(text))
+  if (change === 'affected' || change === 'unchanged') {
+    return shortFor ? ending('recovers') : quiet(change === 'unchanged' ? 'unchanged' : 'keeps running')
   }
-  return shortFor ? good('recovers') : quiet(change === 'unchanged' ? 'unchanged' : 'keeps running')
+  if (desired === 0) return quiet('wants no pods')
+  // A partition, or OnDelete, leaves old pods on purpose.
+  if (updated < placed) return ending(`runs, with ${updated} of ${desired} updated`)
+  return ending(rollout === 'complete' ? 'rolls out' : 'runs')
 }
 
 const IN_SHORT: Record<Problem['code'], (count: number, message: string) => string> = {
@@ -62,5 +76,12 @@ export function describeZones(zones: Readonly<Record<string, number>>, known: re
 
 /** For how long fewer pods were serving than desired. */
 export function describeShortTime({ shortFor }: WorkloadResult): string {
-  return shortFor === null ? 'ever' : shortFor > 0 ? formatDuration(shortFor) : '-'
+  return shortFor === null ? 'for ever' : shortFor > 0 ? `for ${formatDuration(shortFor)}` : 'never'
+}
+
+export function describeWorstMoment({ fewestServing, desired }: WorkloadResult): string {
+  const serving = `${fewestServing} of ${plural(desired, 'replica')}`
+  return fewestServing < desired
+    ? `At its worst, only ${serving} would serve.`
+    : `All the while, ${serving} would serve.`
 }
