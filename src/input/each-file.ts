@@ -2,7 +2,7 @@ import type { Notes } from '../kube/notes.js'
 import { InputError } from '../kube/source.js'
 import { listSome, plural } from '../kube/wording.js'
 import { openText, peek } from './bytes.js'
-import { listFolder, nameOf, STDIN } from './files.js'
+import { listFolder, nameOf, refuseStdinTwice } from './files.js'
 import { ForeignFileError } from './lists.js'
 
 /** Reads one file, and says whether it held anything. */
@@ -27,7 +27,7 @@ async function isForeign(error: unknown, path: string): Promise<boolean> {
  * Gives the names of the files that were named directly and are empty.
  */
 export async function readEachFile(paths: readonly string[], notes: Notes, read: FileReader): Promise<string[]> {
-  if (paths.indexOf(STDIN) !== paths.lastIndexOf(STDIN)) throw new InputError('stdin (-) can be read only once')
+  refuseStdinTwice(paths)
   const empty: string[] = []
   for (const path of paths) {
     const folder = await listFolder(path)

@@ -19,6 +19,10 @@ export function nameOf(path: string): string {
   return path === STDIN ? 'stdin' : path
 }
 
+export function refuseStdinTwice(paths: readonly string[]): void {
+  if (paths.indexOf(STDIN) !== paths.lastIndexOf(STDIN)) throw new InputError('stdin (-) can be read only once')
+}
+
 /** Every file under a folder, sorted and without hidden ones; `undefined` if the path is no folder. */
 export async function listFolder(path: string): Promise<FolderContents | undefined> {
   const contents: FolderContents = { files: [], others: [] }

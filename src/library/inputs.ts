@@ -32,21 +32,18 @@ export function clusterOf(objects: Objects, notes: Notes): Resource[] {
 }
 
 export function changeDocuments(objects: Objects, notes: Notes): Document[] {
-  return withoutIdleHooks([...documentsIn(objects, 'changes', notes)], notes)
-}
-
-function changesOf(objects: Objects, namespace: string | undefined, notes: Notes): Resource[] {
-  const documents = changeDocuments(objects, notes)
+  const documents = withoutIdleHooks([...documentsIn(objects, 'changes', notes)], notes)
   // A chart that rendered nothing must not pass for a change that is safe.
   if (documents.length === 0) throw new InputError('there is nothing to apply', { file: 'changes' })
-  return documents.map((document) => decodeApplied(document, namespace))
+  return documents
 }
 
 export function inputsOf(options: Omit<SimulateOptions, 'steps'>): Inputs & { changes: Resource[] } {
   const { namespace, schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter } = options
   const notes = new Notes()
+  const changes = options.changes ? changeDocuments(options.changes, notes) : []
   return {
-    changes: options.changes ? changesOf(options.changes, namespace, notes) : [],
+    changes: changes.map((document) => decodeApplied(document, namespace)),
     cluster: clusterOf(options.cluster, notes),
     notes,
     settings: {

@@ -1,5 +1,6 @@
 import { Command } from 'commander'
 import { Notes } from '../../kube/notes.js'
+import { InputError } from '../../kube/source.js'
 import type { CheckResult } from '../../questions/check/findings.js'
 import { examplesAndExits, filesOption, outputOption, repeated } from '../flags.js'
 import { DATA_FORMATS, exitWith, type Format, print } from '../output.js'
@@ -24,9 +25,14 @@ interface Flags {
 async function run({ filename, cluster, namespace, disable = [], strict, output }: Flags): Promise<void> {
   const { readCluster, readDocuments } = await import('../../input/read.js')
   const { check } = await import('../../questions/check/check.js')
+  const { nameOf, refuseStdinTwice } = await import('../../input/files.js')
+  refuseStdinTwice([...filename, ...(cluster ?? [])])
   const notes = new Notes()
+  const documents = await readDocuments(filename, notes)
+  // A `helm template` that failed leaves an empty pipe, which must not pass the check.
+  if (documents.length === 0) throw new InputError(`there is nothing to check in ${filename.map(nameOf).join(', ')}`)
   const options = {
-    documents: await readDocuments(filename, notes),
+    documents,
     cluster: cluster && (await readCluster(cluster, notes)),
     namespace,
     disable: disable.flatMap((codes) => codes.split(',')).map((code) => code.trim()),
@@ -47,6 +53,9 @@ export function checkCommand(): Command {
     .option('--disable <code>', 'leave out the warnings with this code (repeatable)', repeated)
     .option('--strict', 'exit 1 on warnings too')
     .addOption(outputOption(FORMATS))
-    .addHelpText('after', examplesAndExits(EXAMPLES, 'the API server would refuse an object'))
+    .addHelpText(
+      'after',
+      examplesAndExits(EXAMPLES, 'the API server would refuse an object; with --strict, any finding'),
+    )
     .action(run)
 }
