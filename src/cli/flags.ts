@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import { parseDuration } from '../kube/duration.js'
-import { ADMISSION_PLUGINS, DEFAULT_STARTUP, type Settings } from '../simulation/settings.js'
+import { ADMISSION_PLUGINS, DEFAULT_STARTUP, MOST_LUCK_TRIALS, type Settings } from '../simulation/settings.js'
 
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value]
@@ -15,6 +15,14 @@ export function duration(text: string): number {
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Expected a whole number.')
   return Number(text)
+}
+
+export function countUpTo(most: number): (text: string) => number {
+  return (text) => {
+    const count = wholeNumber(text)
+    if (count < 1 || count > most) throw new InvalidArgumentError(`Expected a number from 1 to ${most}.`)
+    return count
+  }
 }
 
 function instant(text: string): number {
@@ -70,6 +78,7 @@ export interface TimeFlags extends SchedulingFlags {
   now?: number
   seed?: number
   deleteDeadNodes?: number
+  nodePools?: string
 }
 
 export function addTimeFlags(command: Command): void {
@@ -80,6 +89,20 @@ export function addTimeFlags(command: Command): void {
     .option('--now <time>', 'when the clock starts (default: the newest time in the cluster)', instant)
     .option('--seed <number>', 'break ties between nodes at random, not by name', wholeNumber)
     .option('--delete-dead-nodes <after>', 'delete a failed node after so long, as a cloud does', duration)
+    .option('--node-pools <file>', 'the pools that an autoscaler may add nodes to')
+}
+
+export interface RunFlags extends TimeFlags {
+  trials?: number
+}
+
+export function addRunFlags(command: Command): void {
+  addTimeFlags(command)
+  command.option(
+    '--trials <count>',
+    'repeat with random tie-breaks, and flag verdicts that depend on them',
+    countUpTo(MOST_LUCK_TRIALS),
+  )
 }
 
 export function filesOption(what: string): Option {

@@ -6,6 +6,7 @@ import { Notes } from '../kube/notes.js'
 import { InputError } from '../kube/source.js'
 import type { Inputs } from '../questions/setup.js'
 import { printable } from '../report/printable.js'
+import { parseNodePools } from '../simulation/node-pools.js'
 import type { ClusterFlags, TimeFlags } from './flags.js'
 import { withProgress } from './progress.js'
 
@@ -39,6 +40,8 @@ export async function readInputs(flags: InputFlags): Promise<Inputs & { changes:
   const notes = new Notes()
   const changes = await readChanges(flags, notes)
   const schedulerConfig = flags.schedulerConfig === undefined ? undefined : await readValue(flags.schedulerConfig)
+  const nodePools = flags.nodePools === undefined ? undefined : parseNodePools(await readValue(flags.nodePools))
   const cluster = await readClusterOf(flags, notes)
-  return { cluster, changes, notes, settings: { schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter } }
+  const settings = { schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter, nodePools }
+  return { cluster, changes, notes, settings }
 }

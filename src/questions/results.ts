@@ -176,8 +176,11 @@ export interface NewNode {
 /** What repeating a run with random tie-breaks showed. */
 export interface Luck {
   trials: number
-  /** The workloads and drains whose verdict differs between trials, with a `--seed` that shows the failure. */
-  depends: { subject: string; failed: number; seed: number }[]
+  /**
+   * The workloads and drains whose verdict differs between trials, with a `--seed` that shows the failure. There is
+   * none if only the run that breaks ties by name failed.
+   */
+  depends: { subject: string; failed: number; seed?: number }[]
 }
 
 export interface SimulationResult {
@@ -205,7 +208,7 @@ export interface Trial {
   survived: boolean
   /** The nodes that failed or were drained, or whose devices were lost. */
   nodes: string[]
-  /** Those left short. */
+  /** Those left short, and those of which stowage cannot tell. */
   workloads: WorkloadResult[]
   /** The drains that did not complete. */
   drains: DrainResult[]
@@ -215,7 +218,7 @@ export interface Trial {
 }
 
 export interface SurviveResult {
-  /** Whether every trial was survived: the command then exits 0. */
+  /** Whether every trial was survived, and what was applied runs: the command then exits 0. */
   ok: boolean
   /** `node`, `zone`, `device-pool` or a label's key. */
   each: string
@@ -224,7 +227,7 @@ export interface SurviveResult {
   trials: Trial[]
   /** What breaks, by workload and cause; that which breaks in most trials first. */
   weakest: { workload: string; cause: string; targets: string[] }[]
-  /** Workloads that were in trouble before any trial. */
+  /** Workloads that were in trouble before any trial: `preexisting`, unless what was applied is to blame. */
   alreadyShort: WorkloadResult[]
   notes: Note[]
 }

@@ -1,4 +1,5 @@
 import type { Document } from '../kube/source.js'
+import type { NodePool } from './node-pools.js'
 
 export const ADMISSION_PLUGINS = ['ExtendedResourceToleration'] as const
 
@@ -16,12 +17,18 @@ export interface Settings {
   readonly now?: number | undefined
   /** How long after its failure a node is deleted, as a cloud would. By default never. */
   readonly deleteDeadNodesAfter?: number | undefined
+  /** The pools that an autoscaler may add nodes to. */
+  readonly nodePools?: readonly NodePool[] | undefined
 }
 
 export const DEFAULT_STARTUP = 10
+export const DEFAULT_BOOT_TIME = 120
 
 /** Several times what Kubernetes supports. */
 export const MOST_PODS = 1_000_000
 /** The pods made in one run, those that were replaced again included. */
 export const MOST_PODS_EVER = 3_000_000
 export const MOST_STEPS = 10_000
+/** For one pool: twice what Kubernetes supports in all. */
+export const MOST_NEW_NODES = 10_000
+export const MOST_LUCK_TRIALS = 10_000

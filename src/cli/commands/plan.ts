@@ -1,18 +1,16 @@
 import { Command } from 'commander'
-import { addTimeFlags, examplesAndExits, filesOption, outputOption, type TimeFlags } from '../flags.js'
+import { addRunFlags, examplesAndExits, filesOption, outputOption, type RunFlags } from '../flags.js'
 import { PLAN_FORMATS } from '../formats.js'
 import { exitWith, print } from '../output.js'
 
-interface Flags extends TimeFlags {
+interface Flags extends RunFlags {
   filename: string[]
   output: keyof typeof PLAN_FORMATS
 }
 
 async function run(flags: Flags): Promise<void> {
-  const { readInputs } = await import('../inputs.js')
-  const { applyStep, simulate } = await import('../../questions/simulate.js')
-  const inputs = await readInputs(flags)
-  const planned = simulate({ ...inputs, steps: [applyStep(inputs.changes)] })
+  const { runWith } = await import('../run.js')
+  const planned = await runWith(flags, [])
   exitWith({ finding: !planned.result.ok })
   await print(await PLAN_FORMATS[flags.output](planned))
 }
@@ -21,6 +19,7 @@ const EXAMPLES = [
   'stowage plan -f web.yaml                     # against the live cluster, read-only',
   'helm template shop ./chart | stowage plan -c prod.json.gz -f -',
   'stowage plan -c prod.json.gz -f deploy/ -o markdown > comment.md',
+  'stowage plan -f web.yaml --node-pools pools.yaml --trials 20',
 ]
 
 export function planCommand(): Command {
@@ -28,7 +27,7 @@ export function planCommand(): Command {
     .description('If I apply this, where does each pod land, what stays Pending, and does the rollout finish?')
     .addOption(filesOption('objects to apply').makeOptionMandatory())
     .addOption(outputOption(PLAN_FORMATS))
-  addTimeFlags(command)
+  addRunFlags(command)
   return command
     .addHelpText('after', examplesAndExits(EXAMPLES, 'a workload is refused, short of replicas or stalled'))
     .action(run)

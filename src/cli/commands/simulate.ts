@@ -1,12 +1,12 @@
 import { Command, Option } from 'commander'
 import { InputError } from '../../kube/source.js'
 import type { ScenarioStep, Step } from '../../simulation/scenario.js'
-import { addTimeFlags, examplesAndExits, filesOption, outputOption, type TimeFlags } from '../flags.js'
+import { addRunFlags, examplesAndExits, filesOption, outputOption, type RunFlags } from '../flags.js'
 import { SIMULATE_FORMATS } from '../formats.js'
 import { exitWith, print } from '../output.js'
 import { SHORTHANDS } from '../shorthands.js'
 
-interface Flags extends TimeFlags {
+interface Flags extends RunFlags {
   filename?: string[]
   scenario?: string
   output: keyof typeof SIMULATE_FORMATS
@@ -27,14 +27,12 @@ async function readSteps({ scenario, namespace }: Flags, shorthands: readonly Sh
 }
 
 async function run(flags: Flags, shorthands: readonly Shorthand[]): Promise<void> {
-  const { readInputs } = await import('../inputs.js')
-  const { applyStep, simulate } = await import('../../questions/simulate.js')
+  const { runWith } = await import('../run.js')
   const steps = await readSteps(flags, shorthands)
   if (steps.length === 0 && !flags.filename) {
     throw new InputError('there is nothing to simulate: give --drain, --fail, --taint, --taint-device or --scenario')
   }
-  const inputs = await readInputs(flags)
-  const simulated = simulate({ ...inputs, steps: [applyStep(inputs.changes), ...steps] })
+  const simulated = await runWith(flags, steps)
   exitWith({ finding: !simulated.result.ok })
   await print(await SIMULATE_FORMATS[flags.output](simulated))
 }
@@ -59,7 +57,7 @@ export function simulateCommand(): Command {
     command.addOption(option.argParser((text) => shorthands.push({ flag: `--${option.name()}`, step: stepFor(text) })))
   }
   command.addOption(outputOption(SIMULATE_FORMATS))
-  addTimeFlags(command)
+  addRunFlags(command)
   return command
     .addHelpText('after', examplesAndExits(EXAMPLES, 'a workload ends up short, a pod is lost or a drain is blocked'))
     .action((flags: Flags) => run(flags, shorthands))

@@ -1,0 +1,60 @@
+import { existsSync, statSync } from 'node:fs'
+import { basename, extname } from 'node:path'
+import { Command } from 'commander'
+import type { NodeObject } from '../../kube/objects/node.js'
+import { InputError } from '../../kube/source.js'
+import { MOST_PODS } from '../../simulation/settings.js'
+import {
+  addSchedulingFlags,
+  countUpTo,
+  examplesAndExits,
+  filesOption,
+  outputOption,
+  type SchedulingFlags,
+} from '../flags.js'
+import { FIT_FORMATS } from '../formats.js'
+import { exitWith, print } from '../output.js'
+
+interface Flags extends SchedulingFlags {
+  filename?: string[]
+  max?: number
+  addNode?: string
+  output: keyof typeof FIT_FORMATS
+}
+
+/** A file's Node, or else the text as a node's name. */
+async function nodeToCopy(text: string | undefined): Promise<NodeObject | string | undefined> {
+  if (text === undefined || !existsSync(text) || statSync(text).isDirectory()) return text
+  const { readValue } = await import('../../input/read.js')
+  const { parseNodeTemplate } = await import('../../simulation/node-pools.js')
+  return parseNodeTemplate(await readValue(text), basename(text, extname(text)))
+}
+
+async function run(flags: Flags): Promise<void> {
+  if (!flags.filename && flags.addNode === undefined) throw new InputError('there is nothing to fit: give -f')
+  const { readInputs } = await import('../inputs.js')
+  const { fit: countFits } = await import('../../questions/fit.js')
+  const addNode = await nodeToCopy(flags.addNode)
+  const answer = countFits({ ...(await readInputs(flags)), max: flags.max, addNode })
+  exitWith({ finding: !answer.result.ok })
+  await print(await FIT_FORMATS[flags.output](answer))
+}
+
+const EXAMPLES = [
+  'stowage fit -f web.yaml                      # how many more replicas?',
+  'stowage fit -f train.yaml --add-node gpu-1   # how many more nodes like gpu-1?',
+  'stowage fit -c prod.json.gz --add-node big-node.yaml   # for the pods that are Pending now',
+]
+
+export function fitCommand(): Command {
+  const command = new Command('fit')
+    .description('How many more fit? How many nodes must I add?')
+    .addOption(filesOption('a pod or workload, and what it needs'))
+    .option('--max <count>', 'stop at so many replicas, or with --add-node so many nodes', countUpTo(MOST_PODS))
+    .option('--add-node <node|file>', 'find the fewest copies of this node that let everything run')
+    .addOption(outputOption(FIT_FORMATS))
+  addSchedulingFlags(command)
+  return command
+    .addHelpText('after', examplesAndExits(EXAMPLES, 'not one more fits, or no number of nodes helps'))
+    .action(run)
+}

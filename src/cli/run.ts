@@ -1,0 +1,19 @@
+import { withLuck } from '../questions/luck.js'
+import { applyStep, type Run, simulate } from '../questions/simulate.js'
+import type { Step } from '../simulation/scenario.js'
+import type { RunFlags } from './flags.js'
+import { readInputs } from './inputs.js'
+import { progressBar } from './progress.js'
+
+/** What `plan` and `simulate` share: applies `-f`, takes the steps, and repeats that for `--trials`. */
+export async function runWith(flags: RunFlags, steps: readonly Step[]): Promise<Run> {
+  const inputs = await readInputs(flags)
+  const run = simulate({ ...inputs, steps: [applyStep(inputs.changes), ...steps] })
+  if (flags.trials === undefined) return run
+  const bar = progressBar('Trials')
+  try {
+    return withLuck(run, flags.trials, bar.update)
+  } finally {
+    bar.stop()
+  }
+}

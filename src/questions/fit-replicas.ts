@@ -1,0 +1,117 @@
+import type { Node } from '../cluster/node.js'
+import type { Pod } from '../cluster/pod.js'
+import type { Resource } from '../kube/kinds.js'
+import { Quotas } from '../simulation/admission/quota.js'
+import { apply } from '../simulation/apply.js'
+import { VolumeClaims } from '../simulation/controllers/volume-claims.js'
+import type { Simulation } from '../simulation/simulation.js'
+import type { Specimen, Workload } from '../simulation/workloads/workload.js'
+import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause } from './causes.js'
+import type { FitResult } from './results.js'
+
+/** A `FitResult` but for what every kind of fit has. */
+export type Fitted = Pick<FitResult, 'ok' | 'message' | 'causes' | 'nodes'>
+
+interface Stop {
+  readonly message: string
+  readonly uncertain?: boolean
+  readonly blocked?: readonly BlockedNode[]
+}
+
+export function countByName(nodes: Iterable<Node>): Record<string, number> {
+  const counts = new Map<Node, number>()
+  for (const node of nodes) counts.set(node, (counts.get(node) ?? 0) + 1)
+  return Object.fromEntries([...counts].sort(([a], [b]) => a.index - b.index).map(([{ name }, count]) => [name, count]))
+}
+
+/** The pods that the workload would make next. Each of a StatefulSet's has labels and claims of its own. */
+function* nextReplicas(workload: Workload, resource: Resource): Generator<Specimen> {
+  const { podsByKey } = workload.sim.cluster
+  let [specimen] = workload.specimens()
+  const first = resource.kind === 'StatefulSet' ? (resource.object.spec.ordinals?.start ?? 0) : 1
+  for (let ordinal = first; specimen; ordinal++) {
+    const name = `${workload.name}-${ordinal}`
+    if (podsByKey.has(`${workload.namespace}/${name}`)) continue
+    if (resource.kind === 'StatefulSet') {
+      const spec = { ...resource.object.spec, replicas: 1, ordinals: { start: ordinal }, updateStrategy: undefined }
+      workload.update({ ...resource, object: { ...resource.object, spec } })
+      specimen = workload.specimens()[0] ?? specimen
+    }
+    yield { name, admitted: specimen.admitted }
+  }
+}
+
+/** Places a Pending pod without preempting anyone, or says why not. */
+function place(sim: Simulation, pod: Pod): Stop | undefined {
+  const { shape } = pod
+  if (shape.spec.nodeName) {
+    const message = sim.kubelets.rejectionOf(shape)
+    if (message) return { message, blocked: blockedOnOwnNode(sim, shape) }
+    sim.cluster.bind(pod, sim.cluster.nodesByName.get(shape.spec.nodeName) as Node)
+    return undefined
+  }
+  const scheduler = sim.queue.schedulerFor(shape)
+  const node = scheduler?.bestNode(shape)
+  if (!scheduler || !node)
+    return { ...sim.whyPending(pod), blocked: scheduler && blockedNodes(scheduler.rulesFor(shape)) }
+  scheduler.place(pod, node)
+  return undefined
+}
+
+/** Owners do not run meanwhile, since they would delete the replicas that nobody asked for. */
+function fill(workload: Workload, resource: Resource, most: number, nodes: Node[]): Stop | undefined {
+  const { sim } = workload
+  const quotas = sim.cluster.part(Quotas)
+  const claims = sim.controllers.find((controller) => controller instanceof VolumeClaims)
+  for (const { name, admitted } of nextReplicas(workload, resource)) {
+    if (nodes.length >= most) break
+    if (admitted.refusal !== undefined) return { message: admitted.refusal }
+    const objection = quotas.objectionTo(admitted.shape)
+    if (objection) return objection
+    const pod = sim.pods.create(workload, name, admitted.shape)
+    claims?.run()
+    const stop = place(sim, pod)
+    if (stop) return stop
+    nodes.push(pod.node as Node)
+  }
+  return undefined
+}
+
+/** A DaemonSet has no replicas, so the question is on how many more nodes its pod fits. */
+function fillNodes(workload: Workload, most: number, nodes: Node[]): Stop | undefined {
+  const { sim, pods } = workload
+  const { admitted, name } = workload.specimens()[0] as Specimen
+  if (admitted.refusal !== undefined) return { message: admitted.refusal }
+  const rules = sim.queue.schedulerFor(admitted.shape)?.rulesFor(admitted.shape)
+  if (!rules) return sim.whyPending(sim.pods.create(workload, name, admitted.shape))
+  const served = new Set(pods.map(({ node }) => node))
+  const unserved = sim.cluster.nodes.filter((node) => !served.has(node))
+  const blocked = blockedNodes(rules, unserved)
+  const closed = new Set(blocked.map(({ node }) => node))
+  for (const node of unserved) if (!closed.has(node) && nodes.push(node) >= most) return undefined
+  return { message: 'A DaemonSet runs no more than one pod on a node.', blocked }
+}
+
+/** How many pods of the applied template fit beside all that run, the workload's own included. */
+export function fitReplicas(sim: Simulation, resource: Resource, most: number): Fitted & { fits: number } {
+  const { name, namespace } = resource.object.metadata
+  // A pod that runs already stays, and gets copies.
+  const isTaken = resource.kind === 'Pod' && sim.workloads.find('Pod', name, namespace) !== undefined
+  const copy = {
+    ...resource,
+    object: { ...resource.object, metadata: { ...resource.object.metadata, name: `${name}-copy` } },
+  }
+  const workload = apply(sim, isTaken ? (copy as Resource) : resource)
+  const nodes: Node[] = []
+  let stop: Stop | undefined
+  if (!workload) stop = { message: `stowage cannot tell which pods a ${resource.object.kind} makes.`, uncertain: true }
+  else if (workload.refusal !== undefined) stop = { message: workload.refusal }
+  else stop = resource.kind === 'DaemonSet' ? fillNodes(workload, most, nodes) : fill(workload, resource, most, nodes)
+  return {
+    ok: nodes.length > 0 || stop?.uncertain === true,
+    fits: nodes.length,
+    message: stop?.message ?? null,
+    causes: groupByCause(stop?.blocked ?? []),
+    nodes: countByName(nodes),
+  }
+}

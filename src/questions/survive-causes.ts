@@ -1,0 +1,77 @@
+import type { Pod } from '../cluster/pod.js'
+import { compareText, groupBy } from '../kube/collections.js'
+import { keyOf } from '../kube/objects/meta.js'
+import type { Drain } from '../simulation/controllers/drains.js'
+import type { Simulation } from '../simulation/simulation.js'
+import type { Workload } from '../simulation/workloads/workload.js'
+import type { Problem, SurviveResult } from './results.js'
+
+/** One thing that a trial broke. The cause names no pod or node, so that it reads the same in every trial. */
+export interface Breakage {
+  readonly workload: string
+  readonly cause: string
+}
+
+const CAUSES: Record<Problem['code'], string> = {
+  pending: 'no other node fits',
+  'cannot-tell': 'stowage cannot tell where its pods go',
+  'cannot-start': 'its new pod cannot start',
+  standstill: 'its controller goes no further',
+  refused: 'its new pods are refused',
+  quota: 'a quota stops its new pods',
+  lost: 'it has no owner to replace it',
+  failed: 'the job fails',
+  'eviction-loop': 'its pod is evicted again and again',
+  gang: 'the gang cannot start again',
+  'no-pool': 'no node pool can grow for it',
+}
+
+/** The scheduler's reasons without their counts, and without those that only the lost nodes give. */
+function reasonsIn(message: string, lostNodes: number): string[] {
+  const counted = message.replace(/^0\/\d+ nodes are available: |\.$/g, '').split(/, (?=\d)/)
+  const isLoss = (reason: string) =>
+    /untolerated taint|unschedulable/.test(reason) && Number.parseInt(reason, 10) <= lostNodes
+  return counted
+    .filter((reason) => !isLoss(reason))
+    .map((reason) => reason.replace(/^\d+ /, ''))
+    .sort(compareText)
+}
+
+export function isStuckTerminating({ terminating, node }: Pod): boolean {
+  return terminating && node?.alive === false
+}
+
+export function causeOf(workload: Workload, [problem]: readonly Problem[], lostNodes: number): string {
+  const { allPods } = workload
+  if (problem?.code === 'pending') {
+    const reasons = reasonsIn(problem.message, lostNodes)
+    return reasons.length > 0 ? `${CAUSES.pending}: ${reasons.join(', ')}` : CAUSES.pending
+  }
+  if (problem && problem.code !== 'standstill' && problem.code !== 'cannot-start') return CAUSES[problem.code]
+  if (allPods.some((pod) => !pod.terminating && pod.node?.alive === false))
+    return 'its pod is never evicted from the dead node'
+  if (allPods.some(isStuckTerminating)) return 'its pod stays Terminating on the dead node'
+  return CAUSES[problem?.code ?? 'standstill']
+}
+
+export function breakagesOfDrain({ workloads }: Simulation, { remaining, objections }: Drain): Breakage[] {
+  return remaining.map((pod) => {
+    const budgets = objections.get(pod)?.budgets.map(({ metadata }) => keyOf(metadata))
+    const cause = budgets
+      ? `budget ${budgets.join(' and ')} blocks the drain`
+      : 'its pod stays Terminating on a dead node'
+    return { workload: workloads.ownerOf(pod).root.title, cause }
+  })
+}
+
+export function weakest(breakages: readonly (Breakage & { readonly target: string })[]): SurviveResult['weakest'] {
+  return [...groupBy(breakages, ({ workload, cause }) => `${workload}\n${cause}`).values()]
+    .map((alike) => {
+      const { workload, cause } = alike[0] as Breakage
+      return { workload, cause, targets: [...new Set(alike.map(({ target }) => target))] }
+    })
+    .sort(
+      (a, b) =>
+        b.targets.length - a.targets.length || compareText(a.workload, b.workload) || compareText(a.cause, b.cause),
+    )
+}

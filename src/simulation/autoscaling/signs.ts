@@ -1,0 +1,33 @@
+import type { Cluster } from '../../cluster/cluster.js'
+
+const IMAGE = /(?:^|\/)(cluster-autoscaler|karpenter)(?:[/:@]|$)/
+const NODE_MARK = /^(karpenter)\.sh\/|cluster-autoscaler\.kubernetes\.io\/|ClusterAutoscaler$/
+
+function nameFor(found: string | undefined): string {
+  return found === 'karpenter' ? 'Karpenter' : 'cluster-autoscaler'
+}
+
+/** Which node autoscaler the cluster seems to have, and what gives it away. */
+function signOfAutoscaler({ nodes, shapes, objects }: Cluster): string | undefined {
+  for (const { spec, namespace, pods } of shapes.all) {
+    const found = spec.containers?.map(({ image = '' }) => IMAGE.exec(image)?.[1]).find(Boolean)
+    if (found && pods.size > 0) return `${nameFor(found)} (a pod in ${namespace})`
+  }
+  for (const { name, labels, taints } of nodes) {
+    const mark = [...Object.keys(labels), ...taints.map(({ key }) => key)].find((key) => NODE_MARK.test(key))
+    if (mark) return `${nameFor(NODE_MARK.exec(mark)?.[1])} (${mark} on node ${name})`
+  }
+  const status = objects.get('ConfigMap', 'cluster-autoscaler-status', 'kube-system')
+  return status && 'cluster-autoscaler (its ConfigMap in kube-system)'
+}
+
+/** For a question that has no node pools, and has found a pod Pending. */
+export function noteSignOfAutoscaler(cluster: Cluster): void {
+  const sign = signOfAutoscaler(cluster)
+  if (!sign) return
+  cluster.notes.add(
+    'autoscaler',
+    `The cluster seems to run ${sign}, so Pending may only mean that a node is coming. ` +
+      'To count on new nodes, describe their pools to plan, simulate or survive with --node-pools.',
+  )
+}
