@@ -5,9 +5,11 @@ import { VERSION } from '../version.js'
 import { checkCommand } from './commands/check.js'
 import { completionCommand } from './commands/completion.js'
 import { convertCommand } from './commands/convert.js'
+import { fitCommand } from './commands/fit.js'
 import { planCommand } from './commands/plan.js'
 import { simulateCommand } from './commands/simulate.js'
 import { snapshotCommand } from './commands/snapshot.js'
+import { surviveCommand } from './commands/survive.js'
 import { whyCommand } from './commands/why.js'
 import { examplesAndExits } from './flags.js'
 
@@ -15,6 +17,8 @@ const COMMANDS = [
   planCommand,
   whyCommand,
   simulateCommand,
+  surviveCommand,
+  fitCommand,
   checkCommand,
   snapshotCommand,
   convertCommand,
