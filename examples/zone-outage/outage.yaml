@@ -1,0 +1,3 @@
+# Zone a stops answering, and stays down.
+steps:
+  - {at: 0, fail: {selector: topology.kubernetes.io/zone=a}}
