@@ -1,0 +1,27 @@
+import type { MapDevice } from '../../../questions/cluster-map.js'
+
+const MOST_SQUARES = 16
+
+export function describeDevice({ taken, taints }: MapDevice): string {
+  return [taken ? 'in use' : 'free', ...taints].join(', ')
+}
+
+export function DeviceSquare({ device }: { device: MapDevice }) {
+  const looks = `device ${device.taken ? 'taken' : ''} ${device.taints.length > 0 ? 'tainted' : ''}`
+  return <i class={looks} title={`${device.driver} ${device.name}: ${describeDevice(device)}`} />
+}
+
+export function DeviceSquares({ devices }: { devices: readonly MapDevice[] }) {
+  const tainted = devices.filter(({ taints }) => taints.length > 0).length
+  const taken = devices.filter((device) => device.taken).length
+  return (
+    <span class="devices">
+      {devices.slice(0, MOST_SQUARES).map((device, place) => (
+        <DeviceSquare key={place} device={device} />
+      ))}
+      <span>
+        {taken}/{devices.length} in use{tainted > 0 && `, ${tainted} tainted`}
+      </span>
+    </span>
+  )
+}

@@ -1,0 +1,5 @@
+import { render } from 'preact'
+import { App } from './app.js'
+
+const report = JSON.parse(document.getElementById('report')?.textContent ?? '')
+render(<App report={report} />, document.getElementById('page') as HTMLElement)

@@ -1,0 +1,17 @@
+import { at, useView } from './view.js'
+
+/** The first few nodes, each a way to its details. */
+export function NodeLinks({ places, most = 3 }: { places: readonly number[]; most?: number }) {
+  const { report, pickNode } = useView()
+  const shown = places.slice(0, places.length > most + 1 ? most : undefined)
+  return (
+    <span class="node-links">
+      {shown.map((place) => (
+        <button key={place} type="button" class="link" onClick={() => pickNode(place)}>
+          {at(report.map.nodes, place).name}
+        </button>
+      ))}
+      {shown.length < places.length && <span>and {(places.length - shown.length).toLocaleString('en')} more</span>}
+    </span>
+  )
+}

@@ -1,0 +1,101 @@
+import { groupBy, sumOf } from '../../../kube/collections.js'
+import { formatDuration } from '../../../kube/duration.js'
+import { plural } from '../../../kube/wording.js'
+import type { ServingSample } from '../../../questions/results.js'
+import type { Episode } from '../report.js'
+import { at, useView } from './view.js'
+
+const WIDTH = 1000
+const HEIGHT = 100
+/** Room before the start, to show how things stood. */
+const LEAD_IN = 30
+const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800]
+const MOST_TICKS = 6
+
+export interface TimeAxis {
+  readonly ticks: readonly number[]
+  xOf(seconds: number): number
+}
+
+export function timeAxis(lastSecond: number): TimeAxis {
+  const span = Math.max(1, lastSecond) * 1.08
+  const step = TICK_SECONDS.find((each) => span / each <= MOST_TICKS) ?? Math.ceil(span / MOST_TICKS / 3600) * 3600
+  return {
+    ticks: Array.from({ length: Math.floor((span * 0.97) / step) + 1 }, (_, place) => place * step),
+    xOf: (seconds) => Math.round(LEAD_IN + (seconds / span) * (WIDTH - LEAD_IN)),
+  }
+}
+
+export function isEviction({ type }: Episode): boolean {
+  return type === 'Evicted' || type === 'Preempted'
+}
+
+export function AxisLabels({ axis }: { axis: TimeAxis }) {
+  return (
+    <div class="lane axis" aria-hidden="true">
+      <div>
+        {axis.ticks.map((tick) => (
+          <span key={tick} style={{ left: `${(axis.xOf(tick) / WIDTH) * 100}%` }}>
+            {formatDuration(tick)}
+          </span>
+        ))}
+      </div>
+    </div>
+  )
+}
+
+function stepsOf(
+  samples: readonly ServingSample[],
+  field: 'serving' | 'desired',
+  most: number,
+  axis: TimeAxis,
+): string {
+  const steps = samples.map((sample, place) => {
+    const x = place === 0 && sample.at === 0 ? 0 : axis.xOf(sample.at)
+    return `${place === 0 ? `M${x} ${HEIGHT}` : `H${x}`}V${(HEIGHT * (1 - sample[field] / most)).toFixed(1)}`
+  })
+  return `${steps.join('')}H${WIDTH}`
+}
+
+/** One workload's pods serving over time, against what it wants, with a pin wherever some were evicted. */
+export function ServingLane({ place, axis, evictions }: { place: number; axis: TimeAxis; evictions: Episode[] }) {
+  const { report, pickedSubject, pickSubject } = useView()
+  const { name, serving: samples = [] } = at(report.subjects, place)
+  const most = samples.reduce((top, { serving, desired }) => Math.max(top, serving, desired), 1)
+  const fewest = samples.reduce((least, { serving }) => Math.min(least, serving), most)
+  const last = at(samples, samples.length - 1)
+  const serving = stepsOf(samples, 'serving', most, axis)
+  const pins = [...groupBy(evictions, (episode) => Math.round(axis.xOf(episode.at) / 25)).values()]
+  return (
+    <button type="button" class="lane" aria-pressed={place === pickedSubject} onClick={() => pickSubject(place)}>
+      <strong title={name}>{name}</strong>
+      <span class="plot">
+        <svg
+          viewBox={`0 0 ${WIDTH} ${HEIGHT}`}
+          preserveAspectRatio="none"
+          role="img"
+          aria-label={`${fewest} serving at the worst`}
+        >
+          <path class="wanted" d={`${stepsOf(samples, 'desired', most, axis)}V${HEIGHT}z`} />
+          <path class="serving" d={`${serving}V${HEIGHT}z`} />
+          <path class="grid" d={axis.ticks.map((tick) => `M${axis.xOf(tick)} 0V${HEIGHT}`).join('')} />
+          <path class="edge" d={serving.replace(/^M(\d+) \d+V/, 'M$1 ')} />
+        </svg>
+        {pins.map((episodes) => {
+          const when = at(episodes, 0).at
+          const count = sumOf(episodes, ({ pods }) => pods.length)
+          const left = `${(axis.xOf(when) / WIDTH) * 100}%`
+          return (
+            <i
+              key={when}
+              class="pin"
+              style={{ left }}
+              title={`${formatDuration(when)}: ${plural(count, 'eviction')}`}
+            />
+          )
+        })}
+      </span>
+      <span class={`tally ${last.serving < last.desired ? 'bad' : ''}`}>{`${last.serving}/${last.desired}`}</span>
+    </button>
+  )
+}

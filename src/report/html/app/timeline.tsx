@@ -1,0 +1,42 @@
+import { useMemo } from 'preact/hooks'
+import { groupBy } from '../../../kube/collections.js'
+import type { Episode } from '../report.js'
+import { EventLog } from './event-log.js'
+import { Key } from './legend.js'
+import { usePages } from './pages.js'
+import { AxisLabels, isEviction, ServingLane, timeAxis } from './serving-chart.js'
+import { at, useView } from './view.js'
+
+export function Timeline({ episodes }: { episodes: readonly Episode[] }) {
+  const { report, matches, pickedSubject } = useView()
+  const { subjects } = report
+  const { axis, evictions } = useMemo(() => {
+    const ends = [episodes.at(-1), ...subjects.map(({ serving }) => serving?.at(-1))]
+    return {
+      axis: timeAxis(ends.reduce((latest, end) => Math.max(latest, end?.at ?? 0), 0)),
+      evictions: groupBy(episodes.filter(isEviction), ({ subject }) => subject),
+    }
+  }, [episodes, subjects])
+  const lanes = matches.subjects.filter((place) => at(subjects, place).serving?.length)
+  const { shown, pager } = usePages(lanes, 6, 'workloads', lanes.indexOf(pickedSubject ?? -1))
+  return (
+    <section class="card" aria-label="Timeline">
+      <header>
+        <h2>Timeline</h2>
+        <ul class="legend" aria-label="Legend">
+          <Key looks="serving">serving</Key>
+          <Key looks="wanted">missing</Key>
+          <Key looks="pin">evicted</Key>
+        </ul>
+      </header>
+      <div class="lanes">
+        {shown.map((place) => (
+          <ServingLane key={place} place={place} axis={axis} evictions={evictions.get(place) ?? []} />
+        ))}
+        {shown.length > 0 && <AxisLabels axis={axis} />}
+      </div>
+      {pager}
+      <EventLog episodes={episodes} />
+    </section>
+  )
+}

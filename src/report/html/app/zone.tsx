@@ -1,0 +1,68 @@
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { sumOf } from '../../../kube/collections.js'
+import { plural } from '../../../kube/wording.js'
+import { Listbox } from './listbox.js'
+import { NodeCard } from './node-card.js'
+import { loadOf, percent, stateOf } from './node-states.js'
+import { NodeTiles } from './node-tiles.js'
+import { at, type Side, useView } from './view.js'
+
+const CARD_WIDTH = 175
+
+interface ZoneProps {
+  name: string
+  places: readonly number[]
+  side: Side
+  resource: string | undefined
+  /** Pixels from one tile to the next. Without it, each node gets a card. */
+  pitch: number | undefined
+}
+
+function useWidth() {
+  const ref = useRef<HTMLDivElement>(null)
+  const [width, setWidth] = useState(0)
+  useLayoutEffect(() => {
+    const element = ref.current as HTMLDivElement
+    const observer = new ResizeObserver(() => requestAnimationFrame(() => setWidth(element.clientWidth)))
+    setWidth(element.clientWidth)
+    observer.observe(element)
+    return () => observer.disconnect()
+  }, [])
+  return { ref, width }
+}
+
+export function Zone({ name, places, side, resource, pitch }: ZoneProps) {
+  const { report, pickedNode, pickNode } = useView()
+  const { map } = report
+  const { ref, width } = useWidth()
+  const columns = Math.max(1, Math.floor(width / (pitch ?? CARD_WIDTH)))
+  const summed = resource ?? 'cpu'
+  const loads = places.map((place) => loadOf(map, stateOf(map, at(map.nodes, place), side), summed))
+  const allocatable = sumOf(loads, (load) => load[1])
+  return (
+    <div class="zone">
+      <header>
+        <h3 title={name}>{name}</h3>
+        <span class="hint">
+          {plural(places.length, 'node')}
+          {allocatable > 0 && ` · ${summed} ${percent(sumOf(loads, (load) => load[0]) / allocatable)}`}
+        </span>
+      </header>
+      <div ref={ref}>
+        <Listbox
+          label={`Nodes: ${name}`}
+          class={pitch ? 'mosaic' : 'cards'}
+          prefix="node"
+          places={places}
+          picked={pickedNode}
+          columns={columns}
+          onPick={pickNode}
+        >
+          {pitch
+            ? width > 0 && <NodeTiles places={places} side={side} resource={resource} columns={columns} pitch={pitch} />
+            : places.map((place) => <NodeCard key={place} place={place} side={side} />)}
+        </Listbox>
+      </div>
+    </div>
+  )
+}

@@ -1,0 +1,121 @@
+import { groupBy, sumOf } from '../../kube/collections.js'
+import { formatDuration } from '../../kube/duration.js'
+import { keyOf } from '../../kube/objects/meta.js'
+import { formatRequirements } from '../../kube/selectors.js'
+import { formatTaint } from '../../kube/tolerations.js'
+import { listSome, plural } from '../../kube/wording.js'
+import { mapCluster } from '../../questions/cluster-map.js'
+import type { SimulationResult, TimelineEvent } from '../../questions/results.js'
+import { setUp } from '../../questions/setup.js'
+import type { Run } from '../../questions/simulate.js'
+import type { Step } from '../../simulation/scenario.js'
+import type { Simulation } from '../../simulation/simulation.js'
+import { worstFirst } from '../parts/workloads.js'
+import { foldEvents } from '../sentences/events.js'
+import { titleLabel } from '../sentences/names.js'
+import { planVerdict, simulateVerdict, tally } from '../sentences/verdicts.js'
+import { Atlas } from './atlas.js'
+import type { Episode, Report, Subject } from './report.js'
+import { alreadyShortSubjects, drainSubject, NO_DETAILS, titleOf, workloadSubject } from './subjects.js'
+
+function describeAction(step: Step): string {
+  if (step.type === 'apply' || step.type === 'delete') {
+    const names =
+      step.type === 'apply'
+        ? step.resources.map(({ object }) => `${object.kind} ${keyOf(object.metadata)}`)
+        : step.references.map((reference) => `${reference.wireKind} ${keyOf(reference)}`)
+    return `${step.type} ${names.length === 1 ? names[0] : plural(names.length, 'object')}`
+  }
+  const nodes = 'name' in step.nodes ? step.nodes.name : `nodes with ${formatRequirements(step.nodes.selector)}`
+  return `${step.type} ${nodes}${step.type === 'taint' ? ` with ${formatTaint(step.taint)}` : ''}`
+}
+
+function describeSteps(steps: readonly Step[]): string {
+  const inOrder = steps.toSorted((a, b) => a.at - b.at)
+  const described = inOrder.map((step) => `${describeAction(step)}${step.at ? ` at ${formatDuration(step.at)}` : ''}`)
+  return `What if: ${listSome(described) || 'nothing is done'}.`
+}
+
+function luckSubjects({ luck }: SimulationResult, atlas: Atlas): Subject[] {
+  return (luck?.depends ?? []).map(({ subject, failed, seed }) => ({
+    ...NO_DETAILS,
+    group: 'Depends on luck',
+    kind: 'Random tie-breaks',
+    name: titleLabel(subject),
+    tone: 'unsure',
+    outcome: `fails in ${failed} of ${luck?.trials}`,
+    facts: seed === undefined ? [] : [['To see it', `--seed ${seed}`]],
+    workload: atlas.workload(subject),
+  }))
+}
+
+/** By pod: `Kind namespace/name`, which a result does not hold for a pod that is gone. */
+function ownersOfPods(before: Simulation, after: Simulation): Map<string, string> {
+  const owners = new Map<string, string>()
+  for (const pod of before.cluster.podsByKey.values()) owners.set(pod.key, before.workloads.ownerOf(pod).root.title)
+  for (const pod of after.pods.newcomers) owners.set(pod.key, after.workloads.ownerOf(pod).root.title)
+  return owners
+}
+
+function episodesOf(events: TimelineEvent[], subjectOf: (pod: string) => number | undefined, atlas: Atlas): Episode[] {
+  return foldEvents(events).flatMap((alike) => {
+    const [{ at, type, reason, disruption }] = alike
+    return [...groupBy(alike, ({ pod = '' }) => subjectOf(pod))].map(([subject, own]) => ({
+      at,
+      type,
+      reason,
+      disruption,
+      subject,
+      pods: own.flatMap(({ pod }) => pod ?? []),
+      nodes: own.some(({ node }) => node) ? own.map(({ node }) => atlas.node(node) ?? -1) : [],
+      by: type === 'Preempted' ? own.map(({ by = '' }) => by) : undefined,
+    }))
+  })
+}
+
+function figuresOf({ events, workloads, newNodes }: SimulationResult, nodes: number): Report['figures'] {
+  const count = (wanted: TimelineEvent['type']) => sumOf(events, ({ type }) => Number(type === wanted))
+  const rare: Report['figures'] = [
+    { value: newNodes.length, label: 'nodes added' },
+    { value: count('Evicted'), label: 'evicted', tone: 'unsure' },
+    { value: count('Preempted'), label: 'preempted', tone: 'unsure' },
+    { value: sumOf(workloads, ({ pending }) => pending), label: 'Pending', tone: 'bad' },
+  ]
+  return [
+    { value: nodes, label: 'nodes' },
+    { value: count('Scheduled'), label: 'pods placed' },
+    ...rare.filter(({ value }) => value > 0),
+  ]
+}
+
+export function runPage({ result, inputs, sim }: Run, command: 'plan' | 'simulate'): Report {
+  const before = setUp({ ...inputs, notes: undefined })
+  const atlas = new Atlas(mapCluster(before, sim))
+  const drainsThat = (complete: boolean) =>
+    result.drains.filter(({ completed }) => completed === complete).map((drain) => drainSubject(drain, atlas))
+  const hung = drainsThat(false).map((drain) => ({ ...drain, group: 'Drains that hang' }))
+  const workloads = worstFirst(result.workloads)
+  const places = new Map(workloads.map((workload, position) => [titleOf(workload), hung.length + position]))
+  const owners = ownersOfPods(before, sim)
+  const { text, tone = 'quiet' } = (command === 'plan' ? planVerdict : simulateVerdict)(result)
+  return {
+    command,
+    tone,
+    verdict: text,
+    question: [describeSteps(inputs.steps), command === 'plan' ? tally(result, 'will run as asked')?.text : ''].join(
+      ' ',
+    ),
+    figures: figuresOf(result, before.cluster.nodes.length),
+    subjects: [
+      ...hung,
+      ...workloads.map((workload) => ({ ...workloadSubject(workload, 'Workloads', atlas), serving: workload.serving })),
+      ...drainsThat(true),
+      ...luckSubjects(result, atlas),
+      ...alreadyShortSubjects(result.alreadyShort, atlas),
+    ],
+    map: atlas.map,
+    marks: [],
+    episodes: episodesOf(result.events, (pod) => places.get(owners.get(pod) ?? ''), atlas),
+    notes: result.notes,
+  }
+}

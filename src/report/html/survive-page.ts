@@ -1,0 +1,121 @@
+import { getOrCreate } from '../../kube/collections.js'
+import { formatDuration } from '../../kube/duration.js'
+import { mapCluster } from '../../questions/cluster-map.js'
+import type { SurviveResult, Trial } from '../../questions/results.js'
+import type { Answer } from '../../questions/setup.js'
+import { sentence, someOf, titleLabel } from '../sentences/names.js'
+import { surviveVerdict, trialOutcome } from '../survive.js'
+import { Atlas } from './atlas.js'
+import type { Matrix, Report, Subject, Tone } from './report.js'
+import {
+  alreadyShortSubjects,
+  drainFindings,
+  NO_DETAILS,
+  outcomeFrom,
+  remediesOf,
+  titleOf,
+  workloadFindings,
+} from './subjects.js'
+
+const DRAIN_COLUMN = 'The drain'
+
+function trialSubject(trial: Trial, { each, by }: SurviveResult, atlas: Atlas): Subject {
+  const { target, nodes, workloads, drains, outages } = trial
+  const label = by === 'drain' ? 'drained' : 'lost'
+  return {
+    group: 'Trials',
+    kind: each,
+    name: target,
+    ...outcomeFrom(trialOutcome(trial)),
+    facts: [],
+    findings: [
+      ...drains.flatMap(drainFindings),
+      ...workloads.flatMap((workload) =>
+        workloadFindings(workload, atlas).map((finding, position) => ({
+          ...finding,
+          about: position === 0 ? titleLabel(titleOf(workload)) : undefined,
+        })),
+      ),
+      ...outages.map(({ workload, seconds }) => ({
+        about: titleLabel(workload),
+        message: `It recovers, but for ${formatDuration(seconds)} has no pod serving.`,
+        blocks: [],
+      })),
+    ],
+    ...remediesOf({ fixes: [...drains, ...workloads].flatMap(({ fixes }) => fixes) }),
+    marks: [{ kind: 'lost', label, nodes: atlas.nodes(nodes) }],
+  }
+}
+
+function weakSubjects({ weakest, trials }: SurviveResult, atlas: Atlas): Subject[] {
+  const nodesOf = new Map(trials.map(({ target, nodes }) => [target, nodes]))
+  return weakest.map(({ workload, cause, targets }) => {
+    const [kind = '', ...name] = workload.split(' ')
+    const nodes = atlas.nodes(targets.flatMap((target) => nodesOf.get(target) ?? []))
+    return {
+      ...NO_DETAILS,
+      group: 'What breaks',
+      kind,
+      name: name.join(' '),
+      tone: 'bad',
+      outcome: `breaks without ${someOf(targets, 30)}`,
+      findings: [{ message: sentence(cause), blocks: [] }],
+      workload: atlas.workload(workload),
+      marks: [{ kind: 'lost', label: 'depends on', nodes }],
+    }
+  })
+}
+
+function matrixOf({ each, trials, weakest }: SurviveResult, firstSubject: number): Matrix {
+  const columns = new Map<string, number>()
+  const columnOf = (title: string) => getOrCreate(columns, title, () => columns.size)
+  const cell = (title: string, tone: Tone, text: string) => ({ column: columnOf(title), tone, text })
+  // Columns are numbered as they are first asked for, so this sets their order.
+  if (trials.some(({ drains }) => drains.length > 0)) columnOf(DRAIN_COLUMN)
+  const short = new Set(trials.flatMap(({ workloads }) => workloads.map(titleOf)))
+  for (const { workload } of weakest) if (short.has(workload)) columnOf(workload)
+  const rows = trials.map(({ workloads, outages, drains }, position) => ({
+    subject: firstSubject + position,
+    cells: [
+      ...(drains.length > 0 ? [cell(DRAIN_COLUMN, 'bad', 'hangs')] : []),
+      ...workloads.map((short) =>
+        cell(titleOf(short), 'bad', `${short.serving.at(-1)?.serving ?? 0}/${short.desired}`),
+      ),
+      ...outages.map(({ workload, seconds }) => cell(workload, 'unsure', formatDuration(seconds))),
+    ],
+  }))
+  return { each, columns: [...columns.keys()], rows }
+}
+
+export function survivePage({ result, sim }: Answer<SurviveResult>): Report {
+  const { trials, each, by } = result
+  const atlas = new Atlas(mapCluster(sim, sim))
+  const weak = weakSubjects(result, atlas)
+  const fatal = trials.filter(({ survived }) => !survived)
+  const shaky = trials.filter(({ survived, outages }) => survived && outages.length > 0)
+  const nodesIn = (some: readonly Trial[]) => atlas.nodes(some.flatMap(({ nodes }) => nodes))
+  const { text, tone = 'quiet' } = surviveVerdict(result)
+  return {
+    command: 'survive',
+    tone,
+    verdict: text,
+    question: `What if: ${by} each ${each}, one at a time.`,
+    figures: [
+      { value: atlas.map.nodes.length, label: 'nodes' },
+      { value: trials.length - fatal.length, label: 'survived' },
+      { value: fatal.length, label: 'not survived', tone: fatal.length > 0 ? 'bad' : undefined },
+    ],
+    subjects: [
+      ...weak,
+      ...trials.map((trial) => trialSubject(trial, result, atlas)),
+      ...alreadyShortSubjects(result.alreadyShort, atlas),
+    ],
+    map: atlas.map,
+    marks: [
+      { kind: 'lost', label: 'cannot be spared', nodes: nodesIn(fatal) },
+      { kind: 'costly', label: 'costs an outage', nodes: nodesIn(shaky) },
+    ],
+    matrix: matrixOf(result, weak.length),
+    notes: result.notes,
+  }
+}

@@ -1,0 +1,75 @@
+import { groupBy } from '../../kube/collections.js'
+import { keyOf } from '../../kube/objects/meta.js'
+import { mapCluster } from '../../questions/cluster-map.js'
+import type { PodAnswer, WhyResult } from '../../questions/results.js'
+import type { Answer } from '../../questions/setup.js'
+import { placeOf, someOf } from '../sentences/names.js'
+import { explainPod, podOutcome, whyVerdict } from '../sentences/pods.js'
+import { Atlas } from './atlas.js'
+import type { Mark, Report, Scores, Subject, Tone } from './report.js'
+import { blocksOf, outcomeFrom, remediesOf } from './subjects.js'
+
+const MOST_SCORED = 3
+const WORST_FIRST: readonly Tone[] = ['bad', 'unsure', 'good']
+
+function scoresOf({ scores = {} }: PodAnswer): Scores | undefined {
+  const best = Object.entries(scores)
+    .sort(([, a], [, b]) => (b.total ?? 0) - (a.total ?? 0))
+    .slice(0, MOST_SCORED)
+  const [, top] = best[0] ?? []
+  if (!top) return undefined
+  const rows = Object.keys(top).map((plugin): Scores['rows'][number] => [
+    plugin,
+    best.map(([, own]) => own[plugin] ?? 0),
+  ])
+  return { nodes: best.map(([node]) => node), rows: rows.filter(([, each]) => each.some((score) => score !== 0)) }
+}
+
+function marksOf({ node, best = [], feasible = [], preemption }: PodAnswer, atlas: Atlas): Mark[] {
+  const isBest = new Set(best)
+  return [
+    { kind: 'stays', label: 'runs here', nodes: atlas.nodes(node ? [node] : []) },
+    { kind: 'chosen', label: 'best', nodes: atlas.nodes(best) },
+    { kind: 'fits', label: 'also fits', nodes: atlas.nodes(feasible.filter((each) => !isBest.has(each))) },
+    { kind: 'costly', label: 'would preempt', nodes: atlas.nodes(preemption ? [preemption.node] : []) },
+  ]
+}
+
+function podSubject(pod: PodAnswer, alike: readonly PodAnswer[], nodes: number, atlas: Atlas): Subject {
+  return {
+    group: 'Pods',
+    kind: 'Pod',
+    name: keyOf(pod),
+    ...outcomeFrom(podOutcome(pod, nodes)),
+    tally: alike.length > 0 ? `×${alike.length + 1}` : undefined,
+    location: placeOf(pod),
+    facts: alike.length > 0 ? [['Like it', someOf(alike.map(keyOf), 120)]] : [],
+    findings: [{ message: explainPod(pod), blocks: blocksOf(pod.causes, atlas) }],
+    ...remediesOf(pod),
+    marks: marksOf(pod, atlas),
+    scores: scoresOf(pod),
+  }
+}
+
+export function whyPage({ result, sim }: Answer<WhyResult>): Report {
+  const atlas = new Atlas(mapCluster(sim, sim))
+  const siblings = groupBy(result.pods, ({ sameAs }) => sameAs)
+  const subjects = (siblings.get(undefined) ?? []).map((pod) =>
+    podSubject(pod, siblings.get(keyOf(pod)) ?? [], result.nodes, atlas),
+  )
+  const { text, tone = 'quiet' } = whyVerdict(result)
+  return {
+    command: 'why',
+    tone,
+    verdict: text,
+    question: 'Each pod is judged alone, against the cluster as it is.',
+    figures: [
+      { value: result.nodes, label: 'nodes' },
+      { value: result.pods.length, label: 'pods judged' },
+    ],
+    subjects: subjects.sort((a, b) => WORST_FIRST.indexOf(a.tone) - WORST_FIRST.indexOf(b.tone)),
+    map: atlas.map,
+    marks: [],
+    notes: result.notes,
+  }
+}
