@@ -24,7 +24,7 @@ export function blockedOnOwnNode({ cluster }: Simulation, shape: PodShape): Bloc
 }
 
 /** A cordon brings its own taint, which would say the same thing twice. */
-function withoutCordonTaint(blockers: readonly PluginBlocker[]): readonly PluginBlocker[] {
+export function withoutCordonTaint(blockers: readonly PluginBlocker[]): readonly PluginBlocker[] {
   if (!blockers.some(({ cause }) => cause?.type === 'cordon')) return blockers
   return blockers.filter(({ cause }) => cause?.type !== 'taint' || cause.taint.key !== UNSCHEDULABLE_TAINT)
 }
@@ -44,4 +44,9 @@ export function groupByCause(blocked: readonly BlockedNode[]): CauseGroup[] {
     )
   }
   return [...groups.values()].sort((a, b) => a.causes.length - b.causes.length || b.nodes.length - a.nodes.length)
+}
+
+/** A daemon's pod is for one node; that it fits no other is no news. */
+export function nodesOfInterest(rules: Rulebook): readonly Node[] {
+  return rules.shape.controller?.kind === 'DaemonSet' && rules.shortlist ? rules.candidates : rules.index.nodes
 }

@@ -7,6 +7,7 @@ import type { Step } from '../simulation/scenario.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
 import { byIdentity } from '../simulation/workloads/workloads.js'
+import { addFixesToRun } from './fixes/for-runs.js'
 import type { DrainResult, PodResult, SimulationResult } from './results.js'
 import { type Answer, type Inputs, setUp } from './setup.js'
 import { isFinding, isInTrouble, WorkloadResults } from './workload-results.js'
@@ -69,6 +70,9 @@ export function resultOf(sim: Simulation): SimulationResult {
 export function simulate(inputs: SimulateInputs): Run {
   const sim = setUp(inputs)
   sim.start()
+  const started = sim.cluster.moment
   runSteps(sim, inputs.steps)
-  return { result: resultOf(sim), inputs, sim }
+  const result = resultOf(sim)
+  if (inputs.fixes !== false) addFixesToRun({ inputs, sim, result }, started)
+  return { result, inputs, sim }
 }

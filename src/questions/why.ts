@@ -2,11 +2,12 @@ import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import type { Resource } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
-import { scoreboard } from '../scheduler/scoreboard.js'
-import type { Allowance } from '../scheduler/victims.js'
 import { apply, applyAll, makesPods } from '../simulation/apply.js'
 import type { Simulation } from '../simulation/simulation.js'
-import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause } from './causes.js'
+import { addFixesToPods, type JudgedPod } from './fixes/for-pods.js'
+import { Originals } from './fixes/originals.js'
+import { judgeGangOf } from './gang-answers.js'
+import { judge, judgeMember, judgeRunning, NOWHERE, takeOff } from './judgement.js'
 import { podsNamed } from './pod-names.js'
 import type { PodAnswer, WhyResult } from './results.js'
 import { type Answer, type Inputs, locationOf, setUp } from './setup.js'
@@ -21,104 +22,45 @@ export interface WhyInputs extends Inputs {
   readonly fixes?: boolean | undefined
 }
 
-type Judgement = Omit<PodAnswer, 'namespace' | 'name'>
-
-/** With no controller running, a budget allows what its status says. */
-const storedAllowance: Allowance = (budget) => budget.status?.disruptionsAllowed ?? 0
-
-const NOWHERE = { feasible: [], best: [], scores: {}, preemption: null, blockers: {}, causes: [], fixes: [] }
-
-function explain(blocked: readonly BlockedNode[]): Pick<PodAnswer, 'blockers' | 'causes'> {
-  const listed = blocked.map(({ node, blockers }) => [
-    node.name,
-    blockers.map((each) => ({ plugin: each.plugin, detail: each.describe().detail })),
-  ])
-  return { blockers: Object.fromEntries(listed), causes: groupByCause(blocked) }
-}
-
-function judgeSelfPlaced(sim: Simulation, shape: PodShape, nodeName: string): Judgement {
-  const message = sim.kubelets.rejectionOf(shape) ?? null
-  const feasible = message ? [] : [nodeName]
-  return {
-    verdict: message ? 'pending' : 'fits',
-    message,
-    ...NOWHERE,
-    feasible,
-    best: feasible,
-    ...explain(blockedOnOwnNode(sim, shape)),
-  }
-}
-
-/** One scheduling cycle for a Pending pod, with the reasons kept. */
-function judge(sim: Simulation, pod: Pod): Judgement {
-  const { shape } = pod
-  if (shape.spec.nodeName) return judgeSelfPlaced(sim, shape, shape.spec.nodeName)
-  const scheduler = sim.queue.schedulerFor(shape)
-  if (!scheduler) return { verdict: 'unknown', message: sim.whyPending(pod).message, ...NOWHERE }
-
-  return scheduler.withoutOwnNomination(pod, () => {
-    const rules = scheduler.rulesFor(shape)
-    const rows = scoreboard(rules)
-    const refusal = rows.length === 0 ? sim.whyPending(pod) : undefined
-    const preemption = refusal && scheduler.preemptionFor(shape, storedAllowance)
-    return {
-      verdict: !refusal ? 'fits' : refusal.uncertain ? 'unknown' : preemption ? 'preempts' : 'pending',
-      message: refusal?.message ?? null,
-      feasible: rows.toSorted((a, b) => a.node.index - b.node.index).map(({ node }) => node.name),
-      best: rows.filter(({ total }) => total === rows[0]?.total).map(({ node }) => node.name),
-      scores: Object.fromEntries(
-        rows.map(({ node, byPlugin, total }) => [node.name, { ...Object.fromEntries(byPlugin), total }]),
-      ),
-      preemption: preemption ? { node: preemption.node.name, victims: preemption.victims.map(({ key }) => key) } : null,
-      ...explain(blockedNodes(rules)),
-      fixes: [],
-    }
-  })
-}
-
-function answerForStored(sim: Simulation, pods: readonly Pod[]): PodAnswer[] {
-  const { cluster } = sim
+function answerForStored(sim: Simulation, pods: readonly Pod[]): JudgedPod[] {
   const firstOfShape = new Map<PodShape, PodAnswer>()
-  return pods.map((pod) => {
+  const answerFor = (pod: Pod): PodAnswer => {
     const identity = { namespace: pod.shape.namespace, name: pod.name, node: pod.node?.name }
     const isTypical = !pod.node && !pod.nominatedNode && pod.shape.controller !== undefined
     const sibling = isTypical ? firstOfShape.get(pod.shape) : undefined
     if (sibling) return { ...identity, verdict: sibling.verdict, message: sibling.message, sameAs: keyOf(sibling) }
 
-    const answer = cluster.journal.trial(() => {
-      cluster.unbind(pod)
-      return { ...identity, ...judge(sim, pod) }
-    })
+    const answer = { ...identity, ...(pod.node ? judgeRunning(sim, pod, pod.node) : judge(sim, pod)) }
     if (isTypical) firstOfShape.set(pod.shape, answer)
     return answer
-  })
+  }
+  return pods.map((pod) => ({ answer: answerFor(pod), stored: pod }))
 }
 
 /** The object is applied, and one pod of it is made in place of any of that name; then all is undone. */
-function answerForApplied(sim: Simulation, resource: Resource): PodAnswer[] {
+function answerForApplied(sim: Simulation, resource: Resource): JudgedPod[] {
   const { cluster, pods } = sim
   const { namespace = 'default', name } = resource.object.metadata
   const location = locationOf(resource.origin)
-  const takeOff = (podName: string) => {
-    const namesake = cluster.podsByKey.get(keyOf({ namespace, name: podName }))
-    if (namesake) pods.remove(namesake)
-  }
-  return cluster.journal.trial(() => {
-    if (resource.kind === 'Pod') takeOff(name)
+  const answers = cluster.journal.trial(() => {
+    if (resource.kind === 'Pod') takeOff(sim, namespace, name)
     const workload = apply(sim, resource)
     if (!workload) return []
     const refusal = workload.refusal
     const specimens = refusal === undefined ? workload.specimens() : [{ name, admitted: { refusal } }]
+    const gang = refusal === undefined ? judgeGangOf(sim, workload) : undefined
     return specimens.map(({ name: podName, admitted }): PodAnswer => {
       const identity = { namespace, name: podName, ...location }
       if (admitted.refusal !== undefined)
         return { ...identity, verdict: 'refused', message: admitted.refusal, ...NOWHERE }
+      if (gang) return { ...identity, ...judgeMember(gang, admitted.shape) }
       return cluster.journal.trial(() => {
-        takeOff(podName)
+        takeOff(sim, namespace, podName)
         return { ...identity, ...judge(sim, pods.create(workload, podName, admitted.shape)) }
       })
     })
   })
+  return answers.map((answer) => ({ answer, applied: resource }))
 }
 
 /** Judges each pod alone against the cluster as it is, with no controller running. */
@@ -143,7 +85,11 @@ export function why(inputs: WhyInputs): Answer<WhyResult, WhyInputs> {
   const asksForPending = names.length === 0 && judged.length === 0
   const stored = asksForPending ? sim.pods.newcomers : storedNames.flatMap((name) => podsNamed(sim, name, namespace))
 
-  const pods = [...answerForStored(sim, stored), ...applied.flatMap((resource) => answerForApplied(sim, resource))]
+  const answers = [...answerForStored(sim, stored), ...applied.flatMap((resource) => answerForApplied(sim, resource))]
+  // Taken now, since what is only tried as a fix may leave notes of its own.
+  const notes = cluster.notes.list()
+  if (inputs.fixes !== false) addFixesToPods(sim, new Originals(inputs.cluster, changes), answers)
+  const pods = answers.map(({ answer }) => answer)
   const ok = pods.every(({ verdict }) => verdict === 'fits' || verdict === 'unknown')
-  return { result: { ok, nodes: cluster.nodes.length, pods, notes: cluster.notes.list() }, inputs, sim }
+  return { result: { ok, nodes: cluster.nodes.length, pods, notes }, inputs, sim }
 }

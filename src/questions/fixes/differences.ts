@@ -1,0 +1,84 @@
+import { dump } from 'js-yaml'
+import { isRecord, own } from '../../kube/collections.js'
+import type { FieldPath } from '../../kube/source.js'
+import type { JsonPatchOperation } from '../results.js'
+import { withoutHoles } from './edits.js'
+
+/** A field or list item that an edit has reached, with the holes that `edited` leaves. */
+interface Difference {
+  readonly path: FieldPath
+  readonly before: unknown
+  readonly after: unknown
+}
+
+/** The differences one level down; `undefined` if the value as a whole came, went or was replaced. */
+function partsOf({ path, before, after }: Difference): Difference[] | undefined {
+  const parts =
+    Array.isArray(before) && Array.isArray(after)
+      ? after.map((item, at) => ({ path: [...path, at], before: before[at], after: item }))
+      : isRecord(before) && isRecord(after)
+        ? Object.keys(after).map((key) => ({ path: [...path, key], before: own(before, key), after: after[key] }))
+        : undefined
+  return parts?.filter((part) => part.before !== part.after)
+}
+
+function leavesOf(difference: Difference): Difference[] {
+  return partsOf(difference)?.flatMap(leavesOf) ?? [difference]
+}
+
+export function changedPaths(before: unknown, after: unknown): FieldPath[] {
+  return leavesOf({ path: [], before, after }).map(({ path }) => path)
+}
+
+function pointerTo(path: FieldPath): string {
+  return path.map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('')
+}
+
+function operationFor({ path, before, after }: Difference): JsonPatchOperation {
+  if (after === undefined) return { op: 'remove', path: pointerTo(path) }
+  const value = withoutHoles(after)
+  if (before !== undefined && before !== null) return { op: 'replace', path: pointerTo(path), value }
+  return { op: 'add', path: pointerTo(typeof path.at(-1) === 'number' ? path.with(-1, '-') : path), value }
+}
+
+/** RFC 6902. Removals come last and from the end, so that none shifts a position which a later operation names. */
+export function jsonPatch(before: unknown, after: unknown): JsonPatchOperation[] {
+  const operations = leavesOf({ path: [], before, after }).map(operationFor)
+  return [
+    ...operations.filter(({ op }) => op !== 'remove'),
+    ...operations.filter(({ op }) => op === 'remove').reverse(),
+  ]
+}
+
+function yamlLines(value: unknown): string[] {
+  return dump(withoutHoles(value), { lineWidth: -1, noRefs: true, quotingType: '"' }).trimEnd().split('\n')
+}
+
+const NAMING_FIELDS = ['name', 'topologyKey', 'key', 'containerPort']
+
+/** The line that leads to a change: a key, or the field by which a list item is known. */
+function headingOf({ path, before, after }: Difference): string {
+  const step = path.at(-1)
+  if (typeof step !== 'number') return `${step}:`
+  const isKept = (key: string) => isRecord(before) && isRecord(after) && before[key] && before[key] === after[key]
+  const key = NAMING_FIELDS.find(isKept)
+  return key && isRecord(before) ? yamlLines([{ [key]: before[key] }]).join(' ') : `- # item ${step + 1}`
+}
+
+function diffLines(difference: Difference): string[] {
+  const { path, before, after } = difference
+  const step = path.at(-1) ?? ''
+  const indent = '  '.repeat(path.length - 1)
+  const parts = partsOf(difference)
+  if (parts) return [` ${indent}${headingOf(difference)}`, ...parts.flatMap(diffLines)]
+  const side = (sign: string, value: unknown) =>
+    value === undefined
+      ? []
+      : yamlLines(typeof step === 'number' ? [value] : { [step]: value }).map((line) => `${sign}${indent}${line}`)
+  return [...side('-', before), ...side('+', after)]
+}
+
+/** The changed lines, under the keys that lead to them. */
+export function yamlDiff(before: unknown, after: unknown): string[] {
+  return partsOf({ path: [], before, after })?.flatMap(diffLines) ?? []
+}

@@ -1,0 +1,94 @@
+import { withoutNulls } from '../../kube/collections.js'
+import { decodeApplied } from '../../kube/decode.js'
+import type { Resource } from '../../kube/kinds.js'
+import { templatePaths } from '../../kube/pod-templates.js'
+import { type FieldPath, lineAt } from '../../kube/source.js'
+import { SPEC_DIGEST_ANNOTATION } from '../../kube/well-known.js'
+import type { Patch } from '../results.js'
+import { locationOf } from '../setup.js'
+import { changedPaths, jsonPatch, yamlDiff } from './differences.js'
+import { type Edit, edited, fieldAt, remove, withoutHoles } from './edits.js'
+import type { Original } from './originals.js'
+import type { Lead, Remedy } from './remedy.js'
+
+/** Kinds of which a fix changes fields that are immutable, and the fields that are not. */
+const MUTABLE_FIELDS: Partial<Record<Resource['kind'], RegExp>> = {
+  Pod: /^metadata|^spec\.(tolerations|schedulingGates)/,
+  Job: /^spec\.parallelism/,
+  VolcanoJob: /^spec\.(tasks\.\d+\.)?(replicas|minAvailable)/,
+  ResourceClaim: /^metadata/,
+  ResourceClaimTemplate: /^metadata/,
+}
+
+/** An object with the edits of some remedies made to it. */
+export class Draft {
+  readonly original: Original
+  readonly #tree: unknown
+
+  constructor(original: Original, remedies: Lead) {
+    this.original = original
+    const edits = remedies.flatMap(({ patch }) => (patch?.original === original ? patch.edits : []))
+    this.#tree = edited(original.written, edits)
+  }
+
+  /** One for each object that the remedies patch. */
+  static allOf(remedies: Lead): Draft[] {
+    const originals = new Set(remedies.flatMap(({ patch }) => patch?.original ?? []))
+    return [...originals].map((original) => new Draft(original, remedies))
+  }
+
+  /** The caller knows the type, since the object has been decoded. */
+  at<T>(...path: FieldPath): T | undefined {
+    return withoutNulls(withoutHoles(fieldAt(this.#tree, path))) as T | undefined
+  }
+
+  /** The paths of a list's items, in the order in which the engine numbers them: without nulls and holes. */
+  itemsOf(...path: FieldPath): FieldPath[] {
+    const list = fieldAt(this.#tree, path)
+    return Array.isArray(list)
+      ? list.flatMap((item, at) => (item === undefined || item === null ? [] : [[...path, at]]))
+      : []
+  }
+
+  remedy(description: Omit<Remedy, 'patch'>, ...edits: Edit[]): Remedy {
+    return { ...description, patch: { original: this.original, edits } }
+  }
+
+  /** Whether the cluster's object has to be deleted before this one can be created. */
+  get needsRecreating(): boolean {
+    const { resource, written, exists } = this.original
+    const mutable = exists ? MUTABLE_FIELDS[resource.kind] : undefined
+    return mutable !== undefined && changedPaths(written, this.#tree).some((path) => !mutable.test(path.join('.')))
+  }
+
+  /** What the user would apply. */
+  decode(): Resource {
+    const { resource, written } = this.original
+    const hasChanged = (path: FieldPath) => fieldAt(written, path) !== fieldAt(this.#tree, path)
+    // A stored template carries the digest of its spec, and with the old one no controller would see the change.
+    const staleDigests = templatePaths(resource.kind, written)
+      .filter((path) => hasChanged([...path, 'spec']))
+      .map((path) => remove([...path, 'metadata', 'annotations', SPEC_DIGEST_ANNOTATION]))
+    const value = withoutHoles(edited(this.#tree, staleDigests))
+    return decodeApplied(
+      { value, source: resource.origin?.source ?? { file: 'cluster' } },
+      resource.object.metadata.namespace,
+    )
+  }
+
+  toPatch(): Patch {
+    const { resource, written } = this.original
+    const { kind, metadata } = resource.object
+    const location = locationOf(resource.origin)
+    const [first = []] = changedPaths(written, this.#tree)
+    return {
+      kind,
+      namespace: metadata.namespace,
+      name: metadata.name,
+      ...location,
+      ...(location.file && resource.origin && { line: lineAt(resource.origin.source, first) }),
+      patch: jsonPatch(written, this.#tree),
+      diff: yamlDiff(written, this.#tree),
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import type { Resource } from '../../kube/kinds.js'
+import { refusals } from '../../kube/validation/validate.js'
+import { remove } from '../../simulation/remove.js'
+import type { Simulation } from '../../simulation/simulation.js'
+import { Draft } from './draft.js'
+import { type Effort, PRICE } from './effort.js'
+import type { Original, Originals } from './originals.js'
+import type { Lead } from './remedy.js'
+import type { Worksite } from './site.js'
+
+/** Does what the remedies do beside patching. Gives the objects to apply, or `undefined` if one would be refused. */
+export function enact(sim: Simulation, remedies: Lead): Map<Original, Resource> | undefined {
+  const drafts = Draft.allOf(remedies)
+  const patched = new Map(drafts.map((draft) => [draft.original, draft.decode()]))
+  if ([...patched.values()].some((resource) => refusals(resource).length > 0)) return undefined
+  for (const { original, needsRecreating } of drafts) {
+    const { kind, object } = original.resource
+    // For other kinds, `apply` itself puts the new object in place of the old.
+    if (needsRecreating && (kind === 'Job' || kind === 'VolcanoJob'))
+      remove(sim, { kind, wireKind: object.kind, name: object.metadata.name, namespace: object.metadata.namespace })
+  }
+  for (const { perform } of remedies) perform?.(sim)
+  return patched
+}
+
+export function worksiteOf(sim: Simulation, originals: Originals, remedies: Lead): Worksite {
+  return {
+    sim,
+    draftOf(named) {
+      const original = originals.find(named)
+      return original && new Draft(original, remedies)
+    },
+  }
+}
+
+/** Runs `attempt`, takes back all that it did, and charges for it. */
+export function chargedTrial<T>({ cluster }: Simulation, effort: Effort, attempt: () => T): T {
+  const { index, moment } = cluster
+  return cluster.journal.trial(() => {
+    const result = attempt()
+    effort.spend(PRICE.trial + PRICE.podMove * (cluster.moment.depth - moment.depth))
+    if (cluster.index !== index)
+      effort.spend(PRICE.indexedPod * cluster.podsByKey.size + PRICE.indexedNode * cluster.nodes.length)
+    return result
+  })
+}

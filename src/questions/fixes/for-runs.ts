@@ -1,0 +1,91 @@
+import type { Moment } from '../../cluster/history.js'
+import { Notes } from '../../kube/notes.js'
+import type { Step } from '../../simulation/scenario.js'
+import type { Simulation } from '../../simulation/simulation.js'
+import { runSteps } from '../../simulation/steps.js'
+import type { WorkloadResult } from '../results.js'
+import { setUp } from '../setup.js'
+import type { Run, SimulateInputs } from '../simulate.js'
+import { Effort, PRICE } from './effort.js'
+import { chargedTrial, enact, worksiteOf } from './enact.js'
+import { drainGoal, type Goal, Reference, workloadGoal } from './goals.js'
+import { Originals } from './originals.js'
+import type { Lead } from './remedy.js'
+import { type Findings, OUT_OF_EFFORT, type Rehearsal, search } from './search.js'
+
+const EFFORT = { forAll: 2_000_000, leastForOne: 100_000 }
+/** With fewer runs than this, a search would not get as far as a minimal fix. */
+const FEWEST_RUNS = 10
+
+const TOO_LARGE = `${OUT_OF_EFFORT} Each fix is tried by running everything again: plan this workload alone, or ask stowage why.`
+
+/** Every workload that has pods to place gets a ranking of the nodes. */
+function priceOfRankings({ cluster, workloads }: Simulation): number {
+  return PRICE.rankedNode * cluster.nodes.length * (workloads.involved.size + workloads.baselines.size)
+}
+
+/** The scenario with each patched object in place of its original. Those that only the dump has are applied first. */
+function replay(sim: Simulation, steps: readonly Step[], remedies: Lead): boolean {
+  const patched = enact(sim, remedies)
+  if (!patched) return false
+  const replacements = new Map([...patched].map(([original, resource]) => [original.resource, resource]))
+  const first = [...replacements].filter(([original]) => !original.origin).map(([, resource]) => resource)
+  const revised = steps.map((step) =>
+    step.type === 'apply' ? { ...step, resources: step.resources.map((each) => replacements.get(each) ?? each) } : step,
+  )
+  runSteps(sim, [{ at: 0, type: 'apply', resources: first }, ...revised])
+  return true
+}
+
+function startAfresh(inputs: SimulateInputs): Simulation {
+  const sim = setUp({ ...inputs, notes: new Notes() })
+  sim.recordsEvents = false
+  sim.start()
+  return sim
+}
+
+/** What was short before the change is no finding, but whoever applies it wants to see it run. */
+function wantsFix({ verdict, preexisting, change }: WorkloadResult): boolean {
+  return verdict === 'short' && (!preexisting || change !== 'affected')
+}
+
+/** Gives each blocked drain and short workload its fixes, or the reason why it has none. `started` precedes the steps. */
+export function addFixesToRun({ inputs, sim: main, result }: Run, started: Moment): void {
+  const drains = [...result.drains.entries()].filter(([, { completed }]) => !completed)
+  const workloads = result.workloads.filter(wantsFix)
+  if (drains.length + workloads.length === 0) return
+
+  const reference = new Reference(main)
+  const troubles: [Findings, Goal][] = [
+    ...drains.map(([position, drain]): [Findings, Goal] => [drain, drainGoal(reference, position)]),
+    ...workloads.map((workload): [Findings, Goal] => [workload, workloadGoal(reference, workload)]),
+  ]
+  const priceOfRun = PRICE.podMove * (main.cluster.moment.depth - started.depth) + priceOfRankings(main)
+  if (priceOfRun * FEWEST_RUNS > EFFORT.forAll) {
+    for (const [findings] of troubles) findings.noFix = TOO_LARGE
+    return
+  }
+
+  const { cluster, steps } = inputs
+  const originals = new Originals(
+    cluster,
+    steps.flatMap((step) => (step.type === 'apply' ? step.resources : [])),
+  )
+  const whole = new Effort(EFFORT.forAll)
+  const share = Math.max(EFFORT.leastForOne, priceOfRun * FEWEST_RUNS, EFFORT.forAll / troubles.length)
+  let stage: Simulation | undefined
+  for (const [findings, goal] of troubles) {
+    const effort = whole.share(share)
+    const rehearse: Rehearsal = (remedies, read) => {
+      if (remedies.length === 0) return read(goal(worksiteOf(main, originals, remedies), effort))
+      stage ??= startAfresh(inputs)
+      const sim = stage
+      return chargedTrial(sim, effort, () => {
+        if (!replay(sim, steps, remedies)) return undefined
+        effort.spend(priceOfRankings(sim))
+        return read(goal(worksiteOf(sim, originals, remedies), effort))
+      })
+    }
+    Object.assign(findings, search(rehearse, effort))
+  }
+}

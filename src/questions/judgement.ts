@@ -1,0 +1,108 @@
+import { Devices } from '../cluster/devices.js'
+import type { Node } from '../cluster/node.js'
+import type { Pod } from '../cluster/pod.js'
+import type { PodShape } from '../cluster/pod-shape.js'
+import { keyOf } from '../kube/objects/meta.js'
+import { namedNodes } from '../scheduler/plugins/node-affinity.js'
+import type { Rulebook } from '../scheduler/rulebook.js'
+import { scoreboard } from '../scheduler/scoreboard.js'
+import type { Allowance } from '../scheduler/victims.js'
+import type { Simulation } from '../simulation/simulation.js'
+import { isMirror } from '../simulation/workloads/bare-pod.js'
+import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause, nodesOfInterest } from './causes.js'
+import { type GangJudgement, judgeGang } from './gang-answers.js'
+import type { PodAnswer } from './results.js'
+
+export type Judgement = Omit<PodAnswer, 'namespace' | 'name'>
+
+/** With no controller running, a budget allows what its status says. */
+const storedAllowance: Allowance = (budget) => budget.status?.disruptionsAllowed ?? 0
+
+export const NOWHERE = { feasible: [], best: [], scores: {}, preemption: null, blockers: {}, causes: [], fixes: [] }
+
+function explain(blocked: readonly BlockedNode[], told = blocked): Pick<PodAnswer, 'blockers' | 'causes'> {
+  const listed = blocked.map(({ node, blockers }) => [
+    node.name,
+    blockers.map((each) => ({ plugin: each.plugin, detail: each.describe().detail })),
+  ])
+  return { blockers: Object.fromEntries(listed), causes: groupByCause(told) }
+}
+
+function fitsOnly(nodeName: string): Judgement {
+  return { verdict: 'fits', message: null, ...NOWHERE, feasible: [nodeName], best: [nodeName] }
+}
+
+function judgeSelfPlaced(sim: Simulation, shape: PodShape, nodeName: string): Judgement {
+  const message = sim.kubelets.rejectionOf(shape)
+  if (!message) return fitsOnly(nodeName)
+  return { verdict: 'pending', message, ...NOWHERE, ...explain(blockedOnOwnNode(sim, shape)) }
+}
+
+/** What each node has to offer to one pod, or against it. */
+function survey(rules: Rulebook) {
+  const rows = scoreboard(rules)
+  const blocked = blockedNodes(rules)
+  const ofInterest = new Set(nodesOfInterest(rules))
+  return {
+    feasible: rows.toSorted((a, b) => a.node.index - b.node.index).map(({ node }) => node.name),
+    best: rows.filter(({ total }) => total === rows[0]?.total).map(({ node }) => node.name),
+    scores: Object.fromEntries(
+      rows.map(({ node, byPlugin, total }) => [node.name, { ...Object.fromEntries(byPlugin), total }]),
+    ),
+    preemption: null,
+    ...explain(
+      blocked,
+      blocked.filter(({ node }) => ofInterest.has(node)),
+    ),
+    fixes: [],
+  }
+}
+
+/** The verdict is the whole gang's, and the nodes are those that this one pod would find. */
+export function judgeMember({ verdict, message, scheduler }: GangJudgement, shape: PodShape): Judgement {
+  return { verdict, message, ...survey(scheduler.rulesFor(shape)) }
+}
+
+/** One scheduling cycle for a Pending pod, with the reasons kept. */
+export function judge(sim: Simulation, pod: Pod): Judgement {
+  const { shape } = pod
+  if (shape.spec.nodeName) return judgeSelfPlaced(sim, shape, shape.spec.nodeName)
+  const gang = judgeGang(sim, pod)
+  if (gang) return judgeMember(gang, shape)
+  const scheduler = sim.queue.schedulerFor(shape)
+  if (!scheduler) return { verdict: 'unknown', message: sim.whyPending(pod).message, ...NOWHERE }
+
+  return scheduler.withoutOwnNomination(pod, () => {
+    const nodes = survey(scheduler.rulesFor(shape))
+    const refusal = nodes.feasible.length === 0 ? sim.whyPending(pod) : undefined
+    const preemption = refusal && scheduler.preemptionFor(shape, storedAllowance)
+    return {
+      verdict: !refusal ? 'fits' : refusal.uncertain ? 'unknown' : preemption ? 'preempts' : 'pending',
+      message: refusal?.message ?? null,
+      ...nodes,
+      preemption: preemption ? { node: preemption.node.name, victims: preemption.victims.map(({ key }) => key) } : null,
+    }
+  })
+}
+
+/** Judges a pod that has a node as if it had none. Its claims keep their devices only if another pod uses them. */
+export function judgeRunning(sim: Simulation, pod: Pod, node: Node): Judgement {
+  const { cluster } = sim
+  const isDaemon = pod.shape.controller?.kind === 'DaemonSet'
+  if (isMirror(pod))
+    cluster.notes.add('static-pod', `${pod.key} is a static pod: its kubelet runs it, and no scheduler is asked.`)
+  if (isMirror(pod) || (isDaemon && !namedNodes(pod.shape.spec))) return fitsOnly(node.name)
+  return cluster.journal.trial(() => {
+    const devices = cluster.part(Devices)
+    for (const allocation of devices.allocationsOf(pod))
+      if (allocation.consumers.every((key) => key === pod.key)) devices.free(allocation)
+    cluster.unbind(pod)
+    return judge(sim, pod)
+  })
+}
+
+/** Makes way for a new pod of this name. */
+export function takeOff({ cluster, pods }: Simulation, namespace: string | undefined, name: string): void {
+  const namesake = cluster.podsByKey.get(keyOf({ namespace, name }))
+  if (namesake) pods.remove(namesake)
+}
