@@ -15,6 +15,7 @@ const RESULTS = {
 
 const INPUTS = {
   scenario: ['scenarioFile', 'src/simulation/scenario.ts', 'A file for stowage simulate --scenario'],
+  'node-pools': ['nodePoolsFile', 'src/simulation/node-pools.ts', 'A file for --node-pools'],
 }
 
 async function write(name, title, { $schema, ...schema }) {
@@ -26,7 +27,7 @@ async function jsonSchemaOf(name, file) {
   const contents = `
     import { toJSONSchema } from 'zod/mini'
     import { ${name} } from './${file}'
-    export default toJSONSchema(${name}, { target: 'draft-7', io: 'input', unrepresentable: 'any' })`
+    export default toJSONSchema(${name}, { target: 'draft-7', io: 'input' })`
   const { outputFiles } = await build({
     stdin: { contents, resolveDir: '.' },
     bundle: true,

@@ -1,8 +1,17 @@
 export type { Dialect, Taint, Toleration } from './kube/dialects/index.js'
 export type { TolerationProblem, TolerationWarning } from './kube/dialects/validate.js'
 export { InputError } from './kube/source.js'
-export type { CheckOptions, PlanOptions, ScenarioStep, SimulateOptions, WhyOptions } from './library/options.js'
-export { check, plan, simulate, why } from './library/questions.js'
+export type {
+  CheckOptions,
+  FitOptions,
+  NodePool,
+  PlanOptions,
+  ScenarioStep,
+  SimulateOptions,
+  SurviveOptions,
+  WhyOptions,
+} from './library/options.js'
+export { check, fit, plan, simulate, survive, why } from './library/questions.js'
 export {
   convertTolerations,
   deviceEvictionTime,

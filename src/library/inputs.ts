@@ -7,7 +7,8 @@ import type { Resource } from '../kube/kinds.js'
 import { Notes } from '../kube/notes.js'
 import { type Document, InputError } from '../kube/source.js'
 import type { Inputs } from '../questions/setup.js'
-import type { Objects, SimulateOptions } from './options.js'
+import { parseNodePools } from '../simulation/node-pools.js'
+import type { Objects, TimeOptions } from './options.js'
 import { documentOf } from './plain.js'
 
 /** The objects out of their Lists. An error names one by its place in the option, as in `cluster[0].items[2]`. */
@@ -38,8 +39,8 @@ export function changeDocuments(objects: Objects, notes: Notes): Document[] {
   return documents
 }
 
-export function inputsOf(options: Omit<SimulateOptions, 'steps'>): Inputs & { changes: Resource[] } {
-  const { namespace, schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter } = options
+export function inputsOf(options: TimeOptions): Inputs & { changes: Resource[] } {
+  const { namespace, schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter, nodePools } = options
   const notes = new Notes()
   const changes = options.changes ? changeDocuments(options.changes, notes) : []
   return {
@@ -53,6 +54,7 @@ export function inputsOf(options: Omit<SimulateOptions, 'steps'>): Inputs & { ch
       seed,
       now: now && now.getTime() / 1000,
       deleteDeadNodesAfter,
+      nodePools: nodePools && parseNodePools(documentOf({ pools: nodePools }, 'nodePools')),
     },
   }
 }

@@ -1,32 +1,26 @@
+import type { WrittenNodePool } from '../simulation/node-pools.js'
 import type { ScenarioStep as WrittenStep } from '../simulation/scenario.js'
 
-/** Kubernetes objects, or Lists of them, as `JSON.stringify` would write them. */
+/** Kubernetes objects, or Lists of them. They are read as `JSON.stringify` would write them. */
 export type Objects = readonly object[]
 
 /** A step of a scenario: `at`, and exactly one action. */
 export type ScenarioStep = Omit<WrittenStep, 'apply' | 'delete'> & { apply?: Objects; delete?: Objects }
 
+/** Nodes of one kind that an autoscaler may add: `like` some of the cluster's, or from a `template` Node. */
+export type NodePool = Omit<WrittenNodePool, 'template'> & { template?: object }
+
 export interface ClusterOptions {
   /** The cluster as it is: nodes, pods and whatever else scheduling reads. A parsed snapshot is one List. */
   cluster: Objects
+  /** Objects to apply. */
+  changes?: Objects | undefined
   /** For objects that name none. By default `default`. */
   namespace?: string | undefined
   /** The cluster's KubeSchedulerConfiguration. */
   schedulerConfig?: object | undefined
   /** Admission plugins to turn on, beside the default ones. */
   admission?: readonly 'ExtendedResourceToleration'[] | undefined
-}
-
-export interface FixOptions {
-  /** `false` saves the search for fixes. */
-  fixes?: boolean | undefined
-}
-
-export interface WhyOptions extends ClusterOptions, FixOptions {
-  /** Pods and workloads to judge, and whatever they need. */
-  changes?: Objects | undefined
-  /** Pods or workloads of the cluster. With neither these nor `changes`: every Pending pod. */
-  names?: readonly string[] | undefined
 }
 
 export interface TimeOptions extends ClusterOptions {
@@ -38,27 +32,53 @@ export interface TimeOptions extends ClusterOptions {
   now?: Date | undefined
   /** Seconds after which a failed node is deleted, as a cloud does. By default never. */
   deleteDeadNodesAfter?: number | undefined
+  /** The pools that an autoscaler may add nodes to: the `pools` of a node-pools file. */
+  nodePools?: readonly NodePool[] | undefined
 }
 
-export interface PlanOptions extends TimeOptions, FixOptions {
+export interface RunOptions extends TimeOptions {
+  /** Repeats the run so often with random tie-breaks. The result's `luck` has the verdicts that depend on them. */
+  trials?: number | undefined
+  /** `false` saves the search for fixes. */
+  fixes?: boolean | undefined
+}
+
+export interface PlanOptions extends RunOptions {
   /** The objects to apply. */
   changes: Objects
 }
 
-export interface SimulateOptions extends TimeOptions, FixOptions {
-  /** Objects to apply at the start. */
-  changes?: Objects | undefined
-  /** The `steps` of a scenario file. */
+export interface SimulateOptions extends RunOptions {
+  /** The `steps` of a scenario file. They follow `changes`. */
   steps: readonly ScenarioStep[]
 }
 
-export interface CheckOptions {
+export interface WhyOptions extends ClusterOptions {
+  /** Pods or workloads: `name`, `namespace/name` or `kind/name`. By default those of `changes`, or every Pending pod. */
+  names?: readonly string[] | undefined
+  /** `false` saves the search for fixes. */
+  fixes?: boolean | undefined
+}
+
+export interface SurviveOptions extends TimeOptions {
+  /** What to lose, one at a time: `node`, `zone`, `device-pool`, or the key of a node label. */
+  each: string
+  /** How it is lost. `fail` by default. */
+  by?: 'fail' | 'drain' | undefined
+}
+
+export interface FitOptions extends ClusterOptions {
+  /** Where to stop counting replicas, or with `addNode` nodes. */
+  max?: number | undefined
+  /** A Node, or the name of one in the cluster. Asks for the fewest copies of it that let everything run. */
+  addNode?: string | object | undefined
+}
+
+export interface CheckOptions extends Pick<ClusterOptions, 'namespace'> {
   /** The objects to check. */
   changes: Objects
   /** With a cluster, labels and taints are looked up, and changes to immutable fields are found. */
   cluster?: Objects | undefined
-  /** For objects that name none. By default `default`. */
-  namespace?: string | undefined
   /** The codes of warnings to leave out. */
   disable?: readonly string[] | undefined
 }

@@ -1,88 +1,75 @@
 import { Notes } from '../kube/notes.js'
 import { check as checkObjects } from '../questions/check/check.js'
 import type { CheckResult } from '../questions/check/findings.js'
-import type { SimulationResult, WhyResult } from '../questions/results.js'
+import { fit as countFits } from '../questions/fit.js'
+import { withLuck } from '../questions/luck.js'
+import type { FitResult, SimulationResult, SurviveResult, WhyResult } from '../questions/results.js'
 import { applyStep, simulate as runSteps } from '../questions/simulate.js'
+import { survive as runTrials } from '../questions/survive.js'
 import { why as judgePods } from '../questions/why.js'
-import { parseScenario } from '../simulation/scenario.js'
-import { ADMISSION_PLUGINS } from '../simulation/settings.js'
-import {
-  checkOptions,
-  date,
-  type Expectations,
-  flag,
-  listOf,
-  object,
-  objects,
-  oneOf,
-  optional,
-  seconds,
-  text,
-  wholeFrom,
-} from './expectations.js'
+import { parseNodeTemplate } from '../simulation/node-pools.js'
+import { parseScenario, type Step } from '../simulation/scenario.js'
+import { checkOptions } from './expectations.js'
+import { CHECK, FIT, PLAN, SIMULATE, SURVIVE, WHY } from './expected-options.js'
 import { changeDocuments, clusterOf, inputsOf } from './inputs.js'
-import type { CheckOptions, ClusterOptions, PlanOptions, SimulateOptions, TimeOptions, WhyOptions } from './options.js'
+import type {
+  CheckOptions,
+  FitOptions,
+  PlanOptions,
+  RunOptions,
+  SimulateOptions,
+  SurviveOptions,
+  WhyOptions,
+} from './options.js'
 import { documentOf, plainResult } from './plain.js'
 
-const CLUSTER: Expectations<ClusterOptions> = {
-  cluster: objects,
-  namespace: optional(text),
-  schedulerConfig: optional(object),
-  admission: optional(listOf(oneOf(ADMISSION_PLUGINS))),
-}
-
-const TIME: Expectations<TimeOptions> = {
-  ...CLUSTER,
-  startup: optional(seconds),
-  seed: optional(wholeFrom(0)),
-  now: optional(date),
-  deleteDeadNodesAfter: optional(seconds),
+function run(options: RunOptions, steps: readonly Step[]): SimulationResult {
+  const { fixes, trials } = options
+  const inputs = inputsOf(options)
+  const once = runSteps({ ...inputs, fixes, steps: [applyStep(inputs.changes), ...steps] })
+  return plainResult((trials === undefined ? once : withLuck(once, trials)).result)
 }
 
 /** Where each pod lands if these objects are applied, what stays Pending, and whether rollouts finish. */
 export function plan(options: PlanOptions): SimulationResult {
-  checkOptions('plan', options, { ...TIME, changes: objects, fixes: optional(flag) })
-  const inputs = inputsOf(options)
-  return plainResult(runSteps({ ...inputs, fixes: options.fixes, steps: [applyStep(inputs.changes)] }).result)
-}
-
-/** Why a pod is Pending, or why it would go to that node. Each pod is judged alone. */
-export function why(options: WhyOptions): WhyResult {
-  checkOptions('why', options, {
-    ...CLUSTER,
-    changes: optional(objects),
-    names: optional(listOf(text)),
-    fixes: optional(flag),
-  })
-  const { names, namespace, fixes } = options
-  return plainResult(judgePods({ ...inputsOf(options), names, namespace, fixes }).result)
+  checkOptions('plan', options, PLAN)
+  return run(options, [])
 }
 
 /** What happens, second by second, after these taints, drains, failures and changes. */
 export function simulate(options: SimulateOptions): SimulationResult {
-  checkOptions('simulate', options, {
-    ...TIME,
-    changes: optional(objects),
-    steps: listOf(object),
-    fixes: optional(flag),
-  })
-  const steps = parseScenario(documentOf({ steps: options.steps }, 'simulate()'), options.namespace)
-  const inputs = inputsOf(options)
-  return plainResult(runSteps({ ...inputs, fixes: options.fixes, steps: [applyStep(inputs.changes), ...steps] }).result)
+  checkOptions('simulate', options, SIMULATE)
+  return run(options, parseScenario(documentOf({ steps: options.steps }, 'simulate()'), options.namespace))
+}
+
+/** Why a pod is Pending, or why it would go to that node, and the smallest fix. Each pod is judged alone. */
+export function why(options: WhyOptions): WhyResult {
+  checkOptions('why', options, WHY)
+  const { names, namespace, fixes } = options
+  return plainResult(judgePods({ ...inputsOf(options), names, namespace, fixes }).result)
+}
+
+/** Applies `changes`, lets the cluster settle, and then loses each node, zone or device pool in turn. */
+export function survive(options: SurviveOptions): SurviveResult {
+  checkOptions('survive', options, SURVIVE)
+  const { each, by } = options
+  return plainResult(runTrials({ ...inputsOf(options), each, by }).result)
+}
+
+/** How many more replicas of the one workload in `changes` fit, or with `addNode` how many nodes must be added. */
+export function fit(options: FitOptions): FitResult {
+  checkOptions('fit', options, FIT)
+  const { max, addNode: node } = options
+  const addNode = typeof node === 'object' ? parseNodeTemplate(documentOf(node, 'addNode'), 'node') : node
+  return plainResult(countFits({ ...inputsOf(options), max, addNode }).result)
 }
 
 /** What the API server would refuse in these objects' placement rules, and which of them are traps. */
 export function check(options: CheckOptions): CheckResult {
-  checkOptions('check', options, {
-    changes: objects,
-    cluster: optional(objects),
-    namespace: optional(text),
-    disable: optional(listOf(text)),
-  })
-  const { changes, cluster, namespace, disable } = options
+  checkOptions('check', options, CHECK)
+  const { namespace, disable } = options
   const notes = new Notes()
-  const documents = changeDocuments(changes, notes)
-  return plainResult(
-    checkObjects({ documents, cluster: cluster && clusterOf(cluster, notes), namespace, disable }, notes),
-  )
+  const documents = changeDocuments(options.changes, notes)
+  const cluster = options.cluster && clusterOf(options.cluster, notes)
+  return plainResult(checkObjects({ documents, cluster, namespace, disable }, notes))
 }

@@ -1,8 +1,7 @@
 import { type Flag, type Grammar, PROGRAM_NAMES, quoted, type Value } from './grammar.js'
 
 function action(value: Value): string {
-  if (value === 'path') return '_files'
-  return value.length > 0 ? `(${value.join(' ')})` : ' '
+  return value === 'path' ? '_files' : `(${value.join(' ')})`
 }
 
 function specs({ spellings, description, value }: Flag): string[] {
