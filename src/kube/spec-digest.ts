@@ -24,13 +24,17 @@ const DEFAULTS: Record<string, unknown> = {
   expirationSeconds: 3600,
   volumeMode: 'Filesystem',
   iscsiInterface: 'default',
+  maxExpirationSeconds: 86_400,
+  procMount: 'Default',
 }
 
 /** Defaults that hold under one parent only. */
 const DEFAULTS_UNDER: Record<string, Fields> = {
   spec: { restartPolicy: 'Always' },
   fieldRef: { apiVersion: 'v1' },
+  fileKeyRef: { optional: false },
   httpGet: { path: '/' },
+  scaleIO: { storageMode: 'ThinProvisioned', fsType: 'xfs' },
   rbd: { pool: 'rbd', user: 'admin', keyring: '/etc/ceph/keyring' },
   azureDisk: { cachingMode: 'ReadWrite', fsType: 'ext4', kind: 'Shared', readOnly: false },
 }
@@ -64,8 +68,8 @@ function holdsDefault(parent: string, fields: Fields, key: string): boolean {
 function canonical(value: unknown, name: string, parent: string): unknown {
   if (value === null || value === undefined) return undefined
   if (TEXT_MAPS.has(parent)) return value
-  if (isQuantity(value) && (QUANTITY_MAPS.has(parent) || name === 'sizeLimit' || name === 'divisor'))
-    return toMillis(value)
+  const holdsQuantity = QUANTITY_MAPS.has(parent) || name === 'sizeLimit' || name === 'divisor'
+  if (holdsQuantity && isQuantity(value)) return toMillis(value)
   if (Array.isArray(value)) return value.length > 0 ? value.map((item) => canonical(item, name, parent)) : undefined
   if (!isRecord(value)) return value === '' ? undefined : value
 

@@ -1,39 +1,20 @@
+import type { Cluster } from '../cluster/cluster.js'
 import { assumeNamespace, putNamespace } from '../cluster/load.js'
-import { isRecord } from '../kube/collections.js'
 import type { Resource } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import { templatePaths } from '../kube/pod-templates.js'
-import { formatPath, InputError } from '../kube/source.js'
+import { formatPath } from '../kube/source.js'
 import { refusals, updateRefusals } from '../kube/validation/validate.js'
-import { MOST_PODS } from './settings.js'
 import type { Simulation } from './simulation.js'
+import { noteOrphans, noteUnknownKind } from './unmodelled.js'
+import { BarePod } from './workloads/bare-pod.js'
 import { isInferred } from './workloads/inferred-owners.js'
+import { checkPodLimit } from './workloads/pod-limit.js'
 import { RefusedObject } from './workloads/refused-object.js'
+import { templateKey } from './workloads/revision.js'
 import type { Workload } from './workloads/workload.js'
 import { workloadFor } from './workloads/workloads.js'
-
-/** Operators' kinds that make pods without having a pod template in them. */
-const POD_MAKING_KINDS =
-  /^(Prometheus|PrometheusAgent|Alertmanager|ThanosRuler|Elasticsearch|Kibana|Kafka|KafkaNodePool|Cluster|ClusterPolicy|Workflow|CronWorkflow|PipelineRun|TaskRun|SparkApplication|TrainJob|InferenceService|VirtualMachine|HelmRelease|HelmChart|Application|Rollout)$/
-
-function holdsContainers(value: unknown): boolean {
-  if (Array.isArray(value)) return value.some(holdsContainers)
-  return isRecord(value) && (Array.isArray(value.containers) || Object.values(value).some(holdsContainers))
-}
-
-function noteIfUnmodelled(sim: Simulation, { object, origin }: Resource): void {
-  const { kind, metadata } = object
-  const { notes } = sim.cluster
-  if (kind === 'HorizontalPodAutoscaler' || kind === 'ScaledObject') {
-    notes.add('pod-autoscaler', `${kind} ${keyOf(metadata)} may change the number of replicas, which is not modelled.`)
-  } else if (POD_MAKING_KINDS.test(kind) || (kind !== 'PodTemplate' && holdsContainers(origin?.written.spec))) {
-    notes.add(
-      'custom-resource',
-      `${kind} ${keyOf(metadata)} would make pods through its own controller, which is not modelled: stowage cannot tell where they go.`,
-    )
-  }
-}
 
 /** Why the API server would refuse the object. */
 function refusalOf(resource: Resource, stored: Resource | undefined): string | undefined {
@@ -57,11 +38,33 @@ function applyWorkload(sim: Simulation, resource: Resource, existing: Workload |
   track(sim, workload, resource, undefined)
   if (existing) existing.update(resource)
   else sim.workloads.add(resource.kind, workload).isNew = true
-  if (workload.desired > MOST_PODS) {
-    const problem = `${workload.desired} pods are past the limit of ${MOST_PODS} for one workload`
-    throw new InputError(problem, resource.origin?.source, ['spec', 'replicas'])
-  }
+  checkPodLimit(workload)
+  noteOrphans(sim.cluster, resource)
   return workload
+}
+
+/** A stored CronJob has no workload, since it only waits for its time, but applying it again does not make it new. */
+function compareCronJobs(workload: Workload, stored: Resource | undefined, applied: Resource): void {
+  if (stored?.kind !== 'CronJob' || applied.kind !== 'CronJob' || !workload.isNew) return
+  const [before, after] = [stored, applied].map(({ object }) => templateKey(object.spec.jobTemplate.spec.template))
+  workload.journal.set(workload, 'isNew', false)
+  workload.journal.set(workload, 'altered', before !== after)
+}
+
+/** Whether the object is a pod that a controller has made, as in a dump that is applied to itself. */
+function isOthersPod({ cluster, workloads }: Simulation, { kind, object }: Resource): boolean {
+  const pod = kind === 'Pod' ? cluster.podsByKey.get(keyOf(object.metadata)) : undefined
+  const owner = pod && !pod.terminating ? workloads.ownerOf(pod).root : undefined
+  if (!owner || owner instanceof BarePod) return false
+  workloads.involve(owner)
+  cluster.notes.add('owned-pod', `Applied pods of ${owner.title} stay as they are. To change them, apply their owner.`)
+  return true
+}
+
+function ensureNamespace(cluster: Cluster, namespace: string | undefined): void {
+  if (!namespace || !assumeNamespace(cluster, namespace) || namespace === 'default') return
+  const message = `Namespace ${namespace} is in neither input. It is taken to exist, with no labels or limits.`
+  cluster.notes.add('assumed-namespace', message)
 }
 
 /** Like `kubectl apply`, this leaves a known node its status and the labels that others gave it. */
@@ -85,27 +88,23 @@ export function apply(sim: Simulation, written: Resource): Workload | undefined 
   const found = workloads.find(written.kind, name, namespace)
   const existing = found?.deleted || found instanceof RefusedObject ? undefined : found
 
-  const refusal = refusalOf(written, stored)
-  if (refusal)
-    return track(sim, existing ?? workloads.add(written.kind, new RefusedObject(sim, written)), written, refusal)
   if (found instanceof RefusedObject) cluster.journal.include(workloads.involved, found, false)
-  if (written.kind === 'Other') {
-    noteIfUnmodelled(sim, written)
-    sim.missingConfig.expectSecretOf(written)
-    return undefined
+  const refusal = refusalOf(written, stored)
+  if (refusal) {
+    const workload = existing ?? workloads.add(written.kind, new RefusedObject(sim, written))
+    return track(sim, workload, written, refusal)
   }
-  if (namespace && assumeNamespace(cluster, namespace) && namespace !== 'default') {
-    cluster.notes.add(
-      'assumed-namespace',
-      `Namespace ${namespace} is in neither input. It is taken to exist, with no labels or limits.`,
-    )
-  }
+  sim.missingConfig.expectSecretsOf(written)
+  if (written.kind === 'Other') noteUnknownKind(cluster, written)
+  if (written.kind === 'Other' || isOthersPod(sim, written)) return undefined
+  ensureNamespace(cluster, namespace)
 
   const resource = controllers.reduce<Resource>((each, controller) => controller.admit?.(each, stored) ?? each, written)
   if (resource.kind === 'Node') applyNode(sim, resource.object)
   else if (resource.kind === 'Namespace') putNamespace(cluster, resource)
   else if (resource.kind !== 'Pod') cluster.objects.put(resource)
   const workload = applyWorkload(sim, resource, existing)
+  if (workload) compareCronJobs(workload, stored, resource)
   for (const controller of controllers) controller.objectChanged?.(stored, resource)
   return workload
 }

@@ -1,6 +1,8 @@
+import { getOrCreate } from '../kube/collections.js'
 import { KINDS, type Kind, type KnownKind } from '../kube/kinds.js'
 import { keyOf, type Metadata } from '../kube/objects/meta.js'
 import type { Simulation } from './simulation.js'
+import type { Workload } from './workloads/workload.js'
 
 export interface Reference {
   readonly kind: Kind
@@ -10,49 +12,72 @@ export interface Reference {
   readonly namespace: string | undefined
 }
 
-function isOwnedBy({ ownerReferences = [], namespace }: Metadata, owner: Reference): boolean {
-  if (owner.kind === 'Namespace') return namespace === owner.name
-  return (
-    (owner.namespace ?? namespace) === namespace &&
-    ownerReferences.some(({ kind, name }) => kind === owner.wireKind && name === owner.name)
-  )
+/** Whatever can be deleted along with something else: a stored object, a workload, or both. */
+interface Dependent {
+  readonly reference: Reference
+  readonly metadata: Metadata
+  workload?: Workload
 }
 
-function dependentsOf({ cluster }: Simulation, owner: Reference): Reference[] {
-  const referenceTo = (kind: Kind, wireKind: string, { name, namespace }: Metadata) => ({
-    kind,
-    wireKind,
-    name,
-    namespace,
-  })
-  return (Object.keys(KINDS) as KnownKind[]).flatMap((kind) =>
-    cluster.objects
-      .list(kind, owner.kind === 'Namespace' ? owner.name : owner.namespace)
-      .filter(({ metadata }) => isOwnedBy(metadata, owner))
-      .map((object) => referenceTo(kind, object.kind, object.metadata)),
-  )
+function titleOf({ wireKind, name, namespace }: Omit<Reference, 'kind'>): string {
+  return `${wireKind} ${keyOf({ namespace, name })}`
+}
+
+/** By title. Only what is in the namespace, if one is given. */
+function dependentsIn({ cluster, workloads }: Simulation, namespace: string | undefined): Map<string, Dependent> {
+  const dependents = new Map<string, Dependent>()
+  const entryFor = (kind: Kind, wireKind: string, metadata: Metadata) => {
+    const reference = { kind, wireKind, name: metadata.name, namespace: metadata.namespace }
+    return getOrCreate(dependents, titleOf(reference), (): Dependent => ({ reference, metadata }))
+  }
+  for (const kind of Object.keys(KINDS) as KnownKind[]) {
+    for (const object of cluster.objects.list(kind, namespace)) entryFor(kind, object.kind, object.metadata)
+  }
+  for (const workload of workloads.all()) {
+    if (workload.deleted || workload.namespace !== (namespace ?? workload.namespace)) continue
+    entryFor('Other', workload.kind, workload.metadata).workload = workload
+  }
+  return dependents
+}
+
+/** The object and all that goes with it, owners first. What has several owners stays until the last has gone. */
+function withDependents(first: Reference, all: Map<string, Dependent>): Dependent[] {
+  const doomed = new Set([titleOf(first)])
+  const isOrphaned = ({ ownerReferences = [], namespace }: Metadata) => {
+    const owners = ownerReferences.map(({ kind: wireKind, name }) =>
+      [namespace, undefined].map((scope) => titleOf({ wireKind, name, namespace: scope })),
+    )
+    const isDoomed = (titles: string[]) => titles.some((title) => doomed.has(title))
+    return (
+      owners.some(isDoomed) && owners.every((titles) => isDoomed(titles) || !titles.some((title) => all.has(title)))
+    )
+  }
+  // Each round adds one generation, and a cycle of owners ends like any chain.
+  for (let before = 0; before < doomed.size; ) {
+    before = doomed.size
+    for (const [title, { metadata }] of all) if (first.kind === 'Namespace' || isOrphaned(metadata)) doomed.add(title)
+  }
+  return [...doomed].map((title) => all.get(title) ?? { reference: first, metadata: first })
+}
+
+/** Returns whether there was anything of that name. */
+function removeOne(sim: Simulation, { reference, workload }: Dependent): boolean {
+  const { cluster } = sim
+  const { kind, name, namespace } = reference
+  const node = kind === 'Node' ? cluster.nodesByName.get(name) : undefined
+  const pod = kind === 'Pod' ? cluster.podsByKey.get(keyOf(reference)) : undefined
+  const stored = cluster.objects.resource(kind, name, namespace)
+
+  if (node) sim.nodeLifecycle.delete(node)
+  cluster.objects.delete(kind, name, namespace)
+  if (workload) sim.workloads.retire(workload)
+  if (pod) sim.pods.terminate(pod, { type: 'Deleted', reason: 'deleted' })
+  if (stored) for (const controller of sim.controllers) controller.objectChanged?.(stored, undefined)
+  return Boolean(node ?? pod ?? stored ?? workload)
 }
 
 /** Deletes an object and, as the garbage collector would, all that it owns. Says whether there was anything to delete. */
 export function remove(sim: Simulation, reference: Reference): boolean {
-  const { cluster, controllers, workloads } = sim
-  const { kind, wireKind, name, namespace } = reference
-  const node = kind === 'Node' ? cluster.nodesByName.get(name) : undefined
-  const pod = kind === 'Pod' ? cluster.podsByKey.get(keyOf(reference)) : undefined
-  const stored = cluster.objects.resource(kind, name, namespace)
-  const doomed = workloads.all().filter((each) => {
-    const isItself = each.kind === wireKind && each.name === name && each.namespace === namespace
-    return !each.deleted && (isItself || isOwnedBy(each.metadata, reference))
-  })
-
-  if (node) sim.nodeLifecycle.delete(node)
-  // Each object leaves the store before its dependents are looked for, so that a cycle of owners ends.
-  cluster.objects.delete(kind, name, namespace)
-  for (const workload of doomed) workloads.retire(workload)
-  if (pod) sim.pods.terminate(pod, { type: 'Deleted', reason: 'deleted' })
-  if (stored) for (const controller of controllers) controller.objectChanged?.(stored, undefined)
-
-  const dependents = dependentsOf(sim, reference)
-  for (const dependent of dependents) remove(sim, dependent)
-  return Boolean(node ?? pod ?? stored) || doomed.length + dependents.length > 0
+  const all = dependentsIn(sim, reference.kind === 'Namespace' ? reference.name : reference.namespace)
+  return withDependents(reference, all).filter((dependent) => removeOne(sim, dependent)).length > 0
 }

@@ -3,6 +3,7 @@ import { own } from '../kube/collections.js'
 import { decodeApplied } from '../kube/decode.js'
 import { parseDuration } from '../kube/duration.js'
 import { KINDS, type Kind, type KnownKind, kindOf, type Resource } from '../kube/kinds.js'
+import { labelKeyProblem, labelValueProblem } from '../kube/label-syntax.js'
 import { labelSelector, type Requirement } from '../kube/objects/meta.js'
 import type { Taint } from '../kube/objects/pod.js'
 import { parseSelector, requirementsOf } from '../kube/selectors.js'
@@ -76,29 +77,30 @@ function partOf({ value, source }: Document, path: FieldPath): Document {
   }
 }
 
-function nodeChoice(
-  { node, selector }: Pick<NonNullable<ScenarioStep['drain']>, 'node' | 'selector'>,
-  source: Source,
-  type: string,
-): NodeChoice {
-  if ((node === undefined) === (selector === undefined))
+type WrittenNodes = NonNullable<ScenarioStep['drain']>
+
+function nodeChoice({ node, selector }: WrittenNodes, source: Source, type: string): NodeChoice {
+  if (selector === undefined || node !== undefined) {
+    if (selector === undefined && node !== undefined) return { name: node }
     throw new InputError('expected either node or selector', source, [type])
-  if (node !== undefined) return { name: node }
+  }
   if (typeof selector === 'object') {
     const isFull = 'matchLabels' in selector || 'matchExpressions' in selector
-    return {
-      selector: requirementsOf(
-        checkShape(labelSelector, { value: isFull ? selector : { matchLabels: selector }, source }),
-      ),
-    }
+    const value = isFull ? selector : { matchLabels: selector }
+    return { selector: requirementsOf(checkShape(labelSelector, { value, source })) }
   }
-  const parsed = parseSelector(selector ?? '')
-  if (!parsed)
-    throw new InputError(`expected a label selector such as zone=a, found ${describeValue(selector)}`, source, [
-      type,
-      'selector',
-    ])
-  return { selector: parsed }
+  const parsed = parseSelector(selector)
+  if (parsed) return { selector: parsed }
+  const problem = `expected a label selector such as zone=a, found ${describeValue(selector)}`
+  throw new InputError(problem, source, [type, 'selector'])
+}
+
+function checkedTaint({ key, value, effect }: Taint, source: Source): Taint {
+  const problems = { key: labelKeyProblem(key), value: labelValueProblem(value ?? '') }
+  for (const [field, problem] of Object.entries(problems)) {
+    if (problem) throw new InputError(problem, source, ['taint', field])
+  }
+  return { key, value, effect }
 }
 
 const writtenReference = z.object({
@@ -109,22 +111,20 @@ const writtenReference = z.object({
   metadata: z.optional(z.object({ name: optionalText, namespace: optionalText })),
 })
 
+const NAME_PATH = ['metadata', 'name']
+
 function referenceOf(document: Document, defaultNamespace: string): Reference {
   const { apiVersion, kind: wireKind, metadata, ...flat } = checkShape(writtenReference, document)
   const { name, namespace = defaultNamespace } = metadata ?? flat
-  if (name === undefined)
-    throw new InputError('expected a string, found nothing', document.source, ['metadata', 'name'])
-  const kind: Kind = apiVersion
-    ? kindOf(apiVersion, wireKind)
-    : own(KINDS, wireKind)
-      ? (wireKind as KnownKind)
-      : 'Other'
+  if (name === undefined) throw new InputError('expected a string, found nothing', document.source, NAME_PATH)
+  const builtIn = own(KINDS, wireKind) ? (wireKind as KnownKind) : 'Other'
+  const kind: Kind = apiVersion ? kindOf(apiVersion, wireKind) : builtIn
   return { kind, wireKind, name, namespace: kind === 'Other' || KINDS[kind].namespaced ? namespace : undefined }
 }
 
 function actionOf({ at: _at, ...step }: ScenarioStep, document: Document, namespace: string): Action {
   const { source } = document
-  const types = Object.keys(step)
+  const types = Object.entries(step).flatMap(([type, fields]) => (fields === undefined ? [] : type))
   const parts = (type: 'apply' | 'delete') =>
     (step[type] ?? []).map((_, position) => partOf(document, [type, position]))
   if (types.length !== 1) {
@@ -133,20 +133,12 @@ function actionOf({ at: _at, ...step }: ScenarioStep, document: Document, namesp
   }
   if (step.apply) return { type: 'apply', resources: parts('apply').map((part) => decodeApplied(part, namespace)) }
   if (step.delete) return { type: 'delete', references: parts('delete').map((part) => referenceOf(part, namespace)) }
-  if (step.taint) {
-    const { key, value, effect } = step.taint
-    return { type: 'taint', nodes: nodeChoice(step.taint, source, 'taint'), taint: { key, value, effect } }
-  }
-  if (step.untaint) {
-    return {
-      type: 'untaint',
-      nodes: nodeChoice(step.untaint, source, 'untaint'),
-      key: step.untaint.key,
-      effect: step.untaint.effect,
-    }
-  }
-  const type = types[0] as 'cordon' | 'uncordon' | 'drain' | 'fail' | 'recover'
-  return { type, nodes: nodeChoice(step[type] ?? {}, source, type) }
+
+  const type = types[0] as Exclude<Action['type'], 'apply' | 'delete'>
+  const nodes = nodeChoice(step[type] ?? {}, source, type)
+  if (step.taint) return { type: 'taint', nodes, taint: checkedTaint(step.taint, source) }
+  if (step.untaint) return { type: 'untaint', nodes, key: step.untaint.key, effect: step.untaint.effect }
+  return { type: type as Exclude<typeof type, 'taint' | 'untaint'>, nodes }
 }
 
 export function parseScenario(document: Document, namespace = 'default'): Step[] {
@@ -157,10 +149,8 @@ export function parseScenario(document: Document, namespace = 'default'): Step[]
   return checkShape(scenarioFile, document).steps.map((step, position) => {
     const part = partOf(document, ['steps', position])
     const at = parseDuration(step.at ?? 0)
-    if (at === undefined)
-      throw new InputError(`expected seconds or a duration such as 5m, found ${describeValue(step.at)}`, part.source, [
-        'at',
-      ])
-    return { ...actionOf(step, part, namespace), at, source: part.source }
+    if (at !== undefined) return { ...actionOf(step, part, namespace), at, source: part.source }
+    const problem = `expected seconds or a duration such as 5m, found ${describeValue(step.at)}`
+    throw new InputError(problem, part.source, ['at'])
   })
 }

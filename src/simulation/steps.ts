@@ -4,8 +4,9 @@ import { formatRequirements, satisfiesAll } from '../kube/selectors.js'
 import { InputError } from '../kube/source.js'
 import { closest } from '../kube/suggest.js'
 import { formatTaint } from '../kube/tolerations.js'
+import { listSome } from '../kube/wording.js'
 import { applyAll } from './apply.js'
-import { remove } from './remove.js'
+import { type Reference, remove } from './remove.js'
 import type { NodeChoice, Step } from './scenario.js'
 import type { Simulation } from './simulation.js'
 
@@ -13,49 +14,44 @@ import type { Simulation } from './simulation.js'
 function chosenNodes({ cluster }: Simulation, choice: NodeChoice, { source, type }: Step): Node[] {
   if ('selector' in choice) {
     const nodes = cluster.nodes.filter((node) => satisfiesAll(choice.selector, node.labels))
-    if (nodes.length === 0)
-      throw new InputError(`no node has the labels ${formatRequirements(choice.selector)}`, source, [type, 'selector'])
-    return nodes
+    if (nodes.length > 0) return nodes
+    throw new InputError(`no node has the labels ${formatRequirements(choice.selector)}`, source, [type, 'selector'])
   }
   const node = cluster.nodesByName.get(choice.name)
   if (node) return [node]
-  const meant = closest(
-    choice.name,
-    cluster.nodes.map(({ name }) => name),
-  )
-  throw new InputError(`the cluster has no node ${choice.name}${meant ? `; did you mean ${meant}?` : ''}`, source, [
-    type,
-    'node',
-  ])
+  const names = cluster.nodes.map(({ name }) => name)
+  const meant = closest(choice.name, names)
+  const hint = meant ? `; did you mean ${meant}?` : ''
+  throw new InputError(`the cluster has no node ${choice.name}${hint}`, source, [type, 'node'])
 }
 
-function perform(sim: Simulation, step: Step): void {
-  const { cluster, nodeLifecycle, workloads } = sim
-  if (step.type === 'apply') {
-    applyAll(sim, step.resources)
-    return
+/** A partial dump may well lack what is deleted, so that is no error. */
+function deleteAll(sim: Simulation, references: readonly Reference[]): void {
+  const absent = references.filter((reference) => !remove(sim, reference))
+  for (const reference of absent) {
+    const message = `${reference.wireKind} ${keyOf(reference)} is not in the cluster, so deleting it changes nothing.`
+    sim.cluster.notes.add('nothing-to-delete', message)
   }
-  if (step.type === 'delete') {
-    for (const reference of step.references) {
-      if (remove(sim, reference)) continue
-      cluster.notes.add(
-        'nothing-to-delete',
-        `${reference.wireKind} ${keyOf(reference)} is not in the cluster, so deleting it changes nothing.`,
-      )
-    }
-    return
-  }
+}
 
+function untaintAll(sim: Simulation, nodes: readonly Node[], key: string, effect: string | undefined): void {
+  const lifted = nodes.flatMap((node) => sim.untaint(node, key, effect).map((taint) => ({ node, taint })))
+  for (const { node, taint } of lifted) sim.record('Untainted', undefined, node, formatTaint(taint))
+  if (lifted.length > 0) return
+  const names = listSome(nodes.map(({ name }) => name))
+  sim.cluster.notes.add('nothing-to-untaint', `There is no taint ${key} on ${names}, so lifting it changes nothing.`)
+}
+
+function actOnNodes(sim: Simulation, step: Extract<Step, { nodes: NodeChoice }>): void {
+  const { nodeLifecycle, workloads } = sim
   const nodes = chosenNodes(sim, step.nodes, step)
   if (step.type === 'drain') sim.drains.add(nodes)
+  if (step.type === 'untaint') untaintAll(sim, nodes, step.key, step.effect)
   for (const node of nodes) {
     for (const pod of node.pods) workloads.involve(workloads.ownerOf(pod))
     if (step.type === 'taint') {
       sim.record('Tainted', undefined, node, formatTaint(step.taint))
       sim.taint(node, step.taint)
-    } else if (step.type === 'untaint') {
-      for (const lifted of sim.untaint(node, step.key, step.effect))
-        sim.record('Untainted', undefined, node, formatTaint(lifted))
     } else if (step.type === 'cordon' || step.type === 'uncordon') {
       nodeLifecycle.setCordon(node, step.type === 'cordon')
     } else if (step.type === 'fail') {
@@ -64,6 +60,12 @@ function perform(sim: Simulation, step: Step): void {
       nodeLifecycle.recover(node)
     }
   }
+}
+
+function perform(sim: Simulation, step: Step): void {
+  if (step.type === 'apply') applyAll(sim, step.resources)
+  else if (step.type === 'delete') deleteAll(sim, step.references)
+  else actOnNodes(sim, step)
 }
 
 /** Performs each step at its time, and then runs until nothing more changes. */

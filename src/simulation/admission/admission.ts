@@ -7,11 +7,11 @@ import { formatPath } from '../../kube/source.js'
 import { podSpecRefusals } from '../../kube/validation/validate.js'
 import type { Settings } from '../settings.js'
 import { mergeLabelKeys } from './label-keys.js'
-import { applyLimitRangeDefaults, limitRangeViolation } from './limit-range.js'
-import { resolvePriority } from './priority.js'
+import { applyLimitRangeDefaults, limitRangeViolation, wouldGainDefaults } from './limit-range.js'
+import { defaultPriorityClass, resolvePriority } from './priority.js'
 import { applyRuntimeClass } from './runtime-class.js'
 import { addDefaultTolerations, addExtendedResourceTolerations, managedProvider } from './tolerations.js'
-import { noteMutatingWebhooks } from './webhooks.js'
+import { noteMutatingWebhooks, notePodSecurity } from './webhooks.js'
 
 /** The kinds whose objects change what admission makes of a pod. */
 export const POLICY_KINDS = ['LimitRange', 'RuntimeClass', 'PriorityClass'] as const
@@ -57,7 +57,36 @@ export class Admission {
 
     mergeLabelKeys(spec, written.labels)
     noteMutatingWebhooks(written, this.#cluster)
-    return { shape: new PodShape({ ...written, spec }) }
+    notePodSecurity(written, this.#cluster)
+    const shape = new PodShape({ ...written, spec })
+    noteInexactAmounts(shape, this.#cluster)
+    return { shape }
+  }
+
+  /**
+   * Whether a new pod would come out as this stored one did. It may be older than a LimitRange or a default class. A
+   * class that is absent is only missing from the dump, unless the run has changed such objects.
+   */
+  wouldRepeat({ spec, namespace, priority }: PodShape, policyChanged: boolean): boolean {
+    const { objects } = this.#cluster
+    const { priorityClassName, runtimeClassName = '' } = spec
+    const ranges = objects.list('LimitRange', namespace)
+    const isApplied = [
+      ...ranges.map(({ metadata }) => objects.resource('LimitRange', metadata.name, namespace)),
+      objects.resource('RuntimeClass', runtimeClassName),
+    ].some((resource) => resource?.origin)
+    if (isApplied || wouldGainDefaults(spec, ranges) || limitRangeViolation(spec, ranges)) return false
+    if (!priorityClassName) return priority !== 0 || !defaultPriorityClass(objects)
+    const found = objects.get('PriorityClass', priorityClassName)
+    return found ? (found.value ?? 0) === priority : !policyChanged
+  }
+}
+
+function noteInexactAmounts({ demands }: PodShape, { notes }: Cluster): void {
+  for (const [resource, amount] of demands.requests) {
+    if (amount <= Number.MAX_SAFE_INTEGER) continue
+    const message = `A pod requests more ${resource} than can be counted exactly (2^53). Whether it fits a node that has about as much is rounded.`
+    notes.add('inexact-quantity', message)
   }
 }
 

@@ -23,8 +23,8 @@ export function mergeLabelKeys(spec: PodSpec, labels: Labels): void {
     })
   for (const { labelSelector, matchLabelKeys, mismatchLabelKeys } of rulesWithSelectors(spec)) {
     const added = [...requirements(matchLabelKeys, 'In'), ...requirements(mismatchLabelKeys, 'NotIn')]
-    if (labelSelector && added.length > 0)
-      labelSelector.matchExpressions = [...(labelSelector.matchExpressions ?? []), ...added]
+    if (!labelSelector || added.length === 0) continue
+    labelSelector.matchExpressions = [...(labelSelector.matchExpressions ?? []), ...added]
   }
 }
 

@@ -28,6 +28,17 @@ export function applyLimitRangeDefaults(spec: PodSpec, ranges: readonly LimitRan
   }
 }
 
+export function wouldGainDefaults(spec: PodSpec, ranges: readonly LimitRangeObject[]): boolean {
+  if (ranges.length === 0) return false
+  const countAmounts = (of: PodSpec) =>
+    allContainers(of)
+      .flatMap(({ resources }) => [resources?.requests, resources?.limits])
+      .flatMap((list) => Object.keys(list ?? {})).length
+  const defaulted = structuredClone(spec)
+  applyLimitRangeDefaults(defaulted, ranges)
+  return countAmounts(defaulted) > countAmounts(spec)
+}
+
 function amountsOf(list: ResourceList = {}): Amounts {
   return new Map(Object.entries(list).map(([resource, quantity]) => [resource, amountOf(resource, quantity)]))
 }
@@ -41,6 +52,9 @@ function violation(item: LimitRangeItem, requests: Amounts, limits: Amounts): st
 
     if (min !== undefined && (request ?? -1) < amountOf(resource, min)) {
       return `must request at least ${min} ${resource}, but ${found('request', request)}`
+    }
+    if (min !== undefined && limit !== undefined && limit < amountOf(resource, min)) {
+      return `must be limited to at least ${min} ${resource}, but ${found('limit', limit)}`
     }
     if (max !== undefined && (limit === undefined || limit > amountOf(resource, max))) {
       return `must be limited to at most ${max} ${resource}, but ${found('limit', limit)}`

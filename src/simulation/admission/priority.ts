@@ -17,17 +17,16 @@ export function resolvePriority(spec: PodSpec, { objects, notes }: Cluster): str
   const found = name ? objects.get('PriorityClass', name) : defaultPriorityClass(objects)
   if (name && !found) {
     if (objects.list('PriorityClass').every(({ metadata }) => metadata.name.startsWith('system-'))) {
-      notes.add(
-        'no-priority-classes',
-        `PriorityClass ${name} is in neither input. If the cluster has it, add priorityclasses to the dump.`,
-      )
+      const message = `PriorityClass ${name} is in neither input. If the cluster has it, add priorityclasses to the dump.`
+      notes.add('no-priority-classes', message)
     }
     return `no PriorityClass with name ${name} was found`
   }
 
   const [priority, policy] = [found?.value ?? 0, found?.preemptionPolicy ?? DEFAULT_POLICY]
-  if ((spec.priority ?? priority) !== priority)
+  if ((spec.priority ?? priority) !== priority) {
     return `priority ${spec.priority} is not the ${priority} that its PriorityClass gives`
+  }
   if ((spec.preemptionPolicy ?? policy) !== policy) {
     return `preemptionPolicy ${spec.preemptionPolicy} is not the ${policy} that its PriorityClass gives`
   }

@@ -1,96 +1,103 @@
-import { affinityTermsOf } from '../../cluster/affinity-terms.js'
 import type { Cluster } from '../../cluster/cluster.js'
+import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import { getOrCreate, own, sumOf } from '../../kube/collections.js'
-import { allContainers } from '../../kube/objects/pod.js'
+import { getOrCreate } from '../../kube/collections.js'
+import { keyOf } from '../../kube/objects/meta.js'
 import type { ResourceQuotaObject } from '../../kube/objects/policy.js'
 import { amountOf, describeAmount } from '../../kube/quantity.js'
-import { type Amounts, isBestEffort, isExtendedResource, podLimits } from '../../kube/requests.js'
-import { satisfies } from '../../kube/selectors.js'
+import type { Amounts } from '../../kube/requests.js'
+import { mountsClaims } from '../../scheduler/volumes/pod-claims.js'
+import { covers, limitsClaims, parseName, unstatedAmount, usageOf } from './quota-rules.js'
 
-/** A quota's name for a resource, taken apart. `cpu` is short for `requests.cpu`. */
-function parseName(name: string): { side: 'requests' | 'limits'; resource: string } {
-  const [, side, resource = name] = /^(?:(requests|limits)\.)?(.*)$/.exec(name) ?? []
-  return { side: side === 'limits' ? side : 'requests', resource }
-}
-
-/** ResourceQuotas, as far as they are about pods. Usage is counted from the pods that there are. */
+/** ResourceQuotas, as far as they are about pods. Usage is counted from the pods that there are, and then kept up. */
 export class Quotas {
   readonly #cluster: Cluster
   readonly #usages = new Map<PodShape['demands'], Amounts>()
+  readonly #used = new Map<ResourceQuotaObject, Map<string, number>>()
+  readonly #writtenOff = new Set<Pod>()
+  /** What was last asked about, and the id that a pod made of it would have got. */
+  lastAsked: { readonly shape: PodShape; readonly podId: number } | undefined = undefined
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster
+    cluster.releasers.push((pod) => this.#writtenOff.has(pod) || this.#charge(pod.shape, -1))
   }
 
-  #usageOf({ demands, spec }: PodShape): Amounts {
-    return getOrCreate(this.#usages, demands, () => {
-      const usage = new Map([
-        ['pods', 1],
-        ['count/pods', 1],
-      ])
-      for (const [resource, amount] of demands.requests) {
-        usage.set(`requests.${resource}`, amount)
-        if (!isExtendedResource(resource)) usage.set(resource, amount)
-      }
-      for (const [resource, amount] of podLimits(spec))
-        if (!isExtendedResource(resource)) usage.set(`limits.${resource}`, amount)
-      return usage
-    })
+  #usageOf(shape: PodShape): Amounts {
+    return getOrCreate(this.#usages, shape.demands, () => usageOf(shape))
   }
 
-  #covers({ spec: quota }: ResourceQuotaObject, shape: PodShape): boolean {
-    const { spec, namespace } = shape
-    const scopes = [
-      ...(quota?.scopes ?? []).map((scopeName) => ({ scopeName, operator: 'Exists' })),
-      ...(quota?.scopeSelector?.matchExpressions ?? []),
-    ]
-    return scopes.every(({ scopeName, ...requirement }) => {
-      if (scopeName === 'PriorityClass')
-        return satisfies({ key: '', ...requirement }, spec.priorityClassName || undefined)
-      if (scopeName.endsWith('Terminating'))
-        return (spec.activeDeadlineSeconds !== undefined) === (scopeName === 'Terminating')
-      if (scopeName.endsWith('BestEffort')) return isBestEffort(spec) === (scopeName === 'BestEffort')
-      const reachesOut = affinityTermsOf(shape, this.#cluster.objects).some(
-        ({ query }) => query.namespaces?.join() !== namespace,
-      )
-      return scopeName === 'CrossNamespacePodAffinity' && reachesOut
-    })
+  #quotasOver(shape: PodShape): ResourceQuotaObject[] {
+    const { objects } = this.#cluster
+    return objects.list('ResourceQuota', shape.namespace).filter((quota) => covers(quota, shape, objects))
   }
 
-  /** A quota on CPU or memory takes no pod that leaves that amount open. */
-  #unstated({ spec: quota }: ResourceQuotaObject, { spec }: PodShape): string | undefined {
-    if (spec.resources?.requests || spec.resources?.limits) return undefined
-    return Object.keys(quota?.hard ?? {}).find((name) => {
-      const { side, resource } = parseName(name)
-      const isOpen = allContainers(spec).some(({ resources }) => own(resources?.[side], resource) === undefined)
-      return (resource === 'cpu' || resource === 'memory') && isOpen
-    })
+  #add(used: Map<string, number>, shape: PodShape, pods: number): void {
+    const usage = this.#usageOf(shape)
+    for (const [name, sum] of used) this.#cluster.journal.put(used, name, sum + pods * (usage.get(name) ?? 0))
+  }
+
+  #charge(shape: PodShape, pods: number): void {
+    if (this.#used.size === 0) return
+    for (const quota of this.#quotasOver(shape)) {
+      const used = this.#used.get(quota)
+      if (used) this.#add(used, shape, pods)
+    }
+  }
+
+  #count(quota: ResourceQuotaObject, namespace: string): Map<string, number> {
+    const { shapes, objects, journal } = this.#cluster
+    const used = new Map(Object.keys(quota.spec?.hard ?? {}).map((name) => [name, 0]))
+    for (const shape of shapes.selectedBy({ namespaces: [namespace], requirements: [] })) {
+      const pods = [...shape.pods].filter((pod) => !this.#writtenOff.has(pod)).length
+      if (pods > 0 && covers(quota, shape, objects)) this.#add(used, shape, pods)
+    }
+    journal.put(this.#used, quota, used)
+    return used
+  }
+
+  /** Pods are asked about one by one, just before they are made. If any was made otherwise, all is counted afresh. */
+  #catchUp(): void {
+    const { lastAsked } = this
+    const { nextPodId, journal } = this.#cluster
+    if (!lastAsked || nextPodId === lastAsked.podId) return
+    if (nextPodId === lastAsked.podId + 1) this.#charge(lastAsked.shape, 1)
+    else for (const quota of [...this.#used.keys()]) journal.put(this.#used, quota, undefined)
   }
 
   #excess(quota: ResourceQuotaObject, shape: PodShape): string | undefined {
-    const inNamespace = this.#cluster.shapes.selectedBy({ namespaces: [shape.namespace], requirements: [] })
-    const counted = inNamespace.filter((other) => other.pods.size > 0 && this.#covers(quota, other))
+    const usedByName = this.#used.get(quota) ?? this.#count(quota, shape.namespace)
     for (const [name, quantity] of Object.entries(quota.spec?.hard ?? {})) {
-      const needed = this.#usageOf(shape).get(name)
-      if (!needed) continue
       const { resource } = parseName(name)
-      const used = sumOf(counted, (other) => other.pods.size * (this.#usageOf(other).get(name) ?? 0))
-      if (used + needed <= amountOf(resource, quantity)) continue
-      return `the next pod needs ${describeAmount(resource, needed)} of ${name}, and ${describeAmount(resource, used)} of ${quantity} is used`
+      const [needed = 0, used = 0] = [this.#usageOf(shape).get(name), usedByName.get(name)]
+      if (needed === 0 || used + needed <= amountOf(resource, quantity)) continue
+      const [more, taken] = [needed, used].map((amount) => describeAmount(resource, amount))
+      return `the next pod needs ${more} of ${name}, and ${taken} of ${quantity} is used`
     }
     return undefined
   }
 
   /** Why one more pod of this shape may not be made. It is `lasting` if no other pod's going could help. */
   objectionTo(shape: PodShape): { readonly message: string; readonly lasting: boolean } | undefined {
-    for (const quota of this.#cluster.objects.list('ResourceQuota', shape.namespace)) {
-      if (!this.#covers(quota, shape)) continue
-      const unstated = this.#unstated(quota, shape)
+    const { objects, journal, nextPodId, notes } = this.#cluster
+    if (!this.lastAsked && objects.count('ResourceQuota') === 0) return undefined
+    this.#catchUp()
+    journal.set<Quotas, 'lastAsked'>(this, 'lastAsked', { shape, podId: nextPodId })
+    for (const quota of this.#quotasOver(shape)) {
+      const unstated = unstatedAmount(quota, shape)
       const problem = unstated ? `every container must state ${unstated}` : this.#excess(quota, shape)
-      if (problem)
-        return { message: `ResourceQuota ${quota.metadata.name}: ${problem}`, lasting: unstated !== undefined }
+      if (problem) return { message: `ResourceQuota ${quota.metadata.name}: ${problem}`, lasting: Boolean(unstated) }
+      if (mountsClaims(shape) && limitsClaims(quota)) {
+        notes.add('storage-quota', `What ResourceQuota ${keyOf(quota.metadata)} says of storage is not modelled.`)
+      }
     }
     return undefined
+  }
+
+  /** A pod that is still terminating when its grace period is over stops counting. */
+  writeOff(pod: Pod): void {
+    if (pod.gone || this.#writtenOff.has(pod)) return
+    this.#cluster.journal.include(this.#writtenOff, pod, true)
+    this.#charge(pod.shape, -1)
   }
 }

@@ -1,6 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import { own } from '../../kube/collections.js'
 import type { PodSpec, ResourceList, Toleration } from '../../kube/objects/pod.js'
+import type { RuntimeClassObject } from '../../kube/objects/policy.js'
 import { toNanos } from '../../kube/quantity.js'
 
 function areEqual(a: ResourceList, b: ResourceList): boolean {
@@ -9,19 +10,30 @@ function areEqual(a: ResourceList, b: ResourceList): boolean {
   )
 }
 
-/** Adds the class's overhead, node selector and tolerations, or says why the pod is refused. */
-export function applyRuntimeClass(spec: PodSpec, { objects, notes }: Cluster): string | undefined {
-  const name = spec.runtimeClassName
-  const found = name ? objects.get('RuntimeClass', name) : undefined
-  if (name && !found) {
-    if (objects.count('RuntimeClass') === 0) {
-      notes.add(
-        'no-runtime-classes',
-        `RuntimeClass ${name} is in neither input. If the cluster has it, add runtimeclasses to the dump.`,
-      )
-    }
-    return `RuntimeClass ${name} was not found`
+/** For a dump without RuntimeClasses: a pod that runs shows that its class exists, and what it costs. */
+function inferredClass(name: string, { shapes, notes }: Cluster): Partial<RuntimeClassObject> | undefined {
+  for (const { spec, pods } of shapes.all) {
+    if (spec.runtimeClassName !== name || pods.size === 0) continue
+    const message = `The dump lacks RuntimeClass ${name}. Its overhead is taken from a pod that has it; its node selector and tolerations are unknown.`
+    notes.add('inferred-runtime-class', message)
+    return { overhead: { podFixed: spec.overhead } }
   }
+  const message = `RuntimeClass ${name} is in neither input. If the cluster has it, add runtimeclasses to the dump.`
+  notes.add('no-runtime-classes', message)
+  return undefined
+}
+
+function classNamed(name: string, cluster: Cluster): Partial<RuntimeClassObject> | undefined {
+  const { objects } = cluster
+  const found = objects.get('RuntimeClass', name)
+  return found || objects.hasStored('RuntimeClass') ? found : inferredClass(name, cluster)
+}
+
+/** Adds the class's overhead, node selector and tolerations, or says why the pod is refused. */
+export function applyRuntimeClass(spec: PodSpec, cluster: Cluster): string | undefined {
+  const name = spec.runtimeClassName
+  const found = name ? classNamed(name, cluster) : undefined
+  if (name && !found) return `RuntimeClass ${name} was not found`
 
   const overhead = found?.overhead?.podFixed
   if (Object.keys(spec.overhead ?? {}).length > 0 && !areEqual(spec.overhead ?? {}, overhead ?? {})) {
@@ -32,8 +44,8 @@ export function applyRuntimeClass(spec: PodSpec, { objects, notes }: Cluster): s
   const { nodeSelector, tolerations = [] } = found?.scheduling ?? {}
   for (const [key, value] of Object.entries(nodeSelector ?? {})) {
     const written = own(spec.nodeSelector, key) ?? value
-    if (written !== value)
-      return `nodeSelector ${key}=${written} conflicts with ${key}=${value} of RuntimeClass ${name}`
+    if (written === value) continue
+    return `nodeSelector ${key}=${written} conflicts with ${key}=${value} of RuntimeClass ${name}`
   }
   if (nodeSelector) spec.nodeSelector = { ...nodeSelector, ...spec.nodeSelector }
   if (tolerations.length > 0) spec.tolerations = withoutRedundant([...(spec.tolerations ?? []), ...tolerations])

@@ -42,11 +42,8 @@ export function withTolerations(
 export function addExtendedResourceTolerations(spec: PodSpec): boolean {
   const requested = allContainers(spec).flatMap(({ resources }) => Object.keys(resources?.requests ?? {}))
   const keys = [...new Set(requested.filter(isExtendedResource))].sort(compareText)
-  if (keys.length > 0)
-    spec.tolerations = withTolerations(
-      spec.tolerations,
-      keys.map((key) => ({ key, effect: 'NoSchedule' })),
-    )
+  const added = keys.map((key) => ({ key, effect: 'NoSchedule' }))
+  if (keys.length > 0) spec.tolerations = withTolerations(spec.tolerations, added)
   return keys.length > 0
 }
 

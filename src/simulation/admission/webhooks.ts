@@ -1,5 +1,6 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { ShapeFields } from '../../cluster/pod-shape.js'
+import { own } from '../../kube/collections.js'
 import { selects } from '../../kube/selectors.js'
 
 function namesAny(listed: readonly string[] | undefined, ...wanted: string[]): boolean {
@@ -22,4 +23,12 @@ export function noteMutatingWebhooks({ namespace, labels }: ShapeFields, { objec
     const message = `The mutating webhook ${metadata.name} sees new pods, and may inject a sidecar or change where they can go. It is not called: pods are placed as written.`
     notes.add('mutating-webhook', message)
   }
+}
+
+/** What a pod may do on its node is not read, so neither can be said whether it meets a security standard. */
+export function notePodSecurity({ namespace }: ShapeFields, { objects, notes }: Cluster): void {
+  const level = own(objects.get('Namespace', namespace)?.metadata.labels, 'pod-security.kubernetes.io/enforce')
+  if (level === undefined || level === 'privileged') return
+  const message = `Namespace ${namespace} enforces the ${level} Pod Security Standard, which is not modelled: its new pods are taken to meet it.`
+  notes.add('pod-security', message)
 }

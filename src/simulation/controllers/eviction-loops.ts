@@ -9,7 +9,8 @@ const ROUNDS_FOLLOWED = { afterLastStep: 3, beforeIt: 100 }
 
 interface Rounds {
   readonly count: number
-  readonly lastAt: number
+  /** When the latest round began. */
+  readonly startedAt: number
 }
 
 /** A pod that tolerates a taint only for a while may be placed under it again and again. This tells when to stop. */
@@ -23,18 +24,19 @@ export class EvictionLoops {
     this.#sim = sim
   }
 
-  get any(): boolean {
-    return this.#held.size > 0
-  }
-
-  /** Counts a pod that was just placed where it cannot stay. If so, it must not be evicted, and its workload is marked. */
-  isCaught(pod: Pod, node: Node, reason: string): boolean {
+  /**
+   * Counts a pod that was just placed where it can stay for only `stay` seconds, and says whether it is in a loop. If
+   * so, it must not be evicted, and its workload is marked.
+   */
+  isCaught(pod: Pod, node: Node, reason: string, stay = 0): boolean {
     const { cluster, clock, workloads, horizon } = this.#sim
     const workload = workloads.ownerOf(pod).root
     const byNode = getOrCreate(this.#rounds, workload, () => new Map<Node, Rounds>())
     const before = byNode.get(node)
-    const count = (before?.count ?? 0) + Number(before?.lastAt !== clock.elapsed)
-    cluster.journal.put(byNode, node, { count, lastAt: clock.elapsed })
+    // Siblings that arrive before the first of them was evicted belong to the same round.
+    const isNewRound = !before || (clock.elapsed > before.startedAt && clock.elapsed >= before.startedAt + stay)
+    const count = (before?.count ?? 0) + Number(isNewRound)
+    if (isNewRound) cluster.journal.put(byNode, node, { count, startedAt: clock.elapsed })
     if (count <= (Number.isFinite(horizon) ? ROUNDS_FOLLOWED.beforeIt : ROUNDS_FOLLOWED.afterLastStep)) return false
 
     const message = `Its pod is placed on ${node.name}, evicted because it ${reason}, and placed there again, for ever.`
@@ -43,13 +45,14 @@ export class EvictionLoops {
     return true
   }
 
-  /** The pod may stay after all. */
+  /** The pod may stay after all, or has gone for another reason. */
   reprieve(pod: Pod): void {
     if (!this.#held.has(pod)) return
     const { cluster, workloads } = this.#sim
     const workload = workloads.ownerOf(pod).root
     cluster.journal.include(this.#held, pod, false)
     const stillLoops = workload.allPods.some((other) => this.#held.has(other) && !other.terminating)
-    if (!stillLoops) cluster.journal.set(workload, 'hindrance', undefined)
+    if (stillLoops || workload.hindrance?.code !== 'eviction-loop') return
+    cluster.journal.set(workload, 'hindrance', undefined)
   }
 }

@@ -4,6 +4,7 @@ import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import type { Refusal } from '../../scheduler/message.js'
 import { kubeletBlockers } from '../admission/kubelet.js'
+import { Quotas } from '../admission/quota.js'
 import type { Controller } from '../controller.js'
 import { Inbox } from '../inbox.js'
 import { DEFAULT_STARTUP } from '../settings.js'
@@ -20,12 +21,15 @@ export class Kubelets implements Controller {
   readonly #sim: Simulation
   readonly #selfPlaced: Inbox<Pod>
   readonly #rejected = new Map<Pod, string>()
+  /** Rejected pods whose owner would go on making others like them. */
+  readonly #persistent: Inbox<Pod>
   readonly #stranded: Inbox<Pod>
   readonly #toRetry: Inbox<Pod>
 
   constructor(sim: Simulation) {
     this.#sim = sim
     this.#selfPlaced = new Inbox(sim.cluster.journal)
+    this.#persistent = new Inbox(sim.cluster.journal)
     this.#stranded = new Inbox(sim.cluster.journal)
     this.#toRetry = new Inbox(sim.cluster.journal)
   }
@@ -91,7 +95,21 @@ export class Kubelets implements Controller {
   stop(pod: Pod, seconds = graceOf(pod.shape)): void {
     const { clock, pods } = this.#sim
     if (!pod.node || graceOf(pod.shape) === 0) pods.remove(pod)
-    else if (pod.node.alive) clock.after(seconds, () => pod.node?.alive && pods.remove(pod))
+    else if (pod.node.alive || this.#isUnderQuota(pod)) clock.after(seconds, () => this.#endGrace(pod))
+  }
+
+  #isUnderQuota({ shape }: Pod): boolean {
+    return this.#sim.cluster.objects.list('ResourceQuota', shape.namespace).length > 0
+  }
+
+  #endGrace(pod: Pod): void {
+    const { cluster, pods, workloads } = this.#sim
+    if (pod.node?.alive) {
+      pods.remove(pod)
+    } else {
+      cluster.part(Quotas).writeOff(pod)
+      workloads.podGone()
+    }
   }
 
   nodeDied(node: Node): void {
@@ -114,6 +132,15 @@ export class Kubelets implements Controller {
 
   retryStranded(): void {
     for (const pod of this.#stranded.take()) this.#toRetry.add(pod)
+    this.#retryRejected()
+  }
+
+  #retryRejected(): void {
+    for (const pod of this.#persistent.take()) this.#selfPlaced.add(pod)
+  }
+
+  nodeChanged(): void {
+    this.#retryRejected()
   }
 
   podGone(): void {
@@ -137,12 +164,11 @@ export class Kubelets implements Controller {
     const sim = this.#sim
     const node = sim.cluster.nodesByName.get(pod.shape.spec.nodeName ?? '')
     const rejection = this.rejectionOf(pod.shape)
-    if (node && !rejection) {
-      sim.pods.bind(pod, node, undefined)
-    } else {
-      sim.cluster.journal.put(this.#rejected, pod, rejection)
-      sim.record('Unschedulable', pod, node, rejection)
-    }
+    const isNews = rejection !== undefined && !this.#rejected.has(pod)
+    sim.cluster.journal.put(this.#rejected, pod, rejection)
+    if (isNews) sim.record('Unschedulable', pod, node, rejection)
+    if (node && !rejection) sim.pods.bind(pod, node, undefined)
+    else if (pod.shape.controller) this.#persistent.add(pod)
   }
 
   run(): boolean {

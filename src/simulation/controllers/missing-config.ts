@@ -40,9 +40,8 @@ function needsOf(spec: PodSpec): Need[] {
     needs.push({ kind, name: reference.name, keys: (reference.items ?? [reference]).flatMap(({ key }) => key ?? []) })
   }
   for (const { secret, configMap, projected } of spec.volumes ?? []) {
-    for (const source of projected?.sources ?? [
-      { secret: secret && { ...secret, name: secret.secretName }, configMap },
-    ]) {
+    const direct = { secret: secret && { ...secret, name: secret.secretName }, configMap }
+    for (const source of projected?.sources ?? [direct]) {
       add('Secret', source.secret)
       add('ConfigMap', source.configMap)
     }
@@ -60,6 +59,19 @@ function needsOf(spec: PodSpec): Need[] {
   return needs
 }
 
+/** The names of the Secrets that something other than Kubernetes may make because of this object. */
+function secretsPromisedBy({ kind, object }: Resource): string[] {
+  const path = own(SECRET_MAKERS, object.kind)
+  if (path) return [String(valueAt(object, path) ?? object.metadata.name)]
+  if (kind !== 'Job') return []
+  // Charts make certificates with a Job that is given the name, as in `--secret-name=webhook-tls`.
+  const commandLines = allContainers(object.spec.template.spec ?? {}).map((container) => [
+    valueAt(container, ['command']),
+    valueAt(container, ['args']),
+  ])
+  return commandLines.join(' ').split(/[^a-z0-9.-]+/)
+}
+
 /** Holds back a placed pod that needs a Secret or ConfigMap, or a key of one, that does not exist. */
 export class MissingConfig implements Controller {
   readonly #sim: Simulation
@@ -73,12 +85,12 @@ export class MissingConfig implements Controller {
     this.#isDumped = { Secret: objects.hasStored('Secret'), ConfigMap: objects.hasStored('ConfigMap') }
   }
 
-  /** Takes the word of an applied custom resource that its operator will make a Secret. */
-  expectSecretOf({ object }: Resource): void {
-    const path = own(SECRET_MAKERS, object.kind)
-    if (!path) return
-    const { name, namespace } = object.metadata
-    this.#sim.cluster.journal.include(this.#promisedSecrets, `${namespace}/${valueAt(object, path) ?? name}`, true)
+  /** Takes the word of an applied custom resource or Job that it will make a Secret. */
+  expectSecretsOf(resource: Resource): void {
+    const { namespace } = resource.object.metadata
+    for (const name of secretsPromisedBy(resource)) {
+      this.#sim.cluster.journal.include(this.#promisedSecrets, `${namespace}/${name}`, true)
+    }
   }
 
   #lackOf({ kind, name, keys }: Need, namespace: string): string | undefined {
@@ -86,7 +98,10 @@ export class MissingConfig implements Controller {
     const object = objects.get(kind, name, namespace)
     const title = `${kind} ${namespace}/${name}`
     if (!object && kind === 'Secret' && this.#promisedSecrets.has(`${namespace}/${name}`)) {
-      notes.add('assumed-secret', `${title} is taken to be made by the operator of a custom resource in the files.`)
+      notes.add(
+        'assumed-secret',
+        `${title} is taken to be made by a Job or a custom resource in the files that names it.`,
+      )
       return undefined
     }
     if (!object) return `${title} is in neither the cluster nor the files`

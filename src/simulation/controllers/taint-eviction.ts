@@ -29,7 +29,8 @@ export class TaintEviction implements Controller {
   }
 
   nodeChanged(node: Node): void {
-    if (evicts(node) || this.#deadlines.size > 0 || this.#loops.any) for (const pod of node.pods) this.#toJudge.add(pod)
+    if (!evicts(node) && this.#deadlines.size === 0) return
+    for (const pod of node.pods) this.#toJudge.add(pod)
   }
 
   podBound(pod: Pod): void {
@@ -38,10 +39,17 @@ export class TaintEviction implements Controller {
     this.#toJudge.add(pod)
   }
 
+  podGone(pod: Pod): void {
+    if (!this.#deadlines.has(pod)) return
+    this.#sim.cluster.journal.put(this.#deadlines, pod, undefined)
+    this.#loops.reprieve(pod)
+  }
+
   run(): boolean {
     if (this.#toJudge.isEmpty) return false
-    for (const pod of this.#toJudge.take())
+    for (const pod of this.#toJudge.take()) {
       if (pod.node && !pod.terminating && !isMirror(pod)) this.#judge(pod, pod.node)
+    }
     return true
   }
 
@@ -63,7 +71,7 @@ export class TaintEviction implements Controller {
       const delay = isLatecomer ? Math.max(1, seconds) : seconds
       const deadline = clock.elapsed + delay
       cluster.journal.put(this.#deadlines, pod, deadline)
-      if (isLatecomer && this.#loops.isCaught(pod, node, reason)) return
+      if (isLatecomer && this.#loops.isCaught(pod, node, reason, delay)) return
       clock.after(delay, () => this.#deadlines.get(pod) === deadline && this.#evict(pod, reason))
     }
   }

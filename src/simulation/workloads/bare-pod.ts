@@ -17,11 +17,12 @@ export function isMirror({ shape }: Pod): boolean {
 }
 
 /** What is left to compare once a stored pod has been stripped, defaulted and perhaps given a sidecar. */
-function asksTheSame(applied: PodShape, running: PodShape): boolean {
+function asksTheSame(applied: PodShape, { shape: running, node }: Pod): boolean {
   const rules = ({ spec, priority }: PodShape) =>
     JSON.stringify([priority, Object.entries(spec.nodeSelector ?? {}).sort()])
   const images = allContainers(running.spec).map(({ image }) => image)
   return (
+    (applied.spec.nodeName ?? node?.name) === node?.name &&
     rules(applied) === rules(running) &&
     allContainers(applied.spec).every(({ image }) => images.includes(image)) &&
     [...applied.demands.requests].every(([resource, amount]) => running.demands.requests.get(resource) === amount) &&
@@ -57,34 +58,37 @@ export class BarePod extends Workload {
 
   #admit({ metadata, spec }: PodObject): Admitted {
     const { labels = {}, annotations } = metadata
-    return this.sim.admission.admit({
-      namespace: this.namespace,
-      labels,
-      annotations,
-      spec,
-      controller: controllerOf(metadata),
-    })
+    const { namespace } = this
+    return this.sim.admission.admit({ namespace, labels, annotations, spec, controller: controllerOf(metadata) })
   }
 
   update(resource: Resource): void {
     if (resource.kind !== 'Pod') return
     const admitted = this.#admit(resource.object)
     const running = this.pods.find((pod) => !pod.terminating)
-    if (running && admitted.refusal === undefined && asksTheSame(admitted.shape, running.shape)) return
     if (admitted.refusal !== undefined) {
       this.set('refusal', admitted.refusal)
       return
     }
+    if (running && asksTheSame(admitted.shape, running)) return
     this.set('awaited', resource.object)
     this.set('altered', true)
-    if (running) this.deletePod(running, 'replaced by the applied pod')
+    if (!running) return
+    const message = `Most fields of a Pod cannot change, so ${this.title} is taken to be deleted and made again.`
+    this.sim.cluster.notes.add('replaced-pod', message)
+    this.deletePod(running, 'replaced by the applied pod')
   }
 
+  /** Nothing tries a second time to make a pod that was turned away. */
   reconcile(): void {
-    if (this.awaited && this.pods.length === 0 && this.createPod(this.#admit(this.awaited), this.name)) {
-      this.set('awaited', undefined)
-      this.set('hindrance', undefined)
+    if (!this.awaited || this.deleted) return
+    if (this.sim.cluster.podsByKey.has(`${this.namespace}/${this.name}`)) {
+      this.sim.workloads.waitForAdmission(this)
+      return
     }
+    if (!this.createPod(this.#admit(this.awaited), this.name)) this.set('refusal', this.hindrance?.message)
+    this.set('awaited', undefined)
+    this.set('hindrance', undefined)
   }
 
   override podEnding(pod: Pod, { type, reason }: Ending): void {

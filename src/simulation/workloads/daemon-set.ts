@@ -2,46 +2,37 @@ import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { compareText } from '../../kube/collections.js'
 import type { Resource } from '../../kube/kinds.js'
-import type { PodSpec, PodTemplate } from '../../kube/objects/pod.js'
+import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { DaemonSetObject } from '../../kube/objects/workloads.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
 import { repellingTaints } from '../../kube/tolerations.js'
-import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../../kube/well-known.js'
-import { isWanted, namedNodes } from '../../scheduler/plugins/node-affinity.js'
-import { withTolerations } from '../admission/tolerations.js'
+import { listSome } from '../../kube/wording.js'
+import { isWanted } from '../../scheduler/plugins/node-affinity.js'
 import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
+import { inOrderOfKeeping, pinnedTo, targetOf, withDaemonTolerations } from './daemon-pods.js'
 import { isInferred } from './inferred-owners.js'
+import { checkPodLimit } from './pod-limit.js'
 import { RevisedWorkload } from './revised-workload.js'
+import { SortedSet } from './sorted-set.js'
 import { Stage, stageOf } from './stages.js'
 import type { Specimen } from './workload.js'
 
-const TOLERATED_CONDITIONS = ['disk-pressure', 'memory-pressure', 'pid-pressure', 'unschedulable']
-
-/** The controller replaces the required node affinity with the name of one node, and leaves the rest to the scheduler. */
-function pinnedTo(nodeName: string, { affinity }: PodSpec): Partial<PodSpec> {
-  const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [nodeName] }] }]
-  const nodeAffinity = {
-    ...affinity?.nodeAffinity,
-    requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms },
-  }
-  return { affinity: { ...affinity, nodeAffinity } }
-}
-
-function targetOf(pod: Pod): string {
-  return pod.node?.name ?? [...(namedNodes(pod.shape.spec) ?? [])][0] ?? ''
-}
-
+/** Looks only at the nodes where something has changed, and files each by what its rollout has left to do there. */
 export class DaemonSet extends RevisedWorkload {
   object: DaemonSetObject
-  /** Whether pods of an old template may be left. */
-  mayBeRolling = true
-  readonly #wantedOn = new Set<string>()
   readonly #podsByNode = new Map<string, readonly Pod[]>()
   readonly #targets = new Map<Pod, string>()
   readonly #nodesToVisit = new Inbox<string>(this.journal)
-  /** The nodes whose pods admission turned away, to be tried again. */
-  readonly #refused = new Inbox<string>(this.journal)
+  readonly #wantedOn = new Set<string>()
+  /** The nodes that need a pod made. They stay here for as long as admission turns it away. */
+  readonly #vacant = new SortedSet(this.journal, compareText)
+  /** The nodes with a pod of an old template. */
+  readonly #outdated = new Set<string>()
+  /** Those of them whose pod serves until its turn comes. */
+  readonly #waiting = new SortedSet(this.journal, compareText)
+  /** The nodes that count against `maxSurge` if there is one, and else against `maxUnavailable`. */
+  readonly #busy = new Set<string>()
   /** For an inferred set, whose node affinity is unknown: the nodes of the dump that had no pod of it. */
   #passedOver = new Set<string>()
 
@@ -56,12 +47,7 @@ export class DaemonSet extends RevisedWorkload {
   }
 
   protected override completed(template: PodTemplate): PodTemplate {
-    const conditions = [...TOLERATED_CONDITIONS, ...(template.spec?.hostNetwork ? ['network-unavailable'] : [])]
-    const tolerations = withTolerations(template.spec?.tolerations, [
-      ...[NOT_READY_TAINT, UNREACHABLE_TAINT].map((key) => ({ key, effect: 'NoExecute' })),
-      ...conditions.map((condition) => ({ key: `node.kubernetes.io/${condition}`, effect: 'NoSchedule' })),
-    ])
-    return { ...template, spec: { ...template.spec, tolerations } }
+    return withDaemonTolerations(template)
   }
 
   override takeStock(): void {
@@ -79,126 +65,122 @@ export class DaemonSet extends RevisedWorkload {
     this.sim.workloads.requeue(this)
   }
 
+  #podsOn(name: string): readonly Pod[] {
+    return this.#podsByNode.get(name) ?? []
+  }
+
   override podChanged(pod: Pod): void {
     const known = this.#targets.get(pod)
     const target = known ?? targetOf(pod)
     this.#nodesToVisit.add(target)
     if (known !== undefined && !pod.gone) return
-    const others = (this.#podsByNode.get(target) ?? []).filter((other) => other !== pod)
+    const others = this.#podsOn(target).filter((other) => other !== pod)
     this.journal.put(this.#targets, pod, pod.gone ? undefined : target)
     this.journal.put(this.#podsByNode, target, pod.gone ? others : [...others, pod])
   }
 
   get desired(): number {
-    return this.#wantedOn.size
-  }
-
-  override get minReadySeconds(): number {
-    return this.object.spec.minReadySeconds ?? 0
+    return this.deleted ? 0 : this.#wantedOn.size
   }
 
   /** Pods on nodes that would get none today do not make up for others, and a dead node needs none. */
   override get missing(): number {
-    if (this.active === this.countFrom(Stage.starting) && !this.hindrance && this.stages[Stage.leaving] === 0) return 0
-    const lacksPod = (name: string) => !this.#podsByNode.get(name)?.some((pod) => stageOf(pod) >= Stage.starting)
-    const suspects = this.hindrance
-      ? [...this.#wantedOn]
-      : this.pods.filter((pod) => stageOf(pod) < Stage.starting).map(targetOf)
-    const { nodesByName } = this.sim.cluster
-    return new Set(
-      suspects.filter((name) => this.#wantedOn.has(name) && nodesByName.get(name)?.alive && lacksPod(name)),
-    ).size
-  }
-
-  get #rolls(): boolean {
-    return this.object.spec.updateStrategy?.type !== 'OnDelete'
-  }
-
-  override get rollout(): 'complete' | 'stalled' | undefined {
-    if (!this.hasRolled || !this.#rolls || this.deleted) return undefined
-    return this.mayBeRolling || this.missing > 0 ? 'stalled' : 'complete'
+    if (this.deleted) return 0
+    const isBehind = (pod: Pod) => stageOf(pod) < Stage.starting
+    const lagging = this.pods.length > this.countFrom(Stage.starting) ? this.pods.filter(isBehind) : []
+    const suspects = new Set([...this.#vacant.firstFew(this.#vacant.size), ...lagging.map(targetOf)])
+    const needsPod = (name: string) => this.#wantedOn.has(name) && this.sim.cluster.nodesByName.get(name)?.alive
+    return [...suspects].filter((name) => needsPod(name) && this.#podsOn(name).every(isBehind)).length
   }
 
   override get standstill(): string | undefined {
-    if (this.rollout !== 'stalled' || !this.mayBeRolling) return undefined
-    const { maxSurge, maxUnavailable } = this.#leeway
-    return `${maxSurge > 0 ? `maxSurge (${maxSurge})` : `maxUnavailable (${maxUnavailable})`} is used up, so no other node is updated.`
+    if (this.rollout !== 'stalled' || this.#waiting.size === 0 || this.#busy.size < this.#allowance) return undefined
+    const limit = `${this.#surges ? 'maxSurge' : 'maxUnavailable'} (${this.#allowance})`
+    return `${limit} is used up by ${listSome([...this.#busy].sort(compareText))}, so no other node is updated.`
   }
 
-  get #leeway(): { maxSurge: number; maxUnavailable: number } {
+  get #surges(): boolean {
+    return this.rolls && scaleIntOrPercent(this.object.spec.updateStrategy?.rollingUpdate?.maxSurge ?? 0, 1, 'up') > 0
+  }
+
+  /** How many nodes may be busy at a time. */
+  get #allowance(): number {
     const { maxSurge = 0, maxUnavailable = 1 } = this.object.spec.updateStrategy?.rollingUpdate ?? {}
-    return {
-      maxSurge: this.#rolls ? scaleIntOrPercent(maxSurge, this.desired, 'up') : 0,
-      maxUnavailable: Math.max(1, scaleIntOrPercent(maxUnavailable, this.desired, 'up')),
-    }
+    return Math.max(1, scaleIntOrPercent(this.#surges ? maxSurge : maxUnavailable, this.desired, 'up'))
   }
 
   update(resource: Resource): void {
     if (resource.kind !== 'DaemonSet') return
     this.retemplate(resource.object.spec.template, resource.object.metadata)
     this.set('object', resource.object)
-    this.set('mayBeRolling', true)
     this.#visitAll()
   }
 
-  #createOn(nodeName: string): void {
-    const admitted = this.revisionFor().admitOne({}, (spec) => pinnedTo(nodeName, spec))
-    if (!this.createPod(admitted)) this.#refused.add(nodeName)
+  #createOn(name: string): boolean {
+    return this.createPod(this.revisionFor().admitOne({}, (spec) => pinnedTo(name, spec))) !== undefined
   }
 
   /** A NoSchedule taint keeps a new pod off, but only NoExecute or a lost label removes one that runs. */
-  #manage(name: string): void {
-    const node = this.sim.cluster.nodesByName.get(name)
-    const pods = this.#podsByNode.get(name) ?? []
-    if (!node && pods.every((pod) => pod.node)) {
-      this.journal.include(this.#wantedOn, name, false)
-      if (!this.deleted) return
-    }
+  #judge(node: Node | undefined): { isWanted: boolean; mayStay: boolean } {
     const { spec = {} } = this.revisionFor().template
-    const isExcluded = this.deleted || (isInferred(this.metadata) && this.#passedOver.has(name))
-    const isSelected = node !== undefined && !isExcluded && (spec.nodeName ?? name) === name && isWanted(spec, node)
-    const taints = repellingTaints(node?.taints ?? [], spec.tolerations)
-    this.journal.include(this.#wantedOn, name, isSelected && taints.length === 0)
-
-    if (!isSelected || taints.some(({ effect }) => effect === 'NoExecute')) {
-      for (const pod of pods) this.deletePod(pod, 'its DaemonSet no longer wants this node')
-    } else if (pods.length === 0 && taints.length === 0) {
-      this.#createOn(name)
+    const isExcluded = !node || (isInferred(this.metadata) && this.#passedOver.has(node.name))
+    if (isExcluded || (spec.nodeName ?? node.name) !== node.name || !isWanted(spec, node)) {
+      return { isWanted: false, mayStay: false }
     }
+    const taints = repellingTaints(node.taints, spec.tolerations)
+    return { isWanted: taints.length === 0, mayStay: taints.every(({ effect }) => effect !== 'NoExecute') }
+  }
+
+  /** Of the pods on one node, the old and the new one that stay for now. Only during a surge may there be both. */
+  #keepers(pods: readonly Pod[], isWanted: boolean): { old?: Pod | undefined; fresh?: Pod | undefined } {
+    const candidates = this.#surges ? pods : pods.slice(0, 1)
+    const fresh = candidates.find((pod) => this.isCurrent(pod))
+    const old = candidates.find((pod) => !this.isCurrent(pod))
+    if (!old || !this.rolls) return { old, fresh }
+    // An old pod that serves nobody need not wait for its turn.
+    const isNeeded = old.available && !fresh?.available && (isWanted || !this.#surges)
+    return isNeeded ? { old, fresh } : { fresh }
+  }
+
+  #manage(name: string): void {
+    const { journal } = this
+    const node = this.sim.cluster.nodesByName.get(name)
+    const { isWanted, mayStay } = this.#judge(node)
+    // Pods on a node that the dump lacks are left alone.
+    const pods = inOrderOfKeeping(this.#podsOn(name)).filter((pod) => node || !pod.node)
+    if (mayStay && pods.some((pod) => !this.isCurrent(pod))) this.noticeOldPods()
+    const { old, fresh } = this.#keepers(mayStay ? pods : [], isWanted)
+    const reason = mayStay ? 'rollout' : 'its DaemonSet no longer wants this node'
+    for (const pod of pods) if (pod !== old && pod !== fresh) this.deletePod(pod, reason)
+
+    const isEmpty = this.#surges ? !old && !fresh : this.#podsOn(name).length === 0
+    const isUnserved = !(old ?? fresh)?.available && (isWanted || (node !== undefined && !isEmpty))
+    journal.include(this.#wantedOn, name, isWanted)
+    journal.include(this.#outdated, name, old !== undefined)
+    journal.include(this.#busy, name, this.#surges ? old !== undefined && fresh !== undefined : isUnserved)
+    this.#vacant.include(name, isWanted && isEmpty)
+    this.#waiting.include(name, old !== undefined && !fresh)
   }
 
   #rollOn(): void {
-    const { maxSurge, maxUnavailable } = this.#leeway
-    const replace = (name: string, old: Pod) => {
-      if (maxSurge > 0 && this.#wantedOn.has(name)) this.#createOn(name)
-      else this.deletePod(old, 'rollout')
+    for (const name of this.#waiting.firstFew(this.#allowance - this.#busy.size)) {
+      if (!this.#surges) for (const pod of this.#podsOn(name)) this.deletePod(pod, 'rollout')
+      else if (!this.#createOn(name)) return
     }
-    const waiting: [string, Pod][] = []
-    let busy = 0
-    for (const { name } of this.sim.cluster.nodes) {
-      const pods = (this.#podsByNode.get(name) ?? []).filter((pod) => !pod.terminating)
-      const [fresh, old] = [pods.find((pod) => this.isCurrent(pod)), pods.find((pod) => !this.isCurrent(pod))]
-      if (old && fresh?.available) this.deletePod(old, 'rollout')
-      else if (old && !fresh && old.available) waiting.push([name, old])
-      else if (old && !fresh) replace(name, old)
-
-      const isUnserved = !pods.some((pod) => pod.available) && (pods.length > 0 || this.#wantedOn.has(name))
-      if (maxSurge > 0 ? old && fresh && !fresh.available : isUnserved) busy++
-    }
-    for (const [name, old] of waiting.slice(0, Math.max(0, (maxSurge || maxUnavailable) - busy))) replace(name, old)
   }
 
   reconcile(): void {
-    if (this.deleted && this.desired > 0) this.#visitAll()
-    for (const name of new Set([...this.#refused.take(), ...this.#nodesToVisit.take()])) this.#manage(name)
-    if (!this.mayBeRolling) return
-    if (this.pods.every((pod) => pod.terminating || this.isCurrent(pod))) {
-      this.set('mayBeRolling', false)
-      return
+    checkPodLimit(this)
+    if (this.deleted) return
+    for (const name of this.#nodesToVisit.take()) this.#manage(name)
+    for (let name = this.#vacant.first; name !== undefined && this.#createOn(name); name = this.#vacant.first) {
+      this.#vacant.include(name, false)
     }
-    this.set('hasRolled', true)
-    if (this.#rolls) this.#rollOn()
-    else this.noteOnDelete()
+    if (this.rollout === 'stalled' && this.#outdated.size === 0 && this.missing === 0) this.set('progress', 'complete')
+    if (this.rolls) this.#rollOn()
+    if (this.origin && this.desired === 0) {
+      this.sim.cluster.notes.add('no-daemon-nodes', `${this.title} selects no node whose taints it tolerates.`)
+    }
   }
 
   /** Not yet pinned to a node, so that `why` shows every node that would get one. */

@@ -7,6 +7,7 @@ import { TEMPLATE_HASH_LABEL } from '../../kube/well-known.js'
 import { plural } from '../../kube/wording.js'
 import type { Simulation } from '../simulation.js'
 import { isInferred, noteUnknownTemplate } from './inferred-owners.js'
+import { checkPodLimit } from './pod-limit.js'
 import { ReplicaSet } from './replica-set.js'
 import { keepingAnnotationsOf, templateKey } from './revision.js'
 import { DEFAULT_LEEWAY, leewayOf, rollOn, scaleInProportion } from './rolling-update.js'
@@ -22,7 +23,8 @@ export class Deployment extends Workload {
   readonly sets: ReplicaSet[] = []
   /** The number of replicas that the sets were last scaled for. */
   scaledFor: number
-  hasRolled = false
+  /** How the latest rollout would end if nothing more happened. */
+  progress: 'complete' | 'stalled' | undefined = undefined
 
   constructor(sim: Simulation, object: DeploymentObject) {
     super(sim, 'Deployment', object.metadata)
@@ -38,7 +40,9 @@ export class Deployment extends Workload {
       Date.parse(metadata.creationTimestamp ?? '') / 1000 || (pods[0]?.createdAt ?? 0)
     this.sets.sort((a, b) => createdAt(a) - createdAt(b))
     // Without its ReplicaSet, nothing says which template a pod came from: the newest pods count as current.
-    const guessed = this.sets.findLast((set) => isInferred(set.metadata))
+    const inferred = this.sets.filter((set) => isInferred(set.metadata))
+    for (const set of inferred) set.key = `unknown ${set.name}`
+    const guessed = inferred.at(-1)
     if (guessed && !this.newest) guessed.key = this.key
   }
 
@@ -48,7 +52,7 @@ export class Deployment extends Workload {
 
   get #old(): ReplicaSet[] {
     const { newest } = this
-    return this.sets.filter((set) => set !== newest)
+    return this.sets.filter((set) => set !== newest && !set.deleted)
   }
 
   get desired(): number {
@@ -76,13 +80,13 @@ export class Deployment extends Workload {
   }
 
   override get rollout(): 'complete' | 'stalled' | undefined {
-    if (!this.hasRolled || this.deleted || this.object.spec.paused) return undefined
-    const isDone =
-      this.#old.every((set) => set.active === 0) && (this.newest?.countFrom(Stage.starting) ?? 0) >= this.desired
-    return isDone ? 'complete' : 'stalled'
+    return this.deleted || this.object.spec.paused ? undefined : this.progress
   }
 
   override get standstill(): string | undefined {
+    if (this.object.spec.paused && this.active < this.desired && this.sets.every((set) => set.replicas === 0)) {
+      return 'It is paused, so it makes no ReplicaSet.'
+    }
     if (this.rollout !== 'stalled') return undefined
     const { strategy } = this.object.spec
     const oldPods = sumOf(this.#old, (set) => set.pods.length)
@@ -108,15 +112,13 @@ export class Deployment extends Workload {
     const isBlind = newest && isInferred(this.object.metadata) && isInferred(newest.metadata)
     if (isBlind) {
       noteUnknownTemplate(this)
-      newest.retemplate(withHash(template, own(newest.revision.template.metadata?.labels, TEMPLATE_HASH_LABEL) ?? key))
+      const hash = own(newest.revision.template.metadata?.labels, TEMPLATE_HASH_LABEL) ?? key
+      newest.retemplate(withHash(template, hash))
       this.journal.set(newest, 'key', key)
     }
     if (replicas !== this.replicas || (key !== this.key && !isBlind)) this.set('altered', true)
     if (paused && key !== this.key) {
-      this.sim.cluster.notes.add(
-        'paused',
-        `Deployment ${this.namespace}/${this.name} is paused, so its new template does not roll out.`,
-      )
+      this.sim.cluster.notes.add('paused', `${this.title} is paused, so its new template does not roll out.`)
     }
     this.set('object', resource.object)
     this.set('replicas', replicas)
@@ -154,7 +156,16 @@ export class Deployment extends Workload {
     this.sim.workloads.requeue(this)
   }
 
+  #trackRollout(old: readonly ReplicaSet[]): void {
+    if (old.some((set) => set.replicas > 0 || set.active > 0)) {
+      if (this.progress !== 'stalled') this.set('progress', 'stalled')
+    } else if (this.progress === 'stalled' && (this.newest?.countFrom(Stage.starting) ?? 0) >= this.desired) {
+      this.set('progress', 'complete')
+    }
+  }
+
   reconcile(): void {
+    checkPodLimit(this)
     if (this.deleted) {
       for (const set of this.sets) set.scaleTo(0)
       return
@@ -163,9 +174,10 @@ export class Deployment extends Workload {
       this.#rescale()
       return
     }
-    if (this.object.spec.paused) return
+    // Of an inferred Deployment nothing tells the strategy, so its sets stay as they were found.
+    if (this.object.spec.paused || isInferred(this.object.metadata)) return
     const old = this.#old
-    if (!this.hasRolled && old.some((set) => set.replicas > 0 || set.active > 0)) this.set('hasRolled', true)
+    this.#trackRollout(old)
 
     if (this.object.spec.strategy?.type === 'Recreate') {
       for (const set of old) set.scaleTo(0)

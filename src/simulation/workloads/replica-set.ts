@@ -1,29 +1,13 @@
-import type { Node } from '../../cluster/node.js'
-import type { Pod } from '../../cluster/pod.js'
-import { own } from '../../kube/collections.js'
 import type { Resource } from '../../kube/kinds.js'
+import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { ReplicaSetObject, ReplicationControllerObject } from '../../kube/objects/workloads.js'
-import { DELETION_COST_ANNOTATION } from '../../kube/well-known.js'
 import type { Simulation } from '../simulation.js'
+import { firstToGo } from './deletion-order.js'
+import { isInferred, noteUnknownTemplate } from './inferred-owners.js'
+import { checkPodLimit } from './pod-limit.js'
 import { keepingAnnotationsOf, Revision, templateKey } from './revision.js'
-import { stageOf } from './stages.js'
 import { type Specimen, Workload } from './workload.js'
-
-/** The controller's order: the least advanced go first, then the cheapest, those that share a node, the youngest. */
-function inDeletionOrder(pods: readonly Pod[], relatives: readonly Pod[]): Pod[] {
-  const crowd = new Map<Node | undefined, number>()
-  for (const { node, terminating } of relatives) if (!terminating) crowd.set(node, (crowd.get(node) ?? 0) + 1)
-  const costOf = (pod: Pod) => Number(own(pod.shape.annotations, DELETION_COST_ANNOTATION)) || 0
-  return pods.toSorted(
-    (a, b) =>
-      stageOf(a) - stageOf(b) ||
-      costOf(a) - costOf(b) ||
-      (crowd.get(b.node) ?? 0) - (crowd.get(a.node) ?? 0) ||
-      b.createdAt - a.createdAt ||
-      b.id - a.id,
-  )
-}
 
 /** Keeps a number of equal pods: a ReplicaSet, a ReplicationController, or our guess at an unknown controller. */
 export class ReplicaSet extends Workload {
@@ -77,24 +61,26 @@ export class ReplicaSet extends Workload {
     if (resource.kind !== 'ReplicaSet' && resource.kind !== 'ReplicationController') return
     const { replicas = this.replicas, template: applied = {} } = resource.object.spec
     const template = keepingAnnotationsOf(this.revision.template, applied)
-    if (replicas !== this.replicas || templateKey(template) !== this.key) this.set('altered', true)
-    if (templateKey(template) !== this.key) this.retemplate(template)
+    const isBlind = isInferred(this.object.metadata)
+    const hasChanged = templateKey(template) !== this.key
+    if (isBlind) noteUnknownTemplate(this)
+    if (replicas !== this.replicas || (hasChanged && !isBlind)) this.set('altered', true)
+    if (hasChanged) this.retemplate(template)
     this.set('object', resource.object)
     this.scaleTo(replicas)
   }
 
   reconcile(): void {
     const surplus = this.active - this.desired
+    checkPodLimit(this)
     if (surplus < 0) {
       const admitted = this.revision.admit()
       for (let made = 0; made < -surplus; made++) if (!this.createPod(admitted)) break
     } else if (surplus > 0) {
-      const reason = this.parent?.rollout ? 'rollout' : 'scaled down'
-      const candidates = inDeletionOrder(
-        this.pods.filter((pod) => !pod.terminating),
-        this.root.allPods,
-      )
-      for (const pod of candidates.slice(0, surplus)) this.deletePod(pod, reason)
+      const reason = this.parent?.rollout === 'stalled' ? 'rollout' : 'scaled down'
+      // Upstream finds a pod's relatives through its set's owner, so a set without one does not mind crowding.
+      const relatives = controllerOf(this.metadata) ? this.root.allPods : []
+      for (const pod of firstToGo(surplus, this.pods, relatives)) this.deletePod(pod, reason)
     }
   }
 

@@ -2,6 +2,7 @@ import type { Pod } from '../../cluster/pod.js'
 import { own } from '../../kube/collections.js'
 import type { Labels, Metadata } from '../../kube/objects/meta.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
+import type { DaemonSetObject, StatefulSetObject } from '../../kube/objects/workloads.js'
 import { REVISION_HASH_LABEL } from '../../kube/well-known.js'
 import type { Simulation } from '../simulation.js'
 import { isInferred, noteUnknownTemplate } from './inferred-owners.js'
@@ -10,13 +11,15 @@ import { Workload } from './workload.js'
 
 /** What StatefulSets and DaemonSets share: each pod has a label that names the revision which it was made from. */
 export abstract class RevisedWorkload extends Workload {
+  abstract object: StatefulSetObject | DaemonSetObject
   /** As written, without what the controller adds. */
   template: PodTemplate
   key: string
   /** The template key that each value of the label stands for. */
   readonly #keysByLabel = new Map<string | undefined, string>()
   readonly #revisionsByKey = new Map<string, Revision>()
-  hasRolled = false
+  /** How the latest rollout would end if nothing more happened. */
+  progress: 'complete' | 'stalled' | undefined = undefined
 
   constructor(sim: Simulation, kind: string, metadata: Metadata, template: PodTemplate) {
     super(sim, kind, metadata)
@@ -39,13 +42,8 @@ export abstract class RevisedWorkload extends Workload {
 
   #register(label: string | undefined, key: string, template: PodTemplate): Revision {
     const labels: Labels = label === undefined ? {} : { [REVISION_HASH_LABEL]: label }
-    const revision = new Revision(
-      this.sim,
-      this.namespace,
-      this.referenceToSelf('apps/v1'),
-      this.completed(template),
-      labels,
-    )
+    const owner = this.referenceToSelf('apps/v1')
+    const revision = new Revision(this.sim, this.namespace, owner, this.completed(template), labels)
     this.journal.put(this.#keysByLabel, label, key)
     this.journal.put(this.#revisionsByKey, key, revision)
     return revision
@@ -91,14 +89,27 @@ export abstract class RevisedWorkload extends Workload {
     this.set('key', key)
   }
 
-  override get updated(): number {
-    return this.hasRolled || this.altered
-      ? this.pods.filter((pod) => pod.node && !pod.terminating && this.isCurrent(pod)).length
-      : this.placed
+  override get minReadySeconds(): number {
+    return this.object.spec.minReadySeconds ?? 0
   }
 
-  protected noteOnDelete(): void {
-    const message = `${this.kind} ${this.namespace}/${this.name} updates OnDelete, so its pods keep their old template until they are deleted.`
-    if (this.altered) this.sim.cluster.notes.add('on-delete', message)
+  override get updated(): number {
+    return this.pods.filter((pod) => pod.node && !pod.terminating && this.isCurrent(pod)).length
+  }
+
+  override get rollout(): 'complete' | 'stalled' | undefined {
+    return this.rolls && !this.deleted ? this.progress : undefined
+  }
+
+  /** Whether the controller itself replaces the pods of an old template. */
+  protected get rolls(): boolean {
+    return this.object.spec.updateStrategy?.type !== 'OnDelete'
+  }
+
+  protected noticeOldPods(): void {
+    if (this.rolls && this.progress !== 'stalled') this.set('progress', 'stalled')
+    if (this.rolls || !this.altered) return
+    const message = `${this.title} updates OnDelete, so its pods keep their old template until they are deleted.`
+    this.sim.cluster.notes.add('on-delete', message)
   }
 }

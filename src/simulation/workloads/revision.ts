@@ -51,28 +51,27 @@ export class Revision {
   }
 
   #admitWith(labels: Labels): Admitted {
-    const { metadata, spec = {} } = this.template
+    const { metadata, spec: written = {} } = this.template
+    // A template that was inferred from a pod has that pod's priority in it, which is admission's to give.
+    const spec = this.exemplar ? { ...written, priority: undefined, preemptionPolicy: undefined } : written
     const fields = { namespace: this.#namespace, controller: this.#controller, annotations: metadata?.annotations }
     return this.#sim.admission.admit({ ...fields, labels, spec })
   }
 
   #likeExemplar(exemplar: PodShape): PodShape {
-    const nodeName = this.template.spec?.nodeName
-    const schedulingGates = this.template.spec?.schedulingGates
+    const { nodeName, schedulingGates } = this.template.spec ?? {}
     if (!exemplar.podName && !nodeName && !schedulingGates) return exemplar
-    return exemplar.with({
-      podName: undefined,
-      generatedClaims: undefined,
-      spec: { ...exemplar.spec, nodeName, schedulingGates },
-    })
+    const spec = { ...exemplar.spec, nodeName, schedulingGates }
+    return exemplar.with({ podName: undefined, generatedClaims: undefined, spec })
   }
 
   admit(): Admitted {
     const { objects } = this.#sim.cluster
     const policyRevision = objects.revision(...POLICY_KINDS)
     if (this.#cached?.policyRevision !== policyRevision) {
-      const exemplar = this.#sim.workloads.policyChanged ? undefined : this.exemplar
-      const admitted = exemplar ? { shape: this.#likeExemplar(exemplar) } : this.#admitWith(this.#labels)
+      const { exemplar } = this
+      const isTypical = exemplar && this.#sim.admission.wouldRepeat(exemplar, this.#sim.workloads.policyChanged)
+      const admitted = isTypical ? { shape: this.#likeExemplar(exemplar) } : this.#admitWith(this.#labels)
       this.#cached = { policyRevision, admitted }
     }
     return this.#cached.admitted
@@ -80,13 +79,11 @@ export class Revision {
 
   /** For a pod that differs from its siblings in labels, volumes or node. */
   admitOne(labels: Labels, adjust: (spec: PodSpec) => Partial<PodSpec>): Admitted {
-    const admitted = readsAnyLabel(this.template.spec ?? {}, labels)
-      ? this.#admitWith({ ...this.#labels, ...labels })
-      : this.admit()
+    const readsOwnLabels = readsAnyLabel(this.template.spec ?? {}, labels)
+    const admitted = readsOwnLabels ? this.#admitWith({ ...this.#labels, ...labels }) : this.admit()
     if (admitted.refusal !== undefined) return admitted
     const { shape } = admitted
-    return {
-      shape: shape.with({ labels: { ...shape.labels, ...labels }, spec: { ...shape.spec, ...adjust(shape.spec) } }),
-    }
+    const spec = { ...shape.spec, ...adjust(shape.spec) }
+    return { shape: shape.with({ labels: { ...shape.labels, ...labels }, spec }) }
   }
 }

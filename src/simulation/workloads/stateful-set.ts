@@ -2,31 +2,31 @@ import type { Pod } from '../../cluster/pod.js'
 import type { Resource } from '../../kube/kinds.js'
 import type { StatefulSetObject } from '../../kube/objects/workloads.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
-import type { Admitted } from '../admission/admission.js'
+import { plural } from '../../kube/wording.js'
 import type { Simulation } from '../simulation.js'
+import { isInferred } from './inferred-owners.js'
+import { Ordinals, ordinalOf } from './ordinals.js'
+import { checkPodLimit } from './pod-limit.js'
 import { RevisedWorkload } from './revised-workload.js'
 import { Stage, stageOf } from './stages.js'
 import type { Specimen } from './workload.js'
 
-export function ordinalOf({ name }: Pod): number {
-  return Number(name.slice(name.lastIndexOf('-') + 1))
-}
-
-function isAvailable(pod: Pod | undefined): boolean {
-  return pod !== undefined && stageOf(pod) === Stage.available
-}
-
 export class StatefulSet extends RevisedWorkload {
   object: StatefulSetObject
   replicas: number
+  isOrdered: boolean
   /** The template key of the pods below the partition. */
-  settledKey: string | undefined = undefined
+  settledKey: string
+  /** Worked out when the controller first runs, and again after each update. */
+  ordinals: Ordinals | undefined = undefined
   readonly #byOrdinal = new Map<number, Pod>()
 
   constructor(sim: Simulation, object: StatefulSetObject) {
     super(sim, 'StatefulSet', object.metadata, object.spec.template)
     this.object = object
     this.replicas = object.spec.replicas ?? 1
+    this.isOrdered = object.spec.podManagementPolicy !== 'Parallel'
+    this.settledKey = this.key
   }
 
   protected labelFor(hash: string): string {
@@ -39,8 +39,11 @@ export class StatefulSet extends RevisedWorkload {
   }
 
   override podChanged(pod: Pod): void {
-    const current = pod.gone ? undefined : pod
-    if (this.#byOrdinal.get(ordinalOf(pod)) !== current) this.journal.put(this.#byOrdinal, ordinalOf(pod), current)
+    const ordinal = ordinalOf(pod)
+    if (Number.isNaN(ordinal)) return
+    const holder = pod.gone ? undefined : pod
+    if (this.#byOrdinal.get(ordinal) !== holder) this.journal.put(this.#byOrdinal, ordinal, holder)
+    this.ordinals?.file(ordinal, holder, this.isCurrent(pod))
   }
 
   get desired(): number {
@@ -51,35 +54,13 @@ export class StatefulSet extends RevisedWorkload {
     return this.desired
   }
 
-  override get minReadySeconds(): number {
-    return this.object.spec.minReadySeconds ?? 0
-  }
-
-  get #firstOrdinal(): number {
+  get #start(): number {
     return this.object.spec.ordinals?.start ?? 0
   }
 
-  /** The pod for each wanted ordinal, in order. */
-  get #slots(): (Pod | undefined)[] {
-    return Array.from({ length: this.desired }, (_, slot) => this.#byOrdinal.get(this.#firstOrdinal + slot))
-  }
-
-  get #isOrdered(): boolean {
-    return this.object.spec.podManagementPolicy !== 'Parallel'
-  }
-
-  get #rolls(): boolean {
-    return this.object.spec.updateStrategy?.type !== 'OnDelete'
-  }
-
+  /** The lowest ordinal that gets the newest template. */
   get #partition(): number {
-    return this.#rolls ? (this.object.spec.updateStrategy?.rollingUpdate?.partition ?? 0) : 0
-  }
-
-  override get rollout(): 'complete' | 'stalled' | undefined {
-    if (!this.hasRolled || !this.#rolls || this.deleted) return undefined
-    const isDone = (pod: Pod | undefined) => pod && this.isCurrent(pod) && stageOf(pod) >= Stage.starting
-    return this.#slots.slice(this.#partition).every(isDone) ? 'complete' : 'stalled'
+    return this.#start + (this.rolls ? (this.object.spec.updateStrategy?.rollingUpdate?.partition ?? 0) : 0)
   }
 
   override get standstill(): string | undefined {
@@ -87,85 +68,128 @@ export class StatefulSet extends RevisedWorkload {
     if (stuck) {
       return `${stuck.name} stays Terminating on dead ${stuck.node?.name}, and is not replaced until that node is deleted or tainted out-of-service.`
     }
-    const unready = this.#slots.find((pod) => pod && !isAvailable(pod))
-    if (unready && this.rollout === 'stalled') return `The update goes no further until ${unready.name} is Ready.`
-    return unready && this.#isOrdered && this.active < this.desired
-      ? `No later pod is made until ${unready.name} is Ready.`
-      : undefined
+    const taken = this.ordinals?.vacant.first
+    if (taken !== undefined && this.#isTaken(taken))
+      return `A pod that is not its own has the name ${this.name}-${taken}.`
+    const { first, last } = this.ordinals?.unserved ?? {}
+    const awaited = this.#byOrdinal.get((this.isOrdered ? first : last) ?? -1)
+    if (!awaited) return undefined
+    if (this.rollout === 'stalled') return `The update goes no further until ${awaited.name} is Ready.`
+    const holdsUpOthers = this.isOrdered && this.active < this.desired
+    return holdsUpOthers ? `No later pod is made until ${awaited.name} is Ready.` : undefined
   }
 
   update(resource: Resource): void {
     if (resource.kind !== 'StatefulSet') return
-    const { replicas = this.replicas, template } = resource.object.spec
-    const partition = this.#partition
+    const { replicas = this.replicas, template, podManagementPolicy } = resource.object.spec
+    const [start, partition] = [this.#start, this.#partition]
+    const wasKnown = !isInferred(this.metadata)
+    // The policy cannot change, so only a guess at it gives way.
+    if (!wasKnown) this.set('isOrdered', podManagementPolicy !== 'Parallel')
     this.retemplate(template, resource.object.metadata)
     this.set('object', resource.object)
-    if (replicas !== this.replicas || partition !== this.#partition) this.set('altered', true)
+    const hasMoved = start !== this.#start || (wasKnown && partition !== this.#partition)
+    if (replicas !== this.replicas || hasMoved) this.set('altered', true)
     this.set('replicas', replicas)
+    this.set('ordinals', undefined)
   }
 
-  #admitSlot(slot: number): { name: string; admitted: Admitted } {
-    const ordinal = this.#firstOrdinal + slot
+  #isTaken(ordinal: number): boolean {
+    return this.sim.cluster.podsByKey.has(`${this.namespace}/${this.name}-${ordinal}`)
+  }
+
+  #survey(): Ordinals {
+    const ordinals = new Ordinals(this.journal, this.#start, this.desired)
+    for (let ordinal = this.#start + this.desired - 1; ordinal >= this.#start; ordinal--) {
+      if (!this.#byOrdinal.has(ordinal)) ordinals.file(ordinal, undefined, false)
+    }
+    for (const [ordinal, pod] of this.#byOrdinal) ordinals.file(ordinal, pod, this.isCurrent(pod))
+    this.set('ordinals', ordinals)
+    return ordinals
+  }
+
+  #specimenAt(ordinal: number): Specimen {
+    const { volumeClaimTemplates = [], serviceName } = this.object.spec
     const name = `${this.name}-${ordinal}`
-    const claims = (this.object.spec.volumeClaimTemplates ?? []).map(({ metadata }) => ({
+    const claims = volumeClaimTemplates.map(({ metadata }) => ({
       name: metadata?.name,
       persistentVolumeClaim: { claimName: `${metadata?.name}-${name}` },
     }))
     const labels = { 'statefulset.kubernetes.io/pod-name': name, 'apps.kubernetes.io/pod-index': String(ordinal) }
-    const revision = this.revisionFor(slot < this.#partition ? this.settledKey : undefined)
+    const revision = this.revisionFor(ordinal < this.#partition ? this.settledKey : this.key)
     const admitted = revision.admitOne(labels, ({ volumes = [] }) => {
       const all = [...claims, ...volumes.filter((volume) => !claims.some((claim) => claim.name === volume.name))]
-      return { hostname: name, subdomain: this.object.spec.serviceName, volumes: all.length > 0 ? all : undefined }
+      return { hostname: name, subdomain: serviceName, volumes: all.length > 0 ? all : undefined }
     })
     return { name, admitted }
   }
 
-  /** Returns whether the controller may go on: in ordered mode, only past pods that are all available. */
-  #fillSlots(slots: readonly (Pod | undefined)[]): boolean {
-    for (const [slot, pod] of slots.entries()) {
-      if (!pod) {
-        const { name, admitted } = this.#admitSlot(slot)
-        if (this.sim.cluster.podsByKey.has(`${this.namespace}/${name}`) || !this.createPod(admitted, name)) return false
+  /** Returns whether the controller may go on: in ordered mode, only once every pod is available. */
+  #fill({ vacant, unserved }: Ordinals): boolean {
+    while (vacant.first !== undefined && (!this.isOrdered || vacant.first === unserved.first)) {
+      if (this.#isTaken(vacant.first)) {
+        this.sim.workloads.waitForAdmission(this)
+        return false
       }
-      if (this.#isOrdered && !isAvailable(pod)) return false
+      const { name, admitted } = this.#specimenAt(vacant.first)
+      if (!this.createPod(admitted, name)) return false
     }
-    return true
+    return !this.isOrdered || unserved.size === 0
   }
 
-  #removeSurplus(): boolean {
-    if (this.pods.length <= this.desired) return true
-    const isWanted = (pod: Pod) =>
-      ordinalOf(pod) >= this.#firstOrdinal && ordinalOf(pod) < this.#firstOrdinal + this.desired
-    const surplus = this.pods.filter((pod) => !isWanted(pod)).sort((a, b) => ordinalOf(b) - ordinalOf(a))
-    const oneByOne = this.#isOrdered && !this.deleted
-    for (const pod of oneByOne ? surplus.slice(0, 1) : surplus) this.deletePod(pod, 'scaled down')
-    return !oneByOne
+  #deleteAt(ordinals: readonly number[], reason: string): void {
+    for (const ordinal of ordinals) this.deletePod(this.#byOrdinal.get(ordinal) as Pod, reason)
+  }
+
+  /** Returns whether the controller may go on. */
+  #scaleDown({ surplus }: Ordinals): boolean {
+    const doomed = surplus.firstFew(this.isOrdered ? 1 : surplus.size)
+    this.#deleteAt(doomed, 'scaled down')
+    return !this.isOrdered || doomed.length === 0
   }
 
   /** From the highest ordinal down, replacing no more at a time than may be unavailable. */
-  #rollOn(slots: readonly (Pod | undefined)[]): void {
+  #rollOn({ outdated, unserved }: Ordinals): void {
     const written = this.object.spec.updateStrategy?.rollingUpdate?.maxUnavailable ?? 1
-    let allowance = Math.max(1, scaleIntOrPercent(written, this.desired, 'down'))
-    for (const pod of slots.slice(this.#partition).reverse()) {
-      if (allowance === 0) return
-      if (pod && !this.isCurrent(pod)) this.deletePod(pod, 'rollout')
-      if (!isAvailable(pod)) allowance--
+    const allowed = Math.max(1, scaleIntOrPercent(written, this.desired, 'down'))
+    // Going one by one, the controller looks no lower than the pod that is next.
+    const unavailable = allowed > 1 ? unserved.size : Number((unserved.last ?? -1) > (outdated.first ?? -1))
+    const next = outdated.firstFew(allowed - unavailable).filter((ordinal) => ordinal >= this.#partition)
+    this.#deleteAt(next, 'rollout')
+  }
+
+  #takeBearings({ outdated, unserved }: Ordinals): void {
+    const oldest = this.#byOrdinal.get(outdated.last ?? -1)
+    const settledKey = oldest ? this.keyOfPod(oldest) : unserved.size === 0 ? this.key : undefined
+    if (settledKey && settledKey !== this.settledKey) this.set('settledKey', settledKey)
+
+    const isRunning = (ordinal: number) => {
+      const pod = this.#byOrdinal.get(ordinal)
+      return ordinal < this.#partition || (pod !== undefined && stageOf(pod) >= Stage.starting)
+    }
+    if ((outdated.first ?? -1) >= this.#partition) {
+      this.noticeOldPods()
+    } else if (this.rollout === 'stalled') {
+      if (unserved.firstFew(unserved.size).every(isRunning)) this.set('progress', 'complete')
+    }
+    if (oldest && this.altered && this.rolls && this.rollout !== 'stalled') {
+      const message = `The partition of ${this.title} keeps ${plural(outdated.size, 'pod')} at the old template.`
+      this.sim.cluster.notes.add('partition', message)
     }
   }
 
   reconcile(): void {
-    const slots = this.#slots
-    const outdated = slots.find((pod) => pod && !this.isCurrent(pod))
-    if (outdated) {
-      this.set('hasRolled', true)
-      this.set('settledKey', this.keyOfPod(outdated))
-      if (!this.#rolls) this.noteOnDelete()
-    }
-    if (this.#fillSlots(slots) && this.#removeSurplus() && outdated && this.#rolls) this.#rollOn(slots)
+    checkPodLimit(this)
+    if (this.deleted) return
+    const ordinals = this.ordinals ?? this.#survey()
+    this.#takeBearings(ordinals)
+    if (this.#fill(ordinals) && this.#scaleDown(ordinals) && this.rolls) this.#rollOn(ordinals)
   }
 
+  /** The first pod that has no node yet, or else the last. */
   specimens(): Specimen[] {
-    const next = this.#slots.findIndex((pod) => !pod?.node)
-    return [this.#admitSlot(next < 0 ? Math.max(0, this.desired - 1) : next)]
+    let ordinal = this.#start
+    while (ordinal < this.#start + this.desired - 1 && this.#byOrdinal.get(ordinal)?.node) ordinal++
+    return [this.#specimenAt(ordinal)]
   }
 }

@@ -1,0 +1,67 @@
+import { affinityTermsOf } from '../../cluster/affinity-terms.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import type { ObjectStore } from '../../cluster/store.js'
+import { own } from '../../kube/collections.js'
+import { allContainers } from '../../kube/objects/pod.js'
+import type { ResourceQuotaObject } from '../../kube/objects/policy.js'
+import { type Amounts, isBestEffort, isExtendedResource, podLimits } from '../../kube/requests.js'
+import { satisfies } from '../../kube/selectors.js'
+
+/** A quota's name for a resource, taken apart. `cpu` is short for `requests.cpu`. */
+export function parseName(name: string): { side: 'requests' | 'limits'; resource: string } {
+  const [, side, resource = name] = /^(?:(requests|limits)\.)?(.*)$/.exec(name) ?? []
+  return { side: side === 'limits' ? side : 'requests', resource }
+}
+
+/** What one pod uses, by every name that a quota can have for it. */
+export function usageOf({ demands, spec }: PodShape): Amounts {
+  const usage = new Map(Object.entries({ pods: 1, 'count/pods': 1 }))
+  for (const [resource, amount] of demands.requests) {
+    usage.set(`requests.${resource}`, amount)
+    if (!isExtendedResource(resource)) usage.set(resource, amount)
+  }
+  for (const [resource, amount] of podLimits(spec)) {
+    if (!isExtendedResource(resource)) usage.set(`limits.${resource}`, amount)
+  }
+  return usage
+}
+
+export function covers({ spec: quota }: ResourceQuotaObject, shape: PodShape, objects: ObjectStore): boolean {
+  const { spec, namespace } = shape
+  const scopes = [
+    ...(quota?.scopes ?? []).map((scopeName) => ({ scopeName, operator: 'Exists' })),
+    ...(quota?.scopeSelector?.matchExpressions ?? []),
+  ]
+  return scopes.every(({ scopeName, ...requirement }) => {
+    switch (scopeName) {
+      case 'PriorityClass':
+        return satisfies({ key: '', ...requirement }, spec.priorityClassName || undefined)
+      case 'Terminating':
+        return spec.activeDeadlineSeconds !== undefined
+      case 'NotTerminating':
+        return spec.activeDeadlineSeconds === undefined
+      case 'BestEffort':
+        return isBestEffort(spec)
+      case 'NotBestEffort':
+        return !isBestEffort(spec)
+      case 'CrossNamespacePodAffinity':
+        return affinityTermsOf(shape, objects).some(({ query }) => query.namespaces?.join() !== namespace)
+      default:
+        return false
+    }
+  })
+}
+
+/** A quota on CPU or memory takes no pod that leaves that amount open. */
+export function unstatedAmount({ spec: quota }: ResourceQuotaObject, { spec }: PodShape): string | undefined {
+  if (spec.resources?.requests || spec.resources?.limits) return undefined
+  return Object.keys(quota?.hard ?? {}).find((name) => {
+    const { side, resource } = parseName(name)
+    const isOpen = allContainers(spec).some(({ resources }) => own(resources?.[side], resource) === undefined)
+    return (resource === 'cpu' || resource === 'memory') && isOpen
+  })
+}
+
+export function limitsClaims({ spec }: ResourceQuotaObject): boolean {
+  return Object.keys(spec?.hard ?? {}).some((name) => /(requests\.storage|persistentvolumeclaims)$/.test(name))
+}

@@ -1,0 +1,38 @@
+import type { Pod } from '../../cluster/pod.js'
+import type { PodSpec, PodTemplate } from '../../kube/objects/pod.js'
+import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../../kube/well-known.js'
+import { namedNodes } from '../../scheduler/plugins/node-affinity.js'
+import { withTolerations } from '../admission/tolerations.js'
+
+const TOLERATED_CONDITIONS = ['disk-pressure', 'memory-pressure', 'pid-pressure', 'unschedulable']
+
+export function withDaemonTolerations(template: PodTemplate): PodTemplate {
+  const conditions = [...TOLERATED_CONDITIONS, ...(template.spec?.hostNetwork ? ['network-unavailable'] : [])]
+  const tolerations = withTolerations(template.spec?.tolerations, [
+    ...[NOT_READY_TAINT, UNREACHABLE_TAINT].map((key) => ({ key, effect: 'NoExecute' })),
+    ...conditions.map((condition) => ({ key: `node.kubernetes.io/${condition}`, effect: 'NoSchedule' })),
+  ])
+  return { ...template, spec: { ...template.spec, tolerations } }
+}
+
+/** The controller replaces the required node affinity with the name of one node, and leaves the rest to the scheduler. */
+export function pinnedTo(nodeName: string, { affinity }: PodSpec): Partial<PodSpec> {
+  const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [nodeName] }] }]
+  const nodeAffinity = {
+    ...affinity?.nodeAffinity,
+    requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms },
+  }
+  return { affinity: { ...affinity, nodeAffinity } }
+}
+
+/** The name of the node that a daemon's pod is on, or is meant for. */
+export function targetOf(pod: Pod): string {
+  return pod.node?.name ?? [...(namedNodes(pod.shape.spec) ?? [])][0] ?? ''
+}
+
+/** The pods that are not terminating, those first that the controller would rather keep. */
+export function inOrderOfKeeping(pods: readonly Pod[]): Pod[] {
+  return pods
+    .filter((pod) => !pod.terminating)
+    .sort((a, b) => Number(!a.node) - Number(!b.node) || a.createdAt - b.createdAt)
+}

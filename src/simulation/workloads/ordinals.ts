@@ -1,0 +1,43 @@
+import type { Journal } from '../../cluster/journal.js'
+import type { Pod } from '../../cluster/pod.js'
+import { SortedSet } from './sorted-set.js'
+
+export function ordinalOf({ name }: Pod): number {
+  return Number(name.slice(name.lastIndexOf('-') + 1))
+}
+
+const lowestFirst = (a: number, b: number) => a - b
+const highestFirst = (a: number, b: number) => b - a
+
+/** The ordinals of a StatefulSet at which there is something to do, so that its controller need not visit the rest. */
+export class Ordinals {
+  readonly vacant: SortedSet<number>
+  /** Those without an available pod. */
+  readonly unserved: SortedSet<number>
+  /** Those whose pod is of an old template, and not yet on its way out. */
+  readonly outdated: SortedSet<number>
+  /** Those that have a pod and are not wanted. */
+  readonly surplus: SortedSet<number>
+  readonly #start: number
+  readonly #end: number
+
+  constructor(journal: Journal, start: number, replicas: number) {
+    this.vacant = new SortedSet(journal, lowestFirst)
+    this.unserved = new SortedSet(journal, lowestFirst)
+    this.outdated = new SortedSet(journal, highestFirst)
+    this.surplus = new SortedSet(journal, highestFirst)
+    this.#start = start
+    this.#end = start + replicas
+  }
+
+  file(ordinal: number, pod: Pod | undefined, isCurrent: boolean): void {
+    if (ordinal < this.#start || ordinal >= this.#end) {
+      this.surplus.include(ordinal, pod !== undefined)
+      return
+    }
+    const stays = pod !== undefined && !pod.terminating
+    this.vacant.include(ordinal, pod === undefined)
+    this.unserved.include(ordinal, !(stays && pod.available))
+    this.outdated.include(ordinal, stays && !isCurrent)
+  }
+}
