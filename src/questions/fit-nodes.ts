@@ -45,7 +45,8 @@ export function fitNodes(
       return sumOf(concerned(sim), amountOf)
     })
   // With a change, old trouble that no copy can end is not held against it.
-  const mustRun = (workload: Workload) => changes.length === 0 || workload.origin || !isPreexisting(workload)
+  const mustRun = (workload: Workload) =>
+    changes.length === 0 || workload.origin !== undefined || !isPreexisting(workload)
   const isObstacle = (workload: Workload) => isInTrouble(workload) && mustRun(workload)
 
   const added = grow(pool, { pods: onceApplied(({ desired }) => desired), shortfall: () => onceApplied(podsShort) })

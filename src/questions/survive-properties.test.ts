@@ -1,0 +1,196 @@
+import fc from 'fast-check'
+import { expect, it } from 'vitest'
+import {
+  apart,
+  applied,
+  budget,
+  GPU_KINDS,
+  gpus,
+  node,
+  ONE_GPU,
+  object,
+  poolsOf,
+  running,
+  spread,
+  stepsOf,
+  stored,
+  workload,
+  ZONE,
+} from '../../test/fixtures/running.js'
+import { Devices } from '../cluster/devices.js'
+import { KINDS } from '../kube/kinds.js'
+import { runSteps } from '../simulation/steps.js'
+import { setUp } from './setup.js'
+import { applyStep, resultOf, simulate } from './simulate.js'
+import { survive } from './survive.js'
+import { isFinding } from './workload-results.js'
+
+const RUNS = { seed: 5, numRuns: 25 }
+const NODES = ['n-0', 'n-1', 'n-2', 'n-3', 'n-4']
+const nodeName = fc.constantFrom(...NODES)
+
+const app = fc.record({
+  kind: fc.constantFrom('Deployment', 'Deployment', 'StatefulSet', 'Pod'),
+  on: fc.uniqueArray(nodeName, { minLength: 1, maxLength: 4 }),
+  cpu: fc.constantFrom(0.5, 1, 2),
+  priority: fc.constantFrom(0, 0, 100),
+  rule: fc.constantFrom(() => ({}), apart, spread),
+  budget: fc.constantFrom(undefined, { maxUnavailable: 1 }, { minAvailable: 2 }),
+})
+
+const world = fc
+  .record({
+    cpus: fc.array(fc.constantFrom(3, 4, 8), { minLength: NODES.length, maxLength: NODES.length }),
+    apps: fc.array(app, { minLength: 1, maxLength: 4 }),
+    hasOldTrouble: fc.boolean(),
+    deleteDeadNodesAfter: fc.constantFrom(undefined, 101, 600),
+    maxSize: fc.constantFrom(undefined, 6, 20),
+  })
+  .map(({ cpus, apps, hasOldTrouble, deleteDeadNodesAfter, maxSize }) => ({
+    cluster: stored([
+      NODES.map((name, index) => node(name, { zone: 'abc'[index % 3], cpu: cpus[index] })),
+      [...GPU_KINDS, gpus('n-0', 1), gpus('n-1', 2)],
+      object('storage.k8s.io/v1', 'StorageClass', 'disk', { provisioner: 'csi.example.com' }),
+      running('DaemonSet', 'logs', NODES, { cpu: 0 }),
+      hasOldTrouble ? running('Deployment', 'huge', [undefined], { cpu: 99 }) : [],
+      ...apps.map(({ kind, on, cpu, priority, rule, budget: limit }, index) => [
+        ...running(kind, `app${index}`, kind === 'Pod' ? on.slice(0, 1) : on, {
+          cpu,
+          priority,
+          ...rule(`app${index}`),
+        }),
+        ...(limit ? [budget(`app${index}`, limit)] : []),
+      ]),
+    ]),
+    settings: {
+      deleteDeadNodesAfter,
+      nodePools: maxSize && poolsOf([{ name: 'more', like: 'pool=general', maxSize }]),
+    },
+  }))
+
+const DISK = { storageClassName: 'disk', accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } }
+const CHANGES = [
+  workload('Deployment', 'app0', 5, { image: 'app:2' }),
+  workload('Deployment', 'train', 3, ONE_GPU),
+  workload('StatefulSet', 'db', 2, {}, { volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: DISK }] }),
+  workload('DaemonSet', 'logs', undefined, { cpu: 0.1 }),
+  node('late'),
+]
+
+const step = fc.oneof(
+  fc.constantFrom(...CHANGES).map((change) => ({ apply: [change] })),
+  fc
+    .tuple(fc.constantFrom('fail', 'recover', 'drain', 'cordon', 'uncordon'), nodeName)
+    .map(([type, node]) => ({ [type]: { node } })),
+  nodeName.map((node) => ({ taint: { node, key: 'broken', effect: 'NoExecute' } })),
+  fc.constant({ delete: [{ kind: 'Deployment', name: 'app1' }] }),
+)
+const scenario = fc
+  .array(fc.tuple(fc.constantFrom(0, 5, 100), step), { minLength: 1, maxLength: 5 })
+  .map((steps) => stepsOf(steps.map(([at, action]) => ({ at, ...action }))))
+
+/** All that can be seen from outside. What cannot shows in how the next run goes. */
+function stateOf({ cluster, clock, workloads, events, drains, autoscaler }) {
+  const { room } = cluster.index
+  return structuredClone({
+    time: [cluster.now, clock.elapsed, clock.nextTimer],
+    nodes: cluster.nodes.map((each) => ({
+      ...each,
+      pods: each.pods.map(({ key }) => key),
+      nominees: each.nominees.length,
+      free: room.free('cpu', each),
+    })),
+    pods: Object.fromEntries(
+      [...cluster.podsByKey].map(([key, pod]) => [
+        key,
+        { ...pod, shape: null, node: pod.node?.name, nominatedNode: pod.nominatedNode?.name },
+      ]),
+    ),
+    objects: Object.keys(KINDS).map((kind) => cluster.objects.list(kind)),
+    devices: [...cluster.part(Devices).allocations],
+    workloads: workloads
+      .all()
+      .map(({ title, desired, stages, serving, hindrance, deleted }) => [
+        title,
+        desired,
+        stages,
+        serving,
+        hindrance,
+        deleted,
+      ]),
+    logs: [events, drains.all.length, autoscaler.added],
+  })
+}
+
+function started(inputs) {
+  const sim = setUp(inputs)
+  sim.start()
+  return sim
+}
+
+it('undo restores the cluster exactly', () => {
+  const property = fc.property(world, scenario, scenario, (inputs, undone, next) => {
+    const [used, fresh] = [started(inputs), started(inputs)]
+    used.cluster.journal.trial(() => runSteps(used, undone))
+    expect(stateOf(used)).toEqual(stateOf(fresh))
+
+    for (const sim of [used, fresh]) runSteps(sim, next)
+    expect({ ...resultOf(used), notes: [] }).toEqual({ ...resultOf(fresh), notes: [] })
+  })
+  fc.assert(property, RUNS)
+}, 60_000)
+
+const LATER = 10_000
+const outcome = ({ kind, name, desired, placed, pending, verdict, problems, zones }) => ({
+  kind,
+  name,
+  desired,
+  placed,
+  pending,
+  verdict,
+  problems,
+  zones,
+})
+
+it('each trial equals its own simulate', () => {
+  const seen = new Set()
+  const property = fc.property(
+    world,
+    fc.constantFrom('node', 'zone'),
+    fc.constantFrom('fail', 'drain'),
+    (inputs, each, by) => {
+      const { result: survival, sim } = survive({ ...inputs, each, by })
+      // 0 for a cluster that is at rest.
+      const at = sim.clock.elapsed
+      for (const trial of survival.trials) {
+        const nodes = each === 'node' ? { node: trial.target } : { selector: `${ZONE}=${trial.target}` }
+        const { result } = simulate({ ...inputs, steps: stepsOf([{ at, [by]: nodes }]), fixes: false })
+        expect(trial.survived).toBe(result.ok)
+        expect(trial.workloads.map(outcome)).toEqual(result.workloads.filter(isFinding).map(outcome))
+        expect(
+          trial.drains.map((drain) => ({ ...drain, startedAt: drain.startedAt + at, endedAt: drain.endedAt + at })),
+        ).toEqual(result.drains.filter(({ completed }) => !completed))
+        expect(trial.newNodes.map((added) => ({ ...added, at: added.at + at }))).toEqual(
+          result.newNodes.filter((added) => added.at > at),
+        )
+        seen.add(`${by} ${trial.survived}`)
+      }
+    },
+  )
+  fc.assert(property, RUNS)
+  expect(seen.size).toBe(4)
+}, 60_000)
+
+it('with changes, each trial equals a simulate that applies them and loses the node later', () => {
+  const property = fc.property(world, fc.subarray(CHANGES.slice(1, 4)), (inputs, objects) => {
+    const changes = applied(objects)
+    const { trials, alreadyShort } = survive({ ...inputs, each: 'node', changes }).result
+    fc.pre(alreadyShort.length === 0)
+    for (const trial of trials) {
+      const steps = [applyStep(changes), ...stepsOf([{ at: LATER, fail: { node: trial.target } }])]
+      const { result } = simulate({ ...inputs, steps, fixes: false })
+      expect(trial.workloads.map(outcome)).toEqual(result.workloads.filter(isFinding).map(outcome))
+    }
+  })
+  fc.assert(property, { ...RUNS, numRuns: 10 })
+}, 60_000)
