@@ -20,6 +20,11 @@ export interface Preemption {
   readonly harm: readonly number[]
 }
 
+/** The pods that `selectVictims` is taking off a node and putting back, while it runs. */
+export class Suspects {
+  pods: readonly Pod[] = []
+}
+
 /** Added to each victim's priority, so that one more victim always raises the sum. */
 const PRIORITY_OFFSET = 2 ** 31
 
@@ -49,6 +54,17 @@ function protectedAmong(pods: readonly Pod[], budgets: Budgets, allowance: Allow
   return shielded
 }
 
+function harmOf(foremost: Pod, victims: readonly Pod[], violations: number): number[] {
+  const prioritySum = sumOf(victims, (pod) => pod.shape.priority + PRIORITY_OFFSET)
+  return [violations, foremost.shape.priority, prioritySum, victims.length, -startOf(foremost)]
+}
+
+/** No preemption on this node does less harm than to take its least important pod alone. */
+export function leastHarmOn(node: Node, priority: number): number[] | undefined {
+  const least = node.pods.reduce<Pod | undefined>((a, b) => (a && byImportance(a, b) > 0 ? a : b), undefined)
+  return least && least.shape.priority < priority ? harmOf(least, [least], 0) : undefined
+}
+
 export function lowerPriorityPods(rules: Rulebook, node: Node): Pod[] {
   return node.pods.filter((pod) => pod.shape.priority < rules.shape.priority)
 }
@@ -66,9 +82,15 @@ export function selectVictims(
   const { cluster } = rules
   const suspects = lowerPriorityPods(rules, node)
   if (suspects.length === 0) return undefined
+  const onTrial = cluster.part(Suspects)
+  const putBack = (pods: readonly Pod[]) => {
+    for (const pod of pods) cluster.occupy(node, pod, 1)
+    onTrial.pods = []
+  }
+  onTrial.pods = suspects
   for (const pod of suspects.toReversed()) cluster.occupy(node, pod, -1)
   if (!rules.admits(node, filters)) {
-    for (const pod of suspects) cluster.occupy(node, pod, 1)
+    putBack(suspects)
     return undefined
   }
 
@@ -80,16 +102,10 @@ export function selectVictims(
     cluster.occupy(node, pod, -1)
     victims.push(pod)
   }
-  for (const pod of victims) cluster.occupy(node, pod, 1)
+  putBack(victims)
 
   const [foremost] = victims.sort(byImportance)
   if (!foremost) return undefined
   const violations = victims.filter((pod) => shielded.has(pod)).length
-  const prioritySum = sumOf(victims, (pod) => pod.shape.priority + PRIORITY_OFFSET)
-  return {
-    node,
-    victims,
-    violations,
-    harm: [violations, foremost.shape.priority, prioritySum, victims.length, -startOf(foremost)],
-  }
+  return { node, victims, violations, harm: harmOf(foremost, victims, violations) }
 }

@@ -25,6 +25,8 @@ export function describeTaint(taint: DeviceTaint): string {
 /** The cluster's devices as requests see them: on which nodes, selected by what, and tainted how. */
 export class Inventory implements DeviceFacts {
   readonly devices: Devices
+  /** Whether some device draws on shared counters, and whether one that does is tainted. */
+  readonly partitions: () => { isPartitioned: boolean; hasTaintedPartition: boolean }
   readonly #cluster: Cluster
   readonly #selectors = new SelectorEvaluator()
   /** By a node's object, since its labels decide which pools it can use. */
@@ -38,6 +40,13 @@ export class Inventory implements DeviceFacts {
     this.devices = cluster.part(Devices)
     this.#pools = objects.derived(['ResourceSlice'], () => new Map())
     this.#taints = objects.derived(['ResourceSlice', 'DeviceClass', 'DeviceTaintRule'], () => new Map())
+    this.partitions = objects.derived(['ResourceSlice', 'DeviceClass', 'DeviceTaintRule'], () => {
+      const parts = [...this.devices.published().devices.values()].filter(({ consumes }) => consumes.size > 0)
+      return {
+        isPartitioned: parts.length > 0,
+        hasTaintedPartition: parts.some((part) => this.taintsOf(part).length > 0),
+      }
+    })
     this.#classSelectors = objects.derived(
       ['DeviceClass'],
       () =>

@@ -1,4 +1,4 @@
-import { type AffinityTerm, affinityTermsOf } from '../../cluster/affinity-terms.js'
+import type { AffinityTerm } from '../../cluster/affinity-terms.js'
 import type { CarriedTerm } from '../../cluster/census.js'
 import type { Cluster } from '../../cluster/cluster.js'
 import type { ClusterIndex } from '../../cluster/cluster-index.js'
@@ -9,6 +9,7 @@ import type { PodShape } from '../../cluster/pod-shape.js'
 import type { DomainCounts, Tally } from '../../cluster/tally.js'
 import { formatRequirements } from '../../kube/selectors.js'
 import { type Filter, MAX_SCORE, type Plugin, type RelativeScorer } from '../plugin.js'
+import { ownAffinityTerms } from './own-affinity-terms.js'
 
 export interface InterPodAffinityArgs {
   /** The weight that a running pod's required affinity for the new pod has in the score. */
@@ -133,7 +134,7 @@ export function interPodAffinity(args: InterPodAffinityArgs = {}): Plugin {
   return {
     name: 'InterPodAffinity',
     prepare(shape, { index, objects }: Cluster) {
-      const own = affinityTermsOf(shape, objects)
+      const own = ownAffinityTerms(shape, objects)
       const carried = index.census.termsSelecting(shape)
       const others = carried.map(({ term, carriers }) => presenceOf(carriers, term, index))
       const preferred = own.filter((term) => !isRequired(term)).map((term) => selectedPods(term.query, term, index))

@@ -1,6 +1,7 @@
-import type { ClusterIndex } from '../../cluster/cluster-index.js'
+import type { Cluster } from '../../cluster/cluster.js'
 import type { Node } from '../../cluster/node.js'
-import { type PodQuery, podsSelectedBy } from '../../cluster/pod-query.js'
+import type { Pod } from '../../cluster/pod.js'
+import { isSelected, type PodQuery, podsSelectedBy } from '../../cluster/pod-query.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { own } from '../../kube/collections.js'
 import type { SpreadConstraint } from '../../kube/objects/pod.js'
@@ -15,6 +16,7 @@ import {
   type RelativeScorer,
   sameOnEveryNode,
 } from '../plugin.js'
+import { Suspects } from '../victims.js'
 import { DefaultSelectors } from './default-selector.js'
 import { type Constraint, honoursTaints, type Spread, spreadsOf } from './spread-domains.js'
 
@@ -44,13 +46,26 @@ function peersOf({ labelSelector, matchLabelKeys = [] }: SpreadConstraint, shape
   return { namespaces, requirements: [...requirements, ...shared] }
 }
 
-function skewFilter(
-  { constraint, topology, tally, counts, domains, selectsItself }: Spread,
-  index: ClusterIndex,
-): Filter {
-  const { maxSkew, minDomains = 1, topologyKey, position } = constraint
+/**
+ * Upstream counts no pod that is terminating, and none for an empty selector. Yet it adds one for such a pod when it
+ * leaves room for a nominee, and takes one off when it tries a victim.
+ */
+function miscountOn(node: Node, query: PodQuery, suspects: readonly Pod[]): number {
+  const isUncounted = (pod: Pod) => (pod.terminating || query.requirements.length === 0) && isSelected(query, pod.shape)
+  const added = node.nominees.filter((pod) => isUncounted(pod) && node.pods.includes(pod))
+  const removed = suspects.filter((pod) => isUncounted(pod) && !node.pods.includes(pod))
+  return added.length - removed.length
+}
+
+function skewFilter({ constraint, topology, counts, domains, selectsItself }: Spread, cluster: Cluster): Filter {
+  const { maxSkew, minDomains = 1, topologyKey, position, query } = constraint
+  const suspects = cluster.part(Suspects)
   const emptiest = () => (domains < minDomains ? 0 : counts.leastOf(domains))
-  const skewOn = (node: Node) => counts.around(node) + Number(selectsItself) - emptiest()
+  const skewOn = (node: Node) => {
+    const isWhatIf = (node.nominees.length > 0 || suspects.pods.length > 0) && (domains > 1 || domains < minDomains)
+    const miscount = isWhatIf ? miscountOn(node, query, suspects.pods) : 0
+    return counts.around(node) + miscount + Number(selectsItself) - emptiest()
+  }
 
   const unlabelled: Blocker = {
     reason: `${TOO_SKEWED} (missing required label)`,
@@ -78,7 +93,7 @@ function skewFilter(
   }
   return {
     facets: counts.facets,
-    counts: (pod) => index.census.talliesOf(pod.shape).includes(tally),
+    counts: (pod) => isSelected(query, pod.shape),
     passes: (node) => topology.covers(node) && skewOn(node) <= maxSkew,
     blockers: (node) => [topology.covers(node) ? tooSkewed(node) : unlabelled],
   }
@@ -154,7 +169,7 @@ export function podTopologySpread({
       const soft = constraints.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'ScheduleAnyway')
       const taintRevision = constraints.some(honoursTaints) ? index.taintRevision : undefined
       return {
-        filters: spreadsOf(hard, true, shape, index).map((spread) => skewFilter(spread, index)),
+        filters: spreadsOf(hard, true, shape, index).map((spread) => skewFilter(spread, cluster)),
         scorer: crowdingScorer(spreadsOf(soft, needsEveryLabel, shape, index), needsEveryLabel),
         isStale: () =>
           (taintRevision !== undefined && taintRevision !== index.taintRevision) || peers?.hasChanged() === true,

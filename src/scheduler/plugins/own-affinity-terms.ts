@@ -1,0 +1,33 @@
+import { type AffinityTerm, affinityTermsOf } from '../../cluster/affinity-terms.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import type { ObjectStore } from '../../cluster/store.js'
+import type { PodAffinity, PodAffinityTerm } from '../../kube/objects/pod.js'
+import { selects } from '../../kube/selectors.js'
+
+function widen(term: PodAffinityTerm = {}): PodAffinityTerm {
+  return term.namespaceSelector && selects(term.namespaceSelector, {}) ? { ...term, namespaceSelector: {} } : term
+}
+
+function widenAll({
+  requiredDuringSchedulingIgnoredDuringExecution: required,
+  preferredDuringSchedulingIgnoredDuringExecution: preferred,
+}: PodAffinity = {}): PodAffinity {
+  return {
+    requiredDuringSchedulingIgnoredDuringExecution: required?.map(widen),
+    preferredDuringSchedulingIgnoredDuringExecution: preferred?.map(({ weight, podAffinityTerm }) => ({
+      weight,
+      podAffinityTerm: widen(podAffinityTerm),
+    })),
+  }
+}
+
+/**
+ * The terms of the pod that is being placed. 1.34 also tries their namespace selectors on a namespace without labels,
+ * so one that has only NotIn and DoesNotExist selects every namespace. Once the pod runs, its terms mean what they say.
+ */
+export function ownAffinityTerms(shape: PodShape, objects: ObjectStore): AffinityTerm[] {
+  const { podAffinity, podAntiAffinity } = shape.spec.affinity ?? {}
+  if (!podAffinity && !podAntiAffinity) return []
+  const affinity = { podAffinity: widenAll(podAffinity), podAntiAffinity: widenAll(podAntiAffinity) }
+  return affinityTermsOf(shape.with({ spec: { affinity } }), objects)
+}
