@@ -40,7 +40,7 @@ export interface Scheduler {
   metrics(): Promise<string>
 }
 
-const FEATURE_GATES = '--feature-gates=DRADeviceTaints=true'
+const FEATURE_GATES = '--feature-gates=DRADeviceTaints=true,DRAPartitionableDevices=true'
 
 export class ControlPlane {
   /** A scratch folder that goes with the control plane. */

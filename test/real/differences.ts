@@ -19,12 +19,25 @@ type Setting = Pick<Recording, 'cluster' | 'schedulerConfig'>
 const withoutZeros = (scores: object = {}) =>
   Object.fromEntries(Object.entries(scores).filter(([, score]) => score !== 0))
 
+const OWNER_KINDS = ['ReplicaSet', 'ReplicationController', 'StatefulSet']
+
+/** No controller ran beside the real scheduler, so none may add or remove pods in our plan. */
+function withoutOwners(objects: KubeObject[]): KubeObject[] {
+  return objects
+    .filter(({ kind }) => !OWNER_KINDS.includes(kind))
+    .map((object) => ({ ...object, metadata: { ...object.metadata, ownerReferences: undefined } }))
+}
+
 /** Ties may send our pod elsewhere, so it is held to the real one's node. */
 function devicesChosen(setting: Setting, { pod, claims }: Probe, node: string): string[] | undefined {
   const onNode = { matchFields: [{ key: 'metadata.name', operator: 'In', values: [node] }] }
   const nodeAffinity = { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [onNode] } }
   const held = { ...pod, spec: { ...(pod.spec as object), affinity: { nodeAffinity }, topologySpreadConstraints: [] } }
-  const { pods } = plan({ ...setting, changes: [...claims, held] })
+  const { pods } = plan({
+    ...setting,
+    cluster: withoutOwners(setting.cluster),
+    changes: withoutOwners([...claims, held]),
+  })
   return pods.find(({ name }) => name === pod.metadata.name)?.devices?.toSorted()
 }
 

@@ -50,6 +50,12 @@ export class Kubelet {
     this.#dead.add(node)
   }
 
+  /** The pod fails its readiness probe from now on. */
+  async makeUnready(pod: Pod): Promise<void> {
+    const conditions = [{ type: 'Ready', status: 'False', lastTransitionTime: new Date().toISOString() }]
+    await this.api.request('PATCH', `${objectPath(pod)}/status`, { status: { conditions } })
+  }
+
   async #sync(pod: Pod): Promise<void> {
     const { uid, resourceVersion, deletionTimestamp } = pod.metadata
     if (!pod.spec.nodeName || this.#dead.has(pod.spec.nodeName)) return

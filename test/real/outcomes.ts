@@ -3,7 +3,7 @@ import { type ScenarioStep, simulate } from '../../src/index.js'
 import type { KubeObject } from './api.js'
 
 export interface Outcome {
-  /** By `namespace/name`. Pods that are terminating do not count, and `updated` counts only after an apply. */
+  /** By `namespace/name`. Bare and terminating pods do not count, and `updated` counts only after an apply. */
   workloads: Record<string, { placed: number; pending: number; updated?: number }>
   /** How many pods are left on each drained node, beside those of DaemonSets. */
   blocked?: Record<string, number>
@@ -20,10 +20,12 @@ export interface Rehearsal {
 export function ourOutcome(cluster: KubeObject[], steps: ScenarioStep[]): Outcome {
   const { workloads, drains, events } = simulate({ cluster, steps })
   const has = (action: string) => steps.some((step) => action in step)
-  const counts = workloads.map(({ namespace, name, placed, pending, updated }) => [
-    `${namespace}/${name}`,
-    { placed, pending, ...(has('apply') && { updated }) },
-  ])
+  const counts = workloads
+    .filter(({ kind, placed, pending }) => kind !== 'Pod' && placed + pending > 0)
+    .map(({ namespace, name, placed, pending, updated }) => [
+      `${namespace}/${name}`,
+      { placed, pending, ...(has('apply') && { updated }) },
+    ])
   const evicted = events.flatMap(({ type, pod }) => (type === 'Evicted' && pod ? [pod] : []))
   return {
     workloads: Object.fromEntries(counts),

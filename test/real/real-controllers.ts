@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { type KubeObject, objectPath } from './api.js'
 import { type ControlPlane, startControlPlane, until } from './control-plane.js'
+import type { Lane } from './generators/workloads.js'
 import { Kubelet, type Pod } from './kubelet.js'
 import { dump, kindOf, load, NODE, POD } from './objects.js'
 import { Program } from './processes.js'
@@ -14,12 +15,20 @@ const KINDS = [
   ...['Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet', 'ControllerRevision'].map((kind) =>
     kindOf('apps/v1', kind),
   ),
+  kindOf('batch/v1', 'Job'),
   kindOf('policy/v1', 'PodDisruptionBudget'),
 ]
 
 /** Longer than the five seconds after which kubectl tries a refused eviction again. */
 const QUIET_SECONDS = 8
 const PATIENCE_SECONDS = 60
+
+function unreadyIn({ name, unready }: Lane, pods: Pod[]): Pod[] {
+  const own = pods
+    .filter(({ metadata }) => metadata.namespace === name && metadata.labels?.app === 'app')
+    .sort((a, b) => (a.spec.nodeName ?? '').localeCompare(b.spec.nodeName ?? ''))
+  return (unready?.from === 'last node' ? own.reverse() : own).slice(0, unready?.count ?? 0)
+}
 
 export class RealControllers {
   readonly #drains: Program[] = []
@@ -38,12 +47,18 @@ export class RealControllers {
     return this.plane.api.list<Pod>(POD)
   }
 
-  /** Creates the objects, waits until this many pods run, and gives a dump of the cluster. */
-  async populate(objects: KubeObject[], podCount: number): Promise<KubeObject[]> {
-    await load(this.plane.api, objects)
+  /** Creates the lanes, waits until their pods run, and gives a dump of the cluster. */
+  async populate(lanes: Lane[]): Promise<KubeObject[]> {
+    await load(
+      this.plane.api,
+      lanes.flatMap((lane) => lane.objects),
+    )
+    const podCount = lanes.reduce((sum, lane) => sum + lane.podCount, 0)
     const running = async () => (await this.pods()).filter(({ status }) => status.phase === 'Running').length
-    const count = await this.settle(running, podCount)
-    if (count !== podCount) throw new Error(`${count} pods run, not ${podCount}`)
+    await until(`${podCount} pods to run`, async () => (await running()) === podCount, 600)
+    const pods = await this.pods()
+    for (const pod of lanes.flatMap((lane) => unreadyIn(lane, pods))) await this.kubelet.makeUnready(pod)
+    await this.settle(running, podCount)
     return dump(this.plane.api, KINDS)
   }
 

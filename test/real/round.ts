@@ -25,3 +25,11 @@ export function writeRecordings(name: string, recordings: Record<string, unknown
 export function readRecordings<T>(name: string): [title: string, recording: T][] {
   return Object.entries(JSON.parse(gunzipSync(readFileSync(new URL(`${name}.json.gz`, FOLDER))).toString()))
 }
+
+/** Gives the path of the file. */
+export function saveDifference(title: string, details: object): string {
+  const file = `.cache/differences/${title.replaceAll(' ', '-')}.json`
+  mkdirSync('.cache/differences', { recursive: true })
+  writeFileSync(file, JSON.stringify(details, null, 2))
+  return file
+}

@@ -1,10 +1,9 @@
-import { mkdirSync, writeFileSync } from 'node:fs'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { type Difference, differences } from './differences.js'
 import { generate } from './generators/dice.js'
 import { FAMILIES, PROBES_PER_SCENARIO, scenario } from './generators/scenarios.js'
 import { RealScheduler } from './real-scheduler.js'
-import { ROUND, writeRecordings } from './round.js'
+import { ROUND, saveDifference, writeRecordings } from './round.js'
 import type { Recording, Scenario } from './scenario.js'
 import { shrink } from './shrink.js'
 
@@ -29,9 +28,7 @@ async function saveSmallCase(title: string, large: Scenario, { probe, what }: Di
       (found) => found.probe === smaller.probes.length - 1 && found.what === what,
     )
   const small = await real.ask(await shrink({ ...large, probes: large.probes.slice(0, probe + 1) }, differs))
-  const file = `.cache/differences/${title.replaceAll(' ', '-')}.json`
-  mkdirSync('.cache/differences', { recursive: true })
-  writeFileSync(file, JSON.stringify({ differences: differences(small), ...small }, null, 2))
+  const file = saveDifference(title, { differences: differences(small), ...small })
   return `${title} differs; a small case is in ${file}`
 }
 

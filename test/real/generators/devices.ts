@@ -1,4 +1,4 @@
-// Each class is served by one slice on a node, because the real scheduler tries slices in no fixed order.
+// In a sequence each class is served by one slice on a node, because the real scheduler tries slices in no fixed order.
 import type { KubeObject } from '../api.js'
 import type { Dice } from './dice.js'
 import { object, ZONE, ZONES } from './fixtures.js'
@@ -22,6 +22,12 @@ const SELECTORS = [
   `${gpuAttribute}.firmware.isGreaterThan(semver("1.9.0"))`,
   `device.capacity["${GPU}"].memory.compareTo(quantity("40Gi")) >= 0`,
   `device.capacity["${GPU}"].memory.isLessThan(quantity("50G"))`,
+  `device.capacity["${GPU}"].memory.sub(quantity("16Gi")).asInteger() > 0`,
+  `device.capacity["${GPU}"].memory == quantity("81920Mi")`,
+  `${gpuAttribute}.firmware.major() == 1 && ${gpuAttribute}.firmware.compareTo(semver("1.2.0")) != 0`,
+  `${gpuAttribute}.model.upperAscii().contains("100") ? ${gpuAttribute}.numa % 2 == 0 : true`,
+  `["a", "t"].exists(letter, ${gpuAttribute}.model.indexOf(letter) == 0)`,
+  `size(${gpuAttribute}) > 3`,
 ]
 
 const selecting = (expression: string) => [{ cel: { expression } }]
@@ -55,30 +61,55 @@ function slice(name: string, driver: string, pool: string, generation: number, s
 function partitions(dice: Dice): object {
   const part = (value: string, index: number) => ({
     ...gpu(dice, `gpu-${index}`, value),
-    consumesCounters: [{ counterSet: 'card', counters: { memory: { value } } }],
+    taints: undefined,
+    consumesCounters: [
+      {
+        counterSet: 'card',
+        counters: { memory: { value }, slices: dice.maybe(60, () => ({ value: dice.pick('1', '3', '4') })) },
+      },
+    ],
   })
   return {
-    sharedCounters: [{ name: 'card', counters: { memory: { value: '80Gi' } } }],
+    sharedCounters: [{ name: 'card', counters: { memory: { value: '80Gi' }, slices: { value: '7' } } }],
     devices: dice.some(3, 6, ['80Gi', '40Gi', '40Gi', '20Gi', '20Gi', '20Gi']).map(part),
   }
 }
 
-function nodeSlices(dice: Dice, nodeName: string): KubeObject[] {
+function nodeSlices(dice: Dice, nodeName: string, partitioned: boolean, sequence?: boolean): KubeObject[] {
   const cards = () => ({ devices: dice.list(1, 8, (index) => gpu(dice, `gpu-${index}`)) })
+  const isSplit = !sequence && dice.chance(25)
+  const pool = { name: nodeName, generation: 2, resourceSliceCount: isSplit || dice.chance(3) ? 2 : 1 }
   return [
-    slice(nodeName, GPU, nodeName, 2, { nodeName, ...(dice.chance(30) ? partitions(dice) : cards()) }),
+    slice(nodeName, GPU, nodeName, 2, {
+      nodeName,
+      pool,
+      ...(partitioned && dice.chance(70) ? partitions(dice) : cards()),
+    }),
+    ...(isSplit
+      ? [slice(`${nodeName}-more`, GPU, nodeName, 2, { nodeName, pool, devices: [gpu(dice, 'spare')] })]
+      : []),
     ...(dice.chance(20) ? [slice(`${nodeName}-stale`, GPU, nodeName, 1, { nodeName, ...cards() })] : []),
   ]
 }
 
-function linkSlice(dice: Dice): KubeObject {
-  const inZones = { key: ZONE, operator: 'In', values: dice.some(1, 2, ZONES) }
-  const reach = dice.pick<object>(
-    { allNodes: true },
-    { nodeSelector: { nodeSelectorTerms: [{ matchExpressions: [inZones] }] } },
-  )
-  const link = (index: number) => ({ name: `link-${index}`, attributes: { [`${GPU}/numa`]: { int: dice.int(0, 1) } } })
-  return slice('links', LINK, 'fabric', 1, { ...reach, devices: dice.list(1, 4, link) })
+function linkSlice(dice: Dice, nodes: string[]): KubeObject {
+  const inZones = () => ({ key: ZONE, operator: 'In', values: dice.some(1, 2, ZONES) })
+  const reach = () =>
+    dice.pick<object>(
+      { allNodes: true },
+      { nodeName: dice.pick(...nodes) },
+      { nodeSelector: { nodeSelectorTerms: [{ matchExpressions: [inZones()] }] } },
+    )
+  const perDevice = dice.chance(30)
+  const link = (index: number) => ({
+    name: `link-${index}`,
+    attributes: { [`${GPU}/numa`]: { int: dice.int(0, 1) } },
+    ...(perDevice && reach()),
+  })
+  return slice('links', LINK, 'fabric', 1, {
+    ...(perDevice ? { perDeviceNodeSelection: true } : reach()),
+    devices: dice.list(1, 4, link),
+  })
 }
 
 function taintRule(dice: Dice, index: number, nodes: string[]): KubeObject {
@@ -86,6 +117,8 @@ function taintRule(dice: Dice, index: number, nodes: string[]): KubeObject {
     { driver: GPU, pool: dice.pick(...nodes) },
     { device: `gpu-${dice.int(0, 2)}` },
     { driver: LINK },
+    { deviceClassName: 'large-gpu', pool: dice.pick(...nodes) },
+    { driver: GPU, selectors: selecting(dice.pick(...SELECTORS)) },
   )
   return object('resource.k8s.io/v1alpha3', 'DeviceTaintRule', `rule-${index}`, {
     spec: { deviceSelector, taint: taint(dice) },
@@ -99,7 +132,7 @@ function toleration(dice: Dice): object {
 }
 
 function wanted(dice: Dice): object {
-  const deviceClassName = dice.pick('gpu', 'gpu', 'gpu', 'gpu', 'large-gpu', 'link')
+  const deviceClassName = dice.chance(2) ? 'absent' : dice.pick('gpu', 'gpu', 'gpu', 'gpu', 'large-gpu', 'link')
   return {
     deviceClassName,
     ...(dice.chance(10) ? { allocationMode: 'All' } : { count: dice.pick(undefined, 1, 1, 2, 3) }),
@@ -108,7 +141,7 @@ function wanted(dice: Dice): object {
   }
 }
 
-function newClaim(dice: Dice, name: string, most: number): KubeObject {
+function newClaim(dice: Dice, name: string, most: number, partitioned: boolean): KubeObject {
   const alternative = (index: number) => ({ name: `option-${index}`, ...wanted(dice) })
   const requests = dice.list(1, most, (index) => ({
     name: `r${index}`,
@@ -116,9 +149,13 @@ function newClaim(dice: Dice, name: string, most: number): KubeObject {
   }))
   const constraint = () => ({
     matchAttribute: `${GPU}/${dice.pick('numa', 'numa', 'model', 'ecc')}`,
-    requests: dice.pick(undefined, ['r0']),
+    requests: dice.pick(
+      undefined,
+      ['r0'],
+      [requests.some((each) => each.name === 'r0' && 'firstAvailable' in each) ? 'r0/option-0' : 'r0'],
+    ),
   })
-  const devices = { requests, constraints: dice.maybe(25, () => [constraint()]) }
+  const devices = { requests, constraints: dice.maybe(partitioned ? 0 : 30, () => dice.list(1, 2, constraint)) }
   return object(DRA, 'ResourceClaim', `default/${name}`, { spec: { devices } })
 }
 
@@ -144,8 +181,10 @@ const claiming = (claims: string[]) => ({
 const deviceClass = (name: string, expression: string) =>
   object(DRA, 'DeviceClass', name, { spec: { selectors: selecting(expression) } })
 
-export function devices(dice: Dice, nodes: string[]): Extras {
+export function devices(dice: Dice, nodes: string[], sequence?: boolean): Extras {
   const equipped = dice.some(Math.max(2, nodes.length - 2), nodes.length, nodes)
+  // Partitions meet no taint and no constraint, where 1.34 loses count of what they share: see docs/fidelity.md.
+  const partitioned = dice.chance(30)
   const busy = dice.some(1, 2, equipped)
   return {
     objects: [
@@ -155,16 +194,16 @@ export function devices(dice: Dice, nodes: string[]): Extras {
         `device.driver == "${GPU}" && device.capacity["${GPU}"].memory.isGreaterThan(quantity("30Gi"))`,
       ),
       deviceClass('link', `device.driver == "${LINK}"`),
-      ...equipped.flatMap((node) => nodeSlices(dice, node)),
-      linkSlice(dice),
-      ...dice.list(0, 2, (index) => taintRule(dice, index, equipped)),
+      ...equipped.flatMap((node) => nodeSlices(dice, node, partitioned, sequence)),
+      linkSlice(dice, nodes),
+      ...dice.list(0, partitioned ? 0 : 2, (index) => taintRule(dice, index, equipped)),
       ...busy.map((node, index) => heldClaim(node, `resident-${index}`)),
     ],
     residents: busy.map((nodeName) => ({ nodeName, ...claiming([`held-${nodeName}`]) })),
-    probe(name, sequence) {
+    probe(name) {
       const two = dice.chance(15)
       const claims = (two ? [0, 1] : [0]).map((index) =>
-        newClaim(dice, `${name}-${index}`, two || dice.chance(55) ? 1 : 2),
+        newClaim(dice, `${name}-${index}`, two || dice.chance(55) ? 1 : 2, partitioned),
       )
       const shared = !sequence && dice.chance(10) ? [`held-${dice.pick(...busy)}`] : []
       return { claims, fields: claiming([...shared, ...claims.map(({ metadata }) => metadata.name)]) }

@@ -2,6 +2,8 @@
 import type { KubeObject } from '../api.js'
 
 export const ZONE = 'topology.kubernetes.io/zone'
+export const REGION = 'topology.kubernetes.io/region'
+export const OLD_ZONE = 'failure-domain.beta.kubernetes.io/zone'
 export const HOSTNAME = 'kubernetes.io/hostname'
 export const RACK = 'example.com/rack'
 export const ZONES = ['zone-a', 'zone-b', 'zone-c']
@@ -37,6 +39,8 @@ export const FIXTURES: KubeObject[] = [
   namespace('lab', { team: 'research' }),
   namespace('defaulted', { team: 'retail' }),
   namespace('capped', { tier: 'prod' }),
+  namespace('bounded', {}),
+  limitRange('bounded/limits', { type: 'Container', min: { memory: '64Mi' }, max: { cpu: '3', memory: '4Gi' } }),
   limitRange('defaulted/limits', {
     type: 'Container',
     default: { cpu: '1', memory: '1Gi' },

@@ -1,7 +1,7 @@
 // The fields with which a pod says where it wants to be.
 import type { Dice } from './dice.js'
 import { HOSTNAME, RACK, ZONE, ZONES } from './fixtures.js'
-import { EFFECTS, POOLS, TAINT_KEYS, TAINT_VALUES } from './nodes.js'
+import { CONDITION_KEYS, EFFECTS, POOLS, TAINT_KEYS, TAINT_VALUES } from './nodes.js'
 
 export const APPS = ['web', 'api', 'db']
 export const NAMESPACES = ['default', 'shop', 'lab']
@@ -10,7 +10,13 @@ const TOPOLOGY_KEYS = [HOSTNAME, ZONE, RACK, 'pool']
 export function toleration(dice: Dice): object {
   const effect = dice.maybe(60, () => dice.pick(...EFFECTS))
   const tolerationSeconds = effect === 'NoExecute' ? dice.pick(undefined, 0, 60) : undefined
-  const key = dice.pick(...TAINT_KEYS, ...TAINT_KEYS, 'node.kubernetes.io/unschedulable', undefined)
+  const key = dice.pick(
+    ...TAINT_KEYS,
+    ...TAINT_KEYS,
+    dice.pick(...CONDITION_KEYS),
+    dice.pick(...CONDITION_KEYS),
+    undefined,
+  )
   if (!key || dice.chance(50)) return { key, operator: 'Exists', effect, tolerationSeconds }
   const operator = dice.pick('Equal', undefined)
   return { key, operator, value: dice.pick(...TAINT_VALUES), effect, tolerationSeconds }
@@ -22,8 +28,14 @@ function requirement(dice: Dice, key: string, values: string[]): object {
 }
 
 function nodeRequirement(dice: Dice): object {
-  if (dice.chance(25)) return { key: 'generation', operator: dice.pick('Gt', 'Lt'), values: [dice.pick('3', '4', '9')] }
-  const [key, values] = dice.pick<[string, string[]]>([ZONE, ZONES], ['pool', POOLS], [RACK, ['r1', 'r2', '']])
+  if (dice.chance(25))
+    return { key: 'generation', operator: dice.pick('Gt', 'Lt'), values: [dice.pick('3', '4', '9', '06')] }
+  const [key, values] = dice.pick<[string, string[]]>(
+    [ZONE, ZONES],
+    ['pool', POOLS],
+    [RACK, ['r1', 'r2', '']],
+    [HOSTNAME, ['node-0', 'node-1', 'node-2']],
+  )
   return requirement(dice, key, values)
 }
 
@@ -39,11 +51,14 @@ function nodeTerm(dice: Dice): object {
   return { matchExpressions: dice.maybe(95, () => dice.list(1, 2, () => nodeRequirement(dice))) }
 }
 
-export function nodeAffinity(dice: Dice): object {
+/** The server takes it, but the scheduler cannot parse it. */
+const NOT_A_NUMBER = { matchExpressions: [{ key: 'generation', operator: 'Gt', values: ['next'] }] }
+
+export function nodeAffinity(dice: Dice, unparsablePercent = 0): object {
   const preference = () => ({ weight: dice.int(1, 100), preference: nodeTerm(dice) })
   return {
     requiredDuringSchedulingIgnoredDuringExecution: dice.maybe(55, () => ({
-      nodeSelectorTerms: dice.list(1, 3, () => nodeTerm(dice)),
+      nodeSelectorTerms: dice.list(1, 3, () => (dice.chance(unparsablePercent) ? NOT_A_NUMBER : nodeTerm(dice))),
     })),
     preferredDuringSchedulingIgnoredDuringExecution: dice.maybe(60, () => dice.list(1, 3, preference)),
   }
@@ -51,7 +66,7 @@ export function nodeAffinity(dice: Dice): object {
 
 export function podSelector(dice: Dice): object | undefined {
   if (dice.chance(10)) return dice.pick({}, undefined)
-  if (dice.chance(65)) return { matchLabels: { app: dice.pick(...APPS) } }
+  if (dice.chance(65)) return { matchLabels: { app: dice.pick(...APPS), version: dice.maybe(10, () => 'v1') } }
   return {
     matchExpressions: [
       requirement(dice, 'app', APPS),
@@ -60,22 +75,28 @@ export function podSelector(dice: Dice): object | undefined {
   }
 }
 
+/** The server refuses a key that the selector has too. */
+function keysBeside(dice: Dice, selector: object): string[] {
+  const unused = ['version', 'tier', 'absent'].filter((key) => !JSON.stringify(selector).includes(key))
+  return dice.some(1, 2, unused)
+}
+
 function podTerm(dice: Dice): object {
   const labelSelector = podSelector(dice)
   const labelKeys = labelSelector && dice.maybe(20, () => dice.pick('matchLabelKeys', 'mismatchLabelKeys'))
   return {
     labelSelector,
     topologyKey: dice.pick(...TOPOLOGY_KEYS),
-    namespaces: dice.maybe(20, () => dice.some(1, 2, NAMESPACES)),
+    namespaces: dice.maybe(20, () => dice.some(0, 2, NAMESPACES)),
     namespaceSelector: dice.maybe(25, () =>
       dice.pick<object>(
         {},
-        { matchLabels: { team: 'retail' } },
+        { matchLabels: { team: dice.pick('retail', 'retail', 'nobody') } },
         { matchLabels: { 'kubernetes.io/metadata.name': 'default' } },
         { matchExpressions: [{ key: 'tier', operator: 'DoesNotExist' }] },
       ),
     ),
-    ...(labelKeys && { [labelKeys]: ['version'] }),
+    ...(labelKeys && { [labelKeys]: keysBeside(dice, labelSelector) }),
   }
 }
 
@@ -103,7 +124,7 @@ export function spreadConstraints(dice: Dice): object[] {
       minDomains: slot.whenUnsatisfiable === 'DoNotSchedule' ? dice.maybe(25, () => dice.int(1, 5)) : undefined,
       nodeAffinityPolicy: dice.maybe(35, () => dice.pick('Honor', 'Ignore')),
       nodeTaintsPolicy: dice.maybe(35, () => dice.pick('Honor', 'Ignore')),
-      matchLabelKeys: labelSelector && dice.maybe(25, () => [dice.pick('version', 'absent')]),
+      matchLabelKeys: labelSelector && dice.maybe(25, () => keysBeside(dice, labelSelector)),
     }
   })
 }

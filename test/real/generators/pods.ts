@@ -1,6 +1,6 @@
 import type { KubeObject } from '../api.js'
 import type { Dice } from './dice.js'
-import { object, ZONE, ZONES } from './fixtures.js'
+import { object, RACK, ZONE, ZONES } from './fixtures.js'
 import { POOLS } from './nodes.js'
 import { APPS, NAMESPACES, nodeAffinity, podAffinity, podSelector, spreadConstraints, toleration } from './placement.js'
 
@@ -32,7 +32,7 @@ function resources(dice: Dice, mix: Mix): object {
     cpu: dice.maybe(85, () =>
       large ? dice.pick('1', '2', '3') : dice.pick('0', '50m', '100m', '0.25', '700m', '1.5'),
     ),
-    memory: dice.maybe(80, () => dice.pick('0', '64Mi', '129e6', '0.5Gi', '1G', '2Gi')),
+    memory: dice.maybe(80, () => dice.pick('0', '64Mi', '129e6', '0.3Gi', '0.5Gi', '1G', '2Gi')),
     'ephemeral-storage': dice.maybe(mix.resources / 3, () => dice.pick('1Gi', '12Gi')),
   }
   // These cannot be overcommitted, so they come as limits.
@@ -50,8 +50,8 @@ function containers(dice: Dice, mix: Mix): object {
   const port = (number: number) => ({
     containerPort: number,
     hostPort: hostNetwork ? undefined : dice.pick(number, number, number, undefined),
-    protocol: dice.pick(undefined, 'TCP', 'UDP'),
-    hostIP: dice.pick(undefined, undefined, '0.0.0.0', '192.0.2.1', '192.0.2.2'),
+    protocol: dice.pick(undefined, undefined, 'TCP', 'UDP', 'SCTP'),
+    hostIP: dice.pick(undefined, undefined, '0.0.0.0', '::', '192.0.2.1', '192.0.2.2'),
   })
   const container = (name: string) => ({
     name,
@@ -72,13 +72,32 @@ function containers(dice: Dice, mix: Mix): object {
 
 /** Containers stay within what their pod asks for as a whole, or the server would refuse it. */
 function podLevelResources(dice: Dice): object {
-  const amounts = dice.pick({ cpu: '1' }, { memory: '3Gi' }, { cpu: '2500m', memory: '1Gi' })
-  const container = (index: number) => ({
-    name: `main-${index}`,
+  const amounts = () =>
+    dice.pick<object>(
+      { cpu: '1' },
+      { memory: '1Gi' },
+      { cpu: '1', memory: '1Gi' },
+      { memory: '1Gi', 'hugepages-2Mi': '256Mi' },
+    )
+  const share = () =>
+    dice.pick({}, { cpu: '0' }, { cpu: '200m' }, { memory: '256Mi' }, { cpu: '100m', memory: '100Mi' })
+  const container = (name: string, restartPolicy?: string) => ({
+    name,
+    restartPolicy,
     image: dice.pick(...IMAGES),
-    resources: { requests: dice.pick({}, { cpu: '200m' }, { memory: '256Mi' }, { cpu: '100m', memory: '100Mi' }) },
+    resources: { [dice.pick('requests', 'requests', 'limits')]: share() },
   })
-  return { resources: { [dice.pick('requests', 'limits')]: amounts }, containers: dice.list(1, 2, container) }
+  return {
+    resources: dice.pick<object>(
+      { requests: dice.pick({ cpu: '1' }, { memory: '3Gi' }, { cpu: '2500m', memory: '1Gi' }) },
+      { limits: amounts() },
+      { requests: { cpu: '900m' }, limits: amounts() },
+    ),
+    containers: dice.list(1, 2, (index) => container(`main-${index}`)),
+    initContainers: dice.maybe(30, () =>
+      dice.list(1, 2, (index) => container(`init-${index}`, dice.pick('Always', undefined))),
+    ),
+  }
 }
 
 function podSpec(dice: Dice, mix: Mix, requiredPercent: number): object {
@@ -88,10 +107,10 @@ function podSpec(dice: Dice, mix: Mix, requiredPercent: number): object {
     priorityClassName: dice.maybe(mix.priority, () => dice.pick('scavenger', 'low', 'low', 'ordinary', 'high')),
     tolerations: dice.maybe(mix.taints * 1.3, () => dice.list(1, 4, () => toleration(dice))),
     nodeSelector: dice.maybe(mix.nodeAffinity / 4, () =>
-      dice.pick<object>({ pool: dice.pick(...POOLS) }, { [ZONE]: dice.pick(...ZONES) }),
+      dice.pick<object>({ pool: dice.pick(...POOLS) }, { [ZONE]: dice.pick(...ZONES) }, { [RACK]: '' }, {}),
     ),
     affinity: {
-      nodeAffinity: dice.maybe(mix.nodeAffinity, () => nodeAffinity(dice)),
+      nodeAffinity: dice.maybe(mix.nodeAffinity, () => nodeAffinity(dice, 4)),
       podAffinity: dice.maybe(mix.podAffinity, () => podAffinity(dice, 35)),
       podAntiAffinity: dice.maybe(mix.podAffinity, () => podAffinity(dice, requiredPercent)),
     },
@@ -111,13 +130,14 @@ function podMetadata(dice: Dice, namespace: string): object {
     tier: dice.pick('front', 'back', undefined),
   }
   const owner = { apiVersion: ownerVersion(kind), kind, name: app, uid: `${namespace}/${app}`, controller: true }
+  if (dice.chance(4)) return {}
   return { labels, ownerReferences: dice.maybe(40, () => [owner]) }
 }
 
 /** The Services and owners that bring default spreading. No controller runs, so they make no pods. */
 export function groupings(dice: Dice): KubeObject[] {
   const service = (index: number) => {
-    const selector = dice.pick<object | undefined>({ app: dice.pick(...APPS) }, { version: 'v1' }, undefined)
+    const selector = dice.pick<object | undefined>({ app: dice.pick(...APPS) }, { version: 'v1' }, {}, undefined)
     const spec = { selector, clusterIP: 'None', ports: [{ port: 80 }] }
     return object('v1', 'Service', `${dice.pick('default', ...NAMESPACES)}/service-${index}`, { spec })
   }
@@ -134,15 +154,41 @@ export function groupings(dice: Dice): KubeObject[] {
 
 const someNamespace = (dice: Dice) => dice.pick('default', 'default', 'default', ...NAMESPACES)
 
+/** The first container holds other amounts than it asks for, as it does in the middle of a resize. */
+function resizing(dice: Dice): object {
+  const requests = () => dice.pick({ cpu: '900m' }, { cpu: '10m', memory: '1500Mi' })
+  const status = { name: 'main-0', image: 'tiny:1', imageID: '', ready: true, restartCount: 0 }
+  return {
+    containerStatuses: [
+      {
+        ...status,
+        allocatedResources: dice.maybe(70, requests),
+        resources: dice.maybe(85, () => ({ requests: requests() })),
+      },
+    ],
+    conditions: dice.maybe(50, () => [
+      { type: 'PodResizePending', status: 'True', reason: dice.pick('Infeasible', 'Deferred') },
+    ]),
+  }
+}
+
 /** A pod on a node. Start times all differ, since preemption picks at random among nodes that tie on them. */
 export function resident(dice: Dice, mix: Mix, index: number, nodeName: string, fields: object = {}): KubeObject {
   const namespace = 'volumes' in fields || 'resourceClaims' in fields ? 'default' : someNamespace(dice)
   const startTime = new Date(Date.UTC(2025, 0, 1, dice.int(0, 23), 0, index)).toISOString()
   const name = `resident-${index}`
   return object('v1', 'Pod', `${namespace}/${name}`, {
-    metadata: { ...podMetadata(dice, namespace), uid: name, deletionTimestamp: dice.maybe(6, () => startTime) },
+    metadata: {
+      ...podMetadata(dice, namespace),
+      uid: name,
+      deletionTimestamp: dice.maybe(6 + mix.priority / 10, () => startTime),
+    },
     spec: { ...podSpec(dice, { ...mix, podAffinity: mix.podAffinity / 2, spread: 0 }, 25), nodeName, ...fields },
-    status: { phase: dice.chance(6) ? dice.pick('Succeeded', 'Failed', 'Pending') : 'Running', startTime },
+    status: {
+      phase: dice.chance(6) ? dice.pick('Succeeded', 'Failed', 'Pending') : 'Running',
+      startTime,
+      ...dice.maybe(mix.resources / 5, () => resizing(dice)),
+    },
   })
 }
 
@@ -159,13 +205,20 @@ export function budget(dice: Dice, index: number): KubeObject {
   const disruptionsAllowed = dice.pick(0, 0, 1, 2)
   return object('policy/v1', 'PodDisruptionBudget', `${someNamespace(dice)}/budget-${index}`, {
     spec: { minAvailable: 1, selector: podSelector(dice) },
-    status: { observedGeneration: 1, disruptionsAllowed, currentHealthy: 3, desiredHealthy: 1, expectedPods: 3 },
+    status: {
+      disruptedPods: dice.maybe(25, () => ({ [`resident-${dice.int(0, 12)}`]: '2025-01-02T00:00:00Z' })),
+      observedGeneration: 1,
+      disruptionsAllowed,
+      currentHealthy: 3,
+      desiredHealthy: 1,
+      expectedPods: 3,
+    },
   })
 }
 
 export function probePod(dice: Dice, mix: Mix, name: string, fields: object = {}): KubeObject {
   const hasClaims = 'volumes' in fields || 'resourceClaims' in fields
-  const limited = dice.maybe(mix.admission, () => dice.pick('defaulted', 'capped'))
+  const limited = dice.maybe(mix.admission, () => dice.pick('defaulted', 'capped', 'bounded'))
   const namespace = hasClaims ? 'default' : (limited ?? someNamespace(dice))
   const admitted = dice.maybe(mix.admission / 2, () => ({
     runtimeClassName: dice.pick('gpu', 'sandbox'),

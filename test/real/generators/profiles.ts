@@ -13,19 +13,29 @@ const SCORERS = [
   'NodeResourcesBalancedAllocation',
   'ImageLocality',
 ]
-const FILTERS = ['TaintToleration', 'NodeAffinity', 'NodePorts', 'NodeUnschedulable', 'PodTopologySpread']
-const RESOURCES = ['cpu', 'memory', 'ephemeral-storage', 'nvidia.com/gpu']
+const FILTERS = [
+  'TaintToleration',
+  'NodeAffinity',
+  'NodePorts',
+  'NodeUnschedulable',
+  'PodTopologySpread',
+  'InterPodAffinity',
+  'NodeResourcesFit',
+]
+const RESOURCES = ['cpu', 'memory', 'ephemeral-storage', 'nvidia.com/gpu', 'hugepages-2Mi', 'pods']
 
 function fitArgs(dice: Dice): object {
   const type = dice.pick('LeastAllocated', 'MostAllocated', 'RequestedToCapacityRatio')
-  const utilizations = dice.some(2, 4, [0, 20, 50, 85, 100]).sort((a, b) => a - b)
+  const utilizations = dice.some(1, 4, [0, 20, 50, 85, 100]).sort((a, b) => a - b)
   const shape = utilizations.map((utilization) => ({ utilization, score: dice.int(0, 10) }))
   return {
     ignoredResources: dice.maybe(12, () => ['nvidia.com/gpu']),
     ignoredResourceGroups: dice.maybe(12, () => ['nvidia.com']),
     scoringStrategy: {
       type,
-      resources: dice.maybe(70, () => dice.some(1, 4, RESOURCES).map((name) => ({ name, weight: dice.int(1, 5) }))),
+      resources: dice.maybe(70, () =>
+        dice.some(1, 4, RESOURCES).map((name) => ({ name, weight: dice.maybe(85, () => dice.int(1, 5)) })),
+      ),
       requestedToCapacityRatio: type === 'RequestedToCapacityRatio' ? { shape } : undefined,
     },
   }
@@ -65,6 +75,7 @@ function plugins(dice: Dice): object {
     { score: { enabled: others.map(weighted), disabled: [named('*')] } },
     { multiPoint: { enabled: others.map(weighted), disabled: [named(first)] } },
     { multiPoint: { enabled: [weighted(first)] }, filter: { disabled: [named(dice.pick(...FILTERS))] } },
+    { filter: { enabled: dice.some(1, 3, FILTERS).map(named) }, score: { enabled: others.map(weighted) } },
     { postFilter: { disabled: [named('DefaultPreemption')] } },
   )
 }

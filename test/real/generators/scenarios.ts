@@ -12,12 +12,12 @@ export interface Extras {
   objects: KubeObject[]
   /** Fields for the first residents, which use them. */
   residents: { nodeName: string }[]
-  probe(name: string, sequence?: boolean): { claims: KubeObject[]; fields: object }
+  probe(name: string): { claims: KubeObject[]; fields: object }
 }
 
 interface Family {
   mix: Partial<Mix>
-  extras?: (dice: Dice, nodes: string[]) => Extras
+  extras?: (dice: Dice, nodes: string[], sequence?: boolean) => Extras
   profiles?: boolean
   sequence?: boolean
 }
@@ -42,20 +42,23 @@ export const FAMILIES = {
   spread: { mix: { spread: 70, taints: 30, nodeAffinity: 30 } },
   mixed: { mix: { ...EVERYTHING, admission: 10, priority: 30 } },
   preemption: { mix: { priority: 95, ports: 20, podAffinity: 20, spread: 20 } },
+  'preemption among peers': { mix: { priority: 95, podAffinity: 45, spread: 70, nodeAffinity: 0 } },
   profiles: { mix: { ...EVERYTHING, priority: 15 }, profiles: true },
   volumes: { mix: { priority: 30 }, extras: volumes },
+  'volume preemption': { mix: { priority: 95, taints: 0, nodeAffinity: 0 }, extras: volumes },
   devices: { mix: { priority: 20 }, extras: devices },
+  'profile sequences': { mix: { podAffinity: 15, spread: 20, resources: 30 }, profiles: true, sequence: true },
   sequences: { mix: { podAffinity: 20, spread: 40, ports: 10 }, sequence: true },
   'device sequences': { mix: { taints: 0, podAffinity: 0 }, extras: devices, sequence: true },
 } satisfies Record<string, Family>
 
-export const PROBES_PER_SCENARIO = 25
+export const PROBES_PER_SCENARIO = 40
 
 export function scenario(dice: Dice, family: Family): Scenario {
   const mix = { ...BACKGROUND, ...family.mix }
   const crowded = mix.priority > 50
-  const nodes = dice.list(3, crowded ? 5 : 9, (index) => `node-${index}`)
-  const extras = family.extras?.(dice, nodes)
+  const nodes = dice.list(3, crowded ? 5 : 12, (index) => `node-${index}`)
+  const extras = family.extras?.(dice, nodes, family.sequence)
   const crowd = nodes.length * (crowded ? 8 : 2)
   const tenants = [
     ...(extras?.residents ?? []),
@@ -63,7 +66,7 @@ export function scenario(dice: Dice, family: Family): Scenario {
   ]
   const probe = (index: number): Probe => {
     const name = `probe-${index}`
-    const { claims = [], fields = {} } = extras?.probe(name, family.sequence) ?? {}
+    const { claims = [], fields = {} } = extras?.probe(name) ?? {}
     const schedulerName = family.profiles ? dice.pick(...SCHEDULER_NAMES) : undefined
     return { pod: probePod(dice, mix, name, { ...fields, schedulerName }), claims }
   }
