@@ -65,7 +65,15 @@ export function withVolcanoDefaults(job: VolcanoJobObject): Omit<VolcanoJobObjec
   }
 }
 
+/** The value of a plugin's argument, as Go's flags are written. One without a value is `true`; the last counts. */
+export function pluginFlag(pluginArguments: readonly string[], name: string): string | undefined {
+  const position = pluginArguments.findLastIndex((each) => /^--?([^=]*)/.exec(each)?.[1] === name)
+  const [written, next] = position < 0 ? [] : pluginArguments.slice(position)
+  if (written?.includes('=')) return written.slice(written.indexOf('=') + 1)
+  return written && (next === undefined || next.startsWith('-') ? 'true' : next)
+}
+
 /** The name of the task that the `mpi` plugin takes for the master, which its `--master` argument can change. */
 export function mpiMasterTask(pluginArguments: readonly string[]): string {
-  return /(?:^|\n)--?master[=\n](.*)/.exec(pluginArguments.join('\n'))?.[1] ?? 'master'
+  return pluginFlag(pluginArguments, 'master') ?? 'master'
 }

@@ -1,5 +1,8 @@
 import type { Pod } from '../cluster/pod.js'
+import type { Gang } from '../scheduler/gangs/gang.js'
+import type { Refusal } from '../scheduler/message.js'
 import type { Scheduler } from '../scheduler/scheduler.js'
+import { gangAwaitedBy, startNativeGang } from '../simulation/gangs/native-gangs.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 
@@ -7,22 +10,63 @@ export interface GangJudgement {
   readonly verdict: 'fits' | 'pending' | 'refused' | 'unknown'
   /** What the gang waits for, with the numbers; `null` if the pod would be placed. */
   readonly message: string | null
-  /** Its filters and scores explain the nodes for this one pod. It never preempts. */
+  /** Its filters and scores explain the nodes for this one pod. */
   readonly scheduler: Scheduler
 }
 
+/** Gives one gang its chance, with the members that its owner would make. No other gang gets a turn. */
+function tryAlone(sim: Simulation, gang: Gang, owner: Workload): void {
+  const makeMembers = () => {
+    sim.gangs.workloadOf(gang)?.reconcile()
+    if (gang.terms && !gang.present.isMet && !owner.gang) while (sim.workloads.run());
+  }
+  makeMembers()
+  if (!gang.isVolcano) {
+    startNativeGang(sim, gang)
+    return
+  }
+  sim.volcano.cycle([gang])
+  // A Volcano Job gets its pods only after it was admitted.
+  makeMembers()
+  sim.volcano.cycle([gang])
+}
+
+function judgement(refusal: Refusal | undefined, workload: Workload | undefined, scheduler: Scheduler): GangJudgement {
+  const hindrance = workload?.hindrance
+  if (workload?.refusal !== undefined) return { verdict: 'refused', message: workload.refusal, scheduler }
+  if (hindrance)
+    return { verdict: hindrance.code === 'refused' ? 'refused' : 'pending', message: hindrance.message, scheduler }
+  if (!refusal) return { verdict: 'fits', message: null, scheduler }
+  return { verdict: refusal.uncertain ? 'unknown' : 'pending', message: refusal.message, scheduler }
+}
+
 /**
- * Whether a Pending pod would be placed, given its whole gang; `undefined` for a pod that is in none. Members that its
- * Volcano Job has yet to make are made for the trial. The cluster is left as it was.
+ * Whether a Pending pod would be placed, given its whole gang; `undefined` for a pod that kube-scheduler judges alone.
+ * The cluster is left as it was.
  */
-export function judgeGang(_sim: Simulation, _pod: Pod): GangJudgement | undefined {
-  return undefined
+export function judgeGang(sim: Simulation, pod: Pod): GangJudgement | undefined {
+  const gang = sim.gangs.of(pod)
+  const scheduler = gang?.isVolcano
+    ? sim.volcano.explainer
+    : gangAwaitedBy(sim, pod) && sim.queue.schedulerFor(pod.shape)
+  if (!gang?.awaits(pod) || !scheduler) return undefined
+  return sim.cluster.journal.trial(() => {
+    tryAlone(sim, gang, sim.workloads.ownerOf(pod))
+    if (pod.node) return judgement(undefined, undefined, scheduler)
+    const fitsAsExtra = !gang.isVolcano && gang.secured.isMet && scheduler.bestNode(pod.shape)
+    return judgement(fitsAsExtra ? undefined : sim.whyPending(pod), sim.gangs.workloadOf(gang), scheduler)
+  })
 }
 
 /**
  * The same for a Volcano Job or a PodGroup as a whole, which may have no pods since it was not admitted; `undefined`
  * for any other workload. `workload.specimens()` has one pod of each task to explain the nodes with.
  */
-export function judgeGangOf(_sim: Simulation, _workload: Workload): GangJudgement | undefined {
-  return undefined
+export function judgeGangOf(sim: Simulation, workload: Workload): GangJudgement | undefined {
+  const { gang } = workload
+  if (!gang) return undefined
+  return sim.cluster.journal.trial(() => {
+    tryAlone(sim, gang, workload)
+    return judgement(sim.volcano.waits.of(gang), workload, sim.volcano.explainer)
+  })
 }

@@ -1,6 +1,12 @@
+import { groupBy, sumOf } from '../kube/collections.js'
 import type { Resource } from '../kube/kinds.js'
+import { withVolcanoDefaults } from '../kube/volcano-defaults.js'
+import { apply } from '../simulation/apply.js'
+import { MOST_PODS } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
+import type { Workload } from '../simulation/workloads/workload.js'
 import type { CauseGroup } from './results.js'
+import { isInTrouble, WorkloadResults } from './workload-results.js'
 
 export interface LargestGang {
   /** Pods, of all tasks together. */
@@ -12,10 +18,51 @@ export interface LargestGang {
   readonly nodes: Record<string, number>
 }
 
+/** The job with `size` pods, all of which it needs. Its largest task, the last of equals, takes up the difference. */
+function resized(resource: Resource<'VolcanoJob'>) {
+  const { spec } = withVolcanoDefaults(resource.object)
+  const growing = spec.tasks.toSorted((a, b) => a.replicas - b.replicas).at(-1)
+  const others = sumOf(spec.tasks, (task) => (task === growing ? 0 : task.replicas))
+  const isStaged = spec.tasks.some((task) => task.dependsOn)
+  const to = (size: number): Resource => {
+    const tasks = spec.tasks.map((task) => {
+      const replicas = task === growing ? size - others : task.replicas
+      return { ...task, replicas, minAvailable: replicas, partitionPolicy: undefined }
+    })
+    // Tasks that wait for each other can only start under a lower minimum.
+    const minAvailable = isStaged ? Math.min(size, spec.minAvailable) : size
+    return { ...resource, object: { ...resource.object, spec: { ...spec, tasks, minAvailable } } }
+  }
+  return { smallest: others + 1, to }
+}
+
 /**
  * The largest gang like this Volcano Job that would start; `undefined` for any other object. `sim` has started, and the
  * resource has not been applied to it. The cluster is left as it was.
  */
-export function largestGang(_sim: Simulation, _resource: Resource, _most?: number): LargestGang | undefined {
-  return undefined
+export function largestGang(sim: Simulation, resource: Resource, most = MOST_PODS): LargestGang | undefined {
+  if (resource.kind !== 'VolcanoJob') return undefined
+  const { smallest, to } = resized(resource)
+  const attempt = <T>(size: number, ask: (job: Workload) => T): T =>
+    sim.cluster.journal.trial(() => {
+      const job = apply(sim, to(size)) as Workload
+      sim.settle()
+      return ask(job)
+    })
+
+  // Doubles until a size fails, and then halves the gap.
+  let [starts, fails] = [smallest - 1, most + 1]
+  while (fails - starts > 1) {
+    const size = fails > most ? Math.min(most, Math.max(smallest, 2 * starts)) : Math.floor((starts + fails) / 2)
+    if (attempt(size, isInTrouble)) fails = size
+    else starts = size
+  }
+
+  const fits = starts < smallest ? 0 : starts
+  const problemOf = (job: Workload) => new WorkloadResults(sim).of(job).problems[0]
+  const problem = fails > most ? undefined : attempt(fails, problemOf)
+  const spreadOf = ({ allPods }: Workload) =>
+    [...groupBy(allPods, ({ node }) => node?.name ?? '')].map(([name, pods]) => [name, pods.length]).sort()
+  const nodes = Object.fromEntries(fits > 0 ? attempt(fits, spreadOf) : [])
+  return { fits, message: problem?.message ?? null, causes: problem?.causes ?? [], nodes }
 }

@@ -1,19 +1,22 @@
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import { isOurs } from '../kube/annotations.js'
-import { digest } from '../kube/digest.js'
 import type { OwnerReference } from '../kube/objects/meta.js'
+import { madeUpUid } from '../kube/uid.js'
+import { objectsOf } from '../simulation/gangs/job-objects.js'
+import { VolcanoJob } from '../simulation/gangs/volcano-job.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { WorkloadResults } from './workload-results.js'
 
 /** An owner that does not exist yet has no uid, and an owner reference needs one. */
 function withUid(owner: OwnerReference, namespace: string): OwnerReference {
-  const hex = digest(`${owner.kind} ${namespace}`) + digest(owner.name)
-  return { ...owner, uid: owner.uid ?? hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-') }
+  return { ...owner, uid: owner.uid ?? madeUpUid(owner.kind, namespace, owner.name) }
 }
 
-function podObject(pod: Pod, node: Node | undefined, results: WorkloadResults): object {
-  const { namespace, labels, annotations = {}, controller, spec } = pod.shape
+function podObject(sim: Simulation, pod: Pod, node: Node | undefined, results: WorkloadResults): object {
+  const owner = sim.workloads.ownerOf(pod)
+  const fields = owner instanceof VolcanoJob ? owner.makings.describe(pod) : pod.shape
+  const { namespace, labels, annotations = {}, controller, spec } = fields
   const written = Object.entries(annotations).filter(([key, value]) => !isOurs(key, value))
   const reason = spec.schedulingGates?.length ? 'SchedulingGated' : 'Unschedulable'
   const scheduled =
@@ -39,9 +42,10 @@ function podObject(pod: Pod, node: Node | undefined, results: WorkloadResults): 
   }
 }
 
-/** The pods that were made, left Pending or disrupted, as Kubernetes objects. */
+/** The pods that were made, left Pending or disrupted, and what applied Volcano Jobs bring with them, as Kubernetes objects. */
 export function* resultingObjects(sim: Simulation): Generator<object> {
   const results = new WorkloadResults(sim)
-  for (const { pod, node } of sim.pods.disrupted) yield podObject(pod, node, results)
-  for (const pod of sim.pods.newcomers) if (!pod.terminating) yield podObject(pod, pod.node, results)
+  for (const job of sim.workloads.all()) if (job instanceof VolcanoJob && job.origin) yield* objectsOf(job)
+  for (const { pod, node } of sim.pods.disrupted) yield podObject(sim, pod, node, results)
+  for (const pod of sim.pods.newcomers) if (!pod.terminating) yield podObject(sim, pod, pod.node, results)
 }

@@ -1,7 +1,9 @@
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import { compareText, getOrCreate, groupBy } from '../kube/collections.js'
+import { VOLCANO_SCHEDULER } from '../kube/well-known.js'
 import type { Refusal } from '../scheduler/message.js'
+import type { Wait } from '../simulation/gangs/waits.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { Stage, stageOf } from '../simulation/workloads/stages.js'
 import type { ServingSample, Workload } from '../simulation/workloads/workload.js'
@@ -39,13 +41,30 @@ function secondsShort(samples: readonly ServingSample[]): number | null {
   return seconds
 }
 
-function zonesOf(pods: readonly Pod[]): Record<string, number> {
+function countBy<T>(items: Iterable<T>, keyOf: (item: T) => string | undefined): Record<string, number> {
   const counts = new Map<string, number>()
-  for (const { node, terminating } of pods) {
-    const zone = terminating ? undefined : node?.zone
-    if (zone !== undefined) counts.set(zone, (counts.get(zone) ?? 0) + 1)
+  for (const item of items) {
+    const key = keyOf(item)
+    if (key !== undefined) counts.set(key, (counts.get(key) ?? 0) + 1)
   }
   return Object.fromEntries([...counts].sort(([a], [b]) => compareText(a, b)))
+}
+
+function zonesOf(pods: readonly Pod[]): Record<string, number> {
+  return countBy(pods, ({ node, terminating }) => (terminating ? undefined : node?.zone))
+}
+
+function newNodesOf({ sim, allPods }: Workload): Record<string, number> | undefined {
+  if (sim.autoscaler.added.length === 0) return undefined
+  const used = new Set(allPods.map(({ node, terminating }) => (terminating ? undefined : node?.name)))
+  const added = sim.autoscaler.added.filter(({ name }) => used.has(name))
+  return added.length > 0 ? countBy(added, ({ pool }) => pool) : undefined
+}
+
+/** A refused object has no controller to say that it is Volcano's. */
+function apiVersionOf({ apiVersion, origin }: Workload): string | undefined {
+  const written = origin?.written.apiVersion
+  return apiVersion ?? (typeof written === 'string' && written.includes('.volcano.sh/') ? written : undefined)
 }
 
 function changeTo({ deleted, origin, altered, isNew }: Workload): WorkloadResult['change'] {
@@ -74,7 +93,8 @@ export class WorkloadResults {
     if (this.#explanationsLeft-- <= 0) return undefined
     const { shape } = pod
     if (shape.spec.nodeName) return groupByCause(blockedOnOwnNode(this.#sim, shape))
-    const scheduler = this.#sim.queue.schedulerFor(shape)
+    const { queue, volcano } = this.#sim
+    const scheduler = shape.schedulerName === VOLCANO_SCHEDULER ? volcano.scheduler : queue.schedulerFor(shape)
     return scheduler?.withoutOwnNomination(pod, () => {
       const rules = scheduler.rulesFor(shape)
       // A daemon's pod is for one node; that it fits no other is no news.
@@ -84,6 +104,12 @@ export class WorkloadResults {
     })
   }
 
+  #gangProblem({ message, uncertain, aboutNextPod }: Wait, pods: string[]): Problem {
+    const explains = aboutNextPod && this.#explanationsLeft-- > 0
+    const causes = explains ? aboutNextPod((rules) => groupByCause(blockedNodes(rules))) : undefined
+    return { code: uncertain ? 'cannot-tell' : 'gang', message, pods, causes }
+  }
+
   #problemsOf(workload: Workload): Problem[] {
     const { refusal, trouble, standstill } = workload
     const byStage = groupBy(workload.allPods, stageOf)
@@ -91,7 +117,18 @@ export class WorkloadResults {
     const problems: Problem[] = []
     if (refusal !== undefined) problems.push({ code: 'refused', message: refusal })
     if (trouble) problems.push(trouble)
-    for (const [message, pods] of groupBy(byStage.get(Stage.pending) ?? [], (pod) => this.whyPending(pod).message)) {
+    const { gangs, volcano } = this.#sim
+    const byGang = groupBy(byStage.get(Stage.pending) ?? [], (pod) => {
+      const gang = gangs.of(pod)
+      return gang?.awaits(pod) && volcano.waits.of(gang) ? gang : undefined
+    })
+    // A gang may wait without any Pending pod: for admission, or for members.
+    if (workload.gang && !byGang.has(workload.gang) && refusal === undefined && !trouble) byGang.set(workload.gang, [])
+    for (const [gang, pods] of byGang) {
+      const wait = gang && volcano.waits.of(gang)
+      if (wait) problems.push(this.#gangProblem(wait, keysOf(pods)))
+    }
+    for (const [message, pods] of groupBy(byGang.get(undefined) ?? [], (pod) => this.whyPending(pod).message)) {
       const [first] = pods as [Pod]
       const code = this.whyPending(first).uncertain ? 'cannot-tell' : 'pending'
       problems.push({ code, message, pods: keysOf(pods), causes: this.#causesFor(first) })
@@ -110,6 +147,7 @@ export class WorkloadResults {
     const codes = new Set(problems.map(({ code }) => code).filter((code) => code !== 'standstill'))
     const isUnknown = codes.size === 1 && codes.has('cannot-tell')
     return {
+      apiVersion: apiVersionOf(workload),
       kind,
       namespace,
       name,
@@ -126,6 +164,7 @@ export class WorkloadResults {
       fewestServing: serving.reduce((fewest, sample) => Math.min(fewest, sample.serving), workload.available),
       shortFor: secondsShort(serving),
       serving: [...serving],
+      newNodes: newNodesOf(workload),
       problems,
       fixes: [],
     }

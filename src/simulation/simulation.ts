@@ -19,6 +19,8 @@ import { TaintEviction } from './controllers/taint-eviction.js'
 import { VolumeAttachments } from './controllers/volume-attachments.js'
 import { VolumeClaims } from './controllers/volume-claims.js'
 import type { EventType, TimelineEvent } from './events.js'
+import { Gangs } from './gangs/gangs.js'
+import { Volcano } from './gangs/volcano.js'
 import { PodLifecycle } from './pod-lifecycle.js'
 import type { Settings } from './settings.js'
 import { Workloads } from './workloads/workloads.js'
@@ -36,6 +38,8 @@ export class Simulation {
   readonly nodeLifecycle: NodeLifecycle
   readonly drains: Drains
   readonly queue: SchedulingQueue
+  readonly gangs: Gangs
+  readonly volcano: Volcano
   readonly missingConfig: MissingConfig
   readonly autoscaler: Autoscaler
   /** In the order in which they get to run. */
@@ -59,9 +63,12 @@ export class Simulation {
     this.nodeLifecycle = new NodeLifecycle(this)
     this.drains = new Drains(this)
     this.queue = new SchedulingQueue(this)
+    this.gangs = new Gangs(this)
+    this.volcano = new Volcano(this)
     this.missingConfig = new MissingConfig(this)
     this.autoscaler = new Autoscaler(this)
     this.controllers = [
+      this.gangs,
       this.budgets,
       this.nodeLifecycle,
       new TaintEviction(this),
@@ -73,10 +80,12 @@ export class Simulation {
       this.workloads,
       this.drains,
       this.queue,
+      this.volcano,
       new ResourceClaims(this),
       this.autoscaler,
     ]
     this.workloads.load()
+    this.gangs.load()
   }
 
   /** Lets the controllers catch up with the cluster as it was loaded, without letting time pass. */

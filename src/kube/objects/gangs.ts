@@ -29,7 +29,11 @@ export const volcanoJob = fieldsWith(header, {
     volumes: list(fields({ mountPath: text, volumeClaimName: text, volumeClaim: claimSpec })),
     networkTopology,
   }),
-  status: fields({ state: fields({ phase: text }), retryCount: integer }),
+  status: fields({
+    state: fields({ phase: text }),
+    retryCount: integer,
+    taskStatusCount: mapOf(fields({ phase: integerMap })),
+  }),
 })
 export type VolcanoJobObject = Infer<typeof volcanoJob>
 
@@ -42,7 +46,7 @@ export const volcanoPodGroup = fieldsWith(header, {
     priorityClassName: text,
     networkTopology,
   }),
-  status: fields({ phase: text }),
+  status: fields({ phase: text, succeeded: integer }),
 })
 
 export const queue = fieldsWith(header, {

@@ -5,12 +5,14 @@ import type { PodShape } from '../../cluster/pod-shape.js'
 import { getOrCreate } from '../../kube/collections.js'
 import { seededRandom } from '../../kube/random.js'
 import { readProfiles } from '../../scheduler/configuration.js'
+import type { Gang } from '../../scheduler/gangs/gang.js'
 import { type Refusal, refusalOf } from '../../scheduler/message.js'
 import type { Profile } from '../../scheduler/profile.js'
 import type { TieBreaker } from '../../scheduler/ranking.js'
 import { PREEMPTED, Scheduler } from '../../scheduler/scheduler.js'
 import type { Preemption } from '../../scheduler/victims.js'
 import type { Controller } from '../controller.js'
+import { gangAwaitedBy, startNativeGang } from '../gangs/native-gangs.js'
 import type { Simulation } from '../simulation.js'
 
 /** Pending pods of one shape. One failure answers for them all. */
@@ -41,6 +43,8 @@ export class SchedulingQueue implements Controller {
   fresh: Pod[] = []
   /** Those that have preempted, and wait for their nodes. */
   nominees: Pod[] = []
+  /** Those whose gang could not start. Anything may help them, a new member included. */
+  held: Pod[] = []
   news: number = News.none
 
   constructor(sim: Simulation) {
@@ -59,7 +63,7 @@ export class SchedulingQueue implements Controller {
     )
   }
 
-  #set<K extends 'fresh' | 'nominees' | 'news'>(field: K, value: SchedulingQueue[K]): void {
+  #set<K extends 'fresh' | 'nominees' | 'held' | 'news'>(field: K, value: SchedulingQueue[K]): void {
     this.#sim.cluster.journal.set<SchedulingQueue, K>(this, field, value)
   }
 
@@ -124,10 +128,23 @@ export class SchedulingQueue implements Controller {
 
   run(): boolean {
     if (this.fresh.length === 0 && this.news === News.none) return false
-    const batch = this.fresh.concat(this.#wake()).sort(inQueueOrder)
+    const batch = this.fresh.concat(this.held, this.#wake()).sort(inQueueOrder)
+    const stuck = new Set<Gang>()
     this.#set('fresh', [])
-    for (const pod of batch) if (!pod.gone && !pod.node) this.#schedule(pod)
+    this.#set('held', [])
+    for (const pod of batch)
+      if (!pod.gone && !pod.node && this.#clearsGang(pod, stuck) && !pod.node) this.#schedule(pod)
     return batch.length > 0
+  }
+
+  /** The first pod of a gang to come up starts it, or shows for the whole batch that it is stuck. */
+  #clearsGang(pod: Pod, stuck: Set<Gang>): boolean {
+    const sim = this.#sim
+    const gang = sim.gangs.of(pod)
+    if (!gang || gang.isVolcano || (!stuck.has(gang) && startNativeGang(sim, gang))) return true
+    stuck.add(gang)
+    sim.cluster.journal.push(this.held, pod)
+    return false
   }
 
   #schedule(pod: Pod): void {
@@ -190,7 +207,7 @@ export class SchedulingQueue implements Controller {
   }
 
   whyPending(pod: Pod): Refusal | undefined {
-    const scheduler = this.schedulerFor(pod.shape)
+    const scheduler = gangAwaitedBy(this.#sim, pod) ? undefined : this.schedulerFor(pod.shape)
     return scheduler?.withoutOwnNomination(pod, () => refusalOf(scheduler.rulesFor(pod.shape)))
   }
 }

@@ -7,6 +7,7 @@ import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { ReplicaSetObject } from '../../kube/objects/workloads.js'
 import { TEMPLATE_HASH_LABEL } from '../../kube/well-known.js'
 import { listSome, plural } from '../../kube/wording.js'
+import { volcanoJobLike } from '../gangs/stored-jobs.js'
 import type { Workload } from './workload.js'
 
 const INFERRED = { 'stowage.dev/inferred': 'true' }
@@ -55,7 +56,7 @@ export function ownerLike(
   }
 }
 
-function inferFromPods(reference: OwnerReference, pods: readonly Pod[]): Resource | undefined {
+function inferFromPods(cluster: Cluster, reference: OwnerReference, pods: readonly Pod[]): Resource | undefined {
   const kind = kindOfOwner(reference)
   const like = ownerLike(reference, pods)
   const { metadata, spec } = like
@@ -95,6 +96,8 @@ function inferFromPods(reference: OwnerReference, pods: readonly Pod[]): Resourc
     }
     case 'Job':
       return { kind, object: { ...like, spec: { template: spec.template, parallelism: spec.replicas } } }
+    case 'VolcanoJob':
+      return { kind, object: volcanoJobLike(cluster, metadata, pods) }
     default:
       return undefined
   }
@@ -142,7 +145,7 @@ export function inferAbsentOwners(cluster: Cluster): void {
   for (const pods of podsByController(cluster)) {
     const { controller, namespace } = (pods[0] as Pod).shape
     if (!controller || objects.get(kindOfOwner(controller), controller.name, namespace)) continue
-    const inferred = inferFromPods(controller, pods)
+    const inferred = inferFromPods(cluster, controller, pods)
     if (inferred) store(inferred)
   }
   const owned = objects.list('ReplicaSet').filter(({ metadata }) => controllerOf(metadata)?.kind === 'Deployment')

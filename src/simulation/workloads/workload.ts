@@ -2,6 +2,7 @@ import type { Journal } from '../../cluster/journal.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { Origin, Resource } from '../../kube/kinds.js'
 import type { Metadata, OwnerReference } from '../../kube/objects/meta.js'
+import type { Gang } from '../../scheduler/gangs/gang.js'
 import type { Admitted } from '../admission/admission.js'
 import { Quotas } from '../admission/quota.js'
 import type { Ending } from '../pod-lifecycle.js'
@@ -36,8 +37,12 @@ export abstract class Workload {
   readonly name: string
   /** `Kind namespace/name` */
   readonly title: string
+  /** Only where the kind alone is ambiguous. */
+  apiVersion: string | undefined = undefined
   metadata: Metadata
-  /** A ReplicaSet's Deployment. Only workloads without a parent are reported. */
+  /** For a Volcano Job or a PodGroup: its pods as the scheduler sees them. */
+  readonly gang: Gang | undefined = undefined
+  /** A ReplicaSet's Deployment, or a bare pod's PodGroup. Only workloads without a parent are reported. */
   parent: Workload | undefined = undefined
   /** Its own pods, in order of creation, terminating ones included. */
   readonly pods: Pod[] = []
@@ -85,6 +90,17 @@ export abstract class Workload {
 
   /** One of its own pods has come, changed or gone. */
   podChanged(_pod: Pod): void {}
+
+  /** Its object was just applied, and passed validation. A webhook may still refuse it. */
+  wasApplied(): void {}
+
+  /** Its gang was admitted, started, or fell below its minimum. */
+  phaseChanged(): void {}
+
+  /** Why its gang has fewer pods than its minimum. */
+  get whyFewPods(): string | undefined {
+    return undefined
+  }
 
   get minReadySeconds(): number {
     return 0

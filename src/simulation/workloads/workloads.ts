@@ -3,8 +3,12 @@ import type { Pod } from '../../cluster/pod.js'
 import { compareText } from '../../kube/collections.js'
 import type { Kind, Resource } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
+import type { PodObject } from '../../kube/objects/pod.js'
 import { POLICY_KINDS } from '../admission/admission.js'
 import type { Controller } from '../controller.js'
+import { groupNamedBy, isImplicit } from '../gangs/membership.js'
+import { PodGroup } from '../gangs/pod-group.js'
+import { VolcanoJob } from '../gangs/volcano-job.js'
 import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
 import { BarePod } from './bare-pod.js'
@@ -18,13 +22,36 @@ import { StatefulSet } from './stateful-set.js'
 import type { Workload } from './workload.js'
 
 /** The kinds whose stored objects have a controller at work. A stored CronJob only waits for its time. */
-const STORED_KINDS = ['Deployment', 'ReplicaSet', 'ReplicationController', 'StatefulSet', 'DaemonSet', 'Job'] as const
+const STORED_KINDS = [
+  ...['Deployment', 'ReplicaSet', 'ReplicationController', 'StatefulSet', 'DaemonSet', 'Job'],
+  ...['VolcanoJob', 'VolcanoPodGroup', 'PodGroup'],
+] as Kind[]
+
+/** A pod without an owner is reported as a part of its PodGroup. */
+function barePodFor(sim: Simulation, object: PodObject, isApplied: boolean): Workload {
+  const barePod = new BarePod(sim, object, isApplied)
+  const group = groupNamedBy({
+    namespace: barePod.namespace,
+    annotations: object.metadata.annotations,
+    spec: object.spec,
+  })
+  const parent = group && sim.workloads.find(group.kind, group.name, group.namespace)
+  if (parent instanceof PodGroup) parent.adopt(barePod)
+  return barePod
+}
+
+/** The groups that Volcano makes for its Jobs and for other pods are no workloads of their own. */
+function isMadeByVolcano({ metadata }: Resource['object']): boolean {
+  const owner = controllerOf(metadata)
+  return isImplicit(metadata.name) || (owner !== undefined && kindOfOwner(owner) === 'VolcanoJob')
+}
 
 /** The workload for an object, if its kind is one. */
-export function workloadFor(sim: Simulation, { kind, object }: Resource): Workload | undefined {
+export function workloadFor(sim: Simulation, resource: Resource): Workload | undefined {
+  const { kind, object } = resource
   switch (kind) {
     case 'Pod':
-      return new BarePod(sim, object, true)
+      return barePodFor(sim, object, true)
     case 'Deployment':
       return new Deployment(sim, object)
     case 'ReplicaSet':
@@ -37,6 +64,11 @@ export function workloadFor(sim: Simulation, { kind, object }: Resource): Worklo
     case 'Job':
     case 'CronJob':
       return new Job(sim, object)
+    case 'VolcanoJob':
+      return new VolcanoJob(sim, resource)
+    case 'VolcanoPodGroup':
+    case 'PodGroup':
+      return isMadeByVolcano(object) ? undefined : new PodGroup(sim, resource)
     default:
       return undefined
   }
@@ -101,8 +133,7 @@ export class Workloads implements Controller {
   #adoptStored(pods: Pod[]): void {
     const { controller, namespace } = (pods[0] as Pod).shape
     if (!controller || controller.kind === 'Node') {
-      for (const pod of pods)
-        if (pod.stored) this.adopt(this.add('Pod', new BarePod(this.#sim, pod.stored, false)), pod)
+      for (const pod of pods) if (pod.stored) this.adopt(this.add('Pod', barePodFor(this.#sim, pod.stored, false)), pod)
       return
     }
     const kind = kindOfOwner(controller)
@@ -165,7 +196,9 @@ export class Workloads implements Controller {
   retire(workload: Workload): void {
     workload.journal.set(workload, 'deleted', true)
     workload.journal.set(workload, 'hindrance', undefined)
-    for (const pod of [...workload.allPods]) this.#sim.pods.terminate(pod, { type: 'Deleted', reason: 'deleted' })
+    // The pods of a PodGroup outlive it.
+    for (const pod of workload instanceof PodGroup ? [] : [...workload.allPods])
+      this.#sim.pods.terminate(pod, { type: 'Deleted', reason: 'deleted' })
     this.involve(workload)
     this.requeue(workload)
   }

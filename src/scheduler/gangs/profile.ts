@@ -1,0 +1,41 @@
+import { defaultProfile, type PluginArgs } from '../default-profile.js'
+import { MAX_SCORE, type Plugin } from '../plugin.js'
+import type { Profile } from '../profile.js'
+
+/** Prefers the node that the pod would leave fullest, by the CPU and memory that it asks for. */
+function binpack(stepsPerPoint: number): Plugin {
+  return {
+    name: 'binpack',
+    prepare({ demands }, { index: { room } }) {
+      const terms = ['cpu', 'memory']
+        .map((resource) => ({ amount: demands.requests.get(resource) ?? 0, ...room.of(resource) }))
+        .filter(({ amount }) => amount > 0)
+      if (terms.length === 0) return {}
+      return {
+        scorer: {
+          score({ index }) {
+            let fullness = 0
+            for (const { amount, allocatable, requested } of terms) {
+              const capacity = allocatable[index] ?? 0
+              if (capacity > 0) fullness += ((requested[index] ?? 0) + amount) / capacity
+            }
+            return Math.round((fullness / terms.length) * MAX_SCORE * stepsPerPoint)
+          },
+        },
+      }
+    },
+  }
+}
+
+/**
+ * Volcano runs kube-scheduler's filters, and its scores at their usual weights, and adds binpack. That alone is not
+ * rounded to whole points; since it all but cancels the score for free room, its fraction often decides. Scores are
+ * integers here, so a profile that places pods counts in finer steps.
+ */
+export function volcanoProfile(stepsPerPoint: number, args?: PluginArgs): Profile {
+  const shared = defaultProfile(args).plugins.map((each) => ({
+    ...each,
+    weight: each.plugin.name === 'VolumeBinding' ? 0 : each.weight * stepsPerPoint,
+  }))
+  return { plugins: [...shared, { plugin: binpack(stepsPerPoint), filters: false, weight: 1 }], preempts: false }
+}

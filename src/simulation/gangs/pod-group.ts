@@ -1,0 +1,80 @@
+import type { Pod } from '../../cluster/pod.js'
+import { sumOf } from '../../kube/collections.js'
+import type { Resource } from '../../kube/kinds.js'
+import type { Gang } from '../../scheduler/gangs/gang.js'
+import { DEFAULT_QUEUE } from '../../scheduler/gangs/queues.js'
+import type { Simulation } from '../simulation.js'
+import { type Stage, stageOf } from '../workloads/stages.js'
+import { type Hindrance, type Specimen, Workload } from '../workloads/workload.js'
+import { noteNetworkTopology } from './unmodelled.js'
+import { queueRefusal } from './wording.js'
+
+type GroupResource = Resource<'VolcanoPodGroup' | 'PodGroup'>
+
+/** A PodGroup, Volcano's or Kubernetes' own. It makes no pods, but is reported for those that name it. */
+export class PodGroup extends Workload {
+  override readonly gang: Gang
+  /** Its pods without an owner, which are not reported on their own. */
+  readonly barePods: Workload[] = []
+  resource: GroupResource
+  /** Whether the API server has taken it for good. Until then, its queue may still follow in the same files. */
+  isAccepted: boolean
+
+  constructor(sim: Simulation, resource: GroupResource) {
+    super(sim, 'PodGroup', resource.object.metadata)
+    this.apiVersion = resource.object.apiVersion
+    this.resource = resource
+    this.isAccepted = !resource.origin
+    this.gang = sim.gangs.named({ kind: resource.kind, namespace: this.namespace, name: this.name })
+    sim.gangs.represent(this.gang, this)
+  }
+
+  adopt(barePod: Workload): void {
+    barePod.parent = this
+    this.journal.push(this.barePods, barePod)
+  }
+
+  override get allPods(): readonly Pod[] {
+    return this.gang.members
+  }
+
+  override countFrom(stage: Stage): number {
+    return sumOf(this.gang.members, (pod) => Number(stageOf(pod) >= stage))
+  }
+
+  get desired(): number {
+    if (this.deleted) return 0
+    const { minMember = 0, succeeded } = this.gang.terms ?? {}
+    const owned = this.gang.members.filter((pod) => !pod.terminating && this.sim.workloads.ownerOf(pod).root !== this)
+    const members = owned.length + sumOf(this.barePods, ({ desired }) => desired)
+    return Math.max(members, minMember - sumOf(succeeded?.values() ?? [], (count) => count))
+  }
+
+  override get trouble(): Hindrance | undefined {
+    const { refusal, hindrance } = this.barePods.find((each) => each.refusal ?? each.hindrance) ?? {}
+    return this.hindrance ?? (refusal === undefined ? hindrance : { code: 'refused', message: refusal })
+  }
+
+  update(resource: Resource): void {
+    if (resource.kind !== 'VolcanoPodGroup' && resource.kind !== 'PodGroup') return
+    if (JSON.stringify(resource.object.spec) !== JSON.stringify(this.resource.object.spec)) this.set('altered', true)
+    this.set('resource', resource)
+  }
+
+  reconcile(): void {
+    const { kind, object } = this.resource
+    if (kind !== 'VolcanoPodGroup' || this.isAccepted || this.refusal !== undefined) return
+    const { cluster, gangs } = this.sim
+    const refusal = queueRefusal(cluster, object.spec?.queue || DEFAULT_QUEUE, false)
+    if (object.spec?.networkTopology) noteNetworkTopology(cluster, this.title)
+    this.set('isAccepted', !refusal)
+    if (!refusal) return
+    this.set('refusal', `spec.queue: ${refusal}`)
+    cluster.objects.delete(kind, this.name, this.namespace)
+    gangs.define(this.gang, undefined)
+  }
+
+  specimens(): Specimen[] {
+    return []
+  }
+}

@@ -1,0 +1,137 @@
+import type { Pod } from '../../cluster/pod.js'
+import { getOrCreate } from '../../kube/collections.js'
+import { listSome } from '../../kube/wording.js'
+import { withinShare } from '../../scheduler/gangs/cycle.js'
+import { Gate } from '../../scheduler/gangs/enqueue.js'
+import { type Gang, isGated, type Shortfall, taskOf } from '../../scheduler/gangs/gang.js'
+import { findOtherPlacement, quietPlacer } from '../../scheduler/gangs/other-placements.js'
+import { volcanoProfile } from '../../scheduler/gangs/profile.js'
+import { Session, type Standing } from '../../scheduler/gangs/session.js'
+import { lineUp, Turns } from '../../scheduler/gangs/turns.js'
+import { type Refusal, refusalOf } from '../../scheduler/message.js'
+import type { Rulebook } from '../../scheduler/rulebook.js'
+import { Scheduler } from '../../scheduler/scheduler.js'
+import type { Simulation } from '../simulation.js'
+import { absentGroup, needs, notAdmitted, overShare, queueProblem } from './wording.js'
+
+/** Why a gang is below its minimum. The message starts with a short clause, and gives the details after a colon. */
+export interface Wait extends Refusal {
+  /** Set if it lacks room. Asks about the next pod, while all that fit are in place. */
+  aboutNextPod?<T>(ask: (rules: Rulebook) => T): T | undefined
+}
+
+function certain(message: string): Wait {
+  return { message, uncertain: false }
+}
+
+/** Works out why gangs wait. It remembers its answers, so it is good for one state of the cluster only. */
+export class Waits {
+  readonly #sim: Simulation
+  readonly #session: Session
+  readonly #byGang = new Map<Gang, { readonly wait: Wait | undefined }>()
+  #gate: Gate | undefined
+  #packer: Scheduler | undefined
+
+  constructor(sim: Simulation) {
+    this.#sim = sim
+    this.#session = new Session(sim.cluster, sim.gangs.all)
+  }
+
+  /** `undefined` if it has its minimum, or nothing keeps it from that. */
+  of(gang: Gang): Wait | undefined {
+    return getOrCreate(this.#byGang, gang, () => ({ wait: this.#diagnose(gang) })).wait
+  }
+
+  /** For a Pending member. Past the minimum, kube-scheduler answers for its own. */
+  ofPod({ shape }: Pod, gang: Gang): Refusal | undefined {
+    const wait = this.of(gang)
+    const standing = this.#session.standings.get(gang)
+    if (wait || !gang.isVolcano) return wait
+    const { scheduler } = this.#sim.volcano
+    if (!standing?.queue.isOpen) return certain(queueProblem(this.#sim.cluster, gang))
+    const resource = scheduler.bestNode(shape) && standing.queue.overdrawnBy(shape.demands.requests)
+    return resource ? certain(overShare(this.#session, standing, resource)) : refusalOf(scheduler.rulesFor(shape))
+  }
+
+  #diagnose(gang: Gang): Wait | undefined {
+    const { cluster, gangs } = this.#sim
+    const workload = gangs.workloadOf(gang)
+    if (!gang.terms) return absentGroup(cluster, gang, workload)
+    const isOwnToPlace = (pod: Pod) => pod.node || pod.terminating || gang.awaits(pod)
+    if (gang.secured.isMet && !(gang.isVolcano && gang.phase === 'Pending')) return undefined
+    if (!gang.members.every(isOwnToPlace)) return undefined
+
+    const standing = this.#session.standings.get(gang)
+    if (gang.isVolcano && !standing?.queue.isOpen) return certain(queueProblem(cluster, gang))
+    if (standing && gang.phase === 'Pending') {
+      this.#gate ??= new Gate(this.#session)
+      const objections = this.#gate.objectionsTo(standing)
+      if (objections.length > 0) return certain(notAdmitted(this.#sim, this.#session, standing, objections))
+    }
+    const absence = gang.present.shortfall
+    if (absence) return certain(`${needs(absence)}, it has ${absence.count}: ${this.#whyFew(gang)}`)
+    const ungated = gang.count(gang.members.filter((pod) => !pod.terminating && !isGated(pod))).shortfall
+    if (ungated)
+      return certain(`${needs(ungated)}, ${ungated.count} may be scheduled: the others have scheduling gates.`)
+    return this.#lackOfRoom(gang) ?? (standing && this.#lackOfShare(standing))
+  }
+
+  #whyFew(gang: Gang): string {
+    const stuck = gang.members.find((pod) => pod.terminating && pod.node?.alive === false)
+    if (stuck)
+      return `${stuck.name} stays Terminating on dead ${stuck.node?.name}, until that node is deleted or tainted out-of-service.`
+    return this.#sim.gangs.workloadOf(gang)?.whyFewPods ?? 'no pod is placed until enough of them exist.'
+  }
+
+  #schedulerFor(gang: Gang, { shape }: Pod): Scheduler | undefined {
+    return gang.isVolcano ? this.#sim.volcano.scheduler : this.#sim.queue.schedulerFor(shape)
+  }
+
+  /** Places what fits, whatever the queue deserves, and asks about the first pod that is needed and does not. */
+  #atImpasse<T>(gang: Gang, ask: (rules: Rulebook, pod: Pod, shortfall: Shortfall) => T): T | undefined {
+    return this.#sim.cluster.journal.trial(() => {
+      const turns = new Turns(gang, lineUp(gang))
+      turns.advance(quietPlacer((pod) => this.#schedulerFor(gang, pod)))
+      const { shortfall, shortTasks } = turns.headcount
+      const pod = turns.left.find(({ shape }) => shortTasks.some(({ task }) => task === taskOf(shape))) ?? turns.left[0]
+      const rules = pod && this.#schedulerFor(gang, pod)?.rulesFor(pod.shape)
+      return shortfall && rules && ask(rules, pod, shortfall)
+    })
+  }
+
+  #lackOfRoom(gang: Gang): Wait | undefined {
+    const impasse = this.#atImpasse(gang, (rules, pod, shortfall) => ({ pod, shortfall, ...refusalOf(rules) }))
+    if (!impasse) return undefined
+    const { pod, shortfall, message, uncertain } = impasse
+    const blocked = `${pod.name} then fits no node. ${message}`
+    const other = this.#otherPlacement(gang, pod)
+    return {
+      message: other
+        ? `${needs(shortfall)}, greedy placement finds room for ${shortfall.count}: ${blocked} A placement exists (${other}), but the scheduler takes pods one by one and never goes back.`
+        : `${needs(shortfall)}, there is room for ${shortfall.count}: ${blocked}`,
+      uncertain,
+      aboutNextPod: (ask) => this.#atImpasse(gang, ask),
+    }
+  }
+
+  #otherPlacement(gang: Gang, blocked: Pod): string | undefined {
+    const packing = { NodeResourcesFit: { scoringStrategy: { type: 'MostAllocated' as const } } }
+    this.#packer ??= new Scheduler(this.#sim.cluster, volcanoProfile(1, packing))
+    const own = this.#schedulerFor(gang, blocked)
+    const placement = own && findOtherPlacement(gang, this.#session, gang.isVolcano ? [own, this.#packer] : [own])
+    return placement && listSome([...placement].map(([pod, node]) => `${pod.name} on ${node.name}`))
+  }
+
+  #lackOfShare(standing: Standing): Wait | undefined {
+    const { gang, queue } = standing
+    const { scheduler } = this.#sim.volcano
+    const placer = quietPlacer(() => scheduler)
+    return this.#sim.cluster.journal.trial(() => {
+      const turns = new Turns(gang, lineUp(gang))
+      const limited = withinShare(placer, queue)
+      if (turns.advance(limited)) return undefined
+      const resource = turns.left.map((pod) => limited.overdrawnBy(pod)).find((each) => each)
+      return resource ? certain(overShare(this.#session, standing, resource, turns.headcount.shortfall)) : undefined
+    })
+  }
+}
