@@ -11,12 +11,11 @@ function largest(lists: (ResourceList | undefined)[]): ResourceList {
 }
 
 /** While a pod is being resized in place, the scheduler counts the larger of what it asks for and what it holds. */
-function withHeldResources(spec: PodSpec, { status }: PodObject): PodSpec {
+function withHeldResources(spec: PodSpec, object: PodObject): PodSpec {
+  const { status } = object
   const statuses = [...(status?.containerStatuses ?? []), ...(status?.initContainerStatuses ?? [])]
   if (!statuses.some((each) => each.resources)) return spec
-  const infeasible = status?.conditions?.some(
-    ({ type, reason }) => type === 'PodResizePending' && reason === 'Infeasible',
-  )
+  const infeasible = resizeOf(object) === 'Infeasible'
   const resized = (container: Container): Container => {
     const held = statuses.find(({ name }) => name === container.name)
     if (!held?.resources) return container
@@ -36,12 +35,20 @@ export class StoredShapes {
   readonly #objects: ObjectStore
   /** One shape for each spec, from which those with other labels or owners take their demands. */
   readonly #bySpec = new Map<string, { first: PodShape; byMetadata: Map<string, PodShape> }>()
+  #last: { readonly object: PodObject; readonly shape: PodShape } | undefined
 
   constructor(objects: ObjectStore) {
     this.#objects = objects
   }
 
   of(object: PodObject): PodShape {
+    const last = this.#last
+    const shape = last && !last.shape.podName && sharesAll(last.object, object) ? last.shape : this.#lookUp(object)
+    this.#last = { object, shape }
+    return shape
+  }
+
+  #lookUp(object: PodObject): PodShape {
     const { namespace = 'default', labels = {}, annotations, name } = object.metadata
     const claims = (object.status?.resourceClaimStatuses ?? []).map((claim) => [claim.name, claim.resourceClaimName])
     const ownsClaims = claims.length > 0 || object.spec.volumes?.some((volume) => volume.ephemeral)
@@ -68,12 +75,30 @@ export class StoredShapes {
   }
 }
 
-function specKey({ spec, status }: PodObject): string {
-  const resize = status?.conditions?.find(({ type }) => type === 'PodResizePending')?.reason
-  return JSON.stringify([
-    { ...spec, nodeName: undefined },
-    status?.containerStatuses,
-    status?.initContainerStatuses,
-    resize,
-  ])
+function resizeOf({ status }: PodObject): string | undefined {
+  return status?.conditions?.find(({ type }) => type === 'PodResizePending')?.reason
+}
+
+function specKey(object: PodObject): string {
+  const { spec, status } = object
+  const held = [status?.containerStatuses, status?.initContainerStatuses, resizeOf(object)]
+  return JSON.stringify([{ ...spec, nodeName: undefined }, held])
+}
+
+/** Siblings in a snapshot follow each other and share their very objects, which is far quicker to see than equality. */
+function sharesAll(a: PodObject, b: PodObject): boolean {
+  const isShared = (key: string) => key === 'nodeName' || Reflect.get(a.spec, key) === Reflect.get(b.spec, key)
+  const keys = Object.keys(a.spec)
+  return (
+    a.metadata.labels === b.metadata.labels &&
+    a.metadata.namespace === b.metadata.namespace &&
+    a.metadata.annotations === b.metadata.annotations &&
+    a.metadata.ownerReferences === b.metadata.ownerReferences &&
+    a.status?.containerStatuses === b.status?.containerStatuses &&
+    a.status?.initContainerStatuses === b.status?.initContainerStatuses &&
+    a.status?.resourceClaimStatuses === b.status?.resourceClaimStatuses &&
+    resizeOf(a) === resizeOf(b) &&
+    keys.length === Object.keys(b.spec).length &&
+    keys.every(isShared)
+  )
 }

@@ -3,31 +3,42 @@ import { changesBetween, type Moment } from '../cluster/history.js'
 import type { Node } from '../cluster/node.js'
 import type { BudgetObject } from '../kube/objects/policy.js'
 import type { Filter } from './plugin.js'
-import type { Rulebook } from './rulebook.js'
-import { type Allowance, lowerPriorityPods, type Preemption, selectVictims } from './victims.js'
+import { passesAll, type Rulebook } from './rulebook.js'
+import { type Allowance, leastHarmOn, lowerPriorityPods, type Preemption, selectVictims } from './victims.js'
 
-/** What was found on one node, good until it is touched or a budget changes. */
-interface Finding {
-  /** A counting filter counts a pod that might go, so the answer depends on other nodes too, and cannot be kept. */
-  readonly entangled: boolean
-  /** By the other filters alone. */
-  readonly preemption: Preemption | undefined
+/** What is known of one node, good until it is touched or a budget changes. */
+interface Prospect extends Harmful {
+  /**
+   * `unexamined`: its harm is only a lower bound. `entangled`: it stays one, since a counting filter counts a pod that
+   * might go, and so the answer depends on other nodes too. Else the answer by the other filters alone.
+   */
+  state: 'unexamined' | 'entangled' | Preemption
 }
 
-function doesLessHarm(a: Preemption, b: Preemption): boolean {
+interface Harmful {
+  readonly node: Node
+  readonly harm: readonly number[]
+}
+
+function byHarm(a: Harmful, b: Harmful): number {
   for (let measure = 0; measure < a.harm.length; measure++) {
-    if (a.harm[measure] !== b.harm[measure]) return (a.harm[measure] ?? 0) < (b.harm[measure] ?? 0)
+    if (a.harm[measure] !== b.harm[measure]) return (a.harm[measure] ?? 0) - (b.harm[measure] ?? 0)
   }
-  return false
+  return a.node.index - b.node.index
 }
 
-/** Chooses the node and the victims for one shape of pod, as DefaultPreemption does when it looks at every node. */
+/**
+ * Chooses the node and the victims for one shape of pod, as DefaultPreemption does when it looks at every node. Nodes
+ * wait in order of the least harm that they could do, so most of them never need their victims worked out.
+ */
 export class PreemptionSearch {
   readonly #rules: Rulebook
   readonly #allowance: Allowance
   readonly #lastingFilters: readonly Filter[]
   readonly #allowancesSeen = new Map<BudgetObject, number>()
-  #findings: (Finding | undefined)[] = []
+  readonly #prospects = new Map<Node, Prospect>()
+  /** The same, least harmful first. */
+  #queue: Prospect[] = []
   #moment: Moment
   #budgetRevision: number
 
@@ -37,6 +48,7 @@ export class PreemptionSearch {
     this.#lastingFilters = [...rules.fixedFilters, ...rules.nodeFilters]
     this.#moment = rules.cluster.moment
     this.#budgetRevision = rules.cluster.objects.revision('PodDisruptionBudget')
+    this.#startOver()
   }
 
   readonly #trackedAllowance: Allowance = (budget) => {
@@ -45,47 +57,90 @@ export class PreemptionSearch {
     return allowed
   }
 
+  #unexamined(node: Node): Prospect | undefined {
+    const rules = this.#rules
+    const harm = passesAll(rules.fixedFilters, node) ? leastHarmOn(node, rules.shape.priority) : undefined
+    return harm && { node, harm, state: 'unexamined' }
+  }
+
+  #startOver(): void {
+    this.#queue = this.#rules.candidates.flatMap((node) => this.#unexamined(node) ?? []).sort(byHarm)
+    this.#prospects.clear()
+    for (const prospect of this.#queue) this.#prospects.set(prospect.node, prospect)
+    this.#allowancesSeen.clear()
+  }
+
+  #positionOf(prospect: Prospect): number {
+    let [low, high] = [0, this.#queue.length]
+    while (low < high) {
+      const middle = (low + high) >> 1
+      if (byHarm(this.#queue[middle] as Prospect, prospect) < 0) low = middle + 1
+      else high = middle
+    }
+    return low
+  }
+
+  #replace(node: Node, next: Prospect | undefined): void {
+    const former = this.#prospects.get(node)
+    if (former) this.#queue.splice(this.#positionOf(former), 1)
+    if (next) this.#queue.splice(this.#positionOf(next), 0, next)
+    if (next) this.#prospects.set(node, next)
+    else this.#prospects.delete(node)
+  }
+
   #forgetWhatChanged(): void {
-    const { cluster, index } = this.#rules
+    const { cluster, index, shortlist, vetoes } = this.#rules
     const budgetRevision = cluster.objects.revision('PodDisruptionBudget')
     const changed = changesBetween(this.#moment, cluster.moment, index.nodes.length)
-    if (!changed || budgetRevision !== this.#budgetRevision) {
-      this.#findings = []
-      this.#allowancesSeen.clear()
+    const budgetsChanged = budgetRevision !== this.#budgetRevision
+    this.#moment = cluster.moment
+    this.#budgetRevision = budgetRevision
+    if (!changed || budgetsChanged || shortlist || vetoes.length > 0) {
+      this.#startOver()
+      return
     }
     for (const [budget, allowed] of this.#allowancesSeen) {
       if (this.#allowance(budget) === allowed) continue
       this.#allowancesSeen.delete(budget)
-      for (const { node } of cluster.part(Budgets).podsUnder(budget)) if (node) changed?.push(node)
+      for (const { node } of cluster.part(Budgets).podsUnder(budget)) if (node) changed.push(node)
     }
-    for (const node of changed ?? []) if (this.#findings[node.index]) this.#findings[node.index] = undefined
-    if (this.#findings.length === 0) this.#findings = new Array(index.nodes.length).fill(undefined)
-    this.#moment = cluster.moment
-    this.#budgetRevision = budgetRevision
+    for (const node of new Set(changed))
+      if (index.nodes[node.index] === node) this.#replace(node, this.#unexamined(node))
   }
 
-  #examine(node: Node): Finding {
+  #examine(prospect: Prospect): void {
     const rules = this.#rules
-    if (!rules.admits(node, rules.fixedFilters)) return { entangled: false, preemption: undefined }
-    const entangled = rules.countingFilters.some((filter) =>
-      lowerPriorityPods(rules, node).some((pod) => filter.counts?.(pod)),
-    )
-    const preemption = entangled ? undefined : selectVictims(rules, this.#lastingFilters, node, this.#trackedAllowance)
-    return { entangled, preemption }
+    const { node } = prospect
+    if (rules.countsAnyOf(lowerPriorityPods(rules, node))) {
+      prospect.state = 'entangled'
+      return
+    }
+    const found = selectVictims(rules, this.#lastingFilters, node, this.#trackedAllowance)
+    this.#replace(node, found && { node, harm: found.harm, state: found })
+  }
+
+  #preemptionOn(node: Node, state: 'entangled' | Preemption): Preemption | undefined {
+    const rules = this.#rules
+    if (state === 'entangled') return selectVictims(rules, rules.filters, node, this.#allowance)
+    return rules.admits(node, rules.countingFilters) ? state : undefined
   }
 
   /** For a pod that fits no node as things are. */
   best(): Preemption | undefined {
-    const rules = this.#rules
     this.#forgetWhatChanged()
     let best: Preemption | undefined
-    for (const node of rules.candidates) {
-      const finding = this.#findings[node.index] ?? this.#examine(node)
-      this.#findings[node.index] = finding
-      const found = finding.entangled ? selectVictims(rules, rules.filters, node, this.#allowance) : finding.preemption
-      if (!found || (best && !doesLessHarm(found, best))) continue
-      if (!finding.entangled && !rules.admits(node, rules.countingFilters)) continue
-      if (!rules.firstBlockers(node).some((blocker) => blocker.unresolvable)) best = found
+    for (let position = 0; position < this.#queue.length; ) {
+      const prospect = this.#queue[position] as Prospect
+      if (best && byHarm(best, prospect) < 0) break
+      if (prospect.state === 'unexamined') {
+        // It can only move back in the queue, so this place is looked at again.
+        this.#examine(prospect)
+        continue
+      }
+      position++
+      const found = this.#preemptionOn(prospect.node, prospect.state)
+      if (!found || (best && byHarm(best, found) < 0)) continue
+      if (!this.#rules.firstBlockers(found.node).some((blocker) => blocker.unresolvable)) best = found
     }
     return best
   }

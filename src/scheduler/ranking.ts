@@ -53,7 +53,7 @@ export class Ranking {
   readonly #groups: Group[] = []
   readonly #groupIdOf: Int32Array
   readonly #meritOf: Float64Array
-  /** Nodes with nominees belong to no group: what those pods would do to the filters is no facet. */
+  /** Nodes whose nominees a filter counts belong to no group: what those pods would do to it is no facet. */
   readonly #promised = new Set<Node>()
   #moment: Moment
 
@@ -124,13 +124,14 @@ export class Ranking {
     this.#groupIdOf[index] = NO_GROUP
     if (this.#promised.size > 0) this.#promised.delete(node)
 
+    const rules = this.#rules
     const group = this.#groupFor(node)
-    if (!group.open || !passesAll(this.#rules.nodeFilters, node)) return
-    if (node.nominees.length > 0) {
+    if (!group.open || !rules.admits(node, rules.nodeFilters)) return
+    if (node.nominees.length > 0 && rules.countsAnyOf(rules.nomineesOn(node))) {
       this.#promised.add(node)
       return
     }
-    const merit = this.#merit(index, this.#rules.ownScore(node))
+    const merit = this.#merit(index, rules.ownScore(node))
     if (formerId !== group.id || this.#meritOf[index] !== merit) group.merits.push(merit)
     this.#groupIdOf[index] = group.id
     this.#meritOf[index] = merit

@@ -104,6 +104,11 @@ export class Rulebook {
     return node.nominees.filter((nominee) => nominee.shape.priority >= this.shape.priority)
   }
 
+  /** Whether moving one of these pods could change what a counting filter says. */
+  countsAnyOf(pods: readonly Pod[]): boolean {
+    return this.countingFilters.some((filter) => pods.some((pod) => filter.counts?.(pod)))
+  }
+
   /** Asks as if the node's nominees had arrived. */
   #withNominees<T>(node: Node, ask: () => T): T {
     const nominees = this.nomineesOn(node)
