@@ -1,0 +1,43 @@
+// The benchmark's input files. Each is made when a row first asks for it, and kept until a generator changes.
+import { execFileSync } from 'node:child_process'
+import { createHash } from 'node:crypto'
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { clusterObjects, writeDump } from './dump.js'
+
+const here = (path) => fileURLToPath(new URL(path, import.meta.url))
+const GENERATORS = ['mix.js', 'dump.js', 'devices.js', 'gangs.js', 'rows.js']
+const edition = GENERATORS.reduce((hash, file) => hash.update(readFileSync(here(file))), createHash('sha256'))
+
+export const CLI = here('../dist/cli/stowage.js')
+export const FOLDER = here(`../.cache/bench/${edition.digest('hex').slice(0, 8)}`)
+
+async function made(name, write) {
+  const [path, draft] = [join(FOLDER, name), join(FOLDER, `draft-${name}`)]
+  if (existsSync(path)) return path
+  mkdirSync(FOLDER, { recursive: true })
+  await write(draft)
+  renameSync(draft, path)
+  return path
+}
+
+export function jsonFile(name, value) {
+  const content = Array.isArray(value) ? { apiVersion: 'v1', kind: 'List', items: value } : value
+  return made(`${name}.json`, (path) => writeFileSync(path, JSON.stringify(content)))
+}
+
+/** The `-c` and `-f` flags for a generated cluster and change. */
+export async function flagsFor(name, { cluster, changes }) {
+  return ['-c', await jsonFile(`${name}-cluster`, cluster), '-f', await jsonFile(`${name}-changes`, changes)]
+}
+
+/** 150,000 running pods on 5,000 nodes, as kubectl prints them. */
+export function dump(extension) {
+  return made(`dump.${extension}`, (path) => writeDump(path, clusterObjects()))
+}
+
+export async function snapshot() {
+  const source = await dump('json')
+  return made('snapshot.json.gz', (path) => execFileSync(process.execPath, [CLI, 'snapshot', path, '-c', source]))
+}

@@ -1,0 +1,104 @@
+// What is measured. `tally` reads the work that was done off the output, so that a quick wrong answer shows. `targets`
+// are [words, holds], where `holds` gets this row's figures and those of the others, and the peer's rate if measured.
+import { fileURLToPath } from 'node:url'
+import { devices } from './devices.js'
+import { gangs } from './gangs.js'
+import { CLI, dump, flagsFor, jsonFile, snapshot } from './inputs.js'
+import { crowded, mix, overfull } from './mix.js'
+
+const here = (path) => fileURLToPath(new URL(path, import.meta.url))
+const stowage = (...args) => [CLI, ...args, '-o', 'json']
+const count = (items, test) => items.filter(test).length.toLocaleString('en')
+
+const placed = ({ pods }) => `${count(pods, ({ node }) => node)} placed, ${count(pods, ({ node }) => !node)} Pending`
+const judged = ({ pods: [pod] }) => `${pod.feasible.length.toLocaleString('en')} nodes scored`
+const survived = ({ trials }) =>
+  `${count(trials, Boolean)} trials, ${count(trials, (trial) => trial.survived)} survived`
+
+const under = (seconds) => [`under ${seconds} s`, (row) => row.seconds < seconds]
+const lighterThan = (gigabytes) => [`under ${gigabytes} GB`, (row) => row.megabytes < gigabytes * 1000]
+const within = (times, other, figure = 'seconds') => [
+  `${figure === 'seconds' ? 'time' : 'memory'} within ${times} times ${other}`,
+  (row, rows) => rows[other] && row[figure] <= times * rows[other][figure],
+]
+const outruns = (times, pods) => [
+  `${times} times the peer's rate`,
+  (row, _rows, peerRate) => peerRate && pods / row.seconds >= times * peerRate,
+]
+
+const plan = (name, generate) => async () => stowage('plan', ...(await flagsFor(name, generate())))
+
+async function preemption() {
+  const generated = crowded()
+  const scenario = await jsonFile('preemption-steps', { steps: [{ at: 60, apply: generated.later }] })
+  return stowage('simulate', ...(await flagsFor('preemption', generated)), '--scenario', scenario)
+}
+
+async function fit() {
+  const containers = [{ name: 'app', image: 'app', resources: { requests: { cpu: '1', memory: '2Gi' } } }]
+  const spec = { containers, tolerations: [{ key: 'pool', operator: 'Exists' }] }
+  const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'plain' }, spec }
+  return stowage('fit', ...(await flagsFor('fit', { cluster: mix().cluster, changes: [pod] })))
+}
+
+const EXAMPLE = here('../examples/deadlocked-rollout')
+
+export const ROWS = {
+  tenth: { args: plan('tenth', () => mix({ nodeCount: 500, pods: 15_000 })), tally: placed },
+  plan: {
+    args: plan('plan', mix),
+    tally: placed,
+    targets: [outruns(200, 150_000), lighterThan(1), within(20, 'tenth'), within(10, 'tenth', 'megabytes')],
+  },
+  distinct: {
+    args: plan('distinct', () => mix({ pods: 20_000, replicasOf: () => 1 })),
+    tally: placed,
+    targets: [outruns(20, 20_000)],
+  },
+  overfull: { args: plan('overfull', overfull), tally: placed, targets: [within(3, 'plan')] },
+  preemption: {
+    args: preemption,
+    tally: ({ events }) => `${count(events, ({ type }) => type === 'Preempted')} preempted`,
+    targets: [within(3, 'plan')],
+  },
+  devices: { args: plan('devices', devices), tally: placed, targets: [under(3)] },
+  gangs: { args: plan('gangs', gangs), tally: placed, targets: [under(3)] },
+  fit: { args: fit, tally: ({ fits }) => `${fits.toLocaleString('en')} fit`, targets: [under(3)] },
+  'bare-read': {
+    args: async () => [here('bare-read.js'), await dump('json')],
+    tally: ({ items }) => `${items.toLocaleString('en')} items`,
+    runs: 1,
+  },
+  'why-json': {
+    args: async () => stowage('why', '-c', await dump('json')),
+    tally: judged,
+    runs: 1,
+    targets: [within(2, 'bare-read'), lighterThan(1.5)],
+  },
+  'why-yaml': {
+    args: async () => stowage('why', '-c', await dump('yaml')),
+    tally: judged,
+    runs: 1,
+    targets: [under(45)],
+  },
+  'why-snapshot': { args: async () => stowage('why', '-c', await snapshot()), tally: judged, targets: [under(3)] },
+  'survive-node': {
+    args: async () => stowage('survive', '--each', 'node', '-c', await snapshot()),
+    tally: survived,
+    runs: 1,
+    targets: [under(30)],
+  },
+  'survive-zone': {
+    args: async () => stowage('survive', '--each', 'zone', '-c', await snapshot()),
+    tally: survived,
+    runs: 1,
+    targets: [under(30)],
+  },
+  'bare-node': { args: () => ['-e', '0'], runs: 21, weigh: false },
+  example: {
+    args: () => [CLI, 'plan', '-c', `${EXAMPLE}/cluster.yaml`, '-f', `${EXAMPLE}/shop.yaml`],
+    runs: 21,
+    weigh: false,
+    targets: [within(3, 'bare-node')],
+  },
+}
