@@ -1,6 +1,10 @@
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
+import type { PodShape } from '../cluster/pod-shape.js'
 import type { Resource } from '../kube/kinds.js'
+import { VOLCANO_SCHEDULER } from '../kube/well-known.js'
+import { refusalOf } from '../scheduler/message.js'
+import type { Scheduler } from '../scheduler/scheduler.js'
 import { Quotas } from '../simulation/admission/quota.js'
 import { apply } from '../simulation/apply.js'
 import { VolumeClaims } from '../simulation/controllers/volume-claims.js'
@@ -11,6 +15,8 @@ import type { FitResult } from './results.js'
 
 /** A `FitResult` but for what every kind of fit has. */
 export type Fitted = Pick<FitResult, 'ok' | 'message' | 'causes' | 'nodes'>
+
+const IGNORES_GANG = "The replicas are counted one by one, whatever their gang's minimum or their queue's share."
 
 interface Stop {
   readonly message: string
@@ -41,6 +47,10 @@ function* nextReplicas(workload: Workload, resource: Resource): Generator<Specim
   }
 }
 
+function schedulerFor({ queue, volcano }: Simulation, shape: PodShape): Scheduler | undefined {
+  return shape.schedulerName === VOLCANO_SCHEDULER ? volcano.scheduler : queue.schedulerFor(shape)
+}
+
 /** Places a Pending pod without preempting anyone, or says why not. */
 function place(sim: Simulation, pod: Pod): Stop | undefined {
   const { shape } = pod
@@ -50,10 +60,11 @@ function place(sim: Simulation, pod: Pod): Stop | undefined {
     sim.cluster.bind(pod, sim.cluster.nodesByName.get(shape.spec.nodeName) as Node)
     return undefined
   }
-  const scheduler = sim.queue.schedulerFor(shape)
-  const node = scheduler?.bestNode(shape)
-  if (!scheduler || !node)
-    return { ...sim.whyPending(pod), blocked: scheduler && blockedNodes(scheduler.rulesFor(shape)) }
+  const scheduler = schedulerFor(sim, shape)
+  if (!scheduler) return sim.whyPending(pod)
+  if (sim.gangs.of(pod)) sim.cluster.notes.add('fit-ignores-gang', IGNORES_GANG)
+  const node = scheduler.bestNode(shape)
+  if (!node) return { ...refusalOf(scheduler.rulesFor(shape)), blocked: blockedNodes(scheduler.rulesFor(shape)) }
   scheduler.place(pod, node)
   return undefined
 }
@@ -82,7 +93,7 @@ function fillNodes(workload: Workload, most: number, nodes: Node[]): Stop | unde
   const { sim, pods } = workload
   const { admitted, name } = workload.specimens()[0] as Specimen
   if (admitted.refusal !== undefined) return { message: admitted.refusal }
-  const rules = sim.queue.schedulerFor(admitted.shape)?.rulesFor(admitted.shape)
+  const rules = schedulerFor(sim, admitted.shape)?.rulesFor(admitted.shape)
   if (!rules) return sim.whyPending(sim.pods.create(workload, name, admitted.shape))
   const served = new Set(pods.map(({ node }) => node))
   const unserved = sim.cluster.nodes.filter((node) => !served.has(node))

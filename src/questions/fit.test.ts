@@ -8,6 +8,7 @@ import {
   ONE_GPU,
   object,
   pod,
+  podSpec,
   running,
   spread,
   stored,
@@ -72,6 +73,7 @@ describe('counting replicas', () => {
     ],
     ['a pod that names its node', [], [pod('p', { nodeName: 'n-a' })], 4, 'kubelet of n-a rejects'],
     ['a DaemonSet', [], [workload('DaemonSet', 'logs', undefined, { cpu: 5 })], 1, 'one pod on a node'],
+    ['a pod for Volcano', [], [pod('p', { schedulerName: 'volcano' })], 12, 'Insufficient cpu'],
     ['a pod that is too large', [], [pod('p', { cpu: 9 })], 0, 'Insufficient cpu'],
     ['a pod that is refused', [], [pod('p', { priorityClassName: 'absent' })], 0, 'absent'],
   ])('of %s', (_, objects, changes, fits, message) => {
@@ -88,6 +90,20 @@ describe('counting replicas', () => {
     [[pod('p'), pod('q')], 'found Pod default/p, Pod default/q'],
   ])('needs exactly one workload', (changes, message) => {
     expect(() => ask([], changes)).toThrow(message)
+  })
+})
+
+describe('a Volcano job', () => {
+  const queue = object('scheduling.volcano.sh/v1beta1', 'Queue', 'default', { spec: {}, status: { state: 'Open' } })
+  const tasks = [{ name: 'worker', replicas: 9, template: { spec: podSpec({ cpu: 2 }) } }]
+  const job = object('batch.volcano.sh/v1alpha1', 'Job', 'train', { spec: { schedulerName: 'volcano', tasks } })
+
+  it('fits as the largest gang that would start', () => {
+    expect(ask([queue], [job]).fits).toBe(6)
+  })
+
+  it('needs nodes for all of its gang', () => {
+    expect(ask([queue], [job], { addNode: 'n-a' }).nodesNeeded).toBe(2)
   })
 })
 

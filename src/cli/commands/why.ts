@@ -24,9 +24,9 @@ async function run(names: string[], flags: Flags): Promise<void> {
   const inputs = await readInputs(flags)
   const answer = why({ ...inputs, changes: [...inputs.changes, ...probes], names, namespace: flags.namespace })
   if (answer.result.pods.some(({ verdict }) => verdict === 'pending')) {
-    const { noteSignOfAutoscaler } = await import('../../simulation/autoscaling/signs.js')
-    noteSignOfAutoscaler(answer.sim.cluster)
-    answer.result.notes = answer.sim.cluster.notes.list()
+    const { autoscalerNote } = await import('../../simulation/autoscaling/signs.js')
+    const note = autoscalerNote(answer.sim.cluster)
+    if (note) answer.result.notes.push(note)
   }
   exitWith({ finding: !answer.result.ok })
   await print(await WHY_FORMATS[flags.output](answer))

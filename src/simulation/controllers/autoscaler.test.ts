@@ -7,6 +7,7 @@ import {
   ONE_GPU,
   object,
   pod,
+  podSpec,
   poolsOf,
   running,
   spread,
@@ -95,6 +96,32 @@ it('gives new nodes the devices of their like', () => {
   const result = plan([web(3, ONE_GPU)], { objects, pools: [{ name: 'gpu', like: 'pool=gpu', maxSize: 9 }] })
   expect(result.ok).toBe(true)
   expect(result.newNodes).toHaveLength(2)
+})
+
+describe('helps a Volcano job', () => {
+  const queue = object('scheduling.volcano.sh/v1beta1', 'Queue', 'default', { spec: {}, status: { state: 'Open' } })
+  const job = (replicas) =>
+    object('batch.volcano.sh/v1alpha1', 'Job', 'train', {
+      spec: {
+        schedulerName: 'volcano',
+        minAvailable: replicas,
+        tasks: [{ name: 'worker', replicas, template: { spec: podSpec({ cpu: 2 }) } }],
+      },
+    })
+
+  it.each([
+    ['that is admitted', 1, 1],
+    ['that is not even admitted', 9, 5],
+  ])('%s', (_, replicas, nodes) => {
+    const { ok, newNodes } = plan([job(replicas)], { objects: [queue] })
+    expect([ok, newNodes.length]).toEqual([true, nodes])
+  })
+
+  it('but not with a part of what it needs', () => {
+    const { newNodes, workloads } = plan([job(9)], { objects: [queue], pools: [{ ...GENERAL, maxSize: 7 }] })
+    expect(newNodes).toEqual([])
+    expect(workloads[0].problems[0].message).toBe('Pool general would pass its maximum of 7 nodes.')
+  })
 })
 
 describe('says why no pool grows', () => {

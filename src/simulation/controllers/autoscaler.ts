@@ -1,21 +1,14 @@
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
-import { groupBy } from '../../kube/collections.js'
+import { groupBy, sumOf } from '../../kube/collections.js'
+import { type Applicant, Applicants } from '../autoscaling/applicants.js'
 import { grow } from '../autoscaling/growth.js'
 import { Pool } from '../autoscaling/pool.js'
 import { whyNoPoolGrows } from '../autoscaling/refusals.js'
-import { noteSignOfAutoscaler } from '../autoscaling/signs.js'
+import { autoscalerNote } from '../autoscaling/signs.js'
 import type { Controller } from '../controller.js'
 import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
-
-function mayWantNode({ shape: { spec, controller } }: Pod): boolean {
-  return !spec.nodeName && !spec.schedulingGates?.length && controller?.kind !== 'DaemonSet'
-}
-
-function isWaiting(pod: Pod): boolean {
-  return !pod.node && !pod.gone && !pod.nominatedNode
-}
 
 /**
  * Adds nodes for Pending pods. How many is decided when they would have booted, by trying, so that a pod which finds
@@ -24,11 +17,9 @@ function isWaiting(pod: Pod): boolean {
 export class Autoscaler implements Controller {
   readonly added: { name: string; pool: string; at: number }[] = []
   readonly #sim: Simulation
-  /** Each with the pods that have waited for as long as its nodes take to boot. */
-  readonly #pools = new Map<Pool, Inbox<Pod>>()
-  readonly #unseen: Inbox<Pod>
-  readonly #waiting: Inbox<Pod>
-  readonly #givenUp: Inbox<Pod>
+  readonly #applicants: Applicants
+  /** Each with those who have waited for as long as its nodes take to boot. */
+  readonly #pools = new Map<Pool, Inbox<Applicant>>()
   /** The zones in which a node was deleted after it had failed. */
   readonly #strickenZones = new Set<string | undefined>()
   /** Set while the other controllers run on our behalf. */
@@ -36,11 +27,8 @@ export class Autoscaler implements Controller {
   #hasLookedForSigns = false
 
   constructor(sim: Simulation) {
-    const { journal } = sim.cluster
     this.#sim = sim
-    this.#unseen = new Inbox(journal)
-    this.#waiting = new Inbox(journal)
-    this.#givenUp = new Inbox(journal)
+    this.#applicants = new Applicants(sim)
   }
 
   start(): void {
@@ -58,87 +46,89 @@ export class Autoscaler implements Controller {
   }
 
   podCreated(pod: Pod): void {
-    if (this.#pools.size > 0 && mayWantNode(pod)) this.#unseen.add(pod)
+    if (this.#pools.size > 0) this.#applicants.enrol(pod)
   }
 
   podChanged(pod: Pod): void {
-    if (this.#pools.size > 0 && this.#sim.workloads.ownerOf(pod).root.hindrance?.code === 'no-pool') this.#reconsider()
+    if (this.#pools.size > 0 && this.#sim.workloads.ownerOf(pod).root.hindrance?.code === 'no-pool')
+      this.#applicants.recall()
   }
 
   objectChanged(): void {
-    this.#reconsider()
+    this.#applicants.recall()
   }
 
   nodeChanged(node: Node, opened: boolean): void {
     const { journal, nodesByName } = this.#sim.cluster
-    if (!node.alive && !nodesByName.has(node.name)) journal.include(this.#strickenZones, node.zone, true)
-    if (!opened || this.#isTrying) return
-    for (const pod of this.#waiting.take()) this.#unseen.add(pod)
-    this.#reconsider()
-  }
-
-  #reconsider(): void {
-    for (const pod of this.#givenUp.take()) {
-      const { root, journal } = this.#sim.workloads.ownerOf(pod)
-      if (root.hindrance?.code === 'no-pool') journal.set(root, 'hindrance', undefined)
-      this.#unseen.add(pod)
-    }
+    const isDeleted = !nodesByName.has(node.name)
+    if (isDeleted && !node.alive) journal.include(this.#strickenZones, node.zone, true)
+    if (isDeleted) this.#applicants.renew()
+    if (opened) this.#applicants.recall()
   }
 
   #trying<T>(attempt: () => T): T {
     this.#isTrying = true
-    const result = attempt()
-    this.#isTrying = false
-    return result
+    try {
+      return attempt()
+    } finally {
+      this.#isTrying = false
+    }
   }
 
-  #grow(pool: Pool, candidates: Iterable<Pod>): boolean {
+  #grow(pool: Pool, applicants: readonly Applicant[]): boolean {
     const { cluster, clock } = this.#sim
-    const pods = [...candidates].filter(isWaiting)
-    if (pods.length === 0) return false
-    const nodes = this.#trying(() => grow(pool, { pods: pods.length, shortfall: () => pods.filter(isWaiting).length }))
+    const shortfall = () => sumOf(applicants, (applicant) => applicant.lacks())
+    if (shortfall() === 0) return false
+    const nodes = this.#trying(() => grow(pool, { pods: shortfall(), shortfall }))
     for (const { name } of nodes) cluster.journal.push(this.added, { name, pool: pool.spec.name, at: clock.elapsed })
+    if (nodes.length > 0 && applicants.some(({ pod }) => !pod)) {
+      const message =
+        'Volcano makes no pods for a job until it has admitted it, and an autoscaler that only watches pods adds no ' +
+        'node for it. The new nodes here take one that does.'
+      cluster.notes.add('autoscaler-and-gang', message)
+    }
     return nodes.length > 0
   }
 
   run(): boolean {
     if (this.#pools.size === 0 || this.#isTrying) return false
-    const pending = [...this.#unseen.take()].filter((pod) => !pod.node && !pod.gone)
-    for (const pod of pending) this.#waiting.add(pod)
-    for (const [{ spec }, overdue] of pending.length > 0 ? this.#pools : []) {
+    const arrivals = this.#applicants.takeArrivals()
+    for (const [{ spec }, overdue] of arrivals.length > 0 ? this.#pools : []) {
       this.#sim.clock.after(spec.bootTime, () => {
-        for (const pod of pending) overdue.add(pod)
+        for (const applicant of arrivals) overdue.add(applicant)
       })
     }
-    return [...this.#pools].some(([pool, overdue]) => this.#grow(pool, overdue.take()))
+    return [...this.#pools].some(([pool, overdue]) => this.#grow(pool, [...overdue.take()]))
   }
 
-  /** A last try for the pods that still wait, since one pool's nodes may have opened the way for another's. */
+  /** A last try for those who still wait, since one pool's nodes may have opened the way for another's. */
   idle(): boolean {
     if (this.#pools.size === 0) this.#lookForSigns()
-    const pods = [...this.#waiting.take()].filter(isWaiting)
-    if (pods.length === 0) return false
-    const hasGrown = [...this.#pools.keys()].some((pool) => this.#grow(pool, pods))
-    for (const pod of pods) (hasGrown ? this.#waiting : this.#givenUp).add(pod)
-    if (!hasGrown) this.#explain(pods)
-    return hasGrown
+    const { waiting } = this.#applicants
+    if ([...this.#pools.keys()].some((pool) => this.#grow(pool, waiting))) return true
+    this.#explain(waiting)
+    this.#applicants.giveUp()
+    return false
   }
 
   #lookForSigns(): void {
-    if (this.#hasLookedForSigns || !this.#sim.pods.newcomers.some((pod) => isWaiting(pod) && mayWantNode(pod))) return
+    const { cluster, pods } = this.#sim
+    if (this.#hasLookedForSigns || pods.newcomers.every((pod) => pod.node || pod.gone)) return
     this.#hasLookedForSigns = true
-    noteSignOfAutoscaler(this.#sim.cluster)
+    const note = autoscalerNote(cluster)
+    if (note) cluster.notes.add(note.code, note.message)
   }
 
-  #explain(pods: readonly Pod[]): void {
-    const sim = this.#sim
-    const stuck = [...groupBy(pods, (pod) => sim.workloads.ownerOf(pod).root)].filter(
-      ([{ hindrance }, [first]]) => !hindrance && !sim.whyPending(first as Pod).uncertain,
+  #explain(waiting: readonly Applicant[]): void {
+    const stuck = [...groupBy(waiting, ({ workload }) => workload)].filter(
+      ([{ hindrance }, [first]]) => !hindrance && !(first?.pod && this.#sim.whyPending(first.pod).uncertain),
     )
     if (stuck.length === 0) return
     const groups = stuck.map(([, group]) => group)
     const messages = this.#trying(() => whyNoPoolGrows([...this.#pools.keys()], groups))
-    for (const [position, [workload]] of stuck.entries())
-      workload.journal.set(workload, 'hindrance', { code: 'no-pool', message: messages[position] ?? '' })
+    for (const [position, [workload]] of stuck.entries()) {
+      const message = messages[position]
+      if (message) workload.journal.set(workload, 'hindrance', { code: 'no-pool', message })
+    }
   }
 }

@@ -1,0 +1,82 @@
+import type { Pod } from '../../cluster/pod.js'
+import type { Gang } from '../../scheduler/gangs/gang.js'
+import { Inbox } from '../inbox.js'
+import type { Simulation } from '../simulation.js'
+import type { Workload } from '../workloads/workload.js'
+
+/** Something that a new node might help: a Pending pod, or a gang that has no pods until Volcano admits it. */
+export interface Applicant {
+  readonly workload: Workload
+  readonly pod?: Pod
+  /** For how many pods it lacks a node. One that has preempted others only waits for them to go. */
+  lacks(): number
+}
+
+function awaitsAdmission({ isVolcano, terms, phase, members }: Gang): boolean {
+  return isVolcano && terms !== undefined && phase === 'Pending' && members.length === 0
+}
+
+/** Those who want nodes. They arrive, wait, and are given up on until something changes. */
+export class Applicants {
+  readonly #sim: Simulation
+  readonly #arrivals: Inbox<Applicant>
+  readonly #waiting: Inbox<Applicant>
+  readonly #givenUp: Inbox<Applicant>
+  readonly #unadmitted = new Set<Gang>()
+
+  constructor(sim: Simulation) {
+    const { journal } = sim.cluster
+    this.#sim = sim
+    this.#arrivals = new Inbox(journal)
+    this.#waiting = new Inbox(journal)
+    this.#givenUp = new Inbox(journal)
+  }
+
+  enrol(pod: Pod): void {
+    const { spec, controller } = pod.shape
+    if (spec.nodeName || spec.schedulingGates?.length || controller?.kind === 'DaemonSet') return
+    const lacks = () => Number(!pod.node && !pod.gone && !pod.nominatedNode)
+    this.#arrivals.add({ workload: this.#sim.workloads.ownerOf(pod).root, pod, lacks })
+  }
+
+  #enrolGangs(): void {
+    const { gangs, cluster } = this.#sim
+    for (const gang of gangs.all) {
+      const workload = awaitsAdmission(gang) ? gangs.workloadOf(gang) : undefined
+      if (workload && !this.#unadmitted.has(gang)) this.#arrivals.add({ workload, lacks: () => workload.missing })
+      cluster.journal.include(this.#unadmitted, gang, workload !== undefined)
+    }
+  }
+
+  /** Those for whom the schedulers found no node at this instant. They wait from now. */
+  takeArrivals(): Applicant[] {
+    this.#enrolGangs()
+    const arrivals = [...this.#arrivals.take()].filter((each) => each.lacks() > 0 || each.pod?.nominatedNode)
+    for (const applicant of arrivals) this.#waiting.add(applicant)
+    return arrivals
+  }
+
+  get waiting(): Applicant[] {
+    const waiting = [...this.#waiting.take()].filter((applicant) => applicant.lacks() > 0)
+    for (const applicant of waiting) this.#waiting.add(applicant)
+    return waiting
+  }
+
+  giveUp(): void {
+    for (const applicant of this.#waiting.take()) this.#givenUp.add(applicant)
+  }
+
+  /** Has those who wait arrive again, for a pool that has got room. */
+  renew(): void {
+    for (const applicant of this.#waiting.take()) this.#arrivals.add(applicant)
+  }
+
+  /** Has those who were given up on arrive again. */
+  recall(): void {
+    for (const applicant of this.#givenUp.take()) {
+      const { workload } = applicant
+      if (workload.hindrance?.code === 'no-pool') workload.journal.set(workload, 'hindrance', undefined)
+      this.#arrivals.add(applicant)
+    }
+  }
+}
