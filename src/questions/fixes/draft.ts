@@ -1,6 +1,7 @@
 import { withoutNulls } from '../../kube/collections.js'
 import { decodeApplied } from '../../kube/decode.js'
 import type { Resource } from '../../kube/kinds.js'
+import { keyOf } from '../../kube/objects/meta.js'
 import { templatePaths } from '../../kube/pod-templates.js'
 import { type FieldPath, lineAt } from '../../kube/source.js'
 import { SPEC_DIGEST_ANNOTATION } from '../../kube/well-known.js'
@@ -24,16 +25,19 @@ const MUTABLE_FIELDS: Partial<Record<Resource['kind'], RegExp>> = {
 export class Draft {
   readonly original: Original
   readonly #tree: unknown
+  /** The objects that its remedies patch. */
+  #targets: readonly Original[]
 
   constructor(original: Original, remedies: Lead) {
     this.original = original
-    const edits = remedies.flatMap(({ patch }) => (patch?.original === original ? patch.edits : []))
+    this.#targets = [original]
+    const edits = remedies.flatMap(({ patch }) => (patch?.originals.includes(original) ? patch.edits : []))
     this.#tree = edited(original.written, edits)
   }
 
   /** One for each object that the remedies patch. */
   static allOf(remedies: Lead): Draft[] {
-    const originals = new Set(remedies.flatMap(({ patch }) => patch?.original ?? []))
+    const originals = new Set(remedies.flatMap(({ patch }) => patch?.originals ?? []))
     return [...originals].map((original) => new Draft(original, remedies))
   }
 
@@ -50,8 +54,18 @@ export class Draft {
       : []
   }
 
+  /** Its remedies then patch every draft that has the same spec. */
+  withTwinsAmong(drafts: readonly Draft[]): this {
+    const spec = JSON.stringify(this.at('spec'))
+    const twins = drafts.filter((other) => JSON.stringify(other.at('spec')) === spec)
+    this.#targets = [...new Set([this.original, ...twins.map(({ original }) => original)])]
+    return this
+  }
+
   remedy(description: Omit<Remedy, 'patch'>, ...edits: Edit[]): Remedy {
-    return { ...description, patch: { original: this.original, edits } }
+    const { kind, metadata } = this.original.resource.object
+    const topic = `${kind} ${keyOf(metadata)} ${description.topic}`
+    return { ...description, topic, patch: { originals: this.#targets, edits } }
   }
 
   /** Whether the cluster's object has to be deleted before this one can be created. */

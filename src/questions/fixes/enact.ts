@@ -8,11 +8,18 @@ import type { Original, Originals } from './originals.js'
 import type { Lead } from './remedy.js'
 import type { Worksite } from './site.js'
 
+/** A stored object has faults of its own: it was stripped, and admission has added to it. */
+function addsFaults(before: Resource, after: Resource): boolean {
+  const faults = refusals(after)
+  const old = faults.length > 0 ? refusals(before).map(({ message }) => message) : []
+  return faults.some(({ message }) => !old.includes(message))
+}
+
 /** Does what the remedies do beside patching. Gives the objects to apply, or `undefined` if one would be refused. */
 export function enact(sim: Simulation, remedies: Lead): Map<Original, Resource> | undefined {
   const drafts = Draft.allOf(remedies)
   const patched = new Map(drafts.map((draft) => [draft.original, draft.decode()]))
-  if ([...patched.values()].some((resource) => refusals(resource).length > 0)) return undefined
+  if ([...patched].some(([original, resource]) => addsFaults(original.resource, resource))) return undefined
   for (const { original, needsRecreating } of drafts) {
     const { kind, object } = original.resource
     // For other kinds, `apply` itself puts the new object in place of the old.
@@ -23,9 +30,10 @@ export function enact(sim: Simulation, remedies: Lead): Map<Original, Resource> 
   return patched
 }
 
-export function worksiteOf(sim: Simulation, originals: Originals, remedies: Lead): Worksite {
+export function worksiteOf(sim: Simulation, effort: Effort, originals: Originals, remedies: Lead): Worksite {
   return {
     sim,
+    effort,
     draftOf(named) {
       const original = originals.find(named)
       return original && new Draft(original, remedies)

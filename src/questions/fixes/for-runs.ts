@@ -1,5 +1,6 @@
 import type { Moment } from '../../cluster/history.js'
 import { Notes } from '../../kube/notes.js'
+import { applyAll, makesPods } from '../../simulation/apply.js'
 import type { Step } from '../../simulation/scenario.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import { runSteps } from '../../simulation/steps.js'
@@ -10,8 +11,8 @@ import { Effort, PRICE } from './effort.js'
 import { chargedTrial, enact, worksiteOf } from './enact.js'
 import { drainGoal, type Goal, Reference, workloadGoal } from './goals.js'
 import { Originals } from './originals.js'
-import type { Lead } from './remedy.js'
-import { type Findings, OUT_OF_EFFORT, type Rehearsal, search } from './search.js'
+import type { Lead, Remedy } from './remedy.js'
+import { type Findings, OUT_OF_EFFORT, type Rehearsal, type Scene, search } from './search.js'
 
 const EFFORT = { forAll: 2_000_000, leastForOne: 100_000 }
 /** With fewer runs than this, a search would not get as far as a minimal fix. */
@@ -25,16 +26,26 @@ function priceOfRankings({ cluster, workloads }: Simulation): number {
 }
 
 /** The scenario with each patched object in place of its original. Those that only the dump has are applied first. */
-function replay(sim: Simulation, steps: readonly Step[], remedies: Lead): boolean {
+function replay(sim: Simulation, steps: readonly Step[], remedies: Lead, waitsForRollouts: boolean): boolean {
   const patched = enact(sim, remedies)
   if (!patched) return false
   const replacements = new Map([...patched].map(([original, resource]) => [original.resource, resource]))
-  const first = [...replacements].filter(([original]) => !original.origin).map(([, resource]) => resource)
-  const revised = steps.map((step) =>
-    step.type === 'apply' ? { ...step, resources: step.resources.map((each) => replacements.get(each) ?? each) } : step,
+  applyAll(
+    sim,
+    [...replacements].flatMap(([original, resource]) => (original.origin ? [] : resource)),
   )
-  runSteps(sim, [{ at: 0, type: 'apply', resources: first }, ...revised])
+  if (waitsForRollouts) sim.settle()
+  const revised = (step: Step): Step =>
+    step.type === 'apply' ? { ...step, resources: step.resources.map((each) => replacements.get(each) ?? each) } : step
+  runSteps(
+    sim,
+    steps.map((step) => ({ ...revised(step), at: step.at + sim.clock.elapsed })),
+  )
   return true
+}
+
+function patchesStoredWorkload({ patch }: Remedy): boolean {
+  return patch?.originals.some(({ resource }) => !resource.origin && makesPods(resource)) ?? false
 }
 
 function startAfresh(inputs: SimulateInputs): Simulation {
@@ -76,15 +87,20 @@ export function addFixesToRun({ inputs, sim: main, result }: Run, started: Momen
   let stage: Simulation | undefined
   for (const [findings, goal] of troubles) {
     const effort = whole.share(share)
-    const rehearse: Rehearsal = (remedies, read) => {
-      if (remedies.length === 0) return read(goal(worksiteOf(main, originals, remedies), effort))
+    const play = <T>(remedies: Lead, waitsForRollouts: boolean, read: (scene: Scene) => T) => {
       stage ??= startAfresh(inputs)
       const sim = stage
       return chargedTrial(sim, effort, () => {
-        if (!replay(sim, steps, remedies)) return undefined
+        if (!replay(sim, steps, remedies, waitsForRollouts)) return undefined
         effort.spend(priceOfRankings(sim))
-        return read(goal(worksiteOf(sim, originals, remedies), effort))
+        return read(goal(worksiteOf(sim, effort, originals, remedies)))
       })
+    }
+    const rehearse: Rehearsal = (remedies, read) => {
+      if (remedies.length === 0) return read(goal(worksiteOf(main, effort, originals, remedies)))
+      // A patch to a running workload must work whether or not its rollout is over when the scenario begins.
+      const failsAfterRollout = remedies.some(patchesStoredWorkload) && !play(remedies, true, ({ proof }) => proof)
+      return play(remedies, failsAfterRollout, read)
     }
     Object.assign(findings, search(rehearse, effort))
   }

@@ -1,23 +1,20 @@
-import type { Pod } from '../../cluster/pod.js'
 import { groupBy } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
 import type { Drain } from '../../simulation/controllers/drains.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
-import { blockedNodes, blockedOnOwnNode, nodesOfInterest } from '../causes.js'
 import type { WorkloadResult } from '../results.js'
 import { isInTrouble } from '../workload-results.js'
-import { type Effort, PRICE } from './effort.js'
-import { leadsFor, placeOfSpec } from './leads.js'
 import { budgetRemedies } from './remedies/budgets.js'
-import { rolloutLeads, scaleDown } from './remedies/workloads.js'
-import { combinations, eachAlone, type Lead } from './remedy.js'
+import { scaleDown } from './remedies/workloads.js'
+import { combinations, eachAlone, type Lead, type Remedy } from './remedy.js'
 import type { Scene } from './search.js'
 import type { Worksite } from './site.js'
+import { leadsForWorkload } from './workload-leads.js'
 
 /** Reads off the end of a run whether one trouble is over. */
-export type Goal = (worksite: Worksite, effort: Effort) => Scene
+export type Goal = (worksite: Worksite) => Scene
 
 function nodesOfNewPods({ allPods }: Workload): Set<string> {
   return new Set(allPods.flatMap(({ node, stored }) => (node && stored?.spec.nodeName === undefined ? node.name : [])))
@@ -26,17 +23,17 @@ function nodesOfNewPods({ allPods }: Workload): Set<string> {
 /** How the run ended without a fix. Workloads go by title, since each run has its own. */
 export class Reference {
   readonly drains: readonly Drain[]
-  readonly #workloads: Map<string, Workload>
+  readonly workloads: ReadonlyMap<string, Workload>
 
   constructor({ workloads, drains }: Simulation) {
     this.drains = drains.all
-    this.#workloads = new Map([...workloads.baselines.keys(), ...workloads.involved].map((each) => [each.title, each]))
+    this.workloads = new Map([...workloads.baselines.keys(), ...workloads.involved].map((each) => [each.title, each]))
   }
 
   /** The workloads that another run leaves worse off. */
   harmedIn({ workloads }: Simulation): Workload[] {
     return [...workloads.involved].filter(isInTrouble).filter(({ title, missing, rollout }) => {
-      const before = this.#workloads.get(title)
+      const before = this.workloads.get(title)
       return (
         !before ||
         !isInTrouble(before) ||
@@ -51,69 +48,73 @@ export class Reference {
   }
 
   nodesOpenedTo(workload: Workload): string[] {
-    const before = this.#workloads.get(workload.title)
+    const before = this.workloads.get(workload.title)
     const used = before && nodesOfNewPods(before)
     return [...nodesOfNewPods(workload)].filter((name) => !used?.has(name)).sort()
   }
 }
 
-function leadsForPod(worksite: Worksite, workload: Workload, pod: Pod, effort: Effort): Lead[] {
-  const { sim } = worksite
-  const { shape } = pod
-  const wanted = Math.max(1, workload.missing, workload.desired - workload.updated)
-  const stuck = { ...worksite, shape, wanted, ...placeOfSpec(worksite.draftOf(workload), shape) }
-  if (shape.spec.nodeName) return leadsFor(stuck, blockedOnOwnNode(sim, shape))
-  const rules = sim.queue.schedulerFor(shape)?.rulesFor(shape)
-  const nodes = rules ? nodesOfInterest(rules) : []
-  effort.spend(PRICE.blockedNode * nodes.length)
-  return rules ? leadsFor(stuck, blockedNodes(rules, nodes)) : []
-}
+const DEAD_END: Scene = { proof: undefined, leads: () => [] }
 
-/** Its newest Pending pod stands for the others: it is of the template that a patch would change. */
-function leadsForWorkload(worksite: Worksite, workload: Workload, effort: Effort): Lead[] {
-  const pod = workload.allPods.findLast(({ node, terminating }) => !node && !terminating)
-  const draft = worksite.draftOf(workload)
-  return [...(pod ? leadsForPod(worksite, workload, pod, effort) : []), ...(draft ? rolloutLeads(draft, workload) : [])]
+/** How it went, if that is good enough. Of a gang that could not start, no more is asked than that it does. */
+function successOf(workload: Workload, before: Workload | undefined): string | undefined {
+  const { desired, placed, rollout, gang, trouble, refusal } = workload
+  if (!isInTrouble(workload))
+    return rollout === 'complete' ? 'rolls out' : `${plural(desired, 'pod is', 'pods are')} placed`
+  const hasStarted = gang?.secured.isMet && !before?.gang?.secured.isMet && !trouble && refusal === undefined
+  return hasStarted ? `the gang starts with ${placed} of ${desired} pods` : undefined
 }
 
 /** The workload runs as asked, and no other workload or drain is the worse for it. */
 export function workloadGoal(reference: Reference, result: WorkloadResult): Goal {
   const title = `${result.kind} ${keyOf(result)}`
-  return (worksite, effort) => {
+  return (worksite) => {
     const { sim } = worksite
     const workload = [...sim.workloads.involved].find((each) => each.title === title)
-    if (workload && isInTrouble(workload)) {
+    if (!workload) return DEAD_END
+    const tried = successOf(workload, reference.workloads.get(title))
+    if (tried === undefined) {
       const draft = worksite.draftOf(workload)
       const smaller = () => (draft ? eachAlone(scaleDown(draft, workload)) : [])
-      return { proof: undefined, leads: () => [...leadsForWorkload(worksite, workload, effort), ...smaller()] }
+      return { proof: undefined, leads: () => [...leadsForWorkload(worksite, workload), ...smaller()] }
     }
-    if (!workload || reference.harmedIn(sim).length > 0 || !reference.drainsHoldIn(sim))
-      return { proof: undefined, leads: () => [] }
-    const tried =
-      workload.rollout === 'complete' ? 'rolls out' : `${plural(workload.desired, 'pod is', 'pods are')} placed`
-    return { proof: { nodes: reference.nodesOpenedTo(workload), tried }, leads: () => [] }
+    if (reference.harmedIn(sim).length > 0 || !reference.drainsHoldIn(sim)) return DEAD_END
+    return { ...DEAD_END, proof: { nodes: reference.nodesOpenedTo(workload), tried } }
+  }
+}
+
+/** A drain's fix has to say whose pods it changes. */
+function naming(workload: Workload, remedy: Remedy): Remedy {
+  const { summary, patch, milder } = remedy
+  if (patch?.originals[0]?.resource.object.kind !== workload.kind) return remedy
+  return {
+    ...remedy,
+    summary: `${summary} in ${workload.title}`,
+    milder: milder && { ...milder, at: (position) => naming(workload, milder.at(position)) },
   }
 }
 
 /** Every obstacle has to go, so each lead takes on all: a budget is loosened, or the pods that it waits for are placed. */
-function leadsForDrain(worksite: Worksite, drain: Drain, harmed: readonly Workload[], effort: Effort): Lead[] {
+function leadsForDrain(worksite: Worksite, drain: Drain, harmed: readonly Workload[]): Lead[] {
   const { workloads } = worksite.sim
+  const leadsOf = (workload: Workload) =>
+    leadsForWorkload(worksite, workload).map((lead) => lead.map((remedy) => naming(workload, remedy)))
   const refused = drain.remaining.map((pod) => ({ pod, budgets: drain.objections.get(pod)?.budgets ?? [] }))
   const byBudgets = groupBy(refused, ({ budgets }) => budgets.map(({ metadata }) => keyOf(metadata)).join())
   const ofBudgets = [...byBudgets.values()]
     .flatMap((alike) => alike.slice(0, 1))
     .map(({ pod, budgets }) => [
       ...eachAlone(budgetRemedies(worksite, pod, budgets)),
-      ...leadsForWorkload(worksite, workloads.ownerOf(pod).root, effort),
+      ...leadsOf(workloads.ownerOf(pod).root),
     ])
-  const ofHarmed = harmed.slice(0, 1).map((workload) => leadsForWorkload(worksite, workload, effort))
+  const ofHarmed = harmed.slice(0, 1).map(leadsOf)
   return combinations(ofBudgets.length > 0 ? ofBudgets : ofHarmed)
 }
 
 /** The drain completes, and the pods that it evicts find another node. One that has no owner cannot, and that is said. */
 export function drainGoal(reference: Reference, position: number): Goal {
   const blocked = new Set(reference.drains[position]?.remaining.map(({ key }) => key))
-  return (worksite, effort) => {
+  return (worksite) => {
     const { sim } = worksite
     const drain = sim.drains.all[position]
     const isLost = (workload: Workload) => workload.trouble?.code === 'lost' && blocked.has(keyOf(workload))
@@ -123,6 +124,6 @@ export function drainGoal(reference: Reference, position: number): Goal {
       const givesUp = worse.map(({ title }) => `${title} is then lost, since nothing replaces it`)
       return { proof: { nodes: [], tried: 'the drain completes', givesUp }, leads: () => [] }
     }
-    return { proof: undefined, leads: () => (drain ? leadsForDrain(worksite, drain, harmed, effort) : []) }
+    return { proof: undefined, leads: () => (drain ? leadsForDrain(worksite, drain, harmed) : []) }
   }
 }

@@ -1,11 +1,12 @@
 import type { Node } from '../../cluster/node.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import { own, sumOf } from '../../kube/collections.js'
+import { sumOf } from '../../kube/collections.js'
 import { templatePaths } from '../../kube/pod-templates.js'
 import { formatRequirements } from '../../kube/selectors.js'
 import { formatTaint } from '../../kube/tolerations.js'
 import { withVolcanoDefaults } from '../../kube/volcano-defaults.js'
 import type { Cause } from '../../scheduler/causes.js'
+import { taskOf } from '../../scheduler/gangs/gang.js'
 import { CORDON_TAINT } from '../../scheduler/plugins/node-unschedulable.js'
 import type { PluginBlocker } from '../../scheduler/rulebook.js'
 import { type BlockedNode, withoutCordonTaint } from '../causes.js'
@@ -21,7 +22,6 @@ import { tolerate } from './remedies/tolerations.js'
 import { combinations, eachAlone, type Lead } from './remedy.js'
 import type { Site, Stuck } from './site.js'
 
-const TASK_LABEL = 'volcano.sh/task-spec'
 const MOST_NODES = 40
 
 function changesToPod(site: Site, node: Node, { cause, plugin }: PluginBlocker): Lead[] {
@@ -46,8 +46,11 @@ function changesToPod(site: Site, node: Node, { cause, plugin }: PluginBlocker):
     case 'pod-affinity':
     case 'pod-anti-affinity':
       return eachAlone(termRemedies(site, cause.position, cause.term))
-    case 'others-anti-affinity':
-      return eachAlone(shedLabel(site, cause.term))
+    case 'others-anti-affinity': {
+      // The other pod may be a sibling, which the cure for our own term cures as well.
+      const mayBeSibling = site.draft.at(...site.spec, 'affinity', 'podAntiAffinity') !== undefined
+      return [...(mayBeSibling ? [[]] : []), ...eachAlone(shedLabel(site, cause.term))]
+    }
     case 'scheduling-gates':
       return eachAlone(liftGates(site))
     default:
@@ -119,13 +122,11 @@ export function leadsFor(stuck: Stuck | Site, blocked: readonly BlockedNode[]): 
 }
 
 /** Where the draft has the spec of such a pod. */
-export function placeOfSpec(draft: Draft | undefined, { labels }: PodShape): Pick<Site, 'draft' | 'spec'> | undefined {
+export function placeOfSpec(draft: Draft | undefined, shape: PodShape): Pick<Site, 'draft' | 'spec'> | undefined {
   if (!draft) return undefined
   const { kind, object } = draft.original.resource
   const task =
-    kind === 'VolcanoJob'
-      ? withVolcanoDefaults(object).spec.tasks.findIndex(({ name }) => name === own(labels, TASK_LABEL))
-      : 0
+    kind === 'VolcanoJob' ? withVolcanoDefaults(object).spec.tasks.findIndex(({ name }) => name === taskOf(shape)) : 0
   const template = templatePaths(kind, draft.original.written)[task]
   return template && { draft, spec: [...template, 'spec'] }
 }

@@ -17,6 +17,7 @@ export const COST = {
   share: 10,
   moreReplicas: 5,
   preference: 9,
+  gangMinimum: 12,
   dropping: 14,
   newNodes: 20,
   fewerReplicas: 25,
@@ -33,7 +34,7 @@ export interface Remedy {
   readonly summary: string
   readonly givesUp?: string | undefined
   readonly cost: number
-  readonly patch?: { readonly original: Original; readonly edits: readonly Edit[] }
+  readonly patch?: { readonly originals: readonly Original[]; readonly edits: readonly Edit[] }
   /** What the user does to the cluster, and `perform` does to ours unless the patch says it all. */
   readonly action?: string
   perform?(sim: Simulation): void

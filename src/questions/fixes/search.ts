@@ -100,7 +100,7 @@ function whyNone(tried: number, isCutShort: boolean): string {
 /** Tries the cheapest lead first. One that is not enough gives the leads of the next round. */
 export function search(rehearse: Rehearsal, effort: Effort): Findings {
   const queue: { lead: Lead; round: number }[] = [{ lead: [], round: 0 }]
-  const seen = new Set<string>()
+  const seen = new Set([''])
   const found: Proven[] = []
   const isNew = (lead: Lead) => seen.size < seen.add(lead.map(identityOf).sort().join('\n')).size
   const addsNothing = (lead: Lead) =>

@@ -28,7 +28,9 @@ export function uncordon({ draftOf }: Stuck, { name }: Node): Remedy[] {
     action: kubectl('uncordon', name),
     cost: COST.uncordon,
   }
-  return [draft.remedy(description, set(['spec', 'unschedulable'], false), ...taints.map(remove))]
+  const { patch } = draft.remedy(description, set(['spec', 'unschedulable'], false), ...taints.map(remove))
+  // One topic for all nodes, so that three cordoned ones do not crowd out every other fix.
+  return [{ ...description, patch }]
 }
 
 /** Whether a new node like this one would be rid of the blocker. */

@@ -49,7 +49,8 @@ function setReplicas(draft: Draft, count: number, givesUp: string, cost: number)
 export function scaleDown(draft: Draft, { desired, scale }: Workload): Remedy[] {
   if (scale === undefined || desired <= 1) return []
   const givesUp = (count: number) => `${desired - count} of the ${desired} replicas that were asked for`
-  return [dial(desired - 1, 1, (count) => setReplicas(draft, count, givesUp(count), COST.fewerReplicas))]
+  const cost = draft.original.resource.origin ? COST.fewerReplicas : COST.drastic
+  return [dial(desired - 1, 1, (count) => setReplicas(draft, count, givesUp(count), cost))]
 }
 
 /** Gives a budget with a fixed minimum a pod to spare. */
