@@ -1,6 +1,6 @@
 // Holds our answers against recorded ones. It needs no control plane, so `npm test` uses it too.
 import { isDeepStrictEqual } from 'node:util'
-import { plan, why } from '../../src/index.js'
+import { type PodAnswer, plan, why } from '../../src/index.js'
 import type { KubeObject } from './api.js'
 import { nameOf } from './objects.js'
 import type { Answer, Probe, Recording } from './scenario.js'
@@ -14,7 +14,7 @@ export interface Difference {
 }
 
 type Comparison = [what: string, real: unknown, ours: unknown]
-type Setting = Pick<Recording, 'cluster' | 'schedulerConfig'>
+type Setting = Pick<Recording, 'cluster' | 'schedulerConfig'> & { fixes: boolean }
 
 const withoutZeros = (scores: object = {}) =>
   Object.fromEntries(Object.entries(scores).filter(([, score]) => score !== 0))
@@ -41,9 +41,7 @@ function devicesChosen(setting: Setting, { pod, claims }: Probe, node: string): 
   return pods.find(({ name }) => name === pod.metadata.name)?.devices?.toSorted()
 }
 
-function* comparisons(setting: Setting, probe: Probe, real: Answer): Generator<Comparison> {
-  const [ours] = why({ ...setting, changes: [...probe.claims, probe.pod] }).pods
-  if (!ours) throw new Error(`No answer for ${nameOf(probe.pod)}`)
+function* comparisons(setting: Setting, probe: Probe, real: Answer, ours: PodAnswer): Generator<Comparison> {
   const refused = ours.verdict === 'refused'
   // Refusals are worded freely, so only the verdict counts.
   if (refused !== Boolean(real.refused)) yield ['refusal', real.refused, refused ? ours.message : undefined]
@@ -63,17 +61,31 @@ function* comparisons(setting: Setting, probe: Probe, real: Answer): Generator<C
   if (probe.claims.length > 0) yield ['devices', real.bound.devices, devicesChosen(setting, probe, real.bound.node)]
 }
 
+/** Pods are asked about together, up to and including the next one that the real scheduler bound. */
+function* batchesOf(probes: Recording['probes']): Generator<Recording['probes']> {
+  for (let start = 0, end = 1; end <= probes.length; end++) {
+    if (end < probes.length && !probes[end - 1]?.answer.bound) continue
+    yield probes.slice(start, end)
+    start = end
+  }
+}
+
 /** The first difference for each probe that has one. */
-export function differences({ cluster: initial, schedulerConfig, probes }: Recording): Difference[] {
+export function differences({ cluster, schedulerConfig, probes }: Recording): Difference[] {
   const found: Difference[] = []
-  let cluster: KubeObject[] = initial
-  for (const [index, { answer, ...probe }] of probes.entries()) {
-    for (const [what, real, ours] of comparisons({ cluster, schedulerConfig }, probe, answer)) {
-      if (isDeepStrictEqual(real, ours)) continue
-      found.push({ probe: index, what, real, ours })
-      break
+  const setting = { cluster: [...cluster], schedulerConfig, fixes: false }
+  for (const batch of batchesOf(probes)) {
+    const answers = why({ ...setting, changes: batch.flatMap(({ claims, pod }) => [...claims, pod]) }).pods
+    for (const probe of batch) {
+      const answer = answers.find(({ name }) => name === probe.pod.metadata.name)
+      if (!answer) throw new Error(`No answer for ${nameOf(probe.pod)}`)
+      for (const [what, real, ours] of comparisons(setting, probe, probe.answer, answer)) {
+        if (isDeepStrictEqual(real, ours)) continue
+        found.push({ probe: probes.indexOf(probe), what, real, ours })
+        break
+      }
+      setting.cluster.push(...(probe.answer.bound?.objects ?? []))
     }
-    cluster = [...cluster, ...(answer.bound?.objects ?? [])]
   }
   return found
 }

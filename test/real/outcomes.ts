@@ -18,7 +18,7 @@ export interface Rehearsal {
 }
 
 export function ourOutcome(cluster: KubeObject[], steps: ScenarioStep[]): Outcome {
-  const { workloads, drains, events } = simulate({ cluster, steps })
+  const { workloads, drains, events } = simulate({ cluster, steps, fixes: false })
   const has = (action: string) => steps.some((step) => action in step)
   const counts = workloads
     .filter(({ kind, placed, pending }) => kind !== 'Pod' && placed + pending > 0)

@@ -10,7 +10,7 @@ function wholeNumber(name: string, otherwise: number): number {
 
 export const ROUND = {
   seed: wholeNumber('STOWAGE_SEED', 1),
-  pods: wholeNumber('STOWAGE_PODS', 800),
+  pods: wholeNumber('STOWAGE_PODS', 500),
   workloads: wholeNumber('STOWAGE_WORKLOADS', 16),
   record: process.env.STOWAGE_RECORD === '1',
 }

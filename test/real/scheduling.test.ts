@@ -1,14 +1,16 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { type Difference, differences } from './differences.js'
 import { generate } from './generators/dice.js'
-import { FAMILIES, PROBES_PER_SCENARIO, scenario } from './generators/scenarios.js'
+import { FAMILIES, probeCountOf, scenario } from './generators/scenarios.js'
 import { RealScheduler } from './real-scheduler.js'
 import { ROUND, saveDifference, writeRecordings } from './round.js'
 import type { Recording, Scenario } from './scenario.js'
 import { shrink } from './shrink.js'
 
-const families = Object.entries(FAMILIES).map(([name, family], index) => ({ name, family, index }))
-const clustersEach = Math.ceil(ROUND.pods / PROBES_PER_SCENARIO / families.length)
+const families = Object.entries(FAMILIES).map(([name, family], index, all) => {
+  const clusters = Math.ceil(ROUND.pods / all.length / probeCountOf(family))
+  return { name, family, index, clusters, pods: clusters * probeCountOf(family) }
+})
 const recordings: Record<string, Recording> = {}
 let real: RealScheduler
 
@@ -32,9 +34,9 @@ async function saveSmallCase(title: string, large: Scenario, { probe, what }: Di
   return `${title} differs; a small case is in ${file}`
 }
 
-test.each(families)(`$name: ${clustersEach * PROBES_PER_SCENARIO} pods get kube-scheduler's answer`, async (each) => {
+test.each(families)("$name: $pods pods get kube-scheduler's answer", async (each) => {
   const seed = ROUND.seed * families.length + each.index
-  for (const [index, generated] of generate(seed, clustersEach, (dice) => scenario(dice, each.family)).entries()) {
+  for (const [index, generated] of generate(seed, each.clusters, (dice) => scenario(dice, each.family)).entries()) {
     const title = `${each.name} ${ROUND.seed}.${index}`
     recordings[title] = await real.ask(generated)
     const found = differences(recordings[title])

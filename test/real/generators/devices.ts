@@ -1,4 +1,3 @@
-// In a sequence each class is served by one slice on a node, because the real scheduler tries slices in no fixed order.
 import type { KubeObject } from '../api.js'
 import type { Dice } from './dice.js'
 import { object, ZONE, ZONES } from './fixtures.js'
@@ -29,6 +28,13 @@ const SELECTORS = [
   `["a", "t"].exists(letter, ${gpuAttribute}.model.indexOf(letter) == 0)`,
   `size(${gpuAttribute}) > 3`,
 ]
+
+/**
+ * How nodes publish their cards. Two layouts meet only some rules, since otherwise the real answer is left to chance:
+ * - `split`, in two slices, which kube-scheduler tries in no fixed order. No request is for All, and no sequence has it.
+ * - `partitioned`, with shared counters, of which 1.34 loses count at a taint or a constraint. There are none.
+ */
+type Layout = 'plain' | 'split' | 'partitioned'
 
 const selecting = (expression: string) => [{ cel: { expression } }]
 const taint = (dice: Dice) => ({
@@ -75,15 +81,15 @@ function partitions(dice: Dice): object {
   }
 }
 
-function nodeSlices(dice: Dice, nodeName: string, partitioned: boolean, sequence?: boolean): KubeObject[] {
+function nodeSlices(dice: Dice, nodeName: string, layout: Layout): KubeObject[] {
   const cards = () => ({ devices: dice.list(1, 8, (index) => gpu(dice, `gpu-${index}`)) })
-  const isSplit = !sequence && dice.chance(25)
+  const isSplit = layout === 'split' && dice.chance(50)
   const pool = { name: nodeName, generation: 2, resourceSliceCount: isSplit || dice.chance(3) ? 2 : 1 }
   return [
     slice(nodeName, GPU, nodeName, 2, {
       nodeName,
       pool,
-      ...(partitioned && dice.chance(70) ? partitions(dice) : cards()),
+      ...(layout === 'partitioned' && dice.chance(70) ? partitions(dice) : cards()),
     }),
     ...(isSplit
       ? [slice(`${nodeName}-more`, GPU, nodeName, 2, { nodeName, pool, devices: [gpu(dice, 'spare')] })]
@@ -131,21 +137,23 @@ function toleration(dice: Dice): object {
   return { key: dice.pick(...TAINT_KEYS), value: dice.pick('', 'ecc'), effect }
 }
 
-function wanted(dice: Dice): object {
+function wanted(dice: Dice, layout: Layout): object {
   const deviceClassName = dice.chance(2) ? 'absent' : dice.pick('gpu', 'gpu', 'gpu', 'gpu', 'large-gpu', 'link')
   return {
     deviceClassName,
-    ...(dice.chance(10) ? { allocationMode: 'All' } : { count: dice.pick(undefined, 1, 1, 2, 3) }),
+    ...(layout !== 'split' && dice.chance(10)
+      ? { allocationMode: 'All' }
+      : { count: dice.pick(undefined, 1, 1, 2, 3) }),
     selectors: deviceClassName === 'link' ? undefined : dice.maybe(45, () => selecting(dice.pick(...SELECTORS))),
     tolerations: dice.maybe(40, () => dice.list(1, 2, () => toleration(dice))),
   }
 }
 
-function newClaim(dice: Dice, name: string, most: number, partitioned: boolean): KubeObject {
-  const alternative = (index: number) => ({ name: `option-${index}`, ...wanted(dice) })
+function newClaim(dice: Dice, name: string, most: number, layout: Layout): KubeObject {
+  const alternative = (index: number) => ({ name: `option-${index}`, ...wanted(dice, layout) })
   const requests = dice.list(1, most, (index) => ({
     name: `r${index}`,
-    ...(dice.chance(22) ? { firstAvailable: dice.list(2, 3, alternative) } : { exactly: wanted(dice) }),
+    ...(dice.chance(22) ? { firstAvailable: dice.list(2, 3, alternative) } : { exactly: wanted(dice, layout) }),
   }))
   const constraint = () => ({
     matchAttribute: `${GPU}/${dice.pick('numa', 'numa', 'model', 'ecc')}`,
@@ -155,7 +163,10 @@ function newClaim(dice: Dice, name: string, most: number, partitioned: boolean):
       [requests.some((each) => each.name === 'r0' && 'firstAvailable' in each) ? 'r0/option-0' : 'r0'],
     ),
   })
-  const devices = { requests, constraints: dice.maybe(partitioned ? 0 : 30, () => dice.list(1, 2, constraint)) }
+  const devices = {
+    requests,
+    constraints: dice.maybe(layout === 'partitioned' ? 0 : 30, () => dice.list(1, 2, constraint)),
+  }
   return object(DRA, 'ResourceClaim', `default/${name}`, { spec: { devices } })
 }
 
@@ -183,8 +194,7 @@ const deviceClass = (name: string, expression: string) =>
 
 export function devices(dice: Dice, nodes: string[], sequence?: boolean): Extras {
   const equipped = dice.some(Math.max(2, nodes.length - 2), nodes.length, nodes)
-  // Partitions meet no taint and no constraint, where 1.34 loses count of what they share: see docs/fidelity.md.
-  const partitioned = dice.chance(30)
+  const layout = dice.pick<Layout>('plain', 'plain', 'partitioned', sequence ? 'plain' : 'split')
   const busy = dice.some(1, 2, equipped)
   return {
     objects: [
@@ -194,16 +204,16 @@ export function devices(dice: Dice, nodes: string[], sequence?: boolean): Extras
         `device.driver == "${GPU}" && device.capacity["${GPU}"].memory.isGreaterThan(quantity("30Gi"))`,
       ),
       deviceClass('link', `device.driver == "${LINK}"`),
-      ...equipped.flatMap((node) => nodeSlices(dice, node, partitioned, sequence)),
+      ...equipped.flatMap((node) => nodeSlices(dice, node, layout)),
       linkSlice(dice, nodes),
-      ...dice.list(0, partitioned ? 0 : 2, (index) => taintRule(dice, index, equipped)),
+      ...dice.list(0, layout === 'partitioned' ? 0 : 2, (index) => taintRule(dice, index, equipped)),
       ...busy.map((node, index) => heldClaim(node, `resident-${index}`)),
     ],
     residents: busy.map((nodeName) => ({ nodeName, ...claiming([`held-${nodeName}`]) })),
     probe(name) {
       const two = dice.chance(15)
       const claims = (two ? [0, 1] : [0]).map((index) =>
-        newClaim(dice, `${name}-${index}`, two || dice.chance(55) ? 1 : 2, partitioned),
+        newClaim(dice, `${name}-${index}`, two || dice.chance(55) ? 1 : 2, layout),
       )
       const shared = !sequence && dice.chance(10) ? [`held-${dice.pick(...busy)}`] : []
       return { claims, fields: claiming([...shared, ...claims.map(({ metadata }) => metadata.name)]) }

@@ -52,7 +52,8 @@ export const FAMILIES = {
   'device sequences': { mix: { taints: 0, podAffinity: 0 }, extras: devices, sequence: true },
 } satisfies Record<string, Family>
 
-export const PROBES_PER_SCENARIO = 40
+/** Starting the scheduler is what takes time, so a cluster is asked a lot. A sequence soon fills it, though. */
+export const probeCountOf = ({ sequence }: Family): number => (sequence ? 40 : 80)
 
 export function scenario(dice: Dice, family: Family): Scenario {
   const mix = { ...BACKGROUND, ...family.mix }
@@ -82,7 +83,7 @@ export function scenario(dice: Dice, family: Family): Scenario {
       ...(mix.priority > 0 ? preempting() : []),
       ...(extras?.objects ?? []),
     ],
-    probes: Array.from({ length: PROBES_PER_SCENARIO }, (_, index) => probe(index)),
+    probes: Array.from({ length: probeCountOf(family) }, (_, index) => probe(index)),
     schedulerConfig: family.profiles ? schedulerConfig(dice) : undefined,
     sequence: family.sequence,
   }
