@@ -7,6 +7,7 @@ import { isExtendedResource } from '../kube/requests.js'
 import { formatTaint } from '../kube/tolerations.js'
 import { describeTaint, Inventory } from '../scheduler/devices/inventory.js'
 import type { Simulation } from '../simulation/simulation.js'
+import { Table } from './cluster-map-table.js'
 
 export interface MapDevice {
   driver: string
@@ -51,15 +52,6 @@ export interface ClusterMap {
   devices: MapDevice[]
   /** The devices that belong to no one node. */
   sharedDevices: { before: number[]; after: number[] }
-}
-
-class Table<Row> {
-  readonly rows: Row[] = []
-  readonly #places = new Map<string, number>()
-
-  placeOf(row: Row): number {
-    return getOrCreate(this.#places, typeof row === 'string' ? row : JSON.stringify(row), () => this.rows.push(row) - 1)
-  }
 }
 
 const BASIC_RESOURCES = ['cpu', 'memory', 'pods']

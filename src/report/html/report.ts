@@ -18,6 +18,8 @@ export interface Mark {
 export interface Block {
   nodes: NodeSet
   causes: { cause: string; example?: string }[]
+  /** The node that the examples are about. */
+  first?: string
 }
 
 export interface Finding {
@@ -30,14 +32,16 @@ export interface Finding {
 export interface Remedy {
   summary: string
   tried: string
+  opens: NodeSet
   patches: { target: string; diff: string[] }[]
   actions: string[]
   givesUp: string[]
 }
 
-export interface Scores {
-  nodes: string[]
-  rows: [plugin: string, scores: number[]][]
+export interface Score {
+  node: string
+  total: number
+  parts: [plugin: string, score: number][]
 }
 
 /** Something that can be picked from the list: a workload, a pod, a drain or a trial. */
@@ -59,11 +63,15 @@ export interface Subject {
   workload?: number
   marks: Mark[]
   serving?: ServingSample[]
-  scores?: Scores
+  /** Of the best nodes. */
+  scores?: Score[]
 }
 
-/** Events of one instant that differ only in their pod and node. */
-export interface Episode extends Pick<TimelineEvent, 'at' | 'type' | 'reason' | 'disruption'> {
+/** Events of one instant and one subject that differ only in their pod and node. */
+export interface Episode {
+  at: number
+  /** Its place in the history's kinds. */
+  kind: number
   /** Its place in the subjects. */
   subject?: number
   pods: string[]
@@ -73,11 +81,16 @@ export interface Episode extends Pick<TimelineEvent, 'at' | 'type' | 'reason' | 
   by?: string[]
 }
 
+export interface History {
+  kinds: Pick<TimelineEvent, 'type' | 'reason' | 'disruption'>[]
+  episodes: Episode[]
+}
+
 export interface Matrix {
-  /** What is lost in each trial, such as `zone`. */
-  each: string
+  /** What stands down the side, such as `Lost zone`. */
+  heading: string
   /** What breaks in any trial, the weakest first. */
-  columns: string[]
+  columns: { kind: string; name: string }[]
   rows: { subject: number; cells: { column: number; tone: Tone; text: string }[] }[]
 }
 
@@ -93,7 +106,7 @@ export interface Report {
   /** For the map while no subject is picked. */
   marks: Mark[]
   /** Only for a question in which time passes, whose map has a before and an after. */
-  episodes?: Episode[]
+  history?: History
   matrix?: Matrix
   notes: Note[]
 }

@@ -1,4 +1,4 @@
-import { groupBy, sumOf } from '../../kube/collections.js'
+import { sumOf } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { formatRequirements } from '../../kube/selectors.js'
@@ -9,13 +9,12 @@ import type { SimulationResult, TimelineEvent } from '../../questions/results.js
 import { setUp } from '../../questions/setup.js'
 import type { Run } from '../../questions/simulate.js'
 import type { Step } from '../../simulation/scenario.js'
-import type { Simulation } from '../../simulation/simulation.js'
 import { worstFirst } from '../parts/workloads.js'
-import { foldEvents } from '../sentences/events.js'
 import { titleLabel } from '../sentences/names.js'
 import { planVerdict, simulateVerdict, tally } from '../sentences/verdicts.js'
 import { Atlas } from './atlas.js'
-import type { Episode, Report, Subject } from './report.js'
+import { historyOf } from './history.js'
+import type { Report, Subject } from './report.js'
 import { alreadyShortSubjects, drainSubject, NO_DETAILS, titleOf, workloadSubject } from './subjects.js'
 
 function describeAction(step: Step): string {
@@ -31,7 +30,7 @@ function describeAction(step: Step): string {
 }
 
 function describeSteps(steps: readonly Step[]): string {
-  const inOrder = steps.toSorted((a, b) => a.at - b.at)
+  const inOrder = steps.filter((step) => step.type !== 'apply' || step.resources.length > 0).sort((a, b) => a.at - b.at)
   const described = inOrder.map((step) => `${describeAction(step)}${step.at ? ` at ${formatDuration(step.at)}` : ''}`)
   return `What if: ${listSome(described) || 'nothing is done'}.`
 }
@@ -47,30 +46,6 @@ function luckSubjects({ luck }: SimulationResult, atlas: Atlas): Subject[] {
     facts: seed === undefined ? [] : [['To see it', `--seed ${seed}`]],
     workload: atlas.workload(subject),
   }))
-}
-
-/** By pod: `Kind namespace/name`, which a result does not hold for a pod that is gone. */
-function ownersOfPods(before: Simulation, after: Simulation): Map<string, string> {
-  const owners = new Map<string, string>()
-  for (const pod of before.cluster.podsByKey.values()) owners.set(pod.key, before.workloads.ownerOf(pod).root.title)
-  for (const pod of after.pods.newcomers) owners.set(pod.key, after.workloads.ownerOf(pod).root.title)
-  return owners
-}
-
-function episodesOf(events: TimelineEvent[], subjectOf: (pod: string) => number | undefined, atlas: Atlas): Episode[] {
-  return foldEvents(events).flatMap((alike) => {
-    const [{ at, type, reason, disruption }] = alike
-    return [...groupBy(alike, ({ pod = '' }) => subjectOf(pod))].map(([subject, own]) => ({
-      at,
-      type,
-      reason,
-      disruption,
-      subject,
-      pods: own.flatMap(({ pod }) => pod ?? []),
-      nodes: own.some(({ node }) => node) ? own.map(({ node }) => atlas.node(node) ?? -1) : [],
-      by: type === 'Preempted' ? own.map(({ by = '' }) => by) : undefined,
-    }))
-  })
 }
 
 function figuresOf({ events, workloads, newNodes }: SimulationResult, nodes: number): Report['figures'] {
@@ -96,7 +71,6 @@ export function runPage({ result, inputs, sim }: Run, command: 'plan' | 'simulat
   const hung = drainsThat(false).map((drain) => ({ ...drain, group: 'Drains that hang' }))
   const workloads = worstFirst(result.workloads)
   const places = new Map(workloads.map((workload, position) => [titleOf(workload), hung.length + position]))
-  const owners = ownersOfPods(before, sim)
   const { text, tone = 'quiet' } = (command === 'plan' ? planVerdict : simulateVerdict)(result)
   return {
     command,
@@ -115,7 +89,7 @@ export function runPage({ result, inputs, sim }: Run, command: 'plan' | 'simulat
     ],
     map: atlas.map,
     marks: [],
-    episodes: episodesOf(result.events, (pod) => places.get(owners.get(pod) ?? ''), atlas),
+    history: historyOf(before, sim, places, atlas),
     notes: result.notes,
   }
 }

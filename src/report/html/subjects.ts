@@ -26,14 +26,16 @@ export function blocksOf(groups: readonly CauseGroup[] | undefined, atlas: Atlas
   return (groups ?? []).map((group) => ({
     nodes: atlas.nodes(group.nodes),
     causes: describeCauses(group),
+    first: group.nodes[0],
   }))
 }
 
-export function remediesOf({ fixes = [], noFix }: { fixes?: readonly Fix[]; noFix?: string }) {
+export function remediesOf({ fixes = [], noFix }: { fixes?: readonly Fix[]; noFix?: string }, atlas: Atlas) {
   const remedies = fixes.map(
-    ({ summary, tried, patches, actions, givesUp }): Remedy => ({
+    ({ summary, tried, nodes, patches, actions, givesUp }): Remedy => ({
       summary,
       tried,
+      opens: atlas.nodes(nodes),
       patches: patches.map((patch) => ({
         target: `${patch.kind} ${keyOf(patch)}, in ${placeOf(patch) ?? 'the cluster'}`,
         diff: patch.diff,
@@ -81,7 +83,7 @@ export function workloadSubject(workload: WorkloadResult, group: string, atlas: 
     location: placeOf(workload),
     facts: workloadFacts(workload),
     findings: workloadFindings(workload, atlas),
-    ...remediesOf(workload),
+    ...remediesOf(workload, atlas),
     workload: atlas.workload(titleOf(workload)),
     marks: [],
   }
@@ -102,7 +104,7 @@ export function drainSubject(drain: DrainResult, atlas: Atlas): Subject {
     outcome: completed ? `done ${took}` : `hangs on ${plural(stuck.length, 'pod')}`,
     facts: flags.length > 0 ? [['kubectl needs', flags.join(' ')]] : [],
     findings: drainFindings(drain),
-    ...remediesOf(drain),
+    ...remediesOf(drain, atlas),
     marks: [{ kind: 'lost', label: 'drained', nodes: atlas.nodes([node]) }],
   }
 }

@@ -3,7 +3,7 @@ import { formatDuration } from '../../kube/duration.js'
 import { mapCluster } from '../../questions/cluster-map.js'
 import type { SurviveResult, Trial } from '../../questions/results.js'
 import type { Answer } from '../../questions/setup.js'
-import { sentence, someOf, titleLabel } from '../sentences/names.js'
+import { sentence, someOf, titleLabel, workloadLabel } from '../sentences/names.js'
 import { surviveVerdict, trialOutcome } from '../survive.js'
 import { Atlas } from './atlas.js'
 import type { Matrix, Report, Subject, Tone } from './report.js'
@@ -17,7 +17,13 @@ import {
   workloadFindings,
 } from './subjects.js'
 
-const DRAIN_COLUMN = 'The drain'
+const DRAIN_COLUMN = 'kubectl drain'
+
+/** The two parts of a `Kind namespace/name`. */
+function partsOf(title: string): { kind: string; name: string } {
+  const space = title.indexOf(' ')
+  return { kind: title.slice(0, space), name: title.slice(space + 1) }
+}
 
 function trialSubject(trial: Trial, { each, by }: SurviveResult, atlas: Atlas): Subject {
   const { target, nodes, workloads, drains, outages } = trial
@@ -31,10 +37,7 @@ function trialSubject(trial: Trial, { each, by }: SurviveResult, atlas: Atlas): 
     findings: [
       ...drains.flatMap(drainFindings),
       ...workloads.flatMap((workload) =>
-        workloadFindings(workload, atlas).map((finding, position) => ({
-          ...finding,
-          about: position === 0 ? titleLabel(titleOf(workload)) : undefined,
-        })),
+        workloadFindings(workload, atlas).map((finding) => ({ ...finding, about: workloadLabel(workload) })),
       ),
       ...outages.map(({ workload, seconds }) => ({
         about: titleLabel(workload),
@@ -42,7 +45,7 @@ function trialSubject(trial: Trial, { each, by }: SurviveResult, atlas: Atlas): 
         blocks: [],
       })),
     ],
-    ...remediesOf({ fixes: [...drains, ...workloads].flatMap(({ fixes }) => fixes) }),
+    ...remediesOf({ fixes: [...drains, ...workloads].flatMap(({ fixes }) => fixes) }, atlas),
     marks: [{ kind: 'lost', label, nodes: atlas.nodes(nodes) }],
   }
 }
@@ -50,13 +53,11 @@ function trialSubject(trial: Trial, { each, by }: SurviveResult, atlas: Atlas): 
 function weakSubjects({ weakest, trials }: SurviveResult, atlas: Atlas): Subject[] {
   const nodesOf = new Map(trials.map(({ target, nodes }) => [target, nodes]))
   return weakest.map(({ workload, cause, targets }) => {
-    const [kind = '', ...name] = workload.split(' ')
     const nodes = atlas.nodes(targets.flatMap((target) => nodesOf.get(target) ?? []))
     return {
       ...NO_DETAILS,
       group: 'What breaks',
-      kind,
-      name: name.join(' '),
+      ...partsOf(workload),
       tone: 'bad',
       outcome: `breaks without ${someOf(targets, 30)}`,
       findings: [{ message: sentence(cause), blocks: [] }],
@@ -66,25 +67,27 @@ function weakSubjects({ weakest, trials }: SurviveResult, atlas: Atlas): Subject
   })
 }
 
-function matrixOf({ each, trials, weakest }: SurviveResult, firstSubject: number): Matrix {
+function matrixOf({ each, by, trials, weakest }: SurviveResult, firstSubject: number): Matrix {
   const columns = new Map<string, number>()
   const columnOf = (title: string) => getOrCreate(columns, title, () => columns.size)
   const cell = (title: string, tone: Tone, text: string) => ({ column: columnOf(title), tone, text })
   // Columns are numbered as they are first asked for, so this sets their order.
   if (trials.some(({ drains }) => drains.length > 0)) columnOf(DRAIN_COLUMN)
-  const short = new Set(trials.flatMap(({ workloads }) => workloads.map(titleOf)))
-  for (const { workload } of weakest) if (short.has(workload)) columnOf(workload)
+  const broken = new Set(trials.flatMap(({ workloads }) => workloads.map(titleOf)))
+  for (const { workload } of weakest) if (broken.has(workload)) columnOf(workload)
   const rows = trials.map(({ workloads, outages, drains }, position) => ({
     subject: firstSubject + position,
     cells: [
       ...(drains.length > 0 ? [cell(DRAIN_COLUMN, 'bad', 'hangs')] : []),
       ...workloads.map((short) =>
-        cell(titleOf(short), 'bad', `${short.serving.at(-1)?.serving ?? 0}/${short.desired}`),
+        short.verdict === 'unknown'
+          ? cell(titleOf(short), 'unsure', 'cannot tell')
+          : cell(titleOf(short), 'bad', `${short.serving.at(-1)?.serving ?? 0}/${short.desired}`),
       ),
       ...outages.map(({ workload, seconds }) => cell(workload, 'unsure', formatDuration(seconds))),
     ],
   }))
-  return { each, columns: [...columns.keys()], rows }
+  return { heading: `${by === 'drain' ? 'Drained' : 'Lost'} ${each}`, columns: [...columns.keys()].map(partsOf), rows }
 }
 
 export function survivePage({ result, sim }: Answer<SurviveResult>): Report {
@@ -99,7 +102,7 @@ export function survivePage({ result, sim }: Answer<SurviveResult>): Report {
     command: 'survive',
     tone,
     verdict: text,
-    question: `What if: ${by} each ${each}, one at a time.`,
+    question: `Each ${each} is ${by === 'drain' ? 'drained' : 'lost'} in turn, with the rest of the cluster intact.`,
     figures: [
       { value: atlas.map.nodes.length, label: 'nodes' },
       { value: trials.length - fatal.length, label: 'survived' },

@@ -6,23 +6,21 @@ import type { Answer } from '../../questions/setup.js'
 import { placeOf, someOf } from '../sentences/names.js'
 import { explainPod, podOutcome, whyVerdict } from '../sentences/pods.js'
 import { Atlas } from './atlas.js'
-import type { Mark, Report, Scores, Subject, Tone } from './report.js'
+import type { Mark, Report, Score, Subject, Tone } from './report.js'
 import { blocksOf, outcomeFrom, remediesOf } from './subjects.js'
 
-const MOST_SCORED = 3
+const MOST_SCORED = 5
 const WORST_FIRST: readonly Tone[] = ['bad', 'unsure', 'good']
 
-function scoresOf({ scores = {} }: PodAnswer): Scores | undefined {
-  const best = Object.entries(scores)
+function scoresOf({ scores = {} }: PodAnswer): Score[] {
+  return Object.entries(scores)
     .sort(([, a], [, b]) => (b.total ?? 0) - (a.total ?? 0))
     .slice(0, MOST_SCORED)
-  const [, top] = best[0] ?? []
-  if (!top) return undefined
-  const rows = Object.keys(top).map((plugin): Scores['rows'][number] => [
-    plugin,
-    best.map(([, own]) => own[plugin] ?? 0),
-  ])
-  return { nodes: best.map(([node]) => node), rows: rows.filter(([, each]) => each.some((score) => score !== 0)) }
+    .map(([node, { total = 0, ...parts }]) => ({
+      node,
+      total,
+      parts: Object.entries(parts).filter(([, score]) => score > 0),
+    }))
 }
 
 function marksOf({ node, best = [], feasible = [], preemption }: PodAnswer, atlas: Atlas): Mark[] {
@@ -45,7 +43,7 @@ function podSubject(pod: PodAnswer, alike: readonly PodAnswer[], nodes: number, 
     location: placeOf(pod),
     facts: alike.length > 0 ? [['Like it', someOf(alike.map(keyOf), 120)]] : [],
     findings: [{ message: explainPod(pod), blocks: blocksOf(pod.causes, atlas) }],
-    ...remediesOf(pod),
+    ...remediesOf(pod, atlas),
     marks: marksOf(pod, atlas),
     scores: scoresOf(pod),
   }

@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useState } from 'preact/hooks'
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
 import type { Report } from '../report.js'
 import { ClusterMap } from './cluster-map.js'
 import { Masthead } from './masthead.js'
@@ -12,9 +12,9 @@ import { Timeline } from './timeline.js'
 import { Notes, Verdict } from './verdict.js'
 import { type View, ViewContext } from './view.js'
 
-/** Subjects come worst first. With a matrix, the overview is the better start. */
-function firstPick({ subjects, matrix }: Report): number | undefined {
-  return subjects.length > 0 && !matrix ? 0 : undefined
+/** Subjects come worst first. A matrix says more than any one of them, and so does the load if many are all well. */
+function firstPick({ tone, subjects, matrix }: Report): number | undefined {
+  return subjects.length === 0 || matrix || (tone === 'good' && subjects.length > 10) ? undefined : 0
 }
 
 export function App({ report }: { report: Report }) {
@@ -30,9 +30,15 @@ export function App({ report }: { report: Report }) {
   function pickSubject(place: number | undefined): void {
     setSubject(place)
     pickFinding(undefined)
+    pickNode(undefined)
   }
 
-  useEffect(() => {
+  const inspector = useRef<HTMLDivElement>(null)
+  useLayoutEffect(() => {
+    inspector.current?.scrollTo(0, 0)
+  }, [pickedSubject, pickedNode])
+
+  useLayoutEffect(() => {
     const stepBack = ({ key }: KeyboardEvent) => {
       if (key !== 'Escape') return
       if (pickedNode !== undefined) pickNode(undefined)
@@ -52,15 +58,15 @@ export function App({ report }: { report: Report }) {
         <Verdict />
         <div class="columns">
           <SubjectList />
+          <div ref={inspector} class="inspector">
+            {pickedNode !== undefined && <NodePanel place={pickedNode} />}
+            <SubjectPanel key={pickedSubject} />
+          </div>
           <div class="stage">
             {report.matrix && <Matrix matrix={report.matrix} />}
             <ClusterMap />
-            {report.episodes?.length ? <Timeline episodes={report.episodes} /> : null}
+            {report.history?.episodes.length ? <Timeline history={report.history} /> : null}
             <Notes />
-          </div>
-          <div class="inspector">
-            {pickedNode !== undefined && <NodePanel place={pickedNode} />}
-            <SubjectPanel key={pickedSubject} />
           </div>
         </div>
       </main>

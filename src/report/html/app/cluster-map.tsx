@@ -13,7 +13,7 @@ const SIDES = { before: 'Before', after: 'After' } as const
 
 /** The more nodes, the smaller their tiles, so that the whole cluster stays about one screen. */
 function pitchFor(nodes: number): number | undefined {
-  return nodes <= MOST_CARDS ? undefined : Math.max(9, Math.min(26, Math.floor(Math.sqrt(260_000 / nodes))))
+  return nodes <= MOST_CARDS ? undefined : Math.max(8, Math.min(22, Math.floor(Math.sqrt(170_000 / nodes))))
 }
 
 export function ClusterMap() {
@@ -47,7 +47,7 @@ export function ClusterMap() {
             </select>
           </label>
         )}
-        {report.episodes && (
+        {report.history && (
           <fieldset class="switch" aria-label="Time">
             {(['before', 'after'] as const).map((each) => (
               <button key={each} type="button" aria-pressed={side === each} onClick={() => setSide(each)}>

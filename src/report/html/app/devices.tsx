@@ -8,11 +8,10 @@ export function describeDevice({ taken, taints }: MapDevice): string {
 
 export function DeviceSquare({ device }: { device: MapDevice }) {
   const looks = `device ${device.taken ? 'taken' : ''} ${device.taints.length > 0 ? 'tainted' : ''}`
-  return <i class={looks} title={`${device.driver} ${device.name}: ${describeDevice(device)}`} />
+  return <i class={looks} role="img" title={`${device.driver} ${device.name}: ${describeDevice(device)}`} />
 }
 
 export function DeviceSquares({ devices }: { devices: readonly MapDevice[] }) {
-  const tainted = devices.filter(({ taints }) => taints.length > 0).length
   const taken = devices.filter((device) => device.taken).length
   return (
     <span class="devices">
@@ -20,7 +19,7 @@ export function DeviceSquares({ devices }: { devices: readonly MapDevice[] }) {
         <DeviceSquare key={place} device={device} />
       ))}
       <span>
-        {taken}/{devices.length} in use{tainted > 0 && `, ${tainted} tainted`}
+        {taken}/{devices.length} in use
       </span>
     </span>
   )

@@ -1,14 +1,16 @@
 import { useState } from 'preact/hooks'
 import { formatDuration } from '../../../kube/duration.js'
+import type { ClusterMap } from '../../../questions/cluster-map.js'
 import type { TimelineEvent } from '../../../questions/results.js'
 import { describeEvents, eventVerb, type LikeEvents } from '../../sentences/events.js'
-import type { Episode, Report } from '../report.js'
+import type { Episode, History } from '../report.js'
 import { usePages } from './pages.js'
 import { at, useView } from './view.js'
 
-function eventsOf({ pods, nodes, by, ...common }: Episode, { map }: Report): LikeEvents {
+function eventsOf({ at: when, kind, pods, nodes, by }: Episode, { kinds }: History, map: ClusterMap): LikeEvents {
   const eventAt = (place: number): TimelineEvent => ({
-    ...common,
+    ...at(kinds, kind),
+    at: when,
     pod: pods[place],
     node: map.nodes[nodes[place] ?? -1]?.name,
     by: by?.[place],
@@ -31,13 +33,12 @@ function EachEvent({ events }: { events: LikeEvents }) {
   )
 }
 
-function EpisodeRow({ episode, showsTime }: { episode: Episode; showsTime: boolean }) {
-  const events = eventsOf(episode, useView().report)
+function EpisodeRow({ events, showsTime }: { events: LikeEvents; showsTime: boolean }) {
   const [isOpen, setOpen] = useState(false)
   const { text, tone = 'quiet' } = eventVerb(events[0])
   return (
     <li class={showsTime ? 'instant' : ''}>
-      <time>{formatDuration(episode.at)}</time>
+      <time>{formatDuration(events[0].at)}</time>
       <span class={`event ${tone}`}>{text}</span>
       {events.length === 1 ? (
         <p>{describeEvents(events)}</p>
@@ -51,12 +52,12 @@ function EpisodeRow({ episode, showsTime }: { episode: Episode; showsTime: boole
   )
 }
 
-export function EventLog({ episodes }: { episodes: readonly Episode[] }) {
-  const { matches, subject, pickedSubject } = useView()
+export function EventLog({ history }: { history: History }) {
+  const { report, matches, subject, pickedSubject } = useView()
   const [narrowed, narrow] = useState(false)
   const canNarrow = subject?.serving !== undefined
   const listed = matches.episodes
-    .map((place) => at(episodes, place))
+    .map((place) => at(history.episodes, place))
     .filter((episode) => !narrowed || !canNarrow || episode.subject === pickedSubject)
   const { shown, pager } = usePages(listed, 12, 'entries')
   return (
@@ -72,7 +73,11 @@ export function EventLog({ episodes }: { episodes: readonly Episode[] }) {
       {listed.length === 0 && <p class="empty">No event matches.</p>}
       <ol class="events" aria-label="Events">
         {shown.map((episode, place) => (
-          <EpisodeRow key={episode} episode={episode} showsTime={episode.at !== shown[place - 1]?.at} />
+          <EpisodeRow
+            key={episode}
+            events={eventsOf(episode, history, report.map)}
+            showsTime={episode.at !== shown[place - 1]?.at}
+          />
         ))}
       </ol>
       {pager}

@@ -1,4 +1,3 @@
-import { plural } from '../../../kube/wording.js'
 import { unpackNodes } from '../node-sets.js'
 import type { Block, Finding } from '../report.js'
 import { NodeLinks } from './node-links.js'
@@ -10,12 +9,13 @@ export function CauseBadge({ cause }: { cause: Cause }) {
   return <span class={`letter ${cause.colour}`}>{cause.letter}</span>
 }
 
-export function Causes({ block }: { block: Block }) {
+export function Causes({ block, node = block.first }: { block: Block; node?: string }) {
   return (
     <>
-      {block.causes.map(({ cause, example }) => (
+      {block.causes.map(({ cause, example }, position) => (
         <p key={cause}>
-          <strong>{cause}</strong> {example && <span class="hint">({example})</span>}
+          {position > 0 && <span class="was">and </span>}
+          <strong>{cause}</strong> {example && node === block.first && <span class="hint example">{example}</span>}
         </p>
       ))}
     </>
@@ -31,14 +31,13 @@ function BlockedNodes({ cause }: { cause: Cause }) {
         <Causes block={cause.block} />
         <NodeLinks places={places} />
       </div>
-      <span class="tally">{plural(places.length, 'node')}</span>
     </li>
   )
 }
 
 function OneFinding({ finding, place }: { finding: Finding; place: number }) {
   const { subject, pickedFinding, pickFinding } = useView()
-  const { shown, pager } = usePages(finding.blocks.map(causeOf), 6, 'causes')
+  const { shown, pager } = usePages(finding.blocks.map(causeOf), 5, 'causes')
   const hasRival = subject?.findings.some((other) => other !== finding && other.blocks.length > 0)
   return (
     <div class="finding">

@@ -4,9 +4,11 @@ import { LOAD_STEPS } from './node-tiles.js'
 import { type Presence, presenceOf } from './spotlight.js'
 import { type Side, useView } from './view.js'
 
-const MOST_CAUSES = 4
+const MOST_CAUSES = 5
 
-const PRESENCES: Record<Presence, string> = { lands: 'its pods land', stays: 'its pods run', leaves: 'its pods leave' }
+const PRESENCES: Record<Presence, string> = { lands: 'pods land', stays: 'pods run', leaves: 'pods leave' }
+
+const SIGNS: Record<Presence, string> = { lands: '+n', stays: 'n', leaves: '−n' }
 
 export function Key({ looks, children }: { looks: string; children: ComponentChildren }) {
   return (
@@ -17,7 +19,7 @@ export function Key({ looks, children }: { looks: string; children: ComponentChi
   )
 }
 
-function SpotlightKeys({ side }: { side: Side }) {
+function SpotlightKeys({ side, tiled }: { side: Side; tiled: boolean }) {
   const { marks, causes, tenancies } = useView().spotlight
   const presences = new Set(
     [...tenancies.values()].map((tenancy) => (side === 'after' ? presenceOf(tenancy) : 'stays')),
@@ -30,9 +32,14 @@ function SpotlightKeys({ side }: { side: Side }) {
         </Key>
       ))}
       {[...presences].sort().map((presence) => (
-        <Key key={presence} looks={presence}>
+        <li key={presence}>
+          {tiled ? (
+            <i class={`swatch ${presence} ${side === 'after' && causes.size > 0 ? 'dot' : ''}`} />
+          ) : (
+            <span class={`pill ${presence}`}>{SIGNS[presence]}</span>
+          )}
           {PRESENCES[presence]}
-        </Key>
+        </li>
       ))}
       {side === 'after' && causes.size > 0 && (
         <li>
@@ -48,7 +55,7 @@ function SpotlightKeys({ side }: { side: Side }) {
 
 export function Legend({ side, resource, tiled }: { side: Side; resource: string | undefined; tiled: boolean }) {
   const { report } = useView()
-  const showsChange = side === 'after' && report.episodes !== undefined
+  const showsChange = side === 'after' && report.history !== undefined
   return (
     <ul class="legend" aria-label="Legend">
       {!tiled && <Key looks="kept">requested</Key>}
@@ -63,7 +70,13 @@ export function Legend({ side, resource, tiled }: { side: Side; resource: string
           <span>100% requested</span>
         </li>
       ) : (
-        <SpotlightKeys side={side} />
+        <SpotlightKeys side={side} tiled={tiled} />
+      )}
+      {!tiled && report.map.devices.some(({ taints }) => taints.length > 0) && (
+        <li>
+          <i class="device tainted" />
+          tainted device
+        </li>
       )}
       {tiled && <Key looks="corner">tainted or cordoned</Key>}
       {tiled && <li>✕ down or absent</li>}

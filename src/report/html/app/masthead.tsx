@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { plural } from '../../../kube/wording.js'
 import { Icon, IconButton } from './icons.js'
 import { useView } from './view.js'
@@ -8,7 +8,7 @@ function ThemeToggle() {
   const [system] = useState(() => matchMedia('(prefers-color-scheme: dark)'))
   const [preferred, setPreferred] = useState(system.matches)
   const [chosen, choose] = useState<boolean>()
-  useEffect(() => system.addEventListener('change', ({ matches }) => setPreferred(matches)), [system])
+  useLayoutEffect(() => system.addEventListener('change', ({ matches }) => setPreferred(matches)), [system])
   useLayoutEffect(() => {
     if (chosen !== undefined) document.documentElement.style.colorScheme = chosen ? 'dark' : 'light'
   }, [chosen])
@@ -25,7 +25,7 @@ function ThemeToggle() {
 export function Masthead({ query, onQuery }: { query: string; onQuery(query: string): void }) {
   const { report, matches } = useView()
   const input = useRef<HTMLInputElement>(null)
-  useEffect(() => {
+  useLayoutEffect(() => {
     addEventListener('keydown', (event) => {
       if (event.key !== '/' || event.target === input.current) return
       event.preventDefault()

@@ -50,12 +50,12 @@ export function Matrix({ matrix }: { matrix: MatrixData }) {
         <table class="matrix">
           <thead>
             <tr>
-              <th scope="col">Lost {matrix.each}</th>
+              <th scope="col">{matrix.heading}</th>
               {columns.shown.map((column) => {
-                const [kind, ...name] = at(matrix.columns, column).split(' ')
+                const { kind, name } = at(matrix.columns, column)
                 return (
                   <th key={column} scope="col">
-                    <small>{kind}</small> {name.join(' ')}
+                    <small>{kind}</small> {name}
                   </th>
                 )
               })}
@@ -72,9 +72,8 @@ export function Matrix({ matrix }: { matrix: MatrixData }) {
       {listed.length === 0 && <p class="empty">No trial matches the search.</p>}
       {rows.pager}
       <ul class="legend" aria-label="Legend">
-        <Key looks="bad">stays short</Key>
-        <Key looks="unsure">recovers after an outage</Key>
-        <Key looks="good">fine</Key>
+        <Key looks="bad">pods left serving, of those wanted</Key>
+        <Key looks="outage">time with no pod serving</Key>
       </ul>
     </section>
   )

@@ -1,3 +1,4 @@
+import { UNREACHABLE_TAINT, UNSCHEDULABLE_TAINT } from '../../../kube/well-known.js'
 import type { Tenancy } from '../../../questions/cluster-map.js'
 import { DeviceSquares } from './devices.js'
 import { CauseBadge } from './findings.js'
@@ -8,6 +9,8 @@ import { at, type Side, useView } from './view.js'
 
 const MOST_METERS = 4
 const MOST_TAINTS = 2
+/** The taints that a card leaves out, since its status says the same. */
+const SAID_BY_STATUS: Record<string, string> = { down: UNREACHABLE_TAINT, cordoned: UNSCHEDULABLE_TAINT }
 
 /** What is requested now, with what was added or freed since `from`. */
 export function Meter({ from, to }: { from: number; to: number }) {
@@ -23,7 +26,11 @@ function PodsBadge({ tenancy, side }: { tenancy: Tenancy; side: Side }) {
   const [, before, after, arrived] = tenancy
   if (side === 'before') return before > 0 ? <span class="pill stays">{before}</span> : null
   const presence = presenceOf(tenancy)
-  const texts = { lands: `${after - arrived || ''}+${arrived}`, stays: after, leaves: `−${before}` }
+  const texts = {
+    lands: after > arrived ? `${after - arrived} + ${arrived}` : `+${arrived}`,
+    stays: after,
+    leaves: `−${before}`,
+  }
   return (
     <span class={`pill ${presence}`} title={`Its pods here: ${before} before, ${after} after`}>
       {texts[presence]}
@@ -50,7 +57,7 @@ export function NodeCard({ place, side }: { place: number; side: Side }) {
     const from = shareOf(map, stateOf(map, node, 'before'), resource) ?? 0
     return to === undefined || resource === 'pods' ? [] : [{ resource, from, to }]
   })
-  const taints = state?.taints ?? []
+  const taints = state?.taints.filter((taint) => taint.split(':')[0] !== SAID_BY_STATUS[state.status]) ?? []
   const emphasis = mark?.kind ?? (tenancy && side === 'after' ? presenceOf(tenancy) : '')
   return (
     <div class={`node ${emphasis} ${state?.status ?? 'absent'}`} {...option('node', place, pickedNode)}>

@@ -1,9 +1,11 @@
 import { at, useView } from './view.js'
 
+const MOST_LINKS = 3
+
 /** The first few nodes, each a way to its details. */
-export function NodeLinks({ places, most = 3 }: { places: readonly number[]; most?: number }) {
+export function NodeLinks({ places }: { places: readonly number[] }) {
   const { report, pickNode } = useView()
-  const shown = places.slice(0, places.length > most + 1 ? most : undefined)
+  const shown = places.slice(0, places.length > MOST_LINKS + 1 ? MOST_LINKS : undefined)
   return (
     <span class="node-links">
       {shown.map((place) => (

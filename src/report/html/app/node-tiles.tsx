@@ -40,7 +40,7 @@ function layersOf({ report: { map }, spotlight }: View, place: number, { side, r
   const layers: Layer[] = [['fill', colour ?? 'blank']]
   if (!state || state.status === 'down') layers.push(['cross', 'down'])
   else if (isTainted || state.status === 'cordoned') layers.push(['corner', 'tainted'])
-  if (presence && presence !== colour && presence !== 'leaves') layers.push(['dot', 'has-pod'])
+  if (resource === undefined && presence && presence !== colour) layers.push(['dot', presence])
   return layers
 }
 
@@ -70,36 +70,33 @@ export function NodeTiles(props: TilesProps) {
   function frameAround(place: number | undefined) {
     const position = place === undefined ? -1 : places.indexOf(place)
     if (place === undefined || position < 0) return null
-    const { name } = at(report.map.nodes, place)
-    const corner = { left: `${(position % columns) * pitch}px`, top: `${Math.floor(position / columns) * pitch}px` }
+    const [column, row] = [position % columns, Math.floor(position / columns)]
+    const asOption = {
+      ...option('node', place, pickedNode),
+      'aria-posinset': position + 1,
+      'aria-setsize': places.length,
+    }
     return (
       <div
         key={place}
-        class={`frame ${position % columns > columns / 2 ? 'leftward' : ''}`}
-        style={{ ...corner, width: `${pitch}px`, height: `${pitch}px` }}
-        {...option('node', place, pickedNode)}
- {...{ 'aria-posinset': position + 1, 'aria-setsize': places.length }}
+        class={`frame ${column > columns / 2 ? 'leftward' : ''}`}
+        style={{ left: `${column * pitch}px`, top: `${row * pitch}px`, width: `${pitch}px`, height: `${pitch}px` }}
+        {...(place === pickedNode ? asOption : { 'aria-hidden': true })}
       >
-        <span>{name}</span>
+        <span>{at(report.map.nodes, place).name}</span>
       </div>
     )
   }
 
   const rows = Math.ceil(places.length / columns)
-  // The frame under the pointer is an option like any other, so a click needs nothing more. A touch has no hover.
   return (
     <div
       class="tiles"
       onPointerMove={(event) => hover(placeUnder(event))}
-      onPointerUp={(event) => event.pointerType !== 'mouse' && view.pickNode(placeUnder(event))}
+      onPointerUp={(event) => event.button === 0 && view.pickNode(placeUnder(event))}
       onPointerLeave={() => hover(undefined)}
     >
-      <svg
-        width={columns * pitch}
-        height={rows * pitch}
-        viewBox={`0 0 ${columns * 10} ${rows * 10}`}
-        aria-hidden="true"
-      >
+      <svg viewBox={`0 0 ${columns * 10} ${rows * 10}`} aria-hidden="true">
         {paths.map(({ looks, d }) => (
           <path key={looks} class={looks} d={d} />
         ))}

@@ -1,5 +1,7 @@
+import { unpackNodes } from '../node-sets.js'
 import type { Remedy } from '../report.js'
 import { Icon } from './icons.js'
+import { NodeLinks } from './node-links.js'
 import { usePages } from './pages.js'
 
 function DiffLine({ line }: { line: string }) {
@@ -7,7 +9,7 @@ function DiffLine({ line }: { line: string }) {
   return line.startsWith('-') ? <del>{line}</del> : <span>{line}</span>
 }
 
-function OneRemedy({ remedy: { summary, tried, patches, actions, givesUp } }: { remedy: Remedy }) {
+function OneRemedy({ remedy: { summary, tried, opens, patches, actions, givesUp } }: { remedy: Remedy }) {
   return (
     <div class="remedy">
       <h4>{summary}</h4>
@@ -26,8 +28,15 @@ function OneRemedy({ remedy: { summary, tried, patches, actions, givesUp } }: { 
         </figure>
       ))}
       {actions.map((action) => (
-        <p key={action} class="action">{action}</p>
+        <p key={action} class="action">
+          {action}
+        </p>
       ))}
+      {opens.length > 0 && (
+        <p class="opens hint">
+          Opens <NodeLinks places={unpackNodes(opens)} />
+        </p>
+      )}
       {givesUp.length > 0 && <p class="hint">Gives up: {givesUp.join('; ')}</p>}
     </div>
   )

@@ -1,3 +1,4 @@
+import { eventVerb } from '../../sentences/events.js'
 import type { Report } from '../report.js'
 import { at } from './view.js'
 
@@ -10,7 +11,7 @@ export interface Matches {
 }
 
 /** For each kind of thing, whether the one at a place has this word. Shared tables are searched once, not for each node. */
-function matchersOf({ map, subjects, episodes = [] }: Report, word: string) {
+function matchersOf({ map, subjects, history }: Report, word: string) {
   const has = (text: string | undefined) => text?.toLowerCase().includes(word) ?? false
   const labels = map.labels.map(has)
   const workloads = map.workloads.map(has)
@@ -18,14 +19,18 @@ function matchersOf({ map, subjects, episodes = [] }: Report, word: string) {
   const states = map.states.map(
     (state) => has(state.status) || state.taints.some(has) || state.devices.some((device) => devices[device]),
   )
+  const kinds = history?.kinds.map((kind) => [kind.type, kind.reason, eventVerb({ ...kind, at: 0 }).text].some(has))
   const nodeNames = map.nodes.map(({ name, zone }) => has(name) || has(zone))
   const guests = new Set(
     map.nodes.flatMap(({ tenants }, node) => (nodeNames[node] ? tenants.map(([workload]) => workload) : [])),
   )
   return {
     subjects(place: number) {
-      const { kind, name, outcome, location, workload } = at(subjects, place)
-      return [kind, name, outcome, location].some(has) || (workload !== undefined && guests.has(workload))
+      const { kind, name, outcome, location, findings, workload } = at(subjects, place)
+      return (
+        [kind, name, outcome, location, ...findings.map(({ about }) => about)].some(has) ||
+        (workload !== undefined && guests.has(workload))
+      )
     },
     nodes(place: number) {
       const node = at(map.nodes, place)
@@ -37,8 +42,8 @@ function matchersOf({ map, subjects, episodes = [] }: Report, word: string) {
       )
     },
     episodes(place: number) {
-      const { type, reason, pods, nodes } = at(episodes, place)
-      return has(type) || has(reason) || pods.some(has) || nodes.some((node) => nodeNames[node])
+      const { kind, pods, nodes } = at(history?.episodes ?? [], place)
+      return kinds?.[kind] || pods.some(has) || nodes.some((node) => nodeNames[node])
     },
   }
 }
@@ -53,6 +58,6 @@ export function search(report: Report, text: string): Matches {
     query,
     subjects: among(report.subjects, 'subjects'),
     nodes: among(report.map.nodes, 'nodes'),
-    episodes: among(report.episodes ?? [], 'episodes'),
+    episodes: among(report.history?.episodes ?? [], 'episodes'),
   }
 }

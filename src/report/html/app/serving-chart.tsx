@@ -26,10 +26,6 @@ export function timeAxis(lastSecond: number): TimeAxis {
   }
 }
 
-export function isEviction({ type }: Episode): boolean {
-  return type === 'Evicted' || type === 'Preempted'
-}
-
 export function AxisLabels({ axis }: { axis: TimeAxis }) {
   return (
     <div class="lane axis" aria-hidden="true">

@@ -1,6 +1,6 @@
 import { groupBy } from '../../../kube/collections.js'
 import { unpackNodes } from '../node-sets.js'
-import type { Scores } from '../report.js'
+import type { Score } from '../report.js'
 import { Findings } from './findings.js'
 import { IconButton } from './icons.js'
 import { NodeLinks } from './node-links.js'
@@ -39,32 +39,24 @@ function Facts() {
   )
 }
 
-function ScoreTable({ scores: { nodes, rows } }: { scores: Scores }) {
+function Scores({ scores }: { scores: readonly Score[] }) {
   return (
-    <div class="part sideways">
+    <div class="part">
       <h3 class="eyebrow">Best scores</h3>
-      <table class="scores">
-        <thead>
-          <tr>
-            <th scope="col">Plugin</th>
-            {nodes.map((node) => (
-              <th key={node} scope="col">
-                {node}
-              </th>
+      {scores.map(({ node, total, parts }, position) => (
+        <details key={node} class="score" open={position === 0}>
+          <summary>
+            {node} <strong>{total}</strong>
+          </summary>
+          <ul class="lines hint">
+            {parts.map(([plugin, score]) => (
+              <li key={plugin}>
+                {plugin} <span class="aside">{score}</span>
+              </li>
             ))}
-          </tr>
-        </thead>
-        <tbody>
-          {rows.map(([plugin, scores]) => (
-            <tr key={plugin}>
-              <th scope="row">{plugin}</th>
-              {scores.map((score, place) => (
-                <td key={nodes[place]}>{score}</td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
+          </ul>
+        </details>
+      ))}
     </div>
   )
 }
@@ -82,7 +74,7 @@ export function SubjectPanel() {
       </section>
     )
   }
-  const { kind, name, tone, outcome, location, findings, remedies, noFix, scores } = subject
+  const { kind, name, tone, outcome, location, findings, remedies, noFix, scores = [] } = subject
   return (
     <section class="card panel" aria-label="Details">
       <header>
@@ -97,7 +89,7 @@ export function SubjectPanel() {
       <Facts />
       <Findings findings={findings} />
       <Remedies remedies={remedies} noFix={noFix} />
-      {scores && <ScoreTable scores={scores} />}
+      {scores.length > 0 && <Scores scores={scores} />}
     </section>
   )
 }

@@ -1,22 +1,27 @@
 import { useMemo } from 'preact/hooks'
 import { groupBy } from '../../../kube/collections.js'
-import type { Episode } from '../report.js'
+import type { History } from '../report.js'
 import { EventLog } from './event-log.js'
 import { Key } from './legend.js'
 import { usePages } from './pages.js'
-import { AxisLabels, isEviction, ServingLane, timeAxis } from './serving-chart.js'
+import { AxisLabels, ServingLane, timeAxis } from './serving-chart.js'
 import { at, useView } from './view.js'
 
-export function Timeline({ episodes }: { episodes: readonly Episode[] }) {
+export function Timeline({ history }: { history: History }) {
+  const { kinds, episodes } = history
   const { report, matches, pickedSubject } = useView()
   const { subjects } = report
   const { axis, evictions } = useMemo(() => {
+    const isEviction = kinds.map(({ type }) => type === 'Evicted' || type === 'Preempted')
     const ends = [episodes.at(-1), ...subjects.map(({ serving }) => serving?.at(-1))]
     return {
       axis: timeAxis(ends.reduce((latest, end) => Math.max(latest, end?.at ?? 0), 0)),
-      evictions: groupBy(episodes.filter(isEviction), ({ subject }) => subject),
+      evictions: groupBy(
+        episodes.filter(({ kind }) => isEviction[kind]),
+        ({ subject }) => subject,
+      ),
     }
-  }, [episodes, subjects])
+  }, [history, subjects])
   const lanes = matches.subjects.filter((place) => at(subjects, place).serving?.length)
   const { shown, pager } = usePages(lanes, 6, 'workloads', lanes.indexOf(pickedSubject ?? -1))
   return (
@@ -36,7 +41,7 @@ export function Timeline({ episodes }: { episodes: readonly Episode[] }) {
         {shown.length > 0 && <AxisLabels axis={axis} />}
       </div>
       {pager}
-      <EventLog episodes={episodes} />
+      <EventLog history={history} />
     </section>
   )
 }

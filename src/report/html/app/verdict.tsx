@@ -12,7 +12,7 @@ export function Verdict() {
         <p>{question}</p>
       </div>
       <dl class="figures">
-        {figures.map(({ value, label, tone = 'quiet' }) => (
+        {figures.map(({ value, label, tone = 'strong' }) => (
           <div key={label} class={tone}>
             <dt>{label}</dt>
             <dd>{value.toLocaleString('en')}</dd>

@@ -14,7 +14,7 @@ interface ZoneProps {
   places: readonly number[]
   side: Side
   resource: string | undefined
-  /** Pixels from one tile to the next. Without it, each node gets a card. */
+  /** The fewest pixels from one tile to the next. Without it, each node gets a card. */
   pitch: number | undefined
 }
 
@@ -23,8 +23,10 @@ function useWidth() {
   const [width, setWidth] = useState(0)
   useLayoutEffect(() => {
     const element = ref.current as HTMLDivElement
-    const observer = new ResizeObserver(() => requestAnimationFrame(() => setWidth(element.clientWidth)))
-    setWidth(element.clientWidth)
+    const measure = () => setWidth(element.getBoundingClientRect().width)
+    // To lay the zone out anew within the observer's own call would set it off again.
+    const observer = new ResizeObserver(() => requestAnimationFrame(measure))
+    measure()
     observer.observe(element)
     return () => observer.disconnect()
   }, [])
@@ -59,7 +61,9 @@ export function Zone({ name, places, side, resource, pitch }: ZoneProps) {
           onPick={pickNode}
         >
           {pitch
-            ? width > 0 && <NodeTiles places={places} side={side} resource={resource} columns={columns} pitch={pitch} />
+            ? width > 0 && (
+                <NodeTiles places={places} side={side} resource={resource} columns={columns} pitch={width / columns} />
+              )
             : places.map((place) => <NodeCard key={place} place={place} side={side} />)}
         </Listbox>
       </div>
