@@ -12,12 +12,17 @@ const RESPELT: [RegExp, string][] = [
   [/^spec\.template\.labels$/, 'metadata.name'],
 ]
 
-/** The server refuses the first by an overflow. In the second it finds a term, where decoding has dropped the null. */
-const DIFFERENT = /a\.io\/gpu: 3Ei|nodeSelectorTerms: \[null\]/
+/** Our verdict where it is known not to be the server's. docs/fidelity.md lists these. */
+const DIFFERENT: Record<string, string> = {
+  // The server takes this for a fraction, because its count of thousandths overflows.
+  'limits: {a.io/gpu: 3Ei}': ACCEPTED,
+  // The server reads the null as an empty term, which matches no node. We read a list without terms.
+  'requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [null]}': 'spec.affinity.nodeAffinity',
+}
 
-for (const { heading, change, verdict, object } of recordedCases()) {
-  const expecting = DIFFERENT.test(change) ? test.fails : test
-  expecting(`${heading} ${change}: ${verdict}`, () => {
+for (const { heading, change, verdict: recorded, object } of recordedCases()) {
+  const verdict = DIFFERENT[change] ?? recorded
+  test(`${heading} ${change}: ${verdict}${verdict === recorded ? '' : ', unlike the server'}`, () => {
     const { findings } = check({ documents: [{ value: object, source: { file: 'case.yaml' } }] }, new Notes())
     const refusedBy134 = findings.filter(({ code }) => code === 'refused' || code === 'needs-later-release')
     const fields = refusedBy134.map(({ field }) => field)

@@ -61,7 +61,8 @@ export class Api {
     readonly token: string,
     ca: string,
   ) {
-    this.#agent = new Agent({ ca, keepAlive: true })
+    // An idle connection is given up before the server would close it under a request.
+    this.#agent = new Agent({ ca, keepAlive: true, timeout: 30_000, maxSockets: 16 })
   }
 
   async #send(method: string, path: string, body?: unknown): Promise<IncomingMessage> {
@@ -104,22 +105,12 @@ export class Api {
     return items.map((item) => ({ ...item, apiVersion, kind }))
   }
 
-  /** Reports what exists, then every change, until the returned function is called or the server stops. */
-  async watch<T extends KubeObject>(kind: Kind, onChange: (type: string, object: T) => void): Promise<() => void> {
-    const response = await this.#send(
-      'GET',
-      `${collectionPath(kind)}?watch=true&resourceVersion=0&timeoutSeconds=86400`,
-    )
-    const lines = createInterface({ input: response })
-    lines.on('error', () => {})
-    lines.on('line', (line) => {
-      const { type, object } = JSON.parse(line)
-      if (type === 'ERROR') throw new Error(`Watching ${kind.kind}: ${object.message}`)
-      onChange(type, object)
-    })
-    return () => {
-      lines.close()
-      response.destroy()
+  /** Reports what exists, then every change. It ends when the server hangs up, as it does on a slow reader. */
+  async *watch<T extends KubeObject>(kind: Kind): AsyncGenerator<{ type: string; object: T }> {
+    const response = await this.#send('GET', `${collectionPath(kind)}?watch=true`)
+    for await (const line of createInterface({ input: response })) {
+      const event = JSON.parse(line)
+      if (event.type !== 'ERROR') yield event
     }
   }
 

@@ -14,24 +14,27 @@ const CONFLICT = 409
 export class Kubelet {
   readonly #dead = new Set<string>()
   #lastChange = Date.now()
-  #heartbeat: NodeJS.Timeout | undefined
-  #stopWatching = () => {}
+  readonly #heartbeat: NodeJS.Timeout
+  #stopped = false
   #failure: unknown
 
-  private constructor(private readonly api: Api) {}
+  constructor(private readonly api: Api) {
+    this.#followPods().catch(this.#keepFailure)
+    this.#heartbeat = setInterval(() => this.#reportNodes().catch(this.#keepFailure), HEARTBEAT_MS)
+  }
 
-  static async start(api: Api): Promise<Kubelet> {
-    const kubelet = new Kubelet(api)
-    const keepFailure = (error: unknown) => {
-      kubelet.#failure ??= error
+  readonly #keepFailure = (error: unknown): void => {
+    this.#failure ??= error
+  }
+
+  async #followPods(): Promise<void> {
+    while (!this.#stopped) {
+      for await (const { type, object: pod } of this.api.watch<Pod>(POD)) {
+        this.#lastChange = Date.now()
+        // A pod that went or changed meanwhile comes by again.
+        if (type !== 'DELETED') this.#sync(pod).catch(ignoring(NOT_FOUND, CONFLICT)).catch(this.#keepFailure)
+      }
     }
-    kubelet.#stopWatching = await api.watch<Pod>(POD, (type, pod) => {
-      kubelet.#lastChange = Date.now()
-      // A pod that went or changed meanwhile comes by again.
-      if (type !== 'DELETED') kubelet.#sync(pod).catch(ignoring(NOT_FOUND, CONFLICT)).catch(keepFailure)
-    })
-    kubelet.#heartbeat = setInterval(() => kubelet.#reportNodes().catch(keepFailure), HEARTBEAT_MS)
-    return kubelet
   }
 
   /** For how long no pod has changed. */
@@ -79,6 +82,6 @@ export class Kubelet {
 
   stop(): void {
     clearInterval(this.#heartbeat)
-    this.#stopWatching()
+    this.#stopped = true
   }
 }

@@ -33,7 +33,7 @@ type Falsy = false | undefined | null
 /** Polls until `check` gives something. The limit is generous: it is there to end a hang, not to time anything. */
 export async function until<T>(what: string, check: () => T | Falsy | Promise<T | Falsy>, seconds = 120): Promise<T> {
   const deadline = Date.now() + seconds * 1000
-  for (let pause = 5; Date.now() < deadline; pause = Math.min(pause * 1.5, 100)) {
+  for (let pause = 5; Date.now() < deadline; pause = Math.min(pause * 1.5, 250)) {
     const result = await check()
     if (result) return result
     await sleep(pause)

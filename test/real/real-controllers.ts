@@ -40,7 +40,7 @@ export class RealControllers {
 
   static async start(): Promise<RealControllers> {
     const plane = await startControlPlane({ scheduler: true, controllerManager: true })
-    return new RealControllers(plane, await Kubelet.start(plane.api))
+    return new RealControllers(plane, new Kubelet(plane.api))
   }
 
   pods(): Promise<Pod[]> {
