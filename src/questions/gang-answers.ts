@@ -1,9 +1,11 @@
+import type { Moment } from '../cluster/history.js'
 import type { Pod } from '../cluster/pod.js'
 import type { Gang } from '../scheduler/gangs/gang.js'
 import type { Refusal } from '../scheduler/message.js'
 import type { Scheduler } from '../scheduler/scheduler.js'
 import { gangAwaitedBy, startNativeGang } from '../simulation/gangs/native-gangs.js'
 import type { Simulation } from '../simulation/simulation.js'
+import { BarePod } from '../simulation/workloads/bare-pod.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 
 export interface GangJudgement {
@@ -13,6 +15,9 @@ export interface GangJudgement {
   /** Its filters and scores explain the nodes for this one pod. */
   readonly scheduler: Scheduler
 }
+
+/** One trial answers for all members of a gang that does not start, for as long as nothing changes. */
+const stuck = new WeakMap<Gang, { stamp: object; moment: Moment; judgement: GangJudgement }>()
 
 /** Gives one gang its chance, with the members that its owner would make. No other gang gets a turn. */
 function tryAlone(sim: Simulation, gang: Gang, owner: Workload): void {
@@ -50,11 +55,27 @@ export function judgeGang(sim: Simulation, pod: Pod): GangJudgement | undefined 
     ? sim.volcano.explainer
     : gangAwaitedBy(sim, pod) && sim.queue.schedulerFor(pod.shape)
   if (!gang?.awaits(pod) || !scheduler) return undefined
+  const [{ stamp }, { moment }] = [sim.volcano, sim.cluster]
+  const known = stuck.get(gang)
+  if (known?.stamp === stamp && known.moment === moment) return known.judgement
+
   return sim.cluster.journal.trial(() => {
-    tryAlone(sim, gang, sim.workloads.ownerOf(pod))
+    const owner = sim.workloads.ownerOf(pod)
+    tryAlone(sim, gang, owner)
     if (pod.node) return judgement(undefined, undefined, scheduler)
+    const lacksMates = gang.terms && !gang.present.isMet && owner instanceof BarePod && owner.isNew
+    if (lacksMates) {
+      const message = `Pods in the files are judged one at a time, and ${pod.key} waits for its gang. stowage plan judges them together.`
+      sim.cluster.notes.add(
+        'gang-judged-alone',
+        'why cannot tell whether a gang of pods in the files starts; plan can.',
+      )
+      return { verdict: 'unknown', message, scheduler }
+    }
     const fitsAsExtra = !gang.isVolcano && gang.secured.isMet && scheduler.bestNode(pod.shape)
-    return judgement(fitsAsExtra ? undefined : sim.whyPending(pod), sim.gangs.workloadOf(gang), scheduler)
+    const answer = judgement(fitsAsExtra ? undefined : sim.whyPending(pod), sim.gangs.workloadOf(gang), scheduler)
+    if (sim.volcano.waits.of(gang)) stuck.set(gang, { stamp, moment, judgement: answer })
+    return answer
   })
 }
 

@@ -15,7 +15,7 @@ function withUid(owner: OwnerReference, namespace: string): OwnerReference {
 
 function podObject(sim: Simulation, pod: Pod, node: Node | undefined, results: WorkloadResults): object {
   const owner = sim.workloads.ownerOf(pod)
-  const fields = owner instanceof VolcanoJob ? owner.makings.describe(pod) : pod.shape
+  const fields = owner instanceof VolcanoJob ? owner.podMaker.describe(pod) : pod.shape
   const { namespace, labels, annotations = {}, controller, spec } = fields
   const written = Object.entries(annotations).filter(([key, value]) => !isOurs(key, value))
   const reason = spec.schedulingGates?.length ? 'SchedulingGated' : 'Unschedulable'

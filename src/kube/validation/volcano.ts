@@ -1,8 +1,8 @@
-import { sumOf } from '../collections.js'
+import { own, sumOf } from '../collections.js'
 import type { ObjectOf } from '../kinds.js'
 import type { VolcanoJobObject } from '../objects/gangs.js'
 import { allContainers } from '../objects/pod.js'
-import { toMillis } from '../quantity.js'
+import { toMillis, toNanos } from '../quantity.js'
 import { didYouMean } from '../suggest.js'
 import { mpiMasterTask, type VolcanoJobSpec, type VolcanoTask, withVolcanoDefaults } from '../volcano-defaults.js'
 import { describeValue } from '../wording.js'
@@ -133,6 +133,22 @@ export function checkVolcanoJob(job: VolcanoJobObject, root: Field): void {
   checkPlugins(spec, field.at('plugins'))
   checkVolumes(spec.volumes, field.at('volumes'))
   checkNetworkTopology(spec.networkTopology, field.at('networkTopology'))
+}
+
+/** For each resource, the webhook wants guarantee <= deserved <= capability. */
+export function checkQueue({ spec = {} }: ObjectOf<'Queue'>, root: Field): void {
+  const { weight, guarantee, deserved = {}, capability } = spec
+  const field = root.at('spec')
+  field.at('weight').between(weight || undefined, 1, 65535)
+  for (const [resource, guaranteed] of Object.entries(guarantee?.resource ?? {})) {
+    if (toNanos(own(deserved, resource) ?? -1) < toNanos(guaranteed))
+      field.at('deserved', resource).refuse(`must be at least the guarantee, ${guaranteed}`)
+  }
+  for (const [resource, amount] of Object.entries(deserved)) {
+    const most = own(capability, resource)
+    if (most !== undefined && toNanos(amount) > toNanos(most))
+      field.at('deserved', resource).refuse(`must be at most the capability, ${most}`)
+  }
 }
 
 export function checkVolcanoPodGroup({ spec }: ObjectOf<'VolcanoPodGroup'>, root: Field): void {

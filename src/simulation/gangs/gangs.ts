@@ -60,12 +60,12 @@ export class Gangs implements Controller {
   }
 
   /** Makes, changes or deletes a gang's group. A new one is the youngest, and has yet to be admitted. */
-  define(gang: Gang, terms: Terms | undefined): void {
-    const { journal, now } = this.#sim.cluster
+  define(gang: Gang, terms: Terms | undefined, createdAt = this.#sim.cluster.now): void {
+    const { journal } = this.#sim.cluster
     if (!gang.terms) {
       journal.set<Gangs, 'lastSerial'>(this, 'lastSerial', this.lastSerial + 1)
       journal.set(gang, 'serial', this.lastSerial)
-      journal.set(gang, 'createdAt', now)
+      journal.set(gang, 'createdAt', createdAt)
       journal.set(gang, 'phase', 'Pending')
     }
     journal.set(gang, 'terms', terms)
@@ -93,7 +93,7 @@ export class Gangs implements Controller {
 
     const uid = shape.controller?.uid ?? madeUpUid(owner.kind, owner.namespace, owner.name)
     const gang = this.named(group ?? implicitGroupOf(uid, shape.namespace))
-    if (!gang.terms && (!group || isImplicit(group.name))) this.define(gang, implicitTerms(pod, owner))
+    if (!gang.terms && (!group || isImplicit(group.name))) this.define(gang, implicitTerms(pod, owner), pod.createdAt)
     return gang
   }
 
@@ -122,8 +122,8 @@ export class Gangs implements Controller {
     this.podChanged(pod)
     cluster.journal.remove(gang.members, pod)
     cluster.journal.put(this.#byPod, pod, undefined)
-    const isAbandoned = gang.members.length === 0 && workloads.ownerOf(pod).desired === 0
-    if (isAbandoned && isImplicit(gang.group.name)) this.define(gang, undefined)
+    const isAbandoned = !pod.shape.controller || workloads.ownerOf(pod).desired === 0
+    if (isAbandoned && gang.members.length === 0 && isImplicit(gang.group.name)) this.define(gang, undefined)
   }
 
   objectChanged(before: Resource | undefined, after: Resource | undefined): void {
@@ -133,7 +133,11 @@ export class Gangs implements Controller {
     if (kind === 'VolcanoPodGroup' || kind === 'PodGroup' || kind === 'Workload') {
       const isOf = ({ group }: Gang) => group.kind === kind && group.name === name && group.namespace === namespace
       const gangs = kind === 'Workload' ? this.all.filter(isOf) : [this.named({ kind, name, namespace })]
-      for (const gang of gangs) this.define(gang, storedTerms(cluster.objects, gang.group))
+      for (const gang of gangs) {
+        this.define(gang, storedTerms(cluster.objects, gang.group))
+        const workload = this.workloadOf(gang)
+        if (workload) workloads.requeue(workload)
+      }
     }
     if (after) workloads.find(kind, name, namespace)?.wasApplied()
   }

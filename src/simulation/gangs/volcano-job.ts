@@ -1,3 +1,4 @@
+import { epochSeconds } from '../../cluster/load.js'
 import type { Pod } from '../../cluster/pod.js'
 import { own, sumOf } from '../../kube/collections.js'
 import type { Resource } from '../../kube/kinds.js'
@@ -24,9 +25,9 @@ const OVER = /^(Complet|Abort|Terminat|Fail)/
 export class VolcanoJob extends Workload {
   override readonly gang: Gang
   /** How the objects that it makes refer to it. */
-  readonly owner: OwnerReference
+  readonly owner: OwnerReference & { readonly blockOwnerDeletion: true }
   readonly policies: JobPolicies
-  readonly makings: JobPods
+  readonly podMaker: JobPods
   readonly #status: VolcanoJobObject['status']
   /** The names of pods that had run to their end in the dump. They are not made again. */
   readonly #finished = new Set<string>()
@@ -38,8 +39,10 @@ export class VolcanoJob extends Workload {
     super(sim, 'Job', object.metadata)
     const { namespace, name } = this
     this.apiVersion = object.apiVersion
-    const uid = object.metadata.uid ?? madeUpUid(this.kind, namespace, name)
-    this.owner = { ...this.referenceToSelf(object.apiVersion), uid }
+    // A job that is deleted and made again must not share the PodGroup of its namesake.
+    const incarnation = sim.workloads.find('VolcanoJob', name, namespace) ? `${name} ${sim.gangs.lastSerial}` : name
+    const uid = (!origin && object.metadata.uid) || madeUpUid(this.kind, namespace, incarnation)
+    this.owner = { ...this.referenceToSelf(object.apiVersion), uid, blockOwnerDeletion: true }
     this.spec = withVolcanoDefaults(object).spec
     this.#status = origin ? undefined : object.status
     this.isOver = OVER.test(this.#status?.state?.phase ?? '')
@@ -47,7 +50,7 @@ export class VolcanoJob extends Workload {
     const group = (origin ? undefined : storedGroupName(sim.cluster, object.metadata)) ?? `${name}-${uid}`
     this.gang = sim.gangs.named({ kind: 'VolcanoPodGroup', namespace, name: group })
     this.policies = new JobPolicies(this, this.#status?.retryCount ?? 0)
-    this.makings = new JobPods(this)
+    this.podMaker = new JobPods(this)
     sim.gangs.represent(this.gang, this)
   }
 
@@ -75,9 +78,11 @@ export class VolcanoJob extends Workload {
       const ended = this.#endedIn(task, 'Succeeded') + this.#endedIn(task, 'Failed')
       if (ended > 0) for (const { name } of this.#absentFrom(task).slice(0, ended)) this.#finished.add(name)
     }
-    this.makings.takeExemplars()
+    this.podMaker.takeExemplars()
     if (this.isOver) this.disband()
     else if (this.gang.terms || this.pods.length > 0) this.#formGroup()
+    // Its pods show that it was admitted, even if the dump lacks its PodGroup.
+    if (this.pods.length > 0 && this.gang.serial > 0) this.gang.phase = 'Inqueue'
     for (const pod of this.pods) if (!pod.node) this.policies.raise('PodPending', pod)
   }
 
@@ -113,7 +118,9 @@ export class VolcanoJob extends Workload {
     const { cluster, gangs } = this.sim
     const succeeded = this.spec.tasks.map((task): [string, number] => [task.name, this.#endedIn(task, 'Succeeded')])
     const terms = termsOfJob(this.spec, cluster.objects)
-    gangs.define(this.gang, { ...terms, succeeded: new Map(this.#finished.size > 0 ? succeeded : []) })
+    const createdAt =
+      this.isNew || this.policies.version > 0 ? undefined : epochSeconds(this.metadata.creationTimestamp)
+    gangs.define(this.gang, { ...terms, succeeded: new Map(this.#finished.size > 0 ? succeeded : []) }, createdAt)
   }
 
   /** Deletes the PodGroup. If the job goes on, it starts from scratch with a new one. */
@@ -174,22 +181,25 @@ export class VolcanoJob extends Workload {
     if (this.deleted && this.gang.terms) this.disband()
     if (!this.isLive) return
     if (!this.gang.terms) this.#setUp()
-    if (!this.gang.terms || this.gang.phase === 'Pending' || this.pods.length >= this.desired) return
+    if (this.pods.length >= this.desired) return
     if (this.spec.networkTopology || this.spec.tasks.some((task) => task.partitionPolicy))
       noteNetworkTopology(this.sim.cluster, this.title)
+    if (!this.gang.terms || this.gang.phase === 'Pending') return
     for (const task of this.spec.tasks.filter((each) => this.#mayStart(each))) {
       for (const { name, index } of this.#absentFrom(task)) {
-        const pod = this.createPod(this.makings.admit(task, index), name)
+        const pod = this.createPod(this.podMaker.admit(task, index), name)
         if (!pod) break
         this.policies.raise('PodPending', pod)
       }
     }
+    // A pod's name may still be held by one of an earlier job.
+    if (this.pods.length < this.desired) this.sim.workloads.waitForAdmission(this)
   }
 
   /** The first pod of each task. Its claims and its Service have to exist for it to be judged. */
   specimens(): Specimen[] {
     if (this.isLive && !this.gang.terms) this.#setUp()
     const tasks = this.spec.tasks.filter(({ replicas }) => replicas > 0)
-    return tasks.map((task) => ({ name: podNameOf(this, task, 0), admitted: this.makings.admit(task, 0) }))
+    return tasks.map((task) => ({ name: podNameOf(this, task, 0), admitted: this.podMaker.admit(task, 0) }))
   }
 }

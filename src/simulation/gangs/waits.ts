@@ -57,9 +57,9 @@ export class Waits {
     const { cluster, gangs } = this.#sim
     const workload = gangs.workloadOf(gang)
     if (!gang.terms) return absentGroup(cluster, gang, workload)
-    const isOwnToPlace = (pod: Pod) => pod.node || pod.terminating || gang.awaits(pod)
     if (gang.secured.isMet && !(gang.isVolcano && gang.phase === 'Pending')) return undefined
-    if (!gang.members.every(isOwnToPlace)) return undefined
+    // A Pending member that names another scheduler has its own answer.
+    if (gang.members.some((pod) => !pod.node && !pod.terminating && !gang.awaits(pod))) return undefined
 
     const standing = this.#session.standings.get(gang)
     if (gang.isVolcano && !standing?.queue.isOpen) return certain(queueProblem(cluster, gang))
@@ -103,7 +103,7 @@ export class Waits {
     const impasse = this.#atImpasse(gang, (rules, pod, shortfall) => ({ pod, shortfall, ...refusalOf(rules) }))
     if (!impasse) return undefined
     const { pod, shortfall, message, uncertain } = impasse
-    const blocked = `${pod.name} then fits no node. ${message}`
+    const blocked = `${shortfall.count > 0 ? 'after those, ' : ''}${pod.name} fits no node. ${message}`
     const other = this.#otherPlacement(gang, pod)
     return {
       message: other
