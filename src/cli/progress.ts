@@ -3,55 +3,54 @@ const PATIENCE_MILLISECONDS = 300
 const REDRAW_MILLISECONDS = 100
 const BAR_WIDTH = 24
 
-type Screen = Pick<NodeJS.WriteStream, 'isTTY' | 'columns' | 'write'>
-
-function canRedraw(screen: Screen): boolean {
-  return screen.isTTY && process.env.TERM !== 'dumb'
-}
-
-/** Runs `work`, and on a terminal shows the last thing that it said while it takes long. */
-export async function withProgress<T>(work: (say: (text: string) => void) => Promise<T>): Promise<T> {
-  if (!canRedraw(process.stderr)) return work(() => {})
-  // On Ctrl-C the spinner shows the cursor again, and exits 130.
-  const { default: createSpinner } = await import('yocto-spinner')
-  const spinner = createSpinner()
-  const showFrom = performance.now() + PATIENCE_MILLISECONDS
-  try {
-    return await work((text) => {
-      spinner.text = text
-      if (!spinner.isSpinning && performance.now() > showFrom) spinner.start()
-    })
-  } finally {
-    spinner.stop()
-  }
-}
-
-interface ProgressBar {
-  update(done: number, total: number): void
-  stop(): void
+interface Screen {
+  readonly isTTY?: boolean
+  readonly columns?: number
+  write(text: string): unknown
 }
 
 /**
- * For synchronous work, so it uses no timer. Nor does it hide the cursor: to show it again would take a handler for
- * Ctrl-C, which could not run until the work was done.
+ * A line on a terminal that is drawn over. The work may be synchronous, so there is no timer. Nor is the cursor
+ * hidden: to show it again would take a handler for Ctrl-C, which could not run until the work was done.
  */
-export function progressBar(label: string, screen: Screen = process.stderr): ProgressBar {
-  let nextDrawAt = canRedraw(screen) ? performance.now() + PATIENCE_MILLISECONDS : Number.POSITIVE_INFINITY
+function statusLine(screen: Screen) {
+  const canRedraw = screen.isTTY && process.env.TERM !== 'dumb'
+  let nextDrawAt = canRedraw ? performance.now() + PATIENCE_MILLISECONDS : Number.POSITIVE_INFINITY
   let isShown = false
-  const show = (line: string) => {
+  const draw = (text: string) => {
     // A line that wrapped could not be drawn over.
-    screen.write(`\r${line.slice(0, (screen.columns || 80) - 1)}\u001b[K`)
-    isShown = line !== ''
+    screen.write(`\r${text.slice(0, (screen.columns || 80) - 1)}\u001b[K`)
+    isShown = text !== ''
   }
   return {
-    update(done, total) {
+    say(text: string): void {
       if (performance.now() < nextDrawAt) return
       nextDrawAt = performance.now() + REDRAW_MILLISECONDS
+      draw(text)
+    },
+    stop(): void {
+      if (isShown) draw('')
+    },
+  }
+}
+
+/** Runs `work`, and on a terminal shows what it says while it takes long. */
+export async function withProgress<T>(work: (say: (text: string) => void) => Promise<T>): Promise<T> {
+  const { say, stop } = statusLine(process.stderr)
+  try {
+    return await work(say)
+  } finally {
+    stop()
+  }
+}
+
+export function progressBar(label: string, screen: Screen = process.stderr) {
+  const { say, stop } = statusLine(screen)
+  return {
+    update(done: number, total: number): void {
       const filled = Math.floor((BAR_WIDTH * done) / Math.max(total, done, 1))
-      show(`${label} ${done}/${total} [${'#'.repeat(filled).padEnd(BAR_WIDTH, '-')}]`)
+      say(`${label} ${done}/${total} [${'#'.repeat(filled).padEnd(BAR_WIDTH, '-')}]`)
     },
-    stop() {
-      if (isShown) show('')
-    },
+    stop,
   }
 }

@@ -2,7 +2,8 @@ import { groupBy } from '../kube/collections.js'
 import { formatDuration } from '../kube/duration.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { plural } from '../kube/wording.js'
-import type { SurviveResult, Trial } from '../questions/results.js'
+import type { SurviveResult, Trial, WorkloadResult } from '../questions/results.js'
+import { isFinding } from '../questions/workload-results.js'
 import { tableOf } from './document/bounded.js'
 import { type Block, bad, folded, good, quiet, type Report, type Span, strong, unsure } from './document/model.js'
 import { hungDrainSections } from './parts/drains.js'
@@ -18,13 +19,26 @@ function nounOf({ each }: SurviveResult): string {
   return each === 'node' || each === 'zone' ? each : each === 'device-pool' ? 'device pool' : `${each} value`
 }
 
+/** Those that what was applied leaves in trouble, before anything is lost. */
+function spoiled({ alreadyShort }: SurviveResult): WorkloadResult[] {
+  return alreadyShort.filter(isFinding)
+}
+
+function isUnknown({ verdict }: WorkloadResult): boolean {
+  return verdict === 'unknown'
+}
+
 export function surviveVerdict(result: SurviveResult): Span {
   const { trials, by } = result
-  const [noun, verb] = [nounOf(result), by === 'drain' ? 'drained' : 'lost']
-  const fatal = trials.filter(({ survived }) => !survived).map(({ target }) => target)
-  if (fatal.length > 0)
-    return bad(`${fatal.length} of ${plural(trials.length, noun)} cannot be ${verb}: ${someOf(fatal)}.`)
-  const safe = `Any one of ${plural(trials.length, noun)} can be ${verb}`
+  const [all, verb] = [plural(trials.length, nounOf(result)), by === 'drain' ? 'drained' : 'lost']
+  const targets = (some: readonly Trial[]) => someOf(some.map(({ target }) => target))
+  const fatal = trials.filter(({ survived }) => !survived)
+  if (fatal.length > 0) return bad(`${fatal.length} of ${all} cannot be ${verb}: ${targets(fatal)}.`)
+  const broken = spoiled(result).map(keyOf)
+  if (broken.length > 0) return bad(`Even with nothing ${verb}, ${someOf(broken)} will not run as asked.`)
+  const doubtful = trials.filter(({ workloads }) => workloads.some(isUnknown))
+  if (doubtful.length > 0) return unsure(`Cannot tell whether ${targets(doubtful)} can be ${verb}.`)
+  const safe = `${trials.length === 1 ? `The only ${nounOf(result)}` : `Any one of ${all}`} can be ${verb}`
   const hasOutage = trials.some(({ outages }) => outages.length > 0)
   return hasOutage ? unsure(`${safe}, but some workloads are then down for a while.`) : good(`${safe}.`)
 }
@@ -32,9 +46,12 @@ export function surviveVerdict(result: SurviveResult): Span {
 export function trialOutcome({ survived, workloads, drains, outages, newNodes }: Trial): Span {
   if (!survived) {
     const hangs = drains.length > 0 && (drains.length > 1 ? `${drains.length} drains hang` : 'the drain hangs')
-    const short = workloads.length > 0 && `leaves ${someOf(workloads.map(keyOf), 50)} short`
+    const broken = workloads.filter(isFinding).map(keyOf)
+    const short = broken.length > 0 && `leaves ${someOf(broken)} short`
     return bad([hangs, short].filter(Boolean).join('; '))
   }
+  const unknown = workloads.filter(isUnknown).map(keyOf)
+  if (unknown.length > 0) return unsure(`cannot tell for ${someOf(unknown)}`)
   const survives = newNodes.length > 0 ? `survived, after ${describeAdded(newNodes)}` : 'survived'
   return outages.length > 0 ? unsure(`${survives}, with ${plural(outages.length, 'outage')}`) : good(survives)
 }
@@ -88,10 +105,11 @@ export function surviveReport({ result }: { result: SurviveResult }): Report {
     verdict: surviveVerdict(result),
     blocks: [
       ...ranking,
+      ...troubleSections(spoiled(result), MOST_EXPLAINED),
       ...weakestSection(result),
       ...worstSection(trials),
       ...outageSection(trials),
-      ...alreadyShortSection(result.alreadyShort),
+      ...alreadyShortSection(result.alreadyShort.filter((workload) => !isFinding(workload))),
       ...noteBlocks(result.notes),
     ],
   }

@@ -1,16 +1,21 @@
 import type { CheckResult, Finding } from '../../questions/check/findings.js'
 import { type Block, bad, good, paragraph, quiet, type Report, strong, unsure } from '../document/model.js'
 import { noteBlocks } from '../parts/notes.js'
-import { placeOf, subjectOf, summaryOf } from './subject.js'
+import { placeOf } from '../sentences/names.js'
+import { subjectOf, summaryOf } from './subject.js'
 
 /** Starts with `file:line`, which editors and terminals turn into a link. */
 function findingSection(finding: Finding): Block {
-  const { severity, code, field, message } = finding
+  const { severity, code, field, message, file, line, template } = finding
   const label = (severity === 'error' ? bad : unsure)(`${severity}:`)
   return {
     type: 'section',
-    title: [`${placeOf(finding)}: `, label, ' ', strong(subjectOf(finding)), quiet(` [${code}]`)],
-    blocks: [field, message].filter(Boolean).map(paragraph),
+    title: [`${placeOf({ file, line: line ?? undefined })}: `, label, ' ', strong(subjectOf(finding))],
+    blocks: [
+      ...(template ? [quiet(`from ${template}`)] : []),
+      ...(field ? [field] : []),
+      [message, quiet(` [${code}]`)],
+    ].map(paragraph),
   }
 }
 

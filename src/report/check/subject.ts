@@ -20,7 +20,3 @@ export function summaryOf({ objects, findings }: CheckResult): string {
       : 'No findings'
   return `${counts} in ${plural(objects, 'object')}.`
 }
-
-export function placeOf({ file, line, template }: Finding): string {
-  return `${file}${line ? `:${line}` : ''}${template ? ` (${template})` : ''}`
-}

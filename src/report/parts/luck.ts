@@ -17,7 +17,7 @@ export function luckSection(luck: Luck | undefined): Block[] {
     columns: {
       SUBJECT: ({ subject }) => titleLabel(subject),
       FAILS: ({ failed }) => `fails in ${failed} of ${luck.trials}`,
-      'TO SEE IT': ({ seed }) => `see it with --seed ${seed}`,
+      'TO SEE IT': ({ seed }) => (seed === undefined ? 'as in this run' : `see it with --seed ${seed}`),
     },
   })
   return [{ type: 'section', title: [unsure('Depends on luck'), ` (${trials})`], blocks }]

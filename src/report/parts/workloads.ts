@@ -40,7 +40,7 @@ export function workloadTable(workloads: readonly WorkloadResult[], { withServin
     noun: 'workload',
     columns: {
       WORKLOAD: workloadLabel,
-      PODS: ({ placed, desired }) => `${placed}/${desired}`,
+      PODS: ({ placed, desired, verdict }) => (verdict === 'refused' && desired === 0 ? '-' : `${placed}/${desired}`),
       ZONES: (workload) => describeZones(workload.zones, zones),
       ...(withServing && serving),
       RESULT: outcomeOf,

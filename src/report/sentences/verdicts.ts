@@ -9,7 +9,10 @@ import { describeAdded, hasOutage } from './workload.js'
 const namesOf = (workloads: readonly WorkloadResult[]) => someOf(workloads.map(keyOf), 60)
 
 /** What is wrong or in doubt, if anything is. */
-function concern({ workloads, drains, luck }: SimulationResult, fate: (count: number) => string): Span | undefined {
+function concern(
+  { workloads, drains, luck, notes }: SimulationResult,
+  fate: (count: number) => string,
+): Span | undefined {
   const hung = drains.filter(({ completed }) => !completed).map(({ node }) => node)
   const failing = workloads.filter(isFinding)
   const findings = [
@@ -19,7 +22,9 @@ function concern({ workloads, drains, luck }: SimulationResult, fate: (count: nu
   if (findings.length > 0) return bad(findings.join(' '))
   if (luck?.depends.length) return unsure('This run ends well, but that depends on how the scheduler breaks ties.')
   const unknown = workloads.filter(({ verdict, preexisting }) => verdict === 'unknown' && !preexisting)
-  return unknown.length > 0 ? unsure(`Cannot tell whether ${namesOf(unknown)} will run.`) : undefined
+  if (unknown.length > 0) return unsure(`Cannot tell whether ${namesOf(unknown)} will run.`)
+  const isPartial = notes.some(({ code }) => code === 'custom-resource')
+  return isPartial ? unsure('Cannot tell where the pods of a custom resource would go; see the notes.') : undefined
 }
 
 function after({ newNodes }: SimulationResult): string {
@@ -56,6 +61,7 @@ export function tally({ ok, workloads }: SimulationResult, fate: string): Span |
   const kept = workloads.filter(({ change }) => change !== 'deleted')
   if (kept.length === 0) return undefined
   const well = kept.filter(({ verdict }) => verdict === 'ok').length
-  const text = `${well} of ${plural(kept.length, 'workload')} ${fate}.`
+  const unknown = kept.filter(({ verdict }) => verdict === 'unknown').length
+  const text = `${well} of ${plural(kept.length, 'workload')} ${fate}${unknown > 0 ? `; cannot tell for ${unknown}` : ''}.`
   return (!ok ? bad : well < kept.length ? unsure : good)(text)
 }
