@@ -1,5 +1,6 @@
 import { defaultProfile, type PluginArgs } from '../default-profile.js'
 import { MAX_SCORE, type Plugin } from '../plugin.js'
+import { CPU_AND_MEMORY } from '../plugins/resource-scoring.js'
 import type { Profile } from '../profile.js'
 
 /** Prefers the node that the pod would leave fullest, by the CPU and memory that it asks for. */
@@ -28,12 +29,13 @@ function binpack(stepsPerPoint: number): Plugin {
 }
 
 /**
- * Volcano runs kube-scheduler's filters, and its scores at their usual weights, and adds binpack. That alone is not
- * rounded to whole points; since it all but cancels the score for free room, its fraction often decides. Scores are
- * integers here, so a profile that places pods counts in finer steps.
+ * Volcano runs kube-scheduler's filters, and its scores at their usual weights, with GPUs in the balance. It adds
+ * binpack, which alone is not rounded to whole points; since that all but cancels the score for free room, its fraction
+ * often decides. Scores are integers here, so a profile that places pods counts in finer steps.
  */
 export function volcanoProfile(stepsPerPoint: number, args?: PluginArgs): Profile {
-  const shared = defaultProfile(args).plugins.map((each) => ({
+  const balanced = { resources: [...CPU_AND_MEMORY, { name: 'nvidia.com/gpu' }] }
+  const shared = defaultProfile({ NodeResourcesBalancedAllocation: balanced, ...args }).plugins.map((each) => ({
     ...each,
     weight: each.plugin.name === 'VolumeBinding' ? 0 : each.weight * stepsPerPoint,
   }))

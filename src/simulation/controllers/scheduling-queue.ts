@@ -129,20 +129,19 @@ export class SchedulingQueue implements Controller {
   run(): boolean {
     if (this.fresh.length === 0 && this.news === News.none) return false
     const batch = this.fresh.concat(this.held, this.#wake()).sort(inQueueOrder)
-    const stuck = new Set<Gang>()
+    const started = new Map<Gang, boolean>()
     this.#set('fresh', [])
     this.#set('held', [])
     for (const pod of batch)
-      if (!pod.gone && !pod.node && this.#clearsGang(pod, stuck) && !pod.node) this.#schedule(pod)
+      if (!pod.gone && !pod.node && this.#clearsGang(pod, started) && !pod.node) this.#schedule(pod)
     return batch.length > 0
   }
 
   /** The first pod of a gang to come up starts it, or shows for the whole batch that it is stuck. */
-  #clearsGang(pod: Pod, stuck: Set<Gang>): boolean {
+  #clearsGang(pod: Pod, started: Map<Gang, boolean>): boolean {
     const sim = this.#sim
     const gang = sim.gangs.of(pod)
-    if (!gang || gang.isVolcano || (!stuck.has(gang) && startNativeGang(sim, gang))) return true
-    stuck.add(gang)
+    if (!gang || gang.isVolcano || getOrCreate(started, gang, () => startNativeGang(sim, gang))) return true
     sim.cluster.journal.push(this.held, pod)
     return false
   }

@@ -77,6 +77,21 @@ describe('placement', () => {
       [job('a', [task('small', 2, 1), task('big', 1, 9)], { minAvailable: 1 })],
       { a: 2 },
     ],
+    [
+      'a task priority lets the large pod choose first',
+      nodes(4, 1),
+      [
+        job('a', [
+          task('small', 1, 1),
+          {
+            name: 'big',
+            replicas: 1,
+            template: { metadata: { annotations: { 'volcano.sh/task-priority': '1' } }, spec: podSpec(4) },
+          },
+        ]),
+      ],
+      { a: 2 },
+    ],
     ['pods without requests are backfilled', nodes(1), [workers('a', 1, 1), workers('b', 3, 0)], { a: 1, b: 3 }],
     [
       'a PodGroup stands for its bare pods',
