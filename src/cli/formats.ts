@@ -1,3 +1,4 @@
+import type { FitInputs } from '../questions/fit.js'
 import type { FitResult, SurviveResult, WhyResult } from '../questions/results.js'
 import type { Answer } from '../questions/setup.js'
 import type { Run } from '../questions/simulate.js'
@@ -37,6 +38,6 @@ export const SURVIVE_FORMATS = {
 } satisfies Record<string, Format<Answer<SurviveResult>>>
 
 export const FIT_FORMATS = {
-  ...worded(async (answer: Answer<FitResult>) => (await import('../report/fit.js')).fitReport(answer)),
+  ...worded(async (answer: Answer<FitResult, FitInputs>) => (await import('../report/fit.js')).fitReport(answer)),
   ...AS_DATA,
-} satisfies Record<string, Format<Answer<FitResult>>>
+} satisfies Record<string, Format<Answer<FitResult, FitInputs>>>

@@ -1,33 +1,45 @@
 import { sumOf } from '../kube/collections.js'
 import { plural } from '../kube/wording.js'
+import type { FitInputs } from '../questions/fit.js'
 import type { FitResult } from '../questions/results.js'
-import { type Block, bad, folded, good, paragraph, type Report, type Span, strong } from './document/model.js'
+import { type Block, bad, folded, good, paragraph, type Report, type Span, strong, unsure } from './document/model.js'
 import { causeTable } from './parts/causes.js'
 import { noteBlocks } from './parts/notes.js'
-import { agreeing, sentence, someOf, titleLabel } from './sentences/names.js'
-import { causesSayItAll, fitsNone } from './sentences/problems.js'
+import { agreeing, someOf, titleLabel } from './sentences/names.js'
+import { causesSayItAll, describeMessage, fitsNone } from './sentences/problems.js'
 
 const MOST_CAUSES = 12
 
-function verdictOf({ workloads, fits, nodesNeeded, message }: FitResult): Span {
+function verdictOf({ ok, workloads, fits, nodesNeeded, message }: FitResult, isGang: boolean): Span {
   const subject = someOf(workloads.map(titleLabel), 80)
-  if (fits === 0) return bad(`No more of ${subject} fit.`)
-  if (fits !== undefined) {
-    return good(`${message === null ? 'At least ' : ''}${fits} more of ${subject} ${agreeing(fits, 'fits', 'fit')}.`)
+  if (fits === undefined) {
+    if (nodesNeeded === 0) return good(`No new node is needed for ${subject}.`)
+    if (nodesNeeded) return good(`Add ${plural(nodesNeeded, 'node')} for ${subject} to run.`)
+    return ok
+      ? unsure(`Cannot tell how many nodes ${subject} would need.`)
+      : bad(`Adding such nodes does not let ${subject} run.`)
   }
-  if (nodesNeeded === 0) return good(`No new node is needed for ${subject}.`)
-  if (!nodesNeeded) return bad(`No number of such nodes lets ${subject} run.`)
-  return good(`Add ${plural(nodesNeeded, 'node')} for ${subject} to run.`)
+  if (fits === 0 && ok) return unsure(`Cannot tell how many more pods of ${subject} fit.`)
+  if (fits === 0) return bad(isGang ? `No gang of ${subject} would start.` : `No more pods of ${subject} fit.`)
+  // Nothing stopped the count but --max.
+  const isOpen = message === null
+  if (isGang)
+    return good(
+      `The largest gang of ${subject} that would start has ${isOpen ? 'at least ' : ''}${plural(fits, 'pod')}.`,
+    )
+  return good(`${isOpen ? 'At least ' : ''}${plural(fits, 'more pod')} of ${subject} ${agreeing(fits, 'fits', 'fit')}.`)
 }
 
 function obstacle({ fits, message, causes }: FitResult): Block[] {
   if (message === null) return []
   const nodes = sumOf(causes, (group) => group.nodes.length)
-  const told = causesSayItAll(message, causes) ? `It ${fitsNone(nodes)}` : message
+  const told = causesSayItAll(message, causes)
+    ? `The ${fits ? 'next ' : ''}pod ${fitsNone(nodes)}.`
+    : describeMessage(message, causes)
   const title = strong(
     fits === undefined ? 'What stays in the way' : fits > 0 ? 'What stops the next' : 'What stops it',
   )
-  return [{ type: 'section', title, blocks: [paragraph(sentence(told)), ...causeTable(causes, MOST_CAUSES)] }]
+  return [{ type: 'section', title, blocks: [paragraph(told), ...causeTable(causes, MOST_CAUSES)] }]
 }
 
 function landing({ nodes }: FitResult): Block[] {
@@ -37,6 +49,10 @@ function landing({ nodes }: FitResult): Block[] {
   return folded(strong('Where they land'), [paragraph(`On ${plural(counts.length, 'node')}: ${someOf(each, 200)}.`)])
 }
 
-export function fitReport({ result }: { result: FitResult }): Report {
-  return { verdict: verdictOf(result), blocks: [...obstacle(result), ...landing(result), ...noteBlocks(result.notes)] }
+export function fitReport({ result, inputs }: { result: FitResult; inputs: Pick<FitInputs, 'changes'> }): Report {
+  const isGang = inputs.changes.some(({ kind }) => kind === 'VolcanoJob')
+  return {
+    verdict: verdictOf(result, isGang),
+    blocks: [...obstacle(result), ...landing(result), ...noteBlocks(result.notes)],
+  }
 }

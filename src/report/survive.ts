@@ -69,10 +69,11 @@ function weakestSection(result: SurviveResult): Block[] {
   return blocks.length > 0 ? [{ type: 'section', title: strong('What breaks'), blocks }] : []
 }
 
-function worstSection([worst]: readonly Trial[]): Block[] {
+function worstSection(result: SurviveResult): Block[] {
+  const [worst] = result.trials
   if (!worst || worst.survived) return []
-  const explained = troubleSections(worst.workloads, MOST_EXPLAINED)
-  return folded(strong(`The worst: without ${worst.target}`), [...hungDrainSections(worst.drains), ...explained])
+  const title = strong(`The worst: ${result.by === 'drain' ? 'draining' : 'losing'} ${nounOf(result)} ${worst.target}`)
+  return folded(title, [...hungDrainSections(worst.drains), ...troubleSections(worst.workloads, MOST_EXPLAINED)])
 }
 
 function outageSection(trials: readonly Trial[]): Block[] {
@@ -107,7 +108,7 @@ export function surviveReport({ result }: { result: SurviveResult }): Report {
       ...ranking,
       ...troubleSections(spoiled(result), MOST_EXPLAINED),
       ...weakestSection(result),
-      ...worstSection(trials),
+      ...worstSection(result),
       ...outageSection(trials),
       ...alreadyShortSection(result.alreadyShort.filter((workload) => !isFinding(workload))),
       ...noteBlocks(result.notes),

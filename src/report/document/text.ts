@@ -13,9 +13,10 @@ function indented(blocks: readonly Block[], terminal: Terminal): string[] {
     .flatMap((block, position) => {
       // What explains a sentence stands under it.
       const explains = block.type === 'table' && block.plain && blocks[position - 1]?.type === 'paragraph'
-      return explains ? indented([block], narrower) : blockAsText(block, narrower)
+      if (explains) return indented([block], narrower)
+      return [...(block.type === 'section' && position > 0 ? [''] : []), ...blockAsText(block, narrower)]
     })
-    .map((line) => INDENT + line)
+    .map((line) => line && INDENT + line)
 }
 
 function blockAsText(block: Block, terminal: Terminal): string[] {

@@ -19,7 +19,7 @@ export function causeTable(groups: readonly CauseGroup[], most: number): Block[]
     plain: true,
     columns: {
       NODES: ({ nodes }) => plural(nodes.length, 'node'),
-      NAMES: ({ nodes }) => someOf(nodes, 30),
+      NAMES: ({ nodes }) => someOf(nodes, 32),
       'BLOCKED BY': (group) => ({ lines: causeLines(group) }),
     },
   })

@@ -1,10 +1,10 @@
-import { groupBy } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
 import { plural } from '../../kube/wording.js'
 import type { DrainResult } from '../../questions/results.js'
 import { firstOf, tableOf } from '../document/bounded.js'
 import { type Block, bad, good, strong } from '../document/model.js'
-import { someOf } from '../sentences/names.js'
+import { type Group, groupsOf } from '../groups.js'
+import { agreeing, someOf } from '../sentences/names.js'
 import { fixBlocks } from './fixes.js'
 
 const MOST_ROWS = 15
@@ -26,24 +26,38 @@ export function drainTable(drains: readonly DrainResult[]): Block[] {
   })
 }
 
-function hungSection(drain: DrainResult): Block {
-  const reasons = tableOf([...groupBy(drain.stuck, ({ reason }) => reason)], {
+function hungSection(drains: Group<DrainResult>): Block {
+  const stuck = groupsOf(
+    drains.flatMap((drain) => drain.stuck),
+    ({ reason }) => reason,
+  )
+  const reasons = tableOf(stuck, {
     most: MOST_ROWS,
     noun: 'reason',
     plain: true,
     columns: {
-      PODS: ([, stuck]) =>
+      PODS: (alike) =>
         someOf(
-          stuck.map(({ pod }) => pod),
+          alike.map(({ pod }) => pod),
           60,
         ),
-      'BLOCKED BY': ([reason]) => reason,
+      'BLOCKED BY': ([{ reason }]) => reason,
     },
   })
-  return { type: 'section', title: strong(`drain of ${drain.node}`), blocks: [...reasons, ...fixBlocks(drain)] }
+  const title = strong(`${agreeing(drains.length, 'drain', 'drains')} of ${someOf(drains.map(({ node }) => node))}`)
+  return { type: 'section', title, blocks: [...reasons, ...fixBlocks(drains[0])] }
+}
+
+/** Drains that hang for the same reasons, and have the same cure, are explained once. */
+function likeness({ stuck, fixes, noFix }: DrainResult): string {
+  return JSON.stringify([
+    [...new Set(stuck.map(({ reason }) => reason))].sort(),
+    fixes.map(({ summary }) => summary),
+    noFix,
+  ])
 }
 
 export function hungDrainSections(drains: readonly DrainResult[]): Block[] {
   const hung = drains.filter(({ completed }) => !completed)
-  return firstOf(hung, MOST_EXPLAINED, 'hung drain', hungSection)
+  return firstOf(groupsOf(hung, likeness), MOST_EXPLAINED, 'explanation', hungSection)
 }

@@ -2,8 +2,8 @@ import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
 import type { PodAnswer, WhyResult } from '../../questions/results.js'
 import { bad, good, type Span, unsure } from '../document/model.js'
-import { agreeing, sentence, someOf } from './names.js'
-import { causesSayItAll, fitsNone } from './problems.js'
+import { agreeing, someOf } from './names.js'
+import { causesSayItAll, describeMessage, fitsNone } from './problems.js'
 
 function fitsSome(feasible: number, nodes: number): string {
   if (feasible < nodes) return `fits ${feasible} of ${nodes} nodes`
@@ -32,9 +32,9 @@ function describeChoice({ node, best = [], feasible = [], scores }: PodAnswer): 
 }
 
 export function explainPod(pod: PodAnswer): string {
-  const { verdict, message, preemption } = pod
+  const { verdict, message, preemption, causes } = pod
   if (verdict === 'fits') return describeChoice(pod)
-  if (!preemption) return sentence(`${verdict === 'unknown' ? 'Cannot tell: ' : ''}${message}`)
+  if (!preemption) return describeMessage(`${verdict === 'unknown' ? 'Cannot tell: ' : ''}${message}`, causes)
   const { node, victims } = preemption
   return `It would take ${node}, by preempting ${plural(victims.length, 'pod')}: ${someOf(victims, 200)}.`
 }

@@ -14,6 +14,15 @@ export function causesSayItAll(message: string, causes: readonly CauseGroup[] = 
   return causes.length > 0 && /^0\/\d+ nodes are available: \d/.test(message)
 }
 
+/** A message as a sentence, without the tally of nodes at its end if a table of causes follows. */
+export function describeMessage(message: string, causes: readonly CauseGroup[] = []): string {
+  const told = causes.length > 0 ? message.replace(/(?<=\.) 0\/\d+ nodes are available: \d.*$/s, '') : message
+  // Other messages may start with a name or a field, whose case must stay.
+  return sentence(
+    told.replace(/^(?=(?:gang needs|not admitted|over the share|held out) )./, (first) => first.toUpperCase()),
+  )
+}
+
 function describePending({ message, pods = [], causes = [] }: Problem, workload: WorkloadResult): string {
   const { kind, desired, updated, placed } = workload
   const noun = updated < placed ? 'new pod' : 'pod'
@@ -27,11 +36,11 @@ function describePending({ message, pods = [], causes = [] }: Problem, workload:
 }
 
 export function describeProblem(problem: Problem, workload: WorkloadResult): string {
-  const { code, message, pods = [] } = problem
+  const { code, message, pods = [], causes } = problem
   if (code === 'pending') return sentence(describePending(problem, workload))
   if (code === 'refused') return sentence(`It is refused: ${message}`)
   if (code === 'cannot-tell') return sentence(`Cannot tell where ${plural(pods.length, 'pod')} would go: ${message}`)
-  if (code !== 'cannot-start') return sentence(message)
+  if (code !== 'cannot-start') return describeMessage(message, causes)
   return sentence(`${someOf(pods)} ${agreeing(pods.length, 'is', 'are')} placed, but cannot start: ${message}`)
 }
 
