@@ -35,6 +35,11 @@ test.each([
     spec({}, { volumes: [{ name: 'v', emptyDir: {} }] }),
   ],
   [
+    'the zeros of old volume sources',
+    spec({}, { volumes: [{ gcePersistentDisk: { pdName: 'a', partition: 0 } }] }),
+    spec({}, { volumes: [{ gcePersistentDisk: { pdName: 'a' } }] }),
+  ],
+  [
     'the service of a gRPC probe',
     spec({ livenessProbe: { grpc: { port: 1 } } }),
     spec({ livenessProbe: { grpc: { port: 1, service: '' }, periodSeconds: 10 } }),

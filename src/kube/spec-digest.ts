@@ -42,6 +42,7 @@ const DEFAULTS_UNDER: Record<string, Fields> = {
 /** Plain Go booleans and integers, whose zero is never stored. Of the others, which are pointers, it is. */
 const DROPPED_WHEN_ZERO = new Set([
   ...['hostNetwork', 'hostPID', 'hostIPC', 'readOnly', 'stdin', 'stdinOnce', 'tty'],
+  ...['partition', 'chapAuthDiscovery', 'chapAuthSession', 'sslEnabled'],
   ...['hostPort', 'initialDelaySeconds', 'timeoutSeconds', 'periodSeconds', 'successThreshold', 'failureThreshold'],
 ])
 

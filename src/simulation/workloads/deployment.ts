@@ -68,7 +68,7 @@ export class Deployment extends Workload {
   }
 
   override get allPods(): readonly Pod[] {
-    return this.sets.flatMap((set) => set.pods)
+    return this.sets.reduce<Pod[]>((all, set) => all.concat(set.pods), [])
   }
 
   override get updated(): number {

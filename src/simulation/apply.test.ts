@@ -1,0 +1,289 @@
+import { describe, expect, test } from 'vitest'
+import {
+  apart,
+  changing,
+  container,
+  daemonSet,
+  deployment,
+  job,
+  messagesOf,
+  named,
+  node,
+  nodes,
+  nodesOf,
+  noteCodes,
+  object,
+  ownedBy,
+  placed,
+  planned,
+  pod,
+  settled,
+  simulated,
+  statefulSet,
+  stored,
+  timeline,
+  withMetadata,
+  without,
+  workload,
+} from '../../test/fixtures/objects.js'
+import { decodeStored } from '../kube/decode.js'
+
+const withTemplate = (owner, change) => ({ ...owner, spec: { ...owner.spec, template: change(owner.spec.template) } })
+const annotated = (owner, annotations) =>
+  withTemplate(owner, (template) => ({ ...template, metadata: { ...template.metadata, annotations } }))
+
+const WRITTEN = container({
+  resources: { requests: { cpu: 0.5, memory: '1024Mi' } },
+  env: [{ name: 'MODE', value: 'fast' }],
+  readinessProbe: { httpGet: { port: 80 } },
+})
+
+/** As kube-apiserver 1.34 stores it. */
+const DEFAULTED = {
+  dnsPolicy: 'ClusterFirst',
+  restartPolicy: 'Always',
+  schedulerName: 'default-scheduler',
+  securityContext: {},
+  terminationGracePeriodSeconds: 30,
+  ...container({
+    resources: { requests: { cpu: '500m', memory: '1Gi' } },
+    env: [{ name: 'MODE', value: 'fast' }],
+    readinessProbe: {
+      httpGet: { port: 80, path: '/', scheme: 'HTTP' },
+      ...{ timeoutSeconds: 1, periodSeconds: 10, successThreshold: 1, failureThreshold: 3 },
+    },
+    imagePullPolicy: 'IfNotPresent',
+    terminationMessagePath: '/dev/termination-log',
+    terminationMessagePolicy: 'File',
+  }),
+}
+
+const DUMPS = {
+  'a whole dump': (objects) => objects,
+  // A snapshot holds what decoding leaves of each object.
+  'a snapshot': (objects) => objects.map((value) => decodeStored({ value: structuredClone(value), source: {} }).object),
+  'a dump without revisions': (objects) => without(objects, 'ReplicaSet', 'ControllerRevision'),
+}
+
+describe.each(['Deployment', 'StatefulSet', 'DaemonSet'])('a %s that runs', (kind) => {
+  const app = (spec, replicas = 2) => workload(kind, 'app', kind === 'DaemonSet' ? undefined : replicas, spec)
+  const restarted = annotated(app(DEFAULTED), { 'kubectl.kubernetes.io/restartedAt': '2025-01-01T00:00:00Z' })
+  const running = [...nodes(2), ...stored(restarted, 'n1', 'n2')]
+
+  describe.each(Object.entries(DUMPS))('in %s', (_, dump) => {
+    test('stays as it is when it is applied as written, without its defaults, replicas and restartedAt', () => {
+      const written = app(WRITTEN)
+      expect(planned(dump(running), { ...written, spec: { ...written.spec, replicas: undefined } })).toMatchObject({
+        ok: true,
+        events: [],
+        pods: [],
+        workloads: [{ change: 'unchanged', rollout: null, desired: 2, placed: 2, updated: 2 }],
+      })
+    })
+
+    test.each([
+      ['a field that scheduling does not read', app(container({ ...WRITTEN.containers[0], env: [] }))],
+      ['an annotation', annotated(app(WRITTEN), { checksum: 'abc' })],
+      ['the time of its restart', annotated(app(WRITTEN), { 'kubectl.kubernetes.io/restartedAt': 'now' })],
+    ])('rolls out for %s', (_, changed) => {
+      expect(planned(dump(running), changed).workloads).toMatchObject([
+        { change: 'changed', rollout: 'complete', updated: 2 },
+      ])
+    })
+  })
+
+  describe('in a dump of only pods', () => {
+    const podsOnly = running.filter((each) => each.kind === 'Node' || each.kind === 'Pod')
+
+    test('counts as current, with notes', () => {
+      const result = planned(podsOnly, app({ image: 'app:2' }))
+      expect(result).toMatchObject({ events: [], workloads: [{ change: 'unchanged', placed: 2, rollout: null }] })
+      expect(noteCodes(result)).toEqual(['inferred-owner', 'unknown-template'])
+    })
+
+    test('replaces a pod that is deleted', () => {
+      const result = simulated(podsOnly, { delete: [pod('app-1')] })
+      expect(result.workloads).toMatchObject([{ kind, name: 'app', desired: 2, placed: 2 }])
+      expect(timeline(result, 'Scheduled')).toHaveLength(1)
+    })
+
+    test('grows by the difference', () => {
+      expect(nodesOf(planned(podsOnly, [app(WRITTEN, 3), node('n3')]))).toEqual(['n3'])
+    })
+  })
+})
+
+describe('partial dumps', () => {
+  test('pods of two revisions are left as they were found', () => {
+    const pods = (hash, ...nodeNames) =>
+      without(stored(deployment('web', 1, apart('web')), ...nodeNames), 'Deployment', 'ReplicaSet').map((each) =>
+        JSON.parse(
+          JSON.stringify(each)
+            .replaceAll('abc', hash)
+            .replace(/"web-(\d)"/, `"web-${hash}-$1"`),
+        ),
+      )
+    const result = planned([nodes(2), pods('old', 'n1', 'n2'), pods('new', undefined)], pod('other'))
+    expect(timeline(result, 'Deleted')).toEqual([])
+    expect(result).toMatchObject({ ok: true, alreadyShort: [{ name: 'web', placed: 2, pending: 1 }] })
+  })
+
+  test('an owner of an unknown kind is taken to replace its pods', () => {
+    const worker = placed(ownedBy(object('ray.io/v1', 'RayCluster', 'ray'), pod('worker')), 'n1')
+    const result = simulated([nodes(2), worker], { drain: { node: 'n1' } })
+    expect(result.workloads).toMatchObject([{ kind: 'RayCluster', verdict: 'ok' }])
+    expect([nodesOf(result), noteCodes(result)]).toEqual([['n2'], ['unknown-controller']])
+  })
+
+  test('finished pods take no room', () => {
+    const done = ['Succeeded', 'Failed'].map((phase) => placed(pod(phase.toLowerCase(), { cpu: 4 }), 'n1', { phase }))
+    expect(planned([nodes(1), done], pod('one', { cpu: 4 })).ok).toBe(true)
+  })
+
+  test('a namespace that neither input has is assumed', () => {
+    expect(planned(nodes(1), pod('one'), { namespace: 'shop' })).toMatchObject({
+      pods: [{ namespace: 'shop', node: 'n1' }],
+      notes: [{ code: 'assumed-namespace' }],
+    })
+  })
+})
+
+describe('trouble that the cluster already had', () => {
+  const cluster = [nodes(1), stored(deployment('big', 1, { cpu: 9 }), undefined)]
+
+  test('is shown apart, and is no finding', () => {
+    expect(planned(cluster, pod('one'))).toMatchObject({ ok: true, alreadyShort: [{ name: 'big' }] })
+  })
+
+  test.each([
+    [1, true],
+    [2, false],
+  ])('with %i replicas applied, ok is %s', (replicas, ok) => {
+    expect(planned(cluster, deployment('big', replicas, { cpu: 9 }))).toMatchObject({
+      ok,
+      workloads: [{ preexisting: ok }],
+    })
+  })
+})
+
+describe('an applied Pod', () => {
+  const cluster = [nodes(2), placed(pod('one'), 'n2')]
+
+  test('that runs already stays', () => {
+    expect(planned(cluster, pod('one'))).toMatchObject({ events: [], workloads: [{ change: 'unchanged' }] })
+  })
+
+  test.each([{ cpu: 2 }, { image: 'app:2' }, { nodeName: 'n1' }])('with %j replaces its namesake', (spec) => {
+    const result = planned(cluster, pod('one', spec))
+    expect(timeline(result)).toEqual(['0 Deleted one n2', '30 Scheduled one n1'])
+    expect(noteCodes(result)).toEqual(['replaced-pod'])
+  })
+
+  test('waits for a deleted namesake to go', () => {
+    const result = simulated(cluster, [{ delete: [pod('one')] }, { at: 5, apply: [pod('one')] }])
+    expect(timeline(result, 'Scheduled')).toEqual(['30 Scheduled one n1'])
+  })
+
+  test('is never made if it is deleted at once', () => {
+    expect(simulated(nodes(1), [{ apply: [pod('one')] }, { delete: [pod('one')] }]).pods).toEqual([])
+  })
+
+  test('that belongs to a controller is left to it', () => {
+    const running = stored(deployment('web', 1), 'n1')
+    const result = planned([nodes(1), running], running.at(-1))
+    expect(result).toMatchObject({
+      events: [],
+      workloads: [{ name: 'web', placed: 1 }],
+      notes: [{ code: 'owned-pod' }],
+    })
+  })
+})
+
+describe('an object that the API server would refuse', () => {
+  test('makes no pods', () => {
+    const [result] = planned(nodes(1), deployment('web', 2, { tolerations: [{ operator: 'Sometimes' }] })).workloads
+    expect(result).toMatchObject({ verdict: 'refused', desired: 2, placed: 0 })
+    expect(messagesOf(result)).toEqual([expect.stringContaining('spec.template.spec.tolerations[0].operator')])
+  })
+
+  test('leaves the stored one running', () => {
+    const running = changing(stored(deployment('web', 1), 'n1'), 'web', (each) => ({
+      ...each,
+      spec: { ...each.spec, selector: { matchLabels: { app: 'web', tier: 'front' } } },
+    }))
+    expect(planned([nodes(1), running], deployment('web', 3))).toMatchObject({
+      events: [],
+      workloads: [{ verdict: 'refused', desired: 1, placed: 1 }],
+    })
+  })
+
+  test('is forgotten once a later step applies it again', () => {
+    const steps = [deployment('web', -1), deployment('web', -2), deployment('web', 1)].map((each) => ({
+      apply: [each],
+    }))
+    expect(simulated(nodes(1), steps).workloads).toMatchObject([{ verdict: 'ok' }])
+  })
+})
+
+test('an applied Node keeps its status and the labels that others gave it', () => {
+  const labelled = withMetadata(object('v1', 'Node', 'n1'), { labels: { disk: 'ssd' } })
+  const result = planned(nodes(1), [labelled, pod('one', { nodeSelector: { disk: 'ssd', pool: 'general' } })])
+  expect(nodesOf(result)).toEqual(['n1'])
+})
+
+test.each([
+  [
+    'a custom resource with a pod template',
+    object('ray.io/v1', 'RayCluster', 'a', { spec: { head: container() } }),
+    ['custom-resource'],
+  ],
+  ['one that is known to make pods', object('monitoring.coreos.com/v1', 'Prometheus', 'a'), ['custom-resource']],
+  ['an autoscaler of pods', object('autoscaling/v2', 'HorizontalPodAutoscaler', 'a'), ['pod-autoscaler']],
+  ['a scheduler that is not modelled', pod('one', { schedulerName: 'other' }), ['unknown-scheduler']],
+  ['a Role', object('rbac.authorization.k8s.io/v1', 'Role', 'a'), []],
+])('%s is no finding, and gets the notes that it needs', (_, applied, codes) => {
+  const result = planned(nodes(1), applied)
+  expect([result.ok, noteCodes(result)]).toEqual([true, codes])
+})
+
+describe('limits', () => {
+  const BILLIONS = 2_000_000_000
+
+  describe.each([
+    ['Deployment', deployment('a', BILLIONS)],
+    ['ReplicaSet', workload('ReplicaSet', 'a', BILLIONS)],
+    ['StatefulSet', statefulSet('a', BILLIONS)],
+    ['Job', job('a', { parallelism: BILLIONS })],
+  ])('a %s of two billion pods', (kind, huge) => {
+    const refusal = `${kind} default/a wants 2000000000 pods: past the limit of 1000000 in one run`
+
+    test('is refused when it is applied', () => {
+      expect(() => planned(nodes(1), huge)).toThrow(`changes[0]: ${refusal}`)
+    })
+
+    test('is refused when it is in the dump', () => {
+      expect(() => planned([nodes(1), huge], daemonSet('b'))).toThrow(refusal)
+    })
+  })
+
+  test('workloads that only together pass the limit are refused', () => {
+    const many = Array.from({ length: 30 }, (_, at) => deployment(`app-${at}`, 100_000))
+    expect(() => planned(nodes(1), many)).toThrow('app-10 wants 100000 pods, which makes 1100000 with other workloads')
+    expect(() => planned([nodes(1), many], pod('one'))).toThrow('past the limit of 1000000')
+  })
+
+  test('a label named __proto__ or constructor is a label like any other', () => {
+    const odd = (value) => JSON.parse(`{"__proto__": "${value}"}`)
+    const cluster = [node('n1'), node('n2', { labels: odd('yes') }), node('n3', { labels: { constructor: 'yes' } })]
+    const waiting = (name, nodeSelector) => placed(pod(name, { nodeSelector }))
+    const pods = [waiting('a', odd('yes')), waiting('b', odd('no')), waiting('c', { constructor: 'yes' })]
+    expect(nodesOf(settled([cluster, pods]))).toEqual(['n2', null, 'n3'])
+    expect(named(planned(cluster, pod('d', { nodeSelector: odd('yes') })), 'd').verdict).toBe('refused')
+  })
+
+  test.each(['9007199254740993', '8Ei', '1e30'])('%s of memory neither wraps nor fits', (memory) => {
+    const result = planned(nodes(1), pod('one', container({ resources: { requests: { memory } } })))
+    expect(messagesOf(result.workloads[0])).toEqual(['0/1 nodes are available: 1 Insufficient memory.'])
+    expect(noteCodes(result)).toEqual(['inexact-quantity'])
+  })
+})

@@ -1,0 +1,108 @@
+import { describe, expect, test } from 'vitest'
+import {
+  job,
+  messagesOf,
+  node,
+  nodes,
+  nodesOf,
+  noteCodes,
+  object,
+  planned,
+  simulated,
+  stored,
+  timeline,
+  withMetadata,
+} from '../../../test/fixtures/objects.js'
+
+const finished = (type) => ({ status: { succeeded: 1, conditions: [{ type, status: 'True' }] } })
+
+describe('how many pods a Job runs', () => {
+  test.each([
+    ['one by default', {}, 1],
+    ['its parallelism', { parallelism: 3, completions: 10 }, 3],
+    ['no more than its completions', { parallelism: 3, completions: 2 }, 2],
+    ['none while suspended', { suspend: true }, 0],
+  ])('%s', (_, spec, count) => {
+    expect(planned(nodes(1), job('train', spec)).workloads).toMatchObject([
+      { verdict: 'ok', desired: count, placed: count },
+    ])
+  })
+
+  test.each([
+    ['the completions that are left', { parallelism: 3, completions: 5 }, { status: { succeeded: 3 } }, 2],
+    ['none more once a work queue is empty', { parallelism: 3 }, { status: { succeeded: 1 } }, 0],
+    ['none once it is Complete', { parallelism: 3, completions: 5 }, finished('Complete'), 0],
+    ['none once it has Failed', { parallelism: 3, completions: 5 }, finished('Failed'), 0],
+  ])('%s, even if it is applied again', (_, spec, status, count) => {
+    const result = planned([nodes(1), { ...job('train', spec), ...status }], job('train', spec))
+    expect(result.workloads).toMatchObject([{ change: 'unchanged', verdict: 'ok', placed: count }])
+  })
+
+  test('suspending deletes its pods, with a note', () => {
+    const result = planned([nodes(1), stored(job('train'), 'n1')], job('train', { suspend: true }))
+    expect(timeline(result)).toEqual(['0 Deleted train-0 n1'])
+    expect(noteCodes(result)).toEqual(['suspended'])
+  })
+})
+
+describe('another template', () => {
+  const steered = job('train', {}, { nodeSelector: { pool: 'gpu' } })
+  const cluster = [node('n1'), node('n2', { labels: { pool: 'gpu' } })]
+
+  test('is refused, and the old pod runs on', () => {
+    expect(planned([cluster, stored(job('train'), 'n1')], steered).workloads).toMatchObject([
+      { verdict: 'refused', placed: 1 },
+    ])
+  })
+
+  test('steers a Job that was suspended', () => {
+    expect(nodesOf(planned([cluster, job('train', { suspend: true })], steered))).toEqual(['n2'])
+  })
+
+  test('runs a finished Helm hook again', () => {
+    const hook = withMetadata(steered, { annotations: { 'helm.sh/hook': 'pre-install,pre-upgrade' } })
+    expect(nodesOf(planned([cluster, { ...job('train'), ...finished('Complete') }], hook))).toEqual(['n2'])
+  })
+})
+
+describe('a pod that is evicted', () => {
+  const drained = (spec) => simulated([nodes(2), stored(job('train', spec), 'n1')], { drain: { node: 'n1' } })
+  const onDisruption = (action) => ({
+    podFailurePolicy: { rules: [{ action, onPodConditions: [{ type: 'DisruptionTarget', status: 'True' }] }] },
+  })
+
+  test.each([
+    ['after a back-off', {}, 10],
+    ['once it has gone, if the Job says so', { podReplacementPolicy: 'Failed' }, 30],
+    ['without counting, if the policy ignores disruptions', { backoffLimit: 0, ...onDisruption('Ignore') }, 30],
+  ])('is replaced %s', (_, spec, at) => {
+    expect(timeline(drained(spec), 'Scheduled')).toEqual([`${at} Scheduled train-1 n2`])
+  })
+
+  test.each([
+    [{ backoffLimit: 0 }, '1 failure is past backoffLimit 0'],
+    [onDisruption('FailJob'), 'its podFailurePolicy says so'],
+  ])('fails a Job with %j', (spec, rule) => {
+    expect(messagesOf(drained(spec).workloads[0])).toEqual([`The Job fails when it loses a pod (drained): ${rule}.`])
+  })
+})
+
+describe('a CronJob', () => {
+  const cronJob = (spec = {}, jobSpec = {}) =>
+    object('batch/v1', 'CronJob', 'report', {
+      spec: { schedule: '@daily', jobTemplate: { spec: job('report', { parallelism: 2, ...jobSpec }).spec }, ...spec },
+    })
+
+  test.each([
+    ['gets one run', [], cronJob(), { change: 'new', placed: 2 }],
+    ['gets one run when it is applied again', [cronJob()], cronJob(), { change: 'unchanged', placed: 2 }],
+    ['gets none while suspended', [], cronJob({ suspend: true }), { placed: 0 }],
+    ['gets none if its Jobs start suspended', [], cronJob({}, { suspend: true }), { placed: 0 }],
+  ])('%s', (_, known, applied, outcome) => {
+    expect(planned([nodes(1), known], applied).workloads).toMatchObject([{ kind: 'CronJob', ...outcome }])
+  })
+
+  test('that is only in the dump waits for its time', () => {
+    expect(planned([nodes(1), cronJob()], node('n2')).pods).toEqual([])
+  })
+})
