@@ -3,6 +3,7 @@ import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import { keyOf } from '../kube/objects/meta.js'
+import { refusalOf } from '../scheduler/message.js'
 import { namedNodes } from '../scheduler/plugins/node-affinity.js'
 import type { Rulebook } from '../scheduler/rulebook.js'
 import { scoreboard } from '../scheduler/scoreboard.js'
@@ -58,9 +59,18 @@ function survey(rules: Rulebook) {
   }
 }
 
-/** The verdict is the whole gang's, and the nodes are those that this one pod would find. */
-export function judgeMember({ verdict, message, scheduler }: GangJudgement, shape: PodShape): Judgement {
-  return { verdict, message, ...survey(scheduler.rulesFor(shape)) }
+/** Whether no node would take the pod, even with the other members in place to meet its affinity. */
+export function isLeftOut({ scheduler }: GangJudgement, shape: PodShape): boolean {
+  const rules = scheduler.rulesFor(shape)
+  return rules.index.nodes.every((node) => rules.blockers(node).some(({ cause }) => cause?.type !== 'pod-affinity'))
+}
+
+/** The verdict is the whole gang's, unless that starts without this pod. The nodes are those that it would find alone. */
+export function judgeMember(gang: GangJudgement, shape: PodShape): Judgement {
+  const rules = gang.scheduler.rulesFor(shape)
+  const own = gang.verdict === 'fits' && isLeftOut(gang, shape) ? refusalOf(rules) : undefined
+  const verdict = !own ? gang.verdict : own.uncertain ? 'unknown' : 'pending'
+  return { verdict, message: (own ?? gang).message, ...survey(rules) }
 }
 
 /** One scheduling cycle for a Pending pod, with the reasons kept. */

@@ -11,7 +11,7 @@ import type { Workload } from '../../simulation/workloads/workload.js'
 import { workloadFor } from '../../simulation/workloads/workloads.js'
 import { blockedNodes, blockedOnOwnNode } from '../causes.js'
 import { type GangJudgement, judgeGang, judgeGangOf } from '../gang-answers.js'
-import { takeOff } from '../judgement.js'
+import { isLeftOut, takeOff } from '../judgement.js'
 import { Draft } from './draft.js'
 import { type Effort, PRICE } from './effort.js'
 import { chargedTrial, enact, worksiteOf } from './enact.js'
@@ -71,11 +71,12 @@ function openNodes({ sim, effort }: Worksite, shape: PodShape): string[] {
   return rules?.hopefuls.filter((node) => rules.admits(node)).map(({ name }) => name) ?? []
 }
 
-function sceneOfGang(worksite: Worksite, gang: Gang, { verdict }: GangJudgement, shapes: readonly PodShape[]): Scene {
+function sceneOfGang(worksite: Worksite, gang: Gang, judgement: GangJudgement, shapes: readonly PodShape[]): Scene {
   const nodes = () => [...new Set(shapes.flatMap((shape) => openNodes(worksite, shape)))].sort()
+  const starts = judgement.verdict === 'fits' && !shapes.some((shape) => isLeftOut(judgement, shape))
   worksite.effort.spend(PRICE.podMove * (gang.terms?.minMember ?? 0))
   return {
-    proof: verdict === 'fits' ? { nodes: nodes(), tried: 'the gang starts' } : undefined,
+    proof: starts ? { nodes: nodes(), tried: 'the gang starts' } : undefined,
     leads: () => leadsForGang(worksite, gang),
   }
 }

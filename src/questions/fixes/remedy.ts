@@ -57,7 +57,7 @@ export function dial(mildest: number, furthest: number, at: (amount: number) => 
   const count = Math.floor(Math.abs(furthest - mildest) / step)
   const stride = Math.sign(furthest - mildest) * step
   const milder = { count, at: (position: number) => at(mildest + position * stride) }
-  return { ...milder.at(count), cost: milder.at(count >> 1).cost, milder }
+  return { ...milder.at(count), cost: milder.at(0).cost, milder }
 }
 
 export function eachAlone(remedies: readonly Remedy[]): Lead[] {

@@ -40,7 +40,9 @@ function loosen({ sim, draftOf }: Worksite, budget: BudgetObject, pod: Pod): Rem
     )
   const keep = (count: number) => {
     const givesUp =
-      count === 0 ? 'all of its pods may then be down at once' : `as few as ${plural(count, 'pod')} may then be Ready`
+      count === 0
+        ? 'all of its pods may then be down at once'
+        : `evictions may then leave only ${plural(count, 'pod')} Ready`
     return setField('minAvailable', count, givesUp, COST.budget, remove(['spec', 'maxUnavailable']))
   }
   const allow = (count: number) =>

@@ -1,0 +1,219 @@
+import { describe, expect, test } from 'vitest'
+import {
+  apart,
+  asking,
+  container,
+  deployment,
+  HOST,
+  node,
+  pod,
+  REQUIRED,
+  running,
+  summariesOf,
+  ZONE,
+} from '../../../test/fixtures/fixes.js'
+import { addsNodes, withFix } from '../../../test/fixtures/patches.js'
+import { readRecordings } from '../../../test/real/round.js'
+import { why } from '../../index.js'
+
+const GPU = 'example.com/gpu'
+const taint = (key, value?) => ({ taints: [{ key, value, effect: 'NoSchedule' }] })
+const answerFor = (cluster, ...changes) => why({ cluster, changes }).pods[0]
+const firstPatch = ({ fixes }) => fixes[0].patches[0].patch
+const needing = (...matchExpressions) => ({
+  affinity: { nodeAffinity: { [REQUIRED]: { nodeSelectorTerms: [{ matchExpressions }] } } },
+})
+const spread = (more) => ({
+  topologySpreadConstraints: [
+    {
+      maxSkew: 1,
+      topologyKey: ZONE,
+      whenUnsatisfiable: 'DoNotSchedule',
+      labelSelector: { matchLabels: { app: 'web' } },
+      ...more,
+    },
+  ],
+})
+const inZone = (name, more = {}) => node(name, { labels: { [ZONE]: name }, ...more })
+const labelled = [node('a', { labels: { disk: 'nvme', 'example.com/pool': 'general' } })]
+const webOnA = pod('old', { nodeName: 'a' }, { labels: { app: 'web' } })
+
+test.each([
+  ['a taint', [node('a', taint('team', 'db'))], {}, 'tolerate team=db:NoSchedule'],
+  ['a cordon', [node('a', { unschedulable: true, ...taint('node.kubernetes.io/unschedulable') })], {}, 'uncordon a'],
+  ['a misspelt value', labelled, { nodeSelector: { disk: 'nmve' } }, 'select disk=nvme, since no node has disk=nmve'],
+  [
+    'a key without its prefix',
+    labelled,
+    needing({ key: 'pool', operator: 'Exists' }),
+    'ask for example.com/pool, since no node has pool',
+  ],
+  ['an unlike value', labelled, { nodeSelector: { disk: 'tape' } }, 'prefer disk=tape instead of requiring it'],
+  ['too few values', labelled, needing({ key: 'disk', operator: 'In', values: ['tape'] }), 'allow disk=nvme as well'],
+  [
+    'a large request',
+    [node('a'), node('b', { room: { cpu: '4500m' } })],
+    asking('5'),
+    "lower the pod's cpu request from 5 to 4500m",
+  ],
+  [
+    'a tainted zone',
+    [inZone('a'), inZone('b', taint('node.kubernetes.io/unreachable')), webOnA],
+    spread({}),
+    'set nodeTaintsPolicy: Honor on the spread by zone',
+  ],
+  ['too few zones', [inZone('a'), webOnA], spread({ minDomains: 3 }), 'set minDomains: 1 on the spread by zone'],
+  ['anti-affinity', [node('a'), webOnA], apart('web'), 'make the anti-affinity to app=web by node preferred'],
+  ['a gate', [node('a')], { schedulingGates: [{ name: 'wait' }] }, 'remove schedulingGates'],
+  ['a node that is gone', [node('a')], { nodeName: 'gone' }, 'remove nodeName'],
+  [
+    'two blockers',
+    [node('a', taint('team'))],
+    asking('5'),
+    "tolerate team:NoSchedule, and lower the pod's cpu request from 5 to 4",
+  ],
+])('the first fix for %s works when it is applied', (_, cluster, spec, summary) => {
+  const changes = [pod('web', spec, { labels: { app: 'web' } })]
+  const [fix] = answerFor(cluster, ...changes).fixes
+  expect(fix.summary).toBe(summary)
+  expect(answerFor(withFix(cluster, fix), ...withFix(changes, fix)).feasible).toEqual(fix.nodes)
+})
+
+describe('requests', () => {
+  test('the largest containers give way, init containers too, and limits stay', () => {
+    const containers = [container({ requests: { cpu: '500m' } }, 'small'), container({ limits: { cpu: 6 } })]
+    const initContainers = [container({ requests: { cpu: '5' } }, 'setup')]
+    expect(firstPatch(answerFor([node('a')], pod('web', { containers, initContainers })))).toEqual([
+      { op: 'add', path: '/spec/containers/1/resources/requests', value: { cpu: '3500m' } },
+      { op: 'replace', path: '/spec/initContainers/0/resources/requests/cpu', value: '3500m' },
+    ])
+  })
+
+  test('the limit of an extended resource moves with its request', () => {
+    const containers = [container({ requests: { [GPU]: 4 }, limits: { [GPU]: 4 } })]
+    const patch = firstPatch(answerFor([node('a', { room: { [GPU]: '2' } })], pod('web', { containers })))
+    expect(patch.map(({ path, value }) => `${path.split('resources')[1]} ${value}`)).toEqual([
+      '/requests/example.com~1gpu 2',
+      '/limits/example.com~1gpu 2',
+    ])
+  })
+
+  test('one that a LimitRange would refuse is not offered', () => {
+    const limits = [{ type: 'Container', min: { cpu: '5' } }]
+    const range = { apiVersion: 'v1', kind: 'LimitRange', metadata: { name: 'floor' }, spec: { limits } }
+    expect(answerFor([node('a'), range], pod('web', asking('6')))).toMatchObject({
+      fixes: [],
+      noFix: 'Nothing works: 1 change was tried in vain.',
+    })
+  })
+})
+
+test.each(['node-role.kubernetes.io/control-plane', 'node.kubernetes.io/not-ready'])(
+  '%s is tolerated only if nothing else works',
+  (key) => {
+    const offered = (...cluster) => summariesOf(answerFor(cluster, pod('web'))).join()
+    expect(offered(node('a', taint(key)), node('b', taint('team')))).not.toContain(key)
+    const pinned = { taints: [{ key, effect: 'NoSchedule' }], labels: { only: 'a' } }
+    const volume = {
+      apiVersion: 'v1',
+      kind: 'PersistentVolume',
+      metadata: { name: 'disk' },
+      spec: {
+        nodeAffinity: {
+          required: { nodeSelectorTerms: [{ matchExpressions: [{ key: HOST, operator: 'In', values: ['a'] }] }] },
+        },
+      },
+    }
+    const claim = {
+      apiVersion: 'v1',
+      kind: 'PersistentVolumeClaim',
+      metadata: { name: 'data', annotations: { 'pv.kubernetes.io/bind-completed': 'yes' } },
+      spec: { volumeName: 'disk' },
+      status: { phase: 'Bound' },
+    }
+    const stateful = pod('web', { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] })
+    expect(summariesOf(answerFor([node('a', pinned), volume, claim], stateful))).toEqual([`tolerate ${key}:NoSchedule`])
+  },
+)
+
+test("a CronJob's patch reaches into its job template", () => {
+  const template = { spec: { restartPolicy: 'Never', containers: [container()] } }
+  const cronJob = {
+    apiVersion: 'batch/v1',
+    kind: 'CronJob',
+    metadata: { name: 'nightly' },
+    spec: { schedule: '0 0 * * *', jobTemplate: { spec: { template } } },
+  }
+  expect(firstPatch(answerFor([node('a', taint('team'))], cronJob))).toEqual([
+    {
+      op: 'add',
+      path: '/spec/jobTemplate/spec/template/spec/tolerations',
+      value: [{ key: 'team', operator: 'Exists', effect: 'NoSchedule' }],
+    },
+  ])
+})
+
+describe('a pod of the dump', () => {
+  const [owner, set, ...pods] = running('web', [undefined, undefined])
+  const tainted = node('a', taint('team'))
+
+  test('is fixed in its Deployment, once for all replicas', () => {
+    const [first, second] = why({ cluster: [tainted, owner, set, ...pods] }).pods
+    expect(first.fixes[0].patches).toMatchObject([
+      { kind: 'Deployment', name: 'web', patch: [{ op: 'add', path: '/spec/template/spec/tolerations' }] },
+    ])
+    expect(second).toMatchObject({ sameAs: 'default/web-0' })
+    expect(second.fixes).toBeUndefined()
+  })
+
+  test('is patched itself if its owner is not there', () => {
+    const [{ patches, actions }] = why({ cluster: [tainted, ...pods] }).pods[0].fixes
+    expect(patches).toMatchObject([{ kind: 'Pod', name: 'web-0' }])
+    expect(actions).toEqual(['make the same change where ReplicaSet web-old is defined, or it will be undone'])
+  })
+
+  test('keeps room for the sidecar that a webhook gave it', () => {
+    const [large, itsSet, pending] = running('web', [undefined], asking('5'))
+    const containers = [container({ requests: { cpu: '1' } }, 'proxy'), ...pending.spec.containers]
+    const answer = why({ cluster: [node('a'), large, itsSet, { ...pending, spec: { containers } }] }).pods[0]
+    expect(firstPatch(answer)).toEqual([
+      { op: 'replace', path: '/spec/template/spec/containers/0/resources/requests/cpu', value: '3' },
+    ])
+  })
+
+  test('has to be made again for a field that cannot change', () => {
+    const [{ actions }] = why({ cluster: [node('a'), pod('web', asking('5'))] }).pods[0].fixes
+    expect(actions).toEqual(['delete Pod default/web and create it again: these fields cannot change'])
+  })
+})
+
+test('looking for fixes changes no other part of the answer', () => {
+  const options = {
+    cluster: [node('a', { unschedulable: true }), webOnA],
+    changes: [deployment('web', 1, apart('web')), pod('big', asking('9'))],
+  }
+  const bare = ({ pods, ...rest }) => ({ ...rest, pods: pods.map(({ fixes, noFix, ...answer }) => answer) })
+  expect(bare(why(options))).toEqual(bare(why({ ...options, fixes: false })))
+})
+
+test('nine in ten generated Pending pods get a fix, and each patch opens the nodes that it names', () => {
+  const verdicts = readRecordings('scheduling').flatMap(([, { cluster, schedulerConfig, probes }]) => {
+    const stuck = probes.filter(({ answer }) => answer.feasible.length === 0).slice(0, 2)
+    return stuck.flatMap(({ claims, pod: probe }) => {
+      const changes = [...claims, probe]
+      const [{ verdict, fixes }] = why({ cluster, schedulerConfig, changes }).pods
+      for (const fix of fixes.filter((each) => !addsNodes(each))) {
+        const again = why({
+          cluster: withFix(cluster, fix),
+          schedulerConfig,
+          changes: withFix(changes, fix),
+          fixes: false,
+        })
+        expect(again.pods[0], fix.summary).toMatchObject({ verdict: 'fits', feasible: fix.nodes })
+      }
+      return verdict === 'pending' && !probe.spec.volumes ? [fixes.length > 0] : []
+    })
+  })
+  expect(verdicts.length).toBeGreaterThan(15)
+  expect(verdicts.filter(Boolean).length / verdicts.length).toBeGreaterThanOrEqual(0.9)
+})

@@ -1,0 +1,169 @@
+import { describe, expect, test } from 'vitest'
+import {
+  apart,
+  asking,
+  budget,
+  container,
+  deployment,
+  node,
+  pod,
+  running,
+  summariesOf,
+} from '../../../test/fixtures/fixes.js'
+import { addsNodes, withFix } from '../../../test/fixtures/patches.js'
+import { plan, simulate, why } from '../../index.js'
+
+const nodes = ['a', 'b', 'c'].map((name) => node(name))
+
+/** The first workload's fixes, each of which is applied and planned again. */
+function provenFixes(cluster, changes) {
+  const [workload] = plan({ cluster, changes }).workloads
+  for (const fix of workload.fixes.filter((each) => !addsNodes(each))) {
+    const [again] = plan({ cluster: withFix(cluster, fix), changes: withFix(changes, fix), fixes: false }).workloads
+    if (fix.tried.startsWith('the gang starts')) expect(fix.tried).toContain(`${again.placed} of ${again.desired}`)
+    else expect(again.verdict, fix.summary).toBe('ok')
+  }
+  return summariesOf(workload)
+}
+
+describe('a workload', () => {
+  test('whose rollout stalls may let an old pod go first', () => {
+    const updated = deployment('web', 3, { ...apart('web'), containers: [{ name: 'app', image: 'app:2' }] })
+    expect(provenFixes([...nodes, ...running('web', ['a', 'b', 'c'], apart('web'))], [updated])).toEqual([
+      'set maxUnavailable: 1',
+      'add 1 node like a',
+      'scale Deployment web to 2 replicas',
+    ])
+  })
+
+  test('gets the amounts with which all of its replicas fit', () => {
+    expect(provenFixes(nodes, [deployment('web', 6, asking('2500m'))])).toEqual([
+      "lower the pod's cpu request from 2500m to 2",
+      'add 3 nodes like a',
+      'scale Deployment web to 3 replicas',
+    ])
+  })
+
+  test('whose replicas keep apart is told what it gives up', () => {
+    const [{ fixes }] = plan({ cluster: nodes, changes: [deployment('web', 4, apart('web'))] }).workloads
+    expect(fixes[0]).toMatchObject({ tried: '4 pods are placed', givesUp: ['replicas may then share a node'] })
+  })
+
+  test('gets no fix that takes the room of another', () => {
+    const changes = [
+      deployment('first', 1, { ...asking('3'), nodeSelector: { disk: 'tape' } }),
+      deployment('second', 1, asking('3')),
+    ]
+    const [{ fixes }] = plan({ cluster: [node('a')], changes }).workloads
+    for (const fix of fixes.filter((each) => !addsNodes(each)))
+      expect(plan({ cluster: [node('a')], changes: withFix(changes, fix) }).ok).toBe(true)
+    expect(fixes.map(({ summary }) => summary)).not.toContain('prefer disk=tape instead of requiring it')
+    expect(fixes).not.toEqual([])
+  })
+
+  test('of a run that is too large to repeat is told so', () => {
+    const [{ fixes, noFix }] = plan({
+      cluster: [node('a', { room: { pods: '20000' } })],
+      changes: [deployment('web', 20_001)],
+    }).workloads
+    expect(fixes).toEqual([])
+    expect(noFix).toMatch(/limit of work/)
+  })
+})
+
+describe('a blocked drain', () => {
+  const steps = [{ drain: { node: 'a' } }]
+  const drainOf = (cluster) => simulate({ cluster, steps }).drains[0]
+
+  test.each([
+    [{ minAvailable: 2 }, ['scale Deployment web to 3 replicas', 'set minAvailable: 1 in budget default/web']],
+    [{ minAvailable: '100%' }, ['set minAvailable: 1 in budget default/web']],
+    [{ maxUnavailable: 0 }, ['set maxUnavailable: 1 in budget default/web']],
+  ])('under %o completes with each fix', (spec, summaries) => {
+    const cluster = [...nodes, ...running('web', ['a', 'b']), budget('web', 'web', spec)]
+    const drain = drainOf(cluster)
+    expect(summariesOf(drain)).toEqual(summaries)
+    for (const fix of drain.fixes) expect(drainOf(withFix(cluster, fix)).completed).toBe(true)
+  })
+
+  test('needs every budget in its way loosened', () => {
+    const guarded = (name) => [...running(name, ['a', 'b']), budget(name, name, { maxUnavailable: 0 })]
+    expect(summariesOf(drainOf([...nodes, ...guarded('api'), ...guarded('web')]))).toEqual([
+      'set maxUnavailable: 1 in budget default/api, and set maxUnavailable: 1 in budget default/web',
+    ])
+  })
+
+  test('under two budgets needs one deleted', () => {
+    const budgets = ['one', 'two'].map((name) => budget(name, 'web', { maxUnavailable: 1 }))
+    const { fixes } = drainOf([...nodes, ...running('web', ['a', 'b']), ...budgets])
+    expect(fixes.flatMap(({ actions }) => actions)).toEqual([
+      'kubectl delete pdb -n default one',
+      'kubectl delete pdb -n default two',
+    ])
+  })
+
+  test('is not finished at the price of Pending pods', () => {
+    const full = [
+      node('a'),
+      node('b'),
+      ...running('web', ['a', 'a', 'b', 'b'], asking('2')),
+      budget('web', 'web', { maxUnavailable: 1 }),
+    ]
+    const summaries = summariesOf(drainOf(full))
+    expect(summaries).toContain('add 1 node like b')
+    expect(summaries.filter((summary) => summary.includes('budget'))).toEqual([])
+  })
+})
+
+describe('a gang', () => {
+  const task = (name, replicas, spec) => ({
+    name,
+    replicas,
+    template: { spec: { containers: [container()], ...spec } },
+  })
+  const job = (...tasks) => ({
+    apiVersion: 'batch.volcano.sh/v1alpha1',
+    kind: 'Job',
+    metadata: { name: 'train' },
+    spec: { tasks },
+  })
+  const reserved = node('d', { taints: [{ key: 'team', effect: 'NoSchedule' }] })
+
+  test('that is too large may ask for less, or get more nodes', () => {
+    expect(provenFixes(nodes, [job(task('worker', 8, asking('2')))])).toEqual([
+      'set minAvailable: 6',
+      'run 6 replicas of task worker',
+      'add 1 node like a',
+    ])
+  })
+
+  test('is patched in the task that is blocked, by plan and by why', () => {
+    const changes = [job(task('master', 1), task('worker', 1, { nodeSelector: { 'kubernetes.io/hostname': 'd' } }))]
+    const patches = [{ patch: [{ path: '/spec/tasks/1/template/spec/tolerations' }] }]
+    expect(plan({ cluster: [...nodes, reserved], changes }).workloads[0].fixes[0]).toMatchObject({ patches })
+    expect(why({ cluster: [...nodes, reserved], changes }).pods[1]).toMatchObject({
+      verdict: 'pending',
+      fixes: expect.arrayContaining([
+        expect.objectContaining({ summary: 'tolerate team:NoSchedule', tried: 'the gang starts' }),
+      ]),
+    })
+  })
+
+  test('keeps its master when its minimum is lowered', () => {
+    const summaries = provenFixes(nodes, [job(task('master', 1, asking('4')), task('worker', 3, asking('4')))])
+    expect(summaries).toContain('set minAvailable: 2 for task worker')
+  })
+
+  test('of bare pods has them all patched', () => {
+    const group = {
+      apiVersion: 'scheduling.volcano.sh/v1beta1',
+      kind: 'PodGroup',
+      metadata: { name: 'ring' },
+      spec: { minMember: 2 },
+    }
+    const members = ['one', 'two'].map((name) =>
+      pod(name, { schedulerName: 'volcano' }, { annotations: { 'scheduling.k8s.io/group-name': 'ring' } }),
+    )
+    expect(provenFixes([reserved], [group, ...members])).toEqual(['tolerate team:NoSchedule'])
+  })
+})
