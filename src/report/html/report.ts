@@ -32,7 +32,6 @@ export interface Finding {
 export interface Remedy {
   summary: string
   tried: string
-  opens: NodeSet
   patches: { target: string; diff: string[] }[]
   actions: string[]
   givesUp: string[]

@@ -10,12 +10,12 @@ import { setUp } from '../../questions/setup.js'
 import type { Run } from '../../questions/simulate.js'
 import type { Step } from '../../simulation/scenario.js'
 import { worstFirst } from '../parts/workloads.js'
-import { titleLabel } from '../sentences/names.js'
+import { agreeing, titleLabel } from '../sentences/names.js'
 import { planVerdict, simulateVerdict, tally } from '../sentences/verdicts.js'
 import { Atlas } from './atlas.js'
 import { historyOf } from './history.js'
 import type { Report, Subject } from './report.js'
-import { alreadyShortSubjects, drainSubject, NO_DETAILS, titleOf, workloadSubject } from './subjects.js'
+import { alreadyShortSubjects, drainSubject, NO_DETAILS, nodesFigure, titleOf, workloadSubject } from './subjects.js'
 
 function describeAction(step: Step): string {
   if (step.type === 'apply' || step.type === 'delete') {
@@ -51,16 +51,12 @@ function luckSubjects({ luck }: SimulationResult, atlas: Atlas): Subject[] {
 function figuresOf({ events, workloads, newNodes }: SimulationResult, nodes: number): Report['figures'] {
   const count = (wanted: TimelineEvent['type']) => sumOf(events, ({ type }) => Number(type === wanted))
   const rare: Report['figures'] = [
-    { value: newNodes.length, label: 'nodes added' },
+    { value: newNodes.length, label: agreeing(newNodes.length, 'new node', 'new nodes') },
     { value: count('Evicted'), label: 'evicted', tone: 'unsure' },
     { value: count('Preempted'), label: 'preempted', tone: 'unsure' },
     { value: sumOf(workloads, ({ pending }) => pending), label: 'Pending', tone: 'bad' },
   ]
-  return [
-    { value: nodes, label: 'nodes' },
-    { value: count('Scheduled'), label: 'pods placed' },
-    ...rare.filter(({ value }) => value > 0),
-  ]
+  return [nodesFigure(nodes), { value: count('Scheduled'), label: 'placed' }, ...rare.filter(({ value }) => value > 0)]
 }
 
 export function runPage({ result, inputs, sim }: Run, command: 'plan' | 'simulate'): Report {

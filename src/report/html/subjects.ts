@@ -4,18 +4,22 @@ import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
 import type { CauseGroup, DrainResult, Fix, WorkloadResult } from '../../questions/results.js'
 import type { Span } from '../document/model.js'
-import { placeOf, sentence, someOf } from '../sentences/names.js'
+import { agreeing, placeOf, sentence, someOf } from '../sentences/names.js'
 import { describeCauses, describeProblem } from '../sentences/problems.js'
 import { describeShortTime, outcomeOf } from '../sentences/workload.js'
 import type { Atlas } from './atlas.js'
 import type { Block, Finding, Remedy, Subject } from './report.js'
 
-// What the subjects of the different questions have in common.
+// What the pages of the different questions have in common.
 
 export const NO_DETAILS = { facts: [], findings: [], remedies: [], marks: [] } satisfies Partial<Subject>
 
 export function outcomeFrom({ text, tone = 'quiet' }: Span): Pick<Subject, 'outcome' | 'tone'> {
   return { outcome: text, tone }
+}
+
+export function nodesFigure(value: number) {
+  return { value, label: agreeing(value, 'node', 'nodes') }
 }
 
 export function titleOf({ kind, namespace, name }: WorkloadResult): string {
@@ -30,12 +34,11 @@ export function blocksOf(groups: readonly CauseGroup[] | undefined, atlas: Atlas
   }))
 }
 
-export function remediesOf({ fixes = [], noFix }: { fixes?: readonly Fix[]; noFix?: string }, atlas: Atlas) {
+export function remediesOf({ fixes = [], noFix }: { fixes?: readonly Fix[]; noFix?: string }) {
   const remedies = fixes.map(
-    ({ summary, tried, nodes, patches, actions, givesUp }): Remedy => ({
+    ({ summary, tried, patches, actions, givesUp }): Remedy => ({
       summary,
       tried,
-      opens: atlas.nodes(nodes),
       patches: patches.map((patch) => ({
         target: `${patch.kind} ${keyOf(patch)}, in ${placeOf(patch) ?? 'the cluster'}`,
         diff: patch.diff,
@@ -83,7 +86,7 @@ export function workloadSubject(workload: WorkloadResult, group: string, atlas: 
     location: placeOf(workload),
     facts: workloadFacts(workload),
     findings: workloadFindings(workload, atlas),
-    ...remediesOf(workload, atlas),
+    ...remediesOf(workload),
     workload: atlas.workload(titleOf(workload)),
     marks: [],
   }
@@ -104,7 +107,7 @@ export function drainSubject(drain: DrainResult, atlas: Atlas): Subject {
     outcome: completed ? `done ${took}` : `hangs on ${plural(stuck.length, 'pod')}`,
     facts: flags.length > 0 ? [['kubectl needs', flags.join(' ')]] : [],
     findings: drainFindings(drain),
-    ...remediesOf(drain, atlas),
+    ...remediesOf(drain),
     marks: [{ kind: 'lost', label: 'drained', nodes: atlas.nodes([node]) }],
   }
 }

@@ -11,6 +11,7 @@ import {
   alreadyShortSubjects,
   drainFindings,
   NO_DETAILS,
+  nodesFigure,
   outcomeFrom,
   remediesOf,
   titleOf,
@@ -45,7 +46,7 @@ function trialSubject(trial: Trial, { each, by }: SurviveResult, atlas: Atlas): 
         blocks: [],
       })),
     ],
-    ...remediesOf({ fixes: [...drains, ...workloads].flatMap(({ fixes }) => fixes) }, atlas),
+    ...remediesOf({ fixes: [...drains, ...workloads].flatMap(({ fixes }) => fixes) }),
     marks: [{ kind: 'lost', label, nodes: atlas.nodes(nodes) }],
   }
 }
@@ -104,7 +105,7 @@ export function survivePage({ result, sim }: Answer<SurviveResult>): Report {
     verdict: text,
     question: `Each ${each} is ${by === 'drain' ? 'drained' : 'lost'} in turn, with the rest of the cluster intact.`,
     figures: [
-      { value: atlas.map.nodes.length, label: 'nodes' },
+      nodesFigure(atlas.map.nodes.length),
       { value: trials.length - fatal.length, label: 'survived' },
       { value: fatal.length, label: 'not survived', tone: fatal.length > 0 ? 'bad' : undefined },
     ],

@@ -7,7 +7,7 @@ import { placeOf, someOf } from '../sentences/names.js'
 import { explainPod, podOutcome, whyVerdict } from '../sentences/pods.js'
 import { Atlas } from './atlas.js'
 import type { Mark, Report, Score, Subject, Tone } from './report.js'
-import { blocksOf, outcomeFrom, remediesOf } from './subjects.js'
+import { blocksOf, nodesFigure, outcomeFrom, remediesOf } from './subjects.js'
 
 const MOST_SCORED = 5
 const WORST_FIRST: readonly Tone[] = ['bad', 'unsure', 'good']
@@ -43,7 +43,7 @@ function podSubject(pod: PodAnswer, alike: readonly PodAnswer[], nodes: number, 
     location: placeOf(pod),
     facts: alike.length > 0 ? [['Like it', someOf(alike.map(keyOf), 120)]] : [],
     findings: [{ message: explainPod(pod), blocks: blocksOf(pod.causes, atlas) }],
-    ...remediesOf(pod, atlas),
+    ...remediesOf(pod),
     marks: marksOf(pod, atlas),
     scores: scoresOf(pod),
   }
@@ -61,10 +61,7 @@ export function whyPage({ result, sim }: Answer<WhyResult>): Report {
     tone,
     verdict: text,
     question: 'Each pod is judged alone, against the cluster as it is.',
-    figures: [
-      { value: result.nodes, label: 'nodes' },
-      { value: result.pods.length, label: 'pods judged' },
-    ],
+    figures: [nodesFigure(result.nodes), { value: result.pods.length, label: 'judged' }],
     subjects: subjects.sort((a, b) => WORST_FIRST.indexOf(a.tone) - WORST_FIRST.indexOf(b.tone)),
     map: atlas.map,
     marks: [],

@@ -12,7 +12,7 @@ function Row({ row, columns }: { row: MatrixData['rows'][number]; columns: reado
       <th scope="row">
         <button type="button" aria-pressed={row.subject === pickedSubject} onClick={() => pickSubject(row.subject)}>
           <ToneBadge tone={tone} />
-          <span title={name}>{name}</span>
+          <span>{name}</span>
         </button>
       </th>
       {columns.map((column) => {

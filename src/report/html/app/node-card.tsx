@@ -62,7 +62,7 @@ export function NodeCard({ place, side }: { place: number; side: Side }) {
   return (
     <div class={`node ${emphasis} ${state?.status ?? 'absent'}`} {...option('node', place, pickedNode)}>
       <div class="title">
-        <strong title={node.name}>{node.name}</strong>
+        <strong>{node.name}</strong>
         {tenancy && <PodsBadge tenancy={tenancy} side={side} />}
         {cause && <CauseBadge cause={cause} />}
       </div>

@@ -34,7 +34,8 @@ function layersOf({ report: { map }, spotlight }: View, place: number, { side, r
   const cause = side === 'after' ? spotlight.causes.get(place)?.colour : undefined
   const share = resource === undefined ? undefined : shareOf(map, state, resource)
   const load = share === undefined ? undefined : `load-${Math.min(LOAD_STEPS - 1, Math.floor(share * LOAD_STEPS))}`
-  const colour = resource === undefined ? (spotlight.marks.get(place)?.kind ?? cause ?? presence) : load
+  const plain = state?.status === 'down' ? 'down' : load
+  const colour = resource === undefined ? (spotlight.marks.get(place)?.kind ?? cause ?? presence) : plain
   const isTainted = state?.taints.length || devicesIn(map, state?.devices).some(({ taints }) => taints.length > 0)
 
   const layers: Layer[] = [['fill', colour ?? 'blank']]

@@ -1,7 +1,5 @@
-import { unpackNodes } from '../node-sets.js'
 import type { Remedy } from '../report.js'
 import { Icon } from './icons.js'
-import { NodeLinks } from './node-links.js'
 import { usePages } from './pages.js'
 
 function DiffLine({ line }: { line: string }) {
@@ -9,7 +7,7 @@ function DiffLine({ line }: { line: string }) {
   return line.startsWith('-') ? <del>{line}</del> : <span>{line}</span>
 }
 
-function OneRemedy({ remedy: { summary, tried, opens, patches, actions, givesUp } }: { remedy: Remedy }) {
+function OneRemedy({ remedy: { summary, tried, patches, actions, givesUp } }: { remedy: Remedy }) {
   return (
     <div class="remedy">
       <h4>{summary}</h4>
@@ -32,11 +30,6 @@ function OneRemedy({ remedy: { summary, tried, opens, patches, actions, givesUp 
           {action}
         </p>
       ))}
-      {opens.length > 0 && (
-        <p class="opens hint">
-          Opens <NodeLinks places={unpackNodes(opens)} />
-        </p>
-      )}
       {givesUp.length > 0 && <p class="hint">Gives up: {givesUp.join('; ')}</p>}
     </div>
   )

@@ -64,7 +64,7 @@ export function ServingLane({ place, axis, evictions }: { place: number; axis: T
   const pins = [...groupBy(evictions, (episode) => Math.round(axis.xOf(episode.at) / 25)).values()]
   return (
     <button type="button" class="lane" aria-pressed={place === pickedSubject} onClick={() => pickSubject(place)}>
-      <strong title={name}>{name}</strong>
+      <strong>{name}</strong>
       <span class="plot">
         <svg
           viewBox={`0 0 ${WIDTH} ${HEIGHT}`}

@@ -10,7 +10,7 @@ function Entry({ place }: { place: number }) {
   return (
     <div class="entry" {...option('subject', place, pickedSubject)}>
       <ToneBadge tone={tone} />
-      <strong title={`${kind} ${name}`}>{name}</strong>
+      <strong>{name}</strong>
       <span class="tally">{tally}</span>
       <span class="outcome">
         {kind} · {outcome}

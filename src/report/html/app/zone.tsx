@@ -44,7 +44,7 @@ export function Zone({ name, places, side, resource, pitch }: ZoneProps) {
   return (
     <div class="zone">
       <header>
-        <h3 title={name}>{name}</h3>
+        <h3>{name}</h3>
         <span class="hint">
           {plural(places.length, 'node')}
           {allocatable > 0 && ` · ${summed} ${percent(sumOf(loads, (load) => load[0]) / allocatable)}`}
