@@ -111,7 +111,7 @@ export class Gangs implements Controller {
     if (!gang) return
     const workload = this.workloadOf(gang)
     if (workload) this.#sim.workloads.requeue(workload)
-    if (workload && pod.terminating) this.#sim.workloads.involve(workload)
+    if (workload && !workload.deleted && pod.terminating) this.#sim.workloads.involve(workload)
     this.#sim.volcano.gangChanged(gang)
   }
 

@@ -161,7 +161,7 @@ describe('losing a pod', () => {
   it('starts a job that is deleted and applied again once the old pods have gone', () => {
     const again = workers('j', 2, 2)
     const { result } = run(nodes(4), [again], { at: 60, delete: [again] }, { at: 60, apply: [again] })
-    expect(result.workloads.map(({ change, placed }) => [change, placed])).toContainEqual(['new', 2])
+    expect(result.workloads.map(({ change, placed }) => [change, placed])).toEqual([['new', 2]])
   })
 })
 

@@ -149,7 +149,11 @@ export class Workloads implements Controller {
   add(kind: Kind, workload: Workload): Workload {
     const { journal } = this.#sim.cluster
     const prefix = kind === 'Other' ? `Other ${workload.kind}` : kind
-    journal.put(this.#byIdentity, `${prefix} ${workload.namespace}/${workload.name}`, workload)
+    const identity = `${prefix} ${workload.namespace}/${workload.name}`
+    const predecessor = this.#byIdentity.get(identity)
+    // An object that is deleted and made again is reported once, as the new one.
+    if (predecessor?.deleted) journal.include(this.involved, predecessor, false)
+    journal.put(this.#byIdentity, identity, workload)
     if (workload instanceof DaemonSet) journal.push(this.#daemonSets, workload)
     this.requeue(workload)
     return workload
