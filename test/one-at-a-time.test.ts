@@ -124,7 +124,8 @@ function play({ cluster: objects, steps, schedulerConfig }: ReturnType<typeof st
   })
   const { cluster } = sim
   const stepsOf = (some: object[]) => parseScenario({ value: { steps: some }, source })
-  const afresh = (pod: Pod) => why({ cluster: dumpOf(cluster, pod), names: [pod.key], schedulerConfig }).pods[0]
+  const afresh = (pod: Pod) =>
+    why({ cluster: dumpOf(cluster, pod), names: [pod.key], schedulerConfig, fixes: false }).pods[0]
   const context = (pod: Pod) => `${title}: ${pod.key} at ${sim.clock.elapsed} s`
 
   // Caches outlive an undo, so they first get to see another future.
