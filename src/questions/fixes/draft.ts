@@ -62,10 +62,17 @@ export class Draft {
     return this
   }
 
+  /** Tells the pod templates of a Volcano Job apart, if it has several. */
+  #taskOf([spec = '', tasks, position = 0, field]: FieldPath): string {
+    if (tasks !== 'tasks' || field !== 'template' || this.itemsOf(spec, tasks).length === 1) return ''
+    return ` in task ${this.at(spec, tasks, position, 'name') ?? position}`
+  }
+
   remedy(description: Omit<Remedy, 'patch'>, ...edits: Edit[]): Remedy {
     const { kind, metadata } = this.original.resource.object
-    const topic = `${kind} ${keyOf(metadata)} ${description.topic}`
-    return { ...description, topic, patch: { originals: this.#targets, edits } }
+    const where = this.#taskOf(edits[0]?.path ?? [])
+    const topic = `${kind} ${keyOf(metadata)} ${description.topic}${where}`
+    return { ...description, topic, summary: description.summary + where, patch: { originals: this.#targets, edits } }
   }
 
   /** Whether the cluster's object has to be deleted before this one can be created. */

@@ -144,7 +144,7 @@ describe('a gang', () => {
     expect(why({ cluster: [...nodes, reserved], changes }).pods[1]).toMatchObject({
       verdict: 'pending',
       fixes: expect.arrayContaining([
-        expect.objectContaining({ summary: 'tolerate team:NoSchedule', tried: 'the gang starts' }),
+        expect.objectContaining({ summary: 'tolerate team:NoSchedule in task worker', tried: 'the gang starts' }),
       ]),
     })
   })

@@ -47,11 +47,17 @@ function joined(...leads: Lead[]): Lead {
   return [...new Map(leads.flat().map((remedy) => [identityOf(remedy), remedy])).values()]
 }
 
-/** Drops every part that is not needed, the most invasive first, and turns each amount back as far as it goes. */
-function minimised(start: Proven, rehearse: Rehearsal): Proven {
+/**
+ * Drops every part that is not needed, the most invasive first, and turns each amount back as far as it goes. Gives
+ * `undefined` if it had to stop before that.
+ */
+function minimised(start: Proven, rehearse: Rehearsal, mustStop: () => boolean): Proven | undefined {
   let best = start
+  let hasStopped = false
   const settleFor = (remedies: Lead) => {
-    const proof = remedies.length > 0 ? rehearse(remedies, (scene) => scene.proof) : undefined
+    if (remedies.length === 0) return false
+    hasStopped ||= mustStop()
+    const proof = hasStopped ? undefined : rehearse(remedies, (scene) => scene.proof)
     if (proof) best = { remedies, proof }
     return proof !== undefined
   }
@@ -72,7 +78,7 @@ function minimised(start: Proven, rehearse: Rehearsal): Proven {
     }
   }
   if (best !== untuned) dropNeedless()
-  return best
+  return hasStopped ? undefined : best
 }
 
 function toFix({ remedies, proof }: Proven): Fix {
@@ -121,8 +127,9 @@ export function search(rehearse: Rehearsal, effort: Effort): Findings {
     } else if (round === 0) {
       return { fixes: [], noFix: 'A new pod of its workload would fit as things are.' }
     } else {
-      const proven = minimised({ remedies: lead, proof: outcome }, rehearse)
-      if (!addsNothing(proven.remedies)) found.push(proven)
+      // The first fix is seen through, whatever that takes.
+      const proven = minimised({ remedies: lead, proof: outcome }, rehearse, () => found.length > 0 && effort.isSpent)
+      if (proven && !addsNothing(proven.remedies)) found.push(proven)
     }
   }
   if (found.length === 0) return { fixes: [], noFix: whyNone(tried, queue.length > 0) }
