@@ -153,6 +153,28 @@ test("a CronJob's patch reaches into its job template", () => {
   ])
 })
 
+test('a device taint is tolerated in the request of the claim template', () => {
+  const typed = (kind, spec) => ({ apiVersion: 'resource.k8s.io/v1', kind, metadata: { name: 'gpu' }, spec })
+  const devices = [{ name: 'card', taints: [{ key: 'unhealthy', value: 'ecc', effect: 'NoSchedule' }] }]
+  const slice = typed('ResourceSlice', {
+    driver: 'gpu',
+    nodeName: 'a',
+    pool: { name: 'a', generation: 1, resourceSliceCount: 1 },
+    devices,
+  })
+  const template = typed('ResourceClaimTemplate', {
+    spec: { devices: { requests: [{ name: 'one', exactly: { deviceClassName: 'gpu' } }] } },
+  })
+  const user = pod('web', { resourceClaims: [{ name: 'gpu', resourceClaimTemplateName: 'gpu' }] })
+  expect(firstPatch(answerFor([node('a'), typed('DeviceClass', {}), slice], template, user))).toEqual([
+    {
+      op: 'add',
+      path: '/spec/spec/devices/requests/0/exactly/tolerations',
+      value: [{ key: 'unhealthy', operator: 'Equal', value: 'ecc', effect: 'NoSchedule' }],
+    },
+  ])
+})
+
 describe('a pod of the dump', () => {
   const [owner, set, ...pods] = running('web', [undefined, undefined])
   const tainted = node('a', taint('team'))
@@ -170,6 +192,57 @@ describe('a pod of the dump', () => {
     const [{ patches, actions }] = why({ cluster: [tainted, ...pods] }).pods[0].fixes
     expect(patches).toMatchObject([{ kind: 'Pod', name: 'web-0' }])
     expect(actions).toEqual(['make the same change where ReplicaSet web-old is defined, or it will be undone'])
+  })
+
+  const ownedBy = (apiVersion, kind, name) => [{ apiVersion, kind, name, controller: true }]
+  const podOf = (ownerReferences, spec = {}) => pod('web-0', spec, { labels: { app: 'web' }, ownerReferences })
+
+  test('of a StatefulSet has to be deleted as well', () => {
+    const cluster = [
+      tainted,
+      { ...deployment('web', 1), kind: 'StatefulSet' },
+      podOf(ownedBy('apps/v1', 'StatefulSet', 'web')),
+    ]
+    expect(why({ cluster }).pods[0].fixes).toMatchObject([
+      { patches: [{ kind: 'StatefulSet' }], actions: ['kubectl delete pod -n default web-0'] },
+    ])
+  })
+
+  test('of a DaemonSet is fixed for its own node', () => {
+    const { replicas, ...spec } = deployment('web', 1, asking('6')).spec
+    const onA = { matchFields: [{ key: 'metadata.name', operator: 'In', values: ['a'] }] }
+    const pinned = { ...asking('6'), affinity: { nodeAffinity: { [REQUIRED]: { nodeSelectorTerms: [onA] } } } }
+    const daemons = [{ ...owner, kind: 'DaemonSet', spec }, podOf(ownedBy('apps/v1', 'DaemonSet', 'web'), pinned)]
+    expect(why({ cluster: [node('a'), node('b', { room: { cpu: '8' } }), ...daemons] }).pods[0].fixes).toMatchObject([
+      { summary: "lower the pod's cpu request from 6 to 4", nodes: ['a'], patches: [{ kind: 'DaemonSet' }] },
+    ])
+  })
+
+  test('of a Job is fixed in its CronJob, or else by making the Job again', () => {
+    const spec = { template: { spec: { restartPolicy: 'Never', containers: [container()] } } }
+    const cronJob = {
+      apiVersion: 'batch/v1',
+      kind: 'CronJob',
+      metadata: { name: 'nightly' },
+      spec: { jobTemplate: { spec } },
+    }
+    const job = (ownerReferences?) => ({
+      apiVersion: 'batch/v1',
+      kind: 'Job',
+      metadata: { name: 'run', ownerReferences },
+      spec,
+    })
+    const fixesIn = (...owners) =>
+      why({ cluster: [tainted, ...owners, podOf(ownedBy('batch/v1', 'Job', 'run'))] }).pods[0].fixes
+    expect(fixesIn(cronJob, job(ownedBy('batch/v1', 'CronJob', 'nightly')))).toMatchObject([
+      { patches: [{ kind: 'CronJob' }], actions: ['kubectl delete job -n default run'] },
+    ])
+    expect(fixesIn(job())).toMatchObject([
+      {
+        patches: [{ kind: 'Job' }],
+        actions: ['delete Job default/run and create it again: these fields cannot change'],
+      },
+    ])
   })
 
   test('keeps room for the sidecar that a webhook gave it', () => {
