@@ -17,8 +17,8 @@ const finding = {
 }
 const resultWith = (change = {}) => ({ objects: 2, findings: [{ ...finding, ...change }], notes: [] })
 
-test('text starts a finding with its file and line, and ends with the counts', () => {
-  expect(checkAsText(resultWith())).toMatch(/^\.\/deploy\/web\.yaml:14: error: Pod shop\/web/)
+test('text gives the counts, and starts a finding with its file and line', () => {
+  expect(checkAsText(resultWith())).toMatch(/^\.\/deploy\/web\.yaml:14: error: Pod shop\/web/m)
   expect(checkAsText(resultWith())).toContain('1 error and 0 warnings in 2 objects.')
   expect(checkAsText({ objects: 1, findings: [], notes: [] })).toBe('No findings in 1 object.\n')
 })
@@ -31,7 +31,7 @@ test('a name cannot drive the terminal or start a line', () => {
 
 test('in Markdown a name is no markup', () => {
   expect(checkAsMarkdown(resultWith({ name: '`<img src=x>\n# @all' }))).toContain(
-    'in `` Pod shop/`<img src=x>\\u000a# @all `` at',
+    '**Pod `` shop/`<img `` `src=x>\\u000a#` `@all`**',
   )
 })
 

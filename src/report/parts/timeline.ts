@@ -1,31 +1,32 @@
-import { sumOf } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
-import { plural } from '../../kube/wording.js'
 import type { TimelineEvent } from '../../questions/results.js'
-import { type Block, type Cell, folded, quiet, strong } from '../document/model.js'
-import { describeEvents, eventVerb, foldEvents, type LikeEvents } from '../sentences/events.js'
+import { tableOf } from '../document/bounded.js'
+import { type Block, folded, quiet, strong } from '../document/model.js'
+import { describeEvents, eventVerb, foldEvents, foldOverTime, type LikeEvents } from '../sentences/events.js'
 
-const FIRST_ROWS = 30
-const LAST_ROWS = 10
+const MOST_ROWS = 50
 
-function rowsOf(groups: readonly LikeEvents[]): Cell[][] {
-  return groups.map((events, position) => {
-    const [first] = events
-    const time = groups[position - 1]?.[0].at === first.at ? '' : formatDuration(first.at)
-    return [time, eventVerb(first), describeEvents(events)]
-  })
+function timeOf(events: LikeEvents): string {
+  const [from, until] = [events[0].at, events.at(-1)?.at ?? 0]
+  return until > from ? `${formatDuration(from)} to ${formatDuration(until)}` : formatDuration(from)
 }
 
-/** Of a long one, how it starts and how it ends. */
-function shownRows(groups: readonly LikeEvents[]): Cell[][] {
-  if (groups.length <= FIRST_ROWS + LAST_ROWS + 1) return rowsOf(groups)
-  const skipped = sumOf(groups.slice(FIRST_ROWS, -LAST_ROWS), (events) => events.length)
-  const gap = ['', quiet('...'), quiet(`${plural(skipped, 'more event')}; -o json has all`)]
-  return [...rowsOf(groups.slice(0, FIRST_ROWS)), gap, ...rowsOf(groups.slice(-LAST_ROWS))]
-}
-
+/** Instant by instant, or if that would be long, one row for all events of a kind. */
 export function timelineSection(events: readonly TimelineEvent[]): Block[] {
-  if (events.length === 0) return []
-  const rows = shownRows(foldEvents(events))
-  return folded(strong('Timeline'), [{ type: 'table', head: ['TIME', 'EVENT', 'DETAILS'], plain: true, rows }])
+  const byInstant = foldEvents(events)
+  const isLong = byInstant.length > MOST_ROWS
+  const groups = isLong ? foldOverTime(events) : byInstant
+  const times = groups.slice(0, MOST_ROWS).map(timeOf)
+  const table = tableOf([...groups.entries()], {
+    most: MOST_ROWS,
+    noun: 'row',
+    plain: true,
+    columns: {
+      TIME: ([row]) => (times[row] === times[row - 1] ? '' : (times[row] ?? '')),
+      EVENT: ([, [first]]) => eventVerb(first),
+      DETAILS: ([, alike]) => describeEvents(alike),
+    },
+  })
+  const aside = isLong ? [quiet(` (like events together; -o json has each of the ${events.length})`)] : []
+  return folded([strong('Timeline'), ...aside], table)
 }

@@ -4,7 +4,7 @@ import { type Block, folded, type Line, paragraph, quiet, strong } from '../docu
 import { groupsOf } from '../groups.js'
 import { followedBy, placeOf, withSiblings, workloadLabel } from '../sentences/names.js'
 import { describeProblem } from '../sentences/problems.js'
-import { describeShortTime, describeWorstMoment, describeZones, outcomeOf } from '../sentences/workload.js'
+import { describeShortTime, describeWorstMoment, describeZones, hasOutage, outcomeOf } from '../sentences/workload.js'
 import { causeTable } from './causes.js'
 import { fixBlocks } from './fixes.js'
 
@@ -19,10 +19,12 @@ export function titled(name: string, location: Location = {}): Line {
   return place ? [strong(name), quiet(` (${place})`)] : strong(name)
 }
 
-/** Lower comes first: findings, doubts, what was asked for, what had a dip, and the rest. */
-function urgency({ verdict, preexisting, change, shortFor }: WorkloadResult): number {
-  if (verdict !== 'ok') return preexisting ? 4 : verdict === 'unknown' ? 1 : 0
-  return change !== 'affected' && change !== 'unchanged' ? 2 : shortFor ? 3 : 5
+/** Lower comes first: findings, doubts, outages, what was asked for, dips, old trouble, and the rest. */
+function urgency(workload: WorkloadResult): number {
+  const { verdict, preexisting, change, shortFor } = workload
+  if (verdict !== 'ok') return preexisting ? 5 : verdict === 'unknown' ? 1 : 0
+  if (hasOutage(workload)) return 2
+  return change !== 'affected' && change !== 'unchanged' ? 3 : shortFor ? 4 : 6
 }
 
 export function worstFirst(workloads: readonly WorkloadResult[]): WorkloadResult[] {

@@ -4,7 +4,7 @@ import type { Span, Tone } from '../document/model.js'
 import { type Group, groupsOf } from '../groups.js'
 import { someOf } from './names.js'
 
-/** Events of one instant, with one type and reason. */
+/** Events with one type and reason. */
 export type LikeEvents = Readonly<Group<TimelineEvent>>
 
 /** What happened, and the word that leads to the node of a pod's event. */
@@ -28,10 +28,19 @@ const WORDS: Record<TimelineEvent['type'], readonly [string, Tone?, string?]> = 
   NodeDeleted: ['node deleted', 'strong'],
 }
 
+function likeness({ type, reason }: TimelineEvent): string {
+  return `${type} ${reason}`
+}
+
+/** Each instant's like events together, in the order in which the first of each happened. */
 export function foldEvents(events: readonly TimelineEvent[]): LikeEvents[] {
-  return groupsOf(events, ({ at }) => at).flatMap((instant) =>
-    groupsOf(instant, ({ type, reason }) => `${type} ${reason}`),
-  )
+  return groupsOf(events, ({ at }) => at).flatMap((instant) => groupsOf(instant, likeness))
+}
+
+/** The same over the whole run. The scheduler's messages are left out, since their counts change from pod to pod. */
+export function foldOverTime(events: readonly TimelineEvent[]): LikeEvents[] {
+  const plain = events.map((event) => (event.type === 'Unschedulable' ? { ...event, reason: undefined } : event))
+  return groupsOf(plain, likeness)
 }
 
 export function eventVerb({ type }: TimelineEvent): Span {

@@ -1,0 +1,39 @@
+import { expect, test } from 'vitest'
+import { deployment, nodes } from '../../test/fixtures/objects.js'
+import { applied, object, podSpec, stored } from '../../test/fixtures/running.js'
+import { fit as askFit } from '../questions/fit.js'
+import { asText } from './document/text.js'
+import { fitReport } from './fit.js'
+
+const textOf = (change, options = {}) =>
+  asText(fitReport(askFit({ cluster: stored(nodes(2)), changes: applied([change]), ...options })))
+
+const gang = object('batch.volcano.sh/v1alpha1', 'Job', 'train', {
+  spec: { tasks: [{ name: 'worker', replicas: 2, template: { spec: podSpec() } }] },
+})
+
+test('the count comes first, and then what stops the next', () => {
+  expect(textOf(deployment('web', 1, { cpu: 2 }))).toMatchInlineSnapshot(`
+    "4 more pods of deployment default/web fit.
+
+    What stops the next
+      The next pod fits none of 2 nodes.
+        2 nodes  n1, n2  less than 2 cpu free
+                           on n1: needs 2 cpu; 0 of 4 is free
+
+    Where they land
+      On 2 nodes: n1 (2), n2 (2).
+    "
+  `)
+})
+
+test.each([
+  ['No more pods of deployment default/web fit.', deployment('web', 1, { cpu: 9 }), {}],
+  ['At least 3 more pods of deployment default/web fit.', deployment('web', 1), { max: 3 }],
+  ['Add 1 node for deployment default/web to run.', deployment('web', 9), { addNode: 'n1' }],
+  ['No new node is needed for deployment default/web.', deployment('web', 8), { addNode: 'n1' }],
+  ['Adding such nodes does not let deployment default/web run.', deployment('web', 1, { cpu: 9 }), { addNode: 'n1' }],
+  ['The largest gang of job default/train that would start has 8 pods.', gang, {}],
+])('%s', (verdict, change, options) => {
+  expect(textOf(change, options).split('\n')[0]).toBe(verdict)
+})

@@ -1,0 +1,141 @@
+import { expect, test } from 'vitest'
+import { deployment, nodes, priorityClass } from '../../test/fixtures/objects.js'
+import * as given from '../../test/fixtures/running.js'
+import { applyStep, simulate } from '../questions/simulate.js'
+import { asMarkdown } from './document/markdown.js'
+import { asText } from './document/text.js'
+import { planReport, simulateReport } from './run.js'
+
+const { apart, applied, budget, node, object, pod, running, stepsOf, stored } = given
+
+const planOf = (cluster, ...changes) => simulate({ cluster: stored(cluster), steps: [applyStep(applied(changes))] })
+const planText = (cluster, ...changes) => asText(planReport(planOf(cluster, ...changes)))
+const simulateText = (cluster, ...steps) =>
+  asText(simulateReport(simulate({ cluster: stored(cluster), steps: stepsOf(steps) })))
+const firstLine = (text) => text.split('\n')[0]
+
+test('a plan that works says where each pod lands', () => {
+  expect(
+    planText([node('n1'), node('n2', { zone: 'b' })], given.workload('StatefulSet', 'db', 2)),
+  ).toMatchInlineSnapshot(`
+    "Every pod finds a node.
+
+    WORKLOAD                PODS  ZONES    RESULT
+    statefulset default/db  2/2   a:1 b:1  runs
+
+    Where pods land
+      POD           NODE
+      default/db-0  n1
+      default/db-1  n2
+
+    1 of 1 workload will run as asked.
+    "
+  `)
+})
+
+test('a stalled rollout has its cause, its worst moment and a fix as a diff', () => {
+  const cluster = [nodes(2), running('Deployment', 'web', ['n1', 'n2'], apart('web'))]
+  const text = planText(cluster, deployment('web', 2, { ...apart('web'), image: 'app:2' }))
+  expect(text.slice(0, text.indexOf('\n  Or '))).toMatchInlineSnapshot(`
+    "default/web will not run as asked.
+
+    WORKLOAD                PODS  ZONES  RESULT
+    deployment default/web  2/2   a:2    rollout stalls: 0 of 2 updated
+
+    deployment default/web
+      The new pod fits none of 2 nodes, and maxUnavailable (25% of 2) rounds down to 0, so no old pod may leave.
+        2 nodes  n1, n2  anti-affinity to pods with app=web, by kubernetes.io/hostname
+                           on n1: default/web-0 is on this node
+      All the while, 2 of 2 replicas would serve.
+
+      Fix (tried: rolls out)  set maxUnavailable: 1
+        Deployment default/web, in the cluster
+         spec:
+        +  strategy:
+        +    rollingUpdate:
+        +      maxUnavailable: 1
+        Gives up: up to 1 of 2 pods may then be down during a rollout.
+    "
+  `)
+})
+
+test("preemption shows what becomes of each victim's replacement", () => {
+  const cluster = [
+    node('n1'),
+    node('n2', { cpu: 2 }),
+    priorityClass('high', 9),
+    running('Deployment', 'web', ['n1', 'n1'], { cpu: 2 }),
+  ]
+  const text = planText(cluster, pod('urgent', { cpu: 4, priorityClassName: 'high' }))
+  expect(text).toMatch(/default\/urgent +default\/web-0 +n1 +web-\S+ on n2\n/)
+  expect(text).toMatch(/default\/urgent +default\/web-1 +n1 +web-\S+ stays Pending\n/)
+})
+
+test('devices are named with their pods', () => {
+  const text = planText([node('n1'), given.gpus('n1', 1), given.GPU_KINDS], pod('train', given.ONE_GPU))
+  expect(text).toContain('default/train  n1    gpu.example.com/n1/gpu-0\n')
+})
+
+test('trouble that the cluster had is shown apart, and leaves the verdict alone', () => {
+  const text = planText([node('n1'), running('Deployment', 'old', [undefined], { cpu: 9 })], pod('new'))
+  expect(firstLine(text)).toBe('Every pod finds a node.')
+  expect(text).toMatch(/Already in trouble.*\n {2}deployment default\/old {2}0\/1 {2}1 Pending\n/)
+})
+
+test('pods that a custom resource would make are not passed as safe', () => {
+  const rollout = object('argoproj.io/v1alpha1', 'Rollout', 'web', { spec: deployment('web', 1).spec })
+  expect(firstLine(planText([node('n1')], rollout))).toMatch(/^Cannot tell/)
+})
+
+test('new nodes and luck are part of the result', () => {
+  const run = planOf([node('n1')], pod('train'))
+  run.result.workloads[0].newNodes = { gpu: 2 }
+  run.result.luck = { trials: 20, depends: [{ subject: 'Pod default/train', failed: 3, seed: 7 }] }
+  const text = asText(planReport(run))
+  expect(firstLine(text)).toContain('depends on how the scheduler breaks ties')
+  expect(text).toContain('runs after 2 new nodes in pool gpu')
+  expect(text).toContain('pod default/train  fails in 3 of 20  see it with --seed 7')
+})
+
+test('a big plan is short, starts with its finding, and says what it leaves out', () => {
+  const many = Array.from({ length: 300 }, (_, index) => deployment(`app-${index}`, 3, { cpu: '10m' }))
+  const report = planReport(planOf(nodes(20), many, deployment('zoo', 1, { cpu: 99 })))
+  const text = asText(report)
+  expect(text.split('\n').length).toBeLessThan(100)
+  expect(text.split('\n')[3]).toMatch(/^deployment default\/zoo +0\/1 +1 Pending$/)
+  expect(text).toContain('... and 271 more workloads; -o json has all')
+  expect(text).toContain('900 pods of 300 workloads, on 20 nodes')
+  expect(asMarkdown(report)).toContain('<details><summary><b>Where pods land</b></summary>')
+})
+
+test('a failure reads as a timeline, with like events together', () => {
+  const cluster = [nodes(2), running('Deployment', 'web', ['n1', 'n1', 'n2'])]
+  const text = simulateText(cluster, { fail: { node: 'n1' } })
+  expect(text).toMatch(/deployment default\/web +3\/3 +a:3 +1 +for 6m +recovers\n/)
+  expect(text).toContain('5m50s  evicted  default/web-0, default/web-1 from n1: tolerates')
+})
+
+test('a long timeline has a row for each kind of event, with its span of time', () => {
+  const steps = Array.from({ length: 60 }, (_, index) => ({ at: index * 10, cordon: { node: `n${index + 1}` } }))
+  expect(simulateText(nodes(60), ...steps)).toContain('0s to 9m50s  cordoned  60 nodes (n1, n2,')
+})
+
+test('drains that hang name their flags, and once the budget that blocks their pods', () => {
+  const cluster = [
+    nodes(3),
+    running('Deployment', 'web', ['n1', 'n2']),
+    running('DaemonSet', 'agent', ['n1', 'n2', 'n3']),
+    budget('web', { minAvailable: 2 }),
+  ]
+  const text = simulateText(cluster, { drain: { node: 'n1' } }, { drain: { node: 'n2' } })
+  expect(firstLine(text)).toBe('The drains of n1, n2 would hang.')
+  expect(text).toContain('n1     hangs on 1 pod  --ignore-daemonsets\n')
+  expect(text).toContain('drains of n1, n2\n  default/web-0, default/web-1  budget default/web allows no eviction')
+})
+
+test('a workload that recovers after having no pod is no clean bill', () => {
+  const text = simulateText([nodes(2), running('Deployment', 'web', ['n1'])], { drain: { node: 'n1' } })
+  expect(firstLine(text)).toBe(
+    'The drain completes. Everything recovers, but for a while default/web has no pod serving.',
+  )
+})
