@@ -82,6 +82,13 @@ it('has a node join one boot time after the pod found none', () => {
   expect(events.map(({ at, type }) => `${at} ${type}`)).toEqual(['30 Unschedulable', '90 NodeAdded', '90 Scheduled'])
 })
 
+it('grows a large cluster in fewer waves', () => {
+  const objects = Array.from({ length: 297 }, (_, index) => node(`idle-${index}`, { cpu: 0, labels: { pool: 'idle' } }))
+  const steps = [0, 10, 20].map((at) => ({ at, apply: [pod(`p-${at}`, { cpu: 4 })] }))
+  expect(run(steps).newNodes.map(({ at }) => at)).toEqual([60, 70, 80])
+  expect(run(steps, { objects }).newNodes.map(({ at }) => at)).toEqual([60, 90, 90])
+})
+
 it('scales a pool from zero, for the pods that only it can hold', () => {
   const result = plan([web(1), pod('train', { cpu: 16, tolerations: [GPU_TAINT] })], { pools: [GPU, GENERAL] })
   expect(result.ok).toBe(true)

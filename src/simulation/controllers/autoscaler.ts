@@ -6,8 +6,8 @@ import { grow } from '../autoscaling/growth.js'
 import { Pool } from '../autoscaling/pool.js'
 import { whyNoPoolGrows } from '../autoscaling/refusals.js'
 import { autoscalerNote } from '../autoscaling/signs.js'
+import { Waves } from '../autoscaling/waves.js'
 import type { Controller } from '../controller.js'
-import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
 
 /**
@@ -18,8 +18,7 @@ export class Autoscaler implements Controller {
   readonly added: { name: string; pool: string; at: number }[] = []
   readonly #sim: Simulation
   readonly #applicants: Applicants
-  /** Each with those who have waited for as long as its nodes take to boot. */
-  readonly #pools = new Map<Pool, Inbox<Applicant>>()
+  readonly #pools = new Map<Pool, Waves>()
   /** The zones in which a node was deleted after it had failed. */
   readonly #strickenZones = new Set<string | undefined>()
   /** Set while the other controllers run on our behalf. */
@@ -33,8 +32,7 @@ export class Autoscaler implements Controller {
 
   start(): void {
     const sim = this.#sim
-    for (const spec of sim.settings.nodePools ?? [])
-      this.#pools.set(new Pool(sim, spec), new Inbox(sim.cluster.journal))
+    for (const spec of sim.settings.nodePools ?? []) this.#pools.set(new Pool(sim, spec), new Waves(sim, spec.bootTime))
     for (const pod of sim.pods.newcomers) this.podCreated(pod)
   }
 
@@ -62,8 +60,13 @@ export class Autoscaler implements Controller {
     const { journal, nodesByName } = this.#sim.cluster
     const isDeleted = !nodesByName.has(node.name)
     if (isDeleted && !node.alive) journal.include(this.#strickenZones, node.zone, true)
-    if (isDeleted) this.#applicants.renew()
+    if (isDeleted) this.#startOver()
     if (opened) this.#applicants.recall()
+  }
+
+  #startOver(): void {
+    for (const waves of this.#pools.values()) waves.forgive()
+    this.#applicants.renew()
   }
 
   #trying<T>(attempt: () => T): T {
@@ -93,12 +96,8 @@ export class Autoscaler implements Controller {
   run(): boolean {
     if (this.#pools.size === 0 || this.#isTrying) return false
     const arrivals = this.#applicants.takeArrivals()
-    for (const [{ spec }, overdue] of arrivals.length > 0 ? this.#pools : []) {
-      this.#sim.clock.after(spec.bootTime, () => {
-        for (const applicant of arrivals) overdue.add(applicant)
-      })
-    }
-    return [...this.#pools].some(([pool, overdue]) => this.#grow(pool, [...overdue.take()]))
+    for (const waves of this.#pools.values()) waves.schedule(arrivals)
+    return [...this.#pools].some(([pool, waves]) => waves.run((due) => this.#grow(pool, due)))
   }
 
   /** A last try for those who still wait, since one pool's nodes may have opened the way for another's. */
@@ -108,6 +107,7 @@ export class Autoscaler implements Controller {
     if ([...this.#pools.keys()].some((pool) => this.#grow(pool, waiting))) return true
     this.#explain(waiting)
     this.#applicants.giveUp()
+    for (const waves of this.#pools.values()) waves.forgive()
     return false
   }
 
