@@ -104,6 +104,8 @@ export function decodeStored(document: Document): Resource | undefined {
   const { metadata } = object
   metadata.annotations &&= readAnnotations(metadata.annotations)
   metadata.namespace = KINDS[kind].namespaced ? metadata.namespace || 'default' : undefined
+  // The arguments of Volcano's ssh plugin may hold a private key, and none of them matters to scheduling.
+  if (resource.kind === 'VolcanoJob' && resource.object.spec?.plugins?.ssh) resource.object.spec.plugins.ssh = []
   if (resource.kind === 'Pod') {
     slimPod(resource.object)
     return resource

@@ -1,11 +1,13 @@
 import type { Moment } from '../cluster/history.js'
 import type { Pod } from '../cluster/pod.js'
+import type { Resource } from '../kube/kinds.js'
 import type { Gang } from '../scheduler/gangs/gang.js'
 import type { Refusal } from '../scheduler/message.js'
 import type { Scheduler } from '../scheduler/scheduler.js'
+import { apply } from '../simulation/apply.js'
+import { groupNamedBy } from '../simulation/gangs/membership.js'
 import { gangAwaitedBy, startNativeGang } from '../simulation/gangs/native-gangs.js'
 import type { Simulation } from '../simulation/simulation.js'
-import { BarePod } from '../simulation/workloads/bare-pod.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 
 export interface GangJudgement {
@@ -60,18 +62,8 @@ export function judgeGang(sim: Simulation, pod: Pod): GangJudgement | undefined 
   if (known?.stamp === stamp && known.moment === moment) return known.judgement
 
   return sim.cluster.journal.trial(() => {
-    const owner = sim.workloads.ownerOf(pod)
-    tryAlone(sim, gang, owner)
+    tryAlone(sim, gang, sim.workloads.ownerOf(pod))
     if (pod.node) return judgement(undefined, undefined, scheduler)
-    const lacksMates = gang.terms && !gang.present.isMet && owner instanceof BarePod && owner.isNew
-    if (lacksMates) {
-      const message = `Pods in the files are judged one at a time, and ${pod.key} waits for its gang. stowage plan judges them together.`
-      sim.cluster.notes.add(
-        'gang-judged-alone',
-        'why cannot tell whether a gang of pods in the files starts; plan can.',
-      )
-      return { verdict: 'unknown', message, scheduler }
-    }
     const fitsAsExtra = !gang.isVolcano && gang.secured.isMet && scheduler.bestNode(pod.shape)
     const answer = judgement(fitsAsExtra ? undefined : sim.whyPending(pod), sim.gangs.workloadOf(gang), scheduler)
     if (sim.volcano.waits.of(gang)) stuck.set(gang, { stamp, moment, judgement: answer })
@@ -90,4 +82,26 @@ export function judgeGangOf(sim: Simulation, workload: Workload): GangJudgement 
     tryAlone(sim, gang, workload)
     return judgement(sim.volcano.waits.of(gang), workload, sim.volcano.explainer)
   })
+}
+
+/** A gang's pods cannot be judged without each other, so a new one is made at once. Pending, it takes no room. */
+export function makeIfMember(sim: Simulation, resource: Resource): Pod | undefined {
+  if (resource.kind !== 'Pod') return undefined
+  const { metadata, spec } = resource.object
+  const { namespace = 'default', annotations, name } = metadata
+  if (!groupNamedBy({ namespace, annotations, spec }) || sim.cluster.podsByKey.has(`${namespace}/${name}`))
+    return undefined
+  const make = () => {
+    const workload = apply(sim, resource)
+    workload?.reconcile()
+    return workload?.pods[0]
+  }
+  return sim.cluster.journal.trial(make, (pod) => pod !== undefined)
+}
+
+/** The object of a stored Volcano Job that wants pods and has none, as before it is admitted. */
+export function podlessJob({ sim, gang, kind, name, namespace, pods, desired }: Workload): Resource[] {
+  const isPodless = gang && kind === 'Job' && pods.length === 0 && desired > 0
+  const resource = isPodless ? sim.cluster.objects.resource('VolcanoJob', name, namespace) : undefined
+  return resource ? [resource] : []
 }

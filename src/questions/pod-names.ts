@@ -1,11 +1,13 @@
 import type { Pod } from '../cluster/pod.js'
 import { own } from '../kube/collections.js'
+import type { Resource } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { InputError } from '../kube/source.js'
 import { closest } from '../kube/suggest.js'
 import { listSome } from '../kube/wording.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
+import { podlessJob } from './gang-answers.js'
 
 const SHORT_KINDS: Record<string, string> = {
   po: 'pod',
@@ -13,6 +15,8 @@ const SHORT_KINDS: Record<string, string> = {
   rs: 'replicaset',
   sts: 'statefulset',
   ds: 'daemonset',
+  vcjob: 'job',
+  pg: 'podgroup',
 }
 
 /** A workload's Pending pods are the question, or else where one of them runs. */
@@ -37,8 +41,12 @@ function pick<T>(
   return matches[0]
 }
 
-/** The pods that `name`, `namespace/name` or `kind/name` stands for. */
-export function podsNamed({ cluster, workloads }: Simulation, wanted: string, namespace: string | undefined): Pod[] {
+/** The pods that `name`, `namespace/name` or `kind/name` stands for, or a Volcano Job that has none yet. */
+export function podsNamed(
+  { cluster, workloads }: Simulation,
+  wanted: string,
+  namespace: string | undefined,
+): (Pod | Resource)[] {
   const exact = cluster.podsByKey.get(wanted)
   if (exact) return [exact]
   const [name = '', prefix] = wanted.split('/').reverse()
@@ -53,7 +61,7 @@ export function podsNamed({ cluster, workloads }: Simulation, wanted: string, na
   const inPrefix = named.find((each) => each.namespace === prefix)
   const ofKind = named.filter((each) => !kind || each.kind.toLowerCase() === kind)
   const workload = inPrefix ?? pick(ofKind, (each) => each.namespace, wanted, namespace)
-  const pods = workload ? podsToJudge(workload) : []
+  const pods = workload ? [...podsToJudge(workload), ...podlessJob(workload)] : []
   if (pods.length > 0) return pods
   if (workload) throw new InputError(`${workload.kind} ${keyOf(workload)} has no pods to judge; stowage plan says why`)
 

@@ -1,4 +1,4 @@
-import type { Pod } from '../cluster/pod.js'
+import { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import type { Resource } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
@@ -6,7 +6,7 @@ import { apply, applyAll, makesPods } from '../simulation/apply.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { addFixesToPods, type JudgedPod } from './fixes/for-pods.js'
 import { Originals } from './fixes/originals.js'
-import { judgeGangOf } from './gang-answers.js'
+import { judgeGangOf, makeIfMember, podlessJob } from './gang-answers.js'
 import { judge, judgeMember, judgeRunning, NOWHERE, takeOff } from './judgement.js'
 import { podsNamed } from './pod-names.js'
 import type { PodAnswer, WhyResult } from './results.js'
@@ -44,7 +44,7 @@ function answerForApplied(sim: Simulation, resource: Resource): JudgedPod[] {
   const location = locationOf(resource.origin)
   const answers = cluster.journal.trial(() => {
     if (resource.kind === 'Pod') takeOff(sim, namespace, name)
-    const workload = apply(sim, resource)
+    const workload = resource.origin ? apply(sim, resource) : sim.workloads.find(resource.kind, name, namespace)
     if (!workload) return []
     const refusal = workload.refusal
     const specimens = refusal === undefined ? workload.specimens() : [{ name, admitted: { refusal } }]
@@ -83,9 +83,19 @@ export function why(inputs: WhyInputs): Answer<WhyResult, WhyInputs> {
   const applied = judged.filter((resource) => names.length === 0 || names.some((name) => isNamed(resource, name)))
   const storedNames = names.filter((name) => !judged.some((resource) => isNamed(resource, name)))
   const asksForPending = names.length === 0 && judged.length === 0
-  const stored = asksForPending ? sim.pods.newcomers : storedNames.flatMap((name) => podsNamed(sim, name, namespace))
+  const stored = asksForPending
+    ? [...sim.pods.newcomers, ...sim.workloads.all().flatMap(podlessJob)]
+    : storedNames.flatMap((name) => podsNamed(sim, name, namespace))
+  const members = new Map(judged.map((resource) => [resource, makeIfMember(sim, resource)]))
+  const subjects = [...stored, ...applied.map((resource) => members.get(resource) ?? resource)]
 
-  const answers = [...answerForStored(sim, stored), ...applied.flatMap((resource) => answerForApplied(sim, resource))]
+  const answers = [
+    ...answerForStored(
+      sim,
+      subjects.filter((each) => each instanceof Pod),
+    ),
+    ...subjects.flatMap((each) => (each instanceof Pod ? [] : answerForApplied(sim, each))),
+  ]
   // Taken now, since what is only tried as a fix may leave notes of its own.
   const notes = cluster.notes.list()
   if (inputs.fixes !== false) addFixesToPods(sim, new Originals(inputs.cluster, changes), answers)

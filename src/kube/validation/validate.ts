@@ -12,7 +12,7 @@ import { checkBudget, checkLimitRange, checkPriorityClass, checkResourceQuota, c
 import { checkStorageClass, checkVolume, checkVolumeClaim } from './storage.js'
 import { checkNodeTaints } from './taints.js'
 import { checkUpdate } from './updates.js'
-import { checkVolcanoJob, checkVolcanoPodGroup } from './volcano.js'
+import { checkQueue, checkVolcanoJob, checkVolcanoPodGroup } from './volcano.js'
 import {
   checkCronJob,
   checkDaemonSet,
@@ -51,6 +51,7 @@ const RULES: { [K in Kind]?: (object: ObjectOf<K>, root: Field) => void } = {
   DeviceTaintRule: checkDeviceTaintRule,
   VolcanoJob: checkVolcanoJob,
   VolcanoPodGroup: checkVolcanoPodGroup,
+  Queue: checkQueue,
 }
 
 function checkRules<K extends Kind>(kind: K, object: ObjectOf<K>, root: Field): void {

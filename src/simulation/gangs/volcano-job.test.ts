@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest'
 import {
   applied,
   job,
+  members,
   node,
   nodes,
   podGroup,
@@ -254,6 +255,22 @@ describe('a job of the dump', () => {
     }
     expect(answerOn(3, 1)).toMatchObject([waiting, waiting])
     expect(answerOn(2, 2)).toMatchObject([{ verdict: 'fits' }, { verdict: 'fits' }])
+  })
+})
+
+describe('why', () => {
+  const messages = (inputs) => why({ ...inputs, fixes: false }).result.pods.map(({ message }) => message)
+
+  it.each([[[]], [['job/j']]])('answers for a stored job that has no pods, asked for %j', (names) => {
+    expect(messages({ cluster: stored([...nodes(4), workers('j', 9, 1)]), names })).toEqual([
+      expect.stringMatching(/^not admitted/),
+    ])
+  })
+
+  it('judges the pods of an applied PodGroup together', () => {
+    const changes = applied([podGroup('g', { minMember: 2 }), ...members('g', 2, 2)])
+    expect(messages({ cluster: stored(nodes(4)), changes })).toEqual([null, null])
+    expect(messages({ cluster: stored(nodes(3)), changes })[0]).toMatch(/^gang needs 2, there is room for 1/)
   })
 })
 

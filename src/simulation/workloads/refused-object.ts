@@ -1,3 +1,4 @@
+import { sumOf } from '../../kube/collections.js'
 import type { Resource } from '../../kube/kinds.js'
 import { valueAt } from '../../kube/shape-check.js'
 import type { Simulation } from '../simulation.js'
@@ -9,7 +10,8 @@ export class RefusedObject extends Workload {
 
   constructor(sim: Simulation, { kind, object }: Resource) {
     super(sim, object.kind, object.metadata)
-    const replicas = valueAt(object, ['spec', 'replicas'])
+    const tasks = kind === 'VolcanoJob' ? object.spec?.tasks : undefined
+    const replicas = tasks ? sumOf(tasks, (task) => task.replicas ?? 0) : valueAt(object, ['spec', 'replicas'])
     const runsOne = kind === 'Pod' || valueAt(object, ['spec', 'template']) !== undefined
     this.desired = typeof replicas === 'number' ? Math.max(0, replicas) : Number(runsOne)
     this.isNew = true
