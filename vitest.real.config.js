@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config'
 
-// Each file starts a control plane of its own, so they take turns. Every wait in them has its own limit.
+// Each file starts a control plane of its own and spends much of its time waiting. Every wait has its own limit.
 export default defineConfig({
-  test: { include: ['test/real/**/*.test.ts'], fileParallelism: false, testTimeout: 0, hookTimeout: 0 },
+  test: { include: ['test/real/**/*.test.ts'], maxWorkers: 2, testTimeout: 0, hookTimeout: 0 },
 })
