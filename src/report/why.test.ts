@@ -6,7 +6,7 @@ import { asText } from './document/text.js'
 import { whyReport } from './why.js'
 
 const textOf = (cluster, changes = [], names = []) =>
-  asText(whyReport(why({ cluster: stored(cluster), changes: applied(changes), names, settings: { fixes: false } })))
+  asText(whyReport(why({ cluster: stored(cluster), changes: applied(changes), names, fixes: false })))
 
 test('every blocker is listed, grouped by cause and with its numbers', () => {
   const tainted = node('gpu', { cpu: 1, taints: [{ key: 'gpu', effect: 'NoSchedule' }] })
@@ -19,17 +19,6 @@ test('every blocker is listed, grouped by cause and with its numbers', () => {
                            on n1: needs 5 cpu; 4 of 4 is free
         1 node   gpu     taint gpu:NoSchedule
                          and needs 5 cpu; 1 of 1 is free
-
-      Fix (tried: fits on n1, n2)  lower the pod's cpu request from 5 to 4
-        Pod default/big, in the cluster
-         spec:
-           containers:
-             - name: app
-               resources:
-                 requests:
-        -          cpu: 5
-        +          cpu: "4"
-        Gives up: pods are then sure of less CPU when their node is busy.
     "
   `)
 })

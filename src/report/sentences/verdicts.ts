@@ -15,9 +15,10 @@ function concern(
 ): Span | undefined {
   const hung = drains.filter(({ completed }) => !completed).map(({ node }) => node)
   const failing = workloads.filter(isFinding)
+  const areRefused = failing.every(({ verdict }) => verdict === 'refused')
   const findings = [
     hung.length > 0 && `The ${agreeing(hung.length, 'drain', 'drains')} of ${someOf(hung)} would hang.`,
-    failing.length > 0 && `${namesOf(failing)} ${fate(failing.length)}.`,
+    failing.length > 0 && `${namesOf(failing)} ${areRefused ? 'would be refused' : fate(failing.length)}.`,
   ].filter(Boolean)
   if (findings.length > 0) return bad(findings.join(' '))
   if (luck?.depends.length) return unsure('This run ends well, but that depends on how the scheduler breaks ties.')
