@@ -3,7 +3,7 @@ import { Notes } from '../kube/notes.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import type { PodObject, Taint } from '../kube/objects/pod.js'
 import { ClusterIndex } from './cluster-index.js'
-import { BEGINNING, type Moment } from './history.js'
+import { after, BEGINNING, type Moment } from './history.js'
 import { Journal } from './journal.js'
 import { ABSENT, Node } from './node.js'
 import { Pod } from './pod.js'
@@ -57,11 +57,7 @@ export class Cluster {
 
   /** Tells the caches that what a pod would find on this node has changed. */
   touch(node: Node): void {
-    this.journal.set<Cluster, 'moment'>(this, 'moment', {
-      changed: node,
-      parent: this.moment,
-      depth: this.moment.depth + 1,
-    })
+    this.journal.set<Cluster, 'moment'>(this, 'moment', after(this.moment, node))
   }
 
   #dropIndex(): void {
@@ -140,9 +136,9 @@ export class Cluster {
     this.#move(pod, undefined)
   }
 
-  #move(pod: Pod, to: Node | undefined): void {
+  readonly #move = (pod: Pod, to: Node | undefined): void => {
     const from = pod.node
-    if (this.journal.recording) this.journal.onUndo(() => this.#move(pod, from))
+    this.journal.onUndo(this.#move, pod, from, undefined)
     if (from) this.occupy(from, pod, -1)
     if (to) this.occupy(to, pod, 1)
     pod.node = to

@@ -1,9 +1,35 @@
+const SLOTS_PER_ENTRY = 4
+/** Short enough that a page stays out of the space for large objects, which is slow to get. */
+const PAGE_LENGTH = 2048 * SLOTS_PER_ENTRY
+
+type Undo<A, B, C> = (a: A, b: B, c: C) => unknown
+
+function assign<T, K extends keyof T>(target: T, field: K, value: T[K]): void {
+  target[field] = value
+}
+
+function putEntry<K, V>(map: Map<K, V>, key: K, value: V | undefined): void {
+  if (value === undefined) map.delete(key)
+  else map.set(key, value)
+}
+
+function includeItem<T>(set: Set<T>, item: T, included: boolean): void {
+  if (included) set.add(item)
+  else set.delete(item)
+}
+
+const dropLast = (list: unknown[]) => list.pop()
+const dropAt = (list: unknown[], position: number) => list.splice(position, 1)
+const insertAt = <T>(list: T[], position: number, item: T) => list.splice(position, 0, item)
+
 /**
  * Remembers how to take changes back, while a trial is open. Outside a trial it records nothing, and its methods
  * are plain writes. Lists are restored in their old order; maps and sets are not, so nothing may depend on theirs.
  */
 export class Journal {
-  readonly #undos: (() => void)[] = []
+  /** An entry is a function and its three arguments. The loss of a zone makes millions, too many for closures. */
+  readonly #pages: unknown[][] = []
+  #length = 0
   #openTrials = 0
 
   get recording(): boolean {
@@ -12,7 +38,7 @@ export class Journal {
 
   /** Runs `attempt` and takes back all that it changed, unless `keep` approves of its result. Trials nest. */
   trial<T>(attempt: () => T, keep: (result: T) => boolean = () => false): T {
-    const checkpoint = this.#undos.length
+    const checkpoint = this.#length
     let kept = false
     this.#openTrials++
     try {
@@ -21,63 +47,70 @@ export class Journal {
       return result
     } finally {
       this.#openTrials--
-      if (!kept) this.#rollBack(checkpoint)
-      else if (!this.recording) this.#undos.length = 0
+      if (!kept || !this.recording) this.#unwind(checkpoint, !kept)
     }
   }
 
-  #rollBack(checkpoint: number): void {
+  #unwind(checkpoint: number, undoes: boolean): void {
     // An undo may call the opposite operation, which must not be recorded in its turn.
     const openTrials = this.#openTrials
     this.#openTrials = 0
-    while (this.#undos.length > checkpoint) this.#undos.pop()?.()
+    while (this.#length > checkpoint) {
+      this.#length -= SLOTS_PER_ENTRY
+      const page = this.#pages[Math.floor(this.#length / PAGE_LENGTH)] as unknown[]
+      const at = this.#length % PAGE_LENGTH
+      if (undoes) (page[at] as Undo<unknown, unknown, unknown>)(page[at + 1], page[at + 2], page[at + 3])
+      for (let slot = at; slot < at + SLOTS_PER_ENTRY; slot++) page[slot] = undefined
+    }
     this.#openTrials = openTrials
   }
 
-  onUndo(undo: () => void): void {
-    if (this.recording) this.#undos.push(undo)
+  onUndo(undo: () => void): void
+  onUndo<A, B, C>(undo: Undo<A, B, C>, a: A, b: B, c: C): void
+  onUndo(undo: unknown, a?: unknown, b?: unknown, c?: unknown): void {
+    if (!this.recording) return
+    const number = Math.floor(this.#length / PAGE_LENGTH)
+    if (number === this.#pages.length) this.#pages.push(new Array(PAGE_LENGTH).fill(undefined))
+    const page = this.#pages[number] as unknown[]
+    const at = this.#length % PAGE_LENGTH
+    page[at] = undo
+    page[at + 1] = a
+    page[at + 2] = b
+    page[at + 3] = c
+    this.#length += SLOTS_PER_ENTRY
   }
 
   set<T extends object, K extends keyof T>(target: T, field: K, value: T[K]): void {
-    if (this.recording) {
-      const before = target[field]
-      this.#undos.push(() => {
-        target[field] = before
-      })
-    }
+    if (this.recording) this.onUndo(assign, target, field, target[field])
     target[field] = value
   }
 
   /** Sets a map's entry, or deletes it if the value is `undefined`. */
   put<K, V>(map: Map<K, V>, key: K, value: V | undefined): void {
-    if (this.recording) {
-      const before = map.get(key)
-      this.#undos.push(() => this.put(map, key, before))
-    }
-    if (value === undefined) map.delete(key)
-    else map.set(key, value)
+    if (this.recording) this.onUndo(putEntry, map, key, map.get(key))
+    putEntry(map, key, value)
   }
 
   include<T>(set: Set<T>, item: T, included: boolean): void {
-    if (this.recording && set.has(item) !== included) this.#undos.push(() => this.include(set, item, !included))
-    if (included) set.add(item)
-    else set.delete(item)
+    const { size } = set
+    includeItem(set, item, included)
+    if (set.size !== size) this.onUndo(includeItem, set, item, !included)
   }
 
   push<T>(list: T[], item: T): void {
-    if (this.recording) this.#undos.push(() => list.pop())
+    this.onUndo(dropLast, list, undefined, undefined)
     list.push(item)
   }
 
   insert<T>(list: T[], position: number, item: T): void {
-    if (this.recording) this.#undos.push(() => list.splice(position, 1))
-    list.splice(position, 0, item)
+    this.onUndo(dropAt, list, position, undefined)
+    insertAt(list, position, item)
   }
 
   remove<T>(list: T[], item: T): void {
     const position = list.lastIndexOf(item)
     if (position < 0) return
-    if (this.recording) this.#undos.push(() => list.splice(position, 0, item))
-    list.splice(position, 1)
+    this.onUndo(insertAt, list, position, item)
+    dropAt(list, position)
   }
 }

@@ -1,33 +1,29 @@
 import { changesBetween, type Moment } from '../cluster/history.js'
-import { ABSENT, type Node } from '../cluster/node.js'
+import type { Node } from '../cluster/node.js'
 import type { Rows } from '../cluster/partitions.js'
-import { MaxHeap } from './heap.js'
 import type { Contender } from './plugin.js'
 import { passesAll, type Rulebook } from './rulebook.js'
-import { sweep } from './sweep.js'
+import { NO_GROUP, Standings } from './standings.js'
+import { distinctRows, sweep } from './sweep.js'
 
 /** Draws a number in [0, 1) to break ties with. Without one, the first node by name wins. */
 export type TieBreaker = () => number
 
 const TIE_LEVELS = 1024
-const NO_GROUP = 0
+/** Up to so many changed nodes are looked at one by one, and more in one sweep. */
+const FEW = 8
+/** If a larger share of the nodes has changed, the next pod will hardly find things as this one leaves them. */
+const CHURN = 1 / 16
 
-/** Nodes that agree on every facet, and have room for the pod. */
-class Group {
-  readonly #subgroups: (Group | undefined)[] = []
-  /** Whether the fixed filters pass; `undefined` until a node has come this far. */
-  open: boolean | undefined = undefined
-  id = NO_GROUP
-  size = 0
-  /** The merits of its nodes, and outdated ones, which are dropped when they reach the top. */
-  readonly merits = new MaxHeap()
-  /** Of the nodes that it began with, only the best is in the heap until that one is outdated: it may never be. */
-  founders: Rows | undefined = undefined
+/** Leads, facet by facet, from a node's values to its group. */
+class Branch {
+  readonly #branches: (Branch | undefined)[] = []
+  /** `NO_GROUP` if the fixed filters fail; `undefined` until a node has come this far. */
+  group: number | undefined = undefined
 
-  /** Its nodes that have this value in one more facet. */
-  subgroup(value: number): Group {
-    this.#subgroups[value] ??= new Group()
-    return this.#subgroups[value]
+  follow(value: number): Branch {
+    this.#branches[value] ??= new Branch()
+    return this.#branches[value]
   }
 }
 
@@ -37,8 +33,8 @@ interface RankedContender extends Contender {
 
 /**
  * Finds the best node for one shape of pod, again and again, without scanning the nodes. Nodes that agree on every
- * facet get the same relative scores, so only the one with the best score of its own can win for its group; and
- * between two pods only the nodes that were touched need another look.
+ * facet form a group and get the same relative scores, so only the one with the best score of its own can win for its
+ * group; and between two pods only the nodes that were touched need another look.
  */
 export class Ranking {
   readonly #rules: Rulebook
@@ -46,133 +42,119 @@ export class Ranking {
   readonly #denseFacets: readonly Int32Array[]
   readonly #sparseFacets: readonly ReadonlyMap<number, number>[]
   readonly #tieBreaker: TieBreaker | undefined
-  /** One step of a node's own score is worth this much merit. Below it lie the draw and the node's place by name. */
-  readonly #meritPerPoint: number
-  readonly #root = new Group()
-  /** The open ones. A group's id is its place here, from 1. */
-  readonly #groups: Group[] = []
-  readonly #groupIdOf: Int32Array
-  readonly #meritOf: Float64Array
+  readonly #root = new Branch()
+  readonly #groups: number[] = []
+  /** Of the nodes that have room for the pod. */
+  readonly standings: Standings
   /** Nodes whose nominees a filter counts belong to no group: what those pods would do to it is no facet. */
   readonly #promised = new Set<Node>()
   #moment: Moment
 
-  /** `spare` is a ranking that is no longer needed. Taking over its columns is much quicker than getting new ones. */
-  constructor(rules: Rulebook, tieBreaker?: TieBreaker, spare?: Ranking) {
-    const { nodes, partitions } = rules.index
+  /** `spare` is of a ranking that is no longer needed. */
+  constructor(rules: Rulebook, tieBreaker?: TieBreaker, spare?: Standings) {
     const faceted = [...rules.filters, ...rules.relativeScorers.map(({ scorer }) => scorer)]
     const facets = [...new Set(faceted.flatMap(({ facets = [] }) => facets))]
     this.#rules = rules
-    this.#nodes = nodes
+    this.#nodes = rules.index.nodes
     this.#denseFacets = facets.filter((facet) => facet instanceof Int32Array)
     this.#sparseFacets = facets.filter((facet) => facet instanceof Map)
     this.#tieBreaker = tieBreaker
-    this.#meritPerPoint = nodes.length * (tieBreaker ? TIE_LEVELS : 1)
-    const isReusable = spare && spare.#nodes.length === nodes.length
-    this.#groupIdOf = isReusable ? spare.#groupIdOf.fill(NO_GROUP) : new Int32Array(nodes.length)
-    this.#meritOf = isReusable ? spare.#meritOf : new Float64Array(nodes.length)
+    this.standings = new Standings(this.#nodes.length, spare)
     this.#moment = rules.cluster.moment
-
-    // Whole cells are filed as if no node in them were special, and then those that are get filed again.
-    for (const cell of partitions.by(this.#denseFacets)) this.#found(cell)
-    for (const facet of this.#sparseFacets) for (const index of facet.keys()) this.#refile(nodes[index] as Node)
-    for (const node of rules.cluster.promisedNodes) this.#refile(node)
+    this.#fileAll()
   }
 
-  #groupFor(node: Node): Group {
-    let group = this.#root
+  #nodeAt(index: number): Node {
+    return this.#nodes[index] as Node
+  }
+
+  #groupOf(index: number): number {
+    let branch = this.#root
     // Shifted by one, since a topology has -1 for nodes without its label.
-    for (const facet of this.#denseFacets) group = group.subgroup(1 + (facet[node.index] ?? 0))
-    for (const facet of this.#sparseFacets) group = group.subgroup(facet.get(node.index) ?? 0)
-    if (group.open === undefined) {
-      group.open = passesAll(this.#rules.fixedFilters, node)
-      if (group.open) group.id = this.#groups.push(group)
+    for (const facet of this.#denseFacets) branch = branch.follow(1 + (facet[index] ?? 0))
+    for (const facet of this.#sparseFacets) branch = branch.follow(facet.get(index) ?? 0)
+    if (branch.group === undefined) {
+      const isOpen = passesAll(this.#rules.fixedFilters, this.#nodeAt(index))
+      branch.group = isOpen ? this.standings.addGroup() : NO_GROUP
+      if (isOpen) this.#groups.push(branch.group)
     }
-    return group
+    return branch.group
   }
 
-  #merit(index: number, score: number): number {
-    const count = this.#nodes.length
-    const draw = this.#tieBreaker ? Math.floor(this.#tieBreaker() * TIE_LEVELS) : 0
-    return score * this.#meritPerPoint + draw * count + (count - 1 - index)
+  /** One point of score outweighs any draw. */
+  #rank(score: number): number {
+    return this.#tieBreaker ? score * TIE_LEVELS + Math.floor(this.#tieBreaker() * TIE_LEVELS) : score
   }
 
-  #found(cell: Rows): void {
-    const typical = cell.find((index) => !this.#sparseFacets.some((facet) => facet.has(index)))
-    const group = typical === undefined ? undefined : this.#groupFor(this.#nodes[typical] as Node)
-    if (!group?.open) return
-    const { rows, scores } = sweep(this.#rules, cell)
-    if (rows.length === 0) return
-    let best = 0
+  /** Files nodes that are in no group, as if none had nominees. Without `common`, each one's group is looked up. */
+  #file(some: Rows, common?: number): void {
+    const { rows, scores } = sweep(this.#rules, some)
     for (let each = 0; each < rows.length; each++) {
       const index = rows[each] ?? 0
-      const merit = this.#merit(index, scores[each] ?? 0)
-      this.#groupIdOf[index] = group.id
-      this.#meritOf[index] = merit
-      if (merit > best) best = merit
+      const group = common ?? this.#groupOf(index)
+      if (group !== NO_GROUP) this.standings.enter(index, group, this.#rank(scores[each] ?? 0))
     }
-    group.size = rows.length
-    group.merits.push(best)
-    group.founders = cell
+  }
+
+  /** Whole cells are filed as if no node in them were special, and then those that are get filed again. */
+  #fileAll(): void {
+    const { index, cluster } = this.#rules
+    for (const cell of index.partitions.by(this.#denseFacets)) {
+      const typical = cell.find((row) => !this.#sparseFacets.some((facet) => facet.has(row)))
+      const group = typical === undefined ? NO_GROUP : this.#groupOf(typical)
+      if (group !== NO_GROUP) this.#file(cell, group)
+    }
+    const counted = this.#sparseFacets.flatMap((facet) => Array.from(facet.keys(), (row) => this.#nodeAt(row)))
+    this.#refileAll([...counted, ...cluster.promisedNodes])
   }
 
   #refile(node: Node): void {
-    const { index } = node
-    if (index === ABSENT || this.#nodes[index] !== node) return
-    const formerId = this.#groupIdOf[index] ?? NO_GROUP
-    if (formerId !== NO_GROUP) (this.#groups[formerId - 1] as Group).size--
-    this.#groupIdOf[index] = NO_GROUP
-    if (this.#promised.size > 0) this.#promised.delete(node)
-
     const rules = this.#rules
-    const group = this.#groupFor(node)
-    if (!group.open || !rules.admits(node, rules.nodeFilters)) return
-    if (node.nominees.length > 0 && rules.countsAnyOf(rules.nomineesOn(node))) {
-      this.#promised.add(node)
+    const { index } = node
+    if (this.#nodes[index] !== node) return
+    this.standings.drop(index)
+    if (this.#promised.size > 0) this.#promised.delete(node)
+    const group = this.#groupOf(index)
+    if (group === NO_GROUP || !rules.admits(node, rules.nodeFilters)) return
+    if (node.nominees.length > 0 && rules.countsAnyOf(rules.nomineesOn(node))) this.#promised.add(node)
+    else this.standings.enter(index, group, this.#rank(rules.ownScore(node)))
+  }
+
+  #refileAll(nodes: readonly Node[]): void {
+    if (nodes.length <= FEW) {
+      for (const node of nodes) this.#refile(node)
       return
     }
-    const merit = this.#merit(index, rules.ownScore(node))
-    if (formerId !== group.id || this.#meritOf[index] !== merit) group.merits.push(merit)
-    this.#groupIdOf[index] = group.id
-    this.#meritOf[index] = merit
-    group.size++
+    const rows = distinctRows(nodes, this.#nodes)
+    if (rows.length > CHURN * this.#nodes.length) this.standings.expectChurn()
+    for (let each = 0; each < rows.length; each++) this.standings.drop(rows[each] ?? 0)
+    const { promisedNodes } = this.#rules.cluster
+    const isSpecial = (node: Node) => promisedNodes.has(node) || this.#promised.has(node)
+    const special = promisedNodes.size + this.#promised.size > 0 ? new Set(nodes.filter(isSpecial)) : []
+    this.#file(rows)
+    for (const node of special) this.#refile(node)
   }
 
   #catchUp(): void {
     const { moment } = this.#rules.cluster
-    for (const node of changesBetween(this.#moment, moment, this.#nodes.length) ?? this.#nodes) this.#refile(node)
+    if (moment === this.#moment) return
+    this.#refileAll(changesBetween(this.#moment, moment, this.#nodes.length) ?? this.#nodes)
     this.#moment = moment
   }
 
-  #leaderOf(group: Group): RankedContender | undefined {
-    const count = this.#nodes.length
-    for (let merit = group.merits.top; merit !== undefined; merit = group.merits.top) {
-      const index = count - 1 - (merit % count)
-      const node = this.#nodes[index]
-      const isCurrent = this.#groupIdOf[index] === group.id && this.#meritOf[index] === merit
-      if (node && isCurrent) return { node, size: group.size, merit }
-      group.merits.pop()
-      if (group.founders) this.#rankFounders(group, group.founders)
-    }
-    return undefined
-  }
-
-  #rankFounders(group: Group, founders: Rows): void {
-    for (const index of founders) {
-      if (this.#groupIdOf[index] === group.id) group.merits.push(this.#meritOf[index] ?? 0)
-    }
-    group.founders = undefined
-  }
-
   #contenders(): RankedContender[] {
+    const [rules, standings] = [this.#rules, this.standings]
     const contenders: RankedContender[] = []
     for (const group of this.#groups) {
-      const leader = group.size > 0 ? this.#leaderOf(group) : undefined
-      if (leader && passesAll(this.#rules.countingFilters, leader.node)) contenders.push(leader)
+      const size = standings.sizeOf(group)
+      if (size === 0) continue
+      const merit = standings.leaderOf(group)
+      const node = this.#nodeAt(standings.nodeOf(merit))
+      if (passesAll(rules.countingFilters, node)) contenders.push({ node, size, merit })
     }
     for (const node of this.#promised) {
-      if (!this.#rules.admits(node)) continue
-      contenders.push({ node, size: 1, merit: this.#merit(node.index, this.#rules.ownScore(node)) })
+      if (!rules.admits(node)) continue
+      contenders.push({ node, size: 1, merit: standings.meritFor(node.index, this.#rank(rules.ownScore(node))) })
     }
     return contenders
   }
@@ -182,11 +164,12 @@ export class Ranking {
     const contenders = this.#contenders()
     if (contenders.length <= 1) return contenders[0]?.node
 
+    const meritPerPoint = this.#nodes.length * (this.#tieBreaker ? TIE_LEVELS : 1)
     const totals = contenders.map(({ merit }) => merit)
     for (const { weight, scorer } of this.#rules.relativeScorers) {
       const scores = scorer.scores(contenders)
       for (let each = 0; each < totals.length; each++) {
-        totals[each] = (totals[each] ?? 0) + weight * (scores[each] ?? 0) * this.#meritPerPoint
+        totals[each] = (totals[each] ?? 0) + weight * (scores[each] ?? 0) * meritPerPoint
       }
     }
     return contenders[totals.indexOf(totals.reduce((a, b) => Math.max(a, b)))]?.node

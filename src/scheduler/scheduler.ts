@@ -8,6 +8,7 @@ import { Ranking, type TieBreaker } from './ranking.js'
 import { Rulebook } from './rulebook.js'
 import { scoreboard } from './scoreboard.js'
 import { StandIns } from './stand-ins.js'
+import type { Standings } from './standings.js'
 import type { Allowance, Preemption } from './victims.js'
 
 /** What is kept for one shape between its pods. */
@@ -29,7 +30,7 @@ export class Scheduler {
   readonly #tieBreaker: TieBreaker | undefined
   /** Oldest first. */
   readonly #cases = new Map<PodShape, Case>()
-  #spare: Ranking | undefined
+  #spare: Standings | undefined
 
   constructor(cluster: Cluster, profile: Profile, tieBreaker?: TieBreaker) {
     this.#cluster = cluster
@@ -43,10 +44,10 @@ export class Scheduler {
 
     const { journal, nodes } = this.#cluster
     const slots = journal.recording ? NODE_SLOTS_KEPT.inTrials : NODE_SLOTS_KEPT.otherwise
-    this.#spare = known?.ranking ?? this.#spare
+    this.#spare = known?.ranking?.standings ?? this.#spare
     for (const [oldest, { ranking }] of this.#cases) {
       if (this.#cases.size * nodes.length < slots) break
-      this.#spare = ranking ?? this.#spare
+      this.#spare = ranking?.standings ?? this.#spare
       this.#cases.delete(oldest)
     }
     this.#cluster.register(shape)

@@ -2,22 +2,44 @@ import type { Node } from '../cluster/node.js'
 import type { Rows } from '../cluster/partitions.js'
 import type { Rulebook } from './rulebook.js'
 
-let scratch = { rows: new Int32Array(0), totals: new Float64Array(0), scores: new Float64Array(0) }
+function columnsFor(length: number) {
+  const [distinct, rows, seen] = [new Int32Array(length), new Int32Array(length), new Uint8Array(length)]
+  return { distinct, seen, rows, totals: new Float64Array(length), scores: new Float64Array(length) }
+}
+
+let scratch = columnsFor(0)
+
+/** Getting a typed array costs as much as a sweep of it, so each function here overwrites its last answer. */
+function scratchFor({ length }: readonly Node[]): typeof scratch {
+  if (scratch.rows.length < length) scratch = columnsFor(length)
+  return scratch
+}
+
+/** The rows of those of `some` that are among `all`, each once. */
+export function distinctRows(some: readonly Node[], all: readonly Node[]): Rows {
+  const { distinct, seen } = scratchFor(all)
+  let count = 0
+  for (const node of some) {
+    const { index } = node
+    if (all[index] !== node || seen[index] === 1) continue
+    seen[index] = 1
+    distinct[count++] = index
+  }
+  for (let each = 0; each < count; each++) seen[distinct[each] ?? 0] = 0
+  return distinct.subarray(0, count)
+}
 
 /**
- * The nodes of a cell that pass the filters which depend on the node alone, with their own scores. It asks one plugin
- * at a time about all of them, which is several times quicker than node by node. The next sweep overwrites the answer.
+ * Those of some nodes that pass the filters which depend on the node alone, with their own scores. It asks one plugin
+ * at a time about all of them, which is several times quicker than node by node.
  */
-export function sweep(rules: Rulebook, cell: Rows): { rows: Rows; scores: Float64Array } {
-  const { length } = cell
-  if (scratch.rows.length < length) {
-    scratch = { rows: new Int32Array(length), totals: new Float64Array(length), scores: new Float64Array(length) }
-  }
-  const { totals, scores } = scratch
-  const nodeAt = (index: number) => rules.index.nodes[index] as Node
+export function sweep(rules: Rulebook, some: Rows): { rows: Rows; scores: Float64Array } {
+  const { nodes } = rules.index
+  const { totals, scores, rows: all } = scratchFor(nodes)
+  const nodeAt = (index: number) => nodes[index] as Node
 
-  let rows: Rows = scratch.rows.subarray(0, length)
-  rows.set(cell)
+  let rows: Rows = all.subarray(0, some.length)
+  rows.set(some)
   for (const filter of rules.nodeFilters) {
     rows = filter.sift?.(rows) ?? rows.filter((index) => filter.passes(nodeAt(index)))
   }

@@ -4,6 +4,7 @@ export const PRICE = {
   node: 1,
   blockedNode: 3,
   rankedNode: 0.2,
+  workload: 200,
   podMove: 12,
   indexedPod: 1,
   indexedNode: 10,

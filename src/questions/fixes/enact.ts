@@ -46,7 +46,7 @@ export function chargedTrial<T>({ cluster }: Simulation, effort: Effort, attempt
   const { index, moment } = cluster
   return cluster.journal.trial(() => {
     const result = attempt()
-    effort.spend(PRICE.trial + PRICE.podMove * (cluster.moment.depth - moment.depth))
+    effort.spend(PRICE.trial + PRICE.podMove * (cluster.moment.changes - moment.changes))
     if (cluster.index !== index)
       effort.spend(PRICE.indexedPod * cluster.podsByKey.size + PRICE.indexedNode * cluster.nodes.length)
     return result

@@ -20,9 +20,10 @@ const FEWEST_RUNS = 10
 
 const TOO_LARGE = `${OUT_OF_EFFORT} Each fix is tried by running everything again: plan this workload alone, or ask stowage why.`
 
-/** Every workload that has pods to place gets a ranking of the nodes. */
-function priceOfRankings({ cluster, workloads }: Simulation): number {
-  return PRICE.rankedNode * cluster.nodes.length * (workloads.involved.size + workloads.baselines.size)
+/** Every workload of a run is applied or reconciled again, and gets a ranking of the nodes. */
+function priceOfWorkloads({ cluster, workloads }: Simulation): number {
+  const each = PRICE.workload + PRICE.rankedNode * cluster.nodes.length
+  return each * (workloads.involved.size + workloads.baselines.size)
 }
 
 /** The scenario with each patched object in place of its original. Those that only the dump has are applied first. */
@@ -71,7 +72,7 @@ export function addFixesToRun({ inputs, sim: main, result }: Run, started: Momen
     ...drains.map(([position, drain]): [Findings, Goal] => [drain, drainGoal(reference, position)]),
     ...workloads.map((workload): [Findings, Goal] => [workload, workloadGoal(reference, workload)]),
   ]
-  const priceOfRun = PRICE.podMove * (main.cluster.moment.depth - started.depth) + priceOfRankings(main)
+  const priceOfRun = PRICE.podMove * (main.cluster.moment.changes - started.changes) + priceOfWorkloads(main)
   if (priceOfRun * FEWEST_RUNS > EFFORT.forAll) {
     for (const [findings] of troubles) findings.noFix = TOO_LARGE
     return
@@ -92,7 +93,7 @@ export function addFixesToRun({ inputs, sim: main, result }: Run, started: Momen
       const sim = stage
       return chargedTrial(sim, effort, () => {
         if (!replay(sim, steps, remedies, waitsForRollouts)) return undefined
-        effort.spend(priceOfRankings(sim))
+        effort.spend(priceOfWorkloads(sim))
         return read(goal(worksiteOf(sim, effort, originals, remedies)))
       })
     }

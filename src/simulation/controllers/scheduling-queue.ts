@@ -1,26 +1,26 @@
-import type { Moment } from '../../cluster/history.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import { getOrCreate } from '../../kube/collections.js'
+import { getOrCreate, groupBy } from '../../kube/collections.js'
 import { seededRandom } from '../../kube/random.js'
 import { readProfiles } from '../../scheduler/configuration.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
 import { type Refusal, refusalOf } from '../../scheduler/message.js'
 import type { Profile } from '../../scheduler/profile.js'
 import type { TieBreaker } from '../../scheduler/ranking.js'
+import type { Rulebook } from '../../scheduler/rulebook.js'
 import { PREEMPTED, Scheduler } from '../../scheduler/scheduler.js'
 import type { Preemption } from '../../scheduler/victims.js'
 import type { Controller } from '../controller.js'
 import { gangAwaitedBy, startNativeGang } from '../gangs/native-gangs.js'
+import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
 
 /** Pending pods of one shape. One failure answers for them all. */
 interface Parked {
   readonly pods: Pod[]
-  readonly failedAt: Moment
-  /** Whether a pod that arrives or begins to leave elsewhere could help them. */
-  readonly mindsOtherPods: boolean
+  /** Set if a pod that arrives or begins to leave elsewhere could help them. */
+  readonly counting: Rulebook | undefined
   readonly message: string | undefined
 }
 
@@ -39,6 +39,8 @@ export class SchedulingQueue implements Controller {
   readonly #parked = new Map<PodShape, Parked>()
   /** The pods whose first failure is in the timeline. */
   readonly #announced = new Set<Pod>()
+  /** The pods that have arrived or begun to leave since the parked pods were last tried. */
+  readonly #moved: Inbox<Pod>
   readonly tieBreaker: TieBreaker | undefined
   fresh: Pod[] = []
   /** Those that have preempted, and wait for their nodes. */
@@ -50,6 +52,7 @@ export class SchedulingQueue implements Controller {
   constructor(sim: Simulation) {
     const { seed, schedulerConfig } = sim.settings
     this.#sim = sim
+    this.#moved = new Inbox(sim.cluster.journal)
     this.#profileFor = readProfiles(schedulerConfig, sim.cluster.notes)
     this.tieBreaker = seed === undefined ? undefined : seededRandom(seed)
   }
@@ -84,12 +87,13 @@ export class SchedulingQueue implements Controller {
     if (!pod.shape.spec.nodeName) this.#sim.cluster.journal.push(this.fresh, pod)
   }
 
-  podBound(): void {
+  podBound(pod: Pod): void {
+    if (this.#parked.size > 0) this.#moved.add(pod)
     this.#hear(News.podsMoved)
   }
 
   podChanged(pod: Pod): void {
-    if (pod.terminating) this.#hear(News.podsMoved)
+    if (pod.terminating) this.podBound(pod)
   }
 
   podGone(): void {
@@ -115,8 +119,9 @@ export class SchedulingQueue implements Controller {
     const woken = news === News.roomMade ? [this.nominees] : []
     if (news === News.roomMade) this.#set('nominees', [])
     this.#set('news', News.none)
-    for (const [shape, { pods, mindsOtherPods }] of this.#parked) {
-      if (news === News.podsMoved && !mindsOtherPods) continue
+    const oneOfEachShape = [...groupBy(this.#moved.take(), ({ shape }) => shape).values()].map(([pod]) => pod as Pod)
+    for (const [shape, { pods, counting }] of this.#parked) {
+      if (news === News.podsMoved && !counting?.isStale && !counting?.countsAnyOf(oneOfEachShape)) continue
       const scheduler = this.schedulerFor(shape)
       const isHopeless = scheduler && !scheduler.bestNode(shape) && !this.#preemptionFor(shape, scheduler)
       if (isHopeless && pods.some((pod) => !pod.gone)) continue
@@ -152,7 +157,7 @@ export class SchedulingQueue implements Controller {
     const scheduler = this.schedulerFor(pod.shape)
     if (!scheduler) return
     const promised = pod.nominatedNode
-    if (!promised && this.#parked.get(pod.shape)?.failedAt === cluster.moment) {
+    if (!promised && this.#parked.has(pod.shape)) {
       this.#park(pod, scheduler)
       return
     }
@@ -191,12 +196,12 @@ export class SchedulingQueue implements Controller {
 
   #park(pod: Pod, scheduler: Scheduler): void {
     const sim = this.#sim
-    const { journal, moment } = sim.cluster
+    const { journal } = sim.cluster
     let parked = this.#parked.get(pod.shape)
-    if (parked?.failedAt !== moment) {
+    if (!parked) {
       const rules = scheduler.rulesFor(pod.shape)
-      const message = parked?.message ?? (sim.recordsEvents ? refusalOf(rules).message : undefined)
-      parked = { pods: parked?.pods ?? [], failedAt: moment, mindsOtherPods: rules.countingFilters.length > 0, message }
+      const message = sim.recordsEvents ? refusalOf(rules).message : undefined
+      parked = { pods: [], counting: rules.countingFilters.length > 0 ? rules : undefined, message }
       journal.put(this.#parked, pod.shape, parked)
     }
     journal.push(parked.pods, pod)
