@@ -58,6 +58,11 @@ export function toNanos(quantity: Quantity): bigint {
   return amounts(quantity)?.nanos ?? 0n
 }
 
+/** As the API server stores a pod's amount: rounded up to a thousandth. */
+export function toStoredNanos(quantity: Quantity): bigint {
+  return divideAwayFromZero(toNanos(quantity), NANOS_PER_MILLI) * NANOS_PER_MILLI
+}
+
 /** Whole units, rounded up as Kubernetes does. */
 export function toUnits(quantity: Quantity): number {
   return amounts(quantity)?.units ?? Number.NaN

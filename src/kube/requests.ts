@@ -1,5 +1,5 @@
 import { isSidecar, type PodSpec, type ResourceList } from './objects/pod.js'
-import { amountOfNanos, toNanos } from './quantity.js'
+import { amountOfNanos, toStoredNanos } from './quantity.js'
 
 /** Millicores of CPU, and whole units of every other resource. */
 export type Amounts = ReadonlyMap<string, number>
@@ -26,7 +26,7 @@ export function canBeSetForWholePod(resource: string): boolean {
 
 function add(total: Nanos, list: ResourceList | undefined): Nanos {
   for (const [resource, quantity] of Object.entries(list ?? {})) {
-    total.set(resource, (total.get(resource) ?? 0n) + toNanos(quantity))
+    total.set(resource, (total.get(resource) ?? 0n) + toStoredNanos(quantity))
   }
   return total
 }
@@ -62,7 +62,7 @@ export function containerTotals(spec: PodSpec, side: Side): Amounts {
 function podTotals(spec: PodSpec, side: Side, assumed?: ResourceList): Nanos {
   const total = containerPeak(spec, side, assumed)
   for (const [resource, quantity] of Object.entries(spec.resources?.[side] ?? {})) {
-    if (canBeSetForWholePod(resource)) total.set(resource, toNanos(quantity))
+    if (canBeSetForWholePod(resource)) total.set(resource, toStoredNanos(quantity))
   }
   return total
 }
@@ -82,5 +82,5 @@ export function isBestEffort(spec: PodSpec): boolean {
   const requirements = [spec, ...(spec.initContainers ?? []), ...(spec.containers ?? [])].map((part) => part.resources)
   return requirements
     .flatMap((each) => [each?.requests, each?.limits])
-    .every((list) => toNanos(list?.cpu ?? 0) === 0n && toNanos(list?.memory ?? 0) === 0n)
+    .every((list) => toStoredNanos(list?.cpu ?? 0) === 0n && toStoredNanos(list?.memory ?? 0) === 0n)
 }

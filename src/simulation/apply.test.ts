@@ -284,6 +284,21 @@ describe('limits', () => {
   test.each(['9007199254740993', '8Ei', '1e30'])('%s of memory neither wraps nor fits', (memory) => {
     const result = planned(nodes(1), pod('one', container({ resources: { requests: { memory } } })))
     expect(messagesOf(result.workloads[0])).toEqual(['0/1 nodes are available: 1 Insufficient memory.'])
-    expect(noteCodes(result)).toEqual(['inexact-quantity'])
+  })
+
+  const wanting = (name, memory) => pod(name, container({ resources: { requests: { memory } } }))
+  const nodeWith = (memory) => ({ ...node('n1'), status: { allocatable: { memory, pods: '9' } } })
+
+  test.each([
+    ['an applied pod', [], '9007199254740993'],
+    ['a stored pod', [placed(wanting('huge', '9007199254740993'), 'n1')], '1'],
+  ])('a node past 2^53 that %s might fill is refused', (_, stored, memory) => {
+    expect(() => planned([nodeWith('9007199254740993'), stored], wanting('one', memory))).toThrow(/limit of exact sums/)
+  })
+
+  test('small requests count again once a huge one has gone', () => {
+    const [small, huge] = [wanting('small', '3Gi'), wanting('huge', '1e30')].map((each) => placed(each, 'n1'))
+    const steps = [{ apply: [wanting('next', '3Gi')] }, { at: 5, delete: [huge] }]
+    expect(nodesOf(simulated([nodeWith('4Gi'), small, huge], steps))).toEqual([null])
   })
 })

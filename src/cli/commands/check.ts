@@ -3,12 +3,11 @@ import { Notes } from '../../kube/notes.js'
 import { InputError } from '../../kube/source.js'
 import type { CheckResult } from '../../questions/check/findings.js'
 import { examplesAndExits, filesOption, outputOption, repeated } from '../flags.js'
-import { DATA_FORMATS, exitWith, type Format, print } from '../output.js'
+import { DATA_FORMATS, exitWith, type Format, print, worded } from '../output.js'
 
 const FORMATS = {
-  text: async (result) => (await import('../../report/check/text.js')).checkAsText(result),
+  ...worded(async (result: CheckResult) => (await import('../../report/check/report.js')).checkReport(result)),
   ...DATA_FORMATS,
-  markdown: async (result) => (await import('../../report/check/markdown.js')).checkAsMarkdown(result),
   sarif: async (result) => (await import('../../report/check/sarif.js')).checkAsSarif(result),
   github: async (result) => (await import('../../report/check/github.js')).checkAsGithub(result),
 } satisfies Record<string, Format<CheckResult>>

@@ -70,6 +70,10 @@ const WITHOUT_CLUSTER = [
   ['anti-affinity-misses-own-pods', deployment(apart(selecting('name: web')))],
   ['anti-affinity-stalls-rollout', deployment(apart(OWN), 'replicas: 3')],
   [
+    'namespace-selector-selects-all',
+    pod(apart(`${OWN}, namespaceSelector: {matchExpressions: [{key: a, operator: DoesNotExist}]}`)),
+  ],
+  [
     'anti-affinity-stalls-rollout',
     deployment(apart(OWN), 'replicas: 9, strategy: {rollingUpdate: {maxUnavailable: 0}}'),
   ],

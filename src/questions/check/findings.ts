@@ -21,6 +21,7 @@ export const WARNINGS = {
   'spread-misses-own-pods': 'A spread constraint that does not count its own pods',
   'anti-affinity-misses-own-pods': 'An anti-affinity term that selects neither its own pods nor any others',
   'anti-affinity-stalls-rollout': 'Anti-affinity with a rollout that can only surge',
+  'namespace-selector-selects-all': 'An affinity term whose namespaceSelector the scheduler widens to every namespace',
   'budget-allows-no-eviction': 'A PodDisruptionBudget that blocks every drain',
   'volcano-limit-only': 'A Volcano Job that gives a GPU or the like only as a limit',
   'unmatched-toleration': 'A toleration for a taint that no node has',

@@ -47,6 +47,19 @@ export function* antiAffinityMissesOwnPods(source: PodSource, surroundings: Surr
   }
 }
 
+export function* namespaceSelectorSelectsAll(source: PodSource): Generator<Warning> {
+  for (const { term, path } of [...affinityTerms(source, 'podAffinity'), ...affinityTerms(source, 'podAntiAffinity')]) {
+    const requirements = requirementsOf(term.namespaceSelector ?? {})
+    if (requirements.length === 0 || !satisfiesAll(requirements, {})) continue
+    yield {
+      code: 'namespace-selector-selects-all',
+      path: [...path, 'namespaceSelector'],
+      message:
+        'with only NotIn and DoesNotExist, Kubernetes 1.34 excludes no namespace when it places this pod; add kubernetes.io/metadata.name with Exists',
+    }
+  }
+}
+
 /** Why no old pod may leave before a new one runs; `undefined` if one may. */
 function surgeOnly({ owner }: PodSource, surroundings: Surroundings): string | undefined {
   if (owner.kind === 'DaemonSet') {

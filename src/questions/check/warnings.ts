@@ -8,7 +8,12 @@ import {
 import { deviceTolerationTraps, taintRuleTraps } from './device-traps.js'
 import type { Warning } from './findings.js'
 import { type PodSource, podSourcesOf } from './pod-sources.js'
-import { antiAffinityMissesOwnPods, antiAffinityStallsRollout, spreadMissesOwnPods } from './selector-traps.js'
+import {
+  antiAffinityMissesOwnPods,
+  antiAffinityStallsRollout,
+  namespaceSelectorSelectsAll,
+  spreadMissesOwnPods,
+} from './selector-traps.js'
 import type { Surroundings } from './surroundings.js'
 import { shadowedTolerations, wildcardTolerations } from './toleration-traps.js'
 import { budgetAllowsNoEviction, podsRefused, volcanoLimitOnly } from './workload-traps.js'
@@ -24,6 +29,7 @@ const POD_RULES: Rule<PodSource>[] = [
   spreadMissesOwnPods,
   antiAffinityMissesOwnPods,
   antiAffinityStallsRollout,
+  namespaceSelectorSelectsAll,
   volcanoLimitOnly,
 ]
 

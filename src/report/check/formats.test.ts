@@ -1,8 +1,12 @@
 import { expect, test } from 'vitest'
+import { asMarkdown } from '../document/markdown.js'
+import { asText } from '../document/text.js'
 import { checkAsGithub } from './github.js'
-import { checkAsMarkdown } from './markdown.js'
+import { checkReport } from './report.js'
 import { checkAsSarif } from './sarif.js'
-import { checkAsText } from './text.js'
+
+const checkAsText = (result) => asText(checkReport(result))
+const checkAsMarkdown = (result) => asMarkdown(checkReport(result))
 
 const finding = {
   severity: 'error',

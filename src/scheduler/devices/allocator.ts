@@ -28,7 +28,7 @@ const MOST_STEPS = 20_000
 
 export const TOO_MANY_COMBINATIONS: Undecided = {
   kind: 'unknown',
-  message: 'there are too many combinations of devices to try',
+  message: `the combinations of devices to try are past the limit of ${MOST_STEPS}`,
 }
 
 /** An alternative on one node, where `All` has become a list. */

@@ -46,6 +46,13 @@ export const imageLocality: Plugin = {
       const counted = Math.min(largest, Math.max(SMALLEST_THAT_COUNTS, bytes)) - SMALLEST_THAT_COUNTS
       return Math.floor((MAX_SCORE * counted) / (largest - SMALLEST_THAT_COUNTS))
     })
-    return { scorer: { score: (node) => column[node.index] ?? 0 } }
+    return {
+      scorer: {
+        score: (node) => column[node.index] ?? 0,
+        scoreAll(rows, scores) {
+          for (let each = 0; each < rows.length; each++) scores[each] = column[rows[each] ?? 0] ?? 0
+        },
+      },
+    }
   },
 }

@@ -1,4 +1,4 @@
-import { MAX_SCORE, type Plugin } from '../plugin.js'
+import { MAX_SCORE, type NodeScorer, type Plugin } from '../plugin.js'
 import { CPU_AND_MEMORY, isScored, type ResourceWeight } from './resource-scoring.js'
 
 export interface BalancedAllocationArgs {
@@ -14,10 +14,34 @@ function standardDeviation(shares: Float64Array, count: number): number {
   return Math.sqrt(used.reduce((sum, share) => sum + (share - mean) * (share - mean), 0) / count)
 }
 
+interface Term {
+  readonly amount: number
+  readonly capacities: Float64Array
+  readonly loads: Float64Array
+}
+
+function balanceScorer(terms: readonly Term[]): NodeScorer {
+  const shares = new Float64Array(terms.length)
+  const scoreAt = (index: number) => {
+    let count = 0
+    for (let each = 0; each < terms.length; each++) {
+      const { amount, capacities, loads } = terms[each] as Term
+      const capacity = capacities[index] ?? 0
+      if (capacity > 0) shares[count++] = Math.min(1, ((loads[index] ?? 0) + amount) / capacity)
+    }
+    return Math.floor((1 - standardDeviation(shares, count)) * MAX_SCORE)
+  }
+  return {
+    score: ({ index }) => scoreAt(index),
+    scoreAll(rows, scores) {
+      for (let each = 0; each < rows.length; each++) scores[each] = scoreAt(rows[each] ?? 0)
+    },
+  }
+}
+
 /** Prefers the node whose resources would be used in equal shares. */
 export function balancedAllocation({ resources }: BalancedAllocationArgs = {}): Plugin {
   const names = (resources?.length ? resources : CPU_AND_MEMORY).map(({ name }) => name)
-  const shares = new Float64Array(names.length)
   return {
     name: 'NodeResourcesBalancedAllocation',
     prepare({ demands }, { index: { room } }) {
@@ -26,18 +50,7 @@ export function balancedAllocation({ resources }: BalancedAllocationArgs = {}): 
         .filter(({ name, amount }) => isScored(name, amount))
         .map(({ name, amount }) => ({ amount, capacities: room.of(name).allocatable, loads: room.of(name).requested }))
       if (terms.every(({ amount }) => amount === 0)) return {}
-      return {
-        scorer: {
-          score({ index }) {
-            let count = 0
-            for (const { amount, capacities, loads } of terms) {
-              const capacity = capacities[index] ?? 0
-              if (capacity > 0) shares[count++] = Math.min(1, ((loads[index] ?? 0) + amount) / capacity)
-            }
-            return Math.floor((1 - standardDeviation(shares, count)) * MAX_SCORE)
-          },
-        },
-      }
+      return { scorer: balanceScorer(terms) }
     },
   }
 }

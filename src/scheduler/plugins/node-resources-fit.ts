@@ -3,7 +3,6 @@ import type { PodShape } from '../../cluster/pod-shape.js'
 import type { Room } from '../../cluster/room.js'
 import { describeAmount } from '../../kube/quantity.js'
 import { isExtendedResource } from '../../kube/requests.js'
-import { InputError } from '../../kube/source.js'
 import type { Blocker, Description, Filter, Plugin } from '../plugin.js'
 import { allocationScorer, type ScoringStrategy } from './resource-scoring.js'
 
@@ -20,7 +19,7 @@ interface Demand {
   readonly requested: Float64Array
 }
 
-function isShort({ amount, allocatable, requested }: Demand, { index }: Node): boolean {
+function isShort({ amount, allocatable, requested }: Demand, index: number): boolean {
   return amount > (allocatable[index] ?? 0) - (requested[index] ?? 0)
 }
 
@@ -51,29 +50,25 @@ function shortageOf(demand: Demand, { index }: Node): Blocker {
   }
 }
 
-/** A thousand requests of this size still add up exactly. */
-const LARGEST_EXACT_REQUEST = 2 ** 43
-
-/** Amounts past 2^53 are rounded. That can sway a verdict only if a node has that much, and pods might fill it. */
-function refuseIfInexact({ resource, amount, allocatable }: Demand): void {
-  if (amount > LARGEST_EXACT_REQUEST && allocatable.some((each) => each > Number.MAX_SAFE_INTEGER)) {
-    throw new InputError(`a pod asks for over 2^43 of ${resource} and a node has over 2^53, the limit of exact sums`)
-  }
-}
-
 export function roomFilter({ demands }: PodShape, room: Room, isIgnored = (_resource: string) => false): Filter {
   const needs: Demand[] = []
   for (const [resource, amount] of [['pods', 1] as const, ...demands.requests]) {
     const { allocatable, requested } = room.of(resource)
     if (amount > 0 && !isIgnored(resource)) needs.push({ resource, amount, allocatable, requested })
   }
-  needs.forEach(refuseIfInexact)
+  for (const { resource, amount } of needs) room.refuseIfInexact(resource, amount)
+  const fitsOn = (index: number) => {
+    for (let each = 0; each < needs.length; each++) if (isShort(needs[each] as Demand, index)) return false
+    return true
+  }
   return {
-    passes(node) {
-      for (const need of needs) if (isShort(need, node)) return false
-      return true
+    passes: ({ index }) => fitsOn(index),
+    sift(rows) {
+      let kept = 0
+      for (let each = 0; each < rows.length; each++) if (fitsOn(rows[each] ?? 0)) rows[kept++] = rows[each] ?? 0
+      return rows.subarray(0, kept)
     },
-    blockers: (node) => needs.filter((need) => isShort(need, node)).map((need) => shortageOf(need, node)),
+    blockers: (node) => needs.filter((need) => isShort(need, node.index)).map((need) => shortageOf(need, node)),
   }
 }
 

@@ -33,7 +33,8 @@ const SYSTEM_DEFAULTS: readonly SpreadConstraint[] = [
 const TOO_SKEWED = "node(s) didn't match pod topology spread constraints"
 
 function constraintOf(written: SpreadConstraint, query: PodQuery, position?: number): Constraint {
-  return { ...written, topologyKey: written.topologyKey ?? '', maxSkew: written.maxSkew ?? 1, query, position }
+  const { topologyKey = '', maxSkew = 1, whenUnsatisfiable, minDomains, nodeAffinityPolicy, nodeTaintsPolicy } = written
+  return { topologyKey, maxSkew, whenUnsatisfiable, minDomains, nodeAffinityPolicy, nodeTaintsPolicy, query, position }
 }
 
 /** Servers before 1.34 did not merge `matchLabelKeys` into the selector, so the scheduler still does. */

@@ -63,21 +63,26 @@ export function allocationScorer(strategy: ScoringStrategy, { demands }: PodShap
       ? mostAllocated
       : leastAllocated
 
+  const scoreAt = (index: number) => {
+    let sum = 0
+    let weights = 0
+    for (let each = 0; each < terms.length; each++) {
+      const { weight, amount, capacities, loads } = terms[each] as (typeof terms)[number]
+      const capacity = capacities[index] ?? 0
+      if (capacity === 0) continue
+      const score = scoreOf((loads[index] ?? 0) + amount, capacity)
+      // A shape differs in two small ways: a resource that scores 0 loses its weight, and the mean is rounded.
+      if (followsShape && score === 0) continue
+      sum += score * weight
+      weights += weight
+    }
+    if (weights === 0) return 0
+    return followsShape ? Math.round(sum / weights) : Math.floor(sum / weights)
+  }
   return {
-    score({ index }) {
-      let sum = 0
-      let weights = 0
-      for (const { weight, amount, capacities, loads } of terms) {
-        const capacity = capacities[index] ?? 0
-        if (capacity === 0) continue
-        const score = scoreOf((loads[index] ?? 0) + amount, capacity)
-        // A shape differs in two small ways: a resource that scores 0 loses its weight, and the mean is rounded.
-        if (followsShape && score === 0) continue
-        sum += score * weight
-        weights += weight
-      }
-      if (weights === 0) return 0
-      return followsShape ? Math.round(sum / weights) : Math.floor(sum / weights)
+    score: ({ index }) => scoreAt(index),
+    scoreAll(rows, scores) {
+      for (let each = 0; each < rows.length; each++) scores[each] = scoreAt(rows[each] ?? 0)
     },
   }
 }

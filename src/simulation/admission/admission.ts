@@ -59,7 +59,6 @@ export class Admission {
     noteMutatingWebhooks(written, this.#cluster)
     notePodSecurity(written, this.#cluster)
     const shape = new PodShape({ ...written, spec })
-    noteInexactAmounts(shape, this.#cluster)
     return { shape }
   }
 
@@ -79,14 +78,6 @@ export class Admission {
     if (!priorityClassName) return priority !== 0 || !defaultPriorityClass(objects)
     const found = objects.get('PriorityClass', priorityClassName)
     return found ? (found.value ?? 0) === priority : !policyChanged
-  }
-}
-
-function noteInexactAmounts({ demands }: PodShape, { notes }: Cluster): void {
-  for (const [resource, amount] of demands.requests) {
-    if (amount <= Number.MAX_SAFE_INTEGER) continue
-    const message = `A pod requests more ${resource} than can be counted exactly (2^53). Whether it fits a node that has about as much is rounded.`
-    notes.add('inexact-quantity', message)
   }
 }
 

@@ -1,0 +1,44 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { expect, test } from 'vitest'
+import { bundledCli } from './bundled-cli.js'
+
+const cli = bundledCli()
+const PAGES = ['README.md', ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))]
+const read = (page) => readFileSync(page, 'utf8')
+
+const transcripts = PAGES.flatMap((page) =>
+  [...read(page).matchAll(/^```\w+\n\$ stowage (.+)\n([\s\S]*?)^```/gm)].map(([, args, shown]) => [page, args, shown]),
+)
+
+test.each(transcripts)('%s shows what `stowage %s` prints', async (_page, args, shown) => {
+  let rest = (await cli.run(args)).stdout
+  for (const excerpt of shown.split(/^\.\.\.\n/m)) {
+    expect(rest).toContain(excerpt)
+    rest = rest.slice(rest.indexOf(excerpt) + excerpt.length)
+  }
+})
+
+const examples = [...read('README.md').matchAll(/\]\((examples\/[\w-]+)\) \| `stowage (.+)`/g)]
+
+test.each(examples.map(([, folder, args]) => [folder, args]))('%s shows a finding', async (folder, args) => {
+  expect(await cli.run(args.replace(/\S+\.yaml/g, `${folder}/$&`))).toMatchObject({ code: 1, stderr: '' })
+})
+
+function anchorsOf(page) {
+  const headings = read(page).match(/^#+ .*/gm) ?? []
+  return headings.map((heading) =>
+    heading
+      .toLowerCase()
+      .replace(/^#+ |[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  )
+}
+
+test.each(PAGES)('every link of %s leads somewhere', (page) => {
+  const broken = [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(([, path, anchor]) => {
+    const target = path ? join(dirname(page), path) : page
+    return !existsSync(target) || (anchor !== undefined && !anchorsOf(target).includes(anchor))
+  })
+  expect(broken.map(([link]) => link)).toEqual([])
+})
