@@ -26,6 +26,15 @@ test.each([
   expect(stdout).toMatch(/\w/)
 })
 
+test.each(['plan -f large.yaml', 'why -f large.yaml', 'simulate -f large.yaml'])(
+  '"%s" looks for fixes unless told not to',
+  async (args) => {
+    const fixesOf = ({ workloads, pods }) => (workloads ?? pods).flatMap(({ fixes }) => fixes)
+    expect(fixesOf(await cli.json(`${args} -c cluster.json`))).not.toEqual([])
+    expect(fixesOf(await cli.json(`${args} -c cluster.json --no-fixes`))).toEqual([])
+  },
+)
+
 test('manifests and clusters may come from stdin', async () => {
   const piped = await cli.json('plan -f - -c cluster.json', { input: dump(small) })
   expect(piped.workloads).toMatchObject([{ name: 'cache', placed: 2, file: 'stdin', line: 1 }])

@@ -92,11 +92,20 @@ export function addTimeFlags(command: Command): void {
     .option('--node-pools <file>', 'the pools that an autoscaler may add nodes to')
 }
 
-export interface RunFlags extends TimeFlags {
+export interface FixFlags {
+  fixes: boolean
+}
+
+export function noFixesOption(): Option {
+  return new Option('--no-fixes', 'do not search for fixes, which is quicker')
+}
+
+export interface RunFlags extends TimeFlags, FixFlags {
   trials?: number
 }
 
 export function addRunFlags(command: Command): void {
+  command.addOption(noFixesOption())
   addTimeFlags(command)
   command.option(
     '--trials <count>',

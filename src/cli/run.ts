@@ -8,7 +8,7 @@ import { progressBar } from './progress.js'
 /** What `plan` and `simulate` share: applies `-f`, takes the steps, and repeats that for `--trials`. */
 export async function runWith(flags: RunFlags, steps: readonly Step[]): Promise<Run> {
   const inputs = await readInputs(flags)
-  const run = simulate({ ...inputs, steps: [applyStep(inputs.changes), ...steps] })
+  const run = simulate({ ...inputs, steps: [applyStep(inputs.changes), ...steps], fixes: flags.fixes })
   if (flags.trials === undefined) return run
   const bar = progressBar('Trials')
   try {

@@ -1,7 +1,7 @@
 import type { Node } from '../cluster/node.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import { getOrCreate } from '../kube/collections.js'
-import { UNSCHEDULABLE_TAINT } from '../kube/well-known.js'
+import { UNREACHABLE_TAINT, UNSCHEDULABLE_TAINT } from '../kube/well-known.js'
 import type { PluginBlocker, Rulebook } from '../scheduler/rulebook.js'
 import { kubeletBlockers } from '../simulation/admission/kubelet.js'
 import type { Simulation } from '../simulation/simulation.js'
@@ -29,18 +29,25 @@ export function withoutCordonTaint(blockers: readonly PluginBlocker[]): readonly
   return blockers.filter(({ cause }) => cause?.type !== 'taint' || cause.taint.key !== UNSCHEDULABLE_TAINT)
 }
 
+/** What else a dead node lacks is of no interest. */
+function worthTelling({ node, blockers }: BlockedNode): readonly PluginBlocker[] {
+  const isMarkOfDeath = ({ cause }: PluginBlocker) => cause?.type === 'taint' && cause.taint.key === UNREACHABLE_TAINT
+  const death = node.alive ? undefined : blockers.find(isMarkOfDeath)
+  return death ? [death] : withoutCordonTaint(blockers)
+}
+
 /** The nodes that are closest to taking the pod come first: those with fewest causes, then the largest groups. */
 export function groupByCause(blocked: readonly BlockedNode[]): CauseGroup[] {
   const groups = new Map<string, CauseGroup>()
-  for (const { node, blockers } of blocked) {
+  for (const each of blocked) {
     const described = new Map(
-      withoutCordonTaint(blockers)
+      worthTelling(each)
         .map((blocker) => blocker.describe())
         .map(({ summary, detail }) => [summary, detail]),
     )
     const causes = [...described.keys()]
     getOrCreate(groups, causes.join('\n'), () => ({ nodes: [], causes, details: [...described.values()] })).nodes.push(
-      node.name,
+      each.node.name,
     )
   }
   return [...groups.values()].sort((a, b) => a.causes.length - b.causes.length || b.nodes.length - a.nodes.length)

@@ -1,21 +1,31 @@
 import type { Moment } from '../cluster/history.js'
 import type { Pod } from '../cluster/pod.js'
+import type { PodShape } from '../cluster/pod-shape.js'
 import type { Resource } from '../kube/kinds.js'
-import type { Gang } from '../scheduler/gangs/gang.js'
-import type { Refusal } from '../scheduler/message.js'
+import { keyOf } from '../kube/objects/meta.js'
+import { type Gang, taskOf } from '../scheduler/gangs/gang.js'
+import { type Refusal, refusalOf } from '../scheduler/message.js'
+import type { Rulebook } from '../scheduler/rulebook.js'
 import type { Scheduler } from '../scheduler/scheduler.js'
 import { apply } from '../simulation/apply.js'
 import { groupNamedBy } from '../simulation/gangs/membership.js'
 import { gangAwaitedBy, startNativeGang } from '../simulation/gangs/native-gangs.js'
+import type { Wait } from '../simulation/gangs/waits.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
+import { blockedNodes, groupByCause } from './causes.js'
+import type { CauseGroup } from './results.js'
 
 export interface GangJudgement {
   readonly verdict: 'fits' | 'pending' | 'refused' | 'unknown'
-  /** What the gang waits for, with the numbers; `null` if the pod would be placed. */
+  /** What the gang or the pod waits for, with the numbers; `null` if the pod would be placed. */
   readonly message: string | null
+  /** `namespace/name`, if it is the gang as a whole that cannot start. */
+  readonly gang?: string | undefined
   /** Its filters and scores explain the nodes for this one pod. */
   readonly scheduler: Scheduler
+  /** What blocks the pod that finds no room, with the other members in place. The cluster must not have changed. */
+  causes(shape: PodShape): CauseGroup[]
 }
 
 /** One trial answers for all members of a gang that does not start, for as long as nothing changes. */
@@ -38,13 +48,36 @@ function tryAlone(sim: Simulation, gang: Gang, owner: Workload): void {
   sim.volcano.cycle([gang])
 }
 
-function judgement(refusal: Refusal | undefined, workload: Workload | undefined, scheduler: Scheduler): GangJudgement {
+function verdictOn(refusal: Refusal | undefined, workload?: Workload): Pick<GangJudgement, 'verdict' | 'message'> {
   const hindrance = workload?.hindrance
-  if (workload?.refusal !== undefined) return { verdict: 'refused', message: workload.refusal, scheduler }
-  if (hindrance)
-    return { verdict: hindrance.code === 'refused' ? 'refused' : 'pending', message: hindrance.message, scheduler }
-  if (!refusal) return { verdict: 'fits', message: null, scheduler }
-  return { verdict: refusal.uncertain ? 'unknown' : 'pending', message: refusal.message, scheduler }
+  if (workload?.refusal !== undefined) return { verdict: 'refused', message: workload.refusal }
+  if (hindrance) return { verdict: hindrance.code === 'refused' ? 'refused' : 'pending', message: hindrance.message }
+  if (!refusal) return { verdict: 'fits', message: null }
+  return { verdict: refusal.uncertain ? 'unknown' : 'pending', message: refusal.message }
+}
+
+/** `refusalOfOwn` is asked about the one pod once the gang has had its chance, unless the whole gang waits. */
+function judgeAlone(
+  { sim, gang, owner, scheduler }: { sim: Simulation; gang: Gang; owner: Workload; scheduler: Scheduler },
+  refusalOfOwn: () => Refusal | undefined,
+): GangJudgement {
+  const afterChance = <T>(ask: (wait: Wait | undefined) => T) =>
+    sim.cluster.journal.trial(() => {
+      tryAlone(sim, gang, owner)
+      return ask(sim.volcano.waits.of(gang))
+    })
+  const causesOf = (rules: Rulebook) => groupByCause(blockedNodes(rules))
+  const causes = (shape: PodShape) =>
+    afterChance(
+      (wait) =>
+        wait?.aboutNextPod?.(causesOf) ?? (scheduler.bestNode(shape) ? [] : causesOf(scheduler.rulesFor(shape))),
+    )
+  return afterChance((wait) => {
+    const workload = sim.gangs.workloadOf(gang)
+    if (wait || (workload?.hindrance && !gang.secured.isMet))
+      return { ...verdictOn(wait, workload), gang: keyOf(workload ?? gang.group), scheduler, causes }
+    return { ...verdictOn(refusalOfOwn()), scheduler, causes }
+  })
 }
 
 /**
@@ -61,26 +94,29 @@ export function judgeGang(sim: Simulation, pod: Pod): GangJudgement | undefined 
   const known = stuck.get(gang)
   if (known?.stamp === stamp && known.moment === moment) return known.judgement
 
-  return sim.cluster.journal.trial(() => {
-    tryAlone(sim, gang, sim.workloads.ownerOf(pod))
-    if (pod.node) return judgement(undefined, undefined, scheduler)
-    const fitsAsExtra = !gang.isVolcano && gang.secured.isMet && scheduler.bestNode(pod.shape)
-    const answer = judgement(fitsAsExtra ? undefined : sim.whyPending(pod), sim.gangs.workloadOf(gang), scheduler)
-    if (sim.volcano.waits.of(gang)) stuck.set(gang, { stamp, moment, judgement: answer })
-    return answer
+  const judgement = judgeAlone({ sim, gang, owner: sim.workloads.ownerOf(pod), scheduler }, () => {
+    const fitsAsExtra = () => !gang.isVolcano && gang.secured.isMet && scheduler.bestNode(pod.shape)
+    return pod.node || fitsAsExtra() ? undefined : sim.whyPending(pod)
   })
+  if (judgement.gang) stuck.set(gang, { stamp, moment, judgement })
+  return judgement
 }
 
 /**
- * The same for a Volcano Job or a PodGroup as a whole, which may have no pods since it was not admitted; `undefined`
- * for any other workload. `workload.specimens()` has one pod of each task to explain the nodes with.
+ * The same for one task of a Volcano Job, which may have no pods since it was not admitted; `undefined` for any other
+ * workload. `shape` is that of one of `workload.specimens()`.
  */
-export function judgeGangOf(sim: Simulation, workload: Workload): GangJudgement | undefined {
+export function judgeGangOf(sim: Simulation, workload: Workload, shape: PodShape): GangJudgement | undefined {
   const { gang } = workload
+  const scheduler = sim.volcano.explainer
   if (!gang) return undefined
-  return sim.cluster.journal.trial(() => {
-    tryAlone(sim, gang, workload)
-    return judgement(sim.volcano.waits.of(gang), workload, sim.volcano.explainer)
+  // A gang starts without its pods that request nothing, and without the tasks that it has no need of yet.
+  return judgeAlone({ sim, gang, owner: workload, scheduler }, () => {
+    const pods = workload.pods.filter((pod) => taskOf(pod.shape) === taskOf(shape))
+    const waiting = pods.find((pod) => gang.awaits(pod))
+    if (pods.some(({ node }) => node)) return undefined
+    if (waiting) return sim.whyPending(waiting)
+    return scheduler.bestNode(shape) ? undefined : refusalOf(scheduler.rulesFor(shape))
   })
 }
 

@@ -3,7 +3,6 @@ import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import { keyOf } from '../kube/objects/meta.js'
-import { refusalOf } from '../scheduler/message.js'
 import { namedNodes } from '../scheduler/plugins/node-affinity.js'
 import type { Rulebook } from '../scheduler/rulebook.js'
 import { scoreboard } from '../scheduler/scoreboard.js'
@@ -59,18 +58,10 @@ function survey(rules: Rulebook) {
   }
 }
 
-/** Whether no node would take the pod, even with the other members in place to meet its affinity. */
-export function isLeftOut({ scheduler }: GangJudgement, shape: PodShape): boolean {
-  const rules = scheduler.rulesFor(shape)
-  return rules.index.nodes.every((node) => rules.blockers(node).some(({ cause }) => cause?.type !== 'pod-affinity'))
-}
-
-/** The verdict is the whole gang's, unless that starts without this pod. The nodes are those that it would find alone. */
-export function judgeMember(gang: GangJudgement, shape: PodShape): Judgement {
-  const rules = gang.scheduler.rulesFor(shape)
-  const own = gang.verdict === 'fits' && isLeftOut(gang, shape) ? refusalOf(rules) : undefined
-  const verdict = !own ? gang.verdict : own.uncertain ? 'unknown' : 'pending'
-  return { verdict, message: (own ?? gang).message, ...survey(rules) }
+/** The verdict and its causes come of the whole gang's trial. The other fields say what the pod would find alone. */
+export function judgeMember({ verdict, message, gang, scheduler, causes }: GangJudgement, shape: PodShape): Judgement {
+  const alone = survey(scheduler.rulesFor(shape))
+  return { verdict, message, gang, ...alone, ...(verdict !== 'fits' && { causes: causes(shape) }) }
 }
 
 /** One scheduling cycle for a Pending pod, with the reasons kept. */

@@ -59,6 +59,8 @@ export interface PodAnswer extends Location {
   node?: string
   /** kube-scheduler's message, or the reason for a refusal; `null` if it fits. */
   message: string | null
+  /** `namespace/name` of its Volcano Job or group, if it is the whole gang that cannot start. */
+  gang?: string
   /** An identical sibling, whose answer holds the fields below. */
   sameAs?: string
   /** Without preemption. */
@@ -70,6 +72,7 @@ export interface PodAnswer extends Location {
   preemption?: { node: string; victims: string[] } | null
   /** By node: every reason, not just the first. */
   blockers?: Record<string, { plugin: string; detail: string }[]>
+  /** For a gang's member: what blocks the pod that finds no room, with the others in place. */
   causes?: CauseGroup[]
   fixes?: Fix[]
   /** Set if there is no fix: what was tried in vain, or why nothing was. */

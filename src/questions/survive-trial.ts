@@ -23,7 +23,8 @@ function secondsOut({ serving, kind }: Workload): number {
 }
 
 function noteDeadNodes({ settings, cluster }: Simulation, short: readonly Workload[]): void {
-  const waits = (workload: Workload) => workload.active < workload.desired && workload.allPods.some(isStuckTerminating)
+  const waits = ({ active, desired, trouble, allPods }: Workload) =>
+    active < desired && trouble?.code !== 'lost' && trouble?.code !== 'failed' && allPods.some(isStuckTerminating)
   if (settings.deleteDeadNodesAfter !== undefined || !short.some(waits)) return
   cluster.notes.add(
     'dead-node-stays',

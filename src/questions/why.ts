@@ -3,6 +3,7 @@ import type { PodShape } from '../cluster/pod-shape.js'
 import type { Resource } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { apply, applyAll, makesPods } from '../simulation/apply.js'
+import { noteAutoscaler } from '../simulation/autoscaling/signs.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { addFixesToPods, type JudgedPod } from './fixes/for-pods.js'
 import { Originals } from './fixes/originals.js'
@@ -28,7 +29,10 @@ function answerForStored(sim: Simulation, pods: readonly Pod[]): JudgedPod[] {
     const identity = { namespace: pod.shape.namespace, name: pod.name, node: pod.node?.name }
     const isTypical = !pod.node && !pod.nominatedNode && pod.shape.controller !== undefined
     const sibling = isTypical ? firstOfShape.get(pod.shape) : undefined
-    if (sibling) return { ...identity, verdict: sibling.verdict, message: sibling.message, sameAs: keyOf(sibling) }
+    if (sibling) {
+      const { verdict, message, gang } = sibling
+      return { ...identity, verdict, message, gang, sameAs: keyOf(sibling) }
+    }
 
     const answer = { ...identity, ...(pod.node ? judgeRunning(sim, pod, pod.node) : judge(sim, pod)) }
     if (isTypical) firstOfShape.set(pod.shape, answer)
@@ -48,11 +52,11 @@ function answerForApplied(sim: Simulation, resource: Resource): JudgedPod[] {
     if (!workload) return []
     const refusal = workload.refusal
     const specimens = refusal === undefined ? workload.specimens() : [{ name, admitted: { refusal } }]
-    const gang = refusal === undefined ? judgeGangOf(sim, workload) : undefined
     return specimens.map(({ name: podName, admitted }): PodAnswer => {
       const identity = { namespace, name: podName, ...location }
       if (admitted.refusal !== undefined)
         return { ...identity, verdict: 'refused', message: admitted.refusal, ...NOWHERE }
+      const gang = judgeGangOf(sim, workload, admitted.shape)
       if (gang) return { ...identity, ...judgeMember(gang, admitted.shape) }
       return cluster.journal.trial(() => {
         takeOff(sim, namespace, podName)
@@ -96,6 +100,7 @@ export function why(inputs: WhyInputs): Answer<WhyResult, WhyInputs> {
     ),
     ...subjects.flatMap((each) => (each instanceof Pod ? [] : answerForApplied(sim, each))),
   ]
+  if (answers.some(({ answer }) => answer.verdict === 'pending')) noteAutoscaler(cluster)
   // Taken now, since what is only tried as a fix may leave notes of its own.
   const notes = cluster.notes.list()
   if (inputs.fixes !== false) addFixesToPods(sim, new Originals(inputs.cluster, changes), answers)

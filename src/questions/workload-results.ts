@@ -7,7 +7,7 @@ import type { Wait } from '../simulation/gangs/waits.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { Stage, stageOf } from '../simulation/workloads/stages.js'
 import type { ServingSample, Workload } from '../simulation/workloads/workload.js'
-import { blockedNodes, blockedOnOwnNode, groupByCause } from './causes.js'
+import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause, nodesOfInterest } from './causes.js'
 import type { CauseGroup, Problem, WorkloadResult } from './results.js'
 import { locationOf } from './setup.js'
 
@@ -15,6 +15,7 @@ import { locationOf } from './setup.js'
 const MOST_EXPLAINED = 50
 
 export function isInTrouble(workload: Workload): boolean {
+  if (workload.isBeingDeleted) return false
   return (
     workload.missing > 0 ||
     workload.rollout === 'stalled' ||
@@ -67,8 +68,8 @@ function apiVersionOf({ apiVersion, origin }: Workload): string | undefined {
   return apiVersion ?? (typeof written === 'string' && written.includes('.volcano.sh/') ? written : undefined)
 }
 
-function changeTo({ deleted, origin, altered, isNew }: Workload): WorkloadResult['change'] {
-  if (deleted) return 'deleted'
+function changeTo({ deleted, isBeingDeleted, origin, altered, isNew }: Workload): WorkloadResult['change'] {
+  if (deleted || isBeingDeleted) return 'deleted'
   if (!origin) return 'affected'
   return isNew ? 'new' : altered ? 'changed' : 'unchanged'
 }
@@ -89,19 +90,22 @@ export class WorkloadResults {
     return getOrCreate(this.#refusals, pod.shape, () => this.#sim.whyPending(pod))
   }
 
-  #causesFor(pod: Pod): CauseGroup[] | undefined {
-    if (this.#explanationsLeft-- <= 0) return undefined
+  #blockedFor(pod: Pod): BlockedNode[] {
     const { shape } = pod
-    if (shape.spec.nodeName) return groupByCause(blockedOnOwnNode(this.#sim, shape))
+    if (shape.spec.nodeName) return blockedOnOwnNode(this.#sim, shape)
     const { queue, volcano } = this.#sim
     const scheduler = shape.schedulerName === VOLCANO_SCHEDULER ? volcano.scheduler : queue.schedulerFor(shape)
-    return scheduler?.withoutOwnNomination(pod, () => {
+    const blocked = scheduler?.withoutOwnNomination(pod, () => {
       const rules = scheduler.rulesFor(shape)
-      // A daemon's pod is for one node; that it fits no other is no news.
-      return groupByCause(
-        blockedNodes(rules, shape.controller?.kind === 'DaemonSet' && rules.shortlist ? rules.candidates : undefined),
-      )
+      return blockedNodes(rules, nodesOfInterest(rules))
     })
+    return blocked ?? []
+  }
+
+  /** One pod stands for its siblings, but each of a daemon's is for a node of its own. */
+  #causesFor(pods: readonly Pod[], { kind }: Workload): CauseGroup[] | undefined {
+    if (this.#explanationsLeft-- <= 0) return undefined
+    return groupByCause((kind === 'DaemonSet' ? pods : pods.slice(0, 1)).flatMap((pod) => this.#blockedFor(pod)))
   }
 
   #gangProblem({ message, uncertain, aboutNextPod }: Wait, pods: string[]): Problem {
@@ -131,7 +135,7 @@ export class WorkloadResults {
     for (const [message, pods] of groupBy(byGang.get(undefined) ?? [], (pod) => this.whyPending(pod).message)) {
       const [first] = pods as [Pod]
       const code = this.whyPending(first).uncertain ? 'cannot-tell' : 'pending'
-      problems.push({ code, message, pods: keysOf(pods), causes: this.#causesFor(first) })
+      problems.push({ code, message, pods: keysOf(pods), causes: this.#causesFor(pods, workload) })
     }
     for (const [message = '', pods] of groupBy(byStage.get(Stage.stranded) ?? [], (pod) => pod.obstacle)) {
       problems.push({ code: 'cannot-start', message, pods: keysOf(pods) })

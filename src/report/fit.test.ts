@@ -33,7 +33,7 @@ test.each([
   ['Add 1 node for deployment default/web to run.', deployment('web', 9), { addNode: 'n1' }],
   ['No new node is needed for deployment default/web.', deployment('web', 8), { addNode: 'n1' }],
   ['Adding such nodes does not let deployment default/web run.', deployment('web', 1, { cpu: 9 }), { addNode: 'n1' }],
-  ['The largest gang of job default/train that would start has 8 pods.', gang, {}],
+  ['The largest gang of volcano job default/train that would start has 8 pods.', gang, {}],
 ])('%s', (verdict, change, options) => {
   expect(textOf(change, options).split('\n')[0]).toBe(verdict)
 })

@@ -11,7 +11,7 @@ import { causesSayItAll, describeMessage, fitsNone } from './sentences/problems.
 const MOST_CAUSES = 12
 
 function verdictOf({ ok, workloads, fits, nodesNeeded, message }: FitResult, isGang: boolean): Span {
-  const subject = someOf(workloads.map(titleLabel), 80)
+  const subject = `${isGang && workloads.length === 1 ? 'volcano ' : ''}${someOf(workloads.map(titleLabel), 80)}`
   if (fits === undefined) {
     if (nodesNeeded === 0) return good(`No new node is needed for ${subject}.`)
     if (nodesNeeded) return good(`Add ${plural(nodesNeeded, 'node')} for ${subject} to run.`)

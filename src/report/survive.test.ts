@@ -32,9 +32,7 @@ test('the nodes are ranked, and what breaks is told by workload and cause', () =
       deployment default/web  6m        n2
 
     Notes
-      - The dump lacks 1 owner, inferred from their pods: ReplicaSet default/web-abc.
-      - Some pods are not replaced until their dead node is deleted or tainted out-of-service. If your cloud deletes dead
-        nodes, say how soon, as in --delete-dead-nodes 10m.
+      - The dump lacks 1 owner, inferred from its pods: ReplicaSet default/web-abc.
     "
   `)
 })

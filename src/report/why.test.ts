@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { job, task } from '../../test/fixtures/gangs.js'
 import { nodes, priorityClass } from '../../test/fixtures/objects.js'
 import { applied, node, pod, running, stored } from '../../test/fixtures/running.js'
 import { why } from '../questions/why.js'
@@ -7,6 +8,14 @@ import { whyReport } from './why.js'
 
 const textOf = (cluster, changes = [], names = []) =>
   asText(whyReport(why({ cluster: stored(cluster), changes: applied(changes), names, fixes: false })))
+
+test('a gang that cannot start is told once', () => {
+  const text = textOf(nodes(2), [job('train', [task('master', 1, 2), task('worker', 2, 3)])])
+  expect(text).toMatch(
+    /^Gang default\/train cannot start\.\n\ngang default\/train\n {2}Gang needs 3, there is room for 2/,
+  )
+  expect(text.match(/Gang needs/g)).toHaveLength(1)
+})
 
 test('every blocker is listed, grouped by cause and with its numbers', () => {
   const tainted = node('gpu', { cpu: 1, taints: [{ key: 'gpu', effect: 'NoSchedule' }] })

@@ -1,5 +1,4 @@
-import { groupBy, sumOf } from '../kube/collections.js'
-import { keyOf } from '../kube/objects/meta.js'
+import { sumOf } from '../kube/collections.js'
 import { plural } from '../kube/wording.js'
 import type { PodAnswer, WhyResult } from '../questions/results.js'
 import { firstOf, tableOf } from './document/bounded.js'
@@ -9,8 +8,7 @@ import { fixBlocks } from './parts/fixes.js'
 import { noteBlocks } from './parts/notes.js'
 import { scoreTable } from './parts/scores.js'
 import { titled } from './parts/workloads.js'
-import { withSiblings } from './sentences/names.js'
-import { explainPod, podOutcome, whyVerdict } from './sentences/pods.js'
+import { alikePods, explainPod, nameOfAlike, podOutcome, whyVerdict } from './sentences/pods.js'
 
 const MOST_ROWS = 30
 const MOST_EXPLAINED = 20
@@ -32,21 +30,19 @@ function explanation(pod: PodAnswer, mostCauses: number): Block[] {
 }
 
 export function whyReport({ result }: { result: WhyResult }): Report {
-  const siblings = groupBy(result.pods, ({ sameAs }) => sameAs)
-  const pods = (siblings.get(undefined) ?? []).toSorted(
-    (a, b) => WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict),
+  const groups = alikePods(result.pods).sort(
+    ([a], [b]) => WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict),
   )
-  const nameOf = (pod: PodAnswer) => withSiblings(keyOf(pod), siblings.get(keyOf(pod))?.length ?? 0)
-  const isAlone = pods.length === 1
-  const overview = tableOf(isAlone ? [] : pods, {
+  const isAlone = groups.length === 1
+  const overview = tableOf(isAlone ? [] : groups, {
     most: MOST_ROWS,
     noun: 'pod',
-    columns: { POD: nameOf, RESULT: (pod) => podOutcome(pod, result.nodes) },
+    columns: { POD: nameOfAlike, RESULT: ([pod]) => podOutcome(pod, result.nodes) },
   })
-  const sections = firstOf(pods, MOST_EXPLAINED, 'explanation', (pod, position) => ({
+  const sections = firstOf(groups, MOST_EXPLAINED, 'explanation', (group, position) => ({
     type: 'section',
-    title: titled(nameOf(pod), pod),
-    blocks: explanation(pod, isAlone ? MOST_CAUSES.alone : MOST_CAUSES.amongOthers),
+    title: titled(nameOfAlike(group), group[0]),
+    blocks: explanation(group[0], isAlone ? MOST_CAUSES.alone : MOST_CAUSES.amongOthers),
     folded: position >= MOST_UNFOLDED,
   }))
   return { verdict: whyVerdict(result), blocks: [...overview, ...sections, ...noteBlocks(result.notes)] }

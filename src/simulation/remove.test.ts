@@ -83,3 +83,13 @@ test('a Namespace takes all that is in it, and nothing else', () => {
 test('deleting what is not there gets a note', () => {
   expect(noteCodes(deleting([web], deployment('api')))).toEqual(['nothing-to-delete'])
 })
+
+test.each([deployment('app', 2), statefulSet('app', 2), daemonSet('app'), job('app', { parallelism: 2 })])(
+  'a stored $kind that is being deleted makes no pods, and is no trouble',
+  (owner) => {
+    const going = (each) =>
+      each.kind === 'Pod' ? each : withMetadata(each, { deletionTimestamp: '2026-01-01T00:00:00Z' })
+    const result = simulated([nodes(2), stored(owner, 'n1').map(going)], { fail: { node: 'n1' } })
+    expect(result).toMatchObject({ ok: true, pods: [], alreadyShort: [], workloads: [{ change: 'deleted' }] })
+  },
+)

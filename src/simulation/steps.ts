@@ -42,6 +42,10 @@ function untaintAll(sim: Simulation, nodes: readonly Node[], key: string, effect
   sim.cluster.notes.add('nothing-to-untaint', `There is no taint ${key} on ${names}, so lifting it changes nothing.`)
 }
 
+function isChosenByZone(node: Node, choice: NodeChoice): boolean {
+  return 'selector' in choice && choice.selector.every(({ key }) => node.label(key) === node.zone)
+}
+
 function actOnNodes(sim: Simulation, step: Extract<Step, { nodes: NodeChoice }>): void {
   const { nodeLifecycle, workloads } = sim
   const nodes = chosenNodes(sim, step.nodes, step)
@@ -55,6 +59,7 @@ function actOnNodes(sim: Simulation, step: Extract<Step, { nodes: NodeChoice }>)
     } else if (step.type === 'cordon' || step.type === 'uncordon') {
       nodeLifecycle.setCordon(node, step.type === 'cordon')
     } else if (step.type === 'fail') {
+      if (isChosenByZone(node, step.nodes)) sim.autoscaler.zoneFailed(node.zone)
       nodeLifecycle.fail(node)
     } else if (step.type === 'recover') {
       nodeLifecycle.recover(node)

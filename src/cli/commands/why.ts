@@ -1,10 +1,18 @@
 import { Command } from 'commander'
 import type { Resource } from '../../kube/kinds.js'
-import { addSchedulingFlags, examplesAndExits, filesOption, outputOption, type SchedulingFlags } from '../flags.js'
+import {
+  addSchedulingFlags,
+  examplesAndExits,
+  type FixFlags,
+  filesOption,
+  noFixesOption,
+  outputOption,
+  type SchedulingFlags,
+} from '../flags.js'
 import { WHY_FORMATS } from '../formats.js'
 import { exitWith, print } from '../output.js'
 
-interface Flags extends SchedulingFlags {
+interface Flags extends SchedulingFlags, FixFlags {
   filename?: string[]
   tolerations?: string
   output: keyof typeof WHY_FORMATS
@@ -22,12 +30,8 @@ async function run(names: string[], flags: Flags): Promise<void> {
   const { why } = await import('../../questions/why.js')
   const probes = await tolerantPod(flags)
   const inputs = await readInputs(flags)
-  const answer = why({ ...inputs, changes: [...inputs.changes, ...probes], names, namespace: flags.namespace })
-  if (answer.result.pods.some(({ verdict }) => verdict === 'pending')) {
-    const { autoscalerNote } = await import('../../simulation/autoscaling/signs.js')
-    const note = autoscalerNote(answer.sim.cluster)
-    if (note) answer.result.notes.push(note)
-  }
+  const { namespace, fixes } = flags
+  const answer = why({ ...inputs, changes: [...inputs.changes, ...probes], names, namespace, fixes })
   exitWith({ finding: !answer.result.ok })
   await print(await WHY_FORMATS[flags.output](answer))
 }
@@ -46,6 +50,7 @@ export function whyCommand(): Command {
     .addOption(filesOption('pods or workloads to judge'))
     .option('--tolerations <file>', 'judge a pod with just these tolerations, in any dialect')
     .addOption(outputOption(WHY_FORMATS))
+    .addOption(noFixesOption())
   addSchedulingFlags(command)
   return command
     .addHelpText('after', examplesAndExits(EXAMPLES, 'a pod is refused, or fits no node as things are'))

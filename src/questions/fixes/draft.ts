@@ -24,12 +24,14 @@ const MUTABLE_FIELDS: Partial<Record<Resource['kind'], RegExp>> = {
 /** An object with the edits of some remedies made to it. */
 export class Draft {
   readonly original: Original
+  readonly #remedies: Lead
   readonly #tree: unknown
   /** The objects that its remedies patch. */
   #targets: readonly Original[]
 
   constructor(original: Original, remedies: Lead) {
     this.original = original
+    this.#remedies = remedies
     this.#targets = [original]
     const edits = remedies.flatMap(({ patch }) => (patch?.originals.includes(original) ? patch.edits : []))
     this.#tree = edited(original.written, edits)
@@ -68,11 +70,20 @@ export class Draft {
     return ` in task ${this.at(spec, tasks, position, 'name') ?? position}`
   }
 
-  remedy(description: Omit<Remedy, 'patch'>, ...edits: Edit[]): Remedy {
+  #topicAt(path: FieldPath, topic: string): string {
     const { kind, metadata } = this.original.resource.object
-    const where = this.#taskOf(edits[0]?.path ?? [])
-    const topic = `${kind} ${keyOf(metadata)} ${description.topic}${where}`
-    return { ...description, topic, summary: description.summary + where, patch: { originals: this.#targets, edits } }
+    return `${kind} ${keyOf(metadata)} ${topic}${this.#taskOf(path)}`
+  }
+
+  /** The first of its remedies that has changed the same thing. */
+  earlierRemedy(path: FieldPath, topic: string): Remedy | undefined {
+    return this.#remedies.find((each) => each.topic === this.#topicAt(path, topic))
+  }
+
+  remedy(description: Omit<Remedy, 'patch'>, ...edits: Edit[]): Remedy {
+    const path = edits[0]?.path ?? []
+    const [topic, summary] = [this.#topicAt(path, description.topic), description.summary + this.#taskOf(path)]
+    return { ...description, topic, summary, patch: { originals: this.#targets, edits } }
   }
 
   /** Whether the cluster's object has to be deleted before this one can be created. */

@@ -10,27 +10,53 @@ export const PRICE = {
   indexedNode: 10,
 } as const
 
+/** What all the searches of one question may do together. */
+export const MOST_EFFORT = 2_000_000
+/** With fewer runs than this, a search would not get as far as a minimal fix. */
+export const FEWEST_RUNS = 10
+
+/** Every workload of a run is applied or reconciled again, and gets a ranking of the nodes. */
+export function priceOfWorkloads(workloads: number, nodes: number): number {
+  return workloads * (PRICE.workload + PRICE.rankedNode * nodes)
+}
+
+export function priceOfRun({ podMoves, workloads, nodes }: Record<'podMoves' | 'workloads' | 'nodes', number>): number {
+  return PRICE.podMove * podMoves + priceOfWorkloads(workloads, nodes)
+}
+
+export function canAffordToRepeat(price: number): boolean {
+  return price * FEWEST_RUNS <= MOST_EFFORT
+}
+
 /** The work that a search may still do. */
 export class Effort {
-  #left: number
+  #spent = 0
+  readonly #most: number
+  readonly #fair: number
   readonly #whole: Effort | undefined
 
-  constructor(most: number, whole?: Effort) {
-    this.#left = most
+  constructor(most: number, fair = most, whole?: Effort) {
+    this.#most = most
+    this.#fair = fair
     this.#whole = whole
   }
 
   get isSpent(): boolean {
-    return this.#left <= 0 || this.#whole?.isSpent === true
+    return this.#spent >= this.#most || this.#whole?.isSpent === true
+  }
+
+  /** Whether a search that has a fix should leave the rest to those that have none. */
+  get hasHadItsPart(): boolean {
+    return this.#spent >= this.#fair || this.isSpent
   }
 
   spend(amount: number): void {
-    this.#left -= amount
+    this.#spent += amount
     this.#whole?.spend(amount)
   }
 
-  /** For one search among several. */
-  share(most: number): Effort {
-    return new Effort(most, this)
+  /** For one of so many searches. */
+  share(most: number, searches: number): Effort {
+    return new Effort(most, this.#most / searches, this)
   }
 }

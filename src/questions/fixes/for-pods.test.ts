@@ -103,7 +103,7 @@ describe('requests', () => {
     const range = { apiVersion: 'v1', kind: 'LimitRange', metadata: { name: 'floor' }, spec: { limits } }
     expect(answerFor([node('a'), range], pod('web', asking('6')))).toMatchObject({
       fixes: [],
-      noFix: 'Nothing works: 1 change was tried in vain.',
+      noFix: 'No fix works: 1 change was tried in vain.',
     })
   })
 })

@@ -3,14 +3,14 @@ import type { Resource } from '../../kube/kinds.js'
 import { controllerOf, keyOf } from '../../kube/objects/meta.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { PodAnswer } from '../results.js'
-import { Effort } from './effort.js'
+import { Effort, MOST_EFFORT } from './effort.js'
 import type { Original, Originals } from './originals.js'
 import { podRehearsal, type Subject } from './pod-rehearsal.js'
 import { kubectl } from './remedies/commands.js'
-import { search } from './search.js'
+import { type Findings, search } from './search.js'
 import { makerOf } from './workload-leads.js'
 
-const EFFORT = { forAll: 2_000_000, forOne: 300_000 }
+const MOST_FOR_ONE = 300_000
 
 /** An answer of `why`, with the pod of the dump or the applied object that it is about. */
 export type JudgedPod = { readonly answer: PodAnswer } & (
@@ -44,22 +44,29 @@ function subjectOf(sim: Simulation, originals: Originals, { stored, applied }: J
   return original && { original, stored, followUps: followUpsFor(original, stored) }
 }
 
+/** The members of a gang that cannot start have one cure. */
+function findingsLike(first: PodAnswer, { gang }: PodAnswer): Partial<Findings> {
+  if (gang !== undefined && gang === first.gang) return { fixes: first.fixes, noFix: first.noFix }
+  return { noFix: `For fixes see ${keyOf(first)}, a pod of the same workload.` }
+}
+
 /** Gives each Pending pod its fixes, or the reason why it has none. One search serves all pods of a workload. */
 export function addFixesToPods(sim: Simulation, originals: Originals, judged: readonly JudgedPod[]): void {
-  const whole = new Effort(EFFORT.forAll)
+  const pending = judged.filter(({ answer }) => answer.verdict === 'pending' && !answer.sameAs)
+  const ownerOf = ({ stored, applied }: JudgedPod) => applied ?? sim.workloads.ownerOf(stored).root
+  const searches = new Set(pending.map(ownerOf)).size
+  const whole = new Effort(MOST_EFFORT)
   const searched = new Map<object, PodAnswer>()
-  for (const each of judged) {
-    const { answer, stored, applied } = each
-    if (answer.verdict !== 'pending' || answer.sameAs) continue
-    const owner = applied ?? sim.workloads.ownerOf(stored).root
-    const first = searched.get(owner)
+  for (const each of pending) {
+    const { answer, stored } = each
+    const first = searched.get(ownerOf(each))
     const subject = subjectOf(sim, originals, each)
     if (stored?.node) answer.noFix = `It has a node already, so it needs no fix until it leaves ${stored.node.name}.`
-    else if (first) answer.noFix = `Fixes are looked for once for a workload: see ${keyOf(first)}.`
+    else if (first) Object.assign(answer, findingsLike(first, answer))
     else if (subject) {
-      const effort = whole.share(EFFORT.forOne)
+      const effort = whole.share(MOST_FOR_ONE, searches)
       Object.assign(answer, search(podRehearsal(sim, originals, subject, effort), effort))
-      searched.set(owner, answer)
+      searched.set(ownerOf(each), answer)
     }
   }
 }

@@ -61,6 +61,27 @@ describe('a workload', () => {
     expect(fixes).not.toEqual([])
   })
 
+  test('whose request is lowered in two rounds is told the amount that it wrote', () => {
+    const [{ fixes }] = plan({ cluster: nodes, changes: [deployment('web', 40, asking('3500m'))] }).workloads
+    expect(fixes[0].summary).toMatch(/^lower the pod's cpu request from 3500m to 2\d\dm$/)
+  })
+
+  test('is told the nodes that a fix opens, not those where its pods are only made again', () => {
+    const reserved = node('d', { taints: [{ key: 'team', effect: 'NoSchedule' }] })
+    const cluster = [...nodes, node('e'), reserved, ...running('web', ['a', 'b', 'c'], apart('web'))]
+    const steps = [{ cordon: { node: 'e' } }, { drain: { node: 'a' } }]
+    const fix = simulate({ cluster, steps }).workloads[0].fixes.find(({ summary }) =>
+      summary.startsWith('tolerate team'),
+    )
+    expect(fix.nodes).toEqual(['d'])
+  })
+
+  test('gets enough new nodes for those that are ahead of it as well', () => {
+    const changes = ['first', 'second', 'third'].map((name) => deployment(name, 1, asking('4')))
+    const [, , third] = plan({ cluster: [node('a')], changes }).workloads
+    expect(summariesOf(third)).toEqual(['add 2 nodes like a'])
+  })
+
   test('of a run that is too large to repeat is told so', () => {
     const [{ fixes, noFix }] = plan({
       cluster: [node('a', { room: { pods: '20000' } })],

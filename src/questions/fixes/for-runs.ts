@@ -7,24 +7,16 @@ import { runSteps } from '../../simulation/steps.js'
 import type { WorkloadResult } from '../results.js'
 import { setUp } from '../setup.js'
 import type { Run, SimulateInputs } from '../simulate.js'
-import { Effort, PRICE } from './effort.js'
+import { canAffordToRepeat, Effort, FEWEST_RUNS, MOST_EFFORT, priceOfRun, priceOfWorkloads } from './effort.js'
 import { chargedTrial, enact, worksiteOf } from './enact.js'
 import { drainGoal, type Goal, Reference, workloadGoal } from './goals.js'
 import { Originals } from './originals.js'
 import type { Lead, Remedy } from './remedy.js'
 import { type Findings, OUT_OF_EFFORT, type Rehearsal, type Scene, search } from './search.js'
 
-const EFFORT = { forAll: 2_000_000, leastForOne: 100_000 }
-/** With fewer runs than this, a search would not get as far as a minimal fix. */
-const FEWEST_RUNS = 10
+const LEAST_FOR_ONE = 100_000
 
 const TOO_LARGE = `${OUT_OF_EFFORT} Each fix is tried by running everything again: plan this workload alone, or ask stowage why.`
-
-/** Every workload of a run is applied or reconciled again, and gets a ranking of the nodes. */
-function priceOfWorkloads({ cluster, workloads }: Simulation): number {
-  const each = PRICE.workload + PRICE.rankedNode * cluster.nodes.length
-  return each * (workloads.involved.size + workloads.baselines.size)
-}
 
 /** The scenario with each patched object in place of its original. Those that only the dump has are applied first. */
 function replay(sim: Simulation, steps: readonly Step[], remedies: Lead, waitsForRollouts: boolean): boolean {
@@ -72,8 +64,10 @@ export function addFixesToRun({ inputs, sim: main, result }: Run, started: Momen
     ...drains.map(([position, drain]): [Findings, Goal] => [drain, drainGoal(reference, position)]),
     ...workloads.map((workload): [Findings, Goal] => [workload, workloadGoal(reference, workload)]),
   ]
-  const priceOfRun = PRICE.podMove * (main.cluster.moment.changes - started.changes) + priceOfWorkloads(main)
-  if (priceOfRun * FEWEST_RUNS > EFFORT.forAll) {
+  const nodes = main.cluster.nodes.length
+  const podMoves = main.cluster.moment.changes - started.changes
+  const price = priceOfRun({ podMoves, workloads: main.workloads.involved.size, nodes })
+  if (!canAffordToRepeat(price)) {
     for (const [findings] of troubles) findings.noFix = TOO_LARGE
     return
   }
@@ -83,17 +77,17 @@ export function addFixesToRun({ inputs, sim: main, result }: Run, started: Momen
     cluster,
     steps.flatMap((step) => (step.type === 'apply' ? step.resources : [])),
   )
-  const whole = new Effort(EFFORT.forAll)
-  const share = Math.max(EFFORT.leastForOne, priceOfRun * FEWEST_RUNS, EFFORT.forAll / troubles.length)
+  const whole = new Effort(MOST_EFFORT)
+  const share = Math.max(LEAST_FOR_ONE, price * FEWEST_RUNS, MOST_EFFORT / troubles.length)
   let stage: Simulation | undefined
   for (const [findings, goal] of troubles) {
-    const effort = whole.share(share)
+    const effort = whole.share(share, troubles.length)
     const play = <T>(remedies: Lead, waitsForRollouts: boolean, read: (scene: Scene) => T) => {
       stage ??= startAfresh(inputs)
       const sim = stage
       return chargedTrial(sim, effort, () => {
         if (!replay(sim, steps, remedies, waitsForRollouts)) return undefined
-        effort.spend(priceOfWorkloads(sim))
+        effort.spend(priceOfWorkloads(sim.workloads.involved.size + sim.workloads.baselines.size, nodes))
         return read(goal(worksiteOf(sim, effort, originals, remedies)))
       })
     }

@@ -1,3 +1,4 @@
+import type { Pod } from '../../cluster/pod.js'
 import { groupBy } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
@@ -16,8 +17,11 @@ import { leadsForWorkload } from './workload-leads.js'
 /** Reads off the end of a run whether one trouble is over. */
 export type Goal = (worksite: Worksite) => Scene
 
-function nodesOfNewPods({ allPods }: Workload): Set<string> {
-  return new Set(allPods.flatMap(({ node, stored }) => (node && stored?.spec.nodeName === undefined ? node.name : [])))
+/** By node. While a rollout is stalled, the pods that ran before are of no account. */
+function currentPodsOf({ allPods, updated, placed }: Workload): Map<string, Pod[]> {
+  const isCurrent = ({ stored }: Pod) => updated === placed || stored?.spec.nodeName === undefined
+  const pods = allPods.filter((pod) => pod.node && !pod.terminating && isCurrent(pod))
+  return groupBy(pods, ({ node }) => node?.name ?? '')
 }
 
 /** How the run ended without a fix. Workloads go by title, since each run has its own. */
@@ -47,10 +51,12 @@ export class Reference {
     return this.drains.every(({ state }, position) => state !== 'drained' || drains.all[position]?.state === state)
   }
 
+  /** The nodes that hold more of its pods in another run. */
   nodesOpenedTo(workload: Workload): string[] {
     const before = this.workloads.get(workload.title)
-    const used = before && nodesOfNewPods(before)
-    return [...nodesOfNewPods(workload)].filter((name) => !used?.has(name)).sort()
+    const held = before && currentPodsOf(before)
+    const gains = [...currentPodsOf(workload)].filter(([name, pods]) => pods.length > (held?.get(name)?.length ?? 0))
+    return gains.map(([name]) => name).sort()
   }
 }
 

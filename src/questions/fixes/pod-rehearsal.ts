@@ -10,8 +10,8 @@ import type { Simulation } from '../../simulation/simulation.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { workloadFor } from '../../simulation/workloads/workloads.js'
 import { blockedNodes, blockedOnOwnNode } from '../causes.js'
-import { type GangJudgement, judgeGang, judgeGangOf } from '../gang-answers.js'
-import { isLeftOut, takeOff } from '../judgement.js'
+import { judgeGang, judgeGangOf } from '../gang-answers.js'
+import { takeOff } from '../judgement.js'
 import { Draft } from './draft.js'
 import { type Effort, PRICE } from './effort.js'
 import { chargedTrial, enact, worksiteOf } from './enact.js'
@@ -71,9 +71,8 @@ function openNodes({ sim, effort }: Worksite, shape: PodShape): string[] {
   return rules?.hopefuls.filter((node) => rules.admits(node)).map(({ name }) => name) ?? []
 }
 
-function sceneOfGang(worksite: Worksite, gang: Gang, judgement: GangJudgement, shapes: readonly PodShape[]): Scene {
+function sceneOfGang(worksite: Worksite, gang: Gang, starts: boolean, shapes: readonly PodShape[]): Scene {
   const nodes = () => [...new Set(shapes.flatMap((shape) => openNodes(worksite, shape)))].sort()
-  const starts = judgement.verdict === 'fits' && !shapes.some((shape) => isLeftOut(judgement, shape))
   worksite.effort.spend(PRICE.podMove * (gang.terms?.minMember ?? 0))
   return {
     proof: starts ? { nodes: nodes(), tried: 'the gang starts' } : undefined,
@@ -85,7 +84,7 @@ function sceneOfPod(worksite: Worksite, draft: Draft, pod: Pod, stored: Pod | un
   const { sim, effort } = worksite
   const { shape } = pod
   const [gang, judgement] = [sim.gangs.of(pod), judgeGang(sim, pod)]
-  if (gang && judgement) return sceneOfGang(worksite, gang, judgement, [shape])
+  if (gang && judgement) return sceneOfGang(worksite, gang, judgement.verdict === 'fits', [shape])
 
   // A daemon's pod is of no use on another node than its own.
   const home = shape.controller?.kind === 'DaemonSet' ? namedNodes((stored ?? pod).shape.spec) : undefined
@@ -115,11 +114,13 @@ function sceneOf(worksite: Worksite, subject: Subject, draft: Draft, patched: Re
   if (kind === 'Pod') takeOff(sim, object.metadata.namespace, object.metadata.name)
   const workload = workloadOf(sim, subject, patched)
   if (!workload || workload.refusal !== undefined) return undefined
-  const shapesOf = () =>
-    workload.specimens().flatMap(({ admitted }) => (admitted.refusal === undefined ? admitted.shape : []))
-  const shapes = workload.gang ? shapesOf() : []
-  const judgement = judgeGangOf(sim, workload)
-  if (workload.gang && judgement) return sceneOfGang(worksite, workload.gang, judgement, shapes)
+  if (workload.gang) {
+    const shapes = workload
+      .specimens()
+      .flatMap(({ admitted }) => (admitted.refusal === undefined ? admitted.shape : []))
+    const starts = shapes.length > 0 && shapes.every((shape) => judgeGangOf(sim, workload, shape)?.verdict === 'fits')
+    return sceneOfGang(worksite, workload.gang, starts, shapes)
+  }
   const pod = newPodOf(workload, stored)
   return pod && sceneOfPod(worksite, draft, pod, stored)
 }

@@ -34,6 +34,8 @@ export interface Remedy {
   readonly summary: string
   readonly givesUp?: string | undefined
   readonly cost: number
+  /** The amount that the user wrote, for a later remedy on the same topic to tell. */
+  readonly from?: number
   readonly patch?: { readonly originals: readonly Original[]; readonly edits: readonly Edit[] }
   /** What the user does to the cluster, and `perform` does to ours unless the patch says it all. */
   readonly action?: string

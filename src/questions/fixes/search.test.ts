@@ -59,7 +59,14 @@ test('the cheapest three are shown, and a drastic one only alone', () => {
 
 test('it says whether nothing works or the work ran out', () => {
   const leads = [[remedy('a')], [remedy('b')]]
-  expect(searchIn(() => false, leads).noFix).toBe('Nothing works: 3 changes were tried in vain.')
+  expect(searchIn(() => false, leads).noFix).toBe('No fix works: 3 changes were tried in vain.')
   expect(searchIn(() => false, leads, new Effort(2)).noFix).toMatch(/limit of work. It tried 1 change/)
-  expect(searchIn(() => false, []).noFix).toMatch(/^No change/)
+  expect(searchIn(() => false, []).noFix).toMatch(/^No fix: no change/)
+})
+
+test('a search that has had its part stops at its first fix', () => {
+  const leads = ['a', 'b', 'c'].map((name) => [remedy(name)])
+  const works = (parts) => parts.length > 0
+  expect(searchIn(works, leads).fixes).toHaveLength(3)
+  expect(searchIn(works, leads, new Effort(1000).share(1000, 1000)).fixes).toHaveLength(1)
 })

@@ -38,7 +38,7 @@ interface Proven {
   readonly proof: Proof
 }
 
-export const OUT_OF_EFFORT = 'The search for a fix reached its limit of work.'
+export const OUT_OF_EFFORT = 'No fix was found before the search reached its limit of work.'
 
 const identityOf = ({ topic, summary }: Remedy) => `${topic} ${summary}`
 const distinct = <T>(items: readonly T[]) => [...new Set(items)]
@@ -99,8 +99,8 @@ function toFix({ remedies, proof }: Proven): Fix {
 
 function whyNone(tried: number, isCutShort: boolean): string {
   if (isCutShort) return tried > 0 ? `${OUT_OF_EFFORT} It tried ${plural(tried, 'change')} in vain.` : OUT_OF_EFFORT
-  if (tried === 0) return 'No change that stowage knows of bears on these causes.'
-  return `Nothing works: ${plural(tried, 'change was', 'changes were')} tried in vain.`
+  if (tried === 0) return 'No fix: no change that stowage knows of bears on these causes.'
+  return `No fix works: ${plural(tried, 'change was', 'changes were')} tried in vain.`
 }
 
 /** Tries the cheapest lead first. One that is not enough gives the leads of the next round. */
@@ -111,9 +111,10 @@ export function search(rehearse: Rehearsal, effort: Effort): Findings {
   const isNew = (lead: Lead) => seen.size < seen.add(lead.map(identityOf).sort().join('\n')).size
   const addsNothing = (lead: Lead) =>
     found.some(({ remedies }) => remedies.every(({ topic }) => lead.some((each) => each.topic === topic)))
+  const mustStop = () => (found.length > 0 ? effort.hasHadItsPart : effort.isSpent)
   let tried = 0
 
-  while (found.length < MOST_FIXES && tried < MOST_LEADS && !effort.isSpent) {
+  while (found.length < MOST_FIXES && tried < MOST_LEADS && !mustStop()) {
     const next = queue.shift()
     if (!next || (found.length > 0 && costOf(next.lead) >= COST.drastic)) break
     const { lead, round } = next
@@ -125,7 +126,7 @@ export function search(rehearse: Rehearsal, effort: Effort): Findings {
       queue.push(...leads.map((longer) => ({ lead: longer, round: round + 1 })))
       queue.sort((a, b) => costOf(a.lead) - costOf(b.lead))
     } else if (round === 0) {
-      return { fixes: [], noFix: 'A new pod of its workload would fit as things are.' }
+      return { fixes: [], noFix: 'No fix is needed: a new pod of its workload would fit as things are.' }
     } else {
       // The first fix is seen through, whatever that takes.
       const proven = minimised({ remedies: lead, proof: outcome }, rehearse, () => found.length > 0 && effort.isSpent)

@@ -1,9 +1,8 @@
 import { groupBy } from '../../kube/collections.js'
-import { formatDuration } from '../../kube/duration.js'
 import { keyOf } from '../../kube/objects/meta.js'
-import { plural } from '../../kube/wording.js'
 import type { CauseGroup, DrainResult, Fix, WorkloadResult } from '../../questions/results.js'
 import type { Span } from '../document/model.js'
+import { drainOutcome } from '../parts/drains.js'
 import { agreeing, placeOf, sentence, someOf } from '../sentences/names.js'
 import { describeCauses, describeProblem } from '../sentences/problems.js'
 import { describeShortTime, outcomeOf } from '../sentences/workload.js'
@@ -47,7 +46,7 @@ export function remediesOf({ fixes = [], noFix }: { fixes?: readonly Fix[]; noFi
       givesUp,
     }),
   )
-  return { remedies, noFix: noFix && sentence(noFix) }
+  return { remedies, noFix }
 }
 
 export function workloadFindings(workload: WorkloadResult, atlas: Atlas): Finding[] {
@@ -97,14 +96,12 @@ export function alreadyShortSubjects(workloads: readonly WorkloadResult[], atlas
 }
 
 export function drainSubject(drain: DrainResult, atlas: Atlas): Subject {
-  const { node, completed, startedAt, endedAt, flags, stuck } = drain
-  const took = endedAt > startedAt ? `in ${formatDuration(endedAt - startedAt)}` : 'at once'
+  const { node, flags } = drain
   return {
     group: 'Drains',
     kind: 'Drain',
     name: node,
-    tone: completed ? 'good' : 'bad',
-    outcome: completed ? `done ${took}` : `hangs on ${plural(stuck.length, 'pod')}`,
+    ...outcomeFrom(drainOutcome(drain)),
     facts: flags.length > 0 ? [['kubectl needs', flags.join(' ')]] : [],
     findings: drainFindings(drain),
     ...remediesOf(drain),

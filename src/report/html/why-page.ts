@@ -1,10 +1,9 @@
-import { groupBy } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { mapCluster } from '../../questions/cluster-map.js'
 import type { PodAnswer, WhyResult } from '../../questions/results.js'
 import type { Answer } from '../../questions/setup.js'
 import { placeOf, someOf } from '../sentences/names.js'
-import { explainPod, podOutcome, whyVerdict } from '../sentences/pods.js'
+import { alikePods, explainPod, podOutcome, whyVerdict } from '../sentences/pods.js'
 import { Atlas } from './atlas.js'
 import type { Mark, Report, Score, Subject, Tone } from './report.js'
 import { blocksOf, nodesFigure, outcomeFrom, remediesOf } from './subjects.js'
@@ -34,14 +33,15 @@ function marksOf({ node, best = [], feasible = [], preemption }: PodAnswer, atla
 }
 
 function podSubject(pod: PodAnswer, alike: readonly PodAnswer[], nodes: number, atlas: Atlas): Subject {
+  const others = pod.gang ? [pod, ...alike] : alike
   return {
     group: 'Pods',
-    kind: 'Pod',
-    name: keyOf(pod),
+    kind: pod.gang ? 'Gang' : 'Pod',
+    name: pod.gang ?? keyOf(pod),
     ...outcomeFrom(podOutcome(pod, nodes)),
-    tally: alike.length > 0 ? `×${alike.length + 1}` : undefined,
+    tally: alike.length > 0 && !pod.gang ? `×${alike.length + 1}` : undefined,
     location: placeOf(pod),
-    facts: alike.length > 0 ? [['Like it', someOf(alike.map(keyOf), 120)]] : [],
+    facts: others.length > 0 ? [[pod.gang ? 'Pods' : 'Like it', someOf(others.map(keyOf), 120)]] : [],
     findings: [{ message: explainPod(pod), blocks: blocksOf(pod.causes, atlas) }],
     ...remediesOf(pod),
     marks: marksOf(pod, atlas),
@@ -51,10 +51,7 @@ function podSubject(pod: PodAnswer, alike: readonly PodAnswer[], nodes: number, 
 
 export function whyPage({ result, sim }: Answer<WhyResult>): Report {
   const atlas = new Atlas(mapCluster(sim, sim))
-  const siblings = groupBy(result.pods, ({ sameAs }) => sameAs)
-  const subjects = (siblings.get(undefined) ?? []).map((pod) =>
-    podSubject(pod, siblings.get(keyOf(pod)) ?? [], result.nodes, atlas),
-  )
+  const subjects = alikePods(result.pods).map(([pod, ...alike]) => podSubject(pod, alike, result.nodes, atlas))
   const { text, tone = 'quiet' } = whyVerdict(result)
   return {
     command: 'why',

@@ -2,13 +2,18 @@ import { formatDuration } from '../../kube/duration.js'
 import { plural } from '../../kube/wording.js'
 import type { DrainResult } from '../../questions/results.js'
 import { firstOf, tableOf } from '../document/bounded.js'
-import { type Block, bad, good, strong } from '../document/model.js'
+import { type Block, bad, good, type Span, strong } from '../document/model.js'
 import { type Group, groupsOf } from '../groups.js'
 import { agreeing, someOf } from '../sentences/names.js'
 import { fixBlocks } from './fixes.js'
 
 const MOST_ROWS = 15
 const MOST_EXPLAINED = 5
+
+export function drainOutcome({ completed, startedAt, endedAt, stuck }: DrainResult): Span {
+  if (!completed) return bad(`hangs on ${plural(stuck.length, 'pod')}`)
+  return good(endedAt > startedAt ? `done in ${formatDuration(endedAt - startedAt)}` : 'done at once')
+}
 
 export function drainTable(drains: readonly DrainResult[]): Block[] {
   const hungFirst = drains.toSorted((a, b) => Number(a.completed) - Number(b.completed))
@@ -17,10 +22,7 @@ export function drainTable(drains: readonly DrainResult[]): Block[] {
     noun: 'drain',
     columns: {
       DRAIN: ({ node }) => node,
-      RESULT: ({ completed, startedAt, endedAt, stuck }) =>
-        completed
-          ? good(endedAt > startedAt ? `done in ${formatDuration(endedAt - startedAt)}` : 'done at once')
-          : bad(`hangs on ${plural(stuck.length, 'pod')}`),
+      RESULT: drainOutcome,
       'KUBECTL NEEDS': ({ flags }) => flags.join(' '),
     },
   })

@@ -24,5 +24,5 @@ function fixSection({ summary, tried, patches, actions, givesUp }: Fix, position
 }
 
 export function fixBlocks({ fixes = [], noFix }: { fixes?: readonly Fix[]; noFix?: string }): Block[] {
-  return [...fixes.map(fixSection), ...(noFix ? [paragraph([unsure('No fix:'), ` ${sentence(noFix)}`])] : [])]
+  return [...fixes.map(fixSection), ...(noFix ? [paragraph(unsure(noFix))] : [])]
 }

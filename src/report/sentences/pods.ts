@@ -2,7 +2,8 @@ import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
 import type { PodAnswer, WhyResult } from '../../questions/results.js'
 import { bad, good, type Span, unsure } from '../document/model.js'
-import { agreeing, someOf } from './names.js'
+import { type Group, groupsOf } from '../groups.js'
+import { agreeing, someOf, withSiblings } from './names.js'
 import { causesSayItAll, describeMessage, fitsNone } from './problems.js'
 
 function fitsSome(feasible: number, nodes: number): string {
@@ -10,10 +11,20 @@ function fitsSome(feasible: number, nodes: number): string {
   return nodes === 1 ? 'fits the only node' : `fits any of ${nodes} nodes`
 }
 
+/** Identical siblings are told once, and so is a gang that cannot start. */
+export function alikePods(pods: readonly PodAnswer[]): Group<PodAnswer>[] {
+  return groupsOf(pods, (pod) => (pod.gang ? `gang ${pod.gang} ${pod.message}` : (pod.sameAs ?? keyOf(pod))))
+}
+
+export function nameOfAlike([pod, ...alike]: Group<PodAnswer>): string {
+  return pod.gang ? `gang ${pod.gang}` : withSiblings(keyOf(pod), alike.length)
+}
+
 /** What becomes of a pod, in a few words that follow its name. */
-export function podOutcome({ verdict, node, feasible = [], message, causes }: PodAnswer, nodes: number): Span {
+export function podOutcome({ verdict, node, feasible = [], message, causes, gang }: PodAnswer, nodes: number): Span {
   if (verdict === 'fits') return good(node ? `runs on ${node}` : fitsSome(feasible.length, nodes))
   if (verdict === 'refused') return bad('is refused')
+  if (gang) return verdict === 'unknown' ? unsure('may or may not start') : bad('cannot start')
   const lead = node ? `runs on ${node}, but a pod like it ` : ''
   if (verdict === 'preempts') return unsure(`${lead}fits only by preempting`)
   if (verdict === 'unknown') return unsure(`${lead}may or may not fit`)
@@ -40,15 +51,17 @@ export function explainPod(pod: PodAnswer): string {
 }
 
 export function whyVerdict({ pods, nodes }: WhyResult): Span {
-  const [only] = pods
+  const [first, second] = alikePods(pods)
+  const only = first?.[0]
   if (!only) return good('No pod is Pending. To see why one runs where it does, name it: stowage why NAME')
-  if (pods.length === 1) {
+  if (pods.length === 1 || (only.gang && !second)) {
     const { text, tone } = podOutcome(only, nodes)
-    return { text: `${keyOf(only)} ${text}.`, tone }
+    return { text: `${only.gang ? `Gang ${only.gang}` : keyOf(only)} ${text}.`, tone }
   }
   const count = (wanted: PodAnswer['verdict']) => pods.filter(({ verdict }) => verdict === wanted).length
   if (count('fits') === pods.length) return good(`Each of the ${pods.length} pods fits.`)
-  if (count('pending') === pods.length) return bad(`None of the ${pods.length} pods can be placed.`)
+  if (count('pending') === pods.length)
+    return bad(`${pods.length === 2 ? 'Neither' : 'None'} of the ${pods.length} pods can be placed.`)
   const phrases = [
     ['pending', 'cannot be placed', 'cannot be placed'],
     ['refused', 'is refused', 'are refused'],

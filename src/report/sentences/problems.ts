@@ -30,7 +30,7 @@ function describePending({ message, pods = [], causes = [] }: Problem, workload:
   if (!causesSayItAll(message, causes))
     return `${subject} ${agreeing(pods.length, 'stays', 'stay')} Pending: ${message}`
   if (kind === 'DaemonSet')
-    return `${subject} ${agreeing(pods.length, 'does not fit its node', 'do not fit their nodes, such as this one')}`
+    return `${subject} ${agreeing(pods.length, 'does not fit its node', 'do not fit their nodes')}`
   const nodes = sumOf(causes, (group) => group.nodes.length)
   return `${subject} ${fitsNone(nodes, pods.length)}`
 }

@@ -1,5 +1,4 @@
 import type { Cluster } from '../../cluster/cluster.js'
-import type { Note } from '../../kube/notes.js'
 
 const IMAGE = /(?:^|\/)(cluster-autoscaler|karpenter)(?:[/:@]|$)/
 const NODE_MARK = /^(karpenter)\.sh\/|cluster-autoscaler\.kubernetes\.io\/|ClusterAutoscaler$/
@@ -23,11 +22,11 @@ function signOfAutoscaler({ nodes, shapes, objects }: Cluster): string | undefin
 }
 
 /** For a question that has no node pools, and has found a pod Pending. */
-export function autoscalerNote(cluster: Cluster): Note | undefined {
+export function noteAutoscaler(cluster: Cluster): void {
   const sign = signOfAutoscaler(cluster)
-  if (!sign) return undefined
+  if (!sign) return
   const message =
     `The cluster seems to run ${sign}, so Pending may only mean that a node is coming. ` +
     'To count on new nodes, describe their pools to plan, simulate or survive with --node-pools.'
-  return { code: 'autoscaler', message }
+  cluster.notes.add('autoscaler', message)
 }

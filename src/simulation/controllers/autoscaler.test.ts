@@ -152,8 +152,17 @@ it('counts a dead node towards the maximum until it is deleted', () => {
   expect(run([{ fail: { node: 'n-a' } }], options).ok).toBe(false)
   expect(run([{ fail: { node: 'n-a' } }], { ...options, deleteDeadNodesAfter: 900 })).toMatchObject({
     ok: true,
-    zones: 'b',
+    zones: 'a',
   })
+})
+
+const FAIL_A = { fail: { node: 'n-a' } }
+it.each([
+  ['its only node fails', [FAIL_A], [], 'a'],
+  ['it fails as a zone', [{ fail: { selector: `${ZONE}=a` } }], [], 'b'],
+  ['all of several nodes fail', [FAIL_A, { fail: { node: 'n-a2' } }], [node('n-a2', { zone: 'a', cpu: 0 })], 'b'],
+])('a zone is out or not when %s', (_, steps, objects, zones) => {
+  expect(run(steps, { objects, deleteDeadNodesAfter: 60 })).toMatchObject({ ok: true, zones })
 })
 
 describe('without pools', () => {

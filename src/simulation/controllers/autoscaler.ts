@@ -5,7 +5,7 @@ import { type Applicant, Applicants } from '../autoscaling/applicants.js'
 import { grow } from '../autoscaling/growth.js'
 import { Pool } from '../autoscaling/pool.js'
 import { whyNoPoolGrows } from '../autoscaling/refusals.js'
-import { autoscalerNote } from '../autoscaling/signs.js'
+import { noteAutoscaler } from '../autoscaling/signs.js'
 import { Waves } from '../autoscaling/waves.js'
 import type { Controller } from '../controller.js'
 import type { Simulation } from '../simulation.js'
@@ -19,7 +19,7 @@ export class Autoscaler implements Controller {
   readonly #sim: Simulation
   readonly #applicants: Applicants
   readonly #pools = new Map<Pool, Waves>()
-  /** The zones in which a node was deleted after it had failed. */
+  /** The zones that have failed as a whole, and so stay out when their dead nodes are deleted. */
   readonly #strickenZones = new Set<string | undefined>()
   /** Set while the other controllers run on our behalf. */
   #isTrying = false
@@ -36,11 +36,15 @@ export class Autoscaler implements Controller {
     for (const pod of sim.pods.newcomers) this.podCreated(pod)
   }
 
-  /** A zone whose nodes have all failed is taken to be out, so that none can boot there. */
-  isDown(zone: string | undefined): boolean {
+  zoneFailed(zone: string | undefined): void {
+    this.#sim.cluster.journal.include(this.#strickenZones, zone, true)
+  }
+
+  /** No node can boot in a zone whose nodes have all failed. One dead node alone says nothing about its zone. */
+  isDown(zone: string | undefined, deletedNodes = 0): boolean {
     const nodes = this.#sim.cluster.nodes.filter((node) => node.zone === zone)
-    const hasFailed = nodes.length > 0 || this.#strickenZones.has(zone)
-    return zone !== undefined && hasFailed && nodes.every((node) => !node.alive)
+    const isAboutZone = nodes.length + deletedNodes > 1 || this.#strickenZones.has(zone)
+    return zone !== undefined && isAboutZone && nodes.every((node) => !node.alive)
   }
 
   podCreated(pod: Pod): void {
@@ -57,9 +61,8 @@ export class Autoscaler implements Controller {
   }
 
   nodeChanged(node: Node, opened: boolean): void {
-    const { journal, nodesByName } = this.#sim.cluster
-    const isDeleted = !nodesByName.has(node.name)
-    if (isDeleted && !node.alive) journal.include(this.#strickenZones, node.zone, true)
+    const isDeleted = !this.#sim.cluster.nodesByName.has(node.name)
+    if (isDeleted && !node.alive && this.isDown(node.zone, 1)) this.zoneFailed(node.zone)
     if (isDeleted) this.#startOver()
     if (opened) this.#applicants.recall()
   }
@@ -115,8 +118,7 @@ export class Autoscaler implements Controller {
     const { cluster, pods } = this.#sim
     if (this.#hasLookedForSigns || pods.newcomers.every((pod) => pod.node || pod.gone)) return
     this.#hasLookedForSigns = true
-    const note = autoscalerNote(cluster)
-    if (note) cluster.notes.add(note.code, note.message)
+    noteAutoscaler(cluster)
   }
 
   #explain(waiting: readonly Applicant[]): void {

@@ -172,7 +172,7 @@ export function inferAbsentOwners(cluster: Cluster): void {
   if (names.length > 0) {
     notes.add(
       'inferred-owner',
-      `The dump lacks ${plural(names.length, 'owner')}, inferred from their pods: ${listSome(names.sort(compareText))}.`,
+      `The dump lacks ${plural(names.length, 'owner')}, inferred from ${names.length === 1 ? 'its' : 'their'} pods: ${listSome(names.sort(compareText))}.`,
     )
   }
 }

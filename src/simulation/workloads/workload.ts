@@ -136,6 +136,11 @@ export abstract class Workload {
     return this.hindrance
   }
 
+  /** The dump caught it on its way out. Its controller has stopped, and nobody wants its pods replaced. */
+  get isBeingDeleted(): boolean {
+    return this.metadata.deletionTimestamp !== undefined && !this.origin && !this.deleted
+  }
+
   get root(): Workload {
     return this.parent ?? this
   }

@@ -245,7 +245,7 @@ export class Workloads implements Controller {
     for (const workload of this.#toReconcile.take()) {
       const code = workload.hindrance?.code
       if (code === 'quota' || code === 'refused') workload.journal.set(workload, 'hindrance', undefined)
-      workload.reconcile()
+      if (!workload.isBeingDeleted) workload.reconcile()
       this.#toSample.add(workload.root)
     }
     return true

@@ -59,7 +59,7 @@ export function isGoneOnCopy({ cause, plugin }: PluginBlocker, node: Node): bool
   }
 }
 
-export function addNodes({ wanted, draftOf }: Stuck, { object, name, taints }: Node): Remedy[] {
+export function addNodes({ sim, wanted, draftOf }: Stuck, { object, name, taints }: Node): Remedy[] {
   // A node that a trial or the autoscaler has added is no model that the user knows.
   if (taints.some(isControlPlaneTaint) || !draftOf({ kind: 'Node', name })) return []
   const addSome = (count: number): Remedy => {
@@ -80,5 +80,7 @@ export function addNodes({ wanted, draftOf }: Stuck, { object, name, taints }: N
       },
     }
   }
-  return [dial(1, Math.min(wanted, MOST_NEW_NODES), addSome)]
+  // The pods of other workloads may be ahead in the line for a new node.
+  const rivals = sumOf(sim.workloads.involved, ({ missing }) => missing)
+  return [dial(1, Math.min(Math.max(wanted, rivals), MOST_NEW_NODES), addSome)]
 }

@@ -84,12 +84,15 @@ function lowerTo(site: Site, resource: string, requested: number, total: number)
     return requestOf(holder, resource) > most ? editsFor(site, path, resource, most) : []
   })
   const amount = Math.max(0, total - (total % grain))
-  const [from, to] = [requested, amount].map((each) => formatAmount(resource, each))
+  const topic = `request ${resource}`
+  const from = site.draft.earlierRemedy(site.spec, topic)?.from ?? requested
+  const change = `from ${formatAmount(resource, from)} to ${formatAmount(resource, amount)}`
   const description = {
-    topic: `request ${resource}`,
-    summary: amount === 0 ? `request no ${resource}` : `lower the pod's ${resource} request from ${from} to ${to}`,
+    topic,
+    from,
+    summary: amount === 0 ? `request no ${resource}` : `lower the pod's ${resource} request ${change}`,
     givesUp: consequenceOf(resource, amount),
-    cost: ceiling === 0 ? COST.drastic : COST.amount + COST.share * (1 - amount / requested),
+    cost: ceiling === 0 ? COST.drastic : COST.amount + COST.share * (1 - amount / from),
   }
   return site.draft.remedy(description, ...edits)
 }

@@ -40,7 +40,7 @@ export function Remedies({ remedies, noFix }: { remedies: readonly Remedy[]; noF
   if (remedies.length === 0 && !noFix) return null
   return (
     <div class="part">
-      <h3 class="eyebrow">{remedies.length === 0 ? 'No fix found' : remedies.length === 1 ? 'Fix' : 'Fixes'}</h3>
+      <h3 class="eyebrow">{remedies.length === 1 ? 'Fix' : 'Fixes'}</h3>
       {shown.map((remedy) => (
         <OneRemedy key={remedy} remedy={remedy} />
       ))}
