@@ -84,7 +84,7 @@ export function overfull() {
 }
 
 /** The mix on a cluster that it fills, and pods of higher priority to apply afterwards. */
-export function crowded({ preemptors = 12_000, ...size } = {}) {
+export function crowded({ preemptors = 12_600, ...size } = {}) {
   const metadata = { name: 'urgent' }
   const urgent = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata, value: 1000 }
   const requestsOf = (index) => ({ ...requestsFor(index), cpu: `${1000 + ((index * 37) % 641)}m` })

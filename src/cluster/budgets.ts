@@ -22,6 +22,10 @@ export class Budgets {
     })
   }
 
+  get isEmpty(): boolean {
+    return this.#current().byQuery.size === 0
+  }
+
   covering(shape: PodShape): readonly BudgetObject[] {
     const { byQuery, byShape } = this.#current()
     let budgets = byShape.get(shape)

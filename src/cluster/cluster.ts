@@ -169,18 +169,26 @@ export class Cluster {
     this.journal.set(pod, 'nominatedNode', node)
   }
 
-  /** Counts a pod onto a node, or off it, behind the journal's back: a caller that asks "what if" must reverse it. */
-  occupy(node: Node, pod: Pod, change: 1 | -1): void {
+  /**
+   * Counts a pod onto a node, or off it, behind the journal's back: a caller that asks "what if" must reverse it.
+   * If no tally is read meanwhile, it can spare itself most of the cost with `tallied` false.
+   */
+  occupy(node: Node, pod: Pod, change: 1 | -1, tallied = true): void {
     const { pods } = node
     let position = pods.length
     while (position > 0 && (pods[position - 1]?.id ?? 0) >= pod.id) position--
-    if (change < 0) pods.splice(position, 1)
-    else if (position === pods.length) pods.push(pod)
-    else pods.splice(position, 0, pod)
+    // By hand, since `splice` makes an array each time.
+    if (change < 0) {
+      for (; position < pods.length - 1; position++) pods[position] = pods[position + 1] as Pod
+      pods.pop()
+    } else {
+      for (let hole = pods.length; hole > position; hole--) pods[hole] = pods[hole - 1] as Pod
+      pods[position] = pod
+    }
 
     if (this.#index && node.index !== ABSENT) {
       this.#index.room.charge(pod.shape, node.index, change)
-      this.#index.census.count(pod, node.index, change)
+      if (tallied) this.#index.census.count(pod, node.index, change)
     }
     for (const watcher of this.occupancyWatchers) watcher(pod, node, change)
   }

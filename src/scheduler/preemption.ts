@@ -2,7 +2,6 @@ import { Budgets } from '../cluster/budgets.js'
 import { changesBetween, type Moment } from '../cluster/history.js'
 import type { Node } from '../cluster/node.js'
 import type { BudgetObject } from '../kube/objects/policy.js'
-import type { Filter } from './plugin.js'
 import { passesAll, type Rulebook } from './rulebook.js'
 import { type Allowance, leastHarmOn, lowerPriorityPods, type Preemption, selectVictims } from './victims.js'
 
@@ -34,10 +33,9 @@ function byHarm(a: Harmful, b: Harmful): number {
 export class PreemptionSearch {
   readonly #rules: Rulebook
   readonly #allowance: Allowance
-  readonly #lastingFilters: readonly Filter[]
   readonly #allowancesSeen = new Map<BudgetObject, number>()
   readonly #prospects = new Map<Node, Prospect>()
-  /** The same, least harmful first. */
+  /** The same, the least harmful last, where taking one out moves no others. */
   #queue: Prospect[] = []
   #moment: Moment
   #budgetRevision: number
@@ -45,7 +43,6 @@ export class PreemptionSearch {
   constructor(rules: Rulebook, allowance: Allowance) {
     this.#rules = rules
     this.#allowance = allowance
-    this.#lastingFilters = [...rules.fixedFilters, ...rules.nodeFilters]
     this.#moment = rules.cluster.moment
     this.#budgetRevision = rules.cluster.objects.revision('PodDisruptionBudget')
     this.#startOver()
@@ -64,7 +61,7 @@ export class PreemptionSearch {
   }
 
   #startOver(): void {
-    this.#queue = this.#rules.candidates.flatMap((node) => this.#unexamined(node) ?? []).sort(byHarm)
+    this.#queue = this.#rules.candidates.flatMap((node) => this.#unexamined(node) ?? []).sort((a, b) => byHarm(b, a))
     this.#prospects.clear()
     for (const prospect of this.#queue) this.#prospects.set(prospect.node, prospect)
     this.#allowancesSeen.clear()
@@ -74,7 +71,7 @@ export class PreemptionSearch {
     let [low, high] = [0, this.#queue.length]
     while (low < high) {
       const middle = (low + high) >> 1
-      if (byHarm(this.#queue[middle] as Prospect, prospect) < 0) low = middle + 1
+      if (byHarm(this.#queue[middle] as Prospect, prospect) > 0) low = middle + 1
       else high = middle
     }
     return low
@@ -115,7 +112,7 @@ export class PreemptionSearch {
       prospect.state = 'entangled'
       return
     }
-    const found = selectVictims(rules, this.#lastingFilters, node, this.#trackedAllowance)
+    const found = selectVictims(rules, rules.nodeFilters, node, this.#trackedAllowance)
     this.#replace(node, found && { node, harm: found.harm, state: found })
   }
 
@@ -129,15 +126,15 @@ export class PreemptionSearch {
   best(): Preemption | undefined {
     this.#forgetWhatChanged()
     let best: Preemption | undefined
-    for (let position = 0; position < this.#queue.length; ) {
-      const prospect = this.#queue[position] as Prospect
+    for (let passed = 0; passed < this.#queue.length; ) {
+      const prospect = this.#queue.at(-1 - passed) as Prospect
       if (best && byHarm(best, prospect) < 0) break
       if (prospect.state === 'unexamined') {
         // It can only move back in the queue, so this place is looked at again.
         this.#examine(prospect)
         continue
       }
-      position++
+      passed++
       const found = this.#preemptionOn(prospect.node, prospect.state)
       if (!found || (best && byHarm(best, found) < 0)) continue
       if (!this.#rules.firstBlockers(found.node).some((blocker) => blocker.unresolvable)) best = found

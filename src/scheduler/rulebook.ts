@@ -112,9 +112,10 @@ export class Rulebook {
   /** Asks as if the node's nominees had arrived. */
   #withNominees<T>(node: Node, ask: () => T): T {
     const nominees = this.nomineesOn(node)
-    for (const nominee of nominees) this.cluster.occupy(node, nominee, 1)
+    const tallied = this.countsAnyOf(nominees)
+    for (const nominee of nominees) this.cluster.occupy(node, nominee, 1, tallied)
     const answer = ask()
-    for (const nominee of nominees) this.cluster.occupy(node, nominee, -1)
+    for (const nominee of nominees) this.cluster.occupy(node, nominee, -1, tallied)
     return answer
   }
 

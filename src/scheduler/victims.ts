@@ -41,6 +41,7 @@ function byImportance(a: Pod, b: Pod): number {
 function protectedAmong(pods: readonly Pod[], budgets: Budgets, allowance: Allowance): Set<Pod> {
   const left = new Map<BudgetObject, number>()
   const shielded = new Set<Pod>()
+  if (budgets.isEmpty) return shielded
   for (const pod of pods) {
     for (const budget of budgets.covering(pod.shape)) {
       // Unlike eviction, preemption takes an empty selector to match nothing, and no selector to match a bare pod.
@@ -80,29 +81,31 @@ export function selectVictims(
   allowance: Allowance,
 ): Preemption | undefined {
   const { cluster } = rules
-  const suspects = lowerPriorityPods(rules, node)
+  const suspects = lowerPriorityPods(rules, node).sort(byImportance)
   if (suspects.length === 0) return undefined
+  const shielded = protectedAmong(suspects, cluster.part(Budgets), allowance)
+  const inTurn = shielded.size > 0 ? [...shielded, ...suspects.filter((each) => !shielded.has(each))] : suspects
+  const tallied = filters.some((filter) => filter.counts)
+  const move = (pod: Pod, change: 1 | -1) => cluster.occupy(node, pod, change, tallied)
   const onTrial = cluster.part(Suspects)
-  const putBack = (pods: readonly Pod[]) => {
-    for (const pod of pods) cluster.occupy(node, pod, 1)
-    onTrial.pods = []
-  }
   onTrial.pods = suspects
-  for (const pod of suspects.toReversed()) cluster.occupy(node, pod, -1)
-  if (!rules.admits(node, filters)) {
-    putBack(suspects)
-    return undefined
-  }
 
-  const shielded = protectedAmong(suspects.sort(byImportance), cluster.part(Budgets), allowance)
+  // Unless a filter counts pods, fewer never hurt: once the pod fits, all that are still there would be spared.
+  let left = inTurn.length
+  let fits = false
+  while (left > 0 && !fits) {
+    move(inTurn[--left] as Pod, -1)
+    fits = (left === 0 || !tallied) && rules.admits(node, filters)
+  }
   const victims: Pod[] = []
-  for (const pod of [...shielded, ...suspects.filter((each) => !shielded.has(each))]) {
-    cluster.occupy(node, pod, 1)
-    if (rules.admits(node, filters)) continue
-    cluster.occupy(node, pod, -1)
+  for (const pod of inTurn.slice(left)) {
+    move(pod, 1)
+    if (!fits || rules.admits(node, filters)) continue
+    move(pod, -1)
     victims.push(pod)
   }
-  putBack(victims)
+  for (const pod of victims) move(pod, 1)
+  onTrial.pods = []
 
   const [foremost] = victims.sort(byImportance)
   if (!foremost) return undefined
