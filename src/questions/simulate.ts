@@ -7,6 +7,7 @@ import type { Step } from '../simulation/scenario.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
 import { byIdentity } from '../simulation/workloads/workloads.js'
+import { noteDeadNodes } from './dead-nodes.js'
 import { addFixesToRun } from './fixes/for-runs.js'
 import type { DrainResult, PodResult, SimulationResult } from './results.js'
 import { type Answer, type Inputs, setUp } from './setup.js'
@@ -51,6 +52,7 @@ export function resultOf(sim: Simulation): SimulationResult {
   const results = new WorkloadResults(sim)
   const workloads = [...involved].sort(byIdentity).map((workload) => results.of(workload))
   const bystanders = [...baselines.keys()].filter((workload) => !involved.has(workload) && isInTrouble(workload))
+  noteDeadNodes(sim, [...involved].filter(isInTrouble))
   const drains = sim.drains.all.map(drainResult)
   const blocked = sim.drains.all.flatMap(({ remaining, objections }) => remaining.filter((pod) => objections.has(pod)))
   return {

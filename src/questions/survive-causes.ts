@@ -1,9 +1,9 @@
-import type { Pod } from '../cluster/pod.js'
 import { compareText, groupBy } from '../kube/collections.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { Drain } from '../simulation/controllers/drains.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
+import { isStuckTerminating } from './dead-nodes.js'
 import type { Problem, SurviveResult } from './results.js'
 
 /** One thing that a trial broke. The cause names no pod or node, so that it reads the same in every trial. */
@@ -26,19 +26,13 @@ const CAUSES: Record<Problem['code'], string> = {
   'no-pool': 'no node pool can grow for it',
 }
 
-/** The scheduler's reasons without their counts, and without those that only the lost nodes give. */
+/** The scheduler's reasons without their counts. Taints and cordons are told only if they are all that is in the way. */
 function reasonsIn(message: string, lostNodes: number): string[] {
   const counted = message.replace(/^0\/\d+ nodes are available: |\.$/g, '').split(/, (?=\d)/)
-  const isLoss = (reason: string) =>
-    /untolerated taint|unschedulable/.test(reason) && Number.parseInt(reason, 10) <= lostNodes
-  return counted
-    .filter((reason) => !isLoss(reason))
-    .map((reason) => reason.replace(/^\d+ /, ''))
-    .sort(compareText)
-}
-
-export function isStuckTerminating({ terminating, node }: Pod): boolean {
-  return terminating && node?.alive === false
+  const ofOpenNodes = counted.filter((reason) => !/untolerated taint|unschedulable/.test(reason))
+  const told =
+    ofOpenNodes.length > 0 ? ofOpenNodes : counted.filter((reason) => Number.parseInt(reason, 10) > lostNodes)
+  return told.map((reason) => reason.replace(/^\d+ /, '')).sort(compareText)
 }
 
 export function causeOf(workload: Workload, [problem]: readonly Problem[], lostNodes: number): string {

@@ -2,9 +2,10 @@ import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 import { byIdentity } from '../simulation/workloads/workloads.js'
+import { noteDeadNodes } from './dead-nodes.js'
 import type { Trial } from './results.js'
 import { drainResult } from './simulate.js'
-import { type Breakage, breakagesOfDrain, causeOf, isStuckTerminating } from './survive-causes.js'
+import { type Breakage, breakagesOfDrain, causeOf } from './survive-causes.js'
 import type { Target } from './survive-targets.js'
 import { isFinding, isInTrouble, isPreexisting, WorkloadResults } from './workload-results.js'
 
@@ -20,17 +21,6 @@ const NO_OUTAGE = /^(DaemonSet|Job|CronJob)$/
 function secondsOut({ serving, kind }: Workload): number {
   if (NO_OUTAGE.test(kind) || !serving[0]?.serving || !serving.at(-1)?.serving) return 0
   return serving.reduce((sum, { at, serving: pods }, i) => sum + (pods > 0 ? 0 : (serving[i + 1]?.at ?? at) - at), 0)
-}
-
-function noteDeadNodes({ settings, cluster }: Simulation, short: readonly Workload[]): void {
-  const waits = ({ active, desired, trouble, allPods }: Workload) =>
-    active < desired && trouble?.code !== 'lost' && trouble?.code !== 'failed' && allPods.some(isStuckTerminating)
-  if (settings.deleteDeadNodesAfter !== undefined || !short.some(waits)) return
-  cluster.notes.add(
-    'dead-node-stays',
-    'Some pods are not replaced until their dead node is deleted or tainted out-of-service. ' +
-      'If your cloud deletes dead nodes, say how soon, as in --delete-dead-nodes 10m.',
-  )
 }
 
 /** Loses one target, reads what is left, and undoes it all. Times count from the loss. */

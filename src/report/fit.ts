@@ -17,7 +17,7 @@ function verdictOf({ ok, workloads, fits, nodesNeeded, message }: FitResult, isG
     if (nodesNeeded) return good(`Add ${plural(nodesNeeded, 'node')} for ${subject} to run.`)
     return ok
       ? unsure(`Cannot tell how many nodes ${subject} would need.`)
-      : bad(`Adding such nodes does not let ${subject} run.`)
+      : bad(`Adding such nodes does not let ${workloads.length > 1 ? 'all of ' : ''}${subject} run.`)
   }
   if (fits === 0 && ok) return unsure(`Cannot tell how many more pods of ${subject} fit.`)
   if (fits === 0) return bad(isGang ? `No gang of ${subject} would start.` : `No more pods of ${subject} fit.`)

@@ -139,3 +139,24 @@ test('a workload that recovers after having no pod is no clean bill', () => {
     'The drain completes. Everything recovers, but for a while default/web has no pod serving.',
   )
 })
+
+test('a fix that a drain and a workload share is shown once', () => {
+  const cluster = [nodes(2), running('Deployment', 'web', ['n1', 'n1', 'n2', 'n2'], { cpu: 2 })]
+  const roomy = node('spare', { cpu: 16, taints: [{ key: 'team', effect: 'NoSchedule' }] })
+  const text = simulateText([...cluster, roomy, budget('web', { maxUnavailable: 1 })], { drain: { node: 'n1' } })
+  expect(text.match(/tolerate team:NoSchedule/g)).toHaveLength(1)
+  expect(text).toContain('For fixes, see the drain of n1')
+})
+
+test('the timeline leaves out a pod that was Pending before and still is', () => {
+  const text = simulateText([nodes(2), running('Deployment', 'big', [undefined], { cpu: 9 })], {
+    drain: { node: 'n1' },
+  })
+  expect(text).toMatch(/Timeline\n {2}0s +cordoned/)
+  expect(text).toMatch(/Already in trouble.*\n +deployment default\/big/)
+})
+
+test('a DaemonSet that loses a node is not said to keep running as it was', () => {
+  const text = simulateText([nodes(2), running('DaemonSet', 'logs', ['n1', 'n2'])], { fail: { node: 'n1' } })
+  expect(text).toMatch(/daemonset default\/logs +1\/1 .* runs on the nodes that are left/)
+})

@@ -1,3 +1,4 @@
+import type { DrainResult, Fix, SimulationResult, TimelineEvent, WorkloadResult } from '../questions/results.js'
 import type { Run } from '../questions/simulate.js'
 import type { Report } from './document/model.js'
 import { drainTable, hungDrainSections } from './parts/drains.js'
@@ -11,6 +12,24 @@ import { planVerdict, simulateVerdict, tally } from './sentences/verdicts.js'
 
 function ownersOfDisrupted({ pods, workloads }: Run['sim']): Owners {
   return new Map(pods.disrupted.map(({ pod }) => [pod.key, workloads.ownerOf(pod).root.title]))
+}
+
+/** A drain often hangs on a workload's Pending pod, and then the two have fixes in common. */
+function withoutFixesOf(drains: readonly DrainResult[]): (workload: WorkloadResult) => WorkloadResult {
+  const changeOf = ({ patches, actions }: Fix) => JSON.stringify([patches, actions])
+  const drainWith = (fix: Fix) => drains.find(({ fixes }) => fixes.some((each) => changeOf(each) === changeOf(fix)))
+  return (workload) => {
+    const drain = workload.fixes.map(drainWith).find(Boolean)
+    if (!drain) return workload
+    const fixes = workload.fixes.filter((fix) => drainWith(fix) !== drain)
+    return { ...workload, fixes, noFix: `For fixes, see the drain of ${drain.node}${fixes.length > 0 ? ' too' : ''}.` }
+  }
+}
+
+/** That a pod which was Pending still is, is no part of the story. */
+function newsIn({ events, alreadyShort }: SimulationResult): TimelineEvent[] {
+  const stuck = new Set(alreadyShort.flatMap(({ problems }) => problems.flatMap(({ pods = [] }) => pods)))
+  return events.filter(({ type, pod = '' }) => type !== 'Unschedulable' || !stuck.has(pod))
 }
 
 export function planReport({ result, sim }: Run): Report {
@@ -38,9 +57,9 @@ export function simulateReport({ result }: Pick<Run, 'result'>): Report {
       ...drainTable(result.drains),
       ...workloadTable(workloads, { withServing: true }),
       ...hungDrainSections(result.drains),
-      ...troubleSections(workloads),
+      ...troubleSections(workloads.map(withoutFixesOf(result.drains))),
       ...luckSection(result.luck),
-      ...timelineSection(result.events),
+      ...timelineSection(newsIn(result)),
       ...alreadyShortSection(result.alreadyShort),
       ...noteBlocks(result.notes),
     ],

@@ -47,7 +47,7 @@ function subjectOf(sim: Simulation, originals: Originals, { stored, applied }: J
 /** The members of a gang that cannot start have one cure. */
 function findingsLike(first: PodAnswer, { gang }: PodAnswer): Partial<Findings> {
   if (gang !== undefined && gang === first.gang) return { fixes: first.fixes, noFix: first.noFix }
-  return { noFix: `For fixes see ${keyOf(first)}, a pod of the same workload.` }
+  return { noFix: `For fixes, see ${keyOf(first)}, a pod of the same workload.` }
 }
 
 /** Gives each Pending pod its fixes, or the reason why it has none. One search serves all pods of a workload. */

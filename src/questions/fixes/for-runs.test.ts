@@ -10,6 +10,7 @@ import {
   running,
   summariesOf,
 } from '../../../test/fixtures/fixes.js'
+import { statefulSet, stored } from '../../../test/fixtures/objects.js'
 import { addsNodes, withFix } from '../../../test/fixtures/patches.js'
 import { plan, simulate, why } from '../../index.js'
 
@@ -63,7 +64,9 @@ describe('a workload', () => {
 
   test('whose request is lowered in two rounds is told the amount that it wrote', () => {
     const [{ fixes }] = plan({ cluster: nodes, changes: [deployment('web', 40, asking('3500m'))] }).workloads
-    expect(fixes[0].summary).toMatch(/^lower the pod's cpu request from 3500m to 2\d\dm$/)
+    expect(summariesOf({ fixes })).toContainEqual(
+      expect.stringMatching(/^lower the pod's cpu request from 3500m to 2\d\dm$/),
+    )
   })
 
   test('is told the nodes that a fix opens, not those where its pods are only made again', () => {
@@ -80,6 +83,27 @@ describe('a workload', () => {
     const changes = ['first', 'second', 'third'].map((name) => deployment(name, 1, asking('4')))
     const [, , third] = plan({ cluster: [node('a')], changes }).workloads
     expect(summariesOf(third)).toEqual(['add 2 nodes like a'])
+  })
+
+  test('that uses no GPU is sent to the GPU nodes only after other fixes', () => {
+    const gpus = node('g', { room: { 'nvidia.com/gpu': 1 }, taints: [{ key: 'nvidia.com/gpu', effect: 'NoSchedule' }] })
+    expect(provenFixes([node('a'), gpus], [deployment('web', 2, asking('3'))])).toEqual([
+      "lower the pod's cpu request from 3 to 2",
+      'add 1 node like a',
+      'tolerate nvidia.com/gpu:NoSchedule',
+    ])
+  })
+
+  test('whose pod stays on a dead node is told to take that out of service', () => {
+    const cluster = [...nodes, ...stored(statefulSet('db', 1), 'a')]
+    const fail = { fail: { node: 'a' } }
+    const { workloads, notes } = simulate({ cluster, steps: [fail] })
+    expect(workloads[0].fixes.flatMap(({ actions }) => actions)).toEqual([
+      'kubectl taint node a node.kubernetes.io/out-of-service=nodeshutdown:NoExecute',
+    ])
+    expect(notes.map(({ code }) => code)).toContain('dead-node-stays')
+    const taint = { node: 'a', key: 'node.kubernetes.io/out-of-service', value: 'nodeshutdown', effect: 'NoExecute' }
+    expect(simulate({ cluster, steps: [fail, { at: '1h', taint }] }).ok).toBe(true)
   })
 
   test('of a run that is too large to repeat is told so', () => {

@@ -27,9 +27,9 @@ const MOST_NODES = 40
 function changesToPod(site: Site, node: Node, { cause, plugin }: PluginBlocker): Lead[] {
   switch (cause?.type) {
     case 'cordon':
-      return [[tolerate(site, CORDON_TAINT)]]
+      return [[tolerate(site, CORDON_TAINT, node)]]
     case 'taint':
-      return [[tolerate(site, cause.taint)]]
+      return [[tolerate(site, cause.taint, node)]]
     case 'node-selector':
       return eachAlone(nodeSelectorRemedies(site, node, cause.key, cause.value))
     case 'node-affinity': {

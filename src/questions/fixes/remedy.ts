@@ -10,16 +10,20 @@ export const COST = {
   toleration: 4,
   gates: 4,
   uncordon: 5,
+  deadNodes: 5,
   widening: 6,
   budget: 6,
   /** And up to `share` more, by how much of the amount is given up. */
   amount: 6,
   share: 10,
+  /** The same for a request: to keep less than a quarter of it is worse than to add nodes. */
+  requestShare: 18.5,
   moreReplicas: 5,
   preference: 9,
   gangMinimum: 12,
   dropping: 14,
   newNodes: 20,
+  specialNodes: 22,
   fewerReplicas: 25,
   /** Offered only if nothing milder works. */
   drastic: 1000,

@@ -9,6 +9,7 @@ import { blockedNodes, blockedOnOwnNode, nodesOfInterest } from '../causes.js'
 import type { Draft } from './draft.js'
 import { PRICE } from './effort.js'
 import { leadsFor, placeOfSpec } from './leads.js'
+import { takeOutOfService } from './remedies/dead-nodes.js'
 import { smallerGang } from './remedies/gangs.js'
 import { addNodes } from './remedies/nodes.js'
 import { rolloutLeads } from './remedies/workloads.js'
@@ -75,5 +76,5 @@ export function leadsForWorkload(worksite: Worksite, workload: Workload): Lead[]
     : pod
       ? leadsForShape(worksite, draft, pod.shape, workload.desired)
       : []
-  return [...forRoom, ...(draft ? rolloutLeads(draft, workload) : [])]
+  return [...forRoom, ...eachAlone(takeOutOfService(workload)), ...(draft ? rolloutLeads(draft, workload) : [])]
 }

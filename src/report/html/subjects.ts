@@ -3,6 +3,7 @@ import { keyOf } from '../../kube/objects/meta.js'
 import type { CauseGroup, DrainResult, Fix, WorkloadResult } from '../../questions/results.js'
 import type { Span } from '../document/model.js'
 import { drainOutcome } from '../parts/drains.js'
+import { furtherActions } from '../parts/fixes.js'
 import { agreeing, placeOf, sentence, someOf } from '../sentences/names.js'
 import { describeCauses, describeProblem } from '../sentences/problems.js'
 import { describeShortTime, outcomeOf } from '../sentences/workload.js'
@@ -35,15 +36,15 @@ export function blocksOf(groups: readonly CauseGroup[] | undefined, atlas: Atlas
 
 export function remediesOf({ fixes = [], noFix }: { fixes?: readonly Fix[]; noFix?: string }) {
   const remedies = fixes.map(
-    ({ summary, tried, patches, actions, givesUp }): Remedy => ({
-      summary,
-      tried,
-      patches: patches.map((patch) => ({
+    (fix): Remedy => ({
+      summary: fix.summary,
+      tried: fix.tried,
+      patches: fix.patches.map((patch) => ({
         target: `${patch.kind} ${keyOf(patch)}, in ${placeOf(patch) ?? 'the cluster'}`,
         diff: patch.diff,
       })),
-      actions: actions.filter((action) => action !== summary),
-      givesUp,
+      actions: furtherActions(fix),
+      givesUp: fix.givesUp,
     }),
   )
   return { remedies, noFix }

@@ -11,13 +11,20 @@ function patchBlocks(patch: Patch): Block[] {
   return [paragraph(quiet(`${object}, in ${placeOf(patch) ?? 'the cluster'}`)), { type: 'diff', lines: diff }]
 }
 
-function fixSection({ summary, tried, patches, actions, givesUp }: Fix, position: number): Block {
+/** Those that its summary does not say already. */
+export function furtherActions({ summary, actions }: Fix): string[] {
+  const said = summary.split(', and ')
+  return actions.filter((action) => !said.includes(action))
+}
+
+function fixSection(fix: Fix, position: number): Block {
+  const { summary, tried, patches, givesUp } = fix
   return {
     type: 'section',
     title: [good(`${position === 0 ? 'Fix' : 'Or'} (tried: ${tried})`), `  ${summary}`],
     blocks: [
       ...firstOf(patches, MOST_PATCHES, 'object', patchBlocks),
-      ...actions.filter((action) => action !== summary).map((action) => paragraph(action)),
+      ...furtherActions(fix).map((action) => paragraph(action)),
       ...(givesUp.length > 0 ? [paragraph([unsure('Gives up:'), ` ${sentence(givesUp.join('; '))}`])] : []),
     ],
   }

@@ -54,7 +54,8 @@ function summary(pods: readonly PodResult[]): Block[] {
 /** Pod by pod if they are few, else workload by workload, else in a sentence. */
 export function placementSections(pods: readonly PodResult[]): Block[] {
   const placed = pods.filter(({ node }) => node !== null)
-  if (placed.length <= MOST_ROWS) return folded(strong('Where pods land'), podTable(placed))
+  if (placed.length <= MOST_ROWS)
+    return folded(strong('Where pods land'), podTable([...groupBy(placed, ({ workload }) => workload).values()].flat()))
   return [
     ...folded(strong('Where pods land'), summary(placed)),
     ...folded(strong('Devices'), podTable(placed.filter(({ devices }) => devices?.length))),

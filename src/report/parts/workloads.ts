@@ -31,6 +31,12 @@ export function worstFirst(workloads: readonly WorkloadResult[]): WorkloadResult
   return workloads.toSorted((a, b) => urgency(a) - urgency(b))
 }
 
+function podCount({ kind, placed, desired, verdict }: WorkloadResult): string {
+  if (verdict === 'refused' && desired === 0) return '-'
+  // A daemon's pod stays on a node that would get none any more, such as a dead one.
+  return `${kind === 'DaemonSet' ? Math.min(placed, desired) : placed}/${desired}`
+}
+
 export function workloadTable(workloads: readonly WorkloadResult[], { withServing = false } = {}): Block[] {
   const zones = [...new Set(workloads.flatMap((workload) => Object.keys(workload.zones)))]
   const serving = {
@@ -42,7 +48,7 @@ export function workloadTable(workloads: readonly WorkloadResult[], { withServin
     noun: 'workload',
     columns: {
       WORKLOAD: workloadLabel,
-      PODS: ({ placed, desired, verdict }) => (verdict === 'refused' && desired === 0 ? '-' : `${placed}/${desired}`),
+      PODS: podCount,
       ZONES: (workload) => describeZones(workload.zones, zones),
       ...(withServing && serving),
       RESULT: outcomeOf,

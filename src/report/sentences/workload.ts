@@ -20,14 +20,20 @@ export function hasOutage({ change, desired, fewestServing, serving }: WorkloadR
   return change !== 'deleted' && desired > 0 && fewestServing === 0 && (serving[0]?.serving ?? 0) > 0
 }
 
+/** What becomes of a workload that was asked for nothing new. */
+function bystanding({ kind, change, desired, serving, shortFor }: WorkloadResult): Span | undefined {
+  const [before, after] = [serving[0]?.serving ?? 0, serving.at(-1)?.serving ?? 0]
+  if (kind === 'DaemonSet' && after < before) return quiet('runs on the nodes that are left')
+  if (shortFor === null) return unsure(`placed, but ${desired - after} not Ready`)
+  return shortFor ? undefined : quiet(change === 'unchanged' ? 'unchanged' : 'keeps running')
+}
+
 function success(workload: WorkloadResult): Span {
-  const { change, rollout, desired, placed, updated, shortFor, newNodes = {} } = workload
+  const { change, rollout, desired, placed, updated, newNodes = {} } = workload
   if (change === 'deleted') return quiet('deleted')
   if (Object.keys(newNodes).length > 0) return good(`runs after ${describeNewNodes(Object.entries(newNodes))}`)
   const ending = (text: string) => (hasOutage(workload) ? unsure(`${text}, after an outage`) : good(text))
-  if (change === 'affected' || change === 'unchanged') {
-    return shortFor ? ending('recovers') : quiet(change === 'unchanged' ? 'unchanged' : 'keeps running')
-  }
+  if (change === 'affected' || change === 'unchanged') return bystanding(workload) ?? ending('recovers')
   if (desired === 0) return quiet('wants no pods')
   // A partition, or OnDelete, leaves old pods on purpose.
   if (updated < placed) return ending(`runs, with ${updated} of ${desired} updated`)

@@ -68,7 +68,7 @@ export function addNodes({ sim, wanted, draftOf }: Stuck, { object, name, taints
       topic: 'new nodes',
       summary,
       action: summary,
-      givesUp: `the price of ${plural(count, 'more node')}`,
+      givesUp: 'the price of a larger cluster',
       cost: COST.newNodes,
       perform(later) {
         const names = unusedNodeNames(later, NEW_NODE)

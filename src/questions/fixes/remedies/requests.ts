@@ -92,7 +92,7 @@ function lowerTo(site: Site, resource: string, requested: number, total: number)
     from,
     summary: amount === 0 ? `request no ${resource}` : `lower the pod's ${resource} request ${change}`,
     givesUp: consequenceOf(resource, amount),
-    cost: ceiling === 0 ? COST.drastic : COST.amount + COST.share * (1 - amount / from),
+    cost: ceiling === 0 ? COST.drastic : COST.amount + COST.requestShare * (1 - amount / from),
   }
   return site.draft.remedy(description, ...edits)
 }

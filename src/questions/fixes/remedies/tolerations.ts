@@ -1,3 +1,5 @@
+import type { Node } from '../../../cluster/node.js'
+import { own } from '../../../kube/collections.js'
 import type { Taint, Toleration } from '../../../kube/objects/pod.js'
 import { formatTaint } from '../../../kube/tolerations.js'
 import { UNSCHEDULABLE_TAINT } from '../../../kube/well-known.js'
@@ -24,12 +26,23 @@ function dangerOf(taint: Taint): string | undefined {
   return UNFIT_FOR_PODS.test(taint.key) ? 'pods may then land on nodes that cannot run them' : undefined
 }
 
-export function tolerate({ draft, spec }: Site, taint: Taint): Remedy {
-  const summary = `tolerate ${formatTaint(taint)}`
+/** A taint that is named after a resource, such as a GPU, keeps its nodes for the pods that use it. */
+function guardsUnusedResource({ shape }: Site, { key }: Taint, node: Node): boolean {
+  return own(node.object.status?.allocatable, key) !== undefined && !shape.demands.requests.get(key)
+}
+
+function priceOf(site: Site, taint: Taint, node: Node): Pick<Remedy, 'givesUp' | 'cost'> {
   const danger = dangerOf(taint)
-  const givesUp = danger ?? `pods may then use the nodes that ${taint.key} sets aside`
-  return draft.remedy(
-    { topic: summary, summary, givesUp, cost: danger ? COST.unsafe : COST.toleration },
-    append([...spec, 'tolerations'], exactTolerationOf(taint)),
+  if (danger) return { givesUp: danger, cost: COST.unsafe }
+  return guardsUnusedResource(site, taint, node)
+    ? { givesUp: `pods that use no ${taint.key} may then fill the nodes that have it`, cost: COST.specialNodes }
+    : { givesUp: `pods may then use the nodes that ${taint.key} sets aside`, cost: COST.toleration }
+}
+
+export function tolerate(site: Site, taint: Taint, node: Node): Remedy {
+  const summary = `tolerate ${formatTaint(taint)}`
+  return site.draft.remedy(
+    { topic: summary, summary, ...priceOf(site, taint, node) },
+    append([...site.spec, 'tolerations'], exactTolerationOf(taint)),
   )
 }

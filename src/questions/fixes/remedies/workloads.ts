@@ -49,7 +49,9 @@ function setReplicas(draft: Draft, count: number, givesUp: string, cost: number)
 export function scaleDown(draft: Draft, { desired, scale }: Workload): Remedy[] {
   if (scale === undefined || desired <= 1) return []
   const givesUp = (count: number) => `${desired - count} of the ${desired} replicas that were asked for`
-  const cost = draft.original.resource.origin ? COST.fewerReplicas : COST.drastic
+  const { resource, exists } = draft.original
+  // The replicas of a StatefulSet that runs hold data.
+  const cost = resource.origin && !(exists && resource.kind === 'StatefulSet') ? COST.fewerReplicas : COST.drastic
   return [dial(desired - 1, 1, (count) => setReplicas(draft, count, givesUp(count), cost))]
 }
 

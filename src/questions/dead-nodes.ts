@@ -1,0 +1,20 @@
+import type { Pod } from '../cluster/pod.js'
+import type { Simulation } from '../simulation/simulation.js'
+import type { Workload } from '../simulation/workloads/workload.js'
+
+export function isStuckTerminating({ terminating, node }: Pod): boolean {
+  return terminating && node?.alive === false
+}
+
+function waitsForDeadNode({ active, desired, trouble, allPods }: Workload): boolean {
+  return active < desired && trouble?.code !== 'lost' && trouble?.code !== 'failed' && allPods.some(isStuckTerminating)
+}
+
+export function noteDeadNodes({ settings, cluster }: Simulation, short: readonly Workload[]): void {
+  if (settings.deleteDeadNodesAfter !== undefined || !short.some(waitsForDeadNode)) return
+  cluster.notes.add(
+    'dead-node-stays',
+    'Some pods are not replaced until their dead node is deleted or tainted out-of-service. ' +
+      'If your cloud deletes dead nodes, say how soon, as in --delete-dead-nodes 10m.',
+  )
+}
