@@ -1,6 +1,8 @@
-// Bundles the command line, because loading its dependencies file by file costs more than a small plan does.
+// Bundles the command line and saves its bytecode, because loading and compiling cost more than a small plan does.
+import { execFileSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
-import { chmod, rm } from 'node:fs/promises'
+import { chmod, copyFile, rm, writeFile } from 'node:fs/promises'
+import { resolve } from 'node:path'
 import { build } from 'esbuild'
 
 const outdir = process.argv[2] ?? 'dist/cli'
@@ -13,23 +15,47 @@ async function pageAsset(name, entryPoint) {
   return { [name]: JSON.stringify(text), [`${name}_HASH`]: JSON.stringify(hash) }
 }
 
+/** Slow to set up and seldom used, so each is set up when one of these exports is first read. */
+const DEFERRED = { '@marcbachmann/cel-js': ['Environment', 'EvaluationError'], 'node:child_process': ['spawn'] }
+
+const deferred = {
+  name: 'deferred',
+  setup({ onResolve, onLoad }) {
+    const filter = new RegExp(`^(${Object.keys(DEFERRED).join('|')})$`)
+    onResolve({ filter, namespace: 'file' }, ({ path }) => ({ path, namespace: 'deferred' }))
+    onLoad({ filter, namespace: 'deferred' }, ({ path }) => {
+      const getters = DEFERRED[path].map((name) => `get ${name}() { return require('${path}').${name} }`)
+      return { contents: `module.exports = { ${getters} }`, resolveDir: '.' }
+    })
+  },
+}
+
+const forNode = { bundle: true, format: 'cjs', platform: 'node', target: 'node20', minifyWhitespace: true }
+
 await rm(outdir, { recursive: true, force: true })
-await build({
-  entryPoints: { stowage: 'src/cli/main.ts', 'yaml-worker': 'src/input/yaml-worker.ts' },
-  outdir,
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
+await build({ ...forNode, entryPoints: ['src/input/yaml-worker.ts'], outdir })
+const { outputFiles } = await build({
+  ...forNode,
+  entryPoints: ['src/cli/main.ts'],
+  write: false,
   define: {
+    'import.meta.url': 'bundleUrl',
     ...(await pageAsset('PAGE_SCRIPT', 'src/report/html/app/main.tsx')),
     ...(await pageAsset('PAGE_STYLE', 'src/report/html/app/styles/index.css')),
   },
+  plugins: [deferred],
   external: ['@kubernetes/client-node'],
-  // Bundled CommonJS dependencies still call `require` for Node's own modules.
-  banner: {
-    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-  },
 })
+
+const body = outputFiles[0].text
+  // A script that is started from bytecode cannot `import()`, so the launcher lends it its own.
+  .replace(/\bimport\((?="(node:|@kubernetes\/))/g, 'importModule(')
+if (/[\u0100-\uffff]/.test(body)) throw new Error('The bundle is not Latin-1, which the launcher reads.')
+await writeFile(`${outdir}/main.js`, `(function (require, importModule, bundleUrl) {\n${body}})`, 'latin1')
+await writeFile(`${outdir}/package.json`, '{ "type": "commonjs" }\n')
+await copyFile('scripts/launcher.cjs', `${outdir}/stowage.js`)
 await chmod(`${outdir}/stowage.js`, 0o755)
+
+const example = (name) => resolve('examples/deadlocked-rollout', name)
+const plan = ['plan', '-c', example('cluster.yaml'), '-f', example('shop.yaml')]
+execFileSync(process.execPath, [resolve('scripts/warm-up.cjs'), ...plan], { cwd: outdir })

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from 'commander'
 import { InputError } from '../kube/source.js'
 import { printable } from '../report/printable.js'
@@ -19,9 +18,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit(UNUSABLE)
 })
 
-try {
-  await createProgram().parseAsync()
-} catch (error) {
+function fail(error: unknown): void {
   // Commander has printed its own message.
   const wasHelp = error instanceof CommanderError && error.exitCode === 0
   if (!(error instanceof CommanderError)) {
@@ -29,3 +26,5 @@ try {
   }
   process.exitCode = wasHelp ? 0 : UNUSABLE
 }
+
+createProgram().parseAsync().catch(fail)
