@@ -160,3 +160,28 @@ test('a DaemonSet that loses a node is not said to keep running as it was', () =
   const text = simulateText([nodes(2), running('DaemonSet', 'logs', ['n1', 'n2'])], { fail: { node: 'n1' } })
   expect(text).toMatch(/daemonset default\/logs +1\/1 .* runs on the nodes that are left/)
 })
+
+test('a PodGroup and the owner of its pods are explained once', () => {
+  const group = object('scheduling.k8s.io/v1alpha2', 'PodGroup', 'ring', {
+    spec: { schedulingPolicy: { gang: { minCount: 3 } } },
+  })
+  const text = planText(nodes(2), group, deployment('ring', 3, { cpu: 3, schedulingGroup: { podGroupName: 'ring' } }))
+  expect(firstLine(text)).toBe('default/ring will not run as asked.')
+  expect(text.match(/Gang needs 3/g)).toHaveLength(1)
+  expect(text).toContain('set minCount: 2')
+})
+
+test('a device taint that selects nothing gives no comfort', () => {
+  const rule = object('resource.k8s.io/v1alpha3', 'DeviceTaintRule', 'bad', {
+    spec: { deviceSelector: { driver: 'gpu.example.com' }, taint: { key: 'bad', effect: 'NoExecute' } },
+  })
+  expect(firstLine(simulateText(nodes(1), { apply: [rule] }))).toBe(
+    'Nothing happens: DeviceTaintRule bad selects no device.',
+  )
+})
+
+test('a node that is named without its domain is suggested', () => {
+  expect(() => simulateText([node('ip-7.ec2.internal')], { drain: { node: 'ip-7' } })).toThrow(
+    'did you mean ip-7.ec2.internal?',
+  )
+})

@@ -20,7 +20,8 @@ function chosenNodes({ cluster }: Simulation, choice: NodeChoice, { source, type
   const node = cluster.nodesByName.get(choice.name)
   if (node) return [node]
   const names = cluster.nodes.map(({ name }) => name)
-  const meant = closest(choice.name, names)
+  // People leave out the domain of a name such as ip-10-0-1-7.ec2.internal.
+  const meant = names.find((name) => name.startsWith(`${choice.name}.`)) ?? closest(choice.name, names)
   const hint = meant ? `; did you mean ${meant}?` : ''
   throw new InputError(`the cluster has no node ${choice.name}${hint}`, source, [type, 'node'])
 }

@@ -98,7 +98,8 @@ function toFix({ remedies, proof }: Proven): Fix {
 }
 
 function whyNone(tried: number, isCutShort: boolean): string {
-  if (isCutShort) return tried > 0 ? `${OUT_OF_EFFORT} It tried ${plural(tried, 'change')} in vain.` : OUT_OF_EFFORT
+  if (isCutShort && tried === 0) return `${OUT_OF_EFFORT} Other troubles used it up: ask about this one alone.`
+  if (isCutShort) return `${OUT_OF_EFFORT} It tried ${plural(tried, 'change')} in vain.`
   if (tried === 0) return 'No fix: no change that stowage knows of bears on these causes.'
   return `No fix works: ${plural(tried, 'change was', 'changes were')} tried in vain.`
 }

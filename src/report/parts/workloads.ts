@@ -75,8 +75,17 @@ function likeness(workload: WorkloadResult): unknown {
   return problem?.code === 'lost' && workload.fixes.length === 0 ? problem.message : workload
 }
 
+/** The owner of a PodGroup's pods has the group's problem, and the group has the fixes of both. */
+function isToldByGroup(workload: WorkloadResult, groups: readonly WorkloadResult[]): boolean {
+  const [{ code, pods: [pod] = [] } = {}, other] = workload.problems
+  if (workload.kind === 'PodGroup' || code !== 'gang' || pod === undefined || other) return false
+  const group = groups.find(({ problems }) => problems.some(({ pods }) => pods?.includes(pod)))
+  return group !== undefined && (group.fixes.length > 0 || workload.fixes.length === 0)
+}
+
 export function troubleSections(workloads: readonly WorkloadResult[], most = MOST_EXPLAINED): Block[] {
-  const troubled = workloads.filter(({ verdict }) => verdict !== 'ok')
+  const groups = workloads.filter(({ kind }) => kind === 'PodGroup')
+  const troubled = workloads.filter((workload) => workload.verdict !== 'ok' && !isToldByGroup(workload, groups))
   return firstOf(groupsOf(troubled, likeness), most, 'explanation', ([workload, ...alike], position) => ({
     type: 'section',
     title: titled(withSiblings(workloadLabel(workload), alike.length), workload),

@@ -6,7 +6,7 @@ import { bad, good, type Span, unsure } from '../document/model.js'
 import { agreeing, someOf } from './names.js'
 import { describeAdded, hasOutage } from './workload.js'
 
-const namesOf = (workloads: readonly WorkloadResult[]) => someOf(workloads.map(keyOf), 60)
+const namesOf = (workloads: readonly WorkloadResult[]) => someOf([...new Set(workloads.map(keyOf))], 60)
 
 /** What is wrong or in doubt, if anything is. */
 function concern(
@@ -18,7 +18,8 @@ function concern(
   const areRefused = failing.every(({ verdict }) => verdict === 'refused')
   const findings = [
     hung.length > 0 && `The ${agreeing(hung.length, 'drain', 'drains')} of ${someOf(hung)} would hang.`,
-    failing.length > 0 && `${namesOf(failing)} ${areRefused ? 'would be refused' : fate(failing.length)}.`,
+    failing.length > 0 &&
+      `${namesOf(failing)} ${areRefused ? 'would be refused' : fate(new Set(failing.map(keyOf)).size)}.`,
   ].filter(Boolean)
   if (findings.length > 0) return bad(findings.join(' '))
   if (luck?.depends.length) return unsure('This run ends well, but that depends on how the scheduler breaks ties.')
@@ -45,9 +46,11 @@ export function planVerdict(result: SimulationResult): Span {
 }
 
 export function simulateVerdict(result: SimulationResult): Span {
-  const { workloads, drains } = result
+  const { workloads, drains, notes } = result
   const worry = concern(result, (count) => `${agreeing(count, 'is', 'are')} left short`)
   if (worry) return worry
+  const idleRule = notes.find(({ code }) => code === 'rule-selects-nothing')
+  if (idleRule && workloads.length + drains.length === 0) return unsure(`Nothing happens: ${idleRule.message}`)
   const drained = drains.length > 0 ? `${agreeing(drains.length, 'The drain completes', 'All drains complete')}. ` : ''
   if (!workloads.some(({ shortFor }) => shortFor))
     return good(`${drained}No workload loses a serving pod${after(result)}.`)
