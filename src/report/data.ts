@@ -13,11 +13,21 @@ function* slicesOf<T>(items: Iterable<T>): Generator<T[]> {
   if (slice.length > 0) yield slice
 }
 
+function* linesOfSlices(items: readonly unknown[]): Generator<string> {
+  for (const slice of slicesOf(items)) yield JSON.stringify(slice).slice(1, -1)
+}
+
 function* jsonList(items: readonly unknown[]): Generator<string> {
-  // A short list is indented for people; a long one, which only programs read, has an item on each line.
-  const write = (item: unknown) =>
-    items.length > ITEMS_AT_ONCE ? JSON.stringify(item) : JSON.stringify(item, null, 2).replaceAll('\n', '\n    ')
-  for (const [position, item] of items.entries()) yield `${position === 0 ? '[' : ','}\n    ${write(item)}`
+  // A short list is indented for people; a long one, which only programs read, is written a slice at a time.
+  const lines =
+    items.length > ITEMS_AT_ONCE
+      ? linesOfSlices(items)
+      : items.map((item) => JSON.stringify(item, null, 2).replaceAll('\n', '\n    '))
+  let separator = '['
+  for (const line of lines) {
+    yield `${separator}\n    ${line}`
+    separator = ','
+  }
   yield '\n  ]'
 }
 

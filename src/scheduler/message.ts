@@ -27,8 +27,10 @@ export function refusalOf(rules: Rulebook): Refusal {
   let uncertain = false
   for (const node of candidates) {
     const blockers = rules.firstBlockers(node)
-    for (const [position, { reason }] of blockers.entries()) {
-      if (blockers[position - 1]?.reason !== reason) counts.set(reason, (counts.get(reason) ?? 0) + 1)
+    let previous = ''
+    for (const { reason } of blockers) {
+      if (reason !== previous) counts.set(reason, (counts.get(reason) ?? 0) + 1)
+      previous = reason
     }
     uncertain ||= blockers[0]?.uncertain === true && rules.blockers(node).every((blocker) => blocker.uncertain)
   }

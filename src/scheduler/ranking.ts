@@ -1,6 +1,7 @@
 import { changesBetween, type Moment } from '../cluster/history.js'
 import type { Node } from '../cluster/node.js'
 import type { Rows } from '../cluster/partitions.js'
+import type { Column } from '../cluster/topology.js'
 import type { Contender } from './plugin.js'
 import { passesAll, type Rulebook } from './rulebook.js'
 import { NO_GROUP, Standings } from './standings.js'
@@ -29,6 +30,12 @@ class Branch {
 
 interface RankedContender extends Contender {
   readonly merit: number
+}
+
+function agreeOn(facet: Column, contenders: readonly Contender[]): boolean {
+  if (!(facet instanceof Int32Array)) return facet.size === 0
+  const first = facet[contenders[0]?.node.index ?? 0]
+  return contenders.every(({ node }) => facet[node.index] === first)
 }
 
 /**
@@ -167,11 +174,14 @@ export class Ranking {
     const meritPerPoint = this.#nodes.length * (this.#tieBreaker ? TIE_LEVELS : 1)
     const totals = contenders.map(({ merit }) => merit)
     for (const { weight, scorer } of this.#rules.relativeScorers) {
+      if (scorer.facets.every((facet) => agreeOn(facet, contenders))) continue
       const scores = scorer.scores(contenders)
       for (let each = 0; each < totals.length; each++) {
         totals[each] = (totals[each] ?? 0) + weight * (scores[each] ?? 0) * meritPerPoint
       }
     }
-    return contenders[totals.indexOf(totals.reduce((a, b) => Math.max(a, b)))]?.node
+    let winner = 0
+    for (let each = 1; each < totals.length; each++) if ((totals[each] ?? 0) > (totals[winner] ?? 0)) winner = each
+    return contenders[winner]?.node
   }
 }

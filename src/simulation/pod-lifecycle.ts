@@ -33,7 +33,7 @@ export class PodLifecycle {
 
   /** A new Pending pod. Its shape has been through admission already. */
   create(owner: Workload, name: string, shape: PodShape): Pod {
-    const { cluster, workloads, controllers } = this.#sim
+    const { cluster, workloads } = this.#sim
     if (this.newcomers.length >= MOST_PODS_EVER)
       throw new InputError(`the run is past the limit of ${MOST_PODS_EVER} new pods`)
     const ownsClaims = shape.spec.volumes?.some((volume) => volume.ephemeral)
@@ -41,7 +41,7 @@ export class PodLifecycle {
     cluster.journal.push(this.newcomers, pod)
     workloads.adopt(owner, pod)
     workloads.involve(owner)
-    for (const controller of controllers) controller.podCreated?.(pod)
+    for (const controller of this.#sim.listeningTo('podCreated')) controller.podCreated?.(pod)
     return pod
   }
 
@@ -50,7 +50,7 @@ export class PodLifecycle {
     const before = stageOf(pod)
     change()
     this.#sim.workloads.restage(pod, before, stageOf(pod))
-    for (const controller of this.#sim.controllers) controller.podChanged?.(pod)
+    for (const controller of this.#sim.listeningTo('podChanged')) controller.podChanged?.(pod)
   }
 
   /** Puts a pod on a node: through a scheduler, which reserves its volumes and devices, or without one. */
@@ -59,7 +59,7 @@ export class PodLifecycle {
     this.change(pod, () => (scheduler ? scheduler.place(pod, node) : sim.cluster.bind(pod, node)))
     sim.record('Scheduled', pod, node)
     sim.workloads.involve(sim.workloads.ownerOf(pod))
-    for (const controller of sim.controllers) controller.podBound?.(pod)
+    for (const controller of sim.listeningTo('podBound')) controller.podBound?.(pod)
   }
 
   /** Begins a graceful deletion. The pod keeps its room until the kubelet has stopped it. */
@@ -82,10 +82,10 @@ export class PodLifecycle {
   /** Takes a terminating pod out of the cluster. */
   remove(pod: Pod): void {
     if (pod.gone) return
-    const { cluster, workloads, controllers } = this.#sim
+    const { cluster, workloads } = this.#sim
     const { node } = pod
     cluster.removePod(pod)
     workloads.disown(pod)
-    for (const controller of controllers) controller.podGone?.(pod, node)
+    for (const controller of this.#sim.listeningTo('podGone')) controller.podGone?.(pod, node)
   }
 }

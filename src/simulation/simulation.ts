@@ -1,6 +1,7 @@
 import type { Cluster } from '../cluster/cluster.js'
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
+import { getOrCreate } from '../kube/collections.js'
 import type { Taint } from '../kube/objects/pod.js'
 import type { Refusal } from '../scheduler/message.js'
 import { Admission } from './admission/admission.js'
@@ -44,6 +45,7 @@ export class Simulation {
   readonly autoscaler: Autoscaler
   /** In the order in which they get to run. */
   readonly controllers: Controller[]
+  readonly #byHook = new Map<keyof Controller, Controller[]>()
   readonly events: TimelineEvent[] = []
   /** Turned off by questions that make many trials and show no timeline. */
   recordsEvents = true
@@ -86,6 +88,11 @@ export class Simulation {
     ]
     this.workloads.load()
     this.gangs.load()
+  }
+
+  /** The controllers that have this hook. To ask all of them about every pod would cost more than most hooks do. */
+  listeningTo(hook: keyof Controller): readonly Controller[] {
+    return getOrCreate(this.#byHook, hook, () => this.controllers.filter((controller) => controller[hook]))
   }
 
   /** Lets the controllers catch up with the cluster as it was loaded, without letting time pass. */

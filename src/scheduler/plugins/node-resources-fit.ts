@@ -15,6 +15,8 @@ export interface NodeResourcesFitArgs {
 interface Demand {
   readonly resource: string
   readonly amount: number
+  /** kube-scheduler's words for a shortage. */
+  readonly reason: string
   readonly allocatable: Float64Array
   readonly requested: Float64Array
 }
@@ -39,11 +41,11 @@ function describeShortage(resource: string, requested: number, free: number, all
 }
 
 function shortageOf(demand: Demand, { index }: Node): Blocker {
-  const { resource, amount: requested } = demand
+  const { resource, amount: requested, reason } = demand
   const allocatable = demand.allocatable[index] ?? 0
   const free = allocatable - (demand.requested[index] ?? 0)
   return {
-    reason: resource === 'pods' ? 'Too many pods' : `Insufficient ${resource}`,
+    reason,
     unresolvable: resource !== 'pods' && requested > allocatable,
     cause: { type: 'shortage', resource, requested, free, allocatable },
     describe: () => describeShortage(resource, requested, free, allocatable),
@@ -54,7 +56,8 @@ export function roomFilter({ demands }: PodShape, room: Room, isIgnored = (_reso
   const needs: Demand[] = []
   for (const [resource, amount] of [['pods', 1] as const, ...demands.requests]) {
     const { allocatable, requested } = room.of(resource)
-    if (amount > 0 && !isIgnored(resource)) needs.push({ resource, amount, allocatable, requested })
+    const reason = resource === 'pods' ? 'Too many pods' : `Insufficient ${resource}`
+    if (amount > 0 && !isIgnored(resource)) needs.push({ resource, amount, reason, allocatable, requested })
   }
   for (const { resource, amount } of needs) room.refuseIfInexact(resource, amount)
   const fitsOn = (index: number) => {

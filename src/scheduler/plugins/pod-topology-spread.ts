@@ -117,11 +117,21 @@ function weightOfPod(spread: Spread, contenders: readonly Contender[]): number {
   return Math.log(domains + seen.size + 2)
 }
 
+const UNSCORED = -1
+
 function crowdingScorer(spreads: Spread[], needsEveryLabel: boolean): RelativeScorer | undefined {
   if (spreads.length === 0) return undefined
   const isScored = ({ node }: Contender) => !needsEveryLabel || spreads.every(({ topology }) => topology.covers(node))
-  const podsAround = (spread: Spread, node: Node) =>
-    isByHost(spread) ? (spread.tally.byNode.get(node.index) ?? 0) : spread.counts.around(node)
+  const crowdingOn = (node: Node, weights: readonly number[]) => {
+    let sum = 0
+    for (let each = 0; each < spreads.length; each++) {
+      const spread = spreads[each] as Spread
+      if (!spread.topology.covers(node)) continue
+      const pods = isByHost(spread) ? (spread.tally.byNode.get(node.index) ?? 0) : spread.counts.around(node)
+      sum += pods * (weights[each] ?? 0) + (spread.constraint.maxSkew - 1)
+    }
+    return Math.round(sum)
+  }
 
   return {
     facets: spreads.flatMap((spread) =>
@@ -130,20 +140,17 @@ function crowdingScorer(spreads: Spread[], needsEveryLabel: boolean): RelativeSc
     scores(contenders) {
       const scored = needsEveryLabel ? contenders.filter(isScored) : contenders
       const weights = spreads.map((spread) => weightOfPod(spread, scored))
-      let [least, most] = [Number.POSITIVE_INFINITY, 0]
-      const crowding = contenders.map((contender) => {
-        if (!isScored(contender)) return undefined
-        const sum = spreads.reduce((total, spread, each) => {
-          if (!spread.topology.covers(contender.node)) return total
-          return total + (podsAround(spread, contender.node) * (weights[each] ?? 0) + (spread.constraint.maxSkew - 1))
-        }, 0)
-        const raw = Math.round(sum)
-        least = Math.min(least, raw)
+      const crowding = contenders.map((contender) =>
+        isScored(contender) ? crowdingOn(contender.node, weights) : UNSCORED,
+      )
+      let least = Number.POSITIVE_INFINITY
+      let most = 0
+      for (const raw of crowding) {
+        if (raw !== UNSCORED) least = Math.min(least, raw)
         most = Math.max(most, raw)
-        return raw
-      })
+      }
       return crowding.map((raw) => {
-        if (raw === undefined) return 0
+        if (raw === UNSCORED) return 0
         return most === 0 ? MAX_SCORE : Math.floor((MAX_SCORE * (most + least - raw)) / most)
       })
     },

@@ -61,7 +61,7 @@ export class Kubelets implements Controller {
 
   #obstacleTo(pod: Pod): string | undefined {
     if (!pod.node?.alive) return `node ${pod.node?.name} is down`
-    for (const controller of this.#sim.controllers) {
+    for (const controller of this.#sim.listeningTo('obstacleTo')) {
       const obstacle = controller.obstacleTo?.(pod)
       if (obstacle) return obstacle
     }
