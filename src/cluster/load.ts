@@ -7,7 +7,7 @@ import { InputError } from '../kube/source.js'
 import { NAMESPACE_NAME_LABEL } from '../kube/well-known.js'
 import { listSome, plural } from '../kube/wording.js'
 import { Cluster } from './cluster.js'
-import { Devices } from './devices.js'
+import { Devices } from './devices/devices.js'
 import { Node } from './node.js'
 import { StoredShapes } from './stored-shapes.js'
 

@@ -1,6 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js'
-import { Devices } from '../cluster/devices.js'
-import type { Device } from '../cluster/devices-model.js'
+import { Devices } from '../cluster/devices/devices.js'
+import type { Device } from '../cluster/devices/slices.js'
 import type { Node } from '../cluster/node.js'
 import { compareText, getOrCreate, groupBy } from '../kube/collections.js'
 import { isExtendedResource } from '../kube/requests.js'

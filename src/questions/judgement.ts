@@ -1,4 +1,4 @@
-import { Devices } from '../cluster/devices.js'
+import { Devices } from '../cluster/devices/devices.js'
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'

@@ -1,4 +1,4 @@
-import { Devices } from '../cluster/devices.js'
+import { Devices } from '../cluster/devices/devices.js'
 import type { Pod } from '../cluster/pod.js'
 import type { Resource } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'

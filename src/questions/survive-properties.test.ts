@@ -17,7 +17,7 @@ import {
   workload,
   ZONE,
 } from '../../test/fixtures/running.js'
-import { Devices } from '../cluster/devices.js'
+import { Devices } from '../cluster/devices/devices.js'
 import { KINDS } from '../kube/kinds.js'
 import { runSteps } from '../simulation/steps.js'
 import { setUp } from './setup.js'

@@ -1,6 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js'
-import { Devices } from '../cluster/devices.js'
-import { type Device, reaches } from '../cluster/devices-model.js'
+import { Devices } from '../cluster/devices/devices.js'
+import { type Device, reaches } from '../cluster/devices/slices.js'
 import type { Node } from '../cluster/node.js'
 import { compareText, groupBy } from '../kube/collections.js'
 import { decodeApplied } from '../kube/decode.js'

@@ -1,5 +1,5 @@
 import type { AffinityTerm } from '../cluster/affinity-terms.js'
-import type { ClaimReference } from '../cluster/devices-claims.js'
+import type { ClaimReference } from '../cluster/devices/claims.js'
 import type { HostPort } from '../cluster/pod-shape.js'
 import type { Requirement } from '../kube/objects/meta.js'
 import type { Taint } from '../kube/objects/pod.js'

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { toSlice } from '../../cluster/devices-model.js'
+import { toSlice } from '../../cluster/devices/slices.js'
 import { repellingTaints } from '../../kube/tolerations.js'
 import { allocate } from './allocator.js'
 import { SelectorEvaluator } from './cel/evaluator.js'

@@ -1,4 +1,4 @@
-import type { Counters, Device } from '../../cluster/devices-model.js'
+import type { Counters, Device } from '../../cluster/devices/slices.js'
 import { sumOf } from '../../kube/collections.js'
 import type { Undecided, Verdict } from './cel/evaluator.js'
 import type { Pool } from './pools.js'

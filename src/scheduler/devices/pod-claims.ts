@@ -1,6 +1,6 @@
 import type { Cluster } from '../../cluster/cluster.js'
-import { type Allocation, Devices } from '../../cluster/devices.js'
-import { type ClaimReference, claimReferencesOf } from '../../cluster/devices-claims.js'
+import { type ClaimReference, claimReferencesOf } from '../../cluster/devices/claims.js'
+import { type Allocation, Devices } from '../../cluster/devices/devices.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import type { NodeSelector, NodeSelectorTerm } from '../../kube/objects/pod.js'
 import type { Claim } from './allocator.js'

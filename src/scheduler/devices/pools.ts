@@ -1,4 +1,4 @@
-import { type Counters, type Device, reaches, type Slice } from '../../cluster/devices-model.js'
+import { type Counters, type Device, reaches, type Slice } from '../../cluster/devices/slices.js'
 import { compareText, groupBy } from '../../kube/collections.js'
 import type { LabelledNode } from '../../kube/selectors.js'
 

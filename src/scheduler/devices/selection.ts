@@ -1,4 +1,4 @@
-import type { Counters, Device } from '../../cluster/devices-model.js'
+import type { Counters, Device } from '../../cluster/devices/slices.js'
 import { own } from '../../kube/collections.js'
 import type { Pool } from './pools.js'
 import type { Alternative, Constraint } from './requests.js'

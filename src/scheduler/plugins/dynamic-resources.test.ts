@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { Devices } from '../../cluster/devices.js'
+import { Devices } from '../../cluster/devices/devices.js'
 import { loadCluster } from '../../cluster/load.js'
 import { PodShape } from '../../cluster/pod-shape.js'
 import { decodeStored } from '../../kube/decode.js'

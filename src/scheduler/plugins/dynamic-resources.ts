@@ -1,5 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js'
-import { claimKeyOf } from '../../cluster/devices-claims.js'
+import { claimKeyOf } from '../../cluster/devices/claims.js'
 import type { Node } from '../../cluster/node.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { matchesNodeSelector } from '../../kube/selectors.js'

@@ -7,10 +7,10 @@ import {
   requestedBytes,
   SELECTED_NODE_ANNOTATION,
   waitsForPod,
-} from '../../cluster/volumes-claims.js'
-import { type Reach, reaches, reachOf } from '../../cluster/volumes-reach.js'
-import { bestOffer } from '../../cluster/volumes-stock.js'
-import { Supplies, type Supply } from '../../cluster/volumes-supply.js'
+} from '../../cluster/volumes/claims.js'
+import { type Reach, reaches, reachOf } from '../../cluster/volumes/reach.js'
+import { bestOffer } from '../../cluster/volumes/stock.js'
+import { Supplies, type Supply } from '../../cluster/volumes/supply.js'
 import { own } from '../../kube/collections.js'
 import type { VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
 import type { PodClaim } from './pod-claims.js'

@@ -1,5 +1,5 @@
-import type { Allocation } from '../../cluster/devices.js'
-import { deviceIdOf } from '../../cluster/devices-model.js'
+import type { Allocation } from '../../cluster/devices/devices.js'
+import { deviceIdOf } from '../../cluster/devices/slices.js'
 import { epochSeconds } from '../../cluster/load.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'

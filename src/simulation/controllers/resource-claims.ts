@@ -1,5 +1,5 @@
-import { Devices } from '../../cluster/devices.js'
-import { claimKeyOf, claimReferencesOf } from '../../cluster/devices-claims.js'
+import { claimKeyOf, claimReferencesOf } from '../../cluster/devices/claims.js'
+import { Devices } from '../../cluster/devices/devices.js'
 import type { Pod } from '../../cluster/pod.js'
 import { CLAIM_OUT_OF_REACH } from '../../scheduler/plugins/dynamic-resources.js'
 import type { Controller } from '../controller.js'

@@ -1,6 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { Pod } from '../../cluster/pod.js'
-import { Volumes } from '../../cluster/volumes.js'
 import {
   claimNamesOf,
   classNameOf,
@@ -8,10 +7,11 @@ import {
   provisions,
   waitsForPod,
   withDefaultClass,
-} from '../../cluster/volumes-claims.js'
-import { Provisioner } from '../../cluster/volumes-provisioner.js'
-import { bestOffer, isSetAsideFor, Stock, suits } from '../../cluster/volumes-stock.js'
-import { Supplies } from '../../cluster/volumes-supply.js'
+} from '../../cluster/volumes/claims.js'
+import { Provisioner } from '../../cluster/volumes/provisioner.js'
+import { bestOffer, isSetAsideFor, Stock, suits } from '../../cluster/volumes/stock.js'
+import { Supplies } from '../../cluster/volumes/supply.js'
+import { Volumes } from '../../cluster/volumes/volumes.js'
 import type { Resource } from '../../kube/kinds.js'
 import { controllerOf, type Metadata } from '../../kube/objects/meta.js'
 import type { VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'

@@ -1,4 +1,4 @@
-import { claimFrom } from '../../cluster/volumes-claims.js'
+import { claimFrom } from '../../cluster/volumes/claims.js'
 import { kindOf, type Resource } from '../../kube/kinds.js'
 import type { Metadata } from '../../kube/objects/meta.js'
 import { podGroupSpecOf } from './job-group.js'

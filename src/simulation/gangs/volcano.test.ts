@@ -13,7 +13,7 @@ import {
   task,
   workers,
 } from '../../../test/fixtures/gangs.js'
-import { Devices } from '../../cluster/devices.js'
+import { Devices } from '../../cluster/devices/devices.js'
 
 const urgent = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name: 'urgent' }, value: 100 }
 const elastic = (name, replicas, spec) => job(name, [task('worker', replicas, 1, { minAvailable: 1 })], spec)

@@ -1,4 +1,4 @@
-import { type ClaimReference, claimReferencesOf } from '../../../cluster/devices-claims.js'
+import { type ClaimReference, claimReferencesOf } from '../../../cluster/devices/claims.js'
 import type { ResourceClaimSpec } from '../../../kube/objects/devices.js'
 import type { Taint } from '../../../kube/objects/pod.js'
 import type { FieldPath } from '../../../kube/source.js'

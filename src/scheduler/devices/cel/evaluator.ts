@@ -1,5 +1,5 @@
 import { Environment, EvaluationError } from '@marcbachmann/cel-js'
-import type { DeviceTraits } from '../../../cluster/devices-model.js'
+import type { DeviceTraits } from '../../../cluster/devices/slices.js'
 import { getOrCreate } from '../../../kube/collections.js'
 import { addKubernetesLibrary, COST_LIMIT, quantityOf, RuntimeError, semverOf, TOO_COSTLY } from './library.js'
 import { rewrite } from './rewrite.js'

@@ -1,10 +1,10 @@
-import { compareText, getOrCreate } from '../kube/collections.js'
-import { keyOf } from '../kube/objects/meta.js'
-import type { NodeSelector } from '../kube/objects/pod.js'
-import type { VolumeClaimObject, VolumeObject } from '../kube/objects/storage.js'
-import { selects } from '../kube/selectors.js'
-import type { Cluster } from './cluster.js'
-import { capacityBytes, classNameOf, requestedBytes } from './volumes-claims.js'
+import { compareText, getOrCreate } from '../../kube/collections.js'
+import { keyOf } from '../../kube/objects/meta.js'
+import type { NodeSelector } from '../../kube/objects/pod.js'
+import type { VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
+import { selects } from '../../kube/selectors.js'
+import type { Cluster } from '../cluster.js'
+import { capacityBytes, classNameOf, requestedBytes } from './claims.js'
 
 export interface Offer {
   readonly volume: VolumeObject

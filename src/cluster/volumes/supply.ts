@@ -1,12 +1,12 @@
-import { getOrCreate } from '../kube/collections.js'
-import type { StorageCapacityObject, StorageClassObject } from '../kube/objects/storage.js'
-import { toUnits } from '../kube/quantity.js'
-import { requirementsOf } from '../kube/selectors.js'
-import type { Cluster } from './cluster.js'
-import type { ClusterIndex } from './cluster-index.js'
-import type { Node } from './node.js'
-import { allowedBy, type Reach, reachOf } from './volumes-reach.js'
-import { type Pool, Stock } from './volumes-stock.js'
+import { getOrCreate } from '../../kube/collections.js'
+import type { StorageCapacityObject, StorageClassObject } from '../../kube/objects/storage.js'
+import { toUnits } from '../../kube/quantity.js'
+import { requirementsOf } from '../../kube/selectors.js'
+import type { Cluster } from '../cluster.js'
+import type { ClusterIndex } from '../cluster-index.js'
+import type { Node } from '../node.js'
+import { allowedBy, type Reach, reachOf } from './reach.js'
+import { type Pool, Stock } from './stock.js'
 
 /** Where one StorageClass has volumes, or room for new ones. What it holds changes; where it is does not. */
 export class Supply {

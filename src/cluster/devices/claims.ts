@@ -1,6 +1,6 @@
-import { own } from '../kube/collections.js'
-import type { Pod } from './pod.js'
-import type { PodShape } from './pod-shape.js'
+import { own } from '../../kube/collections.js'
+import type { Pod } from '../pod.js'
+import type { PodShape } from '../pod-shape.js'
 
 /** An entry of a pod's `resourceClaims`. */
 export interface ClaimReference {

@@ -1,9 +1,9 @@
-import { groupBy } from '../kube/collections.js'
-import type { NodeSelector, NodeSelectorTerm } from '../kube/objects/pod.js'
-import type { StorageClassObject } from '../kube/objects/storage.js'
-import { formatRequirements, matchesNodeTerm } from '../kube/selectors.js'
-import type { ClusterIndex } from './cluster-index.js'
-import type { Node } from './node.js'
+import { groupBy } from '../../kube/collections.js'
+import type { NodeSelector, NodeSelectorTerm } from '../../kube/objects/pod.js'
+import type { StorageClassObject } from '../../kube/objects/storage.js'
+import { formatRequirements, matchesNodeTerm } from '../../kube/selectors.js'
+import type { ClusterIndex } from '../cluster-index.js'
+import type { Node } from '../node.js'
 
 /** The nodes from which some storage can be used. */
 export interface Reach {

@@ -1,10 +1,10 @@
-import { getOrCreate } from '../kube/collections.js'
-import type { AttachmentObject, VolumeClaimObject, VolumeObject } from '../kube/objects/storage.js'
-import type { Cluster } from './cluster.js'
-import type { Node } from './node.js'
-import type { Pod } from './pod.js'
-import { BIND_COMPLETED_ANNOTATION, claimNamesOf } from './volumes-claims.js'
-import { reachOf } from './volumes-reach.js'
+import { getOrCreate } from '../../kube/collections.js'
+import type { AttachmentObject, VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
+import type { Cluster } from '../cluster.js'
+import type { Node } from '../node.js'
+import type { Pod } from '../pod.js'
+import { BIND_COMPLETED_ANNOTATION, claimNamesOf } from './claims.js'
+import { reachOf } from './reach.js'
 
 const STORAGE_KINDS = ['PersistentVolumeClaim', 'PersistentVolume', 'StorageClass', 'CSIStorageCapacity'] as const
 export type StorageKind = (typeof STORAGE_KINDS)[number]

@@ -1,11 +1,11 @@
-import { getOrCreate } from '../kube/collections.js'
-import type { AllocatedDevice, ResourceClaimObject } from '../kube/objects/devices.js'
-import { keyOf } from '../kube/objects/meta.js'
-import type { NodeSelector } from '../kube/objects/pod.js'
-import type { Cluster } from './cluster.js'
-import { claimKeysOf } from './devices-claims.js'
-import { type Device, type DeviceTraits, deviceIdOf, type Slice, toSlice } from './devices-model.js'
-import type { Pod } from './pod.js'
+import { getOrCreate } from '../../kube/collections.js'
+import type { AllocatedDevice, ResourceClaimObject } from '../../kube/objects/devices.js'
+import { keyOf } from '../../kube/objects/meta.js'
+import type { NodeSelector } from '../../kube/objects/pod.js'
+import type { Cluster } from '../cluster.js'
+import type { Pod } from '../pod.js'
+import { claimKeysOf } from './claims.js'
+import { type Device, type DeviceTraits, deviceIdOf, type Slice, toSlice } from './slices.js'
 
 /** The devices that one claim holds. */
 export interface Allocation {

@@ -1,8 +1,8 @@
-import { getOrCreate } from '../kube/collections.js'
-import type { DeviceAttribute, ResourceSliceObject } from '../kube/objects/devices.js'
-import type { NodeSelector, Taint } from '../kube/objects/pod.js'
-import { parseNanos, type Quantity } from '../kube/quantity.js'
-import { type LabelledNode, matchesNodeSelector } from '../kube/selectors.js'
+import { getOrCreate } from '../../kube/collections.js'
+import type { DeviceAttribute, ResourceSliceObject } from '../../kube/objects/devices.js'
+import type { NodeSelector, Taint } from '../../kube/objects/pod.js'
+import { parseNanos, type Quantity } from '../../kube/quantity.js'
+import { type LabelledNode, matchesNodeSelector } from '../../kube/selectors.js'
 
 // The one form of a ResourceSlice and its devices, whichever API version wrote them.
 

@@ -1,10 +1,10 @@
-import { own } from '../kube/collections.js'
-import type { Requirement } from '../kube/objects/meta.js'
-import type { NodeSelector, Volume } from '../kube/objects/pod.js'
-import type { VolumeObject } from '../kube/objects/storage.js'
-import { OLD_REGION_LABEL, OLD_ZONE_LABEL, REGION_LABEL, ZONE_LABEL } from '../kube/well-known.js'
-import type { Node } from './node.js'
-import type { ObjectStore } from './store.js'
+import { own } from '../../kube/collections.js'
+import type { Requirement } from '../../kube/objects/meta.js'
+import type { NodeSelector, Volume } from '../../kube/objects/pod.js'
+import type { VolumeObject } from '../../kube/objects/storage.js'
+import { OLD_REGION_LABEL, OLD_ZONE_LABEL, REGION_LABEL, ZONE_LABEL } from '../../kube/well-known.js'
+import type { Node } from '../node.js'
+import type { ObjectStore } from '../store.js'
 
 // Kubernetes' own disk plugins have been replaced by CSI drivers, which serve the old kinds of volume too.
 
