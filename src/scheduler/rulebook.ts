@@ -30,9 +30,9 @@ export class Rulebook {
   readonly vetoes: PluginBlocker[] = []
   /** Every filter, in upstream's order; and the same again by how seldom each may be asked. */
   readonly filters: Filter[] = []
-  readonly nodeFilters: readonly Filter[]
-  readonly fixedFilters: readonly Filter[]
-  readonly countingFilters: readonly Filter[]
+  readonly nodeFilters: Filter[] = []
+  readonly fixedFilters: Filter[] = []
+  readonly countingFilters: Filter[] = []
   readonly nodeScorers: Weighted<NodeScorer>[] = []
   readonly relativeScorers: Weighted<RelativeScorer>[] = []
   /** The only nodes worth a look, and the plugins that say so. */
@@ -54,9 +54,6 @@ export class Rulebook {
       if ('facets' in scorer) this.relativeScorers.push({ plugin: plugin.name, weight, scorer })
       else this.nodeScorers.push({ plugin: plugin.name, weight, scorer })
     }
-    this.nodeFilters = this.filters.filter((filter) => !filter.facets)
-    this.fixedFilters = this.filters.filter((filter) => filter.facets && !filter.counts)
-    this.countingFilters = this.filters.filter((filter) => filter.facets && filter.counts)
   }
 
   #addFilters(plugin: string, { veto, onlyNodes, filters = [] }: Rules): void {
@@ -67,6 +64,8 @@ export class Rulebook {
       this.shortlist = { names, plugins: [...(earlier?.plugins ?? []), plugin].sort(compareText) }
     }
     for (const filter of filters) {
+      const alike = !filter.facets ? this.nodeFilters : filter.counts ? this.countingFilters : this.fixedFilters
+      alike.push(filter)
       this.filters.push(filter)
       this.#pluginOf.set(filter, plugin)
     }
