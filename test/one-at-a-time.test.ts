@@ -128,23 +128,21 @@ function play({ cluster: objects, steps, schedulerConfig }: ReturnType<typeof st
     why({ cluster: dumpOf(cluster, pod), names: [pod.key], schedulerConfig, fixes: false }).pods[0]
   const context = (pod: Pod) => `${title}: ${pod.key} at ${sim.clock.elapsed} s`
 
-  // Caches outlive an undo, so they first get to see another future.
-  sim.start()
-  cluster.journal.trial(() => runSteps(sim, stepsOf(steps.slice(1))))
-
   let placed = 0
   const promised = new Map<Pod, Node | undefined>()
   const notePromises = () => {
     for (const pod of cluster.podsByKey.values()) promised.set(pod, pod.nominatedNode)
   }
-  notePromises()
+  let isWatching = false
   sim.controllers.unshift({
     podChanged(pod) {
+      if (!isWatching) return
       const { by, type } = (pod.terminating && sim.events.findLast((event) => event.pod === pod.key)) || {}
       const preemptor = type === 'Preempted' && cluster.podsByKey.get(by)
       if (preemptor) promised.set(preemptor, preemptor.nominatedNode)
     },
     podBound(pod) {
+      if (!isWatching) return
       const { best, feasible } = afresh(pod)
       // A pod that has preempted takes the node that it was promised, even if there is a better one by now.
       if (promised.get(pod) === pod.node) expect(feasible, context(pod)).toContain(pod.node.name)
@@ -153,6 +151,13 @@ function play({ cluster: objects, steps, schedulerConfig }: ReturnType<typeof st
       placed++
     },
   })
+
+  // Caches outlive an undo, so they first get to see another future.
+  sim.start()
+  cluster.journal.trial(() => runSteps(sim, stepsOf(steps.slice(1))))
+
+  isWatching = true
+  notePromises()
   runSteps(sim, stepsOf(steps))
 
   const leftPending = new Map(sim.pods.newcomers.filter((pod) => !pod.node && !pod.gone).map((pod) => [pod.shape, pod]))
