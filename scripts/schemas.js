@@ -42,5 +42,6 @@ await mkdir(outdir, { recursive: true })
 // Results may gain fields, so their schemas allow any.
 const types = createGenerator({ path: 'src/index.ts', additionalProperties: true, topRef: false, skipTypeCheck: true })
 for (const [name, [type, title]] of Object.entries(RESULTS)) await write(name, title, types.createSchema(type))
-for (const [name, [schema, file, title]] of Object.entries(INPUTS))
+for (const [name, [schema, file, title]] of Object.entries(INPUTS)) {
   await write(name, title, await jsonSchemaOf(schema, file))
+}

@@ -44,13 +44,17 @@ async function startGithub(comments: object[], acceptedToken = 'the-token') {
     const route = `${request.method} ${pathname.replace('/repos/shop/deploy/issues/', '')}`
     const [page, size] = ['page', 'per_page'].map((name) => Number(searchParams.get(name)))
     const edited = comments.find(({ id }) => route === `PATCH comments/${id}`)
-    if (request.headers.authorization !== `Bearer ${acceptedToken}`) response.statusCode = 403
-    else if (route === 'GET 7/comments')
+    if (request.headers.authorization !== `Bearer ${acceptedToken}`) {
+      response.statusCode = 403
+    } else if (route === 'GET 7/comments') {
       return response.end(JSON.stringify(comments.slice((page - 1) * size, page * size)))
-    else if (route === 'POST 7/comments')
+    } else if (route === 'POST 7/comments') {
       comments.push({ id: comments.length, user: { type: 'Bot' }, ...(await json(request)) })
-    else if (edited) Object.assign(edited, await json(request))
-    else response.statusCode = 404
+    } else if (edited) {
+      Object.assign(edited, await json(request))
+    } else {
+      response.statusCode = 404
+    }
     response.end('{}')
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')

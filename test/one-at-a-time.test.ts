@@ -1,12 +1,14 @@
 // The scheduler keeps a great deal between one pod and the next. None of it may change an answer: every decision of a
 // run must be the one that `why` makes on the same cluster, loaded afresh from plain objects.
+
 import { describe, expect, test } from 'vitest'
 import type { Cluster } from '../src/cluster/cluster.js'
 import type { Node } from '../src/cluster/node.js'
 import type { Pod } from '../src/cluster/pod.js'
 import { why } from '../src/index.js'
 import { decodeStored } from '../src/kube/decode.js'
-import { KINDS, type KnownKind } from '../src/kube/kinds.js'
+import { KNOWN_KINDS } from '../src/kube/kinds.js'
+import { timestampOf } from '../src/kube/time.js'
 import { setUp } from '../src/questions/setup.js'
 import { parseScenario } from '../src/simulation/scenario.js'
 import { runSteps } from '../src/simulation/steps.js'
@@ -93,15 +95,16 @@ function unowned(pod) {
   return { ...pod, metadata: { ...pod.metadata, ownerReferences: undefined } }
 }
 
-const timeOf = (seconds?: number) => (seconds === undefined ? undefined : new Date(seconds * 1000).toISOString())
-
 function plainPod({ name, shape, terminating, startedAt, nominatedNode }: Pod, node: Node | undefined) {
   const { namespace, labels, controller, spec } = shape
-  const deletionTimestamp = terminating ? timeOf(0) : undefined
+  const deletionTimestamp = terminating ? timestampOf(0) : undefined
   return object('v1', 'Pod', `${namespace}/${name}`, {
     metadata: { labels, deletionTimestamp, ownerReferences: controller && [controller] },
     spec: { ...spec, nodeName: node?.name },
-    status: { startTime: timeOf(startedAt), nominatedNodeName: nominatedNode?.name },
+    status: {
+      startTime: startedAt === undefined ? undefined : timestampOf(startedAt),
+      nominatedNodeName: nominatedNode?.name,
+    },
   })
 }
 
@@ -109,7 +112,7 @@ function plainPod({ name, shape, terminating, startedAt, nominatedNode }: Pod, n
 function dumpOf(cluster: Cluster, unplaced?: Pod): object[] {
   const pods = [...cluster.podsByKey.values()].sort((a, b) => a.id - b.id)
   return [
-    ...(Object.keys(KINDS) as KnownKind[]).flatMap((kind) => cluster.objects.list(kind)),
+    ...KNOWN_KINDS.flatMap((kind) => cluster.objects.list(kind)),
     ...cluster.nodes.map(({ object, taints, unschedulable }) => ({ ...object, spec: { taints, unschedulable } })),
     ...pods.map((pod) => plainPod(pod, pod === unplaced ? undefined : pod.node)),
   ]

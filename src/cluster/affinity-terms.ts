@@ -1,5 +1,6 @@
 import type { PodAffinity, PodAffinityTerm } from '../kube/objects/pod.js'
 import { requirementsOf, selects } from '../kube/selectors.js'
+import { PREFERRED, REQUIRED } from '../kube/well-known.js'
 import { NO_PODS, type PodQuery } from './pod-query.js'
 import type { PodShape } from './pod-shape.js'
 import type { ObjectStore } from './store.js'
@@ -33,11 +34,10 @@ export function affinityTermsOf({ spec, namespace }: PodShape, objects: ObjectSt
       query: queryOf(term, namespace, objects),
       topologyKey: term.topologyKey ?? '',
     })
+    const { [REQUIRED]: required = [], [PREFERRED]: preferred = [] } = affinity ?? {}
     return [
-      ...(affinity?.requiredDuringSchedulingIgnoredDuringExecution ?? []).map((term) => resolve(term)),
-      ...(affinity?.preferredDuringSchedulingIgnoredDuringExecution ?? []).map(({ podAffinityTerm = {}, weight = 0 }) =>
-        resolve(podAffinityTerm, weight),
-      ),
+      ...required.map((term) => resolve(term)),
+      ...preferred.map(({ podAffinityTerm = {}, weight = 0 }) => resolve(podAffinityTerm, weight)),
     ]
   }
   return [...termsOf(spec.affinity.podAffinity, false), ...termsOf(spec.affinity.podAntiAffinity, true)]

@@ -1,3 +1,4 @@
+import { getOrCreate } from '../kube/collections.js'
 import type { BudgetObject } from '../kube/objects/policy.js'
 import type { Cluster } from './cluster.js'
 import type { Pod } from './pod.js'
@@ -28,12 +29,7 @@ export class Budgets {
 
   covering(shape: PodShape): readonly BudgetObject[] {
     const { byQuery, byShape } = this.#current()
-    let budgets = byShape.get(shape)
-    if (!budgets) {
-      budgets = byQuery.selecting(shape)
-      byShape.set(shape, budgets)
-    }
-    return budgets
+    return getOrCreate(byShape, shape, () => byQuery.selecting(shape))
   }
 
   /** In no order to rely on. */

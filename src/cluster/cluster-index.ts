@@ -41,11 +41,8 @@ export class ClusterIndex {
 
   classifyTaints(node: Node): void {
     const ids = this.#taintClassIds
-    this.taintClasses[node.index] = getOrCreate(
-      ids,
-      `${node.unschedulable} ${node.taints.map(formatTaint)}`,
-      () => ids.size,
-    )
+    const taintClass = `${node.unschedulable} ${node.taints.map(formatTaint)}`
+    this.taintClasses[node.index] = getOrCreate(ids, taintClass, () => ids.size)
     this.taintRevision++
     this.partitions.forget()
   }

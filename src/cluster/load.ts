@@ -4,6 +4,7 @@ import type { Notes } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { PodObject } from '../kube/objects/pod.js'
 import { InputError } from '../kube/source.js'
+import { epochSeconds } from '../kube/time.js'
 import { NAMESPACE_NAME_LABEL } from '../kube/well-known.js'
 import { listSome, plural } from '../kube/wording.js'
 import { Cluster } from './cluster.js'
@@ -22,10 +23,6 @@ export function noNodesError(): InputError {
 
 const SYSTEM_PRIORITIES = { 'system-cluster-critical': 2_000_000_000, 'system-node-critical': 2_000_001_000 }
 
-export function epochSeconds(timestamp: string | undefined): number | undefined {
-  return timestamp === undefined ? undefined : Date.parse(timestamp) / 1000
-}
-
 /** Stores a Namespace with the label that the API server gives each. */
 export function putNamespace(cluster: Cluster, { object, origin }: Resource<'Namespace'>): void {
   const labels = { ...object.metadata.labels, [NAMESPACE_NAME_LABEL]: object.metadata.name }
@@ -39,7 +36,7 @@ export function assumeNamespace(cluster: Cluster, name: string): boolean {
   return true
 }
 
-export function hasFinished({ status }: PodObject): boolean {
+function hasFinished({ status }: PodObject): boolean {
   return status?.phase === 'Succeeded' || status?.phase === 'Failed'
 }
 

@@ -2,7 +2,7 @@ import { own } from '../kube/collections.js'
 import type { Labels } from '../kube/objects/meta.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import type { ResourceList, Taint } from '../kube/objects/pod.js'
-import { OLD_ZONE_LABEL, ZONE_LABEL } from '../kube/well-known.js'
+import { OLD_ZONE_LABEL, OUT_OF_SERVICE_TAINT, ZONE_LABEL } from '../kube/well-known.js'
 import type { Pod } from './pod.js'
 
 /** The index of a node that pods name but the cluster does not have. */
@@ -41,6 +41,10 @@ export class Node {
 
   get allocatable(): ResourceList {
     return this.object.status?.allocatable ?? this.object.status?.capacity ?? {}
+  }
+
+  get isOutOfService(): boolean {
+    return this.taints.some(({ key }) => key === OUT_OF_SERVICE_TAINT)
   }
 
   label(key: string): string | undefined {

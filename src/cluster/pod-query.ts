@@ -1,4 +1,4 @@
-import { getOrCreate, own } from '../kube/collections.js'
+import { distinct, getOrCreate, own, sumOf } from '../kube/collections.js'
 import type { LabelSelector, Labels, Requirement } from '../kube/objects/meta.js'
 import { requirementsOf, satisfiesAll } from '../kube/selectors.js'
 import type { PodShape } from './pod-shape.js'
@@ -72,10 +72,10 @@ export class ShapeIndex {
 
   selectedBy(query: PodQuery): PodShape[] {
     const bucketsOf = (index: Map<string, PodShape[]>, keys: readonly string[]) =>
-      [...new Set(keys)].map((key) => index.get(key) ?? [])
+      distinct(keys).map((key) => index.get(key) ?? [])
     const ways = equalities(query).map(({ key, values = [] }) => bucketsOf(this.#byValueOf(key), values))
     if (query.namespaces) ways.push(bucketsOf(this.#byNamespace, query.namespaces))
-    const narrowest = smallest(ways, (buckets) => buckets.reduce((size, bucket) => size + bucket.length, 0))
+    const narrowest = smallest(ways, (buckets) => sumOf(buckets, ({ length }) => length))
     return (narrowest ?? [[...this.all]]).flatMap((bucket) => bucket.filter((shape) => isSelected(query, shape)))
   }
 }
@@ -93,7 +93,7 @@ export class QueryIndex<T> {
 
   add(query: PodQuery, item: T): void {
     const ways = equalities(query).map(({ key, values = [] }) => values.map((value) => `${key}=${value}`))
-    const crowd = (keys: string[]) => keys.reduce((size, key) => size + (this.#buckets.get(key)?.length ?? 0), 0)
+    const crowd = (keys: string[]) => sumOf(keys, (key) => this.#buckets.get(key)?.length ?? 0)
     for (const key of new Set(smallest(ways, crowd) ?? query.namespaces ?? [''])) {
       getOrCreate(this.#buckets, key, () => []).push({ query, item })
     }

@@ -77,6 +77,10 @@ export class PodShape implements ShapeFields {
     this.schedulerName = fields.spec.schedulerName || DEFAULT_SCHEDULER
   }
 
+  get isDaemon(): boolean {
+    return this.controller?.kind === 'DaemonSet'
+  }
+
   /** A sibling with the same containers and resources, but other labels, volumes or rules. */
   with(changes: Partial<ShapeFields>): PodShape {
     return new PodShape({ ...this, ...changes }, this.demands)

@@ -47,10 +47,8 @@ export class Room {
 
   /** Amounts past 2^53 are rounded. That can sway a verdict only if a node has that much, and pods might fill it. */
   refuseIfInexact(resource: string, amount: number): void {
-    if (
-      amount > LARGEST_EXACT_REQUEST &&
-      this.of(resource).allocatable.some((each) => each > Number.MAX_SAFE_INTEGER)
-    ) {
+    if (amount <= LARGEST_EXACT_REQUEST) return
+    if (this.of(resource).allocatable.some((each) => each > Number.MAX_SAFE_INTEGER)) {
       throw new InputError(`a pod asks for over 2^43 of ${resource} and a node has over 2^53, the limit of exact sums`)
     }
   }

@@ -1,6 +1,13 @@
 import { getOrCreate } from '../kube/collections.js'
 import { controllerOf } from '../kube/objects/meta.js'
-import { type Container, isSidecar, type PodObject, type PodSpec, type ResourceList } from '../kube/objects/pod.js'
+import {
+  type Container,
+  hasEphemeralVolume,
+  isSidecar,
+  type PodObject,
+  type PodSpec,
+  type ResourceList,
+} from '../kube/objects/pod.js'
 import { toNanos } from '../kube/quantity.js'
 import { PodShape } from './pod-shape.js'
 import type { ObjectStore } from './store.js'
@@ -51,7 +58,7 @@ export class StoredShapes {
   #lookUp(object: PodObject): PodShape {
     const { namespace = 'default', labels = {}, annotations, name } = object.metadata
     const claims = (object.status?.resourceClaimStatuses ?? []).map((claim) => [claim.name, claim.resourceClaimName])
-    const ownsClaims = claims.length > 0 || object.spec.volumes?.some((volume) => volume.ephemeral)
+    const ownsClaims = claims.length > 0 || hasEphemeralVolume(object.spec)
     const fields = {
       namespace,
       labels,
@@ -87,7 +94,8 @@ function specKey(object: PodObject): string {
 
 /** Siblings in a snapshot follow each other and share their very objects, which is far quicker to see than equality. */
 function sharesAll(a: PodObject, b: PodObject): boolean {
-  const isShared = (key: string) => key === 'nodeName' || Reflect.get(a.spec, key) === Reflect.get(b.spec, key)
+  const isShared = (key: string) =>
+    key === 'nodeName' ? key in b.spec : Reflect.get(a.spec, key) === Reflect.get(b.spec, key)
   const keys = Object.keys(a.spec)
   return (
     a.metadata.labels === b.metadata.labels &&

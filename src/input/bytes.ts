@@ -53,8 +53,9 @@ export async function* openBytes(
     let size = 0
     for await (const chunk of unpacked) {
       size += chunk.length
-      if (size > limit)
+      if (size > limit) {
         throw new InputError(`larger than the limit of ${formatSize(limit)} for ${limitIsFor}`, { file })
+      }
       yield chunk
     }
   } catch (error) {

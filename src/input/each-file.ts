@@ -45,8 +45,9 @@ export async function readEachFile(paths: readonly string[], notes: Notes, read:
       }
     }
     const all = [...skipped, ...folder.others]
-    if (all.length > 0)
+    if (all.length > 0) {
       notes.add('skipped-files', `Skipped ${plural(all.length, 'file')} with no Kubernetes objects: ${listSome(all)}.`)
+    }
   }
   return empty
 }

@@ -17,10 +17,9 @@ export function withoutIdleHooks(documents: readonly Document[], notes: Notes): 
     idle[/^(Job|Pod) /.test(name) ? 'unshift' : 'push'](name)
     return false
   })
-  if (idle.length > 0)
-    notes.add(
-      'helm-hooks',
-      `Left out ${plural(idle.length, 'Helm hook')} that an install never runs: ${listSome(idle)}.`,
-    )
+  if (idle.length > 0) {
+    const message = `Left out ${plural(idle.length, 'Helm hook')} that an install never runs: ${listSome(idle)}.`
+    notes.add('helm-hooks', message)
+  }
   return kept
 }

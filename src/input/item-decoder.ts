@@ -7,10 +7,13 @@ import { OWN_FIELDS, OWN_TEXT, type Part, POD_START } from './snapshot-format.js
 
 /** One part of a snapshot's pods, decoded once for each distinct text. */
 class SharedPart<P extends Part> {
+  readonly #part: P
   readonly #known = new Map<string, NonNullable<PodObject[P]>>()
   #last: { written: string; decoded: NonNullable<PodObject[P]> } | undefined
 
-  constructor(readonly part: P) {}
+  constructor(part: P) {
+    this.#part = part
+  }
 
   get(written: string, line: string, source: Source): NonNullable<PodObject[P]> {
     // Siblings mostly follow one another, and comparing is quicker than hashing.
@@ -24,8 +27,8 @@ class SharedPart<P extends Part> {
     const resource = decodeStored({ value: parseJson(line, source), source })
     if (resource?.kind !== 'Pod') throw new InputError('expected a pod', source)
     // Copying an object is ten times as fast if the copy gets no new keys.
-    const blanks = OWN_FIELDS[this.part].map((key) => [key, undefined])
-    const decoded = Object.fromEntries([...Object.entries(resource.object[this.part] ?? {}), ...blanks])
+    const blanks = OWN_FIELDS[this.#part].map((key) => [key, undefined])
+    const decoded = Object.fromEntries([...Object.entries(resource.object[this.#part] ?? {}), ...blanks])
     // A copy, because a slice of the text would keep its whole chunk.
     this.#known.set(structuredClone(written), decoded)
     return decoded

@@ -40,8 +40,9 @@ export function checkAliases(root: unknown, writtenSize: number, source: Source)
   let room = writtenSize + LARGEST_ALIAS_EXPANSION
   const visit = (value: unknown): void => {
     room -= typeof value === 'string' ? value.length + 1 : 1
-    if (room < 0)
+    if (room < 0) {
       throw new InputError(`aliases expand past the limit of ${formatSize(LARGEST_ALIAS_EXPANSION)}`, source)
+    }
     if (typeof value !== 'object' || value === null) return
     if (ancestors.has(value)) throw new InputError('an anchor is cyclic: it contains an alias of itself', source)
     if (ancestors.size === DEEPEST_NESTING) throw nestedTooDeeply(source)

@@ -79,8 +79,9 @@ export class Flattener {
     const { apiVersion, kind, items } = list.value
     this.#sawKubernetes ||= apiVersion !== undefined
     // kubectl prints `kind` after the items, which is the only way to tell that YAML has lost its end.
-    if (isYaml && apiVersion !== undefined && !kind)
+    if (isYaml && apiVersion !== undefined && !kind) {
       throw new InputError('the list has no kind after its items, so the file is probably cut short', list.source)
+    }
     if (!Array.isArray(items ?? [])) this.#refuse('expected a list', list.source, 'items')
     this.#sink.list?.(list)
   }
@@ -92,12 +93,15 @@ export class Flattener {
       for (const [index, item] of value.entries()) this.#flatten(item, source.at(index))
     } else if (isRecord(value) && isList(value)) {
       this.#checkList({ value, source }, isYaml)
-      for (const [index, item] of ((value.items ?? []) as unknown[]).entries())
+      for (const [index, item] of ((value.items ?? []) as unknown[]).entries()) {
         this.#flatten(withTypeOf(value, item), source.at('items', index))
+      }
     } else if (isRecord(value) && looksLikeKubernetes(value)) {
       this.#sawKubernetes = true
       this.#sink.object({ value, source })
-    } else this.#refuse('expected a Kubernetes object, with apiVersion, kind and metadata', source)
+    } else {
+      this.#refuse('expected a Kubernetes object, with apiVersion, kind and metadata', source)
+    }
   }
 
   #refuse(problem: string, source: PieceSource, ...path: string[]): never {

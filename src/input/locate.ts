@@ -1,4 +1,5 @@
 import { load, type State } from 'js-yaml'
+import { getOrCreate } from '../kube/collections.js'
 import type { FieldPath, Source } from '../kube/source.js'
 import type { Piece } from './piece.js'
 import { countLines } from './text-window.js'
@@ -65,8 +66,7 @@ const placesByPiece = new WeakMap<Piece, Place>()
 
 function lineIn(piece: Piece, path: FieldPath): number {
   if (path.length === 0) return piece.line + countLines(preamble(piece))
-  let place = placesByPiece.get(piece) ?? placesIn(piece.text)
-  placesByPiece.set(piece, place)
+  let place = getOrCreate(placesByPiece, piece, () => placesIn(piece.text))
   for (const step of path) {
     const inner = place.inner?.get(String(step))
     if (!inner) break

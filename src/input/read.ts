@@ -10,7 +10,7 @@ import { PieceSource } from './locate.js'
 import { splitFile, wholeDocuments } from './split.js'
 import { valueOfPiece } from './yaml.js'
 
-export type { OnProgress, Progress } from './progress.js'
+export type { Progress } from './progress.js'
 export { readCluster } from './read-cluster.js'
 
 /** The objects to apply, out of their lists and not yet decoded, from files, folders and `-` for stdin. */

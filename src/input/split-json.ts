@@ -33,9 +33,12 @@ function scan(window: TextWindow, depth: number, untilItems: boolean): number {
       if (depth === 0 && at < text.length) return at + 1
     } else if (code === OPEN_BRACE || code === OPEN_BRACKET) {
       if (++depth > DEEPEST_NESTING) throw nestedTooDeeply(window.source)
-      if (untilItems && code === OPEN_BRACKET && depth === 2 && ITEMS_KEY.test(text.slice(lastString, at)))
+      if (untilItems && code === OPEN_BRACKET && depth === 2 && ITEMS_KEY.test(text.slice(lastString, at))) {
         return at + 1
-    } else if ((code === CLOSE_BRACE || code === CLOSE_BRACKET) && --depth === 0) return at + 1
+      }
+    } else if ((code === CLOSE_BRACE || code === CLOSE_BRACKET) && --depth === 0) {
+      return at + 1
+    }
   }
   return NOT_FOUND
 }

@@ -94,8 +94,9 @@ test('JSON in pieces is what JSON.parse reads, however it is printed and chunked
       const input = values.map(print).join('\n').replaceAll('\n', end)
       const pieces = split(splitJson, input, length)
       expect(rejoin(pieces)).toEqual(JSON.parse(JSON.stringify(values)))
-      for (const { text, line } of pieces.filter(({ role }) => role === 'item'))
+      for (const { text, line } of pieces.filter(({ role }) => role === 'item')) {
         expect(input.split('\n')[line - 1]).toContain(text.split('\n')[0])
+      }
     }),
     runs,
   )

@@ -12,12 +12,15 @@ export function countLines(text: string): number {
 
 /** The part of a stream of text that has arrived and is not yet used up. */
 export class TextWindow {
+  readonly file: string
   text = ''
   /** The line on which `text` starts. */
   line = 1
   ended = false
 
-  constructor(readonly file: string) {}
+  constructor(file: string) {
+    this.file = file
+  }
 
   get source(): Source {
     return { file: this.file, line: this.line }

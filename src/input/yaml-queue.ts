@@ -26,8 +26,9 @@ export class YamlQueue {
   /** Starts on what was added, and waits until no more than `backlog` characters are undelivered. */
   async advance(backlog = MOST_IN_FLIGHT): Promise<void> {
     for (const piece of this.#added.splice(0)) {
-      if (!this.#pool && this.#sizeParsedHere > WORTH_THREADS)
+      if (!this.#pool && this.#sizeParsedHere > WORTH_THREADS) {
         this.#pool = new (await import('./yaml-pool.js')).YamlPool()
+      }
       if (this.#pool) {
         this.#inFlight.push({ piece, json: this.#pool.parse(piece) })
         this.#sizeInFlight += piece.text.length

@@ -26,8 +26,9 @@ const LIKELY_CAUSES: [sign: RegExp, advice: string][] = [
 function explain(reason: string, text: string): string {
   if (reason.startsWith('null byte')) return 'expected YAML or JSON, found binary data (if it is an archive, unpack it)'
   if (reason.startsWith('merge keys')) return 'aliases expand past the limit on merged keys'
-  if (reason.startsWith('unidentified alias'))
+  if (reason.startsWith('unidentified alias')) {
     return 'invalid YAML: an alias has no anchor (quote text that starts with *)'
+  }
   if (/\btag\b/i.test(reason)) return 'invalid YAML: a tag cannot be used (quote text that starts with !)'
   const [, cause] = LIKELY_CAUSES.find(([sign]) => sign.test(text)) ?? []
   const advice = cause ? ` (${cause})` : ''
@@ -43,9 +44,8 @@ export function parseYaml({ text, file, line }: Pick<Piece, 'text' | 'file' | 'l
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error
     const source = { file, line: line + (error.mark?.line ?? 0) }
-    throw error.reason.startsWith('nesting')
-      ? nestedTooDeeply(source)
-      : new InputError(explain(error.reason, text), source)
+    if (error.reason.startsWith('nesting')) throw nestedTooDeeply(source)
+    throw new InputError(explain(error.reason, text), source)
   }
   if (text.includes('*') && text.includes('&')) checkAliases(value, text.length, { file, line })
   return value

@@ -1,4 +1,10 @@
-export function getOrCreate<K, V>(map: Map<K, V>, key: K, create: () => V): V {
+/** A `Map` or a `WeakMap`. */
+interface Lookup<K, V> {
+  get(key: K): V | undefined
+  set(key: K, value: V): unknown
+}
+
+export function getOrCreate<K, V>(map: Lookup<K, V>, key: K, create: () => V): V {
   let value = map.get(key)
   if (value === undefined) {
     value = create()
@@ -17,6 +23,22 @@ export function sumOf<T>(items: Iterable<T>, amountOf: (item: T) => number): num
   let sum = 0
   for (const item of items) sum += amountOf(item)
   return sum
+}
+
+/** Each item once, where it first came. */
+export function distinct<T>(items: Iterable<T>): T[] {
+  return [...new Set(items)]
+}
+
+/** Where an item is, or belongs, in a list that is sorted from last to first. */
+export function positionInDescending<T>(list: readonly T[], item: T, compare: (a: T, b: T) => number): number {
+  let [low, high] = [0, list.length]
+  while (low < high) {
+    const middle = (low + high) >>> 1
+    if (compare(list[middle] as T, item) > 0) low = middle + 1
+    else high = middle
+  }
+  return low
 }
 
 /** Go's string order, which unlike `localeCompare` is the same on every machine. */

@@ -1,6 +1,6 @@
 import { digestedAnnotations, KEYS_UNKNOWN_ANNOTATION, readAnnotations } from './annotations.js'
 import { isRecord, own, withoutNulls } from './collections.js'
-import { KINDS, type Kind, kindOf, type Resource } from './kinds.js'
+import { KINDS, type Kind, KNOWN_KINDS, kindOf, type Resource } from './kinds.js'
 import { fieldsWith, text } from './objects/fields.js'
 import { allContainers, type PodObject, type PodSpec, type PodTemplate, type ResourceList } from './objects/pod.js'
 import { bare } from './objects/policy.js'
@@ -13,20 +13,21 @@ import { describeValue } from './wording.js'
 
 const typeMeta = fieldsWith({ apiVersion: text, kind: text }, {})
 
-const lettersOf = (kind: string) =>
-  kind
-    .normalize('NFKC')
-    .toLowerCase()
-    .replace(/[^a-z0-9]/g, '')
-const KINDS_BY_LETTERS = new Map(Object.keys(KINDS).map((kind) => [lettersOf(kind), kind]))
+function lettersOf(kind: string): string {
+  const folded = kind.normalize('NFKC').toLowerCase()
+  return folded.replace(/[^a-z0-9]/g, '')
+}
+
+const KINDS_BY_LETTERS = new Map(KNOWN_KINDS.map((kind) => [lettersOf(kind), kind]))
 
 function kindOfDocument(document: Document): Kind {
   const { apiVersion, kind: written } = checkShape(typeMeta, document)
   const kind = kindOf(apiVersion, written)
   // Otherwise `kind: node` would be dropped like any kind that scheduling does not read.
   const meant = kind === 'Other' ? KINDS_BY_LETTERS.get(lettersOf(written)) : undefined
-  if (meant && kindOf(apiVersion, meant) !== 'Other')
+  if (meant && kindOf(apiVersion, meant) !== 'Other') {
     throw new InputError(`expected ${meant}, found ${describeValue(written)}`, document.source, ['kind'])
+  }
   return kind
 }
 
@@ -71,9 +72,8 @@ function sameAmounts(held: ResourceList = {}, asked: ResourceList = {}): boolean
 function differsFromSpec({ name, resources, allocatedResources }: ContainerStatus, spec: PodSpec): boolean {
   const { requests, limits } = allContainers(spec).find((container) => container.name === name)?.resources ?? {}
   if (allocatedResources && !sameAmounts(allocatedResources, requests)) return true
-  return (
-    resources !== undefined && !(sameAmounts(resources.requests, requests) && sameAmounts(resources.limits, limits))
-  )
+  if (!resources) return false
+  return !sameAmounts(resources.requests, requests) || !sameAmounts(resources.limits, limits)
 }
 
 function slimPod({ spec, status }: PodObject): void {
@@ -112,8 +112,9 @@ export function decodeStored(document: Document): Resource | undefined {
   }
   for (const path of templatePaths(kind, object)) {
     const template = valueAt(object, path) as PodTemplate
-    if (template.metadata?.annotations)
+    if (template.metadata?.annotations) {
       template.metadata.annotations = digestedAnnotations(template.metadata.annotations)
+    }
     stampDigest(template, valueAt(document.value, [...path, 'spec']))
     if (template.spec) slimSpec(template.spec)
   }

@@ -63,6 +63,8 @@ export const KINDS = {
 
 export type KnownKind = keyof typeof KINDS
 
+export const KNOWN_KINDS = Object.keys(KINDS) as KnownKind[]
+
 /** `Other` is any kind that scheduling does not read. */
 export type Kind = KnownKind | 'Other'
 

@@ -14,8 +14,9 @@ export function labelKeyProblem(key: string): string | undefined {
   const [first = '', name, ...rest] = key.split('/')
   if (name === undefined) return nameProblem(first)
   if (rest.length > 0) return 'must have at most one "/"'
-  if (first.length > LONGEST_PREFIX || !DNS_SUBDOMAIN.test(first))
+  if (first.length > LONGEST_PREFIX || !DNS_SUBDOMAIN.test(first)) {
     return 'must have a lower-case DNS name, such as example.com, before the "/"'
+  }
   const problem = nameProblem(name)
   return problem && `has a name after the "/" that ${problem}`
 }

@@ -18,8 +18,7 @@ const TEMPLATE_PATHS: Partial<Record<Kind, FieldPath>> = {
 export function templatePaths(kind: Kind, object: unknown): FieldPath[] {
   if (kind === 'Pod') return [[]]
   const tasks = kind === 'VolcanoJob' ? valueAt(object, ['spec', 'tasks']) : undefined
-  const paths = Array.isArray(tasks)
-    ? tasks.map((_, task) => ['spec', 'tasks', task, 'template'])
-    : [TEMPLATE_PATHS[kind]]
+  const pathOfTask = (_: unknown, task: number) => ['spec', 'tasks', task, 'template']
+  const paths = Array.isArray(tasks) ? tasks.map(pathOfTask) : [TEMPLATE_PATHS[kind]]
   return paths.filter((path): path is FieldPath => path !== undefined && isRecord(valueAt(object, path)))
 }

@@ -4,7 +4,7 @@ export type Quantity = string | number
 const SYNTAX = /^([+-]?)(\d*)(?:\.(\d*))?(?:([KMGTPE]i)|([numkMGTPE])|[eE]([+-]?\d{1,9}))?$/
 const BINARY_SUFFIXES = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei']
 const DECIMAL_EXPONENTS: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 }
-const NANOS_PER_UNIT = 1_000_000_000n
+export const NANOS_PER_UNIT = 1_000_000_000n
 const NANOS_PER_MILLI = 1_000_000n
 /** Far past int64, so every comparison with a real amount still holds, and `1e999999999` stays cheap. */
 const LARGEST_EXPONENT = 100
@@ -29,33 +29,33 @@ export function parseNanos(quantity: Quantity): bigint | undefined {
   return scale >= 0 ? amount * 10n ** BigInt(scale) : divideAwayFromZero(amount, 10n ** BigInt(-scale))
 }
 
-interface Amounts {
+interface Parsed {
   readonly nanos: bigint
   readonly millis: number
   readonly units: number
 }
 
 /** Clusters repeat a few quantities very many times. */
-const parsed = new Map<Quantity, Amounts>()
+const remembered = new Map<Quantity, Parsed>()
 const MOST_REMEMBERED = 100_000
 
-function amounts(quantity: Quantity): Amounts | undefined {
-  const known = parsed.get(quantity)
+function parse(quantity: Quantity): Parsed | undefined {
+  const known = remembered.get(quantity)
   if (known) return known
   const nanos = parseNanos(quantity)
   if (nanos === undefined) return undefined
   const fresh = { nanos, millis: amountOfNanos('cpu', nanos), units: amountOfNanos('', nanos) }
-  if (parsed.size >= MOST_REMEMBERED) parsed.clear()
-  parsed.set(quantity, fresh)
+  if (remembered.size >= MOST_REMEMBERED) remembered.clear()
+  remembered.set(quantity, fresh)
   return fresh
 }
 
 export function isQuantity(value: unknown): value is Quantity {
-  return (typeof value === 'string' || typeof value === 'number') && amounts(value) !== undefined
+  return (typeof value === 'string' || typeof value === 'number') && parse(value) !== undefined
 }
 
 export function toNanos(quantity: Quantity): bigint {
-  return amounts(quantity)?.nanos ?? 0n
+  return parse(quantity)?.nanos ?? 0n
 }
 
 /** As the API server stores a pod's amount: rounded up to a thousandth. */
@@ -65,11 +65,11 @@ export function toStoredNanos(quantity: Quantity): bigint {
 
 /** Whole units, rounded up as Kubernetes does. */
 export function toUnits(quantity: Quantity): number {
-  return amounts(quantity)?.units ?? Number.NaN
+  return parse(quantity)?.units ?? Number.NaN
 }
 
 export function toMillis(quantity: Quantity): number {
-  return amounts(quantity)?.millis ?? Number.NaN
+  return parse(quantity)?.millis ?? Number.NaN
 }
 
 /** What the scheduler counts: millicores of CPU, and whole units of everything else. */

@@ -40,6 +40,14 @@ export function requirementsOf({ matchLabels = {}, matchExpressions = [] }: Labe
   return [...equalities, ...matchExpressions].sort((a, b) => compareText(a.key, b.key))
 }
 
+/** What `matchLabelKeys` and `mismatchLabelKeys` ask for: each key that these labels have, with its value. */
+export function requirementsFromKeys(keys: readonly string[], operator: 'In' | 'NotIn', labels: Labels): Requirement[] {
+  return keys.flatMap((key) => {
+    const value = own(labels, key)
+    return value === undefined ? [] : [{ key, operator, values: [value] }]
+  })
+}
+
 /** An absent selector matches nothing, and an empty one everything. */
 export function selects(selector: LabelSelector | undefined, labels: Labels | undefined): boolean {
   return selector !== undefined && satisfiesAll(requirementsOf(selector), labels)

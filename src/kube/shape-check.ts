@@ -1,5 +1,5 @@
 import * as z from 'zod/mini'
-import { isRecord, withoutNulls } from './collections.js'
+import { getOrCreate, isRecord, withoutNulls } from './collections.js'
 import { type Document, type FieldPath, InputError } from './source.js'
 import { describeValue } from './wording.js'
 
@@ -30,11 +30,7 @@ const USES_BEFORE_COMPILING = 500
 const schemasInUse = new WeakMap<z.ZodMiniType, { uses: number; fastest: z.ZodMiniType }>()
 
 function fastestFormOf<S extends z.ZodMiniType>(schema: S): S {
-  let inUse = schemasInUse.get(schema)
-  if (!inUse) {
-    inUse = { uses: 0, fastest: schema }
-    schemasInUse.set(schema, inUse)
-  }
+  const inUse = getOrCreate(schemasInUse, schema, () => ({ uses: 0, fastest: schema }))
   if (++inUse.uses === USES_BEFORE_COMPILING) inUse.fastest = z.compile(schema)
   return inUse.fastest as S
 }
@@ -52,11 +48,12 @@ export function checkShape<S extends z.ZodMiniType>(schema: S, document: Documen
 
   const [issue] = result.error.issues as [z.core.$ZodIssue]
   const path = issue.path.filter((step) => typeof step !== 'symbol')
-  if (issue.code === 'unrecognized_keys')
+  if (issue.code === 'unrecognized_keys') {
     throw new InputError('unknown field', source, [...at, ...path, ...issue.keys.slice(0, 1)])
+  }
   const found = valueAt(cleaned, path)
   const expected = expectation(issue)
-  const advice =
-    expected === 'a string' && found !== undefined && typeof found !== 'object' ? ' (put it in quotes)' : ''
+  const lacksQuotes = expected === 'a string' && found !== undefined && typeof found !== 'object'
+  const advice = lacksQuotes ? ' (put it in quotes)' : ''
   throw new InputError(`expected ${expected}, found ${describeValue(found)}${advice}`, source, [...at, ...path])
 }

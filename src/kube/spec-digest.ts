@@ -1,6 +1,7 @@
 import { compareText, isRecord, own } from './collections.js'
 import { digest } from './digest.js'
 import { isQuantity, toMillis } from './quantity.js'
+import { DEFAULT_SCHEDULER } from './well-known.js'
 
 // The API server fills defaults into a stored pod template and respells its quantities. To tell a real change from
 // that, both sides lose every field that holds its default before they are digested.
@@ -10,7 +11,7 @@ type Fields = Record<string, unknown>
 /** What the server fills in, by field name. These names mean the same wherever they stand in a pod spec. */
 const DEFAULTS: Record<string, unknown> = {
   dnsPolicy: 'ClusterFirst',
-  schedulerName: 'default-scheduler',
+  schedulerName: DEFAULT_SCHEDULER,
   terminationGracePeriodSeconds: 30,
   terminationMessagePath: '/dev/termination-log',
   terminationMessagePolicy: 'File',

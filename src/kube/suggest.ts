@@ -52,8 +52,9 @@ export function closest(word: string, candidates: Iterable<string>): string | un
   for (const candidate of candidates) {
     const distance = candidate === word ? undefined : unlikeness(plain, folded(candidate))
     if (distance === undefined) continue
-    if (!best || (distance - best.distance || compareText(candidate, best.candidate)) < 0)
+    if (!best || (distance - best.distance || compareText(candidate, best.candidate)) < 0) {
       best = { candidate, distance }
+    }
   }
   return best?.candidate
 }

@@ -6,6 +6,8 @@ export const OLD_REGION_LABEL = 'failure-domain.beta.kubernetes.io/region'
 export const NAMESPACE_NAME_LABEL = 'kubernetes.io/metadata.name'
 export const TEMPLATE_HASH_LABEL = 'pod-template-hash'
 export const REVISION_HASH_LABEL = 'controller-revision-hash'
+export const POD_NAME_LABEL = 'statefulset.kubernetes.io/pod-name'
+export const POD_INDEX_LABEL = 'apps.kubernetes.io/pod-index'
 
 export const NOT_READY_TAINT = 'node.kubernetes.io/not-ready'
 export const UNREACHABLE_TAINT = 'node.kubernetes.io/unreachable'
@@ -20,3 +22,7 @@ export const SPEC_DIGEST_ANNOTATION = 'stowage.dev/spec-digest'
 
 export const DEFAULT_SCHEDULER = 'default-scheduler'
 export const VOLCANO_SCHEDULER = 'volcano'
+
+/** The two fields of every kind of affinity. */
+export const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution'
+export const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution'

@@ -1,6 +1,5 @@
 import type { Note } from '../kube/notes.js'
-import type { TimelineEvent } from '../simulation/events.js'
-import type { ServingSample } from '../simulation/workloads/workload.js'
+import type { ServingSample, TimelineEvent } from '../simulation/events.js'
 
 export type { Note, ServingSample, TimelineEvent }
 

@@ -1,3 +1,4 @@
+import { distinct } from '../kube/collections.js'
 import type { Notes } from '../kube/notes.js'
 import { checkShape } from '../kube/shape-check.js'
 import { type Document, type FieldPath, InputError } from '../kube/source.js'
@@ -28,7 +29,7 @@ function arrange(standard: Profile, sets: PluginSets): Profile {
   const preFiltering = namesAt('preFilter')
   const weights = new Map(pluginsAt('score', sets, defaults).map(({ name, weight }) => [name, weight || 1]))
 
-  const plugins = [...new Set([...filtering, ...preFiltering, ...weights.keys()])].flatMap((name) => {
+  const plugins = distinct([...filtering, ...preFiltering, ...weights.keys()]).flatMap((name) => {
     const plugin = byName.get(name)?.plugin
     if (!plugin) return []
     const weight = weights.get(name) ?? 0

@@ -35,10 +35,8 @@ export function refusalOf(rules: Rulebook): Refusal {
     uncertain ||= blockers[0]?.uncertain === true && rules.blockers(node).every((blocker) => blocker.uncertain)
   }
   if (shortlist && candidates.length < index.nodes.length) {
-    counts.set(
-      `node(s) didn't satisfy plugin(s) [${shortlist.plugins.join(' ')}]`,
-      index.nodes.length - candidates.length,
-    )
+    const reason = `node(s) didn't satisfy plugin(s) [${shortlist.plugins.join(' ')}]`
+    counts.set(reason, index.nodes.length - candidates.length)
   }
   const reasons = [...counts].map(([reason, count]) => `${count} ${reason}`).sort(compareText)
   return { message: `${start} ${reasons.join(', ')}.`, uncertain }

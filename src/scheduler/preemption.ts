@@ -1,9 +1,15 @@
 import { Budgets } from '../cluster/budgets.js'
 import { changesBetween, type Moment } from '../cluster/history.js'
 import type { Node } from '../cluster/node.js'
+import { positionInDescending } from '../kube/collections.js'
 import type { BudgetObject } from '../kube/objects/policy.js'
 import { passesAll, type Rulebook } from './rulebook.js'
 import { type Allowance, leastHarmOn, lowerPriorityPods, type Preemption, selectVictims } from './victims.js'
+
+interface Harmful {
+  readonly node: Node
+  readonly harm: readonly number[]
+}
 
 /** What is known of one node, good until it is touched or a budget changes. */
 interface Prospect extends Harmful {
@@ -12,11 +18,6 @@ interface Prospect extends Harmful {
    * might go, and so the answer depends on other nodes too. Else the answer by the other filters alone.
    */
   state: 'unexamined' | 'entangled' | Preemption
-}
-
-interface Harmful {
-  readonly node: Node
-  readonly harm: readonly number[]
 }
 
 function byHarm(a: Harmful, b: Harmful): number {
@@ -67,20 +68,11 @@ export class PreemptionSearch {
     this.#allowancesSeen.clear()
   }
 
-  #positionOf(prospect: Prospect): number {
-    let [low, high] = [0, this.#queue.length]
-    while (low < high) {
-      const middle = (low + high) >> 1
-      if (byHarm(this.#queue[middle] as Prospect, prospect) > 0) low = middle + 1
-      else high = middle
-    }
-    return low
-  }
-
   #replace(node: Node, next: Prospect | undefined): void {
     const former = this.#prospects.get(node)
-    if (former) this.#queue.splice(this.#positionOf(former), 1)
-    if (next) this.#queue.splice(this.#positionOf(next), 0, next)
+    const queue = this.#queue
+    if (former) queue.splice(positionInDescending(queue, former, byHarm), 1)
+    if (next) queue.splice(positionInDescending(queue, next, byHarm), 0, next)
     if (next) this.#prospects.set(node, next)
     else this.#prospects.delete(node)
   }
@@ -101,8 +93,9 @@ export class PreemptionSearch {
       this.#allowancesSeen.delete(budget)
       for (const { node } of cluster.part(Budgets).podsUnder(budget)) if (node) changed.push(node)
     }
-    for (const node of new Set(changed))
+    for (const node of new Set(changed)) {
       if (index.nodes[node.index] === node) this.#replace(node, this.#unexamined(node))
+    }
   }
 
   #examine(prospect: Prospect): void {

@@ -1,6 +1,6 @@
 import type { Plugin } from './plugin.js'
 
-export interface EnabledPlugin {
+interface EnabledPlugin {
   readonly plugin: Plugin
   /** Whether its filters apply. */
   readonly filters: boolean

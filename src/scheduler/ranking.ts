@@ -2,6 +2,7 @@ import { changesBetween, type Moment } from '../cluster/history.js'
 import type { Node } from '../cluster/node.js'
 import type { Rows } from '../cluster/partitions.js'
 import type { Column } from '../cluster/topology.js'
+import { distinct } from '../kube/collections.js'
 import type { Contender } from './plugin.js'
 import { passesAll, type Rulebook } from './rulebook.js'
 import { NO_GROUP, Standings } from './standings.js'
@@ -60,7 +61,7 @@ export class Ranking {
   /** `spare` is of a ranking that is no longer needed. */
   constructor(rules: Rulebook, tieBreaker?: TieBreaker, spare?: Standings) {
     const faceted = [...rules.filters, ...rules.relativeScorers.map(({ scorer }) => scorer)]
-    const facets = [...new Set(faceted.flatMap(({ facets = [] }) => facets))]
+    const facets = distinct(faceted.flatMap(({ facets = [] }) => facets))
     this.#rules = rules
     this.#nodes = rules.index.nodes
     this.#denseFacets = facets.filter((facet) => facet instanceof Int32Array)

@@ -63,9 +63,8 @@ export class Scheduler {
   /** The feasible node with the highest score. */
   bestNode(shape: PodShape): Node | undefined {
     const kept = this.#caseOf(this.#cluster.part(StandIns).for(shape))
-    if (!kept.ranking && (kept.rules.shortlist || kept.rules.hopefuls.length <= 1))
-      return scoreboard(kept.rules)[0]?.node
     if (!kept.ranking) {
+      if (kept.rules.shortlist || kept.rules.hopefuls.length <= 1) return scoreboard(kept.rules)[0]?.node
       kept.ranking = new Ranking(kept.rules, this.#tieBreaker, this.#spare)
       this.#spare = undefined
     }
@@ -88,9 +87,8 @@ export class Scheduler {
     return this.withoutOwnNomination(pod, () => {
       const rules = this.rulesFor(shape)
       const stillThere = this.#cluster.nodesByName.get(nominatedNode.name) === nominatedNode
-      return stillThere && rules.vetoes.length === 0 && rules.admits(nominatedNode)
-        ? nominatedNode
-        : this.bestNode(shape)
+      const fitsThere = stillThere && rules.vetoes.length === 0 && rules.admits(nominatedNode)
+      return fitsThere ? nominatedNode : this.bestNode(shape)
     })
   }
 
@@ -100,9 +98,8 @@ export class Scheduler {
     const isLeaving = (other: Pod) =>
       other.terminating && other.disruption === PREEMPTED && other.shape.priority < shape.priority
     if (!node?.pods.some(isLeaving) || !this.#cluster.nodesByName.has(node.name)) return false
-    return !this.withoutOwnNomination(pod, () => this.rulesFor(shape).firstBlockers(node)).some(
-      (each) => each.unresolvable,
-    )
+    const blockers = this.withoutOwnNomination(pod, () => this.rulesFor(shape).firstBlockers(node))
+    return !blockers.some(({ unresolvable }) => unresolvable)
   }
 
   /** Who would have to go, for a pod of this shape that fits no node. */

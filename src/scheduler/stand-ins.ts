@@ -1,11 +1,12 @@
 import type { Cluster } from '../cluster/cluster.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import { getOrCreate } from '../kube/collections.js'
+import { POD_INDEX_LABEL, POD_NAME_LABEL } from '../kube/well-known.js'
 import { DefaultSelectors } from './plugins/default-selector.js'
 import { namelessVolumes } from './volumes/likeness.js'
 import { mountOf, mountsClaims } from './volumes/pod-claims.js'
 
-const ORDINAL_LABELS = ['statefulset.kubernetes.io/pod-name', 'apps.kubernetes.io/pod-index']
+const ORDINAL_LABELS = [POD_NAME_LABEL, POD_INDEX_LABEL]
 
 /**
  * Each pod of a StatefulSet has labels and claims of its own, and so a shape of its own, but nearly always the same

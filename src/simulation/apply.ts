@@ -4,8 +4,7 @@ import type { Resource } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import { templatePaths } from '../kube/pod-templates.js'
-import { formatPath } from '../kube/source.js'
-import { refusals, updateRefusals } from '../kube/validation/validate.js'
+import { formatRefusal, refusals, updateRefusals } from '../kube/validation/validate.js'
 import type { Simulation } from './simulation.js'
 import { noteOrphans, noteUnknownKind } from './unmodelled.js'
 import { BarePod } from './workloads/bare-pod.js'
@@ -20,7 +19,7 @@ import { workloadFor } from './workloads/workloads.js'
 function refusalOf(resource: Resource, stored: Resource | undefined): string | undefined {
   const isUpdate = stored && !isInferred(stored.object.metadata)
   const faults = [...refusals(resource), ...(isUpdate ? updateRefusals(stored, resource) : [])]
-  return faults.length > 0 ? faults.map(({ path, message }) => `${formatPath(path)}: ${message}`).join('; ') : undefined
+  return faults.length > 0 ? faults.map(formatRefusal).join('; ') : undefined
 }
 
 function track(sim: Simulation, workload: Workload, { origin }: Resource, refusal: string | undefined): Workload {
@@ -105,7 +104,7 @@ export function apply(sim: Simulation, written: Resource): Workload | undefined 
   else if (resource.kind !== 'Pod') cluster.objects.put(resource)
   const workload = applyWorkload(sim, resource, existing)
   if (workload) compareCronJobs(workload, stored, resource)
-  for (const controller of controllers) controller.objectChanged?.(stored, resource)
+  sim.objectChanged(stored, resource)
   return workload
 }
 
@@ -113,10 +112,13 @@ export function makesPods({ kind, object }: Resource): boolean {
   return templatePaths(kind, object).length > 0 && kind !== 'ControllerRevision'
 }
 
+function turnOf(resource: Resource): number {
+  if (resource.kind === 'Namespace' || resource.kind === 'StorageClass') return 0
+  return makesPods(resource) ? 2 : 1
+}
+
 /** Applies a set of objects as if each pod's namespace, classes and claims came before it, whatever their order. */
 export function applyAll(sim: Simulation, resources: readonly Resource[]): void {
-  const rank = (resource: Resource) =>
-    resource.kind === 'Namespace' || resource.kind === 'StorageClass' ? 0 : makesPods(resource) ? 2 : 1
-  const ranked = resources.map((resource) => ({ resource, rank: rank(resource) }))
-  for (const { resource } of ranked.sort((a, b) => a.rank - b.rank)) apply(sim, resource)
+  const inTurns = resources.map((resource) => ({ resource, turn: turnOf(resource) }))
+  for (const { resource } of inTurns.sort((a, b) => a.turn - b.turn)) apply(sim, resource)
 }

@@ -30,3 +30,10 @@ export interface TimelineEvent {
   /** For `Preempted`: the pod that took the room. */
   by?: string
 }
+
+export interface ServingSample {
+  /** Seconds from the start. */
+  at: number
+  serving: number
+  desired: number
+}

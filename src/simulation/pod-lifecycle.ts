@@ -1,6 +1,7 @@
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
+import { hasEphemeralVolume } from '../kube/objects/pod.js'
 import { InputError } from '../kube/source.js'
 import type { Scheduler } from '../scheduler/scheduler.js'
 import type { EventType } from './events.js'
@@ -34,10 +35,10 @@ export class PodLifecycle {
   /** A new Pending pod. Its shape has been through admission already. */
   create(owner: Workload, name: string, shape: PodShape): Pod {
     const { cluster, workloads } = this.#sim
-    if (this.newcomers.length >= MOST_PODS_EVER)
+    if (this.newcomers.length >= MOST_PODS_EVER) {
       throw new InputError(`the run is past the limit of ${MOST_PODS_EVER} new pods`)
-    const ownsClaims = shape.spec.volumes?.some((volume) => volume.ephemeral)
-    const pod = cluster.addPod(name, ownsClaims ? shape.with({ podName: name }) : shape)
+    }
+    const pod = cluster.addPod(name, hasEphemeralVolume(shape.spec) ? shape.with({ podName: name }) : shape)
     cluster.journal.push(this.newcomers, pod)
     workloads.adopt(owner, pod)
     workloads.involve(owner)

@@ -1,5 +1,5 @@
 import { getOrCreate } from '../kube/collections.js'
-import { KINDS, type Kind, type KnownKind } from '../kube/kinds.js'
+import { type Kind, KNOWN_KINDS } from '../kube/kinds.js'
 import { keyOf, type Metadata } from '../kube/objects/meta.js'
 import type { Simulation } from './simulation.js'
 import type { Workload } from './workloads/workload.js'
@@ -30,7 +30,7 @@ function dependentsIn({ cluster, workloads }: Simulation, namespace: string | un
     const reference = { kind, wireKind, name: metadata.name, namespace: metadata.namespace }
     return getOrCreate(dependents, titleOf(reference), (): Dependent => ({ reference, metadata }))
   }
-  for (const kind of Object.keys(KINDS) as KnownKind[]) {
+  for (const kind of KNOWN_KINDS) {
     for (const object of cluster.objects.list(kind, namespace)) entryFor(kind, object.kind, object.metadata)
   }
   for (const workload of workloads.all()) {
@@ -48,9 +48,8 @@ function withDependents(first: Reference, all: Map<string, Dependent>): Dependen
       [namespace, undefined].map((scope) => titleOf({ wireKind, name, namespace: scope })),
     )
     const isDoomed = (titles: string[]) => titles.some((title) => doomed.has(title))
-    return (
-      owners.some(isDoomed) && owners.every((titles) => isDoomed(titles) || !titles.some((title) => all.has(title)))
-    )
+    const isAbsent = (titles: string[]) => !titles.some((title) => all.has(title))
+    return owners.some(isDoomed) && owners.every((titles) => isDoomed(titles) || isAbsent(titles))
   }
   // Each round adds one generation, and a cycle of owners ends like any chain.
   for (let before = 0; before < doomed.size; ) {
@@ -72,7 +71,7 @@ function removeOne(sim: Simulation, { reference, workload }: Dependent): boolean
   cluster.objects.delete(kind, name, namespace)
   if (workload) sim.workloads.retire(workload)
   if (pod) sim.pods.terminate(pod, { type: 'Deleted', reason: 'deleted' })
-  if (stored) for (const controller of sim.controllers) controller.objectChanged?.(stored, undefined)
+  if (stored) sim.objectChanged(stored, undefined)
   return Boolean(node ?? pod ?? stored ?? workload)
 }
 

@@ -49,7 +49,7 @@ export const scenarioFile = z.strictObject({
 
 export type NodeChoice = { readonly name: string } | { readonly selector: readonly Requirement[] }
 
-export type Action =
+type Action =
   | { readonly type: 'taint'; readonly nodes: NodeChoice; readonly taint: Taint }
   | { readonly type: 'untaint'; readonly nodes: NodeChoice; readonly key: string; readonly effect?: string | undefined }
   | { readonly type: 'cordon' | 'uncordon' | 'drain' | 'fail' | 'recover'; readonly nodes: NodeChoice }
@@ -80,8 +80,8 @@ function partOf({ value, source }: Document, path: FieldPath): Document {
 type WrittenNodes = NonNullable<ScenarioStep['drain']>
 
 function nodeChoice({ node, selector }: WrittenNodes, source: Source, type: string): NodeChoice {
+  if (selector === undefined && node !== undefined) return { name: node }
   if (selector === undefined || node !== undefined) {
-    if (selector === undefined && node !== undefined) return { name: node }
     throw new InputError('expected either node or selector', source, [type])
   }
   if (typeof selector === 'object') {

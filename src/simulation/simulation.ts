@@ -2,6 +2,7 @@ import type { Cluster } from '../cluster/cluster.js'
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import { getOrCreate } from '../kube/collections.js'
+import type { Resource } from '../kube/kinds.js'
 import type { Taint } from '../kube/objects/pod.js'
 import type { Refusal } from '../scheduler/message.js'
 import { Admission } from './admission/admission.js'
@@ -43,7 +44,7 @@ export class Simulation {
   readonly volcano: Volcano
   readonly missingConfig: MissingConfig
   readonly autoscaler: Autoscaler
-  /** In the order in which they get to run. */
+  /** In the order in which they get to run. Fixed from `start` on, since `listeningTo` remembers its answers. */
   readonly controllers: Controller[]
   readonly #byHook = new Map<keyof Controller, Controller[]>()
   readonly events: TimelineEvent[] = []
@@ -141,15 +142,17 @@ export class Simulation {
       if (refusal) return refusal
     }
     const message = `Scheduler ${pod.shape.schedulerName} is not modelled, so stowage cannot tell where its pods go.`
-    this.cluster.notes.add(
-      'unknown-scheduler',
-      `${message} If it is a kube-scheduler profile, pass --scheduler-config.`,
-    )
+    const advice = 'If it is a kube-scheduler profile, pass --scheduler-config.'
+    this.cluster.notes.add('unknown-scheduler', `${message} ${advice}`)
     return { message, uncertain: true }
   }
 
   nodeChanged(node: Node, opened: boolean): void {
     for (const controller of this.controllers) controller.nodeChanged?.(node, opened)
+  }
+
+  objectChanged(before: Resource | undefined, after: Resource | undefined): void {
+    for (const controller of this.controllers) controller.objectChanged?.(before, after)
   }
 
   /** Adds a taint, in place of one with the same key and effect. */
@@ -164,10 +167,8 @@ export class Simulation {
   untaint(node: Node, key: string, effect?: string): Taint[] {
     const lifted = node.taints.filter((taint) => taint.key === key && (!effect || taint.effect === effect))
     if (lifted.length === 0) return lifted
-    this.cluster.setTaints(
-      node,
-      node.taints.filter((taint) => !lifted.includes(taint)),
-    )
+    const kept = node.taints.filter((taint) => !lifted.includes(taint))
+    this.cluster.setTaints(node, kept)
     this.nodeChanged(node, true)
     return lifted
   }

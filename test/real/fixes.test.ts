@@ -67,10 +67,11 @@ test.each(NAMES)('%s: the real scheduler places each fixed pod, on the nodes tha
     const cases = casesIn(await real.ask(generated))
     for (const batch of inBatches(cases)) {
       const { probes } = await real.ask(fixed(generated, batch, false))
-      for (const [position, { fix, probe }] of batch.entries())
+      for (const [position, { fix, probe }] of batch.entries()) {
         expect(probes[position]?.answer, `${probe.pod.metadata.name}: ${fix.summary}`).toMatchObject({
           feasible: fix.nodes.toSorted(),
         })
+      }
     }
     // Above, binds are turned down so that each pod is judged alone. This one goes through.
     for (const first of cases.slice(0, 1)) {

@@ -92,8 +92,9 @@ beforeAll(async () => {
       spec: { taint: { key: 'bad', effect: 'NoSchedule' } },
     }),
     ...Array.from({ length: PODS }, (_, index) => object('v1', 'Pod', `pod-${index}`, { spec }, 'default')),
-  ])
+  ]) {
     await plane.api.create({ ...each, metadata: { ...each.metadata, resourceVersion: undefined } })
+  }
   await until('the roles to take effect', () => read({ token: 'narrow-token' }).catch(() => false))
 })
 

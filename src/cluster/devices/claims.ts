@@ -1,4 +1,4 @@
-import { own } from '../../kube/collections.js'
+import { distinct, own } from '../../kube/collections.js'
 import type { Pod } from '../pod.js'
 import type { PodShape } from '../pod-shape.js'
 
@@ -27,5 +27,5 @@ export function claimKeyOf(pod: Pod, { entry, kind, name }: ClaimReference): str
 }
 
 export function claimKeysOf(pod: Pod): string[] {
-  return [...new Set(claimReferencesOf(pod.shape).map((reference) => claimKeyOf(pod, reference)))]
+  return distinct(claimReferencesOf(pod.shape).map((reference) => claimKeyOf(pod, reference)))
 }

@@ -51,10 +51,10 @@ export class Devices {
     const byNodeName = new Map<string, Slice[]>()
     const shared: Slice[] = []
     const slices = this.#cluster.objects.list('ResourceSlice').map((object) => {
-      const slice = this.#slices.get(object) ?? toSlice(object, this.#traits)
-      this.#slices.set(object, slice)
+      const slice = getOrCreate(this.#slices, object, () => toSlice(object, this.#traits))
       const nodeName = slice.reach?.nodeName
-      ;(nodeName ? getOrCreate(byNodeName, nodeName, () => []) : shared).push(slice)
+      if (nodeName) getOrCreate(byNodeName, nodeName, () => []).push(slice)
+      else shared.push(slice)
       return slice
     })
     const oldestFirst = slices.sort((a, b) => a.generation - b.generation)

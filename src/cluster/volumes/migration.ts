@@ -93,3 +93,8 @@ export function migratedAffinity({ metadata, spec = {} }: VolumeObject) {
   }
   return { plugin, selector }
 }
+
+/** What the node's CSINode says of a driver, if it lists it. */
+export function installedDriver(node: Node, driver: string | undefined, objects: ObjectStore) {
+  return objects.get('CSINode', node.name)?.spec?.drivers?.find(({ name }) => name === driver)
+}

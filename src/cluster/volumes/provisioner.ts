@@ -2,11 +2,12 @@ import { compareText, getOrCreate } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import type { NodeSelector } from '../../kube/objects/pod.js'
 import type { StorageClassObject, VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
+import { requirementsFromKeys } from '../../kube/selectors.js'
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../../kube/well-known.js'
 import type { Cluster } from '../cluster.js'
 import type { Node } from '../node.js'
 import { classNameOf, isShared, requestedBytes } from './claims.js'
-import { driverOf } from './migration.js'
+import { driverOf, installedDriver } from './migration.js'
 import { allowedBy, reachOf } from './reach.js'
 import { Supplies } from './supply.js'
 import { Volumes } from './volumes.js'
@@ -39,17 +40,16 @@ export class Provisioner {
   constructor(cluster: Cluster) {
     this.#cluster = cluster
     this.#driverRevision = cluster.objects.revisionOf('CSINode', 'StorageClass')
-    for (const volume of cluster.objects.list('PersistentVolume'))
+    for (const volume of cluster.objects.list('PersistentVolume')) {
       getOrCreate(this.#precedents, classNameOf(volume), () => volume)
+    }
   }
 
   /** The node labels that a new volume is tied to, from the best evidence that the dump has. */
   #topologyKeys(storageClass: StorageClassObject, node: Node, shared: boolean): readonly string[] {
     const { metadata, provisioner = '' } = storageClass
     const driver = csiDriverOf(storageClass)
-    const installed = this.#cluster.objects
-      .get('CSINode', node.name)
-      ?.spec?.drivers?.find(({ name }) => name === driver)
+    const installed = installedDriver(node, driver, this.#cluster.objects)
     if (installed?.topologyKeys?.length) return installed.topologyKeys
     const precedent = this.#precedents.get(metadata.name)
     const known = [keysOf(precedent?.spec?.nodeAffinity?.required), keysOf(allowedBy(storageClass))]
@@ -64,10 +64,7 @@ export class Provisioner {
   }
 
   #affinityAt(node: Node, storageClass: StorageClassObject, shared: boolean): NodeSelector | undefined {
-    const matchExpressions = this.#topologyKeys(storageClass, node, shared).flatMap((key) => {
-      const value = node.label(key)
-      return value === undefined ? [] : [{ key, operator: 'In', values: [value] }]
-    })
+    const matchExpressions = requirementsFromKeys(this.#topologyKeys(storageClass, node, shared), 'In', node.labels)
     return matchExpressions.length > 0 ? { nodeSelectorTerms: [{ matchExpressions }] } : undefined
   }
 
@@ -106,9 +103,7 @@ export class Provisioner {
     const sites = index.memo(`sites ${this.#driverRevision()} ${shared} ${name}`, () => {
       const { nodes } = reachOf(allowedBy(storageClass), index)
       const driver = csiDriverOf(storageClass)
-      const served = nodes.filter((node) =>
-        objects.get('CSINode', node.name)?.spec?.drivers?.some((each) => each.name === driver),
-      )
+      const served = nodes.filter((node) => installedDriver(node, driver, objects))
       const siteOf = (node: Node) => JSON.stringify(this.#affinityAt(node, storageClass, shared) ?? null)
       const bySite = new Map((served.length > 0 ? served : nodes).map((node) => [siteOf(node), node]))
       return [...bySite].sort(([a], [b]) => compareText(a, b)).map(([, node]) => node)

@@ -1,4 +1,4 @@
-import { groupBy } from '../../kube/collections.js'
+import { distinct, groupBy, sumOf } from '../../kube/collections.js'
 import type { NodeSelector, NodeSelectorTerm } from '../../kube/objects/pod.js'
 import type { StorageClassObject } from '../../kube/objects/storage.js'
 import { formatRequirements, matchesNodeTerm } from '../../kube/selectors.js'
@@ -19,7 +19,7 @@ function candidatesFor({ matchExpressions = [] }: NodeSelectorTerm, index: Clust
     if (operator !== 'In') continue
     const byValue = index.memo(`nodes by ${key}`, () => groupBy(index.nodes, (node) => node.label(key)))
     const lists = values.map((value) => byValue.get(value) ?? [])
-    if (lists.reduce((count, list) => count + list.length, 0) < fewest.length) fewest = lists.flat()
+    if (sumOf(lists, ({ length }) => length) < fewest.length) fewest = lists.flat()
   }
   return fewest
 }
@@ -33,7 +33,7 @@ export function reachOf(selector: NodeSelector | undefined, index: ClusterIndex)
       if (!byLabels) return term.matchFields?.length ? index.nodes : []
       return candidatesFor(term, index).filter((node) => matchesNodeTerm(byLabels, node))
     })
-    const nodes = selector ? [...new Set(matching)].sort((a, b) => a.index - b.index) : index.nodes
+    const nodes = selector ? distinct(matching).sort((a, b) => a.index - b.index) : index.nodes
     return { nodes, column: new Map(nodes.map((node) => [node.index, 1])) }
   })
 }

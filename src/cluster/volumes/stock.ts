@@ -1,4 +1,4 @@
-import { compareText, getOrCreate } from '../../kube/collections.js'
+import { compareText, getOrCreate, positionInDescending } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import type { NodeSelector } from '../../kube/objects/pod.js'
 import type { VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
@@ -6,7 +6,7 @@ import { selects } from '../../kube/selectors.js'
 import type { Cluster } from '../cluster.js'
 import { capacityBytes, classNameOf, requestedBytes } from './claims.js'
 
-export interface Offer {
+interface Offer {
   readonly volume: VolumeObject
   readonly bytes: number
 }
@@ -21,16 +21,6 @@ export interface Pool {
 /** The smallest volume is the best. Among equals upstream takes any, and we the first by name. */
 function compareOffers(a: Offer, b: Offer): number {
   return a.bytes - b.bytes || compareText(a.volume.metadata.name, b.volume.metadata.name)
-}
-
-function positionOf(offer: Offer, offers: readonly Offer[]): number {
-  let [low, high] = [0, offers.length]
-  while (low < high) {
-    const middle = (low + high) >> 1
-    if (compareOffers(offers[middle] ?? offer, offer) > 0) low = middle + 1
-    else high = middle
-  }
-  return low
 }
 
 /** What even a volume that was set aside for the claim must meet. */
@@ -115,8 +105,9 @@ export class Stock {
     const pools = getOrCreate(this.#poolsByClass, classNameOf(volume) ?? '', () => new Map<string, Pool>())
     const { offers } = getOrCreate(pools, JSON.stringify(selector ?? null), () => ({ selector, offers: [] }))
     const offer = { volume, bytes: capacityBytes(volume) }
-    if (change > 0) offers.splice(positionOf(offer, offers), 0, offer)
-    else offers.splice(positionOf(offer, offers), 1)
+    const position = positionInDescending(offers, offer, compareOffers)
+    if (change > 0) offers.splice(position, 0, offer)
+    else offers.splice(position, 1)
     return true
   }
 

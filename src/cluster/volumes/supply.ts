@@ -74,8 +74,9 @@ export class Supplies {
 
   of(storageClass: StorageClassObject): Supply {
     const [{ index }, revision] = [this.#cluster, this.revision()]
-    if (this.#kept?.index !== index || this.#kept.revision !== revision)
+    if (this.#kept?.index !== index || this.#kept.revision !== revision) {
       this.#kept = { index, revision, byClass: new Map() }
+    }
     return getOrCreate(this.#kept.byClass, storageClass, () => new Supply(storageClass, this.#cluster))
   }
 

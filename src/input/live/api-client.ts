@@ -24,8 +24,8 @@ const PASSING_FAULTS = new Set([500, 502, 503, 504])
 const DROPPED_CONNECTION = new Set(['ECONNRESET', 'EPIPE', 'Z_BUF_ERROR'])
 
 async function bodyOf(response: IncomingMessage): Promise<unknown> {
-  const stream =
-    response.headers['content-encoding'] === 'gzip' ? pipeline(response, createGunzip(), () => {}) : response
+  const isPacked = response.headers['content-encoding'] === 'gzip'
+  const stream = isPacked ? pipeline(response, createGunzip(), () => {}) : response
   const chunks: Buffer[] = []
   let size = 0
   for await (const chunk of stream) {
@@ -40,10 +40,8 @@ async function bodyOf(response: IncomingMessage): Promise<unknown> {
   }
 }
 
-function secondsToWait(retryAfter: string | undefined): number | undefined {
-  const seconds = /^\d+$/.test(retryAfter ?? '')
-    ? Number(retryAfter)
-    : (Date.parse(retryAfter ?? '') - Date.now()) / 1000
+function secondsToWait(retryAfter = ''): number | undefined {
+  const seconds = /^\d+$/.test(retryAfter) ? Number(retryAfter) : (Date.parse(retryAfter) - Date.now()) / 1000
   return Number.isNaN(seconds) ? undefined : Math.min(Math.max(0, seconds), LONGEST_WAIT_SECONDS)
 }
 
@@ -77,8 +75,9 @@ export class ApiClient {
         continue
       }
       const attempts = answer?.status === 429 ? MOST_ATTEMPTS : MOST_ATTEMPTS_AFTER_FAULT
-      if (answer && (attempt >= attempts || (answer.status !== 429 && !PASSING_FAULTS.has(answer.status))))
+      if (answer && (attempt >= attempts || (answer.status !== 429 && !PASSING_FAULTS.has(answer.status)))) {
         return answer
+      }
       await sleep(1000 * (answer?.retryAfterSeconds ?? 0.1 * 2 ** attempt), undefined, { signal: this.#closing.signal })
     }
   }
@@ -107,9 +106,8 @@ export class ApiClient {
 
   error(problem: string): InputError {
     const { context, cluster } = this.#target
-    return new InputError(
-      `cannot read the cluster of context "${context}" at ${new URL(cluster.server).origin}: ${problem}`,
-    )
+    const { origin } = new URL(cluster.server)
+    return new InputError(`cannot read the cluster of context "${context}" at ${origin}: ${problem}`)
   }
 
   /** The error for an answer that is not the one hoped for. */

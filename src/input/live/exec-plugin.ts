@@ -39,9 +39,8 @@ export async function runExecPlugin(plugin: ExecPlugin, cluster: Target['cluster
   })
   const failure = (what: string) => new InputError(`the credential plugin ${command} ${what}`)
   const [output, [status, signal]] = await Promise.all([readAll(child.stdout), once(child, 'close')]).catch((error) => {
-    throw failure(
-      error.code === 'ENOENT' ? `is not installed. ${installHint ?? ''}`.trim() : `cannot run: ${error.code}`,
-    )
+    if (error.code === 'ENOENT') throw failure(`is not installed. ${installHint ?? ''}`.trim())
+    throw failure(`cannot run: ${error.code}`)
   })
   if (status !== 0) throw failure(signal ? `was ended by ${signal}` : `failed with exit code ${status}`)
   const { token, clientCertificateData, clientKeyData } = credentialIn(output)

@@ -70,11 +70,13 @@ function kubeconfigFiles(explicit: string | undefined): string[] {
 }
 
 function makePathsAbsolute({ clusters = [], users = [] }: Kubeconfig, folder: string): void {
-  for (const { cluster = {} } of clusters)
+  for (const { cluster = {} } of clusters) {
     cluster['certificate-authority'] &&= resolve(folder, cluster['certificate-authority'])
+  }
   for (const { user = {} } of users) {
-    for (const key of ['tokenFile', 'client-certificate', 'client-key'] as const)
+    for (const key of ['tokenFile', 'client-certificate', 'client-key'] as const) {
       user[key] &&= resolve(folder, user[key])
+    }
     if (user.exec && /[/\\]/.test(user.exec.command)) user.exec.command = resolve(folder, user.exec.command)
   }
 }
@@ -106,30 +108,21 @@ export async function findTarget(
   function named<T extends { name: string }>(what: string, name: string | undefined, entries: T[]): T {
     const found = entries.find((entry) => entry.name === name)
     if (found) return found
-    const known =
-      listSome(
-        entries.map((entry) => entry.name),
-        8,
-      ) || 'none'
+    const names = entries.map((entry) => entry.name)
     const problem = name ? `there is no ${what} "${name}"` : `no ${what} is chosen`
-    throw new InputError(`${problem} (it has: ${known})`, source)
+    throw new InputError(`${problem} (it has: ${listSome(names, 8) || 'none'})`, source)
   }
 
   const contextName = explicitContext || configs.map((config) => config['current-context']).find(Boolean)
-  const { name, context } = named(
-    'context',
-    contextName,
-    configs.flatMap((config) => config.contexts ?? []),
-  )
-  const { cluster = {} } = named(
-    'cluster',
-    context?.cluster,
-    configs.flatMap((config) => config.clusters ?? []),
-  )
+  const contexts = configs.flatMap((config) => config.contexts ?? [])
+  const clusters = configs.flatMap((config) => config.clusters ?? [])
   const users = configs.flatMap((config) => config.users ?? [])
+  const { name, context } = named('context', contextName, contexts)
+  const { cluster = {} } = named('cluster', context?.cluster, clusters)
   const user = users.find((entry) => entry.name === context?.user)?.user ?? {}
   const server = cluster.server?.replace(/^(?!\w+:\/\/)/, 'https://').replace(/\/+$/, '') ?? ''
-  if (!cluster.server || !/^https?:/.test(server) || !URL.canParse(server))
+  if (!cluster.server || !/^https?:/.test(server) || !URL.canParse(server)) {
     throw new InputError(`the cluster of context "${name}" has no valid server address`, source)
+  }
   return { context: name, cluster: { ...cluster, server }, user }
 }

@@ -68,8 +68,9 @@ export async function listAll(
       continue
     }
     const items = valueAt(answer.body, ['items'])
-    if (answer.status !== 200 || !(items === null || Array.isArray(items)) || (next && next === token))
+    if (answer.status !== 200 || !(items === null || Array.isArray(items)) || (next && next === token)) {
       throw client.refusal(resourceName(kind), answer)
+    }
     const page = (items ?? []).flatMap((item) => decodeItem(collection, { ...item }) ?? [])
     for (const resource of page) resources.push(resource)
     onCount(page.length)

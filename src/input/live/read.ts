@@ -1,4 +1,4 @@
-import { KINDS, type KnownKind, type Resource } from '../../kube/kinds.js'
+import { KNOWN_KINDS, type Resource } from '../../kube/kinds.js'
 import type { Notes } from '../../kube/notes.js'
 import type { OnProgress } from '../progress.js'
 import { ApiClient } from './api-client.js'
@@ -32,10 +32,12 @@ async function mapSomeAtOnce<T, R>(items: readonly T[], work: (item: T) => Promi
 
 function noteGaps({ kind, forbidden, stitched }: Listing, notes: Notes): void {
   const name = resourceName(kind)
-  if (forbidden && kind !== 'Node' && kind !== 'Pod')
+  if (forbidden && kind !== 'Node' && kind !== 'Pod') {
     notes.add('forbidden-kind', `Listing ${name} is forbidden: ${UNCERTAIN_WITHOUT[kind]}.`)
-  if (stitched)
+  }
+  if (stitched) {
     notes.add('inconsistent-list', `Listing ${name} took so long that its pages are from different moments.`)
+  }
 }
 
 /** What scheduling reads of the cluster that a kubeconfig points at. Sends nothing but GET requests. */
@@ -46,7 +48,7 @@ export async function readLiveCluster(
 ): Promise<Resource[]> {
   const target = await findTarget(options.kubeconfig, options.context)
   const client = new ApiClient(target, options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS)
-  const kinds = (Object.keys(KINDS) as KnownKind[]).filter((kind) => kind !== 'Secret' || options.secrets)
+  const kinds = KNOWN_KINDS.filter((kind) => kind !== 'Secret' || options.secrets)
   let objects = 0
   try {
     const listings = await mapSomeAtOnce(await discover(client, kinds), async (collection) => {
@@ -55,8 +57,9 @@ export async function readLiveCluster(
         objects += change
         onProgress?.({ reading, objects })
       })
-      if (listing.forbidden && !(listing.kind in UNCERTAIN_WITHOUT))
+      if (listing.forbidden && !(listing.kind in UNCERTAIN_WITHOUT)) {
         throw client.refusal(`${reading}, without which nothing can be told`, listing.forbidden)
+      }
       return listing
     })
     for (const listing of listings) noteGaps(listing, notes)

@@ -53,8 +53,9 @@ function numberOf(values: Enum, meaning: string): number {
 export function fromGkeJson(document: Document, path: FieldPath): Toleration {
   const { source } = document
   const written = checkShape(message, document, path)
-  if (written.keyOperator !== undefined && written.key_operator !== undefined)
+  if (written.keyOperator !== undefined && written.key_operator !== undefined) {
     throw new InputError('the same field is also given as keyOperator', source, [...path, 'key_operator'])
+  }
   const operatorField = written.key_operator === undefined ? 'keyOperator' : 'key_operator'
   return {
     key: written.key,
@@ -83,10 +84,13 @@ export function decodeGkeWire(bytes: Uint8Array, source: Source): Record<string,
     try {
       const [number, wireType] = reader.tag()
       field = FIELDS[number - 1]
-      if (!field) reader.skip(wireType, number)
-      else if (wireType !== (field.values ? WireType.Varint : WireType.LengthDelimited))
+      if (!field) {
+        reader.skip(wireType, number)
+      } else if (wireType !== (field.values ? WireType.Varint : WireType.LengthDelimited)) {
         throw new Error(`it has wire type ${wireType}`)
-      else decoded[field.name] = field.values ? reader.int32() : reader.string(true)
+      } else {
+        decoded[field.name] = field.values ? reader.int32() : reader.string(true)
+      }
     } catch (error) {
       const problem =
         reader.pos > reader.len

@@ -64,8 +64,9 @@ export function withDefaults({ key, operator, value, effect, tolerationSeconds }
 }
 
 function asJson({ value, source }: Document, dialect: Dialect): Document {
-  if (value instanceof Uint8Array !== (dialect === 'gke-proto'))
+  if (value instanceof Uint8Array !== (dialect === 'gke-proto')) {
     throw new InputError('wire bytes are dialect gke-proto, and gke-proto is wire bytes', source)
+  }
   return { value: value instanceof Uint8Array ? decodeGkeWire(value, source) : value, source }
 }
 

@@ -37,22 +37,28 @@ function* fieldProblems(toleration: Toleration, dialect: Dialect): Generator<Tol
   if (ofKey) yield problemAt('key', `the key ${describeValue(key)} ${ofKey}`)
 
   const ofValue = valueProblem(toleration)
-  if (operator && !operators.includes(operator))
+  if (operator && !operators.includes(operator)) {
     yield problemAt('operator', `${describeValue(operator)} is no operator of ${title}: use ${operators.join(', ')}`)
-  else if (ofValue) yield problemAt('value', `the value ${describeValue(value)} ${ofValue}`)
+  } else if (ofValue) {
+    yield problemAt('value', `the value ${describeValue(value)} ${ofValue}`)
+  }
 
-  if (effect && !effects.includes(effect))
+  if (effect && !effects.includes(effect)) {
     yield problemAt('effect', `${describeValue(effect)} is no effect of ${title}: use ${effects.join(', ')}`)
-  if (tolerationSeconds !== undefined && !hasSeconds)
+  }
+  if (tolerationSeconds !== undefined && !hasSeconds) {
     yield problemAt('tolerationSeconds', `${title} has no tolerationSeconds`)
+  }
 }
 
 /** Every dialect documents these rules, but the API server enforces them only for pods. */
 function* combinationProblems({ key, operator, effect, tolerationSeconds }: Toleration): Generator<TolerationWarning> {
-  if (!key && operator !== 'Exists')
+  if (!key && operator !== 'Exists') {
     yield { rule: 'empty-key', ...problemAt('operator', 'an empty key matches every key, and needs operator Exists') }
-  if (tolerationSeconds !== undefined && effect !== 'NoExecute')
+  }
+  if (tolerationSeconds !== undefined && effect !== 'NoExecute') {
     yield { rule: 'idle-seconds', ...problemAt('effect', 'tolerationSeconds counts only with effect NoExecute') }
+  }
 }
 
 /** What the API server refuses; for GKE, what no pod could carry. */

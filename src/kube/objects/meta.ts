@@ -13,7 +13,7 @@ export type OwnerReference = Infer<typeof ownerReference>
 
 export const templateMetadata = fields({ name: text, labels: textMap, annotations: textMap })
 
-export const metadata = fieldsWith(
+const metadata = fieldsWith(
   { name: text },
   {
     namespace: text,

@@ -115,7 +115,7 @@ const volume = fields({
 })
 export type Volume = Infer<typeof volume>
 
-export const podSpec = fields({
+const podSpec = fields({
   nodeName: text,
   schedulerName: text,
   schedulingGates: list(fields({ name: text })),
@@ -171,4 +171,9 @@ export function allContainers({ initContainers = [], containers = [] }: PodSpec)
 /** An init container that keeps running beside the others. */
 export function isSidecar(initContainer: Container): boolean {
   return initContainer.restartPolicy === 'Always'
+}
+
+/** Such a volume has a claim that is named after its pod. */
+export function hasEphemeralVolume({ volumes = [] }: PodSpec): boolean {
+  return volumes.some((volume) => volume.ephemeral)
 }

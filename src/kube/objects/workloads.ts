@@ -50,7 +50,6 @@ export const daemonSet = fieldsWith(
 export type DaemonSetObject = Infer<typeof daemonSet>
 
 export const controllerRevision = fieldsWith(header, { revision: integer, data: fields({ spec: fields(template) }) })
-export type ControllerRevisionObject = Infer<typeof controllerRevision>
 
 const jobSpec = fieldsWith(template, {
   parallelism: integer,

@@ -99,13 +99,17 @@ export function checkApiVersion(apiVersion: string, kind: string, root: Field): 
 
   const serving = servingVersion(kind)
   if (GROWING_GROUPS.includes(group) && (MATURING_KINDS.includes(kind) || !serving)) {
-    if (MATURING_KINDS.includes(kind))
+    if (MATURING_KINDS.includes(kind)) {
       field.needsRelease(own(ADDED_IN, `${apiVersion} ${kind}`) ?? 'later than 1.36', `${apiVersion} ${kind}`)
+    }
     return true
   }
-  if (serving) field.refuse(`there is no ${kind} in ${describeValue(apiVersion)}; use ${serving}`)
-  else if (kinds) root.at('kind').refuse(`${apiVersion} has no kind ${describeValue(kind)}${didYouMean(kind, kinds)}`)
-  else
+  if (serving) {
+    field.refuse(`there is no ${kind} in ${describeValue(apiVersion)}; use ${serving}`)
+  } else if (kinds) {
+    root.at('kind').refuse(`${apiVersion} has no kind ${describeValue(kind)}${didYouMean(kind, kinds)}`)
+  } else {
     field.refuse(`there is no API version ${describeValue(apiVersion)}${didYouMean(apiVersion, Object.keys(SERVED))}`)
+  }
   return false
 }

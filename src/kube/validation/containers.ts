@@ -17,8 +17,9 @@ function checkClaimUses(uses: readonly ClaimUse[], spec: PodSpec, field: Field):
   const usedWhole = new Set(uses.filter((use) => !use.request).map((use) => use.name))
   field.distinct(uses, ({ name, request }) => (usedWhole.has(name) ? name : `${name}/${request}`))
   field.each(uses, ({ name = '', request }, at) => {
-    if (!declared.includes(name))
+    if (!declared.includes(name)) {
       at.refuse(`${describeValue(name)} is not among the pod's resourceClaims${didYouMean(name, declared)}`)
+    }
     at.at('request').follows(request || undefined, dnsLabel)
   })
 }
@@ -59,8 +60,9 @@ export function checkContainers(spec: PodSpec, field: Field): void {
       // Init containers run one at a time, so they cannot clash with each other.
       claimHostPorts(container, isInit ? new Set() : hostPorts, at)
       at.at('ports').each(spec.hostNetwork && !isInit ? ports : undefined, ({ containerPort, hostPort }, port) => {
-        if (hostPort && hostPort !== containerPort)
+        if (hostPort && hostPort !== containerPort) {
           port.at('hostPort').refuse('must equal containerPort with hostNetwork')
+        }
       })
     })
   }

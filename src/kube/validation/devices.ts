@@ -54,9 +54,11 @@ function checkRequest(request: Request, isFlat: boolean, field: Field): void {
   const isFlatFilled =
     deviceClassName || selectors || allocationMode || count || adminAccess !== undefined || tolerations
   const exact = isFlat ? (isFlatFilled ? request : undefined) : exactly
-  if ((exact === undefined) === (firstAvailable.length === 0))
+  if ((exact === undefined) === (firstAvailable.length === 0)) {
     field.refuse(`needs exactly one of ${isFlat ? 'deviceClassName' : 'exactly'} and firstAvailable`)
-  else if (exact) checkWanted(exact, isFlat ? field : field.at('exactly'))
+  } else if (exact) {
+    checkWanted(exact, isFlat ? field : field.at('exactly'))
+  }
 
   const alternatives = field.at('firstAvailable')
   alternatives.atMost(firstAvailable, 8)
@@ -82,8 +84,9 @@ export function checkClaimSpec(spec: ResourceClaimSpec | undefined, apiVersion: 
   constraintsField.each(constraints, ({ requests: named, matchAttribute, distinctAttribute }, at) => {
     at.at('requests').distinct(named, (name) => name)
     at.at('requests').each(named, (name, reference) => {
-      if (!names.includes(name))
+      if (!names.includes(name)) {
         reference.refuse(`no request is named ${describeValue(name)}${didYouMean(name, names)}`)
+      }
     })
     if (matchAttribute === undefined && distinctAttribute === undefined) at.refuse('needs a matchAttribute')
     at.at('matchAttribute').follows(matchAttribute, attributeName)

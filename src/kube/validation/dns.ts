@@ -11,8 +11,9 @@ const MOST_SEARCH_CHARACTERS = 2048
 export function checkDns({ dnsPolicy, dnsConfig }: DnsSettings, field: Field): void {
   field.at('dnsPolicy').oneOf(dnsPolicy || undefined, ['ClusterFirst', 'ClusterFirstWithHostNet', 'Default', 'None'])
   const config = field.at('dnsConfig')
-  if (dnsPolicy === 'None' && !dnsConfig?.nameservers?.length)
+  if (dnsPolicy === 'None' && !dnsConfig?.nameservers?.length) {
     config.at('nameservers').refuse('dnsPolicy None needs at least one name server')
+  }
   if (!dnsConfig) return
 
   const { nameservers, searches = [], options } = dnsConfig
@@ -20,10 +21,11 @@ export function checkDns({ dnsPolicy, dnsConfig }: DnsSettings, field: Field): v
   config.at('nameservers').each(nameservers, (address, at) => at.follows(address, ipAddress))
   config.at('searches').atMost(searches, 32)
   config.at('searches').each(searches, (domain, at) => at.follows(domain, searchDomain))
-  if (searches.join(' ').length > MOST_SEARCH_CHARACTERS)
+  if (searches.join(' ').length > MOST_SEARCH_CHARACTERS) {
     config
       .at('searches')
       .refuse(`may be at most ${MOST_SEARCH_CHARACTERS} characters long, with a space between each two`)
+  }
   config.at('options').each(options, ({ name }, at) => {
     if (!name) at.at('name').refuse('must not be empty')
   })

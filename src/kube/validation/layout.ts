@@ -142,9 +142,11 @@ export function checkLayout(value: unknown, layout: Layout, field: Field, parent
     const key = layout.is === 'list' ? Number(name) : name
     if (item === null || item === undefined) {
       if (layout.is === 'list' && layout.refusesNull) field.at(key).refuse('the list has an empty item')
-    } else if (itemLayout) readable = checkLayout(item, itemLayout, field.at(key), place) && readable
-    else if (layout.is === 'struct' && !layout.open)
+    } else if (itemLayout) {
+      readable = checkLayout(item, itemLayout, field.at(key), place) && readable
+    } else if (layout.is === 'struct' && !layout.open) {
       field.at(key).refuse(`unknown field ${describeValue(key)}${adviceFor(name, layout, place)}`)
+    }
   }
   return readable
 }

@@ -19,8 +19,9 @@ export function checkLabels(labels: Labels | undefined, field: Field): void {
 export function checkAnnotations(annotations: Labels | undefined, field: Field): void {
   const entries = Object.entries(annotations ?? {})
   for (const [key] of entries) field.at(key).follows(key, (text) => labelKeyProblem(text.toLowerCase()))
-  if (sumOf(entries, ([key, value]) => key.length + value.length) > MOST_ANNOTATION_BYTES)
+  if (sumOf(entries, ([key, value]) => key.length + value.length) > MOST_ANNOTATION_BYTES) {
     field.refuse('annotations may hold at most 256 KiB together')
+  }
 }
 
 function checkOwners(owners: readonly OwnerReference[], field: Field): void {

@@ -2,15 +2,13 @@ import { own } from '../collections.js'
 import { labelKeyProblem } from '../label-syntax.js'
 import type { Labels } from '../objects/meta.js'
 import type { NodeAffinity, PodAffinity, PodAffinityTerm, PodSpec, SpreadConstraint } from '../objects/pod.js'
+import { PREFERRED, REQUIRED } from '../well-known.js'
 import { describeValue } from '../wording.js'
 import type { Field } from './field.js'
 import { checkLabels } from './metadata.js'
 import { checkLabelSelector, checkNodeSelector, checkNodeTerm } from './selectors.js'
 import { dnsLabel } from './syntax.js'
 import { checkTolerations } from './taints.js'
-
-export const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution'
-export const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution'
 
 /**
  * On a pod, the server first adds a requirement to the selector for each of these keys that the pod has as a label, and
@@ -62,10 +60,12 @@ function checkSpread(constraint: SpreadConstraint, podLabels: Labels | undefined
   if (!topologyKey) field.at('topologyKey').refuse('must not be empty')
   field.at('whenUnsatisfiable').oneOf(whenUnsatisfiable, ['DoNotSchedule', 'ScheduleAnyway'])
   field.at('minDomains').between(minDomains, 1)
-  if (minDomains !== undefined && whenUnsatisfiable !== 'DoNotSchedule')
+  if (minDomains !== undefined && whenUnsatisfiable !== 'DoNotSchedule') {
     field.at('minDomains').refuse('needs whenUnsatisfiable: DoNotSchedule')
-  for (const policy of ['nodeAffinityPolicy', 'nodeTaintsPolicy'] as const)
+  }
+  for (const policy of ['nodeAffinityPolicy', 'nodeTaintsPolicy'] as const) {
     field.at(policy).oneOf(constraint[policy], ['Honor', 'Ignore'])
+  }
   checkPeerSelector(constraint, podLabels, field)
 }
 
@@ -76,8 +76,9 @@ export function checkPlacement(spec: PodSpec, podLabels: Labels | undefined, fie
 
   const { affinity = {}, topologySpreadConstraints } = spec
   if (affinity.nodeAffinity) checkNodeAffinity(affinity.nodeAffinity, field.at('affinity', 'nodeAffinity'))
-  for (const side of ['podAffinity', 'podAntiAffinity'] as const)
+  for (const side of ['podAffinity', 'podAntiAffinity'] as const) {
     if (affinity[side]) checkPodAffinity(affinity[side], podLabels, field.at('affinity', side))
+  }
 
   const spread = field.at('topologySpreadConstraints')
   spread.each(topologySpreadConstraints, (constraint, at) => checkSpread(constraint, podLabels, at))

@@ -16,8 +16,9 @@ function checkClaims({ resourceClaims }: PodSpec, field: Field): void {
   field.distinct(resourceClaims, (claim) => claim.name)
   field.each(resourceClaims, ({ name = '', resourceClaimName, resourceClaimTemplateName }, at) => {
     at.at('name').follows(name, dnsLabel)
-    if ((resourceClaimName === undefined) === (resourceClaimTemplateName === undefined))
+    if ((resourceClaimName === undefined) === (resourceClaimTemplateName === undefined)) {
       at.refuse('needs exactly one of resourceClaimName and resourceClaimTemplateName')
+    }
     at.at('resourceClaimName').follows(resourceClaimName, dnsSubdomain)
     at.at('resourceClaimTemplateName').follows(resourceClaimTemplateName, dnsSubdomain)
   })
@@ -55,8 +56,9 @@ function asDefaulted(spec: PodSpec): PodSpec {
 
 export function checkPod({ metadata, spec = {} }: PodTemplate, field: Field): void {
   checkSpec(asDefaulted(spec), metadata?.labels ?? {}, field.at('spec'))
-  if (spec.nodeName && spec.schedulingGates?.length)
+  if (spec.nodeName && spec.schedulingGates?.length) {
     field.at('spec', 'nodeName').refuse('cannot be set while the pod has schedulingGates')
+  }
 }
 
 export function checkTemplate({ metadata, spec = {} }: PodTemplate, field: Field): void {

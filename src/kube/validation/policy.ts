@@ -24,8 +24,9 @@ const QUOTA_SCOPES = [
 
 export function checkBudget({ spec = {} }: BudgetObject, root: Field): void {
   const field = root.at('spec')
-  if (spec.minAvailable !== undefined && spec.maxUnavailable !== undefined)
+  if (spec.minAvailable !== undefined && spec.maxUnavailable !== undefined) {
     field.at('maxUnavailable').refuse('cannot be set together with minAvailable')
+  }
   checkShare(spec.minAvailable, field.at('minAvailable'))
   checkShare(spec.maxUnavailable, field.at('maxUnavailable'))
   checkLabelSelector(spec.selector, field.at('selector'))
@@ -56,8 +57,9 @@ function checkLimitRangeItem(item: LimitRangeItem, field: Field): void {
   if (!item.type?.includes('/')) field.at('type').oneOf(item.type ?? '', ['Container', 'Pod', 'PersistentVolumeClaim'])
   for (const [position, lower] of ASCENDING_BOUNDS.entries()) {
     const amounts = Object.entries(item[lower] ?? {})
-    if (item.type === 'Pod' && lower.startsWith('default') && amounts.length > 0)
+    if (item.type === 'Pod' && lower.startsWith('default') && amounts.length > 0) {
       field.at(lower).refuse('can be set only for type Container')
+    }
     for (const [name, amount] of amounts) {
       const upper = ASCENDING_BOUNDS.slice(position + 1).find((bound) =>
         exceeds(amount, own(item[bound], name) ?? amount),

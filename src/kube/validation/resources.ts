@@ -12,8 +12,9 @@ const mayOvercommit = (name: string) => !isExtendedResource(name) && !isHugePage
 
 const containerResource: Syntax = (name) => {
   if (CONTAINER_RESOURCES.includes(name)) return undefined
-  if (!name.includes('/') && !isHugePages(name))
+  if (!name.includes('/') && !isHugePages(name)) {
     return `is no resource of Kubernetes, and has no vendor's prefix as in nvidia.com/gpu${didYouMean(name, CONTAINER_RESOURCES)}`
+  }
   if (name.startsWith('requests.') && !name.includes('kubernetes.io/')) return 'must not start with "requests."'
   return labelKeyProblem(name)
 }
@@ -30,9 +31,11 @@ export function exceeds(amount: Quantity, bound: Quantity): boolean {
 
 export function checkAmount(name: string, amount: Quantity, field: Field): void {
   const millis = toMillis(amount)
-  if (millis < 0) field.refuse(`must not be negative, and is ${amount}`)
-  else if ((isExtendedResource(name) || name === 'pods') && toUnits(amount) * 1000 !== millis)
+  if (millis < 0) {
+    field.refuse(`must not be negative, and is ${amount}`)
+  } else if ((isExtendedResource(name) || name === 'pods') && toUnits(amount) * 1000 !== millis) {
     field.refuse(`must be a whole number, not ${amount}`)
+  }
 }
 
 function checkList(list: ResourceList, resource: Syntax, field: Field): void {
@@ -40,8 +43,9 @@ function checkList(list: ResourceList, resource: Syntax, field: Field): void {
     const at = field.at(name)
     at.follows(name, resource)
     checkAmount(name, amount, at)
-    if (isHugePages(name) && toUnits(amount) % toUnits(name.slice('hugepages-'.length)) !== 0)
+    if (isHugePages(name) && toUnits(amount) % toUnits(name.slice('hugepages-'.length)) !== 0) {
       at.refuse(`${amount} is no whole number of pages of that size`)
+    }
   }
 }
 
@@ -53,14 +57,16 @@ export function checkResources(resources: ResourceRequirements, field: Field, re
     const limit = own(limits, name)
     if (limit === undefined) {
       if (!mayOvercommit(name)) field.at('limits').refuse(`${name} needs a limit equal to its request of ${request}`)
-    } else if (!mayOvercommit(name) && (exceeds(request, limit) || exceeds(limit, request)))
+    } else if (!mayOvercommit(name) && (exceeds(request, limit) || exceeds(limit, request))) {
       field.at('requests', name).refuse(`the request of ${request} must equal the limit of ${limit}`)
-    else if (exceeds(request, limit))
+    } else if (exceeds(request, limit)) {
       field.at('requests', name).refuse(`the request of ${request} is above the limit of ${limit}`)
+    }
   }
   const names = [...Object.keys(requests), ...Object.keys(limits)]
-  if (names.some(isHugePages) && !names.includes('cpu') && !names.includes('memory'))
+  if (names.some(isHugePages) && !names.includes('cpu') && !names.includes('memory')) {
     field.refuse('huge pages need cpu or memory beside them')
+  }
 }
 
 export function checkOverhead(overhead: ResourceList | undefined, field: Field): void {
@@ -77,8 +83,9 @@ export function checkPodResources(spec: PodSpec, field: Field): void {
 
   const checkCovers = (side: 'requests' | 'limits', name: string, budget: Quantity) => {
     const needed = containerTotals(spec, side).get(name) ?? 0
-    if (needed > amountOf(name, budget))
+    if (needed > amountOf(name, budget)) {
       field.at(side, name).refuse(`${budget} is less than the containers' ${formatAmount(name, needed)} together`)
+    }
   }
   for (const [name, request] of Object.entries(requests)) checkCovers('requests', name, request)
   for (const [name, limit] of Object.entries(limits)) {

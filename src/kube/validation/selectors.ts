@@ -14,12 +14,15 @@ export function checkOperator(
   field: Field,
 ): void {
   const refuseValues = (need: string) => field.at('values').refuse(`operator ${operator} takes ${need}`)
-  if (!operators.includes(operator)) field.at('operator').oneOf(operator, operators)
-  else if (operator === 'In' || operator === 'NotIn') {
+  if (!operators.includes(operator)) {
+    field.at('operator').oneOf(operator, operators)
+  } else if (operator === 'In' || operator === 'NotIn') {
     if (values.length === 0) refuseValues('at least one value')
   } else if (operator === 'Gt' || operator === 'Lt') {
     if (values.length !== 1) refuseValues('exactly one value')
-  } else if (values.length > 0) refuseValues('no values')
+  } else if (values.length > 0) {
+    refuseValues('no values')
+  }
 }
 
 function checkValues({ values }: Requirement, field: Field): void {

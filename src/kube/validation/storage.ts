@@ -16,15 +16,17 @@ export function checkVolumeClaim({ spec = {} }: Pick<VolumeClaimObject, 'spec'>,
   checkAccessModes(spec.accessModes, field.at('accessModes'))
   checkLabelSelector(spec.selector, field.at('selector'))
   field.at('volumeMode').oneOf(spec.volumeMode, ['Filesystem', 'Block'])
-  if (toMillis(spec.resources?.requests?.storage ?? 0) <= 0)
+  if (toMillis(spec.resources?.requests?.storage ?? 0) <= 0) {
     field.at('resources', 'requests', 'storage').refuse('must be an amount above 0')
+  }
 }
 
 export function checkVolume({ spec = {} }: VolumeObject, root: Field): void {
   const affinity = root.at('spec', 'nodeAffinity')
   checkAccessModes(spec.accessModes, root.at('spec', 'accessModes'))
-  if (spec.nodeAffinity ? !spec.nodeAffinity.required : 'local' in spec)
+  if (spec.nodeAffinity ? !spec.nodeAffinity.required : 'local' in spec) {
     affinity.at('required').refuse('must say on which nodes the volume is')
+  }
   checkNodeSelector(spec.nodeAffinity?.required, affinity.at('required'))
 }
 

@@ -44,6 +44,7 @@ export function checkDaemonSetStrategy({ type, rollingUpdate }: Strategy, field:
 }
 
 export function checkStatefulSetStrategy(strategy: Strategy, field: Field): void {
-  if (checkType(strategy, 'OnDelete', field))
+  if (checkType(strategy, 'OnDelete', field)) {
     field.at('rollingUpdate', 'partition').between(strategy.rollingUpdate?.partition, 0)
+  }
 }

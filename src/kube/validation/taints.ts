@@ -11,8 +11,9 @@ export function checkTolerations(
   field.each(tolerations, (toleration, at) => {
     for (const { path, message } of validateToleration(toleration, dialect)) at.at(...path).refuse(message)
     const { operator } = toleration
-    if (dialect === 'pod' && (operator === 'Gt' || operator === 'Lt'))
+    if (dialect === 'pod' && (operator === 'Gt' || operator === 'Lt')) {
       at.at('operator').needsRelease('1.35', `operator ${operator}`)
+    }
   })
 }
 

@@ -13,8 +13,9 @@ const RECREATE = 'delete the object and create it again'
 
 /** A field that the applied object leaves out keeps its stored value, and so does not change. */
 function checkKept(stored: string | number | undefined, applied: string | number | undefined, field: Field): void {
-  if (applied !== undefined && applied !== stored)
+  if (applied !== undefined && applied !== stored) {
     field.refuse(`cannot change from ${stored || 'nothing'} to ${applied || 'nothing'}; ${RECREATE}`)
+  }
 }
 
 function checkSelectorKept(stored: LabelSelector | undefined, applied: LabelSelector | undefined, root: Field): void {
@@ -44,19 +45,22 @@ function checkStatefulSet(
     const [before, now] = [was.volumeClaimTemplates?.[position], claim].map(
       (it) => it?.spec?.resources?.requests?.storage,
     )
-    if (before !== undefined && now !== undefined && toUnits(before) !== toUnits(now))
+    if (before !== undefined && now !== undefined && toUnits(before) !== toUnits(now)) {
       checkKept(before, now, field.at('volumeClaimTemplates', position, 'spec', 'resources', 'requests', 'storage'))
+    }
   }
 }
 
 function checkJob({ spec: was }: ObjectOf<'Job'>, { spec }: ObjectOf<'Job'>, root: Field): void {
   const field = root.at('spec')
   checkKept(was.completionMode ?? 'NonIndexed', spec.completionMode, field.at('completionMode'))
-  if (was.completionMode !== 'Indexed' && was.completions !== undefined)
+  if (was.completionMode !== 'Indexed' && was.completions !== undefined) {
     checkKept(was.completions, spec.completions, field.at('completions'))
+  }
   // A suspended Job may still be steered to other nodes, and a digest cannot tell that from any other change.
-  if (!was.suspend && digestOf(was.template) !== digestOf(spec.template))
+  if (!was.suspend && digestOf(was.template) !== digestOf(spec.template)) {
     field.at('template').refuse(`a Job's pod template cannot change; ${RECREATE}`)
+  }
 }
 
 function checkVolcanoJob(stored: ObjectOf<'VolcanoJob'>, applied: ObjectOf<'VolcanoJob'>, root: Field): void {
@@ -64,15 +68,17 @@ function checkVolcanoJob(stored: ObjectOf<'VolcanoJob'>, applied: ObjectOf<'Volc
   const field = root.at('spec')
   const taskNames = ({ tasks }: typeof spec) => tasks.map((task) => task.name).join(', ')
   const pluginNames = ({ plugins = {} }: typeof spec) => Object.keys(plugins).sort().join(', ')
-  for (const key of ['queue', 'schedulerName', 'maxRetry'] as const)
+  for (const key of ['queue', 'schedulerName', 'maxRetry'] as const) {
     checkKept(was[key], applied.spec?.[key], field.at(key))
+  }
   checkKept(pluginNames(was), spec.plugins && pluginNames(spec), field.at('plugins'))
   checkKept(taskNames(was), taskNames(spec), field.at('tasks'))
   if (taskNames(was) !== taskNames(spec)) return
   for (const [position, { template }] of spec.tasks.entries()) {
     // The stored template may or may not have been through the webhook, which adds a dnsPolicy.
-    if (![digestOf(template), specDigest(template?.spec)].includes(digestOf(was.tasks[position]?.template)))
+    if (![digestOf(template), specDigest(template?.spec)].includes(digestOf(was.tasks[position]?.template))) {
       field.at('tasks', position, 'template').refuse(`only replicas, minAvailable and priority can change; ${RECREATE}`)
+    }
   }
 }
 
@@ -83,18 +89,20 @@ function isHook({ object: { metadata } }: Resource): boolean {
 
 export function checkUpdate(stored: Resource, applied: Resource, root: Field): void {
   if (isHook(applied)) return
-  if (stored.kind === 'StatefulSet' && applied.kind === stored.kind)
+  if (stored.kind === 'StatefulSet' && applied.kind === stored.kind) {
     checkStatefulSet(stored.object, applied.object, root)
-  else if (stored.kind === 'Job' && applied.kind === stored.kind) checkJob(stored.object, applied.object, root)
-  else if (stored.kind === 'VolcanoJob' && applied.kind === stored.kind)
+  } else if (stored.kind === 'Job' && applied.kind === stored.kind) {
+    checkJob(stored.object, applied.object, root)
+  } else if (stored.kind === 'VolcanoJob' && applied.kind === stored.kind) {
     checkVolcanoJob(stored.object, applied.object, root)
-  else if (stored.kind === 'PriorityClass' && applied.kind === stored.kind) {
+  } else if (stored.kind === 'PriorityClass' && applied.kind === stored.kind) {
     const { value = 0, preemptionPolicy = 'PreemptLowerPriority' } = stored.object
     checkKept(value, applied.object.value, root.at('value'))
     checkKept(preemptionPolicy, applied.object.preemptionPolicy, root.at('preemptionPolicy'))
   } else if (
     (stored.kind === 'Deployment' || stored.kind === 'ReplicaSet' || stored.kind === 'DaemonSet') &&
     applied.kind === stored.kind
-  )
+  ) {
     checkSelectorKept(stored.object.spec.selector, applied.object.spec.selector, root)
+  }
 }

@@ -1,6 +1,7 @@
 import { isRecord } from '../collections.js'
 import { type Kind, kindOf, type ObjectOf, type Resource } from '../kinds.js'
 import type { PodSpec, PodTemplate } from '../objects/pod.js'
+import { formatPath } from '../source.js'
 import { checkApiVersion } from './api-versions.js'
 import { checkClaimSpec, checkDeviceClass, checkDeviceTaintRule, checkResourceSlice } from './devices.js'
 import { Field, type Refusal, type Verdict } from './field.js'
@@ -100,4 +101,9 @@ export function podRefusals(template: PodTemplate): Refusal[] {
 /** For a pod after defaulting and admission, with `matchLabelKeys` merged into its selectors. Paths start at `spec`. */
 export function podSpecRefusals(spec: PodSpec): Refusal[] {
   return podRefusals({ spec })
+}
+
+/** As the API server words it: the field, then what is wrong with it. */
+export function formatRefusal({ path, message }: Refusal): string {
+  return `${formatPath(path)}: ${message}`
 }

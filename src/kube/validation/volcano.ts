@@ -32,15 +32,17 @@ function checkPolicies(policies: VolcanoJobSpec['policies'], field: Field): void
       handled.add(trigger)
     }
   })
-  if (handled.has('*') && [...handled].some((trigger) => typeof trigger === 'string' && trigger !== '*'))
+  if (handled.has('*') && [...handled].some((trigger) => typeof trigger === 'string' && trigger !== '*')) {
     field.refuse('the event "*" cannot stand beside other events')
+  }
 }
 
 function checkNetworkTopology(topology: VolcanoJobSpec['networkTopology'] = {}, field: Field): void {
   field.at('mode').oneOf(topology.mode, ['hard', 'soft'])
   field.at('highestTierAllowed').between(topology.highestTierAllowed, 0)
-  if (topology.highestTierAllowed !== undefined && topology.highestTierName)
+  if (topology.highestTierAllowed !== undefined && topology.highestTierName) {
     field.at('highestTierName').refuse('cannot be set together with highestTierAllowed')
+  }
 }
 
 function checkPartitions({ replicas, minAvailable, partitionPolicy }: VolcanoTask, field: Field): void {
@@ -49,10 +51,12 @@ function checkPartitions({ replicas, minAvailable, partitionPolicy }: VolcanoTas
   field.at('partitionPolicy', 'totalPartitions').between(totalPartitions, 1)
   field.at('partitionPolicy', 'partitionSize').between(partitionSize, 1)
   field.at('partitionPolicy', 'minPartitions').between(minPartitions, 0)
-  if (replicas !== totalPartitions * partitionSize)
+  if (replicas !== totalPartitions * partitionSize) {
     field.at('replicas').refuse(`must be totalPartitions times partitionSize, ${totalPartitions * partitionSize}`)
-  if (minPartitions > 0 && minAvailable !== minPartitions * partitionSize)
+  }
+  if (minPartitions > 0 && minAvailable !== minPartitions * partitionSize) {
     field.at('minAvailable').refuse(`must be minPartitions times partitionSize, ${minPartitions * partitionSize}`)
+  }
 }
 
 /** Pinning to NUMA nodes hands out whole cores. */
@@ -62,8 +66,9 @@ function checkNumaPolicy({ topologyPolicy, template }: VolcanoTask & { topologyP
   const millicores = allContainers(template?.spec ?? {}).map(({ resources: { requests = {}, limits } = {} }) =>
     toMillis((Object.keys(requests).length > 0 ? requests : limits)?.cpu ?? 0),
   )
-  if (millicores.some((amount) => amount === 0 || amount % 1000 !== 0))
+  if (millicores.some((amount) => amount === 0 || amount % 1000 !== 0)) {
     field.refuse('needs every container to request a whole number of CPUs')
+  }
 }
 
 function checkTask(task: VolcanoTask, field: Field): void {
@@ -87,8 +92,9 @@ function checkDependencies(tasks: readonly VolcanoTask[], field: Field): void {
   field.each(tasks, ({ name, dependsOn }, at) => {
     if (!started.has(name)) at.at('dependsOn').refuse('waits on a cycle of tasks that depend on each other')
     at.at('dependsOn', 'name').each(dependsOn?.name, (other, reference) => {
-      if (!names.includes(other))
+      if (!names.includes(other)) {
         reference.refuse(`no task is named ${describeValue(other)}${didYouMean(other, names)}`)
+      }
     })
   })
 }
@@ -105,8 +111,9 @@ function checkVolumes(volumes: VolcanoJobSpec['volumes'], field: Field): void {
 function checkPlugins({ plugins = {}, tasks }: VolcanoJobSpec, field: Field): void {
   for (const name of Object.keys(plugins)) field.at(name).oneOf(name, PLUGINS)
   const master = plugins.mpi && mpiMasterTask(plugins.mpi)
-  if (master !== undefined && !tasks.some((task) => task.name === master))
+  if (master !== undefined && !tasks.some((task) => task.name === master)) {
     field.at('mpi').refuse(`needs a task named ${describeValue(master)}; the argument --master=NAME picks another`)
+  }
 }
 
 /** What Volcano's webhook refuses, as far as it needs no cluster: whether the queue is open, it does not say. */
@@ -119,8 +126,9 @@ export function checkVolcanoJob(job: VolcanoJobObject, root: Field): void {
   for (const [position, { name }] of spec.tasks.entries()) {
     // The webhook tries the task's position, not its highest pod index.
     const podName = `${metadata.name}-${name}-${position}`
-    if (podName.length > LONGEST_POD_NAME)
+    if (podName.length > LONGEST_POD_NAME) {
       tasks.at(position, 'name').refuse(`makes pod names of more than ${LONGEST_POD_NAME} characters`)
+    }
   }
   checkDependencies(spec.tasks, tasks)
 
@@ -141,13 +149,15 @@ export function checkQueue({ spec = {} }: ObjectOf<'Queue'>, root: Field): void 
   const field = root.at('spec')
   field.at('weight').between(weight || undefined, 1, 65535)
   for (const [resource, guaranteed] of Object.entries(guarantee?.resource ?? {})) {
-    if (toNanos(own(deserved, resource) ?? -1) < toNanos(guaranteed))
+    if (toNanos(own(deserved, resource) ?? -1) < toNanos(guaranteed)) {
       field.at('deserved', resource).refuse(`must be at least the guarantee, ${guaranteed}`)
+    }
   }
   for (const [resource, amount] of Object.entries(deserved)) {
     const most = own(capability, resource)
-    if (most !== undefined && toNanos(amount) > toNanos(most))
+    if (most !== undefined && toNanos(amount) > toNanos(most)) {
       field.at('deserved', resource).refuse(`must be at most the capability, ${most}`)
+    }
   }
 }
 

@@ -26,9 +26,11 @@ type JobSpec = JobObject['spec'] & { selector?: LabelSelector }
 function checkOwnSelector(selector: LabelSelector | undefined, template: PodTemplate, field: Field): void {
   const requirements = requirementsOf(selector ?? {})
   checkLabelSelector(selector, field.at('selector'))
-  if (requirements.length === 0) field.at('selector').refuse("needs at least one label of the template's")
-  else if (!selects(selector, template.metadata?.labels))
+  if (requirements.length === 0) {
+    field.at('selector').refuse("needs at least one label of the template's")
+  } else if (!selects(selector, template.metadata?.labels)) {
     field.at('template', 'metadata', 'labels').refuse(`do not match the selector ${formatRequirements(requirements)}`)
+  }
 }
 
 /** What all controllers that keep pods running have in common. */
@@ -39,10 +41,12 @@ function checkLongRunning(spec: ReplicaSetObject['spec'], field: Field): void {
   field.at('minReadySeconds').between(spec.minReadySeconds, 0)
   checkOwnSelector(spec.selector, template, field)
   checkTemplate(template, field.at('template'))
-  if (template.spec?.restartPolicy === 'Never' || template.spec?.restartPolicy === 'OnFailure')
+  if (template.spec?.restartPolicy === 'Never' || template.spec?.restartPolicy === 'OnFailure') {
     podSpec.at('restartPolicy').refuse('must be Always: only a Job or a bare Pod may finish')
-  if (template.spec?.activeDeadlineSeconds !== undefined)
+  }
+  if (template.spec?.activeDeadlineSeconds !== undefined) {
     podSpec.at('activeDeadlineSeconds').refuse('can be set only for a Job or a bare Pod')
+  }
 }
 
 export function checkReplicaSet({ spec }: ReplicaSetObject, root: Field): void {
@@ -62,10 +66,11 @@ export function checkDeployment(deployment: DeploymentObject, root: Field): void
   checkDeploymentStrategy(spec.strategy ?? {}, root.at('spec', 'strategy'))
   const { minReadySeconds = 0, progressDeadlineSeconds = DEFAULT_PROGRESS_DEADLINE, revisionHistoryLimit } = spec
   root.at('spec', 'revisionHistoryLimit').between(revisionHistoryLimit, 0)
-  if (progressDeadlineSeconds <= minReadySeconds)
+  if (progressDeadlineSeconds <= minReadySeconds) {
     root
       .at('spec', 'progressDeadlineSeconds')
       .refuse(`must be above minReadySeconds (${minReadySeconds}), and is ${progressDeadlineSeconds}`)
+  }
 }
 
 export function checkDaemonSet({ spec }: DaemonSetObject, root: Field): void {
@@ -97,8 +102,9 @@ function checkJobSpec(spec: JobSpec, field: Field): void {
 }
 
 function checkIndexed(spec: JobSpec, completions: number | undefined, field: Field): void {
-  if (spec.completionMode === 'Indexed' && completions === undefined)
+  if (spec.completionMode === 'Indexed' && completions === undefined) {
     field.at('completions').refuse('is needed with completionMode Indexed')
+  }
 }
 
 function checkJobSelector({ selector, manualSelector, template }: JobSpec, field: Field): void {
@@ -106,8 +112,9 @@ function checkJobSelector({ selector, manualSelector, template }: JobSpec, field
   if (manualSelector) {
     // Unlike the other workloads, a Job may select every pod.
     if (!selector || requirements.length > 0) checkOwnSelector(selector, template, field)
-  } else if (requirements.some(({ key }) => !GENERATED_JOB_LABEL.test(key)))
+  } else if (requirements.some(({ key }) => !GENERATED_JOB_LABEL.test(key))) {
     field.at('selector').refuse('must be left out, since the server makes one, unless manualSelector is true')
+  }
 }
 
 export function checkJob({ metadata, spec }: JobObject, root: Field): void {
@@ -116,8 +123,9 @@ export function checkJob({ metadata, spec }: JobObject, root: Field): void {
   checkJobSelector(spec, field)
   // With neither count given, both default to 1.
   checkIndexed(spec, spec.parallelism === undefined ? 1 : spec.completions, field)
-  if (!spec.manualSelector && metadata.name.length > LONGEST_JOB_NAME && !('generateName' in metadata))
+  if (!spec.manualSelector && metadata.name.length > LONGEST_JOB_NAME && !('generateName' in metadata)) {
     root.at('metadata', 'name').refuse(`must be at most ${LONGEST_JOB_NAME} characters long: pods carry it as a label`)
+  }
 }
 
 export function checkCronJob(cronJob: CronJobObject, root: Field): void {
@@ -125,6 +133,7 @@ export function checkCronJob(cronJob: CronJobObject, root: Field): void {
   const field = root.at('spec', 'jobTemplate', 'spec')
   checkJobSpec(spec, field)
   checkIndexed(spec, spec.completions, field)
-  for (const key of ['selector', 'manualSelector'] as const)
+  for (const key of ['selector', 'manualSelector'] as const) {
     if (spec[key]) field.at(key).refuse('must be left out: each Job gets a selector of its own')
+  }
 }

@@ -11,8 +11,6 @@ import { type CheckResult, DISABLE_ANNOTATION, type Finding, WARNINGS, type Warn
 import { Surroundings } from './surroundings.js'
 import { warningsAbout } from './warnings.js'
 
-export type { CheckResult, Finding }
-
 export interface CheckOptions {
   documents: readonly Document[]
   /** The cluster as it is. With it, labels and taints are looked up, and changes to immutable fields are found. */
@@ -29,7 +27,8 @@ const WARNING_CODES = Object.keys(WARNINGS)
 
 function unknownCode(code: string): string | undefined {
   if (WARNING_CODES.includes(code)) return undefined
-  return `${describeValue(code)} is no warning code${didYouMean(code, WARNING_CODES) || `; the codes are ${WARNING_CODES.join(', ')}`}`
+  const advice = didYouMean(code, WARNING_CODES) || `; the codes are ${WARNING_CODES.join(', ')}`
+  return `${describeValue(code)} is no warning code${advice}`
 }
 
 function textAt({ value }: Document, ...path: FieldPath): string {
@@ -70,8 +69,9 @@ function isAboutRefused({ path }: Warning, refusals: readonly Refusal[]): boolea
 
 function disabledOn({ object, origin }: Resource, notes: Notes): string[] {
   const codes = own(object.metadata.annotations, DISABLE_ANNOTATION)?.match(/[^\s,]+/g) ?? []
-  for (const problem of codes.map(unknownCode))
+  for (const problem of codes.map(unknownCode)) {
     if (problem) notes.add('unknown-warning-code', `${origin?.source.file}: in ${DISABLE_ANNOTATION}, ${problem}`)
+  }
   return codes
 }
 
@@ -126,8 +126,9 @@ export function check(options: CheckOptions, notes: Notes): CheckResult {
     .map((document) => ({ document, decoded: tryDecoding(document, namespace) }))
   const applied = entries.flatMap(({ decoded }) => (decoded instanceof InputError ? [] : [decoded]))
   const surroundings = new Surroundings(applied, cluster ?? [])
-  if (cluster && !surroundings.knowsNodes)
+  if (cluster && !surroundings.knowsNodes) {
     notes.add('no-nodes', 'The cluster has no nodes, so labels, taints and topology keys were not looked up.')
+  }
   noteCustomWorkloads(applied, notes)
 
   const findings = entries.flatMap(({ document, decoded }) => {
@@ -142,12 +143,10 @@ export function check(options: CheckOptions, notes: Notes): CheckResult {
 
 function noteCustomWorkloads(applied: readonly Resource[], notes: Notes): void {
   for (const { kind, object } of applied) {
-    const isCustom =
-      kind === 'Other' && groupOf(object.apiVersion).includes('.') && !groupOf(object.apiVersion).endsWith('.k8s.io')
-    if (isCustom && /"(containers|tolerations|nodeSelector|affinity)":/.test(JSON.stringify(object)))
-      notes.add(
-        'custom-resource',
-        `${object.kind} ${object.metadata.name} is a custom resource, so the placement rules in it were not checked.`,
-      )
+    const group = groupOf(object.apiVersion)
+    const isCustom = kind === 'Other' && group.includes('.') && !group.endsWith('.k8s.io')
+    if (!isCustom || !/"(containers|tolerations|nodeSelector|affinity)":/.test(JSON.stringify(object))) continue
+    const title = `${object.kind} ${object.metadata.name}`
+    notes.add('custom-resource', `${title} is a custom resource, so the placement rules in it were not checked.`)
   }
 }

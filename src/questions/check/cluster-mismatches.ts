@@ -4,10 +4,10 @@ import { formatRequirement, formatRequirements, requirementsOf, satisfies } from
 import type { FieldPath } from '../../kube/source.js'
 import { didYouMean } from '../../kube/suggest.js'
 import { formatTaint, tolerates } from '../../kube/tolerations.js'
-import { PREFERRED, REQUIRED } from '../../kube/validation/placement.js'
+import { PREFERRED, REQUIRED } from '../../kube/well-known.js'
 import { listSome } from '../../kube/wording.js'
 import type { Warning } from './findings.js'
-import { affinityTerms, type PodSource, staysInNamespace } from './pod-sources.js'
+import { affinityTerms, allAffinityTerms, type PodSource, staysInNamespace } from './pod-sources.js'
 import type { Surroundings } from './surroundings.js'
 
 /** Taints that come and go, or that charts tolerate for whichever kind of cluster they meet. */
@@ -44,8 +44,9 @@ function* unmatchedLabel(requirement: Requirement, path: FieldPath, { nodeLabels
 }
 
 export function* unmatchedNodeLabels({ spec, path }: PodSource, surroundings: Surroundings): Generator<Warning> {
-  for (const [key, value] of Object.entries(spec.nodeSelector ?? {}))
+  for (const [key, value] of Object.entries(spec.nodeSelector ?? {})) {
     yield* unmatchedLabel({ key, operator: 'In', values: [value] }, [...path, 'nodeSelector', key], surroundings)
+  }
 
   const { [REQUIRED]: required, [PREFERRED]: preferred = [] } = spec.affinity?.nodeAffinity ?? {}
   const inTerm = ({ matchExpressions = [] }: NodeSelectorTerm, ...steps: FieldPath) =>
@@ -58,9 +59,11 @@ export function* unmatchedNodeLabels({ spec, path }: PodSource, surroundings: Su
     inTerm(term, REQUIRED, 'nodeSelectorTerms', index),
   )
   if (byTerm.every((warnings) => warnings.length > 0)) yield* byTerm.flat()
-  for (const [index, { preference = {} }] of preferred.entries())
-    if (!preference.matchExpressions?.some(({ key }) => key.startsWith(ROLE_LABEL)))
+  for (const [index, { preference = {} }] of preferred.entries()) {
+    if (!preference.matchExpressions?.some(({ key }) => key.startsWith(ROLE_LABEL))) {
       yield* inTerm(preference, PREFERRED, index, 'preference')
+    }
+  }
 }
 
 export function* unmatchedTopologyKeys(source: PodSource, { nodeLabels }: Surroundings): Generator<Warning> {
@@ -68,11 +71,7 @@ export function* unmatchedTopologyKeys(source: PodSource, { nodeLabels }: Surrou
     term,
     path: [...source.path, 'topologySpreadConstraints', index],
   }))
-  for (const { term, path } of [
-    ...spread,
-    ...affinityTerms(source, 'podAffinity'),
-    ...affinityTerms(source, 'podAntiAffinity'),
-  ]) {
+  for (const { term, path } of [...spread, ...allAffinityTerms(source)]) {
     const { topologyKey } = term
     if (!topologyKey || nodeLabels.has(topologyKey)) continue
     yield {

@@ -13,13 +13,14 @@ function* warningsOf(toleration: Toleration, start: FieldPath): Generator<Warnin
       message: `${message}; Kubernetes 1.34 accepts this on a device, against its own documentation`,
     }
   }
-  if (!toleration.effect)
+  if (!toleration.effect) {
     yield {
       code: 'device-toleration-without-effect',
       path: start,
       message:
         'no effect should mean every effect, but Kubernetes 1.34 still evicts such pods on a NoExecute taint; write a toleration for each effect',
     }
+  }
 }
 
 function* claimWarnings(spec: ResourceClaimSpec | undefined, start: FieldPath): Generator<Warning> {
@@ -33,8 +34,9 @@ function* claimWarnings(spec: ResourceClaimSpec | undefined, start: FieldPath): 
         path: [...at, 'firstAvailable', position],
       })),
     ]
-    for (const { tolerations = [], path } of holders)
+    for (const { tolerations = [], path } of holders) {
       for (const [position, each] of tolerations.entries()) yield* warningsOf(each, [...path, 'tolerations', position])
+    }
   }
 }
 

@@ -30,8 +30,8 @@ export const WARNINGS = {
   'unmatched-topology-key': 'A topology key that no node has',
 }
 
-export type ErrorCode = keyof typeof ERRORS
-export type WarningCode = keyof typeof WARNINGS
+type ErrorCode = keyof typeof ERRORS
+type WarningCode = keyof typeof WARNINGS
 
 /** On an object: the codes of the warnings that it is spared, parted by commas. */
 export const DISABLE_ANNOTATION = 'stowage.dev/disable-warnings'

@@ -5,7 +5,7 @@ import { templatePaths } from '../../kube/pod-templates.js'
 import { requirementsOf, satisfiesAll } from '../../kube/selectors.js'
 import { valueAt } from '../../kube/shape-check.js'
 import type { FieldPath } from '../../kube/source.js'
-import { PREFERRED, REQUIRED } from '../../kube/validation/placement.js'
+import { PREFERRED, REQUIRED } from '../../kube/well-known.js'
 
 /** A bare pod, or one pod template of a workload. */
 export interface PodSource {
@@ -55,6 +55,10 @@ export function affinityTerms({ spec, path }: PodSource, side: 'podAffinity' | '
       path: [...start, PREFERRED, index, 'podAffinityTerm'],
     })),
   ]
+}
+
+export function allAffinityTerms(source: PodSource): PlacedTerm[] {
+  return [...affinityTerms(source, 'podAffinity'), ...affinityTerms(source, 'podAntiAffinity')]
 }
 
 /** False for a term that looks into other namespaces too, whose pods may well be unknown to us. */

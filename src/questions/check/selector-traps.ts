@@ -4,9 +4,9 @@ import { scaleIntOrPercent } from '../../kube/quantity.js'
 import { formatRequirement, requirementsOf, satisfiesAll } from '../../kube/selectors.js'
 import { didYouMean } from '../../kube/suggest.js'
 import { isZero } from '../../kube/validation/strategies.js'
-import { TEMPLATE_HASH_LABEL } from '../../kube/well-known.js'
+import { REVISION_HASH_LABEL, TEMPLATE_HASH_LABEL } from '../../kube/well-known.js'
 import type { Warning } from './findings.js'
-import { affinityTerms, maySelect, type PodSource, staysInNamespace } from './pod-sources.js'
+import { affinityTerms, allAffinityTerms, maySelect, type PodSource, staysInNamespace } from './pod-sources.js'
 import type { Surroundings } from './surroundings.js'
 
 function describeMiss(selector: LabelSelector | undefined, { labels }: PodSource): string {
@@ -48,7 +48,7 @@ export function* antiAffinityMissesOwnPods(source: PodSource, surroundings: Surr
 }
 
 export function* namespaceSelectorSelectsAll(source: PodSource): Generator<Warning> {
-  for (const { term, path } of [...affinityTerms(source, 'podAffinity'), ...affinityTerms(source, 'podAntiAffinity')]) {
+  for (const { term, path } of allAffinityTerms(source)) {
     const requirements = requirementsOf(term.namespaceSelector ?? {})
     if (requirements.length === 0 || !satisfiesAll(requirements, {})) continue
     yield {
@@ -83,7 +83,7 @@ export function* antiAffinityStallsRollout(source: PodSource, surroundings: Surr
       maySelect(term.labelSelector, source) &&
       (!term.namespaces?.length || term.namespaces.includes(source.namespace)) &&
       !term.mismatchLabelKeys?.length &&
-      !term.matchLabelKeys?.some((key) => key === TEMPLATE_HASH_LABEL || key === 'controller-revision-hash'),
+      !term.matchLabelKeys?.some((key) => key === TEMPLATE_HASH_LABEL || key === REVISION_HASH_LABEL),
   )
   const reason = repelling && surgeOnly(source, surroundings)
   if (!reason) return

@@ -33,8 +33,9 @@ export class Surroundings {
     for (const { kind, object } of all) {
       if (kind !== 'Node') continue
       for (const taint of object.spec?.taints ?? []) taints.set(`${taint.key}=${taint.value}:${taint.effect}`, taint)
-      for (const [key, value] of Object.entries(object.metadata.labels ?? {}))
+      for (const [key, value] of Object.entries(object.metadata.labels ?? {})) {
         getOrCreate(this.nodeLabels, key, () => new Set<string>()).add(value)
+      }
     }
     this.nodeTaints = [...taints.values()]
 

@@ -9,11 +9,10 @@ export function* wildcardTolerations({ owner, spec, path }: PodSource): Generato
   if (owner.kind === 'DaemonSet' || controller === 'DaemonSet' || controller === 'Node') return
   for (const [index, { key, operator, effect, tolerationSeconds }] of spec.tolerations?.entries() ?? []) {
     if (key || operator !== 'Exists' || effect === 'PreferNoSchedule') continue
+    const onFailure = tolerationSeconds === undefined ? 'stay on' : 'can land on'
     const harms = [
       ...(effect === 'NoExecute' ? [] : ['can land on cordoned and control-plane nodes']),
-      ...(effect === 'NoSchedule'
-        ? []
-        : [tolerationSeconds === undefined ? 'stay on a node that has failed' : 'can land on a node that has failed']),
+      ...(effect === 'NoSchedule' ? [] : [`${onFailure} a node that has failed`]),
     ]
     yield {
       code: 'wildcard-toleration',

@@ -30,9 +30,11 @@ export function* budgetAllowsNoEviction({ kind, object }: Resource, surroundings
     path: ['spec', field],
     message: `${reason}, so no pod may be evicted and every drain blocks; use maxUnavailable: 1`,
   })
-  if (maxUnavailable !== undefined && isZero(maxUnavailable)) yield warning('maxUnavailable', 'maxUnavailable is 0')
-  else if (minAvailable === '100%') yield warning('minAvailable', 'minAvailable is 100%')
-  else if (minAvailable !== undefined) {
+  if (maxUnavailable !== undefined && isZero(maxUnavailable)) {
+    yield warning('maxUnavailable', 'maxUnavailable is 0')
+  } else if (minAvailable === '100%') {
+    yield warning('minAvailable', 'minAvailable is 100%')
+  } else if (minAvailable !== undefined) {
     const pods = podsUnder(object, surroundings)
     if (pods && scaleIntOrPercent(minAvailable, pods, 'up') >= pods) {
       const rounded = typeof minAvailable === 'string' ? ', rounded up,' : ''
@@ -59,10 +61,11 @@ export function* volcanoLimitOnly({ owner, spec, path }: PodSource): Generator<W
 
 export function* podsRefused({ owner, labels, spec, path }: PodSource): Generator<Warning> {
   if (owner.kind === 'Pod') return
-  for (const refusal of podRefusals({ metadata: { labels }, spec }))
+  for (const refusal of podRefusals({ metadata: { labels }, spec })) {
     yield {
       code: 'pods-refused',
       path: [...path, ...refusal.path.slice(1)],
       message: `the template is accepted, but each pod made from it is refused: ${refusal.message}`,
     }
+  }
 }

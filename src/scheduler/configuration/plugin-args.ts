@@ -29,11 +29,13 @@ function checkBalance({ resources = [] }: PluginArgs['NodeResourcesBalancedAlloc
 
 function checkSpread(args: PluginArgs['PodTopologySpread'] = {}, refuse: Refuse): void {
   const { defaultingType, defaultConstraints: constraints = [] } = args
-  if (constraints.length > 0 && defaultingType !== 'List')
+  if (constraints.length > 0 && defaultingType !== 'List') {
     refuse('must be List when there are defaultConstraints', 'defaultingType')
+  }
   const selecting = constraints.findIndex(({ labelSelector }) => labelSelector)
-  if (selecting >= 0)
+  if (selecting >= 0) {
     refuse("not allowed: each pod's owner and Services decide it", 'defaultConstraints', selecting, 'labelSelector')
+  }
   const repeat = firstRepeat(constraints.map((each) => `${each.topologyKey} ${each.whenUnsatisfiable}`))
   if (repeat >= 0) refuse('an earlier one has the same topologyKey and whenUnsatisfiable', 'defaultConstraints', repeat)
 }
@@ -41,8 +43,9 @@ function checkSpread(args: PluginArgs['PodTopologySpread'] = {}, refuse: Refuse)
 /** The arguments that bear on placement, refused where kube-scheduler would refuse to start with them. */
 export function readPluginArgs({ pluginConfig = [] }: WrittenProfile, document: Document, at: FieldPath): PluginArgs {
   const repeat = firstRepeat(pluginConfig.map(({ name }) => name))
-  if (repeat >= 0)
+  if (repeat >= 0) {
     throw new InputError('this plugin is configured twice', document.source, [...at, 'pluginConfig', repeat, 'name'])
+  }
 
   function read<S extends z.ZodMiniType>(name: string, schema: S, check?: (args: z.infer<S>, refuse: Refuse) => void) {
     const position = pluginConfig.findIndex((each) => each.name === name)

@@ -72,8 +72,9 @@ export function checkPluginSets(sets: PluginSets, source: Source, at: FieldPath)
     if (repeat >= 0) refuse('this plugin is enabled twice', repeat)
     for (const [position, { name }] of enabled.entries()) {
       const points = EXTENSION_POINTS.get(name)
-      if (point !== 'multiPoint' && points && !points.some((each) => each === point))
+      if (point !== 'multiPoint' && points && !points.some((each) => each === point)) {
         refuse(`${name} is no ${point} plugin; it runs at ${points.join(', ')}`, position)
+      }
     }
   }
 }

@@ -1,5 +1,5 @@
 import type { Counters, Device } from '../../cluster/devices/slices.js'
-import { sumOf } from '../../kube/collections.js'
+import { getOrCreate, sumOf } from '../../kube/collections.js'
 import type { Undecided, Verdict } from './cel/evaluator.js'
 import type { Pool } from './pools.js'
 import type { Alternative, Request } from './requests.js'
@@ -40,8 +40,11 @@ interface Option {
 }
 
 class Stop extends Error {
-  constructor(readonly reason: Undecided) {
+  readonly reason: Undecided
+
+  constructor(reason: Undecided) {
     super(reason.message)
+    this.reason = reason
   }
 }
 
@@ -54,25 +57,27 @@ function stop(kind: Undecided['kind'], message: string): never {
  * one that kube-scheduler finds. It leaves out only branches that are equivalent to one which has failed.
  */
 class Search {
+  readonly #claims: readonly Claim[]
+  readonly #pools: readonly Pool[]
+  readonly #facts: DeviceFacts
   readonly #selection = new Selection()
   readonly #requests: (readonly Option[])[]
+  #stepsLeft: number
   #countersLeft: Counters | undefined
   #likenesses: Map<Device, string> | undefined
 
-  constructor(
-    private readonly claims: readonly Claim[],
-    private readonly pools: readonly Pool[],
-    private readonly facts: DeviceFacts,
-    private stepsLeft: number,
-  ) {
+  constructor(claims: readonly Claim[], pools: readonly Pool[], facts: DeviceFacts, mostSteps: number) {
+    this.#claims = claims
+    this.#pools = pools
+    this.#facts = facts
+    this.#stepsLeft = mostSteps
     this.#requests = claims.flatMap(({ key, requests }, claim) => {
       const options = requests.map((request) => this.#optionsFor(claim, request))
       const fewest = sumOf(options, (some) => Math.min(...some.map(({ count }) => count)))
-      if (fewest > MOST_DEVICES_PER_CLAIM)
-        stop(
-          'error',
-          `claim ${key}: number of requested devices ${fewest} exceeds the claim limit of ${MOST_DEVICES_PER_CLAIM}`,
-        )
+      if (fewest > MOST_DEVICES_PER_CLAIM) {
+        const problem = `number of requested devices ${fewest} exceeds the claim limit of ${MOST_DEVICES_PER_CLAIM}`
+        stop('error', `claim ${key}: ${problem}`)
+      }
       return options
     })
   }
@@ -86,7 +91,7 @@ class Search {
       if (alternative.count !== 'All') return { claim, alternative, count: alternative.count }
       // A quirk of 1.34: a second alternative that follows an `All` is given the devices that the first selected.
       const selecting = rank === 1 && request[0]?.count === 'All' ? request[0] : alternative
-      const all = this.pools.flatMap(({ id, devices, complete, duplicate }) => {
+      const all = this.#pools.flatMap(({ id, devices, complete, duplicate }) => {
         const state = complete ? duplicate && 'invalid' : 'being updated'
         if (state) this.#fail(claim, alternative, `asks for all devices, but resource pool ${id} is currently ${state}`)
         return devices.filter((device) => this.#isSelected({ claim, alternative: selecting, device }))
@@ -103,7 +108,7 @@ class Search {
   /** Chooses an option's next device, and all that follows. `from` keeps a set from being tried in several orders. */
   #chooseDevice(request: number, option: Option, chosen: number, from: number): boolean {
     if (chosen >= option.count) return this.#meetRequest(request + 1)
-    if (--this.stepsLeft < 0) throw new Stop(TOO_MANY_COMBINATIONS)
+    if (--this.#stepsLeft < 0) throw new Stop(TOO_MANY_COMBINATIONS)
     const { claim, alternative, all } = option
     if (this.#selection.countFor(claim) + option.count - chosen > MOST_DEVICES_PER_CLAIM) return false
 
@@ -111,22 +116,21 @@ class Search {
     if (required) {
       const choice = { claim, alternative, device: required }
       if (!this.#isFree(choice) || !this.#isUsable(choice)) return false
-      if (!this.#selection.meetsConstraints(choice))
-        this.#fail(
-          claim,
-          alternative,
-          `cannot add device ${required.id} because a claim constraint would not be satisfied`,
-        )
-      // Another: after the first device of an `All`, it goes on with the first alternative, whichever it was at.
+      if (!this.#selection.meetsConstraints(choice)) {
+        const problem = `cannot add device ${required.id} because a claim constraint would not be satisfied`
+        this.#fail(claim, alternative, problem)
+      }
+      // A quirk of 1.34: after the first device of an `All`, it goes on with the first alternative, whichever it was at.
       const [next = option] = this.#requests[request] ?? []
       return this.#tryWith(choice, () => next.count > 0 && this.#chooseDevice(request, next, chosen + 1, 0))
     }
 
     let failed: Set<string> | undefined
     let position = 0
-    for (const { id, devices, duplicate } of this.pools) {
-      if (duplicate)
+    for (const { id, devices, duplicate } of this.#pools) {
+      if (duplicate) {
         stop('error', `pool ${id.slice(id.indexOf('/') + 1)} is invalid: duplicate device name ${duplicate}`)
+      }
       for (const device of devices) {
         if (position++ < from) continue
         const choice = { claim, alternative, device }
@@ -142,8 +146,8 @@ class Search {
 
   /** An upper bound for the devices from this position on. One without a verdict has to be reached, so it lifts it. */
   #mostUsable({ claim, alternative }: Option, from: number): number {
-    if (this.pools.some(({ duplicate }) => duplicate)) return Number.POSITIVE_INFINITY
-    return sumOf(this.pools.flatMap(({ devices }) => devices).slice(from), (device) => {
+    if (this.#pools.some(({ duplicate }) => duplicate)) return Number.POSITIVE_INFINITY
+    return sumOf(this.#pools.flatMap(({ devices }) => devices).slice(from), (device) => {
       const choice = { claim, alternative, device }
       const verdict = this.#isFree(choice) && this.#verdictOn(choice)
       return typeof verdict === 'boolean' ? Number(verdict && this.#isUsable(choice)) : Number.POSITIVE_INFINITY
@@ -158,11 +162,11 @@ class Search {
   }
 
   #isFree(choice: Choice): boolean {
-    return (choice.alternative.adminAccess || !this.facts.isTaken(choice.device)) && !this.#selection.excludes(choice)
+    return (choice.alternative.adminAccess || !this.#facts.isTaken(choice.device)) && !this.#selection.excludes(choice)
   }
 
   #verdictOn({ claim, alternative, device }: Choice): Verdict {
-    return this.facts.isSelected(device, alternative, this.claims[claim] as Claim)
+    return this.#facts.isSelected(device, alternative, this.#claims[claim] as Claim)
   }
 
   #isSelected(choice: Choice): boolean {
@@ -171,36 +175,29 @@ class Search {
   }
 
   #isUsable({ alternative, device }: Choice): boolean {
-    if (!this.facts.isTolerated(device, alternative)) return false
+    if (!this.#facts.isTolerated(device, alternative)) return false
     if (device.consumes.size === 0) return true
-    this.#countersLeft ??= countersLeft(this.pools, (each) => this.facts.isTaken(each))
+    this.#countersLeft ??= countersLeft(this.#pools, (each) => this.#facts.isTaken(each))
     return this.#selection.leavesCountersFor(device, this.#countersLeft)
   }
 
   /** Equal for devices that no request can tell apart: where one has failed, the other would too. */
   #likenessOf(device: Device): string {
-    const options = this.#requests.flat()
-    const isSingular = ({ alternative, all }: Option) => alternative.adminAccess || all?.includes(device)
     this.#likenesses ??= new Map()
-    let likeness = this.#likenesses.get(device)
-    if (likeness === undefined) {
-      likeness = options.some(isSingular)
-        ? device.id
-        : JSON.stringify([
-            [...device.consumes].join(),
-            options.map(({ claim, alternative }) => [
-              this.#verdictOn({ claim, alternative, device }),
-              this.facts.isTolerated(device, alternative),
-              alternative.constraints.map((constraint) => attributeOf(device, constraint)),
-            ]),
-          ])
-      this.#likenesses.set(device, likeness)
-    }
-    return likeness
+    return getOrCreate(this.#likenesses, device, () => {
+      const options = this.#requests.flat()
+      if (options.some(({ alternative, all }) => alternative.adminAccess || all?.includes(device))) return device.id
+      const answers = options.map(({ claim, alternative }) => [
+        this.#verdictOn({ claim, alternative, device }),
+        this.#facts.isTolerated(device, alternative),
+        alternative.constraints.map((constraint) => attributeOf(device, constraint)),
+      ])
+      return JSON.stringify([[...device.consumes].join(), answers])
+    })
   }
 
   #fail(claim: number, { name }: Alternative, problem: string): never {
-    return stop('error', `claim ${this.claims[claim]?.key}, request ${name.slice(name.indexOf('/') + 1)}: ${problem}`)
+    return stop('error', `claim ${this.#claims[claim]?.key}, request ${name.slice(name.indexOf('/') + 1)}: ${problem}`)
   }
 }
 

@@ -47,13 +47,10 @@ export class Inventory implements DeviceFacts {
         hasTaintedPartition: parts.some((part) => this.taintsOf(part).length > 0),
       }
     })
-    this.#classSelectors = objects.derived(
-      ['DeviceClass'],
-      () =>
-        new Map(
-          objects.list('DeviceClass').map(({ metadata, spec }) => [metadata.name, expressionsOf(spec?.selectors)]),
-        ),
-    )
+    this.#classSelectors = objects.derived(['DeviceClass'], () => {
+      const classes = objects.list('DeviceClass')
+      return new Map(classes.map(({ metadata, spec }) => [metadata.name, expressionsOf(spec?.selectors)]))
+    })
   }
 
   poolsOn(node: Node): readonly Pool[] {
@@ -72,8 +69,9 @@ export class Inventory implements DeviceFacts {
     const byClass = this.#matchesAll(this.#classSelectors().get(className) ?? [], device, 'class', className)
     const verdict = byClass === true ? this.#matchesAll(selectors, device, 'claim', claim.key) : byClass
     if (verdict !== true) return verdict
-    if (wantsCapacity || device.traits.allowMultipleAllocations)
+    if (wantsCapacity || device.traits.allowMultipleAllocations) {
       return { kind: 'unknown', message: 'devices that are shared out by capacity are not modelled' }
+    }
     const doubtful = this.taintsOf(device).find(
       (taint) => taint.uncertain && repellingTaints([taint], tolerations).length > 0,
     )
@@ -98,20 +96,14 @@ export class Inventory implements DeviceFacts {
 
   taintsAnyDevice(ruleName: string): boolean {
     const rule = this.#cluster.objects.get('DeviceTaintRule', ruleName)
-    return (
-      !!rule &&
-      [...this.devices.published().devices.values()].some((device) => this.#taintFrom(rule, device).length > 0)
-    )
+    if (!rule) return false
+    return [...this.devices.published().devices.values()].some((device) => this.#taintFrom(rule, device).length > 0)
   }
 
   /** As in 1.34, a rule without a selector taints every device, and one whose expression fails does not taint it. */
   #taintFrom({ metadata, spec }: DeviceTaintRuleObject, device: Device): DeviceTaint[] {
-    const {
-      driver = device.driver,
-      pool = device.pool,
-      device: name = device.name,
-      ...rest
-    } = spec.deviceSelector ?? {}
+    const selector = spec.deviceSelector ?? {}
+    const { driver = device.driver, pool = device.pool, device: name = device.name, ...rest } = selector
     if (driver !== device.driver || pool !== device.pool || name !== device.name) return []
     const ofClass = rest.deviceClassName === undefined ? [] : this.#classSelectors().get(rest.deviceClassName)
     if (!ofClass) return []

@@ -40,8 +40,9 @@ export function podClaimsOf(shape: PodShape, cluster: Cluster): PodClaim[] {
 function nodeSelectorFor(choices: readonly Choice[]): NodeSelector | undefined {
   const reaches = choices.map(({ device }) => device.reach)
   const nodeName = reaches.find((reach) => reach.nodeName)?.nodeName
-  if (nodeName)
+  if (nodeName) {
     return { nodeSelectorTerms: [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [nodeName] }] }] }
+  }
   const terms = reaches.flatMap(({ nodeSelector }) => nodeSelector?.nodeSelectorTerms ?? [])
   const all = (field: keyof NodeSelectorTerm) => terms.flatMap((term) => term[field] ?? [])
   if (terms.length === 0) return undefined

@@ -11,16 +11,17 @@ const PATIENCE = { nodes: 5, stepsThereafter: 100 }
 
 /** On which nodes some claims can be allocated. Between two pods, only the nodes that were touched are searched again. */
 export class Prospects {
+  readonly #claims: readonly Claim[]
+  readonly #cluster: Cluster
   readonly #met: Uint8Array
   /** The nodes on which the search ends in an error. */
   readonly #failing = new Set<Node>()
   readonly #abandoned = new Set<Node>()
   #moment: Moment | undefined
 
-  constructor(
-    private readonly claims: readonly Claim[],
-    private readonly cluster: Cluster,
-  ) {
+  constructor(claims: readonly Claim[], cluster: Cluster) {
+    this.#claims = claims
+    this.#cluster = cluster
     this.#met = new Uint8Array(cluster.nodes.length)
   }
 
@@ -40,25 +41,23 @@ export class Prospects {
   }
 
   #catchUp(): void {
-    if (this.#moment === this.cluster.moment) return
-    const { moment, nodes } = this.cluster
-    const inventory = this.cluster.part(Inventory)
+    if (this.#moment === this.#cluster.moment) return
+    const { moment, nodes, notes } = this.#cluster
+    const inventory = this.#cluster.part(Inventory)
     const changed = this.#moment && changesBetween(this.#moment, moment, nodes.length)
     for (const node of changed ? new Set(changed) : nodes) {
       if (nodes[node.index] !== node) continue
       this.#abandoned.delete(node)
       const mostSteps = this.#abandoned.size < PATIENCE.nodes ? undefined : PATIENCE.stepsThereafter
-      const outcome = allocate(this.claims, inventory.poolsOn(node), inventory, mostSteps)
+      const outcome = allocate(this.#claims, inventory.poolsOn(node), inventory, mostSteps)
       if (outcome === TOO_MANY_COMBINATIONS) this.#abandoned.add(node)
       const isMet = Array.isArray(outcome)
       this.#met[node.index] = Number(isMet)
       if (!isMet && outcome?.kind === 'error') this.#failing.add(node)
       else this.#failing.delete(node)
-      if (!isMet && outcome?.kind === 'unknown')
-        this.cluster.notes.add(
-          'devices-unknown',
-          `Cannot tell whether some nodes have the devices: ${outcome.message}.`,
-        )
+      if (!isMet && outcome?.kind === 'unknown') {
+        notes.add('devices-unknown', `Cannot tell whether some nodes have the devices: ${outcome.message}.`)
+      }
     }
     this.#moment = moment
   }
@@ -68,9 +67,10 @@ export class Prospects {
 export class SharedProspects {
   /** Grows with every change to devices or claims that no touch of a node announces. */
   readonly revision: () => number
+  readonly #cluster: Cluster
   #kept: { revision: number; index: ClusterIndex; byRequests: Map<string, Prospects> } | undefined
 
-  constructor(private readonly cluster: Cluster) {
+  constructor(cluster: Cluster) {
     const { devices } = cluster.part(Inventory)
     const ofObjects = cluster.objects.revisionOf(
       'DeviceClass',
@@ -79,14 +79,16 @@ export class SharedProspects {
       'ResourceClaimTemplate',
       'ResourceSlice',
     )
+    this.#cluster = cluster
     this.revision = () => ofObjects() + devices.sharedRevision
   }
 
   of(claims: readonly Claim[]): Prospects {
-    const [revision, index] = [this.revision(), this.cluster.index]
-    if (this.#kept?.revision !== revision || this.#kept.index !== index)
+    const [revision, index] = [this.revision(), this.#cluster.index]
+    if (this.#kept?.revision !== revision || this.#kept.index !== index) {
       this.#kept = { revision, index, byRequests: new Map() }
+    }
     const key = JSON.stringify(claims.map(({ requests }) => requests))
-    return getOrCreate(this.#kept.byRequests, key, () => new Prospects(claims, this.cluster))
+    return getOrCreate(this.#kept.byRequests, key, () => new Prospects(claims, this.#cluster))
   }
 }

@@ -1,5 +1,5 @@
 import type { Node } from '../../cluster/node.js'
-import { groupBy } from '../../kube/collections.js'
+import { distinct, groupBy } from '../../kube/collections.js'
 import { formatTaint } from '../../kube/tolerations.js'
 import { plural } from '../../kube/wording.js'
 import type { Cause } from '../causes.js'
@@ -32,12 +32,17 @@ function takeCensus(claim: PodClaim, alternative: Alternative, node: Node, inven
   const pools = inventory.poolsOn(node)
   const left = countersLeft(pools, (device) => inventory.isTaken(device))
   for (const device of pools.flatMap(({ devices }) => devices)) {
-    if (inventory.isSelected(device, alternative, claim) !== true) census.unselected++
-    else if (!alternative.adminAccess && inventory.isTaken(device)) census.taken++
-    else if (!new Selection().leavesCountersFor(device, left)) census.crowded++
-    else if (!inventory.isTolerated(device, alternative))
+    if (inventory.isSelected(device, alternative, claim) !== true) {
+      census.unselected++
+    } else if (!alternative.adminAccess && inventory.isTaken(device)) {
+      census.taken++
+    } else if (!new Selection().leavesCountersFor(device, left)) {
+      census.crowded++
+    } else if (!inventory.isTolerated(device, alternative)) {
       census.tainted.push(inventory.taintsAgainst(device, alternative))
-    else census.usable++
+    } else {
+      census.usable++
+    }
   }
   return census
 }
@@ -55,19 +60,17 @@ function taintsAreInTheWay(census: Census): boolean {
 }
 
 function describeTaints(taints: readonly DeviceTaint[]): string {
-  return [...new Set(taints.map(describeTaint))].join(' and ')
+  return distinct(taints.map(describeTaint)).join(' and ')
 }
 
 function detailOf(census: Census): string {
   const { claim, alternative, unselected, taken, crowded, tainted, usable } = census
   const wanted = alternative.count === 'All' ? 'all selected devices' : plural(alternative.count, 'device')
+  const byTaints = groupBy(tainted, describeTaints)
   const counts: [number, string][] = [
     [taken, 'taken'],
     [crowded, 'short of shared counters'],
-    ...[...groupBy(tainted, describeTaints)].map(([taints, { length }]): [number, string] => [
-      length,
-      `tainted ${taints}`,
-    ]),
+    ...[...byTaints].map(([taints, { length }]): [number, string] => [length, `tainted ${taints}`]),
     [unselected, 'not selected'],
     [usable, 'usable'],
   ]
@@ -112,12 +115,11 @@ export function shortfallsOn(node: Node, claims: readonly PodClaim[], inventory:
   if (unmet.length > 0) return unmet.map((request) => explain(request))
 
   const all = requests.flat()
-  const attributes = new Set(
-    all.flatMap(({ alternative }) => alternative.constraints.map(({ attribute }) => attribute)),
-  )
+  const constraints = all.flatMap(({ alternative }) => alternative.constraints)
+  const attributes = distinct(constraints.map(({ attribute }) => attribute))
   const summary =
-    attributes.size > 0
-      ? `no set of usable devices meets the constraint on ${[...attributes].join(', ')}`
+    attributes.length > 0
+      ? `no set of usable devices meets the constraint on ${attributes.join(', ')}`
       : 'too few usable devices for all that is asked together'
   return [explain(all, summary)]
 }

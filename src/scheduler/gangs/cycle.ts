@@ -48,9 +48,11 @@ function allocate(session: Session, standings: readonly Standing[], placer: Plac
   while (lines.size > 0) {
     const [queue, line] = [...lines].reduce((first, each) => (inQueueOrder(each[0], first[0]) < 0 ? each : first))
     const next = line.pop()
-    if (!next) lines.delete(queue)
-    else if (takeTurn(session, next, placer))
+    if (!next) {
+      lines.delete(queue)
+    } else if (takeTurn(session, next, placer)) {
       line.splice(line.findLastIndex(({ standing }) => inJobOrder(standing, next.standing) > 0) + 1, 0, next)
+    }
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
-import { groupBy } from '../../kube/collections.js'
+import { distinct, groupBy } from '../../kube/collections.js'
 import type { Scheduler } from '../scheduler.js'
 import { dominantShare } from './amounts.js'
 import { type Gang, taskOf } from './gang.js'
@@ -40,7 +40,7 @@ function otherStarts(line: readonly Pod[], scheduler: Scheduler, cluster: Cluste
   const [first] = line
   if (!first || keys.length === 0) return []
   const rules = scheduler.rulesFor(first.shape)
-  const distinctKeys = [...new Set(keys)]
+  const distinctKeys = distinct(keys)
   const domains = groupBy(
     rules.candidates.filter((node) => rules.admits(node)),
     (node) => distinctKeys.map((key) => node.label(key)).join(),

@@ -1,8 +1,8 @@
 import type { Cluster } from '../../cluster/cluster.js'
-import { epochSeconds } from '../../cluster/load.js'
 import { compareText, sumOf } from '../../kube/collections.js'
 import type { ObjectOf } from '../../kube/kinds.js'
 import type { Amounts } from '../../kube/requests.js'
+import { epochSeconds } from '../../kube/time.js'
 import { amountsIn, askedFor, dominantShare, exceeds, Sum } from './amounts.js'
 
 type QueueObject = ObjectOf<'Queue'>
@@ -13,11 +13,12 @@ export const DEFAULT_QUEUE = 'default'
 export function findQueue({ objects, notes }: Cluster, name: string): QueueObject | undefined {
   const queue = objects.get('Queue', name)
   if (queue || (name !== DEFAULT_QUEUE && objects.hasStored('Queue'))) return queue
-  if (name !== DEFAULT_QUEUE)
+  if (name !== DEFAULT_QUEUE) {
     notes.add(
       'assumed-queue',
       `The dump has no Queues, so queue ${name} is taken to be open, with weight 1 and no limits.`,
     )
+  }
   return { apiVersion: 'scheduling.volcano.sh/v1beta1', kind: 'Queue', metadata: { name } }
 }
 

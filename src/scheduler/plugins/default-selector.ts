@@ -16,8 +16,8 @@ export class DefaultSelectors {
     this.#services = cluster.objects.derived(['Service'], () => {
       const services = new QueryIndex<Labels>()
       for (const { metadata, spec } of cluster.objects.list('Service')) {
-        if (spec?.selector)
-          services.add(podsSelectedBy({ matchLabels: spec.selector }, metadata.namespace ?? ''), spec.selector)
+        const matchLabels = spec?.selector
+        if (matchLabels) services.add(podsSelectedBy({ matchLabels }, metadata.namespace ?? ''), matchLabels)
       }
       return services
     })

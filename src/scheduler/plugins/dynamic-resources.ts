@@ -28,16 +28,18 @@ function isFull({ allocation }: PodClaim): boolean {
 function vetoOf(claims: readonly PodClaim[], shape: PodShape, cluster: Cluster): Blocker | undefined {
   for (const { key, state, reference } of claims) {
     const { kind, name } = reference
-    if (state === 'being deleted')
+    if (state === 'being deleted') {
       return blocker(`resourceclaim "${name}" is being deleted`, `${kind} ${key} is being deleted`, { unqueued: true })
+    }
     if (state === 'present') continue
     const reason = kind === 'ResourceClaim' ? `could not find ResourceClaim "${key}"` : 'ResourceClaim not created yet'
     const uncertain = noteMissingDevices(cluster) || shape.generatedClaims !== undefined
     return blocker(reason, `${kind} ${key} is in neither the cluster nor the files`, { unqueued: true, uncertain })
   }
   for (const claim of claims) {
-    if (isFull(claim))
+    if (isFull(claim)) {
       return blocker('resourceclaim in use', `claim ${claim.key} already has ${MOST_CONSUMERS} users, the most allowed`)
+    }
     const alternatives = claim.allocation ? [] : claim.requests.flat()
     const classless = alternatives.find(({ className }) => !cluster.objects.get('DeviceClass', className))
     if (!classless) continue

@@ -17,8 +17,9 @@ function cachedImages(index: ClusterIndex): Map<string, CachedImage> {
     const images = new Map<string, CachedImage>()
     for (const node of index.nodes) {
       for (const { names = [], sizeBytes: size = 0 } of node.object.status?.images ?? []) {
-        for (const name of names)
+        for (const name of names) {
           getOrCreate(images, name, () => ({ size, nodeIndexes: new Set() })).nodeIndexes.add(node.index)
+        }
       }
     }
     return images

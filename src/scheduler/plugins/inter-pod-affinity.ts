@@ -130,6 +130,7 @@ export function interPodAffinity(args: InterPodAffinityArgs = {}): Plugin {
   const pullOf = ({ repels, weight }: AffinityTerm) => (repels ? -(weight ?? 0) : (weight ?? hardPodAffinityWeight))
   const isRequired = ({ weight }: AffinityTerm) => weight === undefined
   const keepsApart = (term: AffinityTerm) => isRequired(term) && term.repels
+  const keepsTogether = (term: AffinityTerm) => isRequired(term) && !term.repels
 
   return {
     name: 'InterPodAffinity',
@@ -139,21 +140,15 @@ export function interPodAffinity(args: InterPodAffinityArgs = {}): Plugin {
       const others = carried.map(({ term, carriers }) => presenceOf(carriers, term, index))
       const preferred = own.filter((term) => !isRequired(term)).map((term) => selectedPods(term.query, term, index))
       const scored = ignorePreferredTermsOfExistingPods && preferred.length === 0 ? [] : [...preferred, ...others]
+      const pulls = scored.map(({ term, counts }) => ({ counts, weight: pullOf(term) }))
+      const avoided = own.filter(keepsApart).map((term) => selectedPods(term.query, term, index))
       return {
         filters: [
-          ...togetherFilters(
-            own.filter((term) => isRequired(term) && !term.repels),
-            shape,
-            index,
-          ),
-          ...own
-            .filter(keepsApart)
-            .map((term, position) => apartFilter(selectedPods(term.query, term, index), index, position)),
+          ...togetherFilters(own.filter(keepsTogether), shape, index),
+          ...avoided.map((presence, position) => apartFilter(presence, index, position)),
           ...others.filter(({ term }) => keepsApart(term)).map((presence) => apartFilter(presence, index)),
         ],
-        scorer: attractionScorer(
-          scored.map(({ term, counts }) => ({ counts, weight: pullOf(term) })).filter(({ weight }) => weight !== 0),
-        ),
+        scorer: attractionScorer(pulls.filter(({ weight }) => weight !== 0)),
         isStale: watchForNewTerms(carried, shape, index),
       }
     },

@@ -1,6 +1,6 @@
 import type { ClusterIndex } from '../../cluster/cluster-index.js'
 import type { Node } from '../../cluster/node.js'
-import { sumOf } from '../../kube/collections.js'
+import { distinct, sumOf } from '../../kube/collections.js'
 import type { Requirement } from '../../kube/objects/meta.js'
 import type { NodeAffinity, NodeSelector, NodeSelectorTerm, PodSpec } from '../../kube/objects/pod.js'
 import { formatRequirements, matchesNodeSelector, matchesNodeTerm, satisfies } from '../../kube/selectors.js'
@@ -18,6 +18,11 @@ export interface NodeAffinityArgs {
 }
 
 const MISMATCH = { reason: "node(s) didn't match Pod's node affinity/selector", unresolvable: true }
+
+const CONFLICT: Blocker = {
+  reason: 'pod affinity terms conflict',
+  describe: () => sameOnEveryNode('node affinity asks for two node names at once'),
+}
 
 function requiredAffinityOf(spec: PodSpec): NodeSelector | undefined {
   return spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution
@@ -51,7 +56,9 @@ export function namedNodes(spec: PodSpec): Set<string> | undefined {
 
 function describeLabels(node: Node, keys: readonly string[]): string {
   const describe = (key: string) => (node.label(key) === undefined ? `no label ${key}` : `${key}=${node.label(key)}`)
-  return [...new Set(keys)].map((key) => (key === 'metadata.name' ? 'another name' : describe(key))).join(', ')
+  return distinct(keys)
+    .map((key) => (key === 'metadata.name' ? 'another name' : describe(key)))
+    .join(', ')
 }
 
 function unmetRequirements({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm, node: Node): Requirement[] {
@@ -65,20 +72,16 @@ function unmetRequirements({ matchExpressions = [], matchFields = [] }: NodeSele
 function affinityBlocker({ nodeSelectorTerms = [] }: NodeSelector, node: Node): Blocker {
   const misses = nodeSelectorTerms.map((term, position) => ({ position, unmet: unmetRequirements(term, node) }))
   const [closest] = misses.filter(({ unmet }) => unmet.length > 0).sort((a, b) => a.unmet.length - b.unmet.length)
-  if (!closest)
+  if (!closest) {
     return { ...MISMATCH, describe: () => sameOnEveryNode('node affinity has only empty terms, which match no node') }
+  }
   return {
     ...MISMATCH,
     cause: { type: 'node-affinity', ...closest },
     describe() {
       const summary = `node affinity needs ${formatRequirements(closest.unmet)}`
-      return {
-        summary,
-        detail: `${summary}; the node has ${describeLabels(
-          node,
-          closest.unmet.map(({ key }) => key),
-        )}`,
-      }
+      const keys = closest.unmet.map(({ key }) => key)
+      return { summary, detail: `${summary}; the node has ${describeLabels(node, keys)}` }
     },
   }
 }
@@ -99,9 +102,8 @@ function blockersOn(spec: PodSpec, node: Node): Blocker[] {
 }
 
 function enforcedFilter(selector: NodeSelector, index: ClusterIndex): Filter {
-  const column = index.column(`enforced ${JSON.stringify(selector)}`, (node) =>
-    Number(matchesNodeSelector(selector, node)),
-  )
+  const key = `enforced ${JSON.stringify(selector)}`
+  const column = index.column(key, (node) => Number(matchesNodeSelector(selector, node)))
   const blocker = {
     reason: "node(s) didn't match scheduler-enforced node affinity",
     unresolvable: true,
@@ -138,9 +140,4 @@ export function nodeAffinity({ addedAffinity }: NodeAffinityArgs = {}): Plugin {
       return { veto, onlyNodes, filters, scorer: preferenceScorer([addedAffinity, spec.affinity?.nodeAffinity], index) }
     },
   }
-}
-
-const CONFLICT: Blocker = {
-  reason: 'pod affinity terms conflict',
-  describe: () => sameOnEveryNode('node affinity asks for two node names at once'),
 }

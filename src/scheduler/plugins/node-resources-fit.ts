@@ -27,15 +27,12 @@ function isShort({ amount, allocatable, requested }: Demand, index: number): boo
 
 function describeShortage(resource: string, requested: number, free: number, allocatable: number): Description {
   if (resource === 'pods') return { summary: 'no free pod slot', detail: `already has its most pods, ${allocatable}` }
-  const [needed, left, all] = [requested, Math.max(0, free), allocatable].map((amount) =>
-    describeAmount(resource, amount),
-  )
+  const describe = (amount: number) => describeAmount(resource, amount)
+  const [needed, left, all] = [requested, Math.max(0, free), allocatable].map(describe)
   if (allocatable === 0) return { summary: `no ${resource}`, detail: `needs ${needed} ${resource}; the node has none` }
+  const isTooSmall = requested > allocatable
   return {
-    summary:
-      requested > allocatable
-        ? `too small for ${needed} ${resource}, even if empty`
-        : `less than ${needed} ${resource} free`,
+    summary: isTooSmall ? `too small for ${needed} ${resource}, even if empty` : `less than ${needed} ${resource} free`,
     detail: `needs ${needed} ${resource}; ${left} of ${all} is free`,
   }
 }
@@ -52,7 +49,7 @@ function shortageOf(demand: Demand, { index }: Node): Blocker {
   }
 }
 
-export function roomFilter({ demands }: PodShape, room: Room, isIgnored = (_resource: string) => false): Filter {
+function roomFilter({ demands }: PodShape, room: Room, isIgnored: (resource: string) => boolean): Filter {
   const needs: Demand[] = []
   for (const [resource, amount] of [['pods', 1] as const, ...demands.requests]) {
     const { allocatable, requested } = room.of(resource)

@@ -1,9 +1,9 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { Node } from '../../cluster/node.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import { type Disk, diskOf, driverOf, migratedDisk } from '../../cluster/volumes/migration.js'
+import { type Disk, diskOf, driverOf, installedDriver, migratedDisk } from '../../cluster/volumes/migration.js'
 import { Volumes } from '../../cluster/volumes/volumes.js'
-import { groupBy } from '../../kube/collections.js'
+import { distinct } from '../../kube/collections.js'
 import { plural } from '../../kube/wording.js'
 import type { Blocker, Filter, Plugin } from '../plugin.js'
 import { mountsClaims, type PodClaim, podClaimsOf, watchClaims } from '../volumes/pod-claims.js'
@@ -14,9 +14,8 @@ const NO_LIMIT = -1
 function disksOf({ namespace, spec }: PodShape, claims: readonly PodClaim[]): Disk[] {
   const claimed = claims.flatMap(({ name, volume, storageClass }) => {
     if (volume) return diskOf(volume) ?? []
-    return storageClass?.provisioner
-      ? { driver: driverOf(storageClass.provisioner), handle: `${namespace}/${name}` }
-      : []
+    if (!storageClass?.provisioner) return []
+    return { driver: driverOf(storageClass.provisioner), handle: `${namespace}/${name}` }
   })
   return [...claimed, ...(spec.volumes ?? []).flatMap((volume) => migratedDisk(volume) ?? [])]
 }
@@ -26,7 +25,7 @@ function handlesOf(disks: readonly Disk[], driver: string): Set<string> {
 }
 
 /** What the node's pods use, and what is still attached for pods that have gone. */
-function tally(driver: string, wanted: ReadonlySet<string>, node: Node, cluster: Cluster) {
+function countAttachments(driver: string, wanted: ReadonlySet<string>, node: Node, cluster: Cluster) {
   const mounted = node.pods.flatMap(({ shape, name }) => disksOf(shape, podClaimsOf(shape, cluster, name)))
   const handles = handlesOf(mounted, driver)
   const added = [...wanted].filter((handle) => !handles.has(handle)).length
@@ -41,8 +40,7 @@ function limitFilter(driver: string, wanted: ReadonlySet<string>, cluster: Clust
   const { index, objects } = cluster
   const volumes = cluster.part(Volumes)
   const limits = index.memo(`attach limits ${objects.revision('CSINode')} ${driver}`, () => {
-    const limitOn = (node: Node) =>
-      objects.get('CSINode', node.name)?.spec?.drivers?.find(({ name }) => name === driver)?.allocatable?.count
+    const limitOn = (node: Node) => installedDriver(node, driver, objects)?.allocatable?.count
     const column = Int32Array.from(index.nodes, (node) => limitOn(node) ?? NO_LIMIT)
     return column.some((limit) => limit !== NO_LIMIT) ? column : null
   })
@@ -52,11 +50,11 @@ function limitFilter(driver: string, wanted: ReadonlySet<string>, cluster: Clust
     const limit = limits[node.index] ?? NO_LIMIT
     if (limit === NO_LIMIT) return true
     if (volumes.mostVolumesOn(node) + volumes.attachmentsTo(node).size + wanted.size <= limit) return true
-    const { attached, added } = tally(driver, wanted, node, cluster)
+    const { attached, added } = countAttachments(driver, wanted, node, cluster)
     return added === 0 || attached + added <= limit
   }
   const blockers = (node: Node): Blocker[] => {
-    const { attached, added } = tally(driver, wanted, node, cluster)
+    const { attached, added } = countAttachments(driver, wanted, node, cluster)
     const summary = `cannot attach more volumes of ${driver}`
     const detail = `needs to attach ${plural(added, 'volume')} of ${driver}; the node has ${attached} of at most ${limits[node.index]}`
     return [{ reason: 'node(s) exceed max volume count', describe: () => ({ summary, detail }) }]
@@ -71,7 +69,7 @@ export const nodeVolumeLimits: Plugin = {
     if (!mountsClaims(shape) && !shape.spec.volumes?.some(migratedDisk)) return {}
     const claims = podClaimsOf(shape, cluster)
     const disks = disksOf(shape, claims)
-    const drivers = [...groupBy(disks, ({ driver }) => driver).keys()]
+    const drivers = distinct(disks.map(({ driver }) => driver))
     return {
       filters: drivers.flatMap((driver) => limitFilter(driver, handlesOf(disks, driver), cluster)),
       isStale: watchClaims(claims, shape, cluster),

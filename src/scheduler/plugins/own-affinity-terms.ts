@@ -3,21 +3,16 @@ import type { PodShape } from '../../cluster/pod-shape.js'
 import type { ObjectStore } from '../../cluster/store.js'
 import type { PodAffinity, PodAffinityTerm } from '../../kube/objects/pod.js'
 import { selects } from '../../kube/selectors.js'
+import { PREFERRED, REQUIRED } from '../../kube/well-known.js'
 
 function widen(term: PodAffinityTerm = {}): PodAffinityTerm {
   return term.namespaceSelector && selects(term.namespaceSelector, {}) ? { ...term, namespaceSelector: {} } : term
 }
 
-function widenAll({
-  requiredDuringSchedulingIgnoredDuringExecution: required,
-  preferredDuringSchedulingIgnoredDuringExecution: preferred,
-}: PodAffinity = {}): PodAffinity {
+function widenAll({ [REQUIRED]: required, [PREFERRED]: preferred }: PodAffinity = {}): PodAffinity {
   return {
-    requiredDuringSchedulingIgnoredDuringExecution: required?.map(widen),
-    preferredDuringSchedulingIgnoredDuringExecution: preferred?.map(({ weight, podAffinityTerm }) => ({
-      weight,
-      podAffinityTerm: widen(podAffinityTerm),
-    })),
+    [REQUIRED]: required?.map(widen),
+    [PREFERRED]: preferred?.map(({ weight, podAffinityTerm }) => ({ weight, podAffinityTerm: widen(podAffinityTerm) })),
   }
 }
 

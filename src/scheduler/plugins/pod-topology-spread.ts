@@ -3,8 +3,8 @@ import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { isSelected, type PodQuery, podsSelectedBy } from '../../cluster/pod-query.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import { own } from '../../kube/collections.js'
 import type { SpreadConstraint } from '../../kube/objects/pod.js'
+import { requirementsFromKeys } from '../../kube/selectors.js'
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../../kube/well-known.js'
 import { plural } from '../../kube/wording.js'
 import {
@@ -40,11 +40,7 @@ function constraintOf(written: SpreadConstraint, query: PodQuery, position?: num
 /** Servers before 1.34 did not merge `matchLabelKeys` into the selector, so the scheduler still does. */
 function peersOf({ labelSelector, matchLabelKeys = [] }: SpreadConstraint, shape: PodShape): PodQuery {
   const { namespaces, requirements } = podsSelectedBy(labelSelector, shape.namespace)
-  const shared = matchLabelKeys.flatMap((key) => {
-    const value = own(shape.labels, key)
-    return value === undefined ? [] : [{ key, operator: 'In', values: [value] }]
-  })
-  return { namespaces, requirements: [...requirements, ...shared] }
+  return { namespaces, requirements: [...requirements, ...requirementsFromKeys(matchLabelKeys, 'In', shape.labels)] }
 }
 
 /**
@@ -81,14 +77,10 @@ function skewFilter({ constraint, topology, counts, domains, selectsItself }: Sp
       cause: { type: 'spread', position, topologyKey, skew, domains },
       describe() {
         const summary = `spread by ${topologyKey} would pass maxSkew ${maxSkew}`
-        const against =
-          domains < minDomains
-            ? `only ${domains} of minDomains ${minDomains} exist`
-            : `the emptiest domain has ${least}`
-        return {
-          summary,
-          detail: `${summary}: ${node.label(topologyKey)} has ${plural(here, 'such pod')}, and ${against}`,
-        }
+        const lack = `only ${domains} of minDomains ${minDomains} exist`
+        const against = domains < minDomains ? lack : `the emptiest domain has ${least}`
+        const crowd = `${node.label(topologyKey)} has ${plural(here, 'such pod')}`
+        return { summary, detail: `${summary}: ${crowd}, and ${against}` }
       },
     }
   }

@@ -43,9 +43,15 @@ function alongShape(points: readonly ShapePoint[], utilization: number): number 
   return 10 * from.score + Math.trunc(rise / (to.utilization - from.utilization))
 }
 
+function formulaOf({ type, requestedToCapacityRatio }: ScoringStrategy): (used: number, capacity: number) => number {
+  if (type !== 'RequestedToCapacityRatio') return type === 'MostAllocated' ? mostAllocated : leastAllocated
+  const points = requestedToCapacityRatio?.shape ?? []
+  return (used, capacity) => alongShape(points, mostAllocated(used, capacity))
+}
+
 /** The weighted mean of each resource's score, with the pod on the node. */
 export function allocationScorer(strategy: ScoringStrategy, { demands }: PodShape, room: Room): NodeScorer {
-  const { type = 'LeastAllocated', resources, requestedToCapacityRatio } = strategy
+  const { type, resources } = strategy
   const terms = (resources?.length ? resources : CPU_AND_MEMORY)
     .map(({ name, weight }) => ({ name, weight: weight || 1, amount: demands.scoredRequests.get(name) ?? 0 }))
     .filter(({ name, amount }) => isScored(name, amount))
@@ -56,12 +62,7 @@ export function allocationScorer(strategy: ScoringStrategy, { demands }: PodShap
       loads: room.of(name).scoredLoad,
     }))
   const followsShape = type === 'RequestedToCapacityRatio'
-  const scoreOf = followsShape
-    ? (used: number, capacity: number) =>
-        alongShape(requestedToCapacityRatio?.shape ?? [], mostAllocated(used, capacity))
-    : type === 'MostAllocated'
-      ? mostAllocated
-      : leastAllocated
+  const scoreOf = formulaOf(strategy)
 
   const scoreAt = (index: number) => {
     let sum = 0

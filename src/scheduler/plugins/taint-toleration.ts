@@ -16,11 +16,8 @@ export const taintToleration: Plugin = {
   name: 'TaintToleration',
   prepare({ spec: { tolerations } }, { index }) {
     const facets = [index.taintClasses]
-    const dislikes = ({ taints }: Node) =>
-      taints.reduce(
-        (count, taint) => count + Number(taint.effect === 'PreferNoSchedule' && !isTolerated(taint, tolerations)),
-        0,
-      )
+    const isDisliked = (taint: Taint) => taint.effect === 'PreferNoSchedule' && !isTolerated(taint, tolerations)
+    const dislikes = ({ taints }: Node) => taints.reduce((count, taint) => count + Number(isDisliked(taint)), 0)
     return {
       filters: [
         {

@@ -25,8 +25,9 @@ function unusableClaim(podClaim: PodClaim, shape: PodShape, cluster: Cluster): B
     const reason = `persistentvolumeclaim "${name}" bound to non-existent persistentvolume "${volumeName}"`
     return volumeBlocker(reason, `claim ${name} has lost its volume ${volumeName}`)
   }
-  if (claim.metadata.deletionTimestamp)
+  if (claim.metadata.deletionTimestamp) {
     return volumeBlocker(`persistentvolumeclaim "${name}" is being deleted`, `claim ${name} is being deleted`)
+  }
   const { namespace, podName } = shape
   if (!ephemeral || podName === undefined || controllerOf(claim.metadata)?.name === podName) return undefined
   const reason = `PVC ${namespace}/${name} was not created for pod ${namespace}/${podName} (pod is not owner)`
@@ -38,8 +39,9 @@ function unboundClaim({ name, storageClass }: PodClaim, claim: VolumeClaimObject
   const unbound = (why: string, uncertain = false) =>
     volumeBlocker('pod has unbound immediate PersistentVolumeClaims', `claim ${name} is not bound: ${why}`, uncertain)
   const className = classNameOf(claim)
-  if (claim.spec?.volumeName)
+  if (claim.spec?.volumeName) {
     return unbound(`it waits for volume ${claim.spec.volumeName}`, volumes.cannotTellOf('PersistentVolume'))
+  }
   if (className === '') return unbound('it asks for a volume without a class, and has got none')
   if (!storageClass) {
     const uncertain = volumes.cannotTellOf('StorageClass')
@@ -61,8 +63,9 @@ export function vetoOf(claims: readonly PodClaim[], shape: PodShape, cluster: Cl
   }
   for (const podClaim of claims) {
     const { claim, storageClass } = podClaim
-    if (claim && !isBound(claim) && (claim.spec?.volumeName || !waitsForPod(storageClass)))
+    if (claim && !isBound(claim) && (claim.spec?.volumeName || !waitsForPod(storageClass))) {
       return unboundClaim(podClaim, claim, cluster)
+    }
   }
   return undefined
 }
@@ -81,8 +84,9 @@ function describeFailure({ waiting, why }: Failure, node: Node, cluster: Cluster
     const found = room.length > 0 ? `at most ${describeBytes(Math.max(...room))} fits` : 'no capacity is published'
     return { summary, detail: `${summary}; here ${found}` }
   }
-  if (setAside)
+  if (setAside) {
     return sameOnEveryNode(`volume ${setAside.volume.metadata.name}, set aside for claim ${name}, is elsewhere`)
+  }
   const wanted = [describeBytes(bytes), ...(claim.spec?.accessModes ?? [])].join(', ')
   const summary = `no free volume of StorageClass ${className} suits claim ${name} (${wanted}), and the class makes none`
   const sizes = supply.poolsOn(node).flatMap(({ offers }) => offers[0]?.bytes ?? [])

@@ -3,8 +3,7 @@ import { PodShape, type ShapeFields } from '../../cluster/pod-shape.js'
 import { withoutNulls } from '../../kube/collections.js'
 import { defaultPodSpec } from '../../kube/defaults.js'
 import type { PodSpec } from '../../kube/objects/pod.js'
-import { formatPath } from '../../kube/source.js'
-import { podSpecRefusals } from '../../kube/validation/validate.js'
+import { formatRefusal, podSpecRefusals } from '../../kube/validation/validate.js'
 import type { Settings } from '../settings.js'
 import { mergeLabelKeys } from './label-keys.js'
 import { applyLimitRangeDefaults, limitRangeViolation, wouldGainDefaults } from './limit-range.js'
@@ -58,8 +57,7 @@ export class Admission {
     mergeLabelKeys(spec, written.labels)
     noteMutatingWebhooks(written, this.#cluster)
     notePodSecurity(written, this.#cluster)
-    const shape = new PodShape({ ...written, spec })
-    return { shape }
+    return { shape: new PodShape({ ...written, spec }) }
   }
 
   /**
@@ -83,8 +81,7 @@ export class Admission {
 
 /** A default limit can end up below a request. Faults that the template had before are not admission's to report. */
 function newlyInvalid(written: PodSpec, admitted: PodSpec): string | undefined {
-  const describe = (spec: PodSpec) =>
-    podSpecRefusals(spec).map(({ path, message }) => `${formatPath(path)}: ${message}`)
+  const describe = (spec: PodSpec) => podSpecRefusals(spec).map(formatRefusal)
   const faults = describe(admitted)
   const old = faults.length > 0 ? describe(written) : []
   const fresh = faults.find((fault) => !old.includes(fault))

@@ -1,11 +1,12 @@
 import type { Resource } from '../../kube/kinds.js'
 import type { ResourceSliceObject } from '../../kube/objects/devices.js'
 import type { Taint } from '../../kube/objects/pod.js'
+import { timestampOf } from '../../kube/time.js'
 import { formatTaint } from '../../kube/tolerations.js'
 
 function stamped(taint: Taint, earlier: readonly Taint[], now: number): Taint {
   const same = earlier.find((each) => formatTaint(each) === formatTaint(taint))
-  return { ...taint, timeAdded: taint.timeAdded ?? same?.timeAdded ?? new Date(now * 1000).toISOString() }
+  return { ...taint, timeAdded: taint.timeAdded ?? same?.timeAdded ?? timestampOf(now) }
 }
 
 function stampedSlice(slice: ResourceSliceObject, now: number): ResourceSliceObject {

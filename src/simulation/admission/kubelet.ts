@@ -5,14 +5,12 @@ import { nodeAffinity } from '../../scheduler/plugins/node-affinity.js'
 import { nodePorts } from '../../scheduler/plugins/node-ports.js'
 import { nodeResourcesFit } from '../../scheduler/plugins/node-resources-fit.js'
 import { taintToleration } from '../../scheduler/plugins/taint-toleration.js'
+import type { Profile } from '../../scheduler/profile.js'
 import { type PluginBlocker, Rulebook } from '../../scheduler/rulebook.js'
 
-const KUBELET_CHECKS = {
-  plugins: [taintToleration, nodeAffinity(), nodePorts, nodeResourcesFit()].map((plugin) => ({
-    plugin,
-    filters: true,
-    weight: 0,
-  })),
+const KUBELET_PLUGINS = [taintToleration, nodeAffinity(), nodePorts, nodeResourcesFit()]
+const KUBELET_CHECKS: Profile = {
+  plugins: KUBELET_PLUGINS.map((plugin) => ({ plugin, filters: true, weight: 0 })),
   preempts: false,
 }
 

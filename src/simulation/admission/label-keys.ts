@@ -1,28 +1,23 @@
-import { own } from '../../kube/collections.js'
 import type { Labels } from '../../kube/objects/meta.js'
 import type { PodAffinityTerm, PodSpec } from '../../kube/objects/pod.js'
+import { requirementsFromKeys } from '../../kube/selectors.js'
+import { PREFERRED, REQUIRED } from '../../kube/well-known.js'
 
 type Keyed = Pick<PodAffinityTerm, 'labelSelector' | 'matchLabelKeys' | 'mismatchLabelKeys'>
 
 function rulesWithSelectors({ affinity, topologySpreadConstraints = [] }: PodSpec): Keyed[] {
-  const terms = [affinity?.podAffinity, affinity?.podAntiAffinity].flatMap((each) => [
-    ...(each?.requiredDuringSchedulingIgnoredDuringExecution ?? []),
-    ...(each?.preferredDuringSchedulingIgnoredDuringExecution ?? []).flatMap(
-      ({ podAffinityTerm }) => podAffinityTerm ?? [],
-    ),
-  ])
+  const terms = [affinity?.podAffinity, affinity?.podAntiAffinity].flatMap((each) => {
+    const { [REQUIRED]: required = [], [PREFERRED]: preferred = [] } = each ?? {}
+    return [...required, ...preferred.flatMap(({ podAffinityTerm }) => podAffinityTerm ?? [])]
+  })
   return [...terms, ...topologySpreadConstraints]
 }
 
 /** Writes `matchLabelKeys` and `mismatchLabelKeys` into the selectors beside them, with the pod's own values. */
 export function mergeLabelKeys(spec: PodSpec, labels: Labels): void {
-  const requirements = (keys: readonly string[] = [], operator: string) =>
-    keys.flatMap((key) => {
-      const value = own(labels, key)
-      return value === undefined ? [] : [{ key, operator, values: [value] }]
-    })
-  for (const { labelSelector, matchLabelKeys, mismatchLabelKeys } of rulesWithSelectors(spec)) {
-    const added = [...requirements(matchLabelKeys, 'In'), ...requirements(mismatchLabelKeys, 'NotIn')]
+  for (const { labelSelector, matchLabelKeys = [], mismatchLabelKeys = [] } of rulesWithSelectors(spec)) {
+    const matching = requirementsFromKeys(matchLabelKeys, 'In', labels)
+    const added = [...matching, ...requirementsFromKeys(mismatchLabelKeys, 'NotIn', labels)]
     if (!labelSelector || added.length === 0) continue
     labelSelector.matchExpressions = [...(labelSelector.matchExpressions ?? []), ...added]
   }

@@ -8,15 +8,17 @@ function itemsOfType(range: LimitRangeObject, type: string): LimitRangeItem[] {
   return (range.spec?.limits ?? []).filter((item) => item.type === type)
 }
 
+/** Of two amounts for one resource, the later counts. */
+function merged(lists: readonly (ResourceList | undefined)[]): ResourceList {
+  return Object.assign({}, ...lists)
+}
+
 export function applyLimitRangeDefaults(spec: PodSpec, ranges: readonly LimitRangeObject[]): void {
   for (const range of ranges) {
     // A range's own defaults: the maximum stands in for the limit; the limit, or else the minimum, for the request.
     const items = itemsOfType(range, 'Container')
-    const limits: ResourceList = Object.assign({}, ...items.flatMap((item) => [item.max, item.default]))
-    const requests: ResourceList = Object.assign(
-      {},
-      ...items.flatMap((item) => [item.min, item.max, item.default, item.defaultRequest]),
-    )
+    const limits = merged(items.flatMap((item) => [item.max, item.default]))
+    const requests = merged(items.flatMap((item) => [item.min, item.max, item.default, item.defaultRequest]))
     for (const container of items.length > 0 ? allContainers(spec) : []) {
       const written = container.resources
       container.resources = {

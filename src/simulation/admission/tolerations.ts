@@ -1,5 +1,5 @@
 import type { Node } from '../../cluster/node.js'
-import { compareText } from '../../kube/collections.js'
+import { compareText, distinct } from '../../kube/collections.js'
 import { allContainers, type PodSpec, type Toleration } from '../../kube/objects/pod.js'
 import { isExtendedResource } from '../../kube/requests.js'
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../../kube/well-known.js'
@@ -12,15 +12,8 @@ export function addDefaultTolerations(spec: PodSpec): void {
   const missing = [NOT_READY_TAINT, UNREACHABLE_TAINT].filter(
     (taint) => !written.some(({ key, effect }) => (!key || key === taint) && (!effect || effect === 'NoExecute')),
   )
-  spec.tolerations = [
-    ...written,
-    ...missing.map((key) => ({
-      key,
-      operator: 'Exists',
-      effect: 'NoExecute',
-      tolerationSeconds: DEFAULT_TOLERATION_SECONDS,
-    })),
-  ]
+  const forAWhile = { operator: 'Exists', effect: 'NoExecute', tolerationSeconds: DEFAULT_TOLERATION_SECONDS }
+  spec.tolerations = [...written, ...missing.map((key) => ({ key, ...forAWhile }))]
 }
 
 /** Adds tolerations of any value, each in place of one that differs in `tolerationSeconds` alone. */
@@ -30,18 +23,17 @@ export function withTolerations(
 ): Toleration[] {
   const isTwin = (old: Toleration, { key, effect }: Toleration) =>
     old.key === key && old.effect === effect && old.operator === 'Exists'
+  const missing = added.filter((each) => !written.some((old) => isTwin(old, each)))
   return [
     ...written.map((old) => (added.some((each) => isTwin(old, each)) ? { ...old, tolerationSeconds: undefined } : old)),
-    ...added
-      .filter((each) => !written.some((old) => isTwin(old, each)))
-      .map((each) => ({ ...each, operator: 'Exists' })),
+    ...missing.map((each) => ({ ...each, operator: 'Exists' })),
   ]
 }
 
 /** Returns whether the pod asks for any extended resource. */
 export function addExtendedResourceTolerations(spec: PodSpec): boolean {
   const requested = allContainers(spec).flatMap(({ resources }) => Object.keys(resources?.requests ?? {}))
-  const keys = [...new Set(requested.filter(isExtendedResource))].sort(compareText)
+  const keys = distinct(requested.filter(isExtendedResource)).sort(compareText)
   const added = keys.map((key) => ({ key, effect: 'NoSchedule' }))
   if (keys.length > 0) spec.tolerations = withTolerations(spec.tolerations, added)
   return keys.length > 0

@@ -1,12 +1,12 @@
 import type { Allocation } from '../../cluster/devices/devices.js'
 import { deviceIdOf } from '../../cluster/devices/slices.js'
-import { epochSeconds } from '../../cluster/load.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { secondsUntilDeviceEviction } from '../../kube/dialects/device-eviction.js'
 import { formatDuration } from '../../kube/duration.js'
 import type { Kind, Resource } from '../../kube/kinds.js'
 import type { AllocatedDevice } from '../../kube/objects/devices.js'
+import { epochSeconds } from '../../kube/time.js'
 import { formatTaint, isTolerated, tolerates } from '../../kube/tolerations.js'
 import { type DeviceTaint, describeTaint, Inventory } from '../../scheduler/devices/inventory.js'
 import { requestsOf } from '../../scheduler/devices/requests.js'
@@ -89,8 +89,9 @@ export class DeviceTaintEviction implements Controller {
 
   #announce(type: 'Tainted' | 'Untainted', { object: { metadata, spec } }: Resource<'DeviceTaintRule'>): void {
     this.#sim.record(type, undefined, undefined, describeTaint({ ...spec.taint, rule: metadata.name }))
-    if (type === 'Tainted' && !this.#inventory.taintsAnyDevice(metadata.name))
+    if (type === 'Tainted' && !this.#inventory.taintsAnyDevice(metadata.name)) {
       this.#sim.cluster.notes.add('rule-selects-nothing', `DeviceTaintRule ${metadata.name} selects no device.`)
+    }
   }
 
   /** Those under a threat, and those that were, in order of creation. */

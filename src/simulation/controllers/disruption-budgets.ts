@@ -71,8 +71,9 @@ export class DisruptionBudgets implements Controller {
   podChanged(pod: Pod): void {
     if (this.#statuses.size === 0) return
     const { cluster } = this.#sim
-    for (const budget of cluster.part(Budgets).covering(pod.shape))
+    for (const budget of cluster.part(Budgets).covering(pod.shape)) {
       cluster.journal.put(this.#statuses, budget, undefined)
+    }
   }
 
   podCreated(pod: Pod): void {
@@ -94,16 +95,14 @@ export class DisruptionBudgets implements Controller {
     const [budget, second] = budgets
     if (!budget) return undefined
     const names = budgets.map(({ metadata }) => keyOf(metadata)).join(' and ')
-    if (second)
-      return {
-        budgets,
-        isFinal: true,
-        reason: `budgets ${names} both cover it, and the Eviction API refuses such a pod`,
-      }
+    if (second) {
+      const reason = `budgets ${names} both cover it, and the Eviction API refuses such a pod`
+      return { budgets, isFinal: true, reason }
+    }
 
     const { healthy, needed, allowed, unscalable } = this.#statusOf(budget)
-    const mayShedUnready =
-      budget.spec?.unhealthyPodEvictionPolicy === 'AlwaysAllow' || (healthy >= needed && needed > 0)
+    const isHealthy = healthy >= needed && needed > 0
+    const mayShedUnready = isHealthy || budget.spec?.unhealthyPodEvictionPolicy === 'AlwaysAllow'
     if (allowed > 0 || (!pod.ready && mayShedUnready)) return undefined
     const why = unscalable
       ? `it cannot be worked out for the pods of a ${unscalable}`

@@ -1,5 +1,6 @@
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
 import { plural } from '../../kube/wording.js'
 import type { Controller } from '../controller.js'
 import type { Simulation } from '../simulation.js'
@@ -21,18 +22,13 @@ export interface Drain {
   endedAt: number
 }
 
-function isDaemon({ shape }: Pod): boolean {
-  return shape.controller?.kind === 'DaemonSet'
-}
-
 function flagsNeededFor(pods: readonly Pod[]): string[] {
-  const evicted = pods.filter((pod) => !isDaemon(pod))
+  const evicted = pods.map(({ shape }) => shape).filter(({ isDaemon }) => !isDaemon)
+  const hasEmptyDir = ({ spec }: PodShape) => spec.volumes?.some((volume) => volume.emptyDir)
   return [
-    ...(pods.some(isDaemon) ? ['--ignore-daemonsets'] : []),
-    ...(evicted.some(({ shape }) => shape.spec.volumes?.some((volume) => volume.emptyDir))
-      ? ['--delete-emptydir-data']
-      : []),
-    ...(evicted.some(({ shape }) => !shape.controller) ? ['--force'] : []),
+    ...(evicted.length < pods.length ? ['--ignore-daemonsets'] : []),
+    ...(evicted.some(hasEmptyDir) ? ['--delete-emptydir-data'] : []),
+    ...(evicted.some(({ controller }) => !controller) ? ['--force'] : []),
   ]
 }
 
@@ -68,23 +64,17 @@ export class Drains implements Controller {
     const sim = this.#sim
     const { journal } = sim.cluster
     const pods = drain.node.pods.filter((pod) => !isMirror(pod))
-    for (const node of drain.together)
+    const toEvict = pods.filter(({ shape }) => !shape.isDaemon)
+    const flags = flagsNeededFor(pods)
+    for (const node of drain.together) {
       if (sim.cluster.nodesByName.has(node.name)) sim.nodeLifecycle.setCordon(node, true)
+    }
     for (const pod of drain.node.pods) sim.workloads.involve(sim.workloads.ownerOf(pod))
     journal.set(drain, 'state', 'running')
     journal.set(drain, 'startedAt', sim.clock.elapsed)
-    journal.set(drain, 'flags', flagsNeededFor(pods))
-    journal.set(
-      drain,
-      'remaining',
-      pods.filter((pod) => !isDaemon(pod)),
-    )
-    sim.record(
-      'DrainStarted',
-      undefined,
-      drain.node,
-      drain.flags.length > 0 ? `needs ${drain.flags.join(' ')}` : undefined,
-    )
+    journal.set(drain, 'flags', flags)
+    journal.set(drain, 'remaining', toEvict)
+    sim.record('DrainStarted', undefined, drain.node, flags.length > 0 ? `needs ${flags.join(' ')}` : undefined)
   }
 
   #end(drain: Drain, state: 'drained' | 'gave-up'): void {
@@ -117,11 +107,8 @@ export class Drains implements Controller {
     // Whoever uncordons a node has stopped its drain.
     const evicted = drain.node.unschedulable ? drain.remaining.filter((pod) => this.#tryToEvict(drain, pod)) : []
     if (drain.remaining.some((pod) => pod.gone)) {
-      this.#sim.cluster.journal.set(
-        drain,
-        'remaining',
-        drain.remaining.filter((pod) => !pod.gone),
-      )
+      const remaining = drain.remaining.filter((pod) => !pod.gone)
+      this.#sim.cluster.journal.set(drain, 'remaining', remaining)
     }
     if (drain.remaining.length === 0) this.#end(drain, 'drained')
     else if (!drain.node.unschedulable && drain.remaining.some((pod) => !pod.terminating)) this.#end(drain, 'gave-up')

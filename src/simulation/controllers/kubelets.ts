@@ -1,7 +1,7 @@
-import { epochSeconds } from '../../cluster/load.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
+import { epochSeconds } from '../../kube/time.js'
 import type { Refusal } from '../../scheduler/message.js'
 import { kubeletBlockers } from '../admission/kubelet.js'
 import { Quotas } from '../admission/quota.js'

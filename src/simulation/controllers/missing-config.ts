@@ -98,10 +98,8 @@ export class MissingConfig implements Controller {
     const object = objects.get(kind, name, namespace)
     const title = `${kind} ${namespace}/${name}`
     if (!object && kind === 'Secret' && this.#promisedSecrets.has(`${namespace}/${name}`)) {
-      notes.add(
-        'assumed-secret',
-        `${title} is taken to be made by a Job or a custom resource in the files that names it.`,
-      )
+      const message = `${title} is taken to be made by a Job or a custom resource in the files that names it.`
+      notes.add('assumed-secret', message)
       return undefined
     }
     if (!object) return `${title} is in neither the cluster nor the files`

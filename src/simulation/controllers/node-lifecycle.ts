@@ -2,7 +2,7 @@ import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { groupBy } from '../../kube/collections.js'
 import { formatTaint } from '../../kube/tolerations.js'
-import { OLD_REGION_LABEL, OUT_OF_SERVICE_TAINT, REGION_LABEL, UNREACHABLE_TAINT } from '../../kube/well-known.js'
+import { OLD_REGION_LABEL, REGION_LABEL, UNREACHABLE_TAINT } from '../../kube/well-known.js'
 import { CORDON_TAINT } from '../../scheduler/plugins/node-unschedulable.js'
 import type { Controller } from '../controller.js'
 import { Inbox } from '../inbox.js'
@@ -63,22 +63,17 @@ export class NodeLifecycle implements Controller {
   fail(node: Node): void {
     if (!node.alive) return
     const sim = this.#sim
-    const { clock, cluster, settings } = sim
+    const { clock, cluster } = sim
+    const { deleteDeadNodesAfter } = sim.settings
     const failedAt = clock.elapsed
-    const ifStillDown = (action: () => void) => () => this.#failedAt.get(node) === failedAt && action()
+    const ifStillDownAfter = (seconds: number, action: () => void) =>
+      clock.after(seconds, () => this.#failedAt.get(node) === failedAt && action())
     cluster.journal.set(node, 'alive', false)
     cluster.journal.put(this.#failedAt, node, failedAt)
     sim.record('NodeFailed', undefined, node)
     sim.kubelets.nodeDied(node)
-    clock.after(
-      MONITOR_GRACE_SECONDS,
-      ifStillDown(() => this.#notice(node)),
-    )
-    if (settings.deleteDeadNodesAfter !== undefined)
-      clock.after(
-        settings.deleteDeadNodesAfter,
-        ifStillDown(() => this.delete(node)),
-      )
+    ifStillDownAfter(MONITOR_GRACE_SECONDS, () => this.#notice(node))
+    if (deleteDeadNodesAfter !== undefined) ifStillDownAfter(deleteDeadNodesAfter, () => this.delete(node))
   }
 
   #notice(node: Node): void {
@@ -101,11 +96,8 @@ export class NodeLifecycle implements Controller {
     const zone = zoneOf(node)
     journal.put(this.#failedAt, node, undefined)
     journal.include(this.#unready, node, false)
-    journal.put(
-      this.#waiting,
-      zone,
-      this.#waiting.get(zone)?.filter((other) => other !== node),
-    )
+    const others = this.#waiting.get(zone)?.filter((other) => other !== node)
+    journal.put(this.#waiting, zone, others)
     for (const each of [...this.#waiting.keys()].sort()) this.#zonesToServe.add(each)
   }
 
@@ -176,14 +168,7 @@ export class NodeLifecycle implements Controller {
   /** With the out-of-service taint, an operator vouches that a dead node's terminating pods have really stopped. */
   podChanged(pod: Pod): void {
     const { node } = pod
-    if (
-      pod.terminating &&
-      node &&
-      this.#unready.has(node) &&
-      node.taints.some(({ key }) => key === OUT_OF_SERVICE_TAINT)
-    ) {
-      this.#toCollect.add(pod)
-    }
+    if (pod.terminating && node && this.#unready.has(node) && node.isOutOfService) this.#toCollect.add(pod)
   }
 
   run(): boolean {

@@ -14,6 +14,7 @@ import type { Preemption } from '../../scheduler/victims.js'
 import type { Controller } from '../controller.js'
 import { gangAwaitedBy, startNativeGang } from '../gangs/native-gangs.js'
 import { Inbox } from '../inbox.js'
+import type { Ending } from '../pod-lifecycle.js'
 import type { Simulation } from '../simulation.js'
 
 /** Pending pods of one shape. One failure answers for them all. */
@@ -26,6 +27,7 @@ interface Parked {
 
 /** What has happened since the parked pods were last tried. */
 const News = { none: 0, podsMoved: 1, roomMade: 2 } as const
+type News = (typeof News)[keyof typeof News]
 
 function inQueueOrder(a: Pod, b: Pod): number {
   return b.shape.priority - a.shape.priority || a.createdAt - b.createdAt || a.id - b.id
@@ -47,7 +49,7 @@ export class SchedulingQueue implements Controller {
   nominees: Pod[] = []
   /** Those whose gang could not start. Anything may help them, a new member included. */
   held: Pod[] = []
-  news: number = News.none
+  news: News = News.none
 
   constructor(sim: Simulation) {
     const { seed, schedulerConfig } = sim.settings
@@ -60,17 +62,15 @@ export class SchedulingQueue implements Controller {
   /** `undefined` if the pod asks for a scheduler that is none of the profiles. */
   schedulerFor({ schedulerName }: PodShape): Scheduler | undefined {
     const profile = this.#profileFor(schedulerName)
-    return (
-      profile &&
-      getOrCreate(this.#schedulers, profile, () => new Scheduler(this.#sim.cluster, profile, this.tieBreaker))
-    )
+    if (!profile) return undefined
+    return getOrCreate(this.#schedulers, profile, () => new Scheduler(this.#sim.cluster, profile, this.tieBreaker))
   }
 
   #set<K extends 'fresh' | 'nominees' | 'held' | 'news'>(field: K, value: SchedulingQueue[K]): void {
     this.#sim.cluster.journal.set<SchedulingQueue, K>(this, field, value)
   }
 
-  #hear(news: number): void {
+  #hear(news: News): void {
     if (news > this.news) this.#set('news', news)
   }
 
@@ -137,8 +137,11 @@ export class SchedulingQueue implements Controller {
     const started = new Map<Gang, boolean>()
     this.#set('fresh', [])
     this.#set('held', [])
-    for (const pod of batch)
-      if (!pod.gone && !pod.node && this.#clearsGang(pod, started) && !pod.node) this.#schedule(pod)
+    for (const pod of batch) {
+      if (pod.gone || pod.node || !this.#clearsGang(pod, started)) continue
+      // The start of its gang may have placed it.
+      if (!pod.node) this.#schedule(pod)
+    }
     return batch.length > 0
   }
 
@@ -184,14 +187,8 @@ export class SchedulingQueue implements Controller {
     }
     cluster.nominate(pod, node)
     cluster.journal.push(this.nominees, pod)
-    for (const victim of victims) {
-      pods.terminate(victim, {
-        type: 'Preempted',
-        reason: `to make room for ${pod.key}`,
-        disruption: PREEMPTED,
-        by: pod,
-      })
-    }
+    const ending: Ending = { type: 'Preempted', reason: `to make room for ${pod.key}`, disruption: PREEMPTED, by: pod }
+    for (const victim of victims) pods.terminate(victim, ending)
   }
 
   #park(pod: Pod, scheduler: Scheduler): void {

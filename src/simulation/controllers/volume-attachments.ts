@@ -6,7 +6,6 @@ import { describeSelector, reaches, reachOf } from '../../cluster/volumes/reach.
 import { Volumes } from '../../cluster/volumes/volumes.js'
 import type { Resource } from '../../kube/kinds.js'
 import type { VolumeObject } from '../../kube/objects/storage.js'
-import { OUT_OF_SERVICE_TAINT } from '../../kube/well-known.js'
 import { missingClaim, mountsClaims, type PodClaim, podClaimsOf } from '../../scheduler/volumes/pod-claims.js'
 import type { Controller } from '../controller.js'
 import type { Simulation } from '../simulation.js'
@@ -74,8 +73,9 @@ export class VolumeAttachments implements Controller {
     }
     if (!volume) return undefined
     const required = volume.spec?.nodeAffinity?.required
-    if (pod.shape.spec.nodeName && !reaches(reachOf(required, cluster.index), node))
+    if (pod.shape.spec.nodeName && !reaches(reachOf(required, cluster.index), node)) {
       return `the volume of claim ${name} can only be used in ${describeSelector(required)}`
+    }
     return this.#attachObstacle(name, volume, pod)
   }
 
@@ -138,5 +138,5 @@ export class VolumeAttachments implements Controller {
 
 /** A live kubelet says when it has unmounted a volume. For a dead one, an operator can vouch with a taint. */
 function hasLetGo(node: Node): boolean {
-  return node.alive || node.taints.some(({ key }) => key === OUT_OF_SERVICE_TAINT)
+  return node.alive || node.isOutOfService
 }

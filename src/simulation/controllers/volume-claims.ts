@@ -15,6 +15,7 @@ import { Volumes } from '../../cluster/volumes/volumes.js'
 import type { Resource } from '../../kube/kinds.js'
 import { controllerOf, type Metadata } from '../../kube/objects/meta.js'
 import type { VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
+import { timestampOf } from '../../kube/time.js'
 import { mountsClaims, podClaimsOf } from '../../scheduler/volumes/pod-claims.js'
 import type { Controller } from '../controller.js'
 import { Inbox } from '../inbox.js'
@@ -91,16 +92,19 @@ export class VolumeClaims implements Controller {
   }
 
   objectChanged(before: Resource | undefined, after: Resource | undefined): void {
-    if (after?.kind === 'PersistentVolumeClaim') this.#toBind.add(after.object.metadata)
-    else if (after?.kind === 'PersistentVolume' || after?.kind === 'StorageClass') this.#setNewStorage(true)
-    else if (before?.kind === 'PersistentVolumeClaim') this.#deleteOnceUnused(before.object)
-    else if (before?.kind === 'PersistentVolume' && before.object.status?.phase === 'Bound')
+    if (after?.kind === 'PersistentVolumeClaim') {
+      this.#toBind.add(after.object.metadata)
+    } else if (after?.kind === 'PersistentVolume' || after?.kind === 'StorageClass') {
+      this.#setNewStorage(true)
+    } else if (before?.kind === 'PersistentVolumeClaim') {
+      this.#deleteOnceUnused(before.object)
+    } else if (before?.kind === 'PersistentVolume' && before.object.status?.phase === 'Bound') {
       this.#volumes.putVolume(this.#terminating(before.object))
+    }
   }
 
   #terminating<T extends VolumeClaimObject | VolumeObject>(object: T): T {
-    const deletionTimestamp = new Date(this.#cluster.now * 1000).toISOString()
-    return { ...object, metadata: { ...object.metadata, deletionTimestamp } }
+    return { ...object, metadata: { ...object.metadata, deletionTimestamp: timestampOf(this.#cluster.now) } }
   }
 
   #deleteOnceUnused(claim: VolumeClaimObject): void {
@@ -128,10 +132,13 @@ export class VolumeClaims implements Controller {
   /** The volume that exists for a claim, as far as that is not left to the scheduler. */
   #volumeFor(claim: VolumeClaimObject, waits: boolean): VolumeObject | undefined {
     const stock = this.#cluster.part(Stock)
-    if (!claim.spec?.volumeName)
-      return stock.setAsideFor(claim) ?? (waits ? undefined : bestOffer(claim, stock.poolsOf(classNameOf(claim) ?? '')))
+    if (!claim.spec?.volumeName) {
+      const pools = waits ? [] : stock.poolsOf(classNameOf(claim) ?? '')
+      return stock.setAsideFor(claim) ?? bestOffer(claim, pools)
+    }
     const named = this.#cluster.objects.get('PersistentVolume', claim.spec.volumeName)
-    return named && (named.spec?.claimRef ? isSetAsideFor(named, claim) : suits(named, claim)) ? named : undefined
+    const mayBind = named?.spec?.claimRef ? isSetAsideFor : suits
+    return named && mayBind(named, claim) ? named : undefined
   }
 
   #bind({ name, namespace }: Metadata): void {
@@ -145,9 +152,11 @@ export class VolumeClaims implements Controller {
     const storageClass = objects.get('StorageClass', classNameOf(claim) ?? '')
     const waits = waitsForPod(storageClass)
     const volume = this.#volumeFor(claim, waits)
-    if (volume) this.#volumes.bind(claim, volume)
-    else if (storageClass && provisions(storageClass) && !waits && !claim.spec?.volumeName)
+    if (volume) {
+      this.#volumes.bind(claim, volume)
+    } else if (storageClass && provisions(storageClass) && !waits && !claim.spec?.volumeName) {
       this.#cluster.part(Provisioner).provisionAtOnce(claim, storageClass)
+    }
     if (objects.get('PersistentVolumeClaim', name, namespace) === stored) return
     this.#sim.queue.wakeAll()
     this.#sim.kubelets.retryStranded()

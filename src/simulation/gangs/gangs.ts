@@ -1,7 +1,7 @@
-import { epochSeconds } from '../../cluster/load.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import type { Resource } from '../../kube/kinds.js'
+import { epochSeconds } from '../../kube/time.js'
 import { madeUpUid } from '../../kube/uid.js'
 import { VOLCANO_SCHEDULER } from '../../kube/well-known.js'
 import { Gang, type GroupName, type Terms } from '../../scheduler/gangs/gang.js'

@@ -5,6 +5,7 @@ import type { Metadata, OwnerReference } from '../../kube/objects/meta.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
 import type { Admitted } from '../admission/admission.js'
 import { Quotas } from '../admission/quota.js'
+import type { ServingSample } from '../events.js'
 import type { Ending } from '../pod-lifecycle.js'
 import type { Simulation } from '../simulation.js'
 import { Stage } from './stages.js'
@@ -13,13 +14,6 @@ import { Stage } from './stages.js'
 export interface Hindrance {
   readonly code: 'refused' | 'quota' | 'lost' | 'failed' | 'eviction-loop' | 'gang' | 'no-pool'
   readonly message: string
-}
-
-export interface ServingSample {
-  /** Seconds from the start. */
-  at: number
-  serving: number
-  desired: number
 }
 
 /** A pod that a workload would make, for `why` to judge. */

@@ -28,8 +28,9 @@ function requirement(dice: Dice, key: string, values: string[]): object {
 }
 
 function nodeRequirement(dice: Dice): object {
-  if (dice.chance(25))
+  if (dice.chance(25)) {
     return { key: 'generation', operator: dice.pick('Gt', 'Lt'), values: [dice.pick('3', '4', '9', '06')] }
+  }
   const [key, values] = dice.pick<[string, string[]]>(
     [ZONE, ZONES],
     ['pool', POOLS],

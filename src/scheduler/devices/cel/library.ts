@@ -1,10 +1,8 @@
 import { RE2JS } from '@bufbuild/re2'
 import type { Environment } from '@marcbachmann/cel-js'
 import { getOrCreate } from '../../../kube/collections.js'
-import { parseNanos } from '../../../kube/quantity.js'
+import { NANOS_PER_UNIT, parseNanos } from '../../../kube/quantity.js'
 import { compareIntegers, parseSemver, Semver } from './semver.js'
-
-const NANOS_PER_UNIT = 1_000_000_000n
 
 /** Counted in characters of expression evaluated and of text built. */
 export const COST_LIMIT = 1_000_000
@@ -78,8 +76,9 @@ function addVersions(cel: Environment): void {
       .registerFunction(`semver(${parameters}): Semver`, semverOf)
       .registerFunction(`isSemver(${parameters}): bool`, (text, normalize) => !!parseSemver(text, normalize))
   }
-  for (const part of ['major', 'minor', 'patch'] as const)
+  for (const part of ['major', 'minor', 'patch'] as const) {
     cel.registerFunction(`Semver.${part}(): int`, (version: Semver) => version[part])
+  }
 }
 
 function addStrings(cel: Environment): void {
