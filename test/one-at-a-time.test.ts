@@ -3,7 +3,6 @@
 
 import { describe, expect, test } from 'vitest'
 import type { Cluster } from '../src/cluster/cluster.js'
-import type { Node } from '../src/cluster/node.js'
 import type { Pod } from '../src/cluster/pod.js'
 import { why } from '../src/index.js'
 import { decodeStored } from '../src/kube/decode.js'
@@ -95,7 +94,7 @@ function unowned(pod) {
   return { ...pod, metadata: { ...pod.metadata, ownerReferences: undefined } }
 }
 
-function plainPod({ name, shape, terminating, startedAt, nominatedNode }: Pod, node: Node | undefined) {
+function plainPod({ name, shape, node, terminating, startedAt, nominatedNode }: Pod) {
   const { namespace, labels, controller, spec } = shape
   const deletionTimestamp = terminating ? timestampOf(0) : undefined
   return object('v1', 'Pod', `${namespace}/${name}`, {
@@ -108,13 +107,13 @@ function plainPod({ name, shape, terminating, startedAt, nominatedNode }: Pod, n
   })
 }
 
-/** All that a dump would hold, with one pod taken off its node. */
-function dumpOf(cluster: Cluster, unplaced?: Pod): object[] {
+/** All that a dump would hold. */
+function dumpOf(cluster: Cluster): object[] {
   const pods = [...cluster.podsByKey.values()].sort((a, b) => a.id - b.id)
   return [
     ...KNOWN_KINDS.flatMap((kind) => cluster.objects.list(kind)),
     ...cluster.nodes.map(({ object, taints, unschedulable }) => ({ ...object, spec: { taints, unschedulable } })),
-    ...pods.map((pod) => plainPod(pod, pod === unplaced ? undefined : pod.node)),
+    ...pods.map(plainPod),
   ]
 }
 
@@ -128,44 +127,36 @@ function play({ cluster: objects, steps, schedulerConfig }: ReturnType<typeof st
   const { cluster } = sim
   const stepsOf = (some: object[]) => parseScenario({ value: { steps: some }, source })
   const afresh = (pod: Pod) =>
-    why({ cluster: dumpOf(cluster, pod), names: [pod.key], schedulerConfig, fixes: false }).pods[0]
+    why({ cluster: dumpOf(cluster), names: [pod.key], schedulerConfig, fixes: false }).pods[0]
   const context = (pod: Pod) => `${title}: ${pod.key} at ${sim.clock.elapsed} s`
 
   let placed = 0
-  const promised = new Map<Pod, Node | undefined>()
-  const notePromises = () => {
-    for (const pod of cluster.podsByKey.values()) promised.set(pod, pod.nominatedNode)
-  }
   let isWatching = false
-  sim.controllers.unshift({
-    podChanged(pod) {
-      if (!isWatching) return
-      const { by, type } = (pod.terminating && sim.events.findLast((event) => event.pod === pod.key)) || {}
-      const preemptor = type === 'Preempted' && cluster.podsByKey.get(by)
-      if (preemptor) promised.set(preemptor, preemptor.nominatedNode)
-    },
-    podBound(pod) {
-      if (!isWatching) return
+  const { bind } = sim.pods
+  sim.pods.bind = (pod, node, scheduler) => {
+    if (isWatching) {
       const { best, feasible } = afresh(pod)
       // A pod that has preempted takes the node that it was promised, even if there is a better one by now.
-      if (promised.get(pod) === pod.node) expect(feasible, context(pod)).toContain(pod.node.name)
-      else expect(pod.node.name, context(pod)).toBe(best[0])
-      notePromises()
+      if (pod.nominatedNode === node) expect(feasible, context(pod)).toContain(node.name)
+      else expect(node.name, context(pod)).toBe(best[0])
       placed++
-    },
-  })
+    }
+    bind.call(sim.pods, pod, node, scheduler)
+  }
 
   // Caches outlive an undo, so they first get to see another future.
   sim.start()
   cluster.journal.trial(() => runSteps(sim, stepsOf(steps.slice(1))))
 
   isWatching = true
-  notePromises()
   runSteps(sim, stepsOf(steps))
 
   const leftPending = new Map(sim.pods.newcomers.filter((pod) => !pod.node && !pod.gone).map((pod) => [pod.shape, pod]))
+  const wasCutShort = cluster.notes.list().some(({ code }) => code === 'preemption-loop')
   for (const pod of leftPending.values()) {
-    expect(afresh(pod), context(pod)).toMatchObject({ message: sim.whyPending(pod).message, preemption: null })
+    const { message, preemption } = afresh(pod)
+    expect(message, context(pod)).toBe(sim.whyPending(pod).message)
+    if (!wasCutShort) expect(preemption, context(pod)).toBeNull()
   }
   return placed
 }

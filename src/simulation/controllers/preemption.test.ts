@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import {
   budget,
+  configWithout,
   daemonSet,
   deployment,
   HOST,
@@ -110,4 +111,14 @@ describe('a nominated pod in the dump', () => {
   test('goes to the node that it was promised, though another is as good', () => {
     expect(timeline(settled(cluster))).toEqual(['0 Scheduled nominee n2'])
   })
+})
+
+test('a pod whose room is taken after each preemption is left Pending, with a note', () => {
+  const heedless = stored(deployment('batch', 1, whole('low')), 'n1')
+  const schedulerConfig = configWithout('NodeResourcesFit')
+  const urgent = pod('urgent', whole('high', { schedulerName: 'whole' }))
+  const result = planned([nodes(1), CLASSES, heedless], urgent, { schedulerConfig })
+  expect(timeline(result, 'Preempted')).toHaveLength(10)
+  expect(result.ok).toBe(false)
+  expect(result.notes).toContainEqual(expect.objectContaining({ code: 'preemption-loop' }))
 })

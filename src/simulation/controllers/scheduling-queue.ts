@@ -29,6 +29,9 @@ interface Parked {
 const News = { none: 0, podsMoved: 1, roomMade: 2 } as const
 type News = (typeof News)[keyof typeof News]
 
+/** A pod that has lost the room that it made on one node so often will go on losing it. */
+const MOST_PREEMPTIONS_ON_A_NODE = 10
+
 function inQueueOrder(a: Pod, b: Pod): number {
   return b.shape.priority - a.shape.priority || a.createdAt - b.createdAt || a.id - b.id
 }
@@ -43,6 +46,8 @@ export class SchedulingQueue implements Controller {
   readonly #announced = new Set<Pod>()
   /** The pods that have arrived or begun to leave since the parked pods were last tried. */
   readonly #moved: Inbox<Pod>
+  /** Where each pod has preempted, once for each time. */
+  readonly #preemptedOn = new Map<Pod, readonly Node[]>()
   readonly tieBreaker: TieBreaker | undefined
   fresh: Pod[] = []
   /** Those that have preempted, and wait for their nodes. */
@@ -173,10 +178,18 @@ export class SchedulingQueue implements Controller {
     } else {
       cluster.nominate(pod, undefined)
       const preemption = this.#preemptionFor(pod.shape, scheduler)
-      if (preemption) this.#preempt(pod, preemption)
+      if (preemption && !this.#preemptsInVain(pod, preemption.node)) this.#preempt(pod, preemption)
       else this.#park(pod, scheduler)
     }
     if (promised && promised !== (node ?? pod.nominatedNode)) this.wakeAll()
+  }
+
+  #preemptsInVain(pod: Pod, node: Node): boolean {
+    const earlier = this.#preemptedOn.get(pod)?.filter((each) => each === node) ?? []
+    if (earlier.length < MOST_PREEMPTIONS_ON_A_NODE) return false
+    const loop = `${pod.key} preempts on ${node.name} again and again, and other pods take the room each time.`
+    this.#sim.cluster.notes.add('preemption-loop', `${loop} It is left Pending after ${earlier.length} rounds.`)
+    return true
   }
 
   #preempt(pod: Pod, { node, victims }: Preemption): void {
@@ -186,6 +199,7 @@ export class SchedulingQueue implements Controller {
       this.wakeAll()
     }
     cluster.nominate(pod, node)
+    cluster.journal.put(this.#preemptedOn, pod, [...(this.#preemptedOn.get(pod) ?? []), node])
     cluster.journal.push(this.nominees, pod)
     const ending: Ending = { type: 'Preempted', reason: `to make room for ${pod.key}`, disruption: PREEMPTED, by: pod }
     for (const victim of victims) pods.terminate(victim, ending)

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import {
+  configWithout,
   deployment,
   messagesOf,
   node,
@@ -115,4 +116,12 @@ describe('a pod that tolerates a taint only for a while', () => {
     expect(timeline(result, 'Evicted')).toHaveLength(5)
     expect(result.ok).toBe(true)
   })
+})
+
+test('a profile that ignores taints places pods under one that evicts them, until the loop is reported', () => {
+  const tainted = node('n1', { taints: [{ key: 'a', effect: 'NoExecute' }] })
+  const schedulerConfig = configWithout('TaintToleration')
+  const result = simulated([tainted], { apply: [deployment('web', 1)] }, { schedulerConfig })
+  expect(evictionTimes(result)).toHaveLength(3)
+  expect(result.workloads).toMatchObject([{ problems: [{ code: 'eviction-loop' }] }])
 })

@@ -14,7 +14,7 @@ export class TaintEviction implements Controller {
   readonly #toJudge: Inbox<Pod>
   /** When each doomed pod is evicted. */
   readonly #deadlines = new Map<Pod, number>()
-  /** The pods that were put on a node which already had the taint. */
+  /** The pods that were just put on a node which already had the taint. */
   readonly #latecomers = new Set<Pod>()
   readonly #loops: EvictionLoops
 
@@ -40,9 +40,7 @@ export class TaintEviction implements Controller {
   }
 
   podGone(pod: Pod): void {
-    if (!this.#deadlines.has(pod)) return
-    this.#sim.cluster.journal.put(this.#deadlines, pod, undefined)
-    this.#loops.reprieve(pod)
+    if (this.#deadlines.has(pod)) this.#stopClock(pod)
   }
 
   run(): boolean {
@@ -58,17 +56,22 @@ export class TaintEviction implements Controller {
     const { tolerations } = pod.shape.spec
     const seconds = secondsTolerated(node.taints, tolerations)
     const culprit = node.taints.find((taint) => secondsTolerated([taint], tolerations) === seconds)
+    const isLatecomer = this.#latecomers.has(pod)
+    cluster.journal.include(this.#latecomers, pod, false)
     if (seconds === Number.POSITIVE_INFINITY || !culprit) {
-      cluster.journal.put(this.#deadlines, pod, undefined)
-      this.#loops.reprieve(pod)
-    } else if (seconds === undefined) {
-      this.#evict(pod, `does not tolerate ${formatTaint(culprit)}`)
+      this.#stopClock(pod)
+      return
+    }
+
+    const taint = formatTaint(culprit)
+    const reason =
+      seconds === undefined ? `does not tolerate ${taint}` : `tolerates ${taint} for only ${formatDuration(seconds)}`
+    if (seconds === undefined && !isLatecomer) {
+      this.#evict(pod, reason)
     } else if (!this.#deadlines.has(pod)) {
-      // A clock that already runs is never reset, not even by a taint that is tolerated for less.
-      const reason = `tolerates ${formatTaint(culprit)} for only ${formatDuration(seconds)}`
-      const isLatecomer = this.#latecomers.has(pod)
-      // A round of being placed and evicted takes some time, however little the pod tolerates.
-      const delay = isLatecomer ? Math.max(1, seconds) : seconds
+      // A clock that already runs is never reset, not even by a taint that is tolerated for less. And a round of being
+      // placed and evicted takes some time, even under a profile that places pods with no regard to taints.
+      const delay = Math.max(isLatecomer ? 1 : 0, seconds ?? 0)
       const deadline = clock.elapsed + delay
       cluster.journal.put(this.#deadlines, pod, deadline)
       if (isLatecomer && this.#loops.isCaught(pod, node, reason, delay)) return
@@ -76,8 +79,13 @@ export class TaintEviction implements Controller {
     }
   }
 
-  #evict(pod: Pod, reason: string): void {
+  #stopClock(pod: Pod): void {
     this.#sim.cluster.journal.put(this.#deadlines, pod, undefined)
+    this.#loops.reprieve(pod)
+  }
+
+  #evict(pod: Pod, reason: string): void {
+    this.#stopClock(pod)
     this.#sim.pods.terminate(pod, { type: 'Evicted', reason, disruption: 'DeletionByTaintManager' })
   }
 }
