@@ -44,7 +44,7 @@ export function* asJson(result: object): Generator<string> {
   yield '\n}\n'
 }
 
-export function yamlOf(value: unknown): string {
+function yamlOf(value: unknown): string {
   return dump(value, { lineWidth: -1, noRefs: true, noArrayIndent: true, skipInvalid: true })
 }
 

@@ -67,11 +67,3 @@ export function addNodesLike(sim: Simulation, template: NodeObject, names: reado
   }
   return nodes
 }
-
-export function addNodeLike(
-  sim: Simulation,
-  template: NodeObject,
-  name = unusedNodeNames(sim, `${template.metadata.name}-copy`).next().value,
-): Node {
-  return addNodesLike(sim, template, [name])[0] as Node
-}
