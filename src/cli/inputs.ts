@@ -1,3 +1,4 @@
+import { noteAbsentPods } from '../cluster/load.js'
 import { nameOf, STDIN } from '../input/files.js'
 import { type Progress, readCluster, readDocuments, readValue } from '../input/read.js'
 import { decodeApplied } from '../kube/decode.js'
@@ -42,6 +43,7 @@ export async function readInputs(flags: InputFlags): Promise<Inputs & { changes:
   const schedulerConfig = flags.schedulerConfig === undefined ? undefined : await readValue(flags.schedulerConfig)
   const nodePools = flags.nodePools === undefined ? undefined : parseNodePools(await readValue(flags.nodePools))
   const cluster = await readClusterOf(flags, notes)
+  noteAbsentPods(cluster, notes)
   const settings = { schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter, nodePools }
   return { cluster, changes, notes, settings }
 }

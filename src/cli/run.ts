@@ -1,14 +1,21 @@
 import { withLuck } from '../questions/luck.js'
 import { applyStep, type Run, simulate } from '../questions/simulate.js'
+import { makesPods } from '../simulation/apply.js'
 import type { Step } from '../simulation/scenario.js'
 import type { RunFlags } from './flags.js'
 import { readInputs } from './inputs.js'
 import { progressBar } from './progress.js'
 
 /** What `plan` and `simulate` share: applies `-f`, takes the steps, and repeats that for `--trials`. */
-export async function runWith(flags: RunFlags, steps: readonly Step[]): Promise<Run> {
+export async function runWith(flags: RunFlags & { scenario?: string }, steps: readonly Step[]): Promise<Run> {
   const inputs = await readInputs(flags)
-  const run = simulate({ ...inputs, steps: [applyStep(inputs.changes), ...steps], fixes: flags.fixes })
+  // A flag names no time, and to drain a node before the applied pods are on it would prove nothing.
+  const isAwaited = flags.scenario === undefined && inputs.changes.some(makesPods)
+  const run = simulate({
+    ...inputs,
+    steps: [{ ...applyStep(inputs.changes), isAwaited }, ...steps],
+    fixes: flags.fixes,
+  })
   if (flags.trials === undefined) return run
   const bar = progressBar('Trials')
   try {

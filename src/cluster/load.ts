@@ -21,6 +21,12 @@ export function noNodesError(): InputError {
   return new InputError(`the cluster has no nodes. This makes a complete dump:\n  ${DUMP_COMMAND}`)
 }
 
+/** No real cluster is without pods, so whoever gives one has probably left them out. */
+export function noteAbsentPods(resources: readonly Resource[], notes: Notes): void {
+  if (resources.some(({ kind }) => kind === 'Pod')) return
+  notes.add('no-pods', 'The cluster has no pods, so its nodes count as empty. stowage snapshot saves a whole cluster.')
+}
+
 const SYSTEM_PRIORITIES = { 'system-cluster-critical': 2_000_000_000, 'system-node-critical': 2_000_001_000 }
 
 /** Stores a Namespace with the label that the API server gives each. */

@@ -1,6 +1,6 @@
 import { digestedAnnotations, KEYS_UNKNOWN_ANNOTATION, readAnnotations } from './annotations.js'
 import { isRecord, own, withoutNulls } from './collections.js'
-import { KINDS, type Kind, KNOWN_KINDS, kindOf, type Resource } from './kinds.js'
+import { groupOf, KINDS, type Kind, KNOWN_KINDS, type KnownKind, kindOf, type Resource } from './kinds.js'
 import { fieldsWith, text } from './objects/fields.js'
 import { allContainers, type PodObject, type PodSpec, type PodTemplate, type ResourceList } from './objects/pod.js'
 import { bare } from './objects/policy.js'
@@ -20,11 +20,16 @@ function lettersOf(kind: string): string {
 
 const KINDS_BY_LETTERS = new Map(KNOWN_KINDS.map((kind) => [lettersOf(kind), kind]))
 
+/** The kind that has these letters, in whatever case. */
+export function kindSpeltLike(written: string): KnownKind | undefined {
+  return KINDS_BY_LETTERS.get(lettersOf(written))
+}
+
 function kindOfDocument(document: Document): Kind {
   const { apiVersion, kind: written } = checkShape(typeMeta, document)
   const kind = kindOf(apiVersion, written)
   // Otherwise `kind: node` would be dropped like any kind that scheduling does not read.
-  const meant = kind === 'Other' ? KINDS_BY_LETTERS.get(lettersOf(written)) : undefined
+  const meant = kind === 'Other' ? kindSpeltLike(written) : undefined
   if (meant && kindOf(apiVersion, meant) !== 'Other') {
     throw new InputError(`expected ${meant}, found ${describeValue(written)}`, document.source, ['kind'])
   }
@@ -126,6 +131,12 @@ export function decodeApplied(document: Document, defaultNamespace = 'default'):
   const { source } = document
   const kind = kindOfDocument(document)
   const written = withoutValues(kind, document.value) as Record<string, unknown>
+  if (groupOf(String(written.apiVersion)) === 'kustomize.config.k8s.io') {
+    throw new InputError(
+      'this is a kustomization; render it first: kubectl kustomize FOLDER | stowage plan -f -',
+      source,
+    )
+  }
   const object = withoutNulls(written) as Resource['object']
   const generateName = valueAt(object, ['metadata', 'generateName'])
   if (typeof generateName === 'string') object.metadata.name ||= `${generateName}${source.line ?? 'x'}`

@@ -65,10 +65,8 @@ export function podsNamed(
   if (pods.length > 0) return pods
   if (workload) throw new InputError(`${workload.kind} ${keyOf(workload)} has no pods to judge; stowage plan says why`)
 
-  const meant = closest(
-    name,
-    allPods.map((each) => each.name),
-  )
+  const names = allPods.map((each) => each.name)
+  const meant = allPods.find((each) => each.name === name)?.key ?? closest(name, names)
   throw new InputError(
     `the cluster has no unfinished pod or workload ${wanted}${meant ? `; did you mean ${meant}?` : ''}`,
   )

@@ -1,10 +1,12 @@
 import { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
+import { distinct } from '../kube/collections.js'
 import type { Resource } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { apply, applyAll, makesPods } from '../simulation/apply.js'
 import { noteAutoscaler } from '../simulation/autoscaling/signs.js'
 import type { Simulation } from '../simulation/simulation.js'
+import type { Workload } from '../simulation/workloads/workload.js'
 import { addFixesToPods, type JudgedPod } from './fixes/for-pods.js'
 import { Originals } from './fixes/originals.js'
 import { judgeGangOf, makeIfMember, podlessJob } from './gang-answers.js'
@@ -41,6 +43,13 @@ function answerForStored(sim: Simulation, pods: readonly Pod[]): JudgedPod[] {
   return pods.map((pod) => ({ answer: answerFor(pod), stored: pod }))
 }
 
+function noteOneMore({ sim, namespace, title, placed, missing, altered }: Workload, podName: string): void {
+  const standsIn = sim.cluster.podsByKey.has(keyOf({ namespace, name: podName }))
+  if (standsIn || placed === 0 || missing > 0 || altered) return
+  const message = `${title} already runs as applied, so one more pod of it is judged. stowage plan tells what applying it does.`
+  sim.cluster.notes.add('one-more-pod', message)
+}
+
 /** The object is applied, and one pod of it is made in place of any of that name; then all is undone. */
 function answerForApplied(sim: Simulation, resource: Resource): JudgedPod[] {
   const { cluster, pods } = sim
@@ -58,6 +67,7 @@ function answerForApplied(sim: Simulation, resource: Resource): JudgedPod[] {
         return { ...identity, verdict: 'refused', message: admitted.refusal, ...NOWHERE }
       const gang = judgeGangOf(sim, workload, admitted.shape)
       if (gang) return { ...identity, ...judgeMember(gang, admitted.shape) }
+      noteOneMore(workload, podName)
       return cluster.journal.trial(() => {
         takeOff(sim, namespace, podName)
         return { ...identity, ...judge(sim, pods.create(workload, podName, admitted.shape)) }
@@ -89,7 +99,7 @@ export function why(inputs: WhyInputs): Answer<WhyResult, WhyInputs> {
   const asksForPending = names.length === 0 && judged.length === 0
   const stored = asksForPending
     ? [...sim.pods.newcomers, ...sim.workloads.all().flatMap(podlessJob)]
-    : storedNames.flatMap((name) => podsNamed(sim, name, namespace))
+    : distinct(storedNames.flatMap((name) => podsNamed(sim, name, namespace)))
   const members = new Map(judged.map((resource) => [resource, makeIfMember(sim, resource)]))
   const subjects = [...stored, ...applied.map((resource) => members.get(resource) ?? resource)]
 

@@ -13,6 +13,7 @@ const MOST_CAUSES = 12
 function verdictOf({ ok, workloads, fits, nodesNeeded, message }: FitResult, isGang: boolean): Span {
   const subject = `${isGang && workloads.length === 1 ? 'volcano ' : ''}${someOf(workloads.map(titleLabel), 80)}`
   if (fits === undefined) {
+    if (nodesNeeded === 0 && workloads.length === 0) return good('No pod is Pending, so no new node is needed.')
     if (nodesNeeded === 0) return good(`No new node is needed for ${subject}.`)
     if (nodesNeeded) return good(`Add ${plural(nodesNeeded, 'node')} for ${subject} to run.`)
     return ok

@@ -1,10 +1,12 @@
 import type { Cluster } from '../cluster/cluster.js'
 import { assumeNamespace, putNamespace } from '../cluster/load.js'
+import { groupBy } from '../kube/collections.js'
 import type { Resource } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import { templatePaths } from '../kube/pod-templates.js'
 import { formatRefusal, refusals, updateRefusals } from '../kube/validation/validate.js'
+import { listSome } from '../kube/wording.js'
 import type { Simulation } from './simulation.js'
 import { noteOrphans, noteUnknownKind } from './unmodelled.js'
 import { BarePod } from './workloads/bare-pod.js'
@@ -117,8 +119,17 @@ function turnOf(resource: Resource): number {
   return makesPods(resource) ? 2 : 1
 }
 
+function noteRepeats({ notes }: Cluster, resources: readonly Resource[]): void {
+  const titleOf = ({ object }: Resource) => `${object.kind} ${keyOf(object.metadata)}`
+  const repeated = [...groupBy(resources.filter(makesPods), titleOf)].filter(([, { length }]) => length > 1)
+  if (repeated.length === 0) return
+  const titles = listSome(repeated.map(([title]) => title))
+  notes.add('applied-twice', `Written more than once, so the last one counts: ${titles}.`)
+}
+
 /** Applies a set of objects as if each pod's namespace, classes and claims came before it, whatever their order. */
 export function applyAll(sim: Simulation, resources: readonly Resource[]): void {
+  noteRepeats(sim.cluster, resources)
   const inTurns = resources.map((resource) => ({ resource, turn: turnOf(resource) }))
   for (const { resource } of inTurns.sort((a, b) => a.turn - b.turn)) apply(sim, resource)
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini'
 import { own } from '../kube/collections.js'
-import { decodeApplied } from '../kube/decode.js'
+import { decodeApplied, kindSpeltLike } from '../kube/decode.js'
 import { parseDuration } from '../kube/duration.js'
 import { KINDS, type Kind, type KnownKind, kindOf, type Resource } from '../kube/kinds.js'
 import { labelKeyProblem, labelValueProblem } from '../kube/label-syntax.js'
@@ -59,6 +59,8 @@ type Action =
 export type Step = Action & {
   /** Seconds from the start. */
   readonly at: number
+  /** Whether later steps wait until the cluster has settled after this one. */
+  readonly isAwaited?: boolean
   readonly source?: Source
 }
 
@@ -114,7 +116,8 @@ const writtenReference = z.object({
 const NAME_PATH = ['metadata', 'name']
 
 function referenceOf(document: Document, defaultNamespace: string): Reference {
-  const { apiVersion, kind: wireKind, metadata, ...flat } = checkShape(writtenReference, document)
+  const { apiVersion, kind: written, metadata, ...flat } = checkShape(writtenReference, document)
+  const wireKind = kindSpeltLike(written) ?? written
   const { name, namespace = defaultNamespace } = metadata ?? flat
   if (name === undefined) throw new InputError('expected a string, found nothing', document.source, NAME_PATH)
   const builtIn = own(KINDS, wireKind) ? (wireKind as KnownKind) : 'Other'

@@ -24,6 +24,7 @@ const LISTS: readonly FieldPath[] = [
   ['system_components_config', 'tolerations'],
   ['spec', 'tolerations'],
   ['spec', 'template', 'spec', 'tolerations'],
+  ['spec', 'jobTemplate', 'spec', 'template', 'spec', 'tolerations'],
 ]
 
 /** Proto3 JSON leaves an empty list out, so these fields alone mark an AttachedCluster or its config. */
@@ -40,7 +41,9 @@ const HOLDER_FIELDS = [
 export function isSingle(value: unknown): boolean {
   if (value instanceof Uint8Array) return true
   if (!isRecord(value) || HOLDER_FIELDS.some((field) => Object.hasOwn(value, field))) return false
-  return LISTS.every((path) => valueAt(value, path) === undefined)
+  const holds = (list: FieldPath, field: string) => valueAt(value, list.with(-1, field)) !== undefined
+  // A pod's spec is known by its containers, even if it has no tolerations.
+  return !LISTS.some((list) => holds(list, 'tolerations') || holds(list, 'containers'))
 }
 
 function pathsIn({ value, source }: Document): FieldPath[] {

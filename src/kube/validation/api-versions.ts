@@ -95,9 +95,10 @@ export function checkApiVersion(apiVersion: string, kind: string, root: Field): 
     )
     return false
   }
-  if (!SERVED_GROUPS.has(group)) return true
-
   const serving = servingVersion(kind)
+  // A custom resource may share a built-in kind's name, but its group has a dot.
+  if (!SERVED_GROUPS.has(group) && (group.includes('.') || !serving)) return true
+
   if (GROWING_GROUPS.includes(group) && (MATURING_KINDS.includes(kind) || !serving)) {
     if (MATURING_KINDS.includes(kind)) {
       field.needsRelease(own(ADDED_IN, `${apiVersion} ${kind}`) ?? 'later than 1.36', `${apiVersion} ${kind}`)

@@ -76,9 +76,13 @@ export function workloadGoal(reference: Reference, result: WorkloadResult): Goal
   const title = `${result.kind} ${keyOf(result)}`
   return (worksite) => {
     const { sim } = worksite
-    const workload = [...sim.workloads.involved].find((each) => each.title === title)
+    const isWanted = (each: Workload) => each.title === title
+    const involved = [...sim.workloads.involved].find(isWanted)
+    // A remedy may spare a bystander altogether, as a new node spares the victim of a preemption.
+    const workload = involved ?? sim.workloads.all().find(isWanted)
     if (!workload) return DEAD_END
-    const tried = successOf(workload, reference.workloads.get(title))
+    const isSpared = !involved && !isInTrouble(workload)
+    const tried = isSpared ? 'it keeps running' : successOf(workload, reference.workloads.get(title))
     if (tried === undefined) {
       const draft = worksite.draftOf(workload)
       const smaller = () => (draft ? eachAlone(scaleDown(draft, workload)) : [])

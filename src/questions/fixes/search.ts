@@ -1,3 +1,4 @@
+import { distinct } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
 import type { Fix } from '../results.js'
@@ -41,7 +42,6 @@ interface Proven {
 export const OUT_OF_EFFORT = 'No fix was found before the search reached its limit of work.'
 
 const identityOf = ({ topic, summary }: Remedy) => `${topic} ${summary}`
-const distinct = <T>(items: readonly T[]) => [...new Set(items)]
 
 function joined(...leads: Lead[]): Lead {
   return [...new Map(leads.flat().map((remedy) => [identityOf(remedy), remedy])).values()]

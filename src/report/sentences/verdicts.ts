@@ -6,6 +6,8 @@ import { bad, good, type Span, unsure } from '../document/model.js'
 import { agreeing, someOf } from './names.js'
 import { describeAdded, hasOutage } from './workload.js'
 
+const IDLE_STEP_NOTES = ['rule-selects-nothing', 'nothing-to-delete', 'nothing-to-untaint']
+
 const namesOf = (workloads: readonly WorkloadResult[]) => someOf([...new Set(workloads.map(keyOf))], 60)
 
 /** What is wrong or in doubt, if anything is. */
@@ -39,7 +41,11 @@ export function planVerdict(result: SimulationResult): Span {
   if (worry) return worry
   const count = (wanted: string) => events.reduce((sum, { type }) => sum + Number(type === wanted), 0)
   if (workloads.some(({ preexisting }) => preexisting)) return unsure('Nothing gets worse, but earlier trouble stays.')
-  if (count('Scheduled') === 0) return good(events.length > 0 ? 'No pod needs a node.' : 'No pod is added or moved.')
+  if (count('Scheduled') === 0) {
+    const deleted = count('Deleted')
+    if (deleted > 0) return good(`${plural(deleted, 'pod is', 'pods are')} deleted, and none needs a node.`)
+    return good(events.length > 0 ? 'No pod needs a node.' : 'No pod is added or moved.')
+  }
   const preempted = count('Preempted')
   const fits = `Every pod finds a node${after(result)}`
   return preempted > 0 ? unsure(`${fits}, by preempting ${plural(preempted, 'pod')}.`) : good(`${fits}.`)
@@ -49,13 +55,18 @@ export function simulateVerdict(result: SimulationResult): Span {
   const { workloads, drains, notes } = result
   const worry = concern(result, (count) => `${agreeing(count, 'is', 'are')} left short`)
   if (worry) return worry
-  const idleRule = notes.find(({ code }) => code === 'rule-selects-nothing')
-  if (idleRule && workloads.length + drains.length === 0) return unsure(`Nothing happens: ${idleRule.message}`)
-  const drained = drains.length > 0 ? `${agreeing(drains.length, 'The drain completes', 'All drains complete')}. ` : ''
-  if (!workloads.some(({ shortFor }) => shortFor))
-    return good(`${drained}No workload loses a serving pod${after(result)}.`)
+  const idleStep = notes.find(({ code }) => IDLE_STEP_NOTES.includes(code))
+  if (idleStep && workloads.length + drains.length === 0) return unsure(`Nothing happens: ${idleStep.message}`)
+  const deleted = workloads.filter(({ change }) => change === 'deleted')
+  const opening = [
+    drains.length > 0 ? `${agreeing(drains.length, 'The drain completes', 'All drains complete')}. ` : '',
+    deleted.length > 0 ? `${namesOf(deleted)} ${agreeing(deleted.length, 'is', 'are')} deleted. ` : '',
+  ].join('')
+  if (!workloads.some(({ change, shortFor }) => shortFor && change !== 'deleted')) {
+    return good(`${opening}No ${deleted.length > 0 ? 'other ' : ''}workload loses a serving pod${after(result)}.`)
+  }
   const down = workloads.filter(hasOutage)
-  const recovers = `${drained}Everything recovers${after(result)}`
+  const recovers = `${opening}Everything ${deleted.length > 0 ? 'else ' : ''}recovers${after(result)}`
   if (down.length === 0) return good(`${recovers}.`)
   return unsure(`${recovers}, but for a while ${namesOf(down)} ${agreeing(down.length, 'has', 'have')} no pod serving.`)
 }

@@ -34,6 +34,10 @@ function success(workload: WorkloadResult): Span {
   if (Object.keys(newNodes).length > 0) return good(`runs after ${describeNewNodes(Object.entries(newNodes))}`)
   const ending = (text: string) => (hasOutage(workload) ? unsure(`${text}, after an outage`) : good(text))
   if (change === 'affected' || change === 'unchanged') return bystanding(workload) ?? ending('recovers')
+  const wanted = workload.serving[0]?.desired ?? 0
+  if (change === 'changed' && desired < wanted) {
+    return ending(`${rollout === 'complete' ? 'rolls out, and ' : ''}scales from ${wanted} to ${desired}`)
+  }
   if (desired === 0) return quiet('wants no pods')
   // A partition, or OnDelete, leaves old pods on purpose.
   if (updated < placed) return ending(`runs, with ${updated} of ${desired} updated`)

@@ -1,8 +1,9 @@
 import type { Pod } from '../../cluster/pod.js'
+import { distinct } from '../../kube/collections.js'
 import type { Resource } from '../../kube/kinds.js'
 import type { StatefulSetObject } from '../../kube/objects/workloads.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
-import { plural } from '../../kube/wording.js'
+import { listSome, plural } from '../../kube/wording.js'
 import type { Simulation } from '../simulation.js'
 import { isInferred } from './inferred-owners.js'
 import { Ordinals, ordinalOf } from './ordinals.js'
@@ -64,9 +65,13 @@ export class StatefulSet extends RevisedWorkload {
   }
 
   override get standstill(): string | undefined {
-    const stuck = this.pods.find((pod) => pod.terminating && !pod.node?.alive)
-    if (stuck) {
-      return `${stuck.name} stays Terminating on dead ${stuck.node?.name}, and is not replaced until that node is deleted or tainted out-of-service.`
+    const stuck = this.pods.filter((pod) => pod.terminating && !pod.node?.alive)
+    if (stuck.length > 0) {
+      const pods = listSome(stuck.map(({ name }) => name))
+      const nodes = distinct(stuck.map(({ node }) => node?.name ?? ''))
+      const [stay, are] = stuck.length > 1 ? ['stay', 'are'] : ['stays', 'is']
+      const until = `until ${nodes.length > 1 ? 'those nodes are' : 'that node is'} deleted or tainted out-of-service`
+      return `${pods} ${stay} Terminating on dead ${listSome(nodes)}, and ${are} not replaced ${until}.`
     }
     const taken = this.ordinals?.vacant.first
     if (taken !== undefined && this.#isTaken(taken))
