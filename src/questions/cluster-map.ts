@@ -2,7 +2,7 @@ import type { Cluster } from '../cluster/cluster.js'
 import { Devices } from '../cluster/devices/devices.js'
 import type { Device } from '../cluster/devices/slices.js'
 import type { Node } from '../cluster/node.js'
-import { compareText, getOrCreate, groupBy } from '../kube/collections.js'
+import { compareText, distinct, getOrCreate, groupBy } from '../kube/collections.js'
 import { isExtendedResource } from '../kube/requests.js'
 import { formatTaint } from '../kube/tolerations.js'
 import { describeTaint, Inventory } from '../scheduler/devices/inventory.js'
@@ -59,11 +59,11 @@ const BASIC_RESOURCES = ['cpu', 'memory', 'pods']
 /** The basic ones, extended ones that a node has, and others that a pod asks for. */
 function resourcesOf(clusters: readonly Cluster[]): string[] {
   const notable = clusters.flatMap(({ nodes, index }) =>
-    [...new Set(nodes.flatMap((node) => Object.keys(node.allocatable)))].filter((resource) =>
+    distinct(nodes.flatMap((node) => Object.keys(node.allocatable))).filter((resource) =>
       index.room.of(resource)[isExtendedResource(resource) ? 'allocatable' : 'requested'].some((amount) => amount > 0),
     ),
   )
-  return [...new Set([...BASIC_RESOURCES, ...notable.sort(compareText)])]
+  return distinct([...BASIC_RESOURCES, ...notable.sort(compareText)])
 }
 
 /** So that node-2 comes before node-10, and nodes without a zone last. */

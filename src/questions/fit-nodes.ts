@@ -1,4 +1,4 @@
-import { sumOf } from '../kube/collections.js'
+import { distinct, sumOf } from '../kube/collections.js'
 import type { Resource } from '../kube/kinds.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import { InputError } from '../kube/source.js'
@@ -21,7 +21,7 @@ function templateNamed({ cluster: { nodesByName } }: Simulation, name: string): 
 
 /** Those that the change touches, and those that were short without it. */
 function concerned({ workloads }: Simulation): Workload[] {
-  return [...new Set([...workloads.involved, ...workloads.baselines.keys()])]
+  return distinct([...workloads.involved, ...workloads.baselines.keys()])
 }
 
 function podsShort(workload: Workload): number {

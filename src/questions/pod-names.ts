@@ -1,5 +1,5 @@
 import type { Pod } from '../cluster/pod.js'
-import { own } from '../kube/collections.js'
+import { distinct, own } from '../kube/collections.js'
 import type { Resource } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { InputError } from '../kube/source.js'
@@ -35,7 +35,7 @@ function pick<T>(
 ): T | undefined {
   const local = matches.find((match) => namespaceOf(match) === (namespace ?? 'default'))
   if (local || namespace) return local
-  const namespaces = [...new Set(matches.map(namespaceOf))].sort()
+  const namespaces = distinct(matches.map(namespaceOf)).sort()
   if (namespaces.length > 1)
     throw new InputError(`${wanted} is in several namespaces (${listSome(namespaces)}); choose one with -n`)
   return matches[0]

@@ -1,5 +1,6 @@
 import { Devices } from '../cluster/devices/devices.js'
 import type { Pod } from '../cluster/pod.js'
+import { distinct } from '../kube/collections.js'
 import type { Resource } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { Drain } from '../simulation/controllers/drains.js'
@@ -61,7 +62,7 @@ export function resultOf(sim: Simulation): SimulationResult {
     alreadyShort: bystanders.sort(byIdentity).map((workload) => results.of(workload)),
     pods: podResults(sim, results),
     events: [...sim.events],
-    blocked: [...new Set(blocked.map(({ key }) => key))],
+    blocked: distinct(blocked.map(({ key }) => key)),
     drains,
     newNodes: [...sim.autoscaler.added],
     notes: sim.cluster.notes.list(),

@@ -1,4 +1,4 @@
-import { compareText, groupBy } from '../kube/collections.js'
+import { compareText, distinct, groupBy } from '../kube/collections.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { Drain } from '../simulation/controllers/drains.js'
 import type { Simulation } from '../simulation/simulation.js'
@@ -62,7 +62,7 @@ export function weakest(breakages: readonly (Breakage & { readonly target: strin
   return [...groupBy(breakages, ({ workload, cause }) => `${workload}\n${cause}`).values()]
     .map((alike) => {
       const { workload, cause } = alike[0] as Breakage
-      return { workload, cause, targets: [...new Set(alike.map(({ target }) => target))] }
+      return { workload, cause, targets: distinct(alike.map(({ target }) => target)) }
     })
     .sort(
       (a, b) =>

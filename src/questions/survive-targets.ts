@@ -2,7 +2,7 @@ import type { Cluster } from '../cluster/cluster.js'
 import { Devices } from '../cluster/devices/devices.js'
 import { type Device, reaches } from '../cluster/devices/slices.js'
 import type { Node } from '../cluster/node.js'
-import { compareText, groupBy } from '../kube/collections.js'
+import { compareText, distinct, groupBy } from '../kube/collections.js'
 import { decodeApplied } from '../kube/decode.js'
 import { InputError } from '../kube/source.js'
 import { didYouMean } from '../kube/suggest.js'
@@ -50,10 +50,10 @@ function taintOf({ driver, pool }: Device): Step {
 }
 
 function nodesReaching({ nodes, nodesByName }: Cluster, devices: readonly Device[]): Node[] {
-  const reached = [...new Set(devices.map(({ reach }) => reach))].flatMap((reach) =>
+  const reached = distinct(devices.map(({ reach }) => reach)).flatMap((reach) =>
     reach.nodeName ? (nodesByName.get(reach.nodeName) ?? []) : nodes.filter((node) => reaches(reach, node)),
   )
-  return [...new Set(reached)].sort((a, b) => compareText(a.name, b.name))
+  return distinct(reached).sort((a, b) => compareText(a.name, b.name))
 }
 
 /** Devices that are on the network have no node to drain, and are tainted either way. */

@@ -1,4 +1,4 @@
-import { withoutNulls } from '../../kube/collections.js'
+import { distinct, withoutNulls } from '../../kube/collections.js'
 import { decodeApplied } from '../../kube/decode.js'
 import type { Resource } from '../../kube/kinds.js'
 import { keyOf } from '../../kube/objects/meta.js'
@@ -60,7 +60,7 @@ export class Draft {
   withTwinsAmong(drafts: readonly Draft[]): this {
     const spec = JSON.stringify(this.at('spec'))
     const twins = drafts.filter((other) => JSON.stringify(other.at('spec')) === spec)
-    this.#targets = [...new Set([this.original, ...twins.map(({ original }) => original)])]
+    this.#targets = distinct([this.original, ...twins.map(({ original }) => original)])
     return this
   }
 

@@ -1,5 +1,6 @@
 import type { Pod } from '../../cluster/pod.js'
 import { PodShape } from '../../cluster/pod-shape.js'
+import { distinct } from '../../kube/collections.js'
 import type { Resource } from '../../kube/kinds.js'
 import type { Container } from '../../kube/objects/pod.js'
 import { listSome } from '../../kube/wording.js'
@@ -72,7 +73,7 @@ function openNodes({ sim, effort }: Worksite, shape: PodShape): string[] {
 }
 
 function sceneOfGang(worksite: Worksite, gang: Gang, starts: boolean, shapes: readonly PodShape[]): Scene {
-  const nodes = () => [...new Set(shapes.flatMap((shape) => openNodes(worksite, shape)))].sort()
+  const nodes = () => distinct(shapes.flatMap((shape) => openNodes(worksite, shape))).sort()
   worksite.effort.spend(PRICE.podMove * (gang.terms?.minMember ?? 0))
   return {
     proof: starts ? { nodes: nodes(), tried: 'the gang starts' } : undefined,

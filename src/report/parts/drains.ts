@@ -1,3 +1,4 @@
+import { distinct } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
 import { plural } from '../../kube/wording.js'
 import type { DrainResult } from '../../questions/results.js'
@@ -53,7 +54,7 @@ function hungSection(drains: Group<DrainResult>): Block {
 /** Drains that hang for the same reasons, and have the same cure, are explained once. */
 function likeness({ stuck, fixes, noFix }: DrainResult): string {
   return JSON.stringify([
-    [...new Set(stuck.map(({ reason }) => reason))].sort(),
+    distinct(stuck.map(({ reason }) => reason)).sort(),
     fixes.map(({ summary }) => summary),
     noFix,
   ])

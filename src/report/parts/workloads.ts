@@ -1,3 +1,4 @@
+import { distinct } from '../../kube/collections.js'
 import type { Location, WorkloadResult } from '../../questions/results.js'
 import { firstOf, tableOf } from '../document/bounded.js'
 import { type Block, folded, type Line, paragraph, quiet, strong } from '../document/model.js'
@@ -38,7 +39,7 @@ function podCount({ kind, placed, desired, verdict }: WorkloadResult): string {
 }
 
 export function workloadTable(workloads: readonly WorkloadResult[], { withServing = false } = {}): Block[] {
-  const zones = [...new Set(workloads.flatMap((workload) => Object.keys(workload.zones)))]
+  const zones = distinct(workloads.flatMap((workload) => Object.keys(workload.zones)))
   const serving = {
     'FEWEST SERVING': (each: WorkloadResult) => `${each.fewestServing}`,
     SHORT: describeShortTime,

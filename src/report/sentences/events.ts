@@ -1,3 +1,4 @@
+import { distinct } from '../../kube/collections.js'
 import { plural } from '../../kube/wording.js'
 import type { TimelineEvent } from '../../questions/results.js'
 import type { Span, Tone } from '../document/model.js'
@@ -49,7 +50,7 @@ export function eventVerb({ type }: TimelineEvent): Span {
 }
 
 function counted(events: LikeEvents, field: 'pod' | 'node' | 'by', noun: string): string {
-  const names = [...new Set(events.map((event) => event[field]))].filter((name) => name !== undefined)
+  const names = distinct(events.map((event) => event[field])).filter((name) => name !== undefined)
   const some = someOf(names, field === 'node' ? 30 : 60)
   return some === names.slice(0, 3).join(', ') ? some : `${plural(names.length, noun)} (${some})`
 }

@@ -1,3 +1,4 @@
+import { distinct } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
 import type { SimulationResult, WorkloadResult } from '../../questions/results.js'
@@ -8,7 +9,7 @@ import { describeAdded, hasOutage } from './workload.js'
 
 const IDLE_STEP_NOTES = ['rule-selects-nothing', 'nothing-to-delete', 'nothing-to-untaint']
 
-const namesOf = (workloads: readonly WorkloadResult[]) => someOf([...new Set(workloads.map(keyOf))], 60)
+const namesOf = (workloads: readonly WorkloadResult[]) => someOf(distinct(workloads.map(keyOf)), 60)
 
 /** What is wrong or in doubt, if anything is. */
 function concern(

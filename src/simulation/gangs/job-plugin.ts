@@ -1,3 +1,4 @@
+import { distinct } from '../../kube/collections.js'
 import type { Labels } from '../../kube/objects/meta.js'
 import type { Container, PodSpec, Volume } from '../../kube/objects/pod.js'
 import type { VolcanoTask } from '../../kube/volcano-defaults.js'
@@ -43,7 +44,7 @@ export function addressOf(job: PluginContext, task: VolcanoTask, index: number):
 
 /** Each once: a template with a host name of its own gives all its pods one address. */
 export function addressesOf(job: PluginContext, task: VolcanoTask): string[] {
-  return [...new Set(Array.from({ length: task.replicas }, (_, index) => addressOf(job, task, index)))]
+  return distinct(Array.from({ length: task.replicas }, (_, index) => addressOf(job, task, index)))
 }
 
 export function everyContainer({ initContainers = [], containers = [] }: FullPodSpec): FullContainer[] {

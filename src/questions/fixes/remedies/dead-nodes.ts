@@ -1,3 +1,4 @@
+import { distinct } from '../../../kube/collections.js'
 import type { Taint } from '../../../kube/objects/pod.js'
 import { formatTaint } from '../../../kube/tolerations.js'
 import { OUT_OF_SERVICE_TAINT } from '../../../kube/well-known.js'
@@ -12,7 +13,7 @@ const SHUT_DOWN: Taint = { key: OUT_OF_SERVICE_TAINT, value: 'nodeshutdown', eff
 
 /** Frees the names and volumes that its pods hold on dead nodes, at the time when the run came to rest. */
 export function takeOutOfService({ sim, allPods }: Workload): Remedy[] {
-  const names = [...new Set(allPods.filter(isStuckTerminating).flatMap(({ node }) => node?.name ?? []))].sort()
+  const names = distinct(allPods.filter(isStuckTerminating).flatMap(({ node }) => node?.name ?? [])).sort()
   const { elapsed } = sim.clock
   const taintAll = (later: Simulation) => {
     for (const name of names) {
