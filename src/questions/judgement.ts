@@ -89,7 +89,7 @@ export function judge(sim: Simulation, pod: Pod): Judgement {
 /** Judges a pod that has a node as if it had none. Its claims keep their devices only if another pod uses them. */
 export function judgeRunning(sim: Simulation, pod: Pod, node: Node): Judgement {
   const { cluster } = sim
-  const isDaemon = pod.shape.controller?.kind === 'DaemonSet'
+  const { isDaemon } = pod.shape
   if (isMirror(pod))
     cluster.notes.add('static-pod', `${pod.key} is a static pod: its kubelet runs it, and no scheduler is asked.`)
   if (isMirror(pod) || (isDaemon && !namedNodes(pod.shape.spec))) return fitsOnly(node.name)

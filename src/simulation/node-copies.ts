@@ -48,7 +48,7 @@ export function* unusedNodeNames({ cluster }: Simulation, prefix: string): Gener
 
 /** Adds a fresh copy of a node under each name, with the CSINode and ResourceSlices that the original has. */
 export function addNodesLike(sim: Simulation, template: NodeObject, names: readonly string[]): Node[] {
-  const { cluster, controllers } = sim
+  const { cluster } = sim
   const original = template.metadata.name
   const drivers = cluster.objects.get('CSINode', original)
   const slices = cluster.objects.list('ResourceSlice').filter(({ spec }) => spec.nodeName === original)
@@ -60,7 +60,7 @@ export function addNodesLike(sim: Simulation, template: NodeObject, names: reado
   ])
   for (const companion of companions) cluster.objects.put(companion)
   // Only now, since a controller that looks at the cluster has its index rebuilt.
-  for (const companion of companions) for (const each of controllers) each.objectChanged?.(undefined, companion)
+  for (const companion of companions) sim.objectChanged(undefined, companion)
   for (const node of nodes) {
     sim.record('NodeAdded', undefined, node)
     sim.nodeChanged(node, true)

@@ -78,8 +78,8 @@ function perform(sim: Simulation, step: Step): void {
 export function runSteps(sim: Simulation, steps: readonly Step[]): void {
   let previous: Step | undefined
   for (const step of steps.toSorted((a, b) => a.at - b.at)) {
-    // Steps of one instant happen in their order, and a drain is under way before the step after it.
     if (previous?.isAwaited) sim.settle()
+    // Steps of one instant happen in their order, and a drain is under way before the step after it.
     if (step.at > sim.clock.elapsed) sim.settle(step.at)
     else if (previous?.type === 'drain') sim.settleInstant()
     perform(sim, step)

@@ -88,7 +88,7 @@ function sceneOfPod(worksite: Worksite, draft: Draft, pod: Pod, stored: Pod | un
   if (gang && judgement) return sceneOfGang(worksite, gang, judgement.verdict === 'fits', [shape])
 
   // A daemon's pod is of no use on another node than its own.
-  const home = shape.controller?.kind === 'DaemonSet' ? namedNodes((stored ?? pod).shape.spec) : undefined
+  const home = shape.isDaemon ? namedNodes((stored ?? pod).shape.spec) : undefined
   const isWanted = (name: string) => home?.has(name) ?? true
   const nodes = openNodes(worksite, shape).filter(isWanted)
   const blocked = () => {

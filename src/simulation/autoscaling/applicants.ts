@@ -33,8 +33,8 @@ export class Applicants {
   }
 
   enrol(pod: Pod): void {
-    const { spec, controller } = pod.shape
-    if (spec.nodeName || spec.schedulingGates?.length || controller?.kind === 'DaemonSet') return
+    const { spec, isDaemon } = pod.shape
+    if (spec.nodeName || spec.schedulingGates?.length || isDaemon) return
     const lacks = () => Number(!pod.node && !pod.gone && !pod.nominatedNode)
     this.#arrivals.add({ workload: this.#sim.workloads.ownerOf(pod).root, pod, lacks })
   }

@@ -1,6 +1,7 @@
 import type { Moment } from '../../cluster/history.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { Resource } from '../../kube/kinds.js'
+import { timestampOf } from '../../kube/time.js'
 import { runCycle } from '../../scheduler/gangs/cycle.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
 import { volcanoProfile } from '../../scheduler/gangs/profile.js'
@@ -77,7 +78,7 @@ export class Volcano implements Controller {
   admit(applied: Resource, stored: Resource | undefined): Resource | undefined {
     if (applied.kind !== 'Queue') return undefined
     const old = stored?.kind === applied.kind ? stored.object : undefined
-    const now = new Date(this.#sim.cluster.now * 1000).toISOString()
+    const now = timestampOf(this.#sim.cluster.now)
     const metadata = { ...applied.object.metadata, creationTimestamp: old ? old.metadata.creationTimestamp : now }
     return { ...applied, object: { status: old?.status, ...applied.object, metadata } }
   }

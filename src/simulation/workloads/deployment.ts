@@ -3,6 +3,7 @@ import { own, sumOf } from '../../kube/collections.js'
 import type { Resource } from '../../kube/kinds.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { DeploymentObject } from '../../kube/objects/workloads.js'
+import { epochSeconds } from '../../kube/time.js'
 import { TEMPLATE_HASH_LABEL } from '../../kube/well-known.js'
 import { plural } from '../../kube/wording.js'
 import type { Simulation } from '../simulation.js'
@@ -37,7 +38,7 @@ export class Deployment extends Workload {
 
   override takeStock(): void {
     const createdAt = ({ metadata, pods }: ReplicaSet) =>
-      Date.parse(metadata.creationTimestamp ?? '') / 1000 || (pods[0]?.createdAt ?? 0)
+      epochSeconds(metadata.creationTimestamp) || (pods[0]?.createdAt ?? 0)
     this.sets.sort((a, b) => createdAt(a) - createdAt(b))
     // Without its ReplicaSet, nothing says which template a pod came from: the newest pods count as current.
     const inferred = this.sets.filter((set) => isInferred(set.metadata))

@@ -45,7 +45,7 @@ export function isGoneOnCopy({ cause, plugin }: PluginBlocker, node: Node): bool
     case 'taint':
       return !freshCopy(node.object, node.name).spec?.taints?.includes(cause.taint)
     case 'shortage': {
-      const daemons = node.pods.filter(({ shape }) => shape.controller?.kind === 'DaemonSet')
+      const daemons = node.pods.filter(({ shape }) => shape.isDaemon)
       const taken = sumOf(daemons, ({ shape }) => shape.demands.requests.get(cause.resource) ?? 0)
       return cause.requested <= cause.allocatable - taken
     }
