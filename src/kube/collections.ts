@@ -59,6 +59,11 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 export function withoutNulls(value: unknown): unknown {
   if (Array.isArray(value)) return value.filter((item) => item !== null).map(withoutNulls)
   if (!isRecord(value)) return value
-  const fields = Object.entries(value).filter(([, field]) => field !== null && field !== undefined)
-  return Object.fromEntries(fields.map(([key, field]) => [key, withoutNulls(field)]))
+  const copy = { ...value }
+  for (const key in copy) {
+    const field = copy[key]
+    if (field === null || field === undefined) delete copy[key]
+    else if (typeof field === 'object') copy[key] = withoutNulls(field)
+  }
+  return copy
 }

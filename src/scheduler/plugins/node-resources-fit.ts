@@ -1,4 +1,5 @@
 import type { Node } from '../../cluster/node.js'
+import type { Rows } from '../../cluster/partitions.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import type { Room } from '../../cluster/room.js'
 import { describeAmount } from '../../kube/quantity.js'
@@ -23,6 +24,15 @@ interface Demand {
 
 function isShort({ amount, allocatable, requested }: Demand, index: number): boolean {
   return amount > (allocatable[index] ?? 0) - (requested[index] ?? 0)
+}
+
+function withRoomFor(rows: Rows, demand: Demand): Rows {
+  let kept = 0
+  for (let each = 0; each < rows.length; each++) {
+    const index = rows[each] ?? 0
+    if (!isShort(demand, index)) rows[kept++] = index
+  }
+  return kept === rows.length ? rows : rows.subarray(0, kept)
 }
 
 function describeShortage(resource: string, requested: number, free: number, allocatable: number): Description {
@@ -57,17 +67,9 @@ function roomFilter({ demands }: PodShape, room: Room, isIgnored: (resource: str
     if (amount > 0 && !isIgnored(resource)) needs.push({ resource, amount, reason, allocatable, requested })
   }
   for (const { resource, amount } of needs) room.refuseIfInexact(resource, amount)
-  const fitsOn = (index: number) => {
-    for (let each = 0; each < needs.length; each++) if (isShort(needs[each] as Demand, index)) return false
-    return true
-  }
   return {
-    passes: ({ index }) => fitsOn(index),
-    sift(rows) {
-      let kept = 0
-      for (let each = 0; each < rows.length; each++) if (fitsOn(rows[each] ?? 0)) rows[kept++] = rows[each] ?? 0
-      return rows.subarray(0, kept)
-    },
+    passes: ({ index }) => !needs.some((need) => isShort(need, index)),
+    sift: (rows) => needs.reduce(withRoomFor, rows),
     blockers: (node) => needs.filter((need) => isShort(need, node.index)).map((need) => shortageOf(need, node)),
   }
 }
