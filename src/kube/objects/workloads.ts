@@ -56,6 +56,8 @@ const jobSpec = fieldsWith(template, {
   completions: integer,
   completionMode: text,
   backoffLimit: integer,
+  backoffLimitPerIndex: integer,
+  maxFailedIndexes: integer,
   suspend: flag,
   manualSelector: flag,
   podReplacementPolicy: text,

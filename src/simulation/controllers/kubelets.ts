@@ -59,7 +59,7 @@ export class Kubelets implements Controller {
     this.#startUp(pod)
   }
 
-  #obstacleTo(pod: Pod): string | undefined {
+  whyCannotStart(pod: Pod): string | undefined {
     if (!pod.node?.alive) return `node ${pod.node?.name} is down`
     for (const controller of this.#sim.listeningTo('obstacleTo')) {
       const obstacle = controller.obstacleTo?.(pod)
@@ -71,7 +71,7 @@ export class Kubelets implements Controller {
   #startUp(pod: Pod): void {
     const { cluster, clock, pods, settings } = this.#sim
     if (pod.terminating) return
-    const obstacle = this.#obstacleTo(pod)
+    const obstacle = this.whyCannotStart(pod)
     if (obstacle !== pod.obstacle) pods.change(pod, () => cluster.journal.set(pod, 'obstacle', obstacle))
     if (!obstacle) clock.after(settings.startup ?? DEFAULT_STARTUP, () => this.#becomeReady(pod))
     else if (pod.node?.alive) this.#stranded.add(pod)
@@ -116,7 +116,7 @@ export class Kubelets implements Controller {
     const { cluster, pods } = this.#sim
     for (const pod of node.pods) {
       pods.change(pod, () => {
-        cluster.journal.set(pod, 'obstacle', this.#obstacleTo(pod))
+        cluster.journal.set(pod, 'obstacle', this.whyCannotStart(pod))
         cluster.journal.set(pod, 'ready', false)
         cluster.journal.set(pod, 'available', false)
       })
@@ -126,7 +126,7 @@ export class Kubelets implements Controller {
   nodeRecovered(node: Node): void {
     for (const pod of [...node.pods]) {
       if (pod.terminating) this.#sim.pods.remove(pod)
-      else this.#startUp(pod)
+      else if (!pod.ready) this.#startUp(pod)
     }
   }
 

@@ -7,6 +7,7 @@ import {
   noteCodes,
   placed,
   pod,
+  settled,
   simulated,
   statefulSet,
   stored,
@@ -110,5 +111,31 @@ describe('the pace at which dead nodes get their NoExecute taint', () => {
   ])('is nil when %s is down, and a note says so', (_, zones) => {
     const result = outage(...zones)
     expect([taintTimes(result), noteCodes(result)]).toEqual([[], ['eviction-paused']])
+  })
+})
+
+describe('a node that is down in the dump', () => {
+  const down = (status, key, ...effects) => {
+    const sound = node('n1', { taints: effects.map((effect) => ({ key: `node.kubernetes.io/${key}`, effect })) })
+    return { ...sound, status: { ...sound.status, conditions: [{ type: 'Ready', status }] } }
+  }
+  const db = stored(statefulSet('db', 1), 'n1')
+
+  test('gets the NoExecute taint that it still lacks', () => {
+    const result = settled([down('Unknown', 'unreachable', 'NoSchedule'), node('n2'), db])
+    expect(timeline(result)).toEqual(['0 Tainted n1', '300 Evicted db-0 n1'])
+  })
+
+  test('is deleted by a cloud', () => {
+    const cluster = [down('Unknown', 'unreachable', 'NoSchedule', 'NoExecute'), node('n2'), db]
+    expect(timeline(settled(cluster, { deleteDeadNodesAfter: 600 }), 'Scheduled')).toEqual(['600 Scheduled db-0 n2'])
+  })
+
+  test.each([
+    ['Unknown', 'unreachable'],
+    ['False', 'not-ready'],
+  ])('with Ready=%s keeps its pods if it recovers', (status, key) => {
+    const cluster = [down(status, key, 'NoSchedule', 'NoExecute'), node('n2'), db]
+    expect(timeline(simulated(cluster, { at: 10, recover: { node: 'n1' } }))).toEqual(['10 NodeRecovered n1'])
   })
 })

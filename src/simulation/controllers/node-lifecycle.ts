@@ -2,7 +2,7 @@ import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { groupBy } from '../../kube/collections.js'
 import { formatTaint } from '../../kube/tolerations.js'
-import { OLD_REGION_LABEL, REGION_LABEL, UNREACHABLE_TAINT } from '../../kube/well-known.js'
+import { NOT_READY_TAINT, OLD_REGION_LABEL, REGION_LABEL, UNREACHABLE_TAINT } from '../../kube/well-known.js'
 import { CORDON_TAINT } from '../../scheduler/plugins/node-unschedulable.js'
 import type { Controller } from '../controller.js'
 import { Inbox } from '../inbox.js'
@@ -23,6 +23,12 @@ function zoneOf(node: Node): string {
 
 function wasUnready({ object }: Node): boolean {
   return object.status?.conditions?.some(({ type, status }) => type === 'Ready' && status !== 'True') ?? false
+}
+
+/** The dump was taken between the controller's two taints. */
+function awaitsEviction({ alive, taints }: Node): boolean {
+  const effects = taints.filter(({ key }) => key === UNREACHABLE_TAINT).map(({ effect }) => effect)
+  return !alive && effects.includes('NoSchedule') && !effects.includes('NoExecute')
 }
 
 /** What happens to nodes: cordons, failures with their taints, recoveries, deletions. */
@@ -46,6 +52,8 @@ export class NodeLifecycle implements Controller {
   start(): void {
     for (const node of this.#sim.cluster.nodes) {
       if (wasUnready(node)) this.#unready.add(node)
+      if (!node.alive) this.#startDowntime(node)
+      if (awaitsEviction(node)) this.#queueForEviction(node)
       this.nodeChanged(node)
     }
   }
@@ -63,26 +71,37 @@ export class NodeLifecycle implements Controller {
   fail(node: Node): void {
     if (!node.alive) return
     const sim = this.#sim
-    const { clock, cluster } = sim
-    const { deleteDeadNodesAfter } = sim.settings
-    const failedAt = clock.elapsed
-    const ifStillDownAfter = (seconds: number, action: () => void) =>
-      clock.after(seconds, () => this.#failedAt.get(node) === failedAt && action())
-    cluster.journal.set(node, 'alive', false)
-    cluster.journal.put(this.#failedAt, node, failedAt)
+    sim.cluster.journal.set(node, 'alive', false)
     sim.record('NodeFailed', undefined, node)
     sim.kubelets.nodeDied(node)
-    ifStillDownAfter(MONITOR_GRACE_SECONDS, () => this.#notice(node))
-    if (deleteDeadNodesAfter !== undefined) ifStillDownAfter(deleteDeadNodesAfter, () => this.delete(node))
+    this.#ifStillDownAfter(MONITOR_GRACE_SECONDS, node, () => this.#notice(node))
+    this.#startDowntime(node)
+  }
+
+  #startDowntime(node: Node): void {
+    const { clock, cluster, settings } = this.#sim
+    const { deleteDeadNodesAfter } = settings
+    cluster.journal.put(this.#failedAt, node, clock.elapsed)
+    if (deleteDeadNodesAfter !== undefined) this.#ifStillDownAfter(deleteDeadNodesAfter, node, () => this.delete(node))
+  }
+
+  /** For a node that has failed just now. */
+  #ifStillDownAfter(seconds: number, node: Node, action: () => void): void {
+    const { clock } = this.#sim
+    const failedAt = clock.elapsed
+    clock.after(seconds, () => this.#failedAt.get(node) === failedAt && action())
   }
 
   #notice(node: Node): void {
-    const { journal } = this.#sim.cluster
-    const zone = zoneOf(node)
-    journal.include(this.#unready, node, true)
-    journal.put(this.#waiting, zone, [...(this.#waiting.get(zone) ?? []), node])
-    this.#zonesToServe.add(zone)
+    this.#sim.cluster.journal.include(this.#unready, node, true)
+    this.#queueForEviction(node)
     this.#taint(node, 'NoSchedule')
+  }
+
+  #queueForEviction(node: Node): void {
+    const zone = zoneOf(node)
+    this.#sim.cluster.journal.put(this.#waiting, zone, [...(this.#waiting.get(zone) ?? []), node])
+    this.#zonesToServe.add(zone)
   }
 
   #taint(node: Node, effect: string): void {
@@ -102,12 +121,12 @@ export class NodeLifecycle implements Controller {
   }
 
   recover(node: Node): void {
-    if (node.alive) return
+    if (node.alive && !this.#unready.has(node)) return
     const sim = this.#sim
     sim.cluster.journal.set(node, 'alive', true)
     this.#forget(node)
     sim.record('NodeRecovered', undefined, node)
-    sim.untaint(node, UNREACHABLE_TAINT)
+    for (const key of [UNREACHABLE_TAINT, NOT_READY_TAINT]) sim.untaint(node, key)
     sim.kubelets.nodeRecovered(node)
   }
 

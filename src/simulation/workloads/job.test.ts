@@ -87,6 +87,28 @@ describe('a pod that is evicted', () => {
   })
 })
 
+describe('a Job with a limit for each index', () => {
+  const drains = (...names) => names.map((name, turn) => ({ at: 100 * (turn + 1), drain: { node: name } }))
+  const lossOf = (pods, spec, steps) => {
+    const indexed = job('train', { completionMode: 'Indexed', completions: pods, parallelism: pods, ...spec })
+    const late = { at: 50, apply: nodes(3).slice(1) }
+    return simulated(nodes(1), [{ apply: [indexed] }, late, ...steps], { fixes: false }).workloads[0]
+  }
+
+  test('outlives more failures than the usual backoffLimit', () => {
+    expect(lossOf(8, { backoffLimitPerIndex: 1 }, drains('n1'))).toMatchObject({ verdict: 'ok', placed: 8 })
+  })
+
+  test.each([
+    [{ backoffLimitPerIndex: 0 }, drains('n1'), 0, '1 failure is past backoffLimitPerIndex 0'],
+    [{ backoffLimitPerIndex: 1 }, drains('n1', 'n2'), 1, '2 failures is past backoffLimitPerIndex 1'],
+    [{ backoffLimitPerIndex: 1, maxFailedIndexes: 0 }, drains('n1', 'n2'), 0, 'more than maxFailedIndexes'],
+  ])('gives up a pod with %j', (spec, steps, placed, rule) => {
+    const problems = [{ code: 'failed', message: expect.stringContaining(rule) }]
+    expect(lossOf(2, spec, steps)).toMatchObject({ verdict: 'short', placed, problems })
+  })
+})
+
 describe('a CronJob', () => {
   const cronJob = (spec = {}, jobSpec = {}) =>
     object('batch/v1', 'CronJob', 'report', {

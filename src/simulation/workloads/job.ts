@@ -17,6 +17,8 @@ const DEFAULT_BACKOFF_LIMIT = 6
 const FIRST_BACKOFF_SECONDS = 10
 const LONGEST_BACKOFF_SECONDS = 600
 
+const POLICY_SAYS_SO = 'its podFailurePolicy says so'
+
 function specOf(object: JobObject | CronJobObject): JobObject['spec'] {
   const { spec } = object
   if (!('jobTemplate' in spec)) return spec
@@ -37,6 +39,12 @@ export class Job extends Workload {
   finished: boolean
   /** The time before which no lost pod is replaced. */
   backoffUntil = 0
+  /** Set once it has failed as a whole, and wants no pods any more. */
+  hasFailed = false
+  failedIndexes = 0
+  /** With `backoffLimitPerIndex`: how often the index of each pod has failed, and that of each pod yet to be replaced. */
+  readonly #earlierFailures = new Map<Pod, number>()
+  readonly #retries: number[] = []
 
   constructor(sim: Simulation, object: JobObject | CronJobObject) {
     super(sim, object.kind, object.metadata)
@@ -98,20 +106,53 @@ export class Job extends Workload {
     return rules.find((rule) => rule.onPodConditions?.some(({ type }) => type === 'DisruptionTarget'))?.action
   }
 
-  override podEnding(_pod: Pod, { disruption, reason }: Ending): void {
-    if (!disruption || this.hindrance?.code === 'failed' || this.#actionOnDisruption === 'Ignore') return
-    const { backoffLimit = DEFAULT_BACKOFF_LIMIT } = this.spec
-    this.set('failures', this.failures + 1)
-    if (this.failures > backoffLimit || this.#actionOnDisruption === 'FailJob') {
-      const tooMany = `${plural(this.failures, 'failure')} is past backoffLimit ${backoffLimit}`
-      const rule = this.failures > backoffLimit ? tooMany : 'its podFailurePolicy says so'
-      this.set('hindrance', { code: 'failed', message: `The Job fails when it loses a pod (${reason}): ${rule}.` })
-      return
+  override podEnding(pod: Pod, { disruption, reason }: Ending): void {
+    const action = this.#actionOnDisruption
+    if (!disruption || this.hasFailed || action === 'Ignore') return
+    const { backoffLimitPerIndex: perIndex, maxFailedIndexes = Number.POSITIVE_INFINITY } = this.spec
+    const { backoffLimit = perIndex === undefined ? DEFAULT_BACKOFF_LIMIT : Number.POSITIVE_INFINITY } = this.spec
+    const ofIndex = 1 + (this.#earlierFailures.get(pod) ?? 0)
+    const blame = (what: string, rule: string) =>
+      this.set('hindrance', { code: 'failed', message: `${what} fails when it loses a pod (${reason}): ${rule}.` })
+    const fail = (rule: string) => {
+      this.set('hasFailed', true)
+      blame('The Job', rule)
     }
+
+    this.set('failures', this.failures + 1)
+    if (this.failures > backoffLimit) {
+      fail(`${plural(this.failures, 'failure')} is past backoffLimit ${backoffLimit}`)
+    } else if (action === 'FailJob') {
+      fail(POLICY_SAYS_SO)
+    } else if (perIndex === undefined) {
+      this.#backOff(this.failures)
+    } else if (ofIndex <= perIndex && action !== 'FailIndex') {
+      this.journal.push(this.#retries, ofIndex)
+      this.#backOff(ofIndex)
+    } else {
+      this.set('failedIndexes', this.failedIndexes + 1)
+      const tooMany = `${plural(ofIndex, 'failure')} is past backoffLimitPerIndex ${perIndex}`
+      blame('An index, and in the end the Job,', ofIndex > perIndex ? tooMany : POLICY_SAYS_SO)
+      if (this.failedIndexes > maxFailedIndexes) fail(`more than maxFailedIndexes, ${maxFailedIndexes}, have failed`)
+    }
+  }
+
+  #backOff(failures: number): void {
     const { clock, workloads } = this.sim
-    const delay = Math.min(LONGEST_BACKOFF_SECONDS, FIRST_BACKOFF_SECONDS * 2 ** (this.failures - 1))
-    this.set('backoffUntil', clock.elapsed + delay)
+    const delay = Math.min(LONGEST_BACKOFF_SECONDS, FIRST_BACKOFF_SECONDS * 2 ** (failures - 1))
+    this.set('backoffUntil', Math.max(this.backoffUntil, clock.elapsed + delay))
     clock.after(delay, () => workloads.requeue(this))
+  }
+
+  /** A lost pod's index is taken up again before any new one. */
+  #startPod(): boolean {
+    const pod = this.createPod(this.revision.admit())
+    const [failures] = this.#retries
+    if (pod && failures !== undefined) {
+      this.journal.remove(this.#retries, failures)
+      this.journal.put(this.#earlierFailures, pod, failures)
+    }
+    return pod !== undefined
   }
 
   reconcile(): void {
@@ -119,14 +160,15 @@ export class Job extends Workload {
     if (this.origin && this.spec.suspend) {
       this.sim.cluster.notes.add('suspended', `${this.title} is suspended, so it makes no pods.`)
     }
-    const wanted = this.hindrance?.code === 'failed' ? 0 : this.desired
+    const indexesLeft = (this.spec.completions ?? Number.POSITIVE_INFINITY) - this.succeeded - this.failedIndexes
+    const wanted = this.hasFailed ? 0 : Math.max(0, Math.min(this.desired, indexesLeft))
     if (this.active > wanted && (!this.finished || this.deleted)) {
       for (const pod of firstToGo(this.active - wanted, this.pods)) this.deletePod(pod, 'its Job no longer wants it')
     }
     if (this.sim.clock.elapsed < this.backoffUntil) return
     const waitsForExit = (this.spec.podReplacementPolicy ?? (this.spec.podFailurePolicy && 'Failed')) === 'Failed'
     const present = () => this.countFrom(waitsForExit ? Stage.leaving : Stage.pending)
-    while (present() < wanted) if (!this.createPod(this.revision.admit())) break
+    while (present() < wanted) if (!this.#startPod()) break
   }
 
   specimens(): Specimen[] {

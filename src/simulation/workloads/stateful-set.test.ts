@@ -96,6 +96,12 @@ describe('updates', () => {
     expect(noteCodes(result)).toEqual([code])
   })
 
+  test('go one by one, with a note, if nothing shows that the cluster knows maxUnavailable', () => {
+    const spec = { ...PARALLEL, ...rolling({ maxUnavailable: 2 }) }
+    const result = planned(running(PARALLEL), statefulSet('db', 3, NEXT, spec))
+    expect([when(result, 'Deleted'), noteCodes(result)]).toEqual([['0 db-2', '40 db-1', '80 db-0'], ['feature-gate']])
+  })
+
   test('stall at the first pod that does not come up', () => {
     const [result] = planned(running(), statefulSet('db', 3, TOO_BIG)).workloads
     expect(result).toMatchObject({ rollout: 'stalled', placed: 2, pending: 1, updated: 0, shortFor: null })

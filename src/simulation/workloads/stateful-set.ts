@@ -12,6 +12,10 @@ import { RevisedWorkload } from './revised-workload.js'
 import { Stage, stageOf } from './stages.js'
 import type { Specimen } from './workload.js'
 
+function maxUnavailableOf({ spec }: StatefulSetObject) {
+  return spec.updateStrategy?.rollingUpdate?.maxUnavailable
+}
+
 export class StatefulSet extends RevisedWorkload {
   object: StatefulSetObject
   replicas: number
@@ -21,6 +25,7 @@ export class StatefulSet extends RevisedWorkload {
   /** Worked out when the controller first runs, and again after each update. */
   ordinals: Ordinals | undefined = undefined
   readonly #byOrdinal = new Map<number, Pod>()
+  readonly #cameWithMaxUnavailable: boolean
 
   constructor(sim: Simulation, object: StatefulSetObject) {
     super(sim, 'StatefulSet', object.metadata, object.spec.template)
@@ -28,6 +33,7 @@ export class StatefulSet extends RevisedWorkload {
     this.replicas = object.spec.replicas ?? 1
     this.isOrdered = object.spec.podManagementPolicy !== 'Parallel'
     this.settledKey = this.key
+    this.#cameWithMaxUnavailable = maxUnavailableOf(object) !== undefined
   }
 
   protected labelFor(hash: string): string {
@@ -153,10 +159,19 @@ export class StatefulSet extends RevisedWorkload {
     return !this.isOrdered || doomed.length === 0
   }
 
+  /** The API server drops the field while its feature gate is off, and fills it in while it is on. */
+  #mostUnavailable(): number {
+    const asked = Math.max(1, scaleIntOrPercent(maxUnavailableOf(this.object) ?? 1, this.desired, 'down'))
+    if (asked === 1 || (this.#cameWithMaxUnavailable && !this.isNew)) return asked
+    const gate = 'maxUnavailable needs the feature gate MaxUnavailableStatefulSet, of which the cluster shows no sign'
+    this.sim.cluster.notes.add('feature-gate', `${this.title} is updated one pod at a time: ${gate}.`)
+    return 1
+  }
+
   /** From the highest ordinal down, replacing no more at a time than may be unavailable. */
   #rollOn({ outdated, unserved }: Ordinals): void {
-    const written = this.object.spec.updateStrategy?.rollingUpdate?.maxUnavailable ?? 1
-    const allowed = Math.max(1, scaleIntOrPercent(written, this.desired, 'down'))
+    if (outdated.size === 0) return
+    const allowed = this.#mostUnavailable()
     // Going one by one, the controller looks no lower than the pod that is next.
     const unavailable = allowed > 1 ? unserved.size : Number((unserved.last ?? -1) > (outdated.first ?? -1))
     const next = outdated.firstFew(allowed - unavailable).filter((ordinal) => ordinal >= this.#partition)
