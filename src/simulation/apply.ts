@@ -8,7 +8,7 @@ import { templatePaths } from '../kube/pod-templates.js'
 import { formatRefusal, refusals, updateRefusals } from '../kube/validation/validate.js'
 import { listSome } from '../kube/wording.js'
 import type { Simulation } from './simulation.js'
-import { noteOrphans, noteUnknownKind } from './unmodelled.js'
+import { noteClaimAdmission, noteOrphans, noteUnknownKind } from './unmodelled.js'
 import { BarePod } from './workloads/bare-pod.js'
 import { isInferred } from './workloads/inferred-owners.js'
 import { checkPodLimit } from './workloads/pod-limit.js'
@@ -99,6 +99,7 @@ export function apply(sim: Simulation, written: Resource): Workload | undefined 
   if (written.kind === 'Other') noteUnknownKind(cluster, written)
   if (written.kind === 'Other' || isOthersPod(sim, written)) return undefined
   ensureNamespace(cluster, namespace)
+  noteClaimAdmission(cluster, written)
 
   const resource = controllers.reduce<Resource>((each, controller) => controller.admit?.(each, stored) ?? each, written)
   if (resource.kind === 'Node') applyNode(sim, resource.object)

@@ -65,3 +65,7 @@ export function unstatedAmount({ spec: quota }: ResourceQuotaObject, { spec }: P
 export function limitsClaims({ spec }: ResourceQuotaObject): boolean {
   return Object.keys(spec?.hard ?? {}).some((name) => /(requests\.storage|persistentvolumeclaims)$/.test(name))
 }
+
+export function limitsDevices({ spec }: ResourceQuotaObject): boolean {
+  return Object.keys(spec?.hard ?? {}).some((name) => /resource\.k8s\.io(\/devices)?$/.test(name))
+}

@@ -7,6 +7,7 @@ import {
   named,
   nodes,
   noteCodes,
+  object,
   placed,
   planned,
   pod,
@@ -78,9 +79,25 @@ test.each([
   expect(timeline(simulated(cluster, step), 'Scheduled')).toEqual([replacement])
 })
 
-test('a quota on storage gets a note', () => {
-  const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }]
-  expect(noteCodes(planned([nodes(1), quota({ 'requests.storage': '1Gi' })], pod('one', { volumes })))).toContain(
+const MOUNTING = pod('one', { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] })
+const CLAIMING = pod('one', { resourceClaims: [{ name: 'gpu', resourceClaimName: 'gpu' }] })
+const ADMIN_CLAIM = object('resource.k8s.io/v1', 'ResourceClaim', 'gpu', {
+  spec: { devices: { requests: [{ name: 'gpu', exactly: { deviceClassName: 'gpu', adminAccess: true } }] } },
+})
+const DISK = object('v1', 'PersistentVolumeClaim', 'data', {
+  spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+})
+
+test.each([
+  ['a quota on storage', quota({ 'requests.storage': '1Gi' }), MOUNTING, 'storage-quota'],
+  [
+    'a LimitRange on storage',
+    limitRange({ type: 'PersistentVolumeClaim', max: { storage: '1Mi' } }),
+    DISK,
     'storage-quota',
-  )
+  ],
+  ['a quota on devices', quota({ 'gpu.deviceclass.resource.k8s.io/devices': 1 }), CLAIMING, 'device-quota'],
+  ['admin access in a namespace that is not labelled for it', [], ADMIN_CLAIM, 'admin-access'],
+])('%s gets a note', (_, policy, applied, code) => {
+  expect(noteCodes(planned([nodes(1), policy], applied))).toContain(code)
 })

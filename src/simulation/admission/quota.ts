@@ -7,7 +7,7 @@ import type { ResourceQuotaObject } from '../../kube/objects/policy.js'
 import { amountOf, describeAmount } from '../../kube/quantity.js'
 import type { Amounts } from '../../kube/requests.js'
 import { mountsClaims } from '../../scheduler/volumes/pod-claims.js'
-import { covers, limitsClaims, parseName, unstatedAmount, usageOf } from './quota-rules.js'
+import { covers, limitsClaims, limitsDevices, parseName, unstatedAmount, usageOf } from './quota-rules.js'
 
 /** ResourceQuotas, as far as they are about pods. Usage is counted from the pods that there are, and then kept up. */
 export class Quotas {
@@ -89,6 +89,9 @@ export class Quotas {
       if (problem) return { message: `ResourceQuota ${quota.metadata.name}: ${problem}`, lasting: Boolean(unstated) }
       if (mountsClaims(shape) && limitsClaims(quota)) {
         notes.add('storage-quota', `What ResourceQuota ${keyOf(quota.metadata)} says of storage is not modelled.`)
+      }
+      if (shape.spec.resourceClaims?.length && limitsDevices(quota)) {
+        notes.add('device-quota', `What ResourceQuota ${keyOf(quota.metadata)} says of devices is not modelled.`)
       }
     }
     return undefined
