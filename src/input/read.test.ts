@@ -6,6 +6,7 @@ import { dump } from 'js-yaml'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { scratchFile, scratchFolder } from '../../test/scratch.js'
 import { Notes } from '../kube/notes.js'
+import { withoutIdleHooks } from './helm-hooks.js'
 import { readBytes, readDocuments, readValue } from './read.js'
 
 const pod = (name, annotations = { note: '日本語 🚢' }) => ({
@@ -120,7 +121,10 @@ describe('sources', () => {
 test('leaves out the Helm hooks that an install never runs, with a note', async () => {
   const notes = new Notes()
   const hooks = ['test', 'pre-delete', 'pre-upgrade, pre-install', 'post-install']
-  const documents = await read(json(hooks.map((hook, index) => pod(`p${index}`, { 'helm.sh/hook': hook }))), notes)
+  const documents = withoutIdleHooks(
+    await read(json(hooks.map((hook, index) => pod(`p${index}`, { 'helm.sh/hook': hook })))),
+    notes,
+  )
   expect(names(documents)).toEqual(['p2', 'p3'])
   expect(notes.list()).toEqual([
     { code: 'helm-hooks', message: expect.stringMatching(/2 Helm hooks.*Pod p0 \(test\)/) },

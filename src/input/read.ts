@@ -3,7 +3,6 @@ import { type Document, InputError } from '../kube/source.js'
 import { openBytes, textOf } from './bytes.js'
 import { readEachFile } from './each-file.js'
 import { nameOf } from './files.js'
-import { withoutIdleHooks } from './helm-hooks.js'
 import { LARGEST_OBJECT } from './limits.js'
 import { Flattener } from './lists.js'
 import { PieceSource } from './locate.js'
@@ -24,7 +23,7 @@ export async function readDocuments(paths: readonly string[], notes: Notes): Pro
     return flattener.sawAny
   })
   for (const file of empty) notes.add('empty-file', `${file} has no objects.`)
-  return withoutIdleHooks(documents, notes)
+  return documents
 }
 
 /** A file that is read whole is one object, such as a scenario. */

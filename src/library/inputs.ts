@@ -33,7 +33,7 @@ export function clusterOf(objects: Objects, notes: Notes): Resource[] {
 }
 
 export function changeDocuments(objects: Objects, notes: Notes): Document[] {
-  const documents = withoutIdleHooks([...documentsIn(objects, 'changes', notes)], notes)
+  const documents = [...documentsIn(objects, 'changes', notes)]
   // A chart that rendered nothing must not pass for a change that is safe.
   if (documents.length === 0) throw new InputError('there is nothing to apply', { file: 'changes' })
   return documents
@@ -42,7 +42,7 @@ export function changeDocuments(objects: Objects, notes: Notes): Document[] {
 export function inputsOf(options: TimeOptions): Inputs & { changes: Resource[] } {
   const { namespace, schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter, nodePools } = options
   const notes = new Notes()
-  const changes = options.changes ? changeDocuments(options.changes, notes) : []
+  const changes = options.changes ? withoutIdleHooks(changeDocuments(options.changes, notes), notes) : []
   return {
     changes: changes.map((document) => decodeApplied(document, namespace)),
     cluster: clusterOf(options.cluster, notes),

@@ -134,3 +134,10 @@ test('bundles for a browser, and answers the same with nothing of Node', async (
     expect(JSON.parse(answer)).toEqual(stowage[question](options))
   }
 })
+
+test('check reads the Helm hooks that an install never runs', () => {
+  const metadata = { name: 'migrate', annotations: { 'helm.sh/hook': 'pre-upgrade' } }
+  const spec = { containers: [{ name: 'app', image: 'app' }], tolerations: [{ operator: 'Exist' }] }
+  const { ok, findings } = check({ changes: [{ apiVersion: 'v1', kind: 'Pod', metadata, spec }] })
+  expect([ok, findings[0].name]).toEqual([false, 'migrate'])
+})

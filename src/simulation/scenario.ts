@@ -147,7 +147,8 @@ function actionOf({ at: _at, ...step }: ScenarioStep, document: Document, namesp
 export function parseScenario(document: Document, namespace = 'default'): Step[] {
   const written = valueAt(document.value, ['steps'])
   if (Array.isArray(written) && written.length > MOST_STEPS) {
-    throw new InputError(`${written.length} steps are past the limit of ${MOST_STEPS}`, document.source, ['steps'])
+    // Without a field, whose line would take a second parse of a file that is too large already.
+    throw new InputError(`${written.length} steps are past the limit of ${MOST_STEPS}`, document.source)
   }
   return checkShape(scenarioFile, document).steps.map((step, position) => {
     const part = partOf(document, ['steps', position])

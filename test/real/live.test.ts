@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { load } from 'js-yaml'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { clusterObjects } from '../../bench/dump.js'
+import { findTarget } from '../../src/input/live/kubeconfig.js'
 import { readLiveCluster } from '../../src/input/live/read.js'
 import { readCluster } from '../../src/input/read.js'
 import { writeSnapshot } from '../../src/input/snapshot.js'
@@ -71,7 +72,8 @@ async function grant(user, clusterRole) {
 
 async function read(user, options = {}) {
   const notes = new Notes()
-  const resources = await readLiveCluster({ kubeconfig: plane.writeKubeconfig('user', user), ...options }, notes)
+  const target = await findTarget(plane.writeKubeconfig('user', user))
+  const resources = await readLiveCluster({ target, ...options }, notes)
   return { resources, notes: notes.list(), ofKind: (wanted) => resources.filter(({ kind }) => kind === wanted) }
 }
 
@@ -140,7 +142,9 @@ test('a forbidden kind is a note, and forbidden nodes or pods an error', async (
 test('a server that the kubeconfig does not vouch for is refused', async () => {
   const config = readFileSync(plane.kubeconfig, 'utf8').replace(plane.caFile, inFolder('ca.crt'))
   writeFileSync(inFolder('distrustful'), config)
-  await expect(readLiveCluster({ kubeconfig: inFolder('distrustful') }, new Notes())).rejects.toThrow(/certificate/)
+  await expect(readLiveCluster({ target: await findTarget(inFolder('distrustful')) }, new Notes())).rejects.toThrow(
+    /certificate/,
+  )
 })
 
 test("it reads what kubectl's dumps hold", async () => {

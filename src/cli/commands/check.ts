@@ -37,7 +37,7 @@ async function run({ filename, cluster, namespace, disable = [], strict, output 
     disable: disable.flatMap((codes) => codes.split(',')).map((code) => code.trim()),
   }
   const result = check(options, notes)
-  exitWith({ finding: result.findings.some(({ severity }) => strict || severity === 'error') })
+  exitWith({ finding: strict ? result.findings.length > 0 : !result.ok })
   await print(await FORMATS[output](result))
 }
 

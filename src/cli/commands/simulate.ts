@@ -18,11 +18,13 @@ interface Shorthand {
   readonly step: ScenarioStep
 }
 
-async function readSteps({ scenario, namespace }: Flags, shorthands: readonly Shorthand[]): Promise<Step[]> {
+async function readSteps(flags: Flags, shorthands: readonly Shorthand[]): Promise<Step[]> {
+  const { defaultNamespace } = await import('../inputs.js')
   const { readValue } = await import('../../input/read.js')
   const { parseScenario } = await import('../../simulation/scenario.js')
   const documents = shorthands.map(({ flag, step }) => ({ value: { steps: [step] }, source: { file: flag } }))
-  const written = scenario === undefined ? [] : [await readValue(scenario)]
+  const written = flags.scenario === undefined ? [] : [await readValue(flags.scenario)]
+  const namespace = written.length > 0 ? await defaultNamespace(flags) : undefined
   return [...documents, ...written].flatMap((document) => parseScenario(document, namespace))
 }
 

@@ -45,7 +45,7 @@ const user = fields({
 
 const kubeconfig = fields({
   'current-context': text,
-  contexts: list(fieldsWith({ name: text }, { context: fields({ cluster: text, user: text }) })),
+  contexts: list(fieldsWith({ name: text }, { context: fields({ cluster: text, user: text, namespace: text }) })),
   clusters: list(fieldsWith({ name: text }, { cluster })),
   users: list(fieldsWith({ name: text }, { user })),
 })
@@ -54,6 +54,7 @@ type Kubeconfig = Infer<typeof kubeconfig>
 /** What one context of a kubeconfig stands for, with every path absolute. */
 export interface Target {
   readonly context: string
+  readonly namespace?: string | undefined
   readonly cluster: Infer<typeof cluster> & { server: string }
   readonly user: Infer<typeof user>
 }
@@ -96,10 +97,7 @@ async function readKubeconfig(file: string): Promise<Kubeconfig> {
 }
 
 /** Of several files, the first to set a name or the current context wins. */
-export async function findTarget(
-  explicitFile: string | undefined,
-  explicitContext: string | undefined,
-): Promise<Target> {
+export async function findTarget(explicitFile?: string, explicitContext?: string): Promise<Target> {
   const files = kubeconfigFiles(explicitFile)
   const configs: Kubeconfig[] = []
   for (const file of files) configs.push(await readKubeconfig(file))
@@ -124,5 +122,5 @@ export async function findTarget(
   if (!cluster.server || !/^https?:/.test(server) || !URL.canParse(server)) {
     throw new InputError(`the cluster of context "${name}" has no valid server address`, source)
   }
-  return { context: name, cluster: { ...cluster, server }, user }
+  return { context: name, namespace: context?.namespace || undefined, cluster: { ...cluster, server }, user }
 }

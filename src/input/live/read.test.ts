@@ -6,8 +6,10 @@ import { gzipSync } from 'node:zlib'
 import { load } from 'js-yaml'
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { scratchFile, scratchFolder } from '../../../test/scratch.js'
+import { defaultNamespace } from '../../cli/inputs.js'
 import { KINDS } from '../../kube/kinds.js'
 import { Notes } from '../../kube/notes.js'
+import { findTarget } from './kubeconfig.js'
 import { readLiveCluster } from './read.js'
 
 const SERVED = {
@@ -65,12 +67,22 @@ async function read(answer, { user, ...options } = {}) {
   const { url, requests } = await serve(answer)
   const notes = new Notes()
   const progress = []
-  const kubeconfig = scratchFile(config(url, user))
-  const resources = await readLiveCluster({ kubeconfig, ...options }, notes, ({ objects }) => progress.push(objects))
+  const target = await findTarget(scratchFile(config(url, user)))
+  const resources = await readLiveCluster({ target, ...options }, notes, ({ objects }) => progress.push(objects))
   return { resources, requests, progress, notes: notes.list() }
 }
 
 afterEach(() => vi.unstubAllEnvs())
+
+test.each([
+  ["the context's", {}, 'shop'],
+  ['that of -n', { namespace: 'mine' }, 'mine'],
+  ['none, with a dump', { cluster: ['dump.json'] }, undefined],
+])('the namespace for objects that name none is %s', async (_, flags, namespace) => {
+  const contexts = [{ name: 'test', context: { cluster: 'test', namespace: 'shop' } }]
+  const kubeconfig = scratchFile(JSON.stringify({ ...JSON.parse(config((await serve()).url)), contexts }))
+  expect(await defaultNamespace({ kubeconfig, ...flags })).toBe(namespace)
+})
 
 test('pages through lists with GET alone, and leaves Secrets be', async () => {
   const { resources, requests, notes, progress } = await read()
@@ -174,22 +186,22 @@ describe('the kubeconfig', () => {
     }
     const folder = scratchFolder({ ...files, token: 'from-file\n' })
     vi.stubEnv('KUBECONFIG', ['absent', ...Object.keys(files)].map((name) => join(folder, name)).join(delimiter))
-    await readLiveCluster({}, new Notes())
+    await readLiveCluster({ target: await findTarget() }, new Notes())
     expect([first.requests[0].headers.authorization, second.requests]).toEqual(['Bearer from-file', []])
-    expect(names(await readLiveCluster({ context: 'other' }, new Notes()))).toEqual(NODES)
+    expect(names(await readLiveCluster({ target: await findTarget(undefined, 'other') }, new Notes()))).toEqual(NODES)
     expect(second.requests).not.toEqual([])
-    await expect(readLiveCluster({ context: 'typo' }, new Notes())).rejects.toThrow(/no context "typo".*other/)
+    await expect(findTarget(undefined, 'typo')).rejects.toThrow(/no context "typo".*other/)
   })
 
   test('is never guessed', async () => {
     vi.stubEnv('KUBECONFIG', join(scratchFolder(), 'absent'))
-    await expect(readLiveCluster({}, new Notes())).rejects.toThrow(/no cluster to read/)
+    await expect(findTarget()).rejects.toThrow(/no cluster to read/)
   })
 
   test.each(['users:\n- name: a\n  user:\n    token: 1234567\n', 'users:\n- token: "1234567\n'])(
     'is not quoted in errors (%#)',
     async (text) => {
-      const { message } = await readLiveCluster({ kubeconfig: scratchFile(text) }, new Notes()).catch((error) => error)
+      const { message } = await findTarget(scratchFile(text)).catch((error) => error)
       expect(message).toMatch(/input:\d/)
       expect(message).not.toContain('1234567')
     },

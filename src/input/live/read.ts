@@ -3,14 +3,12 @@ import type { Notes } from '../../kube/notes.js'
 import type { OnProgress } from '../progress.js'
 import { ApiClient } from './api-client.js'
 import { discover } from './discovery.js'
-import { findTarget } from './kubeconfig.js'
+import type { Target } from './kubeconfig.js'
 import { type Listing, listAll, resourceName } from './list.js'
 import { UNCERTAIN_WITHOUT } from './uncertainties.js'
 
 export interface LiveOptions {
-  /** By default the files of `KUBECONFIG`, or else `~/.kube/config`. */
-  readonly kubeconfig?: string | undefined
-  readonly context?: string | undefined
+  readonly target: Target
   /** Also list Secrets, as metadata only. */
   readonly secrets?: boolean | undefined
   /** For each request. */
@@ -46,8 +44,7 @@ export async function readLiveCluster(
   notes: Notes,
   onProgress?: OnProgress,
 ): Promise<Resource[]> {
-  const target = await findTarget(options.kubeconfig, options.context)
-  const client = new ApiClient(target, options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS)
+  const client = new ApiClient(options.target, options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS)
   const kinds = KNOWN_KINDS.filter((kind) => kind !== 'Secret' || options.secrets)
   let objects = 0
   try {

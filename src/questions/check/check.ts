@@ -138,7 +138,8 @@ export function check(options: CheckOptions, notes: Notes): CheckResult {
         : remarksOn(decoded, surroundings, [...disable, ...disabledOn(decoded, notes)])
     return remarks.length > 0 ? findingsOf(document, remarks, namespace) : []
   })
-  return { objects: entries.length, findings, notes: notes.list() }
+  const ok = findings.every(({ severity }) => severity !== 'error')
+  return { ok, objects: entries.length, findings, notes: notes.list() }
 }
 
 function noteCustomWorkloads(applied: readonly Resource[], notes: Notes): void {

@@ -52,6 +52,8 @@ export interface Finding {
 }
 
 export interface CheckResult {
+  /** Whether no finding is an error: without `--strict`, the command then exits 0. */
+  ok: boolean
   /** How many objects were checked. */
   objects: number
   findings: Finding[]
