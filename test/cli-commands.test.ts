@@ -3,6 +3,7 @@ import { gzipSync } from 'node:zlib'
 import { dump, load } from 'js-yaml'
 import { describe, expect, test } from 'vitest'
 import { bundledCli } from './bundled-cli.js'
+import { statefulSet } from './fixtures/objects.js'
 import { asList, cluster, small, ZONE } from './fixtures/shop.js'
 
 const cli = bundledCli()
@@ -146,4 +147,11 @@ describe('a snapshot', () => {
       expect([saved.code, saved.stdout], question).toEqual([original.code, original.stdout])
     }
   })
+})
+
+test('a node that fails after -f has settled is offered to be taken out of service', async () => {
+  const input = asList([statefulSet('db', 1)])
+  const [{ node }] = (await cli.json('plan -c cluster.json -f -', { input })).pods
+  const { stdout } = await cli.run(`simulate -c cluster.json -f - --fail ${node}`, { input })
+  expect(stdout).toContain(`taint ${node} out-of-service`)
 })

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { job, node, nodes, task, workers } from '../../test/fixtures/gangs.js'
-import { why } from '../index.js'
+import { fit as countFits, why } from '../index.js'
 
 const onGpus = { nodeSelector: { kind: 'gpu' } }
 const cluster = [node('cpu', 3, { kind: 'cpu' }), node('gpu', 4, { kind: 'gpu' })]
@@ -27,4 +27,9 @@ test.each([
   const { pods } = why({ cluster: nodes(1), changes: [job('j', [task('main', 1, 1), extra])], fixes: false })
   expect(pods.map(({ verdict }) => verdict)).toEqual(['fits', 'pending'])
   expect(pods[1].gang).toBeUndefined()
+})
+
+test('a job whose master waits for its workers grows like any other', () => {
+  const tasks = [task('master', 1, 1, { dependsOn: { name: ['worker'] } }), task('worker', 2, 1)]
+  expect(countFits({ cluster: nodes(4, 4), changes: [job('mpi', tasks, { minAvailable: 2 })] }).fits).toBe(8)
 })

@@ -1,6 +1,6 @@
 import { groupBy, sumOf } from '../kube/collections.js'
 import type { Resource } from '../kube/kinds.js'
-import { withVolcanoDefaults } from '../kube/volcano-defaults.js'
+import { type VolcanoTask, withVolcanoDefaults } from '../kube/volcano-defaults.js'
 import { apply } from '../simulation/apply.js'
 import { MOST_PODS } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
@@ -23,14 +23,14 @@ function resized(resource: Resource<'VolcanoJob'>) {
   const { spec } = withVolcanoDefaults(resource.object)
   const growing = spec.tasks.toSorted((a, b) => a.replicas - b.replicas).at(-1)
   const others = sumOf(spec.tasks, (task) => (task === growing ? 0 : task.replicas))
-  const isStaged = spec.tasks.some((task) => task.dependsOn)
+  const firstPods = (tasks: readonly VolcanoTask[]) => sumOf(tasks, (task) => (task.dependsOn ? 0 : task.replicas))
   const to = (size: number): Resource => {
     const tasks = spec.tasks.map((task) => {
       const replicas = task === growing ? size - others : task.replicas
       return { ...task, replicas, minAvailable: replicas, partitionPolicy: undefined }
     })
-    // Tasks that wait for each other can only start under a lower minimum.
-    const minAvailable = isStaged ? Math.min(size, spec.minAvailable) : size
+    // Tasks that wait for each other start only if the minimum leaves out those that wait.
+    const minAvailable = spec.minAvailable <= firstPods(spec.tasks) ? firstPods(tasks) : size
     return { ...resource, object: { ...resource.object, spec: { ...spec, tasks, minAvailable } } }
   }
   return { smallest: others + 1, to }

@@ -6,8 +6,8 @@ import { HOSTNAME_LABEL } from '../kube/well-known.js'
 import type { Simulation } from './simulation.js'
 
 /** Taints that say how one node is doing, and not what kind of node it is. */
-const PASSING_TAINT =
-  /^(node\.(cloudprovider\.)?kubernetes\.io\/|(startup|status|ignore)-taint\.cluster-autoscaler\.kubernetes\.io\/|karpenter\.sh\/(disrupt|unregistered)|(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler$)/
+export const PASSING_TAINT =
+  /^(node\.(cloudprovider\.)?kubernetes\.io\/|(startup|status|ignore)-taint\.cluster-autoscaler\.kubernetes\.io\/|karpenter\.sh\/(disrupt|unregistered)|(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler$)|not-ready$/
 
 /** Storage drivers name the node in labels of their own, such as `topology.topolvm.io/node`. */
 const NAMING_LABEL = /(node|nodename|hostname)$/

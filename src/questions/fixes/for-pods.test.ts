@@ -290,3 +290,27 @@ test('nine in ten generated Pending pods get a fix, and each patch opens the nod
   expect(verdicts.length).toBeGreaterThan(15)
   expect(verdicts.filter(Boolean).length / verdicts.length).toBeGreaterThanOrEqual(0.9)
 })
+
+const ARCH = 'kubernetes.io/arch'
+
+test.each([
+  ['another processor, by selector', { labels: { [ARCH]: 'arm64' } }, { nodeSelector: { [ARCH]: 'amd64' } }],
+  [
+    'another processor, by affinity',
+    { labels: { [ARCH]: 'arm64' } },
+    needing({ key: ARCH, operator: 'In', values: ['amd64'] }),
+  ],
+  ['a node whose network is not ready', taint('node.cilium.io/agent-not-ready'), {}],
+])('%s is not offered while a smaller request would do', (_, unfit, spec) => {
+  const cluster = [node('a', { labels: { [ARCH]: 'amd64' } }), node('b', { ...unfit, room: { cpu: '8' } })]
+  const { fixes } = answerFor(cluster, pod('web', { ...asking('5'), ...spec }))
+  expect(fixes.flatMap(({ nodes }) => nodes).filter((name) => !name.startsWith('new-node'))).toEqual(['a'])
+})
+
+test('a value that is taken for a slip says what is lost if it was none', () => {
+  const { fixes } = answerFor(
+    [node('a', { labels: { gpu: 'NVIDIA-A100' } })],
+    pod('web', { nodeSelector: { gpu: 'NVIDIA-H100' } }),
+  )
+  expect(fixes[0].givesUp).toEqual([expect.stringContaining('if NVIDIA-H100 was no slip')])
+})

@@ -199,6 +199,11 @@ describe('a gang', () => {
     expect(summaries).toContain('set minAvailable: 2 for task worker')
   })
 
+  test('whose master waits for its workers may start without it', () => {
+    const master = { ...task('master', 1), dependsOn: { name: ['worker'] } }
+    expect(provenFixes(nodes, [job(master, task('worker', 2))])).toContain('set minAvailable: 2')
+  })
+
   test('of bare pods has them all patched', () => {
     const group = {
       apiVersion: 'scheduling.volcano.sh/v1beta1',

@@ -34,6 +34,8 @@ function replay(sim: Simulation, steps: readonly Step[], remedies: Lead, waitsFo
     sim,
     steps.map((step) => ({ ...revised(step), at: step.at + sim.clock.elapsed })),
   )
+  for (const { performAtRest } of remedies) performAtRest?.(sim)
+  sim.settle()
   return true
 }
 

@@ -44,6 +44,8 @@ export interface Remedy {
   /** What the user does to the cluster, and `perform` does to ours unless the patch says it all. */
   readonly action?: string
   perform?(sim: Simulation): void
+  /** The same for an action that answers what the steps did, and so has to follow them. */
+  performAtRest?(sim: Simulation): void
   /** The same change by smaller amounts, the smallest first. */
   readonly milder?: { readonly count: number; at(position: number): Remedy }
 }
@@ -54,7 +56,8 @@ export type Lead = readonly Remedy[]
 export function costOf(lead: Lead): number {
   const cost = lead.reduce((sum, remedy) => sum + remedy.cost, 0)
   // Buying nodes is no answer to a mistake in the manifest, so the two are combined only if nothing else works.
-  const buysAndPatches = lead.some(({ perform }) => perform) && lead.some(({ patch }) => patch)
+  const buysAndPatches =
+    lead.some(({ perform, performAtRest }) => perform ?? performAtRest) && lead.some(({ patch }) => patch)
   return buysAndPatches ? cost + 2 * COST.drastic : cost
 }
 

@@ -1,10 +1,12 @@
+import type { Cluster } from '../../cluster/cluster.js'
 import type { Pod } from '../../cluster/pod.js'
+import { podsSelectedBy } from '../../cluster/pod-query.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import type { ObjectStore } from '../../cluster/store.js'
 import { own } from '../../kube/collections.js'
 import { VOLCANO_SCHEDULER } from '../../kube/well-known.js'
 import { amountsIn, requestsOf, Sum } from '../../scheduler/gangs/amounts.js'
-import type { GroupName, Terms } from '../../scheduler/gangs/gang.js'
+import type { Gang, GroupName, Terms } from '../../scheduler/gangs/gang.js'
 import type { Workload } from '../workloads/workload.js'
 
 export const GROUP_ANNOTATION = 'scheduling.k8s.io/group-name'
@@ -30,6 +32,14 @@ export function groupNamedBy({ namespace, annotations, spec }: PodFields): Group
   if (!workloadRef?.name) return undefined
   const { name, podGroup: part, podGroupReplicaKey: replica } = workloadRef
   return { kind: 'Workload', namespace, name, part, replica }
+}
+
+/** A pod that names Volcano's group, and is no member since it goes to another scheduler. */
+export function strayOf({ group, isVolcano }: Gang, { shapes }: Cluster): Pod | undefined {
+  const isStray = ({ annotations, schedulerName }: PodShape) =>
+    isVolcano && schedulerName !== VOLCANO_SCHEDULER && own(annotations, GROUP_ANNOTATION) === group.name
+  const inNamespace = shapes.selectedBy(podsSelectedBy({}, group.namespace))
+  return inNamespace.filter(isStray).flatMap(({ pods }) => [...pods])[0]
 }
 
 /** The pods of one owner share a group. */

@@ -181,6 +181,11 @@ describe('what a gang waits for', () => {
     [nodes(4), [podGroup('a', { minMember: 3 }), ...members('a', 2, 1)], /^gang needs 3, it has 2/],
     [
       nodes(4),
+      [podGroup('a', { minMember: 2 }), ...members('a', 2, 1).map((pod) => ({ ...pod, spec: podSpec(1) }))],
+      /^gang needs 2, it has 0: a-member-0 lacks schedulerName: volcano/,
+    ],
+    [
+      nodes(4),
       [job('a', [task('first', 1, 1), task('then', 1, 1, { dependsOn: { name: ['first'] } })])],
       /^gang needs 2, it has 1: task then gets no pods until first is ready/,
     ],

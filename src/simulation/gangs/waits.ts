@@ -1,5 +1,6 @@
 import type { Pod } from '../../cluster/pod.js'
 import { getOrCreate } from '../../kube/collections.js'
+import { VOLCANO_SCHEDULER } from '../../kube/well-known.js'
 import { listSome } from '../../kube/wording.js'
 import { withinShare } from '../../scheduler/gangs/cycle.js'
 import { Gate } from '../../scheduler/gangs/enqueue.js'
@@ -12,6 +13,7 @@ import { type Refusal, refusalOf } from '../../scheduler/message.js'
 import type { Rulebook } from '../../scheduler/rulebook.js'
 import { Scheduler } from '../../scheduler/scheduler.js'
 import type { Simulation } from '../simulation.js'
+import { strayOf } from './membership.js'
 import { absentGroup, needs, notAdmitted, overShare, queueProblem } from './wording.js'
 
 /** Why a gang is below its minimum. The message starts with a short clause, and gives the details after a colon. */
@@ -77,6 +79,9 @@ export class Waits {
   }
 
   #whyFew(gang: Gang): string {
+    const stray = strayOf(gang, this.#sim.cluster)
+    if (stray)
+      return `${stray.name} lacks schedulerName: ${VOLCANO_SCHEDULER}, so it is not scheduled as a part of the gang.`
     const stuck = gang.members.find((pod) => pod.terminating && pod.node?.alive === false)
     if (stuck)
       return `${stuck.name} stays Terminating on dead ${stuck.node?.name}, until that node is deleted or tainted out-of-service.`
@@ -103,12 +108,12 @@ export class Waits {
     const impasse = this.#atImpasse(gang, (rules, pod, shortfall) => ({ pod, shortfall, ...refusalOf(rules) }))
     if (!impasse) return undefined
     const { pod, shortfall, message, uncertain } = impasse
-    const blocked = `${shortfall.count > 0 ? 'after those, ' : ''}${pod.name} fits no node. ${message}`
+    const blocked = `${shortfall.count > 0 ? 'after those, ' : ''}${pod.name} fits no node.`
     const other = this.#otherPlacement(gang, pod)
     return {
       message: other
-        ? `${needs(shortfall)}, greedy placement finds room for ${shortfall.count}: ${blocked} A placement exists (${other}), but the scheduler takes pods one by one and never goes back.`
-        : `${needs(shortfall)}, there is room for ${shortfall.count}: ${blocked}`,
+        ? `${needs(shortfall)}, greedy placement finds room for ${shortfall.count}: ${blocked} A placement exists (${other}), but the scheduler takes pods one by one and never goes back. ${message}`
+        : `${needs(shortfall)}, there is room for ${shortfall.count}: ${blocked} ${message}`,
       uncertain,
       aboutNextPod: (ask) => this.#atImpasse(gang, ask),
     }

@@ -11,10 +11,9 @@ import { kubectl } from './commands.js'
 
 const SHUT_DOWN: Taint = { key: OUT_OF_SERVICE_TAINT, value: 'nodeshutdown', effect: 'NoExecute' }
 
-/** Frees the names and volumes that its pods hold on dead nodes, at the time when the run came to rest. */
-export function takeOutOfService({ sim, allPods }: Workload): Remedy[] {
+/** Frees the names and volumes that its pods hold on dead nodes. */
+export function takeOutOfService({ allPods }: Workload): Remedy[] {
   const names = distinct(allPods.filter(isStuckTerminating).flatMap(({ node }) => node?.name ?? [])).sort()
-  const { elapsed } = sim.clock
   const taintAll = (later: Simulation) => {
     for (const name of names) {
       const node = later.cluster.nodesByName.get(name)
@@ -27,7 +26,7 @@ export function takeOutOfService({ sim, allPods }: Workload): Remedy[] {
     action: kubectl('taint', 'node', ...names, formatTaint(SHUT_DOWN)),
     givesUp: 'if a node is only cut off and not down, two pods may then write to one volume',
     cost: COST.deadNodes,
-    perform: (later) => later.clock.after(elapsed, () => taintAll(later)),
+    performAtRest: taintAll,
   }
   return names.length > 0 ? [remedy] : []
 }

@@ -60,7 +60,9 @@ function jobRemedies(draft: Draft): Remedy[] {
       ...(replicas > 1 ? [dial(replicas - 1, 1, shrinkTo)] : []),
     ]
   }
-  const least = keepsTaskMinimums ? Math.max(1, minimums) : 1
+  // A task that waits for another has no pods until the gang has started without it.
+  const firstMinimums = sumOf(tasks, (task) => (task.dependsOn ? 0 : task.minAvailable))
+  const least = keepsTaskMinimums ? Math.max(1, firstMinimums) : 1
   return [...lowerMinimum(draft, JOB_MINIMUM, minAvailable, least), ...tasks.flatMap(ofTask)]
 }
 

@@ -9,6 +9,24 @@ import { COST, type Remedy } from '../remedy.js'
 import { FULL_WEIGHT, PREFERRED, REQUIRED, type Site } from '../site.js'
 
 const ANYWHERE = 'pods may then run on other nodes than those asked for'
+const AS_PREFERENCE = { givesUp: ANYWHERE, cost: COST.preference }
+const PLATFORM_LABEL = /^(beta\.)?kubernetes\.io\/(os|arch)$/
+
+type Price = Pick<Remedy, 'givesUp' | 'cost'>
+
+/** Of letting pods onto nodes with other values for these labels. */
+function priceOfOpening(keys: readonly string[], usual: Price): Price {
+  if (!keys.some((key) => PLATFORM_LABEL.test(key))) return usual
+  const givesUp = 'pods may then land on an operating system or processor on which their images cannot start'
+  return { givesUp, cost: COST.unsafe + usual.cost }
+}
+
+/** `A100` is as like `H100` as any slip is, and a pool that is scaled to zero has no node either. */
+function priceOfCorrection(key: string, value: string | undefined, [, meant]: [string, string]): Price {
+  if (value === undefined || value === meant) return { cost: COST.typo }
+  const givesUp = `if ${value} was no slip and its nodes are yet to come, pods then run on the wrong ones`
+  return priceOfOpening([key], { givesUp, cost: COST.typo })
+}
 
 function prefer({ spec }: Site, preference: NodeSelectorTerm) {
   return append([...spec, 'affinity', 'nodeAffinity', PREFERRED], { weight: FULL_WEIGHT, preference })
@@ -33,7 +51,7 @@ export function nodeSelectorRemedies(site: Site, node: Node, key: string, value:
   if (draft.at(...path) === undefined) return []
   const topic = `nodeSelector ${key}`
   const relaxed = draft.remedy(
-    { topic, summary: `prefer ${key}=${value} instead of requiring it`, givesUp: ANYWHERE, cost: COST.preference },
+    { topic, summary: `prefer ${key}=${value} instead of requiring it`, ...priceOfOpening([key], AS_PREFERENCE) },
     remove(path),
     prefer(site, { matchExpressions: [{ key, operator: 'In', values: [value] }] }),
   )
@@ -41,7 +59,7 @@ export function nodeSelectorRemedies(site: Site, node: Node, key: string, value:
   if (!meant) return [relaxed]
   const summary = `select ${meant.join('=')}, since no node has ${key}=${value}`
   const corrected = set([...spec, 'nodeSelector', meant[0]], meant[1])
-  return [draft.remedy({ topic, summary, cost: COST.typo }, remove(path), corrected), relaxed]
+  return [draft.remedy({ topic, summary, ...priceOfCorrection(key, value, meant) }, remove(path), corrected), relaxed]
 }
 
 /** A term with no requirement matches no node, and is no preference either. */
@@ -51,9 +69,11 @@ export function preferNodeAffinity(site: Site): Remedy[] {
   if (!draft.at(...path)) return []
   const terms = draft.itemsOf(...path, 'nodeSelectorTerms').map((term) => draft.at<NodeSelectorTerm>(...term) ?? {})
   const meaningful = terms.filter((term) => term.matchExpressions?.length || term.matchFields?.length)
+  const keys = meaningful.flatMap(({ matchExpressions = [] }) => matchExpressions.map(({ key }) => key))
+  const price = priceOfOpening(keys, { givesUp: ANYWHERE, cost: COST.preference + 1 })
   const description =
     meaningful.length > 0
-      ? { summary: 'make the required node affinity preferred', givesUp: ANYWHERE, cost: COST.preference + 1 }
+      ? { summary: 'make the required node affinity preferred', ...price }
       : { summary: 'remove the node affinity, whose empty terms match no node', cost: COST.typo }
   const preferences = meaningful.map((term) => prefer(site, term))
   return [draft.remedy({ topic: 'node affinity', ...description }, remove(path), ...preferences)]
@@ -69,12 +89,13 @@ function correctRequirement(site: Site, node: Node, path: FieldPath, requirement
     if (!meant) continue
     const summary = `ask for ${value === undefined ? meant[0] : meant.join('=')}, since no node has ${needs}`
     const newValue = value === undefined ? [] : [set([...path, 'values', position], meant[1])]
-    return [site.draft.remedy({ topic, summary, cost: COST.typo }, set([...path, 'key'], meant[0]), ...newValue)]
+    const description = { topic, summary, ...priceOfCorrection(key, value, meant) }
+    return [site.draft.remedy(description, set([...path, 'key'], meant[0]), ...newValue)]
   }
   const actual = node.label(key)
   if (operator !== 'In' || actual === undefined) return []
-  const givesUp = `pods may then run where ${key} is ${actual}`
-  const description = { topic, summary: `allow ${key}=${actual} as well`, givesUp, cost: COST.widening }
+  const price = priceOfOpening([key], { givesUp: `pods may then run where ${key} is ${actual}`, cost: COST.widening })
+  const description = { topic, summary: `allow ${key}=${actual} as well`, ...price }
   return [site.draft.remedy(description, append([...path, 'values'], actual))]
 }
 
@@ -89,7 +110,10 @@ export function requirementRemedies(site: Site, node: Node, position: number, un
   if (!path) return []
   const corrections = correctRequirement(site, node, path, unmet)
   if (labelRules.length === 1) return corrections
-  const description = { summary: `prefer ${needs} instead of requiring it`, givesUp: ANYWHERE, cost: COST.preference }
+  const description = {
+    summary: `prefer ${needs} instead of requiring it`,
+    ...priceOfOpening([unmet.key], AS_PREFERENCE),
+  }
   const preference = prefer(site, { matchExpressions: [unmet] })
   return [...corrections, draft.remedy({ topic: 'node affinity', ...description }, remove(path), preference)]
 }

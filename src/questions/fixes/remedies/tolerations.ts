@@ -3,13 +3,12 @@ import { own } from '../../../kube/collections.js'
 import type { Taint, Toleration } from '../../../kube/objects/pod.js'
 import { formatTaint } from '../../../kube/tolerations.js'
 import { UNSCHEDULABLE_TAINT } from '../../../kube/well-known.js'
+import { PASSING_TAINT } from '../../../simulation/node-copies.js'
 import { append } from '../edits.js'
 import { COST, type Remedy } from '../remedy.js'
 import type { Site } from '../site.js'
 
 const CONTROL_PLANE = /^node-role\.kubernetes\.io\/(control-plane|master|controlplane|etcd)$/
-const UNFIT_FOR_PODS =
-  /^(node\.(cloudprovider\.)?kubernetes\.io\/|karpenter\.sh\/disrupt|ToBeDeletedByClusterAutoscaler$)/
 
 export function isControlPlaneTaint({ key }: Taint): boolean {
   return CONTROL_PLANE.test(key)
@@ -23,7 +22,7 @@ function dangerOf(taint: Taint): string | undefined {
   if (isControlPlaneTaint(taint)) return 'pods may then run beside the control plane'
   if (taint.key === UNSCHEDULABLE_TAINT)
     return 'pods may then land on any cordoned node, even one that is being drained'
-  return UNFIT_FOR_PODS.test(taint.key) ? 'pods may then land on nodes that cannot run them' : undefined
+  return PASSING_TAINT.test(taint.key) ? 'pods may then land on nodes that cannot run them' : undefined
 }
 
 /** A taint that is named after a resource, such as a GPU, keeps its nodes for the pods that use it. */
