@@ -68,6 +68,8 @@ export function fitNodes(
     nodesNeeded: obstacle ? null : added.length,
     message: obstacle ? `${obstacle.title}: ${problem?.message ?? 'it stays short of replicas.'}` : null,
     causes: problem?.causes ?? [],
-    nodes: countByName(applied.flatMap(({ allPods }) => allPods.flatMap(({ node }) => node ?? []))),
+    nodes: countByName(
+      applied.flatMap(({ allPods }) => allPods.flatMap(({ node, stored }) => (stored ? [] : (node ?? [])))),
+    ),
   }
 }

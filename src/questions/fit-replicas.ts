@@ -69,11 +69,20 @@ function place(sim: Simulation, pod: Pod): Stop | undefined {
   return undefined
 }
 
+function noteIfStranded({ kubelets, cluster }: Simulation, pod: Pod): boolean {
+  const obstacle = kubelets.whyCannotStart(pod)
+  if (!obstacle) return false
+  const example = `For ${pod.name} on ${pod.node?.name}, ${obstacle}.`
+  cluster.notes.add('fit-cannot-start', `Not every pod that fits would start. ${example}`)
+  return true
+}
+
 /** Owners do not run meanwhile, since they would delete the replicas that nobody asked for. */
 function fill(workload: Workload, resource: Resource, most: number, nodes: Node[]): Stop | undefined {
   const { sim } = workload
   const quotas = sim.cluster.part(Quotas)
   const claims = sim.controllers.find((controller) => controller instanceof VolumeClaims)
+  let wouldAllStart = true
   for (const { name, admitted } of nextReplicas(workload, resource)) {
     if (nodes.length >= most) break
     if (admitted.refusal !== undefined) return { message: admitted.refusal }
@@ -84,6 +93,7 @@ function fill(workload: Workload, resource: Resource, most: number, nodes: Node[
     const stop = place(sim, pod)
     if (stop) return stop
     nodes.push(pod.node as Node)
+    if (wouldAllStart) wouldAllStart = !noteIfStranded(sim, pod)
   }
   return undefined
 }

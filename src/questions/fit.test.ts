@@ -42,6 +42,12 @@ const quota = object('v1', 'ResourceQuota', 'small', { spec: { hard: { pods: 5 }
 const urgent = object('scheduling.k8s.io/v1', 'PriorityClass', 'urgent', { value: 1000 })
 
 describe('counting replicas', () => {
+  it('notes once that pods which fit would not start', () => {
+    const needy = pod('needy', { volumes: [{ name: 'keys', secret: { secretName: 'absent' } }] })
+    const { fits, notes } = ask([object('v1', 'Secret', 'other', {})], [needy], { max: 3 })
+    expect([fits, notes.map(({ code }) => code)]).toEqual([3, ['fit-cannot-start']])
+  })
+
   it.each([
     ['a pod', [], [pod('p')], 12, '2 Insufficient cpu'],
     ['a new Deployment, whatever its replicas', [], [workload('Deployment', 'web', 3)], 12, 'Insufficient cpu'],

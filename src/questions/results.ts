@@ -127,7 +127,7 @@ export interface WorkloadResult extends Location {
   preexisting: boolean
   /** Placed pods by zone. */
   zones: Record<string, number>
-  /** The fewest pods that were available at any moment. */
+  /** The fewest pods that were available at any moment. Here and in `shortFor`, a new workload's start-up is left out. */
   fewestServing: number
   /** For how many seconds fewer pods were available than desired; `null` if that never ends. */
   shortFor: number | null

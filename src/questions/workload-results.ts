@@ -43,6 +43,13 @@ function secondsShort(samples: readonly ServingSample[]): number | null {
   return seconds
 }
 
+/** A new workload's start-up is no dip. */
+function samplesThatCount({ isNew, serving }: Workload): readonly ServingSample[] {
+  const firstFull = isNew ? serving.findIndex((sample) => sample.serving >= sample.desired) : 0
+  const hasFallen = serving.slice(0, firstFull).some((sample, at) => sample.serving > (serving[at + 1]?.serving ?? 0))
+  return firstFull < 0 || hasFallen ? serving : serving.slice(firstFull)
+}
+
 function countBy<T>(items: Iterable<T>, keyOf: (item: T) => string | undefined): Record<string, number> {
   const counts = new Map<string, number>()
   for (const item of items) {
@@ -151,6 +158,7 @@ export class WorkloadResults {
     const problems = inTrouble ? this.#problemsOf(workload) : []
     const codes = new Set(problems.map(({ code }) => code).filter((code) => code !== 'standstill'))
     const isUnknown = codes.size === 1 && codes.has('cannot-tell')
+    const counted = samplesThatCount(workload)
     return {
       apiVersion: apiVersionOf(workload),
       kind,
@@ -166,8 +174,8 @@ export class WorkloadResults {
       change: changeTo(workload),
       preexisting: inTrouble && isPreexisting(workload),
       zones: zonesOf(workload.allPods),
-      fewestServing: serving.reduce((fewest, sample) => Math.min(fewest, sample.serving), workload.available),
-      shortFor: secondsShort(serving),
+      fewestServing: counted.reduce((fewest, sample) => Math.min(fewest, sample.serving), workload.available),
+      shortFor: secondsShort(counted),
       serving: [...serving],
       newNodes: newNodesOf(workload),
       problems,

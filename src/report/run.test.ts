@@ -185,3 +185,20 @@ test('a node that is named without its domain is suggested', () => {
     'did you mean ip-7.ec2.internal?',
   )
 })
+
+const shortOfOne = running('Deployment', 'web', ['n1'], apart('web')).map((each) =>
+  each.kind === 'Pod' ? each : { ...each, spec: { ...each.spec, replicas: 2 } },
+)
+
+test.each([
+  ['a new workload', [node('n1'), node('n2')], { apply: [deployment('web', 1)] }],
+  ['one that was short already', [node('n1'), shortOfOne], { apply: [] }],
+])('the outage of %s is in the verdict', (_, cluster, first) => {
+  const steps = [first, { at: 100, drain: { node: 'n1' } }, { at: 600, uncordon: { node: 'n1' } }]
+  expect(firstLine(simulateText(cluster, ...steps))).toMatch(/for a while default\/web has no pod serving/)
+})
+
+test("a new workload's start-up is no dip", () => {
+  const text = simulateText(nodes(2), { apply: [deployment('web', 2)] })
+  expect(text).toMatch(/^No workload loses a serving pod\..*default\/web +2\/2 +a:2 +2 +never/s)
+})

@@ -46,3 +46,8 @@ test('a change that fails with nothing lost is a finding, not old trouble', () =
   expect(text).toMatch(/^Even with nothing lost, default\/big will not run as asked\.\n/)
   expect(text).not.toContain('Already in trouble')
 })
+
+test('the verdict does not call safe what stowage cannot place', () => {
+  const text = textOf(nodes(2), [pod('odd', { schedulerName: 'other' })])
+  expect(text).toMatch(/^Cannot tell whether default\/odd will run, even with nothing lost\./)
+})

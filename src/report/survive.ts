@@ -10,6 +10,7 @@ import { hungDrainSections } from './parts/drains.js'
 import { noteBlocks } from './parts/notes.js'
 import { alreadyShortSection, troubleSections } from './parts/workloads.js'
 import { someOf, titleLabel } from './sentences/names.js'
+import { doubtAboutCustomResources } from './sentences/verdicts.js'
 import { describeAdded } from './sentences/workload.js'
 
 const MOST_ROWS = 15
@@ -38,6 +39,10 @@ export function surviveVerdict(result: SurviveResult): Span {
   if (broken.length > 0) return bad(`Even with nothing ${verb}, ${someOf(broken)} will not run as asked.`)
   const doubtful = trials.filter(({ workloads }) => workloads.some(isUnknown))
   if (doubtful.length > 0) return unsure(`Cannot tell whether ${targets(doubtful)} can be ${verb}.`)
+  const unplaced = result.alreadyShort.filter((workload) => isUnknown(workload) && !workload.preexisting).map(keyOf)
+  if (unplaced.length > 0) return unsure(`Cannot tell whether ${someOf(unplaced)} will run, even with nothing ${verb}.`)
+  const partial = doubtAboutCustomResources(result.notes)
+  if (partial) return partial
   const safe = `${trials.length === 1 ? `The only ${nounOf(result)}` : `Any one of ${all}`} can be ${verb}`
   const hasOutage = trials.some(({ outages }) => outages.length > 0)
   return hasOutage ? unsure(`${safe}, but some workloads are then down for a while.`) : good(`${safe}.`)

@@ -1,11 +1,12 @@
 import { distinct } from '../../kube/collections.js'
+import type { Note } from '../../kube/notes.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
 import type { SimulationResult, WorkloadResult } from '../../questions/results.js'
 import { isFinding } from '../../questions/workload-results.js'
 import { bad, good, type Span, unsure } from '../document/model.js'
 import { agreeing, someOf } from './names.js'
-import { describeAdded, hasOutage } from './workload.js'
+import { describeAdded, dipsOf, hasOutage } from './workload.js'
 
 const IDLE_STEP_NOTES = ['rule-selects-nothing', 'nothing-to-delete', 'nothing-to-untaint']
 
@@ -28,6 +29,10 @@ function concern(
   if (luck?.depends.length) return unsure('This run ends well, but that depends on how the scheduler breaks ties.')
   const unknown = workloads.filter(({ verdict, preexisting }) => verdict === 'unknown' && !preexisting)
   if (unknown.length > 0) return unsure(`Cannot tell whether ${namesOf(unknown)} will run.`)
+  return doubtAboutCustomResources(notes)
+}
+
+export function doubtAboutCustomResources(notes: readonly Note[]): Span | undefined {
   const isPartial = notes.some(({ code }) => code === 'custom-resource')
   return isPartial ? unsure('Cannot tell where the pods of a custom resource would go; see the notes.') : undefined
 }
@@ -63,8 +68,9 @@ export function simulateVerdict(result: SimulationResult): Span {
     drains.length > 0 ? `${agreeing(drains.length, 'The drain completes', 'All drains complete')}. ` : '',
     deleted.length > 0 ? `${namesOf(deleted)} ${agreeing(deleted.length, 'is', 'are')} deleted. ` : '',
   ].join('')
-  if (!workloads.some(({ change, shortFor }) => shortFor && change !== 'deleted')) {
-    return good(`${opening}No ${deleted.length > 0 ? 'other ' : ''}workload loses a serving pod${after(result)}.`)
+  if (workloads.every((workload) => dipsOf(workload).length === 0)) {
+    const calm = `${opening}No ${deleted.length > 0 ? 'other ' : ''}workload loses a serving pod${after(result)}.`
+    return idleStep ? unsure(`${calm} ${idleStep.message}`) : good(calm)
   }
   const down = workloads.filter(hasOutage)
   const recovers = `${opening}Everything ${deleted.length > 0 ? 'else ' : ''}recovers${after(result)}`
@@ -73,11 +79,12 @@ export function simulateVerdict(result: SimulationResult): Span {
 }
 
 /** "1 of 3 workloads will run as asked." */
-export function tally({ ok, workloads }: SimulationResult, fate: string): Span | undefined {
+export function tally({ ok, workloads, luck }: SimulationResult, fate: string): Span | undefined {
   const kept = workloads.filter(({ change }) => change !== 'deleted')
   if (kept.length === 0) return undefined
   const well = kept.filter(({ verdict }) => verdict === 'ok').length
   const unknown = kept.filter(({ verdict }) => verdict === 'unknown').length
-  const text = `${well} of ${plural(kept.length, 'workload')} ${fate}${unknown > 0 ? `; cannot tell for ${unknown}` : ''}.`
+  const doubts = `${luck?.depends.length ? ', with luck' : ''}${unknown > 0 ? `; cannot tell for ${unknown}` : ''}`
+  const text = `${well} of ${plural(kept.length, 'workload')} ${fate}${doubts}.`
   return (!ok ? bad : well < kept.length ? unsure : good)(text)
 }

@@ -15,15 +15,23 @@ export function describeAdded(nodes: readonly NewNode[]): string {
   return describeNewNodes([...groupBy(nodes, ({ pool }) => pool)].map(([pool, { length }]) => [pool, length]))
 }
 
-/** Whether it was serving, and at some time has no pod that does. */
-export function hasOutage({ change, desired, fewestServing, serving }: WorkloadResult): boolean {
-  return change !== 'deleted' && desired > 0 && fewestServing === 0 && (serving[0]?.serving ?? 0) > 0
+/** How many pods still serve, each time that it loses one which it wants. */
+export function dipsOf({ change, serving: samples }: WorkloadResult): number[] {
+  if (change === 'deleted') return []
+  return samples.flatMap(({ serving, desired }, position) =>
+    serving < Math.min(desired, samples[position - 1]?.serving ?? 0) ? serving : [],
+  )
+}
+
+export function hasOutage(workload: WorkloadResult): boolean {
+  return dipsOf(workload).includes(0)
 }
 
 /** What becomes of a workload that was asked for nothing new. */
 function bystanding({ kind, change, desired, serving, shortFor }: WorkloadResult): Span | undefined {
   const [before, after] = [serving[0]?.serving ?? 0, serving.at(-1)?.serving ?? 0]
-  if (kind === 'DaemonSet' && after < before) return quiet('runs on the nodes that are left')
+  if (kind === 'DaemonSet' && after < before)
+    return quiet(after > 0 ? 'runs on the nodes that are left' : 'has no node left')
   if (shortFor === null) return unsure(`placed, but ${desired - after} not Ready`)
   return shortFor ? undefined : quiet(change === 'unchanged' ? 'unchanged' : 'keeps running')
 }
