@@ -151,7 +151,8 @@ describe('a snapshot', () => {
 
 test('a node that fails after -f has settled is offered to be taken out of service', async () => {
   const input = asList([statefulSet('db', 1)])
-  const [{ node }] = (await cli.json('plan -c cluster.json -f -', { input })).pods
+  const { pods } = await cli.json('plan -c cluster.json -f -', { input })
+  const { node } = pods.find(({ name }) => name === 'db-0')
   const { stdout } = await cli.run(`simulate -c cluster.json -f - --fail ${node}`, { input })
   expect(stdout).toContain(`taint ${node} out-of-service`)
 })
