@@ -12,6 +12,12 @@ inputs:
     description: A snapshot or dump, as for -c. One path a line. Without it, the cluster of the job's kubeconfig.
   namespace:
     description: The namespace of objects that name none.
+  allow:
+    description: The codes of doubts and findings to accept, as for --allow.
+  fail-on:
+    description: What else is a finding, as for --fail-on.
+  snapshot-key:
+    description: The key that the snapshot was taken with. Keep it in a secret.
   args:
     description: Further arguments, one a line, such as --each=zone.
   comment:
@@ -25,7 +31,7 @@ inputs:
 
 outputs:
   exit-code:
-    description: 0 if all is well, 1 for a finding, 2 if the input cannot be used. The step ends with it too.
+    description: 0 if all is well, 1 for a finding, 2 if the input cannot be used, 3 if stowage cannot tell. The step ends with it too.
     value: ${{ steps.stowage.outputs.exit-code }}
   report:
     description: The path of the report in Markdown.
@@ -47,6 +53,9 @@ runs:
         INPUT_FILES: ${{ inputs.files }}
         INPUT_CLUSTER: ${{ inputs.cluster }}
         INPUT_NAMESPACE: ${{ inputs.namespace }}
+        INPUT_ALLOW: ${{ inputs.allow }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        STOWAGE_SNAPSHOT_KEY: ${{ inputs.snapshot-key || env.STOWAGE_SNAPSHOT_KEY }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_COMMENT_KEY: ${{ inputs.comment-key }}

@@ -1,3 +1,4 @@
+export type { DoubtCode, FindingCode } from './kube/codes.js'
 export type { Dialect, Taint, Toleration } from './kube/dialects/index.js'
 export type { TolerationProblem, TolerationWarning } from './kube/dialects/validate.js'
 export { InputError } from './kube/source.js'
@@ -24,6 +25,7 @@ export type { CheckResult, Finding } from './questions/check/findings.js'
 export type { Conversion, ConvertOptions } from './questions/convert.js'
 export type {
   CauseGroup,
+  Concern,
   DrainResult,
   FitResult,
   Fix,
@@ -40,6 +42,7 @@ export type {
   SurviveResult,
   TimelineEvent,
   Trial,
+  Verdict,
   WhyResult,
   WorkloadResult,
 } from './questions/results.js'

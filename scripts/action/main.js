@@ -18,6 +18,8 @@ function stowage(format) {
     ...flags('--filename', env.INPUT_FILES),
     ...flags('--cluster', env.INPUT_CLUSTER),
     ...flags('--namespace', env.INPUT_NAMESPACE),
+    ...flags('--allow', env.INPUT_ALLOW),
+    ...flags('--fail-on', env.INPUT_FAIL_ON),
     ...lines(env.INPUT_ARGS),
     `--output=${format}`,
   ]
@@ -31,7 +33,7 @@ function log(text) {
 }
 
 const { status, stdout, stderr } = stowage('markdown')
-const hasAnswer = (status === 0 || status === 1) && stdout !== ''
+const hasAnswer = [0, 1, 3].includes(status) && stdout !== ''
 const exitCode = hasAnswer ? status : 2
 // A failure replaces the last report too, which would otherwise pass for this commit's.
 const report = hasAnswer ? stdout : '### stowage gave no answer\n\nThe log of this step says why.\n'

@@ -1,5 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
+import { ALLOWABLE_CODES, STRICTER_CODES } from '../kube/codes.js'
 import { parseDuration } from '../kube/duration.js'
+import { didYouMean } from '../kube/suggest.js'
+import type { Policy } from '../questions/verdict/verdict.js'
 import { ADMISSION_PLUGINS, DEFAULT_STARTUP, MOST_LUCK_TRIALS, type Settings } from '../simulation/settings.js'
 
 export function repeated(value: string, earlier: string[] = []): string[] {
@@ -41,8 +44,41 @@ function admissionPlugins(text: string, earlier: Settings['admission'] = []): Se
   return [...earlier, ...plugins]
 }
 
+/** Takes a list with commas, any number of times. */
+function codesOf<Code extends string>(codes: readonly Code[]): (text: string, earlier?: Code[]) => Code[] {
+  return (text, earlier = []) => [
+    ...earlier,
+    ...text.split(',').map((written) => {
+      const code = codes.find((each) => each === written.trim())
+      if (code) return code
+      throw new InvalidArgumentError(
+        `There is no code "${written}"${didYouMean(written, codes) || `; the codes are ${codes.join(', ')}.`}`,
+      )
+    }),
+  ]
+}
+
+export function addVerdictFlags(command: Command): void {
+  command
+    .optionsGroup('Verdict:')
+    .option(
+      '--allow <codes>',
+      'accept the doubts and findings with these codes; they are still shown',
+      codesOf(ALLOWABLE_CODES),
+    )
+    .option('--fail-on <codes>', `also exit 1 on ${STRICTER_CODES.join(', ')}`, codesOf(STRICTER_CODES))
+}
+
+export function snapshotKeyOption(): Option {
+  return new Option(
+    '--snapshot-key <file>',
+    "a key for a snapshot's digests, which tell whether env values change (or STOWAGE_SNAPSHOT_KEY)",
+  )
+}
+
 export interface ClusterFlags {
   cluster?: string[]
+  snapshotKey?: string
   kubeconfig?: string
   context?: string
   listSecrets?: boolean
@@ -55,11 +91,13 @@ export function addClusterFlags(command: Command): void {
     .option('-c, --cluster <path>', 'a dump or snapshot: a file, a folder, .gz or - (repeatable)', repeated)
     .addOption(new Option('--kubeconfig <file>', 'without -c, the live cluster to read').conflicts('cluster'))
     .addOption(new Option('--context <name>', 'a context of the kubeconfig').conflicts('cluster'))
+    .addOption(snapshotKeyOption())
     .option('--list-secrets', "also list the live cluster's Secrets, as metadata only")
     .option('--request-timeout <duration>', 'for each request to the live cluster (default: 60s)', duration)
 }
 
-export interface SchedulingFlags extends ClusterFlags {
+export interface SchedulingFlags extends ClusterFlags, Policy {
+  createNamespace?: boolean
   namespace?: string
   schedulerConfig?: string
   admission?: Settings['admission']
@@ -69,8 +107,10 @@ export function addSchedulingFlags(command: Command): void {
   addClusterFlags(command)
   command
     .option('-n, --namespace <name>', 'for objects that name none')
+    .option('--create-namespace', 'say that a namespace which neither input has gets made')
     .option('--scheduler-config <file>', "the cluster's KubeSchedulerConfiguration")
     .option('--admission <plugin>', `turn on ${ADMISSION_PLUGINS.join(', ')}`, admissionPlugins)
+  addVerdictFlags(command)
 }
 
 export interface TimeFlags extends SchedulingFlags {
@@ -126,7 +166,12 @@ export function outputOption(formats: object): Option {
 
 /** What follows the flags in a command's help. */
 export function examplesAndExits(examples: readonly string[], finding?: string): string {
-  const exits = [`0  all is well`, ...(finding ? [`1  ${finding}`] : []), '2  the call or its input cannot be used']
+  const exits = [
+    `0  all is well`,
+    ...(finding ? [`1  ${finding}`] : []),
+    '2  the call or its input cannot be used',
+    ...(finding ? ['3  no finding, but a doubt: stowage cannot tell'] : []),
+  ]
   const section = (title: string, lines: readonly string[]) => [`\n${title}`, ...lines].join('\n  ')
   return `${section('Examples:', examples)}\n${section('Exit codes:', exits)}`
 }

@@ -2,7 +2,7 @@ import type { FitInputs } from '../questions/fit.js'
 import type { FitResult, SurviveResult, WhyResult } from '../questions/results.js'
 import type { Answer } from '../questions/setup.js'
 import type { Run } from '../questions/simulate.js'
-import { DATA_FORMATS, type Format, printNotes, worded } from './output.js'
+import { DATA_FORMATS, type Format, printConcerns, printNotes, worded } from './output.js'
 
 const AS_DATA = {
   json: ({ result }) => DATA_FORMATS.json(result),
@@ -26,7 +26,8 @@ export const PLAN_FORMATS = {
   ...worded(async (run: Run) => (await import('../report/run.js')).planReport(run)),
   yaml: async ({ sim, result }) => {
     const { resultingObjects } = await import('../questions/pod-objects.js')
-    printNotes(result.notes)
+    printConcerns(result)
+    printNotes((await import('../report/parts/notes.js')).plainNotes(result))
     return DATA_FORMATS.yaml({ apiVersion: 'v1', kind: 'List', items: resultingObjects(sim) })
   },
 } satisfies Record<string, Format<Run>>

@@ -1,12 +1,13 @@
-import { noteAbsentPods } from '../cluster/load.js'
+import { textOf } from '../input/bytes.js'
 import { nameOf, STDIN } from '../input/files.js'
-import { withoutIdleHooks } from '../input/helm-hooks.js'
+import { Release } from '../input/helm-hooks.js'
 import type { Target } from '../input/live/kubeconfig.js'
-import { type Progress, readCluster, readDocuments, readValue } from '../input/read.js'
+import { type Progress, readBytes, readCluster, readDocuments, readValue } from '../input/read.js'
+import type { SnapshotKey } from '../input/snapshot-key.js'
 import { getOrCreate } from '../kube/collections.js'
-import { decodeApplied } from '../kube/decode.js'
 import type { Resource } from '../kube/kinds.js'
 import { Notes } from '../kube/notes.js'
+import type { ClusterReading } from '../kube/provenance.js'
 import { InputError } from '../kube/source.js'
 import type { Inputs } from '../questions/setup.js'
 import { printable } from '../report/printable.js'
@@ -29,12 +30,25 @@ export async function defaultNamespace(flags: InputFlags): Promise<string | unde
   return flags.namespace ?? (flags.cluster ? undefined : (await targetOf(flags)).namespace)
 }
 
+export async function snapshotKeyOf({
+  snapshotKey: file,
+}: Pick<ClusterFlags, 'snapshotKey'>): Promise<SnapshotKey | undefined> {
+  const written = file === undefined ? process.env.STOWAGE_SNAPSHOT_KEY || undefined : textOf(await readBytes(file))
+  if (written === undefined) return undefined
+  const { SnapshotKey } = await import('../input/snapshot-key.js')
+  return new SnapshotKey(written, { file: file ?? 'STOWAGE_SNAPSHOT_KEY' })
+}
+
 /** The dump of `-c`, or else the live cluster. */
-export function readClusterOf(flags: ClusterFlags, notes: Notes): Promise<Resource[]> {
+export function readClusterOf(
+  flags: ClusterFlags,
+  notes: Notes,
+  snapshotKey: SnapshotKey | undefined,
+): Promise<ClusterReading> {
   const { cluster, listSecrets: secrets, requestTimeout: timeoutSeconds } = flags
   return withProgress(async (say) => {
     const onProgress = ({ reading, objects }: Progress) => say(`Reading ${printable(reading)}: ${objects} objects`)
-    if (cluster) return readCluster(cluster, notes, onProgress)
+    if (cluster) return readCluster(cluster, notes, { onProgress, snapshotKey })
     const { readLiveCluster } = await import('../input/live/read.js')
     return readLiveCluster({ target: await targetOf(flags), secrets, timeoutSeconds }, notes, onProgress)
   })
@@ -44,26 +58,24 @@ interface InputFlags extends TimeFlags {
   filename?: string[]
 }
 
-async function readChanges(flags: InputFlags, notes: Notes): Promise<Resource[]> {
+async function readChanges(flags: InputFlags, notes: Notes): Promise<Release> {
   const { filename, cluster } = flags
-  if (!filename) return []
+  if (!filename) return new Release([], undefined)
   if (filename.includes(STDIN) && cluster?.includes(STDIN)) throw new InputError('stdin (-) can be read only once')
-  const documents = withoutIdleHooks(await readDocuments(filename, notes), notes)
-  // A `helm template` that failed leaves an empty pipe, which must not pass for a change that is safe.
-  if (documents.length === 0) throw new InputError(`there is nothing to apply in ${filename.map(nameOf).join(', ')}`)
-  const namespace = await defaultNamespace(flags)
-  return documents.map((document) => decodeApplied(document, namespace))
+  const release = new Release(await readDocuments(filename, notes), await defaultNamespace(flags))
+  // A chart that renders nothing must not pass for a change that is safe.
+  if (release.isEmpty) throw new InputError(`there is nothing to apply in ${filename.map(nameOf).join(', ')}`)
+  return release
 }
 
 /** The small files come first, so that a mistake in one shows before a big cluster has been read. */
 export async function readInputs(flags: InputFlags): Promise<Inputs & { changes: Resource[] }> {
-  const { admission, startup, seed, now, deleteDeadNodes: deleteDeadNodesAfter } = flags
+  const { admission, startup, seed, now, createNamespace, allow, failOn, deleteDeadNodes: deleteDeadNodesAfter } = flags
   const notes = new Notes()
-  const changes = await readChanges(flags, notes)
+  const release = await readChanges(flags, notes)
   const schedulerConfig = flags.schedulerConfig === undefined ? undefined : await readValue(flags.schedulerConfig)
   const nodePools = flags.nodePools === undefined ? undefined : parseNodePools(await readValue(flags.nodePools))
-  const cluster = await readClusterOf(flags, notes)
-  noteAbsentPods(cluster, notes)
-  const settings = { schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter, nodePools }
-  return { cluster, changes, notes, settings }
+  const { resources: cluster, provenance } = await readClusterOf(flags, notes, await snapshotKeyOf(flags))
+  const settings = { schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter, nodePools, createNamespace }
+  return { cluster, provenance, changes: release.changesTo(cluster, notes), notes, settings, policy: { allow, failOn } }
 }

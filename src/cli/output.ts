@@ -1,9 +1,14 @@
 import { once } from 'node:events'
+import { fstatSync, writeFileSync } from 'node:fs'
+import { inChunks } from '../input/chunks.js'
+import { fileError } from '../input/file-errors.js'
 import type { Note } from '../kube/notes.js'
+import type { Verdict } from '../questions/results.js'
 import type { Report } from '../report/document/model.js'
 import { printable } from '../report/printable.js'
+import { describeConcern } from '../report/sentences/concerns.js'
 
-const CHUNK_LENGTH = 1 << 16
+const STDOUT = 1
 
 /** Makes a report. Each format imports what it needs when it is asked for, to keep the start quick. */
 export type Format<Result> = (result: Result) => Promise<string | Iterable<string>>
@@ -21,16 +26,22 @@ export function worded<Result>(reportOf: (result: Result) => Promise<Report>) {
   } satisfies Record<string, Format<Result>>
 }
 
+/** Says whether more may be written at once. To a file, Node's own stdout takes a short write for a whole one. */
+export function writeOut(chunk: string | Uint8Array): boolean {
+  if (!fstatSync(STDOUT).isFile()) return process.stdout.write(chunk)
+  try {
+    writeFileSync(STDOUT, chunk)
+    return true
+  } catch (error) {
+    throw fileError(error, 'cannot write the result')
+  }
+}
+
 /** Writes to stdout, no faster than its reader takes it. */
 export async function print(report: string | Iterable<string>): Promise<void> {
-  let chunk = ''
-  for (const piece of typeof report === 'string' ? [report] : report) {
-    chunk += piece
-    if (chunk.length < CHUNK_LENGTH) continue
-    if (!process.stdout.write(chunk)) await once(process.stdout, 'drain')
-    chunk = ''
+  for (const chunk of inChunks(typeof report === 'string' ? [report] : report)) {
+    if (!writeOut(chunk)) await once(process.stdout, 'drain')
   }
-  process.stdout.write(chunk)
 }
 
 /** For output that has no place for notes of its own. */
@@ -38,6 +49,13 @@ export function printNotes(notes: readonly Note[]): void {
   for (const { message } of notes) process.stderr.write(`Note: ${printable(message)}\n`)
 }
 
-export function exitWith({ finding }: { finding: boolean }): void {
-  process.exitCode = finding ? 1 : 0
+/** For output that has no place for its verdict. */
+export function printConcerns({ findings, doubts }: Verdict): void {
+  for (const [label, concerns] of Object.entries({ Finding: findings, Doubt: doubts })) {
+    for (const concern of concerns) process.stderr.write(`${label}: ${printable(describeConcern(concern))}\n`)
+  }
+}
+
+export function exitWith({ ok, findings }: { ok: boolean; findings: readonly { allowed?: true }[] }): void {
+  process.exitCode = ok ? 0 : findings.some(({ allowed }) => !allowed) ? 1 : 3
 }

@@ -12,6 +12,7 @@ import { snapshotCommand } from './commands/snapshot.js'
 import { surviveCommand } from './commands/survive.js'
 import { whyCommand } from './commands/why.js'
 import { examplesAndExits } from './flags.js'
+import { writeOut } from './output.js'
 
 const COMMANDS = [
   planCommand,
@@ -52,7 +53,7 @@ export function createProgram([, script = '', ...args] = process.argv): Command 
       .exitOverride()
       .showHelpAfterError(`Run '${call} --help' for usage and examples.`)
       .configureOutput({
-        writeOut: (help) => process.stdout.write(help.replace(CALL_IN_EXAMPLE, name)),
+        writeOut: (help) => writeOut(help.replace(CALL_IN_EXAMPLE, name)),
         outputError: (message, write) => write(message.split('\n').map(printable).join('\n')),
       })
   }

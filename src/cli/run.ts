@@ -1,4 +1,3 @@
-import { withLuck } from '../questions/luck.js'
 import { applyStep, type Run, simulate } from '../questions/simulate.js'
 import { makesPods } from '../simulation/apply.js'
 import type { Step } from '../simulation/scenario.js'
@@ -11,15 +10,10 @@ export async function runWith(flags: RunFlags & { scenario?: string }, steps: re
   const inputs = await readInputs(flags)
   // A flag names no time, and to drain a node before the applied pods are on it would prove nothing.
   const isAwaited = flags.scenario === undefined && inputs.changes.some(makesPods)
-  const run = simulate({
-    ...inputs,
-    steps: [{ ...applyStep(inputs.changes), isAwaited }, ...steps],
-    fixes: flags.fixes,
-  })
-  if (flags.trials === undefined) return run
+  const all = [{ ...applyStep(inputs.changes), isAwaited }, ...steps]
   const bar = progressBar('Trials')
   try {
-    return withLuck(run, flags.trials, bar.update)
+    return simulate({ ...inputs, steps: all, fixes: flags.fixes, trials: flags.trials, onProgress: bar.update })
   } finally {
     bar.stop()
   }

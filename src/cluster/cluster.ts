@@ -2,7 +2,10 @@ import { getOrCreate } from '../kube/collections.js'
 import { Notes } from '../kube/notes.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import type { PodObject, Taint } from '../kube/objects/pod.js'
+import { WRITTEN_BY_HAND } from '../kube/provenance.js'
+import { Chance } from './chance.js'
 import { ClusterIndex } from './cluster-index.js'
+import { Coverage } from './coverage.js'
 import { after, BEGINNING, type Moment } from './history.js'
 import { Journal } from './journal.js'
 import { ABSENT, Node } from './node.js'
@@ -21,6 +24,8 @@ export class Cluster {
   /** The nodes that have nominees. */
   readonly promisedNodes = new Set<Node>()
   readonly notes: Notes
+  readonly coverage: Coverage
+  readonly chance = new Chance()
   /** Told whenever a pod starts or stops taking room, also in undos and what-ifs: for indexes, which do not journal. */
   readonly occupancyWatchers: ((pod: Pod, node: Node, change: 1 | -1) => void)[] = []
   /** Told when a pod has gone for good, to free what it held. These journal their own changes. */
@@ -33,7 +38,8 @@ export class Cluster {
   readonly #placedByPriority = new Map<number, number>()
   readonly #parts = new Map<unknown, unknown>()
 
-  constructor(notes = new Notes()) {
+  constructor(notes = new Notes(), provenance = WRITTEN_BY_HAND) {
+    this.coverage = new Coverage(provenance)
     this.notes = notes
     this.objects.watch('Namespace', () => {
       this.#index = undefined

@@ -1,8 +1,10 @@
 import { compareText, getOrCreate } from '../kube/collections.js'
-import type { Resource } from '../kube/kinds.js'
+import type { KnownKind, Resource } from '../kube/kinds.js'
+import { KINDS, KNOWN_KINDS } from '../kube/kinds.js'
 import type { Notes } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { PodObject } from '../kube/objects/pod.js'
+import type { Provenance } from '../kube/provenance.js'
 import { InputError } from '../kube/source.js'
 import { epochSeconds } from '../kube/time.js'
 import { NAMESPACE_NAME_LABEL } from '../kube/well-known.js'
@@ -11,20 +13,19 @@ import { Cluster } from './cluster.js'
 import { Devices } from './devices/devices.js'
 import { Node } from './node.js'
 import { StoredShapes } from './stored-shapes.js'
+import { Volumes } from './volumes/volumes.js'
 
-const DUMP_COMMAND =
-  'kubectl get nodes,namespaces,pods,deployments,replicasets,statefulsets,daemonsets,controllerrevisions,jobs,' +
-  'services,poddisruptionbudgets,priorityclasses,runtimeclasses,limitranges,resourcequotas,persistentvolumes,' +
-  'persistentvolumeclaims,storageclasses,csidrivers,csinodes,csistoragecapacities -A -o json > cluster.json'
+/** Every server has these groups. kubectl would stop at a kind that the server lacks. */
+const BUILT_IN_GROUPS = ['', 'apps', 'batch', 'policy', 'node.k8s.io', 'storage.k8s.io', 'admissionregistration.k8s.io']
 
 export function noNodesError(): InputError {
-  return new InputError(`the cluster has no nodes. This makes a complete dump:\n  ${DUMP_COMMAND}`)
-}
-
-/** No real cluster is without pods, so whoever gives one has probably left them out. */
-export function noteAbsentPods(resources: readonly Resource[], notes: Notes): void {
-  if (resources.some(({ kind }) => kind === 'Pod')) return
-  notes.add('no-pods', 'The cluster has no pods, so its nodes count as empty. stowage snapshot saves a whole cluster.')
+  const isDumped = (kind: KnownKind) => BUILT_IN_GROUPS.includes(KINDS[kind].group) || kind === 'PriorityClass'
+  const resources = KNOWN_KINDS.filter((kind) => isDumped(kind) && kind !== 'Secret').map(
+    (kind) => KINDS[kind].resource,
+  )
+  const command = `kubectl get ${resources.join(',')} -A -o json > cluster.json`
+  const lacks = 'This dumps all but Secrets, DRA devices and gangs'
+  return new InputError(`the cluster has no nodes. stowage snapshot saves all that is read. ${lacks}:\n  ${command}`)
 }
 
 const SYSTEM_PRIORITIES = { 'system-cluster-critical': 2_000_000_000, 'system-node-critical': 2_000_001_000 }
@@ -67,6 +68,7 @@ function addStoredPods(cluster: Cluster, objects: Iterable<PodObject>): void {
       pod.ready = readiness ? readiness.status === 'True' : status?.phase !== 'Pending'
       pod.available = pod.ready
       cluster.bind(pod, nodeNamed(spec.nodeName))
+      if (absentNodes.size > 0 && absentNodes.has(spec.nodeName)) cluster.coverage.podsOnAbsentNodes.push(pod)
     } else if (status?.nominatedNodeName) {
       cluster.nominate(pod, cluster.nodesByName.get(status.nominatedNodeName))
     }
@@ -91,8 +93,8 @@ function newestTime({ kind, object }: Resource): number {
 }
 
 /** The cluster that these objects describe, at the newest time that they name. Of two with one name, the later counts. */
-export function loadCluster(resources: Iterable<Resource>, notes: Notes): Cluster {
-  const cluster = new Cluster(notes)
+export function loadCluster(resources: Iterable<Resource>, notes: Notes, provenance?: Provenance): Cluster {
+  const cluster = new Cluster(notes, provenance)
   for (const [name, value] of Object.entries(SYSTEM_PRIORITIES)) {
     const object = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name }, value }
     cluster.objects.put({ kind: 'PriorityClass', object })
@@ -108,10 +110,14 @@ export function loadCluster(resources: Iterable<Resource>, notes: Notes): Cluste
     if (resource.kind === 'Node') cluster.putNode(resource.object)
     else if (resource.kind === 'Namespace') putNamespace(cluster, resource)
     else cluster.objects.put(resource)
+    const { namespace } = resource.object.metadata
+    if (namespace) assumeNamespace(cluster, namespace)
   }
   if (cluster.nodesByName.size === 0) throw noNodesError()
   addStoredPods(cluster, pods.values())
-  // Not left to first use, since it has to see the claims and pods before anything changes them.
+  for (const { metadata } of pods.values()) if (cluster.coverage.podNamespaces.add(metadata.namespace).size > 1) break
+  // Not left to first use, since they have to see the claims and pods before anything changes them.
   cluster.part(Devices)
+  cluster.part(Volumes)
   return cluster
 }

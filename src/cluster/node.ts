@@ -2,6 +2,7 @@ import { own } from '../kube/collections.js'
 import type { Labels } from '../kube/objects/meta.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import type { ResourceList, Taint } from '../kube/objects/pod.js'
+import { hashOf } from '../kube/random.js'
 import { OLD_ZONE_LABEL, OUT_OF_SERVICE_TAINT, ZONE_LABEL } from '../kube/well-known.js'
 import type { Pod } from './pod.js'
 
@@ -11,6 +12,8 @@ export const ABSENT = -1
 /** Changed only through `Cluster`, which keeps the indexes and the journal in step. */
 export class Node {
   readonly name: string
+  /** For seeded draws, which must not change when other nodes come or go. */
+  readonly nameHash: number
   object: NodeObject
   /** The node's place by name, and its row in every column. */
   index = ABSENT
@@ -25,6 +28,7 @@ export class Node {
 
   constructor(object: NodeObject) {
     this.name = object.metadata.name
+    this.nameHash = hashOf(this.name)
     this.object = object
     this.taints = object.spec?.taints ?? []
     this.unschedulable = object.spec?.unschedulable ?? false

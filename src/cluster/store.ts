@@ -39,12 +39,6 @@ export class ObjectStore {
     return this.#shelf(kind).byKey.size
   }
 
-  /** Whether there is one of this kind that the user did not apply. */
-  hasStored(kind: Kind): boolean {
-    for (const { origin } of this.#shelf(kind).byKey.values()) if (!origin) return true
-    return false
-  }
-
   /** In order of namespace and name. Sorted anew after each change, so a kind that changes often is better watched. */
   list<K extends Kind>(kind: K, namespace?: string): readonly ObjectOf<K>[] {
     const { byKey, lists } = this.#shelf(kind)

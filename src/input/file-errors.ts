@@ -6,6 +6,7 @@ const PROBLEMS: Record<string, string> = {
   EACCES: 'permission denied',
   EISDIR: 'expected a file, found a folder',
   ENOSPC: 'the disk is full',
+  EFBIG: 'the file would pass the limit on its size',
   Z_BUF_ERROR: 'the gzip data is cut short',
   Z_DATA_ERROR: 'the gzip data is damaged',
 }

@@ -6,7 +6,7 @@ import { fileError } from './file-errors.js'
 
 export const STDIN = '-'
 
-const DATA_FILE = /\.(ya?ml|kyaml|json|jsonl|ndjson)(\.gz)?$/i
+export const DATA_FILE = /\.(ya?ml|kyaml|json|jsonl|ndjson)(\.gz)?$/i
 
 export interface FolderContents {
   readonly files: string[]

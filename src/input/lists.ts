@@ -12,8 +12,10 @@ export interface Found {
 
 export interface ObjectSink {
   object(found: Found): void
-  /** The fields of a list other than its items. A list that comes in pieces is reported at its head and at its tail. */
-  list?(found: Found): void
+  /** Before a list's items: the fields that come before them. */
+  openList?(found: Found): void
+  /** After its items: all its fields. */
+  closeList?(found: Found): void
 }
 
 /** The file holds something else, and has shown no sign of Kubernetes. In a folder, such a file is skipped. */
@@ -57,7 +59,7 @@ export class Flattener {
   #openList(head: unknown, source: PieceSource): void {
     this.sawAny = true
     this.#list = isRecord(head) ? head : undefined
-    if (this.#list) this.#sink.list?.({ value: this.#list, source })
+    if (this.#list) this.#sink.openList?.({ value: this.#list, source })
   }
 
   #takeItem(item: unknown, source: PieceSource): void {
@@ -73,6 +75,7 @@ export class Flattener {
     const list = { ...this.#list, ...(isRecord(tail) && tail) }
     this.#checkList({ value: list, source }, isYaml)
     for (const item of this.#waiting.splice(0)) this.#flatten(withTypeOf(list, item.value), item.source)
+    this.#sink.closeList?.({ value: list, source })
   }
 
   #checkList(list: Found, isYaml: boolean): void {
@@ -83,7 +86,6 @@ export class Flattener {
       throw new InputError('the list has no kind after its items, so the file is probably cut short', list.source)
     }
     if (!Array.isArray(items ?? [])) this.#refuse('expected a list', list.source, 'items')
-    this.#sink.list?.(list)
   }
 
   #flatten(value: unknown, source: PieceSource, isYaml = false): void {
@@ -93,9 +95,11 @@ export class Flattener {
       for (const [index, item] of value.entries()) this.#flatten(item, source.at(index))
     } else if (isRecord(value) && isList(value)) {
       this.#checkList({ value, source }, isYaml)
+      this.#sink.openList?.({ value, source })
       for (const [index, item] of ((value.items ?? []) as unknown[]).entries()) {
         this.#flatten(withTypeOf(value, item), source.at('items', index))
       }
+      this.#sink.closeList?.({ value, source })
     } else if (isRecord(value) && looksLikeKubernetes(value)) {
       this.#sawKubernetes = true
       this.#sink.object({ value, source })

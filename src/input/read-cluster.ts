@@ -1,19 +1,21 @@
-import type { Resource } from '../kube/kinds.js'
+import { dirname, relative } from 'node:path'
 import type { Notes } from '../kube/notes.js'
-import { valueAt } from '../kube/shape-check.js'
+import type { ClusterReading } from '../kube/provenance.js'
+import type { Document } from '../kube/source.js'
 import { InputError } from '../kube/source.js'
+import { faultOf, isNeededByContent } from './broken-files.js'
+import { Collector } from './collector.js'
 import { readEachFile } from './each-file.js'
+import { isNeededByName } from './file-names.js'
 import { nameOf } from './files.js'
 import { ItemDecoder } from './item-decoder.js'
 import { Flattener, type ObjectSink } from './lists.js'
 import type { Piece } from './piece.js'
 import type { OnProgress } from './progress.js'
-import { notesOfSnapshot } from './snapshot-format.js'
+import type { SnapshotKey } from './snapshot-key.js'
 import { splitFile } from './split.js'
 import { countLines } from './text-window.js'
 import { YamlQueue } from './yaml-queue.js'
-
-const CONTINUE_TOKEN = ['metadata', 'continue']
 
 /** `kubectl get -o yaml >> dump` writes no `---`, and of the keys that then repeat YAML would keep only the last. */
 function refuseAppendedDump({ role, text, file, line }: Piece): void {
@@ -46,34 +48,38 @@ async function readDump(path: string, sink: ObjectSink, items: ItemDecoder, afte
   return flattener.sawAny
 }
 
+export interface DumpOptions {
+  readonly onProgress?: OnProgress | undefined
+  readonly snapshotKey?: SnapshotKey | undefined
+}
+
 /** The cluster as it is, from dumps and snapshots, stripped to what scheduling reads and in the order of the input. */
 export async function readCluster(
   paths: readonly string[],
   notes: Notes,
-  onProgress?: OnProgress,
-): Promise<Resource[]> {
-  const resources: Resource[] = []
+  options: DumpOptions = {},
+): Promise<ClusterReading> {
+  const collector = new Collector(notes, options.snapshotKey)
   const items = new ItemDecoder()
-  /** By kind of list: a page that the API server said has more after it. */
-  const openPages = new Map<unknown, InputError>()
+  const decode = (document: Document) => items.decode(document)
   const sink: ObjectSink = {
-    object(found) {
-      const resource = items.decode(found)
-      if (resource) resources.push(resource)
-    },
-    list(found) {
-      for (const { code, message } of notesOfSnapshot(found)) notes.add(code, message)
-      const problem = 'this is one page of a longer list, and the last page is missing'
-      if (!valueAt(found.value, CONTINUE_TOKEN)) openPages.delete(found.value.kind)
-      else openPages.set(found.value.kind, new InputError(problem, { file: found.source.file }, CONTINUE_TOKEN))
-    },
+    object: (found) => collector.add(found, decode),
+    openList: (found) => collector.openList(found),
+    closeList: (found) => collector.closeList(found),
   }
-
-  const [empty] = await readEachFile(paths, notes, (path) =>
-    readDump(path, sink, items, () => onProgress?.({ reading: nameOf(path), objects: resources.length })),
-  )
-  if (empty) throw new InputError('the file is empty: did the command that wrote it fail?', { file: empty })
-  const [openPage] = openPages.values()
-  if (openPage) throw openPage
-  return resources
+  await readEachFile(paths, notes, {
+    read: (path) =>
+      readDump(path, sink, items, () =>
+        options.onProgress?.({ reading: nameOf(path), objects: collector.resources.length }),
+      ),
+    skip(suspect, folder) {
+      const signs = [isNeededByName(suspect.file, folder), isNeededByContent(suspect.start)]
+      const fault = faultOf(suspect, signs[0])
+      if (!fault || (signs.includes(false) && !signs.includes(true))) return
+      // Deep in a support bundle lie files of every sort, which their owner cannot be asked to sort out.
+      if (signs.includes(true) || relative(folder, dirname(suspect.file)) === '') throw fault
+      collector.unreadFiles.push(suspect.file)
+    },
+  })
+  return collector.finish()
 }

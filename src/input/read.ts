@@ -1,5 +1,7 @@
+import { basename } from 'node:path'
 import type { Notes } from '../kube/notes.js'
 import { type Document, InputError } from '../kube/source.js'
+import { faultOf } from './broken-files.js'
 import { openBytes, textOf } from './bytes.js'
 import { readEachFile } from './each-file.js'
 import { nameOf } from './files.js'
@@ -12,17 +14,33 @@ import { valueOfPiece } from './yaml.js'
 export type { Progress } from './progress.js'
 export { readCluster } from './read-cluster.js'
 
+/** Such a file is often empty, and is nobody's render. */
+const HELM_VALUES = /^values([.-].*)?\.ya?ml$/
+
 /** The objects to apply, out of their lists and not yet decoded, from files, folders and `-` for stdin. */
 export async function readDocuments(paths: readonly string[], notes: Notes): Promise<Document[]> {
   const documents: Document[] = []
-  const empty = await readEachFile(paths, notes, async (path) => {
-    const flattener = new Flattener({
-      object: ({ value, source }) => documents.push({ value, source: source.toPlain() }),
-    })
-    await splitFile(path, { take: (piece) => flattener.take(piece, valueOfPiece(piece)) })
-    return flattener.sawAny
+  await readEachFile(paths, notes, {
+    async read(path) {
+      const flattener = new Flattener({
+        object: ({ value, source }) => documents.push({ value, source: source.toPlain() }),
+      })
+      let hasComments = false
+      await splitFile(path, {
+        take(piece) {
+          hasComments ||= piece.text.includes('#')
+          flattener.take(piece, valueOfPiece(piece))
+        },
+      })
+      // A render that fails leaves nothing at all, where a template that is turned off leaves its comment.
+      if (hasComments && !flattener.sawAny) notes.add('empty-file', `${nameOf(path)} has no objects.`)
+      return flattener.sawAny || hasComments
+    },
+    skip(suspect) {
+      const fault = faultOf(suspect)
+      if (fault && (suspect.error || !HELM_VALUES.test(basename(suspect.file)))) throw fault
+    },
   })
-  for (const file of empty) notes.add('empty-file', `${file} has no objects.`)
   return documents
 }
 

@@ -1,15 +1,12 @@
-import type { Resource } from '../kube/kinds.js'
 import type { Note } from '../kube/notes.js'
-import { fieldsWith, list, text } from '../kube/objects/fields.js'
 import type { PodObject } from '../kube/objects/pod.js'
-import { checkShape, valueAt } from '../kube/shape-check.js'
-import { type Document, InputError } from '../kube/source.js'
+import type { ClusterReading } from '../kube/provenance.js'
+import { encryptedDigests } from './snapshot-digests.js'
+import { headerFor } from './snapshot-header.js'
+import type { SnapshotKey } from './snapshot-key.js'
 
 // A snapshot is a JSON List with one item a line. In a pod's line, the fields that its siblings have too stand between
 // tabs. To JSON that is white space; to us it shows what was decoded before, without parsing it.
-
-const SNAPSHOT_VERSION = 1
-const VERSION_ANNOTATION = 'stowage.dev/snapshot-version'
 
 /** For each part of a pod, the fields in which replicas differ, in the order in which they are written. */
 export const OWN_FIELDS = {
@@ -51,30 +48,15 @@ function podLine(pod: PodObject): string | undefined {
   return `${POD_START}${parts.map(({ own, shared }) => `${own}${shared}\t}`)}}`
 }
 
-export function* snapshotLines(resources: Iterable<Resource>, notes: readonly Note[]): Generator<string> {
-  const metadata = { annotations: { [VERSION_ANNOTATION]: String(SNAPSHOT_VERSION) }, notes }
+export function* snapshotLines(reading: ClusterReading, notes: readonly Note[], key?: SnapshotKey): Generator<string> {
+  const { resources } = reading
+  const metadata = headerFor(reading, notes)
   yield `{"apiVersion":"v1","kind":"List","metadata":${JSON.stringify(metadata)},"items":[`
   let separator = '\n'
   for (const { kind, object } of resources) {
     yield separator + ((kind === 'Pod' && podLine(object)) || JSON.stringify(object))
     separator = ',\n'
   }
+  for (const item of key ? encryptedDigests(resources, key) : []) yield separator + JSON.stringify(item)
   yield '\n]}\n'
-}
-
-const header = fieldsWith(
-  { metadata: fieldsWith({}, { notes: list(fieldsWith({ code: text, message: text }, {})) }) },
-  {},
-)
-
-/** The notes that a list carries if it is a snapshot. Refuses a format that this release does not know. */
-export function notesOfSnapshot(list: Document): Note[] {
-  const path = ['metadata', 'annotations', VERSION_ANNOTATION]
-  const version = valueAt(list.value, path)
-  if (version === undefined) return []
-  if (Number(version) !== SNAPSHOT_VERSION) {
-    const problem = `this snapshot has format version ${Number(version)}, and this stowage reads only version ${SNAPSHOT_VERSION}`
-    throw new InputError(`${problem}: upgrade stowage, or take the snapshot again`, list.source)
-  }
-  return checkShape(header, list).metadata.notes ?? []
 }

@@ -1,45 +1,59 @@
-import { createWriteStream } from 'node:fs'
-import { realpath, rename, rm, stat } from 'node:fs/promises'
+import { createWriteStream, fchmodSync, openSync, rmSync } from 'node:fs'
+import { realpath, rename, stat } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import { createGzip } from 'node:zlib'
-import type { Resource } from '../kube/kinds.js'
-import type { Notes } from '../kube/notes.js'
 import { InputError } from '../kube/source.js'
+import { startOf } from './broken-files.js'
+import { inChunks } from './chunks.js'
 import { fileError } from './file-errors.js'
-import { snapshotLines } from './snapshot-format.js'
+import { VERSION_ANNOTATION } from './snapshot-header.js'
 
-const CHUNK_LENGTH = 256 * 1024
+const OWNER_ONLY = 0o600
+const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const
+/** How every release begins a snapshot. */
+const SNAPSHOT_START = `{"apiVersion":"v1","kind":"List","metadata":{"annotations":{"${VERSION_ANNOTATION}":`
 
-function* inChunks(lines: Iterable<string>): Generator<string> {
-  let chunk = ''
-  for (const line of lines) {
-    chunk += line
-    if (chunk.length < CHUNK_LENGTH) continue
-    yield chunk
-    chunk = ''
+/** Where a snapshot of this name goes, and with which mode. Refuses to lose any file but an earlier snapshot. */
+export async function snapshotTarget(file: string): Promise<{ target: string; mode: number }> {
+  const target = await realpath(file).catch(() => file)
+  const existing = await stat(target).catch(() => undefined)
+  if (!existing) return { target, mode: OWNER_ONLY }
+  if (!existing.isFile()) throw new InputError('it exists and is not a regular file', { file })
+  // An empty file, as from mktemp, has nothing to lose.
+  if (existing.size === 0 || (await startOf(target)).replace(/\s/g, '').startsWith(SNAPSHOT_START)) {
+    return { target, mode: existing.mode }
   }
-  yield chunk
+  const advice = 'Name the snapshot first, and give each dump its own -c'
+  throw new InputError(`it exists and is no snapshot, so it is not replaced. ${advice}`, { file })
 }
 
-/**
- * Saves what `readCluster` or `readLiveCluster` gave, with their notes. The file appears whole or not at all, and is
- * gzip if its name ends in `.gz`. `-` is stdout.
- */
-export async function writeSnapshot(path: string, resources: Iterable<Resource>, notes: Notes): Promise<void> {
-  const chunks = inChunks(snapshotLines(resources, notes.list()))
-  if (path === '-') return pipeline(chunks, process.stdout, { end: false })
+/** Runs `work`, and removes the draft however that ends, by a signal too. */
+async function withDraft(draft: string, work: () => Promise<void>): Promise<void> {
+  const cleanUp = () => {
+    for (const signal of ENDING_SIGNALS) process.off(signal, die)
+    rmSync(draft, { force: true })
+  }
+  function die(signal: NodeJS.Signals): void {
+    cleanUp()
+    process.kill(process.pid, signal)
+  }
+  for (const signal of ENDING_SIGNALS) process.on(signal, die)
+  await work().finally(cleanUp)
+}
 
-  const target = await realpath(path).catch(() => path)
-  const existing = await stat(target).catch(() => undefined)
-  if (existing && !existing.isFile()) throw new InputError('it exists and is not a regular file', { file: path })
+/** Saves the lines of a snapshot. The file appears whole or not at all, and is gzip if its name ends in `.gz`. */
+export async function writeSnapshot(path: string, lines: Iterable<string>): Promise<void> {
+  const { target, mode } = await snapshotTarget(path)
   const draft = join(dirname(target), `.${basename(target)}.${crypto.randomUUID()}`)
-  try {
-    const output = createWriteStream(draft, { flags: 'wx', flush: true, mode: existing?.mode })
+  await withDraft(draft, async () => {
+    // Opened at once, lest it appear after a signal has found nothing to remove.
+    const fd = openSync(draft, 'wx', OWNER_ONLY)
+    fchmodSync(fd, mode)
+    const [chunks, output] = [inChunks(lines), createWriteStream(draft, { fd, flush: true })]
     await (/\.gz$/i.test(path) ? pipeline(chunks, createGzip(), output) : pipeline(chunks, output))
     await rename(draft, target)
-  } catch (error) {
-    await rm(draft, { force: true }).catch(() => {})
+  }).catch((error) => {
     throw fileError(error, path)
-  }
+  })
 }

@@ -1,8 +1,10 @@
 // A thread that parses pieces of a big YAML dump, and hands back as JSON only what scheduling reads.
+
 import { parentPort } from 'node:worker_threads'
 import { isRecord } from '../kube/collections.js'
 import { decodeStored } from '../kube/decode.js'
 import type { Piece } from './piece.js'
+import { holdsDigests } from './snapshot-digests.js'
 import { parseYaml } from './yaml.js'
 
 /** Keeps the value's shape, so that it can be taken for what was written: a decoded object decodes to itself. */
@@ -12,7 +14,10 @@ function slim(value: unknown, file: string): unknown {
   const { apiVersion, kind, items } = value
   if (items !== undefined) return { ...value, items: slim(items, file) }
   if (!apiVersion || !kind || kind === 'List') return value
-  return decodeStored({ value, source: { file } })?.object ?? { apiVersion, kind }
+  const resource = decodeStored({ value, source: { file } })
+  // A template has to stay whole, for its digests.
+  if (resource?.digests || holdsDigests(value)) return value
+  return resource?.object ?? { apiVersion, kind }
 }
 
 parentPort?.on('message', (piece: Piece) => {

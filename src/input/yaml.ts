@@ -1,5 +1,6 @@
 import { type LoadOptions, load, YAMLException } from 'js-yaml'
 import { InputError } from '../kube/source.js'
+import { refuseErrorText } from './error-text.js'
 import { checkAliases, DEEPEST_NESTING, LARGEST_ALIAS_EXPANSION, nestedTooDeeply } from './limits.js'
 import type { Piece } from './piece.js'
 import { KUBECTL_SCHEMA } from './yaml-schema.js'
@@ -36,8 +37,9 @@ function explain(reason: string, text: string): string {
 }
 
 /** `undefined` for a piece that is empty or only comments. */
-export function parseYaml({ text, file, line }: Pick<Piece, 'text' | 'file' | 'line'>): unknown {
+export function parseYaml({ text, file, line, role }: Pick<Piece, 'text' | 'file' | 'line'> & Partial<Piece>): unknown {
   if (!HAS_CONTENT.test(text)) return undefined
+  if (role !== 'items') refuseErrorText({ text, file, line })
   let value: unknown
   try {
     value = load(text, YAML_OPTIONS)

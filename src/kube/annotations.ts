@@ -1,45 +1,36 @@
-import { digest } from './digest.js'
 import type { Labels } from './objects/meta.js'
+import { KEYS_UNKNOWN_ANNOTATION, MIRROR_POD_ANNOTATION } from './well-known.js'
 
 /** The annotations that scheduling reads. Any other may hold anything, secrets included, and is not kept. */
-const READ = new RegExp(
-  `^(${[
-    'stowage\\.dev/.*',
-    'kubernetes\\.io/config\\.mirror',
-    'controller\\.kubernetes\\.io/pod-deletion-cost',
-    'deployment\\.kubernetes\\.io/revision',
-    'deprecated\\.daemonset\\.template\\.generation',
-    'batch\\.kubernetes\\.io/job-completion-index',
-    'storageclass\\.(beta\\.)?kubernetes\\.io/is-default-class',
-    'volume\\.(beta\\.)?kubernetes\\.io/(storage-class|selected-node)',
-    'pv\\.kubernetes\\.io/bind-completed',
-    'storage\\.alpha\\.kubernetes\\.io/migrated-plugins',
-    'scheduling\\.(k8s\\.io|volcano\\.sh)/(group-name|queue-name|group-min-member)',
-    'volcano\\.sh/(task-spec|task-priority|job-name|queue-name)',
-  ].join('|')})$`,
-)
+export const READ_ANNOTATIONS: readonly string[] = [
+  'batch.kubernetes.io/job-completion-index',
+  'controller.kubernetes.io/pod-deletion-cost',
+  'deployment.kubernetes.io/revision',
+  'deprecated.daemonset.template.generation',
+  MIRROR_POD_ANNOTATION,
+  'pv.kubernetes.io/bind-completed',
+  ...['k8s.io', 'volcano.sh'].flatMap((domain) =>
+    ['group-name', 'queue-name', 'group-min-member'].map((name) => `scheduling.${domain}/${name}`),
+  ),
+  'storage.alpha.kubernetes.io/migrated-plugins',
+  ...['kubernetes.io', 'beta.kubernetes.io'].flatMap((domain) => [
+    `storageclass.${domain}/is-default-class`,
+    `volume.${domain}/storage-class`,
+    `volume.${domain}/selected-node`,
+  ]),
+  KEYS_UNKNOWN_ANNOTATION,
+  ...['task-spec', 'task-priority', 'job-name', 'queue-name'].map((name) => `volcano.sh/${name}`),
+]
+const READ = new Set(READ_ANNOTATIONS)
 
-/** Ours: marks a Secret that was listed as metadata only, which is not the same as one with no keys. */
-export const KEYS_UNKNOWN_ANNOTATION = 'stowage.dev/keys-unknown'
-
-const DIGEST_PREFIX = 'stowage-digest:'
+export function isRead(annotation: string): boolean {
+  return READ.has(annotation)
+}
 
 export function readAnnotations(annotations: Labels): Record<string, string> | undefined {
-  const kept = Object.entries(annotations).filter(([key]) => READ.test(key))
+  const kept = Object.entries(annotations)
+    .filter(([key]) => READ.has(key))
+    // Its value is a hash of the whole pod, env values included, and only its presence counts.
+    .map(([key, value]) => [key, key === MIRROR_POD_ANNOTATION ? '' : value])
   return kept.length > 0 ? Object.fromEntries(kept) : undefined
-}
-
-/** A changed annotation on a pod template starts a rollout, so there the unread ones stay, as digests. */
-export function digestedAnnotations(annotations: Labels): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(annotations).map(([key, value]) => [
-      key,
-      READ.test(key) || value.startsWith(DIGEST_PREFIX) ? value : `${DIGEST_PREFIX}${digest(value)}`,
-    ]),
-  )
-}
-
-/** Whether the annotation is a digest or a mark of ours, which no real object has. */
-export function isOurs(key: string, value: string): boolean {
-  return key.startsWith('stowage.dev/') || value.startsWith(DIGEST_PREFIX)
 }

@@ -1,14 +1,17 @@
-import { digestedAnnotations, KEYS_UNKNOWN_ANNOTATION, readAnnotations } from './annotations.js'
-import { isRecord, own, withoutNulls } from './collections.js'
+import { readAnnotations } from './annotations.js'
+import { isRecord, withoutNulls } from './collections.js'
 import { groupOf, KINDS, type Kind, KNOWN_KINDS, type KnownKind, kindOf, type Resource } from './kinds.js'
+import { MASK } from './masking.js'
 import { fieldsWith, text } from './objects/fields.js'
-import { allContainers, type PodObject, type PodSpec, type PodTemplate, type ResourceList } from './objects/pod.js'
+import { allContainers, type PodSpec, type PodTemplate } from './objects/pod.js'
 import { bare } from './objects/policy.js'
 import { templatePaths } from './pod-templates.js'
 import { checkShape, valueAt } from './shape-check.js'
+import { slimMetadata, slimPod, slimTemplate } from './slim.js'
 import { type Document, InputError } from './source.js'
-import { specDigest } from './spec-digest.js'
-import { SPEC_DIGEST_ANNOTATION } from './well-known.js'
+import { digestsOfApplied, digestsOfStored } from './template-digests.js'
+import { DEFAULT_CONFIG, isDefaultConfig, VOLCANO_CONFIG_KEY } from './volcano-config.js'
+import { KEYS_UNKNOWN_ANNOTATION } from './well-known.js'
 import { describeValue } from './wording.js'
 
 const typeMeta = fieldsWith({ apiVersion: text, kind: text }, {})
@@ -25,8 +28,16 @@ export function kindSpeltLike(written: string): KnownKind | undefined {
   return KINDS_BY_LETTERS.get(lettersOf(written))
 }
 
+/** An API server answers a request that fails with a Status, which a script may save in place of a list. */
+function failedRequest({ value, source }: Document): InputError {
+  const code = valueAt(value, ['code'])
+  const what = typeof code === 'number' ? `an error ${code}` : 'an error'
+  return new InputError(`this is ${what} from the API server (a Status), so the request for this file failed`, source)
+}
+
 function kindOfDocument(document: Document): Kind {
   const { apiVersion, kind: written } = checkShape(typeMeta, document)
+  if (apiVersion === 'v1' && written === 'Status') throw failedRequest(document)
   const kind = kindOf(apiVersion, written)
   // Otherwise `kind: node` would be dropped like any kind that scheduling does not read.
   const meant = kind === 'Other' ? kindSpeltLike(written) : undefined
@@ -41,64 +52,21 @@ function withoutValues(kind: Kind, value: unknown): unknown {
   if ((kind !== 'Secret' && kind !== 'ConfigMap') || !isRecord(value)) return value
   const { apiVersion, metadata, data, stringData, binaryData } = value
   if (valueAt(metadata, ['annotations', KEYS_UNKNOWN_ANNOTATION])) return { apiVersion, kind, metadata }
-  const keys = [data, stringData, binaryData].filter(isRecord).flatMap(Object.keys)
-  return { apiVersion, kind, metadata, data: Object.fromEntries(keys.map((key) => [key, ''])) }
+  const entries = [data, stringData, binaryData].filter(isRecord).flatMap(Object.entries)
+  const blanked = entries.map(([key, text]) => [
+    key,
+    key === VOLCANO_CONFIG_KEY && isDefaultConfig(text) ? DEFAULT_CONFIG : '',
+  ])
+  return { apiVersion, kind, metadata, data: Object.fromEntries(blanked) }
 }
 
 function checked(kind: Kind, document: Document) {
   return checkShape(kind === 'Other' ? bare : KINDS[kind].schema, document)
 }
 
-function keepSome<T>(items: T[] | undefined, matters: (item: T) => unknown): T[] | undefined {
-  const kept = items?.filter(matters)
-  return kept?.length ? kept : undefined
-}
-
-/** Drops what the schema left hollow, and the token volume, whose random name would make every replica differ. */
-function slimSpec(spec: PodSpec): void {
-  for (const container of allContainers(spec)) {
-    container.env &&= keepSome(container.env, ({ valueFrom }) => valueFrom?.secretKeyRef ?? valueFrom?.configMapKeyRef)
-    container.ports &&= keepSome(container.ports, (port) => port.hostPort || spec.hostNetwork)
-  }
-  spec.volumes &&= keepSome(
-    spec.volumes,
-    (volume) => Object.keys(volume).length > 1 && !volume.name?.startsWith('kube-api-access-'),
-  )
-}
-
-type ContainerStatus = NonNullable<NonNullable<PodObject['status']>['containerStatuses']>[number]
-
-function sameAmounts(held: ResourceList = {}, asked: ResourceList = {}): boolean {
-  const names = Object.keys(held)
-  return names.length === Object.keys(asked).length && names.every((name) => held[name] === asked[name])
-}
-
-/** A container's status says nothing new unless the container is being resized. */
-function differsFromSpec({ name, resources, allocatedResources }: ContainerStatus, spec: PodSpec): boolean {
-  const { requests, limits } = allContainers(spec).find((container) => container.name === name)?.resources ?? {}
-  if (allocatedResources && !sameAmounts(allocatedResources, requests)) return true
-  if (!resources) return false
-  return !sameAmounts(resources.requests, requests) || !sameAmounts(resources.limits, limits)
-}
-
-function slimPod({ spec, status }: PodObject): void {
-  slimSpec(spec)
-  if (!status) return
-  status.conditions &&= keepSome(status.conditions, ({ type }) => type === 'Ready' || type === 'PodResizePending')
-  status.containerStatuses &&= keepSome(status.containerStatuses, (each) => differsFromSpec(each, spec))
-  status.initContainerStatuses &&= keepSome(status.initContainerStatuses, (each) => differsFromSpec(each, spec))
-}
-
-/** A snapshot's templates are already stripped, and carry the digest of what they were. */
-function stampDigest(template: PodTemplate, wholeSpec: unknown): void {
-  const annotations = template.metadata?.annotations
-  const stamp = own(annotations, SPEC_DIGEST_ANNOTATION) ?? specDigest(wholeSpec)
-  template.metadata = { ...template.metadata, annotations: { ...annotations, [SPEC_DIGEST_ANNOTATION]: stamp } }
-}
-
 /**
  * An object of the cluster as it is, stripped to what scheduling reads; `undefined` for a kind that it does not read.
- * The result is still a Kubernetes object, and decodes to itself: a snapshot is a list of them.
+ * The object is still a Kubernetes object, and decodes to itself: a snapshot is a list of them.
  */
 export function decodeStored(document: Document): Resource | undefined {
   const kind = kindOfDocument(document)
@@ -115,18 +83,27 @@ export function decodeStored(document: Document): Resource | undefined {
     slimPod(resource.object)
     return resource
   }
-  for (const path of templatePaths(kind, object)) {
+  if (resource.kind === 'StatefulSet') resource.object.spec.volumeClaimTemplates?.forEach(slimMetadata)
+  if (resource.kind === 'ResourceClaimTemplate') slimMetadata(resource.object.spec)
+  const paths = templatePaths(kind, object)
+  if (paths.length === 0) return resource
+  const digests = paths.map((path) => {
     const template = valueAt(object, path) as PodTemplate
-    if (template.metadata?.annotations) {
-      template.metadata.annotations = digestedAnnotations(template.metadata.annotations)
-    }
-    stampDigest(template, valueAt(document.value, [...path, 'spec']))
-    if (template.spec) slimSpec(template.spec)
-  }
-  return resource
+    const whole = digestsOfStored({ ...template, spec: valueAt(document.value, [...path, 'spec']) as PodSpec })
+    slimTemplate(template)
+    return whole
+  })
+  return { ...resource, digests }
 }
 
-/** An object that the user applies. It stays whole: `object` has the fields that its type leaves out, too. */
+/** Nothing reads an env value, and a pod that never holds one cannot print it. */
+function maskEnv({ spec = {} }: PodTemplate): void {
+  for (const { env = [] } of allContainers(spec)) {
+    for (const variable of env) if ('value' in variable && variable.value !== '') variable.value = MASK
+  }
+}
+
+/** An object that the user applies. `object` has the fields that its type leaves out, too, but no env or Secret values. */
 export function decodeApplied(document: Document, defaultNamespace = 'default'): Resource {
   const { source } = document
   const kind = kindOfDocument(document)
@@ -144,9 +121,8 @@ export function decodeApplied(document: Document, defaultNamespace = 'default'):
 
   const namespaced = kind === 'Other' || KINDS[kind].namespaced
   object.metadata.namespace = namespaced ? object.metadata.namespace || defaultNamespace : undefined
-  for (const path of kind === 'Pod' ? [] : templatePaths(kind, object)) {
-    const template = valueAt(object, path) as PodTemplate
-    stampDigest(template, template.spec)
-  }
-  return { kind, object, origin: { written, source } } as Resource
+  const templates = templatePaths(kind, object).map((path) => valueAt(object, path) as PodTemplate)
+  const digests = kind === 'Pod' || templates.length === 0 ? undefined : templates.map(digestsOfApplied)
+  templates.forEach(maskEnv)
+  return { kind, object, origin: { written, source }, digests } as Resource
 }

@@ -7,6 +7,7 @@ import * as policy from './objects/policy.js'
 import * as storage from './objects/storage.js'
 import * as workloads from './objects/workloads.js'
 import type { Source } from './source.js'
+import type { TemplateDigests } from './template-digests.js'
 
 function inNamespace<S>(group: string, resource: string, schema: S, wireKind?: string) {
   return { group, resource, schema, wireKind, namespaced: true }
@@ -77,12 +78,20 @@ export type Resource<K extends Kind = Kind> = {
     readonly object: ObjectOf<Each>
     /** Present on what the user applies: the object exactly as written, and where. */
     readonly origin?: Origin
+    /** One for each pod template, in the order of `templatePaths`. Absent if a snapshot has left them out. */
+    readonly digests?: readonly TemplateDigests[] | undefined
   }
 }[K]
 
 export interface Origin {
   readonly written: Record<string, unknown>
   readonly source: Source
+}
+
+/** The name that kubectl and RBAC errors use: `pods`, `deployments.apps`. */
+export function resourceName(kind: KnownKind): string {
+  const { resource, group } = KINDS[kind]
+  return group ? `${resource}.${group}` : resource
 }
 
 export function groupOf(apiVersion: string): string {

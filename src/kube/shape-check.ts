@@ -1,7 +1,7 @@
 import * as z from 'zod/mini'
 import { getOrCreate, isRecord, withoutNulls } from './collections.js'
 import { type Document, type FieldPath, InputError } from './source.js'
-import { describeValue } from './wording.js'
+import { describeMisplaced, describeValue } from './wording.js'
 
 const TYPE_NAMES: Record<string, string> = {
   string: 'a string',
@@ -55,5 +55,6 @@ export function checkShape<S extends z.ZodMiniType>(schema: S, document: Documen
   const expected = expectation(issue)
   const lacksQuotes = expected === 'a string' && found !== undefined && typeof found !== 'object'
   const advice = lacksQuotes ? ' (put it in quotes)' : ''
-  throw new InputError(`expected ${expected}, found ${describeValue(found)}${advice}`, source, [...at, ...path])
+  const describe = /^a (map|list)$/.test(expected) ? describeMisplaced : describeValue
+  throw new InputError(`expected ${expected}, found ${describe(found)}${advice}`, source, [...at, ...path])
 }

@@ -1,3 +1,5 @@
+import { maskedComplaint } from './masking.js'
+
 export type FieldPath = readonly (string | number)[]
 
 /** Where an object was written. */
@@ -41,8 +43,9 @@ export class InputError extends Error {
   /** The message without its place. */
   readonly problem: string
 
-  constructor(problem: string, source?: Source, path: FieldPath = []) {
-    const line = source && lineAt(source, path)
+  constructor(complaint: string, source?: Source, at: FieldPath = []) {
+    const { path, message: problem } = maskedComplaint(at, complaint)
+    const line = source && lineAt(source, at)
     const field = path.length > 0 ? formatPath(path) : undefined
     const place = source && (line === undefined ? source.file : `${source.file}:${line}`)
     super([place, field, problem].filter(Boolean).join(': '))

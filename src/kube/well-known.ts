@@ -17,8 +17,8 @@ export const OUT_OF_SERVICE_TAINT = 'node.kubernetes.io/out-of-service'
 export const MIRROR_POD_ANNOTATION = 'kubernetes.io/config.mirror'
 export const DELETION_COST_ANNOTATION = 'controller.kubernetes.io/pod-deletion-cost'
 export const HELM_HOOK_ANNOTATION = 'helm.sh/hook'
-/** Ours: a digest of a pod template's whole spec, which outlives the fields that a stored object is stripped of. */
-export const SPEC_DIGEST_ANNOTATION = 'stowage.dev/spec-digest'
+/** Ours: marks a Secret that was listed as metadata only, which is not the same as one with no keys. */
+export const KEYS_UNKNOWN_ANNOTATION = 'stowage.dev/keys-unknown'
 
 export const DEFAULT_SCHEDULER = 'default-scheduler'
 export const VOLCANO_SCHEDULER = 'volcano'

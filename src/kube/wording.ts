@@ -8,6 +8,11 @@ export function listSome(names: readonly string[], most = 3): string {
   return `${names.slice(0, most).join(', ')} and ${names.length - most} more`
 }
 
+/** A value that stands where it should not. In place of a map or a list it may be anything, such as a stray env entry. */
+export function describeMisplaced(value: unknown): string {
+  return typeof value === 'string' || typeof value === 'number' ? `a ${typeof value}` : describeValue(value)
+}
+
 /** A wrong value as an error quotes it. Maps and lists are only named, since they may hold secrets. */
 export function describeValue(value: unknown): string {
   if (value === undefined || value === null) return 'nothing'

@@ -1,3 +1,4 @@
+import { ALLOWABLE_CODES, STRICTER_CODES } from '../kube/codes.js'
 import { isRecord } from '../kube/collections.js'
 import { ADMISSION_PLUGINS } from '../simulation/settings.js'
 import {
@@ -16,7 +17,15 @@ import {
 } from './expectations.js'
 import type * as options from './options.js'
 
+const VERDICT: Expectations<options.VerdictOptions> = {
+  allow: optional(listOf(oneOf(ALLOWABLE_CODES))),
+  failOn: optional(listOf(oneOf(STRICTER_CODES))),
+  snapshotKey: optional(text),
+}
+
 const CLUSTER: Expectations<options.ClusterOptions> = {
+  ...VERDICT,
+  createNamespace: optional(flag),
   cluster: objects,
   changes: optional(objects),
   namespace: optional(text),
@@ -58,6 +67,7 @@ export const FIT: Expectations<options.FitOptions> = {
 }
 
 export const CHECK: Expectations<options.CheckOptions> = {
+  ...VERDICT,
   changes: objects,
   cluster: optional(objects),
   namespace: optional(text),

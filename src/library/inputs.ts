@@ -1,10 +1,11 @@
-import { withoutIdleHooks } from '../input/helm-hooks.js'
+import { Collector } from '../input/collector.js'
+import { Release } from '../input/helm-hooks.js'
 import { isList, withTypeOf } from '../input/list-shape.js'
-import { notesOfSnapshot } from '../input/snapshot-format.js'
+import { SnapshotKey } from '../input/snapshot-key.js'
 import { isRecord } from '../kube/collections.js'
-import { decodeApplied, decodeStored } from '../kube/decode.js'
 import type { Resource } from '../kube/kinds.js'
 import { Notes } from '../kube/notes.js'
+import type { ClusterReading } from '../kube/provenance.js'
 import { type Document, InputError } from '../kube/source.js'
 import type { Inputs } from '../questions/setup.js'
 import { parseNodePools } from '../simulation/node-pools.js'
@@ -12,7 +13,7 @@ import type { Objects, TimeOptions } from './options.js'
 import { documentOf } from './plain.js'
 
 /** The objects out of their Lists. An error names one by its place in the option, as in `cluster[0].items[2]`. */
-function* documentsIn(objects: readonly unknown[], option: string, notes: Notes): Generator<Document> {
+function* documentsIn(objects: readonly unknown[], option: string, collector?: Collector): Generator<Document> {
   for (const [position, value] of objects.entries()) {
     const place = `${option}[${position}]`
     if (!isRecord(value) || !isList(value)) {
@@ -22,18 +23,22 @@ function* documentsIn(objects: readonly unknown[], option: string, notes: Notes)
     const source = { file: place }
     const items = value.items ?? []
     if (!Array.isArray(items)) throw new InputError('expected a list', source, ['items'])
-    for (const { code, message } of notesOfSnapshot({ value, source })) notes.add(code, message)
+    collector?.openList({ value, source })
     const typed = items.map((item) => withTypeOf(value, item))
-    yield* documentsIn(typed, `${place}.items`, notes)
+    yield* documentsIn(typed, `${place}.items`, collector)
+    collector?.closeList({ value, source })
   }
 }
 
-export function clusterOf(objects: Objects, notes: Notes): Resource[] {
-  return Array.from(documentsIn(objects, 'cluster', notes), decodeStored).filter((resource) => resource !== undefined)
+export function clusterOf(objects: Objects, notes: Notes, snapshotKey: string | undefined): ClusterReading {
+  const key = snapshotKey === undefined ? undefined : new SnapshotKey(snapshotKey, { file: 'snapshotKey' })
+  const collector = new Collector(notes, key)
+  for (const document of documentsIn(objects, 'cluster', collector)) collector.add(document)
+  return collector.finish()
 }
 
-export function changeDocuments(objects: Objects, notes: Notes): Document[] {
-  const documents = [...documentsIn(objects, 'changes', notes)]
+export function changeDocuments(objects: Objects): Document[] {
+  const documents = [...documentsIn(objects, 'changes')]
   // A chart that rendered nothing must not pass for a change that is safe.
   if (documents.length === 0) throw new InputError('there is nothing to apply', { file: 'changes' })
   return documents
@@ -42,10 +47,13 @@ export function changeDocuments(objects: Objects, notes: Notes): Document[] {
 export function inputsOf(options: TimeOptions): Inputs & { changes: Resource[] } {
   const { namespace, schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter, nodePools } = options
   const notes = new Notes()
-  const changes = options.changes ? withoutIdleHooks(changeDocuments(options.changes, notes), notes) : []
+  const release = new Release(options.changes ? changeDocuments(options.changes) : [], namespace)
+  const { resources: cluster, provenance } = clusterOf(options.cluster, notes, options.snapshotKey)
   return {
-    changes: changes.map((document) => decodeApplied(document, namespace)),
-    cluster: clusterOf(options.cluster, notes),
+    changes: release.changesTo(cluster, notes),
+    cluster,
+    provenance,
+    policy: { allow: options.allow, failOn: options.failOn },
     notes,
     settings: {
       schedulerConfig: schedulerConfig && documentOf(schedulerConfig, 'schedulerConfig'),
@@ -54,6 +62,7 @@ export function inputsOf(options: TimeOptions): Inputs & { changes: Resource[] }
       seed,
       now: now && now.getTime() / 1000,
       deleteDeadNodesAfter,
+      createNamespace: options.createNamespace,
       nodePools: nodePools && parseNodePools(documentOf({ pools: nodePools }, 'nodePools')),
     },
   }

@@ -1,3 +1,4 @@
+import type { AllowableCode, StricterCode } from '../kube/codes.js'
 import type { WrittenNodePool } from '../simulation/node-pools.js'
 import type { ScenarioStep as WrittenStep } from '../simulation/scenario.js'
 
@@ -10,13 +11,24 @@ export type ScenarioStep = Omit<WrittenStep, 'apply' | 'delete'> & { apply?: Obj
 /** Nodes of one kind that an autoscaler may add: `like` some of the cluster's, or from a `template` Node. */
 export type NodePool = Omit<WrittenNodePool, 'template'> & { template?: object }
 
-export interface ClusterOptions {
+export interface VerdictOptions {
+  /** The codes of findings and doubts to accept. They are still in the result, marked `allowed`. */
+  allow?: readonly AllowableCode[] | undefined
+  /** What else is a finding. */
+  failOn?: readonly StricterCode[] | undefined
+  /** The key that a snapshot in `cluster` was taken with: 64 hex digits. */
+  snapshotKey?: string | undefined
+}
+
+export interface ClusterOptions extends VerdictOptions {
   /** The cluster as it is: nodes, pods and whatever else scheduling reads. A parsed snapshot is one List. */
   cluster: Objects
   /** Objects to apply. */
   changes?: Objects | undefined
   /** For objects that name none. By default `default`. */
   namespace?: string | undefined
+  /** Says that a namespace which neither input has gets made. */
+  createNamespace?: boolean | undefined
   /** The cluster's KubeSchedulerConfiguration. */
   schedulerConfig?: object | undefined
   /** Admission plugins to turn on, beside the default ones. */
@@ -74,7 +86,7 @@ export interface FitOptions extends ClusterOptions {
   addNode?: string | object | undefined
 }
 
-export interface CheckOptions extends Pick<ClusterOptions, 'namespace'> {
+export interface CheckOptions extends VerdictOptions, Pick<ClusterOptions, 'namespace'> {
   /** The objects to check. */
   changes: Objects
   /** With a cluster, labels and taints are looked up, and changes to immutable fields are found. */

@@ -2,7 +2,6 @@ import { Notes } from '../kube/notes.js'
 import { check as checkObjects } from '../questions/check/check.js'
 import type { CheckResult } from '../questions/check/findings.js'
 import { fit as countFits } from '../questions/fit.js'
-import { withLuck } from '../questions/luck.js'
 import type { FitResult, SimulationResult, SurviveResult, WhyResult } from '../questions/results.js'
 import { applyStep, simulate as runSteps } from '../questions/simulate.js'
 import { survive as runTrials } from '../questions/survive.js'
@@ -26,8 +25,7 @@ import { documentOf, plainResult } from './plain.js'
 function run(options: RunOptions, steps: readonly Step[]): SimulationResult {
   const { fixes, trials } = options
   const inputs = inputsOf(options)
-  const once = runSteps({ ...inputs, fixes, steps: [applyStep(inputs.changes), ...steps] })
-  return plainResult((trials === undefined ? once : withLuck(once, trials)).result)
+  return plainResult(runSteps({ ...inputs, fixes, trials, steps: [applyStep(inputs.changes), ...steps] }).result)
 }
 
 /** Where each pod lands if these objects are applied, what stays Pending, and whether rollouts finish. */
@@ -67,9 +65,11 @@ export function fit(options: FitOptions): FitResult {
 /** What the API server would refuse in these objects' placement rules, and which of them are traps. */
 export function check(options: CheckOptions): CheckResult {
   checkOptions('check', options, CHECK)
-  const { namespace, disable } = options
+  const { namespace, disable, allow, failOn, snapshotKey } = options
   const notes = new Notes()
-  const documents = changeDocuments(options.changes, notes)
-  const cluster = options.cluster && clusterOf(options.cluster, notes)
-  return plainResult(checkObjects({ documents, cluster, namespace, disable }, notes))
+  const documents = changeDocuments(options.changes)
+  const { resources: cluster, provenance } = options.cluster ? clusterOf(options.cluster, notes, snapshotKey) : {}
+  return plainResult(
+    checkObjects({ documents, cluster, provenance, namespace, disable, policy: { allow, failOn } }, notes),
+  )
 }

@@ -1,3 +1,4 @@
+import type { DoubtCode } from '../kube/codes.js'
 import { distinct, sumOf } from '../kube/collections.js'
 import type { Resource } from '../kube/kinds.js'
 import type { NodeObject } from '../kube/objects/node.js'
@@ -9,8 +10,14 @@ import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 import { byIdentity } from '../simulation/workloads/workloads.js'
+import { doubtsAboutPlacing, doubtsIn } from './doubts/doubts.js'
+import { gapsInDump } from './doubts/input-gaps.js'
 import { countByName, type Fitted } from './fit-replicas.js'
 import { applyStep } from './simulate.js'
+import { troubleOf } from './verdict/findings.js'
+import { askedPods, touchedBy } from './verdict/touched.js'
+import type { Raised } from './verdict/verdict.js'
+import { about } from './verdict/verdict.js'
 import { isInTrouble, isPreexisting, WorkloadResults } from './workload-results.js'
 
 function templateNamed({ cluster: { nodesByName } }: Simulation, name: string): NodeObject {
@@ -27,6 +34,11 @@ function concerned({ workloads }: Simulation): Workload[] {
 function podsShort(workload: Workload): number {
   const { missing, desired, updated, rollout } = workload
   return isInTrouble(workload) ? Math.max(1, missing, rollout === 'stalled' ? desired - updated : 0) : 0
+}
+
+/** With nothing applied, the question is about every pod that was Pending. */
+function doubtsAboutPending(sim: Simulation): Raised<DoubtCode>[] {
+  return [...gapsInDump(sim.cluster), ...askedPods(sim, sim.pods.newcomers).flatMap(doubtsAboutPlacing)]
 }
 
 /** The fewest copies of a node that have to be there, before the changes are applied, for everything to run. */
@@ -52,19 +64,22 @@ export function fitNodes(
   const added = grow(pool, { pods: onceApplied(({ desired }) => desired), shortfall: () => onceApplied(podsShort) })
   // One copy, for the causes to show what is wrong with it.
   if (added.length === 0 && onceApplied((workload) => Number(isObstacle(workload))) > 0) pool.boot(pool.moulds)
-  applyChanges()
+  const run = touchedBy(sim, [applyStep(changes)])
 
   const results = new WorkloadResults(sim)
-  const left = concerned(sim)
-    .filter(isObstacle)
-    .sort(byIdentity)
-    .map((workload) => ({ ...results.of(workload), title: workload.title }))
+  const obstacles = concerned(sim).filter(isObstacle).sort(byIdentity)
+  const left = obstacles.map((workload) => ({ ...results.of(workload), title: workload.title }))
   const certain = left.find(({ verdict }) => verdict !== 'unknown')
   const obstacle = certain ?? left[0]
   const problem = obstacle?.problems[0]
   const applied = concerned(sim).filter(({ origin }) => origin)
   return {
-    ok: !certain,
+    findings: certain ? about(certain, [troubleOf({ ...certain, preexisting: false })]) : [],
+    doubts: [
+      ...obstacles.flatMap((workload) => about(workload, results.caveatsOf(workload))),
+      ...doubtsIn(run, results, undefined),
+      ...(changes.length === 0 ? doubtsAboutPending(sim) : []),
+    ],
     nodesNeeded: obstacle ? null : added.length,
     message: obstacle ? `${obstacle.title}: ${problem?.message ?? 'it stays short of replicas.'}` : null,
     causes: problem?.causes ?? [],

@@ -1,7 +1,10 @@
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
+import type { DoubtCode, FindingCode } from '../kube/codes.js'
 import type { Resource } from '../kube/kinds.js'
+import type { Caveat } from '../kube/notes.js'
+import { InputError } from '../kube/source.js'
 import { VOLCANO_SCHEDULER } from '../kube/well-known.js'
 import { refusalOf } from '../scheduler/message.js'
 import type { Scheduler } from '../scheduler/scheduler.js'
@@ -11,16 +14,27 @@ import { VolumeClaims } from '../simulation/controllers/volume-claims.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Specimen, Workload } from '../simulation/workloads/workload.js'
 import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause } from './causes.js'
+import { doubtsAboutRunning } from './doubts/doubts.js'
 import type { FitResult } from './results.js'
+import { REFUSED } from './verdict/findings.js'
+import type { Assessment, Raised } from './verdict/verdict.js'
+import { about } from './verdict/verdict.js'
 
 /** A `FitResult` but for what every kind of fit has. */
-export type Fitted = Pick<FitResult, 'ok' | 'message' | 'causes' | 'nodes'>
+export type Fitted = Pick<FitResult, 'message' | 'causes' | 'nodes'> & Assessment
 
-const IGNORES_GANG = "The replicas are counted one by one, whatever their gang's minimum or their queue's share."
+const IGNORES_GANG: Caveat = {
+  code: 'fit-ignores-gang',
+  message:
+    "The replicas are counted one by one, whatever their gang's minimum or their queue's share. Ask stowage plan.",
+}
+
+export const NONE_FITS: Raised<FindingCode> = { code: 'short', message: 'No more pods fit.' }
 
 interface Stop {
   readonly message: string
-  readonly uncertain?: boolean
+  readonly caveat?: Caveat | undefined
+  readonly finding?: Raised<FindingCode>
   readonly blocked?: readonly BlockedNode[]
 }
 
@@ -62,19 +76,18 @@ function place(sim: Simulation, pod: Pod): Stop | undefined {
   }
   const scheduler = schedulerFor(sim, shape)
   if (!scheduler) return sim.whyPending(pod)
-  if (sim.gangs.of(pod)) sim.cluster.notes.add('fit-ignores-gang', IGNORES_GANG)
+  if (sim.gangs.of(pod)) sim.doubt(IGNORES_GANG, sim.workloads.ownerOf(pod).root)
   const node = scheduler.bestNode(shape)
   if (!node) return { ...refusalOf(scheduler.rulesFor(shape)), blocked: blockedNodes(scheduler.rulesFor(shape)) }
   scheduler.place(pod, node)
   return undefined
 }
 
-function noteIfStranded({ kubelets, cluster }: Simulation, pod: Pod): boolean {
+function stranding({ kubelets }: Simulation, pod: Pod): Stop | undefined {
   const obstacle = kubelets.whyCannotStart(pod)
-  if (!obstacle) return false
-  const example = `For ${pod.name} on ${pod.node?.name}, ${obstacle}.`
-  cluster.notes.add('fit-cannot-start', `Not every pod that fits would start. ${example}`)
-  return true
+  return obstacle === undefined
+    ? undefined
+    : { message: `${pod.name} would be placed on ${pod.node?.name}, but could not start: ${obstacle}` }
 }
 
 /** Owners do not run meanwhile, since they would delete the replicas that nobody asked for. */
@@ -82,35 +95,45 @@ function fill(workload: Workload, resource: Resource, most: number, nodes: Node[
   const { sim } = workload
   const quotas = sim.cluster.part(Quotas)
   const claims = sim.controllers.find((controller) => controller instanceof VolumeClaims)
-  let wouldAllStart = true
+
   for (const { name, admitted } of nextReplicas(workload, resource)) {
     if (nodes.length >= most) break
-    if (admitted.refusal !== undefined) return { message: admitted.refusal }
+    if (admitted.refusal !== undefined) return { message: admitted.refusal, finding: REFUSED }
     const objection = quotas.objectionTo(admitted.shape)
     if (objection) return objection
     const pod = sim.pods.create(workload, name, admitted.shape)
     claims?.run()
-    const stop = place(sim, pod)
+    const stop = place(sim, pod) ?? stranding(sim, pod)
     if (stop) return stop
     nodes.push(pod.node as Node)
-    if (wouldAllStart) wouldAllStart = !noteIfStranded(sim, pod)
   }
   return undefined
 }
 
 /** A DaemonSet has no replicas, so the question is on how many more nodes its pod fits. */
-function fillNodes(workload: Workload, most: number, nodes: Node[]): Stop | undefined {
+function fillNodes(workload: Workload, _resource: Resource, most: number, nodes: Node[]): Stop | undefined {
   const { sim, pods } = workload
   const { admitted, name } = workload.specimens()[0] as Specimen
-  if (admitted.refusal !== undefined) return { message: admitted.refusal }
+  if (admitted.refusal !== undefined) return { message: admitted.refusal, finding: REFUSED }
   const rules = schedulerFor(sim, admitted.shape)?.rulesFor(admitted.shape)
   if (!rules) return sim.whyPending(sim.pods.create(workload, name, admitted.shape))
+  const lack = sim.missingConfig.lackOf(admitted.shape)
+  if (lack) return { message: `Its pods could not start: ${lack}` }
   const served = new Set(pods.map(({ node }) => node))
   const unserved = sim.cluster.nodes.filter((node) => !served.has(node))
   const blocked = blockedNodes(rules, unserved)
   const closed = new Set(blocked.map(({ node }) => node))
   for (const node of unserved) if (!closed.has(node) && nodes.push(node) >= most) return undefined
   return { message: 'A DaemonSet runs no more than one pod on a node.', blocked }
+}
+
+export function doubtsAboutSpecimens(workload: Workload, isPlaced: boolean): Raised<DoubtCode>[] {
+  const specimens = workload.refusal === undefined ? workload.specimens() : []
+  return specimens.flatMap(({ admitted }) =>
+    admitted.refusal === undefined
+      ? doubtsAboutRunning({ shape: admitted.shape, workload, isNew: true, isPlaced })
+      : [],
+  )
 }
 
 /** How many pods of the applied template fit beside all that run, the workload's own included. */
@@ -123,13 +146,18 @@ export function fitReplicas(sim: Simulation, resource: Resource, most: number): 
     object: { ...resource.object, metadata: { ...resource.object.metadata, name: `${name}-copy` } },
   }
   const workload = apply(sim, isTaken ? (copy as Resource) : resource)
+  if (!workload)
+    throw new InputError(`${resource.kind} ${name} belongs to another workload: give that`, resource.origin?.source)
   const nodes: Node[] = []
-  let stop: Stop | undefined
-  if (!workload) stop = { message: `stowage cannot tell which pods a ${resource.object.kind} makes.`, uncertain: true }
-  else if (workload.refusal !== undefined) stop = { message: workload.refusal }
-  else stop = resource.kind === 'DaemonSet' ? fillNodes(workload, most, nodes) : fill(workload, resource, most, nodes)
+  const count = resource.kind === 'DaemonSet' ? fillNodes : fill
+  const stop: Stop | undefined =
+    workload.refusal === undefined
+      ? count(workload, resource, most, nodes)
+      : { message: workload.refusal, finding: REFUSED }
+  const isInVain = nodes.length === 0 && !stop?.caveat
   return {
-    ok: nodes.length > 0 || stop?.uncertain === true,
+    findings: isInVain ? about(workload, [stop?.finding ?? NONE_FITS]) : [],
+    doubts: [...about(workload, [stop?.caveat]), ...doubtsAboutSpecimens(workload, nodes.length > 0)],
     fits: nodes.length,
     message: stop?.message ?? null,
     causes: groupByCause(stop?.blocked ?? []),

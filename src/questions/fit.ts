@@ -7,12 +7,17 @@ import { makesPods } from '../simulation/apply.js'
 import { MOST_NEW_NODES, MOST_PODS } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
+import { doubtsAboutApplied } from './doubts/doubts.js'
 import { fitNodes } from './fit-nodes.js'
 import { type Fitted, fitReplicas } from './fit-replicas.js'
 import { largestGang } from './largest-gang.js'
 import type { FitResult } from './results.js'
-import { type Answer, type Inputs, setUp } from './setup.js'
+import { type Answer, type Inputs, setUp, startAfresh } from './setup.js'
 import { applyStep } from './simulate.js'
+import { newNodesFinding, refusedCompanions } from './verdict/findings.js'
+import { hiddenChangeDoubt } from './verdict/possibilities.js'
+import { verdictOf } from './verdict/verdict.js'
+import { warningsOn } from './verdict/warnings.js'
 
 export interface FitInputs extends Inputs {
   /** One pod or workload, and whatever it needs. With `addNode`, any number. */
@@ -36,14 +41,34 @@ function fitOne(sim: Simulation, { changes, max = MOST_PODS }: FitInputs): Fitte
     throw new InputError(problem, second.origin?.source)
   }
   runSteps(sim, [applyStep(changes.filter((resource) => resource !== workload))])
-  for (const { refusal, title } of sim.workloads.involved)
-    if (refusal) sim.cluster.notes.add('refused', `${title} would be refused, and is left out: ${refusal}`)
+  const refused = refusedCompanions(sim)
 
   const most = Math.min(max, MOST_PODS)
   const gang = largestGang(sim, workload, most)
-  const fitted = gang ? { ok: gang.fits > 0, ...gang } : fitReplicas(sim, workload, most)
+  const fitted = gang ?? fitReplicas(sim, workload, most)
   if (fitted.fits === MOST_PODS) sim.cluster.notes.add('fit-limit', `Counting stops at ${MOST_PODS} pods.`)
-  return fitted
+  const doubts = [...fitted.doubts, ...sim.doubts, ...changes.flatMap((resource) => doubtsAboutApplied(sim, resource))]
+  return { ...fitted, findings: [...refused, ...fitted.findings], doubts }
+}
+
+function fitAll(
+  sim: Simulation,
+  inputs: FitInputs,
+  addNode: string | NodeObject,
+): Fitted & { nodesNeeded: number | null } {
+  const count = (on: Simulation) =>
+    fitNodes(on, inputs.changes, addNode, Math.min(inputs.max ?? MOST_NEW_NODES, MOST_NEW_NODES))
+  const fitted = count(sim)
+  const { nodesNeeded } = fitted
+  const added = nodesNeeded && inputs.policy?.failOn?.includes('new-nodes') ? [newNodesFinding(nodesNeeded)] : []
+  const suspects = [...sim.workloads.involved].filter(({ mayHaveChanged }) => mayHaveChanged)
+  const needsOthers =
+    suspects.length > 0 &&
+    count(Object.assign(startAfresh(inputs), { assumesHiddenChanges: true })).nodesNeeded !== nodesNeeded
+  const hidden = needsOthers
+    ? suspects.map((subject) => hiddenChangeDoubt({ message: 'Its rollout needs more nodes.', subject }))
+    : []
+  return { ...fitted, findings: [...fitted.findings, ...added], doubts: [...fitted.doubts, ...hidden] }
 }
 
 /** How many more replicas fit without preempting anyone, or how many more nodes let everything run. */
@@ -54,10 +79,12 @@ export function fit(inputs: FitInputs): Answer<FitResult, FitInputs> {
   const sim = setUp(inputs)
   sim.recordsEvents = false
   sim.start()
-  const { ok, ...fitted } =
-    addNode === undefined
-      ? fitOne(sim, inputs)
-      : fitNodes(sim, changes, addNode, Math.min(max ?? MOST_NEW_NODES, MOST_NEW_NODES))
+  const { findings, doubts, ...fitted } = addNode === undefined ? fitOne(sim, inputs) : fitAll(sim, inputs, addNode)
+  const verdict = verdictOf(
+    { findings: [...findings, ...warningsOn(inputs, changes)], doubts },
+    inputs.policy,
+    sim.cluster.notes,
+  )
   const workloads = changes.filter(makesPods).map(titleOf)
-  return { result: { ok, workloads, ...fitted, notes: sim.cluster.notes.list() }, inputs, sim }
+  return { result: { ...verdict, workloads, ...fitted, notes: sim.cluster.notes.list() }, inputs, sim }
 }

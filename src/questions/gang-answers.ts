@@ -2,6 +2,7 @@ import type { Moment } from '../cluster/history.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import type { Resource } from '../kube/kinds.js'
+import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { type Gang, taskOf } from '../scheduler/gangs/gang.js'
 import { type Refusal, refusalOf } from '../scheduler/message.js'
@@ -20,6 +21,7 @@ export interface GangJudgement {
   readonly verdict: 'fits' | 'pending' | 'refused' | 'unknown'
   /** What the gang or the pod waits for, with the numbers; `null` if the pod would be placed. */
   readonly message: string | null
+  readonly caveat?: Caveat | undefined
   /** `namespace/name`, if it is the gang as a whole that cannot start. */
   readonly gang?: string | undefined
   /** Its filters and scores explain the nodes for this one pod. */
@@ -48,12 +50,15 @@ function tryAlone(sim: Simulation, gang: Gang, owner: Workload): void {
   sim.volcano.cycle([gang])
 }
 
-function verdictOn(refusal: Refusal | undefined, workload?: Workload): Pick<GangJudgement, 'verdict' | 'message'> {
+function verdictOn(
+  refusal: Refusal | undefined,
+  workload?: Workload,
+): Pick<GangJudgement, 'verdict' | 'message' | 'caveat'> {
   const hindrance = workload?.hindrance
   if (workload?.refusal !== undefined) return { verdict: 'refused', message: workload.refusal }
   if (hindrance) return { verdict: hindrance.code === 'refused' ? 'refused' : 'pending', message: hindrance.message }
   if (!refusal) return { verdict: 'fits', message: null }
-  return { verdict: refusal.uncertain ? 'unknown' : 'pending', message: refusal.message }
+  return { verdict: refusal.caveat ? 'unknown' : 'pending', message: refusal.message, caveat: refusal.caveat }
 }
 
 /** `refusalOfOwn` is asked about the one pod once the gang has had its chance, unless the whole gang waits. */

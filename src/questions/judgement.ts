@@ -2,6 +2,7 @@ import { Devices } from '../cluster/devices/devices.js'
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
+import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { namedNodes } from '../scheduler/plugins/node-affinity.js'
 import type { Rulebook } from '../scheduler/rulebook.js'
@@ -13,7 +14,8 @@ import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause, nodesOf
 import { type GangJudgement, judgeGang } from './gang-answers.js'
 import type { PodAnswer } from './results.js'
 
-export type Judgement = Omit<PodAnswer, 'namespace' | 'name'>
+/** With the `caveat` behind a verdict of `unknown`. */
+export type Judgement = Omit<PodAnswer, 'namespace' | 'name'> & { caveat?: Caveat | undefined }
 
 /** With no controller running, a budget allows what its status says. */
 const storedAllowance: Allowance = (budget) => budget.status?.disruptionsAllowed ?? 0
@@ -59,9 +61,9 @@ function survey(rules: Rulebook) {
 }
 
 /** The verdict and its causes come of the whole gang's trial. The other fields say what the pod would find alone. */
-export function judgeMember({ verdict, message, gang, scheduler, causes }: GangJudgement, shape: PodShape): Judgement {
+export function judgeMember({ scheduler, causes, ...outcome }: GangJudgement, shape: PodShape): Judgement {
   const alone = survey(scheduler.rulesFor(shape))
-  return { verdict, message, gang, ...alone, ...(verdict !== 'fits' && { causes: causes(shape) }) }
+  return { ...outcome, ...alone, ...(outcome.verdict !== 'fits' && { causes: causes(shape) }) }
 }
 
 /** One scheduling cycle for a Pending pod, with the reasons kept. */
@@ -71,15 +73,16 @@ export function judge(sim: Simulation, pod: Pod): Judgement {
   const gang = judgeGang(sim, pod)
   if (gang) return judgeMember(gang, shape)
   const scheduler = sim.queue.schedulerFor(shape)
-  if (!scheduler) return { verdict: 'unknown', message: sim.whyPending(pod).message, ...NOWHERE }
+  if (!scheduler) return { verdict: 'unknown', ...sim.whyPending(pod), ...NOWHERE }
 
   return scheduler.withoutOwnNomination(pod, () => {
     const nodes = survey(scheduler.rulesFor(shape))
     const refusal = nodes.feasible.length === 0 ? sim.whyPending(pod) : undefined
     const preemption = refusal && scheduler.preemptionFor(shape, storedAllowance)
     return {
-      verdict: !refusal ? 'fits' : refusal.uncertain ? 'unknown' : preemption ? 'preempts' : 'pending',
+      verdict: !refusal ? 'fits' : refusal.caveat ? 'unknown' : preemption ? 'preempts' : 'pending',
       message: refusal?.message ?? null,
+      caveat: refusal?.caveat,
       ...nodes,
       preemption: preemption ? { node: preemption.node.name, victims: preemption.victims.map(({ key }) => key) } : null,
     }

@@ -5,10 +5,13 @@ import { apply } from '../simulation/apply.js'
 import { MOST_PODS } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
+import { doubtsAboutSpecimens, NONE_FITS } from './fit-replicas.js'
 import type { CauseGroup } from './results.js'
+import type { Assessment } from './verdict/verdict.js'
+import { about } from './verdict/verdict.js'
 import { isInTrouble, WorkloadResults } from './workload-results.js'
 
-export interface LargestGang {
+export interface LargestGang extends Assessment {
   /** Pods, of all tasks together. */
   readonly fits: number
   /** What stops the next larger gang; `null` if `most` was reached. */
@@ -64,5 +67,11 @@ export function largestGang(sim: Simulation, resource: Resource, most = MOST_POD
   const spreadOf = ({ allPods }: Workload) =>
     [...groupBy(allPods, ({ node }) => node?.name ?? '')].map(([name, pods]) => [name, pods.length]).sort()
   const nodes = Object.fromEntries(fits > 0 ? attempt(fits, spreadOf) : [])
-  return { fits, message: problem?.message ?? null, causes: problem?.causes ?? [], nodes }
+  const weigh = (job: Workload): Assessment => {
+    const untold = new WorkloadResults(sim, 0).caveatsOf(job)
+    const findings = fits === 0 && untold.length === 0 ? about(job, [NONE_FITS]) : []
+    return { findings, doubts: [...about(job, untold), ...doubtsAboutSpecimens(job, fits > 0), ...sim.doubts] }
+  }
+  const assessment = attempt(Math.max(fits, smallest), weigh)
+  return { ...assessment, fits, message: problem?.message ?? null, causes: problem?.causes ?? [], nodes }
 }

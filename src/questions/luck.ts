@@ -1,35 +1,41 @@
-import { compareText, getOrCreate } from '../kube/collections.js'
-import { Notes } from '../kube/notes.js'
+import type { FindingCode } from '../kube/codes.js'
+import { compareText, getOrCreate, groupBy } from '../kube/collections.js'
 import { InputError } from '../kube/source.js'
 import { MOST_LUCK_TRIALS } from '../simulation/settings.js'
-import type { Luck, SimulationResult } from './results.js'
-import { type Run, simulate } from './simulate.js'
-import { isFinding } from './workload-results.js'
+import { Workload } from '../simulation/workloads/workload.js'
+import type { Luck } from './results.js'
+import { startAfresh } from './setup.js'
+import type { SimulateInputs } from './simulate.js'
+import type { Replay } from './verdict/possibilities.js'
+import { chanceDoubt } from './verdict/possibilities.js'
+import type { Assessment, Raised } from './verdict/verdict.js'
+import { standing } from './verdict/verdict.js'
 
-function failuresOf({ workloads, drains }: SimulationResult): Set<string> {
-  return new Set([
-    ...workloads.filter(isFinding).map(({ kind, namespace, name }) => `${kind} ${namespace}/${name}`),
-    ...drains.filter(({ completed }) => !completed).map(({ node }) => `drain of ${node}`),
-  ])
+/** A workload's title, or for a finding that is about none, or about a drain, what it says. */
+function subjectOf({ code, message, subject }: Raised<FindingCode>): string {
+  return subject instanceof Workload && code !== 'blocked' ? subject.title : message.replace(/^The | hangs\.$/g, '')
 }
 
-/** Repeats a run with random tie-breaks, and adds what that showed. A verdict that depends on them is a finding. */
-export function withLuck(run: Run, trials: number, onProgress?: (done: number, total: number) => void): Run {
-  if (!Number.isInteger(trials) || trials < 1 || trials > MOST_LUCK_TRIALS)
+/** Repeats a run with random tie-breaks. A verdict that depends on them is in doubt. */
+export function luckOf(inputs: SimulateInputs, trials: number, first: Assessment, replay: Replay) {
+  if (!Number.isInteger(trials) || trials < 1 || trials > MOST_LUCK_TRIALS) {
     throw new InputError(`expected from 1 to ${MOST_LUCK_TRIALS} trials, found ${trials}`)
-  const { inputs, result } = run
+  }
+  const failuresOf = ({ findings }: Assessment) => groupBy(standing(findings, inputs.policy), subjectOf)
   const ownSeed = inputs.settings?.seed
-  const ownFailures = failuresOf(result)
-  const failingSeeds = new Map([...ownFailures].map((subject) => [subject, [] as number[]]))
+  const ownFailures = failuresOf(first)
+  const failing = new Map([...ownFailures].map(([subject, findings]) => [subject, { findings, seeds: [] as number[] }]))
   for (let trial = 1; trial <= trials; trial++) {
     const seed = (ownSeed ?? 0) + trial
-    const again = simulate({ ...inputs, settings: { ...inputs.settings, seed }, notes: new Notes(), fixes: false })
-    for (const subject of failuresOf(again.result)) getOrCreate(failingSeeds, subject, () => []).push(seed)
-    onProgress?.(trial, trials)
+    const again = replay(startAfresh({ ...inputs, settings: { ...inputs.settings, seed } }))
+    for (const [subject, findings] of failuresOf(again))
+      getOrCreate(failing, subject, () => ({ findings, seeds: [] })).seeds.push(seed)
+    inputs.onProgress?.(trial, trials)
   }
-  const depends: Luck['depends'] = [...failingSeeds]
-    .filter(([subject, seeds]) => seeds.length < trials || !ownFailures.has(subject))
-    .map(([subject, seeds]) => ({ subject, failed: seeds.length, seed: seeds[0] ?? ownSeed }))
-    .sort((a, b) => b.failed - a.failed || compareText(a.subject, b.subject))
-  return { ...run, result: { ...result, ok: result.ok && depends.length === 0, luck: { trials, depends } } }
+  const mixed = [...failing]
+    .filter(([subject, { seeds }]) => seeds.length < trials || !ownFailures.has(subject))
+    .sort(([a, ofA], [b, ofB]) => ofB.seeds.length - ofA.seeds.length || compareText(a, b))
+  const depends = mixed.map(([subject, { seeds }]) => ({ subject, failed: seeds.length, seed: seeds[0] ?? ownSeed }))
+  const doubts = mixed.flatMap(([, { findings, seeds }]) => findings.map((finding) => chanceDoubt(finding, seeds[0])))
+  return { luck: { trials, depends } satisfies Luck, doubts }
 }

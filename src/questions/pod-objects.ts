@@ -1,6 +1,6 @@
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
-import { isOurs } from '../kube/annotations.js'
+
 import type { OwnerReference } from '../kube/objects/meta.js'
 import { madeUpUid } from '../kube/uid.js'
 import { objectsOf } from '../simulation/gangs/job-objects.js'
@@ -17,7 +17,7 @@ function podObject(sim: Simulation, pod: Pod, node: Node | undefined, results: W
   const owner = sim.workloads.ownerOf(pod)
   const fields = owner instanceof VolcanoJob ? owner.podMaker.describe(pod) : pod.shape
   const { namespace, labels, annotations = {}, controller, spec } = fields
-  const written = Object.entries(annotations).filter(([key, value]) => !isOurs(key, value))
+
   const reason = spec.schedulingGates?.length ? 'SchedulingGated' : 'Unschedulable'
   const scheduled =
     node || pod.disruption ? { status: 'True' } : { status: 'False', reason, message: results.whyPending(pod).message }
@@ -28,7 +28,7 @@ function podObject(sim: Simulation, pod: Pod, node: Node | undefined, results: W
       name: pod.name,
       namespace,
       labels: Object.keys(labels).length > 0 ? labels : undefined,
-      annotations: written.length > 0 ? Object.fromEntries(written) : undefined,
+      annotations: Object.keys(annotations).length > 0 ? annotations : undefined,
       ownerReferences: controller && [withUid(controller, namespace)],
     },
     spec: { ...spec, nodeName: node?.name },

@@ -1,7 +1,30 @@
+import type { DoubtCode, FindingCode } from '../kube/codes.js'
 import type { Note } from '../kube/notes.js'
 import type { ServingSample, TimelineEvent } from '../simulation/events.js'
 
 export type { Note, ServingSample, TimelineEvent }
+
+/** A finding or a doubt. */
+export interface Concern<Code extends string = string> {
+  /** Stable, and what `--allow` takes. */
+  code: Code
+  /** For a doubt: what is unknown, and how to settle it. */
+  message: string
+  /** Each as `namespace/name`. None if it is about the question as a whole. */
+  workloads: string[]
+  /** Set if `--allow` has accepted it. */
+  allowed?: true
+}
+
+/** What every answer starts with. */
+export interface Verdict {
+  /** Whether all is well: no finding and no doubt, but those that were allowed. The command then exits 0. */
+  ok: boolean
+  /** Any that is not allowed makes the command exit 1. */
+  findings: Concern<FindingCode>[]
+  /** What could change the verdict. Without a finding, any that is not allowed makes the command exit 3. */
+  doubts: Concern<DoubtCode>[]
+}
 
 /** Where the user wrote an object. Absent for one that only the cluster has. */
 export interface Location {
@@ -52,7 +75,7 @@ export interface Fix {
 export interface PodAnswer extends Location {
   namespace: string
   name: string
-  /** `preempts`: it fits only once others have gone. `unknown`: cannot tell, and a note says why. */
+  /** `preempts`: it fits only once others have gone. `unknown`: cannot tell, and a doubt says why. */
   verdict: 'fits' | 'preempts' | 'pending' | 'refused' | 'unknown'
   /** Where it runs now. It was judged as if taken off that node. */
   node?: string
@@ -78,9 +101,7 @@ export interface PodAnswer extends Location {
   noFix?: string
 }
 
-export interface WhyResult {
-  /** Whether no pod is refused, Pending or in need of preemption: the command then exits 0. */
-  ok: boolean
+export interface WhyResult extends Verdict {
   /** How many nodes the cluster has. */
   nodes: number
   pods: PodAnswer[]
@@ -120,9 +141,13 @@ export interface WorkloadResult extends Location {
   /** Placed pods of the newest revision. */
   updated: number
   rollout: 'complete' | 'stalled' | null
+  /** `unknown`: cannot tell, and a doubt says why. The numbers are then those of one way in which it may go. */
   verdict: 'ok' | 'short' | 'refused' | 'unknown'
-  /** What was done to it: `new` and `changed` by an applied object, `unchanged` by one, or merely `affected`. */
-  change: 'new' | 'changed' | 'unchanged' | 'affected' | 'deleted'
+  /**
+   * What was done to it: `new` and `changed` by an applied object, `unchanged` by one, or merely `affected`. `unknown`
+   * if it was applied and may differ in what the input leaves out, such as an env value.
+   */
+  change: 'new' | 'changed' | 'unchanged' | 'unknown' | 'affected' | 'deleted'
   /** It would have been at least as short without the change, so it is no finding. */
   preexisting: boolean
   /** Placed pods by zone. */
@@ -185,9 +210,7 @@ export interface Luck {
   depends: { subject: string; failed: number; seed?: number }[]
 }
 
-export interface SimulationResult {
-  /** Whether there is no finding: the command then exits 0. */
-  ok: boolean
+export interface SimulationResult extends Verdict {
   /** Those that were applied or changed, or had a pod on a node that a step names. */
   workloads: WorkloadResult[]
   /** Other workloads, which were in trouble before the change and still are. */
@@ -207,7 +230,11 @@ export interface SimulationResult {
 /** The loss of one node, zone, device pool or value of a label. */
 export interface Trial {
   target: string
+  /** Whether it has no finding, but those that were allowed. */
   survived: boolean
+  /** The codes of its findings and of its doubts, without those that were allowed. */
+  findings: FindingCode[]
+  doubts: DoubtCode[]
   /** The nodes that failed or were drained, or whose devices were lost. */
   nodes: string[]
   /** Those left short, and those of which stowage cannot tell. */
@@ -219,9 +246,7 @@ export interface Trial {
   newNodes: NewNode[]
 }
 
-export interface SurviveResult {
-  /** Whether every trial was survived, and what was applied runs: the command then exits 0. */
-  ok: boolean
+export interface SurviveResult extends Verdict {
   /** `node`, `zone`, `device-pool` or a label's key. */
   each: string
   by: 'fail' | 'drain'
@@ -234,12 +259,10 @@ export interface SurviveResult {
   notes: Note[]
 }
 
-export interface FitResult {
-  /** Whether at least one more fits, or some number of nodes helps: the command then exits 0. */
-  ok: boolean
+export interface FitResult extends Verdict {
   /** `Kind namespace/name` of what was fitted. */
   workloads: string[]
-  /** How many more replicas fit, or the largest gang that would start. Absent with `--add-node`. */
+  /** How many more replicas fit and would start, or the largest gang that would start. Absent with `--add-node`. */
   fits?: number
   /** With `--add-node`: the fewest copies that let everything run, and `null` if no number helps. */
   nodesNeeded?: number | null

@@ -1,14 +1,20 @@
 import { loadCluster } from '../cluster/load.js'
 import type { Origin, Resource } from '../kube/kinds.js'
 import { Notes } from '../kube/notes.js'
+import type { Provenance } from '../kube/provenance.js'
 import type { Settings } from '../simulation/settings.js'
 import { Simulation } from '../simulation/simulation.js'
 import { inferAbsentOwners } from '../simulation/workloads/inferred-owners.js'
+import { WebhookEvidence } from './doubts/webhooks.js'
 import type { Location } from './results.js'
+import type { Policy } from './verdict/verdict.js'
 
 /** What every question starts from. */
 export interface Inputs {
   readonly cluster: readonly Resource[]
+  /** By default the cluster was written by hand. */
+  readonly provenance?: Provenance | undefined
+  readonly policy?: Policy | undefined
   readonly settings?: Settings | undefined
   /** What reading the input had to say. */
   readonly notes?: Notes | undefined
@@ -23,12 +29,22 @@ export interface Answer<Result, Asked extends Inputs = Inputs> {
 
 /** The cluster with its control plane, before any controller has run. */
 export function setUp(
-  { cluster: resources, settings, notes = new Notes() }: Inputs,
+  { cluster: resources, provenance, settings, policy, notes = new Notes() }: Inputs,
   { inferOwners = true } = {},
 ): Simulation {
-  const cluster = loadCluster(resources, notes)
+  const cluster = loadCluster(resources, notes, provenance)
   if (inferOwners) inferAbsentOwners(cluster)
-  return new Simulation(cluster, settings)
+  // Not left to first use, since it has to see the owners before anything changes them.
+  cluster.part(WebhookEvidence)
+  return new Simulation(cluster, { ...settings, watchesBudgets: policy?.failOn?.includes('budget') })
+}
+
+/** A second simulation, for trying things that must leave no trace in the answer. */
+export function startAfresh(inputs: Inputs): Simulation {
+  const sim = setUp({ ...inputs, notes: new Notes() })
+  sim.recordsEvents = false
+  sim.start()
+  return sim
 }
 
 export function locationOf(origin: Origin | undefined): Location {

@@ -10,12 +10,21 @@ import { runSteps } from '../simulation/steps.js'
 import { byIdentity } from '../simulation/workloads/workloads.js'
 import { noteDeadNodes } from './dead-nodes.js'
 import { addFixesToRun } from './fixes/for-runs.js'
+import { luckOf } from './luck.js'
 import type { DrainResult, PodResult, SimulationResult } from './results.js'
 import { type Answer, type Inputs, setUp } from './setup.js'
-import { isFinding, isInTrouble, WorkloadResults } from './workload-results.js'
+import type { Replay } from './verdict/possibilities.js'
+import { outcomeOfRun, Possibilities } from './verdict/possibilities.js'
+import { appliedIn, touchedBy } from './verdict/touched.js'
+import { verdictOf } from './verdict/verdict.js'
+import { warningsOn } from './verdict/warnings.js'
+import { isInTrouble, MOST_EXPLAINED, markUnknown, type WorkloadResults } from './workload-results.js'
 
 export interface SimulateInputs extends Inputs {
   readonly steps: readonly Step[]
+  /** How often to repeat the run with random tie-breaks, beyond what is tried anyway. */
+  readonly trials?: number | undefined
+  readonly onProgress?: ((done: number, total: number) => void) | undefined
   /** Whether to look for fixes. On unless turned off. */
   readonly fixes?: boolean | undefined
 }
@@ -48,16 +57,14 @@ function podResults(sim: Simulation, results: WorkloadResults): PodResult[] {
 }
 
 /** Reads the result off a simulation that has settled. */
-export function resultOf(sim: Simulation): SimulationResult {
+function detailsOf(sim: Simulation, results: WorkloadResults) {
   const { involved, baselines } = sim.workloads
-  const results = new WorkloadResults(sim)
   const workloads = [...involved].sort(byIdentity).map((workload) => results.of(workload))
   const bystanders = [...baselines.keys()].filter((workload) => !involved.has(workload) && isInTrouble(workload))
   noteDeadNodes(sim, [...involved].filter(isInTrouble))
   const drains = sim.drains.all.map(drainResult)
   const blocked = sim.drains.all.flatMap(({ remaining, objections }) => remaining.filter((pod) => objections.has(pod)))
   return {
-    ok: !workloads.some(isFinding) && drains.every(({ completed }) => completed),
     workloads,
     alreadyShort: bystanders.sort(byIdentity).map((workload) => results.of(workload)),
     pods: podResults(sim, results),
@@ -65,7 +72,6 @@ export function resultOf(sim: Simulation): SimulationResult {
     blocked: distinct(blocked.map(({ key }) => key)),
     drains,
     newNodes: [...sim.autoscaler.added],
-    notes: sim.cluster.notes.list(),
   }
 }
 
@@ -73,9 +79,22 @@ export function resultOf(sim: Simulation): SimulationResult {
 export function simulate(inputs: SimulateInputs): Run {
   const sim = setUp(inputs)
   sim.start()
-  const started = sim.cluster.moment
-  runSteps(sim, inputs.steps)
-  const result = resultOf(sim)
+  const { steps, policy, trials } = inputs
+  const { moment: started, notes } = sim.cluster
+  const perform = () => touchedBy(sim, steps, () => runSteps(sim, steps, { refusesIdle: true }))
+  const { outcome, results } = outcomeOfRun(sim, inputs, perform, MOST_EXPLAINED)
+  const details = detailsOf(sim, results)
+
+  const replay: Replay = (other) => outcomeOfRun(other, inputs, () => touchedBy(other, steps)).outcome
+  const possibilities = new Possibilities(inputs, sim)
+  const luck = trials === undefined ? undefined : luckOf(inputs, trials, outcome, replay)
+  const ofChance = luck?.doubts.length ? luck.doubts : possibilities.ofChance(outcome, replay)
+  const findings = [...outcome.findings, ...warningsOn(inputs, appliedIn(steps))]
+  const doubts = [...outcome.doubts, ...possibilities.ofHiddenChanges(outcome, replay), ...ofChance]
+  const verdict = verdictOf({ findings, doubts }, policy, notes)
+  markUnknown(details.workloads, verdict)
+
+  const result = { ...verdict, ...details, luck: luck?.luck, notes: notes.list() }
   if (inputs.fixes !== false) addFixesToRun({ inputs, sim, result }, started)
   return { result, inputs, sim }
 }

@@ -1,10 +1,12 @@
+import type { FindingCode } from '../kube/codes.js'
 import { compareText, distinct, groupBy } from '../kube/collections.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { Drain } from '../simulation/controllers/drains.js'
 import type { Simulation } from '../simulation/simulation.js'
-import type { Workload } from '../simulation/workloads/workload.js'
+import { Workload } from '../simulation/workloads/workload.js'
 import { isStuckTerminating } from './dead-nodes.js'
 import type { Problem, SurviveResult } from './results.js'
+import type { Raised } from './verdict/verdict.js'
 
 /** One thing that a trial broke. The cause names no pod or node, so that it reads the same in every trial. */
 export interface Breakage {
@@ -56,6 +58,19 @@ export function breakagesOfDrain({ workloads }: Simulation, { remaining, objecti
       : 'its pod stays Terminating on a dead node'
     return { workload: workloads.ownerOf(pod).root.title, cause }
   })
+}
+
+const PASSING_CAUSES: Partial<Record<FindingCode, string>> = {
+  outage: 'for a while it has no pod serving',
+  budget: 'it falls below its budget',
+  degraded: 'for a while it is short of serving pods',
+  preemption: 'its pod is preempted',
+}
+
+/** For a finding on a workload that recovers. */
+export function passingBreakage({ code, subject }: Raised<FindingCode>, short: readonly Workload[]): Breakage[] {
+  const cause = PASSING_CAUSES[code]
+  return cause && subject instanceof Workload && !short.includes(subject) ? [{ workload: subject.title, cause }] : []
 }
 
 export function weakest(breakages: readonly (Breakage & { readonly target: string })[]): SurviveResult['weakest'] {

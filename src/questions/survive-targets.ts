@@ -67,7 +67,7 @@ function devicePools(cluster: Cluster, by: Loss): Target[] {
   })
 }
 
-function zoneKey({ nodes }: Cluster): string {
+export function zoneKey({ nodes }: Cluster): string {
   return [ZONE_LABEL, OLD_ZONE_LABEL].find((key) => nodes.some((node) => node.label(key) !== undefined)) ?? ZONE_LABEL
 }
 

@@ -1,55 +1,62 @@
+import { distinct, sumOf } from '../kube/collections.js'
 import type { Simulation } from '../simulation/simulation.js'
-import { runSteps } from '../simulation/steps.js'
-import type { Workload } from '../simulation/workloads/workload.js'
 import { byIdentity } from '../simulation/workloads/workloads.js'
 import { noteDeadNodes } from './dead-nodes.js'
 import type { Trial } from './results.js'
+import type { Inputs } from './setup.js'
 import { drainResult } from './simulate.js'
-import { type Breakage, breakagesOfDrain, causeOf } from './survive-causes.js'
+import { type Breakage, breakagesOfDrain, causeOf, passingBreakage } from './survive-causes.js'
 import type { Target } from './survive-targets.js'
-import { isFinding, isInTrouble, isPreexisting, WorkloadResults } from './workload-results.js'
+import { outagesOf } from './verdict/findings.js'
+import type { Outcome } from './verdict/possibilities.js'
+import { outcomeOfRun } from './verdict/possibilities.js'
+import { touchedBy } from './verdict/touched.js'
+import { standing } from './verdict/verdict.js'
+import { isFinding, isInTrouble, isPreexisting } from './workload-results.js'
 
-export interface Outcome {
-  readonly trial: Trial
+export interface TrialOutcome extends Outcome {
+  readonly target: Target
+  /** All but its doubts, which are not known until other possibilities have been tried. */
+  readonly trial: Omit<Trial, 'doubts'>
   readonly breakages: readonly Breakage[]
 }
 
-/** These serve no requests, or only their own node's. */
-const NO_OUTAGE = /^(DaemonSet|Job|CronJob)$/
-
-/** For how long no pod served, of a workload that served before and does again. */
-function secondsOut({ serving, kind }: Workload): number {
-  if (NO_OUTAGE.test(kind) || !serving[0]?.serving || !serving.at(-1)?.serving) return 0
-  return serving.reduce((sum, { at, serving: pods }, i) => sum + (pods > 0 ? 0 : (serving[i + 1]?.at ?? at) - at), 0)
-}
-
 /** Loses one target, reads what is left, and undoes it all. Times count from the loss. */
-export function runTrial(sim: Simulation, { name, nodes, steps }: Target, explanations: number): Outcome {
+export function runTrial(sim: Simulation, inputs: Inputs, target: Target, explanations = 0): TrialOutcome {
+  const { name, nodes, steps } = target
+  const { journal, chance } = sim.cluster
   const start = sim.clock.elapsed
   const earlierNodes = sim.autoscaler.added.length
   const sinceLoss = <T extends { at: number }>(timed: T): T => ({ ...timed, at: timed.at - start })
-  return sim.cluster.journal.trial(() => {
-    runSteps(sim, steps)
+  return journal.trial(() => {
+    journal.set(chance, 'log', chance.log.continued())
+    const { outcome, results } = outcomeOfRun(sim, inputs, () => touchedBy(sim, steps), explanations)
     const involved = [...sim.workloads.involved]
     const short = involved.filter((workload) => isInTrouble(workload) && !isPreexisting(workload)).sort(byIdentity)
-    const results = new WorkloadResults(sim, explanations)
     const read = short.map((workload) => ({ workload, result: results.of(workload) }))
     const stuckDrains = sim.drains.all.filter(({ state }) => state !== 'drained')
     const broken = read.filter(({ result }) => isFinding(result))
+    const findings = standing(outcome.findings, inputs.policy)
     noteDeadNodes(sim, short)
     return {
+      ...outcome,
+      target,
       trial: {
         target: name,
-        survived: broken.length === 0 && stuckDrains.length === 0,
+        survived: findings.length === 0,
+        findings: distinct(findings.map(({ code }) => code)),
         nodes: nodes.map((node) => node.name),
         workloads: read.map(({ result }) => ({ ...result, serving: result.serving.map(sinceLoss) })),
         drains: stuckDrains
           .map(drainResult)
           .map((drain) => ({ ...drain, startedAt: drain.startedAt - start, endedAt: drain.endedAt - start })),
         outages: involved
-          .filter((workload) => secondsOut(workload) > 0 && !short.includes(workload))
+          .filter((workload) => outagesOf(workload).length > 0 && !short.includes(workload))
           .sort(byIdentity)
-          .map((workload) => ({ workload: workload.title, seconds: secondsOut(workload) })),
+          .map((workload) => ({
+            workload: workload.title,
+            seconds: sumOf(outagesOf(workload), ({ seconds = 0 }) => seconds),
+          })),
         newNodes: sim.autoscaler.added.slice(earlierNodes).map(sinceLoss),
       },
       breakages: [
@@ -58,6 +65,7 @@ export function runTrial(sim: Simulation, { name, nodes, steps }: Target, explan
           cause: causeOf(workload, result.problems, nodes.length),
         })),
         ...stuckDrains.flatMap((drain) => breakagesOfDrain(sim, drain)),
+        ...findings.flatMap((finding) => passingBreakage(finding, short)),
       ],
     }
   })

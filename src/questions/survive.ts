@@ -1,16 +1,26 @@
-import { sumOf } from '../kube/collections.js'
+import type { DoubtCode } from '../kube/codes.js'
+import { distinct, sumOf } from '../kube/collections.js'
 import type { Resource } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { listSome } from '../kube/wording.js'
 import type { Simulation } from '../simulation/simulation.js'
-import { runSteps } from '../simulation/steps.js'
+import { isMirror } from '../simulation/workloads/bare-pod.js'
+import { absentNodeGaps } from './doubts/input-gaps.js'
+import { PRICE } from './fixes/effort.js'
 import type { SurviveResult, Trial } from './results.js'
-import { type Answer, type Inputs, setUp } from './setup.js'
+import { type Answer, type Inputs, setUp, startAfresh } from './setup.js'
 import { applyStep } from './simulate.js'
 import { weakest } from './survive-causes.js'
-import { targetsOf } from './survive-targets.js'
+import { targetsOf, zoneKey } from './survive-targets.js'
+import type { TrialOutcome } from './survive-trial.js'
 import { runTrial } from './survive-trial.js'
-import { isFinding, isInTrouble, WorkloadResults } from './workload-results.js'
+import type { Outcome, Replay } from './verdict/possibilities.js'
+import { outcomeOfRun, Possibilities } from './verdict/possibilities.js'
+import { touchedBy } from './verdict/touched.js'
+import type { Raised } from './verdict/verdict.js'
+import { standing, verdictOf } from './verdict/verdict.js'
+import { warningsOn } from './verdict/warnings.js'
+import { isFinding, isInTrouble, MOST_EXPLAINED } from './workload-results.js'
 
 export interface SurviveInputs extends Inputs {
   /** `node`, `zone`, `device-pool` or the key of a node label. */
@@ -25,20 +35,71 @@ export interface SurviveInputs extends Inputs {
 /** Saying what blocks a pod takes a look at every node, and names them all. Later trials go without. */
 const MOST_NODES_EXPLAINED = 200_000
 
-/** Makes the cluster as it has settled the one that trials are measured against. */
-function startAfresh({ workloads, clock }: Simulation): void {
-  for (const workload of workloads.all()) {
-    workload.altered = false
-    workload.refusal = undefined
-    workload.serving.splice(0, Number.POSITIVE_INFINITY, {
-      at: clock.elapsed,
-      serving: workload.available,
-      desired: workload.desired,
-    })
+/** Applies the changes, and lets the cluster settle. */
+function prepare(sim: Simulation, inputs: SurviveInputs, explanations = 0) {
+  const steps = [applyStep(inputs.changes ?? [])]
+  const { outcome, results } = outcomeOfRun(sim, inputs, () => touchedBy(sim, steps), explanations)
+  const alreadyShort = sim.workloads
+    .all()
+    .filter((workload) => !workload.parent && isInTrouble(workload))
+    .map((workload) => results.of(workload))
+  sim.workloads.startAfresh()
+  return { outcome, alreadyShort }
+}
+
+/** A node without a zone label is in some zone all the same, and no trial loses it. */
+function unzonedDoubts({ cluster, workloads }: Simulation): Raised<DoubtCode>[] {
+  const key = zoneKey(cluster)
+  const message = `Pods run on nodes without the label ${key}, which no trial loses. Label those nodes.`
+  return cluster.nodes
+    .flatMap((node) => (node.label(key) === undefined ? node.pods : []))
+    .filter((pod) => !pod.shape.isDaemon && !isMirror(pod))
+    .map((pod) => ({ code: 'unlabelled-nodes', message, subject: workloads.ownerOf(pod).root }))
+}
+
+function together(first: Outcome, others: readonly Outcome[]): Outcome {
+  const all = [first, ...others]
+  return {
+    ...first,
+    findings: all.flatMap(({ findings }) => findings),
+    doubts: all.flatMap(({ doubts }) => doubts),
+    price: sumOf(all, ({ price }) => price),
   }
-  workloads.involved.clear()
-  workloads.baselines.clear()
-  workloads.noteBaseline()
+}
+
+/** The doubts that other possibilities raise: about the question as a whole, and about each trial. */
+function tryOtherWays(inputs: SurviveInputs, main: Simulation, prepared: Outcome, outcomes: readonly TrialOutcome[]) {
+  const hasChanges = Boolean(inputs.changes?.length)
+  const possibilities = new Possibilities(inputs, main, () => {
+    const sim = startAfresh(inputs)
+    if (!hasChanges) prepare(sim, inputs)
+    return sim
+  })
+  const replayOf =
+    (some: readonly TrialOutcome[]): Replay =>
+    (sim) => {
+      const first = hasChanges ? prepare(sim, inputs).outcome : prepared
+      return together(
+        first,
+        some.map(({ target }) => runTrial(sim, inputs, target)),
+      )
+    }
+  const ofAll = [
+    ...possibilities.ofHiddenChanges(together(prepared, outcomes), replayOf(outcomes)),
+    ...(hasChanges ? possibilities.ofChance(prepared, replayOf([]), {}, 2) : []),
+  ]
+  // The work may not reach all trials, so those in which a pod had the fewest places to go come first.
+  const contested = outcomes
+    .filter(({ log, trial }) => trial.survived && log.contested.size > 0)
+    .sort((a, b) => a.log.fewestPlaces - b.log.fewestPlaces)
+  const priceOfChanges = hasChanges ? prepared.price + PRICE.podMove * main.workloads.all().length : 0
+  const byTrial = new Map(
+    contested.map((outcome, position) => {
+      const whole = { ...outcome, price: outcome.price + priceOfChanges }
+      return [outcome, possibilities.ofChance(whole, replayOf([outcome]), {}, contested.length - position)]
+    }),
+  )
+  return { ofAll, byTrial }
 }
 
 function worstFirst(a: Trial, b: Trial): number {
@@ -46,42 +107,61 @@ function worstFirst(a: Trial, b: Trial): number {
   const podsShort = ({ workloads }: Trial) =>
     sumOf(workloads, ({ desired, serving }) => desired - (serving.at(-1)?.serving ?? 0))
   const secondsOut = ({ outages }: Trial) => sumOf(outages, ({ seconds }) => seconds)
-  return broken(b) - broken(a) || podsShort(b) - podsShort(a) || secondsOut(b) - secondsOut(a)
+  return (
+    Number(a.survived) - Number(b.survived) ||
+    broken(b) - broken(a) ||
+    podsShort(b) - podsShort(a) ||
+    b.doubts.length - a.doubts.length ||
+    secondsOut(b) - secondsOut(a)
+  )
 }
 
 /** Lets the cluster settle, and then loses each node, zone, device pool or value of a label in turn. */
 export function survive(inputs: SurviveInputs): Answer<SurviveResult, SurviveInputs> {
-  const { each, by = 'fail', changes = [], onProgress } = inputs
+  const { each, by = 'fail', changes = [], policy, onProgress } = inputs
   const sim = setUp(inputs)
-  const { cluster, workloads } = sim
+  const { cluster } = sim
   sim.recordsEvents = false
   sim.start()
-  runSteps(sim, [applyStep(changes)])
-  const results = new WorkloadResults(sim)
-  const alreadyShort = workloads
-    .all()
-    .filter((workload) => !workload.parent && isInTrouble(workload))
-    .map((workload) => results.of(workload))
+  const { outcome: prepared, alreadyShort } = prepare(sim, inputs, MOST_EXPLAINED)
   const spoiled = alreadyShort.filter(isFinding).map(keyOf)
   if (spoiled.length > 0) {
     const message = `Even with nothing lost, what was applied leaves these short or refused: ${listSome(spoiled)}. See stowage plan.`
     cluster.notes.add('short-before-trials', message)
   }
-  startAfresh(sim)
 
   const targets = targetsOf(cluster, each, by)
   let explanations = Math.ceil(MOST_NODES_EXPLAINED / cluster.nodes.length)
   const outcomes = targets.map((target, position) => {
-    const outcome = runTrial(sim, target, explanations)
+    const outcome = runTrial(sim, inputs, target, explanations)
     explanations -= outcome.trial.workloads.length
     onProgress?.(position + 1, targets.length)
     return outcome
   })
-  const trials = outcomes.map(({ trial }) => trial).sort(worstFirst)
+  const { ofAll, byTrial } = tryOtherWays(inputs, sim, prepared, outcomes)
+  const doubtsOf = (outcome: TrialOutcome) => [...outcome.doubts, ...(byTrial.get(outcome) ?? [])]
+  const trials = outcomes
+    .map(
+      (outcome): Trial => ({
+        ...outcome.trial,
+        doubts: distinct(standing(doubtsOf(outcome), policy).map(({ code }) => code)),
+      }),
+    )
+    .sort(worstFirst)
   const breakages = outcomes.flatMap(({ trial: { target }, breakages }) =>
     breakages.map((each) => ({ ...each, target })),
   )
-  const ok = trials.every(({ survived }) => survived) && spoiled.length === 0
-  const result = { ok, each, by, trials, weakest: weakest(breakages), alreadyShort, notes: cluster.notes.list() }
+  const findings = [...together(prepared, outcomes).findings, ...warningsOn(inputs, changes)]
+  const untried = [...absentNodeGaps(sim), ...(each === 'zone' ? unzonedDoubts(sim) : [])]
+  const doubts = [...prepared.doubts, ...outcomes.flatMap(doubtsOf), ...ofAll, ...untried]
+  const result = {
+    ...verdictOf({ findings, doubts }, policy, cluster.notes),
+    each,
+    by,
+    trials,
+    weakest: weakest(breakages),
+    alreadyShort,
+    notes: cluster.notes.list(),
+  }
   return { result, inputs, sim }
 }

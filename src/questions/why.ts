@@ -1,19 +1,27 @@
 import { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
+import type { DoubtCode, FindingCode } from '../kube/codes.js'
 import { distinct } from '../kube/collections.js'
 import type { Resource } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { apply, applyAll, makesPods } from '../simulation/apply.js'
-import { noteAutoscaler } from '../simulation/autoscaling/signs.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
+import { doubtsAboutApplied, doubtsAboutPlacing } from './doubts/doubts.js'
+import { gapsInDump } from './doubts/input-gaps.js'
 import { addFixesToPods, type JudgedPod } from './fixes/for-pods.js'
 import { Originals } from './fixes/originals.js'
 import { judgeGangOf, makeIfMember, podlessJob } from './gang-answers.js'
+import type { Judgement } from './judgement.js'
 import { judge, judgeMember, judgeRunning, NOWHERE, takeOff } from './judgement.js'
 import { podsNamed } from './pod-names.js'
 import type { PodAnswer, WhyResult } from './results.js'
 import { type Answer, type Inputs, locationOf, setUp } from './setup.js'
+import { PENDING, PREEMPTION, REFUSED, refusedCompanions } from './verdict/findings.js'
+import type { AskedPod } from './verdict/touched.js'
+import type { Assessment, Policy, Raised } from './verdict/verdict.js'
+import { about, standing, verdictOf } from './verdict/verdict.js'
+import { warningsOn } from './verdict/warnings.js'
 
 export interface WhyInputs extends Inputs {
   /** Pods and workloads to judge, and whatever they need. */
@@ -25,7 +33,39 @@ export interface WhyInputs extends Inputs {
   readonly fixes?: boolean | undefined
 }
 
-function answerForStored(sim: Simulation, pods: readonly Pod[]): JudgedPod[] {
+const FINDINGS: Partial<Record<PodAnswer['verdict'], Raised<FindingCode>>> = {
+  pending: PENDING,
+  refused: REFUSED,
+  preempts: PREEMPTION,
+}
+
+/** Turns judgements into answers, and gathers what they add up to. */
+class Answers implements Assessment {
+  readonly findings: Raised<FindingCode>[] = []
+  readonly doubts: Raised<DoubtCode>[] = []
+  readonly #policy: Policy | undefined
+
+  constructor(policy: Policy | undefined) {
+    this.#policy = policy
+  }
+
+  /** To be called while the pod exists. */
+  of({ caveat, ...judgement }: Judgement, workload: Workload, pod?: Pick<AskedPod, 'shape' | 'isNew'>): Judgement {
+    const { verdict } = judgement
+    const { root } = workload
+    const ofPod = pod
+      ? doubtsAboutPlacing({ ...pod, workload: root, isPlaced: verdict === 'fits' || verdict === 'preempts' })
+      : []
+    const doubts = [...about(root, [caveat]), ...ofPod]
+    this.findings.push(...about(root, [FINDINGS[verdict]]))
+    this.doubts.push(...doubts)
+    return verdict === 'fits' && standing(doubts, this.#policy).length > 0
+      ? { ...judgement, verdict: 'unknown' }
+      : judgement
+  }
+}
+
+function answerForStored(sim: Simulation, pods: readonly Pod[], answers: Answers): JudgedPod[] {
   const firstOfShape = new Map<PodShape, PodAnswer>()
   const answerFor = (pod: Pod): PodAnswer => {
     const identity = { namespace: pod.shape.namespace, name: pod.name, node: pod.node?.name }
@@ -36,7 +76,11 @@ function answerForStored(sim: Simulation, pods: readonly Pod[]): JudgedPod[] {
       return { ...identity, verdict, message, gang, sameAs: keyOf(sibling) }
     }
 
-    const answer = { ...identity, ...(pod.node ? judgeRunning(sim, pod, pod.node) : judge(sim, pod)) }
+    const judgement = pod.node ? judgeRunning(sim, pod, pod.node) : judge(sim, pod)
+    const answer = {
+      ...identity,
+      ...answers.of(judgement, sim.workloads.ownerOf(pod), { shape: pod.shape, isNew: !pod.stored }),
+    }
     if (isTypical) firstOfShape.set(pod.shape, answer)
     return answer
   }
@@ -51,30 +95,33 @@ function noteOneMore({ sim, namespace, title, placed, missing, altered }: Worklo
 }
 
 /** The object is applied, and one pod of it is made in place of any of that name; then all is undone. */
-function answerForApplied(sim: Simulation, resource: Resource): JudgedPod[] {
+function answerForApplied(sim: Simulation, resource: Resource, answers: Answers): JudgedPod[] {
   const { cluster, pods } = sim
   const { namespace = 'default', name } = resource.object.metadata
   const location = locationOf(resource.origin)
-  const answers = cluster.journal.trial(() => {
+  const judged = cluster.journal.trial(() => {
+    const doubted = sim.doubts.length
     if (resource.kind === 'Pod') takeOff(sim, namespace, name)
     const workload = resource.origin ? apply(sim, resource) : sim.workloads.find(resource.kind, name, namespace)
+    answers.doubts.push(...sim.doubts.slice(doubted))
     if (!workload) return []
     const refusal = workload.refusal
     const specimens = refusal === undefined ? workload.specimens() : [{ name, admitted: { refusal } }]
     return specimens.map(({ name: podName, admitted }): PodAnswer => {
       const identity = { namespace, name: podName, ...location }
       if (admitted.refusal !== undefined)
-        return { ...identity, verdict: 'refused', message: admitted.refusal, ...NOWHERE }
+        return { ...identity, ...answers.of({ verdict: 'refused', message: admitted.refusal, ...NOWHERE }, workload) }
+      const pod = { shape: admitted.shape, isNew: true }
       const gang = judgeGangOf(sim, workload, admitted.shape)
-      if (gang) return { ...identity, ...judgeMember(gang, admitted.shape) }
+      if (gang) return { ...identity, ...answers.of(judgeMember(gang, admitted.shape), workload, pod) }
       noteOneMore(workload, podName)
       return cluster.journal.trial(() => {
         takeOff(sim, namespace, podName)
-        return { ...identity, ...judge(sim, pods.create(workload, podName, admitted.shape)) }
+        return { ...identity, ...answers.of(judge(sim, pods.create(workload, podName, admitted.shape)), workload, pod) }
       })
     })
   })
-  return answers.map((answer) => ({ answer, applied: resource }))
+  return judged.map((answer) => ({ answer, applied: resource }))
 }
 
 /** Judges each pod alone against the cluster as it is, with no controller running. */
@@ -88,9 +135,8 @@ export function why(inputs: WhyInputs): Answer<WhyResult, WhyInputs> {
     sim,
     changes.filter((resource) => !makesPods(resource)),
   )
-  for (const { refusal, kind, name } of sim.workloads.involved) {
-    if (refusal) cluster.notes.add('refused', `${kind} ${name} would be refused, and is left out: ${refusal}`)
-  }
+  const answers = new Answers(inputs.policy)
+  answers.findings.push(...refusedCompanions(sim), ...warningsOn(inputs, changes))
 
   const isNamed = ({ object: { metadata } }: Resource, name: string) =>
     name === metadata.name || name === keyOf(metadata)
@@ -103,18 +149,20 @@ export function why(inputs: WhyInputs): Answer<WhyResult, WhyInputs> {
   const members = new Map(judged.map((resource) => [resource, makeIfMember(sim, resource)]))
   const subjects = [...stored, ...applied.map((resource) => members.get(resource) ?? resource)]
 
-  const answers = [
+  const judgedPods = [
     ...answerForStored(
       sim,
       subjects.filter((each) => each instanceof Pod),
+      answers,
     ),
-    ...subjects.flatMap((each) => (each instanceof Pod ? [] : answerForApplied(sim, each))),
+    ...subjects.flatMap((each) => (each instanceof Pod ? [] : answerForApplied(sim, each, answers))),
   ]
-  if (answers.some(({ answer }) => answer.verdict === 'pending')) noteAutoscaler(cluster)
+  answers.doubts.push(...sim.doubts, ...changes.flatMap((resource) => doubtsAboutApplied(sim, resource)))
+  if (asksForPending) answers.doubts.push(...gapsInDump(cluster))
+  const verdict = verdictOf(answers, inputs.policy, cluster.notes)
   // Taken now, since what is only tried as a fix may leave notes of its own.
   const notes = cluster.notes.list()
-  if (inputs.fixes !== false) addFixesToPods(sim, new Originals(inputs.cluster, changes), answers)
-  const pods = answers.map(({ answer }) => answer)
-  const ok = pods.every(({ verdict }) => verdict === 'fits' || verdict === 'unknown')
-  return { result: { ok, nodes: cluster.nodes.length, pods, notes }, inputs, sim }
+  if (inputs.fixes !== false) addFixesToPods(sim, new Originals(inputs.cluster, changes), judgedPods)
+  const pods = judgedPods.map(({ answer }) => answer)
+  return { result: { ...verdict, nodes: cluster.nodes.length, pods, notes }, inputs, sim }
 }

@@ -1,6 +1,8 @@
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import { compareText, getOrCreate, groupBy } from '../kube/collections.js'
+import type { Caveat } from '../kube/notes.js'
+import { keyOf } from '../kube/objects/meta.js'
 import { VOLCANO_SCHEDULER } from '../kube/well-known.js'
 import type { Refusal } from '../scheduler/message.js'
 import type { ServingSample } from '../simulation/events.js'
@@ -9,11 +11,12 @@ import type { Simulation } from '../simulation/simulation.js'
 import { Stage, stageOf } from '../simulation/workloads/stages.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause, nodesOfInterest } from './causes.js'
-import type { CauseGroup, Problem, WorkloadResult } from './results.js'
+import type { CauseGroup, Problem, Verdict, WorkloadResult } from './results.js'
 import { locationOf } from './setup.js'
+import { inDoubt } from './verdict/verdict.js'
 
 /** Grouping every node's causes takes a look at every node, so a result that is full of trouble does it only so often. */
-const MOST_EXPLAINED = 50
+export const MOST_EXPLAINED = 50
 
 export function isInTrouble(workload: Workload): boolean {
   if (workload.isBeingDeleted) return false
@@ -76,16 +79,25 @@ function apiVersionOf({ apiVersion, origin }: Workload): string | undefined {
   return apiVersion ?? (typeof written === 'string' && written.includes('.volcano.sh/') ? written : undefined)
 }
 
-function changeTo({ deleted, isBeingDeleted, origin, altered, isNew }: Workload): WorkloadResult['change'] {
+function changeTo({
+  deleted,
+  isBeingDeleted,
+  origin,
+  altered,
+  isNew,
+  mayHaveChanged,
+}: Workload): WorkloadResult['change'] {
   if (deleted || isBeingDeleted) return 'deleted'
   if (!origin) return 'affected'
-  return isNew ? 'new' : altered ? 'changed' : 'unchanged'
+  return isNew ? 'new' : altered ? 'changed' : mayHaveChanged ? 'unknown' : 'unchanged'
 }
 
 /** Reads the end of a run. It remembers what it has worked out, so it is good for one state of the cluster only. */
 export class WorkloadResults {
   readonly #sim: Simulation
   readonly #refusals = new Map<PodShape, Refusal>()
+  readonly #results = new Map<Workload, WorkloadResult>()
+  readonly #caveats = new Map<Problem, Caveat>()
   #explanationsLeft: number
 
   constructor(sim: Simulation, explanations = MOST_EXPLAINED) {
@@ -116,10 +128,23 @@ export class WorkloadResults {
     return groupByCause((kind === 'DaemonSet' ? pods : pods.slice(0, 1)).flatMap((pod) => this.#blockedFor(pod)))
   }
 
-  #gangProblem({ message, uncertain, aboutNextPod }: Wait, pods: string[]): Problem {
+  /** A problem whose cause cannot be told becomes `cannot-tell`. */
+  #unless(caveat: Caveat | undefined, problem: Problem): Problem {
+    if (!caveat) return problem
+    const untold: Problem = { ...problem, code: 'cannot-tell' }
+    this.#caveats.set(untold, caveat)
+    return untold
+  }
+
+  /** What lies behind its problems of the kind `cannot-tell`. */
+  caveatsOf(workload: Workload): Caveat[] {
+    return this.of(workload).problems.flatMap((problem) => this.#caveats.get(problem) ?? [])
+  }
+
+  #gangProblem({ message, caveat, aboutNextPod }: Wait, pods: string[]): Problem {
     const explains = aboutNextPod && this.#explanationsLeft-- > 0
     const causes = explains ? aboutNextPod((rules) => groupByCause(blockedNodes(rules))) : undefined
-    return { code: uncertain ? 'cannot-tell' : 'gang', message, pods, causes }
+    return this.#unless(caveat, { code: 'gang', message, pods, causes })
   }
 
   #problemsOf(workload: Workload): Problem[] {
@@ -142,8 +167,10 @@ export class WorkloadResults {
     }
     for (const [message, pods] of groupBy(byGang.get(undefined) ?? [], (pod) => this.whyPending(pod).message)) {
       const [first] = pods as [Pod]
-      const code = this.whyPending(first).uncertain ? 'cannot-tell' : 'pending'
-      problems.push({ code, message, pods: keysOf(pods), causes: this.#causesFor(pods, workload) })
+      const causes = this.#causesFor(pods, workload)
+      problems.push(
+        this.#unless(this.whyPending(first).caveat, { code: 'pending', message, pods: keysOf(pods), causes }),
+      )
     }
     for (const [message = '', pods] of groupBy(byStage.get(Stage.stranded) ?? [], (pod) => pod.obstacle)) {
       problems.push({ code: 'cannot-start', message, pods: keysOf(pods) })
@@ -153,6 +180,10 @@ export class WorkloadResults {
   }
 
   of(workload: Workload): WorkloadResult {
+    return getOrCreate(this.#results, workload, () => this.#read(workload))
+  }
+
+  #read(workload: Workload): WorkloadResult {
     const { kind, namespace, name, desired, placed, updated, serving } = workload
     const inTrouble = isInTrouble(workload)
     const problems = inTrouble ? this.#problemsOf(workload) : []
@@ -182,6 +213,13 @@ export class WorkloadResults {
       fixes: [],
     }
   }
+}
+
+/** A workload that runs only if an assumption holds is not `ok`. */
+export function markUnknown(workloads: readonly WorkloadResult[], verdict: Pick<Verdict, 'doubts'>): void {
+  const doubted = inDoubt(verdict)
+  for (const workload of workloads)
+    if (workload.verdict === 'ok' && doubted.has(keyOf(workload))) workload.verdict = 'unknown'
 }
 
 export function isFinding({ verdict, preexisting }: WorkloadResult): boolean {

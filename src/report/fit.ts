@@ -2,25 +2,33 @@ import { sumOf } from '../kube/collections.js'
 import { plural } from '../kube/wording.js'
 import type { FitInputs } from '../questions/fit.js'
 import type { FitResult } from '../questions/results.js'
-import { type Block, bad, folded, good, paragraph, type Report, type Span, strong, unsure } from './document/model.js'
+import { type Block, bad, folded, good, paragraph, type Report, type Span, strong } from './document/model.js'
 import { causeTable } from './parts/causes.js'
+import { concernSections } from './parts/concerns.js'
 import { noteBlocks } from './parts/notes.js'
+import { headlineOf } from './sentences/concerns.js'
 import { agreeing, someOf, titleLabel } from './sentences/names.js'
 import { causesSayItAll, describeMessage, fitsNone } from './sentences/problems.js'
 
 const MOST_CAUSES = 12
 
-function verdictOf({ ok, workloads, fits, nodesNeeded, message }: FitResult, isGang: boolean): Span {
+function headline(result: FitResult, isGang: boolean): Span {
+  const summary = summaryOf(result, isGang)
+  const hasFailed = !(result.fits || result.nodesNeeded === 0 || result.nodesNeeded)
+  const question = (names: string) =>
+    result.fits === undefined ? `how many nodes ${names} would need` : `how many more pods of ${names} fit`
+  return headlineOf(result, hasFailed ? summary : undefined, question) ?? summary
+}
+
+function summaryOf({ workloads, fits, nodesNeeded, message }: FitResult, isGang: boolean): Span {
   const subject = `${isGang && workloads.length === 1 ? 'volcano ' : ''}${someOf(workloads.map(titleLabel), 80)}`
   if (fits === undefined) {
     if (nodesNeeded === 0 && workloads.length === 0) return good('No pod is Pending, so no new node is needed.')
     if (nodesNeeded === 0) return good(`No new node is needed for ${subject}.`)
     if (nodesNeeded) return good(`Add ${plural(nodesNeeded, 'node')} for ${subject} to run.`)
-    return ok
-      ? unsure(`Cannot tell how many nodes ${subject} would need.`)
-      : bad(`Adding such nodes does not let ${workloads.length > 1 ? 'all of ' : ''}${subject} run.`)
+    return bad(`Adding such nodes does not let ${workloads.length > 1 ? 'all of ' : ''}${subject} run.`)
   }
-  if (fits === 0 && ok) return unsure(`Cannot tell how many more pods of ${subject} fit.`)
+
   if (fits === 0) return bad(isGang ? `No gang of ${subject} would start.` : `No more pods of ${subject} fit.`)
   // Nothing stopped the count but --max.
   const isOpen = message === null
@@ -52,8 +60,20 @@ function landing({ nodes }: FitResult): Block[] {
 
 export function fitReport({ result, inputs }: { result: FitResult; inputs: Pick<FitInputs, 'changes'> }): Report {
   const isGang = inputs.changes.some(({ kind }) => kind === 'VolcanoJob')
+  const verdict = headline(result, isGang)
+  const summary = summaryOf(result, isGang)
+  const count =
+    summary.tone === 'good' && summary.text !== verdict.text
+      ? [paragraph(`As far as the input shows: ${summary.text}`)]
+      : []
   return {
-    verdict: verdictOf(result, isGang),
-    blocks: [...obstacle(result), ...landing(result), ...noteBlocks(result.notes)],
+    verdict,
+    blocks: [
+      ...concernSections(result, verdict),
+      ...count,
+      ...obstacle(result),
+      ...landing(result),
+      ...noteBlocks(result),
+    ],
   }
 }

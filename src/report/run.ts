@@ -1,6 +1,7 @@
 import type { DrainResult, Fix, SimulationResult, TimelineEvent, WorkloadResult } from '../questions/results.js'
 import type { Run } from '../questions/simulate.js'
 import type { Report } from './document/model.js'
+import { concernSections } from './parts/concerns.js'
 import { drainTable, hungDrainSections } from './parts/drains.js'
 import { luckSection } from './parts/luck.js'
 import { noteBlocks } from './parts/notes.js'
@@ -34,16 +35,18 @@ function newsIn({ events, alreadyShort }: SimulationResult): TimelineEvent[] {
 
 export function planReport({ result, sim }: Run): Report {
   const workloads = worstFirst(result.workloads)
+  const verdict = planVerdict(result)
   return {
-    verdict: planVerdict(result),
+    verdict,
     blocks: [
+      ...concernSections(result, verdict),
       ...workloadTable(workloads),
       ...troubleSections(workloads),
       ...luckSection(result.luck),
       ...preemptionSection(result, ownersOfDisrupted(sim)),
       ...placementSections(result.pods),
       ...alreadyShortSection(result.alreadyShort),
-      ...noteBlocks(result.notes),
+      ...noteBlocks(result),
     ],
     closing: tally(result, 'will run as asked'),
   }
@@ -51,9 +54,11 @@ export function planReport({ result, sim }: Run): Report {
 
 export function simulateReport({ result }: Pick<Run, 'result'>): Report {
   const workloads = worstFirst(result.workloads)
+  const verdict = simulateVerdict(result)
   return {
-    verdict: simulateVerdict(result),
+    verdict,
     blocks: [
+      ...concernSections(result, verdict),
       ...drainTable(result.drains),
       ...workloadTable(workloads, { withServing: true }),
       ...hungDrainSections(result.drains),
@@ -61,7 +66,7 @@ export function simulateReport({ result }: Pick<Run, 'result'>): Report {
       ...luckSection(result.luck),
       ...timelineSection(newsIn(result)),
       ...alreadyShortSection(result.alreadyShort),
-      ...noteBlocks(result.notes),
+      ...noteBlocks(result),
     ],
     closing: result.drains.every(({ completed }) => completed)
       ? tally(result, 'will end up running as asked')

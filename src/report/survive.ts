@@ -1,16 +1,18 @@
+import type { FindingCode } from '../kube/codes.js'
 import { groupBy } from '../kube/collections.js'
 import { formatDuration } from '../kube/duration.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { plural } from '../kube/wording.js'
-import type { SurviveResult, Trial, WorkloadResult } from '../questions/results.js'
+import type { Concern, SurviveResult, Trial, WorkloadResult } from '../questions/results.js'
 import { isFinding } from '../questions/workload-results.js'
 import { tableOf } from './document/bounded.js'
 import { type Block, bad, folded, good, quiet, type Report, type Span, strong, unsure } from './document/model.js'
+import { concernSections } from './parts/concerns.js'
 import { hungDrainSections } from './parts/drains.js'
 import { noteBlocks } from './parts/notes.js'
 import { alreadyShortSection, troubleSections } from './parts/workloads.js'
+import { headlineOf, isPassing } from './sentences/concerns.js'
 import { someOf, titleLabel } from './sentences/names.js'
-import { doubtAboutCustomResources } from './sentences/verdicts.js'
 import { describeAdded } from './sentences/workload.js'
 
 const MOST_ROWS = 15
@@ -25,38 +27,44 @@ function spoiled({ alreadyShort }: SurviveResult): WorkloadResult[] {
   return alreadyShort.filter(isFinding)
 }
 
-function isUnknown({ verdict }: WorkloadResult): boolean {
-  return verdict === 'unknown'
-}
-
 export function surviveVerdict(result: SurviveResult): Span {
   const { trials, by } = result
   const [all, verb] = [plural(trials.length, nounOf(result)), by === 'drain' ? 'drained' : 'lost']
   const targets = (some: readonly Trial[]) => someOf(some.map(({ target }) => target))
   const fatal = trials.filter(({ survived }) => !survived)
-  if (fatal.length > 0) return bad(`${fatal.length} of ${all} cannot be ${verb}: ${targets(fatal)}.`)
   const broken = spoiled(result).map(keyOf)
-  if (broken.length > 0) return bad(`Even with nothing ${verb}, ${someOf(broken)} will not run as asked.`)
-  const doubtful = trials.filter(({ workloads }) => workloads.some(isUnknown))
-  if (doubtful.length > 0) return unsure(`Cannot tell whether ${targets(doubtful)} can be ${verb}.`)
-  const unplaced = result.alreadyShort.filter((workload) => isUnknown(workload) && !workload.preexisting).map(keyOf)
-  if (unplaced.length > 0) return unsure(`Cannot tell whether ${someOf(unplaced)} will run, even with nothing ${verb}.`)
-  const partial = doubtAboutCustomResources(result.notes)
-  if (partial) return partial
+  const told =
+    fatal.length > 0
+      ? bad(`${fatal.length} of ${all} cannot be ${verb}: ${targets(fatal)}.`)
+      : broken.length > 0
+        ? bad(`Even with nothing ${verb}, ${someOf(broken)} will not run as asked.`)
+        : undefined
+  const doubtful = trials.filter(({ doubts }) => doubts.length > 0)
+  const worry = headlineOf(
+    result,
+    told,
+    (names) => `whether ${doubtful.length > 0 ? `${targets(doubtful)} can be ${verb}` : `${names} will run`}`,
+  )
+  if (worry) return worry
   const safe = `${trials.length === 1 ? `The only ${nounOf(result)}` : `Any one of ${all}`} can be ${verb}`
   const hasOutage = trials.some(({ outages }) => outages.length > 0)
   return hasOutage ? unsure(`${safe}, but some workloads are then down for a while.`) : good(`${safe}.`)
 }
 
-export function trialOutcome({ survived, workloads, drains, outages, newNodes }: Trial): Span {
+export function trialOutcome({ survived, findings, doubts, workloads, drains, outages, newNodes }: Trial): Span {
   if (!survived) {
     const hangs = drains.length > 0 && (drains.length > 1 ? `${drains.length} drains hang` : 'the drain hangs')
     const broken = workloads.filter(isFinding).map(keyOf)
     const short = broken.length > 0 && `leaves ${someOf(broken)} short`
-    return bad([hangs, short].filter(Boolean).join('; '))
+    const told = [hangs, short].filter(Boolean).join('; ')
+    return bad(
+      told ||
+        findings
+          .map((code) => (code === 'outage' && outages.length > 0 ? plural(outages.length, 'outage') : code))
+          .join(', '),
+    )
   }
-  const unknown = workloads.filter(isUnknown).map(keyOf)
-  if (unknown.length > 0) return unsure(`cannot tell for ${someOf(unknown)}`)
+  if (doubts.length > 0) return unsure(`cannot tell: ${doubts.join(', ')}`)
   const survives = newNodes.length > 0 ? `survived, after ${describeAdded(newNodes)}` : 'survived'
   return outages.length > 0 ? unsure(`${survives}, with ${plural(outages.length, 'outage')}`) : good(survives)
 }
@@ -107,16 +115,21 @@ export function surviveReport({ result }: { result: SurviveResult }): Report {
       RESULT: trialOutcome,
     },
   })
+  const verdict = surviveVerdict(result)
+  // What breaks in a trial has its own table.
+  const isUntold = ({ code }: Concern<FindingCode>) =>
+    code === 'warning' || trials.every(({ findings }) => !findings.includes(code))
   return {
-    verdict: surviveVerdict(result),
+    verdict,
     blocks: [
+      ...concernSections(result, verdict, (finding) => isPassing(finding) && isUntold(finding)),
       ...ranking,
       ...troubleSections(spoiled(result), MOST_EXPLAINED),
       ...weakestSection(result),
       ...worstSection(result),
       ...outageSection(trials),
       ...alreadyShortSection(result.alreadyShort.filter((workload) => !isFinding(workload))),
-      ...noteBlocks(result.notes),
+      ...noteBlocks(result),
     ],
   }
 }

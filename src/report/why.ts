@@ -4,6 +4,7 @@ import type { PodAnswer, WhyResult } from '../questions/results.js'
 import { firstOf, tableOf } from './document/bounded.js'
 import { type Block, paragraph, type Report } from './document/model.js'
 import { causeTable } from './parts/causes.js'
+import { concernSections } from './parts/concerns.js'
 import { fixBlocks } from './parts/fixes.js'
 import { noteBlocks } from './parts/notes.js'
 import { scoreTable } from './parts/scores.js'
@@ -18,9 +19,9 @@ const MOST_CAUSES = { alone: 25, amongOthers: 8 }
 const WORST_FIRST: readonly PodAnswer['verdict'][] = ['pending', 'refused', 'preempts', 'unknown', 'fits']
 
 function explanation(pod: PodAnswer, mostCauses: number): Block[] {
-  const { verdict, causes = [] } = pod
+  const { message, causes = [] } = pod
   const table = causeTable(causes, mostCauses)
-  if (verdict !== 'fits') return [paragraph(explainPod(pod)), ...table, ...fixBlocks(pod)]
+  if (message !== null) return [paragraph(explainPod(pod)), ...table, ...fixBlocks(pod)]
   const ruledOut = sumOf(causes, ({ nodes }) => nodes.length)
   return [
     paragraph(explainPod(pod)),
@@ -45,5 +46,14 @@ export function whyReport({ result }: { result: WhyResult }): Report {
     blocks: explanation(group[0], isAlone ? MOST_CAUSES.alone : MOST_CAUSES.amongOthers),
     folded: position >= MOST_UNFOLDED,
   }))
-  return { verdict: whyVerdict(result), blocks: [...overview, ...sections, ...noteBlocks(result.notes)] }
+  const verdict = whyVerdict(result)
+  return {
+    verdict,
+    blocks: [
+      ...concernSections(result, verdict, ({ code }) => code === 'warning'),
+      ...overview,
+      ...sections,
+      ...noteBlocks(result),
+    ],
+  }
 }

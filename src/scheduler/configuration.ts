@@ -8,6 +8,7 @@ import { plural } from '../kube/wording.js'
 import { readPluginArgs } from './configuration/plugin-args.js'
 import { checkPluginSets, EXTENSION_POINTS, type ExtensionPoint, pluginsAt } from './configuration/plugin-sets.js'
 import { configuration, configurationType, type PluginSets, type WrittenProfile } from './configuration/schema.js'
+import { unmodelledIn } from './configuration/unmodelled.js'
 import { defaultProfile } from './default-profile.js'
 import type { Plugin } from './plugin.js'
 import type { Profile } from './profile.js'
@@ -71,7 +72,7 @@ function readConfiguration(document: Document, notes: Notes): Map<string, Profil
       const problem = name ? `an earlier profile is named ${name} too` : 'each of several profiles needs a name'
       throw new InputError(problem, document.source, [...at, 'schedulerName'])
     }
-    byName.set(name, readProfile(written, document, at))
+    byName.set(name, { ...readProfile(written, document, at), ...unmodelledIn(name, written, extenders) })
     noteUnknownPlugins(name, written, notes)
     const share = written.percentageOfNodesToScore ?? percentageOfNodesToScore
     if (share && share < 100) {
@@ -94,8 +95,8 @@ export function readProfiles(
   }
   return (name) => {
     if (name === DEFAULT_SCHEDULER && !profiles.has(name)) {
-      const message = `The scheduler configuration has no profile ${name}. Its pods get kube-scheduler's defaults.`
-      assume(name, defaultProfile(), message)
+      const message = `The scheduler configuration has no profile ${name}. Its pods get kube-scheduler's defaults. Add the profile of the scheduler that serves them.`
+      assume(name, { ...defaultProfile(), unknownFilters: [{ code: 'assumed-profile', message }] }, message)
     } else if (name === GKE_PACKING_SCHEDULER && !profiles.has(name)) {
       const packing = defaultProfile({ NodeResourcesFit: { scoringStrategy: { type: 'MostAllocated' } } })
       assume(name, packing, `${name} is taken as kube-scheduler with the MostAllocated scoring strategy.`)

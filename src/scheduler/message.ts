@@ -1,11 +1,18 @@
 import { compareText } from '../kube/collections.js'
+import type { Caveat } from '../kube/notes.js'
+import type { Blocker } from './plugin.js'
 import type { Rulebook } from './rulebook.js'
 
 export interface Refusal {
   /** kube-scheduler's sentence. What it adds about preemption differs from release to release, and is left out. */
   readonly message: string
-  /** Whether a node was left out only because we cannot tell. */
-  readonly uncertain: boolean
+  /** Set if a node was left out only because we cannot tell. */
+  readonly caveat?: Caveat | undefined
+}
+
+/** One blocker that is certain settles the matter. */
+function sharedCaveat(blockers: readonly Blocker[]): Caveat | undefined {
+  return blockers.every(({ caveat }) => caveat) ? blockers[0]?.caveat : undefined
 }
 
 /** What kube-scheduler says of a pod that fits no node. */
@@ -15,16 +22,16 @@ export function refusalOf(rules: Rulebook): Refusal {
   const veto = vetoes.find(({ unqueued }) => unqueued) ?? vetoes[0]
   if (veto) {
     const message = veto.unqueued ? veto.reason : `${start} ${veto.reason}.`
-    return { message, uncertain: vetoes.every(({ uncertain }) => uncertain) }
+    return { message, caveat: sharedCaveat(vetoes) }
   }
   if (shortlist?.names.size === 0) {
     const [plugin, ...others] = shortlist.plugins
     const who = others.length > 0 ? `plugin(s) [${shortlist.plugins.join(' ')}] simultaneously` : `plugin ${plugin}`
-    return { message: `${start} node(s) didn't satisfy ${who}.`, uncertain: false }
+    return { message: `${start} node(s) didn't satisfy ${who}.` }
   }
 
   const counts = new Map<string, number>()
-  let uncertain = false
+  let caveat: Caveat | undefined
   for (const node of candidates) {
     const blockers = rules.firstBlockers(node)
     let previous = ''
@@ -32,12 +39,12 @@ export function refusalOf(rules: Rulebook): Refusal {
       if (reason !== previous) counts.set(reason, (counts.get(reason) ?? 0) + 1)
       previous = reason
     }
-    uncertain ||= blockers[0]?.uncertain === true && rules.blockers(node).every((blocker) => blocker.uncertain)
+    caveat ??= blockers[0]?.caveat && sharedCaveat(rules.blockers(node))
   }
   if (shortlist && candidates.length < index.nodes.length) {
     const reason = `node(s) didn't satisfy plugin(s) [${shortlist.plugins.join(' ')}]`
     counts.set(reason, index.nodes.length - candidates.length)
   }
   const reasons = [...counts].map(([reason, count]) => `${count} ${reason}`).sort(compareText)
-  return { message: `${start} ${reasons.join(', ')}.`, uncertain }
+  return { message: `${start} ${reasons.join(', ')}.`, caveat }
 }

@@ -4,6 +4,7 @@ import type { Rows } from '../cluster/partitions.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import type { Column } from '../cluster/topology.js'
+import type { Caveat } from '../kube/notes.js'
 import type { Cause } from './causes.js'
 
 export const MAX_SCORE = 100
@@ -15,7 +16,7 @@ export interface Blocker {
   /** Set where upstream says that no preemption could help. */
   readonly unresolvable?: boolean
   /** Set if the true answer is "cannot tell": the node is left out, but the real scheduler might take it. */
-  readonly uncertain?: boolean
+  readonly caveat?: Caveat | undefined
   /** Set on a veto that keeps the pod out of upstream's queue, so that its message counts no nodes. */
   readonly unqueued?: boolean
   /** Set on an error, at which upstream gives up on the pod whatever the other nodes offer. See `Rules.mayAbort`. */

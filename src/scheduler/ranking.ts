@@ -1,15 +1,15 @@
+import type { TieBreaker } from '../cluster/chance.js'
 import { changesBetween, type Moment } from '../cluster/history.js'
 import type { Node } from '../cluster/node.js'
 import type { Rows } from '../cluster/partitions.js'
+import type { PodShape } from '../cluster/pod-shape.js'
 import type { Column } from '../cluster/topology.js'
 import { distinct } from '../kube/collections.js'
+import { hashOf } from '../kube/random.js'
 import type { Contender } from './plugin.js'
 import { passesAll, type Rulebook } from './rulebook.js'
 import { NO_GROUP, Standings } from './standings.js'
 import { distinctRows, sweep } from './sweep.js'
-
-/** Draws a number in [0, 1) to break ties with. Without one, the first node by name wins. */
-export type TieBreaker = () => number
 
 const TIE_LEVELS = 1024
 /** Up to so many changed nodes are looked at one by one, and more in one sweep. */
@@ -33,6 +33,11 @@ interface RankedContender extends Contender {
   readonly merit: number
 }
 
+/** What a tie-breaker knows a pod by. It is the same in every run, unlike the name of a new ReplicaSet's pod. */
+export function hashOfShape({ namespace, controller, labels }: PodShape): number {
+  return hashOf(JSON.stringify([namespace, controller?.name, labels]))
+}
+
 function agreeOn(facet: Column, contenders: readonly Contender[]): boolean {
   if (!(facet instanceof Int32Array)) return facet.size === 0
   const first = facet[contenders[0]?.node.index ?? 0]
@@ -49,7 +54,10 @@ export class Ranking {
   readonly #nodes: readonly Node[]
   readonly #denseFacets: readonly Int32Array[]
   readonly #sparseFacets: readonly ReadonlyMap<number, number>[]
-  readonly #tieBreaker: TieBreaker | undefined
+  readonly tieBreaker: TieBreaker | undefined
+  readonly #subject: number
+  /** How many nodes the pod fitted when `best` was last asked. */
+  places = 0
   readonly #root = new Branch()
   readonly #groups: number[] = []
   /** Of the nodes that have room for the pod. */
@@ -66,7 +74,8 @@ export class Ranking {
     this.#nodes = rules.index.nodes
     this.#denseFacets = facets.filter((facet) => facet instanceof Int32Array)
     this.#sparseFacets = facets.filter((facet) => facet instanceof Map)
-    this.#tieBreaker = tieBreaker
+    this.tieBreaker = tieBreaker
+    this.#subject = tieBreaker ? hashOfShape(rules.shape) : 0
     this.standings = new Standings(this.#nodes.length, spare)
     this.#moment = rules.cluster.moment
     this.#fileAll()
@@ -90,8 +99,11 @@ export class Ranking {
   }
 
   /** One point of score outweighs any draw. */
-  #rank(score: number): number {
-    return this.#tieBreaker ? score * TIE_LEVELS + Math.floor(this.#tieBreaker() * TIE_LEVELS) : score
+  #rank(score: number, index: number): number {
+    const { tieBreaker } = this
+    return tieBreaker
+      ? score * TIE_LEVELS + Math.floor(tieBreaker(this.#subject, this.#nodeAt(index)) * TIE_LEVELS)
+      : score
   }
 
   /** Files nodes that are in no group, as if none had nominees. Without `common`, each one's group is looked up. */
@@ -100,7 +112,7 @@ export class Ranking {
     for (let each = 0; each < rows.length; each++) {
       const index = rows[each] ?? 0
       const group = common ?? this.#groupOf(index)
-      if (group !== NO_GROUP) this.standings.enter(index, group, this.#rank(scores[each] ?? 0))
+      if (group !== NO_GROUP) this.standings.enter(index, group, this.#rank(scores[each] ?? 0, index))
     }
   }
 
@@ -125,7 +137,7 @@ export class Ranking {
     const group = this.#groupOf(index)
     if (group === NO_GROUP || !rules.admits(node, rules.nodeFilters)) return
     if (node.nominees.length > 0 && rules.countsAnyOf(rules.nomineesOn(node))) this.#promised.add(node)
-    else this.standings.enter(index, group, this.#rank(rules.ownScore(node)))
+    else this.standings.enter(index, group, this.#rank(rules.ownScore(node), index))
   }
 
   #refileAll(nodes: readonly Node[]): void {
@@ -162,7 +174,11 @@ export class Ranking {
     }
     for (const node of this.#promised) {
       if (!rules.admits(node)) continue
-      contenders.push({ node, size: 1, merit: standings.meritFor(node.index, this.#rank(rules.ownScore(node))) })
+      contenders.push({
+        node,
+        size: 1,
+        merit: standings.meritFor(node.index, this.#rank(rules.ownScore(node), node.index)),
+      })
     }
     return contenders
   }
@@ -170,9 +186,11 @@ export class Ranking {
   best(): Node | undefined {
     this.#catchUp()
     const contenders = this.#contenders()
+    this.places = 0
+    for (const { size } of contenders) this.places += size
     if (contenders.length <= 1) return contenders[0]?.node
 
-    const meritPerPoint = this.#nodes.length * (this.#tieBreaker ? TIE_LEVELS : 1)
+    const meritPerPoint = this.#nodes.length * (this.tieBreaker ? TIE_LEVELS : 1)
     const totals = contenders.map(({ merit }) => merit)
     for (const { weight, scorer } of this.#rules.relativeScorers) {
       if (scorer.facets.every((facet) => agreeOn(facet, contenders))) continue

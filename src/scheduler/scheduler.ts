@@ -4,12 +4,13 @@ import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import { PreemptionSearch } from './preemption.js'
 import type { Profile } from './profile.js'
-import { Ranking, type TieBreaker } from './ranking.js'
+import { hashOfShape, Ranking } from './ranking.js'
 import { Rulebook } from './rulebook.js'
 import { scoreboard } from './scoreboard.js'
 import { StandIns } from './stand-ins.js'
 import type { Standings } from './standings.js'
 import type { Allowance, Preemption } from './victims.js'
+import { mountsClaims } from './volumes/pod-claims.js'
 
 /** What is kept for one shape between its pods. */
 interface Case {
@@ -27,15 +28,15 @@ export const PREEMPTED = 'PreemptionByScheduler'
 export class Scheduler {
   readonly #cluster: Cluster
   readonly #profile: Profile
-  readonly #tieBreaker: TieBreaker | undefined
   /** Oldest first. */
   readonly #cases = new Map<PodShape, Case>()
   #spare: Standings | undefined
+  /** What `bestNode` last chose from, for `place` to record. */
+  #latest: { places: number; isEntangled: boolean } = { places: 1, isEntangled: false }
 
-  constructor(cluster: Cluster, profile: Profile, tieBreaker?: TieBreaker) {
+  constructor(cluster: Cluster, profile: Profile) {
     this.#cluster = cluster
     this.#profile = profile
-    this.#tieBreaker = tieBreaker
   }
 
   #caseOf(shape: PodShape): Case {
@@ -63,12 +64,27 @@ export class Scheduler {
   /** The feasible node with the highest score. */
   bestNode(shape: PodShape): Node | undefined {
     const kept = this.#caseOf(this.#cluster.part(StandIns).for(shape))
-    if (!kept.ranking) {
-      if (kept.rules.shortlist || kept.rules.hopefuls.length <= 1) return scoreboard(kept.rules)[0]?.node
-      kept.ranking = new Ranking(kept.rules, this.#tieBreaker, this.#spare)
+    const { rules } = kept
+    const { tieBreaker } = this.#cluster.chance
+    this.#latest.isEntangled =
+      rules.countingFilters.length > 0 || mountsClaims(shape) || shape.spec.resourceClaims !== undefined
+    if (!kept.ranking || kept.ranking.tieBreaker !== tieBreaker) {
+      if (rules.shortlist || rules.hopefuls.length <= 1) return this.#bestOfFew(rules)
+      kept.ranking = new Ranking(rules, tieBreaker, kept.ranking?.standings ?? this.#spare)
       this.#spare = undefined
     }
-    return kept.ranking.best()
+    const node = kept.ranking.best()
+    this.#latest.places = kept.ranking.places
+    return node
+  }
+
+  #bestOfFew(rules: Rulebook): Node | undefined {
+    const { tieBreaker } = this.#cluster.chance
+    const rows = scoreboard(rules)
+    this.#latest.places = rows.length
+    if (!tieBreaker) return rows[0]?.node
+    const drawOf = (node: Node) => tieBreaker(hashOfShape(rules.shape), node)
+    return rows.sort((a, b) => b.total - a.total || drawOf(b.node) - drawOf(a.node))[0]?.node
   }
 
   /** Asks about a Pending pod, which unlike other pods need not leave room for itself on its nominated node. */
@@ -88,6 +104,7 @@ export class Scheduler {
       const rules = this.rulesFor(shape)
       const stillThere = this.#cluster.nodesByName.get(nominatedNode.name) === nominatedNode
       const fitsThere = stillThere && rules.vetoes.length === 0 && rules.admits(nominatedNode)
+      if (fitsThere) this.#latest.places = 1
       return fitsThere ? nominatedNode : this.bestNode(shape)
     })
   }
@@ -115,5 +132,6 @@ export class Scheduler {
   place(pod: Pod, node: Node): void {
     for (const { plugin, filters } of this.#profile.plugins) if (filters) plugin.reserve?.(pod, node, this.#cluster)
     this.#cluster.bind(pod, node)
+    this.#cluster.chance.log.record(node, this.#latest.places, this.#latest.isEntangled)
   }
 }

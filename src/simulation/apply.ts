@@ -1,26 +1,34 @@
 import type { Cluster } from '../cluster/cluster.js'
-import { assumeNamespace, putNamespace } from '../cluster/load.js'
+import { putNamespace } from '../cluster/load.js'
 import { groupBy } from '../kube/collections.js'
+import { isInferred } from '../kube/inferred.js'
 import type { Resource } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import { templatePaths } from '../kube/pod-templates.js'
+import { couldHaveMade, Template } from '../kube/template.js'
+import { fixedTemplates } from '../kube/validation/updates.js'
 import { formatRefusal, refusals, updateRefusals } from '../kube/validation/validate.js'
 import { listSome } from '../kube/wording.js'
 import type { Simulation } from './simulation.js'
-import { noteClaimAdmission, noteOrphans, noteUnknownKind } from './unmodelled.js'
+import { doubtClaimAdmission, doubtOrphans, doubtUnknownKind } from './unmodelled.js'
 import { BarePod } from './workloads/bare-pod.js'
-import { isInferred } from './workloads/inferred-owners.js'
 import { checkPodLimit } from './workloads/pod-limit.js'
 import { RefusedObject } from './workloads/refused-object.js'
-import { templateKey } from './workloads/revision.js'
 import type { Workload } from './workloads/workload.js'
 import { workloadFor } from './workloads/workloads.js'
 
 /** Why the API server would refuse the object. */
-function refusalOf(resource: Resource, stored: Resource | undefined): string | undefined {
+function refusalOf(
+  resource: Resource,
+  stored: Resource | undefined,
+  existing: Workload | undefined,
+): string | undefined {
   const isUpdate = stored && !isInferred(stored.object.metadata)
   const faults = [...refusals(resource), ...(isUpdate ? updateRefusals(stored, resource) : [])]
+  // What validation could not compare: a template that was inferred, or one whose values are hidden.
+  const fixed = stored && existing && faults.length === 0 ? fixedTemplates(stored, resource) : []
+  faults.push(...fixed.filter(({ comparison }) => existing?.isChange(comparison)))
   return faults.length > 0 ? faults.map(formatRefusal).join('; ') : undefined
 }
 
@@ -40,32 +48,33 @@ function applyWorkload(sim: Simulation, resource: Resource, existing: Workload |
   if (existing) existing.update(resource)
   else sim.workloads.add(resource.kind, workload).isNew = true
   checkPodLimit(workload)
-  noteOrphans(sim.cluster, resource)
+  doubtOrphans(sim, resource)
   return workload
 }
 
 /** A stored CronJob has no workload, since it only waits for its time, but applying it again does not make it new. */
 function compareCronJobs(workload: Workload, stored: Resource | undefined, applied: Resource): void {
   if (stored?.kind !== 'CronJob' || applied.kind !== 'CronJob' || !workload.isNew) return
-  const [before, after] = [stored, applied].map(({ object }) => templateKey(object.spec.jobTemplate.spec.template))
+  const template = Template.of(stored)
   workload.journal.set(workload, 'isNew', false)
-  workload.journal.set(workload, 'altered', before !== after)
+  workload.journal.set(
+    workload,
+    'altered',
+    workload.isChange(template.compare(template.mergedWith(Template.of(applied)))),
+  )
 }
 
 /** Whether the object is a pod that a controller has made, as in a dump that is applied to itself. */
-function isOthersPod({ cluster, workloads }: Simulation, { kind, object }: Resource): boolean {
+function isOthersPod(sim: Simulation, { kind, object }: Resource): boolean {
+  const { cluster, workloads } = sim
   const pod = kind === 'Pod' ? cluster.podsByKey.get(keyOf(object.metadata)) : undefined
   const owner = pod && !pod.terminating ? workloads.ownerOf(pod).root : undefined
-  if (!owner || owner instanceof BarePod) return false
+  if (kind !== 'Pod' || !pod || !owner || owner instanceof BarePod) return false
   workloads.involve(owner)
-  cluster.notes.add('owned-pod', `Applied pods of ${owner.title} stay as they are. To change them, apply their owner.`)
+  const message = `Applied pods of ${owner.title} stay as they are. To change them, apply their owner.`
+  if (couldHaveMade(object, pod.shape.spec)) cluster.notes.add('owned-pod', message)
+  else sim.doubt({ code: 'owned-pod', message }, owner)
   return true
-}
-
-function ensureNamespace(cluster: Cluster, namespace: string | undefined): void {
-  if (!namespace || !assumeNamespace(cluster, namespace) || namespace === 'default') return
-  const message = `Namespace ${namespace} is in neither input. It is taken to exist, with no labels or limits.`
-  cluster.notes.add('assumed-namespace', message)
 }
 
 /** Like `kubectl apply`, this leaves a known node its status and the labels that others gave it. */
@@ -90,16 +99,16 @@ export function apply(sim: Simulation, written: Resource): Workload | undefined 
   const existing = found?.deleted || found instanceof RefusedObject ? undefined : found
 
   if (found instanceof RefusedObject) cluster.journal.include(workloads.involved, found, false)
-  const refusal = refusalOf(written, stored)
+  const refusal = refusalOf(written, stored, existing)
   if (refusal) {
     const workload = existing ?? workloads.add(written.kind, new RefusedObject(sim, written))
     return track(sim, workload, written, refusal)
   }
   sim.missingConfig.expectSecretsOf(written)
-  if (written.kind === 'Other') noteUnknownKind(cluster, written)
+  if (written.kind === 'Other') doubtUnknownKind(sim, written)
   if (written.kind === 'Other' || isOthersPod(sim, written)) return undefined
-  ensureNamespace(cluster, namespace)
-  noteClaimAdmission(cluster, written)
+  sim.namespaces.ensureFor(written.object.metadata)
+  doubtClaimAdmission(sim, written, stored)
 
   const resource = controllers.reduce<Resource>((each, controller) => controller.admit?.(each, stored) ?? each, written)
   if (resource.kind === 'Node') applyNode(sim, resource.object)

@@ -37,3 +37,10 @@ export interface ServingSample {
   serving: number
   desired: number
 }
+
+/** The samples at which a workload has just lost a pod that it wants. */
+export function dipsIn(samples: readonly ServingSample[]): ServingSample[] {
+  return samples.filter(
+    ({ serving, desired }, position) => serving < Math.min(desired, samples[position - 1]?.serving ?? 0),
+  )
+}

@@ -7,7 +7,7 @@ import type { Scheduler } from '../scheduler/scheduler.js'
 import type { EventType } from './events.js'
 import { MOST_PODS_EVER } from './settings.js'
 import type { Simulation } from './simulation.js'
-import { stageOf } from './workloads/stages.js'
+import { Stage, stageOf } from './workloads/stages.js'
 import type { Workload } from './workloads/workload.js'
 
 /** Why a pod has to go. */
@@ -50,7 +50,9 @@ export class PodLifecycle {
   change(pod: Pod, change: () => void): void {
     const before = stageOf(pod)
     change()
-    this.#sim.workloads.restage(pod, before, stageOf(pod))
+    const after = stageOf(pod)
+    this.#sim.workloads.restage(pod, before, after)
+    if (before >= Stage.ready && after < Stage.ready) this.#sim.budgets.lostReadiness(pod)
     for (const controller of this.#sim.listeningTo('podChanged')) controller.podChanged?.(pod)
   }
 

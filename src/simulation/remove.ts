@@ -59,8 +59,7 @@ function withDependents(first: Reference, all: Map<string, Dependent>): Dependen
   return [...doomed].map((title) => all.get(title) ?? { reference: first, metadata: first })
 }
 
-/** Returns whether there was anything of that name. */
-function removeOne(sim: Simulation, { reference, workload }: Dependent): boolean {
+function removeOne(sim: Simulation, { reference, workload }: Dependent): void {
   const { cluster } = sim
   const { kind, name, namespace } = reference
   const node = kind === 'Node' ? cluster.nodesByName.get(name) : undefined
@@ -72,11 +71,21 @@ function removeOne(sim: Simulation, { reference, workload }: Dependent): boolean
   if (workload) sim.workloads.retire(workload)
   if (pod) sim.pods.terminate(pod, { type: 'Deleted', reason: 'deleted' })
   if (stored) sim.objectChanged(stored, undefined)
-  return Boolean(node ?? pod ?? stored ?? workload)
 }
 
-/** Deletes an object and, as the garbage collector would, all that it owns. Says whether there was anything to delete. */
-export function remove(sim: Simulation, reference: Reference): boolean {
+/** Whether the cluster has the object, or something that it owns. */
+export function exists(sim: Simulation, reference: Reference): boolean {
+  const { cluster } = sim
+  const { kind, name, namespace } = reference
+  if (kind === 'Node') return cluster.nodesByName.has(name)
+  if (kind === 'Pod') return cluster.podsByKey.has(keyOf(reference))
+  if (cluster.objects.get(kind, name, namespace)) return true
+  const all = dependentsIn(sim, namespace)
+  return kind !== 'Namespace' && withDependents(reference, all).some((each) => all.has(titleOf(each.reference)))
+}
+
+/** Deletes an object and, as the garbage collector would, all that it owns.  */
+export function remove(sim: Simulation, reference: Reference): void {
   const all = dependentsIn(sim, reference.kind === 'Namespace' ? reference.name : reference.namespace)
-  return withDependents(reference, all).filter((dependent) => removeOne(sim, dependent)).length > 0
+  for (const dependent of withDependents(reference, all)) removeOne(sim, dependent)
 }

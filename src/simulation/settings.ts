@@ -17,6 +17,10 @@ export interface Settings {
   readonly now?: number | undefined
   /** How long after its failure a node is deleted, as a cloud would. By default never. */
   readonly deleteDeadNodesAfter?: number | undefined
+  /** Whether a namespace that neither input has gets made, as by Helm's `--create-namespace`. */
+  readonly createNamespace?: boolean | undefined
+  /** Whether to follow every budget's status, to tell when a workload falls below it. */
+  readonly watchesBudgets?: boolean | undefined
   /** The pools that an autoscaler may add nodes to. */
   readonly nodePools?: readonly NodePool[] | undefined
 }

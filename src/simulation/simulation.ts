@@ -1,8 +1,11 @@
+import { ChoiceLog, seededTieBreaker } from '../cluster/chance.js'
 import type { Cluster } from '../cluster/cluster.js'
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import { getOrCreate } from '../kube/collections.js'
 import type { Resource } from '../kube/kinds.js'
+import type { Caveat } from '../kube/notes.js'
+import type { Named } from '../kube/objects/meta.js'
 import type { Taint } from '../kube/objects/pod.js'
 import type { Refusal } from '../scheduler/message.js'
 import { Admission } from './admission/admission.js'
@@ -23,6 +26,7 @@ import { VolumeClaims } from './controllers/volume-claims.js'
 import type { EventType, TimelineEvent } from './events.js'
 import { Gangs } from './gangs/gangs.js'
 import { Volcano } from './gangs/volcano.js'
+import { Namespaces } from './namespaces.js'
 import { PodLifecycle } from './pod-lifecycle.js'
 import type { Settings } from './settings.js'
 import { Workloads } from './workloads/workloads.js'
@@ -33,6 +37,7 @@ export class Simulation {
   readonly settings: Settings
   readonly clock: Clock
   readonly admission: Admission
+  readonly namespaces: Namespaces
   readonly pods: PodLifecycle
   readonly workloads: Workloads
   readonly budgets: DisruptionBudgets
@@ -50,15 +55,21 @@ export class Simulation {
   readonly events: TimelineEvent[] = []
   /** Turned off by questions that make many trials and show no timeline. */
   recordsEvents = true
+  /** Whether an applied template that may differ only in what a snapshot leaves out is taken to differ. */
+  assumesHiddenChanges = false
+  /** Those that came up on the way. Others are read off the end of the run. */
+  readonly doubts: (Caveat & { readonly subject: Named | undefined })[] = []
   /** The time of the scenario's next step. */
   horizon = Number.POSITIVE_INFINITY
 
   constructor(cluster: Cluster, settings: Settings = {}) {
     cluster.now = settings.now ?? cluster.now
+    cluster.chance.tieBreaker = settings.seed === undefined ? undefined : seededTieBreaker(settings.seed)
     this.cluster = cluster
     this.settings = settings
     this.clock = new Clock(cluster)
     this.admission = new Admission(cluster, settings)
+    this.namespaces = new Namespaces(this)
     this.pods = new PodLifecycle(this)
     this.workloads = new Workloads(this)
     this.budgets = new DisruptionBudgets(this)
@@ -101,12 +112,14 @@ export class Simulation {
     for (const controller of this.controllers) controller.start?.()
     this.settleInstant()
     this.workloads.noteBaseline()
+    this.cluster.chance.log = new ChoiceLog()
   }
 
   /** Runs the controllers until none has anything left to do at this instant. */
   settleInstant(): void {
     while (this.controllers.some((controller) => controller.run?.()));
     this.workloads.sampleServing()
+    this.budgets.noteBreaches()
   }
 
   /** Lets time pass up to `horizon`, or without one until nothing more changes. */
@@ -143,8 +156,11 @@ export class Simulation {
     }
     const message = `Scheduler ${pod.shape.schedulerName} is not modelled, so stowage cannot tell where its pods go.`
     const advice = 'If it is a kube-scheduler profile, pass --scheduler-config.'
-    this.cluster.notes.add('unknown-scheduler', `${message} ${advice}`)
-    return { message, uncertain: true }
+    return { message, caveat: { code: 'unknown-scheduler', message: `${message} ${advice}` } }
+  }
+
+  doubt(caveat: Caveat, subject?: Named): void {
+    this.cluster.journal.push(this.doubts, { ...caveat, subject })
   }
 
   nodeChanged(node: Node, opened: boolean): void {

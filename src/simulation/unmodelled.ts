@@ -1,10 +1,13 @@
-import type { Cluster } from '../cluster/cluster.js'
 import { podsSelectedBy } from '../cluster/pod-query.js'
+import { requestedBytes } from '../cluster/volumes/claims.js'
 import { isRecord, own, sumOf } from '../kube/collections.js'
 import type { Resource } from '../kube/kinds.js'
-import { keyOf, type LabelSelector } from '../kube/objects/meta.js'
+import { keyOf, type LabelSelector, type Named } from '../kube/objects/meta.js'
+import type { LimitRangeObject } from '../kube/objects/policy.js'
 import { plural } from '../kube/wording.js'
 import { requestsOf } from '../scheduler/devices/requests.js'
+import { limitsClaims } from './admission/quota-rules.js'
+import type { Simulation } from './simulation.js'
 
 /** Operators' kinds that make pods without having a pod template in them. */
 const POD_MAKING_KINDS = new Set([
@@ -22,14 +25,12 @@ function holdsContainers(value: unknown): boolean {
 }
 
 /** For an applied object of a kind that scheduling does not read. */
-export function noteUnknownKind({ notes }: Cluster, { object, origin }: Resource): void {
+export function doubtUnknownKind(sim: Simulation, { object, origin }: Resource): void {
   const { kind, metadata } = object
   const title = `${kind} ${keyOf(metadata)}`
-  if (kind === 'HorizontalPodAutoscaler' || kind === 'ScaledObject') {
-    notes.add('pod-autoscaler', `${title} may change the number of replicas, which is not modelled.`)
-  } else if (POD_MAKING_KINDS.has(kind) || (kind !== 'PodTemplate' && holdsContainers(origin?.written.spec))) {
-    const message = `${title} would make pods through its own controller, which is not modelled: stowage cannot tell where they go.`
-    notes.add('custom-resource', message)
+  if (POD_MAKING_KINDS.has(kind) || (kind !== 'PodTemplate' && holdsContainers(origin?.written.spec))) {
+    const message = `${title} would make pods through its own controller, which is not modelled. Plan a Deployment or Job with pods like those in its place.`
+    sim.doubt({ code: 'custom-resource', message }, metadata)
   }
 }
 
@@ -40,14 +41,15 @@ function adoptingSelector({ kind, object }: Resource): LabelSelector | undefined
   return { matchLabels: object.spec.selector ?? object.spec.template.metadata?.labels }
 }
 
-export function noteOrphans({ shapes, notes }: Cluster, resource: Resource): void {
+export function doubtOrphans(sim: Simulation, resource: Resource): void {
+  const { shapes } = sim.cluster
   const { kind, metadata } = resource.object
   const selector = adoptingSelector(resource)
   const selected = selector ? shapes.selectedBy(podsSelectedBy(selector, metadata.namespace ?? '')) : []
   const orphans = sumOf(selected, ({ controller, pods }) => (controller ? 0 : pods.size))
   if (orphans === 0) return
-  const message = `${kind} ${keyOf(metadata)} selects ${plural(orphans, 'pod')} without an owner. It would adopt them, which is not modelled.`
-  notes.add('orphans', message)
+  const message = `${kind} ${keyOf(metadata)} selects ${plural(orphans, 'pod')} without an owner. It would adopt them, which is not modelled. Relabel or delete them first.`
+  sim.doubt({ code: 'orphans', message }, metadata)
 }
 
 function asksAdminAccess({ kind, object }: Resource): boolean {
@@ -55,22 +57,31 @@ function asksAdminAccess({ kind, object }: Resource): boolean {
   return requestsOf(spec).some((request) => request.some(({ adminAccess }) => adminAccess))
 }
 
-function makesVolumeClaims({ kind, object }: Resource): boolean {
-  return kind === 'PersistentVolumeClaim' || (kind === 'StatefulSet' && !!object.spec.volumeClaimTemplates?.length)
+/** For a new volume claim, which goes through no admission here. */
+export function doubtStorageLimits(sim: Simulation, subject: Named): void {
+  const { objects } = sim.cluster
+  const limitsStorage = ({ spec }: LimitRangeObject) =>
+    spec?.limits?.some(({ type }) => type === 'PersistentVolumeClaim')
+  const limits = [
+    ...objects.list('ResourceQuota', subject.namespace).filter(limitsClaims),
+    ...objects.list('LimitRange', subject.namespace).filter(limitsStorage),
+  ]
+  for (const { kind, metadata } of limits) {
+    const message = `What ${kind} ${keyOf(metadata)} says of storage is not modelled. Try the claim with kubectl apply --dry-run=server.`
+    sim.doubt({ code: 'storage-quota', message }, subject)
+  }
 }
 
 /** Claims go through no admission here, so this tells where the API server might turn one down. */
-export function noteClaimAdmission({ objects, notes }: Cluster, resource: Resource): void {
+export function doubtClaimAdmission(sim: Simulation, resource: Resource, stored: Resource | undefined): void {
   const { kind, metadata } = resource.object
   const { namespace = '' } = metadata
-  if (asksAdminAccess(resource)) {
-    if (own(objects.get('Namespace', namespace)?.metadata.labels, ADMIN_ACCESS_LABEL) === 'true') return
-    const remedy = `Namespace ${namespace} has the label ${ADMIN_ACCESS_LABEL}=true`
-    notes.add('admin-access', `${kind} ${keyOf(metadata)} asks for admin access, which is refused unless ${remedy}.`)
-  } else if (makesVolumeClaims(resource)) {
-    for (const range of objects.list('LimitRange', namespace)) {
-      if (!range.spec?.limits?.some(({ type }) => type === 'PersistentVolumeClaim')) continue
-      notes.add('storage-quota', `What LimitRange ${keyOf(range.metadata)} says of storage is not modelled.`)
-    }
+  if (resource.kind === 'PersistentVolumeClaim') {
+    const before = stored?.kind === resource.kind ? requestedBytes(stored.object) : -1
+    if (requestedBytes(resource.object) > before) doubtStorageLimits(sim, metadata)
   }
+  const labels = sim.cluster.objects.get('Namespace', namespace)?.metadata.labels
+  if (!asksAdminAccess(resource) || own(labels, ADMIN_ACCESS_LABEL) === 'true') return
+  const message = `${kind} ${keyOf(metadata)} asks for admin access, which is refused unless Namespace ${namespace} has the label ${ADMIN_ACCESS_LABEL}=true.`
+  sim.doubt({ code: 'admin-access', message }, metadata)
 }

@@ -2,7 +2,8 @@ import { Command } from 'commander'
 import { Notes } from '../../kube/notes.js'
 import { InputError } from '../../kube/source.js'
 import type { CheckResult } from '../../questions/check/findings.js'
-import { examplesAndExits, filesOption, outputOption, repeated } from '../flags.js'
+import type { Policy } from '../../questions/verdict/verdict.js'
+import { addVerdictFlags, examplesAndExits, filesOption, outputOption, repeated, snapshotKeyOption } from '../flags.js'
 import { DATA_FORMATS, exitWith, type Format, print, worded } from '../output.js'
 
 const FORMATS = {
@@ -12,7 +13,8 @@ const FORMATS = {
   github: async (result) => (await import('../../report/check/github.js')).checkAsGithub(result),
 } satisfies Record<string, Format<CheckResult>>
 
-interface Flags {
+interface Flags extends Policy {
+  snapshotKey?: string
   filename: string[]
   cluster?: string[]
   namespace?: string
@@ -21,37 +23,46 @@ interface Flags {
   output: keyof typeof FORMATS
 }
 
-async function run({ filename, cluster, namespace, disable = [], strict, output }: Flags): Promise<void> {
+async function run(flags: Flags): Promise<void> {
+  const { filename, cluster, namespace, disable = [], strict, allow, failOn = [], output } = flags
+  const { snapshotKeyOf } = await import('../inputs.js')
   const { readCluster, readDocuments } = await import('../../input/read.js')
-  const { check } = await import('../../questions/check/check.js')
+  const { check, failsCheck } = await import('../../questions/check/check.js')
   const { nameOf, refuseStdinTwice } = await import('../../input/files.js')
   refuseStdinTwice([...filename, ...(cluster ?? [])])
   const notes = new Notes()
   const documents = await readDocuments(filename, notes)
   // A `helm template` that failed leaves an empty pipe, which must not pass the check.
   if (documents.length === 0) throw new InputError(`there is nothing to check in ${filename.map(nameOf).join(', ')}`)
+  const reading = cluster && (await readCluster(cluster, notes, { snapshotKey: await snapshotKeyOf(flags) }))
+  const policy: Policy = { allow, failOn: strict ? [...failOn, 'warning'] : failOn }
   const options = {
     documents,
-    cluster: cluster && (await readCluster(cluster, notes)),
+    cluster: reading?.resources,
+    provenance: reading?.provenance,
+    policy,
     namespace,
     disable: disable.flatMap((codes) => codes.split(',')).map((code) => code.trim()),
   }
   const result = check(options, notes)
-  exitWith({ finding: strict ? result.findings.length > 0 : !result.ok })
+  exitWith({ ok: result.ok, findings: result.findings.filter((finding) => failsCheck(finding, policy)) })
   await print(await FORMATS[output](result))
 }
 
 const EXAMPLES = ['stowage check -f deploy/', 'helm template shop ./chart | stowage check -f - -o github']
 
 export function checkCommand(): Command {
-  return new Command('check')
+  const command = new Command('check')
     .description('Would the API server refuse these placement rules? Are any of them traps? Needs no cluster.')
     .addOption(filesOption('objects to check').makeOptionMandatory())
     .option('-c, --cluster <path>', 'a cluster in which to look up labels and taints (repeatable)', repeated)
+    .addOption(snapshotKeyOption())
     .option('-n, --namespace <name>', 'for objects that name none')
     .option('--disable <code>', 'leave out the warnings with this code (repeatable)', repeated)
-    .option('--strict', 'exit 1 on warnings too')
+    .option('--strict', 'exit 1 on warnings too, as --fail-on warning does')
     .addOption(outputOption(FORMATS))
+  addVerdictFlags(command)
+  return command
     .addHelpText(
       'after',
       examplesAndExits(EXAMPLES, 'the API server would refuse an object; with --strict, any finding'),

@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander'
 import { DIALECTS, type Dialect } from '../../kube/dialects/dialect.js'
 import { examplesAndExits, outputOption, repeated } from '../flags.js'
-import { DATA_FORMATS, print, printNotes } from '../output.js'
+import { DATA_FORMATS, print, printNotes, writeOut } from '../output.js'
 
 interface Flags {
   filename: string[]
@@ -17,7 +17,7 @@ async function run({ filename, from, to, lossy, output }: Flags): Promise<void> 
   const documents = await Promise.all(filename.map((path) => readTolerationFile(path, from)))
   const { converted, notes } = convert(documents, { from, to, lossy })
   printNotes(notes)
-  if (converted instanceof Uint8Array) process.stdout.write(converted)
+  if (converted instanceof Uint8Array) writeOut(converted)
   else await print(await DATA_FORMATS[output](converted))
 }
 

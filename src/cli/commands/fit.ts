@@ -36,7 +36,7 @@ async function run(flags: Flags): Promise<void> {
   const { fit: countFits } = await import('../../questions/fit.js')
   const addNode = await nodeToCopy(flags.addNode)
   const answer = countFits({ ...(await readInputs(flags)), max: flags.max, addNode })
-  exitWith({ finding: !answer.result.ok })
+  exitWith(answer.result)
   await print(await FIT_FORMATS[flags.output](answer))
 }
 

@@ -11,7 +11,7 @@ interface Flags extends RunFlags {
 async function run(flags: Flags): Promise<void> {
   const { runWith } = await import('../run.js')
   const planned = await runWith(flags, [])
-  exitWith({ finding: !planned.result.ok })
+  exitWith(planned.result)
   await print(await PLAN_FORMATS[flags.output](planned))
 }
 
@@ -29,6 +29,9 @@ export function planCommand(): Command {
     .addOption(outputOption(PLAN_FORMATS))
   addRunFlags(command)
   return command
-    .addHelpText('after', examplesAndExits(EXAMPLES, 'a workload is refused, short of replicas or stalled'))
+    .addHelpText(
+      'after',
+      examplesAndExits(EXAMPLES, 'a workload is refused, short of replicas or stalled, or has an outage'),
+    )
     .action(run)
 }

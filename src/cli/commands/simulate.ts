@@ -35,7 +35,7 @@ async function run(flags: Flags, shorthands: readonly Shorthand[]): Promise<void
     throw new InputError('there is nothing to simulate: give --drain, --fail, --taint, --taint-device or --scenario')
   }
   const simulated = await runWith(flags, steps)
-  exitWith({ finding: !simulated.result.ok })
+  exitWith(simulated.result)
   await print(await SIMULATE_FORMATS[flags.output](simulated))
 }
 
@@ -61,6 +61,9 @@ export function simulateCommand(): Command {
   command.addOption(outputOption(SIMULATE_FORMATS))
   addRunFlags(command)
   return command
-    .addHelpText('after', examplesAndExits(EXAMPLES, 'a workload ends up short, a pod is lost or a drain is blocked'))
+    .addHelpText(
+      'after',
+      examplesAndExits(EXAMPLES, 'a workload ends up short or has an outage, a pod is lost or a drain is blocked'),
+    )
     .action((flags: Flags) => run(flags, shorthands))
 }

@@ -2,17 +2,25 @@ import { Command } from 'commander'
 import { Notes } from '../../kube/notes.js'
 import { plural } from '../../kube/wording.js'
 import { addClusterFlags, type ClusterFlags, examplesAndExits } from '../flags.js'
-import { printNotes } from '../output.js'
+import { print, printNotes } from '../output.js'
+
+const STDOUT = '-'
 
 async function run(file: string, flags: ClusterFlags): Promise<void> {
-  const { readClusterOf } = await import('../inputs.js')
-  const { writeSnapshot } = await import('../../input/snapshot.js')
+  const { readClusterOf, snapshotKeyOf } = await import('../inputs.js')
+  const { snapshotTarget, writeSnapshot } = await import('../../input/snapshot.js')
+  const { snapshotLines } = await import('../../input/snapshot-format.js')
   const { noNodesError } = await import('../../cluster/load.js')
+  // Before a cluster is read in vain.
+  if (file !== STDOUT) await snapshotTarget(file)
   const notes = new Notes()
-  const resources = await readClusterOf(flags, notes)
+  const key = await snapshotKeyOf(flags)
+  const { resources, provenance } = await readClusterOf(flags, notes, key)
   const count = (kind: string) => resources.filter((resource) => resource.kind === kind).length
   if (count('Node') === 0) throw noNodesError()
-  await writeSnapshot(file, resources, notes)
+  const { takenAt = new Date().toISOString() } = provenance
+  const lines = snapshotLines({ resources, provenance: { ...provenance, takenAt } }, notes.list(), key)
+  await (file === STDOUT ? print(lines) : writeSnapshot(file, lines))
   printNotes(notes.list())
   const others = plural(resources.length - count('Node') - count('Pod'), 'other object')
   process.stderr.write(`Saved ${plural(count('Node'), 'node')}, ${plural(count('Pod'), 'pod')} and ${others}.\n`)
@@ -23,7 +31,7 @@ const EXAMPLES = ['stowage snapshot prod.json.gz --context prod', 'stowage snaps
 export function snapshotCommand(): Command {
   const command = new Command('snapshot')
     .description('Save what scheduling needs from a live cluster, or slim a dump.')
-    .argument('<file>', 'where to write: gzip if it ends in .gz, stdout if it is -')
+    .argument('<file>', 'where to write: gzip if it ends in .gz, stdout if it is -. Only a snapshot is replaced')
   addClusterFlags(command)
   return command.addHelpText('after', examplesAndExits(EXAMPLES)).action(run)
 }

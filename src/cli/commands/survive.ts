@@ -26,7 +26,7 @@ async function answer(flags: Flags) {
 
 async function run(flags: Flags): Promise<void> {
   const survival = await answer(flags)
-  exitWith({ finding: !survival.result.ok })
+  exitWith(survival.result)
   await print(await SURVIVE_FORMATS[flags.output](survival))
 }
 
@@ -46,6 +46,9 @@ export function surviveCommand(): Command {
     .addOption(outputOption(SURVIVE_FORMATS))
   addTimeFlags(command)
   return command
-    .addHelpText('after', examplesAndExits(EXAMPLES, 'some loss leaves a workload short or a drain blocked'))
+    .addHelpText(
+      'after',
+      examplesAndExits(EXAMPLES, 'some loss leaves a workload short or without a serving pod, or a drain blocked'),
+    )
     .action(run)
 }

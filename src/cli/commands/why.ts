@@ -32,7 +32,7 @@ async function run(names: string[], flags: Flags): Promise<void> {
   const inputs = await readInputs(flags)
   const { namespace, fixes } = flags
   const answer = why({ ...inputs, changes: [...inputs.changes, ...probes], names, namespace, fixes })
-  exitWith({ finding: !answer.result.ok })
+  exitWith(answer.result)
   await print(await WHY_FORMATS[flags.output](answer))
 }
 

@@ -1,9 +1,12 @@
 import { compareText, getOrCreate } from '../../kube/collections.js'
+import type { Caveat } from '../../kube/notes.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import type { NodeSelector } from '../../kube/objects/pod.js'
 import type { StorageClassObject, VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
+import { hashOf } from '../../kube/random.js'
 import { requirementsFromKeys } from '../../kube/selectors.js'
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../../kube/well-known.js'
+import type { Chance } from '../chance.js'
 import type { Cluster } from '../cluster.js'
 import type { Node } from '../node.js'
 import { classNameOf, isShared, requestedBytes } from './claims.js'
@@ -30,12 +33,20 @@ function turnOf(claimName: string): number {
   return (hash + Number(ordinal)) >>> 0
 }
 
+/** The turn starts from an order of places that the input does not show, so a tie-breaker may start it elsewhere. */
+function siteFor(claimName: string, sites: readonly Node[], { tieBreaker }: Chance): Node | undefined {
+  const draws = sites.map((site) => tieBreaker?.(hashOf(claimName.replace(/-\d+$/, '')), site) ?? 0)
+  return sites[(turnOf(claimName) + draws.indexOf(Math.max(...draws))) % sites.length]
+}
+
 /** Stands in for the provisioners of all StorageClasses. */
 export class Provisioner {
   readonly #cluster: Cluster
   /** For each class, a volume that the cluster had at the start. */
   readonly #precedents = new Map<string | undefined, VolumeObject>()
   readonly #driverRevision: () => number
+  /** By StorageClass: set if nothing shows where its volumes can be used. */
+  readonly guesses = new Map<string, Caveat>()
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster
@@ -58,8 +69,9 @@ export class Provisioner {
     const isLocal = /local|host-?path/.test(provisioner)
     const keys = isLocal ? [HOSTNAME_LABEL] : driver && !shared && node.label(ZONE_LABEL) ? [ZONE_LABEL] : []
     const where = isLocal ? 'on its node only' : keys.length > 0 ? 'in its zone only' : 'on every node'
-    const message = `No CSINode or volume shows where a new volume of StorageClass ${metadata.name} can be used. It is taken to be usable ${where}.`
+    const message = `No CSINode or volume shows where a new volume of StorageClass ${metadata.name} can be used. It is taken to be usable ${where}. Add csinodes to the input, or allowedTopologies to the class.`
     this.#cluster.notes.add('assumed-volume-topology', message)
+    this.guesses.set(metadata.name, { code: 'assumed-volume-topology', message })
     return keys
   }
 
@@ -97,7 +109,7 @@ export class Provisioner {
 
   /** Provisions for a class that does not wait for a pod, unless the class allows no node. */
   provisionAtOnce(claim: VolumeClaimObject, storageClass: StorageClassObject): void {
-    const { index, notes, objects } = this.#cluster
+    const { index, notes, objects, chance } = this.#cluster
     const { name } = storageClass.metadata
     const shared = isShared(claim)
     const sites = index.memo(`sites ${this.#driverRevision()} ${shared} ${name}`, () => {
@@ -108,11 +120,14 @@ export class Provisioner {
       const bySite = new Map((served.length > 0 ? served : nodes).map((node) => [siteOf(node), node]))
       return [...bySite].sort(([a], [b]) => compareText(a, b)).map(([, node]) => node)
     })
-    const node = sites[turnOf(claim.metadata.name) % sites.length]
+    const node = siteFor(claim.metadata.name, sites, chance)
     if (!node) return
+    chance.log.record(node, sites.length, false)
     if (sites.length > 1) {
       const message = `StorageClass ${name} makes volumes at once, in any of ${sites.length} places and without regard to their pods. The places shown are a guess; volumeBindingMode: WaitForFirstConsumer would follow the pod.`
       notes.add('immediate-volume', message)
+      // Its pod has to follow it there.
+      chance.log.record(node, 1, true)
     }
     this.provision(claim, storageClass, node)
   }

@@ -1,4 +1,5 @@
 import { getOrCreate } from '../../kube/collections.js'
+import type { Caveat } from '../../kube/notes.js'
 import type { AttachmentObject, VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
 import type { Cluster } from '../cluster.js'
 import type { Node } from '../node.js'
@@ -6,8 +7,7 @@ import type { Pod } from '../pod.js'
 import { BIND_COMPLETED_ANNOTATION, claimNamesOf } from './claims.js'
 import { reachOf } from './reach.js'
 
-const STORAGE_KINDS = ['PersistentVolumeClaim', 'PersistentVolume', 'StorageClass', 'CSIStorageCapacity'] as const
-export type StorageKind = (typeof STORAGE_KINDS)[number]
+type StorageKind = 'PersistentVolumeClaim' | 'PersistentVolume' | 'StorageClass' | 'CSIStorageCapacity'
 
 const NOBODY: ReadonlyMap<Pod, Node> = new Map()
 const NO_ATTACHMENTS: ReadonlySet<AttachmentObject> = new Set()
@@ -22,14 +22,13 @@ export class Volumes {
   readonly #users = new Map<string, Map<Pod, Node>>()
   readonly #mounts = new Map<Node, number>()
   readonly #attachments = new Map<string, Set<AttachmentObject>>()
-  readonly #dumped: ReadonlySet<StorageKind>
 
   constructor(cluster: Cluster) {
     const { objects } = cluster
     this.#cluster = cluster
-    this.#dumped = new Set(STORAGE_KINDS.filter((kind) => objects.hasStored(kind)))
+
     for (const pod of cluster.podsByKey.values()) if (pod.node) this.#count(pod, pod.node, 1)
-    this.leftOut = new Set(this.#dumped.has('PersistentVolumeClaim') ? [] : this.#users.keys())
+    this.leftOut = new Set(objects.count('PersistentVolumeClaim') > 0 ? [] : this.#users.keys())
     cluster.occupancyWatchers.push((pod, node, change) => this.#count(pod, node, change))
     for (const attachment of objects.list('VolumeAttachment')) this.#file(attachment, 1)
     objects.watch('VolumeAttachment', (before, after) => {
@@ -80,12 +79,14 @@ export class Volumes {
     return this.#attachments.get(`volume ${volumeName}`) ?? NO_ATTACHMENTS
   }
 
-  /** Whether the dump has no object of this kind, so that one's absence proves nothing. Says so in a note. */
-  cannotTellOf(kind: StorageKind): boolean {
-    if (this.#dumped.has(kind)) return false
-    const message = `The dump has no ${kind} objects, so it cannot show where a pod that depends on one would go. Add them if the cluster has any.`
-    this.#cluster.notes.add('storage-not-in-dump', message)
-    return true
+  /** Set if the input has no object of this kind and the cluster may, so that one's absence proves nothing. */
+  cannotTellOf(kind: StorageKind): Caveat | undefined {
+    const { coverage } = this.#cluster
+    // Pods that run with claims prove that a cluster has some, even if it was written by hand.
+    const isLeftOut = kind === 'PersistentVolumeClaim' && this.leftOut.size > 0
+    if (coverage.isComplete(kind) && !isLeftOut) return undefined
+    const message = `The input has no ${kind} objects, so it cannot show where a pod that depends on one would go.`
+    return { code: 'storage-not-in-dump', message: `${message} ${coverage.howToAdd(kind)}` }
   }
 
   /** Stores a claim, which keeps the place where the user wrote it. */

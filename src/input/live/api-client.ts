@@ -4,6 +4,7 @@ import https, { type RequestOptions } from 'node:https'
 import { pipeline } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createGunzip } from 'node:zlib'
+import { maskedCredentials } from '../../kube/masking.js'
 import { valueAt } from '../../kube/shape-check.js'
 import { InputError } from '../../kube/source.js'
 import { formatSize, LARGEST_PAGE } from '../limits.js'
@@ -45,11 +46,19 @@ function secondsToWait(retryAfter = ''): number | undefined {
   return Number.isNaN(seconds) ? undefined : Math.min(Math.max(0, seconds), LONGEST_WAIT_SECONDS)
 }
 
+/** The token, or a password as it is sent and as it is written. */
+function credentialsIn({ headers, auth }: RequestOptions): string[] {
+  const token = String(valueAt(headers, ['Authorization']) ?? '').replace(/^\w+ /, '')
+  return auth ? [token, Buffer.from(auth).toString('base64'), auth.slice(auth.indexOf(':') + 1)] : [token]
+}
+
 /** Talks to one API server. It can only GET, and follows no redirect. */
 export class ApiClient {
   readonly #target: Target
   readonly #timeoutSeconds: number
   readonly #closing = new AbortController()
+  /** All that was sent to log in, since a server may quote it back. */
+  readonly #credentials = new Set<string>()
   #login: Promise<RequestOptions>
 
   constructor(target: Target, timeoutSeconds: number) {
@@ -64,6 +73,7 @@ export class ApiClient {
     for (let attempt = 1; ; attempt++) {
       const login = this.#login
       const options = await login
+      for (const credential of credentialsIn(options)) this.#credentials.add(credential)
       const answer = await this.#send(path, { ...options, headers: { ...options.headers, accept } }).catch((error) => {
         if (DROPPED_CONNECTION.has(error.code) && attempt < MOST_ATTEMPTS_AFTER_FAULT) return undefined
         throw this.error(error.message || error.code)
@@ -107,7 +117,9 @@ export class ApiClient {
   error(problem: string): InputError {
     const { context, cluster } = this.#target
     const { origin } = new URL(cluster.server)
-    return new InputError(`cannot read the cluster of context "${context}" at ${origin}: ${problem}`)
+    return new InputError(
+      `cannot read the cluster of context "${context}" at ${origin}: ${maskedCredentials(problem, [...this.#credentials])}`,
+    )
   }
 
   /** The error for an answer that is not the one hoped for. */

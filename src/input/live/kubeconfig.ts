@@ -54,6 +54,7 @@ type Kubeconfig = Infer<typeof kubeconfig>
 /** What one context of a kubeconfig stands for, with every path absolute. */
 export interface Target {
   readonly context: string
+  readonly clusterName: string | undefined
   readonly namespace?: string | undefined
   readonly cluster: Infer<typeof cluster> & { server: string }
   readonly user: Infer<typeof user>
@@ -122,5 +123,11 @@ export async function findTarget(explicitFile?: string, explicitContext?: string
   if (!cluster.server || !/^https?:/.test(server) || !URL.canParse(server)) {
     throw new InputError(`the cluster of context "${name}" has no valid server address`, source)
   }
-  return { context: name, namespace: context?.namespace || undefined, cluster: { ...cluster, server }, user }
+  return {
+    context: name,
+    clusterName: context?.cluster,
+    namespace: context?.namespace || undefined,
+    cluster: { ...cluster, server },
+    user,
+  }
 }

@@ -1,8 +1,8 @@
-import { KEYS_UNKNOWN_ANNOTATION } from '../../kube/annotations.js'
 import { isRecord } from '../../kube/collections.js'
 import { decodeStored } from '../../kube/decode.js'
-import { KINDS, type KnownKind, type Resource } from '../../kube/kinds.js'
+import { KINDS, type KnownKind, type Resource, resourceName } from '../../kube/kinds.js'
 import { valueAt } from '../../kube/shape-check.js'
+import { KEYS_UNKNOWN_ANNOTATION } from '../../kube/well-known.js'
 import type { Answer, ApiClient } from './api-client.js'
 import type { Collection } from './discovery.js'
 
@@ -21,12 +21,6 @@ const CONFIG_MAP_PAGE_SIZE = 100
 const MOST_RESTARTS = 2
 /** With no second choice, so that a server which cannot do this refuses, and sends no values. */
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1'
-
-/** The name that kubectl and RBAC errors use: `pods`, `deployments.apps`. */
-export function resourceName(kind: KnownKind): string {
-  const { resource, group } = KINDS[kind]
-  return group ? `${resource}.${group}` : resource
-}
 
 function decodeItem({ kind, apiVersion }: Collection, item: Record<string, unknown>): Resource | undefined {
   const metadata = isRecord(item.metadata) ? item.metadata : {}

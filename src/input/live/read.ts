@@ -1,11 +1,13 @@
-import { KNOWN_KINDS, type Resource } from '../../kube/kinds.js'
+import type { KnownKind } from '../../kube/kinds.js'
+import { KNOWN_KINDS, resourceName } from '../../kube/kinds.js'
 import type { Notes } from '../../kube/notes.js'
+import type { ClusterReading, ListingState } from '../../kube/provenance.js'
+import { valueAt } from '../../kube/shape-check.js'
 import type { OnProgress } from '../progress.js'
 import { ApiClient } from './api-client.js'
 import { discover } from './discovery.js'
 import type { Target } from './kubeconfig.js'
-import { type Listing, listAll, resourceName } from './list.js'
-import { UNCERTAIN_WITHOUT } from './uncertainties.js'
+import { type Listing, listAll } from './list.js'
 
 export interface LiveOptions {
   readonly target: Target
@@ -30,12 +32,16 @@ async function mapSomeAtOnce<T, R>(items: readonly T[], work: (item: T) => Promi
 
 function noteGaps({ kind, forbidden, stitched }: Listing, notes: Notes): void {
   const name = resourceName(kind)
-  if (forbidden && kind !== 'Node' && kind !== 'Pod') {
-    notes.add('forbidden-kind', `Listing ${name} is forbidden: ${UNCERTAIN_WITHOUT[kind]}.`)
-  }
+  if (forbidden) notes.add('forbidden-kind', `Listing ${name} is forbidden.`)
   if (stitched) {
     notes.add('inconsistent-list', `Listing ${name} took so long that its pages are from different moments.`)
   }
+}
+
+/** No answer turns on it, so a server that does not tell is read all the same. */
+async function versionOf(client: ApiClient): Promise<string | undefined> {
+  const version = valueAt((await client.get('/version')).body, ['gitVersion'])
+  return typeof version === 'string' ? version : undefined
 }
 
 /** What scheduling reads of the cluster that a kubeconfig points at. Sends nothing but GET requests. */
@@ -43,9 +49,10 @@ export async function readLiveCluster(
   options: LiveOptions,
   notes: Notes,
   onProgress?: OnProgress,
-): Promise<Resource[]> {
+): Promise<ClusterReading> {
   const client = new ApiClient(options.target, options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS)
   const kinds = KNOWN_KINDS.filter((kind) => kind !== 'Secret' || options.secrets)
+  const takenAt = new Date().toISOString()
   let objects = 0
   try {
     const listings = await mapSomeAtOnce(await discover(client, kinds), async (collection) => {
@@ -54,13 +61,28 @@ export async function readLiveCluster(
         objects += change
         onProgress?.({ reading, objects })
       })
-      if (listing.forbidden && !(listing.kind in UNCERTAIN_WITHOUT)) {
+      if (listing.forbidden && (listing.kind === 'Node' || listing.kind === 'Pod')) {
         throw client.refusal(`${reading}, without which nothing can be told`, listing.forbidden)
       }
       return listing
     })
     for (const listing of listings) noteGaps(listing, notes)
-    return listings.flatMap(({ resources }) => resources)
+    const stateOf = (kind: KnownKind): ListingState => {
+      const listing = listings.find((each) => each.kind === kind)
+      return !listing ? 'absent' : listing.forbidden ? 'forbidden' : 'listed'
+    }
+    const { context, clusterName } = options.target
+    return {
+      resources: listings.flatMap(({ resources }) => resources),
+      provenance: {
+        source: 'live',
+        kinds: Object.fromEntries(kinds.map((kind) => [kind, stateOf(kind)])),
+        takenAt,
+        context,
+        clusterName,
+        serverVersion: await versionOf(client),
+      },
+    }
   } finally {
     client.close()
   }

@@ -33,8 +33,13 @@ export const header = { apiVersion: text, kind: text, metadata }
 
 export const condition = fields({ type: text, status: text, reason: text, lastTransitionTime: timestamp })
 
+export interface Named {
+  readonly namespace?: string | undefined
+  readonly name: string
+}
+
 /** `namespace/name`, or the bare name of an object that has no namespace. */
-export function keyOf({ namespace, name }: { readonly namespace?: string | undefined; readonly name: string }): string {
+export function keyOf({ namespace, name }: Named): string {
   return namespace ? `${namespace}/${name}` : name
 }
 

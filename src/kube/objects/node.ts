@@ -1,15 +1,22 @@
-import { fields, fieldsWith, flag, type Infer, integer, list, quantityMap, text, texts } from './fields.js'
+import * as z from 'zod/mini'
+import { fields, fieldsWith, flag, type Infer, integer, intOrString, list, quantityMap, text, texts } from './fields.js'
 import { condition, header } from './meta.js'
 import { taint } from './pod.js'
 
-export const node = fieldsWith(header, {
-  spec: fields({ unschedulable: flag, taints: list(taint) }),
-  status: fields({
-    capacity: quantityMap,
-    allocatable: quantityMap,
-    conditions: list(condition),
-    nodeInfo: fields({ kubeletVersion: text }),
-    images: list(fields({ names: texts, sizeBytes: integer })),
-  }),
-})
+/** Only an API server writes a `resourceVersion`, so it tells a dump from a cluster that was written by hand. */
+const metadata = z.extend(header.metadata, { resourceVersion: z.optional(intOrString) })
+
+export const node = fieldsWith(
+  { ...header, metadata },
+  {
+    spec: fields({ unschedulable: flag, taints: list(taint) }),
+    status: fields({
+      capacity: quantityMap,
+      allocatable: quantityMap,
+      conditions: list(condition),
+      nodeInfo: fields({ kubeletVersion: text }),
+      images: list(fields({ names: texts, sizeBytes: integer })),
+    }),
+  },
+)
 export type NodeObject = Infer<typeof node>

@@ -1,3 +1,4 @@
+import { maskedComplaint } from '../masking.js'
 import type { FieldPath } from '../source.js'
 import { didYouMean } from '../suggest.js'
 import { describeValue } from '../wording.js'
@@ -41,7 +42,7 @@ export class Field {
   }
 
   refuse(message: string): void {
-    this.verdict.refusals.push({ path: this.path, message })
+    this.verdict.refusals.push(maskedComplaint(this.path, message))
   }
 
   needsRelease(release: string, what: string): void {

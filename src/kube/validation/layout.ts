@@ -3,7 +3,7 @@ import { timestamp } from '../objects/fields.js'
 import { isQuantity } from '../quantity.js'
 import { formatPath } from '../source.js'
 import { closest } from '../suggest.js'
-import { describeValue } from '../wording.js'
+import { describeMisplaced, describeValue } from '../wording.js'
 import type { Field } from './field.js'
 
 // The schemas in objects/ name only what scheduling reads. To tell a misspelt field from an unread one, a layout
@@ -68,9 +68,9 @@ export const since = (release: string): Layout => ({ is: 'later', release })
 /** Only a value that should have been a number or the like is quoted: any other may be a password in `env`. */
 function refuseType(expected: string, value: unknown, field: Field): void {
   const isScalar = typeof value !== 'object'
-  const mayBeSecret = isScalar && typeof value !== 'boolean' && /^a (string|map|list)$/.test(expected)
+  const describe = /^a (string|map|list)$/.test(expected) ? describeMisplaced : describeValue
   const advice = expected === 'a string' && isScalar ? ' (put it in quotes)' : ''
-  field.refuse(`expected ${expected}, found ${mayBeSecret ? `a ${typeof value}` : describeValue(value)}${advice}`)
+  field.refuse(`expected ${expected}, found ${describe(value)}${advice}`)
 }
 
 interface Place {

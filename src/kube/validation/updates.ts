@@ -1,13 +1,14 @@
-import { own } from '../collections.js'
+import { own, withoutNulls } from '../collections.js'
 import type { ObjectOf, Resource } from '../kinds.js'
 import type { LabelSelector } from '../objects/meta.js'
-import type { PodTemplate } from '../objects/pod.js'
 import { toUnits } from '../quantity.js'
 import { formatRequirements, requirementsOf } from '../selectors.js'
-import { specDigest } from '../spec-digest.js'
+import type { Comparison } from '../template.js'
+import { Template } from '../template.js'
+import { digestsOfApplied } from '../template-digests.js'
 import { withVolcanoDefaults } from '../volcano-defaults.js'
-import { HELM_HOOK_ANNOTATION, SPEC_DIGEST_ANNOTATION } from '../well-known.js'
-import type { Field } from './field.js'
+import { HELM_HOOK_ANNOTATION } from '../well-known.js'
+import type { Field, Refusal } from './field.js'
 
 const RECREATE = 'delete the object and create it again'
 
@@ -22,10 +23,6 @@ function checkSelectorKept(stored: LabelSelector | undefined, applied: LabelSele
   if (!stored || !applied) return
   const spelt = (selector: LabelSelector) => formatRequirements(requirementsOf(selector))
   checkKept(spelt(stored), spelt(applied), root.at('spec', 'selector'))
-}
-
-function digestOf(template: PodTemplate | undefined): string | undefined {
-  return own(template?.metadata?.annotations, SPEC_DIGEST_ANNOTATION)
 }
 
 function checkStatefulSet(
@@ -57,10 +54,6 @@ function checkJob({ spec: was }: ObjectOf<'Job'>, { spec }: ObjectOf<'Job'>, roo
   if (was.completionMode !== 'Indexed' && was.completions !== undefined) {
     checkKept(was.completions, spec.completions, field.at('completions'))
   }
-  // A suspended Job may still be steered to other nodes, and a digest cannot tell that from any other change.
-  if (!was.suspend && digestOf(was.template) !== digestOf(spec.template)) {
-    field.at('template').refuse(`a Job's pod template cannot change; ${RECREATE}`)
-  }
 }
 
 function checkVolcanoJob(stored: ObjectOf<'VolcanoJob'>, applied: ObjectOf<'VolcanoJob'>, root: Field): void {
@@ -73,13 +66,6 @@ function checkVolcanoJob(stored: ObjectOf<'VolcanoJob'>, applied: ObjectOf<'Volc
   }
   checkKept(pluginNames(was), spec.plugins && pluginNames(spec), field.at('plugins'))
   checkKept(taskNames(was), taskNames(spec), field.at('tasks'))
-  if (taskNames(was) !== taskNames(spec)) return
-  for (const [position, { template }] of spec.tasks.entries()) {
-    // The stored template may or may not have been through the webhook, which adds a dnsPolicy.
-    if (![digestOf(template), specDigest(template?.spec)].includes(digestOf(was.tasks[position]?.template))) {
-      field.at('tasks', position, 'template').refuse(`only replicas, minAvailable and priority can change; ${RECREATE}`)
-    }
-  }
 }
 
 /** Helm and Argo CD delete a hook before they create it anew, so it is never updated. */
@@ -87,8 +73,39 @@ function isHook({ object: { metadata } }: Resource): boolean {
   return [HELM_HOOK_ANNOTATION, 'argocd.argoproj.io/hook'].some((key) => own(metadata.annotations, key) !== undefined)
 }
 
+/** A pod template that the API server does not let change. */
+export interface FixedTemplate extends Refusal {
+  readonly comparison: Comparison
+}
+
+function fixedTasks(stored: Resource<'VolcanoJob'>, applied: Resource<'VolcanoJob'>): FixedTemplate[] {
+  const [before, after] = [Template.allOf(stored), Template.allOf(applied)]
+  const storedNames = withVolcanoDefaults(stored.object).spec.tasks.map(({ name }) => name)
+  const written = withoutNulls(applied.origin?.written ?? applied.object) as ObjectOf<'VolcanoJob'>
+  return withVolcanoDefaults(written).spec.tasks.flatMap(({ name, template = {} }, position) => {
+    const was = before[storedNames.indexOf(name)]
+    // The stored template may or may not have been through the webhook, which adds a dnsPolicy.
+    const forms = [after[position] ?? [], new Template(template, digestsOfApplied(template))].flat()
+    const comparison = forms.map((form) => was?.compareSpec(form)).find((each) => each !== 'changed') ?? 'changed'
+    const message = `only replicas, minAvailable and priority can change; ${RECREATE}`
+    return was ? { comparison, path: ['spec', 'tasks', position, 'template'], message } : []
+  })
+}
+
+export function fixedTemplates(stored: Resource, applied: Resource): FixedTemplate[] {
+  if (isHook(applied)) return []
+  if (stored.kind === 'VolcanoJob' && applied.kind === stored.kind) return fixedTasks(stored, applied)
+  // A suspended Job may still be steered to other nodes, and a digest cannot tell that from any other change.
+  if (stored.kind !== 'Job' || stored.object.spec.suspend) return []
+  const comparison = Template.of(stored).compareSpec(Template.of(applied))
+  return [{ comparison, path: ['spec', 'template'], message: `a Job's pod template cannot change; ${RECREATE}` }]
+}
+
 export function checkUpdate(stored: Resource, applied: Resource, root: Field): void {
   if (isHook(applied)) return
+  for (const { comparison, path, message } of fixedTemplates(stored, applied)) {
+    if (comparison === 'changed') root.at(...path).refuse(message)
+  }
   if (stored.kind === 'StatefulSet' && applied.kind === stored.kind) {
     checkStatefulSet(stored.object, applied.object, root)
   } else if (stored.kind === 'Job' && applied.kind === stored.kind) {

@@ -1,24 +1,32 @@
+import { Coverage } from '../../cluster/coverage.js'
 import { own } from '../../kube/collections.js'
 import { decodeApplied } from '../../kube/decode.js'
 import { groupOf, KINDS, kindOf, type Resource } from '../../kube/kinds.js'
 import type { Notes } from '../../kube/notes.js'
+import type { Provenance } from '../../kube/provenance.js'
+import { WRITTEN_BY_HAND } from '../../kube/provenance.js'
 import { valueAt } from '../../kube/shape-check.js'
 import { type Document, type FieldPath, formatPath, InputError, lineAt } from '../../kube/source.js'
 import { didYouMean } from '../../kube/suggest.js'
 import { formRefusals, type Refusal, updateRefusals, validate } from '../../kube/validation/validate.js'
 import { describeValue, listSome } from '../../kube/wording.js'
+import type { Policy } from '../verdict/verdict.js'
+import { about, isAllowed, verdictOf } from '../verdict/verdict.js'
 import { type CheckResult, DISABLE_ANNOTATION, type Finding, WARNINGS, type Warning } from './findings.js'
 import { Surroundings } from './surroundings.js'
+import { caveatsOn, NO_NODES } from './unchecked.js'
 import { warningsAbout } from './warnings.js'
 
 export interface CheckOptions {
   documents: readonly Document[]
   /** The cluster as it is. With it, labels and taints are looked up, and changes to immutable fields are found. */
   cluster?: readonly Resource[]
+  provenance?: Provenance
   /** For objects that name none. */
   namespace?: string
   /** Codes of warnings to leave out. */
   disable?: readonly string[]
+  policy?: Policy
 }
 
 type Remark = Refusal & Pick<Finding, 'code'>
@@ -126,10 +134,13 @@ export function check(options: CheckOptions, notes: Notes): CheckResult {
     .map((document) => ({ document, decoded: tryDecoding(document, namespace) }))
   const applied = entries.flatMap(({ decoded }) => (decoded instanceof InputError ? [] : [decoded]))
   const surroundings = new Surroundings(applied, cluster ?? [])
-  if (cluster && !surroundings.knowsNodes) {
-    notes.add('no-nodes', 'The cluster has no nodes, so labels, taints and topology keys were not looked up.')
-  }
-  noteCustomWorkloads(applied, notes)
+  if (cluster && !surroundings.knowsNodes) notes.add(NO_NODES.code, NO_NODES.message)
+  const { policy } = options
+  const coverage = new Coverage(options.provenance ?? WRITTEN_BY_HAND)
+  const doubts = [
+    ...(cluster && !surroundings.knowsNodes && policy?.failOn?.includes('warning') ? [NO_NODES] : []),
+    ...applied.flatMap((resource) => about(resource.object.metadata, caveatsOn(resource, surroundings, coverage))),
+  ]
 
   const findings = entries.flatMap(({ document, decoded }) => {
     const remarks =
@@ -138,16 +149,15 @@ export function check(options: CheckOptions, notes: Notes): CheckResult {
         : remarksOn(decoded, surroundings, [...disable, ...disabledOn(decoded, notes)])
     return remarks.length > 0 ? findingsOf(document, remarks, namespace) : []
   })
-  const ok = findings.every(({ severity }) => severity !== 'error')
-  return { ok, objects: entries.length, findings, notes: notes.list() }
+  for (const finding of findings) {
+    const code = finding.severity === 'warning' ? 'warning' : finding.code === 'refused' ? 'refused' : 'immutable-field'
+    if (isAllowed(code, policy)) finding.allowed = true
+  }
+  const verdict = verdictOf({ findings: [], doubts }, policy, notes)
+  const ok = verdict.ok && !findings.some((finding) => failsCheck(finding, policy))
+  return { ok, objects: entries.length, findings, doubts: verdict.doubts, notes: notes.list() }
 }
 
-function noteCustomWorkloads(applied: readonly Resource[], notes: Notes): void {
-  for (const { kind, object } of applied) {
-    const group = groupOf(object.apiVersion)
-    const isCustom = kind === 'Other' && group.includes('.') && !group.endsWith('.k8s.io')
-    if (!isCustom || !/"(containers|tolerations|nodeSelector|affinity)":/.test(JSON.stringify(object))) continue
-    const title = `${object.kind} ${object.metadata.name}`
-    notes.add('custom-resource', `${title} is a custom resource, so the placement rules in it were not checked.`)
-  }
+export function failsCheck({ severity, allowed }: Finding, { failOn = [] }: Policy = {}): boolean {
+  return !allowed && (severity === 'error' || failOn.includes('warning'))
 }

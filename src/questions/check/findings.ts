@@ -1,5 +1,7 @@
+import type { DoubtCode } from '../../kube/codes.js'
 import type { Note } from '../../kube/notes.js'
 import type { FieldPath } from '../../kube/source.js'
+import type { Concern } from '../results.js'
 
 /** What the API server refuses. Each has an entry in docs/check.md, as does each warning. */
 export const ERRORS = {
@@ -49,14 +51,18 @@ export interface Finding {
   line: number | null
   /** The chart file that Helm made the object from. */
   template?: string
+  /** Set if `--allow` has accepted it. */
+  allowed?: true
 }
 
 export interface CheckResult {
-  /** Whether no finding is an error: without `--strict`, the command then exits 0. */
+  /** Whether there is no error and no doubt, but those that were allowed: the command then exits 0. */
   ok: boolean
   /** How many objects were checked. */
   objects: number
   findings: Finding[]
+  /** What was not checked. Without an error, any that is not allowed makes the command exit 3. */
+  doubts: Concern<DoubtCode>[]
   notes: Note[]
 }
 

@@ -4,11 +4,10 @@ import type { Resource } from '../../kube/kinds.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { templatePaths } from '../../kube/pod-templates.js'
 import { type FieldPath, lineAt } from '../../kube/source.js'
-import { SPEC_DIGEST_ANNOTATION } from '../../kube/well-known.js'
 import type { Patch } from '../results.js'
 import { locationOf } from '../setup.js'
 import { changedPaths, jsonPatch, yamlDiff } from './differences.js'
-import { type Edit, edited, fieldAt, remove, withoutHoles } from './edits.js'
+import { type Edit, edited, fieldAt, withoutHoles } from './edits.js'
 import type { Original } from './originals.js'
 import type { Lead, Remedy } from './remedy.js'
 
@@ -97,15 +96,12 @@ export class Draft {
   decode(): Resource {
     const { resource, written } = this.original
     const hasChanged = (path: FieldPath) => fieldAt(written, path) !== fieldAt(this.#tree, path)
-    // A stored template carries the digest of its spec, and with the old one no controller would see the change.
-    const staleDigests = templatePaths(resource.kind, written)
-      .filter((path) => hasChanged([...path, 'spec']))
-      .map((path) => remove([...path, 'metadata', 'annotations', SPEC_DIGEST_ANNOTATION]))
-    const value = withoutHoles(edited(this.#tree, staleDigests))
-    return decodeApplied(
-      { value, source: resource.origin?.source ?? { file: 'cluster' } },
-      resource.object.metadata.namespace,
-    )
+    const source = resource.origin?.source ?? { file: 'cluster' }
+    const decoded = decodeApplied({ value: withoutHoles(this.#tree), source }, resource.object.metadata.namespace)
+    // A stored template is stripped, so digests of it would pass for a change where the remedies made none.
+    const keepsSpecs =
+      !resource.origin && !templatePaths(resource.kind, written).some((path) => hasChanged([...path, 'spec']))
+    return keepsSpecs && resource.digests ? { ...decoded, digests: resource.digests } : decoded
   }
 
   toPatch(): Patch {

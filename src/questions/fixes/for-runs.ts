@@ -1,12 +1,12 @@
 import type { Moment } from '../../cluster/history.js'
-import { Notes } from '../../kube/notes.js'
 import { applyAll, makesPods } from '../../simulation/apply.js'
 import type { Step } from '../../simulation/scenario.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import { runSteps } from '../../simulation/steps.js'
 import type { WorkloadResult } from '../results.js'
-import { setUp } from '../setup.js'
-import type { Run, SimulateInputs } from '../simulate.js'
+import { startAfresh } from '../setup.js'
+import type { Run } from '../simulate.js'
+import { appliedIn } from '../verdict/touched.js'
 import { canAffordToRepeat, Effort, FEWEST_RUNS, MOST_EFFORT, priceOfRun, priceOfWorkloads } from './effort.js'
 import { chargedTrial, enact, worksiteOf } from './enact.js'
 import { drainGoal, type Goal, Reference, workloadGoal } from './goals.js'
@@ -43,13 +43,6 @@ function patchesStoredWorkload({ patch }: Remedy): boolean {
   return patch?.originals.some(({ resource }) => !resource.origin && makesPods(resource)) ?? false
 }
 
-function startAfresh(inputs: SimulateInputs): Simulation {
-  const sim = setUp({ ...inputs, notes: new Notes() })
-  sim.recordsEvents = false
-  sim.start()
-  return sim
-}
-
 /** What was short before the change is no finding, but whoever applies it wants to see it run. */
 function wantsFix({ verdict, preexisting, change }: WorkloadResult): boolean {
   return verdict === 'short' && (!preexisting || change !== 'affected')
@@ -75,10 +68,7 @@ export function addFixesToRun({ inputs, sim: main, result }: Run, started: Momen
   }
 
   const { cluster, steps } = inputs
-  const originals = new Originals(
-    cluster,
-    steps.flatMap((step) => (step.type === 'apply' ? step.resources : [])),
-  )
+  const originals = new Originals(cluster, appliedIn(steps))
   const whole = new Effort(MOST_EFFORT)
   const share = Math.max(LEAST_FOR_ONE, price * FEWEST_RUNS, MOST_EFFORT / troubles.length)
   let stage: Simulation | undefined

@@ -1,4 +1,6 @@
 import type { CheckResult, Finding } from '../../questions/check/findings.js'
+import { plainNotes } from '../parts/notes.js'
+import { describeConcern } from '../sentences/concerns.js'
 import { sentenceOf, summaryOf } from './subject.js'
 
 /** A line break would end the command, and let a manifest's text start one of its own. */
@@ -18,6 +20,10 @@ function annotation(finding: Finding): string {
 
 /** Workflow commands, which GitHub Actions shows on the lines of a pull request. */
 export function checkAsGithub(result: CheckResult): string {
-  const notices = result.notes.map(({ code, message }) => `::notice title=${property(code)}::${data(message)}`)
-  return `${[...result.findings.map(annotation), ...notices, summaryOf(result)].join('\n')}\n`
+  const doubts = result.doubts.map(
+    (doubt) =>
+      `::${doubt.allowed ? 'notice' : 'warning'} title=${doubt.code}::${data(`Cannot tell. ${describeConcern(doubt)}`)}`,
+  )
+  const notices = plainNotes(result).map(({ code, message }) => `::notice title=${property(code)}::${data(message)}`)
+  return `${[...result.findings.map(annotation), ...doubts, ...notices, summaryOf(result)].join('\n')}\n`
 }

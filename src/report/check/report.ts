@@ -1,6 +1,8 @@
 import type { CheckResult, Finding } from '../../questions/check/findings.js'
 import { type Block, bad, good, paragraph, quiet, type Report, strong, unsure } from '../document/model.js'
+import { doubtSections } from '../parts/concerns.js'
 import { noteBlocks } from '../parts/notes.js'
+import { doubtHeadline, unallowed } from '../sentences/concerns.js'
 import { placeOf } from '../sentences/names.js'
 import { subjectOf, summaryOf } from './subject.js'
 
@@ -14,7 +16,7 @@ function findingSection(finding: Finding): Block {
     blocks: [
       ...(template ? [quiet(`from ${template}`)] : []),
       ...(field ? [field] : []),
-      [message, quiet(` [${code}]`)],
+      [message, quiet(` [${code}${finding.allowed ? ', allowed' : ''}]`)],
     ].map(paragraph),
   }
 }
@@ -23,8 +25,13 @@ function findingSection(finding: Finding): Block {
 export function checkReport(result: CheckResult): Report {
   const errors = result.findings.filter(({ severity }) => severity === 'error')
   const warnings = result.findings.filter(({ severity }) => severity === 'warning')
+  const hasError = unallowed(errors).length > 0
+  const summary = (hasError ? bad : result.findings.length > 0 ? unsure : good)(summaryOf(result))
+  const verdict =
+    (hasError ? undefined : doubtHeadline(result, (names) => `whether ${names} would be taken`)) ?? summary
   return {
-    verdict: (errors.length > 0 ? bad : warnings.length > 0 ? unsure : good)(summaryOf(result)),
-    blocks: [...[...errors, ...warnings].map(findingSection), ...noteBlocks(result.notes)],
+    verdict,
+    closing: verdict === summary || result.findings.length === 0 ? undefined : summary,
+    blocks: [...doubtSections(result, verdict), ...[...errors, ...warnings].map(findingSection), ...noteBlocks(result)],
   }
 }

@@ -1,4 +1,5 @@
 import { type CheckResult, ERRORS, type Finding, WARNINGS } from '../../questions/check/findings.js'
+import { unallowed } from '../sentences/concerns.js'
 import { sentenceOf } from './subject.js'
 
 const RULES = [
@@ -30,14 +31,14 @@ function resultOf(finding: Finding) {
 }
 
 /** SARIF 2.1.0, which code scanning services read. */
-export function checkAsSarif({ findings, notes }: CheckResult): string {
+export function checkAsSarif({ findings, doubts, notes }: CheckResult): string {
   const rules = RULES.map(({ id, text, level }) => ({
     id,
     shortDescription: { text },
     defaultConfiguration: { level },
   }))
   const toolExecutionNotifications = notes.map((note) => ({
-    level: 'note',
+    level: unallowed(doubts).some((doubt) => doubt.message === note.message) ? 'warning' : 'note',
     descriptor: { id: note.code },
     message: message(note.message),
   }))

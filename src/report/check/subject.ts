@@ -1,5 +1,6 @@
 import { plural } from '../../kube/wording.js'
 import type { CheckResult, Finding } from '../../questions/check/findings.js'
+import { unallowed } from '../sentences/concerns.js'
 
 /** `Deployment shop/web` */
 export function subjectOf({ kind, namespace, name }: Finding): string {
@@ -12,11 +13,11 @@ export function sentenceOf(finding: Finding): string {
   return [`${subjectOf(finding)}${from}`, finding.field, finding.message].filter(Boolean).join(': ')
 }
 
-export function summaryOf({ objects, findings }: CheckResult): string {
+export function summaryOf({ objects, findings, doubts }: CheckResult): string {
   const errors = findings.filter(({ severity }) => severity === 'error').length
   const counts =
     findings.length > 0
       ? `${plural(errors, 'error')} and ${plural(findings.length - errors, 'warning')}`
       : 'No findings'
-  return `${counts} in ${plural(objects, 'object')}.`
+  return `${counts} in ${plural(objects, 'object')}${unallowed(doubts).length > 0 ? `, with ${plural(unallowed(doubts).length, 'doubt')}` : ''}.`
 }

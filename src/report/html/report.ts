@@ -107,5 +107,7 @@ export interface Report {
   /** Only for a question in which time passes, whose map has a before and an after. */
   history?: History
   matrix?: Matrix
+  /** The findings and doubts. */
+  concerns: { tone: Tone; text: string }[]
   notes: Note[]
 }

@@ -15,7 +15,15 @@ import { planVerdict, simulateVerdict, tally } from '../sentences/verdicts.js'
 import { Atlas } from './atlas.js'
 import { historyOf } from './history.js'
 import type { Report, Subject } from './report.js'
-import { alreadyShortSubjects, drainSubject, NO_DETAILS, nodesFigure, titleOf, workloadSubject } from './subjects.js'
+import {
+  alreadyShortSubjects,
+  concernsAndNotes,
+  drainSubject,
+  NO_DETAILS,
+  nodesFigure,
+  titleOf,
+  workloadSubject,
+} from './subjects.js'
 
 function describeAction(step: Step): string {
   if (step.type === 'apply' || step.type === 'delete') {
@@ -86,6 +94,6 @@ export function runPage({ result, inputs, sim }: Run, command: 'plan' | 'simulat
     map: atlas.map,
     marks: [],
     history: historyOf(before, sim, places, atlas),
-    notes: result.notes,
+    ...concernsAndNotes(result),
   }
 }

@@ -1,14 +1,16 @@
 import { groupBy } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
-import type { CauseGroup, DrainResult, Fix, WorkloadResult } from '../../questions/results.js'
+import type { CauseGroup, Concern, DrainResult, Fix, Note, Verdict, WorkloadResult } from '../../questions/results.js'
 import type { Span } from '../document/model.js'
 import { drainOutcome } from '../parts/drains.js'
 import { furtherActions } from '../parts/fixes.js'
+import { plainNotes } from '../parts/notes.js'
+import { describeConcern, isPassing } from '../sentences/concerns.js'
 import { agreeing, placeOf, sentence, someOf } from '../sentences/names.js'
 import { describeCauses, describeProblem } from '../sentences/problems.js'
 import { describeShortTime, outcomeOf } from '../sentences/workload.js'
 import type { Atlas } from './atlas.js'
-import type { Block, Finding, Remedy, Subject } from './report.js'
+import type { Block, Finding, Remedy, Report, Subject, Tone } from './report.js'
 
 // What the pages of the different questions have in common.
 
@@ -108,4 +110,14 @@ export function drainSubject(drain: DrainResult, atlas: Atlas): Subject {
     ...remediesOf(drain),
     marks: [{ kind: 'lost', label: 'drained', nodes: atlas.nodes([node]) }],
   }
+}
+
+/** The findings that no subject tells of, all that were allowed, and every doubt. */
+export function concernsAndNotes(result: Verdict & { notes: Note[] }): Pick<Report, 'concerns' | 'notes'> {
+  const toned = (tone: Tone) => (concern: Concern) => ({
+    tone: concern.allowed ? 'quiet' : tone,
+    text: describeConcern(concern),
+  })
+  const findings = result.findings.filter((finding) => finding.allowed || isPassing(finding))
+  return { concerns: [...result.doubts.map(toned('unsure')), ...findings.map(toned('bad'))], notes: plainNotes(result) }
 }

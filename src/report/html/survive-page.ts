@@ -9,6 +9,7 @@ import { Atlas } from './atlas.js'
 import type { Matrix, Report, Subject, Tone } from './report.js'
 import {
   alreadyShortSubjects,
+  concernsAndNotes,
   drainFindings,
   NO_DETAILS,
   nodesFigure,
@@ -120,6 +121,6 @@ export function survivePage({ result, sim }: Answer<SurviveResult>): Report {
       { kind: 'costly', label: 'costs an outage', nodes: nodesIn(shaky) },
     ],
     matrix: matrixOf(result, weak.length),
-    notes: result.notes,
+    ...concernsAndNotes(result),
   }
 }

@@ -6,7 +6,7 @@ import { placeOf, someOf } from '../sentences/names.js'
 import { alikePods, explainPod, podOutcome, whyVerdict } from '../sentences/pods.js'
 import { Atlas } from './atlas.js'
 import type { Mark, Report, Score, Subject, Tone } from './report.js'
-import { blocksOf, nodesFigure, outcomeFrom, remediesOf } from './subjects.js'
+import { blocksOf, concernsAndNotes, nodesFigure, outcomeFrom, remediesOf } from './subjects.js'
 
 const MOST_SCORED = 5
 const WORST_FIRST: readonly Tone[] = ['bad', 'unsure', 'good']
@@ -62,6 +62,6 @@ export function whyPage({ result, sim }: Answer<WhyResult>): Report {
     subjects: subjects.sort((a, b) => WORST_FIRST.indexOf(a.tone) - WORST_FIRST.indexOf(b.tone)),
     map: atlas.map,
     marks: [],
-    notes: result.notes,
+    ...concernsAndNotes(result),
   }
 }

@@ -4,7 +4,14 @@ import { type Block, folded, quiet, strong } from '../document/model.js'
 
 const MOST_NOTES = 20
 
-export function noteBlocks(notes: readonly Note[]): Block[] {
+/** Those that are not shown as doubts. */
+export function plainNotes({ notes, doubts }: { notes: readonly Note[]; doubts: readonly Note[] }): Note[] {
+  const shown = new Set(doubts.map(({ message }) => message))
+  return notes.filter(({ message }) => !shown.has(message))
+}
+
+export function noteBlocks(result: { notes: readonly Note[]; doubts: readonly Note[] }): Block[] {
+  const notes = plainNotes(result)
   if (notes.length === 0) return []
   const items = notes.slice(0, MOST_NOTES).map(({ message }) => quiet(message))
   return folded(strong('Notes'), [{ type: 'list', items }, ...leftOut(notes.length - MOST_NOTES, 'note')])

@@ -1,5 +1,6 @@
 import { distinct } from '../../kube/collections.js'
 import type { Location, WorkloadResult } from '../../questions/results.js'
+import { isFinding } from '../../questions/workload-results.js'
 import { firstOf, tableOf } from '../document/bounded.js'
 import { type Block, folded, type Line, paragraph, quiet, strong } from '../document/model.js'
 import { groupsOf } from '../groups.js'
@@ -86,7 +87,10 @@ function isToldByGroup(workload: WorkloadResult, groups: readonly WorkloadResult
 
 export function troubleSections(workloads: readonly WorkloadResult[], most = MOST_EXPLAINED): Block[] {
   const groups = workloads.filter(({ kind }) => kind === 'PodGroup')
-  const troubled = workloads.filter((workload) => workload.verdict !== 'ok' && !isToldByGroup(workload, groups))
+  const troubled = workloads.filter(
+    (workload) =>
+      (isFinding(workload) || workload.preexisting || workload.problems.length > 0) && !isToldByGroup(workload, groups),
+  )
   return firstOf(groupsOf(troubled, likeness), most, 'explanation', ([workload, ...alike], position) => ({
     type: 'section',
     title: titled(withSiblings(workloadLabel(workload), alike.length), workload),

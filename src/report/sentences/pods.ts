@@ -3,6 +3,7 @@ import { plural } from '../../kube/wording.js'
 import type { PodAnswer, WhyResult } from '../../questions/results.js'
 import { bad, good, type Span, unsure } from '../document/model.js'
 import { type Group, groupsOf } from '../groups.js'
+import { headlineOf } from './concerns.js'
 import { agreeing, someOf, withSiblings } from './names.js'
 import { causesSayItAll, describeMessage, fitsNone } from './problems.js'
 
@@ -44,13 +45,20 @@ function describeChoice({ node, best = [], feasible = [], scores }: PodAnswer): 
 
 export function explainPod(pod: PodAnswer): string {
   const { verdict, message, preemption, causes } = pod
-  if (verdict === 'fits') return describeChoice(pod)
+  if (message === null) return `${verdict === 'unknown' ? 'But for the doubts: ' : ''}${describeChoice(pod)}`
   if (!preemption) return describeMessage(`${verdict === 'unknown' ? 'Cannot tell: ' : ''}${message}`, causes)
   const { node, victims } = preemption
   return `It would take ${node}, by preempting ${plural(victims.length, 'pod')}: ${someOf(victims, 200)}.`
 }
 
-export function whyVerdict({ pods, nodes }: WhyResult): Span {
+export function whyVerdict(result: WhyResult): Span {
+  const summary = summaryOf(result)
+  const isTold = result.pods.some(({ verdict }) => verdict !== 'fits' && verdict !== 'unknown')
+  if (isTold && result.doubts.every(({ allowed }) => allowed) && !result.ok) return summary
+  return headlineOf(result, isTold ? summary : undefined, (names) => `where ${names} would go`) ?? summary
+}
+
+function summaryOf({ pods, nodes }: WhyResult): Span {
   const [first, second] = alikePods(pods)
   const only = first?.[0]
   if (!only) return good('No pod is Pending. To see why one runs where it does, name it: stowage why NAME')

@@ -1,40 +1,34 @@
 import { distinct } from '../../kube/collections.js'
-import type { Note } from '../../kube/notes.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
 import type { SimulationResult, WorkloadResult } from '../../questions/results.js'
 import { isFinding } from '../../questions/workload-results.js'
 import { bad, good, type Span, unsure } from '../document/model.js'
+import { headlineOf, isPassing, unallowed } from './concerns.js'
 import { agreeing, someOf } from './names.js'
 import { describeAdded, dipsOf, hasOutage } from './workload.js'
-
-const IDLE_STEP_NOTES = ['rule-selects-nothing', 'nothing-to-delete', 'nothing-to-untaint']
 
 const namesOf = (workloads: readonly WorkloadResult[]) => someOf(distinct(workloads.map(keyOf)), 60)
 
 /** What is wrong or in doubt, if anything is. */
-function concern(
-  { workloads, drains, luck, notes }: SimulationResult,
-  fate: (count: number) => string,
-): Span | undefined {
-  const hung = drains.filter(({ completed }) => !completed).map(({ node }) => node)
-  const failing = workloads.filter(isFinding)
+function concern(result: SimulationResult, fate: (count: number) => string): Span | undefined {
+  const open = unallowed(result.findings).filter((finding) => !isPassing(finding))
+  const short = new Set(open.flatMap(({ code, workloads }) => (code === 'blocked' ? [] : workloads)))
+  const hung = result.drains
+    .filter(({ completed }) => !completed && open.some(({ code }) => code === 'blocked'))
+    .map(({ node }) => node)
+  const failing = result.workloads.filter((workload) => isFinding(workload) && short.has(keyOf(workload)))
   const areRefused = failing.every(({ verdict }) => verdict === 'refused')
-  const findings = [
+  const sentences = [
     hung.length > 0 && `The ${agreeing(hung.length, 'drain', 'drains')} of ${someOf(hung)} would hang.`,
     failing.length > 0 &&
       `${namesOf(failing)} ${areRefused ? 'would be refused' : fate(new Set(failing.map(keyOf)).size)}.`,
   ].filter(Boolean)
-  if (findings.length > 0) return bad(findings.join(' '))
-  if (luck?.depends.length) return unsure('This run ends well, but that depends on how the scheduler breaks ties.')
-  const unknown = workloads.filter(({ verdict, preexisting }) => verdict === 'unknown' && !preexisting)
-  if (unknown.length > 0) return unsure(`Cannot tell whether ${namesOf(unknown)} will run.`)
-  return doubtAboutCustomResources(notes)
-}
-
-export function doubtAboutCustomResources(notes: readonly Note[]): Span | undefined {
-  const isPartial = notes.some(({ code }) => code === 'custom-resource')
-  return isPartial ? unsure('Cannot tell where the pods of a custom resource would go; see the notes.') : undefined
+  return headlineOf(
+    result,
+    sentences.length > 0 ? bad(sentences.join(' ')) : undefined,
+    (names) => `whether ${names} will run`,
+  )
 }
 
 function after({ newNodes }: SimulationResult): string {
@@ -48,6 +42,8 @@ export function planVerdict(result: SimulationResult): Span {
   const count = (wanted: string) => events.reduce((sum, { type }) => sum + Number(type === wanted), 0)
   if (workloads.some(({ preexisting }) => preexisting)) return unsure('Nothing gets worse, but earlier trouble stays.')
   if (count('Scheduled') === 0) {
+    if (workloads.some(({ change }) => change === 'unknown'))
+      return good('Every pod finds a node, with or without a rollout.')
     const deleted = count('Deleted')
     if (deleted > 0) return good(`${plural(deleted, 'pod is', 'pods are')} deleted, and none needs a node.`)
     return good(events.length > 0 ? 'No pod needs a node.' : 'No pod is added or moved.')
@@ -58,19 +54,16 @@ export function planVerdict(result: SimulationResult): Span {
 }
 
 export function simulateVerdict(result: SimulationResult): Span {
-  const { workloads, drains, notes } = result
+  const { workloads, drains } = result
   const worry = concern(result, (count) => `${agreeing(count, 'is', 'are')} left short`)
   if (worry) return worry
-  const idleStep = notes.find(({ code }) => IDLE_STEP_NOTES.includes(code))
-  if (idleStep && workloads.length + drains.length === 0) return unsure(`Nothing happens: ${idleStep.message}`)
   const deleted = workloads.filter(({ change }) => change === 'deleted')
   const opening = [
     drains.length > 0 ? `${agreeing(drains.length, 'The drain completes', 'All drains complete')}. ` : '',
     deleted.length > 0 ? `${namesOf(deleted)} ${agreeing(deleted.length, 'is', 'are')} deleted. ` : '',
   ].join('')
   if (workloads.every((workload) => dipsOf(workload).length === 0)) {
-    const calm = `${opening}No ${deleted.length > 0 ? 'other ' : ''}workload loses a serving pod${after(result)}.`
-    return idleStep ? unsure(`${calm} ${idleStep.message}`) : good(calm)
+    return good(`${opening}No ${deleted.length > 0 ? 'other ' : ''}workload loses a serving pod${after(result)}.`)
   }
   const down = workloads.filter(hasOutage)
   const recovers = `${opening}Everything ${deleted.length > 0 ? 'else ' : ''}recovers${after(result)}`
@@ -79,12 +72,15 @@ export function simulateVerdict(result: SimulationResult): Span {
 }
 
 /** "1 of 3 workloads will run as asked." */
-export function tally({ ok, workloads, luck }: SimulationResult, fate: string): Span | undefined {
+export function tally({ ok, findings, workloads, luck }: SimulationResult, fate: string): Span | undefined {
   const kept = workloads.filter(({ change }) => change !== 'deleted')
   if (kept.length === 0) return undefined
   const well = kept.filter(({ verdict }) => verdict === 'ok').length
   const unknown = kept.filter(({ verdict }) => verdict === 'unknown').length
   const doubts = `${luck?.depends.length ? ', with luck' : ''}${unknown > 0 ? `; cannot tell for ${unknown}` : ''}`
   const text = `${well} of ${plural(kept.length, 'workload')} ${fate}${doubts}.`
-  return (!ok ? bad : well < kept.length ? unsure : good)(text)
+  const open = unallowed(findings)
+  // After an outage, say, this line would close the report as if all were well.
+  if (!ok && well === kept.length) return undefined
+  return (open.length > 0 ? bad : well < kept.length ? unsure : good)(text)
 }

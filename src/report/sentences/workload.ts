@@ -2,6 +2,7 @@ import { groupBy, sumOf } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
 import { plural } from '../../kube/wording.js'
 import type { NewNode, Problem, WorkloadResult } from '../../questions/results.js'
+import { dipsIn } from '../../simulation/events.js'
 import { bad, good, quiet, type Span, unsure } from '../document/model.js'
 
 const MOST_ZONES = 4
@@ -16,11 +17,8 @@ export function describeAdded(nodes: readonly NewNode[]): string {
 }
 
 /** How many pods still serve, each time that it loses one which it wants. */
-export function dipsOf({ change, serving: samples }: WorkloadResult): number[] {
-  if (change === 'deleted') return []
-  return samples.flatMap(({ serving, desired }, position) =>
-    serving < Math.min(desired, samples[position - 1]?.serving ?? 0) ? serving : [],
-  )
+export function dipsOf({ change, serving }: WorkloadResult): number[] {
+  return change === 'deleted' ? [] : dipsIn(serving).map((dip) => dip.serving)
 }
 
 export function hasOutage(workload: WorkloadResult): boolean {
@@ -37,11 +35,13 @@ function bystanding({ kind, change, desired, serving, shortFor }: WorkloadResult
 }
 
 function success(workload: WorkloadResult): Span {
-  const { change, rollout, desired, placed, updated, newNodes = {} } = workload
+  const { change, rollout, desired, placed, updated, shortFor, newNodes = {} } = workload
   if (change === 'deleted') return quiet('deleted')
   if (Object.keys(newNodes).length > 0) return good(`runs after ${describeNewNodes(Object.entries(newNodes))}`)
   const ending = (text: string) => (hasOutage(workload) ? unsure(`${text}, after an outage`) : good(text))
-  if (change === 'affected' || change === 'unchanged') return bystanding(workload) ?? ending('recovers')
+  if (change === 'unknown' && shortFor === 0) return good('runs, and may roll out')
+  if (change === 'affected' || change === 'unchanged' || change === 'unknown')
+    return bystanding(workload) ?? ending('recovers')
   const wanted = workload.serving[0]?.desired ?? 0
   if (change === 'changed' && desired < wanted) {
     return ending(`${rollout === 'complete' ? 'rolls out, and ' : ''}scales from ${wanted} to ${desired}`)

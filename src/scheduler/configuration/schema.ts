@@ -1,5 +1,5 @@
 import * as z from 'zod/mini'
-import { flag, type Infer, integer, list, text, texts } from '../../kube/objects/fields.js'
+import { fields, fieldsWith, flag, type Infer, integer, list, text, texts } from '../../kube/objects/fields.js'
 import { nodeAffinity, spreadConstraint } from '../../kube/objects/pod.js'
 
 // kube-scheduler refuses to start on a field that it does not know, so a misspelt one is an error here too.
@@ -49,11 +49,20 @@ export const configurationType = z.object({
   apiVersion: z.enum(['v1', 'v1beta3', 'v1beta2'].map((version) => `kubescheduler.config.k8s.io/${version}`)),
 })
 
+const extender = fields({
+  filterVerb: text,
+  preemptVerb: text,
+  bindVerb: text,
+  prioritizeVerb: text,
+  managedResources: list(fieldsWith({ name: text }, {})),
+})
+export type Extender = Infer<typeof extender>
+
 export const configuration = only({
   apiVersion: text,
   kind: text,
   profiles: list(profile),
-  extenders: list(z.object({ urlPrefix: z.optional(text) })),
+  extenders: list(extender),
   percentageOfNodesToScore: between(0, 100),
   parallelism: unread,
   leaderElection: unread,

@@ -1,32 +1,41 @@
 import type { Cluster } from '../../cluster/cluster.js'
+import type { Caveat } from '../../kube/notes.js'
 import type { Claim } from './allocator.js'
 import { Inventory } from './inventory.js'
 
-/** Returns whether the cluster has no ResourceSlice at all, which mostly means that its dump left them out. */
-export function noteMissingDevices({ objects, notes }: Cluster): boolean {
-  if (objects.count('ResourceSlice') > 0) return false
-  notes.add(
-    'devices-absent',
-    'Pods claim devices, but the cluster has no ResourceSlices. If it has a DRA driver, add ' +
-      'deviceclasses,resourceslices,resourceclaims,resourceclaimtemplates (and devicetaintrules) to the dump.',
-  )
-  return true
+const DEVICE_KINDS = ['DeviceClass', 'ResourceSlice', 'ResourceClaim', 'ResourceClaimTemplate'] as const
+
+/** Set if the input may only have left out the object of this kind that a claim needs. */
+export function absentDevices(
+  { coverage }: Cluster,
+  kind: (typeof DEVICE_KINDS)[number],
+  isProven = false,
+): Caveat | undefined {
+  if (coverage.isComplete(kind) && !isProven) return undefined
+  return {
+    code: 'devices-absent',
+    message: `Pods claim devices, but the input lacks ${kind}s. ${coverage.howToAdd(...DEVICE_KINDS)}`,
+  }
 }
 
-function noteLeakingCounters(claims: readonly Claim[], cluster: Cluster): void {
+export function unknownDevices(reason: string): Caveat {
+  return {
+    code: 'devices-unknown',
+    message: `Cannot tell which devices match: ${reason}. Try the claim or rule on a test cluster.`,
+  }
+}
+
+export function leakingCounters(claims: readonly Claim[], cluster: Cluster): Caveat | undefined {
   const { isPartitioned, hasTaintedPartition } = cluster.part(Inventory).partitions()
   const isConstrained = ({ requests }: Claim) => requests.flat().some(({ constraints }) => constraints.length > 0)
-  if (!hasTaintedPartition && !(isPartitioned && claims.some(isConstrained))) return
-  cluster.notes.add(
-    'devices-counters-leak',
+  if (!hasTaintedPartition && !(isPartitioned && claims.some(isConstrained))) return undefined
+  const message =
     'When Kubernetes 1.34 passes over a partition of a device for a taint or a constraint, it keeps that ' +
-      "partition's shared counters as used. It may then choose other devices than stowage, or find none.",
-  )
+    "partition's shared counters as used. It may then choose other devices than stowage, or find none. Try the claim on a test cluster."
+  return { code: 'devices-counters-leak', message }
 }
 
-export function noteCaveats(claims: readonly Claim[], cluster: Cluster): void {
-  const { notes } = cluster
-  noteLeakingCounters(claims, cluster)
+export function noteLateAll(claims: readonly Claim[], { notes }: Cluster): void {
   for (const { key, requests } of claims) {
     const lateAll = requests.flatMap((request) => request.slice(1)).find(({ count }) => count === 'All')
     if (!lateAll) continue

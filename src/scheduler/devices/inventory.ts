@@ -3,6 +3,7 @@ import { Devices } from '../../cluster/devices/devices.js'
 import type { Device } from '../../cluster/devices/slices.js'
 import type { Node } from '../../cluster/node.js'
 import { getOrCreate } from '../../kube/collections.js'
+import type { Caveat } from '../../kube/notes.js'
 import type { DeviceTaintRuleObject } from '../../kube/objects/devices.js'
 import type { Taint } from '../../kube/objects/pod.js'
 import { formatTaint, repellingTaints } from '../../kube/tolerations.js'
@@ -15,7 +16,7 @@ export interface DeviceTaint extends Taint {
   /** The DeviceTaintRule that puts it there; absent for the driver's own. */
   readonly rule?: string
   /** Set if we cannot tell whether the rule selects this device. */
-  readonly uncertain?: boolean
+  readonly caveat?: Caveat
 }
 
 export function describeTaint(taint: DeviceTaint): string {
@@ -73,7 +74,7 @@ export class Inventory implements DeviceFacts {
       return { kind: 'unknown', message: 'devices that are shared out by capacity are not modelled' }
     }
     const doubtful = this.taintsOf(device).find(
-      (taint) => taint.uncertain && repellingTaints([taint], tolerations).length > 0,
+      (taint) => taint.caveat && repellingTaints([taint], tolerations).length > 0,
     )
     return !doubtful || { kind: 'unknown', message: `DeviceTaintRule ${doubtful.rule} may select the device` }
   }
@@ -111,8 +112,8 @@ export class Inventory implements DeviceFacts {
     const verdict = this.#matchesAll([...ofClass, ...expressionsOf(rest.selectors)], device, 'DeviceTaintRule', rule)
     if (verdict === true) return [{ ...spec.taint, rule }]
     if (verdict === false || verdict.kind === 'error') return []
-    this.#cluster.notes.add('devices-unknown', `Cannot tell which devices are tainted: ${verdict.message}.`)
-    return [{ ...spec.taint, rule, uncertain: true }]
+    const message = `Cannot tell which devices are tainted: ${verdict.message}. Select them by driver, pool or name.`
+    return [{ ...spec.taint, rule, caveat: { code: 'devices-unknown', message } }]
   }
 
   #matchesAll(expressions: readonly string[], { traits }: Device, ownerKind: string, owner: string): Verdict {

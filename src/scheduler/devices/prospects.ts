@@ -42,7 +42,7 @@ export class Prospects {
 
   #catchUp(): void {
     if (this.#moment === this.#cluster.moment) return
-    const { moment, nodes, notes } = this.#cluster
+    const { moment, nodes } = this.#cluster
     const inventory = this.#cluster.part(Inventory)
     const changed = this.#moment && changesBetween(this.#moment, moment, nodes.length)
     for (const node of changed ? new Set(changed) : nodes) {
@@ -55,9 +55,6 @@ export class Prospects {
       this.#met[node.index] = Number(isMet)
       if (!isMet && outcome?.kind === 'error') this.#failing.add(node)
       else this.#failing.delete(node)
-      if (!isMet && outcome?.kind === 'unknown') {
-        notes.add('devices-unknown', `Cannot tell whether some nodes have the devices: ${outcome.message}.`)
-      }
     }
     this.#moment = moment
   }

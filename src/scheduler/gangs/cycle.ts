@@ -1,7 +1,7 @@
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { groupBy } from '../../kube/collections.js'
-import type { TieBreaker } from '../ranking.js'
+import { hashOf } from '../../kube/random.js'
 import { POD_COUNT, Sum } from './amounts.js'
 import { Gate } from './enqueue.js'
 import { type Gang, isGated, isRequestless } from './gang.js'
@@ -39,10 +39,13 @@ function takeTurn(session: Session, { standing, turns }: Contestant, placer: Pla
 }
 
 /** The first gang of the first queue takes a turn, and then both orders are taken again. */
-function allocate(session: Session, standings: readonly Standing[], placer: Placer, tieBreaker?: TieBreaker): void {
+function allocate(session: Session, standings: readonly Standing[], placer: Placer): void {
+  const { tieBreaker } = session.cluster.chance
+  const [anyNode] = session.cluster.nodes
+  const drawOf = tieBreaker && anyNode && ((pod: Pod) => tieBreaker(hashOf(pod.key), anyNode))
   const contestants = standings
     .toSorted((a, b) => inJobOrder(b, a))
-    .map((standing) => ({ standing, turns: new Turns(standing.gang, lineUp(standing.gang, tieBreaker)) }))
+    .map((standing) => ({ standing, turns: new Turns(standing.gang, lineUp(standing.gang, drawOf)) }))
   // In each line, the next to go is last.
   const lines = groupBy(contestants, ({ standing }) => standing.queue)
   while (lines.size > 0) {
@@ -67,12 +70,12 @@ function backfill(standings: readonly Standing[], placer: Placer): void {
 }
 
 /** One cycle of Volcano's default actions for these gangs. Gives those that it admitted. */
-export function runCycle(session: Session, gangs: readonly Gang[], placer: Placer, tieBreaker?: TieBreaker): Gang[] {
+export function runCycle(session: Session, gangs: readonly Gang[], placer: Placer): Gang[] {
   const standings = gangs.flatMap((gang) => session.standings.get(gang) ?? [])
   const outside = standings.filter(({ gang }) => gang.phase === 'Pending')
   const admitted = outside.length > 0 ? new Gate(session).admit(outside) : []
   const eligible = standings.filter(({ gang }) => gang.phase !== 'Pending' && gang.present.isMet)
-  allocate(session, eligible, placer, tieBreaker)
+  allocate(session, eligible, placer)
   backfill(eligible, placer)
   return admitted
 }

@@ -9,16 +9,11 @@ type QueueObject = ObjectOf<'Queue'>
 
 export const DEFAULT_QUEUE = 'default'
 
-/** Volcano makes the default queue itself. Of others, a dump without any Queue says nothing. */
-export function findQueue({ objects, notes }: Cluster, name: string): QueueObject | undefined {
+/** Volcano makes the default queue itself. Of others, an input that has left out Queues says nothing. */
+export function findQueue({ objects, coverage }: Cluster, name: string): QueueObject | undefined {
   const queue = objects.get('Queue', name)
-  if (queue || (name !== DEFAULT_QUEUE && objects.hasStored('Queue'))) return queue
-  if (name !== DEFAULT_QUEUE) {
-    notes.add(
-      'assumed-queue',
-      `The dump has no Queues, so queue ${name} is taken to be open, with weight 1 and no limits.`,
-    )
-  }
+  if (queue || (name !== DEFAULT_QUEUE && coverage.isComplete('Queue'))) return queue
+
   return { apiVersion: 'scheduling.volcano.sh/v1beta1', kind: 'Queue', metadata: { name } }
 }
 

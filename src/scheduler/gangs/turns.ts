@@ -2,7 +2,6 @@ import type { Journal } from '../../cluster/journal.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { own } from '../../kube/collections.js'
-import type { TieBreaker } from '../ranking.js'
 import { type Gang, type Headcount, isGated, isRequestless, podIndexOf, taskOf } from './gang.js'
 
 const PRIORITY_ANNOTATION = 'volcano.sh/task-priority'
@@ -16,7 +15,7 @@ export interface Placer {
 }
 
 /** By priority and then by the index in their names, so that tasks interleave. Real uids order the rest at random. */
-export function inPodOrder(pods: readonly Pod[], tieBreaker?: TieBreaker): Pod[] {
+export function inPodOrder(pods: readonly Pod[], drawOf?: (pod: Pod) => number): Pod[] {
   const keyed = pods.map((pod) => {
     const override = Number.parseInt(own(pod.shape.annotations, PRIORITY_ANNOTATION) ?? '', 10)
     const index = podIndexOf(pod)
@@ -24,7 +23,7 @@ export function inPodOrder(pods: readonly Pod[], tieBreaker?: TieBreaker): Pod[]
       pod,
       priority: Number.isNaN(override) ? pod.shape.priority : override,
       index,
-      uid: tieBreaker?.() ?? pod.id,
+      uid: drawOf?.(pod) ?? pod.id,
     }
   })
   keyed.sort(
@@ -34,11 +33,11 @@ export function inPodOrder(pods: readonly Pod[], tieBreaker?: TieBreaker): Pod[]
 }
 
 /** The members that are placed in turns, in order. Volcano leaves those without requests to backfill. */
-export function lineUp(gang: Gang, tieBreaker?: TieBreaker): Pod[] {
+export function lineUp(gang: Gang, drawOf?: (pod: Pod) => number): Pod[] {
   if (!gang.isVolcano) return gang.waiting.sort((a, b) => b.shape.priority - a.shape.priority || a.id - b.id)
   return inPodOrder(
     gang.waiting.filter((pod) => !isRequestless(pod) && !isGated(pod)),
-    tieBreaker,
+    drawOf,
   )
 }
 

@@ -4,7 +4,7 @@ import type { Node } from '../../cluster/node.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { matchesNodeSelector } from '../../kube/selectors.js'
 import { allocate, TOO_MANY_COMBINATIONS } from '../devices/allocator.js'
-import { noteCaveats, noteMissingDevices } from '../devices/caveats.js'
+import { absentDevices, noteLateAll, unknownDevices } from '../devices/caveats.js'
 import { Inventory } from '../devices/inventory.js'
 import { type PodClaim, podClaimsOf, toAllocation } from '../devices/pod-claims.js'
 import { type Prospects, SharedProspects } from '../devices/prospects.js'
@@ -33,8 +33,8 @@ function vetoOf(claims: readonly PodClaim[], shape: PodShape, cluster: Cluster):
     }
     if (state === 'present') continue
     const reason = kind === 'ResourceClaim' ? `could not find ResourceClaim "${key}"` : 'ResourceClaim not created yet'
-    const uncertain = noteMissingDevices(cluster) || shape.generatedClaims !== undefined
-    return blocker(reason, `${kind} ${key} is in neither the cluster nor the files`, { unqueued: true, uncertain })
+    const caveat = absentDevices(cluster, kind, shape.generatedClaims !== undefined)
+    return blocker(reason, `${kind} ${key} is in neither the cluster nor the files`, { unqueued: true, caveat })
   }
   for (const claim of claims) {
     if (isFull(claim)) {
@@ -44,7 +44,9 @@ function vetoOf(claims: readonly PodClaim[], shape: PodShape, cluster: Cluster):
     const classless = alternatives.find(({ className }) => !cluster.objects.get('DeviceClass', className))
     if (!classless) continue
     const reason = `request ${classless.name}: device class ${classless.className} does not exist`
-    return blocker(reason, `claim ${claim.reference.name}, ${reason}`, { uncertain: noteMissingDevices(cluster) })
+    return blocker(reason, `claim ${claim.reference.name}, ${reason}`, {
+      caveat: absentDevices(cluster, 'DeviceClass'),
+    })
   }
   return undefined
 }
@@ -73,11 +75,11 @@ function allocationBlockers(
     ? TOO_MANY_COMBINATIONS
     : allocate(claims, inventory.poolsOn(node), inventory)
   if (!outcome || Array.isArray(outcome)) {
-    const uncertain = noteMissingDevices(cluster)
-    return shortfallsOn(node, claims, inventory).map((each) => ({ reason, unresolvable: true, uncertain, ...each }))
+    const caveat = absentDevices(cluster, 'ResourceSlice')
+    return shortfallsOn(node, claims, inventory).map((each) => ({ reason, unresolvable: true, caveat, ...each }))
   }
   const { kind, message } = outcome
-  if (kind === 'unknown') return [blocker(reason, `cannot tell: ${message}`, { uncertain: true })]
+  if (kind === 'unknown') return [blocker(reason, `cannot tell: ${message}`, { caveat: unknownDevices(message) })]
   const text = `the scheduler gives up at an error on ${node.name}: ${message}`
   return [blocker(`running "DynamicResources" filter plugin: ${message}`, text, { aborts: true })]
 }
@@ -103,7 +105,7 @@ export const dynamicResources: Plugin = {
     const filters = unallocated.length < claims.length ? [reachFilter(claims)] : []
     if (unallocated.length === 0) return { filters, isStale: claimsChanged }
 
-    noteCaveats(unallocated, cluster)
+    noteLateAll(unallocated, cluster)
     const prospects = shared.of(unallocated)
     const allocatable: Filter = {
       passes: (node) => prospects.areMetOn(node),

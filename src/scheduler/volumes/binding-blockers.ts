@@ -5,6 +5,7 @@ import { classNameOf, isBound, provisions, waitsForPod } from '../../cluster/vol
 import { allowedBy, describeSelector } from '../../cluster/volumes/reach.js'
 import { Supplies } from '../../cluster/volumes/supply.js'
 import { Volumes } from '../../cluster/volumes/volumes.js'
+import type { Caveat } from '../../kube/notes.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { VolumeClaimObject } from '../../kube/objects/storage.js'
 import { describeAmount } from '../../kube/quantity.js'
@@ -36,19 +37,19 @@ function unusableClaim(podClaim: PodClaim, shape: PodShape, cluster: Cluster): B
 
 function unboundClaim({ name, storageClass }: PodClaim, claim: VolumeClaimObject, cluster: Cluster): Blocker {
   const volumes = cluster.part(Volumes)
-  const unbound = (why: string, uncertain = false) =>
-    volumeBlocker('pod has unbound immediate PersistentVolumeClaims', `claim ${name} is not bound: ${why}`, uncertain)
+  const unbound = (why: string, caveat?: Caveat) =>
+    volumeBlocker('pod has unbound immediate PersistentVolumeClaims', `claim ${name} is not bound: ${why}`, caveat)
   const className = classNameOf(claim)
   if (claim.spec?.volumeName) {
     return unbound(`it waits for volume ${claim.spec.volumeName}`, volumes.cannotTellOf('PersistentVolume'))
   }
   if (className === '') return unbound('it asks for a volume without a class, and has got none')
   if (!storageClass) {
-    const uncertain = volumes.cannotTellOf('StorageClass')
-    if (className === undefined) return unbound('it names no StorageClass, and there is no default one', uncertain)
+    const caveat = volumes.cannotTellOf('StorageClass')
+    if (className === undefined) return unbound('it names no StorageClass, and there is no default one', caveat)
     const names = cluster.objects.list('StorageClass').map(({ metadata }) => metadata.name)
-    const fate = uncertain ? 'is not in the dump' : 'does not exist'
-    return unbound(`StorageClass ${className} ${fate}${didYouMean(className, names)}`, uncertain)
+    const fate = caveat ? 'is not in the dump' : 'does not exist'
+    return unbound(`StorageClass ${className} ${fate}${didYouMean(className, names)}`, caveat)
   }
   return provisions(storageClass)
     ? unbound(`${storageClass.provisioner} has not made its volume yet`)
@@ -102,7 +103,7 @@ export function failureBlocker(failure: Failure, node: Node, cluster: Cluster): 
       ? 'node(s) did not have enough free storage'
       : "node(s) didn't find available persistent volumes to bind",
     unresolvable: true,
-    uncertain: lacksRoom && volumes.cannotTellOf('CSIStorageCapacity'),
+    caveat: lacksRoom ? volumes.cannotTellOf('CSIStorageCapacity') : undefined,
     describe: () => describeFailure(failure, node, cluster),
   }
 }

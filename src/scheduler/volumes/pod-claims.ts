@@ -4,6 +4,7 @@ import { claimFrom, claimNameOf, classNameOf } from '../../cluster/volumes/claim
 import { Stock } from '../../cluster/volumes/stock.js'
 import { Supplies } from '../../cluster/volumes/supply.js'
 import { Volumes } from '../../cluster/volumes/volumes.js'
+import type { Caveat } from '../../kube/notes.js'
 import type { Volume } from '../../kube/objects/pod.js'
 import type { StorageClassObject, VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
 import { type Blocker, sameOnEveryNode } from '../plugin.js'
@@ -101,19 +102,19 @@ export function watchClaims(claims: readonly PodClaim[], { namespace }: PodShape
 }
 
 /** No preemption brings a volume closer, so nearly all that the volume plugins say is unresolvable. */
-export function volumeBlocker(reason: string, text: string, uncertain = false): Blocker {
-  return { reason, unresolvable: true, uncertain, describe: () => sameOnEveryNode(text) }
+export function volumeBlocker(reason: string, text: string, caveat?: Caveat): Blocker {
+  return { reason, unresolvable: true, caveat, describe: () => sameOnEveryNode(text) }
 }
 
 export function missingClaim({ name }: PodClaim, { namespace }: PodShape, cluster: Cluster): Blocker {
   const volumes = cluster.part(Volumes)
-  const uncertain = volumes.leftOut.size > 0 && volumes.cannotTellOf('PersistentVolumeClaim')
+  const caveat = volumes.cannotTellOf('PersistentVolumeClaim')
   const text = `PersistentVolumeClaim ${namespace}/${name} is in neither the cluster nor the files`
-  return volumeBlocker(`persistentvolumeclaim "${name}" not found`, text, uncertain)
+  return volumeBlocker(`persistentvolumeclaim "${name}" not found`, text, caveat)
 }
 
 export function missingVolume(reason: string, { name, claim }: PodClaim, cluster: Cluster): Blocker {
-  const uncertain = cluster.part(Volumes).cannotTellOf('PersistentVolume')
-  const fate = uncertain ? 'is not in the dump' : 'does not exist'
-  return volumeBlocker(reason, `claim ${name} is bound to volume ${claim?.spec?.volumeName}, which ${fate}`, uncertain)
+  const caveat = cluster.part(Volumes).cannotTellOf('PersistentVolume')
+  const fate = caveat ? 'is not in the dump' : 'does not exist'
+  return volumeBlocker(reason, `claim ${name} is bound to volume ${claim?.spec?.volumeName}, which ${fate}`, caveat)
 }

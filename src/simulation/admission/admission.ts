@@ -10,7 +10,6 @@ import { applyLimitRangeDefaults, limitRangeViolation, wouldGainDefaults } from 
 import { defaultPriorityClass, resolvePriority } from './priority.js'
 import { applyRuntimeClass } from './runtime-class.js'
 import { addDefaultTolerations, addExtendedResourceTolerations, managedProvider } from './tolerations.js'
-import { noteMutatingWebhooks, notePodSecurity } from './webhooks.js'
 
 /** The kinds whose objects change what admission makes of a pod. */
 export const POLICY_KINDS = ['LimitRange', 'RuntimeClass', 'PriorityClass'] as const
@@ -55,8 +54,7 @@ export class Admission {
     if (refusal) return { refusal }
 
     mergeLabelKeys(spec, written.labels)
-    noteMutatingWebhooks(written, this.#cluster)
-    notePodSecurity(written, this.#cluster)
+
     return { shape: new PodShape({ ...written, spec }) }
   }
 

@@ -12,16 +12,12 @@ export function defaultPriorityClass(objects: ObjectStore): PriorityClassObject 
 }
 
 /** Fills in the priority and the preemption policy, or says why the pod is refused. */
-export function resolvePriority(spec: PodSpec, { objects, notes }: Cluster): string | undefined {
+export function resolvePriority(spec: PodSpec, { objects, coverage }: Cluster): string | undefined {
   const name = spec.priorityClassName
   const found = name ? objects.get('PriorityClass', name) : defaultPriorityClass(objects)
-  if (name && !found) {
-    if (objects.list('PriorityClass').every(({ metadata }) => metadata.name.startsWith('system-'))) {
-      const message = `PriorityClass ${name} is in neither input. If the cluster has it, add priorityclasses to the dump.`
-      notes.add('no-priority-classes', message)
-    }
-    return `no PriorityClass with name ${name} was found`
-  }
+  // A class that the input may only have left out counts as priority 0, and its pods are in doubt.
+  if (name && !found)
+    return coverage.isComplete('PriorityClass') ? `no PriorityClass with name ${name} was found` : undefined
 
   const [priority, policy] = [found?.value ?? 0, found?.preemptionPolicy ?? DEFAULT_POLICY]
   if ((spec.priority ?? priority) !== priority) {

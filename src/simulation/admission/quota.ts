@@ -2,12 +2,10 @@ import type { Cluster } from '../../cluster/cluster.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { getOrCreate } from '../../kube/collections.js'
-import { keyOf } from '../../kube/objects/meta.js'
 import type { ResourceQuotaObject } from '../../kube/objects/policy.js'
 import { amountOf, describeAmount } from '../../kube/quantity.js'
 import type { Amounts } from '../../kube/requests.js'
-import { mountsClaims } from '../../scheduler/volumes/pod-claims.js'
-import { covers, limitsClaims, limitsDevices, parseName, unstatedAmount, usageOf } from './quota-rules.js'
+import { covers, parseName, unstatedAmount, usageOf } from './quota-rules.js'
 
 /** ResourceQuotas, as far as they are about pods. Usage is counted from the pods that there are, and then kept up. */
 export class Quotas {
@@ -79,7 +77,7 @@ export class Quotas {
 
   /** Why one more pod of this shape may not be made. It is `lasting` if no other pod's going could help. */
   objectionTo(shape: PodShape): { readonly message: string; readonly lasting: boolean } | undefined {
-    const { objects, journal, nextPodId, notes } = this.#cluster
+    const { objects, journal, nextPodId } = this.#cluster
     if (!this.lastAsked && objects.count('ResourceQuota') === 0) return undefined
     this.#catchUp()
     journal.set<Quotas, 'lastAsked'>(this, 'lastAsked', { shape, podId: nextPodId })
@@ -87,12 +85,6 @@ export class Quotas {
       const unstated = unstatedAmount(quota, shape)
       const problem = unstated ? `every container must state ${unstated}` : this.#excess(quota, shape)
       if (problem) return { message: `ResourceQuota ${quota.metadata.name}: ${problem}`, lasting: Boolean(unstated) }
-      if (mountsClaims(shape) && limitsClaims(quota)) {
-        notes.add('storage-quota', `What ResourceQuota ${keyOf(quota.metadata)} says of storage is not modelled.`)
-      }
-      if (shape.spec.resourceClaims?.length && limitsDevices(quota)) {
-        notes.add('device-quota', `What ResourceQuota ${keyOf(quota.metadata)} says of devices is not modelled.`)
-      }
     }
     return undefined
   }

@@ -11,22 +11,18 @@ function areEqual(a: ResourceList, b: ResourceList): boolean {
 }
 
 /** For a dump without RuntimeClasses: a pod that runs shows that its class exists, and what it costs. */
-function inferredClass(name: string, { shapes, notes }: Cluster): Partial<RuntimeClassObject> | undefined {
+function inferredClass(name: string, { shapes, coverage }: Cluster): Partial<RuntimeClassObject> | undefined {
   for (const { spec, pods } of shapes.all) {
     if (spec.runtimeClassName !== name || pods.size === 0) continue
-    const message = `The dump lacks RuntimeClass ${name}. Its overhead is taken from a pod that has it; its node selector and tolerations are unknown.`
-    notes.add('inferred-runtime-class', message)
     return { overhead: { podFixed: spec.overhead } }
   }
-  const message = `RuntimeClass ${name} is in neither input. If the cluster has it, add runtimeclasses to the dump.`
-  notes.add('no-runtime-classes', message)
-  return undefined
+  return coverage.isComplete('RuntimeClass') ? undefined : {}
 }
 
 function classNamed(name: string, cluster: Cluster): Partial<RuntimeClassObject> | undefined {
-  const { objects } = cluster
+  const { objects, coverage } = cluster
   const found = objects.get('RuntimeClass', name)
-  return found || objects.hasStored('RuntimeClass') ? found : inferredClass(name, cluster)
+  return found || coverage.provenance.kinds.RuntimeClass === 'listed' ? found : inferredClass(name, cluster)
 }
 
 /** Adds the class's overhead, node selector and tolerations, or says why the pod is refused. */

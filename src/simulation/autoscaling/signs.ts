@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js'
+import type { Caveat } from '../../kube/notes.js'
 
 const IMAGE = /(?:^|\/)(cluster-autoscaler|karpenter)(?:[/:@]|$)/
 const NODE_MARK = /^(karpenter)\.sh\/|cluster-autoscaler\.kubernetes\.io\/|ClusterAutoscaler$/
@@ -22,11 +23,11 @@ function signOfAutoscaler({ nodes, shapes, objects }: Cluster): string | undefin
 }
 
 /** For a question that has no node pools, and has found a pod Pending. */
-export function noteAutoscaler(cluster: Cluster): void {
+export function autoscalerCaveat(cluster: Cluster): Caveat | undefined {
   const sign = signOfAutoscaler(cluster)
-  if (!sign) return
+  if (!sign) return undefined
   const message =
     `The cluster seems to run ${sign}, so Pending may only mean that a node is coming. ` +
     'To count on new nodes, describe their pools to plan, simulate or survive with --node-pools.'
-  cluster.notes.add('autoscaler', message)
+  return { code: 'autoscaler', message }
 }

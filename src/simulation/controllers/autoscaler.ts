@@ -1,14 +1,22 @@
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { groupBy, sumOf } from '../../kube/collections.js'
+import type { Caveat } from '../../kube/notes.js'
 import { type Applicant, Applicants } from '../autoscaling/applicants.js'
 import { grow } from '../autoscaling/growth.js'
 import { Pool } from '../autoscaling/pool.js'
 import { whyNoPoolGrows } from '../autoscaling/refusals.js'
-import { noteAutoscaler } from '../autoscaling/signs.js'
+
 import { Waves } from '../autoscaling/waves.js'
 import type { Controller } from '../controller.js'
 import type { Simulation } from '../simulation.js'
+
+const UNADMITTED_GANG: Caveat = {
+  code: 'autoscaler-and-gang',
+  message:
+    'Volcano makes no pods for a job until it has admitted it, and an autoscaler that only watches pods adds no ' +
+    'node for it. The new nodes here take one that does: if yours does not, add them first.',
+}
 
 /**
  * Adds nodes for Pending pods. How many is decided when they would have booted, by trying, so that a pod which finds
@@ -23,7 +31,6 @@ export class Autoscaler implements Controller {
   readonly #strickenZones = new Set<string | undefined>()
   /** Set while the other controllers run on our behalf. */
   #isTrying = false
-  #hasLookedForSigns = false
 
   constructor(sim: Simulation) {
     this.#sim = sim
@@ -87,12 +94,8 @@ export class Autoscaler implements Controller {
     if (shortfall() === 0) return false
     const nodes = this.#trying(() => grow(pool, { pods: shortfall(), shortfall }))
     for (const { name } of nodes) cluster.journal.push(this.added, { name, pool: pool.spec.name, at: clock.elapsed })
-    if (nodes.length > 0 && applicants.some(({ pod }) => !pod)) {
-      const message =
-        'Volcano makes no pods for a job until it has admitted it, and an autoscaler that only watches pods adds no ' +
-        'node for it. The new nodes here take one that does.'
-      cluster.notes.add('autoscaler-and-gang', message)
-    }
+    for (const { pod, workload } of nodes.length > 0 ? applicants : [])
+      if (!pod) this.#sim.doubt(UNADMITTED_GANG, workload)
     return nodes.length > 0
   }
 
@@ -105,7 +108,6 @@ export class Autoscaler implements Controller {
 
   /** A last try for those who still wait, since one pool's nodes may have opened the way for another's. */
   idle(): boolean {
-    if (this.#pools.size === 0) this.#lookForSigns()
     const { waiting } = this.#applicants
     if ([...this.#pools.keys()].some((pool) => this.#grow(pool, waiting))) return true
     this.#explain(waiting)
@@ -114,16 +116,9 @@ export class Autoscaler implements Controller {
     return false
   }
 
-  #lookForSigns(): void {
-    const { cluster, pods } = this.#sim
-    if (this.#hasLookedForSigns || pods.newcomers.every((pod) => pod.node || pod.gone)) return
-    this.#hasLookedForSigns = true
-    noteAutoscaler(cluster)
-  }
-
   #explain(waiting: readonly Applicant[]): void {
     const stuck = [...groupBy(waiting, ({ workload }) => workload)].filter(
-      ([{ hindrance }, [first]]) => !hindrance && !(first?.pod && this.#sim.whyPending(first.pod).uncertain),
+      ([{ hindrance }, [first]]) => !hindrance && !(first?.pod && this.#sim.whyPending(first.pod).caveat),
     )
     if (stuck.length === 0) return
     const groups = stuck.map(([, group]) => group)

@@ -89,9 +89,6 @@ export class DeviceTaintEviction implements Controller {
 
   #announce(type: 'Tainted' | 'Untainted', { object: { metadata, spec } }: Resource<'DeviceTaintRule'>): void {
     this.#sim.record(type, undefined, undefined, describeTaint({ ...spec.taint, rule: metadata.name }))
-    if (type === 'Tainted' && !this.#inventory.taintsAnyDevice(metadata.name)) {
-      this.#sim.cluster.notes.add('rule-selects-nothing', `DeviceTaintRule ${metadata.name} selects no device.`)
-    }
   }
 
   /** Those under a threat, and those that were, in order of creation. */
@@ -106,7 +103,7 @@ export class DeviceTaintEviction implements Controller {
     return devices.flatMap((device) => {
       const published = this.#inventory.devices.published().devices.get(deviceIdOf(device))
       return (published ? this.#inventory.taintsOf(published) : [])
-        .filter(({ effect, uncertain }) => effect === 'NoExecute' && !uncertain)
+        .filter(({ effect }) => effect === 'NoExecute')
         .map((taint) => ({ claimKey, device, taint }))
     })
   }
@@ -129,8 +126,9 @@ export class DeviceTaintEviction implements Controller {
   #judge(pod: Pod, node: Node): void {
     const { cluster, clock } = this.#sim
     const threats = this.#threatsTo(pod)
-    for (const threat of threats) this.#noteDoubts(threat)
+    for (const threat of threats) this.#noteDoubts(threat, pod)
     const [sentence] = threats
+      .filter(({ taint }) => !taint.caveat)
       .map((threat) => this.#sentenceFor(threat))
       .filter(({ at }) => Number.isFinite(at))
       .sort((a, b) => a.at - b.at)
@@ -156,15 +154,17 @@ export class DeviceTaintEviction implements Controller {
   }
 
   /** Where Kubernetes 1.34 is known to depart from what its API documents. */
-  #noteDoubts({ claimKey, device: { request, tolerations = [] }, taint }: Threat): void {
-    const { notes, objects } = this.#sim.cluster
+  #noteDoubts({ claimKey, device: { request, tolerations = [] }, taint }: Threat, pod: Pod): void {
+    const sim = this.#sim
+    const { notes, objects } = sim.cluster
+    const { root } = sim.workloads.ownerOf(pod)
     const matching = tolerations.filter((toleration) => tolerates(toleration, taint))
-    if (matching.some(({ effect }) => !effect)) {
-      notes.add(
-        'device-toleration-without-effect',
+    if (taint.caveat && Number.isFinite(secondsUntilDeviceEviction(taint, tolerations))) sim.doubt(taint.caveat, root)
+    if (matching.length > 0 && matching.every(({ effect }) => !effect)) {
+      const message =
         `A claim tolerates ${formatTaint(taint)} with no effect given. The API documents that this tolerates, and so ` +
-          "it does here, but Kubernetes 1.34's controller was seen to evict such pods at once. Write effect: NoExecute.",
-      )
+        "it does here, but Kubernetes 1.34's controller was seen to evict such pods at once. Write effect: NoExecute."
+      sim.doubt({ code: 'device-toleration-without-effect', message }, root)
     }
     if (tolerations.length > 0) return
     const asked = requestsOf(objects.get('ResourceClaim', claimKey)?.spec).flat()

@@ -6,7 +6,9 @@ import type { BudgetObject } from '../../kube/objects/policy.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
 import type { Allowance } from '../../scheduler/victims.js'
 import type { Controller } from '../controller.js'
+import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
+import type { Workload } from '../workloads/workload.js'
 
 interface Status {
   readonly healthy: number
@@ -30,8 +32,28 @@ export class DisruptionBudgets implements Controller {
   /** Dropped when a pod under the budget changes. */
   readonly #statuses = new Map<BudgetObject, Status>()
 
+  readonly #noLongerReady: Inbox<Pod>
+  /** With `watchesBudgets`: each time that a workload's loss of a pod left a budget with too few. */
+  readonly breaches: { readonly workload: Workload; readonly budget: BudgetObject }[] = []
+
   constructor(sim: Simulation) {
     this.#sim = sim
+    this.#noLongerReady = new Inbox(sim.cluster.journal)
+  }
+
+  lostReadiness(pod: Pod): void {
+    if (this.#sim.settings.watchesBudgets) this.#noLongerReady.add(pod)
+  }
+
+  /** At the end of an instant. */
+  noteBreaches(): void {
+    const { cluster, workloads } = this.#sim
+    for (const pod of this.#noLongerReady.take()) {
+      for (const budget of cluster.part(Budgets).covering(pod.shape)) {
+        const { healthy, needed } = this.#statusOf(budget)
+        if (healthy < needed) cluster.journal.push(this.breaches, { workload: workloads.ownerOf(pod).root, budget })
+      }
+    }
   }
 
   readonly allowance: Allowance = (budget) => this.#statusOf(budget).allowed

@@ -95,8 +95,12 @@ export class Drains implements Controller {
     const objection = sim.budgets.objectionToEvicting(pod)
     if (objection && !earlier) sim.record('EvictionBlocked', pod, drain.node, objection.reason)
     if (objection?.reason !== earlier?.reason) sim.cluster.journal.put(drain.objections, pod, objection)
-    if (!objection) sim.pods.terminate(pod, { type: 'Evicted', reason: 'drained', disruption: 'EvictionByEvictionAPI' })
-    return !objection
+    if (objection) return false
+    // Any budget of a lone replica has just let it go.
+    const { root } = sim.workloads.ownerOf(pod)
+    if (root.desired === 1) root.agreeToOutage()
+    sim.pods.terminate(pod, { type: 'Evicted', reason: 'drained', disruption: 'EvictionByEvictionAPI' })
+    return true
   }
 
   run(): boolean {

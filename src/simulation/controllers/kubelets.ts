@@ -180,6 +180,6 @@ export class Kubelets implements Controller {
 
   whyPending(pod: Pod): Refusal | undefined {
     const message = this.#rejected.get(pod)
-    return message === undefined ? undefined : { message, uncertain: false }
+    return message === undefined ? undefined : { message }
   }
 }

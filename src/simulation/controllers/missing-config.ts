@@ -1,6 +1,8 @@
 import type { Pod } from '../../cluster/pod.js'
-import { own } from '../../kube/collections.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import { own, withoutNulls } from '../../kube/collections.js'
 import type { Resource } from '../../kube/kinds.js'
+import type { Caveat } from '../../kube/notes.js'
 import { allContainers, type PodSpec } from '../../kube/objects/pod.js'
 import { valueAt } from '../../kube/shape-check.js'
 import type { FieldPath } from '../../kube/source.js'
@@ -33,7 +35,7 @@ const SECRET_MAKERS: Record<string, FieldPath> = {
   SealedSecret: ['metadata', 'name'],
 }
 
-function needsOf(spec: PodSpec): Need[] {
+export function needsOf(spec: PodSpec): Need[] {
   const needs: Need[] = []
   const add = (kind: ConfigKind, reference: Reference | undefined) => {
     if (!reference?.name || reference.optional || (kind === 'ConfigMap' && reference.name === ROOT_CERTIFICATE)) return
@@ -60,69 +62,108 @@ function needsOf(spec: PodSpec): Need[] {
 }
 
 /** The names of the Secrets that something other than Kubernetes may make because of this object. */
-function secretsPromisedBy({ kind, object }: Resource): string[] {
+function secretsPromisedBy({ kind, object, origin }: Resource): string[] {
   const path = own(SECRET_MAKERS, object.kind)
   if (path) return [String(valueAt(object, path) ?? object.metadata.name)]
   if (kind !== 'Job') return []
   // Charts make certificates with a Job that is given the name, as in `--secret-name=webhook-tls`.
-  const commandLines = allContainers(object.spec.template.spec ?? {}).map((container) => [
+  const written = withoutNulls(valueAt(origin?.written, ['spec', 'template', 'spec']) ?? {}) as PodSpec
+  const words = allContainers(written).map((container) => [
     valueAt(container, ['command']),
     valueAt(container, ['args']),
+    container.env?.map((variable) => valueAt(variable, ['value'])),
   ])
-  return commandLines.join(' ').split(/[^a-z0-9.-]+/)
+  return words.join(' ').split(/[^a-z0-9.-]+/)
+}
+
+/** One for the object, and one for each key. */
+function partsOf({ kind, name, keys }: Need, namespace: string): string[] {
+  return ['', ...keys].map((key) => `${kind} ${namespace}/${name} ${key}`)
 }
 
 /** Holds back a placed pod that needs a Secret or ConfigMap, or a key of one, that does not exist. */
 export class MissingConfig implements Controller {
   readonly #sim: Simulation
-  readonly #isDumped: Record<ConfigKind, boolean>
+  /** What the pods that ran in the dump needed, and so what must have existed. */
+  readonly #proven = new Set<string>()
   readonly #needs = new WeakMap<PodSpec, Need[]>()
-  readonly #promisedSecrets = new Set<string>()
+  /** By `namespace/name`, the kind of the applied object that may make it. */
+  readonly #promisedSecrets = new Map<string, string>()
 
   constructor(sim: Simulation) {
-    const { objects } = sim.cluster
     this.#sim = sim
-    this.#isDumped = { Secret: objects.hasStored('Secret'), ConfigMap: objects.hasStored('ConfigMap') }
+  }
+
+  start(): void {
+    for (const { spec, namespace, pods } of this.#sim.cluster.shapes.all) {
+      const needs = needsOf(spec)
+      if (
+        needs.length === 0 ||
+        ![...pods].some(({ stored }) => stored?.spec.nodeName && stored.status?.phase !== 'Pending')
+      )
+        continue
+      for (const need of needs) for (const part of partsOf(need, namespace)) this.#proven.add(part)
+    }
   }
 
   /** Takes the word of an applied custom resource or Job that it will make a Secret. */
   expectSecretsOf(resource: Resource): void {
     const { namespace } = resource.object.metadata
     for (const name of secretsPromisedBy(resource)) {
-      this.#sim.cluster.journal.include(this.#promisedSecrets, `${namespace}/${name}`, true)
+      const key = `${namespace}/${name}`
+      // A Job only mentions a name, where a custom resource says that it makes it.
+      if (resource.kind !== 'Job' || !this.#promisedSecrets.has(key))
+        this.#sim.cluster.journal.put(this.#promisedSecrets, key, resource.object.kind)
     }
   }
 
-  #lackOf({ kind, name, keys }: Need, namespace: string): string | undefined {
-    const { objects, notes } = this.#sim.cluster
+  /** Why the pod cannot start, or why nothing tells. */
+  #lackOf(need: Need, namespace: string): string | Caveat | undefined {
+    const { objects, notes, coverage } = this.#sim.cluster
+    const { kind, name, keys } = need
     const object = objects.get(kind, name, namespace)
     const title = `${kind} ${namespace}/${name}`
-    if (!object && kind === 'Secret' && this.#promisedSecrets.has(`${namespace}/${name}`)) {
-      const message = `${title} is taken to be made by a Job or a custom resource in the files that names it.`
-      notes.add('assumed-secret', message)
+    if (object) {
+      // A Secret that was read as metadata alone has no `data`, and may have any key.
+      const { data } = object
+      const absent = data && keys.find((key) => !Object.hasOwn(data, key))
+      return data && absent && `${title} has no key ${absent}${didYouMean(absent, Object.keys(data))}`
+    }
+    const isListed = coverage.provenance.kinds[kind] === 'listed'
+    if (!isListed && partsOf(need, namespace).every((part) => this.#proven.has(part))) {
+      notes.add('config-not-in-dump', `The input has no ${kind}s, so those that running pods use are taken to exist.`)
       return undefined
     }
-    if (!object) return `${title} is in neither the cluster nor the files`
-    // A Secret that was read as metadata alone has no `data`, and may have any key.
-    const { data } = object
-    const absent = data && keys.find((key) => !Object.hasOwn(data, key))
-    return data && absent && `${title} has no key ${absent}${didYouMean(absent, Object.keys(data))}`
+    const maker = kind === 'Secret' ? this.#promisedSecrets.get(`${namespace}/${name}`) : undefined
+    if (maker === 'Job') {
+      const message = `${title} is missing, unless the Job that mentions it makes it. If it does, add an empty Secret with its keys to the files.`
+      return { code: 'assumed-secret', message }
+    }
+    if (maker) {
+      notes.add('assumed-secret', `${title} is taken to be made by the ${maker} in the files that names it.`)
+      return undefined
+    }
+    if (coverage.isComplete(kind)) return `${title} is in neither the cluster nor the files`
+    const message = `The input has no ${kind}s, and no running pod shows that ${title} has what is needed. ${coverage.howToAdd(kind)}`
+    return { code: 'config-not-in-dump', message }
   }
 
-  obstacleTo(pod: Pod): string | undefined {
-    const { spec, namespace } = pod.shape
+  #lacksOf({ spec, namespace, pods }: PodShape): (string | Caveat | undefined)[] {
     const needs = this.#needs.get(spec) ?? needsOf(spec)
-    if (pod.shape.pods.size > 1) this.#needs.set(spec, needs)
-    for (const need of needs) {
-      const lack = this.#lackOf(need, namespace)
-      if (!lack) continue
-      if (this.#isDumped[need.kind]) return lack
-      // What the user applies is named. Pods that merely replace others would name every Secret of the cluster.
-      const isApplied = this.#sim.workloads.ownerOf(pod).root.origin !== undefined
-      const subject = isApplied ? `${need.kind} ${namespace}/${need.name}` : `each ${need.kind} of a running workload`
-      const message = `The dump has no ${need.kind}s, so ${subject} is taken to exist, with the keys that its pods need.`
-      this.#sim.cluster.notes.add('config-not-in-dump', message)
-    }
-    return undefined
+    if (pods.size > 1) this.#needs.set(spec, needs)
+    return needs.map((need) => this.#lackOf(need, namespace))
+  }
+
+  obstacleTo({ shape }: Pod): string | undefined {
+    return this.lackOf(shape)
+  }
+
+  lackOf(shape: PodShape): string | undefined {
+    return this.#lacksOf(shape).find((lack) => typeof lack === 'string')
+  }
+
+  /** For what is taken to exist, and may not. */
+  caveatsFor(shape: PodShape): Caveat[] {
+    return this.#lacksOf(shape).filter((lack) => typeof lack === 'object')
   }
 }

@@ -2,12 +2,11 @@ import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { getOrCreate, groupBy } from '../../kube/collections.js'
-import { seededRandom } from '../../kube/random.js'
+
 import { readProfiles } from '../../scheduler/configuration.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
 import { type Refusal, refusalOf } from '../../scheduler/message.js'
 import type { Profile } from '../../scheduler/profile.js'
-import type { TieBreaker } from '../../scheduler/ranking.js'
 import type { Rulebook } from '../../scheduler/rulebook.js'
 import { PREEMPTED, Scheduler } from '../../scheduler/scheduler.js'
 import type { Preemption } from '../../scheduler/victims.js'
@@ -39,7 +38,7 @@ function inQueueOrder(a: Pod, b: Pod): number {
 /** kube-scheduler's loop: takes Pending pods by priority, and places them, preempts for them or parks them. */
 export class SchedulingQueue implements Controller {
   readonly #sim: Simulation
-  readonly #profileFor: (schedulerName: string) => Profile | undefined
+  readonly profileFor: (schedulerName: string) => Profile | undefined
   readonly #schedulers = new Map<Profile, Scheduler>()
   readonly #parked = new Map<PodShape, Parked>()
   /** The pods whose first failure is in the timeline. */
@@ -48,7 +47,8 @@ export class SchedulingQueue implements Controller {
   readonly #moved: Inbox<Pod>
   /** Where each pod has preempted, once for each time. */
   readonly #preemptedOn = new Map<Pod, readonly Node[]>()
-  readonly tieBreaker: TieBreaker | undefined
+  /** The same for when any node that fits may be chosen. */
+  readonly #unscored = new Map<Profile, Scheduler>()
   fresh: Pod[] = []
   /** Those that have preempted, and wait for their nodes. */
   nominees: Pod[] = []
@@ -57,18 +57,22 @@ export class SchedulingQueue implements Controller {
   news: News = News.none
 
   constructor(sim: Simulation) {
-    const { seed, schedulerConfig } = sim.settings
+    const { schedulerConfig } = sim.settings
     this.#sim = sim
     this.#moved = new Inbox(sim.cluster.journal)
-    this.#profileFor = readProfiles(schedulerConfig, sim.cluster.notes)
-    this.tieBreaker = seed === undefined ? undefined : seededRandom(seed)
+    this.profileFor = readProfiles(schedulerConfig, sim.cluster.notes)
   }
 
   /** `undefined` if the pod asks for a scheduler that is none of the profiles. */
   schedulerFor({ schedulerName }: PodShape): Scheduler | undefined {
-    const profile = this.#profileFor(schedulerName)
+    const profile = this.profileFor(schedulerName)
     if (!profile) return undefined
-    return getOrCreate(this.#schedulers, profile, () => new Scheduler(this.#sim.cluster, profile, this.tieBreaker))
+    const { cluster } = this.#sim
+    if (!profile.unknownScores || !cluster.chance.ignoresUnknownScores) {
+      return getOrCreate(this.#schedulers, profile, () => new Scheduler(cluster, profile))
+    }
+    const unscored = () => ({ ...profile, plugins: profile.plugins.map((each) => ({ ...each, weight: 0 })) })
+    return getOrCreate(this.#unscored, profile, () => new Scheduler(cluster, unscored()))
   }
 
   #set<K extends 'fresh' | 'nominees' | 'held' | 'news'>(field: K, value: SchedulingQueue[K]): void {

@@ -65,7 +65,7 @@ export class VolumeAttachments implements Controller {
     const { name, claim, volume, storageClass } = podClaim
     if (!claim) {
       const missing = missingClaim(podClaim, pod.shape, cluster)
-      return missing.uncertain ? undefined : missing.describe().detail
+      return missing.caveat ? undefined : missing.describe().detail
     }
     if (!isBound(claim)) {
       if (waitsForPod(storageClass)) return `claim ${name} waits for the scheduler, which a pod with nodeName bypasses`

@@ -20,6 +20,7 @@ import { mountsClaims, podClaimsOf } from '../../scheduler/volumes/pod-claims.js
 import type { Controller } from '../controller.js'
 import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
+import { doubtStorageLimits } from '../unmodelled.js'
 
 /** What the server and its controllers wrote outlives `kubectl apply`. */
 function mergedMetadata(applied: Metadata, stored: Metadata | undefined): Metadata {
@@ -33,6 +34,7 @@ export class VolumeClaims implements Controller {
   readonly #cluster: Cluster
   readonly #volumes: Volumes
   readonly #toBind: Inbox<Metadata>
+  readonly #usedVolumes = new Set<string>()
   /** Whether every unbound claim deserves another try. */
   hasNewStorage = false
 
@@ -72,12 +74,26 @@ export class VolumeClaims implements Controller {
     return { ...applied, object: { ...applied.object, metadata: mergedMetadata(metadata, old?.metadata), ...kept } }
   }
 
-  podCreated({ shape, name: podName }: Pod): void {
+  podCreated(pod: Pod): void {
+    const { shape, name: podName } = pod
     if (!mountsClaims(shape)) return
     for (const { name, claim } of podClaimsOf(shape, this.#cluster, podName)) {
       if (!claim || this.#cluster.objects.get('PersistentVolumeClaim', name, shape.namespace)) continue
       this.#volumes.putClaim(claim)
       this.#toBind.add(claim.metadata)
+      doubtStorageLimits(this.#sim, this.#sim.workloads.ownerOf(pod).root)
+    }
+  }
+
+  /** Where a new volume can be used does not matter until a second pod has to reach it. */
+  podBound(pod: Pod): void {
+    if (!mountsClaims(pod.shape) || this.#cluster.part(Provisioner).guesses.size === 0) return
+    for (const { volume, storageClass } of podClaimsOf(pod.shape, this.#cluster, pod.name)) {
+      const guess = this.#cluster.part(Provisioner).guesses.get(storageClass?.metadata.name ?? '')
+      if (!guess || !volume) continue
+      const isFree = waitsForPod(storageClass) && !this.#usedVolumes.has(volume.metadata.name)
+      if (!isFree) this.#sim.doubt(guess, this.#sim.workloads.ownerOf(pod).root)
+      this.#cluster.journal.include(this.#usedVolumes, volume.metadata.name, true)
     }
   }
 

@@ -27,9 +27,9 @@ export function claimsOf({ name, spec: { volumes = [] } }: VolcanoJob) {
 
 /** A dump without any claims is left to the volume plugins, which say that they cannot tell. */
 export function missingClaimOf(job: VolcanoJob): string | undefined {
-  const { objects } = job.sim.cluster
+  const { objects, coverage } = job.sim.cluster
   const isMissing = (name: string) =>
-    !objects.get('PersistentVolumeClaim', name, job.namespace) && objects.hasStored('PersistentVolumeClaim')
+    !objects.get('PersistentVolumeClaim', name, job.namespace) && coverage.isComplete('PersistentVolumeClaim')
   return claimsOf(job).find(({ claimName, template }) => !template && isMissing(claimName))?.claimName
 }
 

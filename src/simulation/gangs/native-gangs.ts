@@ -15,15 +15,8 @@ export function startNativeGang(sim: Simulation, gang: Gang): boolean {
   if (!gang.present.isMet) return false
   const { cluster, queue, pods } = sim
   const line = lineUp(gang)
-  const hasStarted = new Turns(gang, line).take(cluster.journal, {
+  return new Turns(gang, line).take(cluster.journal, {
     nodeFor: ({ shape }) => queue.schedulerFor(shape)?.bestNode(shape),
     bind: (pod, node) => pods.bind(pod, node, queue.schedulerFor(pod.shape)),
   })
-  if (!hasStarted && line.some(({ shape }) => cluster.hasPlacedPodBelow(shape.priority))) {
-    cluster.notes.add(
-      'gang-preemption',
-      `Gang ${gang.key} outranks running pods. Preemption for a gang is not modelled, so it may start where stowage says that it waits.`,
-    )
-  }
-  return hasStarted
 }

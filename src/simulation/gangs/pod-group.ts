@@ -6,7 +6,7 @@ import { DEFAULT_QUEUE } from '../../scheduler/gangs/queues.js'
 import type { Simulation } from '../simulation.js'
 import { type Stage, stageOf } from '../workloads/stages.js'
 import { type Hindrance, type Specimen, Workload } from '../workloads/workload.js'
-import { noteNetworkTopology } from './unmodelled.js'
+
 import { queueRefusal } from './wording.js'
 
 type GroupResource = Resource<'VolcanoPodGroup' | 'PodGroup'>
@@ -66,7 +66,7 @@ export class PodGroup extends Workload {
     if (kind !== 'VolcanoPodGroup' || this.isAccepted || this.refusal !== undefined) return
     const { cluster, gangs } = this.sim
     const refusal = queueRefusal(cluster, object.spec?.queue || DEFAULT_QUEUE, false)
-    if (object.spec?.networkTopology) noteNetworkTopology(cluster, this.title)
+
     this.set('isAccepted', !refusal)
     if (!refusal) return
     this.set('refusal', `spec.queue: ${refusal}`)

@@ -1,5 +1,6 @@
 import type { Pod } from '../../cluster/pod.js'
 import { own, sumOf } from '../../kube/collections.js'
+import { isInferred } from '../../kube/inferred.js'
 import type { Resource } from '../../kube/kinds.js'
 import type { VolcanoJobObject } from '../../kube/objects/gangs.js'
 import type { OwnerReference } from '../../kube/objects/meta.js'
@@ -8,7 +9,6 @@ import { madeUpUid } from '../../kube/uid.js'
 import { type VolcanoJobSpec, type VolcanoTask, withVolcanoDefaults } from '../../kube/volcano-defaults.js'
 import { type Gang, podIndexOf, taskOf } from '../../scheduler/gangs/gang.js'
 import type { Simulation } from '../simulation.js'
-import { isInferred, noteUnknownTemplate } from '../workloads/inferred-owners.js'
 import { type Specimen, Workload } from '../workloads/workload.js'
 import { termsOfJob } from './job-group.js'
 import { missingClaimOf, storeCompanions } from './job-objects.js'
@@ -16,7 +16,7 @@ import { podNameOf } from './job-plugin.js'
 import { JobPods } from './job-pods.js'
 import { JobPolicies } from './job-policies.js'
 import { storedGroupName } from './stored-jobs.js'
-import { noteNetworkTopology } from './unmodelled.js'
+
 import { queueRefusal } from './wording.js'
 
 const OVER = /^(Complet|Abort|Terminat|Fail)/
@@ -101,7 +101,7 @@ export class VolcanoJob extends Workload {
     const sizes = ({ minAvailable, priorityClassName, tasks }: VolcanoJobSpec) =>
       JSON.stringify([minAvailable, priorityClassName, tasks.map((task) => [task.replicas, task.minAvailable])])
     if (sizes(spec) !== sizes(this.spec)) this.set('altered', true)
-    if (isInferred(this.metadata)) noteUnknownTemplate(this)
+
     // The controller has written the names of the claims that it made into the stored volumes.
     const keepsVolumes = this.isAccepted && !isInferred(this.metadata)
     this.set('spec', keepsVolumes ? { ...spec, volumes: this.spec.volumes } : spec)
@@ -182,8 +182,7 @@ export class VolcanoJob extends Workload {
     if (!this.isLive) return
     if (!this.gang.terms) this.#setUp()
     if (this.pods.length >= this.desired) return
-    if (this.spec.networkTopology || this.spec.tasks.some((task) => task.partitionPolicy))
-      noteNetworkTopology(this.sim.cluster, this.title)
+
     if (!this.gang.terms || this.gang.phase === 'Pending') return
     for (const task of this.spec.tasks.filter((each) => this.#mayStart(each))) {
       for (const { name, index } of this.#absentFrom(task)) {

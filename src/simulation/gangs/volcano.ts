@@ -12,10 +12,12 @@ import { Scheduler } from '../../scheduler/scheduler.js'
 import type { Controller } from '../controller.js'
 import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
-import { noteConfiguration, noteIfConfigures } from './unmodelled.js'
+
 import { Waits } from './waits.js'
 
 const STEPS_PER_POINT = 1000
+const DEFAULTS_ASSUMED =
+  'Volcano is taken to run with its default configuration, in which it never preempts or reclaims.'
 
 /** Volcano's scheduler. It runs a cycle whenever a gang waits and something has changed since the last. */
 export class Volcano implements Controller {
@@ -33,7 +35,7 @@ export class Volcano implements Controller {
   stampOfLastCycle = this.stamp
 
   constructor(sim: Simulation) {
-    const scheduler = new Scheduler(sim.cluster, volcanoProfile(STEPS_PER_POINT), sim.queue.tieBreaker)
+    const scheduler = new Scheduler(sim.cluster, volcanoProfile(STEPS_PER_POINT))
     this.#sim = sim
     this.#changed = new Inbox(sim.cluster.journal)
     this.#placer = {
@@ -69,8 +71,7 @@ export class Volcano implements Controller {
     this.#stir()
   }
 
-  objectChanged(_before: Resource | undefined, after: Resource | undefined): void {
-    if (after) noteIfConfigures(this.#sim.cluster, after)
+  objectChanged(): void {
     this.#stir()
   }
 
@@ -96,10 +97,10 @@ export class Volcano implements Controller {
 
   /** One cycle in which only these gangs get a turn. The others keep their claims and their part in the shares. */
   cycle(contenders: readonly Gang[]): void {
-    const { cluster, gangs, queue } = this.#sim
+    const { cluster, gangs } = this.#sim
     const session = new Session(cluster, gangs.all)
-    noteConfiguration(session)
-    for (const gang of runCycle(session, contenders, this.#placer, queue.tieBreaker)) {
+    cluster.notes.add('volcano-defaults', DEFAULTS_ASSUMED)
+    for (const gang of runCycle(session, contenders, this.#placer)) {
       gangs.workloadOf(gang)?.phaseChanged()
       this.gangChanged(gang)
     }

@@ -23,7 +23,7 @@ export interface Wait extends Refusal {
 }
 
 function certain(message: string): Wait {
-  return { message, uncertain: false }
+  return { message }
 }
 
 /** Works out why gangs wait. It remembers its answers, so it is good for one state of the cluster only. */
@@ -107,14 +107,14 @@ export class Waits {
   #lackOfRoom(gang: Gang): Wait | undefined {
     const impasse = this.#atImpasse(gang, (rules, pod, shortfall) => ({ pod, shortfall, ...refusalOf(rules) }))
     if (!impasse) return undefined
-    const { pod, shortfall, message, uncertain } = impasse
+    const { pod, shortfall, message, caveat } = impasse
     const blocked = `${shortfall.count > 0 ? 'after those, ' : ''}${pod.name} fits no node.`
     const other = this.#otherPlacement(gang, pod)
     return {
       message: other
         ? `${needs(shortfall)}, greedy placement finds room for ${shortfall.count}: ${blocked} A placement exists (${other}), but the scheduler takes pods one by one and never goes back. ${message}`
         : `${needs(shortfall)}, there is room for ${shortfall.count}: ${blocked} ${message}`,
-      uncertain,
+      caveat,
       aboutNextPod: (ask) => this.#atImpasse(gang, ask),
     }
   }

@@ -37,21 +37,16 @@ export function queueProblem(cluster: Cluster, { terms }: Gang): string {
   return `${queueRefusal(cluster, terms?.queue || DEFAULT_QUEUE, false)}: Volcano places no pod of it.`
 }
 
-export function absentGroup(
-  { objects, notes }: Cluster,
-  gang: Gang,
-  workload: Workload | undefined,
-): Refusal | undefined {
+export function absentGroup({ coverage }: Cluster, gang: Gang, workload: Workload | undefined): Refusal | undefined {
   const { kind, part } = gang.group
   if (workload && !workload.deleted && gang.members.length === 0) return undefined
   const wireKind = kind === 'Workload' ? kind : 'PodGroup'
   const title = kind === 'Workload' ? `group ${part} of Workload ${gang.key}` : `PodGroup ${gang.key}`
-  if (workload?.refusal) return { message: `${title} is refused: ${workload.refusal}`, uncertain: false }
-  const uncertain = !objects.hasStored(kind) && !workload && gang.members.some(({ stored }) => stored)
-  if (!uncertain) return { message: `${title} does not exist: its pods stay Pending until it does.`, uncertain }
+  if (workload?.refusal) return { message: `${title} is refused: ${workload.refusal}` }
+  if (coverage.isComplete(kind) || workload)
+    return { message: `${title} does not exist: its pods stay Pending until it does.` }
   const message = `The dump has no ${wireKind}s, so stowage cannot tell when the pods of ${title} start.`
-  notes.add('group-not-in-dump', message)
-  return { message, uncertain }
+  return { message, caveat: { code: 'group-not-in-dump', message: `${message} ${coverage.howToAdd(kind)}` } }
 }
 
 function describeCeiling(session: Session, queue: QueueShare, resource: string): string {

@@ -3,8 +3,10 @@ import type { PodShape } from '../../cluster/pod-shape.js'
 import { own } from '../../kube/collections.js'
 import type { Resource } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
+import type { Container } from '../../kube/objects/pod.js'
 import { allContainers, type PodObject } from '../../kube/objects/pod.js'
 import { specDigest } from '../../kube/spec-digest.js'
+import { couldHaveMade } from '../../kube/template.js'
 import { MIRROR_POD_ANNOTATION } from '../../kube/well-known.js'
 import type { Admitted } from '../admission/admission.js'
 import type { Ending } from '../pod-lifecycle.js'
@@ -35,6 +37,18 @@ function sameAffinity(a: PodShape, b: PodShape): boolean {
   const digestOf = ({ spec: { affinity, topologySpreadConstraints, tolerations } }: PodShape) =>
     specDigest({ affinity, topologySpreadConstraints, tolerations })
   return digestOf(a) === digestOf(b)
+}
+
+/** Whether it differs from the running pod in no more than the API server lets change. */
+function isEditable({ spec }: PodObject, { shape, node }: Pod): boolean {
+  const withoutImages = (containers?: Container[]) => containers?.map((each) => ({ ...each, image: undefined }))
+  const fixed = {
+    ...spec,
+    tolerations: undefined,
+    containers: withoutImages(spec.containers),
+    initContainers: withoutImages(spec.initContainers),
+  }
+  return (spec.nodeName ?? node?.name) === node?.name && couldHaveMade({ spec: fixed }, shape.spec)
 }
 
 /** A pod that no controller replaces. */
@@ -70,12 +84,13 @@ export class BarePod extends Workload {
       this.set('refusal', admitted.refusal)
       return
     }
-    if (running && asksTheSame(admitted.shape, running)) return
+    if (running && asksTheSame(admitted.shape, running) && isEditable(resource.object, running)) return
     this.set('awaited', resource.object)
     this.set('altered', true)
     if (!running) return
-    const message = `Most fields of a Pod cannot change, so ${this.title} is taken to be deleted and made again.`
-    this.sim.cluster.notes.add('replaced-pod', message)
+    const message = `Most fields of a Pod cannot change, so the API server may refuse this edit. ${this.title} is taken to be made again: delete it first.`
+    if (isEditable(resource.object, running)) this.sim.cluster.notes.add('replaced-pod', message)
+    else this.sim.doubt({ code: 'replaced-pod', message }, this)
     this.deletePod(running, 'replaced by the applied pod')
   }
 

@@ -1,17 +1,18 @@
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { compareText } from '../../kube/collections.js'
+import { isInferred } from '../../kube/inferred.js'
 import type { Resource } from '../../kube/kinds.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { DaemonSetObject } from '../../kube/objects/workloads.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
+import type { Template } from '../../kube/template.js'
 import { repellingTaints } from '../../kube/tolerations.js'
 import { listSome } from '../../kube/wording.js'
 import { isWanted } from '../../scheduler/plugins/node-affinity.js'
 import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
 import { inOrderOfKeeping, pinnedTo, targetOf, withDaemonTolerations } from './daemon-pods.js'
-import { isInferred } from './inferred-owners.js'
 import { checkPodLimit } from './pod-limit.js'
 import { RevisedWorkload } from './revised-workload.js'
 import { SortedSet } from './sorted-set.js'
@@ -36,8 +37,8 @@ export class DaemonSet extends RevisedWorkload {
   /** For an inferred set, whose node affinity is unknown: the nodes of the dump that had no pod of it. */
   #passedOver = new Set<string>()
 
-  constructor(sim: Simulation, object: DaemonSetObject) {
-    super(sim, 'DaemonSet', object.metadata, object.spec.template)
+  constructor(sim: Simulation, object: DaemonSetObject, template: Template) {
+    super(sim, 'DaemonSet', object.metadata, template)
     this.object = object
     this.#visitAll()
   }
@@ -111,7 +112,7 @@ export class DaemonSet extends RevisedWorkload {
 
   update(resource: Resource): void {
     if (resource.kind !== 'DaemonSet') return
-    this.retemplate(resource.object.spec.template, resource.object.metadata)
+    this.retemplate(resource)
     this.set('object', resource.object)
     this.#visitAll()
   }
@@ -185,7 +186,7 @@ export class DaemonSet extends RevisedWorkload {
 
   /** Not yet pinned to a node, so that `why` shows every node that would get one. */
   specimens(): Specimen[] {
-    const admitted = this.revisionFor().admitOne({}, () => ({ affinity: this.template.spec?.affinity }))
+    const admitted = this.revisionFor().admitOne({}, () => ({ affinity: this.template.object.spec?.affinity }))
     return [{ name: this.name, admitted }]
   }
 }

@@ -1,16 +1,17 @@
 import type { Pod } from '../../cluster/pod.js'
 import { own, sumOf } from '../../kube/collections.js'
+import { isInferred } from '../../kube/inferred.js'
 import type { Resource } from '../../kube/kinds.js'
-import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { DeploymentObject } from '../../kube/objects/workloads.js'
+import { Template } from '../../kube/template.js'
 import { epochSeconds } from '../../kube/time.js'
 import { TEMPLATE_HASH_LABEL } from '../../kube/well-known.js'
 import { plural } from '../../kube/wording.js'
 import type { Simulation } from '../simulation.js'
-import { isInferred, noteUnknownTemplate } from './inferred-owners.js'
+import { revisionOf } from './inferred-owners.js'
 import { checkPodLimit } from './pod-limit.js'
 import { ReplicaSet } from './replica-set.js'
-import { keepingAnnotationsOf, templateKey } from './revision.js'
+import { revisionHash } from './revision.js'
 import { DEFAULT_LEEWAY, leewayOf, rollOn, scaleInProportion } from './rolling-update.js'
 import { Stage } from './stages.js'
 import { type Hindrance, type Specimen, Workload } from './workload.js'
@@ -18,8 +19,9 @@ import { type Hindrance, type Specimen, Workload } from './workload.js'
 export class Deployment extends Workload {
   object: DeploymentObject
   replicas: number
-  template: PodTemplate
-  key: string
+  template: Template
+  /** The set that has its template, if there is one yet. */
+  current: ReplicaSet | undefined = undefined
   /** Oldest first. */
   readonly sets: ReplicaSet[] = []
   /** The number of replicas that the sets were last scaled for. */
@@ -27,28 +29,29 @@ export class Deployment extends Workload {
   /** How the latest rollout would end if nothing more happened. */
   progress: 'complete' | 'stalled' | undefined = undefined
 
-  constructor(sim: Simulation, object: DeploymentObject) {
+  constructor(sim: Simulation, object: DeploymentObject, template: Template) {
     super(sim, 'Deployment', object.metadata)
     this.object = object
     this.replicas = object.spec.replicas ?? 1
     this.scaledFor = this.replicas
-    this.template = object.spec.template
-    this.key = templateKey(this.template)
+    this.template = template
   }
 
   override takeStock(): void {
     const createdAt = ({ metadata, pods }: ReplicaSet) =>
       epochSeconds(metadata.creationTimestamp) || (pods[0]?.createdAt ?? 0)
     this.sets.sort((a, b) => createdAt(a) - createdAt(b))
-    // Without its ReplicaSet, nothing says which template a pod came from: the newest pods count as current.
     const inferred = this.sets.filter((set) => isInferred(set.metadata))
-    for (const set of inferred) set.key = `unknown ${set.name}`
-    const guessed = inferred.at(-1)
-    if (guessed && !this.newest) guessed.key = this.key
+    const alike = this.sets.filter(
+      (set) => !inferred.includes(set) && this.template.compare(set.template) !== 'changed',
+    )
+    // Sets that differ only in what a snapshot leaves out are told apart by their revisions. Without its ReplicaSet,
+    // nothing says which template a pod came from: the newest pods count as current.
+    this.current = alike.sort((a, b) => revisionOf(a.metadata) - revisionOf(b.metadata)).at(-1) ?? inferred.at(-1)
   }
 
   get newest(): ReplicaSet | undefined {
-    return this.sets.find((set) => set.key === this.key && !set.deleted)
+    return this.current?.deleted ? undefined : this.current
   }
 
   get #old(): ReplicaSet[] {
@@ -106,44 +109,48 @@ export class Deployment extends Workload {
 
   update(resource: Resource): void {
     if (resource.kind !== 'Deployment') return
-    const { replicas = this.replicas, template: applied, paused } = resource.object.spec
-    const template = keepingAnnotationsOf(this.template, applied)
-    const key = templateKey(template)
+    const { replicas = this.replicas, paused } = resource.object.spec
     const { newest } = this
-    const isBlind = newest && isInferred(this.object.metadata) && isInferred(newest.metadata)
-    if (isBlind) {
-      noteUnknownTemplate(this)
-      const hash = own(newest.revision.template.metadata?.labels, TEMPLATE_HASH_LABEL) ?? key
-      newest.retemplate(withHash(template, hash))
-      this.journal.set(newest, 'key', key)
+    const template = this.template.mergedWith(Template.of(resource))
+    const known = isInferred(this.object.metadata) && newest ? newest.template : this.template
+    const hasChanged = this.isChange(known.compare(template))
+    if (hasChanged) {
+      this.set(
+        'current',
+        this.#old.find((set) => set.template.compare(template) === 'same'),
+      )
+    } else if (known.isFromPod && newest) {
+      newest.retemplate(withHash(template, own(known.object.metadata?.labels, TEMPLATE_HASH_LABEL) ?? ''))
     }
-    if (replicas !== this.replicas || (key !== this.key && !isBlind)) this.set('altered', true)
-    if (paused && key !== this.key) {
+    if (replicas !== this.replicas || hasChanged) this.set('altered', true)
+    if (paused && hasChanged) {
       this.sim.cluster.notes.add('paused', `${this.title} is paused, so its new template does not roll out.`)
     }
     this.set('object', resource.object)
     this.set('replicas', replicas)
     this.set('template', template)
-    this.set('key', key)
   }
 
   #createNewest(): ReplicaSet {
-    const { namespace, key } = this
+    const { namespace } = this
+    const hash = revisionHash(this.title, this.sets.length)
+    const template = withHash(this.template, hash)
     const { selector } = this.object.spec
     const object = {
       apiVersion: 'apps/v1',
       kind: 'ReplicaSet',
-      metadata: { name: `${this.name}-${key}`, namespace, ownerReferences: [this.referenceToSelf('apps/v1')] },
+      metadata: { name: `${this.name}-${hash}`, namespace, ownerReferences: [this.referenceToSelf('apps/v1')] },
       spec: {
         replicas: 0,
-        selector: { ...selector, matchLabels: { ...selector?.matchLabels, [TEMPLATE_HASH_LABEL]: key } },
-        template: withHash(this.template, key),
+        selector: { ...selector, matchLabels: { ...selector?.matchLabels, [TEMPLATE_HASH_LABEL]: hash } },
+        template: template.object,
       },
     }
-    const set = new ReplicaSet(this.sim, object)
+    const set = new ReplicaSet(this.sim, object, template)
     set.parent = this
     this.sim.cluster.objects.put({ kind: 'ReplicaSet', object })
     this.journal.push(this.sets, set)
+    this.set('current', set)
     return set
   }
 
@@ -181,6 +188,7 @@ export class Deployment extends Workload {
     this.#trackRollout(old)
 
     if (this.object.spec.strategy?.type === 'Recreate') {
+      if (old.some((set) => set.replicas > 0)) this.agreeToOutage()
       for (const set of old) set.scaleTo(0)
       if (old.every((set) => set.pods.length === 0)) (this.newest ?? this.#createNewest()).scaleTo(this.desired)
     } else if (this.sets.every((set) => set.active <= set.desired)) {
@@ -193,9 +201,7 @@ export class Deployment extends Workload {
   }
 }
 
-function withHash(template: PodTemplate, hash: string): PodTemplate {
-  return {
-    ...template,
-    metadata: { ...template.metadata, labels: { ...template.metadata?.labels, [TEMPLATE_HASH_LABEL]: hash } },
-  }
+function withHash({ object, digests }: Template, hash: string): Template {
+  const labels = { ...object.metadata?.labels, [TEMPLATE_HASH_LABEL]: hash }
+  return new Template({ ...object, metadata: { ...object.metadata, labels } }, digests)
 }

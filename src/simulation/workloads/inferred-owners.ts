@@ -1,6 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { Pod } from '../../cluster/pod.js'
 import { compareText, groupBy, own, sumOf } from '../../kube/collections.js'
+import { INFERRED } from '../../kube/inferred.js'
 import { type Kind, kindOf, type Resource } from '../../kube/kinds.js'
 import { controllerOf, type Labels, type Metadata, type OwnerReference } from '../../kube/objects/meta.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
@@ -8,9 +9,7 @@ import type { ReplicaSetObject } from '../../kube/objects/workloads.js'
 import { TEMPLATE_HASH_LABEL } from '../../kube/well-known.js'
 import { listSome, plural } from '../../kube/wording.js'
 import { volcanoJobLike } from '../gangs/stored-jobs.js'
-import type { Workload } from './workload.js'
 
-const INFERRED = { 'stowage.dev/inferred': 'true' }
 const PER_POD_LABELS =
   /^(statefulset\.kubernetes\.io\/pod-name|apps\.kubernetes\.io\/pod-index|controller-revision-hash)$/
 const BUILT_IN_GROUPS: Record<string, string> = {
@@ -18,17 +17,6 @@ const BUILT_IN_GROUPS: Record<string, string> = {
   Job: 'batch/v1',
   CronJob: 'batch/v1',
   Node: 'v1',
-}
-
-export function isInferred({ annotations }: Metadata): boolean {
-  return annotations === INFERRED
-}
-
-export function noteUnknownTemplate({ sim, kind, namespace, name }: Workload): void {
-  sim.cluster.notes.add(
-    'unknown-template',
-    `The dump has the pods of ${kind} ${namespace}/${name} but not its template, so they count as current and no rollout is planned.`,
-  )
 }
 
 export function kindOfOwner({ apiVersion, kind }: OwnerReference): Kind {
@@ -103,13 +91,17 @@ function inferFromPods(cluster: Cluster, reference: OwnerReference, pods: readon
   }
 }
 
-function inferDeployment(name: string, sets: readonly ReplicaSetObject[]): Resource {
-  const revisionOf = ({ metadata }: ReplicaSetObject) =>
-    Number(own(metadata.annotations, 'deployment.kubernetes.io/revision') ?? 0)
-  const newest = sets.toSorted((a, b) => revisionOf(a) - revisionOf(b)).at(-1) as ReplicaSetObject
+/** A ReplicaSet's place among those of its Deployment. */
+export function revisionOf({ annotations }: Metadata): number {
+  return Number(own(annotations, 'deployment.kubernetes.io/revision') ?? 0)
+}
+
+function inferDeployment({ objects }: Cluster, name: string, sets: readonly ReplicaSetObject[]): Resource {
+  const newest = sets.toSorted((a, b) => revisionOf(a.metadata) - revisionOf(b.metadata)).at(-1) as ReplicaSetObject
   const { [TEMPLATE_HASH_LABEL]: _hash, ...matchLabels } = newest.spec.selector?.matchLabels ?? {}
   return {
     kind: 'Deployment',
+    digests: objects.resource('ReplicaSet', newest.metadata.name, newest.metadata.namespace)?.digests,
     object: {
       apiVersion: 'apps/v1',
       kind: 'Deployment',
@@ -155,7 +147,7 @@ export function inferAbsentOwners(cluster: Cluster): void {
   ).values()) {
     const { metadata } = sets[0] as ReplicaSetObject
     const name = controllerOf(metadata)?.name ?? ''
-    if (!objects.get('Deployment', name, metadata.namespace)) store(inferDeployment(name, sets))
+    if (!objects.get('Deployment', name, metadata.namespace)) store(inferDeployment(cluster, name, sets))
   }
   for (const { spec } of cluster.shapes.all) {
     const { priorityClassName: name, priority: value, preemptionPolicy } = spec

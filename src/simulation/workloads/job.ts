@@ -1,9 +1,8 @@
 import type { Pod } from '../../cluster/pod.js'
-import { own } from '../../kube/collections.js'
 import { digest } from '../../kube/digest.js'
 import type { Resource } from '../../kube/kinds.js'
 import type { CronJobObject, JobObject } from '../../kube/objects/workloads.js'
-import { SPEC_DIGEST_ANNOTATION } from '../../kube/well-known.js'
+import { Template } from '../../kube/template.js'
 import { plural } from '../../kube/wording.js'
 import type { Ending } from '../pod-lifecycle.js'
 import type { Simulation } from '../simulation.js'
@@ -25,14 +24,10 @@ function specOf(object: JobObject | CronJobObject): JobObject['spec'] {
   return { ...spec.jobTemplate.spec, suspend: spec.suspend || spec.jobTemplate.spec.suspend }
 }
 
-/** `undefined` for a template that was inferred from pods. */
-function digestOf({ template }: JobObject['spec']): string | undefined {
-  return own(template.metadata?.annotations, SPEC_DIGEST_ANNOTATION)
-}
-
 /** A Job, or one run of a CronJob. Its pods keep running: nothing says how long they would take. */
 export class Job extends Workload {
   spec: JobObject['spec']
+  template: Template
   revision: Revision
   succeeded: number
   failures: number
@@ -46,10 +41,11 @@ export class Job extends Workload {
   readonly #earlierFailures = new Map<Pod, number>()
   readonly #retries: number[] = []
 
-  constructor(sim: Simulation, object: JobObject | CronJobObject) {
+  constructor(sim: Simulation, object: JobObject | CronJobObject, template: Template) {
     super(sim, object.kind, object.metadata)
     const status = 'status' in object ? object.status : undefined
     this.spec = specOf(object)
+    this.template = template
     this.revision = this.#newRevision()
     this.succeeded = status?.succeeded ?? 0
     this.failures = status?.failed ?? 0
@@ -86,8 +82,11 @@ export class Job extends Workload {
     // A Job's completions cannot be taken away, so omitting them keeps them.
     const completions = applied.completions ?? (resource.kind === 'Job' ? stored.completions : undefined)
     this.set('spec', { ...applied, completions })
-    if (digestOf(applied) !== digestOf(stored)) this.set('revision', this.#newRevision())
-    if (digestOf(applied) !== (digestOf(stored) ?? digestOf(applied))) this.#startAnew()
+    const template = Template.of(resource)
+    const hasChanged = this.isChange(this.template.compareSpec(template))
+    if (hasChanged || this.template.isFromPod) this.set('revision', this.#newRevision())
+    if (hasChanged) this.#startAnew()
+    this.set('template', template)
     if (this.desired !== desired) this.set('altered', true)
   }
 

@@ -2,11 +2,11 @@ import type { Resource } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { ReplicaSetObject, ReplicationControllerObject } from '../../kube/objects/workloads.js'
+import { Template } from '../../kube/template.js'
 import type { Simulation } from '../simulation.js'
 import { firstToGo } from './deletion-order.js'
-import { isInferred, noteUnknownTemplate } from './inferred-owners.js'
 import { checkPodLimit } from './pod-limit.js'
-import { keepingAnnotationsOf, Revision, templateKey } from './revision.js'
+import { Revision } from './revision.js'
 import { type Specimen, Workload } from './workload.js'
 
 /** Keeps a number of equal pods: a ReplicaSet, a ReplicationController, or our guess at an unknown controller. */
@@ -14,15 +14,14 @@ export class ReplicaSet extends Workload {
   object: ReplicaSetObject | ReplicationControllerObject
   replicas: number
   revision: Revision
-  /** Which of its Deployment's templates it stands for. */
-  key: string
+  template: Template
 
-  constructor(sim: Simulation, object: ReplicaSetObject | ReplicationControllerObject) {
+  constructor(sim: Simulation, object: ReplicaSetObject | ReplicationControllerObject, template: Template) {
     super(sim, object.kind, object.metadata)
     this.object = object
     this.replicas = object.spec.replicas ?? 1
-    this.revision = this.#revisionOf(object.spec.template ?? {})
-    this.key = templateKey(this.revision.template)
+    this.template = template
+    this.revision = this.#revisionOf(template.object)
   }
 
   #revisionOf(template: PodTemplate): Revision {
@@ -52,20 +51,18 @@ export class ReplicaSet extends Workload {
   }
 
   /** Running pods stay as they are: only new ones get the new template. */
-  retemplate(template: PodTemplate): void {
-    this.set('revision', this.#revisionOf(template))
-    this.set('key', templateKey(template))
+  retemplate(template: Template): void {
+    this.set('revision', this.#revisionOf(template.object))
+    this.set('template', template)
   }
 
   update(resource: Resource): void {
     if (resource.kind !== 'ReplicaSet' && resource.kind !== 'ReplicationController') return
-    const { replicas = this.replicas, template: applied = {} } = resource.object.spec
-    const template = keepingAnnotationsOf(this.revision.template, applied)
-    const isBlind = isInferred(this.object.metadata)
-    const hasChanged = templateKey(template) !== this.key
-    if (isBlind) noteUnknownTemplate(this)
-    if (replicas !== this.replicas || (hasChanged && !isBlind)) this.set('altered', true)
-    if (hasChanged) this.retemplate(template)
+    const { replicas = this.replicas } = resource.object.spec
+    const template = this.template.mergedWith(Template.of(resource))
+    const hasChanged = this.isChange(this.template.compare(template))
+    if (replicas !== this.replicas || hasChanged) this.set('altered', true)
+    if (hasChanged || this.template.isFromPod) this.retemplate(template)
     this.set('object', resource.object)
     this.scaleTo(replicas)
   }

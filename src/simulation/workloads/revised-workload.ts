@@ -1,30 +1,34 @@
 import type { Pod } from '../../cluster/pod.js'
 import { own } from '../../kube/collections.js'
+import type { ObjectOf, Resource } from '../../kube/kinds.js'
 import type { Labels, Metadata } from '../../kube/objects/meta.js'
+import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { DaemonSetObject, StatefulSetObject } from '../../kube/objects/workloads.js'
+import { Template } from '../../kube/template.js'
 import { REVISION_HASH_LABEL } from '../../kube/well-known.js'
 import type { Simulation } from '../simulation.js'
-import { isInferred, noteUnknownTemplate } from './inferred-owners.js'
-import { keepingAnnotationsOf, Revision, templateKey } from './revision.js'
+import { Revision, revisionHash } from './revision.js'
 import { Workload } from './workload.js'
 
 /** What StatefulSets and DaemonSets share: each pod has a label that names the revision which it was made from. */
 export abstract class RevisedWorkload extends Workload {
   abstract object: StatefulSetObject | DaemonSetObject
   /** As written, without what the controller adds. */
-  template: PodTemplate
-  key: string
+  template: Template
+  /** Stands for the newest template: pods are current if their label leads to it. */
+  key = 'stored'
   /** The template key that each value of the label stands for. */
   readonly #keysByLabel = new Map<string | undefined, string>()
   readonly #revisionsByKey = new Map<string, Revision>()
+  /** The templates of earlier keys, to one of which it may go back. */
+  readonly #earlier = new Map<string, Template>()
   /** How the latest rollout would end if nothing more happened. */
   progress: 'complete' | 'stalled' | undefined = undefined
 
-  constructor(sim: Simulation, kind: string, metadata: Metadata, template: PodTemplate) {
+  constructor(sim: Simulation, kind: string, metadata: Metadata, template: Template) {
     super(sim, kind, metadata)
     this.template = template
-    this.key = templateKey(template)
   }
 
   /** The value of the revision label for a hash: a StatefulSet puts its own name before it. */
@@ -54,11 +58,26 @@ export abstract class RevisedWorkload extends Workload {
       const label = own(shape.labels, REVISION_HASH_LABEL)
       if (this.#keysByLabel.has(label)) continue
       const name = label?.startsWith(`${this.name}-`) ? label : `${this.name}-${label}`
-      const recorded = this.sim.cluster.objects.get('ControllerRevision', name, this.namespace)?.data?.spec?.template
+      const record = this.sim.cluster.objects.resource('ControllerRevision', name, this.namespace)
+      const recorded = record?.object.data?.spec?.template && Template.of(record)
+      const comparison = recorded && !this.template.isFromPod ? this.template.compare(recorded) : 'unknown'
       // Without revisions, running pods count as current.
-      const key = recorded ? templateKey(recorded) : this.isKnownToBeOld(label) ? `old ${label}` : this.key
-      this.#register(label, key, recorded ?? this.template).exemplar = shape
+      const isOld =
+        comparison === 'unknown'
+          ? this.isKnownToBeOld(label) || this.#hasSuccessor(record?.object)
+          : comparison === 'changed'
+      const key = isOld ? `old ${label}` : this.key
+      if (isOld && recorded) this.#earlier.set(key, recorded)
+      this.#register(label, key, (recorded ?? this.template).object).exemplar = shape
     }
+  }
+
+  #hasSuccessor(record: ObjectOf<'ControllerRevision'> | undefined): boolean {
+    if (!record || this.template.isFromPod) return false
+    return this.sim.cluster.objects.list('ControllerRevision', this.namespace).some(({ metadata, revision = 0 }) => {
+      const owner = controllerOf(metadata)
+      return owner?.kind === this.kind && owner.name === this.name && revision > (record.revision ?? 0)
+    })
   }
 
   protected keyOfPod({ shape }: Pod): string | undefined {
@@ -72,21 +91,26 @@ export abstract class RevisedWorkload extends Workload {
   /** The revision with this key, or else the newest. */
   protected revisionFor(key = this.key): Revision {
     const known = this.#revisionsByKey.get(key) ?? this.#revisionsByKey.get(this.key)
-    return known ?? this.#register(this.labelFor(this.key), this.key, this.template)
+    if (known) return known
+    return this.#register(
+      this.labelFor(revisionHash(this.title, this.#keysByLabel.size)),
+      this.key,
+      this.template.object,
+    )
   }
 
-  protected retemplate(applied: PodTemplate, metadata: Metadata): void {
-    const template = keepingAnnotationsOf(this.template, applied)
-    const key = templateKey(template)
-    if (isInferred(this.metadata)) {
-      noteUnknownTemplate(this)
-      for (const [label, old] of this.#keysByLabel) if (old === this.key) this.#register(label, key, template)
-    } else if (key !== this.key) {
+  protected retemplate(applied: Resource): void {
+    const template = this.template.mergedWith(Template.of(applied))
+    if (this.isChange(this.template.compare(template))) {
+      const [earlier] = [...this.#earlier].find(([, each]) => each.compare(template) === 'same') ?? []
+      this.journal.put(this.#earlier, this.key, this.template)
+      this.set('key', earlier ?? `applied ${this.#earlier.size}`)
       this.set('altered', true)
+    } else if (this.template.isFromPod) {
+      for (const [label, key] of this.#keysByLabel) if (key === this.key) this.#register(label, key, template.object)
     }
-    this.set('metadata', metadata)
+    this.set('metadata', applied.object.metadata)
     this.set('template', template)
-    this.set('key', key)
   }
 
   override get minReadySeconds(): number {

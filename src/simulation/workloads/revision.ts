@@ -1,28 +1,14 @@
 import type { PodShape } from '../../cluster/pod-shape.js'
-import { digestedAnnotations } from '../../kube/annotations.js'
-import { compareText } from '../../kube/collections.js'
 import { digest } from '../../kube/digest.js'
 import type { Labels, OwnerReference } from '../../kube/objects/meta.js'
 import type { PodSpec, PodTemplate } from '../../kube/objects/pod.js'
-import { TEMPLATE_HASH_LABEL } from '../../kube/well-known.js'
 import { type Admitted, POLICY_KINDS } from '../admission/admission.js'
 import { readsAnyLabel } from '../admission/label-keys.js'
 import type { Simulation } from '../simulation.js'
 
-function sortedEntries(map: Labels): [string, string][] {
-  return Object.entries(map).sort(([a], [b]) => compareText(a, b))
-}
-
-/** Equal for two templates unless going from one to the other is a rollout. One annotation stands for the spec. */
-export function templateKey({ metadata }: PodTemplate): string {
-  const labels = sortedEntries(metadata?.labels ?? {}).filter(([key]) => key !== TEMPLATE_HASH_LABEL)
-  return digest(JSON.stringify([labels, sortedEntries(digestedAnnotations(metadata?.annotations ?? {}))])).slice(0, 10)
-}
-
-/** `kubectl apply` leaves alone the annotations that others have set, such as `restartedAt`. */
-export function keepingAnnotationsOf(stored: PodTemplate | undefined, applied: PodTemplate): PodTemplate {
-  const annotations = { ...stored?.metadata?.annotations, ...applied.metadata?.annotations }
-  return { ...applied, metadata: { ...applied.metadata, annotations } }
+/** Names a new revision. The real hash is of the whole template, and one like it would confirm a guess at an env value. */
+export function revisionHash(ownerTitle: string, earlierRevisions: number): string {
+  return digest(`${ownerTitle} ${earlierRevisions}`).slice(0, 10)
 }
 
 /** One version of a workload's pod template, and the pods that admission makes of it. */

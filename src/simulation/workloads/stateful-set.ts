@@ -1,11 +1,12 @@
 import type { Pod } from '../../cluster/pod.js'
 import { distinct } from '../../kube/collections.js'
+import { isInferred } from '../../kube/inferred.js'
 import type { Resource } from '../../kube/kinds.js'
 import type { StatefulSetObject } from '../../kube/objects/workloads.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
+import type { Template } from '../../kube/template.js'
 import { listSome, plural } from '../../kube/wording.js'
 import type { Simulation } from '../simulation.js'
-import { isInferred } from './inferred-owners.js'
 import { Ordinals, ordinalOf } from './ordinals.js'
 import { checkPodLimit } from './pod-limit.js'
 import { RevisedWorkload } from './revised-workload.js'
@@ -27,8 +28,8 @@ export class StatefulSet extends RevisedWorkload {
   readonly #byOrdinal = new Map<number, Pod>()
   readonly #cameWithMaxUnavailable: boolean
 
-  constructor(sim: Simulation, object: StatefulSetObject) {
-    super(sim, 'StatefulSet', object.metadata, object.spec.template)
+  constructor(sim: Simulation, object: StatefulSetObject, template: Template) {
+    super(sim, 'StatefulSet', object.metadata, template)
     this.object = object
     this.replicas = object.spec.replicas ?? 1
     this.isOrdered = object.spec.podManagementPolicy !== 'Parallel'
@@ -92,12 +93,12 @@ export class StatefulSet extends RevisedWorkload {
 
   update(resource: Resource): void {
     if (resource.kind !== 'StatefulSet') return
-    const { replicas = this.replicas, template, podManagementPolicy } = resource.object.spec
+    const { replicas = this.replicas, podManagementPolicy } = resource.object.spec
     const [start, partition] = [this.#start, this.#partition]
     const wasKnown = !isInferred(this.metadata)
     // The policy cannot change, so only a guess at it gives way.
     if (!wasKnown) this.set('isOrdered', podManagementPolicy !== 'Parallel')
-    this.retemplate(template, resource.object.metadata)
+    this.retemplate(resource)
     this.set('object', resource.object)
     const hasMoved = start !== this.#start || (wasKnown && partition !== this.#partition)
     if (replicas !== this.replicas || hasMoved) this.set('altered', true)

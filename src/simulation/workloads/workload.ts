@@ -2,6 +2,7 @@ import type { Journal } from '../../cluster/journal.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { Origin, Resource } from '../../kube/kinds.js'
 import type { Metadata, OwnerReference } from '../../kube/objects/meta.js'
+import type { Comparison } from '../../kube/template.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
 import type { Admitted } from '../admission/admission.js'
 import { Quotas } from '../admission/quota.js'
@@ -46,11 +47,15 @@ export abstract class Workload {
   isNew = false
   /** Whether applying it asked for anything that was not asked for before. */
   altered = false
+  /** Whether it was applied, and nothing tells if its pod template is as it was. */
+  mayHaveChanged = false
   deleted = false
   /** Why the API server refused the object itself. What was stored before goes on. */
   refusal: string | undefined = undefined
   hindrance: Hindrance | undefined = undefined
-  readonly serving: ServingSample[] = []
+  serving: ServingSample[] = []
+  /** When its own strategy or budget let its last pods go. */
+  readonly agreedOutages: number[] = []
   /** For each stage, how many of its pods and its children's are at it. */
   readonly stages = [0, 0, 0, 0, 0, 0]
   nextSuffix = 1
@@ -165,6 +170,17 @@ export abstract class Workload {
 
   protected set<K extends keyof this>(field: K, value: this[K]): void {
     this.journal.set(this, field, value)
+  }
+
+  /** What cannot be told counts as the run assumes, and the question is then put again the other way. */
+  isChange(comparison: Comparison): boolean {
+    if (comparison !== 'unknown') return comparison === 'changed'
+    this.set('mayHaveChanged', true)
+    return this.sim.assumesHiddenChanges
+  }
+
+  agreeToOutage(): void {
+    this.journal.push(this.agreedOutages, this.sim.clock.elapsed)
   }
 
   protected referenceToSelf(apiVersion: string): OwnerReference {

@@ -4,8 +4,10 @@ import { compareText } from '../../kube/collections.js'
 import type { Kind, Resource } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodObject } from '../../kube/objects/pod.js'
+import { Template } from '../../kube/template.js'
 import { POLICY_KINDS } from '../admission/admission.js'
 import type { Controller } from '../controller.js'
+import { dipsIn } from '../events.js'
 import { groupNamedBy, isImplicit } from '../gangs/membership.js'
 import { PodGroup } from '../gangs/pod-group.js'
 import { VolcanoJob } from '../gangs/volcano-job.js'
@@ -53,17 +55,17 @@ export function workloadFor(sim: Simulation, resource: Resource): Workload | und
     case 'Pod':
       return barePodFor(sim, object, true)
     case 'Deployment':
-      return new Deployment(sim, object)
+      return new Deployment(sim, object, Template.of(resource))
     case 'ReplicaSet':
     case 'ReplicationController':
-      return new ReplicaSet(sim, object)
+      return new ReplicaSet(sim, object, Template.of(resource))
     case 'StatefulSet':
-      return new StatefulSet(sim, object)
+      return new StatefulSet(sim, object, Template.of(resource))
     case 'DaemonSet':
-      return new DaemonSet(sim, object)
+      return new DaemonSet(sim, object, Template.of(resource))
     case 'Job':
     case 'CronJob':
-      return new Job(sim, object)
+      return new Job(sim, object, Template.of(resource))
     case 'VolcanoJob':
       return new VolcanoJob(sim, resource)
     case 'VolcanoPodGroup':
@@ -97,7 +99,11 @@ export class Workloads implements Controller {
   /** Those that were applied or changed, or had a pod on a node that a step named. */
   readonly involved = new Set<Workload>()
   /** Only of the workloads that were in trouble. */
-  readonly baselines = new Map<Workload, Baseline>()
+  baselines: ReadonlyMap<Workload, Baseline> = new Map()
+  /** The fewest pods that would have served, of the workloads that lose some even so. */
+  baselineDips: ReadonlyMap<Workload, number> = new Map()
+  /** The stand-ins for controllers that are not modelled. */
+  readonly unmodelled = new Set<Workload>()
   /** Whether an applied object may have changed what admission does, since the pods of the dump went through it. */
   policyChanged = false
 
@@ -114,8 +120,8 @@ export class Workloads implements Controller {
     const sim = this.#sim
     const { objects } = sim.cluster
     for (const kind of STORED_KINDS) {
-      for (const object of objects.list(kind)) {
-        const workload = workloadFor(sim, { kind, object } as Resource)
+      for (const { metadata } of objects.list(kind)) {
+        const workload = workloadFor(sim, objects.resource(kind, metadata.name, metadata.namespace) as Resource)
         if (workload) this.add(kind, workload)
       }
     }
@@ -141,7 +147,9 @@ export class Workloads implements Controller {
     if (!owner || owner instanceof Deployment) {
       const message = `The controller of ${controller.kind} is not modelled. It is taken to replace each pod that it loses with one like it.`
       this.#sim.cluster.notes.add('unknown-controller', message)
-      owner = this.add('Other', new ReplicaSet(this.#sim, ownerLike(controller, pods)))
+      const like = ownerLike(controller, pods)
+      owner = this.add('Other', new ReplicaSet(this.#sim, like, new Template(like.spec.template)))
+      this.unmodelled.add(owner)
     }
     for (const pod of pods) this.adopt(owner, pod)
   }
@@ -263,13 +271,34 @@ export class Workloads implements Controller {
   /** Lets the cluster run its course untouched, to tell the trouble that it had from the trouble that we make. */
   noteBaseline(): void {
     const sim = this.#sim
-    sim.cluster.journal.trial(() => {
+    const { journal } = sim.cluster
+    const [baselines, dips] = [new Map<Workload, Baseline>(), new Map<Workload, number>()]
+    journal.trial(() => {
       sim.settle()
       for (const workload of this.#byIdentity.values()) {
         const baseline = { missing: workload.missing, stalled: workload.rollout === 'stalled' }
         const inTrouble = baseline.missing > 0 || baseline.stalled || workload.trouble
-        if (inTrouble && !workload.parent) this.baselines.set(workload, baseline)
+        if (inTrouble && !workload.parent) baselines.set(workload, baseline)
+        for (const { serving } of dipsIn(workload.serving))
+          dips.set(workload, Math.min(serving, dips.get(workload) ?? serving))
       }
     })
+    journal.set<Workloads, 'baselines'>(this, 'baselines', baselines)
+    journal.set<Workloads, 'baselineDips'>(this, 'baselineDips', dips)
+  }
+
+  /** Makes the cluster as it has settled the one that what follows is measured against. */
+  startAfresh(): void {
+    const {
+      clock,
+      cluster: { journal },
+    } = this.#sim
+    for (const workload of this.#byIdentity.values()) {
+      journal.set(workload, 'altered', false)
+      journal.set(workload, 'refusal', undefined)
+      journal.set(workload, 'serving', [{ at: clock.elapsed, serving: workload.available, desired: workload.desired }])
+    }
+    for (const workload of [...this.involved]) journal.include(this.involved, workload, false)
+    this.noteBaseline()
   }
 }

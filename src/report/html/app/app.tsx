@@ -9,7 +9,7 @@ import { spotlightOn } from './spotlight.js'
 import { SubjectList } from './subject-list.js'
 import { SubjectPanel } from './subject-panel.js'
 import { Timeline } from './timeline.js'
-import { Notes, Verdict } from './verdict.js'
+import { Concerns, Notes, Verdict } from './verdict.js'
 import { type View, ViewContext } from './view.js'
 
 /** Subjects come worst first. A matrix says more than any one of them, and so does the load if many are all well. */
@@ -63,6 +63,7 @@ export function App({ report }: { report: Report }) {
             <SubjectPanel key={pickedSubject} />
           </div>
           <div class="stage">
+            <Concerns />
             {report.matrix && <Matrix matrix={report.matrix} />}
             <ClusterMap />
             {report.history?.episodes.length ? <Timeline history={report.history} /> : null}

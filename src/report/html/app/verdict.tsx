@@ -23,6 +23,28 @@ export function Verdict() {
   )
 }
 
+export function Concerns() {
+  const { concerns } = useView().report
+  const { shown, pager } = usePages(concerns, 5, 'doubts and findings')
+  if (concerns.length === 0) return null
+  return (
+    <section class="card" aria-label="Doubts and findings">
+      <header>
+        <h2>Doubts and findings</h2>
+        <p class="hint">--allow accepts the code in brackets</p>
+      </header>
+      <ul class="notes">
+        {shown.map(({ tone, text }) => (
+          <li key={text} class={tone}>
+            {text}
+          </li>
+        ))}
+      </ul>
+      {pager}
+    </section>
+  )
+}
+
 export function Notes() {
   const { notes } = useView().report
   const { shown, pager } = usePages(notes, 10, 'notes')

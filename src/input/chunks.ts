@@ -1,0 +1,13 @@
+const CHUNK_LENGTH = 64 * 1024
+
+/** Joins small pieces of text, so that writing them takes few calls. */
+export function* inChunks(pieces: Iterable<string>): Generator<string> {
+  let chunk = ''
+  for (const piece of pieces) {
+    chunk += piece
+    if (chunk.length < CHUNK_LENGTH) continue
+    yield chunk
+    chunk = ''
+  }
+  yield chunk
+}

@@ -1,0 +1,106 @@
+import { decodeStored } from '../kube/decode.js'
+import type { Kind, KnownKind, Resource } from '../kube/kinds.js'
+import { KNOWN_KINDS, kindOf } from '../kube/kinds.js'
+import type { Notes } from '../kube/notes.js'
+import type { ClusterReading, Provenance } from '../kube/provenance.js'
+import { LISTING_STATES, SOURCES } from '../kube/provenance.js'
+import { valueAt } from '../kube/shape-check.js'
+import type { Document } from '../kube/source.js'
+import { InputError } from '../kube/source.js'
+import { digestsFromVersion1 } from '../kube/template-digests.js'
+import { SameCluster } from './same-cluster.js'
+import { decryptedDigests, holdsDigests, identityOf } from './snapshot-digests.js'
+import type { Header } from './snapshot-header.js'
+import { headerOf } from './snapshot-header.js'
+import type { SnapshotKey } from './snapshot-key.js'
+
+const CONTINUE_TOKEN = ['metadata', 'continue']
+
+/** Puts a cluster together from the objects and lists of its dumps, and works out how complete they are. */
+export class Collector {
+  readonly resources: Resource[] = []
+  readonly unreadFiles: string[] = []
+  readonly #notes: Notes
+  readonly #key: SnapshotKey | undefined
+  readonly #sameCluster = new SameCluster()
+  readonly #headers: Header[] = []
+  readonly #listed = new Set<Kind>()
+  /** By kind of list: a page that the API server said has more after it. */
+  readonly #openPages = new Map<unknown, InputError>()
+  /** Where in `resources` the list that is being read began, and the digests that it has brought. */
+  #listStart = 0
+  #digests = new Map<string, Resource['digests']>()
+  #isFromServer = false
+
+  constructor(notes: Notes, key?: SnapshotKey) {
+    this.#notes = notes
+    this.#key = key
+  }
+
+  add(document: Document, decode: (document: Document) => Resource | undefined = decodeStored): void {
+    const resource = decode(document)
+    if (!resource) {
+      if (!this.#key || !holdsDigests(document.value)) return
+      for (const [identity, digests] of decryptedDigests(document, this.#key)) this.#digests.set(identity, digests)
+      return
+    }
+    this.#sameCluster.check(resource, document.source.file)
+    this.#listed.add(resource.kind)
+    if (resource.kind === 'Node' && resource.object.metadata.resourceVersion) this.#isFromServer = true
+    this.resources.push(resource)
+  }
+
+  /** `list` has the fields that come before the items. */
+  openList(list: Document): void {
+    // A newer format is refused before its items can cause other errors.
+    headerOf(list)
+    this.#listStart = this.resources.length
+  }
+
+  closeList(list: Document): void {
+    const [apiVersion, listKind] = ['apiVersion', 'kind'].map((field) => String(valueAt(list.value, [field])))
+    // Even with no items, a PodDisruptionBudgetList shows that budgets were asked for.
+    this.#listed.add(kindOf(apiVersion ?? '', listKind?.replace(/List$/, '') ?? ''))
+    const problem = 'this is one page of a longer list, and the last page is missing'
+    if (!valueAt(list.value, CONTINUE_TOKEN)) this.#openPages.delete(listKind)
+    else this.#openPages.set(listKind, new InputError(problem, { file: list.source.file }, CONTINUE_TOKEN))
+
+    const header = headerOf(list)
+    if (header) this.#closeSnapshot(header)
+  }
+
+  /** A snapshot's templates are stripped, so the digests that decoding has made of them give way to its own. */
+  #closeSnapshot(header: Header): void {
+    const isVersion1 = header.version === 1
+    for (let position = this.#listStart; position < this.resources.length; position++) {
+      const resource = this.resources[position] as Resource
+      // Version 1 kept no resourceVersion, and a uid is the next best sign.
+      if (isVersion1 && resource.kind === 'Node' && resource.object.metadata.uid) this.#isFromServer = true
+      if (!resource.digests) continue
+      const digests = isVersion1 ? resource.digests.map(digestsFromVersion1) : this.#digests.get(identityOf(resource))
+      this.resources[position] = { ...resource, digests }
+    }
+    this.#digests = new Map()
+    this.#headers.push(header)
+    for (const { code, message } of header.notes) this.#notes.add(code, message)
+  }
+
+  finish(): ClusterReading {
+    const [openPage] = this.#openPages.values()
+    if (openPage) throw openPage
+    const earlier = this.#headers.map(({ provenance }) => provenance)
+    const sources = [...earlier.map(({ source }) => source), this.#isFromServer ? 'dump' : 'hand']
+    const stateOf = (kind: KnownKind) => {
+      const states = [this.#listed.has(kind) && 'listed', ...earlier.map(({ kinds }) => kinds[kind])]
+      return LISTING_STATES.find((state) => states.includes(state))
+    }
+    const unreadFiles = [...earlier.flatMap((each) => each.unreadFiles ?? []), ...this.unreadFiles]
+    const provenance: Provenance = {
+      ...earlier[0],
+      source: SOURCES.find((source) => sources.includes(source)) ?? 'hand',
+      kinds: Object.fromEntries(KNOWN_KINDS.filter(stateOf).map((kind) => [kind, stateOf(kind)])),
+      unreadFiles: unreadFiles.length > 0 ? unreadFiles : undefined,
+    }
+    return { resources: this.resources, provenance }
+  }
+}

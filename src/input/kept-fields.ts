@@ -1,0 +1,29 @@
+import * as z from 'zod/mini'
+import type { KnownKind } from '../kube/kinds.js'
+import { KINDS } from '../kube/kinds.js'
+import { header } from '../kube/objects/meta.js'
+import { pod } from '../kube/objects/pod.js'
+
+/** Parts that many kinds have, and whose fields are listed once. */
+const SHARED_PARTS = new Map<z.core.$ZodType, string>([
+  [header.metadata, 'ObjectMeta'],
+  [pod.shape.spec, 'PodSpec'],
+])
+
+function pathsIn(schema: z.core.$ZodType, path: string): string[] {
+  const shared = path && SHARED_PARTS.get(schema)
+  if (shared) return [`${path}: ${shared}`]
+  if (schema instanceof z.ZodMiniOptional) return pathsIn(schema.def.innerType, path)
+  if (schema instanceof z.ZodMiniArray) return pathsIn(schema.def.element, path)
+  const fields = schema instanceof z.ZodMiniObject ? Object.entries<z.core.$ZodType>(schema.shape) : []
+  if (fields.length === 0) return [path]
+  return fields.flatMap(([name, field]) => pathsIn(field, path ? `${path}.${name}` : name))
+}
+
+/** The fields that stored objects of these kinds keep, by kind. A later release tells from it what a snapshot lacks. */
+export function keptFields(kinds: readonly KnownKind[]): Record<string, string[]> {
+  return Object.fromEntries([
+    ...[...SHARED_PARTS].map(([schema, name]) => [name, pathsIn(schema, '').sort()]),
+    ...kinds.map((kind) => [kind, pathsIn(KINDS[kind].schema, '').sort()]),
+  ])
+}

@@ -1,0 +1,30 @@
+import type { KnownKind, Resource } from './kinds.js'
+
+/** `absent`: the server has no such kind. */
+export const LISTING_STATES = ['listed', 'forbidden', 'absent'] as const
+export type ListingState = (typeof LISTING_STATES)[number]
+
+/** `live` asked the server for every kind, a `dump` is whatever somebody exported, and `hand` is all there is. */
+export const SOURCES = ['live', 'dump', 'hand'] as const
+
+/** Where a cluster's objects came from, and so what their absence proves. A snapshot keeps this in its header. */
+export interface Provenance {
+  readonly source: (typeof SOURCES)[number]
+  /** Nothing is known of a kind that has no entry. */
+  readonly kinds: Readonly<Partial<Record<KnownKind, ListingState>>>
+  /** Broken files of a dump, of which nothing says what they held. */
+  readonly unreadFiles?: readonly string[] | undefined
+  readonly takenAt?: string | undefined
+  readonly context?: string | undefined
+  /** The cluster's name in the kubeconfig. */
+  readonly clusterName?: string | undefined
+  readonly serverVersion?: string | undefined
+}
+
+export const WRITTEN_BY_HAND: Provenance = { source: 'hand', kinds: {} }
+
+/** A cluster as it was read. */
+export interface ClusterReading {
+  readonly resources: readonly Resource[]
+  readonly provenance: Provenance
+}

@@ -1,0 +1,66 @@
+import { readAnnotations } from './annotations.js'
+import type { PodObject, PodSpec, PodTemplate, ResourceList } from './objects/pod.js'
+import { allContainers, podTemplate } from './objects/pod.js'
+import { checkShape } from './shape-check.js'
+
+// What a stored object loses beyond the fields that its schema leaves out.
+
+function keepSome<T>(items: T[] | undefined, matters: (item: T) => unknown): T[] | undefined {
+  const kept = items?.filter(matters)
+  return kept?.length ? kept : undefined
+}
+
+/** Drops what the schema left hollow, and the token volume, whose random name would make every replica differ. */
+function slimSpec(spec: PodSpec): void {
+  for (const container of allContainers(spec)) {
+    container.env &&= keepSome(container.env, ({ valueFrom }) => valueFrom?.secretKeyRef ?? valueFrom?.configMapKeyRef)
+    container.ports &&= keepSome(container.ports, (port) => port.hostPort || spec.hostNetwork)
+  }
+  for (const { ephemeral } of spec.volumes ?? []) slimMetadata(ephemeral?.volumeClaimTemplate)
+  spec.volumes &&= keepSome(
+    spec.volumes,
+    (volume) => Object.keys(volume).length > 1 && !volume.name?.startsWith('kube-api-access-'),
+  )
+}
+
+type ContainerStatus = NonNullable<NonNullable<PodObject['status']>['containerStatuses']>[number]
+
+function sameAmounts(held: ResourceList = {}, asked: ResourceList = {}): boolean {
+  const names = Object.keys(held)
+  return names.length === Object.keys(asked).length && names.every((name) => held[name] === asked[name])
+}
+
+/** A container's status says nothing new unless the container is being resized. */
+function differsFromSpec({ name, resources, allocatedResources }: ContainerStatus, spec: PodSpec): boolean {
+  const { requests, limits } = allContainers(spec).find((container) => container.name === name)?.resources ?? {}
+  if (allocatedResources && !sameAmounts(allocatedResources, requests)) return true
+  if (!resources) return false
+  return !sameAmounts(resources.requests, requests) || !sameAmounts(resources.limits, limits)
+}
+
+export function slimPod({ spec, status }: PodObject): void {
+  slimSpec(spec)
+  if (!status) return
+  status.conditions &&= keepSome(status.conditions, ({ type }) => type === 'Ready' || type === 'PodResizePending')
+  status.containerStatuses &&= keepSome(status.containerStatuses, (each) => differsFromSpec(each, spec))
+  status.initContainerStatuses &&= keepSome(status.initContainerStatuses, (each) => differsFromSpec(each, spec))
+}
+
+/** Keeps the annotations that scheduling reads, and no trace of others. */
+export function slimMetadata(holder: Pick<PodTemplate, 'metadata'> | undefined): void {
+  if (!holder?.metadata) return
+  holder.metadata.annotations &&= readAnnotations(holder.metadata.annotations)
+  if (Object.values(holder.metadata).every((field) => field === undefined)) delete holder.metadata
+}
+
+export function slimTemplate(template: PodTemplate): void {
+  slimMetadata(template)
+  if (template.spec) slimSpec(template.spec)
+}
+
+/** A copy of an applied template, with no more in it than a stored one keeps. */
+export function asStored(template: PodTemplate): PodTemplate {
+  const copy = checkShape(podTemplate, { value: template, source: { file: 'template' } })
+  slimTemplate(copy)
+  return copy
+}

@@ -1,0 +1,46 @@
+import { isRead } from './annotations.js'
+import { digest } from './digest.js'
+import type { Labels } from './objects/meta.js'
+import type { PodTemplate } from './objects/pod.js'
+import { specDigest } from './spec-digest.js'
+
+/**
+ * Stands for the parts of a pod template that a stored object loses, since a change to any of them starts a rollout.
+ * A digest confirms a guess at a value, so none may reach an output, or a file unencrypted.
+ */
+export interface TemplateDigests {
+  readonly spec: string
+  /** Of each annotation that scheduling does not read. */
+  readonly annotations: Labels
+}
+
+// Snapshots of version 1 carry their digests in the annotations of each template.
+const V1_SPEC_DIGEST = 'stowage.dev/spec-digest'
+const V1_PREFIX = 'stowage-digest:'
+
+function digestsWith({ metadata, spec }: PodTemplate, digestOf: (key: string, value: string) => string) {
+  const unread = Object.entries(metadata?.annotations ?? {}).filter(([key, value]) => !isRead(key) && value !== null)
+  return {
+    spec: specDigest(spec),
+    annotations: Object.fromEntries(unread.map(([key, value]) => [key, digestOf(key, value)])),
+  }
+}
+
+/** An applied template is taken as written, so a digest that was copied along with it vouches for nothing. */
+export function digestsOfApplied(template: PodTemplate): TemplateDigests {
+  return digestsWith(template, (_, value) => digest(value))
+}
+
+/** Whether the file is a snapshot may show only at its end, so the digests of version 1 pass through as they are. */
+export function digestsOfStored(template: PodTemplate): TemplateDigests {
+  return digestsWith(template, (key, value) => {
+    if (key === V1_SPEC_DIGEST) return value
+    return value.startsWith(V1_PREFIX) ? value.slice(V1_PREFIX.length) : digest(value)
+  })
+}
+
+/** Those of the template as it was before a snapshot of version 1 stripped it. */
+export function digestsFromVersion1(stripped: TemplateDigests): TemplateDigests {
+  const { [V1_SPEC_DIGEST]: spec = stripped.spec, ...annotations } = stripped.annotations
+  return { spec, annotations }
+}

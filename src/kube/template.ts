@@ -1,0 +1,102 @@
+import { readAnnotations } from './annotations.js'
+import { compareText, isRecord, own } from './collections.js'
+import { isInferred } from './inferred.js'
+import type { Resource } from './kinds.js'
+import type { Labels } from './objects/meta.js'
+import type { PodSpec, PodTemplate } from './objects/pod.js'
+import { templatePaths } from './pod-templates.js'
+import { isQuantity, toMillis } from './quantity.js'
+import { valueAt } from './shape-check.js'
+import { asStored } from './slim.js'
+import { specDigest } from './spec-digest.js'
+import type { TemplateDigests } from './template-digests.js'
+import { TEMPLATE_HASH_LABEL } from './well-known.js'
+
+/** `unknown`: alike in all that was kept, while an env value or the like may differ. */
+export type Comparison = 'same' | 'changed' | 'unknown'
+
+/** A part that says no more than an absent one. */
+function isBlank(value: unknown): boolean {
+  return typeof value === 'object' && value !== null ? Object.values(value).every(isBlank) : !value
+}
+
+/** Whether `whole` says all that `part` does. Admission adds to a pod, and takes nothing away. */
+function isPartOf(part: unknown, whole: unknown): boolean {
+  if (isBlank(part) || part === whole) return true
+  if (Array.isArray(part))
+    return Array.isArray(whole) && part.every((item) => whole.some((each) => isPartOf(item, each)))
+  if (isRecord(part))
+    return isRecord(whole) && Object.entries(part).every(([key, value]) => isPartOf(value, own(whole, key)))
+  return isQuantity(part) && isQuantity(whole) && toMillis(part) === toMillis(whole)
+}
+
+/** Whether a running pod with this spec could have been made from the template. */
+export function couldHaveMade(template: PodTemplate, pod: PodSpec, isDaemon = false): boolean {
+  // A pod's shape has no node, its gates have been lifted, and a daemon's node affinity was replaced.
+  const { nodeName: _node, schedulingGates: _gates, affinity, ...spec } = asStored(template).spec ?? {}
+  return isPartOf({ ...spec, affinity: isDaemon ? { ...affinity, nodeAffinity: undefined } : affinity }, pod)
+}
+
+function sortedEntries(map: Labels = {}): [string, string][] {
+  return Object.entries(map).sort(([a], [b]) => compareText(a, b))
+}
+
+/** A pod template, with what is known of the fields that a stored one has lost. */
+export class Template {
+  readonly object: PodTemplate
+  readonly digests: TemplateDigests | undefined
+  /** The kind of its owner, if that was inferred: the template is then a running pod's spec. */
+  readonly #inferredFor: string | undefined
+
+  constructor(object: PodTemplate, digests?: TemplateDigests, inferredFor?: string) {
+    this.object = object
+    this.digests = digests
+    this.#inferredFor = digests ? undefined : inferredFor
+  }
+
+  /** In the order of `templatePaths`. */
+  static allOf({ kind, object, digests }: Resource): Template[] {
+    const inferredFor = isInferred(object.metadata) ? kind : undefined
+    return templatePaths(kind, object).map(
+      (path, position) => new Template(valueAt(object, path) as PodTemplate, digests?.[position], inferredFor),
+    )
+  }
+
+  static of(resource: Resource): Template {
+    return Template.allOf(resource)[0] ?? new Template({})
+  }
+
+  get isFromPod(): boolean {
+    return this.#inferredFor !== undefined
+  }
+
+  /** What `kubectl apply` makes of this one. It leaves alone the annotations that others set, such as `restartedAt`. */
+  mergedWith({ object, digests }: Template): Template {
+    const annotations = { ...this.object.metadata?.annotations, ...object.metadata?.annotations }
+    const merged = digests && { ...digests, annotations: { ...this.digests?.annotations, ...digests.annotations } }
+    return new Template({ ...object, metadata: { ...object.metadata, annotations } }, merged)
+  }
+
+  compareSpec(other: Template): Comparison {
+    if (this.digests && other.digests) return this.digests.spec === other.digests.spec ? 'same' : 'changed'
+    const isAlike = this.isFromPod
+      ? couldHaveMade(other.object, this.object.spec ?? {}, this.#inferredFor === 'DaemonSet')
+      : specDigest(asStored(this.object).spec) === specDigest(asStored(other.object).spec)
+    return isAlike ? 'unknown' : 'changed'
+  }
+
+  #metadata(withDigests: boolean): string {
+    const { labels, annotations = {} } = this.object.metadata ?? {}
+    const maps = [labels, readAnnotations(annotations), withDigests ? this.digests?.annotations : undefined]
+    return JSON.stringify(maps.map((map) => sortedEntries(map).filter(([key]) => key !== TEMPLATE_HASH_LABEL)))
+  }
+
+  /** Whether going from this template to the other is a rollout. */
+  compare(other: Template): Comparison {
+    const withDigests = Boolean(this.digests && other.digests)
+    const isAlike = this.isFromPod
+      ? isPartOf(other.object.metadata?.labels, this.object.metadata?.labels)
+      : this.#metadata(withDigests) === other.#metadata(withDigests)
+    return isAlike ? this.compareSpec(other) : 'changed'
+  }
+}

@@ -1,0 +1,105 @@
+import type { Pod } from '../../cluster/pod.js'
+import type { DoubtCode } from '../../kube/codes.js'
+import { distinct } from '../../kube/collections.js'
+import type { Resource } from '../../kube/kinds.js'
+import { absentDevices } from '../../scheduler/devices/caveats.js'
+import { PREEMPTED } from '../../scheduler/scheduler.js'
+import { makesPods } from '../../simulation/apply.js'
+import { dipsIn } from '../../simulation/events.js'
+import type { Step } from '../../simulation/scenario.js'
+import type { Simulation } from '../../simulation/simulation.js'
+import type { Workload } from '../../simulation/workloads/workload.js'
+import { outagesOf } from '../verdict/findings.js'
+import type { AskedPod, Touched } from '../verdict/touched.js'
+import type { Policy, Raised } from '../verdict/verdict.js'
+import { about } from '../verdict/verdict.js'
+import type { WorkloadResults } from '../workload-results.js'
+import { isInTrouble, isPreexisting } from '../workload-results.js'
+import { admissionCaveats, kueueCaveat } from './admission.js'
+import { forbiddenFor, forbiddenForObject } from './forbidden-kinds.js'
+import { absentNodeGaps, budgetGap, gapsInDump } from './input-gaps.js'
+import { podAutoscalerDoubts, replacementCaveat } from './owners.js'
+import { schedulingCaveats } from './scheduling.js'
+
+type Doubt = Raised<DoubtCode>
+
+/** What could change whether a pod is let in, and where it goes. */
+export function doubtsAboutPlacing(pod: AskedPod): Doubt[] {
+  const { shape, workload, isNew } = pod
+  const { cluster } = workload.sim
+  return about(workload, [
+    ...gapsInDump(cluster),
+    ...forbiddenFor(pod),
+    ...(isNew && workload.origin ? admissionCaveats(shape, cluster) : []),
+    ...schedulingCaveats(pod),
+  ])
+}
+
+/** The same, and whether it starts. */
+export function doubtsAboutRunning(pod: AskedPod): Doubt[] {
+  const { shape, workload } = pod
+  return [...doubtsAboutPlacing(pod), ...about(workload, workload.sim.missingConfig.caveatsFor(shape))]
+}
+
+export function doubtsAboutApplied(sim: Simulation, resource: Resource): Doubt[] {
+  const caveats = [
+    ...forbiddenForObject(sim.cluster.coverage, resource.kind),
+    makesPods(resource) ? kueueCaveat(resource) : undefined,
+  ]
+  return [...about(resource.object.metadata, caveats), ...podAutoscalerDoubts(sim, resource)]
+}
+
+/** An absent pod cannot be touched, so what acts on whichever pods there are is in doubt by itself. */
+function doubtsAboutStep(sim: Simulation, step: Step): Doubt[] {
+  const { cluster } = sim
+  if (step.type === 'delete')
+    return step.references.flatMap((each) => about(each, forbiddenForObject(cluster.coverage, each.kind)))
+  if (step.type !== 'apply') {
+    const evicts =
+      step.type === 'drain' || step.type === 'fail' || (step.type === 'taint' && step.taint.effect === 'NoExecute')
+    return evicts ? [...gapsInDump(cluster), ...('selector' in step.nodes ? absentNodeGaps(sim) : [])] : []
+  }
+  const taintsDevices = step.resources.some(({ kind }) => kind === 'DeviceTaintRule')
+  const mayEvict = taintsDevices || step.resources.some(({ kind }) => kind === 'Node')
+  return [
+    ...step.resources.flatMap((resource) => doubtsAboutApplied(sim, resource)),
+    ...(mayEvict ? gapsInDump(cluster) : []),
+    ...(taintsDevices
+      ? about(undefined, [absentDevices(cluster, 'ResourceSlice') ?? absentDevices(cluster, 'ResourceClaim')])
+      : []),
+  ]
+}
+
+function doubtsAboutLosses({ sim, disrupted, workloads }: Touched, { failOn }: Policy = {}): Doubt[] {
+  const { cluster } = sim
+  const budgets = budgetGap(cluster)
+  const isBlindToBudgets = cluster.coverage.isForbidden('PodDisruptionBudget') || failOn?.includes('budget')
+  const turnsOnBudgets = (pod: Pod) =>
+    pod.disruption === 'EvictionByEvictionAPI' || (pod.disruption === PREEMPTED && isBlindToBudgets)
+  const ownersOf = (pods: readonly Pod[]) => distinct(pods.map((pod) => sim.workloads.ownerOf(pod).root))
+  // A budget also makes a finding of a lone replica's outage.
+  const mayHaveOne = (workload: Workload) =>
+    (failOn?.includes('budget') ? dipsIn(workload.serving) : outagesOf(workload)).length > 0
+  const unbudgeted = budgets
+    ? [...ownersOf(disrupted.filter(turnsOnBudgets)), ...(isBlindToBudgets ? workloads.filter(mayHaveOne) : [])]
+    : []
+  return [
+    ...unbudgeted.flatMap((workload) => about(workload, [budgets])),
+    ...ownersOf(disrupted).flatMap((workload) => about(workload, [replacementCaveat(workload)])),
+  ]
+}
+
+/** What could change the verdict on anything that a run has touched. */
+export function doubtsIn(run: Touched, results: WorkloadResults, policy: Policy | undefined): Doubt[] {
+  const { sim } = run
+  const untold = run.workloads.filter(
+    (workload) => isInTrouble(workload) && (workload.origin || !isPreexisting(workload)),
+  )
+  return [
+    ...untold.flatMap((workload) => about(workload, results.caveatsOf(workload))),
+    ...run.pods.flatMap(doubtsAboutRunning),
+    ...run.steps.flatMap((step) => doubtsAboutStep(sim, step)),
+    ...doubtsAboutLosses(run, policy),
+    ...run.doubts,
+  ]
+}

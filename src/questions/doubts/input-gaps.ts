@@ -1,0 +1,41 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import type { DoubtCode } from '../../kube/codes.js'
+import type { Caveat } from '../../kube/notes.js'
+import { listSome } from '../../kube/wording.js'
+import type { Simulation } from '../../simulation/simulation.js'
+import type { Raised } from '../verdict/verdict.js'
+import { forbidden } from './forbidden-kinds.js'
+
+/** What a dump shows to be missing from it, and what any pod's place could turn on. */
+export function gapsInDump({ coverage }: Cluster): Caveat[] {
+  const { provenance, podNamespaces } = coverage
+  const gaps: Caveat[] = []
+  const advice = 'Dump the pods of every namespace (-A), or use stowage snapshot.'
+  if (provenance.source === 'dump' && podNamespaces.size === 0) {
+    gaps.push({ code: 'no-pods', message: `The dump has no pods, so its nodes count as empty. ${advice}` })
+  } else if (provenance.source === 'dump' && podNamespaces.size === 1) {
+    const message = `The dump has pods of ${[...podNamespaces]} only, so its nodes may be fuller than they seem. ${advice}`
+    gaps.push({ code: 'one-namespace', message })
+  }
+  if (provenance.unreadFiles) {
+    const message = `Nothing tells what these empty or broken files held: ${listSome(provenance.unreadFiles)}. Export them again, or delete them if scheduling does not need them.`
+    gaps.push({ code: 'unread-file', message })
+  }
+  return gaps
+}
+
+export function budgetGap({ coverage }: Cluster): Caveat | undefined {
+  const kind = 'PodDisruptionBudget'
+  if (coverage.isComplete(kind)) return undefined
+  if (coverage.isForbidden(kind)) return forbidden(coverage, kind, 'a budget may block a drain unseen')
+  const message = `The dump has no disruption budget at all, and one could block a drain. ${coverage.howToAdd(kind)}`
+  return { code: 'no-budgets', message }
+}
+
+/** For the workloads with pods on a node that the dump lacks, which a step might have chosen. */
+export function absentNodeGaps({ cluster, workloads }: Simulation): Raised<DoubtCode>[] {
+  const message = `Pods run on nodes that the dump lacks, and are taken to keep running. ${cluster.coverage.howToAdd('Node')}`
+  return cluster.coverage.podsOnAbsentNodes
+    .filter((pod) => !pod.terminating && !pod.shape.isDaemon)
+    .map((pod) => ({ code: 'absent-node', message, subject: workloads.ownerOf(pod).root }))
+}

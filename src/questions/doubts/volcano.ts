@@ -1,0 +1,63 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import { own } from '../../kube/collections.js'
+import type { Caveat } from '../../kube/notes.js'
+import { keyOf } from '../../kube/objects/meta.js'
+import { DEFAULT_CONFIG, VOLCANO_CONFIG_KEY } from '../../kube/volcano-config.js'
+import { VOLCANO_SCHEDULER } from '../../kube/well-known.js'
+import { listSome } from '../../kube/wording.js'
+import { DEFAULT_QUEUE } from '../../scheduler/gangs/queues.js'
+import type { Workload } from '../../simulation/workloads/workload.js'
+import type { AskedPod } from '../verdict/touched.js'
+
+const ADVICE = 'Try the job on a test cluster.'
+
+function configuration({ objects }: Cluster): Caveat | undefined {
+  const custom = objects
+    .list('ConfigMap')
+    .find(({ data }) => (own(data, VOLCANO_CONFIG_KEY) ?? DEFAULT_CONFIG) !== DEFAULT_CONFIG)
+  const nested = objects.list('Queue').filter(({ spec }) => (spec?.parent || 'root') !== 'root')
+  const sign = custom
+    ? `ConfigMap ${keyOf(custom.metadata)} configures Volcano`
+    : nested.length > 0 &&
+      `Queues have parents (${listSome(nested.map(({ metadata }) => metadata.name))}), which suggests Volcano's capacity plugin`
+  return sign
+    ? { code: 'volcano-configuration', message: `${sign}, and only its default configuration is modelled. ${ADVICE}` }
+    : undefined
+}
+
+/** A part of the cluster, since finding out takes a look at every ConfigMap. */
+class Configuration {
+  readonly caveat: () => Caveat | undefined
+
+  constructor(cluster: Cluster) {
+    this.caveat = cluster.objects.derived(['ConfigMap', 'Queue'], () => configuration(cluster))
+  }
+}
+
+function queue(name: string | undefined, { objects, coverage }: Cluster): Caveat | undefined {
+  if (!name || name === DEFAULT_QUEUE || objects.get('Queue', name) || coverage.isComplete('Queue')) return undefined
+  const message = `The dump has no Queues, so queue ${name} is taken to be open, with weight 1 and no limits.`
+  return { code: 'assumed-queue', message: `${message} ${coverage.howToAdd('Queue')}` }
+}
+
+function networkTopology({ sim, gang, name, namespace }: Workload): Caveat | undefined {
+  const { objects } = sim.cluster
+  const job = objects.get('VolcanoJob', name, namespace)
+  const topology = (job ?? objects.get('VolcanoPodGroup', gang?.group.name ?? '', namespace))?.spec?.networkTopology
+  const isHard = topology !== undefined && topology.mode !== 'soft'
+  if (!isHard && !job?.spec?.tasks?.some(({ partitionPolicy }) => partitionPolicy)) return undefined
+  const message = `A network topology or partitions are not modelled: the pods are placed on any nodes, so the real gang may wait. ${ADVICE}`
+  return { code: 'network-topology', message }
+}
+
+export function volcanoCaveats({ shape, workload }: AskedPod): (Caveat | undefined)[] {
+  if (shape.schedulerName !== VOLCANO_SCHEDULER) return []
+  const { cluster, gangs } = workload.sim
+  const [pod] = shape.pods
+  const gang = workload.gang ?? (pod && gangs.of(pod))
+  return [
+    cluster.part(Configuration).caveat(),
+    queue(gang?.terms?.queue, cluster),
+    networkTopology((gang && gangs.workloadOf(gang)) ?? workload),
+  ]
+}

@@ -1,0 +1,131 @@
+import { Budgets } from '../../cluster/budgets.js'
+import type { FindingCode } from '../../kube/codes.js'
+import { sumOf } from '../../kube/collections.js'
+import { formatDuration } from '../../kube/duration.js'
+import { keyOf } from '../../kube/objects/meta.js'
+import { plural } from '../../kube/wording.js'
+import { PREEMPTED } from '../../scheduler/scheduler.js'
+import type { Drain } from '../../simulation/controllers/drains.js'
+import type { ServingSample } from '../../simulation/events.js'
+import { dipsIn } from '../../simulation/events.js'
+import type { Simulation } from '../../simulation/simulation.js'
+import type { Workload } from '../../simulation/workloads/workload.js'
+import type { Problem, WorkloadResult } from '../results.js'
+import type { WorkloadResults } from '../workload-results.js'
+import { isFinding, isInTrouble, isPreexisting } from '../workload-results.js'
+import type { Touched } from './touched.js'
+import type { Policy, Raised } from './verdict.js'
+import { about } from './verdict.js'
+
+type Finding = Raised<FindingCode>
+
+/** These serve no requests. */
+const BATCH_KINDS = /^(Job|CronJob|PodGroup)$/
+
+/** A daemon serves its own node, and is missed only while that is there. */
+function serves({ kind, altered, deleted, isBeingDeleted }: Workload): boolean {
+  return !BATCH_KINDS.test(kind) && (kind !== 'DaemonSet' || altered) && !deleted && !isBeingDeleted
+}
+
+export interface Outage {
+  readonly at: number
+  /** `undefined` if it never ends. */
+  readonly seconds: number | undefined
+  readonly desired: number
+}
+
+/** The dips that the question is to blame for. */
+function dipsOf(workload: Workload): ServingSample[] {
+  if (workload.serving.length < 2 || !serves(workload)) return []
+  const before = workload.altered ? undefined : workload.sim.workloads.baselineDips.get(workload)
+  return dipsIn(workload.serving).filter(({ serving }) => before === undefined || serving < before)
+}
+
+/** Each time that the workload's last pod stops serving. */
+export function outagesOf(workload: Workload): Outage[] {
+  const samples = workload.serving
+  return dipsOf(workload)
+    .filter(({ serving }) => serving === 0)
+    .map((dip) => {
+      const end = samples.slice(samples.indexOf(dip)).find(({ serving, desired }) => serving > 0 || desired === 0)
+      return { at: dip.at, seconds: end && end.at - dip.at, desired: dip.desired }
+    })
+}
+
+function outageOf(workload: Workload, isAnyAFinding: boolean): Finding | undefined {
+  const { sim, agreedOutages } = workload
+  const hasBudget = () => workload.allPods.some(({ shape }) => sim.cluster.part(Budgets).covering(shape).length > 0)
+  const outages = outagesOf(workload).filter(
+    ({ at, desired }) => isAnyAFinding || (!agreedOutages.includes(at) && (desired > 1 || hasBudget())),
+  )
+  if (outages.length === 0) return undefined
+  const seconds = sumOf(outages, ({ seconds = Number.POSITIVE_INFINITY }) => seconds)
+  return {
+    code: 'outage',
+    message: `No pod serves ${Number.isFinite(seconds) ? `for ${formatDuration(seconds)}` : 'any more'}.`,
+  }
+}
+
+/** For a workload that the question leaves short, or whose object or pods are refused. */
+export function troubleOf(result: WorkloadResult): Finding | undefined {
+  const has = (wanted: Problem['code']) => result.problems.some(({ code }) => code === wanted)
+  if (!isFinding(result)) return undefined
+  if (result.verdict === 'refused') return REFUSED
+  if (result.rollout === 'stalled') return { code: 'stalled', message: 'The rollout stalls.' }
+  if (has('lost')) return { code: 'lost', message: 'The pod is lost, and nothing replaces it.' }
+  return has('pending') ? PENDING : { code: 'short', message: 'Fewer pods run than are asked for.' }
+}
+
+export const REFUSED: Finding = { code: 'refused', message: 'The API server refuses the object, or its pods.' }
+export const PENDING: Finding = { code: 'pending', message: 'A pod stays Pending.' }
+export const PREEMPTION: Finding = { code: 'preemption', message: 'A pod is preempted.' }
+const DEGRADED: Finding = { code: 'degraded', message: 'For a while, fewer pods serve than are asked for.' }
+
+export function newNodesFinding(count: number): Finding {
+  return { code: 'new-nodes', message: `${plural(count, 'node')} must be added.` }
+}
+
+function blockedBy({ workloads }: Simulation, { node, state, remaining }: Drain): Finding[] {
+  if (state === 'drained') return []
+  const message = `The drain of ${node.name} hangs.`
+  return remaining.map((pod) => ({ code: 'blocked', message, subject: workloads.ownerOf(pod).root }))
+}
+
+/** What is wrong at the end of a run, and what went wrong on the way. */
+export function findingsIn(run: Touched, results: WorkloadResults, { failOn = [] }: Policy = {}): Finding[] {
+  const { sim } = run
+  const ofWorkload = (workload: Workload) =>
+    about(workload, [
+      isInTrouble(workload) && !isPreexisting(workload) ? troubleOf(results.of(workload)) : undefined,
+      outageOf(workload, failOn.includes('outage')),
+      failOn.includes('degraded') && dipsOf(workload).length > 0 ? DEGRADED : undefined,
+    ])
+  const victims = failOn.includes('preemption')
+    ? run.disrupted.filter(({ disruption }) => disruption === PREEMPTED)
+    : []
+  return [
+    ...sim.drains.all.flatMap((drain) => blockedBy(sim, drain)),
+    ...run.workloads.flatMap(ofWorkload),
+    ...run.breaches
+      .filter(({ workload }) => !workload.deleted)
+      .map(
+        ({ workload, budget }): Finding => ({
+          code: 'budget',
+          message: `Fewer pods are Ready than budget ${keyOf(budget.metadata)} asks for.`,
+          subject: workload,
+        }),
+      ),
+    ...victims.map((pod) => ({ ...PREEMPTION, subject: sim.workloads.ownerOf(pod).root })),
+    ...(failOn.includes('new-nodes') && run.newNodes > 0 ? [newNodesFinding(run.newNodes)] : []),
+  ]
+}
+
+/** For a question about other objects, which goes on without those that the API server turns away. */
+export function refusedCompanions({ workloads, cluster }: Simulation): Finding[] {
+  return [...workloads.involved].flatMap((workload) => {
+    if (workload.refusal === undefined) return []
+    const message = `${workload.title} would be refused, and is left out: ${workload.refusal}`
+    cluster.notes.add('refused', message)
+    return { code: 'refused', message, subject: workload }
+  })
+}

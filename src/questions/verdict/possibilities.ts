@@ -1,0 +1,171 @@
+import type { TieBreaker } from '../../cluster/chance.js'
+import { ChoiceLog, seededTieBreaker } from '../../cluster/chance.js'
+import type { DoubtCode, FindingCode } from '../../kube/codes.js'
+import type { Caveat } from '../../kube/notes.js'
+import type { Named } from '../../kube/objects/meta.js'
+import { keyOf } from '../../kube/objects/meta.js'
+import { listSome } from '../../kube/wording.js'
+import type { Simulation } from '../../simulation/simulation.js'
+import { doubtsIn } from '../doubts/doubts.js'
+import { PRICE, priceOfRun } from '../fixes/effort.js'
+import type { Inputs } from '../setup.js'
+import { startAfresh } from '../setup.js'
+import { WorkloadResults } from '../workload-results.js'
+import { findingsIn } from './findings.js'
+import type { Touched } from './touched.js'
+import type { Assessment, Raised } from './verdict.js'
+import { standing } from './verdict.js'
+
+// What the input leaves open is tried the other way. It is a doubt only if that ends worse.
+
+type Doubt = Raised<DoubtCode>
+
+/** One way in which a run has gone. */
+export interface Outcome extends Assessment {
+  readonly log: ChoiceLog
+  /** What it would cost to run again. */
+  readonly price: number
+  /** Those that were applied, and may or may not have got a new template. */
+  readonly mayHaveChanged: readonly Named[]
+  readonly unknownScores: Caveat | undefined
+}
+
+/** Runs the same again, in a trial on another simulation. */
+export type Replay = (sim: Simulation) => Outcome
+
+/** In the prices of `effort.ts`: about a second for all repeats, and as much for the second simulation. */
+const MOST = { forAll: 400_000, forOneRun: 80_000, podsToSetUp: 60_000 }
+const TRIES = { least: 4, most: 24 }
+
+/** Runs `perform`, and weighs what it has touched. */
+export function outcomeOfRun(sim: Simulation, inputs: Inputs, perform: () => Touched, explanations = 0) {
+  const { cluster, queue } = sim
+  const { changes } = cluster.moment
+  const run = perform()
+  const results = new WorkloadResults(sim, explanations)
+  const podMoves = cluster.moment.changes - changes
+  const outcome: Outcome = {
+    findings: findingsIn(run, results, inputs.policy),
+    doubts: doubtsIn(run, results, inputs.policy),
+    log: cluster.chance.log,
+    price: PRICE.trial + priceOfRun({ podMoves, workloads: run.workloads.length, nodes: cluster.nodesByName.size }),
+    mayHaveChanged: run.workloads.filter(({ mayHaveChanged }) => mayHaveChanged),
+    unknownScores: run.pods.map(({ shape }) => queue.profileFor(shape.schedulerName)?.unknownScores).find(Boolean),
+  }
+  return { outcome, results }
+}
+
+interface Possibility {
+  readonly assumesHiddenChanges?: boolean
+  readonly tieBreaker?: TieBreaker
+  readonly ignoresUnknownScores?: boolean
+  readonly seed?: number
+}
+
+const lowerFirst = (sentence: string) => sentence.replace(/^./, (first) => first.toLowerCase())
+
+/** The other ways in which the runs of one question could go. They share one simulation, and one bound on work. */
+export class Possibilities {
+  readonly #inputs: Inputs
+  readonly #main: Simulation
+  readonly #setUp: () => Simulation
+  #stage: Simulation | undefined
+  #effortLeft = MOST.forAll
+
+  constructor(inputs: Inputs, main: Simulation, setUp = () => startAfresh(inputs)) {
+    this.#inputs = inputs
+    this.#main = main
+    this.#setUp = setUp
+  }
+
+  #play(
+    replay: Replay,
+    { assumesHiddenChanges = false, ignoresUnknownScores = false, tieBreaker }: Possibility,
+  ): Outcome {
+    this.#stage ??= this.#setUp()
+    const sim = this.#stage
+    const { journal, chance } = sim.cluster
+    return journal.trial(() => {
+      journal.set(sim, 'assumesHiddenChanges', assumesHiddenChanges)
+      journal.set(chance, 'tieBreaker', tieBreaker ?? chance.tieBreaker)
+      journal.set(chance, 'ignoresUnknownScores', ignoresUnknownScores)
+      journal.set(chance, 'log', new ChoiceLog())
+      return replay(sim)
+    })
+  }
+
+  #standing({ findings }: Assessment): Raised<FindingCode>[] {
+    return standing(findings, this.#inputs.policy)
+  }
+
+  /** For templates that may have changed unseen. The run has taken them to be as they were. */
+  ofHiddenChanges(outcome: Outcome, replay: Replay): Doubt[] {
+    if (outcome.mayHaveChanged.length === 0) return []
+    const changed = this.#play(replay, { assumesHiddenChanges: true })
+    const hasFailed = new Set(this.#standing(outcome).map(({ subject }) => subject && keyOf(subject)))
+    const worse = this.#standing(changed).filter(({ subject }) => !hasFailed.has(subject && keyOf(subject)))
+    const suspects = new Set(outcome.mayHaveChanged.map(keyOf))
+    const isSuspect = (subject?: Named) => subject && suspects.has(keyOf(subject))
+    const doubts = worse.map((finding) => hiddenChangeDoubt(finding, isSuspect(finding.subject) ? [] : [...suspects]))
+    return [...doubts, ...changed.doubts, ...this.ofChance(changed, replay, { assumesHiddenChanges: true })]
+  }
+
+  /** How many runs at this price may be made, if so many others want their share too. */
+  #triesFor(price: number, sharers: number): number {
+    const isAffordable =
+      price <= MOST.forOneRun &&
+      price * TRIES.least <= this.#effortLeft &&
+      this.#main.cluster.podsByKey.size <= MOST.podsToSetUp
+    if (!isAffordable) return 0
+    const tries = Math.max(TRIES.least, Math.min(TRIES.most, Math.floor(this.#effortLeft / sharers / price)))
+    this.#effortLeft -= tries * price
+    return tries
+  }
+
+  /** For a run that has ended well, and in which a choice between nodes could have mattered. */
+  ofChance(outcome: Outcome, replay: Replay, given: Possibility = {}, sharers = 1): Doubt[] {
+    const { log, price, unknownScores } = outcome
+    if (log.contested.size === 0 || this.#standing(outcome).length > 0) return []
+    const tries = this.#triesFor(price, sharers)
+    if (tries === 0) {
+      this.#main.cluster.notes.add('ties-not-tried', TOO_LARGE)
+      return unknownScores ? [unknownScores] : []
+    }
+    const seeds = Array.from({ length: tries - 1 }, (_, position) => position + 1)
+    const ways: Possibility[] = [
+      ...seeds.map((seed) => ({ seed, tieBreaker: seededTieBreaker(seed) })),
+      { tieBreaker: log.worstTieBreaker },
+    ]
+    for (const way of ways) {
+      const failures = this.#standing(this.#play(replay, { ...given, ...way }))
+      if (failures.length > 0)
+        return failures.map((failure) => chanceDoubt(failure, given.assumesHiddenChanges ? undefined : way.seed))
+    }
+    if (!unknownScores) return []
+    for (const way of ways) {
+      const failures = this.#standing(this.#play(replay, { ...given, ...way, ignoresUnknownScores: true }))
+      if (failures.length > 0) return failures.map(({ subject }) => ({ ...unknownScores, subject }))
+    }
+    return []
+  }
+}
+
+const TOO_LARGE =
+  'Not every way to break ties between nodes was tried, since that would take long. --trials and --seed try some.'
+
+/** `causes` are the workloads whose templates are in question, if the subject's own is not. */
+export function hiddenChangeDoubt(
+  { message, subject }: Omit<Raised<unknown>, 'code'>,
+  causes: readonly string[] = [],
+): Doubt {
+  const template = `the pod template${causes.length > 0 ? ` of ${listSome(causes)}` : ''}`
+  const open = `The input does not show whether ${template} changes, as in an env value. If it does, ${lowerFirst(message)}`
+  const advice = 'Use the live cluster, a dump that has the owners of its pods, or a snapshot with --snapshot-key.'
+  return { code: 'unknown-template', message: `${open} ${advice}`, subject }
+}
+
+export function chanceDoubt({ message, subject }: Omit<Raised<unknown>, 'code'>, seed: number | undefined): Doubt {
+  const cause = 'Kubernetes picks at random among equal nodes, and among zones for an Immediate volume.'
+  const effect = `With other picks${seed === undefined ? '' : ` (see --seed ${seed})`}, ${lowerFirst(message)}`
+  return { code: 'chance', message: `${cause} ${effect} Add room, or a rule that leaves no such choice.`, subject }
+}

@@ -1,0 +1,77 @@
+import type { Pod } from '../../cluster/pod.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import { getOrCreate } from '../../kube/collections.js'
+import type { Resource } from '../../kube/kinds.js'
+import type { Step } from '../../simulation/scenario.js'
+import type { Simulation } from '../../simulation/simulation.js'
+import { runSteps } from '../../simulation/steps.js'
+import type { Workload } from '../../simulation/workloads/workload.js'
+
+/** A pod that the question has to find a node for, which stands for all of its shape. */
+export interface AskedPod {
+  readonly shape: PodShape
+  /** The owner at the top. */
+  readonly workload: Workload
+  /** Whether it has yet to pass admission. */
+  readonly isNew: boolean
+  readonly isPlaced: boolean
+}
+
+/** What some steps have touched. Only that can be a finding, or in doubt. */
+export interface Touched {
+  readonly sim: Simulation
+  readonly steps: readonly Step[]
+  readonly workloads: readonly Workload[]
+  readonly pods: readonly AskedPod[]
+  readonly disrupted: readonly Pod[]
+  readonly doubts: Simulation['doubts']
+  readonly breaches: Simulation['budgets']['breaches']
+  readonly newNodes: number
+}
+
+export function askedPods({ workloads }: Simulation, pods: readonly Pod[]): AskedPod[] {
+  const byShape = new Map<PodShape, AskedPod & { isPlaced: boolean }>()
+  for (const pod of pods) {
+    const { shape } = pod
+    const asked = getOrCreate(byShape, shape, () => ({
+      shape,
+      workload: workloads.ownerOf(pod).root,
+      isNew: !pod.stored,
+      isPlaced: true,
+    }))
+    if (!pod.node && !pod.gone) asked.isPlaced = false
+  }
+  return [...byShape.values()]
+}
+
+/** Runs the steps, or whatever `perform` does in their place, and tells what they touched. */
+export function touchedBy(sim: Simulation, steps: readonly Step[], perform = () => runSteps(sim, steps)): Touched {
+  const { pods, doubts, budgets, autoscaler, workloads } = sim
+  const [made, disrupted, doubted, breached, added] = [
+    pods.newcomers,
+    pods.disrupted,
+    doubts,
+    budgets.breaches,
+    autoscaler.added,
+  ].map(({ length }) => length)
+  // A pod that was Pending before counts if its owner is applied.
+  const wasPending = steps.some(({ type }) => type === 'apply')
+    ? pods.newcomers.filter(({ node, gone }) => !node && !gone)
+    : []
+  perform()
+  const ofApplied = wasPending.filter((pod) => !pod.gone && workloads.ownerOf(pod).root.origin)
+  return {
+    sim,
+    steps,
+    workloads: [...workloads.involved],
+    pods: askedPods(sim, ofApplied.concat(pods.newcomers.slice(made))),
+    disrupted: pods.disrupted.slice(disrupted).map(({ pod }) => pod),
+    doubts: doubts.slice(doubted),
+    breaches: budgets.breaches.slice(breached),
+    newNodes: autoscaler.added.length - (added ?? 0),
+  }
+}
+
+export function appliedIn(steps: readonly Step[]): Resource[] {
+  return steps.flatMap((step) => (step.type === 'apply' ? step.resources : []))
+}

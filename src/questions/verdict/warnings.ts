@@ -1,0 +1,23 @@
+import type { FindingCode } from '../../kube/codes.js'
+import type { Resource } from '../../kube/kinds.js'
+import { Notes } from '../../kube/notes.js'
+import { check } from '../check/check.js'
+import type { Inputs } from '../setup.js'
+import type { Raised } from './verdict.js'
+
+/** Under `--fail-on warning`, what `check` would warn of in the applied objects. */
+export function warningsOn({ cluster, policy }: Inputs, applied: readonly Resource[]): Raised<FindingCode>[] {
+  if (!policy?.failOn?.includes('warning')) return []
+  const documents = applied.flatMap(({ origin, object }) => {
+    // With the namespace that it was given.
+    const { metadata } = object
+    return origin ? { value: { ...origin.written, metadata }, source: origin.source } : []
+  })
+  return check({ documents, cluster }, new Notes())
+    .findings.filter(({ severity }) => severity === 'warning')
+    .map(({ code, field, message, namespace, name }) => ({
+      code: 'warning',
+      message: `${field && `${field}: `}${message} [${code}]`,
+      subject: { namespace: namespace ?? undefined, name },
+    }))
+}

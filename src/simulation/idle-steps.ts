@@ -1,0 +1,79 @@
+import { Devices } from '../cluster/devices/devices.js'
+import type { Node } from '../cluster/node.js'
+import { KNOWN_KINDS } from '../kube/kinds.js'
+import { keyOf } from '../kube/objects/meta.js'
+import { InputError } from '../kube/source.js'
+import { didYouMean } from '../kube/suggest.js'
+import { listSome } from '../kube/wording.js'
+import { Inventory } from '../scheduler/devices/inventory.js'
+import type { Reference } from './remove.js'
+import { exists } from './remove.js'
+import type { Step } from './scenario.js'
+import type { Simulation } from './simulation.js'
+
+// A step that does nothing does not try what its author meant, and to carry on would report that all is well.
+
+function namesOfKind({ cluster }: Simulation, { kind, namespace }: Reference): string[] {
+  if (kind === 'Node') return [...cluster.nodesByName.keys()]
+  if (kind !== 'Pod') return cluster.objects.list(kind, namespace).map(({ metadata }) => metadata.name)
+  return [...cluster.podsByKey.values()].flatMap(({ shape, name }) => (shape.namespace === namespace ? name : []))
+}
+
+function adviceOn(sim: Simulation, reference: Reference): string {
+  const { kind, wireKind, name } = reference
+  if (kind === 'Other')
+    return didYouMean(wireKind, KNOWN_KINDS) || `: scheduling reads no ${wireKind}, and it owns no pods`
+  const { coverage } = sim.cluster
+  return (
+    didYouMean(name, namesOfKind(sim, reference)) || (coverage.isComplete(kind) ? '' : `. ${coverage.howToAdd(kind)}`)
+  )
+}
+
+/** Before the step. */
+export function refuseIdleDelete(sim: Simulation, { references, source }: Extract<Step, { type: 'delete' }>): void {
+  for (const [position, reference] of references.entries()) {
+    if (exists(sim, reference)) continue
+    const problem = `there is no ${reference.wireKind} ${keyOf(reference)} to delete${adviceOn(sim, reference)}`
+    throw new InputError(problem, source, ['delete', position])
+  }
+}
+
+/** Before the step. */
+export function refuseIdleUntaint(
+  nodes: readonly Node[],
+  { key, effect, source }: Extract<Step, { type: 'untaint' }>,
+): void {
+  const taints = nodes.flatMap((node) => node.taints)
+  if (taints.some((taint) => taint.key === key && (!effect || taint.effect === effect))) return
+  const names = listSome(nodes.map(({ name }) => name))
+  const problem = `there is no taint ${key}${effect ? `:${effect}` : ''} on ${names}${didYouMean(
+    key,
+    taints.map((taint) => taint.key),
+  )}`
+  throw new InputError(problem, source, ['untaint', 'key'])
+}
+
+/** After the step, which may bring the devices too. A rule in `-f` is no step, and may be meant for devices to come. */
+export function refuseIdleRules(
+  { cluster }: Simulation,
+  { resources, source }: Extract<Step, { type: 'apply' }>,
+): void {
+  for (const { kind, object } of resources) {
+    const { name } = object.metadata
+    const rule = kind === 'DeviceTaintRule' ? cluster.objects.get(kind, name) : undefined
+    if (!rule || cluster.part(Inventory).taintsAnyDevice(name)) continue
+    const { driver, pool, device } = rule.spec.deviceSelector ?? {}
+    const selected = [driver, pool, device].filter(Boolean).join('/')
+    const known = [...cluster.part(Devices).published().devices.values()].flatMap((each) => [
+      each.driver,
+      `${each.driver}/${each.pool}`,
+      `${each.driver}/${each.pool}/${each.name}`,
+    ])
+    const advice = cluster.coverage.isComplete('ResourceSlice')
+      ? didYouMean(selected, known)
+      : `. ${cluster.coverage.howToAdd('ResourceSlice')}`
+    if (source)
+      throw new InputError(`DeviceTaintRule ${name} selects no device${selected && ` of ${selected}`}${advice}`, source)
+    cluster.notes.add('rule-selects-nothing', `DeviceTaintRule ${name} selects no device.`)
+  }
+}
