@@ -8,24 +8,54 @@ export const STRICTER_CODES = ['outage', 'budget', 'degraded', 'preemption', 'ne
 
 export const DOUBT_CODES = [
   // What the input lacks.
-  ...(['no-pods', 'one-namespace', 'no-budgets', 'no-nodes', 'forbidden-kind', 'unread-file', 'absent-node'] as const),
-  ...(['assumed-namespace', 'no-priority-classes', 'no-runtime-classes', 'inferred-runtime-class'] as const),
-  ...(['config-not-in-dump', 'storage-not-in-dump', 'devices-absent', 'group-not-in-dump', 'assumed-queue'] as const),
-  ...(['inferred-owner', 'unknown-template', 'unlabelled-nodes', 'assumed-volume-topology'] as const),
+  'no-pods',
+  'one-namespace',
+  'no-budgets',
+  'no-nodes',
+  'forbidden-kind',
+  'unread-file',
+  'absent-node',
+  'assumed-namespace',
+  'no-priority-classes',
+  'no-runtime-classes',
+  'inferred-runtime-class',
+  'config-not-in-dump',
+  'storage-not-in-dump',
+  'devices-absent',
+  'group-not-in-dump',
+  'assumed-queue',
+  'inferred-owner',
+  'unknown-template',
+  'unlabelled-nodes',
+  'assumed-volume-topology',
   // What is not modelled.
-  ...(['unknown-scheduler', 'assumed-profile', 'scheduler-extender', 'unknown-plugin', 'mutating-webhook'] as const),
-  ...([
-    'pod-security',
-    'storage-quota',
-    'device-quota',
-    'admin-access',
-    'orphans',
-    'owned-pod',
-    'replaced-pod',
-  ] as const),
-  ...(['custom-resource', 'unknown-controller', 'assumed-secret', 'pod-autoscaler', 'autoscaler', 'kueue'] as const),
-  ...(['volcano-configuration', 'network-topology', 'gang-preemption', 'autoscaler-and-gang'] as const),
-  ...(['fit-ignores-gang', 'devices-unknown', 'devices-counters-leak', 'device-toleration-without-effect'] as const),
+  'unknown-scheduler',
+  'assumed-profile',
+  'scheduler-extender',
+  'unknown-plugin',
+  'mutating-webhook',
+
+  'pod-security',
+  'storage-quota',
+  'device-quota',
+  'admin-access',
+  'orphans',
+  'owned-pod',
+  'replaced-pod',
+  'custom-resource',
+  'unknown-controller',
+  'assumed-secret',
+  'pod-autoscaler',
+  'autoscaler',
+  'kueue',
+  'volcano-configuration',
+  'network-topology',
+  'gang-preemption',
+  'autoscaler-and-gang',
+  'fit-ignores-gang',
+  'devices-unknown',
+  'devices-counters-leak',
+  'device-toleration-without-effect',
   'chance',
 ] as const
 
@@ -34,5 +64,10 @@ export type FindingCode = (typeof FINDING_CODES)[number] | StricterCode
 export type DoubtCode = (typeof DOUBT_CODES)[number]
 
 /** What `--allow` takes. `immutable-field` is an error of `check`. */
-export const ALLOWABLE_CODES = [...FINDING_CODES, ...STRICTER_CODES, 'immutable-field', ...DOUBT_CODES] as const
-export type AllowableCode = (typeof ALLOWABLE_CODES)[number]
+export type AllowableCode = FindingCode | 'immutable-field' | DoubtCode
+export const ALLOWABLE_CODES: readonly AllowableCode[] = [
+  ...FINDING_CODES,
+  ...STRICTER_CODES,
+  'immutable-field',
+  ...DOUBT_CODES,
+]

@@ -5,7 +5,7 @@ import type { Provenance } from '../kube/provenance.js'
 import type { Settings } from '../simulation/settings.js'
 import { Simulation } from '../simulation/simulation.js'
 import { inferAbsentOwners } from '../simulation/workloads/inferred-owners.js'
-import { WebhookEvidence } from './doubts/webhooks.js'
+
 import type { Location } from './results.js'
 import type { Policy } from './verdict/verdict.js'
 
@@ -34,8 +34,6 @@ export function setUp(
 ): Simulation {
   const cluster = loadCluster(resources, notes, provenance)
   if (inferOwners) inferAbsentOwners(cluster)
-  // Not left to first use, since it has to see the owners before anything changes them.
-  cluster.part(WebhookEvidence)
   return new Simulation(cluster, { ...settings, watchesBudgets: policy?.failOn?.includes('budget') })
 }
 

@@ -5,7 +5,7 @@ import type { Resource } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { limitsDevices } from '../../simulation/admission/quota-rules.js'
-import { webhookCaveats } from './webhooks.js'
+import type { Simulation } from '../../simulation/simulation.js'
 
 const DRY_RUN = 'Try one of the pods with kubectl apply --dry-run=server.'
 const KUEUE_LABEL = 'kueue.x-k8s.io/queue-name'
@@ -52,10 +52,15 @@ function runtimeClass(
   return { code: isInUse ? 'inferred-runtime-class' : 'no-runtime-classes', message }
 }
 
+function webhookCaveat(name: string): Caveat {
+  const message = `The mutating webhook ${name} sees new pods, and may inject a sidecar or change where they can go. It is not called: write what it adds into the template that you plan.`
+  return { code: 'mutating-webhook', message }
+}
+
 /** For a pod of an applied template. One that only replaces another is a copy of a pod that admission has let in. */
-export function admissionCaveats(shape: PodShape, cluster: Cluster): (Caveat | undefined)[] {
+export function admissionCaveats(shape: PodShape, { cluster, admission }: Simulation): (Caveat | undefined)[] {
   return [
-    ...webhookCaveats(shape, cluster),
+    ...admission.webhooks.unpredictableFor(shape).map(({ metadata }) => webhookCaveat(metadata.name)),
     ...[podSecurity, deviceQuota, priorityClass, runtimeClass].map((rule) => rule(shape, cluster)),
   ]
 }

@@ -30,7 +30,7 @@ export function doubtsAboutPlacing(pod: AskedPod): Doubt[] {
   return about(workload, [
     ...gapsInDump(cluster),
     ...forbiddenFor(pod),
-    ...(isNew && workload.origin ? admissionCaveats(shape, cluster) : []),
+    ...(isNew && workload.origin ? admissionCaveats(shape, workload.sim) : []),
     ...schedulingCaveats(pod),
   ])
 }

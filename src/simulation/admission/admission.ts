@@ -10,6 +10,7 @@ import { applyLimitRangeDefaults, limitRangeViolation, wouldGainDefaults } from 
 import { defaultPriorityClass, resolvePriority } from './priority.js'
 import { applyRuntimeClass } from './runtime-class.js'
 import { addDefaultTolerations, addExtendedResourceTolerations, managedProvider } from './tolerations.js'
+import { Webhooks } from './webhooks.js'
 
 /** The kinds whose objects change what admission makes of a pod. */
 export const POLICY_KINDS = ['LimitRange', 'RuntimeClass', 'PriorityClass'] as const
@@ -21,9 +22,11 @@ export class Admission {
   readonly #cluster: Cluster
   readonly #asked: boolean
   readonly #provider: string | undefined
+  readonly webhooks: Webhooks
 
   constructor(cluster: Cluster, settings: Settings) {
     this.#cluster = cluster
+    this.webhooks = new Webhooks(cluster)
     this.#asked = settings.admission?.includes('ExtendedResourceToleration') ?? false
     this.#provider = managedProvider(cluster.nodesByName.values())
   }
@@ -39,7 +42,8 @@ export class Admission {
 
   admit(written: ShapeFields): Admitted {
     const { objects } = this.#cluster
-    const spec = withoutNulls(written.spec) as PodSpec
+    const injected = this.webhooks.withSidecars(written)
+    const spec = withoutNulls(injected) as PodSpec
     const limitRanges = objects.list('LimitRange', written.namespace)
 
     defaultPodSpec(spec)
@@ -49,7 +53,7 @@ export class Admission {
     const refusal =
       resolvePriority(spec, this.#cluster) ??
       applyRuntimeClass(spec, this.#cluster) ??
-      (limitRanges.length > 0 ? newlyInvalid(written.spec, spec) : undefined) ??
+      (limitRanges.length > 0 ? newlyInvalid(injected, spec) : undefined) ??
       limitRangeViolation(spec, limitRanges)
     if (refusal) return { refusal }
 

@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js'
+import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import {
   claimNamesOf,
@@ -34,7 +35,8 @@ export class VolumeClaims implements Controller {
   readonly #cluster: Cluster
   readonly #volumes: Volumes
   readonly #toBind: Inbox<Metadata>
-  readonly #usedVolumes = new Set<string>()
+  /** By volume, the node of the first pod that used it. */
+  readonly #firstUsedOn = new Map<string, Node | undefined>()
   /** Whether every unbound claim deserves another try. */
   hasNewStorage = false
 
@@ -85,15 +87,16 @@ export class VolumeClaims implements Controller {
     }
   }
 
-  /** Where a new volume can be used does not matter until a second pod has to reach it. */
+  /** Where a new volume can be used does not matter until a pod has to reach it from a second node. */
   podBound(pod: Pod): void {
     if (!mountsClaims(pod.shape) || this.#cluster.part(Provisioner).guesses.size === 0) return
     for (const { volume, storageClass } of podClaimsOf(pod.shape, this.#cluster, pod.name)) {
       const guess = this.#cluster.part(Provisioner).guesses.get(storageClass?.metadata.name ?? '')
       if (!guess || !volume) continue
-      const isFree = waitsForPod(storageClass) && !this.#usedVolumes.has(volume.metadata.name)
-      if (!isFree) this.#sim.doubt(guess, this.#sim.workloads.ownerOf(pod).root)
-      this.#cluster.journal.include(this.#usedVolumes, volume.metadata.name, true)
+      const { name } = volume.metadata
+      if (!this.#firstUsedOn.has(name)) this.#cluster.journal.put(this.#firstUsedOn, name, pod.node)
+      const isSurelyInReach = waitsForPod(storageClass) && this.#firstUsedOn.get(name) === pod.node
+      if (!isSurelyInReach) this.#sim.doubt(guess, this.#sim.workloads.ownerOf(pod).root)
     }
   }
 
