@@ -41,9 +41,6 @@ export async function readEachFile(paths: readonly string[], notes: Notes, reade
     }
     const all = [...skipped, ...folder.others]
     if (all.length > 0)
-      notes.add(
-        'skipped-files',
-        `Skipped ${plural(all.length, 'file')} with nothing for scheduling:  ${listSome(all)}.`,
-      )
+      notes.add('skipped-files', `Skipped ${plural(all.length, 'file')} with nothing for scheduling: ${listSome(all)}.`)
   }
 }

@@ -34,7 +34,6 @@ export const DOUBT_CODES = [
   'scheduler-extender',
   'unknown-plugin',
   'mutating-webhook',
-
   'pod-security',
   'storage-quota',
   'device-quota',

@@ -2,13 +2,14 @@ import { Devices } from '../cluster/devices/devices.js'
 import type { Node } from '../cluster/node.js'
 import { KNOWN_KINDS } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
+import { formatRequirements } from '../kube/selectors.js'
 import { InputError } from '../kube/source.js'
-import { didYouMean } from '../kube/suggest.js'
+import { closest, didYouMean } from '../kube/suggest.js'
 import { listSome } from '../kube/wording.js'
 import { Inventory } from '../scheduler/devices/inventory.js'
 import type { Reference } from './remove.js'
 import { exists } from './remove.js'
-import type { Step } from './scenario.js'
+import type { NodeStep, Step } from './scenario.js'
 import type { Simulation } from './simulation.js'
 
 // A step that does nothing does not try what its author meant, and to carry on would report that all is well.
@@ -38,19 +39,33 @@ export function refuseIdleDelete(sim: Simulation, { references, source }: Extrac
   }
 }
 
-/** Before the step. */
-export function refuseIdleUntaint(
-  nodes: readonly Node[],
-  { key, effect, source }: Extract<Step, { type: 'untaint' }>,
-): void {
+function noSuchNode({ cluster }: Simulation, { nodes: choice, source, type }: NodeStep): InputError {
+  if ('selector' in choice) {
+    return new InputError(`no node has the labels ${formatRequirements(choice.selector)}`, source, [type, 'selector'])
+  }
+  const names = cluster.nodes.map(({ name }) => name)
+  // People leave out the domain of a name such as ip-10-0-1-7.ec2.internal.
+  const meant = names.find((name) => name.startsWith(`${choice.name}.`)) ?? closest(choice.name, names)
+  const hint = meant ? `; did you mean ${meant}?` : ''
+  return new InputError(`the cluster has no node ${choice.name}${hint}`, source, [type, 'node'])
+}
+
+function refuseIdleUntaint(nodes: readonly Node[], { key, effect, source }: Extract<Step, { type: 'untaint' }>): void {
   const taints = nodes.flatMap((node) => node.taints)
   if (taints.some((taint) => taint.key === key && (!effect || taint.effect === effect))) return
   const names = listSome(nodes.map(({ name }) => name))
-  const problem = `there is no taint ${key}${effect ? `:${effect}` : ''} on ${names}${didYouMean(
+  const advice = didYouMean(
     key,
     taints.map((taint) => taint.key),
-  )}`
+  )
+  const problem = `there is no taint ${key}${effect ? `:${effect}` : ''} on ${names}${advice}`
   throw new InputError(problem, source, ['untaint', 'key'])
+}
+
+/** Before the step, with the nodes that it has chosen. */
+export function refuseIdleOnNodes(sim: Simulation, step: NodeStep, nodes: readonly Node[]): void {
+  if (nodes.length === 0) throw noSuchNode(sim, step)
+  if (step.type === 'untaint') refuseIdleUntaint(nodes, step)
 }
 
 /** After the step, which may bring the devices too. A rule in `-f` is no step, and may be meant for devices to come. */

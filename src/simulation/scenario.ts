@@ -64,6 +64,8 @@ export type Step = Action & {
   readonly source?: Source
 }
 
+export type NodeStep = Extract<Step, { nodes: NodeChoice }>
+
 /** A part of a document as a document of its own, whose lines are still the file's. */
 function partOf({ value, source }: Document, path: FieldPath): Document {
   const lineOf = source.lineOf && ((inner: FieldPath) => lineAt(source, [...path, ...inner]) ?? 1)

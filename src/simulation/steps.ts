@@ -1,28 +1,16 @@
 import type { Node } from '../cluster/node.js'
-import { formatRequirements, satisfiesAll } from '../kube/selectors.js'
-import { InputError } from '../kube/source.js'
-import { closest } from '../kube/suggest.js'
+import { satisfiesAll } from '../kube/selectors.js'
 import { formatTaint } from '../kube/tolerations.js'
 import { applyAll } from './apply.js'
-import { refuseIdleDelete, refuseIdleRules, refuseIdleUntaint } from './idle-steps.js'
+import { refuseIdleDelete, refuseIdleOnNodes, refuseIdleRules } from './idle-steps.js'
 import { remove } from './remove.js'
-import type { NodeChoice, Step } from './scenario.js'
+import type { NodeChoice, NodeStep, Step } from './scenario.js'
 import type { Simulation } from './simulation.js'
 
-/** A step that names nothing is a mistake: to carry on would report that all is well. */
-function chosenNodes({ cluster }: Simulation, choice: NodeChoice, { source, type }: Step): Node[] {
-  if ('selector' in choice) {
-    const nodes = cluster.nodes.filter((node) => satisfiesAll(choice.selector, node.labels))
-    if (nodes.length > 0) return nodes
-    throw new InputError(`no node has the labels ${formatRequirements(choice.selector)}`, source, [type, 'selector'])
-  }
+function chosenNodes({ cluster }: Simulation, choice: NodeChoice): Node[] {
+  if ('selector' in choice) return cluster.nodes.filter((node) => satisfiesAll(choice.selector, node.labels))
   const node = cluster.nodesByName.get(choice.name)
-  if (node) return [node]
-  const names = cluster.nodes.map(({ name }) => name)
-  // People leave out the domain of a name such as ip-10-0-1-7.ec2.internal.
-  const meant = names.find((name) => name.startsWith(`${choice.name}.`)) ?? closest(choice.name, names)
-  const hint = meant ? `; did you mean ${meant}?` : ''
-  throw new InputError(`the cluster has no node ${choice.name}${hint}`, source, [type, 'node'])
+  return node ? [node] : []
 }
 
 function untaintAll(sim: Simulation, nodes: readonly Node[], key: string, effect: string | undefined): void {
@@ -34,7 +22,7 @@ function isChosenByZone(node: Node, choice: NodeChoice): boolean {
   return 'selector' in choice && choice.selector.every(({ key }) => node.label(key) === node.zone)
 }
 
-function actOnNodes(sim: Simulation, step: Extract<Step, { nodes: NodeChoice }>, nodes: readonly Node[]): void {
+function actOnNodes(sim: Simulation, step: NodeStep, nodes: readonly Node[]): void {
   const { nodeLifecycle, workloads } = sim
   if (step.type === 'drain') sim.drains.add(nodes)
   if (step.type === 'untaint') untaintAll(sim, nodes, step.key, step.effect)
@@ -64,8 +52,8 @@ function perform(sim: Simulation, step: Step, refusesIdle: boolean): void {
     if (refusesIdle) refuseIdleDelete(sim, step)
     for (const reference of step.references) remove(sim, reference)
   } else {
-    const nodes = chosenNodes(sim, step.nodes, step)
-    if (refusesIdle && step.type === 'untaint') refuseIdleUntaint(nodes, step)
+    const nodes = chosenNodes(sim, step.nodes)
+    if (refusesIdle) refuseIdleOnNodes(sim, step, nodes)
     actOnNodes(sim, step, nodes)
   }
 }
