@@ -51,7 +51,7 @@ export function bundledCli() {
   const run = (args: string, options?: Options) => exec('stowage', args.match(/[^ ]+/g) ?? [], options)
   async function json(args: string, options?: Options) {
     const { code, stdout, stderr } = await run(`${args} -o json`, options)
-    if (code !== 0 && code !== 1) throw new Error(`stowage ${args} failed: ${stderr}`)
+    if (![0, 1, 3].includes(code)) throw new Error(`stowage ${args} failed: ${stderr}`)
     return JSON.parse(stdout)
   }
   return { folder, path, write, start, exec, run, json }

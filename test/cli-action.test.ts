@@ -15,7 +15,7 @@ async function runAction(given: Record<string, string>, { api = '', event = { pu
   const temp = scratchFolder({ summary: '', output: '', event: JSON.stringify(event) })
   const inputs = { 'github-token': 'the-token', ...given }
   const fill = (text) =>
-    text.replace(/\$\{\{ inputs\.(\S+) }}/, (_, name) => inputs[name] ?? action.inputs[name].default ?? '')
+    text.replace(/\$\{\{ inputs\.(\S+) .*}}/, (_, name) => inputs[name] ?? action.inputs[name].default ?? '')
   const step = action.runs.steps.at(-1)
   const env = {
     ...Object.fromEntries(Object.entries(step.env).map(([name, text]) => [name, fill(text)])),

@@ -115,12 +115,14 @@ describe('a snapshot', () => {
     expect(text).not.toContain('hunter2')
   })
 
-  test('tells a changed environment value from an unchanged one', async () => {
+  test.each([
+    ['with a key', { STOWAGE_SNAPSHOT_KEY: 'ab'.repeat(32) }, ['unchanged', 'changed']],
+    ['without one', {}, ['unknown', 'unknown']],
+  ])('tells a changed environment value from an unchanged one only with a key: %s', async (_, env, changes) => {
     const web = dump(cluster.find(({ metadata }) => metadata.name === 'web'))
-    await cli.run('snapshot web.json.gz -c cluster.json')
-    const changeOf = async (input) => (await cli.json('plan -c web.json.gz -f -', { input })).workloads[0].change
-    expect(await changeOf(web)).toBe('unchanged')
-    expect(await changeOf(web.replace('hunter2', 'hunter3'))).toBe('changed')
+    await cli.run('snapshot web.json.gz -c cluster.json', { env })
+    const changeOf = async (input) => (await cli.json('plan -c web.json.gz -f -', { input, env })).workloads[0].change
+    expect([await changeOf(web), await changeOf(web.replace('hunter2', 'hunter3'))]).toEqual(changes)
   })
 
   const gpus = 'examples/unhealthy-gpu'

@@ -51,7 +51,7 @@ export function faultOf({ file, start, error }: Suspect, isNeeded = false): Inpu
 
 /** Whether scheduling needs a broken file, as far as the kinds in it tell. */
 export function isNeededByContent(start: string): boolean | undefined {
-  const found = [...start.matchAll(/^([ {[-]*)"?kind"?: ?"?(?!List\b|Status\b)(\w+)/gm)]
+  const found = [...start.matchAll(/^([ {[-]*)(?:"apiVersion":"[^"]*",)?"?kind"?: ?"?(?!List\b|Status\b)(\w+)/gm)]
   // A reference to another object, as in an Event, is indented further.
   const outermost = Math.min(...found.map(([, indent = '']) => indent.length))
   const kinds = found.flatMap(([, indent = '', kind = '']) => (indent.length === outermost ? kind : []))

@@ -12,7 +12,7 @@ import { LARGEST_OBJECT } from './limits.js'
 import { readCluster } from './read.js'
 
 const nodes = ['a', 'b'].map((name) => ({ apiVersion: 'v1', kind: 'Node', metadata: { name } }))
-const read = (content) => readCluster([scratchFile(content)], new Notes())
+const read = async (content) => (await readCluster([scratchFile(content)], new Notes())).resources
 const decoded = (objects) => objects.flatMap((value) => decodeStored({ value, source: { file: '' } }) ?? [])
 const print = (list, objects) => [...list(objects)].join('')
 const lineWith = (text, word) => text.slice(0, text.indexOf(word)).split('\n').length
@@ -49,6 +49,79 @@ describe('a dump that is cut short is never taken for a smaller cluster', () => 
   })
 })
 
+const GOOD = print(jsonList, nodes)
+const FORBIDDEN = 'Error from server (Forbidden): poddisruptionbudgets.policy is forbidden: User "ci" cannot list\n'
+const STATUS = JSON.stringify({ apiVersion: 'v1', kind: 'Status', metadata: {}, status: 'Failure', code: 403 })
+const readFolder = (files) => readCluster([scratchFolder({ 'nodes.json': GOOD, ...files })], new Notes())
+
+describe.each([
+  ['nothing', '', /the file is empty/],
+  ["an error's text", FORBIDDEN, /the text of an error/],
+  ['a Status', STATUS, /Status/],
+  ['an error after some objects', `${dump(nodes[0])}${FORBIDDEN}`, /the text of an error/],
+])('an export that left %s', (_, content, message) => {
+  test('is refused beside a good file', async () => {
+    await expect(readCluster([scratchFile(GOOD), scratchFile(content)], new Notes())).rejects.toThrow(message)
+  })
+
+  test.each(['pdb.yaml', 'more.yaml', 'resources/pod-disruption-budgets/shop.json'])(
+    'is refused as %s',
+    async (name) => {
+      await expect(readFolder({ [name]: content })).rejects.toThrow(message)
+    },
+  )
+})
+
+describe('a support bundle', () => {
+  test.each([
+    ['events.json', ''],
+    ['resources/events/shop.json', '{"apiVersion":"v1","kind":"EventList","items":[{"reason":'],
+    ['resources/ingress/shop.json', STATUS],
+    ['resources/misc/a.json', '{"apiVersion":"v1","kind":"EventList","items":[{"reason":'],
+  ])('is whole without the broken %s', async (name, content) => {
+    const { resources, provenance } = await readFolder({ [name]: content })
+    expect([resources, provenance.unreadFiles]).toEqual([decoded(nodes), undefined])
+  })
+
+  test('remembers a broken file of which nothing tells what it held', async () => {
+    const { provenance } = await readFolder({ 'resources/misc/a.json': '' })
+    expect(provenance.unreadFiles).toEqual([expect.stringContaining('a.json')])
+  })
+})
+
+describe('two dumps', () => {
+  const landmark = (kind, metadata) => (uid) => ({ apiVersion: 'v1', kind, metadata: { ...metadata, uid } })
+  const proxy = (uid) => ({
+    ...landmark('Pod', {
+      name: `proxy-${uid}`,
+      namespace: 'kube-system',
+      ownerReferences: [{ kind: 'DaemonSet', name: 'proxy', uid, controller: true }],
+    })(uid),
+    spec: {},
+  })
+  const readBoth = (...objects) =>
+    readCluster(
+      objects.map((each) => scratchFile(dump(each))),
+      new Notes(),
+    )
+
+  test.each([
+    ['a Namespace', landmark('Namespace', { name: 'kube-system' })],
+    ['a Node', landmark('Node', { name: 'a' })],
+    ["the API server's Service", landmark('Service', { name: 'kubernetes', namespace: 'default' })],
+    ["a system pod's owner", proxy],
+  ])('are of two clusters if %s has two uids', async (_, withUid) => {
+    await expect(readBoth(withUid('1'), withUid('2'))).rejects.toThrow(/dumps of two clusters/)
+    expect((await readBoth(withUid('1'), withUid('1'))).resources).toHaveLength(2)
+  })
+})
+
+test('a typed list with no items shows that its kind was asked for', async () => {
+  const budgets = JSON.stringify({ apiVersion: 'policy/v1', kind: 'PodDisruptionBudgetList', items: [] })
+  const { provenance } = await readFolder({ 'budgets.json': budgets })
+  expect(provenance.kinds).toEqual({ Node: 'listed', PodDisruptionBudget: 'listed' })
+})
+
 test('keeps a label named __proto__', async () => {
   const [{ object }] = await read('apiVersion: v1\nkind: Node\nmetadata:\n  name: a\n  labels: {__proto__: x}\n')
   expect(Object.entries(object.metadata.labels)).toEqual([['__proto__', 'x']])
@@ -64,9 +137,8 @@ describe('a big dump', () => {
     ['YAML', yamlList],
   ])('in %s is decoded in order, and a wrong field has its line', async (_, list) => {
     const counts = []
-    const resources = await readCluster([scratchFile(print(list, objects))], new Notes(), (now) =>
-      counts.push(now.objects),
-    )
+    const onProgress = (now) => counts.push(now.objects)
+    const { resources } = await readCluster([scratchFile(print(list, objects))], new Notes(), { onProgress })
     expect(resources).toEqual(decoded(objects))
     expect(new Set(counts).size).toBeGreaterThan(1)
     expect(counts.at(-1)).toBe(resources.length)
@@ -86,7 +158,7 @@ describe('a big dump', () => {
         import { readCluster } from ${JSON.stringify(join(import.meta.dirname, 'read.ts'))}
         let answers = 0
         process.on('worker', (worker) => worker.on('message', (json) => json && answers++))
-        const resources = await readCluster(['sound.yaml'])
+        const { resources } = await readCluster(['sound.yaml'])
         const { line } = await readCluster(['faulty.yaml']).catch((error) => error)
         console.log(JSON.stringify({ resources, line, answers }))`,
     })

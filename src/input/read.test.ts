@@ -4,9 +4,10 @@ import { Readable } from 'node:stream'
 import { gzipSync } from 'node:zlib'
 import { dump } from 'js-yaml'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { stored } from '../../test/fixtures/running.js'
 import { scratchFile, scratchFolder } from '../../test/scratch.js'
 import { Notes } from '../kube/notes.js'
-import { withoutIdleHooks } from './helm-hooks.js'
+import { Release } from './helm-hooks.js'
 import { readBytes, readDocuments, readValue } from './read.js'
 
 const pod = (name, annotations = { note: '日本語 🚢' }) => ({
@@ -118,17 +119,17 @@ describe('sources', () => {
   })
 })
 
-test('leaves out the Helm hooks that an install never runs, with a note', async () => {
+test.each([
+  ['an install', [], ['p2', 'p3'], /3 Helm hooks.*Pod p0 \(test\)/],
+  ['an upgrade', [pod('p3')], ['p2', 'p3', 'p4'], /2 Helm hooks.*Pod p0 \(test\)/],
+])('leaves out the Helm hooks that %s never runs, with a note', async (_, cluster, kept, message) => {
   const notes = new Notes()
-  const hooks = ['test', 'pre-delete', 'pre-upgrade, pre-install', 'post-install']
-  const documents = withoutIdleHooks(
-    await read(json(hooks.map((hook, index) => pod(`p${index}`, { 'helm.sh/hook': hook })))),
-    notes,
-  )
-  expect(names(documents)).toEqual(['p2', 'p3'])
-  expect(notes.list()).toEqual([
-    { code: 'helm-hooks', message: expect.stringMatching(/2 Helm hooks.*Pod p0 \(test\)/) },
-  ])
+  const hooks = ['test', 'pre-delete', 'pre-upgrade, pre-install', 'post-install', 'pre-upgrade']
+  const written = hooks.map((hook, index) => ({ ...pod(`p${index}`, { 'helm.sh/hook': hook }), spec: {} }))
+  const release = new Release(await read(json(written)), undefined)
+  const changes = release.changesTo(stored(cluster.map((each) => ({ ...each, spec: {} }))), notes)
+  expect(changes.map(({ object }) => object.metadata.name)).toEqual(kept)
+  expect(notes.list()).toEqual([{ code: 'helm-hooks', message: expect.stringMatching(message) }])
 })
 
 describe('a folder', () => {
@@ -148,7 +149,7 @@ describe('a folder', () => {
     ['Chart.yaml', 'apiVersion: v2\nname: shop\n'],
     ['feed.json', '{"items": [{"title": "x"}]}'],
     ['output.json', 'this: is: what a tool printed when it failed'],
-    ['empty.yaml', ''],
+    ['values-prod.yaml', ''],
     ['kubelet.log', 'started'],
   ])('skips %s with a note', async (name, content) => {
     const notes = new Notes()
@@ -158,11 +159,20 @@ describe('a folder', () => {
   })
 
   test.each([
+    ['an error in place of a render', 'Error: chart requires kubeVersion: >=1.35\n'],
     ['a broken manifest', `${stream}  : [`],
     ['a manifest with a stray document', `${stream}---\nreplicas: 3\n`],
   ])('does not skip %s', async (_, content) => {
     await expect(readDocuments([scratchFolder({ 'a.yaml': content })], new Notes())).rejects.toThrow(/a\.yaml:\d+: /)
   })
+})
+
+test('an empty render is refused beside a good one, and a template that is turned off is not', async () => {
+  const folder = scratchFolder({ 'good.yaml': stream, 'failed.yaml': '' })
+  for (const paths of [[folder], ['good.yaml', 'failed.yaml'].map((name) => join(folder, name))])
+    await expect(readDocuments(paths, new Notes())).rejects.toThrow(/failed\.yaml: the file is empty/)
+  const turnedOff = scratchFolder({ 'good.yaml': stream, 'off.yaml': '---\n# Source: shop/templates/hpa.yaml\n' })
+  expect(names(await readDocuments([turnedOff], new Notes()))).toEqual(['a', 'b'])
 })
 
 describe('errors', () => {

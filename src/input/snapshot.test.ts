@@ -1,14 +1,17 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { gunzipSync } from 'node:zlib'
+import { gunzipSync, gzipSync } from 'node:zlib'
 import { dump } from 'js-yaml'
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { clusterObjects } from '../../bench/dump.js'
+import { KEY } from '../../test/fixtures/objects.js'
 import { scratchFile, scratchFolder } from '../../test/scratch.js'
-import { KEYS_UNKNOWN_ANNOTATION } from '../kube/annotations.js'
 import { Notes } from '../kube/notes.js'
+import { KEYS_UNKNOWN_ANNOTATION } from '../kube/well-known.js'
 import { readCluster } from './read.js'
 import { writeSnapshot } from './snapshot.js'
+import { snapshotLines } from './snapshot-format.js'
+import { SnapshotKey } from './snapshot-key.js'
 
 const object = (kind, name, fields, metadata) => ({
   apiVersion: 'v1',
@@ -31,13 +34,15 @@ const cluster = [
   object('Secret', 'unlisted', {}, { annotations: { [KEYS_UNKNOWN_ANNOTATION]: 'true' } }),
 ]
 
-const read = (content, notes = new Notes()) => readCluster([scratchFile(content)], notes)
+const key = new SnapshotKey(KEY, { file: 'key' })
+const read = (content, notes = new Notes(), snapshotKey = key) =>
+  readCluster([scratchFile(content)], notes, { snapshotKey })
 
 async function snapshotOf(objects, name = 'snapshot.json') {
-  const resources = await read(JSON.stringify(objects))
+  const reading = await read(JSON.stringify(objects))
   const path = join(scratchFolder(), name)
-  await writeSnapshot(path, resources, new Notes([note]))
-  return { resources, path, bytes: readFileSync(path) }
+  await writeSnapshot(path, snapshotLines(reading, [note], key))
+  return { ...reading, path, bytes: readFileSync(path) }
 }
 
 test.each([
@@ -46,23 +51,23 @@ test.each([
   ['printed again', (text) => JSON.stringify(JSON.parse(text), null, 2)],
   ['as YAML with sorted keys', (text) => dump(JSON.parse(text), { sortKeys: true })],
 ])('reads back to the same resources and notes, %s', async (_, resave) => {
-  const { resources, bytes } = await snapshotOf(cluster)
+  const { resources, provenance, bytes } = await snapshotOf(cluster)
   const notes = new Notes()
   const again = await read(resave(bytes.toString()), notes)
-  expect(again).toEqual(resources)
-  expect(again.at(-1).object.data).toBeUndefined()
+  expect(again).toEqual({ resources, provenance })
+  expect(again.resources.at(-1).object.data).toBeUndefined()
   expect(notes.list()).toEqual([note])
 })
 
 test('is a plain List, gzip by its name, and the same bytes for the same input', async () => {
   const { bytes } = await snapshotOf(cluster, 'snapshot.json.gz')
   const list = JSON.parse(gunzipSync(bytes))
-  expect(list).toMatchObject({ apiVersion: 'v1', kind: 'List', items: { length: cluster.length } })
+  expect(list).toMatchObject({ apiVersion: 'v1', kind: 'List', items: { length: cluster.length + 1 } })
   expect((await snapshotOf(cluster, 'again.json.gz')).bytes).toEqual(bytes)
 })
 
 test('gives replicas the same objects for what they have in common', async () => {
-  const pods = (await read((await snapshotOf(cluster)).bytes)).filter(({ kind }) => kind === 'Pod')
+  const pods = (await read((await snapshotOf(cluster)).bytes)).resources.filter(({ kind }) => kind === 'Pod')
   const [first, second] = pods.map(({ object }) => object)
   expect(first.spec.nodeName).not.toBe(second.spec.nodeName)
   expect(first.spec.containers).toBe(second.spec.containers)
@@ -97,32 +102,92 @@ test('checks a line that was edited like any other', async () => {
 })
 
 test('leaves the old file alone when writing fails', async () => {
-  const { resources, path, bytes } = await snapshotOf(cluster)
+  const { path, bytes } = await snapshotOf(cluster)
   function* failing() {
-    for (let round = 0; round < 50; round++) yield* resources
+    for (let round = 0; round < 50; round++) yield bytes.toString()
     throw new Error('interrupted')
   }
-  await expect(writeSnapshot(path, failing(), new Notes())).rejects.toThrow('interrupted')
+  await expect(writeSnapshot(path, failing())).rejects.toThrow('interrupted')
   expect(readFileSync(path)).toEqual(bytes)
   expect(readdirSync(dirname(path))).toEqual(['snapshot.json'])
-  await expect(writeSnapshot(join(dirname(path), 'absent', 'x'), [], new Notes())).rejects.toThrow(
-    /x: no such file or folder/,
+  await expect(writeSnapshot(join(dirname(path), 'absent', 'x'), [])).rejects.toThrow(/x: no such file or folder/)
+})
+
+test('refuses another key, and opens without one, though without its digests', async () => {
+  const { bytes, resources } = await snapshotOf(cluster)
+  await expect(read(bytes, new Notes(), new SnapshotKey('0'.repeat(64), {}))).rejects.toThrow(/another key/)
+  const keyless = await readCluster([scratchFile(bytes)], new Notes())
+  expect(keyless.resources).toEqual(resources.map(({ kind, object }) => ({ kind, object })))
+  expect(() => new SnapshotKey('hunter2', { file: 'key' })).toThrow(
+    /^key: expected a key of 64 hex digits, as from: openssl rand -hex 32$/,
   )
 })
 
-const version1 = readFileSync(new URL('../../test/fixtures/version-1.snapshot', import.meta.url), 'utf8')
+const fixture = (version) =>
+  readFileSync(new URL(`../../test/fixtures/version-${version}.snapshot`, import.meta.url), 'utf8')
 
-test('a snapshot of version 1 keeps opening', async () => {
+describe('the file that is there already', () => {
+  test.each([
+    ['a dump', JSON.stringify({ apiVersion: 'v1', kind: 'List', metadata: {}, items: cluster })],
+    ['a dump as gzip', gzipSync(JSON.stringify(cluster))],
+    ['a kubeconfig', 'apiVersion: v1\nkind: Config\n'],
+    ['a page about snapshots', 'The annotation stowage.dev/snapshot-version holds the version.'],
+    ['binary', Buffer.from([0, 255, 0, 1])],
+  ])('stays if it is %s', async (_, content) => {
+    const path = scratchFile(content)
+    await expect(writeSnapshot(path, ['new'])).rejects.toThrow(/is no snapshot, so it is not replaced/)
+    expect(readFileSync(path)).toEqual(Buffer.from(content))
+  })
+
+  test.each([
+    ['empty', ''],
+    ['a snapshot of version 1', fixture(1)],
+    ['a snapshot as gzip', gzipSync(fixture(2))],
+  ])('is replaced, and its mode kept, if it is %s', async (_, content) => {
+    const path = scratchFile(content)
+    chmodSync(path, 0o640)
+    await writeSnapshot(path, ['new'])
+    expect([readFileSync(path, 'utf8'), statSync(path).mode & 0o777]).toEqual(['new', 0o640])
+  })
+})
+
+test('a new file is for its owner alone', async () => {
+  expect(statSync((await snapshotOf(cluster)).path).mode & 0o777).toBe(0o600)
+})
+
+test('versions 1 and 2 of one cluster open to the same objects and digests', async () => {
   const notes = new Notes()
-  const resources = await read(version1, notes)
-  expect(resources.map(({ kind }) => kind)).toEqual(['Node', 'Deployment', 'ReplicaSet', 'Pod', 'Pod'])
-  expect(resources.map(({ object }) => object)).toEqual(JSON.parse(version1).items)
+  const [first, second] = [await read(fixture(1), notes), await read(fixture(2))]
+  expect(first.resources.map(({ kind }) => kind)).toEqual(['Node', 'Deployment', 'ReplicaSet', 'Pod', 'Pod'])
+  expect(first.resources).toEqual(second.resources)
+  expect(second.resources.map(({ object }) => object)).toEqual(JSON.parse(fixture(2)).items.slice(0, -1))
+  const stripped = JSON.parse(fixture(1)).items[1].spec.template.metadata.annotations
+  expect(first.resources[1].digests).toMatchObject([
+    { spec: expect.stringContaining(stripped['stowage.dev/spec-digest']) },
+  ])
   expect(notes.list()).toEqual([note])
+  for (const { provenance } of [first, second])
+    expect(provenance).toMatchObject({ source: 'live', kinds: { LimitRange: 'forbidden' } })
+})
+
+test('the header says when and where it was taken, and what was kept', async () => {
+  const { provenance, ...reading } = await read(fixture(2))
+  const { metadata } = JSON.parse([...snapshotLines({ ...reading, provenance }, [])].join(''))
+  expect(metadata).toMatchObject({
+    annotations: { 'stowage.dev/snapshot-version': '2' },
+    takenAt: '2025-01-01T00:00:00.000Z',
+    context: 'prod',
+    cluster: { name: 'prod-eu' },
+    serverVersion: 'v1.34.3',
+    kinds: { Pod: 'listed', LimitRange: 'forbidden', Queue: 'absent' },
+    kept: { fields: { PodSpec: expect.arrayContaining(['nodeSelector', 'containers.image']) } },
+  })
+  expect(metadata.kept.fields.PodSpec).not.toContain('containers.args')
 })
 
 test('a newer version is refused before its items are read', async () => {
-  const newer = version1
-    .replace('snapshot-version":"1"', 'snapshot-version":"2"')
+  const newer = fixture(2)
+    .replace('snapshot-version":"2"', 'snapshot-version":"3"')
     .replace('"priority":0', '"priority":[]')
-  await expect(read(newer)).rejects.toThrow(/format version 2.*upgrade stowage/)
+  await expect(read(newer)).rejects.toThrow(/format version 3.*upgrade stowage/)
 })

@@ -16,19 +16,20 @@ test('a stored object decodes to itself, also once its schema is compiled', () =
   const resources = objects.map(stored)
   for (let round = 0; round < 600; round++) objects.forEach(stored)
   expect(objects.map(stored)).toEqual(resources)
-  expect(resources.map(({ object }) => stored(JSON.parse(JSON.stringify(object))))).toEqual(resources)
+  for (const { object } of resources) expect(stored(JSON.parse(JSON.stringify(object))).object).toEqual(object)
 })
 
-test('a stored object keeps only what scheduling reads, and an applied one everything', () => {
+test('a stored object keeps only what scheduling reads, and an applied one all but env values', () => {
   const annotations = { 'kubernetes.io/config.mirror': 'x', other: 'y' }
   const written = pod(
     { containers: [{ name: 'c', command: ['run'], env: [{ name: 'A', value: 'b' }] }] },
     { annotations },
   )
   expect(stored(written).object).toEqual(
-    pod({ containers: [{ name: 'c' }] }, { namespace: 'default', annotations: { 'kubernetes.io/config.mirror': 'x' } }),
+    pod({ containers: [{ name: 'c' }] }, { namespace: 'default', annotations: { 'kubernetes.io/config.mirror': '' } }),
   )
-  expect(applied(written, 'shop').object).toEqual(pod(written.spec, { namespace: 'shop', annotations }))
+  const containers = [{ name: 'c', command: ['run'], env: [{ name: 'A', value: '(hidden)' }] }]
+ expect(applied(written, 'shop').object).toEqual(pod({ containers }, { namespace: 'shop', annotations }))
 })
 
 test('null is an absent field', () => {
@@ -41,11 +42,12 @@ test('a kind is told by its group too', () => {
   expect(['batch/v1', 'batch.volcano.sh/v1alpha1', 'example.com/v1'].map(job)).toEqual(['Job', 'VolcanoJob', undefined])
 })
 
-test("a stored template's annotations lose their values, but a change still shows", () => {
-  const annotationOf = (token) =>
-    stored(deployment({ metadata: { annotations: { token } } })).object.spec.template.metadata.annotations.token
-  expect(annotationOf('hunter2')).not.toContain('hunter2')
-  expect(annotationOf('hunter2')).not.toBe(annotationOf('hunter3'))
+test("a stored template's annotations leave no trace in it, and a change shows beside it", () => {
+  const [before, after] = ['hunter2', 'hunter3'].map((token) =>
+    stored(deployment({ metadata: { annotations: { token } } })),
+  )
+  expect(before.object).toEqual(stored(deployment({})).object)
+  expect(before.digests).not.toEqual(after.digests)
 })
 
 test('a Secret keeps its keys and nothing of its values', () => {

@@ -87,7 +87,10 @@ test.each([
   [() => simulate({ cluster, steps: [{ drain: {} }] }), 'drain: expected either node or selector'],
   [() => survive({ cluster, each: 'zone', by: 'fire' }), 'survive(): by: expected one of fail, drain, found "fire"'],
   [() => stowage.fit({ cluster, changes, addNode: 3 }), 'fit(): addNode: expected a Node or the name of one'],
-  [() => check({ changes, strict: true }), 'unknown option; the options are changes, cluster, namespace, disable'],
+  [
+    () => check({ changes, strict: true }),
+    'unknown option; the options are allow, failOn, snapshotKey, changes, cluster',
+  ],
   [() => stowage.convertTolerations({}, { to: 'gke' }), 'convertTolerations(): to: expected one of pod, device'],
   [() => stowage.validateToleration({}), 'validateToleration(): dialect: expected one of'],
   [() => stowage.deviceEvictionTime({ key: 'a', effect: 'NoExecute' }, []), 'now: expected a valid Date'],

@@ -42,10 +42,10 @@ const quota = object('v1', 'ResourceQuota', 'small', { spec: { hard: { pods: 5 }
 const urgent = object('scheduling.k8s.io/v1', 'PriorityClass', 'urgent', { value: 1000 })
 
 describe('counting replicas', () => {
-  it('notes once that pods which fit would not start', () => {
+  it('counts no pods that would not start', () => {
     const needy = pod('needy', { volumes: [{ name: 'keys', secret: { secretName: 'absent' } }] })
-    const { fits, notes } = ask([object('v1', 'Secret', 'other', {})], [needy], { max: 3 })
-    expect([fits, notes.map(({ code }) => code)]).toEqual([3, ['fit-cannot-start']])
+    const { ok, fits, message } = ask([object('v1', 'Secret', 'other', {})], [needy], { max: 3 })
+    expect([ok, fits, message]).toEqual([false, 0, expect.stringContaining('Secret default/absent')])
   })
 
   it.each([
@@ -79,11 +79,16 @@ describe('counting replicas', () => {
     ],
     ['a pod that names its node', [], [pod('p', { nodeName: 'n-a' })], 4, 'kubelet of n-a rejects'],
     ['a DaemonSet', [], [workload('DaemonSet', 'logs', undefined, { cpu: 5 })], 1, 'one pod on a node'],
-    ['a pod for Volcano', [], [pod('p', { schedulerName: 'volcano' })], 12, 'Insufficient cpu'],
+
     ['a pod that is too large', [], [pod('p', { cpu: 9 })], 0, 'Insufficient cpu'],
     ['a pod that is refused', [], [pod('p', { priorityClassName: 'absent' })], 0, 'absent'],
   ])('of %s', (_, objects, changes, fits, message) => {
     expect(ask(objects, changes)).toMatchObject({ ok: fits > 0, fits, message: expect.stringContaining(message) })
+  })
+
+  it("of a pod for Volcano doubts its queue's share", () => {
+    const result = ask([], [pod('p', { schedulerName: 'volcano' })])
+    expect(result).toMatchObject({ ok: false, fits: 12, findings: [], doubts: [{ code: 'fit-ignores-gang' }] })
   })
 
   it('says where they go, and stops at the maximum', () => {

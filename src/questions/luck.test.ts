@@ -1,32 +1,28 @@
 import { expect, it } from 'vitest'
-import { applied, node, pod, stored } from '../../test/fixtures/running.js'
-import { withLuck } from './luck.js'
-import { applyStep, simulate } from './simulate.js'
+import { doubtCodes, node, planned, pod } from '../../test/fixtures/objects.js'
 
 /** The first pod may take either node, and the second needs all of one. */
-function race(needed, seed) {
-  const cluster = stored(['n-1', 'n-2'].map((name) => node(name, { labels: { name } })))
-  const changes = applied([pod('first'), pod('second', { cpu: 4, nodeSelector: { name: needed } })])
-  return simulate({ cluster, steps: [applyStep(changes)], settings: { seed }, fixes: false })
+function race(needed, options) {
+  const cluster = ['n-1', 'n-2'].map((name) => node(name, { labels: { name } }))
+  return planned(cluster, [pod('first'), pod('second', { cpu: 4, nodeSelector: { name: needed } })], options)
 }
 
 it.each([
-  ['n-2', true],
-  ['n-1', false],
-])('flags a verdict that depends on ties, with a seed that shows the failure (%s)', (needed, okByName) => {
-  const run = race(needed)
-  expect(run.result.ok).toBe(okByName)
-  const { ok, luck } = withLuck(run, 20).result
-  expect(ok).toBe(false)
+  ['n-2', []],
+  ['n-1', ['pending']],
+])('counts the trials that fail, with a seed that shows the failure (%s)', (needed, findingsByName) => {
+  const result = race(needed, { trials: 20 })
+  const { ok, findings, luck } = result
+  expect([ok, findings.map(({ code }) => code), doubtCodes(result)]).toEqual([false, findingsByName, ['chance']])
   expect(luck).toMatchObject({ trials: 20, depends: [{ subject: 'Pod default/second' }] })
   expect(luck.depends[0].failed).toBeLessThan(20)
-  expect(race(needed, luck.depends[0].seed).result.ok).toBe(false)
+  expect(race(needed, { seed: luck.depends[0].seed }).findings).toMatchObject([{ code: 'pending' }])
 })
 
 it('does not blame luck for what always fails', () => {
-  expect(withLuck(race('n-9'), 5).result).toMatchObject({ ok: false, luck: { depends: [] } })
+  expect(race('n-9', { trials: 5 })).toMatchObject({ ok: false, doubts: [], luck: { depends: [] } })
 })
 
 it('refuses to make no trials', () => {
-  expect(() => withLuck(race('n-2'), 0)).toThrow('expected from 1 to 10000 trials')
+  expect(() => race('n-2', { trials: 0 })).toThrow(/trials/)
 })

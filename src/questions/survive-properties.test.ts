@@ -21,9 +21,9 @@ import { Devices } from '../cluster/devices/devices.js'
 import { KINDS } from '../kube/kinds.js'
 import { runSteps } from '../simulation/steps.js'
 import { setUp } from './setup.js'
-import { applyStep, resultOf, simulate } from './simulate.js'
+import { applyStep, simulate } from './simulate.js'
 import { survive } from './survive.js'
-import { isFinding } from './workload-results.js'
+import { isFinding, WorkloadResults } from './workload-results.js'
 
 const RUNS = { seed: 5, numRuns: 25 }
 const NODES = ['n-0', 'n-1', 'n-2', 'n-3', 'n-4']
@@ -122,6 +122,11 @@ function stateOf({ cluster, clock, workloads, events, drains, autoscaler }) {
   })
 }
 
+function resultsOf(sim) {
+  const results = new WorkloadResults(sim, 10)
+  return [[...sim.workloads.involved].map((each) => results.of(each)), sim.doubts.map(({ code }) => code)]
+}
+
 function started(inputs) {
   const sim = setUp(inputs)
   sim.start()
@@ -135,7 +140,7 @@ it('undo restores the cluster exactly', () => {
     expect(stateOf(used)).toEqual(stateOf(fresh))
 
     for (const sim of [used, fresh]) runSteps(sim, next)
-    expect({ ...resultOf(used), notes: [] }).toEqual({ ...resultOf(fresh), notes: [] })
+    expect([stateOf(used), resultsOf(used)]).toEqual([stateOf(fresh), resultsOf(fresh)])
   })
   fc.assert(property, RUNS)
 }, 60_000)

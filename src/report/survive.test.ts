@@ -49,5 +49,5 @@ test('a change that fails with nothing lost is a finding, not old trouble', () =
 
 test('the verdict does not call safe what stowage cannot place', () => {
   const text = textOf(nodes(2), [pod('odd', { schedulerName: 'other' })])
-  expect(text).toMatch(/^Cannot tell whether default\/odd will run, even with nothing lost\./)
+  expect(text).toMatch(/^Cannot tell whether default\/odd will run\. Scheduler other is not modelled/)
 })

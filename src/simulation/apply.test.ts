@@ -5,7 +5,9 @@ import {
   container,
   daemonSet,
   deployment,
+  doubtCodes,
   job,
+  KEY,
   messagesOf,
   named,
   node,
@@ -19,6 +21,7 @@ import {
   pod,
   settled,
   simulated,
+  snapshotted,
   statefulSet,
   stored,
   timeline,
@@ -26,7 +29,6 @@ import {
   without,
   workload,
 } from '../../test/fixtures/objects.js'
-import { decodeStored } from '../kube/decode.js'
 
 const withTemplate = (owner, change) => ({ ...owner, spec: { ...owner.spec, template: change(owner.spec.template) } })
 const annotated = (owner, annotations) =>
@@ -60,8 +62,7 @@ const DEFAULTED = {
 
 const DUMPS = {
   'a whole dump': (objects) => objects,
-  // A snapshot holds what decoding leaves of each object.
-  'a snapshot': (objects) => objects.map((value) => decodeStored({ value: structuredClone(value), source: {} }).object),
+  'a snapshot with a key': (objects) => snapshotted(objects, { key: KEY }),
   'a dump without revisions': (objects) => without(objects, 'ReplicaSet', 'ControllerRevision'),
 }
 
@@ -71,9 +72,11 @@ describe.each(['Deployment', 'StatefulSet', 'DaemonSet'])('a %s that runs', (kin
   const running = [...nodes(2), ...stored(restarted, 'n1', 'n2')]
 
   describe.each(Object.entries(DUMPS))('in %s', (_, dump) => {
+    const apply = (change) => planned(dump(running), change, { snapshotKey: KEY })
+
     test('stays as it is when it is applied as written, without its defaults, replicas and restartedAt', () => {
       const written = app(WRITTEN)
-      expect(planned(dump(running), { ...written, spec: { ...written.spec, replicas: undefined } })).toMatchObject({
+      expect(apply({ ...written, spec: { ...written.spec, replicas: undefined } })).toMatchObject({
         ok: true,
         events: [],
         pods: [],
@@ -86,19 +89,27 @@ describe.each(['Deployment', 'StatefulSet', 'DaemonSet'])('a %s that runs', (kin
       ['an annotation', annotated(app(WRITTEN), { checksum: 'abc' })],
       ['the time of its restart', annotated(app(WRITTEN), { 'kubectl.kubernetes.io/restartedAt': 'now' })],
     ])('rolls out for %s', (_, changed) => {
-      expect(planned(dump(running), changed).workloads).toMatchObject([
-        { change: 'changed', rollout: 'complete', updated: 2 },
-      ])
+      expect(apply(changed).workloads).toMatchObject([{ change: 'changed', rollout: 'complete', updated: 2 }])
     })
   })
 
   describe('in a dump of only pods', () => {
     const podsOnly = running.filter((each) => each.kind === 'Node' || each.kind === 'Pod')
 
-    test('counts as current, with notes', () => {
-      const result = planned(podsOnly, app({ image: 'app:2' }))
-      expect(result).toMatchObject({ events: [], workloads: [{ change: 'unchanged', placed: 2, rollout: null }] })
-      expect(noteCodes(result)).toEqual(['inferred-owner', 'unknown-template'])
+    test.each([
+      ['an image', container({ ...WRITTEN.containers[0], image: 'app:2' })],
+      ['a request', container({ resources: { requests: { cpu: 1 } } })],
+      ['a node selector', { ...WRITTEN, nodeSelector: { pool: 'general' } }],
+    ])('rolls out for %s that its pods lack', (_, spec) => {
+      expect(planned(podsOnly, app(spec)).workloads).toMatchObject([{ change: 'changed', rollout: 'complete' }])
+    })
+
+    test('is not called unchanged when its pods could have come from the template', () => {
+      expect(planned(podsOnly, app(WRITTEN))).toMatchObject({
+        ok: true,
+        events: [],
+        workloads: [{ change: 'unknown' }],
+      })
     })
 
     test('replaces a pod that is deleted', () => {
@@ -128,11 +139,11 @@ describe('partial dumps', () => {
     expect(result).toMatchObject({ ok: true, alreadyShort: [{ name: 'web', placed: 2, pending: 1 }] })
   })
 
-  test('an owner of an unknown kind is taken to replace its pods', () => {
+  test('an owner of an unknown kind is taken to replace its pods, with a doubt', () => {
     const worker = placed(ownedBy(object('ray.io/v1', 'RayCluster', 'ray'), pod('worker')), 'n1')
     const result = simulated([nodes(2), worker], { drain: { node: 'n1' } })
-    expect(result.workloads).toMatchObject([{ kind: 'RayCluster', verdict: 'ok' }])
-    expect([nodesOf(result), noteCodes(result)]).toEqual([['n2'], ['unknown-controller']])
+    expect(result.workloads).toMatchObject([{ kind: 'RayCluster', verdict: 'unknown' }])
+    expect([nodesOf(result), doubtCodes(result)]).toEqual([['n2'], ['unknown-controller']])
   })
 
   test('finished pods take no room', () => {
@@ -238,12 +249,12 @@ test.each([
     ['custom-resource'],
   ],
   ['one that is known to make pods', object('monitoring.coreos.com/v1', 'Prometheus', 'a'), ['custom-resource']],
-  ['an autoscaler of pods', object('autoscaling/v2', 'HorizontalPodAutoscaler', 'a'), ['pod-autoscaler']],
+  ['an autoscaler of pods', object('autoscaling/v2', 'HorizontalPodAutoscaler', 'a'), []],
   ['a scheduler that is not modelled', pod('one', { schedulerName: 'other' }), ['unknown-scheduler']],
   ['a Role', object('rbac.authorization.k8s.io/v1', 'Role', 'a'), []],
-])('%s is no finding, and gets the notes that it needs', (_, applied, codes) => {
+])('%s is no finding, and raises the doubts that it needs', (_, applied, codes) => {
   const result = planned(nodes(1), applied)
-  expect([result.ok, noteCodes(result)]).toEqual([true, codes])
+  expect([result.ok, result.findings, doubtCodes(result)]).toEqual([codes.length === 0, [], codes])
 })
 
 describe('limits', () => {

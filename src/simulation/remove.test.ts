@@ -6,7 +6,6 @@ import {
   job,
   nodes,
   nodesOf,
-  noteCodes,
   object,
   ownedBy,
   placed,
@@ -80,8 +79,10 @@ test('a Namespace takes all that is in it, and nothing else', () => {
   ])
 })
 
-test('deleting what is not there gets a note', () => {
-  expect(noteCodes(deleting([web], deployment('api')))).toEqual(['nothing-to-delete'])
+test('deleting what is not there is refused', () => {
+  expect(() => deleting([web], deployment('wbe'))).toThrow(
+    'there is no Deployment default/wbe to delete; did you mean "web"?',
+  )
 })
 
 test.each([deployment('app', 2), statefulSet('app', 2), daemonSet('app'), job('app', { parallelism: 2 })])(

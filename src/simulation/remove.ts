@@ -78,13 +78,12 @@ export function exists(sim: Simulation, reference: Reference): boolean {
   const { cluster } = sim
   const { kind, name, namespace } = reference
   if (kind === 'Node') return cluster.nodesByName.has(name)
-  if (kind === 'Pod') return cluster.podsByKey.has(keyOf(reference))
-  if (cluster.objects.get(kind, name, namespace)) return true
+  if (kind === 'Pod' ? cluster.podsByKey.has(keyOf(reference)) : cluster.objects.get(kind, name, namespace)) return true
   const all = dependentsIn(sim, namespace)
   return kind !== 'Namespace' && withDependents(reference, all).some((each) => all.has(titleOf(each.reference)))
 }
 
-/** Deletes an object and, as the garbage collector would, all that it owns.  */
+/** Deletes an object and, as the garbage collector would, all that it owns. */
 export function remove(sim: Simulation, reference: Reference): void {
   const all = dependentsIn(sim, reference.kind === 'Namespace' ? reference.name : reference.namespace)
   for (const dependent of withDependents(reference, all)) removeOne(sim, dependent)

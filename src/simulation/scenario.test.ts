@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { node, noteCodes, simulated, timeline, ZONE } from '../../test/fixtures/objects.js'
+import { node, simulated, timeline, ZONE } from '../../test/fixtures/objects.js'
 
 const cluster = [node('n1'), node('worker-1'), node('n2', { zone: 'b' }), node('n3', { zone: 'b' })]
 
@@ -21,11 +21,8 @@ test('steps happen in order of time, and at one time in the order written', () =
   expect(timeline(simulated(cluster, steps))).toEqual(['0 Cordoned n1', '90 Uncordoned n1', '90 Cordoned n2'])
 })
 
-test('lifting a taint that is not there gets a note', () => {
-  expect(noteCodes(simulated(cluster, { untaint: { node: 'n1', key: 'gpu' } }))).toEqual(['nothing-to-untaint'])
-})
-
 test.each([
+  ['untaint.key: there is no taint gpu on n1', { untaint: { node: 'n1', key: 'gpu' } }],
   ['drain.node: the cluster has no node worker-l; did you mean worker-1?', { drain: { node: 'worker-l' } }],
   ['fail.selector: no node has the labels pool=gpu', { fail: { selector: 'pool=gpu' } }],
   ['fail.selector: expected a label selector', { fail: { selector: 'a in b' } }],

@@ -28,6 +28,7 @@ function usualAnswer({ path, token }) {
     name,
     versions: versions.filter(([group]) => group === name).map(([, version]) => ({ version })),
   }))
+  if (path === '/version') return { body: { gitVersion: 'v1.34.3' } }
   if (path === '/apis') return { body: { groups } }
   const resources = SERVED[path.replace('/apis/', '')]
   if (resources) return { body: { resources: resources.map((name) => ({ name })) } }
@@ -68,8 +69,8 @@ async function read(answer, { user, ...options } = {}) {
   const notes = new Notes()
   const progress = []
   const target = await findTarget(scratchFile(config(url, user)))
-  const resources = await readLiveCluster({ target, ...options }, notes, ({ objects }) => progress.push(objects))
-  return { resources, requests, progress, notes: notes.list() }
+  const reading = await readLiveCluster({ target, ...options }, notes, ({ objects }) => progress.push(objects))
+  return { ...reading, requests, progress, notes: notes.list() }
 }
 
 afterEach(() => vi.unstubAllEnvs())
@@ -152,11 +153,24 @@ test.each([
   expect(names(resources)).toEqual(NODES)
 })
 
-test('says what a forbidden kind makes uncertain', async () => {
-  const { notes } = await read(({ path }) => path.endsWith('resourcequotas') && { status: 403 })
-  expect(notes).toEqual([
-    { code: 'forbidden-kind', message: expect.stringMatching(/resourcequotas.*quota would refuse/) },
-  ])
+test('says which cluster it read, and which kinds were listed, forbidden or absent', async () => {
+  const { provenance } = await read(({ path }) => path.endsWith('resourcequotas') && { status: 403 })
+  expect(provenance).toMatchObject({
+    source: 'live',
+    context: 'test',
+    clusterName: 'test',
+    serverVersion: 'v1.34.3',
+    kinds: { Node: 'listed', Deployment: 'listed', ResourceQuota: 'forbidden', Queue: 'absent' },
+  })
+  expect(provenance.kinds).not.toHaveProperty('Secret')
+})
+
+test.each([401, 403, 500])('a %i that echoes the token is told without it', async (status) => {
+  const echo = ({ path, headers }) =>
+    path.endsWith('nodes') && { status, body: { message: `bad ${headers.authorization}` } }
+  const { message } = await read(echo, { user: { token: 'hunter2' } }).catch((error) => error)
+  expect(message).toContain(String(status))
+  expect(message).not.toContain('hunter2')
 })
 
 test.each([
@@ -188,7 +202,8 @@ describe('the kubeconfig', () => {
     vi.stubEnv('KUBECONFIG', ['absent', ...Object.keys(files)].map((name) => join(folder, name)).join(delimiter))
     await readLiveCluster({ target: await findTarget() }, new Notes())
     expect([first.requests[0].headers.authorization, second.requests]).toEqual(['Bearer from-file', []])
-    expect(names(await readLiveCluster({ target: await findTarget(undefined, 'other') }, new Notes()))).toEqual(NODES)
+    const { resources } = await readLiveCluster({ target: await findTarget(undefined, 'other') }, new Notes())
+    expect(names(resources)).toEqual(NODES)
     expect(second.requests).not.toEqual([])
     await expect(findTarget(undefined, 'typo')).rejects.toThrow(/no context "typo".*other/)
   })

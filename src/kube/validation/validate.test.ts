@@ -142,7 +142,7 @@ describe('an update', () => {
       'VolcanoJob',
       `tasks: [{${TEMPLATE}}]`,
       `queue: q, tasks: [{${changed}}]`,
-      ['spec.queue', 'spec.tasks[0].template'],
+      ['spec.tasks[0].template', 'spec.queue'],
     ],
     ['VolcanoJob', onHost('dnsPolicy: ClusterFirstWithHostNet,'), onHost(''), []],
   ])('of a %s from {%s} to {%s} is refused at %j', (kind, before, after, expected) => {

@@ -19,12 +19,12 @@ const finding = {
   file: './deploy/web.yaml',
   line: 14,
 }
-const resultWith = (change = {}) => ({ objects: 2, findings: [{ ...finding, ...change }], notes: [] })
+const resultWith = (change = {}) => ({ objects: 2, findings: [{ ...finding, ...change }], doubts: [], notes: [] })
 
 test('text gives the counts, and starts a finding with its file and line', () => {
   expect(checkAsText(resultWith())).toMatch(/^\.\/deploy\/web\.yaml:14: error: Pod shop\/web/m)
   expect(checkAsText(resultWith())).toContain('1 error and 0 warnings in 2 objects.')
-  expect(checkAsText({ objects: 1, findings: [], notes: [] })).toBe('No findings in 1 object.\n')
+  expect(checkAsText({ objects: 1, findings: [], doubts: [], notes: [] })).toBe('No findings in 1 object.\n')
 })
 
 test('a name cannot drive the terminal or start a line', () => {

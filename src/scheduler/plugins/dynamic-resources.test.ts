@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest'
+import { dumpOf } from '../../../test/fixtures/running.js'
 import { Devices } from '../../cluster/devices/devices.js'
 import { loadCluster } from '../../cluster/load.js'
 import { PodShape } from '../../cluster/pod-shape.js'
@@ -35,9 +36,9 @@ const FROM_TEMPLATE = { resourceClaimTemplateName: 't' }
 
 const decode = (value) => decodeStored({ value, source: { file: 'test' } })
 
-function setUp(objects, source = FROM_TEMPLATE) {
+function setUp(objects, source = FROM_TEMPLATE, provenance = undefined) {
   const all = [node('a'), node('b'), dra('DeviceClass', 'gpu'), ...objects]
-  const cluster = loadCluster(all.map(decode), new Notes())
+  const cluster = loadCluster(all.map(decode), new Notes(), provenance)
   const scheduler = new Scheduler(cluster, defaultProfile())
   const spec = { priority: 9, resourceClaims: [{ name: 'gpu', ...source }] }
   const shape = new PodShape({ namespace: 'default', labels: {}, spec })
@@ -65,7 +66,7 @@ describe('claims from a template', () => {
   it('give each pod its own device, and free it when the pod goes', () => {
     const { place, remove, refusal } = setUp(objects)
     expect(['x', 'y', 'z'].map(place)).toEqual(['a d/a/0', 'b d/b/0', undefined])
-    expect(refusal()).toEqual({ message: '0/2 nodes are available: 2 cannot allocate all claims.', uncertain: false })
+    expect(refusal()).toEqual({ message: '0/2 nodes are available: 2 cannot allocate all claims.' })
     remove('y')
     expect(place('z')).toBe('b d/b/0')
   })
@@ -108,7 +109,6 @@ describe('a named claim', () => {
   it('that is missing keeps the pod out of the queue', () => {
     expect(setUp(objects, { resourceClaimName: 'other' }).refusal()).toEqual({
       message: 'could not find ResourceClaim "default/other"',
-      uncertain: false,
     })
   })
 })
@@ -189,9 +189,8 @@ describe('the explanation', () => {
     ['a rule that we cannot evaluate', [slice('a', [gpu('0')]), template(), rule({ selectors: cel('isIP("a")') })]],
     ['a dump without slices', [template()]],
   ])('is "cannot tell" for %s', (_, objects) => {
-    const { cluster, place, refusal } = setUp(objects)
-    expect([place('x'), refusal().uncertain]).toEqual([undefined, true])
-    expect(cluster.notes.list().map(({ code }) => code)).toContainEqual(expect.stringMatching(/^devices-/))
+    const { place, refusal } = setUp(objects, FROM_TEMPLATE, dumpOf([dra('DeviceClass', 'gpu'), objects]))
+    expect([place('x'), refusal().caveat.code]).toEqual([undefined, expect.stringMatching(/^devices-/)])
   })
 })
 

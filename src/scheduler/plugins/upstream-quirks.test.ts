@@ -67,20 +67,29 @@ it.each([
   [[{ key: 'broken', effect: 'NoSchedule' }], undefined, true],
   [undefined, [{ matchAttribute: 'gpu.example.com/numa' }], true],
   [undefined, undefined, false],
-])('partitions with taints %j and constraints %j get a note on leaking counters: %s', (taints, constraints, noted) => {
-  const dra = (kind, spec) => ({ apiVersion: 'resource.k8s.io/v1', kind, metadata: { name: 'gpu' }, spec })
-  const counters = { memory: { value: '1' } }
-  const cluster = [
-    dra('DeviceClass', {}),
-    dra('ResourceClaim', { devices: { requests: [{ name: 'r', exactly: { deviceClassName: 'gpu' } }], constraints } }),
-    dra('ResourceSlice', {
-      driver: 'gpu.example.com',
-      pool: { name: 'a', resourceSliceCount: 1 },
-      nodeName: 'a',
-      sharedCounters: [{ name: 'card', counters }],
-      devices: [{ name: 'half', taints, consumesCounters: [{ counterSet: 'card', counters }] }],
-    }),
-  ]
-  const { notes } = ask(cluster, { resourceClaims: [{ name: 'gpu', resourceClaimName: 'gpu' }] })
-  expect(notes.some(({ code }) => code === 'devices-counters-leak')).toBe(noted)
-})
+])(
+  'partitions with taints %j and constraints %j raise a doubt on leaking counters: %s',
+  (taints, constraints, isDoubted) => {
+    const dra = (kind, spec) => ({ apiVersion: 'resource.k8s.io/v1', kind, metadata: { name: 'gpu' }, spec })
+    const counters = { memory: { value: '1' } }
+    const cluster = [
+      dra('DeviceClass', {}),
+      dra('ResourceClaim', {
+        devices: { requests: [{ name: 'r', exactly: { deviceClassName: 'gpu' } }], constraints },
+      }),
+      dra('ResourceSlice', {
+        driver: 'gpu.example.com',
+        pool: { name: 'a', resourceSliceCount: 1 },
+        nodeName: 'a',
+        sharedCounters: [{ name: 'card', counters }],
+        devices: [{ name: 'half', taints }, { name: 'other' }].map((device) => ({
+          ...device,
+          attributes: { numa: { int: 0 } },
+          consumesCounters: [{ counterSet: 'card', counters }],
+        })),
+      }),
+    ]
+    const { doubts } = ask(cluster, { resourceClaims: [{ name: 'gpu', resourceClaimName: 'gpu' }] })
+    expect(doubts.some(({ code }) => code === 'devices-counters-leak')).toBe(isDoubted)
+  },
+)

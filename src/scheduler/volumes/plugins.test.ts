@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import { dumpOf } from '../../../test/fixtures/running.js'
 import {
   attachment,
   bound,
@@ -34,7 +35,8 @@ const shapeOf = (spec, rest = {}) =>
   new PodShape({ namespace: 'default', labels: {}, spec: { priority: 9, ...spec }, ...rest })
 
 function setUp(...objects) {
-  const cluster = loadCluster([...NODES.map((name) => node(name)), ...objects.flat()].map(decode), new Notes())
+  const all = [...NODES.map((name) => node(name)), ...objects.flat()]
+  const cluster = loadCluster(all.map(decode), new Notes(), dumpOf(all))
   const scheduler = new Scheduler(cluster, defaultProfile())
   return {
     cluster,
@@ -173,7 +175,7 @@ describe('a claim that keeps its pod off every node', () => {
   const [orphan] = bound('data')
 
   it.each([
-    [[], 'persistentvolumeclaim "data" not found', false, 'in neither the cluster nor the files'],
+    [[claim('other')], 'persistentvolumeclaim "data" not found', false, 'in neither the cluster nor the files'],
     [[pod('old', { nodeName: 'a1', ...DATA })], 'persistentvolumeclaim "data" not found', true, 'in neither'],
     [
       [claim('data', {}, { deletionTimestamp: '2025-01-01T00:00:00Z' })],
@@ -191,11 +193,12 @@ describe('a claim that keeps its pod off every node', () => {
     [[claim('data')], UNBOUND, true, 'StorageClass fast is not in the dump'],
     [[orphan, volume('other')], 'persistentvolume "pv-data" not found', false, 'does not exist'],
     [[orphan], 'persistentvolume "pv-data" not found', true, 'is not in the dump'],
-  ])('%#: %j', (objects, reason, uncertain, detail) => {
-    const { refusal, details, cluster } = setUp(objects)
-    expect(refusal(DATA)).toEqual({ message: `0/3 nodes are available: ${reason}.`, uncertain })
+  ])('%#: %j', (objects, reason, isDoubted, detail) => {
+    const { refusal, details } = setUp(objects)
+    const { message, caveat } = refusal(DATA)
+    expect(message).toBe(`0/3 nodes are available: ${reason}.`)
+    expect(caveat?.code).toBe(isDoubted ? 'storage-not-in-dump' : undefined)
     expect(details(DATA, 'a1')[0]).toContain(detail)
-    expect(cluster.notes.list().length).toBe(Number(uncertain))
   })
 })
 

@@ -2,6 +2,8 @@ import { describe, expect, test } from 'vitest'
 import {
   container,
   deployment,
+  doubtCodes,
+  dumped,
   HOST,
   hostPort,
   judged,
@@ -221,7 +223,7 @@ describe('a pod that names its node', () => {
   })
 })
 
-describe('what admission cannot know gets a note', () => {
+describe('what admission cannot know is a doubt', () => {
   const rules = [{ apiGroups: [''], operations: ['CREATE'], resources: ['pods'] }]
   const webhook = (fields) =>
     object('admissionregistration.k8s.io/v1', 'MutatingWebhookConfiguration', 'mesh', {
@@ -244,6 +246,6 @@ describe('what admission cannot know gets a note', () => {
       ['inferred-runtime-class'],
     ],
   ])('%s', (_, objects, spec, codes) => {
-    expect(noteCodes(planned([nodes(1), objects], pod('one', spec)))).toEqual(codes)
+    expect(doubtCodes(planned(dumped([nodes(1), objects]), pod('one', spec)))).toEqual(codes)
   })
 })

@@ -2,11 +2,11 @@ import { expect, test } from 'vitest'
 import {
   container,
   deployment,
+  doubtCodes,
   limitRange,
   messagesOf,
   named,
   nodes,
-  noteCodes,
   object,
   placed,
   planned,
@@ -79,7 +79,6 @@ test.each([
   expect(timeline(simulated(cluster, step), 'Scheduled')).toEqual([replacement])
 })
 
-const MOUNTING = pod('one', { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] })
 const CLAIMING = pod('one', { resourceClaims: [{ name: 'gpu', resourceClaimName: 'gpu' }] })
 const ADMIN_CLAIM = object('resource.k8s.io/v1', 'ResourceClaim', 'gpu', {
   spec: { devices: { requests: [{ name: 'gpu', exactly: { deviceClassName: 'gpu', adminAccess: true } }] } },
@@ -89,7 +88,7 @@ const DISK = object('v1', 'PersistentVolumeClaim', 'data', {
 })
 
 test.each([
-  ['a quota on storage', quota({ 'requests.storage': '1Gi' }), MOUNTING, 'storage-quota'],
+  ['a quota on storage', quota({ 'requests.storage': '1Gi' }), DISK, 'storage-quota'],
   [
     'a LimitRange on storage',
     limitRange({ type: 'PersistentVolumeClaim', max: { storage: '1Mi' } }),
@@ -98,6 +97,6 @@ test.each([
   ],
   ['a quota on devices', quota({ 'gpu.deviceclass.resource.k8s.io/devices': 1 }), CLAIMING, 'device-quota'],
   ['admin access in a namespace that is not labelled for it', [], ADMIN_CLAIM, 'admin-access'],
-])('%s gets a note', (_, policy, applied, code) => {
-  expect(noteCodes(planned([nodes(1), policy], applied))).toContain(code)
+])('%s is a doubt', (_, policy, applied, code) => {
+  expect(doubtCodes(planned([nodes(1), policy], applied))).toContain(code)
 })

@@ -117,11 +117,11 @@ describe('helps a Volcano job', () => {
     })
 
   it.each([
-    ['that is admitted', 1, 1],
-    ['that is not even admitted', 9, 5],
-  ])('%s', (_, replicas, nodes) => {
-    const { ok, newNodes } = plan([job(replicas)], { objects: [queue] })
-    expect([ok, newNodes.length]).toEqual([true, nodes])
+    ['that is admitted', 1, 1, []],
+    ['that is not even admitted, which not every autoscaler sees', 9, 5, ['autoscaler-and-gang']],
+  ])('%s', (_, replicas, nodes, codes) => {
+    const { findings, doubts, newNodes } = plan([job(replicas)], { objects: [queue] })
+    expect([findings, doubts.map(({ code }) => code), newNodes.length]).toEqual([[], codes, nodes])
   })
 
   it('but not with a part of what it needs', () => {

@@ -66,7 +66,7 @@ function simulate(objects, steps = []) {
     sim,
     of,
     evicted: of('Evicted').map(({ at }) => at),
-    notes: sim.cluster.notes.list().map(({ code }) => code),
+    codes: [...sim.cluster.notes.list(), ...sim.doubts].map(({ code }) => code),
   }
 }
 
@@ -104,10 +104,9 @@ describe("a device's taint", () => {
   it.each([
     ['device-toleration-without-effect', running([{ key: 'fault' }]), rule('x'), []],
     ['device-tolerations-not-copied', running([], [lasting()]), rule('x'), [0]],
-    ['rule-selects-nothing', running([]), rule('x', FAULT, 'typo'), []],
-  ])('can give the note %s', (code, objects, applied, times) => {
-    const { evicted, notes } = simulate(objects, [apply(0, applied)])
-    expect([evicted, notes]).toEqual([times, expect.arrayContaining([code])])
+  ])('can give %s', (code, objects, applied, times) => {
+    const { evicted, codes } = simulate(objects, [apply(0, applied)])
+    expect([evicted, codes]).toEqual([times, expect.arrayContaining([code])])
   })
 
   describe('under a Deployment', () => {

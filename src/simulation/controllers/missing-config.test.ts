@@ -2,12 +2,14 @@ import { expect, test } from 'vitest'
 import {
   container,
   deployment,
+  doubtCodes,
+  dumped,
   job,
   messagesOf,
   named,
   nodes,
-  noteCodes,
   object,
+  placed,
   planned,
   pod,
   simulated,
@@ -44,17 +46,18 @@ test.each([
 
 test.each([
   ['the files have it', cluster, secret('tls'), []],
-  ['the dump has no Secrets', nodes(1), [], ['config-not-in-dump']],
+  ['the dump has no Secrets', dumped(nodes(1)), [], ['config-not-in-dump']],
+  ['a running pod mounts it', dumped([nodes(1), placed(pod('old', NEEDS_TLS), 'n1')]), [], []],
   [
     'a Certificate names it',
     cluster,
     object('cert-manager.io/v1', 'Certificate', 'a', { spec: { secretName: 'tls' } }),
-    ['assumed-secret'],
+    [],
   ],
   ['a Job is given its name', cluster, job('make', {}, container({ args: ['--secret-name=tls'] })), ['assumed-secret']],
-])('a Secret is taken to exist if %s', (_, objects, more, notes) => {
+])('a Secret is taken to exist if %s, with a doubt where that is a guess', (_, objects, more, doubts) => {
   const result = planned(objects, [pod('one', NEEDS_TLS), more].flat())
-  expect([result.ok, noteCodes(result)]).toEqual([true, notes])
+  expect([result.findings, doubtCodes(result)]).toEqual([[], doubts])
 })
 
 test('it stalls a rollout until it comes', () => {

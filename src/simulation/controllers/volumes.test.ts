@@ -96,7 +96,7 @@ describe('claims', () => {
       pod('db-0', { nodeName: 'a1', volumes }, owned),
     )
     remove('Pod', 'db-0')
-    expect(sim.queue.whyPending(podNamed('db-0')).uncertain).toBe(true)
+    expect(sim.queue.whyPending(podNamed('db-0')).caveat.code).toBe('storage-not-in-dump')
   })
 
   it('spreads the volumes of an Immediate class, and says that this is a guess', () => {
@@ -227,36 +227,4 @@ describe('Secrets and ConfigMaps', () => {
     apply(keyed('Secret', 'late'))
     expect(podNamed('app').ready).toBe(true)
   })
-
-  it.each([
-    ['the dump has no Secrets', [], [], ['config-not-in-dump']],
-    [
-      'an operator will make it',
-      DUMPED,
-      [{ apiVersion: 'cert-manager.io/v1', kind: 'Certificate', metadata: { name: 'c' }, spec: { secretName: 'tls' } }],
-      ['assumed-secret'],
-    ],
-  ])('only notes a Secret if %s', (_name, stored, applied, codes) => {
-    const { apply, podNamed, notes } = setUp(stored)
-    apply(...applied, pod('app', secretKey({ name: 'tls', key: 'tls.key' })))
-    expect([podNamed('app').ready, notes()]).toEqual([true, codes])
-  })
-})
-
-it.each([
-  [{}, ['mutating-webhook']],
-  [{ namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'default' } } }, ['mutating-webhook']],
-  [{ namespaceSelector: { matchLabels: { injection: 'on' } } }, []],
-  [{ objectSelector: { matchLabels: { inject: 'yes' } } }, []],
-  [{ rules: [{ apiGroups: ['*'], operations: ['UPDATE'], resources: ['*'] }] }, []],
-])('notes a mutating webhook only if it matches a new pod: %j', (fields, codes) => {
-  const webhooks = [{ rules: [{ apiGroups: [''], operations: ['CREATE'], resources: ['pods'] }], ...fields }]
-  const { apply, notes } = setUp({
-    apiVersion: 'admissionregistration.k8s.io/v1',
-    kind: 'MutatingWebhookConfiguration',
-    metadata: { name: 'mesh' },
-    webhooks,
-  })
-  apply(pod('app'))
-  expect(notes()).toEqual(codes)
 })

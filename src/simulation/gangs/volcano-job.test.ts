@@ -97,7 +97,13 @@ describe('what the controller makes', () => {
     const metadata = { name: 'shared', annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } }
     const cluster = [
       ...nodes(4),
-      { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', metadata, provisioner: 'nfs.example.com' },
+      {
+        apiVersion: 'storage.k8s.io/v1',
+        kind: 'StorageClass',
+        metadata,
+        provisioner: 'nfs.example.com',
+        volumeBindingMode: 'WaitForFirstConsumer',
+      },
       { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name: 'other' }, spec: volumeClaim },
     ]
     const made = objectsFor([workers('j', 1, 1, { volumes: [{ mountPath: '/data', volumeClaim }] })], cluster)

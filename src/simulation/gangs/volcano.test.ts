@@ -215,15 +215,8 @@ describe('what a gang waits for', () => {
     expect(refused.problems[0].message).toContain(message)
   })
 
-  it('assumes a queue, with a note, if the dump has none', () => {
-    const { placed, result } = run(nodes(4), [workers('a', 1, 1, { queue: 'q' })])
-    expect(placed).toEqual({ a: 1 })
-    expect(result.notes.map(({ code }) => code)).toContain('assumed-queue')
-  })
-
-  it('notes a network topology, even of a job that is not admitted', () => {
-    const { result } = run(nodes(4), [workers('a', 9, 1, { networkTopology: { mode: 'hard', highestTierAllowed: 1 } })])
-    expect(result.notes.map(({ code }) => code)).toContain('network-topology')
+  it('finds no queue that a cluster written by hand lacks', () => {
+    expect(run(nodes(4), [workers('a', 1, 1, { queue: 'q' })]).placed).toEqual({ a: 0 })
   })
 })
 
