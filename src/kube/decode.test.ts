@@ -29,7 +29,7 @@ test('a stored object keeps only what scheduling reads, and an applied one all b
     pod({ containers: [{ name: 'c' }] }, { namespace: 'default', annotations: { 'kubernetes.io/config.mirror': '' } }),
   )
   const containers = [{ name: 'c', command: ['run'], env: [{ name: 'A', value: '(hidden)' }] }]
- expect(applied(written, 'shop').object).toEqual(pod({ containers }, { namespace: 'shop', annotations }))
+  expect(applied(written, 'shop').object).toEqual(pod({ containers }, { namespace: 'shop', annotations }))
 })
 
 test('null is an absent field', () => {
