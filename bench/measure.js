@@ -11,7 +11,7 @@ function once(args, output, weigh) {
   const ended = spawnSync(process.execPath, [...(weigh ? ['--require', REPORT_MEMORY] : []), ...args], { stdio })
   const seconds = (performance.now() - started) / 1000
   closeSync(stdout)
-  if (ended.status !== 0 && ended.status !== 1) throw new Error(`node ${args.join(' ')} failed:\n${ended.stderr}`)
+  if (![0, 1, 3].includes(ended.status)) throw new Error(`node ${args.join(' ')} failed:\n${ended.stderr}`)
   return { seconds, megabytes: weigh ? Number(ended.output[3]) / 1024 : undefined }
 }
 

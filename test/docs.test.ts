@@ -1,10 +1,12 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
+import { noNodesError } from '../src/cluster/load.js'
+import { ALLOWABLE_CODES } from '../src/kube/codes.js'
 import { bundledCli } from './bundled-cli.js'
 
 const cli = bundledCli()
-const PAGES = ['README.md', ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))]
+const PAGES = ['README.md', 'CHANGELOG.md', ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))]
 const read = (page) => readFileSync(page, 'utf8')
 
 const transcripts = PAGES.flatMap((page) =>
@@ -23,6 +25,14 @@ const examples = [...read('README.md').matchAll(/\]\((examples\/[\w-]+)\) \| `st
 
 test.each(examples.map(([, folder, args]) => [folder, args]))('%s shows a finding', async (folder, args) => {
   expect(await cli.run(args.replace(/\S+\.yaml/g, `${folder}/$&`))).toMatchObject({ code: 1, stderr: '' })
+})
+
+test('every code of a finding or doubt is explained', () => {
+  expect(ALLOWABLE_CODES.filter((code) => !read('docs/verdicts.md').includes(`\`${code}\``))).toEqual([])
+})
+
+test('the command for a dump names the kinds that are read', () => {
+  expect(read('docs/input.md')).toContain(/kubectl get .*/.exec(noNodesError().message)[0])
 })
 
 function anchorsOf(page) {

@@ -79,7 +79,7 @@ test.each([
   ],
   [
     'no-nodes',
-    () => check({ changes: [one({ nodeSelector: { pool: 'gpu' } })], cluster: [namespace('default')] }),
+    () => check({ changes: [one()], cluster: [namespace('default')], failOn: ['warning'] }),
     () => check({ changes: [one()], cluster: [namespace('default')] }),
   ],
   [
