@@ -6,7 +6,11 @@ import { ALLOWABLE_CODES } from '../src/kube/codes.js'
 import { bundledCli } from './bundled-cli.js'
 
 const cli = bundledCli()
-const PAGES = ['README.md', 'CHANGELOG.md', ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))]
+const PAGES = [
+  'README.md',
+  'CHANGELOG.md',
+  ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+]
 const read = (page) => readFileSync(page, 'utf8')
 
 const transcripts = PAGES.flatMap((page) =>

@@ -33,6 +33,9 @@ export async function defaultNamespace(flags: InputFlags): Promise<string | unde
 export async function snapshotKeyOf({
   snapshotKey: file,
 }: Pick<ClusterFlags, 'snapshotKey'>): Promise<SnapshotKey | undefined> {
+  // An error about such a file would print the key.
+  if (/^[\da-f]{64}$/i.test(file ?? ''))
+    throw new InputError('--snapshot-key takes a file; the key itself goes in STOWAGE_SNAPSHOT_KEY')
   const written = file === undefined ? process.env.STOWAGE_SNAPSHOT_KEY || undefined : textOf(await readBytes(file))
   if (written === undefined) return undefined
   const { SnapshotKey } = await import('../input/snapshot-key.js')

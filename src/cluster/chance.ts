@@ -1,4 +1,5 @@
 import { draw } from '../kube/random.js'
+import type { Cluster } from './cluster.js'
 import type { Node } from './node.js'
 
 /** Ranks the nodes that tie, with a number in [0, 1): the highest wins. `subject` is a hash of what is being placed. */
@@ -16,6 +17,11 @@ export class ChoiceLog {
   /** The nodes that something came to depend on after such a choice, each with the fewest places that it had. */
   readonly contested = new Map<string, number>()
 
+  /** For a choice that takes no room, such as which of equal replicas to delete. */
+  recordChoice(): void {
+    this.choices++
+  }
+
   /** `isEntangled` if a pod on another node could rule this one out, as by affinity. */
   record(node: Node, places: number, isEntangled: boolean): void {
     // Each earlier choice could have spoilt one node, and no more unless the rules reach across nodes.
@@ -29,7 +35,7 @@ export class ChoiceLog {
     return [...this.contested.values()].reduce((fewest, places) => Math.min(fewest, places), Number.POSITIVE_INFINITY)
   }
 
-  /** For what follows in a trial. */
+  /** Knows how many choices came before, and none of the nodes that they concerned. */
   continued(): ChoiceLog {
     return Object.assign(new ChoiceLog(), { choices: this.choices })
   }
@@ -47,4 +53,12 @@ export class Chance {
   /** Whether a profile whose scores are not all known may pick any node that fits. */
   ignoresUnknownScores = false
   log = new ChoiceLog()
+}
+
+/** A trial whose choices do not count as those of the run around it. */
+export function trialWithOwnLog<T>({ journal, chance }: Cluster, attempt: () => T): T {
+  return journal.trial(() => {
+    journal.set(chance, 'log', chance.log.continued())
+    return attempt()
+  })
 }

@@ -3,6 +3,7 @@ import { Notes } from '../kube/notes.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import type { PodObject, Taint } from '../kube/objects/pod.js'
 import { WRITTEN_BY_HAND } from '../kube/provenance.js'
+import type { TemplateDigests } from '../kube/template-digests.js'
 import { Chance } from './chance.js'
 import { ClusterIndex } from './cluster-index.js'
 import { Coverage } from './coverage.js'
@@ -20,6 +21,8 @@ export class Cluster {
   readonly objects = new ObjectStore(this.journal)
   readonly shapes = new ShapeIndex()
   readonly nodesByName = new Map<string, Node>()
+  /** Of the stored pods that have no owner, and so may be applied again. */
+  readonly podDigests = new Map<PodObject, readonly TemplateDigests[]>()
   readonly podsByKey = new Map<string, Pod>()
   /** The nodes that have nominees. */
   readonly promisedNodes = new Set<Node>()

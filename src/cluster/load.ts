@@ -104,6 +104,7 @@ export function loadCluster(resources: Iterable<Resource>, notes: Notes, provena
   for (const resource of resources) {
     if (resource.kind === 'Pod') {
       pods.set(keyOf(resource.object.metadata), resource.object)
+      if (resource.digests) cluster.podDigests.set(resource.object, resource.digests)
       continue
     }
     cluster.now = Math.max(cluster.now, newestTime(resource))

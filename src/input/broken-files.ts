@@ -8,8 +8,11 @@ const TELLING_LENGTH = 64 * 1024
 /** Shorter text could be the very start of a dump. */
 const SHORTEST_FOREIGN_TEXT = 24
 const SIGN_OF_KUBERNETES = /\b(apiVersion|kind|items|metadata)\b|\0/
-/** What a proxy or a bundle's collector leaves in place of data. */
-const SIGN_OF_FAILURE = /forbidden|unauthorized|refused|timed? ?out|deadline|<html|\berror\b/i
+/** What a shell, a proxy or a bundle's collector leaves in place of data. */
+const SIGN_OF_FAILURE =
+  /forbidden|unauthorized|refused|denied|failure|unavailable|upstream|not found|no such|timed? ?out|deadline|<html|\berror\b/i
+/** As kubectl prints without `-o`. */
+const TABLE_HEAD = /^NAME(SPACE)? {2}/
 const FAILURE_LENGTH = 300
 
 /** The first lines of a file; none if it cannot be read. */
@@ -39,7 +42,7 @@ export interface Suspect {
 export function faultOf({ file, start, error }: Suspect, isNeeded = false): InputError | undefined {
   // A command that fails leaves no comments.
   if (!error) return start.trim() === '' ? emptyFile(file) : undefined
-  if (ERROR_LINE.test(start)) return error
+  if (ERROR_LINE.test(start) || TABLE_HEAD.test(start)) return error
   if (error instanceof ForeignFileError) {
     const mayBeFailure = isNeeded || !start.trim().includes('\n')
     if (mayBeFailure && SIGN_OF_FAILURE.test(start.slice(0, FAILURE_LENGTH))) return failedCommand({ file })
@@ -51,7 +54,9 @@ export function faultOf({ file, start, error }: Suspect, isNeeded = false): Inpu
 
 /** Whether scheduling needs a broken file, as far as the kinds in it tell. */
 export function isNeededByContent(start: string): boolean | undefined {
-  const found = [...start.matchAll(/^([ {[-]*)(?:"apiVersion":"[^"]*",)?"?kind"?: ?"?(?!List\b|Status\b)(\w+)/gm)]
+  const found = [
+    ...start.matchAll(/^([ {[-]*)(?:"apiVersion":"[^"]*",)?"?kind"?: ?"?(?!List\b|Status\b|Table\b)(\w+)/gm),
+  ]
   // A reference to another object, as in an Event, is indented further.
   const outermost = Math.min(...found.map(([, indent = '']) => indent.length))
   const kinds = found.flatMap(([, indent = '', kind = '']) => (indent.length === outermost ? kind : []))

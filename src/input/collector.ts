@@ -16,6 +16,11 @@ import type { SnapshotKey } from './snapshot-key.js'
 
 const CONTINUE_TOKEN = ['metadata', 'continue']
 
+/** It had none of Pods. */
+function digestsInVersion1({ kind, digests }: Resource): Resource['digests'] {
+  return kind === 'Pod' ? undefined : digests?.map(digestsFromVersion1)
+}
+
 /** Puts a cluster together from the objects and lists of its dumps, and works out how complete they are. */
 export class Collector {
   readonly resources: Resource[] = []
@@ -76,9 +81,12 @@ export class Collector {
       const resource = this.resources[position] as Resource
       // Version 1 kept no resourceVersion, and a uid is the next best sign.
       if (isVersion1 && resource.kind === 'Node' && resource.object.metadata.uid) this.#isFromServer = true
-      if (!resource.digests) continue
-      const digests = isVersion1 ? resource.digests.map(digestsFromVersion1) : this.#digests.get(identityOf(resource))
-      this.resources[position] = { ...resource, digests }
+      const digests = isVersion1
+        ? digestsInVersion1(resource)
+        : this.#digests.size > 0
+          ? this.#digests.get(identityOf(resource))
+          : undefined
+      if (digests || resource.digests) this.resources[position] = { ...resource, digests }
     }
     this.#digests = new Map()
     this.#headers.push(header)

@@ -58,6 +58,9 @@ describe.each([
   ['nothing', '', /the file is empty/],
   ["an error's text", FORBIDDEN, /the text of an error/],
   ['a Status', STATUS, /Status/],
+  ['a Table', JSON.stringify({ kind: 'Table', apiVersion: 'meta.k8s.io/v1', metadata: {}, rows: [] }), /Table/],
+  ['columns', 'NAME   READY   STATUS\nweb    1/1     Running\n', /expected a Kubernetes object/],
+  ["a shell's complaint", 'bash: kubectl: command not found\n', /:1: invalid YAML/],
   ['an error after some objects', `${dump(nodes[0])}${FORBIDDEN}`, /the text of an error/],
 ])('an export that left %s', (_, content, message) => {
   test('is refused beside a good file', async () => {
@@ -107,6 +110,10 @@ describe('two dumps', () => {
 
   test.each([
     ['a Namespace', landmark('Namespace', { name: 'kube-system' })],
+    [
+      'a Deployment',
+      (uid) => ({ ...landmark('Deployment', { name: 'web' })(uid), apiVersion: 'apps/v1', spec: { template: {} } }),
+    ],
     ['a Node', landmark('Node', { name: 'a' })],
     ["the API server's Service", landmark('Service', { name: 'kubernetes', namespace: 'default' })],
     ["a system pod's owner", proxy],

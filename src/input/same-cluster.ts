@@ -3,17 +3,20 @@ import type { Resource } from '../kube/kinds.js'
 import { controllerOf, keyOf } from '../kube/objects/meta.js'
 import { InputError } from '../kube/source.js'
 
-/** An object that lasts as long as its cluster, or nearly: this one, or the system DaemonSet that owns this pod. */
+const LANDMARKS = ['Namespace', 'Node', 'Deployment', 'StatefulSet', 'DaemonSet']
+const LASTING_OWNERS = ['DaemonSet', 'ReplicaSet']
+
+/** An object that lasts as long as its cluster, or nearly: this one, or the owner of this system pod. */
 function landmarkOf({ kind, object: { metadata } }: Resource): { title: string; uid: string | undefined } | undefined {
   const { name, namespace, uid } = metadata
   if (kind === 'Pod') {
     const owner = namespace === 'kube-system' ? controllerOf(metadata) : undefined
-    return owner?.kind === 'DaemonSet' ? { title: `DaemonSet kube-system/${owner.name}`, uid: owner.uid } : undefined
+    return owner && LASTING_OWNERS.includes(owner.kind)
+      ? { title: `${owner.kind} kube-system/${owner.name}`, uid: owner.uid }
+      : undefined
   }
   const isApiService = kind === 'Service' && namespace === 'default' && name === 'kubernetes'
-  const isLandmark =
-    kind === 'Namespace' || kind === 'Node' || isApiService || (kind === 'DaemonSet' && namespace === 'kube-system')
-  return isLandmark ? { title: `${kind} ${keyOf(metadata)}`, uid } : undefined
+  return isApiService || LANDMARKS.includes(kind) ? { title: `${kind} ${keyOf(metadata)}`, uid } : undefined
 }
 
 /** Refuses the dumps of two clusters, which together would pass for one with the room of both. */
@@ -25,7 +28,7 @@ export class SameCluster {
     if (!title || !uid) return
     const isReference = resource.kind === 'Pod'
     const first = getOrCreate(this.#seen, title, () => ({ uid, file, isReference }))
-    // The pods of a DaemonSet that was made again may outlive it, so within one file they prove nothing.
+    // The pods of an owner that was made again may outlive it, so within one file they prove nothing.
     if (first.uid === uid || (first.file === file && (isReference || first.isReference))) return
     const where = first.file === file ? 'earlier in this file' : `in ${first.file}`
     const problem = `${title} has another uid ${where}, so these are dumps of two clusters, or of two times. Give one`

@@ -38,7 +38,7 @@ function clusterWith({ value, args, annotations, mirrorHash }) {
       spec: { jobTemplate: { metadata: { annotations }, spec: { template } } },
     }),
     object('batch.volcano.sh/v1alpha1', 'Job', 'mpi', {
-      spec: { plugins: { ssh: args }, tasks: [{ name: 'a', template }] },
+      spec: { plugins: { ssh: args, pytorch: ['--master=a', ...args] }, tasks: [{ name: 'a', template }] },
     }),
     object('resource.k8s.io/v1', 'ResourceClaimTemplate', 'gpu', { spec: { metadata: { annotations }, spec: {} } }),
     ...['Secret', 'ConfigMap'].map((kind) => object('v1', kind, 'settings', { data: { pin: value } })),

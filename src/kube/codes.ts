@@ -1,7 +1,7 @@
 // The codes of findings and doubts. They never change, and docs/verdicts.md explains each.
 
 /** Each of these makes a command exit 1. */
-export const FINDING_CODES = ['pending', 'short', 'stalled', 'lost', 'refused', 'blocked'] as const
+export const FINDING_CODES = ['pending', 'short', 'stalled', 'lost', 'refused', 'blocked', 'cannot-recreate'] as const
 
 /** These are findings under `--fail-on`. Some outages, and a preemption under `why`, are findings without it. */
 export const STRICTER_CODES = ['outage', 'budget', 'degraded', 'preemption', 'new-nodes', 'warning'] as const

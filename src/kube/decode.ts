@@ -3,14 +3,16 @@ import { isRecord, withoutNulls } from './collections.js'
 import { groupOf, KINDS, type Kind, KNOWN_KINDS, type KnownKind, kindOf, type Resource } from './kinds.js'
 import { MASK } from './masking.js'
 import { fieldsWith, text } from './objects/fields.js'
+import { controllerOf } from './objects/meta.js'
 import { allContainers, type PodSpec, type PodTemplate } from './objects/pod.js'
 import { bare } from './objects/policy.js'
 import { templatePaths } from './pod-templates.js'
 import { checkShape, valueAt } from './shape-check.js'
 import { slimMetadata, slimPod, slimTemplate } from './slim.js'
 import { type Document, InputError } from './source.js'
-import { digestsOfApplied, digestsOfStored } from './template-digests.js'
+import { digestsOfApplied, digestsOfPod, digestsOfStored } from './template-digests.js'
 import { DEFAULT_CONFIG, isDefaultConfig, VOLCANO_CONFIG_KEY } from './volcano-config.js'
+import { withReadFlags } from './volcano-defaults.js'
 import { KEYS_UNKNOWN_ANNOTATION } from './well-known.js'
 import { describeValue } from './wording.js'
 
@@ -37,7 +39,10 @@ function failedRequest({ value, source }: Document): InputError {
 
 function kindOfDocument(document: Document): Kind {
   const { apiVersion, kind: written } = checkShape(typeMeta, document)
-  if (apiVersion === 'v1' && written === 'Status') throw failedRequest(document)
+  const isFromServer = apiVersion === 'v1' || groupOf(apiVersion) === 'meta.k8s.io'
+  if (isFromServer && written === 'Status') throw failedRequest(document)
+  if (isFromServer && written === 'Table')
+    throw new InputError('expected objects, found a Table of them', document.source)
   const kind = kindOf(apiVersion, written)
   // Otherwise `kind: node` would be dropped like any kind that scheduling does not read.
   const meant = kind === 'Other' ? kindSpeltLike(written) : undefined
@@ -77,11 +82,11 @@ export function decodeStored(document: Document): Resource | undefined {
   const { metadata } = object
   metadata.annotations &&= readAnnotations(metadata.annotations)
   metadata.namespace = KINDS[kind].namespaced ? metadata.namespace || 'default' : undefined
-  // The arguments of Volcano's ssh plugin may hold a private key, and none of them matters to scheduling.
-  if (resource.kind === 'VolcanoJob' && resource.object.spec?.plugins?.ssh) resource.object.spec.plugins.ssh = []
+  if (resource.kind === 'VolcanoJob' && resource.object.spec?.plugins)
+    resource.object.spec.plugins = withReadFlags(resource.object.spec.plugins)
   if (resource.kind === 'Pod') {
     slimPod(resource.object)
-    return resource
+    return controllerOf(metadata) ? resource : { ...resource, digests: digestsOfPod(document.value) }
   }
   if (resource.kind === 'StatefulSet') resource.object.spec.volumeClaimTemplates?.forEach(slimMetadata)
   if (resource.kind === 'ResourceClaimTemplate') slimMetadata(resource.object.spec)

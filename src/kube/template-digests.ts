@@ -2,6 +2,7 @@ import { isRead } from './annotations.js'
 import { digest } from './digest.js'
 import type { Labels } from './objects/meta.js'
 import type { PodTemplate } from './objects/pod.js'
+import { valueAt } from './shape-check.js'
 import { specDigest } from './spec-digest.js'
 
 /**
@@ -43,4 +44,13 @@ export function digestsOfStored(template: PodTemplate): TemplateDigests {
 export function digestsFromVersion1(stripped: TemplateDigests): TemplateDigests {
   const { [V1_SPEC_DIGEST]: spec = stripped.spec, ...annotations } = stripped.annotations
   return { spec, annotations }
+}
+
+/** One for each container of a Pod as it is written, since admission may have added others to a running one. */
+export function digestsOfPod(pod: unknown): TemplateDigests[] {
+  const containers = ['initContainers', 'containers'].flatMap((field) => valueAt(pod, ['spec', field]) ?? [])
+  return containers.map((container) => {
+    const hidden = ['name', 'command', 'args', 'env'].map((field) => [field, valueAt(container, [field])])
+    return { spec: specDigest(Object.fromEntries(hidden)), annotations: {} }
+  })
 }

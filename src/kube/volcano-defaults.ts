@@ -77,3 +77,19 @@ export function pluginFlag(pluginArguments: readonly string[], name: string): st
 export function mpiMasterTask(pluginArguments: readonly string[]): string {
   return pluginFlag(pluginArguments, 'master') ?? 'master'
 }
+
+const READ_FLAGS = [
+  ...['master', 'worker', 'ps', 'chief', 'evaluator', 'port'],
+  ...['wait-master-enabled', 'wait-master-timeout', 'wait-master-image'],
+  ...['inject-hosts-env', 'publish-not-ready-addresses', 'disable-network-policy'],
+]
+
+/** A plugin's other arguments may hold anything, such as the private key of `ssh`. */
+export function withReadFlags(plugins: Record<string, string[]>): Record<string, string[]> {
+  const read = (written: string[]) =>
+    READ_FLAGS.flatMap((name) => {
+      const value = pluginFlag(written, name)
+      return value === undefined ? [] : `--${name}=${value}`
+    })
+  return Object.fromEntries(Object.entries(plugins).map(([plugin, written]) => [plugin, read(written)]))
+}

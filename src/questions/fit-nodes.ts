@@ -1,20 +1,24 @@
+import { trialWithOwnLog } from '../cluster/chance.js'
 import type { DoubtCode } from '../kube/codes.js'
 import { distinct, sumOf } from '../kube/collections.js'
 import type { Resource } from '../kube/kinds.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import { InputError } from '../kube/source.js'
 import { didYouMean } from '../kube/suggest.js'
-import { grow } from '../simulation/autoscaling/growth.js'
+import { grow, inTurn } from '../simulation/autoscaling/growth.js'
 import { Pool } from '../simulation/autoscaling/pool.js'
+import { MOST_NEW_NODES } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 import { byIdentity } from '../simulation/workloads/workloads.js'
 import { doubtsAboutPlacing, doubtsIn } from './doubts/doubts.js'
 import { gapsInDump } from './doubts/input-gaps.js'
+import type { FitInputs } from './fit.js'
 import { countByName, type Fitted } from './fit-replicas.js'
 import { applyStep } from './simulate.js'
-import { troubleOf } from './verdict/findings.js'
+import { findingsIn, newNodesFinding, troubleOf } from './verdict/findings.js'
+import { outcomeOf, Possibilities, type Replay } from './verdict/possibilities.js'
 import { askedPods, touchedBy } from './verdict/touched.js'
 import type { Raised } from './verdict/verdict.js'
 import { about } from './verdict/verdict.js'
@@ -41,46 +45,83 @@ function doubtsAboutPending(sim: Simulation): Raised<DoubtCode>[] {
   return [...gapsInDump(sim.cluster), ...askedPods(sim, sim.pods.newcomers).flatMap(doubtsAboutPlacing)]
 }
 
+/** With a change, old trouble that no copy can end is not held against it. */
+function obstaclesIn(sim: Simulation, changes: readonly Resource[]): Workload[] {
+  const mustRun = (workload: Workload) =>
+    changes.length === 0 || workload.origin !== undefined || !isPreexisting(workload)
+  return concerned(sim)
+    .filter((workload) => isInTrouble(workload) && mustRun(workload))
+    .sort(byIdentity)
+}
+
+/** Applies the changes, once the copies are there. */
+function outcomeWithCopies(sim: Simulation, { changes, policy }: FitInputs) {
+  return outcomeOf(sim, () => {
+    const run = touchedBy(sim, [applyStep(changes)])
+    const results = new WorkloadResults(sim)
+    const obstacles = obstaclesIn(sim, changes)
+    const left = obstacles.map((workload) => ({ ...results.of(workload), title: workload.title }))
+    const certain = left.find(({ verdict }) => verdict !== 'unknown')
+    return {
+      pods: run.pods,
+      obstacle: certain ?? left[0],
+      findings: certain
+        ? about(certain, [troubleOf({ ...certain, preexisting: false })])
+        : findingsIn(run, results, policy),
+      doubts: [
+        ...obstacles.flatMap((workload) => about(workload, results.caveatsOf(workload))),
+        ...doubtsIn(run, results, policy),
+        ...(changes.length === 0 ? doubtsAboutPending(sim) : []),
+      ],
+    }
+  })
+}
+
 /** The fewest copies of a node that have to be there, before the changes are applied, for everything to run. */
 export function fitNodes(
   sim: Simulation,
-  changes: readonly Resource[],
+  inputs: FitInputs,
   model: string | NodeObject,
-  most: number,
 ): Fitted & { nodesNeeded: number | null } {
+  const { changes, policy, max = MOST_NEW_NODES } = inputs
+
   const template = typeof model === 'string' ? templateNamed(sim, model) : model
-  const pool = new Pool(sim, { name: template.metadata.name, templates: [template], maxSize: most, bootTime: 0 })
-  const applyChanges = () => runSteps(sim, [applyStep(changes)])
-  const onceApplied = (amountOf: (workload: Workload) => number) =>
-    sim.cluster.journal.trial(() => {
-      applyChanges()
-      return sumOf(concerned(sim), amountOf)
+  const spec = {
+    name: template.metadata.name,
+    templates: [template],
+    maxSize: Math.min(max, MOST_NEW_NODES),
+    bootTime: 0,
+  }
+  const pool = new Pool(sim, spec)
+  const onceApplied = (amount: () => number) =>
+    trialWithOwnLog(sim.cluster, () => {
+      runSteps(sim, [applyStep(changes)])
+      return amount()
     })
-  // With a change, old trouble that no copy can end is not held against it.
-  const mustRun = (workload: Workload) =>
-    changes.length === 0 || workload.origin !== undefined || !isPreexisting(workload)
-  const isObstacle = (workload: Workload) => isInTrouble(workload) && mustRun(workload)
+  const sumOnceApplied = (amountOf: (workload: Workload) => number) =>
+    onceApplied(() => sumOf(concerned(sim), amountOf))
 
-  const added = grow(pool, { pods: onceApplied(({ desired }) => desired), shortfall: () => onceApplied(podsShort) })
+  const { length: copies } = grow(pool, {
+    pods: sumOnceApplied(({ desired }) => desired),
+    shortfall: () => sumOnceApplied(podsShort),
+  })
   // One copy, for the causes to show what is wrong with it.
-  if (added.length === 0 && onceApplied((workload) => Number(isObstacle(workload))) > 0) pool.boot(pool.moulds)
-  const run = touchedBy(sim, [applyStep(changes)])
+  if (copies === 0 && onceApplied(() => obstaclesIn(sim, changes).length) > 0) pool.boot(pool.moulds)
+  const outcome = outcomeWithCopies(sim, inputs)
+  const replay: Replay = (other) => {
+    const again = new Pool(other, spec)
+    if (copies > 0) again.boot(inTurn(again.moulds, copies))
+    return outcomeWithCopies(other, inputs)
+  }
 
-  const results = new WorkloadResults(sim)
-  const obstacles = concerned(sim).filter(isObstacle).sort(byIdentity)
-  const left = obstacles.map((workload) => ({ ...results.of(workload), title: workload.title }))
-  const certain = left.find(({ verdict }) => verdict !== 'unknown')
-  const obstacle = certain ?? left[0]
+  const { obstacle, findings, doubts } = outcome
   const problem = obstacle?.problems[0]
   const applied = concerned(sim).filter(({ origin }) => origin)
+  const isCostly = !obstacle && copies > 0 && policy?.failOn?.includes('new-nodes')
   return {
-    findings: certain ? about(certain, [troubleOf({ ...certain, preexisting: false })]) : [],
-    doubts: [
-      ...obstacles.flatMap((workload) => about(workload, results.caveatsOf(workload))),
-      ...doubtsIn(run, results, undefined),
-      ...(changes.length === 0 ? doubtsAboutPending(sim) : []),
-    ],
-    nodesNeeded: obstacle ? null : added.length,
+    findings: [...findings, ...(isCostly ? [newNodesFinding(copies)] : [])],
+    doubts: [...doubts, ...(obstacle ? [] : new Possibilities(inputs, sim).of(outcome, replay))],
+    nodesNeeded: obstacle ? null : copies,
     message: obstacle ? `${obstacle.title}: ${problem?.message ?? 'it stays short of replicas.'}` : null,
     causes: problem?.causes ?? [],
     nodes: countByName(

@@ -1,22 +1,25 @@
+import { trialWithOwnLog } from '../cluster/chance.js'
+import type { DoubtCode } from '../kube/codes.js'
 import type { Resource } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import { InputError } from '../kube/source.js'
 import { listSome } from '../kube/wording.js'
 import { makesPods } from '../simulation/apply.js'
-import { MOST_NEW_NODES, MOST_PODS } from '../simulation/settings.js'
+import { MOST_PODS } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
 import { doubtsAboutApplied } from './doubts/doubts.js'
 import { fitNodes } from './fit-nodes.js'
 import { type Fitted, fitReplicas } from './fit-replicas.js'
-import { largestGang } from './largest-gang.js'
+import { largestGang, smallestGang } from './largest-gang.js'
 import type { FitResult } from './results.js'
-import { type Answer, type Inputs, setUp, startAfresh } from './setup.js'
+import { type Answer, type Inputs, setUp } from './setup.js'
 import { applyStep } from './simulate.js'
-import { newNodesFinding, refusedCompanions } from './verdict/findings.js'
-import { hiddenChangeDoubt } from './verdict/possibilities.js'
-import { verdictOf } from './verdict/verdict.js'
+import { refusedCompanions } from './verdict/findings.js'
+import { outcomeOf, Possibilities, type Replay } from './verdict/possibilities.js'
+
+import { type Raised, verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
 
 export interface FitInputs extends Inputs {
@@ -32,7 +35,7 @@ function titleOf({ object }: Resource): string {
   return `${object.kind} ${keyOf(object.metadata)}`
 }
 
-function fitOne(sim: Simulation, { changes, max = MOST_PODS }: FitInputs): Fitted & { fits: number } {
+function onlyWorkloadOf(changes: readonly Resource[]): Resource {
   const workloads = changes.filter(makesPods)
   const [workload, second] = workloads
   if (!workload) throw new InputError('there is nothing to fit: expected a Pod, or a workload such as a Deployment')
@@ -40,35 +43,35 @@ function fitOne(sim: Simulation, { changes, max = MOST_PODS }: FitInputs): Fitte
     const problem = `fit counts the replicas of one workload, found ${listSome(workloads.map(titleOf))}`
     throw new InputError(problem, second.origin?.source)
   }
+  return workload
+}
+
+function countReplicas(sim: Simulation, changes: readonly Resource[], most: number): Fitted & { fits: number } {
+  const workload = onlyWorkloadOf(changes)
   runSteps(sim, [applyStep(changes.filter((resource) => resource !== workload))])
   const refused = refusedCompanions(sim)
-
-  const most = Math.min(max, MOST_PODS)
-  const gang = largestGang(sim, workload, most)
-  const fitted = gang ?? fitReplicas(sim, workload, most)
-  if (fitted.fits === MOST_PODS) sim.cluster.notes.add('fit-limit', `Counting stops at ${MOST_PODS} pods.`)
+  const fitted = largestGang(sim, workload, most) ?? fitReplicas(sim, workload, most)
   const doubts = [...fitted.doubts, ...sim.doubts, ...changes.flatMap((resource) => doubtsAboutApplied(sim, resource))]
   return { ...fitted, findings: [...refused, ...fitted.findings], doubts }
 }
 
-function fitAll(
-  sim: Simulation,
-  inputs: FitInputs,
-  addNode: string | NodeObject,
-): Fitted & { nodesNeeded: number | null } {
-  const count = (on: Simulation) =>
-    fitNodes(on, inputs.changes, addNode, Math.min(inputs.max ?? MOST_NEW_NODES, MOST_NEW_NODES))
-  const fitted = count(sim)
-  const { nodesNeeded } = fitted
-  const added = nodesNeeded && inputs.policy?.failOn?.includes('new-nodes') ? [newNodesFinding(nodesNeeded)] : []
-  const suspects = [...sim.workloads.involved].filter(({ mayHaveChanged }) => mayHaveChanged)
-  const needsOthers =
-    suspects.length > 0 &&
-    count(Object.assign(startAfresh(inputs), { assumesHiddenChanges: true })).nodesNeeded !== nodesNeeded
-  const hidden = needsOthers
-    ? suspects.map((subject) => hiddenChangeDoubt({ message: 'Its rollout needs more nodes.', subject }))
-    : []
-  return { ...fitted, findings: [...fitted.findings, ...added], doubts: [...fitted.doubts, ...hidden] }
+/** The verdict turns on the first replica or the smallest gang alone, so only that is tried in other ways. */
+function doubtsAboutFirst(sim: Simulation, inputs: FitInputs): readonly Raised<DoubtCode>[] {
+  const { changes } = inputs
+  const fewest = smallestGang(onlyWorkloadOf(changes)) ?? 1
+  const replay: Replay = (on) => outcomeOf(on, () => ({ ...countReplicas(on, changes, fewest), doubts: [], pods: [] }))
+  return new Possibilities(inputs, sim).of(
+    trialWithOwnLog(sim.cluster, () => replay(sim)),
+    replay,
+  )
+}
+
+function fitOne(sim: Simulation, inputs: FitInputs): Fitted & { fits: number } {
+  const { changes, max = MOST_PODS } = inputs
+  const doubts = doubtsAboutFirst(sim, inputs)
+  const fitted = countReplicas(sim, changes, Math.min(max, MOST_PODS))
+  if (fitted.fits === MOST_PODS) sim.cluster.notes.add('fit-limit', `Counting stops at ${MOST_PODS} pods.`)
+  return { ...fitted, doubts: [...fitted.doubts, ...doubts] }
 }
 
 /** How many more replicas fit without preempting anyone, or how many more nodes let everything run. */
@@ -79,7 +82,7 @@ export function fit(inputs: FitInputs): Answer<FitResult, FitInputs> {
   const sim = setUp(inputs)
   sim.recordsEvents = false
   sim.start()
-  const { findings, doubts, ...fitted } = addNode === undefined ? fitOne(sim, inputs) : fitAll(sim, inputs, addNode)
+  const { findings, doubts, ...fitted } = addNode === undefined ? fitOne(sim, inputs) : fitNodes(sim, inputs, addNode)
   const verdict = verdictOf(
     { findings: [...findings, ...warningsOn(inputs, changes)], doubts },
     inputs.policy,

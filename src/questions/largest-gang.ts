@@ -39,6 +39,10 @@ function resized(resource: Resource<'VolcanoJob'>) {
   return { smallest: others + 1, to }
 }
 
+export function smallestGang(resource: Resource): number | undefined {
+  return resource.kind === 'VolcanoJob' ? resized(resource).smallest : undefined
+}
+
 /**
  * The largest gang like this Volcano Job that would start; `undefined` for any other object. `sim` has started, and the
  * resource has not been applied to it. The cluster is left as it was.

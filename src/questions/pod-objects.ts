@@ -1,6 +1,5 @@
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
-
 import type { OwnerReference } from '../kube/objects/meta.js'
 import { madeUpUid } from '../kube/uid.js'
 import { objectsOf } from '../simulation/gangs/job-objects.js'

@@ -1,3 +1,4 @@
+import type { TieBreaker } from '../cluster/chance.js'
 import { loadCluster } from '../cluster/load.js'
 import type { Origin, Resource } from '../kube/kinds.js'
 import { Notes } from '../kube/notes.js'
@@ -5,7 +6,6 @@ import type { Provenance } from '../kube/provenance.js'
 import type { Settings } from '../simulation/settings.js'
 import { Simulation } from '../simulation/simulation.js'
 import { inferAbsentOwners } from '../simulation/workloads/inferred-owners.js'
-
 import type { Location } from './results.js'
 import type { Policy } from './verdict/verdict.js'
 
@@ -38,9 +38,10 @@ export function setUp(
 }
 
 /** A second simulation, for trying things that must leave no trace in the answer. */
-export function startAfresh(inputs: Inputs): Simulation {
+export function startAfresh(inputs: Inputs, tieBreaker?: TieBreaker): Simulation {
   const sim = setUp({ ...inputs, notes: new Notes() })
   sim.recordsEvents = false
+  if (tieBreaker) sim.cluster.chance.tieBreaker = tieBreaker
   sim.start()
   return sim
 }

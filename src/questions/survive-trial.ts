@@ -1,3 +1,4 @@
+import { trialWithOwnLog } from '../cluster/chance.js'
 import { distinct, sumOf } from '../kube/collections.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { byIdentity } from '../simulation/workloads/workloads.js'
@@ -24,12 +25,11 @@ export interface TrialOutcome extends Outcome {
 /** Loses one target, reads what is left, and undoes it all. Times count from the loss. */
 export function runTrial(sim: Simulation, inputs: Inputs, target: Target, explanations = 0): TrialOutcome {
   const { name, nodes, steps } = target
-  const { journal, chance } = sim.cluster
+
   const start = sim.clock.elapsed
   const earlierNodes = sim.autoscaler.added.length
   const sinceLoss = <T extends { at: number }>(timed: T): T => ({ ...timed, at: timed.at - start })
-  return journal.trial(() => {
-    journal.set(chance, 'log', chance.log.continued())
+  return trialWithOwnLog(sim.cluster, () => {
     const { outcome, results } = outcomeOfRun(sim, inputs, () => touchedBy(sim, steps), explanations)
     const involved = [...sim.workloads.involved]
     const short = involved.filter((workload) => isInTrouble(workload) && !isPreexisting(workload)).sort(byIdentity)

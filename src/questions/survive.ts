@@ -70,8 +70,8 @@ function together(first: Outcome, others: readonly Outcome[]): Outcome {
 /** The doubts that other possibilities raise: about the question as a whole, and about each trial. */
 function tryOtherWays(inputs: SurviveInputs, main: Simulation, prepared: Outcome, outcomes: readonly TrialOutcome[]) {
   const hasChanges = Boolean(inputs.changes?.length)
-  const possibilities = new Possibilities(inputs, main, () => {
-    const sim = startAfresh(inputs)
+  const possibilities = new Possibilities(inputs, main, (tieBreaker) => {
+    const sim = startAfresh(inputs, tieBreaker)
     if (!hasChanges) prepare(sim, inputs)
     return sim
   })

@@ -8,6 +8,7 @@ import { apply, applyAll, makesPods } from '../simulation/apply.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 import { doubtsAboutApplied, doubtsAboutPlacing } from './doubts/doubts.js'
+import { hiddenRefusal } from './doubts/hidden-refusal.js'
 import { gapsInDump } from './doubts/input-gaps.js'
 import { addFixesToPods, type JudgedPod } from './fixes/for-pods.js'
 import { Originals } from './fixes/originals.js'
@@ -99,6 +100,8 @@ function answerForApplied(sim: Simulation, resource: Resource, answers: Answers)
   const { cluster, pods } = sim
   const { namespace = 'default', name } = resource.object.metadata
   const location = locationOf(resource.origin)
+  const stored = resource.origin && cluster.objects.resource(resource.kind, name, namespace)
+  answers.doubts.push(...about(resource.object.metadata, [hiddenRefusal(stored, resource)]))
   const judged = cluster.journal.trial(() => {
     const doubted = sim.doubts.length
     if (resource.kind === 'Pod') takeOff(sim, namespace, name)

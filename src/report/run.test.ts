@@ -190,7 +190,7 @@ const shortOfOne = running('Deployment', 'web', ['n1'], apart('web')).map((each)
 
 test.each([
   ['a new workload', [node('n1'), node('n2')], { apply: [deployment('web', 1)] }],
-  ['one that was short already', [node('n1'), shortOfOne], { apply: [] }],
+  ['one that was short already', [node('n1'), shortOfOne], { apply: [object('v1', 'ConfigMap', 'a')] }],
 ])('the outage of %s is in the verdict', (_, cluster, first) => {
   const steps = [first, { at: 100, drain: { node: 'n1' } }, { at: 600, uncordon: { node: 'n1' } }]
   expect(firstLine(simulateText(cluster, ...steps))).toMatch(/for a while default\/web has no pod serving/i)

@@ -1,4 +1,5 @@
 import { Budgets } from '../cluster/budgets.js'
+import type { TieBreaker } from '../cluster/chance.js'
 import { changesBetween, type Moment } from '../cluster/history.js'
 import type { Node } from '../cluster/node.js'
 import { positionInDescending } from '../kube/collections.js'
@@ -9,6 +10,8 @@ import { type Allowance, leastHarmOn, lowerPriorityPods, type Preemption, select
 interface Harmful {
   readonly node: Node
   readonly harm: readonly number[]
+  /** Of nodes with equal harm, the one with the highest draw wins. */
+  readonly draw: number
 }
 
 /** What is known of one node, good until it is touched or a budget changes. */
@@ -24,7 +27,7 @@ function byHarm(a: Harmful, b: Harmful): number {
   for (let measure = 0; measure < a.harm.length; measure++) {
     if (a.harm[measure] !== b.harm[measure]) return (a.harm[measure] ?? 0) - (b.harm[measure] ?? 0)
   }
-  return a.node.index - b.node.index
+  return b.draw - a.draw || a.node.index - b.node.index
 }
 
 /**
@@ -38,12 +41,14 @@ export class PreemptionSearch {
   readonly #prospects = new Map<Node, Prospect>()
   /** The same, the least harmful last, where taking one out moves no others. */
   #queue: Prospect[] = []
+  readonly tieBreaker: TieBreaker | undefined
   #moment: Moment
   #budgetRevision: number
 
   constructor(rules: Rulebook, allowance: Allowance) {
     this.#rules = rules
     this.#allowance = allowance
+    this.tieBreaker = rules.cluster.chance.tieBreaker
     this.#moment = rules.cluster.moment
     this.#budgetRevision = rules.cluster.objects.revision('PodDisruptionBudget')
     this.#startOver()
@@ -58,7 +63,7 @@ export class PreemptionSearch {
   #unexamined(node: Node): Prospect | undefined {
     const rules = this.#rules
     const harm = passesAll(rules.fixedFilters, node) ? leastHarmOn(node, rules.shape.priority) : undefined
-    return harm && { node, harm, state: 'unexamined' }
+    return harm && { node, harm, draw: this.tieBreaker?.(rules.shape.priority, node) ?? 0, state: 'unexamined' }
   }
 
   #startOver(): void {
@@ -106,7 +111,7 @@ export class PreemptionSearch {
       return
     }
     const found = selectVictims(rules, rules.nodeFilters, node, this.#trackedAllowance)
-    this.#replace(node, found && { node, harm: found.harm, state: found })
+    this.#replace(node, found && { ...prospect, harm: found.harm, state: found })
   }
 
   #preemptionOn(node: Node, state: 'entangled' | Preemption): Preemption | undefined {
@@ -118,7 +123,7 @@ export class PreemptionSearch {
   /** For a pod that fits no node as things are. */
   best(): Preemption | undefined {
     this.#forgetWhatChanged()
-    let best: Preemption | undefined
+    let best: (Preemption & Harmful) | undefined
     for (let passed = 0; passed < this.#queue.length; ) {
       const prospect = this.#queue.at(-1 - passed) as Prospect
       if (best && byHarm(best, prospect) < 0) break
@@ -128,9 +133,16 @@ export class PreemptionSearch {
         continue
       }
       passed++
-      const found = this.#preemptionOn(prospect.node, prospect.state)
+      const preemption = this.#preemptionOn(prospect.node, prospect.state)
+      const found = preemption && { ...preemption, draw: prospect.draw }
       if (!found || (best && byHarm(best, found) < 0)) continue
       if (!this.#rules.firstBlockers(found.node).some((blocker) => blocker.unresolvable)) best = found
+    }
+    if (best && this.#queue.length > 1) {
+      // Another node may do as little harm, and its victims may fare worse.
+      const { log } = this.#rules.cluster.chance
+      log.recordChoice()
+      log.record(best.node, 1, true)
     }
     return best
   }

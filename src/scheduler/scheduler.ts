@@ -124,7 +124,8 @@ export class Scheduler {
     const allowed = this.#profile.preempts && shape.spec.preemptionPolicy !== 'Never'
     if (!allowed || !this.#cluster.hasPlacedPodBelow(shape.priority)) return undefined
     const kept = this.#caseOf(this.#cluster.part(StandIns).for(shape))
-    kept.preemption ??= new PreemptionSearch(kept.rules, allowance)
+    if (!kept.preemption || kept.preemption.tieBreaker !== this.#cluster.chance.tieBreaker)
+      kept.preemption = new PreemptionSearch(kept.rules, allowance)
     return kept.preemption.best()
   }
 

@@ -32,6 +32,7 @@ function adviceOn(sim: Simulation, reference: Reference): string {
 
 /** Before the step. */
 export function refuseIdleDelete(sim: Simulation, { references, source }: Extract<Step, { type: 'delete' }>): void {
+  if (references.length === 0) throw new InputError('there is nothing to delete', source, ['delete'])
   for (const [position, reference] of references.entries()) {
     if (exists(sim, reference)) continue
     const problem = `there is no ${reference.wireKind} ${keyOf(reference)} to delete${adviceOn(sim, reference)}`
@@ -69,10 +70,11 @@ export function refuseIdleOnNodes(sim: Simulation, step: NodeStep, nodes: readon
 }
 
 /** After the step, which may bring the devices too. A rule in `-f` is no step, and may be meant for devices to come. */
-export function refuseIdleRules(
+export function refuseIdleApply(
   { cluster }: Simulation,
   { resources, source }: Extract<Step, { type: 'apply' }>,
 ): void {
+  if (source && resources.length === 0) throw new InputError('there is nothing to apply', source, ['apply'])
   for (const { kind, object } of resources) {
     const { name } = object.metadata
     const rule = kind === 'DeviceTaintRule' ? cluster.objects.get(kind, name) : undefined

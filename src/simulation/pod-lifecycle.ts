@@ -60,6 +60,7 @@ export class PodLifecycle {
   bind(pod: Pod, node: Node, scheduler: Scheduler | undefined): void {
     const sim = this.#sim
     this.change(pod, () => (scheduler ? scheduler.place(pod, node) : sim.cluster.bind(pod, node)))
+    if (!scheduler) sim.cluster.chance.log.record(node, 1, false)
     sim.record('Scheduled', pod, node)
     sim.workloads.involve(sim.workloads.ownerOf(pod))
     for (const controller of sim.listeningTo('podBound')) controller.podBound?.(pod)

@@ -22,6 +22,8 @@ test('steps happen in order of time, and at one time in the order written', () =
 })
 
 test.each([
+  ['delete: there is nothing to delete', { delete: [] }],
+  ['apply: there is nothing to apply', { apply: [] }],
   ['untaint.key: there is no taint gpu on n1', { untaint: { node: 'n1', key: 'gpu' } }],
   ['drain.node: the cluster has no node worker-l; did you mean worker-1?', { drain: { node: 'worker-l' } }],
   ['fail.selector: no node has the labels pool=gpu', { fail: { selector: 'pool=gpu' } }],

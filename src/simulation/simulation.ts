@@ -1,4 +1,4 @@
-import { ChoiceLog, seededTieBreaker } from '../cluster/chance.js'
+import { seededTieBreaker } from '../cluster/chance.js'
 import type { Cluster } from '../cluster/cluster.js'
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
@@ -57,6 +57,8 @@ export class Simulation {
   recordsEvents = true
   /** Whether an applied template that may differ only in what a snapshot leaves out is taken to differ. */
   assumesHiddenChanges = false
+  /** Whether `start` has placed a Pending pod that had a choice of nodes. */
+  startedByChance = false
   /** Those that came up on the way. Others are read off the end of the run. */
   readonly doubts: (Caveat & { readonly subject: Named | undefined })[] = []
   /** The time of the scenario's next step. */
@@ -111,8 +113,11 @@ export class Simulation {
   start(): void {
     for (const controller of this.controllers) controller.start?.()
     this.settleInstant()
+    const { chance } = this.cluster
+    const started = chance.log.continued()
+    this.startedByChance = started.choices > 0
     this.workloads.noteBaseline()
-    this.cluster.chance.log = new ChoiceLog()
+    chance.log = started
   }
 
   /** Runs the controllers until none has anything left to do at this instant. */

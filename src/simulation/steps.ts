@@ -2,7 +2,7 @@ import type { Node } from '../cluster/node.js'
 import { satisfiesAll } from '../kube/selectors.js'
 import { formatTaint } from '../kube/tolerations.js'
 import { applyAll } from './apply.js'
-import { refuseIdleDelete, refuseIdleOnNodes, refuseIdleRules } from './idle-steps.js'
+import { refuseIdleApply, refuseIdleDelete, refuseIdleOnNodes } from './idle-steps.js'
 import { remove } from './remove.js'
 import type { NodeChoice, NodeStep, Step } from './scenario.js'
 import type { Simulation } from './simulation.js'
@@ -47,7 +47,7 @@ function actOnNodes(sim: Simulation, step: NodeStep, nodes: readonly Node[]): vo
 function perform(sim: Simulation, step: Step, refusesIdle: boolean): void {
   if (step.type === 'apply') {
     applyAll(sim, step.resources)
-    if (refusesIdle) refuseIdleRules(sim, step)
+    if (refusesIdle) refuseIdleApply(sim, step)
   } else if (step.type === 'delete') {
     if (refusesIdle) refuseIdleDelete(sim, step)
     for (const reference of step.references) remove(sim, reference)

@@ -1,6 +1,7 @@
 import { podsSelectedBy } from '../cluster/pod-query.js'
 import { requestedBytes } from '../cluster/volumes/claims.js'
-import { isRecord, own, sumOf } from '../kube/collections.js'
+import { own, sumOf } from '../kube/collections.js'
+import { mayMakePodsUnseen } from '../kube/custom-resources.js'
 import type { Resource } from '../kube/kinds.js'
 import { keyOf, type LabelSelector, type Named } from '../kube/objects/meta.js'
 import type { LimitRangeObject } from '../kube/objects/policy.js'
@@ -9,26 +10,13 @@ import { requestsOf } from '../scheduler/devices/requests.js'
 import { limitsClaims } from './admission/quota-rules.js'
 import type { Simulation } from './simulation.js'
 
-/** Operators' kinds that make pods without having a pod template in them. */
-const POD_MAKING_KINDS = new Set([
-  ...['Prometheus', 'PrometheusAgent', 'Alertmanager', 'ThanosRuler', 'Elasticsearch', 'Kibana'],
-  ...['Kafka', 'KafkaNodePool', 'Cluster', 'ClusterPolicy', 'Workflow', 'CronWorkflow', 'PipelineRun', 'TaskRun'],
-  ...['SparkApplication', 'TrainJob', 'InferenceService', 'VirtualMachine'],
-  ...['HelmRelease', 'HelmChart', 'Application', 'Rollout'],
-])
-
 const ADMIN_ACCESS_LABEL = 'resource.kubernetes.io/admin-access'
 
-function holdsContainers(value: unknown): boolean {
-  if (Array.isArray(value)) return value.some(holdsContainers)
-  return isRecord(value) && (Array.isArray(value.containers) || Object.values(value).some(holdsContainers))
-}
-
 /** For an applied object of a kind that scheduling does not read. */
-export function doubtUnknownKind(sim: Simulation, { object, origin }: Resource): void {
-  const { kind, metadata } = object
+export function doubtUnknownKind(sim: Simulation, resource: Resource): void {
+  const { kind, metadata } = resource.object
   const title = `${kind} ${keyOf(metadata)}`
-  if (POD_MAKING_KINDS.has(kind) || (kind !== 'PodTemplate' && holdsContainers(origin?.written.spec))) {
+  if (mayMakePodsUnseen(resource)) {
     const message = `${title} would make pods through its own controller, which is not modelled. Plan a Deployment or Job with pods like those in its place.`
     sim.doubt({ code: 'custom-resource', message }, metadata)
   }

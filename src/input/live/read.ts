@@ -40,8 +40,8 @@ function noteGaps({ kind, forbidden, stitched }: Listing, notes: Notes): void {
 
 /** No answer turns on it, so a server that does not tell is read all the same. */
 async function versionOf(client: ApiClient): Promise<string | undefined> {
-  const version = valueAt((await client.get('/version')).body, ['gitVersion'])
-  return typeof version === 'string' ? version : undefined
+  const answer = await client.get('/version').catch(() => undefined)
+  return /^v\d+\.\d+[\w.+-]*$/.exec(String(valueAt(answer?.body, ['gitVersion'])))?.[0]
 }
 
 /** What scheduling reads of the cluster that a kubeconfig points at. Sends nothing but GET requests. */

@@ -4,6 +4,7 @@ import { own } from '../../kube/collections.js'
 import type { Resource } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
 import { keyOf } from '../../kube/objects/meta.js'
+import { Template } from '../../kube/template.js'
 import { limitsDevices } from '../../simulation/admission/quota-rules.js'
 import type { Simulation } from '../../simulation/simulation.js'
 
@@ -11,7 +12,7 @@ const DRY_RUN = 'Try one of the pods with kubectl apply --dry-run=server.'
 const KUEUE_LABEL = 'kueue.x-k8s.io/queue-name'
 /** Every field that the baseline standard restricts, as it stands in JSON. */
 const RESTRICTED_BY_BASELINE =
-  /"(?:host(?:Network|PID|IPC|Process)|privileged)":true|"hostPort":[1-9]|"(?:hostPath|add|sysctls|seLinuxOptions|procMount|host)":|"[Uu]nconfined"/
+  /"(?:host(?:Network|PID|IPC|Process)|privileged)":true|"hostPort":[1-9]|"add":(?!\["NET_BIND_SERVICE"\])|"(?:hostPath|sysctls|seLinuxOptions|procMount|host)":|"[Uu]nconfined"/
 
 function podSecurity({ namespace, spec, annotations }: PodShape, { objects }: Cluster): Caveat | undefined {
   const level = own(objects.get('Namespace', namespace)?.metadata.labels, 'pod-security.kubernetes.io/enforce')
@@ -65,9 +66,14 @@ export function admissionCaveats(shape: PodShape, { cluster, admission }: Simula
   ]
 }
 
-export function kueueCaveat({ object }: Resource): Caveat | undefined {
-  const queue = own(object.metadata.labels, KUEUE_LABEL)
-  if (queue === undefined) return undefined
+export function kueueCaveat({ workloads }: Simulation, resource: Resource): Caveat | undefined {
+  const { labels, name, namespace } = resource.object.metadata
+  const allLabels = [labels, ...Template.allOf(resource).map(({ object }) => object.metadata?.labels)]
+  const queue = allLabels.map((each) => own(each, KUEUE_LABEL)).find(Boolean)
+  if (!queue) return undefined
+  const workload = workloads.find(resource.kind, name, namespace)
+  const asksNothingNew = workload?.origin && !workload.isNew && !workload.altered && workload.missing === 0
+  if (asksNothingNew) return undefined
   return {
     code: 'kueue',
     message: `Kueue admits the workloads of queue ${queue}, which is not modelled. Look at its free quota.`,

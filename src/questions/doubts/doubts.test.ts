@@ -20,6 +20,7 @@ import {
   quota,
   simulated,
   snapshotted,
+  spread,
   statefulSet,
   stored,
   withMetadata,
@@ -56,6 +57,11 @@ const inGroup = (priorityClassName) =>
 const group = object('scheduling.k8s.io/v1alpha2', 'PodGroup', 'g', {
   spec: { schedulingPolicy: { gang: { minCount: 1 } } },
 })
+function queued(replicas) {
+  const { spec, ...rest } = deployment('web', replicas)
+  spec.template.metadata.labels['kueue.x-k8s.io/queue-name'] = 'q'
+  return { ...rest, spec }
+}
 const zoneless = withMetadata(node('n1'), { labels: {} })
 
 // Each row has a question that raises the doubt, and the nearest one that does not.
@@ -101,6 +107,26 @@ test.each([
     'assumed-namespace',
     () => planned([nodes(1), withMetadata(placed(one(), 'n1'), { namespace: 'shop' })], one(), { namespace: 'shpo' }),
     () => planned([nodes(1), namespace('shop')], [one(), namespace('new')], { namespace: 'new' }),
+  ],
+  [
+    'absent-node',
+    () => planned(dumped([node('n1'), web]), deployment('api', 1, spread('web'))),
+    () => planned(dumped([node('n1'), web]), deployment('api', 1)),
+  ],
+  [
+    'custom-resource',
+    () => planned(nodes(1), object('acid.zalan.do/v1', 'postgresql', 'db', { spec: { numberOfInstances: 3 } })),
+    () => planned(nodes(1), object('kyverno.io/v1', 'ClusterPolicy', 'a', { spec: { pattern: container() } })),
+  ],
+  [
+    'kueue',
+    () => planned([nodes(2), stored(queued(1), 'n1')], queued(2)),
+    () => planned([nodes(2), stored(queued(1), 'n1')], queued(1)),
+  ],
+  [
+    'replaced-pod',
+    () => planned([nodes(1), placed(one({ nodeSelector: { pool: 'general' } }), 'n1')], one()),
+    () => planned([nodes(1), placed(one(), 'n1')], one()),
   ],
   ['storage-not-in-dump', () => mountsData([]), () => mountsData(bound('data'))],
   [

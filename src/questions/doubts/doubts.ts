@@ -17,7 +17,7 @@ import type { WorkloadResults } from '../workload-results.js'
 import { isInTrouble, isPreexisting } from '../workload-results.js'
 import { admissionCaveats, kueueCaveat } from './admission.js'
 import { forbiddenFor, forbiddenForObject } from './forbidden-kinds.js'
-import { absentNodeGaps, budgetGap, gapsInDump } from './input-gaps.js'
+import { absentNodeGap, absentNodeGaps, budgetGap, gapsInDump } from './input-gaps.js'
 import { podAutoscalerDoubts, replacementCaveat } from './owners.js'
 import { schedulingCaveats } from './scheduling.js'
 
@@ -29,6 +29,7 @@ export function doubtsAboutPlacing(pod: AskedPod): Doubt[] {
   const { cluster } = workload.sim
   return about(workload, [
     ...gapsInDump(cluster),
+    absentNodeGap(pod),
     ...forbiddenFor(pod),
     ...(isNew && workload.origin ? admissionCaveats(shape, workload.sim) : []),
     ...schedulingCaveats(pod),
@@ -44,7 +45,7 @@ export function doubtsAboutRunning(pod: AskedPod): Doubt[] {
 export function doubtsAboutApplied(sim: Simulation, resource: Resource): Doubt[] {
   const caveats = [
     ...forbiddenForObject(sim.cluster.coverage, resource.kind),
-    makesPods(resource) ? kueueCaveat(resource) : undefined,
+    makesPods(resource) ? kueueCaveat(sim, resource) : undefined,
   ]
   return [...about(resource.object.metadata, caveats), ...podAutoscalerDoubts(sim, resource)]
 }
@@ -54,6 +55,7 @@ function doubtsAboutStep(sim: Simulation, step: Step): Doubt[] {
   const { cluster } = sim
   if (step.type === 'delete')
     return step.references.flatMap((each) => about(each, forbiddenForObject(cluster.coverage, each.kind)))
+  if (step.type === 'untaint') return forbiddenForObject(cluster.coverage, 'Node')
   if (step.type !== 'apply') {
     const evicts =
       step.type === 'drain' || step.type === 'fail' || (step.type === 'taint' && step.taint.effect === 'NoExecute')
@@ -100,6 +102,7 @@ export function doubtsIn(run: Touched, results: WorkloadResults, policy: Policy 
     ...run.pods.flatMap(doubtsAboutRunning),
     ...run.steps.flatMap((step) => doubtsAboutStep(sim, step)),
     ...doubtsAboutLosses(run, policy),
+    ...(run.newNodes > 0 ? forbiddenForObject(sim.cluster.coverage, 'Node') : []),
     ...run.doubts,
   ]
 }

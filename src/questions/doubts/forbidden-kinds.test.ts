@@ -41,7 +41,10 @@ const PARTS = [
     [...stored(statefulSet('db', 1, mounting('disk')), 'n3'), ...bound('disk', within(ZONE, 'b'))],
     [statefulSet('db', 1, { ...mounting('disk'), cpu: 5 })],
   ],
-  [stored(daemonSet('logs', { cpu: 0.1 }), 'n1', 'n2', 'n3'), [daemonSet('logs', { cpu: 5 })]],
+  [
+    stored(daemonSet('logs', { cpu: 0.1 }), 'n1', 'n2', 'n3'),
+    [daemonSet('logs', { cpu: 5 }), node('small', { cpu: 0.05 })],
+  ],
   [stored(job('once', { backoffLimit: 0 }), 'n1'), [job('once', { backoffLimit: 0 }, { image: 'app:2' })]],
   [[quota({ pods: 1 })], [deployment('more', 2)]],
   [[limitRange({ defaultRequest: { memory: '20Gi' } })], [pod('plain')]],
@@ -63,10 +66,12 @@ const PARTS = [
   [[gangs.queue('research', {}, 'Closed')], [gangs.workers('mpi', 1, 1, { queue: 'research' })]],
 ]
 
+const applying = (changes) => (changes.length > 0 ? [{ apply: changes }] : [])
+
 const QUESTIONS = {
-  plan: (given, changes) => simulate({ ...given, steps: [{ apply: changes }], fixes: false }),
+  plan: (given, changes) => simulate({ ...given, steps: applying(changes), fixes: false }),
   drain: (given, changes) =>
-    simulate({ ...given, steps: [{ apply: changes }, { at: 600, drain: { node: 'n1' } }], fixes: false }),
+    simulate({ ...given, steps: [...applying(changes), { at: 600, drain: { node: 'n1' } }], fixes: false }),
   survive: (given, changes) => survive({ ...given, each: 'zone', ...(changes.length > 0 && { changes }) }),
   why: (given, changes) => why({ ...given, changes: changes.length > 0 ? changes : [pod('one')], fixes: false }),
   fit: (given, changes) =>

@@ -139,6 +139,7 @@ export function forbiddenForObject(coverage: Coverage, touched: Kind): Caveat[] 
   const matters = (kind: Forbiddable) =>
     (kind === touched && !FREELY_UPDATED.includes(kind)) ||
     (kind === 'ReplicaSet' && touched === 'Deployment') ||
+    (kind === 'DaemonSet' && touched === 'Node') ||
     (kind === 'ControllerRevision' && (touched === 'StatefulSet' || touched === 'DaemonSet')) ||
     (DEPENDENCES[kind] === DEVICES && DEVICE_TAINTERS.includes(touched))
   return forbiddenKinds(coverage)

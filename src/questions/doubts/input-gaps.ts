@@ -1,8 +1,10 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { DoubtCode } from '../../kube/codes.js'
 import type { Caveat } from '../../kube/notes.js'
+import { HOSTNAME_LABEL } from '../../kube/well-known.js'
 import { listSome } from '../../kube/wording.js'
 import type { Simulation } from '../../simulation/simulation.js'
+import type { AskedPod } from '../verdict/touched.js'
 import type { Raised } from '../verdict/verdict.js'
 import { forbidden } from './forbidden-kinds.js'
 
@@ -32,10 +34,31 @@ export function budgetGap({ coverage }: Cluster): Caveat | undefined {
   return { code: 'no-budgets', message }
 }
 
+function absentNodes({ coverage }: Cluster): Caveat {
+  return {
+    code: 'absent-node',
+    message: `Pods run on nodes that the dump lacks, and are taken to keep running. ${coverage.howToAdd('Node')}`,
+  }
+}
+
+/** For a pod whose place turns on the labels of other pods' nodes, or of which each node gets one. */
+export function absentNodeGap({ shape: { spec, isDaemon }, workload }: AskedPod): Caveat | undefined {
+  const { cluster } = workload.sim
+  const { provenance, podsOnAbsentNodes } = cluster.coverage
+  if (provenance.source !== 'dump' || podsOnAbsentNodes.length === 0) return undefined
+  const { affinity: { podAffinity, podAntiAffinity } = {}, topologySpreadConstraints = [] } = spec
+  const looksAtOthers =
+    topologySpreadConstraints.some(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule') ||
+    [podAffinity, podAntiAffinity].some((rules) =>
+      rules?.requiredDuringSchedulingIgnoredDuringExecution?.some(({ topologyKey }) => topologyKey !== HOSTNAME_LABEL),
+    )
+  return looksAtOthers || (isDaemon && workload.origin) ? absentNodes(cluster) : undefined
+}
+
 /** For the workloads with pods on a node that the dump lacks, which a step might have chosen. */
 export function absentNodeGaps({ cluster, workloads }: Simulation): Raised<DoubtCode>[] {
-  const message = `Pods run on nodes that the dump lacks, and are taken to keep running. ${cluster.coverage.howToAdd('Node')}`
+  const caveat = absentNodes(cluster)
   return cluster.coverage.podsOnAbsentNodes
     .filter((pod) => !pod.terminating && !pod.shape.isDaemon)
-    .map((pod) => ({ code: 'absent-node', message, subject: workloads.ownerOf(pod).root }))
+    .map((pod) => ({ ...caveat, subject: workloads.ownerOf(pod).root }))
 }

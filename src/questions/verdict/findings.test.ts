@@ -4,6 +4,7 @@ import {
   budget,
   daemonSet,
   deployment,
+  doubtCodes,
   findingCodes,
   job,
   node,
@@ -13,6 +14,7 @@ import {
   pod,
   priorityClass,
   simulated,
+  statefulSet,
   stored,
 } from '../../../test/fixtures/objects.js'
 import { fit as askFit, survive, why } from '../../index.js'
@@ -90,10 +92,30 @@ test.each([
   ['preemption', (more) => planned(crowded, urgent, more)],
   ['new-nodes', (more) => planned(nodes(1), deployment('web', 5), { nodePools, ...more })],
   ['new-nodes', (more) => askFit({ cluster: nodes(1), changes: [deployment('web', 5)], addNode: 'n1', ...more })],
+  ['preemption', (more) => askFit({ cluster: crowded, changes: [urgent], addNode: 'n3', ...more })],
   ['warning', (more) => planned(nodes(1), pod('one', { tolerations: [{ operator: 'Exists' }] }), more)],
 ])('%s is a finding only under failOn (%#)', (code, ask) => {
   expect(ask({})).toMatchObject({ ok: true, findings: [] })
   expect(ask({ failOn: [code] })).toMatchObject({ ok: false, findings: [{ code }] })
+})
+
+test.each([
+  [9, ['cannot-recreate']],
+  [2, []],
+])('a template of %i CPUs that waits for OnDelete has the findings %j', (cpu, codes) => {
+  const db = (spec) => statefulSet('db', 1, spec, { updateStrategy: { type: 'OnDelete' } })
+  const result = planned([nodes(1), stored(db(), 'n1')], db({ cpu }))
+  expect([findingCodes(result), result.events]).toEqual([codes, []])
+})
+
+test('a drain that waits for a pod of an unknown scheduler is a doubt, and no finding', () => {
+  const cluster = [
+    nodes(2),
+    stored(deployment('web', 2, { schedulerName: 'other' }), 'n1', 'n1'),
+    budget('web', { maxUnavailable: 1 }),
+  ]
+  const result = simulated(cluster, DRAIN)
+  expect([findingCodes(result), doubtCodes(result)]).toEqual([[], ['unknown-scheduler']])
 })
 
 test.each([

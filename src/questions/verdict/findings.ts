@@ -1,4 +1,6 @@
 import { Budgets } from '../../cluster/budgets.js'
+import { trialWithOwnLog } from '../../cluster/chance.js'
+import type { Pod } from '../../cluster/pod.js'
 import type { FindingCode } from '../../kube/codes.js'
 import { sumOf } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
@@ -9,10 +11,10 @@ import type { Drain } from '../../simulation/controllers/drains.js'
 import type { ServingSample } from '../../simulation/events.js'
 import { dipsIn } from '../../simulation/events.js'
 import type { Simulation } from '../../simulation/simulation.js'
+import { RevisedWorkload } from '../../simulation/workloads/revised-workload.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import type { Problem, WorkloadResult } from '../results.js'
-import type { WorkloadResults } from '../workload-results.js'
-import { isFinding, isInTrouble, isPreexisting } from '../workload-results.js'
+import { isFinding, isInTrouble, isPreexisting, WorkloadResults } from '../workload-results.js'
 import type { Touched } from './touched.js'
 import type { Policy, Raised } from './verdict.js'
 import { about } from './verdict.js'
@@ -85,10 +87,29 @@ export function newNodesFinding(count: number): Finding {
   return { code: 'new-nodes', message: `${plural(count, 'node')} must be added.` }
 }
 
-function blockedBy({ workloads }: Simulation, { node, state, remaining }: Drain): Finding[] {
+/** A drain that waits for a replacement of which stowage cannot tell may well complete. */
+function blockedBy({ workloads }: Simulation, results: WorkloadResults, { node, state, remaining }: Drain): Finding[] {
   if (state === 'drained') return []
-  const message = `The drain of ${node.name} hangs.`
-  return remaining.map((pod) => ({ code: 'blocked', message, subject: workloads.ownerOf(pod).root }))
+  const isUntold = (workload: Workload) => results.of(workload).verdict === 'unknown' && !isPreexisting(workload)
+  const blockers = remaining.map((pod) => workloads.ownerOf(pod).root).filter((workload) => !isUntold(workload))
+  return blockers.map((subject) => ({ code: 'blocked', message: `The drain of ${node.name} hangs.`, subject }))
+}
+
+/** Under OnDelete, a template that cannot run does no harm until a pod goes. */
+function recreationOf(workload: Workload): Finding | undefined {
+  if (!(workload instanceof RevisedWorkload) || workload.rolls) return undefined
+  const { sim, altered, updated, placed } = workload
+  if (!altered || updated >= placed || isInTrouble(workload)) return undefined
+
+  const problem = trialWithOwnLog(sim.cluster, () => {
+    sim.pods.terminate(workload.allPods[0] as Pod, { type: 'Deleted', reason: 'deleted' })
+    sim.settle()
+    const result = new WorkloadResults(sim, 0).of(workload)
+    return isFinding(result) ? result.problems[0] : undefined
+  })
+  return (
+    problem && { code: 'cannot-recreate', message: `A pod that is deleted would not come back: ${problem.message}` }
+  )
 }
 
 /** What is wrong at the end of a run, and what went wrong on the way. */
@@ -98,13 +119,14 @@ export function findingsIn(run: Touched, results: WorkloadResults, { failOn = []
     about(workload, [
       isInTrouble(workload) && !isPreexisting(workload) ? troubleOf(results.of(workload)) : undefined,
       outageOf(workload, failOn.includes('outage')),
+      recreationOf(workload),
       failOn.includes('degraded') && dipsOf(workload).length > 0 ? DEGRADED : undefined,
     ])
   const victims = failOn.includes('preemption')
     ? run.disrupted.filter(({ disruption }) => disruption === PREEMPTED)
     : []
   return [
-    ...sim.drains.all.flatMap((drain) => blockedBy(sim, drain)),
+    ...sim.drains.all.flatMap((drain) => blockedBy(sim, results, drain)),
     ...run.workloads.flatMap(ofWorkload),
     ...run.breaches
       .filter(({ workload }) => !workload.deleted)

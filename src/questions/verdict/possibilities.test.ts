@@ -5,12 +5,15 @@ import {
   deployment,
   doubtCodes,
   HOST,
+  job,
   KEY,
   node,
   nodes,
   noteCodes,
+  placed,
   planned,
   pod,
+  priorityClass,
   simulated,
   snapshotted,
   stored,
@@ -19,7 +22,7 @@ import {
   ZONE,
 } from '../../../test/fixtures/objects.js'
 import { claim, csiNode, mounting, storageClass } from '../../../test/fixtures/storage.js'
-import { survive } from '../../index.js'
+import { fit as askFit, survive, why } from '../../index.js'
 
 describe('a tie between nodes', () => {
   const race = (cluster, needed) =>
@@ -74,6 +77,41 @@ describe('a tie between nodes', () => {
     })
   })
 
+  const needs = (name) => pod('second', { cpu: 4, nodeSelector: { [HOST]: name } })
+  const big = (name, node) => placed(pod(name, { cpu: 4 }), node)
+
+  test.each([
+    ['a pod that was Pending', (a) => planned([nodes(2), placed(pod('first'))], needs(a))],
+    [
+      'a pod that names its node',
+      (a) =>
+        simulated(nodes(2), [{ apply: [pod('first')] }, { at: 60, apply: [pod('second', { cpu: 4, nodeName: a })] }]),
+    ],
+    [
+      'the replica that is deleted',
+      (a) => planned([nodes(2), stored(deployment('web', 2), 'n1', 'n2')], [deployment('web', 1), needs(a)]),
+    ],
+    [
+      'the node to preempt on',
+      (a, b) =>
+        planned(
+          [
+            nodes(2),
+            node('n3', { labels: { pool: 'spare' } }),
+            big('bare', a),
+            stored(deployment('web', 1, { cpu: 4 }), b),
+            priorityClass('high', 9),
+          ],
+          pod('urgent', { priorityClassName: 'high', nodeSelector: { pool: 'general' } }),
+        ),
+    ],
+    ['a count of nodes', (a) => askFit({ cluster: nodes(2), changes: [pod('first'), needs(a)], addNode: 'n1' })],
+  ])('is no all-clear under either name for %s', (_, ask) => {
+    const results = [ask('n1', 'n2'), ask('n2', 'n1')]
+    expect(results.map(({ ok }) => ok)).toEqual([false, false])
+    expect(results.flatMap(doubtCodes)).toContain('chance')
+  })
+
   test('is not tried past a bound on work, and a note says so', () => {
     const result = planned(nodes(2500), deployment('web', 10_000))
     expect([result.ok, noteCodes(result)]).toEqual([true, ['ties-not-tried']])
@@ -93,14 +131,20 @@ describe('the zone of an Immediate volume', () => {
     expect(ask('WaitForFirstConsumer', { [ZONE]: zone }).ok).toBe(true)
   })
 
+  test.each(['a', 'b'])('is no all-clear from fit for a pod that needs zone %s', (zone) => {
+    const cluster = [...zones, storageClass('fast', { volumeBindingMode: 'Immediate' })]
+    const changes = [claim('data'), pod('one', { ...mounting('data'), nodeSelector: { [ZONE]: zone } })]
+    expect(askFit({ cluster, changes }).ok).toBe(false)
+  })
+
   test('is no doubt for a pod that can follow it anywhere', () => {
     expect(ask('Immediate').ok).toBe(true)
   })
 })
 
 describe('an env value that a snapshot hides', () => {
-  const web = (value, kind = 'Deployment') =>
-    workload(kind, 'web', 2, { ...apart('web'), ...container({ env: [{ name: 'MODE', value }] }) })
+  const web = (value) =>
+    workload('Deployment', 'web', 2, { ...apart('web'), ...container({ env: [{ name: 'MODE', value }] }) })
   const running = (count) => [...nodes(count), ...stored(web('slow'), 'n1', 'n2')]
 
   test.each([
@@ -112,6 +156,27 @@ describe('an env value that a snapshot hides', () => {
       doubts: [{ code: 'unknown-template', message: expect.stringContaining('the rollout stalls') }],
     })
     expect(planned(read(running(3)), web('fast'))).toMatchObject({ ok: true, workloads: [{ change: 'unknown' }] })
+  })
+
+  test.each([
+    ['plan', (cluster, changes) => planned(cluster, changes)],
+    ['why', (cluster, changes) => why({ cluster, changes })],
+    ['fit', (cluster, changes) => askFit({ cluster, changes })],
+  ])('is a doubt of %s about a Job, whose template cannot change', (_, ask) => {
+    const once = job('once', {}, container({ env: [{ name: 'MODE', value: 'slow' }] }))
+    const cluster = [...nodes(2), ...stored(once, 'n1')]
+    expect(doubtCodes(ask(snapshotted(cluster), [once]))).toEqual(['unknown-template'])
+    expect(ask(cluster, [once]).ok).toBe(true)
+  })
+
+  test.each([
+    ['a dump', (objects) => objects, true],
+    ['a snapshot with a key', (objects) => snapshotted(objects, { key: KEY }), true],
+    ['a snapshot without one', snapshotted, false],
+  ])('of a bare Pod is never taken as unchanged in %s', (_, read, isKnown) => {
+    const bare = (value) => pod('one', container({ env: [{ name: 'MODE', value }] }))
+    const ask = (value) => planned(read([...nodes(1), placed(bare('slow'), 'n1')]), bare(value), { snapshotKey: KEY })
+    expect([ask('slow').ok, doubtCodes(ask('fast'))]).toEqual([isKnown, ['replaced-pod']])
   })
 
   test('is known with a key', () => {

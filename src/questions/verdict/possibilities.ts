@@ -34,24 +34,38 @@ export interface Outcome extends Assessment {
 export type Replay = (sim: Simulation) => Outcome
 
 /** In the prices of `effort.ts`: about a second for all repeats, and as much for the second simulation. */
-const MOST = { forAll: 400_000, forOneRun: 80_000, podsToSetUp: 60_000 }
+const MOST = { forAll: 400_000, forOneRun: 80_000, podsToSetUp: 60_000, podsToSetUpEachTime: 500 }
 const TRIES = { least: 4, most: 24 }
 
-/** Runs `perform`, and weighs what it has touched. */
-export function outcomeOfRun(sim: Simulation, inputs: Inputs, perform: () => Touched, explanations = 0) {
+/** Runs `perform`, which gives its assessment and the pods that it had to place. */
+export function outcomeOf<T extends Assessment & Pick<Touched, 'pods'>>(
+  sim: Simulation,
+  perform: () => T,
+): Outcome & Omit<T, 'pods' | keyof Assessment> {
   const { cluster, queue } = sim
   const { changes } = cluster.moment
-  const run = perform()
-  const results = new WorkloadResults(sim, explanations)
+  const { pods, findings, doubts, ...more } = perform()
   const podMoves = cluster.moment.changes - changes
-  const outcome: Outcome = {
-    findings: findingsIn(run, results, inputs.policy),
-    doubts: doubtsIn(run, results, inputs.policy),
+  const workloads = [...sim.workloads.involved]
+  return {
+    ...more,
+    findings,
+    doubts,
+
     log: cluster.chance.log,
-    price: PRICE.trial + priceOfRun({ podMoves, workloads: run.workloads.length, nodes: cluster.nodesByName.size }),
-    mayHaveChanged: run.workloads.filter(({ mayHaveChanged }) => mayHaveChanged),
-    unknownScores: run.pods.map(({ shape }) => queue.profileFor(shape.schedulerName)?.unknownScores).find(Boolean),
+    price: PRICE.trial + priceOfRun({ podMoves, workloads: workloads.length, nodes: cluster.nodesByName.size }),
+    mayHaveChanged: workloads.filter(({ mayHaveChanged }) => mayHaveChanged),
+    unknownScores: pods.map(({ shape }) => queue.profileFor(shape.schedulerName)?.unknownScores).find(Boolean),
   }
+}
+
+/** The same for a run of steps, which can have every finding and doubt that there is. */
+export function outcomeOfRun(sim: Simulation, { policy }: Inputs, perform: () => Touched, explanations = 0) {
+  const results = new WorkloadResults(sim, explanations)
+  const outcome: Outcome = outcomeOf(sim, () => {
+    const run = perform()
+    return { pods: run.pods, findings: findingsIn(run, results, policy), doubts: doubtsIn(run, results, policy) }
+  })
   return { outcome, results }
 }
 
@@ -60,6 +74,8 @@ interface Possibility {
   readonly tieBreaker?: TieBreaker
   readonly ignoresUnknownScores?: boolean
   readonly seed?: number
+  /** Set if the user could not see it again by passing its seed. */
+  readonly isUnrepeatable?: boolean
 }
 
 const lowerFirst = (sentence: string) => sentence.replace(/^./, (first) => first.toLowerCase())
@@ -68,22 +84,30 @@ const lowerFirst = (sentence: string) => sentence.replace(/^./, (first) => first
 export class Possibilities {
   readonly #inputs: Inputs
   readonly #main: Simulation
-  readonly #setUp: () => Simulation
+  readonly #setUp: (tieBreaker?: TieBreaker) => Simulation
+  /** Whether each try has to place the cluster's Pending pods again. */
+  readonly #restarts: boolean
   #stage: Simulation | undefined
   #effortLeft = MOST.forAll
 
-  constructor(inputs: Inputs, main: Simulation, setUp = () => startAfresh(inputs)) {
+  constructor(inputs: Inputs, main: Simulation, setUp = (tieBreaker?: TieBreaker) => startAfresh(inputs, tieBreaker)) {
     this.#inputs = inputs
     this.#main = main
     this.#setUp = setUp
+    this.#restarts = main.startedByChance && main.cluster.podsByKey.size <= MOST.podsToSetUpEachTime
+  }
+
+  #stageFor(tieBreaker: TieBreaker | undefined): Simulation {
+    if (tieBreaker && this.#restarts) return this.#setUp(tieBreaker)
+    this.#stage ??= this.#setUp()
+    return this.#stage
   }
 
   #play(
     replay: Replay,
     { assumesHiddenChanges = false, ignoresUnknownScores = false, tieBreaker }: Possibility,
   ): Outcome {
-    this.#stage ??= this.#setUp()
-    const sim = this.#stage
+    const sim = this.#stageFor(tieBreaker)
     const { journal, chance } = sim.cluster
     return journal.trial(() => {
       journal.set(sim, 'assumesHiddenChanges', assumesHiddenChanges)
@@ -107,7 +131,16 @@ export class Possibilities {
     const suspects = new Set(outcome.mayHaveChanged.map(keyOf))
     const isSuspect = (subject?: Named) => subject && suspects.has(keyOf(subject))
     const doubts = worse.map((finding) => hiddenChangeDoubt(finding, isSuspect(finding.subject) ? [] : [...suspects]))
-    return [...doubts, ...changed.doubts, ...this.ofChance(changed, replay, { assumesHiddenChanges: true })]
+    return [
+      ...doubts,
+      ...changed.doubts,
+      ...this.ofChance(changed, replay, { assumesHiddenChanges: true, isUnrepeatable: true }),
+    ]
+  }
+
+  /** Both kinds, for a question that takes no seed. */
+  of(outcome: Outcome, replay: Replay): Doubt[] {
+    return [...this.ofHiddenChanges(outcome, replay), ...this.ofChance(outcome, replay, { isUnrepeatable: true })]
   }
 
   /** How many runs at this price may be made, if so many others want their share too. */
@@ -126,9 +159,10 @@ export class Possibilities {
   ofChance(outcome: Outcome, replay: Replay, given: Possibility = {}, sharers = 1): Doubt[] {
     const { log, price, unknownScores } = outcome
     if (log.contested.size === 0 || this.#standing(outcome).length > 0) return []
-    const tries = this.#triesFor(price, sharers)
+    const { podsByKey, notes } = this.#main.cluster
+    const tries = this.#triesFor(price + (this.#restarts ? PRICE.podMove * podsByKey.size : 0), sharers)
     if (tries === 0) {
-      this.#main.cluster.notes.add('ties-not-tried', TOO_LARGE)
+      notes.add('ties-not-tried', TOO_LARGE)
       return unknownScores ? [unknownScores] : []
     }
     const seeds = Array.from({ length: tries - 1 }, (_, position) => position + 1)
@@ -139,7 +173,7 @@ export class Possibilities {
     for (const way of ways) {
       const failures = this.#standing(this.#play(replay, { ...given, ...way }))
       if (failures.length > 0)
-        return failures.map((failure) => chanceDoubt(failure, given.assumesHiddenChanges ? undefined : way.seed))
+        return failures.map((failure) => chanceDoubt(failure, given.isUnrepeatable ? undefined : way.seed))
     }
     if (!unknownScores) return []
     for (const way of ways) {
@@ -159,13 +193,14 @@ export function hiddenChangeDoubt(
   causes: readonly string[] = [],
 ): Doubt {
   const template = `the pod template${causes.length > 0 ? ` of ${listSome(causes)}` : ''}`
-  const open = `The input does not show whether ${template} changes, as in an env value. If it does, ${lowerFirst(message)}`
-  const advice = 'Use the live cluster, a dump that has the owners of its pods, or a snapshot with --snapshot-key.'
+  const open = `The input does not show whether ${template} changes, as by an env value or a field that is removed. If it does, ${lowerFirst(message)}`
+  const advice =
+    'Use the live cluster, a dump that has the owners of its pods, or a snapshot that is taken and read with --snapshot-key.'
   return { code: 'unknown-template', message: `${open} ${advice}`, subject }
 }
 
 export function chanceDoubt({ message, subject }: Omit<Raised<unknown>, 'code'>, seed: number | undefined): Doubt {
-  const cause = 'Kubernetes picks at random among equal nodes, and among zones for an Immediate volume.'
+  const cause = 'Kubernetes picks at random among equal nodes, replicas or zones.'
   const effect = `With other picks${seed === undefined ? '' : ` (see --seed ${seed})`}, ${lowerFirst(message)}`
   return { code: 'chance', message: `${cause} ${effect} Add room, or a rule that leaves no such choice.`, subject }
 }

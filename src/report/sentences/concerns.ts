@@ -28,6 +28,7 @@ export function doubtHeadline(
 /** What a finding that leaves no workload short does to those that it is about. */
 const PASSING: Partial<Record<FindingCode, (names: string, count: number) => string>> = {
   outage: (names, count) => `For a while ${names} ${agreeing(count, 'has', 'have')} no pod serving.`,
+  'cannot-recreate': (names) => `${names} would not get a new pod.`,
   budget: (names, count) => `${names} ${agreeing(count, 'falls below its budget', 'fall below their budgets')}.`,
   degraded: (names, count) => `For a while ${names} ${agreeing(count, 'is', 'are')} short of serving pods.`,
   preemption: (names) => `Pods of ${names} are preempted.`,

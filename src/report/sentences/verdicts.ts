@@ -43,7 +43,9 @@ export function planVerdict(result: SimulationResult): Span {
   if (workloads.some(({ preexisting }) => preexisting)) return unsure('Nothing gets worse, but earlier trouble stays.')
   if (count('Scheduled') === 0) {
     if (workloads.some(({ change }) => change === 'unknown'))
-      return good('Every pod finds a node, with or without a rollout.')
+      return result.doubts.length > 0
+        ? unsure('No pod is added or moved, unless a hidden value changes.')
+        : good('All is well, with or without a rollout.')
     const deleted = count('Deleted')
     if (deleted > 0) return good(`${plural(deleted, 'pod is', 'pods are')} deleted, and none needs a node.`)
     return good(events.length > 0 ? 'No pod needs a node.' : 'No pod is added or moved.')

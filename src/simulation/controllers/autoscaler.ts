@@ -6,7 +6,6 @@ import { type Applicant, Applicants } from '../autoscaling/applicants.js'
 import { grow } from '../autoscaling/growth.js'
 import { Pool } from '../autoscaling/pool.js'
 import { whyNoPoolGrows } from '../autoscaling/refusals.js'
-
 import { Waves } from '../autoscaling/waves.js'
 import type { Controller } from '../controller.js'
 import type { Simulation } from '../simulation.js'

@@ -2,7 +2,6 @@ import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { getOrCreate, groupBy } from '../../kube/collections.js'
-
 import { readProfiles } from '../../scheduler/configuration.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
 import { type Refusal, refusalOf } from '../../scheduler/message.js'

@@ -6,7 +6,6 @@ import { DEFAULT_QUEUE } from '../../scheduler/gangs/queues.js'
 import type { Simulation } from '../simulation.js'
 import { type Stage, stageOf } from '../workloads/stages.js'
 import { type Hindrance, type Specimen, Workload } from '../workloads/workload.js'
-
 import { queueRefusal } from './wording.js'
 
 type GroupResource = Resource<'VolcanoPodGroup' | 'PodGroup'>

@@ -16,7 +16,6 @@ import { podNameOf } from './job-plugin.js'
 import { JobPods } from './job-pods.js'
 import { JobPolicies } from './job-policies.js'
 import { storedGroupName } from './stored-jobs.js'
-
 import { queueRefusal } from './wording.js'
 
 const OVER = /^(Complet|Abort|Terminat|Fail)/

@@ -12,7 +12,6 @@ import { Scheduler } from '../../scheduler/scheduler.js'
 import type { Controller } from '../controller.js'
 import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
-
 import { Waits } from './waits.js'
 
 const STEPS_PER_POINT = 1000

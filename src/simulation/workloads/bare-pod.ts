@@ -1,3 +1,4 @@
+import type { Cluster } from '../../cluster/cluster.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { own } from '../../kube/collections.js'
@@ -6,7 +7,8 @@ import { controllerOf } from '../../kube/objects/meta.js'
 import type { Container } from '../../kube/objects/pod.js'
 import { allContainers, type PodObject } from '../../kube/objects/pod.js'
 import { specDigest } from '../../kube/spec-digest.js'
-import { couldHaveMade } from '../../kube/template.js'
+import { type Comparison, couldHaveMade } from '../../kube/template.js'
+import { digestsOfPod } from '../../kube/template-digests.js'
 import { MIRROR_POD_ANNOTATION } from '../../kube/well-known.js'
 import type { Admitted } from '../admission/admission.js'
 import type { Ending } from '../pod-lifecycle.js'
@@ -18,29 +20,16 @@ export function isMirror({ shape }: Pod): boolean {
   return own(shape.annotations, MIRROR_POD_ANNOTATION) !== undefined || shape.controller?.kind === 'Node'
 }
 
-/** What is left to compare once a stored pod has been stripped, defaulted and perhaps given a sidecar. */
-function asksTheSame(applied: PodShape, { shape: running, node }: Pod): boolean {
-  const rules = ({ spec, priority }: PodShape) =>
-    JSON.stringify([priority, Object.entries(spec.nodeSelector ?? {}).sort()])
-  const images = allContainers(running.spec).map(({ image }) => image)
-  return (
-    (applied.spec.nodeName ?? node?.name) === node?.name &&
-    rules(applied) === rules(running) &&
-    allContainers(applied.spec).every(({ image }) => images.includes(image)) &&
-    [...applied.demands.requests].every(([resource, amount]) => running.demands.requests.get(resource) === amount) &&
-    Object.entries(applied.labels).every(([key, value]) => own(running.labels, key) === value) &&
-    sameAffinity(applied, running)
-  )
-}
-
-function sameAffinity(a: PodShape, b: PodShape): boolean {
-  const digestOf = ({ spec: { affinity, topologySpreadConstraints, tolerations } }: PodShape) =>
-    specDigest({ affinity, topologySpreadConstraints, tolerations })
-  return digestOf(a) === digestOf(b)
-}
-
-/** Whether it differs from the running pod in no more than the API server lets change. */
-function isEditable({ spec }: PodObject, { shape, node }: Pod): boolean {
+/** Whether it differs from the running pod, which may have been given a sidecar, in no more than may be edited. */
+function keepsFixedFields({ spec }: PodObject, applied: PodShape, { shape: running, node }: Pod): boolean {
+  const names = allContainers(applied.spec).map(({ name }) => name)
+  const rulesOf = ({ spec, priority }: PodShape) => {
+    const { nodeSelector, affinity, topologySpreadConstraints } = spec
+    const containers = allContainers(spec).flatMap(({ name, resources }) =>
+      names.includes(name) ? { name, resources } : [],
+    )
+    return specDigest({ priority, nodeSelector, affinity, topologySpreadConstraints, containers })
+  }
   const withoutImages = (containers?: Container[]) => containers?.map((each) => ({ ...each, image: undefined }))
   const fixed = {
     ...spec,
@@ -48,7 +37,29 @@ function isEditable({ spec }: PodObject, { shape, node }: Pod): boolean {
     containers: withoutImages(spec.containers),
     initContainers: withoutImages(spec.initContainers),
   }
-  return (spec.nodeName ?? node?.name) === node?.name && couldHaveMade({ spec: fixed }, shape.spec)
+  return (
+    (spec.nodeName ?? node?.name) === node?.name &&
+    rulesOf(applied) === rulesOf(running) &&
+    couldHaveMade({ spec: fixed }, running.spec)
+  )
+}
+
+function keepsEditableFields(applied: PodShape, running: PodShape): boolean {
+  const images = allContainers(running.spec).map(({ image }) => image)
+  const tolerationsOf = ({ spec: { tolerations } }: PodShape) => specDigest({ tolerations })
+  return (
+    allContainers(applied.spec).every(({ image }) => images.includes(image)) &&
+    Object.entries(applied.labels).every(([key, value]) => own(running.labels, key) === value) &&
+    tolerationsOf(applied) === tolerationsOf(running)
+  )
+}
+
+/** Of commands, arguments and env values, which a stored pod has lost. */
+function compareHidden({ origin }: Resource, { stored }: Pod, { podDigests }: Cluster): Comparison {
+  if (!stored || !origin) return 'same'
+  const known = podDigests.get(stored)?.map(({ spec }) => spec)
+  if (!known) return 'unknown'
+  return digestsOfPod(origin.written).every(({ spec }) => known.includes(spec)) ? 'same' : 'changed'
 }
 
 /** A pod that no controller replaces. */
@@ -84,13 +95,18 @@ export class BarePod extends Workload {
       this.set('refusal', admitted.refusal)
       return
     }
-    if (running && asksTheSame(admitted.shape, running) && isEditable(resource.object, running)) return
+    const isEditable =
+      running &&
+      keepsFixedFields(resource.object, admitted.shape, running) &&
+      !this.isChange(compareHidden(resource, running, this.sim.cluster))
+    if (isEditable && keepsEditableFields(admitted.shape, running.shape)) return
     this.set('awaited', resource.object)
     this.set('altered', true)
     if (!running) return
-    const message = `Most fields of a Pod cannot change, so the API server may refuse this edit. ${this.title} is taken to be made again: delete it first.`
-    if (isEditable(resource.object, running)) this.sim.cluster.notes.add('replaced-pod', message)
-    else this.sim.doubt({ code: 'replaced-pod', message }, this)
+    const replaced = `${this.title} is taken to be made again`
+    const refused = `Most fields of a Pod cannot change, so the API server may refuse this edit. ${replaced}: delete it first.`
+    if (isEditable) this.sim.cluster.notes.add('replaced-pod', `${replaced}, though it could be edited in place.`)
+    else this.sim.doubt({ code: 'replaced-pod', message: refused }, this)
     this.deletePod(running, 'replaced by the applied pod')
   }
 

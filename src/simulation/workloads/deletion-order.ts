@@ -1,6 +1,8 @@
+import type { Chance } from '../../cluster/chance.js'
 import { ABSENT } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { own } from '../../kube/collections.js'
+import { hashOf } from '../../kube/random.js'
 import { DELETION_COST_ANNOTATION } from '../../kube/well-known.js'
 import { stageOf } from './stages.js'
 
@@ -14,19 +16,32 @@ function placeOf({ node }: Pod): number {
 }
 
 /** Which pods a controller sheds: the least advanced, then the cheapest, those among most relatives, the youngest. */
-export function firstToGo(count: number, pods: readonly Pod[], relatives: readonly Pod[] = []): Pod[] {
+export function firstToGo(
+  count: number,
+  pods: readonly Pod[],
+  { tieBreaker, log }: Chance,
+  relatives: readonly Pod[] = [],
+): Pod[] {
   const crowds = new Int32Array(1 + relatives.reduce((last, pod) => Math.max(last, placeOf(pod)), 0))
   for (const pod of relatives) if (!pod.terminating) crowds[placeOf(pod)] = (crowds[placeOf(pod)] ?? 0) + 1
   const crowdOf = (pod: Pod) => crowds[placeOf(pod)] ?? 0
-  const compare = (a: Pod, b: Pod) =>
+  const byRank = (a: Pod, b: Pod) =>
     stageOf(a) - stageOf(b) ||
     (a.shape === b.shape ? 0 : costOf(a) - costOf(b)) ||
     crowdOf(b) - crowdOf(a) ||
-    b.createdAt - a.createdAt ||
-    b.id - a.id
+    b.createdAt - a.createdAt
+  // A pod that stays takes room as one that is placed does, so the highest draws stay.
+  const drawOf = ({ key, node }: Pod) => (tieBreaker && node ? tieBreaker(hashOf(key), node) : 0)
+  const compare = (a: Pod, b: Pod) => byRank(a, b) || drawOf(a) - drawOf(b) || b.id - a.id
 
   const candidates = pods.filter((pod) => !pod.terminating)
   // A slow rollout asks for one pod at a time, again and again.
-  if (count === 1) return [candidates.reduce((first, pod) => (compare(pod, first) < 0 ? pod : first))]
-  return candidates.sort(compare).slice(0, count)
+  const going =
+    count === 1
+      ? [candidates.reduce((first, pod) => (compare(pod, first) < 0 ? pod : first))]
+      : candidates.sort(compare).slice(0, count)
+  const last = going.at(-1) as Pod
+  if (candidates.some((pod) => pod.node !== last.node && byRank(pod, last) === 0 && compare(last, pod) < 0))
+    log.recordChoice()
+  return going
 }

@@ -162,7 +162,8 @@ export class Job extends Workload {
     const indexesLeft = (this.spec.completions ?? Number.POSITIVE_INFINITY) - this.succeeded - this.failedIndexes
     const wanted = this.hasFailed ? 0 : Math.max(0, Math.min(this.desired, indexesLeft))
     if (this.active > wanted && (!this.finished || this.deleted)) {
-      for (const pod of firstToGo(this.active - wanted, this.pods)) this.deletePod(pod, 'its Job no longer wants it')
+      const unwanted = firstToGo(this.active - wanted, this.pods, this.sim.cluster.chance)
+      for (const pod of unwanted) this.deletePod(pod, 'its Job no longer wants it')
     }
     if (this.sim.clock.elapsed < this.backoffUntil) return
     const waitsForExit = (this.spec.podReplacementPolicy ?? (this.spec.podFailurePolicy && 'Failed')) === 'Failed'

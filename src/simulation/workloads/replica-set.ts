@@ -77,7 +77,7 @@ export class ReplicaSet extends Workload {
       const reason = this.parent?.rollout === 'stalled' ? 'rollout' : 'scaled down'
       // Upstream finds a pod's relatives through its set's owner, so a set without one does not mind crowding.
       const relatives = controllerOf(this.metadata) ? this.root.allPods : []
-      for (const pod of firstToGo(surplus, this.pods, relatives)) this.deletePod(pod, reason)
+      for (const pod of firstToGo(surplus, this.pods, this.sim.cluster.chance, relatives)) this.deletePod(pod, reason)
     }
   }
 

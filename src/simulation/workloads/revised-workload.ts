@@ -126,7 +126,7 @@ export abstract class RevisedWorkload extends Workload {
   }
 
   /** Whether the controller itself replaces the pods of an old template. */
-  protected get rolls(): boolean {
+  get rolls(): boolean {
     return this.object.spec.updateStrategy?.type !== 'OnDelete'
   }
 
