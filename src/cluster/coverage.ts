@@ -9,7 +9,8 @@ export class Coverage {
   readonly forbiddenKinds: readonly KnownKind[]
   /** The first two that the input's pods are in, which is enough to show a dump that was made without `-A`. */
   readonly podNamespaces = new Set<string | undefined>()
-
+  /** Those that have placed a pod of the input, and so are installed. */
+  readonly schedulers = new Set<string>()
   readonly podsOnAbsentNodes: Pod[] = []
 
   constructor(provenance: Provenance) {

@@ -68,6 +68,7 @@ function addStoredPods(cluster: Cluster, objects: Iterable<PodObject>): void {
       pod.ready = readiness ? readiness.status === 'True' : status?.phase !== 'Pending'
       pod.available = pod.ready
       cluster.bind(pod, nodeNamed(spec.nodeName))
+      cluster.coverage.schedulers.add(shape.schedulerName)
       if (absentNodes.size > 0 && absentNodes.has(spec.nodeName)) cluster.coverage.podsOnAbsentNodes.push(pod)
     } else if (status?.nominatedNodeName) {
       cluster.nominate(pod, cluster.nodesByName.get(status.nominatedNodeName))

@@ -16,7 +16,6 @@ function podObject(sim: Simulation, pod: Pod, node: Node | undefined, results: W
   const owner = sim.workloads.ownerOf(pod)
   const fields = owner instanceof VolcanoJob ? owner.podMaker.describe(pod) : pod.shape
   const { namespace, labels, annotations = {}, controller, spec } = fields
-
   const reason = spec.schedulingGates?.length ? 'SchedulingGated' : 'Unschedulable'
   const scheduled =
     node || pod.disruption ? { status: 'True' } : { status: 'False', reason, message: results.whyPending(pod).message }

@@ -28,7 +28,6 @@ function summaryOf({ workloads, fits, nodesNeeded, message }: FitResult, isGang:
     if (nodesNeeded) return good(`Add ${plural(nodesNeeded, 'node')} for ${subject} to run.`)
     return bad(`Adding such nodes does not let ${workloads.length > 1 ? 'all of ' : ''}${subject} run.`)
   }
-
   if (fits === 0) return bad(isGang ? `No gang of ${subject} would start.` : `No more pods of ${subject} fit.`)
   // Nothing stopped the count but --max.
   const isOpen = message === null

@@ -26,7 +26,6 @@ export class Volumes {
   constructor(cluster: Cluster) {
     const { objects } = cluster
     this.#cluster = cluster
-
     for (const pod of cluster.podsByKey.values()) if (pod.node) this.#count(pod, pod.node, 1)
     this.leftOut = new Set(objects.count('PersistentVolumeClaim') > 0 ? [] : this.#users.keys())
     cluster.occupancyWatchers.push((pod, node, change) => this.#count(pod, node, change))

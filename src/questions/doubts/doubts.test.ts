@@ -46,7 +46,9 @@ const autoscaled = (minReplicas) =>
   object('autoscaling/v2', 'HorizontalPodAutoscaler', 'web', {
     spec: { scaleTargetRef: { kind: 'Deployment', name: 'web' }, minReplicas },
   })
-const volcano = (objects, spec) => planned(dumped([nodes(1), objects].flat()), gangs.workers('train', 1, 1, spec))
+const trains = (cluster, spec) => planned(cluster, gangs.workers('train', 1, 1, spec))
+const placedByVolcano = placed(pod('earlier', { schedulerName: 'volcano' }), 'n1')
+const volcano = (objects, spec) => trains(dumped([nodes(1), placedByVolcano, objects].flat()), spec)
 const batch = stored(job('batch'), 'n1')
 const mountsData = (objects) => planned(dumped([nodes(1), objects].flat()), one(mounting('data')))
 const database = statefulSet('db', 1, {}, { volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: CLAIM_SPEC }] })
@@ -138,6 +140,12 @@ test.each([
     'group-not-in-dump',
     () => planned(dumped(nodes(1)), inGroup()),
     () => planned(dumped(nodes(1)), [group, inGroup()]),
+  ],
+  ['unknown-scheduler', () => trains(dumped(nodes(1))), () => volcano([])],
+  [
+    'unknown-scheduler',
+    () => trains(snapshotted(dumped(nodes(1)))),
+    () => trains(dumped([...nodes(1), gangs.queue('default')])),
   ],
   [
     'assumed-queue',

@@ -34,6 +34,15 @@ class Configuration {
   }
 }
 
+/** Volcano makes the Queue `default` when it starts. */
+function installation({ objects, coverage }: Cluster): Caveat | undefined {
+  const isShown = coverage.schedulers.has(VOLCANO_SCHEDULER) || objects.list('Queue').length > 0
+  if (isShown || coverage.provenance.source === 'hand') return undefined
+  const advice = coverage.isComplete('Queue') ? 'Install it first.' : coverage.howToAdd('Queue')
+  const message = `Nothing shows that Volcano is installed: the input has no Queue, and no pod that it placed. ${advice}`
+  return { code: 'unknown-scheduler', message }
+}
+
 function queue(name: string | undefined, { objects, coverage }: Cluster): Caveat | undefined {
   if (!name || name === DEFAULT_QUEUE || objects.get('Queue', name) || coverage.isComplete('Queue')) return undefined
   const message = `The dump has no Queues, so queue ${name} is taken to be open, with weight 1 and no limits.`
@@ -57,7 +66,7 @@ export function volcanoCaveats({ shape, workload }: AskedPod): (Caveat | undefin
   const gang = workload.gang ?? (pod && gangs.of(pod))
   return [
     cluster.part(Configuration).caveat(),
-    queue(gang?.terms?.queue, cluster),
+    installation(cluster) ?? queue(gang?.terms?.queue, cluster),
     networkTopology((gang && gangs.workloadOf(gang)) ?? workload),
   ]
 }

@@ -33,7 +33,7 @@ export interface Outcome extends Assessment {
 /** Runs the same again, in a trial on another simulation. */
 export type Replay = (sim: Simulation) => Outcome
 
-/** In the prices of `effort.ts`: about a second for all repeats, and as much for the second simulation. */
+/** The repeats are bounded in the prices of `effort.ts`, and the second simulation by the pods that it has to load. */
 const MOST = { forAll: 400_000, forOneRun: 80_000, podsToSetUp: 60_000, podsToSetUpEachTime: 500 }
 const TRIES = { least: 4, most: 24 }
 
@@ -51,7 +51,6 @@ export function outcomeOf<T extends Assessment & Pick<Touched, 'pods'>>(
     ...more,
     findings,
     doubts,
-
     log: cluster.chance.log,
     price: PRICE.trial + priceOfRun({ podMoves, workloads: workloads.length, nodes: cluster.nodesByName.size }),
     mayHaveChanged: workloads.filter(({ mayHaveChanged }) => mayHaveChanged),

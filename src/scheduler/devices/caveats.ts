@@ -14,7 +14,7 @@ export function absentDevices(
   if (coverage.isComplete(kind) && !isProven) return undefined
   return {
     code: 'devices-absent',
-    message: `Pods claim devices, but the input lacks ${kind}s. ${coverage.howToAdd(...DEVICE_KINDS)}`,
+    message: `The input lacks a ${kind} that the answer depends on. ${coverage.howToAdd(...DEVICE_KINDS)}`,
   }
 }
 

@@ -58,7 +58,6 @@ export class Admission {
     if (refusal) return { refusal }
 
     mergeLabelKeys(spec, written.labels)
-
     return { shape: new PodShape({ ...written, spec }) }
   }
 

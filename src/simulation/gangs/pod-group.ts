@@ -65,7 +65,6 @@ export class PodGroup extends Workload {
     if (kind !== 'VolcanoPodGroup' || this.isAccepted || this.refusal !== undefined) return
     const { cluster, gangs } = this.sim
     const refusal = queueRefusal(cluster, object.spec?.queue || DEFAULT_QUEUE, false)
-
     this.set('isAccepted', !refusal)
     if (!refusal) return
     this.set('refusal', `spec.queue: ${refusal}`)

@@ -181,7 +181,6 @@ export class VolcanoJob extends Workload {
     if (!this.isLive) return
     if (!this.gang.terms) this.#setUp()
     if (this.pods.length >= this.desired) return
-
     if (!this.gang.terms || this.gang.phase === 'Pending') return
     for (const task of this.spec.tasks.filter((each) => this.#mayStart(each))) {
       for (const { name, index } of this.#absentFrom(task)) {

@@ -42,12 +42,11 @@ export class Deployment extends Workload {
       epochSeconds(metadata.creationTimestamp) || (pods[0]?.createdAt ?? 0)
     this.sets.sort((a, b) => createdAt(a) - createdAt(b))
     const inferred = this.sets.filter((set) => isInferred(set.metadata))
-    const alike = this.sets.filter(
-      (set) => !inferred.includes(set) && this.template.compare(set.template) !== 'changed',
-    )
+    const stored = this.sets.filter((set) => !inferred.includes(set))
+    stored.sort((a, b) => revisionOf(a.metadata) - revisionOf(b.metadata))
     // Sets that differ only in what a snapshot leaves out are told apart by their revisions. Without its ReplicaSet,
     // nothing says which template a pod came from: the newest pods count as current.
-    this.current = alike.sort((a, b) => revisionOf(a.metadata) - revisionOf(b.metadata)).at(-1) ?? inferred.at(-1)
+    this.current = stored.findLast((set) => this.template.compare(set.template) !== 'changed') ?? inferred.at(-1)
   }
 
   get newest(): ReplicaSet | undefined {
