@@ -82,6 +82,16 @@ test.each([
   expect(readFileSync(ran.outputs.report, 'utf8')).toBe(direct.stdout)
 })
 
+test.each([
+  ['', 3],
+  ['assumed-namespace', 0],
+])('a doubt is in the summary, and with allow: %j the exit code is %i', async (allow, code) => {
+  cli.write('astray.yaml', 'apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec: {containers: [{name: a, image: a}]}')
+  const ran = await runAction({ files: 'astray.yaml', cluster: 'cluster.json', namespace: 'shpo', allow })
+  expect(ran).toMatchObject({ code, outputs: { 'exit-code': String(code) } })
+  expect(ran.summary).toContain('assumed-namespace')
+})
+
 test('check also annotates the lines', async () => {
   const { code, stdout } = await runAction({ command: 'check', files: 'refused.yaml', args: '--strict' })
   expect(code).toBe(1)

@@ -44,7 +44,7 @@ export function reportsInChromium() {
     const known = files.get(args)
     if (known) return known
     const { code, stdout, stderr } = await cli.run(`${args} -o html`)
-    if (code !== 0 && code !== 1) throw new Error(`stowage ${args} failed: ${stderr}`)
+    if (![0, 1, 3].includes(code)) throw new Error(`stowage ${args} failed: ${stderr}`)
     const name = `report-${files.size}.html`
     cli.write(name, stdout)
     files.set(args, cli.path(name))
@@ -81,6 +81,7 @@ function partsOf(page: Page) {
     nodeDetails: region('Node details'),
     timeline: region('Timeline'),
     matrix: region('Survival matrix'),
+    concerns: region('Doubts and findings'),
     notes: region('Notes'),
     result: (name: string) => region('Results').getByRole('option', { name }),
     card: (name: string) =>

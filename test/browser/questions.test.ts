@@ -35,9 +35,17 @@ describe('plan', () => {
     expect(landings).toHaveLength(2)
   })
 
+  const ELSEWHERE = 'plan -c examples/unhealthy-gpu/cluster.yaml -f release.yaml'
+
+  test('starts with a doubt, and says how to settle it', async () => {
+    const { verdict, concerns } = await open(ELSEWHERE)
+    await textOf(verdict).toMatch(/^Cannot tell/)
+    await textOf(concerns).toMatch(/Namespace shop .* pass --create-namespace\. \[assumed-namespace]/)
+  })
+
   test('lists the notes', async () => {
-    const { notes: expected } = await json('plan -c examples/unhealthy-gpu/cluster.yaml -f release.yaml')
-    const { notes } = await open('plan -c examples/unhealthy-gpu/cluster.yaml -f release.yaml')
+    const { notes: expected } = await json(`${ELSEWHERE} --create-namespace`)
+    const { notes } = await open(`${ELSEWHERE} --create-namespace`)
     await textOf(notes).toContain(expected[0].message)
   })
 

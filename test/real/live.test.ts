@@ -9,9 +9,12 @@ import { findTarget } from '../../src/input/live/kubeconfig.js'
 import { readLiveCluster } from '../../src/input/live/read.js'
 import { readCluster } from '../../src/input/read.js'
 import { writeSnapshot } from '../../src/input/snapshot.js'
+import { snapshotLines } from '../../src/input/snapshot-format.js'
+import { SnapshotKey } from '../../src/input/snapshot-key.js'
 import { decodeApplied } from '../../src/kube/decode.js'
 import { Notes } from '../../src/kube/notes.js'
-import { SPEC_DIGEST_ANNOTATION } from '../../src/kube/well-known.js'
+import { Template } from '../../src/kube/template.js'
+import { KEY } from '../fixtures/objects.js'
 import { type ControlPlane, findProgram, startControlPlane, until } from './control-plane.js'
 
 const PODS = 1100
@@ -73,8 +76,13 @@ async function grant(user, clusterRole) {
 async function read(user, options = {}) {
   const notes = new Notes()
   const target = await findTarget(plane.writeKubeconfig('user', user))
-  const resources = await readLiveCluster({ target, ...options }, notes)
-  return { resources, notes: notes.list(), ofKind: (wanted) => resources.filter(({ kind }) => kind === wanted) }
+  const { resources, provenance } = await readLiveCluster({ target, ...options }, notes)
+  return {
+    resources,
+    provenance,
+    notes: notes.list(),
+    ofKind: (wanted) => resources.filter(({ kind }) => kind === wanted),
+  }
 }
 
 beforeAll(async () => {
@@ -124,15 +132,20 @@ test.each([
   ],
   ['impersonation', () => ({ token: plane.api.token, as: 'reader' })],
 ])('the shipped ClusterRole reads everything, over several pages, with %s', async (_, user) => {
-  const { ofKind, notes } = await read(user())
+  const { ofKind, notes, provenance } = await read(user())
+  expect(provenance).toMatchObject({
+    kinds: { Pod: 'listed', Queue: 'absent' },
+    serverVersion: expect.stringMatching(/^v1\./),
+  })
   expect(notes).toEqual([])
   expect(new Set(ofKind('Pod').map(({ object }) => object.metadata.name)).size).toBe(PODS)
   expect(ofKind('DeviceClass')).toMatchObject([{ object: { apiVersion: 'resource.k8s.io/v1' } }])
   expect(ofKind('DeviceTaintRule')).toMatchObject([{ object: { apiVersion: 'resource.k8s.io/v1alpha3' } }])
 })
 
-test('a forbidden kind is a note, and forbidden nodes or pods an error', async () => {
-  const { notes, ofKind } = await read({ token: 'narrow-token' })
+test('a forbidden kind is recorded, and forbidden nodes or pods an error', async () => {
+  const { notes, ofKind, provenance } = await read({ token: 'narrow-token' })
+  expect(provenance.kinds).toMatchObject({ Node: 'listed', Deployment: 'forbidden' })
   expect(ofKind('Node')).toHaveLength(2)
   expect(notes).toContainEqual({ code: 'forbidden-kind', message: expect.stringContaining('deployments.apps') })
   await expect(read({ token: 'nobody-token' })).rejects.toThrow(/403: (nodes|pods) is forbidden/)
@@ -155,21 +168,22 @@ test("it reads what kubectl's dumps hold", async () => {
       inFolder('dump'),
       execFileSync(findProgram('kubectl'), ['get', 'nodes,pods,deployments', ...flags], { maxBuffer: 1e8 }),
     )
-    expect(await readCluster([inFolder('dump')], new Notes())).toEqual(
+    expect((await readCluster([inFolder('dump')], new Notes())).resources).toEqual(
       resources.filter(({ kind }) => /^(Node|Pod|Deployment)$/.test(kind)),
     )
   }
 })
 
-test('a snapshot has no secrets, and still knows a template that has not changed', async () => {
-  const { resources, ofKind } = await read({ token: plane.api.token }, { secrets: true })
+test('a snapshot has no secrets, and with its key still knows a template that has not changed', async () => {
+  const { resources, provenance, ofKind } = await read({ token: plane.api.token }, { secrets: true })
   expect(ofKind('Secret').map(({ object }) => [object.metadata.name, object.data])).toEqual([['db', undefined]])
-  await writeSnapshot(inFolder('snapshot.json'), resources, new Notes())
-  expect(readFileSync(inFolder('snapshot.json'), 'utf8')).not.toMatch(/hunter2|aHVudGVyMg/)
-  expect(await readCluster([inFolder('snapshot.json')], new Notes())).toEqual(resources)
+  const [file, snapshotKey] = [inFolder('snapshot.json'), new SnapshotKey(KEY, { file: 'key' })]
+  await writeSnapshot(file, snapshotLines({ resources, provenance }, [], snapshotKey))
+  expect(readFileSync(file, 'utf8')).not.toMatch(/hunter2|aHVudGVyMg/)
+  const saved = await readCluster([file], new Notes(), { snapshotKey })
+  expect(saved.provenance).toEqual(provenance)
+  expect(saved.resources.map(({ object }) => object)).toEqual(resources.map(({ object }) => object))
 
-  const digestOf = ({ object }) => object.spec.template.metadata.annotations[SPEC_DIGEST_ANNOTATION]
-  expect(digestOf(ofKind('Deployment')[0])).toBe(
-    digestOf(decodeApplied({ value: deployment, source: { file: 'web' } })),
-  )
+  const stored = Template.of(saved.resources.find(({ kind }) => kind === 'Deployment'))
+  expect(stored.compare(Template.of(decodeApplied({ value: deployment, source: { file: 'web' } })))).toBe('same')
 })
