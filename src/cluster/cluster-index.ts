@@ -53,7 +53,7 @@ export class ClusterIndex {
   }
 
   column(key: string, cellOf: (node: Node) => number): Int32Array {
-    return this.memo(key, () => Int32Array.from(this.nodes, cellOf))
+    return this.memo(key, () => new Int32Array(this.nodes.map(cellOf)))
   }
 
   topology(key: string): Topology {

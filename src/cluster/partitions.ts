@@ -11,6 +11,12 @@ interface Partition {
   readonly finer: Map<Int32Array, Partition>
 }
 
+function divided(cell: Rows, column: Int32Array): Rows[] {
+  const first = column[cell[0] ?? 0]
+  if (cell.every((index) => column[index] === first)) return [cell]
+  return [...groupBy(cell, (index) => column[index]).values()].map((part) => new Int32Array(part))
+}
+
 /** Divides the nodes by the values of columns. Most pods ask for the same few divisions. */
 export class Partitions {
   readonly #whole: Partition
@@ -32,8 +38,7 @@ export class Partitions {
     const split = ({ cells, finer }: Partition, column: Int32Array) =>
       getOrCreate(finer, column, () => {
         this.#kept++
-        const parts = cells.flatMap((cell) => [...groupBy(cell, (index) => column[index]).values()])
-        return { cells: parts.map((part) => Int32Array.from(part)), finer: new Map() }
+        return { cells: cells.flatMap((cell) => divided(cell, column)), finer: new Map() }
       })
     return columns.reduce(split, this.#whole).cells
   }

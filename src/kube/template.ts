@@ -37,6 +37,12 @@ export function couldHaveMade(template: PodTemplate, pod: PodSpec, isDaemon = fa
   return isPartOf({ ...spec, affinity: isDaemon ? { ...affinity, nodeAffinity: undefined } : affinity }, pod)
 }
 
+function storeAlike(a: PodTemplate, b: PodTemplate): boolean {
+  // A Deployment and its current ReplicaSet are spelt alike, and digests are slow.
+  if (JSON.stringify(a.spec) === JSON.stringify(b.spec)) return true
+  return specDigest(asStored(a).spec) === specDigest(asStored(b).spec)
+}
+
 function sortedEntries(map: Labels = {}): [string, string][] {
   return Object.entries(map).sort(([a], [b]) => compareText(a, b))
 }
@@ -81,7 +87,7 @@ export class Template {
     if (this.digests && other.digests) return this.digests.spec === other.digests.spec ? 'same' : 'changed'
     const isAlike = this.isFromPod
       ? couldHaveMade(other.object, this.object.spec ?? {}, this.#inferredFor === 'DaemonSet')
-      : specDigest(asStored(this.object).spec) === specDigest(asStored(other.object).spec)
+      : storeAlike(this.object, other.object)
     return isAlike ? 'unknown' : 'changed'
   }
 

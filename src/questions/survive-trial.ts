@@ -25,7 +25,6 @@ export interface TrialOutcome extends Outcome {
 /** Loses one target, reads what is left, and undoes it all. Times count from the loss. */
 export function runTrial(sim: Simulation, inputs: Inputs, target: Target, explanations = 0): TrialOutcome {
   const { name, nodes, steps } = target
-
   const start = sim.clock.elapsed
   const earlierNodes = sim.autoscaler.added.length
   const sinceLoss = <T extends { at: number }>(timed: T): T => ({ ...timed, at: timed.at - start })

@@ -100,10 +100,11 @@ export class Ranking {
 
   /** One point of score outweighs any draw. */
   #rank(score: number, index: number): number {
-    const { tieBreaker } = this
-    return tieBreaker
-      ? score * TIE_LEVELS + Math.floor(tieBreaker(this.#subject, this.#nodeAt(index)) * TIE_LEVELS)
-      : score
+    return this.tieBreaker ? score * TIE_LEVELS + this.#draw(this.tieBreaker, index) : score
+  }
+
+  #draw(tieBreaker: TieBreaker, index: number): number {
+    return Math.floor(tieBreaker(this.#subject, this.#nodeAt(index)) * TIE_LEVELS)
   }
 
   /** Files nodes that are in no group, as if none had nominees. Without `common`, each one's group is looked up. */
@@ -186,8 +187,7 @@ export class Ranking {
   best(): Node | undefined {
     this.#catchUp()
     const contenders = this.#contenders()
-    this.places = 0
-    for (const { size } of contenders) this.places += size
+    this.places = contenders.reduce((sum, { size }) => sum + size, 0)
     if (contenders.length <= 1) return contenders[0]?.node
 
     const meritPerPoint = this.#nodes.length * (this.tieBreaker ? TIE_LEVELS : 1)

@@ -37,7 +37,7 @@ export function standing<T extends { code: AllowableCode }>(raised: readonly T[]
 }
 
 export function about<Code>(subject: Named | undefined, all: readonly (Raised<Code> | undefined)[]): Raised<Code>[] {
-  return all.flatMap((each) => (each ? { ...each, subject } : []))
+  return all.filter((each) => each !== undefined).map((each) => ({ ...each, subject }))
 }
 
 /** Each message once, with all that it is about. Those that stand come first. */

@@ -30,6 +30,21 @@ function withTag(image: string): string {
   return image.lastIndexOf(':') > image.lastIndexOf('/') ? image : `${image}:latest`
 }
 
+function scoresOf(images: readonly CachedImage[], containers: number, nodeCount: number): Int32Array {
+  const bytes = new Float64Array(nodeCount)
+  for (const { size, nodeIndexes } of images) {
+    const weighted = Math.trunc(size * (nodeIndexes.size / nodeCount))
+    for (const row of nodeIndexes) bytes[row] = (bytes[row] ?? 0) + weighted
+  }
+  const largest = LARGEST_FOR_EACH_CONTAINER * containers
+  const scores = new Int32Array(nodeCount)
+  for (let row = 0; row < nodeCount; row++) {
+    const counted = Math.min(largest, Math.max(SMALLEST_THAT_COUNTS, bytes[row] ?? 0)) - SMALLEST_THAT_COUNTS
+    scores[row] = Math.floor((MAX_SCORE * counted) / (largest - SMALLEST_THAT_COUNTS))
+  }
+  return scores
+}
+
 /** Prefers nodes that have the pod's images. An image that few nodes have counts less, lest they get every pod. */
 export const imageLocality: Plugin = {
   name: 'ImageLocality',
@@ -38,15 +53,7 @@ export const imageLocality: Plugin = {
     const cached = names.flatMap((name) => cachedImages(index).get(name) ?? [])
     if (cached.length === 0) return {}
 
-    const largest = LARGEST_FOR_EACH_CONTAINER * names.length
-    const column = index.column(`images ${names}`, (node) => {
-      let bytes = 0
-      for (const { size, nodeIndexes } of cached) {
-        if (nodeIndexes.has(node.index)) bytes += Math.trunc(size * (nodeIndexes.size / index.nodes.length))
-      }
-      const counted = Math.min(largest, Math.max(SMALLEST_THAT_COUNTS, bytes)) - SMALLEST_THAT_COUNTS
-      return Math.floor((MAX_SCORE * counted) / (largest - SMALLEST_THAT_COUNTS))
-    })
+    const column = index.memo(`images ${names}`, () => scoresOf(cached, names.length, index.nodes.length))
     return {
       scorer: {
         score: (node) => column[node.index] ?? 0,

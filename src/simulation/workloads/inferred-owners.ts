@@ -1,5 +1,6 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { Pod } from '../../cluster/pod.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
 import { compareText, groupBy, own, sumOf } from '../../kube/collections.js'
 import { INFERRED } from '../../kube/inferred.js'
 import { type Kind, kindOf, type Resource } from '../../kube/kinds.js'
@@ -117,13 +118,10 @@ function inferDeployment({ objects }: Cluster, name: string, sets: readonly Repl
 
 /** The pods of a dump by their controller, which is found by kind and name. */
 export function podsByController(cluster: Cluster): Pod[][] {
-  const byShape = groupBy(cluster.podsByKey.values(), (pod) => pod.shape)
-  const groups = groupBy(
-    byShape,
-    ([{ namespace, controller }]) =>
-      controller && `${controller.apiVersion} ${controller.kind} ${namespace}/${controller.name}`,
-  )
-  return [...groups.values()].map((shapes) => shapes.flatMap(([, pods]) => pods).sort((a, b) => a.id - b.id))
+  const controllerKey = ({ namespace, controller }: PodShape) =>
+    controller && `${controller.apiVersion} ${controller.kind} ${namespace}/${controller.name}`
+  const keys = new Map([...cluster.shapes.all].map((shape) => [shape, controllerKey(shape)]))
+  return [...groupBy(cluster.podsByKey.values(), (pod) => keys.get(pod.shape)).values()]
 }
 
 /** Dumps are often partial. This stores a stand-in for each absent owner, and for each PriorityClass that pods name. */

@@ -189,11 +189,10 @@ export abstract class Workload {
 
   /** The real suffixes are random; ours count up, so that a plan is the same every time. */
   protected freshPodName(): string {
-    for (;;) {
-      const name = `${this.name}-${this.nextSuffix}`
-      this.set('nextSuffix', this.nextSuffix + 1)
-      if (!this.sim.cluster.podsByKey.has(`${this.namespace}/${name}`)) return name
-    }
+    let suffix = this.nextSuffix
+    while (this.sim.cluster.podsByKey.has(`${this.namespace}/${this.name}-${suffix}`)) suffix++
+    this.set('nextSuffix', suffix + 1)
+    return `${this.name}-${suffix}`
   }
 
   /** Makes a pod, unless admission or a quota objects: then that becomes the hindrance. */
