@@ -4,7 +4,7 @@ import type { Node } from '../cluster/node.js'
 import type { Rows } from '../cluster/partitions.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import type { Column } from '../cluster/topology.js'
-import { distinct } from '../kube/collections.js'
+import { distinct, sumOf } from '../kube/collections.js'
 import { hashOf } from '../kube/random.js'
 import type { Contender } from './plugin.js'
 import { passesAll, type Rulebook } from './rulebook.js'
@@ -187,7 +187,7 @@ export class Ranking {
   best(): Node | undefined {
     this.#catchUp()
     const contenders = this.#contenders()
-    this.places = contenders.reduce((sum, { size }) => sum + size, 0)
+    this.places = sumOf(contenders, ({ size }) => size)
     if (contenders.length <= 1) return contenders[0]?.node
 
     const meritPerPoint = this.#nodes.length * (this.tieBreaker ? TIE_LEVELS : 1)

@@ -181,8 +181,7 @@ test('a snapshot has no secrets, and with its key still knows a template that ha
   await writeSnapshot(file, snapshotLines({ resources, provenance }, [], snapshotKey))
   expect(readFileSync(file, 'utf8')).not.toMatch(/hunter2|aHVudGVyMg/)
   const saved = await readCluster([file], new Notes(), { snapshotKey })
-  expect(saved.provenance).toEqual(provenance)
-  expect(saved.resources.map(({ object }) => object)).toEqual(resources.map(({ object }) => object))
+  expect(saved).toEqual({ resources, provenance })
 
   const stored = Template.of(saved.resources.find(({ kind }) => kind === 'Deployment'))
   expect(stored.compare(Template.of(decodeApplied({ value: deployment, source: { file: 'web' } })))).toBe('same')
