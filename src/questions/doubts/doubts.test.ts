@@ -243,6 +243,12 @@ test.each([
   expect(doubtCodes(settled())).toEqual([])
 })
 
+test('to accept that Volcano is installed is not to accept a queue that the dump lacks', () => {
+  const train = gangs.workers('train', 1, 1, { queue: 'research' })
+  const { ok, doubts } = planned(dumped(nodes(1)), train, { allow: ['unknown-scheduler'] })
+  expect([ok, doubts.filter(({ allowed }) => !allowed)]).toMatchObject([false, [{ code: 'assumed-queue' }]])
+})
+
 describe('a dump of nodes only', () => {
   const cluster = fromServer(nodes(2))
   const changes = [one()]

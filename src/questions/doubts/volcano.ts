@@ -36,7 +36,7 @@ class Configuration {
 
 /** Volcano makes the Queue `default` when it starts. */
 function installation({ objects, coverage }: Cluster): Caveat | undefined {
-  const isShown = coverage.schedulers.has(VOLCANO_SCHEDULER) || objects.list('Queue').length > 0
+  const isShown = coverage.schedulers.has(VOLCANO_SCHEDULER) || objects.count('Queue') > 0
   if (isShown || coverage.provenance.source === 'hand') return undefined
   const advice = coverage.isComplete('Queue') ? 'Install it first.' : coverage.howToAdd('Queue')
   const message = `Nothing shows that Volcano is installed: the input has no Queue, and no pod that it placed. ${advice}`
@@ -66,7 +66,8 @@ export function volcanoCaveats({ shape, workload }: AskedPod): (Caveat | undefin
   const gang = workload.gang ?? (pod && gangs.of(pod))
   return [
     cluster.part(Configuration).caveat(),
-    installation(cluster) ?? queue(gang?.terms?.queue, cluster),
+    installation(cluster),
+    queue(gang?.terms?.queue, cluster),
     networkTopology((gang && gangs.workloadOf(gang)) ?? workload),
   ]
 }
