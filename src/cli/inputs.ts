@@ -5,7 +5,7 @@ import type { Target } from '../input/live/kubeconfig.js'
 import { type Progress, readBytes, readCluster, readDocuments, readValue } from '../input/read.js'
 import type { SnapshotKey } from '../input/snapshot-key.js'
 import { getOrCreate } from '../kube/collections.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import { Notes } from '../kube/notes.js'
 import type { ClusterReading } from '../kube/provenance.js'
 import { InputError } from '../kube/source.js'
@@ -72,13 +72,13 @@ async function readChanges(flags: InputFlags, notes: Notes): Promise<Release> {
 }
 
 /** The small files come first, so that a mistake in one shows before a big cluster has been read. */
-export async function readInputs(flags: InputFlags): Promise<Inputs & { changes: Resource[] }> {
+export async function readInputs(flags: InputFlags): Promise<Inputs & { changes: Entry[] }> {
   const { admission, startup, seed, now, createNamespace, allow, failOn, deleteDeadNodes: deleteDeadNodesAfter } = flags
   const notes = new Notes()
   const release = await readChanges(flags, notes)
   const schedulerConfig = flags.schedulerConfig === undefined ? undefined : await readValue(flags.schedulerConfig)
   const nodePools = flags.nodePools === undefined ? undefined : parseNodePools(await readValue(flags.nodePools))
-  const { resources: cluster, provenance } = await readClusterOf(flags, notes, await snapshotKeyOf(flags))
+  const { entries: cluster, provenance } = await readClusterOf(flags, notes, await snapshotKeyOf(flags))
   const settings = { schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter, nodePools, createNamespace }
   return { cluster, provenance, changes: release.changesTo(cluster, notes), notes, settings, policy: { allow, failOn } }
 }

@@ -1,5 +1,5 @@
 import { compareText, getOrCreate } from '../kube/collections.js'
-import type { KnownKind, Resource } from '../kube/kinds.js'
+import type { Entry, KnownKind } from '../kube/kinds.js'
 import { KINDS, KNOWN_KINDS } from '../kube/kinds.js'
 import type { Notes } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
@@ -31,7 +31,7 @@ export function noNodesError(): InputError {
 const SYSTEM_PRIORITIES = { 'system-cluster-critical': 2_000_000_000, 'system-node-critical': 2_000_001_000 }
 
 /** Stores a Namespace with the label that the API server gives each. */
-export function putNamespace(cluster: Cluster, { object, origin }: Resource<'Namespace'>): void {
+export function putNamespace(cluster: Cluster, { object, origin }: Entry<'Namespace'>): void {
   const labels = { ...object.metadata.labels, [NAMESPACE_NAME_LABEL]: object.metadata.name }
   cluster.objects.put({ kind: 'Namespace', object: { ...object, metadata: { ...object.metadata, labels } }, origin })
 }
@@ -81,7 +81,7 @@ function addStoredPods(cluster: Cluster, objects: Iterable<PodObject>): void {
   }
 }
 
-function newestTime({ kind, object }: Resource): number {
+function newestTime({ kind, object }: Entry): number {
   const times = [object.metadata.creationTimestamp]
   if (kind === 'Node') times.push(...(object.spec?.taints ?? []).map((taint) => taint.timeAdded))
   if (kind === 'Node') times.push(...(object.status?.conditions ?? []).map((each) => each.lastTransitionTime))
@@ -94,7 +94,7 @@ function newestTime({ kind, object }: Resource): number {
 }
 
 /** The cluster that these objects describe, at the newest time that they name. Of two with one name, the later counts. */
-export function loadCluster(resources: Iterable<Resource>, notes: Notes, provenance?: Provenance): Cluster {
+export function loadCluster(entries: Iterable<Entry>, notes: Notes, provenance?: Provenance): Cluster {
   const cluster = new Cluster(notes, provenance)
   for (const [name, value] of Object.entries(SYSTEM_PRIORITIES)) {
     const object = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name }, value }
@@ -102,17 +102,17 @@ export function loadCluster(resources: Iterable<Resource>, notes: Notes, provena
   }
 
   const pods = new Map<string, PodObject>()
-  for (const resource of resources) {
-    if (resource.kind === 'Pod') {
-      pods.set(keyOf(resource.object.metadata), resource.object)
-      if (resource.digests) cluster.podDigests.set(resource.object, resource.digests)
+  for (const entry of entries) {
+    if (entry.kind === 'Pod') {
+      pods.set(keyOf(entry.object.metadata), entry.object)
+      if (entry.digests) cluster.podDigests.set(entry.object, entry.digests)
       continue
     }
-    cluster.now = Math.max(cluster.now, newestTime(resource))
-    if (resource.kind === 'Node') cluster.putNode(resource.object)
-    else if (resource.kind === 'Namespace') putNamespace(cluster, resource)
-    else cluster.objects.put(resource)
-    const { namespace } = resource.object.metadata
+    cluster.now = Math.max(cluster.now, newestTime(entry))
+    if (entry.kind === 'Node') cluster.putNode(entry.object)
+    else if (entry.kind === 'Namespace') putNamespace(cluster, entry)
+    else cluster.objects.put(entry)
+    const { namespace } = entry.object.metadata
     if (namespace) assumeNamespace(cluster, namespace)
   }
   if (cluster.nodesByName.size === 0) throw noNodesError()

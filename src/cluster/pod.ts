@@ -20,7 +20,7 @@ export class Pod {
   /** Ready for as long as its owner's `minReadySeconds` asks. */
   available = false
   /** Why it does not run although it has a node: the node is dead, or something that it needs is missing. */
-  obstacle: string | undefined = undefined
+  waitingReason: string | undefined = undefined
   terminating = false
   /** The reason of its `DisruptionTarget` condition. */
   disruption: string | undefined = undefined

@@ -1,12 +1,12 @@
 import { compareText, getOrCreate } from '../kube/collections.js'
-import type { Kind, ObjectOf, Resource } from '../kube/kinds.js'
+import type { Entry, Kind, ObjectOf } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { Journal } from './journal.js'
 
 type Watcher<K extends Kind> = (before: ObjectOf<K> | undefined, after: ObjectOf<K> | undefined) => void
 
 class Shelf {
-  readonly byKey = new Map<string, Resource>()
+  readonly byKey = new Map<string, Entry>()
   readonly watchers: Watcher<Kind>[] = []
   revision = 0
   /** Sorted lists by namespace, and of all under `undefined`. Dropped on every change. */
@@ -27,12 +27,12 @@ export class ObjectStore {
   }
 
   /** The object together with where the user wrote it, if they did. */
-  resource<K extends Kind>(kind: K, name: string, namespace?: string): Resource<K> | undefined {
-    return this.#shelf(kind).byKey.get(keyOf({ namespace, name })) as Resource<K> | undefined
+  entry<K extends Kind>(kind: K, name: string, namespace?: string): Entry<K> | undefined {
+    return this.#shelf(kind).byKey.get(keyOf({ namespace, name })) as Entry<K> | undefined
   }
 
   get<K extends Kind>(kind: K, name: string, namespace?: string): ObjectOf<K> | undefined {
-    return this.resource<Kind>(kind, name, namespace)?.object as ObjectOf<K> | undefined
+    return this.entry<Kind>(kind, name, namespace)?.object as ObjectOf<K> | undefined
   }
 
   count(kind: Kind): number {
@@ -50,15 +50,15 @@ export class ObjectStore {
     return (lists.get(namespace) ?? []) as ObjectOf<K>[]
   }
 
-  put(resource: Resource): void {
-    this.#replace(this.#shelf(resource.kind), keyOf(resource.object.metadata), resource)
+  put(entry: Entry): void {
+    this.#replace(this.#shelf(entry.kind), keyOf(entry.object.metadata), entry)
   }
 
   delete(kind: Kind, name: string, namespace?: string): void {
     this.#replace(this.#shelf(kind), keyOf({ namespace, name }), undefined)
   }
 
-  #replace(shelf: Shelf, key: string, after: Resource | undefined): void {
+  #replace(shelf: Shelf, key: string, after: Entry | undefined): void {
     const before = shelf.byKey.get(key)
     if (before === after) return
     this.#journal.onUndo(() => this.#replace(shelf, key, before))

@@ -1,5 +1,5 @@
 import { decodeStored } from '../kube/decode.js'
-import type { Kind, KnownKind, Resource } from '../kube/kinds.js'
+import type { Entry, Kind, KnownKind } from '../kube/kinds.js'
 import { KNOWN_KINDS, kindOf } from '../kube/kinds.js'
 import type { Notes } from '../kube/notes.js'
 import type { ClusterReading, Provenance } from '../kube/provenance.js'
@@ -17,13 +17,13 @@ import type { SnapshotKey } from './snapshot-key.js'
 const CONTINUE_TOKEN = ['metadata', 'continue']
 
 /** It had none of Pods. */
-function digestsInVersion1({ kind, digests }: Resource): Resource['digests'] {
+function digestsInVersion1({ kind, digests }: Entry): Entry['digests'] {
   return kind === 'Pod' ? undefined : digests?.map(digestsFromVersion1)
 }
 
 /** Puts a cluster together from the objects and lists of its dumps, and works out how complete they are. */
 export class Collector {
-  readonly resources: Resource[] = []
+  readonly entries: Entry[] = []
   readonly unreadFiles: string[] = []
   readonly #notes: Notes
   readonly #key: SnapshotKey | undefined
@@ -34,7 +34,7 @@ export class Collector {
   readonly #openPages = new Map<unknown, InputError>()
   /** Where in `resources` the list that is being read began, and the digests that it has brought. */
   #listStart = 0
-  #digests = new Map<string, Resource['digests']>()
+  #digests = new Map<string, Entry['digests']>()
   #isFromServer = false
 
   constructor(notes: Notes, key?: SnapshotKey) {
@@ -42,24 +42,24 @@ export class Collector {
     this.#key = key
   }
 
-  add(document: Document, decode: (document: Document) => Resource | undefined = decodeStored): void {
-    const resource = decode(document)
-    if (!resource) {
+  add(document: Document, decode: (document: Document) => Entry | undefined = decodeStored): void {
+    const entry = decode(document)
+    if (!entry) {
       if (!this.#key || !holdsDigests(document.value)) return
       for (const [identity, digests] of decryptedDigests(document, this.#key)) this.#digests.set(identity, digests)
       return
     }
-    this.#sameCluster.check(resource, document.source.file)
-    this.#listed.add(resource.kind)
-    if (resource.kind === 'Node' && resource.object.metadata.resourceVersion) this.#isFromServer = true
-    this.resources.push(resource)
+    this.#sameCluster.check(entry, document.source.file)
+    this.#listed.add(entry.kind)
+    if (entry.kind === 'Node' && entry.object.metadata.resourceVersion) this.#isFromServer = true
+    this.entries.push(entry)
   }
 
   /** `list` has the fields that come before the items. */
   openList(list: Document): void {
     // A newer format is refused before its items can cause other errors.
     headerOf(list)
-    this.#listStart = this.resources.length
+    this.#listStart = this.entries.length
   }
 
   closeList(list: Document): void {
@@ -77,16 +77,16 @@ export class Collector {
   /** A snapshot's templates are stripped, so the digests that decoding has made of them give way to its own. */
   #closeSnapshot(header: Header): void {
     const isVersion1 = header.version === 1
-    for (let position = this.#listStart; position < this.resources.length; position++) {
-      const resource = this.resources[position] as Resource
+    for (let position = this.#listStart; position < this.entries.length; position++) {
+      const entry = this.entries[position] as Entry
       // Version 1 kept no resourceVersion, and a uid is the next best sign.
-      if (isVersion1 && resource.kind === 'Node' && resource.object.metadata.uid) this.#isFromServer = true
+      if (isVersion1 && entry.kind === 'Node' && entry.object.metadata.uid) this.#isFromServer = true
       const digests = isVersion1
-        ? digestsInVersion1(resource)
+        ? digestsInVersion1(entry)
         : this.#digests.size > 0
-          ? this.#digests.get(identityOf(resource))
+          ? this.#digests.get(identityOf(entry))
           : undefined
-      if (digests || resource.digests) this.resources[position] = { ...resource, digests }
+      if (digests || entry.digests) this.entries[position] = { ...entry, digests }
     }
     this.#digests = new Map()
     this.#headers.push(header)
@@ -109,6 +109,6 @@ export class Collector {
       kinds: Object.fromEntries(KNOWN_KINDS.filter(stateOf).map((kind) => [kind, stateOf(kind)])),
       unreadFiles: unreadFiles.length > 0 ? unreadFiles : undefined,
     }
-    return { resources: this.resources, provenance }
+    return { entries: this.entries, provenance }
   }
 }

@@ -1,5 +1,5 @@
 import { decodeApplied } from '../kube/decode.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import type { Notes } from '../kube/notes.js'
 import type { Metadata } from '../kube/objects/meta.js'
 import { controllerOf } from '../kube/objects/meta.js'
@@ -22,7 +22,7 @@ function runs(object: unknown, ...phases: RegExp[]): boolean {
 }
 
 /** A release of which the cluster has an object, or the pods of one, may well be installed. */
-function mayBeInstalled(release: readonly Resource[], cluster: readonly Resource[]): boolean {
+function mayBeInstalled(release: readonly Entry[], cluster: readonly Entry[]): boolean {
   const titleOf = (kind: string, { namespace }: Metadata, name: string) => `${kind} ${namespace}/${name}`
   const titles = new Set(
     release.flatMap(({ kind, object }) =>
@@ -41,22 +41,22 @@ function mayBeInstalled(release: readonly Resource[], cluster: readonly Resource
 
 /** The objects to apply. `helm template` prints every hook, and which of them run depends on the cluster. */
 export class Release {
-  readonly #resources: Resource[]
+  readonly #entries: Entry[]
   readonly #idleHooks: unknown[]
 
   constructor(documents: readonly Document[], namespace: string | undefined) {
     const mayRun = ({ value }: Document) => runs(value, ON_INSTALL, ON_UPGRADE)
-    this.#resources = documents.filter(mayRun).map((document) => decodeApplied(document, namespace))
+    this.#entries = documents.filter(mayRun).map((document) => decodeApplied(document, namespace))
     this.#idleHooks = documents.filter((document) => !mayRun(document)).map(({ value }) => value)
   }
 
   get isEmpty(): boolean {
-    return this.#resources.length === 0
+    return this.#entries.length === 0
   }
 
-  changesTo(cluster: readonly Resource[], notes: Notes): Resource[] {
-    const upgradeOnly = this.#resources.filter(({ object }) => !runs(object, ON_INSTALL))
-    const leftOut = upgradeOnly.length === 0 || mayBeInstalled(this.#resources, cluster) ? [] : upgradeOnly
+  changesTo(cluster: readonly Entry[], notes: Notes): Entry[] {
+    const upgradeOnly = this.#entries.filter(({ object }) => !runs(object, ON_INSTALL))
+    const leftOut = upgradeOnly.length === 0 || mayBeInstalled(this.#entries, cluster) ? [] : upgradeOnly
     const names = [...this.#idleHooks, ...leftOut.map(({ object }) => object)]
       .map((hook) => `${valueAt(hook, ['kind'])} ${valueAt(hook, ['metadata', 'name'])} (${eventsOf(hook)})`)
       // Hooks that make pods are the ones that a reader might miss, so they are named first.
@@ -64,6 +64,6 @@ export class Release {
     if (names.length > 0) {
       notes.add('helm-hooks', `Left out ${plural(names.length, 'Helm hook')} that would not run: ${listSome(names)}.`)
     }
-    return this.#resources.filter((resource) => !leftOut.includes(resource))
+    return this.#entries.filter((entry) => !leftOut.includes(entry))
   }
 }

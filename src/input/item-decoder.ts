@@ -1,5 +1,5 @@
 import { decodeStored } from '../kube/decode.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import type { PodObject } from '../kube/objects/pod.js'
 import { type Document, InputError, type Source } from '../kube/source.js'
 import { parseJson } from './json.js'
@@ -24,11 +24,11 @@ class SharedPart<P extends Part> {
   }
 
   #decode(written: string, line: string, source: Source): NonNullable<PodObject[P]> {
-    const resource = decodeStored({ value: parseJson(line, source), source })
-    if (resource?.kind !== 'Pod') throw new InputError('expected a pod', source)
+    const entry = decodeStored({ value: parseJson(line, source), source })
+    if (entry?.kind !== 'Pod') throw new InputError('expected a pod', source)
     // Copying an object is ten times as fast if the copy gets no new keys.
     const blanks = OWN_FIELDS[this.#part].map((key) => [key, undefined])
-    const decoded = Object.fromEntries([...Object.entries(resource.object[this.#part] ?? {}), ...blanks])
+    const decoded = Object.fromEntries([...Object.entries(entry.object[this.#part] ?? {}), ...blanks])
     // A copy, because a slice of the text would keep its whole chunk.
     this.#known.set(structuredClone(written), decoded)
     return decoded
@@ -56,7 +56,7 @@ export class ItemDecoder {
     return parseJson(item, source)
   }
 
-  decode(document: Document): Resource | undefined {
+  decode(document: Document): Entry | undefined {
     if (!this.#decoded.delete(document.value)) return decodeStored(document)
     return { kind: 'Pod', object: document.value as PodObject }
   }

@@ -53,7 +53,7 @@ test.each([
 test.each([service(nested(DEEPEST_NESTING - 1)), `${header}extra: ${nested(DEEPEST_NESTING - 1)}`])(
   'takes nesting up to the limit (%#)',
   async (content) => {
-    expect((await readCluster([scratchFile(content)], new Notes())).resources).toHaveLength(1)
+    expect((await readCluster([scratchFile(content)], new Notes())).entries).toHaveLength(1)
   },
 )
 

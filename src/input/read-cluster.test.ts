@@ -12,7 +12,7 @@ import { LARGEST_OBJECT } from './limits.js'
 import { readCluster } from './read.js'
 
 const nodes = ['a', 'b'].map((name) => ({ apiVersion: 'v1', kind: 'Node', metadata: { name } }))
-const read = async (content) => (await readCluster([scratchFile(content)], new Notes())).resources
+const read = async (content) => (await readCluster([scratchFile(content)], new Notes())).entries
 const decoded = (objects) => objects.flatMap((value) => decodeStored({ value, source: { file: '' } }) ?? [])
 const print = (list, objects) => [...list(objects)].join('')
 const lineWith = (text, word) => text.slice(0, text.indexOf(word)).split('\n').length
@@ -82,8 +82,8 @@ describe('a support bundle', () => {
     ['resources/ingress/shop.json', STATUS],
     ['resources/misc/a.json', '{"apiVersion":"v1","kind":"EventList","items":[{"reason":'],
   ])('is whole without the broken %s', async (name, content) => {
-    const { resources, provenance } = await readFolder({ [name]: content })
-    expect([resources, provenance.unreadFiles]).toEqual([decoded(nodes), undefined])
+    const { entries, provenance } = await readFolder({ [name]: content })
+    expect([entries, provenance.unreadFiles]).toEqual([decoded(nodes), undefined])
   })
 
   test('remembers a broken file of which nothing tells what it held', async () => {
@@ -119,7 +119,7 @@ describe('two dumps', () => {
     ["a system pod's owner", proxy],
   ])('are of two clusters if %s has two uids', async (_, withUid) => {
     await expect(readBoth(withUid('1'), withUid('2'))).rejects.toThrow(/dumps of two clusters/)
-    expect((await readBoth(withUid('1'), withUid('1'))).resources).toHaveLength(2)
+    expect((await readBoth(withUid('1'), withUid('1'))).entries).toHaveLength(2)
   })
 })
 
@@ -145,10 +145,10 @@ describe('a big dump', () => {
   ])('in %s is decoded in order, and a wrong field has its line', async (_, list) => {
     const counts = []
     const onProgress = (now) => counts.push(now.objects)
-    const { resources } = await readCluster([scratchFile(print(list, objects))], new Notes(), { onProgress })
-    expect(resources).toEqual(decoded(objects))
+    const { entries } = await readCluster([scratchFile(print(list, objects))], new Notes(), { onProgress })
+    expect(entries).toEqual(decoded(objects))
     expect(new Set(counts).size).toBeGreaterThan(1)
-    expect(counts.at(-1)).toBe(resources.length)
+    expect(counts.at(-1)).toBe(entries.length)
 
     const text = print(list, [...objects, faulty])
     await expect(read(text)).rejects.toMatchObject({ line: lineWith(text, 'plenty'), field: 'status.allocatable.cpu' })
@@ -165,9 +165,9 @@ describe('a big dump', () => {
         import { readCluster } from ${JSON.stringify(join(import.meta.dirname, 'read.ts'))}
         let answers = 0
         process.on('worker', (worker) => worker.on('message', (json) => json && answers++))
-        const { resources } = await readCluster(['sound.yaml'])
+        const { entries } = await readCluster(['sound.yaml'])
         const { line } = await readCluster(['faulty.yaml']).catch((error) => error)
-        console.log(JSON.stringify({ resources, line, answers }))`,
+        console.log(JSON.stringify({ entries, line, answers }))`,
     })
     await build({
       entryPoints: { main: join(folder, 'main.js'), 'yaml-worker': join(import.meta.dirname, 'yaml-worker.ts') },
@@ -179,7 +179,7 @@ describe('a big dump', () => {
       banner: { js: "import { createRequire as from } from 'node:module'; const require = from(import.meta.url);" },
     })
     const output = JSON.parse(execFileSync(process.execPath, ['out/main.js'], { cwd: folder, maxBuffer: 1e8 }))
-    expect(output.resources).toEqual(decoded(objects))
+    expect(output.entries).toEqual(decoded(objects))
     expect(output.line).toBe(lineWith(text, 'plenty'))
     expect(output.answers).toBeGreaterThan(10)
   })

@@ -70,7 +70,7 @@ export async function readCluster(
   await readEachFile(paths, notes, {
     read: (path) =>
       readDump(path, sink, items, () =>
-        options.onProgress?.({ reading: nameOf(path), objects: collector.resources.length }),
+        options.onProgress?.({ reading: nameOf(path), objects: collector.entries.length }),
       ),
     skip(suspect, folder) {
       const signs = [isNeededByName(suspect.file, folder), isNeededByContent(suspect.start)]

@@ -1,5 +1,5 @@
 import { getOrCreate } from '../kube/collections.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import { controllerOf, keyOf } from '../kube/objects/meta.js'
 import { InputError } from '../kube/source.js'
 
@@ -7,7 +7,7 @@ const LANDMARKS = ['Namespace', 'Node', 'Deployment', 'StatefulSet', 'DaemonSet'
 const LASTING_OWNERS = ['DaemonSet', 'ReplicaSet']
 
 /** An object that lasts as long as its cluster, or nearly: this one, or the owner of this system pod. */
-function landmarkOf({ kind, object: { metadata } }: Resource): { title: string; uid: string | undefined } | undefined {
+function landmarkOf({ kind, object: { metadata } }: Entry): { title: string; uid: string | undefined } | undefined {
   const { name, namespace, uid } = metadata
   if (kind === 'Pod') {
     const owner = namespace === 'kube-system' ? controllerOf(metadata) : undefined
@@ -23,10 +23,10 @@ function landmarkOf({ kind, object: { metadata } }: Resource): { title: string; 
 export class SameCluster {
   readonly #seen = new Map<string, { uid: string; file: string; isReference: boolean }>()
 
-  check(resource: Resource, file: string): void {
-    const { title, uid } = landmarkOf(resource) ?? {}
+  check(entry: Entry, file: string): void {
+    const { title, uid } = landmarkOf(entry) ?? {}
     if (!title || !uid) return
-    const isReference = resource.kind === 'Pod'
+    const isReference = entry.kind === 'Pod'
     const first = getOrCreate(this.#seen, title, () => ({ uid, file, isReference }))
     // The pods of an owner that was made again may outlive it, so within one file they prove nothing.
     if (first.uid === uid || (first.file === file && (isReference || first.isReference))) return

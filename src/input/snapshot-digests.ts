@@ -1,5 +1,5 @@
 import { isRecord } from '../kube/collections.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import { fieldsWith, text } from '../kube/objects/fields.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { checkShape } from '../kube/shape-check.js'
@@ -12,16 +12,14 @@ const OBJECTS_PER_ITEM = 500
 
 const item = fieldsWith({ ciphertext: text }, {})
 
-export type DigestsByObject = [identity: string, digests: Resource['digests']][]
+export type DigestsByObject = [identity: string, digests: Entry['digests']][]
 
-export function identityOf({ kind, object }: Resource): string {
+export function identityOf({ kind, object }: Entry): string {
   return `${kind} ${keyOf(object.metadata)}`
 }
 
-export function* encryptedDigests(resources: readonly Resource[], key: SnapshotKey): Generator<object> {
-  const all: DigestsByObject = resources
-    .filter(({ digests }) => digests)
-    .map((each) => [identityOf(each), each.digests])
+export function* encryptedDigests(entries: readonly Entry[], key: SnapshotKey): Generator<object> {
+  const all: DigestsByObject = entries.filter(({ digests }) => digests).map((each) => [identityOf(each), each.digests])
   for (let start = 0; start < all.length; start += OBJECTS_PER_ITEM) {
     const ciphertext = key.encrypt(all.slice(start, start + OBJECTS_PER_ITEM))
     yield { ...TYPE, metadata: { name: `from-${start}` }, ciphertext }

@@ -49,14 +49,14 @@ function podLine(pod: PodObject): string | undefined {
 }
 
 export function* snapshotLines(reading: ClusterReading, notes: readonly Note[], key?: SnapshotKey): Generator<string> {
-  const { resources } = reading
+  const { entries } = reading
   const metadata = headerFor(reading, notes)
   yield `{"apiVersion":"v1","kind":"List","metadata":${JSON.stringify(metadata)},"items":[`
   let separator = '\n'
-  for (const { kind, object } of resources) {
+  for (const { kind, object } of entries) {
     yield separator + ((kind === 'Pod' && podLine(object)) || JSON.stringify(object))
     separator = ',\n'
   }
-  for (const item of key ? encryptedDigests(resources, key) : []) yield separator + JSON.stringify(item)
+  for (const item of key ? encryptedDigests(entries, key) : []) yield separator + JSON.stringify(item)
   yield '\n]}\n'
 }

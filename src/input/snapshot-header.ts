@@ -1,6 +1,6 @@
 import * as z from 'zod/mini'
 import { READ_ANNOTATIONS } from '../kube/annotations.js'
-import type { KnownKind, Resource } from '../kube/kinds.js'
+import type { Entry, KnownKind } from '../kube/kinds.js'
 import { KNOWN_KINDS, resourceName } from '../kube/kinds.js'
 import type { Note } from '../kube/notes.js'
 import { fields, fieldsWith, list, mapOf, text, texts } from '../kube/objects/fields.js'
@@ -22,9 +22,9 @@ export interface Header {
 }
 
 /** The uid of `kube-system` is the nearest thing to a cluster's id. */
-function clusterUid({ resources }: ClusterReading): string | undefined {
-  const isSystem = ({ kind, object }: Resource) => kind === 'Namespace' && object.metadata.name === 'kube-system'
-  return resources.find(isSystem)?.object.metadata.uid
+function clusterUid({ entries }: ClusterReading): string | undefined {
+  const isSystem = ({ kind, object }: Entry) => kind === 'Namespace' && object.metadata.name === 'kube-system'
+  return entries.find(isSystem)?.object.metadata.uid
 }
 
 export function headerFor(reading: ClusterReading, notes: readonly Note[]): object {

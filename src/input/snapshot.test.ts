@@ -50,12 +50,12 @@ test.each([
   ['with CRLF', (text) => text.replaceAll('\n', '\r\n')],
   ['printed again', (text) => JSON.stringify(JSON.parse(text), null, 2)],
   ['as YAML with sorted keys', (text) => dump(JSON.parse(text), { sortKeys: true })],
-])('reads back to the same resources and notes, %s', async (_, resave) => {
-  const { resources, provenance, bytes } = await snapshotOf(cluster)
+])('reads back to the same entries and notes, %s', async (_, resave) => {
+  const { entries, provenance, bytes } = await snapshotOf(cluster)
   const notes = new Notes()
   const again = await read(resave(bytes.toString()), notes)
-  expect(again).toEqual({ resources, provenance })
-  expect(again.resources.at(-1).object.data).toBeUndefined()
+  expect(again).toEqual({ entries, provenance })
+  expect(again.entries.at(-1).object.data).toBeUndefined()
   expect(notes.list()).toEqual([note])
 })
 
@@ -67,7 +67,7 @@ test('is a plain List, gzip by its name, and the same bytes for the same input',
 })
 
 test('gives replicas the same objects for what they have in common', async () => {
-  const pods = (await read((await snapshotOf(cluster)).bytes)).resources.filter(({ kind }) => kind === 'Pod')
+  const pods = (await read((await snapshotOf(cluster)).bytes)).entries.filter(({ kind }) => kind === 'Pod')
   const [first, second] = pods.map(({ object }) => object)
   expect(first.spec.nodeName).not.toBe(second.spec.nodeName)
   expect(first.spec.containers).toBe(second.spec.containers)
@@ -84,14 +84,14 @@ test('holds no values, commands, managed fields or last-applied annotations', as
     ],
   }
   const template = { metadata: { annotations }, spec }
-  const { bytes, resources } = await snapshotOf([
+  const { bytes, entries } = await snapshotOf([
     object('Pod', 'a', { spec, status: { message: 'hunter2' } }, metadata),
     object('Deployment', 'a', { apiVersion: 'apps/v1', spec: { template } }, metadata),
     object('ControllerRevision', 'a', { apiVersion: 'apps/v1', data: { spec: { template } } }, metadata),
     object('Secret', 'a', { data: { a: 'hunter2' }, stringData: { b: 'hunter2' } }, metadata),
     object('ConfigMap', 'a', { data: { a: 'hunter2' }, binaryData: { b: 'hunter2' } }, metadata),
   ])
-  expect(resources).toHaveLength(5)
+  expect(entries).toHaveLength(5)
   expect(bytes.toString()).not.toMatch(/hunter2|managedFields/)
 })
 
@@ -114,10 +114,10 @@ test('leaves the old file alone when writing fails', async () => {
 })
 
 test('refuses another key, and opens without one, though without its digests', async () => {
-  const { bytes, resources } = await snapshotOf(cluster)
+  const { bytes, entries } = await snapshotOf(cluster)
   await expect(read(bytes, new Notes(), new SnapshotKey('0'.repeat(64), {}))).rejects.toThrow(/another key/)
   const keyless = await readCluster([scratchFile(bytes)], new Notes())
-  expect(keyless.resources).toEqual(resources.map(({ kind, object }) => ({ kind, object })))
+  expect(keyless.entries).toEqual(entries.map(({ kind, object }) => ({ kind, object })))
   expect(() => new SnapshotKey('hunter2', { file: 'key' })).toThrow(
     /^key: expected a key of 64 hex digits, as from: openssl rand -hex 32$/,
   )
@@ -158,11 +158,11 @@ test('a new file is for its owner alone', async () => {
 test('versions 1 and 2 of one cluster open to the same objects and digests', async () => {
   const notes = new Notes()
   const [first, second] = [await read(fixture(1), notes), await read(fixture(2))]
-  expect(first.resources.map(({ kind }) => kind)).toEqual(['Node', 'Deployment', 'ReplicaSet', 'Pod', 'Pod'])
-  expect(first.resources).toEqual(second.resources)
-  expect(second.resources.map(({ object }) => object)).toEqual(JSON.parse(fixture(2)).items.slice(0, -1))
+  expect(first.entries.map(({ kind }) => kind)).toEqual(['Node', 'Deployment', 'ReplicaSet', 'Pod', 'Pod'])
+  expect(first.entries).toEqual(second.entries)
+  expect(second.entries.map(({ object }) => object)).toEqual(JSON.parse(fixture(2)).items.slice(0, -1))
   const stripped = JSON.parse(fixture(1)).items[1].spec.template.metadata.annotations
-  expect(first.resources[1].digests).toMatchObject([
+  expect(first.entries[1].digests).toMatchObject([
     { spec: expect.stringContaining(stripped['stowage.dev/spec-digest']) },
   ])
   expect(notes.list()).toEqual([note])

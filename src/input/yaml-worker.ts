@@ -14,10 +14,10 @@ function slim(value: unknown, file: string): unknown {
   const { apiVersion, kind, items } = value
   if (items !== undefined) return { ...value, items: slim(items, file) }
   if (!apiVersion || !kind || kind === 'List') return value
-  const resource = decodeStored({ value, source: { file } })
+  const entry = decodeStored({ value, source: { file } })
   // A template has to stay whole, for its digests.
-  if (resource?.digests || holdsDigests(value)) return value
-  return resource?.object ?? { apiVersion, kind }
+  if (entry?.digests || holdsDigests(value)) return value
+  return entry?.object ?? { apiVersion, kind }
 }
 
 parentPort?.on('message', (piece: Piece) => {

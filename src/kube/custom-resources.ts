@@ -1,5 +1,5 @@
 import { isRecord } from './collections.js'
-import type { Resource } from './kinds.js'
+import type { Entry } from './kinds.js'
 import { groupOf } from './kinds.js'
 
 // Nothing says what an operator does with its objects, so these go by their names and fields.
@@ -25,19 +25,18 @@ function hasFieldAnywhere(value: unknown, names: readonly string[]): boolean {
   )
 }
 
-function isOperators({ kind, object }: Resource): boolean {
+function isOperators({ kind, object }: Entry): boolean {
   return kind === 'Other' && !PODLESS_GROUPS.test(groupOf(object.apiVersion))
 }
 
-export function hasUnreadPlacementRules(resource: Resource): boolean {
-  return isOperators(resource) && hasFieldAnywhere(resource.origin?.written.spec, PLACEMENT_FIELDS)
+export function hasUnreadPlacementRules(entry: Entry): boolean {
+  return isOperators(entry) && hasFieldAnywhere(entry.origin?.written.spec, PLACEMENT_FIELDS)
 }
 
-export function mayMakePodsUnseen(resource: Resource): boolean {
-  const spec = resource.origin?.written.spec
+export function mayMakePodsUnseen(entry: Entry): boolean {
+  const spec = entry.origin?.written.spec
   const isCounted = isRecord(spec) && COUNT_FIELDS.some((name) => name in spec)
   return (
-    hasUnreadPlacementRules(resource) ||
-    (isOperators(resource) && (isCounted || POD_MAKING_KINDS.has(resource.object.kind)))
+    hasUnreadPlacementRules(entry) || (isOperators(entry) && (isCounted || POD_MAKING_KINDS.has(entry.object.kind)))
   )
 }

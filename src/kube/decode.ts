@@ -1,6 +1,6 @@
 import { readAnnotations } from './annotations.js'
 import { isRecord, withoutNulls } from './collections.js'
-import { groupOf, KINDS, type Kind, KNOWN_KINDS, type KnownKind, kindOf, type Resource } from './kinds.js'
+import { type Entry, groupOf, KINDS, type Kind, KNOWN_KINDS, type KnownKind, kindOf } from './kinds.js'
 import { MASK } from './masking.js'
 import { fieldsWith, text } from './objects/fields.js'
 import { controllerOf } from './objects/meta.js'
@@ -73,32 +73,32 @@ function checked(kind: Kind, document: Document) {
  * An object of the cluster as it is, stripped to what scheduling reads; `undefined` for a kind that it does not read.
  * The object is still a Kubernetes object, and decodes to itself: a snapshot is a list of them.
  */
-export function decodeStored(document: Document): Resource | undefined {
+export function decodeStored(document: Document): Entry | undefined {
   const kind = kindOfDocument(document)
   if (kind === 'Other') return undefined
   const object = checked(kind, { value: withoutValues(kind, document.value), source: document.source })
-  const resource = { kind, object } as Resource
+  const entry = { kind, object } as Entry
 
   const { metadata } = object
   metadata.annotations &&= readAnnotations(metadata.annotations)
   metadata.namespace = KINDS[kind].namespaced ? metadata.namespace || 'default' : undefined
-  if (resource.kind === 'VolcanoJob' && resource.object.spec?.plugins)
-    resource.object.spec.plugins = withReadFlags(resource.object.spec.plugins)
-  if (resource.kind === 'Pod') {
-    slimPod(resource.object)
-    return controllerOf(metadata) ? resource : { ...resource, digests: digestsOfPod(document.value) }
+  if (entry.kind === 'VolcanoJob' && entry.object.spec?.plugins)
+    entry.object.spec.plugins = withReadFlags(entry.object.spec.plugins)
+  if (entry.kind === 'Pod') {
+    slimPod(entry.object)
+    return controllerOf(metadata) ? entry : { ...entry, digests: digestsOfPod(document.value) }
   }
-  if (resource.kind === 'StatefulSet') resource.object.spec.volumeClaimTemplates?.forEach(slimMetadata)
-  if (resource.kind === 'ResourceClaimTemplate') slimMetadata(resource.object.spec)
+  if (entry.kind === 'StatefulSet') entry.object.spec.volumeClaimTemplates?.forEach(slimMetadata)
+  if (entry.kind === 'ResourceClaimTemplate') slimMetadata(entry.object.spec)
   const paths = templatePaths(kind, object)
-  if (paths.length === 0) return resource
+  if (paths.length === 0) return entry
   const digests = paths.map((path) => {
     const template = valueAt(object, path) as PodTemplate
     const whole = digestsOfStored({ ...template, spec: valueAt(document.value, [...path, 'spec']) as PodSpec })
     slimTemplate(template)
     return whole
   })
-  return { ...resource, digests }
+  return { ...entry, digests }
 }
 
 /** Nothing reads an env value, and a pod that never holds one cannot print it. */
@@ -109,7 +109,7 @@ function maskEnv({ spec = {} }: PodTemplate): void {
 }
 
 /** An object that the user applies. `object` has the fields that its type leaves out, too, but no env or Secret values. */
-export function decodeApplied(document: Document, defaultNamespace = 'default'): Resource {
+export function decodeApplied(document: Document, defaultNamespace = 'default'): Entry {
   const { source } = document
   const kind = kindOfDocument(document)
   const written = withoutValues(kind, document.value) as Record<string, unknown>
@@ -119,7 +119,7 @@ export function decodeApplied(document: Document, defaultNamespace = 'default'):
       source,
     )
   }
-  const object = withoutNulls(written) as Resource['object']
+  const object = withoutNulls(written) as Entry['object']
   const generateName = valueAt(object, ['metadata', 'generateName'])
   if (typeof generateName === 'string') object.metadata.name ||= `${generateName}${source.line ?? 'x'}`
   checked(kind, { value: object, source })
@@ -129,5 +129,5 @@ export function decodeApplied(document: Document, defaultNamespace = 'default'):
   const templates = templatePaths(kind, object).map((path) => valueAt(object, path) as PodTemplate)
   const digests = kind === 'Pod' || templates.length === 0 ? undefined : templates.map(digestsOfApplied)
   templates.forEach(maskEnv)
-  return { kind, object, origin: { written, source }, digests } as Resource
+  return { kind, object, origin: { written, source }, digests } as Entry
 }

@@ -72,7 +72,7 @@ export type Kind = KnownKind | 'Other'
 export type ObjectOf<K extends Kind> = z.infer<K extends KnownKind ? (typeof KINDS)[K]['schema'] : typeof policy.bare>
 
 /** A decoded object. */
-export type Resource<K extends Kind = Kind> = {
+export type Entry<K extends Kind = Kind> = {
   [Each in K]: {
     readonly kind: Each
     readonly object: ObjectOf<Each>

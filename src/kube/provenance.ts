@@ -1,4 +1,4 @@
-import type { KnownKind, Resource } from './kinds.js'
+import type { Entry, KnownKind } from './kinds.js'
 
 /** `absent`: the server has no such kind. */
 export const LISTING_STATES = ['listed', 'forbidden', 'absent'] as const
@@ -25,6 +25,6 @@ export const WRITTEN_BY_HAND: Provenance = { source: 'hand', kinds: {} }
 
 /** A cluster as it was read. */
 export interface ClusterReading {
-  readonly resources: readonly Resource[]
+  readonly entries: readonly Entry[]
   readonly provenance: Provenance
 }

@@ -1,7 +1,7 @@
 import { readAnnotations } from './annotations.js'
 import { compareText, isRecord, own } from './collections.js'
 import { isInferred } from './inferred.js'
-import type { Resource } from './kinds.js'
+import type { Entry } from './kinds.js'
 import type { Labels } from './objects/meta.js'
 import type { PodSpec, PodTemplate } from './objects/pod.js'
 import { templatePaths } from './pod-templates.js'
@@ -61,15 +61,15 @@ export class Template {
   }
 
   /** In the order of `templatePaths`. */
-  static allOf({ kind, object, digests }: Resource): Template[] {
+  static allOf({ kind, object, digests }: Entry): Template[] {
     const inferredFor = isInferred(object.metadata) ? kind : undefined
     return templatePaths(kind, object).map(
       (path, position) => new Template(valueAt(object, path) as PodTemplate, digests?.[position], inferredFor),
     )
   }
 
-  static of(resource: Resource): Template {
-    return Template.allOf(resource)[0] ?? new Template({})
+  static of(entry: Entry): Template {
+    return Template.allOf(entry)[0] ?? new Template({})
   }
 
   get isFromPod(): boolean {

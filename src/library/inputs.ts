@@ -3,7 +3,7 @@ import { Release } from '../input/helm-hooks.js'
 import { isList, withTypeOf } from '../input/list-shape.js'
 import { SnapshotKey } from '../input/snapshot-key.js'
 import { isRecord } from '../kube/collections.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import { Notes } from '../kube/notes.js'
 import type { ClusterReading } from '../kube/provenance.js'
 import { type Document, InputError } from '../kube/source.js'
@@ -44,11 +44,11 @@ export function changeDocuments(objects: Objects): Document[] {
   return documents
 }
 
-export function inputsOf(options: TimeOptions): Inputs & { changes: Resource[] } {
+export function inputsOf(options: TimeOptions): Inputs & { changes: Entry[] } {
   const { namespace, schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter, nodePools } = options
   const notes = new Notes()
   const release = new Release(options.changes ? changeDocuments(options.changes) : [], namespace)
-  const { resources: cluster, provenance } = clusterOf(options.cluster, notes, options.snapshotKey)
+  const { entries: cluster, provenance } = clusterOf(options.cluster, notes, options.snapshotKey)
   return {
     changes: release.changesTo(cluster, notes),
     cluster,

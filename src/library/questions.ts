@@ -68,7 +68,7 @@ export function check(options: CheckOptions): CheckResult {
   const { namespace, disable, allow, failOn, snapshotKey } = options
   const notes = new Notes()
   const documents = changeDocuments(options.changes)
-  const { resources: cluster, provenance } = options.cluster ? clusterOf(options.cluster, notes, snapshotKey) : {}
+  const { entries: cluster, provenance } = options.cluster ? clusterOf(options.cluster, notes, snapshotKey) : {}
   return plainResult(
     checkObjects({ documents, cluster, provenance, namespace, disable, policy: { allow, failOn } }, notes),
   )

@@ -2,7 +2,7 @@ import type { Node } from '../cluster/node.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import { getOrCreate } from '../kube/collections.js'
 import { UNREACHABLE_TAINT, UNSCHEDULABLE_TAINT } from '../kube/well-known.js'
-import type { PluginBlocker, Rulebook } from '../scheduler/rulebook.js'
+import type { PluginBlocker, PreparedPlugins } from '../scheduler/prepared-plugins.js'
 import { kubeletBlockers } from '../simulation/admission/kubelet.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { CauseGroup } from './results.js'
@@ -12,7 +12,7 @@ export interface BlockedNode {
   readonly blockers: readonly PluginBlocker[]
 }
 
-export function blockedNodes(rules: Rulebook, nodes: readonly Node[] = rules.index.nodes): BlockedNode[] {
+export function blockedNodes(rules: PreparedPlugins, nodes: readonly Node[] = rules.index.nodes): BlockedNode[] {
   return nodes.map((node) => ({ node, blockers: rules.blockers(node) })).filter(({ blockers }) => blockers.length > 0)
 }
 
@@ -54,6 +54,6 @@ export function groupByCause(blocked: readonly BlockedNode[]): CauseGroup[] {
 }
 
 /** A daemon's pod is for one node; that it fits no other is no news. */
-export function nodesOfInterest(rules: Rulebook): readonly Node[] {
+export function nodesOfInterest(rules: PreparedPlugins): readonly Node[] {
   return rules.shape.isDaemon && rules.shortlist ? rules.candidates : rules.index.nodes
 }

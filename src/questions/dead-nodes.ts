@@ -6,8 +6,8 @@ export function isStuckTerminating({ terminating, node }: Pod): boolean {
   return terminating && node?.alive === false
 }
 
-function waitsForDeadNode({ active, desired, trouble, allPods }: Workload): boolean {
-  return active < desired && trouble?.code !== 'lost' && trouble?.code !== 'failed' && allPods.some(isStuckTerminating)
+function waitsForDeadNode({ active, desired, problem, allPods }: Workload): boolean {
+  return active < desired && problem?.code !== 'lost' && problem?.code !== 'failed' && allPods.some(isStuckTerminating)
 }
 
 export function noteDeadNodes({ settings, cluster }: Simulation, short: readonly Workload[]): void {

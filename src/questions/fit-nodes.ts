@@ -1,7 +1,7 @@
 import { trialWithOwnLog } from '../cluster/chance.js'
 import type { DoubtCode } from '../kube/codes.js'
 import { distinct, sumOf } from '../kube/collections.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import { InputError } from '../kube/source.js'
 import { didYouMean } from '../kube/suggest.js'
@@ -22,7 +22,7 @@ import { outcomeOf, Possibilities, type Replay } from './verdict/possibilities.j
 import { askedPods, touchedBy } from './verdict/touched.js'
 import type { Raised } from './verdict/verdict.js'
 import { about } from './verdict/verdict.js'
-import { isInTrouble, isPreexisting, WorkloadResults } from './workload-results.js'
+import { hasProblem, isPreexisting, WorkloadResults } from './workload-results.js'
 
 function templateNamed({ cluster: { nodesByName } }: Simulation, name: string): NodeObject {
   const node = nodesByName.get(name)
@@ -37,7 +37,7 @@ function concerned({ workloads }: Simulation): Workload[] {
 
 function podsShort(workload: Workload): number {
   const { missing, desired, updated, rollout } = workload
-  return isInTrouble(workload) ? Math.max(1, missing, rollout === 'stalled' ? desired - updated : 0) : 0
+  return hasProblem(workload) ? Math.max(1, missing, rollout === 'stalled' ? desired - updated : 0) : 0
 }
 
 /** With nothing applied, the question is about every pod that was Pending. */
@@ -46,11 +46,11 @@ function doubtsAboutPending(sim: Simulation): Raised<DoubtCode>[] {
 }
 
 /** With a change, old trouble that no copy can end is not held against it. */
-function obstaclesIn(sim: Simulation, changes: readonly Resource[]): Workload[] {
+function obstaclesIn(sim: Simulation, changes: readonly Entry[]): Workload[] {
   const mustRun = (workload: Workload) =>
     changes.length === 0 || workload.origin !== undefined || !isPreexisting(workload)
   return concerned(sim)
-    .filter((workload) => isInTrouble(workload) && mustRun(workload))
+    .filter((workload) => hasProblem(workload) && mustRun(workload))
     .sort(byIdentity)
 }
 
@@ -106,11 +106,11 @@ export function fitNodes(
     shortfall: () => sumOnceApplied(podsShort),
   })
   // One copy, for the causes to show what is wrong with it.
-  if (copies === 0 && onceApplied(() => obstaclesIn(sim, changes).length) > 0) pool.boot(pool.moulds)
+  if (copies === 0 && onceApplied(() => obstaclesIn(sim, changes).length) > 0) pool.boot(pool.templates)
   const outcome = outcomeWithCopies(sim, inputs)
   const replay: Replay = (other) => {
     const again = new Pool(other, spec)
-    if (copies > 0) again.boot(inTurn(again.moulds, copies))
+    if (copies > 0) again.boot(inTurn(again.templates, copies))
     return outcomeWithCopies(other, inputs)
   }
 

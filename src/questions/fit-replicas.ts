@@ -2,17 +2,17 @@ import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import type { DoubtCode, FindingCode } from '../kube/codes.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import type { Caveat } from '../kube/notes.js'
 import { InputError } from '../kube/source.js'
 import { VOLCANO_SCHEDULER } from '../kube/well-known.js'
-import { refusalOf } from '../scheduler/message.js'
+import { pendingReasonOf } from '../scheduler/message.js'
 import type { Scheduler } from '../scheduler/scheduler.js'
 import { Quotas } from '../simulation/admission/quota.js'
 import { apply } from '../simulation/apply.js'
 import { VolumeClaims } from '../simulation/controllers/volume-claims.js'
 import type { Simulation } from '../simulation/simulation.js'
-import type { Specimen, Workload } from '../simulation/workloads/workload.js'
+import type { SamplePod, Workload } from '../simulation/workloads/workload.js'
 import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause } from './causes.js'
 import { doubtsAboutRunning } from './doubts/doubts.js'
 import type { FitResult } from './results.js'
@@ -45,19 +45,19 @@ export function countByName(nodes: Iterable<Node>): Record<string, number> {
 }
 
 /** The pods that the workload would make next. Each of a StatefulSet's has labels and claims of its own. */
-function* nextReplicas(workload: Workload, resource: Resource): Generator<Specimen> {
+function* nextReplicas(workload: Workload, entry: Entry): Generator<SamplePod> {
   const { podsByKey } = workload.sim.cluster
-  let [specimen] = workload.specimens()
-  const first = resource.kind === 'StatefulSet' ? (resource.object.spec.ordinals?.start ?? 0) : 1
-  for (let ordinal = first; specimen; ordinal++) {
+  let [sample] = workload.samplePods()
+  const first = entry.kind === 'StatefulSet' ? (entry.object.spec.ordinals?.start ?? 0) : 1
+  for (let ordinal = first; sample; ordinal++) {
     const name = `${workload.name}-${ordinal}`
     if (podsByKey.has(`${workload.namespace}/${name}`)) continue
-    if (resource.kind === 'StatefulSet') {
-      const spec = { ...resource.object.spec, replicas: 1, ordinals: { start: ordinal }, updateStrategy: undefined }
-      workload.update({ ...resource, object: { ...resource.object, spec } })
-      specimen = workload.specimens()[0] ?? specimen
+    if (entry.kind === 'StatefulSet') {
+      const spec = { ...entry.object.spec, replicas: 1, ordinals: { start: ordinal }, updateStrategy: undefined }
+      workload.update({ ...entry, object: { ...entry.object, spec } })
+      sample = workload.samplePods()[0] ?? sample
     }
-    yield { name, admitted: specimen.admitted }
+    yield { name, admitted: sample.admitted }
   }
 }
 
@@ -78,7 +78,8 @@ function place(sim: Simulation, pod: Pod): Stop | undefined {
   if (!scheduler) return sim.whyPending(pod)
   if (sim.gangs.of(pod)) sim.doubt(IGNORES_GANG, sim.workloads.ownerOf(pod).root)
   const node = scheduler.bestNode(shape)
-  if (!node) return { ...refusalOf(scheduler.rulesFor(shape)), blocked: blockedNodes(scheduler.rulesFor(shape)) }
+  if (!node)
+    return { ...pendingReasonOf(scheduler.pluginsFor(shape)), blocked: blockedNodes(scheduler.pluginsFor(shape)) }
   scheduler.place(pod, node)
   return undefined
 }
@@ -91,12 +92,12 @@ function stranding({ kubelets }: Simulation, pod: Pod): Stop | undefined {
 }
 
 /** Owners do not run meanwhile, since they would delete the replicas that nobody asked for. */
-function fill(workload: Workload, resource: Resource, most: number, nodes: Node[]): Stop | undefined {
+function fill(workload: Workload, entry: Entry, most: number, nodes: Node[]): Stop | undefined {
   const { sim } = workload
   const quotas = sim.cluster.part(Quotas)
   const claims = sim.controllers.find((controller) => controller instanceof VolumeClaims)
 
-  for (const { name, admitted } of nextReplicas(workload, resource)) {
+  for (const { name, admitted } of nextReplicas(workload, entry)) {
     if (nodes.length >= most) break
     if (admitted.refusal !== undefined) return { message: admitted.refusal, finding: REFUSED }
     const objection = quotas.objectionTo(admitted.shape)
@@ -111,11 +112,11 @@ function fill(workload: Workload, resource: Resource, most: number, nodes: Node[
 }
 
 /** A DaemonSet has no replicas, so the question is on how many more nodes its pod fits. */
-function fillNodes(workload: Workload, _resource: Resource, most: number, nodes: Node[]): Stop | undefined {
+function fillNodes(workload: Workload, _resource: Entry, most: number, nodes: Node[]): Stop | undefined {
   const { sim, pods } = workload
-  const { admitted, name } = workload.specimens()[0] as Specimen
+  const { admitted, name } = workload.samplePods()[0] as SamplePod
   if (admitted.refusal !== undefined) return { message: admitted.refusal, finding: REFUSED }
-  const rules = schedulerFor(sim, admitted.shape)?.rulesFor(admitted.shape)
+  const rules = schedulerFor(sim, admitted.shape)?.pluginsFor(admitted.shape)
   if (!rules) return sim.whyPending(sim.pods.create(workload, name, admitted.shape))
   const lack = sim.missingConfig.lackOf(admitted.shape)
   if (lack) return { message: `Its pods could not start: ${lack}` }
@@ -128,8 +129,8 @@ function fillNodes(workload: Workload, _resource: Resource, most: number, nodes:
 }
 
 export function doubtsAboutSpecimens(workload: Workload, isPlaced: boolean): Raised<DoubtCode>[] {
-  const specimens = workload.refusal === undefined ? workload.specimens() : []
-  return specimens.flatMap(({ admitted }) =>
+  const samples = workload.refusal === undefined ? workload.samplePods() : []
+  return samples.flatMap(({ admitted }) =>
     admitted.refusal === undefined
       ? doubtsAboutRunning({ shape: admitted.shape, workload, isNew: true, isPlaced })
       : [],
@@ -137,22 +138,22 @@ export function doubtsAboutSpecimens(workload: Workload, isPlaced: boolean): Rai
 }
 
 /** How many pods of the applied template fit beside all that run, the workload's own included. */
-export function fitReplicas(sim: Simulation, resource: Resource, most: number): Fitted & { fits: number } {
-  const { name, namespace } = resource.object.metadata
+export function fitReplicas(sim: Simulation, entry: Entry, most: number): Fitted & { fits: number } {
+  const { name, namespace } = entry.object.metadata
   // A pod that runs already stays, and gets copies.
-  const isTaken = resource.kind === 'Pod' && sim.workloads.find('Pod', name, namespace) !== undefined
+  const isTaken = entry.kind === 'Pod' && sim.workloads.find('Pod', name, namespace) !== undefined
   const copy = {
-    ...resource,
-    object: { ...resource.object, metadata: { ...resource.object.metadata, name: `${name}-copy` } },
+    ...entry,
+    object: { ...entry.object, metadata: { ...entry.object.metadata, name: `${name}-copy` } },
   }
-  const workload = apply(sim, isTaken ? (copy as Resource) : resource)
+  const workload = apply(sim, isTaken ? (copy as Entry) : entry)
   if (!workload)
-    throw new InputError(`${resource.kind} ${name} belongs to another workload: give that`, resource.origin?.source)
+    throw new InputError(`${entry.kind} ${name} belongs to another workload: give that`, entry.origin?.source)
   const nodes: Node[] = []
-  const count = resource.kind === 'DaemonSet' ? fillNodes : fill
+  const count = entry.kind === 'DaemonSet' ? fillNodes : fill
   const stop: Stop | undefined =
     workload.refusal === undefined
-      ? count(workload, resource, most, nodes)
+      ? count(workload, entry, most, nodes)
       : { message: workload.refusal, finding: REFUSED }
   const isInVain = nodes.length === 0 && !stop?.caveat
   return {

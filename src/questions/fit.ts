@@ -1,6 +1,6 @@
 import { trialWithOwnLog } from '../cluster/chance.js'
 import type { DoubtCode } from '../kube/codes.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import { InputError } from '../kube/source.js'
@@ -24,18 +24,18 @@ import { warningsOn } from './verdict/warnings.js'
 
 export interface FitInputs extends Inputs {
   /** One pod or workload, and whatever it needs. With `addNode`, any number. */
-  readonly changes: readonly Resource[]
+  readonly changes: readonly Entry[]
   /** Where to stop counting replicas, or with `addNode` nodes. */
   readonly max?: number | undefined
   /** A node, or the name of one in the cluster: asks how many copies of it let everything run. */
   readonly addNode?: string | NodeObject | undefined
 }
 
-function titleOf({ object }: Resource): string {
+function titleOf({ object }: Entry): string {
   return `${object.kind} ${keyOf(object.metadata)}`
 }
 
-function onlyWorkloadOf(changes: readonly Resource[]): Resource {
+function onlyWorkloadOf(changes: readonly Entry[]): Entry {
   const workloads = changes.filter(makesPods)
   const [workload, second] = workloads
   if (!workload) throw new InputError('there is nothing to fit: expected a Pod, or a workload such as a Deployment')
@@ -46,12 +46,12 @@ function onlyWorkloadOf(changes: readonly Resource[]): Resource {
   return workload
 }
 
-function countReplicas(sim: Simulation, changes: readonly Resource[], most: number): Fitted & { fits: number } {
+function countReplicas(sim: Simulation, changes: readonly Entry[], most: number): Fitted & { fits: number } {
   const workload = onlyWorkloadOf(changes)
-  runSteps(sim, [applyStep(changes.filter((resource) => resource !== workload))])
+  runSteps(sim, [applyStep(changes.filter((entry) => entry !== workload))])
   const refused = refusedCompanions(sim)
   const fitted = largestGang(sim, workload, most) ?? fitReplicas(sim, workload, most)
-  const doubts = [...fitted.doubts, ...sim.doubts, ...changes.flatMap((resource) => doubtsAboutApplied(sim, resource))]
+  const doubts = [...fitted.doubts, ...sim.doubts, ...changes.flatMap((entry) => doubtsAboutApplied(sim, entry))]
   return { ...fitted, findings: [...refused, ...fitted.findings], doubts }
 }
 

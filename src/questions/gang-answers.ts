@@ -1,12 +1,12 @@
 import type { Moment } from '../cluster/history.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { type Gang, taskOf } from '../scheduler/gangs/gang.js'
-import { type Refusal, refusalOf } from '../scheduler/message.js'
-import type { Rulebook } from '../scheduler/rulebook.js'
+import { type PendingReason, pendingReasonOf } from '../scheduler/message.js'
+import type { PreparedPlugins } from '../scheduler/prepared-plugins.js'
 import type { Scheduler } from '../scheduler/scheduler.js'
 import { apply } from '../simulation/apply.js'
 import { groupNamedBy } from '../simulation/gangs/membership.js'
@@ -51,12 +51,12 @@ function tryAlone(sim: Simulation, gang: Gang, owner: Workload): void {
 }
 
 function verdictOn(
-  refusal: Refusal | undefined,
+  refusal: PendingReason | undefined,
   workload?: Workload,
 ): Pick<GangJudgement, 'verdict' | 'message' | 'caveat'> {
-  const hindrance = workload?.hindrance
+  const ownProblem = workload?.ownProblem
   if (workload?.refusal !== undefined) return { verdict: 'refused', message: workload.refusal }
-  if (hindrance) return { verdict: hindrance.code === 'refused' ? 'refused' : 'pending', message: hindrance.message }
+  if (ownProblem) return { verdict: ownProblem.code === 'refused' ? 'refused' : 'pending', message: ownProblem.message }
   if (!refusal) return { verdict: 'fits', message: null }
   return { verdict: refusal.caveat ? 'unknown' : 'pending', message: refusal.message, caveat: refusal.caveat }
 }
@@ -64,22 +64,22 @@ function verdictOn(
 /** `refusalOfOwn` is asked about the one pod once the gang has had its chance, unless the whole gang waits. */
 function judgeAlone(
   { sim, gang, owner, scheduler }: { sim: Simulation; gang: Gang; owner: Workload; scheduler: Scheduler },
-  refusalOfOwn: () => Refusal | undefined,
+  refusalOfOwn: () => PendingReason | undefined,
 ): GangJudgement {
   const afterChance = <T>(ask: (wait: Wait | undefined) => T) =>
     sim.cluster.journal.trial(() => {
       tryAlone(sim, gang, owner)
       return ask(sim.volcano.waits.of(gang))
     })
-  const causesOf = (rules: Rulebook) => groupByCause(blockedNodes(rules))
+  const causesOf = (rules: PreparedPlugins) => groupByCause(blockedNodes(rules))
   const causes = (shape: PodShape) =>
     afterChance(
       (wait) =>
-        wait?.aboutNextPod?.(causesOf) ?? (scheduler.bestNode(shape) ? [] : causesOf(scheduler.rulesFor(shape))),
+        wait?.aboutNextPod?.(causesOf) ?? (scheduler.bestNode(shape) ? [] : causesOf(scheduler.pluginsFor(shape))),
     )
   return afterChance((wait) => {
     const workload = sim.gangs.workloadOf(gang)
-    if (wait || (workload?.hindrance && !gang.secured.isMet))
+    if (wait || (workload?.ownProblem && !gang.secured.isMet))
       return { ...verdictOn(wait, workload), gang: keyOf(workload ?? gang.group), scheduler, causes }
     return { ...verdictOn(refusalOfOwn()), scheduler, causes }
   })
@@ -109,7 +109,7 @@ export function judgeGang(sim: Simulation, pod: Pod): GangJudgement | undefined 
 
 /**
  * The same for one task of a Volcano Job, which may have no pods since it was not admitted; `undefined` for any other
- * workload. `shape` is that of one of `workload.specimens()`.
+ * workload. `shape` is that of one of `workload.samples()`.
  */
 export function judgeGangOf(sim: Simulation, workload: Workload, shape: PodShape): GangJudgement | undefined {
   const { gang } = workload
@@ -121,19 +121,19 @@ export function judgeGangOf(sim: Simulation, workload: Workload, shape: PodShape
     const waiting = pods.find((pod) => gang.awaits(pod))
     if (pods.some(({ node }) => node)) return undefined
     if (waiting) return sim.whyPending(waiting)
-    return scheduler.bestNode(shape) ? undefined : refusalOf(scheduler.rulesFor(shape))
+    return scheduler.bestNode(shape) ? undefined : pendingReasonOf(scheduler.pluginsFor(shape))
   })
 }
 
 /** A gang's pods cannot be judged without each other, so a new one is made at once. Pending, it takes no room. */
-export function makeIfMember(sim: Simulation, resource: Resource): Pod | undefined {
-  if (resource.kind !== 'Pod') return undefined
-  const { metadata, spec } = resource.object
+export function makeIfMember(sim: Simulation, entry: Entry): Pod | undefined {
+  if (entry.kind !== 'Pod') return undefined
+  const { metadata, spec } = entry.object
   const { namespace = 'default', annotations, name } = metadata
   if (!groupNamedBy({ namespace, annotations, spec }) || sim.cluster.podsByKey.has(`${namespace}/${name}`))
     return undefined
   const make = () => {
-    const workload = apply(sim, resource)
+    const workload = apply(sim, entry)
     workload?.reconcile()
     return workload?.pods[0]
   }
@@ -141,8 +141,8 @@ export function makeIfMember(sim: Simulation, resource: Resource): Pod | undefin
 }
 
 /** The object of a stored Volcano Job that wants pods and has none, as before it is admitted. */
-export function podlessJob({ sim, gang, kind, name, namespace, pods, desired }: Workload): Resource[] {
+export function podlessJob({ sim, gang, kind, name, namespace, pods, desired }: Workload): Entry[] {
   const isPodless = gang && kind === 'Job' && pods.length === 0 && desired > 0
-  const resource = isPodless ? sim.cluster.objects.resource('VolcanoJob', name, namespace) : undefined
-  return resource ? [resource] : []
+  const entry = isPodless ? sim.cluster.objects.entry('VolcanoJob', name, namespace) : undefined
+  return entry ? [entry] : []
 }

@@ -5,7 +5,7 @@ import type { PodShape } from '../cluster/pod-shape.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { namedNodes } from '../scheduler/plugins/node-affinity.js'
-import type { Rulebook } from '../scheduler/rulebook.js'
+import type { PreparedPlugins } from '../scheduler/prepared-plugins.js'
 import { scoreboard } from '../scheduler/scoreboard.js'
 import type { Allowance } from '../scheduler/victims.js'
 import type { Simulation } from '../simulation/simulation.js'
@@ -41,7 +41,7 @@ function judgeSelfPlaced(sim: Simulation, shape: PodShape, nodeName: string): Ju
 }
 
 /** What each node has to offer to one pod, or against it. */
-function survey(rules: Rulebook) {
+function survey(rules: PreparedPlugins) {
   const rows = scoreboard(rules)
   const blocked = blockedNodes(rules)
   const ofInterest = new Set(nodesOfInterest(rules))
@@ -62,7 +62,7 @@ function survey(rules: Rulebook) {
 
 /** The verdict and its causes come of the whole gang's trial. The other fields say what the pod would find alone. */
 export function judgeMember({ scheduler, causes, ...outcome }: GangJudgement, shape: PodShape): Judgement {
-  const alone = survey(scheduler.rulesFor(shape))
+  const alone = survey(scheduler.pluginsFor(shape))
   return { ...outcome, ...alone, ...(outcome.verdict !== 'fits' && { causes: causes(shape) }) }
 }
 
@@ -76,7 +76,7 @@ export function judge(sim: Simulation, pod: Pod): Judgement {
   if (!scheduler) return { verdict: 'unknown', ...sim.whyPending(pod), ...NOWHERE }
 
   return scheduler.withoutOwnNomination(pod, () => {
-    const nodes = survey(scheduler.rulesFor(shape))
+    const nodes = survey(scheduler.pluginsFor(shape))
     const refusal = nodes.feasible.length === 0 ? sim.whyPending(pod) : undefined
     const preemption = refusal && scheduler.preemptionFor(shape, storedAllowance)
     return {

@@ -1,5 +1,5 @@
 import { groupBy, sumOf } from '../kube/collections.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import { type VolcanoTask, withVolcanoDefaults } from '../kube/volcano-defaults.js'
 import { apply } from '../simulation/apply.js'
 import { MOST_PODS } from '../simulation/settings.js'
@@ -9,7 +9,7 @@ import { doubtsAboutSpecimens, NONE_FITS } from './fit-replicas.js'
 import type { CauseGroup } from './results.js'
 import type { Assessment } from './verdict/verdict.js'
 import { about } from './verdict/verdict.js'
-import { isInTrouble, WorkloadResults } from './workload-results.js'
+import { hasProblem, WorkloadResults } from './workload-results.js'
 
 export interface LargestGang extends Assessment {
   /** Pods, of all tasks together. */
@@ -22,34 +22,34 @@ export interface LargestGang extends Assessment {
 }
 
 /** The job with `size` pods, all of which it needs. Its largest task, the last of equals, takes up the difference. */
-function resized(resource: Resource<'VolcanoJob'>) {
-  const { spec } = withVolcanoDefaults(resource.object)
+function resized(entry: Entry<'VolcanoJob'>) {
+  const { spec } = withVolcanoDefaults(entry.object)
   const growing = spec.tasks.toSorted((a, b) => a.replicas - b.replicas).at(-1)
   const others = sumOf(spec.tasks, (task) => (task === growing ? 0 : task.replicas))
   const firstPods = (tasks: readonly VolcanoTask[]) => sumOf(tasks, (task) => (task.dependsOn ? 0 : task.replicas))
-  const to = (size: number): Resource => {
+  const to = (size: number): Entry => {
     const tasks = spec.tasks.map((task) => {
       const replicas = task === growing ? size - others : task.replicas
       return { ...task, replicas, minAvailable: replicas, partitionPolicy: undefined }
     })
     // Tasks that wait for each other start only if the minimum leaves out those that wait.
     const minAvailable = spec.minAvailable <= firstPods(spec.tasks) ? firstPods(tasks) : size
-    return { ...resource, object: { ...resource.object, spec: { ...spec, tasks, minAvailable } } }
+    return { ...entry, object: { ...entry.object, spec: { ...spec, tasks, minAvailable } } }
   }
   return { smallest: others + 1, to }
 }
 
-export function smallestGang(resource: Resource): number | undefined {
-  return resource.kind === 'VolcanoJob' ? resized(resource).smallest : undefined
+export function smallestGang(entry: Entry): number | undefined {
+  return entry.kind === 'VolcanoJob' ? resized(entry).smallest : undefined
 }
 
 /**
  * The largest gang like this Volcano Job that would start; `undefined` for any other object. `sim` has started, and the
  * resource has not been applied to it. The cluster is left as it was.
  */
-export function largestGang(sim: Simulation, resource: Resource, most = MOST_PODS): LargestGang | undefined {
-  if (resource.kind !== 'VolcanoJob') return undefined
-  const { smallest, to } = resized(resource)
+export function largestGang(sim: Simulation, entry: Entry, most = MOST_PODS): LargestGang | undefined {
+  if (entry.kind !== 'VolcanoJob') return undefined
+  const { smallest, to } = resized(entry)
   const attempt = <T>(size: number, ask: (job: Workload) => T): T =>
     sim.cluster.journal.trial(() => {
       const job = apply(sim, to(size)) as Workload
@@ -61,7 +61,7 @@ export function largestGang(sim: Simulation, resource: Resource, most = MOST_POD
   let [starts, fails] = [smallest - 1, most + 1]
   while (fails - starts > 1) {
     const size = fails > most ? Math.min(most, Math.max(smallest, 2 * starts)) : Math.floor((starts + fails) / 2)
-    if (attempt(size, isInTrouble)) fails = size
+    if (attempt(size, hasProblem)) fails = size
     else starts = size
   }
 

@@ -1,6 +1,6 @@
 import type { Pod } from '../cluster/pod.js'
 import { distinct, own } from '../kube/collections.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { InputError } from '../kube/source.js'
 import { closest } from '../kube/suggest.js'
@@ -46,7 +46,7 @@ export function podsNamed(
   { cluster, workloads }: Simulation,
   wanted: string,
   namespace: string | undefined,
-): (Pod | Resource)[] {
+): (Pod | Entry)[] {
   const exact = cluster.podsByKey.get(wanted)
   if (exact) return [exact]
   const [name = '', prefix] = wanted.split('/').reverse()

@@ -1,6 +1,6 @@
 import type { TieBreaker } from '../cluster/chance.js'
 import { loadCluster } from '../cluster/load.js'
-import type { Origin, Resource } from '../kube/kinds.js'
+import type { Entry, Origin } from '../kube/kinds.js'
 import { Notes } from '../kube/notes.js'
 import type { Provenance } from '../kube/provenance.js'
 import type { Settings } from '../simulation/settings.js'
@@ -11,7 +11,7 @@ import type { Policy } from './verdict/verdict.js'
 
 /** What every question starts from. */
 export interface Inputs {
-  readonly cluster: readonly Resource[]
+  readonly cluster: readonly Entry[]
   /** By default the cluster was written by hand. */
   readonly provenance?: Provenance | undefined
   readonly policy?: Policy | undefined
@@ -29,10 +29,10 @@ export interface Answer<Result, Asked extends Inputs = Inputs> {
 
 /** The cluster with its control plane, before any controller has run. */
 export function setUp(
-  { cluster: resources, provenance, settings, policy, notes = new Notes() }: Inputs,
+  { cluster: entries, provenance, settings, policy, notes = new Notes() }: Inputs,
   { inferOwners = true } = {},
 ): Simulation {
-  const cluster = loadCluster(resources, notes, provenance)
+  const cluster = loadCluster(entries, notes, provenance)
   if (inferOwners) inferAbsentOwners(cluster)
   return new Simulation(cluster, { ...settings, watchesBudgets: policy?.failOn?.includes('budget') })
 }

@@ -1,7 +1,7 @@
 import { Devices } from '../cluster/devices/devices.js'
 import type { Pod } from '../cluster/pod.js'
 import { distinct } from '../kube/collections.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { Drain } from '../simulation/controllers/drains.js'
 import type { Step } from '../simulation/scenario.js'
@@ -18,7 +18,7 @@ import { outcomeOfRun, Possibilities } from './verdict/possibilities.js'
 import { appliedIn, touchedBy } from './verdict/touched.js'
 import { verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
-import { isInTrouble, MOST_EXPLAINED, markUnknown, type WorkloadResults } from './workload-results.js'
+import { hasProblem, MOST_EXPLAINED, markUnknown, type WorkloadResults } from './workload-results.js'
 
 export interface SimulateInputs extends Inputs {
   readonly steps: readonly Step[]
@@ -31,8 +31,8 @@ export interface SimulateInputs extends Inputs {
 
 export type Run = Answer<SimulationResult, SimulateInputs>
 
-export function applyStep(resources: readonly Resource[]): Step {
-  return { at: 0, type: 'apply', resources }
+export function applyStep(entries: readonly Entry[]): Step {
+  return { at: 0, type: 'apply', entries }
 }
 
 export function drainResult({ node, state, startedAt, endedAt, flags, remaining, objections }: Drain): DrainResult {
@@ -50,7 +50,7 @@ function podResults(sim: Simulation, results: WorkloadResults): PodResult[] {
     name: pod.name,
     workload: sim.workloads.ownerOf(pod).root.title,
     node: pod.node?.name ?? null,
-    message: pod.node ? (pod.obstacle ?? null) : results.whyPending(pod).message,
+    message: pod.node ? (pod.waitingReason ?? null) : results.whyPending(pod).message,
     devices: pod.node && pod.shape.spec.resourceClaims?.length ? sim.cluster.part(Devices).devicesOf(pod) : undefined,
   })
   return sim.pods.newcomers.filter((pod) => !pod.terminating).map(podResult)
@@ -60,8 +60,8 @@ function podResults(sim: Simulation, results: WorkloadResults): PodResult[] {
 function detailsOf(sim: Simulation, results: WorkloadResults) {
   const { involved, baselines } = sim.workloads
   const workloads = [...involved].sort(byIdentity).map((workload) => results.of(workload))
-  const bystanders = [...baselines.keys()].filter((workload) => !involved.has(workload) && isInTrouble(workload))
-  noteDeadNodes(sim, [...involved].filter(isInTrouble))
+  const bystanders = [...baselines.keys()].filter((workload) => !involved.has(workload) && hasProblem(workload))
+  noteDeadNodes(sim, [...involved].filter(hasProblem))
   const drains = sim.drains.all.map(drainResult)
   const blocked = sim.drains.all.flatMap(({ remaining, objections }) => remaining.filter((pod) => objections.has(pod)))
   return {

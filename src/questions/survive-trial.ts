@@ -13,7 +13,7 @@ import type { Outcome } from './verdict/possibilities.js'
 import { outcomeOfRun } from './verdict/possibilities.js'
 import { touchedBy } from './verdict/touched.js'
 import { standing } from './verdict/verdict.js'
-import { isFinding, isInTrouble, isPreexisting } from './workload-results.js'
+import { hasProblem, isFinding, isPreexisting } from './workload-results.js'
 
 export interface TrialOutcome extends Outcome {
   readonly target: Target
@@ -31,7 +31,7 @@ export function runTrial(sim: Simulation, inputs: Inputs, target: Target, explan
   return trialWithOwnLog(sim.cluster, () => {
     const { outcome, results } = outcomeOfRun(sim, inputs, () => touchedBy(sim, steps), explanations)
     const involved = [...sim.workloads.involved]
-    const short = involved.filter((workload) => isInTrouble(workload) && !isPreexisting(workload)).sort(byIdentity)
+    const short = involved.filter((workload) => hasProblem(workload) && !isPreexisting(workload)).sort(byIdentity)
     const read = short.map((workload) => ({ workload, result: results.of(workload) }))
     const stuckDrains = sim.drains.all.filter(({ state }) => state !== 'drained')
     const broken = read.filter(({ result }) => isFinding(result))

@@ -1,6 +1,6 @@
 import type { DoubtCode } from '../kube/codes.js'
 import { distinct, sumOf } from '../kube/collections.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { listSome } from '../kube/wording.js'
 import type { Simulation } from '../simulation/simulation.js'
@@ -20,7 +20,7 @@ import { touchedBy } from './verdict/touched.js'
 import type { Raised } from './verdict/verdict.js'
 import { standing, verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
-import { isFinding, isInTrouble, MOST_EXPLAINED } from './workload-results.js'
+import { hasProblem, isFinding, MOST_EXPLAINED } from './workload-results.js'
 
 export interface SurviveInputs extends Inputs {
   /** `node`, `zone`, `device-pool` or the key of a node label. */
@@ -28,7 +28,7 @@ export interface SurviveInputs extends Inputs {
   /** `fail` unless given. */
   readonly by?: SurviveResult['by'] | undefined
   /** Applied before any trial. */
-  readonly changes?: readonly Resource[] | undefined
+  readonly changes?: readonly Entry[] | undefined
   readonly onProgress?: ((done: number, total: number) => void) | undefined
 }
 
@@ -41,7 +41,7 @@ function prepare(sim: Simulation, inputs: SurviveInputs, explanations = 0) {
   const { outcome, results } = outcomeOfRun(sim, inputs, () => touchedBy(sim, steps), explanations)
   const alreadyShort = sim.workloads
     .all()
-    .filter((workload) => !workload.parent && isInTrouble(workload))
+    .filter((workload) => !workload.parent && hasProblem(workload))
     .map((workload) => results.of(workload))
   sim.workloads.startAfresh()
   return { outcome, alreadyShort }

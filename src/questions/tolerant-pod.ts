@@ -1,11 +1,11 @@
 import { decodeApplied } from '../kube/decode.js'
 import { fitToDialect } from '../kube/dialects/convert.js'
 import { detectDialect, parseValid } from '../kube/dialects/parse.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import type { Document } from '../kube/source.js'
 
 /** A pod that has these tolerations, in any dialect, and asks for nothing else. */
-export function podWithTolerations(document: Document, namespace: string | undefined): Resource {
+export function podWithTolerations(document: Document, namespace: string | undefined): Entry {
   const { tolerations } = fitToDialect(parseValid(document, detectDialect(document)), 'pod', true)
   const spec = { containers: [{ name: 'main', image: 'none' }], tolerations }
   const value = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'with-these-tolerations' }, spec }

@@ -2,7 +2,7 @@ import { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import type { DoubtCode, FindingCode } from '../kube/codes.js'
 import { distinct } from '../kube/collections.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { apply, applyAll, makesPods } from '../simulation/apply.js'
 import type { Simulation } from '../simulation/simulation.js'
@@ -26,7 +26,7 @@ import { warningsOn } from './verdict/warnings.js'
 
 export interface WhyInputs extends Inputs {
   /** Pods and workloads to judge, and whatever they need. */
-  readonly changes?: readonly Resource[] | undefined
+  readonly changes?: readonly Entry[] | undefined
   /** Pods or workloads of the cluster. With neither these nor changes: every Pending pod. */
   readonly names?: readonly string[] | undefined
   readonly namespace?: string | undefined
@@ -96,21 +96,21 @@ function noteOneMore({ sim, namespace, title, placed, missing, altered }: Worklo
 }
 
 /** The object is applied, and one pod of it is made in place of any of that name; then all is undone. */
-function answerForApplied(sim: Simulation, resource: Resource, answers: Answers): JudgedPod[] {
+function answerForApplied(sim: Simulation, entry: Entry, answers: Answers): JudgedPod[] {
   const { cluster, pods } = sim
-  const { namespace = 'default', name } = resource.object.metadata
-  const location = locationOf(resource.origin)
-  const stored = resource.origin && cluster.objects.resource(resource.kind, name, namespace)
-  answers.doubts.push(...about(resource.object.metadata, [hiddenRefusal(stored, resource)]))
+  const { namespace = 'default', name } = entry.object.metadata
+  const location = locationOf(entry.origin)
+  const stored = entry.origin && cluster.objects.entry(entry.kind, name, namespace)
+  answers.doubts.push(...about(entry.object.metadata, [hiddenRefusal(stored, entry)]))
   const judged = cluster.journal.trial(() => {
     const doubted = sim.doubts.length
-    if (resource.kind === 'Pod') takeOff(sim, namespace, name)
-    const workload = resource.origin ? apply(sim, resource) : sim.workloads.find(resource.kind, name, namespace)
+    if (entry.kind === 'Pod') takeOff(sim, namespace, name)
+    const workload = entry.origin ? apply(sim, entry) : sim.workloads.find(entry.kind, name, namespace)
     answers.doubts.push(...sim.doubts.slice(doubted))
     if (!workload) return []
     const refusal = workload.refusal
-    const specimens = refusal === undefined ? workload.specimens() : [{ name, admitted: { refusal } }]
-    return specimens.map(({ name: podName, admitted }): PodAnswer => {
+    const samples = refusal === undefined ? workload.samplePods() : [{ name, admitted: { refusal } }]
+    return samples.map(({ name: podName, admitted }): PodAnswer => {
       const identity = { namespace, name: podName, ...location }
       if (admitted.refusal !== undefined)
         return { ...identity, ...answers.of({ verdict: 'refused', message: admitted.refusal, ...NOWHERE }, workload) }
@@ -124,7 +124,7 @@ function answerForApplied(sim: Simulation, resource: Resource, answers: Answers)
       })
     })
   })
-  return judged.map((answer) => ({ answer, applied: resource }))
+  return judged.map((answer) => ({ answer, applied: entry }))
 }
 
 /** Judges each pod alone against the cluster as it is, with no controller running. */
@@ -136,21 +136,20 @@ export function why(inputs: WhyInputs): Answer<WhyResult, WhyInputs> {
   const { cluster } = sim
   applyAll(
     sim,
-    changes.filter((resource) => !makesPods(resource)),
+    changes.filter((entry) => !makesPods(entry)),
   )
   const answers = new Answers(inputs.policy)
   answers.findings.push(...refusedCompanions(sim), ...warningsOn(inputs, changes))
 
-  const isNamed = ({ object: { metadata } }: Resource, name: string) =>
-    name === metadata.name || name === keyOf(metadata)
-  const applied = judged.filter((resource) => names.length === 0 || names.some((name) => isNamed(resource, name)))
-  const storedNames = names.filter((name) => !judged.some((resource) => isNamed(resource, name)))
+  const isNamed = ({ object: { metadata } }: Entry, name: string) => name === metadata.name || name === keyOf(metadata)
+  const applied = judged.filter((entry) => names.length === 0 || names.some((name) => isNamed(entry, name)))
+  const storedNames = names.filter((name) => !judged.some((entry) => isNamed(entry, name)))
   const asksForPending = names.length === 0 && judged.length === 0
   const stored = asksForPending
     ? [...sim.pods.newcomers, ...sim.workloads.all().flatMap(podlessJob)]
     : distinct(storedNames.flatMap((name) => podsNamed(sim, name, namespace)))
-  const members = new Map(judged.map((resource) => [resource, makeIfMember(sim, resource)]))
-  const subjects = [...stored, ...applied.map((resource) => members.get(resource) ?? resource)]
+  const members = new Map(judged.map((entry) => [entry, makeIfMember(sim, entry)]))
+  const subjects = [...stored, ...applied.map((entry) => members.get(entry) ?? entry)]
 
   const judgedPods = [
     ...answerForStored(
@@ -160,7 +159,7 @@ export function why(inputs: WhyInputs): Answer<WhyResult, WhyInputs> {
     ),
     ...subjects.flatMap((each) => (each instanceof Pod ? [] : answerForApplied(sim, each, answers))),
   ]
-  answers.doubts.push(...sim.doubts, ...changes.flatMap((resource) => doubtsAboutApplied(sim, resource)))
+  answers.doubts.push(...sim.doubts, ...changes.flatMap((entry) => doubtsAboutApplied(sim, entry)))
   if (asksForPending) answers.doubts.push(...gapsInDump(cluster))
   const verdict = verdictOf(answers, inputs.policy, cluster.notes)
   // Taken now, since what is only tried as a fix may leave notes of its own.

@@ -4,7 +4,7 @@ import { compareText, getOrCreate, groupBy } from '../kube/collections.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { VOLCANO_SCHEDULER } from '../kube/well-known.js'
-import type { Refusal } from '../scheduler/message.js'
+import type { PendingReason } from '../scheduler/message.js'
 import type { ServingSample } from '../simulation/events.js'
 import type { Wait } from '../simulation/gangs/waits.js'
 import type { Simulation } from '../simulation/simulation.js'
@@ -18,13 +18,13 @@ import { inDoubt } from './verdict/verdict.js'
 /** Grouping every node's causes takes a look at every node, so a result that is full of trouble does it only so often. */
 export const MOST_EXPLAINED = 50
 
-export function isInTrouble(workload: Workload): boolean {
+export function hasProblem(workload: Workload): boolean {
   if (workload.isBeingDeleted) return false
   return (
     workload.missing > 0 ||
     workload.rollout === 'stalled' ||
     workload.refusal !== undefined ||
-    workload.trouble !== undefined
+    workload.problem !== undefined
   )
 }
 
@@ -95,7 +95,7 @@ function changeTo({
 /** Reads the end of a run. It remembers what it has worked out, so it is good for one state of the cluster only. */
 export class WorkloadResults {
   readonly #sim: Simulation
-  readonly #refusals = new Map<PodShape, Refusal>()
+  readonly #refusals = new Map<PodShape, PendingReason>()
   readonly #results = new Map<Workload, WorkloadResult>()
   readonly #caveats = new Map<Problem, Caveat>()
   #explanationsLeft: number
@@ -106,7 +106,7 @@ export class WorkloadResults {
   }
 
   /** One failure answers for identical siblings. */
-  whyPending(pod: Pod): Refusal {
+  whyPending(pod: Pod): PendingReason {
     return getOrCreate(this.#refusals, pod.shape, () => this.#sim.whyPending(pod))
   }
 
@@ -116,7 +116,7 @@ export class WorkloadResults {
     const { queue, volcano } = this.#sim
     const scheduler = shape.schedulerName === VOLCANO_SCHEDULER ? volcano.scheduler : queue.schedulerFor(shape)
     const blocked = scheduler?.withoutOwnNomination(pod, () => {
-      const rules = scheduler.rulesFor(shape)
+      const rules = scheduler.pluginsFor(shape)
       return blockedNodes(rules, nodesOfInterest(rules))
     })
     return blocked ?? []
@@ -148,19 +148,19 @@ export class WorkloadResults {
   }
 
   #problemsOf(workload: Workload): Problem[] {
-    const { refusal, trouble, standstill } = workload
+    const { refusal, problem, standstill } = workload
     const byStage = groupBy(workload.allPods, stageOf)
     const keysOf = (pods: readonly Pod[]) => pods.map(({ key }) => key)
     const problems: Problem[] = []
     if (refusal !== undefined) problems.push({ code: 'refused', message: refusal })
-    if (trouble) problems.push(trouble)
+    if (problem) problems.push(problem)
     const { gangs, volcano } = this.#sim
     const byGang = groupBy(byStage.get(Stage.pending) ?? [], (pod) => {
       const gang = gangs.of(pod)
       return gang?.awaits(pod) && volcano.waits.of(gang) ? gang : undefined
     })
     // A gang may wait without any Pending pod: for admission, or for members.
-    if (workload.gang && !byGang.has(workload.gang) && refusal === undefined && !trouble) byGang.set(workload.gang, [])
+    if (workload.gang && !byGang.has(workload.gang) && refusal === undefined && !problem) byGang.set(workload.gang, [])
     for (const [gang, pods] of byGang) {
       const wait = gang && volcano.waits.of(gang)
       if (wait) problems.push(this.#gangProblem(wait, keysOf(pods)))
@@ -172,7 +172,7 @@ export class WorkloadResults {
         this.#unless(this.whyPending(first).caveat, { code: 'pending', message, pods: keysOf(pods), causes }),
       )
     }
-    for (const [message = '', pods] of groupBy(byStage.get(Stage.stranded) ?? [], (pod) => pod.obstacle)) {
+    for (const [message = '', pods] of groupBy(byStage.get(Stage.stranded) ?? [], (pod) => pod.waitingReason)) {
       problems.push({ code: 'cannot-start', message, pods: keysOf(pods) })
     }
     if (standstill) problems.push({ code: 'standstill', message: standstill })
@@ -185,7 +185,7 @@ export class WorkloadResults {
 
   #read(workload: Workload): WorkloadResult {
     const { kind, namespace, name, desired, placed, updated, serving } = workload
-    const inTrouble = isInTrouble(workload)
+    const inTrouble = hasProblem(workload)
     const problems = inTrouble ? this.#problemsOf(workload) : []
     const codes = new Set(problems.map(({ code }) => code).filter((code) => code !== 'standstill'))
     const isUnknown = codes.size === 1 && codes.has('cannot-tell')

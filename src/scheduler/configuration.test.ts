@@ -5,7 +5,7 @@ import { decodeStored } from '../kube/decode.js'
 import { Notes } from '../kube/notes.js'
 import { readProfiles } from './configuration.js'
 import { defaultProfile } from './default-profile.js'
-import { refusalOf } from './message.js'
+import { pendingReasonOf } from './message.js'
 import { Scheduler } from './scheduler.js'
 
 const source = { file: 'scheduler.yaml', line: 1, lineOf: (path) => path.length }
@@ -36,7 +36,7 @@ function schedulerOf(profile) {
   const shape = (spec) => new PodShape({ namespace: 'default', labels: {}, spec: { containers, ...spec } })
   return {
     best: (spec) => scheduler.bestNode(shape(spec))?.name,
-    message: (spec) => refusalOf(scheduler.rulesFor(shape(spec))).message,
+    message: (spec) => pendingReasonOf(scheduler.pluginsFor(shape(spec))).message,
   }
 }
 

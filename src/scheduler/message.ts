@@ -1,9 +1,9 @@
 import { compareText } from '../kube/collections.js'
 import type { Caveat } from '../kube/notes.js'
 import type { Blocker } from './plugin.js'
-import type { Rulebook } from './rulebook.js'
+import type { PreparedPlugins } from './prepared-plugins.js'
 
-export interface Refusal {
+export interface PendingReason {
   /** kube-scheduler's sentence. What it adds about preemption differs from release to release, and is left out. */
   readonly message: string
   /** Set if a node was left out only because we cannot tell. */
@@ -16,7 +16,7 @@ function sharedCaveat(blockers: readonly Blocker[]): Caveat | undefined {
 }
 
 /** What kube-scheduler says of a pod that fits no node. */
-export function refusalOf(rules: Rulebook): Refusal {
+export function pendingReasonOf(rules: PreparedPlugins): PendingReason {
   const { vetoes, shortlist, candidates, index } = rules
   const start = `0/${index.nodes.length} nodes are available:`
   const veto = vetoes.find(({ unqueued }) => unqueued) ?? vetoes[0]

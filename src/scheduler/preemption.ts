@@ -4,7 +4,7 @@ import { changesBetween, type Moment } from '../cluster/history.js'
 import type { Node } from '../cluster/node.js'
 import { positionInDescending } from '../kube/collections.js'
 import type { BudgetObject } from '../kube/objects/policy.js'
-import { passesAll, type Rulebook } from './rulebook.js'
+import { type PreparedPlugins, passesAll } from './prepared-plugins.js'
 import { type Allowance, leastHarmOn, lowerPriorityPods, type Preemption, selectVictims } from './victims.js'
 
 interface Harmful {
@@ -35,7 +35,7 @@ function byHarm(a: Harmful, b: Harmful): number {
  * wait in order of the least harm that they could do, so most of them never need their victims worked out.
  */
 export class PreemptionSearch {
-  readonly #rules: Rulebook
+  readonly #rules: PreparedPlugins
   readonly #allowance: Allowance
   readonly #allowancesSeen = new Map<BudgetObject, number>()
   readonly #prospects = new Map<Node, Prospect>()
@@ -45,7 +45,7 @@ export class PreemptionSearch {
   #moment: Moment
   #budgetRevision: number
 
-  constructor(rules: Rulebook, allowance: Allowance) {
+  constructor(rules: PreparedPlugins, allowance: Allowance) {
     this.#rules = rules
     this.#allowance = allowance
     this.tieBreaker = rules.cluster.chance.tieBreaker

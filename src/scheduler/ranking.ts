@@ -7,7 +7,7 @@ import type { Column } from '../cluster/topology.js'
 import { distinct, sumOf } from '../kube/collections.js'
 import { hashOf } from '../kube/random.js'
 import type { Contender } from './plugin.js'
-import { passesAll, type Rulebook } from './rulebook.js'
+import { type PreparedPlugins, passesAll } from './prepared-plugins.js'
 import { NO_GROUP, Standings } from './standings.js'
 import { distinctRows, sweep } from './sweep.js'
 
@@ -50,7 +50,7 @@ function agreeOn(facet: Column, contenders: readonly Contender[]): boolean {
  * group; and between two pods only the nodes that were touched need another look.
  */
 export class Ranking {
-  readonly #rules: Rulebook
+  readonly #rules: PreparedPlugins
   readonly #nodes: readonly Node[]
   readonly #denseFacets: readonly Int32Array[]
   readonly #sparseFacets: readonly ReadonlyMap<number, number>[]
@@ -67,7 +67,7 @@ export class Ranking {
   #moment: Moment
 
   /** `spare` is of a ranking that is no longer needed. */
-  constructor(rules: Rulebook, tieBreaker?: TieBreaker, spare?: Standings) {
+  constructor(rules: PreparedPlugins, tieBreaker?: TieBreaker, spare?: Standings) {
     const faceted = [...rules.filters, ...rules.relativeScorers.map(({ scorer }) => scorer)]
     const facets = distinct(faceted.flatMap(({ facets = [] }) => facets))
     this.#rules = rules

@@ -3,9 +3,9 @@ import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import { PreemptionSearch } from './preemption.js'
+import { PreparedPlugins } from './prepared-plugins.js'
 import type { Profile } from './profile.js'
 import { hashOfShape, Ranking } from './ranking.js'
-import { Rulebook } from './rulebook.js'
 import { scoreboard } from './scoreboard.js'
 import { StandIns } from './stand-ins.js'
 import type { Standings } from './standings.js'
@@ -14,7 +14,7 @@ import { mountsClaims } from './volumes/pod-claims.js'
 
 /** What is kept for one shape between its pods. */
 interface Case {
-  readonly rules: Rulebook
+  readonly rules: PreparedPlugins
   ranking?: Ranking
   preemption?: PreemptionSearch
 }
@@ -52,12 +52,12 @@ export class Scheduler {
       this.#cases.delete(oldest)
     }
     this.#cluster.register(shape)
-    const fresh = { rules: new Rulebook(shape, this.#profile, this.#cluster) }
+    const fresh = { rules: new PreparedPlugins(shape, this.#profile, this.#cluster) }
     this.#cases.set(shape, fresh)
     return fresh
   }
 
-  rulesFor(shape: PodShape): Rulebook {
+  pluginsFor(shape: PodShape): PreparedPlugins {
     return this.#caseOf(shape).rules
   }
 
@@ -78,7 +78,7 @@ export class Scheduler {
     return node
   }
 
-  #bestOfFew(rules: Rulebook): Node | undefined {
+  #bestOfFew(rules: PreparedPlugins): Node | undefined {
     const { tieBreaker } = this.#cluster.chance
     const rows = scoreboard(rules)
     this.#latest.places = rows.length
@@ -101,7 +101,7 @@ export class Scheduler {
     const { nominatedNode, shape } = pod
     if (!nominatedNode) return this.bestNode(shape)
     return this.withoutOwnNomination(pod, () => {
-      const rules = this.rulesFor(shape)
+      const rules = this.pluginsFor(shape)
       const stillThere = this.#cluster.nodesByName.get(nominatedNode.name) === nominatedNode
       const fitsThere = stillThere && rules.vetoes.length === 0 && rules.admits(nominatedNode)
       if (fitsThere) this.#latest.places = 1
@@ -115,7 +115,7 @@ export class Scheduler {
     const isLeaving = (other: Pod) =>
       other.terminating && other.disruption === PREEMPTED && other.shape.priority < shape.priority
     if (!node?.pods.some(isLeaving) || !this.#cluster.nodesByName.has(node.name)) return false
-    const blockers = this.withoutOwnNomination(pod, () => this.rulesFor(shape).firstBlockers(node))
+    const blockers = this.withoutOwnNomination(pod, () => this.pluginsFor(shape).firstBlockers(node))
     return !blockers.some(({ unresolvable }) => unresolvable)
   }
 

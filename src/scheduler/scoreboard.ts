@@ -1,6 +1,6 @@
 import type { Node } from '../cluster/node.js'
 import { sumOf } from '../kube/collections.js'
-import type { Rulebook } from './rulebook.js'
+import type { PreparedPlugins } from './prepared-plugins.js'
 
 export interface NodeScores {
   readonly node: Node
@@ -10,7 +10,7 @@ export interface NodeScores {
 }
 
 /** Every feasible node with each plugin's score, best first and then by name. */
-export function scoreboard(rules: Rulebook): NodeScores[] {
+export function scoreboard(rules: PreparedPlugins): NodeScores[] {
   const feasible = rules.hopefuls.filter((node) => rules.admits(node))
   const contenders = feasible.map((node) => ({ node, size: 1 }))
   const columns = [

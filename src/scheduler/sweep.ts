@@ -1,6 +1,6 @@
 import type { Node } from '../cluster/node.js'
 import type { Rows } from '../cluster/partitions.js'
-import type { Rulebook } from './rulebook.js'
+import type { PreparedPlugins } from './prepared-plugins.js'
 
 function columnsFor(length: number) {
   const [distinct, rows, seen] = [new Int32Array(length), new Int32Array(length), new Uint8Array(length)]
@@ -33,7 +33,7 @@ export function distinctRows(some: readonly Node[], all: readonly Node[]): Rows 
  * Those of some nodes that pass the filters which depend on the node alone, with their own scores. It asks one plugin
  * at a time about all of them, which is several times quicker than node by node.
  */
-export function sweep(rules: Rulebook, some: Rows): { rows: Rows; scores: Float64Array } {
+export function sweep(rules: PreparedPlugins, some: Rows): { rows: Rows; scores: Float64Array } {
   const { nodes } = rules.index
   const { totals, scores, rows: all } = scratchFor(nodes)
   const nodeAt = (index: number) => nodes[index] as Node

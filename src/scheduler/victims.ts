@@ -5,7 +5,7 @@ import { own, sumOf } from '../kube/collections.js'
 import type { BudgetObject } from '../kube/objects/policy.js'
 import { requirementsOf } from '../kube/selectors.js'
 import type { Filter } from './plugin.js'
-import type { Rulebook } from './rulebook.js'
+import type { PreparedPlugins } from './prepared-plugins.js'
 
 /** How many more disruptions a budget allows. */
 export type Allowance = (budget: BudgetObject) => number
@@ -66,7 +66,7 @@ export function leastHarmOn(node: Node, priority: number): number[] | undefined 
   return least && least.shape.priority < priority ? harmOf(least, [least], 0) : undefined
 }
 
-export function lowerPriorityPods(rules: Rulebook, node: Node): Pod[] {
+export function lowerPriorityPods(rules: PreparedPlugins, node: Node): Pod[] {
   return node.pods.filter((pod) => pod.shape.priority < rules.shape.priority)
 }
 
@@ -75,7 +75,7 @@ export function lowerPriorityPods(rules: Rulebook, node: Node): Pod[] {
  * spared if it can be, those under a spent budget first, and the most important first among equals.
  */
 export function selectVictims(
-  rules: Rulebook,
+  rules: PreparedPlugins,
   filters: readonly Filter[],
   node: Node,
   allowance: Allowance,

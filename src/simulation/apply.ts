@@ -2,7 +2,7 @@ import type { Cluster } from '../cluster/cluster.js'
 import { putNamespace } from '../cluster/load.js'
 import { groupBy } from '../kube/collections.js'
 import { isInferred } from '../kube/inferred.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import { templatePaths } from '../kube/pod-templates.js'
@@ -19,20 +19,16 @@ import type { Workload } from './workloads/workload.js'
 import { workloadFor } from './workloads/workloads.js'
 
 /** Why the API server would refuse the object. */
-function refusalOf(
-  resource: Resource,
-  stored: Resource | undefined,
-  existing: Workload | undefined,
-): string | undefined {
+function refusalOf(entry: Entry, stored: Entry | undefined, existing: Workload | undefined): string | undefined {
   const isUpdate = stored && !isInferred(stored.object.metadata)
-  const faults = [...refusals(resource), ...(isUpdate ? updateRefusals(stored, resource) : [])]
+  const faults = [...refusals(entry), ...(isUpdate ? updateRefusals(stored, entry) : [])]
   // What validation could not compare: a template that was inferred, or one whose values are hidden.
-  const fixed = stored && existing && faults.length === 0 ? fixedTemplates(stored, resource) : []
+  const fixed = stored && existing && faults.length === 0 ? fixedTemplates(stored, entry) : []
   faults.push(...fixed.filter(({ comparison }) => existing?.isChange(comparison)))
   return faults.length > 0 ? faults.map(formatRefusal).join('; ') : undefined
 }
 
-function track(sim: Simulation, workload: Workload, { origin }: Resource, refusal: string | undefined): Workload {
+function track(sim: Simulation, workload: Workload, { origin }: Entry, refusal: string | undefined): Workload {
   const { journal } = workload
   journal.set(workload, 'origin', origin)
   journal.set(workload, 'refusal', refusal)
@@ -41,19 +37,19 @@ function track(sim: Simulation, workload: Workload, { origin }: Resource, refusa
   return workload
 }
 
-function applyWorkload(sim: Simulation, resource: Resource, existing: Workload | undefined): Workload | undefined {
-  const workload = existing ?? workloadFor(sim, resource)
+function applyWorkload(sim: Simulation, entry: Entry, existing: Workload | undefined): Workload | undefined {
+  const workload = existing ?? workloadFor(sim, entry)
   if (!workload) return undefined
-  track(sim, workload, resource, undefined)
-  if (existing) existing.update(resource)
-  else sim.workloads.add(resource.kind, workload).isNew = true
+  track(sim, workload, entry, undefined)
+  if (existing) existing.update(entry)
+  else sim.workloads.add(entry.kind, workload).isNew = true
   checkPodLimit(workload)
-  doubtOrphans(sim, resource)
+  doubtOrphans(sim, entry)
   return workload
 }
 
 /** A stored CronJob has no workload, since it only waits for its time, but applying it again does not make it new. */
-function compareCronJobs(workload: Workload, stored: Resource | undefined, applied: Resource): void {
+function compareCronJobs(workload: Workload, stored: Entry | undefined, applied: Entry): void {
   if (stored?.kind !== 'CronJob' || applied.kind !== 'CronJob' || !workload.isNew) return
   const template = Template.of(stored)
   workload.journal.set(workload, 'isNew', false)
@@ -65,7 +61,7 @@ function compareCronJobs(workload: Workload, stored: Resource | undefined, appli
 }
 
 /** Whether the object is a pod that a controller has made, as in a dump that is applied to itself. */
-function isOthersPod(sim: Simulation, { kind, object }: Resource): boolean {
+function isOthersPod(sim: Simulation, { kind, object }: Entry): boolean {
   const { cluster, workloads } = sim
   const pod = kind === 'Pod' ? cluster.podsByKey.get(keyOf(object.metadata)) : undefined
   const owner = pod && !pod.terminating ? workloads.ownerOf(pod).root : undefined
@@ -91,10 +87,10 @@ function applyNode(sim: Simulation, applied: NodeObject): void {
 }
 
 /** Does what the API server does with an applied object. Gives its workload, if it is one or was refused. */
-export function apply(sim: Simulation, written: Resource): Workload | undefined {
+export function apply(sim: Simulation, written: Entry): Workload | undefined {
   const { cluster, controllers, workloads } = sim
   const { name, namespace } = written.object.metadata
-  const stored = cluster.objects.resource(written.kind, name, namespace)
+  const stored = cluster.objects.entry(written.kind, name, namespace)
   const found = workloads.find(written.kind, name, namespace)
   const existing = found?.deleted || found instanceof RefusedObject ? undefined : found
 
@@ -110,36 +106,36 @@ export function apply(sim: Simulation, written: Resource): Workload | undefined 
   sim.namespaces.ensureFor(written.object.metadata)
   doubtClaimAdmission(sim, written, stored)
 
-  const resource = controllers.reduce<Resource>((each, controller) => controller.admit?.(each, stored) ?? each, written)
-  if (resource.kind === 'Node') applyNode(sim, resource.object)
-  else if (resource.kind === 'Namespace') putNamespace(cluster, resource)
-  else if (resource.kind !== 'Pod') cluster.objects.put(resource)
-  const workload = applyWorkload(sim, resource, existing)
-  if (workload) compareCronJobs(workload, stored, resource)
-  sim.objectChanged(stored, resource)
+  const entry = controllers.reduce<Entry>((each, controller) => controller.admit?.(each, stored) ?? each, written)
+  if (entry.kind === 'Node') applyNode(sim, entry.object)
+  else if (entry.kind === 'Namespace') putNamespace(cluster, entry)
+  else if (entry.kind !== 'Pod') cluster.objects.put(entry)
+  const workload = applyWorkload(sim, entry, existing)
+  if (workload) compareCronJobs(workload, stored, entry)
+  sim.objectChanged(stored, entry)
   return workload
 }
 
-export function makesPods({ kind, object }: Resource): boolean {
+export function makesPods({ kind, object }: Entry): boolean {
   return templatePaths(kind, object).length > 0 && kind !== 'ControllerRevision'
 }
 
-function turnOf(resource: Resource): number {
-  if (resource.kind === 'Namespace' || resource.kind === 'StorageClass') return 0
-  return makesPods(resource) ? 2 : 1
+function turnOf(entry: Entry): number {
+  if (entry.kind === 'Namespace' || entry.kind === 'StorageClass') return 0
+  return makesPods(entry) ? 2 : 1
 }
 
-function noteRepeats({ notes }: Cluster, resources: readonly Resource[]): void {
-  const titleOf = ({ object }: Resource) => `${object.kind} ${keyOf(object.metadata)}`
-  const repeated = [...groupBy(resources.filter(makesPods), titleOf)].filter(([, { length }]) => length > 1)
+function noteRepeats({ notes }: Cluster, entries: readonly Entry[]): void {
+  const titleOf = ({ object }: Entry) => `${object.kind} ${keyOf(object.metadata)}`
+  const repeated = [...groupBy(entries.filter(makesPods), titleOf)].filter(([, { length }]) => length > 1)
   if (repeated.length === 0) return
   const titles = listSome(repeated.map(([title]) => title))
   notes.add('applied-twice', `Written more than once, so the last one counts: ${titles}.`)
 }
 
 /** Applies a set of objects as if each pod's namespace, classes and claims came before it, whatever their order. */
-export function applyAll(sim: Simulation, resources: readonly Resource[]): void {
-  noteRepeats(sim.cluster, resources)
-  const inTurns = resources.map((resource) => ({ resource, turn: turnOf(resource) }))
-  for (const { resource } of inTurns.sort((a, b) => a.turn - b.turn)) apply(sim, resource)
+export function applyAll(sim: Simulation, entries: readonly Entry[]): void {
+  noteRepeats(sim.cluster, entries)
+  const inTurns = entries.map((entry) => ({ entry, turn: turnOf(entry) }))
+  for (const { entry } of inTurns.sort((a, b) => a.turn - b.turn)) apply(sim, entry)
 }

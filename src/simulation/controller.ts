@@ -1,7 +1,7 @@
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
-import type { Resource } from '../kube/kinds.js'
-import type { Refusal } from '../scheduler/message.js'
+import type { Entry } from '../kube/kinds.js'
+import type { PendingReason } from '../scheduler/message.js'
 
 /**
  * A part of the control plane. The hooks tell it what happened; it notes that, and acts in `run`. All of its state
@@ -23,12 +23,12 @@ export interface Controller {
   /** It came, went, or changed its taints or labels. `opened` if more pods may fit it now. */
   nodeChanged?(node: Node, opened: boolean): void
   /** An object was applied (`after`) or deleted. The store has the new state. */
-  objectChanged?(before: Resource | undefined, after: Resource | undefined): void
+  objectChanged?(before: Entry | undefined, after: Entry | undefined): void
 
   /** Admission for other objects than pods: gives what is stored in place of an applied object. */
-  admit?(applied: Resource, stored: Resource | undefined): Resource | undefined
+  admit?(applied: Entry, stored: Entry | undefined): Entry | undefined
   /** Why a pod that has its node cannot start. Asked again after a pod has gone or an object has changed. */
   obstacleTo?(pod: Pod): string | undefined
   /** For a scheduler: why a pod of its own is Pending. */
-  whyPending?(pod: Pod): Refusal | undefined
+  whyPending?(pod: Pod): PendingReason | undefined
 }

@@ -70,12 +70,9 @@ export function refuseIdleOnNodes(sim: Simulation, step: NodeStep, nodes: readon
 }
 
 /** After the step, which may bring the devices too. A rule in `-f` is no step, and may be meant for devices to come. */
-export function refuseIdleApply(
-  { cluster }: Simulation,
-  { resources, source }: Extract<Step, { type: 'apply' }>,
-): void {
-  if (source && resources.length === 0) throw new InputError('there is nothing to apply', source, ['apply'])
-  for (const { kind, object } of resources) {
+export function refuseIdleApply({ cluster }: Simulation, { entries, source }: Extract<Step, { type: 'apply' }>): void {
+  if (source && entries.length === 0) throw new InputError('there is nothing to apply', source, ['apply'])
+  for (const { kind, object } of entries) {
     const { name } = object.metadata
     const rule = kind === 'DeviceTaintRule' ? cluster.objects.get(kind, name) : undefined
     if (!rule || cluster.part(Inventory).taintsAnyDevice(name)) continue

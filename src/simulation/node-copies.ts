@@ -1,5 +1,5 @@
 import type { Node } from '../cluster/node.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import type { ResourceSliceObject } from '../kube/objects/devices.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import { HOSTNAME_LABEL } from '../kube/well-known.js'
@@ -28,7 +28,7 @@ export function freshCopy({ metadata, spec, status }: NodeObject, name: string):
 }
 
 /** The copy's devices are healthy, whatever the driver says of the original's. */
-function sliceFor(nodeName: string, { metadata, spec, ...type }: ResourceSliceObject): Resource {
+function sliceFor(nodeName: string, { metadata, spec, ...type }: ResourceSliceObject): Entry {
   const pool = { ...spec.pool, name: spec.pool.name === spec.nodeName ? nodeName : `${nodeName}-${spec.pool.name}` }
   const devices = spec.devices?.map((device) => ({
     ...device,
@@ -54,7 +54,7 @@ export function addNodesLike(sim: Simulation, template: NodeObject, names: reado
   const slices = cluster.objects.list('ResourceSlice').filter(({ spec }) => spec.nodeName === original)
 
   const nodes = names.map((name) => cluster.putNode(freshCopy(template, name)))
-  const companions = names.flatMap((name): Resource[] => [
+  const companions = names.flatMap((name): Entry[] => [
     ...(drivers ? [{ kind: 'CSINode' as const, object: { ...drivers, metadata: { name } } }] : []),
     ...slices.map((slice) => sliceFor(name, slice)),
   ])

@@ -64,7 +64,7 @@ function removeOne(sim: Simulation, { reference, workload }: Dependent): void {
   const { kind, name, namespace } = reference
   const node = kind === 'Node' ? cluster.nodesByName.get(name) : undefined
   const pod = kind === 'Pod' ? cluster.podsByKey.get(keyOf(reference)) : undefined
-  const stored = cluster.objects.resource(kind, name, namespace)
+  const stored = cluster.objects.entry(kind, name, namespace)
 
   if (node) sim.nodeLifecycle.delete(node)
   cluster.objects.delete(kind, name, namespace)

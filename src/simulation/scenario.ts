@@ -2,7 +2,7 @@ import * as z from 'zod/mini'
 import { own } from '../kube/collections.js'
 import { decodeApplied, kindSpeltLike } from '../kube/decode.js'
 import { parseDuration } from '../kube/duration.js'
-import { KINDS, type Kind, type KnownKind, kindOf, type Resource } from '../kube/kinds.js'
+import { type Entry, KINDS, type Kind, type KnownKind, kindOf } from '../kube/kinds.js'
 import { labelKeyProblem, labelValueProblem } from '../kube/label-syntax.js'
 import { labelSelector, type Requirement } from '../kube/objects/meta.js'
 import type { Taint } from '../kube/objects/pod.js'
@@ -53,7 +53,7 @@ type Action =
   | { readonly type: 'taint'; readonly nodes: NodeChoice; readonly taint: Taint }
   | { readonly type: 'untaint'; readonly nodes: NodeChoice; readonly key: string; readonly effect?: string | undefined }
   | { readonly type: 'cordon' | 'uncordon' | 'drain' | 'fail' | 'recover'; readonly nodes: NodeChoice }
-  | { readonly type: 'apply'; readonly resources: readonly Resource[] }
+  | { readonly type: 'apply'; readonly entries: readonly Entry[] }
   | { readonly type: 'delete'; readonly references: readonly Reference[] }
 
 export type Step = Action & {
@@ -136,7 +136,7 @@ function actionOf({ at: _at, ...step }: ScenarioStep, document: Document, namesp
     const all = Object.keys(writtenStep.shape).slice(1).join(', ')
     throw new InputError(`a step takes exactly one of ${all}; found ${types.join(' and ') || 'none'}`, source)
   }
-  if (step.apply) return { type: 'apply', resources: parts('apply').map((part) => decodeApplied(part, namespace)) }
+  if (step.apply) return { type: 'apply', entries: parts('apply').map((part) => decodeApplied(part, namespace)) }
   if (step.delete) return { type: 'delete', references: parts('delete').map((part) => referenceOf(part, namespace)) }
 
   const type = types[0] as Exclude<Action['type'], 'apply' | 'delete'>

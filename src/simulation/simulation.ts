@@ -3,11 +3,11 @@ import type { Cluster } from '../cluster/cluster.js'
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import { getOrCreate } from '../kube/collections.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import type { Caveat } from '../kube/notes.js'
 import type { Named } from '../kube/objects/meta.js'
 import type { Taint } from '../kube/objects/pod.js'
-import type { Refusal } from '../scheduler/message.js'
+import type { PendingReason } from '../scheduler/message.js'
 import { Admission } from './admission/admission.js'
 import { Clock } from './clock.js'
 import type { Controller } from './controller.js'
@@ -154,7 +154,7 @@ export class Simulation {
   }
 
   /** What the pod's scheduler, or its kubelet, says of a Pending pod. */
-  whyPending(pod: Pod): Refusal {
+  whyPending(pod: Pod): PendingReason {
     for (const controller of this.controllers) {
       const refusal = controller.whyPending?.(pod)
       if (refusal) return refusal
@@ -172,7 +172,7 @@ export class Simulation {
     for (const controller of this.controllers) controller.nodeChanged?.(node, opened)
   }
 
-  objectChanged(before: Resource | undefined, after: Resource | undefined): void {
+  objectChanged(before: Entry | undefined, after: Entry | undefined): void {
     for (const controller of this.controllers) controller.objectChanged?.(before, after)
   }
 

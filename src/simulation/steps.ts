@@ -46,7 +46,7 @@ function actOnNodes(sim: Simulation, step: NodeStep, nodes: readonly Node[]): vo
 
 function perform(sim: Simulation, step: Step, refusesIdle: boolean): void {
   if (step.type === 'apply') {
-    applyAll(sim, step.resources)
+    applyAll(sim, step.entries)
     if (refusesIdle) refuseIdleApply(sim, step)
   } else if (step.type === 'delete') {
     if (refusesIdle) refuseIdleDelete(sim, step)

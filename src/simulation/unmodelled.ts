@@ -2,7 +2,7 @@ import { podsSelectedBy } from '../cluster/pod-query.js'
 import { requestedBytes } from '../cluster/volumes/claims.js'
 import { own, sumOf } from '../kube/collections.js'
 import { mayMakePodsUnseen } from '../kube/custom-resources.js'
-import type { Resource } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import { keyOf, type LabelSelector, type Named } from '../kube/objects/meta.js'
 import type { LimitRangeObject } from '../kube/objects/policy.js'
 import { plural } from '../kube/wording.js'
@@ -13,26 +13,26 @@ import type { Simulation } from './simulation.js'
 const ADMIN_ACCESS_LABEL = 'resource.kubernetes.io/admin-access'
 
 /** For an applied object of a kind that scheduling does not read. */
-export function doubtUnknownKind(sim: Simulation, resource: Resource): void {
-  const { kind, metadata } = resource.object
+export function doubtUnknownKind(sim: Simulation, entry: Entry): void {
+  const { kind, metadata } = entry.object
   const title = `${kind} ${keyOf(metadata)}`
-  if (mayMakePodsUnseen(resource)) {
+  if (mayMakePodsUnseen(entry)) {
     const message = `${title} would make pods through its own controller, which is not modelled. Plan a Deployment or Job with pods like those in its place.`
     sim.doubt({ code: 'custom-resource', message }, metadata)
   }
 }
 
 /** A Deployment adopts no pods, since its ReplicaSets select by a hash as well. */
-function adoptingSelector({ kind, object }: Resource): LabelSelector | undefined {
+function adoptingSelector({ kind, object }: Entry): LabelSelector | undefined {
   if (kind === 'ReplicaSet' || kind === 'StatefulSet' || kind === 'DaemonSet') return object.spec.selector
   if (kind !== 'ReplicationController') return undefined
   return { matchLabels: object.spec.selector ?? object.spec.template.metadata?.labels }
 }
 
-export function doubtOrphans(sim: Simulation, resource: Resource): void {
+export function doubtOrphans(sim: Simulation, entry: Entry): void {
   const { shapes } = sim.cluster
-  const { kind, metadata } = resource.object
-  const selector = adoptingSelector(resource)
+  const { kind, metadata } = entry.object
+  const selector = adoptingSelector(entry)
   const selected = selector ? shapes.selectedBy(podsSelectedBy(selector, metadata.namespace ?? '')) : []
   const orphans = sumOf(selected, ({ controller, pods }) => (controller ? 0 : pods.size))
   if (orphans === 0) return
@@ -40,7 +40,7 @@ export function doubtOrphans(sim: Simulation, resource: Resource): void {
   sim.doubt({ code: 'orphans', message }, metadata)
 }
 
-function asksAdminAccess({ kind, object }: Resource): boolean {
+function asksAdminAccess({ kind, object }: Entry): boolean {
   const spec = kind === 'ResourceClaim' ? object.spec : kind === 'ResourceClaimTemplate' ? object.spec?.spec : undefined
   return requestsOf(spec).some((request) => request.some(({ adminAccess }) => adminAccess))
 }
@@ -61,15 +61,15 @@ export function doubtStorageLimits(sim: Simulation, subject: Named): void {
 }
 
 /** Claims go through no admission here, so this tells where the API server might turn one down. */
-export function doubtClaimAdmission(sim: Simulation, resource: Resource, stored: Resource | undefined): void {
-  const { kind, metadata } = resource.object
+export function doubtClaimAdmission(sim: Simulation, entry: Entry, stored: Entry | undefined): void {
+  const { kind, metadata } = entry.object
   const { namespace = '' } = metadata
-  if (resource.kind === 'PersistentVolumeClaim') {
-    const before = stored?.kind === resource.kind ? requestedBytes(stored.object) : -1
-    if (requestedBytes(resource.object) > before) doubtStorageLimits(sim, metadata)
+  if (entry.kind === 'PersistentVolumeClaim') {
+    const before = stored?.kind === entry.kind ? requestedBytes(stored.object) : -1
+    if (requestedBytes(entry.object) > before) doubtStorageLimits(sim, metadata)
   }
   const labels = sim.cluster.objects.get('Namespace', namespace)?.metadata.labels
-  if (!asksAdminAccess(resource) || own(labels, ADMIN_ACCESS_LABEL) === 'true') return
+  if (!asksAdminAccess(entry) || own(labels, ADMIN_ACCESS_LABEL) === 'true') return
   const message = `${kind} ${keyOf(metadata)} asks for admin access, which is refused unless Namespace ${namespace} has the label ${ADMIN_ACCESS_LABEL}=true.`
   sim.doubt({ code: 'admin-access', message }, metadata)
 }

@@ -76,7 +76,7 @@ async function grant(user, clusterRole) {
 async function read(user, options = {}) {
   const notes = new Notes()
   const target = await findTarget(plane.writeKubeconfig('user', user))
-  const { resources, provenance } = await readLiveCluster({ target, ...options }, notes)
+  const { entries: resources, provenance } = await readLiveCluster({ target, ...options }, notes)
   return {
     resources,
     provenance,
@@ -168,7 +168,7 @@ test("it reads what kubectl's dumps hold", async () => {
       inFolder('dump'),
       execFileSync(findProgram('kubectl'), ['get', 'nodes,pods,deployments', ...flags], { maxBuffer: 1e8 }),
     )
-    expect((await readCluster([inFolder('dump')], new Notes())).resources).toEqual(
+    expect((await readCluster([inFolder('dump')], new Notes())).entries).toEqual(
       resources.filter(({ kind }) => /^(Node|Pod|Deployment)$/.test(kind)),
     )
   }
@@ -178,11 +178,11 @@ test('a snapshot has no secrets, and with its key still knows a template that ha
   const { resources, provenance, ofKind } = await read({ token: plane.api.token }, { secrets: true })
   expect(ofKind('Secret').map(({ object }) => [object.metadata.name, object.data])).toEqual([['db', undefined]])
   const [file, snapshotKey] = [inFolder('snapshot.json'), new SnapshotKey(KEY, { file: 'key' })]
-  await writeSnapshot(file, snapshotLines({ resources, provenance }, [], snapshotKey))
+  await writeSnapshot(file, snapshotLines({ entries: resources, provenance }, [], snapshotKey))
   expect(readFileSync(file, 'utf8')).not.toMatch(/hunter2|aHVudGVyMg/)
   const saved = await readCluster([file], new Notes(), { snapshotKey })
   expect(saved).toEqual({ resources, provenance })
 
-  const stored = Template.of(saved.resources.find(({ kind }) => kind === 'Deployment'))
+  const stored = Template.of(saved.entries.find(({ kind }) => kind === 'Deployment'))
   expect(stored.compare(Template.of(decodeApplied({ value: deployment, source: { file: 'web' } })))).toBe('same')
 })

@@ -38,7 +38,7 @@ async function run(flags: Flags): Promise<void> {
   const policy: Policy = { allow, failOn: strict ? [...failOn, 'warning'] : failOn }
   const options = {
     documents,
-    cluster: reading?.resources,
+    cluster: reading?.entries,
     provenance: reading?.provenance,
     policy,
     namespace,

@@ -15,14 +15,14 @@ async function run(file: string, flags: ClusterFlags): Promise<void> {
   if (file !== STDOUT) await snapshotTarget(file)
   const notes = new Notes()
   const key = await snapshotKeyOf(flags)
-  const { resources, provenance } = await readClusterOf(flags, notes, key)
-  const count = (kind: string) => resources.filter((resource) => resource.kind === kind).length
+  const { entries, provenance } = await readClusterOf(flags, notes, key)
+  const count = (kind: string) => entries.filter((entry) => entry.kind === kind).length
   if (count('Node') === 0) throw noNodesError()
   const { takenAt = new Date().toISOString() } = provenance
-  const lines = snapshotLines({ resources, provenance: { ...provenance, takenAt } }, notes.list(), key)
+  const lines = snapshotLines({ entries, provenance: { ...provenance, takenAt } }, notes.list(), key)
   await (file === STDOUT ? print(lines) : writeSnapshot(file, lines))
   printNotes(notes.list())
-  const others = plural(resources.length - count('Node') - count('Pod'), 'other object')
+  const others = plural(entries.length - count('Node') - count('Pod'), 'other object')
   process.stderr.write(`Saved ${plural(count('Node'), 'node')}, ${plural(count('Pod'), 'pod')} and ${others}.\n`)
 }
 

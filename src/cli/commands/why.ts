@@ -1,5 +1,5 @@
 import { Command } from 'commander'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import {
   addSchedulingFlags,
   examplesAndExits,
@@ -18,7 +18,7 @@ interface Flags extends SchedulingFlags, FixFlags {
   output: keyof typeof WHY_FORMATS
 }
 
-async function tolerantPod({ tolerations, namespace }: Flags): Promise<Resource[]> {
+async function tolerantPod({ tolerations, namespace }: Flags): Promise<Entry[]> {
   if (tolerations === undefined) return []
   const { readTolerationFile } = await import('../../input/tolerations.js')
   const { podWithTolerations } = await import('../../questions/tolerant-pod.js')

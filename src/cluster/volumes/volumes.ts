@@ -91,13 +91,13 @@ export class Volumes {
   /** Stores a claim, which keeps the place where the user wrote it. */
   putClaim(object: VolumeClaimObject): void {
     const { objects } = this.#cluster
-    const origin = objects.resource('PersistentVolumeClaim', object.metadata.name, object.metadata.namespace)?.origin
+    const origin = objects.entry('PersistentVolumeClaim', object.metadata.name, object.metadata.namespace)?.origin
     objects.put({ kind: 'PersistentVolumeClaim', object, origin })
   }
 
   putVolume(object: VolumeObject): void {
     const { objects } = this.#cluster
-    const origin = objects.resource('PersistentVolume', object.metadata.name)?.origin
+    const origin = objects.entry('PersistentVolume', object.metadata.name)?.origin
     objects.put({ kind: 'PersistentVolume', object, origin })
   }
 

@@ -1,6 +1,6 @@
 import { isRecord } from '../../kube/collections.js'
 import { decodeStored } from '../../kube/decode.js'
-import { KINDS, type KnownKind, type Resource, resourceName } from '../../kube/kinds.js'
+import { type Entry, KINDS, type KnownKind, resourceName } from '../../kube/kinds.js'
 import { valueAt } from '../../kube/shape-check.js'
 import { KEYS_UNKNOWN_ANNOTATION } from '../../kube/well-known.js'
 import type { Answer, ApiClient } from './api-client.js'
@@ -8,7 +8,7 @@ import type { Collection } from './discovery.js'
 
 export interface Listing {
   readonly kind: KnownKind
-  readonly resources: Resource[]
+  readonly entries: Entry[]
   /** The server's answer, if RBAC forbids the list. */
   readonly forbidden?: Answer
   /** Its pages are not all from the same moment. */
@@ -22,7 +22,7 @@ const MOST_RESTARTS = 2
 /** With no second choice, so that a server which cannot do this refuses, and sends no values. */
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1'
 
-function decodeItem({ kind, apiVersion }: Collection, item: Record<string, unknown>): Resource | undefined {
+function decodeItem({ kind, apiVersion }: Collection, item: Record<string, unknown>): Entry | undefined {
   const metadata = isRecord(item.metadata) ? item.metadata : {}
   const fields =
     kind === 'Secret' ? { metadata: { ...metadata, annotations: { [KEYS_UNKNOWN_ANNOTATION]: 'true' } } } : item
@@ -44,14 +44,14 @@ export async function listAll(
   onCount: (change: number) => void,
 ): Promise<Listing> {
   const { kind } = collection
-  const resources: Resource[] = []
+  const entries: Entry[] = []
   let [token, restarts, stitched] = ['', 0, false]
   for (;;) {
     const answer = await getPage(client, collection, token)
     const next = String(valueAt(answer.body, ['metadata', 'continue']) ?? '')
-    if (answer.status === 403) return { kind, resources: [], forbidden: answer }
+    if (answer.status === 403) return { kind, entries: [], forbidden: answer }
     if (answer.status === 410 && token && restarts++ < MOST_RESTARTS) {
-      onCount(-resources.splice(0).length)
+      onCount(-entries.splice(0).length)
       token = ''
       continue
     }
@@ -66,9 +66,9 @@ export async function listAll(
       throw client.refusal(resourceName(kind), answer)
     }
     const page = (items ?? []).flatMap((item) => decodeItem(collection, { ...item }) ?? [])
-    for (const resource of page) resources.push(resource)
+    for (const entry of page) entries.push(entry)
     onCount(page.length)
-    if (!next) return { kind, resources, stitched }
+    if (!next) return { kind, entries, stitched }
     token = next
   }
 }

@@ -86,8 +86,8 @@ test.each([
 })
 
 test('pages through lists with GET alone, and leaves Secrets be', async () => {
-  const { resources, requests, notes, progress } = await read()
-  expect(names(resources)).toEqual(NODES)
+  const { entries, requests, notes, progress } = await read()
+  expect(names(entries)).toEqual(NODES)
   expect(new Set(requests.map(({ method, headers }) => `${method} ${headers.authorization}`))).toEqual(
     new Set(['GET Bearer abc']),
   )
@@ -96,8 +96,8 @@ test('pages through lists with GET alone, and leaves Secrets be', async () => {
 })
 
 test('lists each kind in the best version that serves it', async () => {
-  const { resources } = await read(({ path }) => /\/(device\w+|jobs)$/.test(path) && { body: { items: [named('x')] } })
-  expect(resources.slice(3).map(({ kind, object }) => [kind, object.apiVersion])).toEqual([
+  const { entries } = await read(({ path }) => /\/(device\w+|jobs)$/.test(path) && { body: { items: [named('x')] } })
+  expect(entries.slice(3).map(({ kind, object }) => [kind, object.apiVersion])).toEqual([
     ['DeviceClass', 'resource.k8s.io/v1beta2'],
     ['DeviceTaintRule', 'resource.k8s.io/v1alpha3'],
     ['VolcanoJob', 'batch.volcano.sh/v1alpha1'],
@@ -108,40 +108,40 @@ test('on request lists Secrets as metadata, with their keys unknown', async () =
   const items = [
     { metadata: { name: 's', annotations: { 'kubectl.kubernetes.io/last-applied-configuration': 'hunter2' } } },
   ]
-  const { resources, requests } = await read(({ path }) => path.endsWith('secrets') && { body: { items } }, {
+  const { entries, requests } = await read(({ path }) => path.endsWith('secrets') && { body: { items } }, {
     secrets: true,
   })
   expect(requests.find(({ path }) => path.endsWith('secrets')).headers.accept).toMatch(
     /^[^,]*as=PartialObjectMetadataList[^,]*$/,
   )
-  expect(resources.find(({ kind }) => kind === 'Secret').object.data).toBeUndefined()
-  expect(JSON.stringify(resources)).not.toContain('hunter2')
+  expect(entries.find(({ kind }) => kind === 'Secret').object.data).toBeUndefined()
+  expect(JSON.stringify(entries)).not.toContain('hunter2')
 })
 
 describe('when a continue token has expired', () => {
   test('starts the list again', async () => {
-    const { resources, notes, progress } = await read(
+    const { entries, notes, progress } = await read(
       ({ token, count }) => token === 'c' && count === 1 && { status: 410 },
     )
-    expect([names(resources), notes, progress.at(-1)]).toEqual([NODES, [], 3])
+    expect([names(entries), notes, progress.at(-1)]).toEqual([NODES, [], 3])
   })
 
   test('every time, goes on as the server offers, with a note', async () => {
-    const { resources, notes } = await read(
+    const { entries, notes } = await read(
       ({ token }) => token === 'b' && { status: 410, body: { metadata: { continue: 'c' } } },
     )
-    expect(names(resources)).toEqual(['Node a', 'Node c'])
+    expect(names(entries)).toEqual(['Node a', 'Node c'])
     expect(notes).toMatchObject([{ code: 'inconsistent-list' }])
   })
 })
 
 test('waits as long as Retry-After says', async () => {
-  const { resources, requests } = await read(
+  const { entries, requests } = await read(
     ({ token, count }) => token === 'b' && count === 1 && { status: 429, headers: { 'retry-after': '1' } },
   )
   const [first, second] = requests.filter(({ token }) => token === 'b')
   expect(second.time - first.time).toBeGreaterThan(900)
-  expect(names(resources)).toEqual(NODES)
+  expect(names(entries)).toEqual(NODES)
 })
 
 test.each([
@@ -149,8 +149,8 @@ test.each([
   ['a dropped connection', (response) => response.destroy()],
   ['half an answer', (response) => response.write('{"items":[', () => response.destroy())],
 ])('tries again after %s', async (_, fault) => {
-  const { resources } = await read(({ token, count }) => token === 'b' && count === 1 && fault)
-  expect(names(resources)).toEqual(NODES)
+  const { entries } = await read(({ token, count }) => token === 'b' && count === 1 && fault)
+  expect(names(entries)).toEqual(NODES)
 })
 
 test('says which cluster it read, and which kinds were listed, forbidden or absent', async () => {
@@ -202,8 +202,8 @@ describe('the kubeconfig', () => {
     vi.stubEnv('KUBECONFIG', ['absent', ...Object.keys(files)].map((name) => join(folder, name)).join(delimiter))
     await readLiveCluster({ target: await findTarget() }, new Notes())
     expect([first.requests[0].headers.authorization, second.requests]).toEqual(['Bearer from-file', []])
-    const { resources } = await readLiveCluster({ target: await findTarget(undefined, 'other') }, new Notes())
-    expect(names(resources)).toEqual(NODES)
+    const { entries } = await readLiveCluster({ target: await findTarget(undefined, 'other') }, new Notes())
+    expect(names(entries)).toEqual(NODES)
     expect(second.requests).not.toEqual([])
     await expect(findTarget(undefined, 'typo')).rejects.toThrow(/no context "typo".*other/)
   })
@@ -245,9 +245,9 @@ describe('a credential plugin', () => {
 
   test('runs once, and again only when its token is refused', async () => {
     const expiring = ({ token, count }) => token === 'b' && count === 1 && { status: 401 }
-    const { requests, resources } = await read(expiring, plugin(printing('String(process.pid)')))
+    const { requests, entries } = await read(expiring, plugin(printing('String(process.pid)')))
     expect(new Set(requests.map(({ headers }) => headers.authorization)).size).toBe(2)
-    expect(names(resources)).toEqual(NODES)
+    expect(names(entries)).toEqual(NODES)
   })
 
   test.each([

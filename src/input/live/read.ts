@@ -73,7 +73,7 @@ export async function readLiveCluster(
     }
     const { context, clusterName } = options.target
     return {
-      resources: listings.flatMap(({ resources }) => resources),
+      entries: listings.flatMap(({ entries }) => entries),
       provenance: {
         source: 'live',
         kinds: Object.fromEntries(kinds.map((kind) => [kind, stateOf(kind)])),

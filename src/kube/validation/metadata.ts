@@ -1,5 +1,5 @@
 import { sumOf } from '../collections.js'
-import { KINDS, type Kind, type Resource } from '../kinds.js'
+import { type Entry, KINDS, type Kind } from '../kinds.js'
 import { labelKeyProblem, labelValueProblem } from '../label-syntax.js'
 import type { Labels, OwnerReference } from '../objects/meta.js'
 import { valueAt } from '../shape-check.js'
@@ -55,7 +55,7 @@ const NAME_SYNTAX: Partial<Record<Kind, Syntax>> = {
   Other: anyName,
 }
 
-export function checkMetadata({ kind, object: { metadata }, origin }: Resource, field: Field): void {
+export function checkMetadata({ kind, object: { metadata }, origin }: Entry, field: Field): void {
   const isGenerated = origin !== undefined && !valueAt(origin.written, ['metadata', 'name'])
   if (!isGenerated || metadata.name === '') field.at('name').follows(metadata.name, NAME_SYNTAX[kind] ?? dnsSubdomain)
   if (kind !== 'Other' && KINDS[kind].namespaced) field.at('namespace').follows(metadata.namespace, dnsLabel)

@@ -1,5 +1,5 @@
 import { own, withoutNulls } from '../collections.js'
-import type { ObjectOf, Resource } from '../kinds.js'
+import type { Entry, ObjectOf } from '../kinds.js'
 import type { LabelSelector } from '../objects/meta.js'
 import { toUnits } from '../quantity.js'
 import { formatRequirements, requirementsOf } from '../selectors.js'
@@ -69,7 +69,7 @@ function checkVolcanoJob(stored: ObjectOf<'VolcanoJob'>, applied: ObjectOf<'Volc
 }
 
 /** Helm and Argo CD delete a hook before they create it anew, so it is never updated. */
-function isHook({ object: { metadata } }: Resource): boolean {
+function isHook({ object: { metadata } }: Entry): boolean {
   return [HELM_HOOK_ANNOTATION, 'argocd.argoproj.io/hook'].some((key) => own(metadata.annotations, key) !== undefined)
 }
 
@@ -78,7 +78,7 @@ export interface FixedTemplate extends Refusal {
   readonly comparison: Comparison
 }
 
-function fixedTasks(stored: Resource<'VolcanoJob'>, applied: Resource<'VolcanoJob'>): FixedTemplate[] {
+function fixedTasks(stored: Entry<'VolcanoJob'>, applied: Entry<'VolcanoJob'>): FixedTemplate[] {
   const [before, after] = [Template.allOf(stored), Template.allOf(applied)]
   const storedNames = withVolcanoDefaults(stored.object).spec.tasks.map(({ name }) => name)
   const written = withoutNulls(applied.origin?.written ?? applied.object) as ObjectOf<'VolcanoJob'>
@@ -92,7 +92,7 @@ function fixedTasks(stored: Resource<'VolcanoJob'>, applied: Resource<'VolcanoJo
   })
 }
 
-export function fixedTemplates(stored: Resource, applied: Resource): FixedTemplate[] {
+export function fixedTemplates(stored: Entry, applied: Entry): FixedTemplate[] {
   if (isHook(applied)) return []
   if (stored.kind === 'VolcanoJob' && applied.kind === stored.kind) return fixedTasks(stored, applied)
   // A suspended Job may still be steered to other nodes, and a digest cannot tell that from any other change.
@@ -101,7 +101,7 @@ export function fixedTemplates(stored: Resource, applied: Resource): FixedTempla
   return [{ comparison, path: ['spec', 'template'], message: `a Job's pod template cannot change; ${RECREATE}` }]
 }
 
-export function checkUpdate(stored: Resource, applied: Resource, root: Field): void {
+export function checkUpdate(stored: Entry, applied: Entry, root: Field): void {
   if (isHook(applied)) return
   for (const { comparison, path, message } of fixedTemplates(stored, applied)) {
     if (comparison === 'changed') root.at(...path).refuse(message)

@@ -65,8 +65,8 @@ test.each([
   [applied('Pod', `${CONTAINERS}, tolerations: [{key: k, operator: Lt, value: "9"}]`), '1.35'],
   [applied('Pod', `${CONTAINERS}, workloadRef: {name: w, podGroup: g}`), '1.35'],
   [named('scheduling.k8s.io/v1alpha2', 'PodGroup'), '1.36'],
-])('names the release of a later field, and refuses nothing (%#)', (resource, release) => {
-  expect(validate(resource)).toMatchObject({ refusals: [], tooNew: [{ message: expect.stringContaining(release) }] })
+])('names the release of a later field, and refuses nothing (%#)', (entry, release) => {
+  expect(validate(entry)).toMatchObject({ refusals: [], tooNew: [{ message: expect.stringContaining(release) }] })
 })
 
 test('refuses a pod whose limit, given by admission, is below its request', () => {

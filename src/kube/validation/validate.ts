@@ -1,5 +1,5 @@
 import { isRecord } from '../collections.js'
-import { type Kind, kindOf, type ObjectOf, type Resource } from '../kinds.js'
+import { type Entry, type Kind, kindOf, type ObjectOf } from '../kinds.js'
 import type { PodSpec, PodTemplate } from '../objects/pod.js'
 import { formatPath } from '../source.js'
 import { checkApiVersion } from './api-versions.js'
@@ -71,16 +71,16 @@ function checkForm(written: unknown, root: Field): boolean {
 }
 
 /** What the API server, with kubectl's strict field validation, or Volcano's webhook makes of an applied object. */
-export function validate(resource: Resource): Verdict {
+export function validate(entry: Entry): Verdict {
   return Field.judge((root) => {
-    if (!checkForm(resource.origin?.written ?? resource.object, root)) return
-    checkMetadata(resource, root.at('metadata'))
-    checkRules(resource.kind, resource.object, root)
+    if (!checkForm(entry.origin?.written ?? entry.object, root)) return
+    checkMetadata(entry, root.at('metadata'))
+    checkRules(entry.kind, entry.object, root)
   })
 }
 
-export function refusals(resource: Resource): Refusal[] {
-  return validate(resource).refusals
+export function refusals(entry: Entry): Refusal[] {
+  return validate(entry).refusals
 }
 
 /** All that can be said of an object that does not decode: its version, its unknown fields and its wrong types. */
@@ -89,7 +89,7 @@ export function formRefusals(written: unknown): Refusal[] {
 }
 
 /** The changes from a stored object that are refused, because those fields are immutable. */
-export function updateRefusals(stored: Resource, applied: Resource): Refusal[] {
+export function updateRefusals(stored: Entry, applied: Entry): Refusal[] {
   return Field.judge((root) => checkUpdate(stored, applied, root)).refusals
 }
 

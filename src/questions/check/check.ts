@@ -1,7 +1,7 @@
 import { Coverage } from '../../cluster/coverage.js'
 import { own } from '../../kube/collections.js'
 import { decodeApplied } from '../../kube/decode.js'
-import { groupOf, KINDS, kindOf, type Resource } from '../../kube/kinds.js'
+import { type Entry, groupOf, KINDS, kindOf } from '../../kube/kinds.js'
 import type { Notes } from '../../kube/notes.js'
 import type { Provenance } from '../../kube/provenance.js'
 import { WRITTEN_BY_HAND } from '../../kube/provenance.js'
@@ -20,7 +20,7 @@ import { warningsAbout } from './warnings.js'
 export interface CheckOptions {
   documents: readonly Document[]
   /** The cluster as it is. With it, labels and taints are looked up, and changes to immutable fields are found. */
-  cluster?: readonly Resource[]
+  cluster?: readonly Entry[]
   provenance?: Provenance
   /** For objects that name none. */
   namespace?: string
@@ -49,7 +49,7 @@ function isToolConfiguration(document: Document): boolean {
   return groupOf(textAt(document, 'apiVersion')).endsWith('.config.k8s.io')
 }
 
-function tryDecoding(document: Document, namespace: string): Resource | InputError {
+function tryDecoding(document: Document, namespace: string): Entry | InputError {
   try {
     return decodeApplied(document, namespace)
   } catch (error) {
@@ -75,7 +75,7 @@ function isAboutRefused({ path }: Warning, refusals: readonly Refusal[]): boolea
   return refusals.some((refusal) => isWithin(refusal.path, item.length > 0 ? item : path))
 }
 
-function disabledOn({ object, origin }: Resource, notes: Notes): string[] {
+function disabledOn({ object, origin }: Entry, notes: Notes): string[] {
   const codes = own(object.metadata.annotations, DISABLE_ANNOTATION)?.match(/[^\s,]+/g) ?? []
   for (const problem of codes.map(unknownCode)) {
     if (problem) notes.add('unknown-warning-code', `${origin?.source.file}: in ${DISABLE_ANNOTATION}, ${problem}`)
@@ -83,16 +83,16 @@ function disabledOn({ object, origin }: Resource, notes: Notes): string[] {
   return codes
 }
 
-function remarksOn(resource: Resource, surroundings: Surroundings, disabled: readonly string[]): Remark[] {
-  const { refusals, tooNew } = validate(resource)
-  const stored = surroundings.stored(resource)
+function remarksOn(entry: Entry, surroundings: Surroundings, disabled: readonly string[]): Remark[] {
+  const { refusals, tooNew } = validate(entry)
+  const stored = surroundings.stored(entry)
   const warnings: Warning[] = [
     ...tooNew.map((each): Warning => ({ ...each, code: 'needs-later-release' })),
-    ...[...warningsAbout(resource, surroundings)].filter((warning) => !isAboutRefused(warning, refusals)),
+    ...[...warningsAbout(entry, surroundings)].filter((warning) => !isAboutRefused(warning, refusals)),
   ]
   return [
     ...refusals.map((each): Remark => ({ ...each, code: 'refused' })),
-    ...(stored ? updateRefusals(stored, resource) : []).map((each): Remark => ({ ...each, code: 'immutable-field' })),
+    ...(stored ? updateRefusals(stored, entry) : []).map((each): Remark => ({ ...each, code: 'immutable-field' })),
     ...warnings.filter(({ code }) => !disabled.includes(code)),
   ]
 }
@@ -139,7 +139,7 @@ export function check(options: CheckOptions, notes: Notes): CheckResult {
   const coverage = new Coverage(options.provenance ?? WRITTEN_BY_HAND)
   const doubts = [
     ...(cluster && !surroundings.knowsNodes && policy?.failOn?.includes('warning') ? [NO_NODES] : []),
-    ...applied.flatMap((resource) => about(resource.object.metadata, caveatsOn(resource, surroundings, coverage))),
+    ...applied.flatMap((entry) => about(entry.object.metadata, caveatsOn(entry, surroundings, coverage))),
   ]
 
   const findings = entries.flatMap(({ document, decoded }) => {

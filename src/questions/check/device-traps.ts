@@ -1,5 +1,5 @@
 import { tolerationWarnings } from '../../kube/dialects/validate.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import type { ResourceClaimSpec } from '../../kube/objects/devices.js'
 import type { Toleration } from '../../kube/objects/pod.js'
 import type { FieldPath } from '../../kube/source.js'
@@ -40,12 +40,12 @@ function* claimWarnings(spec: ResourceClaimSpec | undefined, start: FieldPath): 
   }
 }
 
-export function* deviceTolerationTraps({ kind, object }: Resource): Generator<Warning> {
+export function* deviceTolerationTraps({ kind, object }: Entry): Generator<Warning> {
   if (kind === 'ResourceClaim') yield* claimWarnings(object.spec, ['spec'])
   if (kind === 'ResourceClaimTemplate') yield* claimWarnings(object.spec?.spec, ['spec', 'spec'])
 }
 
-export function* taintRuleTraps({ kind, object }: Resource): Generator<Warning> {
+export function* taintRuleTraps({ kind, object }: Entry): Generator<Warning> {
   if (kind !== 'DeviceTaintRule') return
   const { deviceSelector, taint } = object.spec
   const path = ['spec', 'deviceSelector']

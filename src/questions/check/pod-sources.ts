@@ -1,4 +1,4 @@
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import type { LabelSelector, Labels } from '../../kube/objects/meta.js'
 import type { PodAffinityTerm, PodSpec, PodTemplate } from '../../kube/objects/pod.js'
 import { templatePaths } from '../../kube/pod-templates.js'
@@ -9,7 +9,7 @@ import { PREFERRED, REQUIRED } from '../../kube/well-known.js'
 
 /** A bare pod, or one pod template of a workload. */
 export interface PodSource {
-  readonly owner: Resource
+  readonly owner: Entry
   readonly namespace: string
   readonly labels: Labels
   readonly spec: PodSpec
@@ -17,7 +17,7 @@ export interface PodSource {
   readonly path: FieldPath
 }
 
-export function podSourcesOf(owner: Resource): PodSource[] {
+export function podSourcesOf(owner: Entry): PodSource[] {
   if (owner.kind === 'ControllerRevision') return []
   const { namespace = '' } = owner.object.metadata
   return templatePaths(owner.kind, owner.object).map((path) => {

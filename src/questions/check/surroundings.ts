@@ -1,11 +1,11 @@
 import { getOrCreate, groupBy } from '../../kube/collections.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import { keyOf, type LabelSelector } from '../../kube/objects/meta.js'
 import type { Taint } from '../../kube/objects/pod.js'
 import { valueAt } from '../../kube/shape-check.js'
 import { maySelect, type PodSource, podSourcesOf } from './pod-sources.js'
 
-function identityOf({ kind, object }: Resource): string {
+function identityOf({ kind, object }: Entry): string {
   return `${kind} ${keyOf(object.metadata)}`
 }
 
@@ -17,13 +17,13 @@ export class Surroundings {
   readonly nodeLabels = new Map<string, Set<string>>()
   /** Each different taint once. */
   readonly nodeTaints: readonly Taint[]
-  readonly #stored: ReadonlyMap<string, Resource>
-  readonly #byNamespace: ReadonlyMap<string, Resource[]>
+  readonly #stored: ReadonlyMap<string, Entry>
+  readonly #byNamespace: ReadonlyMap<string, Entry[]>
   readonly #podSources = new Map<string, PodSource[]>()
   readonly #autoscaled = new Set<string>()
 
-  constructor(applied: readonly Resource[], cluster: readonly Resource[]) {
-    const byIdentity = (resources: readonly Resource[]) => new Map(resources.map((each) => [identityOf(each), each]))
+  constructor(applied: readonly Entry[], cluster: readonly Entry[]) {
+    const byIdentity = (entries: readonly Entry[]) => new Map(entries.map((each) => [identityOf(each), each]))
     this.#stored = byIdentity(cluster)
     const all = [...new Map([...this.#stored, ...byIdentity(applied)]).values()]
     this.#byNamespace = groupBy(all, ({ object }) => object.metadata.namespace ?? '')
@@ -46,7 +46,7 @@ export class Surroundings {
     }
   }
 
-  stored(applied: Resource): Resource | undefined {
+  stored(applied: Entry): Entry | undefined {
     return this.#stored.get(identityOf(applied))
   }
 
@@ -58,9 +58,9 @@ export class Surroundings {
   }
 
   /** How many pods a workload will keep; `undefined` if that is not written down. */
-  replicasOf(workload: Resource): number | undefined {
-    const written = (resource: Resource | undefined) => {
-      const replicas = valueAt(resource?.object, ['spec', 'replicas'])
+  replicasOf(workload: Entry): number | undefined {
+    const written = (entry: Entry | undefined) => {
+      const replicas = valueAt(entry?.object, ['spec', 'replicas'])
       return typeof replicas === 'number' ? replicas : undefined
     }
     if (workload.kind === 'Pod') return 1

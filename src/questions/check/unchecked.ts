@@ -1,6 +1,6 @@
 import type { Coverage } from '../../cluster/coverage.js'
 import { hasUnreadPlacementRules } from '../../kube/custom-resources.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
 
 import { forbiddenForObject } from '../doubts/forbidden-kinds.js'
@@ -12,18 +12,18 @@ export const NO_NODES: Caveat = {
   message: 'The cluster has no nodes, so labels, taints and topology keys were not looked up. Add nodes to the dump.',
 }
 
-function customResource(resource: Resource): Caveat | undefined {
-  if (!hasUnreadPlacementRules(resource)) return undefined
-  const { object } = resource
+function customResource(entry: Entry): Caveat | undefined {
+  if (!hasUnreadPlacementRules(entry)) return undefined
+  const { object } = entry
   const message = `${object.kind} ${object.metadata.name} is a custom resource, so the placement rules in it were not checked. Check a Pod that has them.`
   return { code: 'custom-resource', message }
 }
 
 /** What `check` cannot vouch for in an object. */
-export function caveatsOn(resource: Resource, surroundings: Surroundings, coverage: Coverage): (Caveat | undefined)[] {
+export function caveatsOn(entry: Entry, surroundings: Surroundings, coverage: Coverage): (Caveat | undefined)[] {
   return [
-    customResource(resource),
-    hiddenRefusal(surroundings.stored(resource), resource),
-    ...forbiddenForObject(coverage, resource.kind),
+    customResource(entry),
+    hiddenRefusal(surroundings.stored(entry), entry),
+    ...forbiddenForObject(coverage, entry.kind),
   ]
 }

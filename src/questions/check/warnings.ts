@@ -1,4 +1,4 @@
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import {
   unmatchedNodeLabels,
   unmatchedPodLabels,
@@ -20,7 +20,7 @@ import { budgetAllowsNoEviction, podsRefused, volcanoLimitOnly } from './workloa
 
 type Rule<Subject> = (subject: Subject, surroundings: Surroundings) => Iterable<Warning>
 
-const OBJECT_RULES: Rule<Resource>[] = [deviceTolerationTraps, taintRuleTraps, budgetAllowsNoEviction]
+const OBJECT_RULES: Rule<Entry>[] = [deviceTolerationTraps, taintRuleTraps, budgetAllowsNoEviction]
 
 const POD_RULES: Rule<PodSource>[] = [
   podsRefused,
@@ -40,8 +40,8 @@ const CLUSTER_RULES: Rule<PodSource>[] = [
   unmatchedPodLabels,
 ]
 
-export function* warningsAbout(resource: Resource, surroundings: Surroundings): Generator<Warning> {
-  for (const rule of OBJECT_RULES) yield* rule(resource, surroundings)
+export function* warningsAbout(entry: Entry, surroundings: Surroundings): Generator<Warning> {
+  for (const rule of OBJECT_RULES) yield* rule(entry, surroundings)
   const rules = surroundings.knowsNodes ? [...POD_RULES, ...CLUSTER_RULES] : POD_RULES
-  for (const source of podSourcesOf(resource)) for (const rule of rules) yield* rule(source, surroundings)
+  for (const source of podSourcesOf(entry)) for (const rule of rules) yield* rule(source, surroundings)
 }

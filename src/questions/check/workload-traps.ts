@@ -1,5 +1,5 @@
 import { own, sumOf } from '../../kube/collections.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { BudgetObject } from '../../kube/objects/policy.js'
 import { scaleIntOrPercent, toUnits } from '../../kube/quantity.js'
@@ -22,7 +22,7 @@ function podsUnder({ metadata, spec }: BudgetObject, surroundings: Surroundings)
   return counts.includes(undefined) ? undefined : sumOf(counts, (count) => count ?? 0)
 }
 
-export function* budgetAllowsNoEviction({ kind, object }: Resource, surroundings: Surroundings): Generator<Warning> {
+export function* budgetAllowsNoEviction({ kind, object }: Entry, surroundings: Surroundings): Generator<Warning> {
   if (kind !== 'PodDisruptionBudget' || !object.spec?.selector) return
   const { minAvailable, maxUnavailable } = object.spec
   const warning = (field: string, reason: string): Warning => ({

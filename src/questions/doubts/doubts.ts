@@ -1,7 +1,7 @@
 import type { Pod } from '../../cluster/pod.js'
 import type { DoubtCode } from '../../kube/codes.js'
 import { distinct } from '../../kube/collections.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import { absentDevices } from '../../scheduler/devices/caveats.js'
 import { PREEMPTED } from '../../scheduler/scheduler.js'
 import { makesPods } from '../../simulation/apply.js'
@@ -14,7 +14,7 @@ import type { AskedPod, Touched } from '../verdict/touched.js'
 import type { Policy, Raised } from '../verdict/verdict.js'
 import { about } from '../verdict/verdict.js'
 import type { WorkloadResults } from '../workload-results.js'
-import { isInTrouble, isPreexisting } from '../workload-results.js'
+import { hasProblem, isPreexisting } from '../workload-results.js'
 import { admissionCaveats, kueueCaveat } from './admission.js'
 import { forbiddenFor, forbiddenForObject } from './forbidden-kinds.js'
 import { absentNodeGap, absentNodeGaps, budgetGap, gapsInDump } from './input-gaps.js'
@@ -42,12 +42,12 @@ export function doubtsAboutRunning(pod: AskedPod): Doubt[] {
   return [...doubtsAboutPlacing(pod), ...about(workload, workload.sim.missingConfig.caveatsFor(shape))]
 }
 
-export function doubtsAboutApplied(sim: Simulation, resource: Resource): Doubt[] {
+export function doubtsAboutApplied(sim: Simulation, entry: Entry): Doubt[] {
   const caveats = [
-    ...forbiddenForObject(sim.cluster.coverage, resource.kind),
-    makesPods(resource) ? kueueCaveat(sim, resource) : undefined,
+    ...forbiddenForObject(sim.cluster.coverage, entry.kind),
+    makesPods(entry) ? kueueCaveat(sim, entry) : undefined,
   ]
-  return [...about(resource.object.metadata, caveats), ...podAutoscalerDoubts(sim, resource)]
+  return [...about(entry.object.metadata, caveats), ...podAutoscalerDoubts(sim, entry)]
 }
 
 /** An absent pod cannot be touched, so what acts on whichever pods there are is in doubt by itself. */
@@ -61,10 +61,10 @@ function doubtsAboutStep(sim: Simulation, step: Step): Doubt[] {
       step.type === 'drain' || step.type === 'fail' || (step.type === 'taint' && step.taint.effect === 'NoExecute')
     return evicts ? [...gapsInDump(cluster), ...('selector' in step.nodes ? absentNodeGaps(sim) : [])] : []
   }
-  const taintsDevices = step.resources.some(({ kind }) => kind === 'DeviceTaintRule')
-  const mayEvict = taintsDevices || step.resources.some(({ kind }) => kind === 'Node')
+  const taintsDevices = step.entries.some(({ kind }) => kind === 'DeviceTaintRule')
+  const mayEvict = taintsDevices || step.entries.some(({ kind }) => kind === 'Node')
   return [
-    ...step.resources.flatMap((resource) => doubtsAboutApplied(sim, resource)),
+    ...step.entries.flatMap((entry) => doubtsAboutApplied(sim, entry)),
     ...(mayEvict ? gapsInDump(cluster) : []),
     ...(taintsDevices
       ? about(undefined, [absentDevices(cluster, 'ResourceSlice') ?? absentDevices(cluster, 'ResourceClaim')])
@@ -95,7 +95,7 @@ function doubtsAboutLosses({ sim, disrupted, workloads }: Touched, { failOn }: P
 export function doubtsIn(run: Touched, results: WorkloadResults, policy: Policy | undefined): Doubt[] {
   const { sim } = run
   const untold = run.workloads.filter(
-    (workload) => isInTrouble(workload) && (workload.origin || !isPreexisting(workload)),
+    (workload) => hasProblem(workload) && (workload.origin || !isPreexisting(workload)),
   )
   return [
     ...untold.flatMap((workload) => about(workload, results.caveatsOf(workload))),

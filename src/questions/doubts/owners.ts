@@ -2,7 +2,7 @@ import type { DoubtCode } from '../../kube/codes.js'
 import { own } from '../../kube/collections.js'
 import { kindSpeltLike } from '../../kube/decode.js'
 import { isInferred } from '../../kube/inferred.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { valueAt } from '../../kube/shape-check.js'
@@ -34,7 +34,7 @@ const MINIMUM_FIELDS: Record<string, string> = {
 }
 
 /** The plan is for the present number of replicas, which an applied autoscaler overrules only to reach its minimum. */
-export function podAutoscalerDoubts(sim: Simulation, { object }: Resource): Raised<DoubtCode>[] {
+export function podAutoscalerDoubts(sim: Simulation, { object }: Entry): Raised<DoubtCode>[] {
   const field = own(MINIMUM_FIELDS, object.kind)
   if (!field) return []
   const title = `${object.kind} ${keyOf(object.metadata)}`

@@ -1,6 +1,6 @@
 import { distinct, withoutNulls } from '../../kube/collections.js'
 import { decodeApplied } from '../../kube/decode.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { templatePaths } from '../../kube/pod-templates.js'
 import { type FieldPath, lineAt } from '../../kube/source.js'
@@ -12,7 +12,7 @@ import type { Original } from './originals.js'
 import type { Lead, Remedy } from './remedy.js'
 
 /** Kinds of which a fix changes fields that are immutable, and the fields that are not. */
-const MUTABLE_FIELDS: Partial<Record<Resource['kind'], RegExp>> = {
+const MUTABLE_FIELDS: Partial<Record<Entry['kind'], RegExp>> = {
   Pod: /^metadata|^spec\.(tolerations|schedulingGates)/,
   Job: /^spec\.parallelism/,
   VolcanoJob: /^spec\.(tasks\.\d+\.)?(replicas|minAvailable)/,
@@ -70,7 +70,7 @@ export class Draft {
   }
 
   #topicAt(path: FieldPath, topic: string): string {
-    const { kind, metadata } = this.original.resource.object
+    const { kind, metadata } = this.original.entry.object
     return `${kind} ${keyOf(metadata)} ${topic}${this.#taskOf(path)}`
   }
 
@@ -87,34 +87,34 @@ export class Draft {
 
   /** Whether the cluster's object has to be deleted before this one can be created. */
   get needsRecreating(): boolean {
-    const { resource, written, exists } = this.original
-    const mutable = exists ? MUTABLE_FIELDS[resource.kind] : undefined
+    const { entry, written, exists } = this.original
+    const mutable = exists ? MUTABLE_FIELDS[entry.kind] : undefined
     return mutable !== undefined && changedPaths(written, this.#tree).some((path) => !mutable.test(path.join('.')))
   }
 
   /** What the user would apply. */
-  decode(): Resource {
-    const { resource, written } = this.original
+  decode(): Entry {
+    const { entry, written } = this.original
     const hasChanged = (path: FieldPath) => fieldAt(written, path) !== fieldAt(this.#tree, path)
-    const source = resource.origin?.source ?? { file: 'cluster' }
-    const decoded = decodeApplied({ value: withoutHoles(this.#tree), source }, resource.object.metadata.namespace)
+    const source = entry.origin?.source ?? { file: 'cluster' }
+    const decoded = decodeApplied({ value: withoutHoles(this.#tree), source }, entry.object.metadata.namespace)
     // A stored template is stripped, so digests of it would pass for a change where the remedies made none.
     const keepsSpecs =
-      !resource.origin && !templatePaths(resource.kind, written).some((path) => hasChanged([...path, 'spec']))
-    return keepsSpecs && resource.digests ? { ...decoded, digests: resource.digests } : decoded
+      !entry.origin && !templatePaths(entry.kind, written).some((path) => hasChanged([...path, 'spec']))
+    return keepsSpecs && entry.digests ? { ...decoded, digests: entry.digests } : decoded
   }
 
   toPatch(): Patch {
-    const { resource, written } = this.original
-    const { kind, metadata } = resource.object
-    const location = locationOf(resource.origin)
+    const { entry, written } = this.original
+    const { kind, metadata } = entry.object
+    const location = locationOf(entry.origin)
     const [first = []] = changedPaths(written, this.#tree)
     return {
       kind,
       namespace: metadata.namespace,
       name: metadata.name,
       ...location,
-      ...(location.file && resource.origin && { line: lineAt(resource.origin.source, first) }),
+      ...(location.file && entry.origin && { line: lineAt(entry.origin.source, first) }),
       patch: jsonPatch(written, this.#tree),
       diff: yamlDiff(written, this.#tree),
     }

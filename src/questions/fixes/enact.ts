@@ -1,4 +1,4 @@
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import { refusals } from '../../kube/validation/validate.js'
 import { remove } from '../../simulation/remove.js'
 import type { Simulation } from '../../simulation/simulation.js'
@@ -9,19 +9,19 @@ import type { Lead } from './remedy.js'
 import type { Worksite } from './site.js'
 
 /** A stored object has faults of its own: it was stripped, and admission has added to it. */
-function addsFaults(before: Resource, after: Resource): boolean {
+function addsFaults(before: Entry, after: Entry): boolean {
   const faults = refusals(after)
   const old = faults.length > 0 ? refusals(before).map(({ message }) => message) : []
   return faults.some(({ message }) => !old.includes(message))
 }
 
 /** Does what the remedies do beside patching. Gives the objects to apply, or `undefined` if one would be refused. */
-export function enact(sim: Simulation, remedies: Lead): Map<Original, Resource> | undefined {
+export function enact(sim: Simulation, remedies: Lead): Map<Original, Entry> | undefined {
   const drafts = Draft.allOf(remedies)
   const patched = new Map(drafts.map((draft) => [draft.original, draft.decode()]))
-  if ([...patched].some(([original, resource]) => addsFaults(original.resource, resource))) return undefined
+  if ([...patched].some(([original, entry]) => addsFaults(original.entry, entry))) return undefined
   for (const { original, needsRecreating } of drafts) {
-    const { kind, object } = original.resource
+    const { kind, object } = original.entry
     // For other kinds, `apply` itself puts the new object in place of the old.
     if (needsRecreating && (kind === 'Job' || kind === 'VolcanoJob'))
       remove(sim, { kind, wireKind: object.kind, name: object.metadata.name, namespace: object.metadata.namespace })

@@ -1,5 +1,5 @@
 import type { Pod } from '../../cluster/pod.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import { controllerOf, keyOf } from '../../kube/objects/meta.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { PodAnswer } from '../results.js'
@@ -15,7 +15,7 @@ const MOST_FOR_ONE = 300_000
 /** An answer of `why`, with the pod of the dump or the applied object that it is about. */
 export type JudgedPod = { readonly answer: PodAnswer } & (
   | { readonly stored: Pod; readonly applied?: undefined }
-  | { readonly stored?: undefined; readonly applied: Resource }
+  | { readonly stored?: undefined; readonly applied: Entry }
 )
 
 /** Its top owner, or the pod itself if the dump lacks that. */
@@ -27,7 +27,7 @@ function originalOf(sim: Simulation, originals: Originals, pod: Pod): Original |
   return cronJob ?? originals.stored(maker) ?? originals.stored({ kind: 'Pod', namespace, name: pod.name })
 }
 
-function followUpsFor({ resource: { kind, object } }: Original, pod: Pod): string[] {
+function followUpsFor({ entry: { kind, object } }: Original, pod: Pod): string[] {
   const { namespace, controller } = pod.shape
   const owner = controllerOf(object.metadata)
   return [

@@ -22,14 +22,14 @@ const TOO_LARGE = `${OUT_OF_EFFORT} Each fix is tried by running everything agai
 function replay(sim: Simulation, steps: readonly Step[], remedies: Lead, waitsForRollouts: boolean): boolean {
   const patched = enact(sim, remedies)
   if (!patched) return false
-  const replacements = new Map([...patched].map(([original, resource]) => [original.resource, resource]))
+  const replacements = new Map([...patched].map(([original, entry]) => [original.entry, entry]))
   applyAll(
     sim,
-    [...replacements].flatMap(([original, resource]) => (original.origin ? [] : resource)),
+    [...replacements].flatMap(([original, entry]) => (original.origin ? [] : entry)),
   )
   if (waitsForRollouts) sim.settle()
   const revised = (step: Step): Step =>
-    step.type === 'apply' ? { ...step, resources: step.resources.map((each) => replacements.get(each) ?? each) } : step
+    step.type === 'apply' ? { ...step, entries: step.entries.map((each) => replacements.get(each) ?? each) } : step
   runSteps(
     sim,
     steps.map((step) => ({ ...revised(step), at: step.at + sim.clock.elapsed })),
@@ -40,7 +40,7 @@ function replay(sim: Simulation, steps: readonly Step[], remedies: Lead, waitsFo
 }
 
 function patchesStoredWorkload({ patch }: Remedy): boolean {
-  return patch?.originals.some(({ resource }) => !resource.origin && makesPods(resource)) ?? false
+  return patch?.originals.some(({ entry }) => !entry.origin && makesPods(entry)) ?? false
 }
 
 /** What was short before the change is no finding, but whoever applies it wants to see it run. */

@@ -6,7 +6,7 @@ import type { Drain } from '../../simulation/controllers/drains.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import type { WorkloadResult } from '../results.js'
-import { isInTrouble } from '../workload-results.js'
+import { hasProblem } from '../workload-results.js'
 import { budgetRemedies } from './remedies/budgets.js'
 import { scaleDown } from './remedies/workloads.js'
 import { combinations, eachAlone, type Lead, type Remedy } from './remedy.js'
@@ -36,11 +36,11 @@ export class Reference {
 
   /** The workloads that another run leaves worse off. */
   harmedIn({ workloads }: Simulation): Workload[] {
-    return [...workloads.involved].filter(isInTrouble).filter(({ title, missing, rollout }) => {
+    return [...workloads.involved].filter(hasProblem).filter(({ title, missing, rollout }) => {
       const before = this.workloads.get(title)
       return (
         !before ||
-        !isInTrouble(before) ||
+        !hasProblem(before) ||
         missing > before.missing ||
         (rollout === 'stalled' && before.rollout !== rollout)
       )
@@ -64,10 +64,10 @@ const DEAD_END: Scene = { proof: undefined, leads: () => [] }
 
 /** How it went, if that is good enough. Of a gang that could not start, no more is asked than that it does. */
 function successOf(workload: Workload, before: Workload | undefined): string | undefined {
-  const { desired, placed, rollout, gang, trouble, refusal } = workload
-  if (!isInTrouble(workload))
+  const { desired, placed, rollout, gang, problem, refusal } = workload
+  if (!hasProblem(workload))
     return rollout === 'complete' ? 'rolls out' : `${plural(desired, 'pod is', 'pods are')} placed`
-  const hasStarted = gang?.secured.isMet && !before?.gang?.secured.isMet && !trouble && refusal === undefined
+  const hasStarted = gang?.secured.isMet && !before?.gang?.secured.isMet && !problem && refusal === undefined
   return hasStarted ? `the gang starts with ${placed} of ${desired} pods` : undefined
 }
 
@@ -81,7 +81,7 @@ export function workloadGoal(reference: Reference, result: WorkloadResult): Goal
     // A remedy may spare a bystander altogether, as a new node spares the victim of a preemption.
     const workload = involved ?? sim.workloads.all().find(isWanted)
     if (!workload) return DEAD_END
-    const isSpared = !involved && !isInTrouble(workload)
+    const isSpared = !involved && !hasProblem(workload)
     const tried = isSpared ? 'it keeps running' : successOf(workload, reference.workloads.get(title))
     if (tried === undefined) {
       const draft = worksite.draftOf(workload)
@@ -96,7 +96,7 @@ export function workloadGoal(reference: Reference, result: WorkloadResult): Goal
 /** A drain's fix has to say whose pods it changes. */
 function naming(workload: Workload, remedy: Remedy): Remedy {
   const { summary, patch, milder } = remedy
-  if (patch?.originals[0]?.resource.object.kind !== workload.kind) return remedy
+  if (patch?.originals[0]?.entry.object.kind !== workload.kind) return remedy
   return {
     ...remedy,
     summary: `${summary} in ${workload.title}`,
@@ -127,7 +127,7 @@ export function drainGoal(reference: Reference, position: number): Goal {
   return (worksite) => {
     const { sim } = worksite
     const drain = sim.drains.all[position]
-    const isLost = (workload: Workload) => workload.trouble?.code === 'lost' && blocked.has(keyOf(workload))
+    const isLost = (workload: Workload) => workload.problem?.code === 'lost' && blocked.has(keyOf(workload))
     const worse = reference.harmedIn(sim)
     const harmed = worse.filter((workload) => !isLost(workload))
     if (drain?.state === 'drained' && harmed.length === 0 && reference.drainsHoldIn(sim)) {

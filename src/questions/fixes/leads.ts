@@ -8,7 +8,7 @@ import { withVolcanoDefaults } from '../../kube/volcano-defaults.js'
 import type { Cause } from '../../scheduler/causes.js'
 import { taskOf } from '../../scheduler/gangs/gang.js'
 import { CORDON_TAINT } from '../../scheduler/plugins/node-unschedulable.js'
-import type { PluginBlocker } from '../../scheduler/rulebook.js'
+import type { PluginBlocker } from '../../scheduler/prepared-plugins.js'
 import { type BlockedNode, withoutCordonTaint } from '../causes.js'
 import type { Draft } from './draft.js'
 import { claimLeads, deviceTaintLeads } from './remedies/devices.js'
@@ -124,7 +124,7 @@ export function leadsFor(stuck: Stuck | Site, blocked: readonly BlockedNode[]): 
 /** Where the draft has the spec of such a pod. */
 export function placeOfSpec(draft: Draft | undefined, shape: PodShape): Pick<Site, 'draft' | 'spec'> | undefined {
   if (!draft) return undefined
-  const { kind, object } = draft.original.resource
+  const { kind, object } = draft.original.entry
   const task =
     kind === 'VolcanoJob' ? withVolcanoDefaults(object).spec.tasks.findIndex(({ name }) => name === taskOf(shape)) : 0
   const template = templatePaths(kind, draft.original.written)[task]

@@ -1,7 +1,7 @@
 import type { Pod } from '../../cluster/pod.js'
 import { PodShape } from '../../cluster/pod-shape.js'
 import { distinct } from '../../kube/collections.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import type { Container } from '../../kube/objects/pod.js'
 import { listSome } from '../../kube/wording.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
@@ -42,26 +42,22 @@ function withInjected(shape: PodShape, { spec }: PodShape): PodShape {
 }
 
 /** The workload as it is once the subject's object, patched or not, is in force. */
-function workloadOf(
-  sim: Simulation,
-  { original, stored }: Subject,
-  patched: Resource | undefined,
-): Workload | undefined {
-  const resource = patched ?? original.resource
-  if (!stored) return apply(sim, resource)
+function workloadOf(sim: Simulation, { original, stored }: Subject, patched: Entry | undefined): Workload | undefined {
+  const entry = patched ?? original.entry
+  if (!stored) return apply(sim, entry)
   if (!patched) return makerOf(sim, stored)
   // These two cannot be applied again as they are stored. `enact` has seen to it that the patch adds no fault.
-  return resource.kind === 'Pod' || resource.kind === 'CronJob' ? workloadFor(sim, resource) : apply(sim, resource)
+  return entry.kind === 'Pod' || entry.kind === 'CronJob' ? workloadFor(sim, entry) : apply(sim, entry)
 }
 
 function newPodOf(workload: Workload, stored: Pod | undefined): Pod | undefined {
   const { sim, namespace } = workload
   if (stored) sim.pods.remove(stored)
-  const [specimen] = workload.specimens()
-  if (!specimen || specimen.admitted.refusal !== undefined) return undefined
-  const { shape } = specimen.admitted
-  takeOff(sim, namespace, specimen.name)
-  return sim.pods.create(workload, specimen.name, stored ? withInjected(shape, stored.shape) : shape)
+  const [sample] = workload.samplePods()
+  if (!sample || sample.admitted.refusal !== undefined) return undefined
+  const { shape } = sample.admitted
+  takeOff(sim, namespace, sample.name)
+  return sim.pods.create(workload, sample.name, stored ? withInjected(shape, stored.shape) : shape)
 }
 
 function openNodes({ sim, effort }: Worksite, shape: PodShape): string[] {
@@ -103,10 +99,10 @@ function sceneOfPod(worksite: Worksite, draft: Draft, pod: Pod, stored: Pod | un
   }
 }
 
-function sceneOf(worksite: Worksite, subject: Subject, draft: Draft, patched: Resource | undefined): Scene | undefined {
+function sceneOf(worksite: Worksite, subject: Subject, draft: Draft, patched: Entry | undefined): Scene | undefined {
   const { sim } = worksite
   const { original, stored } = subject
-  const { kind, object } = original.resource
+  const { kind, object } = original.entry
   const isAsStored = stored && !patched && (kind === 'Pod' || kind === 'CronJob')
   if (isAsStored) {
     sim.cluster.nominate(stored, undefined)
@@ -117,7 +113,7 @@ function sceneOf(worksite: Worksite, subject: Subject, draft: Draft, patched: Re
   if (!workload || workload.refusal !== undefined) return undefined
   if (workload.gang) {
     const shapes = workload
-      .specimens()
+      .samplePods()
       .flatMap(({ admitted }) => (admitted.refusal === undefined ? admitted.shape : []))
     const starts = shapes.length > 0 && shapes.every((shape) => judgeGangOf(sim, workload, shape)?.verdict === 'fits')
     return sceneOfGang(worksite, workload.gang, starts, shapes)
@@ -136,7 +132,7 @@ export function podRehearsal(sim: Simulation, originals: Originals, subject: Sub
       const own = patched.get(original)
       applyAll(
         sim,
-        [...patched.values()].filter((resource) => resource !== own),
+        [...patched.values()].filter((entry) => entry !== own),
       )
       const scene = sceneOf(worksiteOf(sim, effort, originals, remedies), subject, new Draft(original, remedies), own)
       return scene && read(own && scene.proof ? { ...scene, proof: { ...scene.proof, actions: followUps } } : scene)

@@ -85,7 +85,7 @@ function toFix({ remedies, proof }: Proven): Fix {
   const drafts = Draft.allOf(remedies)
   const recreations = drafts
     .filter((draft) => draft.needsRecreating)
-    .map(({ original }) => original.resource.object)
+    .map(({ original }) => original.entry.object)
     .map(({ kind, metadata }) => `delete ${kind} ${keyOf(metadata)} and create it again: these fields cannot change`)
   return {
     summary: remedies.map(({ summary }) => summary).join(', and '),

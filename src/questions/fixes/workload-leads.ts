@@ -2,7 +2,7 @@ import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { VOLCANO_SCHEDULER } from '../../kube/well-known.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
-import type { Rulebook } from '../../scheduler/rulebook.js'
+import type { PreparedPlugins } from '../../scheduler/prepared-plugins.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { blockedNodes, blockedOnOwnNode, nodesOfInterest } from '../causes.js'
@@ -22,8 +22,8 @@ export function makerOf({ workloads }: Simulation, pod: Pod): Workload {
   return owner.parent?.gang ? owner : owner.root
 }
 
-export function rulesOf({ queue, volcano }: Simulation, shape: PodShape): Rulebook | undefined {
-  return (shape.schedulerName === VOLCANO_SCHEDULER ? volcano.explainer : queue.schedulerFor(shape))?.rulesFor(shape)
+export function rulesOf({ queue, volcano }: Simulation, shape: PodShape): PreparedPlugins | undefined {
+  return (shape.schedulerName === VOLCANO_SCHEDULER ? volcano.explainer : queue.schedulerFor(shape))?.pluginsFor(shape)
 }
 
 function leadsForShape(worksite: Worksite, draft: Draft | undefined, shape: PodShape, wanted: number): Lead[] {
@@ -54,7 +54,7 @@ export function leadsForGang(worksite: Worksite, gang: Gang): Lead[] {
     pod ? leadsForShape(worksite, draftOfMember(worksite, gang, pod), pod.shape, wanted) : []
   const forSpecimens = (job: Workload) =>
     job
-      .specimens()
+      .samplePods()
       .flatMap(({ admitted }) =>
         admitted.refusal === undefined ? leadsForShape(worksite, draftOf(job), admitted.shape, wanted) : [],
       )

@@ -14,7 +14,7 @@ import type { Simulation } from '../../simulation/simulation.js'
 import { RevisedWorkload } from '../../simulation/workloads/revised-workload.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import type { Problem, WorkloadResult } from '../results.js'
-import { isFinding, isInTrouble, isPreexisting, WorkloadResults } from '../workload-results.js'
+import { hasProblem, isFinding, isPreexisting, WorkloadResults } from '../workload-results.js'
 import type { Touched } from './touched.js'
 import type { Policy, Raised } from './verdict.js'
 import { about } from './verdict.js'
@@ -99,7 +99,7 @@ function blockedBy({ workloads }: Simulation, results: WorkloadResults, { node, 
 function recreationOf(workload: Workload): Finding | undefined {
   if (!(workload instanceof RevisedWorkload) || workload.rolls) return undefined
   const { sim, altered, updated, placed } = workload
-  if (!altered || updated >= placed || isInTrouble(workload)) return undefined
+  if (!altered || updated >= placed || hasProblem(workload)) return undefined
 
   const problem = trialWithOwnLog(sim.cluster, () => {
     sim.pods.terminate(workload.allPods[0] as Pod, { type: 'Deleted', reason: 'deleted' })
@@ -117,7 +117,7 @@ export function findingsIn(run: Touched, results: WorkloadResults, { failOn = []
   const { sim } = run
   const ofWorkload = (workload: Workload) =>
     about(workload, [
-      isInTrouble(workload) && !isPreexisting(workload) ? troubleOf(results.of(workload)) : undefined,
+      hasProblem(workload) && !isPreexisting(workload) ? troubleOf(results.of(workload)) : undefined,
       outageOf(workload, failOn.includes('outage')),
       recreationOf(workload),
       failOn.includes('degraded') && dipsOf(workload).length > 0 ? DEGRADED : undefined,

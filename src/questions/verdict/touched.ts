@@ -1,7 +1,7 @@
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { getOrCreate } from '../../kube/collections.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import type { Step } from '../../simulation/scenario.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import { runSteps } from '../../simulation/steps.js'
@@ -72,6 +72,6 @@ export function touchedBy(sim: Simulation, steps: readonly Step[], perform = () 
   }
 }
 
-export function appliedIn(steps: readonly Step[]): Resource[] {
-  return steps.flatMap((step) => (step.type === 'apply' ? step.resources : []))
+export function appliedIn(steps: readonly Step[]): Entry[] {
+  return steps.flatMap((step) => (step.type === 'apply' ? step.entries : []))
 }

@@ -1,12 +1,12 @@
 import type { FindingCode } from '../../kube/codes.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import { Notes } from '../../kube/notes.js'
 import { check } from '../check/check.js'
 import type { Inputs } from '../setup.js'
 import type { Raised } from './verdict.js'
 
 /** Under `--fail-on warning`, what `check` would warn of in the applied objects. */
-export function warningsOn({ cluster, policy }: Inputs, applied: readonly Resource[]): Raised<FindingCode>[] {
+export function warningsOn({ cluster, policy }: Inputs, applied: readonly Entry[]): Raised<FindingCode>[] {
   if (!policy?.failOn?.includes('warning')) return []
   const documents = applied.flatMap(({ origin, object }) => {
     // With the namespace that it was given.

@@ -29,7 +29,7 @@ function describeAction(step: Step): string {
   if (step.type === 'apply' || step.type === 'delete') {
     const names =
       step.type === 'apply'
-        ? step.resources.map(({ object }) => `${object.kind} ${keyOf(object.metadata)}`)
+        ? step.entries.map(({ object }) => `${object.kind} ${keyOf(object.metadata)}`)
         : step.references.map((reference) => `${reference.wireKind} ${keyOf(reference)}`)
     return `${step.type} ${names.length === 1 ? names[0] : plural(names.length, 'object')}`
   }
@@ -38,7 +38,7 @@ function describeAction(step: Step): string {
 }
 
 function describeSteps(steps: readonly Step[]): string {
-  const inOrder = steps.filter((step) => step.type !== 'apply' || step.resources.length > 0).sort((a, b) => a.at - b.at)
+  const inOrder = steps.filter((step) => step.type !== 'apply' || step.entries.length > 0).sort((a, b) => a.at - b.at)
   const described = inOrder.map((step) => `${describeAction(step)}${step.at ? ` at ${formatDuration(step.at)}` : ''}`)
   return `What if: ${listSome(described) || 'nothing is done'}.`
 }

@@ -39,7 +39,7 @@ function otherStarts(line: readonly Pod[], scheduler: Scheduler, cluster: Cluste
   )
   const [first] = line
   if (!first || keys.length === 0) return []
-  const rules = scheduler.rulesFor(first.shape)
+  const rules = scheduler.pluginsFor(first.shape)
   const distinctKeys = distinct(keys)
   const domains = groupBy(
     rules.candidates.filter((node) => rules.admits(node)),

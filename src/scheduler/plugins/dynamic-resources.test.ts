@@ -6,7 +6,7 @@ import { PodShape } from '../../cluster/pod-shape.js'
 import { decodeStored } from '../../kube/decode.js'
 import { Notes } from '../../kube/notes.js'
 import { defaultProfile } from '../default-profile.js'
-import { refusalOf } from '../message.js'
+import { pendingReasonOf } from '../message.js'
 import { Scheduler } from '../scheduler.js'
 
 const dra = (kind, name, rest) => ({ apiVersion: 'resource.k8s.io/v1', kind, metadata: { name }, ...rest })
@@ -46,8 +46,8 @@ function setUp(objects, source = FROM_TEMPLATE, provenance = undefined) {
     cluster,
     scheduler,
     shape,
-    refusal: () => refusalOf(scheduler.rulesFor(shape)),
-    blockersOn: (name) => scheduler.rulesFor(shape).blockers(cluster.nodesByName.get(name)),
+    refusal: () => pendingReasonOf(scheduler.pluginsFor(shape)),
+    blockersOn: (name) => scheduler.pluginsFor(shape).blockers(cluster.nodesByName.get(name)),
     remove: (name) => cluster.removePod(cluster.podsByKey.get(`default/${name}`)),
     /** Where a new pod lands, and with which devices. */
     place(name) {

@@ -25,7 +25,7 @@ import { PodShape } from '../../cluster/pod-shape.js'
 import { decodeStored } from '../../kube/decode.js'
 import { Notes } from '../../kube/notes.js'
 import { defaultProfile } from '../default-profile.js'
-import { refusalOf } from '../message.js'
+import { pendingReasonOf } from '../message.js'
 import { Scheduler } from '../scheduler.js'
 import { scoreboard } from '../scoreboard.js'
 
@@ -42,14 +42,14 @@ function setUp(...objects) {
     cluster,
     scheduler,
     feasible: (spec) =>
-      scoreboard(scheduler.rulesFor(shapeOf(spec)))
+      scoreboard(scheduler.pluginsFor(shapeOf(spec)))
         .map((row) => row.node.name)
         .sort()
         .join(' '),
-    refusal: (spec) => refusalOf(scheduler.rulesFor(shapeOf(spec))),
+    refusal: (spec) => pendingReasonOf(scheduler.pluginsFor(shapeOf(spec))),
     details: (spec, name) =>
       scheduler
-        .rulesFor(shapeOf(spec))
+        .pluginsFor(shapeOf(spec))
         .blockers(cluster.nodesByName.get(name))
         .map((each) => each.describe().detail),
     victims: (spec) => scheduler.preemptionFor(shapeOf(spec), () => 0)?.victims.map(({ name }) => name),
@@ -297,7 +297,7 @@ it("gives a StatefulSet's pods, through their shared stand-in, the nodes that a 
         const shape = shapeOf(spec, { labels: ordinal(index), controller: { kind: 'StatefulSet', name: 'db' } })
         const added = cluster.addPod(`db-${index}`, shape)
         const best = scheduler.bestNode(shape)
-        expect(best?.name).toBe(scoreboard(new Scheduler(cluster, defaultProfile()).rulesFor(shape))[0]?.node.name)
+        expect(best?.name).toBe(scoreboard(new Scheduler(cluster, defaultProfile()).pluginsFor(shape))[0]?.node.name)
         if (best) scheduler.place(added, best)
       }
     }

@@ -70,9 +70,9 @@ export class Admission {
     const { priorityClassName, runtimeClassName = '' } = spec
     const ranges = objects.list('LimitRange', namespace)
     const isApplied = [
-      ...ranges.map(({ metadata }) => objects.resource('LimitRange', metadata.name, namespace)),
-      objects.resource('RuntimeClass', runtimeClassName),
-    ].some((resource) => resource?.origin)
+      ...ranges.map(({ metadata }) => objects.entry('LimitRange', metadata.name, namespace)),
+      objects.entry('RuntimeClass', runtimeClassName),
+    ].some((entry) => entry?.origin)
     if (isApplied || wouldGainDefaults(spec, ranges) || limitRangeViolation(spec, ranges)) return false
     if (!priorityClassName) return priority !== 0 || !defaultPriorityClass(objects)
     const found = objects.get('PriorityClass', priorityClassName)

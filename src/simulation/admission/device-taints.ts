@@ -1,4 +1,4 @@
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import type { ResourceSliceObject } from '../../kube/objects/devices.js'
 import type { Taint } from '../../kube/objects/pod.js'
 import { timestampOf } from '../../kube/time.js'
@@ -19,7 +19,7 @@ function stampedSlice(slice: ResourceSliceObject, now: number): ResourceSliceObj
 }
 
 /** Dates the device taints of an applied object, as the API server does. A rule that is applied again keeps its time. */
-export function withTimeAdded(applied: Resource, stored: Resource | undefined, now: number): Resource | undefined {
+export function withTimeAdded(applied: Entry, stored: Entry | undefined, now: number): Entry | undefined {
   if (applied.kind === 'ResourceSlice') return { ...applied, object: stampedSlice(applied.object, now) }
   if (applied.kind !== 'DeviceTaintRule') return undefined
   const { object } = applied

@@ -5,8 +5,8 @@ import { nodeAffinity } from '../../scheduler/plugins/node-affinity.js'
 import { nodePorts } from '../../scheduler/plugins/node-ports.js'
 import { nodeResourcesFit } from '../../scheduler/plugins/node-resources-fit.js'
 import { taintToleration } from '../../scheduler/plugins/taint-toleration.js'
+import { type PluginBlocker, PreparedPlugins } from '../../scheduler/prepared-plugins.js'
 import type { Profile } from '../../scheduler/profile.js'
-import { type PluginBlocker, Rulebook } from '../../scheduler/rulebook.js'
 
 const KUBELET_PLUGINS = [taintToleration, nodeAffinity(), nodePorts, nodeResourcesFit()]
 const KUBELET_CHECKS: Profile = {
@@ -16,7 +16,7 @@ const KUBELET_CHECKS: Profile = {
 
 /** Why a kubelet would reject a pod that names its node. It minds neither cordons nor NoSchedule, nor other pods' rules. */
 export function kubeletBlockers(shape: PodShape, node: Node, cluster: Cluster): PluginBlocker[] {
-  return new Rulebook(shape, KUBELET_CHECKS, cluster)
+  return new PreparedPlugins(shape, KUBELET_CHECKS, cluster)
     .blockers(node)
     .filter(({ cause }) => cause?.type !== 'taint' || cause.taint.effect === 'NoExecute')
 }

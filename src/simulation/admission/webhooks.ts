@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { PodShape, ShapeFields } from '../../cluster/pod-shape.js'
 import { getOrCreate } from '../../kube/collections.js'
-import type { ObjectOf, Resource } from '../../kube/kinds.js'
+import type { Entry, ObjectOf } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { Container, PodSpec } from '../../kube/objects/pod.js'
 import { selects } from '../../kube/selectors.js'
@@ -68,7 +68,7 @@ const turnsOff = (setting: string) => /^(false|disabled)$/.test(setting)
 /** The mutating webhooks of a cluster. Made before anything is applied, while the owners have their old templates. */
 export class Webhooks {
   readonly #cluster: Cluster
-  readonly #ownedByNamespace = new Map<string, { shape: PodShape; owner: Resource }[]>()
+  readonly #ownedByNamespace = new Map<string, { shape: PodShape; owner: Entry }[]>()
   readonly #mutationsByNamespace = new Map<string, Mutation[]>()
 
   constructor(cluster: Cluster) {
@@ -79,8 +79,8 @@ export class Webhooks {
     }
   }
 
-  #ownerOf({ controller, namespace }: ShapeFields): Resource | undefined {
-    return controller && this.#cluster.objects.resource(kindOfOwner(controller), controller.name, namespace)
+  #ownerOf({ controller, namespace }: ShapeFields): Entry | undefined {
+    return controller && this.#cluster.objects.entry(kindOfOwner(controller), controller.name, namespace)
   }
 
   #workloadOf(pod: ShapeFields): string | undefined {
@@ -89,7 +89,7 @@ export class Webhooks {
     return top && `${top.kind} ${top.name}`
   }
 
-  #mutationOf(shape: PodShape, owner: Resource): Mutation | undefined {
+  #mutationOf(shape: PodShape, owner: Entry): Mutation | undefined {
     const [template, other] = Template.allOf(owner)
     if (!template || other || template.isFromPod) return undefined
     const { spec, isDaemon } = shape

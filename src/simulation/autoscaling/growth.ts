@@ -1,5 +1,5 @@
 import type { Node } from '../../cluster/node.js'
-import type { Mould, Pool } from './pool.js'
+import type { NodeTemplate, Pool } from './pool.js'
 
 /** What new nodes are wanted for. */
 export interface Need {
@@ -20,34 +20,34 @@ function fewest(tooFew: number, plenty: number, isEnough: (count: number) => boo
   return high
 }
 
-export function inTurn(moulds: readonly Mould[], count: number): Mould[] {
-  return Array.from({ length: count }, (_, position) => moulds[position % moulds.length] as Mould)
+export function inTurn(templates: readonly NodeTemplate[], count: number): NodeTemplate[] {
+  return Array.from({ length: count }, (_, position) => templates[position % templates.length] as NodeTemplate)
 }
 
 /** The fewest nodes of these zones that do as much good as any number could. Each guess is tried, and undone. */
-function smallestOrder(pool: Pool, moulds: readonly Mould[], need: Need, shortfall: number): Mould[] {
-  const shortfallWith = (order: readonly Mould[]) =>
+function smallestOrder(pool: Pool, templates: readonly NodeTemplate[], need: Need, shortfall: number): NodeTemplate[] {
+  const shortfallWith = (order: readonly NodeTemplate[]) =>
     pool.sim.cluster.journal.trial(() => {
       pool.boot(order)
       return need.shortfall()
     })
-  const most = Math.min(pool.room, need.pods * moulds.length)
+  const most = Math.min(pool.room, need.pods * templates.length)
   if (most === 0) return []
-  const withOne = shortfallWith(inTurn(moulds, 1))
+  const withOne = shortfallWith(inTurn(templates, 1))
   // Asked before any search, since a gang gains nothing until there is room for all of it.
-  const best = withOne === 0 || most === 1 ? withOne : shortfallWith(inTurn(moulds, most))
-  if (withOne <= best) return withOne < shortfall ? inTurn(moulds, 1) : []
+  const best = withOne === 0 || most === 1 ? withOne : shortfallWith(inTurn(templates, most))
+  if (withOne <= best) return withOne < shortfall ? inTurn(templates, 1) : []
   if (best >= shortfall) return []
 
-  const isEnough = (order: readonly Mould[]) => shortfallWith(order) <= best
+  const isEnough = (order: readonly NodeTemplate[]) => shortfallWith(order) <= best
   let order = inTurn(
-    moulds,
-    fewest(1, most, (count) => isEnough(inTurn(moulds, count))),
+    templates,
+    fewest(1, most, (count) => isEnough(inTurn(templates, count))),
   )
   // Taking turns also gives nodes to zones that need none.
-  for (const mould of moulds.length > 1 ? moulds : []) {
-    const others = order.filter((each) => each !== mould)
-    const withJust = (count: number) => [...others, ...inTurn([mould], count)]
+  for (const template of templates.length > 1 ? templates : []) {
+    const others = order.filter((each) => each !== template)
+    const withJust = (count: number) => [...others, ...inTurn([template], count)]
     const spare = order.length - others.length - 1
     if (spare >= 0 && isEnough(withJust(spare)))
       order = withJust(fewest(-1, spare, (count) => isEnough(withJust(count))))
@@ -57,10 +57,10 @@ function smallestOrder(pool: Pool, moulds: readonly Mould[], need: Need, shortfa
 
 /** Adds no more nodes to a pool than help, and gives them. */
 export function grow(pool: Pool, need: Need): Node[] {
-  const { moulds } = pool
+  const { templates } = pool
   // Near its maximum, a pool has too little room for every zone to get its turn.
-  const isTight = moulds.length > 1 && pool.room < need.pods * moulds.length
-  return [moulds, ...(isTight ? moulds.map((mould) => [mould]) : [])].flatMap((zones) => {
+  const isTight = templates.length > 1 && pool.room < need.pods * templates.length
+  return [templates, ...(isTight ? templates.map((template) => [template]) : [])].flatMap((zones) => {
     const shortfall = need.shortfall()
     const order = shortfall > 0 ? smallestOrder(pool, zones, need, shortfall) : []
     return order.length > 0 ? pool.boot(order) : []

@@ -8,7 +8,7 @@ import type { NodePool } from '../node-pools.js'
 import type { Simulation } from '../simulation.js'
 
 /** What a pool's new nodes in one zone are copies of. */
-export interface Mould {
+export interface NodeTemplate {
   readonly zone: string | undefined
   readonly template: NodeObject
 }
@@ -17,7 +17,7 @@ export interface Mould {
 export class Pool {
   readonly sim: Simulation
   readonly spec: NodePool
-  readonly #moulds: readonly Mould[]
+  readonly #templates: readonly NodeTemplate[]
   /** Deleted ones stay in the list. */
   readonly #members: Node[]
 
@@ -32,7 +32,7 @@ export class Pool {
       throw new InputError(problem, place?.source, [...(place?.path ?? []), 'like'])
     }
     // A taint that was put on one node for maintenance is no trait of its pool.
-    this.#moulds = [...groupBy(models, (node) => node.zone)].map(([zone, nodes]) => ({
+    this.#templates = [...groupBy(models, (node) => node.zone)].map(([zone, nodes]) => ({
       zone,
       template: nodes.reduce((a, b) => (b.taints.length < a.taints.length ? b : a)).object,
     }))
@@ -48,18 +48,18 @@ export class Pool {
   }
 
   /** Of the zones that are up, the one in which the pool is smallest first. */
-  get moulds(): Mould[] {
+  get templates(): NodeTemplate[] {
     const byZone = groupBy(this.#present, (node) => node.zone)
-    const sizeOf = ({ zone }: Mould) => byZone.get(zone)?.length ?? 0
-    return this.#moulds.filter(({ zone }) => !this.sim.autoscaler.isDown(zone)).sort((a, b) => sizeOf(a) - sizeOf(b))
+    const sizeOf = ({ zone }: NodeTemplate) => byZone.get(zone)?.length ?? 0
+    return this.#templates.filter(({ zone }) => !this.sim.autoscaler.isDown(zone)).sort((a, b) => sizeOf(a) - sizeOf(b))
   }
 
   /** Adds one node for each entry, and lets the controllers and schedulers make use of them. */
-  boot(order: readonly Mould[]): Node[] {
+  boot(order: readonly NodeTemplate[]): Node[] {
     const { sim } = this
     const { cluster } = sim
     const names = unusedNodeNames(sim, `${this.spec.name}-new`)
-    const nodes = [...groupBy(order, (mould) => mould.template)].flatMap(([template, copies]) =>
+    const nodes = [...groupBy(order, (each) => each.template)].flatMap(([template, copies]) =>
       addNodesLike(
         sim,
         template,

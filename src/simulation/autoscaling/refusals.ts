@@ -2,11 +2,11 @@ import type { Node } from '../../cluster/node.js'
 import { sumOf } from '../../kube/collections.js'
 import { plural } from '../../kube/wording.js'
 import { MOST_NEW_NODES } from '../settings.js'
-import type { Applicant } from './applicants.js'
+import type { ScaleUpCandidate } from './candidates.js'
 import { inTurn } from './growth.js'
 import type { Pool } from './pool.js'
 
-type Group = readonly Applicant[]
+type Group = readonly ScaleUpCandidate[]
 
 interface Verdict {
   readonly isFull: boolean
@@ -14,13 +14,13 @@ interface Verdict {
 }
 
 function lackOf(group: Group): number {
-  return sumOf(group, (applicant) => applicant.lacks())
+  return sumOf(group, (candidate) => candidate.lacks())
 }
 
 /** What blocks a pod on the new node that comes closest to taking it. Nothing, if it waits for other things than room. */
 function misfit({ sim, spec }: Pool, group: Group, fresh: readonly Node[]): Verdict | undefined {
   const shape = group.find(({ pod }) => pod)?.pod?.shape
-  const rules = shape && (sim.queue.schedulerFor(shape) ?? sim.volcano.scheduler).rulesFor(shape)
+  const rules = shape && (sim.queue.schedulerFor(shape) ?? sim.volcano.scheduler).pluginsFor(shape)
   const [fewest = []] = fresh.map((node) => rules?.blockers(node) ?? []).sort((a, b) => a.length - b.length)
   const causes = fewest.map((blocker) => blocker.describe().summary).join(', ')
   return causes ? { isFull: false, reason: `${spec.name}: ${causes}` } : undefined
@@ -28,12 +28,12 @@ function misfit({ sim, spec }: Pool, group: Group, fresh: readonly Node[]): Verd
 
 /** Tries the pool as if it had no maximum. */
 function verdictsOf(pool: Pool, groups: readonly Group[]): (Verdict | undefined)[] {
-  const { sim, spec, moulds, room } = pool
-  if (moulds.length === 0) return groups.map(() => ({ isFull: false, reason: `${spec.name}: its zone is down` }))
+  const { sim, spec, templates, room } = pool
+  if (templates.length === 0) return groups.map(() => ({ isFull: false, reason: `${spec.name}: its zone is down` }))
   const size = `${room > 0 ? 'would pass' : 'is at'} its maximum of ${plural(spec.maxSize, 'node')}`
   const lacks = groups.map(lackOf)
   return sim.cluster.journal.trial(() => {
-    const fresh = pool.boot(inTurn(moulds, Math.min(MOST_NEW_NODES, lackOf(groups.flat()) * moulds.length)))
+    const fresh = pool.boot(inTurn(templates, Math.min(MOST_NEW_NODES, lackOf(groups.flat()) * templates.length)))
     const oneOfEachZone = [...new Map(fresh.map((node) => [node.zone, node])).values()]
     return groups.map((group, position) =>
       lackOf(group) === lacks[position]
@@ -43,7 +43,7 @@ function verdictsOf(pool: Pool, groups: readonly Group[]): (Verdict | undefined)
   })
 }
 
-/** For each workload's applicants: why no pool grows for them, if the pools are to blame. */
+/** For each workload's candidates: why no pool grows for them, if the pools are to blame. */
 export function whyNoPoolGrows(pools: readonly Pool[], groups: readonly Group[]): (string | undefined)[] {
   const byPool = pools.map((pool) => verdictsOf(pool, groups))
   return groups.map((_, position) => {

@@ -1,7 +1,7 @@
 import type { PodShape } from '../../cluster/pod-shape.js'
-import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
-import type { Applicant } from './applicants.js'
+import { WorkQueue } from '../work-queue.js'
+import type { ScaleUpCandidate } from './candidates.js'
 
 /** Each wave has the whole cluster indexed several times, so the larger it is, the fewer there may be. */
 const SECONDS_APART_PER_NODE = 0.1
@@ -10,7 +10,7 @@ const SECONDS_APART_PER_NODE = 0.1
 export class Waves {
   readonly #sim: Simulation
   readonly #bootTime: number
-  readonly #overdue: Inbox<Applicant>
+  readonly #overdue: WorkQueue<ScaleUpCandidate>
   /** The time of the latest wave, which may be yet to come. */
   latest = Number.NEGATIVE_INFINITY
   /** Pods like these were left out by an earlier wave, and start no other. */
@@ -19,10 +19,10 @@ export class Waves {
   constructor(sim: Simulation, bootTime: number) {
     this.#sim = sim
     this.#bootTime = bootTime
-    this.#overdue = new Inbox(sim.cluster.journal)
+    this.#overdue = new WorkQueue(sim.cluster.journal)
   }
 
-  schedule(arrivals: readonly Applicant[]): void {
+  schedule(arrivals: readonly ScaleUpCandidate[]): void {
     if (arrivals.length === 0) return
     const { clock, cluster } = this.#sim
     const booted = clock.elapsed + this.#bootTime
@@ -30,15 +30,15 @@ export class Waves {
     if (booted > this.latest)
       cluster.journal.set<Waves, 'latest'>(this, 'latest', Math.max(booted, this.latest + pause))
     clock.after(this.latest - clock.elapsed, () => {
-      for (const applicant of arrivals) this.#overdue.add(applicant)
+      for (const candidate of arrivals) this.#overdue.add(candidate)
     })
   }
 
   /** Has `serve` deal with those whose nodes would have booted by now. */
-  run(serve: (applicants: readonly Applicant[]) => boolean): boolean {
+  run(serve: (candidates: readonly ScaleUpCandidate[]) => boolean): boolean {
     const due = [...this.#overdue.take()].filter(({ pod }) => !this.unhelped.has(pod?.shape))
     const hasGrown = serve(due)
-    const left = due.flatMap((applicant) => (applicant.pod && applicant.lacks() > 0 ? applicant.pod.shape : []))
+    const left = due.flatMap((candidate) => (candidate.pod && candidate.lacks() > 0 ? candidate.pod.shape : []))
     if (left.length > 0) this.#setUnhelped([...this.unhelped, ...left])
     return hasGrown
   }

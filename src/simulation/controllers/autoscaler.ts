@@ -2,7 +2,7 @@ import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { groupBy, sumOf } from '../../kube/collections.js'
 import type { Caveat } from '../../kube/notes.js'
-import { type Applicant, Applicants } from '../autoscaling/applicants.js'
+import { type ScaleUpCandidate, ScaleUpCandidates } from '../autoscaling/candidates.js'
 import { grow } from '../autoscaling/growth.js'
 import { Pool } from '../autoscaling/pool.js'
 import { whyNoPoolGrows } from '../autoscaling/refusals.js'
@@ -24,7 +24,7 @@ const UNADMITTED_GANG: Caveat = {
 export class Autoscaler implements Controller {
   readonly added: { name: string; pool: string; at: number }[] = []
   readonly #sim: Simulation
-  readonly #applicants: Applicants
+  readonly #candidates: ScaleUpCandidates
   readonly #pools = new Map<Pool, Waves>()
   /** The zones that have failed as a whole, and so stay out when their dead nodes are deleted. */
   readonly #strickenZones = new Set<string | undefined>()
@@ -33,7 +33,7 @@ export class Autoscaler implements Controller {
 
   constructor(sim: Simulation) {
     this.#sim = sim
-    this.#applicants = new Applicants(sim)
+    this.#candidates = new ScaleUpCandidates(sim)
   }
 
   start(): void {
@@ -54,28 +54,28 @@ export class Autoscaler implements Controller {
   }
 
   podCreated(pod: Pod): void {
-    if (this.#pools.size > 0) this.#applicants.enrol(pod)
+    if (this.#pools.size > 0) this.#candidates.enrol(pod)
   }
 
   podChanged(pod: Pod): void {
-    if (this.#pools.size > 0 && this.#sim.workloads.ownerOf(pod).root.hindrance?.code === 'no-pool')
-      this.#applicants.recall()
+    if (this.#pools.size > 0 && this.#sim.workloads.ownerOf(pod).root.ownProblem?.code === 'no-pool')
+      this.#candidates.recall()
   }
 
   objectChanged(): void {
-    this.#applicants.recall()
+    this.#candidates.recall()
   }
 
   nodeChanged(node: Node, opened: boolean): void {
     const isDeleted = !this.#sim.cluster.nodesByName.has(node.name)
     if (isDeleted && !node.alive && this.isDown(node.zone, 1)) this.zoneFailed(node.zone)
     if (isDeleted) this.#startOver()
-    if (opened) this.#applicants.recall()
+    if (opened) this.#candidates.recall()
   }
 
   #startOver(): void {
     for (const waves of this.#pools.values()) waves.forgive()
-    this.#applicants.renew()
+    this.#candidates.renew()
   }
 
   #trying<T>(attempt: () => T): T {
@@ -87,44 +87,44 @@ export class Autoscaler implements Controller {
     }
   }
 
-  #grow(pool: Pool, applicants: readonly Applicant[]): boolean {
+  #grow(pool: Pool, candidates: readonly ScaleUpCandidate[]): boolean {
     const { cluster, clock } = this.#sim
-    const shortfall = () => sumOf(applicants, (applicant) => applicant.lacks())
+    const shortfall = () => sumOf(candidates, (candidate) => candidate.lacks())
     if (shortfall() === 0) return false
     const nodes = this.#trying(() => grow(pool, { pods: shortfall(), shortfall }))
     for (const { name } of nodes) cluster.journal.push(this.added, { name, pool: pool.spec.name, at: clock.elapsed })
-    for (const { pod, workload } of nodes.length > 0 ? applicants : [])
+    for (const { pod, workload } of nodes.length > 0 ? candidates : [])
       if (!pod) this.#sim.doubt(UNADMITTED_GANG, workload)
     return nodes.length > 0
   }
 
   run(): boolean {
     if (this.#pools.size === 0 || this.#isTrying) return false
-    const arrivals = this.#applicants.takeArrivals()
+    const arrivals = this.#candidates.takeArrivals()
     for (const waves of this.#pools.values()) waves.schedule(arrivals)
     return [...this.#pools].some(([pool, waves]) => waves.run((due) => this.#grow(pool, due)))
   }
 
   /** A last try for those who still wait, since one pool's nodes may have opened the way for another's. */
   idle(): boolean {
-    const { waiting } = this.#applicants
+    const { waiting } = this.#candidates
     if ([...this.#pools.keys()].some((pool) => this.#grow(pool, waiting))) return true
     this.#explain(waiting)
-    this.#applicants.giveUp()
+    this.#candidates.giveUp()
     for (const waves of this.#pools.values()) waves.forgive()
     return false
   }
 
-  #explain(waiting: readonly Applicant[]): void {
+  #explain(waiting: readonly ScaleUpCandidate[]): void {
     const stuck = [...groupBy(waiting, ({ workload }) => workload)].filter(
-      ([{ hindrance }, [first]]) => !hindrance && !(first?.pod && this.#sim.whyPending(first.pod).caveat),
+      ([{ ownProblem }, [first]]) => !ownProblem && !(first?.pod && this.#sim.whyPending(first.pod).caveat),
     )
     if (stuck.length === 0) return
     const groups = stuck.map(([, group]) => group)
     const messages = this.#trying(() => whyNoPoolGrows([...this.#pools.keys()], groups))
     for (const [position, [workload]] of stuck.entries()) {
       const message = messages[position]
-      if (message) workload.journal.set(workload, 'hindrance', { code: 'no-pool', message })
+      if (message) workload.journal.set(workload, 'ownProblem', { code: 'no-pool', message })
     }
   }
 }

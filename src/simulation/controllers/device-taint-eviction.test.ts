@@ -130,7 +130,7 @@ describe("a device's taint", () => {
 
     it('that is tolerated for a while is found to evict for ever', () => {
       const { sim } = simulate([claims([lasting(30)])], steps)
-      expect(sim.workloads.find('Deployment', 'web', 'default').hindrance).toMatchObject({ code: 'eviction-loop' })
+      expect(sim.workloads.find('Deployment', 'web', 'default').ownProblem).toMatchObject({ code: 'eviction-loop' })
     })
   })
 })
@@ -147,7 +147,7 @@ describe('a claim', () => {
     const { sim } = simulate([dra('ResourceClaim', 'c', { spec: wanting() })], applyPod({ nodeName: 'a' }))
     expect(sim.cluster.podsByKey.get('default/p')).toMatchObject({
       ready: false,
-      obstacle: expect.stringMatching(/bypasses/),
+      waitingReason: expect.stringMatching(/bypasses/),
     })
   })
 })

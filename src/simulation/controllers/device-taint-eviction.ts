@@ -4,7 +4,7 @@ import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { secondsUntilDeviceEviction } from '../../kube/dialects/device-eviction.js'
 import { formatDuration } from '../../kube/duration.js'
-import type { Kind, Resource } from '../../kube/kinds.js'
+import type { Entry, Kind } from '../../kube/kinds.js'
 import type { AllocatedDevice } from '../../kube/objects/devices.js'
 import { epochSeconds } from '../../kube/time.js'
 import { formatTaint, isTolerated, tolerates } from '../../kube/tolerations.js'
@@ -12,8 +12,8 @@ import { type DeviceTaint, describeTaint, Inventory } from '../../scheduler/devi
 import { requestsOf } from '../../scheduler/devices/requests.js'
 import { withTimeAdded } from '../admission/device-taints.js'
 import type { Controller } from '../controller.js'
-import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
+import { WorkQueue } from '../work-queue.js'
 import { EvictionLoops } from './eviction-loops.js'
 
 const TAINTING_KINDS: (Kind | undefined)[] = ['DeviceTaintRule', 'ResourceSlice', 'DeviceClass']
@@ -35,7 +35,7 @@ interface Sentence {
 export class DeviceTaintEviction implements Controller {
   readonly #sim: Simulation
   readonly #inventory: Inventory
-  readonly #toJudge: Inbox<Pod>
+  readonly #toJudge: WorkQueue<Pod>
   readonly #sentences = new Map<Pod, Sentence>()
   /** The pods that were given a device which already had the taint. */
   readonly #latecomers = new Set<Pod>()
@@ -45,7 +45,7 @@ export class DeviceTaintEviction implements Controller {
   constructor(sim: Simulation) {
     this.#sim = sim
     this.#inventory = sim.cluster.part(Inventory)
-    this.#toJudge = new Inbox(sim.cluster.journal)
+    this.#toJudge = new WorkQueue(sim.cluster.journal)
     this.#loops = new EvictionLoops(sim)
   }
 
@@ -53,11 +53,11 @@ export class DeviceTaintEviction implements Controller {
     for (const pod of this.#podsAtStake()) this.#toJudge.add(pod)
   }
 
-  admit(applied: Resource, stored: Resource | undefined): Resource | undefined {
+  admit(applied: Entry, stored: Entry | undefined): Entry | undefined {
     return withTimeAdded(applied, stored, this.#sim.cluster.now)
   }
 
-  objectChanged(before: Resource | undefined, after: Resource | undefined): void {
+  objectChanged(before: Entry | undefined, after: Entry | undefined): void {
     if (TAINTING_KINDS.includes((after ?? before)?.kind)) this.#setTaintsChanged(true)
     if (after?.kind === 'DeviceTaintRule') this.#announce('Tainted', after)
     else if (before?.kind === 'DeviceTaintRule') this.#announce('Untainted', before)
@@ -87,7 +87,7 @@ export class DeviceTaintEviction implements Controller {
     this.#sim.cluster.journal.set<DeviceTaintEviction, 'taintsChanged'>(this, 'taintsChanged', value)
   }
 
-  #announce(type: 'Tainted' | 'Untainted', { object: { metadata, spec } }: Resource<'DeviceTaintRule'>): void {
+  #announce(type: 'Tainted' | 'Untainted', { object: { metadata, spec } }: Entry<'DeviceTaintRule'>): void {
     this.#sim.record(type, undefined, undefined, describeTaint({ ...spec.taint, rule: metadata.name }))
   }
 

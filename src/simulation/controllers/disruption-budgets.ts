@@ -6,8 +6,8 @@ import type { BudgetObject } from '../../kube/objects/policy.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
 import type { Allowance } from '../../scheduler/victims.js'
 import type { Controller } from '../controller.js'
-import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
+import { WorkQueue } from '../work-queue.js'
 import type { Workload } from '../workloads/workload.js'
 
 interface Status {
@@ -32,13 +32,13 @@ export class DisruptionBudgets implements Controller {
   /** Dropped when a pod under the budget changes. */
   readonly #statuses = new Map<BudgetObject, Status>()
 
-  readonly #noLongerReady: Inbox<Pod>
+  readonly #noLongerReady: WorkQueue<Pod>
   /** With `watchesBudgets`: each time that a workload's loss of a pod left a budget with too few. */
   readonly breaches: { readonly workload: Workload; readonly budget: BudgetObject }[] = []
 
   constructor(sim: Simulation) {
     this.#sim = sim
-    this.#noLongerReady = new Inbox(sim.cluster.journal)
+    this.#noLongerReady = new WorkQueue(sim.cluster.journal)
   }
 
   lostReadiness(pod: Pod): void {

@@ -41,7 +41,7 @@ export class EvictionLoops {
 
     const message = `Its pod is placed on ${node.name}, evicted because it ${reason}, and placed there again, for ever.`
     cluster.journal.include(this.#held, pod, true)
-    cluster.journal.set(workload, 'hindrance', { code: 'eviction-loop', message })
+    cluster.journal.set(workload, 'ownProblem', { code: 'eviction-loop', message })
     return true
   }
 
@@ -52,7 +52,7 @@ export class EvictionLoops {
     const workload = workloads.ownerOf(pod).root
     cluster.journal.include(this.#held, pod, false)
     const stillLoops = workload.allPods.some((other) => this.#held.has(other) && !other.terminating)
-    if (stillLoops || workload.hindrance?.code !== 'eviction-loop') return
-    cluster.journal.set(workload, 'hindrance', undefined)
+    if (stillLoops || workload.ownProblem?.code !== 'eviction-loop') return
+    cluster.journal.set(workload, 'ownProblem', undefined)
   }
 }

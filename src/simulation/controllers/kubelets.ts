@@ -2,13 +2,13 @@ import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { epochSeconds } from '../../kube/time.js'
-import type { Refusal } from '../../scheduler/message.js'
+import type { PendingReason } from '../../scheduler/message.js'
 import { kubeletBlockers } from '../admission/kubelet.js'
 import { Quotas } from '../admission/quota.js'
 import type { Controller } from '../controller.js'
-import { Inbox } from '../inbox.js'
 import { DEFAULT_STARTUP } from '../settings.js'
 import type { Simulation } from '../simulation.js'
+import { WorkQueue } from '../work-queue.js'
 
 const DEFAULT_GRACE_SECONDS = 30
 
@@ -19,19 +19,19 @@ function graceOf({ spec }: PodShape): number {
 /** Starts and stops pods, and admits those that name their node. */
 export class Kubelets implements Controller {
   readonly #sim: Simulation
-  readonly #selfPlaced: Inbox<Pod>
+  readonly #selfPlaced: WorkQueue<Pod>
   readonly #rejected = new Map<Pod, string>()
   /** Rejected pods whose owner would go on making others like them. */
-  readonly #persistent: Inbox<Pod>
-  readonly #stranded: Inbox<Pod>
-  readonly #toRetry: Inbox<Pod>
+  readonly #persistent: WorkQueue<Pod>
+  readonly #stranded: WorkQueue<Pod>
+  readonly #toRetry: WorkQueue<Pod>
 
   constructor(sim: Simulation) {
     this.#sim = sim
-    this.#selfPlaced = new Inbox(sim.cluster.journal)
-    this.#persistent = new Inbox(sim.cluster.journal)
-    this.#stranded = new Inbox(sim.cluster.journal)
-    this.#toRetry = new Inbox(sim.cluster.journal)
+    this.#selfPlaced = new WorkQueue(sim.cluster.journal)
+    this.#persistent = new WorkQueue(sim.cluster.journal)
+    this.#stranded = new WorkQueue(sim.cluster.journal)
+    this.#toRetry = new WorkQueue(sim.cluster.journal)
   }
 
   start(): void {
@@ -72,13 +72,13 @@ export class Kubelets implements Controller {
     const { cluster, clock, pods, settings } = this.#sim
     if (pod.terminating) return
     const obstacle = this.whyCannotStart(pod)
-    if (obstacle !== pod.obstacle) pods.change(pod, () => cluster.journal.set(pod, 'obstacle', obstacle))
+    if (obstacle !== pod.waitingReason) pods.change(pod, () => cluster.journal.set(pod, 'waitingReason', obstacle))
     if (!obstacle) clock.after(settings.startup ?? DEFAULT_STARTUP, () => this.#becomeReady(pod))
     else if (pod.node?.alive) this.#stranded.add(pod)
   }
 
   #becomeReady(pod: Pod): void {
-    if (pod.terminating || pod.obstacle) return
+    if (pod.terminating || pod.waitingReason) return
     const { cluster, clock, pods, workloads } = this.#sim
     const { minReadySeconds } = workloads.ownerOf(pod)
     pods.change(pod, () => {
@@ -116,7 +116,7 @@ export class Kubelets implements Controller {
     const { cluster, pods } = this.#sim
     for (const pod of node.pods) {
       pods.change(pod, () => {
-        cluster.journal.set(pod, 'obstacle', this.whyCannotStart(pod))
+        cluster.journal.set(pod, 'waitingReason', this.whyCannotStart(pod))
         cluster.journal.set(pod, 'ready', false)
         cluster.journal.set(pod, 'available', false)
       })
@@ -174,11 +174,11 @@ export class Kubelets implements Controller {
   run(): boolean {
     if (this.#selfPlaced.isEmpty && this.#toRetry.isEmpty) return false
     for (const pod of this.#selfPlaced.take()) if (!pod.gone) this.#admit(pod)
-    for (const pod of this.#toRetry.take()) if (pod.obstacle) this.#startUp(pod)
+    for (const pod of this.#toRetry.take()) if (pod.waitingReason) this.#startUp(pod)
     return true
   }
 
-  whyPending(pod: Pod): Refusal | undefined {
+  whyPending(pod: Pod): PendingReason | undefined {
     const message = this.#rejected.get(pod)
     return message === undefined ? undefined : { message }
   }

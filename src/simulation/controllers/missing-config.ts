@@ -1,7 +1,7 @@
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { own, withoutNulls } from '../../kube/collections.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
 import { allContainers, type PodSpec } from '../../kube/objects/pod.js'
 import { valueAt } from '../../kube/shape-check.js'
@@ -62,7 +62,7 @@ export function needsOf(spec: PodSpec): Need[] {
 }
 
 /** The names of the Secrets that something other than Kubernetes may make because of this object. */
-function secretsPromisedBy({ kind, object, origin }: Resource): string[] {
+function secretsPromisedBy({ kind, object, origin }: Entry): string[] {
   const path = own(SECRET_MAKERS, object.kind)
   if (path) return [String(valueAt(object, path) ?? object.metadata.name)]
   if (kind !== 'Job') return []
@@ -107,13 +107,13 @@ export class MissingConfig implements Controller {
   }
 
   /** Takes the word of an applied custom resource or Job that it will make a Secret. */
-  expectSecretsOf(resource: Resource): void {
-    const { namespace } = resource.object.metadata
-    for (const name of secretsPromisedBy(resource)) {
+  expectSecretsOf(entry: Entry): void {
+    const { namespace } = entry.object.metadata
+    for (const name of secretsPromisedBy(entry)) {
       const key = `${namespace}/${name}`
       // A Job only mentions a name, where a custom resource says that it makes it.
-      if (resource.kind !== 'Job' || !this.#promisedSecrets.has(key))
-        this.#sim.cluster.journal.put(this.#promisedSecrets, key, resource.object.kind)
+      if (entry.kind !== 'Job' || !this.#promisedSecrets.has(key))
+        this.#sim.cluster.journal.put(this.#promisedSecrets, key, entry.object.kind)
     }
   }
 

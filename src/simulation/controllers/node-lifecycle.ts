@@ -5,8 +5,8 @@ import { formatTaint } from '../../kube/tolerations.js'
 import { NOT_READY_TAINT, OLD_REGION_LABEL, REGION_LABEL, UNREACHABLE_TAINT } from '../../kube/well-known.js'
 import { CORDON_TAINT } from '../../scheduler/plugins/node-unschedulable.js'
 import type { Controller } from '../controller.js'
-import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
+import { WorkQueue } from '../work-queue.js'
 
 // kube-controller-manager's defaults.
 const MONITOR_GRACE_SECONDS = 50
@@ -40,13 +40,13 @@ export class NodeLifecycle implements Controller {
   /** By zone: the dead nodes whose pods are not being evicted yet, and the time from which the next may be. */
   readonly #waiting = new Map<string, readonly Node[]>()
   readonly #nextTurn = new Map<string, number>()
-  readonly #zonesToServe: Inbox<string>
-  readonly #toCollect: Inbox<Pod>
+  readonly #zonesToServe: WorkQueue<string>
+  readonly #toCollect: WorkQueue<Pod>
 
   constructor(sim: Simulation) {
     this.#sim = sim
-    this.#zonesToServe = new Inbox(sim.cluster.journal)
-    this.#toCollect = new Inbox(sim.cluster.journal)
+    this.#zonesToServe = new WorkQueue(sim.cluster.journal)
+    this.#toCollect = new WorkQueue(sim.cluster.journal)
   }
 
   start(): void {

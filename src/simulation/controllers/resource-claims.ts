@@ -3,19 +3,19 @@ import { Devices } from '../../cluster/devices/devices.js'
 import type { Pod } from '../../cluster/pod.js'
 import { CLAIM_OUT_OF_REACH } from '../../scheduler/plugins/dynamic-resources.js'
 import type { Controller } from '../controller.js'
-import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
+import { WorkQueue } from '../work-queue.js'
 
 /** What happens to claims outside a successful scheduling cycle. It runs after the schedulers. */
 export class ResourceClaims implements Controller {
   readonly #sim: Simulation
   readonly #devices: Devices
-  readonly #newcomers: Inbox<Pod>
+  readonly #newcomers: WorkQueue<Pod>
 
   constructor(sim: Simulation) {
     this.#sim = sim
     this.#devices = sim.cluster.part(Devices)
-    this.#newcomers = new Inbox(sim.cluster.journal)
+    this.#newcomers = new WorkQueue(sim.cluster.journal)
   }
 
   start(): void {
@@ -47,7 +47,7 @@ export class ResourceClaims implements Controller {
     const idle = this.#devices
       .allocationsOf(pod)
       .filter(({ nodeSelector, consumers }) => nodeSelector && consumers.every((key) => key === pod.key))
-    const rules = idle.length > 0 ? this.#sim.queue.schedulerFor(pod.shape)?.rulesFor(pod.shape) : undefined
+    const rules = idle.length > 0 ? this.#sim.queue.schedulerFor(pod.shape)?.pluginsFor(pod.shape) : undefined
     if (!rules?.candidates.some((node) => rules.firstBlockers(node)[0]?.reason === CLAIM_OUT_OF_REACH)) return false
     for (const allocation of idle) this.#devices.free(allocation)
     return true

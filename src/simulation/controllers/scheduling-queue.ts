@@ -4,22 +4,22 @@ import type { PodShape } from '../../cluster/pod-shape.js'
 import { getOrCreate, groupBy } from '../../kube/collections.js'
 import { readProfiles } from '../../scheduler/configuration.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
-import { type Refusal, refusalOf } from '../../scheduler/message.js'
+import { type PendingReason, pendingReasonOf } from '../../scheduler/message.js'
+import type { PreparedPlugins } from '../../scheduler/prepared-plugins.js'
 import type { Profile } from '../../scheduler/profile.js'
-import type { Rulebook } from '../../scheduler/rulebook.js'
 import { PREEMPTED, Scheduler } from '../../scheduler/scheduler.js'
 import type { Preemption } from '../../scheduler/victims.js'
 import type { Controller } from '../controller.js'
 import { gangAwaitedBy, startNativeGang } from '../gangs/native-gangs.js'
-import { Inbox } from '../inbox.js'
 import type { Ending } from '../pod-lifecycle.js'
 import type { Simulation } from '../simulation.js'
+import { WorkQueue } from '../work-queue.js'
 
 /** Pending pods of one shape. One failure answers for them all. */
 interface Parked {
   readonly pods: Pod[]
   /** Set if a pod that arrives or begins to leave elsewhere could help them. */
-  readonly counting: Rulebook | undefined
+  readonly counting: PreparedPlugins | undefined
   readonly message: string | undefined
 }
 
@@ -43,7 +43,7 @@ export class SchedulingQueue implements Controller {
   /** The pods whose first failure is in the timeline. */
   readonly #announced = new Set<Pod>()
   /** The pods that have arrived or begun to leave since the parked pods were last tried. */
-  readonly #moved: Inbox<Pod>
+  readonly #moved: WorkQueue<Pod>
   /** Where each pod has preempted, once for each time. */
   readonly #preemptedOn = new Map<Pod, readonly Node[]>()
   /** The same for when any node that fits may be chosen. */
@@ -58,7 +58,7 @@ export class SchedulingQueue implements Controller {
   constructor(sim: Simulation) {
     const { schedulerConfig } = sim.settings
     this.#sim = sim
-    this.#moved = new Inbox(sim.cluster.journal)
+    this.#moved = new WorkQueue(sim.cluster.journal)
     this.profileFor = readProfiles(schedulerConfig, sim.cluster.notes)
   }
 
@@ -213,8 +213,8 @@ export class SchedulingQueue implements Controller {
     const { journal } = sim.cluster
     let parked = this.#parked.get(pod.shape)
     if (!parked) {
-      const rules = scheduler.rulesFor(pod.shape)
-      const message = sim.recordsEvents ? refusalOf(rules).message : undefined
+      const rules = scheduler.pluginsFor(pod.shape)
+      const message = sim.recordsEvents ? pendingReasonOf(rules).message : undefined
       parked = { pods: [], counting: rules.countingFilters.length > 0 ? rules : undefined, message }
       journal.put(this.#parked, pod.shape, parked)
     }
@@ -224,8 +224,8 @@ export class SchedulingQueue implements Controller {
     sim.record('Unschedulable', pod, undefined, parked.message)
   }
 
-  whyPending(pod: Pod): Refusal | undefined {
+  whyPending(pod: Pod): PendingReason | undefined {
     const scheduler = gangAwaitedBy(this.#sim, pod) ? undefined : this.schedulerFor(pod.shape)
-    return scheduler?.withoutOwnNomination(pod, () => refusalOf(scheduler.rulesFor(pod.shape)))
+    return scheduler?.withoutOwnNomination(pod, () => pendingReasonOf(scheduler.pluginsFor(pod.shape)))
   }
 }

@@ -3,15 +3,15 @@ import type { Pod } from '../../cluster/pod.js'
 import { formatDuration } from '../../kube/duration.js'
 import { formatTaint, secondsTolerated } from '../../kube/tolerations.js'
 import type { Controller } from '../controller.js'
-import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
+import { WorkQueue } from '../work-queue.js'
 import { isMirror } from '../workloads/bare-pod.js'
 import { EvictionLoops } from './eviction-loops.js'
 
 /** Evicts pods from nodes with NoExecute taints. */
 export class TaintEviction implements Controller {
   readonly #sim: Simulation
-  readonly #toJudge: Inbox<Pod>
+  readonly #toJudge: WorkQueue<Pod>
   /** When each doomed pod is evicted. */
   readonly #deadlines = new Map<Pod, number>()
   /** The pods that were just put on a node which already had the taint. */
@@ -20,7 +20,7 @@ export class TaintEviction implements Controller {
 
   constructor(sim: Simulation) {
     this.#sim = sim
-    this.#toJudge = new Inbox(sim.cluster.journal)
+    this.#toJudge = new WorkQueue(sim.cluster.journal)
     this.#loops = new EvictionLoops(sim)
   }
 

@@ -4,7 +4,7 @@ import { isBound, isShared, waitsForPod } from '../../cluster/volumes/claims.js'
 import { diskOf } from '../../cluster/volumes/migration.js'
 import { describeSelector, reaches, reachOf } from '../../cluster/volumes/reach.js'
 import { Volumes } from '../../cluster/volumes/volumes.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import type { VolumeObject } from '../../kube/objects/storage.js'
 import { missingClaim, mountsClaims, type PodClaim, podClaimsOf } from '../../scheduler/volumes/pod-claims.js'
 import type { Controller } from '../controller.js'
@@ -127,7 +127,7 @@ export class VolumeAttachments implements Controller {
     if (hasLetGo(node)) for (const volumeName of [...this.#stuckOn.keys()]) this.#unstick(volumeName, node)
   }
 
-  objectChanged(before: Resource | undefined, after: Resource | undefined): void {
+  objectChanged(before: Entry | undefined, after: Entry | undefined): void {
     const { cluster } = this.#sim
     for (const each of [before, after]) {
       const node = each?.kind === 'VolumeAttachment' && cluster.nodesByName.get(each.object.spec?.nodeName ?? '')

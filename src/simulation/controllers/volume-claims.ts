@@ -13,15 +13,15 @@ import { Provisioner } from '../../cluster/volumes/provisioner.js'
 import { bestOffer, isSetAsideFor, Stock, suits } from '../../cluster/volumes/stock.js'
 import { Supplies } from '../../cluster/volumes/supply.js'
 import { Volumes } from '../../cluster/volumes/volumes.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import { controllerOf, type Metadata } from '../../kube/objects/meta.js'
 import type { VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
 import { timestampOf } from '../../kube/time.js'
 import { mountsClaims, podClaimsOf } from '../../scheduler/volumes/pod-claims.js'
 import type { Controller } from '../controller.js'
-import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
 import { doubtStorageLimits } from '../unmodelled.js'
+import { WorkQueue } from '../work-queue.js'
 
 /** What the server and its controllers wrote outlives `kubectl apply`. */
 function mergedMetadata(applied: Metadata, stored: Metadata | undefined): Metadata {
@@ -34,7 +34,7 @@ export class VolumeClaims implements Controller {
   readonly #sim: Simulation
   readonly #cluster: Cluster
   readonly #volumes: Volumes
-  readonly #toBind: Inbox<Metadata>
+  readonly #toBind: WorkQueue<Metadata>
   /** By volume, the node of the first pod that used it. */
   readonly #firstUsedOn = new Map<string, Node | undefined>()
   /** Whether every unbound claim deserves another try. */
@@ -44,7 +44,7 @@ export class VolumeClaims implements Controller {
     this.#sim = sim
     this.#cluster = sim.cluster
     this.#volumes = sim.cluster.part(Volumes)
-    this.#toBind = new Inbox(sim.cluster.journal)
+    this.#toBind = new WorkQueue(sim.cluster.journal)
   }
 
   #setNewStorage(value: boolean): void {
@@ -56,7 +56,7 @@ export class VolumeClaims implements Controller {
     for (const pod of this.#sim.pods.newcomers) this.podCreated(pod)
   }
 
-  admit(applied: Resource, stored: Resource | undefined): Resource | undefined {
+  admit(applied: Entry, stored: Entry | undefined): Entry | undefined {
     if (applied.kind === 'PersistentVolumeClaim') {
       const old = stored?.kind === applied.kind ? stored.object : undefined
       const { metadata, spec } = applied.object
@@ -110,7 +110,7 @@ export class VolumeClaims implements Controller {
     }
   }
 
-  objectChanged(before: Resource | undefined, after: Resource | undefined): void {
+  objectChanged(before: Entry | undefined, after: Entry | undefined): void {
     if (after?.kind === 'PersistentVolumeClaim') {
       this.#toBind.add(after.object.metadata)
     } else if (after?.kind === 'PersistentVolume' || after?.kind === 'StorageClass') {

@@ -151,7 +151,7 @@ describe('claims', () => {
   it('never binds a waiting claim for a pod that names its node', () => {
     const { apply, podNamed } = setUp(storageClass('fast'))
     apply(claim('data'), pod('app', { nodeName: 'a1', ...DATA }))
-    expect(podNamed('app').obstacle).toContain('waits for the scheduler')
+    expect(podNamed('app').waitingReason).toContain('waits for the scheduler')
   })
 })
 
@@ -161,7 +161,7 @@ describe('attachments', () => {
   it('holds a second node back until the first has let go', () => {
     const { apply, remove, podNamed, cluster } = setUp(bound('data'), old, attachment('pv-data', 'a1'))
     apply(pod('new', { ...DATA, ...on('b1') }))
-    expect(podNamed('new').obstacle).toContain('is attached to a1, where default/old uses it')
+    expect(podNamed('new').waitingReason).toContain('is attached to a1, where default/old uses it')
     remove('Pod', 'old')
     expect([podNamed('new').ready, cluster.objects.count('VolumeAttachment')]).toEqual([true, 0])
   })
@@ -181,11 +181,11 @@ describe('attachments', () => {
     const { apply, podNamed, sim, cluster } = setUp(bound('data'), old)
     sim.nodeLifecycle.fail(cluster.nodesByName.get('a1'))
     apply(pod('new', { ...DATA, ...on('b1') }))
-    expect(podNamed('new').obstacle).toContain('attached to dead a1')
+    expect(podNamed('new').waitingReason).toContain('attached to dead a1')
     const deletedAt = sim.clock.elapsed
     sim.nodeLifecycle.delete(cluster.nodesByName.get('a1'))
     sim.settle(deletedAt + 359)
-    expect(podNamed('new').obstacle).toContain('attached to dead a1')
+    expect(podNamed('new').waitingReason).toContain('attached to dead a1')
     sim.settle()
     expect(podNamed('new').ready).toBe(true)
   })
@@ -218,7 +218,7 @@ describe('Secrets and ConfigMaps', () => {
   ])('%j', (spec, obstacle) => {
     const { apply, podNamed } = setUp(DUMPED)
     apply(pod('app', spec))
-    expect([podNamed('app').obstacle, podNamed('app').ready]).toEqual([obstacle, !obstacle])
+    expect([podNamed('app').waitingReason, podNamed('app').ready]).toEqual([obstacle, !obstacle])
   })
 
   it('starts the pod once its Secret has come', () => {

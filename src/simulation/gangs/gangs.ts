@@ -1,6 +1,6 @@
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import { epochSeconds } from '../../kube/time.js'
 import { madeUpUid } from '../../kube/uid.js'
 import { VOLCANO_SCHEDULER } from '../../kube/well-known.js'
@@ -46,7 +46,7 @@ export class Gangs implements Controller {
     if (known) return known
     const { journal, objects } = this.#sim.cluster
     const gang = new Gang(group)
-    const { object, origin } = objects.resource(group.kind, group.name, group.namespace) ?? {}
+    const { object, origin } = objects.entry(group.kind, group.name, group.namespace) ?? {}
     journal.put(this.#byId, idOf(group), gang)
     journal.push(this.all, gang)
     if (origin) this.define(gang, storedTerms(objects, group))
@@ -126,8 +126,8 @@ export class Gangs implements Controller {
     if (isAbandoned && gang.members.length === 0 && isImplicit(gang.group.name)) this.define(gang, undefined)
   }
 
-  objectChanged(before: Resource | undefined, after: Resource | undefined): void {
-    const { kind, object } = (after ?? before) as Resource
+  objectChanged(before: Entry | undefined, after: Entry | undefined): void {
+    const { kind, object } = (after ?? before) as Entry
     const { name, namespace = '' } = object.metadata
     const { cluster, workloads } = this.#sim
     if (kind === 'VolcanoPodGroup' || kind === 'PodGroup' || kind === 'Workload') {

@@ -1,5 +1,5 @@
 import { claimFrom } from '../../cluster/volumes/claims.js'
-import { kindOf, type Resource } from '../../kube/kinds.js'
+import { type Entry, kindOf } from '../../kube/kinds.js'
 import type { Metadata } from '../../kube/objects/meta.js'
 import { podGroupSpecOf } from './job-group.js'
 import { pluginsOf } from './job-plugins.js'
@@ -54,10 +54,10 @@ function companionsOf(job: VolcanoJob): Companion[] {
 export function storeCompanions(job: VolcanoJob): void {
   const { cluster, controllers } = job.sim
   for (const object of companionsOf(job)) {
-    const resource = { kind: kindOf(object.apiVersion, object.kind), object } as Resource
-    if (resource.kind === 'Other' || cluster.objects.get(resource.kind, object.metadata.name, job.namespace)) continue
-    cluster.objects.put(resource)
-    for (const controller of controllers) controller.objectChanged?.(undefined, resource)
+    const entry = { kind: kindOf(object.apiVersion, object.kind), object } as Entry
+    if (entry.kind === 'Other' || cluster.objects.get(entry.kind, object.metadata.name, job.namespace)) continue
+    cluster.objects.put(entry)
+    for (const controller of controllers) controller.objectChanged?.(undefined, entry)
   }
 }
 

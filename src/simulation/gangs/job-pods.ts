@@ -55,8 +55,8 @@ export class JobPods {
 
   takeExemplars(): void {
     for (const task of this.#job.spec.tasks) {
-      const exemplar = this.#job.pods.findLast(({ shape }) => taskOf(shape) === task.name)?.shape
-      if (exemplar) this.#revisionOf(task).exemplar = exemplar
+      const storedShape = this.#job.pods.findLast(({ shape }) => taskOf(shape) === task.name)?.shape
+      if (storedShape) this.#revisionOf(task).storedShape = storedShape
     }
   }
 

@@ -3,7 +3,7 @@ import { parseDuration } from '../../kube/duration.js'
 import type { VolcanoTask } from '../../kube/volcano-defaults.js'
 import { plural } from '../../kube/wording.js'
 import { podIndexOf, taskOf } from '../../scheduler/gangs/gang.js'
-import { Inbox } from '../inbox.js'
+import { WorkQueue } from '../work-queue.js'
 import type { VolcanoJob } from './volcano-job.js'
 
 /** Pods keep running here, so those that tell of an exit never come. */
@@ -22,7 +22,7 @@ interface Order {
 /** Carries out a Volcano Job's `policies`. */
 export class JobPolicies {
   readonly #job: VolcanoJob
-  readonly #due: Inbox<Order>
+  readonly #due: WorkQueue<Order>
   /** The pods that the controller deleted itself, whose going is no event. */
   readonly #dismissed = new Set<Pod>()
   readonly #retriesBefore: number
@@ -32,7 +32,7 @@ export class JobPolicies {
 
   constructor(job: VolcanoJob, retries: number) {
     this.#job = job
-    this.#due = new Inbox(job.journal)
+    this.#due = new WorkQueue(job.journal)
     this.#retriesBefore = retries
     this.retries = retries
   }

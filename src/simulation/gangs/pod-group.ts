@@ -1,30 +1,30 @@
 import type { Pod } from '../../cluster/pod.js'
 import { sumOf } from '../../kube/collections.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
 import { DEFAULT_QUEUE } from '../../scheduler/gangs/queues.js'
 import type { Simulation } from '../simulation.js'
 import { type Stage, stageOf } from '../workloads/stages.js'
-import { type Hindrance, type Specimen, Workload } from '../workloads/workload.js'
+import { type SamplePod, Workload, type WorkloadProblem } from '../workloads/workload.js'
 import { queueRefusal } from './wording.js'
 
-type GroupResource = Resource<'VolcanoPodGroup' | 'PodGroup'>
+type GroupResource = Entry<'VolcanoPodGroup' | 'PodGroup'>
 
 /** A PodGroup, Volcano's or Kubernetes' own. It makes no pods, but is reported for those that name it. */
 export class PodGroup extends Workload {
   override readonly gang: Gang
   /** Its pods without an owner, which are not reported on their own. */
   readonly barePods: Workload[] = []
-  resource: GroupResource
+  entry: GroupResource
   /** Whether the API server has taken it for good. Until then, its queue may still follow in the same files. */
   isAccepted: boolean
 
-  constructor(sim: Simulation, resource: GroupResource) {
-    super(sim, 'PodGroup', resource.object.metadata)
-    this.apiVersion = resource.object.apiVersion
-    this.resource = resource
-    this.isAccepted = !resource.origin
-    this.gang = sim.gangs.named({ kind: resource.kind, namespace: this.namespace, name: this.name })
+  constructor(sim: Simulation, entry: GroupResource) {
+    super(sim, 'PodGroup', entry.object.metadata)
+    this.apiVersion = entry.object.apiVersion
+    this.entry = entry
+    this.isAccepted = !entry.origin
+    this.gang = sim.gangs.named({ kind: entry.kind, namespace: this.namespace, name: this.name })
     sim.gangs.represent(this.gang, this)
   }
 
@@ -49,19 +49,19 @@ export class PodGroup extends Workload {
     return Math.max(members, minMember - sumOf(succeeded?.values() ?? [], (count) => count))
   }
 
-  override get trouble(): Hindrance | undefined {
-    const { refusal, hindrance } = this.barePods.find((each) => each.refusal ?? each.hindrance) ?? {}
-    return this.hindrance ?? (refusal === undefined ? hindrance : { code: 'refused', message: refusal })
+  override get problem(): WorkloadProblem | undefined {
+    const { refusal, ownProblem } = this.barePods.find((each) => each.refusal ?? each.ownProblem) ?? {}
+    return this.ownProblem ?? (refusal === undefined ? ownProblem : { code: 'refused', message: refusal })
   }
 
-  update(resource: Resource): void {
-    if (resource.kind !== 'VolcanoPodGroup' && resource.kind !== 'PodGroup') return
-    if (JSON.stringify(resource.object.spec) !== JSON.stringify(this.resource.object.spec)) this.set('altered', true)
-    this.set('resource', resource)
+  update(entry: Entry): void {
+    if (entry.kind !== 'VolcanoPodGroup' && entry.kind !== 'PodGroup') return
+    if (JSON.stringify(entry.object.spec) !== JSON.stringify(this.entry.object.spec)) this.set('altered', true)
+    this.set('entry', entry)
   }
 
   reconcile(): void {
-    const { kind, object } = this.resource
+    const { kind, object } = this.entry
     if (kind !== 'VolcanoPodGroup' || this.isAccepted || this.refusal !== undefined) return
     const { cluster, gangs } = this.sim
     const refusal = queueRefusal(cluster, object.spec?.queue || DEFAULT_QUEUE, false)
@@ -72,7 +72,7 @@ export class PodGroup extends Workload {
     gangs.define(this.gang, undefined)
   }
 
-  specimens(): Specimen[] {
+  samplePods(): SamplePod[] {
     return []
   }
 }

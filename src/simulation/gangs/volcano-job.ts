@@ -1,7 +1,7 @@
 import type { Pod } from '../../cluster/pod.js'
 import { own, sumOf } from '../../kube/collections.js'
 import { isInferred } from '../../kube/inferred.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import type { VolcanoJobObject } from '../../kube/objects/gangs.js'
 import type { OwnerReference } from '../../kube/objects/meta.js'
 import { epochSeconds } from '../../kube/time.js'
@@ -9,7 +9,7 @@ import { madeUpUid } from '../../kube/uid.js'
 import { type VolcanoJobSpec, type VolcanoTask, withVolcanoDefaults } from '../../kube/volcano-defaults.js'
 import { type Gang, podIndexOf, taskOf } from '../../scheduler/gangs/gang.js'
 import type { Simulation } from '../simulation.js'
-import { type Specimen, Workload } from '../workloads/workload.js'
+import { type SamplePod, Workload } from '../workloads/workload.js'
 import { termsOfJob } from './job-group.js'
 import { missingClaimOf, storeCompanions } from './job-objects.js'
 import { podNameOf } from './job-plugin.js'
@@ -34,7 +34,7 @@ export class VolcanoJob extends Workload {
   isOver: boolean
   isAccepted: boolean
 
-  constructor(sim: Simulation, { object, origin }: Resource<'VolcanoJob'>) {
+  constructor(sim: Simulation, { object, origin }: Entry<'VolcanoJob'>) {
     super(sim, 'Job', object.metadata)
     const { namespace, name } = this
     this.apiVersion = object.apiVersion
@@ -58,7 +58,7 @@ export class VolcanoJob extends Workload {
   }
 
   get desired(): number {
-    const isDone = this.deleted || (this.isOver && !this.hindrance)
+    const isDone = this.deleted || (this.isOver && !this.ownProblem)
     return isDone ? 0 : sumOf(this.spec.tasks, (task) => task.replicas) - this.#finished.size
   }
 
@@ -72,7 +72,7 @@ export class VolcanoJob extends Workload {
     return slots.filter(({ name }) => !this.#finished.has(name) && !podsByKey.has(`${this.namespace}/${name}`))
   }
 
-  override takeStock(): void {
+  override afterLoad(): void {
     for (const task of this.isOver ? [] : this.spec.tasks) {
       const ended = this.#endedIn(task, 'Succeeded') + this.#endedIn(task, 'Failed')
       if (ended > 0) for (const { name } of this.#absentFrom(task).slice(0, ended)) this.#finished.add(name)
@@ -94,9 +94,9 @@ export class VolcanoJob extends Workload {
   }
 
   /** Of a job that exists, only the replicas, the minimums and the priority can change. */
-  update(resource: Resource): void {
-    if (resource.kind !== 'VolcanoJob') return
-    const { spec } = withVolcanoDefaults(resource.object)
+  update(entry: Entry): void {
+    if (entry.kind !== 'VolcanoJob') return
+    const { spec } = withVolcanoDefaults(entry.object)
     const sizes = ({ minAvailable, priorityClassName, tasks }: VolcanoJobSpec) =>
       JSON.stringify([minAvailable, priorityClassName, tasks.map((task) => [task.replicas, task.minAvailable])])
     if (sizes(spec) !== sizes(this.spec)) this.set('altered', true)
@@ -130,7 +130,7 @@ export class VolcanoJob extends Workload {
 
   end(reason: string, failure?: string): void {
     this.set('isOver', true)
-    if (failure) this.set('hindrance', { code: 'failed', message: failure })
+    if (failure) this.set('ownProblem', { code: 'failed', message: failure })
     this.policies.dismiss(this.pods, reason)
     this.disband()
   }
@@ -166,11 +166,11 @@ export class VolcanoJob extends Workload {
     const claim = missingClaimOf(this)
     if (claim) {
       const message = `claim ${claim} does not exist: the job gets no PodGroup and no pods until it does.`
-      this.set('hindrance', { code: 'gang', message })
+      this.set('ownProblem', { code: 'gang', message })
       this.sim.workloads.waitForAdmission(this)
       return
     }
-    if (this.hindrance?.code === 'gang') this.set('hindrance', undefined)
+    if (this.ownProblem?.code === 'gang') this.set('ownProblem', undefined)
     if (this.policies.version === 0) storeCompanions(this)
     this.#formGroup()
   }
@@ -194,7 +194,7 @@ export class VolcanoJob extends Workload {
   }
 
   /** The first pod of each task. Its claims and its Service have to exist for it to be judged. */
-  specimens(): Specimen[] {
+  samplePods(): SamplePod[] {
     if (this.isLive && !this.gang.terms) this.#setUp()
     const tasks = this.spec.tasks.filter(({ replicas }) => replicas > 0)
     return tasks.map((task) => ({ name: podNameOf(this, task, 0), admitted: this.podMaker.admit(task, 0) }))

@@ -1,17 +1,17 @@
 import type { Moment } from '../../cluster/history.js'
 import type { Pod } from '../../cluster/pod.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import { timestampOf } from '../../kube/time.js'
 import { runCycle } from '../../scheduler/gangs/cycle.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
 import { volcanoProfile } from '../../scheduler/gangs/profile.js'
 import { Session } from '../../scheduler/gangs/session.js'
 import type { Placer } from '../../scheduler/gangs/turns.js'
-import type { Refusal } from '../../scheduler/message.js'
+import type { PendingReason } from '../../scheduler/message.js'
 import { Scheduler } from '../../scheduler/scheduler.js'
 import type { Controller } from '../controller.js'
-import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
+import { WorkQueue } from '../work-queue.js'
 import { Waits } from './waits.js'
 
 const STEPS_PER_POINT = 1000
@@ -22,7 +22,7 @@ const DEFAULTS_ASSUMED =
 export class Volcano implements Controller {
   readonly #sim: Simulation
   readonly #placer: Placer
-  readonly #changed: Inbox<Gang>
+  readonly #changed: WorkQueue<Gang>
   /** Those that have yet to be admitted, or have Pending pods. */
   readonly #waiting = new Set<Gang>()
   #diagnosis: { readonly stamp: object; readonly moment: Moment; readonly waits: Waits } | undefined
@@ -36,7 +36,7 @@ export class Volcano implements Controller {
   constructor(sim: Simulation) {
     const scheduler = new Scheduler(sim.cluster, volcanoProfile(STEPS_PER_POINT))
     this.#sim = sim
-    this.#changed = new Inbox(sim.cluster.journal)
+    this.#changed = new WorkQueue(sim.cluster.journal)
     this.#placer = {
       nodeFor: (pod) => scheduler.bestNode(pod.shape),
       bind: (pod, node) => sim.pods.bind(pod, node, scheduler),
@@ -75,7 +75,7 @@ export class Volcano implements Controller {
   }
 
   /** Applying a Queue does not touch its state or its age. */
-  admit(applied: Resource, stored: Resource | undefined): Resource | undefined {
+  admit(applied: Entry, stored: Entry | undefined): Entry | undefined {
     if (applied.kind !== 'Queue') return undefined
     const old = stored?.kind === applied.kind ? stored.object : undefined
     const now = timestampOf(this.#sim.cluster.now)
@@ -123,7 +123,7 @@ export class Volcano implements Controller {
     return this.#diagnosis.waits
   }
 
-  whyPending(pod: Pod): Refusal | undefined {
+  whyPending(pod: Pod): PendingReason | undefined {
     const gang = this.#sim.gangs.of(pod)
     return gang?.awaits(pod) ? this.waits.ofPod(pod, gang) : undefined
   }

@@ -9,17 +9,17 @@ import { findOtherPlacement, quietPlacer } from '../../scheduler/gangs/other-pla
 import { volcanoProfile } from '../../scheduler/gangs/profile.js'
 import { Session, type Standing } from '../../scheduler/gangs/session.js'
 import { lineUp, Turns } from '../../scheduler/gangs/turns.js'
-import { type Refusal, refusalOf } from '../../scheduler/message.js'
-import type { Rulebook } from '../../scheduler/rulebook.js'
+import { type PendingReason, pendingReasonOf } from '../../scheduler/message.js'
+import type { PreparedPlugins } from '../../scheduler/prepared-plugins.js'
 import { Scheduler } from '../../scheduler/scheduler.js'
 import type { Simulation } from '../simulation.js'
 import { strayOf } from './membership.js'
 import { absentGroup, needs, notAdmitted, overShare, queueProblem } from './wording.js'
 
 /** Why a gang is below its minimum. The message starts with a short clause, and gives the details after a colon. */
-export interface Wait extends Refusal {
+export interface Wait extends PendingReason {
   /** Set if it lacks room. Asks about the next pod, while all that fit are in place. */
-  aboutNextPod?<T>(ask: (rules: Rulebook) => T): T | undefined
+  aboutNextPod?<T>(ask: (rules: PreparedPlugins) => T): T | undefined
 }
 
 function certain(message: string): Wait {
@@ -45,14 +45,16 @@ export class Waits {
   }
 
   /** For a Pending member. Past the minimum, kube-scheduler answers for its own. */
-  ofPod({ shape }: Pod, gang: Gang): Refusal | undefined {
+  ofPod({ shape }: Pod, gang: Gang): PendingReason | undefined {
     const wait = this.of(gang)
     const standing = this.#session.standings.get(gang)
     if (wait || !gang.isVolcano) return wait
     const { scheduler } = this.#sim.volcano
     if (!standing?.queue.isOpen) return certain(queueProblem(this.#sim.cluster, gang))
     const resource = scheduler.bestNode(shape) && standing.queue.overdrawnBy(shape.demands.requests)
-    return resource ? certain(overShare(this.#session, standing, resource)) : refusalOf(scheduler.rulesFor(shape))
+    return resource
+      ? certain(overShare(this.#session, standing, resource))
+      : pendingReasonOf(scheduler.pluginsFor(shape))
   }
 
   #diagnose(gang: Gang): Wait | undefined {
@@ -93,19 +95,19 @@ export class Waits {
   }
 
   /** Places what fits, whatever the queue deserves, and asks about the first pod that is needed and does not. */
-  #atImpasse<T>(gang: Gang, ask: (rules: Rulebook, pod: Pod, shortfall: Shortfall) => T): T | undefined {
+  #atImpasse<T>(gang: Gang, ask: (rules: PreparedPlugins, pod: Pod, shortfall: Shortfall) => T): T | undefined {
     return this.#sim.cluster.journal.trial(() => {
       const turns = new Turns(gang, lineUp(gang))
       turns.advance(quietPlacer((pod) => this.#schedulerFor(gang, pod)))
       const { shortfall, shortTasks } = turns.headcount
       const pod = turns.left.find(({ shape }) => shortTasks.some(({ task }) => task === taskOf(shape))) ?? turns.left[0]
-      const rules = pod && this.#schedulerFor(gang, pod)?.rulesFor(pod.shape)
+      const rules = pod && this.#schedulerFor(gang, pod)?.pluginsFor(pod.shape)
       return shortfall && rules && ask(rules, pod, shortfall)
     })
   }
 
   #lackOfRoom(gang: Gang): Wait | undefined {
-    const impasse = this.#atImpasse(gang, (rules, pod, shortfall) => ({ pod, shortfall, ...refusalOf(rules) }))
+    const impasse = this.#atImpasse(gang, (rules, pod, shortfall) => ({ pod, shortfall, ...pendingReasonOf(rules) }))
     if (!impasse) return undefined
     const { pod, shortfall, message, caveat } = impasse
     const blocked = `${shortfall.count > 0 ? 'after those, ' : ''}${pod.name} fits no node.`

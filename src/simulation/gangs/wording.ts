@@ -8,7 +8,7 @@ import { type Objection, OVERCOMMIT } from '../../scheduler/gangs/enqueue.js'
 import type { Gang, Shortfall } from '../../scheduler/gangs/gang.js'
 import { DEFAULT_QUEUE, findQueue, type QueueShare, stateOf } from '../../scheduler/gangs/queues.js'
 import type { Session, Standing } from '../../scheduler/gangs/session.js'
-import type { Refusal } from '../../scheduler/message.js'
+import type { PendingReason } from '../../scheduler/message.js'
 import type { Simulation } from '../simulation.js'
 import type { Workload } from '../workloads/workload.js'
 
@@ -37,7 +37,11 @@ export function queueProblem(cluster: Cluster, { terms }: Gang): string {
   return `${queueRefusal(cluster, terms?.queue || DEFAULT_QUEUE, false)}: Volcano places no pod of it.`
 }
 
-export function absentGroup({ coverage }: Cluster, gang: Gang, workload: Workload | undefined): Refusal | undefined {
+export function absentGroup(
+  { coverage }: Cluster,
+  gang: Gang,
+  workload: Workload | undefined,
+): PendingReason | undefined {
   const { kind, part } = gang.group
   if (workload && !workload.deleted && gang.members.length === 0) return undefined
   const wireKind = kind === 'Workload' ? kind : 'PodGroup'

@@ -2,7 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { own } from '../../kube/collections.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { Container } from '../../kube/objects/pod.js'
 import { allContainers, type PodObject } from '../../kube/objects/pod.js'
@@ -13,7 +13,7 @@ import { MIRROR_POD_ANNOTATION } from '../../kube/well-known.js'
 import type { Admitted } from '../admission/admission.js'
 import type { Ending } from '../pod-lifecycle.js'
 import type { Simulation } from '../simulation.js'
-import { type Specimen, Workload } from './workload.js'
+import { type SamplePod, Workload } from './workload.js'
 
 /** A static pod, which its kubelet runs from a file. */
 export function isMirror({ shape }: Pod): boolean {
@@ -55,7 +55,7 @@ function keepsEditableFields(applied: PodShape, running: PodShape): boolean {
 }
 
 /** Of commands, arguments and env values, which a stored pod has lost. */
-function compareHidden({ origin }: Resource, { stored }: Pod, { podDigests }: Cluster): Comparison {
+function compareHidden({ origin }: Entry, { stored }: Pod, { podDigests }: Cluster): Comparison {
   if (!stored || !origin) return 'same'
   const known = podDigests.get(stored)?.map(({ spec }) => spec)
   if (!known) return 'unknown'
@@ -77,7 +77,7 @@ export class BarePod extends Workload {
     return this.deleted || (this.#isMirror && !this.pods[0]?.node?.alive) ? 0 : 1
   }
 
-  override takeStock(): void {
+  override afterLoad(): void {
     this.#isMirror = this.pods.some(isMirror)
   }
 
@@ -87,9 +87,9 @@ export class BarePod extends Workload {
     return this.sim.admission.admit({ namespace, labels, annotations, spec, controller: controllerOf(metadata) })
   }
 
-  update(resource: Resource): void {
-    if (resource.kind !== 'Pod') return
-    const admitted = this.#admit(resource.object)
+  update(entry: Entry): void {
+    if (entry.kind !== 'Pod') return
+    const admitted = this.#admit(entry.object)
     const running = this.pods.find((pod) => !pod.terminating)
     if (admitted.refusal !== undefined) {
       this.set('refusal', admitted.refusal)
@@ -97,10 +97,10 @@ export class BarePod extends Workload {
     }
     const isEditable =
       running &&
-      keepsFixedFields(resource.object, admitted.shape, running) &&
-      !this.isChange(compareHidden(resource, running, this.sim.cluster))
+      keepsFixedFields(entry.object, admitted.shape, running) &&
+      !this.isChange(compareHidden(entry, running, this.sim.cluster))
     if (isEditable && keepsEditableFields(admitted.shape, running.shape)) return
-    this.set('awaited', resource.object)
+    this.set('awaited', entry.object)
     this.set('altered', true)
     if (!running) return
     const replaced = `${this.title} is taken to be made again`
@@ -117,18 +117,18 @@ export class BarePod extends Workload {
       this.sim.workloads.waitForAdmission(this)
       return
     }
-    if (!this.createPod(this.#admit(this.awaited), this.name)) this.set('refusal', this.hindrance?.message)
+    if (!this.createPod(this.#admit(this.awaited), this.name)) this.set('refusal', this.ownProblem?.message)
     this.set('awaited', undefined)
-    this.set('hindrance', undefined)
+    this.set('ownProblem', undefined)
   }
 
   override podEnding(pod: Pod, { type, reason }: Ending): void {
     if (type === 'Deleted' || this.#isMirror) return
     const message = `The pod was ${type.toLowerCase()} from ${pod.node?.name} (${reason}), and has no owner to replace it.`
-    this.set('hindrance', { code: 'lost', message })
+    this.set('ownProblem', { code: 'lost', message })
   }
 
-  specimens(): Specimen[] {
+  samplePods(): SamplePod[] {
     return this.awaited ? [{ name: this.name, admitted: this.#admit(this.awaited) }] : []
   }
 }

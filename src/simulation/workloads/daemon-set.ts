@@ -2,7 +2,7 @@ import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { compareText } from '../../kube/collections.js'
 import { isInferred } from '../../kube/inferred.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { DaemonSetObject } from '../../kube/objects/workloads.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
@@ -10,21 +10,21 @@ import type { Template } from '../../kube/template.js'
 import { repellingTaints } from '../../kube/tolerations.js'
 import { listSome } from '../../kube/wording.js'
 import { isWanted } from '../../scheduler/plugins/node-affinity.js'
-import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
+import { WorkQueue } from '../work-queue.js'
 import { inOrderOfKeeping, pinnedTo, targetOf, withDaemonTolerations } from './daemon-pods.js'
 import { checkPodLimit } from './pod-limit.js'
 import { RevisedWorkload } from './revised-workload.js'
 import { SortedSet } from './sorted-set.js'
 import { Stage, stageOf } from './stages.js'
-import type { Specimen } from './workload.js'
+import type { SamplePod } from './workload.js'
 
 /** Looks only at the nodes where something has changed, and files each by what its rollout has left to do there. */
 export class DaemonSet extends RevisedWorkload {
   object: DaemonSetObject
   readonly #podsByNode = new Map<string, readonly Pod[]>()
   readonly #targets = new Map<Pod, string>()
-  readonly #nodesToVisit = new Inbox<string>(this.journal)
+  readonly #nodesToVisit = new WorkQueue<string>(this.journal)
   readonly #wantedOn = new Set<string>()
   /** The nodes that need a pod made. They stay here for as long as admission turns it away. */
   readonly #vacant = new SortedSet(this.journal, compareText)
@@ -51,8 +51,8 @@ export class DaemonSet extends RevisedWorkload {
     return withDaemonTolerations(template)
   }
 
-  override takeStock(): void {
-    super.takeStock()
+  override afterLoad(): void {
+    super.afterLoad()
     const names = isInferred(this.metadata) ? [...this.sim.cluster.nodesByName.keys()] : []
     this.#passedOver = new Set(names.filter((name) => !this.#podsByNode.has(name)))
   }
@@ -110,10 +110,10 @@ export class DaemonSet extends RevisedWorkload {
     return Math.max(1, scaleIntOrPercent(this.#surges ? maxSurge : maxUnavailable, this.desired, 'up'))
   }
 
-  update(resource: Resource): void {
-    if (resource.kind !== 'DaemonSet') return
-    this.retemplate(resource)
-    this.set('object', resource.object)
+  update(entry: Entry): void {
+    if (entry.kind !== 'DaemonSet') return
+    this.retemplate(entry)
+    this.set('object', entry.object)
     this.#visitAll()
   }
 
@@ -185,7 +185,7 @@ export class DaemonSet extends RevisedWorkload {
   }
 
   /** Not yet pinned to a node, so that `why` shows every node that would get one. */
-  specimens(): Specimen[] {
+  samplePods(): SamplePod[] {
     const admitted = this.revisionFor().admitOne({}, () => ({ affinity: this.template.object.spec?.affinity }))
     return [{ name: this.name, admitted }]
   }

@@ -1,7 +1,7 @@
 import type { Pod } from '../../cluster/pod.js'
 import { own, sumOf } from '../../kube/collections.js'
 import { isInferred } from '../../kube/inferred.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import type { DeploymentObject } from '../../kube/objects/workloads.js'
 import { Template } from '../../kube/template.js'
 import { epochSeconds } from '../../kube/time.js'
@@ -14,7 +14,7 @@ import { ReplicaSet } from './replica-set.js'
 import { revisionHash } from './revision.js'
 import { DEFAULT_LEEWAY, leewayOf, rollOn, scaleInProportion } from './rolling-update.js'
 import { Stage } from './stages.js'
-import { type Hindrance, type Specimen, Workload } from './workload.js'
+import { type SamplePod, Workload, type WorkloadProblem } from './workload.js'
 
 export class Deployment extends Workload {
   object: DeploymentObject
@@ -37,7 +37,7 @@ export class Deployment extends Workload {
     this.template = template
   }
 
-  override takeStock(): void {
+  override afterLoad(): void {
     const createdAt = ({ metadata, pods }: ReplicaSet) =>
       epochSeconds(metadata.creationTimestamp) || (pods[0]?.createdAt ?? 0)
     this.sets.sort((a, b) => createdAt(a) - createdAt(b))
@@ -78,8 +78,8 @@ export class Deployment extends Workload {
     return this.newest?.placed ?? 0
   }
 
-  override get trouble(): Hindrance | undefined {
-    return this.hindrance ?? this.newest?.hindrance ?? this.sets.find((set) => set.hindrance)?.hindrance
+  override get problem(): WorkloadProblem | undefined {
+    return this.ownProblem ?? this.newest?.ownProblem ?? this.sets.find((set) => set.ownProblem)?.ownProblem
   }
 
   override get rollout(): 'complete' | 'stalled' | undefined {
@@ -106,11 +106,11 @@ export class Deployment extends Workload {
     return `maxUnavailable ${zero}, so no old pod may leave.`
   }
 
-  update(resource: Resource): void {
-    if (resource.kind !== 'Deployment') return
-    const { replicas = this.replicas, paused } = resource.object.spec
+  update(entry: Entry): void {
+    if (entry.kind !== 'Deployment') return
+    const { replicas = this.replicas, paused } = entry.object.spec
     const { newest } = this
-    const template = this.template.mergedWith(Template.of(resource))
+    const template = this.template.mergedWith(Template.of(entry))
     const known = isInferred(this.object.metadata) && newest ? newest.template : this.template
     const hasChanged = this.isChange(known.compare(template))
     if (hasChanged) {
@@ -125,7 +125,7 @@ export class Deployment extends Workload {
     if (paused && hasChanged) {
       this.sim.cluster.notes.add('paused', `${this.title} is paused, so its new template does not roll out.`)
     }
-    this.set('object', resource.object)
+    this.set('object', entry.object)
     this.set('replicas', replicas)
     this.set('template', template)
   }
@@ -195,8 +195,8 @@ export class Deployment extends Workload {
     }
   }
 
-  specimens(): Specimen[] {
-    return (this.newest ?? this.#createNewest()).specimens()
+  samplePods(): SamplePod[] {
+    return (this.newest ?? this.#createNewest()).samplePods()
   }
 }
 

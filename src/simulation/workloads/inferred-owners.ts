@@ -3,7 +3,7 @@ import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { compareText, groupBy, own, sumOf } from '../../kube/collections.js'
 import { INFERRED } from '../../kube/inferred.js'
-import { type Kind, kindOf, type Resource } from '../../kube/kinds.js'
+import { type Entry, type Kind, kindOf } from '../../kube/kinds.js'
 import { controllerOf, type Labels, type Metadata, type OwnerReference } from '../../kube/objects/meta.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { ReplicaSetObject } from '../../kube/objects/workloads.js'
@@ -45,7 +45,7 @@ export function ownerLike(
   }
 }
 
-function inferFromPods(cluster: Cluster, reference: OwnerReference, pods: readonly Pod[]): Resource | undefined {
+function inferFromPods(cluster: Cluster, reference: OwnerReference, pods: readonly Pod[]): Entry | undefined {
   const kind = kindOfOwner(reference)
   const like = ownerLike(reference, pods)
   const { metadata, spec } = like
@@ -97,12 +97,12 @@ export function revisionOf({ annotations }: Metadata): number {
   return Number(own(annotations, 'deployment.kubernetes.io/revision') ?? 0)
 }
 
-function inferDeployment({ objects }: Cluster, name: string, sets: readonly ReplicaSetObject[]): Resource {
+function inferDeployment({ objects }: Cluster, name: string, sets: readonly ReplicaSetObject[]): Entry {
   const newest = sets.toSorted((a, b) => revisionOf(a.metadata) - revisionOf(b.metadata)).at(-1) as ReplicaSetObject
   const { [TEMPLATE_HASH_LABEL]: _hash, ...matchLabels } = newest.spec.selector?.matchLabels ?? {}
   return {
     kind: 'Deployment',
-    digests: objects.resource('ReplicaSet', newest.metadata.name, newest.metadata.namespace)?.digests,
+    digests: objects.entry('ReplicaSet', newest.metadata.name, newest.metadata.namespace)?.digests,
     object: {
       apiVersion: 'apps/v1',
       kind: 'Deployment',
@@ -128,9 +128,9 @@ export function podsByController(cluster: Cluster): Pod[][] {
 export function inferAbsentOwners(cluster: Cluster): void {
   const { objects, notes } = cluster
   const names: string[] = []
-  const store = (resource: Resource) => {
-    objects.put(resource)
-    names.push(`${resource.kind} ${resource.object.metadata.namespace}/${resource.object.metadata.name}`)
+  const store = (entry: Entry) => {
+    objects.put(entry)
+    names.push(`${entry.kind} ${entry.object.metadata.namespace}/${entry.object.metadata.name}`)
   }
   for (const pods of podsByController(cluster)) {
     const { controller, namespace } = (pods[0] as Pod).shape

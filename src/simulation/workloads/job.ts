@@ -1,6 +1,6 @@
 import type { Pod } from '../../cluster/pod.js'
 import { digest } from '../../kube/digest.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import type { CronJobObject, JobObject } from '../../kube/objects/workloads.js'
 import { Template } from '../../kube/template.js'
 import { plural } from '../../kube/wording.js'
@@ -10,7 +10,7 @@ import { firstToGo } from './deletion-order.js'
 import { checkPodLimit } from './pod-limit.js'
 import { Revision } from './revision.js'
 import { Stage } from './stages.js'
-import { type Specimen, Workload } from './workload.js'
+import { type SamplePod, Workload } from './workload.js'
 
 const DEFAULT_BACKOFF_LIMIT = 6
 const FIRST_BACKOFF_SECONDS = 10
@@ -63,8 +63,8 @@ export class Job extends Workload {
     return new Revision(this.sim, this.namespace, controller, this.spec.template, Object.fromEntries(labels))
   }
 
-  override takeStock(): void {
-    this.revision.exemplar = this.pods.at(-1)?.shape
+  override afterLoad(): void {
+    this.revision.storedShape = this.pods.at(-1)?.shape
   }
 
   get desired(): number {
@@ -75,14 +75,14 @@ export class Job extends Workload {
     return Math.max(0, Math.min(parallelism, completions - this.succeeded))
   }
 
-  update(resource: Resource): void {
-    if (resource.kind !== 'Job' && resource.kind !== 'CronJob') return
+  update(entry: Entry): void {
+    if (entry.kind !== 'Job' && entry.kind !== 'CronJob') return
     const { desired, spec: stored } = this
-    const applied = specOf(resource.object)
+    const applied = specOf(entry.object)
     // A Job's completions cannot be taken away, so omitting them keeps them.
-    const completions = applied.completions ?? (resource.kind === 'Job' ? stored.completions : undefined)
+    const completions = applied.completions ?? (entry.kind === 'Job' ? stored.completions : undefined)
     this.set('spec', { ...applied, completions })
-    const template = Template.of(resource)
+    const template = Template.of(entry)
     const hasChanged = this.isChange(this.template.compareSpec(template))
     if (hasChanged || this.template.isFromPod) this.set('revision', this.#newRevision())
     if (hasChanged) this.#startAnew()
@@ -112,7 +112,7 @@ export class Job extends Workload {
     const { backoffLimit = perIndex === undefined ? DEFAULT_BACKOFF_LIMIT : Number.POSITIVE_INFINITY } = this.spec
     const ofIndex = 1 + (this.#earlierFailures.get(pod) ?? 0)
     const blame = (what: string, rule: string) =>
-      this.set('hindrance', { code: 'failed', message: `${what} fails when it loses a pod (${reason}): ${rule}.` })
+      this.set('ownProblem', { code: 'failed', message: `${what} fails when it loses a pod (${reason}): ${rule}.` })
     const fail = (rule: string) => {
       this.set('hasFailed', true)
       blame('The Job', rule)
@@ -171,7 +171,7 @@ export class Job extends Workload {
     while (present() < wanted) if (!this.#startPod()) break
   }
 
-  specimens(): Specimen[] {
+  samplePods(): SamplePod[] {
     return [{ name: this.name, admitted: this.revision.admit() }]
   }
 }

@@ -1,14 +1,14 @@
 import { sumOf } from '../../kube/collections.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import { valueAt } from '../../kube/shape-check.js'
 import type { Simulation } from '../simulation.js'
-import { type Specimen, Workload } from './workload.js'
+import { type SamplePod, Workload } from './workload.js'
 
 /** Stands in the results for a new object that the API server did not take. */
 export class RefusedObject extends Workload {
   readonly desired: number
 
-  constructor(sim: Simulation, { kind, object }: Resource) {
+  constructor(sim: Simulation, { kind, object }: Entry) {
     super(sim, object.kind, object.metadata)
     const tasks = kind === 'VolcanoJob' ? object.spec?.tasks : undefined
     const replicas = tasks ? sumOf(tasks, (task) => task.replicas ?? 0) : valueAt(object, ['spec', 'replicas'])
@@ -21,7 +21,7 @@ export class RefusedObject extends Workload {
 
   update(): void {}
 
-  specimens(): Specimen[] {
+  samplePods(): SamplePod[] {
     return []
   }
 }

@@ -1,4 +1,4 @@
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { ReplicaSetObject, ReplicationControllerObject } from '../../kube/objects/workloads.js'
@@ -7,7 +7,7 @@ import type { Simulation } from '../simulation.js'
 import { firstToGo } from './deletion-order.js'
 import { checkPodLimit } from './pod-limit.js'
 import { Revision } from './revision.js'
-import { type Specimen, Workload } from './workload.js'
+import { type SamplePod, Workload } from './workload.js'
 
 /** Keeps a number of equal pods: a ReplicaSet, a ReplicationController, or our guess at an unknown controller. */
 export class ReplicaSet extends Workload {
@@ -28,8 +28,8 @@ export class ReplicaSet extends Workload {
     return new Revision(this.sim, this.namespace, this.referenceToSelf(this.object.apiVersion), template)
   }
 
-  override takeStock(): void {
-    this.revision.exemplar = this.pods.at(-1)?.shape
+  override afterLoad(): void {
+    this.revision.storedShape = this.pods.at(-1)?.shape
   }
 
   get desired(): number {
@@ -56,14 +56,14 @@ export class ReplicaSet extends Workload {
     this.set('template', template)
   }
 
-  update(resource: Resource): void {
-    if (resource.kind !== 'ReplicaSet' && resource.kind !== 'ReplicationController') return
-    const { replicas = this.replicas } = resource.object.spec
-    const template = this.template.mergedWith(Template.of(resource))
+  update(entry: Entry): void {
+    if (entry.kind !== 'ReplicaSet' && entry.kind !== 'ReplicationController') return
+    const { replicas = this.replicas } = entry.object.spec
+    const template = this.template.mergedWith(Template.of(entry))
     const hasChanged = this.isChange(this.template.compare(template))
     if (replicas !== this.replicas || hasChanged) this.set('altered', true)
     if (hasChanged || this.template.isFromPod) this.retemplate(template)
-    this.set('object', resource.object)
+    this.set('object', entry.object)
     this.scaleTo(replicas)
   }
 
@@ -81,7 +81,7 @@ export class ReplicaSet extends Workload {
     }
   }
 
-  specimens(): Specimen[] {
+  samplePods(): SamplePod[] {
     return [{ name: this.root.name, admitted: this.revision.admit() }]
   }
 }

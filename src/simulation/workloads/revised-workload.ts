@@ -1,6 +1,6 @@
 import type { Pod } from '../../cluster/pod.js'
 import { own } from '../../kube/collections.js'
-import type { ObjectOf, Resource } from '../../kube/kinds.js'
+import type { Entry, ObjectOf } from '../../kube/kinds.js'
 import type { Labels, Metadata } from '../../kube/objects/meta.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
@@ -53,12 +53,12 @@ export abstract class RevisedWorkload extends Workload {
     return revision
   }
 
-  override takeStock(): void {
+  override afterLoad(): void {
     for (const { shape } of this.pods) {
       const label = own(shape.labels, REVISION_HASH_LABEL)
       if (this.#keysByLabel.has(label)) continue
       const name = label?.startsWith(`${this.name}-`) ? label : `${this.name}-${label}`
-      const record = this.sim.cluster.objects.resource('ControllerRevision', name, this.namespace)
+      const record = this.sim.cluster.objects.entry('ControllerRevision', name, this.namespace)
       const recorded = record?.object.data?.spec?.template && Template.of(record)
       const comparison = recorded && !this.template.isFromPod ? this.template.compare(recorded) : 'unknown'
       // Without revisions, running pods count as current.
@@ -68,7 +68,7 @@ export abstract class RevisedWorkload extends Workload {
           : comparison === 'changed'
       const key = isOld ? `old ${label}` : this.key
       if (isOld && recorded) this.#earlier.set(key, recorded)
-      this.#register(label, key, (recorded ?? this.template).object).exemplar = shape
+      this.#register(label, key, (recorded ?? this.template).object).storedShape = shape
     }
   }
 
@@ -99,7 +99,7 @@ export abstract class RevisedWorkload extends Workload {
     )
   }
 
-  protected retemplate(applied: Resource): void {
+  protected retemplate(applied: Entry): void {
     const template = this.template.mergedWith(Template.of(applied))
     if (this.isChange(this.template.compare(template))) {
       const [earlier] = [...this.#earlier].find(([, each]) => each.compare(template) === 'same') ?? []

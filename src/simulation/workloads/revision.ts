@@ -19,7 +19,7 @@ export class Revision {
   readonly #labels: Labels
   readonly template: PodTemplate
   /** A pod of the dump that was made from this template. It shows what webhooks and absent classes did to it. */
-  exemplar: PodShape | undefined
+  storedShape: PodShape | undefined
   #cached: { readonly policyRevision: number; readonly admitted: Admitted } | undefined
 
   constructor(
@@ -39,25 +39,25 @@ export class Revision {
   #admitWith(labels: Labels): Admitted {
     const { metadata, spec: written = {} } = this.template
     // A template that was inferred from a pod has that pod's priority in it, which is admission's to give.
-    const spec = this.exemplar ? { ...written, priority: undefined, preemptionPolicy: undefined } : written
+    const spec = this.storedShape ? { ...written, priority: undefined, preemptionPolicy: undefined } : written
     const fields = { namespace: this.#namespace, controller: this.#controller, annotations: metadata?.annotations }
     return this.#sim.admission.admit({ ...fields, labels, spec })
   }
 
-  #likeExemplar(exemplar: PodShape): PodShape {
+  #likeExemplar(storedShape: PodShape): PodShape {
     const { nodeName, schedulingGates } = this.template.spec ?? {}
-    if (!exemplar.podName && !nodeName && !schedulingGates) return exemplar
-    const spec = { ...exemplar.spec, nodeName, schedulingGates }
-    return exemplar.with({ podName: undefined, generatedClaims: undefined, spec })
+    if (!storedShape.podName && !nodeName && !schedulingGates) return storedShape
+    const spec = { ...storedShape.spec, nodeName, schedulingGates }
+    return storedShape.with({ podName: undefined, generatedClaims: undefined, spec })
   }
 
   admit(): Admitted {
     const { objects } = this.#sim.cluster
     const policyRevision = objects.revision(...POLICY_KINDS)
     if (this.#cached?.policyRevision !== policyRevision) {
-      const { exemplar } = this
-      const isTypical = exemplar && this.#sim.admission.wouldRepeat(exemplar, this.#sim.workloads.policyChanged)
-      const admitted = isTypical ? { shape: this.#likeExemplar(exemplar) } : this.#admitWith(this.#labels)
+      const { storedShape } = this
+      const isTypical = storedShape && this.#sim.admission.wouldRepeat(storedShape, this.#sim.workloads.policyChanged)
+      const admitted = isTypical ? { shape: this.#likeExemplar(storedShape) } : this.#admitWith(this.#labels)
       this.#cached = { policyRevision, admitted }
     }
     return this.#cached.admitted

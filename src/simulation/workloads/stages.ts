@@ -7,7 +7,7 @@ export type Stage = (typeof Stage)[keyof typeof Stage]
 export function stageOf(pod: Pod): Stage {
   if (pod.terminating) return Stage.leaving
   if (!pod.node) return Stage.pending
-  if (pod.obstacle) return Stage.stranded
+  if (pod.waitingReason) return Stage.stranded
   if (!pod.ready) return Stage.starting
   return pod.available ? Stage.available : Stage.ready
 }

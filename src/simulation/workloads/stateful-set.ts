@@ -1,7 +1,7 @@
 import type { Pod } from '../../cluster/pod.js'
 import { distinct } from '../../kube/collections.js'
 import { isInferred } from '../../kube/inferred.js'
-import type { Resource } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import type { StatefulSetObject } from '../../kube/objects/workloads.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
 import type { Template } from '../../kube/template.js'
@@ -11,7 +11,7 @@ import { Ordinals, ordinalOf } from './ordinals.js'
 import { checkPodLimit } from './pod-limit.js'
 import { RevisedWorkload } from './revised-workload.js'
 import { Stage, stageOf } from './stages.js'
-import type { Specimen } from './workload.js'
+import type { SamplePod } from './workload.js'
 
 function maxUnavailableOf({ spec }: StatefulSetObject) {
   return spec.updateStrategy?.rollingUpdate?.maxUnavailable
@@ -91,15 +91,15 @@ export class StatefulSet extends RevisedWorkload {
     return holdsUpOthers ? `No later pod is made until ${awaited.name} is Ready.` : undefined
   }
 
-  update(resource: Resource): void {
-    if (resource.kind !== 'StatefulSet') return
-    const { replicas = this.replicas, podManagementPolicy } = resource.object.spec
+  update(entry: Entry): void {
+    if (entry.kind !== 'StatefulSet') return
+    const { replicas = this.replicas, podManagementPolicy } = entry.object.spec
     const [start, partition] = [this.#start, this.#partition]
     const wasKnown = !isInferred(this.metadata)
     // The policy cannot change, so only a guess at it gives way.
     if (!wasKnown) this.set('isOrdered', podManagementPolicy !== 'Parallel')
-    this.retemplate(resource)
-    this.set('object', resource.object)
+    this.retemplate(entry)
+    this.set('object', entry.object)
     const hasMoved = start !== this.#start || (wasKnown && partition !== this.#partition)
     if (replicas !== this.replicas || hasMoved) this.set('altered', true)
     this.set('replicas', replicas)
@@ -120,7 +120,7 @@ export class StatefulSet extends RevisedWorkload {
     return ordinals
   }
 
-  #specimenAt(ordinal: number): Specimen {
+  #specimenAt(ordinal: number): SamplePod {
     const { volumeClaimTemplates = [], serviceName } = this.object.spec
     const name = `${this.name}-${ordinal}`
     const claims = volumeClaimTemplates.map(({ metadata }) => ({
@@ -208,7 +208,7 @@ export class StatefulSet extends RevisedWorkload {
   }
 
   /** The first pod that has no node yet, or else the last. */
-  specimens(): Specimen[] {
+  samplePods(): SamplePod[] {
     let ordinal = this.#start
     while (ordinal < this.#start + this.desired - 1 && this.#byOrdinal.get(ordinal)?.node) ordinal++
     return [this.#specimenAt(ordinal)]

@@ -1,6 +1,6 @@
 import type { Journal } from '../../cluster/journal.js'
 import type { Pod } from '../../cluster/pod.js'
-import type { Origin, Resource } from '../../kube/kinds.js'
+import type { Entry, Origin } from '../../kube/kinds.js'
 import type { Metadata, OwnerReference } from '../../kube/objects/meta.js'
 import type { Comparison } from '../../kube/template.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
@@ -12,13 +12,13 @@ import type { Simulation } from '../simulation.js'
 import { Stage } from './stages.js'
 
 /** Something other than a lack of room that keeps a workload from running as asked. */
-export interface Hindrance {
+export interface WorkloadProblem {
   readonly code: 'refused' | 'quota' | 'lost' | 'failed' | 'eviction-loop' | 'gang' | 'no-pool'
   readonly message: string
 }
 
 /** A pod that a workload would make, for `why` to judge. */
-export interface Specimen {
+export interface SamplePod {
   readonly name: string
   readonly admitted: Admitted
 }
@@ -52,7 +52,7 @@ export abstract class Workload {
   deleted = false
   /** Why the API server refused the object itself. What was stored before goes on. */
   refusal: string | undefined = undefined
-  hindrance: Hindrance | undefined = undefined
+  ownProblem: WorkloadProblem | undefined = undefined
   serving: ServingSample[] = []
   /** When its own strategy or budget let its last pods go. */
   readonly agreedOutages: number[] = []
@@ -77,12 +77,12 @@ export abstract class Workload {
   abstract reconcile(): void
 
   /** Takes on a newly applied object of its own kind. */
-  abstract update(resource: Resource): void
+  abstract update(entry: Entry): void
 
-  abstract specimens(): Specimen[]
+  abstract samplePods(): SamplePod[]
 
   /** Called once, after the pods and children of the dump were handed over. */
-  takeStock(): void {}
+  afterLoad(): void {}
 
   /** One of its own pods has begun to terminate. */
   podEnding(_pod: Pod, _ending: Ending): void {}
@@ -130,9 +130,9 @@ export abstract class Workload {
     return undefined
   }
 
-  /** The hindrance that matters, be it a child's. */
-  get trouble(): Hindrance | undefined {
-    return this.hindrance
+  /** The ownProblem that matters, be it a child's. */
+  get problem(): WorkloadProblem | undefined {
+    return this.ownProblem
   }
 
   /** The dump caught it on its way out. Its controller has stopped, and nobody wants its pods replaced. */
@@ -195,7 +195,7 @@ export abstract class Workload {
     return `${this.name}-${suffix}`
   }
 
-  /** Makes a pod, unless admission or a quota objects: then that becomes the hindrance. */
+  /** Makes a pod, unless admission or a quota objects: then that becomes the ownProblem. */
   protected createPod(admitted: Admitted, name?: string): Pod | undefined {
     if (admitted.refusal !== undefined) return this.#hinder({ code: 'refused', message: admitted.refusal })
     const objection = this.sim.cluster.part(Quotas).objectionTo(admitted.shape)
@@ -203,8 +203,8 @@ export abstract class Workload {
     return this.sim.pods.create(this, name ?? this.freshPodName(), admitted.shape)
   }
 
-  #hinder(hindrance: Hindrance): undefined {
-    this.set('hindrance', hindrance)
+  #hinder(ownProblem: WorkloadProblem): undefined {
+    this.set('ownProblem', ownProblem)
     this.sim.workloads.waitForAdmission(this)
   }
 

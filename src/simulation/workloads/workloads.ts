@@ -1,7 +1,7 @@
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { compareText } from '../../kube/collections.js'
-import type { Kind, Resource } from '../../kube/kinds.js'
+import type { Entry, Kind } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodObject } from '../../kube/objects/pod.js'
 import { Template } from '../../kube/template.js'
@@ -11,8 +11,8 @@ import { dipsIn } from '../events.js'
 import { groupNamedBy, isImplicit } from '../gangs/membership.js'
 import { PodGroup } from '../gangs/pod-group.js'
 import { VolcanoJob } from '../gangs/volcano-job.js'
-import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
+import { WorkQueue } from '../work-queue.js'
 import { BarePod } from './bare-pod.js'
 import { DaemonSet } from './daemon-set.js'
 import { Deployment } from './deployment.js'
@@ -43,34 +43,34 @@ function barePodFor(sim: Simulation, object: PodObject, isApplied: boolean): Wor
 }
 
 /** The groups that Volcano makes for its Jobs and for other pods are no workloads of their own. */
-function isMadeByVolcano({ metadata }: Resource['object']): boolean {
+function isMadeByVolcano({ metadata }: Entry['object']): boolean {
   const owner = controllerOf(metadata)
   return isImplicit(metadata.name) || (owner !== undefined && kindOfOwner(owner) === 'VolcanoJob')
 }
 
 /** The workload for an object, if its kind is one. */
-export function workloadFor(sim: Simulation, resource: Resource): Workload | undefined {
-  const { kind, object } = resource
+export function workloadFor(sim: Simulation, entry: Entry): Workload | undefined {
+  const { kind, object } = entry
   switch (kind) {
     case 'Pod':
       return barePodFor(sim, object, true)
     case 'Deployment':
-      return new Deployment(sim, object, Template.of(resource))
+      return new Deployment(sim, object, Template.of(entry))
     case 'ReplicaSet':
     case 'ReplicationController':
-      return new ReplicaSet(sim, object, Template.of(resource))
+      return new ReplicaSet(sim, object, Template.of(entry))
     case 'StatefulSet':
-      return new StatefulSet(sim, object, Template.of(resource))
+      return new StatefulSet(sim, object, Template.of(entry))
     case 'DaemonSet':
-      return new DaemonSet(sim, object, Template.of(resource))
+      return new DaemonSet(sim, object, Template.of(entry))
     case 'Job':
     case 'CronJob':
-      return new Job(sim, object, Template.of(resource))
+      return new Job(sim, object, Template.of(entry))
     case 'VolcanoJob':
-      return new VolcanoJob(sim, resource)
+      return new VolcanoJob(sim, entry)
     case 'VolcanoPodGroup':
     case 'PodGroup':
-      return isMadeByVolcano(object) ? undefined : new PodGroup(sim, resource)
+      return isMadeByVolcano(object) ? undefined : new PodGroup(sim, entry)
     default:
       return undefined
   }
@@ -93,9 +93,9 @@ export class Workloads implements Controller {
   /** By pod id. */
   readonly #owners: Workload[] = []
   readonly #daemonSets: DaemonSet[] = []
-  readonly #toReconcile: Inbox<Workload>
-  readonly #toSample: Inbox<Workload>
-  readonly #waitingForAdmission: Inbox<Workload>
+  readonly #toReconcile: WorkQueue<Workload>
+  readonly #toSample: WorkQueue<Workload>
+  readonly #waitingForAdmission: WorkQueue<Workload>
   /** Those that were applied or changed, or had a pod on a node that a step named. */
   readonly involved = new Set<Workload>()
   /** Only of the workloads that were in trouble. */
@@ -110,9 +110,9 @@ export class Workloads implements Controller {
   constructor(sim: Simulation) {
     this.#sim = sim
     const { journal } = sim.cluster
-    this.#toReconcile = new Inbox(journal)
-    this.#toSample = new Inbox(journal)
-    this.#waitingForAdmission = new Inbox(journal)
+    this.#toReconcile = new WorkQueue(journal)
+    this.#toSample = new WorkQueue(journal)
+    this.#waitingForAdmission = new WorkQueue(journal)
   }
 
   /** Gives every object and pod of the dump its workload. */
@@ -121,7 +121,7 @@ export class Workloads implements Controller {
     const { objects } = sim.cluster
     for (const kind of STORED_KINDS) {
       for (const { metadata } of objects.list(kind)) {
-        const workload = workloadFor(sim, objects.resource(kind, metadata.name, metadata.namespace) as Resource)
+        const workload = workloadFor(sim, objects.entry(kind, metadata.name, metadata.namespace) as Entry)
         if (workload) this.add(kind, workload)
       }
     }
@@ -133,7 +133,7 @@ export class Workloads implements Controller {
       parent.sets.push(set)
     }
     for (const pods of podsByController(sim.cluster)) this.#adoptStored(pods)
-    for (const workload of this.#byIdentity.values()) workload.takeStock()
+    for (const workload of this.#byIdentity.values()) workload.afterLoad()
   }
 
   #adoptStored(pods: Pod[]): void {
@@ -207,7 +207,7 @@ export class Workloads implements Controller {
   /** Its object was deleted. Its pods follow at once. */
   retire(workload: Workload): void {
     workload.journal.set(workload, 'deleted', true)
-    workload.journal.set(workload, 'hindrance', undefined)
+    workload.journal.set(workload, 'ownProblem', undefined)
     // The pods of a PodGroup outlive it.
     for (const pod of workload instanceof PodGroup ? [] : [...workload.allPods])
       this.#sim.pods.terminate(pod, { type: 'Deleted', reason: 'deleted' })
@@ -237,7 +237,7 @@ export class Workloads implements Controller {
     this.#retryAdmission()
   }
 
-  objectChanged(before: Resource | undefined, after: Resource | undefined): void {
+  objectChanged(before: Entry | undefined, after: Entry | undefined): void {
     if (POLICY_KINDS.some((kind) => kind === (after ?? before)?.kind)) {
       this.#sim.cluster.journal.set<Workloads, 'policyChanged'>(this, 'policyChanged', true)
     }
@@ -251,8 +251,8 @@ export class Workloads implements Controller {
   run(): boolean {
     if (this.#toReconcile.isEmpty) return false
     for (const workload of this.#toReconcile.take()) {
-      const code = workload.hindrance?.code
-      if (code === 'quota' || code === 'refused') workload.journal.set(workload, 'hindrance', undefined)
+      const code = workload.ownProblem?.code
+      if (code === 'quota' || code === 'refused') workload.journal.set(workload, 'ownProblem', undefined)
       if (!workload.isBeingDeleted) workload.reconcile()
       this.#toSample.add(workload.root)
     }
@@ -277,7 +277,7 @@ export class Workloads implements Controller {
       sim.settle()
       for (const workload of this.#byIdentity.values()) {
         const baseline = { missing: workload.missing, stalled: workload.rollout === 'stalled' }
-        const inTrouble = baseline.missing > 0 || baseline.stalled || workload.trouble
+        const inTrouble = baseline.missing > 0 || baseline.stalled || workload.problem
         if (inTrouble && !workload.parent) baselines.set(workload, baseline)
         for (const { serving } of dipsIn(workload.serving))
           dips.set(workload, Math.min(serving, dips.get(workload) ?? serving))

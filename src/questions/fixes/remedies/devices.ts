@@ -20,7 +20,7 @@ function draftOfClaim({ draftOf, shape }: Stuck, { kind, name }: Omit<ClaimRefer
 }
 
 function tolerateOnDevices(draft: Draft, path: FieldPath, taint: Taint): Remedy {
-  const { kind, metadata } = draft.original.resource.object
+  const { kind, metadata } = draft.original.entry.object
   const summary = `tolerate the device taint ${formatTaint(taint)} in ${kind} ${metadata.name}`
   const givesUp = `pods may then get devices that are marked ${taint.key}`
   return draft.remedy(

@@ -77,7 +77,7 @@ function pathOfMinimum({ group }: Gang, draft: Draft): FieldPath | undefined {
 export function smallerGang({ sim, draftOf }: Worksite, gang: Gang): Remedy[] {
   const { group, terms } = gang
   const draft = draftOf(sim.gangs.workloadOf(gang) ?? group)
-  if (draft?.original.resource.kind === 'VolcanoJob') return jobRemedies(draft)
+  if (draft?.original.entry.kind === 'VolcanoJob') return jobRemedies(draft)
   const path = draft && pathOfMinimum(gang, draft)
   return path && terms ? lowerMinimum(draft, path, terms.minMember, 1) : []
 }

@@ -20,7 +20,7 @@ export function unpin(site: Site): Remedy[] {
 export function freePort(site: Site, { port }: HostPort): Remedy[] {
   const { draft, spec, shape } = site
   // A stored object has lost its other ports, so the positions of those that it has are not the real ones.
-  const lists = draft.original.resource.origin ? ['initContainers', 'containers'] : []
+  const lists = draft.original.entry.origin ? ['initContainers', 'containers'] : []
   const containers = lists.flatMap((list) => draft.itemsOf(...spec, list))
   const ports = containers.flatMap((path) => draft.itemsOf(...path, 'ports')).map((path) => [...path, 'hostPort'])
   const claimed = ports.filter((path) => draft.at(...path) === port)

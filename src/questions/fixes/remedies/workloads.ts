@@ -17,7 +17,7 @@ const ROLLING: Record<string, { path: FieldPath; maxSurge: Share; maxUnavailable
 
 /** Lets old pods go before their replacements have a place. */
 export function rolloutLeads(draft: Draft, { desired, rollout }: Workload): Lead[] {
-  const { kind } = draft.original.resource
+  const { kind } = draft.original.entry
   const rolling = ROLLING[kind]
   if (!rolling || rollout !== 'stalled' || draft.at(...rolling.path, 'type') === 'Recreate') return []
   const pathOf = (field: string) => [...rolling.path, 'rollingUpdate', field]
@@ -38,7 +38,7 @@ export function rolloutLeads(draft: Draft, { desired, rollout }: Workload): Lead
 }
 
 function setReplicas(draft: Draft, count: number, givesUp: string, cost: number): Remedy {
-  const { kind, metadata } = draft.original.resource.object
+  const { kind, metadata } = draft.original.entry.object
   const summary = `scale ${kind} ${metadata.name} to ${plural(count, 'replica')}`
   return draft.remedy(
     { topic: `replicas ${kind} ${metadata.name}`, summary, givesUp, cost },
@@ -49,9 +49,9 @@ function setReplicas(draft: Draft, count: number, givesUp: string, cost: number)
 export function scaleDown(draft: Draft, { desired, scale }: Workload): Remedy[] {
   if (scale === undefined || desired <= 1) return []
   const givesUp = (count: number) => `${desired - count} of the ${desired} replicas that were asked for`
-  const { resource, exists } = draft.original
+  const { entry, exists } = draft.original
   // The replicas of a StatefulSet that runs hold data.
-  const cost = resource.origin && !(exists && resource.kind === 'StatefulSet') ? COST.fewerReplicas : COST.drastic
+  const cost = entry.origin && !(exists && entry.kind === 'StatefulSet') ? COST.fewerReplicas : COST.drastic
   return [dial(desired - 1, 1, (count) => setReplicas(draft, count, givesUp(count), cost))]
 }
 

@@ -1,11 +1,11 @@
 import type { Pod } from '../../cluster/pod.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
-import { Inbox } from '../inbox.js'
 import type { Simulation } from '../simulation.js'
+import { WorkQueue } from '../work-queue.js'
 import type { Workload } from '../workloads/workload.js'
 
 /** Something that a new node might help: a Pending pod, or a gang that has no pods until Volcano admits it. */
-export interface Applicant {
+export interface ScaleUpCandidate {
   readonly workload: Workload
   readonly pod?: Pod
   /** For how many pods it lacks a node. One that has preempted others only waits for them to go. */
@@ -17,19 +17,19 @@ function awaitsAdmission({ isVolcano, terms, phase, members }: Gang): boolean {
 }
 
 /** Those who want nodes. They arrive, wait, and are given up on until something changes. */
-export class Applicants {
+export class ScaleUpCandidates {
   readonly #sim: Simulation
-  readonly #arrivals: Inbox<Applicant>
-  readonly #waiting: Inbox<Applicant>
-  readonly #givenUp: Inbox<Applicant>
+  readonly #arrivals: WorkQueue<ScaleUpCandidate>
+  readonly #waiting: WorkQueue<ScaleUpCandidate>
+  readonly #givenUp: WorkQueue<ScaleUpCandidate>
   readonly #unadmitted = new Set<Gang>()
 
   constructor(sim: Simulation) {
     const { journal } = sim.cluster
     this.#sim = sim
-    this.#arrivals = new Inbox(journal)
-    this.#waiting = new Inbox(journal)
-    this.#givenUp = new Inbox(journal)
+    this.#arrivals = new WorkQueue(journal)
+    this.#waiting = new WorkQueue(journal)
+    this.#givenUp = new WorkQueue(journal)
   }
 
   enrol(pod: Pod): void {
@@ -49,34 +49,34 @@ export class Applicants {
   }
 
   /** Those for whom the schedulers found no node at this instant. They wait from now. */
-  takeArrivals(): Applicant[] {
+  takeArrivals(): ScaleUpCandidate[] {
     this.#enrolGangs()
     const arrivals = [...this.#arrivals.take()].filter((each) => each.lacks() > 0 || each.pod?.nominatedNode)
-    for (const applicant of arrivals) this.#waiting.add(applicant)
+    for (const candidate of arrivals) this.#waiting.add(candidate)
     return arrivals
   }
 
-  get waiting(): Applicant[] {
-    const waiting = [...this.#waiting.take()].filter((applicant) => applicant.lacks() > 0)
-    for (const applicant of waiting) this.#waiting.add(applicant)
+  get waiting(): ScaleUpCandidate[] {
+    const waiting = [...this.#waiting.take()].filter((candidate) => candidate.lacks() > 0)
+    for (const candidate of waiting) this.#waiting.add(candidate)
     return waiting
   }
 
   giveUp(): void {
-    for (const applicant of this.#waiting.take()) this.#givenUp.add(applicant)
+    for (const candidate of this.#waiting.take()) this.#givenUp.add(candidate)
   }
 
   /** Has those who wait arrive again, for a pool that has got room. */
   renew(): void {
-    for (const applicant of this.#waiting.take()) this.#arrivals.add(applicant)
+    for (const candidate of this.#waiting.take()) this.#arrivals.add(candidate)
   }
 
   /** Has those who were given up on arrive again. */
   recall(): void {
-    for (const applicant of this.#givenUp.take()) {
-      const { workload } = applicant
-      if (workload.hindrance?.code === 'no-pool') workload.journal.set(workload, 'hindrance', undefined)
-      this.#arrivals.add(applicant)
+    for (const candidate of this.#givenUp.take()) {
+      const { workload } = candidate
+      if (workload.ownProblem?.code === 'no-pool') workload.journal.set(workload, 'ownProblem', undefined)
+      this.#arrivals.add(candidate)
     }
   }
 }

@@ -23,7 +23,7 @@ export function passesAll(filters: readonly Filter[], node: Node): boolean {
 }
 
 /** What all plugins of a profile have to say about one shape of pod. */
-export class Rulebook {
+export class PreparedPlugins {
   readonly shape: PodShape
   readonly cluster: Cluster
   readonly index: ClusterIndex

@@ -1,7 +1,7 @@
 import type { Journal } from '../cluster/journal.js'
 
 /** What a controller has yet to look at: each item once, in order of arrival. */
-export class Inbox<T> {
+export class WorkQueue<T> {
   readonly #journal: Journal
   #items = new Set<T>()
 
