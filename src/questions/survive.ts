@@ -6,7 +6,7 @@ import { listSome } from '../kube/wording.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { isMirror } from '../simulation/workloads/bare-pod.js'
 import { absentNodeGaps } from './doubts/input-gaps.js'
-import { PRICE } from './fixes/effort.js'
+import { WORK } from './fixes/work-budget.js'
 import type { SurviveResult, Trial } from './results.js'
 import { type Answer, type Inputs, setUp, startAfresh } from './setup.js'
 import { applyStep } from './simulate.js'
@@ -92,7 +92,7 @@ function tryOtherWays(inputs: SurviveInputs, main: Simulation, prepared: Outcome
   const contested = outcomes
     .filter(({ log, trial }) => trial.survived && log.contested.size > 0)
     .sort((a, b) => a.log.fewestPlaces - b.log.fewestPlaces)
-  const priceOfChanges = hasChanges ? prepared.price + PRICE.podMove * main.workloads.all().length : 0
+  const priceOfChanges = hasChanges ? prepared.price + WORK.podMove * main.workloads.all().length : 0
   const byTrial = new Map(
     contested.map((outcome, position) => {
       const whole = { ...outcome, price: outcome.price + priceOfChanges }

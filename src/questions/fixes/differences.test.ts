@@ -2,9 +2,9 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { patched } from '../../../test/fixtures/patches.js'
 import { jsonPatch, yamlDiff } from './differences.js'
-import { append, edited, remove, set, withoutHoles } from './edits.js'
+import { append, applyEdits, remove, set, withoutRemoved } from './edits.js'
 
-const patchOf = (written, ...edits) => jsonPatch(written, edited(written, edits))
+const patchOf = (written, ...edits) => jsonPatch(written, applyEdits(written, edits))
 
 test('an absent or null parent is added with its child', () => {
   const edits = [append(['spec', 'tolerations'], 'a'), set(['spec', 'strategy', 'type'], 'b')]
@@ -23,12 +23,12 @@ test('a slash or tilde in a key is escaped', () => {
 test('a rule goes with its last entry, and resources stay', () => {
   const written = { affinity: { podAffinity: { requiredTerms: ['a'] } }, resources: { limits: { gpu: 1 } } }
   const edits = [remove(['affinity', 'podAffinity', 'requiredTerms', 0]), remove(['resources', 'limits', 'gpu'])]
-  expect(withoutHoles(edited(written, edits))).toEqual({ resources: {} })
+  expect(withoutRemoved(applyEdits(written, edits))).toEqual({ resources: {} })
 })
 
 test('the diff names the list item that changes, and quotes what YAML would misread', () => {
   const written = { containers: [{ name: 'a' }, { name: 'b', image: 'kept', flag: 'no' }, { flag: 1 }] }
-  const after = edited(written, [set(['containers', 1, 'flag'], 'yes'), remove(['containers', 2, 'flag'])])
+  const after = applyEdits(written, [set(['containers', 1, 'flag'], 'yes'), remove(['containers', 2, 'flag'])])
   expect(yamlDiff(written, after)).toEqual([
     ' containers:',
     '   - name: b',
@@ -50,8 +50,8 @@ test('the patch turns the written object into the edited one, whatever the edits
     remove(['map', 'x/y']),
   )
   const holds = (some) => {
-    const after = edited(written, some)
-    expect(patched(written, jsonPatch(written, after))).toEqual(withoutHoles(after))
+    const after = applyEdits(written, some)
+    expect(patched(written, jsonPatch(written, after))).toEqual(withoutRemoved(after))
   }
   fc.assert(fc.property(fc.array(edits), holds), { seed: 1, numRuns: 300 })
 })

@@ -2,28 +2,28 @@ import { dump } from 'js-yaml'
 import { isRecord, own } from '../../kube/collections.js'
 import type { FieldPath } from '../../kube/source.js'
 import type { JsonPatchOperation } from '../results.js'
-import { withoutHoles } from './edits.js'
+import { withoutRemoved } from './edits.js'
 
-/** A field or list item that an edit has reached, with the holes that `edited` leaves. */
+/** A field or list item before and after the edits. In `after`, whatever was removed is `undefined`. */
 interface Difference {
   readonly path: FieldPath
   readonly before: unknown
   readonly after: unknown
 }
 
-/** The differences one level down; `undefined` if the value as a whole came, went or was replaced. */
-function partsOf({ path, before, after }: Difference): Difference[] | undefined {
-  const parts =
+/** The differences one level down, or `undefined` if the whole value was added, removed or replaced. */
+function childrenOf({ path, before, after }: Difference): Difference[] | undefined {
+  const children =
     Array.isArray(before) && Array.isArray(after)
       ? after.map((item, at) => ({ path: [...path, at], before: before[at], after: item }))
       : isRecord(before) && isRecord(after)
         ? Object.keys(after).map((key) => ({ path: [...path, key], before: own(before, key), after: after[key] }))
         : undefined
-  return parts?.filter((part) => part.before !== part.after)
+  return children?.filter((child) => child.before !== child.after)
 }
 
 function leavesOf(difference: Difference): Difference[] {
-  return partsOf(difference)?.flatMap(leavesOf) ?? [difference]
+  return childrenOf(difference)?.flatMap(leavesOf) ?? [difference]
 }
 
 export function changedPaths(before: unknown, after: unknown): FieldPath[] {
@@ -36,12 +36,15 @@ function pointerTo(path: FieldPath): string {
 
 function operationFor({ path, before, after }: Difference): JsonPatchOperation {
   if (after === undefined) return { op: 'remove', path: pointerTo(path) }
-  const value = withoutHoles(after)
+  const value = withoutRemoved(after)
   if (before !== undefined && before !== null) return { op: 'replace', path: pointerTo(path), value }
   return { op: 'add', path: pointerTo(typeof path.at(-1) === 'number' ? path.with(-1, '-') : path), value }
 }
 
-/** RFC 6902. Removals come last and from the end, so that none shifts a position which a later operation names. */
+/**
+ * The differences as an RFC 6902 JSON Patch. Removals come last and in reverse, so that none shifts an index that a
+ * later operation uses.
+ */
 export function jsonPatch(before: unknown, after: unknown): JsonPatchOperation[] {
   const operations = leavesOf({ path: [], before, after }).map(operationFor)
   return [
@@ -51,12 +54,12 @@ export function jsonPatch(before: unknown, after: unknown): JsonPatchOperation[]
 }
 
 function yamlLines(value: unknown): string[] {
-  return dump(withoutHoles(value), { lineWidth: -1, noRefs: true, quotingType: '"' }).trimEnd().split('\n')
+  return dump(withoutRemoved(value), { lineWidth: -1, noRefs: true, quotingType: '"' }).trimEnd().split('\n')
 }
 
 const NAMING_FIELDS = ['name', 'topologyKey', 'key', 'containerPort']
 
-/** The line that leads to a change: a key, or the field by which a list item is known. */
+/** The context line above a change: a key, or the field that identifies a list item. */
 function headingOf({ path, before, after }: Difference): string {
   const step = path.at(-1)
   if (typeof step !== 'number') return `${step}:`
@@ -69,8 +72,8 @@ function diffLines(difference: Difference): string[] {
   const { path, before, after } = difference
   const step = path.at(-1) ?? ''
   const indent = '  '.repeat(path.length - 1)
-  const parts = partsOf(difference)
-  if (parts) return [` ${indent}${headingOf(difference)}`, ...parts.flatMap(diffLines)]
+  const children = childrenOf(difference)
+  if (children) return [` ${indent}${headingOf(difference)}`, ...children.flatMap(diffLines)]
   const side = (sign: string, value: unknown) =>
     value === undefined
       ? []
@@ -80,5 +83,5 @@ function diffLines(difference: Difference): string[] {
 
 /** The changed lines, under the keys that lead to them. */
 export function yamlDiff(before: unknown, after: unknown): string[] {
-  return partsOf({ path: [], before, after })?.flatMap(diffLines) ?? []
+  return childrenOf({ path: [], before, after })?.flatMap(diffLines) ?? []
 }

@@ -271,8 +271,8 @@ test('looking for fixes changes no other part of the answer', () => {
 
 test('nine in ten generated Pending pods get a fix, and each patch opens the nodes that it names', () => {
   const verdicts = readRecordings('scheduling').flatMap(([, { cluster, schedulerConfig, probes }]) => {
-    const stuck = probes.filter(({ answer }) => answer.feasible.length === 0).slice(0, 2)
-    return stuck.flatMap(({ claims, pod: probe }) => {
+    const pending = probes.filter(({ answer }) => answer.feasible.length === 0).slice(0, 2)
+    return pending.flatMap(({ claims, pod: probe }) => {
       const changes = [...claims, probe]
       const [{ verdict, fixes }] = why({ cluster, schedulerConfig, changes }).pods
       for (const fix of fixes.filter((each) => !addsNodes(each))) {

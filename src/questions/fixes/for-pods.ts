@@ -3,30 +3,31 @@ import type { Entry } from '../../kube/kinds.js'
 import { controllerOf, keyOf } from '../../kube/objects/meta.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { PodAnswer } from '../results.js'
-import { Effort, MOST_EFFORT } from './effort.js'
+import { kubectl } from './changes/commands.js'
 import type { Original, Originals } from './originals.js'
-import { podRehearsal, type Subject } from './pod-rehearsal.js'
-import { kubectl } from './remedies/commands.js'
-import { type Findings, search } from './search.js'
-import { makerOf } from './workload-leads.js'
+import { type PodToFix, podTrialRunner } from './pod-trial.js'
+import { type SearchResult, search } from './search.js'
+import { MOST_WORK, WorkBudget } from './work-budget.js'
+import { specOwnerOf } from './workload-hints.js'
 
-const MOST_FOR_ONE = 300_000
+const MOST_WORK_PER_SEARCH = 300_000
 
-/** An answer of `why`, with the pod of the dump or the applied object that it is about. */
+/** An answer of `why`, with what it is about: a pod of the dump (`stored`), or an object that the user applies. */
 export type JudgedPod = { readonly answer: PodAnswer } & (
   | { readonly stored: Pod; readonly applied?: undefined }
   | { readonly stored?: undefined; readonly applied: Entry }
 )
 
-/** Its top owner, or the pod itself if the dump lacks that. */
+/** The object to patch for a pod: its top owner, or the pod itself if the dump lacks the owner. */
 function originalOf(sim: Simulation, originals: Originals, pod: Pod): Original | undefined {
   const { namespace } = pod.shape
-  const maker = makerOf(sim, pod)
-  const controller = controllerOf(maker.metadata)
+  const specOwner = specOwnerOf(sim, pod)
+  const controller = controllerOf(specOwner.metadata)
   const cronJob = controller?.kind === 'CronJob' ? originals.stored({ ...controller, namespace }) : undefined
-  return cronJob ?? originals.stored(maker) ?? originals.stored({ kind: 'Pod', namespace, name: pod.name })
+  return cronJob ?? originals.stored(specOwner) ?? originals.stored({ kind: 'Pod', namespace, name: pod.name })
 }
 
+/** What the user must do after the patch, for it to take effect and to last. */
 function followUpsFor({ entry: { kind, object } }: Original, pod: Pod): string[] {
   const { namespace, controller } = pod.shape
   const owner = controllerOf(object.metadata)
@@ -38,14 +39,14 @@ function followUpsFor({ entry: { kind, object } }: Original, pod: Pod): string[]
   ]
 }
 
-function subjectOf(sim: Simulation, originals: Originals, { stored, applied }: JudgedPod): Subject | undefined {
+function podToFixOf(sim: Simulation, originals: Originals, { stored, applied }: JudgedPod): PodToFix | undefined {
   if (applied) return { original: originals.of(applied), stored, followUps: [] }
   const original = originalOf(sim, originals, stored)
   return original && { original, stored, followUps: followUpsFor(original, stored) }
 }
 
-/** The members of a gang that cannot start have one cure. */
-function findingsLike(first: PodAnswer, { gang }: PodAnswer): Partial<Findings> {
+/** The result for a pod whose workload was searched already. The members of a gang share its fixes. */
+function resultLike(first: PodAnswer, { gang }: PodAnswer): Partial<SearchResult> {
   if (gang !== undefined && gang === first.gang) return { fixes: first.fixes, noFix: first.noFix }
   return { noFix: `For fixes, see ${keyOf(first)}, a pod of the same workload.` }
 }
@@ -55,17 +56,17 @@ export function addFixesToPods(sim: Simulation, originals: Originals, judged: re
   const pending = judged.filter(({ answer }) => answer.verdict === 'pending' && !answer.sameAs)
   const ownerOf = ({ stored, applied }: JudgedPod) => applied ?? sim.workloads.ownerOf(stored).root
   const searches = new Set(pending.map(ownerOf)).size
-  const whole = new Effort(MOST_EFFORT)
+  const totalWork = new WorkBudget(MOST_WORK)
   const searched = new Map<object, PodAnswer>()
   for (const each of pending) {
     const { answer, stored } = each
     const first = searched.get(ownerOf(each))
-    const subject = subjectOf(sim, originals, each)
+    const toFix = podToFixOf(sim, originals, each)
     if (stored?.node) answer.noFix = `It has a node already, so it needs no fix until it leaves ${stored.node.name}.`
-    else if (first) Object.assign(answer, findingsLike(first, answer))
-    else if (subject) {
-      const effort = whole.share(MOST_FOR_ONE, searches)
-      Object.assign(answer, search(podRehearsal(sim, originals, subject, effort), effort))
+    else if (first) Object.assign(answer, resultLike(first, answer))
+    else if (toFix) {
+      const work = totalWork.share(MOST_WORK_PER_SEARCH, searches)
+      Object.assign(answer, search(podTrialRunner(sim, originals, toFix, work), work))
       searched.set(ownerOf(each), answer)
     }
   }

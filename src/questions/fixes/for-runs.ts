@@ -7,22 +7,25 @@ import type { WorkloadResult } from '../results.js'
 import { startAfresh } from '../setup.js'
 import type { Run } from '../simulate.js'
 import { appliedIn } from '../verdict/touched.js'
-import { canAffordToRepeat, Effort, FEWEST_RUNS, MOST_EFFORT, priceOfRun, priceOfWorkloads } from './effort.js'
-import { chargedTrial, enact, worksiteOf } from './enact.js'
-import { drainGoal, type Goal, Reference, workloadGoal } from './goals.js'
+import type { FixChange, FixHint } from './fix-change.js'
 import { Originals } from './originals.js'
-import type { Lead, Remedy } from './remedy.js'
-import { type Findings, OUT_OF_EFFORT, type Rehearsal, type Scene, search } from './search.js'
+import { OUT_OF_WORK, type SearchResult, search, type TrialRunner, type TrialState } from './search.js'
+import { drainCheck, type SuccessCheck, UnfixedRun, workloadCheck } from './success-checks.js'
+import { countedTrial, prepareTrial, trialContextOf } from './trial.js'
+import { canAffordToRepeat, FEWEST_RUNS, MOST_WORK, WorkBudget, workOfRun, workOfWorkloads } from './work-budget.js'
 
-const LEAST_FOR_ONE = 100_000
+const LEAST_WORK_PER_SEARCH = 100_000
 
-const TOO_LARGE = `${OUT_OF_EFFORT} Each fix is tried by running everything again: plan this workload alone, or ask stowage why.`
+const TOO_LARGE = `${OUT_OF_WORK} Each fix is tried by running everything again: plan this workload alone, or ask stowage why.`
 
-/** The scenario with each patched object in place of its original. Those that only the dump has are applied first. */
-function replay(sim: Simulation, steps: readonly Step[], remedies: Lead, waitsForRollouts: boolean): boolean {
-  const patched = enact(sim, remedies)
-  if (!patched) return false
-  const replacements = new Map([...patched].map(([original, entry]) => [original.entry, entry]))
+/**
+ * Runs the scenario with each patched object in place of its original. Patched objects of the dump are applied first.
+ * Returns `false` if the API server would refuse a patch.
+ */
+function replay(sim: Simulation, steps: readonly Step[], changes: FixHint, waitsForRollouts: boolean): boolean {
+  const patchedEntries = prepareTrial(sim, changes)
+  if (!patchedEntries) return false
+  const replacements = new Map([...patchedEntries].map(([original, entry]) => [original.entry, entry]))
   applyAll(
     sim,
     [...replacements].flatMap(([original, entry]) => (original.origin ? [] : entry)),
@@ -34,61 +37,65 @@ function replay(sim: Simulation, steps: readonly Step[], remedies: Lead, waitsFo
     sim,
     steps.map((step) => ({ ...revised(step), at: step.at + sim.clock.elapsed })),
   )
-  for (const { performAtRest } of remedies) performAtRest?.(sim)
+  for (const { performAfterSteps } of changes) performAfterSteps?.(sim)
   sim.settle()
   return true
 }
 
-function patchesStoredWorkload({ patch }: Remedy): boolean {
+function patchesStoredWorkload({ patch }: FixChange): boolean {
   return patch?.originals.some(({ entry }) => !entry.origin && makesPods(entry)) ?? false
 }
 
-/** What was short before the change is no finding, but whoever applies it wants to see it run. */
+/** Whether to search for the workload. One that already lacked pods gets fixes only if the run changes it directly. */
 function wantsFix({ verdict, preexisting, change }: WorkloadResult): boolean {
   return verdict === 'short' && (!preexisting || change !== 'affected')
 }
 
-/** Gives each blocked drain and short workload its fixes, or the reason why it has none. `started` precedes the steps. */
+/**
+ * Gives each blocked drain and each workload that lacks pods its fixes, or the reason why it has none. `started` is the
+ * cluster's moment before the first step.
+ */
 export function addFixesToRun({ inputs, sim: main, result }: Run, started: Moment): void {
   const drains = [...result.drains.entries()].filter(([, { completed }]) => !completed)
   const workloads = result.workloads.filter(wantsFix)
   if (drains.length + workloads.length === 0) return
 
-  const reference = new Reference(main)
-  const troubles: [Findings, Goal][] = [
-    ...drains.map(([position, drain]): [Findings, Goal] => [drain, drainGoal(reference, position)]),
-    ...workloads.map((workload): [Findings, Goal] => [workload, workloadGoal(reference, workload)]),
+  const unfixed = new UnfixedRun(main)
+  const searches: [SearchResult, SuccessCheck][] = [
+    ...drains.map(([position, drain]): [SearchResult, SuccessCheck] => [drain, drainCheck(unfixed, position)]),
+    ...workloads.map((workload): [SearchResult, SuccessCheck] => [workload, workloadCheck(unfixed, workload)]),
   ]
   const nodes = main.cluster.nodes.length
   const podMoves = main.cluster.moment.changes - started.changes
-  const price = priceOfRun({ podMoves, workloads: main.workloads.involved.size, nodes })
-  if (!canAffordToRepeat(price)) {
-    for (const [findings] of troubles) findings.noFix = TOO_LARGE
+  const workPerRun = workOfRun({ podMoves, workloads: main.workloads.involved.size, nodes })
+  if (!canAffordToRepeat(workPerRun)) {
+    for (const [searchResult] of searches) searchResult.noFix = TOO_LARGE
     return
   }
 
   const { cluster, steps } = inputs
   const originals = new Originals(cluster, appliedIn(steps))
-  const whole = new Effort(MOST_EFFORT)
-  const share = Math.max(LEAST_FOR_ONE, price * FEWEST_RUNS, MOST_EFFORT / troubles.length)
-  let stage: Simulation | undefined
-  for (const [findings, goal] of troubles) {
-    const effort = whole.share(share, troubles.length)
-    const play = <T>(remedies: Lead, waitsForRollouts: boolean, read: (scene: Scene) => T) => {
-      stage ??= startAfresh(inputs)
-      const sim = stage
-      return chargedTrial(sim, effort, () => {
-        if (!replay(sim, steps, remedies, waitsForRollouts)) return undefined
-        effort.spend(priceOfWorkloads(sim.workloads.involved.size + sim.workloads.baselines.size, nodes))
-        return read(goal(worksiteOf(sim, effort, originals, remedies)))
+  const totalWork = new WorkBudget(MOST_WORK)
+  const share = Math.max(LEAST_WORK_PER_SEARCH, workPerRun * FEWEST_RUNS, MOST_WORK / searches.length)
+  let trialSim: Simulation | undefined
+  for (const [searchResult, check] of searches) {
+    const work = totalWork.share(share, searches.length)
+    const replayInTrial = <T>(changes: FixHint, waitsForRollouts: boolean, read: (state: TrialState) => T) => {
+      trialSim ??= startAfresh(inputs)
+      const sim = trialSim
+      return countedTrial(sim, work, () => {
+        if (!replay(sim, steps, changes, waitsForRollouts)) return undefined
+        work.spend(workOfWorkloads(sim.workloads.involved.size + sim.workloads.baselines.size, nodes))
+        return read(check(trialContextOf(sim, work, originals, changes)))
       })
     }
-    const rehearse: Rehearsal = (remedies, read) => {
-      if (remedies.length === 0) return read(goal(worksiteOf(main, effort, originals, remedies)))
+    const runTrial: TrialRunner = (changes, read) => {
+      if (changes.length === 0) return read(check(trialContextOf(main, work, originals, changes)))
       // A patch to a running workload must work whether or not its rollout is over when the scenario begins.
-      const failsAfterRollout = remedies.some(patchesStoredWorkload) && !play(remedies, true, ({ proof }) => proof)
-      return play(remedies, failsAfterRollout, read)
+      const failsAfterRollout =
+        changes.some(patchesStoredWorkload) && !replayInTrial(changes, true, ({ success }) => success)
+      return replayInTrial(changes, failsAfterRollout, read)
     }
-    Object.assign(findings, search(rehearse, effort))
+    Object.assign(searchResult, search(runTrial, work))
   }
 }

@@ -1,29 +1,29 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { Effort } from './effort.js'
-import { COST, dial } from './remedy.js'
+import { adjustableChange, COST } from './fix-change.js'
 import { search } from './search.js'
+import { WorkBudget } from './work-budget.js'
 
-const remedy = (summary, cost = 1) => ({ topic: summary, summary, cost })
-const PROOF = { nodes: [], tried: 'works' }
+const change = (summary, cost = 1) => ({ topic: summary, summary, cost })
+const SUCCESS = { nodes: [], tried: 'works' }
 
-/** A world in which a set of summaries either works or does not. */
-function searchIn(works, leads, effort = new Effort(1000)) {
-  const rehearse = (remedies, read) => {
-    effort.spend(1)
-    return read({ proof: works(remedies.map(({ summary }) => summary)) ? PROOF : undefined, leads: () => leads })
+/** Searches with a fake trial, in which `works` decides from the changes' summaries. */
+function searchIn(works, hints, work = new WorkBudget(1000)) {
+  const runTrial = (changes, read) => {
+    work.spend(1)
+    return read({ success: works(changes.map(({ summary }) => summary)) ? SUCCESS : undefined, hints: () => hints })
   }
-  return search(rehearse, effort)
+  return search(runTrial, work)
 }
 
 test('every fix works, and fails without any one of its parts', () => {
   const names = ['a', 'b', 'c', 'd', 'e']
   const some = fc.subarray(names, { minLength: 1 })
-  const holds = (cures, leads) => {
-    const works = (parts) => cures.some((cure) => cure.every((name) => parts.includes(name)))
+  const holds = (solutions, hints) => {
+    const works = (parts) => solutions.some((solution) => solution.every((name) => parts.includes(name)))
     const { fixes } = searchIn(
       works,
-      [...leads, names].map((lead) => lead.map((name) => remedy(name))),
+      [...hints, names].map((hint) => hint.map((name) => change(name))),
     )
     expect(fixes.length).toBeGreaterThan(0)
     expect(fixes.length).toBeLessThanOrEqual(3)
@@ -35,11 +35,11 @@ test('every fix works, and fails without any one of its parts', () => {
   fc.assert(fc.property(fc.array(some, { minLength: 1 }), fc.array(some), holds), { seed: 1 })
 })
 
-test('an amount is turned back to the least that works', () => {
+test('an amount is reduced to the least that works', () => {
   const holds = (least) => {
     const { fixes } = searchIn(
       ([amount]) => Number(amount) >= least,
-      [[dial(1, 100, (amount) => ({ ...remedy(`${amount}`), topic: 'n' }))]],
+      [[adjustableChange(1, 100, (amount) => ({ ...change(`${amount}`), topic: 'n' }))]],
     )
     expect(fixes.map(({ summary }) => summary)).toEqual([`${least}`])
   }
@@ -50,7 +50,7 @@ test('the cheapest three are shown, and a drastic one only alone', () => {
   const shown = (...costs) =>
     searchIn(
       (parts) => parts.length > 0,
-      costs.map((cost) => [remedy(`${cost}`, cost)]),
+      costs.map((cost) => [change(`${cost}`, cost)]),
     )
   expect(shown(9, 2, 7, 4).fixes.map(({ summary }) => summary)).toEqual(['2', '4', '7'])
   expect(shown(COST.drastic, 9).fixes).toMatchObject([{ summary: '9' }])
@@ -58,15 +58,15 @@ test('the cheapest three are shown, and a drastic one only alone', () => {
 })
 
 test('it says whether nothing works or the work ran out', () => {
-  const leads = [[remedy('a')], [remedy('b')]]
-  expect(searchIn(() => false, leads).noFix).toBe('No fix works: 3 changes were tried in vain.')
-  expect(searchIn(() => false, leads, new Effort(2)).noFix).toMatch(/limit of work. It tried 1 change/)
+  const hints = [[change('a')], [change('b')]]
+  expect(searchIn(() => false, hints).noFix).toBe('No fix works: 3 changes were tried in vain.')
+  expect(searchIn(() => false, hints, new WorkBudget(2)).noFix).toMatch(/limit of work. It tried 1 change/)
   expect(searchIn(() => false, []).noFix).toMatch(/^No fix: no change/)
 })
 
-test('a search that has had its part stops at its first fix', () => {
-  const leads = ['a', 'b', 'c'].map((name) => [remedy(name)])
+test('a search that has used its fair share stops at its first fix', () => {
+  const hints = ['a', 'b', 'c'].map((name) => [change(name)])
   const works = (parts) => parts.length > 0
-  expect(searchIn(works, leads).fixes).toHaveLength(3)
-  expect(searchIn(works, leads, new Effort(1000).share(1000, 1000)).fixes).toHaveLength(1)
+  expect(searchIn(works, hints).fixes).toHaveLength(3)
+  expect(searchIn(works, hints, new WorkBudget(1000).share(1000, 1000)).fixes).toHaveLength(1)
 })

@@ -2,138 +2,149 @@ import { distinct } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
 import type { Fix } from '../results.js'
-import { Draft } from './draft.js'
-import type { Effort } from './effort.js'
-import { COST, costOf, type Lead, type Remedy } from './remedy.js'
+import { COST, costOf, type FixChange, type FixHint } from './fix-change.js'
+import { PatchedObject } from './patched-object.js'
+import type { WorkBudget } from './work-budget.js'
 
 const MOST_FIXES = 3
-const MOST_LEADS = 80
-/** A remedy can uncover a blocker that did not show before, as a toleration changes which nodes a spread counts. */
+const MOST_HINTS = 80
+/**
+ * How many times a hint may be extended. One change can uncover another blocker: a toleration, for example, changes
+ * which nodes a topology spread counts.
+ */
 const MOST_ROUNDS = 5
 
-/** What the engine showed when some remedies worked. */
-export interface Proof {
+/** What a trial showed when its changes worked. Each field ends up in the `Fix` field of the same name. */
+export interface TrialSuccess {
   readonly nodes: string[]
   readonly tried: string
   readonly givesUp?: readonly string[]
   readonly actions?: readonly string[]
 }
 
-/** The cluster as it is with some remedies. */
-export interface Scene {
-  readonly proof: Proof | undefined
-  /** What else might be done, if there is no proof. */
-  leads(): Lead[]
+/** How things stand at the end of a trial: either its changes worked, or there are hints for what to add. */
+export interface TrialState {
+  readonly success: TrialSuccess | undefined
+  /** Further changes to try, if the trial failed. Call it before the trial is undone. */
+  hints(): FixHint[]
 }
 
-/** Tries remedies in the engine and takes them back. Gives `undefined` if the API server would refuse them. */
-export type Rehearsal = <T>(remedies: Lead, read: (scene: Scene) => T) => T | undefined
+/**
+ * Makes the changes in the simulation, passes the resulting state to `read`, and undoes everything. Returns what `read`
+ * returns, or `undefined` if the API server would refuse the changes.
+ */
+export type TrialRunner = <T>(changes: FixHint, read: (state: TrialState) => T) => T | undefined
 
-export interface Findings {
+/** The fixes for one pod, workload or drain. If there are none, `noFix` says why. */
+export interface SearchResult {
   fixes: Fix[]
   noFix?: string
 }
 
-interface Proven {
-  readonly remedies: Lead
-  readonly proof: Proof
+/** Changes that worked in a trial. */
+interface ConfirmedFix {
+  readonly changes: FixHint
+  readonly success: TrialSuccess
 }
 
-export const OUT_OF_EFFORT = 'No fix was found before the search reached its limit of work.'
+export const OUT_OF_WORK = 'No fix was found before the search reached its limit of work.'
 
-const identityOf = ({ topic, summary }: Remedy) => `${topic} ${summary}`
+const identityOf = ({ topic, summary }: FixChange) => `${topic} ${summary}`
 
-function joined(...leads: Lead[]): Lead {
-  return [...new Map(leads.flat().map((remedy) => [identityOf(remedy), remedy])).values()]
+function joined(...hints: FixHint[]): FixHint {
+  return [...new Map(hints.flat().map((change) => [identityOf(change), change])).values()]
 }
 
 /**
- * Drops every part that is not needed, the most invasive first, and turns each amount back as far as it goes. Gives
- * `undefined` if it had to stop before that.
+ * Makes a fix minimal. Drops every change that is not needed, the most invasive first, and bisects each amount to the
+ * smallest change that works. Returns `undefined` if it had to stop early.
  */
-function minimised(start: Proven, rehearse: Rehearsal, mustStop: () => boolean): Proven | undefined {
+function minimised(start: ConfirmedFix, runTrial: TrialRunner, mustStop: () => boolean): ConfirmedFix | undefined {
   let best = start
   let hasStopped = false
-  const settleFor = (remedies: Lead) => {
-    if (remedies.length === 0) return false
+  const keepIfWorks = (changes: FixHint) => {
+    if (changes.length === 0) return false
     hasStopped ||= mustStop()
-    const proof = hasStopped ? undefined : rehearse(remedies, (scene) => scene.proof)
-    if (proof) best = { remedies, proof }
-    return proof !== undefined
+    const success = hasStopped ? undefined : runTrial(changes, (state) => state.success)
+    if (success) best = { changes, success }
+    return success !== undefined
   }
   const dropNeedless = () => {
-    const parts = best.remedies.toSorted((a, b) => b.cost - a.cost)
-    const dropped = parts.filter((part) => settleFor(best.remedies.filter((other) => other !== part)))
+    const costliestFirst = best.changes.toSorted((a, b) => b.cost - a.cost)
+    const dropped = costliestFirst.filter((change) => keepIfWorks(best.changes.filter((other) => other !== change)))
     if (dropped.length > 0) dropNeedless()
   }
 
   dropNeedless()
-  const untuned = best
-  for (const [part, { milder }] of untuned.remedies.entries()) {
-    let [failing, working] = [-1, milder?.count ?? 0]
-    while (milder && working - failing > 1) {
+  const beforeBisection = best
+  for (const [index, { smaller }] of beforeBisection.changes.entries()) {
+    let [failing, working] = [-1, smaller?.count ?? 0]
+    while (smaller && working - failing > 1) {
       const position = failing < 0 ? 0 : (failing + working) >> 1
-      if (settleFor(best.remedies.with(part, milder.at(position)))) working = position
+      if (keepIfWorks(best.changes.with(index, smaller.at(position)))) working = position
       else failing = position
     }
   }
-  if (best !== untuned) dropNeedless()
+  if (best !== beforeBisection) dropNeedless()
   return hasStopped ? undefined : best
 }
 
-function toFix({ remedies, proof }: Proven): Fix {
-  const drafts = Draft.allOf(remedies)
-  const recreations = drafts
-    .filter((draft) => draft.needsRecreating)
+function toFix({ changes, success }: ConfirmedFix): Fix {
+  const patchedObjects = PatchedObject.allOf(changes)
+  const recreations = patchedObjects
+    .filter((patched) => patched.needsRecreating)
     .map(({ original }) => original.entry.object)
     .map(({ kind, metadata }) => `delete ${kind} ${keyOf(metadata)} and create it again: these fields cannot change`)
   return {
-    summary: remedies.map(({ summary }) => summary).join(', and '),
-    nodes: proof.nodes,
-    patches: drafts.map((draft) => draft.toPatch()),
-    tried: proof.tried,
-    givesUp: distinct([...remedies.flatMap(({ givesUp }) => givesUp ?? []), ...(proof.givesUp ?? [])]),
-    actions: [...remedies.flatMap(({ action }) => action ?? []), ...recreations, ...(proof.actions ?? [])],
+    summary: changes.map(({ summary }) => summary).join(', and '),
+    nodes: success.nodes,
+    patches: patchedObjects.map((patched) => patched.toPatch()),
+    tried: success.tried,
+    givesUp: distinct([...changes.flatMap(({ givesUp }) => givesUp ?? []), ...(success.givesUp ?? [])]),
+    actions: [...changes.flatMap(({ action }) => action ?? []), ...recreations, ...(success.actions ?? [])],
   }
 }
 
 function whyNone(tried: number, isCutShort: boolean): string {
-  if (isCutShort && tried === 0) return `${OUT_OF_EFFORT} Other troubles used it up: ask about this one alone.`
-  if (isCutShort) return `${OUT_OF_EFFORT} It tried ${plural(tried, 'change')} in vain.`
+  if (isCutShort && tried === 0) return `${OUT_OF_WORK} Other troubles used it up: ask about this one alone.`
+  if (isCutShort) return `${OUT_OF_WORK} It tried ${plural(tried, 'change')} in vain.`
   if (tried === 0) return 'No fix: no change that stowage knows of bears on these causes.'
   return `No fix works: ${plural(tried, 'change was', 'changes were')} tried in vain.`
 }
 
-/** Tries the cheapest lead first. One that is not enough gives the leads of the next round. */
-export function search(rehearse: Rehearsal, effort: Effort): Findings {
-  const queue: { lead: Lead; round: number }[] = [{ lead: [], round: 0 }]
+/**
+ * Searches for fixes, trying the cheapest hint first. A hint that fails is extended with the hints that its trial
+ * suggests, and those are queued.
+ */
+export function search(runTrial: TrialRunner, work: WorkBudget): SearchResult {
+  const queue: { hint: FixHint; round: number }[] = [{ hint: [], round: 0 }]
   const seen = new Set([''])
-  const found: Proven[] = []
-  const isNew = (lead: Lead) => seen.size < seen.add(lead.map(identityOf).sort().join('\n')).size
-  const addsNothing = (lead: Lead) =>
-    found.some(({ remedies }) => remedies.every(({ topic }) => lead.some((each) => each.topic === topic)))
-  const mustStop = () => (found.length > 0 ? effort.hasHadItsPart : effort.isSpent)
+  const found: ConfirmedFix[] = []
+  const isNew = (hint: FixHint) => seen.size < seen.add(hint.map(identityOf).sort().join('\n')).size
+  const addsNothing = (hint: FixHint) =>
+    found.some(({ changes }) => changes.every(({ topic }) => hint.some((each) => each.topic === topic)))
+  const mustStop = () => (found.length > 0 ? work.hasUsedFairShare : work.isSpent)
   let tried = 0
 
-  while (found.length < MOST_FIXES && tried < MOST_LEADS && !mustStop()) {
+  while (found.length < MOST_FIXES && tried < MOST_HINTS && !mustStop()) {
     const next = queue.shift()
-    if (!next || (found.length > 0 && costOf(next.lead) >= COST.drastic)) break
-    const { lead, round } = next
-    if (addsNothing(lead)) continue
-    const outcome = rehearse(lead, (scene) => scene.proof ?? (round < MOST_ROUNDS ? scene.leads() : [])) ?? []
+    if (!next || (found.length > 0 && costOf(next.hint) >= COST.drastic)) break
+    const { hint, round } = next
+    if (addsNothing(hint)) continue
+    const outcome = runTrial(hint, (state) => state.success ?? (round < MOST_ROUNDS ? state.hints() : [])) ?? []
     if (round > 0) tried++
     if (Array.isArray(outcome)) {
-      const leads = outcome.map((more) => joined(lead, more)).filter(isNew)
-      queue.push(...leads.map((longer) => ({ lead: longer, round: round + 1 })))
-      queue.sort((a, b) => costOf(a.lead) - costOf(b.lead))
+      const hints = outcome.map((more) => joined(hint, more)).filter(isNew)
+      queue.push(...hints.map((longer) => ({ hint: longer, round: round + 1 })))
+      queue.sort((a, b) => costOf(a.hint) - costOf(b.hint))
     } else if (round === 0) {
       return { fixes: [], noFix: 'No fix is needed: a new pod of its workload would fit as things are.' }
     } else {
-      // The first fix is seen through, whatever that takes.
-      const proven = minimised({ remedies: lead, proof: outcome }, rehearse, () => found.length > 0 && effort.isSpent)
-      if (proven && !addsNothing(proven.remedies)) found.push(proven)
+      // The first fix is always minimised, even past the limit of work.
+      const confirmed = minimised({ changes: hint, success: outcome }, runTrial, () => found.length > 0 && work.isSpent)
+      if (confirmed && !addsNothing(confirmed.changes)) found.push(confirmed)
     }
   }
   if (found.length === 0) return { fixes: [], noFix: whyNone(tried, queue.length > 0) }
-  return { fixes: found.sort((a, b) => costOf(a.remedies) - costOf(b.remedies)).map(toFix) }
+  return { fixes: found.sort((a, b) => costOf(a.changes) - costOf(b.changes)).map(toFix) }
 }

@@ -7,7 +7,7 @@ import { keyOf } from '../../kube/objects/meta.js'
 import { listSome } from '../../kube/wording.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import { doubtsIn } from '../doubts/doubts.js'
-import { PRICE, priceOfRun } from '../fixes/effort.js'
+import { WORK, workOfRun } from '../fixes/work-budget.js'
 import type { Inputs } from '../setup.js'
 import { startAfresh } from '../setup.js'
 import { WorkloadResults } from '../workload-results.js'
@@ -52,7 +52,7 @@ export function outcomeOf<T extends Assessment & Pick<Touched, 'pods'>>(
     findings,
     doubts,
     log: cluster.chance.log,
-    price: PRICE.trial + priceOfRun({ podMoves, workloads: workloads.length, nodes: cluster.nodesByName.size }),
+    price: WORK.trial + workOfRun({ podMoves, workloads: workloads.length, nodes: cluster.nodesByName.size }),
     mayHaveChanged: workloads.filter(({ mayHaveChanged }) => mayHaveChanged),
     unknownScores: pods.map(({ shape }) => queue.profileFor(shape.schedulerName)?.unknownScores).find(Boolean),
   }
@@ -159,7 +159,7 @@ export class Possibilities {
     const { log, price, unknownScores } = outcome
     if (log.contested.size === 0 || this.#standing(outcome).length > 0) return []
     const { podsByKey, notes } = this.#main.cluster
-    const tries = this.#triesFor(price + (this.#restarts ? PRICE.podMove * podsByKey.size : 0), sharers)
+    const tries = this.#triesFor(price + (this.#restarts ? WORK.podMove * podsByKey.size : 0), sharers)
     if (tries === 0) {
       notes.add('ties-not-tried', TOO_LARGE)
       return unknownScores ? [unknownScores] : []

@@ -5,8 +5,8 @@ import { formatTaint } from '../../../kube/tolerations.js'
 import { UNSCHEDULABLE_TAINT } from '../../../kube/well-known.js'
 import { PASSING_TAINT } from '../../../simulation/node-copies.js'
 import { append } from '../edits.js'
-import { COST, type Remedy } from '../remedy.js'
-import type { Site } from '../site.js'
+import { COST, type FixChange, type Tradeoff } from '../fix-change.js'
+import type { PatchTarget } from '../trial-context.js'
 
 const CONTROL_PLANE = /^node-role\.kubernetes\.io\/(control-plane|master|controlplane|etcd)$/
 
@@ -25,23 +25,26 @@ function dangerOf(taint: Taint): string | undefined {
   return PASSING_TAINT.test(taint.key) ? 'pods may then land on nodes that cannot run them' : undefined
 }
 
-/** A taint that is named after a resource, such as a GPU, keeps its nodes for the pods that use it. */
-function guardsUnusedResource({ shape }: Site, { key }: Taint, node: Node): boolean {
+/**
+ * Whether the taint reserves the node for a resource that the pod does not use. Such a taint has the resource's name,
+ * as for GPUs.
+ */
+function guardsUnusedResource({ shape }: PatchTarget, { key }: Taint, node: Node): boolean {
   return own(node.object.status?.allocatable, key) !== undefined && !shape.demands.requests.get(key)
 }
 
-function priceOf(site: Site, taint: Taint, node: Node): Pick<Remedy, 'givesUp' | 'cost'> {
+function tradeoffOf(target: PatchTarget, taint: Taint, node: Node): Tradeoff {
   const danger = dangerOf(taint)
   if (danger) return { givesUp: danger, cost: COST.unsafe }
-  return guardsUnusedResource(site, taint, node)
+  return guardsUnusedResource(target, taint, node)
     ? { givesUp: `pods that use no ${taint.key} may then fill the nodes that have it`, cost: COST.specialNodes }
     : { givesUp: `pods may then use the nodes that ${taint.key} sets aside`, cost: COST.toleration }
 }
 
-export function tolerate(site: Site, taint: Taint, node: Node): Remedy {
+export function tolerate(target: PatchTarget, taint: Taint, node: Node): FixChange {
   const summary = `tolerate ${formatTaint(taint)}`
-  return site.draft.remedy(
-    { topic: summary, summary, ...priceOf(site, taint, node) },
-    append([...site.spec, 'tolerations'], exactTolerationOf(taint)),
+  return target.patched.propose(
+    { topic: summary, summary, ...tradeoffOf(target, taint, node) },
+    append([...target.spec, 'tolerations'], exactTolerationOf(taint)),
   )
 }

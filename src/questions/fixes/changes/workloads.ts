@@ -3,61 +3,64 @@ import type { FieldPath } from '../../../kube/source.js'
 import { plural } from '../../../kube/wording.js'
 import { DEFAULT_LEEWAY } from '../../../simulation/workloads/rolling-update.js'
 import type { Workload } from '../../../simulation/workloads/workload.js'
-import type { Draft } from '../draft.js'
 import { set } from '../edits.js'
-import { COST, dial, eachAlone, type Lead, type Remedy } from '../remedy.js'
+import { adjustableChange, COST, eachAlone, type FixChange, type FixHint } from '../fix-change.js'
+import type { PatchedObject } from '../patched-object.js'
 
-type Share = number | string
+type IntOrPercent = number | string
 
 /** Where a kind keeps the limits of its rolling update, and what they are by default. */
-const ROLLING: Record<string, { path: FieldPath; maxSurge: Share; maxUnavailable: Share } | undefined> = {
+const ROLLING: Record<string, { path: FieldPath; maxSurge: IntOrPercent; maxUnavailable: IntOrPercent } | undefined> = {
   Deployment: { path: ['spec', 'strategy'], maxSurge: DEFAULT_LEEWAY, maxUnavailable: DEFAULT_LEEWAY },
   DaemonSet: { path: ['spec', 'updateStrategy'], maxSurge: 0, maxUnavailable: 1 },
 }
 
-/** Lets old pods go before their replacements have a place. */
-export function rolloutLeads(draft: Draft, { desired, rollout }: Workload): Lead[] {
-  const { kind } = draft.original.entry
+/** Hints for a stalled rollout, which let old pods be deleted before their replacements are placed. */
+export function rolloutHints(patched: PatchedObject, { desired, rollout }: Workload): FixHint[] {
+  const { kind } = patched.original.entry
   const rolling = ROLLING[kind]
-  if (!rolling || rollout !== 'stalled' || draft.at(...rolling.path, 'type') === 'Recreate') return []
+  if (!rolling || rollout !== 'stalled' || patched.at(...rolling.path, 'type') === 'Recreate') return []
   const pathOf = (field: string) => [...rolling.path, 'rollingUpdate', field]
   const now = (field: 'maxSurge' | 'maxUnavailable', round: 'up' | 'down') =>
-    scaleIntOrPercent(draft.at<Share>(...pathOf(field)) ?? rolling[field], desired, round)
+    scaleIntOrPercent(patched.at<IntOrPercent>(...pathOf(field)) ?? rolling[field], desired, round)
   const setField = (field: string, value: number, givesUp: string, cost: number) =>
-    draft.remedy({ topic: field, summary: `set ${field}: ${value}`, givesUp, cost }, set(pathOf(field), value))
+    patched.propose({ topic: field, summary: `set ${field}: ${value}`, givesUp, cost }, set(pathOf(field), value))
   const allow = (count: number) => {
     const givesUp = `up to ${count} of ${plural(desired, 'pod')} may then be down during a rollout`
     return setField('maxUnavailable', count, givesUp, COST.strategy + (COST.share * (count - 1)) / desired)
   }
 
   const unavailable = now('maxUnavailable', 'down')
-  const more = unavailable < desired ? [dial(unavailable + 1, desired, allow)] : []
+  const more = unavailable < desired ? [adjustableChange(unavailable + 1, desired, allow)] : []
   if (now('maxSurge', 'up') === 0) return eachAlone(more)
   const noSurge = setField('maxSurge', 0, 'each old pod then goes before its replacement comes', COST.strategy)
-  return [more, [noSurge, ...more]].filter((lead) => lead.length > 0)
+  return [more, [noSurge, ...more]].filter((hint) => hint.length > 0)
 }
 
-function setReplicas(draft: Draft, count: number, givesUp: string, cost: number): Remedy {
-  const { kind, metadata } = draft.original.entry.object
+function setReplicas(patched: PatchedObject, count: number, givesUp: string, cost: number): FixChange {
+  const { kind, metadata } = patched.original.entry.object
   const summary = `scale ${kind} ${metadata.name} to ${plural(count, 'replica')}`
-  return draft.remedy(
+  return patched.propose(
     { topic: `replicas ${kind} ${metadata.name}`, summary, givesUp, cost },
     set(['spec', 'replicas'], count),
   )
 }
 
-export function scaleDown(draft: Draft, { desired, scale }: Workload): Remedy[] {
+export function scaleDown(patched: PatchedObject, { desired, scale }: Workload): FixChange[] {
   if (scale === undefined || desired <= 1) return []
   const givesUp = (count: number) => `${desired - count} of the ${desired} replicas that were asked for`
-  const { entry, exists } = draft.original
-  // The replicas of a StatefulSet that runs hold data.
+  const { entry, exists } = patched.original
+  // Scaling down is drastic for a workload that the user did not apply, and for a running StatefulSet, whose replicas
+  // hold data.
   const cost = entry.origin && !(exists && entry.kind === 'StatefulSet') ? COST.fewerReplicas : COST.drastic
-  return [dial(desired - 1, 1, (count) => setReplicas(draft, count, givesUp(count), cost))]
+  return [adjustableChange(desired - 1, 1, (count) => setReplicas(patched, count, givesUp(count), cost))]
 }
 
-/** Gives a budget with a fixed minimum a pod to spare. */
-export function scaleUp(draft: Draft, { desired, scale }: Workload, most: number): Remedy[] {
+/** Adds replicas, so that a PodDisruptionBudget with a fixed minimum has a pod to spare. */
+export function scaleUp(patched: PatchedObject, { desired, scale }: Workload, most: number): FixChange[] {
   if (scale === undefined || most <= desired) return []
   const givesUp = (count: number) => `the room for ${plural(count - desired, 'more pod')}`
-  return [dial(desired + 1, most, (count) => setReplicas(draft, count, givesUp(count), COST.moreReplicas))]
+  return [
+    adjustableChange(desired + 1, most, (count) => setReplicas(patched, count, givesUp(count), COST.moreReplicas)),
+  ]
 }

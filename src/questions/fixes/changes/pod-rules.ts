@@ -5,18 +5,22 @@ import type { PodAffinityTerm } from '../../../kube/objects/pod.js'
 import { formatRequirements, requirementsOf, satisfies } from '../../../kube/selectors.js'
 import type { FieldPath } from '../../../kube/source.js'
 import { closest } from '../../../kube/suggest.js'
-import { HOSTNAME_LABEL, TEMPLATE_HASH_LABEL, ZONE_LABEL } from '../../../kube/well-known.js'
+import { HOSTNAME_LABEL, PREFERRED, REQUIRED, TEMPLATE_HASH_LABEL, ZONE_LABEL } from '../../../kube/well-known.js'
 import { append, remove, set } from '../edits.js'
-import { COST, type Remedy } from '../remedy.js'
-import { FULL_WEIGHT, PREFERRED, REQUIRED, type Site } from '../site.js'
+import { COST, type FixChange } from '../fix-change.js'
+import type { PatchTarget } from '../trial-context.js'
+import { MAX_WEIGHT } from './node-rules.js'
 
 export function domainWord(topologyKey: string): string {
   return topologyKey === HOSTNAME_LABEL ? 'node' : topologyKey === ZONE_LABEL ? 'zone' : topologyKey
 }
 
-/** For an anti-affinity term or a spread constraint, which then passes over the pods of other revisions. */
-export function countOwnRevisionOnly({ draft, shape }: Site, path: FieldPath, rule: string): Remedy[] {
-  const { labelSelector, matchLabelKeys = [] } = draft.at<PodAffinityTerm>(...path) ?? {}
+/**
+ * Adds `matchLabelKeys` to an anti-affinity term or a spread constraint, so that it ignores the pods of other
+ * revisions.
+ */
+export function countOwnRevisionOnly({ patched, shape }: PatchTarget, path: FieldPath, rule: string): FixChange[] {
+  const { labelSelector, matchLabelKeys = [] } = patched.at<PodAffinityTerm>(...path) ?? {}
   const hasRevisions = own(shape.labels, TEMPLATE_HASH_LABEL) !== undefined
   if (!hasRevisions || !labelSelector || matchLabelKeys.includes(TEMPLATE_HASH_LABEL)) return []
   const description = {
@@ -25,12 +29,12 @@ export function countOwnRevisionOnly({ draft, shape }: Site, path: FieldPath, ru
     givesUp: `the ${rule} then holds only among the pods of one revision`,
     cost: COST.countingRule,
   }
-  return [draft.remedy(description, append([...path, 'matchLabelKeys'], TEMPLATE_HASH_LABEL))]
+  return [patched.propose(description, append([...path, 'matchLabelKeys'], TEMPLATE_HASH_LABEL))]
 }
 
-/** A selector's value that no pod has, where some pod has a very similar one. */
-function correctSelector({ sim, draft, shape }: Site, path: FieldPath): Remedy[] {
-  const labels = draft.at<Record<string, string>>(...path, 'labelSelector', 'matchLabels') ?? {}
+/** Corrects a likely typo in a term's selector: a value that no pod has, where some pod has a very similar one. */
+function correctSelector({ sim, patched, shape }: PatchTarget, path: FieldPath): FixChange[] {
+  const labels = patched.at<Record<string, string>>(...path, 'labelSelector', 'matchLabels') ?? {}
   return Object.entries(labels).flatMap(([key, value]) => {
     const query = { namespaces: [shape.namespace], requirements: [{ key, operator: 'Exists' }] }
     const placed = sim.cluster.shapes.selectedBy(query).filter(({ pods }) => [...pods].some(({ node }) => node))
@@ -39,16 +43,16 @@ function correctSelector({ sim, draft, shape }: Site, path: FieldPath): Remedy[]
     if (meant === undefined) return []
     const summary = `seek pods with ${key}=${meant}, since none has ${key}=${value}`
     const corrected = set([...path, 'labelSelector', 'matchLabels', key], meant)
-    return draft.remedy({ topic: path.join('.'), summary, cost: COST.typo }, corrected)
+    return patched.propose({ topic: path.join('.'), summary, cost: COST.typo }, corrected)
   })
 }
 
-/** For the required term at `position` of the pod's own affinity or anti-affinity. */
-export function termRemedies(site: Site, position: number, term: AffinityTerm): Remedy[] {
-  const { draft, spec, shape } = site
+/** Changes to the required term at `position` of the pod's own affinity or anti-affinity. */
+export function affinityTermChanges(target: PatchTarget, position: number, term: AffinityTerm): FixChange[] {
+  const { patched, spec, shape } = target
   const parent = [...spec, 'affinity', term.repels ? 'podAntiAffinity' : 'podAffinity']
-  const path = draft.itemsOf(...parent, REQUIRED)[position]
-  const podAffinityTerm = path && draft.at<PodAffinityTerm>(...path)
+  const path = patched.itemsOf(...parent, REQUIRED)[position]
+  const podAffinityTerm = path && patched.at<PodAffinityTerm>(...path)
   if (!podAffinityTerm) return []
 
   const domain = domainWord(term.topologyKey)
@@ -56,7 +60,7 @@ export function termRemedies(site: Site, position: number, term: AffinityTerm): 
   const sharing = isSelected(term.query, shape)
     ? `replicas may then share a ${domain}`
     : `pods may then share a ${domain} with ${pods}`
-  const preferred = draft.remedy(
+  const preferred = patched.propose(
     {
       topic: path.join('.'),
       summary: `make the ${term.repels ? 'anti-' : ''}affinity to ${pods} by ${domain} preferred`,
@@ -64,20 +68,26 @@ export function termRemedies(site: Site, position: number, term: AffinityTerm): 
       cost: COST.preference,
     },
     remove(path),
-    append([...parent, PREFERRED], { weight: FULL_WEIGHT, podAffinityTerm }),
+    append([...parent, PREFERRED], { weight: MAX_WEIGHT, podAffinityTerm }),
   )
-  return [...(term.repels ? countOwnRevisionOnly(site, path, 'anti-affinity') : correctSelector(site, path)), preferred]
+  return [
+    ...(term.repels ? countOwnRevisionOnly(target, path, 'anti-affinity') : correctSelector(target, path)),
+    preferred,
+  ]
 }
 
-/** Another pod's term goes only when that pod does. All that ours can do is to be selected by it no longer. */
-export function shedLabel({ draft, spec }: Site, { query }: AffinityTerm): Remedy[] {
+/**
+ * Removes a label by which another pod's anti-affinity selects this pod. The other pod's term cannot change while it
+ * runs.
+ */
+export function removeLabel({ patched, spec }: PatchTarget, { query }: AffinityTerm): FixChange[] {
   const needed = query.requirements.filter((requirement) => !satisfies(requirement, undefined))
   return needed.flatMap(({ key }) => {
     const path = [...spec.slice(0, -1), 'metadata', 'labels', key]
-    const value = draft.at<string>(...path)
+    const value = patched.at<string>(...path)
     if (value === undefined) return []
     const summary = `remove the label ${key}=${value}, which another pod keeps away from`
     const givesUp = `Services, budgets and rules that select by ${key} then miss the pods`
-    return draft.remedy({ topic: `label ${key}`, summary, givesUp, cost: COST.drastic }, remove(path))
+    return patched.propose({ topic: `label ${key}`, summary, givesUp, cost: COST.drastic }, remove(path))
   })
 }

@@ -6,14 +6,14 @@ import { scaleIntOrPercent } from '../../../kube/quantity.js'
 import { plural } from '../../../kube/wording.js'
 import { remove as deleteObject } from '../../../simulation/remove.js'
 import { type Edit, remove, set } from '../edits.js'
-import { COST, dial, type Remedy } from '../remedy.js'
-import type { Worksite } from '../site.js'
+import { adjustableChange, COST, type FixChange } from '../fix-change.js'
+import type { TrialContext } from '../trial-context.js'
 import { kubectl } from './commands.js'
 import { scaleUp } from './workloads.js'
 
 const KIND = 'PodDisruptionBudget'
 
-function deleteBudget({ metadata }: BudgetObject): Remedy {
+function deleteBudget({ metadata }: BudgetObject): FixChange {
   const { name, namespace = 'default' } = metadata
   const summary = `delete budget ${keyOf(metadata)}`
   return {
@@ -26,14 +26,14 @@ function deleteBudget({ metadata }: BudgetObject): Remedy {
   }
 }
 
-function loosen({ sim, draftOf }: Worksite, budget: BudgetObject, pod: Pod): Remedy[] {
-  const draft = draftOf({ ...budget.metadata, kind: KIND })
-  if (!draft) return []
+function loosen({ sim, patchedObjectOf }: TrialContext, budget: BudgetObject, pod: Pod): FixChange[] {
+  const patched = patchedObjectOf({ ...budget.metadata, kind: KIND })
+  if (!patched) return []
   const { minAvailable, maxUnavailable, unhealthyPodEvictionPolicy } = budget.spec ?? {}
   const name = keyOf(budget.metadata)
   const size = sim.cluster.part(Budgets).podsUnder(budget).length
   const setField = (field: string, value: number | string, givesUp: string, cost: number, ...more: Edit[]) =>
-    draft.remedy(
+    patched.propose(
       { topic: `${field} ${name}`, summary: `set ${field}: ${value} in budget ${name}`, givesUp, cost },
       set(['spec', field], value),
       ...more,
@@ -48,25 +48,28 @@ function loosen({ sim, draftOf }: Worksite, budget: BudgetObject, pod: Pod): Rem
   const allow = (count: number) =>
     setField('maxUnavailable', count, `${plural(count, 'pod')} may then be down at once`, COST.budget)
 
-  const remedies: Remedy[] = []
+  const changes: FixChange[] = []
   if (!pod.ready && unhealthyPodEvictionPolicy !== 'AlwaysAllow') {
     const givesUp = 'pods that are not Ready may then always be evicted'
-    remedies.push(setField('unhealthyPodEvictionPolicy', 'AlwaysAllow', givesUp, COST.strategy))
+    changes.push(setField('unhealthyPodEvictionPolicy', 'AlwaysAllow', givesUp, COST.strategy))
   }
   const owner = sim.workloads.ownerOf(pod).root
   if (maxUnavailable === undefined) {
     const needed = minAvailable === undefined ? size : scaleIntOrPercent(minAvailable, size, 'up')
-    if (needed > 0) remedies.push(dial(Math.min(needed, size) - 1, 0, keep))
-    const ownerDraft = typeof minAvailable === 'number' && draftOf(owner)
-    return [...remedies, ...(ownerDraft ? scaleUp(ownerDraft, owner, needed + 1) : [])]
+    if (needed > 0) changes.push(adjustableChange(Math.min(needed, size) - 1, 0, keep))
+    const patchedOwner = typeof minAvailable === 'number' && patchedObjectOf(owner)
+    return [...changes, ...(patchedOwner ? scaleUp(patchedOwner, owner, needed + 1) : [])]
   }
-  // Without an owner that has a scale, only a budget with a plain minimum can be worked out.
-  if (owner.scale === undefined) return [...remedies, dial(size - 1, 0, keep)]
+  // If the owner has no scale, Kubernetes can evaluate only a budget whose `minAvailable` is a number.
+  if (owner.scale === undefined) return [...changes, adjustableChange(size - 1, 0, keep)]
   const allowed = scaleIntOrPercent(maxUnavailable, size, 'up')
-  return [...remedies, dial(allowed + 1, Math.max(allowed + 1, size, owner.scale), allow)]
+  return [...changes, adjustableChange(allowed + 1, Math.max(allowed + 1, size, owner.scale), allow)]
 }
 
-/** For a pod whose eviction these budgets refuse. */
-export function budgetRemedies(site: Worksite, pod: Pod, budgets: readonly BudgetObject[]): Remedy[] {
-  return budgets.length > 1 ? budgets.map(deleteBudget) : budgets.flatMap((budget) => loosen(site, budget, pod))
+/**
+ * Changes to the PodDisruptionBudgets that block a pod's eviction. A pod under several can never be evicted, so one
+ * must be deleted.
+ */
+export function budgetChanges(context: TrialContext, pod: Pod, budgets: readonly BudgetObject[]): FixChange[] {
+  return budgets.length > 1 ? budgets.map(deleteBudget) : budgets.flatMap((budget) => loosen(context, budget, pod))
 }

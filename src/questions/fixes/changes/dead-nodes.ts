@@ -6,27 +6,27 @@ import { listSome } from '../../../kube/wording.js'
 import type { Simulation } from '../../../simulation/simulation.js'
 import type { Workload } from '../../../simulation/workloads/workload.js'
 import { isStuckTerminating } from '../../dead-nodes.js'
-import { COST, type Remedy } from '../remedy.js'
+import { COST, type FixChange } from '../fix-change.js'
 import { kubectl } from './commands.js'
 
 const SHUT_DOWN: Taint = { key: OUT_OF_SERVICE_TAINT, value: 'nodeshutdown', effect: 'NoExecute' }
 
-/** Frees the names and volumes that its pods hold on dead nodes. */
-export function takeOutOfService({ allPods }: Workload): Remedy[] {
+/** Taints the dead nodes that hold the workload's pods `out-of-service`, which frees those pods' names and volumes. */
+export function takeOutOfService({ allPods }: Workload): FixChange[] {
   const names = distinct(allPods.filter(isStuckTerminating).flatMap(({ node }) => node?.name ?? [])).sort()
-  const taintAll = (later: Simulation) => {
+  const taintAll = (trialSim: Simulation) => {
     for (const name of names) {
-      const node = later.cluster.nodesByName.get(name)
-      if (node && !node.alive) later.taint(node, SHUT_DOWN)
+      const node = trialSim.cluster.nodesByName.get(name)
+      if (node && !node.alive) trialSim.taint(node, SHUT_DOWN)
     }
   }
-  const remedy: Remedy = {
+  const change: FixChange = {
     topic: 'dead nodes',
     summary: `taint ${listSome(names)} out-of-service`,
     action: kubectl('taint', 'node', ...names, formatTaint(SHUT_DOWN)),
     givesUp: 'if a node is only cut off and not down, two pods may then write to one volume',
     cost: COST.deadNodes,
-    performAtRest: taintAll,
+    performAfterSteps: taintAll,
   }
-  return names.length > 0 ? [remedy] : []
+  return names.length > 0 ? [change] : []
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { canAffordToRepeat, Effort, priceOfRun } from './effort.js'
+import { canAffordToRepeat, WorkBudget, workOfRun } from './work-budget.js'
 
 test.each([
   [{ workloads: 1, nodes: 100, podMoves: 16_000 }, true],
@@ -10,14 +10,14 @@ test.each([
   [{ workloads: 160, nodes: 5000, podMoves: 160 }, true],
   [{ workloads: 170, nodes: 5000, podMoves: 160 }, false],
 ])('a run of %j gets fixes: %s', (size, getsFixes) => {
-  expect(canAffordToRepeat(priceOfRun(size))).toBe(getsFixes)
+  expect(canAffordToRepeat(workOfRun(size))).toBe(getsFixes)
 })
 
-test('a search may go past its part, but not past the whole', () => {
-  const whole = new Effort(100)
-  const [first, second] = [whole.share(80, 4), whole.share(80, 4)]
+test('a search may go past its fair share, but not past the parent budget', () => {
+  const parent = new WorkBudget(100)
+  const [first, second] = [parent.share(80, 4), parent.share(80, 4)]
   first.spend(30)
-  expect([first.hasHadItsPart, first.isSpent, second.hasHadItsPart]).toEqual([true, false, false])
+  expect([first.hasUsedFairShare, first.isSpent, second.hasUsedFairShare]).toEqual([true, false, false])
   second.spend(70)
   expect([first.isSpent, second.isSpent]).toEqual([true, true])
 })

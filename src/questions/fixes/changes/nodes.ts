@@ -6,21 +6,23 @@ import { plural } from '../../../kube/wording.js'
 import type { PluginBlocker } from '../../../scheduler/prepared-plugins.js'
 import { addNodesLike, freshCopy, unusedNodeNames } from '../../../simulation/node-copies.js'
 import { remove, set } from '../edits.js'
-import { COST, dial, type Remedy } from '../remedy.js'
-import type { Stuck } from '../site.js'
+import { adjustableChange, COST, type FixChange } from '../fix-change.js'
+import type { PendingPodContext } from '../trial-context.js'
 import { kubectl } from './commands.js'
 import { isControlPlaneTaint } from './tolerations.js'
 
 const MOST_NEW_NODES = 1000
 const NEW_NODE = 'new-node'
-/** The plugins that give no cause as data, and object to what other pods have taken of a node. */
-const MINDS_OCCUPANTS = ['DynamicResources', 'NodeVolumeLimits', 'VolumeRestrictions']
+/** The plugins whose blockers have no cause as data, and come from what the node's other pods use. */
+const DEPENDS_ON_OTHER_PODS = ['DynamicResources', 'NodeVolumeLimits', 'VolumeRestrictions']
 
-/** Not for a node that the scenario cordons: that would undo the very thing that was asked about. */
-export function uncordon({ draftOf }: Stuck, { name }: Node): Remedy[] {
-  const draft = draftOf({ kind: 'Node', name })
-  if (!draft?.at('spec', 'unschedulable')) return []
-  const taints = draft.itemsOf('spec', 'taints').filter((path) => draft.at<Taint>(...path)?.key === UNSCHEDULABLE_TAINT)
+/** Uncordons a node, unless the scenario cordoned it: that would undo the very thing that was asked about. */
+export function uncordon({ patchedObjectOf }: PendingPodContext, { name }: Node): FixChange[] {
+  const patched = patchedObjectOf({ kind: 'Node', name })
+  if (!patched?.at('spec', 'unschedulable')) return []
+  const taints = patched
+    .itemsOf('spec', 'taints')
+    .filter((path) => patched.at<Taint>(...path)?.key === UNSCHEDULABLE_TAINT)
   const description = {
     topic: 'uncordon',
     summary: `uncordon ${name}`,
@@ -28,16 +30,16 @@ export function uncordon({ draftOf }: Stuck, { name }: Node): Remedy[] {
     action: kubectl('uncordon', name),
     cost: COST.uncordon,
   }
-  const { patch } = draft.remedy(description, set(['spec', 'unschedulable'], false), ...taints.map(remove))
+  const { patch } = patched.propose(description, set(['spec', 'unschedulable'], false), ...taints.map(remove))
   // One topic for all nodes, so that three cordoned ones do not crowd out every other fix.
   return [{ ...description, patch }]
 }
 
-/** Whether a new node like this one would be rid of the blocker. */
-export function isGoneOnCopy({ cause, plugin }: PluginBlocker, node: Node): boolean {
+/** Whether a new node like this one would not have the blocker. */
+export function isAbsentOnNewNode({ cause, plugin }: PluginBlocker, node: Node): boolean {
   switch (cause?.type) {
     case undefined:
-      return MINDS_OCCUPANTS.includes(plugin)
+      return DEPENDS_ON_OTHER_PODS.includes(plugin)
     case 'cordon':
     case 'host-port':
     case 'device-taint':
@@ -59,10 +61,13 @@ export function isGoneOnCopy({ cause, plugin }: PluginBlocker, node: Node): bool
   }
 }
 
-export function addNodes({ sim, wanted, draftOf }: Stuck, { object, name, taints }: Node): Remedy[] {
-  // A node that a trial or the autoscaler has added is no model that the user knows.
-  if (taints.some(isControlPlaneTaint) || !draftOf({ kind: 'Node', name })) return []
-  const addSome = (count: number): Remedy => {
+export function addNodes(
+  { sim, wanted, patchedObjectOf }: PendingPodContext,
+  { object, name, taints }: Node,
+): FixChange[] {
+  // Only a worker node of the input is copied. The user does not know one that a trial or the autoscaler has added.
+  if (taints.some(isControlPlaneTaint) || !patchedObjectOf({ kind: 'Node', name })) return []
+  const addSome = (count: number): FixChange => {
     const summary = `add ${plural(count, 'node')} like ${name}`
     return {
       topic: 'new nodes',
@@ -70,17 +75,17 @@ export function addNodes({ sim, wanted, draftOf }: Stuck, { object, name, taints
       action: summary,
       givesUp: 'the price of a larger cluster',
       cost: COST.newNodes,
-      perform(later) {
-        const names = unusedNodeNames(later, NEW_NODE)
+      perform(trialSim) {
+        const names = unusedNodeNames(trialSim, NEW_NODE)
         addNodesLike(
-          later,
+          trialSim,
           object,
           Array.from({ length: count }, () => names.next().value),
         )
       },
     }
   }
-  // The pods of other workloads may be ahead in the line for a new node.
-  const rivals = sumOf(sim.workloads.involved, ({ missing }) => missing)
-  return [dial(1, Math.min(Math.max(wanted, rivals), MOST_NEW_NODES), addSome)]
+  // The Pending pods of other workloads may take the new nodes first.
+  const allMissing = sumOf(sim.workloads.involved, ({ missing }) => missing)
+  return [adjustableChange(1, Math.min(Math.max(wanted, allMissing), MOST_NEW_NODES), addSome)]
 }

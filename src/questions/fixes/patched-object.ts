@@ -1,0 +1,129 @@
+import { distinct, withoutNulls } from '../../kube/collections.js'
+import { decodeApplied } from '../../kube/decode.js'
+import type { Entry } from '../../kube/kinds.js'
+import { keyOf } from '../../kube/objects/meta.js'
+import { templatePaths } from '../../kube/pod-templates.js'
+import { type FieldPath, lineAt } from '../../kube/source.js'
+import type { Patch } from '../results.js'
+import { locationOf } from '../setup.js'
+import { changedPaths, jsonPatch, yamlDiff } from './differences.js'
+import { applyEdits, type Edit, fieldAt, withoutRemoved } from './edits.js'
+import type { FixChange, FixHint } from './fix-change.js'
+import type { Original } from './originals.js'
+
+/** For each kind that has immutable fields, the fields that can be updated in place. */
+const MUTABLE_FIELDS: Partial<Record<Entry['kind'], RegExp>> = {
+  Pod: /^metadata|^spec\.(tolerations|schedulingGates)/,
+  Job: /^spec\.parallelism/,
+  VolcanoJob: /^spec\.(tasks\.\d+\.)?(replicas|minAvailable)/,
+  ResourceClaim: /^metadata/,
+  ResourceClaimTemplate: /^metadata/,
+}
+
+/**
+ * An object of the input, with the patches of some changes applied. Hints read its fields and propose further changes
+ * to it. The original is never modified.
+ */
+export class PatchedObject {
+  readonly original: Original
+  readonly #changes: FixHint
+  readonly #document: unknown
+  /** The objects that a proposed change patches. */
+  #objectsToPatch: readonly Original[]
+
+  constructor(original: Original, changes: FixHint) {
+    this.original = original
+    this.#changes = changes
+    this.#objectsToPatch = [original]
+    const edits = changes.flatMap(({ patch }) => (patch?.originals.includes(original) ? patch.edits : []))
+    this.#document = applyEdits(original.written, edits)
+  }
+
+  /** One for each object that the changes patch. */
+  static allOf(changes: FixHint): PatchedObject[] {
+    const originals = new Set(changes.flatMap(({ patch }) => patch?.originals ?? []))
+    return [...originals].map((original) => new PatchedObject(original, changes))
+  }
+
+  /** The value at a path. `T` is not checked: the object was validated when it was decoded. */
+  at<T>(...path: FieldPath): T | undefined {
+    return withoutNulls(withoutRemoved(fieldAt(this.#document, path))) as T | undefined
+  }
+
+  /**
+   * The paths of a list's items. Null and removed items are skipped, so positions match those that the scheduler
+   * reports.
+   */
+  itemsOf(...path: FieldPath): FieldPath[] {
+    const list = fieldAt(this.#document, path)
+    return Array.isArray(list)
+      ? list.flatMap((item, at) => (item === undefined || item === null ? [] : [[...path, at]]))
+      : []
+  }
+
+  /** Makes the changes proposed here also patch each of `others` that has the same spec. */
+  alsoPatchingIdentical(others: readonly PatchedObject[]): this {
+    const spec = JSON.stringify(this.at('spec'))
+    const identical = others.filter((other) => JSON.stringify(other.at('spec')) === spec)
+    this.#objectsToPatch = distinct([this.original, ...identical.map(({ original }) => original)])
+    return this
+  }
+
+  /** A suffix that names the task at a path, if a Volcano Job has several tasks. */
+  #taskOf([spec = '', tasks, position = 0, field]: FieldPath): string {
+    if (tasks !== 'tasks' || field !== 'template' || this.itemsOf(spec, tasks).length === 1) return ''
+    return ` in task ${this.at(spec, tasks, position, 'name') ?? position}`
+  }
+
+  #topicAt(path: FieldPath, topic: string): string {
+    const { kind, metadata } = this.original.entry.object
+    return `${kind} ${keyOf(metadata)} ${topic}${this.#taskOf(path)}`
+  }
+
+  /** The first change on this topic that has been applied already. */
+  earlierChange(path: FieldPath, topic: string): FixChange | undefined {
+    return this.#changes.find((each) => each.topic === this.#topicAt(path, topic))
+  }
+
+  /** Builds a change that makes these edits to the object. Nothing is applied yet. */
+  propose(description: Omit<FixChange, 'patch'>, ...edits: Edit[]): FixChange {
+    const path = edits[0]?.path ?? []
+    const [topic, summary] = [this.#topicAt(path, description.topic), description.summary + this.#taskOf(path)]
+    return { ...description, topic, summary, patch: { originals: this.#objectsToPatch, edits } }
+  }
+
+  /** Whether the cluster's object has to be deleted before this one can be created. */
+  get needsRecreating(): boolean {
+    const { entry, written, exists } = this.original
+    const mutable = exists ? MUTABLE_FIELDS[entry.kind] : undefined
+    return mutable !== undefined && changedPaths(written, this.#document).some((path) => !mutable.test(path.join('.')))
+  }
+
+  /** The patched object, decoded as if the user had applied it. */
+  decode(): Entry {
+    const { entry, written } = this.original
+    const hasChanged = (path: FieldPath) => fieldAt(written, path) !== fieldAt(this.#document, path)
+    const source = entry.origin?.source ?? { file: 'cluster' }
+    const decoded = decodeApplied({ value: withoutRemoved(this.#document), source }, entry.object.metadata.namespace)
+    // A template from the dump is stripped, so new digests would look like a change to it. The old ones are kept.
+    const keepsSpecs =
+      !entry.origin && !templatePaths(entry.kind, written).some((path) => hasChanged([...path, 'spec']))
+    return keepsSpecs && entry.digests ? { ...decoded, digests: entry.digests } : decoded
+  }
+
+  toPatch(): Patch {
+    const { entry, written } = this.original
+    const { kind, metadata } = entry.object
+    const location = locationOf(entry.origin)
+    const [first = []] = changedPaths(written, this.#document)
+    return {
+      kind,
+      namespace: metadata.namespace,
+      name: metadata.name,
+      ...location,
+      ...(location.file && entry.origin && { line: lineAt(entry.origin.source, first) }),
+      patch: jsonPatch(written, this.#document),
+      diff: yamlDiff(written, this.#document),
+    }
+  }
+}

@@ -1,0 +1,147 @@
+import type { Node } from '../../cluster/node.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import { sumOf } from '../../kube/collections.js'
+import { templatePaths } from '../../kube/pod-templates.js'
+import { formatRequirements } from '../../kube/selectors.js'
+import { formatTaint } from '../../kube/tolerations.js'
+import { withVolcanoDefaults } from '../../kube/volcano-defaults.js'
+import type { Cause } from '../../scheduler/causes.js'
+import { taskOf } from '../../scheduler/gangs/gang.js'
+import { CORDON_TAINT } from '../../scheduler/plugins/node-unschedulable.js'
+import type { PluginBlocker } from '../../scheduler/prepared-plugins.js'
+import { type BlockedNode, withoutCordonTaint } from '../causes.js'
+import { claimHints, deviceTaintHints } from './changes/devices.js'
+import { nodeSelectorChanges, preferNodeAffinity, requirementChanges } from './changes/node-rules.js'
+import { addNodes, isAbsentOnNewNode, uncordon } from './changes/nodes.js'
+import { removeGates, removeHostPort, removeNodeName } from './changes/pod-fields.js'
+import { affinityTermChanges, removeLabel } from './changes/pod-rules.js'
+import { resourceRequestChanges } from './changes/requests.js'
+import { spreadChanges } from './changes/spread.js'
+import { tolerate } from './changes/tolerations.js'
+import { combinations, eachAlone, type FixHint } from './fix-change.js'
+import type { PatchedObject } from './patched-object.js'
+import type { PatchTarget, PendingPodContext } from './trial-context.js'
+
+const MOST_NODES = 40
+
+function podSpecHints(target: PatchTarget, node: Node, { cause, plugin }: PluginBlocker): FixHint[] {
+  switch (cause?.type) {
+    case 'cordon':
+      return [[tolerate(target, CORDON_TAINT, node)]]
+    case 'taint':
+      return [[tolerate(target, cause.taint, node)]]
+    case 'node-selector':
+      return eachAlone(nodeSelectorChanges(target, node, cause.key, cause.value))
+    case 'node-affinity': {
+      const singly = cause.unmet.map((unmet) => eachAlone(requirementChanges(target, node, cause.position, unmet)))
+      return [...combinations(singly), ...eachAlone(preferNodeAffinity(target))]
+    }
+    case 'host-port':
+      return eachAlone(removeHostPort(target, cause.port))
+    case 'shortage':
+      return eachAlone(resourceRequestChanges(target, cause))
+    case 'spread':
+    case 'spread-label':
+      return eachAlone(spreadChanges(target, node, cause))
+    case 'pod-affinity':
+    case 'pod-anti-affinity':
+      return eachAlone(affinityTermChanges(target, cause.position, cause.term))
+    case 'others-anti-affinity': {
+      // The other pod may be a replica of this one. The change to this pod's own term then removes both blockers.
+      const mayBeSibling = target.patched.at(...target.spec, 'affinity', 'podAntiAffinity') !== undefined
+      return [...(mayBeSibling ? [[]] : []), ...eachAlone(removeLabel(target, cause.term))]
+    }
+    case 'scheduling-gates':
+      return eachAlone(removeGates(target))
+    default:
+      return plugin === 'NodeAffinity' ? eachAlone(preferNodeAffinity(target)) : []
+  }
+}
+
+/** Each way to remove one blocker. */
+function hintsForBlocker(pending: PendingPodContext | PatchTarget, node: Node, blocker: PluginBlocker): FixHint[] {
+  const { cause, plugin } = blocker
+  if (cause?.type === 'device-taint') return [...deviceTaintHints(pending, cause), ...claimHints(pending)]
+  if (plugin === 'DynamicResources') return claimHints(pending)
+  const onCluster = cause?.type === 'cordon' ? eachAlone(uncordon(pending, node)) : []
+  return [...onCluster, ...('patched' in pending ? podSpecHints(pending, node, blocker) : [])]
+}
+
+/** Ways to remove all of one node's blockers, on that node or on new nodes like it. */
+function hintsForNode(pending: PendingPodContext | PatchTarget, { node, blockers }: BlockedNode): FixHint[] {
+  const hintsByBlocker = new Map(
+    withoutCordonTaint(blockers).map((blocker) => [blocker, hintsForBlocker(pending, node, blocker)]),
+  )
+  const remaining = [...hintsByBlocker]
+    .filter(([blocker]) => !isAbsentOnNewNode(blocker, node))
+    .map(([, hints]) => hints)
+  const onNewNodes =
+    remaining.length < hintsByBlocker.size ? combinations([eachAlone(addNodes(pending, node)), ...remaining]) : []
+  return [...combinations([...hintsByBlocker.values()]), ...onNewNodes]
+}
+
+/** A key that is equal for two nodes if the same changes, amounts aside, remove the cause on both. */
+function groupKeyOf(cause: Cause, node: Node): unknown {
+  switch (cause.type) {
+    case 'taint':
+      return formatTaint(cause.taint)
+    case 'device-taint':
+      return cause.taints.map(formatTaint)
+    case 'node-selector':
+      return [cause.key, node.label(cause.key)]
+    case 'node-affinity':
+      return [formatRequirements(cause.unmet), cause.unmet.map(({ key }) => node.label(key))]
+    case 'shortage':
+      return [cause.resource, cause.free > 0, cause.requested > cause.allocatable]
+    default:
+      return 'position' in cause ? cause.position : undefined
+  }
+}
+
+/** How far the pod is from fitting the node. Each blocker counts about 1, and a near miss counts less. */
+function distanceOf({ blockers }: BlockedNode): number {
+  return sumOf(blockers, ({ cause }) => {
+    if (cause?.type === 'shortage') return 1 - cause.free / cause.requested / 2
+    return cause?.type === 'spread' ? 2 - 1 / cause.skew : 1
+  })
+}
+
+/**
+ * Groups the nodes that are blocked alike, and picks from each group the one closest to fitting. The closest come
+ * first.
+ */
+function closestOfEachGroup(blocked: readonly BlockedNode[]): BlockedNode[] {
+  const closest = new Map<string, { each: BlockedNode; distance: number }>()
+  for (const each of blocked) {
+    const { node, blockers } = each
+    // A device shortage has no cause as data, so its text is the key.
+    const key = blockers
+      .map(({ cause, describe }) => (cause ? `${cause.type} ${groupKeyOf(cause, node)}` : describe().summary))
+      .join()
+    const distance = distanceOf(each)
+    if (distance < (closest.get(key)?.distance ?? Infinity)) closest.set(key, { each, distance })
+  }
+  const ranked = [...closest.values()].sort((a, b) => a.distance - b.distance)
+  return ranked.slice(0, MOST_NODES).map(({ each }) => each)
+}
+
+/**
+ * Hints that might let the pod onto one of the blocked nodes. Without a `PatchTarget`, they change only the cluster.
+ */
+export function hintsForPod(pending: PendingPodContext | PatchTarget, blocked: readonly BlockedNode[]): FixHint[] {
+  const withoutNodeName = 'patched' in pending ? eachAlone(removeNodeName(pending)) : []
+  return [...closestOfEachGroup(blocked).flatMap((each) => hintsForNode(pending, each)), ...withoutNodeName]
+}
+
+/** Finds the pod's spec in the object that makes the pod. */
+export function locatePodSpec(
+  patched: PatchedObject | undefined,
+  shape: PodShape,
+): Pick<PatchTarget, 'patched' | 'spec'> | undefined {
+  if (!patched) return undefined
+  const { kind, object } = patched.original.entry
+  const task =
+    kind === 'VolcanoJob' ? withVolcanoDefaults(object).spec.tasks.findIndex(({ name }) => name === taskOf(shape)) : 0
+  const template = templatePaths(kind, patched.original.written)[task]
+  return template && { patched, spec: [...template, 'spec'] }
+}

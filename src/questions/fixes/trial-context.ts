@@ -1,0 +1,30 @@
+import type { PodShape } from '../../cluster/pod-shape.js'
+import type { FieldPath } from '../../kube/source.js'
+import type { Simulation } from '../../simulation/simulation.js'
+import type { ObjectRef } from './originals.js'
+import type { PatchedObject } from './patched-object.js'
+import type { WorkBudget } from './work-budget.js'
+
+/**
+ * What hints are made from: the simulated cluster during a trial, and the input's objects with that trial's patches.
+ */
+export interface TrialContext {
+  readonly sim: Simulation
+  readonly work: WorkBudget
+  /** The object with the trial's patches, or `undefined` if it is neither in the dump nor applied. */
+  patchedObjectOf(ref: ObjectRef): PatchedObject | undefined
+}
+
+/** A trial's context, with the Pending pod that needs a node. */
+export interface PendingPodContext extends TrialContext {
+  readonly shape: PodShape
+  /** How many such pods are wanted. For a single pod, the blockers give each amount exactly. */
+  readonly wanted: number
+}
+
+/** A Pending pod whose spec a fix can patch: the context, with the object that holds the spec. */
+export interface PatchTarget extends PendingPodContext {
+  readonly patched: PatchedObject
+  /** The path of the pod spec in that object, such as `spec.template.spec`. */
+  readonly spec: FieldPath
+}

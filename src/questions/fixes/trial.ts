@@ -1,0 +1,65 @@
+import type { Entry } from '../../kube/kinds.js'
+import { refusals } from '../../kube/validation/validate.js'
+import { remove } from '../../simulation/remove.js'
+import type { Simulation } from '../../simulation/simulation.js'
+import type { FixHint } from './fix-change.js'
+import type { Original, Originals } from './originals.js'
+import { PatchedObject } from './patched-object.js'
+import type { TrialContext } from './trial-context.js'
+import { WORK, type WorkBudget } from './work-budget.js'
+
+/**
+ * Whether the patch gives the API server a new reason to refuse the object. An object of the dump may fail validation
+ * already: it was stripped, and admission has added to it.
+ */
+function addsRefusals(before: Entry, after: Entry): boolean {
+  const current = refusals(after)
+  const old = current.length > 0 ? refusals(before).map(({ message }) => message) : []
+  return current.some(({ message }) => !old.includes(message))
+}
+
+/**
+ * Performs the changes' actions, and deletes the Jobs that must be created again. Returns the patched objects for the
+ * caller to apply, or `undefined` if the API server would refuse one.
+ */
+export function prepareTrial(sim: Simulation, changes: FixHint): Map<Original, Entry> | undefined {
+  const patchedObjects = PatchedObject.allOf(changes)
+  const patchedEntries = new Map(patchedObjects.map((patched) => [patched.original, patched.decode()]))
+  if ([...patchedEntries].some(([original, entry]) => addsRefusals(original.entry, entry))) return undefined
+  for (const { original, needsRecreating } of patchedObjects) {
+    const { kind, object } = original.entry
+    // For other kinds, `apply` itself puts the new object in place of the old.
+    if (needsRecreating && (kind === 'Job' || kind === 'VolcanoJob'))
+      remove(sim, { kind, wireKind: object.kind, name: object.metadata.name, namespace: object.metadata.namespace })
+  }
+  for (const { perform } of changes) perform?.(sim)
+  return patchedEntries
+}
+
+export function trialContextOf(
+  sim: Simulation,
+  work: WorkBudget,
+  originals: Originals,
+  changes: FixHint,
+): TrialContext {
+  return {
+    sim,
+    work,
+    patchedObjectOf(ref) {
+      const original = originals.find(ref)
+      return original && new PatchedObject(original, changes)
+    },
+  }
+}
+
+/** Runs `attempt`, undoes all that it did, and counts its work against the budget. */
+export function countedTrial<T>({ cluster }: Simulation, work: WorkBudget, attempt: () => T): T {
+  const { index, moment } = cluster
+  return cluster.journal.trial(() => {
+    const result = attempt()
+    work.spend(WORK.trial + WORK.podMove * (cluster.moment.changes - moment.changes))
+    if (cluster.index !== index)
+      work.spend(WORK.indexedPod * cluster.podsByKey.size + WORK.indexedNode * cluster.nodes.length)
+    return result
+  })
+}

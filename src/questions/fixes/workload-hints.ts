@@ -1,0 +1,97 @@
+import type { Pod } from '../../cluster/pod.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import { VOLCANO_SCHEDULER } from '../../kube/well-known.js'
+import type { Gang } from '../../scheduler/gangs/gang.js'
+import type { PreparedPlugins } from '../../scheduler/prepared-plugins.js'
+import type { Simulation } from '../../simulation/simulation.js'
+import type { Workload } from '../../simulation/workloads/workload.js'
+import { blockedNodes, blockedOnOwnNode, nodesOfInterest } from '../causes.js'
+import { takeOutOfService } from './changes/dead-nodes.js'
+import { smallerGang } from './changes/gangs.js'
+import { addNodes } from './changes/nodes.js'
+import { rolloutHints } from './changes/workloads.js'
+import { eachAlone, type FixHint } from './fix-change.js'
+import type { PatchedObject } from './patched-object.js'
+import { hintsForPod, locatePodSpec } from './pod-hints.js'
+import type { TrialContext } from './trial-context.js'
+import { WORK } from './work-budget.js'
+
+/** The workload whose object has the pod's spec. A PodGroup is reported for its bare pods, but does not make them. */
+export function specOwnerOf({ workloads }: Simulation, pod: Pod): Workload {
+  const owner = workloads.ownerOf(pod)
+  return owner.parent?.gang ? owner : owner.root
+}
+
+export function preparedPluginsFor({ queue, volcano }: Simulation, shape: PodShape): PreparedPlugins | undefined {
+  return (shape.schedulerName === VOLCANO_SCHEDULER ? volcano.explainer : queue.schedulerFor(shape))?.pluginsFor(shape)
+}
+
+function hintsForShape(
+  context: TrialContext,
+  patched: PatchedObject | undefined,
+  shape: PodShape,
+  wanted: number,
+): FixHint[] {
+  const { sim, work } = context
+  const pending = { ...context, shape, wanted: Math.max(1, wanted), ...locatePodSpec(patched, shape) }
+  if (shape.spec.nodeName) return hintsForPod(pending, blockedOnOwnNode(sim, shape))
+  const plugins = preparedPluginsFor(sim, shape)
+  if (!plugins) return []
+  const nodes = nodesOfInterest(plugins)
+  work.spend(WORK.blockedNode * nodes.length)
+  // If one such pod fits, it is the gang or its queue that lacks room, so more nodes like that one may help.
+  const host = plugins.hopefuls.find((node) => plugins.admits(node))
+  return [...hintsForPod(pending, blockedNodes(plugins, nodes)), ...eachAlone(host ? addNodes(pending, host) : [])]
+}
+
+/**
+ * The object to patch for a gang's member. Members that are separate objects with the same spec get each edit together.
+ */
+function patchedMemberOf({ sim, patchedObjectOf }: TrialContext, gang: Gang, pod: Pod): PatchedObject | undefined {
+  const specOwners = new Set(gang.members.map((member) => specOwnerOf(sim, member)))
+  return patchedObjectOf(specOwnerOf(sim, pod))?.alsoPatchingIdentical(
+    [...specOwners].flatMap((specOwner) => patchedObjectOf(specOwner) ?? []),
+  )
+}
+
+/**
+ * Hints for a gang that cannot start, or that has Pending members. A gang that was not admitted may have no pods at
+ * all.
+ */
+export function hintsForGang(context: TrialContext, gang: Gang): FixHint[] {
+  const { sim, patchedObjectOf } = context
+  const workload = sim.gangs.workloadOf(gang)
+  const wanted = workload?.desired ?? gang.members.length
+  const forMember = (pod: Pod | undefined) =>
+    pod ? hintsForShape(context, patchedMemberOf(context, gang, pod), pod.shape, wanted) : []
+  const forSamplePods = (job: Workload) =>
+    job
+      .samplePods()
+      .flatMap(({ admitted }) =>
+        admitted.refusal === undefined ? hintsForShape(context, patchedObjectOf(job), admitted.shape, wanted) : [],
+      )
+
+  const wait = sim.volcano.waits.of(gang)
+  const forNextPod = wait?.aboutNextPod?.((plugins) =>
+    forMember(gang.members.find(({ shape }) => shape === plugins.shape)),
+  )
+  const forRoom =
+    forNextPod ?? (workload && gang.members.length === 0 ? forSamplePods(workload) : forMember(gang.waiting[0]))
+  return [...forRoom, ...eachAlone(smallerGang(context, gang))]
+}
+
+/**
+ * Hints for a workload with a problem. Its newest Pending pod stands for the others, because that pod has the template
+ * that a patch would change.
+ */
+export function hintsForWorkload(context: TrialContext, workload: Workload): FixHint[] {
+  const pod = workload.allPods.findLast(({ node, terminating }) => !node && !terminating)
+  const gang = workload.gang ?? (pod && context.sim.gangs.of(pod))
+  const patched = context.patchedObjectOf(workload)
+  const forRoom = gang
+    ? hintsForGang(context, gang)
+    : pod
+      ? hintsForShape(context, patched, pod.shape, workload.desired)
+      : []
+  return [...forRoom, ...eachAlone(takeOutOfService(workload)), ...(patched ? rolloutHints(patched, workload) : [])]
+}
