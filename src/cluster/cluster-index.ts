@@ -1,10 +1,10 @@
 import { compareText, getOrCreate } from '../kube/collections.js'
 import { formatTaint } from '../kube/tolerations.js'
-import { Census } from './census.js'
 import type { Node } from './node.js'
+import { NodeResources } from './node-resources.js'
 import { Partitions } from './partitions.js'
+import { PodCounts } from './pod-counts.js'
 import type { ShapeIndex } from './pod-query.js'
-import { Room } from './room.js'
 import type { ObjectStore } from './store.js'
 import { Topology } from './topology.js'
 
@@ -15,8 +15,8 @@ import { Topology } from './topology.js'
 export class ClusterIndex {
   /** By name. */
   readonly nodes: readonly Node[]
-  readonly room: Room
-  readonly census: Census
+  readonly resources: NodeResources
+  readonly podCounts: PodCounts
   readonly partitions: Partitions
   /** Equal for nodes that are tainted and cordoned alike. */
   readonly taintClasses: Int32Array
@@ -28,8 +28,8 @@ export class ClusterIndex {
   constructor(nodes: Iterable<Node>, shapes: ShapeIndex, objects: ObjectStore) {
     this.nodes = [...nodes].sort((a, b) => compareText(a.name, b.name))
     this.numberNodes()
-    this.room = new Room(this.nodes)
-    this.census = new Census(shapes, objects)
+    this.resources = new NodeResources(this.nodes)
+    this.podCounts = new PodCounts(shapes, objects)
     this.partitions = new Partitions(this.nodes.length)
     this.taintClasses = new Int32Array(this.nodes.length)
     for (const node of this.nodes) this.classifyTaints(node)

@@ -7,7 +7,7 @@ import type { TemplateDigests } from '../kube/template-digests.js'
 import { Chance } from './chance.js'
 import { ClusterIndex } from './cluster-index.js'
 import { Coverage } from './coverage.js'
-import { after, BEGINNING, type Moment } from './history.js'
+import { appendChange, NO_CHANGE, type NodeChange } from './history.js'
 import { Journal } from './journal.js'
 import { ABSENT, Node } from './node.js'
 import { Pod } from './pod.js'
@@ -35,7 +35,7 @@ export class Cluster {
   readonly releasers: ((pod: Pod) => void)[] = []
   /** Seconds since 1970. */
   now = 0
-  moment: Moment = BEGINNING
+  lastChange: NodeChange = NO_CHANGE
   nextPodId = 0
   #index: ClusterIndex | undefined
   readonly #placedByPriority = new Map<number, number>()
@@ -66,7 +66,7 @@ export class Cluster {
 
   /** Tells the caches that what a pod would find on this node has changed. */
   touch(node: Node): void {
-    this.journal.set<Cluster, 'moment'>(this, 'moment', after(this.moment, node))
+    this.journal.set<Cluster, 'lastChange'>(this, 'lastChange', appendChange(this.lastChange, node))
   }
 
   #dropIndex(): void {
@@ -111,7 +111,7 @@ export class Cluster {
   register(shape: PodShape): void {
     if (this.shapes.all.has(shape)) return
     this.shapes.add(shape)
-    this.#index?.census.talliesOf(shape)
+    this.#index?.podCounts.countersOf(shape)
   }
 
   /** A new Pending pod. */
@@ -182,7 +182,7 @@ export class Cluster {
    * Counts a pod onto a node, or off it, behind the journal's back: a caller that asks "what if" must reverse it.
    * If no tally is read meanwhile, it can spare itself most of the cost with `tallied` false.
    */
-  occupy(node: Node, pod: Pod, change: 1 | -1, tallied = true): void {
+  occupy(node: Node, pod: Pod, change: 1 | -1, updatesCounters = true): void {
     const { pods } = node
     let position = pods.length
     while (position > 0 && (pods[position - 1]?.id ?? 0) >= pod.id) position--
@@ -196,8 +196,8 @@ export class Cluster {
     }
 
     if (this.#index && node.index !== ABSENT) {
-      this.#index.room.charge(pod.shape, node.index, change)
-      if (tallied) this.#index.census.count(pod, node.index, change)
+      this.#index.resources.count(pod.shape, node.index, change)
+      if (updatesCounters) this.#index.podCounts.count(pod, node.index, change)
     }
     for (const watcher of this.occupancyWatchers) watcher(pod, node, change)
   }

@@ -14,7 +14,7 @@ export class Topology {
   /** Whether each domain is a single node, as with host names. */
   readonly isPerNode: boolean
   /** Tells the nodes that have the label from those that do not. Empty if all have it. */
-  readonly labelFacets: readonly Column[]
+  readonly labelColumns: readonly Column[]
 
   constructor(key: string, nodes: readonly Node[]) {
     const firstWithValue = new Map<string, number>()
@@ -25,7 +25,7 @@ export class Topology {
     })
     this.isPerNode = this.#domains.every((domain, index) => domain === index || domain === NO_DOMAIN)
     const labelled = this.#domains.map((domain) => Number(domain !== NO_DOMAIN))
-    this.labelFacets = labelled.includes(0) ? [labelled] : []
+    this.labelColumns = labelled.includes(0) ? [labelled] : []
   }
 
   domainAt(nodeIndex: number): number {
@@ -37,7 +37,7 @@ export class Topology {
   }
 
   /** Nodes that agree on these columns have the label alike, and the same count in their domains. */
-  facets(countsByDomain: ReadonlyMap<number, number>): Column[] {
-    return this.isPerNode ? [...this.labelFacets, countsByDomain] : [this.#domains]
+  columnsFor(countsByDomain: ReadonlyMap<number, number>): Column[] {
+    return this.isPerNode ? [...this.labelColumns, countsByDomain] : [this.#domains]
   }
 }

@@ -55,5 +55,5 @@ export function groupByCause(blocked: readonly BlockedNode[]): CauseGroup[] {
 
 /** A daemon's pod is for one node; that it fits no other is no news. */
 export function nodesOfInterest(rules: PreparedPlugins): readonly Node[] {
-  return rules.shape.isDaemon && rules.shortlist ? rules.candidates : rules.index.nodes
+  return rules.shape.isDaemon && rules.preFilterResult ? rules.candidates : rules.index.nodes
 }

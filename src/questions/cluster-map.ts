@@ -5,7 +5,7 @@ import type { Node } from '../cluster/node.js'
 import { compareText, distinct, getOrCreate, groupBy } from '../kube/collections.js'
 import { isExtendedResource } from '../kube/requests.js'
 import { formatTaint } from '../kube/tolerations.js'
-import { describeTaint, Inventory } from '../scheduler/devices/inventory.js'
+import { DeviceIndex, describeTaint } from '../scheduler/devices/device-index.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { Table } from './cluster-map-table.js'
 
@@ -60,7 +60,9 @@ const BASIC_RESOURCES = ['cpu', 'memory', 'pods']
 function resourcesOf(clusters: readonly Cluster[]): string[] {
   const notable = clusters.flatMap(({ nodes, index }) =>
     distinct(nodes.flatMap((node) => Object.keys(node.allocatable))).filter((resource) =>
-      index.room.of(resource)[isExtendedResource(resource) ? 'allocatable' : 'requested'].some((amount) => amount > 0),
+      index.resources
+        .of(resource)
+        [isExtendedResource(resource) ? 'allocatable' : 'requested'].some((amount) => amount > 0),
     ),
   )
   return distinct([...BASIC_RESOURCES, ...notable.sort(compareText)])
@@ -77,14 +79,14 @@ function inMapOrder(nodes: readonly Node[]): Node[] {
 }
 
 function survey(cluster: Cluster, resources: readonly string[], devices: Table<MapDevice>, states: Table<NodeState>) {
-  const published = groupBy(cluster.part(Devices).published().devices.values(), ({ reach }) => reach.nodeName)
-  const columns = resources.map((resource) => cluster.index.room.of(resource))
+  const published = groupBy(cluster.part(Devices).published().devices.values(), ({ access }) => access.nodeName)
+  const columns = resources.map((resource) => cluster.index.resources.of(resource))
   const placeOf = (device: Device) =>
     devices.placeOf({
       driver: device.driver,
-      name: device.reach.nodeName ? device.name : `${device.pool}/${device.name}`,
+      name: device.access.nodeName ? device.name : `${device.pool}/${device.name}`,
       taken: cluster.part(Devices).isTaken(device),
-      taints: cluster.part(Inventory).taintsOf(device).map(describeTaint),
+      taints: cluster.part(DeviceIndex).taintsOf(device).map(describeTaint),
     })
   const stateOf = ({ name, index, alive, unschedulable, taints }: Node) =>
     states.placeOf({

@@ -1,11 +1,11 @@
-import type { Moment } from '../cluster/history.js'
+import type { NodeChange } from '../cluster/history.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import type { Entry } from '../kube/kinds.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { type Gang, taskOf } from '../scheduler/gangs/gang.js'
-import { type PendingReason, pendingReasonOf } from '../scheduler/message.js'
+import { type PendingReason, pendingReasonOf } from '../scheduler/pending-reason.js'
 import type { PreparedPlugins } from '../scheduler/prepared-plugins.js'
 import type { Scheduler } from '../scheduler/scheduler.js'
 import { apply } from '../simulation/apply.js'
@@ -31,7 +31,7 @@ export interface GangJudgement {
 }
 
 /** One trial answers for all members of a gang that does not start, for as long as nothing changes. */
-const stuck = new WeakMap<Gang, { stamp: object; moment: Moment; judgement: GangJudgement }>()
+const stuck = new WeakMap<Gang, { stamp: object; lastChange: NodeChange; judgement: GangJudgement }>()
 
 /** Gives one gang its chance, with the members that its owner would make. No other gang gets a turn. */
 function tryAlone(sim: Simulation, gang: Gang, owner: Workload): void {
@@ -95,15 +95,15 @@ export function judgeGang(sim: Simulation, pod: Pod): GangJudgement | undefined 
     ? sim.volcano.explainer
     : gangAwaitedBy(sim, pod) && sim.queue.schedulerFor(pod.shape)
   if (!gang?.awaits(pod) || !scheduler) return undefined
-  const [{ stamp }, { moment }] = [sim.volcano, sim.cluster]
+  const [{ stamp }, { lastChange }] = [sim.volcano, sim.cluster]
   const known = stuck.get(gang)
-  if (known?.stamp === stamp && known.moment === moment) return known.judgement
+  if (known?.stamp === stamp && known.lastChange === lastChange) return known.judgement
 
   const judgement = judgeAlone({ sim, gang, owner: sim.workloads.ownerOf(pod), scheduler }, () => {
     const fitsAsExtra = () => !gang.isVolcano && gang.secured.isMet && scheduler.bestNode(pod.shape)
     return pod.node || fitsAsExtra() ? undefined : sim.whyPending(pod)
   })
-  if (judgement.gang) stuck.set(gang, { stamp, moment, judgement })
+  if (judgement.gang) stuck.set(gang, { stamp, lastChange, judgement })
   return judgement
 }
 

@@ -4,10 +4,10 @@ import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
+import { scoreFeasibleNodes } from '../scheduler/feasible-nodes.js'
 import { namedNodes } from '../scheduler/plugins/node-affinity.js'
 import type { PreparedPlugins } from '../scheduler/prepared-plugins.js'
-import { scoreboard } from '../scheduler/scoreboard.js'
-import type { Allowance } from '../scheduler/victims.js'
+import type { DisruptionsAllowed } from '../scheduler/victims.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { isMirror } from '../simulation/workloads/bare-pod.js'
 import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause, nodesOfInterest } from './causes.js'
@@ -18,7 +18,7 @@ import type { PodAnswer } from './results.js'
 export type Judgement = Omit<PodAnswer, 'namespace' | 'name'> & { caveat?: Caveat | undefined }
 
 /** With no controller running, a budget allows what its status says. */
-const storedAllowance: Allowance = (budget) => budget.status?.disruptionsAllowed ?? 0
+const storedAllowance: DisruptionsAllowed = (budget) => budget.status?.disruptionsAllowed ?? 0
 
 export const NOWHERE = { feasible: [], best: [], scores: {}, preemption: null, blockers: {}, causes: [], fixes: [] }
 
@@ -42,7 +42,7 @@ function judgeSelfPlaced(sim: Simulation, shape: PodShape, nodeName: string): Ju
 
 /** What each node has to offer to one pod, or against it. */
 function survey(rules: PreparedPlugins) {
-  const rows = scoreboard(rules)
+  const rows = scoreFeasibleNodes(rules)
   const blocked = blockedNodes(rules)
   const ofInterest = new Set(nodesOfInterest(rules))
   return {

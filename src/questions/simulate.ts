@@ -80,7 +80,7 @@ export function simulate(inputs: SimulateInputs): Run {
   const sim = setUp(inputs)
   sim.start()
   const { steps, policy, trials } = inputs
-  const { moment: started, notes } = sim.cluster
+  const { lastChange: started, notes } = sim.cluster
   const perform = () => touchedBy(sim, steps, () => runSteps(sim, steps, { refusesIdle: true }))
   const { outcome, results } = outcomeOfRun(sim, inputs, perform, MOST_EXPLAINED)
   const details = detailsOf(sim, results)

@@ -1,6 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js'
 import { Devices } from '../cluster/devices/devices.js'
-import { type Device, reaches } from '../cluster/devices/slices.js'
+import { type Device, isAccessibleFrom } from '../cluster/devices/slices.js'
 import type { Node } from '../cluster/node.js'
 import { compareText, distinct, groupBy } from '../kube/collections.js'
 import { decodeApplied } from '../kube/decode.js'
@@ -50,8 +50,8 @@ function taintOf({ driver, pool }: Device): Step {
 }
 
 function nodesReaching({ nodes, nodesByName }: Cluster, devices: readonly Device[]): Node[] {
-  const reached = distinct(devices.map(({ reach }) => reach)).flatMap((reach) =>
-    reach.nodeName ? (nodesByName.get(reach.nodeName) ?? []) : nodes.filter((node) => reaches(reach, node)),
+  const reached = distinct(devices.map(({ access }) => access)).flatMap((access) =>
+    access.nodeName ? (nodesByName.get(access.nodeName) ?? []) : nodes.filter((node) => isAccessibleFrom(access, node)),
   )
   return distinct(reached).sort((a, b) => compareText(a.name, b.name))
 }
@@ -62,7 +62,7 @@ function devicePools(cluster: Cluster, by: Loss): Target[] {
   if (pools.size === 0) throw new InputError('the cluster has no device pools: no ResourceSlice lists a device')
   return [...pools].map(([name, devices]) => {
     const nodes = nodesReaching(cluster, devices)
-    const canDrain = by === 'drain' && devices.every(({ reach }) => reach.nodeName)
+    const canDrain = by === 'drain' && devices.every(({ access }) => access.nodeName)
     return { name, nodes, steps: canDrain ? nodes.map((node) => lossOf(node, by)) : [taintOf(devices[0] as Device)] }
   })
 }

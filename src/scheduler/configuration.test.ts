@@ -5,7 +5,7 @@ import { decodeStored } from '../kube/decode.js'
 import { Notes } from '../kube/notes.js'
 import { readProfiles } from './configuration.js'
 import { defaultProfile } from './default-profile.js'
-import { pendingReasonOf } from './message.js'
+import { pendingReasonOf } from './pending-reason.js'
 import { Scheduler } from './scheduler.js'
 
 const source = { file: 'scheduler.yaml', line: 1, lineOf: (path) => path.length }

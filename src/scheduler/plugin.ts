@@ -41,14 +41,14 @@ export interface Description {
  * - With `facets` and `counts`, the answer also depends on where other pods are. One is asked for all, for each pod.
  */
 export interface Filter {
-  readonly facets?: readonly Column[]
+  readonly dependsOn?: readonly Column[]
   /** By name, the nodes outside of which none passes. It only saves work: unlike `onlyNodes`, no message shows it. */
-  readonly onlyOn?: readonly Node[]
+  readonly passesOnlyOn?: readonly Node[]
   /** Whether moving this pod could change an answer. */
-  counts?(pod: Pod): boolean
+  countsPod?(pod: Pod): boolean
   passes(node: Node): boolean
   /** `passes` for many nodes in one tight loop: moves the rows that pass to the front, and gives them. */
-  sift?(rows: Rows): Rows
+  keepPassing?(rows: Rows): Rows
   /** Asked only about a node that does not pass. */
   blockers(node: Node): Blocker[]
 }
@@ -61,23 +61,23 @@ export interface NodeScorer {
 }
 
 /** Feasible nodes that agree on all facets: one of them, and how many there are. */
-export interface Contender {
+export interface CandidateGroup {
   readonly node: Node
   readonly size: number
 }
 
 /** A score from 0 to 100 that depends on which other nodes are feasible. */
 export interface RelativeScorer {
-  readonly facets: readonly Column[]
-  scores(contenders: readonly Contender[]): number[]
+  readonly dependsOn: readonly Column[]
+  scores(contenders: readonly CandidateGroup[]): number[]
 }
 
 /** What a plugin has to say about one shape of pod. */
-export interface Rules {
+export interface PreparedPlugin {
   /** No node can take the pod: upstream's PreFilter or PreEnqueue has turned it away. */
-  readonly veto?: Blocker
+  readonly preFilterBlocker?: Blocker
   /** No other node needs to be looked at. */
-  readonly onlyNodes?: ReadonlySet<string>
+  readonly nodeNames?: ReadonlySet<string>
   /** In upstream's order, since its message names only the first that fails. */
   readonly filters?: readonly Filter[]
   /** Set while a filter has a blocker that `aborts` on some node. It is a veto if that node passes the earlier filters. */
@@ -91,7 +91,7 @@ export interface Plugin {
   /** As upstream names it. */
   readonly name: string
   /** Called once for all pods of a shape, and again if the rules went stale or the cluster's index was replaced. */
-  prepare(shape: PodShape, cluster: Cluster): Rules
+  prepare(shape: PodShape, cluster: Cluster): PreparedPlugin
   /** Takes what the pod needs besides room, such as volumes or devices, just before it is bound. */
   reserve?(pod: Pod, node: Node, cluster: Cluster): void
 }

@@ -1,15 +1,15 @@
 import { Budgets } from '../cluster/budgets.js'
 import type { TieBreaker } from '../cluster/chance.js'
-import { changesBetween, type Moment } from '../cluster/history.js'
+import { type NodeChange, nodesChangedBetween } from '../cluster/history.js'
 import type { Node } from '../cluster/node.js'
 import { positionInDescending } from '../kube/collections.js'
 import type { BudgetObject } from '../kube/objects/policy.js'
 import { type PreparedPlugins, passesAll } from './prepared-plugins.js'
-import { type Allowance, leastHarmOn, lowerPriorityPods, type Preemption, selectVictims } from './victims.js'
+import { type DisruptionsAllowed, lowerPriorityPods, lowestCostOn, type Preemption, selectVictims } from './victims.js'
 
 interface Harmful {
   readonly node: Node
-  readonly harm: readonly number[]
+  readonly cost: readonly number[]
   /** Of nodes with equal harm, the one with the highest draw wins. */
   readonly draw: number
 }
@@ -24,8 +24,8 @@ interface Prospect extends Harmful {
 }
 
 function byHarm(a: Harmful, b: Harmful): number {
-  for (let measure = 0; measure < a.harm.length; measure++) {
-    if (a.harm[measure] !== b.harm[measure]) return (a.harm[measure] ?? 0) - (b.harm[measure] ?? 0)
+  for (let measure = 0; measure < a.cost.length; measure++) {
+    if (a.cost[measure] !== b.cost[measure]) return (a.cost[measure] ?? 0) - (b.cost[measure] ?? 0)
   }
   return b.draw - a.draw || a.node.index - b.node.index
 }
@@ -36,25 +36,25 @@ function byHarm(a: Harmful, b: Harmful): number {
  */
 export class PreemptionSearch {
   readonly #rules: PreparedPlugins
-  readonly #allowance: Allowance
+  readonly #allowance: DisruptionsAllowed
   readonly #allowancesSeen = new Map<BudgetObject, number>()
   readonly #prospects = new Map<Node, Prospect>()
   /** The same, the least harmful last, where taking one out moves no others. */
   #queue: Prospect[] = []
   readonly tieBreaker: TieBreaker | undefined
-  #moment: Moment
+  #lastChange: NodeChange
   #budgetRevision: number
 
-  constructor(rules: PreparedPlugins, allowance: Allowance) {
+  constructor(rules: PreparedPlugins, allowance: DisruptionsAllowed) {
     this.#rules = rules
     this.#allowance = allowance
     this.tieBreaker = rules.cluster.chance.tieBreaker
-    this.#moment = rules.cluster.moment
+    this.#lastChange = rules.cluster.lastChange
     this.#budgetRevision = rules.cluster.objects.revision('PodDisruptionBudget')
     this.#startOver()
   }
 
-  readonly #trackedAllowance: Allowance = (budget) => {
+  readonly #trackedAllowance: DisruptionsAllowed = (budget) => {
     const allowed = this.#allowance(budget)
     this.#allowancesSeen.set(budget, allowed)
     return allowed
@@ -62,8 +62,8 @@ export class PreemptionSearch {
 
   #unexamined(node: Node): Prospect | undefined {
     const rules = this.#rules
-    const harm = passesAll(rules.fixedFilters, node) ? leastHarmOn(node, rules.shape.priority) : undefined
-    return harm && { node, harm, draw: this.tieBreaker?.(rules.shape.priority, node) ?? 0, state: 'unexamined' }
+    const cost = passesAll(rules.groupFilters, node) ? lowestCostOn(node, rules.shape.priority) : undefined
+    return cost && { node, cost, draw: this.tieBreaker?.(rules.shape.priority, node) ?? 0, state: 'unexamined' }
   }
 
   #startOver(): void {
@@ -83,13 +83,13 @@ export class PreemptionSearch {
   }
 
   #forgetWhatChanged(): void {
-    const { cluster, index, shortlist, vetoes } = this.#rules
+    const { cluster, index, preFilterResult, preFilterBlockers } = this.#rules
     const budgetRevision = cluster.objects.revision('PodDisruptionBudget')
-    const changed = changesBetween(this.#moment, cluster.moment, index.nodes.length)
+    const changed = nodesChangedBetween(this.#lastChange, cluster.lastChange, index.nodes.length)
     const budgetsChanged = budgetRevision !== this.#budgetRevision
-    this.#moment = cluster.moment
+    this.#lastChange = cluster.lastChange
     this.#budgetRevision = budgetRevision
-    if (!changed || budgetsChanged || shortlist || vetoes.length > 0) {
+    if (!changed || budgetsChanged || preFilterResult || preFilterBlockers.length > 0) {
       this.#startOver()
       return
     }
@@ -111,13 +111,13 @@ export class PreemptionSearch {
       return
     }
     const found = selectVictims(rules, rules.nodeFilters, node, this.#trackedAllowance)
-    this.#replace(node, found && { ...prospect, harm: found.harm, state: found })
+    this.#replace(node, found && { ...prospect, cost: found.cost, state: found })
   }
 
   #preemptionOn(node: Node, state: 'entangled' | Preemption): Preemption | undefined {
     const rules = this.#rules
     if (state === 'entangled') return selectVictims(rules, rules.filters, node, this.#allowance)
-    return rules.admits(node, rules.countingFilters) ? state : undefined
+    return rules.fitsOn(node, rules.podFilters) ? state : undefined
   }
 
   /** For a pod that fits no node as things are. */

@@ -4,7 +4,7 @@ import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import { compareText } from '../kube/collections.js'
-import type { Blocker, Filter, NodeScorer, RelativeScorer, Rules } from './plugin.js'
+import type { Blocker, Filter, NodeScorer, PreparedPlugin, RelativeScorer } from './plugin.js'
 import type { Profile } from './profile.js'
 
 export interface PluginBlocker extends Blocker {
@@ -27,18 +27,18 @@ export class PreparedPlugins {
   readonly shape: PodShape
   readonly cluster: Cluster
   readonly index: ClusterIndex
-  readonly vetoes: PluginBlocker[] = []
+  readonly preFilterBlockers: PluginBlocker[] = []
   /** Every filter, in upstream's order; and the same again by how seldom each may be asked. */
   readonly filters: Filter[] = []
   readonly nodeFilters: Filter[] = []
-  readonly fixedFilters: Filter[] = []
-  readonly countingFilters: Filter[] = []
+  readonly groupFilters: Filter[] = []
+  readonly podFilters: Filter[] = []
   readonly nodeScorers: Weighted<NodeScorer>[] = []
   readonly relativeScorers: Weighted<RelativeScorer>[] = []
   /** The only nodes worth a look, and the plugins that say so. */
-  shortlist: { readonly names: ReadonlySet<string>; readonly plugins: readonly string[] } | undefined
+  preFilterResult: { readonly names: ReadonlySet<string>; readonly plugins: readonly string[] } | undefined
   readonly #pluginOf = new Map<Filter, string>()
-  readonly #perishable: Rules[] = []
+  readonly #perishable: PreparedPlugin[] = []
 
   constructor(shape: PodShape, profile: Profile, cluster: Cluster) {
     this.shape = shape
@@ -51,20 +51,21 @@ export class PreparedPlugins {
       if (filters && rules.mayAbort) this.#vetoIfAborted(plugin.name)
       const { scorer } = rules
       if (!scorer || weight === 0) continue
-      if ('facets' in scorer) this.relativeScorers.push({ plugin: plugin.name, weight, scorer })
+      if ('dependsOn' in scorer) this.relativeScorers.push({ plugin: plugin.name, weight, scorer })
       else this.nodeScorers.push({ plugin: plugin.name, weight, scorer })
     }
   }
 
-  #addFilters(plugin: string, { veto, onlyNodes, filters = [] }: Rules): void {
-    if (veto && !this.vetoes.some(({ reason }) => reason === veto.reason)) this.vetoes.push({ ...veto, plugin })
-    if (onlyNodes) {
-      const earlier = this.shortlist
-      const names = new Set([...onlyNodes].filter((name) => earlier?.names.has(name) ?? true))
-      this.shortlist = { names, plugins: [...(earlier?.plugins ?? []), plugin].sort(compareText) }
+  #addFilters(plugin: string, { preFilterBlocker, nodeNames, filters = [] }: PreparedPlugin): void {
+    if (preFilterBlocker && !this.preFilterBlockers.some(({ reason }) => reason === preFilterBlocker.reason))
+      this.preFilterBlockers.push({ ...preFilterBlocker, plugin })
+    if (nodeNames) {
+      const earlier = this.preFilterResult
+      const names = new Set([...nodeNames].filter((name) => earlier?.names.has(name) ?? true))
+      this.preFilterResult = { names, plugins: [...(earlier?.plugins ?? []), plugin].sort(compareText) }
     }
     for (const filter of filters) {
-      const alike = !filter.facets ? this.nodeFilters : filter.counts ? this.countingFilters : this.fixedFilters
+      const alike = !filter.dependsOn ? this.nodeFilters : filter.countsPod ? this.podFilters : this.groupFilters
       alike.push(filter)
       this.filters.push(filter)
       this.#pluginOf.set(filter, plugin)
@@ -73,7 +74,7 @@ export class PreparedPlugins {
 
   #vetoIfAborted(plugin: string): void {
     const error = this.candidates.flatMap((node) => this.firstBlockers(node)).find(({ aborts }) => aborts)
-    if (error) this.vetoes.push({ ...error, plugin, unqueued: true })
+    if (error) this.preFilterBlockers.push({ ...error, plugin, unqueued: true })
   }
 
   get isStale(): boolean {
@@ -84,16 +85,16 @@ export class PreparedPlugins {
 
   /** The nodes to try, by name. */
   get candidates(): readonly Node[] {
-    if (this.vetoes.length > 0) return []
-    if (!this.shortlist) return this.index.nodes
-    return [...this.shortlist.names].sort(compareText).flatMap((name) => this.cluster.nodesByName.get(name) ?? [])
+    if (this.preFilterBlockers.length > 0) return []
+    if (!this.preFilterResult) return this.index.nodes
+    return [...this.preFilterResult.names].sort(compareText).flatMap((name) => this.cluster.nodesByName.get(name) ?? [])
   }
 
   /** The candidates that have a chance, as far as that is known without asking about each. */
-  get hopefuls(): readonly Node[] {
-    if (this.vetoes.length > 0 || this.shortlist) return this.candidates
+  get possibleNodes(): readonly Node[] {
+    if (this.preFilterBlockers.length > 0 || this.preFilterResult) return this.candidates
     return this.filters.reduce(
-      (fewest, { onlyOn = fewest }) => (onlyOn.length < fewest.length ? onlyOn : fewest),
+      (fewest, { passesOnlyOn = fewest }) => (passesOnlyOn.length < fewest.length ? passesOnlyOn : fewest),
       this.index.nodes,
     )
   }
@@ -105,7 +106,7 @@ export class PreparedPlugins {
 
   /** Whether moving one of these pods could change what a counting filter says. */
   countsAnyOf(pods: readonly Pod[]): boolean {
-    return this.countingFilters.some((filter) => pods.some((pod) => filter.counts?.(pod)))
+    return this.podFilters.some((filter) => pods.some((pod) => filter.countsPod?.(pod)))
   }
 
   /** Asks as if the node's nominees had arrived. */
@@ -119,7 +120,7 @@ export class PreparedPlugins {
   }
 
   /** A pod must fit with the nominees, and also without: they may never come, and it might need them for affinity. */
-  admits(node: Node, filters: readonly Filter[] = this.filters): boolean {
+  fitsOn(node: Node, filters: readonly Filter[] = this.filters): boolean {
     if (!passesAll(filters, node)) return false
     return node.nominees.length === 0 || this.#withNominees(node, () => passesAll(filters, node))
   }
@@ -135,7 +136,10 @@ export class PreparedPlugins {
 
   /** Every reason why the pod cannot go on this node. */
   blockers(node: Node): PluginBlocker[] {
-    return [...this.vetoes, ...this.#blockersFrom(node, () => this.filters.filter((filter) => !filter.passes(node)))]
+    return [
+      ...this.preFilterBlockers,
+      ...this.#blockersFrom(node, () => this.filters.filter((filter) => !filter.passes(node))),
+    ]
   }
 
   /** The reasons that kube-scheduler gives: those of the first filter that fails. */
@@ -145,7 +149,7 @@ export class PreparedPlugins {
   }
 
   /** The weighted sum of the scores that depend on the node alone. */
-  ownScore(node: Node): number {
+  nodeScore(node: Node): number {
     let total = 0
     for (const { weight, scorer } of this.nodeScorers) total += weight * scorer.score(node)
     return total

@@ -1,15 +1,15 @@
 import type { TieBreaker } from '../cluster/chance.js'
-import { changesBetween, type Moment } from '../cluster/history.js'
+import { type NodeChange, nodesChangedBetween } from '../cluster/history.js'
 import type { Node } from '../cluster/node.js'
 import type { Rows } from '../cluster/partitions.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import type { Column } from '../cluster/topology.js'
 import { distinct, sumOf } from '../kube/collections.js'
 import { hashOf } from '../kube/random.js'
-import type { Contender } from './plugin.js'
+import { distinctRows, filterAndScore } from './node-batch.js'
+import { NO_GROUP, NodeScores } from './node-scores.js'
+import type { CandidateGroup } from './plugin.js'
 import { type PreparedPlugins, passesAll } from './prepared-plugins.js'
-import { NO_GROUP, Standings } from './standings.js'
-import { distinctRows, sweep } from './sweep.js'
 
 const TIE_LEVELS = 1024
 /** Up to so many changed nodes are looked at one by one, and more in one sweep. */
@@ -29,7 +29,7 @@ class Branch {
   }
 }
 
-interface RankedContender extends Contender {
+interface RankedContender extends CandidateGroup {
   readonly merit: number
 }
 
@@ -38,7 +38,7 @@ export function hashOfShape({ namespace, controller, labels }: PodShape): number
   return hashOf(JSON.stringify([namespace, controller?.name, labels]))
 }
 
-function agreeOn(facet: Column, contenders: readonly Contender[]): boolean {
+function agreeOn(facet: Column, contenders: readonly CandidateGroup[]): boolean {
   if (!(facet instanceof Int32Array)) return facet.size === 0
   const first = facet[contenders[0]?.node.index ?? 0]
   return contenders.every(({ node }) => facet[node.index] === first)
@@ -57,27 +57,27 @@ export class Ranking {
   readonly tieBreaker: TieBreaker | undefined
   readonly #subject: number
   /** How many nodes the pod fitted when `best` was last asked. */
-  places = 0
+  feasibleCount = 0
   readonly #root = new Branch()
   readonly #groups: number[] = []
   /** Of the nodes that have room for the pod. */
-  readonly standings: Standings
+  readonly scores: NodeScores
   /** Nodes whose nominees a filter counts belong to no group: what those pods would do to it is no facet. */
   readonly #promised = new Set<Node>()
-  #moment: Moment
+  #lastChange: NodeChange
 
   /** `spare` is of a ranking that is no longer needed. */
-  constructor(rules: PreparedPlugins, tieBreaker?: TieBreaker, spare?: Standings) {
+  constructor(rules: PreparedPlugins, tieBreaker?: TieBreaker, spare?: NodeScores) {
     const faceted = [...rules.filters, ...rules.relativeScorers.map(({ scorer }) => scorer)]
-    const facets = distinct(faceted.flatMap(({ facets = [] }) => facets))
+    const dependsOn = distinct(faceted.flatMap(({ dependsOn = [] }) => dependsOn))
     this.#rules = rules
     this.#nodes = rules.index.nodes
-    this.#denseFacets = facets.filter((facet) => facet instanceof Int32Array)
-    this.#sparseFacets = facets.filter((facet) => facet instanceof Map)
+    this.#denseFacets = dependsOn.filter((facet) => facet instanceof Int32Array)
+    this.#sparseFacets = dependsOn.filter((facet) => facet instanceof Map)
     this.tieBreaker = tieBreaker
     this.#subject = tieBreaker ? hashOfShape(rules.shape) : 0
-    this.standings = new Standings(this.#nodes.length, spare)
-    this.#moment = rules.cluster.moment
+    this.scores = new NodeScores(this.#nodes.length, spare)
+    this.#lastChange = rules.cluster.lastChange
     this.#fileAll()
   }
 
@@ -91,8 +91,8 @@ export class Ranking {
     for (const facet of this.#denseFacets) branch = branch.follow(1 + (facet[index] ?? 0))
     for (const facet of this.#sparseFacets) branch = branch.follow(facet.get(index) ?? 0)
     if (branch.group === undefined) {
-      const isOpen = passesAll(this.#rules.fixedFilters, this.#nodeAt(index))
-      branch.group = isOpen ? this.standings.addGroup() : NO_GROUP
+      const isOpen = passesAll(this.#rules.groupFilters, this.#nodeAt(index))
+      branch.group = isOpen ? this.scores.addGroup() : NO_GROUP
       if (isOpen) this.#groups.push(branch.group)
     }
     return branch.group
@@ -109,11 +109,11 @@ export class Ranking {
 
   /** Files nodes that are in no group, as if none had nominees. Without `common`, each one's group is looked up. */
   #file(some: Rows, common?: number): void {
-    const { rows, scores } = sweep(this.#rules, some)
+    const { rows, scores } = filterAndScore(this.#rules, some)
     for (let each = 0; each < rows.length; each++) {
       const index = rows[each] ?? 0
       const group = common ?? this.#groupOf(index)
-      if (group !== NO_GROUP) this.standings.enter(index, group, this.#rank(scores[each] ?? 0, index))
+      if (group !== NO_GROUP) this.scores.add(index, group, this.#rank(scores[each] ?? 0, index))
     }
   }
 
@@ -133,12 +133,12 @@ export class Ranking {
     const rules = this.#rules
     const { index } = node
     if (this.#nodes[index] !== node) return
-    this.standings.drop(index)
+    this.scores.remove(index)
     if (this.#promised.size > 0) this.#promised.delete(node)
     const group = this.#groupOf(index)
-    if (group === NO_GROUP || !rules.admits(node, rules.nodeFilters)) return
+    if (group === NO_GROUP || !rules.fitsOn(node, rules.nodeFilters)) return
     if (node.nominees.length > 0 && rules.countsAnyOf(rules.nomineesOn(node))) this.#promised.add(node)
-    else this.standings.enter(index, group, this.#rank(rules.ownScore(node), index))
+    else this.scores.add(index, group, this.#rank(rules.nodeScore(node), index))
   }
 
   #refileAll(nodes: readonly Node[]): void {
@@ -147,8 +147,8 @@ export class Ranking {
       return
     }
     const rows = distinctRows(nodes, this.#nodes)
-    if (rows.length > CHURN * this.#nodes.length) this.standings.expectChurn()
-    for (let each = 0; each < rows.length; each++) this.standings.drop(rows[each] ?? 0)
+    if (rows.length > CHURN * this.#nodes.length) this.scores.expectChurn()
+    for (let each = 0; each < rows.length; each++) this.scores.remove(rows[each] ?? 0)
     const { promisedNodes } = this.#rules.cluster
     const isSpecial = (node: Node) => promisedNodes.has(node) || this.#promised.has(node)
     const special = promisedNodes.size + this.#promised.size > 0 ? new Set(nodes.filter(isSpecial)) : []
@@ -157,28 +157,28 @@ export class Ranking {
   }
 
   #catchUp(): void {
-    const { moment } = this.#rules.cluster
-    if (moment === this.#moment) return
-    this.#refileAll(changesBetween(this.#moment, moment, this.#nodes.length) ?? this.#nodes)
-    this.#moment = moment
+    const { lastChange } = this.#rules.cluster
+    if (lastChange === this.#lastChange) return
+    this.#refileAll(nodesChangedBetween(this.#lastChange, lastChange, this.#nodes.length) ?? this.#nodes)
+    this.#lastChange = lastChange
   }
 
   #contenders(): RankedContender[] {
-    const [rules, standings] = [this.#rules, this.standings]
+    const [rules, scores] = [this.#rules, this.scores]
     const contenders: RankedContender[] = []
     for (const group of this.#groups) {
-      const size = standings.sizeOf(group)
+      const size = scores.sizeOf(group)
       if (size === 0) continue
-      const merit = standings.leaderOf(group)
-      const node = this.#nodeAt(standings.nodeOf(merit))
-      if (passesAll(rules.countingFilters, node)) contenders.push({ node, size, merit })
+      const merit = scores.bestOf(group)
+      const node = this.#nodeAt(scores.nodeOf(merit))
+      if (passesAll(rules.podFilters, node)) contenders.push({ node, size, merit })
     }
     for (const node of this.#promised) {
-      if (!rules.admits(node)) continue
+      if (!rules.fitsOn(node)) continue
       contenders.push({
         node,
         size: 1,
-        merit: standings.meritFor(node.index, this.#rank(rules.ownScore(node), node.index)),
+        merit: scores.pack(node.index, this.#rank(rules.nodeScore(node), node.index)),
       })
     }
     return contenders
@@ -187,13 +187,13 @@ export class Ranking {
   best(): Node | undefined {
     this.#catchUp()
     const contenders = this.#contenders()
-    this.places = sumOf(contenders, ({ size }) => size)
+    this.feasibleCount = sumOf(contenders, ({ size }) => size)
     if (contenders.length <= 1) return contenders[0]?.node
 
     const meritPerPoint = this.#nodes.length * (this.tieBreaker ? TIE_LEVELS : 1)
     const totals = contenders.map(({ merit }) => merit)
     for (const { weight, scorer } of this.#rules.relativeScorers) {
-      if (scorer.facets.every((facet) => agreeOn(facet, contenders))) continue
+      if (scorer.dependsOn.every((facet) => agreeOn(facet, contenders))) continue
       const scores = scorer.scores(contenders)
       for (let each = 0; each < totals.length; each++) {
         totals[each] = (totals[each] ?? 0) + weight * (scores[each] ?? 0) * meritPerPoint

@@ -2,14 +2,14 @@ import type { Cluster } from '../cluster/cluster.js'
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
+import { scoreFeasibleNodes } from './feasible-nodes.js'
+import type { NodeScores } from './node-scores.js'
 import { PreemptionSearch } from './preemption.js'
 import { PreparedPlugins } from './prepared-plugins.js'
 import type { Profile } from './profile.js'
 import { hashOfShape, Ranking } from './ranking.js'
-import { scoreboard } from './scoreboard.js'
-import { StandIns } from './stand-ins.js'
-import type { Standings } from './standings.js'
-import type { Allowance, Preemption } from './victims.js'
+import { SharedShapes } from './shared-shapes.js'
+import type { DisruptionsAllowed, Preemption } from './victims.js'
 import { mountsClaims } from './volumes/pod-claims.js'
 
 /** What is kept for one shape between its pods. */
@@ -30,7 +30,7 @@ export class Scheduler {
   readonly #profile: Profile
   /** Oldest first. */
   readonly #cases = new Map<PodShape, Case>()
-  #spare: Standings | undefined
+  #spare: NodeScores | undefined
   /** What `bestNode` last chose from, for `place` to record. */
   #latest: { places: number; isEntangled: boolean } = { places: 1, isEntangled: false }
 
@@ -45,10 +45,10 @@ export class Scheduler {
 
     const { journal, nodes } = this.#cluster
     const slots = journal.recording ? NODE_SLOTS_KEPT.inTrials : NODE_SLOTS_KEPT.otherwise
-    this.#spare = known?.ranking?.standings ?? this.#spare
+    this.#spare = known?.ranking?.scores ?? this.#spare
     for (const [oldest, { ranking }] of this.#cases) {
       if (this.#cases.size * nodes.length < slots) break
-      this.#spare = ranking?.standings ?? this.#spare
+      this.#spare = ranking?.scores ?? this.#spare
       this.#cases.delete(oldest)
     }
     this.#cluster.register(shape)
@@ -63,24 +63,24 @@ export class Scheduler {
 
   /** The feasible node with the highest score. */
   bestNode(shape: PodShape): Node | undefined {
-    const kept = this.#caseOf(this.#cluster.part(StandIns).for(shape))
+    const kept = this.#caseOf(this.#cluster.part(SharedShapes).for(shape))
     const { rules } = kept
     const { tieBreaker } = this.#cluster.chance
     this.#latest.isEntangled =
-      rules.countingFilters.length > 0 || mountsClaims(shape) || shape.spec.resourceClaims !== undefined
+      rules.podFilters.length > 0 || mountsClaims(shape) || shape.spec.resourceClaims !== undefined
     if (!kept.ranking || kept.ranking.tieBreaker !== tieBreaker) {
-      if (rules.shortlist || rules.hopefuls.length <= 1) return this.#bestOfFew(rules)
-      kept.ranking = new Ranking(rules, tieBreaker, kept.ranking?.standings ?? this.#spare)
+      if (rules.preFilterResult || rules.possibleNodes.length <= 1) return this.#bestOfFew(rules)
+      kept.ranking = new Ranking(rules, tieBreaker, kept.ranking?.scores ?? this.#spare)
       this.#spare = undefined
     }
     const node = kept.ranking.best()
-    this.#latest.places = kept.ranking.places
+    this.#latest.places = kept.ranking.feasibleCount
     return node
   }
 
   #bestOfFew(rules: PreparedPlugins): Node | undefined {
     const { tieBreaker } = this.#cluster.chance
-    const rows = scoreboard(rules)
+    const rows = scoreFeasibleNodes(rules)
     this.#latest.places = rows.length
     if (!tieBreaker) return rows[0]?.node
     const drawOf = (node: Node) => tieBreaker(hashOfShape(rules.shape), node)
@@ -103,7 +103,7 @@ export class Scheduler {
     return this.withoutOwnNomination(pod, () => {
       const rules = this.pluginsFor(shape)
       const stillThere = this.#cluster.nodesByName.get(nominatedNode.name) === nominatedNode
-      const fitsThere = stillThere && rules.vetoes.length === 0 && rules.admits(nominatedNode)
+      const fitsThere = stillThere && rules.preFilterBlockers.length === 0 && rules.fitsOn(nominatedNode)
       if (fitsThere) this.#latest.places = 1
       return fitsThere ? nominatedNode : this.bestNode(shape)
     })
@@ -120,10 +120,10 @@ export class Scheduler {
   }
 
   /** Who would have to go, for a pod of this shape that fits no node. */
-  preemptionFor(shape: PodShape, allowance: Allowance): Preemption | undefined {
+  preemptionFor(shape: PodShape, allowance: DisruptionsAllowed): Preemption | undefined {
     const allowed = this.#profile.preempts && shape.spec.preemptionPolicy !== 'Never'
     if (!allowed || !this.#cluster.hasPlacedPodBelow(shape.priority)) return undefined
-    const kept = this.#caseOf(this.#cluster.part(StandIns).for(shape))
+    const kept = this.#caseOf(this.#cluster.part(SharedShapes).for(shape))
     if (!kept.preemption || kept.preemption.tieBreaker !== this.#cluster.chance.tieBreaker)
       kept.preemption = new PreemptionSearch(kept.rules, allowance)
     return kept.preemption.best()

@@ -8,7 +8,7 @@ import type { Filter } from './plugin.js'
 import type { PreparedPlugins } from './prepared-plugins.js'
 
 /** How many more disruptions a budget allows. */
-export type Allowance = (budget: BudgetObject) => number
+export type DisruptionsAllowed = (budget: BudgetObject) => number
 
 export interface Preemption {
   readonly node: Node
@@ -17,11 +17,11 @@ export interface Preemption {
   /** How many of them go although a budget forbids it. */
   readonly violations: number
   /** Upstream's measures of harm, in the order in which it compares them. Less is better. */
-  readonly harm: readonly number[]
+  readonly cost: readonly number[]
 }
 
 /** The pods that `selectVictims` is taking off a node and putting back, while it runs. */
-export class Suspects {
+export class VictimCandidates {
   pods: readonly Pod[] = []
 }
 
@@ -38,7 +38,7 @@ function byImportance(a: Pod, b: Pod): number {
 }
 
 /** The pods for which some budget has no disruption left, if they go in this order. */
-function protectedAmong(pods: readonly Pod[], budgets: Budgets, allowance: Allowance): Set<Pod> {
+function protectedAmong(pods: readonly Pod[], budgets: Budgets, allowance: DisruptionsAllowed): Set<Pod> {
   const left = new Map<BudgetObject, number>()
   const shielded = new Set<Pod>()
   if (budgets.isEmpty) return shielded
@@ -61,7 +61,7 @@ function harmOf(foremost: Pod, victims: readonly Pod[], violations: number): num
 }
 
 /** No preemption on this node does less harm than to take its least important pod alone. */
-export function leastHarmOn(node: Node, priority: number): number[] | undefined {
+export function lowestCostOn(node: Node, priority: number): number[] | undefined {
   const least = node.pods.reduce<Pod | undefined>((a, b) => (a && byImportance(a, b) > 0 ? a : b), undefined)
   return least && least.shape.priority < priority ? harmOf(least, [least], 0) : undefined
 }
@@ -78,16 +78,16 @@ export function selectVictims(
   rules: PreparedPlugins,
   filters: readonly Filter[],
   node: Node,
-  allowance: Allowance,
+  allowance: DisruptionsAllowed,
 ): Preemption | undefined {
   const { cluster } = rules
   const suspects = lowerPriorityPods(rules, node).sort(byImportance)
   if (suspects.length === 0) return undefined
   const shielded = protectedAmong(suspects, cluster.part(Budgets), allowance)
   const inTurn = shielded.size > 0 ? [...shielded, ...suspects.filter((each) => !shielded.has(each))] : suspects
-  const tallied = filters.some((filter) => filter.counts)
+  const tallied = filters.some((filter) => filter.countsPod)
   const move = (pod: Pod, change: 1 | -1) => cluster.occupy(node, pod, change, tallied)
-  const onTrial = cluster.part(Suspects)
+  const onTrial = cluster.part(VictimCandidates)
   onTrial.pods = suspects
 
   // Unless a filter counts pods, fewer never hurt: once the pod fits, all that are still there would be spared.
@@ -95,12 +95,12 @@ export function selectVictims(
   let fits = false
   while (left > 0 && !fits) {
     move(inTurn[--left] as Pod, -1)
-    fits = (left === 0 || !tallied) && rules.admits(node, filters)
+    fits = (left === 0 || !tallied) && rules.fitsOn(node, filters)
   }
   const victims: Pod[] = []
   for (const pod of inTurn.slice(left)) {
     move(pod, 1)
-    if (!fits || rules.admits(node, filters)) continue
+    if (!fits || rules.fitsOn(node, filters)) continue
     move(pod, -1)
     victims.push(pod)
   }
@@ -110,5 +110,5 @@ export function selectVictims(
   const [foremost] = victims.sort(byImportance)
   if (!foremost) return undefined
   const violations = victims.filter((pod) => shielded.has(pod)).length
-  return { node, victims, violations, harm: harmOf(foremost, victims, violations) }
+  return { node, victims, violations, cost: harmOf(foremost, victims, violations) }
 }

@@ -1,7 +1,7 @@
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import type { Entry } from '../kube/kinds.js'
-import type { PendingReason } from '../scheduler/message.js'
+import type { PendingReason } from '../scheduler/pending-reason.js'
 
 /**
  * A part of the control plane. The hooks tell it what happened; it notes that, and acts in `run`. All of its state

@@ -6,7 +6,7 @@ import { formatRequirements } from '../kube/selectors.js'
 import { InputError } from '../kube/source.js'
 import { closest, didYouMean } from '../kube/suggest.js'
 import { listSome } from '../kube/wording.js'
-import { Inventory } from '../scheduler/devices/inventory.js'
+import { DeviceIndex } from '../scheduler/devices/device-index.js'
 import type { Reference } from './remove.js'
 import { exists } from './remove.js'
 import type { NodeStep, Step } from './scenario.js'
@@ -75,7 +75,7 @@ export function refuseIdleApply({ cluster }: Simulation, { entries, source }: Ex
   for (const { kind, object } of entries) {
     const { name } = object.metadata
     const rule = kind === 'DeviceTaintRule' ? cluster.objects.get(kind, name) : undefined
-    if (!rule || cluster.part(Inventory).taintsAnyDevice(name)) continue
+    if (!rule || cluster.part(DeviceIndex).taintsAnyDevice(name)) continue
     const { driver, pool, device } = rule.spec.deviceSelector ?? {}
     const selected = [driver, pool, device].filter(Boolean).join('/')
     const known = [...cluster.part(Devices).published().devices.values()].flatMap((each) => [

@@ -52,7 +52,7 @@ export class Devices {
     const shared: Slice[] = []
     const slices = this.#cluster.objects.list('ResourceSlice').map((object) => {
       const slice = getOrCreate(this.#slices, object, () => toSlice(object, this.#traits))
-      const nodeName = slice.reach?.nodeName
+      const nodeName = slice.access?.nodeName
       if (nodeName) getOrCreate(byNodeName, nodeName, () => []).push(slice)
       else shared.push(slice)
       return slice

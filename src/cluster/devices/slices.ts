@@ -15,7 +15,7 @@ export interface DeviceTraits {
 }
 
 /** The nodes that can use a device. */
-export interface Reach {
+export interface NodeAccess {
   readonly nodeName?: string | undefined
   readonly nodeSelector?: NodeSelector | undefined
   readonly allNodes?: boolean | undefined
@@ -31,7 +31,7 @@ export interface Device {
   readonly pool: string
   readonly name: string
   readonly traits: DeviceTraits
-  readonly reach: Reach
+  readonly access: NodeAccess
   /** The node that its whole slice belongs to, if there is one. */
   readonly localTo: string | undefined
   /** The driver's own. DeviceTaintRules may add more. */
@@ -46,7 +46,7 @@ export interface Slice {
   readonly generation: number
   readonly slicesInPool: number
   /** Absent if each device has its own. */
-  readonly reach: Reach | undefined
+  readonly access: NodeAccess | undefined
   readonly devices: readonly Device[]
   readonly counters: Counters
 }
@@ -55,7 +55,7 @@ export function deviceIdOf({ driver, pool, device }: { driver: string; pool: str
   return `${driver}/${pool}/${device}`
 }
 
-export function reaches({ nodeName, nodeSelector, allNodes }: Reach, node: LabelledNode): boolean {
+export function isAccessibleFrom({ nodeName, nodeSelector, allNodes }: NodeAccess, node: LabelledNode): boolean {
   if (nodeName) return nodeName === node.name
   return allNodes === true || (nodeSelector !== undefined && matchesNodeSelector(nodeSelector, node))
 }
@@ -81,7 +81,7 @@ function countersOf(
 export function toSlice({ metadata, spec }: ResourceSliceObject, knownTraits: Map<string, DeviceTraits>): Slice {
   const { driver = '', pool } = spec
   const poolId = `${driver}/${pool.name}`
-  const reach = spec.perDeviceNodeSelection ? undefined : spec
+  const access = spec.perDeviceNodeSelection ? undefined : spec
   const devices = (spec.devices ?? []).map(({ name, basic, ...direct }): Device => {
     const device = basic ?? direct
     const { attributes = {}, capacity = {}, allowMultipleAllocations = false, taints = [] } = device
@@ -92,8 +92,8 @@ export function toSlice({ metadata, spec }: ResourceSliceObject, knownTraits: Ma
       pool: pool.name,
       name,
       traits: getOrCreate(knownTraits, JSON.stringify(traits), () => traits),
-      reach: reach ?? device,
-      localTo: reach?.nodeName,
+      access: access ?? device,
+      localTo: access?.nodeName,
       taints,
       consumes: countersOf(poolId, device.consumesCounters),
     }
@@ -103,7 +103,7 @@ export function toSlice({ metadata, spec }: ResourceSliceObject, knownTraits: Ma
     poolId,
     generation: pool.generation ?? 0,
     slicesInPool: pool.resourceSliceCount ?? 1,
-    reach,
+    access,
     devices,
     counters: countersOf(poolId, spec.sharedCounters),
   }

@@ -9,10 +9,10 @@ import { HOSTNAME_LABEL, ZONE_LABEL } from '../../kube/well-known.js'
 import type { Chance } from '../chance.js'
 import type { Cluster } from '../cluster.js'
 import type { Node } from '../node.js'
+import { accessibleNodesOf, allowedBy } from './accessible-nodes.js'
 import { classNameOf, isShared, requestedBytes } from './claims.js'
+import { StorageByClass } from './class-storage.js'
 import { driverOf, installedDriver } from './migration.js'
-import { allowedBy, reachOf } from './reach.js'
-import { Supplies } from './supply.js'
 import { Volumes } from './volumes.js'
 
 function keysOf(selector: NodeSelector | undefined): string[] {
@@ -46,7 +46,7 @@ export class Provisioner {
   readonly #precedents = new Map<string | undefined, VolumeObject>()
   readonly #driverRevision: () => number
   /** By StorageClass: set if nothing shows where its volumes can be used. */
-  readonly guesses = new Map<string, Caveat>()
+  readonly topologyCaveats = new Map<string, Caveat>()
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster
@@ -71,7 +71,7 @@ export class Provisioner {
     const where = isLocal ? 'on its node only' : keys.length > 0 ? 'in its zone only' : 'on every node'
     const message = `No CSINode or volume shows where a new volume of StorageClass ${metadata.name} can be used. It is taken to be usable ${where}. Add csinodes to the input, or allowedTopologies to the class.`
     this.#cluster.notes.add('assumed-volume-topology', message)
-    this.guesses.set(metadata.name, { code: 'assumed-volume-topology', message })
+    this.topologyCaveats.set(metadata.name, { code: 'assumed-volume-topology', message })
     return keys
   }
 
@@ -96,7 +96,7 @@ export class Provisioner {
       nodeAffinity: required && { required },
       csi: driver ? { driver, volumeHandle: name } : undefined,
     }
-    this.#cluster.part(Supplies).charge(name, requestedBytes(claim), storageClass, node)
+    this.#cluster.part(StorageByClass).useCapacity(name, requestedBytes(claim), storageClass, node)
     this.#cluster.part(Volumes).bind(claim, { apiVersion: 'v1', kind: 'PersistentVolume', metadata: { name }, spec })
   }
 
@@ -113,7 +113,7 @@ export class Provisioner {
     const { name } = storageClass.metadata
     const shared = isShared(claim)
     const sites = index.memo(`sites ${this.#driverRevision()} ${shared} ${name}`, () => {
-      const { nodes } = reachOf(allowedBy(storageClass), index)
+      const { nodes } = accessibleNodesOf(allowedBy(storageClass), index)
       const driver = csiDriverOf(storageClass)
       const served = nodes.filter((node) => installedDriver(node, driver, objects))
       const siteOf = (node: Node) => JSON.stringify(this.#affinityAt(node, storageClass, shared) ?? null)

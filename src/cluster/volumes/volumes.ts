@@ -4,8 +4,8 @@ import type { AttachmentObject, VolumeClaimObject, VolumeObject } from '../../ku
 import type { Cluster } from '../cluster.js'
 import type { Node } from '../node.js'
 import type { Pod } from '../pod.js'
+import { accessibleNodesOf } from './accessible-nodes.js'
 import { BIND_COMPLETED_ANNOTATION, claimNamesOf } from './claims.js'
-import { reachOf } from './reach.js'
 
 type StorageKind = 'PersistentVolumeClaim' | 'PersistentVolume' | 'StorageClass' | 'CSIStorageCapacity'
 
@@ -17,7 +17,7 @@ export class Volumes {
   /** Grows when a claim changes under a pod that is on a node, which changes what that node has attached. */
   revision = 0
   /** The claims, by `namespace/name`, that pods of the dump run with although it has no claims at all. */
-  readonly leftOut: ReadonlySet<string>
+  readonly omittedClaims: ReadonlySet<string>
   readonly #cluster: Cluster
   readonly #users = new Map<string, Map<Pod, Node>>()
   readonly #mounts = new Map<Node, number>()
@@ -27,7 +27,7 @@ export class Volumes {
     const { objects } = cluster
     this.#cluster = cluster
     for (const pod of cluster.podsByKey.values()) if (pod.node) this.#count(pod, pod.node, 1)
-    this.leftOut = new Set(objects.count('PersistentVolumeClaim') > 0 ? [] : this.#users.keys())
+    this.omittedClaims = new Set(objects.count('PersistentVolumeClaim') > 0 ? [] : this.#users.keys())
     cluster.occupancyWatchers.push((pod, node, change) => this.#count(pod, node, change))
     for (const attachment of objects.list('VolumeAttachment')) this.#file(attachment, 1)
     objects.watch('VolumeAttachment', (before, after) => {
@@ -79,10 +79,10 @@ export class Volumes {
   }
 
   /** Set if the input has no object of this kind and the cluster may, so that one's absence proves nothing. */
-  cannotTellOf(kind: StorageKind): Caveat | undefined {
+  caveatIfAbsent(kind: StorageKind): Caveat | undefined {
     const { coverage } = this.#cluster
     // Pods that run with claims prove that a cluster has some, even if it was written by hand.
-    const isLeftOut = kind === 'PersistentVolumeClaim' && this.leftOut.size > 0
+    const isLeftOut = kind === 'PersistentVolumeClaim' && this.omittedClaims.size > 0
     if (coverage.isComplete(kind) && !isLeftOut) return undefined
     const message = `The input has no ${kind} objects, so it cannot show where a pod that depends on one would go.`
     return { code: 'storage-not-in-dump', message: `${message} ${coverage.howToAdd(kind)}` }
@@ -112,7 +112,7 @@ export class Volumes {
       status,
     })
     // What a single node has to offer is looked at again only when that node is touched.
-    const { nodes } = reachOf(volume.spec?.nodeAffinity?.required, this.#cluster.index)
+    const { nodes } = accessibleNodesOf(volume.spec?.nodeAffinity?.required, this.#cluster.index)
     if (nodes.length === 1 && nodes[0]) this.#cluster.touch(nodes[0])
   }
 }

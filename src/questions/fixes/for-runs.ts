@@ -1,4 +1,4 @@
-import type { Moment } from '../../cluster/history.js'
+import type { NodeChange } from '../../cluster/history.js'
 import { applyAll, makesPods } from '../../simulation/apply.js'
 import type { Step } from '../../simulation/scenario.js'
 import type { Simulation } from '../../simulation/simulation.js'
@@ -55,7 +55,7 @@ function wantsFix({ verdict, preexisting, change }: WorkloadResult): boolean {
  * Gives each blocked drain and each workload that lacks pods its fixes, or the reason why it has none. `started` is the
  * cluster's moment before the first step.
  */
-export function addFixesToRun({ inputs, sim: main, result }: Run, started: Moment): void {
+export function addFixesToRun({ inputs, sim: main, result }: Run, started: NodeChange): void {
   const drains = [...result.drains.entries()].filter(([, { completed }]) => !completed)
   const workloads = result.workloads.filter(wantsFix)
   if (drains.length + workloads.length === 0) return
@@ -66,7 +66,7 @@ export function addFixesToRun({ inputs, sim: main, result }: Run, started: Momen
     ...workloads.map((workload): [SearchResult, SuccessCheck] => [workload, workloadCheck(unfixed, workload)]),
   ]
   const nodes = main.cluster.nodes.length
-  const podMoves = main.cluster.moment.changes - started.changes
+  const podMoves = main.cluster.lastChange.changes - started.changes
   const workPerRun = workOfRun({ podMoves, workloads: main.workloads.involved.size, nodes })
   if (!canAffordToRepeat(workPerRun)) {
     for (const [searchResult] of searches) searchResult.noFix = TOO_LARGE

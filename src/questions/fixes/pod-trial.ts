@@ -72,7 +72,7 @@ function feasibleNodes({ sim, work }: TrialContext, shape: PodShape): string[] {
   if (nodeName) return sim.kubelets.rejectionOf(shape) ? [] : [nodeName]
   const plugins = preparedPluginsFor(sim, shape)
   work.spend(WORK.node * sim.cluster.nodes.length)
-  return plugins?.hopefuls.filter((node) => plugins.admits(node)).map(({ name }) => name) ?? []
+  return plugins?.possibleNodes.filter((node) => plugins.fitsOn(node)).map(({ name }) => name) ?? []
 }
 
 function stateOfGang(context: TrialContext, gang: Gang, starts: boolean, shapes: readonly PodShape[]): TrialState {

@@ -54,10 +54,10 @@ export function trialContextOf(
 
 /** Runs `attempt`, undoes all that it did, and counts its work against the budget. */
 export function countedTrial<T>({ cluster }: Simulation, work: WorkBudget, attempt: () => T): T {
-  const { index, moment } = cluster
+  const { index, lastChange } = cluster
   return cluster.journal.trial(() => {
     const result = attempt()
-    work.spend(WORK.trial + WORK.podMove * (cluster.moment.changes - moment.changes))
+    work.spend(WORK.trial + WORK.podMove * (cluster.lastChange.changes - lastChange.changes))
     if (cluster.index !== index)
       work.spend(WORK.indexedPod * cluster.podsByKey.size + WORK.indexedNode * cluster.nodes.length)
     return result

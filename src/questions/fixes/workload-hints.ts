@@ -40,7 +40,7 @@ function hintsForShape(
   const nodes = nodesOfInterest(plugins)
   work.spend(WORK.blockedNode * nodes.length)
   // If one such pod fits, it is the gang or its queue that lacks room, so more nodes like that one may help.
-  const host = plugins.hopefuls.find((node) => plugins.admits(node))
+  const host = plugins.possibleNodes.find((node) => plugins.fitsOn(node))
   return [...hintsForPod(pending, blockedNodes(plugins, nodes)), ...eachAlone(host ? addNodes(pending, host) : [])]
 }
 

@@ -43,9 +43,9 @@ export function outcomeOf<T extends Assessment & Pick<Touched, 'pods'>>(
   perform: () => T,
 ): Outcome & Omit<T, 'pods' | keyof Assessment> {
   const { cluster, queue } = sim
-  const { changes } = cluster.moment
+  const { changes } = cluster.lastChange
   const { pods, findings, doubts, ...more } = perform()
-  const podMoves = cluster.moment.changes - changes
+  const podMoves = cluster.lastChange.changes - changes
   const workloads = [...sim.workloads.involved]
   return {
     ...more,

@@ -1,9 +1,9 @@
 import type { Counters, Device } from '../../cluster/devices/slices.js'
 import { getOrCreate, sumOf } from '../../kube/collections.js'
 import type { Undecided, Verdict } from './cel/evaluator.js'
+import { attributeOf, countersLeft, type DeviceChoice, PartialAllocation } from './partial-allocation.js'
 import type { Pool } from './pools.js'
 import type { Alternative, Request } from './requests.js'
-import { attributeOf, type Choice, countersLeft, Selection } from './selection.js'
 
 export interface Claim {
   /** `namespace/name` */
@@ -20,7 +20,7 @@ export interface DeviceFacts {
 }
 
 /** The devices chosen, `undefined` if there is no way, or why there is no answer. */
-export type Outcome = Choice[] | undefined | Undecided
+export type AllocationResult = DeviceChoice[] | undefined | Undecided
 
 const MOST_DEVICES_PER_CLAIM = 32
 /** Partial allocations tried on one node. kube-scheduler gives up after ten seconds instead. */
@@ -60,7 +60,7 @@ class Search {
   readonly #claims: readonly Claim[]
   readonly #pools: readonly Pool[]
   readonly #facts: DeviceFacts
-  readonly #selection = new Selection()
+  readonly #selection = new PartialAllocation()
   readonly #requests: (readonly Option[])[]
   #stepsLeft: number
   #countersLeft: Counters | undefined
@@ -82,7 +82,7 @@ class Search {
     })
   }
 
-  run(): Choice[] | undefined {
+  run(): DeviceChoice[] | undefined {
     return this.#meetRequest(0) ? this.#selection.choices : undefined
   }
 
@@ -154,27 +154,27 @@ class Search {
     })
   }
 
-  #tryWith(choice: Choice, rest: () => boolean): boolean {
+  #tryWith(choice: DeviceChoice, rest: () => boolean): boolean {
     this.#selection.choices.push(choice)
     if (rest()) return true
     this.#selection.choices.pop()
     return false
   }
 
-  #isFree(choice: Choice): boolean {
+  #isFree(choice: DeviceChoice): boolean {
     return (choice.alternative.adminAccess || !this.#facts.isTaken(choice.device)) && !this.#selection.excludes(choice)
   }
 
-  #verdictOn({ claim, alternative, device }: Choice): Verdict {
+  #verdictOn({ claim, alternative, device }: DeviceChoice): Verdict {
     return this.#facts.isSelected(device, alternative, this.#claims[claim] as Claim)
   }
 
-  #isSelected(choice: Choice): boolean {
+  #isSelected(choice: DeviceChoice): boolean {
     const verdict = this.#verdictOn(choice)
     return typeof verdict === 'boolean' ? verdict : stop(verdict.kind, verdict.message)
   }
 
-  #isUsable({ alternative, device }: Choice): boolean {
+  #isUsable({ alternative, device }: DeviceChoice): boolean {
     if (!this.#facts.isTolerated(device, alternative)) return false
     if (device.consumes.size === 0) return true
     this.#countersLeft ??= countersLeft(this.#pools, (each) => this.#facts.isTaken(each))
@@ -207,7 +207,7 @@ export function allocate(
   pools: readonly Pool[],
   facts: DeviceFacts,
   mostSteps = MOST_STEPS,
-): Outcome {
+): AllocationResult {
   try {
     return new Search(claims, pools, facts, mostSteps).run()
   } catch (error) {

@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { Caveat } from '../../kube/notes.js'
 import type { Claim } from './allocator.js'
-import { Inventory } from './inventory.js'
+import { DeviceIndex } from './device-index.js'
 
 const DEVICE_KINDS = ['DeviceClass', 'ResourceSlice', 'ResourceClaim', 'ResourceClaimTemplate'] as const
 
@@ -26,7 +26,7 @@ export function unknownDevices(reason: string): Caveat {
 }
 
 export function leakingCounters(claims: readonly Claim[], cluster: Cluster): Caveat | undefined {
-  const { isPartitioned, hasTaintedPartition } = cluster.part(Inventory).partitions()
+  const { isPartitioned, hasTaintedPartition } = cluster.part(DeviceIndex).partitions()
   const isConstrained = ({ requests }: Claim) => requests.flat().some(({ constraints }) => constraints.length > 0)
   if (!hasTaintedPartition && !(isPartitioned && claims.some(isConstrained))) return undefined
   const message =

@@ -4,8 +4,8 @@ import { type Allocation, Devices } from '../../cluster/devices/devices.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import type { NodeSelector, NodeSelectorTerm } from '../../kube/objects/pod.js'
 import type { Claim } from './allocator.js'
+import type { DeviceChoice } from './partial-allocation.js'
 import { requestsOf } from './requests.js'
-import type { Choice } from './selection.js'
 
 /** A claim of a pod as it stands now. One that is yet to be made from a template goes by the template's key. */
 export interface PodClaim extends Claim {
@@ -37,8 +37,8 @@ export function podClaimsOf(shape: PodShape, cluster: Cluster): PodClaim[] {
 }
 
 /** One local device ties the claim to its node; otherwise a node must meet every device's selector. */
-function nodeSelectorFor(choices: readonly Choice[]): NodeSelector | undefined {
-  const reaches = choices.map(({ device }) => device.reach)
+function nodeSelectorFor(choices: readonly DeviceChoice[]): NodeSelector | undefined {
+  const reaches = choices.map(({ device }) => device.access)
   const nodeName = reaches.find((reach) => reach.nodeName)?.nodeName
   if (nodeName) {
     return { nodeSelectorTerms: [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [nodeName] }] }] }
@@ -50,7 +50,7 @@ function nodeSelectorFor(choices: readonly Choice[]): NodeSelector | undefined {
 }
 
 /** Tolerations are copied in, since it is there that eviction looks for them. */
-export function toAllocation(claimKey: string, choices: readonly Choice[]): Allocation {
+export function toAllocation(claimKey: string, choices: readonly DeviceChoice[]): Allocation {
   const devices = choices.map(({ device: { driver, pool, name }, alternative }) => ({
     request: alternative.name,
     driver,

@@ -1,4 +1,4 @@
-import { type Counters, type Device, reaches, type Slice } from '../../cluster/devices/slices.js'
+import { type Counters, type Device, isAccessibleFrom, type Slice } from '../../cluster/devices/slices.js'
 import { compareText, groupBy } from '../../kube/collections.js'
 import type { LabelledNode } from '../../kube/selectors.js'
 
@@ -22,7 +22,7 @@ function toPool(id: string, published: Slice[], node: LabelledNode): Pool {
   const names = new Set<string>()
   return {
     id,
-    devices: devices.filter(({ reach }) => reaches(reach, node)),
+    devices: devices.filter(({ access }) => isAccessibleFrom(access, node)),
     consumers: devices.filter(({ consumes }) => consumes.size > 0),
     counters: new Map(slices.flatMap(({ counters }) => [...counters])),
     complete: slices.length === slices[0]?.slicesInPool,
@@ -30,9 +30,9 @@ function toPool(id: string, published: Slice[], node: LabelledNode): Pool {
   }
 }
 
-function isOffered({ reach, devices }: Slice, node: LabelledNode): boolean {
-  if (reach) return reaches(reach, node)
-  return devices.length === 0 || devices.some((device) => reaches(device.reach, node))
+function isOffered({ access, devices }: Slice, node: LabelledNode): boolean {
+  if (access) return isAccessibleFrom(access, node)
+  return devices.length === 0 || devices.some((device) => isAccessibleFrom(device.access, node))
 }
 
 /** kube-scheduler takes pools and slices in no fixed order; we go by name. */

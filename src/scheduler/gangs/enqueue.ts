@@ -66,9 +66,9 @@ export class Gate {
   }
 
   objectionsTo({ queue, terms }: Standing): Objection[] {
-    const { room } = this.#session.cluster.index
+    const { resources } = this.#session.cluster.index
     return askedFor(terms.minResources ?? new Sum()).flatMap(([resource, needed]) => {
-      getOrCreate(this.#cluster.used, resource, () => sumOf(room.of(resource).requested, (amount) => amount))
+      getOrCreate(this.#cluster.used, resource, () => sumOf(resources.of(resource).requested, (amount) => amount))
       return [
         ...this.#cluster.objectionTo('cluster', resource, needed, OVERCOMMIT * this.#session.total(resource)),
         ...this.#ledgerOf(queue).objectionTo('queue', resource, needed, queue.ceiling(resource)),

@@ -42,10 +42,10 @@ function otherStarts(line: readonly Pod[], scheduler: Scheduler, cluster: Cluste
   const rules = scheduler.pluginsFor(first.shape)
   const distinctKeys = distinct(keys)
   const domains = groupBy(
-    rules.candidates.filter((node) => rules.admits(node)),
+    rules.candidates.filter((node) => rules.fitsOn(node)),
     (node) => distinctKeys.map((key) => node.label(key)).join(),
   )
-  const freeCpu = (nodes: Node[]) => nodes.reduce((sum, node) => sum + cluster.index.room.free('cpu', node), 0)
+  const freeCpu = (nodes: Node[]) => nodes.reduce((sum, node) => sum + cluster.index.resources.free('cpu', node), 0)
   const roomiest = [...domains.values()].sort((a, b) => freeCpu(b) - freeCpu(a))
   return roomiest.slice(0, MOST_STARTS).flatMap(([node]) => node ?? [])
 }

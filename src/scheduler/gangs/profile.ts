@@ -7,9 +7,9 @@ import type { Profile } from '../profile.js'
 function binpack(stepsPerPoint: number): Plugin {
   return {
     name: 'binpack',
-    prepare({ demands }, { index: { room } }) {
+    prepare({ demands }, { index: { resources } }) {
       const terms = ['cpu', 'memory']
-        .map((resource) => ({ amount: demands.requests.get(resource) ?? 0, ...room.of(resource) }))
+        .map((resource) => ({ amount: demands.requests.get(resource) ?? 0, ...resources.of(resource) }))
         .filter(({ amount }) => amount > 0)
       if (terms.length === 0) return {}
       return {

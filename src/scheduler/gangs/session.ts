@@ -66,7 +66,7 @@ export class Session {
   /** Of all nodes, be they tainted, cordoned or down. */
   total(resource: string): number {
     const { index } = this.cluster
-    return index.memo(`total ${resource}`, () => sumOf(index.room.of(resource).allocatable, (amount) => amount))
+    return index.memo(`total ${resource}`, () => sumOf(index.resources.of(resource).allocatable, (amount) => amount))
   }
 
   shareOf(held: Sum): number {

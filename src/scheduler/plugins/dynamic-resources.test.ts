@@ -6,7 +6,7 @@ import { PodShape } from '../../cluster/pod-shape.js'
 import { decodeStored } from '../../kube/decode.js'
 import { Notes } from '../../kube/notes.js'
 import { defaultProfile } from '../default-profile.js'
-import { pendingReasonOf } from '../message.js'
+import { pendingReasonOf } from '../pending-reason.js'
 import { Scheduler } from '../scheduler.js'
 
 const dra = (kind, name, rest) => ({ apiVersion: 'resource.k8s.io/v1', kind, metadata: { name }, ...rest })

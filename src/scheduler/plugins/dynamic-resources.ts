@@ -3,19 +3,19 @@ import { claimKeyOf } from '../../cluster/devices/claims.js'
 import type { Node } from '../../cluster/node.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { matchesNodeSelector } from '../../kube/selectors.js'
+import { type AllocationCache, AllocationCaches } from '../devices/allocation-cache.js'
 import { allocate, TOO_MANY_COMBINATIONS } from '../devices/allocator.js'
 import { absentDevices, noteLateAll, unknownDevices } from '../devices/caveats.js'
-import { Inventory } from '../devices/inventory.js'
+import { DeviceIndex } from '../devices/device-index.js'
 import { type PodClaim, podClaimsOf, toAllocation } from '../devices/pod-claims.js'
-import { type Prospects, SharedProspects } from '../devices/prospects.js'
-import { shortfallsOn } from '../devices/shortfall.js'
+import { shortagesOn } from '../devices/shortages.js'
 import { type Blocker, type Filter, type Plugin, sameOnEveryNode } from '../plugin.js'
 
 // Every blocker here is unresolvable: kube-scheduler never preempts a pod to get at its devices.
 
 const MOST_CONSUMERS = 256
 
-export const CLAIM_OUT_OF_REACH = 'resourceclaim not available on the node'
+export const CLAIM_NOT_AVAILABLE = 'resourceclaim not available on the node'
 
 function blocker(reason: string, text: string, rest?: Partial<Blocker>): Blocker {
   return { reason, unresolvable: true, describe: () => sameOnEveryNode(text), ...rest }
@@ -25,7 +25,7 @@ function isFull({ allocation }: PodClaim): boolean {
   return allocation !== undefined && allocation.consumers.length >= MOST_CONSUMERS
 }
 
-function vetoOf(claims: readonly PodClaim[], shape: PodShape, cluster: Cluster): Blocker | undefined {
+function preFilterBlockerOf(claims: readonly PodClaim[], shape: PodShape, cluster: Cluster): Blocker | undefined {
   for (const { key, state, reference } of claims) {
     const { kind, name } = reference
     if (state === 'being deleted') {
@@ -58,7 +58,7 @@ function reachFilter(claims: readonly PodClaim[]): Filter {
     passes: (node) => beyondReach(node).length === 0,
     blockers: (node) =>
       beyondReach(node).map(({ reference }) =>
-        blocker(CLAIM_OUT_OF_REACH, `claim ${reference.name} already has devices elsewhere`),
+        blocker(CLAIM_NOT_AVAILABLE, `claim ${reference.name} already has devices elsewhere`),
       ),
   }
 }
@@ -67,16 +67,16 @@ function allocationBlockers(
   claims: readonly PodClaim[],
   node: Node,
   cluster: Cluster,
-  prospects: Prospects,
+  prospects: AllocationCache,
 ): Blocker[] {
-  const inventory = cluster.part(Inventory)
+  const deviceIndex = cluster.part(DeviceIndex)
   const reason = 'cannot allocate all claims'
   const outcome = prospects.wereAbandonedOn(node)
     ? TOO_MANY_COMBINATIONS
-    : allocate(claims, inventory.poolsOn(node), inventory)
+    : allocate(claims, deviceIndex.poolsOn(node), deviceIndex)
   if (!outcome || Array.isArray(outcome)) {
     const caveat = absentDevices(cluster, 'ResourceSlice')
-    return shortfallsOn(node, claims, inventory).map((each) => ({ reason, unresolvable: true, caveat, ...each }))
+    return shortagesOn(node, claims, deviceIndex).map((each) => ({ reason, unresolvable: true, caveat, ...each }))
   }
   const { kind, message } = outcome
   if (kind === 'unknown') return [blocker(reason, `cannot tell: ${message}`, { caveat: unknownDevices(message) })]
@@ -89,9 +89,9 @@ export const dynamicResources: Plugin = {
 
   prepare(shape, cluster) {
     if (!shape.spec.resourceClaims?.length) return {}
-    const { devices } = cluster.part(Inventory)
-    const shared = cluster.part(SharedProspects)
-    const [revision, moment] = [shared.revision(), cluster.moment]
+    const { devices } = cluster.part(DeviceIndex)
+    const shared = cluster.part(AllocationCaches)
+    const [revision, lastChange] = [shared.revision(), cluster.lastChange]
     const claims = podClaimsOf(shape, cluster)
     const named = claims.filter(({ reference }) => reference.kind === 'ResourceClaim')
     const wereFull = named.map(isFull)
@@ -99,8 +99,8 @@ export const dynamicResources: Plugin = {
       shared.revision() !== revision ||
       named.some((claim, at) => devices.allocationOf(claim.key) !== claim.allocation || isFull(claim) !== wereFull[at])
 
-    const veto = vetoOf(claims, shape, cluster)
-    if (veto) return { veto, isStale: claimsChanged }
+    const preFilterBlocker = preFilterBlockerOf(claims, shape, cluster)
+    if (preFilterBlocker) return { preFilterBlocker, isStale: claimsChanged }
     const unallocated = claims.filter(({ allocation }) => !allocation)
     const filters = unallocated.length < claims.length ? [reachFilter(claims)] : []
     if (unallocated.length === 0) return { filters, isStale: claimsChanged }
@@ -115,20 +115,20 @@ export const dynamicResources: Plugin = {
     return {
       filters: [allocatable, ...filters],
       mayAbort,
-      isStale: () => claimsChanged() || (mayAbort ? cluster.moment !== moment : prospects.failSomewhere),
+      isStale: () => claimsChanged() || (mayAbort ? cluster.lastChange !== lastChange : prospects.failSomewhere),
     }
   },
 
   reserve(pod, node, cluster) {
     if (!pod.shape.spec.resourceClaims?.length) return
-    const inventory = cluster.part(Inventory)
+    const deviceIndex = cluster.part(DeviceIndex)
     const unallocated = podClaimsOf(pod.shape, cluster).filter(({ allocation }) => !allocation)
-    const choices = allocate(unallocated, inventory.poolsOn(node), inventory)
+    const choices = allocate(unallocated, deviceIndex.poolsOn(node), deviceIndex)
     if (!Array.isArray(choices)) throw new Error(`${pod.key} was placed on ${node.name}, which lacks its devices`)
     for (const [position, { reference }] of unallocated.entries()) {
       const own = choices.filter(({ claim }) => claim === position)
-      inventory.devices.allocate(toAllocation(claimKeyOf(pod, reference), own))
+      deviceIndex.devices.allocate(toAllocation(claimKeyOf(pod, reference), own))
     }
-    inventory.devices.reserve(pod)
+    deviceIndex.devices.reserve(pod)
   },
 }

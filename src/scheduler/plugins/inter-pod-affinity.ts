@@ -1,12 +1,12 @@
 import type { AffinityTerm } from '../../cluster/affinity-terms.js'
-import type { CarriedTerm } from '../../cluster/census.js'
 import type { Cluster } from '../../cluster/cluster.js'
 import type { ClusterIndex } from '../../cluster/cluster-index.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
+import type { DomainCounts, PodCounter } from '../../cluster/pod-counter.js'
+import type { CountedTerm } from '../../cluster/pod-counts.js'
 import { isSelected, type PodQuery, podsInAll } from '../../cluster/pod-query.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import type { DomainCounts, Tally } from '../../cluster/tally.js'
 import { formatRequirements } from '../../kube/selectors.js'
 import { type Filter, MAX_SCORE, type Plugin, type RelativeScorer } from '../plugin.js'
 import { ownAffinityTerms } from './own-affinity-terms.js'
@@ -24,16 +24,16 @@ interface Presence {
   includes(pod: Pod): boolean
 }
 
-function presenceOf(tally: Tally, term: AffinityTerm, index: ClusterIndex): Presence {
+function presenceOf(tally: PodCounter, term: AffinityTerm, index: ClusterIndex): Presence {
   return {
     term,
-    counts: tally.across(index.topology(term.topologyKey)),
-    includes: (pod) => index.census.talliesOf(pod.shape).includes(tally),
+    counts: tally.byDomain(index.topology(term.topologyKey)),
+    includes: (pod) => index.podCounts.countersOf(pod.shape).includes(tally),
   }
 }
 
 function selectedPods(query: PodQuery, term: AffinityTerm, index: ClusterIndex): Presence {
-  return presenceOf(index.census.tally(query, { countsTerminating: true }), term, index)
+  return presenceOf(index.podCounts.tally(query, { countsTerminating: true }), term, index)
 }
 
 function describePods({ requirements }: PodQuery): string {
@@ -57,9 +57,9 @@ function apartFilter(presence: Presence, index: ClusterIndex, position?: number)
     ? `anti-affinity to ${describePods(term.query)}, by ${term.topologyKey}`
     : `another pod's anti-affinity to ${describePods(term.query)}, by ${term.topologyKey}`
   return {
-    facets: counts.facets,
-    counts: presence.includes,
-    passes: (node) => counts.around(node) === 0,
+    dependsOn: counts.columns,
+    countsPod: presence.includes,
+    passes: (node) => counts.inDomainOf(node) === 0,
     blockers: (node) => [
       {
         reason: isOwn
@@ -80,9 +80,9 @@ function togetherFilters(terms: AffinityTerm[], shape: PodShape, index: ClusterI
   const selectsItself = isSelected(query, shape)
   const isFirst = () => selectsItself && presences.every(({ counts }) => counts.isEmpty)
   return presences.map(({ term, counts, includes }, position) => ({
-    facets: counts.facets,
-    counts: includes,
-    passes: (node) => counts.topology.covers(node) && (counts.around(node) > 0 || isFirst()),
+    dependsOn: counts.columns,
+    countsPod: includes,
+    passes: (node) => counts.topology.covers(node) && (counts.inDomainOf(node) > 0 || isFirst()),
     blockers: (node) => [
       {
         reason: "node(s) didn't match pod affinity rules",
@@ -102,10 +102,10 @@ function togetherFilters(terms: AffinityTerm[], shape: PodShape, index: ClusterI
 function attractionScorer(pulls: { counts: DomainCounts; weight: number }[]): RelativeScorer | undefined {
   if (pulls.length === 0) return undefined
   return {
-    facets: pulls.flatMap(({ counts }) => counts.facets),
+    dependsOn: pulls.flatMap(({ counts }) => counts.columns),
     scores(contenders) {
       const raw = contenders.map(({ node }) =>
-        pulls.reduce((sum, { counts, weight }) => sum + weight * counts.around(node), 0),
+        pulls.reduce((sum, { counts, weight }) => sum + weight * counts.inDomainOf(node), 0),
       )
       const least = raw.reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY)
       const range = raw.reduce((a, b) => Math.max(a, b), least) - least
@@ -115,7 +115,7 @@ function attractionScorer(pulls: { counts: DomainCounts; weight: number }[]): Re
 }
 
 /** Says whether a term about this shape has appeared since `known` was looked up. */
-function watchForNewTerms(known: CarriedTerm[], shape: PodShape, { census }: ClusterIndex): () => boolean {
+function watchForNewTerms(known: CountedTerm[], shape: PodShape, { podCounts: census }: ClusterIndex): () => boolean {
   let checkedAt = census.termCount
   return () => {
     if (checkedAt === census.termCount) return false
@@ -136,8 +136,8 @@ export function interPodAffinity(args: InterPodAffinityArgs = {}): Plugin {
     name: 'InterPodAffinity',
     prepare(shape, { index, objects }: Cluster) {
       const own = ownAffinityTerms(shape, objects)
-      const carried = index.census.termsSelecting(shape)
-      const others = carried.map(({ term, carriers }) => presenceOf(carriers, term, index))
+      const carried = index.podCounts.termsSelecting(shape)
+      const others = carried.map(({ term, podsWithTerm }) => presenceOf(podsWithTerm, term, index))
       const preferred = own.filter((term) => !isRequired(term)).map((term) => selectedPods(term.query, term, index))
       const scored = ignorePreferredTermsOfExistingPods && preferred.length === 0 ? [] : [...preferred, ...others]
       const pulls = scored.map(({ term, counts }) => ({ counts, weight: pullOf(term) }))

@@ -33,16 +33,19 @@ function unmetSelectors({ nodeSelector = {} }: PodSpec, node: Node): [string, st
 }
 
 /** Whether the node meets both `nodeSelector` and the required node affinity. */
-export function isWanted(spec: PodSpec, node: Node): boolean {
+export function matchesNodeAffinity(spec: PodSpec, node: Node): boolean {
   const required = requiredAffinityOf(spec)
   return unmetSelectors(spec, node).length === 0 && (!required || matchesNodeSelector(required, node))
 }
 
 /** `isWanted` as a column, under a key that is equal for equal rules; `undefined` if the pod has no such rule. */
-export function wantedNodes(spec: PodSpec, index: ClusterIndex): { key: string; column: Int32Array } | undefined {
+export function nodeAffinityColumn(
+  spec: PodSpec,
+  index: ClusterIndex,
+): { key: string; column: Int32Array } | undefined {
   if (!spec.nodeSelector && !requiredAffinityOf(spec)) return undefined
   const key = `wanted ${JSON.stringify([spec.nodeSelector, requiredAffinityOf(spec)])}`
-  return { key, column: index.column(key, (node) => Number(isWanted(spec, node))) }
+  return { key, column: index.column(key, (node) => Number(matchesNodeAffinity(spec, node))) }
 }
 
 /** The nodes that the terms name outright, if every term does: a DaemonSet's pod has one such term. */
@@ -109,7 +112,7 @@ function enforcedFilter(selector: NodeSelector, index: ClusterIndex): Filter {
     unresolvable: true,
     describe: () => sameOnEveryNode("outside the addedAffinity of the scheduler's profile"),
   }
-  return { facets: [column], passes: (node) => column[node.index] === 1, blockers: () => [blocker] }
+  return { dependsOn: [column], passes: (node) => column[node.index] === 1, blockers: () => [blocker] }
 }
 
 function preferenceScorer(affinities: (NodeAffinity | undefined)[], index: ClusterIndex): RelativeScorer | undefined {
@@ -119,7 +122,7 @@ function preferenceScorer(affinities: (NodeAffinity | undefined)[], index: Clust
     sumOf(terms, ({ preference = {}, weight = 0 }) => (matchesNodeTerm(preference, node) ? Math.max(0, weight) : 0)),
   )
   return {
-    facets: [column],
+    dependsOn: [column],
     scores: (contenders) => scaledToLargest(contenders.map(({ node }) => column[node.index] ?? 0)),
   }
 }
@@ -131,13 +134,18 @@ export function nodeAffinity({ addedAffinity }: NodeAffinityArgs = {}): Plugin {
     prepare({ spec }, { index }) {
       const filters = enforced ? [enforcedFilter(enforced, index)] : []
       const blockers = (node: Node) => blockersOn(spec, node)
-      const onlyNodes = namedNodes(spec)
+      const nodeNames = namedNodes(spec)
       // A column over all nodes would cost each pod of a DaemonSet more than its one node does.
-      const wanted = onlyNodes ? undefined : wantedNodes(spec, index)?.column
-      if (onlyNodes) filters.push({ passes: (node) => isWanted(spec, node), blockers })
-      if (wanted) filters.push({ facets: [wanted], passes: (node) => wanted[node.index] === 1, blockers })
-      const veto = onlyNodes?.size === 0 ? CONFLICT : undefined
-      return { veto, onlyNodes, filters, scorer: preferenceScorer([addedAffinity, spec.affinity?.nodeAffinity], index) }
+      const wanted = nodeNames ? undefined : nodeAffinityColumn(spec, index)?.column
+      if (nodeNames) filters.push({ passes: (node) => matchesNodeAffinity(spec, node), blockers })
+      if (wanted) filters.push({ dependsOn: [wanted], passes: (node) => wanted[node.index] === 1, blockers })
+      const preFilterBlocker = nodeNames?.size === 0 ? CONFLICT : undefined
+      return {
+        preFilterBlocker,
+        nodeNames,
+        filters,
+        scorer: preferenceScorer([addedAffinity, spec.affinity?.nodeAffinity], index),
+      }
     },
   }
 }

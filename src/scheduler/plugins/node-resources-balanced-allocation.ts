@@ -44,7 +44,7 @@ export function balancedAllocation({ resources }: BalancedAllocationArgs = {}): 
   const names = (resources?.length ? resources : CPU_AND_MEMORY).map(({ name }) => name)
   return {
     name: 'NodeResourcesBalancedAllocation',
-    prepare({ demands }, { index: { room } }) {
+    prepare({ demands }, { index: { resources: room } }) {
       const terms = names
         .map((name) => ({ name, amount: demands.requests.get(name) ?? 0 }))
         .filter(({ name, amount }) => isScored(name, amount))

@@ -1,7 +1,7 @@
 import type { Node } from '../../cluster/node.js'
+import type { NodeResources } from '../../cluster/node-resources.js'
 import type { Rows } from '../../cluster/partitions.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import type { Room } from '../../cluster/room.js'
 import { describeAmount } from '../../kube/quantity.js'
 import { isExtendedResource } from '../../kube/requests.js'
 import type { Blocker, Description, Filter, Plugin } from '../plugin.js'
@@ -59,17 +59,17 @@ function shortageOf(demand: Demand, { index }: Node): Blocker {
   }
 }
 
-function roomFilter({ demands }: PodShape, room: Room, isIgnored: (resource: string) => boolean): Filter {
+function roomFilter({ demands }: PodShape, room: NodeResources, isIgnored: (resource: string) => boolean): Filter {
   const needs: Demand[] = []
   for (const [resource, amount] of [['pods', 1] as const, ...demands.requests]) {
     const { allocatable, requested } = room.of(resource)
     const reason = resource === 'pods' ? 'Too many pods' : `Insufficient ${resource}`
     if (amount > 0 && !isIgnored(resource)) needs.push({ resource, amount, reason, allocatable, requested })
   }
-  for (const { resource, amount } of needs) room.refuseIfInexact(resource, amount)
+  for (const { resource, amount } of needs) room.throwIfInexact(resource, amount)
   return {
     passes: ({ index }) => !needs.some((need) => isShort(need, index)),
-    sift: (rows) => needs.reduce(withRoomFor, rows),
+    keepPassing: (rows) => needs.reduce(withRoomFor, rows),
     blockers: (node) => needs.filter((need) => isShort(need, node.index)).map((need) => shortageOf(need, node)),
   }
 }
@@ -81,7 +81,7 @@ export function nodeResourcesFit(args: NodeResourcesFitArgs = {}): Plugin {
     (ignoredResources.includes(resource) || ignoredResourceGroups.some((group) => resource.startsWith(`${group}/`)))
   return {
     name: 'NodeResourcesFit',
-    prepare: (shape, { index: { room } }) => ({
+    prepare: (shape, { index: { resources: room } }) => ({
       filters: [roomFilter(shape, room, isIgnored)],
       scorer: allocationScorer(scoringStrategy, shape, room),
     }),

@@ -16,7 +16,7 @@ export const nodeUnschedulable: Plugin = {
   prepare({ spec }, { index }) {
     if (isTolerated(CORDON_TAINT, spec.tolerations)) return {}
     return {
-      filters: [{ facets: [index.taintClasses], passes: (node) => !node.unschedulable, blockers: () => [CORDONED] }],
+      filters: [{ dependsOn: [index.taintClasses], passes: (node) => !node.unschedulable, blockers: () => [CORDONED] }],
     }
   },
 }

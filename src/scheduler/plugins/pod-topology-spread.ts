@@ -9,14 +9,14 @@ import { HOSTNAME_LABEL, ZONE_LABEL } from '../../kube/well-known.js'
 import { plural } from '../../kube/wording.js'
 import {
   type Blocker,
-  type Contender,
+  type CandidateGroup,
   type Filter,
   MAX_SCORE,
   type Plugin,
   type RelativeScorer,
   sameOnEveryNode,
 } from '../plugin.js'
-import { Suspects } from '../victims.js'
+import { VictimCandidates } from '../victims.js'
 import { DefaultSelectors } from './default-selector.js'
 import { type Constraint, honoursTaints, type Spread, spreadsOf } from './spread-domains.js'
 
@@ -56,12 +56,12 @@ function miscountOn(node: Node, query: PodQuery, suspects: readonly Pod[]): numb
 
 function skewFilter({ constraint, topology, counts, domains, selectsItself }: Spread, cluster: Cluster): Filter {
   const { maxSkew, minDomains = 1, topologyKey, position, query } = constraint
-  const suspects = cluster.part(Suspects)
-  const emptiest = () => (domains < minDomains ? 0 : counts.leastOf(domains))
+  const suspects = cluster.part(VictimCandidates)
+  const emptiest = () => (domains < minDomains ? 0 : counts.minAmong(domains))
   const skewOn = (node: Node) => {
     const isWhatIf = (node.nominees.length > 0 || suspects.pods.length > 0) && (domains > 1 || domains < minDomains)
     const miscount = isWhatIf ? miscountOn(node, query, suspects.pods) : 0
-    return counts.around(node) + miscount + Number(selectsItself) - emptiest()
+    return counts.inDomainOf(node) + miscount + Number(selectsItself) - emptiest()
   }
 
   const unlabelled: Blocker = {
@@ -71,7 +71,7 @@ function skewFilter({ constraint, topology, counts, domains, selectsItself }: Sp
     describe: () => sameOnEveryNode(`no label ${topologyKey} to spread by`),
   }
   const tooSkewed = (node: Node): Blocker => {
-    const [here, least, skew] = [counts.around(node), emptiest(), skewOn(node)]
+    const [here, least, skew] = [counts.inDomainOf(node), emptiest(), skewOn(node)]
     return {
       reason: TOO_SKEWED,
       cause: { type: 'spread', position, topologyKey, skew, domains },
@@ -85,8 +85,8 @@ function skewFilter({ constraint, topology, counts, domains, selectsItself }: Sp
     }
   }
   return {
-    facets: counts.facets,
-    counts: (pod) => isSelected(query, pod.shape),
+    dependsOn: counts.columns,
+    countsPod: (pod) => isSelected(query, pod.shape),
     passes: (node) => topology.covers(node) && skewOn(node) <= maxSkew,
     blockers: (node) => [topology.covers(node) ? tooSkewed(node) : unlabelled],
   }
@@ -98,7 +98,7 @@ function isByHost({ topology }: Spread): boolean {
 }
 
 /** The more domains there are to choose from, the more each pod in one weighs. */
-function weightOfPod(spread: Spread, contenders: readonly Contender[]): number {
+function weightOfPod(spread: Spread, contenders: readonly CandidateGroup[]): number {
   const { topology } = spread
   const seen = new Set<number>()
   let domains = 0
@@ -113,21 +113,22 @@ const UNSCORED = -1
 
 function crowdingScorer(spreads: Spread[], needsEveryLabel: boolean): RelativeScorer | undefined {
   if (spreads.length === 0) return undefined
-  const isScored = ({ node }: Contender) => !needsEveryLabel || spreads.every(({ topology }) => topology.covers(node))
+  const isScored = ({ node }: CandidateGroup) =>
+    !needsEveryLabel || spreads.every(({ topology }) => topology.covers(node))
   const crowdingOn = (node: Node, weights: readonly number[]) => {
     let sum = 0
     for (let each = 0; each < spreads.length; each++) {
       const spread = spreads[each] as Spread
       if (!spread.topology.covers(node)) continue
-      const pods = isByHost(spread) ? (spread.tally.byNode.get(node.index) ?? 0) : spread.counts.around(node)
+      const pods = isByHost(spread) ? (spread.tally.byNode.get(node.index) ?? 0) : spread.counts.inDomainOf(node)
       sum += pods * (weights[each] ?? 0) + (spread.constraint.maxSkew - 1)
     }
     return Math.round(sum)
   }
 
   return {
-    facets: spreads.flatMap((spread) =>
-      isByHost(spread) ? [...spread.topology.labelFacets, spread.tally.byNode] : spread.counts.facets,
+    dependsOn: spreads.flatMap((spread) =>
+      isByHost(spread) ? [...spread.topology.labelColumns, spread.tally.byNode] : spread.counts.columns,
     ),
     scores(contenders) {
       const scored = needsEveryLabel ? contenders.filter(isScored) : contenders

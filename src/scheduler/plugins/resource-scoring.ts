@@ -1,5 +1,5 @@
+import type { NodeResources } from '../../cluster/node-resources.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import type { Room } from '../../cluster/room.js'
 import { MAX_SCORE, type NodeScorer } from '../plugin.js'
 
 export interface ResourceWeight {
@@ -50,7 +50,7 @@ function formulaOf({ type, requestedToCapacityRatio }: ScoringStrategy): (used: 
 }
 
 /** The weighted mean of each resource's score, with the pod on the node. */
-export function allocationScorer(strategy: ScoringStrategy, { demands }: PodShape, room: Room): NodeScorer {
+export function allocationScorer(strategy: ScoringStrategy, { demands }: PodShape, room: NodeResources): NodeScorer {
   const { type, resources } = strategy
   const terms = (resources?.length ? resources : CPU_AND_MEMORY)
     .map(({ name, weight }) => ({ name, weight: weight || 1, amount: demands.scoredRequests.get(name) ?? 0 }))

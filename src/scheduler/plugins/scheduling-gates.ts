@@ -6,7 +6,7 @@ export const schedulingGates: Plugin = {
     const gates = spec.schedulingGates?.map(({ name }) => name) ?? []
     if (gates.length === 0) return {}
     return {
-      veto: {
+      preFilterBlocker: {
         reason: 'Scheduling is blocked due to non-empty scheduling gates',
         unqueued: true,
         cause: { type: 'scheduling-gates' },

@@ -1,11 +1,11 @@
 import type { ClusterIndex } from '../../cluster/cluster-index.js'
+import type { DomainCounts, PodCounter } from '../../cluster/pod-counter.js'
 import { isSelected, NO_PODS, type PodQuery } from '../../cluster/pod-query.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import type { DomainCounts, Tally } from '../../cluster/tally.js'
 import type { Topology } from '../../cluster/topology.js'
 import type { SpreadConstraint } from '../../kube/objects/pod.js'
 import { repellingTaints } from '../../kube/tolerations.js'
-import { wantedNodes } from './node-affinity.js'
+import { nodeAffinityColumn } from './node-affinity.js'
 
 export interface Constraint extends SpreadConstraint {
   readonly topologyKey: string
@@ -19,7 +19,7 @@ export interface Constraint extends SpreadConstraint {
 export interface Spread {
   readonly constraint: Constraint
   readonly topology: Topology
-  readonly tally: Tally
+  readonly tally: PodCounter
   readonly counts: DomainCounts
   /** How many domains have an eligible node. */
   readonly domains: number
@@ -43,7 +43,7 @@ function eligibilityFor(
   { spec }: PodShape,
   index: ClusterIndex,
 ): Eligibility {
-  const wanted = constraint.nodeAffinityPolicy === 'Ignore' ? undefined : wantedNodes(spec, index)
+  const wanted = constraint.nodeAffinityPolicy === 'Ignore' ? undefined : nodeAffinityColumn(spec, index)
   const tolerations = honoursTaints(constraint) ? (spec.tolerations ?? []) : undefined
   const taintRevision = tolerations && index.taintRevision
   const key = `eligible ${JSON.stringify([constraint.topologyKey, needed.map((each) => each.key), wanted?.key, tolerations])}`
@@ -75,9 +75,9 @@ export function spreadsOf(
     const { query, topologyKey } = constraint
     const topology = index.topology(topologyKey)
     // Upstream counts no pod for an empty selector, and yet takes the new pod to match it.
-    const tally = index.census.tally(query.requirements.length > 0 ? query : NO_PODS, { countsTerminating: false })
+    const tally = index.podCounts.tally(query.requirements.length > 0 ? query : NO_PODS, { countsTerminating: false })
     const eligible = eligibilityFor(constraint, needed, shape, index)
-    const counts = tally.across(topology, eligible)
+    const counts = tally.byDomain(topology, eligible)
     return { constraint, topology, tally, counts, domains: eligible.domains, selectsItself: isSelected(query, shape) }
   })
 }

@@ -15,19 +15,19 @@ function blockerFor(taint: Taint): Blocker {
 export const taintToleration: Plugin = {
   name: 'TaintToleration',
   prepare({ spec: { tolerations } }, { index }) {
-    const facets = [index.taintClasses]
+    const dependsOn = [index.taintClasses]
     const isDisliked = (taint: Taint) => taint.effect === 'PreferNoSchedule' && !isTolerated(taint, tolerations)
     const dislikes = ({ taints }: Node) => taints.reduce((count, taint) => count + Number(isDisliked(taint)), 0)
     return {
       filters: [
         {
-          facets,
+          dependsOn,
           passes: ({ taints }) => taints.length === 0 || repellingTaints(taints, tolerations).length === 0,
           blockers: ({ taints }) => repellingTaints(taints, tolerations).map(blockerFor),
         },
       ],
       scorer: {
-        facets,
+        dependsOn,
         scores: (contenders) =>
           scaledToLargest(contenders.map(({ node }) => dislikes(node))).map((score) => MAX_SCORE - score),
       },

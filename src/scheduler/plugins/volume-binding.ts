@@ -1,15 +1,15 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { Node } from '../../cluster/node.js'
 import type { Column } from '../../cluster/topology.js'
+import { accessibleNodesOf, describeSelector, isAccessibleFrom } from '../../cluster/volumes/accessible-nodes.js'
 import { isBound } from '../../cluster/volumes/claims.js'
+import { StorageByClass } from '../../cluster/volumes/class-storage.js'
 import { hasMigrated, migratedAffinity } from '../../cluster/volumes/migration.js'
 import { Provisioner } from '../../cluster/volumes/provisioner.js'
-import { describeSelector, reaches, reachOf } from '../../cluster/volumes/reach.js'
-import { Supplies } from '../../cluster/volumes/supply.js'
 import { Volumes } from '../../cluster/volumes/volumes.js'
 import type { Blocker, Filter, Plugin } from '../plugin.js'
-import { failureBlocker, vetoOf } from '../volumes/binding-blockers.js'
-import { facetsOf, planBindings, waitingAmong } from '../volumes/binding-plan.js'
+import { failureBlocker, preFilterBlockerOf } from '../volumes/binding-blockers.js'
+import { columnsOf, planBindings, waitingClaimsAmong } from '../volumes/binding-plan.js'
 import {
   missingVolume,
   mountsClaims,
@@ -21,8 +21,8 @@ import {
 
 /** Where a bound claim holds its pod. */
 interface Tether {
-  readonly facets: readonly Column[]
-  readonly onlyOn?: readonly Node[]
+  readonly dependsOn: readonly Column[]
+  readonly passesOnlyOn?: readonly Node[]
   blockerOn(node: Node): Blocker | undefined
 }
 
@@ -31,16 +31,16 @@ function tetherOf(podClaim: PodClaim, cluster: Cluster): Tether {
   const { name, volume } = podClaim
   if (!volume) {
     const reason = 'node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)'
-    return { facets: [], blockerOn: () => missingVolume(reason, podClaim, cluster) }
+    return { dependsOn: [], blockerOn: () => missingVolume(reason, podClaim, cluster) }
   }
   const tiedTo = (selector = volume.spec?.nodeAffinity?.required): Tether => {
-    const reach = reachOf(selector, index)
+    const reach = accessibleNodesOf(selector, index)
     const blocker = volumeBlocker(
       "node(s) didn't match PersistentVolume's node affinity",
       `the volume of claim ${name} can only be used in ${describeSelector(selector)}`,
     )
-    const blockerOn = (node: Node) => (reaches(reach, node) ? undefined : blocker)
-    return selector ? { facets: [reach.column], onlyOn: reach.nodes, blockerOn } : { facets: [], blockerOn }
+    const blockerOn = (node: Node) => (isAccessibleFrom(reach, node) ? undefined : blocker)
+    return selector ? { dependsOn: [reach.column], passesOnlyOn: reach.nodes, blockerOn } : { dependsOn: [], blockerOn }
   }
 
   const migration = migratedAffinity(volume)
@@ -50,22 +50,24 @@ function tetherOf(podClaim: PodClaim, cluster: Cluster): Tether {
     Number(hasMigrated(node, migration.plugin, objects)),
   )
   return {
-    facets: [migrated, ...inTree.facets, ...csi.facets],
+    dependsOn: [migrated, ...inTree.dependsOn, ...csi.dependsOn],
     blockerOn: (node) => (migrated[node.index] ? csi : inTree).blockerOn(node),
   }
 }
 
 /** One filter for all claims, since upstream's message gives a reason for the bound ones and one for the others. */
 function claimFilter(claims: readonly PodClaim[], cluster: Cluster): Filter {
-  const supplies = cluster.part(Supplies)
+  const storageByClass = cluster.part(StorageByClass)
   const tethers = claims.filter(({ claim }) => claim && isBound(claim)).map((each) => tetherOf(each, cluster))
-  const waiting = waitingAmong(claims, cluster)
+  const waiting = waitingClaimsAmong(claims, cluster)
   const failureOn = (node: Node) => {
-    const plan = waiting.length > 0 ? planBindings(waiting, node, supplies) : undefined
+    const plan = waiting.length > 0 ? planBindings(waiting, node, storageByClass) : undefined
     return plan instanceof Map ? undefined : plan
   }
   const filter: Filter = {
-    onlyOn: tethers.flatMap(({ onlyOn }) => (onlyOn ? [onlyOn] : [])).sort((a, b) => a.length - b.length)[0],
+    passesOnlyOn: tethers
+      .flatMap(({ passesOnlyOn }) => (passesOnlyOn ? [passesOnlyOn] : []))
+      .sort((a, b) => a.length - b.length)[0],
     passes: (node) => tethers.every((tether) => !tether.blockerOn(node)) && !failureOn(node),
     blockers(node) {
       const held = tethers.flatMap((tether) => tether.blockerOn(node) ?? [])
@@ -77,11 +79,14 @@ function claimFilter(claims: readonly PodClaim[], cluster: Cluster): Filter {
     },
   }
 
-  const sharing = new Set(waiting.map(({ supply }) => supply.sharing))
-  const facets = [...tethers.flatMap((each) => each.facets), ...waiting.flatMap((each) => facetsOf(each, cluster))]
+  const sharing = new Set(waiting.map(({ storage }) => storage.sharing))
+  const dependsOn = [
+    ...tethers.flatMap((each) => each.dependsOn),
+    ...waiting.flatMap((each) => columnsOf(each, cluster)),
+  ]
   // A shared pool can run dry through a pod on another node, though no pod that leaves gives its volume back.
-  if (sharing.has('wide')) return { ...filter, facets, counts: () => false }
-  return sharing.has('node') ? filter : { ...filter, facets }
+  if (sharing.has('wide')) return { ...filter, dependsOn, countsPod: () => false }
+  return sharing.has('node') ? filter : { ...filter, dependsOn }
 }
 
 export const volumeBinding: Plugin = {
@@ -91,18 +96,18 @@ export const volumeBinding: Plugin = {
     if (!mountsClaims(shape)) return {}
     const claims = podClaimsOf(shape, cluster)
     const isStale = watchClaims(claims, shape, cluster)
-    const veto = vetoOf(claims, shape, cluster)
-    return veto ? { veto, isStale } : { filters: [claimFilter(claims, cluster)], isStale }
+    const preFilterBlocker = preFilterBlockerOf(claims, shape, cluster)
+    return preFilterBlocker ? { preFilterBlocker, isStale } : { filters: [claimFilter(claims, cluster)], isStale }
   },
 
   reserve(pod, node, cluster) {
     if (!mountsClaims(pod.shape)) return
-    const waiting = waitingAmong(podClaimsOf(pod.shape, cluster, pod.name), cluster)
-    const plan = planBindings(waiting, node, cluster.part(Supplies))
+    const waiting = waitingClaimsAmong(podClaimsOf(pod.shape, cluster, pod.name), cluster)
+    const plan = planBindings(waiting, node, cluster.part(StorageByClass))
     if (!(plan instanceof Map)) throw new Error(`${pod.key} was placed on ${node.name}, which lacks its volumes`)
-    for (const [{ claim, supply }, volume] of plan) {
+    for (const [{ claim, storage }, volume] of plan) {
       if (volume) cluster.part(Volumes).bind(claim, volume)
-      else cluster.part(Provisioner).provision(claim, supply.storageClass, node)
+      else cluster.part(Provisioner).provision(claim, storage.storageClass, node)
     }
   },
 }

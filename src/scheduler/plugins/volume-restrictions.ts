@@ -5,7 +5,7 @@ import type { PodShape } from '../../cluster/pod-shape.js'
 import { Volumes } from '../../cluster/volumes/volumes.js'
 import { sumOf } from '../../kube/collections.js'
 import type { Volume } from '../../kube/objects/pod.js'
-import { type Blocker, type Filter, type Plugin, type Rules, sameOnEveryNode } from '../plugin.js'
+import { type Blocker, type Filter, type Plugin, type PreparedPlugin, sameOnEveryNode } from '../plugin.js'
 import { missingClaim, mountsClaims, type PodClaim, podClaimsOf, watchClaims } from '../volumes/pod-claims.js'
 
 /** A disk that a pod names directly. Two pods on one node may share it only if both just read. */
@@ -41,7 +41,7 @@ function diskFilter(disks: readonly InlineDisk[]): Filter {
 }
 
 /** A ReadWriteOncePod claim that is in use closes every node, but preempting its user helps on that pod's node. */
-function exclusiveRules(claims: readonly PodClaim[], { namespace }: PodShape, cluster: Cluster): Rules {
+function exclusiveRules(claims: readonly PodClaim[], { namespace }: PodShape, cluster: Cluster): PreparedPlugin {
   const volumes = cluster.part(Volumes)
   const usersOf = ({ name }: PodClaim) =>
     [...volumes.usersOf(namespace, name)].flatMap(([pod, node]) => (node.index === ABSENT ? [] : pod))
@@ -60,8 +60,8 @@ function exclusiveRules(claims: readonly PodClaim[], { namespace }: PodShape, cl
     }
   })
   const filter: Filter = {
-    facets: [],
-    counts: (pod) => claims.some(({ name }) => volumes.usersOf(namespace, name).has(pod)),
+    dependsOn: [],
+    countsPod: (pod) => claims.some(({ name }) => volumes.usersOf(namespace, name).has(pod)),
     // Upstream counts each busy claim once, however many use it, and takes one off for each user that it would preempt.
     passes: () => usesAtFirst - uses() >= busy.length,
     blockers: () => blockers,
@@ -80,7 +80,7 @@ export const volumeRestrictions: Plugin = {
     const claims = podClaimsOf(shape, cluster).filter(({ ephemeral }) => !ephemeral)
     const claimsChanged = watchClaims(claims, shape, cluster)
     const missing = claims.find(({ claim }) => !claim)
-    if (missing) return { veto: missingClaim(missing, shape, cluster), isStale: claimsChanged }
+    if (missing) return { preFilterBlocker: missingClaim(missing, shape, cluster), isStale: claimsChanged }
     const exclusive = claims.filter(({ claim }) => claim?.spec?.accessModes?.includes('ReadWriteOncePod'))
     const { filters: inUse = [], isStale } = exclusiveRules(exclusive, shape, cluster)
     return { filters: [...filters, ...inUse], isStale: () => claimsChanged() || isStale?.() === true }

@@ -1,9 +1,9 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { Node } from '../../cluster/node.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
+import { allowedBy, describeSelector } from '../../cluster/volumes/accessible-nodes.js'
 import { classNameOf, isBound, provisions, waitsForPod } from '../../cluster/volumes/claims.js'
-import { allowedBy, describeSelector } from '../../cluster/volumes/reach.js'
-import { Supplies } from '../../cluster/volumes/supply.js'
+import { StorageByClass } from '../../cluster/volumes/class-storage.js'
 import { Volumes } from '../../cluster/volumes/volumes.js'
 import type { Caveat } from '../../kube/notes.js'
 import { controllerOf } from '../../kube/objects/meta.js'
@@ -11,7 +11,7 @@ import type { VolumeClaimObject } from '../../kube/objects/storage.js'
 import { describeAmount } from '../../kube/quantity.js'
 import { didYouMean } from '../../kube/suggest.js'
 import { type Blocker, type Description, sameOnEveryNode } from '../plugin.js'
-import type { Failure } from './binding-plan.js'
+import type { BindingFailure } from './binding-plan.js'
 import { missingClaim, type PodClaim, volumeBlocker } from './pod-claims.js'
 
 function describeBytes(bytes: number): string {
@@ -41,11 +41,11 @@ function unboundClaim({ name, storageClass }: PodClaim, claim: VolumeClaimObject
     volumeBlocker('pod has unbound immediate PersistentVolumeClaims', `claim ${name} is not bound: ${why}`, caveat)
   const className = classNameOf(claim)
   if (claim.spec?.volumeName) {
-    return unbound(`it waits for volume ${claim.spec.volumeName}`, volumes.cannotTellOf('PersistentVolume'))
+    return unbound(`it waits for volume ${claim.spec.volumeName}`, volumes.caveatIfAbsent('PersistentVolume'))
   }
   if (className === '') return unbound('it asks for a volume without a class, and has got none')
   if (!storageClass) {
-    const caveat = volumes.cannotTellOf('StorageClass')
+    const caveat = volumes.caveatIfAbsent('StorageClass')
     if (className === undefined) return unbound('it names no StorageClass, and there is no default one', caveat)
     const names = cluster.objects.list('StorageClass').map(({ metadata }) => metadata.name)
     const fate = caveat ? 'is not in the dump' : 'does not exist'
@@ -57,10 +57,14 @@ function unboundClaim({ name, storageClass }: PodClaim, claim: VolumeClaimObject
 }
 
 /** Why no node is even looked at. */
-export function vetoOf(claims: readonly PodClaim[], shape: PodShape, cluster: Cluster): Blocker | undefined {
+export function preFilterBlockerOf(
+  claims: readonly PodClaim[],
+  shape: PodShape,
+  cluster: Cluster,
+): Blocker | undefined {
   for (const podClaim of claims) {
-    const veto = unusableClaim(podClaim, shape, cluster)
-    if (veto) return veto
+    const preFilterBlocker = unusableClaim(podClaim, shape, cluster)
+    if (preFilterBlocker) return preFilterBlocker
   }
   for (const podClaim of claims) {
     const { claim, storageClass } = podClaim
@@ -71,31 +75,31 @@ export function vetoOf(claims: readonly PodClaim[], shape: PodShape, cluster: Cl
   return undefined
 }
 
-function describeFailure({ waiting, why }: Failure, node: Node, cluster: Cluster): Description {
-  const { claim, bytes, supply, selectedNode, setAside } = waiting
-  const [name, className] = [claim.metadata.name, supply.storageClass.metadata.name]
+function describeFailure({ waiting, why }: BindingFailure, node: Node, cluster: Cluster): Description {
+  const { claim, bytes, storage, selectedNode, preBound } = waiting
+  const [name, className] = [claim.metadata.name, storage.storageClass.metadata.name]
   if (why === 'being made elsewhere') return sameOnEveryNode(`claim ${name} is getting its volume on ${selectedNode}`)
   if (why === 'topology not allowed') {
-    const allowed = describeSelector(allowedBy(supply.storageClass))
+    const allowed = describeSelector(allowedBy(storage.storageClass))
     return sameOnEveryNode(`claim ${name} needs a new volume, which StorageClass ${className} makes only in ${allowed}`)
   }
   if (why === 'no capacity') {
-    const room = supply.capacitiesOn(node).map((each) => cluster.part(Supplies).largestVolume(each))
+    const room = storage.capacitiesOn(node).map((each) => cluster.part(StorageByClass).largestVolume(each))
     const summary = `StorageClass ${className} has no room for the ${describeBytes(bytes)} of claim ${name}`
     const found = room.length > 0 ? `at most ${describeBytes(Math.max(...room))} fits` : 'no capacity is published'
     return { summary, detail: `${summary}; here ${found}` }
   }
-  if (setAside) {
-    return sameOnEveryNode(`volume ${setAside.volume.metadata.name}, set aside for claim ${name}, is elsewhere`)
+  if (preBound) {
+    return sameOnEveryNode(`volume ${preBound.volume.metadata.name}, set aside for claim ${name}, is elsewhere`)
   }
   const wanted = [describeBytes(bytes), ...(claim.spec?.accessModes ?? [])].join(', ')
   const summary = `no free volume of StorageClass ${className} suits claim ${name} (${wanted}), and the class makes none`
-  const sizes = supply.poolsOn(node).flatMap(({ offers }) => offers[0]?.bytes ?? [])
+  const sizes = storage.poolsOn(node).flatMap(({ volumes }) => volumes[0]?.bytes ?? [])
   const found = sizes.length > 0 ? `the largest free one has ${describeBytes(Math.max(...sizes))}` : 'none is free'
   return { summary, detail: `${summary}; here ${found}` }
 }
 
-export function failureBlocker(failure: Failure, node: Node, cluster: Cluster): Blocker {
+export function failureBlocker(failure: BindingFailure, node: Node, cluster: Cluster): Blocker {
   const volumes = cluster.part(Volumes)
   const lacksRoom = failure.why === 'no capacity'
   return {
@@ -103,7 +107,7 @@ export function failureBlocker(failure: Failure, node: Node, cluster: Cluster): 
       ? 'node(s) did not have enough free storage'
       : "node(s) didn't find available persistent volumes to bind",
     unresolvable: true,
-    caveat: lacksRoom ? volumes.cannotTellOf('CSIStorageCapacity') : undefined,
+    caveat: lacksRoom ? volumes.caveatIfAbsent('CSIStorageCapacity') : undefined,
     describe: () => describeFailure(failure, node, cluster),
   }
 }

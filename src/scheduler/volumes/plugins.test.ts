@@ -25,9 +25,9 @@ import { PodShape } from '../../cluster/pod-shape.js'
 import { decodeStored } from '../../kube/decode.js'
 import { Notes } from '../../kube/notes.js'
 import { defaultProfile } from '../default-profile.js'
-import { pendingReasonOf } from '../message.js'
+import { scoreFeasibleNodes } from '../feasible-nodes.js'
+import { pendingReasonOf } from '../pending-reason.js'
 import { Scheduler } from '../scheduler.js'
-import { scoreboard } from '../scoreboard.js'
 
 const NODES = ['a1', 'a2', 'b1']
 const decode = (value) => decodeStored({ value, source: { file: 'test' } })
@@ -42,7 +42,7 @@ function setUp(...objects) {
     cluster,
     scheduler,
     feasible: (spec) =>
-      scoreboard(scheduler.pluginsFor(shapeOf(spec)))
+      scoreFeasibleNodes(scheduler.pluginsFor(shapeOf(spec)))
         .map((row) => row.node.name)
         .sort()
         .join(' '),
@@ -297,7 +297,9 @@ it("gives a StatefulSet's pods, through their shared stand-in, the nodes that a 
         const shape = shapeOf(spec, { labels: ordinal(index), controller: { kind: 'StatefulSet', name: 'db' } })
         const added = cluster.addPod(`db-${index}`, shape)
         const best = scheduler.bestNode(shape)
-        expect(best?.name).toBe(scoreboard(new Scheduler(cluster, defaultProfile()).pluginsFor(shape))[0]?.node.name)
+        expect(best?.name).toBe(
+          scoreFeasibleNodes(new Scheduler(cluster, defaultProfile()).pluginsFor(shape))[0]?.node.name,
+        )
         if (best) scheduler.place(added, best)
       }
     }

@@ -1,8 +1,8 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
+import { AvailableVolumes } from '../../cluster/volumes/available-volumes.js'
 import { claimFrom, claimNameOf, classNameOf } from '../../cluster/volumes/claims.js'
-import { Stock } from '../../cluster/volumes/stock.js'
-import { Supplies } from '../../cluster/volumes/supply.js'
+import { StorageByClass } from '../../cluster/volumes/class-storage.js'
 import { Volumes } from '../../cluster/volumes/volumes.js'
 import type { Caveat } from '../../kube/notes.js'
 import type { Volume } from '../../kube/objects/pod.js'
@@ -18,7 +18,7 @@ export interface PodClaim {
   /** The volume that the claim names. */
   readonly volume: VolumeObject | undefined
   /** For a claim that names none, the volume that names the claim. */
-  readonly setAside: VolumeObject | undefined
+  readonly preBound: VolumeObject | undefined
 }
 
 /** Stands for the name of whichever pod of a shape is being placed. No real name has these brackets. */
@@ -38,7 +38,7 @@ export function mountOf(claim: VolumeClaimObject, volume: VolumeObject | undefin
 function comingClaim(entry: Volume, name: string, shape: PodShape, podName: string, cluster: Cluster) {
   const { objects } = cluster
   const { namespace, controller } = shape
-  if (cluster.part(Volumes).leftOut.has(`${namespace}/${name}`)) return undefined
+  if (cluster.part(Volumes).omittedClaims.has(`${namespace}/${name}`)) return undefined
   if (entry.ephemeral) {
     const ownerReferences = [{ kind: 'Pod', name: podName, controller: true }]
     return claimFrom(entry.ephemeral.volumeClaimTemplate ?? {}, { name, namespace, ownerReferences }, objects)
@@ -66,7 +66,7 @@ export function podClaimOf(entry: Volume, shape: PodShape, podName: string, clus
     claim,
     storageClass: claim && objects.get('StorageClass', classNameOf(claim) ?? ''),
     volume: model?.volume ?? (volumeName ? objects.get('PersistentVolume', volumeName) : undefined),
-    setAside: claim && !volumeName ? cluster.part(Stock).setAsideFor(claim) : undefined,
+    preBound: claim && !volumeName ? cluster.part(AvailableVolumes).preBoundTo(claim) : undefined,
   }
 }
 
@@ -87,15 +87,19 @@ export function mountsClaims({ spec }: PodShape): boolean {
 /** Tells when rules that were made from these claims no longer hold. */
 export function watchClaims(claims: readonly PodClaim[], { namespace }: PodShape, cluster: Cluster): () => boolean {
   const { objects } = cluster
-  const [volumes, supplies, stock] = [cluster.part(Volumes), cluster.part(Supplies), cluster.part(Stock)]
+  const [volumes, storageByClass, available] = [
+    cluster.part(Volumes),
+    cluster.part(StorageByClass),
+    cluster.part(AvailableVolumes),
+  ]
   const ofNodes = objects.revisionOf('CSINode')
-  const revision = () => volumes.revision + supplies.revision() + ofNodes()
+  const revision = () => volumes.revision + storageByClass.revision() + ofNodes()
   const stored = () =>
     claims.flatMap(({ name, claim }) => [
       objects.get('PersistentVolumeClaim', name, namespace),
       claim?.spec?.volumeName
         ? objects.get('PersistentVolume', claim.spec.volumeName)
-        : claim && stock.setAsideFor(claim),
+        : claim && available.preBoundTo(claim),
     ])
   const [firstRevision, first] = [revision(), stored()]
   return () => revision() !== firstRevision || stored().some((object, position) => object !== first[position])
@@ -108,13 +112,13 @@ export function volumeBlocker(reason: string, text: string, caveat?: Caveat): Bl
 
 export function missingClaim({ name }: PodClaim, { namespace }: PodShape, cluster: Cluster): Blocker {
   const volumes = cluster.part(Volumes)
-  const caveat = volumes.cannotTellOf('PersistentVolumeClaim')
+  const caveat = volumes.caveatIfAbsent('PersistentVolumeClaim')
   const text = `PersistentVolumeClaim ${namespace}/${name} is in neither the cluster nor the files`
   return volumeBlocker(`persistentvolumeclaim "${name}" not found`, text, caveat)
 }
 
 export function missingVolume(reason: string, { name, claim }: PodClaim, cluster: Cluster): Blocker {
-  const caveat = cluster.part(Volumes).cannotTellOf('PersistentVolume')
+  const caveat = cluster.part(Volumes).caveatIfAbsent('PersistentVolume')
   const fate = caveat ? 'is not in the dump' : 'does not exist'
   return volumeBlocker(reason, `claim ${name} is bound to volume ${claim?.spec?.volumeName}, which ${fate}`, caveat)
 }

@@ -8,7 +8,7 @@ import type { Entry, Kind } from '../../kube/kinds.js'
 import type { AllocatedDevice } from '../../kube/objects/devices.js'
 import { epochSeconds } from '../../kube/time.js'
 import { formatTaint, isTolerated, tolerates } from '../../kube/tolerations.js'
-import { type DeviceTaint, describeTaint, Inventory } from '../../scheduler/devices/inventory.js'
+import { DeviceIndex, type DeviceTaint, describeTaint } from '../../scheduler/devices/device-index.js'
 import { requestsOf } from '../../scheduler/devices/requests.js'
 import { withTimeAdded } from '../admission/device-taints.js'
 import type { Controller } from '../controller.js'
@@ -34,7 +34,7 @@ interface Sentence {
 /** Evicts the pods that use a device with a NoExecute taint, counting from when the taint was added. */
 export class DeviceTaintEviction implements Controller {
   readonly #sim: Simulation
-  readonly #inventory: Inventory
+  readonly #deviceIndex: DeviceIndex
   readonly #toJudge: WorkQueue<Pod>
   readonly #sentences = new Map<Pod, Sentence>()
   /** The pods that were given a device which already had the taint. */
@@ -44,7 +44,7 @@ export class DeviceTaintEviction implements Controller {
 
   constructor(sim: Simulation) {
     this.#sim = sim
-    this.#inventory = sim.cluster.part(Inventory)
+    this.#deviceIndex = sim.cluster.part(DeviceIndex)
     this.#toJudge = new WorkQueue(sim.cluster.journal)
     this.#loops = new EvictionLoops(sim)
   }
@@ -93,7 +93,7 @@ export class DeviceTaintEviction implements Controller {
 
   /** Those under a threat, and those that were, in order of creation. */
   #podsAtStake(): Pod[] {
-    const threatened = [...this.#inventory.devices.allocations]
+    const threatened = [...this.#deviceIndex.devices.allocations]
       .filter((allocation) => this.#threatsIn(allocation).length > 0)
       .flatMap(({ consumers }) => consumers.flatMap((key) => this.#sim.cluster.podsByKey.get(key) ?? []))
     return [...threatened, ...this.#sentences.keys()].filter(({ gone }) => !gone).sort((a, b) => a.id - b.id)
@@ -101,15 +101,15 @@ export class DeviceTaintEviction implements Controller {
 
   #threatsIn({ claimKey, devices }: Allocation): Threat[] {
     return devices.flatMap((device) => {
-      const published = this.#inventory.devices.published().devices.get(deviceIdOf(device))
-      return (published ? this.#inventory.taintsOf(published) : [])
+      const published = this.#deviceIndex.devices.published().devices.get(deviceIdOf(device))
+      return (published ? this.#deviceIndex.taintsOf(published) : [])
         .filter(({ effect }) => effect === 'NoExecute')
         .map((taint) => ({ claimKey, device, taint }))
     })
   }
 
   #threatsTo(pod: Pod): Threat[] {
-    return this.#inventory.devices.allocationsOf(pod).flatMap((allocation) => this.#threatsIn(allocation))
+    return this.#deviceIndex.devices.allocationsOf(pod).flatMap((allocation) => this.#threatsIn(allocation))
   }
 
   #sentenceFor({ device, taint }: Threat): Sentence {

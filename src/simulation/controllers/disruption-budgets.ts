@@ -4,7 +4,7 @@ import { sumOf } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import type { BudgetObject } from '../../kube/objects/policy.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
-import type { Allowance } from '../../scheduler/victims.js'
+import type { DisruptionsAllowed } from '../../scheduler/victims.js'
 import type { Controller } from '../controller.js'
 import type { Simulation } from '../simulation.js'
 import { WorkQueue } from '../work-queue.js'
@@ -56,7 +56,7 @@ export class DisruptionBudgets implements Controller {
     }
   }
 
-  readonly allowance: Allowance = (budget) => this.#statusOf(budget).allowed
+  readonly allowance: DisruptionsAllowed = (budget) => this.#statusOf(budget).allowed
 
   #statusOf(budget: BudgetObject): Status {
     const known = this.#statuses.get(budget)

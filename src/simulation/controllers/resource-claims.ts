@@ -1,7 +1,7 @@
 import { claimKeyOf, claimReferencesOf } from '../../cluster/devices/claims.js'
 import { Devices } from '../../cluster/devices/devices.js'
 import type { Pod } from '../../cluster/pod.js'
-import { CLAIM_OUT_OF_REACH } from '../../scheduler/plugins/dynamic-resources.js'
+import { CLAIM_NOT_AVAILABLE } from '../../scheduler/plugins/dynamic-resources.js'
 import type { Controller } from '../controller.js'
 import type { Simulation } from '../simulation.js'
 import { WorkQueue } from '../work-queue.js'
@@ -48,7 +48,7 @@ export class ResourceClaims implements Controller {
       .allocationsOf(pod)
       .filter(({ nodeSelector, consumers }) => nodeSelector && consumers.every((key) => key === pod.key))
     const rules = idle.length > 0 ? this.#sim.queue.schedulerFor(pod.shape)?.pluginsFor(pod.shape) : undefined
-    if (!rules?.candidates.some((node) => rules.firstBlockers(node)[0]?.reason === CLAIM_OUT_OF_REACH)) return false
+    if (!rules?.candidates.some((node) => rules.firstBlockers(node)[0]?.reason === CLAIM_NOT_AVAILABLE)) return false
     for (const allocation of idle) this.#devices.free(allocation)
     return true
   }

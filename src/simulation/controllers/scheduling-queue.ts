@@ -4,7 +4,7 @@ import type { PodShape } from '../../cluster/pod-shape.js'
 import { getOrCreate, groupBy } from '../../kube/collections.js'
 import { readProfiles } from '../../scheduler/configuration.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
-import { type PendingReason, pendingReasonOf } from '../../scheduler/message.js'
+import { type PendingReason, pendingReasonOf } from '../../scheduler/pending-reason.js'
 import type { PreparedPlugins } from '../../scheduler/prepared-plugins.js'
 import type { Profile } from '../../scheduler/profile.js'
 import { PREEMPTED, Scheduler } from '../../scheduler/scheduler.js'
@@ -215,7 +215,7 @@ export class SchedulingQueue implements Controller {
     if (!parked) {
       const rules = scheduler.pluginsFor(pod.shape)
       const message = sim.recordsEvents ? pendingReasonOf(rules).message : undefined
-      parked = { pods: [], counting: rules.countingFilters.length > 0 ? rules : undefined, message }
+      parked = { pods: [], counting: rules.podFilters.length > 0 ? rules : undefined, message }
       journal.put(this.#parked, pod.shape, parked)
     }
     journal.push(parked.pods, pod)

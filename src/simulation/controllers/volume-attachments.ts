@@ -1,8 +1,8 @@
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
+import { accessibleNodesOf, describeSelector, isAccessibleFrom } from '../../cluster/volumes/accessible-nodes.js'
 import { isBound, isShared, waitsForPod } from '../../cluster/volumes/claims.js'
 import { diskOf } from '../../cluster/volumes/migration.js'
-import { describeSelector, reaches, reachOf } from '../../cluster/volumes/reach.js'
 import { Volumes } from '../../cluster/volumes/volumes.js'
 import type { Entry } from '../../kube/kinds.js'
 import type { VolumeObject } from '../../kube/objects/storage.js'
@@ -69,11 +69,11 @@ export class VolumeAttachments implements Controller {
     }
     if (!isBound(claim)) {
       if (waitsForPod(storageClass)) return `claim ${name} waits for the scheduler, which a pod with nodeName bypasses`
-      return !storageClass && this.#volumes.cannotTellOf('StorageClass') ? undefined : `claim ${name} is not bound`
+      return !storageClass && this.#volumes.caveatIfAbsent('StorageClass') ? undefined : `claim ${name} is not bound`
     }
     if (!volume) return undefined
     const required = volume.spec?.nodeAffinity?.required
-    if (pod.shape.spec.nodeName && !reaches(reachOf(required, cluster.index), node)) {
+    if (pod.shape.spec.nodeName && !isAccessibleFrom(accessibleNodesOf(required, cluster.index), node)) {
       return `the volume of claim ${name} can only be used in ${describeSelector(required)}`
     }
     return this.#attachObstacle(name, volume, pod)

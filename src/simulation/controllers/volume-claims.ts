@@ -2,6 +2,12 @@ import type { Cluster } from '../../cluster/cluster.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import {
+  AvailableVolumes,
+  isPreBoundTo,
+  matchesClaim,
+  smallestMatchingVolume,
+} from '../../cluster/volumes/available-volumes.js'
+import {
   claimNamesOf,
   classNameOf,
   isBound,
@@ -9,9 +15,8 @@ import {
   waitsForPod,
   withDefaultClass,
 } from '../../cluster/volumes/claims.js'
+import { StorageByClass } from '../../cluster/volumes/class-storage.js'
 import { Provisioner } from '../../cluster/volumes/provisioner.js'
-import { bestOffer, isSetAsideFor, Stock, suits } from '../../cluster/volumes/stock.js'
-import { Supplies } from '../../cluster/volumes/supply.js'
 import { Volumes } from '../../cluster/volumes/volumes.js'
 import type { Entry } from '../../kube/kinds.js'
 import { controllerOf, type Metadata } from '../../kube/objects/meta.js'
@@ -89,9 +94,9 @@ export class VolumeClaims implements Controller {
 
   /** Where a new volume can be used does not matter until a pod has to reach it from a second node. */
   podBound(pod: Pod): void {
-    if (!mountsClaims(pod.shape) || this.#cluster.part(Provisioner).guesses.size === 0) return
+    if (!mountsClaims(pod.shape) || this.#cluster.part(Provisioner).topologyCaveats.size === 0) return
     for (const { volume, storageClass } of podClaimsOf(pod.shape, this.#cluster, pod.name)) {
-      const guess = this.#cluster.part(Provisioner).guesses.get(storageClass?.metadata.name ?? '')
+      const guess = this.#cluster.part(Provisioner).topologyCaveats.get(storageClass?.metadata.name ?? '')
       if (!guess || !volume) continue
       const { name } = volume.metadata
       if (!this.#firstUsedOn.has(name)) this.#cluster.journal.put(this.#firstUsedOn, name, pod.node)
@@ -142,7 +147,7 @@ export class VolumeClaims implements Controller {
     const { metadata, spec } = volume
     if (spec?.persistentVolumeReclaimPolicy === 'Delete' || metadata.deletionTimestamp) {
       this.#cluster.objects.delete('PersistentVolume', metadata.name)
-      this.#cluster.part(Supplies).refund(metadata.name)
+      this.#cluster.part(StorageByClass).releaseCapacity(metadata.name)
     } else {
       this.#volumes.putVolume({ ...volume, status: { phase: 'Released' } })
     }
@@ -150,13 +155,13 @@ export class VolumeClaims implements Controller {
 
   /** The volume that exists for a claim, as far as that is not left to the scheduler. */
   #volumeFor(claim: VolumeClaimObject, waits: boolean): VolumeObject | undefined {
-    const stock = this.#cluster.part(Stock)
+    const available = this.#cluster.part(AvailableVolumes)
     if (!claim.spec?.volumeName) {
-      const pools = waits ? [] : stock.poolsOf(classNameOf(claim) ?? '')
-      return stock.setAsideFor(claim) ?? bestOffer(claim, pools)
+      const pools = waits ? [] : available.poolsOf(classNameOf(claim) ?? '')
+      return available.preBoundTo(claim) ?? smallestMatchingVolume(claim, pools)
     }
     const named = this.#cluster.objects.get('PersistentVolume', claim.spec.volumeName)
-    const mayBind = named?.spec?.claimRef ? isSetAsideFor : suits
+    const mayBind = named?.spec?.claimRef ? isPreBoundTo : matchesClaim
     return named && mayBind(named, claim) ? named : undefined
   }
 

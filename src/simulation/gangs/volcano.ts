@@ -1,4 +1,4 @@
-import type { Moment } from '../../cluster/history.js'
+import type { NodeChange } from '../../cluster/history.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { Entry } from '../../kube/kinds.js'
 import { timestampOf } from '../../kube/time.js'
@@ -7,7 +7,7 @@ import type { Gang } from '../../scheduler/gangs/gang.js'
 import { volcanoProfile } from '../../scheduler/gangs/profile.js'
 import { Session } from '../../scheduler/gangs/session.js'
 import type { Placer } from '../../scheduler/gangs/turns.js'
-import type { PendingReason } from '../../scheduler/message.js'
+import type { PendingReason } from '../../scheduler/pending-reason.js'
 import { Scheduler } from '../../scheduler/scheduler.js'
 import type { Controller } from '../controller.js'
 import type { Simulation } from '../simulation.js'
@@ -25,7 +25,7 @@ export class Volcano implements Controller {
   readonly #changed: WorkQueue<Gang>
   /** Those that have yet to be admitted, or have Pending pods. */
   readonly #waiting = new Set<Gang>()
-  #diagnosis: { readonly stamp: object; readonly moment: Moment; readonly waits: Waits } | undefined
+  #diagnosis: { readonly stamp: object; readonly lastChange: NodeChange; readonly waits: Waits } | undefined
   readonly scheduler: Scheduler
   /** The same in whole points, for showing scores. */
   readonly explainer: Scheduler
@@ -117,9 +117,9 @@ export class Volcano implements Controller {
   /** Why gangs wait, as things are now. */
   get waits(): Waits {
     const { stamp } = this
-    const { moment } = this.#sim.cluster
-    if (this.#diagnosis?.stamp !== stamp || this.#diagnosis.moment !== moment)
-      this.#diagnosis = { stamp, moment, waits: new Waits(this.#sim) }
+    const { lastChange } = this.#sim.cluster
+    if (this.#diagnosis?.stamp !== stamp || this.#diagnosis.lastChange !== lastChange)
+      this.#diagnosis = { stamp, lastChange, waits: new Waits(this.#sim) }
     return this.#diagnosis.waits
   }
 

@@ -9,7 +9,7 @@ import { findOtherPlacement, quietPlacer } from '../../scheduler/gangs/other-pla
 import { volcanoProfile } from '../../scheduler/gangs/profile.js'
 import { Session, type Standing } from '../../scheduler/gangs/session.js'
 import { lineUp, Turns } from '../../scheduler/gangs/turns.js'
-import { type PendingReason, pendingReasonOf } from '../../scheduler/message.js'
+import { type PendingReason, pendingReasonOf } from '../../scheduler/pending-reason.js'
 import type { PreparedPlugins } from '../../scheduler/prepared-plugins.js'
 import { Scheduler } from '../../scheduler/scheduler.js'
 import type { Simulation } from '../simulation.js'

@@ -8,7 +8,7 @@ import { type Objection, OVERCOMMIT } from '../../scheduler/gangs/enqueue.js'
 import type { Gang, Shortfall } from '../../scheduler/gangs/gang.js'
 import { DEFAULT_QUEUE, findQueue, type QueueShare, stateOf } from '../../scheduler/gangs/queues.js'
 import type { Session, Standing } from '../../scheduler/gangs/session.js'
-import type { PendingReason } from '../../scheduler/message.js'
+import type { PendingReason } from '../../scheduler/pending-reason.js'
 import type { Simulation } from '../simulation.js'
 import type { Workload } from '../workloads/workload.js'
 

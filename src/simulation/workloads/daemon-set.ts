@@ -9,7 +9,7 @@ import { scaleIntOrPercent } from '../../kube/quantity.js'
 import type { Template } from '../../kube/template.js'
 import { repellingTaints } from '../../kube/tolerations.js'
 import { listSome } from '../../kube/wording.js'
-import { isWanted } from '../../scheduler/plugins/node-affinity.js'
+import { matchesNodeAffinity } from '../../scheduler/plugins/node-affinity.js'
 import type { Simulation } from '../simulation.js'
 import { WorkQueue } from '../work-queue.js'
 import { inOrderOfKeeping, pinnedTo, targetOf, withDaemonTolerations } from './daemon-pods.js'
@@ -125,7 +125,7 @@ export class DaemonSet extends RevisedWorkload {
   #judge(node: Node | undefined): { isWanted: boolean; mayStay: boolean } {
     const { spec = {} } = this.revisionFor().template
     const isExcluded = !node || (isInferred(this.metadata) && this.#passedOver.has(node.name))
-    if (isExcluded || (spec.nodeName ?? node.name) !== node.name || !isWanted(spec, node)) {
+    if (isExcluded || (spec.nodeName ?? node.name) !== node.name || !matchesNodeAffinity(spec, node)) {
       return { isWanted: false, mayStay: false }
     }
     const taints = repellingTaints(node.taints, spec.tolerations)

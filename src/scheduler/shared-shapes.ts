@@ -3,7 +3,7 @@ import type { PodShape } from '../cluster/pod-shape.js'
 import { getOrCreate } from '../kube/collections.js'
 import { POD_INDEX_LABEL, POD_NAME_LABEL } from '../kube/well-known.js'
 import { DefaultSelectors } from './plugins/default-selector.js'
-import { namelessVolumes } from './volumes/likeness.js'
+import { anonymizeVolumes } from './volumes/anonymous-claims.js'
 import { mountOf, mountsClaims } from './volumes/pod-claims.js'
 
 const ORDINAL_LABELS = [POD_NAME_LABEL, POD_INDEX_LABEL]
@@ -12,7 +12,7 @@ const ORDINAL_LABELS = [POD_NAME_LABEL, POD_INDEX_LABEL]
  * Each pod of a StatefulSet has labels and claims of its own, and so a shape of its own, but nearly always the same
  * nodes suit them all. One stand-in shape, which has no pods, lets them share a ranking.
  */
-export class StandIns {
+export class SharedShapes {
   readonly #cluster: Cluster
   readonly #byLikeness = new Map<string, PodShape>()
 
@@ -25,7 +25,7 @@ export class StandIns {
     const { spec, podName, namespace, controller, annotations } = shape
     const isSingular = podName !== undefined || controller?.kind === 'StatefulSet'
     if (!isSingular || shape.pods.size > 1 || shape.generatedClaims) return shape
-    const volumes = mountsClaims(shape) ? namelessVolumes(shape, this.#cluster) : (spec.volumes ?? [])
+    const volumes = mountsClaims(shape) ? anonymizeVolumes(shape, this.#cluster) : (spec.volumes ?? [])
     if (!volumes || volumes.some((volume) => 'ephemeral' in volume)) return shape
     const placement = JSON.stringify([spec.affinity, spec.topologySpreadConstraints])
     if (ORDINAL_LABELS.some((key) => placement.includes(key))) return shape
@@ -41,7 +41,7 @@ export class StandIns {
 
   /** Another pod's affinity, or a Service, may single out one ordinal. */
   #areSelectedAlike(shape: PodShape, standIn: PodShape): boolean {
-    const { census } = this.#cluster.index
+    const { podCounts: census } = this.#cluster.index
     const [terms, others] = [census.termsSelecting(shape), census.termsSelecting(standIn)]
     const selectorOf = (each: PodShape) => JSON.stringify(this.#cluster.part(DefaultSelectors).peersOf(each).query)
     const sameTerms = terms.length === others.length && terms.every((term) => others.includes(term))

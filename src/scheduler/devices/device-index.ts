@@ -24,7 +24,7 @@ export function describeTaint(taint: DeviceTaint): string {
 }
 
 /** The cluster's devices as requests see them: on which nodes, selected by what, and tainted how. */
-export class Inventory implements DeviceFacts {
+export class DeviceIndex implements DeviceFacts {
   readonly devices: Devices
   /** Whether some device draws on shared counters, and whether one that does is tainted. */
   readonly partitions: () => { isPartitioned: boolean; hasTaintedPartition: boolean }

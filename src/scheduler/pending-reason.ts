@@ -17,16 +17,17 @@ function sharedCaveat(blockers: readonly Blocker[]): Caveat | undefined {
 
 /** What kube-scheduler says of a pod that fits no node. */
 export function pendingReasonOf(rules: PreparedPlugins): PendingReason {
-  const { vetoes, shortlist, candidates, index } = rules
+  const { preFilterBlockers, preFilterResult, candidates, index } = rules
   const start = `0/${index.nodes.length} nodes are available:`
-  const veto = vetoes.find(({ unqueued }) => unqueued) ?? vetoes[0]
-  if (veto) {
-    const message = veto.unqueued ? veto.reason : `${start} ${veto.reason}.`
-    return { message, caveat: sharedCaveat(vetoes) }
+  const preFilterBlocker = preFilterBlockers.find(({ unqueued }) => unqueued) ?? preFilterBlockers[0]
+  if (preFilterBlocker) {
+    const message = preFilterBlocker.unqueued ? preFilterBlocker.reason : `${start} ${preFilterBlocker.reason}.`
+    return { message, caveat: sharedCaveat(preFilterBlockers) }
   }
-  if (shortlist?.names.size === 0) {
-    const [plugin, ...others] = shortlist.plugins
-    const who = others.length > 0 ? `plugin(s) [${shortlist.plugins.join(' ')}] simultaneously` : `plugin ${plugin}`
+  if (preFilterResult?.names.size === 0) {
+    const [plugin, ...others] = preFilterResult.plugins
+    const who =
+      others.length > 0 ? `plugin(s) [${preFilterResult.plugins.join(' ')}] simultaneously` : `plugin ${plugin}`
     return { message: `${start} node(s) didn't satisfy ${who}.` }
   }
 
@@ -41,8 +42,8 @@ export function pendingReasonOf(rules: PreparedPlugins): PendingReason {
     }
     caveat ??= blockers[0]?.caveat && sharedCaveat(rules.blockers(node))
   }
-  if (shortlist && candidates.length < index.nodes.length) {
-    const reason = `node(s) didn't satisfy plugin(s) [${shortlist.plugins.join(' ')}]`
+  if (preFilterResult && candidates.length < index.nodes.length) {
+    const reason = `node(s) didn't satisfy plugin(s) [${preFilterResult.plugins.join(' ')}]`
     counts.set(reason, index.nodes.length - candidates.length)
   }
   const reasons = [...counts].map(([reason, count]) => `${count} ${reason}`).sort(compareText)

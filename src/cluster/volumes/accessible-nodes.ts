@@ -6,7 +6,7 @@ import type { ClusterIndex } from '../cluster-index.js'
 import type { Node } from '../node.js'
 
 /** The nodes from which some storage can be used. */
-export interface Reach {
+export interface AccessibleNodes {
   /** By name. */
   readonly nodes: readonly Node[]
   /** 1 for each of them. Sparse, since a cluster can have a local volume on every node. */
@@ -25,7 +25,7 @@ function candidatesFor({ matchExpressions = [] }: NodeSelectorTerm, index: Clust
 }
 
 /** Without a selector, every node. Upstream shows a volume's affinity only a node's labels, never its name. */
-export function reachOf(selector: NodeSelector | undefined, index: ClusterIndex): Reach {
+export function accessibleNodesOf(selector: NodeSelector | undefined, index: ClusterIndex): AccessibleNodes {
   return index.memo(`reach ${JSON.stringify(selector)}`, () => {
     const matching = (selector?.nodeSelectorTerms ?? []).flatMap((term) => {
       const byLabels = term.matchExpressions?.length ? { matchExpressions: term.matchExpressions } : undefined
@@ -38,7 +38,7 @@ export function reachOf(selector: NodeSelector | undefined, index: ClusterIndex)
   })
 }
 
-export function reaches({ column }: Reach, node: Node): boolean {
+export function isAccessibleFrom({ column }: AccessibleNodes, node: Node): boolean {
   return column.has(node.index)
 }
 

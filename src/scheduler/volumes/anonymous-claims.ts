@@ -6,17 +6,17 @@ import { Volumes } from '../../cluster/volumes/volumes.js'
 import { own } from '../../kube/collections.js'
 import type { Volume } from '../../kube/objects/pod.js'
 import type { VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
-import { vetoOf } from './binding-blockers.js'
+import { preFilterBlockerOf } from './binding-blockers.js'
 import { type PodClaim, podClaimOf, podClaimsOf } from './pod-claims.js'
 
 /** All that the volume plugins read of a claim and its volume, under a name that no real one has. */
-export interface Likeness {
+export interface AnonymousClaim {
   readonly claim: VolumeClaimObject
   readonly volume: VolumeObject | undefined
 }
 
-function likenessOf({ claim, volume, setAside }: PodClaim, name: string): Likeness | undefined {
-  if (!claim || setAside || own(claim.metadata.annotations, SELECTED_NODE_ANNOTATION) !== undefined) return undefined
+function likenessOf({ claim, volume, preBound }: PodClaim, name: string): AnonymousClaim | undefined {
+  if (!claim || preBound || own(claim.metadata.annotations, SELECTED_NODE_ANNOTATION) !== undefined) return undefined
   const header = { apiVersion: 'v1', kind: claim.kind, metadata: { name, namespace: claim.metadata.namespace } }
   const spec = { ...claim.spec, storageClassName: classNameOf(claim) }
   if (!isBound(claim)) return { claim: { ...header, spec }, volume: undefined }
@@ -38,10 +38,10 @@ function likenessOf({ claim, volume, setAside }: PodClaim, name: string): Likene
  * A shape's volumes, with a likeness for each claim that no pod on a node uses: such a claim asks the same of a node as
  * any other of its class, size and place. `undefined` if a claim keeps the pod off all nodes.
  */
-export function namelessVolumes(shape: PodShape, cluster: Cluster): (Volume | Likeness)[] | undefined {
+export function anonymizeVolumes(shape: PodShape, cluster: Cluster): (Volume | AnonymousClaim)[] | undefined {
   const { namespace, podName = '', spec } = shape
   const claims = podClaimsOf(shape, cluster)
-  if (vetoOf(claims, shape, cluster)) return undefined
+  if (preFilterBlockerOf(claims, shape, cluster)) return undefined
   return (spec.volumes ?? []).map((entry) => {
     const podClaim = podClaimOf(entry, shape, podName, cluster)
     if (!podClaim || cluster.part(Volumes).usersOf(namespace, podClaim.name).size > 0) return entry

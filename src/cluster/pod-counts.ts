@@ -2,26 +2,26 @@ import { getOrCreate } from '../kube/collections.js'
 import { type AffinityTerm, affinityTermsOf } from './affinity-terms.js'
 import { ABSENT } from './node.js'
 import type { Pod } from './pod.js'
+import { PodCounter } from './pod-counter.js'
 import { type PodQuery, QueryIndex, type ShapeIndex } from './pod-query.js'
 import type { PodShape } from './pod-shape.js'
 import type { ObjectStore } from './store.js'
-import { Tally } from './tally.js'
 
 /** An affinity term, and where the pods are that have it. */
-export interface CarriedTerm {
+export interface CountedTerm {
   readonly term: AffinityTerm
-  readonly carriers: Tally
+  readonly podsWithTerm: PodCounter
 }
 
 /** Counts placed pods for every selector that was ever asked about, and for every affinity term that a pod has. */
-export class Census {
+export class PodCounts {
   readonly #shapes: ShapeIndex
   readonly #objects: ObjectStore
-  readonly #tallies = new Map<string, Tally>()
-  readonly #talliesByQuery = new QueryIndex<Tally>()
-  readonly #terms = new Map<string, CarriedTerm>()
-  readonly #termsByQuery = new QueryIndex<CarriedTerm>()
-  readonly #talliesByShape = new Map<PodShape, Tally[]>()
+  readonly #tallies = new Map<string, PodCounter>()
+  readonly #talliesByQuery = new QueryIndex<PodCounter>()
+  readonly #terms = new Map<string, CountedTerm>()
+  readonly #termsByQuery = new QueryIndex<CountedTerm>()
+  readonly #talliesByShape = new Map<PodShape, PodCounter[]>()
 
   constructor(shapes: ShapeIndex, objects: ObjectStore) {
     this.#shapes = shapes
@@ -30,40 +30,40 @@ export class Census {
   }
 
   /** The tallies that count pods of this shape. */
-  talliesOf(shape: PodShape): readonly Tally[] {
+  countersOf(shape: PodShape): readonly PodCounter[] {
     return this.#talliesByShape.get(shape) ?? this.#enrol(shape)
   }
 
-  #enrol(shape: PodShape): Tally[] {
+  #enrol(shape: PodShape): PodCounter[] {
     const tallies = this.#talliesByQuery.selecting(shape)
     for (const term of affinityTermsOf(shape, this.#objects)) {
-      const { carriers } = getOrCreate(this.#terms, JSON.stringify(term), () => {
-        const carried = { term, carriers: new Tally(true) }
+      const { podsWithTerm } = getOrCreate(this.#terms, JSON.stringify(term), () => {
+        const carried = { term, podsWithTerm: new PodCounter(true) }
         this.#termsByQuery.add(term.query, carried)
         return carried
       })
-      this.#countPlaced(shape, carriers)
-      tallies.push(carriers)
+      this.#countPlaced(shape, podsWithTerm)
+      tallies.push(podsWithTerm)
     }
     this.#talliesByShape.set(shape, tallies)
     return tallies
   }
 
-  #countPlaced(shape: PodShape, tally: Tally): void {
+  #countPlaced(shape: PodShape, tally: PodCounter): void {
     for (const { node, terminating } of shape.pods) {
       if (node && node.index !== ABSENT && (tally.countsTerminating || !terminating)) tally.add(node.index, 1)
     }
   }
 
   count(pod: Pod, nodeIndex: number, change: number): void {
-    for (const tally of this.talliesOf(pod.shape)) {
+    for (const tally of this.countersOf(pod.shape)) {
       if (tally.countsTerminating || !pod.terminating) tally.add(nodeIndex, change)
     }
   }
 
-  tally(query: PodQuery, { countsTerminating }: { countsTerminating: boolean }): Tally {
+  tally(query: PodQuery, { countsTerminating }: { countsTerminating: boolean }): PodCounter {
     return getOrCreate(this.#tallies, JSON.stringify([query, countsTerminating]), () => {
-      const tally = new Tally(countsTerminating)
+      const tally = new PodCounter(countsTerminating)
       this.#talliesByQuery.add(query, tally)
       for (const shape of this.#shapes.selectedBy(query)) {
         this.#talliesByShape.get(shape)?.push(tally)
@@ -74,7 +74,7 @@ export class Census {
   }
 
   /** The terms of any pod, placed or not, that are about pods of this shape. */
-  termsSelecting(shape: PodShape): CarriedTerm[] {
+  termsSelecting(shape: PodShape): CountedTerm[] {
     return this.#termsByQuery.selecting(shape)
   }
 

@@ -4,10 +4,10 @@ import { formatTaint } from '../../kube/tolerations.js'
 import { plural } from '../../kube/wording.js'
 import type { Cause } from '../causes.js'
 import type { Description } from '../plugin.js'
-import { type DeviceTaint, describeTaint, type Inventory } from './inventory.js'
+import { type DeviceIndex, type DeviceTaint, describeTaint } from './device-index.js'
+import { countersLeft, PartialAllocation } from './partial-allocation.js'
 import type { PodClaim } from './pod-claims.js'
 import type { Alternative } from './requests.js'
-import { countersLeft, Selection } from './selection.js'
 
 /** What stands between one alternative and a node's devices. Each device counts once, under the first that holds. */
 interface Census {
@@ -22,24 +22,24 @@ interface Census {
   usable: number
 }
 
-export interface Shortfall {
+export interface DeviceShortage {
   readonly cause: Cause | undefined
   describe(): Description
 }
 
-function takeCensus(claim: PodClaim, alternative: Alternative, node: Node, inventory: Inventory): Census {
+function takeCensus(claim: PodClaim, alternative: Alternative, node: Node, deviceIndex: DeviceIndex): Census {
   const census: Census = { claim, alternative, unselected: 0, taken: 0, crowded: 0, tainted: [], usable: 0 }
-  const pools = inventory.poolsOn(node)
-  const left = countersLeft(pools, (device) => inventory.isTaken(device))
+  const pools = deviceIndex.poolsOn(node)
+  const left = countersLeft(pools, (device) => deviceIndex.isTaken(device))
   for (const device of pools.flatMap(({ devices }) => devices)) {
-    if (inventory.isSelected(device, alternative, claim) !== true) {
+    if (deviceIndex.isSelected(device, alternative, claim) !== true) {
       census.unselected++
-    } else if (!alternative.adminAccess && inventory.isTaken(device)) {
+    } else if (!alternative.adminAccess && deviceIndex.isTaken(device)) {
       census.taken++
-    } else if (!new Selection().leavesCountersFor(device, left)) {
+    } else if (!new PartialAllocation().leavesCountersFor(device, left)) {
       census.crowded++
-    } else if (!inventory.isTolerated(device, alternative)) {
-      census.tainted.push(inventory.taintsAgainst(device, alternative))
+    } else if (!deviceIndex.isTolerated(device, alternative)) {
+      census.tainted.push(deviceIndex.taintsAgainst(device, alternative))
     } else {
       census.usable++
     }
@@ -97,12 +97,12 @@ function causeOf(census: Census): Cause {
 }
 
 /** Why claims cannot be allocated on a node: one entry for each request that has too few devices even by itself. */
-export function shortfallsOn(node: Node, claims: readonly PodClaim[], inventory: Inventory): Shortfall[] {
+export function shortagesOn(node: Node, claims: readonly PodClaim[], deviceIndex: DeviceIndex): DeviceShortage[] {
   const requests = claims.flatMap((claim) =>
-    claim.requests.map((request) => request.map((alternative) => takeCensus(claim, alternative, node, inventory))),
+    claim.requests.map((request) => request.map((alternative) => takeCensus(claim, alternative, node, deviceIndex))),
   )
   const unmet = requests.filter((request) => request.every((census) => census.usable < needed(census)))
-  const explain = (censuses: Census[], summary?: string): Shortfall => {
+  const explain = (censuses: Census[], summary?: string): DeviceShortage => {
     const tainted = censuses.find(taintsAreInTheWay)
     return {
       cause: tainted && causeOf(tainted),

@@ -14,7 +14,7 @@ export class DomainCounts {
   readonly topology: Topology
   /** Pods count only on nodes that have 1 here. */
   readonly eligible: Int32Array | undefined
-  readonly facets: readonly Column[]
+  readonly columns: readonly Column[]
   readonly #byDomain = new Map<number, number>()
   /** For each count, how many domains have it: few entries, however many domains there are. */
   readonly #domainsByCount = new Map<number, number>()
@@ -22,7 +22,7 @@ export class DomainCounts {
   constructor(topology: Topology, eligible: Int32Array | undefined) {
     this.topology = topology
     this.eligible = eligible
-    this.facets = topology.facets(this.#byDomain)
+    this.columns = topology.columnsFor(this.#byDomain)
   }
 
   add(nodeIndex: number, change: number): void {
@@ -34,7 +34,7 @@ export class DomainCounts {
   }
 
   /** The count in this node's domain. */
-  around(node: Node): number {
+  inDomainOf(node: Node): number {
     return this.#byDomain.get(this.topology.domainAt(node.index)) ?? 0
   }
 
@@ -43,7 +43,7 @@ export class DomainCounts {
   }
 
   /** The count in the emptiest of so many domains. */
-  leastOf(domains: number): number {
+  minAmong(domains: number): number {
     if (this.#byDomain.size < domains || this.isEmpty) return 0
     let least = Number.POSITIVE_INFINITY
     for (const count of this.#domainsByCount.keys()) least = Math.min(least, count)
@@ -52,7 +52,7 @@ export class DomainCounts {
 }
 
 /** How many of some pods each node holds, kept current as they come and go. */
-export class Tally {
+export class PodCounter {
   readonly countsTerminating: boolean
   readonly byNode = new Map<number, number>()
   readonly #views: { readonly key: string; counts: DomainCounts }[] = []
@@ -67,7 +67,7 @@ export class Tally {
   }
 
   /** The same pods by domain, on all nodes or on eligible ones. A new column under an old key replaces the old. */
-  across(topology: Topology, eligible?: { readonly key: string; readonly column: Int32Array }): DomainCounts {
+  byDomain(topology: Topology, eligible?: { readonly key: string; readonly column: Int32Array }): DomainCounts {
     const key = `${topology.key} ${eligible?.key ?? ''}`
     const view = this.#views.find((each) => each.key === key)
     if (view && view.counts.eligible === eligible?.column) return view.counts

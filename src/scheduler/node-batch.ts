@@ -33,7 +33,7 @@ export function distinctRows(some: readonly Node[], all: readonly Node[]): Rows 
  * Those of some nodes that pass the filters which depend on the node alone, with their own scores. It asks one plugin
  * at a time about all of them, which is several times quicker than node by node.
  */
-export function sweep(rules: PreparedPlugins, some: Rows): { rows: Rows; scores: Float64Array } {
+export function filterAndScore(rules: PreparedPlugins, some: Rows): { rows: Rows; scores: Float64Array } {
   const { nodes } = rules.index
   const { totals, scores, rows: all } = scratchFor(nodes)
   const nodeAt = (index: number) => nodes[index] as Node
@@ -41,7 +41,7 @@ export function sweep(rules: PreparedPlugins, some: Rows): { rows: Rows; scores:
   let rows: Rows = all.subarray(0, some.length)
   rows.set(some)
   for (const filter of rules.nodeFilters) {
-    rows = filter.sift?.(rows) ?? rows.filter((index) => filter.passes(nodeAt(index)))
+    rows = filter.keepPassing?.(rows) ?? rows.filter((index) => filter.passes(nodeAt(index)))
   }
 
   const count = rows.length

@@ -5,20 +5,20 @@ import { requirementsOf } from '../../kube/selectors.js'
 import type { Cluster } from '../cluster.js'
 import type { ClusterIndex } from '../cluster-index.js'
 import type { Node } from '../node.js'
-import { allowedBy, type Reach, reachOf } from './reach.js'
-import { type Pool, Stock } from './stock.js'
+import { type AccessibleNodes, accessibleNodesOf, allowedBy } from './accessible-nodes.js'
+import { AvailableVolumes, type VolumePool } from './available-volumes.js'
 
 /** Where one StorageClass has volumes, or room for new ones. What it holds changes; where it is does not. */
-export class Supply {
+export class ClassStorage {
   readonly storageClass: StorageClassObject
-  readonly allowed: Reach
+  readonly allowed: AccessibleNodes
   /** Whether the driver publishes CSIStorageCapacity objects that the scheduler must heed. */
   readonly tracksCapacity: boolean
   /** Equal for nodes that draw on the same pools and capacities. */
   readonly column: Int32Array
   /** Who is affected when a claim takes something: nobody, only the pod's node, or other nodes too. */
   sharing: 'none' | 'node' | 'wide' = 'none'
-  readonly #pools = new Map<Node, Pool[]>()
+  readonly #pools = new Map<Node, VolumePool[]>()
   readonly #capacities = new Map<Node, StorageCapacityObject[]>()
   #lastCell = 1
 
@@ -26,19 +26,20 @@ export class Supply {
     const { objects, index } = cluster
     const { name } = storageClass.metadata
     this.storageClass = storageClass
-    this.allowed = reachOf(allowedBy(storageClass), index)
+    this.allowed = accessibleNodesOf(allowedBy(storageClass), index)
     this.tracksCapacity = objects.get('CSIDriver', storageClass.provisioner ?? '')?.spec?.storageCapacity === true
     this.column = Int32Array.from(index.nodes, (node) => this.allowed.column.get(node.index) ?? 0)
-    for (const pool of cluster.part(Stock).poolsOf(name)) this.#spread(pool, reachOf(pool.selector, index), this.#pools)
+    for (const pool of cluster.part(AvailableVolumes).poolsOf(name))
+      this.#spread(pool, accessibleNodesOf(pool.selector, index), this.#pools)
     for (const capacity of this.tracksCapacity ? objects.list('CSIStorageCapacity') : []) {
       if (capacity.storageClassName !== name || !capacity.nodeTopology) continue
       const matchExpressions = requirementsOf(capacity.nodeTopology)
       const selector = matchExpressions.length > 0 ? { nodeSelectorTerms: [{ matchExpressions }] } : undefined
-      this.#spread(capacity, reachOf(selector, index), this.#capacities)
+      this.#spread(capacity, accessibleNodesOf(selector, index), this.#capacities)
     }
   }
 
-  #spread<T>(source: T, { nodes }: Reach, byNode: Map<Node, T[]>): void {
+  #spread<T>(source: T, { nodes }: AccessibleNodes, byNode: Map<Node, T[]>): void {
     if (this.sharing !== 'wide') this.sharing = nodes.length > 1 ? 'wide' : 'node'
     const splits = new Map<number | undefined, number>()
     for (const node of nodes) {
@@ -47,7 +48,7 @@ export class Supply {
     }
   }
 
-  poolsOn(node: Node): readonly Pool[] {
+  poolsOn(node: Node): readonly VolumePool[] {
     return this.#pools.get(node) ?? []
   }
 
@@ -57,27 +58,27 @@ export class Supply {
 }
 
 /** Each class's supply, and how much of the published capacity has been used up since the dump. */
-export class Supplies {
+export class StorageByClass {
   /** Grows whenever a `Supply` that was handed out no longer holds. */
   readonly revision: () => number
   readonly #cluster: Cluster
   readonly #spent = new Map<StorageCapacityObject, number>()
   readonly #charges = new Map<string, { capacity: StorageCapacityObject; bytes: number; node: Node }>()
-  #kept: { index: ClusterIndex; revision: number; byClass: Map<StorageClassObject, Supply> } | undefined
+  #kept: { index: ClusterIndex; revision: number; byClass: Map<StorageClassObject, ClassStorage> } | undefined
 
   constructor(cluster: Cluster) {
-    const stock = cluster.part(Stock)
+    const available = cluster.part(AvailableVolumes)
     const ofObjects = cluster.objects.revisionOf('StorageClass', 'CSIDriver', 'CSIStorageCapacity')
     this.#cluster = cluster
-    this.revision = () => ofObjects() + stock.revision
+    this.revision = () => ofObjects() + available.revision
   }
 
-  of(storageClass: StorageClassObject): Supply {
+  of(storageClass: StorageClassObject): ClassStorage {
     const [{ index }, revision] = [this.#cluster, this.revision()]
     if (this.#kept?.index !== index || this.#kept.revision !== revision) {
       this.#kept = { index, revision, byClass: new Map() }
     }
-    return getOrCreate(this.#kept.byClass, storageClass, () => new Supply(storageClass, this.#cluster))
+    return getOrCreate(this.#kept.byClass, storageClass, () => new ClassStorage(storageClass, this.#cluster))
   }
 
   /** The scheduler subtracts nothing, but a driver publishes its capacity anew after each volume that it makes. */
@@ -89,7 +90,7 @@ export class Supplies {
   }
 
   /** Takes a new volume's bytes out of the first capacity that has them. */
-  charge(volumeName: string, bytes: number, storageClass: StorageClassObject, node: Node): void {
+  useCapacity(volumeName: string, bytes: number, storageClass: StorageClassObject, node: Node): void {
     const capacities = this.of(storageClass).capacitiesOn(node)
     const capacity = capacities.find((each) => this.largestVolume(each) >= bytes) ?? capacities[0]
     if (!capacity) return
@@ -98,7 +99,7 @@ export class Supplies {
     this.#cluster.touch(node)
   }
 
-  refund(volumeName: string): void {
+  releaseCapacity(volumeName: string): void {
     const charge = this.#charges.get(volumeName)
     if (!charge) return
     this.#cluster.journal.put(this.#charges, volumeName, undefined)

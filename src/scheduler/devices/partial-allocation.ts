@@ -3,7 +3,7 @@ import { own } from '../../kube/collections.js'
 import type { Pool } from './pools.js'
 import type { Alternative, Constraint } from './requests.js'
 
-export interface Choice {
+export interface DeviceChoice {
   /** The claim's position among those being allocated. */
   readonly claim: number
   readonly alternative: Alternative
@@ -28,11 +28,11 @@ export function countersLeft(pools: readonly Pool[], isTaken: (device: Device) =
 }
 
 /** The devices that a search has chosen so far, and the rules that relate one choice to the others. */
-export class Selection {
-  readonly choices: Choice[] = []
+export class PartialAllocation {
+  readonly choices: DeviceChoice[] = []
 
   /** Admin access shares a device with other claims, but no claim gets a device twice. */
-  excludes({ claim, alternative, device }: Choice): boolean {
+  excludes({ claim, alternative, device }: DeviceChoice): boolean {
     return this.choices.some((made) => made.device === device && (!alternative.adminAccess || made.claim === claim))
   }
 
@@ -43,7 +43,7 @@ export class Selection {
     })
   }
 
-  meetsConstraints({ claim, alternative, device }: Choice): boolean {
+  meetsConstraints({ claim, alternative, device }: DeviceChoice): boolean {
     return alternative.constraints.every((constraint) => {
       const value = attributeOf(device, constraint)
       if (value === undefined) return false

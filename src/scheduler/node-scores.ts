@@ -9,7 +9,7 @@ const LOOKS_BEFORE_HEAPS = 4
  * Each node's group and merit, and the highest merit in each group. Nodes go by their index and groups by a number
  * from 1. A merit leaves the remainder `count - 1 - index`, so that it names its node and the first by name wins a tie.
  */
-export class Standings {
+export class NodeScores {
   readonly #count: number
   readonly #groupOf: Int32Array
   readonly #meritOf: Float64Array
@@ -22,7 +22,7 @@ export class Standings {
   #pushesLeft = 0
 
   /** Taking over the columns of `spare`, which is then useless, is much quicker than getting new ones. */
-  constructor(count: number, spare?: Standings) {
+  constructor(count: number, spare?: NodeScores) {
     const isReusable = spare && spare.#count === count
     this.#count = count
     this.#groupOf = isReusable ? spare.#groupOf.fill(NO_GROUP) : new Int32Array(count)
@@ -41,7 +41,7 @@ export class Standings {
   }
 
   /** A higher `rank` wins. */
-  meritFor(index: number, rank: number): number {
+  pack(index: number, rank: number): number {
     return rank * this.#count + (this.#count - 1 - index)
   }
 
@@ -49,7 +49,7 @@ export class Standings {
     return this.#count - 1 - (merit % this.#count)
   }
 
-  drop(index: number): void {
+  remove(index: number): void {
     const group = this.#groupOf[index] ?? NO_GROUP
     if (group === NO_GROUP) return
     this.#sizes[group] = this.sizeOf(group) - 1
@@ -57,8 +57,8 @@ export class Standings {
   }
 
   /** For a node that is in no group. */
-  enter(index: number, group: number, rank: number): void {
-    const merit = this.meritFor(index, rank)
+  add(index: number, group: number, rank: number): void {
+    const merit = this.pack(index, rank)
     this.#groupOf[index] = group
     this.#meritOf[index] = merit
     this.#sizes[group] = this.sizeOf(group) + 1
@@ -99,7 +99,7 @@ export class Standings {
   }
 
   /** The highest merit of a group that has nodes. */
-  leaderOf(group: number): number {
+  bestOf(group: number): number {
     for (;;) {
       const heap = this.#heaps?.[group]
       const merit = (heap ? heap.top : this.#ceilings[group]) ?? 0

@@ -6,20 +6,20 @@ import { selects } from '../../kube/selectors.js'
 import type { Cluster } from '../cluster.js'
 import { capacityBytes, classNameOf, requestedBytes } from './claims.js'
 
-interface Offer {
+interface SizedVolume {
   readonly volume: VolumeObject
   readonly bytes: number
 }
 
 /** The unclaimed volumes of one class that have the same node affinity. */
-export interface Pool {
+export interface VolumePool {
   readonly selector: NodeSelector | undefined
   /** Best last, where taking one is cheap. */
-  readonly offers: Offer[]
+  readonly volumes: SizedVolume[]
 }
 
 /** The smallest volume is the best. Among equals upstream takes any, and we the first by name. */
-function compareOffers(a: Offer, b: Offer): number {
+function compareOffers(a: SizedVolume, b: SizedVolume): number {
   return a.bytes - b.bytes || compareText(a.volume.metadata.name, b.volume.metadata.name)
 }
 
@@ -36,14 +36,14 @@ function hasAccessModes(volume: VolumeObject, claim: VolumeClaimObject): boolean
   return (claim.spec?.accessModes ?? []).every((mode) => volume.spec?.accessModes?.includes(mode))
 }
 
-export function isSetAsideFor({ spec, status }: VolumeObject, { metadata }: VolumeClaimObject): boolean {
+export function isPreBoundTo({ spec, status }: VolumeObject, { metadata }: VolumeClaimObject): boolean {
   if (status?.phase === 'Released') return false
   const { namespace, name, uid } = spec?.claimRef ?? {}
   return namespace === metadata.namespace && name === metadata.name && (!uid || uid === metadata.uid)
 }
 
 /** Whether the volume is what the claim asks for, but for its labels and where it is. */
-export function suits(volume: VolumeObject, claim: VolumeClaimObject): boolean {
+export function matchesClaim(volume: VolumeObject, claim: VolumeClaimObject): boolean {
   const sameClass = (classNameOf(volume) ?? '') === (classNameOf(claim) ?? '')
   return (
     sameClass &&
@@ -54,31 +54,31 @@ export function suits(volume: VolumeObject, claim: VolumeClaimObject): boolean {
 }
 
 /** The smallest volume of these pools that the claim could be bound to. */
-export function bestOffer(
+export function smallestMatchingVolume(
   claim: VolumeClaimObject,
-  pools: Iterable<Pool>,
+  pools: Iterable<VolumePool>,
   taken: readonly VolumeObject[] = [],
 ): VolumeObject | undefined {
   const [needed, selector] = [requestedBytes(claim), claim.spec?.selector]
-  const fits = ({ volume, bytes }: Offer) =>
+  const fits = ({ volume, bytes }: SizedVolume) =>
     bytes >= needed &&
     canHold(volume, claim) &&
     hasAccessModes(volume, claim) &&
     (!selector || selects(selector, volume.metadata.labels)) &&
     !taken.includes(volume)
-  let best: Offer | undefined
-  for (const { offers } of pools) {
-    const offer = offers.findLast(fits)
+  let best: SizedVolume | undefined
+  for (const { volumes } of pools) {
+    const offer = volumes.findLast(fits)
     if (offer && (!best || compareOffers(offer, best) < 0)) best = offer
   }
   return best?.volume
 }
 
 /** The PersistentVolumes that an unbound claim might get. */
-export class Stock {
+export class AvailableVolumes {
   /** Grows with every change to the pools, except that a volume is bound. */
   revision = 0
-  readonly #poolsByClass = new Map<string, Map<string, Pool>>()
+  readonly #poolsByClass = new Map<string, Map<string, VolumePool>>()
   readonly #byClaim = new Map<string, Set<VolumeObject>>()
 
   constructor({ objects }: Cluster) {
@@ -102,25 +102,25 @@ export class Stock {
     // A volume that is only now being applied has no phase yet.
     if ((volume.status?.phase ?? 'Available') !== 'Available') return false
     const selector = nodeAffinity?.required
-    const pools = getOrCreate(this.#poolsByClass, classNameOf(volume) ?? '', () => new Map<string, Pool>())
-    const { offers } = getOrCreate(pools, JSON.stringify(selector ?? null), () => ({ selector, offers: [] }))
+    const pools = getOrCreate(this.#poolsByClass, classNameOf(volume) ?? '', () => new Map<string, VolumePool>())
+    const { volumes } = getOrCreate(pools, JSON.stringify(selector ?? null), () => ({ selector, volumes: [] }))
     const offer = { volume, bytes: capacityBytes(volume) }
-    const position = positionInDescending(offers, offer, compareOffers)
-    if (change > 0) offers.splice(position, 0, offer)
-    else offers.splice(position, 1)
+    const position = positionInDescending(volumes, offer, compareOffers)
+    if (change > 0) volumes.splice(position, 0, offer)
+    else volumes.splice(position, 1)
     return true
   }
 
-  poolsOf(className: string): Iterable<Pool> {
+  poolsOf(className: string): Iterable<VolumePool> {
     return this.#poolsByClass.get(className)?.values() ?? []
   }
 
   /** The volume whose `claimRef` names this claim, which then gets no other. */
-  setAsideFor(claim: VolumeClaimObject): VolumeObject | undefined {
+  preBoundTo(claim: VolumeClaimObject): VolumeObject | undefined {
     const volumes = this.#byClaim.get(keyOf(claim.metadata))
     if (!volumes?.size) return undefined
     return [...volumes]
-      .filter((each) => isSetAsideFor(each, claim) && canHold(each, claim))
+      .filter((each) => isPreBoundTo(each, claim) && canHold(each, claim))
       .filter((each) => capacityBytes(each) >= requestedBytes(claim))
       .sort((a, b) => compareText(a.metadata.name, b.metadata.name))[0]
   }

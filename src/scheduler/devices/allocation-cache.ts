@@ -1,23 +1,23 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { ClusterIndex } from '../../cluster/cluster-index.js'
-import { changesBetween, type Moment } from '../../cluster/history.js'
+import { type NodeChange, nodesChangedBetween } from '../../cluster/history.js'
 import type { Node } from '../../cluster/node.js'
 import { getOrCreate } from '../../kube/collections.js'
 import { allocate, type Claim, TOO_MANY_COMBINATIONS } from './allocator.js'
-import { Inventory } from './inventory.js'
+import { DeviceIndex } from './device-index.js'
 
 /** Once this many nodes have used up a whole search, the others get a short one: a big cluster must not take hours. */
 const PATIENCE = { nodes: 5, stepsThereafter: 100 }
 
 /** On which nodes some claims can be allocated. Between two pods, only the nodes that were touched are searched again. */
-export class Prospects {
+export class AllocationCache {
   readonly #claims: readonly Claim[]
   readonly #cluster: Cluster
   readonly #met: Uint8Array
   /** The nodes on which the search ends in an error. */
   readonly #failing = new Set<Node>()
   readonly #abandoned = new Set<Node>()
-  #moment: Moment | undefined
+  #lastChange: NodeChange | undefined
 
   constructor(claims: readonly Claim[], cluster: Cluster) {
     this.#claims = claims
@@ -41,34 +41,34 @@ export class Prospects {
   }
 
   #catchUp(): void {
-    if (this.#moment === this.#cluster.moment) return
-    const { moment, nodes } = this.#cluster
-    const inventory = this.#cluster.part(Inventory)
-    const changed = this.#moment && changesBetween(this.#moment, moment, nodes.length)
+    if (this.#lastChange === this.#cluster.lastChange) return
+    const { lastChange, nodes } = this.#cluster
+    const deviceIndex = this.#cluster.part(DeviceIndex)
+    const changed = this.#lastChange && nodesChangedBetween(this.#lastChange, lastChange, nodes.length)
     for (const node of changed ? new Set(changed) : nodes) {
       if (nodes[node.index] !== node) continue
       this.#abandoned.delete(node)
       const mostSteps = this.#abandoned.size < PATIENCE.nodes ? undefined : PATIENCE.stepsThereafter
-      const outcome = allocate(this.#claims, inventory.poolsOn(node), inventory, mostSteps)
+      const outcome = allocate(this.#claims, deviceIndex.poolsOn(node), deviceIndex, mostSteps)
       if (outcome === TOO_MANY_COMBINATIONS) this.#abandoned.add(node)
       const isMet = Array.isArray(outcome)
       this.#met[node.index] = Number(isMet)
       if (!isMet && outcome?.kind === 'error') this.#failing.add(node)
       else this.#failing.delete(node)
     }
-    this.#moment = moment
+    this.#lastChange = lastChange
   }
 }
 
 /** Lets claims that ask for the same share their prospects, whatever they and their pods are called. */
-export class SharedProspects {
+export class AllocationCaches {
   /** Grows with every change to devices or claims that no touch of a node announces. */
   readonly revision: () => number
   readonly #cluster: Cluster
-  #kept: { revision: number; index: ClusterIndex; byRequests: Map<string, Prospects> } | undefined
+  #kept: { revision: number; index: ClusterIndex; byRequests: Map<string, AllocationCache> } | undefined
 
   constructor(cluster: Cluster) {
-    const { devices } = cluster.part(Inventory)
+    const { devices } = cluster.part(DeviceIndex)
     const ofObjects = cluster.objects.revisionOf(
       'DeviceClass',
       'DeviceTaintRule',
@@ -80,12 +80,12 @@ export class SharedProspects {
     this.revision = () => ofObjects() + devices.sharedRevision
   }
 
-  of(claims: readonly Claim[]): Prospects {
+  of(claims: readonly Claim[]): AllocationCache {
     const [revision, index] = [this.revision(), this.#cluster.index]
     if (this.#kept?.revision !== revision || this.#kept.index !== index) {
       this.#kept = { revision, index, byRequests: new Map() }
     }
     const key = JSON.stringify(claims.map(({ requests }) => requests))
-    return getOrCreate(this.#kept.byRequests, key, () => new Prospects(claims, this.#cluster))
+    return getOrCreate(this.#kept.byRequests, key, () => new AllocationCache(claims, this.#cluster))
   }
 }

@@ -2,7 +2,7 @@ import type { Node } from '../cluster/node.js'
 import { sumOf } from '../kube/collections.js'
 import type { PreparedPlugins } from './prepared-plugins.js'
 
-export interface NodeScores {
+export interface ScoredNode {
   readonly node: Node
   /** Weighted, by plugin. */
   readonly byPlugin: ReadonlyMap<string, number>
@@ -10,8 +10,8 @@ export interface NodeScores {
 }
 
 /** Every feasible node with each plugin's score, best first and then by name. */
-export function scoreboard(rules: PreparedPlugins): NodeScores[] {
-  const feasible = rules.hopefuls.filter((node) => rules.admits(node))
+export function scoreFeasibleNodes(rules: PreparedPlugins): ScoredNode[] {
+  const feasible = rules.possibleNodes.filter((node) => rules.fitsOn(node))
   const contenders = feasible.map((node) => ({ node, size: 1 }))
   const columns = [
     ...rules.relativeScorers.map((each) => ({ ...each, scores: each.scorer.scores(contenders) })),

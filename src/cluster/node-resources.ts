@@ -22,14 +22,14 @@ interface Charge {
 const LARGEST_EXACT_REQUEST = 2 ** 43
 
 /** What each node has, and what its pods have asked for. The number of pods is the resource `pods`. */
-export class Room {
+export class NodeResources {
   readonly #nodes: readonly Node[]
   readonly #columns = new Map<string, ResourceColumns>()
   readonly #charges = new Map<PodShape['demands'], Charge[]>()
 
   constructor(nodes: readonly Node[]) {
     this.#nodes = nodes
-    for (const node of nodes) for (const pod of node.pods) this.charge(pod.shape, node.index, 1)
+    for (const node of nodes) for (const pod of node.pods) this.count(pod.shape, node.index, 1)
   }
 
   of(resource: string): ResourceColumns {
@@ -46,7 +46,7 @@ export class Room {
   }
 
   /** Amounts past 2^53 are rounded. That can sway a verdict only if a node has that much, and pods might fill it. */
-  refuseIfInexact(resource: string, amount: number): void {
+  throwIfInexact(resource: string, amount: number): void {
     if (amount <= LARGEST_EXACT_REQUEST) return
     if (this.of(resource).allocatable.some((each) => each > Number.MAX_SAFE_INTEGER)) {
       throw new InputError(`a pod asks for over 2^43 of ${resource} and a node has over 2^53, the limit of exact sums`)
@@ -54,7 +54,7 @@ export class Room {
   }
 
   /** For a pod that has just joined the node's pods, or left them. */
-  charge({ demands }: PodShape, nodeIndex: number, times: number): void {
+  count({ demands }: PodShape, nodeIndex: number, times: number): void {
     for (const { columns, requested, scoredLoad } of this.#chargesOf(demands)) {
       const load = columns.scoredLoad[nodeIndex] ?? 0
       columns.requested[nodeIndex] = (columns.requested[nodeIndex] ?? 0) + times * requested
@@ -76,7 +76,7 @@ export class Room {
     if (known) return known
     const charges = [{ columns: this.of('pods'), requested: 1, scoredLoad: 1 }]
     for (const [resource, scoredLoad] of demands.scoredLoad) {
-      this.refuseIfInexact(resource, scoredLoad)
+      this.throwIfInexact(resource, scoredLoad)
       charges.push({ columns: this.of(resource), requested: demands.requests.get(resource) ?? 0, scoredLoad })
     }
     this.#charges.set(demands, charges)
