@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
 
 const SOURCE = fileURLToPath(new URL('../src', import.meta.url))
-const ENGINE = ['kube', 'cluster', 'scheduler', 'simulation', 'questions', 'report']
+const ENGINE = ['kube', 'cluster', 'scheduler', 'simulation', 'questions']
 
 /** The other layers that a layer imports. */
 function importsOf(layer: string): string[] {
@@ -18,9 +18,10 @@ function importsOf(layer: string): string[] {
   return [...new Set(layers)].filter((other) => other !== layer)
 }
 
-test.each([...ENGINE.map((layer, at) => [layer, ENGINE.slice(0, at)]), ['input', ['kube']]])(
-  '%s imports only %j',
-  (layer, allowed) => {
-    expect(importsOf(layer).filter((other) => !allowed.includes(other))).toEqual([])
-  },
-)
+test.each([
+  ...ENGINE.map((layer, at) => [layer, ENGINE.slice(0, at)]),
+  ['input', ['kube']],
+  ['report', ['kube', 'questions']],
+])('%s imports only %j', (layer, allowed) => {
+  expect(importsOf(layer).filter((other) => !allowed.includes(other))).toEqual([])
+})

@@ -1,7 +1,6 @@
-import type { FitInputs } from '../questions/fit.js'
-import type { FitResult, SurviveResult, WhyResult } from '../questions/results.js'
-import type { Answer } from '../questions/setup.js'
-import type { Run } from '../questions/simulate.js'
+import type { Answer, MappedAnswer, RunAnswer } from '../questions/answer.js'
+import type { FitAnswer } from '../questions/fit.js'
+import type { SurviveResult, WhyResult } from '../questions/results.js'
 import { DATA_FORMATS, type Format, printConcerns, printNotes, worded } from './output.js'
 
 const AS_DATA = {
@@ -13,32 +12,31 @@ export const WHY_FORMATS = {
   ...worded(async (answer: Answer<WhyResult>) => (await import('../report/why.js')).whyReport(answer)),
   ...AS_DATA,
   html: async (answer) => (await import('../report/html/page.js')).whyAsHtml(answer),
-} satisfies Record<string, Format<Answer<WhyResult>>>
+} satisfies Record<string, Format<MappedAnswer<WhyResult>>>
 
 export const SIMULATE_FORMATS = {
-  ...worded(async (run: Run) => (await import('../report/run.js')).simulateReport(run)),
+  ...worded(async (run: RunAnswer) => (await import('../report/run.js')).simulateReport(run)),
   ...AS_DATA,
   html: async (run) => (await import('../report/html/page.js')).runAsHtml(run),
-} satisfies Record<string, Format<Run>>
+} satisfies Record<string, Format<RunAnswer>>
 
 export const PLAN_FORMATS = {
   ...SIMULATE_FORMATS,
-  ...worded(async (run: Run) => (await import('../report/run.js')).planReport(run)),
-  yaml: async ({ sim, result }) => {
-    const { resultingObjects } = await import('../questions/pod-objects.js')
+  ...worded(async (run: RunAnswer) => (await import('../report/run.js')).planReport(run)),
+  yaml: async ({ result, resultingObjects }) => {
     printConcerns(result)
     printNotes((await import('../report/parts/notes.js')).plainNotes(result))
-    return DATA_FORMATS.yaml({ apiVersion: 'v1', kind: 'List', items: resultingObjects(sim) })
+    return DATA_FORMATS.yaml({ apiVersion: 'v1', kind: 'List', items: resultingObjects() })
   },
-} satisfies Record<string, Format<Run>>
+} satisfies Record<string, Format<RunAnswer>>
 
 export const SURVIVE_FORMATS = {
   ...worded(async (answer: Answer<SurviveResult>) => (await import('../report/survive.js')).surviveReport(answer)),
   ...AS_DATA,
   html: async (answer) => (await import('../report/html/page.js')).surviveAsHtml(answer),
-} satisfies Record<string, Format<Answer<SurviveResult>>>
+} satisfies Record<string, Format<MappedAnswer<SurviveResult>>>
 
 export const FIT_FORMATS = {
-  ...worded(async (answer: Answer<FitResult, FitInputs>) => (await import('../report/fit.js')).fitReport(answer)),
+  ...worded(async (answer: FitAnswer) => (await import('../report/fit.js')).fitReport(answer)),
   ...AS_DATA,
-} satisfies Record<string, Format<Answer<FitResult, FitInputs>>>
+} satisfies Record<string, Format<FitAnswer>>

@@ -9,12 +9,13 @@ import { makesPods } from '../simulation/apply.js'
 import { MOST_PODS } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
+import type { Answer } from './answer.js'
 import { doubtsAboutApplied } from './doubts/doubts.js'
 import { fitNodes } from './fit-nodes.js'
 import { type Fitted, fitReplicas } from './fit-replicas.js'
 import { largestGang, smallestGang } from './largest-gang.js'
 import type { FitResult } from './results.js'
-import { type Answer, type Inputs, setUp } from './setup.js'
+import { type Inputs, type Simulated, setUp } from './setup.js'
 import { applyStep } from './simulate.js'
 import { refusedCompanions } from './verdict/findings.js'
 import { outcomeOf, Possibilities, type Replay } from './verdict/possibilities.js'
@@ -29,6 +30,11 @@ export interface FitInputs extends Inputs {
   readonly max?: number | undefined
   /** A node, or the name of one in the cluster: asks how many copies of it let everything run. */
   readonly addNode?: string | NodeObject | undefined
+}
+
+/** The answer to `fit`, with the objects that were fitted. */
+export interface FitAnswer extends Answer<FitResult> {
+  readonly inputs: Pick<FitInputs, 'changes'>
 }
 
 function titleOf({ object }: Entry): string {
@@ -75,7 +81,7 @@ function fitOne(sim: Simulation, inputs: FitInputs): Fitted & { fits: number } {
 }
 
 /** How many more replicas fit without preempting anyone, or how many more nodes let everything run. */
-export function fit(inputs: FitInputs): Answer<FitResult, FitInputs> {
+export function fit(inputs: FitInputs): FitAnswer & Simulated<FitInputs> {
   const { changes, addNode, max } = inputs
   if (max !== undefined && !(Number.isInteger(max) && max >= 1))
     throw new InputError(`expected a maximum of 1 or more, found ${max}`)

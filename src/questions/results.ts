@@ -1,6 +1,7 @@
 import type { DoubtCode, FindingCode } from '../kube/codes.js'
 import type { Note } from '../kube/notes.js'
-import type { ServingSample, TimelineEvent } from '../simulation/events.js'
+import type { ServingSample } from '../kube/serving.js'
+import type { TimelineEvent } from '../simulation/events.js'
 
 export type { Note, ServingSample, TimelineEvent }
 

@@ -20,9 +20,8 @@ export interface Inputs {
   readonly notes?: Notes | undefined
 }
 
-/** A result, with what it came from and the cluster as it ended, for reports that show more than the result holds. */
-export interface Answer<Result, Asked extends Inputs = Inputs> {
-  readonly result: Result
+/** What a question returns beside its `Answer`: its inputs, and the simulation as it ended. No report reads the simulation. */
+export interface Simulated<Asked extends Inputs> {
   readonly inputs: Asked
   readonly sim: Simulation
 }

@@ -8,11 +8,13 @@ import type { Step } from '../simulation/scenario.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
 import { byIdentity } from '../simulation/workloads/workloads.js'
+import type { RunAnswer } from './answer.js'
 import { noteDeadNodes } from './dead-nodes.js'
 import { addFixesToRun } from './fixes/for-runs.js'
 import { luckOf } from './luck.js'
-import type { DrainResult, PodResult, SimulationResult } from './results.js'
-import { type Answer, type Inputs, setUp } from './setup.js'
+import type { DrainResult, PodResult } from './results.js'
+import { runAnswer } from './run-answer.js'
+import { type Inputs, type Simulated, setUp } from './setup.js'
 import type { Replay } from './verdict/possibilities.js'
 import { outcomeOfRun, Possibilities } from './verdict/possibilities.js'
 import { appliedIn, touchedBy } from './verdict/touched.js'
@@ -29,7 +31,7 @@ export interface SimulateInputs extends Inputs {
   readonly fixes?: boolean | undefined
 }
 
-export type Run = Answer<SimulationResult, SimulateInputs>
+export type Run = RunAnswer & Simulated<SimulateInputs>
 
 export function applyStep(entries: readonly Entry[]): Step {
   return { at: 0, type: 'apply', entries }
@@ -95,6 +97,7 @@ export function simulate(inputs: SimulateInputs): Run {
   markUnknown(details.workloads, verdict)
 
   const result = { ...verdict, ...details, luck: luck?.luck, notes: notes.list() }
-  if (inputs.fixes !== false) addFixesToRun({ inputs, sim, result }, started)
-  return { result, inputs, sim }
+  const run = { ...runAnswer(result, inputs, sim), inputs, sim }
+  if (inputs.fixes !== false) addFixesToRun(run, started)
+  return run
 }

@@ -5,10 +5,12 @@ import { keyOf } from '../kube/objects/meta.js'
 import { listSome } from '../kube/wording.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { isMirror } from '../simulation/workloads/bare-pod.js'
+import type { MappedAnswer } from './answer.js'
+import { mapCluster } from './cluster-map.js'
 import { absentNodeGaps } from './doubts/input-gaps.js'
 import { WORK } from './fixes/work-budget.js'
 import type { SurviveResult, Trial } from './results.js'
-import { type Answer, type Inputs, setUp, startAfresh } from './setup.js'
+import { type Inputs, type Simulated, setUp, startAfresh } from './setup.js'
 import { applyStep } from './simulate.js'
 import { weakest } from './survive-causes.js'
 import { targetsOf, zoneKey } from './survive-targets.js'
@@ -117,7 +119,7 @@ function worstFirst(a: Trial, b: Trial): number {
 }
 
 /** Lets the cluster settle, and then loses each node, zone, device pool or value of a label in turn. */
-export function survive(inputs: SurviveInputs): Answer<SurviveResult, SurviveInputs> {
+export function survive(inputs: SurviveInputs): MappedAnswer<SurviveResult> & Simulated<SurviveInputs> {
   const { each, by = 'fail', changes = [], policy, onProgress } = inputs
   const sim = setUp(inputs)
   const { cluster } = sim
@@ -163,5 +165,5 @@ export function survive(inputs: SurviveInputs): Answer<SurviveResult, SurviveInp
     alreadyShort,
     notes: cluster.notes.list(),
   }
-  return { result, inputs, sim }
+  return { result, clusterMap: () => mapCluster(sim, sim), inputs, sim }
 }

@@ -7,6 +7,8 @@ import { keyOf } from '../kube/objects/meta.js'
 import { apply, applyAll, makesPods } from '../simulation/apply.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
+import type { MappedAnswer } from './answer.js'
+import { mapCluster } from './cluster-map.js'
 import { doubtsAboutApplied, doubtsAboutPlacing } from './doubts/doubts.js'
 import { hiddenRefusal } from './doubts/hidden-refusal.js'
 import { gapsInDump } from './doubts/input-gaps.js'
@@ -17,7 +19,7 @@ import type { Judgement } from './judgement.js'
 import { judge, judgeMember, judgeRunning, NOWHERE, takeOff } from './judgement.js'
 import { podsNamed } from './pod-names.js'
 import type { PodAnswer, WhyResult } from './results.js'
-import { type Answer, type Inputs, locationOf, setUp } from './setup.js'
+import { type Inputs, locationOf, type Simulated, setUp } from './setup.js'
 import { PENDING, PREEMPTION, REFUSED, refusedCompanions } from './verdict/findings.js'
 import type { AskedPod } from './verdict/touched.js'
 import type { Assessment, Policy, Raised } from './verdict/verdict.js'
@@ -128,7 +130,7 @@ function answerForApplied(sim: Simulation, entry: Entry, answers: Answers): Judg
 }
 
 /** Judges each pod alone against the cluster as it is, with no controller running. */
-export function why(inputs: WhyInputs): Answer<WhyResult, WhyInputs> {
+export function why(inputs: WhyInputs): MappedAnswer<WhyResult> & Simulated<WhyInputs> {
   const { changes = [], names = [], namespace } = inputs
   const judged = changes.filter(makesPods)
   // For an applied pod whose owner is not there, the real scheduler would not find it either.
@@ -166,5 +168,6 @@ export function why(inputs: WhyInputs): Answer<WhyResult, WhyInputs> {
   const notes = cluster.notes.list()
   if (inputs.fixes !== false) addFixesToPods(sim, new Originals(inputs.cluster, changes), judgedPods)
   const pods = judgedPods.map(({ answer }) => answer)
-  return { result: { ...verdict, nodes: cluster.nodes.length, pods, notes }, inputs, sim }
+  const result = { ...verdict, nodes: cluster.nodes.length, pods, notes }
+  return { result, clusterMap: () => mapCluster(sim, sim), inputs, sim }
 }

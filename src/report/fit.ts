@@ -1,6 +1,6 @@
 import { sumOf } from '../kube/collections.js'
 import { plural } from '../kube/wording.js'
-import type { FitInputs } from '../questions/fit.js'
+import type { FitAnswer } from '../questions/fit.js'
 import type { FitResult } from '../questions/results.js'
 import { type Block, bad, folded, good, paragraph, type Report, type Span, strong } from './document/model.js'
 import { causeTable } from './parts/causes.js'
@@ -57,7 +57,7 @@ function landing({ nodes }: FitResult): Block[] {
   return folded(strong('Where they land'), [paragraph(`On ${plural(counts.length, 'node')}: ${someOf(each, 200)}.`)])
 }
 
-export function fitReport({ result, inputs }: { result: FitResult; inputs: Pick<FitInputs, 'changes'> }): Report {
+export function fitReport({ result, inputs }: FitAnswer): Report {
   const isGang = inputs.changes.some(({ kind }) => kind === 'VolcanoJob')
   const verdict = headline(result, isGang)
   const summary = summaryOf(result, isGang)

@@ -1,19 +1,15 @@
+import type { Answer, RunAnswer } from '../questions/answer.js'
 import type { DrainResult, Fix, SimulationResult, TimelineEvent, WorkloadResult } from '../questions/results.js'
-import type { Run } from '../questions/simulate.js'
 import type { Report } from './document/model.js'
 import { concernSections } from './parts/concerns.js'
 import { drainTable, hungDrainSections } from './parts/drains.js'
 import { luckSection } from './parts/luck.js'
 import { noteBlocks } from './parts/notes.js'
 import { placementSections } from './parts/placements.js'
-import { type Owners, preemptionSection } from './parts/preemptions.js'
+import { preemptionSection } from './parts/preemptions.js'
 import { timelineSection } from './parts/timeline.js'
 import { alreadyShortSection, troubleSections, workloadTable, worstFirst } from './parts/workloads.js'
 import { planVerdict, simulateVerdict, tally } from './sentences/verdicts.js'
-
-function ownersOfDisrupted({ pods, workloads }: Run['sim']): Owners {
-  return new Map(pods.disrupted.map(({ pod }) => [pod.key, workloads.ownerOf(pod).root.title]))
-}
 
 /** A drain often hangs on a workload's Pending pod, and then the two have fixes in common. */
 function withoutFixesOf(drains: readonly DrainResult[]): (workload: WorkloadResult) => WorkloadResult {
@@ -33,7 +29,7 @@ function newsIn({ events, alreadyShort }: SimulationResult): TimelineEvent[] {
   return events.filter(({ type, pod = '' }) => type !== 'Unschedulable' || !stuck.has(pod))
 }
 
-export function planReport({ result, sim }: Run): Report {
+export function planReport({ result, ownersOfDisrupted }: RunAnswer): Report {
   const workloads = worstFirst(result.workloads)
   const verdict = planVerdict(result)
   return {
@@ -43,7 +39,7 @@ export function planReport({ result, sim }: Run): Report {
       ...workloadTable(workloads),
       ...troubleSections(workloads),
       ...luckSection(result.luck),
-      ...preemptionSection(result, ownersOfDisrupted(sim)),
+      ...preemptionSection(result, ownersOfDisrupted()),
       ...placementSections(result.pods),
       ...alreadyShortSection(result.alreadyShort),
       ...noteBlocks(result),
@@ -52,7 +48,7 @@ export function planReport({ result, sim }: Run): Report {
   }
 }
 
-export function simulateReport({ result }: Pick<Run, 'result'>): Report {
+export function simulateReport({ result }: Answer<SimulationResult>): Report {
   const workloads = worstFirst(result.workloads)
   const verdict = simulateVerdict(result)
   return {

@@ -1,14 +1,10 @@
 import { sumOf } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
-import { keyOf } from '../../kube/objects/meta.js'
 import { formatRequirements } from '../../kube/selectors.js'
 import { formatTaint } from '../../kube/tolerations.js'
 import { listSome, plural } from '../../kube/wording.js'
-import { mapCluster } from '../../questions/cluster-map.js'
+import type { RunAnswer, StepSummary } from '../../questions/answer.js'
 import type { SimulationResult, TimelineEvent } from '../../questions/results.js'
-import { setUp } from '../../questions/setup.js'
-import type { Run } from '../../questions/simulate.js'
-import type { Step } from '../../simulation/scenario.js'
 import { worstFirst } from '../parts/workloads.js'
 import { agreeing, titleLabel } from '../sentences/names.js'
 import { planVerdict, simulateVerdict, tally } from '../sentences/verdicts.js'
@@ -25,20 +21,16 @@ import {
   workloadSubject,
 } from './subjects.js'
 
-function describeAction(step: Step): string {
-  if (step.type === 'apply' || step.type === 'delete') {
-    const names =
-      step.type === 'apply'
-        ? step.entries.map(({ object }) => `${object.kind} ${keyOf(object.metadata)}`)
-        : step.references.map((reference) => `${reference.wireKind} ${keyOf(reference)}`)
-    return `${step.type} ${names.length === 1 ? names[0] : plural(names.length, 'object')}`
-  }
+function describeAction(step: StepSummary): string {
+  if ('objects' in step)
+    return `${step.type} ${step.objects.length === 1 ? step.objects[0] : plural(step.objects.length, 'object')}`
   const nodes = 'name' in step.nodes ? step.nodes.name : `nodes with ${formatRequirements(step.nodes.selector)}`
-  return `${step.type} ${nodes}${step.type === 'taint' ? ` with ${formatTaint(step.taint)}` : ''}`
+  return `${step.type} ${nodes}${step.taint ? ` with ${formatTaint(step.taint)}` : ''}`
 }
 
-function describeSteps(steps: readonly Step[]): string {
-  const inOrder = steps.filter((step) => step.type !== 'apply' || step.entries.length > 0).sort((a, b) => a.at - b.at)
+function describeSteps(steps: readonly StepSummary[]): string {
+  const appliesNothing = (step: StepSummary) => step.type === 'apply' && 'objects' in step && step.objects.length === 0
+  const inOrder = steps.filter((step) => !appliesNothing(step)).sort((a, b) => a.at - b.at)
   const described = inOrder.map((step) => `${describeAction(step)}${step.at ? ` at ${formatDuration(step.at)}` : ''}`)
   return `What if: ${listSome(described) || 'nothing is done'}.`
 }
@@ -67,9 +59,11 @@ function figuresOf({ events, workloads, newNodes }: SimulationResult, nodes: num
   return [nodesFigure(nodes), { value: count('Scheduled'), label: 'placed' }, ...rare.filter(({ value }) => value > 0)]
 }
 
-export function runPage({ result, inputs, sim }: Run, command: 'plan' | 'simulate'): Report {
-  const before = setUp({ ...inputs, notes: undefined })
-  const atlas = new Atlas(mapCluster(before, sim))
+export function runPage(run: RunAnswer): Report {
+  const { result } = run
+  const command = run.isPlan ? 'plan' : 'simulate'
+  const atlas = new Atlas(run.clusterMap())
+  const nodesAtStart = sumOf(atlas.map.nodes, ({ before }) => Number(before !== undefined))
   const drainsThat = (complete: boolean) =>
     result.drains.filter(({ completed }) => completed === complete).map((drain) => drainSubject(drain, atlas))
   const hung = drainsThat(false).map((drain) => ({ ...drain, group: 'Drains that hang' }))
@@ -80,10 +74,10 @@ export function runPage({ result, inputs, sim }: Run, command: 'plan' | 'simulat
     command,
     tone,
     verdict: text,
-    question: [describeSteps(inputs.steps), command === 'plan' ? tally(result, 'will run as asked')?.text : ''].join(
+    question: [describeSteps(run.steps()), command === 'plan' ? tally(result, 'will run as asked')?.text : ''].join(
       ' ',
     ),
-    figures: figuresOf(result, before.cluster.nodes.length),
+    figures: figuresOf(result, nodesAtStart),
     subjects: [
       ...hung,
       ...workloads.map((workload) => ({ ...workloadSubject(workload, 'Workloads', atlas), serving: workload.serving })),
@@ -93,7 +87,7 @@ export function runPage({ result, inputs, sim }: Run, command: 'plan' | 'simulat
     ],
     map: atlas.map,
     marks: [],
-    history: historyOf(before, sim, places, atlas),
+    history: historyOf(run, places, atlas),
     ...concernsAndNotes(result),
   }
 }

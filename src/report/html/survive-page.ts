@@ -1,8 +1,7 @@
 import { getOrCreate } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
-import { mapCluster } from '../../questions/cluster-map.js'
+import type { MappedAnswer } from '../../questions/answer.js'
 import type { SurviveResult, Trial } from '../../questions/results.js'
-import type { Answer } from '../../questions/setup.js'
 import { sentence, someOf, titleLabel, workloadLabel } from '../sentences/names.js'
 import { surviveVerdict, trialOutcome } from '../survive.js'
 import { Atlas } from './atlas.js'
@@ -92,9 +91,9 @@ function matrixOf({ each, by, trials, weakest }: SurviveResult, firstSubject: nu
   return { heading: `${by === 'drain' ? 'Drained' : 'Lost'} ${each}`, columns: [...columns.keys()].map(partsOf), rows }
 }
 
-export function survivePage({ result, sim }: Answer<SurviveResult>): Report {
+export function survivePage({ result, clusterMap }: MappedAnswer<SurviveResult>): Report {
   const { trials, each, by } = result
-  const atlas = new Atlas(mapCluster(sim, sim))
+  const atlas = new Atlas(clusterMap())
   const weak = weakSubjects(result, atlas)
   const fatal = trials.filter(({ survived }) => !survived)
   const shaky = trials.filter(({ survived, outages }) => survived && outages.length > 0)

@@ -1,7 +1,6 @@
 import { keyOf } from '../../kube/objects/meta.js'
-import { mapCluster } from '../../questions/cluster-map.js'
+import type { MappedAnswer } from '../../questions/answer.js'
 import type { PodAnswer, WhyResult } from '../../questions/results.js'
-import type { Answer } from '../../questions/setup.js'
 import { placeOf, someOf } from '../sentences/names.js'
 import { alikePods, explainPod, podOutcome, whyVerdict } from '../sentences/pods.js'
 import { Atlas } from './atlas.js'
@@ -49,8 +48,8 @@ function podSubject(pod: PodAnswer, alike: readonly PodAnswer[], nodes: number, 
   }
 }
 
-export function whyPage({ result, sim }: Answer<WhyResult>): Report {
-  const atlas = new Atlas(mapCluster(sim, sim))
+export function whyPage({ result, clusterMap }: MappedAnswer<WhyResult>): Report {
+  const atlas = new Atlas(clusterMap())
   const subjects = alikePods(result.pods).map(([pod, ...alike]) => podSubject(pod, alike, result.nodes, atlas))
   const { text, tone = 'quiet' } = whyVerdict(result)
   return {

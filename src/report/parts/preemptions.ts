@@ -1,15 +1,13 @@
 import { groupBy } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
+import type { PodOwners } from '../../questions/answer.js'
 import type { SimulationResult, TimelineEvent } from '../../questions/results.js'
 import { tableOf } from '../document/bounded.js'
 import { type Block, bad, folded, type Line, strong } from '../document/model.js'
 
 const MOST_VICTIMS = 20
 
-/** By victim: `Kind namespace/name`, which the result does not hold for a pod that is gone. */
-export type Owners = ReadonlyMap<string, string>
-
-export function preemptionSection({ events, pods }: SimulationResult, owners: Owners): Block[] {
+export function preemptionSection({ events, pods }: SimulationResult, owners: PodOwners): Block[] {
   const victims = events.filter(({ type }) => type === 'Preempted')
   if (victims.length === 0) return []
   const preemptors = new Set(victims.map(({ by }) => by))

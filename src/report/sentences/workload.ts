@@ -1,8 +1,8 @@
 import { groupBy, sumOf } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
+import { dipsIn } from '../../kube/serving.js'
 import { plural } from '../../kube/wording.js'
 import type { NewNode, Problem, WorkloadResult } from '../../questions/results.js'
-import { dipsIn } from '../../simulation/events.js'
 import { bad, good, quiet, type Span, unsure } from '../document/model.js'
 
 const MOST_ZONES = 4

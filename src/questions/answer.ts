@@ -1,0 +1,49 @@
+// What the questions give to the reports: plain data, and functions that compute the parts that few formats need.
+import type { Requirement } from '../kube/objects/meta.js'
+import type { Taint } from '../kube/objects/pod.js'
+import type { ClusterMap } from './cluster-map.js'
+import type { SimulationResult } from './results.js'
+
+/** The answer to a question. `result` is what `-o json` prints and the library returns. */
+export interface Answer<Result> {
+  readonly result: Result
+}
+
+/** An answer that can also describe every node of the cluster, for the HTML report to draw. */
+export interface MappedAnswer<Result> extends Answer<Result> {
+  clusterMap(): ClusterMap
+}
+
+/** One step of a scenario, with names in place of the objects that it applies or deletes. */
+export type StepSummary = {
+  /** Seconds from the start. */
+  readonly at: number
+  /** The step's key in a scenario file, such as `apply` or `drain`. */
+  readonly type: string
+} & (
+  | {
+      /** Each as `Kind namespace/name`. */
+      readonly objects: readonly string[]
+    }
+  | {
+      readonly nodes: { readonly name: string } | { readonly selector: readonly Requirement[] }
+      /** The taint that a `taint` step adds. */
+      readonly taint?: Taint | undefined
+    }
+)
+
+/** From a pod's `namespace/name` to its workload's `Kind namespace/name`. A result lacks this for a pod that is gone. */
+export type PodOwners = ReadonlyMap<string, string>
+
+/** The answer to `plan` or `simulate`. */
+export interface RunAnswer extends MappedAnswer<SimulationResult> {
+  /** Whether the run only applied `-f`, with no step from a scenario or a flag. */
+  readonly isPlan: boolean
+  steps(): StepSummary[]
+  /** The owners of the pods that were evicted or preempted. */
+  ownersOfDisrupted(): PodOwners
+  /** The owners of all pods that existed at the start or were made later. Like `clusterMap`, it loads the cluster again. */
+  ownersOfAll(): PodOwners
+  /** What `plan -o yaml` lists: the pods that were made, left Pending or disrupted, as Kubernetes objects. */
+  resultingObjects(): Iterable<object>
+}
