@@ -26,6 +26,7 @@ const EVERYTHING = { taints: 30, resources: 30, ports: 15, nodeAffinity: 25, pod
 
 const FAMILIES = {
   'plain replicas on many nodes': { mix: PLAIN, mostNodes: 40 },
+  'plain replicas on equal, empty nodes': { mix: PLAIN, mostNodes: 20, hasEqualNodes: true },
   'taints and node affinity': { mix: { ...PLAIN, taints: 60, nodeAffinity: 60 }, mostNodes: 16 },
   'resources and ports': { mix: { ...PLAIN, resources: 70, ports: 40 }, mostNodes: 10 },
   'pod affinity': { mix: { ...PLAIN, podAffinity: 60 }, mostNodes: 14 },
@@ -56,11 +57,15 @@ function restarted(written) {
 }
 
 /** Workloads arrive on a cluster that has pods already, and then the ground shifts under them. */
-function story(dice: Dice, { mix: rules, mostNodes, hasProfiles = false }) {
+function story(dice: Dice, { mix: rules, mostNodes, hasProfiles = false, hasEqualNodes = false }) {
   const mix = { ...rules, admission: 0 }
   const names = dice.list(3, mostNodes, (index) => `node-${index}`)
-  const newNode = (name: string) => node(dice, name, mix.taints, mix.priority > 50)
+  const newNode = (name: string) => ({
+    ...node(dice, name, mix.taints, mix.priority > 50),
+    ...(hasEqualNodes && { status: { allocatable: { cpu: 8, memory: '16Gi', pods: 110 } } }),
+  })
   const someNode = () => dice.pick(...names)
+  const newResident = (index: number) => unowned(resident(dice, mix, index, someNode()))
   const workloads = dice.list(4, 6, (index) =>
     workload(dice, mix, `w${index}`, { schedulerName: hasProfiles ? dice.pick(...SCHEDULER_NAMES) : undefined }),
   )
@@ -78,7 +83,7 @@ function story(dice: Dice, { mix: rules, mostNodes, hasProfiles = false }) {
       ...FIXTURES,
       ...names.map(newNode),
       ...groupings(dice).filter(({ kind }) => kind === 'Service'),
-      ...dice.list(names.length, names.length + 8, (index) => resident(dice, mix, index, someNode())).map(unowned),
+      ...(hasEqualNodes ? [] : dice.list(names.length, names.length + 8, newResident)),
       ...dice.list(0, mix.priority > 0 ? 2 : 0, (index) => unowned(nominated(dice, mix, index, someNode()))),
     ],
     steps: [
@@ -87,6 +92,7 @@ function story(dice: Dice, { mix: rules, mostNodes, hasProfiles = false }) {
       ...dice.list(1, 3, (index) => ({ at: dice.pick(5, 60, 200), ...upset(index) })),
     ],
     schedulerConfig: hasProfiles ? schedulerConfig(dice) : undefined,
+    seed: dice.int(0, 1000),
   }
 }
 
@@ -117,20 +123,29 @@ function dumpOf(cluster: Cluster): object[] {
   ]
 }
 
-/** Runs a story, and puts each of its decisions to `why`. Gives how many pods were placed. */
-function play({ cluster: objects, steps, schedulerConfig }: ReturnType<typeof story>, title: string): number {
+/** Runs a story, and puts each decision to `why`. Counts the pods placed, and those not on the first of the best nodes. */
+function play({ cluster: objects, steps, schedulerConfig, seed }: ReturnType<typeof story>, title: string) {
   const source = { file: title }
-  const sim = setUp({
-    cluster: objects.flatMap((value) => decodeStored({ value, source }) ?? []),
-    settings: { schedulerConfig: schedulerConfig && { value: schedulerConfig, source } },
-  })
+  const load = (values: object[]) =>
+    setUp({
+      cluster: values.flatMap((value) => decodeStored({ value, source }) ?? []),
+      settings: { seed, schedulerConfig: schedulerConfig && { value: schedulerConfig, source } },
+    })
+  const sim = load(objects)
   const { cluster } = sim
   const stepsOf = (some: object[]) => parseScenario({ value: { steps: some }, source })
   const afresh = (pod: Pod) =>
     why({ cluster: dumpOf(cluster), names: [pod.key], schedulerConfig, fixes: false }).pods[0]
+  // `why` takes no seed, so a scheduler that has placed nothing yet breaks the tie.
+  const drawnAfresh = ({ key }: Pod) => {
+    const { cluster, queue } = load(dumpOf(sim.cluster))
+    const pod = cluster.podsByKey.get(key)
+    return queue.schedulerFor(pod.shape).nodeFor(pod).name
+  }
   const context = (pod: Pod) => `${title}: ${pod.key} at ${sim.clock.elapsed} s`
 
   let placed = 0
+  let drawn = 0
   let isWatching = false
   const { bind } = sim.pods
   sim.pods.bind = (pod, node, scheduler) => {
@@ -138,7 +153,12 @@ function play({ cluster: objects, steps, schedulerConfig }: ReturnType<typeof st
       const { best, feasible } = afresh(pod)
       // A pod that has preempted takes the node that it was promised, even if there is a better one by now.
       if (pod.nominatedNode === node) expect(feasible, context(pod)).toContain(node.name)
-      else expect(node.name, context(pod)).toBe(best[0])
+      else if (seed === undefined || best.length === 1) expect(node.name, context(pod)).toBe(best[0])
+      else {
+        expect(best, context(pod)).toContain(node.name)
+        expect(node.name, context(pod)).toBe(drawnAfresh(pod))
+        if (node.name !== best[0]) drawn++
+      }
       placed++
     }
     bind.call(sim.pods, pod, node, scheduler)
@@ -147,9 +167,22 @@ function play({ cluster: objects, steps, schedulerConfig }: ReturnType<typeof st
   // Caches outlive an undo, so they first get to see another future.
   sim.start()
   cluster.journal.trial(() => runSteps(sim, stepsOf(steps.slice(1))))
+  cluster.journal.trial(() => {
+    runSteps(sim, stepsOf(cluster.nodes.map(({ name }) => ({ at: 0, fail: { node: name } }))))
+    expect(
+      cluster.notes.list().map(({ code }) => code),
+      title,
+    ).toContain('eviction-paused')
+  })
 
   isWatching = true
   runSteps(sim, stepsOf(steps))
+
+  const direct = load(objects)
+  direct.start()
+  runSteps(direct, stepsOf(steps))
+  expect(sim.events, title).toEqual(direct.events)
+  expect(cluster.notes.list(), title).toEqual(expect.arrayContaining(direct.cluster.notes.list()))
 
   const leftPending = new Map(sim.pods.newcomers.filter((pod) => !pod.node && !pod.gone).map((pod) => [pod.shape, pod]))
   const wasCutShort = cluster.notes.list().some(({ code }) => code === 'preemption-loop')
@@ -158,13 +191,27 @@ function play({ cluster: objects, steps, schedulerConfig }: ReturnType<typeof st
     expect(message, context(pod)).toBe(sim.whyPending(pod).message)
     if (!wasCutShort) expect(preemption, context(pod)).toBeNull()
   }
-  return placed
+  return { placed, drawn }
 }
 
 describe('placing many pods in one run equals placing them one at a time from a fresh state', () => {
-  test.each(Object.entries(FAMILIES))('%s', (name, family) => {
+  function playAll(name: string, family, overrides = {}) {
     const stories = generate(SEED, RUNS, (dice) => story(dice, family))
-    const placed = stories.map((each, run) => play(each, `${name}, seed ${SEED}, run ${run}`))
-    expect(placed.reduce((sum, count) => sum + count)).toBeGreaterThan(5 * RUNS)
+    const counts = stories.map((each, run) => play({ ...each, ...overrides }, `${name}, seed ${SEED}, run ${run}`))
+    expect(counts.reduce((sum, { placed }) => sum + placed, 0)).toBeGreaterThan(5 * RUNS)
+    return counts
+  }
+
+  test.each(Object.entries(FAMILIES))('%s', (name, family) => {
+    playAll(name, family, { seed: undefined })
   })
+
+  test(
+    'with ties broken by a seed',
+    () => {
+      const counts = Object.entries(FAMILIES).flatMap(([name, family]) => playAll(name, family))
+      expect(counts.reduce((sum, { drawn }) => sum + drawn, 0)).toBeGreaterThan(5 * RUNS)
+    },
+    RUNS * 40_000,
+  )
 })
