@@ -39,6 +39,18 @@ function siteFor(claimName: string, sites: readonly Node[], { tieBreaker }: Chan
   return sites[(turnOf(claimName) + draws.indexOf(Math.max(...draws))) % sites.length]
 }
 
+/** The keys of the node labels that a new volume is tied to. `caveat` is set if they are a guess. */
+interface VolumeTopology {
+  readonly keys: readonly string[]
+  readonly caveat?: Caveat
+}
+
+/** The node affinity of a volume that is made where this node is. */
+function affinityAt(node: Node, keys: readonly string[]): NodeSelector | undefined {
+  const matchExpressions = requirementsFromKeys(keys, 'In', node.labels)
+  return matchExpressions.length > 0 ? { nodeSelectorTerms: [{ matchExpressions }] } : undefined
+}
+
 /** Stands in for the provisioners of all StorageClasses. */
 export class Provisioner {
   readonly #cluster: Cluster
@@ -57,34 +69,32 @@ export class Provisioner {
   }
 
   /** The node labels that a new volume is tied to, from the best evidence that the dump has. */
-  #topologyKeys(storageClass: StorageClassObject, node: Node, shared: boolean): readonly string[] {
+  #topologyOf(storageClass: StorageClassObject, node: Node, shared: boolean): VolumeTopology {
     const { metadata, provisioner = '' } = storageClass
     const driver = csiDriverOf(storageClass)
     const installed = installedDriver(node, driver, this.#cluster.objects)
-    if (installed?.topologyKeys?.length) return installed.topologyKeys
+    if (installed?.topologyKeys?.length) return { keys: installed.topologyKeys }
     const precedent = this.#precedents.get(metadata.name)
     const known = [keysOf(precedent?.spec?.nodeAffinity?.required), keysOf(allowedBy(storageClass))]
-    if (installed || precedent || known[1]?.length) return known.find((keys) => keys.length > 0) ?? []
+    if (installed || precedent || known[1]?.length) return { keys: known.find((keys) => keys.length > 0) ?? [] }
 
     const isLocal = /local|host-?path/.test(provisioner)
     const keys = isLocal ? [HOSTNAME_LABEL] : driver && !shared && node.label(ZONE_LABEL) ? [ZONE_LABEL] : []
     const where = isLocal ? 'on its node only' : keys.length > 0 ? 'in its zone only' : 'on every node'
     const message = `No CSINode or volume shows where a new volume of StorageClass ${metadata.name} can be used. It is taken to be usable ${where}. Add csinodes to the input, or allowedTopologies to the class.`
-    this.#cluster.notes.add('assumed-volume-topology', message)
-    this.topologyCaveats.set(metadata.name, { code: 'assumed-volume-topology', message })
-    return keys
-  }
-
-  #affinityAt(node: Node, storageClass: StorageClassObject, shared: boolean): NodeSelector | undefined {
-    const matchExpressions = requirementsFromKeys(this.#topologyKeys(storageClass, node, shared), 'In', node.labels)
-    return matchExpressions.length > 0 ? { nodeSelectorTerms: [{ matchExpressions }] } : undefined
+    return { keys, caveat: { code: 'assumed-volume-topology', message } }
   }
 
   /** Makes the claim's volume where this node is, and binds the two. */
   provision(claim: VolumeClaimObject, storageClass: StorageClassObject, node: Node): void {
     const { accessModes, volumeMode, volumeAttributesClassName, resources } = claim.spec ?? {}
     const name = this.#freeName(claim)
-    const required = this.#affinityAt(node, storageClass, isShared(claim))
+    const { keys, caveat } = this.#topologyOf(storageClass, node, isShared(claim))
+    if (caveat) {
+      this.#cluster.notes.add(caveat.code, caveat.message)
+      this.#cluster.journal.put(this.topologyCaveats, storageClass.metadata.name, caveat)
+    }
+    const required = affinityAt(node, keys)
     const driver = csiDriverOf(storageClass)
     const spec = {
       capacity: resources?.requests,
@@ -112,14 +122,20 @@ export class Provisioner {
     const { index, notes, objects, chance } = this.#cluster
     const { name } = storageClass.metadata
     const shared = isShared(claim)
-    const sites = index.memo(`sites ${this.#driverRevision()} ${shared} ${name}`, () => {
+    const { sites, caveats } = index.memo(`sites ${this.#driverRevision()} ${shared} ${name}`, () => {
       const { nodes } = accessibleNodesOf(allowedBy(storageClass), index)
       const driver = csiDriverOf(storageClass)
       const served = nodes.filter((node) => installedDriver(node, driver, objects))
-      const siteOf = (node: Node) => JSON.stringify(this.#affinityAt(node, storageClass, shared) ?? null)
-      const bySite = new Map((served.length > 0 ? served : nodes).map((node) => [siteOf(node), node]))
-      return [...bySite].sort(([a], [b]) => compareText(a, b)).map(([, node]) => node)
+      const bySite = new Map<string, Node>()
+      const caveats = new Map<string, Caveat>()
+      for (const node of served.length > 0 ? served : nodes) {
+        const { keys, caveat } = this.#topologyOf(storageClass, node, shared)
+        bySite.set(JSON.stringify(affinityAt(node, keys) ?? null), node)
+        if (caveat) caveats.set(caveat.message, caveat)
+      }
+      return { sites: [...bySite].sort(([a], [b]) => compareText(a, b)).map(([, node]) => node), caveats }
     })
+    for (const { code, message } of caveats.values()) notes.add(code, message)
     const node = siteFor(claim.metadata.name, sites, chance)
     if (!node) return
     chance.log.record(node, sites.length, false)
