@@ -17,7 +17,7 @@ const GKE_PACKING_SCHEDULER = 'gke.io/optimize-utilization-scheduler'
 
 /** With `filter` off and `preFilter` on, a plugin still turns a pod away as a whole, say for a missing claim. */
 function withoutNodeFilters({ name, prepare }: Plugin): Plugin {
-  return { name, prepare: (shape, cluster) => ({ ...prepare(shape, cluster), filters: [], mayAbort: false }) }
+  return { name, prepare: (shape, cluster) => ({ ...prepare(shape, cluster), filters: [], hasFilterError: false }) }
 }
 
 /** Turns the default plugins on and off, and gives them their order and weights. */
@@ -89,8 +89,9 @@ export function readProfiles(
   notes: Notes,
 ): (schedulerName: string) => Profile | undefined {
   const profiles = config ? readConfiguration(config, notes) : new Map([[DEFAULT_SCHEDULER, defaultProfile()]])
+  const assumptions = new Map<string, string>()
   const assume = (name: string, profile: Profile, message: string) => {
-    notes.add('assumed-profile', message)
+    assumptions.set(name, message)
     profiles.set(name, profile)
   }
   return (name) => {
@@ -101,6 +102,9 @@ export function readProfiles(
       const packing = defaultProfile({ NodeResourcesFit: { scoringStrategy: { type: 'MostAllocated' } } })
       assume(name, packing, `${name} is taken as kube-scheduler with the MostAllocated scoring strategy.`)
     }
+    // The note is added on every call, since the trial that first added it may have been undone.
+    const assumption = assumptions.get(name)
+    if (assumption) notes.add('assumed-profile', assumption)
     return profiles.get(name)
   }
 }

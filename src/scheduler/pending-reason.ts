@@ -19,9 +19,10 @@ function sharedCaveat(blockers: readonly Blocker[]): Caveat | undefined {
 export function pendingReasonOf(rules: PreparedPlugins): PendingReason {
   const { preFilterBlockers, preFilterResult, candidates, index } = rules
   const start = `0/${index.nodes.length} nodes are available:`
-  const preFilterBlocker = preFilterBlockers.find(({ unqueued }) => unqueued) ?? preFilterBlockers[0]
+  const preFilterBlocker = preFilterBlockers.find(({ stage }) => stage !== 'PreFilter') ?? preFilterBlockers[0]
   if (preFilterBlocker) {
-    const message = preFilterBlocker.unqueued ? preFilterBlocker.reason : `${start} ${preFilterBlocker.reason}.`
+    const message =
+      preFilterBlocker.stage === 'PreFilter' ? `${start} ${preFilterBlocker.reason}.` : preFilterBlocker.reason
     return { message, caveat: sharedCaveat(preFilterBlockers) }
   }
   if (preFilterResult?.names.size === 0) {

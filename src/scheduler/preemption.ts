@@ -4,6 +4,7 @@ import { type NodeChange, nodesChangedBetween } from '../cluster/history.js'
 import type { Node } from '../cluster/node.js'
 import { positionInDescending } from '../kube/collections.js'
 import type { BudgetObject } from '../kube/objects/policy.js'
+import { isResolvable } from './plugin.js'
 import { type PreparedPlugins, passesAll } from './prepared-plugins.js'
 import { type DisruptionsAllowed, lowerPriorityPods, lowestCostOn, type Preemption, selectVictims } from './victims.js'
 
@@ -136,7 +137,7 @@ export class PreemptionSearch {
       const preemption = this.#preemptionOn(prospect.node, prospect.state)
       const found = preemption && { ...preemption, draw: prospect.draw }
       if (!found || (best && byHarm(best, found) < 0)) continue
-      if (!this.#rules.firstBlockers(found.node).some((blocker) => blocker.unresolvable)) best = found
+      if (this.#rules.firstBlockers(found.node).every(isResolvable)) best = found
     }
     if (best && this.#queue.length > 1) {
       // Another node may do as little harm, and its victims may fare worse.

@@ -4,7 +4,18 @@ import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import { compareText } from '../kube/collections.js'
-import type { Blocker, Filter, NodeScorer, PreparedPlugin, RelativeScorer } from './plugin.js'
+import type { Note } from '../kube/notes.js'
+import type {
+  Blocker,
+  Filter,
+  GroupFilter,
+  NodeFilter,
+  NodeScorer,
+  PodsFilter,
+  PreFilterBlocker,
+  PreparedPlugin,
+  RelativeScorer,
+} from './plugin.js'
 import type { Profile } from './profile.js'
 
 export interface PluginBlocker extends Blocker {
@@ -27,14 +38,15 @@ export class PreparedPlugins {
   readonly shape: PodShape
   readonly cluster: Cluster
   readonly index: ClusterIndex
-  readonly preFilterBlockers: PluginBlocker[] = []
+  readonly preFilterBlockers: (PreFilterBlocker & PluginBlocker)[] = []
   /** Every filter, in upstream's order; and the same again by how seldom each may be asked. */
   readonly filters: Filter[] = []
-  readonly nodeFilters: Filter[] = []
-  readonly groupFilters: Filter[] = []
-  readonly podFilters: Filter[] = []
+  readonly nodeFilters: NodeFilter[] = []
+  readonly groupFilters: GroupFilter[] = []
+  readonly podFilters: PodsFilter[] = []
   readonly nodeScorers: Weighted<NodeScorer>[] = []
   readonly relativeScorers: Weighted<RelativeScorer>[] = []
+  readonly notes: Note[] = []
   /** The only nodes worth a look, and the plugins that say so. */
   preFilterResult: { readonly names: ReadonlySet<string>; readonly plugins: readonly string[] } | undefined
   readonly #pluginOf = new Map<Filter, string>()
@@ -47,11 +59,12 @@ export class PreparedPlugins {
     for (const { plugin, filters, weight } of profile.plugins) {
       const rules = plugin.prepare(shape, cluster)
       if (rules.isStale) this.#perishable.push(rules)
+      if (rules.notes) this.notes.push(...rules.notes)
       if (filters) this.#addFilters(plugin.name, rules)
-      if (filters && rules.mayAbort) this.#vetoIfAborted(plugin.name)
+      if (filters && rules.hasFilterError) this.#vetoIfAborted(plugin.name)
       const { scorer } = rules
       if (!scorer || weight === 0) continue
-      if ('dependsOn' in scorer) this.relativeScorers.push({ plugin: plugin.name, weight, scorer })
+      if (scorer.kind === 'relative') this.relativeScorers.push({ plugin: plugin.name, weight, scorer })
       else this.nodeScorers.push({ plugin: plugin.name, weight, scorer })
     }
   }
@@ -65,16 +78,17 @@ export class PreparedPlugins {
       this.preFilterResult = { names, plugins: [...(earlier?.plugins ?? []), plugin].sort(compareText) }
     }
     for (const filter of filters) {
-      const alike = !filter.dependsOn ? this.nodeFilters : filter.countsPod ? this.podFilters : this.groupFilters
-      alike.push(filter)
+      if (filter.kind === 'node') this.nodeFilters.push(filter)
+      else if (filter.kind === 'group') this.groupFilters.push(filter)
+      else this.podFilters.push(filter)
       this.filters.push(filter)
       this.#pluginOf.set(filter, plugin)
     }
   }
 
   #vetoIfAborted(plugin: string): void {
-    const error = this.candidates.flatMap((node) => this.firstBlockers(node)).find(({ aborts }) => aborts)
-    if (error) this.preFilterBlockers.push({ ...error, plugin, unqueued: true })
+    const error = this.candidates.flatMap((node) => this.firstBlockers(node)).find(({ status }) => status === 'Error')
+    if (error) this.preFilterBlockers.push({ ...error, plugin, stage: 'Filter' })
   }
 
   get isStale(): boolean {
@@ -106,7 +120,7 @@ export class PreparedPlugins {
 
   /** Whether moving one of these pods could change what a counting filter says. */
   countsAnyOf(pods: readonly Pod[]): boolean {
-    return this.podFilters.some((filter) => pods.some((pod) => filter.countsPod?.(pod)))
+    return this.podFilters.some((filter) => pods.some((pod) => filter.countsPod(pod)))
   }
 
   /** Asks as if the node's nominees had arrived. */

@@ -6,7 +6,7 @@ import type { PodShape } from '../cluster/pod-shape.js'
 import type { Column } from '../cluster/topology.js'
 import { distinct, sumOf } from '../kube/collections.js'
 import { hashOf } from '../kube/random.js'
-import { distinctRows, filterAndScore } from './node-batch.js'
+import { NodeBatch } from './node-batch.js'
 import { NO_GROUP, NodeScores } from './node-scores.js'
 import type { CandidateGroup } from './plugin.js'
 import { type PreparedPlugins, passesAll } from './prepared-plugins.js'
@@ -52,6 +52,7 @@ function agreeOn(facet: Column, contenders: readonly CandidateGroup[]): boolean 
 export class Ranking {
   readonly #rules: PreparedPlugins
   readonly #nodes: readonly Node[]
+  readonly #batch: NodeBatch
   readonly #denseFacets: readonly Int32Array[]
   readonly #sparseFacets: readonly ReadonlyMap<number, number>[]
   readonly tieBreaker: TieBreaker | undefined
@@ -69,9 +70,10 @@ export class Ranking {
   /** `spare` is of a ranking that is no longer needed. */
   constructor(rules: PreparedPlugins, tieBreaker?: TieBreaker, spare?: NodeScores) {
     const faceted = [...rules.filters, ...rules.relativeScorers.map(({ scorer }) => scorer)]
-    const dependsOn = distinct(faceted.flatMap(({ dependsOn = [] }) => dependsOn))
+    const dependsOn = distinct(faceted.flatMap((rule) => (rule.kind === 'node' ? [] : rule.dependsOn)))
     this.#rules = rules
     this.#nodes = rules.index.nodes
+    this.#batch = rules.cluster.part(NodeBatch)
     this.#denseFacets = dependsOn.filter((facet) => facet instanceof Int32Array)
     this.#sparseFacets = dependsOn.filter((facet) => facet instanceof Map)
     this.tieBreaker = tieBreaker
@@ -109,7 +111,7 @@ export class Ranking {
 
   /** Files nodes that are in no group, as if none had nominees. Without `common`, each one's group is looked up. */
   #file(some: Rows, common?: number): void {
-    const { rows, scores } = filterAndScore(this.#rules, some)
+    const { rows, scores } = this.#batch.filterAndScore(this.#rules, some)
     for (let each = 0; each < rows.length; each++) {
       const index = rows[each] ?? 0
       const group = common ?? this.#groupOf(index)
@@ -146,7 +148,7 @@ export class Ranking {
       for (const node of nodes) this.#refile(node)
       return
     }
-    const rows = distinctRows(nodes, this.#nodes)
+    const rows = this.#batch.distinctRows(nodes, this.#nodes)
     if (rows.length > CHURN * this.#nodes.length) this.scores.expectChurn()
     for (let each = 0; each < rows.length; each++) this.scores.remove(rows[each] ?? 0)
     const { promisedNodes } = this.#rules.cluster

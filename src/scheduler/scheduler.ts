@@ -4,6 +4,7 @@ import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import { scoreFeasibleNodes } from './feasible-nodes.js'
 import type { NodeScores } from './node-scores.js'
+import { isResolvable } from './plugin.js'
 import { PreemptionSearch } from './preemption.js'
 import { PreparedPlugins } from './prepared-plugins.js'
 import type { Profile } from './profile.js'
@@ -41,11 +42,15 @@ export class Scheduler {
 
   #caseOf(shape: PodShape): Case {
     const known = this.#cases.get(shape)
-    if (known && !known.rules.isStale) return known
+    const cache = known && !known.rules.isStale ? known : this.#prepare(shape, known)
+    for (const { code, message } of cache.rules.notes) this.#cluster.notes.add(code, message)
+    return cache
+  }
 
+  #prepare(shape: PodShape, stale: Case | undefined): Case {
     const { journal, nodes } = this.#cluster
     const slots = journal.recording ? NODE_SLOTS_KEPT.inTrials : NODE_SLOTS_KEPT.otherwise
-    this.#spare = known?.ranking?.scores ?? this.#spare
+    this.#spare = stale?.ranking?.scores ?? this.#spare
     for (const [oldest, { ranking }] of this.#cases) {
       if (this.#cases.size * nodes.length < slots) break
       this.#spare = ranking?.scores ?? this.#spare
@@ -116,7 +121,7 @@ export class Scheduler {
       other.terminating && other.disruption === PREEMPTED && other.shape.priority < shape.priority
     if (!node?.pods.some(isLeaving) || !this.#cluster.nodesByName.has(node.name)) return false
     const blockers = this.withoutOwnNomination(pod, () => this.pluginsFor(shape).firstBlockers(node))
-    return !blockers.some(({ unresolvable }) => unresolvable)
+    return blockers.every(isResolvable)
   }
 
   /** Who would have to go, for a pod of this shape that fits no node. */

@@ -33,7 +33,7 @@ export class SharedShapes {
     const labels = Object.fromEntries(Object.entries(shape.labels).filter(([key]) => !ORDINAL_LABELS.includes(key)))
     const likeness = [namespace, controller, labels, annotations, { ...spec, volumes, hostname: undefined }]
     const standIn = getOrCreate(this.#byLikeness, JSON.stringify(likeness), () => {
-      const mounts = volumes.map((volume) => ('claim' in volume ? mountOf(volume.claim, volume.volume) : volume))
+      const mounts = volumes.map((volume) => ('claim' in volume ? mountOf(volume) : volume))
       return shape.with({ labels, podName: undefined, spec: { ...spec, volumes: mounts } })
     })
     return this.#areSelectedAlike(shape, standIn) ? standIn : shape

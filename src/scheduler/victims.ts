@@ -85,7 +85,7 @@ export function selectVictims(
   if (suspects.length === 0) return undefined
   const shielded = protectedAmong(suspects, cluster.part(Budgets), allowance)
   const inTurn = shielded.size > 0 ? [...shielded, ...suspects.filter((each) => !shielded.has(each))] : suspects
-  const tallied = filters.some((filter) => filter.countsPod)
+  const tallied = filters.some(({ kind }) => kind === 'pods')
   const move = (pod: Pod, change: 1 | -1) => cluster.occupy(node, pod, change, tallied)
   const onTrial = cluster.part(VictimCandidates)
   onTrial.pods = suspects

@@ -1,5 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js'
-import type { Caveat } from '../../kube/notes.js'
+import type { Caveat, Note } from '../../kube/notes.js'
 import type { Claim } from './allocator.js'
 import { DeviceIndex } from './device-index.js'
 
@@ -35,14 +35,13 @@ export function leakingCounters(claims: readonly Claim[], cluster: Cluster): Cav
   return { code: 'devices-counters-leak', message }
 }
 
-export function noteLateAll(claims: readonly Claim[], { notes }: Cluster): void {
-  for (const { key, requests } of claims) {
+export function lateAllNotes(claims: readonly Claim[]): Note[] {
+  return claims.flatMap(({ key, requests }) => {
     const lateAll = requests.flatMap((request) => request.slice(1)).find(({ count }) => count === 'All')
-    if (!lateAll) continue
-    notes.add(
-      'devices-late-all',
+    if (!lateAll) return []
+    const message =
       `Claim ${key} asks for All in ${lateAll.name}, which is not the first alternative. Kubernetes 1.34 then takes ` +
-        'one device for it and goes on with the first alternative; so does stowage.',
-    )
-  }
+      'one device for it and goes on with the first alternative; so does stowage.'
+    return { code: 'devices-late-all', message }
+  })
 }

@@ -14,6 +14,7 @@ function binpack(stepsPerPoint: number): Plugin {
       if (terms.length === 0) return {}
       return {
         scorer: {
+          kind: 'node',
           score({ index }) {
             let fullness = 0
             for (const { amount, allocatable, requested } of terms) {

@@ -5,11 +5,11 @@ import type { PodShape } from '../../cluster/pod-shape.js'
 import { matchesNodeSelector } from '../../kube/selectors.js'
 import { type AllocationCache, AllocationCaches } from '../devices/allocation-cache.js'
 import { allocate, TOO_MANY_COMBINATIONS } from '../devices/allocator.js'
-import { absentDevices, noteLateAll, unknownDevices } from '../devices/caveats.js'
+import { absentDevices, lateAllNotes, unknownDevices } from '../devices/caveats.js'
 import { DeviceIndex } from '../devices/device-index.js'
 import { type PodClaim, podClaimsOf, toAllocation } from '../devices/pod-claims.js'
 import { shortagesOn } from '../devices/shortages.js'
-import { type Blocker, type Filter, type Plugin, sameOnEveryNode } from '../plugin.js'
+import { type Blocker, type Filter, type Plugin, type PreFilterBlocker, sameOnEveryNode } from '../plugin.js'
 
 // Every blocker here is unresolvable: kube-scheduler never preempts a pod to get at its devices.
 
@@ -18,35 +18,41 @@ const MOST_CONSUMERS = 256
 export const CLAIM_NOT_AVAILABLE = 'resourceclaim not available on the node'
 
 function blocker(reason: string, text: string, rest?: Partial<Blocker>): Blocker {
-  return { reason, unresolvable: true, describe: () => sameOnEveryNode(text), ...rest }
+  return { reason, status: 'UnschedulableAndUnresolvable', describe: () => sameOnEveryNode(text), ...rest }
 }
 
 function isFull({ allocation }: PodClaim): boolean {
   return allocation !== undefined && allocation.consumers.length >= MOST_CONSUMERS
 }
 
-function preFilterBlockerOf(claims: readonly PodClaim[], shape: PodShape, cluster: Cluster): Blocker | undefined {
+function preFilterBlockerOf(
+  claims: readonly PodClaim[],
+  shape: PodShape,
+  cluster: Cluster,
+): PreFilterBlocker | undefined {
   for (const { key, state, reference } of claims) {
     const { kind, name } = reference
     if (state === 'being deleted') {
-      return blocker(`resourceclaim "${name}" is being deleted`, `${kind} ${key} is being deleted`, { unqueued: true })
+      const text = `${kind} ${key} is being deleted`
+      return { ...blocker(`resourceclaim "${name}" is being deleted`, text), stage: 'PreEnqueue' }
     }
     if (state === 'present') continue
     const reason = kind === 'ResourceClaim' ? `could not find ResourceClaim "${key}"` : 'ResourceClaim not created yet'
     const caveat = absentDevices(cluster, kind, shape.generatedClaims !== undefined)
-    return blocker(reason, `${kind} ${key} is in neither the cluster nor the files`, { unqueued: true, caveat })
+    const text = `${kind} ${key} is in neither the cluster nor the files`
+    return { ...blocker(reason, text, { caveat }), stage: 'PreEnqueue' }
   }
   for (const claim of claims) {
     if (isFull(claim)) {
-      return blocker('resourceclaim in use', `claim ${claim.key} already has ${MOST_CONSUMERS} users, the most allowed`)
+      const text = `claim ${claim.key} already has ${MOST_CONSUMERS} users, the most allowed`
+      return { ...blocker('resourceclaim in use', text), stage: 'PreFilter' }
     }
     const alternatives = claim.allocation ? [] : claim.requests.flat()
     const classless = alternatives.find(({ className }) => !cluster.objects.get('DeviceClass', className))
     if (!classless) continue
     const reason = `request ${classless.name}: device class ${classless.className} does not exist`
-    return blocker(reason, `claim ${claim.reference.name}, ${reason}`, {
-      caveat: absentDevices(cluster, 'DeviceClass'),
-    })
+    const caveat = absentDevices(cluster, 'DeviceClass')
+    return { ...blocker(reason, `claim ${claim.reference.name}, ${reason}`, { caveat }), stage: 'PreFilter' }
   }
   return undefined
 }
@@ -55,6 +61,7 @@ function reachFilter(claims: readonly PodClaim[]): Filter {
   const beyondReach = (node: Node) =>
     claims.filter(({ allocation }) => allocation?.nodeSelector && !matchesNodeSelector(allocation.nodeSelector, node))
   return {
+    kind: 'node',
     passes: (node) => beyondReach(node).length === 0,
     blockers: (node) =>
       beyondReach(node).map(({ reference }) =>
@@ -76,12 +83,17 @@ function allocationBlockers(
     : allocate(claims, deviceIndex.poolsOn(node), deviceIndex)
   if (!outcome || Array.isArray(outcome)) {
     const caveat = absentDevices(cluster, 'ResourceSlice')
-    return shortagesOn(node, claims, deviceIndex).map((each) => ({ reason, unresolvable: true, caveat, ...each }))
+    return shortagesOn(node, claims, deviceIndex).map((each) => ({
+      reason,
+      status: 'UnschedulableAndUnresolvable',
+      caveat,
+      ...each,
+    }))
   }
   const { kind, message } = outcome
   if (kind === 'unknown') return [blocker(reason, `cannot tell: ${message}`, { caveat: unknownDevices(message) })]
   const text = `the scheduler gives up at an error on ${node.name}: ${message}`
-  return [blocker(`running "DynamicResources" filter plugin: ${message}`, text, { aborts: true })]
+  return [blocker(`running "DynamicResources" filter plugin: ${message}`, text, { status: 'Error' })]
 }
 
 export const dynamicResources: Plugin = {
@@ -105,17 +117,18 @@ export const dynamicResources: Plugin = {
     const filters = unallocated.length < claims.length ? [reachFilter(claims)] : []
     if (unallocated.length === 0) return { filters, isStale: claimsChanged }
 
-    noteLateAll(unallocated, cluster)
     const prospects = shared.of(unallocated)
     const allocatable: Filter = {
+      kind: 'node',
       passes: (node) => prospects.areMetOn(node),
       blockers: (node) => allocationBlockers(unallocated, node, cluster, prospects),
     }
-    const mayAbort = prospects.failSomewhere
+    const hasFilterError = prospects.failSomewhere
     return {
       filters: [allocatable, ...filters],
-      mayAbort,
-      isStale: () => claimsChanged() || (mayAbort ? cluster.lastChange !== lastChange : prospects.failSomewhere),
+      hasFilterError,
+      notes: lateAllNotes(unallocated),
+      isStale: () => claimsChanged() || (hasFilterError ? cluster.lastChange !== lastChange : prospects.failSomewhere),
     }
   },
 

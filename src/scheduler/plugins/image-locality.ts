@@ -56,6 +56,7 @@ export const imageLocality: Plugin = {
     const column = index.memo(`images ${names}`, () => scoresOf(cached, names.length, index.nodes.length))
     return {
       scorer: {
+        kind: 'node',
         score: (node) => column[node.index] ?? 0,
         scoreAll(rows, scores) {
           for (let each = 0; each < rows.length; each++) scores[each] = column[rows[each] ?? 0] ?? 0

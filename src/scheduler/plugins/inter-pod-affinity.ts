@@ -57,6 +57,7 @@ function apartFilter(presence: Presence, index: ClusterIndex, position?: number)
     ? `anti-affinity to ${describePods(term.query)}, by ${term.topologyKey}`
     : `another pod's anti-affinity to ${describePods(term.query)}, by ${term.topologyKey}`
   return {
+    kind: 'pods',
     dependsOn: counts.columns,
     countsPod: presence.includes,
     passes: (node) => counts.inDomainOf(node) === 0,
@@ -65,6 +66,7 @@ function apartFilter(presence: Presence, index: ClusterIndex, position?: number)
         reason: isOwn
           ? "node(s) didn't match pod anti-affinity rules"
           : "node(s) didn't satisfy existing pods anti-affinity rules",
+        status: 'Unschedulable',
         cause: isOwn ? { type: 'pod-anti-affinity', position, term } : { type: 'others-anti-affinity', term },
         describe: () => ({ summary, detail: `${summary}: ${describeNeighbour(presence, node, index)}` }),
       },
@@ -80,13 +82,14 @@ function togetherFilters(terms: AffinityTerm[], shape: PodShape, index: ClusterI
   const selectsItself = isSelected(query, shape)
   const isFirst = () => selectsItself && presences.every(({ counts }) => counts.isEmpty)
   return presences.map(({ term, counts, includes }, position) => ({
+    kind: 'pods',
     dependsOn: counts.columns,
     countsPod: includes,
     passes: (node) => counts.topology.covers(node) && (counts.inDomainOf(node) > 0 || isFirst()),
     blockers: (node) => [
       {
         reason: "node(s) didn't match pod affinity rules",
-        unresolvable: true,
+        status: 'UnschedulableAndUnresolvable',
         cause: { type: 'pod-affinity', position, term },
         describe() {
           const summary = `affinity to ${describePods(query)}, by ${term.topologyKey}`
@@ -102,6 +105,7 @@ function togetherFilters(terms: AffinityTerm[], shape: PodShape, index: ClusterI
 function attractionScorer(pulls: { counts: DomainCounts; weight: number }[]): RelativeScorer | undefined {
   if (pulls.length === 0) return undefined
   return {
+    kind: 'relative',
     dependsOn: pulls.flatMap(({ counts }) => counts.columns),
     scores(contenders) {
       const raw = contenders.map(({ node }) =>

@@ -8,6 +8,7 @@ import {
   type Blocker,
   type Filter,
   type Plugin,
+  type PreFilterBlocker,
   type RelativeScorer,
   sameOnEveryNode,
   scaledToLargest,
@@ -17,10 +18,15 @@ export interface NodeAffinityArgs {
   readonly addedAffinity?: NodeAffinity | undefined
 }
 
-const MISMATCH = { reason: "node(s) didn't match Pod's node affinity/selector", unresolvable: true }
+const MISMATCH = {
+  reason: "node(s) didn't match Pod's node affinity/selector",
+  status: 'UnschedulableAndUnresolvable',
+} as const
 
-const CONFLICT: Blocker = {
+const CONFLICT: PreFilterBlocker = {
   reason: 'pod affinity terms conflict',
+  status: 'UnschedulableAndUnresolvable',
+  stage: 'PreFilter',
   describe: () => sameOnEveryNode('node affinity asks for two node names at once'),
 }
 
@@ -107,12 +113,12 @@ function blockersOn(spec: PodSpec, node: Node): Blocker[] {
 function enforcedFilter(selector: NodeSelector, index: ClusterIndex): Filter {
   const key = `enforced ${JSON.stringify(selector)}`
   const column = index.column(key, (node) => Number(matchesNodeSelector(selector, node)))
-  const blocker = {
+  const blocker: Blocker = {
     reason: "node(s) didn't match scheduler-enforced node affinity",
-    unresolvable: true,
+    status: 'UnschedulableAndUnresolvable',
     describe: () => sameOnEveryNode("outside the addedAffinity of the scheduler's profile"),
   }
-  return { dependsOn: [column], passes: (node) => column[node.index] === 1, blockers: () => [blocker] }
+  return { kind: 'group', dependsOn: [column], passes: (node) => column[node.index] === 1, blockers: () => [blocker] }
 }
 
 function preferenceScorer(affinities: (NodeAffinity | undefined)[], index: ClusterIndex): RelativeScorer | undefined {
@@ -122,6 +128,7 @@ function preferenceScorer(affinities: (NodeAffinity | undefined)[], index: Clust
     sumOf(terms, ({ preference = {}, weight = 0 }) => (matchesNodeTerm(preference, node) ? Math.max(0, weight) : 0)),
   )
   return {
+    kind: 'relative',
     dependsOn: [column],
     scores: (contenders) => scaledToLargest(contenders.map(({ node }) => column[node.index] ?? 0)),
   }
@@ -137,8 +144,9 @@ export function nodeAffinity({ addedAffinity }: NodeAffinityArgs = {}): Plugin {
       const nodeNames = namedNodes(spec)
       // A column over all nodes would cost each pod of a DaemonSet more than its one node does.
       const wanted = nodeNames ? undefined : nodeAffinityColumn(spec, index)?.column
-      if (nodeNames) filters.push({ passes: (node) => matchesNodeAffinity(spec, node), blockers })
-      if (wanted) filters.push({ dependsOn: [wanted], passes: (node) => wanted[node.index] === 1, blockers })
+      if (nodeNames) filters.push({ kind: 'node', passes: (node) => matchesNodeAffinity(spec, node), blockers })
+      if (wanted)
+        filters.push({ kind: 'group', dependsOn: [wanted], passes: (node) => wanted[node.index] === 1, blockers })
       const preFilterBlocker = nodeNames?.size === 0 ? CONFLICT : undefined
       return {
         preFilterBlocker,

@@ -19,6 +19,7 @@ function blockersFor(port: HostPort, node: Node): Blocker[] {
   return [
     {
       reason: "node(s) didn't have free ports for the requested pod ports",
+      status: 'Unschedulable',
       cause: { type: 'host-port', port },
       describe: () => ({ summary, detail: `${summary} by ${holder.key}` }),
     },
@@ -32,6 +33,7 @@ export const nodePorts: Plugin = {
     return {
       filters: [
         {
+          kind: 'node',
           passes: (node) => hostPorts.every((port) => !holderOf(port, node)),
           blockers: (node) => hostPorts.flatMap((port) => blockersFor(port, node)),
         },

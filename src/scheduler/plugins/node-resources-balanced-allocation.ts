@@ -32,6 +32,7 @@ function balanceScorer(terms: readonly Term[]): NodeScorer {
     return Math.floor((1 - standardDeviation(shares, count)) * MAX_SCORE)
   }
   return {
+    kind: 'node',
     score: ({ index }) => scoreAt(index),
     scoreAll(rows, scores) {
       for (let each = 0; each < rows.length; each++) scores[each] = scoreAt(rows[each] ?? 0)

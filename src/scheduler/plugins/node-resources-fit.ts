@@ -53,7 +53,7 @@ function shortageOf(demand: Demand, { index }: Node): Blocker {
   const free = allocatable - (demand.requested[index] ?? 0)
   return {
     reason,
-    unresolvable: resource !== 'pods' && requested > allocatable,
+    status: resource !== 'pods' && requested > allocatable ? 'UnschedulableAndUnresolvable' : 'Unschedulable',
     cause: { type: 'shortage', resource, requested, free, allocatable },
     describe: () => describeShortage(resource, requested, free, allocatable),
   }
@@ -68,6 +68,7 @@ function roomFilter({ demands }: PodShape, room: NodeResources, isIgnored: (reso
   }
   for (const { resource, amount } of needs) room.throwIfInexact(resource, amount)
   return {
+    kind: 'node',
     passes: ({ index }) => !needs.some((need) => isShort(need, index)),
     keepPassing: (rows) => needs.reduce(withRoomFor, rows),
     blockers: (node) => needs.filter((need) => isShort(need, node.index)).map((need) => shortageOf(need, node)),

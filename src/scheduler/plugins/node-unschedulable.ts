@@ -6,7 +6,7 @@ export const CORDON_TAINT = { key: UNSCHEDULABLE_TAINT, effect: 'NoSchedule' }
 
 const CORDONED: Blocker = {
   reason: 'node(s) were unschedulable',
-  unresolvable: true,
+  status: 'UnschedulableAndUnresolvable',
   cause: { type: 'cordon' },
   describe: () => sameOnEveryNode('cordoned'),
 }
@@ -16,7 +16,14 @@ export const nodeUnschedulable: Plugin = {
   prepare({ spec }, { index }) {
     if (isTolerated(CORDON_TAINT, spec.tolerations)) return {}
     return {
-      filters: [{ dependsOn: [index.taintClasses], passes: (node) => !node.unschedulable, blockers: () => [CORDONED] }],
+      filters: [
+        {
+          kind: 'group',
+          dependsOn: [index.taintClasses],
+          passes: (node) => !node.unschedulable,
+          blockers: () => [CORDONED],
+        },
+      ],
     }
   },
 }

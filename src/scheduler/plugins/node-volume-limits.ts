@@ -57,9 +57,11 @@ function limitFilter(driver: string, wanted: ReadonlySet<string>, cluster: Clust
     const { attached, added } = countAttachments(driver, wanted, node, cluster)
     const summary = `cannot attach more volumes of ${driver}`
     const detail = `needs to attach ${plural(added, 'volume')} of ${driver}; the node has ${attached} of at most ${limits[node.index]}`
-    return [{ reason: 'node(s) exceed max volume count', describe: () => ({ summary, detail }) }]
+    return [
+      { reason: 'node(s) exceed max volume count', status: 'Unschedulable', describe: () => ({ summary, detail }) },
+    ]
   }
-  return [{ passes, blockers }]
+  return [{ kind: 'node', passes, blockers }]
 }
 
 /** Holds each node to the number of volumes that its CSINode allows for each driver. */

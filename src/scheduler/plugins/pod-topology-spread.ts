@@ -66,7 +66,7 @@ function skewFilter({ constraint, topology, counts, domains, selectsItself }: Sp
 
   const unlabelled: Blocker = {
     reason: `${TOO_SKEWED} (missing required label)`,
-    unresolvable: true,
+    status: 'UnschedulableAndUnresolvable',
     cause: { type: 'spread-label', position, topologyKey },
     describe: () => sameOnEveryNode(`no label ${topologyKey} to spread by`),
   }
@@ -74,6 +74,7 @@ function skewFilter({ constraint, topology, counts, domains, selectsItself }: Sp
     const [here, least, skew] = [counts.inDomainOf(node), emptiest(), skewOn(node)]
     return {
       reason: TOO_SKEWED,
+      status: 'Unschedulable',
       cause: { type: 'spread', position, topologyKey, skew, domains },
       describe() {
         const summary = `spread by ${topologyKey} would pass maxSkew ${maxSkew}`
@@ -85,6 +86,7 @@ function skewFilter({ constraint, topology, counts, domains, selectsItself }: Sp
     }
   }
   return {
+    kind: 'pods',
     dependsOn: counts.columns,
     countsPod: (pod) => isSelected(query, pod.shape),
     passes: (node) => topology.covers(node) && skewOn(node) <= maxSkew,
@@ -127,6 +129,7 @@ function crowdingScorer(spreads: Spread[], needsEveryLabel: boolean): RelativeSc
   }
 
   return {
+    kind: 'relative',
     dependsOn: spreads.flatMap((spread) =>
       isByHost(spread) ? [...spread.topology.labelColumns, spread.tally.byNode] : spread.counts.columns,
     ),

@@ -81,6 +81,7 @@ export function allocationScorer(strategy: ScoringStrategy, { demands }: PodShap
     return followsShape ? Math.round(sum / weights) : Math.floor(sum / weights)
   }
   return {
+    kind: 'node',
     score: ({ index }) => scoreAt(index),
     scoreAll(rows, scores) {
       for (let each = 0; each < rows.length; each++) scores[each] = scoreAt(rows[each] ?? 0)

@@ -8,7 +8,8 @@ export const schedulingGates: Plugin = {
     return {
       preFilterBlocker: {
         reason: 'Scheduling is blocked due to non-empty scheduling gates',
-        unqueued: true,
+        status: 'UnschedulableAndUnresolvable',
+        stage: 'PreEnqueue',
         cause: { type: 'scheduling-gates' },
         describe: () => sameOnEveryNode(`waits until its scheduling gates are removed: ${gates.join(', ')}`),
       },

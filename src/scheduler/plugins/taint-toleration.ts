@@ -6,7 +6,7 @@ import { type Blocker, MAX_SCORE, type Plugin, scaledToLargest } from '../plugin
 function blockerFor(taint: Taint): Blocker {
   return {
     reason: 'node(s) had untolerated taint(s)',
-    unresolvable: true,
+    status: 'UnschedulableAndUnresolvable',
     cause: { type: 'taint', taint },
     describe: () => ({ summary: `taint ${formatTaint(taint)}`, detail: `${formatTaint(taint)} is not tolerated` }),
   }
@@ -21,12 +21,14 @@ export const taintToleration: Plugin = {
     return {
       filters: [
         {
+          kind: 'group',
           dependsOn,
           passes: ({ taints }) => taints.length === 0 || repellingTaints(taints, tolerations).length === 0,
           blockers: ({ taints }) => repellingTaints(taints, tolerations).map(blockerFor),
         },
       ],
       scorer: {
+        kind: 'relative',
         dependsOn,
         scores: (contenders) =>
           scaledToLargest(contenders.map(({ node }) => dislikes(node))).map((score) => MAX_SCORE - score),

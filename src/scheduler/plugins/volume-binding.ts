@@ -7,8 +7,8 @@ import { StorageByClass } from '../../cluster/volumes/class-storage.js'
 import { hasMigrated, migratedAffinity } from '../../cluster/volumes/migration.js'
 import { Provisioner } from '../../cluster/volumes/provisioner.js'
 import { Volumes } from '../../cluster/volumes/volumes.js'
-import type { Blocker, Filter, Plugin } from '../plugin.js'
-import { failureBlocker, preFilterBlockerOf } from '../volumes/binding-blockers.js'
+import type { Blocker, Filter, FilterBase, Plugin } from '../plugin.js'
+import { claimBlockerOf, failureBlocker } from '../volumes/binding-blockers.js'
 import { columnsOf, planBindings, waitingClaimsAmong } from '../volumes/binding-plan.js'
 import {
   missingVolume,
@@ -64,7 +64,7 @@ function claimFilter(claims: readonly PodClaim[], cluster: Cluster): Filter {
     const plan = waiting.length > 0 ? planBindings(waiting, node, storageByClass) : undefined
     return plan instanceof Map ? undefined : plan
   }
-  const filter: Filter = {
+  const filter: FilterBase = {
     passesOnlyOn: tethers
       .flatMap(({ passesOnlyOn }) => (passesOnlyOn ? [passesOnlyOn] : []))
       .sort((a, b) => a.length - b.length)[0],
@@ -85,8 +85,8 @@ function claimFilter(claims: readonly PodClaim[], cluster: Cluster): Filter {
     ...waiting.flatMap((each) => columnsOf(each, cluster)),
   ]
   // A shared pool can run dry through a pod on another node, though no pod that leaves gives its volume back.
-  if (sharing.has('wide')) return { ...filter, dependsOn, countsPod: () => false }
-  return sharing.has('node') ? filter : { ...filter, dependsOn }
+  if (sharing.has('wide')) return { ...filter, kind: 'pods', dependsOn, countsPod: () => false }
+  return sharing.has('node') ? { ...filter, kind: 'node' } : { ...filter, kind: 'group', dependsOn }
 }
 
 export const volumeBinding: Plugin = {
@@ -96,8 +96,9 @@ export const volumeBinding: Plugin = {
     if (!mountsClaims(shape)) return {}
     const claims = podClaimsOf(shape, cluster)
     const isStale = watchClaims(claims, shape, cluster)
-    const preFilterBlocker = preFilterBlockerOf(claims, shape, cluster)
-    return preFilterBlocker ? { preFilterBlocker, isStale } : { filters: [claimFilter(claims, cluster)], isStale }
+    const blocker = claimBlockerOf(claims, shape, cluster)
+    if (blocker) return { preFilterBlocker: { ...blocker, stage: 'PreFilter' }, isStale }
+    return { filters: [claimFilter(claims, cluster)], isStale }
   },
 
   reserve(pod, node, cluster) {

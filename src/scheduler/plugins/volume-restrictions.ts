@@ -35,9 +35,9 @@ function diskFilter(disks: readonly InlineDisk[]): Filter {
       if (!holder) return []
       const summary = `${disk.id} is in use on the node`
       const describe = () => ({ summary, detail: `${summary}, by ${holder.key}` })
-      return [{ reason: 'node(s) had no available disk', describe }]
+      return [{ reason: 'node(s) had no available disk', status: 'Unschedulable', describe }]
     })
-  return { passes: (node) => blockers(node).length === 0, blockers }
+  return { kind: 'node', passes: (node) => blockers(node).length === 0, blockers }
 }
 
 /** A ReadWriteOncePod claim that is in use closes every node, but preempting its user helps on that pod's node. */
@@ -51,15 +51,17 @@ function exclusiveRules(claims: readonly PodClaim[], { namespace }: PodShape, cl
   const busy = claims.filter((claim) => usersOf(claim).length > 0)
   if (busy.length === 0) return { isStale }
 
-  const blockers = busy.map((claim) => {
+  const blockers = busy.map((claim): Blocker => {
     const [user] = usersOf(claim).sort((a, b) => a.id - b.id)
     return {
       reason:
         'node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod',
+      status: 'Unschedulable',
       describe: () => sameOnEveryNode(`claim ${claim.name} is ReadWriteOncePod, and ${user?.key} has it`),
     }
   })
   const filter: Filter = {
+    kind: 'pods',
     dependsOn: [],
     countsPod: (pod) => claims.some(({ name }) => volumes.usersOf(namespace, name).has(pod)),
     // Upstream counts each busy claim once, however many use it, and takes one off for each user that it would preempt.
@@ -80,7 +82,12 @@ export const volumeRestrictions: Plugin = {
     const claims = podClaimsOf(shape, cluster).filter(({ ephemeral }) => !ephemeral)
     const claimsChanged = watchClaims(claims, shape, cluster)
     const missing = claims.find(({ claim }) => !claim)
-    if (missing) return { preFilterBlocker: missingClaim(missing, shape, cluster), isStale: claimsChanged }
+    if (missing) {
+      return {
+        preFilterBlocker: { ...missingClaim(missing, shape, cluster), stage: 'PreFilter' },
+        isStale: claimsChanged,
+      }
+    }
     const exclusive = claims.filter(({ claim }) => claim?.spec?.accessModes?.includes('ReadWriteOncePod'))
     const { filters: inUse = [], isStale } = exclusiveRules(exclusive, shape, cluster)
     return { filters: [...filters, ...inUse], isStale: () => claimsChanged() || isStale?.() === true }

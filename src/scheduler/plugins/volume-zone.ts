@@ -35,6 +35,7 @@ function labelFilters({ name, volume }: PodClaim, index: ClusterIndex): Filter[]
     )
     const text = `the volume of claim ${name} is labelled ${key}=${places.join(' or ')}`
     return {
+      kind: 'group',
       dependsOn: [column],
       passes: (node) => column[node.index] === 1,
       blockers: () => [volumeBlocker('node(s) had no available volume zone', text)],
@@ -52,6 +53,6 @@ export const volumeZone: Plugin = {
     const orphan = claims.find(({ claim, volume }) => claim?.spec?.volumeName && !volume)
     if (!orphan) return { filters: claims.flatMap((claim) => labelFilters(claim, cluster.index)), isStale }
     const reason = `persistentvolume "${orphan.claim?.spec?.volumeName}" not found`
-    return { preFilterBlocker: missingVolume(reason, orphan, cluster), isStale }
+    return { preFilterBlocker: { ...missingVolume(reason, orphan, cluster), stage: 'PreFilter' }, isStale }
   },
 }

@@ -5,15 +5,8 @@ import { migratedDisk } from '../../cluster/volumes/migration.js'
 import { Volumes } from '../../cluster/volumes/volumes.js'
 import { own } from '../../kube/collections.js'
 import type { Volume } from '../../kube/objects/pod.js'
-import type { VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
-import { preFilterBlockerOf } from './binding-blockers.js'
-import { type PodClaim, podClaimOf, podClaimsOf } from './pod-claims.js'
-
-/** All that the volume plugins read of a claim and its volume, under a name that no real one has. */
-export interface AnonymousClaim {
-  readonly claim: VolumeClaimObject
-  readonly volume: VolumeObject | undefined
-}
+import { claimBlockerOf } from './binding-blockers.js'
+import { type AnonymousClaim, type PodClaim, podClaimOf, podClaimsOf } from './pod-claims.js'
 
 function likenessOf({ claim, volume, preBound }: PodClaim, name: string): AnonymousClaim | undefined {
   if (!claim || preBound || own(claim.metadata.annotations, SELECTED_NODE_ANNOTATION) !== undefined) return undefined
@@ -41,7 +34,7 @@ function likenessOf({ claim, volume, preBound }: PodClaim, name: string): Anonym
 export function anonymizeVolumes(shape: PodShape, cluster: Cluster): (Volume | AnonymousClaim)[] | undefined {
   const { namespace, podName = '', spec } = shape
   const claims = podClaimsOf(shape, cluster)
-  if (preFilterBlockerOf(claims, shape, cluster)) return undefined
+  if (claimBlockerOf(claims, shape, cluster)) return undefined
   return (spec.volumes ?? []).map((entry) => {
     const podClaim = podClaimOf(entry, shape, podName, cluster)
     if (!podClaim || cluster.part(Volumes).usersOf(namespace, podClaim.name).size > 0) return entry

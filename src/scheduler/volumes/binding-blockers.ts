@@ -57,14 +57,10 @@ function unboundClaim({ name, storageClass }: PodClaim, claim: VolumeClaimObject
 }
 
 /** Why no node is even looked at. */
-export function preFilterBlockerOf(
-  claims: readonly PodClaim[],
-  shape: PodShape,
-  cluster: Cluster,
-): Blocker | undefined {
+export function claimBlockerOf(claims: readonly PodClaim[], shape: PodShape, cluster: Cluster): Blocker | undefined {
   for (const podClaim of claims) {
-    const preFilterBlocker = unusableClaim(podClaim, shape, cluster)
-    if (preFilterBlocker) return preFilterBlocker
+    const blocker = unusableClaim(podClaim, shape, cluster)
+    if (blocker) return blocker
   }
   for (const podClaim of claims) {
     const { claim, storageClass } = podClaim
@@ -106,7 +102,7 @@ export function failureBlocker(failure: BindingFailure, node: Node, cluster: Clu
     reason: lacksRoom
       ? 'node(s) did not have enough free storage'
       : "node(s) didn't find available persistent volumes to bind",
-    unresolvable: true,
+    status: 'UnschedulableAndUnresolvable',
     caveat: lacksRoom ? volumes.caveatIfAbsent('CSIStorageCapacity') : undefined,
     describe: () => describeFailure(failure, node, cluster),
   }

@@ -24,14 +24,22 @@ export interface PodClaim {
 /** Stands for the name of whichever pod of a shape is being placed. No real name has these brackets. */
 const ANY_POD = '<pod>'
 
-/** The made-up claims of stand-in shapes, which are in no store. */
-const modelClaims = new WeakMap<Volume, Pick<PodClaim, 'claim' | 'volume'>>()
+/**
+ * A copy of a claim and its volume that keeps only what the volume plugins read, under a name that no real claim has.
+ * It is in no store. Only a shared shape mounts one: see `SharedShapes`.
+ */
+export interface AnonymousClaim {
+  readonly claim: VolumeClaimObject
+  readonly volume: VolumeObject | undefined
+}
 
-/** An entry for a stand-in's `volumes` that mounts a made-up claim. */
-export function mountOf(claim: VolumeClaimObject, volume: VolumeObject | undefined): Volume {
-  const entry = { persistentVolumeClaim: { claimName: claim.metadata.name } }
-  modelClaims.set(entry, { claim, volume })
-  return entry
+/** An entry of a shared shape's `volumes`. It carries its claim, since no store has that. */
+interface AnonymousMount extends Volume {
+  readonly anonymous: AnonymousClaim
+}
+
+export function mountOf(anonymous: AnonymousClaim): AnonymousMount {
+  return { persistentVolumeClaim: { claimName: anonymous.claim.metadata.name }, anonymous }
 }
 
 /** The claim that a controller makes along with the pod: for an ephemeral volume, or from a StatefulSet's template. */
@@ -50,13 +58,18 @@ function comingClaim(entry: Volume, name: string, shape: PodShape, podName: stri
   return template && claimFrom(template, { name, namespace }, objects)
 }
 
-export function podClaimOf(entry: Volume, shape: PodShape, podName: string, cluster: Cluster): PodClaim | undefined {
+export function podClaimOf(
+  entry: Volume | AnonymousMount,
+  shape: PodShape,
+  podName: string,
+  cluster: Cluster,
+): PodClaim | undefined {
   const { objects } = cluster
   const name = claimNameOf(entry, podName)
   if (name === undefined) return undefined
-  const model = modelClaims.get(entry)
+  const anonymous = 'anonymous' in entry ? entry.anonymous : undefined
   const claim =
-    model?.claim ??
+    anonymous?.claim ??
     objects.get('PersistentVolumeClaim', name, shape.namespace) ??
     comingClaim(entry, name, shape, podName, cluster)
   const volumeName = claim?.spec?.volumeName
@@ -65,7 +78,7 @@ export function podClaimOf(entry: Volume, shape: PodShape, podName: string, clus
     ephemeral: entry.ephemeral !== undefined,
     claim,
     storageClass: claim && objects.get('StorageClass', classNameOf(claim) ?? ''),
-    volume: model?.volume ?? (volumeName ? objects.get('PersistentVolume', volumeName) : undefined),
+    volume: anonymous?.volume ?? (volumeName ? objects.get('PersistentVolume', volumeName) : undefined),
     preBound: claim && !volumeName ? cluster.part(AvailableVolumes).preBoundTo(claim) : undefined,
   }
 }
@@ -107,7 +120,7 @@ export function watchClaims(claims: readonly PodClaim[], { namespace }: PodShape
 
 /** No preemption brings a volume closer, so nearly all that the volume plugins say is unresolvable. */
 export function volumeBlocker(reason: string, text: string, caveat?: Caveat): Blocker {
-  return { reason, unresolvable: true, caveat, describe: () => sameOnEveryNode(text) }
+  return { reason, status: 'UnschedulableAndUnresolvable', caveat, describe: () => sameOnEveryNode(text) }
 }
 
 export function missingClaim({ name }: PodClaim, { namespace }: PodShape, cluster: Cluster): Blocker {

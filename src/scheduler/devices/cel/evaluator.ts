@@ -27,8 +27,8 @@ const LANGUAGE_ERRORS = [
 
 type Domains = Map<string, Map<string, unknown>>
 
-/** A device's maps that answer for any domain, each with its plain twin for `in`, which must not. */
-const listedDomains = new WeakMap<object, Domains>()
+/** The key under which a map from `byDomain` keeps a plain copy of itself. `in` needs that: it sees only real keys. */
+const LISTED = Symbol('listed')
 
 function byDomain<V>(driver: string, values: Readonly<Record<string, V>>, toCel: (value: V) => unknown): Domains {
   const listed: Domains = new Map()
@@ -39,9 +39,7 @@ function byDomain<V>(driver: string, values: Readonly<Record<string, V>>, toCel:
       toCel(value),
     )
   }
-  const domains = Object.assign(new Map(listed), { get: (domain: string) => listed.get(domain) ?? new Map() })
-  listedDomains.set(domains, listed)
-  return domains
+  return Object.assign(new Map(listed), { get: (domain: string) => listed.get(domain) ?? new Map(), [LISTED]: listed })
 }
 
 function toCelDevice({ driver, attributes, capacity, allowMultipleAllocations }: DeviceTraits) {
@@ -82,7 +80,7 @@ export class SelectorEvaluator {
     addKubernetesLibrary(cel)
     return cel
       .registerVariable('device', 'map<string, dyn>')
-      .registerFunction('listed(A): A', (value) => listedDomains.get(value) ?? value)
+      .registerFunction('listed(A): A', (value) => value?.[LISTED] ?? value)
       .registerFunction('charged(A, int): A', (value: unknown, price: bigint) => {
         this.#cost += sizeOf(value) * Number(price)
         if (this.#cost > COST_LIMIT) throw new Error(TOO_COSTLY)
