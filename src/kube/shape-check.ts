@@ -19,10 +19,31 @@ export function valueAt(root: unknown, path: FieldPath): unknown {
   )
 }
 
-function expectation(issue: z.core.$ZodIssue): string {
+/** What was expected, in words, for a schema that has no message of its own. */
+function defaultExpectation(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'invalid_type') return TYPE_NAMES[issue.expected] ?? 'a value'
-  if (issue.code === 'invalid_value') return `one of ${issue.values.join(', ')}`
-  return issue.message
+  return issue.code === 'invalid_value' ? `one of ${issue.values.join(', ')}` : undefined
+}
+
+/** A field that does not fit its schema. */
+export interface Mismatch {
+  readonly path: FieldPath
+  /** Such as "a string". `undefined` if the schema has no such field. */
+  readonly expected: string | undefined
+  readonly found: unknown
+}
+
+/** Every field of a value that does not fit the schema. A schema's own message has to say what it expects. */
+export function mismatchesOf(schema: z.ZodMiniType, value: unknown): Mismatch[] {
+  const issues = schema.safeParse(value, { error: defaultExpectation }).error?.issues ?? []
+  return issues.map((issue) => {
+    const isUnknown = issue.code === 'unrecognized_keys'
+    const path = [
+      ...issue.path.filter((step) => typeof step !== 'symbol'),
+      ...(isUnknown ? issue.keys.slice(0, 1) : []),
+    ]
+    return { path, expected: isUnknown ? undefined : issue.message, found: valueAt(value, path) }
+  })
 }
 
 /** Compiling a schema makes it several times as fast, and pays only if it has many objects to check. */
@@ -46,13 +67,8 @@ export function checkShape<S extends z.ZodMiniType>(schema: S, document: Documen
   const result = schema.safeParse(cleaned)
   if (result.success) return result.data
 
-  const [issue] = result.error.issues as [z.core.$ZodIssue]
-  const path = issue.path.filter((step) => typeof step !== 'symbol')
-  if (issue.code === 'unrecognized_keys') {
-    throw new InputError('unknown field', source, [...at, ...path, ...issue.keys.slice(0, 1)])
-  }
-  const found = valueAt(cleaned, path)
-  const expected = expectation(issue)
+  const [{ path, expected, found }] = mismatchesOf(schema, cleaned) as [Mismatch]
+  if (expected === undefined) throw new InputError('unknown field', source, [...at, ...path])
   const lacksQuotes = expected === 'a string' && found !== undefined && typeof found !== 'object'
   const advice = lacksQuotes ? ' (put it in quotes)' : ''
   const describe = /^a (map|list)$/.test(expected) ? describeMisplaced : describeValue

@@ -8,9 +8,8 @@ import { survive as runTrials } from '../questions/survive.js'
 import { why as judgePods } from '../questions/why.js'
 import { parseNodeTemplate } from '../simulation/node-pools.js'
 import { parseScenario, type Step } from '../simulation/scenario.js'
-import { checkOptions } from './expectations.js'
-import { CHECK, FIT, PLAN, SIMULATE, SURVIVE, WHY } from './expected-options.js'
 import { changeDocuments, clusterOf, inputsOf } from './inputs.js'
+import { CHECK, checkOptions, FIT, PLAN, SIMULATE, SURVIVE, WHY } from './option-schemas.js'
 import type {
   CheckOptions,
   FitOptions,

@@ -1,0 +1,106 @@
+// The schemas of the library's options. Callers in JavaScript have no compiler, and a misspelt option must not be ignored.
+import * as z from 'zod/mini'
+import { ALLOWABLE_CODES, STRICTER_CODES } from '../kube/codes.js'
+import { mismatchesOf } from '../kube/shape-check.js'
+import { InputError } from '../kube/source.js'
+import { didYouMean } from '../kube/suggest.js'
+import { describeValue } from '../kube/wording.js'
+import { ADMISSION_PLUGINS } from '../simulation/settings.js'
+import type * as options from './options.js'
+
+/** A schema for each option, so that the compiler notices an option that has none. */
+type Schemas<Options> = Record<keyof Options, z.ZodMiniType>
+
+/** Any object, a class's instance too. Its fields are checked later, when it is decoded. */
+export const object = z.object({}, 'an object')
+export const objectList = z.array(object, 'a list of objects')
+export const date = z.date('a valid Date')
+
+const kubernetesObjects = z.array(z.unknown(), 'a list of Kubernetes objects')
+const strings = z.array(z.string(), 'a list of strings')
+const seconds = z.number('a number of seconds').check(z.gte(0))
+const wholeFrom = (least: number) => z.int(`a whole number from ${least}`).check(z.gte(least))
+const someOf = (words: readonly string[]) => z.array(z.enum(words), `a list with any of ${words.join(', ')}`)
+
+const VERDICT: Schemas<options.VerdictOptions> = {
+  allow: z.optional(someOf(ALLOWABLE_CODES)),
+  failOn: z.optional(someOf(STRICTER_CODES)),
+  snapshotKey: z.optional(z.string()),
+}
+
+const CLUSTER: Schemas<options.ClusterOptions> = {
+  ...VERDICT,
+  createNamespace: z.optional(z.boolean()),
+  cluster: kubernetesObjects,
+  changes: z.optional(kubernetesObjects),
+  namespace: z.optional(z.string()),
+  schedulerConfig: z.optional(object),
+  admission: z.optional(someOf(ADMISSION_PLUGINS)),
+}
+
+const TIME: Schemas<options.TimeOptions> = {
+  ...CLUSTER,
+  startup: z.optional(seconds),
+  seed: z.optional(wholeFrom(0)),
+  now: z.optional(date),
+  deleteDeadNodesAfter: z.optional(seconds),
+  nodePools: z.optional(objectList),
+}
+
+const RUN: Schemas<options.RunOptions> = { ...TIME, trials: z.optional(wholeFrom(1)), fixes: z.optional(z.boolean()) }
+
+/** The schema of a function's options: an object with these fields and no others. */
+export function optionsSchema<Options>(fields: Schemas<Options>) {
+  return z.strictObject<Record<string, z.ZodMiniType>>(fields, 'an object of options')
+}
+
+export const PLAN = optionsSchema<options.PlanOptions>({ ...RUN, changes: kubernetesObjects })
+
+export const SIMULATE = optionsSchema<options.SimulateOptions>({ ...RUN, steps: objectList })
+
+export const WHY = optionsSchema<options.WhyOptions>({
+  ...CLUSTER,
+  names: z.optional(strings),
+  fixes: z.optional(z.boolean()),
+})
+
+export const SURVIVE = optionsSchema<options.SurviveOptions>({
+  ...TIME,
+  each: z.string(),
+  by: z.optional(z.enum(['fail', 'drain'])),
+})
+
+export const FIT = optionsSchema<options.FitOptions>({
+  ...CLUSTER,
+  max: z.optional(wholeFrom(1)),
+  addNode: z.optional(z.union([object, z.string()], 'a Node or the name of one')),
+})
+
+export const CHECK = optionsSchema<options.CheckOptions>({
+  ...VERDICT,
+  changes: kubernetesObjects,
+  cluster: z.optional(kubernetesObjects),
+  namespace: z.optional(z.string()),
+  disable: z.optional(strings),
+})
+
+/** Throws an `InputError` if the options that were passed to the function named `call` do not fit the schema. */
+export function checkOptions(call: string, given: unknown, schema: z.ZodMiniObject): void {
+  const mismatches = mismatchesOf(schema, given)
+  // An unknown option comes first: if it is a misspelt one, it explains why another is missing.
+  const mismatch = mismatches.find(({ expected }) => expected === undefined) ?? mismatches[0]
+  if (!mismatch) return
+  const { path, expected, found } = mismatch
+  const source = { file: `${call}()` }
+  if (expected === undefined) {
+    const names = Object.keys(schema.shape)
+    const advice = didYouMean(String(path[0]), names) || `; the options are ${names.join(', ')}`
+    throw new InputError(`unknown option${advice}`, source, path)
+  }
+  const isSecret = path[0] === 'snapshotKey' && typeof found !== 'object'
+  throw new InputError(
+    `expected ${expected}, found ${isSecret ? `a ${typeof found}` : describeValue(found)}`,
+    source,
+    path,
+  )
+}
