@@ -74,6 +74,18 @@ describe('snapshot', () => {
     expect(statSync(cli.path('own.json.gz')).mode & 0o777).toBe(0o600)
   })
 
+  test('keeps the earlier snapshot, and leaves no draft, if the new one cannot be written whole', async () => {
+    const folder = scratchFolder()
+    await cli.run(`snapshot ${folder}/a.json -c nodes.json`)
+    const earlier = readFileSync(`${folder}/a.json`, 'utf8')
+    const { code, stderr } = await cli.exec('bash', [
+      '-c',
+      `ulimit -f 1; stowage snapshot ${folder}/a.json -c cluster.json`,
+    ])
+    expect([code, stderr]).toEqual([2, expect.stringContaining('the file would pass the limit on its size')])
+    expect([readdirSync(folder), readFileSync(`${folder}/a.json`, 'utf8')]).toEqual([['a.json'], earlier])
+  })
+
   test.each(['SIGINT', 'SIGTERM', 'SIGHUP'])('leaves no draft after %s', async (signal) => {
     const folder = scratchFolder()
     // The process signals itself as soon as its draft exists, which a test could not time from outside.

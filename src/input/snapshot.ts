@@ -42,7 +42,11 @@ async function withDraft(draft: string, work: () => Promise<void>): Promise<void
   await work().finally(cleanUp)
 }
 
-/** Saves the lines of a snapshot. The file appears whole or not at all, and is gzip if its name ends in `.gz`. */
+/**
+ * Saves the lines of a snapshot. The file appears whole or not at all, and is gzip if its name ends in `.gz`.
+ * The packages write-file-atomic and atomically are no substitute: both need the whole text in memory, and the first
+ * takes a short write for a whole one, so a full disk would replace a good snapshot with part of a new one.
+ */
 export async function writeSnapshot(path: string, lines: Iterable<string>): Promise<void> {
   const { target, mode } = await snapshotTarget(path)
   const draft = join(dirname(target), `.${basename(target)}.${crypto.randomUUID()}`)
