@@ -16,7 +16,11 @@ async function pageAsset(name, entryPoint) {
 }
 
 /** Slow to set up and seldom used, so each is set up when one of these exports is first read. */
-const DEFERRED = { '@marcbachmann/cel-js': ['Environment', 'EvaluationError'], 'node:child_process': ['spawn'] }
+const DEFERRED = {
+  '@marcbachmann/cel-js': ['Environment', 'EvaluationError'],
+  'jsonc-parser': ['printParseErrorCode', 'visit'],
+  'node:child_process': ['spawn'],
+}
 
 const deferred = {
   name: 'deferred',
@@ -30,7 +34,9 @@ const deferred = {
   },
 }
 
-const forNode = { bundle: true, format: 'cjs', platform: 'node', target: 'node20', minifyWhitespace: true }
+// jsonc-parser's `main` is a UMD build whose own imports esbuild cannot follow.
+const alias = { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' }
+const forNode = { alias, bundle: true, format: 'cjs', platform: 'node', target: 'node20', minifyWhitespace: true }
 
 await rm(outdir, { recursive: true, force: true })
 await build({ ...forNode, entryPoints: ['src/input/yaml-worker.ts'], outdir })

@@ -176,6 +176,7 @@ describe('a big dump', () => {
       splitting: true,
       format: 'esm',
       platform: 'node',
+      alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
       banner: { js: "import { createRequire as from } from 'node:module'; const require = from(import.meta.url);" },
     })
     const output = JSON.parse(execFileSync(process.execPath, ['out/main.js'], { cwd: folder, maxBuffer: 1e8 }))

@@ -1,31 +1,11 @@
+import damerauLevenshtein from 'damerau-levenshtein'
 import { compareText } from './collections.js'
-
-/** Edits between two words, where swapping two neighbours is one edit. */
-function editDistance(a: string, b: string): number {
-  let beforeLast: number[] = []
-  let last = Array.from({ length: b.length + 1 }, (_, column) => column)
-  for (let row = 1; row <= a.length; row++) {
-    const current = [row]
-    for (let column = 1; column <= b.length; column++) {
-      const swapped = row > 1 && column > 1 && a[row - 1] === b[column - 2] && a[row - 2] === b[column - 1]
-      current[column] = Math.min(
-        (last[column] ?? 0) + 1,
-        (current[column - 1] ?? 0) + 1,
-        (last[column - 1] ?? 0) + (a[row - 1] === b[column - 1] ? 0 : 1),
-        swapped ? (beforeLast[column - 2] ?? 0) + 1 : Number.POSITIVE_INFINITY,
-      )
-    }
-    beforeLast = last
-    last = current
-  }
-  return last[b.length] ?? 0
-}
 
 const MOST_EDITS = 3
 /** No name in Kubernetes is longer than a label key with its prefix. */
 const LONGEST_WORD = 320
 
-function folded(word: string): string {
+function normalised(word: string): string {
   return word.toLowerCase().replace(/[-_ ]/g, '')
 }
 
@@ -33,24 +13,25 @@ function afterPrefix(key: string): string {
   return key.slice(key.lastIndexOf('/') + 1)
 }
 
-/** How unlike two words are, or `undefined` if nobody would write one for the other. */
-function unlikeness(word: string, candidate: string): number | undefined {
+/** The edit distance of two words, or `undefined` if they differ too much for one to be a misspelling of the other. */
+function distanceBetween(word: string, candidate: string): number | undefined {
   const allowed = Math.min(MOST_EDITS, Math.floor(Math.min(afterPrefix(word).length, candidate.length) / 3))
   if (Math.abs(word.length - candidate.length) <= allowed) {
-    const edits = editDistance(word, candidate)
+    // A swap of two neighbouring letters counts as one edit.
+    const edits = damerauLevenshtein(word, candidate).steps
     if (edits <= allowed) return edits
   }
   // `zone` for `topology.kubernetes.io/zone`, or a key under its former prefix.
   return afterPrefix(word) !== '' && afterPrefix(word) === afterPrefix(candidate) ? MOST_EDITS + 1 : undefined
 }
 
-/** The candidate that was probably meant by a word that is none of them. Of equally close ones, the first by name. */
+/** The candidate that an unknown word is probably a misspelling of. A tie goes to the first by name. */
 export function closest(word: string, candidates: Iterable<string>): string | undefined {
   if (word.length > LONGEST_WORD) return undefined
-  const plain = folded(word)
+  const plain = normalised(word)
   let best: { candidate: string; distance: number } | undefined
   for (const candidate of candidates) {
-    const distance = candidate === word ? undefined : unlikeness(plain, folded(candidate))
+    const distance = candidate === word ? undefined : distanceBetween(plain, normalised(candidate))
     if (distance === undefined) continue
     if (!best || (distance - best.distance || compareText(candidate, best.candidate)) < 0) {
       best = { candidate, distance }
