@@ -13,12 +13,29 @@ const PAGES = [
 ]
 const read = (page) => readFileSync(page, 'utf8')
 
+/** A `stowage` command and its output, and then `echo $?` and its output unless the exit code is 0. */
+const COMMAND = /^\$ stowage (.+)\n((?:(?!\$ |```).*\n)*)(?:\$ echo \$\?\n(\d+)\n)?(?=\$ |```)/gm
+
 const transcripts = PAGES.flatMap((page) =>
-  [...read(page).matchAll(/^```\w+\n\$ stowage (.+)\n([\s\S]*?)^```/gm)].map(([, args, shown]) => [page, args, shown]),
+  [...read(page).matchAll(COMMAND)].map(([, args, shown, code = 0]) => [page, args, shown, Number(code)]),
 )
 
-test.each(transcripts)('%s shows what `stowage %s` prints', async (_page, args, shown) => {
-  let rest = (await cli.run(args)).stdout
+test('no command of a transcript goes unchecked', () => {
+  expect(transcripts).not.toEqual([])
+  expect(
+    PAGES.flatMap(
+      (page) =>
+        read(page)
+          .replace(COMMAND, '')
+          .match(/^ *\$ .*/gm) ?? [],
+    ),
+  ).toEqual([])
+})
+
+test.each(transcripts)('%s shows what `stowage %s` prints, and its exit code', async (_page, args, shown, exitCode) => {
+  const { code, stdout } = await cli.run(args)
+  expect(code).toBe(exitCode)
+  let rest = stdout
   for (const excerpt of shown.split(/^\.\.\.\n/m)) {
     expect(rest).toContain(excerpt)
     rest = rest.slice(rest.indexOf(excerpt) + excerpt.length)
