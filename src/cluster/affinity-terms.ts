@@ -7,6 +7,7 @@ import type { ObjectStore } from './store.js'
 
 /** One term of pod affinity or anti-affinity, with its namespaces looked up. */
 export interface AffinityTerm {
+  /** True for anti-affinity. */
   readonly repels: boolean
   /** `undefined` for a required term. */
   readonly weight: number | undefined
@@ -24,7 +25,7 @@ function queryOf(term: PodAffinityTerm, ownNamespace: string, objects: ObjectSto
   return { requirements, namespaces: [...namespaces, ...selected.map(({ metadata }) => metadata.name)] }
 }
 
-/** Affinity before anti-affinity, required before preferred, and otherwise in the order of the spec. */
+/** A shape's terms: affinity before anti-affinity, required before preferred, and otherwise in the spec's order. */
 export function affinityTermsOf({ spec, namespace }: PodShape, objects: ObjectStore): AffinityTerm[] {
   if (!spec.affinity) return []
   const termsOf = (affinity: PodAffinity | undefined, repels: boolean): AffinityTerm[] => {

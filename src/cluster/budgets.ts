@@ -32,7 +32,7 @@ export class Budgets {
     return getOrCreate(byShape, shape, () => byQuery.selecting(shape))
   }
 
-  /** In no order to rely on. */
+  /** The pods that a budget covers, in no fixed order. */
   podsUnder(budget: BudgetObject): Pod[] {
     return this.#cluster.shapes.selectedBy(queryOf(budget)).flatMap((shape) => [...shape.pods])
   }

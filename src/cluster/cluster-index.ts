@@ -9,16 +9,16 @@ import type { ObjectStore } from './store.js'
 import { Topology } from './topology.js'
 
 /**
- * All that is worked out from one set of nodes and namespaces. It follows pods and taints as they change, and is
- * replaced as a whole when a node or namespace comes, goes or is relabelled.
+ * The indexes and caches that are derived from one set of nodes and namespaces. They follow changes to pods and taints.
+ * The whole index is replaced when a node or namespace is added, removed or relabelled.
  */
 export class ClusterIndex {
-  /** By name. */
+  /** In order of name. A node's `index` is its position here. */
   readonly nodes: readonly Node[]
   readonly resources: NodeResources
   readonly podCounts: PodCounts
   readonly partitions: Partitions
-  /** Equal for nodes that are tainted and cordoned alike. */
+  /** A column that is equal for nodes with the same taints and the same cordon state. */
   readonly taintClasses: Int32Array
   /** Grows with every change to a taint or cordon, undos included. */
   taintRevision = 0
@@ -44,16 +44,17 @@ export class ClusterIndex {
     const taintClass = `${node.unschedulable} ${node.taints.map(formatTaint)}`
     this.taintClasses[node.index] = getOrCreate(ids, taintClass, () => ids.size)
     this.taintRevision++
-    this.partitions.forget()
+    this.partitions.clear()
   }
 
-  /** Anything that depends only on the nodes' names, labels and status, worked out once for each key. */
+  /** Caches a value for as long as this index lives. Besides its key, it may depend only on the nodes' objects. */
   memo<T>(key: string, build: () => T): T {
     return getOrCreate(this.#memos, key, build) as T
   }
 
-  column(key: string, cellOf: (node: Node) => number): Int32Array {
-    return this.memo(key, () => new Int32Array(this.nodes.map(cellOf)))
+  /** A cached column with one value for each node. See `memo`. */
+  column(key: string, valueFor: (node: Node) => number): Int32Array {
+    return this.memo(key, () => new Int32Array(this.nodes.map(valueFor)))
   }
 
   topology(key: string): Topology {

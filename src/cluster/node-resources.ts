@@ -4,7 +4,7 @@ import { InputError } from '../kube/source.js'
 import type { Node } from './node.js'
 import type { PodShape } from './pod-shape.js'
 
-/** One resource on every node, by node index. */
+/** The amounts of one resource on every node, by node index. */
 export interface ResourceColumns {
   readonly allocatable: Float64Array
   readonly requested: Float64Array
@@ -12,7 +12,8 @@ export interface ResourceColumns {
   readonly scoredLoad: Float64Array
 }
 
-interface Charge {
+/** What one pod adds to the columns of one resource. */
+interface Usage {
   readonly columns: ResourceColumns
   readonly requested: number
   readonly scoredLoad: number
@@ -21,11 +22,11 @@ interface Charge {
 /** A thousand requests of this size still add up exactly. */
 const LARGEST_EXACT_REQUEST = 2 ** 43
 
-/** What each node has, and what its pods have asked for. The number of pods is the resource `pods`. */
+/** Each node's allocatable resources, and how much of them its pods request. The pod count is the resource `pods`. */
 export class NodeResources {
   readonly #nodes: readonly Node[]
   readonly #columns = new Map<string, ResourceColumns>()
-  readonly #charges = new Map<PodShape['demands'], Charge[]>()
+  readonly #usages = new Map<PodShape['demands'], Usage[]>()
 
   constructor(nodes: readonly Node[]) {
     this.#nodes = nodes
@@ -45,7 +46,10 @@ export class NodeResources {
     return (allocatable[node.index] ?? 0) - (requested[node.index] ?? 0)
   }
 
-  /** Amounts past 2^53 are rounded. That can sway a verdict only if a node has that much, and pods might fill it. */
+  /**
+   * Throws if rounding could change a verdict. Sums past 2^53 are rounded, which matters only if a node has that much
+   * and pods might fill it.
+   */
   throwIfInexact(resource: string, amount: number): void {
     if (amount <= LARGEST_EXACT_REQUEST) return
     if (this.of(resource).allocatable.some((each) => each > Number.MAX_SAFE_INTEGER)) {
@@ -53,9 +57,9 @@ export class NodeResources {
     }
   }
 
-  /** For a pod that has just joined the node's pods, or left them. */
+  /** Updates the sums for a pod that has just joined `node.pods` (`times` is 1) or left them (-1). */
   count({ demands }: PodShape, nodeIndex: number, times: number): void {
-    for (const { columns, requested, scoredLoad } of this.#chargesOf(demands)) {
+    for (const { columns, requested, scoredLoad } of this.#usagesOf(demands)) {
       const load = columns.scoredLoad[nodeIndex] ?? 0
       columns.requested[nodeIndex] = (columns.requested[nodeIndex] ?? 0) + times * requested
       columns.scoredLoad[nodeIndex] = load + times * scoredLoad
@@ -63,23 +67,23 @@ export class NodeResources {
     }
   }
 
-  /** A rounded sum has lost its small parts, which count again once the huge one has gone. */
+  /** Adds up a node's pods afresh. A rounded sum has lost its small parts, which matter once the huge one has gone. */
   #recount(columns: ResourceColumns, nodeIndex: number): void {
-    const all = this.#nodes[nodeIndex]?.pods.flatMap(({ shape }) => this.#chargesOf(shape.demands)) ?? []
-    const charges = all.filter((charge) => charge.columns === columns)
-    columns.requested[nodeIndex] = sumOf(charges, ({ requested }) => requested)
-    columns.scoredLoad[nodeIndex] = sumOf(charges, ({ scoredLoad }) => scoredLoad)
+    const all = this.#nodes[nodeIndex]?.pods.flatMap(({ shape }) => this.#usagesOf(shape.demands)) ?? []
+    const usages = all.filter((usage) => usage.columns === columns)
+    columns.requested[nodeIndex] = sumOf(usages, ({ requested }) => requested)
+    columns.scoredLoad[nodeIndex] = sumOf(usages, ({ scoredLoad }) => scoredLoad)
   }
 
-  #chargesOf(demands: PodShape['demands']): Charge[] {
-    const known = this.#charges.get(demands)
+  #usagesOf(demands: PodShape['demands']): Usage[] {
+    const known = this.#usages.get(demands)
     if (known) return known
-    const charges = [{ columns: this.of('pods'), requested: 1, scoredLoad: 1 }]
+    const usages = [{ columns: this.of('pods'), requested: 1, scoredLoad: 1 }]
     for (const [resource, scoredLoad] of demands.scoredLoad) {
       this.throwIfInexact(resource, scoredLoad)
-      charges.push({ columns: this.of(resource), requested: demands.requests.get(resource) ?? 0, scoredLoad })
+      usages.push({ columns: this.of(resource), requested: demands.requests.get(resource) ?? 0, scoredLoad })
     }
-    this.#charges.set(demands, charges)
-    return charges
+    this.#usages.set(demands, usages)
+    return usages
   }
 }

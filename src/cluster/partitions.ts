@@ -1,45 +1,46 @@
 import { getOrCreate, groupBy } from '../kube/collections.js'
 
-/** Some nodes, as their indexes. */
+/** A set of nodes as their indexes, which are also their rows in every `Column`. */
 export type Rows = Int32Array
 
-const MOST_KEPT = 256
+const MOST_CACHED = 256
 
+/** All nodes, split into parts. */
 interface Partition {
-  readonly cells: readonly Rows[]
-  /** The same cells, split by one more column. */
+  readonly parts: readonly Rows[]
+  /** The same parts, split further by one more column. */
   readonly finer: Map<Int32Array, Partition>
 }
 
-function divided(cell: Rows, column: Int32Array): Rows[] {
-  const first = column[cell[0] ?? 0]
-  if (cell.every((index) => column[index] === first)) return [cell]
-  return [...groupBy(cell, (index) => column[index]).values()].map((part) => new Int32Array(part))
+function divided(part: Rows, column: Int32Array): Rows[] {
+  const first = column[part[0] ?? 0]
+  if (part.every((index) => column[index] === first)) return [part]
+  return [...groupBy(part, (index) => column[index]).values()].map((rows) => new Int32Array(rows))
 }
 
-/** Divides the nodes by the values of columns. Most pods ask for the same few divisions. */
+/** Splits the nodes into parts by their values in some columns, and caches that: most pods ask for the same few. */
 export class Partitions {
   readonly #whole: Partition
-  #kept = 0
+  #cached = 0
 
   constructor(nodeCount: number) {
-    this.#whole = { cells: [new Int32Array(nodeCount).map((_, index) => index)], finer: new Map() }
+    this.#whole = { parts: [new Int32Array(nodeCount).map((_, index) => index)], finer: new Map() }
   }
 
-  /** For when a column has changed. */
-  forget(): void {
-    if (this.#kept > 0) this.#whole.finer.clear()
-    this.#kept = 0
+  /** Empties the cache. Call it when a column's values have changed. */
+  clear(): void {
+    if (this.#cached > 0) this.#whole.finer.clear()
+    this.#cached = 0
   }
 
-  /** The cells of nodes that agree on all of these columns. */
+  /** The sets of nodes that have equal values in all of these columns. */
   by(columns: readonly Int32Array[]): readonly Rows[] {
-    if (this.#kept > MOST_KEPT) this.forget()
-    const split = ({ cells, finer }: Partition, column: Int32Array) =>
+    if (this.#cached > MOST_CACHED) this.clear()
+    const split = ({ parts, finer }: Partition, column: Int32Array) =>
       getOrCreate(finer, column, () => {
-        this.#kept++
-        return { cells: cells.flatMap((cell) => divided(cell, column)), finer: new Map() }
+        this.#cached++
+        return { parts: parts.flatMap((part) => divided(part, column)), finer: new Map() }
       })
-    return columns.reduce(split, this.#whole).cells
+    return columns.reduce(split, this.#whole).parts
   }
 }

@@ -2,18 +2,19 @@ import type { Node } from './node.js'
 import { type Column, NO_DOMAIN, type Topology } from './topology.js'
 
 /** Adds to a count, and gives the count before. Zeros are left out of the map. */
-function shift(counts: Map<number, number>, key: number, change: number): number {
+function addTo(counts: Map<number, number>, key: number, change: number): number {
   const before = counts.get(key) ?? 0
   if (before + change === 0) counts.delete(key)
   else counts.set(key, before + change)
   return before
 }
 
-/** How many of some pods each domain of a topology holds. */
+/** A `PodCounter`'s pods counted by topology domain, such as by zone. */
 export class DomainCounts {
   readonly topology: Topology
   /** Pods count only on nodes that have 1 here. */
   readonly eligible: Int32Array | undefined
+  /** Nodes with equal values in these columns have the same count in their domains. */
   readonly columns: readonly Column[]
   readonly #byDomain = new Map<number, number>()
   /** For each count, how many domains have it: few entries, however many domains there are. */
@@ -28,9 +29,9 @@ export class DomainCounts {
   add(nodeIndex: number, change: number): void {
     const domain = this.topology.domainAt(nodeIndex)
     if (domain === NO_DOMAIN || this.eligible?.[nodeIndex] === 0) return
-    const before = shift(this.#byDomain, domain, change)
-    if (before > 0) shift(this.#domainsByCount, before, -1)
-    if (before + change > 0) shift(this.#domainsByCount, before + change, 1)
+    const before = addTo(this.#byDomain, domain, change)
+    if (before > 0) addTo(this.#domainsByCount, before, -1)
+    if (before + change > 0) addTo(this.#domainsByCount, before + change, 1)
   }
 
   /** The count in this node's domain. */
@@ -42,7 +43,7 @@ export class DomainCounts {
     return this.#byDomain.size === 0
   }
 
-  /** The count in the emptiest of so many domains. */
+  /** The lowest count in any domain, given how many domains there are. */
   minAmong(domains: number): number {
     if (this.#byDomain.size < domains || this.isEmpty) return 0
     let least = Number.POSITIVE_INFINITY
@@ -51,9 +52,10 @@ export class DomainCounts {
   }
 }
 
-/** How many of some pods each node holds, kept current as they come and go. */
+/** Counts one set of pods, such as those that a selector matches, on each node. */
 export class PodCounter {
   readonly countsTerminating: boolean
+  /** The counts by node index, without zeros. */
   readonly byNode = new Map<number, number>()
   readonly #views: { readonly key: string; counts: DomainCounts }[] = []
 
@@ -62,11 +64,14 @@ export class PodCounter {
   }
 
   add(nodeIndex: number, change: number): void {
-    shift(this.byNode, nodeIndex, change)
+    addTo(this.byNode, nodeIndex, change)
     for (const { counts } of this.#views) counts.add(nodeIndex, change)
   }
 
-  /** The same pods by domain, on all nodes or on eligible ones. A new column under an old key replaces the old. */
+  /**
+   * The same pods counted by domain, and kept current. With `eligible`, only the nodes that have 1 in its column count.
+   * A new column under a known key replaces the earlier counts.
+   */
   byDomain(topology: Topology, eligible?: { readonly key: string; readonly column: Int32Array }): DomainCounts {
     const key = `${topology.key} ${eligible?.key ?? ''}`
     const view = this.#views.find((each) => each.key === key)

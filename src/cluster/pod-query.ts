@@ -3,7 +3,7 @@ import type { LabelSelector, Labels, Requirement } from '../kube/objects/meta.js
 import { requirementsOf, satisfiesAll } from '../kube/selectors.js'
 import type { PodShape } from './pod-shape.js'
 
-/** Pods by namespace and labels. */
+/** Selects pods by namespace and labels. */
 export interface PodQuery {
   /** `undefined` stands for every namespace. */
   readonly namespaces: readonly string[] | undefined
@@ -16,6 +16,7 @@ export function podsSelectedBy(selector: LabelSelector | undefined, namespace: s
   return selector ? { namespaces: [namespace], requirements: requirementsOf(selector) } : NO_PODS
 }
 
+/** The query for the pods that all of these queries select. */
 export function podsInAll(queries: readonly PodQuery[]): PodQuery {
   const scopes = queries.flatMap(({ namespaces }) => (namespaces ? [namespaces] : []))
   return {
@@ -41,7 +42,7 @@ function equalities({ requirements }: PodQuery): Requirement[] {
   return requirements.filter(({ operator }) => operator === 'In')
 }
 
-/** Finds the shapes that a query selects without looking at the others. */
+/** All known pod shapes, indexed so that those which a query selects are found without a scan. */
 export class ShapeIndex {
   readonly all = new Set<PodShape>()
   readonly #byNamespace = new Map<string, PodShape[]>()
@@ -53,11 +54,11 @@ export class ShapeIndex {
     getOrCreate(this.#byNamespace, shape.namespace, () => []).push(shape)
     for (const key in shape.labels) {
       const byValue = this.#byLabel.get(key)
-      if (byValue) this.#file(byValue, key, shape)
+      if (byValue) this.#addByLabel(byValue, key, shape)
     }
   }
 
-  #file(byValue: Map<string, PodShape[]>, key: string, shape: PodShape): void {
+  #addByLabel(byValue: Map<string, PodShape[]>, key: string, shape: PodShape): void {
     const value = own(shape.labels, key)
     if (value !== undefined) getOrCreate(byValue, value, () => []).push(shape)
   }
@@ -65,7 +66,7 @@ export class ShapeIndex {
   #byValueOf(key: string): Map<string, PodShape[]> {
     return getOrCreate(this.#byLabel, key, () => {
       const byValue = new Map<string, PodShape[]>()
-      for (const shape of this.all) this.#file(byValue, key, shape)
+      for (const shape of this.all) this.#addByLabel(byValue, key, shape)
       return byValue
     })
   }
@@ -85,16 +86,16 @@ interface Entry<T> {
   readonly item: T
 }
 
-/** The other way round: finds the items whose queries select a pod. */
+/** Items that each have a pod query, indexed so that those which select a given pod are found without a scan. */
 export class QueryIndex<T> {
-  /** Each entry is filed under one of its equalities, else under its namespaces, else under the empty key. */
+  /** An entry is kept under the `key=value`s of one `In` requirement, else under its namespaces, else under `''`. */
   readonly #buckets = new Map<string, Entry<T>[]>()
   size = 0
 
   add(query: PodQuery, item: T): void {
     const ways = equalities(query).map(({ key, values = [] }) => values.map((value) => `${key}=${value}`))
-    const crowd = (keys: string[]) => sumOf(keys, (key) => this.#buckets.get(key)?.length ?? 0)
-    for (const key of new Set(smallest(ways, crowd) ?? query.namespaces ?? [''])) {
+    const sizeOf = (keys: string[]) => sumOf(keys, (key) => this.#buckets.get(key)?.length ?? 0)
+    for (const key of new Set(smallest(ways, sizeOf) ?? query.namespaces ?? [''])) {
       getOrCreate(this.#buckets, key, () => []).push({ query, item })
     }
     this.size++

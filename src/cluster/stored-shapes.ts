@@ -37,10 +37,10 @@ function withHeldResources(spec: PodSpec, object: PodObject): PodSpec {
   }
 }
 
-/** Gives the pods of a dump their shapes, so that equal pods share one. */
+/** Makes the `PodShape`s of the pods that are read from a cluster dump, so that equal pods share one. */
 export class StoredShapes {
   readonly #objects: ObjectStore
-  /** One shape for each spec, from which those with other labels or owners take their demands. */
+  /** The shapes for each distinct spec. They differ in labels or owner, and reuse the `demands` of the first. */
   readonly #bySpec = new Map<string, { first: PodShape; byMetadata: Map<string, PodShape> }>()
   #last: { readonly object: PodObject; readonly shape: PodShape } | undefined
 
@@ -92,7 +92,10 @@ function specKey(object: PodObject): string {
   return JSON.stringify([{ ...spec, nodeName: undefined }, held])
 }
 
-/** Siblings in a snapshot follow each other and share their very objects, which is far quicker to see than equality. */
+/**
+ * A quick check that two pods have the same shape. Replicas in a snapshot follow each other and share the very same
+ * objects, so comparing references is enough.
+ */
 function sharesAll(a: PodObject, b: PodObject): boolean {
   const isShared = (key: string) =>
     key === 'nodeName' ? key in b.spec : Reflect.get(a.spec, key) === Reflect.get(b.spec, key)

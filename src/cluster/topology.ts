@@ -1,19 +1,20 @@
 import { getOrCreate } from '../kube/collections.js'
 import type { Node } from './node.js'
 
-/** One number for each node, by its index. A map leaves out the zeros. */
+/** One number for each node, by the node's index. It is dense (an array) or sparse (a map that leaves out zeros). */
 export type Column = Int32Array | ReadonlyMap<number, number>
 
+/** The domain of a node that lacks the topology's label. */
 export const NO_DOMAIN = -1
 
-/** The nodes, divided by the value of one label. */
+/** The nodes divided into domains by the value of one label, the `topologyKey`. */
 export class Topology {
   readonly key: string
-  /** A domain goes by the index of its first node. */
+  /** Each node's domain. A domain's number is the index of its first node. */
   readonly #domains: Int32Array
   /** Whether each domain is a single node, as with host names. */
   readonly isPerNode: boolean
-  /** Tells the nodes that have the label from those that do not. Empty if all have it. */
+  /** A column with 1 for each node that has the label; no column if all have it. */
   readonly labelColumns: readonly Column[]
 
   constructor(key: string, nodes: readonly Node[]) {
@@ -32,11 +33,12 @@ export class Topology {
     return this.#domains[nodeIndex] ?? NO_DOMAIN
   }
 
+  /** Whether the node has the label. */
   covers(node: Node): boolean {
     return this.domainAt(node.index) !== NO_DOMAIN
   }
 
-  /** Nodes that agree on these columns have the label alike, and the same count in their domains. */
+  /** The columns that decide whether a node has the label, and what `countsByDomain` holds for its domain. */
   columnsFor(countsByDomain: ReadonlyMap<number, number>): Column[] {
     return this.isPerNode ? [...this.labelColumns, countsByDomain] : [this.#domains]
   }

@@ -5,7 +5,10 @@ import type { Requirement } from '../kube/objects/meta.js'
 import type { Taint } from '../kube/objects/pod.js'
 import type { FieldPath } from '../kube/source.js'
 
-/** A blocker as data. Each `position` is an index into the list of the pod's spec that the cause comes from. */
+/**
+ * Why a pod cannot go on a node, as data that fixes are made from. Each `position` is an index into the list in the
+ * pod's spec that the cause comes from, such as its spread constraints.
+ */
 export type Cause =
   | { type: 'cordon' }
   | { type: 'taint'; taint: Taint }

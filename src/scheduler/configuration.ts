@@ -15,7 +15,7 @@ import type { Profile } from './profile.js'
 
 const GKE_PACKING_SCHEDULER = 'gke.io/optimize-utilization-scheduler'
 
-/** With `filter` off and `preFilter` on, a plugin still turns a pod away as a whole, say for a missing claim. */
+/** The plugin with `filter` off. Its `preFilter` can still turn a pod away, say for a missing claim. */
 function withoutNodeFilters({ name, prepare }: Plugin): Plugin {
   return { name, prepare: (shape, cluster) => ({ ...prepare(shape, cluster), filters: [], hasFilterError: false }) }
 }
@@ -83,7 +83,10 @@ function readConfiguration(document: Document, notes: Notes): Map<string, Profil
   return byName
 }
 
-/** The profile that each `schedulerName` stands for, or `undefined` for a scheduler that we know nothing about. */
+/**
+ * Reads a KubeSchedulerConfiguration, if there is one. Returns a function that gives the profile for a `schedulerName`,
+ * or `undefined` for an unknown scheduler.
+ */
 export function readProfiles(
   config: Document | undefined,
   notes: Notes,

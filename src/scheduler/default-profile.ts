@@ -16,6 +16,7 @@ import { volumeRestrictions } from './plugins/volume-restrictions.js'
 import { volumeZone } from './plugins/volume-zone.js'
 import type { Profile } from './profile.js'
 
+/** The arguments that a profile's `pluginConfig` gives to plugins, by plugin name. */
 export interface PluginArgs {
   readonly NodeAffinity?: NodeAffinityArgs
   readonly NodeResourcesFit?: NodeResourcesFitArgs

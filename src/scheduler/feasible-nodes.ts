@@ -2,20 +2,21 @@ import type { Node } from '../cluster/node.js'
 import { sumOf } from '../kube/collections.js'
 import type { PreparedPlugins } from './prepared-plugins.js'
 
+/** A feasible node with its scores for one pod. */
 export interface ScoredNode {
   readonly node: Node
-  /** Weighted, by plugin. */
+  /** Each plugin's score times its weight, by plugin name. */
   readonly byPlugin: ReadonlyMap<string, number>
   readonly total: number
 }
 
-/** Every feasible node with each plugin's score, best first and then by name. */
-export function scoreFeasibleNodes(rules: PreparedPlugins): ScoredNode[] {
-  const feasible = rules.possibleNodes.filter((node) => rules.fitsOn(node))
-  const contenders = feasible.map((node) => ({ node, size: 1 }))
+/** Every feasible node with its scores, best first and then by name. Unlike `Ranking`, it caches nothing. */
+export function scoreFeasibleNodes(plugins: PreparedPlugins): ScoredNode[] {
+  const feasible = plugins.possibleNodes.filter((node) => plugins.fitsOn(node))
+  const groups = feasible.map((node) => ({ node, size: 1 }))
   const columns = [
-    ...rules.relativeScorers.map((each) => ({ ...each, scores: each.scorer.scores(contenders) })),
-    ...rules.nodeScorers.map((each) => ({ ...each, scores: feasible.map((node) => each.scorer.score(node)) })),
+    ...plugins.relativeScorers.map((each) => ({ ...each, scores: each.scorer.scores(groups) })),
+    ...plugins.nodeScorers.map((each) => ({ ...each, scores: feasible.map((node) => each.scorer.score(node)) })),
   ]
   const rows = feasible.map((node, row) => {
     const byPlugin = new Map(columns.map(({ plugin, weight, scores }) => [plugin, weight * (scores[row] ?? 0)]))

@@ -1,38 +1,40 @@
 import { MaxHeap } from './heap.js'
 
+/** The group of a node that fails a filter. */
 export const NO_GROUP = 0
 
-/** A look through all nodes costs about a fifth of putting them in heaps, which pays only for a run of replicas. */
-const LOOKS_BEFORE_HEAPS = 4
+/** A scan of all nodes costs about a fifth of building the heaps, so heaps pay only for many pods in a row. */
+const SCANS_BEFORE_HEAPS = 4
 
 /**
- * Each node's group and merit, and the highest merit in each group. Nodes go by their index and groups by a number
- * from 1. A merit leaves the remainder `count - 1 - index`, so that it names its node and the first by name wins a tie.
+ * Each node's group and score for one shape of pod, and the best score in each group. Nodes go by their index, and
+ * groups by a number from 1. Scores are packed (see `pack`), so that a score also identifies its node.
  */
 export class NodeScores {
   readonly #count: number
   readonly #groupOf: Int32Array
-  readonly #meritOf: Float64Array
+  readonly #scoreOf: Float64Array
   readonly #sizes: number[] = []
-  /** By group, while there are no heaps: no merit is higher, and it is the highest unless it is outdated. */
-  readonly #ceilings: number[] = []
-  /** By group. They hold outdated merits too, which are dropped when they reach the top. */
+  /** For each group, while there are no heaps: no score is higher. It is the best unless its node has changed. */
+  readonly #upperBounds: number[] = []
+  /** A heap of scores for each group. An outdated score stays in it until it reaches the top. */
   #heaps: MaxHeap[] | undefined
-  #looks = 0
+  #scans = 0
+  /** How many more scores the heaps take before they are dropped, so that outdated scores cannot pile up. */
   #pushesLeft = 0
 
-  /** Taking over the columns of `spare`, which is then useless, is much quicker than getting new ones. */
-  constructor(count: number, spare?: NodeScores) {
-    const isReusable = spare && spare.#count === count
+  /** Takes over the arrays of `reusable`, which must not be used again. That is much quicker than allocating. */
+  constructor(count: number, reusable?: NodeScores) {
+    const isReusable = reusable && reusable.#count === count
     this.#count = count
-    this.#groupOf = isReusable ? spare.#groupOf.fill(NO_GROUP) : new Int32Array(count)
-    this.#meritOf = isReusable ? spare.#meritOf : new Float64Array(count)
+    this.#groupOf = isReusable ? reusable.#groupOf.fill(NO_GROUP) : new Int32Array(count)
+    this.#scoreOf = isReusable ? reusable.#scoreOf : new Float64Array(count)
     this.addGroup()
   }
 
   addGroup(): number {
     this.#heaps?.push(new MaxHeap())
-    this.#ceilings.push(0)
+    this.#upperBounds.push(0)
     return this.#sizes.push(0) - 1
   }
 
@@ -40,13 +42,14 @@ export class NodeScores {
     return this.#sizes[group] ?? 0
   }
 
-  /** A higher `rank` wins. */
-  pack(index: number, rank: number): number {
-    return rank * this.#count + (this.#count - 1 - index)
+  /** Packs points and a node's index into one number. More points win, and then the first node by name. */
+  pack(index: number, points: number): number {
+    return points * this.#count + (this.#count - 1 - index)
   }
 
-  nodeOf(merit: number): number {
-    return this.#count - 1 - (merit % this.#count)
+  /** The index of the node that a packed score belongs to. */
+  nodeOf(score: number): number {
+    return this.#count - 1 - (score % this.#count)
   }
 
   remove(index: number): void {
@@ -56,35 +59,35 @@ export class NodeScores {
     this.#groupOf[index] = NO_GROUP
   }
 
-  /** For a node that is in no group. */
-  add(index: number, group: number, rank: number): void {
-    const merit = this.pack(index, rank)
+  /** The node must be in no group. */
+  add(index: number, group: number, points: number): void {
+    const score = this.pack(index, points)
     this.#groupOf[index] = group
-    this.#meritOf[index] = merit
+    this.#scoreOf[index] = score
     this.#sizes[group] = this.sizeOf(group) + 1
     if (!this.#heaps) {
-      if (merit > (this.#ceilings[group] ?? 0)) this.#ceilings[group] = merit
+      if (score > (this.#upperBounds[group] ?? 0)) this.#upperBounds[group] = score
     } else if (this.#pushesLeft-- > 0) {
-      this.#heaps[group]?.push(merit)
+      this.#heaps[group]?.push(score)
     } else {
-      this.expectChurn()
+      this.dropHeaps()
     }
   }
 
-  /** Gives up the heaps: so many nodes change that keeping them costs more than they save. */
-  expectChurn(): void {
-    this.#looks = 0
+  /** Goes back to scanning, for when so many nodes change that the heaps cost more than they save. */
+  dropHeaps(): void {
+    this.#scans = 0
     if (!this.#heaps) return
     this.#heaps = undefined
-    this.#look()
+    this.#scan()
   }
 
-  #look(): void {
-    const [groups, merits, ceilings] = [this.#groupOf, this.#meritOf, this.#ceilings.fill(0)]
+  #scan(): void {
+    const [groups, scores, upperBounds] = [this.#groupOf, this.#scoreOf, this.#upperBounds.fill(0)]
     for (let index = 0; index < groups.length; index++) {
       const group = groups[index] ?? NO_GROUP
-      const merit = merits[index] ?? 0
-      if (merit > (ceilings[group] ?? 0)) ceilings[group] = merit
+      const score = scores[index] ?? 0
+      if (score > (upperBounds[group] ?? 0)) upperBounds[group] = score
     }
   }
 
@@ -92,21 +95,21 @@ export class NodeScores {
     const heaps = this.#sizes.map(() => new MaxHeap())
     for (let index = 0; index < this.#count; index++) {
       const group = this.#groupOf[index] ?? NO_GROUP
-      if (group !== NO_GROUP) heaps[group]?.push(this.#meritOf[index] ?? 0)
+      if (group !== NO_GROUP) heaps[group]?.push(this.#scoreOf[index] ?? 0)
     }
     this.#heaps = heaps
     this.#pushesLeft = 2 * this.#count
   }
 
-  /** The highest merit of a group that has nodes. */
+  /** The best packed score in a group, which must not be empty. */
   bestOf(group: number): number {
     for (;;) {
       const heap = this.#heaps?.[group]
-      const merit = (heap ? heap.top : this.#ceilings[group]) ?? 0
-      const index = this.nodeOf(merit)
-      if (this.#groupOf[index] === group && this.#meritOf[index] === merit) return merit
+      const score = (heap ? heap.top : this.#upperBounds[group]) ?? 0
+      const index = this.nodeOf(score)
+      if (this.#groupOf[index] === group && this.#scoreOf[index] === score) return score
       if (heap) heap.pop()
-      else if (this.#looks++ < LOOKS_BEFORE_HEAPS) this.#look()
+      else if (this.#scans++ < SCANS_BEFORE_HEAPS) this.#scan()
       else this.#fillHeaps()
     }
   }

@@ -3,26 +3,26 @@ import type { Caveat } from '../kube/notes.js'
 import type { Blocker } from './plugin.js'
 import type { PreparedPlugins } from './prepared-plugins.js'
 
+/** Why a pod is Pending, as its FailedScheduling event would say. */
 export interface PendingReason {
-  /** kube-scheduler's sentence. What it adds about preemption differs from release to release, and is left out. */
+  /** kube-scheduler's message. Its part about preemption differs between releases, and is left out. */
   readonly message: string
   /** Set if a node was left out only because we cannot tell. */
   readonly caveat?: Caveat | undefined
 }
 
-/** One blocker that is certain settles the matter. */
+/** The first blocker's caveat, if every blocker has one. One certain blocker makes the answer certain. */
 function sharedCaveat(blockers: readonly Blocker[]): Caveat | undefined {
   return blockers.every(({ caveat }) => caveat) ? blockers[0]?.caveat : undefined
 }
 
-/** What kube-scheduler says of a pod that fits no node. */
-export function pendingReasonOf(rules: PreparedPlugins): PendingReason {
-  const { preFilterBlockers, preFilterResult, candidates, index } = rules
+/** Builds kube-scheduler's "0/N nodes are available" message for a pod that fits no node. */
+export function pendingReasonOf(plugins: PreparedPlugins): PendingReason {
+  const { preFilterBlockers, preFilterResult, candidates, index } = plugins
   const start = `0/${index.nodes.length} nodes are available:`
-  const preFilterBlocker = preFilterBlockers.find(({ stage }) => stage !== 'PreFilter') ?? preFilterBlockers[0]
-  if (preFilterBlocker) {
-    const message =
-      preFilterBlocker.stage === 'PreFilter' ? `${start} ${preFilterBlocker.reason}.` : preFilterBlocker.reason
+  const blocker = preFilterBlockers.find(({ stage }) => stage !== 'PreFilter') ?? preFilterBlockers[0]
+  if (blocker) {
+    const message = blocker.stage === 'PreFilter' ? `${start} ${blocker.reason}.` : blocker.reason
     return { message, caveat: sharedCaveat(preFilterBlockers) }
   }
   if (preFilterResult?.names.size === 0) {
@@ -35,13 +35,13 @@ export function pendingReasonOf(rules: PreparedPlugins): PendingReason {
   const counts = new Map<string, number>()
   let caveat: Caveat | undefined
   for (const node of candidates) {
-    const blockers = rules.firstBlockers(node)
+    const blockers = plugins.firstBlockers(node)
     let previous = ''
     for (const { reason } of blockers) {
       if (reason !== previous) counts.set(reason, (counts.get(reason) ?? 0) + 1)
       previous = reason
     }
-    caveat ??= blockers[0]?.caveat && sharedCaveat(rules.blockers(node))
+    caveat ??= blockers[0]?.caveat && sharedCaveat(plugins.blockers(node))
   }
   if (preFilterResult && candidates.length < index.nodes.length) {
     const reason = `node(s) didn't satisfy plugin(s) [${preFilterResult.plugins.join(' ')}]`

@@ -8,95 +8,99 @@ import { isResolvable } from './plugin.js'
 import { type PreparedPlugins, passesAll } from './prepared-plugins.js'
 import { type DisruptionsAllowed, lowerPriorityPods, lowestCostOn, type Preemption, selectVictims } from './victims.js'
 
-interface Harmful {
+/** The cost of preempting on one node. See `Preemption.cost`. */
+interface NodeCost {
   readonly node: Node
   readonly cost: readonly number[]
-  /** Of nodes with equal harm, the one with the highest draw wins. */
+  /** The seeded tie-break. Among nodes of equal cost, the highest wins. */
   readonly draw: number
 }
 
-/** What is known of one node, good until it is touched or a budget changes. */
-interface Prospect extends Harmful {
+/** What is cached about preempting on one node. It holds until the node or a budget changes. */
+interface Candidate extends NodeCost {
   /**
-   * `unexamined`: its harm is only a lower bound. `entangled`: it stays one, since a counting filter counts a pod that
-   * might go, and so the answer depends on other nodes too. Else the answer by the other filters alone.
+   * - `unexamined`: the victims are not chosen yet, and `cost` is a lower bound.
+   * - `uncacheable`: a `pods` filter counts a possible victim, so the victims depend on other nodes too. They are
+   *   chosen afresh for each pod, and `cost` stays a lower bound.
+   * - A `Preemption`: the victims by the `node` filters. The `pods` filters are still asked for each pod.
    */
-  state: 'unexamined' | 'entangled' | Preemption
+  state: 'unexamined' | 'uncacheable' | Preemption
 }
 
-function byHarm(a: Harmful, b: Harmful): number {
-  for (let measure = 0; measure < a.cost.length; measure++) {
-    if (a.cost[measure] !== b.cost[measure]) return (a.cost[measure] ?? 0) - (b.cost[measure] ?? 0)
+function byCost(a: NodeCost, b: NodeCost): number {
+  for (let criterion = 0; criterion < a.cost.length; criterion++) {
+    if (a.cost[criterion] !== b.cost[criterion]) return (a.cost[criterion] ?? 0) - (b.cost[criterion] ?? 0)
   }
   return b.draw - a.draw || a.node.index - b.node.index
 }
 
 /**
- * Chooses the node and the victims for one shape of pod, as DefaultPreemption does when it looks at every node. Nodes
- * wait in order of the least harm that they could do, so most of them never need their victims worked out.
+ * Chooses the node and the victims for pods of one shape, as DefaultPreemption does when it looks at every node. Nodes
+ * are visited in order of their lowest possible cost, so for most of them no victims need to be chosen.
  */
 export class PreemptionSearch {
-  readonly #rules: PreparedPlugins
-  readonly #allowance: DisruptionsAllowed
-  readonly #allowancesSeen = new Map<BudgetObject, number>()
-  readonly #prospects = new Map<Node, Prospect>()
-  /** The same, the least harmful last, where taking one out moves no others. */
-  #queue: Prospect[] = []
+  readonly #plugins: PreparedPlugins
+  readonly #disruptionsAllowed: DisruptionsAllowed
+  /** What each budget allowed when cached victims were chosen. */
+  readonly #allowedWhenRead = new Map<BudgetObject, number>()
+  readonly #candidates = new Map<Node, Candidate>()
+  /** The candidates, with the cheapest last, where removing one moves no others. */
+  #queue: Candidate[] = []
   readonly tieBreaker: TieBreaker | undefined
   #lastChange: NodeChange
   #budgetRevision: number
 
-  constructor(rules: PreparedPlugins, allowance: DisruptionsAllowed) {
-    this.#rules = rules
-    this.#allowance = allowance
-    this.tieBreaker = rules.cluster.chance.tieBreaker
-    this.#lastChange = rules.cluster.lastChange
-    this.#budgetRevision = rules.cluster.objects.revision('PodDisruptionBudget')
-    this.#startOver()
+  constructor(plugins: PreparedPlugins, disruptionsAllowed: DisruptionsAllowed) {
+    this.#plugins = plugins
+    this.#disruptionsAllowed = disruptionsAllowed
+    this.tieBreaker = plugins.cluster.chance.tieBreaker
+    this.#lastChange = plugins.cluster.lastChange
+    this.#budgetRevision = plugins.cluster.objects.revision('PodDisruptionBudget')
+    this.#rebuild()
   }
 
-  readonly #trackedAllowance: DisruptionsAllowed = (budget) => {
-    const allowed = this.#allowance(budget)
-    this.#allowancesSeen.set(budget, allowed)
+  readonly #readAllowed: DisruptionsAllowed = (budget) => {
+    const allowed = this.#disruptionsAllowed(budget)
+    this.#allowedWhenRead.set(budget, allowed)
     return allowed
   }
 
-  #unexamined(node: Node): Prospect | undefined {
-    const rules = this.#rules
-    const cost = passesAll(rules.groupFilters, node) ? lowestCostOn(node, rules.shape.priority) : undefined
-    return cost && { node, cost, draw: this.tieBreaker?.(rules.shape.priority, node) ?? 0, state: 'unexamined' }
+  #unexamined(node: Node): Candidate | undefined {
+    const plugins = this.#plugins
+    const cost = passesAll(plugins.groupFilters, node) ? lowestCostOn(node, plugins.shape.priority) : undefined
+    return cost && { node, cost, draw: this.tieBreaker?.(plugins.shape.priority, node) ?? 0, state: 'unexamined' }
   }
 
-  #startOver(): void {
-    this.#queue = this.#rules.candidates.flatMap((node) => this.#unexamined(node) ?? []).sort((a, b) => byHarm(b, a))
-    this.#prospects.clear()
-    for (const prospect of this.#queue) this.#prospects.set(prospect.node, prospect)
-    this.#allowancesSeen.clear()
+  #rebuild(): void {
+    this.#queue = this.#plugins.candidates.flatMap((node) => this.#unexamined(node) ?? []).sort((a, b) => byCost(b, a))
+    this.#candidates.clear()
+    for (const candidate of this.#queue) this.#candidates.set(candidate.node, candidate)
+    this.#allowedWhenRead.clear()
   }
 
-  #replace(node: Node, next: Prospect | undefined): void {
-    const former = this.#prospects.get(node)
+  #replace(node: Node, next: Candidate | undefined): void {
+    const former = this.#candidates.get(node)
     const queue = this.#queue
-    if (former) queue.splice(positionInDescending(queue, former, byHarm), 1)
-    if (next) queue.splice(positionInDescending(queue, next, byHarm), 0, next)
-    if (next) this.#prospects.set(node, next)
-    else this.#prospects.delete(node)
+    if (former) queue.splice(positionInDescending(queue, former, byCost), 1)
+    if (next) queue.splice(positionInDescending(queue, next, byCost), 0, next)
+    if (next) this.#candidates.set(node, next)
+    else this.#candidates.delete(node)
   }
 
-  #forgetWhatChanged(): void {
-    const { cluster, index, preFilterResult, preFilterBlockers } = this.#rules
+  #catchUp(): void {
+    const { cluster, index, preFilterResult, preFilterBlockers } = this.#plugins
     const budgetRevision = cluster.objects.revision('PodDisruptionBudget')
     const changed = nodesChangedBetween(this.#lastChange, cluster.lastChange, index.nodes.length)
     const budgetsChanged = budgetRevision !== this.#budgetRevision
     this.#lastChange = cluster.lastChange
     this.#budgetRevision = budgetRevision
     if (!changed || budgetsChanged || preFilterResult || preFilterBlockers.length > 0) {
-      this.#startOver()
+      this.#rebuild()
       return
     }
-    for (const [budget, allowed] of this.#allowancesSeen) {
-      if (this.#allowance(budget) === allowed) continue
-      this.#allowancesSeen.delete(budget)
+    for (const [budget, allowed] of this.#allowedWhenRead) {
+      if (this.#disruptionsAllowed(budget) === allowed) continue
+      this.#allowedWhenRead.delete(budget)
       for (const { node } of cluster.part(Budgets).podsUnder(budget)) if (node) changed.push(node)
     }
     for (const node of new Set(changed)) {
@@ -104,44 +108,44 @@ export class PreemptionSearch {
     }
   }
 
-  #examine(prospect: Prospect): void {
-    const rules = this.#rules
-    const { node } = prospect
-    if (rules.countsAnyOf(lowerPriorityPods(rules, node))) {
-      prospect.state = 'entangled'
+  #examine(candidate: Candidate): void {
+    const plugins = this.#plugins
+    const { node } = candidate
+    if (plugins.countsAnyOf(lowerPriorityPods(plugins, node))) {
+      candidate.state = 'uncacheable'
       return
     }
-    const found = selectVictims(rules, rules.nodeFilters, node, this.#trackedAllowance)
-    this.#replace(node, found && { ...prospect, cost: found.cost, state: found })
+    const found = selectVictims(plugins, plugins.nodeFilters, node, this.#readAllowed)
+    this.#replace(node, found && { ...candidate, cost: found.cost, state: found })
   }
 
-  #preemptionOn(node: Node, state: 'entangled' | Preemption): Preemption | undefined {
-    const rules = this.#rules
-    if (state === 'entangled') return selectVictims(rules, rules.filters, node, this.#allowance)
-    return rules.fitsOn(node, rules.podFilters) ? state : undefined
+  #preemptionOn(node: Node, state: 'uncacheable' | Preemption): Preemption | undefined {
+    const plugins = this.#plugins
+    if (state === 'uncacheable') return selectVictims(plugins, plugins.filters, node, this.#disruptionsAllowed)
+    return plugins.fitsOn(node, plugins.podFilters) ? state : undefined
   }
 
-  /** For a pod that fits no node as things are. */
+  /** The cheapest preemption, for a pod that fits no node as things are. */
   best(): Preemption | undefined {
-    this.#forgetWhatChanged()
-    let best: (Preemption & Harmful) | undefined
+    this.#catchUp()
+    let best: (Preemption & NodeCost) | undefined
     for (let passed = 0; passed < this.#queue.length; ) {
-      const prospect = this.#queue.at(-1 - passed) as Prospect
-      if (best && byHarm(best, prospect) < 0) break
-      if (prospect.state === 'unexamined') {
-        // It can only move back in the queue, so this place is looked at again.
-        this.#examine(prospect)
+      const candidate = this.#queue.at(-1 - passed) as Candidate
+      if (best && byCost(best, candidate) < 0) break
+      if (candidate.state === 'unexamined') {
+        // Its cost can only rise, which moves it back in the queue. So this position is looked at again.
+        this.#examine(candidate)
         continue
       }
       passed++
-      const preemption = this.#preemptionOn(prospect.node, prospect.state)
-      const found = preemption && { ...preemption, draw: prospect.draw }
-      if (!found || (best && byHarm(best, found) < 0)) continue
-      if (this.#rules.firstBlockers(found.node).every(isResolvable)) best = found
+      const preemption = this.#preemptionOn(candidate.node, candidate.state)
+      const found = preemption && { ...preemption, draw: candidate.draw }
+      if (!found || (best && byCost(best, found) < 0)) continue
+      if (this.#plugins.firstBlockers(found.node).every(isResolvable)) best = found
     }
     if (best && this.#queue.length > 1) {
-      // Another node may do as little harm, and its victims may fare worse.
-      const { log } = this.#rules.cluster.chance
+      // Log this as a tie: another node may cost as little, and its victims may fare worse.
+      const { log } = this.#plugins.cluster.chance
       log.recordChoice()
       log.record(best.node, 1, true)
     }

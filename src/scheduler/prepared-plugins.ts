@@ -18,10 +18,12 @@ import type {
 } from './plugin.js'
 import type { Profile } from './profile.js'
 
+/** A blocker with the name of the plugin that gave it. */
 export interface PluginBlocker extends Blocker {
   readonly plugin: string
 }
 
+/** A scorer with its plugin's name and its weight in the profile. */
 export interface Weighted<Scorer> {
   readonly plugin: string
   readonly weight: number
@@ -33,13 +35,14 @@ export function passesAll(filters: readonly Filter[], node: Node): boolean {
   return true
 }
 
-/** What all plugins of a profile have to say about one shape of pod. */
+/** All plugins of a profile, prepared for one shape of pod. It says whether the pod fits a node, and why not. */
 export class PreparedPlugins {
   readonly shape: PodShape
   readonly cluster: Cluster
   readonly index: ClusterIndex
+  /** The reasons why no node can take the pod. */
   readonly preFilterBlockers: (PreFilterBlocker & PluginBlocker)[] = []
-  /** Every filter, in upstream's order; and the same again by how seldom each may be asked. */
+  /** Every filter, in upstream's order. The next three lists hold the same filters by kind. */
   readonly filters: Filter[] = []
   readonly nodeFilters: NodeFilter[] = []
   readonly groupFilters: GroupFilter[] = []
@@ -47,22 +50,22 @@ export class PreparedPlugins {
   readonly nodeScorers: Weighted<NodeScorer>[] = []
   readonly relativeScorers: Weighted<RelativeScorer>[] = []
   readonly notes: Note[] = []
-  /** The only nodes worth a look, and the plugins that say so. */
+  /** Set if plugins have named the only nodes to try: the names that they agree on, and those plugins. */
   preFilterResult: { readonly names: ReadonlySet<string>; readonly plugins: readonly string[] } | undefined
   readonly #pluginOf = new Map<Filter, string>()
-  readonly #perishable: PreparedPlugin[] = []
+  readonly #mayGoStale: PreparedPlugin[] = []
 
   constructor(shape: PodShape, profile: Profile, cluster: Cluster) {
     this.shape = shape
     this.cluster = cluster
     this.index = cluster.index
     for (const { plugin, filters, weight } of profile.plugins) {
-      const rules = plugin.prepare(shape, cluster)
-      if (rules.isStale) this.#perishable.push(rules)
-      if (rules.notes) this.notes.push(...rules.notes)
-      if (filters) this.#addFilters(plugin.name, rules)
-      if (filters && rules.hasFilterError) this.#vetoIfAborted(plugin.name)
-      const { scorer } = rules
+      const prepared = plugin.prepare(shape, cluster)
+      if (prepared.isStale) this.#mayGoStale.push(prepared)
+      if (prepared.notes) this.notes.push(...prepared.notes)
+      if (filters) this.#addFilters(plugin.name, prepared)
+      if (filters && prepared.hasFilterError) this.#blockOnFilterError(plugin.name)
+      const { scorer } = prepared
       if (!scorer || weight === 0) continue
       if (scorer.kind === 'relative') this.relativeScorers.push({ plugin: plugin.name, weight, scorer })
       else this.nodeScorers.push({ plugin: plugin.name, weight, scorer })
@@ -86,25 +89,26 @@ export class PreparedPlugins {
     }
   }
 
-  #vetoIfAborted(plugin: string): void {
+  /** A filter's error on one node keeps the pod off all nodes. */
+  #blockOnFilterError(plugin: string): void {
     const error = this.candidates.flatMap((node) => this.firstBlockers(node)).find(({ status }) => status === 'Error')
     if (error) this.preFilterBlockers.push({ ...error, plugin, stage: 'Filter' })
   }
 
   get isStale(): boolean {
     if (this.index !== this.cluster.index) return true
-    for (const rules of this.#perishable) if (rules.isStale?.()) return true
+    for (const prepared of this.#mayGoStale) if (prepared.isStale?.()) return true
     return false
   }
 
-  /** The nodes to try, by name. */
+  /** The nodes that upstream would run its filters on, in order of name. */
   get candidates(): readonly Node[] {
     if (this.preFilterBlockers.length > 0) return []
     if (!this.preFilterResult) return this.index.nodes
     return [...this.preFilterResult.names].sort(compareText).flatMap((name) => this.cluster.nodesByName.get(name) ?? [])
   }
 
-  /** The candidates that have a chance, as far as that is known without asking about each. */
+  /** The candidates, narrowed by the filters' `passesOnlyOn`. Every feasible node is among them. */
   get possibleNodes(): readonly Node[] {
     if (this.preFilterBlockers.length > 0 || this.preFilterResult) return this.candidates
     return this.filters.reduce(
@@ -113,27 +117,30 @@ export class PreparedPlugins {
     )
   }
 
-  /** The Pending pods that were promised this node, and that our pod has to leave room for. */
+  /** The Pending pods that are nominated to this node, and that our pod must leave room for. */
   nomineesOn(node: Node): Pod[] {
     return node.nominees.filter((nominee) => nominee.shape.priority >= this.shape.priority)
   }
 
-  /** Whether moving one of these pods could change what a counting filter says. */
+  /** Whether moving one of these pods could change the answer of a `pods` filter. */
   countsAnyOf(pods: readonly Pod[]): boolean {
     return this.podFilters.some((filter) => pods.some((pod) => filter.countsPod(pod)))
   }
 
-  /** Asks as if the node's nominees had arrived. */
+  /** Calls `ask` as if the node's nominated pods were running on it. */
   #withNominees<T>(node: Node, ask: () => T): T {
     const nominees = this.nomineesOn(node)
-    const tallied = this.countsAnyOf(nominees)
-    for (const nominee of nominees) this.cluster.occupy(node, nominee, 1, tallied)
+    const updatesCounters = this.countsAnyOf(nominees)
+    for (const nominee of nominees) this.cluster.occupy(node, nominee, 1, updatesCounters)
     const answer = ask()
-    for (const nominee of nominees) this.cluster.occupy(node, nominee, -1, tallied)
+    for (const nominee of nominees) this.cluster.occupy(node, nominee, -1, updatesCounters)
     return answer
   }
 
-  /** A pod must fit with the nominees, and also without: they may never come, and it might need them for affinity. */
+  /**
+   * Whether the node passes the filters, both with its nominated pods and without them. They may never arrive, and our
+   * pod might need them for its affinity.
+   */
   fitsOn(node: Node, filters: readonly Filter[] = this.filters): boolean {
     if (!passesAll(filters, node)) return false
     return node.nominees.length === 0 || this.#withNominees(node, () => passesAll(filters, node))
@@ -144,8 +151,8 @@ export class PreparedPlugins {
       pick().flatMap((filter) =>
         filter.blockers(node).map((blocker) => ({ ...blocker, plugin: this.#pluginOf.get(filter) ?? '' })),
       )
-    const crowded = node.nominees.length > 0 ? this.#withNominees(node, ask) : []
-    return crowded.length > 0 ? crowded : ask()
+    const withNominees = node.nominees.length > 0 ? this.#withNominees(node, ask) : []
+    return withNominees.length > 0 ? withNominees : ask()
   }
 
   /** Every reason why the pod cannot go on this node. */
@@ -162,7 +169,7 @@ export class PreparedPlugins {
     return (node.nominees.length > 0 ? this.#withNominees(node, ask) : undefined) ?? ask() ?? []
   }
 
-  /** The weighted sum of the scores that depend on the node alone. */
+  /** The weighted sum of the `node` scorers' scores. */
   nodeScore(node: Node): number {
     let total = 0
     for (const { weight, scorer } of this.nodeScorers) total += weight * scorer.score(node)

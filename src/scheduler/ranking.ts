@@ -11,76 +11,79 @@ import { NO_GROUP, NodeScores } from './node-scores.js'
 import type { CandidateGroup } from './plugin.js'
 import { type PreparedPlugins, passesAll } from './prepared-plugins.js'
 
+/** How many different values a seeded tie-break can have. */
 const TIE_LEVELS = 1024
-/** Up to so many changed nodes are looked at one by one, and more in one sweep. */
-const FEW = 8
-/** If a larger share of the nodes has changed, the next pod will hardly find things as this one leaves them. */
-const CHURN = 1 / 16
+/** Up to this many changed nodes are updated one by one. More are updated as a batch. */
+const MOST_UPDATED_SINGLY = 8
+/** If a larger share of the nodes has changed since the last pod, as many will probably change before the next. */
+const MANY_CHANGES = 1 / 16
 
-/** Leads, facet by facet, from a node's values to its group. */
-class Branch {
-  readonly #branches: (Branch | undefined)[] = []
-  /** `NO_GROUP` if the fixed filters fail; `undefined` until a node has come this far. */
+/** A tree that leads from a node's values in the columns, one column at each level, to the node's group. */
+class GroupTrie {
+  readonly #children: (GroupTrie | undefined)[] = []
+  /** `NO_GROUP` if the `group` filters fail for such nodes; `undefined` until the first such node is looked up. */
   group: number | undefined = undefined
 
-  follow(value: number): Branch {
-    this.#branches[value] ??= new Branch()
-    return this.#branches[value]
+  child(value: number): GroupTrie {
+    this.#children[value] ??= new GroupTrie()
+    return this.#children[value]
   }
 }
 
-interface RankedContender extends CandidateGroup {
-  readonly merit: number
+/** A group's best node, with that node's packed score. See `NodeScores`. */
+interface ScoredGroup extends CandidateGroup {
+  readonly score: number
 }
 
-/** What a tie-breaker knows a pod by. It is the same in every run, unlike the name of a new ReplicaSet's pod. */
+/** Identifies a shape to the tie-breaker. It is the same in every run, unlike the name of a new ReplicaSet's pod. */
 export function hashOfShape({ namespace, controller, labels }: PodShape): number {
   return hashOf(JSON.stringify([namespace, controller?.name, labels]))
 }
 
-function agreeOn(facet: Column, contenders: readonly CandidateGroup[]): boolean {
-  if (!(facet instanceof Int32Array)) return facet.size === 0
-  const first = facet[contenders[0]?.node.index ?? 0]
-  return contenders.every(({ node }) => facet[node.index] === first)
+/** Whether all groups have the same value in the column. For a sparse column that is known only if it is empty. */
+function agreeOn(column: Column, candidates: readonly CandidateGroup[]): boolean {
+  if (!(column instanceof Int32Array)) return column.size === 0
+  const first = column[candidates[0]?.node.index ?? 0]
+  return candidates.every(({ node }) => column[node.index] === first)
 }
 
 /**
- * Finds the best node for one shape of pod, again and again, without scanning the nodes. Nodes that agree on every
- * facet form a group and get the same relative scores, so only the one with the best score of its own can win for its
- * group; and between two pods only the nodes that were touched need another look.
+ * Finds the best node for each pod of one shape, without scanning all nodes. Nodes with equal values in every column
+ * that a filter or scorer depends on form a group. They get the same relative scores, so only the node with the group's
+ * best `node` score can win. Between two pods, only the nodes that changed are looked at again.
  */
 export class Ranking {
-  readonly #rules: PreparedPlugins
+  readonly #plugins: PreparedPlugins
   readonly #nodes: readonly Node[]
   readonly #batch: NodeBatch
-  readonly #denseFacets: readonly Int32Array[]
-  readonly #sparseFacets: readonly ReadonlyMap<number, number>[]
+  readonly #denseColumns: readonly Int32Array[]
+  readonly #sparseColumns: readonly ReadonlyMap<number, number>[]
   readonly tieBreaker: TieBreaker | undefined
-  readonly #subject: number
-  /** How many nodes the pod fitted when `best` was last asked. */
+  readonly #shapeHash: number
+  /** How many nodes were feasible at the last call of `best`. */
   feasibleCount = 0
-  readonly #root = new Branch()
+  readonly #root = new GroupTrie()
   readonly #groups: number[] = []
-  /** Of the nodes that have room for the pod. */
+  /** The group and score of each node that passes the `node` and `group` filters. */
   readonly scores: NodeScores
-  /** Nodes whose nominees a filter counts belong to no group: what those pods would do to it is no facet. */
-  readonly #promised = new Set<Node>()
+  /** Nodes with a nominated pod that a `pods` filter counts. No column shows its effect, so each is asked singly. */
+  readonly #ungrouped = new Set<Node>()
   #lastChange: NodeChange
 
-  /** `spare` is of a ranking that is no longer needed. */
-  constructor(rules: PreparedPlugins, tieBreaker?: TieBreaker, spare?: NodeScores) {
-    const faceted = [...rules.filters, ...rules.relativeScorers.map(({ scorer }) => scorer)]
-    const dependsOn = distinct(faceted.flatMap((rule) => (rule.kind === 'node' ? [] : rule.dependsOn)))
-    this.#rules = rules
-    this.#nodes = rules.index.nodes
-    this.#batch = rules.cluster.part(NodeBatch)
-    this.#denseFacets = dependsOn.filter((facet) => facet instanceof Int32Array)
-    this.#sparseFacets = dependsOn.filter((facet) => facet instanceof Map)
+  /** `reusable` comes from a ranking that is no longer needed. Its arrays are taken over. */
+  constructor(plugins: PreparedPlugins, tieBreaker?: TieBreaker, reusable?: NodeScores) {
+    const rules = [...plugins.filters, ...plugins.relativeScorers.map(({ scorer }) => scorer)]
+    const columns = distinct(rules.flatMap((rule) => (rule.kind === 'node' ? [] : rule.dependsOn)))
+    this.#plugins = plugins
+    this.#nodes = plugins.index.nodes
+    this.#batch = plugins.cluster.part(NodeBatch)
+    this.#denseColumns = columns.filter((column) => column instanceof Int32Array)
+    this.#sparseColumns = columns.filter((column) => column instanceof Map)
     this.tieBreaker = tieBreaker
-    this.#subject = tieBreaker ? hashOfShape(rules.shape) : 0
-    this.scores = new NodeScores(this.#nodes.length, spare)
-    this.#lastChange = rules.cluster.lastChange
-    this.#fileAll()
+    this.#shapeHash = tieBreaker ? hashOfShape(plugins.shape) : 0
+    this.scores = new NodeScores(this.#nodes.length, reusable)
+    this.#lastChange = plugins.cluster.lastChange
+    this.#addAll()
   }
 
   #nodeAt(index: number): Node {
@@ -88,121 +91,128 @@ export class Ranking {
   }
 
   #groupOf(index: number): number {
-    let branch = this.#root
+    let trie = this.#root
     // Shifted by one, since a topology has -1 for nodes without its label.
-    for (const facet of this.#denseFacets) branch = branch.follow(1 + (facet[index] ?? 0))
-    for (const facet of this.#sparseFacets) branch = branch.follow(facet.get(index) ?? 0)
-    if (branch.group === undefined) {
-      const isOpen = passesAll(this.#rules.groupFilters, this.#nodeAt(index))
-      branch.group = isOpen ? this.scores.addGroup() : NO_GROUP
-      if (isOpen) this.#groups.push(branch.group)
+    for (const column of this.#denseColumns) trie = trie.child(1 + (column[index] ?? 0))
+    for (const column of this.#sparseColumns) trie = trie.child(column.get(index) ?? 0)
+    if (trie.group === undefined) {
+      const passes = passesAll(this.#plugins.groupFilters, this.#nodeAt(index))
+      trie.group = passes ? this.scores.addGroup() : NO_GROUP
+      if (passes) this.#groups.push(trie.group)
     }
-    return branch.group
+    return trie.group
   }
 
-  /** One point of score outweighs any draw. */
-  #rank(score: number, index: number): number {
+  /** Adds the seeded tie-break to a score, so that one point of score outweighs any tie-break. */
+  #withTieBreak(score: number, index: number): number {
     return this.tieBreaker ? score * TIE_LEVELS + this.#draw(this.tieBreaker, index) : score
   }
 
   #draw(tieBreaker: TieBreaker, index: number): number {
-    return Math.floor(tieBreaker(this.#subject, this.#nodeAt(index)) * TIE_LEVELS)
+    return Math.floor(tieBreaker(this.#shapeHash, this.#nodeAt(index)) * TIE_LEVELS)
   }
 
-  /** Files nodes that are in no group, as if none had nominees. Without `common`, each one's group is looked up. */
-  #file(some: Rows, common?: number): void {
-    const { rows, scores } = this.#batch.filterAndScore(this.#rules, some)
+  /**
+   * Filters, scores and adds nodes that are in no group, ignoring nominated pods. `common` is their group, if known.
+   */
+  #add(some: Rows, common?: number): void {
+    const { rows, scores } = this.#batch.filterAndScore(this.#plugins, some)
     for (let each = 0; each < rows.length; each++) {
       const index = rows[each] ?? 0
       const group = common ?? this.#groupOf(index)
-      if (group !== NO_GROUP) this.scores.add(index, group, this.#rank(scores[each] ?? 0, index))
+      if (group !== NO_GROUP) this.scores.add(index, group, this.#withTieBreak(scores[each] ?? 0, index))
     }
   }
 
-  /** Whole cells are filed as if no node in them were special, and then those that are get filed again. */
-  #fileAll(): void {
-    const { index, cluster } = this.#rules
-    for (const cell of index.partitions.by(this.#denseFacets)) {
-      const typical = cell.find((row) => !this.#sparseFacets.some((facet) => facet.has(row)))
+  /**
+   * Adds all nodes, a whole part of the dense columns' partition at a time. The few nodes with a value in a sparse
+   * column, or with nominated pods, are then corrected.
+   */
+  #addAll(): void {
+    const { index, cluster } = this.#plugins
+    for (const part of index.partitions.by(this.#denseColumns)) {
+      const typical = part.find((row) => !this.#sparseColumns.some((column) => column.has(row)))
       const group = typical === undefined ? NO_GROUP : this.#groupOf(typical)
-      if (group !== NO_GROUP) this.#file(cell, group)
+      if (group !== NO_GROUP) this.#add(part, group)
     }
-    const counted = this.#sparseFacets.flatMap((facet) => Array.from(facet.keys(), (row) => this.#nodeAt(row)))
-    this.#refileAll([...counted, ...cluster.promisedNodes])
+    const counted = this.#sparseColumns.flatMap((column) => Array.from(column.keys(), (row) => this.#nodeAt(row)))
+    this.#updateAll([...counted, ...cluster.promisedNodes])
   }
 
-  #refile(node: Node): void {
-    const rules = this.#rules
+  #update(node: Node): void {
+    const plugins = this.#plugins
     const { index } = node
     if (this.#nodes[index] !== node) return
     this.scores.remove(index)
-    if (this.#promised.size > 0) this.#promised.delete(node)
+    if (this.#ungrouped.size > 0) this.#ungrouped.delete(node)
     const group = this.#groupOf(index)
-    if (group === NO_GROUP || !rules.fitsOn(node, rules.nodeFilters)) return
-    if (node.nominees.length > 0 && rules.countsAnyOf(rules.nomineesOn(node))) this.#promised.add(node)
-    else this.scores.add(index, group, this.#rank(rules.nodeScore(node), index))
+    if (group === NO_GROUP || !plugins.fitsOn(node, plugins.nodeFilters)) return
+    if (node.nominees.length > 0 && plugins.countsAnyOf(plugins.nomineesOn(node))) this.#ungrouped.add(node)
+    else this.scores.add(index, group, this.#withTieBreak(plugins.nodeScore(node), index))
   }
 
-  #refileAll(nodes: readonly Node[]): void {
-    if (nodes.length <= FEW) {
-      for (const node of nodes) this.#refile(node)
+  #updateAll(nodes: readonly Node[]): void {
+    if (nodes.length <= MOST_UPDATED_SINGLY) {
+      for (const node of nodes) this.#update(node)
       return
     }
     const rows = this.#batch.distinctRows(nodes, this.#nodes)
-    if (rows.length > CHURN * this.#nodes.length) this.scores.expectChurn()
+    if (rows.length > MANY_CHANGES * this.#nodes.length) this.scores.dropHeaps()
     for (let each = 0; each < rows.length; each++) this.scores.remove(rows[each] ?? 0)
-    const { promisedNodes } = this.#rules.cluster
-    const isSpecial = (node: Node) => promisedNodes.has(node) || this.#promised.has(node)
-    const special = promisedNodes.size + this.#promised.size > 0 ? new Set(nodes.filter(isSpecial)) : []
-    this.#file(rows)
-    for (const node of special) this.#refile(node)
+    const { promisedNodes } = this.#plugins.cluster
+    const hasNominees = (node: Node) => promisedNodes.has(node) || this.#ungrouped.has(node)
+    const nominated = promisedNodes.size + this.#ungrouped.size > 0 ? new Set(nodes.filter(hasNominees)) : []
+    this.#add(rows)
+    for (const node of nominated) this.#update(node)
   }
 
+  /** Updates the nodes that have changed since the last call. */
   #catchUp(): void {
-    const { lastChange } = this.#rules.cluster
+    const { lastChange } = this.#plugins.cluster
     if (lastChange === this.#lastChange) return
-    this.#refileAll(nodesChangedBetween(this.#lastChange, lastChange, this.#nodes.length) ?? this.#nodes)
+    this.#updateAll(nodesChangedBetween(this.#lastChange, lastChange, this.#nodes.length) ?? this.#nodes)
     this.#lastChange = lastChange
   }
 
-  #contenders(): RankedContender[] {
-    const [rules, scores] = [this.#rules, this.scores]
-    const contenders: RankedContender[] = []
+  #candidates(): ScoredGroup[] {
+    const [plugins, scores] = [this.#plugins, this.scores]
+    const candidates: ScoredGroup[] = []
     for (const group of this.#groups) {
       const size = scores.sizeOf(group)
       if (size === 0) continue
-      const merit = scores.bestOf(group)
-      const node = this.#nodeAt(scores.nodeOf(merit))
-      if (passesAll(rules.podFilters, node)) contenders.push({ node, size, merit })
+      const score = scores.bestOf(group)
+      const node = this.#nodeAt(scores.nodeOf(score))
+      if (passesAll(plugins.podFilters, node)) candidates.push({ node, size, score })
     }
-    for (const node of this.#promised) {
-      if (!rules.fitsOn(node)) continue
-      contenders.push({
+    for (const node of this.#ungrouped) {
+      if (!plugins.fitsOn(node)) continue
+      candidates.push({
         node,
         size: 1,
-        merit: scores.pack(node.index, this.#rank(rules.nodeScore(node), node.index)),
+        score: scores.pack(node.index, this.#withTieBreak(plugins.nodeScore(node), node.index)),
       })
     }
-    return contenders
+    return candidates
   }
 
+  /** The feasible node with the highest total score. */
   best(): Node | undefined {
     this.#catchUp()
-    const contenders = this.#contenders()
-    this.feasibleCount = sumOf(contenders, ({ size }) => size)
-    if (contenders.length <= 1) return contenders[0]?.node
+    const candidates = this.#candidates()
+    this.feasibleCount = sumOf(candidates, ({ size }) => size)
+    if (candidates.length <= 1) return candidates[0]?.node
 
-    const meritPerPoint = this.#nodes.length * (this.tieBreaker ? TIE_LEVELS : 1)
-    const totals = contenders.map(({ merit }) => merit)
-    for (const { weight, scorer } of this.#rules.relativeScorers) {
-      if (scorer.dependsOn.every((facet) => agreeOn(facet, contenders))) continue
-      const scores = scorer.scores(contenders)
+    const onePoint = this.#nodes.length * (this.tieBreaker ? TIE_LEVELS : 1)
+    const totals = candidates.map(({ score }) => score)
+    for (const { weight, scorer } of this.#plugins.relativeScorers) {
+      if (scorer.dependsOn.every((column) => agreeOn(column, candidates))) continue
+      const scores = scorer.scores(candidates)
       for (let each = 0; each < totals.length; each++) {
-        totals[each] = (totals[each] ?? 0) + weight * (scores[each] ?? 0) * meritPerPoint
+        totals[each] = (totals[each] ?? 0) + weight * (scores[each] ?? 0) * onePoint
       }
     }
     let winner = 0
     for (let each = 1; each < totals.length; each++) if ((totals[each] ?? 0) > (totals[winner] ?? 0)) winner = each
-    return contenders[winner]?.node
+    return candidates[winner]?.node
   }
 }

@@ -13,103 +13,111 @@ import { SharedShapes } from './shared-shapes.js'
 import type { DisruptionsAllowed, Preemption } from './victims.js'
 import { mountsClaims } from './volumes/pod-claims.js'
 
-/** What is kept for one shape between its pods. */
-interface Case {
-  readonly rules: PreparedPlugins
+/** What is cached for one shape of pod, from one of its pods to the next. */
+interface ShapeCache {
+  readonly plugins: PreparedPlugins
   ranking?: Ranking
   preemption?: PreemptionSearch
 }
 
-/** A ranking takes about 20 bytes for each node. Trials return to the same shapes again and again; a plan does not. */
-const NODE_SLOTS_KEPT = { inTrials: 8_000_000, otherwise: 200_000 }
+/**
+ * The most that is cached, as shapes times nodes. A ranking takes about 20 bytes for each node. Trials return to the
+ * same shapes again and again, so more is kept during them.
+ */
+const CACHE_LIMIT = { inTrials: 8_000_000, otherwise: 200_000 }
 
+/** The reason in the `DisruptionTarget` condition of a preempted pod. */
 export const PREEMPTED = 'PreemptionByScheduler'
 
-/** One profile's decisions about a cluster. */
+/** kube-scheduler for one profile: chooses a pod's node, or the pods to preempt for it, and binds it. */
 export class Scheduler {
   readonly #cluster: Cluster
   readonly #profile: Profile
   /** Oldest first. */
-  readonly #cases = new Map<PodShape, Case>()
-  #spare: NodeScores | undefined
-  /** What `bestNode` last chose from, for `place` to record. */
-  #latest: { places: number; isEntangled: boolean } = { places: 1, isEntangled: false }
+  readonly #caches = new Map<PodShape, ShapeCache>()
+  /** The scores of a discarded ranking, whose arrays the next ranking takes over. */
+  #reusable: NodeScores | undefined
+  /** How the last node was chosen. `place` logs it, to show whether another tie-break could change the outcome. */
+  #lastChoice: { feasibleCount: number; dependsOnOtherPods: boolean } = { feasibleCount: 1, dependsOnOtherPods: false }
 
   constructor(cluster: Cluster, profile: Profile) {
     this.#cluster = cluster
     this.#profile = profile
   }
 
-  #caseOf(shape: PodShape): Case {
-    const known = this.#cases.get(shape)
-    const cache = known && !known.rules.isStale ? known : this.#prepare(shape, known)
-    for (const { code, message } of cache.rules.notes) this.#cluster.notes.add(code, message)
+  #cacheOf(shape: PodShape): ShapeCache {
+    const known = this.#caches.get(shape)
+    const cache = known && !known.plugins.isStale ? known : this.#prepare(shape, known)
+    for (const { code, message } of cache.plugins.notes) this.#cluster.notes.add(code, message)
     return cache
   }
 
-  #prepare(shape: PodShape, stale: Case | undefined): Case {
+  #prepare(shape: PodShape, stale: ShapeCache | undefined): ShapeCache {
     const { journal, nodes } = this.#cluster
-    const slots = journal.recording ? NODE_SLOTS_KEPT.inTrials : NODE_SLOTS_KEPT.otherwise
-    this.#spare = stale?.ranking?.scores ?? this.#spare
-    for (const [oldest, { ranking }] of this.#cases) {
-      if (this.#cases.size * nodes.length < slots) break
-      this.#spare = ranking?.scores ?? this.#spare
-      this.#cases.delete(oldest)
+    const limit = journal.recording ? CACHE_LIMIT.inTrials : CACHE_LIMIT.otherwise
+    this.#reusable = stale?.ranking?.scores ?? this.#reusable
+    for (const [oldest, { ranking }] of this.#caches) {
+      if (this.#caches.size * nodes.length < limit) break
+      this.#reusable = ranking?.scores ?? this.#reusable
+      this.#caches.delete(oldest)
     }
     this.#cluster.register(shape)
-    const fresh = { rules: new PreparedPlugins(shape, this.#profile, this.#cluster) }
-    this.#cases.set(shape, fresh)
+    const fresh = { plugins: new PreparedPlugins(shape, this.#profile, this.#cluster) }
+    this.#caches.set(shape, fresh)
     return fresh
   }
 
   pluginsFor(shape: PodShape): PreparedPlugins {
-    return this.#caseOf(shape).rules
+    return this.#cacheOf(shape).plugins
   }
 
   /** The feasible node with the highest score. */
   bestNode(shape: PodShape): Node | undefined {
-    const kept = this.#caseOf(this.#cluster.part(SharedShapes).for(shape))
-    const { rules } = kept
+    const cache = this.#cacheOf(this.#cluster.part(SharedShapes).for(shape))
+    const { plugins } = cache
     const { tieBreaker } = this.#cluster.chance
-    this.#latest.isEntangled =
-      rules.podFilters.length > 0 || mountsClaims(shape) || shape.spec.resourceClaims !== undefined
-    if (!kept.ranking || kept.ranking.tieBreaker !== tieBreaker) {
-      if (rules.preFilterResult || rules.possibleNodes.length <= 1) return this.#bestOfFew(rules)
-      kept.ranking = new Ranking(rules, tieBreaker, kept.ranking?.scores ?? this.#spare)
-      this.#spare = undefined
+    this.#lastChoice.dependsOnOtherPods =
+      plugins.podFilters.length > 0 || mountsClaims(shape) || shape.spec.resourceClaims !== undefined
+    if (!cache.ranking || cache.ranking.tieBreaker !== tieBreaker) {
+      if (plugins.preFilterResult || plugins.possibleNodes.length <= 1) return this.#bestOfFew(plugins)
+      cache.ranking = new Ranking(plugins, tieBreaker, cache.ranking?.scores ?? this.#reusable)
+      this.#reusable = undefined
     }
-    const node = kept.ranking.best()
-    this.#latest.places = kept.ranking.feasibleCount
+    const node = cache.ranking.best()
+    this.#lastChoice.feasibleCount = cache.ranking.feasibleCount
     return node
   }
 
-  #bestOfFew(rules: PreparedPlugins): Node | undefined {
+  /** Scores each feasible node directly, where there are too few for a `Ranking` to pay. */
+  #bestOfFew(plugins: PreparedPlugins): Node | undefined {
     const { tieBreaker } = this.#cluster.chance
-    const rows = scoreFeasibleNodes(rules)
-    this.#latest.places = rows.length
+    const rows = scoreFeasibleNodes(plugins)
+    this.#lastChoice.feasibleCount = rows.length
     if (!tieBreaker) return rows[0]?.node
-    const drawOf = (node: Node) => tieBreaker(hashOfShape(rules.shape), node)
+    const drawOf = (node: Node) => tieBreaker(hashOfShape(plugins.shape), node)
     return rows.sort((a, b) => b.total - a.total || drawOf(b.node) - drawOf(a.node))[0]?.node
   }
 
-  /** Asks about a Pending pod, which unlike other pods need not leave room for itself on its nominated node. */
+  /** Calls `ask` with the pod's nomination taken away, since a pod need not leave room for itself. */
   withoutOwnNomination<T>(pod: Pod, ask: () => T): T {
     if (!pod.nominatedNode) return ask()
+    // Adds the plugins' notes here, where the trial cannot undo them.
+    this.#cacheOf(pod.shape)
     return this.#cluster.journal.trial(() => {
       this.#cluster.nominate(pod, undefined)
       return ask()
     })
   }
 
-  /** Where a Pending pod goes: to the node that it was promised if it fits there, else to the best. */
+  /** The node for a Pending pod: its nominated node if it fits there, else the best node. */
   nodeFor(pod: Pod): Node | undefined {
     const { nominatedNode, shape } = pod
     if (!nominatedNode) return this.bestNode(shape)
     return this.withoutOwnNomination(pod, () => {
-      const rules = this.pluginsFor(shape)
+      const plugins = this.pluginsFor(shape)
       const stillThere = this.#cluster.nodesByName.get(nominatedNode.name) === nominatedNode
-      const fitsThere = stillThere && rules.preFilterBlockers.length === 0 && rules.fitsOn(nominatedNode)
-      if (fitsThere) this.#latest.places = 1
+      const fitsThere = stillThere && plugins.preFilterBlockers.length === 0 && plugins.fitsOn(nominatedNode)
+      if (fitsThere) this.#lastChoice.feasibleCount = 1
       return fitsThere ? nominatedNode : this.bestNode(shape)
     })
   }
@@ -124,20 +132,20 @@ export class Scheduler {
     return blockers.every(isResolvable)
   }
 
-  /** Who would have to go, for a pod of this shape that fits no node. */
-  preemptionFor(shape: PodShape, allowance: DisruptionsAllowed): Preemption | undefined {
+  /** The node and the victims that would make room for a pod of this shape, which fits no node. */
+  preemptionFor(shape: PodShape, disruptionsAllowed: DisruptionsAllowed): Preemption | undefined {
     const allowed = this.#profile.preempts && shape.spec.preemptionPolicy !== 'Never'
     if (!allowed || !this.#cluster.hasPlacedPodBelow(shape.priority)) return undefined
-    const kept = this.#caseOf(this.#cluster.part(SharedShapes).for(shape))
-    if (!kept.preemption || kept.preemption.tieBreaker !== this.#cluster.chance.tieBreaker)
-      kept.preemption = new PreemptionSearch(kept.rules, allowance)
-    return kept.preemption.best()
+    const cache = this.#cacheOf(this.#cluster.part(SharedShapes).for(shape))
+    if (!cache.preemption || cache.preemption.tieBreaker !== this.#cluster.chance.tieBreaker)
+      cache.preemption = new PreemptionSearch(cache.plugins, disruptionsAllowed)
+    return cache.preemption.best()
   }
 
   /** Reserves the pod's volumes and devices, and binds it. */
   place(pod: Pod, node: Node): void {
     for (const { plugin, filters } of this.#profile.plugins) if (filters) plugin.reserve?.(pod, node, this.#cluster)
     this.#cluster.bind(pod, node)
-    this.#cluster.chance.log.record(node, this.#latest.places, this.#latest.isEntangled)
+    this.#cluster.chance.log.record(node, this.#lastChoice.feasibleCount, this.#lastChoice.dependsOnOtherPods)
   }
 }

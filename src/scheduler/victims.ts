@@ -7,20 +7,24 @@ import { requirementsOf } from '../kube/selectors.js'
 import type { Filter } from './plugin.js'
 import type { PreparedPlugins } from './prepared-plugins.js'
 
-/** How many more disruptions a budget allows. */
+/** Says how many more disruptions a PodDisruptionBudget allows. */
 export type DisruptionsAllowed = (budget: BudgetObject) => number
 
+/** One way to make room for a pod: a node, and the pods to remove from it. */
 export interface Preemption {
   readonly node: Node
   /** The most important first. */
   readonly victims: readonly Pod[]
-  /** How many of them go although a budget forbids it. */
+  /** How many of the victims go although a PodDisruptionBudget forbids it. */
   readonly violations: number
-  /** Upstream's measures of harm, in the order in which it compares them. Less is better. */
+  /** Upstream's criteria for choosing among nodes, in the order in which it compares them. Lower is better. */
   readonly cost: readonly number[]
 }
 
-/** The pods that `selectVictims` is taking off a node and putting back, while it runs. */
+/**
+ * The pods that `selectVictims` is taking off a node and putting back; empty at other times. PodTopologySpread reads
+ * them, because upstream counts such pods in an odd way.
+ */
 export class VictimCandidates {
   pods: readonly Pod[] = []
 }
@@ -37,78 +41,78 @@ function byImportance(a: Pod, b: Pod): number {
   return b.shape.priority - a.shape.priority || startOf(a) - startOf(b) || a.id - b.id
 }
 
-/** The pods for which some budget has no disruption left, if they go in this order. */
-function protectedAmong(pods: readonly Pod[], budgets: Budgets, allowance: DisruptionsAllowed): Set<Pod> {
+/** The pods whose removal would violate a budget, if all are removed in this order. */
+function violatingAmong(pods: readonly Pod[], budgets: Budgets, disruptionsAllowed: DisruptionsAllowed): Set<Pod> {
   const left = new Map<BudgetObject, number>()
-  const shielded = new Set<Pod>()
-  if (budgets.isEmpty) return shielded
+  const violating = new Set<Pod>()
+  if (budgets.isEmpty) return violating
   for (const pod of pods) {
     for (const budget of budgets.covering(pod.shape)) {
       // Unlike eviction, preemption takes an empty selector to match nothing, and no selector to match a bare pod.
       const applies = requirementsOf(budget.spec?.selector ?? {}).length > 0 && Object.keys(pod.shape.labels).length > 0
       if (!applies || own(budget.status?.disruptedPods, pod.name) !== undefined) continue
-      const remaining = (left.get(budget) ?? allowance(budget)) - 1
+      const remaining = (left.get(budget) ?? disruptionsAllowed(budget)) - 1
       left.set(budget, remaining)
-      if (remaining < 0) shielded.add(pod)
+      if (remaining < 0) violating.add(pod)
     }
   }
-  return shielded
+  return violating
 }
 
-function harmOf(foremost: Pod, victims: readonly Pod[], violations: number): number[] {
+function costOf(mostImportant: Pod, victims: readonly Pod[], violations: number): number[] {
   const prioritySum = sumOf(victims, (pod) => pod.shape.priority + PRIORITY_OFFSET)
-  return [violations, foremost.shape.priority, prioritySum, victims.length, -startOf(foremost)]
+  return [violations, mostImportant.shape.priority, prioritySum, victims.length, -startOf(mostImportant)]
 }
 
-/** No preemption on this node does less harm than to take its least important pod alone. */
+/** A lower bound for the cost of preempting on this node: that of its least important pod alone. */
 export function lowestCostOn(node: Node, priority: number): number[] | undefined {
   const least = node.pods.reduce<Pod | undefined>((a, b) => (a && byImportance(a, b) > 0 ? a : b), undefined)
-  return least && least.shape.priority < priority ? harmOf(least, [least], 0) : undefined
+  return least && least.shape.priority < priority ? costOf(least, [least], 0) : undefined
 }
 
-export function lowerPriorityPods(rules: PreparedPlugins, node: Node): Pod[] {
-  return node.pods.filter((pod) => pod.shape.priority < rules.shape.priority)
+export function lowerPriorityPods(plugins: PreparedPlugins, node: Node): Pod[] {
+  return node.pods.filter((pod) => pod.shape.priority < plugins.shape.priority)
 }
 
 /**
- * Who would have to leave this node for the filters to pass. All pods of lower priority are taken off; then each is
- * spared if it can be, those under a spent budget first, and the most important first among equals.
+ * Chooses the pods that must leave this node for the filters to pass. All pods of lower priority are taken off. Then
+ * each is put back if our pod still fits: first those that would violate a budget, and the most important first.
  */
 export function selectVictims(
-  rules: PreparedPlugins,
+  plugins: PreparedPlugins,
   filters: readonly Filter[],
   node: Node,
-  allowance: DisruptionsAllowed,
+  disruptionsAllowed: DisruptionsAllowed,
 ): Preemption | undefined {
-  const { cluster } = rules
-  const suspects = lowerPriorityPods(rules, node).sort(byImportance)
-  if (suspects.length === 0) return undefined
-  const shielded = protectedAmong(suspects, cluster.part(Budgets), allowance)
-  const inTurn = shielded.size > 0 ? [...shielded, ...suspects.filter((each) => !shielded.has(each))] : suspects
-  const tallied = filters.some(({ kind }) => kind === 'pods')
-  const move = (pod: Pod, change: 1 | -1) => cluster.occupy(node, pod, change, tallied)
-  const onTrial = cluster.part(VictimCandidates)
-  onTrial.pods = suspects
+  const { cluster } = plugins
+  const candidates = lowerPriorityPods(plugins, node).sort(byImportance)
+  if (candidates.length === 0) return undefined
+  const violating = violatingAmong(candidates, cluster.part(Budgets), disruptionsAllowed)
+  const inOrder = violating.size > 0 ? [...violating, ...candidates.filter((each) => !violating.has(each))] : candidates
+  const countsPods = filters.some(({ kind }) => kind === 'pods')
+  const move = (pod: Pod, change: 1 | -1) => cluster.occupy(node, pod, change, countsPods)
+  const published = cluster.part(VictimCandidates)
+  published.pods = candidates
 
-  // Unless a filter counts pods, fewer never hurt: once the pod fits, all that are still there would be spared.
-  let left = inTurn.length
+  // A shortcut for when no filter counts pods: stop once our pod fits, since the rest would all be put back.
+  let left = inOrder.length
   let fits = false
   while (left > 0 && !fits) {
-    move(inTurn[--left] as Pod, -1)
-    fits = (left === 0 || !tallied) && rules.fitsOn(node, filters)
+    move(inOrder[--left] as Pod, -1)
+    fits = (left === 0 || !countsPods) && plugins.fitsOn(node, filters)
   }
   const victims: Pod[] = []
-  for (const pod of inTurn.slice(left)) {
+  for (const pod of inOrder.slice(left)) {
     move(pod, 1)
-    if (!fits || rules.fitsOn(node, filters)) continue
+    if (!fits || plugins.fitsOn(node, filters)) continue
     move(pod, -1)
     victims.push(pod)
   }
   for (const pod of victims) move(pod, 1)
-  onTrial.pods = []
+  published.pods = []
 
-  const [foremost] = victims.sort(byImportance)
-  if (!foremost) return undefined
-  const violations = victims.filter((pod) => shielded.has(pod)).length
-  return { node, victims, violations, cost: harmOf(foremost, victims, violations) }
+  const [mostImportant] = victims.sort(byImportance)
+  if (!mostImportant) return undefined
+  const violations = victims.filter((pod) => violating.has(pod)).length
+  return { node, victims, violations, cost: costOf(mostImportant, victims, violations) }
 }

@@ -2,7 +2,7 @@ import { distinct, own } from '../../kube/collections.js'
 import type { Pod } from '../pod.js'
 import type { PodShape } from '../pod-shape.js'
 
-/** An entry of a pod's `resourceClaims`. */
+/** An entry of a pod's `resourceClaims`: the claim, or the claim template, that it names. */
 export interface ClaimReference {
   /** The entry's own name. */
   readonly entry: string
@@ -21,7 +21,7 @@ export function claimReferencesOf({ spec, generatedClaims = {} }: PodShape): Cla
   })
 }
 
-/** The key of a claim that is made here has a second slash, so that no stored claim can have it. */
+/** The key of a pod's claim. That of a claim made from a template has a second slash, which no stored claim has. */
 export function claimKeyOf(pod: Pod, { entry, kind, name }: ClaimReference): string {
   return kind === 'ResourceClaim' ? `${pod.shape.namespace}/${name}` : `${pod.key}/${entry}`
 }

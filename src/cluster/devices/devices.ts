@@ -7,7 +7,7 @@ import type { Pod } from '../pod.js'
 import { claimKeysOf } from './claims.js'
 import { type Device, type DeviceTraits, deviceIdOf, type Slice, toSlice } from './slices.js'
 
-/** The devices that one claim holds. */
+/** The devices that one ResourceClaim holds, as in its `status.allocation`. */
 export interface Allocation {
   readonly claimKey: string
   readonly devices: readonly AllocatedDevice[]
@@ -17,6 +17,7 @@ export interface Allocation {
   readonly consumers: string[]
 }
 
+/** All ResourceSlices of the cluster, indexed. */
 export interface PublishedSlices {
   readonly byNodeName: ReadonlyMap<string, readonly Slice[]>
   /** Those that do not belong to one node. */
@@ -31,7 +32,7 @@ export interface PublishedSlices {
  */
 export class Devices {
   readonly published: () => PublishedSlices
-  /** Grows when a device that several nodes can use is taken or freed, undos included. Others touch their node. */
+  /** Grows when a device that several nodes can use is taken or freed, undos included. */
   sharedRevision = 0
   readonly #cluster: Cluster
   readonly #allocations = new Map<string, Allocation>()
@@ -75,7 +76,7 @@ export class Devices {
     this.allocate({ claimKey: keyOf(metadata), devices: devices?.results ?? [], nodeSelector, consumers })
   }
 
-  /** In no order to rely on. */
+  /** All allocations, in no fixed order. */
   get allocations(): Iterable<Allocation> {
     return this.#allocations.values()
   }
@@ -93,7 +94,7 @@ export class Devices {
     return pod.node ? this.allocationsOf(pod).flatMap(({ devices }) => devices.map(deviceIdOf)) : []
   }
 
-  /** A claim that is deleted keeps its devices for as long as it is in use. */
+  /** Whether a claim holds the device. A deleted claim keeps its devices for as long as a pod uses it. */
   isTaken({ id }: Device): boolean {
     const holder = this.#holders.get(id)
     return (
@@ -133,11 +134,12 @@ export class Devices {
       if (device.adminAccess) continue
       const id = deviceIdOf(device)
       journal.put(this.#holders, id, holder)
-      this.#announce(this.published().devices.get(id))
+      this.#invalidate(this.published().devices.get(id))
     }
   }
 
-  #announce(device: Device | undefined): void {
+  /** Tells the scheduler's caches that a device was taken or freed. */
+  #invalidate(device: Device | undefined): void {
     if (device?.localTo) {
       const node = this.#cluster.nodesByName.get(device.localTo)
       if (node) this.#cluster.touch(node)

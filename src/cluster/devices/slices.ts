@@ -4,9 +4,9 @@ import type { NodeSelector, Taint } from '../../kube/objects/pod.js'
 import { parseNanos, type Quantity } from '../../kube/quantity.js'
 import { type LabelledNode, matchesNodeSelector } from '../../kube/selectors.js'
 
-// The one form of a ResourceSlice and its devices, whichever API version wrote them.
+// Reads a ResourceSlice, of any API version, into one form.
 
-/** All that a selector can see of a device. Devices that look alike share one object. */
+/** All that a CEL selector can read of a device. Devices with equal traits share one object. */
 export interface DeviceTraits {
   readonly driver: string
   readonly attributes: Readonly<Record<string, DeviceAttribute>>
@@ -14,16 +14,17 @@ export interface DeviceTraits {
   readonly allowMultipleAllocations: boolean
 }
 
-/** The nodes that can use a device. */
+/** Which nodes can use a device: one by name, those that match a selector, or all. */
 export interface NodeAccess {
   readonly nodeName?: string | undefined
   readonly nodeSelector?: NodeSelector | undefined
   readonly allNodes?: boolean | undefined
 }
 
-/** Amounts in billionths, by `driver/pool/set/counter`. */
+/** Amounts of the counters that partitions of a device share, in billionths, by `driver/pool/set/counter`. */
 export type Counters = ReadonlyMap<string, bigint>
 
+/** One device that a ResourceSlice publishes, such as a GPU. */
 export interface Device {
   /** `driver/pool/name` */
   readonly id: string
@@ -34,11 +35,13 @@ export interface Device {
   readonly access: NodeAccess
   /** The node that its whole slice belongs to, if there is one. */
   readonly localTo: string | undefined
-  /** The driver's own. DeviceTaintRules may add more. */
+  /** The taints that its driver has set. DeviceTaintRules may add more. */
   readonly taints: readonly Taint[]
+  /** The shared counters that it uses when it is allocated. */
   readonly consumes: Counters
 }
 
+/** A ResourceSlice: some of the devices of one driver's pool. */
 export interface Slice {
   readonly name: string
   /** `driver/pool` */
@@ -77,7 +80,7 @@ function countersOf(
   )
 }
 
-/** `knownTraits` is where devices find their look-alikes. */
+/** `knownTraits` is a cache through which devices with equal traits share one object. */
 export function toSlice({ metadata, spec }: ResourceSliceObject, knownTraits: Map<string, DeviceTraits>): Slice {
   const { driver = '', pool } = spec
   const poolId = `${driver}/${pool.name}`

@@ -5,11 +5,11 @@ import { formatRequirements, matchesNodeTerm } from '../../kube/selectors.js'
 import type { ClusterIndex } from '../cluster-index.js'
 import type { Node } from '../node.js'
 
-/** The nodes from which some storage can be used. */
+/** The nodes that can use a volume, or some other storage. */
 export interface AccessibleNodes {
-  /** By name. */
+  /** In order of name. */
   readonly nodes: readonly Node[]
-  /** 1 for each of them. Sparse, since a cluster can have a local volume on every node. */
+  /** Has 1 for each of the nodes. It is sparse, since a cluster can have a local volume on every node. */
   readonly column: ReadonlyMap<number, number>
 }
 
@@ -24,12 +24,15 @@ function candidatesFor({ matchExpressions = [] }: NodeSelectorTerm, index: Clust
   return fewest
 }
 
-/** Without a selector, every node. Upstream shows a volume's affinity only a node's labels, never its name. */
+/**
+ * The nodes that match a volume's node affinity; all nodes if it has none. Upstream matches only a node's labels here,
+ * never its name.
+ */
 export function accessibleNodesOf(selector: NodeSelector | undefined, index: ClusterIndex): AccessibleNodes {
-  return index.memo(`reach ${JSON.stringify(selector)}`, () => {
+  return index.memo(`accessible ${JSON.stringify(selector)}`, () => {
     const matching = (selector?.nodeSelectorTerms ?? []).flatMap((term) => {
       const byLabels = term.matchExpressions?.length ? { matchExpressions: term.matchExpressions } : undefined
-      // Such a node has no fields at all, so a term's `matchFields` are passed over.
+      // Upstream's copy of the node has no fields, so a term's `matchFields` are ignored.
       if (!byLabels) return term.matchFields?.length ? index.nodes : []
       return candidatesFor(term, index).filter((node) => matchesNodeTerm(byLabels, node))
     })

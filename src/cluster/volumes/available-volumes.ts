@@ -14,16 +14,16 @@ interface SizedVolume {
 /** The unclaimed volumes of one class that have the same node affinity. */
 export interface VolumePool {
   readonly selector: NodeSelector | undefined
-  /** Best last, where taking one is cheap. */
+  /** Largest first. The smallest is taken most often, and removing the last item is cheap. */
   readonly volumes: SizedVolume[]
 }
 
-/** The smallest volume is the best. Among equals upstream takes any, and we the first by name. */
-function compareOffers(a: SizedVolume, b: SizedVolume): number {
+/** Orders volumes by size. Among equals upstream takes any, and stowage the first by name. */
+function compareVolumes(a: SizedVolume, b: SizedVolume): number {
   return a.bytes - b.bytes || compareText(a.volume.metadata.name, b.volume.metadata.name)
 }
 
-/** What even a volume that was set aside for the claim must meet. */
+/** The checks that even a pre-bound volume must pass. */
 function canHold({ metadata, spec = {} }: VolumeObject, claim: VolumeClaimObject): boolean {
   return (
     metadata.deletionTimestamp === undefined &&
@@ -36,13 +36,14 @@ function hasAccessModes(volume: VolumeObject, claim: VolumeClaimObject): boolean
   return (claim.spec?.accessModes ?? []).every((mode) => volume.spec?.accessModes?.includes(mode))
 }
 
+/** Whether the volume's `claimRef` reserves it for this claim. */
 export function isPreBoundTo({ spec, status }: VolumeObject, { metadata }: VolumeClaimObject): boolean {
   if (status?.phase === 'Released') return false
   const { namespace, name, uid } = spec?.claimRef ?? {}
   return namespace === metadata.namespace && name === metadata.name && (!uid || uid === metadata.uid)
 }
 
-/** Whether the volume is what the claim asks for, but for its labels and where it is. */
+/** Whether the volume has the class, size and modes that the claim asks for. Labels and affinity are not checked. */
 export function matchesClaim(volume: VolumeObject, claim: VolumeClaimObject): boolean {
   const sameClass = (classNameOf(volume) ?? '') === (classNameOf(claim) ?? '')
   return (
@@ -68,30 +69,30 @@ export function smallestMatchingVolume(
     !taken.includes(volume)
   let best: SizedVolume | undefined
   for (const { volumes } of pools) {
-    const offer = volumes.findLast(fits)
-    if (offer && (!best || compareOffers(offer, best) < 0)) best = offer
+    const sized = volumes.findLast(fits)
+    if (sized && (!best || compareVolumes(sized, best) < 0)) best = sized
   }
   return best?.volume
 }
 
-/** The PersistentVolumes that an unbound claim might get. */
+/** An index of the PersistentVolumes that an unbound claim might get: the unclaimed and the pre-bound. */
 export class AvailableVolumes {
-  /** Grows with every change to the pools, except that a volume is bound. */
+  /** Grows with every change to the pools, except when a volume leaves one by being bound. */
   revision = 0
   readonly #poolsByClass = new Map<string, Map<string, VolumePool>>()
   readonly #byClaim = new Map<string, Set<VolumeObject>>()
 
   constructor({ objects }: Cluster) {
-    for (const volume of objects.list('PersistentVolume').toReversed()) this.#file(volume, 1)
+    for (const volume of objects.list('PersistentVolume').toReversed()) this.#index(volume, 1)
     objects.watch('PersistentVolume', (before, after) => {
-      const left = before && this.#file(before, -1)
-      const came = after && this.#file(after, 1)
+      const left = before && this.#index(before, -1)
+      const came = after && this.#index(after, 1)
       if (came || (left && !after?.spec?.claimRef)) this.revision++
     })
   }
 
-  /** Returns whether a pool has changed. */
-  #file(volume: VolumeObject, change: 1 | -1): boolean {
+  /** Adds a volume to the index, or removes it. Returns whether a pool has changed. */
+  #index(volume: VolumeObject, change: 1 | -1): boolean {
     const { claimRef, nodeAffinity } = volume.spec ?? {}
     if (claimRef) {
       const volumes = getOrCreate(this.#byClaim, `${claimRef.namespace}/${claimRef.name}`, () => new Set())
@@ -104,9 +105,9 @@ export class AvailableVolumes {
     const selector = nodeAffinity?.required
     const pools = getOrCreate(this.#poolsByClass, classNameOf(volume) ?? '', () => new Map<string, VolumePool>())
     const { volumes } = getOrCreate(pools, JSON.stringify(selector ?? null), () => ({ selector, volumes: [] }))
-    const offer = { volume, bytes: capacityBytes(volume) }
-    const position = positionInDescending(volumes, offer, compareOffers)
-    if (change > 0) volumes.splice(position, 0, offer)
+    const sized = { volume, bytes: capacityBytes(volume) }
+    const position = positionInDescending(volumes, sized, compareVolumes)
+    if (change > 0) volumes.splice(position, 0, sized)
     else volumes.splice(position, 1)
     return true
   }

@@ -13,7 +13,7 @@ const DEFAULT_CLASS_ANNOTATIONS = [
   'storageclass.beta.kubernetes.io/is-default-class',
 ]
 
-/** `undefined` if none is named, which asks for the default class; `''` asks for no class at all. */
+/** The StorageClass's name. `undefined` asks for the default class, and `''` for no class at all. */
 export function classNameOf({ metadata, spec }: VolumeClaimObject | VolumeObject): string | undefined {
   return own(metadata.annotations, OLD_CLASS_ANNOTATION) ?? spec?.storageClassName
 }
@@ -53,7 +53,7 @@ export function claimNamesOf({ name, shape }: Pod): string[] {
   return (shape.spec.volumes ?? []).flatMap((volume) => claimNameOf(volume, name) ?? [])
 }
 
-/** Of several defaults the newest counts. One that is only now being applied has no time yet, and is the newest. */
+/** The default StorageClass; of several, the newest. One that is being applied has no time yet, and is the newest. */
 function defaultClass(objects: ObjectStore): StorageClassObject | undefined {
   const timeOf = ({ metadata }: StorageClassObject) => metadata.creationTimestamp ?? '9999'
   return objects
@@ -67,6 +67,7 @@ export function withDefaultClass(claim: VolumeClaimObject, objects: ObjectStore)
   return storageClassName === undefined ? claim : { ...claim, spec: { ...claim.spec, storageClassName } }
 }
 
+/** A template for a PersistentVolumeClaim, of an ephemeral volume or a StatefulSet. */
 export type ClaimTemplate = NonNullable<NonNullable<Volume['ephemeral']>['volumeClaimTemplate']>
 
 /** The claim that a controller makes from a template, as the API server admits it. */

@@ -8,19 +8,23 @@ import type { Node } from '../node.js'
 import { type AccessibleNodes, accessibleNodesOf, allowedBy } from './accessible-nodes.js'
 import { AvailableVolumes, type VolumePool } from './available-volumes.js'
 
-/** Where one StorageClass has volumes, or room for new ones. What it holds changes; where it is does not. */
+/**
+ * For one StorageClass: which free volumes, and which capacity for new ones, each node can use. It stays valid while
+ * volumes are bound and capacity is used up.
+ */
 export class ClassStorage {
   readonly storageClass: StorageClassObject
+  /** The nodes that the class's `allowedTopologies` permit. */
   readonly allowed: AccessibleNodes
   /** Whether the driver publishes CSIStorageCapacity objects that the scheduler must heed. */
   readonly tracksCapacity: boolean
-  /** Equal for nodes that draw on the same pools and capacities. */
+  /** A column that is equal for nodes that use the same pools and capacities. */
   readonly column: Int32Array
-  /** Who is affected when a claim takes something: nobody, only the pod's node, or other nodes too. */
-  sharing: 'none' | 'node' | 'wide' = 'none'
+  /** Which nodes are affected when a claim takes a volume or capacity: none, only the pod's node, or others too. */
+  sharing: 'none' | 'node' | 'shared' = 'none'
   readonly #pools = new Map<Node, VolumePool[]>()
   readonly #capacities = new Map<Node, StorageCapacityObject[]>()
-  #lastCell = 1
+  #lastValue = 1
 
   constructor(storageClass: StorageClassObject, cluster: Cluster) {
     const { objects, index } = cluster
@@ -30,21 +34,21 @@ export class ClassStorage {
     this.tracksCapacity = objects.get('CSIDriver', storageClass.provisioner ?? '')?.spec?.storageCapacity === true
     this.column = Int32Array.from(index.nodes, (node) => this.allowed.column.get(node.index) ?? 0)
     for (const pool of cluster.part(AvailableVolumes).poolsOf(name))
-      this.#spread(pool, accessibleNodesOf(pool.selector, index), this.#pools)
+      this.#addToNodes(pool, accessibleNodesOf(pool.selector, index), this.#pools)
     for (const capacity of this.tracksCapacity ? objects.list('CSIStorageCapacity') : []) {
       if (capacity.storageClassName !== name || !capacity.nodeTopology) continue
       const matchExpressions = requirementsOf(capacity.nodeTopology)
       const selector = matchExpressions.length > 0 ? { nodeSelectorTerms: [{ matchExpressions }] } : undefined
-      this.#spread(capacity, accessibleNodesOf(selector, index), this.#capacities)
+      this.#addToNodes(capacity, accessibleNodesOf(selector, index), this.#capacities)
     }
   }
 
-  #spread<T>(source: T, { nodes }: AccessibleNodes, byNode: Map<Node, T[]>): void {
-    if (this.sharing !== 'wide') this.sharing = nodes.length > 1 ? 'wide' : 'node'
+  #addToNodes<T>(source: T, { nodes }: AccessibleNodes, byNode: Map<Node, T[]>): void {
+    if (this.sharing !== 'shared') this.sharing = nodes.length > 1 ? 'shared' : 'node'
     const splits = new Map<number | undefined, number>()
     for (const node of nodes) {
       getOrCreate(byNode, node, () => []).push(source)
-      this.column[node.index] = getOrCreate(splits, this.column[node.index], () => ++this.#lastCell)
+      this.column[node.index] = getOrCreate(splits, this.column[node.index], () => ++this.#lastValue)
     }
   }
 
@@ -57,14 +61,14 @@ export class ClassStorage {
   }
 }
 
-/** Each class's supply, and how much of the published capacity has been used up since the dump. */
+/** The `ClassStorage` of each StorageClass, and how much CSIStorageCapacity new volumes have used in this run. */
 export class StorageByClass {
-  /** Grows whenever a `Supply` that was handed out no longer holds. */
+  /** Grows whenever a `ClassStorage` that was handed out becomes outdated. */
   readonly revision: () => number
   readonly #cluster: Cluster
-  readonly #spent = new Map<StorageCapacityObject, number>()
-  readonly #charges = new Map<string, { capacity: StorageCapacityObject; bytes: number; node: Node }>()
-  #kept: { index: ClusterIndex; revision: number; byClass: Map<StorageClassObject, ClassStorage> } | undefined
+  readonly #used = new Map<StorageCapacityObject, number>()
+  readonly #uses = new Map<string, { capacity: StorageCapacityObject; bytes: number; node: Node }>()
+  #current: { index: ClusterIndex; revision: number; byClass: Map<StorageClassObject, ClassStorage> } | undefined
 
   constructor(cluster: Cluster) {
     const available = cluster.part(AvailableVolumes)
@@ -75,17 +79,20 @@ export class StorageByClass {
 
   of(storageClass: StorageClassObject): ClassStorage {
     const [{ index }, revision] = [this.#cluster, this.revision()]
-    if (this.#kept?.index !== index || this.#kept.revision !== revision) {
-      this.#kept = { index, revision, byClass: new Map() }
+    if (this.#current?.index !== index || this.#current.revision !== revision) {
+      this.#current = { index, revision, byClass: new Map() }
     }
-    return getOrCreate(this.#kept.byClass, storageClass, () => new ClassStorage(storageClass, this.#cluster))
+    return getOrCreate(this.#current.byClass, storageClass, () => new ClassStorage(storageClass, this.#cluster))
   }
 
-  /** The scheduler subtracts nothing, but a driver publishes its capacity anew after each volume that it makes. */
+  /**
+   * The bytes of the largest volume that still fits. Volumes made in this run are subtracted: the scheduler does not do
+   * that, but a driver publishes its capacity anew after each one.
+   */
   largestVolume(published: StorageCapacityObject): number {
     const { capacity, maximumVolumeSize = capacity ?? 0 } = published
-    const spent = this.#spent.get(published) ?? 0
-    const left = spent > 0 && capacity !== undefined ? toUnits(capacity) - spent : Number.POSITIVE_INFINITY
+    const used = this.#used.get(published) ?? 0
+    const left = used > 0 && capacity !== undefined ? toUnits(capacity) - used : Number.POSITIVE_INFINITY
     return Math.max(0, Math.min(toUnits(maximumVolumeSize), left))
   }
 
@@ -94,16 +101,17 @@ export class StorageByClass {
     const capacities = this.of(storageClass).capacitiesOn(node)
     const capacity = capacities.find((each) => this.largestVolume(each) >= bytes) ?? capacities[0]
     if (!capacity) return
-    this.#cluster.journal.put(this.#charges, volumeName, { capacity, bytes, node })
-    this.#cluster.journal.put(this.#spent, capacity, (this.#spent.get(capacity) ?? 0) + bytes)
+    this.#cluster.journal.put(this.#uses, volumeName, { capacity, bytes, node })
+    this.#cluster.journal.put(this.#used, capacity, (this.#used.get(capacity) ?? 0) + bytes)
     this.#cluster.touch(node)
   }
 
+  /** Gives back the capacity of a deleted volume, if it was made in this run. */
   releaseCapacity(volumeName: string): void {
-    const charge = this.#charges.get(volumeName)
-    if (!charge) return
-    this.#cluster.journal.put(this.#charges, volumeName, undefined)
-    this.#cluster.journal.put(this.#spent, charge.capacity, (this.#spent.get(charge.capacity) ?? 0) - charge.bytes)
-    this.#cluster.touch(charge.node)
+    const use = this.#uses.get(volumeName)
+    if (!use) return
+    this.#cluster.journal.put(this.#uses, volumeName, undefined)
+    this.#cluster.journal.put(this.#used, use.capacity, (this.#used.get(use.capacity) ?? 0) - use.bytes)
+    this.#cluster.touch(use.node)
   }
 }

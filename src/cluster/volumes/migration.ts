@@ -6,10 +6,11 @@ import { OLD_REGION_LABEL, OLD_ZONE_LABEL, REGION_LABEL, ZONE_LABEL } from '../.
 import type { Node } from '../node.js'
 import type { ObjectStore } from '../store.js'
 
-// Kubernetes' own disk plugins have been replaced by CSI drivers, which serve the old kinds of volume too.
+// CSI migration: Kubernetes' in-tree disk plugins have been replaced by CSI drivers, which serve the old volumes too.
 
 type DiskSources = Pick<Volume, 'awsElasticBlockStore' | 'gcePersistentDisk' | 'azureDisk' | 'cinder'>
 
+/** An in-tree plugin, and the CSI driver that replaces it. */
 interface Migration {
   readonly plugin: string
   readonly driver: string

@@ -19,24 +19,30 @@ function keysOf(selector: NodeSelector | undefined): string[] {
   return (selector?.nodeSelectorTerms?.[0]?.matchExpressions ?? []).map(({ key }) => key)
 }
 
-/** The names of CSI drivers have no slash, and those of other provisioners do. */
+/** The class's CSI driver, if it has one. A CSI driver's name has no slash, and another provisioner's does. */
 function csiDriverOf({ provisioner = '' }: StorageClassObject): string | undefined {
   const driver = driverOf(provisioner)
   return driver.includes('/') ? undefined : driver
 }
 
-/** The CSI provisioner's choice among equal places: by a hash of the name, and in turn for a StatefulSet's claims. */
-function turnOf(claimName: string): number {
+/**
+ * The number by which the CSI provisioner chooses among equal locations: a hash of the claim's name, plus its ordinal,
+ * so that a StatefulSet's claims go round the zones.
+ */
+function rotationOf(claimName: string): number {
   const [, stem = claimName, ordinal = '0'] = /^(?:.*-)?([^-]*)-(\d{1,9})$/.exec(claimName) ?? []
   let hash = 0x811c9dc5
   for (const character of stem) hash = Math.imul(hash, 0x01000193) ^ character.charCodeAt(0)
   return (hash + Number(ordinal)) >>> 0
 }
 
-/** The turn starts from an order of places that the input does not show, so a tie-breaker may start it elsewhere. */
-function siteFor(claimName: string, sites: readonly Node[], { tieBreaker }: Chance): Node | undefined {
-  const draws = sites.map((site) => tieBreaker?.(hashOf(claimName.replace(/-\d+$/, '')), site) ?? 0)
-  return sites[(turnOf(claimName) + draws.indexOf(Math.max(...draws))) % sites.length]
+/**
+ * Chooses one of the locations for a claim's volume. The input does not show the provisioner's order of locations, so a
+ * seeded tie-break may shift it.
+ */
+function chooseNode(claimName: string, locations: readonly Node[], { tieBreaker }: Chance): Node | undefined {
+  const draws = locations.map((node) => tieBreaker?.(hashOf(claimName.replace(/-\d+$/, '')), node) ?? 0)
+  return locations[(rotationOf(claimName) + draws.indexOf(Math.max(...draws))) % locations.length]
 }
 
 /** The keys of the node labels that a new volume is tied to. `caveat` is set if they are a guess. */
@@ -51,32 +57,32 @@ function affinityAt(node: Node, keys: readonly string[]): NodeSelector | undefin
   return matchExpressions.length > 0 ? { nodeSelectorTerms: [{ matchExpressions }] } : undefined
 }
 
-/** Stands in for the provisioners of all StorageClasses. */
+/** Simulates dynamic provisioning for every StorageClass: makes a claim's PersistentVolume, with its node affinity. */
 export class Provisioner {
   readonly #cluster: Cluster
   /** For each class, a volume that the cluster had at the start. */
-  readonly #precedents = new Map<string | undefined, VolumeObject>()
+  readonly #exampleVolumes = new Map<string | undefined, VolumeObject>()
   readonly #driverRevision: () => number
-  /** By StorageClass: set if nothing shows where its volumes can be used. */
+  /** By StorageClass name: a caveat if the node affinity of its new volumes was guessed. */
   readonly topologyCaveats = new Map<string, Caveat>()
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster
     this.#driverRevision = cluster.objects.revisionOf('CSINode', 'StorageClass')
     for (const volume of cluster.objects.list('PersistentVolume')) {
-      getOrCreate(this.#precedents, classNameOf(volume), () => volume)
+      getOrCreate(this.#exampleVolumes, classNameOf(volume), () => volume)
     }
   }
 
-  /** The node labels that a new volume is tied to, from the best evidence that the dump has. */
+  /** Works out a new volume's topology from the CSINode, an existing volume or `allowedTopologies`; else guesses. */
   #topologyOf(storageClass: StorageClassObject, node: Node, shared: boolean): VolumeTopology {
     const { metadata, provisioner = '' } = storageClass
     const driver = csiDriverOf(storageClass)
     const installed = installedDriver(node, driver, this.#cluster.objects)
     if (installed?.topologyKeys?.length) return { keys: installed.topologyKeys }
-    const precedent = this.#precedents.get(metadata.name)
-    const known = [keysOf(precedent?.spec?.nodeAffinity?.required), keysOf(allowedBy(storageClass))]
-    if (installed || precedent || known[1]?.length) return { keys: known.find((keys) => keys.length > 0) ?? [] }
+    const example = this.#exampleVolumes.get(metadata.name)
+    const known = [keysOf(example?.spec?.nodeAffinity?.required), keysOf(allowedBy(storageClass))]
+    if (installed || example || known[1]?.length) return { keys: known.find((keys) => keys.length > 0) ?? [] }
 
     const isLocal = /local|host-?path/.test(provisioner)
     const keys = isLocal ? [HOSTNAME_LABEL] : driver && !shared && node.label(ZONE_LABEL) ? [ZONE_LABEL] : []
@@ -117,32 +123,32 @@ export class Provisioner {
     return name
   }
 
-  /** Provisions for a class that does not wait for a pod, unless the class allows no node. */
+  /** Provisions for a class with Immediate binding. Does nothing if the class allows no node. */
   provisionAtOnce(claim: VolumeClaimObject, storageClass: StorageClassObject): void {
     const { index, notes, objects, chance } = this.#cluster
     const { name } = storageClass.metadata
     const shared = isShared(claim)
-    const { sites, caveats } = index.memo(`sites ${this.#driverRevision()} ${shared} ${name}`, () => {
+    const { locations, caveats } = index.memo(`locations ${this.#driverRevision()} ${shared} ${name}`, () => {
       const { nodes } = accessibleNodesOf(allowedBy(storageClass), index)
       const driver = csiDriverOf(storageClass)
       const served = nodes.filter((node) => installedDriver(node, driver, objects))
-      const bySite = new Map<string, Node>()
+      const byAffinity = new Map<string, Node>()
       const caveats = new Map<string, Caveat>()
       for (const node of served.length > 0 ? served : nodes) {
         const { keys, caveat } = this.#topologyOf(storageClass, node, shared)
-        bySite.set(JSON.stringify(affinityAt(node, keys) ?? null), node)
+        byAffinity.set(JSON.stringify(affinityAt(node, keys) ?? null), node)
         if (caveat) caveats.set(caveat.message, caveat)
       }
-      return { sites: [...bySite].sort(([a], [b]) => compareText(a, b)).map(([, node]) => node), caveats }
+      return { locations: [...byAffinity].sort(([a], [b]) => compareText(a, b)).map(([, node]) => node), caveats }
     })
     for (const { code, message } of caveats.values()) notes.add(code, message)
-    const node = siteFor(claim.metadata.name, sites, chance)
+    const node = chooseNode(claim.metadata.name, locations, chance)
     if (!node) return
-    chance.log.record(node, sites.length, false)
-    if (sites.length > 1) {
-      const message = `StorageClass ${name} makes volumes at once, in any of ${sites.length} places and without regard to their pods. The places shown are a guess; volumeBindingMode: WaitForFirstConsumer would follow the pod.`
+    chance.log.record(node, locations.length, false)
+    if (locations.length > 1) {
+      const message = `StorageClass ${name} makes volumes at once, in any of ${locations.length} places and without regard to their pods. The places shown are a guess; volumeBindingMode: WaitForFirstConsumer would follow the pod.`
       notes.add('immediate-volume', message)
-      // Its pod has to follow it there.
+      // The volume's location limits where its pod can go, so another choice could change the outcome.
       chance.log.record(node, 1, true)
     }
     this.provision(claim, storageClass, node)

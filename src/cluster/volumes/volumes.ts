@@ -9,14 +9,14 @@ import { BIND_COMPLETED_ANNOTATION, claimNamesOf } from './claims.js'
 
 type StorageKind = 'PersistentVolumeClaim' | 'PersistentVolume' | 'StorageClass' | 'CSIStorageCapacity'
 
-const NOBODY: ReadonlyMap<Pod, Node> = new Map()
+const NO_USERS: ReadonlyMap<Pod, Node> = new Map()
 const NO_ATTACHMENTS: ReadonlySet<AttachmentObject> = new Set()
 
 /** Which pods use which claims, and what is attached where. Claims and volumes themselves are in the object store. */
 export class Volumes {
   /** Grows when a claim changes under a pod that is on a node, which changes what that node has attached. */
   revision = 0
-  /** The claims, by `namespace/name`, that pods of the dump run with although it has no claims at all. */
+  /** If the dump has no claims at all: those, by `namespace/name`, that its running pods use, and so must exist. */
   readonly omittedClaims: ReadonlySet<string>
   readonly #cluster: Cluster
   readonly #users = new Map<string, Map<Pod, Node>>()
@@ -29,10 +29,10 @@ export class Volumes {
     for (const pod of cluster.podsByKey.values()) if (pod.node) this.#count(pod, pod.node, 1)
     this.omittedClaims = new Set(objects.count('PersistentVolumeClaim') > 0 ? [] : this.#users.keys())
     cluster.occupancyWatchers.push((pod, node, change) => this.#count(pod, node, change))
-    for (const attachment of objects.list('VolumeAttachment')) this.#file(attachment, 1)
+    for (const attachment of objects.list('VolumeAttachment')) this.#indexAttachment(attachment, 1)
     objects.watch('VolumeAttachment', (before, after) => {
-      if (before) this.#file(before, -1)
-      if (after) this.#file(after, 1)
+      if (before) this.#indexAttachment(before, -1)
+      if (after) this.#indexAttachment(after, 1)
     })
     objects.watch('PersistentVolumeClaim', (before, after) => {
       const { namespace = '', name = '' } = (before ?? after)?.metadata ?? {}
@@ -51,7 +51,7 @@ export class Volumes {
     }
   }
 
-  #file(attachment: AttachmentObject, change: 1 | -1): void {
+  #indexAttachment(attachment: AttachmentObject, change: 1 | -1): void {
     const { nodeName, source } = attachment.spec ?? {}
     for (const key of [`node ${nodeName}`, `volume ${source?.persistentVolumeName}`]) {
       const attachments = getOrCreate(this.#attachments, key, () => new Set())
@@ -60,12 +60,12 @@ export class Volumes {
     }
   }
 
-  /** The pods on nodes that use a claim, in no order to rely on. */
+  /** The placed pods that use a claim, in no fixed order. */
   usersOf(namespace: string, claimName: string): ReadonlyMap<Pod, Node> {
-    return this.#users.get(`${namespace}/${claimName}`) ?? NOBODY
+    return this.#users.get(`${namespace}/${claimName}`) ?? NO_USERS
   }
 
-  /** The pods on this node use no more volumes than this, of all kinds together. */
+  /** An upper bound for the number of volumes that this node's pods use. */
   mostVolumesOn(node: Node): number {
     return this.#mounts.get(node) ?? 0
   }
@@ -78,7 +78,7 @@ export class Volumes {
     return this.#attachments.get(`volume ${volumeName}`) ?? NO_ATTACHMENTS
   }
 
-  /** Set if the input has no object of this kind and the cluster may, so that one's absence proves nothing. */
+  /** A caveat if the input has no object of this kind and the cluster may, so that a missing one proves nothing. */
   caveatIfAbsent(kind: StorageKind): Caveat | undefined {
     const { coverage } = this.#cluster
     // Pods that run with claims prove that a cluster has some, even if it was written by hand.
@@ -88,7 +88,7 @@ export class Volumes {
     return { code: 'storage-not-in-dump', message: `${message} ${coverage.howToAdd(kind)}` }
   }
 
-  /** Stores a claim, which keeps the place where the user wrote it. */
+  /** Stores a claim, and keeps the file and line that it came from. */
   putClaim(object: VolumeClaimObject): void {
     const { objects } = this.#cluster
     const origin = objects.entry('PersistentVolumeClaim', object.metadata.name, object.metadata.namespace)?.origin
@@ -111,7 +111,7 @@ export class Volumes {
       spec: { ...claim.spec, volumeName: volume.metadata.name },
       status,
     })
-    // What a single node has to offer is looked at again only when that node is touched.
+    // The scheduler caches its answer about a node's own volumes until that node is touched.
     const { nodes } = accessibleNodesOf(volume.spec?.nodeAffinity?.required, this.#cluster.index)
     if (nodes.length === 1 && nodes[0]) this.#cluster.touch(nodes[0])
   }

@@ -4,50 +4,51 @@ import { type Document, type FieldPath, InputError } from '../../kube/source.js'
 import type { PluginArgs } from '../default-profile.js'
 import { PLUGIN_ARGS, type WrittenProfile } from './schema.js'
 
-type Refuse = (problem: string, ...path: FieldPath) => never
+/** Throws an input error about a field of a plugin's arguments. */
+type Fail = (problem: string, ...path: FieldPath) => never
 
 /** The position of the first item that repeats an earlier one, or -1. */
 export function firstRepeat(items: readonly string[]): number {
   return items.findIndex((item, position) => items.indexOf(item) < position)
 }
 
-function checkFit(args: PluginArgs['NodeResourcesFit'] = {}, refuse: Refuse): void {
+function checkFit(args: PluginArgs['NodeResourcesFit'] = {}, fail: Fail): void {
   const slashed = args.ignoredResourceGroups?.findIndex((group) => group.includes('/')) ?? -1
-  if (slashed >= 0) refuse('a group is the part of a name before the slash', 'ignoredResourceGroups', slashed)
+  if (slashed >= 0) fail('a group is the part of a name before the slash', 'ignoredResourceGroups', slashed)
   if (args.scoringStrategy?.type !== 'RequestedToCapacityRatio') return
   const at = ['scoringStrategy', 'requestedToCapacityRatio', 'shape']
   const shape = args.scoringStrategy.requestedToCapacityRatio?.shape ?? []
-  if (shape.length === 0) refuse('RequestedToCapacityRatio needs at least one point', ...at)
+  if (shape.length === 0) fail('RequestedToCapacityRatio needs at least one point', ...at)
   const unsorted = shape.findIndex((point, position) => point.utilization <= (shape[position - 1]?.utilization ?? -1))
-  if (unsorted >= 0) refuse('must be higher than that of the point before', ...at, unsorted, 'utilization')
+  if (unsorted >= 0) fail('must be higher than that of the point before', ...at, unsorted, 'utilization')
 }
 
-function checkBalance({ resources = [] }: PluginArgs['NodeResourcesBalancedAllocation'] = {}, refuse: Refuse): void {
+function checkBalance({ resources = [] }: PluginArgs['NodeResourcesBalancedAllocation'] = {}, fail: Fail): void {
   const repeat = firstRepeat(resources.map(({ name }) => name))
-  if (repeat >= 0) refuse('this resource is listed twice', 'resources', repeat, 'name')
+  if (repeat >= 0) fail('this resource is listed twice', 'resources', repeat, 'name')
 }
 
-function checkSpread(args: PluginArgs['PodTopologySpread'] = {}, refuse: Refuse): void {
+function checkSpread(args: PluginArgs['PodTopologySpread'] = {}, fail: Fail): void {
   const { defaultingType, defaultConstraints: constraints = [] } = args
   if (constraints.length > 0 && defaultingType !== 'List') {
-    refuse('must be List when there are defaultConstraints', 'defaultingType')
+    fail('must be List when there are defaultConstraints', 'defaultingType')
   }
   const selecting = constraints.findIndex(({ labelSelector }) => labelSelector)
   if (selecting >= 0) {
-    refuse("not allowed: each pod's owner and Services decide it", 'defaultConstraints', selecting, 'labelSelector')
+    fail("not allowed: each pod's owner and Services decide it", 'defaultConstraints', selecting, 'labelSelector')
   }
   const repeat = firstRepeat(constraints.map((each) => `${each.topologyKey} ${each.whenUnsatisfiable}`))
-  if (repeat >= 0) refuse('an earlier one has the same topologyKey and whenUnsatisfiable', 'defaultConstraints', repeat)
+  if (repeat >= 0) fail('an earlier one has the same topologyKey and whenUnsatisfiable', 'defaultConstraints', repeat)
 }
 
-/** The arguments that bear on placement, refused where kube-scheduler would refuse to start with them. */
+/** Reads the plugin arguments that bear on placement. Throws if kube-scheduler would not start with them. */
 export function readPluginArgs({ pluginConfig = [] }: WrittenProfile, document: Document, at: FieldPath): PluginArgs {
   const repeat = firstRepeat(pluginConfig.map(({ name }) => name))
   if (repeat >= 0) {
     throw new InputError('this plugin is configured twice', document.source, [...at, 'pluginConfig', repeat, 'name'])
   }
 
-  function read<S extends z.ZodMiniType>(name: string, schema: S, check?: (args: z.infer<S>, refuse: Refuse) => void) {
+  function read<S extends z.ZodMiniType>(name: string, schema: S, check?: (args: z.infer<S>, fail: Fail) => void) {
     const position = pluginConfig.findIndex((each) => each.name === name)
     if (!pluginConfig[position]?.args) return undefined
     const path = [...at, 'pluginConfig', position, 'args']

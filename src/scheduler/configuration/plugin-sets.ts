@@ -2,9 +2,11 @@ import { type FieldPath, InputError, type Source } from '../../kube/source.js'
 import { firstRepeat } from './plugin-args.js'
 import type { PluginSets } from './schema.js'
 
+/** A step of kube-scheduler's framework at which plugins run, such as `filter` or `score`. */
 export type ExtensionPoint = Exclude<keyof PluginSets, 'multiPoint'>
 
-export interface Choice {
+/** An entry of an `enabled` or `disabled` list. */
+export interface PluginEntry {
   readonly name: string
   readonly weight?: number | undefined
 }
@@ -35,22 +37,25 @@ export const EXTENSION_POINTS = new Map<string, readonly ExtensionPoint[]>([
   ['DefaultBinder', ['bind']],
 ])
 
-function named(choices: readonly Choice[], name: string): Choice | undefined {
-  return choices.find((choice) => choice.name === name)
+function named(entries: readonly PluginEntry[], name: string): PluginEntry | undefined {
+  return entries.find((entry) => entry.name === name)
 }
 
-/** A default that is named again keeps its place but not its weight; one that was disabled first moves to the end. */
-function multiPointOf({ multiPoint }: PluginSets, defaults: readonly Choice[]): Choice[] {
+/**
+ * The plugins that `multiPoint` enables. A default plugin that is listed again keeps its place but not its weight. One
+ * that is disabled and enabled again moves to the end.
+ */
+function multiPointOf({ multiPoint }: PluginSets, defaults: readonly PluginEntry[]): PluginEntry[] {
   const { enabled = [], disabled = [] } = multiPoint ?? {}
   const kept = named(disabled, '*') ? [] : defaults.filter(({ name }) => !named(disabled, name))
   return [
-    ...kept.map((choice) => named(enabled, choice.name) ?? choice),
+    ...kept.map((entry) => named(enabled, entry.name) ?? entry),
     ...enabled.filter(({ name }) => !named(kept, name)),
   ]
 }
 
 /** The plugins that run at one extension point, in order. What is said there overrides `multiPoint`. */
-export function pluginsAt(point: ExtensionPoint, sets: PluginSets, defaults: readonly Choice[]): Choice[] {
+export function pluginsAt(point: ExtensionPoint, sets: PluginSets, defaults: readonly PluginEntry[]): PluginEntry[] {
   const { enabled = [], disabled = [] } = sets[point] ?? {}
   const inherited = multiPointOf(sets, defaults).filter(
     ({ name }) => EXTENSION_POINTS.get(name)?.includes(point) && !named(disabled, name) && !named(disabled, '*'),
@@ -62,18 +67,18 @@ export function pluginsAt(point: ExtensionPoint, sets: PluginSets, defaults: rea
   ]
 }
 
-/** Refuses the lists with which kube-scheduler would not start. */
+/** Throws if kube-scheduler would not start with these lists of plugins. */
 export function checkPluginSets(sets: PluginSets, source: Source, at: FieldPath): void {
   for (const [point, { enabled = [] } = {}] of Object.entries(sets)) {
-    const refuse = (problem: string, position: number) => {
+    const fail = (problem: string, position: number) => {
       throw new InputError(problem, source, [...at, point, 'enabled', position, 'name'])
     }
     const repeat = firstRepeat(enabled.map(({ name }) => name))
-    if (repeat >= 0) refuse('this plugin is enabled twice', repeat)
+    if (repeat >= 0) fail('this plugin is enabled twice', repeat)
     for (const [position, { name }] of enabled.entries()) {
       const points = EXTENSION_POINTS.get(name)
       if (point !== 'multiPoint' && points && !points.some((each) => each === point)) {
-        refuse(`${name} is no ${point} plugin; it runs at ${points.join(', ')}`, position)
+        fail(`${name} is no ${point} plugin; it runs at ${points.join(', ')}`, position)
       }
     }
   }

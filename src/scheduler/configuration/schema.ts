@@ -34,6 +34,7 @@ const plugins = only({
   bind: pluginSet,
   postBind: pluginSet,
 })
+/** A profile's `plugins`: the plugins enabled and disabled at each extension point. */
 export type PluginSets = Infer<typeof plugins>
 
 const profile = only({
@@ -42,6 +43,7 @@ const profile = only({
   plugins,
   pluginConfig: list(z.strictObject({ name: text, args: z.optional(unread) })),
 })
+/** An entry of `profiles`, as the configuration file has it. */
 export type WrittenProfile = Infer<typeof profile>
 
 export const configurationType = z.object({
@@ -56,6 +58,7 @@ const extender = fields({
   prioritizeVerb: text,
   managedResources: list(fieldsWith({ name: text }, {})),
 })
+/** An entry of `extenders`: a web service that kube-scheduler asks about nodes. */
 export type Extender = Infer<typeof extender>
 
 export const configuration = only({

@@ -6,7 +6,7 @@ import type { Extender, WrittenProfile } from './schema.js'
 const SCORING_POINTS = ['preScore', 'score']
 const ADVICE = 'Try the change on a test cluster.'
 
-/** What a configuration has that stowage cannot run: extenders, and plugins that Kubernetes lacks. */
+/** Caveats for what a profile uses and stowage cannot run: extenders, and plugins that Kubernetes lacks. */
 export function unmodelledIn(
   name: string,
   { plugins = {} }: WrittenProfile,

@@ -6,38 +6,40 @@ import { getOrCreate } from '../../kube/collections.js'
 import { allocate, type Claim, TOO_MANY_COMBINATIONS } from './allocator.js'
 import { DeviceIndex } from './device-index.js'
 
-/** Once this many nodes have used up a whole search, the others get a short one: a big cluster must not take hours. */
-const PATIENCE = { nodes: 5, stepsThereafter: 100 }
+/** Once the search has run out of steps on this many nodes, other nodes get fewer, so that a run cannot take hours. */
+const SEARCH_LIMIT = { nodes: 5, stepsThereafter: 100 }
 
-/** On which nodes some claims can be allocated. Between two pods, only the nodes that were touched are searched again. */
+/** Caches on which nodes one pod's claims can be allocated. Only nodes that have changed are searched again. */
 export class AllocationCache {
   readonly #claims: readonly Claim[]
   readonly #cluster: Cluster
-  readonly #met: Uint8Array
+  readonly #allocatable: Uint8Array
   /** The nodes on which the search ends in an error. */
-  readonly #failing = new Set<Node>()
-  readonly #abandoned = new Set<Node>()
+  readonly #withError = new Set<Node>()
+  /** The nodes on which the search ran out of steps. */
+  readonly #gaveUp = new Set<Node>()
   #lastChange: NodeChange | undefined
 
   constructor(claims: readonly Claim[], cluster: Cluster) {
     this.#claims = claims
     this.#cluster = cluster
-    this.#met = new Uint8Array(cluster.nodes.length)
+    this.#allocatable = new Uint8Array(cluster.nodes.length)
   }
 
-  areMetOn(node: Node): boolean {
+  canAllocateOn(node: Node): boolean {
     this.#catchUp()
-    return this.#met[node.index] === 1
+    return this.#allocatable[node.index] === 1
   }
 
-  wereAbandonedOn(node: Node): boolean {
+  gaveUpOn(node: Node): boolean {
     this.#catchUp()
-    return this.#abandoned.has(node)
+    return this.#gaveUp.has(node)
   }
 
-  get failSomewhere(): boolean {
+  /** Whether the search ends in an error on some node. */
+  get hasError(): boolean {
     this.#catchUp()
-    return this.#failing.size > 0
+    return this.#withError.size > 0
   }
 
   #catchUp(): void {
@@ -47,25 +49,25 @@ export class AllocationCache {
     const changed = this.#lastChange && nodesChangedBetween(this.#lastChange, lastChange, nodes.length)
     for (const node of changed ? new Set(changed) : nodes) {
       if (nodes[node.index] !== node) continue
-      this.#abandoned.delete(node)
-      const mostSteps = this.#abandoned.size < PATIENCE.nodes ? undefined : PATIENCE.stepsThereafter
+      this.#gaveUp.delete(node)
+      const mostSteps = this.#gaveUp.size < SEARCH_LIMIT.nodes ? undefined : SEARCH_LIMIT.stepsThereafter
       const outcome = allocate(this.#claims, deviceIndex.poolsOn(node), deviceIndex, mostSteps)
-      if (outcome === TOO_MANY_COMBINATIONS) this.#abandoned.add(node)
-      const isMet = Array.isArray(outcome)
-      this.#met[node.index] = Number(isMet)
-      if (!isMet && outcome?.kind === 'error') this.#failing.add(node)
-      else this.#failing.delete(node)
+      if (outcome === TOO_MANY_COMBINATIONS) this.#gaveUp.add(node)
+      const isAllocatable = Array.isArray(outcome)
+      this.#allocatable[node.index] = Number(isAllocatable)
+      if (!isAllocatable && outcome?.kind === 'error') this.#withError.add(node)
+      else this.#withError.delete(node)
     }
     this.#lastChange = lastChange
   }
 }
 
-/** Lets claims that ask for the same share their prospects, whatever they and their pods are called. */
+/** A cluster's `AllocationCache`s. Claims with equal requests share one, whatever they and their pods are called. */
 export class AllocationCaches {
-  /** Grows with every change to devices or claims that no touch of a node announces. */
+  /** Grows with each change to devices or claims that is not recorded as a change to one node. */
   readonly revision: () => number
   readonly #cluster: Cluster
-  #kept: { revision: number; index: ClusterIndex; byRequests: Map<string, AllocationCache> } | undefined
+  #current: { revision: number; index: ClusterIndex; byRequests: Map<string, AllocationCache> } | undefined
 
   constructor(cluster: Cluster) {
     const { devices } = cluster.part(DeviceIndex)
@@ -82,10 +84,10 @@ export class AllocationCaches {
 
   of(claims: readonly Claim[]): AllocationCache {
     const [revision, index] = [this.revision(), this.#cluster.index]
-    if (this.#kept?.revision !== revision || this.#kept.index !== index) {
-      this.#kept = { revision, index, byRequests: new Map() }
+    if (this.#current?.revision !== revision || this.#current.index !== index) {
+      this.#current = { revision, index, byRequests: new Map() }
     }
     const key = JSON.stringify(claims.map(({ requests }) => requests))
-    return getOrCreate(this.#kept.byRequests, key, () => new AllocationCache(claims, this.#cluster))
+    return getOrCreate(this.#current.byRequests, key, () => new AllocationCache(claims, this.#cluster))
   }
 }

@@ -87,8 +87,8 @@ describe('a pool', () => {
     [{ nodeName: undefined, allNodes: true }, 'g0'],
     [{ nodeName: undefined, nodeSelector: inRack('1') }, 'g0'],
     [{ nodeName: undefined, nodeSelector: inRack('2') }, undefined],
-  ])('with %j gives %s', (reach, expected) => {
-    expect(run([slice(gpus(0), reach)], one)).toBe(expected)
+  ])('with %j gives %s', (access, expected) => {
+    expect(run([slice(gpus(0), access)], one)).toBe(expected)
   })
 
   it('may name nodes for each device', () => {

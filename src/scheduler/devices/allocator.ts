@@ -5,25 +5,26 @@ import { attributeOf, countersLeft, type DeviceChoice, PartialAllocation } from 
 import type { Pool } from './pools.js'
 import type { Alternative, Request } from './requests.js'
 
+/** A ResourceClaim that devices are to be allocated for. */
 export interface Claim {
   /** `namespace/name` */
   readonly key: string
   readonly requests: readonly Request[]
 }
 
-/** What the search needs to know of the cluster. */
+/** What the allocator needs to know about the cluster's devices. */
 export interface DeviceFacts {
   isTaken(device: Device): boolean
-  /** By the class's selectors, then the request's. */
+  /** Whether the device matches the selectors of the DeviceClass, and then those of the request. */
   isSelected(device: Device, alternative: Alternative, claim: Claim): Verdict
   isTolerated(device: Device, alternative: Alternative): boolean
 }
 
-/** The devices chosen, `undefined` if there is no way, or why there is no answer. */
+/** The devices chosen; `undefined` if the claims cannot be met; or why the search has no answer. */
 export type AllocationResult = DeviceChoice[] | undefined | Undecided
 
 const MOST_DEVICES_PER_CLAIM = 32
-/** Partial allocations tried on one node. kube-scheduler gives up after ten seconds instead. */
+/** The most partial allocations that are tried on one node. kube-scheduler gives up after ten seconds instead. */
 const MOST_STEPS = 20_000
 
 export const TOO_MANY_COMBINATIONS: Undecided = {
@@ -31,15 +32,16 @@ export const TOO_MANY_COMBINATIONS: Undecided = {
   message: `the combinations of devices to try are past the limit of ${MOST_STEPS}`,
 }
 
-/** An alternative on one node, where `All` has become a list. */
-interface Option {
+/** An alternative as it applies to one node. For allocation mode `All`, `all` lists the devices. */
+interface NodeAlternative {
   readonly claim: number
   readonly alternative: Alternative
   readonly count: number
   readonly all?: readonly Device[]
 }
 
-class Stop extends Error {
+/** Thrown to end a search that has no answer. */
+class SearchStopped extends Error {
   readonly reason: Undecided
 
   constructor(reason: Undecided) {
@@ -49,22 +51,22 @@ class Stop extends Error {
 }
 
 function stop(kind: Undecided['kind'], message: string): never {
-  throw new Stop({ kind, message })
+  throw new SearchStopped({ kind, message })
 }
 
 /**
- * Depth first through claims, requests, alternatives and devices, each in its order, to the first full solution: the
- * one that kube-scheduler finds. It leaves out only branches that are equivalent to one which has failed.
+ * A depth-first search through claims, requests, alternatives and devices, each in order. It stops at the first full
+ * solution, which is the one that kube-scheduler finds. It skips only branches equivalent to one that has failed.
  */
-class Search {
+class AllocationSearch {
   readonly #claims: readonly Claim[]
   readonly #pools: readonly Pool[]
   readonly #facts: DeviceFacts
-  readonly #selection = new PartialAllocation()
-  readonly #requests: (readonly Option[])[]
+  readonly #partial = new PartialAllocation()
+  readonly #requests: (readonly NodeAlternative[])[]
   #stepsLeft: number
   #countersLeft: Counters | undefined
-  #likenesses: Map<Device, string> | undefined
+  #equivalenceKeys: Map<Device, string> | undefined
 
   constructor(claims: readonly Claim[], pools: readonly Pool[], facts: DeviceFacts, mostSteps: number) {
     this.#claims = claims
@@ -83,10 +85,10 @@ class Search {
   }
 
   run(): DeviceChoice[] | undefined {
-    return this.#meetRequest(0) ? this.#selection.choices : undefined
+    return this.#meetRequest(0) ? this.#partial.choices : undefined
   }
 
-  #optionsFor(claim: number, request: Request): Option[] {
+  #optionsFor(claim: number, request: Request): NodeAlternative[] {
     return request.map((alternative, rank) => {
       if (alternative.count !== 'All') return { claim, alternative, count: alternative.count }
       // A quirk of 1.34: a second alternative that follows an `All` is given the devices that the first selected.
@@ -106,17 +108,17 @@ class Search {
   }
 
   /** Chooses an option's next device, and all that follows. `from` keeps a set from being tried in several orders. */
-  #chooseDevice(request: number, option: Option, chosen: number, from: number): boolean {
+  #chooseDevice(request: number, option: NodeAlternative, chosen: number, from: number): boolean {
     if (chosen >= option.count) return this.#meetRequest(request + 1)
-    if (--this.#stepsLeft < 0) throw new Stop(TOO_MANY_COMBINATIONS)
+    if (--this.#stepsLeft < 0) throw new SearchStopped(TOO_MANY_COMBINATIONS)
     const { claim, alternative, all } = option
-    if (this.#selection.countFor(claim) + option.count - chosen > MOST_DEVICES_PER_CLAIM) return false
+    if (this.#partial.countFor(claim) + option.count - chosen > MOST_DEVICES_PER_CLAIM) return false
 
     const required = all?.[chosen]
     if (required) {
       const choice = { claim, alternative, device: required }
       if (!this.#isFree(choice) || !this.#isUsable(choice)) return false
-      if (!this.#selection.meetsConstraints(choice)) {
+      if (!this.#partial.meetsConstraints(choice)) {
         const problem = `cannot add device ${required.id} because a claim constraint would not be satisfied`
         this.#fail(claim, alternative, problem)
       }
@@ -135,17 +137,20 @@ class Search {
         if (position++ < from) continue
         const choice = { claim, alternative, device }
         if (!this.#isFree(choice) || !this.#isSelected(choice) || !this.#isUsable(choice)) continue
-        if (!this.#selection.meetsConstraints(choice) || failed?.has(this.#likenessOf(device))) continue
+        if (!this.#partial.meetsConstraints(choice) || failed?.has(this.#equivalenceKeyOf(device))) continue
         if (this.#tryWith(choice, () => this.#chooseDevice(request, option, chosen + 1, position))) return true
         if (!failed && this.#mostUsable(option, position) < option.count - chosen) return false
-        failed = (failed ?? new Set<string>()).add(this.#likenessOf(device))
+        failed = (failed ?? new Set<string>()).add(this.#equivalenceKeyOf(device))
       }
     }
     return false
   }
 
-  /** An upper bound for the devices from this position on. One without a verdict has to be reached, so it lifts it. */
-  #mostUsable({ claim, alternative }: Option, from: number): number {
+  /**
+   * An upper bound for the usable devices from this position on. It is infinite if the search would meet an error or an
+   * undecided selector there, since the search must then get that far.
+   */
+  #mostUsable({ claim, alternative }: NodeAlternative, from: number): number {
     if (this.#pools.some(({ duplicate }) => duplicate)) return Number.POSITIVE_INFINITY
     return sumOf(this.#pools.flatMap(({ devices }) => devices).slice(from), (device) => {
       const choice = { claim, alternative, device }
@@ -155,14 +160,14 @@ class Search {
   }
 
   #tryWith(choice: DeviceChoice, rest: () => boolean): boolean {
-    this.#selection.choices.push(choice)
+    this.#partial.choices.push(choice)
     if (rest()) return true
-    this.#selection.choices.pop()
+    this.#partial.choices.pop()
     return false
   }
 
   #isFree(choice: DeviceChoice): boolean {
-    return (choice.alternative.adminAccess || !this.#facts.isTaken(choice.device)) && !this.#selection.excludes(choice)
+    return (choice.alternative.adminAccess || !this.#facts.isTaken(choice.device)) && !this.#partial.excludes(choice)
   }
 
   #verdictOn({ claim, alternative, device }: DeviceChoice): Verdict {
@@ -178,13 +183,13 @@ class Search {
     if (!this.#facts.isTolerated(device, alternative)) return false
     if (device.consumes.size === 0) return true
     this.#countersLeft ??= countersLeft(this.#pools, (each) => this.#facts.isTaken(each))
-    return this.#selection.leavesCountersFor(device, this.#countersLeft)
+    return this.#partial.leavesCountersFor(device, this.#countersLeft)
   }
 
-  /** Equal for devices that no request can tell apart: where one has failed, the other would too. */
-  #likenessOf(device: Device): string {
-    this.#likenesses ??= new Map()
-    return getOrCreate(this.#likenesses, device, () => {
+  /** A key that is equal for devices that no request can tell apart. Where one has failed, the other would too. */
+  #equivalenceKeyOf(device: Device): string {
+    this.#equivalenceKeys ??= new Map()
+    return getOrCreate(this.#equivalenceKeys, device, () => {
       const options = this.#requests.flat()
       if (options.some(({ alternative, all }) => alternative.adminAccess || all?.includes(device))) return device.id
       const answers = options.map(({ claim, alternative }) => [
@@ -209,9 +214,9 @@ export function allocate(
   mostSteps = MOST_STEPS,
 ): AllocationResult {
   try {
-    return new Search(claims, pools, facts, mostSteps).run()
+    return new AllocationSearch(claims, pools, facts, mostSteps).run()
   } catch (error) {
-    if (error instanceof Stop) return error.reason
+    if (error instanceof SearchStopped) return error.reason
     throw error
   }
 }

@@ -5,7 +5,10 @@ import { DeviceIndex } from './device-index.js'
 
 const DEVICE_KINDS = ['DeviceClass', 'ResourceSlice', 'ResourceClaim', 'ResourceClaimTemplate'] as const
 
-/** Set if the input may only have left out the object of this kind that a claim needs. */
+/**
+ * A caveat for a missing object of this kind, if the input may just have left it out. `isProven` says that the object
+ * is known to exist in the cluster.
+ */
 export function absentDevices(
   { coverage }: Cluster,
   kind: (typeof DEVICE_KINDS)[number],
@@ -25,6 +28,7 @@ export function unknownDevices(reason: string): Caveat {
   }
 }
 
+/** A caveat if these claims could meet a bug of Kubernetes 1.34 with partitionable devices. */
 export function leakingCounters(claims: readonly Claim[], cluster: Cluster): Caveat | undefined {
   const { isPartitioned, hasTaintedPartition } = cluster.part(DeviceIndex).partitions()
   const isConstrained = ({ requests }: Claim) => requests.flat().some(({ constraints }) => constraints.length > 0)
@@ -35,6 +39,7 @@ export function leakingCounters(claims: readonly Claim[], cluster: Cluster): Cav
   return { code: 'devices-counters-leak', message }
 }
 
+/** A note for each claim that asks for `All` in a later alternative, which Kubernetes 1.34 handles oddly. */
 export function lateAllNotes(claims: readonly Claim[]): Note[] {
   return claims.flatMap(({ key, requests }) => {
     const lateAll = requests.flatMap((request) => request.slice(1)).find(({ count }) => count === 'All')

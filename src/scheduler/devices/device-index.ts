@@ -12,6 +12,7 @@ import { SelectorEvaluator, type Verdict } from './cel/evaluator.js'
 import { type Pool, poolsOn } from './pools.js'
 import { type Alternative, expressionsOf } from './requests.js'
 
+/** A taint on a device, from its driver or from a DeviceTaintRule. */
 export interface DeviceTaint extends Taint {
   /** The DeviceTaintRule that puts it there; absent for the driver's own. */
   readonly rule?: string
@@ -23,14 +24,17 @@ export function describeTaint(taint: DeviceTaint): string {
   return `${formatTaint(taint)}${taint.rule ? ` (DeviceTaintRule ${taint.rule})` : ''}`
 }
 
-/** The cluster's devices as requests see them: on which nodes, selected by what, and tainted how. */
+/**
+ * Answers questions about the cluster's devices, with caching: which ones a node can use, which match a request, and
+ * how they are tainted.
+ */
 export class DeviceIndex implements DeviceFacts {
   readonly devices: Devices
   /** Whether some device draws on shared counters, and whether one that does is tainted. */
   readonly partitions: () => { isPartitioned: boolean; hasTaintedPartition: boolean }
   readonly #cluster: Cluster
   readonly #selectors = new SelectorEvaluator()
-  /** By a node's object, since its labels decide which pools it can use. */
+  /** Keyed by a node's object, since the node's labels decide which pools it can use. */
   readonly #pools: () => Map<object, readonly Pool[]>
   readonly #taints: () => Map<Device, readonly DeviceTaint[]>
   readonly #classSelectors: () => Map<string, string[]>
@@ -101,7 +105,10 @@ export class DeviceIndex implements DeviceFacts {
     return [...this.devices.published().devices.values()].some((device) => this.#taintFrom(rule, device).length > 0)
   }
 
-  /** As in 1.34, a rule without a selector taints every device, and one whose expression fails does not taint it. */
+  /**
+   * The rule's taint, if it applies to the device. As in 1.34, a rule without a selector taints every device, and an
+   * expression that fails selects nothing.
+   */
   #taintFrom({ metadata, spec }: DeviceTaintRuleObject, device: Device): DeviceTaint[] {
     const selector = spec.deviceSelector ?? {}
     const { driver = device.driver, pool = device.pool, device: name = device.name, ...rest } = selector

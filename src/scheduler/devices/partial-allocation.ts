@@ -3,6 +3,7 @@ import { own } from '../../kube/collections.js'
 import type { Pool } from './pools.js'
 import type { Alternative, Constraint } from './requests.js'
 
+/** One device, chosen for one alternative of a claim's request. */
 export interface DeviceChoice {
   /** The claim's position among those being allocated. */
   readonly claim: number
@@ -10,7 +11,10 @@ export interface DeviceChoice {
   readonly device: Device
 }
 
-/** An attribute's type and value as text. The driver's own domain may be left out of an attribute's name. */
+/**
+ * The type and value, as text, of the attribute that a constraint names. A device may leave its driver's domain out of
+ * an attribute's name.
+ */
 export function attributeOf({ driver, traits: { attributes } }: Device, { attribute }: Constraint): string | undefined {
   const value =
     own(attributes, attribute) ??
@@ -18,7 +22,7 @@ export function attributeOf({ driver, traits: { attributes } }: Device, { attrib
   return value && JSON.stringify(value)
 }
 
-/** What is left of the pools' shared counters, once the devices that are taken have had their part. */
+/** What is left of the pools' shared counters after the devices that are taken. */
 export function countersLeft(pools: readonly Pool[], isTaken: (device: Device) => boolean): Counters {
   const left = new Map(pools.flatMap(({ counters }) => [...counters]))
   for (const device of pools.flatMap(({ consumers }) => consumers).filter(isTaken)) {
@@ -27,11 +31,11 @@ export function countersLeft(pools: readonly Pool[], isTaken: (device: Device) =
   return left
 }
 
-/** The devices that a search has chosen so far, and the rules that relate one choice to the others. */
+/** The devices that a search has chosen so far. It checks whether one more choice is compatible with them. */
 export class PartialAllocation {
   readonly choices: DeviceChoice[] = []
 
-  /** Admin access shares a device with other claims, but no claim gets a device twice. */
+  /** Whether the device is already chosen. Admin access may share it with other claims, but no claim gets it twice. */
   excludes({ claim, alternative, device }: DeviceChoice): boolean {
     return this.choices.some((made) => made.device === device && (!alternative.adminAccess || made.claim === claim))
   }

@@ -7,7 +7,7 @@ import type { Claim } from './allocator.js'
 import type { DeviceChoice } from './partial-allocation.js'
 import { requestsOf } from './requests.js'
 
-/** A claim of a pod as it stands now. One that is yet to be made from a template goes by the template's key. */
+/** A pod's ResourceClaim in its present state. One that is yet to be made from a template has the template's key. */
 export interface PodClaim extends Claim {
   readonly reference: ClaimReference
   readonly state: 'present' | 'missing' | 'being deleted'
@@ -28,7 +28,7 @@ function resolve(reference: ClaimReference, namespace: string, cluster: Cluster)
   return { key, reference, state, requests: requestsOf(claim?.spec), allocation }
 }
 
-/** A claim that the pod names twice is allocated once. */
+/** The claims of a pod of this shape. A claim that the pod names twice is listed once. */
 export function podClaimsOf(shape: PodShape, cluster: Cluster): PodClaim[] {
   const distinct = new Map(
     claimReferencesOf(shape).map((each) => [each.kind === 'ResourceClaim' ? each.name : `/${each.entry}`, each]),
@@ -36,20 +36,20 @@ export function podClaimsOf(shape: PodShape, cluster: Cluster): PodClaim[] {
   return [...distinct.values()].map((reference) => resolve(reference, shape.namespace, cluster))
 }
 
-/** One local device ties the claim to its node; otherwise a node must meet every device's selector. */
+/** The nodes that can use all chosen devices: the node of a local device, else those that match every selector. */
 function nodeSelectorFor(choices: readonly DeviceChoice[]): NodeSelector | undefined {
-  const reaches = choices.map(({ device }) => device.access)
-  const nodeName = reaches.find((reach) => reach.nodeName)?.nodeName
+  const accesses = choices.map(({ device }) => device.access)
+  const nodeName = accesses.find((access) => access.nodeName)?.nodeName
   if (nodeName) {
     return { nodeSelectorTerms: [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [nodeName] }] }] }
   }
-  const terms = reaches.flatMap(({ nodeSelector }) => nodeSelector?.nodeSelectorTerms ?? [])
+  const terms = accesses.flatMap(({ nodeSelector }) => nodeSelector?.nodeSelectorTerms ?? [])
   const all = (field: keyof NodeSelectorTerm) => terms.flatMap((term) => term[field] ?? [])
   if (terms.length === 0) return undefined
   return { nodeSelectorTerms: [{ matchExpressions: all('matchExpressions'), matchFields: all('matchFields') }] }
 }
 
-/** Tolerations are copied in, since it is there that eviction looks for them. */
+/** Turns chosen devices into a claim's allocation. Tolerations are copied in, since eviction reads them there. */
 export function toAllocation(claimKey: string, choices: readonly DeviceChoice[]): Allocation {
   const devices = choices.map(({ device: { driver, pool, name }, alternative }) => ({
     request: alternative.name,

@@ -2,7 +2,7 @@ import { type Counters, type Device, isAccessibleFrom, type Slice } from '../../
 import { compareText, groupBy } from '../../kube/collections.js'
 import type { LabelledNode } from '../../kube/selectors.js'
 
-/** What one node can use of a pool's newest generation. */
+/** A driver's resource pool as one node sees it, from the ResourceSlices of the pool's newest generation. */
 export interface Pool {
   readonly id: string
   readonly devices: readonly Device[]
@@ -35,7 +35,7 @@ function isOffered({ access, devices }: Slice, node: LabelledNode): boolean {
   return devices.length === 0 || devices.some((device) => isAccessibleFrom(device.access, node))
 }
 
-/** kube-scheduler takes pools and slices in no fixed order; we go by name. */
+/** The pools that a node can use, in order of name. kube-scheduler takes pools and slices in no fixed order. */
 export function poolsOn(node: LabelledNode, slices: readonly Slice[]): Pool[] {
   const offered = slices.filter((slice) => isOffered(slice, node))
   return [...groupBy(offered, ({ poolId }) => poolId)]

@@ -1,7 +1,7 @@
 import type { ResourceClaimSpec } from '../../kube/objects/devices.js'
 import type { Toleration } from '../../kube/objects/pod.js'
 
-// The one form of a claim's spec, whichever API version wrote it.
+// Reads a ResourceClaim's spec, of any API version, into one form.
 
 /** One way to meet a request: its `exactly`, or an entry of its `firstAvailable`. */
 export interface Alternative {
@@ -16,16 +16,17 @@ export interface Alternative {
   readonly wantsCapacity: boolean
   /** The claim's constraints that cover it. */
   readonly constraints: readonly Constraint[]
-  /** From the claim's spec to the fields above. */
+  /** The path from the claim's spec to the map that has this alternative's fields. */
   readonly path: readonly (string | number)[]
 }
 
+/** A claim's `matchAttribute` or `distinctAttribute`: its devices must have the same or distinct values. */
 export interface Constraint {
   readonly attribute: string
   readonly values: 'same' | 'distinct'
 }
 
-/** In order of preference. */
+/** One request of a claim, as its alternatives in order of preference. */
 export type Request = readonly Alternative[]
 
 export function expressionsOf(selectors: readonly { cel?: { expression?: string } }[] = []): string[] {

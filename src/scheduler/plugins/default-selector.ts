@@ -4,7 +4,7 @@ import type { PodShape } from '../../cluster/pod-shape.js'
 import type { LabelSelector, Labels, Requirement } from '../../kube/objects/meta.js'
 import { requirementsOf } from '../../kube/selectors.js'
 
-/** Which pods count as a pod's peers when it has no spread constraints: those of its Services and of its owner. */
+/** Finds a pod's peers, which the default spread constraints count: the pods that its Services and its owner select. */
 export class DefaultSelectors {
   readonly #cluster: Cluster
   readonly #services: () => QueryIndex<Labels>
@@ -37,7 +37,7 @@ export class DefaultSelectors {
     return [...requirementsOf({ matchLabels }), ...requirementsOf(this.#ownerSelector(shape) ?? {})]
   }
 
-  /** A query without requirements means that the pod has no peers. */
+  /** The query for the pod's peers, and a check for whether it is outdated. Without requirements, there are none. */
   peersOf(shape: PodShape): { readonly query: PodQuery; hasChanged(): boolean } {
     const requirements = this.#requirementsFor(shape)
     let checkedAt = this.#revision()

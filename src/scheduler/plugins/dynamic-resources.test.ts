@@ -19,8 +19,8 @@ const node = (name, spec = {}) => ({
   status: { allocatable: { pods: '110' } },
 })
 const gpu = (name, model = 'big', rest = {}) => ({ name, attributes: { model: { string: model } }, ...rest })
-const slice = (name, devices, reach = { nodeName: name }) =>
-  dra('ResourceSlice', name, { spec: { driver: 'd', pool: { name }, devices, ...reach } })
+const slice = (name, devices, access = { nodeName: name }) =>
+  dra('ResourceSlice', name, { spec: { driver: 'd', pool: { name }, devices, ...access } })
 const wanting = (fields = {}) => ({
   devices: { requests: [{ name: 'r', exactly: { deviceClassName: 'gpu', ...fields } }] },
 })

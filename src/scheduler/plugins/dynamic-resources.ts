@@ -15,12 +15,14 @@ import { type Blocker, type Filter, type Plugin, type PreFilterBlocker, sameOnEv
 
 const MOST_CONSUMERS = 256
 
+/** Upstream's reason for a node that cannot use the devices that a claim already has. */
 export const CLAIM_NOT_AVAILABLE = 'resourceclaim not available on the node'
 
 function blocker(reason: string, text: string, rest?: Partial<Blocker>): Blocker {
   return { reason, status: 'UnschedulableAndUnresolvable', describe: () => sameOnEveryNode(text), ...rest }
 }
 
+/** Whether the claim is reserved for as many pods as Kubernetes allows. */
 function isFull({ allocation }: PodClaim): boolean {
   return allocation !== undefined && allocation.consumers.length >= MOST_CONSUMERS
 }
@@ -57,14 +59,14 @@ function preFilterBlockerOf(
   return undefined
 }
 
-function reachFilter(claims: readonly PodClaim[]): Filter {
-  const beyondReach = (node: Node) =>
+function allocatedClaimsFilter(claims: readonly PodClaim[]): Filter {
+  const unavailableOn = (node: Node) =>
     claims.filter(({ allocation }) => allocation?.nodeSelector && !matchesNodeSelector(allocation.nodeSelector, node))
   return {
     kind: 'node',
-    passes: (node) => beyondReach(node).length === 0,
+    passes: (node) => unavailableOn(node).length === 0,
     blockers: (node) =>
-      beyondReach(node).map(({ reference }) =>
+      unavailableOn(node).map(({ reference }) =>
         blocker(CLAIM_NOT_AVAILABLE, `claim ${reference.name} already has devices elsewhere`),
       ),
   }
@@ -74,11 +76,11 @@ function allocationBlockers(
   claims: readonly PodClaim[],
   node: Node,
   cluster: Cluster,
-  prospects: AllocationCache,
+  cache: AllocationCache,
 ): Blocker[] {
   const deviceIndex = cluster.part(DeviceIndex)
   const reason = 'cannot allocate all claims'
-  const outcome = prospects.wereAbandonedOn(node)
+  const outcome = cache.gaveUpOn(node)
     ? TOO_MANY_COMBINATIONS
     : allocate(claims, deviceIndex.poolsOn(node), deviceIndex)
   if (!outcome || Array.isArray(outcome)) {
@@ -96,39 +98,43 @@ function allocationBlockers(
   return [blocker(`running "DynamicResources" filter plugin: ${message}`, text, { status: 'Error' })]
 }
 
+/**
+ * Dynamic Resource Allocation: keeps a pod on nodes where all its ResourceClaims have devices or can get them, and
+ * allocates the devices when the pod is placed.
+ */
 export const dynamicResources: Plugin = {
   name: 'DynamicResources',
 
   prepare(shape, cluster) {
     if (!shape.spec.resourceClaims?.length) return {}
     const { devices } = cluster.part(DeviceIndex)
-    const shared = cluster.part(AllocationCaches)
-    const [revision, lastChange] = [shared.revision(), cluster.lastChange]
+    const caches = cluster.part(AllocationCaches)
+    const [revision, lastChange] = [caches.revision(), cluster.lastChange]
     const claims = podClaimsOf(shape, cluster)
     const named = claims.filter(({ reference }) => reference.kind === 'ResourceClaim')
     const wereFull = named.map(isFull)
     const claimsChanged = () =>
-      shared.revision() !== revision ||
+      caches.revision() !== revision ||
       named.some((claim, at) => devices.allocationOf(claim.key) !== claim.allocation || isFull(claim) !== wereFull[at])
 
     const preFilterBlocker = preFilterBlockerOf(claims, shape, cluster)
     if (preFilterBlocker) return { preFilterBlocker, isStale: claimsChanged }
     const unallocated = claims.filter(({ allocation }) => !allocation)
-    const filters = unallocated.length < claims.length ? [reachFilter(claims)] : []
+    const filters = unallocated.length < claims.length ? [allocatedClaimsFilter(claims)] : []
     if (unallocated.length === 0) return { filters, isStale: claimsChanged }
 
-    const prospects = shared.of(unallocated)
+    const cache = caches.of(unallocated)
     const allocatable: Filter = {
       kind: 'node',
-      passes: (node) => prospects.areMetOn(node),
-      blockers: (node) => allocationBlockers(unallocated, node, cluster, prospects),
+      passes: (node) => cache.canAllocateOn(node),
+      blockers: (node) => allocationBlockers(unallocated, node, cluster, cache),
     }
-    const hasFilterError = prospects.failSomewhere
+    const hasFilterError = cache.hasError
     return {
       filters: [allocatable, ...filters],
       hasFilterError,
       notes: lateAllNotes(unallocated),
-      isStale: () => claimsChanged() || (hasFilterError ? cluster.lastChange !== lastChange : prospects.failSomewhere),
+      isStale: () => claimsChanged() || (hasFilterError ? cluster.lastChange !== lastChange : cache.hasError),
     }
   },
 

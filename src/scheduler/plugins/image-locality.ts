@@ -7,6 +7,7 @@ const MEBIBYTE = 1024 * 1024
 const SMALLEST_THAT_COUNTS = 23 * MEBIBYTE
 const LARGEST_FOR_EACH_CONTAINER = 1000 * MEBIBYTE
 
+/** A container image, and the nodes that have pulled it. */
 interface CachedImage {
   readonly size: number
   readonly nodeIndexes: Set<number>
@@ -45,7 +46,7 @@ function scoresOf(images: readonly CachedImage[], containers: number, nodeCount:
   return scores
 }
 
-/** Prefers nodes that have the pod's images. An image that few nodes have counts less, lest they get every pod. */
+/** Prefers nodes that have the pod's images. An image on few nodes counts less, so that they do not get every pod. */
 export const imageLocality: Plugin = {
   name: 'ImageLocality',
   prepare({ spec }, { index }) {

@@ -11,37 +11,38 @@ import { formatRequirements } from '../../kube/selectors.js'
 import { type Filter, MAX_SCORE, type Plugin, type RelativeScorer } from '../plugin.js'
 import { ownAffinityTerms } from './own-affinity-terms.js'
 
+/** The plugin's arguments in a scheduler configuration. */
 export interface InterPodAffinityArgs {
   /** The weight that a running pod's required affinity for the new pod has in the score. */
   readonly hardPodAffinityWeight?: number | undefined
   readonly ignorePreferredTermsOfExistingPods?: boolean | undefined
 }
 
-/** Some pods, counted in the domains of a term's topology. */
-interface Presence {
+/** The pods that matter to one affinity term, counted in each domain of the term's topology. */
+interface TermCounts {
   readonly term: AffinityTerm
   readonly counts: DomainCounts
   includes(pod: Pod): boolean
 }
 
-function presenceOf(tally: PodCounter, term: AffinityTerm, index: ClusterIndex): Presence {
+function termCountsOf(counter: PodCounter, term: AffinityTerm, index: ClusterIndex): TermCounts {
   return {
     term,
-    counts: tally.byDomain(index.topology(term.topologyKey)),
-    includes: (pod) => index.podCounts.countersOf(pod.shape).includes(tally),
+    counts: counter.byDomain(index.topology(term.topologyKey)),
+    includes: (pod) => index.podCounts.countersOf(pod.shape).includes(counter),
   }
 }
 
-function selectedPods(query: PodQuery, term: AffinityTerm, index: ClusterIndex): Presence {
-  return presenceOf(index.podCounts.tally(query, { countsTerminating: true }), term, index)
+function selectedPods(query: PodQuery, term: AffinityTerm, index: ClusterIndex): TermCounts {
+  return termCountsOf(index.podCounts.counterFor(query, { countsTerminating: true }), term, index)
 }
 
 function describePods({ requirements }: PodQuery): string {
   return requirements.length > 0 ? `pods with ${formatRequirements(requirements)}` : 'pods'
 }
 
-/** Names a pod that is in the way. Only for explanations: it walks the domain. */
-function describeNeighbour({ term, counts, includes }: Presence, node: Node, index: ClusterIndex): string {
+/** Names a pod that is in the way. It scans the domain, so it is only for descriptions. */
+function describeNeighbour({ term, counts, includes }: TermCounts, node: Node, index: ClusterIndex): string {
   const { topology } = counts
   const domain = topology.domainAt(node.index)
   const hosts = topology.isPerNode ? [node] : index.nodes.filter((other) => topology.domainAt(other.index) === domain)
@@ -50,8 +51,9 @@ function describeNeighbour({ term, counts, includes }: Presence, node: Node, ind
   return `${neighbour?.key ?? 'a nominated pod'} is ${place}`
 }
 
-function apartFilter(presence: Presence, index: ClusterIndex, position?: number): Filter {
-  const { term, counts } = presence
+/** The filter for one required anti-affinity term: our pod's own, at `position` in its spec, or else another pod's. */
+function antiAffinityFilter(termCounts: TermCounts, index: ClusterIndex, position?: number): Filter {
+  const { term, counts } = termCounts
   const isOwn = position !== undefined
   const summary = isOwn
     ? `anti-affinity to ${describePods(term.query)}, by ${term.topologyKey}`
@@ -59,7 +61,7 @@ function apartFilter(presence: Presence, index: ClusterIndex, position?: number)
   return {
     kind: 'pods',
     dependsOn: counts.columns,
-    countsPod: presence.includes,
+    countsPod: termCounts.includes,
     passes: (node) => counts.inDomainOf(node) === 0,
     blockers: (node) => [
       {
@@ -68,20 +70,20 @@ function apartFilter(presence: Presence, index: ClusterIndex, position?: number)
           : "node(s) didn't satisfy existing pods anti-affinity rules",
         status: 'Unschedulable',
         cause: isOwn ? { type: 'pod-anti-affinity', position, term } : { type: 'others-anti-affinity', term },
-        describe: () => ({ summary, detail: `${summary}: ${describeNeighbour(presence, node, index)}` }),
+        describe: () => ({ summary, detail: `${summary}: ${describeNeighbour(termCounts, node, index)}` }),
       },
     ],
   }
 }
 
-/** A pod counts for required affinity only if it matches all of the terms, not just one. */
-function togetherFilters(terms: AffinityTerm[], shape: PodShape, index: ClusterIndex): Filter[] {
+/** A filter for each required affinity term. A pod counts only if it matches all of the terms, not just one. */
+function affinityFilters(terms: AffinityTerm[], shape: PodShape, index: ClusterIndex): Filter[] {
   const query = podsInAll(terms.map((term) => term.query))
-  const presences = terms.map((term) => selectedPods(query, term, index))
+  const allCounts = terms.map((term) => selectedPods(query, term, index))
   // The first of a group of pods that want to be near each other has to go somewhere.
   const selectsItself = isSelected(query, shape)
-  const isFirst = () => selectsItself && presences.every(({ counts }) => counts.isEmpty)
-  return presences.map(({ term, counts, includes }, position) => ({
+  const isFirst = () => selectsItself && allCounts.every(({ counts }) => counts.isEmpty)
+  return allCounts.map(({ term, counts, includes }, position) => ({
     kind: 'pods',
     dependsOn: counts.columns,
     countsPod: includes,
@@ -102,14 +104,14 @@ function togetherFilters(terms: AffinityTerm[], shape: PodShape, index: ClusterI
   }))
 }
 
-function attractionScorer(pulls: { counts: DomainCounts; weight: number }[]): RelativeScorer | undefined {
-  if (pulls.length === 0) return undefined
+function preferenceScorer(weighted: { counts: DomainCounts; weight: number }[]): RelativeScorer | undefined {
+  if (weighted.length === 0) return undefined
   return {
     kind: 'relative',
-    dependsOn: pulls.flatMap(({ counts }) => counts.columns),
-    scores(contenders) {
-      const raw = contenders.map(({ node }) =>
-        pulls.reduce((sum, { counts, weight }) => sum + weight * counts.inDomainOf(node), 0),
+    dependsOn: weighted.flatMap(({ counts }) => counts.columns),
+    scores(groups) {
+      const raw = groups.map(({ node }) =>
+        weighted.reduce((sum, { counts, weight }) => sum + weight * counts.inDomainOf(node), 0),
       )
       const least = raw.reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY)
       const range = raw.reduce((a, b) => Math.max(a, b), least) - least
@@ -118,42 +120,46 @@ function attractionScorer(pulls: { counts: DomainCounts; weight: number }[]): Re
   }
 }
 
-/** Says whether a term about this shape has appeared since `known` was looked up. */
-function watchForNewTerms(known: CountedTerm[], shape: PodShape, { podCounts: census }: ClusterIndex): () => boolean {
-  let checkedAt = census.termCount
+/** Returns a check for whether a term that selects this shape has appeared since `known` was looked up. */
+function watchForNewTerms(known: CountedTerm[], shape: PodShape, { podCounts }: ClusterIndex): () => boolean {
+  let checkedAt = podCounts.termCount
   return () => {
-    if (checkedAt === census.termCount) return false
-    if (census.termsSelecting(shape).length > known.length) return true
-    checkedAt = census.termCount
+    if (checkedAt === podCounts.termCount) return false
+    if (podCounts.termsSelecting(shape).length > known.length) return true
+    checkedAt = podCounts.termCount
     return false
   }
 }
 
+/** Filters and scores by pod affinity and anti-affinity: the pod's own, and that of the pods already placed. */
 export function interPodAffinity(args: InterPodAffinityArgs = {}): Plugin {
   const { hardPodAffinityWeight = 1, ignorePreferredTermsOfExistingPods = false } = args
-  const pullOf = ({ repels, weight }: AffinityTerm) => (repels ? -(weight ?? 0) : (weight ?? hardPodAffinityWeight))
+  const signedWeightOf = ({ repels, weight }: AffinityTerm) =>
+    repels ? -(weight ?? 0) : (weight ?? hardPodAffinityWeight)
   const isRequired = ({ weight }: AffinityTerm) => weight === undefined
-  const keepsApart = (term: AffinityTerm) => isRequired(term) && term.repels
-  const keepsTogether = (term: AffinityTerm) => isRequired(term) && !term.repels
+  const isRequiredAntiAffinity = (term: AffinityTerm) => isRequired(term) && term.repels
+  const isRequiredAffinity = (term: AffinityTerm) => isRequired(term) && !term.repels
 
   return {
     name: 'InterPodAffinity',
     prepare(shape, { index, objects }: Cluster) {
       const own = ownAffinityTerms(shape, objects)
-      const carried = index.podCounts.termsSelecting(shape)
-      const others = carried.map(({ term, podsWithTerm }) => presenceOf(podsWithTerm, term, index))
+      const selecting = index.podCounts.termsSelecting(shape)
+      const others = selecting.map(({ term, podsWithTerm }) => termCountsOf(podsWithTerm, term, index))
       const preferred = own.filter((term) => !isRequired(term)).map((term) => selectedPods(term.query, term, index))
       const scored = ignorePreferredTermsOfExistingPods && preferred.length === 0 ? [] : [...preferred, ...others]
-      const pulls = scored.map(({ term, counts }) => ({ counts, weight: pullOf(term) }))
-      const avoided = own.filter(keepsApart).map((term) => selectedPods(term.query, term, index))
+      const weighted = scored.map(({ term, counts }) => ({ counts, weight: signedWeightOf(term) }))
+      const avoided = own.filter(isRequiredAntiAffinity).map((term) => selectedPods(term.query, term, index))
       return {
         filters: [
-          ...togetherFilters(own.filter(keepsTogether), shape, index),
-          ...avoided.map((presence, position) => apartFilter(presence, index, position)),
-          ...others.filter(({ term }) => keepsApart(term)).map((presence) => apartFilter(presence, index)),
+          ...affinityFilters(own.filter(isRequiredAffinity), shape, index),
+          ...avoided.map((termCounts, position) => antiAffinityFilter(termCounts, index, position)),
+          ...others
+            .filter(({ term }) => isRequiredAntiAffinity(term))
+            .map((termCounts) => antiAffinityFilter(termCounts, index)),
         ],
-        scorer: attractionScorer(pulls.filter(({ weight }) => weight !== 0)),
-        isStale: watchForNewTerms(carried, shape, index),
+        scorer: preferenceScorer(weighted.filter(({ weight }) => weight !== 0)),
+        isStale: watchForNewTerms(selecting, shape, index),
       }
     },
   }

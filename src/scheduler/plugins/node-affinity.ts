@@ -14,6 +14,7 @@ import {
   scaledToLargest,
 } from '../plugin.js'
 
+/** The plugin's arguments in a scheduler configuration. `addedAffinity` applies to every pod of the profile. */
 export interface NodeAffinityArgs {
   readonly addedAffinity?: NodeAffinity | undefined
 }
@@ -44,17 +45,17 @@ export function matchesNodeAffinity(spec: PodSpec, node: Node): boolean {
   return unmetSelectors(spec, node).length === 0 && (!required || matchesNodeSelector(required, node))
 }
 
-/** `isWanted` as a column, under a key that is equal for equal rules; `undefined` if the pod has no such rule. */
+/** `matchesNodeAffinity` for every node, with a key that is equal for equal rules. `undefined` if there is no rule. */
 export function nodeAffinityColumn(
   spec: PodSpec,
   index: ClusterIndex,
 ): { key: string; column: Int32Array } | undefined {
   if (!spec.nodeSelector && !requiredAffinityOf(spec)) return undefined
-  const key = `wanted ${JSON.stringify([spec.nodeSelector, requiredAffinityOf(spec)])}`
+  const key = `matching ${JSON.stringify([spec.nodeSelector, requiredAffinityOf(spec)])}`
   return { key, column: index.column(key, (node) => Number(matchesNodeAffinity(spec, node))) }
 }
 
-/** The nodes that the terms name outright, if every term does: a DaemonSet's pod has one such term. */
+/** The nodes that the required terms list by name, if every term lists some. A DaemonSet's pod has such a term. */
 export function namedNodes(spec: PodSpec): Set<string> | undefined {
   const named = (requiredAffinityOf(spec)?.nodeSelectorTerms ?? []).map(({ matchFields = [] }) => {
     const lists = matchFields.filter(({ key, operator }) => key === 'metadata.name' && operator === 'In')
@@ -77,7 +78,7 @@ function unmetRequirements({ matchExpressions = [], matchFields = [] }: NodeSele
   ]
 }
 
-/** Terms are alternatives, so the one that comes closest is the one to blame. */
+/** The blocker for the term with the fewest unmet requirements. Terms are alternatives, so one is enough. */
 function affinityBlocker({ nodeSelectorTerms = [] }: NodeSelector, node: Node): Blocker {
   const misses = nodeSelectorTerms.map((term, position) => ({ position, unmet: unmetRequirements(term, node) }))
   const [closest] = misses.filter(({ unmet }) => unmet.length > 0).sort((a, b) => a.unmet.length - b.unmet.length)
@@ -130,10 +131,11 @@ function preferenceScorer(affinities: (NodeAffinity | undefined)[], index: Clust
   return {
     kind: 'relative',
     dependsOn: [column],
-    scores: (contenders) => scaledToLargest(contenders.map(({ node }) => column[node.index] ?? 0)),
+    scores: (groups) => scaledToLargest(groups.map(({ node }) => column[node.index] ?? 0)),
   }
 }
 
+/** Filters by `nodeSelector` and required node affinity, and scores by preferred node affinity. */
 export function nodeAffinity({ addedAffinity }: NodeAffinityArgs = {}): Plugin {
   const enforced = addedAffinity?.requiredDuringSchedulingIgnoredDuringExecution
   return {
@@ -143,10 +145,10 @@ export function nodeAffinity({ addedAffinity }: NodeAffinityArgs = {}): Plugin {
       const blockers = (node: Node) => blockersOn(spec, node)
       const nodeNames = namedNodes(spec)
       // A column over all nodes would cost each pod of a DaemonSet more than its one node does.
-      const wanted = nodeNames ? undefined : nodeAffinityColumn(spec, index)?.column
+      const matching = nodeNames ? undefined : nodeAffinityColumn(spec, index)?.column
       if (nodeNames) filters.push({ kind: 'node', passes: (node) => matchesNodeAffinity(spec, node), blockers })
-      if (wanted)
-        filters.push({ kind: 'group', dependsOn: [wanted], passes: (node) => wanted[node.index] === 1, blockers })
+      if (matching)
+        filters.push({ kind: 'group', dependsOn: [matching], passes: (node) => matching[node.index] === 1, blockers })
       const preFilterBlocker = nodeNames?.size === 0 ? CONFLICT : undefined
       return {
         preFilterBlocker,

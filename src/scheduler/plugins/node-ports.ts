@@ -26,6 +26,7 @@ function blockersFor(port: HostPort, node: Node): Blocker[] {
   ]
 }
 
+/** Keeps a pod off nodes where one of its host ports is taken. */
 export const nodePorts: Plugin = {
   name: 'NodePorts',
   prepare({ demands: { hostPorts } }) {

@@ -1,11 +1,12 @@
 import { MAX_SCORE, type NodeScorer, type Plugin } from '../plugin.js'
 import { CPU_AND_MEMORY, isScored, type ResourceWeight } from './resource-scoring.js'
 
+/** The plugin's arguments in a scheduler configuration: the resources to balance. */
 export interface BalancedAllocationArgs {
   readonly resources?: readonly ResourceWeight[] | undefined
 }
 
-/** Of the first `count` shares. Upstream's short formula for two rounds differently, so it is kept. */
+/** The standard deviation of the first `count` shares. Upstream's short formula for two rounds differently. */
 function standardDeviation(shares: Float64Array, count: number): number {
   if (count < 2) return 0
   if (count === 2) return Math.abs(((shares[0] ?? 0) - (shares[1] ?? 0)) / 2)
@@ -14,18 +15,19 @@ function standardDeviation(shares: Float64Array, count: number): number {
   return Math.sqrt(used.reduce((sum, share) => sum + (share - mean) * (share - mean), 0) / count)
 }
 
-interface Term {
+/** One resource: the amount that the pod requests, and each node's allocatable and requested amounts. */
+interface ScoredResource {
   readonly amount: number
   readonly capacities: Float64Array
   readonly loads: Float64Array
 }
 
-function balanceScorer(terms: readonly Term[]): NodeScorer {
+function balanceScorer(terms: readonly ScoredResource[]): NodeScorer {
   const shares = new Float64Array(terms.length)
   const scoreAt = (index: number) => {
     let count = 0
     for (let each = 0; each < terms.length; each++) {
-      const { amount, capacities, loads } = terms[each] as Term
+      const { amount, capacities, loads } = terms[each] as ScoredResource
       const capacity = capacities[index] ?? 0
       if (capacity > 0) shares[count++] = Math.min(1, ((loads[index] ?? 0) + amount) / capacity)
     }
@@ -45,11 +47,15 @@ export function balancedAllocation({ resources }: BalancedAllocationArgs = {}): 
   const names = (resources?.length ? resources : CPU_AND_MEMORY).map(({ name }) => name)
   return {
     name: 'NodeResourcesBalancedAllocation',
-    prepare({ demands }, { index: { resources: room } }) {
+    prepare({ demands }, { index: { resources: nodeResources } }) {
       const terms = names
         .map((name) => ({ name, amount: demands.requests.get(name) ?? 0 }))
         .filter(({ name, amount }) => isScored(name, amount))
-        .map(({ name, amount }) => ({ amount, capacities: room.of(name).allocatable, loads: room.of(name).requested }))
+        .map(({ name, amount }) => ({
+          amount,
+          capacities: nodeResources.of(name).allocatable,
+          loads: nodeResources.of(name).requested,
+        }))
       if (terms.every(({ amount }) => amount === 0)) return {}
       return { scorer: balanceScorer(terms) }
     },

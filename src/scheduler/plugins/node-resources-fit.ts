@@ -7,13 +7,15 @@ import { isExtendedResource } from '../../kube/requests.js'
 import type { Blocker, Description, Filter, Plugin } from '../plugin.js'
 import { allocationScorer, type ScoringStrategy } from './resource-scoring.js'
 
+/** The plugin's arguments in a scheduler configuration. */
 export interface NodeResourcesFitArgs {
   readonly scoringStrategy?: ScoringStrategy | undefined
   readonly ignoredResources?: readonly string[] | undefined
   readonly ignoredResourceGroups?: readonly string[] | undefined
 }
 
-interface Demand {
+/** The amount of one resource that the pod requests, with that resource's columns. */
+interface ResourceRequest {
   readonly resource: string
   readonly amount: number
   /** kube-scheduler's words for a shortage. */
@@ -22,15 +24,15 @@ interface Demand {
   readonly requested: Float64Array
 }
 
-function isShort({ amount, allocatable, requested }: Demand, index: number): boolean {
+function isShort({ amount, allocatable, requested }: ResourceRequest, index: number): boolean {
   return amount > (allocatable[index] ?? 0) - (requested[index] ?? 0)
 }
 
-function withRoomFor(rows: Rows, demand: Demand): Rows {
+function withRoomFor(rows: Rows, request: ResourceRequest): Rows {
   let kept = 0
   for (let each = 0; each < rows.length; each++) {
     const index = rows[each] ?? 0
-    if (!isShort(demand, index)) rows[kept++] = index
+    if (!isShort(request, index)) rows[kept++] = index
   }
   return kept === rows.length ? rows : rows.subarray(0, kept)
 }
@@ -47,10 +49,10 @@ function describeShortage(resource: string, requested: number, free: number, all
   }
 }
 
-function shortageOf(demand: Demand, { index }: Node): Blocker {
-  const { resource, amount: requested, reason } = demand
-  const allocatable = demand.allocatable[index] ?? 0
-  const free = allocatable - (demand.requested[index] ?? 0)
+function shortageOf(request: ResourceRequest, { index }: Node): Blocker {
+  const { resource, amount: requested, reason } = request
+  const allocatable = request.allocatable[index] ?? 0
+  const free = allocatable - (request.requested[index] ?? 0)
   return {
     reason,
     status: resource !== 'pods' && requested > allocatable ? 'UnschedulableAndUnresolvable' : 'Unschedulable',
@@ -59,22 +61,24 @@ function shortageOf(demand: Demand, { index }: Node): Blocker {
   }
 }
 
-function roomFilter({ demands }: PodShape, room: NodeResources, isIgnored: (resource: string) => boolean): Filter {
-  const needs: Demand[] = []
+function fitFilter({ demands }: PodShape, resources: NodeResources, isIgnored: (resource: string) => boolean): Filter {
+  const requests: ResourceRequest[] = []
   for (const [resource, amount] of [['pods', 1] as const, ...demands.requests]) {
-    const { allocatable, requested } = room.of(resource)
+    const { allocatable, requested } = resources.of(resource)
     const reason = resource === 'pods' ? 'Too many pods' : `Insufficient ${resource}`
-    if (amount > 0 && !isIgnored(resource)) needs.push({ resource, amount, reason, allocatable, requested })
+    if (amount > 0 && !isIgnored(resource)) requests.push({ resource, amount, reason, allocatable, requested })
   }
-  for (const { resource, amount } of needs) room.throwIfInexact(resource, amount)
+  for (const { resource, amount } of requests) resources.throwIfInexact(resource, amount)
   return {
     kind: 'node',
-    passes: ({ index }) => !needs.some((need) => isShort(need, index)),
-    keepPassing: (rows) => needs.reduce(withRoomFor, rows),
-    blockers: (node) => needs.filter((need) => isShort(need, node.index)).map((need) => shortageOf(need, node)),
+    passes: ({ index }) => !requests.some((request) => isShort(request, index)),
+    keepPassing: (rows) => requests.reduce(withRoomFor, rows),
+    blockers: (node) =>
+      requests.filter((request) => isShort(request, node.index)).map((request) => shortageOf(request, node)),
   }
 }
 
+/** Keeps a pod off nodes that lack the resources it requests, and scores nodes by how full they would be. */
 export function nodeResourcesFit(args: NodeResourcesFitArgs = {}): Plugin {
   const { scoringStrategy = {}, ignoredResources = [], ignoredResourceGroups = [] } = args
   const isIgnored = (resource: string) =>
@@ -82,9 +86,9 @@ export function nodeResourcesFit(args: NodeResourcesFitArgs = {}): Plugin {
     (ignoredResources.includes(resource) || ignoredResourceGroups.some((group) => resource.startsWith(`${group}/`)))
   return {
     name: 'NodeResourcesFit',
-    prepare: (shape, { index: { resources: room } }) => ({
-      filters: [roomFilter(shape, room, isIgnored)],
-      scorer: allocationScorer(scoringStrategy, shape, room),
+    prepare: (shape, { index: { resources } }) => ({
+      filters: [fitFilter(shape, resources, isIgnored)],
+      scorer: allocationScorer(scoringStrategy, shape, resources),
     }),
   }
 }

@@ -11,6 +11,7 @@ const CORDONED: Blocker = {
   describe: () => sameOnEveryNode('cordoned'),
 }
 
+/** Keeps a pod off cordoned nodes, unless it tolerates the cordon's taint. */
 export const nodeUnschedulable: Plugin = {
   name: 'NodeUnschedulable',
   prepare({ spec }, { index }) {

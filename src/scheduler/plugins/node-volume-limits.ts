@@ -10,7 +10,7 @@ import { mountsClaims, type PodClaim, podClaimsOf, watchClaims } from '../volume
 
 const NO_LIMIT = -1
 
-/** A claim without a volume counts for the one that its class will make. */
+/** The disks that the pod needs attached. A claim without a volume counts as the disk that its class will make. */
 function disksOf({ namespace, spec }: PodShape, claims: readonly PodClaim[]): Disk[] {
   const claimed = claims.flatMap(({ name, volume, storageClass }) => {
     if (volume) return diskOf(volume) ?? []
@@ -24,7 +24,10 @@ function handlesOf(disks: readonly Disk[], driver: string): Set<string> {
   return new Set(disks.filter((disk) => disk.driver === driver).map(({ handle }) => handle))
 }
 
-/** What the node's pods use, and what is still attached for pods that have gone. */
+/**
+ * Counts the driver's disks that are attached to the node, and the wanted ones that would be added. Attached disks are
+ * those that the node's pods use, and those still attached for pods that have gone.
+ */
 function countAttachments(driver: string, wanted: ReadonlySet<string>, node: Node, cluster: Cluster) {
   const mounted = node.pods.flatMap(({ shape, name }) => disksOf(shape, podClaimsOf(shape, cluster, name)))
   const handles = handlesOf(mounted, driver)

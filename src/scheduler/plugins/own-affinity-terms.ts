@@ -17,8 +17,9 @@ function widenAll({ [REQUIRED]: required, [PREFERRED]: preferred }: PodAffinity 
 }
 
 /**
- * The terms of the pod that is being placed. 1.34 also tries their namespace selectors on a namespace without labels,
- * so one that has only NotIn and DoesNotExist selects every namespace. Once the pod runs, its terms mean what they say.
+ * The affinity terms of the pod that is being placed. Kubernetes 1.34 also tests their namespace selectors against a
+ * namespace without labels, so a selector with only NotIn and DoesNotExist selects every namespace. Once the pod runs,
+ * its terms mean what they say.
  */
 export function ownAffinityTerms(shape: PodShape, objects: ObjectStore): AffinityTerm[] {
   const { podAffinity, podAntiAffinity } = shape.spec.affinity ?? {}

@@ -20,6 +20,7 @@ import { VictimCandidates } from '../victims.js'
 import { DefaultSelectors } from './default-selector.js'
 import { type Constraint, honoursTaints, type Spread, spreadsOf } from './spread-domains.js'
 
+/** The plugin's arguments in a scheduler configuration: the constraints for pods that have none. */
 export interface PodTopologySpreadArgs {
   readonly defaultingType?: 'System' | 'List' | undefined
   readonly defaultConstraints?: readonly SpreadConstraint[] | undefined
@@ -37,30 +38,30 @@ function constraintOf(written: SpreadConstraint, query: PodQuery, position?: num
   return { topologyKey, maxSkew, whenUnsatisfiable, minDomains, nodeAffinityPolicy, nodeTaintsPolicy, query, position }
 }
 
-/** Servers before 1.34 did not merge `matchLabelKeys` into the selector, so the scheduler still does. */
+/** The pods that a constraint counts. `matchLabelKeys` is merged in, since API servers before 1.34 did not do it. */
 function peersOf({ labelSelector, matchLabelKeys = [] }: SpreadConstraint, shape: PodShape): PodQuery {
   const { namespaces, requirements } = podsSelectedBy(labelSelector, shape.namespace)
   return { namespaces, requirements: [...requirements, ...requirementsFromKeys(matchLabelKeys, 'In', shape.labels)] }
 }
 
 /**
- * Upstream counts no pod that is terminating, and none for an empty selector. Yet it adds one for such a pod when it
- * leaves room for a nominee, and takes one off when it tries a victim.
+ * What to add to a node's count to match an oddity of upstream. It counts no terminating pod, and no pod for an empty
+ * selector. Yet it adds one for such a pod if it is nominated, and takes one off if it is tried as a victim.
  */
-function miscountOn(node: Node, query: PodQuery, suspects: readonly Pod[]): number {
+function miscountOn(node: Node, query: PodQuery, victims: readonly Pod[]): number {
   const isUncounted = (pod: Pod) => (pod.terminating || query.requirements.length === 0) && isSelected(query, pod.shape)
   const added = node.nominees.filter((pod) => isUncounted(pod) && node.pods.includes(pod))
-  const removed = suspects.filter((pod) => isUncounted(pod) && !node.pods.includes(pod))
+  const removed = victims.filter((pod) => isUncounted(pod) && !node.pods.includes(pod))
   return added.length - removed.length
 }
 
 function skewFilter({ constraint, topology, counts, domains, selectsItself }: Spread, cluster: Cluster): Filter {
   const { maxSkew, minDomains = 1, topologyKey, position, query } = constraint
-  const suspects = cluster.part(VictimCandidates)
+  const victims = cluster.part(VictimCandidates)
   const emptiest = () => (domains < minDomains ? 0 : counts.minAmong(domains))
   const skewOn = (node: Node) => {
-    const isWhatIf = (node.nominees.length > 0 || suspects.pods.length > 0) && (domains > 1 || domains < minDomains)
-    const miscount = isWhatIf ? miscountOn(node, query, suspects.pods) : 0
+    const isWhatIf = (node.nominees.length > 0 || victims.pods.length > 0) && (domains > 1 || domains < minDomains)
+    const miscount = isWhatIf ? miscountOn(node, query, victims.pods) : 0
     return counts.inDomainOf(node) + miscount + Number(selectsItself) - emptiest()
   }
 
@@ -80,8 +81,8 @@ function skewFilter({ constraint, topology, counts, domains, selectsItself }: Sp
         const summary = `spread by ${topologyKey} would pass maxSkew ${maxSkew}`
         const lack = `only ${domains} of minDomains ${minDomains} exist`
         const against = domains < minDomains ? lack : `the emptiest domain has ${least}`
-        const crowd = `${node.label(topologyKey)} has ${plural(here, 'such pod')}`
-        return { summary, detail: `${summary}: ${crowd}, and ${against}` }
+        const held = `${node.label(topologyKey)} has ${plural(here, 'such pod')}`
+        return { summary, detail: `${summary}: ${held}, and ${against}` }
       },
     }
   }
@@ -94,17 +95,17 @@ function skewFilter({ constraint, topology, counts, domains, selectsItself }: Sp
   }
 }
 
-/** Host names are special upstream: each node is a domain of its own, whatever its label says. */
+/** Whether the key is the host name. Upstream then scores each node as its own domain, whatever its label says. */
 function isByHost({ topology }: Spread): boolean {
   return topology.key === HOSTNAME_LABEL
 }
 
-/** The more domains there are to choose from, the more each pod in one weighs. */
-function weightOfPod(spread: Spread, contenders: readonly CandidateGroup[]): number {
+/** How much one pod in a domain lowers the score. It grows with the number of feasible domains. */
+function weightOfPod(spread: Spread, groups: readonly CandidateGroup[]): number {
   const { topology } = spread
   const seen = new Set<number>()
   let domains = 0
-  for (const { node, size } of contenders) {
+  for (const { node, size } of groups) {
     if (isByHost(spread) || (topology.isPerNode && topology.covers(node))) domains += size
     else seen.add(topology.domainAt(node.index))
   }
@@ -113,16 +114,16 @@ function weightOfPod(spread: Spread, contenders: readonly CandidateGroup[]): num
 
 const UNSCORED = -1
 
-function crowdingScorer(spreads: Spread[], needsEveryLabel: boolean): RelativeScorer | undefined {
+function spreadScorer(spreads: Spread[], needsEveryLabel: boolean): RelativeScorer | undefined {
   if (spreads.length === 0) return undefined
   const isScored = ({ node }: CandidateGroup) =>
     !needsEveryLabel || spreads.every(({ topology }) => topology.covers(node))
-  const crowdingOn = (node: Node, weights: readonly number[]) => {
+  const rawScoreOn = (node: Node, weights: readonly number[]) => {
     let sum = 0
     for (let each = 0; each < spreads.length; each++) {
       const spread = spreads[each] as Spread
       if (!spread.topology.covers(node)) continue
-      const pods = isByHost(spread) ? (spread.tally.byNode.get(node.index) ?? 0) : spread.counts.inDomainOf(node)
+      const pods = isByHost(spread) ? (spread.counter.byNode.get(node.index) ?? 0) : spread.counts.inDomainOf(node)
       sum += pods * (weights[each] ?? 0) + (spread.constraint.maxSkew - 1)
     }
     return Math.round(sum)
@@ -131,21 +132,19 @@ function crowdingScorer(spreads: Spread[], needsEveryLabel: boolean): RelativeSc
   return {
     kind: 'relative',
     dependsOn: spreads.flatMap((spread) =>
-      isByHost(spread) ? [...spread.topology.labelColumns, spread.tally.byNode] : spread.counts.columns,
+      isByHost(spread) ? [...spread.topology.labelColumns, spread.counter.byNode] : spread.counts.columns,
     ),
-    scores(contenders) {
-      const scored = needsEveryLabel ? contenders.filter(isScored) : contenders
+    scores(groups) {
+      const scored = needsEveryLabel ? groups.filter(isScored) : groups
       const weights = spreads.map((spread) => weightOfPod(spread, scored))
-      const crowding = contenders.map((contender) =>
-        isScored(contender) ? crowdingOn(contender.node, weights) : UNSCORED,
-      )
+      const rawScores = groups.map((group) => (isScored(group) ? rawScoreOn(group.node, weights) : UNSCORED))
       let least = Number.POSITIVE_INFINITY
       let most = 0
-      for (const raw of crowding) {
+      for (const raw of rawScores) {
         if (raw !== UNSCORED) least = Math.min(least, raw)
         most = Math.max(most, raw)
       }
-      return crowding.map((raw) => {
+      return rawScores.map((raw) => {
         if (raw === UNSCORED) return 0
         return most === 0 ? MAX_SCORE : Math.floor((MAX_SCORE * (most + least - raw)) / most)
       })
@@ -153,6 +152,7 @@ function crowdingScorer(spreads: Spread[], needsEveryLabel: boolean): RelativeSc
   }
 }
 
+/** Filters by DoNotSchedule spread constraints, and scores by ScheduleAnyway ones or by the scheduler's defaults. */
 export function podTopologySpread({
   defaultingType = 'System',
   defaultConstraints = [],
@@ -174,7 +174,7 @@ export function podTopologySpread({
       const taintRevision = constraints.some(honoursTaints) ? index.taintRevision : undefined
       return {
         filters: spreadsOf(hard, true, shape, index).map((spread) => skewFilter(spread, cluster)),
-        scorer: crowdingScorer(spreadsOf(soft, needsEveryLabel, shape, index), needsEveryLabel),
+        scorer: spreadScorer(spreadsOf(soft, needsEveryLabel, shape, index), needsEveryLabel),
         isStale: () =>
           (taintRevision !== undefined && taintRevision !== index.taintRevision) || peers?.hasChanged() === true,
       }

@@ -2,6 +2,7 @@ import type { NodeResources } from '../../cluster/node-resources.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { MAX_SCORE, type NodeScorer } from '../plugin.js'
 
+/** A resource that counts in a score, and its weight. */
 export interface ResourceWeight {
   readonly name: string
   readonly weight?: number | undefined
@@ -9,19 +10,21 @@ export interface ResourceWeight {
 
 export const CPU_AND_MEMORY: readonly ResourceWeight[] = [{ name: 'cpu' }, { name: 'memory' }]
 
+/** A point of RequestedToCapacityRatio's curve: the score for a utilization in percent. */
 interface ShapePoint {
   readonly utilization: number
   /** From 0 to 10. */
   readonly score: number
 }
 
+/** NodeResourcesFit's `scoringStrategy`: whether emptier or fuller nodes score higher, and by which resources. */
 export interface ScoringStrategy {
   readonly type?: 'LeastAllocated' | 'MostAllocated' | 'RequestedToCapacityRatio' | undefined
   readonly resources?: readonly ResourceWeight[] | undefined
   readonly requestedToCapacityRatio?: { readonly shape?: readonly ShapePoint[] | undefined } | undefined
 }
 
-/** CPU, memory and disk always count. A GPU or the like counts only for a pod that asks for it. */
+/** Whether a resource counts in a score. CPU, memory and disk always do; others only if the pod requests them. */
 export function isScored(resource: string, amount: number): boolean {
   return amount > 0 || resource === 'cpu' || resource === 'memory' || resource === 'ephemeral-storage'
 }
@@ -34,8 +37,8 @@ function mostAllocated(used: number, capacity: number): number {
   return Math.floor((Math.min(used, capacity) * MAX_SCORE) / capacity)
 }
 
-/** Straight lines between the points, and level beyond the first and the last. */
-function alongShape(points: readonly ShapePoint[], utilization: number): number {
+/** The curve's score at a utilization: straight lines between the points, and level beyond both ends. */
+function interpolate(points: readonly ShapePoint[], utilization: number): number {
   const next = points.findIndex((point) => utilization <= point.utilization)
   const [from, to] = next < 0 ? [undefined, points.at(-1)] : [points[next - 1], points[next]]
   if (!from || !to) return 10 * (to?.score ?? 0)
@@ -46,11 +49,15 @@ function alongShape(points: readonly ShapePoint[], utilization: number): number 
 function formulaOf({ type, requestedToCapacityRatio }: ScoringStrategy): (used: number, capacity: number) => number {
   if (type !== 'RequestedToCapacityRatio') return type === 'MostAllocated' ? mostAllocated : leastAllocated
   const points = requestedToCapacityRatio?.shape ?? []
-  return (used, capacity) => alongShape(points, mostAllocated(used, capacity))
+  return (used, capacity) => interpolate(points, mostAllocated(used, capacity))
 }
 
-/** The weighted mean of each resource's score, with the pod on the node. */
-export function allocationScorer(strategy: ScoringStrategy, { demands }: PodShape, room: NodeResources): NodeScorer {
+/** Scores a node by the weighted mean of its resources' scores, as they would be with the pod on it. */
+export function allocationScorer(
+  strategy: ScoringStrategy,
+  { demands }: PodShape,
+  nodeResources: NodeResources,
+): NodeScorer {
   const { type, resources } = strategy
   const terms = (resources?.length ? resources : CPU_AND_MEMORY)
     .map(({ name, weight }) => ({ name, weight: weight || 1, amount: demands.scoredRequests.get(name) ?? 0 }))
@@ -58,10 +65,10 @@ export function allocationScorer(strategy: ScoringStrategy, { demands }: PodShap
     .map(({ name, weight, amount }) => ({
       weight,
       amount,
-      capacities: room.of(name).allocatable,
-      loads: room.of(name).scoredLoad,
+      capacities: nodeResources.of(name).allocatable,
+      loads: nodeResources.of(name).scoredLoad,
     }))
-  const followsShape = type === 'RequestedToCapacityRatio'
+  const usesRatio = type === 'RequestedToCapacityRatio'
   const scoreOf = formulaOf(strategy)
 
   const scoreAt = (index: number) => {
@@ -72,13 +79,13 @@ export function allocationScorer(strategy: ScoringStrategy, { demands }: PodShap
       const capacity = capacities[index] ?? 0
       if (capacity === 0) continue
       const score = scoreOf((loads[index] ?? 0) + amount, capacity)
-      // A shape differs in two small ways: a resource that scores 0 loses its weight, and the mean is rounded.
-      if (followsShape && score === 0) continue
+      // RequestedToCapacityRatio differs in two ways: a resource that scores 0 loses its weight, and the mean is rounded.
+      if (usesRatio && score === 0) continue
       sum += score * weight
       weights += weight
     }
     if (weights === 0) return 0
-    return followsShape ? Math.round(sum / weights) : Math.floor(sum / weights)
+    return usesRatio ? Math.round(sum / weights) : Math.floor(sum / weights)
   }
   return {
     kind: 'node',

@@ -1,5 +1,6 @@
 import { type Plugin, sameOnEveryNode } from '../plugin.js'
 
+/** Keeps a pod out of the scheduling queue while it has scheduling gates. */
 export const schedulingGates: Plugin = {
   name: 'SchedulingGates',
   prepare({ spec }) {

@@ -7,6 +7,7 @@ import type { SpreadConstraint } from '../../kube/objects/pod.js'
 import { repellingTaints } from '../../kube/tolerations.js'
 import { nodeAffinityColumn } from './node-affinity.js'
 
+/** A topology spread constraint with its defaults filled in, and a query for the pods that it counts. */
 export interface Constraint extends SpreadConstraint {
   readonly topologyKey: string
   readonly maxSkew: number
@@ -15,17 +16,19 @@ export interface Constraint extends SpreadConstraint {
   readonly position: number | undefined
 }
 
-/** A constraint's pods, counted by domain over the nodes that its policies let in. */
+/** A constraint with its pods counted by domain. Only eligible nodes count. */
 export interface Spread {
   readonly constraint: Constraint
   readonly topology: Topology
-  readonly tally: PodCounter
+  readonly counter: PodCounter
   readonly counts: DomainCounts
   /** How many domains have an eligible node. */
   readonly domains: number
+  /** Whether the pod that is being placed matches the constraint's selector. */
   readonly selectsItself: boolean
 }
 
+/** The nodes that count for a constraint, by its `nodeAffinityPolicy` and `nodeTaintsPolicy`. */
 interface Eligibility {
   readonly key: string
   readonly column: Int32Array
@@ -43,10 +46,10 @@ function eligibilityFor(
   { spec }: PodShape,
   index: ClusterIndex,
 ): Eligibility {
-  const wanted = constraint.nodeAffinityPolicy === 'Ignore' ? undefined : nodeAffinityColumn(spec, index)
+  const matching = constraint.nodeAffinityPolicy === 'Ignore' ? undefined : nodeAffinityColumn(spec, index)
   const tolerations = honoursTaints(constraint) ? (spec.tolerations ?? []) : undefined
   const taintRevision = tolerations && index.taintRevision
-  const key = `eligible ${JSON.stringify([constraint.topologyKey, needed.map((each) => each.key), wanted?.key, tolerations])}`
+  const key = `eligible ${JSON.stringify([constraint.topologyKey, needed.map((each) => each.key), matching?.key, tolerations])}`
 
   const slot = index.memo<{ latest?: Eligibility }>(key, () => ({}))
   if (slot.latest && slot.latest.taintRevision === taintRevision) return slot.latest
@@ -54,7 +57,7 @@ function eligibilityFor(
   const column = new Int32Array(index.nodes.length)
   const domains = new Set<number>()
   for (const node of index.nodes) {
-    if (wanted?.column[node.index] === 0 || !needed.every((each) => each.covers(node))) continue
+    if (matching?.column[node.index] === 0 || !needed.every((each) => each.covers(node))) continue
     if (tolerations && repellingTaints(node.taints, tolerations).length > 0) continue
     column[node.index] = 1
     domains.add(topology.domainAt(node.index))
@@ -63,7 +66,7 @@ function eligibilityFor(
   return slot.latest
 }
 
-/** With `needsEveryLabel`, a node that lacks the topology key of one constraint counts for none of them. */
+/** Counts each constraint's pods. With `needsEveryLabel`, a node that lacks one topology key counts for none. */
 export function spreadsOf(
   constraints: Constraint[],
   needsEveryLabel: boolean,
@@ -75,9 +78,11 @@ export function spreadsOf(
     const { query, topologyKey } = constraint
     const topology = index.topology(topologyKey)
     // Upstream counts no pod for an empty selector, and yet takes the new pod to match it.
-    const tally = index.podCounts.tally(query.requirements.length > 0 ? query : NO_PODS, { countsTerminating: false })
+    const counter = index.podCounts.counterFor(query.requirements.length > 0 ? query : NO_PODS, {
+      countsTerminating: false,
+    })
     const eligible = eligibilityFor(constraint, needed, shape, index)
-    const counts = tally.byDomain(topology, eligible)
-    return { constraint, topology, tally, counts, domains: eligible.domains, selectsItself: isSelected(query, shape) }
+    const counts = counter.byDomain(topology, eligible)
+    return { constraint, topology, counter, counts, domains: eligible.domains, selectsItself: isSelected(query, shape) }
   })
 }

@@ -12,6 +12,7 @@ function blockerFor(taint: Taint): Blocker {
   }
 }
 
+/** Keeps a pod off nodes whose taints it does not tolerate. PreferNoSchedule taints only lower the score. */
 export const taintToleration: Plugin = {
   name: 'TaintToleration',
   prepare({ spec: { tolerations } }, { index }) {
@@ -30,8 +31,7 @@ export const taintToleration: Plugin = {
       scorer: {
         kind: 'relative',
         dependsOn,
-        scores: (contenders) =>
-          scaledToLargest(contenders.map(({ node }) => dislikes(node))).map((score) => MAX_SCORE - score),
+        scores: (groups) => scaledToLargest(groups.map(({ node }) => dislikes(node))).map((score) => MAX_SCORE - score),
       },
     }
   },

@@ -19,33 +19,35 @@ import {
   watchClaims,
 } from '../volumes/pod-claims.js'
 
-/** Where a bound claim holds its pod. */
-interface Tether {
+/** The nodes that the volume of a bound claim limits its pod to. */
+interface VolumeAffinity {
   readonly dependsOn: readonly Column[]
   readonly passesOnlyOn?: readonly Node[]
   blockerOn(node: Node): Blocker | undefined
 }
 
-function tetherOf(podClaim: PodClaim, cluster: Cluster): Tether {
+function volumeAffinityOf(podClaim: PodClaim, cluster: Cluster): VolumeAffinity {
   const { index, objects } = cluster
   const { name, volume } = podClaim
   if (!volume) {
     const reason = 'node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)'
     return { dependsOn: [], blockerOn: () => missingVolume(reason, podClaim, cluster) }
   }
-  const tiedTo = (selector = volume.spec?.nodeAffinity?.required): Tether => {
-    const reach = accessibleNodesOf(selector, index)
+  const affinityBy = (selector = volume.spec?.nodeAffinity?.required): VolumeAffinity => {
+    const accessible = accessibleNodesOf(selector, index)
     const blocker = volumeBlocker(
       "node(s) didn't match PersistentVolume's node affinity",
       `the volume of claim ${name} can only be used in ${describeSelector(selector)}`,
     )
-    const blockerOn = (node: Node) => (isAccessibleFrom(reach, node) ? undefined : blocker)
-    return selector ? { dependsOn: [reach.column], passesOnlyOn: reach.nodes, blockerOn } : { dependsOn: [], blockerOn }
+    const blockerOn = (node: Node) => (isAccessibleFrom(accessible, node) ? undefined : blocker)
+    return selector
+      ? { dependsOn: [accessible.column], passesOnlyOn: accessible.nodes, blockerOn }
+      : { dependsOn: [], blockerOn }
   }
 
   const migration = migratedAffinity(volume)
-  if (!migration) return tiedTo()
-  const [inTree, csi] = [tiedTo(), tiedTo(migration.selector)]
+  if (!migration) return affinityBy()
+  const [inTree, csi] = [affinityBy(), affinityBy(migration.selector)]
   const migrated = index.column(`migrated ${objects.revision('CSINode')} ${migration.plugin}`, (node) =>
     Number(hasMigrated(node, migration.plugin, objects)),
   )
@@ -58,22 +60,24 @@ function tetherOf(podClaim: PodClaim, cluster: Cluster): Tether {
 /** One filter for all claims, since upstream's message gives a reason for the bound ones and one for the others. */
 function claimFilter(claims: readonly PodClaim[], cluster: Cluster): Filter {
   const storageByClass = cluster.part(StorageByClass)
-  const tethers = claims.filter(({ claim }) => claim && isBound(claim)).map((each) => tetherOf(each, cluster))
+  const affinities = claims
+    .filter(({ claim }) => claim && isBound(claim))
+    .map((each) => volumeAffinityOf(each, cluster))
   const waiting = waitingClaimsAmong(claims, cluster)
   const failureOn = (node: Node) => {
     const plan = waiting.length > 0 ? planBindings(waiting, node, storageByClass) : undefined
     return plan instanceof Map ? undefined : plan
   }
   const filter: FilterBase = {
-    passesOnlyOn: tethers
+    passesOnlyOn: affinities
       .flatMap(({ passesOnlyOn }) => (passesOnlyOn ? [passesOnlyOn] : []))
       .sort((a, b) => a.length - b.length)[0],
-    passes: (node) => tethers.every((tether) => !tether.blockerOn(node)) && !failureOn(node),
+    passes: (node) => affinities.every((affinity) => !affinity.blockerOn(node)) && !failureOn(node),
     blockers(node) {
-      const held = tethers.flatMap((tether) => tether.blockerOn(node) ?? [])
+      const ofBound = affinities.flatMap((affinity) => affinity.blockerOn(node) ?? [])
       const failure = failureOn(node)
       return [
-        ...held.filter(({ reason }) => reason === held[0]?.reason),
+        ...ofBound.filter(({ reason }) => reason === ofBound[0]?.reason),
         ...(failure ? [failureBlocker(failure, node, cluster)] : []),
       ]
     },
@@ -81,14 +85,19 @@ function claimFilter(claims: readonly PodClaim[], cluster: Cluster): Filter {
 
   const sharing = new Set(waiting.map(({ storage }) => storage.sharing))
   const dependsOn = [
-    ...tethers.flatMap((each) => each.dependsOn),
+    ...affinities.flatMap((each) => each.dependsOn),
     ...waiting.flatMap((each) => columnsOf(each, cluster)),
   ]
-  // A shared pool can run dry through a pod on another node, though no pod that leaves gives its volume back.
-  if (sharing.has('wide')) return { ...filter, kind: 'pods', dependsOn, countsPod: () => false }
+  // A pod on another node can use up shared storage, so the filter is asked for each pod. It counts no pod, since
+  // a pod that leaves does not give its volume back.
+  if (sharing.has('shared')) return { ...filter, kind: 'pods', dependsOn, countsPod: () => false }
   return sharing.has('node') ? { ...filter, kind: 'node' } : { ...filter, kind: 'group', dependsOn }
 }
 
+/**
+ * Keeps a pod on nodes that can use its bound volumes, and where its unbound claims can get volumes. When the pod is
+ * placed, it binds or provisions those.
+ */
 export const volumeBinding: Plugin = {
   name: 'VolumeBinding',
 

@@ -10,7 +10,7 @@ import { missingClaim, mountsClaims, type PodClaim, podClaimsOf, watchClaims } f
 
 /** A disk that a pod names directly. Two pods on one node may share it only if both just read. */
 interface InlineDisk {
-  /** An RBD image has one for each of its monitors. */
+  /** Identifies the disk. An RBD image has one id for each of its monitors. */
   readonly id: string
   readonly readOnly?: boolean | undefined
 }
@@ -40,8 +40,8 @@ function diskFilter(disks: readonly InlineDisk[]): Filter {
   return { kind: 'node', passes: (node) => blockers(node).length === 0, blockers }
 }
 
-/** A ReadWriteOncePod claim that is in use closes every node, but preempting its user helps on that pod's node. */
-function exclusiveRules(claims: readonly PodClaim[], { namespace }: PodShape, cluster: Cluster): PreparedPlugin {
+/** A ReadWriteOncePod claim that is in use blocks every node. Preempting its user helps, on that user's node. */
+function readWriteOncePodRule(claims: readonly PodClaim[], { namespace }: PodShape, cluster: Cluster): PreparedPlugin {
   const volumes = cluster.part(Volumes)
   const usersOf = ({ name }: PodClaim) =>
     [...volumes.usersOf(namespace, name)].flatMap(([pod, node]) => (node.index === ABSENT ? [] : pod))
@@ -71,6 +71,7 @@ function exclusiveRules(claims: readonly PodClaim[], { namespace }: PodShape, cl
   return { filters: [filter], isStale }
 }
 
+/** Keeps pods from sharing a disk or a ReadWriteOncePod claim that only one of them may use. */
 export const volumeRestrictions: Plugin = {
   name: 'VolumeRestrictions',
   prepare(shape, cluster) {
@@ -89,7 +90,7 @@ export const volumeRestrictions: Plugin = {
       }
     }
     const exclusive = claims.filter(({ claim }) => claim?.spec?.accessModes?.includes('ReadWriteOncePod'))
-    const { filters: inUse = [], isStale } = exclusiveRules(exclusive, shape, cluster)
+    const { filters: inUse = [], isStale } = readWriteOncePodRule(exclusive, shape, cluster)
     return { filters: [...filters, ...inUse], isStale: () => claimsChanged() || isStale?.() === true }
   },
 }

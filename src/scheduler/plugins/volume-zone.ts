@@ -12,7 +12,7 @@ import {
   watchClaims,
 } from '../volumes/pod-claims.js'
 
-/** Each label that a volume may carry, and the one that answers for it on a node that lacks it. */
+/** Each topology label that a volume may have, and the label to read on a node that lacks it. */
 const TOPOLOGY_LABELS = [
   [OLD_ZONE_LABEL, ZONE_LABEL],
   [OLD_REGION_LABEL, REGION_LABEL],
@@ -50,9 +50,9 @@ export const volumeZone: Plugin = {
     if (!mountsClaims(shape)) return {}
     const claims = podClaimsOf(shape, cluster).filter(({ ephemeral }) => !ephemeral)
     const isStale = watchClaims(claims, shape, cluster)
-    const orphan = claims.find(({ claim, volume }) => claim?.spec?.volumeName && !volume)
-    if (!orphan) return { filters: claims.flatMap((claim) => labelFilters(claim, cluster.index)), isStale }
-    const reason = `persistentvolume "${orphan.claim?.spec?.volumeName}" not found`
-    return { preFilterBlocker: { ...missingVolume(reason, orphan, cluster), stage: 'PreFilter' }, isStale }
+    const lacking = claims.find(({ claim, volume }) => claim?.spec?.volumeName && !volume)
+    if (!lacking) return { filters: claims.flatMap((claim) => labelFilters(claim, cluster.index)), isStale }
+    const reason = `persistentvolume "${lacking.claim?.spec?.volumeName}" not found`
+    return { preFilterBlocker: { ...missingVolume(reason, lacking, cluster), stage: 'PreFilter' }, isStale }
   },
 }

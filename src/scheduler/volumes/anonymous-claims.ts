@@ -8,7 +8,7 @@ import type { Volume } from '../../kube/objects/pod.js'
 import { claimBlockerOf } from './binding-blockers.js'
 import { type AnonymousClaim, type PodClaim, podClaimOf, podClaimsOf } from './pod-claims.js'
 
-function likenessOf({ claim, volume, preBound }: PodClaim, name: string): AnonymousClaim | undefined {
+function anonymize({ claim, volume, preBound }: PodClaim, name: string): AnonymousClaim | undefined {
   if (!claim || preBound || own(claim.metadata.annotations, SELECTED_NODE_ANNOTATION) !== undefined) return undefined
   const header = { apiVersion: 'v1', kind: claim.kind, metadata: { name, namespace: claim.metadata.namespace } }
   const spec = { ...claim.spec, storageClassName: classNameOf(claim) }
@@ -28,8 +28,8 @@ function likenessOf({ claim, volume, preBound }: PodClaim, name: string): Anonym
 }
 
 /**
- * A shape's volumes, with a likeness for each claim that no pod on a node uses: such a claim asks the same of a node as
- * any other of its class, size and place. `undefined` if a claim keeps the pod off all nodes.
+ * A shape's volumes, with an anonymous claim in place of each claim that no placed pod uses. Such a claim asks the same
+ * of a node as any other of its class, size and topology. `undefined` if a claim keeps the pod off all nodes.
  */
 export function anonymizeVolumes(shape: PodShape, cluster: Cluster): (Volume | AnonymousClaim)[] | undefined {
   const { namespace, podName = '', spec } = shape
@@ -38,8 +38,8 @@ export function anonymizeVolumes(shape: PodShape, cluster: Cluster): (Volume | A
   return (spec.volumes ?? []).map((entry) => {
     const podClaim = podClaimOf(entry, shape, podName, cluster)
     if (!podClaim || cluster.part(Volumes).usersOf(namespace, podClaim.name).size > 0) return entry
-    const likeness = likenessOf(podClaim, `<claim ${claims.findIndex(({ name }) => name === podClaim.name)}>`)
-    // VolumeZone passes over the labels of an ephemeral volume, but would heed those of its likeness.
-    return !likeness || (podClaim.ephemeral && likeness.volume?.metadata.labels) ? entry : likeness
+    const anonymous = anonymize(podClaim, `<claim ${claims.findIndex(({ name }) => name === podClaim.name)}>`)
+    // VolumeZone ignores the labels of an ephemeral volume, but would read those of its anonymous copy.
+    return !anonymous || (podClaim.ephemeral && anonymous.volume?.metadata.labels) ? entry : anonymous
   })
 }

@@ -56,7 +56,7 @@ function unboundClaim({ name, storageClass }: PodClaim, claim: VolumeClaimObject
     : unbound(`StorageClass ${className} makes no volumes, and it has got none of those that exist`)
 }
 
-/** Why no node is even looked at. */
+/** VolumeBinding's PreFilter: the blocker for the first claim that is unusable, or should be bound and is not. */
 export function claimBlockerOf(claims: readonly PodClaim[], shape: PodShape, cluster: Cluster): Blocker | undefined {
   for (const podClaim of claims) {
     const blocker = unusableClaim(podClaim, shape, cluster)
@@ -90,11 +90,12 @@ function describeFailure({ waiting, why }: BindingFailure, node: Node, cluster: 
   }
   const wanted = [describeBytes(bytes), ...(claim.spec?.accessModes ?? [])].join(', ')
   const summary = `no free volume of StorageClass ${className} suits claim ${name} (${wanted}), and the class makes none`
-  const sizes = storage.poolsOn(node).flatMap(({ volumes }) => volumes[0]?.bytes ?? [])
+  const sizes = storage.poolsOn(node).flatMap((pool) => pool.volumes[0]?.bytes ?? [])
   const found = sizes.length > 0 ? `the largest free one has ${describeBytes(Math.max(...sizes))}` : 'none is free'
   return { summary, detail: `${summary}; here ${found}` }
 }
 
+/** The blocker for a claim that can get no volume on this node. */
 export function failureBlocker(failure: BindingFailure, node: Node, cluster: Cluster): Blocker {
   const volumes = cluster.part(Volumes)
   const lacksRoom = failure.why === 'no capacity'

@@ -15,17 +15,18 @@ import { own } from '../../kube/collections.js'
 import type { VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
 import type { PodClaim } from './pod-claims.js'
 
-/** An unbound claim whose class lets the scheduler choose where its volume is. */
+/** An unbound claim of a WaitForFirstConsumer class. Its volume is chosen or made when its pod is placed. */
 export interface WaitingClaim {
   readonly claim: VolumeClaimObject
   readonly bytes: number
   readonly storage: ClassStorage
-  /** Where its volume is being made already. */
+  /** The node for which its volume is already being made. */
   readonly selectedNode: string | undefined
-  readonly preBound: { readonly volume: VolumeObject; readonly reach: AccessibleNodes } | undefined
+  /** The volume whose `claimRef` names this claim, and the nodes that can use it. */
+  readonly preBound: { readonly volume: VolumeObject; readonly accessible: AccessibleNodes } | undefined
 }
 
-/** Smallest first, which is the order in which upstream hands out volumes. */
+/** The claims that wait for their pod, smallest first: the order in which upstream hands out volumes. */
 export function waitingClaimsAmong(claims: readonly PodClaim[], cluster: Cluster): WaitingClaim[] {
   const waiting = claims.flatMap(({ claim, storageClass, preBound: volume }) => {
     if (!claim || claim.spec?.volumeName || !storageClass || !waitsForPod(storageClass)) return []
@@ -36,29 +37,30 @@ export function waitingClaimsAmong(claims: readonly PodClaim[], cluster: Cluster
       storage: cluster.part(StorageByClass).of(storageClass),
       selectedNode: own(claim.metadata.annotations, SELECTED_NODE_ANNOTATION),
       preBound: isOfClass
-        ? { volume, reach: accessibleNodesOf(volume.spec?.nodeAffinity?.required, cluster.index) }
+        ? { volume, accessible: accessibleNodesOf(volume.spec?.nodeAffinity?.required, cluster.index) }
         : undefined,
     }
   })
   return waiting.sort((a, b) => a.bytes - b.bytes)
 }
 
-/** Nodes that agree on these columns have the same plan. */
+/** The columns that a claim's binding depends on. Nodes with equal values in them get the same plan. */
 export function columnsOf({ storage, selectedNode, preBound }: WaitingClaim, cluster: Cluster): Column[] {
   const selected = cluster.nodesByName.get(selectedNode ?? '')
   return [
     storage.column,
-    ...(preBound ? [preBound.reach.column] : []),
+    ...(preBound ? [preBound.accessible.column] : []),
     ...(selected ? [new Map([[selected.index, 1]])] : []),
   ]
 }
 
+/** A claim that can get no volume on some node, and why. */
 export interface BindingFailure {
   readonly waiting: WaitingClaim
   readonly why: 'being made elsewhere' | 'no volume' | 'topology not allowed' | 'no capacity'
 }
 
-/** Each claim with the volume that it gets, or with none if one is to be made; or the first claim that gets neither. */
+/** The volume that each claim gets on one node, `undefined` if one is to be made; or the first claim that fails. */
 export type BindingPlan = Map<WaitingClaim, VolumeObject | undefined> | BindingFailure
 
 function obstacleToProvisioning({ storage, bytes }: WaitingClaim, node: Node, storageByClass: StorageByClass) {
@@ -70,6 +72,7 @@ function obstacleToProvisioning({ storage, bytes }: WaitingClaim, node: Node, st
     : 'no capacity'
 }
 
+/** Finds a volume for each claim, or checks that one can be made, if the pod goes on this node. Changes nothing. */
 export function planBindings(claims: readonly WaitingClaim[], node: Node, storageByClass: StorageByClass): BindingPlan {
   const plan = new Map<WaitingClaim, VolumeObject | undefined>()
   for (const waiting of claims) {
@@ -82,7 +85,7 @@ export function planBindings(claims: readonly WaitingClaim[], node: Node, storag
   for (const waiting of claims) {
     if (plan.has(waiting)) continue
     const { claim, storage, preBound } = waiting
-    const ownVolume = preBound && isAccessibleFrom(preBound.reach, node) ? preBound.volume : undefined
+    const ownVolume = preBound && isAccessibleFrom(preBound.accessible, node) ? preBound.volume : undefined
     const volume = preBound ? ownVolume : smallestMatchingVolume(claim, storage.poolsOn(node), taken)
     if (volume) taken.push(volume)
     plan.set(waiting, volume)

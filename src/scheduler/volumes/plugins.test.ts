@@ -260,7 +260,7 @@ describe('placing a pod', () => {
   })
 })
 
-it("gives a StatefulSet's pods, through their shared stand-in, the nodes that a fresh look gives", () => {
+it("gives a StatefulSet's pods, through their shared shape, the nodes that a fresh look gives", () => {
   const place = fc.oneof(
     fc.constantFrom(...NODES).map((name) => [HOST, name]),
     fc.constantFrom([ZONE, 'a'], [ZONE, 'b']),

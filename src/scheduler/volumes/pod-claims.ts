@@ -9,7 +9,7 @@ import type { Volume } from '../../kube/objects/pod.js'
 import type { StorageClassObject, VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
 import { type Blocker, sameOnEveryNode } from '../plugin.js'
 
-/** A claim that a pod mounts, with what it leads to. Each object is `undefined` if the cluster lacks it. */
+/** A PersistentVolumeClaim that a pod mounts, with its class and volume. Each is `undefined` if it is missing. */
 export interface PodClaim {
   readonly name: string
   readonly ephemeral: boolean
@@ -17,7 +17,7 @@ export interface PodClaim {
   readonly storageClass: StorageClassObject | undefined
   /** The volume that the claim names. */
   readonly volume: VolumeObject | undefined
-  /** For a claim that names none, the volume that names the claim. */
+  /** For a claim that names no volume, the volume whose `claimRef` names the claim. */
   readonly preBound: VolumeObject | undefined
 }
 
@@ -83,7 +83,7 @@ export function podClaimOf(
   }
 }
 
-/** Each claim once, in the order of the spec. */
+/** The claims that a pod of this shape mounts, each once, in the order of its spec. */
 export function podClaimsOf(shape: PodShape, cluster: Cluster, podName = shape.podName ?? ANY_POD): PodClaim[] {
   const claims: PodClaim[] = []
   for (const entry of shape.spec.volumes ?? []) {
@@ -97,7 +97,7 @@ export function mountsClaims({ spec }: PodShape): boolean {
   return spec.volumes?.some((volume) => volume.persistentVolumeClaim || volume.ephemeral) ?? false
 }
 
-/** Tells when rules that were made from these claims no longer hold. */
+/** Returns a check for whether these claims, or the storage that they could use, have changed since this call. */
 export function watchClaims(claims: readonly PodClaim[], { namespace }: PodShape, cluster: Cluster): () => boolean {
   const { objects } = cluster
   const [volumes, storageByClass, available] = [
@@ -118,7 +118,7 @@ export function watchClaims(claims: readonly PodClaim[], { namespace }: PodShape
   return () => revision() !== firstRevision || stored().some((object, position) => object !== first[position])
 }
 
-/** No preemption brings a volume closer, so nearly all that the volume plugins say is unresolvable. */
+/** An unresolvable blocker, like nearly all from the volume plugins: no preemption moves a volume. */
 export function volumeBlocker(reason: string, text: string, caveat?: Caveat): Blocker {
   return { reason, status: 'UnschedulableAndUnresolvable', caveat, describe: () => sameOnEveryNode(text) }
 }

@@ -4,12 +4,13 @@ import { getOrCreate } from '../../../kube/collections.js'
 import { addKubernetesLibrary, COST_LIMIT, quantityOf, RuntimeError, semverOf, TOO_COSTLY } from './library.js'
 import { rewrite } from './rewrite.js'
 
-/** No answer: `error` if Kubernetes' own evaluation fails too, `unknown` if it may well succeed where ours cannot. */
+/** Why there is no answer: `error` if Kubernetes fails too, `unknown` if it may succeed where stowage cannot. */
 export interface Undecided {
   readonly kind: 'error' | 'unknown'
   readonly message: string
 }
 
+/** Whether a device matches a selector, or why there is no answer. */
 export type Verdict = boolean | Undecided
 
 /** The library's failures that the language itself prescribes. Any other may be a gap in the library. */
@@ -25,11 +26,13 @@ const LANGUAGE_ERRORS = [
   'optional_value_missing',
 ]
 
+/** A device's attributes or capacities, by domain and then by name. */
 type Domains = Map<string, Map<string, unknown>>
 
 /** The key under which a map from `byDomain` keeps a plain copy of itself. `in` needs that: it sees only real keys. */
 const LISTED = Symbol('listed')
 
+/** Groups values by the domain in their names. As in Kubernetes, looking up any other domain gives an empty map. */
 function byDomain<V>(driver: string, values: Readonly<Record<string, V>>, toCel: (value: V) => unknown): Domains {
   const listed: Domains = new Map()
   for (const [name, value] of Object.entries(values)) {

@@ -4,7 +4,7 @@ import { getOrCreate } from '../../../kube/collections.js'
 import { NANOS_PER_UNIT, parseNanos } from '../../../kube/quantity.js'
 import { compareIntegers, parseSemver, Semver } from './semver.js'
 
-/** Counted in characters of expression evaluated and of text built. */
+/** The most that one evaluation may cost, counted in characters of expression evaluated and of text built. */
 export const COST_LIMIT = 1_000_000
 export const TOO_COSTLY = 'it costs too much to evaluate'
 
@@ -15,6 +15,7 @@ function fail(message: string): never {
   throw new RuntimeError(message)
 }
 
+/** A resource quantity as a CEL value, held in billionths. */
 export class Quantity {
   constructor(readonly nanos: bigint) {}
 

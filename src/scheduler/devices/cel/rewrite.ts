@@ -15,8 +15,8 @@ function rewriteMethod(name: string, receiver: ASTNode, args: readonly ASTNode[]
 }
 
 /**
- * The same expression in words that the CEL library evaluates as Kubernetes does. Whatever loops or can grow is
- * wrapped in `charged`, which is how evaluation gets a cost limit. Every operation is parenthesised.
+ * Rewrites a CEL expression so that the CEL library evaluates it as Kubernetes does. Whatever loops or can grow is
+ * wrapped in `charged`, which enforces the cost limit. Every operation is parenthesised.
  */
 export function rewrite(node: ASTNode): string {
   switch (node.op) {
