@@ -74,7 +74,7 @@ describe('snapshot', () => {
     expect(statSync(cli.path('own.json.gz')).mode & 0o777).toBe(0o600)
   })
 
-  test('keeps the earlier snapshot, and leaves no draft, if the new one cannot be written whole', async () => {
+  test('keeps the earlier snapshot, and leaves no temporary file, if the new one cannot be written whole', async () => {
     const folder = scratchFolder()
     await cli.run(`snapshot ${folder}/a.json -c nodes.json`)
     const earlier = readFileSync(`${folder}/a.json`, 'utf8')
@@ -86,9 +86,9 @@ describe('snapshot', () => {
     expect([readdirSync(folder), readFileSync(`${folder}/a.json`, 'utf8')]).toEqual([['a.json'], earlier])
   })
 
-  test.each(['SIGINT', 'SIGTERM', 'SIGHUP'])('leaves no draft after %s', async (signal) => {
+  test.each(['SIGINT', 'SIGTERM', 'SIGHUP'])('leaves no temporary file after %s', async (signal) => {
     const folder = scratchFolder()
-    // The process signals itself as soon as its draft exists, which a test could not time from outside.
+    // The process signals itself as soon as its temporary file exists, which a test could not time from outside.
     cli.write(
       'interrupt.mjs',
       `import { watch } from 'node:fs'

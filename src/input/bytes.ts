@@ -1,3 +1,4 @@
+// Opens a file or stdin as a stream of bytes or text, whatever its compression and encoding.
 import { createReadStream } from 'node:fs'
 import { pipeline, type Transform } from 'node:stream'
 import { DecodeStream, decodeBuffer } from 'encoding-sniffer'
@@ -10,7 +11,9 @@ import { formatSize, LARGEST_UNPACKED_FILE } from './limits.js'
 const CHUNK_SIZE = 100 * 1024
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b])
 
-/** The first chunks of a stream, up to at least `length` if it has that much, and the stream again from its start. */
+/**
+ * Reads at least `length` from a stream, if it has that much. Returns those chunks, and the whole stream to read again.
+ */
 export async function peek<T extends { length: number }>(stream: AsyncIterable<T>, length: number) {
   const iterator = stream[Symbol.asyncIterator]()
   const first: T[] = []

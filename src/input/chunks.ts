@@ -1,6 +1,6 @@
 const CHUNK_LENGTH = 64 * 1024
 
-/** Joins small pieces of text, so that writing them takes few calls. */
+/** Joins short strings into long ones, so that writing them takes few system calls. */
 export function* inChunks(pieces: Iterable<string>): Generator<string> {
   let chunk = ''
   for (const piece of pieces) {

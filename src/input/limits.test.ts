@@ -4,7 +4,7 @@ import { scratchFile } from '../../test/scratch.js'
 import { Notes } from '../kube/notes.js'
 import { openBytes } from './bytes.js'
 import { DEEPEST_NESTING, LARGEST_OBJECT, LARGEST_UNTYPED_LIST } from './limits.js'
-import { Flattener } from './lists.js'
+import { ObjectExtractor } from './lists.js'
 import { readBytes, readCluster, readDocuments, readValue } from './read.js'
 
 const header = 'apiVersion: v1\nkind: Service\nmetadata: {name: a}\n'
@@ -69,10 +69,10 @@ test('counts the unpacked size of a file, and stops at the limit', async () => {
 })
 
 test('holds only so many items while their kind is unknown', () => {
-  const flattener = new Flattener({ object() {} })
-  const piece = { file: 'input', line: 1, text: ' '.repeat(LARGEST_UNTYPED_LIST / 256) }
-  const takeItem = () => flattener.take({ ...piece, role: 'item' }, { metadata: {} })
-  flattener.take({ ...piece, role: 'head' }, { apiVersion: 'v1' })
+  const extractor = new ObjectExtractor({ object() {} })
+  const segment = { file: 'input', line: 1, text: ' '.repeat(LARGEST_UNTYPED_LIST / 256) }
+  const takeItem = () => extractor.take({ ...segment, role: 'item' }, { metadata: {} })
+  extractor.take({ ...segment, role: 'head' }, { apiVersion: 'v1' })
   for (let count = 0; count < 256; count++) takeItem()
   expect(takeItem).toThrow(/limit of 256 MiB/)
 })

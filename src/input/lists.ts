@@ -1,84 +1,91 @@
+// Finds the Kubernetes objects in a file's parsed segments, and takes them out of any Lists that they are in.
 import { isRecord } from '../kube/collections.js'
 import { InputError } from '../kube/source.js'
 import { formatSize, LARGEST_UNTYPED_LIST } from './limits.js'
 import { type Fields, isList, withTypeOf } from './list-shape.js'
-import { PieceSource } from './locate.js'
-import type { Piece } from './piece.js'
+import { SegmentSource } from './locate.js'
+import type { Segment } from './segment.js'
 
-export interface Found {
+/** A parsed object or List, not yet validated, and where it was written. */
+export interface LocatedObject {
   readonly value: Fields
-  readonly source: PieceSource
+  readonly source: SegmentSource
 }
 
+/** Receives the objects of a file, and is told where each List starts and ends. */
 export interface ObjectSink {
-  object(found: Found): void
-  /** Before a list's items: the fields that come before them. */
-  openList?(found: Found): void
-  /** After its items: all its fields. */
-  closeList?(found: Found): void
+  object(located: LocatedObject): void
+  /** Called before a List's items, with the List's fields that have been read so far. */
+  openList?(located: LocatedObject): void
+  /** Called after a List's items, with all of the List's fields. */
+  closeList?(located: LocatedObject): void
 }
 
-/** The file holds something else, and has shown no sign of Kubernetes. In a folder, such a file is skipped. */
+/** The error for a file that is not Kubernetes at all, such as a Chart.yaml. In a folder, such a file is skipped. */
 export class ForeignFileError extends InputError {}
 
-/** One such field alone proves nothing: a Chart.yaml has `apiVersion`, and many a values.yaml has `kind`. */
+/**
+ * Whether a value has two of an object's three fields. A Chart.yaml has `apiVersion`, and a values.yaml may have
+ * `kind`.
+ */
 function looksLikeKubernetes({ apiVersion, kind, metadata }: Fields): boolean {
   return Number(apiVersion !== undefined) + Number(kind !== undefined) + Number(isRecord(metadata)) >= 2
 }
 
-/** Turns the pieces of one file into Kubernetes objects, taking them out of their lists. */
-export class Flattener {
-  /** Whether the file has had an object or a list, be it empty. */
+/** Takes the parsed segments of one file, and passes each Kubernetes object in them to an `ObjectSink`. */
+export class ObjectExtractor {
+  /** Whether the file has had an object or a list, even an empty one. */
   sawAny = false
   #sawKubernetes = false
   readonly #sink: ObjectSink
-  /** The list that is coming in pieces: `undefined` if it is a bare array. */
+  /** The head of the List whose items are being read. `undefined` for a bare array. */
   #list: Fields | undefined
-  #waiting: { value: unknown; source: PieceSource }[] = []
+  /** Items that are held back until the List's tail gives their kind. */
+  #waiting: { value: unknown; source: SegmentSource }[] = []
   #waitingSize = 0
 
   constructor(sink: ObjectSink) {
     this.#sink = sink
   }
 
-  take(piece: Piece, value: unknown): void {
-    const source = new PieceSource(piece)
-    if (piece.role === 'document') this.#flatten(value, source, !piece.json)
-    else if (piece.role === 'head') this.#openList(value, source)
-    else if (piece.role === 'tail') this.#closeList(value, source, !piece.json)
-    else if (piece.role === 'item') this.#takeItem(value, source)
+  take(segment: Segment, value: unknown): void {
+    const source = new SegmentSource(segment)
+    if (segment.role === 'document') this.#extract(value, source, !segment.json)
+    else if (segment.role === 'head') this.#openList(value, source)
+    else if (segment.role === 'tail') this.#closeList(value, source, !segment.json)
+    else if (segment.role === 'item') this.#takeItem(value, source)
     else for (const [index, item] of (value as unknown[]).entries()) this.#takeItem(item, source.at(index))
 
-    this.#waitingSize = this.#waiting.length > 0 ? this.#waitingSize + piece.text.length : 0
+    this.#waitingSize = this.#waiting.length > 0 ? this.#waitingSize + segment.text.length : 0
     if (this.#waitingSize > LARGEST_UNTYPED_LIST) {
       const limit = formatSize(LARGEST_UNTYPED_LIST)
       throw new InputError(`items with no kind pass the limit of ${limit}: put the list's kind before them`, source)
     }
   }
 
-  #openList(head: unknown, source: PieceSource): void {
+  #openList(head: unknown, source: SegmentSource): void {
     this.sawAny = true
     this.#list = isRecord(head) ? head : undefined
     if (this.#list) this.#sink.openList?.({ value: this.#list, source })
   }
 
-  #takeItem(item: unknown, source: PieceSource): void {
+  #takeItem(item: unknown, source: SegmentSource): void {
     const list = this.#list
     const typeComesLater = list && !(list.kind && list.apiVersion) && isRecord(item) && !(item.kind && item.apiVersion)
     if (typeComesLater || this.#waiting.length > 0) this.#waiting.push({ value: item, source })
-    else this.#flatten(list ? withTypeOf(list, item) : item, source)
+    else this.#extract(list ? withTypeOf(list, item) : item, source)
   }
 
-  #closeList(tail: unknown, source: PieceSource, isYaml: boolean): void {
+  #closeList(tail: unknown, source: SegmentSource, isYaml: boolean): void {
     if (!this.#list) return
     if (isRecord(tail) && 'items' in tail) throw new InputError('"items" comes twice in one list', source)
     const list = { ...this.#list, ...(isRecord(tail) && tail) }
     this.#checkList({ value: list, source }, isYaml)
-    for (const item of this.#waiting.splice(0)) this.#flatten(withTypeOf(list, item.value), item.source)
+    for (const item of this.#waiting.splice(0)) this.#extract(withTypeOf(list, item.value), item.source)
     this.#sink.closeList?.({ value: list, source })
   }
 
-  #checkList(list: Found, isYaml: boolean): void {
+  #checkList(list: LocatedObject, isYaml: boolean): void {
     const { apiVersion, kind, items } = list.value
     this.#sawKubernetes ||= apiVersion !== undefined
     // kubectl prints `kind` after the items, which is the only way to tell that YAML has lost its end.
@@ -88,16 +95,16 @@ export class Flattener {
     if (!Array.isArray(items ?? [])) this.#refuse('expected a list', list.source, 'items')
   }
 
-  #flatten(value: unknown, source: PieceSource, isYaml = false): void {
+  #extract(value: unknown, source: SegmentSource, isYaml = false): void {
     if (value === null || value === undefined) return
     this.sawAny = true
     if (Array.isArray(value)) {
-      for (const [index, item] of value.entries()) this.#flatten(item, source.at(index))
+      for (const [index, item] of value.entries()) this.#extract(item, source.at(index))
     } else if (isRecord(value) && isList(value)) {
       this.#checkList({ value, source }, isYaml)
       this.#sink.openList?.({ value, source })
       for (const [index, item] of ((value.items ?? []) as unknown[]).entries()) {
-        this.#flatten(withTypeOf(value, item), source.at('items', index))
+        this.#extract(withTypeOf(value, item), source.at('items', index))
       }
       this.#sink.closeList?.({ value, source })
     } else if (isRecord(value) && looksLikeKubernetes(value)) {
@@ -108,7 +115,7 @@ export class Flattener {
     }
   }
 
-  #refuse(problem: string, source: PieceSource, ...path: string[]): never {
+  #refuse(problem: string, source: SegmentSource, ...path: string[]): never {
     throw new (this.#sawKubernetes ? InputError : ForeignFileError)(problem, source, path)
   }
 }

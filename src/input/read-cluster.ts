@@ -9,16 +9,16 @@ import { readEachFile } from './each-file.js'
 import { isNeededByName } from './file-names.js'
 import { nameOf } from './files.js'
 import { ItemDecoder } from './item-decoder.js'
-import { Flattener, type ObjectSink } from './lists.js'
-import type { Piece } from './piece.js'
+import { ObjectExtractor, type ObjectSink } from './lists.js'
 import type { OnProgress } from './progress.js'
+import type { Segment } from './segment.js'
 import type { SnapshotKey } from './snapshot-key.js'
 import { splitFile } from './split.js'
 import { countLines } from './text-window.js'
 import { YamlQueue } from './yaml-queue.js'
 
 /** `kubectl get -o yaml >> dump` writes no `---`, and of the keys that then repeat YAML would keep only the last. */
-function refuseAppendedDump({ role, text, file, line }: Piece): void {
+function refuseAppendedDump({ role, text, file, line }: Segment): void {
   if (role !== 'document' && role !== 'tail') return
   const bodies = [...text.matchAll(text.includes('\nitems:') ? /^items:/gm : /^metadata:/gm)]
   const second = bodies[role === 'tail' && text.includes('\nitems:') ? 0 : 1]
@@ -28,15 +28,15 @@ function refuseAppendedDump({ role, text, file, line }: Piece): void {
 }
 
 async function readDump(path: string, sink: ObjectSink, items: ItemDecoder, afterChunk: () => void): Promise<boolean> {
-  const flattener = new Flattener(sink)
-  const yaml = new YamlQueue((piece, value) => flattener.take(piece, value))
+  const extractor = new ObjectExtractor(sink)
+  const yaml = new YamlQueue((segment, value) => extractor.take(segment, value))
   try {
     await splitFile(path, {
       parseItem: (text, source) => items.parse(text, source),
-      take(piece) {
-        if (piece.json) return flattener.take(piece, piece.json.value)
-        refuseAppendedDump(piece)
-        yaml.add(piece)
+      take(segment) {
+        if (segment.json) return extractor.take(segment, segment.json.value)
+        refuseAppendedDump(segment)
+        yaml.add(segment)
       },
       afterChunk: () => yaml.advance().then(afterChunk),
     })
@@ -45,7 +45,7 @@ async function readDump(path: string, sink: ObjectSink, items: ItemDecoder, afte
   } finally {
     await yaml.close()
   }
-  return flattener.sawAny
+  return extractor.sawAny
 }
 
 export interface DumpOptions {

@@ -6,10 +6,10 @@ import { openBytes, textOf } from './bytes.js'
 import { readEachFile } from './each-file.js'
 import { nameOf } from './files.js'
 import { LARGEST_OBJECT } from './limits.js'
-import { Flattener } from './lists.js'
-import { PieceSource } from './locate.js'
+import { ObjectExtractor } from './lists.js'
+import { SegmentSource } from './locate.js'
 import { splitFile, wholeDocuments } from './split.js'
-import { valueOfPiece } from './yaml.js'
+import { valueOfSegment } from './yaml.js'
 
 export type { Progress } from './progress.js'
 export { readCluster } from './read-cluster.js'
@@ -22,19 +22,19 @@ export async function readDocuments(paths: readonly string[], notes: Notes): Pro
   const documents: Document[] = []
   await readEachFile(paths, notes, {
     async read(path) {
-      const flattener = new Flattener({
+      const extractor = new ObjectExtractor({
         object: ({ value, source }) => documents.push({ value, source: source.toPlain() }),
       })
       let hasComments = false
       await splitFile(path, {
-        take(piece) {
-          hasComments ||= piece.text.includes('#')
-          flattener.take(piece, valueOfPiece(piece))
+        take(segment) {
+          hasComments ||= segment.text.includes('#')
+          extractor.take(segment, valueOfSegment(segment))
         },
       })
       // A render that fails leaves nothing at all, where a template that is turned off leaves its comment.
-      if (hasComments && !flattener.sawAny) notes.add('empty-file', `${nameOf(path)} has no objects.`)
-      return flattener.sawAny || hasComments
+      if (hasComments && !extractor.sawAny) notes.add('empty-file', `${nameOf(path)} has no objects.`)
+      return extractor.sawAny || hasComments
     },
     skip(suspect) {
       const fault = faultOf(suspect)
@@ -55,7 +55,7 @@ export async function readBytes(path: string): Promise<Buffer> {
 export function valueIn(bytes: Buffer, path: string, { mayBeEmpty = false } = {}): Document {
   const file = nameOf(path)
   const [first, second] = wholeDocuments(textOf(bytes), file)
-    .map((piece) => ({ value: valueOfPiece(piece), source: new PieceSource(piece).toPlain() }))
+    .map((segment) => ({ value: valueOfSegment(segment), source: new SegmentSource(segment).toPlain() }))
     .filter(({ value }) => value !== undefined && value !== null)
   if (!first && mayBeEmpty) return { value: undefined, source: { file } }
   if (!first) throw new InputError('the file is empty', { file })

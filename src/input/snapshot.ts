@@ -1,3 +1,4 @@
+// Writes a snapshot file safely. `snapshot-format.ts` has what goes in it.
 import { createWriteStream, fchmodSync, openSync, rmSync } from 'node:fs'
 import { realpath, rename, stat } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
@@ -14,7 +15,7 @@ const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const
 /** How every release begins a snapshot. */
 const SNAPSHOT_START = `{"apiVersion":"v1","kind":"List","metadata":{"annotations":{"${VERSION_ANNOTATION}":`
 
-/** Where a snapshot of this name goes, and with which mode. Refuses to lose any file but an earlier snapshot. */
+/** The real path and the file mode for a snapshot. Throws if it would replace a file that is not a snapshot. */
 export async function snapshotTarget(file: string): Promise<{ target: string; mode: number }> {
   const target = await realpath(file).catch(() => file)
   const existing = await stat(target).catch(() => undefined)
@@ -28,17 +29,17 @@ export async function snapshotTarget(file: string): Promise<{ target: string; mo
   throw new InputError(`it exists and is no snapshot, so it is not replaced. ${advice}`, { file })
 }
 
-/** Runs `work`, and removes the draft however that ends, by a signal too. */
-async function withDraft(draft: string, work: () => Promise<void>): Promise<void> {
+/** Runs `work`, and removes the temporary file when it succeeds, fails or is interrupted by a signal. */
+async function withTemporaryFile(temporary: string, work: () => Promise<void>): Promise<void> {
   const cleanUp = () => {
-    for (const signal of ENDING_SIGNALS) process.off(signal, die)
-    rmSync(draft, { force: true })
+    for (const signal of ENDING_SIGNALS) process.off(signal, onSignal)
+    rmSync(temporary, { force: true })
   }
-  function die(signal: NodeJS.Signals): void {
+  function onSignal(signal: NodeJS.Signals): void {
     cleanUp()
     process.kill(process.pid, signal)
   }
-  for (const signal of ENDING_SIGNALS) process.on(signal, die)
+  for (const signal of ENDING_SIGNALS) process.on(signal, onSignal)
   await work().finally(cleanUp)
 }
 
@@ -49,14 +50,14 @@ async function withDraft(draft: string, work: () => Promise<void>): Promise<void
  */
 export async function writeSnapshot(path: string, lines: Iterable<string>): Promise<void> {
   const { target, mode } = await snapshotTarget(path)
-  const draft = join(dirname(target), `.${basename(target)}.${crypto.randomUUID()}`)
-  await withDraft(draft, async () => {
-    // Opened at once, lest it appear after a signal has found nothing to remove.
-    const fd = openSync(draft, 'wx', OWNER_ONLY)
+  const temporary = join(dirname(target), `.${basename(target)}.${crypto.randomUUID()}`)
+  await withTemporaryFile(temporary, async () => {
+    // Opened synchronously, so that the file cannot appear after a signal's handler has tried to remove it.
+    const fd = openSync(temporary, 'wx', OWNER_ONLY)
     fchmodSync(fd, mode)
-    const [chunks, output] = [inChunks(lines), createWriteStream(draft, { fd, flush: true })]
+    const [chunks, output] = [inChunks(lines), createWriteStream(temporary, { fd, flush: true })]
     await (/\.gz$/i.test(path) ? pipeline(chunks, createGzip(), output) : pipeline(chunks, output))
-    await rename(draft, target)
+    await rename(temporary, target)
   }).catch((error) => {
     throw fileError(error, path)
   })

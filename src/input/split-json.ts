@@ -1,15 +1,17 @@
+// Splits a stream of JSON into segments, by finding where each item of a list ends.
 import { InputError, type Source } from '../kube/source.js'
 import { invalidJson, jsonError, parseJson } from './json.js'
 import { DEEPEST_NESTING, nestedTooDeeply } from './limits.js'
-import type { Piece } from './piece.js'
-import type { Reading, TextWindow } from './text-window.js'
+import type { Segment } from './segment.js'
+import type { TextReader, TextWindow } from './text-window.js'
 
+/** Parses the JSON text of one item of a list. Throws an `InputError` if the text is invalid. */
 export type ItemParser = (text: string, source: Source) => unknown
 
 const [QUOTE, BACKSLASH, OPEN_BRACKET, CLOSE_BRACKET, OPEN_BRACE, CLOSE_BRACE] = [0x22, 0x5c, 0x5b, 0x5d, 0x7b, 0x7d]
 const NOT_FOUND = -1
 const ITEMS_KEY = /^"items"\s*:\s*$/
-/** Stands in for the part of a list that comes before its tail. */
+/** Put before the tail of a list, to make it a valid JSON object. */
 const BEFORE_TAIL = '{"(items)":[]'
 
 function closingQuote(text: string, opening: number): number {
@@ -21,7 +23,10 @@ function closingQuote(text: string, opening: number): number {
   return text.length
 }
 
-/** The length of the text that closes all brackets, of which `depth` are open; with `untilItems`, or opens the items. */
+/**
+ * The length of the window's text up to the bracket that closes the value. `depth` brackets are open at the start. With
+ * `untilItems`, the scan also stops after the `[` of a top-level `items`.
+ */
 function scan(window: TextWindow, depth: number, untilItems: boolean): number {
   const { text } = window
   let lastString = 0
@@ -48,7 +53,7 @@ function lengthOfItem(window: TextWindow): number {
 }
 
 /** Grows the window until `measure` finds the end of what stands at its start. */
-function* lengthBy(window: TextWindow, measure: () => number, before = ''): Reading<number> {
+function* lengthBy(window: TextWindow, measure: () => number, before = ''): TextReader<number> {
   for (;;) {
     const length = measure()
     if (length !== NOT_FOUND) return length
@@ -56,8 +61,8 @@ function* lengthBy(window: TextWindow, measure: () => number, before = ''): Read
   }
 }
 
-/** Skips white space, and gives the character after it: none at the end of the file. */
-function* nextCharacter(window: TextWindow): Reading<string | undefined> {
+/** Skips white space, and returns the next character, or `undefined` at the end of the file. */
+function* nextCharacter(window: TextWindow): TextReader<string | undefined> {
   do {
     const start = window.text.search(/[^ \n\r\t]/)
     if (start !== 0) window.take(start === NOT_FOUND ? window.text.length : start)
@@ -66,8 +71,9 @@ function* nextCharacter(window: TextWindow): Reading<string | undefined> {
 }
 
 /**
- * A printer ends every item alike: with a brace at the same indentation, or with the line. Searching for that is far
- * quicker than scanning, and safe, since no text but the whole item can parse.
+ * The text that ends this item, and so probably the next: a brace at the same indentation, or a comma and a line break.
+ * Searching for it is far quicker than scanning. A wrong guess is safe, since only a whole item parses. `overhang` is
+ * how much of the mark is not part of the item.
  */
 function endingOf(item: string, after: string): { mark: string; overhang: number } | undefined {
   const lastLine = item.lastIndexOf('\n')
@@ -76,26 +82,26 @@ function endingOf(item: string, after: string): { mark: string; overhang: number
   return mark === undefined ? undefined : { mark, overhang: mark.length }
 }
 
-/** From after the opening bracket to after the closing one. */
-function* splitItems(window: TextWindow, emit: (piece: Piece) => void, parseItem: ItemParser): Reading {
+/** Emits each item of an array. Starts after the opening bracket, and ends after the closing one. */
+function* splitItems(window: TextWindow, emit: (segment: Segment) => void, parseItem: ItemParser): TextReader {
   const { file } = window
   let ending: ReturnType<typeof endingOf>
-  let regular = true
+  let guessesHold = true
 
-  function takeItem(length: number): Piece {
+  function takeItem(length: number): Segment {
     const { line } = window
     const value = parseItem(window.text.slice(0, length), { file, line })
     return { role: 'item', file, line, text: window.take(length), json: { value } }
   }
 
-  function guessItem(): Piece | undefined {
-    const found = ending && regular ? window.text.indexOf(ending.mark) : NOT_FOUND
+  function guessItem(): Segment | undefined {
+    const found = ending && guessesHold ? window.text.indexOf(ending.mark) : NOT_FOUND
     if (!ending || found === NOT_FOUND) return undefined
     try {
       return takeItem(found + ending.mark.length - ending.overhang)
     } catch (error) {
       if (!(error instanceof InputError)) throw error
-      regular = false
+      guessesHold = false
       return undefined
     }
   }
@@ -118,13 +124,13 @@ function* splitItems(window: TextWindow, emit: (piece: Piece) => void, parseItem
   window.take(1)
 }
 
-/** Cuts JSON values that follow one another into pieces: an array, or an object with `items`, item by item. */
+/** Splits a sequence of JSON values into segments. An array, or an object with `items`, is split item by item. */
 export function* splitJson(
   window: TextWindow,
-  emit: (piece: Piece) => void,
+  emit: (segment: Segment) => void,
   parseItem: ItemParser = parseJson,
-): Reading {
-  function emitNext(role: Piece['role'], length: number, before = '', after = ''): void {
+): TextReader {
+  function emitNext(role: Segment['role'], length: number, before = '', after = ''): void {
     const { file, line } = window
     const text = before + window.take(length) + after
     emit({ role, file, line, text, json: { value: parseJson(text, { file, line }) } })

@@ -1,29 +1,30 @@
+// Splits a stream of YAML into segments by its line starts, without parsing it.
 import { LARGEST_OBJECT, objectTooLarge } from './limits.js'
-import type { Piece } from './piece.js'
-import type { Reading, TextWindow } from './text-window.js'
+import type { Segment } from './segment.js'
+import type { TextReader, TextWindow } from './text-window.js'
 
 const NOT_FOUND = -1
 const BEFORE_NEXT_DOCUMENT = /[\r\n]---[ \t\r\n]/
 const IGNORED_LINES = String.raw`(?:[ \t]*(?:#[^\r\n]*)?\r?\n)*`
-/** Up to the first item of a top-level `items`, or of a document that is a sequence. Captures the items' indentation. */
+/** Matches up to the first item of a top-level `items` or sequence, and captures the items' indentation. */
 const LIST_HEAD = new RegExp(
   String.raw`(?:^${IGNORED_LINES}(?:---${IGNORED_LINES})?|(?:^|\n)(?:items|"items"|'items'):${IGNORED_LINES})(?=( *)-\s)`,
 )
 const BEFORE_TAIL = /\n(?:[^\s#-]|-\S)/
 const SIZES = {
   longestWhole: LARGEST_OBJECT,
-  /** Enough items to be worth a message to a worker, and few enough to die young. */
+  /** Characters in a segment of items: enough to be worth sending to a thread, and few enough to be cheap garbage. */
   runLength: 256 * 1024,
 }
 const LONGEST_HEAD = 64 * 1024
 
-function take(window: TextWindow, role: Piece['role'], length: number): Piece {
+function take(window: TextWindow, role: Segment['role'], length: number): Segment {
   const { file, line } = window
   return { role, file, line, text: window.take(length) }
 }
 
-/** The length up to and with the line break that `boundary` starts with; `NOT_FOUND` once `longest` is passed. */
-function* lengthUntil(window: TextWindow, boundary: RegExp, longest = Number.POSITIVE_INFINITY): Reading<number> {
+/** The length of the text up to the next `boundary`, its line break included. `NOT_FOUND` if that exceeds `longest`. */
+function* lengthUntil(window: TextWindow, boundary: RegExp, longest = Number.POSITIVE_INFINITY): TextReader<number> {
   for (;;) {
     const found = window.text.search(boundary)
     if (found !== NOT_FOUND) return found < longest ? found + 1 : NOT_FOUND
@@ -35,10 +36,10 @@ function* lengthUntil(window: TextWindow, boundary: RegExp, longest = Number.POS
 
 function* splitItems(
   window: TextWindow,
-  emit: (piece: Piece) => void,
+  emit: (segment: Segment) => void,
   indentation: string,
   runLength: number,
-): Reading {
+): TextReader {
   const beforeItem = new RegExp(String.raw`\n${indentation}-\s`, 'g')
   for (;;) {
     beforeItem.lastIndex = runLength
@@ -54,7 +55,7 @@ function* splitItems(
  * Cuts YAML into its documents. One longer than `longestWhole` has to be a list, and is cut between its items.
  * Shorter lists stay whole, so that their items can share anchors.
  */
-export function* splitYaml(window: TextWindow, emit: (piece: Piece) => void, sizes = SIZES): Reading {
+export function* splitYaml(window: TextWindow, emit: (segment: Segment) => void, sizes = SIZES): TextReader {
   while (window.text !== '' || (yield* window.grow())) {
     const length = yield* lengthUntil(window, BEFORE_NEXT_DOCUMENT, sizes.longestWhole)
     if (length !== NOT_FOUND) {

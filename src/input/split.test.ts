@@ -2,11 +2,11 @@ import fc from 'fast-check'
 import { dump, loadAll } from 'js-yaml'
 import { expect, test } from 'vitest'
 import { InputError } from '../kube/source.js'
-import { PieceSource } from './locate.js'
+import { SegmentSource } from './locate.js'
 import { splitJson } from './split-json.js'
 import { splitYaml } from './split-yaml.js'
 import { TextWindow } from './text-window.js'
-import { valueOfPiece, YAML_OPTIONS } from './yaml.js'
+import { valueOfSegment, YAML_OPTIONS } from './yaml.js'
 
 // For a long round: FUZZ_RUNS=50000 FUZZ_SEED=7 npx vitest run --testTimeout 0 src/input/split.test.ts
 const runs = { numRuns: Number(process.env.FUZZ_RUNS ?? 300), seed: Number(process.env.FUZZ_SEED ?? 1) }
@@ -56,25 +56,25 @@ const chunkLength = fc.integer({ min: 1, max: 300 })
 const lineEnd = fc.constantFrom('\n', '\r\n')
 
 function split(splitter, input, length) {
-  const pieces = []
-  const reading = splitter(new TextWindow('input'), (piece) => pieces.push(piece))
+  const segments = []
+  const reading = splitter(new TextWindow('input'), (segment) => segments.push(segment))
   reading.next()
   for (let at = 0; at < input.length; at += length) reading.next(input.slice(at, at + length))
   expect(reading.next(undefined).done).toBe(true)
-  return pieces
+  return segments
 }
 
-function rejoin(pieces) {
+function rejoin(segments) {
   const values = []
   let [head, items] = [undefined, []]
-  for (const piece of pieces) {
-    const value = valueOfPiece(piece)
-    if (piece.role === 'tail') delete value?.['(items)']
-    if (piece.role === 'document') values.push(value)
-    if (piece.role === 'head') [head, items] = [value, []]
-    if (piece.role === 'item') items.push(value)
-    if (piece.role === 'items') items.push(...value)
-    if (piece.role === 'tail') values.push(head && !Array.isArray(head) ? { ...head, items, ...value } : items)
+  for (const segment of segments) {
+    const value = valueOfSegment(segment)
+    if (segment.role === 'tail') delete value?.['(items)']
+    if (segment.role === 'document') values.push(value)
+    if (segment.role === 'head') [head, items] = [value, []]
+    if (segment.role === 'item') items.push(value)
+    if (segment.role === 'items') items.push(...value)
+    if (segment.role === 'tail') values.push(head && !Array.isArray(head) ? { ...head, items, ...value } : items)
   }
   return values.filter((value) => value !== undefined)
 }
@@ -88,13 +88,13 @@ const jsonStyle = fc.constantFrom(
   (value) => JSON.stringify(value, null, 1).replace(/(?<!,)\n */g, ''),
 )
 
-test('JSON in pieces is what JSON.parse reads, however it is printed and chunked', () => {
+test('JSON in segments is what JSON.parse reads, however it is printed and chunked', () => {
   fc.assert(
     fc.property(documents, jsonStyle, lineEnd, chunkLength, (values, print, end, length) => {
       const input = values.map(print).join('\n').replaceAll('\n', end)
-      const pieces = split(splitJson, input, length)
-      expect(rejoin(pieces)).toEqual(JSON.parse(JSON.stringify(values)))
-      for (const { text, line } of pieces.filter(({ role }) => role === 'item')) {
+      const segments = split(splitJson, input, length)
+      expect(rejoin(segments)).toEqual(JSON.parse(JSON.stringify(values)))
+      for (const { text, line } of segments.filter(({ role }) => role === 'item')) {
         expect(input.split('\n')[line - 1]).toContain(text.split('\n')[0])
       }
     }),
@@ -139,7 +139,7 @@ test('JSON that is cut short anywhere is refused', () => {
 
 const yamlStyle = fc.record({ indent: fc.constantFrom(2, 4), noArrayIndent: fc.boolean(), noRefs: fc.constant(true) })
 
-test('YAML in pieces is what the plain reader reads, whether lists stay whole or are cut', () => {
+test('YAML in segments is what the plain reader reads, whether lists stay whole or are cut', () => {
   const cuttable = fc.tuple(fields, items(1), fields).map(([head, items, tail]) => ({ ...head, items, ...tail }))
   const stream = fc.array(fc.oneof(cuttable, items(1)), { minLength: 1, maxLength: 3 })
   const separator = fc.constantFrom('---\n', '--- # next\n\n', '# end\n---\n---\n')
@@ -157,9 +157,9 @@ test('YAML in pieces is what the plain reader reads, whether lists stay whole or
           .map((value) => dump(value, style))
           .join(between)
           .replaceAll('\n', end)
-        const pieces = split((window, emit) => splitYaml(window, emit, sizes), input, length)
-        expect(pieces.map(({ text }) => text).join('')).toBe(input)
-        expect(rejoin(pieces).filter(Boolean)).toEqual(loadAll(input, null, YAML_OPTIONS).filter(Boolean))
+        const segments = split((window, emit) => splitYaml(window, emit, sizes), input, length)
+        expect(segments.map(({ text }) => text).join('')).toBe(input)
+        expect(rejoin(segments).filter(Boolean)).toEqual(loadAll(input, null, YAML_OPTIONS).filter(Boolean))
       },
     ),
     runs,
@@ -174,7 +174,7 @@ test('a field is found on its line, in JSON and YAML', () => {
   fc.assert(
     fc.property(fields, items(0), fields, print, (before, siblings, after, print) => {
       const text = print({ ...before, outer: [...siblings, { ...after, needle: before }] })
-      const source = new PieceSource({ role: 'document', file: 'input', line: 1, text })
+      const source = new SegmentSource({ role: 'document', file: 'input', line: 1, text })
       expect(text.split('\n')[source.lineOf(['outer', siblings.length, 'needle']) - 1]).toContain('needle')
     }),
     runs,

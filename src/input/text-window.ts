@@ -1,8 +1,11 @@
 import type { Source } from '../kube/source.js'
 import { LARGEST_OBJECT, objectTooLarge } from './limits.js'
 
-/** Work that yields whenever it needs more text, and is resumed with the next chunk, or `undefined` at the end. */
-export type Reading<T = void> = Generator<void, T, string | undefined>
+/**
+ * A generator that reads streamed text. It yields when it needs more, and is resumed with the next chunk, or with
+ * `undefined` at the end of the file.
+ */
+export type TextReader<T = void> = Generator<void, T, string | undefined>
 
 export function countLines(text: string): number {
   let breaks = 0
@@ -10,12 +13,13 @@ export function countLines(text: string): number {
   return breaks
 }
 
-/** The part of a stream of text that has arrived and is not yet used up. */
+/** A buffer over a stream of text: the part that has been read and not yet consumed. */
 export class TextWindow {
   readonly file: string
   text = ''
   /** The line on which `text` starts. */
   line = 1
+  /** Whether the stream has no more chunks. */
   ended = false
 
   constructor(file: string) {
@@ -26,6 +30,7 @@ export class TextWindow {
     return { file: this.file, line: this.line }
   }
 
+  /** Removes text from the start of the window, and returns it. */
   take(length: number): string {
     const taken = this.text.slice(0, length)
     this.text = this.text.slice(length)
@@ -33,8 +38,8 @@ export class TextWindow {
     return taken
   }
 
-  /** Doubles the window, so that searching it afresh each time stays linear. False if the stream has nothing more. */
-  *grow(): Reading<boolean> {
+  /** Reads until the window has doubled, which keeps repeated searches linear. Returns false if nothing was left. */
+  *grow(): TextReader<boolean> {
     const before = this.text.length
     if (before > LARGEST_OBJECT) throw objectTooLarge(this.source)
     const wanted = Math.min(2 * before, LARGEST_OBJECT)

@@ -1,12 +1,13 @@
 import { availableParallelism } from 'node:os'
 import { Worker } from 'node:worker_threads'
-import type { Piece } from './piece.js'
+import type { Segment } from './segment.js'
 
-/** Past this the main thread, which splits and collects, cannot keep them busy. */
+/** The main thread splits the file and collects the results, and cannot keep more threads than this busy. */
 const MOST_WORKERS = 6
-/** Parsing makes much short-lived garbage, which is cheaper to collect in a large nursery. */
+/** Parsing makes much short-lived garbage, which is cheaper to collect in a large young generation. */
 const resourceLimits = { maxYoungGenerationSizeMb: 48 }
 
+/** One thread, and the callbacks that wait for its results, in order. */
 class YamlWorker {
   readonly thread = new Worker(new URL('./yaml-worker.js', import.meta.url), { resourceLimits })
   readonly waiting: ((json: string | undefined) => void)[] = []
@@ -21,16 +22,17 @@ class YamlWorker {
   }
 }
 
+/** Worker threads that parse YAML segments in parallel. Each runs `yaml-worker.ts`. */
 export class YamlPool {
   readonly #workers = Array.from({ length: Math.min(availableParallelism(), MOST_WORKERS) }, () => new YamlWorker())
 
-  /** The piece's slimmed value as JSON; `undefined` if the caller has to parse it after all. */
-  parse(piece: Piece): Promise<string | undefined> {
+  /** The segment's value as JSON, reduced to what scheduling reads. `undefined` if the thread failed to parse it. */
+  parse(segment: Segment): Promise<string | undefined> {
     const [worker] = this.#workers.filter(({ alive }) => alive).sort((a, b) => a.waiting.length - b.waiting.length)
     return new Promise((answer) => {
       if (!worker) return answer(undefined)
       worker.waiting.push(answer)
-      worker.thread.postMessage(piece)
+      worker.thread.postMessage(segment)
     })
   }
 

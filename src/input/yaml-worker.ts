@@ -1,13 +1,15 @@
-// A thread that parses pieces of a big YAML dump, and hands back as JSON only what scheduling reads.
+// A thread that parses segments of a big YAML dump, and hands back as JSON only what scheduling reads.
 
 import { parentPort } from 'node:worker_threads'
 import { isRecord } from '../kube/collections.js'
 import { decodeStored } from '../kube/decode.js'
-import type { Piece } from './piece.js'
+import type { Segment } from './segment.js'
 import { holdsDigests } from './snapshot-digests.js'
 import { parseYaml } from './yaml.js'
 
-/** Keeps the value's shape, so that it can be taken for what was written: a decoded object decodes to itself. */
+/**
+ * Reduces each object in the value to what scheduling reads. The main thread can decode the result like the original.
+ */
 function slim(value: unknown, file: string): unknown {
   if (Array.isArray(value)) return value.map((item) => slim(item, file))
   if (!isRecord(value)) return value
@@ -20,12 +22,12 @@ function slim(value: unknown, file: string): unknown {
   return entry?.object ?? { apiVersion, kind }
 }
 
-parentPort?.on('message', (piece: Piece) => {
+parentPort?.on('message', (segment: Segment) => {
   let answer: string | undefined
   try {
-    answer = JSON.stringify(slim(parseYaml(piece), piece.file))
+    answer = JSON.stringify(slim(parseYaml(segment), segment.file))
   } catch {
-    // With no answer the main thread parses the piece itself, and so meets the same error with its line.
+    // With no answer the main thread parses the segment itself, and so meets the same error with its line.
   }
   parentPort?.postMessage(answer)
 })

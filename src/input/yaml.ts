@@ -1,8 +1,9 @@
+// Parses YAML as kubectl does, with limits, and with errors that never quote the input.
 import { type LoadOptions, load, YAMLException } from 'js-yaml'
 import { InputError } from '../kube/source.js'
 import { refuseErrorText } from './error-text.js'
 import { checkAliases, DEEPEST_NESTING, LARGEST_ALIAS_EXPANSION, nestedTooDeeply } from './limits.js'
-import type { Piece } from './piece.js'
+import type { Segment } from './segment.js'
 import { KUBECTL_SCHEMA } from './yaml-schema.js'
 
 export const YAML_OPTIONS = {
@@ -23,7 +24,7 @@ const LIKELY_CAUSES: [sign: RegExp, advice: string][] = [
   [/\{\{-?\s*[.$a-z]/, 'if this is a Helm template, render it first'],
 ]
 
-/** The parser's reason, without the names of tags and aliases: an unquoted password can start with `!` or `*`. */
+/** The message for a YAML error. It omits tag and alias names, since an unquoted password can start with `!` or `*`. */
 function explain(reason: string, text: string): string {
   if (reason.startsWith('null byte')) return 'expected YAML or JSON, found binary data (if it is an archive, unpack it)'
   if (reason.startsWith('merge keys')) return 'aliases expand past the limit on merged keys'
@@ -36,8 +37,13 @@ function explain(reason: string, text: string): string {
   return `invalid YAML: ${reason.replace(/ ?".*/s, '')}${advice}`
 }
 
-/** `undefined` for a piece that is empty or only comments. */
-export function parseYaml({ text, file, line, role }: Pick<Piece, 'text' | 'file' | 'line'> & Partial<Piece>): unknown {
+/** The value of a YAML segment, or `undefined` if it is empty or has only comments. */
+export function parseYaml({
+  text,
+  file,
+  line,
+  role,
+}: Pick<Segment, 'text' | 'file' | 'line'> & Partial<Segment>): unknown {
   if (!HAS_CONTENT.test(text)) return undefined
   if (role !== 'items') refuseErrorText({ text, file, line })
   let value: unknown
@@ -53,6 +59,6 @@ export function parseYaml({ text, file, line, role }: Pick<Piece, 'text' | 'file
   return value
 }
 
-export function valueOfPiece(piece: Piece): unknown {
-  return piece.json ? piece.json.value : parseYaml(piece)
+export function valueOfSegment(segment: Segment): unknown {
+  return segment.json ? segment.json.value : parseYaml(segment)
 }

@@ -11,6 +11,7 @@ export type ScenarioStep = Omit<WrittenStep, 'apply' | 'delete'> & { apply?: Obj
 /** Nodes of one kind that an autoscaler may add: `like` some of the cluster's, or from a `template` Node. */
 export type NodePool = Omit<WrittenNodePool, 'template'> & { template?: object }
 
+/** The options that every question takes. */
 export interface VerdictOptions {
   /** The codes of findings and doubts to accept. They are still in the result, marked `allowed`. */
   allow?: readonly AllowableCode[] | undefined
@@ -20,6 +21,7 @@ export interface VerdictOptions {
   snapshotKey?: string | undefined
 }
 
+/** The options of every question that places pods on a cluster. */
 export interface ClusterOptions extends VerdictOptions {
   /** The cluster as it is: nodes, pods and whatever else scheduling reads. A parsed snapshot is one List. */
   cluster: Objects
@@ -27,7 +29,7 @@ export interface ClusterOptions extends VerdictOptions {
   changes?: Objects | undefined
   /** For objects that name none. By default `default`. */
   namespace?: string | undefined
-  /** Says that a namespace which neither input has gets made. */
+  /** Assumes that a namespace which is in neither `cluster` nor `changes` gets created. */
   createNamespace?: boolean | undefined
   /** The cluster's KubeSchedulerConfiguration. */
   schedulerConfig?: object | undefined
@@ -35,6 +37,7 @@ export interface ClusterOptions extends VerdictOptions {
   admission?: readonly 'ExtendedResourceToleration'[] | undefined
 }
 
+/** The options of the questions in which time passes: `plan`, `simulate` and `survive`. */
 export interface TimeOptions extends ClusterOptions {
   /** Seconds from placing a pod to its being Ready. 10 by default. */
   startup?: number | undefined
@@ -48,30 +51,35 @@ export interface TimeOptions extends ClusterOptions {
   nodePools?: readonly NodePool[] | undefined
 }
 
+/** The options that `plan` and `simulate` share. */
 export interface RunOptions extends TimeOptions {
-  /** Repeats the run so often with random tie-breaks. The result's `luck` has the verdicts that depend on them. */
+  /** How often to repeat the run with random tie-breaks. The result's `luck` has the verdicts that depend on them. */
   trials?: number | undefined
-  /** `false` saves the search for fixes. */
+  /** `false` skips the search for fixes. */
   fixes?: boolean | undefined
 }
 
+/** What `plan` takes: a cluster, and objects to apply to it. */
 export interface PlanOptions extends RunOptions {
   /** The objects to apply. */
   changes: Objects
 }
 
+/** What `simulate` takes: a cluster, and timed steps such as drains and failures. */
 export interface SimulateOptions extends RunOptions {
   /** The `steps` of a scenario file. They follow `changes`. */
   steps: readonly ScenarioStep[]
 }
 
+/** What `why` takes: a cluster, and the pods whose placement to explain. */
 export interface WhyOptions extends ClusterOptions {
   /** Pods or workloads: `name`, `namespace/name` or `kind/name`. By default those of `changes`, or every Pending pod. */
   names?: readonly string[] | undefined
-  /** `false` saves the search for fixes. */
+  /** `false` skips the search for fixes. */
   fixes?: boolean | undefined
 }
 
+/** What `survive` takes: a cluster, and the kind of failure to try. */
 export interface SurviveOptions extends TimeOptions {
   /** What to lose, one at a time: `node`, `zone`, `device-pool`, or the key of a node label. */
   each: string
@@ -79,6 +87,7 @@ export interface SurviveOptions extends TimeOptions {
   by?: 'fail' | 'drain' | undefined
 }
 
+/** What `fit` takes: a cluster, and in `changes` the workload to count replicas or nodes for. */
 export interface FitOptions extends ClusterOptions {
   /** Where to stop counting replicas, or with `addNode` nodes. */
   max?: number | undefined
@@ -86,6 +95,7 @@ export interface FitOptions extends ClusterOptions {
   addNode?: string | object | undefined
 }
 
+/** What `check` takes: objects to validate, and optionally the cluster that they are for. */
 export interface CheckOptions extends VerdictOptions, Pick<ClusterOptions, 'namespace'> {
   /** The objects to check. */
   changes: Objects

@@ -1,3 +1,4 @@
+// Copies values into and out of the library as plain JSON.
 import { exceedsNesting, nestedTooDeeply } from '../input/limits.js'
 import type { Document } from '../kube/source.js'
 
@@ -5,7 +6,7 @@ function throughJson(value: unknown): unknown {
   return JSON.parse(JSON.stringify(value) ?? 'null')
 }
 
-/** A caller's value as a file would hold it. It is a copy, so nothing that the engine does can reach the caller. */
+/** A JSON copy of a caller's value, so that the engine cannot change the original. `place` names it in errors. */
 export function documentOf(value: unknown, place: string): Document {
   const source = { file: place }
   if (exceedsNesting(value)) throw nestedTooDeeply(source)

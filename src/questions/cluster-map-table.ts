@@ -1,11 +1,16 @@
 import { getOrCreate } from '../kube/collections.js'
 
-/** Keeps one of each distinct row, so that data which repeats can name a row by its place. */
-export class Table<Row> {
+/** A list that stores each distinct row once, so that repeated data can refer to a row by its index. */
+export class UniqueRows<Row> {
   readonly rows: Row[] = []
-  readonly #places = new Map<string, number>()
+  readonly #indexes = new Map<string, number>()
 
-  placeOf(row: Row): number {
-    return getOrCreate(this.#places, typeof row === 'string' ? row : JSON.stringify(row), () => this.rows.push(row) - 1)
+  /** The row's index. A new row is added first. */
+  indexOf(row: Row): number {
+    return getOrCreate(
+      this.#indexes,
+      typeof row === 'string' ? row : JSON.stringify(row),
+      () => this.rows.push(row) - 1,
+    )
   }
 }

@@ -1,3 +1,4 @@
+// Describes every node before and after a run, as the compact data from which the HTML report draws the cluster.
 import type { Cluster } from '../cluster/cluster.js'
 import { Devices } from '../cluster/devices/devices.js'
 import type { Device } from '../cluster/devices/slices.js'
@@ -7,41 +8,49 @@ import { isExtendedResource } from '../kube/requests.js'
 import { formatTaint } from '../kube/tolerations.js'
 import { DeviceIndex, describeTaint } from '../scheduler/devices/device-index.js'
 import type { Simulation } from '../simulation/simulation.js'
-import { Table } from './cluster-map-table.js'
+import { UniqueRows } from './cluster-map-table.js'
 
+/** A DRA device, such as a GPU, at one moment. */
 export interface MapDevice {
   driver: string
   name: string
+  /** Whether a claim has been allocated this device. */
   taken: boolean
   taints: string[]
 }
 
+/** A node's status, resource use, taints and devices at one moment. */
 export interface NodeState {
   status: 'ready' | 'cordoned' | 'down'
-  /** For each of the map's resources. */
+  /** One pair for each of `ClusterMap.resources`. */
   load: [requested: number, allocatable: number][]
   taints: string[]
-  /** Places in the map's devices. */
+  /** Indexes into `ClusterMap.devices`. */
   devices: number[]
 }
 
-/** How many pods one of the map's workloads has on a node. `arrived` are those of `after` that were placed in the run. */
-export type Tenancy = [workload: number, before: number, after: number, arrived: number]
+/**
+ * How many pods one workload has on one node, before and after the run. `workload` is an index into
+ * `ClusterMap.workloads`, and `arrived` counts those of `after` that the run placed.
+ */
+export type WorkloadPods = [workload: number, before: number, after: number, arrived: number]
 
+/** One node, before and after the run. */
 export interface MapNode {
   name: string
   zone?: string
-  /** Places in the map's labels. */
+  /** Indexes into `ClusterMap.labels`. */
   labels: number[]
-  /** Places in the map's states. A node that is added has no `before`, and one that is deleted no `after`. */
+  /** Indexes into `ClusterMap.states`. An added node has no `before`, and a deleted one no `after`. */
   before?: number
   after?: number
-  tenants: Tenancy[]
+  /** The workloads that have or had pods on the node. */
+  tenants: WorkloadPods[]
 }
 
-/** A cluster before and after a run. Whatever repeats is stored once and named by its place, to keep big ones small. */
+/** A cluster before and after a run. Repeated values are stored once and referred to by index, to keep it small. */
 export interface ClusterMap {
-  /** By zone, then by name. */
+  /** Sorted by zone, then by name. */
   nodes: MapNode[]
   resources: string[]
   /** `Kind namespace/name` */
@@ -50,13 +59,13 @@ export interface ClusterMap {
   labels: string[]
   states: NodeState[]
   devices: MapDevice[]
-  /** The devices that belong to no one node. */
+  /** Indexes into `devices`, of those that are not tied to a single node. */
   sharedDevices: { before: number[]; after: number[] }
 }
 
 const BASIC_RESOURCES = ['cpu', 'memory', 'pods']
 
-/** The basic ones, extended ones that a node has, and others that a pod asks for. */
+/** The resources to show: the basic ones, extended ones that a node has, and others that a pod requests. */
 function resourcesOf(clusters: readonly Cluster[]): string[] {
   const notable = clusters.flatMap(({ nodes, index }) =>
     distinct(nodes.flatMap((node) => Object.keys(node.allocatable))).filter((resource) =>
@@ -68,7 +77,7 @@ function resourcesOf(clusters: readonly Cluster[]): string[] {
   return distinct([...BASIC_RESOURCES, ...notable.sort(compareText)])
 }
 
-/** So that node-2 comes before node-10, and nodes without a zone last. */
+/** A key that sorts node-2 before node-10, and nodes without a zone last. */
 function sortKeyOf({ zone = '\uffff', name }: Node): string {
   return `${zone}\0${name}`.replace(/\d+/g, (digits) => digits.padStart(12, '0'))
 }
@@ -78,63 +87,74 @@ function inMapOrder(nodes: readonly Node[]): Node[] {
   return keyed.sort((a, b) => compareText(a.key, b.key)).map(({ node }) => node)
 }
 
-function survey(cluster: Cluster, resources: readonly string[], devices: Table<MapDevice>, states: Table<NodeState>) {
+/** Adds the state of each node and device to the tables, and returns their indexes. */
+function recordStates(
+  cluster: Cluster,
+  resources: readonly string[],
+  devices: UniqueRows<MapDevice>,
+  states: UniqueRows<NodeState>,
+) {
   const published = groupBy(cluster.part(Devices).published().devices.values(), ({ access }) => access.nodeName)
   const columns = resources.map((resource) => cluster.index.resources.of(resource))
-  const placeOf = (device: Device) =>
-    devices.placeOf({
+  const indexOf = (device: Device) =>
+    devices.indexOf({
       driver: device.driver,
       name: device.access.nodeName ? device.name : `${device.pool}/${device.name}`,
       taken: cluster.part(Devices).isTaken(device),
       taints: cluster.part(DeviceIndex).taintsOf(device).map(describeTaint),
     })
   const stateOf = ({ name, index, alive, unschedulable, taints }: Node) =>
-    states.placeOf({
+    states.indexOf({
       status: !alive ? 'down' : unschedulable ? 'cordoned' : 'ready',
       load: columns.map(({ requested, allocatable }) => [requested[index] ?? 0, allocatable[index] ?? 0]),
       taints: taints.map(formatTaint),
-      devices: published.get(name)?.map(placeOf) ?? [],
+      devices: published.get(name)?.map(indexOf) ?? [],
     })
   return {
     states: new Map(cluster.nodes.map((node) => [node.name, stateOf(node)])),
-    sharedDevices: published.get(undefined)?.map(placeOf) ?? [],
+    sharedDevices: published.get(undefined)?.map(indexOf) ?? [],
   }
 }
 
-function tenantsOf(nodeName: string, before: Simulation, after: Simulation, workloads: Table<string>): Tenancy[] {
-  const tenants = new Map<string, Tenancy>()
+function workloadPodsOn(
+  nodeName: string,
+  before: Simulation,
+  after: Simulation,
+  workloads: UniqueRows<string>,
+): WorkloadPods[] {
+  const tenants = new Map<string, WorkloadPods>()
   const podsIn = (sim: Simulation) =>
     (sim.cluster.nodesByName.get(nodeName)?.pods ?? [])
       .filter((pod) => !pod.terminating)
       .map((pod) => {
         const { title } = sim.workloads.ownerOf(pod).root
-        return { pod, tenancy: getOrCreate(tenants, title, (): Tenancy => [workloads.placeOf(title), 0, 0, 0]) }
+        return { pod, counts: getOrCreate(tenants, title, (): WorkloadPods => [workloads.indexOf(title), 0, 0, 0]) }
       })
-  for (const { tenancy } of podsIn(before)) tenancy[1]++
-  for (const { tenancy, pod } of podsIn(after)) {
-    tenancy[2]++
-    if (!pod.stored?.spec.nodeName) tenancy[3]++
+  for (const { counts } of podsIn(before)) counts[1]++
+  for (const { counts, pod } of podsIn(after)) {
+    counts[2]++
+    if (!pod.stored?.spec.nodeName) counts[3]++
   }
   return [...tenants.values()]
 }
 
-/** Every node of either cluster. For a question that changes nothing, both are the same. */
+/** Maps every node of either simulation. A question that changes nothing passes the same one twice. */
 export function mapCluster(before: Simulation, after: Simulation): ClusterMap {
   const resources = resourcesOf([before.cluster, after.cluster])
-  const workloads = new Table<string>()
-  const labels = new Table<string>()
-  const states = new Table<NodeState>()
-  const devices = new Table<MapDevice>()
-  const first = survey(before.cluster, resources, devices, states)
-  const last = after === before ? first : survey(after.cluster, resources, devices, states)
+  const workloads = new UniqueRows<string>()
+  const labels = new UniqueRows<string>()
+  const states = new UniqueRows<NodeState>()
+  const devices = new UniqueRows<MapDevice>()
+  const first = recordStates(before.cluster, resources, devices, states)
+  const last = after === before ? first : recordStates(after.cluster, resources, devices, states)
   const everyNode = new Map([...before.cluster.nodesByName, ...after.cluster.nodesByName])
   const nodes = inMapOrder([...everyNode.values()]).map((node) => ({
     name: node.name,
     zone: node.zone,
-    labels: Object.entries(node.labels).map(([key, value]) => labels.placeOf(`${key}=${value}`)),
+    labels: Object.entries(node.labels).map(([key, value]) => labels.indexOf(`${key}=${value}`)),
     before: first.states.get(node.name),
     after: last.states.get(node.name),
-    tenants: tenantsOf(node.name, before, after, workloads),
+    tenants: workloadPodsOn(node.name, before, after, workloads),
   }))
   return {
     nodes,

@@ -1,3 +1,4 @@
+// The `-o json` and `-o yaml` formats.
 import { dump } from 'js-yaml'
 import { isRecord } from '../kube/collections.js'
 

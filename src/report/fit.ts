@@ -1,3 +1,4 @@
+// The text and Markdown report of `fit`.
 import { sumOf } from '../kube/collections.js'
 import { plural } from '../kube/wording.js'
 import type { FitAnswer } from '../questions/fit.js'
@@ -7,8 +8,8 @@ import { causeTable } from './parts/causes.js'
 import { concernSections } from './parts/concerns.js'
 import { noteBlocks } from './parts/notes.js'
 import { headlineOf } from './sentences/concerns.js'
-import { agreeing, someOf, titleLabel } from './sentences/names.js'
-import { causesSayItAll, describeMessage, fitsNone } from './sentences/problems.js'
+import { byCount, someOf, titleLabel } from './sentences/names.js'
+import { causesCoverMessage, describeMessage, fitsNone } from './sentences/problems.js'
 
 const MOST_CAUSES = 12
 
@@ -35,22 +36,23 @@ function summaryOf({ workloads, fits, nodesNeeded, message }: FitResult, isGang:
     return good(
       `The largest gang of ${subject} that would start has ${isOpen ? 'at least ' : ''}${plural(fits, 'pod')}.`,
     )
-  return good(`${isOpen ? 'At least ' : ''}${plural(fits, 'more pod')} of ${subject} ${agreeing(fits, 'fits', 'fit')}.`)
+  return good(`${isOpen ? 'At least ' : ''}${plural(fits, 'more pod')} of ${subject} ${byCount(fits, 'fits', 'fit')}.`)
 }
 
-function obstacle({ fits, message, causes }: FitResult): Block[] {
+/** The section on what stops one more replica, or what new nodes do not cure. */
+function limitSection({ fits, message, causes }: FitResult): Block[] {
   if (message === null) return []
   const nodes = sumOf(causes, (group) => group.nodes.length)
-  const told = causesSayItAll(message, causes)
+  const reason = causesCoverMessage(message, causes)
     ? `The ${fits ? 'next ' : ''}pod ${fitsNone(nodes)}.`
     : describeMessage(message, causes)
   const title = strong(
     fits === undefined ? 'What stays in the way' : fits > 0 ? 'What stops the next' : 'What stops it',
   )
-  return [{ type: 'section', title, blocks: [paragraph(told), ...causeTable(causes, MOST_CAUSES)] }]
+  return [{ type: 'section', title, blocks: [paragraph(reason), ...causeTable(causes, MOST_CAUSES)] }]
 }
 
-function landing({ nodes }: FitResult): Block[] {
+function placementSection({ nodes }: FitResult): Block[] {
   const counts = Object.entries(nodes).sort(([, a], [, b]) => b - a)
   if (counts.length === 0) return []
   const each = counts.map(([node, count]) => `${node} (${count})`)
@@ -70,8 +72,8 @@ export function fitReport({ result, inputs }: FitAnswer): Report {
     blocks: [
       ...concernSections(result, verdict),
       ...count,
-      ...obstacle(result),
-      ...landing(result),
+      ...limitSection(result),
+      ...placementSection(result),
       ...noteBlocks(result),
     ],
   }

@@ -1,4 +1,4 @@
-/** Control characters could start a line, or drive a terminal. */
+/** Escapes control characters, which could otherwise start a new line or send commands to a terminal. */
 export function printable(text: string): string {
   return text.replace(
     /[\p{Cc}\p{Bidi_Control}]/gu,

@@ -1,3 +1,4 @@
+// The text and Markdown reports of `plan` and `simulate`.
 import type { Answer, RunAnswer } from '../questions/answer.js'
 import type { DrainResult, Fix, SimulationResult, TimelineEvent, WorkloadResult } from '../questions/results.js'
 import type { Report } from './document/model.js'
@@ -8,10 +9,10 @@ import { noteBlocks } from './parts/notes.js'
 import { placementSections } from './parts/placements.js'
 import { preemptionSection } from './parts/preemptions.js'
 import { timelineSection } from './parts/timeline.js'
-import { alreadyShortSection, troubleSections, workloadTable, worstFirst } from './parts/workloads.js'
-import { planVerdict, simulateVerdict, tally } from './sentences/verdicts.js'
+import { alreadyShortSection, problemSections, workloadTable, worstFirst } from './parts/workloads.js'
+import { planVerdict, simulateVerdict, workloadSummary } from './sentences/verdicts.js'
 
-/** A drain often hangs on a workload's Pending pod, and then the two have fixes in common. */
+/** Removes a workload's fixes that are already shown for a drain. A drain often hangs on the workload's Pending pod. */
 function withoutFixesOf(drains: readonly DrainResult[]): (workload: WorkloadResult) => WorkloadResult {
   const changeOf = ({ patches, actions }: Fix) => JSON.stringify([patches, actions])
   const drainWith = (fix: Fix) => drains.find(({ fixes }) => fixes.some((each) => changeOf(each) === changeOf(fix)))
@@ -23,8 +24,8 @@ function withoutFixesOf(drains: readonly DrainResult[]): (workload: WorkloadResu
   }
 }
 
-/** That a pod which was Pending still is, is no part of the story. */
-function newsIn({ events, alreadyShort }: SimulationResult): TimelineEvent[] {
+/** The events to show: all but those that say that a pod which was already Pending still is. */
+function eventsToShow({ events, alreadyShort }: SimulationResult): TimelineEvent[] {
   const stuck = new Set(alreadyShort.flatMap(({ problems }) => problems.flatMap(({ pods = [] }) => pods)))
   return events.filter(({ type, pod = '' }) => type !== 'Unschedulable' || !stuck.has(pod))
 }
@@ -37,14 +38,14 @@ export function planReport({ result, ownersOfDisrupted }: RunAnswer): Report {
     blocks: [
       ...concernSections(result, verdict),
       ...workloadTable(workloads),
-      ...troubleSections(workloads),
+      ...problemSections(workloads),
       ...luckSection(result.luck),
       ...preemptionSection(result, ownersOfDisrupted()),
       ...placementSections(result.pods),
       ...alreadyShortSection(result.alreadyShort),
       ...noteBlocks(result),
     ],
-    closing: tally(result, 'will run as asked'),
+    closing: workloadSummary(result, 'will run as asked'),
   }
 }
 
@@ -58,14 +59,14 @@ export function simulateReport({ result }: Answer<SimulationResult>): Report {
       ...drainTable(result.drains),
       ...workloadTable(workloads, { withServing: true }),
       ...hungDrainSections(result.drains),
-      ...troubleSections(workloads.map(withoutFixesOf(result.drains))),
+      ...problemSections(workloads.map(withoutFixesOf(result.drains))),
       ...luckSection(result.luck),
-      ...timelineSection(newsIn(result)),
+      ...timelineSection(eventsToShow(result)),
       ...alreadyShortSection(result.alreadyShort),
       ...noteBlocks(result),
     ],
     closing: result.drains.every(({ completed }) => completed)
-      ? tally(result, 'will end up running as asked')
+      ? workloadSummary(result, 'will end up running as asked')
       : undefined,
   }
 }

@@ -1,3 +1,4 @@
+// The text and Markdown report of `survive`.
 import type { FindingCode } from '../kube/codes.js'
 import { groupBy } from '../kube/collections.js'
 import { formatDuration } from '../kube/duration.js'
@@ -10,8 +11,8 @@ import { type Block, bad, folded, good, quiet, type Report, type Span, strong, u
 import { concernSections } from './parts/concerns.js'
 import { hungDrainSections } from './parts/drains.js'
 import { noteBlocks } from './parts/notes.js'
-import { alreadyShortSection, troubleSections } from './parts/workloads.js'
-import { headlineOf, isPassing } from './sentences/concerns.js'
+import { alreadyShortSection, problemSections } from './parts/workloads.js'
+import { headlineOf, lacksOwnSection } from './sentences/concerns.js'
 import { someOf, titleLabel } from './sentences/names.js'
 import { describeAdded } from './sentences/workload.js'
 
@@ -22,43 +23,45 @@ function nounOf({ each }: SurviveResult): string {
   return each === 'node' || each === 'zone' ? each : each === 'device-pool' ? 'device pool' : `${each} value`
 }
 
-/** Those that what was applied leaves in trouble, before anything is lost. */
-function spoiled({ alreadyShort }: SurviveResult): WorkloadResult[] {
+/** The workloads that the applied objects leave short, before any node is lost. */
+function shortBeforeTrials({ alreadyShort }: SurviveResult): WorkloadResult[] {
   return alreadyShort.filter(isFinding)
 }
 
+/** The report's first sentence. */
 export function surviveVerdict(result: SurviveResult): Span {
   const { trials, by } = result
   const [all, verb] = [plural(trials.length, nounOf(result)), by === 'drain' ? 'drained' : 'lost']
   const targets = (some: readonly Trial[]) => someOf(some.map(({ target }) => target))
-  const fatal = trials.filter(({ survived }) => !survived)
-  const broken = spoiled(result).map(keyOf)
-  const told =
-    fatal.length > 0
-      ? bad(`${fatal.length} of ${all} cannot be ${verb}: ${targets(fatal)}.`)
+  const failed = trials.filter(({ survived }) => !survived)
+  const broken = shortBeforeTrials(result).map(keyOf)
+  const specific =
+    failed.length > 0
+      ? bad(`${failed.length} of ${all} cannot be ${verb}: ${targets(failed)}.`)
       : broken.length > 0
         ? bad(`Even with nothing ${verb}, ${someOf(broken)} will not run as asked.`)
         : undefined
   const doubtful = trials.filter(({ doubts }) => doubts.length > 0)
-  const worry = headlineOf(
+  const headline = headlineOf(
     result,
-    told,
+    specific,
     (names) => `whether ${doubtful.length > 0 ? `${targets(doubtful)} can be ${verb}` : `${names} will run`}`,
   )
-  if (worry) return worry
+  if (headline) return headline
   const safe = `${trials.length === 1 ? `The only ${nounOf(result)}` : `Any one of ${all}`} can be ${verb}`
   const hasOutage = trials.some(({ outages }) => outages.length > 0)
   return hasOutage ? unsure(`${safe}, but some workloads are then down for a while.`) : good(`${safe}.`)
 }
 
+/** How one trial ended, in a few words. */
 export function trialOutcome({ survived, findings, doubts, workloads, drains, outages, newNodes }: Trial): Span {
   if (!survived) {
     const hangs = drains.length > 0 && (drains.length > 1 ? `${drains.length} drains hang` : 'the drain hangs')
     const broken = workloads.filter(isFinding).map(keyOf)
     const short = broken.length > 0 && `leaves ${someOf(broken)} short`
-    const told = [hangs, short].filter(Boolean).join('; ')
+    const specific = [hangs, short].filter(Boolean).join('; ')
     return bad(
-      told ||
+      specific ||
         findings
           .map((code) => (code === 'outage' && outages.length > 0 ? plural(outages.length, 'outage') : code))
           .join(', '),
@@ -86,7 +89,7 @@ function worstSection(result: SurviveResult): Block[] {
   const [worst] = result.trials
   if (!worst || worst.survived) return []
   const title = strong(`The worst: ${result.by === 'drain' ? 'draining' : 'losing'} ${nounOf(result)} ${worst.target}`)
-  return folded(title, [...hungDrainSections(worst.drains), ...troubleSections(worst.workloads, MOST_EXPLAINED)])
+  return folded(title, [...hungDrainSections(worst.drains), ...problemSections(worst.workloads, MOST_EXPLAINED)])
 }
 
 function outageSection(trials: readonly Trial[]): Block[] {
@@ -117,14 +120,14 @@ export function surviveReport({ result }: { result: SurviveResult }): Report {
   })
   const verdict = surviveVerdict(result)
   // What breaks in a trial has its own table.
-  const isUntold = ({ code }: Concern<FindingCode>) =>
+  const isInNoTrial = ({ code }: Concern<FindingCode>) =>
     code === 'warning' || trials.every(({ findings }) => !findings.includes(code))
   return {
     verdict,
     blocks: [
-      ...concernSections(result, verdict, (finding) => isPassing(finding) && isUntold(finding)),
+      ...concernSections(result, verdict, (finding) => lacksOwnSection(finding) && isInNoTrial(finding)),
       ...ranking,
-      ...troubleSections(spoiled(result), MOST_EXPLAINED),
+      ...problemSections(shortBeforeTrials(result), MOST_EXPLAINED),
       ...weakestSection(result),
       ...worstSection(result),
       ...outageSection(trials),

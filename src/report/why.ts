@@ -1,3 +1,4 @@
+// The text and Markdown report of `why`.
 import { sumOf } from '../kube/collections.js'
 import { plural } from '../kube/wording.js'
 import type { PodAnswer, WhyResult } from '../questions/results.js'
@@ -9,12 +10,12 @@ import { fixBlocks } from './parts/fixes.js'
 import { noteBlocks } from './parts/notes.js'
 import { scoreTable } from './parts/scores.js'
 import { titled } from './parts/workloads.js'
-import { alikePods, explainPod, nameOfAlike, podOutcome, whyVerdict } from './sentences/pods.js'
+import { explainPod, groupIdenticalPods, nameOfGroup, podOutcome, whyVerdict } from './sentences/pods.js'
 
 const MOST_ROWS = 30
 const MOST_EXPLAINED = 20
 const MOST_UNFOLDED = 3
-/** Who asks about one pod wants all of it. */
+/** A report on a single pod shows more causes than one on several. */
 const MOST_CAUSES = { alone: 25, amongOthers: 8 }
 const WORST_FIRST: readonly PodAnswer['verdict'][] = ['pending', 'refused', 'preempts', 'unknown', 'fits']
 
@@ -31,18 +32,18 @@ function explanation(pod: PodAnswer, mostCauses: number): Block[] {
 }
 
 export function whyReport({ result }: { result: WhyResult }): Report {
-  const groups = alikePods(result.pods).sort(
+  const groups = groupIdenticalPods(result.pods).sort(
     ([a], [b]) => WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict),
   )
   const isAlone = groups.length === 1
   const overview = tableOf(isAlone ? [] : groups, {
     most: MOST_ROWS,
     noun: 'pod',
-    columns: { POD: nameOfAlike, RESULT: ([pod]) => podOutcome(pod, result.nodes) },
+    columns: { POD: nameOfGroup, RESULT: ([pod]) => podOutcome(pod, result.nodes) },
   })
   const sections = firstOf(groups, MOST_EXPLAINED, 'explanation', (group, position) => ({
     type: 'section',
-    title: titled(nameOfAlike(group), group[0]),
+    title: titled(nameOfGroup(group), group[0]),
     blocks: explanation(group[0], isAlone ? MOST_CAUSES.alone : MOST_CAUSES.amongOthers),
     folded: position >= MOST_UNFOLDED,
   }))

@@ -1,9 +1,9 @@
 import type { CheckResult, Finding } from '../../questions/check/findings.js'
 import { plainNotes } from '../parts/notes.js'
 import { describeConcern } from '../sentences/concerns.js'
-import { sentenceOf, summaryOf } from './subject.js'
+import { sentenceOf, summaryOf } from './wording.js'
 
-/** A line break would end the command, and let a manifest's text start one of its own. */
+/** Escapes a command's message. A line break would end the command, and let a manifest's text start another. */
 function data(text: string): string {
   return text.replace(/[%\r\n]/g, encodeURIComponent)
 }
@@ -18,7 +18,7 @@ function annotation(finding: Finding): string {
   return `::${severity} ${place},title=${code}::${data(sentenceOf(finding))}`
 }
 
-/** Workflow commands, which GitHub Actions shows on the lines of a pull request. */
+/** The result of `check` as workflow commands, which GitHub Actions shows on the lines of a pull request. */
 export function checkAsGithub(result: CheckResult): string {
   const doubts = result.doubts.map(
     (doubt) =>

@@ -1,18 +1,19 @@
+// The text and Markdown report of `check`.
 import type { CheckResult, Finding } from '../../questions/check/findings.js'
 import { type Block, bad, good, paragraph, quiet, type Report, strong, unsure } from '../document/model.js'
 import { doubtSections } from '../parts/concerns.js'
 import { noteBlocks } from '../parts/notes.js'
 import { doubtHeadline, unallowed } from '../sentences/concerns.js'
-import { placeOf } from '../sentences/names.js'
-import { subjectOf, summaryOf } from './subject.js'
+import { describeLocation } from '../sentences/names.js'
+import { subjectOf, summaryOf } from './wording.js'
 
-/** Starts with `file:line`, which editors and terminals turn into a link. */
+/** One finding. Its title starts with `file:line`, which editors and terminals turn into a link. */
 function findingSection(finding: Finding): Block {
   const { severity, code, field, message, file, line, template } = finding
   const label = (severity === 'error' ? bad : unsure)(`${severity}:`)
   return {
     type: 'section',
-    title: [`${placeOf({ file, line: line ?? undefined })}: `, label, ' ', strong(subjectOf(finding))],
+    title: [`${describeLocation({ file, line: line ?? undefined })}: `, label, ' ', strong(subjectOf(finding))],
     blocks: [
       ...(template ? [quiet(`from ${template}`)] : []),
       ...(field ? [field] : []),
@@ -21,7 +22,7 @@ function findingSection(finding: Finding): Block {
   }
 }
 
-/** Errors come first, so that they are not what a comment has no room for. */
+/** Lists errors before warnings, so that a pull-request comment that is cut for length keeps the errors. */
 export function checkReport(result: CheckResult): Report {
   const errors = result.findings.filter(({ severity }) => severity === 'error')
   const warnings = result.findings.filter(({ severity }) => severity === 'warning')

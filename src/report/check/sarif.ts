@@ -1,6 +1,6 @@
 import { type CheckResult, ERRORS, type Finding, WARNINGS } from '../../questions/check/findings.js'
 import { unallowed } from '../sentences/concerns.js'
-import { sentenceOf } from './subject.js'
+import { sentenceOf } from './wording.js'
 
 const RULES = [
   ...Object.entries(ERRORS).map(([id, text]) => ({ id, text, level: 'error' })),
@@ -13,7 +13,7 @@ function uriOf(file: string): string {
   return path.startsWith('/') ? `file://${encoded}` : encoded
 }
 
-/** In a SARIF message `[text](target)` is a link and `{0}` a placeholder. */
+/** Escapes text for a SARIF message, in which `[text](target)` is a link and `{0}` a placeholder. */
 function message(text: string): { text: string } {
   return { text: text.replace(/\[([^[\]]*)\]\(/g, '\\[$1\\](').replace(/[{}]/g, '$&$&') }
 }
@@ -30,7 +30,7 @@ function resultOf(finding: Finding) {
   }
 }
 
-/** SARIF 2.1.0, which code scanning services read. */
+/** The result of `check` as SARIF 2.1.0, which code scanning services read. */
 export function checkAsSarif({ findings, doubts, notes }: CheckResult): string {
   const rules = RULES.map(({ id, text, level }) => ({
     id,

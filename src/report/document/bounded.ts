@@ -1,12 +1,13 @@
+// Lists and tables that show only their first items, so that the report on a large cluster stays short.
 import { plural } from '../../kube/wording.js'
 import { type Block, type Cell, linesOf, paragraph, quiet, spansOf, type Table } from './model.js'
 
-/** The line that owns up to what a report leaves out. */
+/** A line that says how many items were omitted, if any were. */
 export function leftOut(count: number, noun: string): Block[] {
   return count > 0 ? [paragraph(quiet(`... and ${plural(count, `more ${noun}`)}; -o json has all`))] : []
 }
 
-/** Describes only the first of the items, so that a report on any cluster is short and quick. */
+/** Describes the first `most` items, and says how many more there are. */
 export function firstOf<T>(
   items: readonly T[],
   most: number,
@@ -16,11 +17,12 @@ export function firstOf<T>(
   return [...items.slice(0, most).flatMap(describe), ...leftOut(items.length - most, noun)]
 }
 
+/** How to turn items into a table, one row for each. */
 interface Layout<T> extends Pick<Table, 'plain'> {
   readonly most: number
-  /** What a row is about. */
+  /** What one row is called, for "and 7 more workloads". */
   readonly noun: string
-  /** By heading. */
+  /** For each heading, the function that makes its cells. */
   readonly columns: Readonly<Record<string, (item: T) => Cell>>
 }
 
@@ -28,7 +30,7 @@ function isBlank(cell: Cell): boolean {
   return linesOf(cell).every((line) => spansOf(line).every(({ text }) => text === ''))
 }
 
-/** A table of the first items, without the columns that have nothing to say. */
+/** A table of the first items. A column whose cells are all empty is omitted. */
 export function tableOf<T>(items: readonly T[], { most, noun, columns, plain }: Layout<T>): Block[] {
   if (items.length === 0) return []
   const shown = items.slice(0, most)

@@ -1,17 +1,19 @@
+// Renders single lines as GitHub Markdown, so that users' text cannot become markup, a link or a mention.
 import { printable } from '../printable.js'
 import { type Line, spansOf } from './model.js'
 
 const LONGEST_SPAN = 1000
 
-/** A flag and its value count as one. */
+/** Matches each word. A flag and its value count as one. */
 const WORDS = /(?:(?:-o|--seed) )?[^ ]+/g
 /** Punctuation that may stand around a word, and means nothing to Markdown there. */
 const PUNCTUATED = /^([("']*)(.*?)([)"',.;:?]*)$/s
-/** A word, a number or a ratio. Seven hex digits could name a commit, and `GH-1` an issue. */
+/** Matches a word, number or ratio that is safe as it is. GitHub would link seven hex digits, or `GH-1`. */
 const PROSE = /^(?!.*\bgh-\d|[\da-f]{7,}$)(?:[a-z][a-z']*(?:-[a-z]+)*(?:\(s)?|\d[\da-z]*(?:[./]\d[\da-z]*)?%?)?$/i
 /** At the start of a line, these would begin a list. */
 const LIST_MARKER = /^(\d+)([.)])(?= |$)/
 
+/** A run of backticks that is longer than any in the text, and so can enclose it. */
 export function fenceFor(text: string, shortest: number): string {
   const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0)
   return '`'.repeat(Math.max(shortest, longestRun + 1))
@@ -21,7 +23,7 @@ export function clipped(text: string): string {
   return printable(text.length > LONGEST_SPAN ? `${text.slice(0, LONGEST_SPAN)}...` : text)
 }
 
-/** Where a line is written: the two differ in how they say code and bold. */
+/** How to write code and bold text, in Markdown or in HTML. */
 interface Syntax {
   code(text: string): string
   bold(text: string): string
@@ -41,10 +43,10 @@ const HTML: Syntax = {
 }
 
 /**
- * A backslash stops neither an @mention nor a link on GitHub, but in code nothing is markup. So every word that is
- * not plainly prose becomes code, which also suits the names and labels that such words are.
+ * Wraps every word that is not plain prose as code. A backslash would stop neither an @mention nor a link on GitHub.
+ * Such words are mostly names and labels, which read well as code.
  */
-function inert(text: string, { code }: Syntax): string {
+function escapeWords(text: string, { code }: Syntax): string {
   return text.replace(WORDS, (word) => {
     const [, before, core = '', after] = PUNCTUATED.exec(word) ?? []
     return PROSE.test(core) ? word : `${before}${code(core)}${after}`
@@ -52,9 +54,9 @@ function inert(text: string, { code }: Syntax): string {
 }
 
 function written(line: Line, syntax: Syntax): string {
-  // Spans are parted by spaces, since two harmless halves can make a word that is not.
+  // Spans are joined with spaces, since two safe halves could otherwise form a link or a mention.
   return spansOf(line)
-    .map(({ text, tone }) => ({ text: inert(clipped(text).trim(), syntax), tone }))
+    .map(({ text, tone }) => ({ text: escapeWords(clipped(text).trim(), syntax), tone }))
     .filter(({ text }) => text !== '')
     .map(({ text, tone }) => (tone === 'strong' || tone === 'bad' ? syntax.bold(text) : text))
     .join(' ')
@@ -64,12 +66,12 @@ export function inlineMarkdown(line: Line): string {
   return written(line, MARKDOWN).replace(LIST_MARKER, '$1\\$2')
 }
 
-/** For a `<summary>`, in which Markdown is not read. */
+/** A line as HTML, for a `<summary>`, where Markdown is not rendered. */
 export function inlineHtml(line: Line): string {
   return written(line, HTML)
 }
 
-/** A bar ends a cell even in code, and renderers disagree on one that follows a backslash. */
+/** Escapes `|`, which ends a table cell even inside code. Renderers disagree on `\|`, so that is spelt differently. */
 export function inTableCell(markdown: string): string {
   return markdown.replaceAll('\\|', '\\u005c|').replaceAll('|', '\\|')
 }

@@ -1,3 +1,4 @@
+// Renders a report as Markdown, for a pull-request comment.
 import { clipped, fenceFor, inlineHtml, inlineMarkdown, inTableCell } from './markdown-inline.js'
 import { type Block, type Cell, linesOf, type Report, strong, type Table, type Tone } from './model.js'
 
@@ -37,7 +38,7 @@ function blockAsMarkdown(block: Block, heading = '#### '): string {
   }
 }
 
-/** A pull-request comment. A block that does not fit is left out whole, so no markup is ever left open. */
+/** The report, cut to the size of a GitHub comment. Only whole blocks are omitted, so no markup is left open. */
 export function asMarkdown({ verdict, blocks, closing }: Report): string {
   const first = `### ${(verdict.tone && SIGNS[verdict.tone]) ?? ''}${inlineMarkdown(verdict.text)}`
   const last = closing ? [inlineMarkdown(strong(closing.text))] : []

@@ -1,32 +1,39 @@
-/** What a span means. Each renderer chooses how that looks. */
+// The structure of a report, independent of its format. `text.ts` and `markdown.ts` render it.
+
+/** The meaning of a piece of text, such as good or bad news. Each renderer chooses a colour or a style for it. */
 export type Tone = 'good' | 'bad' | 'unsure' | 'strong' | 'quiet'
 
+/** A run of text in one tone. */
 export interface Span {
   readonly text: string
   readonly tone?: Tone | undefined
 }
 
-/** Any of it may be users' text: making that harmless is the renderers' job. */
+/** A line of text, as one or more spans. It may hold users' text, so renderers must escape it. */
 export type Line = string | Span | readonly (string | Span)[]
 
+/** A table cell of one or several lines. */
 export type Cell = Line | { readonly lines: readonly Line[] }
 
+/** Rows of cells under column headings. */
 export interface Table {
   readonly type: 'table'
   readonly head: readonly string[]
-  /** The rows explain themselves, so a format that can do without the head leaves it out. */
+  /** Whether the rows are clear without the headings. The text format then omits them. */
   readonly plain?: boolean
   readonly rows: readonly (readonly Cell[])[]
 }
 
+/** Blocks under a title. */
 export interface Section {
   readonly type: 'section'
   readonly title: Line
   readonly blocks: readonly Block[]
-  /** A detail, which a format that can hide things shows only on request. */
+  /** Whether the section starts collapsed, in a format that can collapse it. */
   readonly folded?: boolean
 }
 
+/** One part of a report's body: a table, section, paragraph, list or diff. */
 export type Block =
   | Table
   | Section
@@ -35,10 +42,12 @@ export type Block =
   /** Lines of YAML, each after a space, `-` or `+`. */
   | { readonly type: 'diff'; readonly lines: readonly string[] }
 
-/** A result in words, ready to be laid out as text or Markdown. */
+/** A question's result in words, ready to be rendered as text or Markdown. */
 export interface Report {
+  /** The first line, which answers the question. */
   readonly verdict: Span
   readonly blocks: readonly Block[]
+  /** A summary for the last line. */
   readonly closing?: Span | undefined
 }
 
@@ -56,7 +65,7 @@ export function paragraph(line: Line): Block {
   return { type: 'paragraph', line }
 }
 
-/** A list, so that a section with nothing in it can be no section. */
+/** A collapsed section, or nothing if it would be empty. */
 export function folded(title: Line, blocks: readonly Block[]): Block[] {
   return blocks.length > 0 ? [{ type: 'section', title, blocks, folded: true }] : []
 }

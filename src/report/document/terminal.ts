@@ -1,18 +1,19 @@
+// Wraps and colours lines for a terminal.
 import { sumOf } from '../../kube/collections.js'
 import { printable } from '../printable.js'
 import { type Line, type Span, spansOf, type Tone } from './model.js'
 
-/** What text is laid out for. */
+/** A terminal's width, and how to colour and measure text for it. */
 export interface Terminal {
   readonly columns: number
   style(tone: Tone, text: string): string
-  /** In columns. */
+  /** How many columns the text takes up. */
   widthOf(text: string): number
 }
 
 export const PLAIN_TERMINAL: Terminal = { columns: 120, style: (_, text) => text, widthOf: (text) => text.length }
 
-/** Text with its colours, and so with a width that its length does not tell. */
+/** Text with colour codes in it, and its visible width. */
 export interface Styled {
   readonly text: string
   readonly width: number
@@ -30,7 +31,7 @@ function joined(pieces: readonly Span[], { style, widthOf }: Terminal): Styled {
   }
 }
 
-/** Keeps the line's indent, and breaks only at spaces: a name that was cut in two could not be copied. */
+/** Wraps a line and keeps its indent. It breaks only at spaces, so that names can still be copied. */
 export function wrap(line: Line, columns: number, terminal: Terminal): Styled[] {
   const spans = spansOf(line)
   const indent = /^ */.exec(spans[0]?.text ?? '')?.[0] ?? ''
@@ -55,7 +56,9 @@ export function wrap(line: Line, columns: number, terminal: Terminal): Styled[] 
   return rows.map((pieces) => joined(pieces, terminal))
 }
 
-/** A line's rows, with those after the first indented by `hang`. */
-export function hanging(line: Line, hang: string, terminal: Terminal): string[] {
-  return wrap(line, terminal.columns - hang.length, terminal).map(({ text }, row) => (row === 0 ? text : hang + text))
+/** Wraps a line, and starts each row after the first with `hang`. */
+export function wrapWithIndent(line: Line, indent: string, terminal: Terminal): string[] {
+  return wrap(line, terminal.columns - indent.length, terminal).map(({ text }, row) =>
+    row === 0 ? text : indent + text,
+  )
 }

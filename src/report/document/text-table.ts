@@ -1,16 +1,17 @@
+// Renders a table as text that fits the terminal's width.
 import { sumOf } from '../../kube/collections.js'
 import { type Cell, linesOf, quiet, spansOf, type Table } from './model.js'
-import { hanging, type Styled, type Terminal, wrap } from './terminal.js'
+import { type Styled, type Terminal, wrap, wrapWithIndent } from './terminal.js'
 
 const GAP = '  '
-/** Words that are wrapped any tighter are harder to read than a table that has given up its columns. */
+/** No column is wrapped to less than this. A table that still does not fit has its cells stacked instead. */
 const NARROWEST_WRAPPED = 24
 
 function wrapCell(cell: Cell, columns: number, terminal: Terminal): Styled[] {
   return linesOf(cell).flatMap((line) => wrap(line, columns, terminal))
 }
 
-/** Wraps the widest columns until all fit; `undefined` if they never do. */
+/** The column widths, with the widest narrowed until the table fits. `undefined` if it cannot fit. */
 function columnWidths(rows: Table['rows'], terminal: Terminal): number[] | undefined {
   const columns = (rows[0] ?? []).map((_, column) => rows.map((row) => row[column] ?? ''))
   const widthsUnder = (limit: number) =>
@@ -38,15 +39,15 @@ function inColumns(row: readonly Cell[], widths: readonly number[], terminal: Te
   )
 }
 
-/** For a narrow terminal: the first cell, and the others below it. */
+/** A row for a narrow terminal: its first cell, with the other cells on lines below it. */
 function stacked(row: readonly Cell[], { head, plain }: Table, terminal: Terminal): string[] {
   return row.flatMap((cell, column) =>
     linesOf(cell).flatMap((line) => {
       const spans = spansOf(line)
       if (spans.every(({ text }) => text === '')) return []
-      if (column === 0) return hanging(spans, GAP, terminal)
+      if (column === 0) return wrapWithIndent(spans, GAP, terminal)
       const label = plain ? [] : [quiet(`${head[column]}: `)]
-      return hanging([GAP, ...label, ...spans], GAP, terminal)
+      return wrapWithIndent([GAP, ...label, ...spans], GAP, terminal)
     }),
   )
 }

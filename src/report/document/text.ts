@@ -1,17 +1,18 @@
+// Renders a report as text for a terminal.
 import { printable } from '../printable.js'
 import type { Block, Report, Span } from './model.js'
-import { hanging, PLAIN_TERMINAL, type Terminal } from './terminal.js'
+import { PLAIN_TERMINAL, type Terminal, wrapWithIndent } from './terminal.js'
 import { tableAsText } from './text-table.js'
 
 const INDENT = '  '
-/** After so many lines the verdict may have scrolled away. */
+/** A report with more lines than this repeats its verdict at the end, since the first may have scrolled away. */
 const SCREENFUL = 24
 
 function indented(blocks: readonly Block[], terminal: Terminal): string[] {
   const narrower = { ...terminal, columns: terminal.columns - INDENT.length }
   return blocks
     .flatMap((block, position) => {
-      // What explains a sentence stands under it.
+      // A table that explains a paragraph is indented under it.
       const explains = block.type === 'table' && block.plain && blocks[position - 1]?.type === 'paragraph'
       if (explains) return indented([block], narrower)
       return [...(block.type === 'section' && position > 0 ? [''] : []), ...blockAsText(block, narrower)]
@@ -22,17 +23,17 @@ function indented(blocks: readonly Block[], terminal: Terminal): string[] {
 function blockAsText(block: Block, terminal: Terminal): string[] {
   switch (block.type) {
     case 'paragraph':
-      return hanging(block.line, '', terminal)
+      return wrapWithIndent(block.line, '', terminal)
     case 'list':
       return block.items.flatMap((item) =>
-        hanging(item, '', { ...terminal, columns: terminal.columns - 2 }).map(
+        wrapWithIndent(item, '', { ...terminal, columns: terminal.columns - 2 }).map(
           (text, row) => `${row === 0 ? '-' : ' '} ${text}`,
         ),
       )
     case 'table':
       return tableAsText(block, terminal)
     case 'section':
-      return [...hanging(block.title, INDENT + INDENT, terminal), ...indented(block.blocks, terminal)]
+      return [...wrapWithIndent(block.title, INDENT + INDENT, terminal), ...indented(block.blocks, terminal)]
     case 'diff':
       return block.lines.map((line) =>
         terminal.style(line.startsWith('+') ? 'good' : line.startsWith('-') ? 'bad' : 'quiet', printable(line)),
@@ -41,11 +42,11 @@ function blockAsText(block: Block, terminal: Terminal): string[] {
 }
 
 export function asText({ verdict, blocks, closing }: Report, terminal = PLAIN_TERMINAL): string {
-  const loud = (span: Span) => hanging(span, '', terminal).map((line) => terminal.style('strong', line))
+  const bold = (span: Span) => wrapWithIndent(span, '', terminal).map((line) => terminal.style('strong', line))
   const body = blocks.flatMap((block, position) => {
     const continuesTable = block.type === 'paragraph' && blocks[position - 1]?.type === 'table'
     return [...(continuesTable ? [] : ['']), ...blockAsText(block, terminal)]
   })
   const last = closing ?? (body.length > SCREENFUL ? verdict : undefined)
-  return `${[...loud(verdict), ...body, ...(last ? ['', ...loud(last)] : [])].join('\n')}\n`
+  return `${[...bold(verdict), ...body, ...(last ? ['', ...bold(last)] : [])].join('\n')}\n`
 }

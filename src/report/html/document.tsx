@@ -1,6 +1,6 @@
 import { renderToString } from 'preact-render-to-string'
 import { printable } from '../printable.js'
-import type { Report } from './report.js'
+import type { PageData } from './page-data.js'
 
 // scripts/bundle.js makes these from app/.
 declare const PAGE_SCRIPT: string
@@ -8,14 +8,14 @@ declare const PAGE_SCRIPT_HASH: string
 declare const PAGE_STYLE: string
 declare const PAGE_STYLE_HASH: string
 
-/** With no `<` in it, nothing in the data can end its element or open a comment. */
-function embedded(report: Report): string {
+/** The data as JSON for a `<script>` element. `<` is escaped, so that no text can end the element or open a comment. */
+function embedded(report: PageData): string {
   const json = JSON.stringify(report, (_, value) => (typeof value === 'string' ? printable(value) : value))
   return json.replaceAll('<', '\\u003c')
 }
 
-/** The whole file. Its policy lets the page run its own script and style, and load nothing. */
-export function documentOf(report: Report): string {
+/** The whole HTML file. Its content security policy allows only its own script and style, and no loading. */
+export function documentOf(report: PageData): string {
   const policy = [
     "default-src 'none'",
     `script-src '${PAGE_SCRIPT_HASH}'`,

@@ -3,8 +3,8 @@ import { expect, test } from 'vitest'
 import { packNodes, unpackNodes } from './node-sets.js'
 
 test('any nodes come back from their runs, in order and once each', () => {
-  const comesBack = fc.property(fc.array(fc.nat(40), { maxLength: 60 }), (places) => {
-    expect(unpackNodes(packNodes(places))).toEqual([...new Set(places)].sort((a, b) => a - b))
+  const comesBack = fc.property(fc.array(fc.nat(40), { maxLength: 60 }), (indexes) => {
+    expect(unpackNodes(packNodes(indexes))).toEqual([...new Set(indexes)].sort((a, b) => a - b))
   })
   fc.assert(comesBack, { seed: 1 })
 })

@@ -1,24 +1,27 @@
-/** Places in the map's nodes, as runs: how many to skip, how many to take, and so on. Neighbours tend to be alike. */
+/**
+ * A set of indexes into `ClusterMap.nodes`, run-length encoded: skip so many nodes, take so many, and so on. This is
+ * short because neighbouring nodes tend to be in the same sets.
+ */
 export type NodeSet = [skip: number, take: number][]
 
-export function packNodes(places: Iterable<number>): NodeSet {
+export function packNodes(indexes: Iterable<number>): NodeSet {
   const runs: NodeSet = []
   let end = 0
-  for (const place of Uint32Array.from(new Set(places)).sort()) {
+  for (const index of Uint32Array.from(new Set(indexes)).sort()) {
     const last = runs.at(-1)
-    if (last && place === end) last[1]++
-    else runs.push([place - end, 1])
-    end = place + 1
+    if (last && index === end) last[1]++
+    else runs.push([index - end, 1])
+    end = index + 1
   }
   return runs
 }
 
 export function unpackNodes(runs: NodeSet): number[] {
-  const places: number[] = []
+  const indexes: number[] = []
   let next = 0
   for (const [skip, take] of runs) {
     next += skip
-    for (const end = next + take; next < end; next++) places.push(next)
+    for (const end = next + take; next < end; next++) indexes.push(next)
   }
-  return places
+  return indexes
 }

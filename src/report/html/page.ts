@@ -1,3 +1,4 @@
+// The `-o html` format of each question.
 import type { MappedAnswer, RunAnswer } from '../../questions/answer.js'
 import type { SurviveResult, WhyResult } from '../../questions/results.js'
 import { documentOf } from './document.js'

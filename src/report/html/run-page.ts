@@ -1,3 +1,4 @@
+// Builds the data of the HTML report for `plan` and `simulate`.
 import { sumOf } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
 import { formatRequirements } from '../../kube/selectors.js'
@@ -6,11 +7,11 @@ import { listSome, plural } from '../../kube/wording.js'
 import type { RunAnswer, StepSummary } from '../../questions/answer.js'
 import type { SimulationResult, TimelineEvent } from '../../questions/results.js'
 import { worstFirst } from '../parts/workloads.js'
-import { agreeing, titleLabel } from '../sentences/names.js'
-import { planVerdict, simulateVerdict, tally } from '../sentences/verdicts.js'
-import { Atlas } from './atlas.js'
+import { byCount, titleLabel } from '../sentences/names.js'
+import { planVerdict, simulateVerdict, workloadSummary } from '../sentences/verdicts.js'
 import { historyOf } from './history.js'
-import type { Report, Subject } from './report.js'
+import { MapIndex } from './map-index.js'
+import type { PageData, Subject } from './page-data.js'
 import {
   alreadyShortSubjects,
   concernsAndNotes,
@@ -35,7 +36,7 @@ function describeSteps(steps: readonly StepSummary[]): string {
   return `What if: ${listSome(described) || 'nothing is done'}.`
 }
 
-function luckSubjects({ luck }: SimulationResult, atlas: Atlas): Subject[] {
+function luckSubjects({ luck }: SimulationResult, mapIndex: MapIndex): Subject[] {
   return (luck?.depends ?? []).map(({ subject, failed, seed }) => ({
     ...NO_DETAILS,
     group: 'Depends on luck',
@@ -44,14 +45,14 @@ function luckSubjects({ luck }: SimulationResult, atlas: Atlas): Subject[] {
     tone: 'unsure',
     outcome: `fails in ${failed} of ${luck?.trials}`,
     facts: seed === undefined ? [] : [['To see it', `--seed ${seed}`]],
-    workload: atlas.workload(subject),
+    workload: mapIndex.workload(subject),
   }))
 }
 
-function figuresOf({ events, workloads, newNodes }: SimulationResult, nodes: number): Report['figures'] {
+function figuresOf({ events, workloads, newNodes }: SimulationResult, nodes: number): PageData['figures'] {
   const count = (wanted: TimelineEvent['type']) => sumOf(events, ({ type }) => Number(type === wanted))
-  const rare: Report['figures'] = [
-    { value: newNodes.length, label: agreeing(newNodes.length, 'new node', 'new nodes') },
+  const rare: PageData['figures'] = [
+    { value: newNodes.length, label: byCount(newNodes.length, 'new node', 'new nodes') },
     { value: count('Evicted'), label: 'evicted', tone: 'unsure' },
     { value: count('Preempted'), label: 'preempted', tone: 'unsure' },
     { value: sumOf(workloads, ({ pending }) => pending), label: 'Pending', tone: 'bad' },
@@ -59,35 +60,39 @@ function figuresOf({ events, workloads, newNodes }: SimulationResult, nodes: num
   return [nodesFigure(nodes), { value: count('Scheduled'), label: 'placed' }, ...rare.filter(({ value }) => value > 0)]
 }
 
-export function runPage(run: RunAnswer): Report {
+export function runPage(run: RunAnswer): PageData {
   const { result } = run
   const command = run.isPlan ? 'plan' : 'simulate'
-  const atlas = new Atlas(run.clusterMap())
-  const nodesAtStart = sumOf(atlas.map.nodes, ({ before }) => Number(before !== undefined))
+  const mapIndex = new MapIndex(run.clusterMap())
+  const nodesAtStart = sumOf(mapIndex.map.nodes, ({ before }) => Number(before !== undefined))
   const drainsThat = (complete: boolean) =>
-    result.drains.filter(({ completed }) => completed === complete).map((drain) => drainSubject(drain, atlas))
+    result.drains.filter(({ completed }) => completed === complete).map((drain) => drainSubject(drain, mapIndex))
   const hung = drainsThat(false).map((drain) => ({ ...drain, group: 'Drains that hang' }))
   const workloads = worstFirst(result.workloads)
-  const places = new Map(workloads.map((workload, position) => [titleOf(workload), hung.length + position]))
+  const indexes = new Map(workloads.map((workload, position) => [titleOf(workload), hung.length + position]))
   const { text, tone = 'quiet' } = (command === 'plan' ? planVerdict : simulateVerdict)(result)
   return {
     command,
     tone,
     verdict: text,
-    question: [describeSteps(run.steps()), command === 'plan' ? tally(result, 'will run as asked')?.text : ''].join(
-      ' ',
-    ),
+    question: [
+      describeSteps(run.steps()),
+      command === 'plan' ? workloadSummary(result, 'will run as asked')?.text : '',
+    ].join(' '),
     figures: figuresOf(result, nodesAtStart),
     subjects: [
       ...hung,
-      ...workloads.map((workload) => ({ ...workloadSubject(workload, 'Workloads', atlas), serving: workload.serving })),
+      ...workloads.map((workload) => ({
+        ...workloadSubject(workload, 'Workloads', mapIndex),
+        serving: workload.serving,
+      })),
       ...drainsThat(true),
-      ...luckSubjects(result, atlas),
-      ...alreadyShortSubjects(result.alreadyShort, atlas),
+      ...luckSubjects(result, mapIndex),
+      ...alreadyShortSubjects(result.alreadyShort, mapIndex),
     ],
-    map: atlas.map,
+    map: mapIndex.map,
     marks: [],
-    history: historyOf(run, places, atlas),
+    history: historyOf(run, indexes, mapIndex),
     ...concernsAndNotes(result),
   }
 }

@@ -5,14 +5,14 @@ import type { Span } from '../document/model.js'
 import { drainOutcome } from '../parts/drains.js'
 import { furtherActions } from '../parts/fixes.js'
 import { plainNotes } from '../parts/notes.js'
-import { describeConcern, isPassing } from '../sentences/concerns.js'
-import { agreeing, placeOf, sentence, someOf } from '../sentences/names.js'
+import { describeConcern, lacksOwnSection } from '../sentences/concerns.js'
+import { byCount, describeLocation, sentence, someOf } from '../sentences/names.js'
 import { describeCauses, describeProblem } from '../sentences/problems.js'
 import { describeShortTime, outcomeOf } from '../sentences/workload.js'
-import type { Atlas } from './atlas.js'
-import type { Block, Finding, Remedy, Report, Subject, Tone } from './report.js'
+import type { MapIndex } from './map-index.js'
+import type { BlockedGroup, Explanation, FixDetails, PageData, Subject, Tone } from './page-data.js'
 
-// What the pages of the different questions have in common.
+// Turns workloads, drains and fixes into the page's data. The pages of all questions share these.
 
 export const NO_DETAILS = { facts: [], findings: [], remedies: [], marks: [] } satisfies Partial<Subject>
 
@@ -21,28 +21,28 @@ export function outcomeFrom({ text, tone = 'quiet' }: Span): Pick<Subject, 'outc
 }
 
 export function nodesFigure(value: number) {
-  return { value, label: agreeing(value, 'node', 'nodes') }
+  return { value, label: byCount(value, 'node', 'nodes') }
 }
 
 export function titleOf({ kind, namespace, name }: WorkloadResult): string {
   return `${kind} ${namespace}/${name}`
 }
 
-export function blocksOf(groups: readonly CauseGroup[] | undefined, atlas: Atlas): Block[] {
+export function blockedGroupsOf(groups: readonly CauseGroup[] | undefined, mapIndex: MapIndex): BlockedGroup[] {
   return (groups ?? []).map((group) => ({
-    nodes: atlas.nodes(group.nodes),
+    nodes: mapIndex.nodes(group.nodes),
     causes: describeCauses(group),
     first: group.nodes[0],
   }))
 }
 
-export function remediesOf({ fixes = [], noFix }: { fixes?: readonly Fix[]; noFix?: string }) {
+export function fixesOf({ fixes = [], noFix }: { fixes?: readonly Fix[]; noFix?: string }) {
   const remedies = fixes.map(
-    (fix): Remedy => ({
+    (fix): FixDetails => ({
       summary: fix.summary,
       tried: fix.tried,
       patches: fix.patches.map((patch) => ({
-        target: `${patch.kind} ${keyOf(patch)}, in ${placeOf(patch) ?? 'the cluster'}`,
+        target: `${patch.kind} ${keyOf(patch)}, in ${describeLocation(patch) ?? 'the cluster'}`,
         diff: patch.diff,
       })),
       actions: furtherActions(fix),
@@ -52,14 +52,14 @@ export function remediesOf({ fixes = [], noFix }: { fixes?: readonly Fix[]; noFi
   return { remedies, noFix }
 }
 
-export function workloadFindings(workload: WorkloadResult, atlas: Atlas): Finding[] {
+export function explainWorkload(workload: WorkloadResult, mapIndex: MapIndex): Explanation[] {
   return workload.problems.map((problem) => ({
     message: describeProblem(problem, workload),
-    blocks: blocksOf(problem.causes, atlas),
+    blocks: blockedGroupsOf(problem.causes, mapIndex),
   }))
 }
 
-export function drainFindings({ stuck }: DrainResult): Finding[] {
+export function explainDrain({ stuck }: DrainResult): Explanation[] {
   return [...groupBy(stuck, ({ reason }) => reason)].map(([reason, pods]) => ({
     about: someOf(pods.map(({ pod }) => pod)),
     message: sentence(reason),
@@ -78,27 +78,27 @@ function workloadFacts(workload: WorkloadResult): Subject['facts'] {
   return [...facts, ['Serving', `${fewestServing} at the worst, short ${describeShortTime(workload)}`]]
 }
 
-export function workloadSubject(workload: WorkloadResult, group: string, atlas: Atlas): Subject {
+export function workloadSubject(workload: WorkloadResult, group: string, mapIndex: MapIndex): Subject {
   return {
     group,
     kind: workload.kind,
     name: keyOf(workload),
     ...outcomeFrom(outcomeOf(workload)),
     tally: `${workload.placed}/${workload.desired}`,
-    location: placeOf(workload),
+    location: describeLocation(workload),
     facts: workloadFacts(workload),
-    findings: workloadFindings(workload, atlas),
-    ...remediesOf(workload),
-    workload: atlas.workload(titleOf(workload)),
+    findings: explainWorkload(workload, mapIndex),
+    ...fixesOf(workload),
+    workload: mapIndex.workload(titleOf(workload)),
     marks: [],
   }
 }
 
-export function alreadyShortSubjects(workloads: readonly WorkloadResult[], atlas: Atlas): Subject[] {
-  return workloads.map((workload) => workloadSubject(workload, 'Already in trouble', atlas))
+export function alreadyShortSubjects(workloads: readonly WorkloadResult[], mapIndex: MapIndex): Subject[] {
+  return workloads.map((workload) => workloadSubject(workload, 'Already in trouble', mapIndex))
 }
 
-export function drainSubject(drain: DrainResult, atlas: Atlas): Subject {
+export function drainSubject(drain: DrainResult, mapIndex: MapIndex): Subject {
   const { node, flags } = drain
   return {
     group: 'Drains',
@@ -106,18 +106,20 @@ export function drainSubject(drain: DrainResult, atlas: Atlas): Subject {
     name: node,
     ...outcomeFrom(drainOutcome(drain)),
     facts: flags.length > 0 ? [['kubectl needs', flags.join(' ')]] : [],
-    findings: drainFindings(drain),
-    ...remediesOf(drain),
-    marks: [{ kind: 'lost', label: 'drained', nodes: atlas.nodes([node]) }],
+    findings: explainDrain(drain),
+    ...fixesOf(drain),
+    marks: [{ kind: 'lost', label: 'drained', nodes: mapIndex.nodes([node]) }],
   }
 }
 
-/** The findings that no subject tells of, all that were allowed, and every doubt. */
-export function concernsAndNotes(result: Verdict & { notes: Note[] }): Pick<Report, 'concerns' | 'notes'> {
+/**
+ * The page's notes, and its list of concerns: every doubt, and the findings that are allowed or that no subject shows.
+ */
+export function concernsAndNotes(result: Verdict & { notes: Note[] }): Pick<PageData, 'concerns' | 'notes'> {
   const toned = (tone: Tone) => (concern: Concern) => ({
     tone: concern.allowed ? 'quiet' : tone,
     text: describeConcern(concern),
   })
-  const findings = result.findings.filter((finding) => finding.allowed || isPassing(finding))
+  const findings = result.findings.filter((finding) => finding.allowed || lacksOwnSection(finding))
   return { concerns: [...result.doubts.map(toned('unsure')), ...findings.map(toned('bad'))], notes: plainNotes(result) }
 }

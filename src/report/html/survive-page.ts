@@ -1,21 +1,22 @@
+// Builds the data of the HTML report for `survive`.
 import { getOrCreate } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
 import type { MappedAnswer } from '../../questions/answer.js'
 import type { SurviveResult, Trial } from '../../questions/results.js'
 import { sentence, someOf, titleLabel, workloadLabel } from '../sentences/names.js'
 import { surviveVerdict, trialOutcome } from '../survive.js'
-import { Atlas } from './atlas.js'
-import type { Matrix, Report, Subject, Tone } from './report.js'
+import { MapIndex } from './map-index.js'
+import type { Matrix, PageData, Subject, Tone } from './page-data.js'
 import {
   alreadyShortSubjects,
   concernsAndNotes,
-  drainFindings,
+  explainDrain,
+  explainWorkload,
+  fixesOf,
   NO_DETAILS,
   nodesFigure,
   outcomeFrom,
-  remediesOf,
   titleOf,
-  workloadFindings,
 } from './subjects.js'
 
 const DRAIN_COLUMN = 'kubectl drain'
@@ -26,7 +27,7 @@ function partsOf(title: string): { kind: string; name: string } {
   return { kind: title.slice(0, space), name: title.slice(space + 1) }
 }
 
-function trialSubject(trial: Trial, { each, by }: SurviveResult, atlas: Atlas): Subject {
+function trialSubject(trial: Trial, { each, by }: SurviveResult, mapIndex: MapIndex): Subject {
   const { target, nodes, workloads, drains, outages } = trial
   const label = by === 'drain' ? 'drained' : 'lost'
   return {
@@ -36,9 +37,9 @@ function trialSubject(trial: Trial, { each, by }: SurviveResult, atlas: Atlas): 
     ...outcomeFrom(trialOutcome(trial)),
     facts: [],
     findings: [
-      ...drains.flatMap(drainFindings),
+      ...drains.flatMap(explainDrain),
       ...workloads.flatMap((workload) =>
-        workloadFindings(workload, atlas).map((finding) => ({ ...finding, about: workloadLabel(workload) })),
+        explainWorkload(workload, mapIndex).map((finding) => ({ ...finding, about: workloadLabel(workload) })),
       ),
       ...outages.map(({ workload, seconds }) => ({
         about: titleLabel(workload),
@@ -46,15 +47,15 @@ function trialSubject(trial: Trial, { each, by }: SurviveResult, atlas: Atlas): 
         blocks: [],
       })),
     ],
-    ...remediesOf({ fixes: [...drains, ...workloads].flatMap(({ fixes }) => fixes) }),
-    marks: [{ kind: 'lost', label, nodes: atlas.nodes(nodes) }],
+    ...fixesOf({ fixes: [...drains, ...workloads].flatMap(({ fixes }) => fixes) }),
+    marks: [{ kind: 'lost', label, nodes: mapIndex.nodes(nodes) }],
   }
 }
 
-function weakSubjects({ weakest, trials }: SurviveResult, atlas: Atlas): Subject[] {
+function weakSubjects({ weakest, trials }: SurviveResult, mapIndex: MapIndex): Subject[] {
   const nodesOf = new Map(trials.map(({ target, nodes }) => [target, nodes]))
   return weakest.map(({ workload, cause, targets }) => {
-    const nodes = atlas.nodes(targets.flatMap((target) => nodesOf.get(target) ?? []))
+    const nodes = mapIndex.nodes(targets.flatMap((target) => nodesOf.get(target) ?? []))
     return {
       ...NO_DETAILS,
       group: 'What breaks',
@@ -62,7 +63,7 @@ function weakSubjects({ weakest, trials }: SurviveResult, atlas: Atlas): Subject
       tone: 'bad',
       outcome: `breaks without ${someOf(targets, 30)}`,
       findings: [{ message: sentence(cause), blocks: [] }],
-      workload: atlas.workload(workload),
+      workload: mapIndex.workload(workload),
       marks: [{ kind: 'lost', label: 'depends on', nodes }],
     }
   })
@@ -91,13 +92,13 @@ function matrixOf({ each, by, trials, weakest }: SurviveResult, firstSubject: nu
   return { heading: `${by === 'drain' ? 'Drained' : 'Lost'} ${each}`, columns: [...columns.keys()].map(partsOf), rows }
 }
 
-export function survivePage({ result, clusterMap }: MappedAnswer<SurviveResult>): Report {
+export function survivePage({ result, clusterMap }: MappedAnswer<SurviveResult>): PageData {
   const { trials, each, by } = result
-  const atlas = new Atlas(clusterMap())
-  const weak = weakSubjects(result, atlas)
-  const fatal = trials.filter(({ survived }) => !survived)
-  const shaky = trials.filter(({ survived, outages }) => survived && outages.length > 0)
-  const nodesIn = (some: readonly Trial[]) => atlas.nodes(some.flatMap(({ nodes }) => nodes))
+  const mapIndex = new MapIndex(clusterMap())
+  const weak = weakSubjects(result, mapIndex)
+  const failed = trials.filter(({ survived }) => !survived)
+  const withOutage = trials.filter(({ survived, outages }) => survived && outages.length > 0)
+  const nodesIn = (some: readonly Trial[]) => mapIndex.nodes(some.flatMap(({ nodes }) => nodes))
   const { text, tone = 'quiet' } = surviveVerdict(result)
   return {
     command: 'survive',
@@ -105,19 +106,19 @@ export function survivePage({ result, clusterMap }: MappedAnswer<SurviveResult>)
     verdict: text,
     question: `Each ${each} is ${by === 'drain' ? 'drained' : 'lost'} in turn, with the rest of the cluster intact.`,
     figures: [
-      nodesFigure(atlas.map.nodes.length),
-      { value: trials.length - fatal.length, label: 'survived' },
-      { value: fatal.length, label: 'not survived', tone: fatal.length > 0 ? 'bad' : undefined },
+      nodesFigure(mapIndex.map.nodes.length),
+      { value: trials.length - failed.length, label: 'survived' },
+      { value: failed.length, label: 'not survived', tone: failed.length > 0 ? 'bad' : undefined },
     ],
     subjects: [
       ...weak,
-      ...trials.map((trial) => trialSubject(trial, result, atlas)),
-      ...alreadyShortSubjects(result.alreadyShort, atlas),
+      ...trials.map((trial) => trialSubject(trial, result, mapIndex)),
+      ...alreadyShortSubjects(result.alreadyShort, mapIndex),
     ],
-    map: atlas.map,
+    map: mapIndex.map,
     marks: [
-      { kind: 'lost', label: 'cannot be spared', nodes: nodesIn(fatal) },
-      { kind: 'costly', label: 'costs an outage', nodes: nodesIn(shaky) },
+      { kind: 'lost', label: 'cannot be spared', nodes: nodesIn(failed) },
+      { kind: 'costly', label: 'costs an outage', nodes: nodesIn(withOutage) },
     ],
     matrix: matrixOf(result, weak.length),
     ...concernsAndNotes(result),

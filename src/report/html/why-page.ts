@@ -1,11 +1,12 @@
+// Builds the data of the HTML report for `why`.
 import { keyOf } from '../../kube/objects/meta.js'
 import type { MappedAnswer } from '../../questions/answer.js'
 import type { PodAnswer, WhyResult } from '../../questions/results.js'
-import { placeOf, someOf } from '../sentences/names.js'
-import { alikePods, explainPod, podOutcome, whyVerdict } from '../sentences/pods.js'
-import { Atlas } from './atlas.js'
-import type { Mark, Report, Score, Subject, Tone } from './report.js'
-import { blocksOf, concernsAndNotes, nodesFigure, outcomeFrom, remediesOf } from './subjects.js'
+import { describeLocation, someOf } from '../sentences/names.js'
+import { explainPod, groupIdenticalPods, podOutcome, whyVerdict } from '../sentences/pods.js'
+import { MapIndex } from './map-index.js'
+import type { Mark, PageData, Score, Subject, Tone } from './page-data.js'
+import { blockedGroupsOf, concernsAndNotes, fixesOf, nodesFigure, outcomeFrom } from './subjects.js'
 
 const MOST_SCORED = 5
 const WORST_FIRST: readonly Tone[] = ['bad', 'unsure', 'good']
@@ -21,36 +22,38 @@ function scoresOf({ scores = {} }: PodAnswer): Score[] {
     }))
 }
 
-function marksOf({ node, best = [], feasible = [], preemption }: PodAnswer, atlas: Atlas): Mark[] {
+function marksOf({ node, best = [], feasible = [], preemption }: PodAnswer, mapIndex: MapIndex): Mark[] {
   const isBest = new Set(best)
   return [
-    { kind: 'stays', label: 'runs here', nodes: atlas.nodes(node ? [node] : []) },
-    { kind: 'chosen', label: 'best', nodes: atlas.nodes(best) },
-    { kind: 'fits', label: 'also fits', nodes: atlas.nodes(feasible.filter((each) => !isBest.has(each))) },
-    { kind: 'costly', label: 'would preempt', nodes: atlas.nodes(preemption ? [preemption.node] : []) },
+    { kind: 'stays', label: 'runs here', nodes: mapIndex.nodes(node ? [node] : []) },
+    { kind: 'chosen', label: 'best', nodes: mapIndex.nodes(best) },
+    { kind: 'fits', label: 'also fits', nodes: mapIndex.nodes(feasible.filter((each) => !isBest.has(each))) },
+    { kind: 'costly', label: 'would preempt', nodes: mapIndex.nodes(preemption ? [preemption.node] : []) },
   ]
 }
 
-function podSubject(pod: PodAnswer, alike: readonly PodAnswer[], nodes: number, atlas: Atlas): Subject {
-  const others = pod.gang ? [pod, ...alike] : alike
+function podSubject(pod: PodAnswer, identical: readonly PodAnswer[], nodes: number, mapIndex: MapIndex): Subject {
+  const others = pod.gang ? [pod, ...identical] : identical
   return {
     group: 'Pods',
     kind: pod.gang ? 'Gang' : 'Pod',
     name: pod.gang ?? keyOf(pod),
     ...outcomeFrom(podOutcome(pod, nodes)),
-    tally: alike.length > 0 && !pod.gang ? `×${alike.length + 1}` : undefined,
-    location: placeOf(pod),
+    tally: identical.length > 0 && !pod.gang ? `×${identical.length + 1}` : undefined,
+    location: describeLocation(pod),
     facts: others.length > 0 ? [[pod.gang ? 'Pods' : 'Like it', someOf(others.map(keyOf), 120)]] : [],
-    findings: [{ message: explainPod(pod), blocks: blocksOf(pod.causes, atlas) }],
-    ...remediesOf(pod),
-    marks: marksOf(pod, atlas),
+    findings: [{ message: explainPod(pod), blocks: blockedGroupsOf(pod.causes, mapIndex) }],
+    ...fixesOf(pod),
+    marks: marksOf(pod, mapIndex),
     scores: scoresOf(pod),
   }
 }
 
-export function whyPage({ result, clusterMap }: MappedAnswer<WhyResult>): Report {
-  const atlas = new Atlas(clusterMap())
-  const subjects = alikePods(result.pods).map(([pod, ...alike]) => podSubject(pod, alike, result.nodes, atlas))
+export function whyPage({ result, clusterMap }: MappedAnswer<WhyResult>): PageData {
+  const mapIndex = new MapIndex(clusterMap())
+  const subjects = groupIdenticalPods(result.pods).map(([pod, ...identical]) =>
+    podSubject(pod, identical, result.nodes, mapIndex),
+  )
   const { text, tone = 'quiet' } = whyVerdict(result)
   return {
     command: 'why',
@@ -59,7 +62,7 @@ export function whyPage({ result, clusterMap }: MappedAnswer<WhyResult>): Report
     question: 'Each pod is judged alone, against the cluster as it is.',
     figures: [nodesFigure(result.nodes), { value: result.pods.length, label: 'judged' }],
     subjects: subjects.sort((a, b) => WORST_FIRST.indexOf(a.tone) - WORST_FIRST.indexOf(b.tone)),
-    map: atlas.map,
+    map: mapIndex.map,
     marks: [],
     ...concernsAndNotes(result),
   }

@@ -12,6 +12,7 @@ function causeLines(group: CauseGroup): Line[] {
   ])
 }
 
+/** The table of why a pod does not fit: one row for each group of nodes that are blocked for the same reasons. */
 export function causeTable(groups: readonly CauseGroup[], most: number): Block[] {
   return tableOf(groups, {
     most,

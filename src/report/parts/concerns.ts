@@ -1,9 +1,10 @@
+// The report's sections on findings (what is wrong) and doubts (what stowage cannot tell).
 import { distinct } from '../../kube/collections.js'
 import type { Concern, Verdict } from '../../questions/results.js'
 import { leftOut } from '../document/bounded.js'
 import type { Span } from '../document/model.js'
 import { type Block, bad, type Line, paragraph, quiet, strong, unsure } from '../document/model.js'
-import { describeConcern, isPassing, unallowed } from '../sentences/concerns.js'
+import { describeConcern, lacksOwnSection, unallowed } from '../sentences/concerns.js'
 
 const MOST_CONCERNS = 10
 
@@ -19,15 +20,16 @@ function section(title: Line, concerns: readonly Concern[], noun: string, closin
   ]
 }
 
+/** The sections that list doubts. A single doubt that the headline already states is not repeated. */
 export function doubtSections({ doubts }: Pick<Verdict, 'doubts'>, headline: Span): Block[] {
   const open = unallowed(doubts)
   const codes = distinct(open.map(({ code }) => code))
   const toAccept = [
     paragraph(quiet(`To accept ${open.length > 1 ? 'these doubts' : 'this doubt'}: --allow ${codes.join(',')}`)),
   ]
-  const isTold = open.length === 1 && headline.text.includes(open[0]?.message ?? '')
+  const isInHeadline = open.length === 1 && headline.text.includes(open[0]?.message ?? '')
   return [
-    ...(isTold ? toAccept : section(unsure('Doubts'), open, 'doubt', toAccept)),
+    ...(isInHeadline ? toAccept : section(unsure('Doubts'), open, 'doubt', toAccept)),
     ...section(
       strong('Allowed doubts'),
       doubts.filter(({ allowed }) => allowed),
@@ -36,12 +38,12 @@ export function doubtSections({ doubts }: Pick<Verdict, 'doubts'>, headline: Spa
   ]
 }
 
-/** The doubts, and the findings that nothing else in a report tells of. */
-export function concernSections(verdict: Verdict, headline: Span, isUntold = isPassing): Block[] {
+/** The sections that list doubts, allowed findings, and the findings that `shouldList` picks. */
+export function concernSections(verdict: Verdict, headline: Span, shouldList = lacksOwnSection): Block[] {
   const { findings } = verdict
   return [
     ...doubtSections(verdict, headline),
-    ...section(bad('Findings'), unallowed(findings).filter(isUntold), 'finding'),
+    ...section(bad('Findings'), unallowed(findings).filter(shouldList), 'finding'),
     ...section(
       strong('Allowed findings'),
       findings.filter(({ allowed }) => allowed),

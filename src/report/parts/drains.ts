@@ -1,3 +1,4 @@
+// The report's table of node drains, and its explanation of those that hang.
 import { distinct } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
 import { plural } from '../../kube/wording.js'
@@ -5,7 +6,7 @@ import type { DrainResult } from '../../questions/results.js'
 import { firstOf, tableOf } from '../document/bounded.js'
 import { type Block, bad, good, type Span, strong } from '../document/model.js'
 import { type Group, groupsOf } from '../groups.js'
-import { agreeing, someOf } from '../sentences/names.js'
+import { byCount, someOf } from '../sentences/names.js'
 import { fixBlocks } from './fixes.js'
 
 const MOST_ROWS = 15
@@ -47,12 +48,12 @@ function hungSection(drains: Group<DrainResult>): Block {
       'BLOCKED BY': ([{ reason }]) => reason,
     },
   })
-  const title = strong(`${agreeing(drains.length, 'drain', 'drains')} of ${someOf(drains.map(({ node }) => node))}`)
+  const title = strong(`${byCount(drains.length, 'drain', 'drains')} of ${someOf(drains.map(({ node }) => node))}`)
   return { type: 'section', title, blocks: [...reasons, ...fixBlocks(drains[0])] }
 }
 
-/** Drains that hang for the same reasons, and have the same cure, are explained once. */
-function likeness({ stuck, fixes, noFix }: DrainResult): string {
+/** A key that is equal for drains with the same reasons and fixes, which are explained once. */
+function groupKey({ stuck, fixes, noFix }: DrainResult): string {
   return JSON.stringify([
     distinct(stuck.map(({ reason }) => reason)).sort(),
     fixes.map(({ summary }) => summary),
@@ -62,5 +63,5 @@ function likeness({ stuck, fixes, noFix }: DrainResult): string {
 
 export function hungDrainSections(drains: readonly DrainResult[]): Block[] {
   const hung = drains.filter(({ completed }) => !completed)
-  return firstOf(groupsOf(hung, likeness), MOST_EXPLAINED, 'explanation', hungSection)
+  return firstOf(groupsOf(hung, groupKey), MOST_EXPLAINED, 'explanation', hungSection)
 }

@@ -1,17 +1,18 @@
+// The report's suggested fixes, each with its diff.
 import type { Fix, Patch } from '../../questions/results.js'
 import { firstOf } from '../document/bounded.js'
 import { type Block, good, paragraph, quiet, unsure } from '../document/model.js'
-import { placeOf, sentence } from '../sentences/names.js'
+import { describeLocation, sentence } from '../sentences/names.js'
 
 const MOST_PATCHES = 3
 
 function patchBlocks(patch: Patch): Block[] {
   const { kind, namespace, name, diff } = patch
   const object = `${kind} ${namespace ? `${namespace}/` : ''}${name}`
-  return [paragraph(quiet(`${object}, in ${placeOf(patch) ?? 'the cluster'}`)), { type: 'diff', lines: diff }]
+  return [paragraph(quiet(`${object}, in ${describeLocation(patch) ?? 'the cluster'}`)), { type: 'diff', lines: diff }]
 }
 
-/** Those that its summary does not say already. */
+/** The fix's actions that its summary does not already state. */
 export function furtherActions({ summary, actions }: Fix): string[] {
   const said = summary.split(', and ')
   return actions.filter((action) => !said.includes(action))

@@ -6,6 +6,7 @@ import { titleLabel } from '../sentences/names.js'
 
 const MOST_ROWS = 15
 
+/** The section for `--trials`: which verdicts change when the scheduler breaks ties at random. */
 export function luckSection(luck: Luck | undefined): Block[] {
   if (!luck) return []
   const trials = `${plural(luck.trials, 'trial')} with random tie-breaks`

@@ -1,10 +1,11 @@
+// The report's notes: what stowage assumed, or does not model.
 import type { Note } from '../../questions/results.js'
 import { leftOut } from '../document/bounded.js'
 import { type Block, folded, quiet, strong } from '../document/model.js'
 
 const MOST_NOTES = 20
 
-/** Those that are not shown as doubts. */
+/** The notes that are not also shown as doubts. */
 export function plainNotes({ notes, doubts }: { notes: readonly Note[]; doubts: readonly Note[] }): Note[] {
   const shown = new Set(doubts.map(({ message }) => message))
   return notes.filter(({ message }) => !shown.has(message))

@@ -1,3 +1,4 @@
+// The report's "Where pods land" section.
 import { groupBy } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
@@ -51,7 +52,7 @@ function summary(pods: readonly PodResult[]): Block[] {
   })
 }
 
-/** Pod by pod if they are few, else workload by workload, else in a sentence. */
+/** Lists each pod if there are few, else each workload, and else only the totals. */
 export function placementSections(pods: readonly PodResult[]): Block[] {
   const placed = pods.filter(({ node }) => node !== null)
   if (placed.length <= MOST_ROWS)

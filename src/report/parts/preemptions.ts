@@ -7,6 +7,7 @@ import { type Block, bad, folded, type Line, strong } from '../document/model.js
 
 const MOST_VICTIMS = 20
 
+/** The table of preempted pods: which pod preempted each, and where its replacement goes. */
 export function preemptionSection({ events, pods }: SimulationResult, owners: PodOwners): Block[] {
   const victims = events.filter(({ type }) => type === 'Preempted')
   if (victims.length === 0) return []

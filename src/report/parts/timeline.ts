@@ -2,20 +2,20 @@ import { formatDuration } from '../../kube/duration.js'
 import type { TimelineEvent } from '../../questions/results.js'
 import { tableOf } from '../document/bounded.js'
 import { type Block, folded, quiet, strong } from '../document/model.js'
-import { describeEvents, eventVerb, foldEvents, foldOverTime, type LikeEvents } from '../sentences/events.js'
+import { describeEvents, eventVerb, groupByInstant, groupOverRun, type SimilarEvents } from '../sentences/events.js'
 
 const MOST_ROWS = 50
 
-function timeOf(events: LikeEvents): string {
+function timeOf(events: SimilarEvents): string {
   const [from, until] = [events[0].at, events.at(-1)?.at ?? 0]
   return until > from ? `${formatDuration(from)} to ${formatDuration(until)}` : formatDuration(from)
 }
 
-/** Instant by instant, or if that would be long, one row for all events of a kind. */
+/** The table of a run's events in time order. If that is long, events of one type and reason share a row. */
 export function timelineSection(events: readonly TimelineEvent[]): Block[] {
-  const byInstant = foldEvents(events)
+  const byInstant = groupByInstant(events)
   const isLong = byInstant.length > MOST_ROWS
-  const groups = isLong ? foldOverTime(events) : byInstant
+  const groups = isLong ? groupOverRun(events) : byInstant
   const times = groups.slice(0, MOST_ROWS).map(timeOf)
   const table = tableOf([...groups.entries()], {
     most: MOST_ROWS,

@@ -1,10 +1,11 @@
+// The report's table of workloads, and a section for each that has a problem.
 import { distinct } from '../../kube/collections.js'
 import type { Location, WorkloadResult } from '../../questions/results.js'
 import { isFinding } from '../../questions/workload-results.js'
 import { firstOf, tableOf } from '../document/bounded.js'
 import { type Block, folded, type Line, paragraph, quiet, strong } from '../document/model.js'
 import { groupsOf } from '../groups.js'
-import { followedBy, placeOf, withSiblings, workloadLabel } from '../sentences/names.js'
+import { describeLocation, followedBy, withSiblings, workloadLabel } from '../sentences/names.js'
 import { describeProblem } from '../sentences/problems.js'
 import { describeShortTime, describeWorstMoment, describeZones, hasOutage, outcomeOf } from '../sentences/workload.js'
 import { causeTable } from './causes.js'
@@ -16,12 +17,15 @@ const MOST_UNFOLDED = 3
 const MOST_PROBLEMS = 3
 const MOST_CAUSES = 6
 
+/** A section's title: a name, and where the object was written. */
 export function titled(name: string, location: Location = {}): Line {
-  const place = placeOf(location)
+  const place = describeLocation(location)
   return place ? [strong(name), quiet(` (${place})`)] : strong(name)
 }
 
-/** Lower comes first: findings, doubts, outages, what was asked for, dips, old trouble, and the rest. */
+/**
+ * The sort order of workloads: findings, doubts, outages, applied changes, brief shortages, earlier problems, the rest.
+ */
 function urgency(workload: WorkloadResult): number {
   const { verdict, preexisting, change, shortFor } = workload
   if (verdict !== 'ok') return preexisting ? 5 : verdict === 'unknown' ? 1 : 0
@@ -35,7 +39,7 @@ export function worstFirst(workloads: readonly WorkloadResult[]): WorkloadResult
 
 function podCount({ kind, placed, desired, verdict }: WorkloadResult): string {
   if (verdict === 'refused' && desired === 0) return '-'
-  // A daemon's pod stays on a node that would get none any more, such as a dead one.
+  // A DaemonSet can have more pods than it wants, since its pod stays on a dead node.
   return `${kind === 'DaemonSet' ? Math.min(placed, desired) : placed}/${desired}`
 }
 
@@ -62,36 +66,40 @@ function problemBlocks(workload: WorkloadResult): Block[] {
   const { problems, rollout, change } = workload
   const standstill = problems.find(({ code }) => code === 'standstill')
   const others = problems.filter((problem) => problem !== standstill)
-  const told = firstOf(others.length > 0 ? others : problems, MOST_PROBLEMS, 'problem', (problem, position) => {
+  const blocks = firstOf(others.length > 0 ? others : problems, MOST_PROBLEMS, 'problem', (problem, position) => {
     const text = describeProblem(problem, workload)
-    // A standstill follows from the first problem, so the two are told together.
-    const sequel = position === 0 && problem !== standstill ? standstill?.message : undefined
-    return [paragraph(sequel ? followedBy(text, sequel) : text), ...causeTable(problem.causes ?? [], MOST_CAUSES)]
+    // A standstill follows from the first problem, so the two share a paragraph.
+    const consequence = position === 0 && problem !== standstill ? standstill?.message : undefined
+    return [
+      paragraph(consequence ? followedBy(text, consequence) : text),
+      ...causeTable(problem.causes ?? [], MOST_CAUSES),
+    ]
   })
-  return rollout === 'stalled' && change === 'changed' ? [...told, paragraph(describeWorstMoment(workload))] : told
+  return rollout === 'stalled' && change === 'changed' ? [...blocks, paragraph(describeWorstMoment(workload))] : blocks
 }
 
-/** Pods that were lost in the same way are explained once. */
-function likeness(workload: WorkloadResult): unknown {
+/** A key that is equal for workloads whose pods were lost in the same way, which are explained once. */
+function groupKey(workload: WorkloadResult): unknown {
   const [problem] = workload.problems
   return problem?.code === 'lost' && workload.fixes.length === 0 ? problem.message : workload
 }
 
-/** The owner of a PodGroup's pods has the group's problem, and the group has the fixes of both. */
-function isToldByGroup(workload: WorkloadResult, groups: readonly WorkloadResult[]): boolean {
+/** Whether a workload's only problem is its PodGroup's, whose section already has the fixes for both. */
+function isExplainedByPodGroup(workload: WorkloadResult, groups: readonly WorkloadResult[]): boolean {
   const [{ code, pods: [pod] = [] } = {}, other] = workload.problems
   if (workload.kind === 'PodGroup' || code !== 'gang' || pod === undefined || other) return false
   const group = groups.find(({ problems }) => problems.some(({ pods }) => pods?.includes(pod)))
   return group !== undefined && (group.fixes.length > 0 || workload.fixes.length === 0)
 }
 
-export function troubleSections(workloads: readonly WorkloadResult[], most = MOST_EXPLAINED): Block[] {
+export function problemSections(workloads: readonly WorkloadResult[], most = MOST_EXPLAINED): Block[] {
   const groups = workloads.filter(({ kind }) => kind === 'PodGroup')
-  const troubled = workloads.filter(
+  const withProblems = workloads.filter(
     (workload) =>
-      (isFinding(workload) || workload.preexisting || workload.problems.length > 0) && !isToldByGroup(workload, groups),
+      (isFinding(workload) || workload.preexisting || workload.problems.length > 0) &&
+      !isExplainedByPodGroup(workload, groups),
   )
-  return firstOf(groupsOf(troubled, likeness), most, 'explanation', ([workload, ...alike], position) => ({
+  return firstOf(groupsOf(withProblems, groupKey), most, 'explanation', ([workload, ...alike], position) => ({
     type: 'section',
     title: titled(withSiblings(workloadLabel(workload), alike.length), workload),
     blocks: [...problemBlocks(workload), ...fixBlocks(workload)],
@@ -99,6 +107,7 @@ export function troubleSections(workloads: readonly WorkloadResult[], most = MOS
   }))
 }
 
+/** The table of workloads that lacked pods before the change. */
 export function alreadyShortSection(workloads: readonly WorkloadResult[]): Block[] {
   const table = tableOf(workloads, {
     most: MOST_EXPLAINED,

@@ -1,3 +1,4 @@
+// Groups and words the events of a run's timeline.
 import { distinct } from '../../kube/collections.js'
 import { plural } from '../../kube/wording.js'
 import type { TimelineEvent } from '../../questions/results.js'
@@ -5,10 +6,10 @@ import type { Span, Tone } from '../document/model.js'
 import { type Group, groupsOf } from '../groups.js'
 import { someOf } from './names.js'
 
-/** Events with one type and reason. */
-export type LikeEvents = Readonly<Group<TimelineEvent>>
+/** Events that have the same type and reason, and so are shown as one row. */
+export type SimilarEvents = Readonly<Group<TimelineEvent>>
 
-/** What happened, and the word that leads to the node of a pod's event. */
+/** For each type of event: its verb, its tone, and the preposition between a pod and its node. */
 const WORDS: Record<TimelineEvent['type'], readonly [string, Tone?, string?]> = {
   Scheduled: ['placed', 'good', 'on'],
   Unschedulable: ['Pending', 'bad', 'on'],
@@ -29,19 +30,19 @@ const WORDS: Record<TimelineEvent['type'], readonly [string, Tone?, string?]> = 
   NodeDeleted: ['node deleted', 'strong'],
 }
 
-function likeness({ type, reason }: TimelineEvent): string {
+function groupKey({ type, reason }: TimelineEvent): string {
   return `${type} ${reason}`
 }
 
-/** Each instant's like events together, in the order in which the first of each happened. */
-export function foldEvents(events: readonly TimelineEvent[]): LikeEvents[] {
-  return groupsOf(events, ({ at }) => at).flatMap((instant) => groupsOf(instant, likeness))
+/** Groups the events that have the same time, type and reason. */
+export function groupByInstant(events: readonly TimelineEvent[]): SimilarEvents[] {
+  return groupsOf(events, ({ at }) => at).flatMap((instant) => groupsOf(instant, groupKey))
 }
 
-/** The same over the whole run. The scheduler's messages are left out, since their counts change from pod to pod. */
-export function foldOverTime(events: readonly TimelineEvent[]): LikeEvents[] {
+/** Groups events by type and reason, whatever their time. The scheduler's messages vary by pod, so they are dropped. */
+export function groupOverRun(events: readonly TimelineEvent[]): SimilarEvents[] {
   const plain = events.map((event) => (event.type === 'Unschedulable' ? { ...event, reason: undefined } : event))
-  return groupsOf(plain, likeness)
+  return groupsOf(plain, groupKey)
 }
 
 export function eventVerb({ type }: TimelineEvent): Span {
@@ -49,14 +50,14 @@ export function eventVerb({ type }: TimelineEvent): Span {
   return { text, tone }
 }
 
-function counted(events: LikeEvents, field: 'pod' | 'node' | 'by', noun: string): string {
+function counted(events: SimilarEvents, field: 'pod' | 'node' | 'by', noun: string): string {
   const names = distinct(events.map((event) => event[field])).filter((name) => name !== undefined)
   const some = someOf(names, field === 'node' ? 30 : 60)
   return some === names.slice(0, 3).join(', ') ? some : `${plural(names.length, noun)} (${some})`
 }
 
-/** What follows the verb: to whom it happened, where and why. */
-export function describeEvents(events: LikeEvents): string {
+/** The text after the verb: which pods, on which nodes, and why. */
+export function describeEvents(events: SimilarEvents): string {
   const [{ type, reason, disruption }] = events
   const [pods, nodes, by] = [
     counted(events, 'pod', 'pod'),
@@ -65,7 +66,7 @@ export function describeEvents(events: LikeEvents): string {
   ]
   const subject = pods && nodes ? `${pods} ${WORDS[type][2]} ${nodes}` : pods || nodes
   if (by) return `${subject} by ${by}`
-  // The line of the drain says why.
+  // The drain has its own row, so its evictions need no reason.
   if (disruption === 'EvictionByEvictionAPI') return subject
   return [subject, reason].filter(Boolean).join(': ')
 }

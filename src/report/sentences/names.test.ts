@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { placeOf, someOf, workloadLabel } from './names.js'
+import { describeLocation, someOf, workloadLabel } from './names.js'
 import { describeZones } from './workload.js'
 
 test.each([
@@ -19,8 +19,10 @@ test.each([
 })
 
 test('the place to edit is the Helm template, or else the file and line', () => {
-  expect(placeOf({ file: 'stdin', line: 40, template: 'shop/templates/web.yaml' })).toBe('shop/templates/web.yaml')
-  expect(placeOf({ file: 'web.yaml', line: 4 })).toBe('web.yaml:4')
+  expect(describeLocation({ file: 'stdin', line: 40, template: 'shop/templates/web.yaml' })).toBe(
+    'shop/templates/web.yaml',
+  )
+  expect(describeLocation({ file: 'web.yaml', line: 4 })).toBe('web.yaml:4')
 })
 
 test.each([

@@ -1,3 +1,4 @@
+// Helpers for putting names, locations and counts into sentences.
 import { keyOf } from '../../kube/objects/meta.js'
 import type { Location, WorkloadResult } from '../../questions/results.js'
 
@@ -7,39 +8,39 @@ export function workloadLabel({ apiVersion, kind, namespace, name }: WorkloadRes
   return `${family}${kind.toLowerCase()} ${namespace ? keyOf({ namespace, name }) : name}`
 }
 
-/** The same, from the `Kind namespace/name` by which results refer to a workload. */
+/** A label like `workloadLabel`'s, from the `Kind namespace/name` by which results refer to a workload. */
 export function titleLabel(title: string): string {
   return title.replace(/^\S+(?= )/, (kind) => kind.toLowerCase())
 }
 
 /** Where to edit: the Helm template, or else `file:line`, which editors and terminals turn into a link. */
-export function placeOf({ file, line, template }: Location): string | undefined {
+export function describeLocation({ file, line, template }: Location): string | undefined {
   return template ?? (file && (line ? `${file}:${line}` : file))
 }
 
-/** As many names as go in about `room` characters, and at least one: "gpu-1, gpu-2 and 7 more". */
+/** Lists as many names as fit in about `room` characters, and at least one: "gpu-1, gpu-2 and 7 more". */
 export function someOf(names: readonly string[], room = 50): string {
   let some = names[0] ?? ''
   let longest: string | undefined
   for (let count = 1; ; count++) {
-    const told = count < names.length ? `${some} and ${names.length - count} more` : some
-    if (longest === undefined || told.length <= Math.max(room, longest.length)) longest = told
+    const listed = count < names.length ? `${some} and ${names.length - count} more` : some
+    if (longest === undefined || listed.length <= Math.max(room, longest.length)) longest = listed
     if (count >= names.length || some.length > room) return longest
     some += `, ${names[count]}`
   }
 }
 
-/** A message from the engine or from Kubernetes, with a full stop. It may start with a name, so its case stays. */
+/** Ends a message with a full stop. It is not capitalised, since it may start with a name. */
 export function sentence(message: string): string {
   return /[.?!]$/.test(message) ? message : `${message}.`
 }
 
-/** The words that agree with a count. */
-export function agreeing(count: number, one: string, many: string): string {
+/** The singular or the plural wording, whichever suits the count. */
+export function byCount(count: number, one: string, many: string): string {
   return count === 1 ? one : many
 }
 
-/** Two sentences, as one if the second starts with a name or a field, which cannot take a capital. */
+/** Joins two sentences. They become one if the second starts with a name or a field, which cannot take a capital. */
 export function followedBy(first: string, second: string): string {
   if (!/^[a-z]/.test(second)) return `${first} ${second}`
   return `${first.slice(0, -1)}${first.includes(', and ') ? ';' : ', and'} ${second}`

@@ -1,23 +1,24 @@
+// Sentences about the pods that `why` judged.
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
 import type { PodAnswer, WhyResult } from '../../questions/results.js'
 import { bad, good, type Span, unsure } from '../document/model.js'
 import { type Group, groupsOf } from '../groups.js'
 import { headlineOf } from './concerns.js'
-import { agreeing, someOf, withSiblings } from './names.js'
-import { causesSayItAll, describeMessage, fitsNone } from './problems.js'
+import { byCount, someOf, withSiblings } from './names.js'
+import { causesCoverMessage, describeMessage, fitsNone } from './problems.js'
 
 function fitsSome(feasible: number, nodes: number): string {
   if (feasible < nodes) return `fits ${feasible} of ${nodes} nodes`
   return nodes === 1 ? 'fits the only node' : `fits any of ${nodes} nodes`
 }
 
-/** Identical siblings are told once, and so is a gang that cannot start. */
-export function alikePods(pods: readonly PodAnswer[]): Group<PodAnswer>[] {
+/** Groups the pods that share one explanation: identical replicas, or the members of a gang that cannot start. */
+export function groupIdenticalPods(pods: readonly PodAnswer[]): Group<PodAnswer>[] {
   return groupsOf(pods, (pod) => (pod.gang ? `gang ${pod.gang} ${pod.message}` : (pod.sameAs ?? keyOf(pod))))
 }
 
-export function nameOfAlike([pod, ...alike]: Group<PodAnswer>): string {
+export function nameOfGroup([pod, ...alike]: Group<PodAnswer>): string {
   return pod.gang ? `gang ${pod.gang}` : withSiblings(keyOf(pod), alike.length)
 }
 
@@ -26,10 +27,10 @@ export function podOutcome({ verdict, node, feasible = [], message, causes, gang
   if (verdict === 'fits') return good(node ? `runs on ${node}` : fitsSome(feasible.length, nodes))
   if (verdict === 'refused') return bad('is refused')
   if (gang) return verdict === 'unknown' ? unsure('may or may not start') : bad('cannot start')
-  const lead = node ? `runs on ${node}, but a pod like it ` : ''
-  if (verdict === 'preempts') return unsure(`${lead}fits only by preempting`)
-  if (verdict === 'unknown') return unsure(`${lead}may or may not fit`)
-  return bad(`${lead}${causesSayItAll(message ?? '', causes) ? fitsNone(nodes) : 'stays Pending'}`)
+  const prefix = node ? `runs on ${node}, but a pod like it ` : ''
+  if (verdict === 'preempts') return unsure(`${prefix}fits only by preempting`)
+  if (verdict === 'unknown') return unsure(`${prefix}may or may not fit`)
+  return bad(`${prefix}${causesCoverMessage(message ?? '', causes) ? fitsNone(nodes) : 'stays Pending'}`)
 }
 
 /** Where a pod that fits would go. The real scheduler picks one of the best at random. */
@@ -51,15 +52,16 @@ export function explainPod(pod: PodAnswer): string {
   return `It would take ${node}, by preempting ${plural(victims.length, 'pod')}: ${someOf(victims, 200)}.`
 }
 
+/** The report's first sentence. */
 export function whyVerdict(result: WhyResult): Span {
   const summary = summaryOf(result)
-  const isTold = result.pods.some(({ verdict }) => verdict !== 'fits' && verdict !== 'unknown')
-  if (isTold && result.doubts.every(({ allowed }) => allowed) && !result.ok) return summary
-  return headlineOf(result, isTold ? summary : undefined, (names) => `where ${names} would go`) ?? summary
+  const hasMisfit = result.pods.some(({ verdict }) => verdict !== 'fits' && verdict !== 'unknown')
+  if (hasMisfit && result.doubts.every(({ allowed }) => allowed) && !result.ok) return summary
+  return headlineOf(result, hasMisfit ? summary : undefined, (names) => `where ${names} would go`) ?? summary
 }
 
 function summaryOf({ pods, nodes }: WhyResult): Span {
-  const [first, second] = alikePods(pods)
+  const [first, second] = groupIdenticalPods(pods)
   const only = first?.[0]
   if (!only) return good('No pod is Pending. To see why one runs where it does, name it: stowage why NAME')
   if (pods.length === 1 || (only.gang && !second)) {
@@ -79,6 +81,6 @@ function summaryOf({ pods, nodes }: WhyResult): Span {
   ] as const
   const parts = phrases
     .filter(([verdict]) => count(verdict) > 0)
-    .map(([verdict, one, many]) => `${count(verdict)} ${agreeing(count(verdict), one, many)}`)
+    .map(([verdict, one, many]) => `${count(verdict)} ${byCount(count(verdict), one, many)}`)
   return (count('pending') + count('refused') > 0 ? bad : unsure)(`Of ${pods.length} pods, ${parts.join(', ')}.`)
 }

@@ -1,25 +1,26 @@
+// Sentences about why a workload's pods do not run.
 import { sumOf } from '../../kube/collections.js'
 import { plural } from '../../kube/wording.js'
 import type { CauseGroup, Problem, WorkloadResult } from '../../questions/results.js'
-import { agreeing, sentence, someOf } from './names.js'
+import { byCount, sentence, someOf } from './names.js'
 
 /** "fits none of 12 nodes" */
 export function fitsNone(nodes: number, pods = 1): string {
-  if (nodes === 1) return `${agreeing(pods, 'does', 'do')} not fit the only node`
-  return `${agreeing(pods, 'fits', 'fit')} none of ${plural(nodes, 'node')}`
+  if (nodes === 1) return `${byCount(pods, 'does', 'do')} not fit the only node`
+  return `${byCount(pods, 'fits', 'fit')} none of ${plural(nodes, 'node')}`
 }
 
-/** Whether the nodes' causes say all that kube-scheduler's message does. */
-export function causesSayItAll(message: string, causes: readonly CauseGroup[] = []): boolean {
+/** Whether kube-scheduler's message is only a count of nodes by reason, which the table of causes replaces. */
+export function causesCoverMessage(message: string, causes: readonly CauseGroup[] = []): boolean {
   return causes.length > 0 && /^0\/\d+ nodes are available: \d/.test(message)
 }
 
-/** A message as a sentence, without the tally of nodes at its end if a table of causes follows. */
+/** A message as a sentence. If a table of causes follows, the count of nodes at its end is dropped. */
 export function describeMessage(message: string, causes: readonly CauseGroup[] = []): string {
-  const told = causes.length > 0 ? message.replace(/(?<=\.) 0\/\d+ nodes are available: \d.*$/s, '') : message
+  const shortened = causes.length > 0 ? message.replace(/(?<=\.) 0\/\d+ nodes are available: \d.*$/s, '') : message
   // Other messages may start with a name or a field, whose case must stay.
   return sentence(
-    told.replace(/^(?=(?:gang needs|not admitted|over the share|held out) )./, (first) => first.toUpperCase()),
+    shortened.replace(/^(?=(?:gang needs|not admitted|over the share|held out) )./, (first) => first.toUpperCase()),
   )
 }
 
@@ -27,10 +28,10 @@ function describePending({ message, pods = [], causes = [] }: Problem, workload:
   const { kind, desired, updated, placed } = workload
   const noun = updated < placed ? 'new pod' : 'pod'
   const subject = pods.length === 1 && (desired === 1 || updated < placed) ? `The ${noun}` : plural(pods.length, noun)
-  if (!causesSayItAll(message, causes))
-    return `${subject} ${agreeing(pods.length, 'stays', 'stay')} Pending: ${message}`
+  if (!causesCoverMessage(message, causes))
+    return `${subject} ${byCount(pods.length, 'stays', 'stay')} Pending: ${message}`
   if (kind === 'DaemonSet')
-    return `${subject} ${agreeing(pods.length, 'does not fit its node', 'do not fit their nodes')}`
+    return `${subject} ${byCount(pods.length, 'does not fit its node', 'do not fit their nodes')}`
   const nodes = sumOf(causes, (group) => group.nodes.length)
   return `${subject} ${fitsNone(nodes, pods.length)}`
 }
@@ -41,13 +42,13 @@ export function describeProblem(problem: Problem, workload: WorkloadResult): str
   if (code === 'refused') return sentence(`It is refused: ${message}`)
   if (code === 'cannot-tell') return sentence(`Cannot tell where ${plural(pods.length, 'pod')} would go: ${message}`)
   if (code !== 'cannot-start') return describeMessage(message, causes)
-  return sentence(`${someOf(pods)} ${agreeing(pods.length, 'is', 'are')} placed, but cannot start: ${message}`)
+  return sentence(`${someOf(pods)} ${byCount(pods.length, 'is', 'are')} placed, but cannot start: ${message}`)
 }
 
-/** A group's causes, each with what the first node adds to it in numbers and names. */
+/** The causes that block a group of nodes, each with the first node's numbers and names as an example. */
 export function describeCauses({ nodes, causes, details }: CauseGroup): { cause: string; example?: string }[] {
   return causes.flatMap((cause, position) => {
-    // Replicas that shun each other do so in both directions, which is one cause to their author.
+    // Anti-affinity between replicas blocks in both directions, but the user wrote one rule, so it is shown once.
     if (causes.some((own) => cause === `another pod's ${own}`)) return []
     const detail = details[position] ?? cause
     // All that a taint's detail adds is that it is not tolerated.

@@ -1,18 +1,19 @@
+// The first and last sentences of the `plan` and `simulate` reports.
 import { distinct } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
 import type { SimulationResult, WorkloadResult } from '../../questions/results.js'
 import { isFinding } from '../../questions/workload-results.js'
 import { bad, good, type Span, unsure } from '../document/model.js'
-import { headlineOf, isPassing, unallowed } from './concerns.js'
-import { agreeing, someOf } from './names.js'
+import { headlineOf, lacksOwnSection, unallowed } from './concerns.js'
+import { byCount, someOf } from './names.js'
 import { describeAdded, dipsOf, hasOutage } from './workload.js'
 
 const namesOf = (workloads: readonly WorkloadResult[]) => someOf(distinct(workloads.map(keyOf)), 60)
 
-/** What is wrong or in doubt, if anything is. */
-function concern(result: SimulationResult, fate: (count: number) => string): Span | undefined {
-  const open = unallowed(result.findings).filter((finding) => !isPassing(finding))
+/** The headline for a run's findings or doubts, or `undefined` if it has none. */
+function concernHeadline(result: SimulationResult, predicate: (count: number) => string): Span | undefined {
+  const open = unallowed(result.findings).filter((finding) => !lacksOwnSection(finding))
   const short = new Set(open.flatMap(({ code, workloads }) => (code === 'blocked' ? [] : workloads)))
   const hung = result.drains
     .filter(({ completed }) => !completed && open.some(({ code }) => code === 'blocked'))
@@ -20,9 +21,9 @@ function concern(result: SimulationResult, fate: (count: number) => string): Spa
   const failing = result.workloads.filter((workload) => isFinding(workload) && short.has(keyOf(workload)))
   const areRefused = failing.every(({ verdict }) => verdict === 'refused')
   const sentences = [
-    hung.length > 0 && `The ${agreeing(hung.length, 'drain', 'drains')} of ${someOf(hung)} would hang.`,
+    hung.length > 0 && `The ${byCount(hung.length, 'drain', 'drains')} of ${someOf(hung)} would hang.`,
     failing.length > 0 &&
-      `${namesOf(failing)} ${areRefused ? 'would be refused' : fate(new Set(failing.map(keyOf)).size)}.`,
+      `${namesOf(failing)} ${areRefused ? 'would be refused' : predicate(new Set(failing.map(keyOf)).size)}.`,
   ].filter(Boolean)
   return headlineOf(
     result,
@@ -31,14 +32,14 @@ function concern(result: SimulationResult, fate: (count: number) => string): Spa
   )
 }
 
-function after({ newNodes }: SimulationResult): string {
+function afterNewNodes({ newNodes }: SimulationResult): string {
   return newNodes.length > 0 ? `, after ${describeAdded(newNodes)}` : ''
 }
 
 export function planVerdict(result: SimulationResult): Span {
   const { workloads, events } = result
-  const worry = concern(result, () => 'will not run as asked')
-  if (worry) return worry
+  const headline = concernHeadline(result, () => 'will not run as asked')
+  if (headline) return headline
   const count = (wanted: string) => events.reduce((sum, { type }) => sum + Number(type === wanted), 0)
   if (workloads.some(({ preexisting }) => preexisting)) return unsure('Nothing gets worse, but earlier trouble stays.')
   if (count('Scheduled') === 0) {
@@ -51,36 +52,41 @@ export function planVerdict(result: SimulationResult): Span {
     return good(events.length > 0 ? 'No pod needs a node.' : 'No pod is added or moved.')
   }
   const preempted = count('Preempted')
-  const fits = `Every pod finds a node${after(result)}`
+  const fits = `Every pod finds a node${afterNewNodes(result)}`
   return preempted > 0 ? unsure(`${fits}, by preempting ${plural(preempted, 'pod')}.`) : good(`${fits}.`)
 }
 
 export function simulateVerdict(result: SimulationResult): Span {
   const { workloads, drains } = result
-  const worry = concern(result, (count) => `${agreeing(count, 'is', 'are')} left short`)
-  if (worry) return worry
+  const headline = concernHeadline(result, (count) => `${byCount(count, 'is', 'are')} left short`)
+  if (headline) return headline
   const deleted = workloads.filter(({ change }) => change === 'deleted')
   const opening = [
-    drains.length > 0 ? `${agreeing(drains.length, 'The drain completes', 'All drains complete')}. ` : '',
-    deleted.length > 0 ? `${namesOf(deleted)} ${agreeing(deleted.length, 'is', 'are')} deleted. ` : '',
+    drains.length > 0 ? `${byCount(drains.length, 'The drain completes', 'All drains complete')}. ` : '',
+    deleted.length > 0 ? `${namesOf(deleted)} ${byCount(deleted.length, 'is', 'are')} deleted. ` : '',
   ].join('')
   if (workloads.every((workload) => dipsOf(workload).length === 0)) {
-    return good(`${opening}No ${deleted.length > 0 ? 'other ' : ''}workload loses a serving pod${after(result)}.`)
+    return good(
+      `${opening}No ${deleted.length > 0 ? 'other ' : ''}workload loses a serving pod${afterNewNodes(result)}.`,
+    )
   }
   const down = workloads.filter(hasOutage)
-  const recovers = `${opening}Everything ${deleted.length > 0 ? 'else ' : ''}recovers${after(result)}`
+  const recovers = `${opening}Everything ${deleted.length > 0 ? 'else ' : ''}recovers${afterNewNodes(result)}`
   if (down.length === 0) return good(`${recovers}.`)
-  return unsure(`${recovers}, but for a while ${namesOf(down)} ${agreeing(down.length, 'has', 'have')} no pod serving.`)
+  return unsure(`${recovers}, but for a while ${namesOf(down)} ${byCount(down.length, 'has', 'have')} no pod serving.`)
 }
 
 /** "1 of 3 workloads will run as asked." */
-export function tally({ ok, findings, workloads, luck }: SimulationResult, fate: string): Span | undefined {
+export function workloadSummary(
+  { ok, findings, workloads, luck }: SimulationResult,
+  predicate: string,
+): Span | undefined {
   const kept = workloads.filter(({ change }) => change !== 'deleted')
   if (kept.length === 0) return undefined
   const well = kept.filter(({ verdict }) => verdict === 'ok').length
   const unknown = kept.filter(({ verdict }) => verdict === 'unknown').length
   const doubts = `${luck?.depends.length ? ', with luck' : ''}${unknown > 0 ? `; cannot tell for ${unknown}` : ''}`
-  const text = `${well} of ${plural(kept.length, 'workload')} ${fate}${doubts}.`
+  const text = `${well} of ${plural(kept.length, 'workload')} ${predicate}${doubts}.`
   const open = unallowed(findings)
   // After an outage, say, this line would close the report as if all were well.
   if (!ok && well === kept.length) return undefined

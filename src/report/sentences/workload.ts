@@ -1,3 +1,4 @@
+// Phrases for how a workload ends up.
 import { groupBy, sumOf } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
 import { dipsIn } from '../../kube/serving.js'
@@ -16,7 +17,7 @@ export function describeAdded(nodes: readonly NewNode[]): string {
   return describeNewNodes([...groupBy(nodes, ({ pool }) => pool)].map(([pool, { length }]) => [pool, length]))
 }
 
-/** How many pods still serve, each time that it loses one which it wants. */
+/** For each time that the workload loses a pod that it wants, how many pods still serve. */
 export function dipsOf({ change, serving }: WorkloadResult): number[] {
   return change === 'deleted' ? [] : dipsIn(serving).map((dip) => dip.serving)
 }
@@ -25,8 +26,8 @@ export function hasOutage(workload: WorkloadResult): boolean {
   return dipsOf(workload).includes(0)
 }
 
-/** What becomes of a workload that was asked for nothing new. */
-function bystanding({ kind, change, desired, serving, shortFor }: WorkloadResult): Span | undefined {
+/** The outcome of a workload whose spec did not change. `undefined` if it lost pods and recovered. */
+function outcomeIfUnchanged({ kind, change, desired, serving, shortFor }: WorkloadResult): Span | undefined {
   const [before, after] = [serving[0]?.serving ?? 0, serving.at(-1)?.serving ?? 0]
   if (kind === 'DaemonSet' && after < before)
     return quiet(after > 0 ? 'runs on the nodes that are left' : 'has no node left')
@@ -41,7 +42,7 @@ function success(workload: WorkloadResult): Span {
   const ending = (text: string) => (hasOutage(workload) ? unsure(`${text}, after an outage`) : good(text))
   if (change === 'unknown' && shortFor === 0) return good('runs, and may roll out')
   if (change === 'affected' || change === 'unchanged' || change === 'unknown')
-    return bystanding(workload) ?? ending('recovers')
+    return outcomeIfUnchanged(workload) ?? ending('recovers')
   const wanted = workload.serving[0]?.desired ?? 0
   if (change === 'changed' && desired < wanted) {
     return ending(`${rollout === 'complete' ? 'rolls out, and ' : ''}scales from ${wanted} to ${desired}`)
@@ -52,7 +53,8 @@ function success(workload: WorkloadResult): Span {
   return ending(rollout === 'complete' ? 'rolls out' : 'runs')
 }
 
-const IN_SHORT: Record<Problem['code'], (count: number, message: string) => string> = {
+/** A short phrase for each kind of problem, from its number of pods and its message. */
+const PROBLEM_PHRASES: Record<Problem['code'], (count: number, message: string) => string> = {
   pending: (count) => `${count} Pending`,
   'cannot-tell': () => 'cannot tell',
   'cannot-start': (count) => `${count} placed, but cannot start`,
@@ -73,7 +75,7 @@ function failure({ problems, rollout, change, updated, desired, placed }: Worklo
   const main = decisive ?? problems[0]
   if (!main) return `${Math.max(0, desired - placed)} short`
   const count = sumOf(problems, ({ code, pods = [] }) => (code === main.code ? pods.length : 0))
-  return IN_SHORT[main.code](count, main.message)
+  return PROBLEM_PHRASES[main.code](count, main.message)
 }
 
 /** How a workload ends up, in a few words. */
@@ -83,7 +85,10 @@ export function outcomeOf(workload: WorkloadResult): Span {
   return workload.preexisting ? unsure(`${failure(workload)}, as before`) : bad(failure(workload))
 }
 
-/** `a:2 b:2 c:2`, for us-east-1a and its like: the start that all `known` zones share says nothing. */
+/**
+ * Pod counts by zone, such as `a:2 b:2 c:2`. If the `known` zones differ only in their last letter, that is all it
+ * shows.
+ */
 export function describeZones(zones: Readonly<Record<string, number>>, known: readonly string[]): string {
   const counts = Object.entries(zones)
   if (counts.length > MOST_ZONES) return plural(counts.length, 'zone')

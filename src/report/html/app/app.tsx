@@ -1,23 +1,27 @@
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
-import type { Report } from '../report.js'
+import type { PageData } from '../page-data.js'
 import { ClusterMap } from './cluster-map.js'
-import { Masthead } from './masthead.js'
+import { highlightsFor } from './highlights.js'
 import { Matrix } from './matrix.js'
 import { NodePanel } from './node-panel.js'
+import { PageHeader } from './page-header.js'
 import { search } from './search.js'
-import { spotlightOn } from './spotlight.js'
 import { SubjectList } from './subject-list.js'
 import { SubjectPanel } from './subject-panel.js'
 import { Timeline } from './timeline.js'
 import { Concerns, Notes, Verdict } from './verdict.js'
 import { type View, ViewContext } from './view.js'
 
-/** Subjects come worst first. A matrix says more than any one of them, and so does the load if many are all well. */
-function firstPick({ tone, subjects, matrix }: Report): number | undefined {
+/**
+ * The subject that is picked when the page opens: the first, which is the worst. None is picked if the survival matrix
+ * is shown, or if many subjects are all well, since the overview then says more.
+ */
+function firstPick({ tone, subjects, matrix }: PageData): number | undefined {
   return subjects.length === 0 || matrix || (tone === 'good' && subjects.length > 10) ? undefined : 0
 }
 
-export function App({ report }: { report: Report }) {
+/** The whole page. It holds the state of the search and of what is picked. */
+export function App({ report }: { report: PageData }) {
   const [query, setQuery] = useState('')
   const [pickedSubject, setSubject] = useState(firstPick(report))
   const [finding, pickFinding] = useState<number>()
@@ -25,10 +29,10 @@ export function App({ report }: { report: Report }) {
   const subject = pickedSubject === undefined ? undefined : report.subjects[pickedSubject]
   const pickedFinding = finding ?? subject?.findings.findIndex(({ blocks }) => blocks.length > 0) ?? -1
   const matches = useMemo(() => search(report, query), [report, query])
-  const spotlight = useMemo(() => spotlightOn(report, subject, pickedFinding), [report, subject, pickedFinding])
+  const highlights = useMemo(() => highlightsFor(report, subject, pickedFinding), [report, subject, pickedFinding])
 
-  function pickSubject(place: number | undefined): void {
-    setSubject(place)
+  function pickSubject(index: number | undefined): void {
+    setSubject(index)
     pickFinding(undefined)
     pickNode(undefined)
   }
@@ -50,16 +54,16 @@ export function App({ report }: { report: Report }) {
   }, [pickedNode, query])
 
   const picks = { subject, pickedSubject, pickedFinding, pickedNode, pickSubject, pickFinding, pickNode }
-  const view: View = { report, matches, spotlight, ...picks }
+  const view: View = { report, matches, highlights, ...picks }
   return (
     <ViewContext.Provider value={view}>
-      <Masthead query={query} onQuery={setQuery} />
+      <PageHeader query={query} onQuery={setQuery} />
       <main>
         <Verdict />
         <div class="columns">
           <SubjectList />
           <div ref={inspector} class="inspector">
-            {pickedNode !== undefined && <NodePanel place={pickedNode} />}
+            {pickedNode !== undefined && <NodePanel index={pickedNode} />}
             <SubjectPanel key={pickedSubject} />
           </div>
           <div class="stage">

@@ -1,31 +1,32 @@
 import { useMemo, useState } from 'preact/hooks'
 import { groupBy } from '../../../kube/collections.js'
 import { DeviceSquares } from './devices.js'
+import { type Highlights, hasHighlights } from './highlights.js'
 import { Legend } from './legend.js'
 import { DEVICES, devicesIn } from './node-states.js'
 import { usePages } from './pages.js'
-import { isLit, type Spotlight } from './spotlight.js'
 import { at, type Side, useView } from './view.js'
 import { Zone } from './zone.js'
 
 const MOST_CARDS = 48
 const SIDES = { before: 'Before', after: 'After' } as const
 
-/** The more nodes, the smaller their tiles, so that the whole cluster stays about one screen. */
+/** The pixels from one tile to the next, so that the cluster fills about one screen. `undefined` if cards fit. */
 function pitchFor(nodes: number): number | undefined {
   return nodes <= MOST_CARDS ? undefined : Math.max(8, Math.min(22, Math.floor(Math.sqrt(170_000 / nodes))))
 }
 
+/** The "Nodes" section of the page: every node that matches the search, by zone. */
 export function ClusterMap() {
-  const { report, matches, spotlight, subject, pickedNode } = useView()
+  const { report, matches, highlights, subject, pickedNode } = useView()
   const { map } = report
   const [side, setSide] = useState<Side>('after')
-  const [chosen, choose] = useState<{ resource: string; under: Spotlight }>()
-  // A choice of colours lasts until something else is picked, which is then what the reader wants to see.
-  const choice = chosen?.under === spotlight || !isLit(spotlight) ? chosen?.resource : undefined
-  const resource = choice || (isLit(spotlight) ? undefined : 'cpu')
-  const zones = useMemo(() => [...groupBy(matches.nodes, (place) => at(map.nodes, place).zone)], [map, matches])
-  const current = zones.findIndex(([, places]) => places.includes(pickedNode ?? -1))
+  const [chosen, choose] = useState<{ resource: string; under: Highlights }>()
+  // The "Colour by" choice lasts only until another subject is picked, so that its highlights show.
+  const choice = chosen?.under === highlights || !hasHighlights(highlights) ? chosen?.resource : undefined
+  const resource = choice || (hasHighlights(highlights) ? undefined : 'cpu')
+  const zones = useMemo(() => [...groupBy(matches.nodes, (index) => at(map.nodes, index).zone)], [map, matches])
+  const current = zones.findIndex(([, indexes]) => indexes.includes(pickedNode ?? -1))
   const { shown, pager } = usePages(zones, 12, 'zones', current)
   const pitch = pitchFor(matches.nodes.length)
   const shared = devicesIn(map, map.sharedDevices[side])
@@ -38,9 +39,9 @@ export function ClusterMap() {
             Colour by{' '}
             <select
               value={resource ?? ''}
-              onChange={({ currentTarget }) => choose({ resource: currentTarget.value, under: spotlight })}
+              onChange={({ currentTarget }) => choose({ resource: currentTarget.value, under: highlights })}
             >
-              {isLit(spotlight) && <option value="">{subject?.name ?? 'result'}</option>}
+              {hasHighlights(highlights) && <option value="">{subject?.name ?? 'result'}</option>}
               {[...map.resources, ...(map.devices.length > 0 ? [DEVICES] : [])].map((each) => (
                 <option key={each}>{each}</option>
               ))}
@@ -59,11 +60,11 @@ export function ClusterMap() {
       </header>
       {zones.length === 0 && <p class="empty">No node matches the search.</p>}
       <div class="zones">
-        {shown.map(([zone, places]) => (
+        {shown.map(([zone, indexes]) => (
           <Zone
             key={zone ?? ''}
             name={zone ?? 'No zone'}
-            places={places}
+            indexes={indexes}
             side={side}
             resource={pitch ? resource : undefined}
             pitch={pitch}

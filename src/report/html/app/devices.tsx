@@ -1,3 +1,4 @@
+// Draws DRA devices as small squares: free, in use or tainted.
 import type { MapDevice } from '../../../questions/cluster-map.js'
 
 const MOST_SQUARES = 16
@@ -7,16 +8,16 @@ export function describeDevice({ taken, taints }: MapDevice): string {
 }
 
 export function DeviceSquare({ device }: { device: MapDevice }) {
-  const looks = `device ${device.taken ? 'taken' : ''} ${device.taints.length > 0 ? 'tainted' : ''}`
-  return <i class={looks} role="img" title={`${device.driver} ${device.name}: ${describeDevice(device)}`} />
+  const classes = `device ${device.taken ? 'taken' : ''} ${device.taints.length > 0 ? 'tainted' : ''}`
+  return <i class={classes} role="img" title={`${device.driver} ${device.name}: ${describeDevice(device)}`} />
 }
 
 export function DeviceSquares({ devices }: { devices: readonly MapDevice[] }) {
   const taken = devices.filter((device) => device.taken).length
   return (
     <span class="devices">
-      {devices.slice(0, MOST_SQUARES).map((device, place) => (
-        <DeviceSquare key={place} device={device} />
+      {devices.slice(0, MOST_SQUARES).map((device, index) => (
+        <DeviceSquare key={index} device={device} />
       ))}
       <span>
         {taken}/{devices.length} in use

@@ -2,30 +2,31 @@ import { useState } from 'preact/hooks'
 import { formatDuration } from '../../../kube/duration.js'
 import type { ClusterMap } from '../../../questions/cluster-map.js'
 import type { TimelineEvent } from '../../../questions/results.js'
-import { describeEvents, eventVerb, type LikeEvents } from '../../sentences/events.js'
-import type { Episode, History } from '../report.js'
+import { describeEvents, eventVerb, type SimilarEvents } from '../../sentences/events.js'
+import type { EventGroup, History } from '../page-data.js'
 import { usePages } from './pages.js'
 import { at, useView } from './view.js'
 
-function eventsOf({ at: when, kind, pods, nodes, by }: Episode, { kinds }: History, map: ClusterMap): LikeEvents {
-  const eventAt = (place: number): TimelineEvent => ({
+/** Expands a row of the log into its single events. */
+function eventsOf({ at: when, kind, pods, nodes, by }: EventGroup, { kinds }: History, map: ClusterMap): SimilarEvents {
+  const eventAt = (index: number): TimelineEvent => ({
     ...at(kinds, kind),
     at: when,
-    pod: pods[place],
-    node: map.nodes[nodes[place] ?? -1]?.name,
-    by: by?.[place],
+    pod: pods[index],
+    node: map.nodes[nodes[index] ?? -1]?.name,
+    by: by?.[index],
   })
   const more = Math.max(1, pods.length, nodes.length) - 1
-  return [eventAt(0), ...Array.from({ length: more }, (_, place) => eventAt(place + 1))]
+  return [eventAt(0), ...Array.from({ length: more }, (_, index) => eventAt(index + 1))]
 }
 
-function EachEvent({ events }: { events: LikeEvents }) {
+function EachEvent({ events }: { events: SimilarEvents }) {
   const { shown, pager } = usePages(events, 10, 'events')
   return (
     <>
       <ul class="lines hint">
-        {shown.map((event, place) => (
-          <li key={place}>{describeEvents([{ ...event, reason: undefined }])}</li>
+        {shown.map((event, index) => (
+          <li key={index}>{describeEvents([{ ...event, reason: undefined }])}</li>
         ))}
       </ul>
       {pager}
@@ -33,7 +34,7 @@ function EachEvent({ events }: { events: LikeEvents }) {
   )
 }
 
-function EpisodeRow({ events, showsTime }: { events: LikeEvents; showsTime: boolean }) {
+function EventGroupRow({ events, showsTime }: { events: SimilarEvents; showsTime: boolean }) {
   const [isOpen, setOpen] = useState(false)
   const { text, tone = 'quiet' } = eventVerb(events[0])
   return (
@@ -52,13 +53,14 @@ function EpisodeRow({ events, showsTime }: { events: LikeEvents; showsTime: bool
   )
 }
 
+/** The list of a run's events. A row that stands for several can be opened. */
 export function EventLog({ history }: { history: History }) {
   const { report, matches, subject, pickedSubject } = useView()
   const [narrowed, narrow] = useState(false)
   const canNarrow = subject?.serving !== undefined
   const listed = matches.episodes
-    .map((place) => at(history.episodes, place))
-    .filter((episode) => !narrowed || !canNarrow || episode.subject === pickedSubject)
+    .map((index) => at(history.episodes, index))
+    .filter((group) => !narrowed || !canNarrow || group.subject === pickedSubject)
   const { shown, pager } = usePages(listed, 12, 'entries')
   return (
     <div class="part">
@@ -72,11 +74,11 @@ export function EventLog({ history }: { history: History }) {
       </div>
       {listed.length === 0 && <p class="empty">No event matches.</p>}
       <ol class="events" aria-label="Events">
-        {shown.map((episode, place) => (
-          <EpisodeRow
-            key={episode}
-            events={eventsOf(episode, history, report.map)}
-            showsTime={episode.at !== shown[place - 1]?.at}
+        {shown.map((group, index) => (
+          <EventGroupRow
+            key={group}
+            events={eventsOf(group, history, report.map)}
+            showsTime={group.at !== shown[index - 1]?.at}
           />
         ))}
       </ol>

@@ -1,4 +1,5 @@
-import type { Tone } from '../report.js'
+// The page's icons, as inline SVG, and the badge and button that show one.
+import type { Tone } from '../page-data.js'
 
 const PATHS = {
   good: 'M4.5 8.5l2.5 2.5 4.5-5.5',

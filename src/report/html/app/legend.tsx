@@ -1,44 +1,44 @@
 import type { ComponentChildren } from 'preact'
-import { CauseBadge } from './findings.js'
+import { CauseBadge } from './explanations.js'
+import { type Movement, movementOf } from './highlights.js'
 import { LOAD_STEPS } from './node-tiles.js'
-import { type Presence, presenceOf } from './spotlight.js'
 import { type Side, useView } from './view.js'
 
 const MOST_CAUSES = 5
 
-const PRESENCES: Record<Presence, string> = { lands: 'pods land', stays: 'pods run', leaves: 'pods leave' }
+const MOVEMENTS: Record<Movement, string> = { lands: 'pods land', stays: 'pods run', leaves: 'pods leave' }
 
-const SIGNS: Record<Presence, string> = { lands: '+n', stays: 'n', leaves: '−n' }
+const SIGNS: Record<Movement, string> = { lands: '+n', stays: 'n', leaves: '−n' }
 
-export function Key({ looks, children }: { looks: string; children: ComponentChildren }) {
+export function LegendItem({ classes, children }: { classes: string; children: ComponentChildren }) {
   return (
     <li>
-      <i class={`swatch ${looks}`} />
+      <i class={`swatch ${classes}`} />
       {children}
     </li>
   )
 }
 
-function SpotlightKeys({ side, tiled }: { side: Side; tiled: boolean }) {
-  const { marks, causes, tenancies } = useView().spotlight
-  const presences = new Set(
-    [...tenancies.values()].map((tenancy) => (side === 'after' ? presenceOf(tenancy) : 'stays')),
+function HighlightItems({ side, tiled }: { side: Side; tiled: boolean }) {
+  const { marks, causes, workloadPods } = useView().highlights
+  const movements = new Set(
+    [...workloadPods.values()].map((counts) => (side === 'after' ? movementOf(counts) : 'stays')),
   )
   return (
     <>
       {[...new Set(marks.values())].reverse().map(({ kind, label }) => (
-        <Key key={kind} looks={kind}>
+        <LegendItem key={kind} classes={kind}>
           {label}
-        </Key>
+        </LegendItem>
       ))}
-      {[...presences].sort().map((presence) => (
-        <li key={presence}>
+      {[...movements].sort().map((movement) => (
+        <li key={movement}>
           {tiled ? (
-            <i class={`swatch ${presence} ${side === 'after' && causes.size > 0 ? 'dot' : ''}`} />
+            <i class={`swatch ${movement} ${side === 'after' && causes.size > 0 ? 'dot' : ''}`} />
           ) : (
-            <span class={`pill ${presence}`}>{SIGNS[presence]}</span>
+            <span class={`pill ${movement}`}>{SIGNS[movement]}</span>
           )}
-          {PRESENCES[presence]}
+          {MOVEMENTS[movement]}
         </li>
       ))}
       {side === 'after' && causes.size > 0 && (
@@ -53,14 +53,15 @@ function SpotlightKeys({ side, tiled }: { side: Side; tiled: boolean }) {
   )
 }
 
+/** The legend under the cluster map. It lists only the colours and signs that are in use. */
 export function Legend({ side, resource, tiled }: { side: Side; resource: string | undefined; tiled: boolean }) {
   const { report } = useView()
   const showsChange = side === 'after' && report.history !== undefined
   return (
     <ul class="legend" aria-label="Legend">
-      {!tiled && <Key looks="kept">requested</Key>}
-      {!tiled && showsChange && <Key looks="added">added</Key>}
-      {!tiled && showsChange && <Key looks="freed">freed</Key>}
+      {!tiled && <LegendItem classes="kept">requested</LegendItem>}
+      {!tiled && showsChange && <LegendItem classes="added">added</LegendItem>}
+      {!tiled && showsChange && <LegendItem classes="freed">freed</LegendItem>}
       {tiled && resource !== undefined ? (
         <li class="ramp">
           <span>0</span>
@@ -70,7 +71,7 @@ export function Legend({ side, resource, tiled }: { side: Side; resource: string
           <span>100% requested</span>
         </li>
       ) : (
-        <SpotlightKeys side={side} tiled={tiled} />
+        <HighlightItems side={side} tiled={tiled} />
       )}
       {!tiled && report.map.devices.some(({ taints }) => taints.length > 0) && (
         <li>
@@ -78,7 +79,7 @@ export function Legend({ side, resource, tiled }: { side: Side; resource: string
           tainted device
         </li>
       )}
-      {tiled && <Key looks="corner">tainted or cordoned</Key>}
+      {tiled && <LegendItem classes="corner">tainted or cordoned</LegendItem>}
       {tiled && <li>✕ down or absent</li>}
     </ul>
   )

@@ -1,30 +1,31 @@
 import type { ComponentChildren } from 'preact'
 import { useLayoutEffect, useRef } from 'preact/hooks'
 
-const ROWS_IN_A_LEAP = 10
+const ROWS_PER_PAGE = 10
 
 interface ListboxProps {
   label: string
   class: string
-  /** Starts the ids of its options. */
+  /** The prefix of the options' element ids. */
   prefix: string
-  places: readonly number[]
+  /** The options, as indexes into the page's subjects or nodes. */
+  indexes: readonly number[]
   picked: number | undefined
   /** How many options stand side by side. */
   columns?: number
-  onPick(place: number): void
+  onPick(index: number): void
   children: ComponentChildren
 }
 
 function positionAfter(key: string, position: number, count: number, columns: number): number | undefined {
-  const leap = columns * ROWS_IN_A_LEAP
+  const page = columns * ROWS_PER_PAGE
   const steps: Record<string, number> = {
     ArrowLeft: -1,
     ArrowRight: 1,
     ArrowUp: -columns,
     ArrowDown: columns,
-    PageUp: -leap,
-    PageDown: leap,
+    PageUp: -page,
+    PageDown: page,
     Home: -count,
     End: count,
     Enter: 0,
@@ -36,10 +37,10 @@ function positionAfter(key: string, position: number, count: number, columns: nu
   return Math.max(0, Math.min(count - 1, position + step))
 }
 
-/** One stop for Tab, however many options it has. The arrow keys pick, and only the picked option has to be drawn. */
-export function Listbox({ label, prefix, places, picked, columns = 1, onPick, children, ...props }: ListboxProps) {
+/** An ARIA listbox: one Tab stop, in which the arrow keys pick an option. Only the picked option needs an element. */
+export function Listbox({ label, prefix, indexes, picked, columns = 1, onPick, children, ...props }: ListboxProps) {
   const box = useRef<HTMLDivElement>(null)
-  const position = picked === undefined ? -1 : places.indexOf(picked)
+  const position = picked === undefined ? -1 : indexes.indexOf(picked)
   const active = position < 0 ? undefined : `${prefix}-${picked}`
   useLayoutEffect(() => {
     if (active && document.activeElement === box.current)
@@ -48,15 +49,15 @@ export function Listbox({ label, prefix, places, picked, columns = 1, onPick, ch
 
   function onKeyDown(event: KeyboardEvent): void {
     if (event.altKey || event.metaKey) return
-    const place = places[positionAfter(event.key, position, places.length, columns) ?? -1]
-    if (place === undefined) return
+    const index = indexes[positionAfter(event.key, position, indexes.length, columns) ?? -1]
+    if (index === undefined) return
     event.preventDefault()
-    onPick(place)
+    onPick(index)
   }
 
   function onClick({ target }: MouseEvent): void {
-    const place = (target as Element).closest<HTMLElement>('[data-place]')?.dataset.place
-    if (place) onPick(Number(place))
+    const index = (target as Element).closest<HTMLElement>('[data-index]')?.dataset.index
+    if (index) onPick(Number(index))
   }
 
   return (
@@ -77,6 +78,6 @@ export function Listbox({ label, prefix, places, picked, columns = 1, onPick, ch
 }
 
 /** The attributes that make an element an option of the listbox with this prefix. */
-export function option(prefix: string, place: number, picked: number | undefined) {
-  return { id: `${prefix}-${place}`, role: 'option', 'aria-selected': place === picked, 'data-place': place } as const
+export function option(prefix: string, index: number, picked: number | undefined) {
+  return { id: `${prefix}-${index}`, role: 'option', 'aria-selected': index === picked, 'data-index': index } as const
 }

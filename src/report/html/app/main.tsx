@@ -1,3 +1,4 @@
+// The entry point of the script in the HTML report.
 import { render } from 'preact'
 import { App } from './app.js'
 

@@ -1,6 +1,6 @@
-import type { Matrix as MatrixData } from '../report.js'
+import type { Matrix as MatrixData } from '../page-data.js'
 import { Icon, ToneBadge } from './icons.js'
-import { Key } from './legend.js'
+import { LegendItem } from './legend.js'
 import { usePages } from './pages.js'
 import { at, useView } from './view.js'
 
@@ -32,7 +32,9 @@ function Row({ row, columns }: { row: MatrixData['rows'][number]; columns: reado
   )
 }
 
-/** What is lost, down the side; what then breaks, along the top. */
+/**
+ * The survival matrix of `survive`: a row for each node or zone that is lost, and a column for each thing that breaks.
+ */
 export function Matrix({ matrix }: { matrix: MatrixData }) {
   const { matches, pickedSubject } = useView()
   const matching = new Set(matches.subjects)
@@ -72,8 +74,8 @@ export function Matrix({ matrix }: { matrix: MatrixData }) {
       {listed.length === 0 && <p class="empty">No trial matches the search.</p>}
       {rows.pager}
       <ul class="legend" aria-label="Legend">
-        <Key looks="bad">pods left serving, of those wanted</Key>
-        <Key looks="outage">time with no pod serving</Key>
+        <LegendItem classes="bad">pods left serving, of those wanted</LegendItem>
+        <LegendItem classes="outage">time with no pod serving</LegendItem>
       </ul>
     </section>
   )

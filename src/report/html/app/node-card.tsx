@@ -1,10 +1,10 @@
 import { UNREACHABLE_TAINT, UNSCHEDULABLE_TAINT } from '../../../kube/well-known.js'
-import type { Tenancy } from '../../../questions/cluster-map.js'
+import type { WorkloadPods } from '../../../questions/cluster-map.js'
 import { DeviceSquares } from './devices.js'
-import { CauseBadge } from './findings.js'
+import { CauseBadge } from './explanations.js'
+import { movementOf } from './highlights.js'
 import { option } from './listbox.js'
 import { conditionOf, devicesIn, percent, shareOf, stateOf } from './node-states.js'
-import { presenceOf } from './spotlight.js'
 import { at, type Side, useView } from './view.js'
 
 const MOST_METERS = 4
@@ -12,7 +12,7 @@ const MOST_TAINTS = 2
 /** The taints that a card leaves out, since its status says the same. */
 const SAID_BY_STATUS: Record<string, string> = { down: UNREACHABLE_TAINT, cordoned: UNSCHEDULABLE_TAINT }
 
-/** What is requested now, with what was added or freed since `from`. */
+/** A bar for the requested share of a resource, with the part that was added or freed since `from`. */
 export function Meter({ from, to }: { from: number; to: number }) {
   return (
     <span class="meter">
@@ -22,48 +22,49 @@ export function Meter({ from, to }: { from: number; to: number }) {
   )
 }
 
-function PodsBadge({ tenancy, side }: { tenancy: Tenancy; side: Side }) {
-  const [, before, after, arrived] = tenancy
+function PodsBadge({ counts, side }: { counts: WorkloadPods; side: Side }) {
+  const [, before, after, arrived] = counts
   if (side === 'before') return before > 0 ? <span class="pill stays">{before}</span> : null
-  const presence = presenceOf(tenancy)
+  const movement = movementOf(counts)
   const texts = {
     lands: after > arrived ? `${after - arrived} + ${arrived}` : `+${arrived}`,
     stays: after,
     leaves: `−${before}`,
   }
   return (
-    <span class={`pill ${presence}`} title={`Its pods here: ${before} before, ${after} after`}>
-      {texts[presence]}
+    <span class={`pill ${movement}`} title={`Its pods here: ${before} before, ${after} after`}>
+      {texts[movement]}
     </span>
   )
 }
 
-/** The part after a key's domain is enough to know it by. */
+/** Shortens `example.com/gpu` to `gpu`. */
 function withoutDomain(name: string): string {
   return name.replace(/^[^=:/]*\//, '')
 }
 
-export function NodeCard({ place, side }: { place: number; side: Side }) {
-  const { report, spotlight, pickedNode } = useView()
+/** One node on the map of a small cluster, with its resource use, devices and taints. */
+export function NodeCard({ index, side }: { index: number; side: Side }) {
+  const { report, highlights, pickedNode } = useView()
   const { map } = report
-  const node = at(map.nodes, place)
+  const node = at(map.nodes, index)
   const state = stateOf(map, node, side)
   const condition = conditionOf(map, node, side)
-  const mark = spotlight.marks.get(place)
-  const cause = side === 'after' ? spotlight.causes.get(place) : undefined
-  const tenancy = spotlight.tenancies.get(place)
+  const mark = highlights.marks.get(index)
+  const cause = side === 'after' ? highlights.causes.get(index) : undefined
+  const counts = highlights.workloadPods.get(index)
   const meters = map.resources.flatMap((resource) => {
     const to = shareOf(map, state, resource)
     const from = shareOf(map, stateOf(map, node, 'before'), resource) ?? 0
     return to === undefined || resource === 'pods' ? [] : [{ resource, from, to }]
   })
   const taints = state?.taints.filter((taint) => taint.split(':')[0] !== SAID_BY_STATUS[state.status]) ?? []
-  const emphasis = mark?.kind ?? (tenancy && side === 'after' ? presenceOf(tenancy) : '')
+  const emphasis = mark?.kind ?? (counts && side === 'after' ? movementOf(counts) : '')
   return (
-    <div class={`node ${emphasis} ${state?.status ?? 'absent'}`} {...option('node', place, pickedNode)}>
+    <div class={`node ${emphasis} ${state?.status ?? 'absent'}`} {...option('node', index, pickedNode)}>
       <div class="title">
         <strong>{node.name}</strong>
-        {tenancy && <PodsBadge tenancy={tenancy} side={side} />}
+        {counts && <PodsBadge counts={counts} side={side} />}
         {cause && <CauseBadge cause={cause} />}
       </div>
       {meters.slice(0, MOST_METERS).map(({ resource, from, to }) => (

@@ -1,14 +1,15 @@
-import { CauseBadge, Causes } from './findings.js'
+import { CauseBadge, Causes } from './explanations.js'
 import { IconButton } from './icons.js'
-import { DeviceList, Load, Taints, Tenants } from './node-parts.js'
+import { DeviceList, Load, Taints, WorkloadList } from './node-parts.js'
 import { conditionOf } from './node-states.js'
 import { at, useView } from './view.js'
 
-export function NodePanel({ place }: { place: number }) {
-  const { report, subject, spotlight, pickedFinding, pickNode } = useView()
+/** The details of the picked node. */
+export function NodePanel({ index }: { index: number }) {
+  const { report, subject, highlights, pickedFinding, pickNode } = useView()
   const { map } = report
-  const node = at(map.nodes, place)
-  const cause = spotlight.causes.get(place)
+  const node = at(map.nodes, index)
+  const cause = highlights.causes.get(index)
   return (
     <section class="card panel node-panel" aria-label="Node details">
       <header>
@@ -35,7 +36,7 @@ export function NodePanel({ place }: { place: number }) {
       <Load node={node} />
       <Taints node={node} />
       <DeviceList node={node} />
-      <Tenants node={node} />
+      <WorkloadList node={node} />
       <details class="part">
         <summary class="eyebrow">Labels</summary>
         <ul class="lines">

@@ -1,4 +1,5 @@
-import type { MapNode, Tenancy } from '../../../questions/cluster-map.js'
+// The sections of the panel that shows the picked node's details.
+import type { MapNode, WorkloadPods } from '../../../questions/cluster-map.js'
 import { DeviceSquare, describeDevice } from './devices.js'
 import { Meter } from './node-card.js'
 import { amountText, devicesIn, loadOf, shareOf, stateOf } from './node-states.js'
@@ -72,10 +73,10 @@ export function DeviceList({ node }: { node: MapNode }) {
     <div class="part">
       <h3 class="eyebrow">Devices</h3>
       <ul class="lines">
-        {shown.map((device, place) => {
+        {shown.map((device, index) => {
           const was = earlier.find(({ driver, name }) => driver === device.driver && name === device.name)
           return (
-            <li key={place}>
+            <li key={index}>
               <DeviceSquare device={device} />
               <code>{`${device.driver} ${device.name}`}</code>
               <span class="aside">
@@ -90,9 +91,9 @@ export function DeviceList({ node }: { node: MapNode }) {
   )
 }
 
-export function Tenants({ node }: { node: MapNode }) {
+export function WorkloadList({ node }: { node: MapNode }) {
   const { report, pickSubject } = useView()
-  const hasChanged = ([, before, after, arrived]: Tenancy) => Number(before !== after || arrived > 0)
+  const hasChanged = ([, before, after, arrived]: WorkloadPods) => Number(before !== after || arrived > 0)
   const changedFirst = node.tenants.toSorted((a, b) => hasChanged(b) - hasChanged(a))
   const { shown, pager } = usePages(changedFirst, 8, 'workloads')
   if (shown.length === 0) return null

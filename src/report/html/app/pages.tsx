@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks'
 import { IconButton } from './icons.js'
 
-/** Shows a long list a page at a time, which keeps the document small. The page turns to wherever `current` goes. */
+/** Paginates a list, to keep the DOM small. When the index `current` changes, the page that holds it is shown. */
 export function usePages<T>(items: readonly T[], size: number, noun: string, current = -1) {
   const [turned, turn] = useState<{ page: number; current: number; length: number }>()
   const { length } = items

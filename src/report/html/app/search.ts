@@ -1,8 +1,8 @@
 import { eventVerb } from '../../sentences/events.js'
-import type { Report } from '../report.js'
+import type { PageData } from '../page-data.js'
 import { at } from './view.js'
 
-/** The places of whatever matches the search. */
+/** The indexes of the subjects, nodes and event groups that match the text in the search box. */
 export interface Matches {
   readonly query: string
   readonly subjects: number[]
@@ -10,8 +10,8 @@ export interface Matches {
   readonly episodes: number[]
 }
 
-/** For each kind of thing, whether the one at a place has this word. Shared tables are searched once, not for each node. */
-function matchersOf({ map, subjects, history }: Report, word: string) {
+/** Functions that tell whether the item at an index has this word. Tables that nodes share are searched only once. */
+function matchersOf({ map, subjects, history }: PageData, word: string) {
   const has = (text: string | undefined) => text?.toLowerCase().includes(word) ?? false
   const labels = map.labels.map(has)
   const workloads = map.workloads.map(has)
@@ -21,39 +21,42 @@ function matchersOf({ map, subjects, history }: Report, word: string) {
   )
   const kinds = history?.kinds.map((kind) => [kind.type, kind.reason, eventVerb({ ...kind, at: 0 }).text].some(has))
   const nodeNames = map.nodes.map(({ name, zone }) => has(name) || has(zone))
-  const guests = new Set(
+  const workloadsOnMatches = new Set(
     map.nodes.flatMap(({ tenants }, node) => (nodeNames[node] ? tenants.map(([workload]) => workload) : [])),
   )
   return {
-    subjects(place: number) {
-      const { kind, name, outcome, location, findings, workload } = at(subjects, place)
+    subjects(index: number) {
+      const { kind, name, outcome, location, findings, workload } = at(subjects, index)
       return (
         [kind, name, outcome, location, ...findings.map(({ about }) => about)].some(has) ||
-        (workload !== undefined && guests.has(workload))
+        (workload !== undefined && workloadsOnMatches.has(workload))
       )
     },
-    nodes(place: number) {
-      const node = at(map.nodes, place)
+    nodes(index: number) {
+      const node = at(map.nodes, index)
       return (
-        nodeNames[place] ||
+        nodeNames[index] ||
         node.labels.some((label) => labels[label]) ||
         [node.before, node.after].some((state) => state !== undefined && states[state]) ||
         node.tenants.some(([workload]) => workloads[workload])
       )
     },
-    episodes(place: number) {
-      const { kind, pods, nodes } = at(history?.episodes ?? [], place)
+    episodes(index: number) {
+      const { kind, pods, nodes } = at(history?.episodes ?? [], index)
       return kinds?.[kind] || pods.some(has) || nodes.some((node) => nodeNames[node])
     },
   }
 }
 
-/** Every word has to be found, in any case. A node also matches by its workloads, and a workload by its nodes. */
-export function search(report: Report, text: string): Matches {
+/**
+ * Finds what has every word of the text, ignoring case. A node also matches by its workloads, and a workload by its
+ * nodes.
+ */
+export function search(report: PageData, text: string): Matches {
   const query = text.trim()
   const matchers = (query.toLowerCase().match(/\S+/g) ?? []).map((word) => matchersOf(report, word))
   const among = (items: readonly unknown[], kind: keyof ReturnType<typeof matchersOf>) =>
-    [...items.keys()].filter((place) => matchers.every((matcher) => matcher[kind](place)))
+    [...items.keys()].filter((index) => matchers.every((matcher) => matcher[kind](index)))
   return {
     query,
     subjects: among(report.subjects, 'subjects'),

@@ -2,16 +2,17 @@ import { groupBy, sumOf } from '../../../kube/collections.js'
 import { formatDuration } from '../../../kube/duration.js'
 import { plural } from '../../../kube/wording.js'
 import type { ServingSample } from '../../../questions/results.js'
-import type { Episode } from '../report.js'
+import type { EventGroup } from '../page-data.js'
 import { at, useView } from './view.js'
 
 const WIDTH = 1000
 const HEIGHT = 100
-/** Room before the start, to show how things stood. */
+/** The width left of second 0, which shows the state before the run. */
 const LEAD_IN = 30
 const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800]
 const MOST_TICKS = 6
 
+/** The horizontal axis that all charts share: its labelled times in seconds, and the x position of any time. */
 export interface TimeAxis {
   readonly ticks: readonly number[]
   xOf(seconds: number): number
@@ -21,7 +22,7 @@ export function timeAxis(lastSecond: number): TimeAxis {
   const span = Math.max(1, lastSecond) * 1.08
   const step = TICK_SECONDS.find((each) => span / each <= MOST_TICKS) ?? Math.ceil(span / MOST_TICKS / 3600) * 3600
   return {
-    ticks: Array.from({ length: Math.floor((span * 0.97) / step) + 1 }, (_, place) => place * step),
+    ticks: Array.from({ length: Math.floor((span * 0.97) / step) + 1 }, (_, index) => index * step),
     xOf: (seconds) => Math.round(LEAD_IN + (seconds / span) * (WIDTH - LEAD_IN)),
   }
 }
@@ -46,24 +47,24 @@ function stepsOf(
   most: number,
   axis: TimeAxis,
 ): string {
-  const steps = samples.map((sample, place) => {
-    const x = place === 0 && sample.at === 0 ? 0 : axis.xOf(sample.at)
-    return `${place === 0 ? `M${x} ${HEIGHT}` : `H${x}`}V${(HEIGHT * (1 - sample[field] / most)).toFixed(1)}`
+  const steps = samples.map((sample, index) => {
+    const x = index === 0 && sample.at === 0 ? 0 : axis.xOf(sample.at)
+    return `${index === 0 ? `M${x} ${HEIGHT}` : `H${x}`}V${(HEIGHT * (1 - sample[field] / most)).toFixed(1)}`
   })
   return `${steps.join('')}H${WIDTH}`
 }
 
-/** One workload's pods serving over time, against what it wants, with a pin wherever some were evicted. */
-export function ServingLane({ place, axis, evictions }: { place: number; axis: TimeAxis; evictions: Episode[] }) {
+/** A chart of one workload's serving and desired pods over time, with a marker at each eviction. */
+export function ServingChart({ index, axis, evictions }: { index: number; axis: TimeAxis; evictions: EventGroup[] }) {
   const { report, pickedSubject, pickSubject } = useView()
-  const { name, serving: samples = [] } = at(report.subjects, place)
+  const { name, serving: samples = [] } = at(report.subjects, index)
   const most = samples.reduce((top, { serving, desired }) => Math.max(top, serving, desired), 1)
   const fewest = samples.reduce((least, { serving }) => Math.min(least, serving), most)
   const last = at(samples, samples.length - 1)
   const serving = stepsOf(samples, 'serving', most, axis)
-  const pins = [...groupBy(evictions, (episode) => Math.round(axis.xOf(episode.at) / 25)).values()]
+  const pins = [...groupBy(evictions, (group) => Math.round(axis.xOf(group.at) / 25)).values()]
   return (
-    <button type="button" class="lane" aria-pressed={place === pickedSubject} onClick={() => pickSubject(place)}>
+    <button type="button" class="lane" aria-pressed={index === pickedSubject} onClick={() => pickSubject(index)}>
       <strong>{name}</strong>
       <span class="plot">
         <svg

@@ -4,11 +4,11 @@ import { Listbox, option } from './listbox.js'
 import { usePages } from './pages.js'
 import { at, useView } from './view.js'
 
-function Entry({ place }: { place: number }) {
+function Entry({ index }: { index: number }) {
   const { report, pickedSubject } = useView()
-  const { tone, kind, name, tally, outcome } = at(report.subjects, place)
+  const { tone, kind, name, tally, outcome } = at(report.subjects, index)
   return (
-    <div class="entry" {...option('subject', place, pickedSubject)}>
+    <div class="entry" {...option('subject', index, pickedSubject)}>
       <ToneBadge tone={tone} />
       <strong>{name}</strong>
       <span class="tally">{tally}</span>
@@ -19,21 +19,22 @@ function Entry({ place }: { place: number }) {
   )
 }
 
+/** The list of results, from which the reader picks a workload, pod, drain or trial. */
 export function SubjectList() {
   const { report, matches, pickedSubject, pickSubject } = useView()
-  const places = matches.subjects
-  const { shown, pager } = usePages(places, 40, 'results', places.indexOf(pickedSubject ?? -1))
-  const groups = groupBy(shown, (place) => at(report.subjects, place).group)
+  const indexes = matches.subjects
+  const { shown, pager } = usePages(indexes, 40, 'results', indexes.indexOf(pickedSubject ?? -1))
+  const groups = groupBy(shown, (index) => at(report.subjects, index).group)
   return (
     <section class="card subjects" aria-label="Results">
-      {places.length === 0 ? (
+      {indexes.length === 0 ? (
         <p class="empty">{matches.query ? 'No result matches the search.' : 'Nothing is affected.'}</p>
       ) : (
         <Listbox
           label="Results"
           class="entries"
           prefix="subject"
-          places={places}
+          indexes={indexes}
           picked={pickedSubject}
           onPick={pickSubject}
         >
@@ -43,8 +44,8 @@ export function SubjectList() {
               <p class="eyebrow" aria-hidden="true">
                 {group}
               </p>
-              {members.map((place) => (
-                <Entry key={place} place={place} />
+              {members.map((index) => (
+                <Entry key={index} index={index} />
               ))}
             </div>
           ))}

@@ -1,21 +1,24 @@
 import { groupBy } from '../../../kube/collections.js'
 import { unpackNodes } from '../node-sets.js'
-import type { Score } from '../report.js'
-import { Findings } from './findings.js'
+import type { Score } from '../page-data.js'
+import { Explanations } from './explanations.js'
+import { Fixes } from './fixes.js'
+import { type Movement, movementOf } from './highlights.js'
 import { IconButton } from './icons.js'
 import { NodeLinks } from './node-links.js'
-import { Remedies } from './remedies.js'
-import { type Presence, presenceOf } from './spotlight.js'
 import { useView } from './view.js'
 
-const PRESENCE_LABELS: Record<Presence, string> = { lands: 'Lands on', stays: 'Runs on', leaves: 'Leaves' }
+const MOVEMENT_LABELS: Record<Movement, string> = { lands: 'Lands on', stays: 'Runs on', leaves: 'Leaves' }
 
 function Facts() {
-  const { subject, spotlight } = useView()
-  const byPresence = groupBy(spotlight.tenancies, ([, tenancy]) => PRESENCE_LABELS[presenceOf(tenancy)])
+  const { subject, highlights } = useView()
+  const byMovement = groupBy(highlights.workloadPods, ([, counts]) => MOVEMENT_LABELS[movementOf(counts)])
   const nodeRows = [
-    ...Object.values(PRESENCE_LABELS).map((label) => ({ label, places: byPresence.get(label)?.map(([node]) => node) })),
-    ...(subject?.marks ?? []).map(({ label, nodes }) => ({ label, places: unpackNodes(nodes) })),
+    ...Object.values(MOVEMENT_LABELS).map((label) => ({
+      label,
+      indexes: byMovement.get(label)?.map(([node]) => node),
+    })),
+    ...(subject?.marks ?? []).map(({ label, nodes }) => ({ label, indexes: unpackNodes(nodes) })),
   ]
   return (
     <dl class="facts part">
@@ -25,12 +28,12 @@ function Facts() {
           <dd>{value}</dd>
         </div>
       ))}
-      {nodeRows.map(({ label, places }) =>
-        places?.length ? (
+      {nodeRows.map(({ label, indexes }) =>
+        indexes?.length ? (
           <div key={label}>
             <dt>{label}</dt>
             <dd>
-              <NodeLinks places={places} />
+              <NodeLinks indexes={indexes} />
             </dd>
           </div>
         ) : null,
@@ -61,6 +64,7 @@ function Scores({ scores }: { scores: readonly Score[] }) {
   )
 }
 
+/** The details of the picked workload, pod, drain or trial. */
 export function SubjectPanel() {
   const { subject, pickSubject } = useView()
   if (!subject) {
@@ -87,8 +91,8 @@ export function SubjectPanel() {
       </header>
       <p class={`ribbon ${tone}`}>{outcome}</p>
       <Facts />
-      <Findings findings={findings} />
-      <Remedies remedies={remedies} noFix={noFix} />
+      <Explanations findings={findings} />
+      <Fixes remedies={remedies} noFix={noFix} />
       {scores.length > 0 && <Scores scores={scores} />}
     </section>
   )

@@ -1,12 +1,13 @@
 import { useMemo } from 'preact/hooks'
 import { groupBy } from '../../../kube/collections.js'
-import type { History } from '../report.js'
+import type { History } from '../page-data.js'
 import { EventLog } from './event-log.js'
-import { Key } from './legend.js'
+import { LegendItem } from './legend.js'
 import { usePages } from './pages.js'
-import { AxisLabels, ServingLane, timeAxis } from './serving-chart.js'
+import { AxisLabels, ServingChart, timeAxis } from './serving-chart.js'
 import { at, useView } from './view.js'
 
+/** The "Timeline" section of the page: a chart of serving pods for each workload, and the event log. */
 export function Timeline({ history }: { history: History }) {
   const { kinds, episodes } = history
   const { report, matches, pickedSubject } = useView()
@@ -22,21 +23,21 @@ export function Timeline({ history }: { history: History }) {
       ),
     }
   }, [history, subjects])
-  const lanes = matches.subjects.filter((place) => at(subjects, place).serving?.length)
+  const lanes = matches.subjects.filter((index) => at(subjects, index).serving?.length)
   const { shown, pager } = usePages(lanes, 6, 'workloads', lanes.indexOf(pickedSubject ?? -1))
   return (
     <section class="card" aria-label="Timeline">
       <header>
         <h2>Timeline</h2>
         <ul class="legend" aria-label="Legend">
-          <Key looks="serving">serving</Key>
-          <Key looks="wanted">missing</Key>
-          <Key looks="pin">evicted</Key>
+          <LegendItem classes="serving">serving</LegendItem>
+          <LegendItem classes="wanted">missing</LegendItem>
+          <LegendItem classes="pin">evicted</LegendItem>
         </ul>
       </header>
       <div class="lanes">
-        {shown.map((place) => (
-          <ServingLane key={place} place={place} axis={axis} evictions={evictions.get(place) ?? []} />
+        {shown.map((index) => (
+          <ServingChart key={index} index={index} axis={axis} evictions={evictions.get(index) ?? []} />
         ))}
         {shown.length > 0 && <AxisLabels axis={axis} />}
       </div>

@@ -1,3 +1,4 @@
+// The parts of the page that are about the answer as a whole: its verdict, its doubts and findings, and its notes.
 import { ToneBadge } from './icons.js'
 import { usePages } from './pages.js'
 import { useView } from './view.js'

@@ -1,23 +1,24 @@
 import { createContext } from 'preact'
 import { useContext } from 'preact/hooks'
-import type { Report, Subject } from '../report.js'
+import type { PageData, Subject } from '../page-data.js'
+import type { Highlights } from './highlights.js'
 import type { Matches } from './search.js'
-import type { Spotlight } from './spotlight.js'
 
+/** Which state of the cluster the map shows: before the run or after it. */
 export type Side = 'before' | 'after'
 
-/** What the reader is looking at, and the ways to change that. Subjects, findings and nodes go by their places. */
+/** The state that all components share: the page's data, and what the reader has searched for and picked, by index. */
 export interface View {
-  readonly report: Report
+  readonly report: PageData
   readonly matches: Matches
-  readonly spotlight: Spotlight
+  readonly highlights: Highlights
   readonly subject: Subject | undefined
   readonly pickedSubject: number | undefined
   readonly pickedFinding: number
   readonly pickedNode: number | undefined
-  pickSubject(place: number | undefined): void
-  pickFinding(place: number): void
-  pickNode(place: number | undefined): void
+  pickSubject(index: number | undefined): void
+  pickFinding(index: number): void
+  pickNode(index: number | undefined): void
 }
 
 export const ViewContext = createContext<View | undefined>(undefined)
@@ -26,7 +27,7 @@ export function useView(): View {
   return useContext(ViewContext) as View
 }
 
-/** For a place that the report itself names, and that therefore exists. */
-export function at<T>(items: readonly T[], place: number): T {
-  return items[place] as T
+/** The item at an index that comes from the page's own data, and so is known to exist. */
+export function at<T>(items: readonly T[], index: number): T {
+  return items[index] as T
 }

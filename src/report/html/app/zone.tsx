@@ -11,7 +11,7 @@ const CARD_WIDTH = 175
 
 interface ZoneProps {
   name: string
-  places: readonly number[]
+  indexes: readonly number[]
   side: Side
   resource: string | undefined
   /** The fewest pixels from one tile to the next. Without it, each node gets a card. */
@@ -24,7 +24,7 @@ function useWidth() {
   useLayoutEffect(() => {
     const element = ref.current as HTMLDivElement
     const measure = () => setWidth(element.getBoundingClientRect().width)
-    // To lay the zone out anew within the observer's own call would set it off again.
+    // Measuring waits for the next frame, since a layout inside the observer's callback would trigger it again.
     const observer = new ResizeObserver(() => requestAnimationFrame(measure))
     measure()
     observer.observe(element)
@@ -33,20 +33,21 @@ function useWidth() {
   return { ref, width }
 }
 
-export function Zone({ name, places, side, resource, pitch }: ZoneProps) {
+/** The nodes of one zone on the cluster map, as cards or as tiles. */
+export function Zone({ name, indexes, side, resource, pitch }: ZoneProps) {
   const { report, pickedNode, pickNode } = useView()
   const { map } = report
   const { ref, width } = useWidth()
   const columns = Math.max(1, Math.floor(width / (pitch ?? CARD_WIDTH)))
   const summed = resource ?? 'cpu'
-  const loads = places.map((place) => loadOf(map, stateOf(map, at(map.nodes, place), side), summed))
+  const loads = indexes.map((index) => loadOf(map, stateOf(map, at(map.nodes, index), side), summed))
   const allocatable = sumOf(loads, (load) => load[1])
   return (
     <div class="zone">
       <header>
         <h3>{name}</h3>
         <span class="hint">
-          {plural(places.length, 'node')}
+          {plural(indexes.length, 'node')}
           {allocatable > 0 && ` · ${summed} ${percent(sumOf(loads, (load) => load[0]) / allocatable)}`}
         </span>
       </header>
@@ -55,16 +56,22 @@ export function Zone({ name, places, side, resource, pitch }: ZoneProps) {
           label={`Nodes: ${name}`}
           class={pitch ? 'mosaic' : 'cards'}
           prefix="node"
-          places={places}
+          indexes={indexes}
           picked={pickedNode}
           columns={columns}
           onPick={pickNode}
         >
           {pitch
             ? width > 0 && (
-                <NodeTiles places={places} side={side} resource={resource} columns={columns} pitch={width / columns} />
+                <NodeTiles
+                  indexes={indexes}
+                  side={side}
+                  resource={resource}
+                  columns={columns}
+                  pitch={width / columns}
+                />
               )
-            : places.map((place) => <NodeCard key={place} place={place} side={side} />)}
+            : indexes.map((index) => <NodeCard key={index} index={index} side={side} />)}
         </Listbox>
       </div>
     </div>

@@ -1,4 +1,4 @@
-import type { Remedy } from '../report.js'
+import type { FixDetails } from '../page-data.js'
 import { Icon } from './icons.js'
 import { usePages } from './pages.js'
 
@@ -7,7 +7,7 @@ function DiffLine({ line }: { line: string }) {
   return line.startsWith('-') ? <del>{line}</del> : <span>{line}</span>
 }
 
-function OneRemedy({ remedy: { summary, tried, patches, actions, givesUp } }: { remedy: Remedy }) {
+function OneFix({ fix: { summary, tried, patches, actions, givesUp } }: { fix: FixDetails }) {
   return (
     <div class="remedy">
       <h4>{summary}</h4>
@@ -19,8 +19,8 @@ function OneRemedy({ remedy: { summary, tried, patches, actions, givesUp } }: { 
         <figure key={patch}>
           <figcaption>{patch.target}</figcaption>
           <pre class="diff">
-            {patch.diff.map((line, place) => (
-              <DiffLine key={place} line={line} />
+            {patch.diff.map((line, index) => (
+              <DiffLine key={index} line={line} />
             ))}
           </pre>
         </figure>
@@ -35,14 +35,15 @@ function OneRemedy({ remedy: { summary, tried, patches, actions, givesUp } }: { 
   )
 }
 
-export function Remedies({ remedies, noFix }: { remedies: readonly Remedy[]; noFix: string | undefined }) {
+/** The suggested fixes in a subject's details, or the reason why there is none. */
+export function Fixes({ remedies, noFix }: { remedies: readonly FixDetails[]; noFix: string | undefined }) {
   const { shown, pager } = usePages(remedies, 3, 'fixes')
   if (remedies.length === 0 && !noFix) return null
   return (
     <div class="part">
       <h3 class="eyebrow">{remedies.length === 1 ? 'Fix' : 'Fixes'}</h3>
-      {shown.map((remedy) => (
-        <OneRemedy key={remedy} remedy={remedy} />
+      {shown.map((fix) => (
+        <OneFix key={fix} fix={fix} />
       ))}
       {pager}
       {noFix && <p>{noFix}</p>}

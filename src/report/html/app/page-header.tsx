@@ -3,7 +3,7 @@ import { plural } from '../../../kube/wording.js'
 import { Icon, IconButton } from './icons.js'
 import { useView } from './view.js'
 
-/** The page follows the system until the reader says otherwise. */
+/** The button that switches between light and dark. Until it is pressed, the page follows the system's theme. */
 function ThemeToggle() {
   const [system] = useState(() => matchMedia('(prefers-color-scheme: dark)'))
   const [preferred, setPreferred] = useState(system.matches)
@@ -22,7 +22,8 @@ function ThemeToggle() {
   )
 }
 
-export function Masthead({ query, onQuery }: { query: string; onQuery(query: string): void }) {
+/** The bar at the top of the page, with the search box. */
+export function PageHeader({ query, onQuery }: { query: string; onQuery(query: string): void }) {
   const { report, matches } = useView()
   const input = useRef<HTMLInputElement>(null)
   useLayoutEffect(() => {

@@ -1,19 +1,19 @@
 import type { ClusterMap } from '../../questions/cluster-map.js'
 import { type NodeSet, packNodes } from './node-sets.js'
 
-/** Finds the places in a map of the nodes and workloads that a result names. */
-export class Atlas {
+/** Looks up the index of a node or a workload in a `ClusterMap` by its name. */
+export class MapIndex {
   readonly map: ClusterMap
   readonly #nodes: ReadonlyMap<string, number>
   readonly #workloads: ReadonlyMap<string, number>
 
   constructor(map: ClusterMap) {
     this.map = map
-    this.#nodes = new Map(map.nodes.map(({ name }, place) => [name, place]))
-    this.#workloads = new Map(map.workloads.map((title, place) => [title, place]))
+    this.#nodes = new Map(map.nodes.map(({ name }, index) => [name, index]))
+    this.#workloads = new Map(map.workloads.map((title, index) => [title, index]))
   }
 
-  /** A pod can name a node that the cluster lacks. */
+  /** The node's index. `undefined` if the cluster lacks the node, which a pod may still name. */
   node(name: string | undefined): number | undefined {
     return name === undefined ? undefined : this.#nodes.get(name)
   }

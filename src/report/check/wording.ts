@@ -1,3 +1,4 @@
+// The wording that all formats of `check` share.
 import { plural } from '../../kube/wording.js'
 import type { CheckResult, Finding } from '../../questions/check/findings.js'
 import { unallowed } from '../sentences/concerns.js'

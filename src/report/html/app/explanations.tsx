@@ -1,15 +1,16 @@
+// The "Why" part of a subject's details: what goes wrong, and what blocks its pods on which nodes.
 import { unpackNodes } from '../node-sets.js'
-import type { Block, Finding } from '../report.js'
+import type { BlockedGroup, Explanation } from '../page-data.js'
+import { type LetteredGroup, withLetter } from './highlights.js'
 import { NodeLinks } from './node-links.js'
 import { usePages } from './pages.js'
-import { type Cause, causeOf } from './spotlight.js'
 import { useView } from './view.js'
 
-export function CauseBadge({ cause }: { cause: Cause }) {
+export function CauseBadge({ cause }: { cause: LetteredGroup }) {
   return <span class={`letter ${cause.colour}`}>{cause.letter}</span>
 }
 
-export function Causes({ block, node = block.first }: { block: Block; node?: string }) {
+export function Causes({ block, node = block.first }: { block: BlockedGroup; node?: string }) {
   return (
     <>
       {block.causes.map(({ cause, example }, position) => (
@@ -22,23 +23,23 @@ export function Causes({ block, node = block.first }: { block: Block; node?: str
   )
 }
 
-function BlockedNodes({ cause }: { cause: Cause }) {
-  const places = unpackNodes(cause.block.nodes)
+function BlockedNodes({ cause }: { cause: LetteredGroup }) {
+  const indexes = unpackNodes(cause.block.nodes)
   return (
     <li>
       <CauseBadge cause={cause} />
       <div>
         <Causes block={cause.block} />
-        <NodeLinks places={places} />
+        <NodeLinks indexes={indexes} />
       </div>
     </li>
   )
 }
 
-function OneFinding({ finding, place }: { finding: Finding; place: number }) {
+function OneExplanation({ finding, index }: { finding: Explanation; index: number }) {
   const { subject, pickedFinding, pickFinding } = useView()
-  const { shown, pager } = usePages(finding.blocks.map(causeOf), 5, 'causes')
-  const hasRival = subject?.findings.some((other) => other !== finding && other.blocks.length > 0)
+  const { shown, pager } = usePages(finding.blocks.map(withLetter), 5, 'causes')
+  const othersHaveNodes = subject?.findings.some((other) => other !== finding && other.blocks.length > 0)
   return (
     <div class="finding">
       {finding.about && <h4>{finding.about}</h4>}
@@ -51,12 +52,12 @@ function OneFinding({ finding, place }: { finding: Finding; place: number }) {
         </ul>
       )}
       {pager}
-      {shown.length > 0 && hasRival && (
+      {shown.length > 0 && othersHaveNodes && (
         <button
           type="button"
           class="plain-button"
-          aria-pressed={place === pickedFinding}
-          onClick={() => pickFinding(place)}
+          aria-pressed={index === pickedFinding}
+          onClick={() => pickFinding(index)}
         >
           Show on the map
         </button>
@@ -65,14 +66,14 @@ function OneFinding({ finding, place }: { finding: Finding; place: number }) {
   )
 }
 
-export function Findings({ findings }: { findings: readonly Finding[] }) {
+export function Explanations({ findings }: { findings: readonly Explanation[] }) {
   const { shown, start, pager } = usePages(findings, 5, 'findings')
   if (findings.length === 0) return null
   return (
     <div class="part">
       <h3 class="eyebrow">Why</h3>
       {shown.map((finding, offset) => (
-        <OneFinding key={finding} finding={finding} place={start + offset} />
+        <OneExplanation key={finding} finding={finding} index={start + offset} />
       ))}
       {pager}
     </div>
