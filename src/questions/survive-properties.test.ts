@@ -122,14 +122,14 @@ const scenario = fc
 
 /** All that can be seen from outside. What cannot shows in how the next run goes. */
 function stateOf({ cluster, clock, workloads, events, drains, autoscaler }) {
-  const { room } = cluster.index
+  const { resources } = cluster.index
   return structuredClone({
     time: [cluster.now, clock.elapsed, clock.nextTimer],
     nodes: cluster.nodes.map((each) => ({
       ...each,
       pods: each.pods.map(({ key }) => key),
       nominees: each.nominees.length,
-      free: room.free('cpu', each),
+      free: resources.free('cpu', each),
     })),
     pods: Object.fromEntries(
       [...cluster.podsByKey].map(([key, pod]) => [

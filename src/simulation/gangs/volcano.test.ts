@@ -291,7 +291,7 @@ describe('a gang that does not start', () => {
   /** What the cluster holds, and what happened to all but the gang. */
   const traces = ({ sim: { cluster }, result }) => ({
     pods: cluster.nodes.map((each) => each.pods.map(({ key }) => key)),
-    free: cluster.nodes.map((each) => cluster.index.room.free('cpu', each)),
+    free: cluster.nodes.map((each) => cluster.index.resources.free('cpu', each)),
     devices: cluster.nodes.flatMap((each) => each.pods.map((pod) => cluster.part(Devices).devicesOf(pod))),
     volumes: cluster.objects.count('PersistentVolume'),
     events: result.events,
