@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, vi } from 'vitest'
 import { loadCluster } from '../cluster/load.js'
 import { PodShape } from '../cluster/pod-shape.js'
 import { decodeStored } from '../kube/decode.js'
@@ -55,6 +55,15 @@ describe('scheduler names', () => {
     expect(profiles('gke.io/optimize-utilization-scheduler')).toBe(packing)
     expect(schedulerOf(packing).best()).toBe('busy')
     expect(notes.list()).toMatchObject([{ code: 'assumed-profile' }])
+  })
+
+  it('notes an assumed profile on each use, since a trial may have undone the note', () => {
+    const notes = new Notes()
+    const profiles = readProfiles(undefined, notes)
+    profiles('gke.io/optimize-utilization-scheduler')
+    const add = vi.spyOn(notes, 'add')
+    profiles('gke.io/optimize-utilization-scheduler')
+    expect(add).toHaveBeenCalledOnce()
   })
 
   it('keeps several profiles apart, beside a default scheduler that the file does not describe', () => {
