@@ -5,12 +5,12 @@ import { templatePaths } from '../../kube/pod-templates.js'
 import { formatRequirements } from '../../kube/selectors.js'
 import { formatTaint } from '../../kube/tolerations.js'
 import { withVolcanoDefaults } from '../../kube/volcano-defaults.js'
-import type { Cause } from '../../scheduler/causes.js'
+import { type Cause, isDeviceCause } from '../../scheduler/causes.js'
 import { taskOf } from '../../scheduler/gangs/gang.js'
 import { CORDON_TAINT } from '../../scheduler/plugins/node-unschedulable.js'
 import type { PluginBlocker } from '../../scheduler/prepared-plugins.js'
 import { type BlockedNode, withoutCordonTaint } from '../causes.js'
-import { claimHints, deviceTaintHints } from './changes/devices.js'
+import { deviceGroupKeyOf, deviceHints } from './changes/devices.js'
 import { nodeSelectorChanges, preferNodeAffinity, requirementChanges } from './changes/node-rules.js'
 import { addNodes, isAbsentOnNewNode, uncordon } from './changes/nodes.js'
 import { removeGates, removeHostPort, removeNodeName } from './changes/pod-fields.js'
@@ -60,9 +60,8 @@ function podSpecHints(target: PatchTarget, node: Node, { cause, plugin }: Plugin
 
 /** Each way to remove one blocker. */
 function hintsForBlocker(pending: PendingPodContext | PatchTarget, node: Node, blocker: PluginBlocker): FixHint[] {
-  const { cause, plugin } = blocker
-  if (cause?.type === 'device-taint') return [...deviceTaintHints(pending, cause), ...claimHints(pending)]
-  if (plugin === 'DynamicResources') return claimHints(pending)
+  const { cause } = blocker
+  if (cause && isDeviceCause(cause)) return deviceHints(pending, cause)
   const onCluster = cause?.type === 'cordon' ? eachAlone(uncordon(pending, node)) : []
   return [...onCluster, ...('patched' in pending ? podSpecHints(pending, node, blocker) : [])]
 }
@@ -82,11 +81,10 @@ function hintsForNode(pending: PendingPodContext | PatchTarget, { node, blockers
 
 /** A key that is equal for two nodes if the same changes, amounts aside, remove the cause on both. */
 function groupKeyOf(cause: Cause, node: Node): unknown {
+  if (isDeviceCause(cause)) return deviceGroupKeyOf(cause)
   switch (cause.type) {
     case 'taint':
       return formatTaint(cause.taint)
-    case 'device-taint':
-      return cause.taints.map(formatTaint)
     case 'node-selector':
       return [cause.key, node.label(cause.key)]
     case 'node-affinity':
@@ -114,7 +112,7 @@ function closestOfEachGroup(blocked: readonly BlockedNode[]): BlockedNode[] {
   const closest = new Map<string, { each: BlockedNode; distance: number }>()
   for (const each of blocked) {
     const { node, blockers } = each
-    // A device shortage has no cause as data, so its text is the key.
+    // A blocker without a cause, such as one about volumes, has its text as the key.
     const key = blockers
       .map(({ cause, describe }) => (cause ? `${cause.type} ${groupKeyOf(cause, node)}` : describe().summary))
       .join()

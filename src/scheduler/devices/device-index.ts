@@ -83,6 +83,16 @@ export class DeviceIndex implements DeviceFacts {
     return !doubtful || { kind: 'unknown', message: `DeviceTaintRule ${doubtful.rule} may select the device` }
   }
 
+  /** The positions of the alternative's own selectors that some device of its class, among these, does not match. */
+  selectorsExcluding(devices: readonly Device[], { className, selectors }: Alternative): number[] {
+    if (selectors.length === 0) return []
+    const ofClass = this.#classSelectors().get(className) ?? []
+    const inClass = devices.filter((device) => this.#matchesAll(ofClass, device, 'class', className) === true)
+    return selectors.flatMap((expression, position) =>
+      inClass.some(({ traits }) => this.#selectors.evaluate(expression, traits) !== true) ? position : [],
+    )
+  }
+
   isTolerated(device: Device, alternative: Alternative): boolean {
     return this.taintsOf(device).length === 0 || this.taintsAgainst(device, alternative).length === 0
   }

@@ -22,6 +22,8 @@ export interface Alternative {
 
 /** A claim's `matchAttribute` or `distinctAttribute`: its devices must have the same or distinct values. */
 export interface Constraint {
+  /** Its place in the claim's `constraints`. */
+  readonly position: number
   readonly attribute: string
   readonly values: 'same' | 'distinct'
 }
@@ -35,7 +37,8 @@ export function expressionsOf(selectors: readonly { cel?: { expression?: string 
 
 export function requestsOf(spec: ResourceClaimSpec | undefined): Request[] {
   const { requests = [], constraints: written = [] } = spec?.devices ?? {}
-  const constraints = written.map(({ requests: covered = [], matchAttribute, distinctAttribute }) => ({
+  const constraints = written.map(({ requests: covered = [], matchAttribute, distinctAttribute }, position) => ({
+    position,
     covered,
     attribute: matchAttribute ?? distinctAttribute ?? '',
     values: matchAttribute === undefined ? ('distinct' as const) : ('same' as const),

@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest'
+import { describe, expect, it, vi } from 'vitest'
 import { dumpOf } from '../../../test/fixtures/running.js'
 import { Devices } from '../../cluster/devices/devices.js'
 import { loadCluster } from '../../cluster/load.js'
@@ -46,7 +46,7 @@ function setUp(objects, source = FROM_TEMPLATE, provenance = undefined) {
     cluster,
     scheduler,
     shape,
-    refusal: () => pendingReasonOf(scheduler.pluginsFor(shape)),
+    pendingReason: () => pendingReasonOf(scheduler.pluginsFor(shape)),
     blockersOn: (name) => scheduler.pluginsFor(shape).blockers(cluster.nodesByName.get(name)),
     remove: (name) => cluster.removePod(cluster.podsByKey.get(`default/${name}`)),
     /** Where a new pod lands, and with which devices. */
@@ -64,9 +64,9 @@ describe('claims from a template', () => {
   const objects = [slice('a', [gpu('0')]), slice('b', [gpu('0')]), template()]
 
   it('give each pod its own device, and free it when the pod goes', () => {
-    const { place, remove, refusal } = setUp(objects)
+    const { place, remove, pendingReason } = setUp(objects)
     expect(['x', 'y', 'z'].map(place)).toEqual(['a d/a/0', 'b d/b/0', undefined])
-    expect(refusal()).toEqual({ message: '0/2 nodes are available: 2 cannot allocate all claims.' })
+    expect(pendingReason()).toEqual({ message: '0/2 nodes are available: 2 cannot allocate all claims.' })
     remove('y')
     expect(place('z')).toBe('b d/b/0')
   })
@@ -107,7 +107,7 @@ describe('a named claim', () => {
   })
 
   it('that is missing keeps the pod out of the queue', () => {
-    expect(setUp(objects, { resourceClaimName: 'other' }).refusal()).toEqual({
+    expect(setUp(objects, { resourceClaimName: 'other' }).pendingReason()).toEqual({
       message: 'could not find ResourceClaim "default/other"',
     })
   })
@@ -179,7 +179,7 @@ describe('the explanation', () => {
   })
 
   it('names a missing class', () => {
-    expect(setUp([slice('a', []), template({ deviceClassName: 'tpu' })]).refusal().message).toBe(
+    expect(setUp([slice('a', []), template({ deviceClassName: 'tpu' })]).pendingReason().message).toBe(
       '0/2 nodes are available: request r: device class tpu does not exist.',
     )
   })
@@ -189,18 +189,93 @@ describe('the explanation', () => {
     ['a rule that we cannot evaluate', [slice('a', [gpu('0')]), template(), rule({ selectors: cel('isIP("a")') })]],
     ['a dump without slices', [template()]],
   ])('is "cannot tell" for %s', (_, objects) => {
-    const { place, refusal } = setUp(objects, FROM_TEMPLATE, dumpOf([dra('DeviceClass', 'gpu'), objects]))
-    expect([place('x'), refusal().caveat.code]).toEqual([undefined, expect.stringMatching(/^devices-/)])
+    const { place, pendingReason } = setUp(objects, FROM_TEMPLATE, dumpOf([dra('DeviceClass', 'gpu'), objects]))
+    expect([place('x'), pendingReason().caveat.code]).toEqual([undefined, expect.stringMatching(/^devices-/)])
   })
+})
+
+describe('the cause', () => {
+  const ANY = cel('true')
+  const request = (name, fields) => ({ name, exactly: { deviceClassName: 'gpu', ...fields } })
+  const asking = (devices) => dra('ResourceClaimTemplate', 't', { spec: { spec: { devices } } })
+  const causeOn = (name, objects, source?) => setUp(objects, source).blockersOn(name)[0].cause
+
+  it('counts the devices, and names only the selectors that rule some out', () => {
+    const devices = [gpu('0'), gpu('1'), gpu('2', 'small')]
+    const wanted = template({ count: 2, selectors: [...ANY, ...BIG.selectors] })
+    const path = ['devices', 'requests', 0, 'exactly']
+    expect(causeOn('a', [slice('a', devices), claim('held', holding('a', '0')), wanted])).toEqual({
+      type: 'device-shortage',
+      claims: [
+        {
+          claim: { kind: 'ResourceClaimTemplate', name: 't' },
+          requests: [{ name: 'r', className: 'gpu', path, wanted: 2, matching: 2, free: 1, selectors: [1] }],
+          constraints: [],
+        },
+      ],
+    })
+  })
+
+  it('names only the constraints that the devices can break', () => {
+    const devices = [0, 1].map((int) => ({ name: `${int}`, attributes: { model: { string: 'big' }, numa: { int } } }))
+    const constraints = [{ matchAttribute: 'd/model' }, { matchAttribute: 'd/numa' }, { distinctAttribute: 'd/numa' }]
+    const { claims } = causeOn('a', [
+      slice('a', devices),
+      asking({ requests: [request('r', { count: 2 })], constraints }),
+    ])
+    expect(claims).toMatchObject([{ requests: [{ wanted: 2, free: 2 }], constraints: [1] }])
+  })
+
+  it('names a request that is met only if it competes for devices that are taken', () => {
+    const objects = [
+      slice('a', [gpu('0'), gpu('1')]),
+      asking({ requests: [request('few'), request('many', { count: 3 })] }),
+    ]
+    const names = (all) => causeOn('a', all).claims[0].requests.map(({ name }) => name)
+    expect(names(objects)).toEqual(['many'])
+    expect(names([...objects, claim('held', holding('a', '0'))])).toEqual(['few', 'many'])
+  })
+
+  it('names the selector at which the search fails', () => {
+    const objects = [slice('b', [{ name: 'bare' }]), template({ selectors: [...ANY, ...BIG.selectors] })]
+    expect(causeOn('a', objects)).toMatchObject({
+      type: 'device-undecided',
+      claims: [{ requests: [{ selectors: [1] }] }],
+    })
+  })
+
+  it('names a claim that has its devices elsewhere', () => {
+    const nodeSelector = {
+      nodeSelectorTerms: [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: ['a'] }] }],
+    }
+    const held = claim('held', { allocation: { ...holding('a', '0').allocation, nodeSelector } })
+    expect(causeOn('b', [slice('a', [gpu('0')]), held], { resourceClaimName: 'held' })).toMatchObject({
+      type: 'device-elsewhere',
+      claims: [{ claim: { kind: 'ResourceClaim', name: 'held' } }],
+    })
+  })
+})
+
+it('notes a late All for each pod, since a trial may have undone the note', () => {
+  const firstAvailable = [
+    { name: 'one', deviceClassName: 'gpu' },
+    { name: 'all', deviceClassName: 'gpu', allocationMode: 'All' },
+  ]
+  const spec = { devices: { requests: [{ name: 'r', firstAvailable }] } }
+  const { cluster, place } = setUp([slice('a', [gpu('0')]), dra('ResourceClaimTemplate', 't', { spec: { spec } })])
+  cluster.journal.trial(() => place('x'))
+  const add = vi.spyOn(cluster.notes, 'add')
+  place('x')
+  expect(add.mock.calls.map(([code]) => code)).toContain('devices-late-all')
 })
 
 describe("a selector's error on one node", () => {
   const objects = [slice('a', [gpu('0')]), slice('b', [{ name: 'bare' }]), template(BIG)]
 
   it('keeps the pod off every node', () => {
-    const { place, refusal } = setUp(objects)
+    const { place, pendingReason } = setUp(objects)
     expect(place('x')).toBeUndefined()
-    expect(refusal().message).toBe(
+    expect(pendingReason().message).toBe(
       'running "DynamicResources" filter plugin: claim default/t: selector #0: CEL runtime error: no such key: model',
     )
   })

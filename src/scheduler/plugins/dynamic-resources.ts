@@ -3,12 +3,13 @@ import { claimKeyOf } from '../../cluster/devices/claims.js'
 import type { Node } from '../../cluster/node.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { matchesNodeSelector } from '../../kube/selectors.js'
+import type { Cause } from '../causes.js'
 import { type AllocationCache, AllocationCaches } from '../devices/allocation-cache.js'
 import { allocate, TOO_MANY_COMBINATIONS } from '../devices/allocator.js'
 import { absentDevices, lateAllNotes, unknownDevices } from '../devices/caveats.js'
 import { DeviceIndex } from '../devices/device-index.js'
 import { type PodClaim, podClaimsOf, toAllocation } from '../devices/pod-claims.js'
-import { shortagesOn } from '../devices/shortages.js'
+import { claimShortagesOn, shortagesOn } from '../devices/shortages.js'
 import { type Blocker, type Filter, type Plugin, type PreFilterBlocker, sameOnEveryNode } from '../plugin.js'
 
 // Every blocker here is unresolvable: kube-scheduler never preempts a pod to get at its devices.
@@ -59,15 +60,17 @@ function preFilterBlockerOf(
   return undefined
 }
 
-function allocatedClaimsFilter(claims: readonly PodClaim[]): Filter {
+function allocatedClaimsFilter(claims: readonly PodClaim[], deviceIndex: DeviceIndex): Filter {
   const unavailableOn = (node: Node) =>
     claims.filter(({ allocation }) => allocation?.nodeSelector && !matchesNodeSelector(allocation.nodeSelector, node))
   return {
     kind: 'node',
     passes: (node) => unavailableOn(node).length === 0,
     blockers: (node) =>
-      unavailableOn(node).map(({ reference }) =>
-        blocker(CLAIM_NOT_AVAILABLE, `claim ${reference.name} already has devices elsewhere`),
+      unavailableOn(node).map((claim) =>
+        blocker(CLAIM_NOT_AVAILABLE, `claim ${claim.reference.name} already has devices elsewhere`, {
+          cause: { type: 'device-elsewhere', claims: claimShortagesOn(node, [claim], deviceIndex) },
+        }),
       ),
   }
 }
@@ -80,9 +83,10 @@ function allocationBlockers(
 ): Blocker[] {
   const deviceIndex = cluster.part(DeviceIndex)
   const reason = 'cannot allocate all claims'
+  const unallocated = claims.filter(({ allocation }) => !allocation)
   const outcome = cache.gaveUpOn(node)
     ? TOO_MANY_COMBINATIONS
-    : allocate(claims, deviceIndex.poolsOn(node), deviceIndex)
+    : allocate(unallocated, deviceIndex.poolsOn(node), deviceIndex)
   if (!outcome || Array.isArray(outcome)) {
     const caveat = absentDevices(cluster, 'ResourceSlice')
     return shortagesOn(node, claims, deviceIndex).map((each) => ({
@@ -93,9 +97,11 @@ function allocationBlockers(
     }))
   }
   const { kind, message } = outcome
-  if (kind === 'unknown') return [blocker(reason, `cannot tell: ${message}`, { caveat: unknownDevices(message) })]
+  const cause: Cause = { type: 'device-undecided', claims: claimShortagesOn(node, unallocated, deviceIndex) }
+  if (kind === 'unknown')
+    return [blocker(reason, `cannot tell: ${message}`, { cause, caveat: unknownDevices(message) })]
   const text = `the scheduler gives up at an error on ${node.name}: ${message}`
-  return [blocker(`running "DynamicResources" filter plugin: ${message}`, text, { status: 'Error' })]
+  return [blocker(`running "DynamicResources" filter plugin: ${message}`, text, { cause, status: 'Error' })]
 }
 
 /**
@@ -120,14 +126,14 @@ export const dynamicResources: Plugin = {
     const preFilterBlocker = preFilterBlockerOf(claims, shape, cluster)
     if (preFilterBlocker) return { preFilterBlocker, isStale: claimsChanged }
     const unallocated = claims.filter(({ allocation }) => !allocation)
-    const filters = unallocated.length < claims.length ? [allocatedClaimsFilter(claims)] : []
+    const filters = unallocated.length < claims.length ? [allocatedClaimsFilter(claims, cluster.part(DeviceIndex))] : []
     if (unallocated.length === 0) return { filters, isStale: claimsChanged }
 
     const cache = caches.of(unallocated)
     const allocatable: Filter = {
       kind: 'node',
       passes: (node) => cache.canAllocateOn(node),
-      blockers: (node) => allocationBlockers(unallocated, node, cluster, cache),
+      blockers: (node) => allocationBlockers(claims, node, cluster, cache),
     }
     const hasFilterError = cache.hasError
     return {

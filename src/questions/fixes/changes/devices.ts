@@ -1,11 +1,8 @@
-import { type ClaimReference, claimReferencesOf } from '../../../cluster/devices/claims.js'
-import type { ResourceClaimSpec } from '../../../kube/objects/devices.js'
 import type { Taint } from '../../../kube/objects/pod.js'
 import type { FieldPath } from '../../../kube/source.js'
 import { formatTaint } from '../../../kube/tolerations.js'
 import { plural } from '../../../kube/wording.js'
-import type { Cause } from '../../../scheduler/causes.js'
-import { type Alternative, requestsOf } from '../../../scheduler/devices/requests.js'
+import type { ClaimName, ClaimShortage, DeviceCause, RequestShortage } from '../../../scheduler/causes.js'
 import { append, remove, set } from '../edits.js'
 import { adjustableChange, COST, eachAlone, type FixChange, type FixHint } from '../fix-change.js'
 import type { PatchedObject } from '../patched-object.js'
@@ -17,7 +14,7 @@ const MOST_IN_PLACE_OF_ALL = 32
 
 function patchedClaimOf(
   { patchedObjectOf, shape }: PendingPodContext,
-  { kind, name }: Omit<ClaimReference, 'entry'>,
+  { kind, name }: ClaimName,
 ): PatchedObject | undefined {
   return patchedObjectOf({ kind, name, namespace: shape.namespace })
 }
@@ -32,9 +29,9 @@ function tolerateOnDevices(patched: PatchedObject, path: FieldPath, taint: Taint
   )
 }
 
-export function deviceTaintHints(
+function deviceTaintHints(
   pending: PendingPodContext,
-  { claim, path, taints }: Extract<Cause, { type: 'device-taint' }>,
+  { claim, path, taints }: Extract<DeviceCause, { type: 'device-taint' }>,
 ): FixHint[] {
   const patched = patchedClaimOf(pending, claim)
   return patched ? [taints.map((taint) => tolerateOnDevices(patched, path, taint))] : []
@@ -43,7 +40,7 @@ export function deviceTaintHints(
 function askForFewer(
   patched: PatchedObject,
   path: FieldPath,
-  { name, count }: Alternative,
+  { name, wanted: count }: RequestShortage,
   claim: string,
 ): FixChange[] {
   if (count === 1) return []
@@ -56,46 +53,63 @@ function askForFewer(
   return [adjustableChange(count === 'All' ? MOST_IN_PLACE_OF_ALL : count - 1, 1, askFor)]
 }
 
+/** Drops the items at these positions of a list, each by a change of its own. */
 function dropEach(
   patched: PatchedObject,
   list: FieldPath,
+  positions: readonly number[],
   describe: (path: FieldPath) => string,
   givesUp: string,
 ): FixChange[] {
-  return patched.itemsOf(...list).map((path) => {
+  const paths = patched.itemsOf(...list).filter((_, position) => positions.includes(position))
+  return paths.map((path) => {
     const summary = `drop ${describe(path)}`
     return patched.propose({ topic: summary, summary, givesUp, cost: COST.dropping }, remove(path))
   })
 }
 
-function loosenClaim(patched: PatchedObject, { kind, name }: ClaimReference): FixChange[] {
+function loosenClaim(patched: PatchedObject, shortage: ClaimShortage, { type }: DeviceCause): FixChange[] {
+  const { kind, name } = shortage.claim
   const root = kind === 'ResourceClaim' ? ['spec'] : ['spec', 'spec']
   const claim = `${kind} ${name}`
-  const requests = requestsOf(patched.at<ResourceClaimSpec>(...root))
-  const ofRequests = requests.flat().flatMap((alternative) => {
-    const path = [...root, ...alternative.path]
+  const ofRequests = shortage.requests.flatMap((request) => {
+    const path = [...root, ...request.path]
     const selector = (at: FieldPath) =>
-      `the selector ${patched.at(...at, 'cel', 'expression')} from request ${alternative.name} of ${claim}`
-    const givesUp = `pods may then get other devices of class ${alternative.className}`
+      `the selector ${patched.at(...at, 'cel', 'expression')} from request ${request.name} of ${claim}`
+    const givesUp = `pods may then get other devices of class ${request.className}`
+    // A count can be an error by itself. Otherwise asking for fewer helps only once some device matches.
+    const fewerMayHelp = request.matching > 0 || type === 'device-undecided'
     return [
-      ...askForFewer(patched, path, alternative, claim),
-      ...dropEach(patched, [...path, 'selectors'], selector, givesUp),
+      ...(fewerMayHelp ? askForFewer(patched, path, request, claim) : []),
+      ...dropEach(patched, [...path, 'selectors'], request.selectors, selector, givesUp),
     ]
   })
+  const constraints = [...root, 'devices', 'constraints']
   const constraint = (at: FieldPath) =>
     `the constraint on ${patched.at(...at, 'matchAttribute') ?? patched.at(...at, 'distinctAttribute')} from ${claim}`
   const mismatched = "a pod's devices may then not suit each other"
-  return [...ofRequests, ...dropEach(patched, [...root, 'devices', 'constraints'], constraint, mismatched)]
+  return [...ofRequests, ...dropEach(patched, constraints, shortage.constraints, constraint, mismatched)]
 }
 
 /**
- * Hints that loosen the pod's ResourceClaims. Which selector, count or constraint blocks the pod is not known, so one
- * hint loosens them all, and the search drops the needless changes.
+ * Hints that tolerate the device taints of a cause, or loosen the counts, selectors and constraints that it names. One
+ * hint loosens them all at once, and the search drops the needless changes.
  */
-export function claimHints(pending: PendingPodContext): FixHint[] {
-  const all = claimReferencesOf(pending.shape).flatMap((reference) => {
-    const patched = patchedClaimOf(pending, reference)
-    return patched ? loosenClaim(patched, reference) : []
+export function deviceHints(pending: PendingPodContext, cause: DeviceCause): FixHint[] {
+  const all = cause.claims.flatMap((shortage) => {
+    const patched = patchedClaimOf(pending, shortage.claim)
+    return patched ? loosenClaim(patched, shortage, cause) : []
   })
-  return all.length > 1 ? [...eachAlone(all), all] : eachAlone(all)
+  const tolerating = cause.type === 'device-taint' ? deviceTaintHints(pending, cause) : []
+  return [...tolerating, ...eachAlone(all), ...(all.length > 1 ? [all] : [])]
+}
+
+/** A key that is equal for two nodes if they lack devices in the same way, amounts aside. */
+export function deviceGroupKeyOf(cause: DeviceCause): string {
+  const keyOf = ({ name, wanted, matching, free, selectors }: RequestShortage) => {
+    const needed = wanted === 'All' ? Math.max(1, matching) : wanted
+    return [name, matching > 0, matching >= needed, free >= needed, selectors]
+  }
+  const claims = cause.claims.map(({ claim, requests, constraints }) => [claim, requests.map(keyOf), constraints])
+  return JSON.stringify([cause.type === 'device-taint' ? cause.taints.map(formatTaint) : [], claims])
 }

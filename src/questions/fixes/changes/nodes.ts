@@ -14,7 +14,7 @@ import { isControlPlaneTaint } from './tolerations.js'
 const MOST_NEW_NODES = 1000
 const NEW_NODE = 'new-node'
 /** The plugins whose blockers have no cause as data, and come from what the node's other pods use. */
-const DEPENDS_ON_OTHER_PODS = ['DynamicResources', 'NodeVolumeLimits', 'VolumeRestrictions']
+const DEPENDS_ON_OTHER_PODS = ['NodeVolumeLimits', 'VolumeRestrictions']
 
 /** Uncordons a node, unless the scenario cordoned it: that would undo the very thing that was asked about. */
 export function uncordon({ patchedObjectOf }: PendingPodContext, { name }: Node): FixChange[] {
@@ -42,7 +42,10 @@ export function isAbsentOnNewNode({ cause, plugin }: PluginBlocker, node: Node):
       return DEPENDS_ON_OTHER_PODS.includes(plugin)
     case 'cordon':
     case 'host-port':
+    case 'device-shortage':
     case 'device-taint':
+    case 'device-elsewhere':
+    case 'device-undecided':
       return true
     case 'taint':
       return !freshCopy(node.object, node.name).spec?.taints?.includes(cause.taint)
