@@ -180,7 +180,7 @@ export class Cluster {
 
   /**
    * Counts a pod onto a node, or off it, behind the journal's back: a caller that asks "what if" must reverse it.
-   * If no tally is read meanwhile, it can spare itself most of the cost with `tallied` false.
+   * A caller that reads no pod counter meanwhile can skip most of the cost with `updatesCounters` false.
    */
   occupy(node: Node, pod: Pod, change: 1 | -1, updatesCounters = true): void {
     const { pods } = node
