@@ -15,7 +15,7 @@ const RESULTS = {
 
 const INPUTS = {
   scenario: ['scenarioFile', 'src/simulation/scenario.ts', 'A file for stowage simulate --scenario'],
-  'node-pools': ['nodePoolsFile', 'src/simulation/node-pools.ts', 'A file for --node-pools'],
+  'node-pools': ['nodePoolsFile', 'src/simulation/node-pools/file.ts', 'A file for --node-pools'],
 }
 
 async function write(name, title, { $schema, ...schema }) {

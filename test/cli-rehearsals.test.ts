@@ -37,7 +37,10 @@ describe('flags', TIME, () => {
     write('pools.yaml', 'pools:\n  - name: a\n    like: pool=a\n    maxSize: many\n')
     expect(await json('fit -c cluster.json -f vast.json --add-node vast-node.yaml')).toMatchObject({ nodesNeeded: 1 })
     const { code, stderr } = await run('plan -c cluster.json -f vast.json --node-pools pools.yaml')
-    expect([code, stderr]).toEqual([2, expect.stringContaining('pools.yaml:4: pools[0].maxSize: expected a number')])
+    expect([code, stderr]).toEqual([
+      2,
+      expect.stringContaining('pools.yaml:4: pools[0].maxSize: expected a whole number'),
+    ])
   })
 
   it('why points to --node-pools in a cluster with an autoscaler', async () => {

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { noNodesError } from '../src/cluster/load.js'
 import { ALLOWABLE_CODES } from '../src/kube/codes.js'
+import { REGISTRY } from '../src/registry.js'
 import { bundledCli } from './bundled-cli.js'
 
 const cli = bundledCli()
@@ -53,7 +54,7 @@ test('every code of a finding or doubt is explained', () => {
 })
 
 test('the command for a dump names the kinds that are read', () => {
-  expect(read('docs/input.md')).toContain(/kubectl get .*/.exec(noNodesError().message)[0])
+  expect(read('docs/input.md')).toContain(/kubectl get .*/.exec(noNodesError(REGISTRY).message)[0])
 })
 
 function anchorsOf(page) {

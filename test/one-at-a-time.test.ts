@@ -5,12 +5,9 @@ import { describe, expect, test } from 'vitest'
 import type { Cluster } from '../src/cluster/cluster.js'
 import type { Pod } from '../src/cluster/pod.js'
 import { why } from '../src/index.js'
-import { decodeStored } from '../src/kube/decode.js'
-import { KNOWN_KINDS } from '../src/kube/kinds.js'
 import { timestampOf } from '../src/kube/time.js'
-import { setUp } from '../src/questions/setup.js'
-import { parseScenario } from '../src/simulation/scenario.js'
 import { runSteps } from '../src/simulation/steps.js'
+import { decodeStored, parseScenario, setUp } from './fixtures/engine.js'
 import { type Dice, generate } from './real/generators/dice.js'
 import { FIXTURES, object } from './real/generators/fixtures.js'
 import { EFFECTS, node, TAINT_KEYS } from './real/generators/nodes.js'
@@ -117,8 +114,7 @@ function plainPod({ name, shape, node, terminating, startedAt, nominatedNode }: 
 function dumpOf(cluster: Cluster): object[] {
   const pods = [...cluster.podsByKey.values()].sort((a, b) => a.id - b.id)
   return [
-    ...KNOWN_KINDS.flatMap((kind) => cluster.objects.list(kind)),
-    ...cluster.nodes.map(({ object, taints, unschedulable }) => ({ ...object, spec: { taints, unschedulable } })),
+    ...cluster.objects.kinds.flatMap((kind) => (kind === 'Pod' ? [] : cluster.objects.list(kind))),
     ...pods.map(plainPod),
   ]
 }
@@ -184,7 +180,7 @@ function play({ cluster: objects, steps, schedulerConfig, seed }: ReturnType<typ
   expect(sim.events, title).toEqual(direct.events)
   expect(cluster.notes.list(), title).toEqual(expect.arrayContaining(direct.cluster.notes.list()))
 
-  const leftPending = new Map(sim.pods.newcomers.filter((pod) => !pod.node && !pod.gone).map((pod) => [pod.shape, pod]))
+  const leftPending = new Map(sim.pods.newcomers.items.filter((pod) => !pod.node && !pod.gone).map((pod) => [pod.shape, pod]))
   const wasCutShort = cluster.notes.list().some(({ code }) => code === 'preemption-loop')
   for (const pod of leftPending.values()) {
     const { message, preemption } = afresh(pod)

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { Notes } from '../src/kube/notes.js'
-import { check } from '../src/questions/check/check.js'
+import { check } from './fixtures/engine.js'
 import { ACCEPTED, MALFORMED, recordedCases } from './verdicts/cases.js'
 
 /** Where the server names a field that is not the one written, or none that exists. */

@@ -10,8 +10,9 @@ import { Notes } from '../kube/notes.js'
 import type { ClusterReading } from '../kube/provenance.js'
 import { InputError } from '../kube/source.js'
 import type { Inputs } from '../questions/setup.js'
+import { REGISTRY } from '../registry.js'
 import { printable } from '../report/printable.js'
-import { parseNodePools } from '../simulation/node-pools.js'
+import { parseNodePools } from '../simulation/node-pools/file.js'
 import type { ClusterFlags, TimeFlags } from './flags.js'
 import { withProgress } from './progress.js'
 
@@ -51,9 +52,9 @@ export function readClusterOf(
   const { cluster, listSecrets: secrets, requestTimeout: timeoutSeconds } = flags
   return withProgress(async (say) => {
     const onProgress = ({ reading, objects }: Progress) => say(`Reading ${printable(reading)}: ${objects} objects`)
-    if (cluster) return readCluster(cluster, notes, { onProgress, snapshotKey })
+    if (cluster) return readCluster(cluster, REGISTRY, notes, { onProgress, snapshotKey })
     const { readLiveCluster } = await import('../input/live/read.js')
-    return readLiveCluster({ target: await targetOf(flags), secrets, timeoutSeconds }, notes, onProgress)
+    return readLiveCluster({ target: await targetOf(flags), secrets, timeoutSeconds }, REGISTRY, notes, onProgress)
   })
 }
 
@@ -63,9 +64,9 @@ interface InputFlags extends TimeFlags {
 
 async function readChanges(flags: InputFlags, notes: Notes): Promise<Release> {
   const { filename, cluster } = flags
-  if (!filename) return new Release([], undefined)
+  if (!filename) return new Release([], REGISTRY, undefined)
   if (filename.includes(STDIN) && cluster?.includes(STDIN)) throw new InputError('stdin (-) can be read only once')
-  const release = new Release(await readDocuments(filename, notes), await defaultNamespace(flags))
+  const release = new Release(await readDocuments(filename, notes), REGISTRY, await defaultNamespace(flags))
   // A chart that renders nothing must not pass for a change that is safe.
   if (release.isEmpty) throw new InputError(`there is nothing to apply in ${filename.map(nameOf).join(', ')}`)
   return release
@@ -80,5 +81,13 @@ export async function readInputs(flags: InputFlags): Promise<Inputs & { changes:
   const nodePools = flags.nodePools === undefined ? undefined : parseNodePools(await readValue(flags.nodePools))
   const { entries: cluster, provenance } = await readClusterOf(flags, notes, await snapshotKeyOf(flags))
   const settings = { schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter, nodePools, createNamespace }
-  return { cluster, provenance, changes: release.changesTo(cluster, notes), notes, settings, policy: { allow, failOn } }
+  return {
+    registry: REGISTRY,
+    cluster,
+    provenance,
+    changes: release.changesTo(cluster, notes),
+    notes,
+    settings,
+    policy: { allow, failOn },
+  }
 }

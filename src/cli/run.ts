@@ -1,5 +1,5 @@
+import { makesPods } from '../kube/pod-templates.js'
 import { applyStep, type Run, simulate } from '../questions/simulate.js'
-import { makesPods } from '../simulation/apply.js'
 import type { Step } from '../simulation/scenario.js'
 import type { RunFlags } from './flags.js'
 import { readInputs } from './inputs.js'

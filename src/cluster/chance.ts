@@ -1,5 +1,4 @@
 import { draw } from '../kube/random.js'
-import type { Cluster } from './cluster.js'
 import type { Node } from './node.js'
 
 /** Ranks the nodes that tie, with a number in [0, 1): the highest wins. `subject` is a hash of what is being placed. */
@@ -49,16 +48,8 @@ export class ChoiceLog {
 /** What Kubernetes leaves to chance. A trial may settle it another way. */
 export class Chance {
   /** Without one, the first node by name wins. */
-  tieBreaker: TieBreaker | undefined = undefined
+  readonly tieBreaker: TieBreaker | undefined = undefined
   /** Whether a profile whose scores are not all known may pick any node that fits. */
-  ignoresUnknownScores = false
-  log = new ChoiceLog()
-}
-
-/** A trial whose choices do not count as those of the run around it. */
-export function trialWithOwnLog<T>({ journal, chance }: Cluster, attempt: () => T): T {
-  return journal.trial(() => {
-    journal.set(chance, 'log', chance.log.continued())
-    return attempt()
-  })
+  readonly ignoresUnknownScores: boolean = false
+  readonly log = new ChoiceLog()
 }

@@ -1,14 +1,16 @@
 import { getOrCreate } from '../kube/collections.js'
+import type { Entry, ObjectKey } from '../kube/kinds.js'
 import { Notes } from '../kube/notes.js'
 import type { NodeObject } from '../kube/objects/node.js'
-import type { PodObject, Taint } from '../kube/objects/pod.js'
+import type { PodObject } from '../kube/objects/pod.js'
 import { WRITTEN_BY_HAND } from '../kube/provenance.js'
-import type { TemplateDigests } from '../kube/template-digests.js'
+import type { Registry } from '../kube/registry.js'
 import { Chance } from './chance.js'
 import { ClusterIndex } from './cluster-index.js'
 import { Coverage } from './coverage.js'
 import { appendChange, NO_CHANGE, type NodeChange } from './history.js'
 import { Journal } from './journal.js'
+import { JournalledMap } from './journalled.js'
 import { ABSENT, Node } from './node.js'
 import { Pod } from './pod.js'
 import { ShapeIndex } from './pod-query.js'
@@ -18,15 +20,14 @@ import { ObjectStore } from './store.js'
 /** The nodes, pods and objects of a cluster. Every change can be undone through `journal`. */
 export class Cluster {
   readonly journal = new Journal()
-  readonly objects = new ObjectStore(this.journal)
+  readonly registry: Registry
+  readonly objects: ObjectStore
   readonly shapes = new ShapeIndex()
-  readonly nodesByName = new Map<string, Node>()
-  /** Of the stored pods that have no owner, and so may be applied again. */
-  readonly podDigests = new Map<PodObject, readonly TemplateDigests[]>()
-  readonly podsByKey = new Map<string, Pod>()
+  readonly nodesByName: ReadonlyMap<string, Node> = new Map()
+  readonly podsByKey: ReadonlyMap<string, Pod> = new Map()
   /** The nodes that have nominees. */
-  readonly promisedNodes = new Set<Node>()
-  readonly notes: Notes
+  readonly promisedNodes: ReadonlySet<Node> = new Set()
+  readonly notes = new Notes(new JournalledMap(this.journal))
   readonly coverage: Coverage
   readonly chance = new Chance()
   /** Told whenever a pod starts or stops taking room, also in undos and what-ifs: for indexes, which do not journal. */
@@ -34,16 +35,17 @@ export class Cluster {
   /** Told when a pod has gone for good, to free what it held. These journal their own changes. */
   readonly releasers: ((pod: Pod) => void)[] = []
   /** Seconds since 1970. */
-  now = 0
+  readonly now: number = 0
   lastChange: NodeChange = NO_CHANGE
-  nextPodId = 0
+  readonly nextPodId: number = 0
   #index: ClusterIndex | undefined
   readonly #placedByPriority = new Map<number, number>()
   readonly #parts = new Map<unknown, unknown>()
 
-  constructor(notes = new Notes(), provenance = WRITTEN_BY_HAND) {
-    this.coverage = new Coverage(provenance)
-    this.notes = notes
+  constructor(registry: Registry, provenance = WRITTEN_BY_HAND) {
+    this.registry = registry
+    this.objects = new ObjectStore(this.journal, registry)
+    this.coverage = new Coverage(registry, provenance)
     this.objects.watch('Namespace', () => {
       this.#index = undefined
     })
@@ -79,31 +81,30 @@ export class Cluster {
     })
   }
 
-  /** Adds a node, or replaces the object of the one with that name. */
-  putNode(object: NodeObject): Node {
-    this.#dropIndex()
-    const fresh = new Node(object)
-    const node = this.nodesByName.get(fresh.name) ?? fresh
-    this.journal.put(this.nodesByName, node.name, node)
-    this.journal.set(node, 'object', object)
-    this.setTaints(node, fresh.taints, fresh.unschedulable)
-    return node
+  /** Stores an entry. For a Node, that also adds or changes the node. */
+  put(entry: Entry): void {
+    this.objects.put(entry)
+    if (entry.kind === 'Node') this.#putNode(entry.object)
   }
 
-  removeNode(node: Node): void {
+  delete(key: ObjectKey): void {
+    this.objects.delete(key)
+    const node = key.kind === 'Node' ? this.nodesByName.get(key.name) : undefined
+    if (!node) return
     this.#dropIndex()
     this.journal.put(this.nodesByName, node.name, undefined)
     this.journal.set(node, 'index', ABSENT)
   }
 
-  setTaints(node: Node, taints: readonly Taint[], unschedulable = node.unschedulable): void {
-    const retaint = (to: Pick<Node, 'taints' | 'unschedulable'>) => {
-      Object.assign(node, to)
-      this.#index?.classifyTaints(node)
-    }
-    const before = { taints: node.taints, unschedulable: node.unschedulable }
-    this.journal.onUndo(() => retaint(before))
-    retaint({ taints, unschedulable })
+  #putNode(object: NodeObject): void {
+    const known = this.nodesByName.get(object.metadata.name)
+    const node = known ?? new Node(object)
+    // The index follows a change of taints, and is built again after any other.
+    if (known?.object.metadata !== object.metadata || known.object.status !== object.status) this.#dropIndex()
+    if (!known) this.journal.put(this.nodesByName, node.name, node)
+    this.journal.onUndo(() => this.#index?.classifyTaints(node))
+    this.journal.set(node, 'object', object)
+    this.#index?.classifyTaints(node)
     this.touch(node)
   }
 
@@ -153,6 +154,18 @@ export class Cluster {
     pod.node = to
     const { priority } = pod.shape
     this.#placedByPriority.set(priority, (this.#placedByPriority.get(priority) ?? 0) + (to ? 1 : 0) - (from ? 1 : 0))
+  }
+
+  /** Gives a pod other labels or rules. It keeps its node, or the node that it was promised. */
+  reshape(pod: Pod, shape: PodShape): void {
+    const { node, nominatedNode } = pod
+    this.register(shape)
+    this.unbind(pod)
+    this.journal.include(pod.shape.pods, pod, false)
+    this.journal.set(pod, 'shape', shape)
+    this.journal.include(shape.pods, pod, true)
+    if (node) this.#move(pod, node)
+    if (nominatedNode) this.touch(nominatedNode)
   }
 
   /** A terminating pod keeps its room, but no longer counts for topology spread. */

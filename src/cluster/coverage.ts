@@ -1,36 +1,39 @@
-import type { KnownKind } from '../kube/kinds.js'
-import { KNOWN_KINDS, resourceName } from '../kube/kinds.js'
+import type { Kind } from '../kube/kinds.js'
+import { resourceName } from '../kube/kinds.js'
 import type { Provenance } from '../kube/provenance.js'
+import type { Registry } from '../kube/registry.js'
 import type { Pod } from './pod.js'
 
 /** Tells what it proves that the input lacks an object. */
 export class Coverage {
   readonly provenance: Provenance
-  readonly forbiddenKinds: readonly KnownKind[]
+  readonly forbiddenKinds: readonly Kind[]
   /** The first two that the input's pods are in, which is enough to show a dump that was made without `-A`. */
   readonly podNamespaces = new Set<string | undefined>()
   /** Those that have placed a pod of the input, and so are installed. */
   readonly schedulers = new Set<string>()
   readonly podsOnAbsentNodes: Pod[] = []
+  readonly #registry: Registry
 
-  constructor(provenance: Provenance) {
+  constructor(registry: Registry, provenance: Provenance) {
+    this.#registry = registry
     this.provenance = provenance
-    this.forbiddenKinds = KNOWN_KINDS.filter((kind) => provenance.kinds[kind] === 'forbidden')
+    this.forbiddenKinds = registry.kinds.map(({ id }) => id).filter((kind) => provenance.kinds[kind] === 'forbidden')
   }
 
   /** Whether the cluster has no objects of this kind but those that were read. */
-  isComplete(kind: KnownKind): boolean {
+  isComplete(kind: Kind): boolean {
     const { source, kinds } = this.provenance
     return source === 'hand' || kinds[kind] === 'listed' || kinds[kind] === 'absent'
   }
 
-  isForbidden(kind: KnownKind): boolean {
+  isForbidden(kind: Kind): boolean {
     return this.forbiddenKinds.includes(kind)
   }
 
   /** The sentence that says how to get these kinds into the input. */
-  howToAdd(...kinds: KnownKind[]): string {
-    const names = kinds.map(resourceName).join(',')
+  howToAdd(...kinds: Kind[]): string {
+    const names = kinds.map((kind) => resourceName(this.#registry.get(kind))).join(',')
     if (kinds.some((kind) => this.isForbidden(kind))) return `Allow list on ${names}, as deploy/cluster-role.yaml does.`
     if (this.provenance.source === 'live' && kinds.includes('Secret')) return 'Read the cluster with --list-secrets.'
     return `Add ${names} to the dump, or read the cluster live or with stowage snapshot.`

@@ -8,23 +8,27 @@ function assign<T, K extends keyof T>(target: T, field: K, value: T[K]): void {
   target[field] = value
 }
 
-function putEntry<K, V>(map: Map<K, V>, key: K, value: V | undefined): void {
-  if (value === undefined) map.delete(key)
-  else map.set(key, value)
+function putEntry<K, V>(map: ReadonlyMap<K, V>, key: K, value: V | undefined): void {
+  const writable = map as Map<K, V>
+  if (value === undefined) writable.delete(key)
+  else writable.set(key, value)
 }
 
-function includeItem<T>(set: Set<T>, item: T, included: boolean): void {
-  if (included) set.add(item)
-  else set.delete(item)
+function includeItem<T>(set: ReadonlySet<T>, item: T, included: boolean): void {
+  const writable = set as Set<T>
+  if (included) writable.add(item)
+  else writable.delete(item)
 }
 
-const dropLast = (list: unknown[]) => list.pop()
-const dropAt = (list: unknown[], position: number) => list.splice(position, 1)
-const insertAt = <T>(list: T[], position: number, item: T) => list.splice(position, 0, item)
+const dropLast = <T>(list: readonly T[]) => (list as T[]).pop()
+const dropAt = <T>(list: readonly T[], position: number) => (list as T[]).splice(position, 1)
+const insertAt = <T>(list: readonly T[], position: number, item: T) => (list as T[]).splice(position, 0, item)
 
 /**
  * Remembers how to take changes back, while a trial is open. Outside a trial it records nothing, and its methods
  * are plain writes. Lists are restored in their old order; maps and sets are not, so nothing may depend on theirs.
+ *
+ * State is declared `readonly`, and these methods alone write to it. A change that bypasses them does not compile.
  */
 export class Journal {
   /** An entry is a function and its three arguments. The loss of a zone makes millions, too many for closures. */
@@ -86,28 +90,28 @@ export class Journal {
   }
 
   /** Sets a map's entry, or deletes it if the value is `undefined`. */
-  put<K, V>(map: Map<K, V>, key: K, value: V | undefined): void {
+  put<K, V>(map: ReadonlyMap<K, V>, key: K, value: V | undefined): void {
     if (this.recording) this.onUndo(putEntry, map, key, map.get(key))
     putEntry(map, key, value)
   }
 
-  include<T>(set: Set<T>, item: T, included: boolean): void {
+  include<T>(set: ReadonlySet<T>, item: T, included: boolean): void {
     const { size } = set
     includeItem(set, item, included)
     if (set.size !== size) this.onUndo(includeItem, set, item, !included)
   }
 
-  push<T>(list: T[], item: T): void {
+  push<T>(list: readonly T[], item: T): void {
     this.onUndo(dropLast, list, undefined, undefined)
-    list.push(item)
+    ;(list as T[]).push(item)
   }
 
-  insert<T>(list: T[], position: number, item: T): void {
+  insert<T>(list: readonly T[], position: number, item: T): void {
     this.onUndo(dropAt, list, position, undefined)
     insertAt(list, position, item)
   }
 
-  remove<T>(list: T[], item: T): void {
+  remove<T>(list: readonly T[], item: T): void {
     const position = list.lastIndexOf(item)
     if (position < 0) return
     this.onUndo(insertAt, list, position, item)

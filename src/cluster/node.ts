@@ -1,4 +1,5 @@
 import { own } from '../kube/collections.js'
+import type { ObjectKey } from '../kube/kinds.js'
 import type { Labels } from '../kube/objects/meta.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import type { ResourceList, Taint } from '../kube/objects/pod.js'
@@ -9,30 +10,42 @@ import type { Pod } from './pod.js'
 /** The index of a node that pods name but the cluster does not have. */
 export const ABSENT = -1
 
-/** Changed only through `Cluster`, which keeps the indexes and the journal in step. */
+const NO_TAINTS: readonly Taint[] = []
+
+/** A Node object with the pods that are on it. `Cluster` changes it, and keeps the indexes and the journal in step. */
 export class Node {
   readonly name: string
   /** For seeded draws, which must not change when other nodes come or go. */
   readonly nameHash: number
-  object: NodeObject
+  readonly object: NodeObject
   /** The node's place by name, and its row in every column. */
   index = ABSENT
-  taints: readonly Taint[]
-  unschedulable: boolean
+
   /** False once its kubelet has stopped answering. */
-  alive: boolean
+  readonly alive: boolean
   /** In order of creation. */
   readonly pods: Pod[] = []
   /** Pending pods that were promised this node, and wait for their victims to go. */
-  readonly nominees: Pod[] = []
+  readonly nominees: readonly Pod[] = []
 
   constructor(object: NodeObject) {
     this.name = object.metadata.name
     this.nameHash = hashOf(this.name)
     this.object = object
-    this.taints = object.spec?.taints ?? []
-    this.unschedulable = object.spec?.unschedulable ?? false
+
     this.alive = !object.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'Unknown')
+  }
+
+  get key(): ObjectKey {
+    return { kind: 'Node', name: this.name }
+  }
+
+  get taints(): readonly Taint[] {
+    return this.object.spec?.taints ?? NO_TAINTS
+  }
+
+  get unschedulable(): boolean {
+    return this.object.spec?.unschedulable ?? false
   }
 
   get labels(): Labels {

@@ -62,7 +62,7 @@ export class PodShape implements ShapeFields {
   readonly priority: number
   readonly schedulerName: string
   /** The pods of this shape that exist, in no order to rely on. */
-  readonly pods = new Set<Pod>()
+  readonly pods: ReadonlySet<Pod> = new Set()
 
   constructor(fields: ShapeFields, demands = new Demands(fields.spec)) {
     this.namespace = fields.namespace
@@ -81,8 +81,18 @@ export class PodShape implements ShapeFields {
     return this.controller?.kind === 'DaemonSet'
   }
 
+  /** Whether no controller would replace such a pod. A static pod names its node as its controller. */
+  get isOwnerless(): boolean {
+    return !this.controller || this.controller.kind === 'Node'
+  }
+
   /** A sibling with the same containers and resources, but other labels, volumes or rules. */
   with(changes: Partial<ShapeFields>): PodShape {
     return new PodShape({ ...this, ...changes }, this.demands)
   }
+}
+
+/** What may be edited in a pod that exists. Nothing in it changes what the pod asks of a node. */
+export interface PodEdit extends Partial<Pick<ShapeFields, 'labels' | 'annotations'>> {
+  readonly spec?: Pick<PodSpec, 'tolerations' | 'schedulingGates' | 'containers' | 'initContainers'>
 }

@@ -1,4 +1,6 @@
+import { own } from '../kube/collections.js'
 import type { PodObject } from '../kube/objects/pod.js'
+import { MIRROR_POD_ANNOTATION } from '../kube/well-known.js'
 import type { Node } from './node.js'
 import type { PodShape } from './pod-shape.js'
 
@@ -14,17 +16,17 @@ export class Pod {
   /** The object that it was read from, if it was in the cluster from the start. */
   readonly stored: PodObject | undefined
   node: Node | undefined = undefined
-  nominatedNode: Node | undefined = undefined
-  startedAt: number | undefined = undefined
-  ready = false
+  readonly nominatedNode: Node | undefined = undefined
+  readonly startedAt: number | undefined = undefined
+  readonly ready: boolean = false
   /** Ready for as long as its owner's `minReadySeconds` asks. */
-  available = false
+  readonly available: boolean = false
   /** Why it does not run although it has a node: the node is dead, or something that it needs is missing. */
-  waitingReason: string | undefined = undefined
-  terminating = false
+  readonly waitingReason: string | undefined = undefined
+  readonly terminating: boolean = false
   /** The reason of its `DisruptionTarget` condition. */
-  disruption: string | undefined = undefined
-  gone = false
+  readonly disruption: string | undefined = undefined
+  readonly gone: boolean = false
 
   constructor(id: number, name: string, shape: PodShape, createdAt: number, stored?: PodObject) {
     this.id = id
@@ -34,4 +36,9 @@ export class Pod {
     this.createdAt = createdAt
     this.stored = stored
   }
+}
+
+/** Whether it is a static pod, which its kubelet runs from a file. */
+export function isMirror({ shape }: Pod): boolean {
+  return own(shape.annotations, MIRROR_POD_ANNOTATION) !== undefined || shape.controller?.kind === 'Node'
 }

@@ -1,11 +1,17 @@
 import { compareText, getOrCreate } from '../kube/collections.js'
-import type { Entry, Kind, ObjectOf } from '../kube/kinds.js'
+import type { Entry, Kind, ObjectKey, ObjectOf } from '../kube/kinds.js'
+import { identityOf, objectKeyOf } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
+import type { Registry } from '../kube/registry.js'
 import type { Journal } from './journal.js'
 
 type Watcher<K extends Kind> = (before: ObjectOf<K> | undefined, after: ObjectOf<K> | undefined) => void
 
-class Shelf {
+/** Dependents by the kind and the name of an owner. */
+type Ownership = Map<Kind, Map<string, Set<Entry>>>
+
+/** The entries of one kind. */
+class Table {
   readonly byKey = new Map<string, Entry>()
   readonly watchers: Watcher<Kind>[] = []
   revision = 0
@@ -13,35 +19,87 @@ class Shelf {
   readonly lists = new Map<string | undefined, ObjectOf<Kind>[]>()
 }
 
-/** Every object but nodes and pods, by kind and name. Objects are never changed in place: `put` a new one. */
+/**
+ * Every object of the cluster by key, but for the pods that a controller owns, which are too many. Entries never change:
+ * `put` a new one. That keeps the indexes in step but tells no controller, so the simulation writes through `ApiServer`.
+ */
 export class ObjectStore {
-  readonly #shelves = new Map<Kind, Shelf>()
+  readonly #tables = new Map<Kind, Table>()
   readonly #journal: Journal
+  readonly #registry: Registry
+  /** Built when first asked for, since most runs delete nothing. */
+  #dependents: Ownership | undefined
 
-  constructor(journal: Journal) {
+  constructor(journal: Journal, registry: Registry) {
     this.#journal = journal
+    this.#registry = registry
   }
 
-  #shelf(kind: Kind): Shelf {
-    return getOrCreate(this.#shelves, kind, () => new Shelf())
+  #table(kind: Kind): Table {
+    return getOrCreate(this.#tables, kind, () => new Table())
   }
 
-  /** The object together with where the user wrote it, if they did. */
   entry<K extends Kind>(kind: K, name: string, namespace?: string): Entry<K> | undefined {
-    return this.#shelf(kind).byKey.get(keyOf({ namespace, name })) as Entry<K> | undefined
+    return this.#table(kind).byKey.get(keyOf({ namespace, name })) as Entry<K> | undefined
   }
 
   get<K extends Kind>(kind: K, name: string, namespace?: string): ObjectOf<K> | undefined {
     return this.entry<Kind>(kind, name, namespace)?.object as ObjectOf<K> | undefined
   }
 
+  find({ kind, name, namespace }: ObjectKey): Entry | undefined {
+    return this.entry(kind, name, namespace)
+  }
+
+  /** The kinds that have objects, the unknown ones included. */
+  get kinds(): Kind[] {
+    return [...this.#tables.keys()].filter((kind) => this.count(kind) > 0).sort(compareText)
+  }
+
+  /** In the order of `list`. */
+  entries(kind: Kind, namespace?: string): Entry[] {
+    return this.list(kind, namespace).flatMap(
+      ({ metadata }) => this.entry(kind, metadata.name, metadata.namespace) ?? [],
+    )
+  }
+
+  /** The objects that name this one among their owners, in order of key. The owner itself need not be stored. */
+  dependentsOf({ kind, namespace, name }: ObjectKey): Entry[] {
+    const identity = (entry: Entry) => identityOf(objectKeyOf(entry))
+    return [...(this.#ownership().get(kind)?.get(name) ?? [])]
+      .filter(({ object }) => namespace === undefined || object.metadata.namespace === namespace)
+      .sort((a, b) => compareText(identity(a), identity(b)))
+  }
+
+  /** The kinds that any object has named as its owner. */
+  get ownerKinds(): Kind[] {
+    return [...this.#ownership().keys()].sort(compareText)
+  }
+
+  #ownership(): Ownership {
+    if (this.#dependents) return this.#dependents
+    this.#dependents = new Map()
+    for (const { byKey } of this.#tables.values()) for (const entry of byKey.values()) this.#indexOwners(entry, true)
+    return this.#dependents
+  }
+
+  #indexOwners(entry: Entry, isStored: boolean): void {
+    if (!this.#dependents) return
+    for (const owner of entry.object.metadata.ownerReferences ?? []) {
+      const byName = getOrCreate(this.#dependents, this.#registry.find(owner).id, () => new Map<string, Set<Entry>>())
+      const dependents = getOrCreate(byName, owner.name, () => new Set<Entry>())
+      if (isStored) dependents.add(entry)
+      else dependents.delete(entry)
+    }
+  }
+
   count(kind: Kind): number {
-    return this.#shelf(kind).byKey.size
+    return this.#table(kind).byKey.size
   }
 
   /** In order of namespace and name. Sorted anew after each change, so a kind that changes often is better watched. */
   list<K extends Kind>(kind: K, namespace?: string): readonly ObjectOf<K>[] {
-    const { byKey, lists } = this.#shelf(kind)
+    const { byKey, lists } = this.#table(kind)
     if (lists.size === 0) {
       const all = [...byKey].sort(([a], [b]) => compareText(a, b)).map(([, { object }]) => object)
       for (const object of all) getOrCreate(lists, object.metadata.namespace ?? '', () => []).push(object)
@@ -51,22 +109,24 @@ export class ObjectStore {
   }
 
   put(entry: Entry): void {
-    this.#replace(this.#shelf(entry.kind), keyOf(entry.object.metadata), entry)
+    this.#replace(this.#table(entry.kind), keyOf(entry.object.metadata), entry)
   }
 
-  delete(kind: Kind, name: string, namespace?: string): void {
-    this.#replace(this.#shelf(kind), keyOf({ namespace, name }), undefined)
+  delete(key: ObjectKey): void {
+    this.#replace(this.#table(key.kind), keyOf(key), undefined)
   }
 
-  #replace(shelf: Shelf, key: string, after: Entry | undefined): void {
-    const before = shelf.byKey.get(key)
+  #replace(table: Table, key: string, after: Entry | undefined): void {
+    const before = table.byKey.get(key)
     if (before === after) return
-    this.#journal.onUndo(() => this.#replace(shelf, key, before))
-    if (after) shelf.byKey.set(key, after)
-    else shelf.byKey.delete(key)
-    shelf.revision++
-    if (shelf.lists.size > 0) shelf.lists.clear()
-    for (const watcher of shelf.watchers) watcher(before?.object, after?.object)
+    this.#journal.onUndo(() => this.#replace(table, key, before))
+    if (after) table.byKey.set(key, after)
+    else table.byKey.delete(key)
+    if (before) this.#indexOwners(before, false)
+    if (after) this.#indexOwners(after, true)
+    table.revision++
+    if (table.lists.size > 0) table.lists.clear()
+    for (const watcher of table.watchers) watcher(before?.object, after?.object)
   }
 
   /** Grows with every change to these kinds, and with every undo of one: it never names two states. */
@@ -76,13 +136,13 @@ export class ObjectStore {
 
   /** `revision`, for those who ask very often. */
   revisionOf(...kinds: Kind[]): () => number {
-    const shelves = kinds.map((kind) => this.#shelf(kind))
-    return () => shelves.reduce((sum, shelf) => sum + shelf.revision, 0)
+    const tables = kinds.map((kind) => this.#table(kind))
+    return () => tables.reduce((sum, table) => sum + table.revision, 0)
   }
 
   /** Keeps an index in step. The watcher hears of undos too, so it must not use the journal itself. */
   watch<K extends Kind>(kind: K, watcher: Watcher<K>): void {
-    this.#shelf(kind).watchers.push(watcher as Watcher<Kind>)
+    this.#table(kind).watchers.push(watcher as Watcher<Kind>)
   }
 
   /** A value that is worked out when it is asked for, and again after one of the kinds has changed. */

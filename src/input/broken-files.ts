@@ -1,4 +1,4 @@
-import { kindSpeltLike } from '../kube/decode.js'
+import type { Registry } from '../kube/registry.js'
 import { InputError } from '../kube/source.js'
 import { openText, peek } from './bytes.js'
 import { ERROR_LINE, failedCommand } from './error-text.js'
@@ -53,14 +53,14 @@ export function faultOf({ file, start, error }: Suspect, isNeeded = false): Inpu
 }
 
 /** Whether scheduling needs a broken file, as far as the kinds in it tell. */
-export function isNeededByContent(start: string): boolean | undefined {
+export function isNeededByContent(start: string, registry: Registry): boolean | undefined {
   const found = [
     ...start.matchAll(/^([ {[-]*)(?:"apiVersion":"[^"]*",)?"?kind"?: ?"?(?!List\b|Status\b|Table\b)(\w+)/gm),
   ]
   // A reference to another object, as in an Event, is indented further.
   const outermost = Math.min(...found.map(([, indent = '']) => indent.length))
   const kinds = found.flatMap(([, indent = '', kind = '']) => (indent.length === outermost ? kind : []))
-  if (kinds.some((kind) => kindSpeltLike(kind.replace(/List$/, '')))) return true
+  if (kinds.some((kind) => registry.speltLike(kind.replace(/List$/, '')).length > 0)) return true
   // A plain List may go on with any other kind.
   const isAllSeen = kinds[0]?.endsWith('List') || (start.length < TELLING_LENGTH && !/\bitems\b/.test(start))
   return kinds.length > 0 && isAllSeen ? false : undefined

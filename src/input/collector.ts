@@ -1,15 +1,16 @@
 import { decodeStored } from '../kube/decode.js'
-import type { Entry, Kind, KnownKind } from '../kube/kinds.js'
-import { KNOWN_KINDS, kindOf } from '../kube/kinds.js'
+import type { Entry, Kind } from '../kube/kinds.js'
+import { identityOf, objectKeyOf } from '../kube/kinds.js'
 import type { Notes } from '../kube/notes.js'
 import type { ClusterReading, Provenance } from '../kube/provenance.js'
 import { LISTING_STATES, SOURCES } from '../kube/provenance.js'
+import type { Registry } from '../kube/registry.js'
 import { valueAt } from '../kube/shape-check.js'
 import type { Document } from '../kube/source.js'
 import { InputError } from '../kube/source.js'
 import { digestsFromVersion1 } from '../kube/template-digests.js'
 import { SameCluster } from './same-cluster.js'
-import { decryptedDigests, holdsDigests, identityOf } from './snapshot-digests.js'
+import { decryptedDigests, holdsDigests } from './snapshot-digests.js'
 import type { Header } from './snapshot-header.js'
 import { headerOf } from './snapshot-header.js'
 import type { SnapshotKey } from './snapshot-key.js'
@@ -25,6 +26,7 @@ function digestsInVersion1({ kind, digests }: Entry): Entry['digests'] {
 export class Collector {
   readonly entries: Entry[] = []
   readonly unreadFiles: string[] = []
+  readonly #registry: Registry
   readonly #notes: Notes
   readonly #key: SnapshotKey | undefined
   readonly #sameCluster = new SameCluster()
@@ -37,18 +39,20 @@ export class Collector {
   #digests = new Map<string, Entry['digests']>()
   #isFromServer = false
 
-  constructor(notes: Notes, key?: SnapshotKey) {
+  constructor(registry: Registry, notes: Notes, key?: SnapshotKey) {
+    this.#registry = registry
     this.#notes = notes
     this.#key = key
   }
 
-  add(document: Document, decode: (document: Document) => Entry | undefined = decodeStored): void {
-    const entry = decode(document)
-    if (!entry) {
-      if (!this.#key || !holdsDigests(document.value)) return
-      for (const [identity, digests] of decryptedDigests(document, this.#key)) this.#digests.set(identity, digests)
+  add(document: Document, decode: (document: Document, registry: Registry) => Entry | undefined = decodeStored): void {
+    if (holdsDigests(document.value)) {
+      for (const [identity, digests] of this.#key ? decryptedDigests(document, this.#key) : [])
+        this.#digests.set(identity, digests)
       return
     }
+    const entry = decode(document, this.#registry)
+    if (!entry) return
     this.#sameCluster.check(entry, document.source.file)
     this.#listed.add(entry.kind)
     if (entry.kind === 'Node' && entry.object.metadata.resourceVersion) this.#isFromServer = true
@@ -58,19 +62,19 @@ export class Collector {
   /** `list` has the fields that come before the items. */
   openList(list: Document): void {
     // A newer format is refused before its items can cause other errors.
-    headerOf(list)
+    headerOf(list, this.#registry)
     this.#listStart = this.entries.length
   }
 
   closeList(list: Document): void {
     const [apiVersion, listKind] = ['apiVersion', 'kind'].map((field) => String(valueAt(list.value, [field])))
     // Even with no items, a PodDisruptionBudgetList shows that budgets were asked for.
-    this.#listed.add(kindOf(apiVersion ?? '', listKind?.replace(/List$/, '') ?? ''))
+    this.#listed.add(this.#registry.find({ apiVersion, kind: listKind?.replace(/List$/, '') ?? '' }).id)
     const problem = 'this is one page of a longer list, and the last page is missing'
     if (!valueAt(list.value, CONTINUE_TOKEN)) this.#openPages.delete(listKind)
     else this.#openPages.set(listKind, new InputError(problem, { file: list.source.file }, CONTINUE_TOKEN))
 
-    const header = headerOf(list)
+    const header = headerOf(list, this.#registry)
     if (header) this.#closeSnapshot(header)
   }
 
@@ -84,13 +88,13 @@ export class Collector {
       const digests = isVersion1
         ? digestsInVersion1(entry)
         : this.#digests.size > 0
-          ? this.#digests.get(identityOf(entry))
+          ? this.#digests.get(identityOf(objectKeyOf(entry)))
           : undefined
-      if (digests || entry.digests) this.entries[position] = { ...entry, digests }
+      if (digests || entry.digests) this.entries[position] = { ...entry, digests, document: undefined }
     }
     this.#digests = new Map()
     this.#headers.push(header)
-    for (const { code, message } of header.notes) this.#notes.add(code, message)
+    this.#notes.addAll(header.notes)
   }
 
   finish(): ClusterReading {
@@ -98,7 +102,7 @@ export class Collector {
     if (openPage) throw openPage
     const earlier = this.#headers.map(({ provenance }) => provenance)
     const sources = [...earlier.map(({ source }) => source), this.#isFromServer ? 'dump' : 'hand']
-    const stateOf = (kind: KnownKind) => {
+    const stateOf = (kind: Kind) => {
       const states = [this.#listed.has(kind) && 'listed', ...earlier.map(({ kinds }) => kinds[kind])]
       return LISTING_STATES.find((state) => states.includes(state))
     }
@@ -106,7 +110,9 @@ export class Collector {
     const provenance: Provenance = {
       ...earlier[0],
       source: SOURCES.find((source) => sources.includes(source)) ?? 'hand',
-      kinds: Object.fromEntries(KNOWN_KINDS.filter(stateOf).map((kind) => [kind, stateOf(kind)])),
+      kinds: Object.fromEntries(
+        this.#registry.kinds.filter(({ id }) => stateOf(id)).map(({ id }) => [id, stateOf(id)]),
+      ),
       unreadFiles: unreadFiles.length > 0 ? unreadFiles : undefined,
     }
     return { entries: this.entries, provenance }

@@ -3,6 +3,7 @@ import type { Entry } from '../kube/kinds.js'
 import type { Notes } from '../kube/notes.js'
 import type { Metadata } from '../kube/objects/meta.js'
 import { controllerOf } from '../kube/objects/meta.js'
+import type { Registry } from '../kube/registry.js'
 import { valueAt } from '../kube/shape-check.js'
 import type { Document } from '../kube/source.js'
 import { HELM_HOOK_ANNOTATION } from '../kube/well-known.js'
@@ -44,9 +45,9 @@ export class Release {
   readonly #entries: Entry[]
   readonly #idleHooks: unknown[]
 
-  constructor(documents: readonly Document[], namespace: string | undefined) {
+  constructor(documents: readonly Document[], registry: Registry, namespace: string | undefined) {
     const mayRun = ({ value }: Document) => runs(value, ON_INSTALL, ON_UPGRADE)
-    this.#entries = documents.filter(mayRun).map((document) => decodeApplied(document, namespace))
+    this.#entries = documents.filter(mayRun).map((document) => decodeApplied(document, registry, namespace))
     this.#idleHooks = documents.filter((document) => !mayRun(document)).map(({ value }) => value)
   }
 

@@ -1,6 +1,7 @@
 import { decodeStored } from '../kube/decode.js'
-import type { Entry } from '../kube/kinds.js'
+import type { ApiKind, Entry } from '../kube/kinds.js'
 import type { PodObject } from '../kube/objects/pod.js'
+import type { Registry } from '../kube/registry.js'
 import { type Document, InputError, type Source } from '../kube/source.js'
 import { parseJson } from './json.js'
 import { OWN_FIELDS, OWN_TEXT, type Part, POD_START } from './snapshot-format.js'
@@ -8,10 +9,12 @@ import { OWN_FIELDS, OWN_TEXT, type Part, POD_START } from './snapshot-format.js
 /** One part of a snapshot's pods, decoded once for each distinct text. */
 class SharedPart<P extends Part> {
   readonly #part: P
+  readonly #registry: Registry
   readonly #known = new Map<string, NonNullable<PodObject[P]>>()
   #last: { written: string; decoded: NonNullable<PodObject[P]> } | undefined
 
-  constructor(part: P) {
+  constructor(part: P, registry: Registry) {
+    this.#registry = registry
     this.#part = part
   }
 
@@ -24,7 +27,7 @@ class SharedPart<P extends Part> {
   }
 
   #decode(written: string, line: string, source: Source): NonNullable<PodObject[P]> {
-    const entry = decodeStored({ value: parseJson(line, source), source })
+    const entry = decodeStored({ value: parseJson(line, source), source }, this.#registry)
     if (entry?.kind !== 'Pod') throw new InputError('expected a pod', source)
     // Copying an object is ten times as fast if the copy gets no new keys.
     const blanks = OWN_FIELDS[this.#part].map((key) => [key, undefined])
@@ -37,10 +40,20 @@ class SharedPart<P extends Part> {
 
 /** Parses the items of any JSON list. A snapshot's pods it also decodes, and what they have in common only once. */
 export class ItemDecoder {
-  readonly #metadata = new SharedPart('metadata')
-  readonly #spec = new SharedPart('spec')
-  readonly #status = new SharedPart('status')
+  readonly #registry: Registry
+  readonly #podKind: ApiKind
+  readonly #metadata: SharedPart<'metadata'>
+  readonly #spec: SharedPart<'spec'>
+  readonly #status: SharedPart<'status'>
   readonly #decoded = new Set<unknown>()
+
+  constructor(registry: Registry) {
+    this.#registry = registry
+    this.#podKind = registry.get('Pod')
+    this.#metadata = new SharedPart('metadata', registry)
+    this.#spec = new SharedPart('spec', registry)
+    this.#status = new SharedPart('status', registry)
+  }
 
   parse(item: string, source: Source): unknown {
     try {
@@ -57,8 +70,8 @@ export class ItemDecoder {
   }
 
   decode(document: Document): Entry | undefined {
-    if (!this.#decoded.delete(document.value)) return decodeStored(document)
-    return { kind: 'Pod', object: document.value as PodObject }
+    if (!this.#decoded.delete(document.value)) return decodeStored(document, this.#registry)
+    return { kind: 'Pod', definition: this.#podKind, object: document.value as PodObject }
   }
 
   #tryPod(line: string, source: Source): PodObject | undefined {

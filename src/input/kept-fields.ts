@@ -1,6 +1,5 @@
 import * as z from 'zod/mini'
-import type { KnownKind } from '../kube/kinds.js'
-import { KINDS } from '../kube/kinds.js'
+import type { ApiKind } from '../kube/kinds.js'
 import { header } from '../kube/objects/meta.js'
 import { pod } from '../kube/objects/pod.js'
 
@@ -21,9 +20,9 @@ function pathsIn(schema: z.core.$ZodType, path: string): string[] {
 }
 
 /** The fields that stored objects of these kinds keep, by kind. A later release tells from it what a snapshot lacks. */
-export function keptFields(kinds: readonly KnownKind[]): Record<string, string[]> {
+export function keptFields(kinds: readonly ApiKind[]): Record<string, string[]> {
   return Object.fromEntries([
     ...[...SHARED_PARTS].map(([schema, name]) => [name, pathsIn(schema, '').sort()]),
-    ...kinds.map((kind) => [kind, pathsIn(KINDS[kind].schema, '').sort()]),
+    ...kinds.map(({ id, schema }) => [id, pathsIn(schema, '').sort()]),
   ])
 }

@@ -1,11 +1,12 @@
 import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
+import { readCluster } from '../../test/fixtures/engine.js'
 import { scratchFile } from '../../test/scratch.js'
 import { Notes } from '../kube/notes.js'
 import { openBytes } from './bytes.js'
 import { DEEPEST_NESTING, LARGEST_OBJECT, LARGEST_UNTYPED_LIST } from './limits.js'
 import { ObjectExtractor } from './lists.js'
-import { readBytes, readCluster, readDocuments, readValue } from './read.js'
+import { readBytes, readDocuments, readValue } from './read.js'
 
 const header = 'apiVersion: v1\nkind: Service\nmetadata: {name: a}\n'
 const service = (extra) => `{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "a"}, "extra": ${extra}}`

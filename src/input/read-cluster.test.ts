@@ -5,11 +5,10 @@ import { build } from 'esbuild'
 import { dump } from 'js-yaml'
 import { describe, expect, test } from 'vitest'
 import { clusterObjects, jsonList, yamlList } from '../../bench/dump.js'
+import { decodeStored, readCluster } from '../../test/fixtures/engine.js'
 import { scratchFile, scratchFolder } from '../../test/scratch.js'
-import { decodeStored } from '../kube/decode.js'
 import { Notes } from '../kube/notes.js'
 import { LARGEST_OBJECT } from './limits.js'
-import { readCluster } from './read.js'
 
 const nodes = ['a', 'b'].map((name) => ({ apiVersion: 'v1', kind: 'Node', metadata: { name } }))
 const read = async (content) => (await readCluster([scratchFile(content)], new Notes())).entries
@@ -162,12 +161,12 @@ describe('a big dump', () => {
       'sound.yaml': print(yamlList, objects),
       'faulty.yaml': text,
       'main.js': `
-        import { readCluster } from ${JSON.stringify(join(import.meta.dirname, 'read.ts'))}
+        import { readCluster } from ${JSON.stringify(join(import.meta.dirname, '../../test/fixtures/engine.ts'))}
         let answers = 0
         process.on('worker', (worker) => worker.on('message', (json) => json && answers++))
         const { entries } = await readCluster(['sound.yaml'])
         const { line } = await readCluster(['faulty.yaml']).catch((error) => error)
-        console.log(JSON.stringify({ entries, line, answers }))`,
+        console.log(JSON.stringify({ entries: entries.map(({ definition, ...entry }) => entry), line, answers }))`,
     })
     await build({
       entryPoints: { main: join(folder, 'main.js'), 'yaml-worker': join(import.meta.dirname, 'yaml-worker.ts') },
@@ -180,7 +179,7 @@ describe('a big dump', () => {
       banner: { js: "import { createRequire as from } from 'node:module'; const require = from(import.meta.url);" },
     })
     const output = JSON.parse(execFileSync(process.execPath, ['out/main.js'], { cwd: folder, maxBuffer: 1e8 }))
-    expect(output.entries).toEqual(decoded(objects))
+    expect(output.entries).toEqual(decoded(objects).map(({ definition: _, ...entry }) => entry))
     expect(output.line).toBe(lineWith(text, 'plenty'))
     expect(output.answers).toBeGreaterThan(10)
   })

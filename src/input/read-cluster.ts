@@ -1,6 +1,7 @@
 import { dirname, relative } from 'node:path'
 import type { Notes } from '../kube/notes.js'
 import type { ClusterReading } from '../kube/provenance.js'
+import type { Registry } from '../kube/registry.js'
 import type { Document } from '../kube/source.js'
 import { InputError } from '../kube/source.js'
 import { faultOf, isNeededByContent } from './broken-files.js'
@@ -56,11 +57,12 @@ export interface DumpOptions {
 /** The cluster as it is, from dumps and snapshots, stripped to what scheduling reads and in the order of the input. */
 export async function readCluster(
   paths: readonly string[],
+  registry: Registry,
   notes: Notes,
   options: DumpOptions = {},
 ): Promise<ClusterReading> {
-  const collector = new Collector(notes, options.snapshotKey)
-  const items = new ItemDecoder()
+  const collector = new Collector(registry, notes, options.snapshotKey)
+  const items = new ItemDecoder(registry)
   const decode = (document: Document) => items.decode(document)
   const sink: ObjectSink = {
     object: (found) => collector.add(found, decode),
@@ -73,7 +75,7 @@ export async function readCluster(
         options.onProgress?.({ reading: nameOf(path), objects: collector.entries.length }),
       ),
     skip(suspect, folder) {
-      const signs = [isNeededByName(suspect.file, folder), isNeededByContent(suspect.start)]
+      const signs = [isNeededByName(suspect.file, folder, registry), isNeededByContent(suspect.start, registry)]
       const fault = faultOf(suspect, signs[0])
       if (!fault || (signs.includes(false) && !signs.includes(true))) return
       // Deep in a support bundle lie files of every sort, which their owner cannot be asked to sort out.

@@ -7,6 +7,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { stored } from '../../test/fixtures/running.js'
 import { scratchFile, scratchFolder } from '../../test/scratch.js'
 import { Notes } from '../kube/notes.js'
+import { REGISTRY } from '../registry.js'
 import { Release } from './helm-hooks.js'
 import { readBytes, readDocuments, readValue } from './read.js'
 
@@ -126,7 +127,7 @@ test.each([
   const notes = new Notes()
   const hooks = ['test', 'pre-delete', 'pre-upgrade, pre-install', 'post-install', 'pre-upgrade']
   const written = hooks.map((hook, index) => ({ ...pod(`p${index}`, { 'helm.sh/hook': hook }), spec: {} }))
-  const release = new Release(await read(json(written)), undefined)
+  const release = new Release(await read(json(written)), REGISTRY, undefined)
   const changes = release.changesTo(stored(cluster.map((each) => ({ ...each, spec: {} }))), notes)
   expect(changes.map(({ object }) => object.metadata.name)).toEqual(kept)
   expect(notes.list()).toEqual([{ code: 'helm-hooks', message: expect.stringMatching(message) }])

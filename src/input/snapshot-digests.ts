@@ -1,7 +1,7 @@
 import { isRecord } from '../kube/collections.js'
 import type { Entry } from '../kube/kinds.js'
+import { identityOf, objectKeyOf } from '../kube/kinds.js'
 import { fieldsWith, text } from '../kube/objects/fields.js'
-import { keyOf } from '../kube/objects/meta.js'
 import { checkShape } from '../kube/shape-check.js'
 import type { Document } from '../kube/source.js'
 import type { SnapshotKey } from './snapshot-key.js'
@@ -14,12 +14,10 @@ const item = fieldsWith({ ciphertext: text }, {})
 
 export type DigestsByObject = [identity: string, digests: Entry['digests']][]
 
-export function identityOf({ kind, object }: Entry): string {
-  return `${kind} ${keyOf(object.metadata)}`
-}
-
 export function* encryptedDigests(entries: readonly Entry[], key: SnapshotKey): Generator<object> {
-  const all: DigestsByObject = entries.filter(({ digests }) => digests).map((each) => [identityOf(each), each.digests])
+  const all: DigestsByObject = entries
+    .filter(({ digests }) => digests)
+    .map((each) => [identityOf(objectKeyOf(each)), each.digests])
   for (let start = 0; start < all.length; start += OBJECTS_PER_ITEM) {
     const ciphertext = key.encrypt(all.slice(start, start + OBJECTS_PER_ITEM))
     yield { ...TYPE, metadata: { name: `from-${start}` }, ciphertext }

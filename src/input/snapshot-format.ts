@@ -1,6 +1,9 @@
+import { groupBy } from '../kube/collections.js'
+import type { Entry, Kind } from '../kube/kinds.js'
 import type { Note } from '../kube/notes.js'
 import type { PodObject } from '../kube/objects/pod.js'
 import type { ClusterReading } from '../kube/provenance.js'
+import type { Registry } from '../kube/registry.js'
 import { encryptedDigests } from './snapshot-digests.js'
 import { headerFor } from './snapshot-header.js'
 import type { SnapshotKey } from './snapshot-key.js'
@@ -48,9 +51,29 @@ function podLine(pod: PodObject): string | undefined {
   return `${POD_START}${parts.map(({ own, shared }) => `${own}${shared}\t}`)}}`
 }
 
-export function* snapshotLines(reading: ClusterReading, notes: readonly Note[], key?: SnapshotKey): Generator<string> {
-  const { entries } = reading
-  const metadata = headerFor(reading, notes)
+/** The entries that a snapshot saves. Of unknown kinds, those are the owners, at any depth, of something that is read. */
+export function entriesToSave({ entries }: ClusterReading, registry: Registry): readonly Entry[] {
+  const nameOf = (kind: Kind, name: string) => `${kind} ${name}`
+  const unknown = entries.filter(({ definition }) => definition.isUnknown)
+  if (unknown.length === 0) return entries
+  const byName = groupBy(unknown, ({ kind, object }) => nameOf(kind, object.metadata.name))
+  const saved = new Set(entries.filter(({ definition }) => !definition.isUnknown))
+  for (const { object } of saved) {
+    const { namespace, ownerReferences = [] } = object.metadata
+    const owners = ownerReferences.flatMap((owner) => byName.get(nameOf(registry.find(owner).id, owner.name)) ?? [])
+    for (const owner of owners) if ((owner.object.metadata.namespace ?? namespace) === namespace) saved.add(owner)
+  }
+  return entries.filter((entry) => saved.has(entry))
+}
+
+export function* snapshotLines(
+  reading: ClusterReading,
+  registry: Registry,
+  notes: readonly Note[],
+  key?: SnapshotKey,
+): Generator<string> {
+  const entries = entriesToSave(reading, registry)
+  const metadata = headerFor(reading, notes, registry)
   yield `{"apiVersion":"v1","kind":"List","metadata":${JSON.stringify(metadata)},"items":[`
   let separator = '\n'
   for (const { kind, object } of entries) {

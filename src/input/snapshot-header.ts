@@ -1,11 +1,11 @@
 import * as z from 'zod/mini'
-import { READ_ANNOTATIONS } from '../kube/annotations.js'
-import type { Entry, KnownKind } from '../kube/kinds.js'
-import { KNOWN_KINDS, resourceName } from '../kube/kinds.js'
+import type { ApiKind, Entry } from '../kube/kinds.js'
+import { resourceName } from '../kube/kinds.js'
 import type { Note } from '../kube/notes.js'
 import { fields, fieldsWith, list, mapOf, text, texts } from '../kube/objects/fields.js'
 import type { ClusterReading, Provenance } from '../kube/provenance.js'
 import { LISTING_STATES, SOURCES } from '../kube/provenance.js'
+import type { Registry } from '../kube/registry.js'
 import { checkShape, valueAt } from '../kube/shape-check.js'
 import type { Document } from '../kube/source.js'
 import { InputError } from '../kube/source.js'
@@ -27,9 +27,9 @@ function clusterUid({ entries }: ClusterReading): string | undefined {
   return entries.find(isSystem)?.object.metadata.uid
 }
 
-export function headerFor(reading: ClusterReading, notes: readonly Note[]): object {
+export function headerFor(reading: ClusterReading, notes: readonly Note[], registry: Registry): object {
   const { takenAt, source, context, clusterName, serverVersion, kinds, unreadFiles } = reading.provenance
-  const known = KNOWN_KINDS.filter((kind) => kinds[kind])
+  const known = registry.kinds.filter(({ id }) => kinds[id])
   return {
     annotations: { [VERSION_ANNOTATION]: String(SNAPSHOT_VERSION) },
     takenAt,
@@ -37,10 +37,13 @@ export function headerFor(reading: ClusterReading, notes: readonly Note[]): obje
     context,
     cluster: { name: clusterName, uid: clusterUid(reading) },
     serverVersion,
-    kinds: Object.fromEntries(known.map((kind) => [kind, kinds[kind]])),
+    kinds: Object.fromEntries(known.map(({ id }) => [id, kinds[id]])),
     unreadFiles,
     notes,
-    kept: { annotations: READ_ANNOTATIONS, fields: keptFields(known.filter((kind) => kinds[kind] === 'listed')) },
+    kept: {
+      annotations: [...registry.annotations],
+      fields: keptFields(known.filter(({ id }) => kinds[id] === 'listed')),
+    },
   }
 }
 
@@ -52,11 +55,11 @@ const version2 = fieldsWith(
 )
 
 /** Version 1 tells of a forbidden kind in a note, and not whether it was read live. */
-function readVersion1(list: Document): Omit<Header, 'version'> {
+function readVersion1(list: Document, registry: Registry): Omit<Header, 'version'> {
   const { notes = [] } = checkShape(version1, list, ['metadata'])
-  const isForbidden = (kind: KnownKind) =>
+  const isForbidden = (kind: ApiKind) =>
     notes.some(({ code, message }) => code === 'forbidden-kind' && message.startsWith(`Listing ${resourceName(kind)} `))
-  const kinds = Object.fromEntries(KNOWN_KINDS.filter(isForbidden).map((kind) => [kind, 'forbidden']))
+  const kinds = Object.fromEntries(registry.kinds.filter(isForbidden).map(({ id }) => [id, 'forbidden' as const]))
   return { notes, provenance: { source: Object.keys(kinds).length > 0 ? 'live' : 'hand', kinds } }
 }
 
@@ -66,12 +69,12 @@ function readVersion2(list: Document): Omit<Header, 'version'> {
 }
 
 /** `undefined` for a list that is no snapshot. Refuses a format that this release does not know. */
-export function headerOf(list: Document): Header | undefined {
+export function headerOf(list: Document, registry: Registry): Header | undefined {
   const written = valueAt(list.value, ['metadata', 'annotations', VERSION_ANNOTATION])
   if (written === undefined) return undefined
   const version = Number(written)
   const read = [readVersion1, readVersion2][version - 1]
-  if (read) return { version, ...read(list) }
+  if (read) return { version, ...read(list, registry) }
   const problem = `this snapshot has format version ${version}, and this stowage reads up to version ${SNAPSHOT_VERSION}`
   throw new InputError(`${problem}: upgrade stowage, or take the snapshot again`, list.source)
 }

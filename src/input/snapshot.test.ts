@@ -4,13 +4,12 @@ import { gunzipSync, gzipSync } from 'node:zlib'
 import { dump } from 'js-yaml'
 import { describe, expect, test } from 'vitest'
 import { clusterObjects } from '../../bench/dump.js'
+import { readCluster, snapshotLines } from '../../test/fixtures/engine.js'
 import { KEY } from '../../test/fixtures/objects.js'
 import { scratchFile, scratchFolder } from '../../test/scratch.js'
 import { Notes } from '../kube/notes.js'
 import { KEYS_UNKNOWN_ANNOTATION } from '../kube/well-known.js'
-import { readCluster } from './read.js'
 import { writeSnapshot } from './snapshot.js'
-import { snapshotLines } from './snapshot-format.js'
 import { SnapshotKey } from './snapshot-key.js'
 
 const object = (kind, name, fields, metadata) => ({
@@ -54,7 +53,7 @@ test.each([
   const { entries, provenance, bytes } = await snapshotOf(cluster)
   const notes = new Notes()
   const again = await read(resave(bytes.toString()), notes)
-  expect(again).toEqual({ entries, provenance })
+  expect(again).toEqual({ entries: entries.map(({ document: _whole, ...entry }) => entry), provenance })
   expect(again.entries.at(-1).object.data).toBeUndefined()
   expect(notes.list()).toEqual([note])
 })
@@ -117,7 +116,7 @@ test('refuses another key, and opens without one, though without its digests', a
   const { bytes, entries } = await snapshotOf(cluster)
   await expect(read(bytes, new Notes(), new SnapshotKey('0'.repeat(64), {}))).rejects.toThrow(/another key/)
   const keyless = await readCluster([scratchFile(bytes)], new Notes())
-  expect(keyless.entries).toEqual(entries.map(({ kind, object }) => ({ kind, object })))
+  expect(keyless.entries).toEqual(entries.map(({ kind, definition, object }) => ({ kind, definition, object })))
   expect(() => new SnapshotKey('hunter2', { file: 'key' })).toThrow(
     /^key: expected a key of 64 hex digits, as from: openssl rand -hex 32$/,
   )

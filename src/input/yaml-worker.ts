@@ -3,6 +3,7 @@
 import { parentPort } from 'node:worker_threads'
 import { isRecord } from '../kube/collections.js'
 import { decodeStored } from '../kube/decode.js'
+import { REGISTRY } from '../registry.js'
 import type { Segment } from './segment.js'
 import { holdsDigests } from './snapshot-digests.js'
 import { parseYaml } from './yaml.js'
@@ -16,7 +17,7 @@ function slim(value: unknown, file: string): unknown {
   const { apiVersion, kind, items } = value
   if (items !== undefined) return { ...value, items: slim(items, file) }
   if (!apiVersion || !kind || kind === 'List') return value
-  const entry = decodeStored({ value, source: { file } })
+  const entry = decodeStored({ value, source: { file } }, REGISTRY)
   // A template has to stay whole, for its digests.
   if (entry?.digests || holdsDigests(value)) return value
   return entry?.object ?? { apiVersion, kind }

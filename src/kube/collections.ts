@@ -4,6 +4,9 @@ interface Lookup<K, V> {
   set(key: K, value: V): unknown
 }
 
+/** A map of what can be worked out again at any time, and so needs no undo. */
+export type Cache<K, V> = Map<K, V>
+
 export function getOrCreate<K, V>(map: Lookup<K, V>, key: K, create: () => V): V {
   let value = map.get(key)
   if (value === undefined) {

@@ -1,6 +1,5 @@
 import { isRecord } from './collections.js'
 import type { Entry } from './kinds.js'
-import { groupOf } from './kinds.js'
 
 // Nothing says what an operator does with its objects, so these go by their names and fields.
 
@@ -25,8 +24,8 @@ function hasFieldAnywhere(value: unknown, names: readonly string[]): boolean {
   )
 }
 
-function isOperators({ kind, object }: Entry): boolean {
-  return kind === 'Other' && !PODLESS_GROUPS.test(groupOf(object.apiVersion))
+function isOperators({ definition }: Entry): boolean {
+  return definition.isUnknown === true && !PODLESS_GROUPS.test(definition.group)
 }
 
 export function hasUnreadPlacementRules(entry: Entry): boolean {

@@ -1,34 +1,22 @@
 import { readAnnotations } from './annotations.js'
 import { isRecord, withoutNulls } from './collections.js'
-import { type Entry, groupOf, KINDS, type Kind, KNOWN_KINDS, type KnownKind, kindOf } from './kinds.js'
+import type { ApiKind, KubeObject } from './kinds.js'
+import { type Entry, groupOf } from './kinds.js'
 import { MASK } from './masking.js'
 import { fieldsWith, text } from './objects/fields.js'
 import { controllerOf } from './objects/meta.js'
 import { allContainers, type PodSpec, type PodTemplate } from './objects/pod.js'
-import { bare } from './objects/policy.js'
 import { templatePaths } from './pod-templates.js'
-import { checkShape, valueAt } from './shape-check.js'
-import { slimMetadata, slimPod, slimTemplate } from './slim.js'
+import type { Registry } from './registry.js'
+import { checkShape, fitsShape, valueAt, withValueAt } from './shape-check.js'
+import { slimTemplate } from './slim.js'
+import type { FieldPath } from './source.js'
 import { type Document, InputError } from './source.js'
 import { digestsOfApplied, digestsOfPod, digestsOfStored } from './template-digests.js'
-import { DEFAULT_CONFIG, isDefaultConfig, VOLCANO_CONFIG_KEY } from './volcano-config.js'
-import { withReadFlags } from './volcano-defaults.js'
-import { KEYS_UNKNOWN_ANNOTATION } from './well-known.js'
+import { KEYS_UNKNOWN_ANNOTATION, LAST_APPLIED_ANNOTATION } from './well-known.js'
 import { describeValue } from './wording.js'
 
 const typeMeta = fieldsWith({ apiVersion: text, kind: text }, {})
-
-function lettersOf(kind: string): string {
-  const folded = kind.normalize('NFKC').toLowerCase()
-  return folded.replace(/[^a-z0-9]/g, '')
-}
-
-const KINDS_BY_LETTERS = new Map(KNOWN_KINDS.map((kind) => [lettersOf(kind), kind]))
-
-/** The kind that has these letters, in whatever case. */
-export function kindSpeltLike(written: string): KnownKind | undefined {
-  return KINDS_BY_LETTERS.get(lettersOf(written))
-}
 
 /** An API server answers a request that fails with a Status, which a script may save in place of a list. */
 function failedRequest({ value, source }: Document): InputError {
@@ -37,68 +25,28 @@ function failedRequest({ value, source }: Document): InputError {
   return new InputError(`this is ${what} from the API server (a Status), so the request for this file failed`, source)
 }
 
-function kindOfDocument(document: Document): Kind {
+function definitionOf(document: Document, registry: Registry): ApiKind {
   const { apiVersion, kind: written } = checkShape(typeMeta, document)
   const isFromServer = apiVersion === 'v1' || groupOf(apiVersion) === 'meta.k8s.io'
   if (isFromServer && written === 'Status') throw failedRequest(document)
   if (isFromServer && written === 'Table')
     throw new InputError('expected objects, found a Table of them', document.source)
-  const kind = kindOf(apiVersion, written)
-  // Otherwise `kind: node` would be dropped like any kind that scheduling does not read.
-  const meant = kind === 'Other' ? kindSpeltLike(written) : undefined
-  if (meant && kindOf(apiVersion, meant) !== 'Other') {
-    throw new InputError(`expected ${meant}, found ${describeValue(written)}`, document.source, ['kind'])
-  }
-  return kind
+  const definition = registry.find({ apiVersion, kind: written })
+  // Otherwise `kind: node` would pass for a kind that scheduling does not read.
+  const alike = definition.isUnknown ? registry.speltLike(written) : []
+  const meant = alike.find((each) => registry.find({ apiVersion, kind: each.kind }) === each)
+  if (meant) throw new InputError(`expected ${meant.kind}, found ${describeValue(written)}`, document.source, ['kind'])
+  return definition
 }
 
 /** Runs before any check, so that not even an error can quote a Secret's value. */
-function withoutValues(kind: Kind, value: unknown): unknown {
-  if ((kind !== 'Secret' && kind !== 'ConfigMap') || !isRecord(value)) return value
-  const { apiVersion, metadata, data, stringData, binaryData } = value
+function withoutValues({ hidesValues }: ApiKind, value: unknown, registry: Registry): unknown {
+  if (!hidesValues || !isRecord(value)) return value
+  const { apiVersion, kind, metadata, data, stringData, binaryData } = value
   if (valueAt(metadata, ['annotations', KEYS_UNKNOWN_ANNOTATION])) return { apiVersion, kind, metadata }
   const entries = [data, stringData, binaryData].filter(isRecord).flatMap(Object.entries)
-  const blanked = entries.map(([key, text]) => [
-    key,
-    key === VOLCANO_CONFIG_KEY && isDefaultConfig(text) ? DEFAULT_CONFIG : '',
-  ])
+  const blanked = entries.map(([key, text]) => [key, registry.keptValue(key, text)])
   return { apiVersion, kind, metadata, data: Object.fromEntries(blanked) }
-}
-
-function checked(kind: Kind, document: Document) {
-  return checkShape(kind === 'Other' ? bare : KINDS[kind].schema, document)
-}
-
-/**
- * An object of the cluster as it is, stripped to what scheduling reads; `undefined` for a kind that it does not read.
- * The object is still a Kubernetes object, and decodes to itself: a snapshot is a list of them.
- */
-export function decodeStored(document: Document): Entry | undefined {
-  const kind = kindOfDocument(document)
-  if (kind === 'Other') return undefined
-  const object = checked(kind, { value: withoutValues(kind, document.value), source: document.source })
-  const entry = { kind, object } as Entry
-
-  const { metadata } = object
-  metadata.annotations &&= readAnnotations(metadata.annotations)
-  metadata.namespace = KINDS[kind].namespaced ? metadata.namespace || 'default' : undefined
-  if (entry.kind === 'VolcanoJob' && entry.object.spec?.plugins)
-    entry.object.spec.plugins = withReadFlags(entry.object.spec.plugins)
-  if (entry.kind === 'Pod') {
-    slimPod(entry.object)
-    return controllerOf(metadata) ? entry : { ...entry, digests: digestsOfPod(document.value) }
-  }
-  if (entry.kind === 'StatefulSet') entry.object.spec.volumeClaimTemplates?.forEach(slimMetadata)
-  if (entry.kind === 'ResourceClaimTemplate') slimMetadata(entry.object.spec)
-  const paths = templatePaths(kind, object)
-  if (paths.length === 0) return entry
-  const digests = paths.map((path) => {
-    const template = valueAt(object, path) as PodTemplate
-    const whole = digestsOfStored({ ...template, spec: valueAt(document.value, [...path, 'spec']) as PodSpec })
-    slimTemplate(template)
-    return whole
-  })
-  return { ...entry, digests }
 }
 
 /** Nothing reads an env value, and a pod that never holds one cannot print it. */
@@ -108,26 +56,67 @@ function maskEnv({ spec = {} }: PodTemplate): void {
   }
 }
 
+/** A copy of a stored workload without its env values, which kubectl's record of the last apply repeats. */
+function wholeDocument(value: unknown, templates: readonly FieldPath[]): KubeObject {
+  const document = withoutNulls(withValueAt(value, ['metadata', 'managedFields'], undefined)) as KubeObject
+  delete document.metadata.annotations?.[LAST_APPLIED_ANNOTATION]
+  for (const path of templates) maskEnv(valueAt(document, path) as PodTemplate)
+  return document
+}
+
+/**
+ * An object of the cluster as it is. Its `object` is stripped to what scheduling reads, and is still a Kubernetes object
+ * that decodes to itself: a snapshot is a list of them. Gives `undefined` for a tool's file that only looks like one.
+ */
+export function decodeStored(document: Document, registry: Registry): Entry | undefined {
+  const { value, source } = document
+  const definition = definitionOf(document, registry)
+  if (definition.isUnknown && !fitsShape(definition.schema, value)) return undefined
+  const object = checkShape(definition.schema, { value: withoutValues(definition, value, registry), source })
+  const entry = { kind: definition.id, definition, object } as Entry
+  const { metadata } = object
+  metadata.annotations &&= readAnnotations(metadata.annotations, registry.annotations)
+  if (!definition.isUnknown) metadata.namespace = definition.namespaced ? metadata.namespace || 'default' : undefined
+  definition.slim?.(object)
+  if (entry.kind === 'Pod') return controllerOf(metadata) ? entry : { ...entry, digests: digestsOfPod(value) }
+
+  const paths = templatePaths(entry)
+  if (paths.length === 0) return entry
+  const digests = paths.map((path) => {
+    const template = valueAt(object, path) as PodTemplate
+    const spec = valueAt(value, [...path, 'spec']) as PodSpec
+    const ofWhole = digestsOfStored({ ...template, spec }, registry.annotations)
+    slimTemplate(template, registry.annotations)
+    return ofWhole
+  })
+  // What a controller has made nobody applies, and there is much more of it.
+  return { ...entry, digests, document: controllerOf(metadata) ? undefined : wholeDocument(value, paths) } as Entry
+}
+
 /** An object that the user applies. `object` has the fields that its type leaves out, too, but no env or Secret values. */
-export function decodeApplied(document: Document, defaultNamespace = 'default'): Entry {
+export function decodeApplied(document: Document, registry: Registry, defaultNamespace = 'default'): Entry {
   const { source } = document
-  const kind = kindOfDocument(document)
-  const written = withoutValues(kind, document.value) as Record<string, unknown>
-  if (groupOf(String(written.apiVersion)) === 'kustomize.config.k8s.io') {
+  const definition = definitionOf(document, registry)
+  const written = withoutValues(definition, document.value, registry) as Record<string, unknown>
+  if (definition.group === 'kustomize.config.k8s.io') {
     throw new InputError(
       'this is a kustomization; render it first: kubectl kustomize FOLDER | stowage plan -f -',
       source,
     )
   }
-  const object = withoutNulls(written) as Entry['object']
+
+  const object = withoutNulls(written) as KubeObject
   const generateName = valueAt(object, ['metadata', 'generateName'])
   if (typeof generateName === 'string') object.metadata.name ||= `${generateName}${source.line ?? 'x'}`
-  checked(kind, { value: object, source })
+  checkShape(definition.schema, { value: object, source })
+  object.metadata.namespace = definition.namespaced ? object.metadata.namespace || defaultNamespace : undefined
 
-  const namespaced = kind === 'Other' || KINDS[kind].namespaced
-  object.metadata.namespace = namespaced ? object.metadata.namespace || defaultNamespace : undefined
-  const templates = templatePaths(kind, object).map((path) => valueAt(object, path) as PodTemplate)
-  const digests = kind === 'Pod' || templates.length === 0 ? undefined : templates.map(digestsOfApplied)
+  const templates = templatePaths({ definition, object }).map((path) => valueAt(object, path) as PodTemplate)
+  const digests =
+    definition.id === 'Pod'
+      ? digestsOfPod(written)
+      : templates.map((each) => digestsOfApplied(each, registry.annotations))
   templates.forEach(maskEnv)
-  return { kind, object, origin: { written, source }, digests } as Entry
+  const origin = { written, source }
+  return { kind: definition.id, definition, object, origin, digests: digests.length > 0 ? digests : undefined } as Entry
 }

@@ -1,109 +1,184 @@
 import type * as z from 'zod/mini'
-import * as devices from './objects/devices.js'
-import * as gangs from './objects/gangs.js'
-import { node } from './objects/node.js'
-import { pod } from './objects/pod.js'
-import * as policy from './objects/policy.js'
-import * as storage from './objects/storage.js'
-import * as workloads from './objects/workloads.js'
-import type { Source } from './source.js'
-import type { TemplateDigests } from './template-digests.js'
+import type * as devices from './objects/devices.js'
+import type { Infer } from './objects/fields.js'
+import type * as gangs from './objects/gangs.js'
+import { keyOf, type Labels, type Named } from './objects/meta.js'
+import type { NodeObject } from './objects/node.js'
+import type { PodObject } from './objects/pod.js'
+import type * as policy from './objects/policy.js'
+import type * as storage from './objects/storage.js'
+import type * as workloads from './objects/workloads.js'
+import type { FieldPath, Source } from './source.js'
+import type { Comparison, TemplateDigests } from './template-digests.js'
+import type { Field, Refusal, Syntax } from './validation/field.js'
+import type { Layout } from './validation/layout.js'
 
-function inNamespace<S>(group: string, resource: string, schema: S, wireKind?: string) {
-  return { group, resource, schema, wireKind, namespaced: true }
+/** The fields that every object has. */
+export type KubeObject = Infer<typeof policy.bare>
+
+/** The type of each defined kind's objects, by the kind's id. An integration adds its own with `declare module`. */
+export interface ObjectTypes {
+  Namespace: KubeObject
+  Node: NodeObject
+  Pod: PodObject
+  Service: Infer<typeof policy.service>
+  Secret: Infer<typeof policy.keyed>
+  ConfigMap: Infer<typeof policy.keyed>
+  LimitRange: policy.LimitRangeObject
+  ResourceQuota: policy.ResourceQuotaObject
+  PodDisruptionBudget: policy.BudgetObject
+  PriorityClass: policy.PriorityClassObject
+  RuntimeClass: policy.RuntimeClassObject
+  MutatingWebhookConfiguration: Infer<typeof policy.mutatingWebhookConfiguration>
+  Deployment: workloads.DeploymentObject
+  ReplicaSet: workloads.ReplicaSetObject
+  ReplicationController: workloads.ReplicationControllerObject
+  StatefulSet: workloads.StatefulSetObject
+  DaemonSet: workloads.DaemonSetObject
+  ControllerRevision: Infer<typeof workloads.controllerRevision>
+  Job: workloads.JobObject
+  CronJob: workloads.CronJobObject
+  PersistentVolume: storage.VolumeObject
+  PersistentVolumeClaim: storage.VolumeClaimObject
+  StorageClass: storage.StorageClassObject
+  CSIDriver: Infer<typeof storage.csiDriver>
+  CSINode: Infer<typeof storage.csiNode>
+  CSIStorageCapacity: storage.StorageCapacityObject
+  VolumeAttachment: storage.AttachmentObject
+  DeviceClass: devices.DeviceClassObject
+  ResourceSlice: devices.ResourceSliceObject
+  ResourceClaim: devices.ResourceClaimObject
+  ResourceClaimTemplate: Infer<typeof devices.resourceClaimTemplate>
+  DeviceTaintRule: devices.DeviceTaintRuleObject
+  Workload: Infer<typeof gangs.workload>
+  PodGroup: Infer<typeof gangs.podGroup>
 }
 
-function clusterWide<S>(group: string, resource: string, schema: S) {
-  return { ...inNamespace(group, resource, schema), namespaced: false }
+export type KnownKind = keyof ObjectTypes
+
+/**
+ * The id of an API group and a kind in it. A defined kind has a short id, such as `StatefulSet` for that of `apps`.
+ * Any other has `group/Kind`, such as `apps.kruise.io/StatefulSet`.
+ */
+export type Kind = KnownKind | `${string}/${string}`
+
+export type ObjectOf<K extends Kind> = K extends KnownKind ? ObjectTypes[K] : KubeObject
+
+/** What identifies an object: its group and kind, its namespace and its name. */
+export interface ObjectKey extends Named {
+  readonly kind: Kind
 }
 
-/** Every kind that scheduling reads. Volcano's kinds that share a name with Kubernetes' own get a prefix here. */
-export const KINDS = {
-  Namespace: clusterWide('', 'namespaces', policy.bare),
-  Node: clusterWide('', 'nodes', node),
-  Pod: inNamespace('', 'pods', pod),
-  Service: inNamespace('', 'services', policy.service),
-  Secret: inNamespace('', 'secrets', policy.keyed),
-  ConfigMap: inNamespace('', 'configmaps', policy.keyed),
-  LimitRange: inNamespace('', 'limitranges', policy.limitRange),
-  ResourceQuota: inNamespace('', 'resourcequotas', policy.resourceQuota),
-  ReplicationController: inNamespace('', 'replicationcontrollers', workloads.replicationController),
-  PersistentVolume: clusterWide('', 'persistentvolumes', storage.persistentVolume),
-  PersistentVolumeClaim: inNamespace('', 'persistentvolumeclaims', storage.persistentVolumeClaim),
-  Deployment: inNamespace('apps', 'deployments', workloads.deployment),
-  ReplicaSet: inNamespace('apps', 'replicasets', workloads.replicaSet),
-  StatefulSet: inNamespace('apps', 'statefulsets', workloads.statefulSet),
-  DaemonSet: inNamespace('apps', 'daemonsets', workloads.daemonSet),
-  ControllerRevision: inNamespace('apps', 'controllerrevisions', workloads.controllerRevision),
-  Job: inNamespace('batch', 'jobs', workloads.job),
-  CronJob: inNamespace('batch', 'cronjobs', workloads.cronJob),
-  PodDisruptionBudget: inNamespace('policy', 'poddisruptionbudgets', policy.podDisruptionBudget),
-  PriorityClass: clusterWide('scheduling.k8s.io', 'priorityclasses', policy.priorityClass),
-  RuntimeClass: clusterWide('node.k8s.io', 'runtimeclasses', policy.runtimeClass),
-  MutatingWebhookConfiguration: clusterWide(
-    'admissionregistration.k8s.io',
-    'mutatingwebhookconfigurations',
-    policy.mutatingWebhookConfiguration,
-  ),
-  StorageClass: clusterWide('storage.k8s.io', 'storageclasses', storage.storageClass),
-  CSIDriver: clusterWide('storage.k8s.io', 'csidrivers', storage.csiDriver),
-  CSINode: clusterWide('storage.k8s.io', 'csinodes', storage.csiNode),
-  CSIStorageCapacity: inNamespace('storage.k8s.io', 'csistoragecapacities', storage.csiStorageCapacity),
-  VolumeAttachment: clusterWide('storage.k8s.io', 'volumeattachments', storage.volumeAttachment),
-  DeviceClass: clusterWide('resource.k8s.io', 'deviceclasses', devices.deviceClass),
-  ResourceSlice: clusterWide('resource.k8s.io', 'resourceslices', devices.resourceSlice),
-  ResourceClaim: inNamespace('resource.k8s.io', 'resourceclaims', devices.resourceClaim),
-  ResourceClaimTemplate: inNamespace('resource.k8s.io', 'resourceclaimtemplates', devices.resourceClaimTemplate),
-  DeviceTaintRule: clusterWide('resource.k8s.io', 'devicetaintrules', devices.deviceTaintRule),
-  Workload: inNamespace('scheduling.k8s.io', 'workloads', gangs.workload),
-  PodGroup: inNamespace('scheduling.k8s.io', 'podgroups', gangs.podGroup),
-  VolcanoJob: inNamespace('batch.volcano.sh', 'jobs', gangs.volcanoJob, 'Job'),
-  VolcanoPodGroup: inNamespace('scheduling.volcano.sh', 'podgroups', gangs.volcanoPodGroup, 'PodGroup'),
-  Queue: clusterWide('scheduling.volcano.sh', 'queues', gangs.queue),
-}
-
-export type KnownKind = keyof typeof KINDS
-
-export const KNOWN_KINDS = Object.keys(KINDS) as KnownKind[]
-
-/** `Other` is any kind that scheduling does not read. */
-export type Kind = KnownKind | 'Other'
-
-export type ObjectOf<K extends Kind> = z.infer<K extends KnownKind ? (typeof KINDS)[K]['schema'] : typeof policy.bare>
-
-/** A decoded object. */
+/** An object with what is known about it. Entries are what readers give and what the store keeps, and never change. */
 export type Entry<K extends Kind = Kind> = {
   [Each in K]: {
     readonly kind: Each
+    readonly definition: ApiKind
+    /** The object as scheduling reads it. It is whole if it was written in this run, but for env and Secret values. */
     readonly object: ObjectOf<Each>
-    /** Present on what the user applies: the object exactly as written, and where. */
-    readonly origin?: Origin
+    /** The whole object, for a workload of the input whose `object` was stripped. It has no env values either. */
+    readonly document?: ObjectOf<Each> | undefined
+    /** Set on an object that the user applies. */
+    readonly origin?: Origin | undefined
     /** One for each pod template, in the order of `templatePaths`. Absent if a snapshot has left them out. */
     readonly digests?: readonly TemplateDigests[] | undefined
   }
 }[K]
 
+/** An applied object exactly as the user wrote it, and where. */
 export interface Origin {
   readonly written: Record<string, unknown>
   readonly source: Source
 }
 
+/** A group of equal pods that an object asks for. */
+export interface PodSet {
+  /** Where its pod template stands in the object. A Pod is its own template, at the empty path. */
+  readonly path: FieldPath
+  /** Absent if the object does not say, as a DaemonSet does not. */
+  readonly count?: number | undefined
+  /** For a kind with several sets: how messages name this one, such as `task worker`. */
+  readonly title?: string
+  /** For a kind with several sets: whether a pod with this metadata is of this one. */
+  includes?(pod: { readonly labels: Labels; readonly annotations: Labels | undefined }): boolean
+}
+
+/** A pod template that the API server does not let change, and how the applied one compares with the stored one. */
+export interface ImmutableTemplate extends Refusal {
+  readonly comparison: Comparison
+}
+
+/**
+ * The part of a kind's definition that says how its objects are named, read and validated. `ControlledKind` and
+ * `KindDefinition` add what the simulation and the questions need.
+ */
+export interface ApiKind<K extends Kind = Kind> {
+  /** Snapshots record it, so it never changes. */
+  readonly id: K
+  readonly group: string
+  /** The version of the objects that the program makes. The schema reads all versions. By default `v1`. */
+  readonly version?: string
+  /** As an object's `kind` field has it. */
+  readonly kind: string
+  readonly plural: string
+  readonly shortNames?: readonly string[]
+  /** How reports name the kind, if `kind` alone would mislead. */
+  readonly label?: string | undefined
+  readonly namespaced: boolean
+  /** Set on the placeholder for a kind that nothing defines. Only the metadata of its objects is read. */
+  readonly isUnknown?: boolean
+  /** The fields that scheduling reads. A stored object loses all others. */
+  readonly schema: z.ZodMiniType<ObjectOf<K>>
+  /** Set for Secrets and ConfigMaps: the values under `data` are dropped before anything looks at them. */
+  readonly hidesValues?: boolean
+  /** Removes more from a stored object than its schema does, in place. */
+  slim?(object: ObjectOf<K>): void
+  /** The times in an object besides its creation. The clock starts at the newest time in the input. */
+  timestamps?(object: ObjectOf<K>): (string | undefined)[]
+  /** How a live cluster's objects are listed. Without a `required` kind, nothing can be told. */
+  readonly listing?: { readonly required?: boolean; readonly metadataOnly?: boolean; readonly pageSize?: number }
+
+  podSets?(object: ObjectOf<K>): PodSet[]
+  /** Where an object keeps a pod template from which it makes no pods. */
+  readonly recordedTemplate?: FieldPath
+  /** The labels that its controller adds to pods, beside those that Kubernetes' own add. */
+  readonly addedPodLabels?: RegExp
+  /** The field behind its `scale` subresource. */
+  readonly scalePath?: FieldPath
+
+  /** Every field that the API has, to find misspelt ones. Without it, only the metadata is checked. */
+  layout?(apiVersion: string): Layout
+  /** By default a DNS subdomain. */
+  readonly nameSyntax?: Syntax
+  validate?(object: ObjectOf<K>, root: Field): void
+  /** Refuses changes to immutable fields other than pod templates. */
+  validateUpdate?(stored: ObjectOf<K>, applied: ObjectOf<K>, root: Field): void
+  immutableTemplates?(stored: Entry<K>, applied: Entry<K>): ImmutableTemplate[]
+}
+
+export function objectKeyOf({ kind, object: { metadata } }: Entry): ObjectKey {
+  return { kind, namespace: metadata.namespace, name: metadata.name }
+}
+
+/** A key as one string, for maps. */
+export function identityOf(key: ObjectKey): string {
+  return `${key.kind} ${keyOf(key)}`
+}
+
+/** `Kind namespace/name`, for people. Objects of different groups can share it. */
+export function titleOf({ object }: Entry): string {
+  return `${object.kind} ${keyOf(object.metadata)}`
+}
+
 /** The name that kubectl and RBAC errors use: `pods`, `deployments.apps`. */
-export function resourceName(kind: KnownKind): string {
-  const { resource, group } = KINDS[kind]
-  return group ? `${resource}.${group}` : resource
+export function resourceName({ plural, group }: ApiKind): string {
+  return group ? `${plural}.${group}` : plural
+}
+
+export function apiVersionOf({ group, version = 'v1' }: ApiKind): string {
+  return group ? `${group}/${version}` : version
 }
 
 export function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')))
-}
-
-const kindsByWireName = new Map<string, KnownKind>(
-  Object.entries(KINDS).map(([kind, { group, wireKind }]) => [`${group}/${wireKind ?? kind}`, kind as KnownKind]),
-)
-
-export function kindOf(apiVersion: string, wireKind: string): Kind {
-  const group = groupOf(apiVersion)
-  // Before Kubernetes 1.16 the workloads of `apps` were served from `extensions` too.
-  return kindsByWireName.get(`${group === 'extensions' ? 'apps' : group}/${wireKind}`) ?? 'Other'
 }

@@ -11,16 +11,27 @@ export interface Caveat extends Note {
   code: DoubtCode
 }
 
+interface NotesByMessage {
+  has(message: string): boolean
+  set(message: string, note: Note): void
+  values(): Iterable<Note>
+}
+
 /** Collects notes, each once, in the order in which they first came up. */
 export class Notes {
-  readonly #byMessage = new Map<string, Note>()
+  readonly #byMessage: NotesByMessage
 
-  constructor(earlier: Iterable<Note> = []) {
-    for (const { code, message } of earlier) this.add(code, message)
+  /** A cluster passes a journalled map, so that a trial takes its notes back with the rest. */
+  constructor(byMessage: NotesByMessage = new Map()) {
+    this.#byMessage = byMessage
   }
 
   add(code: string, message: string): void {
     if (!this.#byMessage.has(message)) this.#byMessage.set(message, { code, message })
+  }
+
+  addAll(notes: Iterable<Note>): void {
+    for (const { code, message } of notes) this.add(code, message)
   }
 
   list(): Note[] {

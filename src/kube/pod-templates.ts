@@ -1,24 +1,28 @@
 import { isRecord } from './collections.js'
-import type { Kind } from './kinds.js'
+import type { ApiKind, Entry, PodSet } from './kinds.js'
 import { valueAt } from './shape-check.js'
 import type { FieldPath } from './source.js'
 
-const TEMPLATE_PATHS: Partial<Record<Kind, FieldPath>> = {
-  Deployment: ['spec', 'template'],
-  ReplicaSet: ['spec', 'template'],
-  ReplicationController: ['spec', 'template'],
-  StatefulSet: ['spec', 'template'],
-  DaemonSet: ['spec', 'template'],
-  Job: ['spec', 'template'],
-  CronJob: ['spec', 'jobTemplate', 'spec', 'template'],
-  ControllerRevision: ['data', 'spec', 'template'],
+type Typed = Pick<Entry, 'definition' | 'object'>
+
+/** The pod sets of an object that have a template. */
+export function podSetsOf({ definition, object }: Typed): PodSet[] {
+  return definition.podSets?.(object).filter(({ path }) => isRecord(valueAt(object, path))) ?? []
 }
 
-/** Where an object keeps its pod templates. A Pod is its own, at the empty path. */
-export function templatePaths(kind: Kind, object: unknown): FieldPath[] {
-  if (kind === 'Pod') return [[]]
-  const tasks = kind === 'VolcanoJob' ? valueAt(object, ['spec', 'tasks']) : undefined
-  const pathOfTask = (_: unknown, task: number) => ['spec', 'tasks', task, 'template']
-  const paths = Array.isArray(tasks) ? tasks.map(pathOfTask) : [TEMPLATE_PATHS[kind]]
-  return paths.filter((path): path is FieldPath => path !== undefined && isRecord(valueAt(object, path)))
+export function makesPods(entry: Typed): boolean {
+  return podSetsOf(entry).length > 0
 }
+
+/** Where an object keeps pod templates, whether or not it makes pods of them. */
+export function templatePaths(entry: Typed): FieldPath[] {
+  const { recordedTemplate } = entry.definition
+  if (recordedTemplate) return isRecord(valueAt(entry.object, recordedTemplate)) ? [recordedTemplate] : []
+  return podSetsOf(entry).map(({ path }) => path)
+}
+
+/** The part of a definition for a kind that keeps `spec.replicas` pods of `spec.template`. */
+export const REPLICATED = {
+  scalePath: ['spec', 'replicas'],
+  podSets: ({ spec }: { spec: { replicas?: number } }) => [{ path: ['spec', 'template'], count: spec.replicas ?? 1 }],
+} satisfies Partial<ApiKind<'ReplicaSet'>>

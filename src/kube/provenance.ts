@@ -1,4 +1,4 @@
-import type { Entry, KnownKind } from './kinds.js'
+import type { Entry } from './kinds.js'
 
 /** `absent`: the server has no such kind. */
 export const LISTING_STATES = ['listed', 'forbidden', 'absent'] as const
@@ -10,8 +10,8 @@ export const SOURCES = ['live', 'dump', 'hand'] as const
 /** Where a cluster's objects came from, and so what their absence proves. A snapshot keeps this in its header. */
 export interface Provenance {
   readonly source: (typeof SOURCES)[number]
-  /** Nothing is known of a kind that has no entry. */
-  readonly kinds: Readonly<Partial<Record<KnownKind, ListingState>>>
+  /** By the kind's id. Nothing is known of a kind that is not here. */
+  readonly kinds: Readonly<Partial<Record<string, ListingState>>>
   /** Broken files of a dump, of which nothing says what they held. */
   readonly unreadFiles?: readonly string[] | undefined
   readonly takenAt?: string | undefined

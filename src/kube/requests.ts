@@ -84,3 +84,10 @@ export function isBestEffort(spec: PodSpec): boolean {
     .flatMap((each) => [each?.requests, each?.limits])
     .every((list) => toStoredNanos(list?.cpu ?? 0) === 0n && toStoredNanos(list?.memory ?? 0) === 0n)
 }
+
+/** The largest part that `held` is of any resource of the whole. */
+export function dominantShare(held: Amounts, wholeOf: (resource: string) => number): number {
+  let share = 0
+  for (const [resource, amount] of held) if (wholeOf(resource) > 0) share = Math.max(share, amount / wholeOf(resource))
+  return share
+}

@@ -56,6 +56,10 @@ function fastestFormOf<S extends z.ZodMiniType>(schema: S): S {
   return inUse.fastest as S
 }
 
+export function fitsShape(schema: z.ZodMiniType, value: unknown): boolean {
+  return fastestFormOf(schema).safeParse(value).success || schema.safeParse(withoutNulls(value)).success
+}
+
 /** The parts of a document that the schema describes, or an `InputError` for the first field that does not fit it. */
 export function checkShape<S extends z.ZodMiniType>(schema: S, document: Document, at: FieldPath = []): z.infer<S> {
   const { source } = document
@@ -73,4 +77,11 @@ export function checkShape<S extends z.ZodMiniType>(schema: S, document: Documen
   const advice = lacksQuotes ? ' (put it in quotes)' : ''
   const describe = /^a (map|list)$/.test(expected) ? describeMisplaced : describeValue
   throw new InputError(`expected ${expected}, found ${describe(found)}${advice}`, source, [...at, ...path])
+}
+
+/** A copy with a value at this path. It makes absent maps on the way, and shares all that it does not change. */
+export function withValueAt<T>(root: T, [step, ...rest]: FieldPath, value: unknown): T {
+  if (step === undefined) return value as T
+  const inner = withValueAt(valueAt(root, [step]), rest, value)
+  return (Array.isArray(root) ? root.with(Number(step), inner) : { ...root, [step]: inner }) as T
 }

@@ -1,4 +1,4 @@
-import { readAnnotations } from './annotations.js'
+import { KUBERNETES_ANNOTATIONS, readAnnotations } from './annotations.js'
 import type { PodObject, PodSpec, PodTemplate, ResourceList } from './objects/pod.js'
 import { allContainers, podTemplate } from './objects/pod.js'
 import { checkShape } from './shape-check.js'
@@ -16,7 +16,7 @@ function slimSpec(spec: PodSpec): void {
     container.env &&= keepSome(container.env, ({ valueFrom }) => valueFrom?.secretKeyRef ?? valueFrom?.configMapKeyRef)
     container.ports &&= keepSome(container.ports, (port) => port.hostPort || spec.hostNetwork)
   }
-  for (const { ephemeral } of spec.volumes ?? []) slimMetadata(ephemeral?.volumeClaimTemplate)
+  for (const { ephemeral } of spec.volumes ?? []) slimClaimTemplate(ephemeral?.volumeClaimTemplate)
   spec.volumes &&= keepSome(
     spec.volumes,
     (volume) => Object.keys(volume).length > 1 && !volume.name?.startsWith('kube-api-access-'),
@@ -46,21 +46,29 @@ export function slimPod({ spec, status }: PodObject): void {
   status.initContainerStatuses &&= keepSome(status.initContainerStatuses, (each) => differsFromSpec(each, spec))
 }
 
-/** Keeps the annotations that scheduling reads, and no trace of others. */
-export function slimMetadata(holder: Pick<PodTemplate, 'metadata'> | undefined): void {
+type MetadataHolder = Pick<PodTemplate, 'metadata'>
+
+/** Keeps the annotations that are `read`, and no trace of others. */
+function slimMetadata(holder: MetadataHolder | undefined, read: ReadonlySet<string>): void {
   if (!holder?.metadata) return
-  holder.metadata.annotations &&= readAnnotations(holder.metadata.annotations)
+  holder.metadata.annotations &&= readAnnotations(holder.metadata.annotations, read)
   if (Object.values(holder.metadata).every((field) => field === undefined)) delete holder.metadata
 }
 
-export function slimTemplate(template: PodTemplate): void {
-  slimMetadata(template)
+const READ_ON_CLAIMS = new Set(KUBERNETES_ANNOTATIONS)
+
+export function slimClaimTemplate(template: MetadataHolder | undefined): void {
+  slimMetadata(template, READ_ON_CLAIMS)
+}
+
+export function slimTemplate(template: PodTemplate, annotations: ReadonlySet<string>): void {
+  slimMetadata(template, annotations)
   if (template.spec) slimSpec(template.spec)
 }
 
-/** A copy of an applied template, with no more in it than a stored one keeps. */
-export function asStored(template: PodTemplate): PodTemplate {
-  const copy = checkShape(podTemplate, { value: template, source: { file: 'template' } })
-  slimTemplate(copy)
+/** A copy of an applied template's spec, with no more in it than a stored one keeps. */
+export function storedSpecOf({ spec }: PodTemplate): PodSpec {
+  const { spec: copy = {} } = checkShape(podTemplate, { value: { spec }, source: { file: 'template' } })
+  slimSpec(copy)
   return copy
 }

@@ -1,4 +1,3 @@
-import { isRead } from './annotations.js'
 import { digest } from './digest.js'
 import type { Labels } from './objects/meta.js'
 import type { PodTemplate } from './objects/pod.js'
@@ -15,12 +14,19 @@ export interface TemplateDigests {
   readonly annotations: Labels
 }
 
+/** How two pod templates compare. `unknown`: alike in all that was kept, while an env value or the like may differ. */
+export type Comparison = 'same' | 'changed' | 'unknown'
+
 // Snapshots of version 1 carry their digests in the annotations of each template.
 const V1_SPEC_DIGEST = 'stowage.dev/spec-digest'
 const V1_PREFIX = 'stowage-digest:'
 
-function digestsWith({ metadata, spec }: PodTemplate, digestOf: (key: string, value: string) => string) {
-  const unread = Object.entries(metadata?.annotations ?? {}).filter(([key, value]) => !isRead(key) && value !== null)
+function digestsWith(
+  { metadata, spec }: PodTemplate,
+  read: ReadonlySet<string>,
+  digestOf: (key: string, value: string) => string,
+) {
+  const unread = Object.entries(metadata?.annotations ?? {}).filter(([key, value]) => !read.has(key) && value !== null)
   return {
     spec: specDigest(spec),
     annotations: Object.fromEntries(unread.map(([key, value]) => [key, digestOf(key, value)])),
@@ -28,13 +34,13 @@ function digestsWith({ metadata, spec }: PodTemplate, digestOf: (key: string, va
 }
 
 /** An applied template is taken as written, so a digest that was copied along with it vouches for nothing. */
-export function digestsOfApplied(template: PodTemplate): TemplateDigests {
-  return digestsWith(template, (_, value) => digest(value))
+export function digestsOfApplied(template: PodTemplate, readAnnotations: ReadonlySet<string>): TemplateDigests {
+  return digestsWith(template, readAnnotations, (_, value) => digest(value))
 }
 
 /** Whether the file is a snapshot may show only at its end, so the digests of version 1 pass through as they are. */
-export function digestsOfStored(template: PodTemplate): TemplateDigests {
-  return digestsWith(template, (key, value) => {
+export function digestsOfStored(template: PodTemplate, readAnnotations: ReadonlySet<string>): TemplateDigests {
+  return digestsWith(template, readAnnotations, (key, value) => {
     if (key === V1_SPEC_DIGEST) return value
     return value.startsWith(V1_PREFIX) ? value.slice(V1_PREFIX.length) : digest(value)
   })

@@ -1,4 +1,3 @@
-import { readAnnotations } from './annotations.js'
 import { compareText, isRecord, own } from './collections.js'
 import { isInferred } from './inferred.js'
 import type { Entry } from './kinds.js'
@@ -7,13 +6,10 @@ import type { PodSpec, PodTemplate } from './objects/pod.js'
 import { templatePaths } from './pod-templates.js'
 import { isQuantity, toMillis } from './quantity.js'
 import { valueAt } from './shape-check.js'
-import { asStored } from './slim.js'
+import { storedSpecOf } from './slim.js'
 import { specDigest } from './spec-digest.js'
-import type { TemplateDigests } from './template-digests.js'
+import type { Comparison, TemplateDigests } from './template-digests.js'
 import { TEMPLATE_HASH_LABEL } from './well-known.js'
-
-/** `unknown`: alike in all that was kept, while an env value or the like may differ. */
-export type Comparison = 'same' | 'changed' | 'unknown'
 
 /** A part that says no more than an absent one. */
 function isBlank(value: unknown): boolean {
@@ -33,14 +29,14 @@ function isPartOf(part: unknown, whole: unknown): boolean {
 /** Whether a running pod with this spec could have been made from the template. */
 export function couldHaveMade(template: PodTemplate, pod: PodSpec, isDaemon = false): boolean {
   // A pod's shape has no node, its gates have been lifted, and a daemon's node affinity was replaced.
-  const { nodeName: _node, schedulingGates: _gates, affinity, ...spec } = asStored(template).spec ?? {}
+  const { nodeName: _node, schedulingGates: _gates, affinity, ...spec } = storedSpecOf(template)
   return isPartOf({ ...spec, affinity: isDaemon ? { ...affinity, nodeAffinity: undefined } : affinity }, pod)
 }
 
 function storeAlike(a: PodTemplate, b: PodTemplate): boolean {
   // A Deployment and its current ReplicaSet are spelt alike, and digests are slow.
   if (JSON.stringify(a.spec) === JSON.stringify(b.spec)) return true
-  return specDigest(asStored(a).spec) === specDigest(asStored(b).spec)
+  return specDigest(storedSpecOf(a)) === specDigest(storedSpecOf(b))
 }
 
 function sortedEntries(map: Labels = {}): [string, string][] {
@@ -61,9 +57,10 @@ export class Template {
   }
 
   /** In the order of `templatePaths`. */
-  static allOf({ kind, object, digests }: Entry): Template[] {
+  static allOf(entry: Entry): Template[] {
+    const { kind, object, digests } = entry
     const inferredFor = isInferred(object.metadata) ? kind : undefined
-    return templatePaths(kind, object).map(
+    return templatePaths(entry).map(
       (path, position) => new Template(valueAt(object, path) as PodTemplate, digests?.[position], inferredFor),
     )
   }
@@ -93,7 +90,9 @@ export class Template {
 
   #metadata(withDigests: boolean): string {
     const { labels, annotations = {} } = this.object.metadata ?? {}
-    const maps = [labels, readAnnotations(annotations), withDigests ? this.digests?.annotations : undefined]
+    // The annotations that nothing reads have digests, and only those can be compared with a stored template's.
+    const read = Object.entries(annotations).filter(([key]) => own(this.digests?.annotations, key) === undefined)
+    const maps = [labels, Object.fromEntries(read), withDigests ? this.digests?.annotations : undefined]
     return JSON.stringify(maps.map((map) => sortedEntries(map).filter(([key]) => key !== TEMPLATE_HASH_LABEL)))
   }
 

@@ -8,7 +8,8 @@ import { Notes } from '../kube/notes.js'
 import type { ClusterReading } from '../kube/provenance.js'
 import { type Document, InputError } from '../kube/source.js'
 import type { Inputs } from '../questions/setup.js'
-import { parseNodePools } from '../simulation/node-pools.js'
+import { REGISTRY } from '../registry.js'
+import { parseNodePools } from '../simulation/node-pools/file.js'
 import type { Objects, TimeOptions } from './options.js'
 import { documentOf } from './plain.js'
 
@@ -32,7 +33,7 @@ function* documentsIn(objects: readonly unknown[], option: string, collector?: C
 
 export function clusterOf(objects: Objects, notes: Notes, snapshotKey: string | undefined): ClusterReading {
   const key = snapshotKey === undefined ? undefined : new SnapshotKey(snapshotKey, { file: 'snapshotKey' })
-  const collector = new Collector(notes, key)
+  const collector = new Collector(REGISTRY, notes, key)
   for (const document of documentsIn(objects, 'cluster', collector)) collector.add(document)
   return collector.finish()
 }
@@ -47,9 +48,10 @@ export function changeDocuments(objects: Objects): Document[] {
 export function inputsOf(options: TimeOptions): Inputs & { changes: Entry[] } {
   const { namespace, schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter, nodePools } = options
   const notes = new Notes()
-  const release = new Release(options.changes ? changeDocuments(options.changes) : [], namespace)
+  const release = new Release(options.changes ? changeDocuments(options.changes) : [], REGISTRY, namespace)
   const { entries: cluster, provenance } = clusterOf(options.cluster, notes, options.snapshotKey)
   return {
+    registry: REGISTRY,
     changes: release.changesTo(cluster, notes),
     cluster,
     provenance,

@@ -1,5 +1,5 @@
 import type { AllowableCode, StricterCode } from '../kube/codes.js'
-import type { WrittenNodePool } from '../simulation/node-pools.js'
+import type { WrittenNodePool } from '../simulation/node-pools/file.js'
 import type { ScenarioStep as WrittenStep } from '../simulation/scenario.js'
 
 /** Kubernetes objects, or Lists of them. They are read as `JSON.stringify` would write them. */

@@ -6,7 +6,8 @@ import type { FitResult, SimulationResult, SurviveResult, WhyResult } from '../q
 import { applyStep, simulate as runSteps } from '../questions/simulate.js'
 import { survive as runTrials } from '../questions/survive.js'
 import { why as judgePods } from '../questions/why.js'
-import { parseNodeTemplate } from '../simulation/node-pools.js'
+import { REGISTRY } from '../registry.js'
+import { parseNodeTemplate } from '../simulation/node-pools/file.js'
 import { parseScenario, type Step } from '../simulation/scenario.js'
 import { changeDocuments, clusterOf, inputsOf } from './inputs.js'
 import { CHECK, checkOptions, FIT, PLAN, SIMULATE, SURVIVE, WHY } from './option-schemas.js'
@@ -36,7 +37,7 @@ export function plan(options: PlanOptions): SimulationResult {
 /** What happens, second by second, after these taints, drains, failures and changes. */
 export function simulate(options: SimulateOptions): SimulationResult {
   checkOptions('simulate', options, SIMULATE)
-  return run(options, parseScenario(documentOf({ steps: options.steps }, 'simulate()'), options.namespace))
+  return run(options, parseScenario(documentOf({ steps: options.steps }, 'simulate()'), REGISTRY, options.namespace))
 }
 
 /** Why a pod is Pending, or why it would go to that node, and the smallest fix. Each pod is judged alone. */
@@ -69,6 +70,9 @@ export function check(options: CheckOptions): CheckResult {
   const documents = changeDocuments(options.changes)
   const { entries: cluster, provenance } = options.cluster ? clusterOf(options.cluster, notes, snapshotKey) : {}
   return plainResult(
-    checkObjects({ documents, cluster, provenance, namespace, disable, policy: { allow, failOn } }, notes),
+    checkObjects(
+      { registry: REGISTRY, documents, cluster, provenance, namespace, disable, policy: { allow, failOn } },
+      notes,
+    ),
   )
 }

@@ -1,10 +1,7 @@
 import { expect, test } from 'vitest'
+import { decodeStored, parseScenario, setUp, simulate } from '../../test/fixtures/engine.js'
 import { cluster, node, small } from '../../test/fixtures/shop.js'
-import { decodeStored } from '../kube/decode.js'
-import { parseScenario } from '../simulation/scenario.js'
 import { mapCluster } from './cluster-map.js'
-import { setUp } from './setup.js'
-import { simulate } from './simulate.js'
 
 function mapAfter(steps, objects = cluster) {
   const source = { file: 'test' }

@@ -1,12 +1,12 @@
-import { trialWithOwnLog } from '../cluster/chance.js'
+import { trialWithOwnLog } from '../cluster/trials.js'
 import type { DoubtCode } from '../kube/codes.js'
 import { distinct, sumOf } from '../kube/collections.js'
 import type { Entry } from '../kube/kinds.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import { InputError } from '../kube/source.js'
 import { didYouMean } from '../kube/suggest.js'
-import { grow, inTurn } from '../simulation/autoscaling/growth.js'
-import { Pool } from '../simulation/autoscaling/pool.js'
+import { fewestNodes, inTurn } from '../simulation/node-pools/growth.js'
+import { Pool } from '../simulation/node-pools/pool.js'
 import { MOST_NEW_NODES } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
@@ -32,7 +32,7 @@ function templateNamed({ cluster: { nodesByName } }: Simulation, name: string): 
 
 /** Those that the change touches, and those that were short without it. */
 function concerned({ workloads }: Simulation): Workload[] {
-  return distinct([...workloads.involved, ...workloads.baselines.keys()])
+  return distinct([...workloads.involved, ...workloads.withBaseline.value])
 }
 
 function podsShort(workload: Workload): number {
@@ -42,7 +42,7 @@ function podsShort(workload: Workload): number {
 
 /** With nothing applied, the question is about every pod that was Pending. */
 function doubtsAboutPending(sim: Simulation): Raised<DoubtCode>[] {
-  return [...gapsInDump(sim.cluster), ...askedPods(sim, sim.pods.newcomers).flatMap(doubtsAboutPlacing)]
+  return [...gapsInDump(sim.cluster), ...askedPods(sim, sim.pods.newcomers.items).flatMap(doubtsAboutPlacing)]
 }
 
 /** With a change, old trouble that no copy can end is not held against it. */
@@ -101,16 +101,14 @@ export function fitNodes(
   const sumOnceApplied = (amountOf: (workload: Workload) => number) =>
     onceApplied(() => sumOf(concerned(sim), amountOf))
 
-  const { length: copies } = grow(pool, {
-    pods: sumOnceApplied(({ desired }) => desired),
-    shortfall: () => sumOnceApplied(podsShort),
-  })
+  const need = { pods: sumOnceApplied(({ desired }) => desired), shortfall: () => sumOnceApplied(podsShort) }
+  const { length: copies } = pool.launch(fewestNodes(pool, need, sim.cluster.journal))
   // One copy, for the causes to show what is wrong with it.
-  if (copies === 0 && onceApplied(() => obstaclesIn(sim, changes).length) > 0) pool.boot(pool.templates)
+  if (copies === 0 && onceApplied(() => obstaclesIn(sim, changes).length) > 0) pool.launch(pool.templates)
   const outcome = outcomeWithCopies(sim, inputs)
   const replay: Replay = (other) => {
     const again = new Pool(other, spec)
-    if (copies > 0) again.boot(inTurn(again.templates, copies))
+    if (copies > 0) again.launch(inTurn(again.templates, copies))
     return outcomeWithCopies(other, inputs)
   }
 

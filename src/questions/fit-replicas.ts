@@ -1,20 +1,20 @@
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
-import type { PodShape } from '../cluster/pod-shape.js'
 import type { DoubtCode, FindingCode } from '../kube/codes.js'
 import type { Entry } from '../kube/kinds.js'
+import { objectKeyOf } from '../kube/kinds.js'
 import type { Caveat } from '../kube/notes.js'
+import { keyOf } from '../kube/objects/meta.js'
 import { InputError } from '../kube/source.js'
-import { VOLCANO_SCHEDULER } from '../kube/well-known.js'
 import { pendingReasonOf } from '../scheduler/pending-reason.js'
-import type { Scheduler } from '../scheduler/scheduler.js'
 import { Quotas } from '../simulation/admission/quota.js'
 import { apply } from '../simulation/apply.js'
-import { VolumeClaims } from '../simulation/controllers/volume-claims.js'
+import { Gangs } from '../simulation/gangs/gangs.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { SamplePod, Workload } from '../simulation/workloads/workload.js'
 import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause } from './causes.js'
 import { doubtsAboutRunning } from './doubts/doubts.js'
+import { definitionOf } from './integration.js'
 import type { FitResult } from './results.js'
 import { REFUSED } from './verdict/findings.js'
 import type { Assessment, Raised } from './verdict/verdict.js'
@@ -44,27 +44,6 @@ export function countByName(nodes: Iterable<Node>): Record<string, number> {
   return Object.fromEntries([...counts].sort(([a], [b]) => a.index - b.index).map(([{ name }, count]) => [name, count]))
 }
 
-/** The pods that the workload would make next. Each of a StatefulSet's has labels and claims of its own. */
-function* nextReplicas(workload: Workload, entry: Entry): Generator<SamplePod> {
-  const { podsByKey } = workload.sim.cluster
-  let [sample] = workload.samplePods()
-  const first = entry.kind === 'StatefulSet' ? (entry.object.spec.ordinals?.start ?? 0) : 1
-  for (let ordinal = first; sample; ordinal++) {
-    const name = `${workload.name}-${ordinal}`
-    if (podsByKey.has(`${workload.namespace}/${name}`)) continue
-    if (entry.kind === 'StatefulSet') {
-      const spec = { ...entry.object.spec, replicas: 1, ordinals: { start: ordinal }, updateStrategy: undefined }
-      workload.update({ ...entry, object: { ...entry.object, spec } })
-      sample = workload.samplePods()[0] ?? sample
-    }
-    yield { name, admitted: sample.admitted }
-  }
-}
-
-function schedulerFor({ queue, volcano }: Simulation, shape: PodShape): Scheduler | undefined {
-  return shape.schedulerName === VOLCANO_SCHEDULER ? volcano.scheduler : queue.schedulerFor(shape)
-}
-
 /** Places a Pending pod without preempting anyone, or says why not. */
 function place(sim: Simulation, pod: Pod): Stop | undefined {
   const { shape } = pod
@@ -74,9 +53,9 @@ function place(sim: Simulation, pod: Pod): Stop | undefined {
     sim.cluster.bind(pod, sim.cluster.nodesByName.get(shape.spec.nodeName) as Node)
     return undefined
   }
-  const scheduler = schedulerFor(sim, shape)
+  const scheduler = sim.schedulers.schedulerFor(shape)
   if (!scheduler) return sim.whyPending(pod)
-  if (sim.gangs.of(pod)) sim.doubt(IGNORES_GANG, sim.workloads.ownerOf(pod).root)
+  if (sim.cluster.part(Gangs).of(pod)) sim.doubts.raise(IGNORES_GANG, sim.workloads.ownerOf(pod).root)
   const node = scheduler.bestNode(shape)
   if (!node)
     return { ...pendingReasonOf(scheduler.pluginsFor(shape)), blocked: blockedNodes(scheduler.pluginsFor(shape)) }
@@ -84,27 +63,26 @@ function place(sim: Simulation, pod: Pod): Stop | undefined {
   return undefined
 }
 
-function stranding({ kubelets }: Simulation, pod: Pod): Stop | undefined {
-  const obstacle = kubelets.whyCannotStart(pod)
-  return obstacle === undefined
+function cannotStart({ kubelets }: Simulation, pod: Pod): Stop | undefined {
+  const reason = kubelets.waitingReasonOf(pod)
+  return reason === undefined
     ? undefined
-    : { message: `${pod.name} would be placed on ${pod.node?.name}, but could not start: ${obstacle}` }
+    : { message: `${pod.name} would be placed on ${pod.node?.name}, but could not start: ${reason}` }
 }
 
 /** Owners do not run meanwhile, since they would delete the replicas that nobody asked for. */
-function fill(workload: Workload, entry: Entry, most: number, nodes: Node[]): Stop | undefined {
-  const { sim } = workload
+function fill(sim: Simulation, workload: Workload, most: number, nodes: Node[]): Stop | undefined {
   const quotas = sim.cluster.part(Quotas)
-  const claims = sim.controllers.find((controller) => controller instanceof VolumeClaims)
 
-  for (const { name, admitted } of nextReplicas(workload, entry)) {
+  for (const { name, admitted } of workload.moreReplicas()) {
+    if (sim.cluster.podsByKey.has(keyOf({ namespace: workload.namespace, name }))) continue
     if (nodes.length >= most) break
     if (admitted.refusal !== undefined) return { message: admitted.refusal, finding: REFUSED }
     const objection = quotas.objectionTo(admitted.shape)
     if (objection) return objection
     const pod = sim.pods.create(workload, name, admitted.shape)
-    claims?.run()
-    const stop = place(sim, pod) ?? stranding(sim, pod)
+    sim.volumeClaims.run()
+    const stop = place(sim, pod) ?? cannotStart(sim, pod)
     if (stop) return stop
     nodes.push(pod.node as Node)
   }
@@ -112,53 +90,50 @@ function fill(workload: Workload, entry: Entry, most: number, nodes: Node[]): St
 }
 
 /** A DaemonSet has no replicas, so the question is on how many more nodes its pod fits. */
-function fillNodes(workload: Workload, _resource: Entry, most: number, nodes: Node[]): Stop | undefined {
-  const { sim, pods } = workload
+function fillNodes(sim: Simulation, workload: Workload, most: number, nodes: Node[]): Stop | undefined {
   const { admitted, name } = workload.samplePods()[0] as SamplePod
   if (admitted.refusal !== undefined) return { message: admitted.refusal, finding: REFUSED }
-  const rules = schedulerFor(sim, admitted.shape)?.pluginsFor(admitted.shape)
+  const rules = sim.schedulers.schedulerFor(admitted.shape)?.pluginsFor(admitted.shape)
   if (!rules) return sim.whyPending(sim.pods.create(workload, name, admitted.shape))
   const lack = sim.missingConfig.lackOf(admitted.shape)
   if (lack) return { message: `Its pods could not start: ${lack}` }
-  const served = new Set(pods.map(({ node }) => node))
+  const served = new Set(workload.pods.map(({ node }) => node))
   const unserved = sim.cluster.nodes.filter((node) => !served.has(node))
   const blocked = blockedNodes(rules, unserved)
   const closed = new Set(blocked.map(({ node }) => node))
   for (const node of unserved) if (!closed.has(node) && nodes.push(node) >= most) return undefined
-  return { message: 'A DaemonSet runs no more than one pod on a node.', blocked }
+  return { message: `A ${workload.kind} runs no more than one pod on a node.`, blocked }
 }
 
-export function doubtsAboutSpecimens(workload: Workload, isPlaced: boolean): Raised<DoubtCode>[] {
+export function doubtsAboutSamplePods(sim: Simulation, workload: Workload, isPlaced: boolean): Raised<DoubtCode>[] {
   const samples = workload.refusal === undefined ? workload.samplePods() : []
   return samples.flatMap(({ admitted }) =>
     admitted.refusal === undefined
-      ? doubtsAboutRunning({ shape: admitted.shape, workload, isNew: true, isPlaced })
+      ? doubtsAboutRunning({ sim, shape: admitted.shape, workload, isNew: true, isPlaced })
       : [],
   )
 }
 
 /** How many pods of the applied template fit beside all that run, the workload's own included. */
 export function fitReplicas(sim: Simulation, entry: Entry, most: number): Fitted & { fits: number } {
-  const { name, namespace } = entry.object.metadata
+  const { name } = entry.object.metadata
   // A pod that runs already stays, and gets copies.
-  const isTaken = entry.kind === 'Pod' && sim.workloads.find('Pod', name, namespace) !== undefined
+  const isTaken = entry.kind === 'Pod' && sim.workloads.find(objectKeyOf(entry)) !== undefined
   const copy = {
     ...entry,
     object: { ...entry.object, metadata: { ...entry.object.metadata, name: `${name}-copy` } },
   }
   const workload = apply(sim, isTaken ? (copy as Entry) : entry)
   if (!workload)
-    throw new InputError(`${entry.kind} ${name} belongs to another workload: give that`, entry.origin?.source)
+    throw new InputError(`${entry.object.kind} ${name} belongs to another workload: give that`, entry.origin?.source)
   const nodes: Node[] = []
-  const count = entry.kind === 'DaemonSet' ? fillNodes : fill
+  const count = definitionOf(entry).isPerNode ? fillNodes : fill
   const stop: Stop | undefined =
-    workload.refusal === undefined
-      ? count(workload, entry, most, nodes)
-      : { message: workload.refusal, finding: REFUSED }
+    workload.refusal === undefined ? count(sim, workload, most, nodes) : { message: workload.refusal, finding: REFUSED }
   const isInVain = nodes.length === 0 && !stop?.caveat
   return {
     findings: isInVain ? about(workload, [stop?.finding ?? NONE_FITS]) : [],
-    doubts: [...about(workload, [stop?.caveat]), ...doubtsAboutSpecimens(workload, nodes.length > 0)],
+    doubts: [...about(workload, [stop?.caveat]), ...doubtsAboutSamplePods(sim, workload, nodes.length > 0)],
     fits: nodes.length,
     message: stop?.message ?? null,
     causes: groupByCause(stop?.blocked ?? []),

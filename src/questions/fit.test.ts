@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest'
+import { fit as countFits, simulate } from '../../test/fixtures/engine.js'
 import {
   apart,
   applied,
@@ -14,8 +15,7 @@ import {
   stored,
   workload,
 } from '../../test/fixtures/running.js'
-import { fit as countFits } from './fit.js'
-import { applyStep, simulate } from './simulate.js'
+import { applyStep } from './simulate.js'
 
 const TWO = [node('n-a'), node('n-b', { zone: 'b', cpu: 8 })]
 const ask = (objects, changes, more = {}) =>

@@ -1,11 +1,11 @@
-import { trialWithOwnLog } from '../cluster/chance.js'
+import { trialWithOwnLog } from '../cluster/trials.js'
 import type { DoubtCode } from '../kube/codes.js'
 import type { Entry } from '../kube/kinds.js'
-import { keyOf } from '../kube/objects/meta.js'
+import { titleOf } from '../kube/kinds.js'
 import type { NodeObject } from '../kube/objects/node.js'
+import { makesPods } from '../kube/pod-templates.js'
 import { InputError } from '../kube/source.js'
 import { listSome } from '../kube/wording.js'
-import { makesPods } from '../simulation/apply.js'
 import { MOST_PODS } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
@@ -13,6 +13,7 @@ import type { Answer } from './answer.js'
 import { doubtsAboutApplied } from './doubts/doubts.js'
 import { fitNodes } from './fit-nodes.js'
 import { type Fitted, fitReplicas } from './fit-replicas.js'
+import { definitionOf } from './integration.js'
 import { largestGang, smallestGang } from './largest-gang.js'
 import type { FitResult } from './results.js'
 import { type Inputs, type Simulated, setUp } from './setup.js'
@@ -32,13 +33,12 @@ export interface FitInputs extends Inputs {
   readonly addNode?: string | NodeObject | undefined
 }
 
-/** The answer to `fit`, with the objects that were fitted. */
+/** The answer to `fit`. */
 export interface FitAnswer extends Answer<FitResult> {
-  readonly inputs: Pick<FitInputs, 'changes'>
-}
-
-function titleOf({ object }: Entry): string {
-  return `${object.kind} ${keyOf(object.metadata)}`
+  /** Whether `fits` is the size of the largest gang that starts, and no number of replicas. */
+  readonly isGang: boolean
+  /** How reports name the kind of the one fitted object, if its `kind` alone would mislead. */
+  readonly label: string | undefined
 }
 
 function onlyWorkloadOf(changes: readonly Entry[]): Entry {
@@ -85,8 +85,7 @@ export function fit(inputs: FitInputs): FitAnswer & Simulated<FitInputs> {
   const { changes, addNode, max } = inputs
   if (max !== undefined && !(Number.isInteger(max) && max >= 1))
     throw new InputError(`expected a maximum of 1 or more, found ${max}`)
-  const sim = setUp(inputs)
-  sim.recordsEvents = false
+  const sim = setUp(inputs, { recordsEvents: false })
   sim.start()
   const { findings, doubts, ...fitted } = addNode === undefined ? fitOne(sim, inputs) : fitNodes(sim, inputs, addNode)
   const verdict = verdictOf(
@@ -94,6 +93,12 @@ export function fit(inputs: FitInputs): FitAnswer & Simulated<FitInputs> {
     inputs.policy,
     sim.cluster.notes,
   )
-  const workloads = changes.filter(makesPods).map(titleOf)
-  return { result: { ...verdict, workloads, ...fitted, notes: sim.cluster.notes.list() }, inputs, sim }
+  const workloads = changes.filter(makesPods)
+  return {
+    result: { ...verdict, workloads: workloads.map(titleOf), ...fitted, notes: sim.cluster.notes.list() },
+    isGang: workloads.some((entry) => definitionOf(entry).gangSizes),
+    label: workloads.length === 1 ? workloads[0]?.definition.label : undefined,
+    inputs,
+    sim,
+  }
 }

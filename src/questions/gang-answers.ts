@@ -1,16 +1,17 @@
 import type { NodeChange } from '../cluster/history.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
+import { trialKeepingNotes } from '../cluster/trials.js'
 import type { Entry } from '../kube/kinds.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
-import { type Gang, taskOf } from '../scheduler/gangs/gang.js'
+import { makesPods } from '../kube/pod-templates.js'
+import type { Gang } from '../scheduler/gangs/gang.js'
 import { type PendingReason, pendingReasonOf } from '../scheduler/pending-reason.js'
 import type { PreparedPlugins } from '../scheduler/prepared-plugins.js'
 import type { Scheduler } from '../scheduler/scheduler.js'
 import { apply } from '../simulation/apply.js'
-import { groupNamedBy } from '../simulation/gangs/membership.js'
-import { gangAwaitedBy, startNativeGang } from '../simulation/gangs/native-gangs.js'
+import { Gangs } from '../simulation/gangs/gangs.js'
 import type { Wait } from '../simulation/gangs/waits.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
@@ -31,23 +32,15 @@ export interface GangJudgement {
 }
 
 /** One trial answers for all members of a gang that does not start, for as long as nothing changes. */
-const stuck = new WeakMap<Gang, { stamp: object; lastChange: NodeChange; judgement: GangJudgement }>()
+const stuck = new WeakMap<Gang, { version: object; lastChange: NodeChange; judgement: GangJudgement }>()
 
 /** Gives one gang its chance, with the members that its owner would make. No other gang gets a turn. */
 function tryAlone(sim: Simulation, gang: Gang, owner: Workload): void {
   const makeMembers = () => {
-    sim.gangs.workloadOf(gang)?.reconcile()
-    if (gang.terms && !gang.present.isMet && !owner.gang) while (sim.workloads.run());
+    sim.workloads.ofGang(gang)?.reconcile()
+    if (gang.spec && !gang.present.isMet && !owner.gang) while (sim.workloads.run());
   }
-  makeMembers()
-  if (!gang.isVolcano) {
-    startNativeGang(sim, gang)
-    return
-  }
-  sim.volcano.cycle([gang])
-  // A Volcano Job gets its pods only after it was admitted.
-  makeMembers()
-  sim.volcano.cycle([gang])
+  sim.schedulers.backEndOf(gang).tryAlone(gang, makeMembers)
 }
 
 function verdictOn(
@@ -67,9 +60,9 @@ function judgeAlone(
   refusalOfOwn: () => PendingReason | undefined,
 ): GangJudgement {
   const afterChance = <T>(ask: (wait: Wait | undefined) => T) =>
-    sim.cluster.journal.trial(() => {
+    trialKeepingNotes(sim.cluster, () => {
       tryAlone(sim, gang, owner)
-      return ask(sim.volcano.waits.of(gang))
+      return ask(sim.schedulers.whyWaiting(gang))
     })
   const causesOf = (rules: PreparedPlugins) => groupByCause(blockedNodes(rules))
   const causes = (shape: PodShape) =>
@@ -78,7 +71,7 @@ function judgeAlone(
         wait?.aboutNextPod?.(causesOf) ?? (scheduler.bestNode(shape) ? [] : causesOf(scheduler.pluginsFor(shape))),
     )
   return afterChance((wait) => {
-    const workload = sim.gangs.workloadOf(gang)
+    const workload = sim.workloads.ofGang(gang)
     if (wait || (workload?.ownProblem && !gang.secured.isMet))
       return { ...verdictOn(wait, workload), gang: keyOf(workload ?? gang.group), scheduler, causes }
     return { ...verdictOn(refusalOfOwn()), scheduler, causes }
@@ -90,34 +83,33 @@ function judgeAlone(
  * The cluster is left as it was.
  */
 export function judgeGang(sim: Simulation, pod: Pod): GangJudgement | undefined {
-  const gang = sim.gangs.of(pod)
-  const scheduler = gang?.isVolcano
-    ? sim.volcano.explainer
-    : gangAwaitedBy(sim, pod) && sim.queue.schedulerFor(pod.shape)
-  if (!gang?.awaits(pod) || !scheduler) return undefined
-  const [{ stamp }, { lastChange }] = [sim.volcano, sim.cluster]
+  const gangs = sim.cluster.part(Gangs)
+  const gang = gangs.of(pod)
+  const scheduler = gang?.decidesAbout(pod) && sim.schedulers.backEndOf(gang).explainerFor(pod.shape)
+  if (!gang || !scheduler) return undefined
+  const [version, { lastChange }] = [gangs.version.value, sim.cluster]
   const known = stuck.get(gang)
-  if (known?.stamp === stamp && known.lastChange === lastChange) return known.judgement
+  if (known?.version === version && known.lastChange === lastChange) return known.judgement
 
   const judgement = judgeAlone({ sim, gang, owner: sim.workloads.ownerOf(pod), scheduler }, () => {
-    const fitsAsExtra = () => !gang.isVolcano && gang.secured.isMet && scheduler.bestNode(pod.shape)
+    const fitsAsExtra = () => !gang.decidesAbout(pod) && scheduler.bestNode(pod.shape)
     return pod.node || fitsAsExtra() ? undefined : sim.whyPending(pod)
   })
-  if (judgement.gang) stuck.set(gang, { stamp, lastChange, judgement })
+  if (judgement.gang) stuck.set(gang, { version, lastChange, judgement })
   return judgement
 }
 
 /**
- * The same for one task of a Volcano Job, which may have no pods since it was not admitted; `undefined` for any other
- * workload. `shape` is that of one of `workload.samples()`.
+ * The same for one task of a workload that is a gang, and may have no pods since it was not admitted; `undefined` for
+ * any other workload. `shape` is that of one of its `samplePods()`.
  */
 export function judgeGangOf(sim: Simulation, workload: Workload, shape: PodShape): GangJudgement | undefined {
   const { gang } = workload
-  const scheduler = sim.volcano.explainer
-  if (!gang) return undefined
+  const scheduler = gang && sim.schedulers.backEndOf(gang).explainerFor(shape)
+  if (!gang || !scheduler) return undefined
   // A gang starts without its pods that request nothing, and without the tasks that it has no need of yet.
   return judgeAlone({ sim, gang, owner: workload, scheduler }, () => {
-    const pods = workload.pods.filter((pod) => taskOf(pod.shape) === taskOf(shape))
+    const pods = workload.pods.filter((pod) => gang.taskOf(pod.shape) === gang.taskOf(shape))
     const waiting = pods.find((pod) => gang.awaits(pod))
     if (pods.some(({ node }) => node)) return undefined
     if (waiting) return sim.whyPending(waiting)
@@ -130,7 +122,10 @@ export function makeIfMember(sim: Simulation, entry: Entry): Pod | undefined {
   if (entry.kind !== 'Pod') return undefined
   const { metadata, spec } = entry.object
   const { namespace = 'default', annotations, name } = metadata
-  if (!groupNamedBy({ namespace, annotations, spec }) || sim.cluster.podsByKey.has(`${namespace}/${name}`))
+  if (
+    !sim.schedulers.backEndFor(spec).groupNamedBy({ namespace, annotations, spec }) ||
+    sim.cluster.podsByKey.has(`${namespace}/${name}`)
+  )
     return undefined
   const make = () => {
     const workload = apply(sim, entry)
@@ -140,9 +135,8 @@ export function makeIfMember(sim: Simulation, entry: Entry): Pod | undefined {
   return sim.cluster.journal.trial(make, (pod) => pod !== undefined)
 }
 
-/** The object of a stored Volcano Job that wants pods and has none, as before it is admitted. */
-export function podlessJob({ sim, gang, kind, name, namespace, pods, desired }: Workload): Entry[] {
-  const isPodless = gang && kind === 'Job' && pods.length === 0 && desired > 0
-  const entry = isPodless ? sim.cluster.objects.entry('VolcanoJob', name, namespace) : undefined
-  return entry ? [entry] : []
+/** The object of a stored gang that wants pods and has none, as before it is admitted. */
+export function podlessGang({ cluster }: Simulation, { gang, key, pods, desired }: Workload): Entry[] {
+  const entry = gang && pods.length === 0 && desired > 0 ? cluster.objects.find(key) : undefined
+  return entry && makesPods(entry) ? [entry] : []
 }

@@ -1,7 +1,9 @@
 import { Devices } from '../cluster/devices/devices.js'
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
+import { isMirror } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
+import { trialKeepingNotes } from '../cluster/trials.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { scoreFeasibleNodes } from '../scheduler/feasible-nodes.js'
@@ -9,7 +11,6 @@ import { namedNodes } from '../scheduler/plugins/node-affinity.js'
 import type { PreparedPlugins } from '../scheduler/prepared-plugins.js'
 import type { DisruptionsAllowed } from '../scheduler/victims.js'
 import type { Simulation } from '../simulation/simulation.js'
-import { isMirror } from '../simulation/workloads/bare-pod.js'
 import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause, nodesOfInterest } from './causes.js'
 import { type GangJudgement, judgeGang } from './gang-answers.js'
 import type { PodAnswer } from './results.js'
@@ -72,7 +73,7 @@ export function judge(sim: Simulation, pod: Pod): Judgement {
   if (shape.spec.nodeName) return judgeSelfPlaced(sim, shape, shape.spec.nodeName)
   const gang = judgeGang(sim, pod)
   if (gang) return judgeMember(gang, shape)
-  const scheduler = sim.queue.schedulerFor(shape)
+  const scheduler = sim.schedulers.schedulerFor(shape)
   if (!scheduler) return { verdict: 'unknown', ...sim.whyPending(pod), ...NOWHERE }
 
   return scheduler.withoutOwnNomination(pod, () => {
@@ -96,7 +97,7 @@ export function judgeRunning(sim: Simulation, pod: Pod, node: Node): Judgement {
   if (isMirror(pod))
     cluster.notes.add('static-pod', `${pod.key} is a static pod: its kubelet runs it, and no scheduler is asked.`)
   if (isMirror(pod) || (isDaemon && !namedNodes(pod.shape.spec))) return fitsOnly(node.name)
-  return cluster.journal.trial(() => {
+  return trialKeepingNotes(cluster, () => {
     const devices = cluster.part(Devices)
     for (const allocation of devices.allocationsOf(pod))
       if (allocation.consumers.every((key) => key === pod.key)) devices.free(allocation)

@@ -1,23 +1,13 @@
 import type { Pod } from '../cluster/pod.js'
-import { distinct, own } from '../kube/collections.js'
-import type { Entry } from '../kube/kinds.js'
+import { distinct } from '../kube/collections.js'
+import type { ApiKind, Entry } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { InputError } from '../kube/source.js'
 import { closest } from '../kube/suggest.js'
 import { listSome } from '../kube/wording.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
-import { podlessJob } from './gang-answers.js'
-
-const SHORT_KINDS: Record<string, string> = {
-  po: 'pod',
-  deploy: 'deployment',
-  rs: 'replicaset',
-  sts: 'statefulset',
-  ds: 'daemonset',
-  vcjob: 'job',
-  pg: 'podgroup',
-}
+import { podlessGang } from './gang-answers.js'
 
 /** A workload's Pending pods are the question, or else where one of them runs. */
 function podsToJudge({ allPods }: Workload): Pod[] {
@@ -41,27 +31,31 @@ function pick<T>(
   return matches[0]
 }
 
-/** The pods that `name`, `namespace/name` or `kind/name` stands for, or a Volcano Job that has none yet. */
-export function podsNamed(
-  { cluster, workloads }: Simulation,
-  wanted: string,
-  namespace: string | undefined,
-): (Pod | Entry)[] {
+/** Whether `written` is one of kubectl's names for the kind: singular, plural or short, with or without its group. */
+function isNameOf({ kind, plural, shortNames = [], group }: ApiKind, written: string): boolean {
+  const [name = '', ...qualifier] = written.toLowerCase().split('.')
+  const wantedGroup = qualifier.join('.').replace(/^v\d\w*(\.|$)/, '')
+  return [kind.toLowerCase(), plural, ...shortNames].includes(name) && (wantedGroup === '' || wantedGroup === group)
+}
+
+/** The pods that `name`, `namespace/name` or `kind/name` stands for, or the object of a gang that has none yet. */
+export function podsNamed(sim: Simulation, wanted: string, namespace: string | undefined): (Pod | Entry)[] {
+  const { cluster, workloads } = sim
   const exact = cluster.podsByKey.get(wanted)
   if (exact) return [exact]
   const [name = '', prefix] = wanted.split('/').reverse()
-  const kind = prefix && (own(SHORT_KINDS, prefix) ?? prefix.toLowerCase().replace(/s?(\..*)?$/, ''))
+  const isMeant = (kind: ApiKind) => !prefix || isNameOf(kind, prefix)
 
   const allPods = [...cluster.podsByKey.values()]
-  const namesakes = !kind || kind === 'pod' ? allPods.filter((pod) => pod.name === name) : []
+  const namesakes = isMeant(cluster.registry.get('Pod')) ? allPods.filter((pod) => pod.name === name) : []
   const pod = pick(namesakes, ({ shape }) => shape.namespace, wanted, namespace)
   if (pod) return [pod]
 
   const named = workloads.all().filter((each) => each.name === name)
   const inPrefix = named.find((each) => each.namespace === prefix)
-  const ofKind = named.filter((each) => !kind || each.kind.toLowerCase() === kind)
+  const ofKind = named.filter((each) => isMeant(each.definition))
   const workload = inPrefix ?? pick(ofKind, (each) => each.namespace, wanted, namespace)
-  const pods = workload ? [...podsToJudge(workload), ...podlessJob(workload)] : []
+  const pods = workload ? [...podsToJudge(workload), ...podlessGang(sim, workload)] : []
   if (pods.length > 0) return pods
   if (workload) throw new InputError(`${workload.kind} ${keyOf(workload)} has no pods to judge; stowage plan says why`)
 

@@ -2,8 +2,6 @@ import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import type { OwnerReference } from '../kube/objects/meta.js'
 import { madeUpUid } from '../kube/uid.js'
-import { objectsOf } from '../simulation/gangs/job-objects.js'
-import { VolcanoJob } from '../simulation/gangs/volcano-job.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { WorkloadResults } from './workload-results.js'
 
@@ -13,9 +11,7 @@ function withUid(owner: OwnerReference, namespace: string): OwnerReference {
 }
 
 function podObject(sim: Simulation, pod: Pod, node: Node | undefined, results: WorkloadResults): object {
-  const owner = sim.workloads.ownerOf(pod)
-  const fields = owner instanceof VolcanoJob ? owner.podMaker.describe(pod) : pod.shape
-  const { namespace, labels, annotations = {}, controller, spec } = fields
+  const { namespace, labels, annotations = {}, controller, spec } = sim.workloads.ownerOf(pod).describePod(pod)
   const reason = spec.schedulingGates?.length ? 'SchedulingGated' : 'Unschedulable'
   const scheduled =
     node || pod.disruption ? { status: 'True' } : { status: 'False', reason, message: results.whyPending(pod).message }
@@ -40,10 +36,10 @@ function podObject(sim: Simulation, pod: Pod, node: Node | undefined, results: W
   }
 }
 
-/** The pods that were made, left Pending or disrupted, and what applied Volcano Jobs bring with them, as Kubernetes objects. */
+/** The pods that were made, left Pending or disrupted, and what applied workloads make beside them, as Kubernetes objects. */
 export function* resultingObjects(sim: Simulation): Generator<object> {
   const results = new WorkloadResults(sim)
-  for (const job of sim.workloads.all()) if (job instanceof VolcanoJob && job.origin) yield* objectsOf(job)
+  for (const workload of sim.workloads.all()) if (workload.origin) yield* workload.companions()
   for (const { pod, node } of sim.pods.disrupted) yield podObject(sim, pod, node, results)
   for (const pod of sim.pods.newcomers) if (!pod.terminating) yield podObject(sim, pod, pod.node, results)
 }

@@ -49,7 +49,9 @@ export interface JsonPatchOperation {
   value?: unknown
 }
 
+/** A change to one object. */
 export interface Patch extends Location {
+  apiVersion: string
   kind: string
   namespace?: string
   name: string
@@ -82,7 +84,7 @@ export interface PodAnswer extends Location {
   node?: string
   /** kube-scheduler's message, or the reason for a refusal; `null` if it fits. */
   message: string | null
-  /** `namespace/name` of its Volcano Job or group, if it is the whole gang that cannot start. */
+  /** `namespace/name` of its gang's workload or group, if it is the whole gang that cannot start. */
   gang?: string
   /** An identical sibling, whose answer holds the fields below. */
   sameAs?: string
@@ -131,8 +133,12 @@ export interface Problem {
 }
 
 export interface WorkloadResult extends Location {
-  apiVersion?: string
+  apiVersion: string
   kind: string
+  /** How reports name its kind, if `kind` alone would mislead, as in `volcano job`. */
+  label?: string
+  /** Set if it runs one pod on each node, as a DaemonSet does. */
+  perNode?: true
   namespace: string
   name: string
   desired: number

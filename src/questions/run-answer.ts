@@ -1,5 +1,7 @@
 // Reads from a finished simulation what the reports of `plan` and `simulate` show beyond the result.
+
 import type { Pod } from '../cluster/pod.js'
+import { titleOf } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { Step } from '../simulation/scenario.js'
 import type { Simulation } from '../simulation/simulation.js'
@@ -11,10 +13,9 @@ import { type Inputs, setUp } from './setup.js'
 
 function summaryOf(step: Step): StepSummary {
   const { at, type } = step
-  if (step.type === 'apply')
-    return { at, type, objects: step.entries.map(({ object }) => `${object.kind} ${keyOf(object.metadata)}`) }
+  if (step.type === 'apply') return { at, type, objects: step.entries.map(titleOf) }
   if (step.type === 'delete')
-    return { at, type, objects: step.references.map((reference) => `${reference.wireKind} ${keyOf(reference)}`) }
+    return { at, type, objects: step.references.map((reference) => `${reference.kind} ${keyOf(reference)}`) }
   return { at, type, nodes: step.nodes, taint: step.type === 'taint' ? step.taint : undefined }
 }
 
@@ -30,7 +31,7 @@ export function runAnswer(
   const { steps } = inputs
   let untouched: Simulation | undefined
   const before = () => (untouched ??= setUp({ ...inputs, notes: undefined }))
-  const disrupted = () => sim.pods.disrupted.map(({ pod }) => pod)
+  const disrupted = () => sim.pods.disrupted.items.map(({ pod }) => pod)
   return {
     result,
     isPlan: steps.length === 1 && steps.every(({ type, source }) => type === 'apply' && !source),
@@ -38,7 +39,7 @@ export function runAnswer(
     clusterMap: () => mapCluster(before(), sim),
     ownersOfDisrupted: () => new Map(ownersIn(sim, disrupted())),
     ownersOfAll: () =>
-      new Map([...ownersIn(before(), before().cluster.podsByKey.values()), ...ownersIn(sim, sim.pods.newcomers)]),
+      new Map([...ownersIn(before(), before().cluster.podsByKey.values()), ...ownersIn(sim, sim.pods.newcomers.items)]),
     resultingObjects: () => resultingObjects(sim),
   }
 }

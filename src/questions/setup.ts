@@ -1,8 +1,9 @@
 import type { TieBreaker } from '../cluster/chance.js'
 import { loadCluster } from '../cluster/load.js'
 import type { Entry, Origin } from '../kube/kinds.js'
-import { Notes } from '../kube/notes.js'
+import type { Notes } from '../kube/notes.js'
 import type { Provenance } from '../kube/provenance.js'
+import type { Registry } from '../kube/registry.js'
 import type { Settings } from '../simulation/settings.js'
 import { Simulation } from '../simulation/simulation.js'
 import { inferAbsentOwners } from '../simulation/workloads/inferred-owners.js'
@@ -11,6 +12,8 @@ import type { Policy } from './verdict/verdict.js'
 
 /** What every question starts from. */
 export interface Inputs {
+  /** The kinds that the entries were decoded with. */
+  readonly registry: Registry
   readonly cluster: readonly Entry[]
   /** By default the cluster was written by hand. */
   readonly provenance?: Provenance | undefined
@@ -28,19 +31,18 @@ export interface Simulated<Asked extends Inputs> {
 
 /** The cluster with its control plane, before any controller has run. */
 export function setUp(
-  { cluster: entries, provenance, settings, policy, notes = new Notes() }: Inputs,
-  { inferOwners = true } = {},
+  { registry, cluster: entries, provenance, settings, policy, notes }: Inputs,
+  { inferOwners = true, recordsEvents = true } = {},
 ): Simulation {
-  const cluster = loadCluster(entries, notes, provenance)
+  const cluster = loadCluster(entries, registry, provenance, notes?.list())
   if (inferOwners) inferAbsentOwners(cluster)
-  return new Simulation(cluster, { ...settings, watchesBudgets: policy?.failOn?.includes('budget') })
+  return new Simulation(cluster, { ...settings, recordsEvents, watchesBudgets: policy?.failOn?.includes('budget') })
 }
 
 /** A second simulation, for trying things that must leave no trace in the answer. */
 export function startAfresh(inputs: Inputs, tieBreaker?: TieBreaker): Simulation {
-  const sim = setUp({ ...inputs, notes: new Notes() })
-  sim.recordsEvents = false
-  if (tieBreaker) sim.cluster.chance.tieBreaker = tieBreaker
+  const sim = setUp({ ...inputs, notes: undefined }, { recordsEvents: false })
+  if (tieBreaker) sim.cluster.journal.set(sim.cluster.chance, 'tieBreaker', tieBreaker)
   sim.start()
   return sim
 }

@@ -55,14 +55,14 @@ function podResults(sim: Simulation, results: WorkloadResults): PodResult[] {
     message: pod.node ? (pod.waitingReason ?? null) : results.whyPending(pod).message,
     devices: pod.node && pod.shape.spec.resourceClaims?.length ? sim.cluster.part(Devices).devicesOf(pod) : undefined,
   })
-  return sim.pods.newcomers.filter((pod) => !pod.terminating).map(podResult)
+  return sim.pods.newcomers.items.filter((pod) => !pod.terminating).map(podResult)
 }
 
 /** Reads the result off a simulation that has settled. */
 function detailsOf(sim: Simulation, results: WorkloadResults) {
-  const { involved, baselines } = sim.workloads
+  const { involved, withBaseline } = sim.workloads
   const workloads = [...involved].sort(byIdentity).map((workload) => results.of(workload))
-  const bystanders = [...baselines.keys()].filter((workload) => !involved.has(workload) && hasProblem(workload))
+  const bystanders = withBaseline.value.filter((workload) => !involved.has(workload) && hasProblem(workload))
   noteDeadNodes(sim, [...involved].filter(hasProblem))
   const drains = sim.drains.all.map(drainResult)
   const blocked = sim.drains.all.flatMap(({ remaining, objections }) => remaining.filter((pod) => objections.has(pod)))
@@ -70,10 +70,10 @@ function detailsOf(sim: Simulation, results: WorkloadResults) {
     workloads,
     alreadyShort: bystanders.sort(byIdentity).map((workload) => results.of(workload)),
     pods: podResults(sim, results),
-    events: [...sim.events],
+    events: [...sim.timeline.events],
     blocked: distinct(blocked.map(({ key }) => key)),
     drains,
-    newNodes: [...sim.autoscaler.added],
+    newNodes: [...sim.launcher.launched.items],
   }
 }
 

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
+import { setUp, simulate, survive } from '../../test/fixtures/engine.js'
 import {
   apart,
   applied,
@@ -19,11 +20,8 @@ import {
   ZONE,
 } from '../../test/fixtures/running.js'
 import { Devices } from '../cluster/devices/devices.js'
-import { KINDS } from '../kube/kinds.js'
 import { runSteps } from '../simulation/steps.js'
-import { setUp } from './setup.js'
-import { applyStep, simulate } from './simulate.js'
-import { survive } from './survive.js'
+import { applyStep } from './simulate.js'
 import { isFinding, WorkloadResults } from './workload-results.js'
 
 const RUNS = { seed: 5, numRuns: 60 }
@@ -121,7 +119,7 @@ const scenario = fc
   .map((steps) => stepsOf(steps.map(([at, action]) => ({ at, ...action }))))
 
 /** All that can be seen from outside. What cannot shows in how the next run goes. */
-function stateOf({ cluster, clock, workloads, events, drains, autoscaler }) {
+function stateOf({ cluster, clock, workloads, timeline, drains, launcher }) {
   const { resources } = cluster.index
   return structuredClone({
     time: [cluster.now, clock.elapsed, clock.nextTimer],
@@ -137,25 +135,25 @@ function stateOf({ cluster, clock, workloads, events, drains, autoscaler }) {
         { ...pod, shape: null, node: pod.node?.name, nominatedNode: pod.nominatedNode?.name },
       ]),
     ),
-    objects: Object.keys(KINDS).map((kind) => cluster.objects.list(kind)),
+    objects: cluster.objects.kinds.map((kind) => cluster.objects.list(kind)),
     devices: [...cluster.part(Devices).allocations],
     workloads: workloads
       .all()
-      .map(({ title, desired, stages, serving, hindrance, deleted }) => [
+      .map(({ title, desired, stages, serving, ownProblem, deleted }) => [
         title,
         desired,
         stages,
         serving,
-        hindrance,
+        ownProblem,
         deleted,
       ]),
-    logs: [events, drains.all.length, autoscaler.added],
+    logs: [timeline.events.items, drains.all.length, launcher.launched.items],
   })
 }
 
 function resultsOf(sim) {
   const results = new WorkloadResults(sim, 10)
-  return [[...sim.workloads.involved].map((each) => results.of(each)), sim.doubts.map(({ code }) => code)]
+  return [[...sim.workloads.involved].map((each) => results.of(each)), sim.doubts.items.map(({ code }) => code)]
 }
 
 const notesOf = ({ cluster }) => cluster.notes.list()
@@ -174,11 +172,11 @@ it('undo restores the cluster exactly', () => {
       runSteps(used, undone)
       for (const { code } of notesOf(used).slice(notesOf(fresh).length)) raised.add(code)
     })
-    expect(stateOf(used)).toEqual(stateOf(fresh))
+    expect([stateOf(used), notesOf(used)]).toEqual([stateOf(fresh), notesOf(fresh)])
 
     for (const sim of [used, fresh]) runSteps(sim, next)
     expect([stateOf(used), resultsOf(used)]).toEqual([stateOf(fresh), resultsOf(fresh)])
-    expect(notesOf(used)).toEqual(expect.arrayContaining(notesOf(fresh)))
+    expect(notesOf(used)).toEqual(notesOf(fresh))
   })
   fc.assert(property, RUNS)
   expect([...raised]).toEqual(expect.arrayContaining(['eviction-paused', 'immediate-volume', 'injected-sidecar']))

@@ -4,6 +4,7 @@ import { type Device, isAccessibleFrom } from '../cluster/devices/slices.js'
 import type { Node } from '../cluster/node.js'
 import { compareText, distinct, groupBy } from '../kube/collections.js'
 import { decodeApplied } from '../kube/decode.js'
+import type { Registry } from '../kube/registry.js'
 import { InputError } from '../kube/source.js'
 import { didYouMean } from '../kube/suggest.js'
 import { OLD_ZONE_LABEL, ZONE_LABEL } from '../kube/well-known.js'
@@ -43,10 +44,10 @@ function valuesOfLabel({ nodes, notes }: Cluster, key: string, by: Loss): Target
   })
 }
 
-function taintOf({ driver, pool }: Device): Step {
+function taintOf({ driver, pool }: Device, registry: Registry): Step {
   const spec = { deviceSelector: { driver, pool }, taint: { key: 'stowage.dev/lost', effect: 'NoExecute' } }
   const value = { apiVersion: 'resource.k8s.io/v1alpha3', kind: 'DeviceTaintRule', metadata: { name: 'lost' }, spec }
-  return applyStep([decodeApplied({ value, source: { file: 'survive' } })])
+  return applyStep([decodeApplied({ value, source: { file: 'survive' } }, registry)])
 }
 
 function nodesReaching({ nodes, nodesByName }: Cluster, devices: readonly Device[]): Node[] {
@@ -63,7 +64,11 @@ function devicePools(cluster: Cluster, by: Loss): Target[] {
   return [...pools].map(([name, devices]) => {
     const nodes = nodesReaching(cluster, devices)
     const canDrain = by === 'drain' && devices.every(({ access }) => access.nodeName)
-    return { name, nodes, steps: canDrain ? nodes.map((node) => lossOf(node, by)) : [taintOf(devices[0] as Device)] }
+    return {
+      name,
+      nodes,
+      steps: canDrain ? nodes.map((node) => lossOf(node, by)) : [taintOf(devices[0] as Device, cluster.registry)],
+    }
   })
 }
 

@@ -1,4 +1,4 @@
-import { trialWithOwnLog } from '../cluster/chance.js'
+import { startOwnChoiceLog, trialKeepingNotes } from '../cluster/trials.js'
 import { distinct, sumOf } from '../kube/collections.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { byIdentity } from '../simulation/workloads/workloads.js'
@@ -26,9 +26,10 @@ export interface TrialOutcome extends Outcome {
 export function runTrial(sim: Simulation, inputs: Inputs, target: Target, explanations = 0): TrialOutcome {
   const { name, nodes, steps } = target
   const start = sim.clock.elapsed
-  const earlierNodes = sim.autoscaler.added.length
+  const earlierNodes = sim.launcher.launched.items.length
   const sinceLoss = <T extends { at: number }>(timed: T): T => ({ ...timed, at: timed.at - start })
-  return trialWithOwnLog(sim.cluster, () => {
+  return trialKeepingNotes(sim.cluster, () => {
+    startOwnChoiceLog(sim.cluster)
     const { outcome, results } = outcomeOfRun(sim, inputs, () => touchedBy(sim, steps), explanations)
     const involved = [...sim.workloads.involved]
     const short = involved.filter((workload) => hasProblem(workload) && !isPreexisting(workload)).sort(byIdentity)
@@ -56,7 +57,7 @@ export function runTrial(sim: Simulation, inputs: Inputs, target: Target, explan
             workload: workload.title,
             seconds: sumOf(outagesOf(workload), ({ seconds = 0 }) => seconds),
           })),
-        newNodes: sim.autoscaler.added.slice(earlierNodes).map(sinceLoss),
+        newNodes: sim.launcher.launched.items.slice(earlierNodes).map(sinceLoss),
       },
       breakages: [
         ...broken.map(({ workload, result }) => ({

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest'
+import { survive } from '../../test/fixtures/engine.js'
 import {
   apart,
   applied,
@@ -13,7 +14,6 @@ import {
   stored,
   workload,
 } from '../../test/fixtures/running.js'
-import { survive } from './survive.js'
 
 const THREE = ['a', 'b', 'c'].map((zone) => node(`n-${zone}`, { zone }))
 const ALL = ['n-a', 'n-b', 'n-c']

@@ -1,10 +1,11 @@
+import { isMirror } from '../cluster/pod.js'
 import type { DoubtCode } from '../kube/codes.js'
 import { distinct, sumOf } from '../kube/collections.js'
 import type { Entry } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { listSome } from '../kube/wording.js'
 import type { Simulation } from '../simulation/simulation.js'
-import { isMirror } from '../simulation/workloads/bare-pod.js'
+import { resetBaselines } from '../simulation/workloads/baselines.js'
 import type { MappedAnswer } from './answer.js'
 import { mapCluster } from './cluster-map.js'
 import { absentNodeGaps } from './doubts/input-gaps.js'
@@ -45,7 +46,7 @@ function prepare(sim: Simulation, inputs: SurviveInputs, explanations = 0) {
     .all()
     .filter((workload) => !workload.parent && hasProblem(workload))
     .map((workload) => results.of(workload))
-  sim.workloads.startAfresh()
+  resetBaselines(sim)
   return { outcome, alreadyShort }
 }
 
@@ -121,9 +122,8 @@ function worstFirst(a: Trial, b: Trial): number {
 /** Lets the cluster settle, and then loses each node, zone, device pool or value of a label in turn. */
 export function survive(inputs: SurviveInputs): MappedAnswer<SurviveResult> & Simulated<SurviveInputs> {
   const { each, by = 'fail', changes = [], policy, onProgress } = inputs
-  const sim = setUp(inputs)
+  const sim = setUp(inputs, { recordsEvents: false })
   const { cluster } = sim
-  sim.recordsEvents = false
   sim.start()
   const { outcome: prepared, alreadyShort } = prepare(sim, inputs, MOST_EXPLAINED)
   const spoiled = alreadyShort.filter(isFinding).map(keyOf)

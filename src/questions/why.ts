@@ -1,10 +1,13 @@
 import { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
+import { trialKeepingNotes } from '../cluster/trials.js'
 import type { DoubtCode, FindingCode } from '../kube/codes.js'
 import { distinct } from '../kube/collections.js'
 import type { Entry } from '../kube/kinds.js'
+import { objectKeyOf } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
-import { apply, applyAll, makesPods } from '../simulation/apply.js'
+import { makesPods } from '../kube/pod-templates.js'
+import { apply, applyAll } from '../simulation/apply.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 import type { MappedAnswer } from './answer.js'
@@ -14,7 +17,7 @@ import { hiddenRefusal } from './doubts/hidden-refusal.js'
 import { gapsInDump } from './doubts/input-gaps.js'
 import { addFixesToPods, type JudgedPod } from './fixes/for-pods.js'
 import { Originals } from './fixes/originals.js'
-import { judgeGangOf, makeIfMember, podlessJob } from './gang-answers.js'
+import { judgeGangOf, makeIfMember, podlessGang } from './gang-answers.js'
 import type { Judgement } from './judgement.js'
 import { judge, judgeMember, judgeRunning, NOWHERE, takeOff } from './judgement.js'
 import { podsNamed } from './pod-names.js'
@@ -46,9 +49,11 @@ const FINDINGS: Partial<Record<PodAnswer['verdict'], Raised<FindingCode>>> = {
 class Answers implements Assessment {
   readonly findings: Raised<FindingCode>[] = []
   readonly doubts: Raised<DoubtCode>[] = []
+  readonly #sim: Simulation
   readonly #policy: Policy | undefined
 
-  constructor(policy: Policy | undefined) {
+  constructor(sim: Simulation, policy: Policy | undefined) {
+    this.#sim = sim
     this.#policy = policy
   }
 
@@ -57,7 +62,12 @@ class Answers implements Assessment {
     const { verdict } = judgement
     const { root } = workload
     const ofPod = pod
-      ? doubtsAboutPlacing({ ...pod, workload: root, isPlaced: verdict === 'fits' || verdict === 'preempts' })
+      ? doubtsAboutPlacing({
+          ...pod,
+          sim: this.#sim,
+          workload: root,
+          isPlaced: verdict === 'fits' || verdict === 'preempts',
+        })
       : []
     const doubts = [...about(root, [caveat]), ...ofPod]
     this.findings.push(...about(root, [FINDINGS[verdict]]))
@@ -90,7 +100,7 @@ function answerForStored(sim: Simulation, pods: readonly Pod[], answers: Answers
   return pods.map((pod) => ({ answer: answerFor(pod), stored: pod }))
 }
 
-function noteOneMore({ sim, namespace, title, placed, missing, altered }: Workload, podName: string): void {
+function noteOneMore(sim: Simulation, { namespace, title, placed, missing, altered }: Workload, podName: string): void {
   const standsIn = sim.cluster.podsByKey.has(keyOf({ namespace, name: podName }))
   if (standsIn || placed === 0 || missing > 0 || altered) return
   const message = `${title} already runs as applied, so one more pod of it is judged. stowage plan tells what applying it does.`
@@ -102,13 +112,13 @@ function answerForApplied(sim: Simulation, entry: Entry, answers: Answers): Judg
   const { cluster, pods } = sim
   const { namespace = 'default', name } = entry.object.metadata
   const location = locationOf(entry.origin)
-  const stored = entry.origin && cluster.objects.entry(entry.kind, name, namespace)
+  const stored = entry.origin && cluster.objects.find(objectKeyOf(entry))
   answers.doubts.push(...about(entry.object.metadata, [hiddenRefusal(stored, entry)]))
-  const judged = cluster.journal.trial(() => {
+  const judged = trialKeepingNotes(cluster, () => {
     const doubted = sim.doubts.length
     if (entry.kind === 'Pod') takeOff(sim, namespace, name)
-    const workload = entry.origin ? apply(sim, entry) : sim.workloads.find(entry.kind, name, namespace)
-    answers.doubts.push(...sim.doubts.slice(doubted))
+    const workload = entry.origin ? apply(sim, entry) : sim.workloads.find(objectKeyOf(entry))
+    answers.doubts.push(...sim.doubts.items.slice(doubted))
     if (!workload) return []
     const refusal = workload.refusal
     const samples = refusal === undefined ? workload.samplePods() : [{ name, admitted: { refusal } }]
@@ -119,8 +129,8 @@ function answerForApplied(sim: Simulation, entry: Entry, answers: Answers): Judg
       const pod = { shape: admitted.shape, isNew: true }
       const gang = judgeGangOf(sim, workload, admitted.shape)
       if (gang) return { ...identity, ...answers.of(judgeMember(gang, admitted.shape), workload, pod) }
-      noteOneMore(workload, podName)
-      return cluster.journal.trial(() => {
+      noteOneMore(sim, workload, podName)
+      return trialKeepingNotes(cluster, () => {
         takeOff(sim, namespace, podName)
         return { ...identity, ...answers.of(judge(sim, pods.create(workload, podName, admitted.shape)), workload, pod) }
       })
@@ -140,7 +150,7 @@ export function why(inputs: WhyInputs): MappedAnswer<WhyResult> & Simulated<WhyI
     sim,
     changes.filter((entry) => !makesPods(entry)),
   )
-  const answers = new Answers(inputs.policy)
+  const answers = new Answers(sim, inputs.policy)
   answers.findings.push(...refusedCompanions(sim), ...warningsOn(inputs, changes))
 
   const isNamed = ({ object: { metadata } }: Entry, name: string) => name === metadata.name || name === keyOf(metadata)
@@ -148,7 +158,7 @@ export function why(inputs: WhyInputs): MappedAnswer<WhyResult> & Simulated<WhyI
   const storedNames = names.filter((name) => !judged.some((entry) => isNamed(entry, name)))
   const asksForPending = names.length === 0 && judged.length === 0
   const stored = asksForPending
-    ? [...sim.pods.newcomers, ...sim.workloads.all().flatMap(podlessJob)]
+    ? [...sim.pods.newcomers, ...sim.workloads.all().flatMap((workload) => podlessGang(sim, workload))]
     : distinct(storedNames.flatMap((name) => podsNamed(sim, name, namespace)))
   const members = new Map(judged.map((entry) => [entry, makeIfMember(sim, entry)]))
   const subjects = [...stored, ...applied.map((entry) => members.get(entry) ?? entry)]
@@ -164,10 +174,9 @@ export function why(inputs: WhyInputs): MappedAnswer<WhyResult> & Simulated<WhyI
   answers.doubts.push(...sim.doubts, ...changes.flatMap((entry) => doubtsAboutApplied(sim, entry)))
   if (asksForPending) answers.doubts.push(...gapsInDump(cluster))
   const verdict = verdictOf(answers, inputs.policy, cluster.notes)
-  // Taken now, since what is only tried as a fix may leave notes of its own.
-  const notes = cluster.notes.list()
+
   if (inputs.fixes !== false) addFixesToPods(sim, new Originals(inputs.cluster, changes), judgedPods)
   const pods = judgedPods.map(({ answer }) => answer)
-  const result = { ...verdict, nodes: cluster.nodes.length, pods, notes }
+  const result = { ...verdict, nodes: cluster.nodes.length, pods, notes: cluster.notes.list() }
   return { result, clusterMap: () => mapCluster(sim, sim), inputs, sim }
 }

@@ -4,13 +4,14 @@ import { compareText, getOrCreate, groupBy } from '../kube/collections.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { ServingSample } from '../kube/serving.js'
-import { VOLCANO_SCHEDULER } from '../kube/well-known.js'
 import type { PendingReason } from '../scheduler/pending-reason.js'
+import { Gangs } from '../simulation/gangs/gangs.js'
 import type { Wait } from '../simulation/gangs/waits.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { Stage, stageOf } from '../simulation/workloads/stages.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause, nodesOfInterest } from './causes.js'
+import { definitionOf } from './integration.js'
 import type { CauseGroup, Problem, Verdict, WorkloadResult } from './results.js'
 import { locationOf } from './setup.js'
 import { inDoubt } from './verdict/verdict.js'
@@ -30,7 +31,7 @@ export function hasProblem(workload: Workload): boolean {
 
 /** Whether it would have been in as much trouble without the change. */
 export function isPreexisting(workload: Workload): boolean {
-  const baseline = workload.sim.workloads.baselines.get(workload)
+  const { baseline } = workload
   if (!baseline || workload.altered || workload.refusal !== undefined) return false
   return workload.missing <= baseline.missing && (baseline.stalled || workload.rollout !== 'stalled')
 }
@@ -66,17 +67,11 @@ function zonesOf(pods: readonly Pod[]): Record<string, number> {
   return countBy(pods, ({ node, terminating }) => (terminating ? undefined : node?.zone))
 }
 
-function newNodesOf({ sim, allPods }: Workload): Record<string, number> | undefined {
-  if (sim.autoscaler.added.length === 0) return undefined
-  const used = new Set(allPods.map(({ node, terminating }) => (terminating ? undefined : node?.name)))
-  const added = sim.autoscaler.added.filter(({ name }) => used.has(name))
+function newNodesOf({ launcher: { launched } }: Simulation, workload: Workload): Record<string, number> | undefined {
+  if (launched.length === 0) return undefined
+  const used = new Set(workload.allPods.map(({ node, terminating }) => (terminating ? undefined : node?.name)))
+  const added = launched.items.filter(({ name }) => used.has(name))
   return added.length > 0 ? countBy(added, ({ pool }) => pool) : undefined
-}
-
-/** A refused object has no controller to say that it is Volcano's. */
-function apiVersionOf({ apiVersion, origin }: Workload): string | undefined {
-  const written = origin?.written.apiVersion
-  return apiVersion ?? (typeof written === 'string' && written.includes('.volcano.sh/') ? written : undefined)
 }
 
 function changeTo({
@@ -113,8 +108,7 @@ export class WorkloadResults {
   #blockedFor(pod: Pod): BlockedNode[] {
     const { shape } = pod
     if (shape.spec.nodeName) return blockedOnOwnNode(this.#sim, shape)
-    const { queue, volcano } = this.#sim
-    const scheduler = shape.schedulerName === VOLCANO_SCHEDULER ? volcano.scheduler : queue.schedulerFor(shape)
+    const scheduler = this.#sim.schedulers.schedulerFor(shape)
     const blocked = scheduler?.withoutOwnNomination(pod, () => {
       const rules = scheduler.pluginsFor(shape)
       return blockedNodes(rules, nodesOfInterest(rules))
@@ -123,9 +117,11 @@ export class WorkloadResults {
   }
 
   /** One pod stands for its siblings, but each of a daemon's is for a node of its own. */
-  #causesFor(pods: readonly Pod[], { kind }: Workload): CauseGroup[] | undefined {
+  #causesFor(pods: readonly Pod[], workload: Workload): CauseGroup[] | undefined {
     if (this.#explanationsLeft-- <= 0) return undefined
-    return groupByCause((kind === 'DaemonSet' ? pods : pods.slice(0, 1)).flatMap((pod) => this.#blockedFor(pod)))
+    return groupByCause(
+      (definitionOf(workload).isPerNode ? pods : pods.slice(0, 1)).flatMap((pod) => this.#blockedFor(pod)),
+    )
   }
 
   /** A problem whose cause cannot be told becomes `cannot-tell`. */
@@ -154,15 +150,16 @@ export class WorkloadResults {
     const problems: Problem[] = []
     if (refusal !== undefined) problems.push({ code: 'refused', message: refusal })
     if (problem) problems.push(problem)
-    const { gangs, volcano } = this.#sim
+    const { cluster, schedulers } = this.#sim
+    const gangs = cluster.part(Gangs)
     const byGang = groupBy(byStage.get(Stage.pending) ?? [], (pod) => {
       const gang = gangs.of(pod)
-      return gang?.awaits(pod) && volcano.waits.of(gang) ? gang : undefined
+      return gang?.awaits(pod) && schedulers.whyWaiting(gang) ? gang : undefined
     })
     // A gang may wait without any Pending pod: for admission, or for members.
     if (workload.gang && !byGang.has(workload.gang) && refusal === undefined && !problem) byGang.set(workload.gang, [])
     for (const [gang, pods] of byGang) {
-      const wait = gang && volcano.waits.of(gang)
+      const wait = gang && schedulers.whyWaiting(gang)
       if (wait) problems.push(this.#gangProblem(wait, keysOf(pods)))
     }
     for (const [message, pods] of groupBy(byGang.get(undefined) ?? [], (pod) => this.whyPending(pod).message)) {
@@ -185,14 +182,17 @@ export class WorkloadResults {
 
   #read(workload: Workload): WorkloadResult {
     const { kind, namespace, name, desired, placed, updated, serving } = workload
+    const { label, isPerNode } = definitionOf(workload)
     const inTrouble = hasProblem(workload)
     const problems = inTrouble ? this.#problemsOf(workload) : []
     const codes = new Set(problems.map(({ code }) => code).filter((code) => code !== 'standstill'))
     const isUnknown = codes.size === 1 && codes.has('cannot-tell')
     const counted = samplesThatCount(workload)
     return {
-      apiVersion: apiVersionOf(workload),
+      apiVersion: workload.apiVersion,
       kind,
+      label,
+      perNode: isPerNode || undefined,
       namespace,
       name,
       ...locationOf(workload.origin),
@@ -208,7 +208,7 @@ export class WorkloadResults {
       fewestServing: counted.reduce((fewest, sample) => Math.min(fewest, sample.serving), workload.available),
       shortFor: secondsShort(counted),
       serving: [...serving],
-      newNodes: newNodesOf(workload),
+      newNodes: newNodesOf(this.#sim, workload),
       problems,
       fixes: [],
     }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
+import { fit as askFit } from '../../test/fixtures/engine.js'
 import { deployment, nodes } from '../../test/fixtures/objects.js'
 import { applied, object, podSpec, stored } from '../../test/fixtures/running.js'
-import { fit as askFit } from '../questions/fit.js'
 import { asText } from './document/text.js'
 import { fitReport } from './fit.js'
 

@@ -13,16 +13,18 @@ import { causesCoverMessage, describeMessage, fitsNone } from './sentences/probl
 
 const MOST_CAUSES = 12
 
-function headline(result: FitResult, isGang: boolean): Span {
-  const summary = summaryOf(result, isGang)
+function headline(result: FitResult, summary: Span): Span {
   const hasFailed = !(result.fits || result.nodesNeeded === 0 || result.nodesNeeded)
   const question = (names: string) =>
     result.fits === undefined ? `how many nodes ${names} would need` : `how many more pods of ${names} fit`
   return headlineOf(result, hasFailed ? summary : undefined, question) ?? summary
 }
 
-function summaryOf({ workloads, fits, nodesNeeded, message }: FitResult, isGang: boolean): Span {
-  const subject = `${isGang && workloads.length === 1 ? 'volcano ' : ''}${someOf(workloads.map(titleLabel), 80)}`
+function summaryOf({ result: { workloads, fits, nodesNeeded, message }, isGang, label }: FitAnswer): Span {
+  const subject = someOf(
+    workloads.map((title) => titleLabel(title, label)),
+    80,
+  )
   if (fits === undefined) {
     if (nodesNeeded === 0 && workloads.length === 0) return good('No pod is Pending, so no new node is needed.')
     if (nodesNeeded === 0) return good(`No new node is needed for ${subject}.`)
@@ -59,10 +61,10 @@ function placementSection({ nodes }: FitResult): Block[] {
   return folded(strong('Where they land'), [paragraph(`On ${plural(counts.length, 'node')}: ${someOf(each, 200)}.`)])
 }
 
-export function fitReport({ result, inputs }: FitAnswer): Report {
-  const isGang = inputs.changes.some(({ kind }) => kind === 'VolcanoJob')
-  const verdict = headline(result, isGang)
-  const summary = summaryOf(result, isGang)
+export function fitReport(answer: FitAnswer): Report {
+  const { result } = answer
+  const summary = summaryOf(answer)
+  const verdict = headline(result, summary)
   const count =
     summary.tone === 'good' && summary.text !== verdict.text
       ? [paragraph(`As far as the input shows: ${summary.text}`)]

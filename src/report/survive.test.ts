@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
+import { survive } from '../../test/fixtures/engine.js'
 import { nodes } from '../../test/fixtures/objects.js'
 import { applied, pod, running, stored } from '../../test/fixtures/running.js'
-import { survive } from '../questions/survive.js'
 import { asText } from './document/text.js'
 import { surviveReport } from './survive.js'
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
+import { why } from '../../test/fixtures/engine.js'
 import { job, task } from '../../test/fixtures/gangs.js'
 import { nodes, priorityClass } from '../../test/fixtures/objects.js'
 import { applied, node, pod, running, stored } from '../../test/fixtures/running.js'
-import { why } from '../questions/why.js'
 import { asText } from './document/text.js'
 import { whyReport } from './why.js'
 

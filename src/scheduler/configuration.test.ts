@@ -1,7 +1,6 @@
 import { describe, expect, it, vi } from 'vitest'
-import { loadCluster } from '../cluster/load.js'
+import { decodeStored, loadCluster } from '../../test/fixtures/engine.js'
 import { PodShape } from '../cluster/pod-shape.js'
-import { decodeStored } from '../kube/decode.js'
 import { Notes } from '../kube/notes.js'
 import { readProfiles } from './configuration.js'
 import { defaultProfile } from './default-profile.js'
@@ -28,10 +27,7 @@ function schedulerOf(profile) {
   const containers = [{ resources: { requests: { cpu: '1', memory: '1Gi' } } }]
   const running = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'old' }, spec: { nodeName: 'busy', containers } }
   const objects = [node('busy', { pool: 'a' }), node('idle', { pool: 'b' }), running]
-  const cluster = loadCluster(
-    objects.map((value) => decodeStored({ value, source })),
-    new Notes(),
-  )
+  const cluster = loadCluster(objects.map((value) => decodeStored({ value, source })))
   const scheduler = new Scheduler(cluster, profile)
   const shape = (spec) => new PodShape({ namespace: 'default', labels: {}, spec: { containers, ...spec } })
   return {

@@ -35,9 +35,14 @@ interface ScoredGroup extends CandidateGroup {
   readonly score: number
 }
 
-/** Identifies a shape to the tie-breaker. It is the same in every run, unlike the name of a new ReplicaSet's pod. */
-export function hashOfShape({ namespace, controller, labels }: PodShape): number {
-  return hashOf(JSON.stringify([namespace, controller?.name, labels]))
+/** Stands for a shape in a seeded draw. It leaves out names and labels, so that pods which are alike meet a tie alike. */
+export function hashOfShape({ demands, priority }: PodShape): number {
+  return hashOf(JSON.stringify([priority, [...demands.requests].sort()]))
+}
+
+/** A node's draw as a whole number, which a `Ranking` can keep beside a score. */
+export function drawLevel(tieBreaker: TieBreaker, shapeHash: number, node: Node): number {
+  return Math.floor(tieBreaker(shapeHash, node) * TIE_LEVELS)
 }
 
 /** Whether all groups have the same value in the column. For a sparse column that is known only if it is empty. */
@@ -109,7 +114,7 @@ export class Ranking {
   }
 
   #draw(tieBreaker: TieBreaker, index: number): number {
-    return Math.floor(tieBreaker(this.#shapeHash, this.#nodeAt(index)) * TIE_LEVELS)
+    return drawLevel(tieBreaker, this.#shapeHash, this.#nodeAt(index))
   }
 
   /**

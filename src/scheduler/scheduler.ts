@@ -8,7 +8,7 @@ import { isResolvable } from './plugin.js'
 import { PreemptionSearch } from './preemption.js'
 import { PreparedPlugins } from './prepared-plugins.js'
 import type { Profile } from './profile.js'
-import { hashOfShape, Ranking } from './ranking.js'
+import { drawLevel, hashOfShape, Ranking } from './ranking.js'
 import { SharedShapes } from './shared-shapes.js'
 import type { DisruptionsAllowed, Preemption } from './victims.js'
 import { mountsClaims } from './volumes/pod-claims.js'
@@ -94,7 +94,8 @@ export class Scheduler {
     const rows = scoreFeasibleNodes(plugins)
     this.#lastChoice.feasibleCount = rows.length
     if (!tieBreaker) return rows[0]?.node
-    const drawOf = (node: Node) => tieBreaker(hashOfShape(plugins.shape), node)
+    const shapeHash = hashOfShape(plugins.shape)
+    const drawOf = (node: Node) => drawLevel(tieBreaker, shapeHash, node)
     return rows.sort((a, b) => b.total - a.total || drawOf(b.node) - drawOf(a.node))[0]?.node
   }
 

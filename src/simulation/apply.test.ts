@@ -184,7 +184,15 @@ describe('an applied Pod', () => {
     expect(planned(cluster, pod('one'))).toMatchObject({ events: [], workloads: [{ change: 'unchanged' }] })
   })
 
-  test.each([{ cpu: 2 }, { image: 'app:2' }, { nodeName: 'n1' }])('with %j replaces its namesake', (spec) => {
+  test('with another image is edited in place', () => {
+    expect(planned(cluster, pod('one', { image: 'app:2' }))).toMatchObject({
+      ok: true,
+      events: [],
+      workloads: [{ change: 'changed' }],
+    })
+  })
+
+  test.each([{ cpu: 2 }, { nodeName: 'n1' }])('with %j replaces its namesake', (spec) => {
     const result = planned(cluster, pod('one', spec))
     expect(timeline(result)).toEqual(['0 Deleted one n2', '30 Scheduled one n1'])
     expect(noteCodes(result)).toEqual(['replaced-pod'])

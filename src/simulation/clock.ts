@@ -1,8 +1,9 @@
 import type { Cluster } from '../cluster/cluster.js'
 
+/** The timers that are due at one time. */
 interface Instant {
   readonly at: number
-  readonly actions: (() => void)[]
+  readonly actions: readonly (() => void)[]
 }
 
 /** Virtual time, which jumps from one timer to the next. */
@@ -11,9 +12,9 @@ export class Clock {
   /** Seconds since 1970. */
   readonly start: number
   /** Seconds from the start. */
-  elapsed = 0
+  readonly elapsed: number = 0
   /** The latest first, so that the next comes off the end. */
-  readonly #instants: Instant[] = []
+  readonly #instants: readonly Instant[] = []
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster

@@ -1,3 +1,5 @@
+import type { Pod } from '../cluster/pod.js'
+
 export type EventType =
   | 'Scheduled'
   | 'Unschedulable'
@@ -29,4 +31,13 @@ export interface TimelineEvent {
   disruption?: string
   /** For `Preempted`: the pod that took the room. */
   by?: string
+}
+
+/** Why a pod has to go. */
+export interface Termination {
+  readonly type: Extract<EventType, 'Deleted' | 'Evicted' | 'Preempted'>
+  readonly reason: string
+  /** The reason of its `DisruptionTarget` condition, if it gets one. */
+  readonly disruption?: string
+  readonly by?: Pod
 }

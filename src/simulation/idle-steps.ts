@@ -1,41 +1,45 @@
 import { Devices } from '../cluster/devices/devices.js'
 import type { Node } from '../cluster/node.js'
-import { KNOWN_KINDS } from '../kube/kinds.js'
+import type { ObjectKey } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { formatRequirements } from '../kube/selectors.js'
 import { InputError } from '../kube/source.js'
 import { closest, didYouMean } from '../kube/suggest.js'
 import { listSome } from '../kube/wording.js'
 import { DeviceIndex } from '../scheduler/devices/device-index.js'
-import type { Reference } from './remove.js'
-import { exists } from './remove.js'
+import { exists, resolve } from './remove.js'
 import type { NodeStep, Step } from './scenario.js'
 import type { Simulation } from './simulation.js'
 
 // A step that does nothing does not try what its author meant, and to carry on would report that all is well.
 
-function namesOfKind({ cluster }: Simulation, { kind, namespace }: Reference): string[] {
-  if (kind === 'Node') return [...cluster.nodesByName.keys()]
+function namesOfKind({ cluster }: Simulation, { kind, namespace }: ObjectKey): string[] {
   if (kind !== 'Pod') return cluster.objects.list(kind, namespace).map(({ metadata }) => metadata.name)
   return [...cluster.podsByKey.values()].flatMap(({ shape, name }) => (shape.namespace === namespace ? name : []))
 }
 
-function adviceOn(sim: Simulation, reference: Reference): string {
-  const { kind, wireKind, name } = reference
-  if (kind === 'Other')
-    return didYouMean(wireKind, KNOWN_KINDS) || `: scheduling reads no ${wireKind}, and it owns no pods`
-  const { coverage } = sim.cluster
-  return (
-    didYouMean(name, namesOfKind(sim, reference)) || (coverage.isComplete(kind) ? '' : `. ${coverage.howToAdd(kind)}`)
-  )
+function adviceOn(sim: Simulation, key: ObjectKey): string {
+  const { coverage, registry } = sim.cluster
+  const { kind, name } = key
+  const { isUnknown, kind: written } = registry.get(kind)
+  if (isUnknown) {
+    const meant =
+      didYouMean(
+        written,
+        registry.kinds.map((each) => each.kind),
+      ) || didYouMean(name, namesOfKind(sim, key))
+    return meant || `: the input has no such ${written}, and nothing that it owns`
+  }
+  return didYouMean(name, namesOfKind(sim, key)) || (coverage.isComplete(kind) ? '' : `. ${coverage.howToAdd(kind)}`)
 }
 
 /** Before the step. */
 export function refuseIdleDelete(sim: Simulation, { references, source }: Extract<Step, { type: 'delete' }>): void {
   if (references.length === 0) throw new InputError('there is nothing to delete', source, ['delete'])
   for (const [position, reference] of references.entries()) {
-    if (exists(sim, reference)) continue
-    const problem = `there is no ${reference.wireKind} ${keyOf(reference)} to delete${adviceOn(sim, reference)}`
+    const key = resolve(sim, reference)
+    if (exists(sim, key)) continue
+    const problem = `there is no ${reference.kind} ${keyOf(key)} to delete${adviceOn(sim, key)}`
     throw new InputError(problem, source, ['delete', position])
   }
 }

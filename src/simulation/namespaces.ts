@@ -1,25 +1,29 @@
-import { assumeNamespace } from '../cluster/load.js'
+import { JournalledMap } from '../cluster/journalled.js'
+import { namespaceNamed } from '../kube/namespaces.js'
 import type { Caveat } from '../kube/notes.js'
-import type { Metadata } from '../kube/objects/meta.js'
 import { closest } from '../kube/suggest.js'
-import type { Simulation } from './simulation.js'
+import type { ControlPlane } from './control-plane.js'
+import type { Controller, ObjectChange } from './controller.js'
 
 const BUILT_IN = ['default', 'kube-system', 'kube-public', 'kube-node-lease']
 const withoutDigits = (name: string) => name.replace(/\d+/g, '')
 
-/** Makes up the namespaces that applied objects name and neither input has. */
-export class Namespaces {
-  readonly #sim: Simulation
-  readonly #stored: readonly string[]
-  readonly #inDoubt = new Map<string, Caveat>()
+type Deps = Pick<ControlPlane, 'cluster' | 'settings' | 'doubts' | 'api'>
 
-  constructor(sim: Simulation) {
-    this.#sim = sim
-    this.#stored = sim.cluster.objects.list('Namespace').map(({ metadata }) => metadata.name)
+/** Makes up the namespaces that applied objects name and neither input has. */
+export class Namespaces implements Controller {
+  readonly #deps: Deps
+  readonly #stored: readonly string[]
+  readonly #inDoubt: JournalledMap<string, Caveat>
+
+  constructor(deps: Deps) {
+    this.#deps = deps
+    this.#inDoubt = new JournalledMap(deps.cluster.journal)
+    this.#stored = deps.cluster.objects.list('Namespace').map(({ metadata }) => metadata.name)
   }
 
   #assume(name: string): void {
-    const { cluster, settings } = this.#sim
+    const { cluster, settings } = this.#deps
     const meant = closest(
       name,
       this.#stored.filter((other) => withoutDigits(other) !== withoutDigits(name)),
@@ -33,14 +37,20 @@ export class Namespaces {
       return
     }
     const message = `Namespace ${name} is in neither input, so applying to it fails${meant ? `; did you mean ${meant}?` : '.'} If Helm or Argo CD makes it, pass --create-namespace.`
-    cluster.journal.put(this.#inDoubt, name, { code: 'assumed-namespace', message })
+    this.#inDoubt.set(name, { code: 'assumed-namespace', message })
   }
 
-  ensureFor(metadata: Metadata): void {
+  objectChanged({ after, isApplied }: ObjectChange): void {
+    // An object of an unknown kind may have no namespace at all.
+    if (!after || !isApplied || after.definition.isUnknown) return
+    const { metadata } = after.object
     const { namespace } = metadata
     if (!namespace) return
-    if (assumeNamespace(this.#sim.cluster, namespace) && !BUILT_IN.includes(namespace)) this.#assume(namespace)
+    if (!this.#deps.cluster.objects.get('Namespace', namespace)) {
+      this.#deps.api.create(namespaceNamed(namespace))
+      if (!BUILT_IN.includes(namespace)) this.#assume(namespace)
+    }
     const caveat = this.#inDoubt.get(namespace)
-    if (caveat) this.#sim.doubt(caveat, metadata)
+    if (caveat) this.#deps.doubts.raise(caveat, metadata)
   }
 }

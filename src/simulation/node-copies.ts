@@ -1,9 +1,9 @@
+import type { Cluster } from '../cluster/cluster.js'
 import type { Node } from '../cluster/node.js'
-import type { Entry } from '../kube/kinds.js'
 import type { ResourceSliceObject } from '../kube/objects/devices.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import { HOSTNAME_LABEL } from '../kube/well-known.js'
-import type { Simulation } from './simulation.js'
+import type { ControlPlane } from './control-plane.js'
 
 /** Taints that say how one node is doing, and not what kind of node it is. */
 export const PASSING_TAINT =
@@ -28,42 +28,34 @@ export function freshCopy({ metadata, spec, status }: NodeObject, name: string):
 }
 
 /** The copy's devices are healthy, whatever the driver says of the original's. */
-function sliceFor(nodeName: string, { metadata, spec, ...type }: ResourceSliceObject): Entry {
+function sliceFor(nodeName: string, { metadata, spec, ...type }: ResourceSliceObject): ResourceSliceObject {
   const pool = { ...spec.pool, name: spec.pool.name === spec.nodeName ? nodeName : `${nodeName}-${spec.pool.name}` }
   const devices = spec.devices?.map((device) => ({
     ...device,
     taints: undefined,
     basic: device.basic && { ...device.basic, taints: undefined },
   }))
-  return {
-    kind: 'ResourceSlice',
-    object: { ...type, metadata: { name: `${nodeName}-${metadata.name}` }, spec: { ...spec, nodeName, pool, devices } },
-  }
+  return { ...type, metadata: { name: `${nodeName}-${metadata.name}` }, spec: { ...spec, nodeName, pool, devices } }
 }
 
 /** `prefix-1`, `prefix-2` and so on, without the names that nodes have. */
-export function* unusedNodeNames({ cluster }: Simulation, prefix: string): Generator<string, never> {
+export function* unusedNodeNames(cluster: Cluster, prefix: string): Generator<string, never> {
   for (let number = 1; ; number++) if (!cluster.nodesByName.has(`${prefix}-${number}`)) yield `${prefix}-${number}`
 }
 
 /** Adds a fresh copy of a node under each name, with the CSINode and ResourceSlices that the original has. */
-export function addNodesLike(sim: Simulation, template: NodeObject, names: readonly string[]): Node[] {
-  const { cluster } = sim
+export function addNodesLike(
+  { cluster, api }: Pick<ControlPlane, 'cluster' | 'api'>,
+  template: NodeObject,
+  names: readonly string[],
+): Node[] {
   const original = template.metadata.name
   const drivers = cluster.objects.get('CSINode', original)
   const slices = cluster.objects.list('ResourceSlice').filter(({ spec }) => spec.nodeName === original)
-
-  const nodes = names.map((name) => cluster.putNode(freshCopy(template, name)))
-  const companions = names.flatMap((name): Entry[] => [
-    ...(drivers ? [{ kind: 'CSINode' as const, object: { ...drivers, metadata: { name } } }] : []),
+  const companions = names.flatMap((name) => [
+    ...(drivers ? [{ ...drivers, metadata: { name } }] : []),
     ...slices.map((slice) => sliceFor(name, slice)),
   ])
-  for (const companion of companions) cluster.objects.put(companion)
-  // Only now, since a controller that looks at the cluster has its index rebuilt.
-  for (const companion of companions) sim.objectChanged(undefined, companion)
-  for (const node of nodes) {
-    sim.record('NodeAdded', undefined, node)
-    sim.nodeChanged(node, true)
-  }
-  return nodes
+  api.createAll([...companions, ...names.map((name) => freshCopy(template, name))])
+  return names.flatMap((name) => cluster.nodesByName.get(name) ?? [])
 }

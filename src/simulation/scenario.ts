@@ -1,11 +1,11 @@
 import * as z from 'zod/mini'
-import { own } from '../kube/collections.js'
-import { decodeApplied, kindSpeltLike } from '../kube/decode.js'
+import { decodeApplied } from '../kube/decode.js'
 import { parseDuration } from '../kube/duration.js'
-import { type Entry, KINDS, type Kind, type KnownKind, kindOf } from '../kube/kinds.js'
+import { apiVersionOf, type Entry } from '../kube/kinds.js'
 import { labelKeyProblem, labelValueProblem } from '../kube/label-syntax.js'
 import { labelSelector, type Requirement } from '../kube/objects/meta.js'
 import type { Taint } from '../kube/objects/pod.js'
+import type { Registry } from '../kube/registry.js'
 import { parseSelector, requirementsOf } from '../kube/selectors.js'
 import { checkShape, valueAt } from '../kube/shape-check.js'
 import { type Document, type FieldPath, InputError, lineAt, type Source } from '../kube/source.js'
@@ -117,17 +117,25 @@ const writtenReference = z.object({
 
 const NAME_PATH = ['metadata', 'name']
 
-function referenceOf(document: Document, defaultNamespace: string): Reference {
-  const { apiVersion, kind: written, metadata, ...flat } = checkShape(writtenReference, document)
-  const wireKind = kindSpeltLike(written) ?? written
+function referenceOf(document: Document, registry: Registry, defaultNamespace: string): Reference {
+  const { source } = document
+  const { apiVersion: version, kind: written, metadata, ...flat } = checkShape(writtenReference, document)
   const { name, namespace = defaultNamespace } = metadata ?? flat
-  if (name === undefined) throw new InputError('expected a string, found nothing', document.source, NAME_PATH)
-  const builtIn = own(KINDS, wireKind) ? (wireKind as KnownKind) : 'Other'
-  const kind: Kind = apiVersion ? kindOf(apiVersion, wireKind) : builtIn
-  return { kind, wireKind, name, namespace: kind === 'Other' || KINDS[kind].namespaced ? namespace : undefined }
+  if (name === undefined) throw new InputError('expected a string, found nothing', source, NAME_PATH)
+  const alike = registry.speltLike(written)
+  const [meant] = alike
+  // Where no other kind is spelt like it, the spelling says the group too.
+  const apiVersion =
+    version || (meant && alike.length === 1 && meant.id !== meant.kind ? apiVersionOf(meant) : undefined)
+  return { apiVersion, kind: meant?.kind ?? written, name, namespace, source }
 }
 
-function actionOf({ at: _at, ...step }: ScenarioStep, document: Document, namespace: string): Action {
+function actionOf(
+  { at: _at, ...step }: ScenarioStep,
+  document: Document,
+  registry: Registry,
+  namespace: string,
+): Action {
   const { source } = document
   const types = Object.entries(step).flatMap(([type, fields]) => (fields === undefined ? [] : type))
   const parts = (type: 'apply' | 'delete') =>
@@ -136,8 +144,10 @@ function actionOf({ at: _at, ...step }: ScenarioStep, document: Document, namesp
     const all = Object.keys(writtenStep.shape).slice(1).join(', ')
     throw new InputError(`a step takes exactly one of ${all}; found ${types.join(' and ') || 'none'}`, source)
   }
-  if (step.apply) return { type: 'apply', entries: parts('apply').map((part) => decodeApplied(part, namespace)) }
-  if (step.delete) return { type: 'delete', references: parts('delete').map((part) => referenceOf(part, namespace)) }
+  if (step.apply)
+    return { type: 'apply', entries: parts('apply').map((part) => decodeApplied(part, registry, namespace)) }
+  if (step.delete)
+    return { type: 'delete', references: parts('delete').map((part) => referenceOf(part, registry, namespace)) }
 
   const type = types[0] as Exclude<Action['type'], 'apply' | 'delete'>
   const nodes = nodeChoice(step[type] ?? {}, source, type)
@@ -146,7 +156,7 @@ function actionOf({ at: _at, ...step }: ScenarioStep, document: Document, namesp
   return { type: type as Exclude<typeof type, 'taint' | 'untaint'>, nodes }
 }
 
-export function parseScenario(document: Document, namespace = 'default'): Step[] {
+export function parseScenario(document: Document, registry: Registry, namespace = 'default'): Step[] {
   const written = valueAt(document.value, ['steps'])
   if (Array.isArray(written) && written.length > MOST_STEPS) {
     // Without a field, whose line would take a second parse of a file that is too large already.
@@ -155,7 +165,7 @@ export function parseScenario(document: Document, namespace = 'default'): Step[]
   return checkShape(scenarioFile, document).steps.map((step, position) => {
     const part = partOf(document, ['steps', position])
     const at = parseDuration(step.at ?? 0)
-    if (at !== undefined) return { ...actionOf(step, part, namespace), at, source: part.source }
+    if (at !== undefined) return { ...actionOf(step, part, registry, namespace), at, source: part.source }
     const problem = `expected seconds or a duration such as 5m, found ${describeValue(step.at)}`
     throw new InputError(problem, part.source, ['at'])
   })

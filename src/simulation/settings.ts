@@ -1,5 +1,5 @@
 import type { Document } from '../kube/source.js'
-import type { NodePool } from './node-pools.js'
+import type { NodePool } from './node-pools/file.js'
 
 export const ADMISSION_PLUGINS = ['ExtendedResourceToleration'] as const
 
@@ -21,6 +21,8 @@ export interface Settings {
   readonly createNamespace?: boolean | undefined
   /** Whether to follow every budget's status, to tell when a workload falls below it. */
   readonly watchesBudgets?: boolean | undefined
+  /** Turned off by questions that make many trials and show no timeline. */
+  readonly recordsEvents?: boolean | undefined
   /** The pools that an autoscaler may add nodes to. */
   readonly nodePools?: readonly NodePool[] | undefined
 }

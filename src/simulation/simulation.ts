@@ -1,17 +1,17 @@
 import { seededTieBreaker } from '../cluster/chance.js'
 import type { Cluster } from '../cluster/cluster.js'
-import type { Node } from '../cluster/node.js'
+import { Cell } from '../cluster/journalled.js'
 import type { Pod } from '../cluster/pod.js'
-import { getOrCreate } from '../kube/collections.js'
-import type { Entry } from '../kube/kinds.js'
-import type { Caveat } from '../kube/notes.js'
-import type { Named } from '../kube/objects/meta.js'
-import type { Taint } from '../kube/objects/pod.js'
 import type { PendingReason } from '../scheduler/pending-reason.js'
 import { Admission } from './admission/admission.js'
+import { ApiServer } from './api-server.js'
+import { Autoscaler } from './autoscaling/autoscaler.js'
+import { FailedZones } from './autoscaling/failed-zones.js'
+import { NodeLauncher } from './autoscaling/launcher.js'
 import { Clock } from './clock.js'
+import { ControlLoop } from './control-loop.js'
+import type { ControlPlane } from './control-plane.js'
 import type { Controller } from './controller.js'
-import { Autoscaler } from './controllers/autoscaler.js'
 import { DeviceTaintEviction } from './controllers/device-taint-eviction.js'
 import { DisruptionBudgets } from './controllers/disruption-budgets.js'
 import { Drains } from './controllers/drains.js'
@@ -19,178 +19,137 @@ import { Kubelets } from './controllers/kubelets.js'
 import { MissingConfig } from './controllers/missing-config.js'
 import { NodeLifecycle } from './controllers/node-lifecycle.js'
 import { ResourceClaims } from './controllers/resource-claims.js'
-import { SchedulingQueue } from './controllers/scheduling-queue.js'
 import { TaintEviction } from './controllers/taint-eviction.js'
 import { VolumeAttachments } from './controllers/volume-attachments.js'
 import { VolumeClaims } from './controllers/volume-claims.js'
-import type { EventType, TimelineEvent } from './events.js'
-import { Gangs } from './gangs/gangs.js'
-import { Volcano } from './gangs/volcano.js'
+import { Doubts } from './doubts.js'
+import { GangMembership } from './gangs/membership.js'
+import type { ControlExtension } from './integration.js'
 import { Namespaces } from './namespaces.js'
+import { Pool } from './node-pools/pool.js'
 import { PodLifecycle } from './pod-lifecycle.js'
+import { Schedulers } from './scheduling/back-end.js'
+import { KubeScheduler } from './scheduling/kube-scheduler.js'
 import type { Settings } from './settings.js'
+import { Timeline } from './timeline.js'
+import { UnmodelledEffects } from './unmodelled.js'
+import { recordBaselines } from './workloads/baselines.js'
+import { WorkloadSync } from './workloads/sync.js'
 import { Workloads } from './workloads/workloads.js'
 
-/** The control plane around one cluster, on a virtual clock. Every question is put to this loop. */
-export class Simulation {
+/** The control plane around one cluster, on a virtual clock. It puts the parts together, and every question is put to it. */
+export class Simulation implements ControlPlane {
   readonly cluster: Cluster
   readonly settings: Settings
   readonly clock: Clock
+  readonly loop: ControlLoop
+  readonly timeline: Timeline
+  readonly doubts: Doubts
+  readonly api: ApiServer
   readonly admission: Admission
-  readonly namespaces: Namespaces
   readonly pods: PodLifecycle
   readonly workloads: Workloads
+  readonly assumesHiddenChanges: Cell<boolean>
+
   readonly budgets: DisruptionBudgets
   readonly kubelets: Kubelets
+  readonly missingConfig: MissingConfig
   readonly nodeLifecycle: NodeLifecycle
   readonly drains: Drains
-  readonly queue: SchedulingQueue
-  readonly gangs: Gangs
-  readonly volcano: Volcano
-  readonly missingConfig: MissingConfig
-  readonly autoscaler: Autoscaler
-  /** In the order in which they get to run. Fixed from `start` on, since `listeningTo` remembers its answers. */
-  readonly controllers: Controller[]
-  readonly #byHook = new Map<keyof Controller, Controller[]>()
-  readonly events: TimelineEvent[] = []
-  /** Turned off by questions that make many trials and show no timeline. */
-  recordsEvents = true
-  /** Whether an applied template that may differ only in what a snapshot leaves out is taken to differ. */
-  assumesHiddenChanges = false
+  readonly kubeScheduler: KubeScheduler
+  readonly schedulers: Schedulers
+  readonly volumeClaims: VolumeClaims
+  readonly workloadSync: WorkloadSync
+  readonly failedZones: FailedZones
+  readonly launcher: NodeLauncher
   /** Whether `start` has placed a Pending pod that had a choice of nodes. */
-  startedByChance = false
-  /** Those that came up on the way. Others are read off the end of the run. */
-  readonly doubts: (Caveat & { readonly subject: Named | undefined })[] = []
-  /** The time of the scenario's next step. */
-  horizon = Number.POSITIVE_INFINITY
+  readonly startedByChance: Cell<boolean>
 
   constructor(cluster: Cluster, settings: Settings = {}) {
-    cluster.now = settings.now ?? cluster.now
-    cluster.chance.tieBreaker = settings.seed === undefined ? undefined : seededTieBreaker(settings.seed)
+    const { journal } = cluster
+    journal.set(cluster, 'now', settings.now ?? cluster.now)
+    journal.set(cluster.chance, 'tieBreaker', settings.seed === undefined ? undefined : seededTieBreaker(settings.seed))
     this.cluster = cluster
     this.settings = settings
     this.clock = new Clock(cluster)
+    this.loop = new ControlLoop(journal, this.clock, () => controllers)
+    this.timeline = new Timeline(journal, this.clock, settings.recordsEvents ?? true)
+    this.doubts = new Doubts(journal)
+    this.api = new ApiServer(cluster, this.loop, this.timeline)
     this.admission = new Admission(cluster, settings)
-    this.namespaces = new Namespaces(this)
-    this.pods = new PodLifecycle(this)
     this.workloads = new Workloads(this)
+    this.pods = new PodLifecycle(this)
+    this.assumesHiddenChanges = new Cell(journal, false)
+    this.startedByChance = new Cell(journal, false)
+
     this.budgets = new DisruptionBudgets(this)
     this.kubelets = new Kubelets(this)
+    this.missingConfig = new MissingConfig(this)
     this.nodeLifecycle = new NodeLifecycle(this)
     this.drains = new Drains(this)
-    this.queue = new SchedulingQueue(this)
-    this.gangs = new Gangs(this)
-    this.volcano = new Volcano(this)
-    this.missingConfig = new MissingConfig(this)
-    this.autoscaler = new Autoscaler(this)
-    this.controllers = [
-      this.gangs,
+    this.kubeScheduler = new KubeScheduler(this)
+    const integrations: readonly ControlExtension[] = cluster.registry.integrations
+    const otherSchedulers = integrations.flatMap((integration) => integration.scheduler?.(this) ?? [])
+    this.schedulers = new Schedulers(this.kubeScheduler, otherSchedulers)
+    this.volumeClaims = new VolumeClaims(this)
+    this.workloadSync = new WorkloadSync(this)
+    this.failedZones = new FailedZones(this)
+    this.launcher = new NodeLauncher(this)
+    const nodeSources = (settings.nodePools ?? []).map((spec) => new Pool(this, spec))
+
+    // A controller runs only when all before it are done, and hears of a change after them.
+    const controllers: readonly Controller[] = [
+      // These keep the books that the others read: namespaces, workloads, gangs and the status of budgets.
+      new Namespaces(this),
+      this.admission,
+      this.workloadSync,
+      new UnmodelledEffects(this),
+      new GangMembership(this),
       this.budgets,
+      this.failedZones,
+      // Taints come before the evictions that they cause, and evictions before anything is replaced or placed.
       this.nodeLifecycle,
       new TaintEviction(this),
       new DeviceTaintEviction(this),
+      // A pod's volumes are freed and its claims made before a kubelet or a scheduler asks about them.
       new VolumeAttachments(this),
-      new VolumeClaims(this),
+      this.volumeClaims,
       this.missingConfig,
+      // A pod that names its node takes its room before the schedulers hand that out.
       this.kubelets,
+      // Owners come before drains, so that a budget sees each replacement before the next eviction is asked for.
       this.workloads,
       this.drains,
-      this.queue,
-      this.volcano,
+      // All pods of an instant exist by now, so they are placed in order of priority.
+      this.kubeScheduler.queue,
+      this.kubeScheduler,
+      ...otherSchedulers,
+      // These act on pods that the schedulers could not place. Freeing a device costs less than a node.
       new ResourceClaims(this),
-      this.autoscaler,
+      new Autoscaler(this, nodeSources),
     ]
-    this.workloads.load()
-    this.gangs.load()
-  }
-
-  /** The controllers that have this hook. To ask all of them about every pod would cost more than most hooks do. */
-  listeningTo(hook: keyof Controller): readonly Controller[] {
-    return getOrCreate(this.#byHook, hook, () => this.controllers.filter((controller) => controller[hook]))
+    for (const controller of this.loop.listeningTo('load')) controller.load?.()
   }
 
   /** Lets the controllers catch up with the cluster as it was loaded, without letting time pass. */
   start(): void {
-    for (const controller of this.controllers) controller.start?.()
-    this.settleInstant()
-    const { chance } = this.cluster
+    const { journal, chance } = this.cluster
+    for (const controller of this.loop.listeningTo('start')) controller.start?.()
+    this.loop.settleInstant()
     const started = chance.log.continued()
-    this.startedByChance = started.choices > 0
-    this.workloads.noteBaseline()
-    chance.log = started
-  }
-
-  /** Runs the controllers until none has anything left to do at this instant. */
-  settleInstant(): void {
-    while (this.controllers.some((controller) => controller.run?.()));
-    this.workloads.sampleServing()
-    this.budgets.noteBreaches()
-  }
-
-  /** Lets time pass up to `horizon`, or without one until nothing more changes. */
-  settle(horizon = Number.POSITIVE_INFINITY): void {
-    const { clock, controllers } = this
-    const isFinal = horizon === Number.POSITIVE_INFINITY
-    this.cluster.journal.set<Simulation, 'horizon'>(this, 'horizon', horizon)
-    for (;;) {
-      this.settleInstant()
-      const next = clock.nextTimer
-      if (next !== undefined && next <= horizon) clock.jumpTo(next)
-      else if (next !== undefined || !controllers.some((controller) => controller.idle?.(isFinal))) break
-    }
-    if (!isFinal) clock.jumpTo(horizon)
-  }
-
-  record(
-    type: EventType,
-    pod: Pod | undefined,
-    node: Node | undefined,
-    reason?: string,
-    more?: Partial<TimelineEvent>,
-  ): void {
-    if (!this.recordsEvents) return
-    const event = { at: this.clock.elapsed, type, pod: pod?.key, node: node?.name, reason }
-    this.cluster.journal.push(this.events, more ? { ...event, ...more } : event)
+    this.startedByChance.set(started.choices > 0)
+    recordBaselines(this)
+    journal.set(chance, 'log', started)
   }
 
   /** What the pod's scheduler, or its kubelet, says of a Pending pod. */
   whyPending(pod: Pod): PendingReason {
-    for (const controller of this.controllers) {
-      const refusal = controller.whyPending?.(pod)
-      if (refusal) return refusal
+    for (const controller of this.loop.listeningTo('whyPending')) {
+      const reason = controller.whyPending?.(pod)
+      if (reason) return reason
     }
     const message = `Scheduler ${pod.shape.schedulerName} is not modelled, so stowage cannot tell where its pods go.`
     const advice = 'If it is a kube-scheduler profile, pass --scheduler-config.'
     return { message, caveat: { code: 'unknown-scheduler', message: `${message} ${advice}` } }
-  }
-
-  doubt(caveat: Caveat, subject?: Named): void {
-    this.cluster.journal.push(this.doubts, { ...caveat, subject })
-  }
-
-  nodeChanged(node: Node, opened: boolean): void {
-    for (const controller of this.controllers) controller.nodeChanged?.(node, opened)
-  }
-
-  objectChanged(before: Entry | undefined, after: Entry | undefined): void {
-    for (const controller of this.controllers) controller.objectChanged?.(before, after)
-  }
-
-  /** Adds a taint, in place of one with the same key and effect. */
-  taint(node: Node, taint: Taint): void {
-    const others = node.taints.filter(({ key, effect }) => key !== taint.key || effect !== taint.effect)
-    const replaces = others.length < node.taints.length
-    this.cluster.setTaints(node, [...others, taint])
-    this.nodeChanged(node, replaces)
-  }
-
-  /** Removes the taints with this key, or just the one with this effect too. Gives those that there were. */
-  untaint(node: Node, key: string, effect?: string): Taint[] {
-    const lifted = node.taints.filter((taint) => taint.key === key && (!effect || taint.effect === effect))
-    if (lifted.length === 0) return lifted
-    const kept = node.taints.filter((taint) => !lifted.includes(taint))
-    this.cluster.setTaints(node, kept)
-    this.nodeChanged(node, true)
-    return lifted
   }
 }

@@ -3,7 +3,8 @@ import { satisfiesAll } from '../kube/selectors.js'
 import { formatTaint } from '../kube/tolerations.js'
 import { applyAll } from './apply.js'
 import { refuseIdleApply, refuseIdleDelete, refuseIdleOnNodes } from './idle-steps.js'
-import { remove } from './remove.js'
+import { addTaint, removeTaints, setCordon } from './node-edits.js'
+import { remove, resolve } from './remove.js'
 import type { NodeChoice, NodeStep, Step } from './scenario.js'
 import type { Simulation } from './simulation.js'
 
@@ -14,8 +15,8 @@ function chosenNodes({ cluster }: Simulation, choice: NodeChoice): Node[] {
 }
 
 function untaintAll(sim: Simulation, nodes: readonly Node[], key: string, effect: string | undefined): void {
-  const lifted = nodes.flatMap((node) => sim.untaint(node, key, effect).map((taint) => ({ node, taint })))
-  for (const { node, taint } of lifted) sim.record('Untainted', undefined, node, formatTaint(taint))
+  const lifted = nodes.flatMap((node) => removeTaints(sim.api, node, key, effect).map((taint) => ({ node, taint })))
+  for (const { node, taint } of lifted) sim.timeline.record('Untainted', undefined, node, formatTaint(taint))
 }
 
 function isChosenByZone(node: Node, choice: NodeChoice): boolean {
@@ -31,12 +32,12 @@ function actOnNodes(sim: Simulation, step: NodeStep, nodes: readonly Node[]): vo
     sim.cluster.chance.log.record(node, 0, true)
     for (const pod of node.pods) workloads.involve(workloads.ownerOf(pod))
     if (step.type === 'taint') {
-      sim.record('Tainted', undefined, node, formatTaint(step.taint))
-      sim.taint(node, step.taint)
+      sim.timeline.record('Tainted', undefined, node, formatTaint(step.taint))
+      addTaint(sim.api, node, step.taint)
     } else if (step.type === 'cordon' || step.type === 'uncordon') {
-      nodeLifecycle.setCordon(node, step.type === 'cordon')
+      setCordon(sim, node, step.type === 'cordon')
     } else if (step.type === 'fail') {
-      if (isChosenByZone(node, step.nodes)) sim.autoscaler.zoneFailed(node.zone)
+      if (isChosenByZone(node, step.nodes)) sim.failedZones.add(node.zone)
       nodeLifecycle.fail(node)
     } else if (step.type === 'recover') {
       nodeLifecycle.recover(node)
@@ -50,7 +51,7 @@ function perform(sim: Simulation, step: Step, refusesIdle: boolean): void {
     if (refusesIdle) refuseIdleApply(sim, step)
   } else if (step.type === 'delete') {
     if (refusesIdle) refuseIdleDelete(sim, step)
-    for (const reference of step.references) remove(sim, reference)
+    for (const key of step.references.map((reference) => resolve(sim, reference))) remove(sim, key)
   } else {
     const nodes = chosenNodes(sim, step.nodes)
     if (refusesIdle) refuseIdleOnNodes(sim, step, nodes)
@@ -65,12 +66,12 @@ function perform(sim: Simulation, step: Step, refusesIdle: boolean): void {
 export function runSteps(sim: Simulation, steps: readonly Step[], { refusesIdle = false } = {}): void {
   let previous: Step | undefined
   for (const step of steps.toSorted((a, b) => a.at - b.at)) {
-    if (previous?.isAwaited) sim.settle()
+    if (previous?.isAwaited) sim.loop.settle()
     // Steps of one instant happen in their order, and a drain is under way before the step after it.
-    if (step.at > sim.clock.elapsed) sim.settle(step.at)
-    else if (previous?.type === 'drain') sim.settleInstant()
+    if (step.at > sim.clock.elapsed) sim.loop.settle(step.at)
+    else if (previous?.type === 'drain') sim.loop.settleInstant()
     perform(sim, step, refusesIdle)
     previous = step
   }
-  sim.settle()
+  sim.loop.settle()
 }

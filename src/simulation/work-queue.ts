@@ -17,7 +17,7 @@ export class WorkQueue<T> {
     this.#journal.include(this.#items, item, true)
   }
 
-  /** Empties the inbox. What arrives while the items are dealt with waits for the next call. */
+  /** Empties the queue. What arrives while the items are dealt with waits for the next call. */
   take(): Iterable<T> {
     const items = this.#items
     if (items.size === 0) return []

@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { decodeApplied, decodeStored } from '../../src/kube/decode.js'
 import { updateRefusals } from '../../src/kube/validation/validate.js'
+import { decodeApplied, decodeStored } from '../fixtures/engine.js'
 import { ACCEPTED, MALFORMED, objectFor, RECORDING, recordedCases, stemOf } from '../verdicts/cases.js'
 import { collectionPath, ignoring, objectPath } from './api.js'
 import { ApiError, type ControlPlane, startControlPlane } from './control-plane.js'

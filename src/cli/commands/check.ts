@@ -28,15 +28,17 @@ async function run(flags: Flags): Promise<void> {
   const { snapshotKeyOf } = await import('../inputs.js')
   const { readCluster, readDocuments } = await import('../../input/read.js')
   const { check, failsCheck } = await import('../../questions/check/check.js')
+  const { REGISTRY } = await import('../../registry.js')
   const { nameOf, refuseStdinTwice } = await import('../../input/files.js')
   refuseStdinTwice([...filename, ...(cluster ?? [])])
   const notes = new Notes()
   const documents = await readDocuments(filename, notes)
   // A `helm template` that failed leaves an empty pipe, which must not pass the check.
   if (documents.length === 0) throw new InputError(`there is nothing to check in ${filename.map(nameOf).join(', ')}`)
-  const reading = cluster && (await readCluster(cluster, notes, { snapshotKey: await snapshotKeyOf(flags) }))
+  const reading = cluster && (await readCluster(cluster, REGISTRY, notes, { snapshotKey: await snapshotKeyOf(flags) }))
   const policy: Policy = { allow, failOn: strict ? [...failOn, 'warning'] : failOn }
   const options = {
+    registry: REGISTRY,
     documents,
     cluster: reading?.entries,
     provenance: reading?.provenance,

@@ -26,7 +26,7 @@ interface Flags extends SchedulingFlags {
 async function nodeToCopy(text: string | undefined): Promise<NodeObject | string | undefined> {
   if (text === undefined || !existsSync(text) || statSync(text).isDirectory()) return text
   const { readValue } = await import('../../input/read.js')
-  const { parseNodeTemplate } = await import('../../simulation/node-pools.js')
+  const { parseNodeTemplate } = await import('../../simulation/node-pools/file.js')
   return parseNodeTemplate(await readValue(text), basename(text, extname(text)))
 }
 

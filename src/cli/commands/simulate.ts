@@ -21,11 +21,12 @@ interface Shorthand {
 async function readSteps(flags: Flags, shorthands: readonly Shorthand[]): Promise<Step[]> {
   const { defaultNamespace } = await import('../inputs.js')
   const { readValue } = await import('../../input/read.js')
+  const { REGISTRY } = await import('../../registry.js')
   const { parseScenario } = await import('../../simulation/scenario.js')
   const documents = shorthands.map(({ flag, step }) => ({ value: { steps: [step] }, source: { file: flag } }))
   const written = flags.scenario === undefined ? [] : [await readValue(flags.scenario)]
   const namespace = written.length > 0 ? await defaultNamespace(flags) : undefined
-  return [...documents, ...written].flatMap((document) => parseScenario(document, namespace))
+  return [...documents, ...written].flatMap((document) => parseScenario(document, REGISTRY, namespace))
 }
 
 async function run(flags: Flags, shorthands: readonly Shorthand[]): Promise<void> {

@@ -9,17 +9,20 @@ const STDOUT = '-'
 async function run(file: string, flags: ClusterFlags): Promise<void> {
   const { readClusterOf, snapshotKeyOf } = await import('../inputs.js')
   const { snapshotTarget, writeSnapshot } = await import('../../input/snapshot.js')
-  const { snapshotLines } = await import('../../input/snapshot-format.js')
+  const { REGISTRY } = await import('../../registry.js')
+  const { snapshotLines, entriesToSave } = await import('../../input/snapshot-format.js')
   const { noNodesError } = await import('../../cluster/load.js')
   // Before a cluster is read in vain.
   if (file !== STDOUT) await snapshotTarget(file)
   const notes = new Notes()
   const key = await snapshotKeyOf(flags)
-  const { entries, provenance } = await readClusterOf(flags, notes, key)
+  const reading = await readClusterOf(flags, notes, key)
+  const { provenance } = reading
+  const entries = entriesToSave(reading, REGISTRY)
   const count = (kind: string) => entries.filter((entry) => entry.kind === kind).length
-  if (count('Node') === 0) throw noNodesError()
+  if (count('Node') === 0) throw noNodesError(REGISTRY)
   const { takenAt = new Date().toISOString() } = provenance
-  const lines = snapshotLines({ entries, provenance: { ...provenance, takenAt } }, notes.list(), key)
+  const lines = snapshotLines({ entries, provenance: { ...provenance, takenAt } }, REGISTRY, notes.list(), key)
   await (file === STDOUT ? print(lines) : writeSnapshot(file, lines))
   printNotes(notes.list())
   const others = plural(entries.length - count('Node') - count('Pod'), 'other object')

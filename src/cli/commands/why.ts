@@ -21,8 +21,9 @@ interface Flags extends SchedulingFlags, FixFlags {
 async function tolerantPod({ tolerations, namespace }: Flags): Promise<Entry[]> {
   if (tolerations === undefined) return []
   const { readTolerationFile } = await import('../../input/tolerations.js')
+  const { REGISTRY } = await import('../../registry.js')
   const { podWithTolerations } = await import('../../questions/tolerant-pod.js')
-  return [podWithTolerations(await readTolerationFile(tolerations), namespace)]
+  return [podWithTolerations(await readTolerationFile(tolerations), REGISTRY, namespace)]
 }
 
 async function run(names: string[], flags: Flags): Promise<void> {

@@ -1,4 +1,5 @@
 import { getOrCreate } from '../../kube/collections.js'
+import { objectKeyOf } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
 import type { AttachmentObject, VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
 import type { Cluster } from '../cluster.js'
@@ -88,24 +89,18 @@ export class Volumes {
     return { code: 'storage-not-in-dump', message: `${message} ${coverage.howToAdd(kind)}` }
   }
 
-  /** Stores a claim, and keeps the file and line that it came from. */
-  putClaim(object: VolumeClaimObject): void {
-    const { objects } = this.#cluster
-    const origin = objects.entry('PersistentVolumeClaim', object.metadata.name, object.metadata.namespace)?.origin
-    objects.put({ kind: 'PersistentVolumeClaim', object, origin })
-  }
-
-  putVolume(object: VolumeObject): void {
-    const { objects } = this.#cluster
-    const origin = objects.entry('PersistentVolume', object.metadata.name)?.origin
-    objects.put({ kind: 'PersistentVolume', object, origin })
+  /** Stores a claim or a volume at once, as the scheduler assumes a binding. It keeps the file and line that it came from. */
+  put(object: VolumeClaimObject | VolumeObject): void {
+    const { objects, registry } = this.#cluster
+    const entry = registry.entryOf(object)
+    objects.put({ ...entry, origin: objects.find(objectKeyOf(entry))?.origin })
   }
 
   bind(claim: VolumeClaimObject, volume: VolumeObject): void {
     const { namespace, name, uid, annotations } = claim.metadata
     const status = { phase: 'Bound' }
-    this.putVolume({ ...volume, spec: { ...volume.spec, claimRef: { namespace, name, uid } }, status })
-    this.putClaim({
+    this.put({ ...volume, spec: { ...volume.spec, claimRef: { namespace, name, uid } }, status })
+    this.put({
       ...claim,
       metadata: { ...claim.metadata, annotations: { ...annotations, [BIND_COMPLETED_ANNOTATION]: 'yes' } },
       spec: { ...claim.spec, volumeName: volume.metadata.name },

@@ -1,10 +1,10 @@
-import { KINDS, type KnownKind } from '../../kube/kinds.js'
+import type { ApiKind } from '../../kube/kinds.js'
 import { fieldsWith, list, text } from '../../kube/objects/fields.js'
 import type { ApiClient } from './api-client.js'
 
 /** Where a server keeps the objects of a kind. */
 export interface Collection {
-  readonly kind: KnownKind
+  readonly kind: ApiKind
   readonly apiVersion: string
 }
 
@@ -23,13 +23,13 @@ async function resourcesOf(client: ApiClient, apiVersion: string): Promise<strin
 }
 
 /** Each kind that the server has, in the version that it prefers. Kinds of one group can differ in that. */
-export async function discover(client: ApiClient, kinds: readonly KnownKind[]): Promise<Collection[]> {
+export async function discover(client: ApiClient, kinds: readonly ApiKind[]): Promise<Collection[]> {
   const answer = await client.get('/apis')
   const { data } = groupList.safeParse(answer.body)
   if (!data) throw client.refusal('its API groups', answer)
 
   const versions = data.groups
-    .filter(({ name }) => kinds.some((kind) => KINDS[kind].group === name))
+    .filter(({ name }) => kinds.some((kind) => kind.group === name))
     .flatMap(({ name, versions }) =>
       versions.map(({ version }) => ({ group: name, apiVersion: `${name}/${encodeURIComponent(version)}` })),
     )
@@ -37,9 +37,9 @@ export async function discover(client: ApiClient, kinds: readonly KnownKind[]): 
     versions.map(async (version) => ({ ...version, resources: await resourcesOf(client, version.apiVersion) })),
   )
   return kinds.flatMap((kind) => {
-    const { group, resource } = KINDS[kind]
+    const { group, plural } = kind
     if (group === '') return [{ kind, apiVersion: 'v1' }]
-    const best = served.find((version) => version.group === group && version.resources.includes(resource))
+    const best = served.find((version) => version.group === group && version.resources.includes(plural))
     return best ? [{ kind, apiVersion: best.apiVersion }] : []
   })
 }

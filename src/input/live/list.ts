@@ -1,13 +1,15 @@
 import { isRecord } from '../../kube/collections.js'
 import { decodeStored } from '../../kube/decode.js'
-import { type Entry, KINDS, type KnownKind, resourceName } from '../../kube/kinds.js'
+import type { ApiKind } from '../../kube/kinds.js'
+import { type Entry, resourceName } from '../../kube/kinds.js'
+import type { Registry } from '../../kube/registry.js'
 import { valueAt } from '../../kube/shape-check.js'
 import { KEYS_UNKNOWN_ANNOTATION } from '../../kube/well-known.js'
 import type { Answer, ApiClient } from './api-client.js'
 import type { Collection } from './discovery.js'
 
 export interface Listing {
-  readonly kind: KnownKind
+  readonly kind: ApiKind
   readonly entries: Entry[]
   /** The server's answer, if RBAC forbids the list. */
   readonly forbidden?: Answer
@@ -16,31 +18,36 @@ export interface Listing {
 }
 
 const PAGE_SIZE = 500
-/** Each may hold a megabyte. */
-const CONFIG_MAP_PAGE_SIZE = 100
+
 const MOST_RESTARTS = 2
 /** With no second choice, so that a server which cannot do this refuses, and sends no values. */
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1'
 
-function decodeItem({ kind, apiVersion }: Collection, item: Record<string, unknown>): Entry | undefined {
+function decodeItem(
+  { kind, apiVersion }: Collection,
+  item: Record<string, unknown>,
+  registry: Registry,
+): Entry | undefined {
   const metadata = isRecord(item.metadata) ? item.metadata : {}
-  const fields =
-    kind === 'Secret' ? { metadata: { ...metadata, annotations: { [KEYS_UNKNOWN_ANNOTATION]: 'true' } } } : item
+  const fields = kind.listing?.metadataOnly
+    ? { metadata: { ...metadata, annotations: { [KEYS_UNKNOWN_ANNOTATION]: 'true' } } }
+    : item
   const file = `${resourceName(kind)} ${[metadata.namespace, metadata.name].filter(Boolean).join('/')}`
-  return decodeStored({ value: { ...fields, apiVersion, kind: KINDS[kind].wireKind ?? kind }, source: { file } })
+  return decodeStored({ value: { ...fields, apiVersion, kind: kind.kind }, source: { file } }, registry)
 }
 
 function getPage(client: ApiClient, { kind, apiVersion }: Collection, token: string): Promise<Answer> {
-  const limit = String(kind === 'ConfigMap' ? CONFIG_MAP_PAGE_SIZE : PAGE_SIZE)
+  const limit = String(kind.listing?.pageSize ?? PAGE_SIZE)
   const query = new URLSearchParams({ limit, ...(token && { continue: token }) })
-  const path = `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}/${KINDS[kind].resource}?${query}`
-  return client.get(path, kind === 'Secret' ? METADATA_ONLY : undefined)
+  const path = `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}/${kind.plural}?${query}`
+  return client.get(path, kind.listing?.metadataOnly ? METADATA_ONLY : undefined)
 }
 
 /** Every object of a kind, page by page. `onCount` hears by how much their number has changed. */
 export async function listAll(
   client: ApiClient,
   collection: Collection,
+  registry: Registry,
   onCount: (change: number) => void,
 ): Promise<Listing> {
   const { kind } = collection
@@ -65,7 +72,7 @@ export async function listAll(
     if (answer.status !== 200 || !(items === null || Array.isArray(items)) || (next && next === token)) {
       throw client.refusal(resourceName(kind), answer)
     }
-    const page = (items ?? []).flatMap((item) => decodeItem(collection, { ...item }) ?? [])
+    const page = (items ?? []).flatMap((item) => decodeItem(collection, { ...item }, registry) ?? [])
     for (const entry of page) entries.push(entry)
     onCount(page.length)
     if (!next) return { kind, entries, stitched }

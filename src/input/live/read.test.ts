@@ -5,12 +5,12 @@ import { delimiter, join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { load } from 'js-yaml'
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest'
+import { readLiveCluster } from '../../../test/fixtures/engine.js'
 import { scratchFile, scratchFolder } from '../../../test/scratch.js'
 import { defaultNamespace } from '../../cli/inputs.js'
-import { KINDS } from '../../kube/kinds.js'
 import { Notes } from '../../kube/notes.js'
+import { REGISTRY } from '../../registry.js'
 import { findTarget } from './kubeconfig.js'
-import { readLiveCluster } from './read.js'
 
 const SERVED = {
   'apps/v1': ['deployments'],
@@ -264,6 +264,6 @@ test('the ClusterRole allows listing every kind that is read but Secrets, and no
   const allowed = rules.flatMap(({ apiGroups, resources, verbs }) =>
     resources.map((name) => `${verbs} ${apiGroups}/${name}`),
   )
-  const needed = Object.values(KINDS).map(({ group, resource }) => `list ${group}/${resource}`)
+  const needed = REGISTRY.kinds.map(({ group, plural }) => `list ${group}/${plural}`)
   expect(allowed.sort()).toEqual(needed.filter((rule) => rule !== 'list /secrets').sort())
 })

@@ -1,7 +1,8 @@
-import type { KnownKind } from '../../kube/kinds.js'
-import { KNOWN_KINDS, resourceName } from '../../kube/kinds.js'
+import type { ApiKind } from '../../kube/kinds.js'
+import { resourceName } from '../../kube/kinds.js'
 import type { Notes } from '../../kube/notes.js'
 import type { ClusterReading, ListingState } from '../../kube/provenance.js'
+import type { Registry } from '../../kube/registry.js'
 import { valueAt } from '../../kube/shape-check.js'
 import type { OnProgress } from '../progress.js'
 import { ApiClient } from './api-client.js'
@@ -47,27 +48,28 @@ async function versionOf(client: ApiClient): Promise<string | undefined> {
 /** What scheduling reads of the cluster that a kubeconfig points at. Sends nothing but GET requests. */
 export async function readLiveCluster(
   options: LiveOptions,
+  registry: Registry,
   notes: Notes,
   onProgress?: OnProgress,
 ): Promise<ClusterReading> {
   const client = new ApiClient(options.target, options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS)
-  const kinds = KNOWN_KINDS.filter((kind) => kind !== 'Secret' || options.secrets)
+  const kinds = registry.kinds.filter(({ id }) => id !== 'Secret' || options.secrets)
   const takenAt = new Date().toISOString()
   let objects = 0
   try {
     const listings = await mapSomeAtOnce(await discover(client, kinds), async (collection) => {
       const reading = resourceName(collection.kind)
-      const listing = await listAll(client, collection, (change) => {
+      const listing = await listAll(client, collection, registry, (change) => {
         objects += change
         onProgress?.({ reading, objects })
       })
-      if (listing.forbidden && (listing.kind === 'Node' || listing.kind === 'Pod')) {
+      if (listing.forbidden && listing.kind.listing?.required) {
         throw client.refusal(`${reading}, without which nothing can be told`, listing.forbidden)
       }
       return listing
     })
     for (const listing of listings) noteGaps(listing, notes)
-    const stateOf = (kind: KnownKind): ListingState => {
+    const stateOf = (kind: ApiKind): ListingState => {
       const listing = listings.find((each) => each.kind === kind)
       return !listing ? 'absent' : listing.forbidden ? 'forbidden' : 'listed'
     }
@@ -76,7 +78,7 @@ export async function readLiveCluster(
       entries: listings.flatMap(({ entries }) => entries),
       provenance: {
         source: 'live',
-        kinds: Object.fromEntries(kinds.map((kind) => [kind, stateOf(kind)])),
+        kinds: Object.fromEntries(kinds.map((kind) => [kind.id, stateOf(kind)])),
         takenAt,
         context,
         clusterName,

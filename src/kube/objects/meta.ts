@@ -24,6 +24,7 @@ const metadata = fieldsWith(
     labels: textMap,
     annotations: textMap,
     ownerReferences: list(ownerReference),
+    finalizers: texts,
   },
 )
 export type Metadata = Infer<typeof metadata>

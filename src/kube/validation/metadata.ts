@@ -1,9 +1,9 @@
 import { sumOf } from '../collections.js'
-import { type Entry, KINDS, type Kind } from '../kinds.js'
+import type { Entry } from '../kinds.js'
 import { labelKeyProblem, labelValueProblem } from '../label-syntax.js'
 import type { Labels, OwnerReference } from '../objects/meta.js'
 import { valueAt } from '../shape-check.js'
-import type { Field, Syntax } from './field.js'
+import type { Field } from './field.js'
 import { dnsLabel, dnsSubdomain } from './syntax.js'
 
 const MOST_ANNOTATION_BYTES = 256 * 1024
@@ -35,30 +35,11 @@ function checkOwners(owners: readonly OwnerReference[], field: Field): void {
   if (controllers.size > 1) field.refuse('only one owner may have controller: true')
 }
 
-const anyName: Syntax = (name) =>
-  /^\.{0,2}$|[/%]/.test(name) ? 'must not be "." or "..", or hold "/" or "%"' : undefined
-
-function shortName(longest: number, reason: string): Syntax {
-  return (name) =>
-    name.length > longest ? `must be at most ${longest} characters long, ${reason}` : dnsSubdomain(name)
-}
-
-const NAME_SYNTAX: Partial<Record<Kind, Syntax>> = {
-  Namespace: dnsLabel,
-  Service: dnsLabel,
-  StatefulSet: dnsLabel,
-  CronJob: shortName(52, 'since its Jobs get a suffix'),
-  VolcanoJob: shortName(63, 'since its pods carry it as a label'),
-  PodDisruptionBudget: anyName,
-  CSIDriver: anyName,
-  VolumeAttachment: anyName,
-  Other: anyName,
-}
-
-export function checkMetadata({ kind, object: { metadata }, origin }: Entry, field: Field): void {
+export function checkMetadata({ definition, object: { metadata }, origin }: Entry, field: Field): void {
   const isGenerated = origin !== undefined && !valueAt(origin.written, ['metadata', 'name'])
-  if (!isGenerated || metadata.name === '') field.at('name').follows(metadata.name, NAME_SYNTAX[kind] ?? dnsSubdomain)
-  if (kind !== 'Other' && KINDS[kind].namespaced) field.at('namespace').follows(metadata.namespace, dnsLabel)
+  if (!isGenerated || metadata.name === '')
+    field.at('name').follows(metadata.name, definition.nameSyntax ?? dnsSubdomain)
+  if (definition.namespaced && !definition.isUnknown) field.at('namespace').follows(metadata.namespace, dnsLabel)
   checkLabels(metadata.labels, field.at('labels'))
   checkAnnotations(metadata.annotations, field.at('annotations'))
   if (metadata.ownerReferences) checkOwners(metadata.ownerReferences, field.at('ownerReferences'))

@@ -48,3 +48,11 @@ export const ipAddress: Syntax = (text) => (isIPv4(text) || isIPv6(text) ? undef
 
 export const percentage: Syntax = (text) =>
   /^\d+%$/.test(text) ? undefined : 'must be a whole number without quotes, or a percentage such as "25%"'
+
+export const anyName: Syntax = (name) =>
+  /^\.{0,2}$|[/%]/.test(name) ? 'must not be "." or "..", or hold "/" or "%"' : undefined
+
+export function shortName(longest: number, reason: string): Syntax {
+  return (name) =>
+    name.length > longest ? `must be at most ${longest} characters long, ${reason}` : dnsSubdomain(name)
+}

@@ -1,7 +1,8 @@
 // Whether an object is refused is tested against the real server's verdicts, in test/verdicts.test.ts.
+
 import { load } from 'js-yaml'
 import { describe, expect, test } from 'vitest'
-import { decodeApplied, decodeStored } from '../decode.js'
+import { decodeApplied, decodeStored } from '../../../test/fixtures/engine.js'
 import { formatPath } from '../source.js'
 import { podSpecRefusals, refusals, updateRefusals, validate } from './validate.js'
 

@@ -2,9 +2,8 @@ import { readFileSync } from 'node:fs'
 import fc from 'fast-check'
 import { load } from 'js-yaml'
 import { describe, expect, test } from 'vitest'
-import { decodeStored } from '../../kube/decode.js'
+import { check, decodeStored } from '../../../test/fixtures/engine.js'
 import { Notes } from '../../kube/notes.js'
-import { check } from './check.js'
 import { ERRORS, WARNINGS } from './findings.js'
 
 const asDocument = (yaml) => ({ value: load(yaml), source: { file: 'app.yaml' } })

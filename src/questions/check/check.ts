@@ -1,10 +1,12 @@
 import { Coverage } from '../../cluster/coverage.js'
 import { own } from '../../kube/collections.js'
 import { decodeApplied } from '../../kube/decode.js'
-import { type Entry, groupOf, KINDS, kindOf } from '../../kube/kinds.js'
+import type { ApiKind } from '../../kube/kinds.js'
+import { type Entry, groupOf } from '../../kube/kinds.js'
 import type { Notes } from '../../kube/notes.js'
 import type { Provenance } from '../../kube/provenance.js'
 import { WRITTEN_BY_HAND } from '../../kube/provenance.js'
+import type { Registry } from '../../kube/registry.js'
 import { valueAt } from '../../kube/shape-check.js'
 import { type Document, type FieldPath, formatPath, InputError, lineAt } from '../../kube/source.js'
 import { didYouMean } from '../../kube/suggest.js'
@@ -18,6 +20,7 @@ import { caveatsOn, NO_NODES } from './unchecked.js'
 import { warningsAbout } from './warnings.js'
 
 export interface CheckOptions {
+  registry: Registry
   documents: readonly Document[]
   /** The cluster as it is. With it, labels and taints are looked up, and changes to immutable fields are found. */
   cluster?: readonly Entry[]
@@ -49,9 +52,13 @@ function isToolConfiguration(document: Document): boolean {
   return groupOf(textAt(document, 'apiVersion')).endsWith('.config.k8s.io')
 }
 
-function tryDecoding(document: Document, namespace: string): Entry | InputError {
+function kindOf(document: Document, registry: Registry): ApiKind {
+  return registry.find({ apiVersion: textAt(document, 'apiVersion'), kind: textAt(document, 'kind') })
+}
+
+function tryDecoding(document: Document, registry: Registry, namespace: string): Entry | InputError {
   try {
-    return decodeApplied(document, namespace)
+    return decodeApplied(document, registry, namespace)
   } catch (error) {
     if (error instanceof InputError) return error
     throw error
@@ -59,8 +66,8 @@ function tryDecoding(document: Document, namespace: string): Entry | InputError 
 }
 
 /** Decoding stops at its first problem, and the form of the object tells the rest. */
-function undecodable(document: Document, { path, problem }: InputError): Remark[] {
-  const refusals = formRefusals(document.value)
+function undecodable(document: Document, definition: ApiKind, { path, problem }: InputError): Remark[] {
+  const refusals = formRefusals(document.value, definition)
   if (!refusals.some((refusal) => isWithin(path, refusal.path))) refusals.push({ path, message: problem })
   return refusals.map((refusal) => ({ ...refusal, code: 'refused' }))
 }
@@ -97,11 +104,15 @@ function remarksOn(entry: Entry, surroundings: Surroundings, disabled: readonly 
   ]
 }
 
-function findingsOf(document: Document, remarks: readonly Remark[], defaultNamespace: string): Finding[] {
+function findingsOf(
+  document: Document,
+  { namespaced, isUnknown }: ApiKind,
+  remarks: readonly Remark[],
+  defaultNamespace: string,
+): Finding[] {
   const { source } = document
   const kind = textAt(document, 'kind')
-  const known = kindOf(textAt(document, 'apiVersion'), kind)
-  const isNamespaced = known !== 'Other' && KINDS[known].namespaced
+
   const namespace = textAt(document, 'metadata', 'namespace')
   return remarks
     .map(
@@ -109,7 +120,7 @@ function findingsOf(document: Document, remarks: readonly Remark[], defaultNames
         severity: WARNING_CODES.includes(code) ? 'warning' : 'error',
         code,
         kind,
-        namespace: isNamespaced ? namespace || defaultNamespace : (known === 'Other' && namespace) || null,
+        namespace: (namespaced && (namespace || (!isUnknown && defaultNamespace))) || null,
         name: textAt(document, 'metadata', 'name') || textAt(document, 'metadata', 'generateName'),
         field: formatPath(path),
         message,
@@ -123,7 +134,7 @@ function findingsOf(document: Document, remarks: readonly Remark[], defaultNames
 
 /** Would the API server refuse these objects' placement rules, and are any of them traps? */
 export function check(options: CheckOptions, notes: Notes): CheckResult {
-  const { cluster, namespace = 'default', disable = [] } = options
+  const { registry, cluster, namespace = 'default', disable = [] } = options
   const problem = disable.map(unknownCode).find(Boolean)
   if (problem) throw new InputError(problem)
 
@@ -131,23 +142,23 @@ export function check(options: CheckOptions, notes: Notes): CheckResult {
   if (skipped.length > 0) notes.add('tool-configuration', `Left out what configures a tool: ${listSome(skipped)}.`)
   const entries = options.documents
     .filter((document) => !isToolConfiguration(document))
-    .map((document) => ({ document, decoded: tryDecoding(document, namespace) }))
+    .map((document) => ({ document, decoded: tryDecoding(document, registry, namespace) }))
   const applied = entries.flatMap(({ decoded }) => (decoded instanceof InputError ? [] : [decoded]))
   const surroundings = new Surroundings(applied, cluster ?? [])
   if (cluster && !surroundings.knowsNodes) notes.add(NO_NODES.code, NO_NODES.message)
   const { policy } = options
-  const coverage = new Coverage(options.provenance ?? WRITTEN_BY_HAND)
+  const coverage = new Coverage(registry, options.provenance ?? WRITTEN_BY_HAND)
   const doubts = [
     ...(cluster && !surroundings.knowsNodes && policy?.failOn?.includes('warning') ? [NO_NODES] : []),
-    ...applied.flatMap((entry) => about(entry.object.metadata, caveatsOn(entry, surroundings, coverage))),
+    ...applied.flatMap((entry) => about(entry.object.metadata, caveatsOn(entry, surroundings, { coverage, registry }))),
   ]
 
   const findings = entries.flatMap(({ document, decoded }) => {
     const remarks =
       decoded instanceof InputError
-        ? undecodable(document, decoded)
+        ? undecodable(document, kindOf(document, registry), decoded)
         : remarksOn(decoded, surroundings, [...disable, ...disabledOn(decoded, notes)])
-    return remarks.length > 0 ? findingsOf(document, remarks, namespace) : []
+    return remarks.length > 0 ? findingsOf(document, kindOf(document, registry), remarks, namespace) : []
   })
   for (const finding of findings) {
     const code = finding.severity === 'warning' ? 'warning' : finding.code === 'refused' ? 'refused' : 'immutable-field'

@@ -23,7 +23,7 @@ function* warningsOf(toleration: Toleration, start: FieldPath): Generator<Warnin
   }
 }
 
-function* claimWarnings(spec: ResourceClaimSpec | undefined, start: FieldPath): Generator<Warning> {
+export function* claimWarnings(spec: ResourceClaimSpec | undefined, start: FieldPath): Generator<Warning> {
   for (const [index, request] of spec?.devices?.requests?.entries() ?? []) {
     const at = [...start, 'devices', 'requests', index]
     const holders = [
@@ -40,13 +40,7 @@ function* claimWarnings(spec: ResourceClaimSpec | undefined, start: FieldPath): 
   }
 }
 
-export function* deviceTolerationTraps({ kind, object }: Entry): Generator<Warning> {
-  if (kind === 'ResourceClaim') yield* claimWarnings(object.spec, ['spec'])
-  if (kind === 'ResourceClaimTemplate') yield* claimWarnings(object.spec?.spec, ['spec', 'spec'])
-}
-
-export function* taintRuleTraps({ kind, object }: Entry): Generator<Warning> {
-  if (kind !== 'DeviceTaintRule') return
+export function* taintRuleTraps({ object }: Entry<'DeviceTaintRule'>): Generator<Warning> {
   const { deviceSelector, taint } = object.spec
   const path = ['spec', 'deviceSelector']
   if (!deviceSelector) {

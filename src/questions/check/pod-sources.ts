@@ -1,7 +1,7 @@
 import type { Entry } from '../../kube/kinds.js'
 import type { LabelSelector, Labels } from '../../kube/objects/meta.js'
 import type { PodAffinityTerm, PodSpec, PodTemplate } from '../../kube/objects/pod.js'
-import { templatePaths } from '../../kube/pod-templates.js'
+import { podSetsOf } from '../../kube/pod-templates.js'
 import { requirementsOf, satisfiesAll } from '../../kube/selectors.js'
 import { valueAt } from '../../kube/shape-check.js'
 import type { FieldPath } from '../../kube/source.js'
@@ -18,22 +18,22 @@ export interface PodSource {
 }
 
 export function podSourcesOf(owner: Entry): PodSource[] {
-  if (owner.kind === 'ControllerRevision') return []
   const { namespace = '' } = owner.object.metadata
-  return templatePaths(owner.kind, owner.object).map((path) => {
+  return podSetsOf(owner).map(({ path }) => {
     const { metadata, spec = {} } = valueAt(owner.object, path) as PodTemplate
     return { owner, namespace, labels: metadata?.labels ?? {}, spec, path: [...path, 'spec'] }
   })
 }
 
 const ADDED_BY_CONTROLLERS =
-  /^(pod-template-(hash|generation)|controller-(revision-hash|uid)|job-name|((batch|apps|statefulset)\.kubernetes\.io|volcano\.sh)\/.+)$/
+  /^(pod-template-(hash|generation)|controller-(revision-hash|uid)|job-name|(batch|apps|statefulset)\.kubernetes\.io\/.+)$/
 
 /** Labels that a controller adds are not in the template, so requirements on them are taken as met. */
 export function maySelect(selector: LabelSelector | undefined, { owner, labels }: PodSource): boolean {
   if (!selector) return false
+  const { addedPodLabels } = owner.definition
   const decidable = requirementsOf(selector).filter(
-    ({ key }) => owner.kind === 'Pod' || !ADDED_BY_CONTROLLERS.test(key),
+    ({ key }) => owner.kind === 'Pod' || !(ADDED_BY_CONTROLLERS.test(key) || addedPodLabels?.test(key)),
   )
   return satisfiesAll(decidable, labels)
 }

@@ -1,10 +1,9 @@
 import { own } from '../../kube/collections.js'
 import type { LabelSelector } from '../../kube/objects/meta.js'
-import { scaleIntOrPercent } from '../../kube/quantity.js'
 import { formatRequirement, requirementsOf, satisfiesAll } from '../../kube/selectors.js'
 import { didYouMean } from '../../kube/suggest.js'
-import { isZero } from '../../kube/validation/strategies.js'
 import { REVISION_HASH_LABEL, TEMPLATE_HASH_LABEL } from '../../kube/well-known.js'
+import { definitionOf } from '../integration.js'
 import type { Warning } from './findings.js'
 import { affinityTerms, allAffinityTerms, maySelect, type PodSource, staysInNamespace } from './pod-sources.js'
 import type { Surroundings } from './surroundings.js'
@@ -60,22 +59,6 @@ export function* namespaceSelectorSelectsAll(source: PodSource): Generator<Warni
   }
 }
 
-/** Why no old pod may leave before a new one runs; `undefined` if one may. */
-function surgeOnly({ owner }: PodSource, surroundings: Surroundings): string | undefined {
-  if (owner.kind === 'DaemonSet') {
-    const { type, rollingUpdate: { maxSurge = 0 } = {} } = owner.object.spec.updateStrategy ?? {}
-    return type === 'OnDelete' || isZero(maxSurge) ? undefined : 'maxSurge starts it beside the old one'
-  }
-  if (owner.kind !== 'Deployment') return undefined
-  const { type, rollingUpdate: { maxSurge = '25%', maxUnavailable = '25%' } = {} } = owner.object.spec.strategy ?? {}
-  const replicas = surroundings.replicasOf(owner)
-  // Where both round to 0, the controller lets one pod go.
-  if (type === 'Recreate' || replicas === 0 || isZero(maxSurge)) return undefined
-  if (isZero(maxUnavailable)) return 'maxUnavailable is 0'
-  if (replicas === undefined || scaleIntOrPercent(maxUnavailable, replicas, 'down') !== 0) return undefined
-  return `maxUnavailable (${maxUnavailable} of ${replicas}) rounds down to 0`
-}
-
 export function* antiAffinityStallsRollout(source: PodSource, surroundings: Surroundings): Generator<Warning> {
   const repelling = affinityTerms(source, 'podAntiAffinity').find(
     ({ term, isRequired }) =>
@@ -85,11 +68,11 @@ export function* antiAffinityStallsRollout(source: PodSource, surroundings: Surr
       !term.mismatchLabelKeys?.length &&
       !term.matchLabelKeys?.some((key) => key === TEMPLATE_HASH_LABEL || key === REVISION_HASH_LABEL),
   )
-  const reason = repelling && surgeOnly(source, surroundings)
-  if (!reason) return
+  const surge = repelling && definitionOf(source.owner).whyRolloutOnlySurges?.(source.owner, surroundings)
+  if (!surge) return
   yield {
     code: 'anti-affinity-stalls-rollout',
     path: repelling.path,
-    message: `a new pod needs a ${repelling.term.topologyKey} without an old pod, and ${reason}, so a rollout stalls unless one is spare; set maxUnavailable: 1${source.owner.kind === 'DaemonSet' ? ' and maxSurge: 0' : ''}`,
+    message: `a new pod needs a ${repelling.term.topologyKey} without an old pod, and ${surge.reason}, so a rollout stalls unless one is spare; ${surge.advice}`,
   }
 }

@@ -1,13 +1,10 @@
 import { getOrCreate, groupBy } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
+import { identityOf, objectKeyOf } from '../../kube/kinds.js'
 import { keyOf, type LabelSelector } from '../../kube/objects/meta.js'
 import type { Taint } from '../../kube/objects/pod.js'
 import { valueAt } from '../../kube/shape-check.js'
 import { maySelect, type PodSource, podSourcesOf } from './pod-sources.js'
-
-function identityOf({ kind, object }: Entry): string {
-  return `${kind} ${keyOf(object.metadata)}`
-}
 
 /** What an object is judged against: the other applied objects, over those of the cluster if one is given. */
 export class Surroundings {
@@ -23,7 +20,8 @@ export class Surroundings {
   readonly #autoscaled = new Set<string>()
 
   constructor(applied: readonly Entry[], cluster: readonly Entry[]) {
-    const byIdentity = (entries: readonly Entry[]) => new Map(entries.map((each) => [identityOf(each), each]))
+    const byIdentity = (entries: readonly Entry[]) =>
+      new Map(entries.map((each) => [identityOf(objectKeyOf(each)), each]))
     this.#stored = byIdentity(cluster)
     const all = [...new Map([...this.#stored, ...byIdentity(applied)]).values()]
     this.#byNamespace = groupBy(all, ({ object }) => object.metadata.namespace ?? '')
@@ -47,7 +45,7 @@ export class Surroundings {
   }
 
   stored(applied: Entry): Entry | undefined {
-    return this.#stored.get(identityOf(applied))
+    return this.#stored.get(identityOf(objectKeyOf(applied)))
   }
 
   podsSelectedBy(selector: LabelSelector | undefined, namespace: string): PodSource[] {
@@ -59,13 +57,13 @@ export class Surroundings {
 
   /** How many pods a workload will keep; `undefined` if that is not written down. */
   replicasOf(workload: Entry): number | undefined {
+    const { scalePath } = workload.definition
     const written = (entry: Entry | undefined) => {
-      const replicas = valueAt(entry?.object, ['spec', 'replicas'])
+      const replicas = scalePath && valueAt(entry?.object, scalePath)
       return typeof replicas === 'number' ? replicas : undefined
     }
     if (workload.kind === 'Pod') return 1
-    const isReplicated = ['Deployment', 'ReplicaSet', 'ReplicationController', 'StatefulSet'].includes(workload.kind)
-    if (!isReplicated || this.#autoscaled.has(keyOf(workload.object.metadata))) return undefined
+    if (!scalePath || this.#autoscaled.has(keyOf(workload.object.metadata))) return undefined
     return written(workload) ?? written(this.stored(workload)) ?? 1
   }
 }

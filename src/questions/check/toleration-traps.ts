@@ -1,12 +1,13 @@
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { Toleration } from '../../kube/objects/pod.js'
 import { tolerates } from '../../kube/tolerations.js'
+import { definitionOf } from '../integration.js'
 import type { Warning } from './findings.js'
 import type { PodSource } from './pod-sources.js'
 
 export function* wildcardTolerations({ owner, spec, path }: PodSource): Generator<Warning> {
   const controller = controllerOf(owner.object.metadata)?.kind
-  if (owner.kind === 'DaemonSet' || controller === 'DaemonSet' || controller === 'Node') return
+  if (definitionOf(owner).isPerNode || controller === 'DaemonSet' || controller === 'Node') return
   for (const [index, { key, operator, effect, tolerationSeconds }] of spec.tolerations?.entries() ?? []) {
     if (key || operator !== 'Exists' || effect === 'PreferNoSchedule') continue
     const onFailure = tolerationSeconds === undefined ? 'stay on' : 'can land on'

@@ -1,4 +1,4 @@
-import type { Coverage } from '../../cluster/coverage.js'
+import type { Cluster } from '../../cluster/cluster.js'
 import { hasUnreadPlacementRules } from '../../kube/custom-resources.js'
 import type { Entry } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
@@ -20,10 +20,14 @@ function customResource(entry: Entry): Caveat | undefined {
 }
 
 /** What `check` cannot vouch for in an object. */
-export function caveatsOn(entry: Entry, surroundings: Surroundings, coverage: Coverage): (Caveat | undefined)[] {
+export function caveatsOn(
+  entry: Entry,
+  surroundings: Surroundings,
+  input: Pick<Cluster, 'coverage' | 'registry'>,
+): (Caveat | undefined)[] {
   return [
     customResource(entry),
     hiddenRefusal(surroundings.stored(entry), entry),
-    ...forbiddenForObject(coverage, entry.kind),
+    ...forbiddenForObject(input, entry.kind),
   ]
 }

@@ -1,9 +1,8 @@
-import { own, sumOf } from '../../kube/collections.js'
+import { sumOf } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { BudgetObject } from '../../kube/objects/policy.js'
-import { scaleIntOrPercent, toUnits } from '../../kube/quantity.js'
-import { isExtendedResource } from '../../kube/requests.js'
+import { scaleIntOrPercent } from '../../kube/quantity.js'
 import { isZero } from '../../kube/validation/strategies.js'
 import { podRefusals } from '../../kube/validation/validate.js'
 import { plural } from '../../kube/wording.js'
@@ -14,7 +13,7 @@ import type { Surroundings } from './surroundings.js'
 /** `undefined` unless the number of every workload under the budget is known. */
 function podsUnder({ metadata, spec }: BudgetObject, surroundings: Surroundings): number | undefined {
   const owners = surroundings.podsSelectedBy(spec?.selector, metadata.namespace ?? '').map(({ owner }) => owner)
-  const kinds = new Set<string | undefined>(owners.map(({ kind }) => kind))
+  const kinds = new Set<string | undefined>(owners.map(({ object }) => object.kind))
   // A pod or ReplicaSet whose controller is among them is counted with that.
   const counts = owners
     .filter(({ object }) => !kinds.has(controllerOf(object.metadata)?.kind))
@@ -22,8 +21,11 @@ function podsUnder({ metadata, spec }: BudgetObject, surroundings: Surroundings)
   return counts.includes(undefined) ? undefined : sumOf(counts, (count) => count ?? 0)
 }
 
-export function* budgetAllowsNoEviction({ kind, object }: Entry, surroundings: Surroundings): Generator<Warning> {
-  if (kind !== 'PodDisruptionBudget' || !object.spec?.selector) return
+export function* budgetAllowsNoEviction(
+  { object }: Entry<'PodDisruptionBudget'>,
+  surroundings: Surroundings,
+): Generator<Warning> {
+  if (!object.spec?.selector) return
   const { minAvailable, maxUnavailable } = object.spec
   const warning = (field: string, reason: string): Warning => ({
     code: 'budget-allows-no-eviction',
@@ -39,22 +41,6 @@ export function* budgetAllowsNoEviction({ kind, object }: Entry, surroundings: S
     if (pods && scaleIntOrPercent(minAvailable, pods, 'up') >= pods) {
       const rounded = typeof minAvailable === 'string' ? ', rounded up,' : ''
       yield warning('minAvailable', `minAvailable is ${minAvailable}${rounded} of ${plural(pods, 'pod')}`)
-    }
-  }
-}
-
-export function* volcanoLimitOnly({ owner, spec, path }: PodSource): Generator<Warning> {
-  if (owner.kind !== 'VolcanoJob') return
-  for (const list of ['initContainers', 'containers'] as const) {
-    for (const [index, { resources: { limits = {}, requests } = {} }] of spec[list]?.entries() ?? []) {
-      for (const [name, amount] of Object.entries(limits)) {
-        if (!isExtendedResource(name) || toUnits(amount) === 0 || own(requests, name) !== undefined) continue
-        yield {
-          code: 'volcano-limit-only',
-          path: [...path, list, index, 'resources', 'limits', name],
-          message: `Volcano admits a job by its requests alone, so this one is let in even when no ${name} is free; repeat it under requests`,
-        }
-      }
     }
   }
 }

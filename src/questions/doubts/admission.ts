@@ -2,6 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { own } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
+import { objectKeyOf } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { Template } from '../../kube/template.js'
@@ -67,11 +68,11 @@ export function admissionCaveats(shape: PodShape, { cluster, admission }: Simula
 }
 
 export function kueueCaveat({ workloads }: Simulation, entry: Entry): Caveat | undefined {
-  const { labels, name, namespace } = entry.object.metadata
+  const { labels } = entry.object.metadata
   const allLabels = [labels, ...Template.allOf(entry).map(({ object }) => object.metadata?.labels)]
   const queue = allLabels.map((each) => own(each, KUEUE_LABEL)).find(Boolean)
   if (!queue) return undefined
-  const workload = workloads.find(entry.kind, name, namespace)
+  const workload = workloads.find(objectKeyOf(entry))
   const asksNothingNew = workload?.origin && !workload.isNew && !workload.altered && workload.missing === 0
   if (asksNothingNew) return undefined
   return {

@@ -2,10 +2,10 @@ import type { Pod } from '../../cluster/pod.js'
 import type { DoubtCode } from '../../kube/codes.js'
 import { distinct } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
+import { makesPods } from '../../kube/pod-templates.js'
 import { dipsIn } from '../../kube/serving.js'
 import { absentDevices } from '../../scheduler/devices/caveats.js'
 import { PREEMPTED } from '../../scheduler/scheduler.js'
-import { makesPods } from '../../simulation/apply.js'
 import type { Step } from '../../simulation/scenario.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
@@ -25,26 +25,25 @@ type Doubt = Raised<DoubtCode>
 
 /** What could change whether a pod is let in, and where it goes. */
 export function doubtsAboutPlacing(pod: AskedPod): Doubt[] {
-  const { shape, workload, isNew } = pod
-  const { cluster } = workload.sim
+  const { sim, shape, workload, isNew } = pod
   return about(workload, [
-    ...gapsInDump(cluster),
+    ...gapsInDump(sim.cluster),
     absentNodeGap(pod),
     ...forbiddenFor(pod),
-    ...(isNew && workload.origin ? admissionCaveats(shape, workload.sim) : []),
+    ...(isNew && workload.origin ? admissionCaveats(shape, sim) : []),
     ...schedulingCaveats(pod),
   ])
 }
 
 /** The same, and whether it starts. */
 export function doubtsAboutRunning(pod: AskedPod): Doubt[] {
-  const { shape, workload } = pod
-  return [...doubtsAboutPlacing(pod), ...about(workload, workload.sim.missingConfig.caveatsFor(shape))]
+  const { sim, shape, workload } = pod
+  return [...doubtsAboutPlacing(pod), ...about(workload, sim.missingConfig.caveatsFor(shape))]
 }
 
 export function doubtsAboutApplied(sim: Simulation, entry: Entry): Doubt[] {
   const caveats = [
-    ...forbiddenForObject(sim.cluster.coverage, entry.kind),
+    ...forbiddenForObject(sim.cluster, entry.kind),
     makesPods(entry) ? kueueCaveat(sim, entry) : undefined,
   ]
   return [...about(entry.object.metadata, caveats), ...podAutoscalerDoubts(sim, entry)]
@@ -54,8 +53,8 @@ export function doubtsAboutApplied(sim: Simulation, entry: Entry): Doubt[] {
 function doubtsAboutStep(sim: Simulation, step: Step): Doubt[] {
   const { cluster } = sim
   if (step.type === 'delete')
-    return step.references.flatMap((each) => about(each, forbiddenForObject(cluster.coverage, each.kind)))
-  if (step.type === 'untaint') return forbiddenForObject(cluster.coverage, 'Node')
+    return step.references.flatMap((each) => about(each, forbiddenForObject(cluster, cluster.registry.find(each).id)))
+  if (step.type === 'untaint') return forbiddenForObject(cluster, 'Node')
   if (step.type !== 'apply') {
     const evicts =
       step.type === 'drain' || step.type === 'fail' || (step.type === 'taint' && step.taint.effect === 'NoExecute')
@@ -87,7 +86,7 @@ function doubtsAboutLosses({ sim, disrupted, workloads }: Touched, { failOn }: P
     : []
   return [
     ...unbudgeted.flatMap((workload) => about(workload, [budgets])),
-    ...ownersOf(disrupted).flatMap((workload) => about(workload, [replacementCaveat(workload)])),
+    ...ownersOf(disrupted).flatMap((workload) => about(workload, [replacementCaveat(sim, workload)])),
   ]
 }
 
@@ -102,7 +101,7 @@ export function doubtsIn(run: Touched, results: WorkloadResults, policy: Policy 
     ...run.pods.flatMap(doubtsAboutRunning),
     ...run.steps.flatMap((step) => doubtsAboutStep(sim, step)),
     ...doubtsAboutLosses(run, policy),
-    ...(run.newNodes > 0 ? forbiddenForObject(sim.cluster.coverage, 'Node') : []),
+    ...(run.newNodes > 0 ? forbiddenForObject(sim.cluster, 'Node') : []),
     ...run.doubts,
   ]
 }

@@ -23,9 +23,10 @@ import {
 import { GPU_KINDS, gpus, ONE_GPU } from '../../../test/fixtures/running.js'
 import { bound, CLAIM_SPEC, csiNode, mounting, storageClass, within } from '../../../test/fixtures/storage.js'
 import { fit as askFit, simulate, survive, why } from '../../index.js'
-import { KNOWN_KINDS, kindOf } from '../../kube/kinds.js'
+import { REGISTRY } from '../../registry.js'
 
 const NODES = [node('n1'), node('n2'), node('n3', { zone: 'b' })]
+const KNOWN_KINDS = REGISTRY.kinds.map(({ id }) => id)
 const FORBIDDABLE = KNOWN_KINDS.filter((kind) => kind !== 'Node' && kind !== 'Pod')
 const claimTemplate = { volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: CLAIM_SPEC }] }
 const webWith = (spec) => deployment('web', 3, { ...apart('web'), ...spec })
@@ -81,7 +82,7 @@ const QUESTIONS = {
 /** What a live reading gives if the server answers 403 for this kind. */
 function reading(objects, forbidden) {
   const kinds = Object.fromEntries(KNOWN_KINDS.map((kind) => [kind, kind === forbidden ? 'forbidden' : 'listed']))
-  const listed = objects.filter(({ apiVersion, kind }) => kindOf(apiVersion, kind) !== forbidden)
+  const listed = objects.filter((each) => REGISTRY.find(each).id !== forbidden)
   return snapshotted(listed, { source: 'live', kinds, key: KEY })
 }
 

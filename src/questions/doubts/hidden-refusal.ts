@@ -1,10 +1,10 @@
 import type { Entry } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
-import { fixedTemplates } from '../../kube/validation/updates.js'
+import { immutableTemplates } from '../../kube/validation/updates.js'
 import { hiddenChangeDoubt } from '../verdict/possibilities.js'
 
 /** For a template that cannot change, and may differ from the stored one in what the input hides. */
 export function hiddenRefusal(stored: Entry | undefined, applied: Entry): Caveat | undefined {
-  const isUnknown = stored && fixedTemplates(stored, applied).some(({ comparison }) => comparison === 'unknown')
+  const isUnknown = stored && immutableTemplates(stored, applied).some(({ comparison }) => comparison === 'unknown')
   return isUnknown ? hiddenChangeDoubt({ message: 'The API server refuses the object.' }) : undefined
 }

@@ -26,10 +26,11 @@ export function gapsInDump({ coverage }: Cluster): Caveat[] {
   return gaps
 }
 
-export function budgetGap({ coverage }: Cluster): Caveat | undefined {
+export function budgetGap(cluster: Cluster): Caveat | undefined {
+  const { coverage } = cluster
   const kind = 'PodDisruptionBudget'
   if (coverage.isComplete(kind)) return undefined
-  if (coverage.isForbidden(kind)) return forbidden(coverage, kind, 'a budget may block a drain unseen')
+  if (coverage.isForbidden(kind)) return forbidden(cluster, kind, 'a budget may block a drain unseen')
   const message = `The dump has no disruption budget at all, and one could block a drain. ${coverage.howToAdd(kind)}`
   return { code: 'no-budgets', message }
 }
@@ -42,8 +43,7 @@ function absentNodes({ coverage }: Cluster): Caveat {
 }
 
 /** For a pod whose place turns on the labels of other pods' nodes, or of which each node gets one. */
-export function absentNodeGap({ shape: { spec, isDaemon }, workload }: AskedPod): Caveat | undefined {
-  const { cluster } = workload.sim
+export function absentNodeGap({ sim: { cluster }, shape: { spec, isDaemon }, workload }: AskedPod): Caveat | undefined {
   const { provenance, podsOnAbsentNodes } = cluster.coverage
   if (provenance.source !== 'dump' || podsOnAbsentNodes.length === 0) return undefined
   const { affinity: { podAffinity, podAntiAffinity } = {}, topologySpreadConstraints = [] } = spec

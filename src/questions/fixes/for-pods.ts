@@ -1,9 +1,10 @@
 import type { Pod } from '../../cluster/pod.js'
 import type { Entry } from '../../kube/kinds.js'
 import { controllerOf, keyOf } from '../../kube/objects/meta.js'
+import { makesPods } from '../../kube/pod-templates.js'
 import type { Simulation } from '../../simulation/simulation.js'
+import { definitionOf } from '../integration.js'
 import type { PodAnswer } from '../results.js'
-import { kubectl } from './changes/commands.js'
 import type { Original, Originals } from './originals.js'
 import { type PodToFix, podTrialRunner } from './pod-trial.js'
 import { type SearchResult, search } from './search.js'
@@ -23,18 +24,20 @@ function originalOf(sim: Simulation, originals: Originals, pod: Pod): Original |
   const { namespace } = pod.shape
   const specOwner = specOwnerOf(sim, pod)
   const controller = controllerOf(specOwner.metadata)
-  const cronJob = controller?.kind === 'CronJob' ? originals.stored({ ...controller, namespace }) : undefined
-  return cronJob ?? originals.stored(specOwner) ?? originals.stored({ kind: 'Pod', namespace, name: pod.name })
+  // A CronJob has no workload until it is applied, but it has the template from which its Jobs are made.
+  const maker = controller && originals.stored(sim.cluster.registry.keyOfOwner(controller, namespace))
+  return (
+    (maker && makesPods(maker.entry) ? maker : undefined) ??
+    originals.stored(specOwner.key) ??
+    originals.stored({ kind: 'Pod', namespace, name: pod.name })
+  )
 }
 
 /** What the user must do after the patch, for it to take effect and to last. */
-function followUpsFor({ entry: { kind, object } }: Original, pod: Pod): string[] {
-  const { namespace, controller } = pod.shape
-  const owner = controllerOf(object.metadata)
+function followUpsFor({ entry }: Original, pod: Pod): string[] {
+  const owner = controllerOf(entry.object.metadata)
   return [
-    // Neither controller replaces a pod that is Pending.
-    ...(kind === 'StatefulSet' ? [kubectl('delete', 'pod', '-n', namespace, pod.name)] : []),
-    ...(kind === 'CronJob' && controller ? [kubectl('delete', 'job', '-n', namespace, controller.name)] : []),
+    ...(definitionOf(entry).commandsAfterPatch?.(pod) ?? []),
     ...(owner ? [`make the same change where ${owner.kind} ${owner.name} is defined, or it will be undone`] : []),
   ]
 }

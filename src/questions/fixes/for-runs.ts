@@ -1,5 +1,6 @@
 import type { NodeChange } from '../../cluster/history.js'
-import { applyAll, makesPods } from '../../simulation/apply.js'
+import { makesPods } from '../../kube/pod-templates.js'
+import { applyAll } from '../../simulation/apply.js'
 import type { Step } from '../../simulation/scenario.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import { runSteps } from '../../simulation/steps.js'
@@ -30,7 +31,7 @@ function replay(sim: Simulation, steps: readonly Step[], changes: FixHint, waits
     sim,
     [...replacements].flatMap(([original, entry]) => (original.origin ? [] : entry)),
   )
-  if (waitsForRollouts) sim.settle()
+  if (waitsForRollouts) sim.loop.settle()
   const revised = (step: Step): Step =>
     step.type === 'apply' ? { ...step, entries: step.entries.map((each) => replacements.get(each) ?? each) } : step
   runSteps(
@@ -38,7 +39,7 @@ function replay(sim: Simulation, steps: readonly Step[], changes: FixHint, waits
     steps.map((step) => ({ ...revised(step), at: step.at + sim.clock.elapsed })),
   )
   for (const { performAfterSteps } of changes) performAfterSteps?.(sim)
-  sim.settle()
+  sim.loop.settle()
   return true
 }
 
@@ -85,7 +86,7 @@ export function addFixesToRun({ inputs, sim: main, result }: Run, started: NodeC
       const sim = trialSim
       return countedTrial(sim, work, () => {
         if (!replay(sim, steps, changes, waitsForRollouts)) return undefined
-        work.spend(workOfWorkloads(sim.workloads.involved.size + sim.workloads.baselines.size, nodes))
+        work.spend(workOfWorkloads(sim.workloads.involved.size + sim.workloads.withBaseline.value.length, nodes))
         return read(check(trialContextOf(sim, work, originals, changes)))
       })
     }

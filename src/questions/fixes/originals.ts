@@ -1,5 +1,6 @@
 import { getOrCreate, groupBy } from '../../kube/collections.js'
-import type { Entry } from '../../kube/kinds.js'
+import type { Entry, Kind, ObjectKey } from '../../kube/kinds.js'
+import { objectKeyOf } from '../../kube/kinds.js'
 import { keyOf } from '../../kube/objects/meta.js'
 
 /** An object that a fix may patch, before any patch: as the user wrote it, or else as the cluster dump has it. */
@@ -11,23 +12,15 @@ export interface Original {
   readonly exists: boolean
 }
 
-/** Identifies a Kubernetes object by kind, namespace and name. */
-export interface ObjectRef {
-  /** The object's `kind` field, which can differ from `Entry.kind`. */
-  readonly kind: string
-  readonly namespace?: string | undefined
-  readonly name: string
-}
-
-/** Looks up entries by kind and name. A kind is indexed on first use, because most searches need few kinds. */
-function finderIn(entries: readonly Entry[]): (ref: ObjectRef) => Entry | undefined {
-  let byKind: Map<string, Entry[]> | undefined
-  const indexes = new Map<string, Map<string, Entry>>()
-  const indexOf = (kind: string) => {
-    byKind ??= groupBy(entries, ({ object }) => object.kind)
+/** Looks up entries by key. A kind is indexed on first use, because most searches need few kinds. */
+function finderIn(entries: readonly Entry[]): (key: ObjectKey) => Entry | undefined {
+  let byKind: Map<Kind, Entry[]> | undefined
+  const indexes = new Map<Kind, Map<string, Entry>>()
+  const indexOf = (kind: Kind) => {
+    byKind ??= groupBy(entries, (entry) => entry.kind)
     return new Map(byKind.get(kind)?.map((each) => [keyOf(each.object.metadata), each]))
   }
-  return (ref) => getOrCreate(indexes, ref.kind, () => indexOf(ref.kind)).get(keyOf(ref))
+  return (key) => getOrCreate(indexes, key.kind, () => indexOf(key.kind)).get(keyOf(key))
 }
 
 /**
@@ -35,8 +28,8 @@ function finderIn(entries: readonly Entry[]): (ref: ObjectRef) => Entry | undefi
  * stowage inferred are left out, because nobody could patch one.
  */
 export class Originals {
-  readonly #stored: (ref: ObjectRef) => Entry | undefined
-  readonly #applied: (ref: ObjectRef) => Entry | undefined
+  readonly #stored: (key: ObjectKey) => Entry | undefined
+  readonly #applied: (key: ObjectKey) => Entry | undefined
   readonly #known = new Map<Entry, Original>()
 
   constructor(stored: readonly Entry[], applied: readonly Entry[]) {
@@ -45,14 +38,14 @@ export class Originals {
   }
 
   /** The applied object, or else the dump's. */
-  find(ref: ObjectRef): Original | undefined {
-    const entry = this.#applied(ref)
-    return entry ? this.of(entry) : this.stored(ref)
+  find(key: ObjectKey): Original | undefined {
+    const entry = this.#applied(key)
+    return entry ? this.of(entry) : this.stored(key)
   }
 
   /** The dump's object, even if the user applies another of that name. */
-  stored(ref: ObjectRef): Original | undefined {
-    const entry = this.#stored(ref)
+  stored(key: ObjectKey): Original | undefined {
+    const entry = this.#stored(key)
     return entry && this.of(entry)
   }
 
@@ -61,7 +54,7 @@ export class Originals {
     return getOrCreate(this.#known, entry, () => ({
       entry,
       written: origin?.written ?? object,
-      exists: this.#stored({ kind: object.kind, ...object.metadata }) !== undefined,
+      exists: this.#stored(objectKeyOf(entry)) !== undefined,
     }))
   }
 }

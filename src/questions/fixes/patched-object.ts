@@ -1,24 +1,17 @@
 import { distinct, withoutNulls } from '../../kube/collections.js'
 import { decodeApplied } from '../../kube/decode.js'
 import type { Entry } from '../../kube/kinds.js'
-import { keyOf } from '../../kube/objects/meta.js'
-import { templatePaths } from '../../kube/pod-templates.js'
+import { identityOf, objectKeyOf } from '../../kube/kinds.js'
+import { podSetsOf, templatePaths } from '../../kube/pod-templates.js'
+import type { Registry } from '../../kube/registry.js'
 import { type FieldPath, lineAt } from '../../kube/source.js'
+import { definitionOf } from '../integration.js'
 import type { Patch } from '../results.js'
 import { locationOf } from '../setup.js'
 import { changedPaths, jsonPatch, yamlDiff } from './differences.js'
 import { applyEdits, type Edit, fieldAt, withoutRemoved } from './edits.js'
 import type { FixChange, FixHint } from './fix-change.js'
 import type { Original } from './originals.js'
-
-/** For each kind that has immutable fields, the fields that can be updated in place. */
-const MUTABLE_FIELDS: Partial<Record<Entry['kind'], RegExp>> = {
-  Pod: /^metadata|^spec\.(tolerations|schedulingGates)/,
-  Job: /^spec\.parallelism/,
-  VolcanoJob: /^spec\.(tasks\.\d+\.)?(replicas|minAvailable)/,
-  ResourceClaim: /^metadata/,
-  ResourceClaimTemplate: /^metadata/,
-}
 
 /**
  * An object of the input, with the patches of some changes applied. Hints read its fields and propose further changes
@@ -69,15 +62,16 @@ export class PatchedObject {
     return this
   }
 
-  /** A suffix that names the task at a path, if a Volcano Job has several tasks. */
-  #taskOf([spec = '', tasks, position = 0, field]: FieldPath): string {
-    if (tasks !== 'tasks' || field !== 'template' || this.itemsOf(spec, tasks).length === 1) return ''
-    return ` in task ${this.at(spec, tasks, position, 'name') ?? position}`
+  /** A suffix that names the pod set at a path, if the object has several. */
+  #podSetAt(path: FieldPath): string {
+    const podSets = podSetsOf(this.original.entry)
+    const podSet =
+      podSets.length > 1 ? podSets.find((each) => each.path.every((step, at) => path[at] === step)) : undefined
+    return podSet?.title ? ` in ${podSet.title}` : ''
   }
 
   #topicAt(path: FieldPath, topic: string): string {
-    const { kind, metadata } = this.original.entry.object
-    return `${kind} ${keyOf(metadata)} ${topic}${this.#taskOf(path)}`
+    return `${identityOf(objectKeyOf(this.original.entry))} ${topic}${this.#podSetAt(path)}`
   }
 
   /** The first change on this topic that has been applied already. */
@@ -88,35 +82,39 @@ export class PatchedObject {
   /** Builds a change that makes these edits to the object. Nothing is applied yet. */
   propose(description: Omit<FixChange, 'patch'>, ...edits: Edit[]): FixChange {
     const path = edits[0]?.path ?? []
-    const [topic, summary] = [this.#topicAt(path, description.topic), description.summary + this.#taskOf(path)]
+    const [topic, summary] = [this.#topicAt(path, description.topic), description.summary + this.#podSetAt(path)]
     return { ...description, topic, summary, patch: { originals: this.#objectsToPatch, edits } }
   }
 
   /** Whether the cluster's object has to be deleted before this one can be created. */
   get needsRecreating(): boolean {
     const { entry, written, exists } = this.original
-    const mutable = exists ? MUTABLE_FIELDS[entry.kind] : undefined
+    const mutable = exists ? definitionOf(entry).mutableFields : undefined
     return mutable !== undefined && changedPaths(written, this.#document).some((path) => !mutable.test(path.join('.')))
   }
 
   /** The patched object, decoded as if the user had applied it. */
-  decode(): Entry {
+  decode(registry: Registry): Entry {
     const { entry, written } = this.original
     const hasChanged = (path: FieldPath) => fieldAt(written, path) !== fieldAt(this.#document, path)
     const source = entry.origin?.source ?? { file: 'cluster' }
-    const decoded = decodeApplied({ value: withoutRemoved(this.#document), source }, entry.object.metadata.namespace)
+    const decoded = decodeApplied(
+      { value: withoutRemoved(this.#document), source },
+      registry,
+      entry.object.metadata.namespace,
+    )
     // A template from the dump is stripped, so new digests would look like a change to it. The old ones are kept.
-    const keepsSpecs =
-      !entry.origin && !templatePaths(entry.kind, written).some((path) => hasChanged([...path, 'spec']))
+    const keepsSpecs = !entry.origin && !templatePaths(entry).some((path) => hasChanged([...path, 'spec']))
     return keepsSpecs && entry.digests ? { ...decoded, digests: entry.digests } : decoded
   }
 
   toPatch(): Patch {
     const { entry, written } = this.original
-    const { kind, metadata } = entry.object
+    const { apiVersion, kind, metadata } = entry.object
     const location = locationOf(entry.origin)
     const [first = []] = changedPaths(written, this.#document)
     return {
+      apiVersion,
       kind,
       namespace: metadata.namespace,
       name: metadata.name,

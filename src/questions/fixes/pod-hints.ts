@@ -1,12 +1,11 @@
 import type { Node } from '../../cluster/node.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { sumOf } from '../../kube/collections.js'
-import { templatePaths } from '../../kube/pod-templates.js'
+import { podSetsOf } from '../../kube/pod-templates.js'
 import { formatRequirements } from '../../kube/selectors.js'
 import { formatTaint } from '../../kube/tolerations.js'
-import { withVolcanoDefaults } from '../../kube/volcano-defaults.js'
-import { type Cause, isDeviceCause } from '../../scheduler/causes.js'
-import { taskOf } from '../../scheduler/gangs/gang.js'
+import type { Cause } from '../../scheduler/causes.js'
+import { isDeviceCause } from '../../scheduler/causes.js'
 import { CORDON_TAINT } from '../../scheduler/plugins/node-unschedulable.js'
 import type { PluginBlocker } from '../../scheduler/prepared-plugins.js'
 import { type BlockedNode, withoutCordonTaint } from '../causes.js'
@@ -137,9 +136,6 @@ export function locatePodSpec(
   shape: PodShape,
 ): Pick<PatchTarget, 'patched' | 'spec'> | undefined {
   if (!patched) return undefined
-  const { kind, object } = patched.original.entry
-  const task =
-    kind === 'VolcanoJob' ? withVolcanoDefaults(object).spec.tasks.findIndex(({ name }) => name === taskOf(shape)) : 0
-  const template = templatePaths(kind, patched.original.written)[task]
-  return template && { patched, spec: [...template, 'spec'] }
+  const podSet = podSetsOf(patched.original.entry).find(({ includes }) => includes?.(shape) ?? true)
+  return podSet && { patched, spec: [...podSet.path, 'spec'] }
 }

@@ -7,9 +7,9 @@ import { listSome } from '../../kube/wording.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
 import { namedNodes } from '../../scheduler/plugins/node-affinity.js'
 import { apply, applyAll } from '../../simulation/apply.js'
+import { Gangs } from '../../simulation/gangs/gangs.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
-import { workloadFor } from '../../simulation/workloads/workloads.js'
 import { blockedNodes, blockedOnOwnNode } from '../causes.js'
 import { judgeGang, judgeGangOf } from '../gang-answers.js'
 import { takeOff } from '../judgement.js'
@@ -43,6 +43,11 @@ function withInjected(shape: PodShape, { spec }: PodShape): PodShape {
   return new PodShape({ ...shape, spec: { ...shape.spec, containers, initContainers } })
 }
 
+/** Whether the object is the stored pod itself or its owner's owner, so that applying it would not reach that pod's workload. */
+function bypassesWorkload(sim: Simulation, entry: Entry, stored: Pod): boolean {
+  return entry.kind === 'Pod' || entry.kind !== specOwnerOf(sim, stored).key.kind
+}
+
 /** The pod's workload, once its object has been applied with any patch. */
 function workloadOf(
   sim: Simulation,
@@ -52,13 +57,13 @@ function workloadOf(
   const entry = patchedEntry ?? original.entry
   if (!stored) return apply(sim, entry)
   if (!patchedEntry) return specOwnerOf(sim, stored)
-  // A Pod or CronJob cannot be applied again as the dump has it. `prepareTrial` has validated the patch.
-  return entry.kind === 'Pod' || entry.kind === 'CronJob' ? workloadFor(sim, entry) : apply(sim, entry)
+  // `prepareTrial` has validated the patch.
+  return bypassesWorkload(sim, entry, stored) ? sim.workloadSync.build(entry) : apply(sim, entry)
 }
 
 /** Creates one Pending pod of the workload, in place of the dump's pod if there is one. */
-function newPodOf(workload: Workload, stored: Pod | undefined): Pod | undefined {
-  const { sim, namespace } = workload
+function newPodOf(sim: Simulation, workload: Workload, stored: Pod | undefined): Pod | undefined {
+  const { namespace } = workload
   if (stored) sim.pods.remove(stored)
   const [sample] = workload.samplePods()
   if (!sample || sample.admitted.refusal !== undefined) return undefined
@@ -77,7 +82,7 @@ function feasibleNodes({ sim, work }: TrialContext, shape: PodShape): string[] {
 
 function stateOfGang(context: TrialContext, gang: Gang, starts: boolean, shapes: readonly PodShape[]): TrialState {
   const nodes = () => distinct(shapes.flatMap((shape) => feasibleNodes(context, shape))).sort()
-  context.work.spend(WORK.podMove * (gang.terms?.minMember ?? 0))
+  context.work.spend(WORK.podMove * (gang.spec?.minMember ?? 0))
   return {
     success: starts ? { nodes: nodes(), tried: 'the gang starts' } : undefined,
     hints: () => hintsForGang(context, gang),
@@ -87,7 +92,7 @@ function stateOfGang(context: TrialContext, gang: Gang, starts: boolean, shapes:
 function stateOfPod(context: TrialContext, patched: PatchedObject, pod: Pod, stored: Pod | undefined): TrialState {
   const { sim, work } = context
   const { shape } = pod
-  const [gang, judgement] = [sim.gangs.of(pod), judgeGang(sim, pod)]
+  const [gang, judgement] = [sim.cluster.part(Gangs).of(pod), judgeGang(sim, pod)]
   if (gang && judgement) return stateOfGang(context, gang, judgement.verdict === 'fits', [shape])
 
   // A DaemonSet's pod is useful only on its own node.
@@ -115,7 +120,7 @@ function trialStateOf(
   const { sim } = context
   const { original, stored } = toFix
   const { kind, object } = original.entry
-  const isAsStored = stored && !patchedEntry && (kind === 'Pod' || kind === 'CronJob')
+  const isAsStored = stored && !patchedEntry && bypassesWorkload(sim, original.entry, stored)
   if (isAsStored) {
     sim.cluster.nominate(stored, undefined)
     return stateOfPod(context, patched, stored, stored)
@@ -130,7 +135,7 @@ function trialStateOf(
     const starts = shapes.length > 0 && shapes.every((shape) => judgeGangOf(sim, workload, shape)?.verdict === 'fits')
     return stateOfGang(context, workload.gang, starts, shapes)
   }
-  const pod = newPodOf(workload, stored)
+  const pod = newPodOf(sim, workload, stored)
   return pod && stateOfPod(context, patched, pod, stored)
 }
 

@@ -106,7 +106,7 @@ function toFix({ changes, success }: ConfirmedFix): Fix {
 }
 
 function whyNone(tried: number, isCutShort: boolean): string {
-  if (isCutShort && tried === 0) return `${OUT_OF_WORK} Other troubles used it up: ask about this one alone.`
+  if (isCutShort && tried === 0) return `${OUT_OF_WORK} Other problems used it up: ask about this one alone.`
   if (isCutShort) return `${OUT_OF_WORK} It tried ${plural(tried, 'change')} in vain.`
   if (tried === 0) return 'No fix: no change that stowage knows of bears on these causes.'
   return `No fix works: ${plural(tried, 'change was', 'changes were')} tried in vain.`

@@ -1,5 +1,6 @@
 import type { Pod } from '../../cluster/pod.js'
 import { groupBy } from '../../kube/collections.js'
+import { identityOf } from '../../kube/kinds.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
 import type { Drain } from '../../simulation/controllers/drains.js'
@@ -26,7 +27,7 @@ function currentPodsOf({ allPods, updated, placed }: Workload): Map<string, Pod[
 
 /**
  * How the run ended without any fix. Each trial is compared with it, to see what a fix helps or harms. Workloads are
- * matched by title, because each run has its own `Workload` objects.
+ * matched by key, because each run has its own `Workload` objects.
  */
 export class UnfixedRun {
   readonly drains: readonly Drain[]
@@ -34,13 +35,15 @@ export class UnfixedRun {
 
   constructor({ workloads, drains }: Simulation) {
     this.drains = drains.all
-    this.workloads = new Map([...workloads.baselines.keys(), ...workloads.involved].map((each) => [each.title, each]))
+    this.workloads = new Map(
+      [...workloads.withBaseline.value, ...workloads.involved].map((each) => [identityOf(each.key), each]),
+    )
   }
 
   /** The workloads that another run leaves worse off. */
   harmedIn({ workloads }: Simulation): Workload[] {
-    return [...workloads.involved].filter(hasProblem).filter(({ title, missing, rollout }) => {
-      const before = this.workloads.get(title)
+    return [...workloads.involved].filter(hasProblem).filter(({ key, missing, rollout }) => {
+      const before = this.workloads.get(identityOf(key))
       return (
         !before ||
         !hasProblem(before) ||
@@ -57,7 +60,7 @@ export class UnfixedRun {
 
   /** The nodes that hold more of the workload's pods with the fix than without it. */
   nodesGainedBy(workload: Workload): string[] {
-    const before = this.workloads.get(workload.title)
+    const before = this.workloads.get(identityOf(workload.key))
     const held = before && currentPodsOf(before)
     const gains = [...currentPodsOf(workload)].filter(([name, pods]) => pods.length > (held?.get(name)?.length ?? 0))
     return gains.map(([name]) => name).sort()
@@ -81,18 +84,18 @@ function describeSuccess(workload: Workload, before: Workload | undefined): stri
 
 /** Checks that the workload runs as asked, and that no other workload or drain is worse off. */
 export function workloadCheck(unfixed: UnfixedRun, result: WorkloadResult): SuccessCheck {
-  const title = `${result.kind} ${keyOf(result)}`
   return (context) => {
     const { sim } = context
-    const isWanted = (each: Workload) => each.title === title
+    const identity = identityOf({ ...result, kind: sim.cluster.registry.find(result).id })
+    const isWanted = (each: Workload) => identityOf(each.key) === identity
     const involved = [...sim.workloads.involved].find(isWanted)
     // A fix may keep the workload out of the run altogether, as when a new node saves it from preemption.
     const workload = involved ?? sim.workloads.all().find(isWanted)
     if (!workload) return FAILED
     const isUnaffected = !involved && !hasProblem(workload)
-    const tried = isUnaffected ? 'it keeps running' : describeSuccess(workload, unfixed.workloads.get(title))
+    const tried = isUnaffected ? 'it keeps running' : describeSuccess(workload, unfixed.workloads.get(identity))
     if (tried === undefined) {
-      const patched = context.patchedObjectOf(workload)
+      const patched = context.patchedObjectOf(workload.key)
       const fewerReplicas = () => (patched ? eachAlone(scaleDown(patched, workload)) : [])
       return { success: undefined, hints: () => [...hintsForWorkload(context, workload), ...fewerReplicas()] }
     }
@@ -104,7 +107,7 @@ export function workloadCheck(unfixed: UnfixedRun, result: WorkloadResult): Succ
 /** Adds the workload's name to the change's summary, because a drain's fix can patch any workload. */
 function withWorkloadName(workload: Workload, change: FixChange): FixChange {
   const { summary, patch, smaller } = change
-  if (patch?.originals[0]?.entry.object.kind !== workload.kind) return change
+  if (patch?.originals[0]?.entry.kind !== workload.key.kind) return change
   return {
     ...change,
     summary: `${summary} in ${workload.title}`,

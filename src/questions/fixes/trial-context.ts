@@ -1,7 +1,7 @@
 import type { PodShape } from '../../cluster/pod-shape.js'
+import type { ObjectKey } from '../../kube/kinds.js'
 import type { FieldPath } from '../../kube/source.js'
 import type { Simulation } from '../../simulation/simulation.js'
-import type { ObjectRef } from './originals.js'
 import type { PatchedObject } from './patched-object.js'
 import type { WorkBudget } from './work-budget.js'
 
@@ -12,7 +12,7 @@ export interface TrialContext {
   readonly sim: Simulation
   readonly work: WorkBudget
   /** The object with the trial's patches, or `undefined` if it is neither in the dump nor applied. */
-  patchedObjectOf(ref: ObjectRef): PatchedObject | undefined
+  patchedObjectOf(key: ObjectKey): PatchedObject | undefined
 }
 
 /** A trial's context, with the Pending pod that needs a node. */

@@ -1,4 +1,5 @@
 import type { Entry } from '../../kube/kinds.js'
+import { objectKeyOf } from '../../kube/kinds.js'
 import { refusals } from '../../kube/validation/validate.js'
 import { remove } from '../../simulation/remove.js'
 import type { Simulation } from '../../simulation/simulation.js'
@@ -19,18 +20,19 @@ function addsRefusals(before: Entry, after: Entry): boolean {
 }
 
 /**
- * Performs the changes' actions, and deletes the Jobs that must be created again. Returns the patched objects for the
+ * Performs the changes' actions, and deletes the objects that must be created again. Returns the patched objects for the
  * caller to apply, or `undefined` if the API server would refuse one.
  */
 export function prepareTrial(sim: Simulation, changes: FixHint): Map<Original, Entry> | undefined {
   const patchedObjects = PatchedObject.allOf(changes)
-  const patchedEntries = new Map(patchedObjects.map((patched) => [patched.original, patched.decode()]))
+  const patchedEntries = new Map(
+    patchedObjects.map((patched) => [patched.original, patched.decode(sim.cluster.registry)]),
+  )
   if ([...patchedEntries].some(([original, entry]) => addsRefusals(original.entry, entry))) return undefined
   for (const { original, needsRecreating } of patchedObjects) {
-    const { kind, object } = original.entry
+    const { entry } = original
     // For other kinds, `apply` itself puts the new object in place of the old.
-    if (needsRecreating && (kind === 'Job' || kind === 'VolcanoJob'))
-      remove(sim, { kind, wireKind: object.kind, name: object.metadata.name, namespace: object.metadata.namespace })
+    if (needsRecreating && entry.definition.immutableTemplates) remove(sim, objectKeyOf(entry))
   }
   for (const { perform } of changes) perform?.(sim)
   return patchedEntries
@@ -45,8 +47,8 @@ export function trialContextOf(
   return {
     sim,
     work,
-    patchedObjectOf(ref) {
-      const original = originals.find(ref)
+    patchedObjectOf(key) {
+      const original = originals.find(key)
       return original && new PatchedObject(original, changes)
     },
   }

@@ -1,8 +1,8 @@
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import { VOLCANO_SCHEDULER } from '../../kube/well-known.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
 import type { PreparedPlugins } from '../../scheduler/prepared-plugins.js'
+import { Gangs } from '../../simulation/gangs/gangs.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { blockedNodes, blockedOnOwnNode, nodesOfInterest } from '../causes.js'
@@ -22,8 +22,8 @@ export function specOwnerOf({ workloads }: Simulation, pod: Pod): Workload {
   return owner.parent?.gang ? owner : owner.root
 }
 
-export function preparedPluginsFor({ queue, volcano }: Simulation, shape: PodShape): PreparedPlugins | undefined {
-  return (shape.schedulerName === VOLCANO_SCHEDULER ? volcano.explainer : queue.schedulerFor(shape))?.pluginsFor(shape)
+export function preparedPluginsFor({ schedulers }: Simulation, shape: PodShape): PreparedPlugins | undefined {
+  return schedulers.backEndFor(shape).explainerFor(shape)?.pluginsFor(shape)
 }
 
 function hintsForShape(
@@ -49,8 +49,8 @@ function hintsForShape(
  */
 function patchedMemberOf({ sim, patchedObjectOf }: TrialContext, gang: Gang, pod: Pod): PatchedObject | undefined {
   const specOwners = new Set(gang.members.map((member) => specOwnerOf(sim, member)))
-  return patchedObjectOf(specOwnerOf(sim, pod))?.alsoPatchingIdentical(
-    [...specOwners].flatMap((specOwner) => patchedObjectOf(specOwner) ?? []),
+  return patchedObjectOf(specOwnerOf(sim, pod).key)?.alsoPatchingIdentical(
+    [...specOwners].flatMap((specOwner) => patchedObjectOf(specOwner.key) ?? []),
   )
 }
 
@@ -60,7 +60,7 @@ function patchedMemberOf({ sim, patchedObjectOf }: TrialContext, gang: Gang, pod
  */
 export function hintsForGang(context: TrialContext, gang: Gang): FixHint[] {
   const { sim, patchedObjectOf } = context
-  const workload = sim.gangs.workloadOf(gang)
+  const workload = sim.workloads.ofGang(gang)
   const wanted = workload?.desired ?? gang.members.length
   const forMember = (pod: Pod | undefined) =>
     pod ? hintsForShape(context, patchedMemberOf(context, gang, pod), pod.shape, wanted) : []
@@ -68,10 +68,10 @@ export function hintsForGang(context: TrialContext, gang: Gang): FixHint[] {
     job
       .samplePods()
       .flatMap(({ admitted }) =>
-        admitted.refusal === undefined ? hintsForShape(context, patchedObjectOf(job), admitted.shape, wanted) : [],
+        admitted.refusal === undefined ? hintsForShape(context, patchedObjectOf(job.key), admitted.shape, wanted) : [],
       )
 
-  const wait = sim.volcano.waits.of(gang)
+  const wait = sim.schedulers.whyWaiting(gang)
   const forNextPod = wait?.aboutNextPod?.((plugins) =>
     forMember(gang.members.find(({ shape }) => shape === plugins.shape)),
   )
@@ -86,8 +86,8 @@ export function hintsForGang(context: TrialContext, gang: Gang): FixHint[] {
  */
 export function hintsForWorkload(context: TrialContext, workload: Workload): FixHint[] {
   const pod = workload.allPods.findLast(({ node, terminating }) => !node && !terminating)
-  const gang = workload.gang ?? (pod && context.sim.gangs.of(pod))
-  const patched = context.patchedObjectOf(workload)
+  const gang = workload.gang ?? (pod && context.sim.cluster.part(Gangs).of(pod))
+  const patched = context.patchedObjectOf(workload.key)
   const forRoom = gang
     ? hintsForGang(context, gang)
     : pod

@@ -1,6 +1,6 @@
 import { Budgets } from '../../cluster/budgets.js'
-import { trialWithOwnLog } from '../../cluster/chance.js'
 import type { Pod } from '../../cluster/pod.js'
+import { trialWithOwnLog } from '../../cluster/trials.js'
 import type { FindingCode } from '../../kube/codes.js'
 import { sumOf } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
@@ -11,8 +11,8 @@ import { plural } from '../../kube/wording.js'
 import { PREEMPTED } from '../../scheduler/scheduler.js'
 import type { Drain } from '../../simulation/controllers/drains.js'
 import type { Simulation } from '../../simulation/simulation.js'
-import { RevisedWorkload } from '../../simulation/workloads/revised-workload.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
+import { definitionOf } from '../integration.js'
 import type { Problem, WorkloadResult } from '../results.js'
 import { hasProblem, isFinding, isPreexisting, WorkloadResults } from '../workload-results.js'
 import type { Touched } from './touched.js'
@@ -21,12 +21,10 @@ import { about } from './verdict.js'
 
 type Finding = Raised<FindingCode>
 
-/** These serve no requests. */
-const BATCH_KINDS = /^(Job|CronJob|PodGroup)$/
-
 /** A daemon serves its own node, and is missed only while that is there. */
-function serves({ kind, altered, deleted, isBeingDeleted }: Workload): boolean {
-  return !BATCH_KINDS.test(kind) && (kind !== 'DaemonSet' || altered) && !deleted && !isBeingDeleted
+function serves(workload: Workload): boolean {
+  const { isBatch, isPerNode } = definitionOf(workload)
+  return !isBatch && (!isPerNode || workload.altered) && !workload.deleted && !workload.isBeingDeleted
 }
 
 export interface Outage {
@@ -39,7 +37,7 @@ export interface Outage {
 /** The dips that the question is to blame for. */
 function dipsOf(workload: Workload): ServingSample[] {
   if (workload.serving.length < 2 || !serves(workload)) return []
-  const before = workload.altered ? undefined : workload.sim.workloads.baselineDips.get(workload)
+  const before = workload.altered ? undefined : workload.baselineDip
   return dipsIn(workload.serving).filter(({ serving }) => before === undefined || serving < before)
 }
 
@@ -54,8 +52,8 @@ export function outagesOf(workload: Workload): Outage[] {
     })
 }
 
-function outageOf(workload: Workload, isAnyAFinding: boolean): Finding | undefined {
-  const { sim, agreedOutages } = workload
+function outageOf(sim: Simulation, workload: Workload, isAnyAFinding: boolean): Finding | undefined {
+  const { agreedOutages } = workload
   const hasBudget = () => workload.allPods.some(({ shape }) => sim.cluster.part(Budgets).covering(shape).length > 0)
   const outages = outagesOf(workload).filter(
     ({ at, desired }) => isAnyAFinding || (!agreedOutages.includes(at) && (desired > 1 || hasBudget())),
@@ -96,14 +94,14 @@ function blockedBy({ workloads }: Simulation, results: WorkloadResults, { node, 
 }
 
 /** Under OnDelete, a template that cannot run does no harm until a pod goes. */
-function recreationOf(workload: Workload): Finding | undefined {
-  if (!(workload instanceof RevisedWorkload) || workload.rolls) return undefined
-  const { sim, altered, updated, placed } = workload
+function recreationOf(sim: Simulation, workload: Workload): Finding | undefined {
+  if (workload.replacesOldPods) return undefined
+  const { altered, updated, placed } = workload
   if (!altered || updated >= placed || hasProblem(workload)) return undefined
 
   const problem = trialWithOwnLog(sim.cluster, () => {
     sim.pods.terminate(workload.allPods[0] as Pod, { type: 'Deleted', reason: 'deleted' })
-    sim.settle()
+    sim.loop.settle()
     const result = new WorkloadResults(sim, 0).of(workload)
     return isFinding(result) ? result.problems[0] : undefined
   })
@@ -118,8 +116,8 @@ export function findingsIn(run: Touched, results: WorkloadResults, { failOn = []
   const ofWorkload = (workload: Workload) =>
     about(workload, [
       hasProblem(workload) && !isPreexisting(workload) ? troubleOf(results.of(workload)) : undefined,
-      outageOf(workload, failOn.includes('outage')),
-      recreationOf(workload),
+      outageOf(sim, workload, failOn.includes('outage')),
+      recreationOf(sim, workload),
       failOn.includes('degraded') && dipsOf(workload).length > 0 ? DEGRADED : undefined,
     ])
   const victims = failOn.includes('preemption')

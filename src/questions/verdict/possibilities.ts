@@ -42,7 +42,7 @@ export function outcomeOf<T extends Assessment & Pick<Touched, 'pods'>>(
   sim: Simulation,
   perform: () => T,
 ): Outcome & Omit<T, 'pods' | keyof Assessment> {
-  const { cluster, queue } = sim
+  const { cluster, kubeScheduler } = sim
   const { changes } = cluster.lastChange
   const { pods, findings, doubts, ...more } = perform()
   const podMoves = cluster.lastChange.changes - changes
@@ -54,7 +54,9 @@ export function outcomeOf<T extends Assessment & Pick<Touched, 'pods'>>(
     log: cluster.chance.log,
     price: WORK.trial + workOfRun({ podMoves, workloads: workloads.length, nodes: cluster.nodesByName.size }),
     mayHaveChanged: workloads.filter(({ mayHaveChanged }) => mayHaveChanged),
-    unknownScores: pods.map(({ shape }) => queue.profileFor(shape.schedulerName)?.unknownScores).find(Boolean),
+    unknownScores: pods
+      .map(({ shape }) => kubeScheduler.profiles.profileFor(shape.schedulerName)?.unknownScores)
+      .find(Boolean),
   }
 }
 
@@ -93,7 +95,7 @@ export class Possibilities {
     this.#inputs = inputs
     this.#main = main
     this.#setUp = setUp
-    this.#restarts = main.startedByChance && main.cluster.podsByKey.size <= MOST.podsToSetUpEachTime
+    this.#restarts = main.startedByChance.value && main.cluster.podsByKey.size <= MOST.podsToSetUpEachTime
   }
 
   #stageFor(tieBreaker: TieBreaker | undefined): Simulation {
@@ -109,7 +111,7 @@ export class Possibilities {
     const sim = this.#stageFor(tieBreaker)
     const { journal, chance } = sim.cluster
     return journal.trial(() => {
-      journal.set(sim, 'assumesHiddenChanges', assumesHiddenChanges)
+      sim.assumesHiddenChanges.set(assumesHiddenChanges)
       journal.set(chance, 'tieBreaker', tieBreaker ?? chance.tieBreaker)
       journal.set(chance, 'ignoresUnknownScores', ignoresUnknownScores)
       journal.set(chance, 'log', new ChoiceLog())

@@ -2,6 +2,8 @@ import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { getOrCreate } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
+import type { Breach } from '../../simulation/controllers/disruption-budgets.js'
+import type { RaisedDoubt } from '../../simulation/doubts.js'
 import type { Step } from '../../simulation/scenario.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import { runSteps } from '../../simulation/steps.js'
@@ -9,6 +11,7 @@ import type { Workload } from '../../simulation/workloads/workload.js'
 
 /** A pod that the question has to find a node for, which stands for all of its shape. */
 export interface AskedPod {
+  readonly sim: Simulation
   readonly shape: PodShape
   /** The owner at the top. */
   readonly workload: Workload
@@ -24,18 +27,19 @@ export interface Touched {
   readonly workloads: readonly Workload[]
   readonly pods: readonly AskedPod[]
   readonly disrupted: readonly Pod[]
-  readonly doubts: Simulation['doubts']
-  readonly breaches: Simulation['budgets']['breaches']
+  readonly doubts: readonly RaisedDoubt[]
+  readonly breaches: readonly Breach[]
   readonly newNodes: number
 }
 
-export function askedPods({ workloads }: Simulation, pods: readonly Pod[]): AskedPod[] {
+export function askedPods(sim: Simulation, pods: readonly Pod[]): AskedPod[] {
   const byShape = new Map<PodShape, AskedPod & { isPlaced: boolean }>()
   for (const pod of pods) {
     const { shape } = pod
     const asked = getOrCreate(byShape, shape, () => ({
+      sim,
       shape,
-      workload: workloads.ownerOf(pod).root,
+      workload: sim.workloads.ownerOf(pod).root,
       isNew: !pod.stored,
       isPlaced: true,
     }))
@@ -46,17 +50,17 @@ export function askedPods({ workloads }: Simulation, pods: readonly Pod[]): Aske
 
 /** Runs the steps, or whatever `perform` does in their place, and tells what they touched. */
 export function touchedBy(sim: Simulation, steps: readonly Step[], perform = () => runSteps(sim, steps)): Touched {
-  const { pods, doubts, budgets, autoscaler, workloads } = sim
+  const { pods, doubts, budgets, launcher, workloads } = sim
   const [made, disrupted, doubted, breached, added] = [
     pods.newcomers,
     pods.disrupted,
     doubts,
     budgets.breaches,
-    autoscaler.added,
+    launcher.launched,
   ].map(({ length }) => length)
   // A pod that was Pending before counts if its owner is applied.
   const wasPending = steps.some(({ type }) => type === 'apply')
-    ? pods.newcomers.filter(({ node, gone }) => !node && !gone)
+    ? pods.newcomers.items.filter(({ node, gone }) => !node && !gone)
     : []
   perform()
   const ofApplied = wasPending.filter((pod) => !pod.gone && workloads.ownerOf(pod).root.origin)
@@ -64,11 +68,11 @@ export function touchedBy(sim: Simulation, steps: readonly Step[], perform = () 
     sim,
     steps,
     workloads: [...workloads.involved],
-    pods: askedPods(sim, ofApplied.concat(pods.newcomers.slice(made))),
-    disrupted: pods.disrupted.slice(disrupted).map(({ pod }) => pod),
-    doubts: doubts.slice(doubted),
-    breaches: budgets.breaches.slice(breached),
-    newNodes: autoscaler.added.length - (added ?? 0),
+    pods: askedPods(sim, ofApplied.concat(pods.newcomers.items.slice(made))),
+    disrupted: pods.disrupted.items.slice(disrupted).map(({ pod }) => pod),
+    doubts: doubts.items.slice(doubted),
+    breaches: budgets.breaches.items.slice(breached),
+    newNodes: launcher.launched.length - (added ?? 0),
   }
 }
 

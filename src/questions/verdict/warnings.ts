@@ -6,14 +6,14 @@ import type { Inputs } from '../setup.js'
 import type { Raised } from './verdict.js'
 
 /** Under `--fail-on warning`, what `check` would warn of in the applied objects. */
-export function warningsOn({ cluster, policy }: Inputs, applied: readonly Entry[]): Raised<FindingCode>[] {
+export function warningsOn({ registry, cluster, policy }: Inputs, applied: readonly Entry[]): Raised<FindingCode>[] {
   if (!policy?.failOn?.includes('warning')) return []
   const documents = applied.flatMap(({ origin, object }) => {
     // With the namespace that it was given.
     const { metadata } = object
     return origin ? { value: { ...origin.written, metadata }, source: origin.source } : []
   })
-  return check({ documents, cluster }, new Notes())
+  return check({ registry, documents, cluster }, new Notes())
     .findings.filter(({ severity }) => severity === 'warning')
     .map(({ code, field, message, namespace, name }) => ({
       code: 'warning',

@@ -37,10 +37,10 @@ export function worstFirst(workloads: readonly WorkloadResult[]): WorkloadResult
   return workloads.toSorted((a, b) => urgency(a) - urgency(b))
 }
 
-function podCount({ kind, placed, desired, verdict }: WorkloadResult): string {
+function podCount({ perNode, placed, desired, verdict }: WorkloadResult): string {
   if (verdict === 'refused' && desired === 0) return '-'
   // A DaemonSet can have more pods than it wants, since its pod stays on a dead node.
-  return `${kind === 'DaemonSet' ? Math.min(placed, desired) : placed}/${desired}`
+  return `${perNode ? Math.min(placed, desired) : placed}/${desired}`
 }
 
 export function workloadTable(workloads: readonly WorkloadResult[], { withServing = false } = {}): Block[] {

@@ -12,10 +12,10 @@ test.each([
 })
 
 test.each([
-  ['batch.volcano.sh/v1alpha1', 'volcano job ml/train'],
-  ['batch/v1', 'job ml/train'],
-])('a Job of %s is a %s', (apiVersion, label) => {
-  expect(workloadLabel({ apiVersion, kind: 'Job', namespace: 'ml', name: 'train' })).toBe(label)
+  ['volcano job', 'volcano job ml/train'],
+  [undefined, 'job ml/train'],
+])('a Job with the label %s is a %s', (label, text) => {
+  expect(workloadLabel({ label, kind: 'Job', namespace: 'ml', name: 'train' })).toBe(text)
 })
 
 test('the place to edit is the Helm template, or else the file and line', () => {

@@ -3,14 +3,13 @@ import { keyOf } from '../../kube/objects/meta.js'
 import type { Location, WorkloadResult } from '../../questions/results.js'
 
 /** `deployment shop/web`, `volcano job ml/train` */
-export function workloadLabel({ apiVersion, kind, namespace, name }: WorkloadResult): string {
-  const family = kind === 'Job' && apiVersion?.startsWith('batch.volcano.sh/') ? 'volcano ' : ''
-  return `${family}${kind.toLowerCase()} ${namespace ? keyOf({ namespace, name }) : name}`
+export function workloadLabel({ label, kind, namespace, name }: WorkloadResult): string {
+  return `${label ?? kind.toLowerCase()} ${namespace ? keyOf({ namespace, name }) : name}`
 }
 
 /** A label like `workloadLabel`'s, from the `Kind namespace/name` by which results refer to a workload. */
-export function titleLabel(title: string): string {
-  return title.replace(/^\S+(?= )/, (kind) => kind.toLowerCase())
+export function titleLabel(title: string, label?: string): string {
+  return title.replace(/^\S+(?= )/, (kind) => label ?? kind.toLowerCase())
 }
 
 /** Where to edit: the Helm template, or else `file:line`, which editors and terminals turn into a link. */

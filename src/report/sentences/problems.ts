@@ -25,13 +25,12 @@ export function describeMessage(message: string, causes: readonly CauseGroup[] =
 }
 
 function describePending({ message, pods = [], causes = [] }: Problem, workload: WorkloadResult): string {
-  const { kind, desired, updated, placed } = workload
+  const { perNode, desired, updated, placed } = workload
   const noun = updated < placed ? 'new pod' : 'pod'
   const subject = pods.length === 1 && (desired === 1 || updated < placed) ? `The ${noun}` : plural(pods.length, noun)
   if (!causesCoverMessage(message, causes))
     return `${subject} ${byCount(pods.length, 'stays', 'stay')} Pending: ${message}`
-  if (kind === 'DaemonSet')
-    return `${subject} ${byCount(pods.length, 'does not fit its node', 'do not fit their nodes')}`
+  if (perNode) return `${subject} ${byCount(pods.length, 'does not fit its node', 'do not fit their nodes')}`
   const nodes = sumOf(causes, (group) => group.nodes.length)
   return `${subject} ${fitsNone(nodes, pods.length)}`
 }

@@ -27,10 +27,9 @@ export function hasOutage(workload: WorkloadResult): boolean {
 }
 
 /** The outcome of a workload whose spec did not change. `undefined` if it lost pods and recovered. */
-function outcomeIfUnchanged({ kind, change, desired, serving, shortFor }: WorkloadResult): Span | undefined {
+function outcomeIfUnchanged({ perNode, change, desired, serving, shortFor }: WorkloadResult): Span | undefined {
   const [before, after] = [serving[0]?.serving ?? 0, serving.at(-1)?.serving ?? 0]
-  if (kind === 'DaemonSet' && after < before)
-    return quiet(after > 0 ? 'runs on the nodes that are left' : 'has no node left')
+  if (perNode && after < before) return quiet(after > 0 ? 'runs on the nodes that are left' : 'has no node left')
   if (shortFor === null) return unsure(`placed, but ${desired - after} not Ready`)
   return shortFor ? undefined : quiet(change === 'unchanged' ? 'unchanged' : 'keeps running')
 }

@@ -1,53 +1,29 @@
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import { own, sumOf } from '../../kube/collections.js'
-import type { Amounts } from '../../kube/requests.js'
-import { VOLCANO_SCHEDULER } from '../../kube/well-known.js'
-import { askedFor } from './amounts.js'
+import { sumOf } from '../../kube/collections.js'
+import type { ObjectKey } from '../../kube/kinds.js'
+import type { Caveat } from '../../kube/notes.js'
 
-export const TASK_KEY = 'volcano.sh/task-spec'
-
-/** The object that makes pods a gang. A Workload has several groups, each of which may be replicated. */
-export interface GroupName {
-  readonly kind: 'VolcanoPodGroup' | 'PodGroup' | 'Workload'
+/** The key of the object that makes pods a gang. One such object may have several groups, each with replicas. */
+export interface GroupName extends ObjectKey {
   readonly namespace: string
-  readonly name: string
   readonly part?: string | undefined
   readonly replica?: string | undefined
 }
 
-/** What a group asks for. */
-export interface Terms {
+/** How many pods a gang needs in order to start. A task is a part of a gang whose pods are alike. */
+export interface GangSpec {
   readonly minMember: number
   readonly minTaskMember?: ReadonlyMap<string, number>
-  readonly minResources?: Amounts | undefined
-  readonly queue?: string | undefined
-  readonly priorityClassName?: string | undefined
   /** By task, the members that have done their work. They still count. */
   readonly succeeded?: ReadonlyMap<string, number>
-}
-
-/** Volcano's: not admitted, admitted and waiting, started, and fallen below its minimum. */
-export type Phase = 'Pending' | 'Inqueue' | 'Running' | 'Unknown'
-
-/** Empty for a pod of no task. */
-export function taskOf({ annotations, labels }: PodShape): string {
-  return own(annotations, TASK_KEY) || own(labels, TASK_KEY) || ''
-}
-
-/** Volcano reads it from a name of three or more parts, such as `job-task-0`. Other pods come last. */
-export function podIndexOf({ name }: Pod): number {
-  return Number(/-.*-(\d+)$/.exec(name)?.[1] ?? Number.MAX_SAFE_INTEGER)
-}
-
-export function isRequestless({ shape }: Pod): boolean {
-  return askedFor(shape.demands.requests).length === 0
 }
 
 export function isGated({ shape }: Pod): boolean {
   return Boolean(shape.spec.schedulingGates?.length)
 }
 
+/** A minimum that a gang does not reach. */
 export interface Shortfall {
   /** Absent if it is the gang as a whole that is short. */
   readonly task?: string
@@ -60,12 +36,18 @@ export class Headcount {
   readonly #minMember: number
   readonly #taskMinimums: [string, number][]
   readonly #byTask: Map<string, number>
+  readonly #taskOf: (shape: PodShape) => string
   #total: number
 
-  constructor({ minMember, minTaskMember, succeeded }: Terms, pods: readonly Pod[]) {
+  constructor(
+    { minMember, minTaskMember, succeeded }: GangSpec,
+    pods: readonly Pod[],
+    taskOf: (shape: PodShape) => string,
+  ) {
+    this.#taskOf = taskOf
     const taskMinimums = [...(minTaskMember ?? [])]
     this.#minMember = minMember
-    // Volcano drops all task minimums when they add up to more than the gang's.
+    // The tasks' minimums do not count if they add up to more than the gang's.
     this.#taskMinimums = sumOf(taskMinimums, ([, minimum]) => minimum) > minMember ? [] : taskMinimums
     this.#byTask = new Map(succeeded)
     this.#total = sumOf(this.#byTask.values(), (count) => count)
@@ -73,7 +55,7 @@ export class Headcount {
   }
 
   add({ shape }: Pod): void {
-    const task = taskOf(shape)
+    const task = this.#taskOf(shape)
     this.#total++
     this.#byTask.set(task, (this.#byTask.get(task) ?? 0) + 1)
   }
@@ -93,37 +75,49 @@ export class Headcount {
   }
 }
 
-/** Pods that start together or not at all. Every field changes through the journal. */
-export class Gang {
+/** Pods that start together or not at all. Each scheduler that has gangs extends it. */
+export abstract class Gang<Spec extends GangSpec = GangSpec> {
   readonly group: GroupName
   /** `namespace/name` */
   readonly key: string
-  readonly isVolcano: boolean
   /** Terminating ones included. */
-  readonly members: Pod[] = []
+  readonly members: readonly Pod[] = []
   /** `undefined` while the group does not exist. */
-  terms: Terms | undefined = undefined
-  phase: Phase = 'Pending'
-  /** Seconds since 1970. */
-  createdAt = 0
-  /** Orders the groups that were made in one instant. 0 for those of the dump. */
-  serial = 0
+  readonly spec: Spec | undefined = undefined
 
   constructor(group: GroupName) {
     this.group = group
     this.key = `${group.namespace}/${group.name}`
-    this.isVolcano = group.kind === 'VolcanoPodGroup'
+  }
+
+  /** The Pending members in the order in which they are tried. */
+  abstract inSchedulingOrder(): Pod[]
+
+  /** Whether it is the gang's turn, and not the pod's own, that decides about this Pending member. */
+  abstract decidesAbout(pod: Pod): boolean
+
+  /** Empty for a pod of no task. */
+  taskOf(_shape: PodShape): string {
+    return ''
+  }
+
+  /** False while its scheduler keeps it out of a queue. */
+  get isAdmitted(): boolean {
+    return true
+  }
+
+  /** Set while it has no pods because it is not admitted: what an autoscaler that only watches pods would miss. */
+  get whileUnadmitted(): Caveat | undefined {
+    return undefined
   }
 
   get placed(): Pod[] {
     return this.members.filter((pod) => pod.node && !pod.terminating)
   }
 
-  /** A member of Volcano's gang may name another scheduler, which then places it alone. */
+  /** Whether the member waits for the gang's scheduler. */
   awaits({ node, terminating, shape }: Pod): boolean {
-    return (
-      !node && !terminating && !shape.spec.nodeName && this.isVolcano === (shape.schedulerName === VOLCANO_SCHEDULER)
-    )
+    return !node && !terminating && !shape.spec.nodeName
   }
 
   get waiting(): Pod[] {
@@ -131,7 +125,7 @@ export class Gang {
   }
 
   count(pods: readonly Pod[]): Headcount {
-    return new Headcount(this.terms ?? { minMember: Number.POSITIVE_INFINITY }, pods)
+    return new Headcount(this.spec ?? { minMember: Number.POSITIVE_INFINITY }, pods, (shape) => this.taskOf(shape))
   }
 
   /** The members that exist. A gang with too few is not tried. */
@@ -139,17 +133,8 @@ export class Gang {
     return this.count([...this.placed, ...this.waiting])
   }
 
-  /** The members that are in place. Volcano takes it for granted that those without requests will be. */
+  /** The members that count as being in place. */
   get secured(): Headcount {
-    return this.count(this.isVolcano ? [...this.placed, ...this.waiting.filter(isRequestless)] : this.placed)
-  }
-
-  /** The phase that its members' state leads to. */
-  get nextPhase(): Phase {
-    const { placed } = this
-    if (placed.length > 0 && !this.secured.isMet) return 'Unknown'
-    const { task, count } = this.count(this.members.filter((pod) => pod.node)).shortfall ?? {}
-    if (count === undefined || task !== undefined) return 'Running'
-    return this.phase === 'Inqueue' ? 'Inqueue' : 'Pending'
+    return this.count(this.placed)
   }
 }

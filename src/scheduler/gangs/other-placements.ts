@@ -1,12 +1,12 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
+import { totalOf } from '../../cluster/totals.js'
 import { distinct, groupBy } from '../../kube/collections.js'
+import { dominantShare } from '../../kube/requests.js'
 import type { Scheduler } from '../scheduler.js'
-import { dominantShare } from './amounts.js'
-import { type Gang, taskOf } from './gang.js'
-import type { Session } from './session.js'
-import { lineUp, type Placer, Turns } from './turns.js'
+import type { Gang } from './gang.js'
+import { type Placer, Turns } from './turns.js'
 
 /** The search is no proof that there is no placement, so it may as well be short. */
 const MOST_TASKS_FIRST = 4
@@ -21,11 +21,13 @@ export function quietPlacer(schedulerFor: (pod: Pod) => Scheduler | undefined): 
 }
 
 /** The largest pods first, and each task before the others. */
-function otherOrders(line: readonly Pod[], session: Session): Pod[][] {
-  const kinds = [...groupBy(line, ({ shape }) => taskOf(shape) || JSON.stringify([...shape.demands.requests])).values()]
+function otherOrders(gang: Gang, line: readonly Pod[], cluster: Cluster): Pod[][] {
+  const kinds = [
+    ...groupBy(line, ({ shape }) => gang.taskOf(shape) || JSON.stringify([...shape.demands.requests])).values(),
+  ]
   if (kinds.length < 2) return []
   const sizeOf = ([pod]: Pod[]) =>
-    pod ? dominantShare(pod.shape.demands.requests, (resource) => session.total(resource)) : 0
+    pod ? dominantShare(pod.shape.demands.requests, (resource) => totalOf(resource, cluster)) : 0
   kinds.sort((a, b) => sizeOf(b) - sizeOf(a))
   return kinds.slice(0, MOST_TASKS_FIRST).map((first) => [first, ...kinds.filter((kind) => kind !== first)].flat())
 }
@@ -53,11 +55,10 @@ function otherStarts(line: readonly Pod[], scheduler: Scheduler, cluster: Cluste
 /** Looks for a way to start a gang that the greedy order misses. Gives the pods' nodes, and changes nothing. */
 export function findOtherPlacement(
   gang: Gang,
-  session: Session,
+  cluster: Cluster,
   schedulers: readonly Scheduler[],
 ): Map<Pod, Node> | undefined {
-  const { cluster } = session
-  const line = lineUp(gang)
+  const line = gang.inSchedulingOrder()
   const attempt = (order: readonly Pod[], scheduler: Scheduler, start?: Node) =>
     cluster.journal.trial(() => {
       const { nodeFor, bind } = quietPlacer(() => scheduler)
@@ -66,7 +67,7 @@ export function findOtherPlacement(
       return new Map(order.flatMap((pod) => (pod.node ? [[pod, pod.node]] : [])))
     })
 
-  const orders = otherOrders(line, session)
+  const orders = otherOrders(gang, line, cluster)
   for (const scheduler of schedulers) {
     for (const order of [line, ...orders]) {
       const starts = otherStarts(order, scheduler, cluster)

@@ -1,10 +1,8 @@
 import { describe, expect, it, vi } from 'vitest'
+import { decodeStored, loadCluster } from '../../../test/fixtures/engine.js'
 import { dumpOf } from '../../../test/fixtures/running.js'
 import { Devices } from '../../cluster/devices/devices.js'
-import { loadCluster } from '../../cluster/load.js'
 import { PodShape } from '../../cluster/pod-shape.js'
-import { decodeStored } from '../../kube/decode.js'
-import { Notes } from '../../kube/notes.js'
 import { defaultProfile } from '../default-profile.js'
 import { pendingReasonOf } from '../pending-reason.js'
 import { Scheduler } from '../scheduler.js'
@@ -38,7 +36,7 @@ const decode = (value) => decodeStored({ value, source: { file: 'test' } })
 
 function setUp(objects, source = FROM_TEMPLATE, provenance = undefined) {
   const all = [node('a'), node('b'), dra('DeviceClass', 'gpu'), ...objects]
-  const cluster = loadCluster(all.map(decode), new Notes(), provenance)
+  const cluster = loadCluster(all.map(decode), provenance)
   const scheduler = new Scheduler(cluster, defaultProfile())
   const spec = { priority: 9, resourceClaims: [{ name: 'gpu', ...source }] }
   const shape = new PodShape({ namespace: 'default', labels: {}, spec })
@@ -133,7 +131,7 @@ describe('a stored allocation', () => {
   it('that no pod uses lasts until its claim is deleted', () => {
     const { cluster, place } = setUp([slice('a', [gpu('0')]), template(), claim('idle', holding('a', '0'))])
     expect(place('x')).toBeUndefined()
-    cluster.objects.delete('ResourceClaim', 'idle', 'default')
+    cluster.objects.delete({ kind: 'ResourceClaim', name: 'idle', namespace: 'default' })
     expect(place('x')).toBe('a d/a/0')
   })
 

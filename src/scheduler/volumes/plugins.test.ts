@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import { decodeStored, loadCluster } from '../../../test/fixtures/engine.js'
 import { dumpOf } from '../../../test/fixtures/running.js'
 import {
   attachment,
@@ -20,10 +21,7 @@ import {
   within,
   ZONE,
 } from '../../../test/fixtures/storage.js'
-import { loadCluster } from '../../cluster/load.js'
 import { PodShape } from '../../cluster/pod-shape.js'
-import { decodeStored } from '../../kube/decode.js'
-import { Notes } from '../../kube/notes.js'
 import { defaultProfile } from '../default-profile.js'
 import { scoreFeasibleNodes } from '../feasible-nodes.js'
 import { pendingReasonOf } from '../pending-reason.js'
@@ -36,7 +34,7 @@ const shapeOf = (spec, rest = {}) =>
 
 function setUp(...objects) {
   const all = [...NODES.map((name) => node(name)), ...objects.flat()]
-  const cluster = loadCluster(all.map(decode), new Notes(), dumpOf(all))
+  const cluster = loadCluster(all.map(decode), dumpOf(all))
   const scheduler = new Scheduler(cluster, defaultProfile())
   return {
     cluster,

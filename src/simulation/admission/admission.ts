@@ -1,9 +1,12 @@
 import type { Cluster } from '../../cluster/cluster.js'
+import { Cell } from '../../cluster/journalled.js'
 import { PodShape, type ShapeFields } from '../../cluster/pod-shape.js'
 import { withoutNulls } from '../../kube/collections.js'
 import { defaultPodSpec } from '../../kube/defaults.js'
+import type { Notes } from '../../kube/notes.js'
 import type { PodSpec } from '../../kube/objects/pod.js'
 import { formatRefusal, podSpecRefusals } from '../../kube/validation/validate.js'
+import type { Controller, ObjectChange } from '../controller.js'
 import type { Settings } from '../settings.js'
 import { mergeLabelKeys } from './label-keys.js'
 import { applyLimitRangeDefaults, limitRangeViolation, wouldGainDefaults } from './limit-range.js'
@@ -18,38 +21,46 @@ export const POLICY_KINDS = ['LimitRange', 'RuntimeClass', 'PriorityClass'] as c
 export type Admitted = { readonly shape: PodShape; readonly refusal?: undefined } | { readonly refusal: string }
 
 /** What the API server does to a new pod before it stores it. */
-export class Admission {
+export class Admission implements Controller {
   readonly #cluster: Cluster
   readonly #asked: boolean
   readonly #provider: string | undefined
   readonly webhooks: Webhooks
+  /** Whether what admission does may have changed, since the pods of the input went through it. */
+  readonly #policyChanged: Cell<boolean>
 
   constructor(cluster: Cluster, settings: Settings) {
     this.#cluster = cluster
+    this.#policyChanged = new Cell(cluster.journal, false)
     this.webhooks = new Webhooks(cluster)
     this.#asked = settings.admission?.includes('ExtendedResourceToleration') ?? false
     this.#provider = managedProvider(cluster.nodesByName.values())
   }
 
-  #tolerateExtendedResources(spec: PodSpec): void {
+  objectChanged({ key }: ObjectChange): void {
+    if (POLICY_KINDS.some((kind) => kind === key.kind)) this.#policyChanged.set(true)
+  }
+
+  #tolerateExtendedResources(spec: PodSpec, notes: Notes): void {
     if (!this.#asked && !this.#provider) return
     if (!addExtendedResourceTolerations(spec) || this.#asked) return
-    this.#cluster.notes.add(
+    notes.add(
       'extended-resource-toleration',
       `The nodes are ${this.#provider}'s, so a pod that asks for an extended resource such as a GPU gets a toleration for the taint of that name (ExtendedResourceToleration).`,
     )
   }
 
-  admit(written: ShapeFields): Admitted {
+  /** What it assumes goes into `notes`, for a caller that uses the result again after a trial has undone the cluster's. */
+  admit(written: ShapeFields, notes = this.#cluster.notes): Admitted {
     const { objects } = this.#cluster
-    const injected = this.webhooks.withSidecars(written)
+    const injected = this.webhooks.withSidecars(written, notes)
     const spec = withoutNulls(injected) as PodSpec
     const limitRanges = objects.list('LimitRange', written.namespace)
 
     defaultPodSpec(spec)
     applyLimitRangeDefaults(spec, limitRanges)
     addDefaultTolerations(spec)
-    this.#tolerateExtendedResources(spec)
+    this.#tolerateExtendedResources(spec, notes)
     const refusal =
       resolvePriority(spec, this.#cluster) ??
       applyRuntimeClass(spec, this.#cluster) ??
@@ -65,7 +76,7 @@ export class Admission {
    * Whether a new pod would come out as this stored one did. It may be older than a LimitRange or a default class. A
    * class that is absent is only missing from the dump, unless the run has changed such objects.
    */
-  wouldRepeat({ spec, namespace, priority }: PodShape, policyChanged: boolean): boolean {
+  wouldRepeat({ spec, namespace, priority }: PodShape): boolean {
     const { objects } = this.#cluster
     const { priorityClassName, runtimeClassName = '' } = spec
     const ranges = objects.list('LimitRange', namespace)
@@ -76,7 +87,7 @@ export class Admission {
     if (isApplied || wouldGainDefaults(spec, ranges) || limitRangeViolation(spec, ranges)) return false
     if (!priorityClassName) return priority !== 0 || !defaultPriorityClass(objects)
     const found = objects.get('PriorityClass', priorityClassName)
-    return found ? (found.value ?? 0) === priority : !policyChanged
+    return found ? (found.value ?? 0) === priority : !this.#policyChanged.value
   }
 }
 

@@ -1,6 +1,8 @@
 import type { Cluster } from '../../cluster/cluster.js'
+import { Cell, JournalledMap, JournalledSet } from '../../cluster/journalled.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
+import type { Cache } from '../../kube/collections.js'
 import { getOrCreate } from '../../kube/collections.js'
 import type { ResourceQuotaObject } from '../../kube/objects/policy.js'
 import { amountOf, describeAmount } from '../../kube/quantity.js'
@@ -10,14 +12,17 @@ import { covers, parseName, unstatedAmount, usageOf } from './quota-rules.js'
 /** ResourceQuotas, as far as they are about pods. Usage is counted from the pods that there are, and then kept up. */
 export class Quotas {
   readonly #cluster: Cluster
-  readonly #usages = new Map<PodShape['demands'], Amounts>()
-  readonly #used = new Map<ResourceQuotaObject, Map<string, number>>()
-  readonly #writtenOff = new Set<Pod>()
+  readonly #usages: Cache<PodShape['demands'], Amounts> = new Map()
+  readonly #used: JournalledMap<ResourceQuotaObject, ReadonlyMap<string, number>>
+  readonly #writtenOff: JournalledSet<Pod>
   /** What was last asked about, and the id that a pod made of it would have got. */
-  lastAsked: { readonly shape: PodShape; readonly podId: number } | undefined = undefined
+  readonly #lastAsked: Cell<{ readonly shape: PodShape; readonly podId: number } | undefined>
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster
+    this.#used = new JournalledMap(cluster.journal)
+    this.#writtenOff = new JournalledSet(cluster.journal)
+    this.#lastAsked = new Cell(cluster.journal, undefined)
     cluster.releasers.push((pod) => this.#writtenOff.has(pod) || this.#charge(pod.shape, -1))
   }
 
@@ -30,7 +35,7 @@ export class Quotas {
     return objects.list('ResourceQuota', shape.namespace).filter((quota) => covers(quota, shape, objects))
   }
 
-  #add(used: Map<string, number>, shape: PodShape, pods: number): void {
+  #add(used: ReadonlyMap<string, number>, shape: PodShape, pods: number): void {
     const usage = this.#usageOf(shape)
     for (const [name, sum] of used) this.#cluster.journal.put(used, name, sum + pods * (usage.get(name) ?? 0))
   }
@@ -43,24 +48,24 @@ export class Quotas {
     }
   }
 
-  #count(quota: ResourceQuotaObject, namespace: string): Map<string, number> {
-    const { shapes, objects, journal } = this.#cluster
+  #count(quota: ResourceQuotaObject, namespace: string): ReadonlyMap<string, number> {
+    const { shapes, objects } = this.#cluster
     const used = new Map(Object.keys(quota.spec?.hard ?? {}).map((name) => [name, 0]))
     for (const shape of shapes.selectedBy({ namespaces: [namespace], requirements: [] })) {
       const pods = [...shape.pods].filter((pod) => !this.#writtenOff.has(pod)).length
       if (pods > 0 && covers(quota, shape, objects)) this.#add(used, shape, pods)
     }
-    journal.put(this.#used, quota, used)
+    this.#used.set(quota, used)
     return used
   }
 
   /** Pods are asked about one by one, just before they are made. If any was made otherwise, all is counted afresh. */
   #catchUp(): void {
-    const { lastAsked } = this
-    const { nextPodId, journal } = this.#cluster
+    const lastAsked = this.#lastAsked.value
+    const { nextPodId } = this.#cluster
     if (!lastAsked || nextPodId === lastAsked.podId) return
     if (nextPodId === lastAsked.podId + 1) this.#charge(lastAsked.shape, 1)
-    else for (const quota of [...this.#used.keys()]) journal.put(this.#used, quota, undefined)
+    else this.#used.clear()
   }
 
   #excess(quota: ResourceQuotaObject, shape: PodShape): string | undefined {
@@ -77,10 +82,10 @@ export class Quotas {
 
   /** Why one more pod of this shape may not be made. It is `lasting` if no other pod's going could help. */
   objectionTo(shape: PodShape): { readonly message: string; readonly lasting: boolean } | undefined {
-    const { objects, journal, nextPodId } = this.#cluster
-    if (!this.lastAsked && objects.count('ResourceQuota') === 0) return undefined
+    const { objects, nextPodId } = this.#cluster
+    if (!this.#lastAsked.value && objects.count('ResourceQuota') === 0) return undefined
     this.#catchUp()
-    journal.set<Quotas, 'lastAsked'>(this, 'lastAsked', { shape, podId: nextPodId })
+    this.#lastAsked.set({ shape, podId: nextPodId })
     for (const quota of this.#quotasOver(shape)) {
       const unstated = unstatedAmount(quota, shape)
       const problem = unstated ? `every container must state ${unstated}` : this.#excess(quota, shape)
@@ -92,7 +97,7 @@ export class Quotas {
   /** A pod that is still terminating when its grace period is over stops counting. */
   writeOff(pod: Pod): void {
     if (pod.gone || this.#writtenOff.has(pod)) return
-    this.#cluster.journal.include(this.#writtenOff, pod, true)
+    this.#writtenOff.add(pod)
     this.#charge(pod.shape, -1)
   }
 }

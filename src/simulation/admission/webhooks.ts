@@ -1,13 +1,15 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { PodShape, ShapeFields } from '../../cluster/pod-shape.js'
-import { getOrCreate } from '../../kube/collections.js'
+import type { Cache } from '../../kube/collections.js'
+import { getOrCreate, groupBy } from '../../kube/collections.js'
 import type { Entry, ObjectOf } from '../../kube/kinds.js'
+import { identityOf } from '../../kube/kinds.js'
+import type { Notes } from '../../kube/notes.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { Container, PodSpec } from '../../kube/objects/pod.js'
 import { selects } from '../../kube/selectors.js'
 import { couldHaveMade, Template } from '../../kube/template.js'
 import { DEFAULT_SCHEDULER } from '../../kube/well-known.js'
-import { kindOfOwner } from '../workloads/inferred-owners.js'
 
 // No webhook is called. What one did to running pods shows what it will do to new ones.
 
@@ -68,25 +70,27 @@ const turnsOff = (setting: string) => /^(false|disabled)$/.test(setting)
 /** The mutating webhooks of a cluster. Made before anything is applied, while the owners have their old templates. */
 export class Webhooks {
   readonly #cluster: Cluster
-  readonly #ownedByNamespace = new Map<string, { shape: PodShape; owner: Entry }[]>()
-  readonly #mutationsByNamespace = new Map<string, Mutation[]>()
+  readonly #ownedByNamespace: ReadonlyMap<string, { shape: PodShape; owner: Entry }[]>
+  readonly #mutationsByNamespace: Cache<string, Mutation[]> = new Map()
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster
-    for (const shape of cluster.shapes.all) {
+    const owned = [...cluster.shapes.all].flatMap((shape) => {
       const owner = this.#ownerOf(shape)
-      if (owner) getOrCreate(this.#ownedByNamespace, shape.namespace, () => []).push({ shape, owner })
-    }
+      return owner ? { shape, owner } : []
+    })
+    this.#ownedByNamespace = groupBy(owned, ({ shape }) => shape.namespace)
   }
 
   #ownerOf({ controller, namespace }: ShapeFields): Entry | undefined {
-    return controller && this.#cluster.objects.entry(kindOfOwner(controller), controller.name, namespace)
+    const { objects, registry } = this.#cluster
+    return controller && objects.find(registry.keyOfOwner(controller, namespace))
   }
 
   #workloadOf(pod: ShapeFields): string | undefined {
     const owner = this.#ownerOf(pod)
     const top = (owner && controllerOf(owner.object.metadata)) ?? pod.controller
-    return top && `${top.kind} ${top.name}`
+    return top && identityOf(this.#cluster.registry.keyOfOwner(top, pod.namespace))
   }
 
   #mutationOf(shape: PodShape, owner: Entry): Mutation | undefined {
@@ -121,8 +125,8 @@ export class Webhooks {
   }
 
   /** The pod's spec, with the containers that were injected into the running pods of its workload. */
-  withSidecars(pod: ShapeFields): PodSpec {
-    const { coverage, notes } = this.#cluster
+  withSidecars(pod: ShapeFields, notes: Notes): PodSpec {
+    const { coverage } = this.#cluster
     const { spec, namespace } = pod
     const mayBeSeen = !coverage.isComplete('MutatingWebhookConfiguration') || this.#seeing(pod).length > 0
     if (!mayBeSeen || injectionSettings(pod).some(turnsOff)) return spec

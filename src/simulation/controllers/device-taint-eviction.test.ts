@@ -1,8 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { loadCluster } from '../../cluster/load.js'
-import { decodeStored } from '../../kube/decode.js'
-import { Notes } from '../../kube/notes.js'
-import { parseScenario } from '../scenario.js'
+import { decodeStored, loadCluster, parseScenario } from '../../../test/fixtures/engine.js'
 import { Simulation } from '../simulation.js'
 import { runSteps } from '../steps.js'
 
@@ -53,15 +50,10 @@ const running = (...tolerations) => [pod({ nodeName: 'a' }), claimOnA(...tolerat
 
 function simulate(objects, steps = []) {
   const all = [node('a'), node('b'), dra('DeviceClass', 'gpu'), slice('a'), ...objects]
-  const sim = new Simulation(
-    loadCluster(
-      all.map((value) => decodeStored({ value, source })),
-      new Notes(),
-    ),
-  )
+  const sim = new Simulation(loadCluster(all.map((value) => decodeStored({ value, source }))))
   sim.start()
   runSteps(sim, steps.length > 0 ? parseScenario({ value: { steps }, source }) : [])
-  const of = (type) => sim.events.filter((event) => event.type === type)
+  const of = (type) => sim.timeline.events.items.filter((event) => event.type === type)
   return {
     sim,
     of,

@@ -1,5 +1,6 @@
 import type { Allocation } from '../../cluster/devices/devices.js'
 import { deviceIdOf } from '../../cluster/devices/slices.js'
+import { Cell, JournalledMap, JournalledSet } from '../../cluster/journalled.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { secondsUntilDeviceEviction } from '../../kube/dialects/device-eviction.js'
@@ -10,13 +11,13 @@ import { epochSeconds } from '../../kube/time.js'
 import { formatTaint, isTolerated, tolerates } from '../../kube/tolerations.js'
 import { DeviceIndex, type DeviceTaint, describeTaint } from '../../scheduler/devices/device-index.js'
 import { requestsOf } from '../../scheduler/devices/requests.js'
-import { withTimeAdded } from '../admission/device-taints.js'
-import type { Controller } from '../controller.js'
-import type { Simulation } from '../simulation.js'
+import type { ControlPlane } from '../control-plane.js'
+import type { Controller, ObjectChange } from '../controller.js'
 import { WorkQueue } from '../work-queue.js'
 import { EvictionLoops } from './eviction-loops.js'
 
-const TAINTING_KINDS: (Kind | undefined)[] = ['DeviceTaintRule', 'ResourceSlice', 'DeviceClass']
+/** The kinds whose objects say which devices have which taints. */
+export const TAINTING_KINDS: readonly Kind[] = ['DeviceTaintRule', 'ResourceSlice', 'DeviceClass']
 
 /** A NoExecute taint on a device that a claim holds. */
 interface Threat {
@@ -31,48 +32,50 @@ interface Sentence {
   readonly reason: string
 }
 
+type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'loop' | 'timeline' | 'doubts' | 'pods' | 'workloads'>
+
 /** Evicts the pods that use a device with a NoExecute taint, counting from when the taint was added. */
 export class DeviceTaintEviction implements Controller {
-  readonly #sim: Simulation
+  readonly #deps: Deps
   readonly #deviceIndex: DeviceIndex
   readonly #toJudge: WorkQueue<Pod>
-  readonly #sentences = new Map<Pod, Sentence>()
+  readonly #sentences: JournalledMap<Pod, Sentence>
   /** The pods that were given a device which already had the taint. */
-  readonly #latecomers = new Set<Pod>()
+  readonly #latecomers: JournalledSet<Pod>
   readonly #loops: EvictionLoops
-  taintsChanged = false
+  readonly #taintsChanged: Cell<boolean>
 
-  constructor(sim: Simulation) {
-    this.#sim = sim
-    this.#deviceIndex = sim.cluster.part(DeviceIndex)
-    this.#toJudge = new WorkQueue(sim.cluster.journal)
-    this.#loops = new EvictionLoops(sim)
+  constructor(deps: Deps) {
+    const { journal } = deps.cluster
+    this.#deps = deps
+    this.#sentences = new JournalledMap(journal)
+    this.#latecomers = new JournalledSet(journal)
+    this.#deviceIndex = deps.cluster.part(DeviceIndex)
+    this.#toJudge = new WorkQueue(journal)
+    this.#taintsChanged = new Cell(journal, false)
+    this.#loops = new EvictionLoops(deps)
   }
 
   start(): void {
     for (const pod of this.#podsAtStake()) this.#toJudge.add(pod)
   }
 
-  admit(applied: Entry, stored: Entry | undefined): Entry | undefined {
-    return withTimeAdded(applied, stored, this.#sim.cluster.now)
-  }
-
-  objectChanged(before: Entry | undefined, after: Entry | undefined): void {
-    if (TAINTING_KINDS.includes((after ?? before)?.kind)) this.#setTaintsChanged(true)
+  objectChanged({ key, before, after }: ObjectChange): void {
+    if (TAINTING_KINDS.includes(key.kind)) this.#taintsChanged.set(true)
     if (after?.kind === 'DeviceTaintRule') this.#announce('Tainted', after)
     else if (before?.kind === 'DeviceTaintRule') this.#announce('Untainted', before)
   }
 
   podBound(pod: Pod): void {
     if (!pod.shape.spec.resourceClaims || this.#threatsTo(pod).length === 0) return
-    this.#sim.cluster.journal.include(this.#latecomers, pod, true)
+    this.#latecomers.add(pod)
     this.#toJudge.add(pod)
   }
 
   run(): boolean {
-    if (this.taintsChanged) {
-      const { workloads } = this.#sim
-      this.#setTaintsChanged(false)
+    if (this.#taintsChanged.value) {
+      const { workloads } = this.#deps
+      this.#taintsChanged.set(false)
       for (const pod of this.#podsAtStake()) {
         workloads.involve(workloads.ownerOf(pod))
         this.#toJudge.add(pod)
@@ -83,19 +86,15 @@ export class DeviceTaintEviction implements Controller {
     return true
   }
 
-  #setTaintsChanged(value: boolean): void {
-    this.#sim.cluster.journal.set<DeviceTaintEviction, 'taintsChanged'>(this, 'taintsChanged', value)
-  }
-
   #announce(type: 'Tainted' | 'Untainted', { object: { metadata, spec } }: Entry<'DeviceTaintRule'>): void {
-    this.#sim.record(type, undefined, undefined, describeTaint({ ...spec.taint, rule: metadata.name }))
+    this.#deps.timeline.record(type, undefined, undefined, describeTaint({ ...spec.taint, rule: metadata.name }))
   }
 
   /** Those under a threat, and those that were, in order of creation. */
   #podsAtStake(): Pod[] {
     const threatened = [...this.#deviceIndex.devices.allocations]
       .filter((allocation) => this.#threatsIn(allocation).length > 0)
-      .flatMap(({ consumers }) => consumers.flatMap((key) => this.#sim.cluster.podsByKey.get(key) ?? []))
+      .flatMap(({ consumers }) => consumers.flatMap((key) => this.#deps.cluster.podsByKey.get(key) ?? []))
     return [...threatened, ...this.#sentences.keys()].filter(({ gone }) => !gone).sort((a, b) => a.id - b.id)
   }
 
@@ -113,7 +112,7 @@ export class DeviceTaintEviction implements Controller {
   }
 
   #sentenceFor({ device, taint }: Threat): Sentence {
-    const { start } = this.#sim.clock
+    const { start } = this.#deps.clock
     const seconds = secondsUntilDeviceEviction(taint, device.tolerations)
     const what = `${describeTaint(taint)} on device ${deviceIdOf(device)}`
     const isTimed = Number.isFinite(seconds) && isTolerated(taint, device.tolerations)
@@ -124,7 +123,7 @@ export class DeviceTaintEviction implements Controller {
   }
 
   #judge(pod: Pod, node: Node): void {
-    const { cluster, clock } = this.#sim
+    const { clock } = this.#deps
     const threats = this.#threatsTo(pod)
     for (const threat of threats) this.#noteDoubts(threat, pod)
     const [sentence] = threats
@@ -133,7 +132,7 @@ export class DeviceTaintEviction implements Controller {
       .filter(({ at }) => Number.isFinite(at))
       .sort((a, b) => a.at - b.at)
     if (sentence?.at === this.#sentences.get(pod)?.at) return
-    cluster.journal.put(this.#sentences, pod, sentence)
+    this.#sentences.set(pod, sentence)
     if (!sentence) {
       this.#loops.reprieve(pod)
       return
@@ -148,23 +147,24 @@ export class DeviceTaintEviction implements Controller {
 
   #carryOut(pod: Pod, sentence: Sentence): void {
     if (this.#sentences.get(pod) !== sentence) return
-    this.#sim.cluster.journal.put(this.#sentences, pod, undefined)
+    this.#sentences.delete(pod)
     const { reason } = sentence
-    this.#sim.pods.terminate(pod, { type: 'Evicted', reason, disruption: 'DeletionByDeviceTaintManager' })
+    this.#deps.pods.terminate(pod, { type: 'Evicted', reason, disruption: 'DeletionByDeviceTaintManager' })
   }
 
   /** Where Kubernetes 1.34 is known to depart from what its API documents. */
   #noteDoubts({ claimKey, device: { request, tolerations = [] }, taint }: Threat, pod: Pod): void {
-    const sim = this.#sim
-    const { notes, objects } = sim.cluster
-    const { root } = sim.workloads.ownerOf(pod)
+    const deps = this.#deps
+    const { notes, objects } = deps.cluster
+    const { root } = deps.workloads.ownerOf(pod)
     const matching = tolerations.filter((toleration) => tolerates(toleration, taint))
-    if (taint.caveat && Number.isFinite(secondsUntilDeviceEviction(taint, tolerations))) sim.doubt(taint.caveat, root)
+    if (taint.caveat && Number.isFinite(secondsUntilDeviceEviction(taint, tolerations)))
+      deps.doubts.raise(taint.caveat, root)
     if (matching.length > 0 && matching.every(({ effect }) => !effect)) {
       const message =
         `A claim tolerates ${formatTaint(taint)} with no effect given. The API documents that this tolerates, and so ` +
         "it does here, but Kubernetes 1.34's controller was seen to evict such pods at once. Write effect: NoExecute."
-      sim.doubt({ code: 'device-toleration-without-effect', message }, root)
+      deps.doubts.raise({ code: 'device-toleration-without-effect', message }, root)
     }
     if (tolerations.length > 0) return
     const asked = requestsOf(objects.get('ResourceClaim', claimKey)?.spec).flat()

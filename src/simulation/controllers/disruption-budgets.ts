@@ -1,12 +1,14 @@
 import { Budgets } from '../../cluster/budgets.js'
+import { JournalledList, JournalledMap } from '../../cluster/journalled.js'
 import type { Pod } from '../../cluster/pod.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
 import { sumOf } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import type { BudgetObject } from '../../kube/objects/policy.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
 import type { DisruptionsAllowed } from '../../scheduler/victims.js'
+import type { ControlPlane } from '../control-plane.js'
 import type { Controller } from '../controller.js'
-import type { Simulation } from '../simulation.js'
 import { WorkQueue } from '../work-queue.js'
 import type { Workload } from '../workloads/workload.js'
 
@@ -18,6 +20,12 @@ interface Status {
   readonly unscalable?: string
 }
 
+/** A budget that had too few Ready pods after this workload lost one. */
+export interface Breach {
+  readonly workload: Workload
+  readonly budget: BudgetObject
+}
+
 /** Why the Eviction API turns a pod down. */
 export interface Objection {
   readonly budgets: readonly BudgetObject[]
@@ -26,32 +34,36 @@ export interface Objection {
   readonly isFinal: boolean
 }
 
+type Deps = Pick<ControlPlane, 'cluster' | 'settings' | 'workloads'>
+
 /** Keeps each PodDisruptionBudget's status, and answers for the Eviction API. */
 export class DisruptionBudgets implements Controller {
-  readonly #sim: Simulation
+  readonly #deps: Deps
   /** Dropped when a pod under the budget changes. */
-  readonly #statuses = new Map<BudgetObject, Status>()
+  readonly #statuses: JournalledMap<BudgetObject, Status>
 
   readonly #noLongerReady: WorkQueue<Pod>
   /** With `watchesBudgets`: each time that a workload's loss of a pod left a budget with too few. */
-  readonly breaches: { readonly workload: Workload; readonly budget: BudgetObject }[] = []
+  readonly breaches: JournalledList<Breach>
 
-  constructor(sim: Simulation) {
-    this.#sim = sim
-    this.#noLongerReady = new WorkQueue(sim.cluster.journal)
+  constructor(deps: Deps) {
+    const { journal } = deps.cluster
+    this.#deps = deps
+    this.#statuses = new JournalledMap(journal)
+    this.breaches = new JournalledList(journal)
+    this.#noLongerReady = new WorkQueue(journal)
   }
 
-  lostReadiness(pod: Pod): void {
-    if (this.#sim.settings.watchesBudgets) this.#noLongerReady.add(pod)
+  podLostReadiness(pod: Pod): void {
+    if (this.#deps.settings.watchesBudgets) this.#noLongerReady.add(pod)
   }
 
-  /** At the end of an instant. */
-  noteBreaches(): void {
-    const { cluster, workloads } = this.#sim
+  instantEnded(): void {
+    const { cluster, workloads } = this.#deps
     for (const pod of this.#noLongerReady.take()) {
       for (const budget of cluster.part(Budgets).covering(pod.shape)) {
         const { healthy, needed } = this.#statusOf(budget)
-        if (healthy < needed) cluster.journal.push(this.breaches, { workload: workloads.ownerOf(pod).root, budget })
+        if (healthy < needed) this.breaches.push({ workload: workloads.ownerOf(pod).root, budget })
       }
     }
   }
@@ -62,12 +74,12 @@ export class DisruptionBudgets implements Controller {
     const known = this.#statuses.get(budget)
     if (known) return known
     const status = this.#compute(budget)
-    this.#sim.cluster.journal.put(this.#statuses, budget, status)
+    this.#statuses.set(budget, status)
     return status
   }
 
   #compute(budget: BudgetObject): Status {
-    const { cluster, workloads } = this.#sim
+    const { cluster, workloads } = this.#deps
     const { minAvailable, maxUnavailable } = budget.spec ?? {}
     const pods = cluster.part(Budgets).podsUnder(budget)
     const healthy = pods.filter((pod) => pod.ready && !pod.terminating).length
@@ -90,12 +102,17 @@ export class DisruptionBudgets implements Controller {
     return { healthy, needed, unscalable, allowed: unscalable || expected === 0 ? 0 : Math.max(0, healthy - needed) }
   }
 
-  podChanged(pod: Pod): void {
+  #invalidate(shape: PodShape): void {
     if (this.#statuses.size === 0) return
-    const { cluster } = this.#sim
-    for (const budget of cluster.part(Budgets).covering(pod.shape)) {
-      cluster.journal.put(this.#statuses, budget, undefined)
-    }
+    for (const budget of this.#deps.cluster.part(Budgets).covering(shape)) this.#statuses.delete(budget)
+  }
+
+  podChanged(pod: Pod): void {
+    this.#invalidate(pod.shape)
+  }
+
+  podUpdated(_pod: Pod, before: PodShape): void {
+    this.#invalidate(before)
   }
 
   podCreated(pod: Pod): void {
@@ -107,13 +124,13 @@ export class DisruptionBudgets implements Controller {
   }
 
   objectChanged(): void {
-    for (const budget of [...this.#statuses.keys()]) this.#sim.cluster.journal.put(this.#statuses, budget, undefined)
+    this.#statuses.clear()
   }
 
   objectionToEvicting(pod: Pod): Objection | undefined {
     // A pod in phase Pending serves nobody yet, so no budget is asked.
     const hasRun = pod.ready || (pod.stored !== undefined && pod.stored.status?.phase !== 'Pending') || !pod.node?.alive
-    const budgets = hasRun ? this.#sim.cluster.part(Budgets).covering(pod.shape) : []
+    const budgets = hasRun ? this.#deps.cluster.part(Budgets).covering(pod.shape) : []
     const [budget, second] = budgets
     if (!budget) return undefined
     const names = budgets.map(({ metadata }) => keyOf(metadata)).join(' and ')

@@ -1,25 +1,27 @@
+import { Cell } from '../../cluster/journalled.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
+import { isMirror } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { plural } from '../../kube/wording.js'
+import type { ControlPlane } from '../control-plane.js'
 import type { Controller } from '../controller.js'
-import type { Simulation } from '../simulation.js'
-import { isMirror } from '../workloads/bare-pod.js'
-import type { Objection } from './disruption-budgets.js'
+import { setCordon } from '../node-edits.js'
+import type { DisruptionBudgets, Objection } from './disruption-budgets.js'
 
 export interface Drain {
   readonly node: Node
   /** The nodes that the same command cordons before it drains any. */
   readonly together: readonly Node[]
-  state: 'queued' | 'running' | 'drained' | 'gave-up'
+  readonly state: 'queued' | 'running' | 'drained' | 'gave-up'
   /** The pods that it set out to evict, and that have not gone yet. */
-  remaining: readonly Pod[]
+  readonly remaining: readonly Pod[]
   /** The last objection to each pod that it has not got to evict. */
-  readonly objections: Map<Pod, Objection>
+  readonly objections: ReadonlyMap<Pod, Objection>
   /** Those without which `kubectl drain` would have refused. */
-  flags: readonly string[]
-  startedAt: number
-  endedAt: number
+  readonly flags: readonly string[]
+  readonly startedAt: number
+  readonly endedAt: number
 }
 
 function flagsNeededFor(pods: readonly Pod[]): string[] {
@@ -32,15 +34,20 @@ function flagsNeededFor(pods: readonly Pod[]): string[] {
   ]
 }
 
+type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'timeline' | 'api' | 'pods' | 'workloads'> & {
+  readonly budgets: Pick<DisruptionBudgets, 'objectionToEvicting'>
+}
+
 /** `kubectl drain --ignore-daemonsets --delete-emptydir-data --force`, for one node after another. */
 export class Drains implements Controller {
-  readonly #sim: Simulation
-  readonly all: Drain[] = []
+  readonly #deps: Deps
+  readonly all: readonly Drain[] = []
   /** The place in `all` of the first drain that has not ended. */
-  position = 0
+  readonly #position: Cell<number>
 
-  constructor(sim: Simulation) {
-    this.#sim = sim
+  constructor(deps: Deps) {
+    this.#deps = deps
+    this.#position = new Cell(deps.cluster.journal, 0)
   }
 
   add(nodes: readonly Node[]): void {
@@ -56,55 +63,60 @@ export class Drains implements Controller {
         startedAt: 0,
         endedAt: 0,
       }
-      this.#sim.cluster.journal.push(this.all, drain)
+      this.#deps.cluster.journal.push(this.all, drain)
     }
   }
 
   #begin(drain: Drain): void {
-    const sim = this.#sim
-    const { journal } = sim.cluster
+    const deps = this.#deps
+    const { journal } = deps.cluster
     const pods = drain.node.pods.filter((pod) => !isMirror(pod))
     const toEvict = pods.filter(({ shape }) => !shape.isDaemon)
     const flags = flagsNeededFor(pods)
     for (const node of drain.together) {
-      if (sim.cluster.nodesByName.has(node.name)) sim.nodeLifecycle.setCordon(node, true)
+      if (deps.cluster.nodesByName.has(node.name)) setCordon(deps, node, true)
     }
-    for (const pod of drain.node.pods) sim.workloads.involve(sim.workloads.ownerOf(pod))
+    for (const pod of drain.node.pods) deps.workloads.involve(deps.workloads.ownerOf(pod))
     journal.set(drain, 'state', 'running')
-    journal.set(drain, 'startedAt', sim.clock.elapsed)
+    journal.set(drain, 'startedAt', deps.clock.elapsed)
     journal.set(drain, 'flags', flags)
     journal.set(drain, 'remaining', toEvict)
-    sim.record('DrainStarted', undefined, drain.node, flags.length > 0 ? `needs ${flags.join(' ')}` : undefined)
+    deps.timeline.record(
+      'DrainStarted',
+      undefined,
+      drain.node,
+      flags.length > 0 ? `needs ${flags.join(' ')}` : undefined,
+    )
   }
 
   #end(drain: Drain, state: 'drained' | 'gave-up'): void {
-    const sim = this.#sim
-    const { journal } = sim.cluster
+    const deps = this.#deps
+    const { journal } = deps.cluster
     journal.set(drain, 'state', state)
-    journal.set(drain, 'endedAt', sim.clock.elapsed)
-    journal.set<Drains, 'position'>(this, 'position', this.position + 1)
-    if (state === 'drained') sim.record('Drained', undefined, drain.node)
-    else sim.record('DrainGaveUp', undefined, drain.node, `${plural(drain.remaining.length, 'pod')} left`)
+    journal.set(drain, 'endedAt', deps.clock.elapsed)
+    this.#position.set(this.#position.value + 1)
+    if (state === 'drained') deps.timeline.record('Drained', undefined, drain.node)
+    else deps.timeline.record('DrainGaveUp', undefined, drain.node, `${plural(drain.remaining.length, 'pod')} left`)
   }
 
   /** Returns whether the pod was evicted. */
   #tryToEvict(drain: Drain, pod: Pod): boolean {
-    const sim = this.#sim
+    const deps = this.#deps
     const earlier = drain.objections.get(pod)
     if (pod.terminating || earlier?.isFinal) return false
-    const objection = sim.budgets.objectionToEvicting(pod)
-    if (objection && !earlier) sim.record('EvictionBlocked', pod, drain.node, objection.reason)
-    if (objection?.reason !== earlier?.reason) sim.cluster.journal.put(drain.objections, pod, objection)
+    const objection = deps.budgets.objectionToEvicting(pod)
+    if (objection && !earlier) deps.timeline.record('EvictionBlocked', pod, drain.node, objection.reason)
+    if (objection?.reason !== earlier?.reason) deps.cluster.journal.put(drain.objections, pod, objection)
     if (objection) return false
     // Any budget of a lone replica has just let it go.
-    const { root } = sim.workloads.ownerOf(pod)
+    const { root } = deps.workloads.ownerOf(pod)
     if (root.desired === 1) root.agreeToOutage()
-    sim.pods.terminate(pod, { type: 'Evicted', reason: 'drained', disruption: 'EvictionByEvictionAPI' })
+    deps.pods.terminate(pod, { type: 'Evicted', reason: 'drained', disruption: 'EvictionByEvictionAPI' })
     return true
   }
 
   run(): boolean {
-    const drain = this.all[this.position]
+    const drain = this.all[this.#position.value]
     if (!drain) return false
     const isNew = drain.state === 'queued'
     if (isNew) this.#begin(drain)
@@ -112,7 +124,7 @@ export class Drains implements Controller {
     const evicted = drain.node.unschedulable ? drain.remaining.filter((pod) => this.#tryToEvict(drain, pod)) : []
     if (drain.remaining.some((pod) => pod.gone)) {
       const remaining = drain.remaining.filter((pod) => !pod.gone)
-      this.#sim.cluster.journal.set(drain, 'remaining', remaining)
+      this.#deps.cluster.journal.set(drain, 'remaining', remaining)
     }
     if (drain.remaining.length === 0) this.#end(drain, 'drained')
     else if (!drain.node.unschedulable && drain.remaining.some((pod) => !pod.terminating)) this.#end(drain, 'gave-up')
@@ -121,8 +133,8 @@ export class Drains implements Controller {
 
   /** A drain that is stuck waits for a later step to help, unless it would hold up another. */
   idle(isFinal: boolean): boolean {
-    const drain = this.all[this.position]
-    if (!drain || (!isFinal && this.position === this.all.length - 1)) return false
+    const drain = this.all[this.#position.value]
+    if (!drain || (!isFinal && this.#position.value === this.all.length - 1)) return false
     this.#end(drain, 'gave-up')
     return true
   }

@@ -1,7 +1,8 @@
+import { JournalledMap, JournalledSet } from '../../cluster/journalled.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { getOrCreate } from '../../kube/collections.js'
-import type { Simulation } from '../simulation.js'
+import type { ControlPlane } from '../control-plane.js'
 import type { Workload } from '../workloads/workload.js'
 
 /** While steps are still to come, one of them may end the loop, so it is followed for longer. */
@@ -13,15 +14,20 @@ interface Rounds {
   readonly startedAt: number
 }
 
+type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'loop' | 'workloads'>
+
 /** A pod that tolerates a taint only for a while may be placed under it again and again. This tells when to stop. */
 export class EvictionLoops {
-  readonly #sim: Simulation
-  readonly #rounds = new Map<Workload, Map<Node, Rounds>>()
+  readonly #deps: Deps
+  readonly #rounds: JournalledMap<Workload, JournalledMap<Node, Rounds>>
   /** The pods that were left where they are, to stop their loop. */
-  readonly #held = new Set<Pod>()
+  readonly #held: JournalledSet<Pod>
 
-  constructor(sim: Simulation) {
-    this.#sim = sim
+  constructor(deps: Deps) {
+    const { journal } = deps.cluster
+    this.#deps = deps
+    this.#rounds = new JournalledMap(journal)
+    this.#held = new JournalledSet(journal)
   }
 
   /**
@@ -29,18 +35,23 @@ export class EvictionLoops {
    * so, it must not be evicted, and its workload is marked.
    */
   isCaught(pod: Pod, node: Node, reason: string, stay = 0): boolean {
-    const { cluster, clock, workloads, horizon } = this.#sim
+    const { cluster, clock, workloads, loop } = this.#deps
     const workload = workloads.ownerOf(pod).root
-    const byNode = getOrCreate(this.#rounds, workload, () => new Map<Node, Rounds>())
+    const byNode = getOrCreate<Workload, JournalledMap<Node, Rounds>>(
+      this.#rounds,
+      workload,
+      () => new JournalledMap(cluster.journal),
+    )
     const before = byNode.get(node)
     // Siblings that arrive before the first of them was evicted belong to the same round.
     const isNewRound = !before || (clock.elapsed > before.startedAt && clock.elapsed >= before.startedAt + stay)
     const count = (before?.count ?? 0) + Number(isNewRound)
-    if (isNewRound) cluster.journal.put(byNode, node, { count, startedAt: clock.elapsed })
-    if (count <= (Number.isFinite(horizon) ? ROUNDS_FOLLOWED.beforeIt : ROUNDS_FOLLOWED.afterLastStep)) return false
+    if (isNewRound) byNode.set(node, { count, startedAt: clock.elapsed })
+    if (count <= (Number.isFinite(loop.horizon.value) ? ROUNDS_FOLLOWED.beforeIt : ROUNDS_FOLLOWED.afterLastStep))
+      return false
 
     const message = `Its pod is placed on ${node.name}, evicted because it ${reason}, and placed there again, for ever.`
-    cluster.journal.include(this.#held, pod, true)
+    this.#held.add(pod)
     cluster.journal.set(workload, 'ownProblem', { code: 'eviction-loop', message })
     return true
   }
@@ -48,9 +59,9 @@ export class EvictionLoops {
   /** The pod may stay after all, or has gone for another reason. */
   reprieve(pod: Pod): void {
     if (!this.#held.has(pod)) return
-    const { cluster, workloads } = this.#sim
+    const { cluster, workloads } = this.#deps
     const workload = workloads.ownerOf(pod).root
-    cluster.journal.include(this.#held, pod, false)
+    this.#held.delete(pod)
     const stillLoops = workload.allPods.some((other) => this.#held.has(other) && !other.terminating)
     if (stillLoops || workload.ownProblem?.code !== 'eviction-loop') return
     cluster.journal.set(workload, 'ownProblem', undefined)

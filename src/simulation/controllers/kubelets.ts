@@ -1,3 +1,4 @@
+import { JournalledMap } from '../../cluster/journalled.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
@@ -5,9 +6,9 @@ import { epochSeconds } from '../../kube/time.js'
 import type { PendingReason } from '../../scheduler/pending-reason.js'
 import { kubeletBlockers } from '../admission/kubelet.js'
 import { Quotas } from '../admission/quota.js'
+import type { ControlPlane } from '../control-plane.js'
 import type { Controller } from '../controller.js'
 import { DEFAULT_STARTUP } from '../settings.js'
-import type { Simulation } from '../simulation.js'
 import { WorkQueue } from '../work-queue.js'
 
 const DEFAULT_GRACE_SECONDS = 30
@@ -16,26 +17,30 @@ function graceOf({ spec }: PodShape): number {
   return spec.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS
 }
 
+type Deps = Pick<ControlPlane, 'cluster' | 'settings' | 'clock' | 'loop' | 'timeline' | 'pods' | 'workloads'>
+
 /** Starts and stops pods, and admits those that name their node. */
 export class Kubelets implements Controller {
-  readonly #sim: Simulation
+  readonly #deps: Deps
   readonly #selfPlaced: WorkQueue<Pod>
-  readonly #rejected = new Map<Pod, string>()
+  readonly #rejected: JournalledMap<Pod, string>
   /** Rejected pods whose owner would go on making others like them. */
   readonly #persistent: WorkQueue<Pod>
   readonly #stranded: WorkQueue<Pod>
   readonly #toRetry: WorkQueue<Pod>
 
-  constructor(sim: Simulation) {
-    this.#sim = sim
-    this.#selfPlaced = new WorkQueue(sim.cluster.journal)
-    this.#persistent = new WorkQueue(sim.cluster.journal)
-    this.#stranded = new WorkQueue(sim.cluster.journal)
-    this.#toRetry = new WorkQueue(sim.cluster.journal)
+  constructor(deps: Deps) {
+    const { journal } = deps.cluster
+    this.#deps = deps
+    this.#rejected = new JournalledMap(journal)
+    this.#selfPlaced = new WorkQueue(journal)
+    this.#persistent = new WorkQueue(journal)
+    this.#stranded = new WorkQueue(journal)
+    this.#toRetry = new WorkQueue(journal)
   }
 
   start(): void {
-    const { cluster, clock } = this.#sim
+    const { cluster, clock } = this.#deps
     for (const node of cluster.nodes) {
       if (!node.alive) this.nodeDied(node)
       for (const pod of node.alive ? node.pods : []) {
@@ -46,7 +51,7 @@ export class Kubelets implements Controller {
     for (const pod of cluster.podsByKey.values()) {
       if (!pod.terminating) continue
       const deadline = epochSeconds(pod.stored?.metadata.deletionTimestamp) ?? 0
-      this.stop(pod, Math.min(graceOf(pod.shape), deadline - clock.start))
+      this.#stop(pod, Math.min(graceOf(pod.shape), deadline - clock.start))
     }
   }
 
@@ -55,31 +60,32 @@ export class Kubelets implements Controller {
   }
 
   podBound(pod: Pod): void {
-    this.#sim.cluster.journal.set(pod, 'startedAt', this.#sim.cluster.now)
+    this.#deps.cluster.journal.set(pod, 'startedAt', this.#deps.cluster.now)
     this.#startUp(pod)
   }
 
-  whyCannotStart(pod: Pod): string | undefined {
+  /** Why a pod that has its node does not run. */
+  waitingReasonOf(pod: Pod): string | undefined {
     if (!pod.node?.alive) return `node ${pod.node?.name} is down`
-    for (const controller of this.#sim.listeningTo('obstacleTo')) {
-      const obstacle = controller.obstacleTo?.(pod)
-      if (obstacle) return obstacle
+    for (const controller of this.#deps.loop.listeningTo('whyCannotStart')) {
+      const reason = controller.whyCannotStart?.(pod)
+      if (reason) return reason
     }
     return undefined
   }
 
   #startUp(pod: Pod): void {
-    const { cluster, clock, pods, settings } = this.#sim
+    const { cluster, clock, pods, settings } = this.#deps
     if (pod.terminating) return
-    const obstacle = this.whyCannotStart(pod)
-    if (obstacle !== pod.waitingReason) pods.change(pod, () => cluster.journal.set(pod, 'waitingReason', obstacle))
-    if (!obstacle) clock.after(settings.startup ?? DEFAULT_STARTUP, () => this.#becomeReady(pod))
+    const reason = this.waitingReasonOf(pod)
+    if (reason !== pod.waitingReason) pods.change(pod, () => cluster.journal.set(pod, 'waitingReason', reason))
+    if (!reason) clock.after(settings.startup ?? DEFAULT_STARTUP, () => this.#becomeReady(pod))
     else if (pod.node?.alive) this.#stranded.add(pod)
   }
 
   #becomeReady(pod: Pod): void {
     if (pod.terminating || pod.waitingReason) return
-    const { cluster, clock, pods, workloads } = this.#sim
+    const { cluster, clock, pods, workloads } = this.#deps
     const { minReadySeconds } = workloads.ownerOf(pod)
     pods.change(pod, () => {
       cluster.journal.set(pod, 'ready', true)
@@ -91,32 +97,36 @@ export class Kubelets implements Controller {
     })
   }
 
+  podTerminating(pod: Pod): void {
+    this.#stop(pod, graceOf(pod.shape))
+  }
+
   /** A terminating pod goes after its grace period, but only a live kubelet can confirm that. */
-  stop(pod: Pod, seconds = graceOf(pod.shape)): void {
-    const { clock, pods } = this.#sim
+  #stop(pod: Pod, seconds: number): void {
+    const { clock, pods } = this.#deps
     if (!pod.node || graceOf(pod.shape) === 0) pods.remove(pod)
     else if (pod.node.alive || this.#isUnderQuota(pod)) clock.after(seconds, () => this.#endGrace(pod))
   }
 
   #isUnderQuota({ shape }: Pod): boolean {
-    return this.#sim.cluster.objects.list('ResourceQuota', shape.namespace).length > 0
+    return this.#deps.cluster.objects.list('ResourceQuota', shape.namespace).length > 0
   }
 
   #endGrace(pod: Pod): void {
-    const { cluster, pods, workloads } = this.#sim
+    const { cluster, pods, workloads } = this.#deps
     if (pod.node?.alive) {
       pods.remove(pod)
     } else {
       cluster.part(Quotas).writeOff(pod)
-      workloads.podGone()
+      workloads.retryAdmission()
     }
   }
 
   nodeDied(node: Node): void {
-    const { cluster, pods } = this.#sim
+    const { cluster, pods } = this.#deps
     for (const pod of node.pods) {
       pods.change(pod, () => {
-        cluster.journal.set(pod, 'waitingReason', this.whyCannotStart(pod))
+        cluster.journal.set(pod, 'waitingReason', this.waitingReasonOf(pod))
         cluster.journal.set(pod, 'ready', false)
         cluster.journal.set(pod, 'available', false)
       })
@@ -125,7 +135,7 @@ export class Kubelets implements Controller {
 
   nodeRecovered(node: Node): void {
     for (const pod of [...node.pods]) {
-      if (pod.terminating) this.#sim.pods.remove(pod)
+      if (pod.terminating) this.#deps.pods.remove(pod)
       else if (!pod.ready) this.#startUp(pod)
     }
   }
@@ -153,7 +163,7 @@ export class Kubelets implements Controller {
 
   /** Why a pod that names its node would not run there. */
   rejectionOf(shape: PodShape): string | undefined {
-    const { cluster } = this.#sim
+    const { cluster } = this.#deps
     const node = cluster.nodesByName.get(shape.spec.nodeName ?? '')
     if (!node) return `The pod names node ${shape.spec.nodeName}, which does not exist.`
     const faults = kubeletBlockers(shape, node, cluster).map((blocker) => blocker.describe().detail)
@@ -161,13 +171,13 @@ export class Kubelets implements Controller {
   }
 
   #admit(pod: Pod): void {
-    const sim = this.#sim
-    const node = sim.cluster.nodesByName.get(pod.shape.spec.nodeName ?? '')
+    const deps = this.#deps
+    const node = deps.cluster.nodesByName.get(pod.shape.spec.nodeName ?? '')
     const rejection = this.rejectionOf(pod.shape)
     const isNews = rejection !== undefined && !this.#rejected.has(pod)
-    sim.cluster.journal.put(this.#rejected, pod, rejection)
-    if (isNews) sim.record('Unschedulable', pod, node, rejection)
-    if (node && !rejection) sim.pods.bind(pod, node, undefined)
+    this.#rejected.set(pod, rejection)
+    if (isNews) deps.timeline.record('Unschedulable', pod, node, rejection)
+    if (node && !rejection) deps.pods.bind(pod, node, undefined)
     else if (pod.shape.controller) this.#persistent.add(pod)
   }
 

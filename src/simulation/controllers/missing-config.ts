@@ -1,3 +1,4 @@
+import { JournalledMap } from '../../cluster/journalled.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { own, withoutNulls } from '../../kube/collections.js'
@@ -7,8 +8,8 @@ import { allContainers, type PodSpec } from '../../kube/objects/pod.js'
 import { valueAt } from '../../kube/shape-check.js'
 import type { FieldPath } from '../../kube/source.js'
 import { didYouMean } from '../../kube/suggest.js'
-import type { Controller } from '../controller.js'
-import type { Simulation } from '../simulation.js'
+import type { ControlPlane } from '../control-plane.js'
+import type { Controller, ObjectChange } from '../controller.js'
 
 type ConfigKind = 'Secret' | 'ConfigMap'
 
@@ -81,21 +82,24 @@ function partsOf({ kind, name, keys }: Need, namespace: string): string[] {
   return ['', ...keys].map((key) => `${kind} ${namespace}/${name} ${key}`)
 }
 
+type Deps = Pick<ControlPlane, 'cluster'>
+
 /** Holds back a placed pod that needs a Secret or ConfigMap, or a key of one, that does not exist. */
 export class MissingConfig implements Controller {
-  readonly #sim: Simulation
+  readonly #deps: Deps
   /** What the pods that ran in the dump needed, and so what must have existed. */
   readonly #proven = new Set<string>()
   readonly #needs = new WeakMap<PodSpec, Need[]>()
   /** By `namespace/name`, the kind of the applied object that may make it. */
-  readonly #promisedSecrets = new Map<string, string>()
+  readonly #promisedSecrets: JournalledMap<string, string>
 
-  constructor(sim: Simulation) {
-    this.#sim = sim
+  constructor(deps: Deps) {
+    this.#deps = deps
+    this.#promisedSecrets = new JournalledMap(deps.cluster.journal)
   }
 
   start(): void {
-    for (const { spec, namespace, pods } of this.#sim.cluster.shapes.all) {
+    for (const { spec, namespace, pods } of this.#deps.cluster.shapes.all) {
       const needs = needsOf(spec)
       if (
         needs.length === 0 ||
@@ -107,19 +111,19 @@ export class MissingConfig implements Controller {
   }
 
   /** Takes the word of an applied custom resource or Job that it will make a Secret. */
-  expectSecretsOf(entry: Entry): void {
+  objectChanged({ after: entry, isApplied }: ObjectChange): void {
+    if (!entry || !isApplied) return
     const { namespace } = entry.object.metadata
     for (const name of secretsPromisedBy(entry)) {
       const key = `${namespace}/${name}`
       // A Job only mentions a name, where a custom resource says that it makes it.
-      if (entry.kind !== 'Job' || !this.#promisedSecrets.has(key))
-        this.#sim.cluster.journal.put(this.#promisedSecrets, key, entry.object.kind)
+      if (entry.kind !== 'Job' || !this.#promisedSecrets.has(key)) this.#promisedSecrets.set(key, entry.object.kind)
     }
   }
 
   /** Why the pod cannot start, or why nothing tells. */
   #lackOf(need: Need, namespace: string): string | Caveat | undefined {
-    const { objects, notes, coverage } = this.#sim.cluster
+    const { objects, notes, coverage } = this.#deps.cluster
     const { kind, name, keys } = need
     const object = objects.get(kind, name, namespace)
     const title = `${kind} ${namespace}/${name}`
@@ -154,7 +158,7 @@ export class MissingConfig implements Controller {
     return needs.map((need) => this.#lackOf(need, namespace))
   }
 
-  obstacleTo({ shape }: Pod): string | undefined {
+  whyCannotStart({ shape }: Pod): string | undefined {
     return this.lackOf(shape)
   }
 

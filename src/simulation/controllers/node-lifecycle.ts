@@ -1,12 +1,14 @@
+import { JournalledMap, JournalledSet } from '../../cluster/journalled.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { groupBy } from '../../kube/collections.js'
 import { formatTaint } from '../../kube/tolerations.js'
 import { NOT_READY_TAINT, OLD_REGION_LABEL, REGION_LABEL, UNREACHABLE_TAINT } from '../../kube/well-known.js'
-import { CORDON_TAINT } from '../../scheduler/plugins/node-unschedulable.js'
+import type { ControlPlane } from '../control-plane.js'
 import type { Controller } from '../controller.js'
-import type { Simulation } from '../simulation.js'
+import { addTaint, removeTaints } from '../node-edits.js'
 import { WorkQueue } from '../work-queue.js'
+import type { Kubelets } from './kubelets.js'
 
 // kube-controller-manager's defaults.
 const MONITOR_GRACE_SECONDS = 50
@@ -31,26 +33,35 @@ function awaitsEviction({ alive, taints }: Node): boolean {
   return !alive && effects.includes('NoSchedule') && !effects.includes('NoExecute')
 }
 
-/** What happens to nodes: cordons, failures with their taints, recoveries, deletions. */
+type Deps = Pick<ControlPlane, 'cluster' | 'settings' | 'clock' | 'timeline' | 'api' | 'pods'> & {
+  readonly kubelets: Pick<Kubelets, 'nodeDied' | 'nodeRecovered'>
+}
+
+/** What happens to nodes: failures with their taints, recoveries, deletions. */
 export class NodeLifecycle implements Controller {
-  readonly #sim: Simulation
+  readonly #deps: Deps
   /** The nodes that the control plane knows to be down. */
-  readonly #unready = new Set<Node>()
-  readonly #failedAt = new Map<Node, number>()
+  readonly #unready: JournalledSet<Node>
+  readonly #failedAt: JournalledMap<Node, number>
   /** By zone: the dead nodes whose pods are not being evicted yet, and the time from which the next may be. */
-  readonly #waiting = new Map<string, readonly Node[]>()
-  readonly #nextTurn = new Map<string, number>()
+  readonly #waiting: JournalledMap<string, readonly Node[]>
+  readonly #nextTurn: JournalledMap<string, number>
   readonly #zonesToServe: WorkQueue<string>
   readonly #toCollect: WorkQueue<Pod>
 
-  constructor(sim: Simulation) {
-    this.#sim = sim
-    this.#zonesToServe = new WorkQueue(sim.cluster.journal)
-    this.#toCollect = new WorkQueue(sim.cluster.journal)
+  constructor(deps: Deps) {
+    const { journal } = deps.cluster
+    this.#deps = deps
+    this.#unready = new JournalledSet(journal)
+    this.#failedAt = new JournalledMap(journal)
+    this.#waiting = new JournalledMap(journal)
+    this.#nextTurn = new JournalledMap(journal)
+    this.#zonesToServe = new WorkQueue(journal)
+    this.#toCollect = new WorkQueue(journal)
   }
 
   start(): void {
-    for (const node of this.#sim.cluster.nodes) {
+    for (const node of this.#deps.cluster.nodes) {
       if (wasUnready(node)) this.#unready.add(node)
       if (!node.alive) this.#startDowntime(node)
       if (awaitsEviction(node)) this.#queueForEviction(node)
@@ -58,95 +69,85 @@ export class NodeLifecycle implements Controller {
     }
   }
 
-  setCordon(node: Node, cordoned: boolean): void {
-    if (node.unschedulable === cordoned) return
-    const sim = this.#sim
-    const others = node.taints.filter(({ key }) => key !== CORDON_TAINT.key)
-    sim.cluster.setTaints(node, cordoned ? [...others, CORDON_TAINT] : others, cordoned)
-    sim.record(cordoned ? 'Cordoned' : 'Uncordoned', undefined, node)
-    sim.nodeChanged(node, !cordoned)
-  }
-
   /** Its pods stop serving at once. The control plane notices after the grace period, and until then still uses it. */
   fail(node: Node): void {
     if (!node.alive) return
-    const sim = this.#sim
-    sim.cluster.journal.set(node, 'alive', false)
-    sim.record('NodeFailed', undefined, node)
-    sim.kubelets.nodeDied(node)
+    const deps = this.#deps
+    deps.cluster.journal.set(node, 'alive', false)
+    deps.timeline.record('NodeFailed', undefined, node)
+    deps.kubelets.nodeDied(node)
     this.#ifStillDownAfter(MONITOR_GRACE_SECONDS, node, () => this.#notice(node))
     this.#startDowntime(node)
   }
 
   #startDowntime(node: Node): void {
-    const { clock, cluster, settings } = this.#sim
+    const { clock, settings } = this.#deps
     const { deleteDeadNodesAfter } = settings
-    cluster.journal.put(this.#failedAt, node, clock.elapsed)
-    if (deleteDeadNodesAfter !== undefined) this.#ifStillDownAfter(deleteDeadNodesAfter, node, () => this.delete(node))
+    this.#failedAt.set(node, clock.elapsed)
+    if (deleteDeadNodesAfter !== undefined)
+      this.#ifStillDownAfter(deleteDeadNodesAfter, node, () =>
+        this.#deps.api.delete(node.key, { orphansDependents: true }),
+      )
   }
 
   /** For a node that has failed just now. */
   #ifStillDownAfter(seconds: number, node: Node, action: () => void): void {
-    const { clock } = this.#sim
+    const { clock } = this.#deps
     const failedAt = clock.elapsed
     clock.after(seconds, () => this.#failedAt.get(node) === failedAt && action())
   }
 
   #notice(node: Node): void {
-    this.#sim.cluster.journal.include(this.#unready, node, true)
+    this.#unready.add(node)
     this.#queueForEviction(node)
     this.#taint(node, 'NoSchedule')
   }
 
   #queueForEviction(node: Node): void {
     const zone = zoneOf(node)
-    this.#sim.cluster.journal.put(this.#waiting, zone, [...(this.#waiting.get(zone) ?? []), node])
+    this.#waiting.set(zone, [...(this.#waiting.get(zone) ?? []), node])
     this.#zonesToServe.add(zone)
   }
 
   #taint(node: Node, effect: string): void {
     const taint = { key: UNREACHABLE_TAINT, effect }
-    this.#sim.record('Tainted', undefined, node, formatTaint(taint))
-    this.#sim.taint(node, taint)
+    this.#deps.timeline.record('Tainted', undefined, node, formatTaint(taint))
+    addTaint(this.#deps.api, node, taint)
   }
 
   #forget(node: Node): void {
-    const { journal } = this.#sim.cluster
     const zone = zoneOf(node)
-    journal.put(this.#failedAt, node, undefined)
-    journal.include(this.#unready, node, false)
+    this.#failedAt.delete(node)
+    this.#unready.delete(node)
     const others = this.#waiting.get(zone)?.filter((other) => other !== node)
-    journal.put(this.#waiting, zone, others)
+    this.#waiting.set(zone, others)
     for (const each of [...this.#waiting.keys()].sort()) this.#zonesToServe.add(each)
   }
 
   recover(node: Node): void {
     if (node.alive && !this.#unready.has(node)) return
-    const sim = this.#sim
-    sim.cluster.journal.set(node, 'alive', true)
+    const deps = this.#deps
+    deps.cluster.journal.set(node, 'alive', true)
     this.#forget(node)
-    sim.record('NodeRecovered', undefined, node)
-    for (const key of [UNREACHABLE_TAINT, NOT_READY_TAINT]) sim.untaint(node, key)
-    sim.kubelets.nodeRecovered(node)
+    deps.timeline.record('NodeRecovered', undefined, node)
+    for (const key of [UNREACHABLE_TAINT, NOT_READY_TAINT]) removeTaints(deps.api, node, key)
+    deps.kubelets.nodeRecovered(node)
   }
 
-  /** Its pods are collected as garbage, even those that were stuck terminating. */
-  delete(node: Node): void {
-    const sim = this.#sim
-    sim.record('NodeDeleted', undefined, node)
+  /** The pods of a deleted node are collected as garbage, even those that were stuck terminating. */
+  #collectPodsOf(node: Node): void {
+    const { cluster, pods } = this.#deps
     for (const pod of [...node.pods]) {
-      sim.pods.terminate(pod, { type: 'Evicted', reason: 'its node was deleted', disruption: 'DeletionByPodGC' })
-      sim.pods.remove(pod)
+      pods.terminate(pod, { type: 'Evicted', reason: 'its node was deleted', disruption: 'DeletionByPodGC' })
+      pods.remove(pod)
     }
-    for (const nominee of [...node.nominees]) sim.cluster.nominate(nominee, undefined)
+    for (const nominee of [...node.nominees]) cluster.nominate(nominee, undefined)
     this.#forget(node)
-    sim.cluster.removeNode(node)
-    sim.nodeChanged(node, true)
   }
 
   /** How long to wait between nodes of a zone. The more of it is down, the likelier that only the network is. */
   #paceIn(zone: string): number | undefined {
-    const { index } = this.#sim.cluster
+    const { index } = this.#deps.cluster
     const counts = (node: Node) => node.label(EXCLUDE_LABEL) === undefined
     const { total, byZone } = index.memo('nodes by zone', () => {
       const counted = index.nodes.filter(counts)
@@ -161,7 +162,7 @@ export class NodeLifecycle implements Controller {
   }
 
   #serve(zone: string): void {
-    const { clock, cluster } = this.#sim
+    const { clock, cluster } = this.#deps
     const [node, ...rest] = this.#waiting.get(zone) ?? []
     if (!node) return
     const wait = (this.#nextTurn.get(zone) ?? 0) - clock.elapsed
@@ -173,15 +174,16 @@ export class NodeLifecycle implements Controller {
     } else if (wait > 0) {
       clock.after(wait, () => this.#zonesToServe.add(zone))
     } else {
-      cluster.journal.put(this.#waiting, zone, rest)
-      cluster.journal.put(this.#nextTurn, zone, clock.elapsed + pace)
+      this.#waiting.set(zone, rest)
+      this.#nextTurn.set(zone, clock.elapsed + pace)
       this.#taint(node, 'NoExecute')
       this.#zonesToServe.add(zone)
     }
   }
 
   nodeChanged(node: Node): void {
-    if (!node.alive) for (const pod of node.pods) this.podChanged(pod)
+    if (!this.#deps.cluster.nodesByName.has(node.name)) this.#collectPodsOf(node)
+    else if (!node.alive) for (const pod of node.pods) this.podChanged(pod)
   }
 
   /** With the out-of-service taint, an operator vouches that a dead node's terminating pods have really stopped. */
@@ -193,7 +195,7 @@ export class NodeLifecycle implements Controller {
   run(): boolean {
     if (this.#zonesToServe.isEmpty && this.#toCollect.isEmpty) return false
     for (const zone of this.#zonesToServe.take()) this.#serve(zone)
-    for (const pod of this.#toCollect.take()) this.#sim.pods.remove(pod)
+    for (const pod of this.#toCollect.take()) this.#deps.pods.remove(pod)
     return true
   }
 }

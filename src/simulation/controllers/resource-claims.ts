@@ -2,24 +2,29 @@ import { claimKeyOf, claimReferencesOf } from '../../cluster/devices/claims.js'
 import { Devices } from '../../cluster/devices/devices.js'
 import type { Pod } from '../../cluster/pod.js'
 import { CLAIM_NOT_AVAILABLE } from '../../scheduler/plugins/dynamic-resources.js'
+import type { ControlPlane } from '../control-plane.js'
 import type { Controller } from '../controller.js'
-import type { Simulation } from '../simulation.js'
+import type { KubeScheduler } from '../scheduling/kube-scheduler.js'
 import { WorkQueue } from '../work-queue.js'
+
+type Deps = Pick<ControlPlane, 'cluster' | 'pods'> & {
+  readonly kubeScheduler: Pick<KubeScheduler, 'queue' | 'schedulerFor'>
+}
 
 /** What happens to claims outside a successful scheduling cycle. It runs after the schedulers. */
 export class ResourceClaims implements Controller {
-  readonly #sim: Simulation
+  readonly #deps: Deps
   readonly #devices: Devices
   readonly #newcomers: WorkQueue<Pod>
 
-  constructor(sim: Simulation) {
-    this.#sim = sim
-    this.#devices = sim.cluster.part(Devices)
-    this.#newcomers = new WorkQueue(sim.cluster.journal)
+  constructor(deps: Deps) {
+    this.#deps = deps
+    this.#devices = deps.cluster.part(Devices)
+    this.#newcomers = new WorkQueue(deps.cluster.journal)
   }
 
   start(): void {
-    for (const pod of this.#sim.pods.newcomers) this.podCreated(pod)
+    for (const pod of this.#deps.pods.newcomers) this.podCreated(pod)
   }
 
   podCreated(pod: Pod): void {
@@ -30,7 +35,7 @@ export class ResourceClaims implements Controller {
     if (pod.shape.spec.nodeName) this.#devices.reserve(pod)
   }
 
-  obstacleTo(pod: Pod): string | undefined {
+  whyCannotStart(pod: Pod): string | undefined {
     if (!pod.shape.spec.nodeName) return undefined
     const unmet = claimReferencesOf(pod.shape).find((each) => !this.#devices.allocationOf(claimKeyOf(pod, each)))
     return unmet && `only the scheduler allocates claim ${unmet.name}, and nodeName bypasses it`
@@ -38,7 +43,7 @@ export class ResourceClaims implements Controller {
 
   run(): boolean {
     const freed = [...this.#newcomers.take()].filter((pod) => !pod.node && !pod.gone && this.#freeIdleClaims(pod))
-    if (freed.length > 0) this.#sim.queue.wakeAll()
+    if (freed.length > 0) this.#deps.kubeScheduler.queue.wakeAll()
     return freed.length > 0
   }
 
@@ -47,7 +52,7 @@ export class ResourceClaims implements Controller {
     const idle = this.#devices
       .allocationsOf(pod)
       .filter(({ nodeSelector, consumers }) => nodeSelector && consumers.every((key) => key === pod.key))
-    const rules = idle.length > 0 ? this.#sim.queue.schedulerFor(pod.shape)?.pluginsFor(pod.shape) : undefined
+    const rules = idle.length > 0 ? this.#deps.kubeScheduler.schedulerFor(pod.shape)?.pluginsFor(pod.shape) : undefined
     if (!rules?.candidates.some((node) => rules.firstBlockers(node)[0]?.reason === CLAIM_NOT_AVAILABLE)) return false
     for (const allocation of idle) this.#devices.free(allocation)
     return true

@@ -1,31 +1,37 @@
+import { JournalledMap, JournalledSet } from '../../cluster/journalled.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
+import { isMirror } from '../../cluster/pod.js'
 import { formatDuration } from '../../kube/duration.js'
 import { formatTaint, secondsTolerated } from '../../kube/tolerations.js'
+import type { ControlPlane } from '../control-plane.js'
 import type { Controller } from '../controller.js'
-import type { Simulation } from '../simulation.js'
 import { WorkQueue } from '../work-queue.js'
-import { isMirror } from '../workloads/bare-pod.js'
 import { EvictionLoops } from './eviction-loops.js'
+
+type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'loop' | 'pods' | 'workloads'>
 
 /** Evicts pods from nodes with NoExecute taints. */
 export class TaintEviction implements Controller {
-  readonly #sim: Simulation
+  readonly #deps: Deps
   readonly #toJudge: WorkQueue<Pod>
   /** When each doomed pod is evicted. */
-  readonly #deadlines = new Map<Pod, number>()
+  readonly #deadlines: JournalledMap<Pod, number>
   /** The pods that were just put on a node which already had the taint. */
-  readonly #latecomers = new Set<Pod>()
+  readonly #latecomers: JournalledSet<Pod>
   readonly #loops: EvictionLoops
 
-  constructor(sim: Simulation) {
-    this.#sim = sim
-    this.#toJudge = new WorkQueue(sim.cluster.journal)
-    this.#loops = new EvictionLoops(sim)
+  constructor(deps: Deps) {
+    const { journal } = deps.cluster
+    this.#deps = deps
+    this.#deadlines = new JournalledMap(journal)
+    this.#latecomers = new JournalledSet(journal)
+    this.#toJudge = new WorkQueue(journal)
+    this.#loops = new EvictionLoops(deps)
   }
 
   start(): void {
-    for (const node of this.#sim.cluster.nodes) if (evicts(node)) this.nodeChanged(node)
+    for (const node of this.#deps.cluster.nodes) if (evicts(node)) this.nodeChanged(node)
   }
 
   nodeChanged(node: Node): void {
@@ -35,7 +41,11 @@ export class TaintEviction implements Controller {
 
   podBound(pod: Pod): void {
     if (!pod.node || !evicts(pod.node)) return
-    this.#sim.cluster.journal.include(this.#latecomers, pod, true)
+    this.#latecomers.add(pod)
+    this.#toJudge.add(pod)
+  }
+
+  podUpdated(pod: Pod): void {
     this.#toJudge.add(pod)
   }
 
@@ -52,12 +62,12 @@ export class TaintEviction implements Controller {
   }
 
   #judge(pod: Pod, node: Node): void {
-    const { cluster, clock } = this.#sim
+    const { clock } = this.#deps
     const { tolerations } = pod.shape.spec
     const seconds = secondsTolerated(node.taints, tolerations)
     const culprit = node.taints.find((taint) => secondsTolerated([taint], tolerations) === seconds)
     const isLatecomer = this.#latecomers.has(pod)
-    cluster.journal.include(this.#latecomers, pod, false)
+    this.#latecomers.delete(pod)
     if (seconds === Number.POSITIVE_INFINITY || !culprit) {
       this.#stopClock(pod)
       return
@@ -73,20 +83,20 @@ export class TaintEviction implements Controller {
       // placed and evicted takes some time, even under a profile that places pods with no regard to taints.
       const delay = Math.max(isLatecomer ? 1 : 0, seconds ?? 0)
       const deadline = clock.elapsed + delay
-      cluster.journal.put(this.#deadlines, pod, deadline)
+      this.#deadlines.set(pod, deadline)
       if (isLatecomer && this.#loops.isCaught(pod, node, reason, delay)) return
       clock.after(delay, () => this.#deadlines.get(pod) === deadline && this.#evict(pod, reason))
     }
   }
 
   #stopClock(pod: Pod): void {
-    this.#sim.cluster.journal.put(this.#deadlines, pod, undefined)
+    this.#deadlines.delete(pod)
     this.#loops.reprieve(pod)
   }
 
   #evict(pod: Pod, reason: string): void {
     this.#stopClock(pod)
-    this.#sim.pods.terminate(pod, { type: 'Evicted', reason, disruption: 'DeletionByTaintManager' })
+    this.#deps.pods.terminate(pod, { type: 'Evicted', reason, disruption: 'DeletionByTaintManager' })
   }
 }
 

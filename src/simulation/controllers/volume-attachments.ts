@@ -1,14 +1,15 @@
+import { JournalledMap } from '../../cluster/journalled.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { accessibleNodesOf, describeSelector, isAccessibleFrom } from '../../cluster/volumes/accessible-nodes.js'
 import { isBound, isShared, waitsForPod } from '../../cluster/volumes/claims.js'
 import { diskOf } from '../../cluster/volumes/migration.js'
 import { Volumes } from '../../cluster/volumes/volumes.js'
-import type { Entry } from '../../kube/kinds.js'
 import type { VolumeObject } from '../../kube/objects/storage.js'
 import { missingClaim, mountsClaims, type PodClaim, podClaimsOf } from '../../scheduler/volumes/pod-claims.js'
-import type { Controller } from '../controller.js'
-import type { Simulation } from '../simulation.js'
+import type { ControlPlane } from '../control-plane.js'
+import type { Controller, ObjectChange } from '../controller.js'
+import type { Kubelets } from './kubelets.js'
 
 /** How long Kubernetes waits for a silent node to unmount a volume, before it detaches it by force. */
 const FORCED_DETACH_SECONDS = 360
@@ -18,25 +19,32 @@ function seniority({ stored }: Pod): number {
   return stored?.spec.nodeName ? Number(stored.status?.phase === 'Pending') : 2
 }
 
+type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'api'> & {
+  readonly kubelets: Pick<Kubelets, 'retryStranded'>
+}
+
 /** Holds back a placed pod until its volumes can be attached to its node. */
 export class VolumeAttachments implements Controller {
-  readonly #sim: Simulation
+  readonly #deps: Deps
   readonly #volumes: Volumes
   /** By the name of a volume that only one node can have. */
-  readonly #attachedTo = new Map<string, Node>()
+  readonly #attachedTo: JournalledMap<string, Node>
   /** The same for volumes whose pods have gone from a dead node. */
-  readonly #stuckOn = new Map<string, Node>()
+  readonly #stuckOn: JournalledMap<string, Node>
 
-  constructor(sim: Simulation) {
-    this.#sim = sim
-    this.#volumes = sim.cluster.part(Volumes)
+  constructor(deps: Deps) {
+    const { journal } = deps.cluster
+    this.#deps = deps
+    this.#attachedTo = new JournalledMap(journal)
+    this.#stuckOn = new JournalledMap(journal)
+    this.#volumes = deps.cluster.part(Volumes)
   }
 
   #isExclusive(volume: VolumeObject): boolean {
     if (isShared(volume)) return false
     const disk = diskOf(volume)
     if (!disk) return Boolean(volume.spec?.iscsi ?? volume.spec?.rbd)
-    return this.#sim.cluster.objects.get('CSIDriver', disk.driver)?.spec?.attachRequired !== false
+    return this.#deps.cluster.objects.get('CSIDriver', disk.driver)?.spec?.attachRequired !== false
   }
 
   /** The pod on whose node the volume is. The first to ask for a free one gets it. */
@@ -45,7 +53,7 @@ export class VolumeAttachments implements Controller {
     const known = this.#attachedTo.get(volumeName)?.pods.find((pod) => users.has(pod))
     if (known) return known
     const [first] = [...users.keys()].sort((a, b) => seniority(a) - seniority(b) || a.id - b.id)
-    this.#sim.cluster.journal.put(this.#attachedTo, volumeName, first?.node)
+    this.#attachedTo.set(volumeName, first?.node)
     return first
   }
 
@@ -61,7 +69,7 @@ export class VolumeAttachments implements Controller {
 
   /** A pod that names its node has passed no scheduler, so its claims may be in any state. */
   #obstacleIn(podClaim: PodClaim, pod: Pod, node: Node): string | undefined {
-    const { cluster } = this.#sim
+    const { cluster } = this.#deps
     const { name, claim, volume, storageClass } = podClaim
     if (!claim) {
       const missing = missingClaim(podClaim, pod.shape, cluster)
@@ -79,9 +87,9 @@ export class VolumeAttachments implements Controller {
     return this.#attachObstacle(name, volume, pod)
   }
 
-  obstacleTo(pod: Pod): string | undefined {
+  whyCannotStart(pod: Pod): string | undefined {
     if (!pod.node || !mountsClaims(pod.shape)) return undefined
-    for (const podClaim of podClaimsOf(pod.shape, this.#sim.cluster, pod.name)) {
+    for (const podClaim of podClaimsOf(pod.shape, this.#deps.cluster, pod.name)) {
       const obstacle = this.#obstacleIn(podClaim, pod, pod.node)
       if (obstacle) return obstacle
     }
@@ -89,37 +97,33 @@ export class VolumeAttachments implements Controller {
   }
 
   #detach(volumeName: string, node: Node): void {
-    const { cluster, queue } = this.#sim
     for (const { metadata, spec } of [...this.#volumes.attachmentsOf(volumeName)]) {
-      if (spec?.nodeName !== node.name) continue
-      cluster.objects.delete('VolumeAttachment', metadata.name)
-      cluster.touch(node)
-      queue.wakeAll()
+      if (spec?.nodeName === node.name) this.#deps.api.delete({ kind: 'VolumeAttachment', name: metadata.name })
     }
   }
 
   #unstick(volumeName: string, node: Node): void {
     if (this.#stuckOn.get(volumeName) !== node) return
-    this.#sim.cluster.journal.put(this.#stuckOn, volumeName, undefined)
+    this.#stuckOn.delete(volumeName)
     this.#detach(volumeName, node)
-    this.#sim.kubelets.retryStranded()
+    this.#deps.kubelets.retryStranded()
   }
 
   podGone(pod: Pod, node: Node | undefined): void {
     if (!node || !mountsClaims(pod.shape)) return
-    const { cluster, clock } = this.#sim
+    const { cluster, clock } = this.#deps
     for (const { name, volume } of podClaimsOf(pod.shape, cluster, pod.name)) {
       const users = this.#volumes.usersOf(pod.shape.namespace, name)
       if (!volume || node.pods.some((other) => users.has(other))) continue
       const volumeName = volume.metadata.name
       const wasHere = (this.#attachedTo.get(volumeName) ?? node) === node
       if (wasHere && this.#isExclusive(volume) && !hasLetGo(node)) {
-        cluster.journal.put(this.#stuckOn, volumeName, node)
+        this.#stuckOn.set(volumeName, node)
         clock.after(FORCED_DETACH_SECONDS, () => this.#unstick(volumeName, node))
       } else {
         this.#detach(volumeName, node)
       }
-      if (wasHere) cluster.journal.put(this.#attachedTo, volumeName, undefined)
+      if (wasHere) this.#attachedTo.delete(volumeName)
     }
   }
 
@@ -127,8 +131,8 @@ export class VolumeAttachments implements Controller {
     if (hasLetGo(node)) for (const volumeName of [...this.#stuckOn.keys()]) this.#unstick(volumeName, node)
   }
 
-  objectChanged(before: Entry | undefined, after: Entry | undefined): void {
-    const { cluster } = this.#sim
+  objectChanged({ before, after }: ObjectChange): void {
+    const { cluster } = this.#deps
     for (const each of [before, after]) {
       const node = each?.kind === 'VolumeAttachment' && cluster.nodesByName.get(each.object.spec?.nodeName ?? '')
       if (node) cluster.touch(node)

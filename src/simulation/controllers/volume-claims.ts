@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js'
+import { Cell, JournalledMap } from '../../cluster/journalled.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import {
@@ -21,64 +22,43 @@ import { Volumes } from '../../cluster/volumes/volumes.js'
 import type { Entry } from '../../kube/kinds.js'
 import { controllerOf, type Metadata } from '../../kube/objects/meta.js'
 import type { VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
-import { timestampOf } from '../../kube/time.js'
 import { mountsClaims, podClaimsOf } from '../../scheduler/volumes/pod-claims.js'
-import type { Controller } from '../controller.js'
-import type { Simulation } from '../simulation.js'
-import { doubtStorageLimits } from '../unmodelled.js'
+import type { ControlPlane } from '../control-plane.js'
+import type { Controller, ObjectChange } from '../controller.js'
+import type { KubeScheduler } from '../scheduling/kube-scheduler.js'
+import { storageLimitCaveats } from '../unmodelled.js'
 import { WorkQueue } from '../work-queue.js'
+import type { Kubelets } from './kubelets.js'
 
-/** What the server and its controllers wrote outlives `kubectl apply`. */
-function mergedMetadata(applied: Metadata, stored: Metadata | undefined): Metadata {
-  const annotations = { ...stored?.annotations, ...applied.annotations }
-  return { ...stored, ...applied, annotations, labels: { ...stored?.labels, ...applied.labels } }
+type Deps = Pick<ControlPlane, 'cluster' | 'doubts' | 'api' | 'pods' | 'workloads'> & {
+  readonly kubelets: Pick<Kubelets, 'retryStranded'>
+  readonly kubeScheduler: Pick<KubeScheduler, 'queue'>
 }
 
 /** Makes claims from templates, binds those that wait for no pod, and lets claims and volumes go. */
 export class VolumeClaims implements Controller {
-  readonly #sim: Simulation
+  readonly #deps: Deps
   readonly #cluster: Cluster
   readonly #volumes: Volumes
   readonly #toBind: WorkQueue<Metadata>
   /** By volume, the node of the first pod that used it. */
-  readonly #firstUsedOn = new Map<string, Node | undefined>()
+  readonly #firstUsedOn: JournalledMap<string, Node | undefined>
   /** Whether every unbound claim deserves another try. */
-  hasNewStorage = false
+  readonly #hasNewStorage: Cell<boolean>
 
-  constructor(sim: Simulation) {
-    this.#sim = sim
-    this.#cluster = sim.cluster
-    this.#volumes = sim.cluster.part(Volumes)
-    this.#toBind = new WorkQueue(sim.cluster.journal)
-  }
-
-  #setNewStorage(value: boolean): void {
-    this.#cluster.journal.set<VolumeClaims, 'hasNewStorage'>(this, 'hasNewStorage', value)
+  constructor(deps: Deps) {
+    const { journal } = deps.cluster
+    this.#deps = deps
+    this.#firstUsedOn = new JournalledMap(journal)
+    this.#hasNewStorage = new Cell(journal, false)
+    this.#cluster = deps.cluster
+    this.#volumes = deps.cluster.part(Volumes)
+    this.#toBind = new WorkQueue(journal)
   }
 
   start(): void {
-    this.#setNewStorage(true)
-    for (const pod of this.#sim.pods.newcomers) this.podCreated(pod)
-  }
-
-  admit(applied: Entry, stored: Entry | undefined): Entry | undefined {
-    if (applied.kind === 'PersistentVolumeClaim') {
-      const old = stored?.kind === applied.kind ? stored.object : undefined
-      const { metadata, spec } = applied.object
-      const { volumeName, storageClassName } = old?.spec ?? {}
-      const merged = {
-        ...applied.object,
-        metadata: mergedMetadata(metadata, old?.metadata),
-        spec: { storageClassName, ...spec, volumeName: spec?.volumeName || volumeName },
-        status: old?.status,
-      }
-      return { ...applied, object: old ? merged : withDefaultClass(merged, this.#cluster.objects) }
-    }
-    if (applied.kind !== 'PersistentVolume') return undefined
-    const old = stored?.kind === applied.kind ? stored.object : undefined
-    const { metadata, spec } = applied.object
-    const kept = { spec: { ...spec, claimRef: old?.spec?.claimRef ?? spec?.claimRef }, status: old?.status }
-    return { ...applied, object: { ...applied.object, metadata: mergedMetadata(metadata, old?.metadata), ...kept } }
+    this.#hasNewStorage.set(true)
+    for (const pod of this.#deps.pods.newcomers) this.podCreated(pod)
   }
 
   podCreated(pod: Pod): void {
@@ -86,9 +66,10 @@ export class VolumeClaims implements Controller {
     if (!mountsClaims(shape)) return
     for (const { name, claim } of podClaimsOf(shape, this.#cluster, podName)) {
       if (!claim || this.#cluster.objects.get('PersistentVolumeClaim', name, shape.namespace)) continue
-      this.#volumes.putClaim(claim)
-      this.#toBind.add(claim.metadata)
-      doubtStorageLimits(this.#sim, this.#sim.workloads.ownerOf(pod).root)
+      const { api, doubts, workloads } = this.#deps
+      api.create(claim)
+      for (const caveat of storageLimitCaveats(shape.namespace, this.#cluster))
+        doubts.raise(caveat, workloads.ownerOf(pod).root)
     }
   }
 
@@ -99,9 +80,9 @@ export class VolumeClaims implements Controller {
       const guess = this.#cluster.part(Provisioner).topologyCaveats.get(storageClass?.metadata.name ?? '')
       if (!guess || !volume) continue
       const { name } = volume.metadata
-      if (!this.#firstUsedOn.has(name)) this.#cluster.journal.put(this.#firstUsedOn, name, pod.node)
+      if (!this.#firstUsedOn.has(name)) this.#firstUsedOn.set(name, pod.node)
       const isSurelyInReach = waitsForPod(storageClass) && this.#firstUsedOn.get(name) === pod.node
-      if (!isSurelyInReach) this.#sim.doubt(guess, this.#sim.workloads.ownerOf(pod).root)
+      if (!isSurelyInReach) this.#deps.doubts.raise(guess, this.#deps.workloads.ownerOf(pod).root)
     }
   }
 
@@ -111,46 +92,36 @@ export class VolumeClaims implements Controller {
       const claim = this.#cluster.objects.get('PersistentVolumeClaim', name, pod.shape.namespace)
       const owner = claim && controllerOf(claim.metadata)
       const isOwn = owner?.kind === 'Pod' && owner.name === pod.name
-      if (claim && (isOwn || claim.metadata.deletionTimestamp)) this.#deleteOnceUnused(claim)
+      if (claim && (isOwn || claim.metadata.deletionTimestamp))
+        this.#deps.api.delete({ kind: 'PersistentVolumeClaim', name, namespace: pod.shape.namespace })
     }
   }
 
-  objectChanged(before: Entry | undefined, after: Entry | undefined): void {
-    if (after?.kind === 'PersistentVolumeClaim') {
-      this.#toBind.add(after.object.metadata)
-    } else if (after?.kind === 'PersistentVolume' || after?.kind === 'StorageClass') {
-      this.#setNewStorage(true)
-    } else if (before?.kind === 'PersistentVolumeClaim') {
-      this.#deleteOnceUnused(before.object)
-    } else if (before?.kind === 'PersistentVolume' && before.object.status?.phase === 'Bound') {
-      this.#volumes.putVolume(this.#terminating(before.object))
-    }
+  objectChanged({ key, before, after, isApplied }: ObjectChange): void {
+    if (after?.kind === 'PersistentVolumeClaim') this.#toBind.add(after.object.metadata)
+    else if (before?.kind === 'PersistentVolumeClaim') this.#release(before.object)
+    else if (isApplied && (key.kind === 'PersistentVolume' || key.kind === 'StorageClass'))
+      this.#hasNewStorage.set(true)
   }
 
-  #terminating<T extends VolumeClaimObject | VolumeObject>(object: T): T {
-    return { ...object, metadata: { ...object.metadata, deletionTimestamp: timestampOf(this.#cluster.now) } }
+  /** A claim stays for as long as a pod uses it, and a volume for as long as it is bound. */
+  isInUse({ kind, object }: Entry): boolean {
+    if (kind === 'PersistentVolume') return object.status?.phase === 'Bound'
+    const { name, namespace = '' } = object.metadata
+    return kind === 'PersistentVolumeClaim' && this.#volumes.usersOf(namespace, name).size > 0
   }
 
-  #deleteOnceUnused(claim: VolumeClaimObject): void {
-    const { objects } = this.#cluster
-    const { name, namespace = '' } = claim.metadata
-    if (this.#volumes.usersOf(namespace, name).size > 0) {
-      this.#volumes.putClaim(this.#terminating(claim))
-      return
-    }
-    objects.delete('PersistentVolumeClaim', name, namespace)
-    const volume = isBound(claim) ? objects.get('PersistentVolume', claim.spec?.volumeName ?? '') : undefined
-    if (volume) this.#reclaim(volume)
-  }
-
-  #reclaim(volume: VolumeObject): void {
+  /** Releases the volume of a claim that has gone, and deletes it if its policy or its user says so. */
+  #release(claim: VolumeClaimObject): void {
+    const volume = isBound(claim)
+      ? this.#cluster.objects.get('PersistentVolume', claim.spec?.volumeName ?? '')
+      : undefined
+    if (!volume) return
     const { metadata, spec } = volume
-    if (spec?.persistentVolumeReclaimPolicy === 'Delete' || metadata.deletionTimestamp) {
-      this.#cluster.objects.delete('PersistentVolume', metadata.name)
-      this.#cluster.part(StorageByClass).releaseCapacity(metadata.name)
-    } else {
-      this.#volumes.putVolume({ ...volume, status: { phase: 'Released' } })
-    }
+    this.#deps.api.update('PersistentVolume', metadata, (object) => ({ ...object, status: { phase: 'Released' } }))
+    if (spec?.persistentVolumeReclaimPolicy !== 'Delete' && !metadata.deletionTimestamp) return
+    this.#deps.api.delete({ kind: 'PersistentVolume', name: metadata.name })
+    this.#cluster.part(StorageByClass).releaseCapacity(metadata.name)
   }
 
   /** The volume that exists for a claim, as far as that is not left to the scheduler. */
@@ -171,7 +142,7 @@ export class VolumeClaims implements Controller {
     if (!stored || isBound(stored) || stored.metadata.deletionTimestamp) return
     // A claim without a class gets the default one even later, as long as it has no volume.
     const claim = stored.spec?.volumeName ? stored : withDefaultClass(stored, objects)
-    if (claim !== stored) this.#volumes.putClaim(claim)
+    if (claim !== stored) this.#deps.api.update('PersistentVolumeClaim', claim.metadata, () => claim)
 
     const storageClass = objects.get('StorageClass', classNameOf(claim) ?? '')
     const waits = waitsForPod(storageClass)
@@ -182,14 +153,14 @@ export class VolumeClaims implements Controller {
       this.#cluster.part(Provisioner).provisionAtOnce(claim, storageClass)
     }
     if (objects.get('PersistentVolumeClaim', name, namespace) === stored) return
-    this.#sim.queue.wakeAll()
-    this.#sim.kubelets.retryStranded()
+    this.#deps.kubeScheduler.queue.wakeAll()
+    this.#deps.kubelets.retryStranded()
   }
 
   run(): boolean {
-    if (this.#toBind.isEmpty && !this.hasNewStorage) return false
-    const waiting = this.hasNewStorage ? this.#cluster.objects.list('PersistentVolumeClaim') : []
-    this.#setNewStorage(false)
+    if (this.#toBind.isEmpty && !this.#hasNewStorage.value) return false
+    const waiting = this.#hasNewStorage.value ? this.#cluster.objects.list('PersistentVolumeClaim') : []
+    this.#hasNewStorage.set(false)
     for (const metadata of [...waiting.map((claim) => claim.metadata), ...this.#toBind.take()]) this.#bind(metadata)
     return true
   }

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest'
+import { decodeApplied, decodeStored, loadCluster } from '../../../test/fixtures/engine.js'
 import {
   attachment,
   bound,
@@ -18,9 +19,6 @@ import {
   within,
   ZONE,
 } from '../../../test/fixtures/storage.js'
-import { loadCluster } from '../../cluster/load.js'
-import { decodeApplied, decodeStored } from '../../kube/decode.js'
-import { Notes } from '../../kube/notes.js'
 import { applyAll } from '../apply.js'
 import { remove } from '../remove.js'
 import { Simulation } from '../simulation.js'
@@ -32,10 +30,7 @@ const on = (name) => ({ nodeSelector: { [HOST]: name } })
 
 function setUp(...objects) {
   const stored = [...NODES.flatMap((name) => [node(name), csiNode(name)]), ...objects.flat()]
-  const cluster = loadCluster(
-    stored.map((value) => decodeStored({ value, source })),
-    new Notes(),
-  )
+  const cluster = loadCluster(stored.map((value) => decodeStored({ value, source })))
   const sim = new Simulation(cluster)
   sim.start()
   return {
@@ -49,11 +44,11 @@ function setUp(...objects) {
         sim,
         values.map((value) => decodeApplied({ value, source })),
       )
-      sim.settle()
+      sim.loop.settle()
     },
     remove(kind, name) {
       remove(sim, { kind, wireKind: kind, name, namespace: 'default' })
-      sim.settle()
+      sim.loop.settle()
     },
   }
 }
@@ -79,7 +74,7 @@ describe('claims', () => {
     apply(statefulSet(1))
     expect([podNamed('db-0').node.name, podNamed('db-0').ready]).toEqual(['a1', true])
     apply(statefulSet(1, on('b1')))
-    expect(sim.queue.whyPending(podNamed('db-0')).message).toContain(
+    expect(sim.whyPending(podNamed('db-0')).message).toContain(
       "1 node(s) didn't match PersistentVolume's node affinity",
     )
   })
@@ -96,7 +91,7 @@ describe('claims', () => {
       pod('db-0', { nodeName: 'a1', volumes }, owned),
     )
     remove('Pod', 'db-0')
-    expect(sim.queue.whyPending(podNamed('db-0')).caveat.code).toBe('storage-not-in-dump')
+    expect(sim.whyPending(podNamed('db-0')).caveat.code).toBe('storage-not-in-dump')
   })
 
   it('spreads the volumes of an Immediate class, and says that this is a guess', () => {
@@ -183,10 +178,10 @@ describe('attachments', () => {
     apply(pod('new', { ...DATA, ...on('b1') }))
     expect(podNamed('new').waitingReason).toContain('attached to dead a1')
     const deletedAt = sim.clock.elapsed
-    sim.nodeLifecycle.delete(cluster.nodesByName.get('a1'))
-    sim.settle(deletedAt + 359)
+    sim.api.delete({ kind: 'Node', name: 'a1' })
+    sim.loop.settle(deletedAt + 359)
     expect(podNamed('new').waitingReason).toContain('attached to dead a1')
-    sim.settle()
+    sim.loop.settle()
     expect(podNamed('new').ready).toBe(true)
   })
 })

@@ -1,144 +1,64 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import type { NodeChange } from '../../cluster/history.js'
+import { Cell, JournalledList, JournalledMap } from '../../cluster/journalled.js'
 import type { Pod } from '../../cluster/pod.js'
-import type { PodShape } from '../../cluster/pod-shape.js'
-import type { Entry } from '../../kube/kinds.js'
-import { epochSeconds } from '../../kube/time.js'
-import { madeUpUid } from '../../kube/uid.js'
-import { VOLCANO_SCHEDULER } from '../../kube/well-known.js'
-import { Gang, type GroupName, type Terms } from '../../scheduler/gangs/gang.js'
-import type { Controller } from '../controller.js'
-import type { Simulation } from '../simulation.js'
-import type { Workload } from '../workloads/workload.js'
-import { groupNamedBy, implicitGroupOf, implicitTerms, isImplicit, storedTerms } from './membership.js'
+import { identityOf } from '../../kube/kinds.js'
+import type { Gang, GroupName } from '../../scheduler/gangs/gang.js'
 
-function idOf({ kind, namespace, name, part = '', replica = '' }: GroupName): string {
-  return `${kind} ${namespace}/${name} ${part} ${replica}`
-}
-
-/** Knows every gang, of Volcano's or of Kubernetes' own, and who is in it. */
-export class Gangs implements Controller {
-  readonly #sim: Simulation
-  readonly #byId = new Map<string, Gang>()
-  readonly #byPod = new Map<Pod, Gang>()
-  /** The Volcano Job or PodGroup that a gang is reported as. */
-  readonly #workloads = new Map<Gang, Workload>()
+/** Knows every gang of a cluster, whichever scheduler places it, and who is in it. Get it with `cluster.part`. */
+export class Gangs {
   /** In order of first mention. */
-  readonly all: Gang[] = []
-  lastSerial = 0
+  readonly all: JournalledList<Gang>
+  /** Replaced at every change that a gang could care about. Unlike a counter, it never names two states. */
+  readonly version: Cell<object>
+  readonly #cluster: Cluster
+  readonly #byGroup: JournalledMap<string, Gang>
+  readonly #byPod = new WeakMap<Pod, Gang>()
 
-  constructor(sim: Simulation) {
-    this.#sim = sim
+  constructor(cluster: Cluster) {
+    this.all = new JournalledList(cluster.journal)
+    this.version = new Cell(cluster.journal, {})
+    this.#cluster = cluster
+    this.#byGroup = new JournalledMap(cluster.journal)
   }
 
-  /** Takes in the groups and pods of the dump, once they have their owners. */
-  load(): void {
-    const { objects, shapes } = this.#sim.cluster
-    for (const { metadata } of objects.list('VolcanoPodGroup'))
-      this.named({ kind: 'VolcanoPodGroup', namespace: metadata.namespace ?? '', name: metadata.name })
-    const mayBelong = (shape: PodShape) =>
-      shape.schedulerName === VOLCANO_SCHEDULER || shape.controller?.kind === 'Job' || groupNamedBy(shape)
-    for (const shape of shapes.all) if (mayBelong(shape)) for (const pod of shape.pods) this.podCreated(pod)
-    for (const gang of this.all) if (gang.terms) gang.phase = gang.nextPhase
+  find(group: GroupName): Gang | undefined {
+    return this.#byGroup.get(groupIdOf(group))
   }
 
   /** A gang is there from its first mention, even if its group is not. */
-  named(group: GroupName): Gang {
-    const known = this.#byId.get(idOf(group))
-    if (known) return known
-    const { journal, objects } = this.#sim.cluster
-    const gang = new Gang(group)
-    const { object, origin } = objects.entry(group.kind, group.name, group.namespace) ?? {}
-    journal.put(this.#byId, idOf(group), gang)
-    journal.push(this.all, gang)
-    if (origin) this.define(gang, storedTerms(objects, group))
-    else if (object) {
-      const phase = objects.get('VolcanoPodGroup', group.name, group.namespace)?.status?.phase
-      if (phase !== 'Completed') gang.terms = storedTerms(objects, group)
-      if (phase === 'Inqueue' || phase === 'Running' || phase === 'Unknown') gang.phase = phase
-      gang.createdAt = epochSeconds(object.metadata.creationTimestamp) ?? 0
-    }
+  add<G extends Gang>(gang: G): G {
+    this.#byGroup.set(groupIdOf(gang.group), gang)
+    this.all.push(gang)
     return gang
   }
 
-  /** Makes, changes or deletes a gang's group. A new one is the youngest, and has yet to be admitted. */
-  define(gang: Gang, terms: Terms | undefined, createdAt = this.#sim.cluster.now): void {
-    const { journal } = this.#sim.cluster
-    if (!gang.terms) {
-      journal.set<Gangs, 'lastSerial'>(this, 'lastSerial', this.lastSerial + 1)
-      journal.set(gang, 'serial', this.lastSerial)
-      journal.set(gang, 'createdAt', createdAt)
-      journal.set(gang, 'phase', 'Pending')
-    }
-    journal.set(gang, 'terms', terms)
-    this.#sim.volcano.gangChanged(gang)
-  }
-
-  represent(gang: Gang, workload: Workload): void {
-    this.#sim.cluster.journal.put(this.#workloads, gang, workload)
-  }
-
-  workloadOf(gang: Gang): Workload | undefined {
-    return this.#workloads.get(gang)
-  }
-
+  /** Still answers for a pod that has gone. */
   of(pod: Pod): Gang | undefined {
     return this.#byPod.get(pod)
   }
 
-  #gangFor(pod: Pod): Gang | undefined {
-    const { shape } = pod
-    const owner = this.#sim.workloads.ownerOf(pod)
-    const group = groupNamedBy(shape)
-    if (owner.gang) return owner.gang
-    if (shape.schedulerName !== VOLCANO_SCHEDULER) return group && this.named(group)
-
-    const uid = shape.controller?.uid ?? madeUpUid(owner.kind, owner.namespace, owner.name)
-    const gang = this.named(group ?? implicitGroupOf(uid, shape.namespace))
-    if (!gang.terms && (!group || isImplicit(group.name))) this.define(gang, implicitTerms(pod, owner), pod.createdAt)
-    return gang
+  addMember(gang: Gang, pod: Pod): void {
+    this.#byPod.set(pod, gang)
+    this.#cluster.journal.push(gang.members, pod)
   }
 
-  podCreated(pod: Pod): void {
-    const gang = this.#gangFor(pod)
-    if (!gang) return
-    const { journal } = this.#sim.cluster
-    journal.put(this.#byPod, pod, gang)
-    journal.push(gang.members, pod)
-    this.podChanged(pod)
+  markChanged(): void {
+    if (this.all.length > 0) this.version.set({})
   }
 
-  podChanged(pod: Pod): void {
-    const gang = this.of(pod)
-    if (!gang) return
-    const workload = this.workloadOf(gang)
-    if (workload) this.#sim.workloads.requeue(workload)
-    if (workload && !workload.deleted && pod.terminating) this.#sim.workloads.involve(workload)
-    this.#sim.volcano.gangChanged(gang)
-  }
-
-  podGone(pod: Pod): void {
-    const gang = this.of(pod)
-    if (!gang) return
-    const { cluster, workloads } = this.#sim
-    this.podChanged(pod)
-    cluster.journal.remove(gang.members, pod)
-    cluster.journal.put(this.#byPod, pod, undefined)
-    const isAbandoned = !pod.shape.controller || workloads.ownerOf(pod).desired === 0
-    if (isAbandoned && gang.members.length === 0 && isImplicit(gang.group.name)) this.define(gang, undefined)
-  }
-
-  objectChanged(before: Entry | undefined, after: Entry | undefined): void {
-    const { kind, object } = (after ?? before) as Entry
-    const { name, namespace = '' } = object.metadata
-    const { cluster, workloads } = this.#sim
-    if (kind === 'VolcanoPodGroup' || kind === 'PodGroup' || kind === 'Workload') {
-      const isOf = ({ group }: Gang) => group.kind === kind && group.name === name && group.namespace === namespace
-      const gangs = kind === 'Workload' ? this.all.filter(isOf) : [this.named({ kind, name, namespace })]
-      for (const gang of gangs) {
-        this.define(gang, storedTerms(cluster.objects, gang.group))
-        const workload = this.workloadOf(gang)
-        if (workload) workloads.requeue(workload)
-      }
+  /** A value that is worked out when it is asked for, and again after any gang or node has changed. */
+  derived<T>(build: () => T): () => T {
+    let cached: { version: object; lastChange: NodeChange; value: T } | undefined
+    return () => {
+      const [version, { lastChange }] = [this.version.value, this.#cluster]
+      if (cached?.version !== version || cached.lastChange !== lastChange)
+        cached = { version, lastChange, value: build() }
+      return cached.value
     }
-    if (after) workloads.find(kind, name, namespace)?.wasApplied()
   }
+}
+
+function groupIdOf(group: GroupName): string {
+  return `${identityOf(group)} ${group.part ?? ''} ${group.replica ?? ''}`
 }

@@ -1,24 +1,18 @@
-import type { Cluster } from '../../cluster/cluster.js'
 import type { Pod } from '../../cluster/pod.js'
-import type { PodShape } from '../../cluster/pod-shape.js'
+import { isMirror } from '../../cluster/pod.js'
+import type { PodEdit, PodShape } from '../../cluster/pod-shape.js'
 import { own } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
-import type { Container } from '../../kube/objects/pod.js'
+import type { Container, Toleration } from '../../kube/objects/pod.js'
 import { allContainers, type PodObject } from '../../kube/objects/pod.js'
 import { specDigest } from '../../kube/spec-digest.js'
-import { type Comparison, couldHaveMade } from '../../kube/template.js'
-import { digestsOfPod } from '../../kube/template-digests.js'
-import { MIRROR_POD_ANNOTATION } from '../../kube/well-known.js'
+import { couldHaveMade } from '../../kube/template.js'
+import type { Comparison } from '../../kube/template-digests.js'
 import type { Admitted } from '../admission/admission.js'
-import type { Ending } from '../pod-lifecycle.js'
-import type { Simulation } from '../simulation.js'
+import type { Termination } from '../events.js'
+import type { WorkloadDeps } from './workload.js'
 import { type SamplePod, Workload } from './workload.js'
-
-/** A static pod, which its kubelet runs from a file. */
-export function isMirror({ shape }: Pod): boolean {
-  return own(shape.annotations, MIRROR_POD_ANNOTATION) !== undefined || shape.controller?.kind === 'Node'
-}
 
 /** Whether it differs from the running pod, which may have been given a sidecar, in no more than may be edited. */
 function keepsFixedFields({ spec }: PodObject, applied: PodShape, { shape: running, node }: Pod): boolean {
@@ -44,77 +38,115 @@ function keepsFixedFields({ spec }: PodObject, applied: PodShape, { shape: runni
   )
 }
 
-function keepsEditableFields(applied: PodShape, running: PodShape): boolean {
-  const images = allContainers(running.spec).map(({ image }) => image)
-  const tolerationsOf = ({ spec: { tolerations } }: PodShape) => specDigest({ tolerations })
+/** A pod may gain tolerations and lose scheduling gates, but not the reverse. */
+function isAllowedEdit({ spec: applied }: PodShape, { spec: running }: PodShape): boolean {
+  const withoutSeconds = (toleration: Toleration) => specDigest({ ...toleration, tolerationSeconds: undefined })
+  const tolerations = applied.tolerations?.map(withoutSeconds) ?? []
   return (
-    allContainers(applied.spec).every(({ image }) => images.includes(image)) &&
-    Object.entries(applied.labels).every(([key, value]) => own(running.labels, key) === value) &&
-    tolerationsOf(applied) === tolerationsOf(running)
+    (running.tolerations ?? []).every((toleration) => tolerations.includes(withoutSeconds(toleration))) &&
+    (applied.schedulingGates ?? []).every(({ name }) => running.schedulingGates?.some((gate) => gate.name === name))
   )
 }
 
-/** Of commands, arguments and env values, which a stored pod has lost. */
-function compareHidden({ origin }: Entry, { stored }: Pod, { podDigests }: Cluster): Comparison {
-  if (!stored || !origin) return 'same'
-  const known = podDigests.get(stored)?.map(({ spec }) => spec)
-  if (!known) return 'unknown'
-  return digestsOfPod(origin.written).every(({ spec }) => known.includes(spec)) ? 'same' : 'changed'
+/** What applying changes in the running pod. Its other labels and its injected containers stay. */
+function editOf(applied: PodShape, running: PodShape): PodEdit {
+  const images = new Map(allContainers(applied.spec).map(({ name, image }) => [name, image]))
+  const withImages = (containers?: Container[]) =>
+    containers?.map((each) => ({ ...each, image: images.get(each.name) ?? each.image }))
+  const { tolerations, schedulingGates } = applied.spec
+  const { containers, initContainers } = running.spec
+  return {
+    labels: { ...running.labels, ...applied.labels },
+    spec: {
+      tolerations,
+      schedulingGates,
+      containers: withImages(containers),
+      initContainers: withImages(initContainers),
+    },
+  }
+}
+
+function keepsEditableFields(applied: PodShape, running: PodShape): boolean {
+  const images = allContainers(running.spec).map(({ image }) => image)
+  const rulesOf = ({ spec: { tolerations, schedulingGates } }: PodShape) => specDigest({ tolerations, schedulingGates })
+  return (
+    allContainers(applied.spec).every(({ image }) => images.includes(image)) &&
+    Object.entries(applied.labels).every(([key, value]) => own(running.labels, key) === value) &&
+    rulesOf(applied) === rulesOf(running)
+  )
 }
 
 /** A pod that no controller replaces. */
 export class BarePod extends Workload {
   /** The applied object, until its pod has been made. */
-  awaited: PodObject | undefined
-  #isMirror = false
+  readonly awaited: PodObject | undefined
+  /** Stand for the commands, arguments and env values of its containers. */
+  readonly digests: Entry['digests']
+  readonly isMirror: boolean = false
+  readonly hasSucceeded: boolean = false
 
-  constructor(sim: Simulation, object: PodObject, isApplied: boolean) {
-    super(sim, 'Pod', object.metadata)
-    this.awaited = isApplied ? object : undefined
+  constructor(deps: WorkloadDeps, entry: Entry<'Pod'>) {
+    super(deps, entry)
+    this.awaited = entry.origin && entry.object
+    this.digests = entry.digests
   }
 
   get desired(): number {
-    return this.deleted || (this.#isMirror && !this.pods[0]?.node?.alive) ? 0 : 1
+    return this.deleted || this.hasSucceeded || (this.isMirror && !this.pods[0]?.node?.alive) ? 0 : 1
   }
 
   override afterLoad(): void {
-    this.#isMirror = this.pods.some(isMirror)
+    this.set('isMirror', this.pods.some(isMirror))
   }
 
   #admit({ metadata, spec }: PodObject): Admitted {
     const { labels = {}, annotations } = metadata
     const { namespace } = this
-    return this.sim.admission.admit({ namespace, labels, annotations, spec, controller: controllerOf(metadata) })
+    return this.deps.admission.admit({ namespace, labels, annotations, spec, controller: controllerOf(metadata) })
   }
 
-  update(entry: Entry): void {
-    if (entry.kind !== 'Pod') return
+  #compareHidden({ digests = [] }: Entry): Comparison {
+    const known = this.digests?.map(({ spec }) => spec)
+    if (!known) return 'unknown'
+    return digests.every(({ spec }) => known.includes(spec)) ? 'same' : 'changed'
+  }
+
+  update(entry: Entry<'Pod'>): void {
     const admitted = this.#admit(entry.object)
-    const running = this.pods.find((pod) => !pod.terminating)
     if (admitted.refusal !== undefined) {
       this.set('refusal', admitted.refusal)
       return
     }
+    const { shape } = admitted
+    const running = this.pods.find((pod) => !pod.terminating)
     const isEditable =
       running &&
-      keepsFixedFields(entry.object, admitted.shape, running) &&
-      !this.isChange(compareHidden(entry, running, this.sim.cluster))
-    if (isEditable && keepsEditableFields(admitted.shape, running.shape)) return
-    this.set('awaited', entry.object)
+      keepsFixedFields(entry.object, shape, running) &&
+      isAllowedEdit(shape, running.shape) &&
+      !this.isChange(this.#compareHidden(entry))
+    if (isEditable && keepsEditableFields(shape, running.shape)) return
     this.set('altered', true)
+    if (isEditable) {
+      this.deps.pods.update(running, editOf(shape, running.shape))
+      return
+    }
+    this.set('awaited', entry.object)
+    this.set('digests', entry.digests)
     if (!running) return
-    const replaced = `${this.title} is taken to be made again`
-    const refused = `Most fields of a Pod cannot change, so the API server may refuse this edit. ${replaced}: delete it first.`
-    if (isEditable) this.sim.cluster.notes.add('replaced-pod', `${replaced}, though it could be edited in place.`)
-    else this.sim.doubt({ code: 'replaced-pod', message: refused }, this)
+    const message = `Most fields of a Pod cannot change, so the API server may refuse this edit. ${this.title} is taken to be made again: delete it first.`
+    this.deps.doubts.raise({ code: 'replaced-pod', message }, this)
     this.deletePod(running, 'replaced by the applied pod')
+  }
+
+  override podSucceeded(): void {
+    this.set('hasSucceeded', true)
   }
 
   /** Nothing tries a second time to make a pod that was turned away. */
   reconcile(): void {
     if (!this.awaited || this.deleted) return
-    if (this.sim.cluster.podsByKey.has(`${this.namespace}/${this.name}`)) {
-      this.sim.workloads.waitForAdmission(this)
+    if (this.deps.cluster.podsByKey.has(`${this.namespace}/${this.name}`)) {
+      this.deps.workloads.waitForAdmission(this)
       return
     }
     if (!this.createPod(this.#admit(this.awaited), this.name)) this.set('refusal', this.ownProblem?.message)
@@ -122,8 +154,8 @@ export class BarePod extends Workload {
     this.set('ownProblem', undefined)
   }
 
-  override podEnding(pod: Pod, { type, reason }: Ending): void {
-    if (type === 'Deleted' || this.#isMirror) return
+  override podTerminating(pod: Pod, { type, reason }: Termination): void {
+    if (type === 'Deleted' || this.isMirror) return
     const message = `The pod was ${type.toLowerCase()} from ${pod.node?.name} (${reason}), and has no owner to replace it.`
     this.set('ownProblem', { code: 'lost', message })
   }

@@ -1,45 +1,44 @@
+import { JournalledMap, JournalledSet } from '../../cluster/journalled.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
+import { SortedSet } from '../../cluster/sorted-set.js'
 import { compareText } from '../../kube/collections.js'
 import { isInferred } from '../../kube/inferred.js'
 import type { Entry } from '../../kube/kinds.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { DaemonSetObject } from '../../kube/objects/workloads.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
-import type { Template } from '../../kube/template.js'
 import { repellingTaints } from '../../kube/tolerations.js'
 import { listSome } from '../../kube/wording.js'
 import { matchesNodeAffinity } from '../../scheduler/plugins/node-affinity.js'
-import type { Simulation } from '../simulation.js'
 import { WorkQueue } from '../work-queue.js'
 import { inOrderOfKeeping, pinnedTo, targetOf, withDaemonTolerations } from './daemon-pods.js'
 import { checkPodLimit } from './pod-limit.js'
 import { RevisedWorkload } from './revised-workload.js'
-import { SortedSet } from './sorted-set.js'
 import { Stage, stageOf } from './stages.js'
-import type { SamplePod } from './workload.js'
+import type { SamplePod, WorkloadDeps } from './workload.js'
 
-/** Looks only at the nodes where something has changed, and files each by what its rollout has left to do there. */
+/** A DaemonSet. It looks only at the nodes where something has changed, and files each by what its rollout has left to do there. */
 export class DaemonSet extends RevisedWorkload {
-  object: DaemonSetObject
-  readonly #podsByNode = new Map<string, readonly Pod[]>()
-  readonly #targets = new Map<Pod, string>()
+  readonly object: DaemonSetObject
+  readonly #podsByNode = new JournalledMap<string, readonly Pod[]>(this.journal)
+  readonly #targets = new JournalledMap<Pod, string>(this.journal)
   readonly #nodesToVisit = new WorkQueue<string>(this.journal)
-  readonly #wantedOn = new Set<string>()
+  readonly #wantedOn = new JournalledSet<string>(this.journal)
   /** The nodes that need a pod made. They stay here for as long as admission turns it away. */
   readonly #vacant = new SortedSet(this.journal, compareText)
   /** The nodes with a pod of an old template. */
-  readonly #outdated = new Set<string>()
+  readonly #outdated = new JournalledSet<string>(this.journal)
   /** Those of them whose pod serves until its turn comes. */
   readonly #waiting = new SortedSet(this.journal, compareText)
   /** The nodes that count against `maxSurge` if there is one, and else against `maxUnavailable`. */
-  readonly #busy = new Set<string>()
+  readonly #busy = new JournalledSet<string>(this.journal)
   /** For an inferred set, whose node affinity is unknown: the nodes of the dump that had no pod of it. */
-  #passedOver = new Set<string>()
+  readonly #passedOver = new JournalledSet<string>(this.journal)
 
-  constructor(sim: Simulation, object: DaemonSetObject, template: Template) {
-    super(sim, 'DaemonSet', object.metadata, template)
-    this.object = object
+  constructor(deps: WorkloadDeps, entry: Entry<'DaemonSet'>) {
+    super(deps, entry)
+    this.object = entry.object
     this.#visitAll()
   }
 
@@ -53,17 +52,17 @@ export class DaemonSet extends RevisedWorkload {
 
   override afterLoad(): void {
     super.afterLoad()
-    const names = isInferred(this.metadata) ? [...this.sim.cluster.nodesByName.keys()] : []
-    this.#passedOver = new Set(names.filter((name) => !this.#podsByNode.has(name)))
+    const names = isInferred(this.metadata) ? [...this.deps.cluster.nodesByName.keys()] : []
+    for (const name of names) this.#passedOver.include(name, !this.#podsByNode.has(name))
   }
 
   #visitAll(): void {
-    for (const name of [...this.sim.cluster.nodesByName.keys()].sort(compareText)) this.#nodesToVisit.add(name)
+    for (const name of [...this.deps.cluster.nodesByName.keys()].sort(compareText)) this.#nodesToVisit.add(name)
   }
 
-  visit(node: Node): void {
+  override nodeChanged(node: Node): void {
     this.#nodesToVisit.add(node.name)
-    this.sim.workloads.requeue(this)
+    this.deps.workloads.requeue(this)
   }
 
   #podsOn(name: string): readonly Pod[] {
@@ -76,8 +75,8 @@ export class DaemonSet extends RevisedWorkload {
     this.#nodesToVisit.add(target)
     if (known !== undefined && !pod.gone) return
     const others = this.#podsOn(target).filter((other) => other !== pod)
-    this.journal.put(this.#targets, pod, pod.gone ? undefined : target)
-    this.journal.put(this.#podsByNode, target, pod.gone ? others : [...others, pod])
+    this.#targets.set(pod, pod.gone ? undefined : target)
+    this.#podsByNode.set(target, pod.gone ? others : [...others, pod])
   }
 
   get desired(): number {
@@ -90,7 +89,7 @@ export class DaemonSet extends RevisedWorkload {
     const isBehind = (pod: Pod) => stageOf(pod) < Stage.starting
     const lagging = this.pods.length > this.countFrom(Stage.starting) ? this.pods.filter(isBehind) : []
     const suspects = new Set([...this.#vacant.firstFew(this.#vacant.size), ...lagging.map(targetOf)])
-    const needsPod = (name: string) => this.#wantedOn.has(name) && this.sim.cluster.nodesByName.get(name)?.alive
+    const needsPod = (name: string) => this.#wantedOn.has(name) && this.deps.cluster.nodesByName.get(name)?.alive
     return [...suspects].filter((name) => needsPod(name) && this.#podsOn(name).every(isBehind)).length
   }
 
@@ -101,7 +100,10 @@ export class DaemonSet extends RevisedWorkload {
   }
 
   get #surges(): boolean {
-    return this.rolls && scaleIntOrPercent(this.object.spec.updateStrategy?.rollingUpdate?.maxSurge ?? 0, 1, 'up') > 0
+    return (
+      this.replacesOldPods &&
+      scaleIntOrPercent(this.object.spec.updateStrategy?.rollingUpdate?.maxSurge ?? 0, 1, 'up') > 0
+    )
   }
 
   /** How many nodes may be busy at a time. */
@@ -110,8 +112,7 @@ export class DaemonSet extends RevisedWorkload {
     return Math.max(1, scaleIntOrPercent(this.#surges ? maxSurge : maxUnavailable, this.desired, 'up'))
   }
 
-  update(entry: Entry): void {
-    if (entry.kind !== 'DaemonSet') return
+  update(entry: Entry<'DaemonSet'>): void {
     this.retemplate(entry)
     this.set('object', entry.object)
     this.#visitAll()
@@ -137,15 +138,14 @@ export class DaemonSet extends RevisedWorkload {
     const candidates = this.#surges ? pods : pods.slice(0, 1)
     const fresh = candidates.find((pod) => this.isCurrent(pod))
     const old = candidates.find((pod) => !this.isCurrent(pod))
-    if (!old || !this.rolls) return { old, fresh }
+    if (!old || !this.replacesOldPods) return { old, fresh }
     // An old pod that serves nobody need not wait for its turn.
     const isNeeded = old.available && !fresh?.available && (isWanted || !this.#surges)
     return isNeeded ? { old, fresh } : { fresh }
   }
 
   #manage(name: string): void {
-    const { journal } = this
-    const node = this.sim.cluster.nodesByName.get(name)
+    const node = this.deps.cluster.nodesByName.get(name)
     const { isWanted, mayStay } = this.#judge(node)
     // Pods on a node that the dump lacks are left alone.
     const pods = inOrderOfKeeping(this.#podsOn(name)).filter((pod) => node || !pod.node)
@@ -156,9 +156,9 @@ export class DaemonSet extends RevisedWorkload {
 
     const isEmpty = this.#surges ? !old && !fresh : this.#podsOn(name).length === 0
     const isUnserved = !(old ?? fresh)?.available && (isWanted || (node !== undefined && !isEmpty))
-    journal.include(this.#wantedOn, name, isWanted)
-    journal.include(this.#outdated, name, old !== undefined)
-    journal.include(this.#busy, name, this.#surges ? old !== undefined && fresh !== undefined : isUnserved)
+    this.#wantedOn.include(name, isWanted)
+    this.#outdated.include(name, old !== undefined)
+    this.#busy.include(name, this.#surges ? old !== undefined && fresh !== undefined : isUnserved)
     this.#vacant.include(name, isWanted && isEmpty)
     this.#waiting.include(name, old !== undefined && !fresh)
   }
@@ -178,9 +178,9 @@ export class DaemonSet extends RevisedWorkload {
       this.#vacant.include(name, false)
     }
     if (this.rollout === 'stalled' && this.#outdated.size === 0 && this.missing === 0) this.set('progress', 'complete')
-    if (this.rolls) this.#rollOn()
+    if (this.replacesOldPods) this.#rollOn()
     if (this.origin && this.desired === 0) {
-      this.sim.cluster.notes.add('no-daemon-nodes', `${this.title} selects no node whose taints it tolerates.`)
+      this.deps.cluster.notes.add('no-daemon-nodes', `${this.title} selects no node whose taints it tolerates.`)
     }
   }
 

@@ -2,51 +2,64 @@ import type { Pod } from '../../cluster/pod.js'
 import { own, sumOf } from '../../kube/collections.js'
 import { isInferred } from '../../kube/inferred.js'
 import type { Entry } from '../../kube/kinds.js'
+import type { Metadata } from '../../kube/objects/meta.js'
 import type { DeploymentObject } from '../../kube/objects/workloads.js'
 import { Template } from '../../kube/template.js'
 import { epochSeconds } from '../../kube/time.js'
 import { TEMPLATE_HASH_LABEL } from '../../kube/well-known.js'
 import { plural } from '../../kube/wording.js'
-import type { Simulation } from '../simulation.js'
-import { revisionOf } from './inferred-owners.js'
 import { checkPodLimit } from './pod-limit.js'
 import { ReplicaSet } from './replica-set.js'
 import { revisionHash } from './revision.js'
 import { DEFAULT_LEEWAY, leewayOf, rollOn, scaleInProportion } from './rolling-update.js'
 import { Stage } from './stages.js'
+import type { WorkloadDeps } from './workload.js'
 import { type SamplePod, Workload, type WorkloadProblem } from './workload.js'
 
-export class Deployment extends Workload {
-  object: DeploymentObject
-  replicas: number
-  template: Template
-  /** The set that has its template, if there is one yet. */
-  current: ReplicaSet | undefined = undefined
-  /** Oldest first. */
-  readonly sets: ReplicaSet[] = []
-  /** The number of replicas that the sets were last scaled for. */
-  scaledFor: number
-  /** How the latest rollout would end if nothing more happened. */
-  progress: 'complete' | 'stalled' | undefined = undefined
+/** A ReplicaSet's place among those of its Deployment. */
+export function revisionOf({ annotations }: Metadata): number {
+  return Number(own(annotations, 'deployment.kubernetes.io/revision') ?? 0)
+}
 
-  constructor(sim: Simulation, object: DeploymentObject, template: Template) {
-    super(sim, 'Deployment', object.metadata)
-    this.object = object
-    this.replicas = object.spec.replicas ?? 1
+/** A Deployment: it makes a ReplicaSet for each template, and moves the replicas from the old ones to the newest. */
+export class Deployment extends Workload {
+  readonly object: DeploymentObject
+  readonly template: Template
+  /** The set that has its template, if there is one yet. */
+  readonly current: ReplicaSet | undefined = undefined
+  /** Oldest first. */
+  readonly sets: readonly ReplicaSet[] = []
+  /** The number of replicas that the sets were last scaled for. */
+  readonly scaledFor: number
+  /** How the latest rollout would end if nothing more happened. */
+  readonly progress: 'complete' | 'stalled' | undefined = undefined
+
+  constructor(deps: WorkloadDeps, entry: Entry<'Deployment'>) {
+    super(deps, entry)
+    this.object = entry.object
+    this.template = Template.of(entry)
     this.scaledFor = this.replicas
-    this.template = template
+  }
+
+  override adopt(child: Workload): void {
+    if (!(child instanceof ReplicaSet) || child.key.kind !== 'ReplicaSet') return
+    child.setParent(this)
+    this.journal.push(this.sets, child)
   }
 
   override afterLoad(): void {
     const createdAt = ({ metadata, pods }: ReplicaSet) =>
       epochSeconds(metadata.creationTimestamp) || (pods[0]?.createdAt ?? 0)
-    this.sets.sort((a, b) => createdAt(a) - createdAt(b))
+    this.set(
+      'sets',
+      this.sets.toSorted((a, b) => createdAt(a) - createdAt(b)),
+    )
     const inferred = this.sets.filter((set) => isInferred(set.metadata))
     const stored = this.sets.filter((set) => !inferred.includes(set))
     stored.sort((a, b) => revisionOf(a.metadata) - revisionOf(b.metadata))
     // Sets that differ only in what a snapshot leaves out are told apart by their revisions. Without its ReplicaSet,
     // nothing says which template a pod came from: the newest pods count as current.
-    this.current = stored.findLast((set) => this.template.compare(set.template) !== 'changed') ?? inferred.at(-1)
+    this.set('current', stored.findLast((set) => this.template.compare(set.template) !== 'changed') ?? inferred.at(-1))
   }
 
   get newest(): ReplicaSet | undefined {
@@ -56,6 +69,14 @@ export class Deployment extends Workload {
   get #old(): ReplicaSet[] {
     const { newest } = this
     return this.sets.filter((set) => set !== newest && !set.deleted)
+  }
+
+  override get ownsPods(): boolean {
+    return false
+  }
+
+  get replicas(): number {
+    return this.object.spec.replicas ?? 1
   }
 
   get desired(): number {
@@ -106,11 +127,10 @@ export class Deployment extends Workload {
     return `maxUnavailable ${zero}, so no old pod may leave.`
   }
 
-  update(entry: Entry): void {
-    if (entry.kind !== 'Deployment') return
-    const { replicas = this.replicas, paused } = entry.object.spec
+  update(entry: Entry<'Deployment'>): void {
+    const { replicas = 1, paused } = entry.object.spec
     const { newest } = this
-    const template = this.template.mergedWith(Template.of(entry))
+    const template = Template.of(entry)
     const known = isInferred(this.object.metadata) && newest ? newest.template : this.template
     const hasChanged = this.isChange(known.compare(template))
     if (hasChanged) {
@@ -123,10 +143,10 @@ export class Deployment extends Workload {
     }
     if (replicas !== this.replicas || hasChanged) this.set('altered', true)
     if (paused && hasChanged) {
-      this.sim.cluster.notes.add('paused', `${this.title} is paused, so its new template does not roll out.`)
+      this.deps.cluster.notes.add('paused', `${this.title} is paused, so its new template does not roll out.`)
     }
     this.set('object', entry.object)
-    this.set('replicas', replicas)
+
     this.set('template', template)
   }
 
@@ -138,17 +158,16 @@ export class Deployment extends Workload {
     const object = {
       apiVersion: 'apps/v1',
       kind: 'ReplicaSet',
-      metadata: { name: `${this.name}-${hash}`, namespace, ownerReferences: [this.referenceToSelf('apps/v1')] },
+      metadata: { name: `${this.name}-${hash}`, namespace, ownerReferences: [this.referenceToSelf] },
       spec: {
         replicas: 0,
         selector: { ...selector, matchLabels: { ...selector?.matchLabels, [TEMPLATE_HASH_LABEL]: hash } },
         template: template.object,
       },
     }
-    const set = new ReplicaSet(this.sim, object, template)
-    set.parent = this
-    this.sim.cluster.objects.put({ kind: 'ReplicaSet', object })
-    this.journal.push(this.sets, set)
+    this.deps.api.create(object, template.digests && [template.digests])
+    // The new set names it as its owner, so it has adopted that by now.
+    const set = this.sets.at(-1) as ReplicaSet
     this.set('current', set)
     return set
   }
@@ -160,7 +179,7 @@ export class Deployment extends Workload {
     if (active.length > 1) scaleInProportion(active, leewayOf(this.object, this.desired))
     else only?.scaleTo(this.desired)
     this.set('scaledFor', this.desired)
-    this.sim.workloads.requeue(this)
+    this.deps.workloads.requeue(this)
   }
 
   #trackRollout(old: readonly ReplicaSet[]): void {
@@ -173,10 +192,7 @@ export class Deployment extends Workload {
 
   reconcile(): void {
     checkPodLimit(this)
-    if (this.deleted) {
-      for (const set of this.sets) set.scaleTo(0)
-      return
-    }
+    if (this.deleted) return
     if (this.scaledFor !== this.desired) {
       this.#rescale()
       return

@@ -1,15 +1,16 @@
+import { JournalledMap } from '../../cluster/journalled.js'
 import type { Pod } from '../../cluster/pod.js'
 import { digest } from '../../kube/digest.js'
 import type { Entry } from '../../kube/kinds.js'
 import type { CronJobObject, JobObject } from '../../kube/objects/workloads.js'
 import { Template } from '../../kube/template.js'
 import { plural } from '../../kube/wording.js'
-import type { Ending } from '../pod-lifecycle.js'
-import type { Simulation } from '../simulation.js'
+import type { Termination } from '../events.js'
 import { firstToGo } from './deletion-order.js'
 import { checkPodLimit } from './pod-limit.js'
 import { Revision } from './revision.js'
 import { Stage } from './stages.js'
+import type { WorkloadDeps } from './workload.js'
 import { type SamplePod, Workload } from './workload.js'
 
 const DEFAULT_BACKOFF_LIMIT = 6
@@ -26,26 +27,27 @@ function specOf(object: JobObject | CronJobObject): JobObject['spec'] {
 
 /** A Job, or one run of a CronJob. Its pods keep running: nothing says how long they would take. */
 export class Job extends Workload {
-  spec: JobObject['spec']
-  template: Template
-  revision: Revision
-  succeeded: number
-  failures: number
-  finished: boolean
+  readonly spec: JobObject['spec']
+  readonly template: Template
+  readonly revision: Revision
+  readonly succeeded: number
+  readonly failures: number
+  readonly finished: boolean
   /** The time before which no lost pod is replaced. */
-  backoffUntil = 0
+  readonly backoffUntil: number = 0
   /** Set once it has failed as a whole, and wants no pods any more. */
-  hasFailed = false
-  failedIndexes = 0
+  readonly hasFailed: boolean = false
+  readonly failedIndexes: number = 0
   /** With `backoffLimitPerIndex`: how often the index of each pod has failed, and that of each pod yet to be replaced. */
-  readonly #earlierFailures = new Map<Pod, number>()
-  readonly #retries: number[] = []
+  readonly #earlierFailures = new JournalledMap<Pod, number>(this.journal)
+  readonly #retries: readonly number[] = []
 
-  constructor(sim: Simulation, object: JobObject | CronJobObject, template: Template) {
-    super(sim, object.kind, object.metadata)
+  constructor(deps: WorkloadDeps, entry: Entry<'Job' | 'CronJob'>) {
+    super(deps, entry)
+    const { object } = entry
     const status = 'status' in object ? object.status : undefined
     this.spec = specOf(object)
-    this.template = template
+    this.template = Template.of(entry)
     this.revision = this.#newRevision()
     this.succeeded = status?.succeeded ?? 0
     this.failures = status?.failed ?? 0
@@ -53,18 +55,18 @@ export class Job extends Workload {
   }
 
   #newRevision(): Revision {
-    const controller = { ...this.referenceToSelf('batch/v1'), kind: 'Job' }
+    const controller = { ...this.referenceToSelf, kind: 'Job' }
     const identity = { 'job-name': this.name, 'controller-uid': this.metadata.uid ?? digest(this.title) }
     // Each label comes with its prefix and, as before Kubernetes 1.27, without.
     const labels = Object.entries(this.spec.manualSelector ? {} : identity).flatMap(([key, value]) => [
       [`batch.kubernetes.io/${key}`, value],
       [key, value],
     ])
-    return new Revision(this.sim, this.namespace, controller, this.spec.template, Object.fromEntries(labels))
+    return new Revision(this.deps, this.namespace, controller, this.spec.template, Object.fromEntries(labels))
   }
 
   override afterLoad(): void {
-    this.revision.storedShape = this.pods.at(-1)?.shape
+    this.revision.learnFrom(this.pods.at(-1))
   }
 
   get desired(): number {
@@ -75,8 +77,7 @@ export class Job extends Workload {
     return Math.max(0, Math.min(parallelism, completions - this.succeeded))
   }
 
-  update(entry: Entry): void {
-    if (entry.kind !== 'Job' && entry.kind !== 'CronJob') return
+  update(entry: Entry<'Job' | 'CronJob'>): void {
     const { desired, spec: stored } = this
     const applied = specOf(entry.object)
     // A Job's completions cannot be taken away, so omitting them keeps them.
@@ -105,7 +106,11 @@ export class Job extends Workload {
     return rules.find((rule) => rule.onPodConditions?.some(({ type }) => type === 'DisruptionTarget'))?.action
   }
 
-  override podEnding(pod: Pod, { disruption, reason }: Ending): void {
+  override podSucceeded(): void {
+    this.set('succeeded', this.succeeded + 1)
+  }
+
+  override podTerminating(pod: Pod, { disruption, reason }: Termination): void {
     const action = this.#actionOnDisruption
     if (!disruption || this.hasFailed || action === 'Ignore') return
     const { backoffLimitPerIndex: perIndex, maxFailedIndexes = Number.POSITIVE_INFINITY } = this.spec
@@ -137,7 +142,7 @@ export class Job extends Workload {
   }
 
   #backOff(failures: number): void {
-    const { clock, workloads } = this.sim
+    const { clock, workloads } = this.deps
     const delay = Math.min(LONGEST_BACKOFF_SECONDS, FIRST_BACKOFF_SECONDS * 2 ** (failures - 1))
     this.set('backoffUntil', Math.max(this.backoffUntil, clock.elapsed + delay))
     clock.after(delay, () => workloads.requeue(this))
@@ -149,7 +154,7 @@ export class Job extends Workload {
     const [failures] = this.#retries
     if (pod && failures !== undefined) {
       this.journal.remove(this.#retries, failures)
-      this.journal.put(this.#earlierFailures, pod, failures)
+      this.#earlierFailures.set(pod, failures)
     }
     return pod !== undefined
   }
@@ -157,15 +162,15 @@ export class Job extends Workload {
   reconcile(): void {
     checkPodLimit(this)
     if (this.origin && this.spec.suspend) {
-      this.sim.cluster.notes.add('suspended', `${this.title} is suspended, so it makes no pods.`)
+      this.deps.cluster.notes.add('suspended', `${this.title} is suspended, so it makes no pods.`)
     }
     const indexesLeft = (this.spec.completions ?? Number.POSITIVE_INFINITY) - this.succeeded - this.failedIndexes
     const wanted = this.hasFailed ? 0 : Math.max(0, Math.min(this.desired, indexesLeft))
     if (this.active > wanted && (!this.finished || this.deleted)) {
-      const unwanted = firstToGo(this.active - wanted, this.pods, this.sim.cluster.chance)
+      const unwanted = firstToGo(this.active - wanted, this.pods, this.deps.cluster.chance)
       for (const pod of unwanted) this.deletePod(pod, 'its Job no longer wants it')
     }
-    if (this.sim.clock.elapsed < this.backoffUntil) return
+    if (this.deps.clock.elapsed < this.backoffUntil) return
     const waitsForExit = (this.spec.podReplacementPolicy ?? (this.spec.podFailurePolicy && 'Failed')) === 'Failed'
     const present = () => this.countFrom(waitsForExit ? Stage.leaving : Stage.pending)
     while (present() < wanted) if (!this.#startPod()) break

@@ -1,6 +1,6 @@
 import type { Journal } from '../../cluster/journal.js'
 import type { Pod } from '../../cluster/pod.js'
-import { SortedSet } from './sorted-set.js'
+import { SortedSet } from '../../cluster/sorted-set.js'
 
 export function ordinalOf({ name }: Pod): number {
   return Number(name.slice(name.lastIndexOf('-') + 1))

@@ -1,23 +1,24 @@
 import type { Cluster } from '../../cluster/cluster.js'
-import type { Journal } from '../../cluster/journal.js'
+import { Cell, JournalledMap } from '../../cluster/journalled.js'
 import { InputError } from '../../kube/source.js'
 import { MOST_PODS } from '../settings.js'
 import type { Workload } from './workload.js'
 
+/** How many pods the workloads want, each and together. */
 class Demand {
-  readonly #journal: Journal
-  readonly #byWorkload = new Map<Workload, number>()
-  total = 0
+  readonly #byWorkload: JournalledMap<Workload, number>
+  readonly total: Cell<number>
 
   constructor({ journal }: Cluster) {
-    this.#journal = journal
+    this.#byWorkload = new JournalledMap(journal)
+    this.total = new Cell(journal, 0)
   }
 
   declare(workload: Workload, pods: number): void {
     const before = this.#byWorkload.get(workload) ?? 0
     if (pods === before) return
-    this.#journal.put(this.#byWorkload, workload, pods)
-    this.#journal.set<Demand, 'total'>(this, 'total', this.total + pods - before)
+    this.#byWorkload.set(workload, pods)
+    this.total.set(this.total.value + pods - before)
   }
 }
 
@@ -25,11 +26,11 @@ class Demand {
 export function checkPodLimit(workload: Workload): void {
   const { root } = workload
   const wanted = Math.max(root.desired, workload.desired)
-  const demand = root.sim.cluster.part(Demand)
+  const demand = root.deps.cluster.part(Demand)
   demand.declare(root, wanted)
-  if (demand.total <= MOST_PODS) return
+  if (demand.total.value <= MOST_PODS) return
 
-  const others = wanted > MOST_PODS ? '' : `, which makes ${demand.total} with other workloads`
+  const others = wanted > MOST_PODS ? '' : `, which makes ${demand.total.value} with other workloads`
   const problem = `${root.title} wants ${wanted} pods${others}: past the limit of ${MOST_PODS} in one run`
   throw new InputError(problem, root.origin?.source)
 }

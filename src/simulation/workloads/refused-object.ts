@@ -1,20 +1,16 @@
 import { sumOf } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
-import { valueAt } from '../../kube/shape-check.js'
-import type { Simulation } from '../simulation.js'
+import type { WorkloadDeps } from './workload.js'
 import { type SamplePod, Workload } from './workload.js'
 
 /** Stands in the results for a new object that the API server did not take. */
 export class RefusedObject extends Workload {
+  override readonly isNew = true
   readonly desired: number
 
-  constructor(sim: Simulation, { kind, object }: Entry) {
-    super(sim, object.kind, object.metadata)
-    const tasks = kind === 'VolcanoJob' ? object.spec?.tasks : undefined
-    const replicas = tasks ? sumOf(tasks, (task) => task.replicas ?? 0) : valueAt(object, ['spec', 'replicas'])
-    const runsOne = kind === 'Pod' || valueAt(object, ['spec', 'template']) !== undefined
-    this.desired = typeof replicas === 'number' ? Math.max(0, replicas) : Number(runsOne)
-    this.isNew = true
+  constructor(deps: WorkloadDeps, entry: Entry) {
+    super(deps, entry)
+    this.desired = sumOf(entry.definition.podSets?.(entry.object) ?? [], ({ count = 1 }) => Math.max(0, count))
   }
 
   reconcile(): void {}

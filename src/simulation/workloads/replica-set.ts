@@ -1,35 +1,37 @@
-import type { Entry } from '../../kube/kinds.js'
+import type { ApiKind, Entry } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { ReplicaSetObject, ReplicationControllerObject } from '../../kube/objects/workloads.js'
 import { Template } from '../../kube/template.js'
-import type { Simulation } from '../simulation.js'
 import { firstToGo } from './deletion-order.js'
 import { checkPodLimit } from './pod-limit.js'
 import { Revision } from './revision.js'
+import type { WorkloadDeps } from './workload.js'
 import { type SamplePod, Workload } from './workload.js'
 
 /** Keeps a number of equal pods: a ReplicaSet, a ReplicationController, or our guess at an unknown controller. */
 export class ReplicaSet extends Workload {
-  object: ReplicaSetObject | ReplicationControllerObject
-  replicas: number
-  revision: Revision
-  template: Template
+  readonly object: ReplicaSetObject | ReplicationControllerObject
+  readonly revision: Revision
+  readonly template: Template
 
-  constructor(sim: Simulation, object: ReplicaSetObject | ReplicationControllerObject, template: Template) {
-    super(sim, object.kind, object.metadata)
-    this.object = object
-    this.replicas = object.spec.replicas ?? 1
+  constructor(deps: WorkloadDeps, entry: { definition: ApiKind; object: ReplicaSet['object'] }, template: Template) {
+    super(deps, entry)
+    this.object = entry.object
     this.template = template
     this.revision = this.#revisionOf(template.object)
   }
 
   #revisionOf(template: PodTemplate): Revision {
-    return new Revision(this.sim, this.namespace, this.referenceToSelf(this.object.apiVersion), template)
+    return new Revision(this.deps, this.namespace, this.referenceToSelf, template)
   }
 
   override afterLoad(): void {
-    this.revision.storedShape = this.pods.at(-1)?.shape
+    this.revision.learnFrom(this.pods.at(-1))
+  }
+
+  get replicas(): number {
+    return this.object.spec.replicas ?? 1
   }
 
   get desired(): number {
@@ -44,10 +46,10 @@ export class ReplicaSet extends Workload {
     return this.parent?.minReadySeconds ?? this.object.spec.minReadySeconds ?? 0
   }
 
+  /** For its Deployment. */
   scaleTo(replicas: number): void {
-    if (replicas === this.replicas) return
-    this.set('replicas', replicas)
-    this.sim.workloads.requeue(this)
+    if (replicas !== this.replicas)
+      this.deps.api.update('ReplicaSet', this, (object) => ({ ...object, spec: { ...object.spec, replicas } }))
   }
 
   /** Running pods stay as they are: only new ones get the new template. */
@@ -56,15 +58,16 @@ export class ReplicaSet extends Workload {
     this.set('template', template)
   }
 
-  update(entry: Entry): void {
-    if (entry.kind !== 'ReplicaSet' && entry.kind !== 'ReplicationController') return
-    const { replicas = this.replicas } = entry.object.spec
-    const template = this.template.mergedWith(Template.of(entry))
-    const hasChanged = this.isChange(this.template.compare(template))
-    if (replicas !== this.replicas || hasChanged) this.set('altered', true)
-    if (hasChanged || this.template.isFromPod) this.retemplate(template)
+  update(entry: Entry<'ReplicaSet' | 'ReplicationController'>): void {
+    const { replicas, object: before } = this
     this.set('object', entry.object)
-    this.scaleTo(replicas)
+    if (replicas !== this.replicas) this.set('altered', true)
+    this.deps.workloads.requeue(this)
+    if (entry.object.spec.template === before.spec.template) return
+    const template = Template.of(entry)
+    const hasChanged = this.isChange(this.template.compare(template))
+    if (hasChanged) this.set('altered', true)
+    if (hasChanged || this.template.isFromPod) this.retemplate(template)
   }
 
   reconcile(): void {
@@ -77,7 +80,7 @@ export class ReplicaSet extends Workload {
       const reason = this.parent?.rollout === 'stalled' ? 'rollout' : 'scaled down'
       // Upstream finds a pod's relatives through its set's owner, so a set without one does not mind crowding.
       const relatives = controllerOf(this.metadata) ? this.root.allPods : []
-      for (const pod of firstToGo(surplus, this.pods, this.sim.cluster.chance, relatives)) this.deletePod(pod, reason)
+      for (const pod of firstToGo(surplus, this.pods, this.deps.cluster.chance, relatives)) this.deletePod(pod, reason)
     }
   }
 

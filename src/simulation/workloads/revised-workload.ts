@@ -1,34 +1,35 @@
+import { JournalledMap } from '../../cluster/journalled.js'
 import type { Pod } from '../../cluster/pod.js'
 import { own } from '../../kube/collections.js'
 import type { Entry, ObjectOf } from '../../kube/kinds.js'
-import type { Labels, Metadata } from '../../kube/objects/meta.js'
+import type { Labels } from '../../kube/objects/meta.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { DaemonSetObject, StatefulSetObject } from '../../kube/objects/workloads.js'
 import { Template } from '../../kube/template.js'
 import { REVISION_HASH_LABEL } from '../../kube/well-known.js'
-import type { Simulation } from '../simulation.js'
 import { Revision, revisionHash } from './revision.js'
+import type { WorkloadDeps } from './workload.js'
 import { Workload } from './workload.js'
 
 /** What StatefulSets and DaemonSets share: each pod has a label that names the revision which it was made from. */
 export abstract class RevisedWorkload extends Workload {
-  abstract object: StatefulSetObject | DaemonSetObject
+  abstract readonly object: StatefulSetObject | DaemonSetObject
   /** As written, without what the controller adds. */
-  template: Template
+  readonly template: Template
   /** Stands for the newest template: pods are current if their label leads to it. */
-  key = 'stored'
+  readonly templateKey: string = 'stored'
   /** The template key that each value of the label stands for. */
-  readonly #keysByLabel = new Map<string | undefined, string>()
-  readonly #revisionsByKey = new Map<string, Revision>()
+  readonly #keysByLabel = new JournalledMap<string | undefined, string>(this.journal)
+  readonly #revisionsByKey = new JournalledMap<string, Revision>(this.journal)
   /** The templates of earlier keys, to one of which it may go back. */
-  readonly #earlier = new Map<string, Template>()
+  readonly #earlier = new JournalledMap<string, Template>(this.journal)
   /** How the latest rollout would end if nothing more happened. */
-  progress: 'complete' | 'stalled' | undefined = undefined
+  readonly progress: 'complete' | 'stalled' | undefined = undefined
 
-  constructor(sim: Simulation, kind: string, metadata: Metadata, template: Template) {
-    super(sim, kind, metadata)
-    this.template = template
+  constructor(deps: WorkloadDeps, entry: Entry) {
+    super(deps, entry)
+    this.template = Template.of(entry)
   }
 
   /** The value of the revision label for a hash: a StatefulSet puts its own name before it. */
@@ -46,19 +47,19 @@ export abstract class RevisedWorkload extends Workload {
 
   #register(label: string | undefined, key: string, template: PodTemplate): Revision {
     const labels: Labels = label === undefined ? {} : { [REVISION_HASH_LABEL]: label }
-    const owner = this.referenceToSelf('apps/v1')
-    const revision = new Revision(this.sim, this.namespace, owner, this.completed(template), labels)
-    this.journal.put(this.#keysByLabel, label, key)
-    this.journal.put(this.#revisionsByKey, key, revision)
+    const owner = this.referenceToSelf
+    const revision = new Revision(this.deps, this.namespace, owner, this.completed(template), labels)
+    this.#keysByLabel.set(label, key)
+    this.#revisionsByKey.set(key, revision)
     return revision
   }
 
   override afterLoad(): void {
-    for (const { shape } of this.pods) {
-      const label = own(shape.labels, REVISION_HASH_LABEL)
+    for (const pod of this.pods) {
+      const label = own(pod.shape.labels, REVISION_HASH_LABEL)
       if (this.#keysByLabel.has(label)) continue
       const name = label?.startsWith(`${this.name}-`) ? label : `${this.name}-${label}`
-      const record = this.sim.cluster.objects.entry('ControllerRevision', name, this.namespace)
+      const record = this.deps.cluster.objects.entry('ControllerRevision', name, this.namespace)
       const recorded = record?.object.data?.spec?.template && Template.of(record)
       const comparison = recorded && !this.template.isFromPod ? this.template.compare(recorded) : 'unknown'
       // Without revisions, running pods count as current.
@@ -66,48 +67,50 @@ export abstract class RevisedWorkload extends Workload {
         comparison === 'unknown'
           ? this.isKnownToBeOld(label) || this.#hasSuccessor(record?.object)
           : comparison === 'changed'
-      const key = isOld ? `old ${label}` : this.key
+      const key = isOld ? `old ${label}` : this.templateKey
       if (isOld && recorded) this.#earlier.set(key, recorded)
-      this.#register(label, key, (recorded ?? this.template).object).storedShape = shape
+      this.#register(label, key, (recorded ?? this.template).object).learnFrom(pod)
     }
   }
 
   #hasSuccessor(record: ObjectOf<'ControllerRevision'> | undefined): boolean {
     if (!record || this.template.isFromPod) return false
-    return this.sim.cluster.objects.list('ControllerRevision', this.namespace).some(({ metadata, revision = 0 }) => {
+    return this.deps.cluster.objects.list('ControllerRevision', this.namespace).some(({ metadata, revision = 0 }) => {
       const owner = controllerOf(metadata)
-      return owner?.kind === this.kind && owner.name === this.name && revision > (record.revision ?? 0)
+      const isOwn = owner?.name === this.name && this.deps.cluster.registry.find(owner) === this.definition
+      return isOwn && revision > (record.revision ?? 0)
     })
   }
 
-  protected keyOfPod({ shape }: Pod): string | undefined {
+  protected templateKeyOfPod({ shape }: Pod): string | undefined {
     return this.#keysByLabel.get(own(shape.labels, REVISION_HASH_LABEL))
   }
 
   protected isCurrent(pod: Pod): boolean {
-    return this.keyOfPod(pod) === this.key
+    return this.templateKeyOfPod(pod) === this.templateKey
   }
 
   /** The revision with this key, or else the newest. */
-  protected revisionFor(key = this.key): Revision {
-    const known = this.#revisionsByKey.get(key) ?? this.#revisionsByKey.get(this.key)
+  protected revisionFor(key = this.templateKey): Revision {
+    const known = this.#revisionsByKey.get(key) ?? this.#revisionsByKey.get(this.templateKey)
     if (known) return known
     return this.#register(
       this.labelFor(revisionHash(this.title, this.#keysByLabel.size)),
-      this.key,
+      this.templateKey,
       this.template.object,
     )
   }
 
   protected retemplate(applied: Entry): void {
-    const template = this.template.mergedWith(Template.of(applied))
+    const template = Template.of(applied)
     if (this.isChange(this.template.compare(template))) {
       const [earlier] = [...this.#earlier].find(([, each]) => each.compare(template) === 'same') ?? []
-      this.journal.put(this.#earlier, this.key, this.template)
-      this.set('key', earlier ?? `applied ${this.#earlier.size}`)
+      this.#earlier.set(this.templateKey, this.template)
+      this.set('templateKey', earlier ?? `applied ${this.#earlier.size}`)
       this.set('altered', true)
     } else if (this.template.isFromPod) {
-      for (const [label, key] of this.#keysByLabel) if (key === this.key) this.#register(label, key, template.object)
+      for (const [label, key] of this.#keysByLabel)
+        if (key === this.templateKey) this.#register(label, key, template.object)
     }
     this.set('metadata', applied.object.metadata)
     this.set('template', template)
@@ -122,18 +125,17 @@ export abstract class RevisedWorkload extends Workload {
   }
 
   override get rollout(): 'complete' | 'stalled' | undefined {
-    return this.rolls && !this.deleted ? this.progress : undefined
+    return this.replacesOldPods && !this.deleted ? this.progress : undefined
   }
 
-  /** Whether the controller itself replaces the pods of an old template. */
-  get rolls(): boolean {
+  override get replacesOldPods(): boolean {
     return this.object.spec.updateStrategy?.type !== 'OnDelete'
   }
 
   protected noticeOldPods(): void {
-    if (this.rolls && this.progress !== 'stalled') this.set('progress', 'stalled')
-    if (this.rolls || !this.altered) return
+    if (this.replacesOldPods && this.progress !== 'stalled') this.set('progress', 'stalled')
+    if (this.replacesOldPods || !this.altered) return
     const message = `${this.title} updates OnDelete, so its pods keep their old template until they are deleted.`
-    this.sim.cluster.notes.add('on-delete', message)
+    this.deps.cluster.notes.add('on-delete', message)
   }
 }

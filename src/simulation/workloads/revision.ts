@@ -1,50 +1,61 @@
+import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { digest } from '../../kube/digest.js'
+import type { Note } from '../../kube/notes.js'
+import { Notes } from '../../kube/notes.js'
 import type { Labels, OwnerReference } from '../../kube/objects/meta.js'
 import type { PodSpec, PodTemplate } from '../../kube/objects/pod.js'
 import { type Admitted, POLICY_KINDS } from '../admission/admission.js'
 import { readsAnyLabel } from '../admission/label-keys.js'
-import type { Simulation } from '../simulation.js'
+import type { WorkloadDeps } from './workload.js'
 
 /** Names a new revision. The real hash is of the whole template, and one like it would confirm a guess at an env value. */
 export function revisionHash(ownerTitle: string, earlierRevisions: number): string {
   return digest(`${ownerTitle} ${earlierRevisions}`).slice(0, 10)
 }
 
+type Deps = Pick<WorkloadDeps, 'cluster' | 'admission'>
+
+/** What admission made of a template, and what it assumed. It holds until an object of `POLICY_KINDS` changes. */
+interface CachedAdmission {
+  readonly policyRevision: number
+  readonly admitted: Admitted
+  readonly notes: readonly Note[]
+}
+
 /** One version of a workload's pod template, and the pods that admission makes of it. */
 export class Revision {
-  readonly #sim: Simulation
+  readonly #deps: Deps
   readonly #namespace: string
   readonly #controller: OwnerReference
   readonly #labels: Labels
   readonly template: PodTemplate
   /** A pod of the dump that was made from this template. It shows what webhooks and absent classes did to it. */
-  storedShape: PodShape | undefined
-  #cached: { readonly policyRevision: number; readonly admitted: Admitted } | undefined
+  readonly storedShape: PodShape | undefined = undefined
+  #cached: CachedAdmission | undefined
 
-  constructor(
-    sim: Simulation,
-    namespace: string,
-    controller: OwnerReference,
-    template: PodTemplate,
-    labels: Labels = {},
-  ) {
-    this.#sim = sim
+  constructor(deps: Deps, namespace: string, controller: OwnerReference, template: PodTemplate, labels: Labels = {}) {
+    this.#deps = deps
     this.#namespace = namespace
     this.#controller = controller
     this.#labels = { ...template.metadata?.labels, ...labels }
     this.template = template
   }
 
-  #admitWith(labels: Labels): Admitted {
+  /** Gives it a pod of the input to go by, if there is one. */
+  learnFrom(pod: Pod | undefined): void {
+    this.#deps.cluster.journal.set<Revision, 'storedShape'>(this, 'storedShape', pod?.shape)
+  }
+
+  #admitWith(labels: Labels, notes?: Notes): Admitted {
     const { metadata, spec: written = {} } = this.template
     // A template that was inferred from a pod has that pod's priority in it, which is admission's to give.
     const spec = this.storedShape ? { ...written, priority: undefined, preemptionPolicy: undefined } : written
     const fields = { namespace: this.#namespace, controller: this.#controller, annotations: metadata?.annotations }
-    return this.#sim.admission.admit({ ...fields, labels, spec })
+    return this.#deps.admission.admit({ ...fields, labels, spec }, notes)
   }
 
-  #likeExemplar(storedShape: PodShape): PodShape {
+  #likeStored(storedShape: PodShape): PodShape {
     const { nodeName, schedulingGates } = this.template.spec ?? {}
     if (!storedShape.podName && !nodeName && !schedulingGates) return storedShape
     const spec = { ...storedShape.spec, nodeName, schedulingGates }
@@ -52,14 +63,17 @@ export class Revision {
   }
 
   admit(): Admitted {
-    const { objects } = this.#sim.cluster
+    const { objects, notes } = this.#deps.cluster
     const policyRevision = objects.revision(...POLICY_KINDS)
     if (this.#cached?.policyRevision !== policyRevision) {
       const { storedShape } = this
-      const isTypical = storedShape && this.#sim.admission.wouldRepeat(storedShape, this.#sim.workloads.policyChanged)
-      const admitted = isTypical ? { shape: this.#likeExemplar(storedShape) } : this.#admitWith(this.#labels)
-      this.#cached = { policyRevision, admitted }
+      const isTypical = storedShape && this.#deps.admission.wouldRepeat(storedShape)
+      const assumed = new Notes()
+      const admitted = isTypical ? { shape: this.#likeStored(storedShape) } : this.#admitWith(this.#labels, assumed)
+      this.#cached = { policyRevision, admitted, notes: assumed.list() }
     }
+    // The trial that filled the cache may have been undone, and its notes with it.
+    notes.addAll(this.#cached.notes)
     return this.#cached.admitted
   }
 

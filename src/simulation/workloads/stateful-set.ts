@@ -1,39 +1,38 @@
+import { JournalledMap } from '../../cluster/journalled.js'
 import type { Pod } from '../../cluster/pod.js'
 import { distinct } from '../../kube/collections.js'
 import { isInferred } from '../../kube/inferred.js'
 import type { Entry } from '../../kube/kinds.js'
 import type { StatefulSetObject } from '../../kube/objects/workloads.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
-import type { Template } from '../../kube/template.js'
 import { listSome, plural } from '../../kube/wording.js'
-import type { Simulation } from '../simulation.js'
 import { Ordinals, ordinalOf } from './ordinals.js'
 import { checkPodLimit } from './pod-limit.js'
 import { RevisedWorkload } from './revised-workload.js'
 import { Stage, stageOf } from './stages.js'
-import type { SamplePod } from './workload.js'
+import type { SamplePod, WorkloadDeps } from './workload.js'
 
 function maxUnavailableOf({ spec }: StatefulSetObject) {
   return spec.updateStrategy?.rollingUpdate?.maxUnavailable
 }
 
+/** A StatefulSet: one pod for each ordinal, with a name and claims of its own. */
 export class StatefulSet extends RevisedWorkload {
-  object: StatefulSetObject
-  replicas: number
-  isOrdered: boolean
+  readonly object: StatefulSetObject
+  readonly isOrdered: boolean
   /** The template key of the pods below the partition. */
-  settledKey: string
+  readonly settledKey: string
   /** Worked out when the controller first runs, and again after each update. */
-  ordinals: Ordinals | undefined = undefined
-  readonly #byOrdinal = new Map<number, Pod>()
+  readonly ordinals: Ordinals | undefined = undefined
+  readonly #byOrdinal = new JournalledMap<number, Pod>(this.journal)
   readonly #cameWithMaxUnavailable: boolean
 
-  constructor(sim: Simulation, object: StatefulSetObject, template: Template) {
-    super(sim, 'StatefulSet', object.metadata, template)
+  constructor(deps: WorkloadDeps, entry: Entry<'StatefulSet'>) {
+    super(deps, entry)
+    const { object } = entry
     this.object = object
-    this.replicas = object.spec.replicas ?? 1
     this.isOrdered = object.spec.podManagementPolicy !== 'Parallel'
-    this.settledKey = this.key
+    this.settledKey = this.templateKey
     this.#cameWithMaxUnavailable = maxUnavailableOf(object) !== undefined
   }
 
@@ -50,8 +49,12 @@ export class StatefulSet extends RevisedWorkload {
     const ordinal = ordinalOf(pod)
     if (Number.isNaN(ordinal)) return
     const holder = pod.gone ? undefined : pod
-    if (this.#byOrdinal.get(ordinal) !== holder) this.journal.put(this.#byOrdinal, ordinal, holder)
+    if (this.#byOrdinal.get(ordinal) !== holder) this.#byOrdinal.set(ordinal, holder)
     this.ordinals?.file(ordinal, holder, this.isCurrent(pod))
+  }
+
+  get replicas(): number {
+    return this.object.spec.replicas ?? 1
   }
 
   get desired(): number {
@@ -68,7 +71,7 @@ export class StatefulSet extends RevisedWorkload {
 
   /** The lowest ordinal that gets the newest template. */
   get #partition(): number {
-    return this.#start + (this.rolls ? (this.object.spec.updateStrategy?.rollingUpdate?.partition ?? 0) : 0)
+    return this.#start + (this.replacesOldPods ? (this.object.spec.updateStrategy?.rollingUpdate?.partition ?? 0) : 0)
   }
 
   override get standstill(): string | undefined {
@@ -91,10 +94,9 @@ export class StatefulSet extends RevisedWorkload {
     return holdsUpOthers ? `No later pod is made until ${awaited.name} is Ready.` : undefined
   }
 
-  update(entry: Entry): void {
-    if (entry.kind !== 'StatefulSet') return
-    const { replicas = this.replicas, podManagementPolicy } = entry.object.spec
-    const [start, partition] = [this.#start, this.#partition]
+  update(entry: Entry<'StatefulSet'>): void {
+    const { podManagementPolicy } = entry.object.spec
+    const [replicas, start, partition] = [this.replicas, this.#start, this.#partition]
     const wasKnown = !isInferred(this.metadata)
     // The policy cannot change, so only a guess at it gives way.
     if (!wasKnown) this.set('isOrdered', podManagementPolicy !== 'Parallel')
@@ -102,15 +104,15 @@ export class StatefulSet extends RevisedWorkload {
     this.set('object', entry.object)
     const hasMoved = start !== this.#start || (wasKnown && partition !== this.#partition)
     if (replicas !== this.replicas || hasMoved) this.set('altered', true)
-    this.set('replicas', replicas)
+
     this.set('ordinals', undefined)
   }
 
   #isTaken(ordinal: number): boolean {
-    return this.sim.cluster.podsByKey.has(`${this.namespace}/${this.name}-${ordinal}`)
+    return this.deps.cluster.podsByKey.has(`${this.namespace}/${this.name}-${ordinal}`)
   }
 
-  #survey(): Ordinals {
+  #indexOrdinals(): Ordinals {
     const ordinals = new Ordinals(this.journal, this.#start, this.desired)
     for (let ordinal = this.#start + this.desired - 1; ordinal >= this.#start; ordinal--) {
       if (!this.#byOrdinal.has(ordinal)) ordinals.file(ordinal, undefined, false)
@@ -120,7 +122,7 @@ export class StatefulSet extends RevisedWorkload {
     return ordinals
   }
 
-  #specimenAt(ordinal: number): SamplePod {
+  #podAt(ordinal: number, isCurrent = ordinal >= this.#partition): SamplePod {
     const { volumeClaimTemplates = [], serviceName } = this.object.spec
     const name = `${this.name}-${ordinal}`
     const claims = volumeClaimTemplates.map(({ metadata }) => ({
@@ -128,7 +130,7 @@ export class StatefulSet extends RevisedWorkload {
       persistentVolumeClaim: { claimName: `${metadata?.name}-${name}` },
     }))
     const labels = { 'statefulset.kubernetes.io/pod-name': name, 'apps.kubernetes.io/pod-index': String(ordinal) }
-    const revision = this.revisionFor(ordinal < this.#partition ? this.settledKey : this.key)
+    const revision = this.revisionFor(isCurrent ? this.templateKey : this.settledKey)
     const admitted = revision.admitOne(labels, ({ volumes = [] }) => {
       const all = [...claims, ...volumes.filter((volume) => !claims.some((claim) => claim.name === volume.name))]
       return { hostname: name, subdomain: serviceName, volumes: all.length > 0 ? all : undefined }
@@ -140,10 +142,10 @@ export class StatefulSet extends RevisedWorkload {
   #fill({ vacant, unserved }: Ordinals): boolean {
     while (vacant.first !== undefined && (!this.isOrdered || vacant.first === unserved.first)) {
       if (this.#isTaken(vacant.first)) {
-        this.sim.workloads.waitForAdmission(this)
+        this.deps.workloads.waitForAdmission(this)
         return false
       }
-      const { name, admitted } = this.#specimenAt(vacant.first)
+      const { name, admitted } = this.#podAt(vacant.first)
       if (!this.createPod(admitted, name)) return false
     }
     return !this.isOrdered || unserved.size === 0
@@ -165,7 +167,7 @@ export class StatefulSet extends RevisedWorkload {
     const asked = Math.max(1, scaleIntOrPercent(maxUnavailableOf(this.object) ?? 1, this.desired, 'down'))
     if (asked === 1 || (this.#cameWithMaxUnavailable && !this.isNew)) return asked
     const gate = 'maxUnavailable needs the feature gate MaxUnavailableStatefulSet, of which the cluster shows no sign'
-    this.sim.cluster.notes.add('feature-gate', `${this.title} is updated one pod at a time: ${gate}.`)
+    this.deps.cluster.notes.add('feature-gate', `${this.title} is updated one pod at a time: ${gate}.`)
     return 1
   }
 
@@ -179,9 +181,9 @@ export class StatefulSet extends RevisedWorkload {
     this.#deleteAt(next, 'rollout')
   }
 
-  #takeBearings({ outdated, unserved }: Ordinals): void {
+  #trackRollout({ outdated, unserved }: Ordinals): void {
     const oldest = this.#byOrdinal.get(outdated.last ?? -1)
-    const settledKey = oldest ? this.keyOfPod(oldest) : unserved.size === 0 ? this.key : undefined
+    const settledKey = oldest ? this.templateKeyOfPod(oldest) : unserved.size === 0 ? this.templateKey : undefined
     if (settledKey && settledKey !== this.settledKey) this.set('settledKey', settledKey)
 
     const isRunning = (ordinal: number) => {
@@ -193,24 +195,28 @@ export class StatefulSet extends RevisedWorkload {
     } else if (this.rollout === 'stalled') {
       if (unserved.firstFew(unserved.size).every(isRunning)) this.set('progress', 'complete')
     }
-    if (oldest && this.altered && this.rolls && this.rollout !== 'stalled') {
+    if (oldest && this.altered && this.replacesOldPods && this.rollout !== 'stalled') {
       const message = `The partition of ${this.title} keeps ${plural(outdated.size, 'pod')} at the old template.`
-      this.sim.cluster.notes.add('partition', message)
+      this.deps.cluster.notes.add('partition', message)
     }
   }
 
   reconcile(): void {
     checkPodLimit(this)
     if (this.deleted) return
-    const ordinals = this.ordinals ?? this.#survey()
-    this.#takeBearings(ordinals)
-    if (this.#fill(ordinals) && this.#scaleDown(ordinals) && this.rolls) this.#rollOn(ordinals)
+    const ordinals = this.ordinals ?? this.#indexOrdinals()
+    this.#trackRollout(ordinals)
+    if (this.#fill(ordinals) && this.#scaleDown(ordinals) && this.replacesOldPods) this.#rollOn(ordinals)
+  }
+
+  override *moreReplicas(): Generator<SamplePod> {
+    for (let ordinal = this.#start; ; ordinal++) if (!this.#isTaken(ordinal)) yield this.#podAt(ordinal, true)
   }
 
   /** The first pod that has no node yet, or else the last. */
   samplePods(): SamplePod[] {
     let ordinal = this.#start
     while (ordinal < this.#start + this.desired - 1 && this.#byOrdinal.get(ordinal)?.node) ordinal++
-    return [this.#specimenAt(ordinal)]
+    return [this.#podAt(ordinal)]
   }
 }

@@ -1,14 +1,20 @@
+import type { Cluster } from '../../cluster/cluster.js'
 import type { Journal } from '../../cluster/journal.js'
+import type { Cell } from '../../cluster/journalled.js'
+import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
-import type { Entry, Origin } from '../../kube/kinds.js'
+import type { PodEdit, PodShape, ShapeFields } from '../../cluster/pod-shape.js'
+import type { ApiKind, Entry, ObjectKey, Origin } from '../../kube/kinds.js'
 import type { Metadata, OwnerReference } from '../../kube/objects/meta.js'
 import type { ServingSample } from '../../kube/serving.js'
-import type { Comparison } from '../../kube/template.js'
+import type { Comparison } from '../../kube/template-digests.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
-import type { Admitted } from '../admission/admission.js'
+import type { Admission, Admitted } from '../admission/admission.js'
 import { Quotas } from '../admission/quota.js'
-import type { Ending } from '../pod-lifecycle.js'
-import type { Simulation } from '../simulation.js'
+import type { ApiServer } from '../api-server.js'
+import type { Clock } from '../clock.js'
+import type { Doubts } from '../doubts.js'
+import type { Termination } from '../events.js'
 import { Stage } from './stages.js'
 
 /** Something other than a lack of room that keeps a workload from running as asked. */
@@ -23,46 +29,84 @@ export interface SamplePod {
   readonly admitted: Admitted
 }
 
-/** Something that wants pods, together with its controller. Every field changes through the journal. */
+/** How a workload would have ended without any change, if that is short of pods or otherwise wrong. */
+export interface Baseline {
+  readonly missing: number
+  readonly stalled: boolean
+}
+
+/** What a workload's controller is given. */
+export interface WorkloadDeps {
+  readonly cluster: Cluster
+  readonly clock: Clock
+  readonly api: ApiServer
+  readonly admission: Admission
+  readonly doubts: Doubts
+  readonly assumesHiddenChanges: Cell<boolean>
+  readonly pods: {
+    create(owner: Workload, name: string, shape: PodShape): Pod
+    update(pod: Pod, edit: PodEdit): void
+    terminate(pod: Pod, termination: Termination): void
+  }
+  readonly workloads: {
+    ownerOf(pod: Pod): Workload
+    /** Has the workload reconcile at this instant. */
+    requeue(workload: Workload): void
+    /** Has the workload reconcile when a pod has gone or an object has changed. */
+    waitForAdmission(workload: Workload): void
+  }
+}
+
+/** An object that wants pods, together with its controller. Every field changes through the journal. */
 export abstract class Workload {
-  readonly sim: Simulation
+  readonly deps: WorkloadDeps
   readonly journal: Journal
+  readonly definition: ApiKind
+  readonly key: ObjectKey
+  readonly apiVersion: string
+  /** As the object has it. Unlike the key's, it does not tell the group. */
   readonly kind: string
   readonly namespace: string
   readonly name: string
   /** `Kind namespace/name` */
   readonly title: string
-  /** Only where the kind alone is ambiguous. */
-  apiVersion: string | undefined = undefined
-  metadata: Metadata
-  /** For a Volcano Job or a PodGroup: its pods as the scheduler sees them. */
+  readonly metadata: Metadata
+  /** Set if all its pods are one gang. */
   readonly gang: Gang | undefined = undefined
-  /** A ReplicaSet's Deployment, or a bare pod's PodGroup. Only workloads without a parent are reported. */
-  parent: Workload | undefined = undefined
+  /** The workload that has adopted it: a ReplicaSet's Deployment, or a bare pod's PodGroup. Only workloads without a parent are reported. */
+  readonly parent: Workload | undefined = undefined
   /** Its own pods, in order of creation, terminating ones included. */
-  readonly pods: Pod[] = []
+  readonly pods: readonly Pod[] = []
   /** Where the user wrote it, if it was applied. */
-  origin: Origin | undefined = undefined
+  readonly origin: Origin | undefined = undefined
   /** Whether the cluster did not have it before it was applied. */
-  isNew = false
+  readonly isNew: boolean = false
   /** Whether applying it asked for anything that was not asked for before. */
-  altered = false
+  readonly altered: boolean = false
   /** Whether it was applied, and nothing tells if its pod template is as it was. */
-  mayHaveChanged = false
-  deleted = false
+  readonly mayHaveChanged: boolean = false
+  readonly deleted: boolean = false
   /** Why the API server refused the object itself. What was stored before goes on. */
-  refusal: string | undefined = undefined
-  ownProblem: WorkloadProblem | undefined = undefined
-  serving: ServingSample[] = []
+  readonly refusal: string | undefined = undefined
+  readonly ownProblem: WorkloadProblem | undefined = undefined
+  /** Each change in the number of its available pods. */
+  readonly serving: readonly ServingSample[] = []
   /** When its own strategy or budget let its last pods go. */
-  readonly agreedOutages: number[] = []
+  readonly agreedOutages: readonly number[] = []
   /** For each stage, how many of its pods and its children's are at it. */
-  readonly stages = [0, 0, 0, 0, 0, 0]
-  nextSuffix = 1
+  readonly stages: readonly number[] = [0, 0, 0, 0, 0, 0]
+  readonly baseline: Baseline | undefined = undefined
+  /** The fewest pods that would have served without any change, if it would have lost some. */
+  readonly baselineDip: number | undefined = undefined
+  readonly nextSuffix: number = 1
 
-  constructor(sim: Simulation, kind: string, metadata: Metadata) {
-    this.sim = sim
-    this.journal = sim.cluster.journal
+  constructor(deps: WorkloadDeps, { definition, object }: Pick<Entry, 'definition' | 'object'>) {
+    const { apiVersion, kind, metadata } = object
+    this.deps = deps
+    this.journal = deps.cluster.journal
+    this.definition = definition
+    this.key = { kind: definition.id, namespace: metadata.namespace, name: metadata.name }
+    this.apiVersion = apiVersion
     this.kind = kind
     this.namespace = metadata.namespace ?? 'default'
     this.name = metadata.name
@@ -76,29 +120,73 @@ export abstract class Workload {
   /** Makes and deletes pods as its controller would at this instant. */
   abstract reconcile(): void
 
-  /** Takes on a newly applied object of its own kind. */
+  /** Takes on a new version of its object. */
   abstract update(entry: Entry): void
 
+  /** One pod of each of its pod sets, as it would make them now. */
   abstract samplePods(): SamplePod[]
+
+  /** Further replicas, without end, for `fit` to place. */
+  *moreReplicas(): Generator<SamplePod> {
+    const [sample] = this.samplePods()
+    for (let number = 1; sample; number++) yield { ...sample, name: `${this.name}-${number}` }
+  }
+
+  /** Is offered a workload that names it as its controller or group. To manage that one, it calls `setParent`. */
+  adopt(_child: Workload): void {}
+
+  setParent(parent: Workload): void {
+    this.set('parent', parent)
+  }
+
+  /** Its object was deleted. Its pods follow at once. */
+  retire(): void {
+    this.set('deleted', true)
+    this.set('ownProblem', undefined)
+    for (const pod of [...this.pods]) this.deletePod(pod, 'deleted')
+  }
 
   /** Called once, after the pods and children of the dump were handed over. */
   afterLoad(): void {}
 
   /** One of its own pods has begun to terminate. */
-  podEnding(_pod: Pod, _ending: Ending): void {}
+  podTerminating(_pod: Pod, _ending: Termination): void {}
+
+  /** One of its own pods has run to its end, and is about to go. */
+  podSucceeded(_pod: Pod): void {}
 
   /** One of its own pods has come, changed or gone. */
   podChanged(_pod: Pod): void {}
 
-  /** Its object was just applied, and passed validation. A webhook may still refuse it. */
-  wasApplied(): void {}
+  /** For a kind whose pods follow the nodes. */
+  nodeChanged?(node: Node): void
 
   /** Its gang was admitted, started, or fell below its minimum. */
-  phaseChanged(): void {}
+  gangChanged(): void {}
 
   /** Why its gang has fewer pods than its minimum. */
   get whyFewPods(): string | undefined {
     return undefined
+  }
+
+  /** One of its pods in full, with what its controller adds to each and scheduling does not read. */
+  describePod(pod: Pod): ShapeFields {
+    return pod.shape
+  }
+
+  /** What its controller has made besides pods, for `plan -o yaml` to list. */
+  companions(): object[] {
+    return []
+  }
+
+  /** False if it makes pods only through other workloads. */
+  get ownsPods(): boolean {
+    return true
+  }
+
+  /** False if its pods keep their old template until someone deletes them. */
+  get replacesOldPods(): boolean {
+    return true
   }
 
   get minReadySeconds(): number {
@@ -130,7 +218,7 @@ export abstract class Workload {
     return undefined
   }
 
-  /** The ownProblem that matters, be it a child's. */
+  /** The problem that matters, be it a child's. */
   get problem(): WorkloadProblem | undefined {
     return this.ownProblem
   }
@@ -141,7 +229,7 @@ export abstract class Workload {
   }
 
   get root(): Workload {
-    return this.parent ?? this
+    return this.parent?.root ?? this
   }
 
   countFrom(stage: Stage): number {
@@ -176,39 +264,39 @@ export abstract class Workload {
   isChange(comparison: Comparison): boolean {
     if (comparison !== 'unknown') return comparison === 'changed'
     this.set('mayHaveChanged', true)
-    return this.sim.assumesHiddenChanges
+    return this.deps.assumesHiddenChanges.value
   }
 
   agreeToOutage(): void {
-    this.journal.push(this.agreedOutages, this.sim.clock.elapsed)
+    this.journal.push(this.agreedOutages, this.deps.clock.elapsed)
   }
 
-  protected referenceToSelf(apiVersion: string): OwnerReference {
-    return { apiVersion, kind: this.kind, name: this.name, uid: this.metadata.uid, controller: true }
+  protected get referenceToSelf(): OwnerReference {
+    return { apiVersion: this.apiVersion, kind: this.kind, name: this.name, uid: this.metadata.uid, controller: true }
   }
 
   /** The real suffixes are random; ours count up, so that a plan is the same every time. */
   protected freshPodName(): string {
     let suffix = this.nextSuffix
-    while (this.sim.cluster.podsByKey.has(`${this.namespace}/${this.name}-${suffix}`)) suffix++
+    while (this.deps.cluster.podsByKey.has(`${this.namespace}/${this.name}-${suffix}`)) suffix++
     this.set('nextSuffix', suffix + 1)
     return `${this.name}-${suffix}`
   }
 
-  /** Makes a pod, unless admission or a quota objects: then that becomes the ownProblem. */
+  /** Makes a pod, unless admission or a quota objects: then that becomes its problem. */
   protected createPod(admitted: Admitted, name?: string): Pod | undefined {
-    if (admitted.refusal !== undefined) return this.#hinder({ code: 'refused', message: admitted.refusal })
-    const objection = this.sim.cluster.part(Quotas).objectionTo(admitted.shape)
-    if (objection) return this.#hinder({ code: objection.lasting ? 'refused' : 'quota', message: objection.message })
-    return this.sim.pods.create(this, name ?? this.freshPodName(), admitted.shape)
+    if (admitted.refusal !== undefined) return this.#reject({ code: 'refused', message: admitted.refusal })
+    const objection = this.deps.cluster.part(Quotas).objectionTo(admitted.shape)
+    if (objection) return this.#reject({ code: objection.lasting ? 'refused' : 'quota', message: objection.message })
+    return this.deps.pods.create(this, name ?? this.freshPodName(), admitted.shape)
   }
 
-  #hinder(ownProblem: WorkloadProblem): undefined {
+  #reject(ownProblem: WorkloadProblem): undefined {
     this.set('ownProblem', ownProblem)
-    this.sim.workloads.waitForAdmission(this)
+    this.deps.workloads.waitForAdmission(this)
   }
 
   protected deletePod(pod: Pod, reason: string): void {
-    this.sim.pods.terminate(pod, { type: 'Deleted', reason })
+    this.deps.pods.terminate(pod, { type: 'Deleted', reason })
   }
 }

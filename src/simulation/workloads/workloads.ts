@@ -1,199 +1,119 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import { Cell, JournalledList, JournalledMap, JournalledSet } from '../../cluster/journalled.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { compareText } from '../../kube/collections.js'
-import type { Entry, Kind } from '../../kube/kinds.js'
-import { controllerOf } from '../../kube/objects/meta.js'
-import type { PodObject } from '../../kube/objects/pod.js'
-import { dipsIn } from '../../kube/serving.js'
-import { Template } from '../../kube/template.js'
-import { POLICY_KINDS } from '../admission/admission.js'
+import type { ObjectKey, Origin } from '../../kube/kinds.js'
+import { identityOf } from '../../kube/kinds.js'
+import type { Gang } from '../../scheduler/gangs/gang.js'
+import type { Clock } from '../clock.js'
 import type { Controller } from '../controller.js'
-import { groupNamedBy, isImplicit } from '../gangs/membership.js'
-import { PodGroup } from '../gangs/pod-group.js'
-import { VolcanoJob } from '../gangs/volcano-job.js'
-import type { Simulation } from '../simulation.js'
 import { WorkQueue } from '../work-queue.js'
-import { BarePod } from './bare-pod.js'
-import { DaemonSet } from './daemon-set.js'
-import { Deployment } from './deployment.js'
-import { kindOfOwner, ownerLike, podsByController } from './inferred-owners.js'
-import { Job } from './job.js'
-import { ReplicaSet } from './replica-set.js'
 import { type Stage, stageOf } from './stages.js'
-import { StatefulSet } from './stateful-set.js'
 import type { Workload } from './workload.js'
 
-/** The kinds whose stored objects have a controller at work. A stored CronJob only waits for its time. */
-const STORED_KINDS = [
-  ...['Deployment', 'ReplicaSet', 'ReplicationController', 'StatefulSet', 'DaemonSet', 'Job'],
-  ...['VolcanoJob', 'VolcanoPodGroup', 'PodGroup'],
-] as Kind[]
-
-/** A pod without an owner is reported as a part of its PodGroup. */
-function barePodFor(sim: Simulation, object: PodObject, isApplied: boolean): Workload {
-  const barePod = new BarePod(sim, object, isApplied)
-  const group = groupNamedBy({
-    namespace: barePod.namespace,
-    annotations: object.metadata.annotations,
-    spec: object.spec,
-  })
-  const parent = group && sim.workloads.find(group.kind, group.name, group.namespace)
-  if (parent instanceof PodGroup) parent.adopt(barePod)
-  return barePod
-}
-
-/** The groups that Volcano makes for its Jobs and for other pods are no workloads of their own. */
-function isMadeByVolcano({ metadata }: Entry['object']): boolean {
-  const owner = controllerOf(metadata)
-  return isImplicit(metadata.name) || (owner !== undefined && kindOfOwner(owner) === 'VolcanoJob')
-}
-
-/** The workload for an object, if its kind is one. */
-export function workloadFor(sim: Simulation, entry: Entry): Workload | undefined {
-  const { kind, object } = entry
-  switch (kind) {
-    case 'Pod':
-      return barePodFor(sim, object, true)
-    case 'Deployment':
-      return new Deployment(sim, object, Template.of(entry))
-    case 'ReplicaSet':
-    case 'ReplicationController':
-      return new ReplicaSet(sim, object, Template.of(entry))
-    case 'StatefulSet':
-      return new StatefulSet(sim, object, Template.of(entry))
-    case 'DaemonSet':
-      return new DaemonSet(sim, object, Template.of(entry))
-    case 'Job':
-    case 'CronJob':
-      return new Job(sim, object, Template.of(entry))
-    case 'VolcanoJob':
-      return new VolcanoJob(sim, entry)
-    case 'VolcanoPodGroup':
-    case 'PodGroup':
-      return isMadeByVolcano(object) ? undefined : new PodGroup(sim, entry)
-    default:
-      return undefined
-  }
-}
+/**
+ * What a workload stands for: a `stored` object with a controller, an owner of pods whose controller is `unmodelled`, or
+ * a new object that was `refused`. One key can have a workload in each role.
+ */
+type Role = 'stored' | 'unmodelled' | 'refused'
 
 export function byIdentity(a: Workload, b: Workload): number {
-  return compareText(a.namespace, b.namespace) || compareText(a.name, b.name) || compareText(a.kind, b.kind)
+  return (
+    compareText(a.namespace, b.namespace) ||
+    compareText(a.name, b.name) ||
+    compareText(a.kind, b.kind) ||
+    compareText(a.key.kind, b.key.kind)
+  )
 }
 
-/** How a workload would have ended without any change. */
-export interface Baseline {
-  readonly missing: number
-  readonly stalled: boolean
-}
-
-/** Knows who owns each pod, and runs the owners' controllers. */
+/** Knows every workload and who owns each pod, and runs the workloads' controllers from a work queue. */
 export class Workloads implements Controller {
-  readonly #sim: Simulation
-  readonly #byIdentity = new Map<string, Workload>()
-  /** By pod id. */
+  /** Those that were applied or changed, or had a pod on a node that a step named. They have no parent. */
+  readonly involved: JournalledSet<Workload>
+  /** Those that have a `baseline`. */
+  readonly withBaseline: Cell<readonly Workload[]>
+  readonly #clock: Clock
+  readonly #byRoleAndKey: JournalledMap<string, Workload>
+  readonly #byGang: JournalledMap<Gang, Workload>
+  /** By pod id. An id that an undo has freed is written again by the next pod that gets it. */
   readonly #owners: Workload[] = []
-  readonly #daemonSets: DaemonSet[] = []
+  readonly #followingNodes: JournalledList<Workload>
   readonly #toReconcile: WorkQueue<Workload>
   readonly #toSample: WorkQueue<Workload>
   readonly #waitingForAdmission: WorkQueue<Workload>
-  /** Those that were applied or changed, or had a pod on a node that a step named. */
-  readonly involved = new Set<Workload>()
-  /** Only of the workloads that were in trouble. */
-  baselines: ReadonlyMap<Workload, Baseline> = new Map()
-  /** The fewest pods that would have served, of the workloads that lose some even so. */
-  baselineDips: ReadonlyMap<Workload, number> = new Map()
-  /** The stand-ins for controllers that are not modelled. */
-  readonly unmodelled = new Set<Workload>()
-  /** Whether an applied object may have changed what admission does, since the pods of the dump went through it. */
-  policyChanged = false
 
-  constructor(sim: Simulation) {
-    this.#sim = sim
-    const { journal } = sim.cluster
+  constructor({ cluster: { journal }, clock }: { readonly cluster: Cluster; readonly clock: Clock }) {
+    this.involved = new JournalledSet(journal)
+    this.withBaseline = new Cell<readonly Workload[]>(journal, [])
+    this.#clock = clock
+    this.#byRoleAndKey = new JournalledMap(journal)
+    this.#byGang = new JournalledMap(journal)
+    this.#followingNodes = new JournalledList(journal)
     this.#toReconcile = new WorkQueue(journal)
     this.#toSample = new WorkQueue(journal)
     this.#waitingForAdmission = new WorkQueue(journal)
   }
 
-  /** Gives every object and pod of the dump its workload. */
-  load(): void {
-    const sim = this.#sim
-    const { objects } = sim.cluster
-    for (const kind of STORED_KINDS) {
-      for (const { metadata } of objects.list(kind)) {
-        const workload = workloadFor(sim, objects.entry(kind, metadata.name, metadata.namespace) as Entry)
-        if (workload) this.add(kind, workload)
-      }
-    }
-    for (const set of this.#byIdentity.values()) {
-      const reference = controllerOf(set.metadata)
-      const parent = reference && this.find(kindOfOwner(reference), reference.name, set.namespace)
-      if (!(set instanceof ReplicaSet && parent instanceof Deployment)) continue
-      set.parent = parent
-      parent.sets.push(set)
-    }
-    for (const pods of podsByController(sim.cluster)) this.#adoptStored(pods)
-    for (const workload of this.#byIdentity.values()) workload.afterLoad()
-  }
-
-  #adoptStored(pods: Pod[]): void {
-    const { controller, namespace } = (pods[0] as Pod).shape
-    if (!controller || controller.kind === 'Node') {
-      for (const pod of pods) if (pod.stored) this.adopt(this.add('Pod', barePodFor(this.#sim, pod.stored, false)), pod)
-      return
-    }
-    const kind = kindOfOwner(controller)
-    let owner = this.find(kind, controller.name, namespace)
-    if (!owner || owner instanceof Deployment) {
-      const message = `The controller of ${controller.kind} is not modelled. It is taken to replace each pod that it loses with one like it.`
-      this.#sim.cluster.notes.add('unknown-controller', message)
-      const like = ownerLike(controller, pods)
-      owner = this.add('Other', new ReplicaSet(this.#sim, like, new Template(like.spec.template)))
-      this.unmodelled.add(owner)
-    }
-    for (const pod of pods) this.adopt(owner, pod)
-  }
-
-  add(kind: Kind, workload: Workload): Workload {
-    const { journal } = this.#sim.cluster
-    const prefix = kind === 'Other' ? `Other ${workload.kind}` : kind
-    const identity = `${prefix} ${workload.namespace}/${workload.name}`
-    const predecessor = this.#byIdentity.get(identity)
+  add(workload: Workload, role: Role = 'stored'): Workload {
+    const predecessor = this.find(workload.key)
     // An object that is deleted and made again is reported once, as the new one.
-    if (predecessor?.deleted) journal.include(this.involved, predecessor, false)
-    journal.put(this.#byIdentity, identity, workload)
-    if (workload instanceof DaemonSet) journal.push(this.#daemonSets, workload)
+    if (predecessor?.deleted) this.involved.delete(predecessor)
+    this.#byRoleAndKey.set(`${role} ${identityOf(workload.key)}`, workload)
+    if (workload.gang) this.#byGang.set(workload.gang, workload)
+    if (workload.nodeChanged) this.#followingNodes.push(workload)
     this.requeue(workload)
     return workload
   }
 
-  find(kind: Kind, name: string, namespace: string | undefined): Workload | undefined {
-    return this.#byIdentity.get(`${kind} ${namespace}/${name}`)
+  forget(workload: Workload, role: Role): void {
+    this.#byRoleAndKey.delete(`${role} ${identityOf(workload.key)}`)
+    this.involved.delete(workload)
   }
 
-  /** Every workload that has an object, in order of namespace and name. */
+  find(key: ObjectKey, role: Role = 'stored'): Workload | undefined {
+    return this.#byRoleAndKey.get(`${role} ${identityOf(key)}`)
+  }
+
+  /** The same, unless it was deleted. */
+  findLive(key: ObjectKey, role?: Role): Workload | undefined {
+    const workload = this.find(key, role)
+    return workload?.deleted ? undefined : workload
+  }
+
+  /** The workload that a gang is reported as. */
+  ofGang(gang: Gang): Workload | undefined {
+    return this.#byGang.get(gang)
+  }
+
+  /** In no order to rely on. */
+  get unsorted(): Iterable<Workload> {
+    return this.#byRoleAndKey.values()
+  }
+
+  /** In order of namespace and name. */
   all(): Workload[] {
-    return [...this.#byIdentity.values()].sort(byIdentity)
+    return [...this.unsorted].sort(byIdentity)
   }
 
   ownerOf(pod: Pod): Workload {
     return this.#owners[pod.id] as Workload
   }
 
-  adopt(owner: Workload, pod: Pod): void {
+  addPod(owner: Workload, pod: Pod): void {
     this.#owners[pod.id] = owner
     owner.journal.push(owner.pods, pod)
-    this.restage(pod, undefined, stageOf(pod))
+    this.recount(pod, undefined, stageOf(pod))
   }
 
-  /** For a pod that has gone. */
-  disown(pod: Pod): void {
+  removePod(pod: Pod): void {
     const owner = this.ownerOf(pod)
     owner.journal.remove(owner.pods, pod)
-    this.restage(pod, stageOf(pod), undefined)
+    this.recount(pod, stageOf(pod), undefined)
   }
 
-  restage(pod: Pod, from: Stage | undefined, to: Stage | undefined): void {
+  /** Moves a pod from one stage's count to another's, in its owner and all above that. */
+  recount(pod: Pod, from: Stage | undefined, to: Stage | undefined): void {
     const owner = this.ownerOf(pod)
     const { journal } = owner
     for (let each: Workload | undefined = owner; each; each = each.parent) {
@@ -204,48 +124,40 @@ export class Workloads implements Controller {
     this.requeue(owner)
   }
 
-  /** Its object was deleted. Its pods follow at once. */
-  retire(workload: Workload): void {
-    workload.journal.set(workload, 'deleted', true)
-    workload.journal.set(workload, 'ownProblem', undefined)
-    // The pods of a PodGroup outlive it.
-    for (const pod of workload instanceof PodGroup ? [] : [...workload.allPods])
-      this.#sim.pods.terminate(pod, { type: 'Deleted', reason: 'deleted' })
+  /** Records that the user has applied the workload's object, and why that was refused if it was. */
+  markApplied(workload: Workload, origin: Origin | undefined, refusal?: string): void {
+    workload.journal.set(workload, 'origin', origin)
+    workload.journal.set(workload, 'refusal', refusal)
     this.involve(workload)
     this.requeue(workload)
   }
 
   requeue(workload: Workload): void {
-    this.#toReconcile.add(workload)
-    if (workload.parent) this.#toReconcile.add(workload.parent)
+    for (let each: Workload | undefined = workload; each; each = each.parent) this.#toReconcile.add(each)
   }
 
-  involve({ root, journal }: Workload): void {
-    journal.include(this.involved, root, true)
+  involve({ root }: Workload): void {
+    this.involved.add(root)
   }
 
-  /** Has the workload try again when a pod has gone or an object has changed. */
   waitForAdmission(workload: Workload): void {
     this.#waitingForAdmission.add(workload)
   }
 
-  #retryAdmission(): void {
+  retryAdmission(): void {
     for (const workload of this.#waitingForAdmission.take()) this.requeue(workload)
   }
 
   podGone(): void {
-    this.#retryAdmission()
+    this.retryAdmission()
   }
 
-  objectChanged(before: Entry | undefined, after: Entry | undefined): void {
-    if (POLICY_KINDS.some((kind) => kind === (after ?? before)?.kind)) {
-      this.#sim.cluster.journal.set<Workloads, 'policyChanged'>(this, 'policyChanged', true)
-    }
-    this.#retryAdmission()
+  objectChanged(): void {
+    this.retryAdmission()
   }
 
   nodeChanged(node: Node): void {
-    for (const daemonSet of this.#daemonSets) daemonSet.visit(node)
+    for (const workload of this.#followingNodes) workload.nodeChanged?.(node)
   }
 
   run(): boolean {
@@ -259,46 +171,12 @@ export class Workloads implements Controller {
     return true
   }
 
-  /** At the end of an instant, so that what a controller does in two steps counts as one. */
-  sampleServing(): void {
+  /** Samples how many pods serve. What a controller does in two steps of one instant then counts as one. */
+  instantEnded(): void {
     for (const { serving, available, desired, journal } of this.#toSample.take()) {
       const last = serving.at(-1)
       if (last?.serving === available && last.desired === desired) continue
-      journal.push(serving, { at: this.#sim.clock.elapsed, serving: available, desired })
+      journal.push(serving, { at: this.#clock.elapsed, serving: available, desired })
     }
-  }
-
-  /** Lets the cluster run its course untouched, to tell the trouble that it had from the trouble that we make. */
-  noteBaseline(): void {
-    const sim = this.#sim
-    const { journal } = sim.cluster
-    const [baselines, dips] = [new Map<Workload, Baseline>(), new Map<Workload, number>()]
-    journal.trial(() => {
-      sim.settle()
-      for (const workload of this.#byIdentity.values()) {
-        const baseline = { missing: workload.missing, stalled: workload.rollout === 'stalled' }
-        const inTrouble = baseline.missing > 0 || baseline.stalled || workload.problem
-        if (inTrouble && !workload.parent) baselines.set(workload, baseline)
-        for (const { serving } of dipsIn(workload.serving))
-          dips.set(workload, Math.min(serving, dips.get(workload) ?? serving))
-      }
-    })
-    journal.set<Workloads, 'baselines'>(this, 'baselines', baselines)
-    journal.set<Workloads, 'baselineDips'>(this, 'baselineDips', dips)
-  }
-
-  /** Makes the cluster as it has settled the one that what follows is measured against. */
-  startAfresh(): void {
-    const {
-      clock,
-      cluster: { journal },
-    } = this.#sim
-    for (const workload of this.#byIdentity.values()) {
-      journal.set(workload, 'altered', false)
-      journal.set(workload, 'refusal', undefined)
-      journal.set(workload, 'serving', [{ at: clock.elapsed, serving: workload.available, desired: workload.desired }])
-    }
-    for (const workload of [...this.involved]) journal.include(this.involved, workload, false)
-    this.noteBaseline()
   }
 }

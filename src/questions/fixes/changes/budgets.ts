@@ -22,7 +22,7 @@ function deleteBudget({ metadata }: BudgetObject): FixChange {
     givesUp: 'pods that only this budget covers may then all be evicted at once',
     action: kubectl('delete', 'pdb', '-n', namespace, name),
     cost: COST.dropping,
-    perform: (sim) => deleteObject(sim, { kind: KIND, wireKind: KIND, name, namespace }),
+    perform: (sim) => deleteObject(sim, { kind: KIND, name, namespace }),
   }
 }
 
@@ -57,7 +57,7 @@ function loosen({ sim, patchedObjectOf }: TrialContext, budget: BudgetObject, po
   if (maxUnavailable === undefined) {
     const needed = minAvailable === undefined ? size : scaleIntOrPercent(minAvailable, size, 'up')
     if (needed > 0) changes.push(adjustableChange(Math.min(needed, size) - 1, 0, keep))
-    const patchedOwner = typeof minAvailable === 'number' && patchedObjectOf(owner)
+    const patchedOwner = typeof minAvailable === 'number' && patchedObjectOf(owner.key)
     return [...changes, ...(patchedOwner ? scaleUp(patchedOwner, owner, needed + 1) : [])]
   }
   // If the owner has no scale, Kubernetes can evaluate only a budget whose `minAvailable` is a number.

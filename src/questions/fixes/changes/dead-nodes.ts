@@ -3,6 +3,7 @@ import type { Taint } from '../../../kube/objects/pod.js'
 import { formatTaint } from '../../../kube/tolerations.js'
 import { OUT_OF_SERVICE_TAINT } from '../../../kube/well-known.js'
 import { listSome } from '../../../kube/wording.js'
+import { addTaint } from '../../../simulation/node-edits.js'
 import type { Simulation } from '../../../simulation/simulation.js'
 import type { Workload } from '../../../simulation/workloads/workload.js'
 import { isStuckTerminating } from '../../dead-nodes.js'
@@ -17,7 +18,7 @@ export function takeOutOfService({ allPods }: Workload): FixChange[] {
   const taintAll = (trialSim: Simulation) => {
     for (const name of names) {
       const node = trialSim.cluster.nodesByName.get(name)
-      if (node && !node.alive) trialSim.taint(node, SHUT_DOWN)
+      if (node && !node.alive) addTaint(trialSim.api, node, SHUT_DOWN)
     }
   }
   const change: FixChange = {

@@ -79,7 +79,7 @@ export function addNodes(
       givesUp: 'the price of a larger cluster',
       cost: COST.newNodes,
       perform(trialSim) {
-        const names = unusedNodeNames(trialSim, NEW_NODE)
+        const names = unusedNodeNames(trialSim.cluster, NEW_NODE)
         addNodesLike(
           trialSim,
           object,

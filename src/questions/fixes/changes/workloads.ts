@@ -1,24 +1,17 @@
 import { scaleIntOrPercent } from '../../../kube/quantity.js'
 import type { FieldPath } from '../../../kube/source.js'
 import { plural } from '../../../kube/wording.js'
-import { DEFAULT_LEEWAY } from '../../../simulation/workloads/rolling-update.js'
 import type { Workload } from '../../../simulation/workloads/workload.js'
+import { definitionOf } from '../../integration.js'
 import { set } from '../edits.js'
 import { adjustableChange, COST, eachAlone, type FixChange, type FixHint } from '../fix-change.js'
 import type { PatchedObject } from '../patched-object.js'
 
 type IntOrPercent = number | string
 
-/** Where a kind keeps the limits of its rolling update, and what they are by default. */
-const ROLLING: Record<string, { path: FieldPath; maxSurge: IntOrPercent; maxUnavailable: IntOrPercent } | undefined> = {
-  Deployment: { path: ['spec', 'strategy'], maxSurge: DEFAULT_LEEWAY, maxUnavailable: DEFAULT_LEEWAY },
-  DaemonSet: { path: ['spec', 'updateStrategy'], maxSurge: 0, maxUnavailable: 1 },
-}
-
 /** Hints for a stalled rollout, which let old pods be deleted before their replacements are placed. */
 export function rolloutHints(patched: PatchedObject, { desired, rollout }: Workload): FixHint[] {
-  const { kind } = patched.original.entry
-  const rolling = ROLLING[kind]
+  const rolling = definitionOf(patched.original.entry).rollingUpdate
   if (!rolling || rollout !== 'stalled' || patched.at(...rolling.path, 'type') === 'Recreate') return []
   const pathOf = (field: string) => [...rolling.path, 'rollingUpdate', field]
   const now = (field: 'maxSurge' | 'maxUnavailable', round: 'up' | 'down') =>
@@ -37,30 +30,37 @@ export function rolloutHints(patched: PatchedObject, { desired, rollout }: Workl
   return [more, [noSurge, ...more]].filter((hint) => hint.length > 0)
 }
 
-function setReplicas(patched: PatchedObject, count: number, givesUp: string, cost: number): FixChange {
+function setReplicas(
+  patched: PatchedObject,
+  scalePath: FieldPath,
+  count: number,
+  givesUp: string,
+  cost: number,
+): FixChange {
   const { kind, metadata } = patched.original.entry.object
   const summary = `scale ${kind} ${metadata.name} to ${plural(count, 'replica')}`
-  return patched.propose(
-    { topic: `replicas ${kind} ${metadata.name}`, summary, givesUp, cost },
-    set(['spec', 'replicas'], count),
-  )
+  return patched.propose({ topic: `replicas ${kind} ${metadata.name}`, summary, givesUp, cost }, set(scalePath, count))
 }
 
-export function scaleDown(patched: PatchedObject, { desired, scale }: Workload): FixChange[] {
-  if (scale === undefined || desired <= 1) return []
+export function scaleDown(patched: PatchedObject, { desired }: Workload): FixChange[] {
+  const { scalePath } = patched.original.entry.definition
+  if (!scalePath || desired <= 1) return []
   const givesUp = (count: number) => `${desired - count} of the ${desired} replicas that were asked for`
   const { entry, exists } = patched.original
-  // Scaling down is drastic for a workload that the user did not apply, and for a running StatefulSet, whose replicas
+  // Scaling down is drastic for a workload that the user did not apply, and for a running one whose replicas
   // hold data.
-  const cost = entry.origin && !(exists && entry.kind === 'StatefulSet') ? COST.fewerReplicas : COST.drastic
-  return [adjustableChange(desired - 1, 1, (count) => setReplicas(patched, count, givesUp(count), cost))]
+  const cost = entry.origin && !(exists && definitionOf(entry).holdsData) ? COST.fewerReplicas : COST.drastic
+  return [adjustableChange(desired - 1, 1, (count) => setReplicas(patched, scalePath, count, givesUp(count), cost))]
 }
 
 /** Adds replicas, so that a PodDisruptionBudget with a fixed minimum has a pod to spare. */
-export function scaleUp(patched: PatchedObject, { desired, scale }: Workload, most: number): FixChange[] {
-  if (scale === undefined || most <= desired) return []
+export function scaleUp(patched: PatchedObject, { desired }: Workload, most: number): FixChange[] {
+  const { scalePath } = patched.original.entry.definition
+  if (!scalePath || most <= desired) return []
   const givesUp = (count: number) => `the room for ${plural(count - desired, 'more pod')}`
   return [
-    adjustableChange(desired + 1, most, (count) => setReplicas(patched, count, givesUp(count), COST.moreReplicas)),
+    adjustableChange(desired + 1, most, (count) =>
+      setReplicas(patched, scalePath, count, givesUp(count), COST.moreReplicas),
+    ),
   ]
 }

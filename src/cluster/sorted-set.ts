@@ -1,0 +1,43 @@
+import type { Journal } from './journal.js'
+
+/** A set in order, whose changes can be undone. It is cheapest to change near its first item. */
+export class SortedSet<T> {
+  readonly #journal: Journal
+  readonly #compare: (a: T, b: T) => number
+  readonly #lastToFirst: T[] = []
+
+  constructor(journal: Journal, compare: (a: T, b: T) => number) {
+    this.#journal = journal
+    this.#compare = compare
+  }
+
+  get size(): number {
+    return this.#lastToFirst.length
+  }
+
+  get first(): T | undefined {
+    return this.#lastToFirst.at(-1)
+  }
+
+  get last(): T | undefined {
+    return this.#lastToFirst[0]
+  }
+
+  firstFew(count: number): T[] {
+    return count > 0 ? this.#lastToFirst.slice(-count).reverse() : []
+  }
+
+  include(item: T, included: boolean): void {
+    const items = this.#lastToFirst
+    let [low, high] = [0, items.length]
+    while (low < high) {
+      const middle = (low + high) >>> 1
+      if (this.#compare(items[middle] as T, item) > 0) low = middle + 1
+      else high = middle
+    }
+    if ((items[low] === item) === included) return
+    this.#journal.onUndo(() => this.include(item, !included))
+    if (included) items.splice(low, 0, item)
+    else items.splice(low, 1)
+  }
+}

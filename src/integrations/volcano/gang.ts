@@ -1,0 +1,116 @@
+import type { Pod } from '../../cluster/pod.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import { own } from '../../kube/collections.js'
+import type { Caveat } from '../../kube/notes.js'
+import type { Amounts } from '../../kube/requests.js'
+import type { GangSpec } from '../../scheduler/gangs/gang.js'
+import { Gang, type Headcount, isGated } from '../../scheduler/gangs/gang.js'
+import { askedFor } from './scheduler/amounts.js'
+
+/** What pods write in `schedulerName`. */
+export const VOLCANO_SCHEDULER = 'volcano'
+
+/** What one of Volcano's PodGroups asks for. */
+export interface VolcanoGangSpec extends GangSpec {
+  readonly minResources?: Amounts | undefined
+  readonly queue?: string | undefined
+  readonly priorityClassName?: string | undefined
+}
+
+export const TASK_KEY = 'volcano.sh/task-spec'
+
+/** A PodGroup's phase: not admitted, admitted and waiting, started, and fallen below its minimum. */
+export type Phase = 'Pending' | 'Inqueue' | 'Running' | 'Unknown'
+
+/** Empty for a pod of no task. */
+export function taskOf({ annotations, labels }: Pick<PodShape, 'annotations' | 'labels'>): string {
+  return own(annotations, TASK_KEY) || own(labels, TASK_KEY) || ''
+}
+
+/** Volcano reads it from a name of three or more parts, such as `job-task-0`. Other pods come last. */
+export function podIndexOf({ name }: Pod): number {
+  return Number(/-.*-(\d+)$/.exec(name)?.[1] ?? Number.MAX_SAFE_INTEGER)
+}
+
+/** Volcano calls such a pod best-effort, and leaves it to its backfill action. */
+export function isRequestless({ shape }: Pod): boolean {
+  return askedFor(shape.demands.requests).length === 0
+}
+
+const PRIORITY_ANNOTATION = 'volcano.sh/task-priority'
+
+/** By priority and then by the index in their names, so that tasks interleave. Real uids order the rest at random. */
+export function inPodOrder(pods: readonly Pod[], drawOf?: (pod: Pod) => number): Pod[] {
+  const keyed = pods.map((pod) => {
+    const override = Number.parseInt(own(pod.shape.annotations, PRIORITY_ANNOTATION) ?? '', 10)
+    const index = podIndexOf(pod)
+    return {
+      pod,
+      priority: Number.isNaN(override) ? pod.shape.priority : override,
+      index,
+      uid: drawOf?.(pod) ?? pod.id,
+    }
+  })
+  keyed.sort(
+    (a, b) => b.priority - a.priority || a.index - b.index || a.pod.createdAt - b.pod.createdAt || a.uid - b.uid,
+  )
+  return keyed.map(({ pod }) => pod)
+}
+
+const UNADMITTED: Caveat = {
+  code: 'autoscaler-and-gang',
+  message:
+    'Volcano makes no pods for a job until it has admitted it, and an autoscaler that only watches pods adds no ' +
+    'node for it. The new nodes here take one that does: if yours does not, add them first.',
+}
+
+/** The pods of one of Volcano's PodGroups. */
+export class VolcanoGang extends Gang<VolcanoGangSpec> {
+  readonly phase: Phase = 'Pending'
+  /** Seconds since 1970. */
+  readonly createdAt: number = 0
+  /** Orders the groups that were made in one instant. 0 for those of the dump. */
+  readonly serial: number = 0
+
+  inSchedulingOrder(drawOf?: (pod: Pod) => number): Pod[] {
+    return inPodOrder(
+      this.waiting.filter((pod) => !isRequestless(pod) && !isGated(pod)),
+      drawOf,
+    )
+  }
+
+  decidesAbout(pod: Pod): boolean {
+    return this.awaits(pod)
+  }
+
+  override taskOf(shape: PodShape): string {
+    return taskOf(shape)
+  }
+
+  override get isAdmitted(): boolean {
+    return this.phase !== 'Pending'
+  }
+
+  override get whileUnadmitted(): Caveat | undefined {
+    return this.spec && !this.isAdmitted && this.members.length === 0 ? UNADMITTED : undefined
+  }
+
+  /** A member may name another scheduler, which then places it alone. */
+  override awaits(pod: Pod): boolean {
+    return super.awaits(pod) && pod.shape.schedulerName === VOLCANO_SCHEDULER
+  }
+
+  /** Volcano takes it for granted that the pods without requests will be placed. */
+  override get secured(): Headcount {
+    return this.count([...this.placed, ...this.waiting.filter(isRequestless)])
+  }
+
+  /** The phase that its members' state leads to. */
+  get nextPhase(): Phase {
+    const { placed } = this
+    if (placed.length > 0 && !this.secured.isMet) return 'Unknown'
+    const { task, count } = this.count(this.members.filter((pod) => pod.node)).shortfall ?? {}
+    if (count === undefined || task !== undefined) return 'Running'
+    return this.phase === 'Inqueue' ? 'Inqueue' : 'Pending'
+  }
+}

@@ -1,0 +1,17 @@
+import type { Integration } from '../../questions/integration.js'
+import { DEFAULT_CONFIG, isDefaultConfig, VOLCANO_CONFIG_KEY } from './config.js'
+import { QUEUE, VOLCANO_JOB, VOLCANO_POD_GROUP } from './kinds.js'
+import { Volcano } from './scheduler/back-end.js'
+
+/** Volcano: its Jobs, PodGroups and Queues, and its scheduler in the default configuration. */
+export const VOLCANO: Integration = {
+  kinds: [VOLCANO_JOB, VOLCANO_POD_GROUP, QUEUE],
+  annotations: [
+    ...['k8s.io', 'volcano.sh'].flatMap((domain) =>
+      ['group-name', 'queue-name', 'group-min-member'].map((name) => `scheduling.${domain}/${name}`),
+    ),
+    ...['task-spec', 'task-priority', 'job-name', 'queue-name'].map((name) => `volcano.sh/${name}`),
+  ],
+  configMapValues: { [VOLCANO_CONFIG_KEY]: (text) => (isDefaultConfig(text) ? DEFAULT_CONFIG : '') },
+  scheduler: (deps) => new Volcano(deps),
+}

@@ -1,0 +1,61 @@
+import { sumOf } from '../../../kube/collections.js'
+import type { FieldPath } from '../../../kube/source.js'
+import { plural } from '../../../kube/wording.js'
+import { lowerMinimum } from '../../../questions/fixes/changes/gangs.js'
+import type { Edit } from '../../../questions/fixes/edits.js'
+import { set } from '../../../questions/fixes/edits.js'
+import type { FixChange } from '../../../questions/fixes/fix-change.js'
+import { adjustableChange, COST } from '../../../questions/fixes/fix-change.js'
+import type { PatchedObject } from '../../../questions/fixes/patched-object.js'
+import type { VolcanoJobObject } from '../objects.js'
+import type { VolcanoTask } from './defaults.js'
+import { withVolcanoDefaults } from './defaults.js'
+
+const JOB_MINIMUM = ['spec', 'minAvailable']
+
+/** Lowers the number at a path to `most`. An absent field is left to its default. */
+function atMost(patched: PatchedObject, path: FieldPath, most: number): Edit[] {
+  return (patched.at<number>(...path) ?? 0) > most ? [set(path, most)] : []
+}
+
+/** The changes with which a Job needs fewer pods to start: lower minimums, or fewer replicas. */
+export function smallerJob(patched: PatchedObject): FixChange[] {
+  const { tasks, minAvailable } = withVolcanoDefaults(patched.at() as VolcanoJobObject).spec
+  const paths = patched.itemsOf('spec', 'tasks')
+  const minimums = sumOf(tasks, (task) => task.minAvailable)
+  // A job minimum below the sum of the tasks' waives them all, and the workers might start without their master.
+  const keepsTaskMinimums = tasks.length > 1 && minAvailable >= minimums
+
+  const ofTask = ({ name, replicas, minAvailable: needed }: VolcanoTask, position: number) => {
+    const at = (field: string) => [...(paths[position] ?? []), field]
+    const needOnly = (count: number) => {
+      const givesUp = `the gang may then start with ${count} of the ${replicas} pods of task ${name}`
+      const summary = `set minAvailable: ${count} for task ${name}`
+      const description = { topic: `minimum ${name}`, summary, givesUp, cost: COST.gangMinimum }
+      return patched.propose(
+        description,
+        set(at('minAvailable'), count),
+        ...atMost(patched, JOB_MINIMUM, minAvailable - needed + count),
+      )
+    }
+    const shrinkTo = (count: number) => {
+      const givesUp = `${replicas - count} of the ${replicas} pods of task ${name}`
+      const summary = `run ${plural(count, 'replica')} of task ${name}`
+      const total = sumOf(tasks, (task) => task.replicas) - replicas + count
+      return patched.propose(
+        { topic: `replicas ${name}`, summary, givesUp, cost: COST.gangMinimum + 1 },
+        set(at('replicas'), count),
+        ...atMost(patched, at('minAvailable'), count),
+        ...atMost(patched, JOB_MINIMUM, total),
+      )
+    }
+    return [
+      ...(keepsTaskMinimums && needed > 1 ? [adjustableChange(needed - 1, 1, needOnly)] : []),
+      ...(replicas > 1 ? [adjustableChange(replicas - 1, 1, shrinkTo)] : []),
+    ]
+  }
+  // A task that waits for another has no pods until the gang has started without it.
+  const firstMinimums = sumOf(tasks, (task) => (task.dependsOn ? 0 : task.minAvailable))
+  const least = keepsTaskMinimums ? Math.max(1, firstMinimums) : 1
+  return [...lowerMinimum(patched, JOB_MINIMUM, minAvailable, least), ...tasks.flatMap(ofTask)]
+}

@@ -1,0 +1,61 @@
+import type { ObjectStore } from '../../../cluster/store.js'
+import { compareText, sumOf } from '../../../kube/collections.js'
+import type { PodSpec, ResourceList } from '../../../kube/objects/pod.js'
+import { formatAmount } from '../../../kube/quantity.js'
+import { isExtendedResource, isHugePages, podLimits, podRequests } from '../../../kube/requests.js'
+import type { VolcanoGangSpec } from '../gang.js'
+import { POD_COUNT, Sum } from '../scheduler/amounts.js'
+import type { VolcanoJobSpec, VolcanoTask } from './defaults.js'
+
+/** The `minAvailable` pods that a Job is admitted for: so many of each template, the most urgent first. */
+function essentialPods({ tasks, minAvailable }: VolcanoJobSpec, objects: ObjectStore): [PodSpec, number][] {
+  const priorityOf = ({ template }: VolcanoTask) =>
+    objects.get('PriorityClass', template?.spec?.priorityClassName ?? '')?.value ?? 0
+  const urgent = tasks.toSorted((a, b) => priorityOf(b) - priorityOf(a))
+  const rounds: ((task: VolcanoTask) => number)[] =
+    minAvailable < sumOf(tasks, (task) => task.minAvailable)
+      ? [(task) => task.replicas]
+      : [(task) => task.minAvailable, (task) => task.replicas - task.minAvailable]
+  let left = minAvailable
+  return rounds.flatMap((offerOf) =>
+    urgent.map((task): [PodSpec, number] => {
+      const count = Math.min(left, offerOf(task))
+      left -= count
+      return [task.template?.spec ?? {}, count]
+    }),
+  )
+}
+
+/** From the templates as written: a resource that is given only as a limit is missing, though the pods request it. */
+function minimumOf(spec: VolcanoJobSpec, objects: ObjectStore, amountsOf = podRequests): Sum {
+  const sum = new Sum()
+  for (const [podSpec, count] of essentialPods(spec, objects)) if (count > 0) sum.add(amountsOf(podSpec), count)
+  return sum
+}
+
+export function gangSpecOf(spec: VolcanoJobSpec, objects: ObjectStore): VolcanoGangSpec {
+  return {
+    minMember: spec.minAvailable,
+    minTaskMember: new Map(spec.tasks.map((task) => [task.name, task.minAvailable])),
+    minResources: minimumOf(spec, objects),
+    queue: spec.queue,
+    priorityClassName: spec.priorityClassName,
+  }
+}
+
+/** The controller writes `minResources` as a ResourceQuota would count them. */
+function asQuota(spec: VolcanoJobSpec, objects: ObjectStore): ResourceList {
+  const entries = [POD_COUNT, 'count/pods'].map((name): [string, string] => [name, String(spec.minAvailable)])
+  for (const [name, amount] of minimumOf(spec, objects))
+    entries.push([name, formatAmount(name, amount)], [`requests.${name}`, formatAmount(name, amount)])
+  for (const [name, amount] of minimumOf(spec, objects, podLimits))
+    if (!isExtendedResource(name) && !isHugePages(name)) entries.push([`limits.${name}`, formatAmount(name, amount)])
+  return Object.fromEntries(entries.sort(([a], [b]) => compareText(a, b)))
+}
+
+export function podGroupSpecOf(spec: VolcanoJobSpec, objects: ObjectStore): object {
+  const { minMember, minTaskMember = [], queue, priorityClassName } = gangSpecOf(spec, objects)
+  const { networkTopology } = spec
+  const minimums = { minMember, minResources: asQuota(spec, objects), minTaskMember: Object.fromEntries(minTaskMember) }
+  return { ...minimums, queue, priorityClassName, networkTopology }
+}

@@ -1,0 +1,23 @@
+import { sumOf } from '../../../kube/collections.js'
+import type { Entry } from '../../../kube/kinds.js'
+import type { GangSizes } from '../../../questions/integration.js'
+import type { VolcanoTask } from './defaults.js'
+import { withVolcanoDefaults } from './defaults.js'
+
+/** For `fit`: the job in other sizes. Its largest task, the last of equals, takes up the difference. */
+export function jobSizes(entry: Entry<'VolcanoJob'>): GangSizes {
+  const { spec } = withVolcanoDefaults(entry.object)
+  const growing = spec.tasks.toSorted((a, b) => a.replicas - b.replicas).at(-1)
+  const others = sumOf(spec.tasks, (task) => (task === growing ? 0 : task.replicas))
+  const firstPods = (tasks: readonly VolcanoTask[]) => sumOf(tasks, (task) => (task.dependsOn ? 0 : task.replicas))
+  const resized = (size: number): Entry => {
+    const tasks = spec.tasks.map((task) => {
+      const replicas = task === growing ? size - others : task.replicas
+      return { ...task, replicas, minAvailable: replicas, partitionPolicy: undefined }
+    })
+    // Tasks that wait for each other start only if the minimum leaves out those that wait.
+    const minAvailable = spec.minAvailable <= firstPods(spec.tasks) ? firstPods(tasks) : size
+    return { ...entry, object: { ...entry.object, spec: { ...spec, tasks, minAvailable } } }
+  }
+  return { smallest: others + 1, resized }
+}

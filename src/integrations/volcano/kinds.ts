@@ -1,0 +1,112 @@
+import { own } from '../../kube/collections.js'
+import type { PodSet } from '../../kube/kinds.js'
+import type { Metadata } from '../../kube/objects/meta.js'
+import { controllerOf } from '../../kube/objects/meta.js'
+import type { Registry } from '../../kube/registry.js'
+import { withSpecAndStatus } from '../../kube/validation/layouts/objects.js'
+import { shortName } from '../../kube/validation/syntax.js'
+import { lowerGangMinimum } from '../../questions/fixes/changes/gangs.js'
+import type { ForbiddenKindRisk, KindDefinition } from '../../questions/integration.js'
+import { taskOf, VOLCANO_SCHEDULER } from './gang.js'
+import { VolcanoJob } from './job/controller.js'
+import { taskNameOf, withReadFlags } from './job/defaults.js'
+import { smallerJob } from './job/fixes.js'
+import { jobSizes } from './job/sizes.js'
+import { volcanoJobLike } from './job/stored.js'
+import { checkJobUpdate, immutableTasks } from './job/updates.js'
+import { limitOnlyWarnings } from './job/warnings.js'
+import { queueSpec, volcanoJobSpec, volcanoPodGroupSpec } from './layouts.js'
+import { GROUP_ANNOTATION, isImplicit } from './membership.js'
+import type { VolcanoJobObject } from './objects.js'
+import { queue, volcanoJob, volcanoPodGroup } from './objects.js'
+import { VolcanoPodGroup } from './pod-group-workload.js'
+import { queueRefusal } from './scheduler/messages.js'
+import { DEFAULT_QUEUE } from './scheduler/queues.js'
+import { checkQueue, checkVolcanoJob, checkVolcanoPodGroup } from './validation.js'
+
+const whenForbidden: ForbiddenKindRisk = {
+  risk: 'whether gangs start is uncertain',
+  concerns: ({ shape }) =>
+    shape.schedulerName === VOLCANO_SCHEDULER || own(shape.annotations, GROUP_ANNOTATION) !== undefined,
+}
+
+function podSetsOfTasks({ spec }: VolcanoJobObject): PodSet[] {
+  return (spec?.tasks ?? []).map((task, position) => {
+    const name = taskNameOf(task, position)
+    const path = ['spec', 'tasks', position, 'template']
+    return { path, count: task.replicas ?? 0, title: `task ${name}`, includes: (pod) => taskOf(pod) === name }
+  })
+}
+
+const jobLayout = withSpecAndStatus(volcanoJobSpec)
+
+export const VOLCANO_JOB: KindDefinition<'VolcanoJob'> = {
+  id: 'VolcanoJob',
+  group: 'batch.volcano.sh',
+  version: 'v1alpha1',
+  kind: 'Job',
+  plural: 'jobs',
+  shortNames: ['vcjob', 'vj'],
+  label: 'volcano job',
+  namespaced: true,
+  schema: volcanoJob,
+  slim({ spec }) {
+    if (spec?.plugins) spec.plugins = withReadFlags(spec.plugins)
+  },
+  podSets: podSetsOfTasks,
+  addedPodLabels: /^volcano\.sh\//,
+  isBatch: true,
+  layout: () => jobLayout,
+  nameSyntax: shortName(63, 'since its pods carry it as a label'),
+  validate: checkVolcanoJob,
+  validateUpdate: checkJobUpdate,
+  immutableTemplates: immutableTasks,
+  validateCreate({ spec }, cluster) {
+    const message = queueRefusal(cluster, spec?.queue || DEFAULT_QUEUE, true)
+    return message ? [{ path: ['spec', 'queue'], message }] : []
+  },
+  controller: (deps, entry) => new VolcanoJob(deps, entry),
+  inferFromPods: ({ metadata }, pods, cluster) => volcanoJobLike(cluster, metadata, pods),
+  whenForbidden,
+  warnings: limitOnlyWarnings,
+  gangSizes: jobSizes,
+  mutableFields: /^spec\.(tasks\.\d+\.)?(replicas|minAvailable)/,
+  smallerGang: smallerJob,
+}
+
+/** The groups that Volcano makes for its Jobs and for other pods are no workloads of their own. */
+function isMadeByVolcano(metadata: Metadata, registry: Registry): boolean {
+  const owner = controllerOf(metadata)
+  return isImplicit(metadata.name) || (owner !== undefined && registry.find(owner).id === 'VolcanoJob')
+}
+
+export const VOLCANO_POD_GROUP: KindDefinition<'VolcanoPodGroup'> = {
+  id: 'VolcanoPodGroup',
+  group: 'scheduling.volcano.sh',
+  version: 'v1beta1',
+  kind: 'PodGroup',
+  plural: 'podgroups',
+  shortNames: ['pg'],
+  namespaced: true,
+  schema: volcanoPodGroup,
+  isBatch: true,
+  layout: () => withSpecAndStatus(volcanoPodGroupSpec),
+  validate: checkVolcanoPodGroup,
+  controller: (deps, entry) =>
+    isMadeByVolcano(entry.object.metadata, deps.cluster.registry) ? undefined : new VolcanoPodGroup(deps, entry),
+  whenForbidden,
+  smallerGang: (patched, gang) => lowerGangMinimum(patched, gang, ['spec', 'minMember']),
+}
+
+export const QUEUE: KindDefinition<'Queue'> = {
+  id: 'Queue',
+  group: 'scheduling.volcano.sh',
+  version: 'v1beta1',
+  kind: 'Queue',
+  plural: 'queues',
+  namespaced: false,
+  schema: queue,
+  layout: () => withSpecAndStatus(queueSpec),
+  validate: checkQueue,
+  whenForbidden,
+}

@@ -1,0 +1,45 @@
+import { filledListOf, listOf, mapOf, struct } from '../../kube/validation/layout.js'
+import { claimSpec, podTemplate, quantities, strings } from '../../kube/validation/layouts/pod.js'
+
+const networkTopology = struct({ string: 'mode highestTierName', int64: 'highestTierAllowed' })
+const policies = filledListOf(struct({ string: 'action event timeout', int32: 'exitCode' }, { events: strings }))
+
+const task = struct(
+  { string: 'name topologyPolicy', int32: 'replicas minAvailable maxRetry' },
+  {
+    template: podTemplate,
+    policies,
+    dependsOn: struct({ string: 'iteration' }, { name: strings }),
+    partitionPolicy: struct({ int32: 'totalPartitions partitionSize minPartitions' }, { networkTopology }),
+  },
+)
+
+export const volcanoJobSpec = struct(
+  {
+    string: 'schedulerName queue priorityClassName runningEstimate',
+    int32: 'minAvailable minSuccess maxRetry ttlSecondsAfterFinished',
+  },
+  {
+    tasks: filledListOf(task),
+    policies,
+    plugins: mapOf(strings),
+    volumes: listOf(struct({ string: 'mountPath volumeClaimName' }, { volumeClaim: claimSpec })),
+    networkTopology,
+  },
+)
+
+export const volcanoPodGroupSpec = struct(
+  { string: 'queue priorityClassName', int32: 'minMember', array: 'subGroupPolicy' },
+  { minTaskMember: mapOf('int32'), minResources: quantities, networkTopology },
+)
+
+export const queueSpec = struct(
+  {
+    string: 'parent type dequeueStrategy',
+    int32: 'weight priority',
+    boolean: 'reclaimable',
+    object: 'affinity',
+    array: 'extendClusters',
+  },
+  { capability: quantities, deserved: quantities, guarantee: struct({}, { resource: quantities }) },
+)

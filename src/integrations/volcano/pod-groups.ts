@@ -1,0 +1,88 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import { Cell } from '../../cluster/journalled.js'
+import type { ObjectOf } from '../../kube/kinds.js'
+import type { Named } from '../../kube/objects/meta.js'
+import { epochSeconds } from '../../kube/time.js'
+import type { GroupName } from '../../scheduler/gangs/gang.js'
+import { Gangs } from '../../simulation/gangs/gangs.js'
+import { WorkQueue } from '../../simulation/work-queue.js'
+import type { VolcanoGangSpec } from './gang.js'
+import { VolcanoGang } from './gang.js'
+import { amountsIn } from './scheduler/amounts.js'
+
+export function groupKey(namespace: string, name: string): GroupName {
+  return { kind: 'VolcanoPodGroup', namespace, name }
+}
+
+function specOf({ spec, status }: ObjectOf<'VolcanoPodGroup'>): VolcanoGangSpec {
+  const { minMember = 0, minTaskMember = {}, minResources, queue, priorityClassName } = spec ?? {}
+  const succeeded = status?.succeeded ?? 0
+  return {
+    minMember,
+    // The status does not say of which tasks the finished pods were.
+    minTaskMember: new Map(succeeded > 0 ? [] : Object.entries(minTaskMember)),
+    minResources: minResources && amountsIn(minResources),
+    queue,
+    priorityClassName,
+    succeeded: new Map([['', succeeded]]),
+  }
+}
+
+/** Volcano's gangs, which its controllers and its scheduler share. Get it with `cluster.part`. */
+export class PodGroups {
+  /** The gangs whose phase the scheduler has to look at again. */
+  readonly changed: WorkQueue<VolcanoGang>
+  readonly lastSerial: Cell<number>
+  readonly #cluster: Cluster
+  readonly #gangs: Gangs
+
+  constructor(cluster: Cluster) {
+    this.changed = new WorkQueue(cluster.journal)
+    this.lastSerial = new Cell(cluster.journal, 0)
+    this.#cluster = cluster
+    this.#gangs = cluster.part(Gangs)
+  }
+
+  /** In order of first mention. */
+  get all(): VolcanoGang[] {
+    return this.#gangs.all.items.filter((gang) => gang instanceof VolcanoGang)
+  }
+
+  /** The gang of the group with this name. If the input has that group, the gang starts as it is there. */
+  named(namespace: string, name: string): VolcanoGang {
+    const known = this.#gangs.find(groupKey(namespace, name))
+    if (known instanceof VolcanoGang) return known
+    const { journal, objects } = this.#cluster
+    const gang = this.#gangs.add(new VolcanoGang(groupKey(namespace, name)))
+    const stored = objects.entry('VolcanoPodGroup', name, namespace)
+    if (!stored || stored.origin) return gang
+    const phase = stored.object.status?.phase
+    if (phase !== 'Completed') journal.set(gang, 'spec', specOf(stored.object))
+    if (phase === 'Inqueue' || phase === 'Running' || phase === 'Unknown') journal.set(gang, 'phase', phase)
+    journal.set(gang, 'createdAt', epochSeconds(stored.object.metadata.creationTimestamp) ?? 0)
+    return gang
+  }
+
+  /** Makes, changes or deletes a gang's group. A new one is the youngest, and has yet to be admitted. */
+  define(gang: VolcanoGang, spec: VolcanoGangSpec | undefined, createdAt = this.#cluster.now): void {
+    const { journal } = this.#cluster
+    if (!gang.spec) {
+      this.lastSerial.set(this.lastSerial.value + 1)
+      journal.set(gang, 'serial', this.lastSerial.value)
+      journal.set(gang, 'createdAt', createdAt)
+      journal.set(gang, 'phase', 'Pending')
+    }
+    journal.set(gang, 'spec', spec)
+    this.markChanged(gang)
+  }
+
+  /** Follows a PodGroup object that was written or deleted. */
+  follow({ namespace = '', name }: Named, object: ObjectOf<'VolcanoPodGroup'> | undefined): void {
+    this.define(this.named(namespace, name), object && specOf(object))
+  }
+
+  markChanged(gang: VolcanoGang): void {
+    this.changed.add(gang)
+    this.#gangs.markChanged()
+  }
+}

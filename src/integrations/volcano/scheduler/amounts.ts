@@ -1,0 +1,51 @@
+import type { Pod } from '../../../cluster/pod.js'
+import { groupBy } from '../../../kube/collections.js'
+import type { ResourceList } from '../../../kube/objects/pod.js'
+import { amountOf } from '../../../kube/quantity.js'
+import { type Amounts, isExtendedResource, isHugePages } from '../../../kube/requests.js'
+
+/** The number of pods sways the order of queues and jobs, but never keeps one out. */
+export const POD_COUNT = 'pods'
+
+/** A sum of amounts, in which an absent resource counts as 0. */
+export class Sum extends Map<string, number> {
+  of(resource: string): number {
+    return this.get(resource) ?? 0
+  }
+
+  add(amounts: Iterable<readonly [string, number]>, times = 1): this {
+    for (const [resource, amount] of amounts) this.set(resource, this.of(resource) + times * amount)
+    return this
+  }
+
+  /** What it has more of than `other`. */
+  beyond(other: Amounts): Sum {
+    return new Sum([...this].map(([resource, amount]) => [resource, Math.max(0, amount - (other.get(resource) ?? 0))]))
+  }
+}
+
+export function requestsOf(pods: readonly Pod[]): Sum {
+  const sum = new Sum([[POD_COUNT, pods.length]])
+  for (const [{ requests }, alike] of groupBy(pods, ({ shape }) => shape.demands)) sum.add(requests, alike.length)
+  return sum
+}
+
+/** Volcano passes over quota names such as `requests.cpu` and `count/pods`. */
+export function amountsIn(list: ResourceList = {}): Sum {
+  const isResource = (name: string) =>
+    /^(cpu|memory|ephemeral-storage|pods)$/.test(name) ||
+    isHugePages(name) ||
+    (isExtendedResource(name) && !name.startsWith('count/'))
+  const resources = Object.entries(list).filter(([name]) => isResource(name))
+  return new Sum(resources.map(([name, quantity]) => [name, amountOf(name, quantity)]))
+}
+
+/** The resources that a limit is tested on. */
+export function askedFor(amounts: Amounts): [string, number][] {
+  return [...amounts].filter(([resource, amount]) => amount > 0 && resource !== POD_COUNT)
+}
+
+/** Limits come of division, so this forgives their rounding. */
+export function exceeds(amount: number, limit: number): boolean {
+  return amount > limit * (1 + 1e-12)
+}

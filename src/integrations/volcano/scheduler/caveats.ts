@@ -1,0 +1,72 @@
+import type { Cluster } from '../../../cluster/cluster.js'
+import { own } from '../../../kube/collections.js'
+import type { Caveat } from '../../../kube/notes.js'
+import { keyOf } from '../../../kube/objects/meta.js'
+import { listSome } from '../../../kube/wording.js'
+import type { Workload } from '../../../simulation/workloads/workload.js'
+import { DEFAULT_CONFIG, VOLCANO_CONFIG_KEY } from '../config.js'
+import { VOLCANO_SCHEDULER } from '../gang.js'
+import { DEFAULT_QUEUE } from './queues.js'
+
+const ADVICE = 'Try the job on a test cluster.'
+
+function configuration({ objects }: Cluster): Caveat | undefined {
+  const custom = objects
+    .list('ConfigMap')
+    .find(({ data }) => (own(data, VOLCANO_CONFIG_KEY) ?? DEFAULT_CONFIG) !== DEFAULT_CONFIG)
+  const nested = objects.list('Queue').filter(({ spec }) => (spec?.parent || 'root') !== 'root')
+  const sign = custom
+    ? `ConfigMap ${keyOf(custom.metadata)} configures Volcano`
+    : nested.length > 0 &&
+      `Queues have parents (${listSome(nested.map(({ metadata }) => metadata.name))}), which suggests Volcano's capacity plugin`
+  return sign
+    ? { code: 'volcano-configuration', message: `${sign}, and only its default configuration is modelled. ${ADVICE}` }
+    : undefined
+}
+
+/** A part of the cluster, since finding out takes a look at every ConfigMap. */
+class Configuration {
+  readonly caveat: () => Caveat | undefined
+
+  constructor(cluster: Cluster) {
+    this.caveat = cluster.objects.derived(['ConfigMap', 'Queue'], () => configuration(cluster))
+  }
+}
+
+/** Volcano makes the Queue `default` when it starts. */
+function installation({ objects, coverage }: Cluster): Caveat | undefined {
+  const isShown = coverage.schedulers.has(VOLCANO_SCHEDULER) || objects.count('Queue') > 0
+  if (isShown || coverage.provenance.source === 'hand') return undefined
+  const advice = coverage.isComplete('Queue') ? 'Install it first.' : coverage.howToAdd('Queue')
+  const message = `Nothing shows that Volcano is installed: the input has no Queue, and no pod that it placed. ${advice}`
+  return { code: 'unknown-scheduler', message }
+}
+
+function queue(name: string | undefined, { objects, coverage }: Cluster): Caveat | undefined {
+  if (!name || name === DEFAULT_QUEUE || objects.get('Queue', name) || coverage.isComplete('Queue')) return undefined
+  const message = `The dump has no Queues, so queue ${name} is taken to be open, with weight 1 and no limits.`
+  return { code: 'assumed-queue', message: `${message} ${coverage.howToAdd('Queue')}` }
+}
+
+function networkTopology({ key, gang, name, namespace }: Workload, { objects }: Cluster): Caveat | undefined {
+  const job = key.kind === 'VolcanoJob' ? objects.get(key.kind, name, namespace) : undefined
+  const topology = (job ?? objects.get('VolcanoPodGroup', gang?.group.name ?? '', namespace))?.spec?.networkTopology
+  const isHard = topology !== undefined && topology.mode !== 'soft'
+  if (!isHard && !job?.spec?.tasks?.some(({ partitionPolicy }) => partitionPolicy)) return undefined
+  const message = `A network topology or partitions are not modelled: the pods are placed on any nodes, so the real gang may wait. ${ADVICE}`
+  return { code: 'network-topology', message }
+}
+
+/** What is unknown about Volcano, or not modelled, and bears on a pod of this workload. */
+export function volcanoCaveats(
+  cluster: Cluster,
+  workload: Workload,
+  queueName: string | undefined,
+): (Caveat | undefined)[] {
+  return [
+    cluster.part(Configuration).caveat(),
+    installation(cluster),
+    queue(queueName, cluster),
+    networkTopology(workload, cluster),
+  ]
+}

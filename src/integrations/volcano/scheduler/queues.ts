@@ -1,0 +1,90 @@
+import type { Cluster } from '../../../cluster/cluster.js'
+import { compareText, sumOf } from '../../../kube/collections.js'
+import type { ObjectOf } from '../../../kube/kinds.js'
+import type { Amounts } from '../../../kube/requests.js'
+import { dominantShare } from '../../../kube/requests.js'
+import { epochSeconds } from '../../../kube/time.js'
+import { amountsIn, askedFor, exceeds, Sum } from './amounts.js'
+
+type QueueObject = ObjectOf<'Queue'>
+
+export const DEFAULT_QUEUE = 'default'
+
+/** Volcano makes the default queue itself. Of others, an input that has left out Queues says nothing. */
+export function findQueue({ objects, coverage }: Cluster, name: string): QueueObject | undefined {
+  const queue = objects.get('Queue', name)
+  if (queue || (name !== DEFAULT_QUEUE && coverage.isComplete('Queue'))) return queue
+
+  return { apiVersion: 'scheduling.volcano.sh/v1beta1', kind: 'Queue', metadata: { name } }
+}
+
+export function stateOf({ status }: QueueObject): string {
+  return status?.state || 'Open'
+}
+
+/** A queue's account in one cycle. */
+export class QueueShare {
+  readonly object: QueueObject
+  readonly name: string
+  readonly weight: number
+  readonly guarantee: Sum
+  readonly capability: Sum
+  /** By its placed pods. */
+  readonly held = new Sum()
+  /** By its pods, placed or Pending. */
+  readonly demand = new Sum()
+  readonly deserved = new Sum()
+  readonly #unguaranteed: (resource: string) => number
+
+  constructor(object: QueueObject, unguaranteed: (resource: string) => number) {
+    this.object = object
+    this.name = object.metadata.name
+    this.weight = object.spec?.weight || 1
+    this.guarantee = amountsIn(object.spec?.guarantee?.resource)
+    this.capability = amountsIn(object.spec?.capability)
+    // A capability of no CPU or no memory reads as no limit; one of no GPUs does not.
+    for (const resource of ['cpu', 'memory']) if (this.capability.of(resource) === 0) this.capability.delete(resource)
+    this.#unguaranteed = unguaranteed
+  }
+
+  get isOpen(): boolean {
+    return stateOf(this.object) === 'Open'
+  }
+
+  ceiling(resource: string): number {
+    const reachable = this.#unguaranteed(resource) + this.guarantee.of(resource)
+    return Math.min(reachable, this.capability.get(resource) ?? reachable)
+  }
+
+  get share(): number {
+    return dominantShare(this.held, (resource) => this.deserved.of(resource))
+  }
+
+  /** The resource of which the queue would hold more than it deserves. */
+  overdrawnBy(requests: Amounts, alsoHeld?: Sum): string | undefined {
+    const held = (name: string) => this.held.of(name) + (alsoHeld?.of(name) ?? 0)
+    return askedFor(requests).find(([name, amount]) => exceeds(held(name) + amount, this.deserved.of(name)))?.[0]
+  }
+}
+
+export function inQueueOrder(a: QueueShare, b: QueueShare): number {
+  const priorityOf = ({ object }: QueueShare) => object.spec?.priority ?? 0
+  const birthOf = ({ object }: QueueShare) => epochSeconds(object.metadata.creationTimestamp) ?? 0
+  return priorityOf(b) - priorityOf(a) || a.share - b.share || birthOf(a) - birthOf(b) || compareText(a.name, b.name)
+}
+
+/** Shares a resource out by weight, within each queue's ceiling, demand and guarantee, until none can take more. */
+export function shareOut(resource: string, total: number, queues: readonly QueueShare[]): void {
+  const mostFor = (queue: QueueShare) => Math.min(queue.ceiling(resource), queue.demand.of(resource))
+  for (let hungry = queues; ; ) {
+    const left = Math.max(0, total - sumOf(queues, ({ deserved }) => deserved.of(resource)))
+    const weights = sumOf(hungry, ({ weight }) => weight)
+    for (const queue of hungry) {
+      const offered = queue.deserved.of(resource) + (left * queue.weight) / weights
+      queue.deserved.set(resource, Math.max(Math.min(offered, mostFor(queue)), queue.guarantee.of(resource)))
+    }
+    const stillHungry = hungry.filter((queue) => queue.deserved.of(resource) < mostFor(queue))
+    if (stillHungry.length === hungry.length) return
+    hungry = stillHungry
+  }
+}

@@ -1,0 +1,75 @@
+import type { Cluster } from '../../../cluster/cluster.js'
+import { totalOf } from '../../../cluster/totals.js'
+import { compareText, getOrCreate } from '../../../kube/collections.js'
+import { dominantShare } from '../../../kube/requests.js'
+import type { VolcanoGang, VolcanoGangSpec } from '../gang.js'
+import { amountsIn, requestsOf, Sum } from './amounts.js'
+import { DEFAULT_QUEUE, findQueue, inQueueOrder, QueueShare, shareOut } from './queues.js'
+
+/** A gang's account in one cycle. */
+export interface Standing {
+  readonly gang: VolcanoGang
+  readonly spec: VolcanoGangSpec
+  readonly queue: QueueShare
+  readonly priority: number
+  readonly held: Sum
+  isReady: boolean
+  /** Its dominant share of the cluster. */
+  share: number
+}
+
+export function inJobOrder(a: Standing, b: Standing): number {
+  return (
+    b.priority - a.priority ||
+    Number(a.isReady) - Number(b.isReady) ||
+    a.share - b.share ||
+    a.gang.createdAt - b.gang.createdAt ||
+    a.gang.serial - b.gang.serial ||
+    compareText(a.gang.key, b.gang.key)
+  )
+}
+
+export function byQueueThenJob(a: Standing, b: Standing): number {
+  return a.queue === b.queue ? inJobOrder(a, b) : inQueueOrder(a.queue, b.queue)
+}
+
+/** What Volcano works out at the start of a cycle: what the cluster has, and who holds and deserves what. */
+export class Session {
+  readonly cluster: Cluster
+  /** Only of the gangs whose group and queue exist. */
+  readonly standings = new Map<VolcanoGang, Standing>()
+  readonly queues = new Map<string, QueueShare>()
+  readonly #guaranteed = new Sum()
+
+  constructor(cluster: Cluster, gangs: Iterable<VolcanoGang>) {
+    this.cluster = cluster
+    for (const { spec } of cluster.objects.list('Queue')) this.#guaranteed.add(amountsIn(spec?.guarantee?.resource))
+    const defaultPriority = cluster.objects.list('PriorityClass').find((each) => each.globalDefault)?.value ?? 0
+    for (const gang of gangs) if (gang.spec) this.#enter(gang, gang.spec, defaultPriority)
+
+    const queues = [...this.queues.values()].sort((a, b) => compareText(a.name, b.name))
+    const resources = new Set(queues.flatMap(({ demand }) => [...demand.keys()]))
+    for (const resource of resources) shareOut(resource, this.total(resource), queues)
+  }
+
+  #enter(gang: VolcanoGang, spec: VolcanoGangSpec, defaultPriority: number): void {
+    const object = findQueue(this.cluster, spec.queue || DEFAULT_QUEUE)
+    if (!object) return
+    const unguaranteed = (resource: string) => Math.max(0, this.total(resource) - this.#guaranteed.of(resource))
+    const queue = getOrCreate(this.queues, object.metadata.name, () => new QueueShare(object, unguaranteed))
+    const priority = this.cluster.objects.get('PriorityClass', spec.priorityClassName ?? '')?.value ?? defaultPriority
+    const held = requestsOf(gang.placed)
+    queue.held.add(held)
+    queue.demand.add(held).add(requestsOf(gang.waiting))
+    const share = this.shareOf(held)
+    this.standings.set(gang, { gang, spec, queue, priority, held, share, isReady: gang.secured.isMet })
+  }
+
+  total(resource: string): number {
+    return totalOf(resource, this.cluster)
+  }
+
+  shareOf(held: Sum): number {
+    return dominantShare(held, (resource) => this.total(resource))
+  }
+}

@@ -1,0 +1,19 @@
+import { controllerRevision } from '../kube/objects/workloads.js'
+import type { KindDefinition } from '../questions/integration.js'
+import { RevisedWorkload } from '../simulation/workloads/revised-workload.js'
+
+/** Records a template that a StatefulSet or DaemonSet has or had. */
+export const CONTROLLER_REVISION: KindDefinition<'ControllerRevision'> = {
+  id: 'ControllerRevision',
+  group: 'apps',
+  kind: 'ControllerRevision',
+  plural: 'controllerrevisions',
+  namespaced: true,
+  schema: controllerRevision,
+  recordedTemplate: ['data', 'spec', 'template'],
+  whenForbidden: {
+    risk: 'the running pods of StatefulSets and DaemonSets count as up to date',
+    concerns: ({ workload }) => workload instanceof RevisedWorkload,
+    changesInDoubt: ['ControllerRevision', 'StatefulSet', 'DaemonSet'],
+  },
+}

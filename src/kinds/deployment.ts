@@ -1,0 +1,69 @@
+import { sumOf } from '../kube/collections.js'
+import { INFERRED } from '../kube/inferred.js'
+import type { Entry } from '../kube/kinds.js'
+import type { OwnerReference } from '../kube/objects/meta.js'
+import { deployment } from '../kube/objects/workloads.js'
+import { REPLICATED } from '../kube/pod-templates.js'
+import { scaleIntOrPercent } from '../kube/quantity.js'
+import { struct } from '../kube/validation/layout.js'
+import { controlled, surgingStrategy, withSpecAndStatus } from '../kube/validation/layouts/objects.js'
+import { isZero } from '../kube/validation/strategies.js'
+import { checkSelectorKept } from '../kube/validation/updates.js'
+import { checkDeployment } from '../kube/validation/workloads.js'
+import { TEMPLATE_HASH_LABEL } from '../kube/well-known.js'
+import type { Surroundings } from '../questions/check/surroundings.js'
+import type { KindDefinition } from '../questions/integration.js'
+import { Deployment, revisionOf } from '../simulation/workloads/deployment.js'
+import { DEFAULT_LEEWAY } from '../simulation/workloads/rolling-update.js'
+
+const deploymentSpec = struct(
+  { int32: 'replicas minReadySeconds progressDeadlineSeconds revisionHistoryLimit', boolean: 'paused' },
+  { ...controlled, strategy: surgingStrategy },
+)
+
+const layout = withSpecAndStatus(deploymentSpec)
+
+/** It wants what its ReplicaSets want together, with the template of the newest. */
+function inferFromSets({ name }: OwnerReference, dependents: readonly Entry[]) {
+  const sets = dependents.filter((entry) => entry.kind === 'ReplicaSet')
+  const newest = sets.toSorted((a, b) => revisionOf(a.object.metadata) - revisionOf(b.object.metadata)).at(-1)
+  if (!newest) return undefined
+  const { selector, template = {} } = newest.object.spec
+  const { [TEMPLATE_HASH_LABEL]: _hash, ...matchLabels } = selector?.matchLabels ?? {}
+  const replicas = sumOf(sets, ({ object }) => object.spec.replicas ?? 1)
+  const metadata = { name, namespace: newest.object.metadata.namespace, annotations: INFERRED }
+  const spec = { replicas, selector: { ...selector, matchLabels }, template }
+  return { object: { apiVersion: 'apps/v1', kind: 'Deployment', metadata, spec }, digests: newest.digests }
+}
+
+function whyOnlySurges(entry: Entry<'Deployment'>, surroundings: Surroundings): string | undefined {
+  const { type, rollingUpdate: { maxSurge = DEFAULT_LEEWAY, maxUnavailable = DEFAULT_LEEWAY } = {} } =
+    entry.object.spec.strategy ?? {}
+  const replicas = surroundings.replicasOf(entry)
+  // Where both round to 0, the controller lets one pod go.
+  if (type === 'Recreate' || replicas === 0 || isZero(maxSurge)) return undefined
+  if (isZero(maxUnavailable)) return 'maxUnavailable is 0'
+  if (replicas === undefined || scaleIntOrPercent(maxUnavailable, replicas, 'down') !== 0) return undefined
+  return `maxUnavailable (${maxUnavailable} of ${replicas}) rounds down to 0`
+}
+
+export const DEPLOYMENT: KindDefinition<'Deployment'> = {
+  id: 'Deployment',
+  group: 'apps',
+  kind: 'Deployment',
+  plural: 'deployments',
+  shortNames: ['deploy'],
+  namespaced: true,
+  schema: deployment,
+  ...REPLICATED,
+  layout: () => layout,
+  validate: checkDeployment,
+  validateUpdate: checkSelectorKept,
+  controller: (deps, entry) => new Deployment(deps, entry),
+  inferFromDependents: inferFromSets,
+  whyRolloutOnlySurges(entry, surroundings) {
+    const reason = whyOnlySurges(entry, surroundings)
+    return reason ? { reason, advice: 'set maxUnavailable: 1' } : undefined
+  },
+  rollingUpdate: { path: ['spec', 'strategy'], maxSurge: DEFAULT_LEEWAY, maxUnavailable: DEFAULT_LEEWAY },
+}

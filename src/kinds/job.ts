@@ -1,0 +1,100 @@
+import type { Entry, ImmutableTemplate } from '../kube/kinds.js'
+import type { JobObject } from '../kube/objects/workloads.js'
+import { cronJob, job } from '../kube/objects/workloads.js'
+import { Template } from '../kube/template.js'
+import type { Field } from '../kube/validation/field.js'
+import { struct } from '../kube/validation/layout.js'
+import { controlled, withSpecAndStatus } from '../kube/validation/layouts/objects.js'
+import { metadata } from '../kube/validation/layouts/pod.js'
+import { shortName } from '../kube/validation/syntax.js'
+import { checkKept, RECREATE } from '../kube/validation/updates.js'
+import { checkCronJob, checkJob } from '../kube/validation/workloads.js'
+import { kubectl } from '../questions/fixes/changes/commands.js'
+import type { KindDefinition } from '../questions/integration.js'
+import { Job } from '../simulation/workloads/job.js'
+import type { WorkloadDeps } from '../simulation/workloads/workload.js'
+
+const jobSpec = struct(
+  {
+    string: 'completionMode managedBy podReplacementPolicy',
+    int32: 'parallelism completions backoffLimit backoffLimitPerIndex maxFailedIndexes ttlSecondsAfterFinished',
+    int64: 'activeDeadlineSeconds',
+    boolean: 'manualSelector suspend',
+    object: 'podFailurePolicy successPolicy',
+  },
+  controlled,
+)
+
+const cronJobSpec = struct(
+  {
+    string: 'schedule timeZone concurrencyPolicy',
+    int32: 'failedJobsHistoryLimit successfulJobsHistoryLimit',
+    int64: 'startingDeadlineSeconds',
+    boolean: 'suspend',
+  },
+  { jobTemplate: struct({}, { metadata, spec: jobSpec }) },
+)
+
+const jobLayout = withSpecAndStatus(jobSpec)
+const cronJobLayout = withSpecAndStatus(cronJobSpec)
+
+function checkImmutableFields({ spec: was }: JobObject, { spec }: JobObject, root: Field): void {
+  const field = root.at('spec')
+  checkKept(was.completionMode ?? 'NonIndexed', spec.completionMode, field.at('completionMode'))
+  if (was.completionMode !== 'Indexed' && was.completions !== undefined) {
+    checkKept(was.completions, spec.completions, field.at('completions'))
+  }
+}
+
+function immutableTemplates(stored: Entry<'Job'>, applied: Entry<'Job'>): ImmutableTemplate[] {
+  // A suspended Job may still be steered to other nodes, and a digest cannot tell that from any other change.
+  if (stored.object.spec.suspend) return []
+  const comparison = Template.of(stored).compareSpec(Template.of(applied))
+  return [{ comparison, path: ['spec', 'template'], message: `a Job's pod template cannot change; ${RECREATE}` }]
+}
+
+export const JOB: KindDefinition<'Job'> = {
+  id: 'Job',
+  group: 'batch',
+  kind: 'Job',
+  plural: 'jobs',
+  namespaced: true,
+  schema: job,
+  podSets: ({ spec }) => [{ path: ['spec', 'template'], count: spec.parallelism ?? 1 }],
+  isBatch: true,
+  layout: () => jobLayout,
+  validate: checkJob,
+  validateUpdate: checkImmutableFields,
+  immutableTemplates,
+  controller: (deps, entry) => new Job(deps, entry),
+  inferFromPods: (guess) => ({ ...guess, spec: { template: guess.spec.template, parallelism: guess.spec.replicas } }),
+  mutableFields: /^spec\.parallelism/,
+}
+
+/** A stored CronJob only waits for its time. One that is applied is tried with one run, as a Job. */
+function oneRun(deps: WorkloadDeps, entry: Entry<'CronJob'>, before: Entry<'CronJob'> | undefined): Job | undefined {
+  if (!entry.origin) return undefined
+  const run = new Job(deps, entry)
+  if (before) run.journal.set(run, 'altered', run.isChange(Template.of(before).compare(Template.of(entry))))
+  return run
+}
+
+export const CRON_JOB: KindDefinition<'CronJob'> = {
+  id: 'CronJob',
+  group: 'batch',
+  kind: 'CronJob',
+  plural: 'cronjobs',
+  namespaced: true,
+  schema: cronJob,
+  podSets: ({ spec }) => [
+    { path: ['spec', 'jobTemplate', 'spec', 'template'], count: spec.jobTemplate.spec.parallelism ?? 1 },
+  ],
+  isBatch: true,
+  layout: () => cronJobLayout,
+  nameSyntax: shortName(52, 'since its Jobs get a suffix'),
+  validate: checkCronJob,
+  controller: oneRun,
+  whenForbidden: { risk: 'an applied CronJob counts as new', concerns: () => false, changesInDoubt: [] },
+  commandsAfterPatch: ({ shape: { namespace, controller } }) =>
+    controller ? [kubectl('delete', 'job', '-n', namespace, controller.name)] : [],
+}

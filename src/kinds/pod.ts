@@ -1,0 +1,28 @@
+import { pod } from '../kube/objects/pod.js'
+import { slimPod } from '../kube/slim.js'
+import { extended, struct } from '../kube/validation/layout.js'
+import { objectHeader } from '../kube/validation/layouts/objects.js'
+import { podTemplate } from '../kube/validation/layouts/pod.js'
+import { checkPod } from '../kube/validation/pod.js'
+import type { KindDefinition } from '../questions/integration.js'
+import { BarePod } from '../simulation/workloads/bare-pod.js'
+
+const layout = extended(podTemplate, extended(objectHeader, struct({ object: 'status' })))
+
+/** Only a pod without a controller is stored as an entry, and has a workload of its own. */
+export const POD: KindDefinition<'Pod'> = {
+  id: 'Pod',
+  group: '',
+  kind: 'Pod',
+  plural: 'pods',
+  shortNames: ['po'],
+  namespaced: true,
+  schema: pod,
+  slim: slimPod,
+  listing: { required: true },
+  podSets: () => [{ path: [], count: 1 }],
+  layout: () => layout,
+  validate: checkPod,
+  controller: (deps, entry) => new BarePod(deps, entry),
+  mutableFields: /^metadata|^spec\.(tolerations|schedulingGates)/,
+}

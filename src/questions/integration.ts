@@ -1,0 +1,70 @@
+import type { Pod } from '../cluster/pod.js'
+import type { Entry, Kind } from '../kube/kinds.js'
+import type { FieldPath } from '../kube/source.js'
+import type { Gang } from '../scheduler/gangs/gang.js'
+import type { ControlExtension, ControlledKind } from '../simulation/integration.js'
+import type { Warning } from './check/findings.js'
+import type { Surroundings } from './check/surroundings.js'
+import type { FixChange } from './fixes/fix-change.js'
+import type { PatchedObject } from './fixes/patched-object.js'
+import type { AskedPod } from './verdict/touched.js'
+
+/** What is in doubt when the user may not list a kind. */
+export interface ForbiddenKindRisk {
+  /** Completes the sentence "Listing it is forbidden, so ...". */
+  readonly risk: string
+  /** Whether the verdict on this pod could depend on objects of the kind. */
+  concerns(pod: AskedPod): boolean
+  /** The kinds whose change is in doubt even if it leads to no new pod. By default the kind itself. */
+  readonly changesInDoubt?: readonly Kind[]
+}
+
+/** A gang's object in other sizes. */
+export interface GangSizes {
+  readonly smallest: number
+  /** The object with so many pods, all of which it needs. */
+  resized(size: number): Entry
+}
+
+/** Everything about a kind. `ApiKind` has the part about its objects, and `ControlledKind` the part about its controller. */
+export interface KindDefinition<K extends Kind = Kind> extends ControlledKind<K> {
+  /** Whether its pods run to an end, and serve no requests. */
+  readonly isBatch?: boolean
+  /** Whether it runs one pod on each node. */
+  readonly isPerNode?: boolean
+
+  /** By default that of an owner of pods, if it has pod sets. Otherwise every pod is in doubt. */
+  readonly whenForbidden?: ForbiddenKindRisk
+
+  /** For `check`: what the API server accepts, and the author probably did not mean. */
+  warnings?(entry: Entry<K>, surroundings: Surroundings): Iterable<Warning>
+  /** For `check`: why no old pod may leave before a new one runs, and what to set. `undefined` if one may. */
+  whyRolloutOnlySurges?(entry: Entry<K>, surroundings: Surroundings): { reason: string; advice: string } | undefined
+  /** For `fit`, which then seeks the largest gang that starts. */
+  gangSizes?(entry: Entry<K>): GangSizes
+
+  /** For fixes: the paths, joined by dots, that can change in a stored object. By default all can. */
+  readonly mutableFields?: RegExp
+  /** For fixes: where the limits of its rolling update are, and what they are by default. */
+  readonly rollingUpdate?: {
+    readonly path: FieldPath
+    readonly maxSurge: number | string
+    readonly maxUnavailable: number | string
+  }
+  /** For fixes: whether its replicas hold data, so that having fewer is drastic. */
+  readonly holdsData?: boolean
+  /** For fixes: the commands that make a patch reach a pod that is Pending, if its controller does not see to that. */
+  commandsAfterPatch?(pod: Pod): string[]
+  /** For fixes: the changes to its object with which its gang needs fewer pods. */
+  smallerGang?(patched: PatchedObject, gang: Gang): FixChange[]
+}
+
+/** All that one add-on, or Kubernetes itself, brings to the engine. */
+export interface Integration extends ControlExtension {
+  readonly kinds?: readonly KindDefinition[]
+}
+
+/** The whole definition of an object's or a workload's kind. */
+export function definitionOf({ definition }: Pick<Entry, 'definition'>): KindDefinition {
+  return definition
+}

@@ -1,0 +1,126 @@
+import { Cell } from '../../cluster/journalled.js'
+import type { Node } from '../../cluster/node.js'
+import type { Pod } from '../../cluster/pod.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import { groupBy } from '../../kube/collections.js'
+import type { PendingReason } from '../../scheduler/pending-reason.js'
+import type { ControlPlane } from '../control-plane.js'
+import type { Controller } from '../controller.js'
+import { ScaleUpCandidates } from './candidates.js'
+import type { NodeLauncher } from './launcher.js'
+import type { NodeSource, NoScaleUp, ScaleUpCandidate } from './node-source.js'
+import { podsLacking } from './node-source.js'
+import { ScaleUpSchedule } from './schedule.js'
+
+type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'doubts' | 'pods' | 'workloads'> & {
+  readonly launcher: NodeLauncher
+  whyPending(pod: Pod): PendingReason
+}
+
+/** One message from what each source says about a workload, if the sources are to blame. */
+function noScaleUpMessage(bySource: readonly (NoScaleUp | undefined)[]): string | undefined {
+  const answers = bySource.filter((answer) => answer !== undefined)
+  const full = answers.filter(({ isFull }) => isFull)
+  if (full.length > 0) return full.map(({ reason }) => reason).join(' ')
+  if (answers.length < bySource.length) return undefined
+  return `No pool can ever hold it (${answers.map(({ reason }) => reason).join('; ')}).`
+}
+
+/**
+ * Asks the node sources for nodes for Pending pods. It asks at the time when they would have booted, so that a pod which
+ * finds room in the meantime gets none.
+ */
+export class Autoscaler implements Controller {
+  readonly #deps: Deps
+  readonly #candidates: ScaleUpCandidates
+  readonly #schedules: ReadonlyMap<NodeSource, ScaleUpSchedule>
+  /** Set while a source or a launch has the other controllers run, so that this one does not run inside itself. */
+  readonly #isBusy: Cell<boolean>
+
+  constructor(deps: Deps, sources: readonly NodeSource[]) {
+    this.#deps = deps
+    this.#candidates = new ScaleUpCandidates(deps)
+    this.#schedules = new Map(sources.map((source) => [source, new ScaleUpSchedule(deps, source.bootTime)]))
+    this.#isBusy = new Cell(deps.cluster.journal, false)
+  }
+
+  start(): void {
+    for (const pod of this.#deps.pods.newcomers) this.podCreated(pod)
+  }
+
+  podCreated(pod: Pod): void {
+    if (this.#schedules.size > 0) this.#candidates.add(pod)
+  }
+
+  podUpdated(pod: Pod, before: PodShape): void {
+    if (before.spec.schedulingGates?.length) this.podCreated(pod)
+  }
+
+  podChanged(pod: Pod): void {
+    if (this.#schedules.size > 0 && this.#deps.workloads.ownerOf(pod).root.ownProblem?.code === 'no-pool')
+      this.#candidates.retryGivenUp()
+  }
+
+  objectChanged(): void {
+    this.#candidates.retryGivenUp()
+  }
+
+  nodeChanged(node: Node, opened: boolean): void {
+    // A deleted node leaves its source room for another.
+    if (!this.#deps.cluster.nodesByName.has(node.name)) {
+      for (const schedule of this.#schedules.values()) schedule.forgetUnhelped()
+      this.#candidates.retryWaiting()
+    }
+    if (opened) this.#candidates.retryGivenUp()
+  }
+
+  #whileBusy<T>(work: () => T): T {
+    this.#isBusy.set(true)
+    const result = work()
+    this.#isBusy.set(false)
+    return result
+  }
+
+  /** Says whether the source has added a node. */
+  #scaleUp(source: NodeSource, candidates: readonly ScaleUpCandidate[]): boolean {
+    if (podsLacking(candidates) === 0) return false
+    const { launcher, doubts } = this.#deps
+    return this.#whileBusy(() => {
+      const templates = source.nodesFor(candidates)
+      if (templates.length === 0) return false
+      launcher.launch(source.name, templates)
+      for (const { caveat, workload } of candidates) if (caveat) doubts.raise(caveat, workload)
+      return true
+    })
+  }
+
+  run(): boolean {
+    if (this.#schedules.size === 0 || this.#isBusy.value) return false
+    const arrivals = this.#candidates.takeArrivals()
+    for (const schedule of this.#schedules.values()) schedule.add(arrivals)
+    return [...this.#schedules].some(([source, schedule]) => schedule.run((due) => this.#scaleUp(source, due)))
+  }
+
+  /** A last try for those who still wait, since one source's nodes may have opened the way for another's. */
+  idle(): boolean {
+    const { waiting } = this.#candidates
+    if ([...this.#schedules.keys()].some((source) => this.#scaleUp(source, waiting))) return true
+    this.#explain(waiting)
+    this.#candidates.giveUp()
+    for (const schedule of this.#schedules.values()) schedule.forgetUnhelped()
+    return false
+  }
+
+  #explain(waiting: readonly ScaleUpCandidate[]): void {
+    const stuck = [...groupBy(waiting, ({ workload }) => workload)].filter(
+      ([{ ownProblem }, [first]]) => !ownProblem && !(first?.pod && this.#deps.whyPending(first.pod).caveat),
+    )
+    if (stuck.length === 0) return
+    const groups = stuck.map(([, group]) => group)
+    const bySource = this.#whileBusy(() => [...this.#schedules.keys()].map((source) => source.whyNoNodes(groups)))
+    for (const [position, [workload]] of stuck.entries()) {
+      const message = noScaleUpMessage(bySource.map((answers) => answers[position]))
+      if (message) workload.journal.set(workload, 'ownProblem', { code: 'no-pool', message })
+    }
+  }
+}

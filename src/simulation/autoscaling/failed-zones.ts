@@ -1,0 +1,33 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import { JournalledSet } from '../../cluster/journalled.js'
+import type { Node } from '../../cluster/node.js'
+import type { ControlPlane } from '../control-plane.js'
+import type { Controller } from '../controller.js'
+
+/** Knows in which zones no new node can boot. */
+export class FailedZones implements Controller {
+  readonly #cluster: Cluster
+  /** The zones that have failed as a whole, and so stay out when their dead nodes are deleted. */
+  readonly #failed: JournalledSet<string | undefined>
+
+  constructor({ cluster }: Pick<ControlPlane, 'cluster'>) {
+    this.#cluster = cluster
+    this.#failed = new JournalledSet(cluster.journal)
+  }
+
+  add(zone: string | undefined): void {
+    this.#failed.add(zone)
+  }
+
+  /** Whether all nodes of the zone have failed. One dead node alone says nothing about its zone. */
+  isDown(zone: string | undefined, deletedNodes = 0): boolean {
+    const nodes = this.#cluster.nodes.filter((node) => node.zone === zone)
+    const isAboutZone = nodes.length + deletedNodes > 1 || this.#failed.has(zone)
+    return zone !== undefined && isAboutZone && nodes.every((node) => !node.alive)
+  }
+
+  nodeChanged(node: Node): void {
+    const isDeleted = !this.#cluster.nodesByName.has(node.name)
+    if (isDeleted && !node.alive && this.isDown(node.zone, 1)) this.add(node.zone)
+  }
+}

@@ -1,0 +1,28 @@
+import type { Cluster } from '../cluster/cluster.js'
+import type { Cell } from '../cluster/journalled.js'
+import type { Admission } from './admission/admission.js'
+import type { ApiServer } from './api-server.js'
+import type { Clock } from './clock.js'
+import type { ControlLoop } from './control-loop.js'
+import type { Doubts } from './doubts.js'
+import type { PodLifecycle } from './pod-lifecycle.js'
+import type { Settings } from './settings.js'
+import type { Timeline } from './timeline.js'
+import type { Workloads } from './workloads/workloads.js'
+
+/** The services that controllers are built on. Each controller picks those that it uses, as its `Deps`. */
+export interface ControlPlane {
+  /** For reading. Writes go through `api` and `pods`. */
+  readonly cluster: Cluster
+  readonly settings: Settings
+  readonly clock: Clock
+  readonly loop: ControlLoop
+  readonly timeline: Timeline
+  readonly doubts: Doubts
+  readonly api: ApiServer
+  readonly admission: Admission
+  readonly pods: PodLifecycle
+  readonly workloads: Workloads
+  /** Whether an applied template that may differ only in what a snapshot leaves out is taken to differ. */
+  readonly assumesHiddenChanges: Cell<boolean>
+}

@@ -1,0 +1,113 @@
+import * as z from 'zod/mini'
+import { parseDuration } from '../../kube/duration.js'
+import { fields } from '../../kube/objects/fields.js'
+import { type Requirement, templateMetadata } from '../../kube/objects/meta.js'
+import { type NodeObject, node } from '../../kube/objects/node.js'
+import { parseSelector } from '../../kube/selectors.js'
+import { checkShape } from '../../kube/shape-check.js'
+import { type Document, type FieldPath, InputError, type Source } from '../../kube/source.js'
+import { ZONE_LABEL } from '../../kube/well-known.js'
+import { describeValue } from '../../kube/wording.js'
+import { DEFAULT_BOOT_TIME, MOST_NEW_NODES } from '../settings.js'
+
+const KUBELET_MAX_PODS = 110
+const SIZE = `a whole number from 0 to ${MOST_NEW_NODES}`
+
+const writtenPool = z.strictObject({
+  name: z.string().check(z.regex(/^[a-z0-9]([a-z0-9.-]{0,48}[a-z0-9])?$/, 'a short name in lower case, such as gpu-a')),
+  like: z.optional(z.string()),
+  template: z.optional(z.record(z.string(), z.unknown())),
+  zones: z.optional(z.array(z.string()).check(z.minLength(1, 'at least one zone'))),
+  maxSize: z.int(SIZE).check(z.gte(0, SIZE), z.lte(MOST_NEW_NODES, SIZE)),
+  bootTime: z.optional(z.union([z.number(), z.string()], 'seconds or a duration such as 5m')),
+})
+
+/** A pool as it stands in the file. */
+export type WrittenNodePool = z.infer<typeof writtenPool>
+
+/** Format version 1 is what a file without `version` is. */
+export const nodePoolsFile = z.strictObject({
+  $schema: z.optional(z.string()),
+  version: z.optional(z.literal(1)),
+  pools: z.array(writtenPool).check(z.minLength(1, 'at least one pool')),
+})
+
+/** Nodes of one kind, of which there can be more. */
+export interface NodePool {
+  readonly name: string
+  /** Picks the cluster's nodes that belong to it. New ones are copies of those. */
+  readonly like?: readonly Requirement[] | undefined
+  /** One for each zone. They are copied when `like` picks no node. */
+  readonly templates: readonly NodeObject[]
+  readonly maxSize: number
+  /** Seconds from a pod's finding no node to the new node's being Ready. */
+  readonly bootTime: number
+  /** Where it was written. */
+  readonly place?: { readonly source: Source; readonly path: FieldPath }
+}
+
+const writtenTemplate = z.strictObject(
+  fields({
+    apiVersion: z.literal('v1'),
+    kind: z.literal('Node'),
+    metadata: templateMetadata,
+    spec: node.shape.spec,
+    status: node.shape.status,
+  }).shape,
+)
+
+/** A Node that was written to be copied. It needs no name, and has room for the kubelet's usual number of pods. */
+export function parseNodeTemplate(document: Document, name: string, path: FieldPath = []): NodeObject {
+  const { metadata, spec, status } = checkShape(writtenTemplate, document, path)
+  const room = status?.allocatable ?? status?.capacity
+  if (!room) {
+    const problem = "expected the node's resources, such as {cpu: 4, memory: 16Gi}, found nothing"
+    throw new InputError(problem, document.source, [...path, 'status', 'allocatable'])
+  }
+  return {
+    apiVersion: 'v1',
+    kind: 'Node',
+    metadata: { name: metadata?.name ?? name, labels: metadata?.labels },
+    spec,
+    status: { ...status, allocatable: { pods: KUBELET_MAX_PODS, ...room } },
+  }
+}
+
+function inZone(template: NodeObject, zone: string): NodeObject {
+  return {
+    ...template,
+    metadata: { ...template.metadata, labels: { ...template.metadata.labels, [ZONE_LABEL]: zone } },
+  }
+}
+
+function poolOf(written: WrittenNodePool, document: Document, path: FieldPath): NodePool {
+  const { name, maxSize, zones } = written
+  const { source } = document
+  const mistake = (field: keyof WrittenNodePool, expected: string) =>
+    new InputError(`expected ${expected}, found ${describeValue(written[field])}`, source, [...path, field])
+
+  if (written.like === undefined && !written.template) throw new InputError('expected like or template', source, path)
+  if (zones && !written.template) {
+    const problem = 'zones go with a template: a pool that is like some nodes has the zones of those'
+    throw new InputError(problem, source, [...path, 'zones'])
+  }
+  const like = written.like === undefined ? undefined : parseSelector(written.like)
+  if (written.like !== undefined && !like) throw mistake('like', 'a label selector such as pool=general')
+  const bootTime = parseDuration(written.bootTime ?? DEFAULT_BOOT_TIME)
+  if (bootTime === undefined) throw mistake('bootTime', 'seconds or a duration such as 5m')
+
+  const template = written.template && parseNodeTemplate(document, name, [...path, 'template'])
+  const templates = template ? (zones?.map((zone) => inZone(template, zone)) ?? [template]) : []
+  return { name, like, templates, maxSize, bootTime, place: { source, path } }
+}
+
+export function parseNodePools(document: Document): NodePool[] {
+  const names = new Set<string>()
+  return checkShape(nodePoolsFile, document).pools.map((written, position) => {
+    const path = ['pools', position]
+    if (names.has(written.name))
+      throw new InputError(`there are two pools named ${written.name}`, document.source, [...path, 'name'])
+    names.add(written.name)
+    return poolOf(written, document, path)
+  })
+}

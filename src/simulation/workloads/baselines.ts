@@ -1,0 +1,47 @@
+import { dipsIn } from '../../kube/serving.js'
+import type { ControlPlane } from '../control-plane.js'
+import type { Workload } from './workload.js'
+
+// A question is to blame only for what would not have happened without it. These record what would have.
+
+type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'loop' | 'workloads'>
+
+function outcomeOf(workload: Workload): Pick<Workload, 'baseline' | 'baselineDip'> {
+  const baseline = { missing: workload.missing, stalled: workload.rollout === 'stalled' }
+  const hasProblem = baseline.missing > 0 || baseline.stalled || workload.problem
+  const dips = dipsIn(workload.serving).map(({ serving }) => serving)
+  return {
+    baseline: hasProblem ? baseline : undefined,
+    baselineDip: dips.length > 0 ? dips.reduce((a, b) => Math.min(a, b)) : undefined,
+  }
+}
+
+/** Lets the cluster run its course untouched in a trial, and gives each workload its baseline. */
+export function recordBaselines({ cluster: { journal }, loop, workloads }: Deps): void {
+  const roots = [...workloads.unsorted].filter(({ parent }) => !parent)
+  const outcomes = journal.trial(() => {
+    loop.settle()
+    return roots.map((workload) => ({ workload, ...outcomeOf(workload) }))
+  })
+  for (const { workload, baseline, baselineDip } of outcomes) {
+    if (workload.baseline !== baseline) journal.set(workload, 'baseline', baseline)
+    if (workload.baselineDip !== baselineDip) journal.set(workload, 'baselineDip', baselineDip)
+  }
+  workloads.withBaseline.set(roots.filter(({ baseline }) => baseline))
+}
+
+/** Makes the cluster as it has settled the one that what follows is measured against. */
+export function resetBaselines(deps: Deps): void {
+  const {
+    cluster: { journal },
+    clock,
+    workloads,
+  } = deps
+  for (const workload of workloads.unsorted) {
+    journal.set(workload, 'altered', false)
+    journal.set(workload, 'refusal', undefined)
+    journal.set(workload, 'serving', [{ at: clock.elapsed, serving: workload.available, desired: workload.desired }])
+  }
+  workloads.involved.clear()
+  recordBaselines(deps)
+}
