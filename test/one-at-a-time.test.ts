@@ -180,7 +180,9 @@ function play({ cluster: objects, steps, schedulerConfig, seed }: ReturnType<typ
   expect(sim.events, title).toEqual(direct.events)
   expect(cluster.notes.list(), title).toEqual(expect.arrayContaining(direct.cluster.notes.list()))
 
-  const leftPending = new Map(sim.pods.newcomers.items.filter((pod) => !pod.node && !pod.gone).map((pod) => [pod.shape, pod]))
+  const leftPending = new Map(
+    sim.pods.newOrPending.items.filter((pod) => !pod.node && !pod.gone).map((pod) => [pod.shape, pod]),
+  )
   const wasCutShort = cluster.notes.list().some(({ code }) => code === 'preemption-loop')
   for (const pod of leftPending.values()) {
     const { message, preemption } = afresh(pod)

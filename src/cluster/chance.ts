@@ -22,9 +22,9 @@ export class ChoiceLog {
   }
 
   /** `isEntangled` if a pod on another node could rule this one out, as by affinity. */
-  record(node: Node, places: number, isEntangled: boolean): void {
+  record(node: Node, places: number, dependsOnOtherNodes: boolean): void {
     // Each earlier choice could have spoilt one node, and no more unless the rules reach across nodes.
-    if (this.choices > 0 && (isEntangled || places <= this.choices)) {
+    if (this.choices > 0 && (dependsOnOtherNodes || places <= this.choices)) {
       this.contested.set(node.name, Math.min(places, this.contested.get(node.name) ?? places))
     }
     if (places > 1) this.choices++

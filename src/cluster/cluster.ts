@@ -26,7 +26,7 @@ export class Cluster {
   readonly nodesByName: ReadonlyMap<string, Node> = new Map()
   readonly podsByKey: ReadonlyMap<string, Pod> = new Map()
   /** The nodes that have nominees. */
-  readonly promisedNodes: ReadonlySet<Node> = new Set()
+  readonly nominatedNodes: ReadonlySet<Node> = new Set()
   readonly notes = new Notes(new JournalledMap(this.journal))
   readonly coverage: Coverage
   readonly chance = new Chance()
@@ -180,12 +180,12 @@ export class Cluster {
     if (pod.nominatedNode === node) return
     if (pod.nominatedNode) {
       this.journal.remove(pod.nominatedNode.nominees, pod)
-      this.journal.include(this.promisedNodes, pod.nominatedNode, pod.nominatedNode.nominees.length > 0)
+      this.journal.include(this.nominatedNodes, pod.nominatedNode, pod.nominatedNode.nominees.length > 0)
       this.touch(pod.nominatedNode)
     }
     if (node) {
       this.journal.push(node.nominees, pod)
-      this.journal.include(this.promisedNodes, node, true)
+      this.journal.include(this.nominatedNodes, node, true)
       this.touch(node)
     }
     this.journal.set(pod, 'nominatedNode', node)

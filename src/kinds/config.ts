@@ -2,7 +2,7 @@ import { withNameLabel } from '../kube/namespaces.js'
 import { bare, keyed, service } from '../kube/objects/policy.js'
 import { dnsLabel } from '../kube/validation/syntax.js'
 import type { ForbiddenKindRisk, KindDefinition } from '../questions/integration.js'
-import { needsOf } from '../simulation/controllers/missing-config.js'
+import { configNeedsOf } from '../simulation/controllers/missing-config.js'
 
 // The kinds that pods live in, mount or stand behind.
 
@@ -42,7 +42,7 @@ export const SERVICE: KindDefinition<'Service'> = {
 function missingConfigRisk(kind: 'Secret' | 'ConfigMap'): ForbiddenKindRisk {
   return {
     risk: `a missing ${kind} goes unnoticed`,
-    concerns: ({ shape }) => needsOf(shape.spec).some((need) => need.kind === kind),
+    concerns: ({ shape }) => configNeedsOf(shape.spec).some((need) => need.kind === kind),
     changesInDoubt: [],
   }
 }

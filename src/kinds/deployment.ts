@@ -11,10 +11,10 @@ import { isZero } from '../kube/validation/strategies.js'
 import { checkSelectorKept } from '../kube/validation/updates.js'
 import { checkDeployment } from '../kube/validation/workloads.js'
 import { TEMPLATE_HASH_LABEL } from '../kube/well-known.js'
-import type { Surroundings } from '../questions/check/surroundings.js'
+import type { KnownObjects } from '../questions/check/known-objects.js'
 import type { KindDefinition } from '../questions/integration.js'
 import { Deployment, revisionOf } from '../simulation/workloads/deployment.js'
-import { DEFAULT_LEEWAY } from '../simulation/workloads/rolling-update.js'
+import { DEFAULT_ROLLOUT_LIMIT } from '../simulation/workloads/rolling-update.js'
 
 const deploymentSpec = struct(
   { int32: 'replicas minReadySeconds progressDeadlineSeconds revisionHistoryLimit', boolean: 'paused' },
@@ -36,10 +36,10 @@ function inferFromSets({ name }: OwnerReference, dependents: readonly Entry[]) {
   return { object: { apiVersion: 'apps/v1', kind: 'Deployment', metadata, spec }, digests: newest.digests }
 }
 
-function whyOnlySurges(entry: Entry<'Deployment'>, surroundings: Surroundings): string | undefined {
-  const { type, rollingUpdate: { maxSurge = DEFAULT_LEEWAY, maxUnavailable = DEFAULT_LEEWAY } = {} } =
+function whyOnlySurges(entry: Entry<'Deployment'>, known: KnownObjects): string | undefined {
+  const { type, rollingUpdate: { maxSurge = DEFAULT_ROLLOUT_LIMIT, maxUnavailable = DEFAULT_ROLLOUT_LIMIT } = {} } =
     entry.object.spec.strategy ?? {}
-  const replicas = surroundings.replicasOf(entry)
+  const replicas = known.replicasOf(entry)
   // Where both round to 0, the controller lets one pod go.
   if (type === 'Recreate' || replicas === 0 || isZero(maxSurge)) return undefined
   if (isZero(maxUnavailable)) return 'maxUnavailable is 0'
@@ -61,9 +61,9 @@ export const DEPLOYMENT: KindDefinition<'Deployment'> = {
   validateUpdate: checkSelectorKept,
   controller: (deps, entry) => new Deployment(deps, entry),
   inferFromDependents: inferFromSets,
-  whyRolloutOnlySurges(entry, surroundings) {
-    const reason = whyOnlySurges(entry, surroundings)
+  whyRolloutOnlySurges(entry, known) {
+    const reason = whyOnlySurges(entry, known)
     return reason ? { reason, advice: 'set maxUnavailable: 1' } : undefined
   },
-  rollingUpdate: { path: ['spec', 'strategy'], maxSurge: DEFAULT_LEEWAY, maxUnavailable: DEFAULT_LEEWAY },
+  rollingUpdate: { path: ['spec', 'strategy'], maxSurge: DEFAULT_ROLLOUT_LIMIT, maxUnavailable: DEFAULT_ROLLOUT_LIMIT },
 }

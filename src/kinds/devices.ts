@@ -21,7 +21,7 @@ import {
 } from '../kube/validation/layouts/devices.js'
 import { withSpec, withSpecAndStatus } from '../kube/validation/layouts/objects.js'
 import { metadata } from '../kube/validation/layouts/pod.js'
-import { claimWarnings, taintRuleTraps } from '../questions/check/device-traps.js'
+import { claimWarnings, taintRuleWarnings } from '../questions/check/device-warnings.js'
 import type { ForbiddenKindRisk, KindDefinition } from '../questions/integration.js'
 import { requestsOf } from '../scheduler/devices/requests.js'
 import { stampedRule, stampedSlice } from '../simulation/admission/device-taints.js'
@@ -131,5 +131,5 @@ export const DEVICE_TAINT_RULE: KindDefinition<'DeviceTaintRule'> = {
   validate: checkDeviceTaintRule,
   mutate: (rule, stored, { now }) => stampedRule(rule, stored, now),
   whenForbidden: riskOf('DeviceTaintRule'),
-  warnings: taintRuleTraps,
+  warnings: taintRuleWarnings,
 }

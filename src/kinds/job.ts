@@ -75,7 +75,7 @@ export const JOB: KindDefinition<'Job'> = {
 function oneRun(deps: WorkloadDeps, entry: Entry<'CronJob'>, before: Entry<'CronJob'> | undefined): Job | undefined {
   if (!entry.origin) return undefined
   const run = new Job(deps, entry)
-  if (before) run.journal.set(run, 'altered', run.isChange(Template.of(before).compare(Template.of(entry))))
+  if (before) run.journal.set(run, 'isChanged', run.isChange(Template.of(before).compare(Template.of(entry))))
   return run
 }
 

@@ -18,13 +18,13 @@ import {
 } from '../kube/validation/policy.js'
 import { anyName } from '../kube/validation/syntax.js'
 import { checkKept } from '../kube/validation/updates.js'
-import { budgetAllowsNoEviction } from '../questions/check/workload-traps.js'
+import { budgetAllowsNoEviction } from '../questions/check/workload-warnings.js'
 import type { KindDefinition } from '../questions/integration.js'
-import type { AskedPod } from '../questions/verdict/touched.js'
+import type { PodToPlace } from '../questions/verdict/effects.js'
 
 // The kinds that decide which pods are let in, what they are given, and when they may be evicted.
 
-const isNew = (pod: AskedPod) => pod.isNew
+const isNew = (pod: PodToPlace) => pod.isNew
 
 const limitRangeItem = struct(
   { string: 'type' },

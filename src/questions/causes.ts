@@ -12,8 +12,8 @@ export interface BlockedNode {
   readonly blockers: readonly PluginBlocker[]
 }
 
-export function blockedNodes(rules: PreparedPlugins, nodes: readonly Node[] = rules.index.nodes): BlockedNode[] {
-  return nodes.map((node) => ({ node, blockers: rules.blockers(node) })).filter(({ blockers }) => blockers.length > 0)
+export function blockedNodes(plugins: PreparedPlugins, nodes: readonly Node[] = plugins.index.nodes): BlockedNode[] {
+  return nodes.map((node) => ({ node, blockers: plugins.blockers(node) })).filter(({ blockers }) => blockers.length > 0)
 }
 
 /** For a pod that names its node, and so meets no scheduler. */
@@ -30,10 +30,10 @@ export function withoutCordonTaint(blockers: readonly PluginBlocker[]): readonly
 }
 
 /** What else a dead node lacks is of no interest. */
-function worthTelling({ node, blockers }: BlockedNode): readonly PluginBlocker[] {
-  const isMarkOfDeath = ({ cause }: PluginBlocker) => cause?.type === 'taint' && cause.taint.key === UNREACHABLE_TAINT
-  const death = node.alive ? undefined : blockers.find(isMarkOfDeath)
-  return death ? [death] : withoutCordonTaint(blockers)
+function blockersToReport({ node, blockers }: BlockedNode): readonly PluginBlocker[] {
+  const isUnreachable = ({ cause }: PluginBlocker) => cause?.type === 'taint' && cause.taint.key === UNREACHABLE_TAINT
+  const unreachable = node.alive ? undefined : blockers.find(isUnreachable)
+  return unreachable ? [unreachable] : withoutCordonTaint(blockers)
 }
 
 /** The nodes that are closest to taking the pod come first: those with fewest causes, then the largest groups. */
@@ -41,7 +41,7 @@ export function groupByCause(blocked: readonly BlockedNode[]): CauseGroup[] {
   const groups = new Map<string, CauseGroup>()
   for (const each of blocked) {
     const described = new Map(
-      worthTelling(each)
+      blockersToReport(each)
         .map((blocker) => blocker.describe())
         .map(({ summary, detail }) => [summary, detail]),
     )
@@ -54,6 +54,6 @@ export function groupByCause(blocked: readonly BlockedNode[]): CauseGroup[] {
 }
 
 /** A daemon's pod is for one node; that it fits no other is no news. */
-export function nodesOfInterest(rules: PreparedPlugins): readonly Node[] {
-  return rules.shape.isDaemon && rules.preFilterResult ? rules.candidates : rules.index.nodes
+export function nodesOfInterest(plugins: PreparedPlugins): readonly Node[] {
+  return plugins.shape.isDaemon && plugins.preFilterResult ? plugins.candidates : plugins.index.nodes
 }

@@ -17,9 +17,9 @@ import { gapsInDump } from './doubts/input-gaps.js'
 import type { FitInputs } from './fit.js'
 import { countByName, type Fitted } from './fit-replicas.js'
 import { applyStep } from './simulate.js'
-import { findingsIn, newNodesFinding, troubleOf } from './verdict/findings.js'
-import { outcomeOf, Possibilities, type Replay } from './verdict/possibilities.js'
-import { askedPods, touchedBy } from './verdict/touched.js'
+import { effectsOf, podsToPlace } from './verdict/effects.js'
+import { findingFor, findingsIn, newNodesFinding } from './verdict/findings.js'
+import { outcomeOf, type Replay, Variations } from './verdict/variations.js'
 import type { Raised } from './verdict/verdict.js'
 import { about } from './verdict/verdict.js'
 import { hasProblem, isPreexisting, WorkloadResults } from './workload-results.js'
@@ -31,7 +31,7 @@ function templateNamed({ cluster: { nodesByName } }: Simulation, name: string): 
 }
 
 /** Those that the change touches, and those that were short without it. */
-function concerned({ workloads }: Simulation): Workload[] {
+function relevantWorkloads({ workloads }: Simulation): Workload[] {
   return distinct([...workloads.involved, ...workloads.withBaseline.value])
 }
 
@@ -42,14 +42,14 @@ function podsShort(workload: Workload): number {
 
 /** With nothing applied, the question is about every pod that was Pending. */
 function doubtsAboutPending(sim: Simulation): Raised<DoubtCode>[] {
-  return [...gapsInDump(sim.cluster), ...askedPods(sim, sim.pods.newcomers.items).flatMap(doubtsAboutPlacing)]
+  return [...gapsInDump(sim.cluster), ...podsToPlace(sim, sim.pods.newOrPending.items).flatMap(doubtsAboutPlacing)]
 }
 
 /** With a change, old trouble that no copy can end is not held against it. */
-function obstaclesIn(sim: Simulation, changes: readonly Entry[]): Workload[] {
+function workloadsInTheWay(sim: Simulation, changes: readonly Entry[]): Workload[] {
   const mustRun = (workload: Workload) =>
     changes.length === 0 || workload.origin !== undefined || !isPreexisting(workload)
-  return concerned(sim)
+  return relevantWorkloads(sim)
     .filter((workload) => hasProblem(workload) && mustRun(workload))
     .sort(byIdentity)
 }
@@ -57,19 +57,19 @@ function obstaclesIn(sim: Simulation, changes: readonly Entry[]): Workload[] {
 /** Applies the changes, once the copies are there. */
 function outcomeWithCopies(sim: Simulation, { changes, policy }: FitInputs) {
   return outcomeOf(sim, () => {
-    const run = touchedBy(sim, [applyStep(changes)])
+    const run = effectsOf(sim, [applyStep(changes)])
     const results = new WorkloadResults(sim)
-    const obstacles = obstaclesIn(sim, changes)
-    const left = obstacles.map((workload) => ({ ...results.of(workload), title: workload.title }))
+    const inTheWay = workloadsInTheWay(sim, changes)
+    const left = inTheWay.map((workload) => ({ ...results.of(workload), title: workload.title }))
     const certain = left.find(({ verdict }) => verdict !== 'unknown')
     return {
       pods: run.pods,
-      obstacle: certain ?? left[0],
+      firstInTheWay: certain ?? left[0],
       findings: certain
-        ? about(certain, [troubleOf({ ...certain, preexisting: false })])
+        ? about(certain, [findingFor({ ...certain, preexisting: false })])
         : findingsIn(run, results, policy),
       doubts: [
-        ...obstacles.flatMap((workload) => about(workload, results.caveatsOf(workload))),
+        ...inTheWay.flatMap((workload) => about(workload, results.caveatsOf(workload))),
         ...doubtsIn(run, results, policy),
         ...(changes.length === 0 ? doubtsAboutPending(sim) : []),
       ],
@@ -99,12 +99,12 @@ export function fitNodes(
       return amount()
     })
   const sumOnceApplied = (amountOf: (workload: Workload) => number) =>
-    onceApplied(() => sumOf(concerned(sim), amountOf))
+    onceApplied(() => sumOf(relevantWorkloads(sim), amountOf))
 
   const need = { pods: sumOnceApplied(({ desired }) => desired), shortfall: () => sumOnceApplied(podsShort) }
   const { length: copies } = pool.launch(fewestNodes(pool, need, sim.cluster.journal))
   // One copy, for the causes to show what is wrong with it.
-  if (copies === 0 && onceApplied(() => obstaclesIn(sim, changes).length) > 0) pool.launch(pool.templates)
+  if (copies === 0 && onceApplied(() => workloadsInTheWay(sim, changes).length) > 0) pool.launch(pool.templates)
   const outcome = outcomeWithCopies(sim, inputs)
   const replay: Replay = (other) => {
     const again = new Pool(other, spec)
@@ -112,15 +112,15 @@ export function fitNodes(
     return outcomeWithCopies(other, inputs)
   }
 
-  const { obstacle, findings, doubts } = outcome
-  const problem = obstacle?.problems[0]
-  const applied = concerned(sim).filter(({ origin }) => origin)
-  const isCostly = !obstacle && copies > 0 && policy?.failOn?.includes('new-nodes')
+  const { firstInTheWay, findings, doubts } = outcome
+  const problem = firstInTheWay?.problems[0]
+  const applied = relevantWorkloads(sim).filter(({ origin }) => origin)
+  const isCostly = !firstInTheWay && copies > 0 && policy?.failOn?.includes('new-nodes')
   return {
     findings: [...findings, ...(isCostly ? [newNodesFinding(copies)] : [])],
-    doubts: [...doubts, ...(obstacle ? [] : new Possibilities(inputs, sim).of(outcome, replay))],
-    nodesNeeded: obstacle ? null : copies,
-    message: obstacle ? `${obstacle.title}: ${problem?.message ?? 'it stays short of replicas.'}` : null,
+    doubts: [...doubts, ...(firstInTheWay ? [] : new Variations(inputs, sim).of(outcome, replay))],
+    nodesNeeded: firstInTheWay ? null : copies,
+    message: firstInTheWay ? `${firstInTheWay.title}: ${problem?.message ?? 'it stays short of replicas.'}` : null,
     causes: problem?.causes ?? [],
     nodes: countByName(
       applied.flatMap(({ allPods }) => allPods.flatMap(({ node, stored }) => (stored ? [] : (node ?? [])))),

@@ -31,7 +31,7 @@ const IGNORES_GANG: Caveat = {
 
 export const NONE_FITS: Raised<FindingCode> = { code: 'short', message: 'No more pods fit.' }
 
-interface Stop {
+interface StopReason {
   readonly message: string
   readonly caveat?: Caveat | undefined
   readonly finding?: Raised<FindingCode>
@@ -45,7 +45,7 @@ export function countByName(nodes: Iterable<Node>): Record<string, number> {
 }
 
 /** Places a Pending pod without preempting anyone, or says why not. */
-function place(sim: Simulation, pod: Pod): Stop | undefined {
+function place(sim: Simulation, pod: Pod): StopReason | undefined {
   const { shape } = pod
   if (shape.spec.nodeName) {
     const message = sim.kubelets.rejectionOf(shape)
@@ -63,7 +63,7 @@ function place(sim: Simulation, pod: Pod): Stop | undefined {
   return undefined
 }
 
-function cannotStart({ kubelets }: Simulation, pod: Pod): Stop | undefined {
+function cannotStart({ kubelets }: Simulation, pod: Pod): StopReason | undefined {
   const reason = kubelets.waitingReasonOf(pod)
   return reason === undefined
     ? undefined
@@ -71,14 +71,14 @@ function cannotStart({ kubelets }: Simulation, pod: Pod): Stop | undefined {
 }
 
 /** Owners do not run meanwhile, since they would delete the replicas that nobody asked for. */
-function fill(sim: Simulation, workload: Workload, most: number, nodes: Node[]): Stop | undefined {
+function fill(sim: Simulation, workload: Workload, most: number, nodes: Node[]): StopReason | undefined {
   const quotas = sim.cluster.part(Quotas)
 
   for (const { name, admitted } of workload.moreReplicas()) {
     if (sim.cluster.podsByKey.has(keyOf({ namespace: workload.namespace, name }))) continue
     if (nodes.length >= most) break
     if (admitted.refusal !== undefined) return { message: admitted.refusal, finding: REFUSED }
-    const objection = quotas.objectionTo(admitted.shape)
+    const objection = quotas.refusalOf(admitted.shape)
     if (objection) return objection
     const pod = sim.pods.create(workload, name, admitted.shape)
     sim.volumeClaims.run()
@@ -90,16 +90,16 @@ function fill(sim: Simulation, workload: Workload, most: number, nodes: Node[]):
 }
 
 /** A DaemonSet has no replicas, so the question is on how many more nodes its pod fits. */
-function fillNodes(sim: Simulation, workload: Workload, most: number, nodes: Node[]): Stop | undefined {
+function fillNodes(sim: Simulation, workload: Workload, most: number, nodes: Node[]): StopReason | undefined {
   const { admitted, name } = workload.samplePods()[0] as SamplePod
   if (admitted.refusal !== undefined) return { message: admitted.refusal, finding: REFUSED }
-  const rules = sim.schedulers.schedulerFor(admitted.shape)?.pluginsFor(admitted.shape)
-  if (!rules) return sim.whyPending(sim.pods.create(workload, name, admitted.shape))
-  const lack = sim.missingConfig.lackOf(admitted.shape)
-  if (lack) return { message: `Its pods could not start: ${lack}` }
+  const plugins = sim.schedulers.schedulerFor(admitted.shape)?.pluginsFor(admitted.shape)
+  if (!plugins) return sim.whyPending(sim.pods.create(workload, name, admitted.shape))
+  const missing = sim.missingConfig.missingFor(admitted.shape)
+  if (missing) return { message: `Its pods could not start: ${missing}` }
   const served = new Set(workload.pods.map(({ node }) => node))
   const unserved = sim.cluster.nodes.filter((node) => !served.has(node))
-  const blocked = blockedNodes(rules, unserved)
+  const blocked = blockedNodes(plugins, unserved)
   const closed = new Set(blocked.map(({ node }) => node))
   for (const node of unserved) if (!closed.has(node) && nodes.push(node) >= most) return undefined
   return { message: `A ${workload.kind} runs no more than one pod on a node.`, blocked }
@@ -128,11 +128,11 @@ export function fitReplicas(sim: Simulation, entry: Entry, most: number): Fitted
     throw new InputError(`${entry.object.kind} ${name} belongs to another workload: give that`, entry.origin?.source)
   const nodes: Node[] = []
   const count = definitionOf(entry).isPerNode ? fillNodes : fill
-  const stop: Stop | undefined =
+  const stop: StopReason | undefined =
     workload.refusal === undefined ? count(sim, workload, most, nodes) : { message: workload.refusal, finding: REFUSED }
-  const isInVain = nodes.length === 0 && !stop?.caveat
+  const fitsNone = nodes.length === 0 && !stop?.caveat
   return {
-    findings: isInVain ? about(workload, [stop?.finding ?? NONE_FITS]) : [],
+    findings: fitsNone ? about(workload, [stop?.finding ?? NONE_FITS]) : [],
     doubts: [...about(workload, [stop?.caveat]), ...doubtsAboutSamplePods(sim, workload, nodes.length > 0)],
     fits: nodes.length,
     message: stop?.message ?? null,

@@ -19,7 +19,7 @@ import type { FitResult } from './results.js'
 import { type Inputs, type Simulated, setUp } from './setup.js'
 import { applyStep } from './simulate.js'
 import { refusedCompanions } from './verdict/findings.js'
-import { outcomeOf, Possibilities, type Replay } from './verdict/possibilities.js'
+import { outcomeOf, type Replay, Variations } from './verdict/variations.js'
 
 import { type Raised, verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
@@ -66,7 +66,7 @@ function doubtsAboutFirst(sim: Simulation, inputs: FitInputs): readonly Raised<D
   const { changes } = inputs
   const fewest = smallestGang(onlyWorkloadOf(changes)) ?? 1
   const replay: Replay = (on) => outcomeOf(on, () => ({ ...countReplicas(on, changes, fewest), doubts: [], pods: [] }))
-  return new Possibilities(inputs, sim).of(
+  return new Variations(inputs, sim).of(
     trialWithOwnLog(sim.cluster, () => replay(sim)),
     replay,
   )

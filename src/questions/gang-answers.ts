@@ -12,7 +12,7 @@ import type { PreparedPlugins } from '../scheduler/prepared-plugins.js'
 import type { Scheduler } from '../scheduler/scheduler.js'
 import { apply } from '../simulation/apply.js'
 import { Gangs } from '../simulation/gangs/gangs.js'
-import type { Wait } from '../simulation/gangs/waits.js'
+import type { GangWait } from '../simulation/gangs/waits.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 import { blockedNodes, groupByCause } from './causes.js'
@@ -32,13 +32,16 @@ export interface GangJudgement {
 }
 
 /** One trial answers for all members of a gang that does not start, for as long as nothing changes. */
-const stuck = new WeakMap<Gang, { version: object; lastChange: NodeChange; judgement: GangJudgement }>()
+const judgementsOfStuckGangs = new WeakMap<
+  Gang,
+  { version: object; lastChange: NodeChange; judgement: GangJudgement }
+>()
 
 /** Gives one gang its chance, with the members that its owner would make. No other gang gets a turn. */
 function tryAlone(sim: Simulation, gang: Gang, owner: Workload): void {
   const makeMembers = () => {
     sim.workloads.ofGang(gang)?.reconcile()
-    if (gang.spec && !gang.present.isMet && !owner.gang) while (sim.workloads.run());
+    if (gang.spec && !gang.existingCount.isMet && !owner.gang) while (sim.workloads.run());
   }
   sim.schedulers.backEndOf(gang).tryAlone(gang, makeMembers)
 }
@@ -57,24 +60,24 @@ function verdictOn(
 /** `refusalOfOwn` is asked about the one pod once the gang has had its chance, unless the whole gang waits. */
 function judgeAlone(
   { sim, gang, owner, scheduler }: { sim: Simulation; gang: Gang; owner: Workload; scheduler: Scheduler },
-  refusalOfOwn: () => PendingReason | undefined,
+  whyOwnPodPends: () => PendingReason | undefined,
 ): GangJudgement {
-  const afterChance = <T>(ask: (wait: Wait | undefined) => T) =>
+  const afterItsTurn = <T>(ask: (wait: GangWait | undefined) => T) =>
     trialKeepingNotes(sim.cluster, () => {
       tryAlone(sim, gang, owner)
       return ask(sim.schedulers.whyWaiting(gang))
     })
-  const causesOf = (rules: PreparedPlugins) => groupByCause(blockedNodes(rules))
+  const causesOf = (plugins: PreparedPlugins) => groupByCause(blockedNodes(plugins))
   const causes = (shape: PodShape) =>
-    afterChance(
+    afterItsTurn(
       (wait) =>
         wait?.aboutNextPod?.(causesOf) ?? (scheduler.bestNode(shape) ? [] : causesOf(scheduler.pluginsFor(shape))),
     )
-  return afterChance((wait) => {
+  return afterItsTurn((wait) => {
     const workload = sim.workloads.ofGang(gang)
-    if (wait || (workload?.ownProblem && !gang.secured.isMet))
+    if (wait || (workload?.ownProblem && !gang.placedCount.isMet))
       return { ...verdictOn(wait, workload), gang: keyOf(workload ?? gang.group), scheduler, causes }
-    return { ...verdictOn(refusalOfOwn()), scheduler, causes }
+    return { ...verdictOn(whyOwnPodPends()), scheduler, causes }
   })
 }
 
@@ -88,14 +91,14 @@ export function judgeGang(sim: Simulation, pod: Pod): GangJudgement | undefined 
   const scheduler = gang?.decidesAbout(pod) && sim.schedulers.backEndOf(gang).explainerFor(pod.shape)
   if (!gang || !scheduler) return undefined
   const [version, { lastChange }] = [gangs.version.value, sim.cluster]
-  const known = stuck.get(gang)
+  const known = judgementsOfStuckGangs.get(gang)
   if (known?.version === version && known.lastChange === lastChange) return known.judgement
 
   const judgement = judgeAlone({ sim, gang, owner: sim.workloads.ownerOf(pod), scheduler }, () => {
     const fitsAsExtra = () => !gang.decidesAbout(pod) && scheduler.bestNode(pod.shape)
     return pod.node || fitsAsExtra() ? undefined : sim.whyPending(pod)
   })
-  if (judgement.gang) stuck.set(gang, { version, lastChange, judgement })
+  if (judgement.gang) judgementsOfStuckGangs.set(gang, { version, lastChange, judgement })
   return judgement
 }
 

@@ -4,17 +4,17 @@ import type { FieldPath } from '../kube/source.js'
 import type { Gang } from '../scheduler/gangs/gang.js'
 import type { ControlExtension, ControlledKind } from '../simulation/integration.js'
 import type { Warning } from './check/findings.js'
-import type { Surroundings } from './check/surroundings.js'
+import type { KnownObjects } from './check/known-objects.js'
 import type { FixChange } from './fixes/fix-change.js'
 import type { PatchedObject } from './fixes/patched-object.js'
-import type { AskedPod } from './verdict/touched.js'
+import type { PodToPlace } from './verdict/effects.js'
 
 /** What is in doubt when the user may not list a kind. */
 export interface ForbiddenKindRisk {
   /** Completes the sentence "Listing it is forbidden, so ...". */
   readonly risk: string
   /** Whether the verdict on this pod could depend on objects of the kind. */
-  concerns(pod: AskedPod): boolean
+  concerns(pod: PodToPlace): boolean
   /** The kinds whose change is in doubt even if it leads to no new pod. By default the kind itself. */
   readonly changesInDoubt?: readonly Kind[]
 }
@@ -37,9 +37,9 @@ export interface KindDefinition<K extends Kind = Kind> extends ControlledKind<K>
   readonly whenForbidden?: ForbiddenKindRisk
 
   /** For `check`: what the API server accepts, and the author probably did not mean. */
-  warnings?(entry: Entry<K>, surroundings: Surroundings): Iterable<Warning>
+  warnings?(entry: Entry<K>, known: KnownObjects): Iterable<Warning>
   /** For `check`: why no old pod may leave before a new one runs, and what to set. `undefined` if one may. */
-  whyRolloutOnlySurges?(entry: Entry<K>, surroundings: Surroundings): { reason: string; advice: string } | undefined
+  whyRolloutOnlySurges?(entry: Entry<K>, known: KnownObjects): { reason: string; advice: string } | undefined
   /** For `fit`, which then seeks the largest gang that starts. */
   gangSizes?(entry: Entry<K>): GangSizes
 

@@ -23,12 +23,12 @@ const storedAllowance: DisruptionsAllowed = (budget) => budget.status?.disruptio
 
 export const NOWHERE = { feasible: [], best: [], scores: {}, preemption: null, blockers: {}, causes: [], fixes: [] }
 
-function explain(blocked: readonly BlockedNode[], told = blocked): Pick<PodAnswer, 'blockers' | 'causes'> {
+function explain(blocked: readonly BlockedNode[], reported = blocked): Pick<PodAnswer, 'blockers' | 'causes'> {
   const listed = blocked.map(({ node, blockers }) => [
     node.name,
     blockers.map((each) => ({ plugin: each.plugin, detail: each.describe().detail })),
   ])
-  return { blockers: Object.fromEntries(listed), causes: groupByCause(told) }
+  return { blockers: Object.fromEntries(listed), causes: groupByCause(reported) }
 }
 
 function fitsOnly(nodeName: string): Judgement {
@@ -42,10 +42,10 @@ function judgeSelfPlaced(sim: Simulation, shape: PodShape, nodeName: string): Ju
 }
 
 /** What each node has to offer to one pod, or against it. */
-function survey(rules: PreparedPlugins) {
-  const rows = scoreFeasibleNodes(rules)
-  const blocked = blockedNodes(rules)
-  const ofInterest = new Set(nodesOfInterest(rules))
+function describeNodes(plugins: PreparedPlugins) {
+  const rows = scoreFeasibleNodes(plugins)
+  const blocked = blockedNodes(plugins)
+  const ofInterest = new Set(nodesOfInterest(plugins))
   return {
     feasible: rows.toSorted((a, b) => a.node.index - b.node.index).map(({ node }) => node.name),
     best: rows.filter(({ total }) => total === rows[0]?.total).map(({ node }) => node.name),
@@ -63,7 +63,7 @@ function survey(rules: PreparedPlugins) {
 
 /** The verdict and its causes come of the whole gang's trial. The other fields say what the pod would find alone. */
 export function judgeMember({ scheduler, causes, ...outcome }: GangJudgement, shape: PodShape): Judgement {
-  const alone = survey(scheduler.pluginsFor(shape))
+  const alone = describeNodes(scheduler.pluginsFor(shape))
   return { ...outcome, ...alone, ...(outcome.verdict !== 'fits' && { causes: causes(shape) }) }
 }
 
@@ -77,7 +77,7 @@ export function judge(sim: Simulation, pod: Pod): Judgement {
   if (!scheduler) return { verdict: 'unknown', ...sim.whyPending(pod), ...NOWHERE }
 
   return scheduler.withoutOwnNomination(pod, () => {
-    const nodes = survey(scheduler.pluginsFor(shape))
+    const nodes = describeNodes(scheduler.pluginsFor(shape))
     const refusal = nodes.feasible.length === 0 ? sim.whyPending(pod) : undefined
     const preemption = refusal && scheduler.preemptionFor(shape, storedAllowance)
     return {
@@ -107,7 +107,7 @@ export function judgeRunning(sim: Simulation, pod: Pod, node: Node): Judgement {
 }
 
 /** Makes way for a new pod of this name. */
-export function takeOff({ cluster, pods }: Simulation, namespace: string | undefined, name: string): void {
+export function removePodNamed({ cluster, pods }: Simulation, namespace: string | undefined, name: string): void {
   const namesake = cluster.podsByKey.get(keyOf({ namespace, name }))
   if (namesake) pods.remove(namesake)
 }

@@ -55,11 +55,11 @@ export function largestGang(sim: Simulation, entry: Entry, most = MOST_PODS): La
   const spreadOf = ({ allPods }: Workload) =>
     [...groupBy(allPods, ({ node }) => node?.name ?? '')].map(([name, pods]) => [name, pods.length]).sort()
   const nodes = Object.fromEntries(fits > 0 ? attempt(fits, spreadOf) : [])
-  const weigh = (job: Workload): Assessment => {
-    const untold = new WorkloadResults(sim, 0).caveatsOf(job)
-    const findings = fits === 0 && untold.length === 0 ? about(job, [NONE_FITS]) : []
-    return { findings, doubts: [...about(job, untold), ...doubtsAboutSamplePods(sim, job, fits > 0), ...sim.doubts] }
+  const assess = (job: Workload): Assessment => {
+    const caveats = new WorkloadResults(sim, 0).caveatsOf(job)
+    const findings = fits === 0 && caveats.length === 0 ? about(job, [NONE_FITS]) : []
+    return { findings, doubts: [...about(job, caveats), ...doubtsAboutSamplePods(sim, job, fits > 0), ...sim.doubts] }
   }
-  const assessment = attempt(Math.max(fits, smallest), weigh)
+  const assessment = attempt(Math.max(fits, smallest), assess)
   return { ...assessment, fits, message: problem?.message ?? null, causes: problem?.causes ?? [], nodes }
 }

@@ -6,10 +6,10 @@ import { Workload } from '../simulation/workloads/workload.js'
 import type { Luck } from './results.js'
 import { startAfresh } from './setup.js'
 import type { SimulateInputs } from './simulate.js'
-import type { Replay } from './verdict/possibilities.js'
-import { chanceDoubt } from './verdict/possibilities.js'
+import type { Replay } from './verdict/variations.js'
+import { chanceDoubt } from './verdict/variations.js'
 import type { Assessment, Raised } from './verdict/verdict.js'
-import { standing } from './verdict/verdict.js'
+import { unallowed } from './verdict/verdict.js'
 
 /** A workload's title, or for a finding that is about none, or about a drain, what it says. */
 function subjectOf({ code, message, subject }: Raised<FindingCode>): string {
@@ -21,7 +21,7 @@ export function luckOf(inputs: SimulateInputs, trials: number, first: Assessment
   if (!Number.isInteger(trials) || trials < 1 || trials > MOST_LUCK_TRIALS) {
     throw new InputError(`expected from 1 to ${MOST_LUCK_TRIALS} trials, found ${trials}`)
   }
-  const failuresOf = ({ findings }: Assessment) => groupBy(standing(findings, inputs.policy), subjectOf)
+  const failuresOf = ({ findings }: Assessment) => groupBy(unallowed(findings, inputs.policy), subjectOf)
   const ownSeed = inputs.settings?.seed
   const ownFailures = failuresOf(first)
   const failing = new Map([...ownFailures].map(([subject, findings]) => [subject, { findings, seeds: [] as number[] }]))

@@ -41,5 +41,5 @@ export function* resultingObjects(sim: Simulation): Generator<object> {
   const results = new WorkloadResults(sim)
   for (const workload of sim.workloads.all()) if (workload.origin) yield* workload.companions()
   for (const { pod, node } of sim.pods.disrupted) yield podObject(sim, pod, node, results)
-  for (const pod of sim.pods.newcomers) if (!pod.terminating) yield podObject(sim, pod, pod.node, results)
+  for (const pod of sim.pods.newOrPending) if (!pod.terminating) yield podObject(sim, pod, pod.node, results)
 }

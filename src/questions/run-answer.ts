@@ -39,7 +39,10 @@ export function runAnswer(
     clusterMap: () => mapCluster(before(), sim),
     ownersOfDisrupted: () => new Map(ownersIn(sim, disrupted())),
     ownersOfAll: () =>
-      new Map([...ownersIn(before(), before().cluster.podsByKey.values()), ...ownersIn(sim, sim.pods.newcomers.items)]),
+      new Map([
+        ...ownersIn(before(), before().cluster.podsByKey.values()),
+        ...ownersIn(sim, sim.pods.newOrPending.items),
+      ]),
     resultingObjects: () => resultingObjects(sim),
   }
 }

@@ -15,9 +15,9 @@ import { luckOf } from './luck.js'
 import type { DrainResult, PodResult } from './results.js'
 import { runAnswer } from './run-answer.js'
 import { type Inputs, type Simulated, setUp } from './setup.js'
-import type { Replay } from './verdict/possibilities.js'
-import { outcomeOfRun, Possibilities } from './verdict/possibilities.js'
-import { appliedIn, touchedBy } from './verdict/touched.js'
+import { appliedIn, effectsOf } from './verdict/effects.js'
+import type { Replay } from './verdict/variations.js'
+import { outcomeOfRun, Variations } from './verdict/variations.js'
 import { verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
 import { hasProblem, MOST_EXPLAINED, markUnknown, type WorkloadResults } from './workload-results.js'
@@ -37,11 +37,11 @@ export function applyStep(entries: readonly Entry[]): Step {
   return { at: 0, type: 'apply', entries }
 }
 
-export function drainResult({ node, state, startedAt, endedAt, flags, remaining, objections }: Drain): DrainResult {
+export function drainResult({ node, state, startedAt, endedAt, flags, remaining, refusals }: Drain): DrainResult {
   const stuck = remaining.map((pod) => {
-    const objection = objections.get(pod)
-    const reason = objection?.reason ?? `it stays Terminating, since ${node.name} is down`
-    return { pod: pod.key, reason, budgets: objection?.budgets.map(({ metadata }) => keyOf(metadata)) ?? [] }
+    const refusal = refusals.get(pod)
+    const reason = refusal?.reason ?? `it stays Terminating, since ${node.name} is down`
+    return { pod: pod.key, reason, budgets: refusal?.budgets.map(({ metadata }) => keyOf(metadata)) ?? [] }
   })
   return { node: node.name, completed: state === 'drained', startedAt, endedAt, flags: [...flags], stuck, fixes: [] }
 }
@@ -55,20 +55,20 @@ function podResults(sim: Simulation, results: WorkloadResults): PodResult[] {
     message: pod.node ? (pod.waitingReason ?? null) : results.whyPending(pod).message,
     devices: pod.node && pod.shape.spec.resourceClaims?.length ? sim.cluster.part(Devices).devicesOf(pod) : undefined,
   })
-  return sim.pods.newcomers.items.filter((pod) => !pod.terminating).map(podResult)
+  return sim.pods.newOrPending.items.filter((pod) => !pod.terminating).map(podResult)
 }
 
 /** Reads the result off a simulation that has settled. */
 function detailsOf(sim: Simulation, results: WorkloadResults) {
   const { involved, withBaseline } = sim.workloads
   const workloads = [...involved].sort(byIdentity).map((workload) => results.of(workload))
-  const bystanders = withBaseline.value.filter((workload) => !involved.has(workload) && hasProblem(workload))
+  const uninvolved = withBaseline.value.filter((workload) => !involved.has(workload) && hasProblem(workload))
   noteDeadNodes(sim, [...involved].filter(hasProblem))
   const drains = sim.drains.all.map(drainResult)
-  const blocked = sim.drains.all.flatMap(({ remaining, objections }) => remaining.filter((pod) => objections.has(pod)))
+  const blocked = sim.drains.all.flatMap(({ remaining, refusals }) => remaining.filter((pod) => refusals.has(pod)))
   return {
     workloads,
-    alreadyShort: bystanders.sort(byIdentity).map((workload) => results.of(workload)),
+    alreadyShort: uninvolved.sort(byIdentity).map((workload) => results.of(workload)),
     pods: podResults(sim, results),
     events: [...sim.timeline.events],
     blocked: distinct(blocked.map(({ key }) => key)),
@@ -83,16 +83,16 @@ export function simulate(inputs: SimulateInputs): Run {
   sim.start()
   const { steps, policy, trials } = inputs
   const { lastChange: started, notes } = sim.cluster
-  const perform = () => touchedBy(sim, steps, () => runSteps(sim, steps, { refusesIdle: true }))
+  const perform = () => effectsOf(sim, steps, () => runSteps(sim, steps, { refusesIdle: true }))
   const { outcome, results } = outcomeOfRun(sim, inputs, perform, MOST_EXPLAINED)
   const details = detailsOf(sim, results)
 
-  const replay: Replay = (other) => outcomeOfRun(other, inputs, () => touchedBy(other, steps)).outcome
-  const possibilities = new Possibilities(inputs, sim)
+  const replay: Replay = (other) => outcomeOfRun(other, inputs, () => effectsOf(other, steps)).outcome
+  const variations = new Variations(inputs, sim)
   const luck = trials === undefined ? undefined : luckOf(inputs, trials, outcome, replay)
-  const ofChance = luck?.doubts.length ? luck.doubts : possibilities.ofChance(outcome, replay)
+  const ofChance = luck?.doubts.length ? luck.doubts : variations.ofChance(outcome, replay)
   const findings = [...outcome.findings, ...warningsOn(inputs, appliedIn(steps))]
-  const doubts = [...outcome.doubts, ...possibilities.ofHiddenChanges(outcome, replay), ...ofChance]
+  const doubts = [...outcome.doubts, ...variations.ofHiddenChanges(outcome, replay), ...ofChance]
   const verdict = verdictOf({ findings, doubts }, policy, notes)
   markUnknown(details.workloads, verdict)
 

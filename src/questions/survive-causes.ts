@@ -9,7 +9,7 @@ import type { Problem, SurviveResult } from './results.js'
 import type { Raised } from './verdict/verdict.js'
 
 /** One thing that a trial broke. The cause names no pod or node, so that it reads the same in every trial. */
-export interface Breakage {
+export interface TrialFailure {
   readonly workload: string
   readonly cause: string
 }
@@ -50,9 +50,9 @@ export function causeOf(workload: Workload, [problem]: readonly Problem[], lostN
   return CAUSES[problem?.code ?? 'standstill']
 }
 
-export function breakagesOfDrain({ workloads }: Simulation, { remaining, objections }: Drain): Breakage[] {
+export function failuresOfDrain({ workloads }: Simulation, { remaining, refusals }: Drain): TrialFailure[] {
   return remaining.map((pod) => {
-    const budgets = objections.get(pod)?.budgets.map(({ metadata }) => keyOf(metadata))
+    const budgets = refusals.get(pod)?.budgets.map(({ metadata }) => keyOf(metadata))
     const cause = budgets
       ? `budget ${budgets.join(' and ')} blocks the drain`
       : 'its pod stays Terminating on a dead node'
@@ -60,7 +60,7 @@ export function breakagesOfDrain({ workloads }: Simulation, { remaining, objecti
   })
 }
 
-const PASSING_CAUSES: Partial<Record<FindingCode, string>> = {
+const TEMPORARY_CAUSES: Partial<Record<FindingCode, string>> = {
   outage: 'for a while it has no pod serving',
   budget: 'it falls below its budget',
   degraded: 'for a while it is short of serving pods',
@@ -68,15 +68,15 @@ const PASSING_CAUSES: Partial<Record<FindingCode, string>> = {
 }
 
 /** For a finding on a workload that recovers. */
-export function passingBreakage({ code, subject }: Raised<FindingCode>, short: readonly Workload[]): Breakage[] {
-  const cause = PASSING_CAUSES[code]
+export function temporaryFailure({ code, subject }: Raised<FindingCode>, short: readonly Workload[]): TrialFailure[] {
+  const cause = TEMPORARY_CAUSES[code]
   return cause && subject instanceof Workload && !short.includes(subject) ? [{ workload: subject.title, cause }] : []
 }
 
-export function weakest(breakages: readonly (Breakage & { readonly target: string })[]): SurviveResult['weakest'] {
-  return [...groupBy(breakages, ({ workload, cause }) => `${workload}\n${cause}`).values()]
+export function weakest(failures: readonly (TrialFailure & { readonly target: string })[]): SurviveResult['weakest'] {
+  return [...groupBy(failures, ({ workload, cause }) => `${workload}\n${cause}`).values()]
     .map((alike) => {
-      const { workload, cause } = alike[0] as Breakage
+      const { workload, cause } = alike[0] as TrialFailure
       return { workload, cause, targets: distinct(alike.map(({ target }) => target)) }
     })
     .sort(

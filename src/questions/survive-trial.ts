@@ -6,20 +6,20 @@ import { noteDeadNodes } from './dead-nodes.js'
 import type { Trial } from './results.js'
 import type { Inputs } from './setup.js'
 import { drainResult } from './simulate.js'
-import { type Breakage, breakagesOfDrain, causeOf, passingBreakage } from './survive-causes.js'
+import { causeOf, failuresOfDrain, type TrialFailure, temporaryFailure } from './survive-causes.js'
 import type { Target } from './survive-targets.js'
+import { effectsOf } from './verdict/effects.js'
 import { outagesOf } from './verdict/findings.js'
-import type { Outcome } from './verdict/possibilities.js'
-import { outcomeOfRun } from './verdict/possibilities.js'
-import { touchedBy } from './verdict/touched.js'
-import { standing } from './verdict/verdict.js'
+import type { Outcome } from './verdict/variations.js'
+import { outcomeOfRun } from './verdict/variations.js'
+import { unallowed } from './verdict/verdict.js'
 import { hasProblem, isFinding, isPreexisting } from './workload-results.js'
 
 export interface TrialOutcome extends Outcome {
   readonly target: Target
   /** All but its doubts, which are not known until other possibilities have been tried. */
   readonly trial: Omit<Trial, 'doubts'>
-  readonly breakages: readonly Breakage[]
+  readonly failures: readonly TrialFailure[]
 }
 
 /** Loses one target, reads what is left, and undoes it all. Times count from the loss. */
@@ -30,13 +30,13 @@ export function runTrial(sim: Simulation, inputs: Inputs, target: Target, explan
   const sinceLoss = <T extends { at: number }>(timed: T): T => ({ ...timed, at: timed.at - start })
   return trialKeepingNotes(sim.cluster, () => {
     startOwnChoiceLog(sim.cluster)
-    const { outcome, results } = outcomeOfRun(sim, inputs, () => touchedBy(sim, steps), explanations)
+    const { outcome, results } = outcomeOfRun(sim, inputs, () => effectsOf(sim, steps), explanations)
     const involved = [...sim.workloads.involved]
     const short = involved.filter((workload) => hasProblem(workload) && !isPreexisting(workload)).sort(byIdentity)
     const read = short.map((workload) => ({ workload, result: results.of(workload) }))
     const stuckDrains = sim.drains.all.filter(({ state }) => state !== 'drained')
     const broken = read.filter(({ result }) => isFinding(result))
-    const findings = standing(outcome.findings, inputs.policy)
+    const findings = unallowed(outcome.findings, inputs.policy)
     noteDeadNodes(sim, short)
     return {
       ...outcome,
@@ -59,13 +59,13 @@ export function runTrial(sim: Simulation, inputs: Inputs, target: Target, explan
           })),
         newNodes: sim.launcher.launched.items.slice(earlierNodes).map(sinceLoss),
       },
-      breakages: [
+      failures: [
         ...broken.map(({ workload, result }) => ({
           workload: workload.title,
           cause: causeOf(workload, result.problems, nodes.length),
         })),
-        ...stuckDrains.flatMap((drain) => breakagesOfDrain(sim, drain)),
-        ...findings.flatMap((finding) => passingBreakage(finding, short)),
+        ...stuckDrains.flatMap((drain) => failuresOfDrain(sim, drain)),
+        ...findings.flatMap((finding) => temporaryFailure(finding, short)),
       ],
     }
   })

@@ -17,11 +17,11 @@ import { weakest } from './survive-causes.js'
 import { targetsOf, zoneKey } from './survive-targets.js'
 import type { TrialOutcome } from './survive-trial.js'
 import { runTrial } from './survive-trial.js'
-import type { Outcome, Replay } from './verdict/possibilities.js'
-import { outcomeOfRun, Possibilities } from './verdict/possibilities.js'
-import { touchedBy } from './verdict/touched.js'
+import { effectsOf } from './verdict/effects.js'
+import type { Outcome, Replay } from './verdict/variations.js'
+import { outcomeOfRun, Variations } from './verdict/variations.js'
 import type { Raised } from './verdict/verdict.js'
-import { standing, verdictOf } from './verdict/verdict.js'
+import { unallowed, verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
 import { hasProblem, isFinding, MOST_EXPLAINED } from './workload-results.js'
 
@@ -41,7 +41,7 @@ const MOST_NODES_EXPLAINED = 200_000
 /** Applies the changes, and lets the cluster settle. */
 function prepare(sim: Simulation, inputs: SurviveInputs, explanations = 0) {
   const steps = [applyStep(inputs.changes ?? [])]
-  const { outcome, results } = outcomeOfRun(sim, inputs, () => touchedBy(sim, steps), explanations)
+  const { outcome, results } = outcomeOfRun(sim, inputs, () => effectsOf(sim, steps), explanations)
   const alreadyShort = sim.workloads
     .all()
     .filter((workload) => !workload.parent && hasProblem(workload))
@@ -66,14 +66,14 @@ function together(first: Outcome, others: readonly Outcome[]): Outcome {
     ...first,
     findings: all.flatMap(({ findings }) => findings),
     doubts: all.flatMap(({ doubts }) => doubts),
-    price: sumOf(all, ({ price }) => price),
+    work: sumOf(all, ({ work }) => work),
   }
 }
 
 /** The doubts that other possibilities raise: about the question as a whole, and about each trial. */
-function tryOtherWays(inputs: SurviveInputs, main: Simulation, prepared: Outcome, outcomes: readonly TrialOutcome[]) {
+function tryVariations(inputs: SurviveInputs, main: Simulation, prepared: Outcome, outcomes: readonly TrialOutcome[]) {
   const hasChanges = Boolean(inputs.changes?.length)
-  const possibilities = new Possibilities(inputs, main, (tieBreaker) => {
+  const variations = new Variations(inputs, main, (tieBreaker) => {
     const sim = startAfresh(inputs, tieBreaker)
     if (!hasChanges) prepare(sim, inputs)
     return sim
@@ -88,18 +88,18 @@ function tryOtherWays(inputs: SurviveInputs, main: Simulation, prepared: Outcome
       )
     }
   const ofAll = [
-    ...possibilities.ofHiddenChanges(together(prepared, outcomes), replayOf(outcomes)),
-    ...(hasChanges ? possibilities.ofChance(prepared, replayOf([]), {}, 2) : []),
+    ...variations.ofHiddenChanges(together(prepared, outcomes), replayOf(outcomes)),
+    ...(hasChanges ? variations.ofChance(prepared, replayOf([]), {}, 2) : []),
   ]
   // The work may not reach all trials, so those in which a pod had the fewest places to go come first.
   const contested = outcomes
     .filter(({ log, trial }) => trial.survived && log.contested.size > 0)
     .sort((a, b) => a.log.fewestPlaces - b.log.fewestPlaces)
-  const priceOfChanges = hasChanges ? prepared.price + WORK.podMove * main.workloads.all().length : 0
+  const workOfChanges = hasChanges ? prepared.work + WORK.podMove * main.workloads.all().length : 0
   const byTrial = new Map(
     contested.map((outcome, position) => {
-      const whole = { ...outcome, price: outcome.price + priceOfChanges }
-      return [outcome, possibilities.ofChance(whole, replayOf([outcome]), {}, contested.length - position)]
+      const whole = { ...outcome, price: outcome.work + workOfChanges }
+      return [outcome, variations.ofChance(whole, replayOf([outcome]), {}, contested.length - position)]
     }),
   )
   return { ofAll, byTrial }
@@ -126,9 +126,9 @@ export function survive(inputs: SurviveInputs): MappedAnswer<SurviveResult> & Si
   const { cluster } = sim
   sim.start()
   const { outcome: prepared, alreadyShort } = prepare(sim, inputs, MOST_EXPLAINED)
-  const spoiled = alreadyShort.filter(isFinding).map(keyOf)
-  if (spoiled.length > 0) {
-    const message = `Even with nothing lost, what was applied leaves these short or refused: ${listSome(spoiled)}. See stowage plan.`
+  const failing = alreadyShort.filter(isFinding).map(keyOf)
+  if (failing.length > 0) {
+    const message = `Even with nothing lost, what was applied leaves these short or refused: ${listSome(failing)}. See stowage plan.`
     cluster.notes.add('short-before-trials', message)
   }
 
@@ -140,19 +140,17 @@ export function survive(inputs: SurviveInputs): MappedAnswer<SurviveResult> & Si
     onProgress?.(position + 1, targets.length)
     return outcome
   })
-  const { ofAll, byTrial } = tryOtherWays(inputs, sim, prepared, outcomes)
+  const { ofAll, byTrial } = tryVariations(inputs, sim, prepared, outcomes)
   const doubtsOf = (outcome: TrialOutcome) => [...outcome.doubts, ...(byTrial.get(outcome) ?? [])]
   const trials = outcomes
     .map(
       (outcome): Trial => ({
         ...outcome.trial,
-        doubts: distinct(standing(doubtsOf(outcome), policy).map(({ code }) => code)),
+        doubts: distinct(unallowed(doubtsOf(outcome), policy).map(({ code }) => code)),
       }),
     )
     .sort(worstFirst)
-  const breakages = outcomes.flatMap(({ trial: { target }, breakages }) =>
-    breakages.map((each) => ({ ...each, target })),
-  )
+  const failures = outcomes.flatMap(({ trial: { target }, failures }) => failures.map((each) => ({ ...each, target })))
   const findings = [...together(prepared, outcomes).findings, ...warningsOn(inputs, changes)]
   const untried = [...absentNodeGaps(sim), ...(each === 'zone' ? unzonedDoubts(sim) : [])]
   const doubts = [...prepared.doubts, ...outcomes.flatMap(doubtsOf), ...ofAll, ...untried]
@@ -161,7 +159,7 @@ export function survive(inputs: SurviveInputs): MappedAnswer<SurviveResult> & Si
     each,
     by,
     trials,
-    weakest: weakest(breakages),
+    weakest: weakest(failures),
     alreadyShort,
     notes: cluster.notes.list(),
   }

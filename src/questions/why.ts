@@ -19,14 +19,14 @@ import { addFixesToPods, type JudgedPod } from './fixes/for-pods.js'
 import { Originals } from './fixes/originals.js'
 import { judgeGangOf, makeIfMember, podlessGang } from './gang-answers.js'
 import type { Judgement } from './judgement.js'
-import { judge, judgeMember, judgeRunning, NOWHERE, takeOff } from './judgement.js'
+import { judge, judgeMember, judgeRunning, NOWHERE, removePodNamed } from './judgement.js'
 import { podsNamed } from './pod-names.js'
 import type { PodAnswer, WhyResult } from './results.js'
 import { type Inputs, locationOf, type Simulated, setUp } from './setup.js'
+import type { PodToPlace } from './verdict/effects.js'
 import { PENDING, PREEMPTION, REFUSED, refusedCompanions } from './verdict/findings.js'
-import type { AskedPod } from './verdict/touched.js'
 import type { Assessment, Policy, Raised } from './verdict/verdict.js'
-import { about, standing, verdictOf } from './verdict/verdict.js'
+import { about, unallowed, verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
 
 export interface WhyInputs extends Inputs {
@@ -58,7 +58,7 @@ class Answers implements Assessment {
   }
 
   /** To be called while the pod exists. */
-  of({ caveat, ...judgement }: Judgement, workload: Workload, pod?: Pick<AskedPod, 'shape' | 'isNew'>): Judgement {
+  of({ caveat, ...judgement }: Judgement, workload: Workload, pod?: Pick<PodToPlace, 'shape' | 'isNew'>): Judgement {
     const { verdict } = judgement
     const { root } = workload
     const ofPod = pod
@@ -72,7 +72,7 @@ class Answers implements Assessment {
     const doubts = [...about(root, [caveat]), ...ofPod]
     this.findings.push(...about(root, [FINDINGS[verdict]]))
     this.doubts.push(...doubts)
-    return verdict === 'fits' && standing(doubts, this.#policy).length > 0
+    return verdict === 'fits' && unallowed(doubts, this.#policy).length > 0
       ? { ...judgement, verdict: 'unknown' }
       : judgement
   }
@@ -100,9 +100,13 @@ function answerForStored(sim: Simulation, pods: readonly Pod[], answers: Answers
   return pods.map((pod) => ({ answer: answerFor(pod), stored: pod }))
 }
 
-function noteOneMore(sim: Simulation, { namespace, title, placed, missing, altered }: Workload, podName: string): void {
+function noteOneMore(
+  sim: Simulation,
+  { namespace, title, placed, missing, isChanged }: Workload,
+  podName: string,
+): void {
   const standsIn = sim.cluster.podsByKey.has(keyOf({ namespace, name: podName }))
-  if (standsIn || placed === 0 || missing > 0 || altered) return
+  if (standsIn || placed === 0 || missing > 0 || isChanged) return
   const message = `${title} already runs as applied, so one more pod of it is judged. stowage plan tells what applying it does.`
   sim.cluster.notes.add('one-more-pod', message)
 }
@@ -116,7 +120,7 @@ function answerForApplied(sim: Simulation, entry: Entry, answers: Answers): Judg
   answers.doubts.push(...about(entry.object.metadata, [hiddenRefusal(stored, entry)]))
   const judged = trialKeepingNotes(cluster, () => {
     const doubted = sim.doubts.length
-    if (entry.kind === 'Pod') takeOff(sim, namespace, name)
+    if (entry.kind === 'Pod') removePodNamed(sim, namespace, name)
     const workload = entry.origin ? apply(sim, entry) : sim.workloads.find(objectKeyOf(entry))
     answers.doubts.push(...sim.doubts.items.slice(doubted))
     if (!workload) return []
@@ -131,7 +135,7 @@ function answerForApplied(sim: Simulation, entry: Entry, answers: Answers): Judg
       if (gang) return { ...identity, ...answers.of(judgeMember(gang, admitted.shape), workload, pod) }
       noteOneMore(sim, workload, podName)
       return trialKeepingNotes(cluster, () => {
-        takeOff(sim, namespace, podName)
+        removePodNamed(sim, namespace, podName)
         return { ...identity, ...answers.of(judge(sim, pods.create(workload, podName, admitted.shape)), workload, pod) }
       })
     })
@@ -158,7 +162,7 @@ export function why(inputs: WhyInputs): MappedAnswer<WhyResult> & Simulated<WhyI
   const storedNames = names.filter((name) => !judged.some((entry) => isNamed(entry, name)))
   const asksForPending = names.length === 0 && judged.length === 0
   const stored = asksForPending
-    ? [...sim.pods.newcomers, ...sim.workloads.all().flatMap((workload) => podlessGang(sim, workload))]
+    ? [...sim.pods.newOrPending, ...sim.workloads.all().flatMap((workload) => podlessGang(sim, workload))]
     : distinct(storedNames.flatMap((name) => podsNamed(sim, name, namespace)))
   const members = new Map(judged.map((entry) => [entry, makeIfMember(sim, entry)]))
   const subjects = [...stored, ...applied.map((entry) => members.get(entry) ?? entry)]

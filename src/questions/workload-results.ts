@@ -6,7 +6,7 @@ import { keyOf } from '../kube/objects/meta.js'
 import type { ServingSample } from '../kube/serving.js'
 import type { PendingReason } from '../scheduler/pending-reason.js'
 import { Gangs } from '../simulation/gangs/gangs.js'
-import type { Wait } from '../simulation/gangs/waits.js'
+import type { GangWait } from '../simulation/gangs/waits.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { Stage, stageOf } from '../simulation/workloads/stages.js'
 import type { Workload } from '../simulation/workloads/workload.js'
@@ -32,7 +32,7 @@ export function hasProblem(workload: Workload): boolean {
 /** Whether it would have been in as much trouble without the change. */
 export function isPreexisting(workload: Workload): boolean {
   const { baseline } = workload
-  if (!baseline || workload.altered || workload.refusal !== undefined) return false
+  if (!baseline || workload.isChanged || workload.refusal !== undefined) return false
   return workload.missing <= baseline.missing && (baseline.stalled || workload.rollout !== 'stalled')
 }
 
@@ -78,19 +78,19 @@ function changeTo({
   deleted,
   isBeingDeleted,
   origin,
-  altered,
+  isChanged,
   isNew,
   mayHaveChanged,
 }: Workload): WorkloadResult['change'] {
   if (deleted || isBeingDeleted) return 'deleted'
   if (!origin) return 'affected'
-  return isNew ? 'new' : altered ? 'changed' : mayHaveChanged ? 'unknown' : 'unchanged'
+  return isNew ? 'new' : isChanged ? 'changed' : mayHaveChanged ? 'unknown' : 'unchanged'
 }
 
 /** Reads the end of a run. It remembers what it has worked out, so it is good for one state of the cluster only. */
 export class WorkloadResults {
   readonly #sim: Simulation
-  readonly #refusals = new Map<PodShape, PendingReason>()
+  readonly #pendingReasons = new Map<PodShape, PendingReason>()
   readonly #results = new Map<Workload, WorkloadResult>()
   readonly #caveats = new Map<Problem, Caveat>()
   #explanationsLeft: number
@@ -102,7 +102,7 @@ export class WorkloadResults {
 
   /** One failure answers for identical siblings. */
   whyPending(pod: Pod): PendingReason {
-    return getOrCreate(this.#refusals, pod.shape, () => this.#sim.whyPending(pod))
+    return getOrCreate(this.#pendingReasons, pod.shape, () => this.#sim.whyPending(pod))
   }
 
   #blockedFor(pod: Pod): BlockedNode[] {
@@ -110,8 +110,8 @@ export class WorkloadResults {
     if (shape.spec.nodeName) return blockedOnOwnNode(this.#sim, shape)
     const scheduler = this.#sim.schedulers.schedulerFor(shape)
     const blocked = scheduler?.withoutOwnNomination(pod, () => {
-      const rules = scheduler.pluginsFor(shape)
-      return blockedNodes(rules, nodesOfInterest(rules))
+      const plugins = scheduler.pluginsFor(shape)
+      return blockedNodes(plugins, nodesOfInterest(plugins))
     })
     return blocked ?? []
   }
@@ -125,11 +125,11 @@ export class WorkloadResults {
   }
 
   /** A problem whose cause cannot be told becomes `cannot-tell`. */
-  #unless(caveat: Caveat | undefined, problem: Problem): Problem {
+  #withCaveat(caveat: Caveat | undefined, problem: Problem): Problem {
     if (!caveat) return problem
-    const untold: Problem = { ...problem, code: 'cannot-tell' }
-    this.#caveats.set(untold, caveat)
-    return untold
+    const uncertain: Problem = { ...problem, code: 'cannot-tell' }
+    this.#caveats.set(uncertain, caveat)
+    return uncertain
   }
 
   /** What lies behind its problems of the kind `cannot-tell`. */
@@ -137,14 +137,14 @@ export class WorkloadResults {
     return this.of(workload).problems.flatMap((problem) => this.#caveats.get(problem) ?? [])
   }
 
-  #gangProblem({ message, caveat, aboutNextPod }: Wait, pods: string[]): Problem {
+  #gangProblem({ message, caveat, aboutNextPod }: GangWait, pods: string[]): Problem {
     const explains = aboutNextPod && this.#explanationsLeft-- > 0
-    const causes = explains ? aboutNextPod((rules) => groupByCause(blockedNodes(rules))) : undefined
-    return this.#unless(caveat, { code: 'gang', message, pods, causes })
+    const causes = explains ? aboutNextPod((plugins) => groupByCause(blockedNodes(plugins))) : undefined
+    return this.#withCaveat(caveat, { code: 'gang', message, pods, causes })
   }
 
   #problemsOf(workload: Workload): Problem[] {
-    const { refusal, problem, standstill } = workload
+    const { refusal, problem, whyStuck } = workload
     const byStage = groupBy(workload.allPods, stageOf)
     const keysOf = (pods: readonly Pod[]) => pods.map(({ key }) => key)
     const problems: Problem[] = []
@@ -166,13 +166,13 @@ export class WorkloadResults {
       const [first] = pods as [Pod]
       const causes = this.#causesFor(pods, workload)
       problems.push(
-        this.#unless(this.whyPending(first).caveat, { code: 'pending', message, pods: keysOf(pods), causes }),
+        this.#withCaveat(this.whyPending(first).caveat, { code: 'pending', message, pods: keysOf(pods), causes }),
       )
     }
-    for (const [message = '', pods] of groupBy(byStage.get(Stage.stranded) ?? [], (pod) => pod.waitingReason)) {
+    for (const [message = '', pods] of groupBy(byStage.get(Stage.cannotStart) ?? [], (pod) => pod.waitingReason)) {
       problems.push({ code: 'cannot-start', message, pods: keysOf(pods) })
     }
-    if (standstill) problems.push({ code: 'standstill', message: standstill })
+    if (whyStuck) problems.push({ code: 'standstill', message: whyStuck })
     return problems
   }
 
@@ -183,8 +183,8 @@ export class WorkloadResults {
   #read(workload: Workload): WorkloadResult {
     const { kind, namespace, name, desired, placed, updated, serving } = workload
     const { label, isPerNode } = definitionOf(workload)
-    const inTrouble = hasProblem(workload)
-    const problems = inTrouble ? this.#problemsOf(workload) : []
+    const isFailing = hasProblem(workload)
+    const problems = isFailing ? this.#problemsOf(workload) : []
     const codes = new Set(problems.map(({ code }) => code).filter((code) => code !== 'standstill'))
     const isUnknown = codes.size === 1 && codes.has('cannot-tell')
     const counted = samplesThatCount(workload)
@@ -201,9 +201,9 @@ export class WorkloadResults {
       pending: workload.active - placed,
       updated,
       rollout: workload.rollout ?? null,
-      verdict: !inTrouble ? 'ok' : codes.has('refused') ? 'refused' : isUnknown ? 'unknown' : 'short',
+      verdict: !isFailing ? 'ok' : codes.has('refused') ? 'refused' : isUnknown ? 'unknown' : 'short',
       change: changeTo(workload),
-      preexisting: inTrouble && isPreexisting(workload),
+      preexisting: isFailing && isPreexisting(workload),
       zones: zonesOf(workload.allPods),
       fewestServing: counted.reduce((fewest, sample) => Math.min(fewest, sample.serving), workload.available),
       shortFor: secondsShort(counted),

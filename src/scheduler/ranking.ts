@@ -141,7 +141,7 @@ export class Ranking {
       if (group !== NO_GROUP) this.#add(part, group)
     }
     const counted = this.#sparseColumns.flatMap((column) => Array.from(column.keys(), (row) => this.#nodeAt(row)))
-    this.#updateAll([...counted, ...cluster.promisedNodes])
+    this.#updateAll([...counted, ...cluster.nominatedNodes])
   }
 
   #update(node: Node): void {
@@ -164,9 +164,9 @@ export class Ranking {
     const rows = this.#batch.distinctRows(nodes, this.#nodes)
     if (rows.length > MANY_CHANGES * this.#nodes.length) this.scores.dropHeaps()
     for (let each = 0; each < rows.length; each++) this.scores.remove(rows[each] ?? 0)
-    const { promisedNodes } = this.#plugins.cluster
-    const hasNominees = (node: Node) => promisedNodes.has(node) || this.#ungrouped.has(node)
-    const nominated = promisedNodes.size + this.#ungrouped.size > 0 ? new Set(nodes.filter(hasNominees)) : []
+    const { nominatedNodes } = this.#plugins.cluster
+    const hasNominees = (node: Node) => nominatedNodes.has(node) || this.#ungrouped.has(node)
+    const nominated = nominatedNodes.size + this.#ungrouped.size > 0 ? new Set(nodes.filter(hasNominees)) : []
     this.#add(rows)
     for (const node of nominated) this.#update(node)
   }

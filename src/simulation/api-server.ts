@@ -30,7 +30,7 @@ export interface AdmittedKind<K extends Kind = Kind> extends ApiKind<K> {
 }
 
 /** Whether a change to a node could let more pods onto it. */
-function opens(before: NodeObject | undefined, after: NodeObject | undefined): boolean {
+function mayFitMorePods(before: NodeObject | undefined, after: NodeObject | undefined): boolean {
   if (!before || !after || before.metadata !== after.metadata) return true
   const losesTaint = before.spec?.taints?.some((taint) => !after.spec?.taints?.includes(taint))
   return Boolean(losesTaint || (before.spec?.unschedulable && !after.spec?.unschedulable))
@@ -105,12 +105,12 @@ export class ApiServer {
 
   /** Deletes an object and, as the garbage collector would, all that it owns or contains, at any depth. */
   delete(key: ObjectKey, { orphansDependents = false } = {}): void {
-    const doomed = [key]
-    for (const each of doomed) {
+    const toDelete = [key]
+    for (const each of toDelete) {
       // Something with several owners may come up again after it has gone.
       if (each !== key && !this.#cluster.objects.find(each)) continue
       if (!this.#deleteOne(each) || orphansDependents) continue
-      for (const entry of this.#garbageOf(each)) doomed.push(objectKeyOf(entry))
+      for (const entry of this.#garbageOf(each)) toDelete.push(objectKeyOf(entry))
     }
   }
 
@@ -167,7 +167,7 @@ export class ApiServer {
       entry?.kind === 'Node' ? entry.object : undefined,
     )
     if (!before || !after) this.#timeline.record(after ? 'NodeAdded' : 'NodeDeleted', undefined, node)
-    const opened = opens(before, after)
+    const opened = mayFitMorePods(before, after)
     for (const controller of this.#loop.listeningTo('nodeChanged')) controller.nodeChanged?.(node, opened)
   }
 }

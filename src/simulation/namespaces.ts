@@ -28,8 +28,8 @@ export class Namespaces implements Controller {
       name,
       this.#stored.filter((other) => withoutDigits(other) !== withoutDigits(name)),
     )
-    const isSuspect = cluster.coverage.provenance.kinds.Namespace === 'listed' || meant !== undefined
-    if (settings.createNamespace || !isSuspect) {
+    const mayNotExist = cluster.coverage.provenance.kinds.Namespace === 'listed' || meant !== undefined
+    if (settings.createNamespace || !mayNotExist) {
       cluster.notes.add(
         'assumed-namespace',
         `Namespace ${name} is in neither input. It is taken to exist, with no labels or limits.`,

@@ -6,7 +6,7 @@ import { HOSTNAME_LABEL } from '../kube/well-known.js'
 import type { ControlPlane } from './control-plane.js'
 
 /** Taints that say how one node is doing, and not what kind of node it is. */
-export const PASSING_TAINT =
+export const TEMPORARY_TAINT =
   /^(node\.(cloudprovider\.)?kubernetes\.io\/|(startup|status|ignore)-taint\.cluster-autoscaler\.kubernetes\.io\/|karpenter\.sh\/(disrupt|unregistered)|(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler$)|not-ready$/
 
 /** Storage drivers name the node in labels of their own, such as `topology.topolvm.io/node`. */
@@ -22,7 +22,7 @@ export function freshCopy({ metadata, spec, status }: NodeObject, name: string):
     apiVersion: 'v1',
     kind: 'Node',
     metadata: { name, labels: { ...Object.fromEntries(labels), [HOSTNAME_LABEL]: name } },
-    spec: { taints: spec?.taints?.filter(({ key = '' }) => !PASSING_TAINT.test(key)) },
+    spec: { taints: spec?.taints?.filter(({ key = '' }) => !TEMPORARY_TAINT.test(key)) },
     status: { ...status, conditions: [{ type: 'Ready', status: 'True' }], images: undefined },
   }
 }

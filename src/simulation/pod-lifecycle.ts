@@ -25,26 +25,26 @@ interface Deps {
 export class PodLifecycle {
   readonly #deps: Deps
   /** The pods that were made, or were Pending at the start, in order of creation. Some may have gone again. */
-  readonly newcomers: JournalledList<Pod>
+  readonly newOrPending: JournalledList<Pod>
   /** The pods that got a `DisruptionTarget` condition, with the nodes that they were on. */
   readonly disrupted: JournalledList<{ readonly pod: Pod; readonly node: Node | undefined }>
 
   constructor(deps: Deps) {
     const { journal } = deps.cluster
     this.#deps = deps
-    this.newcomers = new JournalledList(journal)
+    this.newOrPending = new JournalledList(journal)
     this.disrupted = new JournalledList(journal)
-    for (const pod of deps.cluster.podsByKey.values()) if (!pod.node && !pod.terminating) this.newcomers.push(pod)
+    for (const pod of deps.cluster.podsByKey.values()) if (!pod.node && !pod.terminating) this.newOrPending.push(pod)
   }
 
   /** A new Pending pod. Its shape has been through admission already. */
   create(owner: Workload, name: string, shape: PodShape): Pod {
     const { cluster, workloads } = this.#deps
-    if (this.newcomers.length >= MOST_PODS_EVER) {
+    if (this.newOrPending.length >= MOST_PODS_EVER) {
       throw new InputError(`the run is past the limit of ${MOST_PODS_EVER} new pods`)
     }
     const pod = cluster.addPod(name, hasEphemeralVolume(shape.spec) ? shape.with({ podName: name }) : shape)
-    this.newcomers.push(pod)
+    this.newOrPending.push(pod)
     workloads.addPod(owner, pod)
     workloads.involve(owner)
     for (const controller of this.#deps.loop.listeningTo('podCreated')) controller.podCreated?.(pod)

@@ -2,7 +2,7 @@ import type { Node } from '../cluster/node.js'
 import { satisfiesAll } from '../kube/selectors.js'
 import { formatTaint } from '../kube/tolerations.js'
 import { applyAll } from './apply.js'
-import { refuseIdleApply, refuseIdleDelete, refuseIdleOnNodes } from './idle-steps.js'
+import { refuseNoOpApply, refuseNoOpDelete, refuseNoOpOnNodes } from './no-op-steps.js'
 import { addTaint, removeTaints, setCordon } from './node-edits.js'
 import { remove, resolve } from './remove.js'
 import type { NodeChoice, NodeStep, Step } from './scenario.js'
@@ -45,16 +45,16 @@ function actOnNodes(sim: Simulation, step: NodeStep, nodes: readonly Node[]): vo
   }
 }
 
-function perform(sim: Simulation, step: Step, refusesIdle: boolean): void {
+function perform(sim: Simulation, step: Step, refusesNoOps: boolean): void {
   if (step.type === 'apply') {
     applyAll(sim, step.entries)
-    if (refusesIdle) refuseIdleApply(sim, step)
+    if (refusesNoOps) refuseNoOpApply(sim, step)
   } else if (step.type === 'delete') {
-    if (refusesIdle) refuseIdleDelete(sim, step)
+    if (refusesNoOps) refuseNoOpDelete(sim, step)
     for (const key of step.references.map((reference) => resolve(sim, reference))) remove(sim, key)
   } else {
     const nodes = chosenNodes(sim, step.nodes)
-    if (refusesIdle) refuseIdleOnNodes(sim, step, nodes)
+    if (refusesNoOps) refuseNoOpOnNodes(sim, step, nodes)
     actOnNodes(sim, step, nodes)
   }
 }

@@ -4,7 +4,7 @@ import { own } from '../../kube/collections.js'
 import type { Caveat } from '../../kube/notes.js'
 import type { Amounts } from '../../kube/requests.js'
 import type { GangSpec } from '../../scheduler/gangs/gang.js'
-import { Gang, type Headcount, isGated } from '../../scheduler/gangs/gang.js'
+import { Gang, isGated, type MemberCount } from '../../scheduler/gangs/gang.js'
 import { askedFor } from './scheduler/amounts.js'
 
 /** What pods write in `schedulerName`. */
@@ -101,14 +101,14 @@ export class VolcanoGang extends Gang<VolcanoGangSpec> {
   }
 
   /** Volcano takes it for granted that the pods without requests will be placed. */
-  override get secured(): Headcount {
+  override get placedCount(): MemberCount {
     return this.count([...this.placed, ...this.waiting.filter(isRequestless)])
   }
 
   /** The phase that its members' state leads to. */
   get nextPhase(): Phase {
     const { placed } = this
-    if (placed.length > 0 && !this.secured.isMet) return 'Unknown'
+    if (placed.length > 0 && !this.placedCount.isMet) return 'Unknown'
     const { task, count } = this.count(this.members.filter((pod) => pod.node)).shortfall ?? {}
     if (count === undefined || task !== undefined) return 'Running'
     return this.phase === 'Inqueue' ? 'Inqueue' : 'Pending'

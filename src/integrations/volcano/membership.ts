@@ -8,7 +8,7 @@ import type { Gang } from '../../scheduler/gangs/gang.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import type { VolcanoGangSpec } from './gang.js'
 import { VOLCANO_SCHEDULER } from './gang.js'
-import { requestsOf, Sum } from './scheduler/amounts.js'
+import { ResourceSum, requestsOf } from './scheduler/amounts.js'
 
 // How a pod comes to be in one of Volcano's gangs: by naming a PodGroup, or in a group that Volcano makes for its owner.
 
@@ -23,11 +23,11 @@ export function isImplicit(name: string): boolean {
 }
 
 /** A pod that names Volcano's group, and is no member since it goes to another scheduler. */
-export function strayOf({ group }: Gang, { shapes }: Cluster): Pod | undefined {
-  const isStray = ({ annotations, schedulerName }: PodShape) =>
+export function podWithOtherScheduler({ group }: Gang, { shapes }: Cluster): Pod | undefined {
+  const hasOtherScheduler = ({ annotations, schedulerName }: PodShape) =>
     schedulerName !== VOLCANO_SCHEDULER && own(annotations, GROUP_ANNOTATION) === group.name
   const inNamespace = shapes.selectedBy(podsSelectedBy({}, group.namespace))
-  return inNamespace.filter(isStray).flatMap(({ pods }) => [...pods])[0]
+  return inNamespace.filter(hasOtherScheduler).flatMap(({ pods }) => [...pods])[0]
 }
 
 /** The pods of one owner share a group. */
@@ -42,7 +42,7 @@ export function implicitSpec(pod: Pod, owner: Workload): VolcanoGangSpec {
   const minMember = Number((controller && written.find((text) => /^\d+$/.test(text ?? ''))) ?? 1)
   return {
     minMember,
-    minResources: new Sum().add(requestsOf([pod]), minMember),
+    minResources: new ResourceSum().add(requestsOf([pod]), minMember),
     queue: own(annotations, QUEUE_ANNOTATION),
     priorityClassName: spec.priorityClassName,
   }

@@ -15,7 +15,7 @@ import { describeValue, listSome } from '../../kube/wording.js'
 import type { Policy } from '../verdict/verdict.js'
 import { about, isAllowed, verdictOf } from '../verdict/verdict.js'
 import { type CheckResult, DISABLE_ANNOTATION, type Finding, WARNINGS, type Warning } from './findings.js'
-import { Surroundings } from './surroundings.js'
+import { KnownObjects } from './known-objects.js'
 import { caveatsOn, NO_NODES } from './unchecked.js'
 import { warningsAbout } from './warnings.js'
 
@@ -90,12 +90,12 @@ function disabledOn({ object, origin }: Entry, notes: Notes): string[] {
   return codes
 }
 
-function remarksOn(entry: Entry, surroundings: Surroundings, disabled: readonly string[]): Remark[] {
+function remarksOn(entry: Entry, known: KnownObjects, disabled: readonly string[]): Remark[] {
   const { refusals, tooNew } = validate(entry)
-  const stored = surroundings.stored(entry)
+  const stored = known.stored(entry)
   const warnings: Warning[] = [
     ...tooNew.map((each): Warning => ({ ...each, code: 'needs-later-release' })),
-    ...[...warningsAbout(entry, surroundings)].filter((warning) => !isAboutRefused(warning, refusals)),
+    ...[...warningsAbout(entry, known)].filter((warning) => !isAboutRefused(warning, refusals)),
   ]
   return [
     ...refusals.map((each): Remark => ({ ...each, code: 'refused' })),
@@ -144,20 +144,20 @@ export function check(options: CheckOptions, notes: Notes): CheckResult {
     .filter((document) => !isToolConfiguration(document))
     .map((document) => ({ document, decoded: tryDecoding(document, registry, namespace) }))
   const applied = entries.flatMap(({ decoded }) => (decoded instanceof InputError ? [] : [decoded]))
-  const surroundings = new Surroundings(applied, cluster ?? [])
-  if (cluster && !surroundings.knowsNodes) notes.add(NO_NODES.code, NO_NODES.message)
+  const known = new KnownObjects(applied, cluster ?? [])
+  if (cluster && !known.knowsNodes) notes.add(NO_NODES.code, NO_NODES.message)
   const { policy } = options
   const coverage = new Coverage(registry, options.provenance ?? WRITTEN_BY_HAND)
   const doubts = [
-    ...(cluster && !surroundings.knowsNodes && policy?.failOn?.includes('warning') ? [NO_NODES] : []),
-    ...applied.flatMap((entry) => about(entry.object.metadata, caveatsOn(entry, surroundings, { coverage, registry }))),
+    ...(cluster && !known.knowsNodes && policy?.failOn?.includes('warning') ? [NO_NODES] : []),
+    ...applied.flatMap((entry) => about(entry.object.metadata, caveatsOn(entry, known, { coverage, registry }))),
   ]
 
   const findings = entries.flatMap(({ document, decoded }) => {
     const remarks =
       decoded instanceof InputError
         ? undecodable(document, kindOf(document, registry), decoded)
-        : remarksOn(decoded, surroundings, [...disable, ...disabledOn(decoded, notes)])
+        : remarksOn(decoded, known, [...disable, ...disabledOn(decoded, notes)])
     return remarks.length > 0 ? findingsOf(document, kindOf(document, registry), remarks, namespace) : []
   })
   for (const finding of findings) {

@@ -7,14 +7,14 @@ import { formatTaint, tolerates } from '../../kube/tolerations.js'
 import { PREFERRED, REQUIRED } from '../../kube/well-known.js'
 import { listSome } from '../../kube/wording.js'
 import type { Warning } from './findings.js'
+import type { KnownObjects } from './known-objects.js'
 import { affinityTerms, allAffinityTerms, type PodSource, staysInNamespace } from './pod-sources.js'
-import type { Surroundings } from './surroundings.js'
 
 /** Taints that come and go, or that charts tolerate for whichever kind of cluster they meet. */
 const CUSTOMARY_TAINT = /^(CriticalAddonsOnly$|(node|node-role|node\.cloudprovider|node\.alpha)\.kubernetes\.io\/)/
 const ROLE_LABEL = 'node-role.kubernetes.io/'
 
-export function* unmatchedTolerations({ spec, path }: PodSource, { nodeTaints }: Surroundings): Generator<Warning> {
+export function* unmatchedTolerations({ spec, path }: PodSource, { nodeTaints }: KnownObjects): Generator<Warning> {
   for (const [index, toleration] of spec.tolerations?.entries() ?? []) {
     const { key } = toleration
     if (!key || CUSTOMARY_TAINT.test(key) || nodeTaints.some((taint) => tolerates(toleration, taint))) continue
@@ -31,7 +31,7 @@ export function* unmatchedTolerations({ spec, path }: PodSource, { nodeTaints }:
   }
 }
 
-function* unmatchedLabel(requirement: Requirement, path: FieldPath, { nodeLabels }: Surroundings): Generator<Warning> {
+function* unmatchedLabel(requirement: Requirement, path: FieldPath, { nodeLabels }: KnownObjects): Generator<Warning> {
   const { key, values = [] } = requirement
   const present = [...(nodeLabels.get(key) ?? [])]
   // A requirement that a missing label meets is there to keep pods off nodes, which need not exist.
@@ -43,16 +43,16 @@ function* unmatchedLabel(requirement: Requirement, path: FieldPath, { nodeLabels
   yield { code: 'unmatched-node-label', path, message: `no node has ${formatRequirement(requirement)}${advice}` }
 }
 
-export function* unmatchedNodeLabels({ spec, path }: PodSource, surroundings: Surroundings): Generator<Warning> {
+export function* unmatchedNodeLabels({ spec, path }: PodSource, known: KnownObjects): Generator<Warning> {
   for (const [key, value] of Object.entries(spec.nodeSelector ?? {})) {
-    yield* unmatchedLabel({ key, operator: 'In', values: [value] }, [...path, 'nodeSelector', key], surroundings)
+    yield* unmatchedLabel({ key, operator: 'In', values: [value] }, [...path, 'nodeSelector', key], known)
   }
 
   const { [REQUIRED]: required, [PREFERRED]: preferred = [] } = spec.affinity?.nodeAffinity ?? {}
   const inTerm = ({ matchExpressions = [] }: NodeSelectorTerm, ...steps: FieldPath) =>
     matchExpressions.flatMap((requirement, index) => {
       const at = [...path, 'affinity', 'nodeAffinity', ...steps, 'matchExpressions', index]
-      return [...unmatchedLabel(requirement, at, surroundings)]
+      return [...unmatchedLabel(requirement, at, known)]
     })
   // Terms are alternatives, often one for each cloud, and one that works is enough.
   const byTerm = (required?.nodeSelectorTerms ?? []).map((term, index) =>
@@ -66,7 +66,7 @@ export function* unmatchedNodeLabels({ spec, path }: PodSource, surroundings: Su
   }
 }
 
-export function* unmatchedTopologyKeys(source: PodSource, { nodeLabels }: Surroundings): Generator<Warning> {
+export function* unmatchedTopologyKeys(source: PodSource, { nodeLabels }: KnownObjects): Generator<Warning> {
   const spread = (source.spec.topologySpreadConstraints ?? []).map((term, index) => ({
     term,
     path: [...source.path, 'topologySpreadConstraints', index],
@@ -82,10 +82,10 @@ export function* unmatchedTopologyKeys(source: PodSource, { nodeLabels }: Surrou
   }
 }
 
-export function* unmatchedPodLabels(source: PodSource, surroundings: Surroundings): Generator<Warning> {
+export function* unmatchedPodLabels(source: PodSource, known: KnownObjects): Generator<Warning> {
   for (const { term, isRequired, path } of affinityTerms(source, 'podAffinity')) {
     if (!isRequired || !staysInNamespace(term, source)) continue
-    if (surroundings.podsSelectedBy(term.labelSelector, source.namespace).length > 0) continue
+    if (known.podsSelectedBy(term.labelSelector, source.namespace).length > 0) continue
     const wanted = term.labelSelector ? formatRequirements(requirementsOf(term.labelSelector)) : 'a missing selector'
     yield {
       code: 'unmatched-pod-label',

@@ -5,7 +5,7 @@ import type { Caveat } from '../../kube/notes.js'
 
 import { forbiddenForObject } from '../doubts/forbidden-kinds.js'
 import { hiddenRefusal } from '../doubts/hidden-refusal.js'
-import type { Surroundings } from './surroundings.js'
+import type { KnownObjects } from './known-objects.js'
 
 export const NO_NODES: Caveat = {
   code: 'no-nodes',
@@ -22,12 +22,8 @@ function customResource(entry: Entry): Caveat | undefined {
 /** What `check` cannot vouch for in an object. */
 export function caveatsOn(
   entry: Entry,
-  surroundings: Surroundings,
+  known: KnownObjects,
   input: Pick<Cluster, 'coverage' | 'registry'>,
 ): (Caveat | undefined)[] {
-  return [
-    customResource(entry),
-    hiddenRefusal(surroundings.stored(entry), entry),
-    ...forbiddenForObject(input, entry.kind),
-  ]
+  return [customResource(entry), hiddenRefusal(known.stored(entry), entry), ...forbiddenForObject(input, entry.kind)]
 }

@@ -7,18 +7,18 @@ import {
   unmatchedTopologyKeys,
 } from './cluster-mismatches.js'
 import type { Warning } from './findings.js'
+import type { KnownObjects } from './known-objects.js'
 import { type PodSource, podSourcesOf } from './pod-sources.js'
 import {
   antiAffinityMissesOwnPods,
   antiAffinityStallsRollout,
   namespaceSelectorSelectsAll,
   spreadMissesOwnPods,
-} from './selector-traps.js'
-import type { Surroundings } from './surroundings.js'
-import { shadowedTolerations, wildcardTolerations } from './toleration-traps.js'
-import { podsRefused } from './workload-traps.js'
+} from './selector-warnings.js'
+import { shadowedTolerations, wildcardTolerations } from './toleration-warnings.js'
+import { podsRefused } from './workload-warnings.js'
 
-type PodRule = (source: PodSource, surroundings: Surroundings) => Iterable<Warning>
+type PodRule = (source: PodSource, known: KnownObjects) => Iterable<Warning>
 
 const POD_RULES: PodRule[] = [
   podsRefused,
@@ -32,8 +32,8 @@ const POD_RULES: PodRule[] = [
 
 const CLUSTER_RULES: PodRule[] = [unmatchedTolerations, unmatchedNodeLabels, unmatchedTopologyKeys, unmatchedPodLabels]
 
-export function* warningsAbout(entry: Entry, surroundings: Surroundings): Generator<Warning> {
-  yield* definitionOf(entry).warnings?.(entry, surroundings) ?? []
-  const rules = surroundings.knowsNodes ? [...POD_RULES, ...CLUSTER_RULES] : POD_RULES
-  for (const source of podSourcesOf(entry)) for (const rule of rules) yield* rule(source, surroundings)
+export function* warningsAbout(entry: Entry, known: KnownObjects): Generator<Warning> {
+  yield* definitionOf(entry).warnings?.(entry, known) ?? []
+  const rules = known.knowsNodes ? [...POD_RULES, ...CLUSTER_RULES] : POD_RULES
+  for (const source of podSourcesOf(entry)) for (const rule of rules) yield* rule(source, known)
 }

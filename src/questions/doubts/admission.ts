@@ -73,7 +73,7 @@ export function kueueCaveat({ workloads }: Simulation, entry: Entry): Caveat | u
   const queue = allLabels.map((each) => own(each, KUEUE_LABEL)).find(Boolean)
   if (!queue) return undefined
   const workload = workloads.find(objectKeyOf(entry))
-  const asksNothingNew = workload?.origin && !workload.isNew && !workload.altered && workload.missing === 0
+  const asksNothingNew = workload?.origin && !workload.isNew && !workload.isChanged && workload.missing === 0
   if (asksNothingNew) return undefined
   return {
     code: 'kueue',

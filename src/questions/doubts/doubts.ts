@@ -9,8 +9,8 @@ import { PREEMPTED } from '../../scheduler/scheduler.js'
 import type { Step } from '../../simulation/scenario.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
+import type { PodToPlace, RunEffects } from '../verdict/effects.js'
 import { outagesOf } from '../verdict/findings.js'
-import type { AskedPod, Touched } from '../verdict/touched.js'
 import type { Policy, Raised } from '../verdict/verdict.js'
 import { about } from '../verdict/verdict.js'
 import type { WorkloadResults } from '../workload-results.js'
@@ -24,7 +24,7 @@ import { schedulingCaveats } from './scheduling.js'
 type Doubt = Raised<DoubtCode>
 
 /** What could change whether a pod is let in, and where it goes. */
-export function doubtsAboutPlacing(pod: AskedPod): Doubt[] {
+export function doubtsAboutPlacing(pod: PodToPlace): Doubt[] {
   const { sim, shape, workload, isNew } = pod
   return about(workload, [
     ...gapsInDump(sim.cluster),
@@ -36,7 +36,7 @@ export function doubtsAboutPlacing(pod: AskedPod): Doubt[] {
 }
 
 /** The same, and whether it starts. */
-export function doubtsAboutRunning(pod: AskedPod): Doubt[] {
+export function doubtsAboutRunning(pod: PodToPlace): Doubt[] {
   const { sim, shape, workload } = pod
   return [...doubtsAboutPlacing(pod), ...about(workload, sim.missingConfig.caveatsFor(shape))]
 }
@@ -71,18 +71,18 @@ function doubtsAboutStep(sim: Simulation, step: Step): Doubt[] {
   ]
 }
 
-function doubtsAboutLosses({ sim, disrupted, workloads }: Touched, { failOn }: Policy = {}): Doubt[] {
+function doubtsAboutLosses({ sim, disrupted, workloads }: RunEffects, { failOn }: Policy = {}): Doubt[] {
   const { cluster } = sim
   const budgets = budgetGap(cluster)
-  const isBlindToBudgets = cluster.coverage.isForbidden('PodDisruptionBudget') || failOn?.includes('budget')
-  const turnsOnBudgets = (pod: Pod) =>
-    pod.disruption === 'EvictionByEvictionAPI' || (pod.disruption === PREEMPTED && isBlindToBudgets)
+  const needsBudgets = cluster.coverage.isForbidden('PodDisruptionBudget') || failOn?.includes('budget')
+  const dependsOnBudgets = (pod: Pod) =>
+    pod.disruption === 'EvictionByEvictionAPI' || (pod.disruption === PREEMPTED && needsBudgets)
   const ownersOf = (pods: readonly Pod[]) => distinct(pods.map((pod) => sim.workloads.ownerOf(pod).root))
   // A budget also makes a finding of a lone replica's outage.
   const mayHaveOne = (workload: Workload) =>
     (failOn?.includes('budget') ? dipsIn(workload.serving) : outagesOf(workload)).length > 0
   const unbudgeted = budgets
-    ? [...ownersOf(disrupted.filter(turnsOnBudgets)), ...(isBlindToBudgets ? workloads.filter(mayHaveOne) : [])]
+    ? [...ownersOf(disrupted.filter(dependsOnBudgets)), ...(needsBudgets ? workloads.filter(mayHaveOne) : [])]
     : []
   return [
     ...unbudgeted.flatMap((workload) => about(workload, [budgets])),
@@ -91,13 +91,13 @@ function doubtsAboutLosses({ sim, disrupted, workloads }: Touched, { failOn }: P
 }
 
 /** What could change the verdict on anything that a run has touched. */
-export function doubtsIn(run: Touched, results: WorkloadResults, policy: Policy | undefined): Doubt[] {
+export function doubtsIn(run: RunEffects, results: WorkloadResults, policy: Policy | undefined): Doubt[] {
   const { sim } = run
-  const untold = run.workloads.filter(
+  const withProblems = run.workloads.filter(
     (workload) => hasProblem(workload) && (workload.origin || !isPreexisting(workload)),
   )
   return [
-    ...untold.flatMap((workload) => about(workload, results.caveatsOf(workload))),
+    ...withProblems.flatMap((workload) => about(workload, results.caveatsOf(workload))),
     ...run.pods.flatMap(doubtsAboutRunning),
     ...run.steps.flatMap((step) => doubtsAboutStep(sim, step)),
     ...doubtsAboutLosses(run, policy),

@@ -3,7 +3,7 @@ import type { Kind } from '../../kube/kinds.js'
 import { resourceName } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
 import type { ForbiddenKindRisk, KindDefinition } from '../integration.js'
-import type { AskedPod } from '../verdict/touched.js'
+import type { PodToPlace } from '../verdict/effects.js'
 
 // The doubts about kinds that the user was not allowed to list. Each kind's definition says which pods depend on it.
 
@@ -36,7 +36,7 @@ function forbiddenWhere(input: Input, matters: (risk: ForbiddenKindRisk, kind: K
     .map((kind) => forbidden(input, kind))
 }
 
-export function forbiddenFor(pod: AskedPod): Caveat[] {
+export function forbiddenFor(pod: PodToPlace): Caveat[] {
   return forbiddenWhere(pod.sim.cluster, ({ concerns }) => concerns(pod))
 }
 

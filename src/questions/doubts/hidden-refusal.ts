@@ -1,7 +1,7 @@
 import type { Entry } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
 import { immutableTemplates } from '../../kube/validation/updates.js'
-import { hiddenChangeDoubt } from '../verdict/possibilities.js'
+import { hiddenChangeDoubt } from '../verdict/variations.js'
 
 /** For a template that cannot change, and may differ from the stored one in what the input hides. */
 export function hiddenRefusal(stored: Entry | undefined, applied: Entry): Caveat | undefined {

@@ -4,7 +4,7 @@ import type { Caveat } from '../../kube/notes.js'
 import { HOSTNAME_LABEL } from '../../kube/well-known.js'
 import { listSome } from '../../kube/wording.js'
 import type { Simulation } from '../../simulation/simulation.js'
-import type { AskedPod } from '../verdict/touched.js'
+import type { PodToPlace } from '../verdict/effects.js'
 import type { Raised } from '../verdict/verdict.js'
 import { forbidden } from './forbidden-kinds.js'
 
@@ -43,7 +43,11 @@ function absentNodes({ coverage }: Cluster): Caveat {
 }
 
 /** For a pod whose place turns on the labels of other pods' nodes, or of which each node gets one. */
-export function absentNodeGap({ sim: { cluster }, shape: { spec, isDaemon }, workload }: AskedPod): Caveat | undefined {
+export function absentNodeGap({
+  sim: { cluster },
+  shape: { spec, isDaemon },
+  workload,
+}: PodToPlace): Caveat | undefined {
   const { provenance, podsOnAbsentNodes } = cluster.coverage
   if (provenance.source !== 'dump' || podsOnAbsentNodes.length === 0) return undefined
   const { affinity: { podAffinity, podAntiAffinity } = {}, topologySpreadConstraints = [] } = spec

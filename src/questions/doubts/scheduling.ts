@@ -3,7 +3,7 @@ import type { Caveat } from '../../kube/notes.js'
 import { leakingCounters } from '../../scheduler/devices/caveats.js'
 import { podClaimsOf } from '../../scheduler/devices/pod-claims.js'
 import { autoscalerCaveat } from '../../simulation/autoscaling/signs.js'
-import type { AskedPod } from '../verdict/touched.js'
+import type { PodToPlace } from '../verdict/effects.js'
 
 /** Looks through the cluster once, and only if a pod stays Pending. */
 class Autoscaling {
@@ -15,7 +15,7 @@ class Autoscaling {
 }
 
 /** What could send a pod elsewhere, or nowhere. */
-export function schedulingCaveats({ sim, shape, workload, isPlaced }: AskedPod): (Caveat | undefined)[] {
+export function schedulingCaveats({ sim, shape, workload, isPlaced }: PodToPlace): (Caveat | undefined)[] {
   const { cluster, settings, schedulers } = sim
   if (shape.spec.nodeName) return []
   const ofScheduler = schedulers.backEndFor(shape).caveatsFor(shape, workload, isPlaced)

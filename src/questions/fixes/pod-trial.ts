@@ -12,7 +12,7 @@ import type { Simulation } from '../../simulation/simulation.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { blockedNodes, blockedOnOwnNode } from '../causes.js'
 import { judgeGang, judgeGangOf } from '../gang-answers.js'
-import { takeOff } from '../judgement.js'
+import { removePodNamed } from '../judgement.js'
 import type { Original, Originals } from './originals.js'
 import { PatchedObject } from './patched-object.js'
 import { hintsForPod, locatePodSpec } from './pod-hints.js'
@@ -68,7 +68,7 @@ function newPodOf(sim: Simulation, workload: Workload, stored: Pod | undefined):
   const [sample] = workload.samplePods()
   if (!sample || sample.admitted.refusal !== undefined) return undefined
   const { shape } = sample.admitted
-  takeOff(sim, namespace, sample.name)
+  removePodNamed(sim, namespace, sample.name)
   return sim.pods.create(workload, sample.name, stored ? withInjected(shape, stored.shape) : shape)
 }
 
@@ -125,7 +125,7 @@ function trialStateOf(
     sim.cluster.nominate(stored, undefined)
     return stateOfPod(context, patched, stored, stored)
   }
-  if (kind === 'Pod') takeOff(sim, object.metadata.namespace, object.metadata.name)
+  if (kind === 'Pod') removePodNamed(sim, object.metadata.namespace, object.metadata.name)
   const workload = workloadOf(sim, toFix, patchedEntry)
   if (!workload || workload.refusal !== undefined) return undefined
   if (workload.gang) {

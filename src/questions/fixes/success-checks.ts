@@ -78,7 +78,7 @@ function describeSuccess(workload: Workload, before: Workload | undefined): stri
   const { desired, placed, rollout, gang, problem, refusal } = workload
   if (!hasProblem(workload))
     return rollout === 'complete' ? 'rolls out' : `${plural(desired, 'pod is', 'pods are')} placed`
-  const hasStarted = gang?.secured.isMet && !before?.gang?.secured.isMet && !problem && refusal === undefined
+  const hasStarted = gang?.placedCount.isMet && !before?.gang?.placedCount.isMet && !problem && refusal === undefined
   return hasStarted ? `the gang starts with ${placed} of ${desired} pods` : undefined
 }
 
@@ -123,7 +123,7 @@ function hintsForDrain(context: TrialContext, drain: Drain, harmed: readonly Wor
   const { workloads } = context.sim
   const hintsOf = (workload: Workload) =>
     hintsForWorkload(context, workload).map((hint) => hint.map((change) => withWorkloadName(workload, change)))
-  const unevicted = drain.remaining.map((pod) => ({ pod, budgets: drain.objections.get(pod)?.budgets ?? [] }))
+  const unevicted = drain.remaining.map((pod) => ({ pod, budgets: drain.refusals.get(pod)?.budgets ?? [] }))
   const byBudgets = groupBy(unevicted, ({ budgets }) => budgets.map(({ metadata }) => keyOf(metadata)).join())
   const ofBudgets = [...byBudgets.values()]
     .flatMap((alike) => alike.slice(0, 1))

@@ -15,7 +15,7 @@ import type { Workload } from '../../simulation/workloads/workload.js'
 import { definitionOf } from '../integration.js'
 import type { Problem, WorkloadResult } from '../results.js'
 import { hasProblem, isFinding, isPreexisting, WorkloadResults } from '../workload-results.js'
-import type { Touched } from './touched.js'
+import type { RunEffects } from './effects.js'
 import type { Policy, Raised } from './verdict.js'
 import { about } from './verdict.js'
 
@@ -24,7 +24,7 @@ type Finding = Raised<FindingCode>
 /** A daemon serves its own node, and is missed only while that is there. */
 function serves(workload: Workload): boolean {
   const { isBatch, isPerNode } = definitionOf(workload)
-  return !isBatch && (!isPerNode || workload.altered) && !workload.deleted && !workload.isBeingDeleted
+  return !isBatch && (!isPerNode || workload.isChanged) && !workload.deleted && !workload.isBeingDeleted
 }
 
 export interface Outage {
@@ -37,7 +37,7 @@ export interface Outage {
 /** The dips that the question is to blame for. */
 function dipsOf(workload: Workload): ServingSample[] {
   if (workload.serving.length < 2 || !serves(workload)) return []
-  const before = workload.altered ? undefined : workload.baselineDip
+  const before = workload.isChanged ? undefined : workload.baselineDip
   return dipsIn(workload.serving).filter(({ serving }) => before === undefined || serving < before)
 }
 
@@ -53,10 +53,10 @@ export function outagesOf(workload: Workload): Outage[] {
 }
 
 function outageOf(sim: Simulation, workload: Workload, isAnyAFinding: boolean): Finding | undefined {
-  const { agreedOutages } = workload
+  const { permittedOutages } = workload
   const hasBudget = () => workload.allPods.some(({ shape }) => sim.cluster.part(Budgets).covering(shape).length > 0)
   const outages = outagesOf(workload).filter(
-    ({ at, desired }) => isAnyAFinding || (!agreedOutages.includes(at) && (desired > 1 || hasBudget())),
+    ({ at, desired }) => isAnyAFinding || (!permittedOutages.includes(at) && (desired > 1 || hasBudget())),
   )
   if (outages.length === 0) return undefined
   const seconds = sumOf(outages, ({ seconds = Number.POSITIVE_INFINITY }) => seconds)
@@ -67,7 +67,7 @@ function outageOf(sim: Simulation, workload: Workload, isAnyAFinding: boolean): 
 }
 
 /** For a workload that the question leaves short, or whose object or pods are refused. */
-export function troubleOf(result: WorkloadResult): Finding | undefined {
+export function findingFor(result: WorkloadResult): Finding | undefined {
   const has = (wanted: Problem['code']) => result.problems.some(({ code }) => code === wanted)
   if (!isFinding(result)) return undefined
   if (result.verdict === 'refused') return REFUSED
@@ -88,16 +88,16 @@ export function newNodesFinding(count: number): Finding {
 /** A drain that waits for a replacement of which stowage cannot tell may well complete. */
 function blockedBy({ workloads }: Simulation, results: WorkloadResults, { node, state, remaining }: Drain): Finding[] {
   if (state === 'drained') return []
-  const isUntold = (workload: Workload) => results.of(workload).verdict === 'unknown' && !isPreexisting(workload)
-  const blockers = remaining.map((pod) => workloads.ownerOf(pod).root).filter((workload) => !isUntold(workload))
+  const isUncertain = (workload: Workload) => results.of(workload).verdict === 'unknown' && !isPreexisting(workload)
+  const blockers = remaining.map((pod) => workloads.ownerOf(pod).root).filter((workload) => !isUncertain(workload))
   return blockers.map((subject) => ({ code: 'blocked', message: `The drain of ${node.name} hangs.`, subject }))
 }
 
 /** Under OnDelete, a template that cannot run does no harm until a pod goes. */
 function recreationOf(sim: Simulation, workload: Workload): Finding | undefined {
   if (workload.replacesOldPods) return undefined
-  const { altered, updated, placed } = workload
-  if (!altered || updated >= placed || hasProblem(workload)) return undefined
+  const { isChanged, updated, placed } = workload
+  if (!isChanged || updated >= placed || hasProblem(workload)) return undefined
 
   const problem = trialWithOwnLog(sim.cluster, () => {
     sim.pods.terminate(workload.allPods[0] as Pod, { type: 'Deleted', reason: 'deleted' })
@@ -111,11 +111,11 @@ function recreationOf(sim: Simulation, workload: Workload): Finding | undefined 
 }
 
 /** What is wrong at the end of a run, and what went wrong on the way. */
-export function findingsIn(run: Touched, results: WorkloadResults, { failOn = [] }: Policy = {}): Finding[] {
+export function findingsIn(run: RunEffects, results: WorkloadResults, { failOn = [] }: Policy = {}): Finding[] {
   const { sim } = run
   const ofWorkload = (workload: Workload) =>
     about(workload, [
-      hasProblem(workload) && !isPreexisting(workload) ? troubleOf(results.of(workload)) : undefined,
+      hasProblem(workload) && !isPreexisting(workload) ? findingFor(results.of(workload)) : undefined,
       outageOf(sim, workload, failOn.includes('outage')),
       recreationOf(sim, workload),
       failOn.includes('degraded') && dipsOf(workload).length > 0 ? DEGRADED : undefined,
@@ -126,7 +126,7 @@ export function findingsIn(run: Touched, results: WorkloadResults, { failOn = []
   return [
     ...sim.drains.all.flatMap((drain) => blockedBy(sim, results, drain)),
     ...run.workloads.flatMap(ofWorkload),
-    ...run.breaches
+    ...run.violations
       .filter(({ workload }) => !workload.deleted)
       .map(
         ({ workload, budget }): Finding => ({

@@ -32,7 +32,7 @@ export function isAllowed(code: AllowableCode, { allow = [] }: Policy = {}): boo
 }
 
 /** Those that the policy does not accept. */
-export function standing<T extends { code: AllowableCode }>(raised: readonly T[], policy: Policy | undefined): T[] {
+export function unallowed<T extends { code: AllowableCode }>(raised: readonly T[], policy: Policy | undefined): T[] {
   return raised.filter(({ code }) => !isAllowed(code, policy))
 }
 

@@ -32,7 +32,7 @@ export interface Shortfall {
 }
 
 /** Counts members against a gang's minimums. */
-export class Headcount {
+export class MemberCount {
   readonly #minMember: number
   readonly #taskMinimums: [string, number][]
   readonly #byTask: Map<string, number>
@@ -124,17 +124,17 @@ export abstract class Gang<Spec extends GangSpec = GangSpec> {
     return this.members.filter((pod) => this.awaits(pod))
   }
 
-  count(pods: readonly Pod[]): Headcount {
-    return new Headcount(this.spec ?? { minMember: Number.POSITIVE_INFINITY }, pods, (shape) => this.taskOf(shape))
+  count(pods: readonly Pod[]): MemberCount {
+    return new MemberCount(this.spec ?? { minMember: Number.POSITIVE_INFINITY }, pods, (shape) => this.taskOf(shape))
   }
 
   /** The members that exist. A gang with too few is not tried. */
-  get present(): Headcount {
+  get existingCount(): MemberCount {
     return this.count([...this.placed, ...this.waiting])
   }
 
   /** The members that count as being in place. */
-  get secured(): Headcount {
+  get placedCount(): MemberCount {
     return this.count(this.placed)
   }
 }

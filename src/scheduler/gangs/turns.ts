@@ -1,7 +1,7 @@
 import type { Journal } from '../../cluster/journal.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
-import type { Gang, Headcount } from './gang.js'
+import type { Gang, MemberCount } from './gang.js'
 
 /** Finds nodes for pods and puts them there. Whatever `bind` does must go through the journal. */
 export interface Placer {
@@ -13,7 +13,7 @@ export interface Placer {
 
 /** Places a gang's pods in order, one turn after another: greedily, with no backtracking. */
 export class Turns {
-  readonly headcount: Headcount
+  readonly headcount: MemberCount
   /** The pods that were passed over. */
   readonly left: Pod[] = []
   readonly #gang: Gang
@@ -22,7 +22,7 @@ export class Turns {
 
   constructor(gang: Gang, line: readonly Pod[] = gang.inSchedulingOrder()) {
     this.#gang = gang
-    this.headcount = gang.secured
+    this.headcount = gang.placedCount
     this.#line = line.toReversed()
   }
 

@@ -14,16 +14,16 @@ export class Quotas {
   readonly #cluster: Cluster
   readonly #usages: Cache<PodShape['demands'], Amounts> = new Map()
   readonly #used: JournalledMap<ResourceQuotaObject, ReadonlyMap<string, number>>
-  readonly #writtenOff: JournalledSet<Pod>
+  readonly #uncounted: JournalledSet<Pod>
   /** What was last asked about, and the id that a pod made of it would have got. */
   readonly #lastAsked: Cell<{ readonly shape: PodShape; readonly podId: number } | undefined>
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster
     this.#used = new JournalledMap(cluster.journal)
-    this.#writtenOff = new JournalledSet(cluster.journal)
+    this.#uncounted = new JournalledSet(cluster.journal)
     this.#lastAsked = new Cell(cluster.journal, undefined)
-    cluster.releasers.push((pod) => this.#writtenOff.has(pod) || this.#charge(pod.shape, -1))
+    cluster.releasers.push((pod) => this.#uncounted.has(pod) || this.#charge(pod.shape, -1))
   }
 
   #usageOf(shape: PodShape): Amounts {
@@ -52,7 +52,7 @@ export class Quotas {
     const { shapes, objects } = this.#cluster
     const used = new Map(Object.keys(quota.spec?.hard ?? {}).map((name) => [name, 0]))
     for (const shape of shapes.selectedBy({ namespaces: [namespace], requirements: [] })) {
-      const pods = [...shape.pods].filter((pod) => !this.#writtenOff.has(pod)).length
+      const pods = [...shape.pods].filter((pod) => !this.#uncounted.has(pod)).length
       if (pods > 0 && covers(quota, shape, objects)) this.#add(used, shape, pods)
     }
     this.#used.set(quota, used)
@@ -81,7 +81,7 @@ export class Quotas {
   }
 
   /** Why one more pod of this shape may not be made. It is `lasting` if no other pod's going could help. */
-  objectionTo(shape: PodShape): { readonly message: string; readonly lasting: boolean } | undefined {
+  refusalOf(shape: PodShape): { readonly message: string; readonly isPermanent: boolean } | undefined {
     const { objects, nextPodId } = this.#cluster
     if (!this.#lastAsked.value && objects.count('ResourceQuota') === 0) return undefined
     this.#catchUp()
@@ -89,15 +89,16 @@ export class Quotas {
     for (const quota of this.#quotasOver(shape)) {
       const unstated = unstatedAmount(quota, shape)
       const problem = unstated ? `every container must state ${unstated}` : this.#excess(quota, shape)
-      if (problem) return { message: `ResourceQuota ${quota.metadata.name}: ${problem}`, lasting: Boolean(unstated) }
+      if (problem)
+        return { message: `ResourceQuota ${quota.metadata.name}: ${problem}`, isPermanent: Boolean(unstated) }
     }
     return undefined
   }
 
   /** A pod that is still terminating when its grace period is over stops counting. */
-  writeOff(pod: Pod): void {
-    if (pod.gone || this.#writtenOff.has(pod)) return
-    this.#writtenOff.add(pod)
+  stopCounting(pod: Pod): void {
+    if (pod.gone || this.#uncounted.has(pod)) return
+    this.#uncounted.add(pod)
     this.#charge(pod.shape, -1)
   }
 }

@@ -130,11 +130,11 @@ export class Webhooks {
     const { spec, namespace } = pod
     const mayBeSeen = !coverage.isComplete('MutatingWebhookConfiguration') || this.#seeing(pod).length > 0
     if (!mayBeSeen || injectionSettings(pod).some(turnsOff)) return spec
-    const precedent = this.#ofSameWorkload(pod).findLast((each) => !each.hasOtherChanges && sidecarsOf(each).length > 0)
-    if (!precedent) return spec
+    const example = this.#ofSameWorkload(pod).findLast((each) => !each.hasOtherChanges && sidecarsOf(each).length > 0)
+    if (!example) return spec
     const { containers = [], initContainers = [] } = spec
     const added = (sidecars: readonly Container[]) => notAmong(sidecars, [...containers, ...initContainers])
-    const names = added(sidecarsOf(precedent)).map(({ name }) => name)
+    const names = added(sidecarsOf(example)).map(({ name }) => name)
     if (names.length === 0) return spec
     notes.add(
       'injected-sidecar',
@@ -142,8 +142,8 @@ export class Webhooks {
     )
     return {
       ...spec,
-      containers: [...containers, ...added(precedent.sidecars)],
-      initContainers: [...added(precedent.initSidecars), ...initContainers],
+      containers: [...containers, ...added(example.sidecars)],
+      initContainers: [...added(example.initSidecars), ...initContainers],
     }
   }
 

@@ -45,7 +45,7 @@ export class Autoscaler implements Controller {
   }
 
   start(): void {
-    for (const pod of this.#deps.pods.newcomers) this.podCreated(pod)
+    for (const pod of this.#deps.pods.newOrPending) this.podCreated(pod)
   }
 
   podCreated(pod: Pod): void {

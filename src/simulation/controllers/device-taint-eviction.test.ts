@@ -122,7 +122,9 @@ describe("a device's taint", () => {
 
     it('that is tolerated for a while is found to evict for ever', () => {
       const { sim } = simulate([claims([lasting(30)])], steps)
-      expect(sim.workloads.find('Deployment', 'web', 'default').ownProblem).toMatchObject({ code: 'eviction-loop' })
+      expect(sim.workloads.find({ kind: 'Deployment', name: 'web', namespace: 'default' }).ownProblem).toMatchObject({
+        code: 'eviction-loop',
+      })
     })
   })
 })

@@ -20,13 +20,13 @@ import { EvictionLoops } from './eviction-loops.js'
 export const TAINTING_KINDS: readonly Kind[] = ['DeviceTaintRule', 'ResourceSlice', 'DeviceClass']
 
 /** A NoExecute taint on a device that a claim holds. */
-interface Threat {
+interface ClaimedDeviceTaint {
   readonly claimKey: string
   readonly device: AllocatedDevice
   readonly taint: DeviceTaint
 }
 
-interface Sentence {
+interface ScheduledEviction {
   /** Seconds from the start. It may lie in the past. */
   readonly at: number
   readonly reason: string
@@ -38,67 +38,67 @@ type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'loop' | 'timeline' | 'doub
 export class DeviceTaintEviction implements Controller {
   readonly #deps: Deps
   readonly #deviceIndex: DeviceIndex
-  readonly #toJudge: WorkQueue<Pod>
-  readonly #sentences: JournalledMap<Pod, Sentence>
+  readonly #toCheck: WorkQueue<Pod>
+  readonly #evictions: JournalledMap<Pod, ScheduledEviction>
   /** The pods that were given a device which already had the taint. */
-  readonly #latecomers: JournalledSet<Pod>
+  readonly #placedUnderTaint: JournalledSet<Pod>
   readonly #loops: EvictionLoops
   readonly #taintsChanged: Cell<boolean>
 
   constructor(deps: Deps) {
     const { journal } = deps.cluster
     this.#deps = deps
-    this.#sentences = new JournalledMap(journal)
-    this.#latecomers = new JournalledSet(journal)
+    this.#evictions = new JournalledMap(journal)
+    this.#placedUnderTaint = new JournalledSet(journal)
     this.#deviceIndex = deps.cluster.part(DeviceIndex)
-    this.#toJudge = new WorkQueue(journal)
+    this.#toCheck = new WorkQueue(journal)
     this.#taintsChanged = new Cell(journal, false)
     this.#loops = new EvictionLoops(deps)
   }
 
   start(): void {
-    for (const pod of this.#podsAtStake()) this.#toJudge.add(pod)
+    for (const pod of this.#podsToRecheck()) this.#toCheck.add(pod)
   }
 
   objectChanged({ key, before, after }: ObjectChange): void {
     if (TAINTING_KINDS.includes(key.kind)) this.#taintsChanged.set(true)
-    if (after?.kind === 'DeviceTaintRule') this.#announce('Tainted', after)
-    else if (before?.kind === 'DeviceTaintRule') this.#announce('Untainted', before)
+    if (after?.kind === 'DeviceTaintRule') this.#recordEvent('Tainted', after)
+    else if (before?.kind === 'DeviceTaintRule') this.#recordEvent('Untainted', before)
   }
 
   podBound(pod: Pod): void {
-    if (!pod.shape.spec.resourceClaims || this.#threatsTo(pod).length === 0) return
-    this.#latecomers.add(pod)
-    this.#toJudge.add(pod)
+    if (!pod.shape.spec.resourceClaims || this.#taintsOn(pod).length === 0) return
+    this.#placedUnderTaint.add(pod)
+    this.#toCheck.add(pod)
   }
 
   run(): boolean {
     if (this.#taintsChanged.value) {
       const { workloads } = this.#deps
       this.#taintsChanged.set(false)
-      for (const pod of this.#podsAtStake()) {
+      for (const pod of this.#podsToRecheck()) {
         workloads.involve(workloads.ownerOf(pod))
-        this.#toJudge.add(pod)
+        this.#toCheck.add(pod)
       }
     }
-    if (this.#toJudge.isEmpty) return false
-    for (const pod of this.#toJudge.take()) if (pod.node && !pod.terminating) this.#judge(pod, pod.node)
+    if (this.#toCheck.isEmpty) return false
+    for (const pod of this.#toCheck.take()) if (pod.node && !pod.terminating) this.#check(pod, pod.node)
     return true
   }
 
-  #announce(type: 'Tainted' | 'Untainted', { object: { metadata, spec } }: Entry<'DeviceTaintRule'>): void {
+  #recordEvent(type: 'Tainted' | 'Untainted', { object: { metadata, spec } }: Entry<'DeviceTaintRule'>): void {
     this.#deps.timeline.record(type, undefined, undefined, describeTaint({ ...spec.taint, rule: metadata.name }))
   }
 
   /** Those under a threat, and those that were, in order of creation. */
-  #podsAtStake(): Pod[] {
-    const threatened = [...this.#deviceIndex.devices.allocations]
-      .filter((allocation) => this.#threatsIn(allocation).length > 0)
+  #podsToRecheck(): Pod[] {
+    const tainted = [...this.#deviceIndex.devices.allocations]
+      .filter((allocation) => this.#taintsIn(allocation).length > 0)
       .flatMap(({ consumers }) => consumers.flatMap((key) => this.#deps.cluster.podsByKey.get(key) ?? []))
-    return [...threatened, ...this.#sentences.keys()].filter(({ gone }) => !gone).sort((a, b) => a.id - b.id)
+    return [...tainted, ...this.#evictions.keys()].filter(({ gone }) => !gone).sort((a, b) => a.id - b.id)
   }
 
-  #threatsIn({ claimKey, devices }: Allocation): Threat[] {
+  #taintsIn({ claimKey, devices }: Allocation): ClaimedDeviceTaint[] {
     return devices.flatMap((device) => {
       const published = this.#deviceIndex.devices.published().devices.get(deviceIdOf(device))
       return (published ? this.#deviceIndex.taintsOf(published) : [])
@@ -107,11 +107,11 @@ export class DeviceTaintEviction implements Controller {
     })
   }
 
-  #threatsTo(pod: Pod): Threat[] {
-    return this.#deviceIndex.devices.allocationsOf(pod).flatMap((allocation) => this.#threatsIn(allocation))
+  #taintsOn(pod: Pod): ClaimedDeviceTaint[] {
+    return this.#deviceIndex.devices.allocationsOf(pod).flatMap((allocation) => this.#taintsIn(allocation))
   }
 
-  #sentenceFor({ device, taint }: Threat): Sentence {
+  #evictionFor({ device, taint }: ClaimedDeviceTaint): ScheduledEviction {
     const { start } = this.#deps.clock
     const seconds = secondsUntilDeviceEviction(taint, device.tolerations)
     const what = `${describeTaint(taint)} on device ${deviceIdOf(device)}`
@@ -122,38 +122,38 @@ export class DeviceTaintEviction implements Controller {
     }
   }
 
-  #judge(pod: Pod, node: Node): void {
+  #check(pod: Pod, node: Node): void {
     const { clock } = this.#deps
-    const threats = this.#threatsTo(pod)
-    for (const threat of threats) this.#noteDoubts(threat, pod)
-    const [sentence] = threats
+    const taints = this.#taintsOn(pod)
+    for (const each of taints) this.#noteDoubts(each, pod)
+    const [eviction] = taints
       .filter(({ taint }) => !taint.caveat)
-      .map((threat) => this.#sentenceFor(threat))
+      .map((each) => this.#evictionFor(each))
       .filter(({ at }) => Number.isFinite(at))
       .sort((a, b) => a.at - b.at)
-    if (sentence?.at === this.#sentences.get(pod)?.at) return
-    this.#sentences.set(pod, sentence)
-    if (!sentence) {
-      this.#loops.reprieve(pod)
+    if (eviction?.at === this.#evictions.get(pod)?.at) return
+    this.#evictions.set(pod, eviction)
+    if (!eviction) {
+      this.#loops.forget(pod)
       return
     }
-    const isLatecomer = this.#latecomers.has(pod)
-    if (isLatecomer && this.#loops.isCaught(pod, node, sentence.reason)) return
+    const wasPlacedUnderTaint = this.#placedUnderTaint.has(pod)
+    if (wasPlacedUnderTaint && this.#loops.isInLoop(pod, node, eviction.reason)) return
     // A round of being placed and evicted takes some time, however long ago the taint was added.
-    const delay = Math.max(isLatecomer ? 1 : 0, sentence.at - clock.elapsed)
-    if (delay === 0) this.#carryOut(pod, sentence)
-    else clock.after(delay, () => this.#carryOut(pod, sentence))
+    const delay = Math.max(wasPlacedUnderTaint ? 1 : 0, eviction.at - clock.elapsed)
+    if (delay === 0) this.#evict(pod, eviction)
+    else clock.after(delay, () => this.#evict(pod, eviction))
   }
 
-  #carryOut(pod: Pod, sentence: Sentence): void {
-    if (this.#sentences.get(pod) !== sentence) return
-    this.#sentences.delete(pod)
-    const { reason } = sentence
+  #evict(pod: Pod, eviction: ScheduledEviction): void {
+    if (this.#evictions.get(pod) !== eviction) return
+    this.#evictions.delete(pod)
+    const { reason } = eviction
     this.#deps.pods.terminate(pod, { type: 'Evicted', reason, disruption: 'DeletionByDeviceTaintManager' })
   }
 
   /** Where Kubernetes 1.34 is known to depart from what its API documents. */
-  #noteDoubts({ claimKey, device: { request, tolerations = [] }, taint }: Threat, pod: Pod): void {
+  #noteDoubts({ claimKey, device: { request, tolerations = [] }, taint }: ClaimedDeviceTaint, pod: Pod): void {
     const deps = this.#deps
     const { notes, objects } = deps.cluster
     const { root } = deps.workloads.ownerOf(pod)

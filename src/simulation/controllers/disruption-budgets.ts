@@ -12,7 +12,7 @@ import type { Controller } from '../controller.js'
 import { WorkQueue } from '../work-queue.js'
 import type { Workload } from '../workloads/workload.js'
 
-interface Status {
+interface BudgetStatus {
   readonly healthy: number
   readonly needed: number
   readonly allowed: number
@@ -21,13 +21,13 @@ interface Status {
 }
 
 /** A budget that had too few Ready pods after this workload lost one. */
-export interface Breach {
+export interface BudgetViolation {
   readonly workload: Workload
   readonly budget: BudgetObject
 }
 
 /** Why the Eviction API turns a pod down. */
-export interface Objection {
+export interface EvictionRefusal {
   readonly budgets: readonly BudgetObject[]
   readonly reason: string
   /** Asking again is of no use. */
@@ -40,17 +40,17 @@ type Deps = Pick<ControlPlane, 'cluster' | 'settings' | 'workloads'>
 export class DisruptionBudgets implements Controller {
   readonly #deps: Deps
   /** Dropped when a pod under the budget changes. */
-  readonly #statuses: JournalledMap<BudgetObject, Status>
+  readonly #statuses: JournalledMap<BudgetObject, BudgetStatus>
 
   readonly #noLongerReady: WorkQueue<Pod>
   /** With `watchesBudgets`: each time that a workload's loss of a pod left a budget with too few. */
-  readonly breaches: JournalledList<Breach>
+  readonly violations: JournalledList<BudgetViolation>
 
   constructor(deps: Deps) {
     const { journal } = deps.cluster
     this.#deps = deps
     this.#statuses = new JournalledMap(journal)
-    this.breaches = new JournalledList(journal)
+    this.violations = new JournalledList(journal)
     this.#noLongerReady = new WorkQueue(journal)
   }
 
@@ -63,14 +63,14 @@ export class DisruptionBudgets implements Controller {
     for (const pod of this.#noLongerReady.take()) {
       for (const budget of cluster.part(Budgets).covering(pod.shape)) {
         const { healthy, needed } = this.#statusOf(budget)
-        if (healthy < needed) this.breaches.push({ workload: workloads.ownerOf(pod).root, budget })
+        if (healthy < needed) this.violations.push({ workload: workloads.ownerOf(pod).root, budget })
       }
     }
   }
 
   readonly allowance: DisruptionsAllowed = (budget) => this.#statusOf(budget).allowed
 
-  #statusOf(budget: BudgetObject): Status {
+  #statusOf(budget: BudgetObject): BudgetStatus {
     const known = this.#statuses.get(budget)
     if (known) return known
     const status = this.#compute(budget)
@@ -78,7 +78,7 @@ export class DisruptionBudgets implements Controller {
     return status
   }
 
-  #compute(budget: BudgetObject): Status {
+  #compute(budget: BudgetObject): BudgetStatus {
     const { cluster, workloads } = this.#deps
     const { minAvailable, maxUnavailable } = budget.spec ?? {}
     const pods = cluster.part(Budgets).podsUnder(budget)
@@ -127,7 +127,7 @@ export class DisruptionBudgets implements Controller {
     this.#statuses.clear()
   }
 
-  objectionToEvicting(pod: Pod): Objection | undefined {
+  whyNotEvictable(pod: Pod): EvictionRefusal | undefined {
     // A pod in phase Pending serves nobody yet, so no budget is asked.
     const hasRun = pod.ready || (pod.stored !== undefined && pod.stored.status?.phase !== 'Pending') || !pod.node?.alive
     const budgets = hasRun ? this.#deps.cluster.part(Budgets).covering(pod.shape) : []
@@ -141,8 +141,8 @@ export class DisruptionBudgets implements Controller {
 
     const { healthy, needed, allowed, unscalable } = this.#statusOf(budget)
     const isHealthy = healthy >= needed && needed > 0
-    const mayShedUnready = isHealthy || budget.spec?.unhealthyPodEvictionPolicy === 'AlwaysAllow'
-    if (allowed > 0 || (!pod.ready && mayShedUnready)) return undefined
+    const mayEvictUnready = isHealthy || budget.spec?.unhealthyPodEvictionPolicy === 'AlwaysAllow'
+    if (allowed > 0 || (!pod.ready && mayEvictUnready)) return undefined
     const why = unscalable
       ? `it cannot be worked out for the pods of a ${unscalable}`
       : `it needs ${needed} Ready and has ${healthy}`

@@ -7,7 +7,7 @@ import { plural } from '../../kube/wording.js'
 import type { ControlPlane } from '../control-plane.js'
 import type { Controller } from '../controller.js'
 import { setCordon } from '../node-edits.js'
-import type { DisruptionBudgets, Objection } from './disruption-budgets.js'
+import type { DisruptionBudgets, EvictionRefusal } from './disruption-budgets.js'
 
 export interface Drain {
   readonly node: Node
@@ -17,7 +17,7 @@ export interface Drain {
   /** The pods that it set out to evict, and that have not gone yet. */
   readonly remaining: readonly Pod[]
   /** The last objection to each pod that it has not got to evict. */
-  readonly objections: ReadonlyMap<Pod, Objection>
+  readonly refusals: ReadonlyMap<Pod, EvictionRefusal>
   /** Those without which `kubectl drain` would have refused. */
   readonly flags: readonly string[]
   readonly startedAt: number
@@ -35,7 +35,7 @@ function flagsNeededFor(pods: readonly Pod[]): string[] {
 }
 
 type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'timeline' | 'api' | 'pods' | 'workloads'> & {
-  readonly budgets: Pick<DisruptionBudgets, 'objectionToEvicting'>
+  readonly budgets: Pick<DisruptionBudgets, 'whyNotEvictable'>
 }
 
 /** `kubectl drain --ignore-daemonsets --delete-emptydir-data --force`, for one node after another. */
@@ -58,7 +58,7 @@ export class Drains implements Controller {
         together,
         state: 'queued',
         remaining: [],
-        objections: new Map(),
+        refusals: new Map(),
         flags: [],
         startedAt: 0,
         endedAt: 0,
@@ -102,15 +102,15 @@ export class Drains implements Controller {
   /** Returns whether the pod was evicted. */
   #tryToEvict(drain: Drain, pod: Pod): boolean {
     const deps = this.#deps
-    const earlier = drain.objections.get(pod)
+    const earlier = drain.refusals.get(pod)
     if (pod.terminating || earlier?.isFinal) return false
-    const objection = deps.budgets.objectionToEvicting(pod)
-    if (objection && !earlier) deps.timeline.record('EvictionBlocked', pod, drain.node, objection.reason)
-    if (objection?.reason !== earlier?.reason) deps.cluster.journal.put(drain.objections, pod, objection)
-    if (objection) return false
+    const refusal = deps.budgets.whyNotEvictable(pod)
+    if (refusal && !earlier) deps.timeline.record('EvictionBlocked', pod, drain.node, refusal.reason)
+    if (refusal?.reason !== earlier?.reason) deps.cluster.journal.put(drain.refusals, pod, refusal)
+    if (refusal) return false
     // Any budget of a lone replica has just let it go.
     const { root } = deps.workloads.ownerOf(pod)
-    if (root.desired === 1) root.agreeToOutage()
+    if (root.desired === 1) root.permitOutage()
     deps.pods.terminate(pod, { type: 'Evicted', reason: 'drained', disruption: 'EvictionByEvictionAPI' })
     return true
   }

@@ -21,20 +21,20 @@ export class EvictionLoops {
   readonly #deps: Deps
   readonly #rounds: JournalledMap<Workload, JournalledMap<Node, Rounds>>
   /** The pods that were left where they are, to stop their loop. */
-  readonly #held: JournalledSet<Pod>
+  readonly #leftInPlace: JournalledSet<Pod>
 
   constructor(deps: Deps) {
     const { journal } = deps.cluster
     this.#deps = deps
     this.#rounds = new JournalledMap(journal)
-    this.#held = new JournalledSet(journal)
+    this.#leftInPlace = new JournalledSet(journal)
   }
 
   /**
    * Counts a pod that was just placed where it can stay for only `stay` seconds, and says whether it is in a loop. If
    * so, it must not be evicted, and its workload is marked.
    */
-  isCaught(pod: Pod, node: Node, reason: string, stay = 0): boolean {
+  isInLoop(pod: Pod, node: Node, reason: string, stay = 0): boolean {
     const { cluster, clock, workloads, loop } = this.#deps
     const workload = workloads.ownerOf(pod).root
     const byNode = getOrCreate<Workload, JournalledMap<Node, Rounds>>(
@@ -51,18 +51,18 @@ export class EvictionLoops {
       return false
 
     const message = `Its pod is placed on ${node.name}, evicted because it ${reason}, and placed there again, for ever.`
-    this.#held.add(pod)
+    this.#leftInPlace.add(pod)
     cluster.journal.set(workload, 'ownProblem', { code: 'eviction-loop', message })
     return true
   }
 
   /** The pod may stay after all, or has gone for another reason. */
-  reprieve(pod: Pod): void {
-    if (!this.#held.has(pod)) return
+  forget(pod: Pod): void {
+    if (!this.#leftInPlace.has(pod)) return
     const { cluster, workloads } = this.#deps
     const workload = workloads.ownerOf(pod).root
-    this.#held.delete(pod)
-    const stillLoops = workload.allPods.some((other) => this.#held.has(other) && !other.terminating)
+    this.#leftInPlace.delete(pod)
+    const stillLoops = workload.allPods.some((other) => this.#leftInPlace.has(other) && !other.terminating)
     if (stillLoops || workload.ownProblem?.code !== 'eviction-loop') return
     cluster.journal.set(workload, 'ownProblem', undefined)
   }

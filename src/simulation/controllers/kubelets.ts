@@ -22,20 +22,20 @@ type Deps = Pick<ControlPlane, 'cluster' | 'settings' | 'clock' | 'loop' | 'time
 /** Starts and stops pods, and admits those that name their node. */
 export class Kubelets implements Controller {
   readonly #deps: Deps
-  readonly #selfPlaced: WorkQueue<Pod>
+  readonly #toAdmit: WorkQueue<Pod>
   readonly #rejected: JournalledMap<Pod, string>
   /** Rejected pods whose owner would go on making others like them. */
-  readonly #persistent: WorkQueue<Pod>
-  readonly #stranded: WorkQueue<Pod>
+  readonly #toReadmit: WorkQueue<Pod>
+  readonly #unableToStart: WorkQueue<Pod>
   readonly #toRetry: WorkQueue<Pod>
 
   constructor(deps: Deps) {
     const { journal } = deps.cluster
     this.#deps = deps
     this.#rejected = new JournalledMap(journal)
-    this.#selfPlaced = new WorkQueue(journal)
-    this.#persistent = new WorkQueue(journal)
-    this.#stranded = new WorkQueue(journal)
+    this.#toAdmit = new WorkQueue(journal)
+    this.#toReadmit = new WorkQueue(journal)
+    this.#unableToStart = new WorkQueue(journal)
     this.#toRetry = new WorkQueue(journal)
   }
 
@@ -56,7 +56,7 @@ export class Kubelets implements Controller {
   }
 
   podCreated(pod: Pod): void {
-    if (pod.shape.spec.nodeName) this.#selfPlaced.add(pod)
+    if (pod.shape.spec.nodeName) this.#toAdmit.add(pod)
   }
 
   podBound(pod: Pod): void {
@@ -80,7 +80,7 @@ export class Kubelets implements Controller {
     const reason = this.waitingReasonOf(pod)
     if (reason !== pod.waitingReason) pods.change(pod, () => cluster.journal.set(pod, 'waitingReason', reason))
     if (!reason) clock.after(settings.startup ?? DEFAULT_STARTUP, () => this.#becomeReady(pod))
-    else if (pod.node?.alive) this.#stranded.add(pod)
+    else if (pod.node?.alive) this.#unableToStart.add(pod)
   }
 
   #becomeReady(pod: Pod): void {
@@ -117,7 +117,7 @@ export class Kubelets implements Controller {
     if (pod.node?.alive) {
       pods.remove(pod)
     } else {
-      cluster.part(Quotas).writeOff(pod)
+      cluster.part(Quotas).stopCounting(pod)
       workloads.retryAdmission()
     }
   }
@@ -140,13 +140,13 @@ export class Kubelets implements Controller {
     }
   }
 
-  retryStranded(): void {
-    for (const pod of this.#stranded.take()) this.#toRetry.add(pod)
+  retryStarts(): void {
+    for (const pod of this.#unableToStart.take()) this.#toRetry.add(pod)
     this.#retryRejected()
   }
 
   #retryRejected(): void {
-    for (const pod of this.#persistent.take()) this.#selfPlaced.add(pod)
+    for (const pod of this.#toReadmit.take()) this.#toAdmit.add(pod)
   }
 
   nodeChanged(): void {
@@ -154,11 +154,11 @@ export class Kubelets implements Controller {
   }
 
   podGone(): void {
-    this.retryStranded()
+    this.retryStarts()
   }
 
   objectChanged(): void {
-    this.retryStranded()
+    this.retryStarts()
   }
 
   /** Why a pod that names its node would not run there. */
@@ -174,16 +174,16 @@ export class Kubelets implements Controller {
     const deps = this.#deps
     const node = deps.cluster.nodesByName.get(pod.shape.spec.nodeName ?? '')
     const rejection = this.rejectionOf(pod.shape)
-    const isNews = rejection !== undefined && !this.#rejected.has(pod)
+    const isFirstRejection = rejection !== undefined && !this.#rejected.has(pod)
     this.#rejected.set(pod, rejection)
-    if (isNews) deps.timeline.record('Unschedulable', pod, node, rejection)
+    if (isFirstRejection) deps.timeline.record('Unschedulable', pod, node, rejection)
     if (node && !rejection) deps.pods.bind(pod, node, undefined)
-    else if (pod.shape.controller) this.#persistent.add(pod)
+    else if (pod.shape.controller) this.#toReadmit.add(pod)
   }
 
   run(): boolean {
-    if (this.#selfPlaced.isEmpty && this.#toRetry.isEmpty) return false
-    for (const pod of this.#selfPlaced.take()) if (!pod.gone) this.#admit(pod)
+    if (this.#toAdmit.isEmpty && this.#toRetry.isEmpty) return false
+    for (const pod of this.#toAdmit.take()) if (!pod.gone) this.#admit(pod)
     for (const pod of this.#toRetry.take()) if (pod.waitingReason) this.#startUp(pod)
     return true
   }

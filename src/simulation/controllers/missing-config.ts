@@ -13,14 +13,14 @@ import type { Controller, ObjectChange } from '../controller.js'
 
 type ConfigKind = 'Secret' | 'ConfigMap'
 
-interface Reference {
+interface ConfigReference {
   readonly name?: string | undefined
   readonly optional?: boolean | undefined
   readonly key?: string | undefined
   readonly items?: readonly { readonly key?: string | undefined }[] | undefined
 }
 
-interface Need {
+interface ConfigNeed {
   readonly kind: ConfigKind
   readonly name: string
   readonly keys: readonly string[]
@@ -36,9 +36,9 @@ const SECRET_MAKERS: Record<string, FieldPath> = {
   SealedSecret: ['metadata', 'name'],
 }
 
-export function needsOf(spec: PodSpec): Need[] {
-  const needs: Need[] = []
-  const add = (kind: ConfigKind, reference: Reference | undefined) => {
+export function configNeedsOf(spec: PodSpec): ConfigNeed[] {
+  const needs: ConfigNeed[] = []
+  const add = (kind: ConfigKind, reference: ConfigReference | undefined) => {
     if (!reference?.name || reference.optional || (kind === 'ConfigMap' && reference.name === ROOT_CERTIFICATE)) return
     needs.push({ kind, name: reference.name, keys: (reference.items ?? [reference]).flatMap(({ key }) => key ?? []) })
   }
@@ -63,7 +63,7 @@ export function needsOf(spec: PodSpec): Need[] {
 }
 
 /** The names of the Secrets that something other than Kubernetes may make because of this object. */
-function secretsPromisedBy({ kind, object, origin }: Entry): string[] {
+function secretsMadeBy({ kind, object, origin }: Entry): string[] {
   const path = own(SECRET_MAKERS, object.kind)
   if (path) return [String(valueAt(object, path) ?? object.metadata.name)]
   if (kind !== 'Job') return []
@@ -78,7 +78,7 @@ function secretsPromisedBy({ kind, object, origin }: Entry): string[] {
 }
 
 /** One for the object, and one for each key. */
-function partsOf({ kind, name, keys }: Need, namespace: string): string[] {
+function partsOf({ kind, name, keys }: ConfigNeed, namespace: string): string[] {
   return ['', ...keys].map((key) => `${kind} ${namespace}/${name} ${key}`)
 }
 
@@ -88,25 +88,25 @@ type Deps = Pick<ControlPlane, 'cluster'>
 export class MissingConfig implements Controller {
   readonly #deps: Deps
   /** What the pods that ran in the dump needed, and so what must have existed. */
-  readonly #proven = new Set<string>()
-  readonly #needs = new WeakMap<PodSpec, Need[]>()
+  readonly #usedByRunningPods = new Set<string>()
+  readonly #needs = new WeakMap<PodSpec, ConfigNeed[]>()
   /** By `namespace/name`, the kind of the applied object that may make it. */
-  readonly #promisedSecrets: JournalledMap<string, string>
+  readonly #secretMakers: JournalledMap<string, string>
 
   constructor(deps: Deps) {
     this.#deps = deps
-    this.#promisedSecrets = new JournalledMap(deps.cluster.journal)
+    this.#secretMakers = new JournalledMap(deps.cluster.journal)
   }
 
   start(): void {
     for (const { spec, namespace, pods } of this.#deps.cluster.shapes.all) {
-      const needs = needsOf(spec)
+      const needs = configNeedsOf(spec)
       if (
         needs.length === 0 ||
         ![...pods].some(({ stored }) => stored?.spec.nodeName && stored.status?.phase !== 'Pending')
       )
         continue
-      for (const need of needs) for (const part of partsOf(need, namespace)) this.#proven.add(part)
+      for (const need of needs) for (const part of partsOf(need, namespace)) this.#usedByRunningPods.add(part)
     }
   }
 
@@ -114,15 +114,15 @@ export class MissingConfig implements Controller {
   objectChanged({ after: entry, isApplied }: ObjectChange): void {
     if (!entry || !isApplied) return
     const { namespace } = entry.object.metadata
-    for (const name of secretsPromisedBy(entry)) {
+    for (const name of secretsMadeBy(entry)) {
       const key = `${namespace}/${name}`
       // A Job only mentions a name, where a custom resource says that it makes it.
-      if (entry.kind !== 'Job' || !this.#promisedSecrets.has(key)) this.#promisedSecrets.set(key, entry.object.kind)
+      if (entry.kind !== 'Job' || !this.#secretMakers.has(key)) this.#secretMakers.set(key, entry.object.kind)
     }
   }
 
   /** Why the pod cannot start, or why nothing tells. */
-  #lackOf(need: Need, namespace: string): string | Caveat | undefined {
+  #whyMissing(need: ConfigNeed, namespace: string): string | Caveat | undefined {
     const { objects, notes, coverage } = this.#deps.cluster
     const { kind, name, keys } = need
     const object = objects.get(kind, name, namespace)
@@ -134,11 +134,11 @@ export class MissingConfig implements Controller {
       return data && absent && `${title} has no key ${absent}${didYouMean(absent, Object.keys(data))}`
     }
     const isListed = coverage.provenance.kinds[kind] === 'listed'
-    if (!isListed && partsOf(need, namespace).every((part) => this.#proven.has(part))) {
+    if (!isListed && partsOf(need, namespace).every((part) => this.#usedByRunningPods.has(part))) {
       notes.add('config-not-in-dump', `The input has no ${kind}s, so those that running pods use are taken to exist.`)
       return undefined
     }
-    const maker = kind === 'Secret' ? this.#promisedSecrets.get(`${namespace}/${name}`) : undefined
+    const maker = kind === 'Secret' ? this.#secretMakers.get(`${namespace}/${name}`) : undefined
     if (maker === 'Job') {
       const message = `${title} is missing, unless the Job that mentions it makes it. If it does, add an empty Secret with its keys to the files.`
       return { code: 'assumed-secret', message }
@@ -152,22 +152,22 @@ export class MissingConfig implements Controller {
     return { code: 'config-not-in-dump', message }
   }
 
-  #lacksOf({ spec, namespace, pods }: PodShape): (string | Caveat | undefined)[] {
-    const needs = this.#needs.get(spec) ?? needsOf(spec)
+  #allMissing({ spec, namespace, pods }: PodShape): (string | Caveat | undefined)[] {
+    const needs = this.#needs.get(spec) ?? configNeedsOf(spec)
     if (pods.size > 1) this.#needs.set(spec, needs)
-    return needs.map((need) => this.#lackOf(need, namespace))
+    return needs.map((need) => this.#whyMissing(need, namespace))
   }
 
   whyCannotStart({ shape }: Pod): string | undefined {
-    return this.lackOf(shape)
+    return this.missingFor(shape)
   }
 
-  lackOf(shape: PodShape): string | undefined {
-    return this.#lacksOf(shape).find((lack) => typeof lack === 'string')
+  missingFor(shape: PodShape): string | undefined {
+    return this.#allMissing(shape).find((lack) => typeof lack === 'string')
   }
 
   /** For what is taken to exist, and may not. */
   caveatsFor(shape: PodShape): Caveat[] {
-    return this.#lacksOf(shape).filter((lack) => typeof lack === 'object')
+    return this.#allMissing(shape).filter((lack) => typeof lack === 'object')
   }
 }

@@ -45,8 +45,8 @@ export class NodeLifecycle implements Controller {
   readonly #failedAt: JournalledMap<Node, number>
   /** By zone: the dead nodes whose pods are not being evicted yet, and the time from which the next may be. */
   readonly #waiting: JournalledMap<string, readonly Node[]>
-  readonly #nextTurn: JournalledMap<string, number>
-  readonly #zonesToServe: WorkQueue<string>
+  readonly #nextTaintAt: JournalledMap<string, number>
+  readonly #zonesToTaint: WorkQueue<string>
   readonly #toCollect: WorkQueue<Pod>
 
   constructor(deps: Deps) {
@@ -55,8 +55,8 @@ export class NodeLifecycle implements Controller {
     this.#unready = new JournalledSet(journal)
     this.#failedAt = new JournalledMap(journal)
     this.#waiting = new JournalledMap(journal)
-    this.#nextTurn = new JournalledMap(journal)
-    this.#zonesToServe = new WorkQueue(journal)
+    this.#nextTaintAt = new JournalledMap(journal)
+    this.#zonesToTaint = new WorkQueue(journal)
     this.#toCollect = new WorkQueue(journal)
   }
 
@@ -76,7 +76,7 @@ export class NodeLifecycle implements Controller {
     deps.cluster.journal.set(node, 'alive', false)
     deps.timeline.record('NodeFailed', undefined, node)
     deps.kubelets.nodeDied(node)
-    this.#ifStillDownAfter(MONITOR_GRACE_SECONDS, node, () => this.#notice(node))
+    this.#ifStillDownAfter(MONITOR_GRACE_SECONDS, node, () => this.#markUnreachable(node))
     this.#startDowntime(node)
   }
 
@@ -97,7 +97,7 @@ export class NodeLifecycle implements Controller {
     clock.after(seconds, () => this.#failedAt.get(node) === failedAt && action())
   }
 
-  #notice(node: Node): void {
+  #markUnreachable(node: Node): void {
     this.#unready.add(node)
     this.#queueForEviction(node)
     this.#taint(node, 'NoSchedule')
@@ -106,7 +106,7 @@ export class NodeLifecycle implements Controller {
   #queueForEviction(node: Node): void {
     const zone = zoneOf(node)
     this.#waiting.set(zone, [...(this.#waiting.get(zone) ?? []), node])
-    this.#zonesToServe.add(zone)
+    this.#zonesToTaint.add(zone)
   }
 
   #taint(node: Node, effect: string): void {
@@ -121,7 +121,7 @@ export class NodeLifecycle implements Controller {
     this.#unready.delete(node)
     const others = this.#waiting.get(zone)?.filter((other) => other !== node)
     this.#waiting.set(zone, others)
-    for (const each of [...this.#waiting.keys()].sort()) this.#zonesToServe.add(each)
+    for (const each of [...this.#waiting.keys()].sort()) this.#zonesToTaint.add(each)
   }
 
   recover(node: Node): void {
@@ -146,7 +146,7 @@ export class NodeLifecycle implements Controller {
   }
 
   /** How long to wait between nodes of a zone. The more of it is down, the likelier that only the network is. */
-  #paceIn(zone: string): number | undefined {
+  #secondsBetweenTaintsIn(zone: string): number | undefined {
     const { index } = this.#deps.cluster
     const counts = (node: Node) => node.label(EXCLUDE_LABEL) === undefined
     const { total, byZone } = index.memo('nodes by zone', () => {
@@ -161,23 +161,23 @@ export class NodeLifecycle implements Controller {
     return members.length > LARGE_ZONE_SIZE ? SECONDS_BETWEEN_NODES_IN_UNHEALTHY_ZONE : undefined
   }
 
-  #serve(zone: string): void {
+  #taintNextIn(zone: string): void {
     const { clock, cluster } = this.#deps
     const [node, ...rest] = this.#waiting.get(zone) ?? []
     if (!node) return
-    const wait = (this.#nextTurn.get(zone) ?? 0) - clock.elapsed
-    const pace = this.#paceIn(zone)
-    if (pace === undefined) {
+    const wait = (this.#nextTaintAt.get(zone) ?? 0) - clock.elapsed
+    const interval = this.#secondsBetweenTaintsIn(zone)
+    if (interval === undefined) {
       const message =
         'So many nodes are down that Kubernetes suspects the network and evicts nothing: their pods are not replaced.'
       cluster.notes.add('eviction-paused', message)
     } else if (wait > 0) {
-      clock.after(wait, () => this.#zonesToServe.add(zone))
+      clock.after(wait, () => this.#zonesToTaint.add(zone))
     } else {
       this.#waiting.set(zone, rest)
-      this.#nextTurn.set(zone, clock.elapsed + pace)
+      this.#nextTaintAt.set(zone, clock.elapsed + interval)
       this.#taint(node, 'NoExecute')
-      this.#zonesToServe.add(zone)
+      this.#zonesToTaint.add(zone)
     }
   }
 
@@ -193,8 +193,8 @@ export class NodeLifecycle implements Controller {
   }
 
   run(): boolean {
-    if (this.#zonesToServe.isEmpty && this.#toCollect.isEmpty) return false
-    for (const zone of this.#zonesToServe.take()) this.#serve(zone)
+    if (this.#zonesToTaint.isEmpty && this.#toCollect.isEmpty) return false
+    for (const zone of this.#zonesToTaint.take()) this.#taintNextIn(zone)
     for (const pod of this.#toCollect.take()) this.#deps.pods.remove(pod)
     return true
   }

@@ -15,20 +15,20 @@ type Deps = Pick<ControlPlane, 'cluster' | 'pods'> & {
 export class ResourceClaims implements Controller {
   readonly #deps: Deps
   readonly #devices: Devices
-  readonly #newcomers: WorkQueue<Pod>
+  readonly #newPods: WorkQueue<Pod>
 
   constructor(deps: Deps) {
     this.#deps = deps
     this.#devices = deps.cluster.part(Devices)
-    this.#newcomers = new WorkQueue(deps.cluster.journal)
+    this.#newPods = new WorkQueue(deps.cluster.journal)
   }
 
   start(): void {
-    for (const pod of this.#deps.pods.newcomers) this.podCreated(pod)
+    for (const pod of this.#deps.pods.newOrPending) this.podCreated(pod)
   }
 
   podCreated(pod: Pod): void {
-    if (pod.shape.spec.resourceClaims) this.#newcomers.add(pod)
+    if (pod.shape.spec.resourceClaims) this.#newPods.add(pod)
   }
 
   podBound(pod: Pod): void {
@@ -42,7 +42,7 @@ export class ResourceClaims implements Controller {
   }
 
   run(): boolean {
-    const freed = [...this.#newcomers.take()].filter((pod) => !pod.node && !pod.gone && this.#freeIdleClaims(pod))
+    const freed = [...this.#newPods.take()].filter((pod) => !pod.node && !pod.gone && this.#freeIdleClaims(pod))
     if (freed.length > 0) this.#deps.kubeScheduler.queue.wakeAll()
     return freed.length > 0
   }
@@ -52,8 +52,10 @@ export class ResourceClaims implements Controller {
     const idle = this.#devices
       .allocationsOf(pod)
       .filter(({ nodeSelector, consumers }) => nodeSelector && consumers.every((key) => key === pod.key))
-    const rules = idle.length > 0 ? this.#deps.kubeScheduler.schedulerFor(pod.shape)?.pluginsFor(pod.shape) : undefined
-    if (!rules?.candidates.some((node) => rules.firstBlockers(node)[0]?.reason === CLAIM_NOT_AVAILABLE)) return false
+    const plugins =
+      idle.length > 0 ? this.#deps.kubeScheduler.schedulerFor(pod.shape)?.pluginsFor(pod.shape) : undefined
+    if (!plugins?.candidates.some((node) => plugins.firstBlockers(node)[0]?.reason === CLAIM_NOT_AVAILABLE))
+      return false
     for (const allocation of idle) this.#devices.free(allocation)
     return true
   }

@@ -14,19 +14,19 @@ type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'loop' | 'pods' | 'workload
 /** Evicts pods from nodes with NoExecute taints. */
 export class TaintEviction implements Controller {
   readonly #deps: Deps
-  readonly #toJudge: WorkQueue<Pod>
+  readonly #toCheck: WorkQueue<Pod>
   /** When each doomed pod is evicted. */
   readonly #deadlines: JournalledMap<Pod, number>
   /** The pods that were just put on a node which already had the taint. */
-  readonly #latecomers: JournalledSet<Pod>
+  readonly #placedUnderTaint: JournalledSet<Pod>
   readonly #loops: EvictionLoops
 
   constructor(deps: Deps) {
     const { journal } = deps.cluster
     this.#deps = deps
     this.#deadlines = new JournalledMap(journal)
-    this.#latecomers = new JournalledSet(journal)
-    this.#toJudge = new WorkQueue(journal)
+    this.#placedUnderTaint = new JournalledSet(journal)
+    this.#toCheck = new WorkQueue(journal)
     this.#loops = new EvictionLoops(deps)
   }
 
@@ -36,66 +36,66 @@ export class TaintEviction implements Controller {
 
   nodeChanged(node: Node): void {
     if (!evicts(node) && this.#deadlines.size === 0) return
-    for (const pod of node.pods) this.#toJudge.add(pod)
+    for (const pod of node.pods) this.#toCheck.add(pod)
   }
 
   podBound(pod: Pod): void {
     if (!pod.node || !evicts(pod.node)) return
-    this.#latecomers.add(pod)
-    this.#toJudge.add(pod)
+    this.#placedUnderTaint.add(pod)
+    this.#toCheck.add(pod)
   }
 
   podUpdated(pod: Pod): void {
-    this.#toJudge.add(pod)
+    this.#toCheck.add(pod)
   }
 
   podGone(pod: Pod): void {
-    if (this.#deadlines.has(pod)) this.#stopClock(pod)
+    if (this.#deadlines.has(pod)) this.#cancelEviction(pod)
   }
 
   run(): boolean {
-    if (this.#toJudge.isEmpty) return false
-    for (const pod of this.#toJudge.take()) {
-      if (pod.node && !pod.terminating && !isMirror(pod)) this.#judge(pod, pod.node)
+    if (this.#toCheck.isEmpty) return false
+    for (const pod of this.#toCheck.take()) {
+      if (pod.node && !pod.terminating && !isMirror(pod)) this.#check(pod, pod.node)
     }
     return true
   }
 
-  #judge(pod: Pod, node: Node): void {
+  #check(pod: Pod, node: Node): void {
     const { clock } = this.#deps
     const { tolerations } = pod.shape.spec
     const seconds = secondsTolerated(node.taints, tolerations)
-    const culprit = node.taints.find((taint) => secondsTolerated([taint], tolerations) === seconds)
-    const isLatecomer = this.#latecomers.has(pod)
-    this.#latecomers.delete(pod)
-    if (seconds === Number.POSITIVE_INFINITY || !culprit) {
-      this.#stopClock(pod)
+    const deciding = node.taints.find((taint) => secondsTolerated([taint], tolerations) === seconds)
+    const wasPlacedUnderTaint = this.#placedUnderTaint.has(pod)
+    this.#placedUnderTaint.delete(pod)
+    if (seconds === Number.POSITIVE_INFINITY || !deciding) {
+      this.#cancelEviction(pod)
       return
     }
 
-    const taint = formatTaint(culprit)
+    const taint = formatTaint(deciding)
     const reason =
       seconds === undefined ? `does not tolerate ${taint}` : `tolerates ${taint} for only ${formatDuration(seconds)}`
-    if (seconds === undefined && !isLatecomer) {
+    if (seconds === undefined && !wasPlacedUnderTaint) {
       this.#evict(pod, reason)
     } else if (!this.#deadlines.has(pod)) {
       // A clock that already runs is never reset, not even by a taint that is tolerated for less. And a round of being
       // placed and evicted takes some time, even under a profile that places pods with no regard to taints.
-      const delay = Math.max(isLatecomer ? 1 : 0, seconds ?? 0)
+      const delay = Math.max(wasPlacedUnderTaint ? 1 : 0, seconds ?? 0)
       const deadline = clock.elapsed + delay
       this.#deadlines.set(pod, deadline)
-      if (isLatecomer && this.#loops.isCaught(pod, node, reason, delay)) return
+      if (wasPlacedUnderTaint && this.#loops.isInLoop(pod, node, reason, delay)) return
       clock.after(delay, () => this.#deadlines.get(pod) === deadline && this.#evict(pod, reason))
     }
   }
 
-  #stopClock(pod: Pod): void {
+  #cancelEviction(pod: Pod): void {
     this.#deadlines.delete(pod)
-    this.#loops.reprieve(pod)
+    this.#loops.forget(pod)
   }
 
   #evict(pod: Pod, reason: string): void {
-    this.#stopClock(pod)
+    this.#cancelEviction(pod)
     this.#deps.pods.terminate(pod, { type: 'Evicted', reason, disruption: 'DeletionByTaintManager' })
   }
 }

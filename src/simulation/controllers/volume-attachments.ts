@@ -15,12 +15,12 @@ import type { Kubelets } from './kubelets.js'
 const FORCED_DETACH_SECONDS = 360
 
 /** Lower for the pod that is likelier to have the volume: one that ran in the dump, then one that was placed in it. */
-function seniority({ stored }: Pod): number {
+function holderRank({ stored }: Pod): number {
   return stored?.spec.nodeName ? Number(stored.status?.phase === 'Pending') : 2
 }
 
 type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'api'> & {
-  readonly kubelets: Pick<Kubelets, 'retryStranded'>
+  readonly kubelets: Pick<Kubelets, 'retryStarts'>
 }
 
 /** Holds back a placed pod until its volumes can be attached to its node. */
@@ -52,12 +52,12 @@ export class VolumeAttachments implements Controller {
     const users = this.#volumes.usersOf(namespace, claimName)
     const known = this.#attachedTo.get(volumeName)?.pods.find((pod) => users.has(pod))
     if (known) return known
-    const [first] = [...users.keys()].sort((a, b) => seniority(a) - seniority(b) || a.id - b.id)
+    const [first] = [...users.keys()].sort((a, b) => holderRank(a) - holderRank(b) || a.id - b.id)
     this.#attachedTo.set(volumeName, first?.node)
     return first
   }
 
-  #attachObstacle(name: string, volume: VolumeObject, { shape, node }: Pod): string | undefined {
+  #whyNotAttached(name: string, volume: VolumeObject, { shape, node }: Pod): string | undefined {
     if (!this.#isExclusive(volume)) return undefined
     const start = `the ReadWriteOnce volume of claim ${name} is attached to`
     const dead = this.#stuckOn.get(volume.metadata.name)
@@ -68,7 +68,7 @@ export class VolumeAttachments implements Controller {
   }
 
   /** A pod that names its node has passed no scheduler, so its claims may be in any state. */
-  #obstacleIn(podClaim: PodClaim, pod: Pod, node: Node): string | undefined {
+  #whyUnusable(podClaim: PodClaim, pod: Pod, node: Node): string | undefined {
     const { cluster } = this.#deps
     const { name, claim, volume, storageClass } = podClaim
     if (!claim) {
@@ -84,14 +84,14 @@ export class VolumeAttachments implements Controller {
     if (pod.shape.spec.nodeName && !isAccessibleFrom(accessibleNodesOf(required, cluster.index), node)) {
       return `the volume of claim ${name} can only be used in ${describeSelector(required)}`
     }
-    return this.#attachObstacle(name, volume, pod)
+    return this.#whyNotAttached(name, volume, pod)
   }
 
   whyCannotStart(pod: Pod): string | undefined {
     if (!pod.node || !mountsClaims(pod.shape)) return undefined
     for (const podClaim of podClaimsOf(pod.shape, this.#deps.cluster, pod.name)) {
-      const obstacle = this.#obstacleIn(podClaim, pod, pod.node)
-      if (obstacle) return obstacle
+      const reason = this.#whyUnusable(podClaim, pod, pod.node)
+      if (reason) return reason
     }
     return undefined
   }
@@ -102,11 +102,11 @@ export class VolumeAttachments implements Controller {
     }
   }
 
-  #unstick(volumeName: string, node: Node): void {
+  #forceDetach(volumeName: string, node: Node): void {
     if (this.#stuckOn.get(volumeName) !== node) return
     this.#stuckOn.delete(volumeName)
     this.#detach(volumeName, node)
-    this.#deps.kubelets.retryStranded()
+    this.#deps.kubelets.retryStarts()
   }
 
   podGone(pod: Pod, node: Node | undefined): void {
@@ -117,9 +117,9 @@ export class VolumeAttachments implements Controller {
       if (!volume || node.pods.some((other) => users.has(other))) continue
       const volumeName = volume.metadata.name
       const wasHere = (this.#attachedTo.get(volumeName) ?? node) === node
-      if (wasHere && this.#isExclusive(volume) && !hasLetGo(node)) {
+      if (wasHere && this.#isExclusive(volume) && !canUnmount(node)) {
         this.#stuckOn.set(volumeName, node)
-        clock.after(FORCED_DETACH_SECONDS, () => this.#unstick(volumeName, node))
+        clock.after(FORCED_DETACH_SECONDS, () => this.#forceDetach(volumeName, node))
       } else {
         this.#detach(volumeName, node)
       }
@@ -128,7 +128,7 @@ export class VolumeAttachments implements Controller {
   }
 
   nodeChanged(node: Node): void {
-    if (hasLetGo(node)) for (const volumeName of [...this.#stuckOn.keys()]) this.#unstick(volumeName, node)
+    if (canUnmount(node)) for (const volumeName of [...this.#stuckOn.keys()]) this.#forceDetach(volumeName, node)
   }
 
   objectChanged({ before, after }: ObjectChange): void {
@@ -141,6 +141,6 @@ export class VolumeAttachments implements Controller {
 }
 
 /** A live kubelet says when it has unmounted a volume. For a dead one, an operator can vouch with a taint. */
-function hasLetGo(node: Node): boolean {
+function canUnmount(node: Node): boolean {
   return node.alive || node.isOutOfService
 }

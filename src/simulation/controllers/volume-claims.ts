@@ -31,7 +31,7 @@ import { WorkQueue } from '../work-queue.js'
 import type { Kubelets } from './kubelets.js'
 
 type Deps = Pick<ControlPlane, 'cluster' | 'doubts' | 'api' | 'pods' | 'workloads'> & {
-  readonly kubelets: Pick<Kubelets, 'retryStranded'>
+  readonly kubelets: Pick<Kubelets, 'retryStarts'>
   readonly kubeScheduler: Pick<KubeScheduler, 'queue'>
 }
 
@@ -58,7 +58,7 @@ export class VolumeClaims implements Controller {
 
   start(): void {
     this.#hasNewStorage.set(true)
-    for (const pod of this.#deps.pods.newcomers) this.podCreated(pod)
+    for (const pod of this.#deps.pods.newOrPending) this.podCreated(pod)
   }
 
   podCreated(pod: Pod): void {
@@ -154,7 +154,7 @@ export class VolumeClaims implements Controller {
     }
     if (objects.get('PersistentVolumeClaim', name, namespace) === stored) return
     this.#deps.kubeScheduler.queue.wakeAll()
-    this.#deps.kubelets.retryStranded()
+    this.#deps.kubelets.retryStarts()
   }
 
   run(): boolean {

@@ -14,7 +14,7 @@ export class NativeGang extends Gang {
 
   /** Past the minimum, a member is a pod like any other. */
   decidesAbout(pod: Pod): boolean {
-    return this.awaits(pod) && !this.secured.isMet
+    return this.awaits(pod) && !this.placedCount.isMet
   }
 
   /** Reads its group's object, which may be absent. One with the `basic` policy asks for nothing. */

@@ -50,7 +50,7 @@ export class PodGroup extends Workload {
 
   update({ object }: Entry): void {
     const specOf = (each: KubeObject) => JSON.stringify(valueAt(each, ['spec']))
-    if (specOf(object) !== specOf(this.object)) this.set('altered', true)
+    if (specOf(object) !== specOf(this.object)) this.set('isChanged', true)
     this.set('object', object)
   }
 

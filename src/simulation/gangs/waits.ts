@@ -11,12 +11,12 @@ import type { Scheduler } from '../../scheduler/scheduler.js'
 import type { ControlPlane } from '../control-plane.js'
 
 /** Why a gang is below its minimum. The message starts with a short clause, and gives the details after a colon. */
-export interface Wait extends PendingReason {
+export interface GangWait extends PendingReason {
   /** Set if it lacks room. Asks about the next pod, while all that fit are in place. */
-  aboutNextPod?<T>(ask: (rules: PreparedPlugins) => T): T | undefined
+  aboutNextPod?<T>(ask: (plugins: PreparedPlugins) => T): T | undefined
 }
 
-export function certain(message: string): Wait {
+export function waitBecause(message: string): GangWait {
   return { message }
 }
 
@@ -27,10 +27,10 @@ export function needs({ needed, task }: Shortfall): string {
 type Deps = Pick<ControlPlane, 'cluster' | 'workloads'>
 
 /** Works out why gangs wait. It remembers its answers, so it is good for one state of the cluster only. */
-export class Waits {
+export class GangWaits {
   protected readonly deps: Deps
   readonly #schedulerFor: (pod: Pod) => Scheduler | undefined
-  readonly #byGang: Cache<Gang, { readonly wait: Wait | undefined }> = new Map()
+  readonly #byGang: Cache<Gang, { readonly wait: GangWait | undefined }> = new Map()
 
   constructor(deps: Deps, schedulerFor: (pod: Pod) => Scheduler | undefined) {
     this.deps = deps
@@ -38,17 +38,17 @@ export class Waits {
   }
 
   /** `undefined` if it has its minimum, or nothing keeps it from that. */
-  of(gang: Gang): Wait | undefined {
+  of(gang: Gang): GangWait | undefined {
     return getOrCreate(this.#byGang, gang, () => ({ wait: this.#diagnose(gang) })).wait
   }
 
   /** For a scheduler with queues: why it does not try the gang at all. */
-  protected whyNotTried(_gang: Gang): Wait | undefined {
+  protected whyNotTried(_gang: Gang): GangWait | undefined {
     return undefined
   }
 
   /** For a scheduler with queues: why the gang does not start although there is room. */
-  protected whyOverShare(_gang: Gang): Wait | undefined {
+  protected whyOverShare(_gang: Gang): GangWait | undefined {
     return undefined
   }
 
@@ -65,33 +65,35 @@ export class Waits {
     return this.deps.workloads.ofGang(gang)?.whyFewPods ?? 'no pod is placed until enough of them exist.'
   }
 
-  #diagnose(gang: Gang): Wait | undefined {
+  #diagnose(gang: Gang): GangWait | undefined {
     if (!gang.spec) return this.#absentGroup(gang)
-    if (gang.secured.isMet && gang.isAdmitted) return undefined
+    if (gang.placedCount.isMet && gang.isAdmitted) return undefined
     // A Pending member that names another scheduler has its own answer.
     if (gang.members.some((pod) => !pod.node && !pod.terminating && !gang.awaits(pod))) return undefined
     return this.whyNotTried(gang) ?? this.#lackOfMembers(gang) ?? this.#lackOfRoom(gang) ?? this.whyOverShare(gang)
   }
 
-  #absentGroup(gang: Gang): Wait | undefined {
+  #absentGroup(gang: Gang): GangWait | undefined {
     const { coverage, registry } = this.deps.cluster
     const workload = this.deps.workloads.ofGang(gang)
     if (workload && !workload.deleted && gang.members.length === 0) return undefined
     const { kind: id, part } = gang.group
     const { kind } = registry.get(id)
     const title = `${part === undefined ? '' : `group ${part} of `}${kind} ${gang.key}`
-    if (workload?.refusal) return certain(`${title} is refused: ${workload.refusal}`)
+    if (workload?.refusal) return waitBecause(`${title} is refused: ${workload.refusal}`)
     if (coverage.isComplete(id) || workload)
-      return certain(`${title} does not exist: its pods stay Pending until it does.`)
+      return waitBecause(`${title} does not exist: its pods stay Pending until it does.`)
     const message = `The dump has no ${kind}s, so stowage cannot tell when the pods of ${title} start.`
     return { message, caveat: { code: 'group-not-in-dump', message: `${message} ${coverage.howToAdd(id)}` } }
   }
 
-  #lackOfMembers(gang: Gang): Wait | undefined {
-    const absence = gang.present.shortfall
-    if (absence) return certain(`${needs(absence)}, it has ${absence.count}: ${this.whyFew(gang)}`)
+  #lackOfMembers(gang: Gang): GangWait | undefined {
+    const absence = gang.existingCount.shortfall
+    if (absence) return waitBecause(`${needs(absence)}, it has ${absence.count}: ${this.whyFew(gang)}`)
     const ungated = gang.count(gang.members.filter((pod) => !pod.terminating && !isGated(pod))).shortfall
-    return ungated && certain(`${needs(ungated)}, ${ungated.count} may be scheduled: the others have scheduling gates.`)
+    return (
+      ungated && waitBecause(`${needs(ungated)}, ${ungated.count} may be scheduled: the others have scheduling gates.`)
+    )
   }
 
   #otherPlacement(gang: Gang, blocked: Pod): string | undefined {
@@ -101,20 +103,24 @@ export class Waits {
   }
 
   /** Places what fits, whatever a queue allows, and asks about the first pod that is needed and does not. */
-  #atFirstUnplaced<T>(gang: Gang, ask: (rules: PreparedPlugins, pod: Pod, shortfall: Shortfall) => T): T | undefined {
+  #atFirstUnplaced<T>(gang: Gang, ask: (plugins: PreparedPlugins, pod: Pod, shortfall: Shortfall) => T): T | undefined {
     return this.deps.cluster.journal.trial(() => {
       const turns = new Turns(gang)
       turns.advance(quietPlacer(this.#schedulerFor))
       const { shortfall, shortTasks } = turns.headcount
       const pod =
         turns.left.find(({ shape }) => shortTasks.some(({ task }) => task === gang.taskOf(shape))) ?? turns.left[0]
-      const rules = pod && this.#schedulerFor(pod)?.pluginsFor(pod.shape)
-      return shortfall && rules && ask(rules, pod, shortfall)
+      const plugins = pod && this.#schedulerFor(pod)?.pluginsFor(pod.shape)
+      return shortfall && plugins && ask(plugins, pod, shortfall)
     })
   }
 
-  #lackOfRoom(gang: Gang): Wait | undefined {
-    const stop = this.#atFirstUnplaced(gang, (rules, pod, shortfall) => ({ pod, shortfall, ...pendingReasonOf(rules) }))
+  #lackOfRoom(gang: Gang): GangWait | undefined {
+    const stop = this.#atFirstUnplaced(gang, (plugins, pod, shortfall) => ({
+      pod,
+      shortfall,
+      ...pendingReasonOf(plugins),
+    }))
     if (!stop) return undefined
     const { pod, shortfall, message, caveat } = stop
     const blocked = `${shortfall.count > 0 ? 'after those, ' : ''}${pod.name} fits no node.`

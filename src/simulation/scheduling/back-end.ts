@@ -4,7 +4,7 @@ import type { Caveat } from '../../kube/notes.js'
 import type { Gang, GroupName } from '../../scheduler/gangs/gang.js'
 import type { Scheduler } from '../../scheduler/scheduler.js'
 import type { Controller } from '../controller.js'
-import type { Wait } from '../gangs/waits.js'
+import type { GangWait } from '../gangs/waits.js'
 import type { Workload } from '../workloads/workload.js'
 
 /** A scheduler, as the rest of the simulation and the questions see it. As a `Controller`, it places its own pods. */
@@ -23,7 +23,7 @@ export interface SchedulerBackEnd extends Controller {
   /** Gives one of its gangs a turn, and no other. `makeMembers` has the gang's owner make the pods that it would. */
   tryAlone(gang: Gang, makeMembers: () => void): void
   /** Why one of its gangs is below its minimum, as things are now. */
-  whyWaiting(gang: Gang): Wait | undefined
+  whyWaiting(gang: Gang): GangWait | undefined
 }
 
 /** A scheduler other than kube-scheduler. */
@@ -55,7 +55,7 @@ export class Schedulers {
     return this.backEndFor(shape).schedulerFor(shape)
   }
 
-  whyWaiting(gang: Gang): Wait | undefined {
+  whyWaiting(gang: Gang): GangWait | undefined {
     return this.backEndOf(gang).whyWaiting(gang)
   }
 }

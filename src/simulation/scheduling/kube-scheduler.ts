@@ -10,8 +10,8 @@ import type { ControlPlane } from '../control-plane.js'
 import type { ObjectChange } from '../controller.js'
 import { Gangs } from '../gangs/gangs.js'
 import { NativeGang, nativeGang, nativeGroupNamedBy } from '../gangs/native-gangs.js'
-import type { Wait } from '../gangs/waits.js'
-import { Waits } from '../gangs/waits.js'
+import type { GangWait } from '../gangs/waits.js'
+import { GangWaits } from '../gangs/waits.js'
 import type { Workload } from '../workloads/workload.js'
 import type { SchedulerBackEnd } from './back-end.js'
 import { Profiles } from './profiles.js'
@@ -26,14 +26,14 @@ export class KubeScheduler implements SchedulerBackEnd {
   readonly queue: SchedulingQueue
   readonly #deps: Deps
   readonly #gangs: Gangs
-  readonly #waits: () => Waits
+  readonly #waits: () => GangWaits
 
   constructor(deps: Deps) {
     this.profiles = new Profiles(deps)
     this.queue = new SchedulingQueue(deps, this.profiles)
     this.#deps = deps
     this.#gangs = deps.cluster.part(Gangs)
-    this.#waits = this.#gangs.derived(() => new Waits(deps, ({ shape }) => this.schedulerFor(shape)))
+    this.#waits = this.#gangs.derived(() => new GangWaits(deps, ({ shape }) => this.schedulerFor(shape)))
   }
 
   schedulerFor(shape: PodShape): Scheduler | undefined {
@@ -57,14 +57,14 @@ export class KubeScheduler implements SchedulerBackEnd {
   #gangPreemption(shape: PodShape): Caveat | undefined {
     const [pod] = shape.pods
     const gang = pod && this.#unstartedGangOf(pod)
-    if (!gang?.present.isMet || !this.#deps.cluster.hasPlacedPodBelow(shape.priority)) return undefined
+    if (!gang?.existingCount.isMet || !this.#deps.cluster.hasPlacedPodBelow(shape.priority)) return undefined
     const message = `Gang ${gang.key} outranks running pods. Preemption for a gang is not modelled, so it may start where stowage says that it waits. Try it on a test cluster.`
     return { code: 'gang-preemption', message }
   }
 
   #unstartedGangOf(pod: Pod): Gang | undefined {
     const gang = this.#gangs.of(pod)
-    return gang instanceof NativeGang && !gang.secured.isMet ? gang : undefined
+    return gang instanceof NativeGang && !gang.placedCount.isMet ? gang : undefined
   }
 
   readonly groupNamedBy = nativeGroupNamedBy
@@ -79,7 +79,7 @@ export class KubeScheduler implements SchedulerBackEnd {
     this.queue.startGang(gang)
   }
 
-  whyWaiting(gang: Gang): Wait | undefined {
+  whyWaiting(gang: Gang): GangWait | undefined {
     return this.#waits().of(gang)
   }
 

@@ -23,16 +23,16 @@ export type QueueDeps = Pick<ControlPlane, 'cluster' | 'timeline' | 'pods'> & {
 }
 
 /** Pending pods of one shape that fit no node. One failure answers for them all. */
-interface Parked {
+interface UnschedulablePods {
   readonly pods: readonly Pod[]
   /** Set if a pod that arrives or begins to leave elsewhere could help them. */
-  readonly counting: PreparedPlugins | undefined
+  readonly podFilters: PreparedPlugins | undefined
   readonly message: string | undefined
 }
 
 /** What has happened since the parked pods were last tried. */
-const News = { none: 0, podsMoved: 1, roomMade: 2 } as const
-type News = (typeof News)[keyof typeof News]
+const WakeLevel = { none: 0, podsMoved: 1, roomMade: 2 } as const
+type WakeLevel = (typeof WakeLevel)[keyof typeof WakeLevel]
 
 /** A pod that has lost the room that it made on one node so often will go on losing it. */
 const MOST_PREEMPTIONS_ON_A_NODE = 10
@@ -46,9 +46,9 @@ export class SchedulingQueue implements Controller {
   readonly #deps: QueueDeps
   readonly #profiles: Profiles
   readonly #gangs: Gangs
-  readonly #parked: JournalledMap<PodShape, Parked>
+  readonly #unschedulable: JournalledMap<PodShape, UnschedulablePods>
   /** The pods whose first failure is in the timeline. */
-  readonly #announced: JournalledSet<Pod>
+  readonly #reported: JournalledSet<Pod>
   /** The pods that have arrived or begun to leave since the parked pods were last tried. */
   readonly #moved: WorkQueue<Pod>
   /** Where each pod has preempted, once for each time. */
@@ -58,35 +58,35 @@ export class SchedulingQueue implements Controller {
   /** Those that have preempted, and wait for their nodes. */
   readonly #nominees: JournalledList<Pod>
   /** Those whose gang could not start. Anything may help them, a new member included. */
-  readonly #held: JournalledList<Pod>
-  readonly #news: Cell<News>
+  readonly #waitingForGang: JournalledList<Pod>
+  readonly #wakeLevel: Cell<WakeLevel>
 
   constructor(deps: QueueDeps, profiles: Profiles) {
     const { journal } = deps.cluster
     this.#deps = deps
-    this.#parked = new JournalledMap(journal)
-    this.#announced = new JournalledSet(journal)
+    this.#unschedulable = new JournalledMap(journal)
+    this.#reported = new JournalledSet(journal)
     this.#preemptedOn = new JournalledMap(journal)
     this.#profiles = profiles
     this.#gangs = deps.cluster.part(Gangs)
     this.#moved = new WorkQueue(journal)
     this.#active = new JournalledList(journal)
     this.#nominees = new JournalledList(journal)
-    this.#held = new JournalledList(journal)
-    this.#news = new Cell<News>(journal, News.none)
+    this.#waitingForGang = new JournalledList(journal)
+    this.#wakeLevel = new Cell<WakeLevel>(journal, WakeLevel.none)
   }
 
-  #hear(news: News): void {
-    if (news > this.#news.value) this.#news.set(news)
+  #raiseWakeLevel(level: WakeLevel): void {
+    if (level > this.#wakeLevel.value) this.#wakeLevel.set(level)
   }
 
   /** For whoever has made room that no hook tells of. */
   wakeAll(): void {
-    this.#hear(News.roomMade)
+    this.#raiseWakeLevel(WakeLevel.roomMade)
   }
 
   start(): void {
-    for (const pod of this.#deps.pods.newcomers) if (pod.stored) this.podCreated(pod)
+    for (const pod of this.#deps.pods.newOrPending) if (pod.stored) this.podCreated(pod)
   }
 
   podCreated(pod: Pod): void {
@@ -94,8 +94,8 @@ export class SchedulingQueue implements Controller {
   }
 
   podBound(pod: Pod): void {
-    if (this.#parked.size > 0) this.#moved.add(pod)
-    this.#hear(News.podsMoved)
+    if (this.#unschedulable.size > 0) this.#moved.add(pod)
+    this.#raiseWakeLevel(WakeLevel.podsMoved)
   }
 
   podChanged(pod: Pod): void {
@@ -104,9 +104,9 @@ export class SchedulingQueue implements Controller {
 
   /** A pod that was parked under its old shape is tried afresh, and its new labels may help others. */
   podUpdated(pod: Pod, before: PodShape): void {
-    const parked = this.#parked.get(before)?.pods
-    if (parked?.includes(pod)) {
-      this.#deps.cluster.journal.remove(parked, pod)
+    const unschedulable = this.#unschedulable.get(before)?.pods
+    if (unschedulable?.includes(pod)) {
+      this.#deps.cluster.journal.remove(unschedulable, pod)
       this.#active.push(pod)
     }
     this.wakeAll()
@@ -122,7 +122,7 @@ export class SchedulingQueue implements Controller {
   }
 
   nodeChanged(_node: Node, opened: boolean): void {
-    this.#hear(opened ? News.roomMade : News.podsMoved)
+    this.#raiseWakeLevel(opened ? WakeLevel.roomMade : WakeLevel.podsMoved)
   }
 
   #preemptionFor(shape: PodShape, scheduler: Scheduler): Preemption | undefined {
@@ -131,29 +131,29 @@ export class SchedulingQueue implements Controller {
 
   /** The parked pods for which something has opened up. */
   #wake(): Pod[] {
-    const news = this.#news.value
-    if (news === News.none) return []
-    const woken = news === News.roomMade ? [this.#nominees.take()] : []
-    this.#news.set(News.none)
+    const level = this.#wakeLevel.value
+    if (level === WakeLevel.none) return []
+    const woken = level === WakeLevel.roomMade ? [this.#nominees.take()] : []
+    this.#wakeLevel.set(WakeLevel.none)
     const oneOfEachShape = [...groupBy(this.#moved.take(), ({ shape }) => shape).values()].map(([pod]) => pod as Pod)
-    for (const [shape, { pods, counting }] of this.#parked) {
-      if (news === News.podsMoved && !counting?.isStale && !counting?.countsAnyOf(oneOfEachShape)) continue
+    for (const [shape, { pods, podFilters }] of this.#unschedulable) {
+      if (level === WakeLevel.podsMoved && !podFilters?.isStale && !podFilters?.countsAnyOf(oneOfEachShape)) continue
       const scheduler = this.#profiles.schedulerFor(shape)
-      const isHopeless = scheduler && !scheduler.bestNode(shape) && !this.#preemptionFor(shape, scheduler)
-      if (isHopeless && pods.some((pod) => !pod.gone)) continue
-      this.#parked.delete(shape)
+      const stillFitsNowhere = scheduler && !scheduler.bestNode(shape) && !this.#preemptionFor(shape, scheduler)
+      if (stillFitsNowhere && pods.some((pod) => !pod.gone)) continue
+      this.#unschedulable.delete(shape)
       woken.push(pods)
     }
     return woken.flat()
   }
 
   run(): boolean {
-    if (this.#active.length === 0 && this.#news.value === News.none) return false
-    const batch = this.#active.take().concat(this.#held.take(), this.#wake()).sort(inQueueOrder)
+    if (this.#active.length === 0 && this.#wakeLevel.value === WakeLevel.none) return false
+    const batch = this.#active.take().concat(this.#waitingForGang.take(), this.#wake()).sort(inQueueOrder)
     const started = new Map<Gang, boolean>()
 
     for (const pod of batch) {
-      if (pod.gone || pod.node || !this.#clearsGang(pod, started)) continue
+      if (pod.gone || pod.node || !this.#gangHasStarted(pod, started)) continue
       // The start of its gang may have placed it.
       if (!pod.node) this.#schedule(pod)
     }
@@ -161,17 +161,17 @@ export class SchedulingQueue implements Controller {
   }
 
   /** The first pod of a gang to come up starts it, or shows for the whole batch that it is stuck. */
-  #clearsGang(pod: Pod, started: Map<Gang, boolean>): boolean {
+  #gangHasStarted(pod: Pod, started: Map<Gang, boolean>): boolean {
     const gang = this.#gangs.of(pod)
     if (!(gang instanceof NativeGang) || getOrCreate(started, gang, () => this.startGang(gang))) return true
-    this.#held.push(pod)
+    this.#waitingForGang.push(pod)
     return false
   }
 
   /** Places a gang's minimum, or nothing. Says whether it has its minimum now. */
   startGang(gang: Gang): boolean {
-    if (gang.secured.isMet) return true
-    if (!gang.present.isMet) return false
+    if (gang.placedCount.isMet) return true
+    if (!gang.existingCount.isMet) return false
     const { cluster, pods } = this.#deps
     return new Turns(gang).take(cluster.journal, {
       nodeFor: ({ shape }) => this.#profiles.schedulerFor(shape)?.bestNode(shape),
@@ -184,9 +184,9 @@ export class SchedulingQueue implements Controller {
     const { cluster } = deps
     const scheduler = this.#profiles.schedulerFor(pod.shape)
     if (!scheduler) return
-    const promised = pod.nominatedNode
-    if (!promised && this.#parked.has(pod.shape)) {
-      this.#park(pod, scheduler)
+    const nominated = pod.nominatedNode
+    if (!nominated && this.#unschedulable.has(pod.shape)) {
+      this.#markUnschedulable(pod, scheduler)
       return
     }
 
@@ -198,13 +198,13 @@ export class SchedulingQueue implements Controller {
     } else {
       cluster.nominate(pod, undefined)
       const preemption = this.#preemptionFor(pod.shape, scheduler)
-      if (preemption && !this.#preemptsInVain(pod, preemption.node)) this.#preempt(pod, preemption)
-      else this.#park(pod, scheduler)
+      if (preemption && !this.#isInPreemptionLoop(pod, preemption.node)) this.#preempt(pod, preemption)
+      else this.#markUnschedulable(pod, scheduler)
     }
-    if (promised && promised !== (node ?? pod.nominatedNode)) this.wakeAll()
+    if (nominated && nominated !== (node ?? pod.nominatedNode)) this.wakeAll()
   }
 
-  #preemptsInVain(pod: Pod, node: Node): boolean {
+  #isInPreemptionLoop(pod: Pod, node: Node): boolean {
     const earlier = this.#preemptedOn.get(pod)?.filter((each) => each === node) ?? []
     if (earlier.length < MOST_PREEMPTIONS_ON_A_NODE) return false
     const loop = `${pod.key} preempts on ${node.name} again and again, and other pods take the room each time.`
@@ -230,19 +230,19 @@ export class SchedulingQueue implements Controller {
     for (const victim of victims) pods.terminate(victim, termination)
   }
 
-  #park(pod: Pod, scheduler: Scheduler): void {
+  #markUnschedulable(pod: Pod, scheduler: Scheduler): void {
     const deps = this.#deps
     const { journal } = deps.cluster
-    let parked = this.#parked.get(pod.shape)
-    if (!parked) {
-      const rules = scheduler.pluginsFor(pod.shape)
-      const message = deps.timeline.isRecording ? pendingReasonOf(rules).message : undefined
-      parked = { pods: [], counting: rules.podFilters.length > 0 ? rules : undefined, message }
-      this.#parked.set(pod.shape, parked)
+    let unschedulable = this.#unschedulable.get(pod.shape)
+    if (!unschedulable) {
+      const plugins = scheduler.pluginsFor(pod.shape)
+      const message = deps.timeline.isRecording ? pendingReasonOf(plugins).message : undefined
+      unschedulable = { pods: [], podFilters: plugins.podFilters.length > 0 ? plugins : undefined, message }
+      this.#unschedulable.set(pod.shape, unschedulable)
     }
-    journal.push(parked.pods, pod)
-    if (!deps.timeline.isRecording || this.#announced.has(pod)) return
-    this.#announced.add(pod)
-    deps.timeline.record('Unschedulable', pod, undefined, parked.message)
+    journal.push(unschedulable.pods, pod)
+    if (!deps.timeline.isRecording || this.#reported.has(pod)) return
+    this.#reported.add(pod)
+    deps.timeline.record('Unschedulable', pod, undefined, unschedulable.message)
   }
 }

@@ -125,7 +125,7 @@ export class BarePod extends Workload {
       isAllowedEdit(shape, running.shape) &&
       !this.isChange(this.#compareHidden(entry))
     if (isEditable && keepsEditableFields(shape, running.shape)) return
-    this.set('altered', true)
+    this.set('isChanged', true)
     if (isEditable) {
       this.deps.pods.update(running, editOf(shape, running.shape))
       return

@@ -38,7 +38,7 @@ export function resetBaselines(deps: Deps): void {
     workloads,
   } = deps
   for (const workload of workloads.unsorted) {
-    journal.set(workload, 'altered', false)
+    journal.set(workload, 'isChanged', false)
     journal.set(workload, 'refusal', undefined)
     journal.set(workload, 'serving', [{ at: clock.elapsed, serving: workload.available, desired: workload.desired }])
   }

@@ -26,7 +26,7 @@ export class DaemonSet extends RevisedWorkload {
   readonly #nodesToVisit = new WorkQueue<string>(this.journal)
   readonly #wantedOn = new JournalledSet<string>(this.journal)
   /** The nodes that need a pod made. They stay here for as long as admission turns it away. */
-  readonly #vacant = new SortedSet(this.journal, compareText)
+  readonly #lackingPod = new SortedSet(this.journal, compareText)
   /** The nodes with a pod of an old template. */
   readonly #outdated = new JournalledSet<string>(this.journal)
   /** Those of them whose pod serves until its turn comes. */
@@ -34,7 +34,7 @@ export class DaemonSet extends RevisedWorkload {
   /** The nodes that count against `maxSurge` if there is one, and else against `maxUnavailable`. */
   readonly #busy = new JournalledSet<string>(this.journal)
   /** For an inferred set, whose node affinity is unknown: the nodes of the dump that had no pod of it. */
-  readonly #passedOver = new JournalledSet<string>(this.journal)
+  readonly #hadNoPod = new JournalledSet<string>(this.journal)
 
   constructor(deps: WorkloadDeps, entry: Entry<'DaemonSet'>) {
     super(deps, entry)
@@ -53,7 +53,7 @@ export class DaemonSet extends RevisedWorkload {
   override afterLoad(): void {
     super.afterLoad()
     const names = isInferred(this.metadata) ? [...this.deps.cluster.nodesByName.keys()] : []
-    for (const name of names) this.#passedOver.include(name, !this.#podsByNode.has(name))
+    for (const name of names) this.#hadNoPod.include(name, !this.#podsByNode.has(name))
   }
 
   #visitAll(): void {
@@ -88,14 +88,14 @@ export class DaemonSet extends RevisedWorkload {
     if (this.deleted) return 0
     const isBehind = (pod: Pod) => stageOf(pod) < Stage.starting
     const lagging = this.pods.length > this.countFrom(Stage.starting) ? this.pods.filter(isBehind) : []
-    const suspects = new Set([...this.#vacant.firstFew(this.#vacant.size), ...lagging.map(targetOf)])
+    const candidates = new Set([...this.#lackingPod.firstFew(this.#lackingPod.size), ...lagging.map(targetOf)])
     const needsPod = (name: string) => this.#wantedOn.has(name) && this.deps.cluster.nodesByName.get(name)?.alive
-    return [...suspects].filter((name) => needsPod(name) && this.#podsOn(name).every(isBehind)).length
+    return [...candidates].filter((name) => needsPod(name) && this.#podsOn(name).every(isBehind)).length
   }
 
-  override get standstill(): string | undefined {
-    if (this.rollout !== 'stalled' || this.#waiting.size === 0 || this.#busy.size < this.#allowance) return undefined
-    const limit = `${this.#surges ? 'maxSurge' : 'maxUnavailable'} (${this.#allowance})`
+  override get whyStuck(): string | undefined {
+    if (this.rollout !== 'stalled' || this.#waiting.size === 0 || this.#busy.size < this.#mostBusy) return undefined
+    const limit = `${this.#surges ? 'maxSurge' : 'maxUnavailable'} (${this.#mostBusy})`
     return `${limit} is used up by ${listSome([...this.#busy].sort(compareText))}, so no other node is updated.`
   }
 
@@ -107,7 +107,7 @@ export class DaemonSet extends RevisedWorkload {
   }
 
   /** How many nodes may be busy at a time. */
-  get #allowance(): number {
+  get #mostBusy(): number {
     const { maxSurge = 0, maxUnavailable = 1 } = this.object.spec.updateStrategy?.rollingUpdate ?? {}
     return Math.max(1, scaleIntOrPercent(this.#surges ? maxSurge : maxUnavailable, this.desired, 'up'))
   }
@@ -123,9 +123,9 @@ export class DaemonSet extends RevisedWorkload {
   }
 
   /** A NoSchedule taint keeps a new pod off, but only NoExecute or a lost label removes one that runs. */
-  #judge(node: Node | undefined): { isWanted: boolean; mayStay: boolean } {
+  #shouldRunOn(node: Node | undefined): { isWanted: boolean; mayStay: boolean } {
     const { spec = {} } = this.revisionFor().template
-    const isExcluded = !node || (isInferred(this.metadata) && this.#passedOver.has(node.name))
+    const isExcluded = !node || (isInferred(this.metadata) && this.#hadNoPod.has(node.name))
     if (isExcluded || (spec.nodeName ?? node.name) !== node.name || !matchesNodeAffinity(spec, node)) {
       return { isWanted: false, mayStay: false }
     }
@@ -134,7 +134,7 @@ export class DaemonSet extends RevisedWorkload {
   }
 
   /** Of the pods on one node, the old and the new one that stay for now. Only during a surge may there be both. */
-  #keepers(pods: readonly Pod[], isWanted: boolean): { old?: Pod | undefined; fresh?: Pod | undefined } {
+  #podsToKeep(pods: readonly Pod[], isWanted: boolean): { old?: Pod | undefined; fresh?: Pod | undefined } {
     const candidates = this.#surges ? pods : pods.slice(0, 1)
     const fresh = candidates.find((pod) => this.isCurrent(pod))
     const old = candidates.find((pod) => !this.isCurrent(pod))
@@ -144,27 +144,27 @@ export class DaemonSet extends RevisedWorkload {
     return isNeeded ? { old, fresh } : { fresh }
   }
 
-  #manage(name: string): void {
+  #reconcileNode(name: string): void {
     const node = this.deps.cluster.nodesByName.get(name)
-    const { isWanted, mayStay } = this.#judge(node)
+    const { isWanted, mayStay } = this.#shouldRunOn(node)
     // Pods on a node that the dump lacks are left alone.
     const pods = inOrderOfKeeping(this.#podsOn(name)).filter((pod) => node || !pod.node)
-    if (mayStay && pods.some((pod) => !this.isCurrent(pod))) this.noticeOldPods()
-    const { old, fresh } = this.#keepers(mayStay ? pods : [], isWanted)
+    if (mayStay && pods.some((pod) => !this.isCurrent(pod))) this.recordOldPods()
+    const { old, fresh } = this.#podsToKeep(mayStay ? pods : [], isWanted)
     const reason = mayStay ? 'rollout' : 'its DaemonSet no longer wants this node'
     for (const pod of pods) if (pod !== old && pod !== fresh) this.deletePod(pod, reason)
 
     const isEmpty = this.#surges ? !old && !fresh : this.#podsOn(name).length === 0
-    const isUnserved = !(old ?? fresh)?.available && (isWanted || (node !== undefined && !isEmpty))
+    const isUnavailable = !(old ?? fresh)?.available && (isWanted || (node !== undefined && !isEmpty))
     this.#wantedOn.include(name, isWanted)
     this.#outdated.include(name, old !== undefined)
-    this.#busy.include(name, this.#surges ? old !== undefined && fresh !== undefined : isUnserved)
-    this.#vacant.include(name, isWanted && isEmpty)
+    this.#busy.include(name, this.#surges ? old !== undefined && fresh !== undefined : isUnavailable)
+    this.#lackingPod.include(name, isWanted && isEmpty)
     this.#waiting.include(name, old !== undefined && !fresh)
   }
 
-  #rollOn(): void {
-    for (const name of this.#waiting.firstFew(this.#allowance - this.#busy.size)) {
+  #stepRollout(): void {
+    for (const name of this.#waiting.firstFew(this.#mostBusy - this.#busy.size)) {
       if (!this.#surges) for (const pod of this.#podsOn(name)) this.deletePod(pod, 'rollout')
       else if (!this.#createOn(name)) return
     }
@@ -173,12 +173,12 @@ export class DaemonSet extends RevisedWorkload {
   reconcile(): void {
     checkPodLimit(this)
     if (this.deleted) return
-    for (const name of this.#nodesToVisit.take()) this.#manage(name)
-    for (let name = this.#vacant.first; name !== undefined && this.#createOn(name); name = this.#vacant.first) {
-      this.#vacant.include(name, false)
+    for (const name of this.#nodesToVisit.take()) this.#reconcileNode(name)
+    for (let name = this.#lackingPod.first; name !== undefined && this.#createOn(name); name = this.#lackingPod.first) {
+      this.#lackingPod.include(name, false)
     }
     if (this.rollout === 'stalled' && this.#outdated.size === 0 && this.missing === 0) this.set('progress', 'complete')
-    if (this.replacesOldPods) this.#rollOn()
+    if (this.replacesOldPods) this.#stepRollout()
     if (this.origin && this.desired === 0) {
       this.deps.cluster.notes.add('no-daemon-nodes', `${this.title} selects no node whose taints it tolerates.`)
     }

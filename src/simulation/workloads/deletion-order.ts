@@ -11,24 +11,25 @@ function costOf({ shape }: Pod): number {
 }
 
 /** A small number for each node, and 0 for none. */
-function placeOf({ node }: Pod): number {
+function nodeSlotOf({ node }: Pod): number {
   return (node?.index ?? ABSENT) - ABSENT
 }
 
 /** Which pods a controller sheds: the least advanced, then the cheapest, those among most relatives, the youngest. */
-export function firstToGo(
+export function podsToDelete(
   count: number,
   pods: readonly Pod[],
   { tieBreaker, log }: Chance,
   relatives: readonly Pod[] = [],
 ): Pod[] {
-  const crowds = new Int32Array(1 + relatives.reduce((last, pod) => Math.max(last, placeOf(pod)), 0))
-  for (const pod of relatives) if (!pod.terminating) crowds[placeOf(pod)] = (crowds[placeOf(pod)] ?? 0) + 1
-  const crowdOf = (pod: Pod) => crowds[placeOf(pod)] ?? 0
+  const relativesByNode = new Int32Array(1 + relatives.reduce((last, pod) => Math.max(last, nodeSlotOf(pod)), 0))
+  for (const pod of relatives)
+    if (!pod.terminating) relativesByNode[nodeSlotOf(pod)] = (relativesByNode[nodeSlotOf(pod)] ?? 0) + 1
+  const relativesBeside = (pod: Pod) => relativesByNode[nodeSlotOf(pod)] ?? 0
   const byRank = (a: Pod, b: Pod) =>
     stageOf(a) - stageOf(b) ||
     (a.shape === b.shape ? 0 : costOf(a) - costOf(b)) ||
-    crowdOf(b) - crowdOf(a) ||
+    relativesBeside(b) - relativesBeside(a) ||
     b.createdAt - a.createdAt
   // A pod that stays takes room as one that is placed does, so the highest draws stay.
   const drawOf = ({ key, node }: Pod) => (tieBreaker && node ? tieBreaker(hashOf(key), node) : 0)

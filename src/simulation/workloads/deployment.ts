@@ -11,7 +11,7 @@ import { plural } from '../../kube/wording.js'
 import { checkPodLimit } from './pod-limit.js'
 import { ReplicaSet } from './replica-set.js'
 import { revisionHash } from './revision.js'
-import { DEFAULT_LEEWAY, leewayOf, rollOn, scaleInProportion } from './rolling-update.js'
+import { DEFAULT_ROLLOUT_LIMIT, rolloutLimitsOf, scaleInProportion, stepRollout } from './rolling-update.js'
 import { Stage } from './stages.js'
 import type { WorkloadDeps } from './workload.js'
 import { type SamplePod, Workload, type WorkloadProblem } from './workload.js'
@@ -107,7 +107,7 @@ export class Deployment extends Workload {
     return this.deleted || this.object.spec.paused ? undefined : this.progress
   }
 
-  override get standstill(): string | undefined {
+  override get whyStuck(): string | undefined {
     if (this.object.spec.paused && this.active < this.desired && this.sets.every((set) => set.replicas === 0)) {
       return 'It is paused, so it makes no ReplicaSet.'
     }
@@ -120,8 +120,8 @@ export class Deployment extends Workload {
         : 'Recreate has already removed the old pods.'
     }
     if (oldPods === 0) return undefined
-    const { maxUnavailable } = leewayOf(this.object, this.desired)
-    const written = strategy?.rollingUpdate?.maxUnavailable ?? DEFAULT_LEEWAY
+    const { maxUnavailable } = rolloutLimitsOf(this.object, this.desired)
+    const written = strategy?.rollingUpdate?.maxUnavailable ?? DEFAULT_ROLLOUT_LIMIT
     if (maxUnavailable > 0) return `maxUnavailable (${maxUnavailable}) is used up, so no more old pods may leave.`
     const zero = typeof written === 'number' ? 'is 0' : `(${written} of ${this.desired}) rounds down to 0`
     return `maxUnavailable ${zero}, so no old pod may leave.`
@@ -141,7 +141,7 @@ export class Deployment extends Workload {
     } else if (known.isFromPod && newest) {
       newest.retemplate(withHash(template, own(known.object.metadata?.labels, TEMPLATE_HASH_LABEL) ?? ''))
     }
-    if (replicas !== this.replicas || hasChanged) this.set('altered', true)
+    if (replicas !== this.replicas || hasChanged) this.set('isChanged', true)
     if (paused && hasChanged) {
       this.deps.cluster.notes.add('paused', `${this.title} is paused, so its new template does not roll out.`)
     }
@@ -176,7 +176,7 @@ export class Deployment extends Workload {
   #rescale(): void {
     const active = this.sets.filter((set) => set.replicas > 0 && !set.deleted)
     const only = active.length === 0 && this.object.spec.paused ? (this.newest ?? this.sets.at(-1)) : active[0]
-    if (active.length > 1) scaleInProportion(active, leewayOf(this.object, this.desired))
+    if (active.length > 1) scaleInProportion(active, rolloutLimitsOf(this.object, this.desired))
     else only?.scaleTo(this.desired)
     this.set('scaledFor', this.desired)
     this.deps.workloads.requeue(this)
@@ -203,11 +203,11 @@ export class Deployment extends Workload {
     this.#trackRollout(old)
 
     if (this.object.spec.strategy?.type === 'Recreate') {
-      if (old.some((set) => set.replicas > 0)) this.agreeToOutage()
+      if (old.some((set) => set.replicas > 0)) this.permitOutage()
       for (const set of old) set.scaleTo(0)
       if (old.every((set) => set.pods.length === 0)) (this.newest ?? this.#createNewest()).scaleTo(this.desired)
     } else if (this.sets.every((set) => set.active <= set.desired)) {
-      rollOn(this.newest ?? this.#createNewest(), old, leewayOf(this.object, this.desired))
+      stepRollout(this.newest ?? this.#createNewest(), old, rolloutLimitsOf(this.object, this.desired))
     }
   }
 

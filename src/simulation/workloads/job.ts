@@ -6,7 +6,7 @@ import type { CronJobObject, JobObject } from '../../kube/objects/workloads.js'
 import { Template } from '../../kube/template.js'
 import { plural } from '../../kube/wording.js'
 import type { Termination } from '../events.js'
-import { firstToGo } from './deletion-order.js'
+import { podsToDelete } from './deletion-order.js'
 import { checkPodLimit } from './pod-limit.js'
 import { Revision } from './revision.js'
 import { Stage } from './stages.js'
@@ -88,12 +88,12 @@ export class Job extends Workload {
     if (hasChanged || this.template.isFromPod) this.set('revision', this.#newRevision())
     if (hasChanged) this.#startAnew()
     this.set('template', template)
-    if (this.desired !== desired) this.set('altered', true)
+    if (this.desired !== desired) this.set('isChanged', true)
   }
 
   /** Only a suspended Job may take another template; a hook of Helm or Argo CD gets it by being made again. */
   #startAnew(): void {
-    this.set('altered', true)
+    this.set('isChanged', true)
     if (!this.finished) return
     this.set('finished', false)
     this.set('succeeded', 0)
@@ -116,11 +116,11 @@ export class Job extends Workload {
     const { backoffLimitPerIndex: perIndex, maxFailedIndexes = Number.POSITIVE_INFINITY } = this.spec
     const { backoffLimit = perIndex === undefined ? DEFAULT_BACKOFF_LIMIT : Number.POSITIVE_INFINITY } = this.spec
     const ofIndex = 1 + (this.#earlierFailures.get(pod) ?? 0)
-    const blame = (what: string, rule: string) =>
+    const setProblem = (what: string, rule: string) =>
       this.set('ownProblem', { code: 'failed', message: `${what} fails when it loses a pod (${reason}): ${rule}.` })
     const fail = (rule: string) => {
       this.set('hasFailed', true)
-      blame('The Job', rule)
+      setProblem('The Job', rule)
     }
 
     this.set('failures', this.failures + 1)
@@ -136,7 +136,7 @@ export class Job extends Workload {
     } else {
       this.set('failedIndexes', this.failedIndexes + 1)
       const tooMany = `${plural(ofIndex, 'failure')} is past backoffLimitPerIndex ${perIndex}`
-      blame('An index, and in the end the Job,', ofIndex > perIndex ? tooMany : POLICY_SAYS_SO)
+      setProblem('An index, and in the end the Job,', ofIndex > perIndex ? tooMany : POLICY_SAYS_SO)
       if (this.failedIndexes > maxFailedIndexes) fail(`more than maxFailedIndexes, ${maxFailedIndexes}, have failed`)
     }
   }
@@ -167,12 +167,12 @@ export class Job extends Workload {
     const indexesLeft = (this.spec.completions ?? Number.POSITIVE_INFINITY) - this.succeeded - this.failedIndexes
     const wanted = this.hasFailed ? 0 : Math.max(0, Math.min(this.desired, indexesLeft))
     if (this.active > wanted && (!this.finished || this.deleted)) {
-      const unwanted = firstToGo(this.active - wanted, this.pods, this.deps.cluster.chance)
+      const unwanted = podsToDelete(this.active - wanted, this.pods, this.deps.cluster.chance)
       for (const pod of unwanted) this.deletePod(pod, 'its Job no longer wants it')
     }
     if (this.deps.clock.elapsed < this.backoffUntil) return
     const waitsForExit = (this.spec.podReplacementPolicy ?? (this.spec.podFailurePolicy && 'Failed')) === 'Failed'
-    const present = () => this.countFrom(waitsForExit ? Stage.leaving : Stage.pending)
+    const present = () => this.countFrom(waitsForExit ? Stage.terminating : Stage.pending)
     while (present() < wanted) if (!this.#startPod()) break
   }
 

@@ -11,9 +11,9 @@ const highestFirst = (a: number, b: number) => b - a
 
 /** The ordinals of a StatefulSet at which there is something to do, so that its controller need not visit the rest. */
 export class Ordinals {
-  readonly vacant: SortedSet<number>
+  readonly lackingPod: SortedSet<number>
   /** Those without an available pod. */
-  readonly unserved: SortedSet<number>
+  readonly unavailable: SortedSet<number>
   /** Those whose pod is of an old template, and not yet on its way out. */
   readonly outdated: SortedSet<number>
   /** Those that have a pod and are not wanted. */
@@ -22,22 +22,22 @@ export class Ordinals {
   readonly #end: number
 
   constructor(journal: Journal, start: number, replicas: number) {
-    this.vacant = new SortedSet(journal, lowestFirst)
-    this.unserved = new SortedSet(journal, lowestFirst)
+    this.lackingPod = new SortedSet(journal, lowestFirst)
+    this.unavailable = new SortedSet(journal, lowestFirst)
     this.outdated = new SortedSet(journal, highestFirst)
     this.surplus = new SortedSet(journal, highestFirst)
     this.#start = start
     this.#end = start + replicas
   }
 
-  file(ordinal: number, pod: Pod | undefined, isCurrent: boolean): void {
+  record(ordinal: number, pod: Pod | undefined, isCurrent: boolean): void {
     if (ordinal < this.#start || ordinal >= this.#end) {
       this.surplus.include(ordinal, pod !== undefined)
       return
     }
     const stays = pod !== undefined && !pod.terminating
-    this.vacant.include(ordinal, pod === undefined)
-    this.unserved.include(ordinal, !(stays && pod.available))
+    this.lackingPod.include(ordinal, pod === undefined)
+    this.unavailable.include(ordinal, !(stays && pod.available))
     this.outdated.include(ordinal, stays && !isCurrent)
   }
 }

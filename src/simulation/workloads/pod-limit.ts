@@ -5,7 +5,7 @@ import { MOST_PODS } from '../settings.js'
 import type { Workload } from './workload.js'
 
 /** How many pods the workloads want, each and together. */
-class Demand {
+class WantedPods {
   readonly #byWorkload: JournalledMap<Workload, number>
   readonly total: Cell<number>
 
@@ -14,7 +14,7 @@ class Demand {
     this.total = new Cell(journal, 0)
   }
 
-  declare(workload: Workload, pods: number): void {
+  set(workload: Workload, pods: number): void {
     const before = this.#byWorkload.get(workload) ?? 0
     if (pods === before) return
     this.#byWorkload.set(workload, pods)
@@ -26,11 +26,11 @@ class Demand {
 export function checkPodLimit(workload: Workload): void {
   const { root } = workload
   const wanted = Math.max(root.desired, workload.desired)
-  const demand = root.deps.cluster.part(Demand)
-  demand.declare(root, wanted)
-  if (demand.total.value <= MOST_PODS) return
+  const wantedPods = root.deps.cluster.part(WantedPods)
+  wantedPods.set(root, wanted)
+  if (wantedPods.total.value <= MOST_PODS) return
 
-  const others = wanted > MOST_PODS ? '' : `, which makes ${demand.total.value} with other workloads`
+  const others = wanted > MOST_PODS ? '' : `, which makes ${wantedPods.total.value} with other workloads`
   const problem = `${root.title} wants ${wanted} pods${others}: past the limit of ${MOST_PODS} in one run`
   throw new InputError(problem, root.origin?.source)
 }

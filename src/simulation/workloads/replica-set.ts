@@ -3,7 +3,7 @@ import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { ReplicaSetObject, ReplicationControllerObject } from '../../kube/objects/workloads.js'
 import { Template } from '../../kube/template.js'
-import { firstToGo } from './deletion-order.js'
+import { podsToDelete } from './deletion-order.js'
 import { checkPodLimit } from './pod-limit.js'
 import { Revision } from './revision.js'
 import type { WorkloadDeps } from './workload.js'
@@ -61,12 +61,12 @@ export class ReplicaSet extends Workload {
   update(entry: Entry<'ReplicaSet' | 'ReplicationController'>): void {
     const { replicas, object: before } = this
     this.set('object', entry.object)
-    if (replicas !== this.replicas) this.set('altered', true)
+    if (replicas !== this.replicas) this.set('isChanged', true)
     this.deps.workloads.requeue(this)
     if (entry.object.spec.template === before.spec.template) return
     const template = Template.of(entry)
     const hasChanged = this.isChange(this.template.compare(template))
-    if (hasChanged) this.set('altered', true)
+    if (hasChanged) this.set('isChanged', true)
     if (hasChanged || this.template.isFromPod) this.retemplate(template)
   }
 
@@ -80,7 +80,8 @@ export class ReplicaSet extends Workload {
       const reason = this.parent?.rollout === 'stalled' ? 'rollout' : 'scaled down'
       // Upstream finds a pod's relatives through its set's owner, so a set without one does not mind crowding.
       const relatives = controllerOf(this.metadata) ? this.root.allPods : []
-      for (const pod of firstToGo(surplus, this.pods, this.deps.cluster.chance, relatives)) this.deletePod(pod, reason)
+      for (const pod of podsToDelete(surplus, this.pods, this.deps.cluster.chance, relatives))
+        this.deletePod(pod, reason)
     }
   }
 

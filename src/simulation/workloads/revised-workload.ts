@@ -107,7 +107,7 @@ export abstract class RevisedWorkload extends Workload {
       const [earlier] = [...this.#earlier].find(([, each]) => each.compare(template) === 'same') ?? []
       this.#earlier.set(this.templateKey, this.template)
       this.set('templateKey', earlier ?? `applied ${this.#earlier.size}`)
-      this.set('altered', true)
+      this.set('isChanged', true)
     } else if (this.template.isFromPod) {
       for (const [label, key] of this.#keysByLabel)
         if (key === this.templateKey) this.#register(label, key, template.object)
@@ -132,9 +132,9 @@ export abstract class RevisedWorkload extends Workload {
     return this.object.spec.updateStrategy?.type !== 'OnDelete'
   }
 
-  protected noticeOldPods(): void {
+  protected recordOldPods(): void {
     if (this.replacesOldPods && this.progress !== 'stalled') this.set('progress', 'stalled')
-    if (this.replacesOldPods || !this.altered) return
+    if (this.replacesOldPods || !this.isChanged) return
     const message = `${this.title} updates OnDelete, so its pods keep their old template until they are deleted.`
     this.deps.cluster.notes.add('on-delete', message)
   }

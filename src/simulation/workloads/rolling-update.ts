@@ -4,20 +4,20 @@ import { scaleIntOrPercent } from '../../kube/quantity.js'
 import type { ReplicaSet } from './replica-set.js'
 
 /** How far a rolling update may stray from the desired number of pods. */
-export interface Leeway {
+export interface RolloutLimits {
   readonly desired: number
   readonly maxSurge: number
   readonly maxUnavailable: number
 }
 
-export const DEFAULT_LEEWAY = '25%'
+export const DEFAULT_ROLLOUT_LIMIT = '25%'
 
 /** A surge rounds up and unavailability rounds down; if both come to 0, one pod may be unavailable after all. */
-export function leewayOf({ spec }: DeploymentObject, desired: number): Leeway {
+export function rolloutLimitsOf({ spec }: DeploymentObject, desired: number): RolloutLimits {
   if (spec.strategy?.type === 'Recreate') return { desired, maxSurge: 0, maxUnavailable: 0 }
   const written = spec.strategy?.rollingUpdate
-  const maxSurge = scaleIntOrPercent(written?.maxSurge ?? DEFAULT_LEEWAY, desired, 'up')
-  const unavailable = scaleIntOrPercent(written?.maxUnavailable ?? DEFAULT_LEEWAY, desired, 'down')
+  const maxSurge = scaleIntOrPercent(written?.maxSurge ?? DEFAULT_ROLLOUT_LIMIT, desired, 'up')
+  const unavailable = scaleIntOrPercent(written?.maxUnavailable ?? DEFAULT_ROLLOUT_LIMIT, desired, 'down')
   return { desired, maxSurge, maxUnavailable: Math.min(desired, maxSurge === 0 && unavailable === 0 ? 1 : unavailable) }
 }
 
@@ -34,10 +34,10 @@ function shrink(sets: readonly ReplicaSet[], most: number, spare: (set: ReplicaS
 }
 
 /** One step of the Deployment controller. It is called again when the sets have acted on it. */
-export function rollOn(
+export function stepRollout(
   newest: ReplicaSet,
   old: readonly ReplicaSet[],
-  { desired, maxSurge, maxUnavailable }: Leeway,
+  { desired, maxSurge, maxUnavailable }: RolloutLimits,
 ): void {
   const total = newest.replicas + replicasOf(old)
   const grown = Math.min(desired, newest.replicas + Math.max(0, desired + maxSurge - total))
@@ -55,7 +55,7 @@ export function rollOn(
 }
 
 /** A change of `replicas` in the middle of a rollout is shared out among the sets by their size. */
-export function scaleInProportion(sets: readonly ReplicaSet[], { desired, maxSurge }: Leeway): void {
+export function scaleInProportion(sets: readonly ReplicaSet[], { desired, maxSurge }: RolloutLimits): void {
   const [before, after] = [replicasOf(sets), desired > 0 ? desired + maxSurge : 0]
   const largestFirst = (after > before ? sets.toReversed() : sets).toSorted((a, b) => b.replicas - a.replicas)
   let left = after - before

@@ -21,7 +21,7 @@ export class StatefulSet extends RevisedWorkload {
   readonly object: StatefulSetObject
   readonly isOrdered: boolean
   /** The template key of the pods below the partition. */
-  readonly settledKey: string
+  readonly currentKey: string
   /** Worked out when the controller first runs, and again after each update. */
   readonly ordinals: Ordinals | undefined = undefined
   readonly #byOrdinal = new JournalledMap<number, Pod>(this.journal)
@@ -32,7 +32,7 @@ export class StatefulSet extends RevisedWorkload {
     const { object } = entry
     this.object = object
     this.isOrdered = object.spec.podManagementPolicy !== 'Parallel'
-    this.settledKey = this.templateKey
+    this.currentKey = this.templateKey
     this.#cameWithMaxUnavailable = maxUnavailableOf(object) !== undefined
   }
 
@@ -50,7 +50,7 @@ export class StatefulSet extends RevisedWorkload {
     if (Number.isNaN(ordinal)) return
     const holder = pod.gone ? undefined : pod
     if (this.#byOrdinal.get(ordinal) !== holder) this.#byOrdinal.set(ordinal, holder)
-    this.ordinals?.file(ordinal, holder, this.isCurrent(pod))
+    this.ordinals?.record(ordinal, holder, this.isCurrent(pod))
   }
 
   get replicas(): number {
@@ -74,7 +74,7 @@ export class StatefulSet extends RevisedWorkload {
     return this.#start + (this.replacesOldPods ? (this.object.spec.updateStrategy?.rollingUpdate?.partition ?? 0) : 0)
   }
 
-  override get standstill(): string | undefined {
+  override get whyStuck(): string | undefined {
     const stuck = this.pods.filter((pod) => pod.terminating && !pod.node?.alive)
     if (stuck.length > 0) {
       const pods = listSome(stuck.map(({ name }) => name))
@@ -83,10 +83,10 @@ export class StatefulSet extends RevisedWorkload {
       const until = `until ${nodes.length > 1 ? 'those nodes are' : 'that node is'} deleted or tainted out-of-service`
       return `${pods} ${stay} Terminating on dead ${listSome(nodes)}, and ${are} not replaced ${until}.`
     }
-    const taken = this.ordinals?.vacant.first
+    const taken = this.ordinals?.lackingPod.first
     if (taken !== undefined && this.#isTaken(taken))
       return `A pod that is not its own has the name ${this.name}-${taken}.`
-    const { first, last } = this.ordinals?.unserved ?? {}
+    const { first, last } = this.ordinals?.unavailable ?? {}
     const awaited = this.#byOrdinal.get((this.isOrdered ? first : last) ?? -1)
     if (!awaited) return undefined
     if (this.rollout === 'stalled') return `The update goes no further until ${awaited.name} is Ready.`
@@ -103,7 +103,7 @@ export class StatefulSet extends RevisedWorkload {
     this.retemplate(entry)
     this.set('object', entry.object)
     const hasMoved = start !== this.#start || (wasKnown && partition !== this.#partition)
-    if (replicas !== this.replicas || hasMoved) this.set('altered', true)
+    if (replicas !== this.replicas || hasMoved) this.set('isChanged', true)
 
     this.set('ordinals', undefined)
   }
@@ -115,9 +115,9 @@ export class StatefulSet extends RevisedWorkload {
   #indexOrdinals(): Ordinals {
     const ordinals = new Ordinals(this.journal, this.#start, this.desired)
     for (let ordinal = this.#start + this.desired - 1; ordinal >= this.#start; ordinal--) {
-      if (!this.#byOrdinal.has(ordinal)) ordinals.file(ordinal, undefined, false)
+      if (!this.#byOrdinal.has(ordinal)) ordinals.record(ordinal, undefined, false)
     }
-    for (const [ordinal, pod] of this.#byOrdinal) ordinals.file(ordinal, pod, this.isCurrent(pod))
+    for (const [ordinal, pod] of this.#byOrdinal) ordinals.record(ordinal, pod, this.isCurrent(pod))
     this.set('ordinals', ordinals)
     return ordinals
   }
@@ -130,7 +130,7 @@ export class StatefulSet extends RevisedWorkload {
       persistentVolumeClaim: { claimName: `${metadata?.name}-${name}` },
     }))
     const labels = { 'statefulset.kubernetes.io/pod-name': name, 'apps.kubernetes.io/pod-index': String(ordinal) }
-    const revision = this.revisionFor(isCurrent ? this.templateKey : this.settledKey)
+    const revision = this.revisionFor(isCurrent ? this.templateKey : this.currentKey)
     const admitted = revision.admitOne(labels, ({ volumes = [] }) => {
       const all = [...claims, ...volumes.filter((volume) => !claims.some((claim) => claim.name === volume.name))]
       return { hostname: name, subdomain: serviceName, volumes: all.length > 0 ? all : undefined }
@@ -139,16 +139,16 @@ export class StatefulSet extends RevisedWorkload {
   }
 
   /** Returns whether the controller may go on: in ordered mode, only once every pod is available. */
-  #fill({ vacant, unserved }: Ordinals): boolean {
-    while (vacant.first !== undefined && (!this.isOrdered || vacant.first === unserved.first)) {
-      if (this.#isTaken(vacant.first)) {
+  #createMissing({ lackingPod, unavailable }: Ordinals): boolean {
+    while (lackingPod.first !== undefined && (!this.isOrdered || lackingPod.first === unavailable.first)) {
+      if (this.#isTaken(lackingPod.first)) {
         this.deps.workloads.waitForAdmission(this)
         return false
       }
-      const { name, admitted } = this.#podAt(vacant.first)
+      const { name, admitted } = this.#podAt(lackingPod.first)
       if (!this.createPod(admitted, name)) return false
     }
-    return !this.isOrdered || unserved.size === 0
+    return !this.isOrdered || unavailable.size === 0
   }
 
   #deleteAt(ordinals: readonly number[], reason: string): void {
@@ -157,9 +157,9 @@ export class StatefulSet extends RevisedWorkload {
 
   /** Returns whether the controller may go on. */
   #scaleDown({ surplus }: Ordinals): boolean {
-    const doomed = surplus.firstFew(this.isOrdered ? 1 : surplus.size)
-    this.#deleteAt(doomed, 'scaled down')
-    return !this.isOrdered || doomed.length === 0
+    const toDelete = surplus.firstFew(this.isOrdered ? 1 : surplus.size)
+    this.#deleteAt(toDelete, 'scaled down')
+    return !this.isOrdered || toDelete.length === 0
   }
 
   /** The API server drops the field while its feature gate is off, and fills it in while it is on. */
@@ -172,30 +172,30 @@ export class StatefulSet extends RevisedWorkload {
   }
 
   /** From the highest ordinal down, replacing no more at a time than may be unavailable. */
-  #rollOn({ outdated, unserved }: Ordinals): void {
+  #stepRollout({ outdated, unavailable }: Ordinals): void {
     if (outdated.size === 0) return
     const allowed = this.#mostUnavailable()
     // Going one by one, the controller looks no lower than the pod that is next.
-    const unavailable = allowed > 1 ? unserved.size : Number((unserved.last ?? -1) > (outdated.first ?? -1))
-    const next = outdated.firstFew(allowed - unavailable).filter((ordinal) => ordinal >= this.#partition)
+    const down = allowed > 1 ? unavailable.size : Number((unavailable.last ?? -1) > (outdated.first ?? -1))
+    const next = outdated.firstFew(allowed - down).filter((ordinal) => ordinal >= this.#partition)
     this.#deleteAt(next, 'rollout')
   }
 
-  #trackRollout({ outdated, unserved }: Ordinals): void {
+  #trackRollout({ outdated, unavailable }: Ordinals): void {
     const oldest = this.#byOrdinal.get(outdated.last ?? -1)
-    const settledKey = oldest ? this.templateKeyOfPod(oldest) : unserved.size === 0 ? this.templateKey : undefined
-    if (settledKey && settledKey !== this.settledKey) this.set('settledKey', settledKey)
+    const currentKey = oldest ? this.templateKeyOfPod(oldest) : unavailable.size === 0 ? this.templateKey : undefined
+    if (currentKey && currentKey !== this.currentKey) this.set('currentKey', currentKey)
 
     const isRunning = (ordinal: number) => {
       const pod = this.#byOrdinal.get(ordinal)
       return ordinal < this.#partition || (pod !== undefined && stageOf(pod) >= Stage.starting)
     }
     if ((outdated.first ?? -1) >= this.#partition) {
-      this.noticeOldPods()
+      this.recordOldPods()
     } else if (this.rollout === 'stalled') {
-      if (unserved.firstFew(unserved.size).every(isRunning)) this.set('progress', 'complete')
+      if (unavailable.firstFew(unavailable.size).every(isRunning)) this.set('progress', 'complete')
     }
-    if (oldest && this.altered && this.replacesOldPods && this.rollout !== 'stalled') {
+    if (oldest && this.isChanged && this.replacesOldPods && this.rollout !== 'stalled') {
       const message = `The partition of ${this.title} keeps ${plural(outdated.size, 'pod')} at the old template.`
       this.deps.cluster.notes.add('partition', message)
     }
@@ -206,7 +206,7 @@ export class StatefulSet extends RevisedWorkload {
     if (this.deleted) return
     const ordinals = this.ordinals ?? this.#indexOrdinals()
     this.#trackRollout(ordinals)
-    if (this.#fill(ordinals) && this.#scaleDown(ordinals) && this.replacesOldPods) this.#rollOn(ordinals)
+    if (this.#createMissing(ordinals) && this.#scaleDown(ordinals) && this.replacesOldPods) this.#stepRollout(ordinals)
   }
 
   override *moreReplicas(): Generator<SamplePod> {

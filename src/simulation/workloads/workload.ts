@@ -82,7 +82,7 @@ export abstract class Workload {
   /** Whether the cluster did not have it before it was applied. */
   readonly isNew: boolean = false
   /** Whether applying it asked for anything that was not asked for before. */
-  readonly altered: boolean = false
+  readonly isChanged: boolean = false
   /** Whether it was applied, and nothing tells if its pod template is as it was. */
   readonly mayHaveChanged: boolean = false
   readonly deleted: boolean = false
@@ -92,7 +92,7 @@ export abstract class Workload {
   /** Each change in the number of its available pods. */
   readonly serving: readonly ServingSample[] = []
   /** When its own strategy or budget let its last pods go. */
-  readonly agreedOutages: readonly number[] = []
+  readonly permittedOutages: readonly number[] = []
   /** For each stage, how many of its pods and its children's are at it. */
   readonly stages: readonly number[] = [0, 0, 0, 0, 0, 0]
   readonly baseline: Baseline | undefined = undefined
@@ -150,7 +150,7 @@ export abstract class Workload {
   afterLoad(): void {}
 
   /** One of its own pods has begun to terminate. */
-  podTerminating(_pod: Pod, _ending: Termination): void {}
+  podTerminating(_pod: Pod, _termination: Termination): void {}
 
   /** One of its own pods has run to its end, and is about to go. */
   podSucceeded(_pod: Pod): void {}
@@ -214,7 +214,7 @@ export abstract class Workload {
   }
 
   /** Why its controller goes no further, for a rollout that has stalled or a set that is short. */
-  get standstill(): string | undefined {
+  get whyStuck(): string | undefined {
     return undefined
   }
 
@@ -244,7 +244,7 @@ export abstract class Workload {
   }
 
   get placed(): number {
-    return this.countFrom(Stage.stranded)
+    return this.countFrom(Stage.cannotStart)
   }
 
   get available(): number {
@@ -267,8 +267,8 @@ export abstract class Workload {
     return this.deps.assumesHiddenChanges.value
   }
 
-  agreeToOutage(): void {
-    this.journal.push(this.agreedOutages, this.deps.clock.elapsed)
+  permitOutage(): void {
+    this.journal.push(this.permittedOutages, this.deps.clock.elapsed)
   }
 
   protected get referenceToSelf(): OwnerReference {
@@ -286,8 +286,8 @@ export abstract class Workload {
   /** Makes a pod, unless admission or a quota objects: then that becomes its problem. */
   protected createPod(admitted: Admitted, name?: string): Pod | undefined {
     if (admitted.refusal !== undefined) return this.#reject({ code: 'refused', message: admitted.refusal })
-    const objection = this.deps.cluster.part(Quotas).objectionTo(admitted.shape)
-    if (objection) return this.#reject({ code: objection.lasting ? 'refused' : 'quota', message: objection.message })
+    const refusal = this.deps.cluster.part(Quotas).refusalOf(admitted.shape)
+    if (refusal) return this.#reject({ code: refusal.isPermanent ? 'refused' : 'quota', message: refusal.message })
     return this.deps.pods.create(this, name ?? this.freshPodName(), admitted.shape)
   }
 

@@ -101,14 +101,14 @@ export class VolcanoJob extends Workload implements JobState {
     const { spec } = withVolcanoDefaults(entry.object)
     const sizes = ({ minAvailable, priorityClassName, tasks }: VolcanoJobSpec) =>
       JSON.stringify([minAvailable, priorityClassName, tasks.map((task) => [task.replicas, task.minAvailable])])
-    if (sizes(spec) !== sizes(this.spec)) this.set('altered', true)
+    if (sizes(spec) !== sizes(this.spec)) this.set('isChanged', true)
 
     // The controller has written the names of the claims that it made into the stored volumes.
     const keepsVolumes = !isInferred(this.metadata)
     this.set('spec', keepsVolumes ? { ...spec, volumes: this.spec.volumes } : spec)
     const isWanted = (pod: Pod) =>
       spec.tasks.some((task) => task.name === taskOf(pod.shape) && podIndexOf(pod) < task.replicas)
-    this.policies.dismiss(
+    this.policies.deletePods(
       this.pods.filter((pod) => !isWanted(pod)),
       'scaled down',
     )
@@ -136,7 +136,7 @@ export class VolcanoJob extends Workload implements JobState {
   end(reason: string, failure?: string): void {
     this.set('isOver', true)
     if (failure) this.set('ownProblem', { code: 'failed', message: failure })
-    this.policies.dismiss(this.pods, reason)
+    this.policies.deletePods(this.pods, reason)
     this.deleteGroup()
   }
 

@@ -4,7 +4,7 @@ import type { PodSpec, ResourceList } from '../../../kube/objects/pod.js'
 import { formatAmount } from '../../../kube/quantity.js'
 import { isExtendedResource, isHugePages, podLimits, podRequests } from '../../../kube/requests.js'
 import type { VolcanoGangSpec } from '../gang.js'
-import { POD_COUNT, Sum } from '../scheduler/amounts.js'
+import { POD_COUNT, ResourceSum } from '../scheduler/amounts.js'
 import type { VolcanoJobSpec, VolcanoTask } from './defaults.js'
 
 /** The `minAvailable` pods that a Job is admitted for: so many of each template, the most urgent first. */
@@ -27,8 +27,8 @@ function essentialPods({ tasks, minAvailable }: VolcanoJobSpec, objects: ObjectS
 }
 
 /** From the templates as written: a resource that is given only as a limit is missing, though the pods request it. */
-function minimumOf(spec: VolcanoJobSpec, objects: ObjectStore, amountsOf = podRequests): Sum {
-  const sum = new Sum()
+function minimumOf(spec: VolcanoJobSpec, objects: ObjectStore, amountsOf = podRequests): ResourceSum {
+  const sum = new ResourceSum()
   for (const [podSpec, count] of essentialPods(spec, objects)) if (count > 0) sum.add(amountsOf(podSpec), count)
   return sum
 }

@@ -74,7 +74,7 @@ export class JobPolicies {
   }
 
   /** Deletes pods for the controller's own reasons. */
-  dismiss(pods: readonly Pod[], reason: string): void {
+  deletePods(pods: readonly Pod[], reason: string): void {
     const { deps } = this.#job
     for (const pod of [...pods]) {
       this.#dismissed.add(pod)
@@ -115,7 +115,7 @@ export class JobPolicies {
     } else if (this.retries.value - this.#retriesBefore >= MOST_RESTARTS) {
       job.end(reason, `The job restarts again and again on ${trigger}, and is not followed past ${restarts}.`)
     } else {
-      this.dismiss(this.#targetsOf(order), reason)
+      this.deletePods(this.#targetsOf(order), reason)
       if (action !== 'RestartJob') return
       this.version.set(this.version.value + 1)
       job.deleteGroup()

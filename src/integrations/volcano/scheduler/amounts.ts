@@ -8,7 +8,7 @@ import { type Amounts, isExtendedResource, isHugePages } from '../../../kube/req
 export const POD_COUNT = 'pods'
 
 /** A sum of amounts, in which an absent resource counts as 0. */
-export class Sum extends Map<string, number> {
+export class ResourceSum extends Map<string, number> {
   of(resource: string): number {
     return this.get(resource) ?? 0
   }
@@ -19,25 +19,27 @@ export class Sum extends Map<string, number> {
   }
 
   /** What it has more of than `other`. */
-  beyond(other: Amounts): Sum {
-    return new Sum([...this].map(([resource, amount]) => [resource, Math.max(0, amount - (other.get(resource) ?? 0))]))
+  beyond(other: Amounts): ResourceSum {
+    return new ResourceSum(
+      [...this].map(([resource, amount]) => [resource, Math.max(0, amount - (other.get(resource) ?? 0))]),
+    )
   }
 }
 
-export function requestsOf(pods: readonly Pod[]): Sum {
-  const sum = new Sum([[POD_COUNT, pods.length]])
+export function requestsOf(pods: readonly Pod[]): ResourceSum {
+  const sum = new ResourceSum([[POD_COUNT, pods.length]])
   for (const [{ requests }, alike] of groupBy(pods, ({ shape }) => shape.demands)) sum.add(requests, alike.length)
   return sum
 }
 
 /** Volcano passes over quota names such as `requests.cpu` and `count/pods`. */
-export function amountsIn(list: ResourceList = {}): Sum {
+export function amountsIn(list: ResourceList = {}): ResourceSum {
   const isResource = (name: string) =>
     /^(cpu|memory|ephemeral-storage|pods)$/.test(name) ||
     isHugePages(name) ||
     (isExtendedResource(name) && !name.startsWith('count/'))
   const resources = Object.entries(list).filter(([name]) => isResource(name))
-  return new Sum(resources.map(([name, quantity]) => [name, amountOf(name, quantity)]))
+  return new ResourceSum(resources.map(([name, quantity]) => [name, amountOf(name, quantity)]))
 }
 
 /** The resources that a limit is tested on. */

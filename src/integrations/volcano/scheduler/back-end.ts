@@ -10,7 +10,7 @@ import { Scheduler } from '../../../scheduler/scheduler.js'
 import type { ControlPlane } from '../../../simulation/control-plane.js'
 import type { ObjectChange } from '../../../simulation/controller.js'
 import { Gangs } from '../../../simulation/gangs/gangs.js'
-import type { Wait } from '../../../simulation/gangs/waits.js'
+import type { GangWait } from '../../../simulation/gangs/waits.js'
 import type { NamedBackEnd } from '../../../simulation/scheduling/back-end.js'
 import type { Workload } from '../../../simulation/workloads/workload.js'
 import { VOLCANO_SCHEDULER, VolcanoGang } from '../gang.js'
@@ -161,7 +161,7 @@ export class Volcano implements NamedBackEnd {
     }
   }
 
-  whyWaiting(gang: Gang): Wait | undefined {
+  whyWaiting(gang: Gang): GangWait | undefined {
     return this.#waits().of(gang)
   }
 

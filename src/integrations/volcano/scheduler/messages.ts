@@ -8,9 +8,9 @@ import { needs } from '../../../simulation/gangs/waits.js'
 import type { Workloads } from '../../../simulation/workloads/workloads.js'
 import type { VolcanoGang } from '../gang.js'
 import { exceeds } from './amounts.js'
-import { type Objection, OVERCOMMIT } from './enqueue.js'
+import { type Excess, OVERCOMMIT } from './enqueue.js'
 import { DEFAULT_QUEUE, findQueue, type QueueShare, stateOf } from './queues.js'
-import type { Session, Standing } from './session.js'
+import type { JobInfo, Session } from './session.js'
 
 /** Shares and overcommitted totals have fractions. */
 function amount(resource: string, value: number): string {
@@ -39,8 +39,8 @@ function describeCeiling(session: Session, queue: QueueShare, resource: string):
   return ceiling < session.total(resource) ? "the cluster less other queues' guarantees" : 'all that the cluster has'
 }
 
-function describeObjection(session: Session, queue: QueueShare, objection: Objection): string {
-  const { by, resource, needed, limit, used, claimed } = objection
+function describeExcess(session: Session, queue: QueueShare, excess: Excess): string {
+  const { by, resource, needed, limit, used, claimed } = excess
   const limitText =
     by === 'cluster'
       ? `Volcano admits up to ${amount(resource, limit)} (${OVERCOMMIT} times the cluster's ${amount(resource, session.total(resource))})`
@@ -55,15 +55,15 @@ function describeObjection(session: Session, queue: QueueShare, objection: Objec
 export function notAdmitted(
   workloads: Pick<Workloads, 'ofGang'>,
   session: Session,
-  { queue }: Standing,
-  objections: readonly Objection[],
+  { queue }: JobInfo,
+  excesses: readonly Excess[],
 ): string {
-  const ownFault = objections.find(({ needed, used, limit }) => exceeds(needed + used, limit))
-  const objection = ownFault ?? (objections[0] as Objection)
-  const numbers = describeObjection(session, queue, objection)
-  const claimants = ownFault ? [] : objection.claimants()
+  const withoutClaims = excesses.find(({ needed, used, limit }) => exceeds(needed + used, limit))
+  const excess = withoutClaims ?? (excesses[0] as Excess)
+  const numbers = describeExcess(session, queue, excess)
+  const claimants = withoutClaims ? [] : excess.claimants()
   if (claimants.length === 0)
-    return `not admitted by ${objection.by === 'cluster' ? 'the cluster' : `queue ${queue.name}`}: ${numbers}`
+    return `not admitted by ${excess.by === 'cluster' ? 'the cluster' : `queue ${queue.name}`}: ${numbers}`
   const names = claimants.map((gang) => {
     const { namespace, name } = workloads.ofGang(gang) ?? gang.group
     return `${namespace}/${name}`
@@ -71,11 +71,11 @@ export function notAdmitted(
   return `held out by stuck gang ${listSome(names, 1)}: ${numbers} An admitted gang that cannot start keeps its claim for ever.`
 }
 
-export function overShare(session: Session, { queue }: Standing, resource: string, shortfall?: Shortfall): string {
+export function overShare(session: Session, { queue }: JobInfo, resource: string, shortfall?: Shortfall): string {
   const deserved = queue.deserved.of(resource)
-  const rivals = [...session.queues.values()].filter(({ demand }) => demand.of(resource) > 0)
+  const competing = [...session.queues.values()].filter(({ demand }) => demand.of(resource) > 0)
   const basis = exceeds(queue.ceiling(resource), deserved)
-    ? `by weight ${queue.weight} of ${sumOf(rivals, ({ weight }) => weight)}, from the cluster's ${amount(resource, session.total(resource))}`
+    ? `by weight ${queue.weight} of ${sumOf(competing, ({ weight }) => weight)}, from the cluster's ${amount(resource, session.total(resource))}`
     : describeCeiling(session, queue, resource)
   const outcome = shortfall ? `; the ${needs(shortfall)}, and the share covers ${shortfall.count}` : ''
   return `over the share of queue ${queue.name}: the queue deserves ${amount(resource, deserved)} ${resource} (${basis}) and holds ${amount(resource, queue.held.of(resource))}${outcome}.`

@@ -4,7 +4,7 @@ import type { ObjectOf } from '../../../kube/kinds.js'
 import type { Amounts } from '../../../kube/requests.js'
 import { dominantShare } from '../../../kube/requests.js'
 import { epochSeconds } from '../../../kube/time.js'
-import { amountsIn, askedFor, exceeds, Sum } from './amounts.js'
+import { amountsIn, askedFor, exceeds, ResourceSum } from './amounts.js'
 
 type QueueObject = ObjectOf<'Queue'>
 
@@ -27,13 +27,13 @@ export class QueueShare {
   readonly object: QueueObject
   readonly name: string
   readonly weight: number
-  readonly guarantee: Sum
-  readonly capability: Sum
+  readonly guarantee: ResourceSum
+  readonly capability: ResourceSum
   /** By its placed pods. */
-  readonly held = new Sum()
+  readonly held = new ResourceSum()
   /** By its pods, placed or Pending. */
-  readonly demand = new Sum()
-  readonly deserved = new Sum()
+  readonly demand = new ResourceSum()
+  readonly deserved = new ResourceSum()
   readonly #unguaranteed: (resource: string) => number
 
   constructor(object: QueueObject, unguaranteed: (resource: string) => number) {
@@ -61,7 +61,7 @@ export class QueueShare {
   }
 
   /** The resource of which the queue would hold more than it deserves. */
-  overdrawnBy(requests: Amounts, alsoHeld?: Sum): string | undefined {
+  overdrawnBy(requests: Amounts, alsoHeld?: ResourceSum): string | undefined {
     const held = (name: string) => this.held.of(name) + (alsoHeld?.of(name) ?? 0)
     return askedFor(requests).find(([name, amount]) => exceeds(held(name) + amount, this.deserved.of(name)))?.[0]
   }
@@ -76,15 +76,15 @@ export function inQueueOrder(a: QueueShare, b: QueueShare): number {
 /** Shares a resource out by weight, within each queue's ceiling, demand and guarantee, until none can take more. */
 export function shareOut(resource: string, total: number, queues: readonly QueueShare[]): void {
   const mostFor = (queue: QueueShare) => Math.min(queue.ceiling(resource), queue.demand.of(resource))
-  for (let hungry = queues; ; ) {
+  for (let unsatisfied = queues; ; ) {
     const left = Math.max(0, total - sumOf(queues, ({ deserved }) => deserved.of(resource)))
-    const weights = sumOf(hungry, ({ weight }) => weight)
-    for (const queue of hungry) {
+    const weights = sumOf(unsatisfied, ({ weight }) => weight)
+    for (const queue of unsatisfied) {
       const offered = queue.deserved.of(resource) + (left * queue.weight) / weights
       queue.deserved.set(resource, Math.max(Math.min(offered, mostFor(queue)), queue.guarantee.of(resource)))
     }
-    const stillHungry = hungry.filter((queue) => queue.deserved.of(resource) < mostFor(queue))
-    if (stillHungry.length === hungry.length) return
-    hungry = stillHungry
+    const stillUnsatisfied = unsatisfied.filter((queue) => queue.deserved.of(resource) < mostFor(queue))
+    if (stillUnsatisfied.length === unsatisfied.length) return
+    unsatisfied = stillUnsatisfied
   }
 }

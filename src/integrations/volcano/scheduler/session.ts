@@ -3,22 +3,22 @@ import { totalOf } from '../../../cluster/totals.js'
 import { compareText, getOrCreate } from '../../../kube/collections.js'
 import { dominantShare } from '../../../kube/requests.js'
 import type { VolcanoGang, VolcanoGangSpec } from '../gang.js'
-import { amountsIn, requestsOf, Sum } from './amounts.js'
+import { amountsIn, ResourceSum, requestsOf } from './amounts.js'
 import { DEFAULT_QUEUE, findQueue, inQueueOrder, QueueShare, shareOut } from './queues.js'
 
 /** A gang's account in one cycle. */
-export interface Standing {
+export interface JobInfo {
   readonly gang: VolcanoGang
   readonly spec: VolcanoGangSpec
   readonly queue: QueueShare
   readonly priority: number
-  readonly held: Sum
+  readonly held: ResourceSum
   isReady: boolean
   /** Its dominant share of the cluster. */
   share: number
 }
 
-export function inJobOrder(a: Standing, b: Standing): number {
+export function inJobOrder(a: JobInfo, b: JobInfo): number {
   return (
     b.priority - a.priority ||
     Number(a.isReady) - Number(b.isReady) ||
@@ -29,7 +29,7 @@ export function inJobOrder(a: Standing, b: Standing): number {
   )
 }
 
-export function byQueueThenJob(a: Standing, b: Standing): number {
+export function byQueueThenJob(a: JobInfo, b: JobInfo): number {
   return a.queue === b.queue ? inJobOrder(a, b) : inQueueOrder(a.queue, b.queue)
 }
 
@@ -37,9 +37,9 @@ export function byQueueThenJob(a: Standing, b: Standing): number {
 export class Session {
   readonly cluster: Cluster
   /** Only of the gangs whose group and queue exist. */
-  readonly standings = new Map<VolcanoGang, Standing>()
+  readonly jobs = new Map<VolcanoGang, JobInfo>()
   readonly queues = new Map<string, QueueShare>()
-  readonly #guaranteed = new Sum()
+  readonly #guaranteed = new ResourceSum()
 
   constructor(cluster: Cluster, gangs: Iterable<VolcanoGang>) {
     this.cluster = cluster
@@ -62,14 +62,14 @@ export class Session {
     queue.held.add(held)
     queue.demand.add(held).add(requestsOf(gang.waiting))
     const share = this.shareOf(held)
-    this.standings.set(gang, { gang, spec, queue, priority, held, share, isReady: gang.secured.isMet })
+    this.jobs.set(gang, { gang, spec, queue, priority, held, share, isReady: gang.placedCount.isMet })
   }
 
   total(resource: string): number {
     return totalOf(resource, this.cluster)
   }
 
-  shareOf(held: Sum): number {
+  shareOf(held: ResourceSum): number {
     return dominantShare(held, (resource) => this.total(resource))
   }
 }

@@ -6,21 +6,21 @@ import type { PendingReason } from '../../../scheduler/pending-reason.js'
 import { pendingReasonOf } from '../../../scheduler/pending-reason.js'
 import { Scheduler } from '../../../scheduler/scheduler.js'
 import type { ControlPlane } from '../../../simulation/control-plane.js'
-import { certain, type Wait, Waits } from '../../../simulation/gangs/waits.js'
+import { type GangWait, GangWaits, waitBecause } from '../../../simulation/gangs/waits.js'
 import { VOLCANO_SCHEDULER, type VolcanoGang } from '../gang.js'
-import { strayOf } from '../membership.js'
+import { podWithOtherScheduler } from '../membership.js'
 import { PodGroups } from '../pod-groups.js'
 import { withinShare } from './cycle.js'
-import { Gate } from './enqueue.js'
+import { Enqueue } from './enqueue.js'
 import { notAdmitted, overShare, queueProblem } from './messages.js'
 import { volcanoProfile } from './profile.js'
 import { Session } from './session.js'
 
 /** Adds the reasons for which Volcano's queues hold a gang back. */
-export class VolcanoWaits extends Waits {
+export class VolcanoWaits extends GangWaits {
   readonly #scheduler: Scheduler
   readonly #session: Session
-  #gate: Gate | undefined
+  #enqueue: Enqueue | undefined
   #packer: Scheduler | undefined
 
   constructor(deps: Pick<ControlPlane, 'cluster' | 'workloads'>, scheduler: Scheduler) {
@@ -33,37 +33,35 @@ export class VolcanoWaits extends Waits {
   ofPod({ shape }: Pod, gang: VolcanoGang): PendingReason {
     const wait = this.of(gang)
     if (wait) return wait
-    const standing = this.#session.standings.get(gang)
-    if (!standing?.queue.isOpen) return certain(queueProblem(this.deps.cluster, gang))
-    const resource = this.#scheduler.bestNode(shape) && standing.queue.overdrawnBy(shape.demands.requests)
+    const job = this.#session.jobs.get(gang)
+    if (!job?.queue.isOpen) return waitBecause(queueProblem(this.deps.cluster, gang))
+    const resource = this.#scheduler.bestNode(shape) && job.queue.overdrawnBy(shape.demands.requests)
     return resource
-      ? certain(overShare(this.#session, standing, resource))
+      ? waitBecause(overShare(this.#session, job, resource))
       : pendingReasonOf(this.#scheduler.pluginsFor(shape))
   }
 
-  protected override whyNotTried(gang: VolcanoGang): Wait | undefined {
-    const standing = this.#session.standings.get(gang)
-    if (!standing?.queue.isOpen) return certain(queueProblem(this.deps.cluster, gang))
+  protected override whyNotTried(gang: VolcanoGang): GangWait | undefined {
+    const job = this.#session.jobs.get(gang)
+    if (!job?.queue.isOpen) return waitBecause(queueProblem(this.deps.cluster, gang))
     if (gang.isAdmitted) return undefined
-    this.#gate ??= new Gate(this.#session)
-    const objections = this.#gate.objectionsTo(standing)
-    return objections.length > 0
-      ? certain(notAdmitted(this.deps.workloads, this.#session, standing, objections))
-      : undefined
+    this.#enqueue ??= new Enqueue(this.#session)
+    const excesses = this.#enqueue.excessesOf(job)
+    return excesses.length > 0 ? waitBecause(notAdmitted(this.deps.workloads, this.#session, job, excesses)) : undefined
   }
 
-  protected override whyOverShare(gang: VolcanoGang): Wait | undefined {
-    const standing = this.#session.standings.get(gang)
-    if (!standing) return undefined
+  protected override whyOverShare(gang: VolcanoGang): GangWait | undefined {
+    const job = this.#session.jobs.get(gang)
+    if (!job) return undefined
     return this.deps.cluster.journal.trial(() => {
       const turns = new Turns(gang)
       const limited = withinShare(
         quietPlacer(() => this.#scheduler),
-        standing.queue,
+        job.queue,
       )
       if (turns.advance(limited)) return undefined
       const resource = turns.left.map((pod) => limited.overdrawnBy(pod)).find((each) => each)
-      return resource ? certain(overShare(this.#session, standing, resource, turns.headcount.shortfall)) : undefined
+      return resource ? waitBecause(overShare(this.#session, job, resource, turns.headcount.shortfall)) : undefined
     })
   }
 
@@ -74,8 +72,8 @@ export class VolcanoWaits extends Waits {
   }
 
   protected override whyFew(gang: Gang): string {
-    const stray = strayOf(gang, this.deps.cluster)
-    if (!stray) return super.whyFew(gang)
-    return `${stray.name} lacks schedulerName: ${VOLCANO_SCHEDULER}, so it is not scheduled as a part of the gang.`
+    const misdirected = podWithOtherScheduler(gang, this.deps.cluster)
+    if (!misdirected) return super.whyFew(gang)
+    return `${misdirected.name} lacks schedulerName: ${VOLCANO_SCHEDULER}, so it is not scheduled as a part of the gang.`
   }
 }

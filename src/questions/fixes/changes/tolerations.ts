@@ -3,7 +3,7 @@ import { own } from '../../../kube/collections.js'
 import type { Taint, Toleration } from '../../../kube/objects/pod.js'
 import { formatTaint } from '../../../kube/tolerations.js'
 import { UNSCHEDULABLE_TAINT } from '../../../kube/well-known.js'
-import { PASSING_TAINT } from '../../../simulation/node-copies.js'
+import { TEMPORARY_TAINT } from '../../../simulation/node-copies.js'
 import { append } from '../edits.js'
 import { COST, type FixChange, type Tradeoff } from '../fix-change.js'
 import type { PatchTarget } from '../trial-context.js'
@@ -22,7 +22,7 @@ function dangerOf(taint: Taint): string | undefined {
   if (isControlPlaneTaint(taint)) return 'pods may then run beside the control plane'
   if (taint.key === UNSCHEDULABLE_TAINT)
     return 'pods may then land on any cordoned node, even one that is being drained'
-  return PASSING_TAINT.test(taint.key) ? 'pods may then land on nodes that cannot run them' : undefined
+  return TEMPORARY_TAINT.test(taint.key) ? 'pods may then land on nodes that cannot run them' : undefined
 }
 
 /**

@@ -11,10 +11,10 @@ import { WORK, workOfRun } from '../fixes/work-budget.js'
 import type { Inputs } from '../setup.js'
 import { startAfresh } from '../setup.js'
 import { WorkloadResults } from '../workload-results.js'
+import type { RunEffects } from './effects.js'
 import { findingsIn } from './findings.js'
-import type { Touched } from './touched.js'
 import type { Assessment, Raised } from './verdict.js'
-import { standing } from './verdict.js'
+import { unallowed } from './verdict.js'
 
 // What the input leaves open is tried the other way. It is a doubt only if that ends worse.
 
@@ -24,7 +24,7 @@ type Doubt = Raised<DoubtCode>
 export interface Outcome extends Assessment {
   readonly log: ChoiceLog
   /** What it would cost to run again. */
-  readonly price: number
+  readonly work: number
   /** Those that were applied, and may or may not have got a new template. */
   readonly mayHaveChanged: readonly Named[]
   readonly unknownScores: Caveat | undefined
@@ -38,7 +38,7 @@ const MOST = { forAll: 400_000, forOneRun: 80_000, podsToSetUp: 60_000, podsToSe
 const TRIES = { least: 4, most: 24 }
 
 /** Runs `perform`, which gives its assessment and the pods that it had to place. */
-export function outcomeOf<T extends Assessment & Pick<Touched, 'pods'>>(
+export function outcomeOf<T extends Assessment & Pick<RunEffects, 'pods'>>(
   sim: Simulation,
   perform: () => T,
 ): Outcome & Omit<T, 'pods' | keyof Assessment> {
@@ -52,7 +52,7 @@ export function outcomeOf<T extends Assessment & Pick<Touched, 'pods'>>(
     findings,
     doubts,
     log: cluster.chance.log,
-    price: WORK.trial + workOfRun({ podMoves, workloads: workloads.length, nodes: cluster.nodesByName.size }),
+    work: WORK.trial + workOfRun({ podMoves, workloads: workloads.length, nodes: cluster.nodesByName.size }),
     mayHaveChanged: workloads.filter(({ mayHaveChanged }) => mayHaveChanged),
     unknownScores: pods
       .map(({ shape }) => kubeScheduler.profiles.profileFor(shape.schedulerName)?.unknownScores)
@@ -61,7 +61,7 @@ export function outcomeOf<T extends Assessment & Pick<Touched, 'pods'>>(
 }
 
 /** The same for a run of steps, which can have every finding and doubt that there is. */
-export function outcomeOfRun(sim: Simulation, { policy }: Inputs, perform: () => Touched, explanations = 0) {
+export function outcomeOfRun(sim: Simulation, { policy }: Inputs, perform: () => RunEffects, explanations = 0) {
   const results = new WorkloadResults(sim, explanations)
   const outcome: Outcome = outcomeOf(sim, () => {
     const run = perform()
@@ -70,7 +70,7 @@ export function outcomeOfRun(sim: Simulation, { policy }: Inputs, perform: () =>
   return { outcome, results }
 }
 
-interface Possibility {
+interface Variation {
   readonly assumesHiddenChanges?: boolean
   readonly tieBreaker?: TieBreaker
   readonly ignoresUnknownScores?: boolean
@@ -82,14 +82,14 @@ interface Possibility {
 const lowerFirst = (sentence: string) => sentence.replace(/^./, (first) => first.toLowerCase())
 
 /** The other ways in which the runs of one question could go. They share one simulation, and one bound on work. */
-export class Possibilities {
+export class Variations {
   readonly #inputs: Inputs
   readonly #main: Simulation
   readonly #setUp: (tieBreaker?: TieBreaker) => Simulation
   /** Whether each try has to place the cluster's Pending pods again. */
   readonly #restarts: boolean
-  #stage: Simulation | undefined
-  #effortLeft = MOST.forAll
+  #sharedSimulation: Simulation | undefined
+  #workLeft = MOST.forAll
 
   constructor(inputs: Inputs, main: Simulation, setUp = (tieBreaker?: TieBreaker) => startAfresh(inputs, tieBreaker)) {
     this.#inputs = inputs
@@ -98,17 +98,14 @@ export class Possibilities {
     this.#restarts = main.startedByChance.value && main.cluster.podsByKey.size <= MOST.podsToSetUpEachTime
   }
 
-  #stageFor(tieBreaker: TieBreaker | undefined): Simulation {
+  #simulationFor(tieBreaker: TieBreaker | undefined): Simulation {
     if (tieBreaker && this.#restarts) return this.#setUp(tieBreaker)
-    this.#stage ??= this.#setUp()
-    return this.#stage
+    this.#sharedSimulation ??= this.#setUp()
+    return this.#sharedSimulation
   }
 
-  #play(
-    replay: Replay,
-    { assumesHiddenChanges = false, ignoresUnknownScores = false, tieBreaker }: Possibility,
-  ): Outcome {
-    const sim = this.#stageFor(tieBreaker)
+  #run(replay: Replay, { assumesHiddenChanges = false, ignoresUnknownScores = false, tieBreaker }: Variation): Outcome {
+    const sim = this.#simulationFor(tieBreaker)
     const { journal, chance } = sim.cluster
     return journal.trial(() => {
       sim.assumesHiddenChanges.set(assumesHiddenChanges)
@@ -119,19 +116,21 @@ export class Possibilities {
     })
   }
 
-  #standing({ findings }: Assessment): Raised<FindingCode>[] {
-    return standing(findings, this.#inputs.policy)
+  #unallowed({ findings }: Assessment): Raised<FindingCode>[] {
+    return unallowed(findings, this.#inputs.policy)
   }
 
   /** For templates that may have changed unseen. The run has taken them to be as they were. */
   ofHiddenChanges(outcome: Outcome, replay: Replay): Doubt[] {
     if (outcome.mayHaveChanged.length === 0) return []
-    const changed = this.#play(replay, { assumesHiddenChanges: true })
-    const hasFailed = new Set(this.#standing(outcome).map(({ subject }) => subject && keyOf(subject)))
-    const worse = this.#standing(changed).filter(({ subject }) => !hasFailed.has(subject && keyOf(subject)))
-    const suspects = new Set(outcome.mayHaveChanged.map(keyOf))
-    const isSuspect = (subject?: Named) => subject && suspects.has(keyOf(subject))
-    const doubts = worse.map((finding) => hiddenChangeDoubt(finding, isSuspect(finding.subject) ? [] : [...suspects]))
+    const changed = this.#run(replay, { assumesHiddenChanges: true })
+    const hasFailed = new Set(this.#unallowed(outcome).map(({ subject }) => subject && keyOf(subject)))
+    const worse = this.#unallowed(changed).filter(({ subject }) => !hasFailed.has(subject && keyOf(subject)))
+    const uncertain = new Set(outcome.mayHaveChanged.map(keyOf))
+    const isUncertain = (subject?: Named) => subject && uncertain.has(keyOf(subject))
+    const doubts = worse.map((finding) =>
+      hiddenChangeDoubt(finding, isUncertain(finding.subject) ? [] : [...uncertain]),
+    )
     return [
       ...doubts,
       ...changed.doubts,
@@ -145,40 +144,40 @@ export class Possibilities {
   }
 
   /** How many runs at this price may be made, if so many others want their share too. */
-  #triesFor(price: number, sharers: number): number {
+  #triesFor(work: number, runsLeft: number): number {
     const isAffordable =
-      price <= MOST.forOneRun &&
-      price * TRIES.least <= this.#effortLeft &&
+      work <= MOST.forOneRun &&
+      work * TRIES.least <= this.#workLeft &&
       this.#main.cluster.podsByKey.size <= MOST.podsToSetUp
     if (!isAffordable) return 0
-    const tries = Math.max(TRIES.least, Math.min(TRIES.most, Math.floor(this.#effortLeft / sharers / price)))
-    this.#effortLeft -= tries * price
+    const tries = Math.max(TRIES.least, Math.min(TRIES.most, Math.floor(this.#workLeft / runsLeft / work)))
+    this.#workLeft -= tries * work
     return tries
   }
 
   /** For a run that has ended well, and in which a choice between nodes could have mattered. */
-  ofChance(outcome: Outcome, replay: Replay, given: Possibility = {}, sharers = 1): Doubt[] {
-    const { log, price, unknownScores } = outcome
-    if (log.contested.size === 0 || this.#standing(outcome).length > 0) return []
+  ofChance(outcome: Outcome, replay: Replay, given: Variation = {}, runsLeft = 1): Doubt[] {
+    const { log, work, unknownScores } = outcome
+    if (log.contested.size === 0 || this.#unallowed(outcome).length > 0) return []
     const { podsByKey, notes } = this.#main.cluster
-    const tries = this.#triesFor(price + (this.#restarts ? WORK.podMove * podsByKey.size : 0), sharers)
+    const tries = this.#triesFor(work + (this.#restarts ? WORK.podMove * podsByKey.size : 0), runsLeft)
     if (tries === 0) {
       notes.add('ties-not-tried', TOO_LARGE)
       return unknownScores ? [unknownScores] : []
     }
     const seeds = Array.from({ length: tries - 1 }, (_, position) => position + 1)
-    const ways: Possibility[] = [
+    const variations: Variation[] = [
       ...seeds.map((seed) => ({ seed, tieBreaker: seededTieBreaker(seed) })),
       { tieBreaker: log.worstTieBreaker },
     ]
-    for (const way of ways) {
-      const failures = this.#standing(this.#play(replay, { ...given, ...way }))
+    for (const variation of variations) {
+      const failures = this.#unallowed(this.#run(replay, { ...given, ...variation }))
       if (failures.length > 0)
-        return failures.map((failure) => chanceDoubt(failure, given.isUnrepeatable ? undefined : way.seed))
+        return failures.map((failure) => chanceDoubt(failure, given.isUnrepeatable ? undefined : variation.seed))
     }
     if (!unknownScores) return []
-    for (const way of ways) {
-      const failures = this.#standing(this.#play(replay, { ...given, ...way, ignoresUnknownScores: true }))
+    for (const variation of variations) {
+      const failures = this.#unallowed(this.#run(replay, { ...given, ...variation, ignoresUnknownScores: true }))
       if (failures.length > 0) return failures.map(({ subject }) => ({ ...unknownScores, subject }))
     }
     return []

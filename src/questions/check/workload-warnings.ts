@@ -7,11 +7,11 @@ import { isZero } from '../../kube/validation/strategies.js'
 import { podRefusals } from '../../kube/validation/validate.js'
 import { plural } from '../../kube/wording.js'
 import type { Warning } from './findings.js'
+import type { KnownObjects } from './known-objects.js'
 import type { PodSource } from './pod-sources.js'
-import type { Surroundings } from './surroundings.js'
 
 /** `undefined` unless the number of every workload under the budget is known. */
-function podsUnder({ metadata, spec }: BudgetObject, surroundings: Surroundings): number | undefined {
+function podsUnder({ metadata, spec }: BudgetObject, surroundings: KnownObjects): number | undefined {
   const owners = surroundings.podsSelectedBy(spec?.selector, metadata.namespace ?? '').map(({ owner }) => owner)
   const kinds = new Set<string | undefined>(owners.map(({ object }) => object.kind))
   // A pod or ReplicaSet whose controller is among them is counted with that.
@@ -23,7 +23,7 @@ function podsUnder({ metadata, spec }: BudgetObject, surroundings: Surroundings)
 
 export function* budgetAllowsNoEviction(
   { object }: Entry<'PodDisruptionBudget'>,
-  surroundings: Surroundings,
+  surroundings: KnownObjects,
 ): Generator<Warning> {
   if (!object.spec?.selector) return
   const { minAvailable, maxUnavailable } = object.spec

@@ -5,8 +5,8 @@ import { didYouMean } from '../../kube/suggest.js'
 import { REVISION_HASH_LABEL, TEMPLATE_HASH_LABEL } from '../../kube/well-known.js'
 import { definitionOf } from '../integration.js'
 import type { Warning } from './findings.js'
+import type { KnownObjects } from './known-objects.js'
 import { affinityTerms, allAffinityTerms, maySelect, type PodSource, staysInNamespace } from './pod-sources.js'
-import type { Surroundings } from './surroundings.js'
 
 function describeMiss(selector: LabelSelector | undefined, { labels }: PodSource): string {
   const missed = selector && requirementsOf(selector).find((requirement) => !satisfiesAll([requirement], labels))
@@ -29,7 +29,7 @@ export function* spreadMissesOwnPods(source: PodSource): Generator<Warning> {
 }
 
 /** To avoid other pods is a fair use too, so this speaks only where nothing suggests that others are meant. */
-export function* antiAffinityMissesOwnPods(source: PodSource, surroundings: Surroundings): Generator<Warning> {
+export function* antiAffinityMissesOwnPods(source: PodSource, surroundings: KnownObjects): Generator<Warning> {
   const terms = affinityTerms(source, 'podAntiAffinity')
   if (terms.some(({ term }) => maySelect(term.labelSelector, source))) return
   for (const { term, path } of terms) {
@@ -59,7 +59,7 @@ export function* namespaceSelectorSelectsAll(source: PodSource): Generator<Warni
   }
 }
 
-export function* antiAffinityStallsRollout(source: PodSource, surroundings: Surroundings): Generator<Warning> {
+export function* antiAffinityStallsRollout(source: PodSource, surroundings: KnownObjects): Generator<Warning> {
   const repelling = affinityTerms(source, 'podAntiAffinity').find(
     ({ term, isRequired }) =>
       isRequired &&

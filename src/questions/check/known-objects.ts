@@ -7,7 +7,7 @@ import { valueAt } from '../../kube/shape-check.js'
 import { maySelect, type PodSource, podSourcesOf } from './pod-sources.js'
 
 /** What an object is judged against: the other applied objects, over those of the cluster if one is given. */
-export class Surroundings {
+export class KnownObjects {
   /** Whether a label or taint that no known node has is really missing. */
   readonly knowsNodes: boolean
   /** The values that nodes have for each label. */

@@ -40,7 +40,7 @@ export function* claimWarnings(spec: ResourceClaimSpec | undefined, start: Field
   }
 }
 
-export function* taintRuleTraps({ object }: Entry<'DeviceTaintRule'>): Generator<Warning> {
+export function* taintRuleWarnings({ object }: Entry<'DeviceTaintRule'>): Generator<Warning> {
   const { deviceSelector, taint } = object.spec
   const path = ['spec', 'deviceSelector']
   if (!deviceSelector) {

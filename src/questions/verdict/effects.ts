@@ -2,7 +2,7 @@ import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { getOrCreate } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
-import type { Breach } from '../../simulation/controllers/disruption-budgets.js'
+import type { BudgetViolation } from '../../simulation/controllers/disruption-budgets.js'
 import type { RaisedDoubt } from '../../simulation/doubts.js'
 import type { Step } from '../../simulation/scenario.js'
 import type { Simulation } from '../../simulation/simulation.js'
@@ -10,7 +10,7 @@ import { runSteps } from '../../simulation/steps.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 
 /** A pod that the question has to find a node for, which stands for all of its shape. */
-export interface AskedPod {
+export interface PodToPlace {
   readonly sim: Simulation
   readonly shape: PodShape
   /** The owner at the top. */
@@ -21,19 +21,19 @@ export interface AskedPod {
 }
 
 /** What some steps have touched. Only that can be a finding, or in doubt. */
-export interface Touched {
+export interface RunEffects {
   readonly sim: Simulation
   readonly steps: readonly Step[]
   readonly workloads: readonly Workload[]
-  readonly pods: readonly AskedPod[]
+  readonly pods: readonly PodToPlace[]
   readonly disrupted: readonly Pod[]
   readonly doubts: readonly RaisedDoubt[]
-  readonly breaches: readonly Breach[]
+  readonly violations: readonly BudgetViolation[]
   readonly newNodes: number
 }
 
-export function askedPods(sim: Simulation, pods: readonly Pod[]): AskedPod[] {
-  const byShape = new Map<PodShape, AskedPod & { isPlaced: boolean }>()
+export function podsToPlace(sim: Simulation, pods: readonly Pod[]): PodToPlace[] {
+  const byShape = new Map<PodShape, PodToPlace & { isPlaced: boolean }>()
   for (const pod of pods) {
     const { shape } = pod
     const asked = getOrCreate(byShape, shape, () => ({
@@ -49,18 +49,18 @@ export function askedPods(sim: Simulation, pods: readonly Pod[]): AskedPod[] {
 }
 
 /** Runs the steps, or whatever `perform` does in their place, and tells what they touched. */
-export function touchedBy(sim: Simulation, steps: readonly Step[], perform = () => runSteps(sim, steps)): Touched {
+export function effectsOf(sim: Simulation, steps: readonly Step[], perform = () => runSteps(sim, steps)): RunEffects {
   const { pods, doubts, budgets, launcher, workloads } = sim
-  const [made, disrupted, doubted, breached, added] = [
-    pods.newcomers,
+  const [made, disrupted, doubted, violated, added] = [
+    pods.newOrPending,
     pods.disrupted,
     doubts,
-    budgets.breaches,
+    budgets.violations,
     launcher.launched,
   ].map(({ length }) => length)
   // A pod that was Pending before counts if its owner is applied.
   const wasPending = steps.some(({ type }) => type === 'apply')
-    ? pods.newcomers.items.filter(({ node, gone }) => !node && !gone)
+    ? pods.newOrPending.items.filter(({ node, gone }) => !node && !gone)
     : []
   perform()
   const ofApplied = wasPending.filter((pod) => !pod.gone && workloads.ownerOf(pod).root.origin)
@@ -68,10 +68,10 @@ export function touchedBy(sim: Simulation, steps: readonly Step[], perform = () 
     sim,
     steps,
     workloads: [...workloads.involved],
-    pods: askedPods(sim, ofApplied.concat(pods.newcomers.items.slice(made))),
+    pods: podsToPlace(sim, ofApplied.concat(pods.newOrPending.items.slice(made))),
     disrupted: pods.disrupted.items.slice(disrupted).map(({ pod }) => pod),
     doubts: doubts.items.slice(doubted),
-    breaches: budgets.breaches.items.slice(breached),
+    violations: budgets.violations.items.slice(violated),
     newNodes: launcher.launched.length - (added ?? 0),
   }
 }

@@ -34,7 +34,7 @@ function adviceOn(sim: Simulation, key: ObjectKey): string {
 }
 
 /** Before the step. */
-export function refuseIdleDelete(sim: Simulation, { references, source }: Extract<Step, { type: 'delete' }>): void {
+export function refuseNoOpDelete(sim: Simulation, { references, source }: Extract<Step, { type: 'delete' }>): void {
   if (references.length === 0) throw new InputError('there is nothing to delete', source, ['delete'])
   for (const [position, reference] of references.entries()) {
     const key = resolve(sim, reference)
@@ -55,7 +55,7 @@ function noSuchNode({ cluster }: Simulation, { nodes: choice, source, type }: No
   return new InputError(`the cluster has no node ${choice.name}${hint}`, source, [type, 'node'])
 }
 
-function refuseIdleUntaint(nodes: readonly Node[], { key, effect, source }: Extract<Step, { type: 'untaint' }>): void {
+function refuseNoOpUntaint(nodes: readonly Node[], { key, effect, source }: Extract<Step, { type: 'untaint' }>): void {
   const taints = nodes.flatMap((node) => node.taints)
   if (taints.some((taint) => taint.key === key && (!effect || taint.effect === effect))) return
   const names = listSome(nodes.map(({ name }) => name))
@@ -68,13 +68,13 @@ function refuseIdleUntaint(nodes: readonly Node[], { key, effect, source }: Extr
 }
 
 /** Before the step, with the nodes that it has chosen. */
-export function refuseIdleOnNodes(sim: Simulation, step: NodeStep, nodes: readonly Node[]): void {
+export function refuseNoOpOnNodes(sim: Simulation, step: NodeStep, nodes: readonly Node[]): void {
   if (nodes.length === 0) throw noSuchNode(sim, step)
-  if (step.type === 'untaint') refuseIdleUntaint(nodes, step)
+  if (step.type === 'untaint') refuseNoOpUntaint(nodes, step)
 }
 
 /** After the step, which may bring the devices too. A rule in `-f` is no step, and may be meant for devices to come. */
-export function refuseIdleApply({ cluster }: Simulation, { entries, source }: Extract<Step, { type: 'apply' }>): void {
+export function refuseNoOpApply({ cluster }: Simulation, { entries, source }: Extract<Step, { type: 'apply' }>): void {
   if (source && entries.length === 0) throw new InputError('there is nothing to apply', source, ['apply'])
   for (const { kind, object } of entries) {
     const { name } = object.metadata
