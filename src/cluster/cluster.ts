@@ -25,17 +25,21 @@ export class Cluster {
   readonly shapes = new ShapeIndex()
   readonly nodesByName: ReadonlyMap<string, Node> = new Map()
   readonly podsByKey: ReadonlyMap<string, Pod> = new Map()
-  /** The nodes that have nominees. */
+  /** The nodes that a Pending pod is nominated to. */
   readonly nominatedNodes: ReadonlySet<Node> = new Set()
   readonly notes = new Notes(new JournalledMap(this.journal))
   readonly coverage: Coverage
   readonly chance = new Chance()
-  /** Told whenever a pod starts or stops taking room, also in undos and what-ifs: for indexes, which do not journal. */
+  /**
+   * Callbacks for indexes, which do not use the journal. They are called whenever a pod starts or stops taking room on
+   * a node, also in undos and in direct calls of `occupy`.
+   */
   readonly occupancyWatchers: ((pod: Pod, node: Node, change: 1 | -1) => void)[] = []
-  /** Told when a pod has gone for good, to free what it held. These journal their own changes. */
+  /** Callbacks that free what a pod held, once it has been removed. They record their own changes in the journal. */
   readonly releasers: ((pod: Pod) => void)[] = []
-  /** Seconds since 1970. */
+  /** The simulated time, in seconds since 1970. */
   readonly now: number = 0
+  /** The newest entry in the history of changes to nodes. */
   lastChange: NodeChange = NO_CHANGE
   readonly nextPodId: number = 0
   #index: ClusterIndex | undefined
@@ -56,7 +60,7 @@ export class Cluster {
     return this.#index
   }
 
-  /** By name. */
+  /** The nodes, sorted by name. */
   get nodes(): readonly Node[] {
     return this.index.nodes
   }
@@ -72,7 +76,7 @@ export class Cluster {
   }
 
   #dropIndex(): void {
-    // The undo leads back to just the state that this index describes.
+    // An undo restores exactly the state that this index describes, so the index can be used again.
     const index = this.#index
     this.#index = undefined
     this.journal.onUndo(() => {
@@ -108,14 +112,14 @@ export class Cluster {
     this.touch(node)
   }
 
-  /** Makes a shape known to the indexes. It stays known, even through an undo: without pods it counts for nothing. */
+  /** Adds a shape to the indexes. An undo does not remove it, since a shape without pods affects nothing. */
   register(shape: PodShape): void {
     if (this.shapes.all.has(shape)) return
     this.shapes.add(shape)
     this.#index?.podCounts.countersOf(shape)
   }
 
-  /** A new Pending pod. */
+  /** Adds a Pending pod. */
   addPod(name: string, shape: PodShape, createdAt = this.now, stored?: PodObject): Pod {
     if (shape.pods.size === 0) this.register(shape)
     const pod = new Pod(this.nextPodId, name, shape, createdAt, stored)
@@ -156,7 +160,7 @@ export class Cluster {
     this.#placedByPriority.set(priority, (this.#placedByPriority.get(priority) ?? 0) + (to ? 1 : 0) - (from ? 1 : 0))
   }
 
-  /** Gives a pod other labels or rules. It keeps its node, or the node that it was promised. */
+  /** Gives a pod other labels or rules. The pod keeps its node or its nominated node. */
   reshape(pod: Pod, shape: PodShape): void {
     const { node, nominatedNode } = pod
     this.register(shape)
@@ -192,8 +196,8 @@ export class Cluster {
   }
 
   /**
-   * Counts a pod onto a node, or off it, behind the journal's back: a caller that asks "what if" must reverse it.
-   * A caller that reads no pod counter meanwhile can skip most of the cost with `updatesCounters` false.
+   * Adds a pod to a node or takes it off, without a record in the journal, so a direct caller must reverse it. A caller
+   * that reads no pod counter meanwhile can skip most of the cost with `updatesCounters` false.
    */
   occupy(node: Node, pod: Pod, change: 1 | -1, updatesCounters = true): void {
     const { pods } = node

@@ -4,13 +4,13 @@ import type { Provenance } from '../kube/provenance.js'
 import type { Registry } from '../kube/registry.js'
 import type { Pod } from './pod.js'
 
-/** Tells what it proves that the input lacks an object. */
+/** How complete the input is: whether an object that the input lacks is also absent from the real cluster. */
 export class Coverage {
   readonly provenance: Provenance
   readonly forbiddenKinds: readonly Kind[]
-  /** The first two that the input's pods are in, which is enough to show a dump that was made without `-A`. */
+  /** The first two namespaces of the input's pods, which is enough to recognise a dump that was made without `-A`. */
   readonly podNamespaces = new Set<string | undefined>()
-  /** Those that have placed a pod of the input, and so are installed. */
+  /** The names of the schedulers that have placed a pod of the input, and so are installed. */
   readonly schedulers = new Set<string>()
   readonly podsOnAbsentNodes: Pod[] = []
   readonly #registry: Registry

@@ -2,6 +2,7 @@ const SLOTS_PER_ENTRY = 4
 /** Short enough that a page stays out of the space for large objects, which is slow to get. */
 const PAGE_LENGTH = 2048 * SLOTS_PER_ENTRY
 
+/** A function that reverses one change, given the three arguments that were recorded with it. */
 type Undo<A, B, C> = (a: A, b: B, c: C) => unknown
 
 function assign<T, K extends keyof T>(target: T, field: K, value: T[K]): void {
@@ -25,13 +26,13 @@ const dropAt = <T>(list: readonly T[], position: number) => (list as T[]).splice
 const insertAt = <T>(list: readonly T[], position: number, item: T) => (list as T[]).splice(position, 0, item)
 
 /**
- * Remembers how to take changes back, while a trial is open. Outside a trial it records nothing, and its methods
- * are plain writes. Lists are restored in their old order; maps and sets are not, so nothing may depend on theirs.
- *
- * State is declared `readonly`, and these methods alone write to it. A change that bypasses them does not compile.
+ * An undo log: records how to take changes back while a trial is open. Outside a trial it records nothing, and its
+ * methods are plain writes. Lists are restored in their old order; maps and sets are not, so nothing may depend on
+ * their order. State is declared `readonly` and only these methods write to it, so a change that bypasses them does not
+ * compile.
  */
 export class Journal {
-  /** An entry is a function and its three arguments. The loss of a zone makes millions, too many for closures. */
+  /** The entries, each a function and its three arguments. Losing a zone makes millions, too many for closures. */
   readonly #pages: unknown[][] = []
   #length = 0
   #openTrials = 0
@@ -40,7 +41,7 @@ export class Journal {
     return this.#openTrials > 0
   }
 
-  /** Runs `attempt` and takes back all that it changed, unless `keep` approves of its result. Trials nest. */
+  /** Runs `attempt` and undoes all that it changed, unless `keep` returns true for its result. Trials can nest. */
   trial<T>(attempt: () => T, keep: (result: T) => boolean = () => false): T {
     const checkpoint = this.#length
     let kept = false

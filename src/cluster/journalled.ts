@@ -1,6 +1,6 @@
 import type { Journal } from './journal.js'
 
-// Containers that record every change in the journal, so that a trial takes it back without anyone having to remember.
+// Containers that record every change in the journal, so that a trial undoes it automatically.
 
 /** One value that can change. */
 export class Cell<T> {
@@ -17,7 +17,7 @@ export class Cell<T> {
   }
 }
 
-/** An undo does not restore the order of its keys, so nothing may depend on that. */
+/** A map whose changes can be undone. An undo does not restore the order of keys, so nothing may depend on it. */
 export class JournalledMap<K, V> implements Iterable<[K, V]> {
   readonly #journal: Journal
   readonly #map: ReadonlyMap<K, V> = new Map()
@@ -64,7 +64,7 @@ export class JournalledMap<K, V> implements Iterable<[K, V]> {
   }
 }
 
-/** An undo does not restore the order of its items, so nothing may depend on that. */
+/** A set whose changes can be undone. An undo does not restore the order of items, so nothing may depend on it. */
 export class JournalledSet<T> implements Iterable<T> {
   readonly #journal: Journal
   readonly #set: ReadonlySet<T> = new Set()
@@ -103,6 +103,7 @@ export class JournalledSet<T> implements Iterable<T> {
   }
 }
 
+/** A list whose changes can be undone. An undo restores the order of items. */
 export class JournalledList<T> implements Iterable<T> {
   readonly items: readonly T[] = []
   readonly #journal: Journal
@@ -127,7 +128,7 @@ export class JournalledList<T> implements Iterable<T> {
     this.#journal.remove(this.items, item)
   }
 
-  /** Empties the list, and gives what it held. */
+  /** Empties the list, and returns the items that it held. */
   take(): readonly T[] {
     const { items } = this
     if (items.length === 0) return []

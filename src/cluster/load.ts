@@ -15,7 +15,7 @@ import { Node } from './node.js'
 import { StoredShapes } from './stored-shapes.js'
 import { Volumes } from './volumes/volumes.js'
 
-/** Every server has these groups. kubectl would stop at a kind that the server lacks. */
+/** The API groups that every server has. The suggested kubectl command would fail on a kind that the server lacks. */
 const BUILT_IN_GROUPS = ['', 'apps', 'batch', 'policy', 'node.k8s.io', 'storage.k8s.io', 'admissionregistration.k8s.io']
 
 export function noNodesError({ kinds }: Registry): InputError {
@@ -83,7 +83,7 @@ function newestTime({ definition, object }: Entry): number {
   return times.reduce((newest, time) => Math.max(newest, epochSeconds(time) ?? 0), 0)
 }
 
-/** The cluster that these objects describe, at the newest time that they name. Of two with one key, the later counts. */
+/** Builds a cluster from objects, with its clock at their newest time. Of two objects with one key, the later wins. */
 export function loadCluster(
   entries: Iterable<Entry>,
   registry: Registry,
@@ -116,7 +116,7 @@ export function loadCluster(
   addStoredPods(cluster, pods.values())
   for (const { object } of pods.values())
     if (cluster.coverage.podNamespaces.add(object.metadata.namespace).size > 1) break
-  // Not left to first use, since they have to see the claims and pods before anything changes them.
+  // These two parts are made here, since they have to see the claims and pods before anything changes them.
   cluster.part(Devices)
   cluster.part(Volumes)
   return cluster

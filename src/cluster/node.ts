@@ -15,24 +15,23 @@ const NO_TAINTS: readonly Taint[] = []
 /** A Node object with the pods that are on it. `Cluster` changes it, and keeps the indexes and the journal in step. */
 export class Node {
   readonly name: string
-  /** For seeded draws, which must not change when other nodes come or go. */
+  /** A hash of the name, for seeded draws, which must not change when other nodes come or go. */
   readonly nameHash: number
   readonly object: NodeObject
-  /** The node's place by name, and its row in every column. */
+  /** The node's position among the nodes sorted by name, and its row in every column. */
   index = ABSENT
 
-  /** False once its kubelet has stopped answering. */
+  /** False once the node's kubelet has stopped answering. */
   readonly alive: boolean
-  /** In order of creation. */
+  /** The pods on the node, in order of creation. */
   readonly pods: Pod[] = []
-  /** Pending pods that were promised this node, and wait for their victims to go. */
+  /** The Pending pods that are nominated to this node, and wait for their preemption victims to terminate. */
   readonly nominees: readonly Pod[] = []
 
   constructor(object: NodeObject) {
     this.name = object.metadata.name
     this.nameHash = hashOf(this.name)
     this.object = object
-
     this.alive = !object.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'Unknown')
   }
 

@@ -1,7 +1,7 @@
 import type { Node } from './node.js'
 import { type Column, NO_DOMAIN, type Topology } from './topology.js'
 
-/** Adds to a count, and gives the count before. Zeros are left out of the map. */
+/** Adds to a count, and returns the previous count. Zeros are left out of the map. */
 function addTo(counts: Map<number, number>, key: number, change: number): number {
   const before = counts.get(key) ?? 0
   if (before + change === 0) counts.delete(key)

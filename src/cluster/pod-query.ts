@@ -5,7 +5,7 @@ import type { PodShape } from './pod-shape.js'
 
 /** Selects pods by namespace and labels. */
 export interface PodQuery {
-  /** `undefined` stands for every namespace. */
+  /** `undefined` means every namespace. */
   readonly namespaces: readonly string[] | undefined
   readonly requirements: readonly Requirement[]
 }
@@ -25,6 +25,7 @@ export function podsInAll(queries: readonly PodQuery[]): PodQuery {
   }
 }
 
+/** The parts of a pod that a query looks at. */
 interface Labelled {
   readonly namespace: string
   readonly labels: Labels
@@ -42,11 +43,11 @@ function equalities({ requirements }: PodQuery): Requirement[] {
   return requirements.filter(({ operator }) => operator === 'In')
 }
 
-/** All known pod shapes, indexed so that those which a query selects are found without a scan. */
+/** All known pod shapes, indexed so that the shapes that a query selects are found without a scan. */
 export class ShapeIndex {
   readonly all = new Set<PodShape>()
   readonly #byNamespace = new Map<string, PodShape[]>()
-  /** By key and value. A key is indexed from the first time that a query asks for it. */
+  /** Shapes by label key and value. A key is indexed from the first time that a query asks for it. */
   readonly #byLabel = new Map<string, Map<string, PodShape[]>>()
 
   add(shape: PodShape): void {
@@ -81,15 +82,15 @@ export class ShapeIndex {
   }
 }
 
-interface Entry<T> {
+interface IndexedItem<T> {
   readonly query: PodQuery
   readonly item: T
 }
 
-/** Items that each have a pod query, indexed so that those which select a given pod are found without a scan. */
+/** Items that each have a pod query, indexed so that the items that select a given pod are found without a scan. */
 export class QueryIndex<T> {
   /** An entry is kept under the `key=value`s of one `In` requirement, else under its namespaces, else under `''`. */
-  readonly #buckets = new Map<string, Entry<T>[]>()
+  readonly #buckets = new Map<string, IndexedItem<T>[]>()
   size = 0
 
   add(query: PodQuery, item: T): void {

@@ -4,6 +4,7 @@ import { type Amounts, ASSUMED_REQUESTS, podRequests } from '../kube/requests.js
 import { DEFAULT_SCHEDULER } from '../kube/well-known.js'
 import type { Pod } from './pod.js'
 
+/** A port that a pod takes on its node. */
 export interface HostPort {
   readonly port: number
   readonly protocol: string
@@ -12,25 +13,29 @@ export interface HostPort {
 
 export const ANY_ADDRESS = '0.0.0.0'
 
+/** The data that a `PodShape` is built from. */
 export interface ShapeFields {
   readonly namespace: string
   readonly labels: Labels
   readonly annotations?: Labels | undefined
-  /** After admission. Its `nodeName` says nothing about where the shape's pods are. */
+  /** The spec after admission. Its `nodeName` says nothing about where the shape's pods are. */
   readonly spec: PodSpec
   readonly controller?: OwnerReference | undefined
-  /** Set if the shape is one pod's alone, because it has claims that are named after that pod. */
+  /** Set if the shape belongs to a single pod, because it has claims that are named after that pod. */
   readonly podName?: string | undefined
   /** The ResourceClaims that were already made for that pod from templates, by their names in its spec. */
   readonly generatedClaims?: Labels | undefined
 }
 
-/** What a spec takes from a node. */
+/** The resources and host ports that a pod with this spec takes from its node. */
 class Demands {
   readonly requests: Amounts
-  /** With assumed amounts for containers that ask for no CPU or memory. Upstream passes over pod-level requests here. */
+  /**
+   * The requests for scoring this pod, with assumed amounts for containers that ask for no CPU or memory.
+   * kube-scheduler ignores pod-level requests here.
+   */
   readonly scoredRequests: Amounts
-  /** What the pod weighs in other pods' scores, once it is on a node. */
+  /** The requests that count for this pod when its node is scored for other pods. */
   readonly scoredLoad: Amounts
   readonly hostPorts: readonly HostPort[]
 
@@ -49,7 +54,7 @@ class Demands {
   }
 }
 
-/** All that scheduling knows of a pod but its name, worked out once and shared by its identical siblings. */
+/** Everything that scheduling knows about a pod except its name. Identical replicas share one shape. */
 export class PodShape implements ShapeFields {
   readonly namespace: string
   readonly labels: Labels
@@ -86,7 +91,7 @@ export class PodShape implements ShapeFields {
     return !this.controller || this.controller.kind === 'Node'
   }
 
-  /** A sibling with the same containers and resources, but other labels, volumes or rules. */
+  /** A shape with the same containers and resources, but other labels, volumes or rules. */
   with(changes: Partial<ShapeFields>): PodShape {
     return new PodShape({ ...this, ...changes }, this.demands)
   }

@@ -13,19 +13,20 @@ export class Pod {
   readonly key: string
   readonly shape: PodShape
   readonly createdAt: number
-  /** The object that it was read from, if it was in the cluster from the start. */
+  /** The object that the pod was read from, if it was in the input cluster. */
   readonly stored: PodObject | undefined
   node: Node | undefined = undefined
   readonly nominatedNode: Node | undefined = undefined
   readonly startedAt: number | undefined = undefined
   readonly ready: boolean = false
-  /** Ready for as long as its owner's `minReadySeconds` asks. */
+  /** Whether the pod has been Ready for as long as its owner's `minReadySeconds` asks. */
   readonly available: boolean = false
-  /** Why it does not run although it has a node: the node is dead, or something that it needs is missing. */
+  /** Why the pod does not run although it has a node: the node is dead, or something that the pod needs is missing. */
   readonly waitingReason: string | undefined = undefined
   readonly terminating: boolean = false
-  /** The reason of its `DisruptionTarget` condition. */
+  /** The reason of the pod's `DisruptionTarget` condition. */
   readonly disruption: string | undefined = undefined
+  /** Whether the pod has been removed from the cluster. */
   readonly gone: boolean = false
 
   constructor(id: number, name: string, shape: PodShape, createdAt: number, stored?: PodObject) {

@@ -1,6 +1,6 @@
 import type { Journal } from './journal.js'
 
-/** A set in order, whose changes can be undone. It is cheapest to change near its first item. */
+/** A sorted set whose changes can be undone. Changes are cheapest near its first item. */
 export class SortedSet<T> {
   readonly #journal: Journal
   readonly #compare: (a: T, b: T) => number

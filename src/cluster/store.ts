@@ -5,6 +5,7 @@ import { keyOf } from '../kube/objects/meta.js'
 import type { Registry } from '../kube/registry.js'
 import type { Journal } from './journal.js'
 
+/** Called on each change to an object. `before` is absent for a creation, and `after` for a deletion. */
 type Watcher<K extends Kind> = (before: ObjectOf<K> | undefined, after: ObjectOf<K> | undefined) => void
 
 /** Dependents by the kind and the name of an owner. */
@@ -20,14 +21,14 @@ class Table {
 }
 
 /**
- * Every object of the cluster by key, but for the pods that a controller owns, which are too many. Entries never change:
- * `put` a new one. That keeps the indexes in step but tells no controller, so the simulation writes through `ApiServer`.
+ * The cluster's objects by key, except the pods that a controller owns, which are too many. Entries never change: `put`
+ * a new one. That updates the indexes but tells no controller, so the simulation writes through `ApiServer`.
  */
 export class ObjectStore {
   readonly #tables = new Map<Kind, Table>()
   readonly #journal: Journal
   readonly #registry: Registry
-  /** Built when first asked for, since most runs delete nothing. */
+  /** The dependents of each owner. Built on first use, since most runs delete nothing. */
   #dependents: Ownership | undefined
 
   constructor(journal: Journal, registry: Registry) {
@@ -56,7 +57,7 @@ export class ObjectStore {
     return [...this.#tables.keys()].filter((kind) => this.count(kind) > 0).sort(compareText)
   }
 
-  /** In the order of `list`. */
+  /** The entries of a kind, in the order of `list`. */
   entries(kind: Kind, namespace?: string): Entry[] {
     return this.list(kind, namespace).flatMap(
       ({ metadata }) => this.entry(kind, metadata.name, metadata.namespace) ?? [],
@@ -97,7 +98,9 @@ export class ObjectStore {
     return this.#table(kind).byKey.size
   }
 
-  /** In order of namespace and name. Sorted anew after each change, so a kind that changes often is better watched. */
+  /**
+   * The objects of a kind, by namespace and name. Each change costs a new sort, so `watch` a kind that changes often.
+   */
   list<K extends Kind>(kind: K, namespace?: string): readonly ObjectOf<K>[] {
     const { byKey, lists } = this.#table(kind)
     if (lists.size === 0) {
@@ -129,18 +132,18 @@ export class ObjectStore {
     for (const watcher of table.watchers) watcher(before?.object, after?.object)
   }
 
-  /** Grows with every change to these kinds, and with every undo of one: it never names two states. */
+  /** A number that grows with every change to these kinds and with every undo, so two states never share one. */
   revision(...kinds: Kind[]): number {
     return this.revisionOf(...kinds)()
   }
 
-  /** `revision`, for those who ask very often. */
+  /** A function that returns the current `revision`, and is cheaper to call often. */
   revisionOf(...kinds: Kind[]): () => number {
     const tables = kinds.map((kind) => this.#table(kind))
     return () => tables.reduce((sum, table) => sum + table.revision, 0)
   }
 
-  /** Keeps an index in step. The watcher hears of undos too, so it must not use the journal itself. */
+  /** Registers a watcher that keeps an index current. It is called for undos too, so it must not use the journal. */
   watch<K extends Kind>(kind: K, watcher: Watcher<K>): void {
     this.#table(kind).watchers.push(watcher as Watcher<Kind>)
   }

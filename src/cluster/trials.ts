@@ -1,11 +1,11 @@
 import type { Cluster } from './cluster.js'
 
-/** From here to the end of the trial, choices among nodes do not count as those of the run around it. */
+/** Starts a separate choice log for the rest of the current trial, so its choices do not count for the outer run. */
 export function startOwnChoiceLog({ journal, chance }: Cluster): void {
   journal.set(chance, 'log', chance.log.continued())
 }
 
-/** A trial whose choices do not count as those of the run around it. */
+/** Runs a trial whose choices among nodes do not count for the outer run. */
 export function trialWithOwnLog<T>(cluster: Cluster, attempt: () => T): T {
   return cluster.journal.trial(() => {
     startOwnChoiceLog(cluster)
@@ -13,7 +13,7 @@ export function trialWithOwnLog<T>(cluster: Cluster, attempt: () => T): T {
   })
 }
 
-/** A trial whose result goes into the answer. What it assumed then holds for the answer too, so its notes are kept. */
+/** Runs a trial and keeps its notes. Use it if the result goes into the answer, which then shares its assumptions. */
 export function trialKeepingNotes<T>({ journal, notes }: Cluster, attempt: () => T): T {
   const { result, raised } = journal.trial(() => ({ result: attempt(), raised: notes.list() }))
   notes.addAll(raised)

@@ -1,7 +1,10 @@
 import type { Labels } from './objects/meta.js'
 import { KEYS_UNKNOWN_ANNOTATION, MIRROR_POD_ANNOTATION } from './well-known.js'
 
-/** The annotations that Kubernetes' own parts read. One that nothing reads may hold a secret, and is not kept. */
+/**
+ * The annotations that Kubernetes' own components read. An annotation that nothing reads may hold a secret, and is
+ * dropped.
+ */
 export const KUBERNETES_ANNOTATIONS: readonly string[] = [
   'batch.kubernetes.io/job-completion-index',
   'controller.kubernetes.io/pod-deletion-cost',
@@ -18,10 +21,11 @@ export const KUBERNETES_ANNOTATIONS: readonly string[] = [
   KEYS_UNKNOWN_ANNOTATION,
 ]
 
+/** Keeps only the annotations whose keys are in `read`; `undefined` if none is left. */
 export function readAnnotations(annotations: Labels, read: ReadonlySet<string>): Record<string, string> | undefined {
   const kept = Object.entries(annotations)
     .filter(([key]) => read.has(key))
-    // Its value is a hash of the whole pod, env values included, and only its presence counts.
+    // The mirror annotation's value is a hash of the whole pod, env values included, and only its presence counts.
     .map(([key, value]) => [key, key === MIRROR_POD_ANNOTATION ? '' : value])
   return kept.length > 0 ? Object.fromEntries(kept) : undefined
 }

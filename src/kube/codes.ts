@@ -1,9 +1,10 @@
-// The codes of findings and doubts. They never change, and docs/verdicts.md explains each.
+// The codes of findings (what goes wrong) and doubts (what could change the verdict). They never change, and
+// docs/verdicts.md explains each.
 
-/** Each of these makes a command exit 1. */
+/** The findings that make a command exit 1 by default. */
 export const FINDING_CODES = ['pending', 'short', 'stalled', 'lost', 'refused', 'blocked', 'cannot-recreate'] as const
 
-/** These are findings under `--fail-on`. Some outages, and a preemption under `why`, are findings without it. */
+/** The codes that `--fail-on` turns into findings. Some outages, and a preemption under `why`, are findings anyway. */
 export const STRICTER_CODES = ['outage', 'budget', 'degraded', 'preemption', 'new-nodes', 'warning'] as const
 
 export const DOUBT_CODES = [

@@ -4,7 +4,7 @@ interface Lookup<K, V> {
   set(key: K, value: V): unknown
 }
 
-/** A map of what can be worked out again at any time, and so needs no undo. */
+/** A map of values that can be computed again at any time, and so need no undo. */
 export type Cache<K, V> = Map<K, V>
 
 export function getOrCreate<K, V>(map: Lookup<K, V>, key: K, create: () => V): V {
@@ -28,7 +28,7 @@ export function sumOf<T>(items: Iterable<T>, amountOf: (item: T) => number): num
   return sum
 }
 
-/** Each item once, where it first came. */
+/** The items without repeats, in order of first appearance. */
 export function distinct<T>(items: Iterable<T>): T[] {
   return [...new Set(items)]
 }
@@ -49,7 +49,7 @@ export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0
 }
 
-/** Reads a map whose keys are users' text, where `constructor` is a key like any other. */
+/** Looks up an own property. Use it where keys come from users, since `constructor` is then a key like any other. */
 export function own<V>(map: Readonly<Record<string, V>> | undefined, key: string): V | undefined {
   return map !== undefined && Object.hasOwn(map, key) ? map[key] : undefined
 }

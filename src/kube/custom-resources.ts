@@ -1,7 +1,7 @@
 import { isRecord } from './collections.js'
 import type { Entry } from './kinds.js'
 
-// Nothing says what an operator does with its objects, so these go by their names and fields.
+// Guesses from a custom resource's kind and fields whether its operator makes pods, since nothing states that.
 
 /** Kinds that make pods without a sign of it in their fields. */
 const POD_MAKING_KINDS = new Set([
@@ -10,7 +10,7 @@ const POD_MAKING_KINDS = new Set([
   ...['SparkApplication', 'TrainJob', 'InferenceService', 'VirtualMachine'],
   ...['HelmRelease', 'HelmChart', 'Application', 'Rollout'],
 ])
-/** Groups whose objects only talk about pods, as a policy or a PodTemplate does. */
+/** API groups whose objects describe pods but make none, as a policy or a PodTemplate does. */
 const PODLESS_GROUPS =
   /^$|^(apiextensions|admissionregistration)\.k8s\.io$|(kyverno\.io|gatekeeper\.sh|kueue\.x-k8s\.io|karpenter\.sh)$/
 const PLACEMENT_FIELDS = ['containers', 'tolerations', 'nodeSelector', 'affinity']
@@ -24,18 +24,21 @@ function hasFieldAnywhere(value: unknown, names: readonly string[]): boolean {
   )
 }
 
-function isOperators({ definition }: Entry): boolean {
+function isOperatorResource({ definition }: Entry): boolean {
   return definition.isUnknown === true && !PODLESS_GROUPS.test(definition.group)
 }
 
+/** Whether a custom resource has fields such as `tolerations` or `affinity`, which stowage does not read. */
 export function hasUnreadPlacementRules(entry: Entry): boolean {
-  return isOperators(entry) && hasFieldAnywhere(entry.origin?.written.spec, PLACEMENT_FIELDS)
+  return isOperatorResource(entry) && hasFieldAnywhere(entry.origin?.written.spec, PLACEMENT_FIELDS)
 }
 
+/** Whether a custom resource's operator may make pods that the simulation does not. */
 export function mayMakePodsUnseen(entry: Entry): boolean {
   const spec = entry.origin?.written.spec
   const isCounted = isRecord(spec) && COUNT_FIELDS.some((name) => name in spec)
   return (
-    hasUnreadPlacementRules(entry) || (isOperators(entry) && (isCounted || POD_MAKING_KINDS.has(entry.object.kind)))
+    hasUnreadPlacementRules(entry) ||
+    (isOperatorResource(entry) && (isCounted || POD_MAKING_KINDS.has(entry.object.kind)))
   )
 }

@@ -16,9 +16,11 @@ import { digestsOfApplied, digestsOfPod, digestsOfStored } from './template-dige
 import { KEYS_UNKNOWN_ANNOTATION, LAST_APPLIED_ANNOTATION } from './well-known.js'
 import { describeValue } from './wording.js'
 
+// Turns parsed documents into entries: finds each one's kind, checks its shape and drops secret values.
+
 const typeMeta = fieldsWith({ apiVersion: text, kind: text }, {})
 
-/** An API server answers a request that fails with a Status, which a script may save in place of a list. */
+/** The error for a Status: an API server's reply to a failed request, which a script may save in place of a list. */
 function failedRequest({ value, source }: Document): InputError {
   const code = valueAt(value, ['code'])
   const what = typeof code === 'number' ? `an error ${code}` : 'an error'
@@ -39,7 +41,7 @@ function definitionOf(document: Document, registry: Registry): ApiKind {
   return definition
 }
 
-/** Runs before any check, so that not even an error can quote a Secret's value. */
+/** Blanks a Secret's or ConfigMap's values. It runs before any check, so that not even an error can quote one. */
 function withoutValues({ hidesValues }: ApiKind, value: unknown, registry: Registry): unknown {
   if (!hidesValues || !isRecord(value)) return value
   const { apiVersion, kind, metadata, data, stringData, binaryData } = value
@@ -49,7 +51,7 @@ function withoutValues({ hidesValues }: ApiKind, value: unknown, registry: Regis
   return { apiVersion, kind, metadata, data: Object.fromEntries(blanked) }
 }
 
-/** Nothing reads an env value, and a pod that never holds one cannot print it. */
+/** Masks env values, in place. Nothing reads them, and a pod that never holds one cannot print it. */
 function maskEnv({ spec = {} }: PodTemplate): void {
   for (const { env = [] } of allContainers(spec)) {
     for (const variable of env) if ('value' in variable && variable.value !== '') variable.value = MASK
@@ -65,8 +67,9 @@ function wholeDocument(value: unknown, templates: readonly FieldPath[]): KubeObj
 }
 
 /**
- * An object of the cluster as it is. Its `object` is stripped to what scheduling reads, and is still a Kubernetes object
- * that decodes to itself: a snapshot is a list of them. Gives `undefined` for a tool's file that only looks like one.
+ * Decodes an object of the existing cluster. The entry's `object` is stripped to what scheduling reads, and is still a
+ * Kubernetes object that decodes to itself: a snapshot is a list of them. Returns `undefined` for a tool's file that
+ * only looks like an object.
  */
 export function decodeStored(document: Document, registry: Registry): Entry | undefined {
   const { value, source } = document
@@ -89,11 +92,13 @@ export function decodeStored(document: Document, registry: Registry): Entry | un
     slimTemplate(template, registry.annotations)
     return ofWhole
   })
-  // What a controller has made nobody applies, and there is much more of it.
+  // An object that a controller has made keeps no whole document: nobody applies such objects, and they are many.
   return { ...entry, digests, document: controllerOf(metadata) ? undefined : wholeDocument(value, paths) } as Entry
 }
 
-/** An object that the user applies. `object` has the fields that its type leaves out, too, but no env or Secret values. */
+/**
+ * Decodes an object that the user applies. `object` keeps the fields outside its schema, but no env or Secret values.
+ */
 export function decodeApplied(document: Document, registry: Registry, defaultNamespace = 'default'): Entry {
   const { source } = document
   const definition = definitionOf(document, registry)

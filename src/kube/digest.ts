@@ -1,4 +1,6 @@
-/** A 64-bit digest in hex. It tells changed text from unchanged, synchronously and in a browser too; it is no seal. */
+/**
+ * A 64-bit digest in hex, to detect changed text. It is synchronous and works in a browser, but is not cryptographic.
+ */
 export function digest(text: string): string {
   let high = 0x811c9dc5
   let low = 0x9e3779b9

@@ -8,6 +8,7 @@ const SECONDS_PER_UNIT: Record<string, number> = {
   m: 60,
   h: 3600,
 }
+
 const NUMBER = String.raw`\d+(?:\.\d*)?|\.\d+`
 const BARE_NUMBER = new RegExp(`^(?:${NUMBER})$`)
 const PART = new RegExp(`(${NUMBER})(ns|[uµμ]s|ms|s|m|h)`, 'gy')

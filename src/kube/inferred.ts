@@ -1,6 +1,6 @@
 import type { Metadata } from './objects/meta.js'
 
-/** The annotations of an owner that the dump lacks, and that was made up from its pods. */
+/** The annotations that mark an owner which the dump lacks, and which was inferred from its pods. */
 export const INFERRED = { 'stowage.dev/inferred': 'true' }
 
 export function isInferred({ annotations }: Metadata): boolean {

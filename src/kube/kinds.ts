@@ -54,6 +54,7 @@ export interface ObjectTypes {
   PodGroup: Infer<typeof gangs.podGroup>
 }
 
+/** The id of a kind that has a definition. */
 export type KnownKind = keyof ObjectTypes
 
 /**
@@ -62,6 +63,7 @@ export type KnownKind = keyof ObjectTypes
  */
 export type Kind = KnownKind | `${string}/${string}`
 
+/** The type of a kind's objects. */
 export type ObjectOf<K extends Kind> = K extends KnownKind ? ObjectTypes[K] : KubeObject
 
 /** What identifies an object: its group and kind, its namespace and its name. */
@@ -69,12 +71,17 @@ export interface ObjectKey extends Named {
   readonly kind: Kind
 }
 
-/** An object with what is known about it. Entries are what readers give and what the store keeps, and never change. */
+/**
+ * An object with its kind's definition and its origin. Readers produce entries and the store keeps them. They never
+ * change.
+ */
 export type Entry<K extends Kind = Kind> = {
   [Each in K]: {
     readonly kind: Each
     readonly definition: ApiKind
-    /** The object as scheduling reads it. It is whole if it was written in this run, but for env and Secret values. */
+    /**
+     * The object as scheduling reads it. If it was written in this run it is whole, except for env and Secret values.
+     */
     readonly object: ObjectOf<Each>
     /** The whole object, for a workload of the input whose `object` was stripped. It has no env values either. */
     readonly document?: ObjectOf<Each> | undefined
@@ -93,13 +100,13 @@ export interface Origin {
 
 /** A group of equal pods that an object asks for. */
 export interface PodSet {
-  /** Where its pod template stands in the object. A Pod is its own template, at the empty path. */
+  /** The path of the set's pod template in the object. A Pod is its own template, at the empty path. */
   readonly path: FieldPath
-  /** Absent if the object does not say, as a DaemonSet does not. */
+  /** The number of pods. Absent if the object gives none, as with a DaemonSet. */
   readonly count?: number | undefined
   /** For a kind with several sets: how messages name this one, such as `task worker`. */
   readonly title?: string
-  /** For a kind with several sets: whether a pod with this metadata is of this one. */
+  /** For a kind with several sets: whether a pod with this metadata belongs to this set. */
   includes?(pod: { readonly labels: Labels; readonly annotations: Labels | undefined }): boolean
 }
 
@@ -113,12 +120,12 @@ export interface ImmutableTemplate extends Refusal {
  * `KindDefinition` add what the simulation and the questions need.
  */
 export interface ApiKind<K extends Kind = Kind> {
-  /** Snapshots record it, so it never changes. */
+  /** The kind's id. Snapshots record it, so it never changes. */
   readonly id: K
   readonly group: string
   /** The version of the objects that the program makes. The schema reads all versions. By default `v1`. */
   readonly version?: string
-  /** As an object's `kind` field has it. */
+  /** The kind's name, as in an object's `kind` field. */
   readonly kind: string
   readonly plural: string
   readonly shortNames?: readonly string[]
@@ -135,20 +142,20 @@ export interface ApiKind<K extends Kind = Kind> {
   slim?(object: ObjectOf<K>): void
   /** The times in an object besides its creation. The clock starts at the newest time in the input. */
   timestamps?(object: ObjectOf<K>): (string | undefined)[]
-  /** How a live cluster's objects are listed. Without a `required` kind, nothing can be told. */
+  /** How a live cluster's objects are listed. No question can be answered without a `required` kind. */
   readonly listing?: { readonly required?: boolean; readonly metadataOnly?: boolean; readonly pageSize?: number }
 
   podSets?(object: ObjectOf<K>): PodSet[]
   /** Where an object keeps a pod template from which it makes no pods. */
   readonly recordedTemplate?: FieldPath
-  /** The labels that its controller adds to pods, beside those that Kubernetes' own add. */
+  /** Matches the labels that the kind's controller adds to pods, beyond those that Kubernetes' own controllers add. */
   readonly addedPodLabels?: RegExp
-  /** The field behind its `scale` subresource. */
+  /** The field behind the kind's `scale` subresource. */
   readonly scalePath?: FieldPath
 
   /** Every field that the API has, to find misspelt ones. Without it, only the metadata is checked. */
   layout?(apiVersion: string): Layout
-  /** By default a DNS subdomain. */
+  /** The rule for the names of objects. By default a DNS subdomain. */
   readonly nameSyntax?: Syntax
   validate?(object: ObjectOf<K>, root: Field): void
   /** Refuses changes to immutable fields other than pod templates. */
@@ -165,7 +172,7 @@ export function identityOf(key: ObjectKey): string {
   return `${key.kind} ${keyOf(key)}`
 }
 
-/** `Kind namespace/name`, for people. Objects of different groups can share it. */
+/** `Kind namespace/name`, for messages. Objects of different API groups can have the same title. */
 export function titleOf({ object }: Entry): string {
   return `${object.kind} ${keyOf(object.metadata)}`
 }

@@ -1,16 +1,16 @@
 import type { FieldPath } from './source.js'
 
-// Whatever could quote a secret goes through here before anyone sees it.
+// Hides values that may be secret. Every message that could quote one passes through these functions.
 
 export const MASK = '(hidden)'
 
 /** Fields whose values may be passwords. */
 const SECRET_FIELDS = new Set(['env', 'args', 'command', 'httpHeaders', 'annotations', 'data', 'stringData', 'ssh'])
-/** The fields of an env entry. Any other key there may be a value that lost its place, as in `{A=b}`. */
+/** The fields of an env entry. Any other key there may be a misplaced value, as in `{A=b}`. */
 const ENV_FIELDS = new Set<string | number>(['name', 'value', 'valueFrom'])
 const QUOTED_VALUE = /(?<!did you mean )(?:"(?:[^"\\]|\\.)*"|(?<=the number )\S+)|(did you mean "[^"]*")/g
 
-/** A complaint about a field, without whatever it quotes from a field that may hold a secret. */
+/** An error's path and message, without whatever they quote from a field that may hold a secret. */
 export function maskedComplaint(path: FieldPath, message: string): { path: FieldPath; message: string } {
   const start = path.findIndex((step, position) => SECRET_FIELDS.has(String(step)) && !isRevisionData(path, position))
   if (start < 0 || path.includes('valueFrom')) return { path, message }

@@ -6,11 +6,12 @@ export interface Note {
   message: string
 }
 
-/** A note that could change a verdict. It says how to settle that, and is a doubt if the question touches its subject. */
+/** A note that could change a verdict, with advice on settling it. It becomes a doubt if the question depends on it. */
 export interface Caveat extends Note {
   code: DoubtCode
 }
 
+/** The methods that `Notes` needs of its map. */
 interface NotesByMessage {
   has(message: string): boolean
   set(message: string, note: Note): void
@@ -21,7 +22,7 @@ interface NotesByMessage {
 export class Notes {
   readonly #byMessage: NotesByMessage
 
-  /** A cluster passes a journalled map, so that a trial takes its notes back with the rest. */
+  /** A cluster passes a journalled map, so that undoing a trial removes the trial's notes too. */
   constructor(byMessage: NotesByMessage = new Map()) {
     this.#byMessage = byMessage
   }

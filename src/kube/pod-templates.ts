@@ -3,9 +3,10 @@ import type { ApiKind, Entry, PodSet } from './kinds.js'
 import { valueAt } from './shape-check.js'
 import type { FieldPath } from './source.js'
 
+/** An object with its kind's definition. */
 type Typed = Pick<Entry, 'definition' | 'object'>
 
-/** The pod sets of an object that have a template. */
+/** An object's pod sets, without any whose template is missing. */
 export function podSetsOf({ definition, object }: Typed): PodSet[] {
   return definition.podSets?.(object).filter(({ path }) => isRecord(valueAt(object, path))) ?? []
 }

@@ -1,18 +1,21 @@
 import type { Entry } from './kinds.js'
 
-/** `absent`: the server has no such kind. */
+/** What came of listing a kind. `absent` means that the server has no such kind. */
 export const LISTING_STATES = ['listed', 'forbidden', 'absent'] as const
 export type ListingState = (typeof LISTING_STATES)[number]
 
-/** `live` asked the server for every kind, a `dump` is whatever somebody exported, and `hand` is all there is. */
+/**
+ * Where a cluster came from. For `live` the server was asked for every kind, a `dump` has whatever somebody exported,
+ * and `hand` is a handwritten cluster, which is complete.
+ */
 export const SOURCES = ['live', 'dump', 'hand'] as const
 
 /** Where a cluster's objects came from, and so what their absence proves. A snapshot keeps this in its header. */
 export interface Provenance {
   readonly source: (typeof SOURCES)[number]
-  /** By the kind's id. Nothing is known of a kind that is not here. */
+  /** The listing state by the kind's id. Nothing is known of a kind that is not here. */
   readonly kinds: Readonly<Partial<Record<string, ListingState>>>
-  /** Broken files of a dump, of which nothing says what they held. */
+  /** The broken files of a dump whose contents cannot be guessed. */
   readonly unreadFiles?: readonly string[] | undefined
   readonly takenAt?: string | undefined
   readonly context?: string | undefined

@@ -6,7 +6,7 @@ const BINARY_SUFFIXES = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei']
 const DECIMAL_EXPONENTS: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 }
 export const NANOS_PER_UNIT = 1_000_000_000n
 const NANOS_PER_MILLI = 1_000_000n
-/** Far past int64, so every comparison with a real amount still holds, and `1e999999999` stays cheap. */
+/** A cap far past int64, so every comparison with a real amount still holds, and `1e999999999` stays cheap. */
 const LARGEST_EXPONENT = 100
 const LONGEST_TEXT = 100
 
@@ -29,24 +29,25 @@ export function parseNanos(quantity: Quantity): bigint | undefined {
   return scale >= 0 ? amount * 10n ** BigInt(scale) : divideAwayFromZero(amount, 10n ** BigInt(-scale))
 }
 
+/** A quantity in each unit that callers ask for. */
 interface Parsed {
   readonly nanos: bigint
   readonly millis: number
   readonly units: number
 }
 
-/** Clusters repeat a few quantities very many times. */
-const remembered = new Map<Quantity, Parsed>()
-const MOST_REMEMBERED = 100_000
+/** A cache of parsed quantities, since clusters repeat a few of them very many times. */
+const cache = new Map<Quantity, Parsed>()
+const MOST_CACHED = 100_000
 
 function parse(quantity: Quantity): Parsed | undefined {
-  const known = remembered.get(quantity)
+  const known = cache.get(quantity)
   if (known) return known
   const nanos = parseNanos(quantity)
   if (nanos === undefined) return undefined
   const fresh = { nanos, millis: amountOfNanos('cpu', nanos), units: amountOfNanos('', nanos) }
-  if (remembered.size >= MOST_REMEMBERED) remembered.clear()
-  remembered.set(quantity, fresh)
+  if (cache.size >= MOST_CACHED) cache.clear()
+  cache.set(quantity, fresh)
   return fresh
 }
 
@@ -58,7 +59,7 @@ export function toNanos(quantity: Quantity): bigint {
   return parse(quantity)?.nanos ?? 0n
 }
 
-/** As the API server stores a pod's amount: rounded up to a thousandth. */
+/** A pod's amount as the API server stores it: rounded up to a thousandth. */
 export function toStoredNanos(quantity: Quantity): bigint {
   return divideAwayFromZero(toNanos(quantity), NANOS_PER_MILLI) * NANOS_PER_MILLI
 }

@@ -8,7 +8,7 @@ import { anyName } from './validation/syntax.js'
 /** The part of an integration that reading needs. `Integration` has the rest. */
 export interface ApiExtension {
   readonly kinds?: readonly ApiKind[]
-  /** The annotations that it reads. Stored objects keep no others. */
+  /** The annotations that the integration reads. Stored objects keep only annotations that something reads. */
   readonly annotations?: readonly string[]
   /** By a ConfigMap's key: what to keep of its value, which may hold secrets. Other values are dropped. */
   readonly configMapValues?: Readonly<Record<string, (value: unknown) => string>>
@@ -55,7 +55,7 @@ export class Registry {
     return known ?? this.#placeholder(group, kind)
   }
 
-  /** Nothing says whether such a kind is namespaced, so its objects keep the namespace that they come with. */
+  /** A definition for an unknown kind. Its scope is unknown, so its objects keep the namespace that they come with. */
   #placeholder(group: string, kind: string): ApiKind {
     const id = `${group}/${kind}` as const
     return getOrCreate(this.#placeholders, id, () => ({
@@ -89,6 +89,7 @@ export class Registry {
     return { kind: definition.id, definition, object, digests } as Entry
   }
 
+  /** What to keep of the value under a ConfigMap's key: nothing, unless an integration reads it. */
   keptValue(configMapKey: string, value: unknown): string {
     const keepers = this.integrations.map(({ configMapValues }) => own(configMapValues, configMapKey))
     return keepers.find(Boolean)?.(value) ?? ''

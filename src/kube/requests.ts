@@ -4,7 +4,7 @@ import { amountOfNanos, toStoredNanos } from './quantity.js'
 /** Millicores of CPU, and whole units of every other resource. */
 export type Amounts = ReadonlyMap<string, number>
 
-/** Exact sums: Kubernetes rounds a pod's total, not each container's share. */
+/** Amounts in billionths, so that sums are exact: Kubernetes rounds a pod's total, not each container's share. */
 type Nanos = Map<string, bigint>
 
 type Side = 'requests' | 'limits'
@@ -67,7 +67,7 @@ function podTotals(spec: PodSpec, side: Side, assumed?: ResourceList): Nanos {
   return total
 }
 
-/** `assumed` stands in for what a container does not ask for. */
+/** A pod's total requests, overhead included. `assumed` fills in the resources that a container does not ask for. */
 export function podRequests(spec: PodSpec, assumed?: ResourceList): Amounts {
   return rounded(add(podTotals(spec, 'requests', assumed), spec.overhead))
 }
@@ -85,7 +85,7 @@ export function isBestEffort(spec: PodSpec): boolean {
     .every((list) => toStoredNanos(list?.cpu ?? 0) === 0n && toStoredNanos(list?.memory ?? 0) === 0n)
 }
 
-/** The largest part that `held` is of any resource of the whole. */
+/** The largest share of any one resource that `held` takes. */
 export function dominantShare(held: Amounts, wholeOf: (resource: string) => number): number {
   let share = 0
   for (const [resource, amount] of held) if (wholeOf(resource) > 0) share = Math.max(share, amount / wholeOf(resource))

@@ -2,7 +2,7 @@ import { compareText, own } from './collections.js'
 import type { LabelSelector, Labels, Requirement } from './objects/meta.js'
 import type { NodeSelector, NodeSelectorTerm } from './objects/pod.js'
 
-/** Kubernetes compares whole numbers only, and only those that fit an int64. */
+/** Parses a whole number that fits an int64. Kubernetes compares no other numbers. */
 export function parseInt64(text: string | undefined): bigint | undefined {
   if (text === undefined || !/^[+-]?\d{1,40}$/.test(text)) return undefined
   const value = BigInt(text)
@@ -48,17 +48,18 @@ export function requirementsFromKeys(keys: readonly string[], operator: 'In' | '
   })
 }
 
-/** An absent selector matches nothing, and an empty one everything. */
+/** Whether a selector matches these labels. An absent selector matches nothing, and an empty one everything. */
 export function selects(selector: LabelSelector | undefined, labels: Labels | undefined): boolean {
   return selector !== undefined && satisfiesAll(requirementsOf(selector), labels)
 }
 
+/** The parts of a node that a node selector looks at. */
 export interface LabelledNode {
   readonly name: string
   readonly labels: Labels
 }
 
-/** A term with no requirements matches no node. */
+/** Whether a node matches a term. A term with no requirements matches no node. */
 export function matchesNodeTerm(term: NodeSelectorTerm, node: LabelledNode): boolean {
   const { matchExpressions = [], matchFields = [] } = term
   return (

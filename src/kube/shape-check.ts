@@ -3,6 +3,8 @@ import { getOrCreate, isRecord, withoutNulls } from './collections.js'
 import { type Document, type FieldPath, InputError } from './source.js'
 import { describeMisplaced, describeValue } from './wording.js'
 
+// Checks parsed values against schemas, and reads and writes values by field path.
+
 const TYPE_NAMES: Record<string, string> = {
   string: 'a string',
   boolean: 'true or false',
@@ -46,7 +48,7 @@ export function mismatchesOf(schema: z.ZodMiniType, value: unknown): Mismatch[] 
   })
 }
 
-/** Compiling a schema makes it several times as fast, and pays only if it has many objects to check. */
+/** When to compile a schema. That makes it several times as fast, but pays only if it has many objects to check. */
 const USES_BEFORE_COMPILING = 500
 const schemasInUse = new WeakMap<z.ZodMiniType, { uses: number; fastest: z.ZodMiniType }>()
 
@@ -66,7 +68,7 @@ export function checkShape<S extends z.ZodMiniType>(schema: S, document: Documen
   const value = valueAt(document.value, at)
   const asWritten = fastestFormOf(schema).safeParse(value)
   if (asWritten.success) return asWritten.data
-  // Nulls are rare in the fields that we read, so looking for them only now saves a copy of every object.
+  // Nulls are rare in the fields that we read, so removing them only after a failure saves a copy of every object.
   const cleaned = withoutNulls(value)
   const result = schema.safeParse(cleaned)
   if (result.success) return result.data

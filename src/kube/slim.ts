@@ -3,14 +3,14 @@ import type { PodObject, PodSpec, PodTemplate, ResourceList } from './objects/po
 import { allContainers, podTemplate } from './objects/pod.js'
 import { checkShape } from './shape-check.js'
 
-// What a stored object loses beyond the fields that its schema leaves out.
+// Strips stored objects further than their schemas do.
 
 function keepSome<T>(items: T[] | undefined, matters: (item: T) => unknown): T[] | undefined {
   const kept = items?.filter(matters)
   return kept?.length ? kept : undefined
 }
 
-/** Drops what the schema left hollow, and the token volume, whose random name would make every replica differ. */
+/** Drops the items that the schema left empty, and the token volume, whose random name makes every replica differ. */
 function slimSpec(spec: PodSpec): void {
   for (const container of allContainers(spec)) {
     container.env &&= keepSome(container.env, ({ valueFrom }) => valueFrom?.secretKeyRef ?? valueFrom?.configMapKeyRef)
@@ -30,7 +30,7 @@ function sameAmounts(held: ResourceList = {}, asked: ResourceList = {}): boolean
   return names.length === Object.keys(asked).length && names.every((name) => held[name] === asked[name])
 }
 
-/** A container's status says nothing new unless the container is being resized. */
+/** Whether a container's status has other resources than its spec, which happens only during a resize. */
 function differsFromSpec({ name, resources, allocatedResources }: ContainerStatus, spec: PodSpec): boolean {
   const { requests, limits } = allContainers(spec).find((container) => container.name === name)?.resources ?? {}
   if (allocatedResources && !sameAmounts(allocatedResources, requests)) return true
@@ -48,7 +48,7 @@ export function slimPod({ spec, status }: PodObject): void {
 
 type MetadataHolder = Pick<PodTemplate, 'metadata'>
 
-/** Keeps the annotations that are `read`, and no trace of others. */
+/** Keeps only the annotations in `read`, and removes the metadata if nothing is left in it. */
 function slimMetadata(holder: MetadataHolder | undefined, read: ReadonlySet<string>): void {
   if (!holder?.metadata) return
   holder.metadata.annotations &&= readAnnotations(holder.metadata.annotations, read)

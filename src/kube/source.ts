@@ -1,5 +1,6 @@
 import { maskedComplaint } from './masking.js'
 
+/** The keys and list indexes that lead from the root of an object to a field. */
 export type FieldPath = readonly (string | number)[]
 
 /** Where an object was written. */
@@ -40,7 +41,7 @@ export class InputError extends Error {
   readonly line: number | undefined
   readonly field: string | undefined
   readonly path: FieldPath
-  /** The message without its place. */
+  /** The message without the file, line and field. */
   readonly problem: string
 
   constructor(complaint: string, source?: Source, at: FieldPath = []) {

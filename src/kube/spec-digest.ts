@@ -8,7 +8,7 @@ import { DEFAULT_SCHEDULER } from './well-known.js'
 
 type Fields = Record<string, unknown>
 
-/** What the server fills in, by field name. These names mean the same wherever they stand in a pod spec. */
+/** What the server fills in, by field name. These names mean the same anywhere in a pod spec. */
 const DEFAULTS: Record<string, unknown> = {
   dnsPolicy: 'ClusterFirst',
   schedulerName: DEFAULT_SCHEDULER,
@@ -40,7 +40,7 @@ const DEFAULTS_UNDER: Record<string, Fields> = {
   azureDisk: { cachingMode: 'ReadWrite', fsType: 'ext4', kind: 'Shared', readOnly: false },
 }
 
-/** Plain Go booleans and integers, whose zero is never stored. Of the others, which are pointers, it is. */
+/** Plain Go booleans and integers, whose zero value is never stored. Other fields are pointers, and keep a zero. */
 const DROPPED_WHEN_ZERO = new Set([
   ...['hostNetwork', 'hostPID', 'hostIPC', 'readOnly', 'stdin', 'stdinOnce', 'tty'],
   ...['partition', 'chapAuthDiscovery', 'chapAuthSession', 'sslEnabled'],
@@ -49,7 +49,7 @@ const DROPPED_WHEN_ZERO = new Set([
 
 const QUANTITY_MAPS = new Set(['requests', 'limits', 'overhead'])
 const TEXT_MAPS = new Set(['nodeSelector', 'matchLabels', 'labels', 'annotations', 'volumeAttributes'])
-/** An empty selector matches everything, where an absent one matches nothing. */
+/** The selectors that matter when empty: an empty one matches everything, and an absent one nothing. */
 const MEANINGFUL_WHEN_EMPTY = new Set(['labelSelector', 'namespaceSelector'])
 
 function defaultPullPolicy(image: unknown): string {
@@ -66,7 +66,7 @@ function holdsDefault(parent: string, fields: Fields, key: string): boolean {
   return value === (own(own(DEFAULTS_UNDER, parent), key) ?? own(DEFAULTS, key))
 }
 
-/** A value in one spelling, or `undefined` for one that says nothing. */
+/** A value in canonical form, or `undefined` if it means the same as an absent one. */
 function canonical(value: unknown, name: string, parent: string): unknown {
   if (value === null || value === undefined) return undefined
   if (TEXT_MAPS.has(parent)) return value
@@ -83,7 +83,7 @@ function canonical(value: unknown, name: string, parent: string): unknown {
   return entries.length > 0 || MEANINGFUL_WHEN_EMPTY.has(name) ? entries : undefined
 }
 
-/** Equal for a pod spec as it was written and as the API server stores it. */
+/** A digest that is equal for a pod spec as it was written and as the API server stores it. */
 export function specDigest(spec: unknown): string {
   const { serviceAccount, ...rest } = isRecord(spec) ? spec : {}
   const serviceAccountName = rest.serviceAccountName || serviceAccount

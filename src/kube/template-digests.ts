@@ -5,12 +5,12 @@ import { valueAt } from './shape-check.js'
 import { specDigest } from './spec-digest.js'
 
 /**
- * Stands for the parts of a pod template that a stored object loses, since a change to any of them starts a rollout.
- * A digest confirms a guess at a value, so none may reach an output, or a file unencrypted.
+ * Digests of the parts of a pod template that a stored object loses, since a change to any of them starts a rollout. A
+ * digest can confirm a guess at a value, so none may reach an output, or a file unencrypted.
  */
 export interface TemplateDigests {
   readonly spec: string
-  /** Of each annotation that scheduling does not read. */
+  /** A digest of each annotation that scheduling does not read. */
   readonly annotations: Labels
 }
 
@@ -33,12 +33,15 @@ function digestsWith(
   }
 }
 
-/** An applied template is taken as written, so a digest that was copied along with it vouches for nothing. */
+/** The digests of an applied template as written. A version 1 digest that was copied into it is not trusted. */
 export function digestsOfApplied(template: PodTemplate, readAnnotations: ReadonlySet<string>): TemplateDigests {
   return digestsWith(template, readAnnotations, (_, value) => digest(value))
 }
 
-/** Whether the file is a snapshot may show only at its end, so the digests of version 1 pass through as they are. */
+/**
+ * The digests of a stored template. Version 1 digests pass through unchanged, since it may show only at the end of a
+ * file whether the file is a snapshot.
+ */
 export function digestsOfStored(template: PodTemplate, readAnnotations: ReadonlySet<string>): TemplateDigests {
   return digestsWith(template, readAnnotations, (key, value) => {
     if (key === V1_SPEC_DIGEST) return value
@@ -46,13 +49,13 @@ export function digestsOfStored(template: PodTemplate, readAnnotations: Readonly
   })
 }
 
-/** Those of the template as it was before a snapshot of version 1 stripped it. */
+/** The digests of a template as it was before a version 1 snapshot stripped it. */
 export function digestsFromVersion1(stripped: TemplateDigests): TemplateDigests {
   const { [V1_SPEC_DIGEST]: spec = stripped.spec, ...annotations } = stripped.annotations
   return { spec, annotations }
 }
 
-/** One for each container of a Pod as it is written, since admission may have added others to a running one. */
+/** One digest for each container of a Pod, since admission may have added containers to a running pod. */
 export function digestsOfPod(pod: unknown): TemplateDigests[] {
   const containers = ['initContainers', 'containers'].flatMap((field) => valueAt(pod, ['spec', field]) ?? [])
   return containers.map((container) => {

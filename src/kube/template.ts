@@ -11,12 +11,12 @@ import { specDigest } from './spec-digest.js'
 import type { Comparison, TemplateDigests } from './template-digests.js'
 import { TEMPLATE_HASH_LABEL } from './well-known.js'
 
-/** A part that says no more than an absent one. */
+/** Whether a value means the same as an absent one. */
 function isBlank(value: unknown): boolean {
   return typeof value === 'object' && value !== null ? Object.values(value).every(isBlank) : !value
 }
 
-/** Whether `whole` says all that `part` does. Admission adds to a pod, and takes nothing away. */
+/** Whether `whole` contains everything in `part`. Admission adds to a pod, and removes nothing. */
 function isPartOf(part: unknown, whole: unknown): boolean {
   if (isBlank(part) || part === whole) return true
   if (Array.isArray(part))
@@ -33,7 +33,7 @@ export function couldHaveMade(template: PodTemplate, pod: PodSpec, isDaemon = fa
   return isPartOf({ ...spec, affinity: isDaemon ? { ...affinity, nodeAffinity: undefined } : affinity }, pod)
 }
 
-function storeAlike(a: PodTemplate, b: PodTemplate): boolean {
+function haveEqualStoredSpecs(a: PodTemplate, b: PodTemplate): boolean {
   // A Deployment and its current ReplicaSet are spelt alike, and digests are slow.
   if (JSON.stringify(a.spec) === JSON.stringify(b.spec)) return true
   return specDigest(storedSpecOf(a)) === specDigest(storedSpecOf(b))
@@ -47,7 +47,7 @@ function sortedEntries(map: Labels = {}): [string, string][] {
 export class Template {
   readonly object: PodTemplate
   readonly digests: TemplateDigests | undefined
-  /** The kind of its owner, if that was inferred: the template is then a running pod's spec. */
+  /** The kind of the template's owner, if the owner was inferred: the template is then a running pod's spec. */
   readonly #inferredFor: string | undefined
 
   constructor(object: PodTemplate, digests?: TemplateDigests, inferredFor?: string) {
@@ -56,7 +56,7 @@ export class Template {
     this.#inferredFor = digests ? undefined : inferredFor
   }
 
-  /** In the order of `templatePaths`. */
+  /** An entry's templates, in the order of `templatePaths`. */
   static allOf(entry: Entry): Template[] {
     const { kind, object, digests } = entry
     const inferredFor = isInferred(object.metadata) ? kind : undefined
@@ -73,7 +73,7 @@ export class Template {
     return this.#inferredFor !== undefined
   }
 
-  /** What `kubectl apply` makes of this one. It leaves alone the annotations that others set, such as `restartedAt`. */
+  /** The template after `kubectl apply` of another. Annotations that others set, such as `restartedAt`, are kept. */
   mergedWith({ object, digests }: Template): Template {
     const annotations = { ...this.object.metadata?.annotations, ...object.metadata?.annotations }
     const merged = digests && { ...digests, annotations: { ...this.digests?.annotations, ...digests.annotations } }
@@ -84,7 +84,7 @@ export class Template {
     if (this.digests && other.digests) return this.digests.spec === other.digests.spec ? 'same' : 'changed'
     const isAlike = this.isFromPod
       ? couldHaveMade(other.object, this.object.spec ?? {}, this.#inferredFor === 'DaemonSet')
-      : storeAlike(this.object, other.object)
+      : haveEqualStoredSpecs(this.object, other.object)
     return isAlike ? 'unknown' : 'changed'
   }
 

@@ -1,12 +1,12 @@
 import type { Taint, Toleration } from './objects/pod.js'
 import { parseInt64 } from './selectors.js'
 
-/** `Gt` and `Lt` take plain decimal integers only: no plus sign, no leading zero. */
+/** Parses a value for `Gt` and `Lt`, which take plain decimal integers only: no plus sign, no leading zero. */
 export function parseLevel(text: string): bigint | undefined {
   return /^(0|-?[1-9]\d*)$/.test(text) ? parseInt64(text) : undefined
 }
 
-/** The one matching rule, for nodes and devices alike. An empty effect or key matches every effect or key. */
+/** Whether a toleration matches a taint, on a node or a device. An empty effect or key matches every effect or key. */
 export function tolerates(toleration: Toleration, taint: Taint): boolean {
   if (toleration.effect && toleration.effect !== taint.effect) return false
   if (toleration.key && toleration.key !== taint.key) return false

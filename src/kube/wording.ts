@@ -2,13 +2,13 @@ export function plural(count: number, noun: string, many = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : many}`
 }
 
-/** "a, b, c and 7 more" */
+/** Lists the first few names, as in "a, b, c and 7 more". */
 export function listSome(names: readonly string[], most = 3): string {
   if (names.length <= most + 1) return names.join(', ')
   return `${names.slice(0, most).join(', ')} and ${names.length - most} more`
 }
 
-/** A value that stands where it should not. In place of a map or a list it may be anything, such as a stray env entry. */
+/** Names only the type of a value that was found in place of a map or a list, since it may be a stray env entry. */
 export function describeMisplaced(value: unknown): string {
   return typeof value === 'string' || typeof value === 'number' ? `a ${typeof value}` : describeValue(value)
 }

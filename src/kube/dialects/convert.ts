@@ -6,7 +6,10 @@ import { toGkeJson, toGkeWire } from './gke.js'
 import type { WrittenToleration } from './parse.js'
 import { type TolerationProblem, validateToleration } from './validate.js'
 
-/** What must go for the target to take a toleration. Dropping any field but the seconds would change what it matches. */
+/**
+ * What must be dropped for the target dialect to accept a toleration: its seconds, or all of it. Dropping any other
+ * field would change what it matches.
+ */
 function lossOf(toleration: Toleration, to: Dialect): { problem: TolerationProblem; rest?: Toleration } | undefined {
   const [ofWhole] = validateToleration(toleration, to)
   if (!ofWhole) return undefined
@@ -15,7 +18,7 @@ function lossOf(toleration: Toleration, to: Dialect): { problem: TolerationProbl
   return ofRest ? { problem: ofRest } : { problem: { ...ofWhole, path: ['tolerationSeconds'] }, rest }
 }
 
-/** The tolerations that the target dialect can say. What it cannot is an error, or with `lossy` a note. */
+/** The tolerations that the target dialect can express. Anything else is an error, or with `lossy` a note. */
 export function fitToDialect(
   written: readonly WrittenToleration[],
   to: Dialect,

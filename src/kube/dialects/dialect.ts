@@ -3,7 +3,7 @@ export const DIALECTS = ['pod', 'device', 'gke-json', 'gke-proto'] as const
 /** A way to write a toleration. `gke-json` and `gke-proto` are two encodings of GKE Multi-Cloud's one message. */
 export type Dialect = (typeof DIALECTS)[number]
 
-/** What a dialect can say. */
+/** The operators, effects and fields that a dialect has. */
 export interface Vocabulary {
   readonly title: string
   readonly operators: readonly string[]

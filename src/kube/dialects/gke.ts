@@ -6,8 +6,9 @@ import { checkShape } from '../shape-check.js'
 import { type Document, type FieldPath, InputError, type Source } from '../source.js'
 import { describeValue } from '../wording.js'
 
-// google.cloud.gkemulticloud.v1.Toleration. An enum value's number is its position, and `means` is Kubernetes' word.
+// Reads and writes google.cloud.gkemulticloud.v1.Toleration, as proto3 JSON and as wire bytes.
 
+/** A protobuf enum. A value's number is its position, and `means` is Kubernetes' word for it. */
 type Enum = readonly { readonly name: string; readonly means?: string }[]
 
 const OPERATORS: Enum = [
@@ -22,7 +23,7 @@ const EFFECTS: Enum = [
   { name: 'EFFECT_NO_EXECUTE', means: 'NoExecute' },
 ]
 
-/** A field's number is its position plus one. */
+/** The message's fields. A field's number is its position plus one. */
 const FIELDS: readonly { name: string; means: 'key' | 'value' | 'operator' | 'effect'; values?: Enum }[] = [
   { name: 'key', means: 'key' },
   { name: 'value', means: 'value' },
@@ -74,7 +75,9 @@ export function toGkeJson(toleration: Toleration): Record<string, string> {
   )
 }
 
-/** Wire bytes as proto3 JSON. As in any protobuf reader, unknown fields are skipped and a repeated one's last wins. */
+/**
+ * Decodes wire bytes to proto3 JSON. As in any protobuf reader, unknown fields are skipped and the last repeat wins.
+ */
 export function decodeGkeWire(bytes: Uint8Array, source: Source): Record<string, string | number> {
   const reader = new BinaryReader(bytes)
   const decoded: Record<string, string | number> = {}

@@ -9,9 +9,9 @@ export type { Dialect } from './dialect.js'
 export { tolerationWarnings, validateToleration } from './validate.js'
 
 /**
- * Reads one toleration, a list, an AttachedCluster or its `systemComponentsConfig` into the one model, which is the
- * pod's, with defaults filled in. `input` is parsed JSON, or wire bytes. Throws an `InputError` for a wrong shape;
- * the rules are `validateToleration`'s to judge.
+ * Reads one toleration, a list, an AttachedCluster or its `systemComponentsConfig` as pod tolerations, with defaults
+ * filled in. `input` is parsed JSON, or wire bytes. Throws an `InputError` for a wrong shape; `validateToleration`
+ * checks the rules.
  */
 export function parseTolerations(input: unknown, dialect?: Dialect): Toleration[] {
   const document = { value: input, source: { file: 'tolerations' } }

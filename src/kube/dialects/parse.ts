@@ -55,7 +55,7 @@ function pathsIn({ value, source }: Document): FieldPath[] {
   throw new InputError(`expected a toleration or a list of them, found ${describeValue(list)}`, source, listPath)
 }
 
-/** Operator Equal spelt out, and no empty field: two tolerations that say the same are then equal. */
+/** Fills in operator Equal and drops empty fields, so that two tolerations with one meaning are equal. */
 export function withDefaults({ key, operator, value, effect, tolerationSeconds }: Toleration): Toleration {
   return {
     ...(key && { key }),
@@ -73,7 +73,9 @@ function asJson({ value, source }: Document, dialect: Dialect): Document {
   return { value: value instanceof Uint8Array ? decodeGkeWire(value, source) : value, source }
 }
 
-/** Checks shapes only. A document's value is parsed JSON or YAML, or for `gke-proto` a `Uint8Array`. */
+/**
+ * Reads a document's tolerations, checking shapes only. Its value is parsed data, or a `Uint8Array` for `gke-proto`.
+ */
 export function parseWritten(written: Document, dialect: Dialect): WrittenToleration[] {
   const document = asJson(written, dialect)
   const isGke = dialect === 'gke-json' || dialect === 'gke-proto'
@@ -99,7 +101,7 @@ function isInGkeWords(value: unknown): boolean {
   return 'keyOperator' in value || 'key_operator' in value || /^(EFFECT_|-?\d)/.test(String(effect))
 }
 
-/** Where several dialects fit they also mean the same, so the first will do. */
+/** The dialect that a document is in. Where several fit they mean the same, so the first is taken. */
 export function detectDialect(document: Document): Dialect {
   if (document.value instanceof Uint8Array) return 'gke-proto'
   if (pathsIn(document).some((path) => isInGkeWords(valueAt(document.value, path)))) return 'gke-json'

@@ -5,12 +5,14 @@ import { parseLevel } from '../tolerations.js'
 import { describeValue } from '../wording.js'
 import { type Dialect, VOCABULARIES } from './dialect.js'
 
+/** A rule that a toleration breaks. */
 export interface TolerationProblem {
-  /** From the toleration to the field that is at fault. */
+  /** The path from the toleration to the wrong field. */
   readonly path: FieldPath
   readonly message: string
 }
 
+/** A problem that is only a warning, with the name of its rule. */
 export interface TolerationWarning extends TolerationProblem {
   readonly rule: 'empty-key' | 'idle-seconds' | 'numeric-operator'
 }
@@ -51,7 +53,7 @@ function* fieldProblems(toleration: Toleration, dialect: Dialect): Generator<Tol
   }
 }
 
-/** Every dialect documents these rules, but the API server enforces them only for pods. */
+/** Checks how fields combine. Every dialect documents these rules, but the API server enforces them only for pods. */
 function* combinationProblems({ key, operator, effect, tolerationSeconds }: Toleration): Generator<TolerationWarning> {
   if (!key && operator !== 'Exists') {
     yield { rule: 'empty-key', ...problemAt('operator', 'an empty key matches every key, and needs operator Exists') }
@@ -61,7 +63,7 @@ function* combinationProblems({ key, operator, effect, tolerationSeconds }: Tole
   }
 }
 
-/** What the API server refuses; for GKE, what no pod could carry. */
+/** What the API server refuses in a toleration. For GKE, what no pod could carry. */
 export function validateToleration(toleration: Toleration, dialect: Dialect): TolerationProblem[] {
   const combinations = dialect === 'pod' ? [...combinationProblems(toleration)] : []
   return [...fieldProblems(toleration, dialect), ...combinations.map(({ path, message }) => ({ path, message }))]

@@ -2,7 +2,8 @@ import * as z from 'zod/mini'
 import { isRecord } from '../collections.js'
 import { isQuantity, type Quantity } from '../quantity.js'
 
-// Schemas only check and strip; none transforms. So an object that passed is, whole, a value of its schema's type too.
+// The building blocks of the object schemas. Schemas only check and strip, and never transform, so an unstripped object
+// that passed is also a value of its schema's type.
 
 type Shape = z.core.$ZodLooseShape
 
@@ -26,12 +27,12 @@ export function fields<S extends Shape>(shape: S) {
   return z.partial(z.object(shape))
 }
 
-/** An object with the fields that nothing works without, and the ones that may be absent. */
+/** An object with some required fields, and others that may be absent. */
 export function fieldsWith<R extends Shape, S extends Shape>(required: R, shape: S) {
   return z.extend(fields(shape), required)
 }
 
-/** Unlike `z.record`, this keeps a key named `__proto__`, and does not copy. */
+/** A schema for a map. Unlike `z.record`, it keeps a key named `__proto__`, and does not copy. */
 function checkedMap<V>(accepts: (value: unknown) => value is V, expected: string) {
   return z.custom<Record<string, V>>(isRecord, 'a map').check(({ value: map, issues }) => {
     for (const key in map) {

@@ -1,7 +1,7 @@
 import { fields, fieldsWith, integer, list, text } from './fields.js'
 import { header } from './meta.js'
 
-// Kubernetes' own gangs, from 1.35 on.
+// The schemas of Kubernetes' own gang scheduling objects, from 1.35 on.
 
 const gangPolicy = fields({ gang: fields({ minCount: integer }) })
 

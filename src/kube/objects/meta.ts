@@ -29,11 +29,12 @@ const metadata = fieldsWith(
 )
 export type Metadata = Infer<typeof metadata>
 
-/** What every object starts with. */
+/** The fields that every object starts with. */
 export const header = { apiVersion: text, kind: text, metadata }
 
 export const condition = fields({ type: text, status: text, reason: text, lastTransitionTime: timestamp })
 
+/** Anything with a name and, if it is namespaced, a namespace. */
 export interface Named {
   readonly namespace?: string | undefined
   readonly name: string

@@ -3,7 +3,7 @@ import { fields, fieldsWith, flag, type Infer, integer, intOrString, list, quant
 import { condition, header } from './meta.js'
 import { taint } from './pod.js'
 
-/** Only an API server writes a `resourceVersion`, so it tells a dump from a cluster that was written by hand. */
+/** A Node's metadata. Only an API server writes `resourceVersion`, so it tells a dump from a handwritten cluster. */
 const metadata = z.extend(header.metadata, { resourceVersion: z.optional(intOrString) })
 
 export const node = fieldsWith(

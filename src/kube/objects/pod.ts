@@ -13,6 +13,8 @@ import {
 } from './fields.js'
 import { condition, header, labelSelector, requirement, templateMetadata } from './meta.js'
 
+// The schemas and types of a Pod and its parts, limited to the fields that scheduling reads.
+
 export const taint = fieldsWith({ key: text, effect: text }, { value: text, timeAdded: timestamp })
 export type Taint = Infer<typeof taint>
 
@@ -173,7 +175,7 @@ export function isSidecar(initContainer: Container): boolean {
   return initContainer.restartPolicy === 'Always'
 }
 
-/** Such a volume has a claim that is named after its pod. */
+/** Whether the pod has a generic ephemeral volume, whose claim is named after the pod. */
 export function hasEphemeralVolume({ volumes = [] }: PodSpec): boolean {
   return volumes.some((volume) => volume.ephemeral)
 }

@@ -14,7 +14,9 @@ import {
 import { header, labelSelector } from './meta.js'
 import { toleration } from './pod.js'
 
-/** For kinds of which the name and labels are all that matters. */
+// The schemas of the kinds that limit or configure pods, such as quotas, budgets and classes.
+
+/** The schema for kinds of which only the metadata matters. */
 export const bare = fieldsWith(header, {})
 
 export const service = fieldsWith(header, { spec: fields({ selector: textMap }) })

@@ -23,6 +23,7 @@ const SERVED: Record<string, readonly string[]> = {
   'resource.k8s.io/v1beta1': DEVICE_KINDS,
   'resource.k8s.io/v1alpha3': ['DeviceTaintRule'],
 }
+
 const SERVED_GROUPS = new Set(Object.keys(SERVED).map(groupOf))
 /** These groups still gain kinds, so one that we do not know may be real. */
 const GROWING_GROUPS = ['resource.k8s.io', 'scheduling.k8s.io']
@@ -68,7 +69,8 @@ const ADDED_IN: Record<string, string> = {
   'scheduling.k8s.io/v1alpha2 Workload': '1.36',
   'scheduling.k8s.io/v1alpha2 PodGroup': '1.36',
 }
-/** Later releases keep moving these to further versions. */
+
+/** The kinds that later releases keep moving to further API versions. */
 const MATURING_KINDS = ['DeviceTaintRule', 'PodGroup', 'Workload']
 
 function servingVersion(kind: string): string | undefined {
@@ -82,7 +84,7 @@ function replacementFor(apiVersion: string, kind: string): string {
   return servingVersion(kind) ?? `${group === 'extensions' ? 'networking.k8s.io' : group}/v1`
 }
 
-/** False if the version is not served, and so there is no telling which fields it has. */
+/** Checks that Kubernetes 1.34 serves the kind in this version. False if it refuses that, so the fields are unknown. */
 export function checkApiVersion(apiVersion: string, kind: string, root: Field): boolean {
   const kinds = own(SERVED, apiVersion)
   if (kinds?.includes(kind)) return true

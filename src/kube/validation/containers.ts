@@ -7,6 +7,7 @@ import { dnsLabel } from './syntax.js'
 
 const HIGHEST_PORT = 65535
 
+/** An item of a container's `resources.claims`. */
 interface ClaimUse {
   readonly name?: string
   readonly request?: string

@@ -13,7 +13,8 @@ import { checkDeviceTaint, checkTolerations } from './taints.js'
 
 type Devices = NonNullable<ResourceClaimSpec['devices']>
 type Request = NonNullable<Devices['requests']>[number]
-type Wanted = NonNullable<Request['exactly']>
+/** The fields of a request that say which devices it asks for, and how many. */
+type ExactRequest = NonNullable<Request['exactly']>
 
 const LONGEST_EXPRESSION = 10 * 1024
 
@@ -27,7 +28,7 @@ const attributeName: Syntax = (text) => {
     : undefined
 }
 
-function checkSelectors(selectors: Wanted['selectors'], field: Field): void {
+function checkSelectors(selectors: ExactRequest['selectors'], field: Field): void {
   field.atMost(selectors, 32)
   field.each(selectors, ({ cel }, at) => {
     if (!cel?.expression) at.at('cel').refuse('needs an expression, indented under cel')
@@ -35,8 +36,8 @@ function checkSelectors(selectors: Wanted['selectors'], field: Field): void {
   })
 }
 
-function checkWanted(
-  { deviceClassName = '', selectors, allocationMode, count, tolerations }: Wanted,
+function checkExactRequest(
+  { deviceClassName = '', selectors, allocationMode, count, tolerations }: ExactRequest,
   field: Field,
 ): void {
   field.at('deviceClassName').follows(deviceClassName, dnsSubdomain)
@@ -57,7 +58,7 @@ function checkRequest(request: Request, isFlat: boolean, field: Field): void {
   if ((exact === undefined) === (firstAvailable.length === 0)) {
     field.refuse(`needs exactly one of ${isFlat ? 'deviceClassName' : 'exactly'} and firstAvailable`)
   } else if (exact) {
-    checkWanted(exact, isFlat ? field : field.at('exactly'))
+    checkExactRequest(exact, isFlat ? field : field.at('exactly'))
   }
 
   const alternatives = field.at('firstAvailable')
@@ -65,7 +66,7 @@ function checkRequest(request: Request, isFlat: boolean, field: Field): void {
   alternatives.distinct(firstAvailable, (alternative) => alternative.name)
   alternatives.each(firstAvailable, (alternative, at) => {
     at.at('name').follows(alternative.name ?? '', dnsLabel)
-    checkWanted(alternative, at)
+    checkExactRequest(alternative, at)
   })
 }
 

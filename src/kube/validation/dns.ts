@@ -1,6 +1,7 @@
 import type { Field } from './field.js'
 import { ipAddress, searchDomain } from './syntax.js'
 
+/** The DNS fields of a pod spec. */
 export interface DnsSettings {
   readonly dnsPolicy?: string
   readonly dnsConfig?: { nameservers?: string[]; searches?: string[]; options?: { name?: string }[] }

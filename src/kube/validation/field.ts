@@ -3,22 +3,23 @@ import type { FieldPath } from '../source.js'
 import { didYouMean } from '../suggest.js'
 import { describeValue } from '../wording.js'
 
+/** One reason for which the API server refuses an object, and the field that it is about. */
 export interface Refusal {
   readonly path: FieldPath
   readonly message: string
 }
 
-/** What the API server of Kubernetes 1.34 makes of an object. */
+/** The result of validating an object as the API server of Kubernetes 1.34 does. */
 export interface Verdict {
   readonly refusals: Refusal[]
-  /** What only a later release takes. The user may well run one, so these refuse nothing. */
+  /** What only a later release accepts. The user may well run one, so these do not refuse the object. */
   readonly tooNew: Refusal[]
 }
 
-/** What is wrong with a text, as the rest of a sentence about it. */
+/** A rule for a string. It returns what is wrong, as the rest of a sentence about the string, or `undefined`. */
 export type Syntax = (text: string) => string | undefined
 
-/** A place in an object, at which a rule can object. Its path is put together only if one does. */
+/** A position in an object, at which validation rules report refusals. Its path is built only if one does. */
 export class Field {
   private constructor(
     private readonly verdict: Verdict,
@@ -26,7 +27,7 @@ export class Field {
     private readonly steps: FieldPath = [],
   ) {}
 
-  /** Runs rules from the root of an object, and collects what they say. */
+  /** Runs rules from the root of an object, and collects their refusals. */
   static judge(rules: (root: Field) => void): Verdict {
     const verdict = { refusals: [], tooNew: [] }
     rules(new Field(verdict))
@@ -55,7 +56,7 @@ export class Field {
     })
   }
 
-  /** An absent text passes, as it does for `oneOf` and `between`: pass `text ?? ''` for one that is required. */
+  /** Checks a text's syntax. An absent text passes, as in `oneOf` and `between`: pass `text ?? ''` to require one. */
   follows(text: string | undefined, syntax: Syntax): void {
     const problem = text === undefined ? undefined : syntax(text)
     if (problem) this.refuse(text === '' ? 'must not be empty' : `${describeValue(text)} ${problem}`)

@@ -32,13 +32,15 @@ const SCALARS = {
 
 type Scalar = keyof typeof SCALARS
 
+/** The layout of a map with named fields. */
 export interface Struct {
   readonly is: 'struct'
   readonly fields: ReadonlyMap<string, Layout>
-  /** Fields that are not named pass. */
+  /** Whether fields that are not named here are accepted. */
   readonly open?: boolean
 }
 
+/** The type of an API field. `later` marks a field that only a later release has. */
 export type Layout =
   | Scalar
   | Struct
@@ -46,7 +48,7 @@ export type Layout =
   | { readonly is: 'map'; readonly item: Layout }
   | { readonly is: 'later'; readonly release: string }
 
-/** Plain fields are given as names, parted by spaces, under their type. */
+/** Builds a struct. `plain` lists the names of scalar fields under their type, separated by spaces. */
 export function struct(plain: Partial<Record<Scalar, string>>, nested: Record<string, Layout> = {}): Struct {
   const scalars = Object.entries(plain).flatMap(([scalar, names]) =>
     names.split(/\s+/).map((name): [string, Layout] => [name, scalar as Scalar]),
@@ -60,12 +62,14 @@ export const extended = (base: Struct, more: Struct): Struct => ({
 })
 export const open = (layout: Struct): Struct => ({ ...layout, open: true })
 export const listOf = (item: Layout): Layout => ({ is: 'list', item })
-/** The server reads a stray `-` as an item with no fields, which most lists cannot take. */
+/** A list that refuses empty items. The server reads a stray `-` as an item with no fields, which most lists refuse. */
 export const filledListOf = (item: Layout): Layout => ({ is: 'list', item, refusesNull: true })
 export const mapOf = (item: Layout): Layout => ({ is: 'map', item })
 export const since = (release: string): Layout => ({ is: 'later', release })
 
-/** Only a value that should have been a number or the like is quoted: any other may be a password in `env`. */
+/**
+ * Refuses a value of the wrong type. It is quoted only if a number or the like was expected: others may be passwords.
+ */
 function refuseType(expected: string, value: unknown, field: Field): void {
   const isScalar = typeof value !== 'object'
   const describe = /^a (string|map|list)$/.test(expected) ? describeMisplaced : describeValue
@@ -73,6 +77,7 @@ function refuseType(expected: string, value: unknown, field: Field): void {
   field.refuse(`expected ${expected}, found ${describe(value)}${advice}`)
 }
 
+/** A field with its layout, linked to the field that holds it. */
 interface Place {
   readonly layout: Layout
   readonly field: Field
@@ -107,7 +112,7 @@ function homeOf(name: string, start: Place): Field | undefined {
 function adviceFor(name: string, { fields }: Struct, place: Place): string {
   const home = homeOf(name, place)?.path
   const names = [...fields.keys()]
-  // `required` for `requiredDuringSchedulingIgnoredDuringExecution` is far by edits, and near for people.
+  // `required` is many edits away from `requiredDuringSchedulingIgnoredDuringExecution`, so prefixes match too.
   const begun = names.filter((known) => name.length >= 8 && known.startsWith(name.slice(0, 16)))
   const meant = closest(name, names) ?? (begun.length === 1 ? begun[0] : undefined)
   const guesses = [
@@ -117,7 +122,9 @@ function adviceFor(name: string, { fields }: Struct, place: Place): string {
   return guesses.length > 0 ? `; ${guesses.join(' Or ')}` : ''
 }
 
-/** Refuses unknown fields and values of the wrong type. False if there are any of the latter, which rules cannot read. */
+/**
+ * Refuses unknown fields and values of the wrong type. False if a type is wrong, since rules cannot read such a value.
+ */
 export function checkLayout(value: unknown, layout: Layout, field: Field, parent?: Place): boolean {
   if (value === null || value === undefined) return true
   if (typeof layout !== 'string' && layout.is === 'later') {
@@ -137,7 +144,7 @@ export function checkLayout(value: unknown, layout: Layout, field: Field, parent
   for (const name of Object.keys(items)) {
     const item = items[name]
     const itemLayout = layout.is === 'struct' ? layout.fields.get(name) : layout.item
-    // Most fields are plain and right, and are spared a Field of their own.
+    // Most fields are valid scalars, and need no Field of their own.
     if (typeof itemLayout === 'string' && SCALARS[itemLayout].accepts(item)) continue
     const key = layout.is === 'list' ? Number(name) : name
     if (item === null || item === undefined) {

@@ -11,8 +11,9 @@ import { dnsLabel } from './syntax.js'
 import { checkTolerations } from './taints.js'
 
 /**
- * On a pod, the server first adds a requirement to the selector for each of these keys that the pod has as a label, and
- * then refuses a key that the selector has twice. A template has no `podLabels`, so it can pass while its pods do not.
+ * Checks the selector and label keys of an affinity term or spread constraint. On a pod, the server first adds a
+ * requirement for each of the keys that the pod has as a label, and then refuses a key that the selector has twice. A
+ * template has no `podLabels`, so it can pass while its pods do not.
  */
 function checkPeerSelector(term: PodAffinityTerm, podLabels: Labels | undefined, field: Field): void {
   const { labelSelector, matchLabelKeys, mismatchLabelKeys } = term
@@ -69,7 +70,7 @@ function checkSpread(constraint: SpreadConstraint, podLabels: Labels | undefined
   checkPeerSelector(constraint, podLabels, field)
 }
 
-/** The rules by which a pod picks its node. */
+/** Checks the fields by which a pod picks its node. */
 export function checkPlacement(spec: PodSpec, podLabels: Labels | undefined, field: Field): void {
   checkLabels(spec.nodeSelector, field.at('nodeSelector'))
   checkTolerations(spec.tolerations, 'pod', field.at('tolerations'))

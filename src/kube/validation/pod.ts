@@ -24,7 +24,7 @@ function checkClaims({ resourceClaims }: PodSpec, field: Field): void {
   })
 }
 
-/** `podLabels` are given for a pod, and not for a template. */
+/** Checks a pod spec. `podLabels` are given for a pod, and not for a template. */
 function checkSpec(spec: PodSpec & DnsSettings, podLabels: Labels | undefined, field: Field): void {
   checkContainers(spec, field)
   checkPodResources(spec, field.at('resources'))
@@ -46,7 +46,10 @@ function checkSpec(spec: PodSpec & DnsSettings, podLabels: Labels | undefined, f
   gates.distinct(spec.schedulingGates, (gate) => gate.name)
 }
 
-/** Only with these two fields can a default make a pod invalid, so other pods are spared the copy. */
+/**
+ * The spec with a pod's defaults. They can make it invalid only with `hostNetwork` or `resources`, so others are not
+ * copied.
+ */
 function asDefaulted(spec: PodSpec): PodSpec {
   if (!spec.hostNetwork && !spec.resources) return spec
   const copy = structuredClone(spec)

@@ -22,7 +22,7 @@ const containerResource: Syntax = (name) => {
 const podResource: Syntax = (name) =>
   canBeSetForWholePod(name) ? undefined : 'cannot be set for a whole pod: only cpu, memory and huge pages can'
 
-/** The server rounds amounts up to thousandths before it compares them. */
+/** Whether an amount is above a bound. The server rounds both up to thousandths before it compares them. */
 export function exceeds(amount: Quantity, bound: Quantity): boolean {
   const [millis, boundMillis] = [toMillis(amount), toMillis(bound)]
   if (millis !== boundMillis || Number.isSafeInteger(millis)) return millis > boundMillis
@@ -73,7 +73,7 @@ export function checkOverhead(overhead: ResourceList | undefined, field: Field):
   if (overhead) checkList(overhead, containerResource, field)
 }
 
-/** `spec.resources`, the budget that a pod's containers share. */
+/** Checks `spec.resources`, the pod-level resources that the containers share. */
 export function checkPodResources(spec: PodSpec, field: Field): void {
   if (!spec.resources) return
   const { requests = {}, limits = {} } = spec.resources

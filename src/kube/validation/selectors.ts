@@ -39,7 +39,7 @@ export function checkLabelSelector(selector: LabelSelector | undefined, field: F
   })
 }
 
-/** The server does not look at the values of a preferred term. */
+/** Checks a node selector term. The server does not look at the values of a preferred term. */
 export function checkNodeTerm(term: NodeSelectorTerm, strength: 'required' | 'preferred', field: Field): void {
   field.at('matchExpressions').each(term.matchExpressions, (requirement, at) => {
     at.at('key').follows(requirement.key, labelKeyProblem)

@@ -3,9 +3,10 @@ import type { Field } from './field.js'
 import { percentage } from './syntax.js'
 
 type Strategy = NonNullable<DeploymentObject['spec']['strategy']>
+/** A count of pods, or a percentage of them. */
 type Share = number | string
 
-/** A count of pods, or a percentage of them. */
+/** Checks that a count is not negative, or that a percentage is well formed and at most `mostPercent`. */
 export function checkShare(share: Share | undefined, field: Field, mostPercent = 100): void {
   if (typeof share === 'number') field.between(share, 0)
   else if (share === undefined || percentage(share)) field.follows(share, percentage)
@@ -16,7 +17,7 @@ export function isZero(share: Share): boolean {
   return share === 0 || /^0+%$/.test(String(share))
 }
 
-/** True if the strategy is a rolling update, which is the default. */
+/** Checks a strategy's type. True if it is a rolling update, which is the default. */
 function checkType({ type, rollingUpdate }: Strategy, other: string, field: Field): boolean {
   field.at('type').oneOf(type || undefined, ['RollingUpdate', other])
   if (type === other && rollingUpdate) field.at('rollingUpdate').refuse(`must be left out with type ${other}`)

@@ -1,5 +1,7 @@
 import type { Syntax } from './field.js'
 
+// The syntax rules for names, addresses and percentages.
+
 function pattern(accepted: RegExp, longest: number, problem: string): Syntax {
   return (text) => {
     if (text.length > longest) return `must be at most ${longest} characters long`
@@ -30,7 +32,7 @@ const searchName = pattern(
 
 export const searchDomain: Syntax = (text) => (text === '.' ? undefined : searchName(text.replace(/\.$/, '')))
 
-/** Leading zeros are taken, as they always have been in this field. */
+/** Whether a text is an IPv4 address. The API server accepts leading zeros in this field. */
 function isIPv4(text: string): boolean {
   const parts = text.split('.')
   return parts.length === 4 && parts.every((part) => /^\d+$/.test(part) && Number(part) <= 255)

@@ -5,9 +5,11 @@ import { formatRequirements, requirementsOf } from '../selectors.js'
 import { HELM_HOOK_ANNOTATION } from '../well-known.js'
 import type { Field } from './field.js'
 
+// Checks that an applied object changes no immutable field of the stored one.
+
 export const RECREATE = 'delete the object and create it again'
 
-/** A field that the applied object leaves out keeps its stored value, and so does not change. */
+/** Refuses a change to an immutable field. A field that the applied object leaves out keeps its stored value. */
 export function checkKept(
   stored: string | number | undefined,
   applied: string | number | undefined,
@@ -18,6 +20,7 @@ export function checkKept(
   }
 }
 
+/** A workload that has a label selector. */
 type Selecting = { readonly spec: { readonly selector?: LabelSelector | undefined } }
 
 export function checkSelectorKept(
@@ -30,7 +33,7 @@ export function checkSelectorKept(
   checkKept(spelt(stored), spelt(applied), root.at('spec', 'selector'))
 }
 
-/** Helm and Argo CD delete a hook before they create it anew, so it is never updated. */
+/** Whether the object is a Helm or Argo CD hook. They delete a hook and create it again, so it is never updated. */
 function isHook({ object: { metadata } }: Entry): boolean {
   return [HELM_HOOK_ANNOTATION, 'argocd.argoproj.io/hook'].some((key) => own(metadata.annotations, key) !== undefined)
 }

@@ -12,7 +12,7 @@ import { checkUpdate } from './updates.js'
 
 export type { Refusal, Verdict }
 
-/** False if the object is so far from its form that the rules cannot read it. */
+/** Checks an object's API version, field names and types. False if the other rules cannot read the object. */
 function checkForm(written: unknown, definition: ApiKind, root: Field): boolean {
   if (!isRecord(written)) return false
   const { apiVersion, kind } = written
@@ -23,7 +23,10 @@ function checkForm(written: unknown, definition: ApiKind, root: Field): boolean 
   )
 }
 
-/** What the API server, with kubectl's strict field validation, or the kind's webhook makes of an applied object. */
+/**
+ * Validates an applied object as the API server does with kubectl's strict field validation, or as the kind's webhook
+ * does.
+ */
 export function validate(entry: Entry): Verdict {
   return Field.judge((root) => {
     if (!checkForm(entry.origin?.written ?? entry.object, entry.definition, root)) return
@@ -36,7 +39,7 @@ export function refusals(entry: Entry): Refusal[] {
   return validate(entry).refusals
 }
 
-/** All that can be said of an object that does not decode: its version, its unknown fields and its wrong types. */
+/** The refusals for an object that does not decode: its version, its unknown fields and its wrong types. */
 export function formRefusals(written: unknown, definition: ApiKind): Refusal[] {
   return Field.judge((root) => checkForm(written, definition, root)).refusals
 }
@@ -46,17 +49,20 @@ export function updateRefusals(stored: Entry, applied: Entry): Refusal[] {
   return Field.judge((root) => checkUpdate(stored, applied, root)).refusals
 }
 
-/** For a pod made from this template, which can be refused although the template was not. Paths start at `spec`. */
+/** The refusals for a pod made from this template, even if the template is accepted. Paths start at `spec`. */
 export function podRefusals(template: PodTemplate): Refusal[] {
   return Field.judge((root) => checkPod(template, root)).refusals
 }
 
-/** For a pod after defaulting and admission, with `matchLabelKeys` merged into its selectors. Paths start at `spec`. */
+/**
+ * The refusals for a pod after defaulting and admission, with `matchLabelKeys` merged into its selectors. Paths start
+ * at `spec`.
+ */
 export function podSpecRefusals(spec: PodSpec): Refusal[] {
   return podRefusals({ spec })
 }
 
-/** As the API server words it: the field, then what is wrong with it. */
+/** Formats a refusal as the API server does: the field, then what is wrong with it. */
 export function formatRefusal({ path, message }: Refusal): string {
   return `${formatPath(path)}: ${message}`
 }

@@ -33,7 +33,7 @@ function checkOwnSelector(selector: LabelSelector | undefined, template: PodTemp
   }
 }
 
-/** What all controllers that keep pods running have in common. */
+/** Checks the fields that all controllers of long-running pods have in common. */
 function checkLongRunning(spec: ReplicaSetObject['spec'], field: Field): void {
   const { template = {} } = spec
   const podSpec = field.at('template', 'spec')

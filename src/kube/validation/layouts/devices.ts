@@ -12,7 +12,7 @@ const request = struct(
   { firstAvailable: filledListOf(extended(wanted, struct({ string: 'name' }))) },
 )
 
-/** v1beta1 has a request's fields beside its name, where later versions have them under `exactly`. */
+/** The layout of a claim's spec. v1beta1 has a request's fields beside its name, and later versions under `exactly`. */
 export function resourceClaimSpec(version: 'v1beta1' | 'v1') {
   const devices = struct(
     { array: 'config' },
@@ -28,7 +28,7 @@ export function resourceClaimSpec(version: 'v1beta1' | 'v1') {
 
 export const deviceClassSpec = struct({ string: 'extendedResourceName', array: 'config' }, { selectors })
 
-/** Drivers write slices, with whatever fields their release has. */
+/** The layout of a device. It is open, since drivers write slices with whatever fields their release has. */
 const device = open(struct({}, { taints, nodeSelector }))
 export const resourceSliceSpec = open(
   struct({}, { nodeSelector, devices: listOf(extended(device, open(struct({}, { basic: device })))) }),

@@ -1,5 +1,7 @@
 import { filledListOf, listOf, mapOf, since, struct } from '../layout.js'
 
+// The layouts of a pod template and its parts: every field that the API has, with its type.
+
 export const strings = listOf('string')
 export const labels = mapOf('string')
 export const quantities = mapOf('quantity')
