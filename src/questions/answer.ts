@@ -32,7 +32,7 @@ export type StepSummary = {
     }
 )
 
-/** From a pod's `namespace/name` to its workload's `Kind namespace/name`. A result lacks this for a pod that is gone. */
+/** Maps a pod's `namespace/name` to its workload's `Kind namespace/name`, which a result lacks for a removed pod. */
 export type PodOwners = ReadonlyMap<string, string>
 
 /** The answer to `plan` or `simulate`. */
@@ -42,7 +42,7 @@ export interface RunAnswer extends MappedAnswer<SimulationResult> {
   steps(): StepSummary[]
   /** The owners of the pods that were evicted or preempted. */
   ownersOfDisrupted(): PodOwners
-  /** The owners of all pods that existed at the start or were made later. Like `clusterMap`, it loads the cluster again. */
+  /** The owners of all pods, from the input or made later. Like `clusterMap`, it loads the cluster again. */
   ownersOfAll(): PodOwners
   /** What `plan -o yaml` lists: the pods that were made, left Pending or disrupted, as Kubernetes objects. */
   resultingObjects(): Iterable<object>

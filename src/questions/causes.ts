@@ -7,6 +7,9 @@ import { kubeletBlockers } from '../simulation/admission/kubelet.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { CauseGroup } from './results.js'
 
+// Finds what keeps a pod off each node, and groups the nodes by those causes.
+
+/** A node, with every reason for which a pod cannot go on it. */
 export interface BlockedNode {
   readonly node: Node
   readonly blockers: readonly PluginBlocker[]
@@ -16,27 +19,27 @@ export function blockedNodes(plugins: PreparedPlugins, nodes: readonly Node[] = 
   return nodes.map((node) => ({ node, blockers: plugins.blockers(node) })).filter(({ blockers }) => blockers.length > 0)
 }
 
-/** For a pod that names its node, and so meets no scheduler. */
+/** What the kubelet rejects in a pod that sets `nodeName`, and so bypasses the scheduler. */
 export function blockedOnOwnNode({ cluster }: Simulation, shape: PodShape): BlockedNode[] {
   const node = cluster.nodesByName.get(shape.spec.nodeName ?? '')
   const blockers = node ? kubeletBlockers(shape, node, cluster) : []
   return node && blockers.length > 0 ? [{ node, blockers }] : []
 }
 
-/** A cordon brings its own taint, which would say the same thing twice. */
+/** Drops the unschedulable taint of a cordoned node, which would only repeat the cordon. */
 export function withoutCordonTaint(blockers: readonly PluginBlocker[]): readonly PluginBlocker[] {
   if (!blockers.some(({ cause }) => cause?.type === 'cordon')) return blockers
   return blockers.filter(({ cause }) => cause?.type !== 'taint' || cause.taint.key !== UNSCHEDULABLE_TAINT)
 }
 
-/** What else a dead node lacks is of no interest. */
+/** The blockers to show for a node. A dead node shows only its unreachable taint. */
 function blockersToReport({ node, blockers }: BlockedNode): readonly PluginBlocker[] {
   const isUnreachable = ({ cause }: PluginBlocker) => cause?.type === 'taint' && cause.taint.key === UNREACHABLE_TAINT
   const unreachable = node.alive ? undefined : blockers.find(isUnreachable)
   return unreachable ? [unreachable] : withoutCordonTaint(blockers)
 }
 
-/** The nodes that are closest to taking the pod come first: those with fewest causes, then the largest groups. */
+/** Groups nodes with the same causes. Groups with the fewest causes come first, and among those the largest. */
 export function groupByCause(blocked: readonly BlockedNode[]): CauseGroup[] {
   const groups = new Map<string, CauseGroup>()
   for (const each of blocked) {
@@ -53,7 +56,7 @@ export function groupByCause(blocked: readonly BlockedNode[]): CauseGroup[] {
   return [...groups.values()].sort((a, b) => a.causes.length - b.causes.length || b.nodes.length - a.nodes.length)
 }
 
-/** A daemon's pod is for one node; that it fits no other is no news. */
+/** The nodes to explain for a pod: its own node for a DaemonSet's pod, and otherwise all. */
 export function nodesOfInterest(plugins: PreparedPlugins): readonly Node[] {
   return plugins.shape.isDaemon && plugins.preFilterResult ? plugins.candidates : plugins.index.nodes
 }

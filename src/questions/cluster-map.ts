@@ -122,20 +122,20 @@ function workloadPodsOn(
   after: Simulation,
   workloads: UniqueRows<string>,
 ): WorkloadPods[] {
-  const tenants = new Map<string, WorkloadPods>()
+  const byWorkload = new Map<string, WorkloadPods>()
   const podsIn = (sim: Simulation) =>
     (sim.cluster.nodesByName.get(nodeName)?.pods ?? [])
       .filter((pod) => !pod.terminating)
       .map((pod) => {
         const { title } = sim.workloads.ownerOf(pod).root
-        return { pod, counts: getOrCreate(tenants, title, (): WorkloadPods => [workloads.indexOf(title), 0, 0, 0]) }
+        return { pod, counts: getOrCreate(byWorkload, title, (): WorkloadPods => [workloads.indexOf(title), 0, 0, 0]) }
       })
   for (const { counts } of podsIn(before)) counts[1]++
   for (const { counts, pod } of podsIn(after)) {
     counts[2]++
     if (!pod.stored?.spec.nodeName) counts[3]++
   }
-  return [...tenants.values()]
+  return [...byWorkload.values()]
 }
 
 /** Maps every node of either simulation. A question that changes nothing passes the same one twice. */

@@ -4,16 +4,18 @@ import { detectDialect, isSingle, parseValid } from '../kube/dialects/parse.js'
 import type { Note } from '../kube/notes.js'
 import { type Document, InputError } from '../kube/source.js'
 
+/** The options for converting tolerations from one dialect to another. */
 export interface ConvertOptions {
-  /** By default, told from the input. */
+  /** The input's dialect. By default it is detected. */
   readonly from?: Dialect | undefined
   readonly to: Dialect
-  /** Drop, with a note, what the target cannot say. Without it that is an `InputError`. */
+  /** Drops what the target dialect cannot express, with a note. Without `lossy`, that is an `InputError`. */
   readonly lossy?: boolean | undefined
 }
 
+/** Converted tolerations, with notes on what was dropped. */
 export interface Conversion {
-  /** One toleration for one, a list for anything else, and wire bytes for `gke-proto`. */
+  /** One toleration if the input was one, and otherwise a list. Wire bytes for `gke-proto`. */
   readonly converted: object | object[] | Uint8Array
   readonly notes: Note[]
 }

@@ -30,7 +30,7 @@ function templateNamed({ cluster: { nodesByName } }: Simulation, name: string): 
   return node.object
 }
 
-/** Those that the change touches, and those that were short without it. */
+/** The workloads that the change touches, and those that were short without it. */
 function relevantWorkloads({ workloads }: Simulation): Workload[] {
   return distinct([...workloads.involved, ...workloads.withBaseline.value])
 }
@@ -40,12 +40,14 @@ function podsShort(workload: Workload): number {
   return hasProblem(workload) ? Math.max(1, missing, rollout === 'stalled' ? desired - updated : 0) : 0
 }
 
-/** With nothing applied, the question is about every pod that was Pending. */
+/** The doubts about every pod that was Pending, which is what the question is about if nothing is applied. */
 function doubtsAboutPending(sim: Simulation): Raised<DoubtCode>[] {
   return [...gapsInDump(sim.cluster), ...podsToPlace(sim, sim.pods.newOrPending.items).flatMap(doubtsAboutPlacing)]
 }
 
-/** With a change, old trouble that no copy can end is not held against it. */
+/**
+ * The workloads that have to run and do not. If there are changes, other workloads' preexisting problems are ignored.
+ */
 function workloadsInTheWay(sim: Simulation, changes: readonly Entry[]): Workload[] {
   const mustRun = (workload: Workload) =>
     changes.length === 0 || workload.origin !== undefined || !isPreexisting(workload)
@@ -54,7 +56,7 @@ function workloadsInTheWay(sim: Simulation, changes: readonly Entry[]): Workload
     .sort(byIdentity)
 }
 
-/** Applies the changes, once the copies are there. */
+/** Applies the changes and assesses the result. The node's copies must have been added. */
 function outcomeWithCopies(sim: Simulation, { changes, policy }: FitInputs) {
   return outcomeOf(sim, () => {
     const run = effectsOf(sim, [applyStep(changes)])
@@ -84,7 +86,6 @@ export function fitNodes(
   model: string | NodeObject,
 ): Fitted & { nodesNeeded: number | null } {
   const { changes, policy, max = MOST_NEW_NODES } = inputs
-
   const template = typeof model === 'string' ? templateNamed(sim, model) : model
   const spec = {
     name: template.metadata.name,
@@ -103,7 +104,7 @@ export function fitNodes(
 
   const need = { pods: sumOnceApplied(({ desired }) => desired), shortfall: () => sumOnceApplied(podsShort) }
   const { length: copies } = pool.launch(fewestNodes(pool, need, sim.cluster.journal))
-  // One copy, for the causes to show what is wrong with it.
+  // Add one copy, so that the causes show why the node does not help.
   if (copies === 0 && onceApplied(() => workloadsInTheWay(sim, changes).length) > 0) pool.launch(pool.templates)
   const outcome = outcomeWithCopies(sim, inputs)
   const replay: Replay = (other) => {

@@ -20,7 +20,7 @@ import { REFUSED } from './verdict/findings.js'
 import type { Assessment, Raised } from './verdict/verdict.js'
 import { about } from './verdict/verdict.js'
 
-/** A `FitResult` but for what every kind of fit has. */
+/** The part of a `FitResult` that each way of fitting works out, with its findings and doubts. */
 export type Fitted = Pick<FitResult, 'message' | 'causes' | 'nodes'> & Assessment
 
 const IGNORES_GANG: Caveat = {
@@ -31,6 +31,7 @@ const IGNORES_GANG: Caveat = {
 
 export const NONE_FITS: Raised<FindingCode> = { code: 'short', message: 'No more pods fit.' }
 
+/** Why no further replica fits. */
 interface StopReason {
   readonly message: string
   readonly caveat?: Caveat | undefined
@@ -70,10 +71,12 @@ function cannotStart({ kubelets }: Simulation, pod: Pod): StopReason | undefined
     : { message: `${pod.name} would be placed on ${pod.node?.name}, but could not start: ${reason}` }
 }
 
-/** Owners do not run meanwhile, since they would delete the replicas that nobody asked for. */
+/**
+ * Places replicas until one does not fit, and adds their nodes to `nodes`. Controllers do not run meanwhile, since they
+ * would delete the extra replicas.
+ */
 function fill(sim: Simulation, workload: Workload, most: number, nodes: Node[]): StopReason | undefined {
   const quotas = sim.cluster.part(Quotas)
-
   for (const { name, admitted } of workload.moreReplicas()) {
     if (sim.cluster.podsByKey.has(keyOf({ namespace: workload.namespace, name }))) continue
     if (nodes.length >= most) break
@@ -89,7 +92,7 @@ function fill(sim: Simulation, workload: Workload, most: number, nodes: Node[]):
   return undefined
 }
 
-/** A DaemonSet has no replicas, so the question is on how many more nodes its pod fits. */
+/** Like `fill`, for a DaemonSet. It has no replicas, so this finds the further nodes that its pod fits on. */
 function fillNodes(sim: Simulation, workload: Workload, most: number, nodes: Node[]): StopReason | undefined {
   const { admitted, name } = workload.samplePods()[0] as SamplePod
   if (admitted.refusal !== undefined) return { message: admitted.refusal, finding: REFUSED }
@@ -117,7 +120,7 @@ export function doubtsAboutSamplePods(sim: Simulation, workload: Workload, isPla
 /** How many pods of the applied template fit beside all that run, the workload's own included. */
 export function fitReplicas(sim: Simulation, entry: Entry, most: number): Fitted & { fits: number } {
   const { name } = entry.object.metadata
-  // A pod that runs already stays, and gets copies.
+  // A Pod that already exists is kept, and copies of it are counted.
   const isTaken = entry.kind === 'Pod' && sim.workloads.find(objectKeyOf(entry)) !== undefined
   const copy = {
     ...entry,

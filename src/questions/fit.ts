@@ -20,10 +20,10 @@ import { type Inputs, type Simulated, setUp } from './setup.js'
 import { applyStep } from './simulate.js'
 import { refusedCompanions } from './verdict/findings.js'
 import { outcomeOf, type Replay, Variations } from './verdict/variations.js'
-
 import { type Raised, verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
 
+/** The inputs of `fit`. */
 export interface FitInputs extends Inputs {
   /** One pod or workload, and whatever it needs. With `addNode`, any number. */
   readonly changes: readonly Entry[]
@@ -35,7 +35,7 @@ export interface FitInputs extends Inputs {
 
 /** The answer to `fit`. */
 export interface FitAnswer extends Answer<FitResult> {
-  /** Whether `fits` is the size of the largest gang that starts, and no number of replicas. */
+  /** Whether `fits` is the size of the largest gang that starts, and not a number of replicas. */
   readonly isGang: boolean
   /** How reports name the kind of the one fitted object, if its `kind` alone would mislead. */
   readonly label: string | undefined
@@ -61,7 +61,10 @@ function countReplicas(sim: Simulation, changes: readonly Entry[], most: number)
   return { ...fitted, findings: [...refused, ...fitted.findings], doubts }
 }
 
-/** The verdict turns on the first replica or the smallest gang alone, so only that is tried in other ways. */
+/**
+ * The doubts from variations of the run. The verdict depends only on the first replica or the smallest gang, so only
+ * that is replayed.
+ */
 function doubtsAboutFirst(sim: Simulation, inputs: FitInputs): readonly Raised<DoubtCode>[] {
   const { changes } = inputs
   const fewest = smallestGang(onlyWorkloadOf(changes)) ?? 1

@@ -18,6 +18,9 @@ import type { Workload } from '../simulation/workloads/workload.js'
 import { blockedNodes, groupByCause } from './causes.js'
 import type { CauseGroup } from './results.js'
 
+// Answers `why` for the pods of a gang, by trying to schedule the whole gang.
+
+/** Whether a pod that belongs to a gang would be placed, and why not. */
 export interface GangJudgement {
   readonly verdict: 'fits' | 'pending' | 'refused' | 'unknown'
   /** What the gang or the pod waits for, with the numbers; `null` if the pod would be placed. */
@@ -25,19 +28,19 @@ export interface GangJudgement {
   readonly caveat?: Caveat | undefined
   /** `namespace/name`, if it is the gang as a whole that cannot start. */
   readonly gang?: string | undefined
-  /** Its filters and scores explain the nodes for this one pod. */
+  /** The scheduler whose filters and scores explain the nodes for this one pod. */
   readonly scheduler: Scheduler
   /** What blocks the pod that finds no room, with the other members in place. The cluster must not have changed. */
   causes(shape: PodShape): CauseGroup[]
 }
 
-/** One trial answers for all members of a gang that does not start, for as long as nothing changes. */
+/** A cache for the gangs that do not start: one trial answers for all members, for as long as nothing changes. */
 const judgementsOfStuckGangs = new WeakMap<
   Gang,
   { version: object; lastChange: NodeChange; judgement: GangJudgement }
 >()
 
-/** Gives one gang its chance, with the members that its owner would make. No other gang gets a turn. */
+/** Tries to schedule one gang and no other, with the members that its owner would make. */
 function tryAlone(sim: Simulation, gang: Gang, owner: Workload): void {
   const makeMembers = () => {
     sim.workloads.ofGang(gang)?.reconcile()
@@ -57,23 +60,23 @@ function verdictOn(
   return { verdict: refusal.caveat ? 'unknown' : 'pending', message: refusal.message, caveat: refusal.caveat }
 }
 
-/** `refusalOfOwn` is asked about the one pod once the gang has had its chance, unless the whole gang waits. */
+/** Judges a gang in a trial of its own. `whyOwnPodPends` is called after the attempt, unless the whole gang waits. */
 function judgeAlone(
   { sim, gang, owner, scheduler }: { sim: Simulation; gang: Gang; owner: Workload; scheduler: Scheduler },
   whyOwnPodPends: () => PendingReason | undefined,
 ): GangJudgement {
-  const afterItsTurn = <T>(ask: (wait: GangWait | undefined) => T) =>
+  const afterAttempt = <T>(ask: (wait: GangWait | undefined) => T) =>
     trialKeepingNotes(sim.cluster, () => {
       tryAlone(sim, gang, owner)
       return ask(sim.schedulers.whyWaiting(gang))
     })
   const causesOf = (plugins: PreparedPlugins) => groupByCause(blockedNodes(plugins))
   const causes = (shape: PodShape) =>
-    afterItsTurn(
+    afterAttempt(
       (wait) =>
         wait?.aboutNextPod?.(causesOf) ?? (scheduler.bestNode(shape) ? [] : causesOf(scheduler.pluginsFor(shape))),
     )
-  return afterItsTurn((wait) => {
+  return afterAttempt((wait) => {
     const workload = sim.workloads.ofGang(gang)
     if (wait || (workload?.ownProblem && !gang.placedCount.isMet))
       return { ...verdictOn(wait, workload), gang: keyOf(workload ?? gang.group), scheduler, causes }
@@ -103,8 +106,8 @@ export function judgeGang(sim: Simulation, pod: Pod): GangJudgement | undefined 
 }
 
 /**
- * The same for one task of a workload that is a gang, and may have no pods since it was not admitted; `undefined` for
- * any other workload. `shape` is that of one of its `samplePods()`.
+ * Like `judgeGang`, for one task of a workload that is a gang, and may have no pods since it was not admitted. Returns
+ * `undefined` for any other workload. `shape` is that of one of the workload's `samplePods()`.
  */
 export function judgeGangOf(sim: Simulation, workload: Workload, shape: PodShape): GangJudgement | undefined {
   const { gang } = workload
@@ -120,7 +123,7 @@ export function judgeGangOf(sim: Simulation, workload: Workload, shape: PodShape
   })
 }
 
-/** A gang's pods cannot be judged without each other, so a new one is made at once. Pending, it takes no room. */
+/** Creates an applied Pod, as Pending, if it belongs to a gang: members cannot be judged without each other. */
 export function makeIfMember(sim: Simulation, entry: Entry): Pod | undefined {
   if (entry.kind !== 'Pod') return undefined
   const { metadata, spec } = entry.object

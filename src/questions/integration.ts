@@ -19,28 +19,33 @@ export interface ForbiddenKindRisk {
   readonly changesInDoubt?: readonly Kind[]
 }
 
-/** A gang's object in other sizes. */
+/** Builds a gang's object with other numbers of pods, for `fit`. */
 export interface GangSizes {
   readonly smallest: number
-  /** The object with so many pods, all of which it needs. */
+  /** The object with `size` pods, all of which the gang needs. */
   resized(size: number): Entry
 }
 
-/** Everything about a kind. `ApiKind` has the part about its objects, and `ControlledKind` the part about its controller. */
+/**
+ * The full definition of a kind. `ApiKind` has the part about objects, and `ControlledKind` the part about its
+ * controller.
+ */
 export interface KindDefinition<K extends Kind = Kind> extends ControlledKind<K> {
-  /** Whether its pods run to an end, and serve no requests. */
+  /** Whether the kind's pods run to completion, and serve no requests. */
   readonly isBatch?: boolean
-  /** Whether it runs one pod on each node. */
+  /** Whether the kind runs one pod on each node. */
   readonly isPerNode?: boolean
 
-  /** By default that of an owner of pods, if it has pod sets. Otherwise every pod is in doubt. */
+  /**
+   * What is in doubt if the kind may not be listed. By default `ownerRisk` if it has pod sets, and otherwise every pod.
+   */
   readonly whenForbidden?: ForbiddenKindRisk
 
   /** For `check`: what the API server accepts, and the author probably did not mean. */
   warnings?(entry: Entry<K>, known: KnownObjects): Iterable<Warning>
   /** For `check`: why no old pod may leave before a new one runs, and what to set. `undefined` if one may. */
   whyRolloutOnlySurges?(entry: Entry<K>, known: KnownObjects): { reason: string; advice: string } | undefined
-  /** For `fit`, which then seeks the largest gang that starts. */
+  /** For `fit`: builds the gang in other sizes. With it, `fit` looks for the largest gang that starts. */
   gangSizes?(entry: Entry<K>): GangSizes
 
   /** For fixes: the paths, joined by dots, that can change in a stored object. By default all can. */
@@ -51,15 +56,15 @@ export interface KindDefinition<K extends Kind = Kind> extends ControlledKind<K>
     readonly maxSurge: number | string
     readonly maxUnavailable: number | string
   }
-  /** For fixes: whether its replicas hold data, so that having fewer is drastic. */
+  /** For fixes: whether the replicas hold data, so that having fewer is drastic. */
   readonly holdsData?: boolean
-  /** For fixes: the commands that make a patch reach a pod that is Pending, if its controller does not see to that. */
+  /** For fixes: the commands that make a patch reach a Pending pod, if its controller does not do that. */
   commandsAfterPatch?(pod: Pod): string[]
-  /** For fixes: the changes to its object with which its gang needs fewer pods. */
+  /** For fixes: the changes to the object that make its gang need fewer pods. */
   smallerGang?(patched: PatchedObject, gang: Gang): FixChange[]
 }
 
-/** All that one add-on, or Kubernetes itself, brings to the engine. */
+/** Everything that one add-on, or Kubernetes itself, adds to the engine. */
 export interface Integration extends ControlExtension {
   readonly kinds?: readonly KindDefinition[]
 }

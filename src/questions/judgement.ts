@@ -15,12 +15,13 @@ import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause, nodesOf
 import { type GangJudgement, judgeGang } from './gang-answers.js'
 import type { PodAnswer } from './results.js'
 
-/** With the `caveat` behind a verdict of `unknown`. */
+/** The answer of `why` for one pod, without its name. `caveat` is the reason for a verdict of `unknown`. */
 export type Judgement = Omit<PodAnswer, 'namespace' | 'name'> & { caveat?: Caveat | undefined }
 
 /** With no controller running, a budget allows what its status says. */
 const storedAllowance: DisruptionsAllowed = (budget) => budget.status?.disruptionsAllowed ?? 0
 
+/** The per-node fields of a judgement, all empty. */
 export const NOWHERE = { feasible: [], best: [], scores: {}, preemption: null, blockers: {}, causes: [], fixes: [] }
 
 function explain(blocked: readonly BlockedNode[], reported = blocked): Pick<PodAnswer, 'blockers' | 'causes'> {
@@ -41,7 +42,7 @@ function judgeSelfPlaced(sim: Simulation, shape: PodShape, nodeName: string): Ju
   return { verdict: 'pending', message, ...NOWHERE, ...explain(blockedOnOwnNode(sim, shape)) }
 }
 
-/** What each node has to offer to one pod, or against it. */
+/** The feasible nodes for one pod with their scores, and the other nodes with their blockers. */
 function describeNodes(plugins: PreparedPlugins) {
   const rows = scoreFeasibleNodes(plugins)
   const blocked = blockedNodes(plugins)
@@ -61,7 +62,7 @@ function describeNodes(plugins: PreparedPlugins) {
   }
 }
 
-/** The verdict and its causes come of the whole gang's trial. The other fields say what the pod would find alone. */
+/** Judges a gang's member. The verdict and causes come from the whole gang's trial, and the rest from the pod alone. */
 export function judgeMember({ scheduler, causes, ...outcome }: GangJudgement, shape: PodShape): Judgement {
   const alone = describeNodes(scheduler.pluginsFor(shape))
   return { ...outcome, ...alone, ...(outcome.verdict !== 'fits' && { causes: causes(shape) }) }
@@ -106,7 +107,7 @@ export function judgeRunning(sim: Simulation, pod: Pod, node: Node): Judgement {
   })
 }
 
-/** Makes way for a new pod of this name. */
+/** Removes the pod of this name, if there is one, so that a new pod can have the name. */
 export function removePodNamed({ cluster, pods }: Simulation, namespace: string | undefined, name: string): void {
   const namesake = cluster.podsByKey.get(keyOf({ namespace, name }))
   if (namesake) pods.remove(namesake)

@@ -12,13 +12,14 @@ import type { Assessment } from './verdict/verdict.js'
 import { about } from './verdict/verdict.js'
 import { hasProblem, WorkloadResults } from './workload-results.js'
 
+/** The answer of `fit` for a gang. */
 export interface LargestGang extends Assessment {
-  /** Pods, of all tasks together. */
+  /** The number of pods in the gang, of all tasks together. */
   readonly fits: number
   /** What stops the next larger gang; `null` if `most` was reached. */
   readonly message: string | null
   readonly causes: CauseGroup[]
-  /** How many of its pods go on each node. */
+  /** How many of the gang's pods go on each node. */
   readonly nodes: Record<string, number>
 }
 

@@ -11,7 +11,7 @@ import { chanceDoubt } from './verdict/variations.js'
 import type { Assessment, Raised } from './verdict/verdict.js'
 import { unallowed } from './verdict/verdict.js'
 
-/** A workload's title, or for a finding that is about none, or about a drain, what it says. */
+/** What a finding is listed under: its workload's title, or its message if it is about a drain or about no workload. */
 function subjectOf({ code, message, subject }: Raised<FindingCode>): string {
   return subject instanceof Workload && code !== 'blocked' ? subject.title : message.replace(/^The | hangs\.$/g, '')
 }

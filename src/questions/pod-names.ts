@@ -9,14 +9,16 @@ import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 import { podlessGang } from './gang-answers.js'
 
-/** A workload's Pending pods are the question, or else where one of them runs. */
+/** The pods of a workload to judge: its Pending ones, or else one that runs. */
 function podsToJudge({ allPods }: Workload): Pod[] {
   const live = allPods.filter((pod) => !pod.terminating)
   const pending = live.filter((pod) => !pod.node)
   return pending.length > 0 ? pending : live.slice(0, 1)
 }
 
-/** Without `-n`, a name is looked for in `default`, and then wherever it is unique. */
+/**
+ * Picks the match in `namespace`. Without `-n`, it picks the one in `default`, or else in the only namespace with one.
+ */
 function pick<T>(
   matches: T[],
   namespaceOf: (match: T) => string,
@@ -38,7 +40,7 @@ function isNameOf({ kind, plural, shortNames = [], group }: ApiKind, written: st
   return [kind.toLowerCase(), plural, ...shortNames].includes(name) && (wantedGroup === '' || wantedGroup === group)
 }
 
-/** The pods that `name`, `namespace/name` or `kind/name` stands for, or the object of a gang that has none yet. */
+/** The pods that `name`, `namespace/name` or `kind/name` refers to, or the object of a gang that has no pods yet. */
 export function podsNamed(sim: Simulation, wanted: string, namespace: string | undefined): (Pod | Entry)[] {
   const { cluster, workloads } = sim
   const exact = cluster.podsByKey.get(wanted)

@@ -5,7 +5,7 @@ import { madeUpUid } from '../kube/uid.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { WorkloadResults } from './workload-results.js'
 
-/** An owner that does not exist yet has no uid, and an owner reference needs one. */
+/** The owner reference with a uid, which is made up if the owner does not exist yet. */
 function withUid(owner: OwnerReference, namespace: string): OwnerReference {
   return { ...owner, uid: owner.uid ?? madeUpUid(owner.kind, namespace, owner.name) }
 }
@@ -36,7 +36,9 @@ function podObject(sim: Simulation, pod: Pod, node: Node | undefined, results: W
   }
 }
 
-/** The pods that were made, left Pending or disrupted, and what applied workloads make beside them, as Kubernetes objects. */
+/**
+ * As Kubernetes objects: the pods that were made, left Pending or disrupted, and what applied workloads make besides.
+ */
 export function* resultingObjects(sim: Simulation): Generator<object> {
   const results = new WorkloadResults(sim)
   for (const workload of sim.workloads.all()) if (workload.origin) yield* workload.companions()

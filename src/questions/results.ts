@@ -5,25 +5,28 @@ import type { TimelineEvent } from '../simulation/events.js'
 
 export type { Note, ServingSample, TimelineEvent }
 
-/** A finding or a doubt. */
+// The results of the questions, as `-o json` prints them and the library returns them. The doc comments become the
+// descriptions in schemas/.
+
+/** A finding (something that goes wrong) or a doubt (something unknown that could change the verdict). */
 export interface Concern<Code extends string = string> {
-  /** Stable, and what `--allow` takes. */
+  /** A stable code, which `--allow` takes. */
   code: Code
   /** For a doubt: what is unknown, and how to settle it. */
   message: string
-  /** Each as `namespace/name`. None if it is about the question as a whole. */
+  /** The workloads that it is about, each as `namespace/name`. Empty if it is about the question as a whole. */
   workloads: string[]
   /** Set if `--allow` has accepted it. */
   allowed?: true
 }
 
-/** What every answer starts with. */
+/** The fields that every result starts with. */
 export interface Verdict {
-  /** Whether all is well: no finding and no doubt, but those that were allowed. The command then exits 0. */
+  /** Whether every finding and doubt, if there is any, was allowed. The command then exits 0. */
   ok: boolean
-  /** Any that is not allowed makes the command exit 1. */
+  /** What goes wrong. A finding that is not allowed makes the command exit 1. */
   findings: Concern<FindingCode>[]
-  /** What could change the verdict. Without a finding, any that is not allowed makes the command exit 3. */
+  /** What could change the verdict. If there is no finding, a doubt that is not allowed makes the command exit 3. */
   doubts: Concern<DoubtCode>[]
 }
 
@@ -43,6 +46,7 @@ export interface CauseGroup {
   details: string[]
 }
 
+/** One operation of a JSON Patch (RFC 6902). */
 export interface JsonPatchOperation {
   op: 'add' | 'remove' | 'replace'
   path: string
@@ -55,55 +59,59 @@ export interface Patch extends Location {
   kind: string
   namespace?: string
   name: string
-  /** RFC 6902, against the object as it was written. */
+  /** A JSON Patch (RFC 6902) against the object as it was written. */
   patch: JsonPatchOperation[]
-  /** The same for people: lines of YAML, each after a space, `-` or `+`. */
+  /** The patch as a diff: lines of YAML, each after a space, `-` or `+`. */
   diff: string[]
 }
 
-/** A change that was tried, and worked. */
+/** A change that solved a problem when it was tried in the simulation. */
 export interface Fix {
   summary: string
-  /** The nodes that it opens. */
+  /** The nodes that the fix makes available to the pod. */
   nodes: string[]
   patches: Patch[]
-  /** What happened when it was tried, such as "rolls out". */
+  /** What happened when the fix was tried, such as "rolls out". */
   tried: string
-  /** What it costs, such as "replicas may then share a node". */
+  /** The drawbacks of the fix, such as "replicas may then share a node". */
   givesUp: string[]
-  /** What has to be done to the cluster and is no patch, such as adding nodes. */
+  /** What has to be done to the cluster besides the patches, such as adding nodes. */
   actions: string[]
 }
 
+/** The answer of `why` for one pod. */
 export interface PodAnswer extends Location {
   namespace: string
   name: string
-  /** `preempts`: it fits only once others have gone. `unknown`: cannot tell, and a doubt says why. */
+  /** `preempts`: the pod fits only by preempting others. `unknown`: stowage cannot tell, and a doubt says why. */
   verdict: 'fits' | 'preempts' | 'pending' | 'refused' | 'unknown'
-  /** Where it runs now. It was judged as if taken off that node. */
+  /** The node that the pod runs on. The pod was judged as if taken off that node. */
   node?: string
-  /** kube-scheduler's message, or the reason for a refusal; `null` if it fits. */
+  /** kube-scheduler's message, or the reason for a refusal; `null` if the pod fits. */
   message: string | null
-  /** `namespace/name` of its gang's workload or group, if it is the whole gang that cannot start. */
+  /** `namespace/name` of the gang's workload or group, if the pod's whole gang cannot start. */
   gang?: string
-  /** An identical sibling, whose answer holds the fields below. */
+  /** `namespace/name` of an identical pod, whose answer holds the fields below. */
   sameAs?: string
-  /** Without preemption. */
+  /** The nodes that the pod fits on without preemption. */
   feasible?: string[]
   /** The feasible nodes with the highest score. The real scheduler picks one of them at random. */
   best?: string[]
   /** By node, best first: each plugin's weighted score, and `total`. */
   scores?: Record<string, Record<string, number>>
   preemption?: { node: string; victims: string[] } | null
-  /** By node: every reason, not just the first. */
+  /** By node: every reason that keeps the pod off it, not just the first. */
   blockers?: Record<string, { plugin: string; detail: string }[]>
-  /** For a gang's member: what blocks the pod that finds no room, with the others in place. */
+  /**
+   * The blocked nodes, grouped by cause. For a gang: what blocks the member that finds no room, with the others placed.
+   */
   causes?: CauseGroup[]
   fixes?: Fix[]
   /** Set if there is no fix: what was tried in vain, or why nothing was. */
   noFix?: string
 }
 
+/** The result of `why`. */
 export interface WhyResult extends Verdict {
   /** How many nodes the cluster has. */
   nodes: number
@@ -126,46 +134,47 @@ export interface Problem {
     | 'gang'
     | 'no-pool'
   message: string
-  /** The pods that it is about. */
+  /** The pods that have the problem. */
   pods?: string[]
   /** For Pending pods: what blocks them on each node. */
   causes?: CauseGroup[]
 }
 
+/** The state of one workload at the end of a run. */
 export interface WorkloadResult extends Location {
   apiVersion: string
   kind: string
-  /** How reports name its kind, if `kind` alone would mislead, as in `volcano job`. */
+  /** How reports name the workload's kind, if `kind` alone would mislead, as in `volcano job`. */
   label?: string
-  /** Set if it runs one pod on each node, as a DaemonSet does. */
+  /** Set if the workload runs one pod on each node, as a DaemonSet does. */
   perNode?: true
   namespace: string
   name: string
   desired: number
-  /** At the end, old and new revisions together. */
+  /** The pods that have a node at the end, old and new revisions together. */
   placed: number
   pending: number
   /** Placed pods of the newest revision. */
   updated: number
   rollout: 'complete' | 'stalled' | null
-  /** `unknown`: cannot tell, and a doubt says why. The numbers are then those of one way in which it may go. */
+  /** `unknown`: stowage cannot tell, and a doubt says why. The numbers are then those of one possible outcome. */
   verdict: 'ok' | 'short' | 'refused' | 'unknown'
   /**
-   * What was done to it: `new` and `changed` by an applied object, `unchanged` by one, or merely `affected`. `unknown`
-   * if it was applied and may differ in what the input leaves out, such as an env value.
+   * What the run did to the workload. It is `new`, `changed` or `unchanged` if it was applied, and `affected` if not.
+   * It is `unknown` if it was applied and may differ in what the input leaves out, such as an env value.
    */
   change: 'new' | 'changed' | 'unchanged' | 'unknown' | 'affected' | 'deleted'
-  /** It would have been at least as short without the change, so it is no finding. */
+  /** Whether the workload would have been at least as short without the change. If so, it is not a finding. */
   preexisting: boolean
   /** Placed pods by zone. */
   zones: Record<string, number>
-  /** The fewest pods that were available at any moment. Here and in `shortFor`, a new workload's start-up is left out. */
+  /** The fewest pods that were available at any moment. This and `shortFor` leave out a new workload's start-up. */
   fewestServing: number
   /** For how many seconds fewer pods were available than desired; `null` if that never ends. */
   shortFor: number | null
   /** Each change in the number of available pods. */
   serving: ServingSample[]
-  /** With node pools: how many new nodes of each pool its pods run on. */
+  /** With node pools: how many new nodes of each pool the workload's pods run on. */
   newNodes?: Record<string, number>
   problems: Problem[]
   fixes: Fix[]
@@ -173,18 +182,20 @@ export interface WorkloadResult extends Location {
   noFix?: string
 }
 
+/** The state of one pod at the end of a run. */
 export interface PodResult {
   namespace: string
   name: string
   /** `Kind namespace/name` */
   workload: string
   node: string | null
-  /** Why it is Pending, or placed and unable to start; else `null`. */
+  /** Why the pod is Pending, or placed and unable to start; else `null`. */
   message: string | null
-  /** The DRA devices that it got, as `driver/pool/device`. */
+  /** The DRA devices that were allocated to the pod, as `driver/pool/device`. */
   devices?: string[]
 }
 
+/** How the drain of one node ended. */
 export interface DrainResult {
   node: string
   completed: boolean
@@ -192,7 +203,7 @@ export interface DrainResult {
   endedAt: number
   /** The flags without which `kubectl drain` would refuse. */
   flags: string[]
-  /** The pods that did not go, and why. */
+  /** The pods that stayed on the node, and why. */
   stuck: { pod: string; reason: string; budgets: string[] }[]
   fixes: Fix[]
   /** Set if there is no fix: what was tried in vain, or why nothing was. */
@@ -203,7 +214,7 @@ export interface DrainResult {
 export interface NewNode {
   name: string
   pool: string
-  /** When it joined the cluster, in seconds from the start. */
+  /** When the node joined the cluster, in seconds from the start. */
   at: number
 }
 
@@ -211,40 +222,41 @@ export interface NewNode {
 export interface Luck {
   trials: number
   /**
-   * The workloads and drains whose verdict differs between trials, with a `--seed` that shows the failure. There is
-   * none if only the run that breaks ties by name failed.
+   * The workloads and drains whose verdict differs between trials, each with a `--seed` that shows the failure. There
+   * is no seed if only the run that breaks ties by name failed.
    */
   depends: { subject: string; failed: number; seed?: number }[]
 }
 
+/** The result of `plan` or `simulate`. */
 export interface SimulationResult extends Verdict {
-  /** Those that were applied or changed, or had a pod on a node that a step names. */
+  /** The workloads that were applied or changed, or had a pod on a node that a step names. */
   workloads: WorkloadResult[]
-  /** Other workloads, which were in trouble before the change and still are. */
+  /** Other workloads, which had a problem before the change and still have one. */
   alreadyShort: WorkloadResult[]
-  /** Those that were made, moved or left Pending. */
+  /** The pods that were made, moved or left Pending. */
   pods: PodResult[]
   events: TimelineEvent[]
-  /** The pods that a drain never got to evict. */
+  /** The pods whose eviction by a drain was refused to the end. */
   blocked: string[]
   drains: DrainResult[]
   newNodes: NewNode[]
-  /** With `--trials`. */
+  /** With `--trials`: the verdicts that depend on how ties are broken. */
   luck?: Luck
   notes: Note[]
 }
 
-/** The loss of one node, zone, device pool or value of a label. */
+/** The result of losing one node, zone, device pool or value of a label. */
 export interface Trial {
   target: string
-  /** Whether it has no finding, but those that were allowed. */
+  /** Whether every finding of the trial, if there is any, was allowed. */
   survived: boolean
-  /** The codes of its findings and of its doubts, without those that were allowed. */
+  /** The codes of the trial's findings that were not allowed. `doubts` has those of its doubts. */
   findings: FindingCode[]
   doubts: DoubtCode[]
   /** The nodes that failed or were drained, or whose devices were lost. */
   nodes: string[]
-  /** Those left short, and those of which stowage cannot tell. */
+  /** The workloads that were left short, or whose verdict is `unknown`. */
   workloads: WorkloadResult[]
   /** The drains that did not complete. */
   drains: DrainResult[]
@@ -253,27 +265,31 @@ export interface Trial {
   newNodes: NewNode[]
 }
 
+/** The result of `survive`. */
 export interface SurviveResult extends Verdict {
-  /** `node`, `zone`, `device-pool` or a label's key. */
+  /** What each trial loses: `node`, `zone`, `device-pool` or a label's key. */
   each: string
   by: 'fail' | 'drain'
-  /** The worst first. */
+  /** The trials, worst first. */
   trials: Trial[]
-  /** What breaks, by workload and cause; that which breaks in most trials first. */
+  /** The failures by workload and cause. The failure that occurs in the most trials comes first. */
   weakest: { workload: string; cause: string; targets: string[] }[]
-  /** Workloads that were in trouble before any trial: `preexisting`, unless what was applied is to blame. */
+  /** Workloads that had a problem before any trial. They are `preexisting` unless an applied object caused it. */
   alreadyShort: WorkloadResult[]
   notes: Note[]
 }
 
+/** The result of `fit`. */
 export interface FitResult extends Verdict {
   /** `Kind namespace/name` of what was fitted. */
   workloads: string[]
   /** How many more replicas fit and would start, or the largest gang that would start. Absent with `--add-node`. */
   fits?: number
-  /** With `--add-node`: the fewest copies that let everything run, and `null` if no number helps. */
+  /** With `--add-node`: the fewest copies of the node that let everything run, and `null` if no number helps. */
   nodesNeeded?: number | null
-  /** What stops the next replica, or stays in the way; `null` if nothing does, as when `--max` was reached. */
+  /**
+   * What stops the next replica, or still fails with more nodes; `null` if nothing does, as when `--max` was reached.
+   */
   message: string | null
   causes: CauseGroup[]
   /** How many of the replicas go on each node. */

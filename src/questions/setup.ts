@@ -15,21 +15,21 @@ export interface Inputs {
   /** The kinds that the entries were decoded with. */
   readonly registry: Registry
   readonly cluster: readonly Entry[]
-  /** By default the cluster was written by hand. */
+  /** The provenance of `cluster`. By default it counts as written by hand. */
   readonly provenance?: Provenance | undefined
   readonly policy?: Policy | undefined
   readonly settings?: Settings | undefined
-  /** What reading the input had to say. */
+  /** The notes from reading the input. */
   readonly notes?: Notes | undefined
 }
 
-/** What a question returns beside its `Answer`: its inputs, and the simulation as it ended. No report reads the simulation. */
+/** What a question returns beside its `Answer`: its inputs, and the simulation as it ended, which no report reads. */
 export interface Simulated<Asked extends Inputs> {
   readonly inputs: Asked
   readonly sim: Simulation
 }
 
-/** The cluster with its control plane, before any controller has run. */
+/** Loads the cluster and builds its simulation. No controller has run yet. */
 export function setUp(
   { registry, cluster: entries, provenance, settings, policy, notes }: Inputs,
   { inferOwners = true, recordsEvents = true } = {},
@@ -39,7 +39,7 @@ export function setUp(
   return new Simulation(cluster, { ...settings, recordsEvents, watchesBudgets: policy?.failOn?.includes('budget') })
 }
 
-/** A second simulation, for trying things that must leave no trace in the answer. */
+/** Sets up and starts a second simulation, for trials that must not affect the answer. */
 export function startAfresh(inputs: Inputs, tieBreaker?: TieBreaker): Simulation {
   const sim = setUp({ ...inputs, notes: undefined }, { recordsEvents: false })
   if (tieBreaker) sim.cluster.journal.set(sim.cluster.chance, 'tieBreaker', tieBreaker)

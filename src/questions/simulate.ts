@@ -22,6 +22,7 @@ import { verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
 import { hasProblem, MOST_EXPLAINED, markUnknown, type WorkloadResults } from './workload-results.js'
 
+/** The inputs of `plan` and `simulate`. */
 export interface SimulateInputs extends Inputs {
   readonly steps: readonly Step[]
   /** How often to repeat the run with random tie-breaks, beyond what is tried anyway. */
@@ -31,6 +32,7 @@ export interface SimulateInputs extends Inputs {
   readonly fixes?: boolean | undefined
 }
 
+/** A finished `plan` or `simulate`: its answer, its inputs and its simulation. */
 export type Run = RunAnswer & Simulated<SimulateInputs>
 
 export function applyStep(entries: readonly Entry[]): Step {

@@ -14,6 +14,8 @@ export interface TrialFailure {
   readonly cause: string
 }
 
+// Describes what breaks in each trial of `survive`, and ranks the failures across trials.
+
 const CAUSES: Record<Problem['code'], string> = {
   pending: 'no other node fits',
   'cannot-tell': 'stowage cannot tell where its pods go',
@@ -28,13 +30,13 @@ const CAUSES: Record<Problem['code'], string> = {
   'no-pool': 'no node pool can grow for it',
 }
 
-/** The scheduler's reasons without their counts. Taints and cordons are told only if they are all that is in the way. */
+/** The scheduler's reasons without their counts. Taints and cordons are included only if there is no other reason. */
 function reasonsIn(message: string, lostNodes: number): string[] {
   const counted = message.replace(/^0\/\d+ nodes are available: |\.$/g, '').split(/, (?=\d)/)
   const ofOpenNodes = counted.filter((reason) => !/untolerated taint|unschedulable/.test(reason))
-  const told =
+  const reported =
     ofOpenNodes.length > 0 ? ofOpenNodes : counted.filter((reason) => Number.parseInt(reason, 10) > lostNodes)
-  return told.map((reason) => reason.replace(/^\d+ /, '')).sort(compareText)
+  return reported.map((reason) => reason.replace(/^\d+ /, '')).sort(compareText)
 }
 
 export function causeOf(workload: Workload, [problem]: readonly Problem[], lostNodes: number): string {
@@ -67,12 +69,13 @@ const TEMPORARY_CAUSES: Partial<Record<FindingCode, string>> = {
   preemption: 'its pod is preempted',
 }
 
-/** For a finding on a workload that recovers. */
+/** The failure for a finding about a workload that recovers, such as an outage. */
 export function temporaryFailure({ code, subject }: Raised<FindingCode>, short: readonly Workload[]): TrialFailure[] {
   const cause = TEMPORARY_CAUSES[code]
   return cause && subject instanceof Workload && !short.includes(subject) ? [{ workload: subject.title, cause }] : []
 }
 
+/** Groups failures by workload and cause. The failure that occurs in the most trials comes first. */
 export function weakest(failures: readonly (TrialFailure & { readonly target: string })[]): SurviveResult['weakest'] {
   return [...groupBy(failures, ({ workload, cause }) => `${workload}\n${cause}`).values()]
     .map((alike) => {

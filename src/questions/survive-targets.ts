@@ -13,9 +13,10 @@ import type { Step } from '../simulation/scenario.js'
 import type { SurviveResult } from './results.js'
 import { applyStep } from './simulate.js'
 
+/** How a target is lost: by a failure or by a drain. */
 type Loss = SurviveResult['by']
 
-/** Something that can be lost, and the steps with which `simulate` would lose it. */
+/** What one trial of `survive` loses, and the steps with which `simulate` would lose it. */
 export interface Target {
   readonly name: string
   readonly nodes: readonly Node[]
@@ -57,7 +58,7 @@ function nodesReaching({ nodes, nodesByName }: Cluster, devices: readonly Device
   return distinct(reached).sort((a, b) => compareText(a.name, b.name))
 }
 
-/** Devices that are on the network have no node to drain, and are tainted either way. */
+/** One target for each device pool. Network-attached devices have no node to drain, so they are always tainted. */
 function devicePools(cluster: Cluster, by: Loss): Target[] {
   const pools = groupBy(cluster.part(Devices).published().devices.values(), ({ driver, pool }) => `${driver}/${pool}`)
   if (pools.size === 0) throw new InputError('the cluster has no device pools: no ResourceSlice lists a device')
@@ -76,7 +77,7 @@ export function zoneKey({ nodes }: Cluster): string {
   return [ZONE_LABEL, OLD_ZONE_LABEL].find((key) => nodes.some((node) => node.label(key) !== undefined)) ?? ZONE_LABEL
 }
 
-/** In order of name. */
+/** The targets for `--each`, in order of name. */
 export function targetsOf(cluster: Cluster, each: string, by: Loss): Target[] {
   if (each === 'node')
     return cluster.nodes.map((node) => ({ name: node.name, nodes: [node], steps: [lossOf(node, by)] }))

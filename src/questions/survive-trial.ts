@@ -15,9 +15,10 @@ import { outcomeOfRun } from './verdict/variations.js'
 import { unallowed } from './verdict/verdict.js'
 import { hasProblem, isFinding, isPreexisting } from './workload-results.js'
 
+/** The outcome of losing one target in `survive`. */
 export interface TrialOutcome extends Outcome {
   readonly target: Target
-  /** All but its doubts, which are not known until other possibilities have been tried. */
+  /** The trial's result without its doubts, which are not known until its variations have been tried. */
   readonly trial: Omit<Trial, 'doubts'>
   readonly failures: readonly TrialFailure[]
 }

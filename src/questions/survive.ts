@@ -25,17 +25,21 @@ import { unallowed, verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
 import { hasProblem, isFinding, MOST_EXPLAINED } from './workload-results.js'
 
+/** The inputs of `survive`. */
 export interface SurviveInputs extends Inputs {
   /** `node`, `zone`, `device-pool` or the key of a node label. */
   readonly each: string
-  /** `fail` unless given. */
+  /** How each target is lost. `fail` by default. */
   readonly by?: SurviveResult['by'] | undefined
-  /** Applied before any trial. */
+  /** The objects to apply before any trial. */
   readonly changes?: readonly Entry[] | undefined
   readonly onProgress?: ((done: number, total: number) => void) | undefined
 }
 
-/** Saying what blocks a pod takes a look at every node, and names them all. Later trials go without. */
+/**
+ * How many nodes all trials together may explain. Explaining a pod checks and names every node, so later trials skip
+ * it.
+ */
 const MOST_NODES_EXPLAINED = 200_000
 
 /** Applies the changes, and lets the cluster settle. */
@@ -50,7 +54,7 @@ function prepare(sim: Simulation, inputs: SurviveInputs, explanations = 0) {
   return { outcome, alreadyShort }
 }
 
-/** A node without a zone label is in some zone all the same, and no trial loses it. */
+/** The doubts about pods on nodes without a zone label. Such a node is still in some zone, and no trial loses it. */
 function unzonedDoubts({ cluster, workloads }: Simulation): Raised<DoubtCode>[] {
   const key = zoneKey(cluster)
   const message = `Pods run on nodes without the label ${key}, which no trial loses. Label those nodes.`
@@ -70,7 +74,7 @@ function together(first: Outcome, others: readonly Outcome[]): Outcome {
   }
 }
 
-/** The doubts that other possibilities raise: about the question as a whole, and about each trial. */
+/** The doubts that `Variations` finds: about the question as a whole, and about each trial. */
 function tryVariations(inputs: SurviveInputs, main: Simulation, prepared: Outcome, outcomes: readonly TrialOutcome[]) {
   const hasChanges = Boolean(inputs.changes?.length)
   const variations = new Variations(inputs, main, (tieBreaker) => {
@@ -91,7 +95,7 @@ function tryVariations(inputs: SurviveInputs, main: Simulation, prepared: Outcom
     ...variations.ofHiddenChanges(together(prepared, outcomes), replayOf(outcomes)),
     ...(hasChanges ? variations.ofChance(prepared, replayOf([]), {}, 2) : []),
   ]
-  // The work may not reach all trials, so those in which a pod had the fewest places to go come first.
+  // The limit on work may not cover all trials, so those in which a pod had the fewest feasible nodes come first.
   const contested = outcomes
     .filter(({ log, trial }) => trial.survived && log.contested.size > 0)
     .sort((a, b) => a.log.fewestPlaces - b.log.fewestPlaces)

@@ -29,6 +29,7 @@ import type { Assessment, Policy, Raised } from './verdict/verdict.js'
 import { about, unallowed, verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
 
+/** The inputs of `why`. */
 export interface WhyInputs extends Inputs {
   /** Pods and workloads to judge, and whatever they need. */
   readonly changes?: readonly Entry[] | undefined
@@ -45,7 +46,7 @@ const FINDINGS: Partial<Record<PodAnswer['verdict'], Raised<FindingCode>>> = {
   preempts: PREEMPTION,
 }
 
-/** Turns judgements into answers, and gathers what they add up to. */
+/** Turns judgements into answers, and collects their findings and doubts. */
 class Answers implements Assessment {
   readonly findings: Raised<FindingCode>[] = []
   readonly doubts: Raised<DoubtCode>[] = []
@@ -57,7 +58,7 @@ class Answers implements Assessment {
     this.#policy = policy
   }
 
-  /** To be called while the pod exists. */
+  /** Records a judgement's findings and doubts. A doubt turns `fits` into `unknown`. Call it while the pod exists. */
   of({ caveat, ...judgement }: Judgement, workload: Workload, pod?: Pick<PodToPlace, 'shape' | 'isNew'>): Judgement {
     const { verdict } = judgement
     const { root } = workload
@@ -105,13 +106,13 @@ function noteOneMore(
   { namespace, title, placed, missing, isChanged }: Workload,
   podName: string,
 ): void {
-  const standsIn = sim.cluster.podsByKey.has(keyOf({ namespace, name: podName }))
-  if (standsIn || placed === 0 || missing > 0 || isChanged) return
+  const replacesPod = sim.cluster.podsByKey.has(keyOf({ namespace, name: podName }))
+  if (replacesPod || placed === 0 || missing > 0 || isChanged) return
   const message = `${title} already runs as applied, so one more pod of it is judged. stowage plan tells what applying it does.`
   sim.cluster.notes.add('one-more-pod', message)
 }
 
-/** The object is applied, and one pod of it is made in place of any of that name; then all is undone. */
+/** Judges an applied object in a trial: applies it, and makes each sample pod in place of any pod of that name. */
 function answerForApplied(sim: Simulation, entry: Entry, answers: Answers): JudgedPod[] {
   const { cluster, pods } = sim
   const { namespace = 'default', name } = entry.object.metadata

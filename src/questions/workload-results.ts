@@ -16,7 +16,7 @@ import type { CauseGroup, Problem, Verdict, WorkloadResult } from './results.js'
 import { locationOf } from './setup.js'
 import { inDoubt } from './verdict/verdict.js'
 
-/** Grouping every node's causes takes a look at every node, so a result that is full of trouble does it only so often. */
+/** How many problems of one result get causes by node. Finding the causes checks every node, so it is limited. */
 export const MOST_EXPLAINED = 50
 
 export function hasProblem(workload: Workload): boolean {
@@ -29,7 +29,7 @@ export function hasProblem(workload: Workload): boolean {
   )
 }
 
-/** Whether it would have been in as much trouble without the change. */
+/** Whether the workload would have been at least as short or stalled without the change. */
 export function isPreexisting(workload: Workload): boolean {
   const { baseline } = workload
   if (!baseline || workload.isChanged || workload.refusal !== undefined) return false
@@ -47,7 +47,7 @@ function secondsShort(samples: readonly ServingSample[]): number | null {
   return seconds
 }
 
-/** A new workload's start-up is no dip. */
+/** The serving samples without a new workload's start-up, which is not a drop. */
 function samplesThatCount({ isNew, serving }: Workload): readonly ServingSample[] {
   const firstFull = isNew ? serving.findIndex((sample) => sample.serving >= sample.desired) : 0
   const hasFallen = serving.slice(0, firstFull).some((sample, at) => sample.serving > (serving[at + 1]?.serving ?? 0))
@@ -87,7 +87,9 @@ function changeTo({
   return isNew ? 'new' : isChanged ? 'changed' : mayHaveChanged ? 'unknown' : 'unchanged'
 }
 
-/** Reads the end of a run. It remembers what it has worked out, so it is good for one state of the cluster only. */
+/**
+ * Builds the `WorkloadResult`s at the end of a run. It caches them, so it is valid for one state of the cluster only.
+ */
 export class WorkloadResults {
   readonly #sim: Simulation
   readonly #pendingReasons = new Map<PodShape, PendingReason>()
@@ -100,7 +102,7 @@ export class WorkloadResults {
     this.#explanationsLeft = explanations
   }
 
-  /** One failure answers for identical siblings. */
+  /** Why a pod is Pending. Pods of one shape share the answer. */
   whyPending(pod: Pod): PendingReason {
     return getOrCreate(this.#pendingReasons, pod.shape, () => this.#sim.whyPending(pod))
   }
@@ -116,7 +118,7 @@ export class WorkloadResults {
     return blocked ?? []
   }
 
-  /** One pod stands for its siblings, but each of a daemon's is for a node of its own. */
+  /** The causes for Pending pods. One pod represents all, except a daemon's pods, which are each for another node. */
   #causesFor(pods: readonly Pod[], workload: Workload): CauseGroup[] | undefined {
     if (this.#explanationsLeft-- <= 0) return undefined
     return groupByCause(
@@ -124,7 +126,7 @@ export class WorkloadResults {
     )
   }
 
-  /** A problem whose cause cannot be told becomes `cannot-tell`. */
+  /** Turns a problem that has a caveat into `cannot-tell`, and remembers the caveat. */
   #withCaveat(caveat: Caveat | undefined, problem: Problem): Problem {
     if (!caveat) return problem
     const uncertain: Problem = { ...problem, code: 'cannot-tell' }
@@ -132,7 +134,7 @@ export class WorkloadResults {
     return uncertain
   }
 
-  /** What lies behind its problems of the kind `cannot-tell`. */
+  /** The caveats behind the workload's `cannot-tell` problems. */
   caveatsOf(workload: Workload): Caveat[] {
     return this.of(workload).problems.flatMap((problem) => this.#caveats.get(problem) ?? [])
   }
@@ -215,7 +217,7 @@ export class WorkloadResults {
   }
 }
 
-/** A workload that runs only if an assumption holds is not `ok`. */
+/** Changes `ok` to `unknown` for each workload that has a doubt which is not allowed. */
 export function markUnknown(workloads: readonly WorkloadResult[], verdict: Pick<Verdict, 'doubts'>): void {
   const doubted = inDoubt(verdict)
   for (const workload of workloads)

@@ -19,19 +19,21 @@ import { KnownObjects } from './known-objects.js'
 import { caveatsOn, NO_NODES } from './unchecked.js'
 import { warningsAbout } from './warnings.js'
 
+/** The inputs of `check`. */
 export interface CheckOptions {
   registry: Registry
   documents: readonly Document[]
   /** The cluster as it is. With it, labels and taints are looked up, and changes to immutable fields are found. */
   cluster?: readonly Entry[]
   provenance?: Provenance
-  /** For objects that name none. */
+  /** The namespace for objects that name none. */
   namespace?: string
   /** Codes of warnings to leave out. */
   disable?: readonly string[]
   policy?: Policy
 }
 
+/** An error or warning about one field, before its object and file are added to make a `Finding`. */
 type Remark = Refusal & Pick<Finding, 'code'>
 
 const WARNING_CODES = Object.keys(WARNINGS)
@@ -47,7 +49,9 @@ function textAt({ value }: Document, ...path: FieldPath): string {
   return typeof found === 'object' || found === undefined ? '' : String(found)
 }
 
-/** Files such as kustomization.yaml look like objects, and are never sent to a server. */
+/**
+ * Whether a document is a file such as kustomization.yaml, which looks like an object but is never sent to a server.
+ */
 function isToolConfiguration(document: Document): boolean {
   return groupOf(textAt(document, 'apiVersion')).endsWith('.config.k8s.io')
 }
@@ -65,7 +69,7 @@ function tryDecoding(document: Document, registry: Registry, namespace: string):
   }
 }
 
-/** Decoding stops at its first problem, and the form of the object tells the rest. */
+/** The errors of an object that does not decode. Decoding stops at the first, so its layout is checked for the rest. */
 function undecodable(document: Document, definition: ApiKind, { path, problem }: InputError): Remark[] {
   const refusals = formRefusals(document.value, definition)
   if (!refusals.some((refusal) => isWithin(path, refusal.path))) refusals.push({ path, message: problem })
@@ -76,7 +80,7 @@ function isWithin(path: FieldPath, outer: FieldPath): boolean {
   return outer.every((step, position) => path[position] === step)
 }
 
-/** A refused toleration, term or constraint has to be rewritten anyway, so more about it is noise. */
+/** Whether a warning is about a refused toleration, term or constraint, which has to be rewritten anyway. */
 function isAboutRefused({ path }: Warning, refusals: readonly Refusal[]): boolean {
   const item = path.slice(0, path.findLastIndex((step) => typeof step === 'number') + 1)
   return refusals.some((refusal) => isWithin(refusal.path, item.length > 0 ? item : path))
@@ -112,7 +116,6 @@ function findingsOf(
 ): Finding[] {
   const { source } = document
   const kind = textAt(document, 'kind')
-
   const namespace = textAt(document, 'metadata', 'namespace')
   return remarks
     .map(
@@ -132,7 +135,7 @@ function findingsOf(
     .sort((a, b) => (a.line ?? 0) - (b.line ?? 0))
 }
 
-/** Would the API server refuse these objects' placement rules, and are any of them traps? */
+/** Finds what the API server would refuse in these objects' placement rules, and warns of likely mistakes. */
 export function check(options: CheckOptions, notes: Notes): CheckResult {
   const { registry, cluster, namespace = 'default', disable = [] } = options
   const problem = disable.map(unknownCode).find(Boolean)

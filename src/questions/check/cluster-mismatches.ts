@@ -10,7 +10,9 @@ import type { Warning } from './findings.js'
 import type { KnownObjects } from './known-objects.js'
 import { affinityTerms, allAffinityTerms, type PodSource, staysInNamespace } from './pod-sources.js'
 
-/** Taints that come and go, or that charts tolerate for whichever kind of cluster they meet. */
+// The warnings about rules that match no taint, node label, topology key or pod of the given cluster.
+
+/** Matches taints that come and go, or that charts tolerate in order to run on any kind of cluster. */
 const CUSTOMARY_TAINT = /^(CriticalAddonsOnly$|(node|node-role|node\.cloudprovider|node\.alpha)\.kubernetes\.io\/)/
 const ROLE_LABEL = 'node-role.kubernetes.io/'
 

@@ -5,6 +5,8 @@ import type { Toleration } from '../../kube/objects/pod.js'
 import type { FieldPath } from '../../kube/source.js'
 import type { Warning } from './findings.js'
 
+// The warnings about device tolerations and DeviceTaintRules.
+
 function* warningsOf(toleration: Toleration, start: FieldPath): Generator<Warning> {
   for (const { rule, path, message } of tolerationWarnings(toleration, 'device')) {
     yield {

@@ -3,13 +3,13 @@ import type { Note } from '../../kube/notes.js'
 import type { FieldPath } from '../../kube/source.js'
 import type { Concern } from '../results.js'
 
-/** What the API server refuses. Each has an entry in docs/check.md, as does each warning. */
+/** The codes of errors: what the API server refuses. Each has an entry in docs/check.md, as does each warning. */
 export const ERRORS = {
   refused: 'The API server refuses this object',
   'immutable-field': 'The API server refuses this change to a stored object',
 }
 
-/** What the API server takes, and the author probably did not mean. The codes never change. */
+/** The codes of warnings: what the API server accepts, and the author probably did not mean. They never change. */
 export const WARNINGS = {
   'needs-later-release': 'A field or version that Kubernetes 1.34 does not have',
   'pods-refused': 'A workload that is accepted, while its pods are refused',
@@ -35,9 +35,10 @@ export const WARNINGS = {
 type ErrorCode = keyof typeof ERRORS
 type WarningCode = keyof typeof WARNINGS
 
-/** On an object: the codes of the warnings that it is spared, parted by commas. */
+/** The annotation that turns warnings off for one object. Its value is their codes, separated by commas. */
 export const DISABLE_ANNOTATION = 'stowage.dev/disable-warnings'
 
+/** An error or warning of `check`, about one field of one object. */
 export interface Finding {
   /** `error` only where the API server refuses. */
   severity: 'error' | 'warning'
@@ -55,17 +56,19 @@ export interface Finding {
   allowed?: true
 }
 
+/** The result of `check`. */
 export interface CheckResult {
-  /** Whether there is no error and no doubt, but those that were allowed: the command then exits 0. */
+  /** Whether every error and doubt, if there is any, was allowed. The command then exits 0. */
   ok: boolean
   /** How many objects were checked. */
   objects: number
   findings: Finding[]
-  /** What was not checked. Without an error, any that is not allowed makes the command exit 3. */
+  /** What was not checked. If there is no error, a doubt that is not allowed makes the command exit 3. */
   doubts: Concern<DoubtCode>[]
   notes: Note[]
 }
 
+/** A warning as a rule reports it, with the path of the field in its object. */
 export interface Warning {
   readonly code: WarningCode
   readonly path: FieldPath

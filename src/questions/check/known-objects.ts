@@ -6,13 +6,13 @@ import type { Taint } from '../../kube/objects/pod.js'
 import { valueAt } from '../../kube/shape-check.js'
 import { maySelect, type PodSource, podSourcesOf } from './pod-sources.js'
 
-/** What an object is judged against: the other applied objects, over those of the cluster if one is given. */
+/** The objects that `check` can look up: the applied ones, and those of the cluster that they do not replace. */
 export class KnownObjects {
-  /** Whether a label or taint that no known node has is really missing. */
+  /** Whether the cluster's nodes were given, so that a label or taint that no known node has is really missing. */
   readonly knowsNodes: boolean
   /** The values that nodes have for each label. */
   readonly nodeLabels = new Map<string, Set<string>>()
-  /** Each different taint once. */
+  /** The taints of all nodes, without repeats. */
   readonly nodeTaints: readonly Taint[]
   readonly #stored: ReadonlyMap<string, Entry>
   readonly #byNamespace: ReadonlyMap<string, Entry[]>

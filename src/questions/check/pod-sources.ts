@@ -13,7 +13,7 @@ export interface PodSource {
   readonly namespace: string
   readonly labels: Labels
   readonly spec: PodSpec
-  /** From the owner to `spec`. */
+  /** The path from the owner to `spec`. */
   readonly path: FieldPath
 }
 
@@ -28,7 +28,7 @@ export function podSourcesOf(owner: Entry): PodSource[] {
 const ADDED_BY_CONTROLLERS =
   /^(pod-template-(hash|generation)|controller-(revision-hash|uid)|job-name|(batch|apps|statefulset)\.kubernetes\.io\/.+)$/
 
-/** Labels that a controller adds are not in the template, so requirements on them are taken as met. */
+/** Whether a selector may match these pods. Requirements on labels that a controller adds are taken as met. */
 export function maySelect(selector: LabelSelector | undefined, { owner, labels }: PodSource): boolean {
   if (!selector) return false
   const { addedPodLabels } = owner.definition
@@ -38,6 +38,7 @@ export function maySelect(selector: LabelSelector | undefined, { owner, labels }
   return satisfiesAll(decidable, labels)
 }
 
+/** A pod affinity or anti-affinity term, with its path in the object. */
 export interface PlacedTerm {
   readonly term: PodAffinityTerm
   readonly isRequired: boolean
@@ -61,7 +62,7 @@ export function allAffinityTerms(source: PodSource): PlacedTerm[] {
   return [...affinityTerms(source, 'podAffinity'), ...affinityTerms(source, 'podAntiAffinity')]
 }
 
-/** False for a term that looks into other namespaces too, whose pods may well be unknown to us. */
+/** Whether a term looks only at its pod's own namespace. The pods of other namespaces may well be unknown. */
 export function staysInNamespace(
   { namespaces = [], namespaceSelector }: PodAffinityTerm,
   { namespace }: PodSource,

@@ -8,6 +8,8 @@ import type { Warning } from './findings.js'
 import type { KnownObjects } from './known-objects.js'
 import { affinityTerms, allAffinityTerms, maySelect, type PodSource, staysInNamespace } from './pod-sources.js'
 
+// The warnings about spread constraints and affinity terms that select other pods than the author probably meant.
+
 function describeMiss(selector: LabelSelector | undefined, { labels }: PodSource): string {
   const missed = selector && requirementsOf(selector).find((requirement) => !satisfiesAll([requirement], labels))
   if (!missed) return 'there is no labelSelector'
@@ -28,8 +30,8 @@ export function* spreadMissesOwnPods(source: PodSource): Generator<Warning> {
   }
 }
 
-/** To avoid other pods is a fair use too, so this speaks only where nothing suggests that others are meant. */
-export function* antiAffinityMissesOwnPods(source: PodSource, surroundings: KnownObjects): Generator<Warning> {
+/** Warns of anti-affinity that misses its own pods, unless something suggests that it is meant to avoid other pods. */
+export function* antiAffinityMissesOwnPods(source: PodSource, known: KnownObjects): Generator<Warning> {
   const terms = affinityTerms(source, 'podAntiAffinity')
   if (terms.some(({ term }) => maySelect(term.labelSelector, source))) return
   for (const { term, path } of terms) {
@@ -37,7 +39,7 @@ export function* antiAffinityMissesOwnPods(source: PodSource, surroundings: Know
     const sharesNoKey =
       labelSelector && requirementsOf(labelSelector).every(({ key }) => own(source.labels, key) === undefined)
     if (!staysInNamespace(term, source) || (source.owner.kind === 'Pod' && sharesNoKey)) continue
-    if (surroundings.podsSelectedBy(labelSelector, source.namespace).length > 0) continue
+    if (known.podsSelectedBy(labelSelector, source.namespace).length > 0) continue
     yield {
       code: 'anti-affinity-misses-own-pods',
       path: [...path, 'labelSelector'],
@@ -59,7 +61,7 @@ export function* namespaceSelectorSelectsAll(source: PodSource): Generator<Warni
   }
 }
 
-export function* antiAffinityStallsRollout(source: PodSource, surroundings: KnownObjects): Generator<Warning> {
+export function* antiAffinityStallsRollout(source: PodSource, known: KnownObjects): Generator<Warning> {
   const repelling = affinityTerms(source, 'podAntiAffinity').find(
     ({ term, isRequired }) =>
       isRequired &&
@@ -68,7 +70,7 @@ export function* antiAffinityStallsRollout(source: PodSource, surroundings: Know
       !term.mismatchLabelKeys?.length &&
       !term.matchLabelKeys?.some((key) => key === TEMPLATE_HASH_LABEL || key === REVISION_HASH_LABEL),
   )
-  const surge = repelling && definitionOf(source.owner).whyRolloutOnlySurges?.(source.owner, surroundings)
+  const surge = repelling && definitionOf(source.owner).whyRolloutOnlySurges?.(source.owner, known)
   if (!surge) return
   yield {
     code: 'anti-affinity-stalls-rollout',

@@ -23,7 +23,7 @@ export function* wildcardTolerations({ owner, spec, path }: PodSource): Generato
   }
 }
 
-/** Whether every NoExecute taint that `later` matches has met `earlier` first. */
+/** Whether `earlier` matches every NoExecute taint that the second toleration matches. */
 function shadows(earlier: Toleration, { key = '', operator, value, effect }: Toleration): boolean {
   if (effect && effect !== 'NoExecute') return false
   const matchesManyValues = operator && operator !== 'Equal'
@@ -35,7 +35,7 @@ function stay({ tolerationSeconds }: Toleration): string {
   return tolerationSeconds === undefined ? 'for ever' : `${Math.max(0, tolerationSeconds)} s`
 }
 
-/** A repeat that changes nothing is common in charts, and harmless. */
+/** Warns of a toleration whose seconds an earlier one overrides. A repeat with equal seconds is common and harmless. */
 export function* shadowedTolerations({ spec: { tolerations = [] }, path }: PodSource): Generator<Warning> {
   for (const [index, later] of tolerations.entries()) {
     const first = tolerations.findIndex((earlier, position) => position < index && shadows(earlier, later))

@@ -2,7 +2,6 @@ import type { Cluster } from '../../cluster/cluster.js'
 import { hasUnreadPlacementRules } from '../../kube/custom-resources.js'
 import type { Entry } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
-
 import { forbiddenForObject } from '../doubts/forbidden-kinds.js'
 import { hiddenRefusal } from '../doubts/hidden-refusal.js'
 import type { KnownObjects } from './known-objects.js'
@@ -19,7 +18,7 @@ function customResource(entry: Entry): Caveat | undefined {
   return { code: 'custom-resource', message }
 }
 
-/** What `check` cannot vouch for in an object. */
+/** The caveats about what `check` could not check in an object. */
 export function caveatsOn(
   entry: Entry,
   known: KnownObjects,

@@ -18,6 +18,7 @@ import {
 import { shadowedTolerations, wildcardTolerations } from './toleration-warnings.js'
 import { podsRefused } from './workload-warnings.js'
 
+/** A rule that gives the warnings about one pod or pod template. */
 type PodRule = (source: PodSource, known: KnownObjects) => Iterable<Warning>
 
 const POD_RULES: PodRule[] = [
@@ -30,8 +31,10 @@ const POD_RULES: PodRule[] = [
   namespaceSelectorSelectsAll,
 ]
 
+/** The rules that need the cluster's nodes. */
 const CLUSTER_RULES: PodRule[] = [unmatchedTolerations, unmatchedNodeLabels, unmatchedTopologyKeys, unmatchedPodLabels]
 
+/** Every warning about an object: those of its kind, and those about its pod templates. */
 export function* warningsAbout(entry: Entry, known: KnownObjects): Generator<Warning> {
   yield* definitionOf(entry).warnings?.(entry, known) ?? []
   const rules = known.knowsNodes ? [...POD_RULES, ...CLUSTER_RULES] : POD_RULES

@@ -10,20 +10,20 @@ import type { Warning } from './findings.js'
 import type { KnownObjects } from './known-objects.js'
 import type { PodSource } from './pod-sources.js'
 
-/** `undefined` unless the number of every workload under the budget is known. */
-function podsUnder({ metadata, spec }: BudgetObject, surroundings: KnownObjects): number | undefined {
-  const owners = surroundings.podsSelectedBy(spec?.selector, metadata.namespace ?? '').map(({ owner }) => owner)
+/** How many pods a budget covers; `undefined` unless the replica count of each of its workloads is known. */
+function podsUnder({ metadata, spec }: BudgetObject, known: KnownObjects): number | undefined {
+  const owners = known.podsSelectedBy(spec?.selector, metadata.namespace ?? '').map(({ owner }) => owner)
   const kinds = new Set<string | undefined>(owners.map(({ object }) => object.kind))
-  // A pod or ReplicaSet whose controller is among them is counted with that.
+  // A pod or ReplicaSet whose controller is among the owners is counted with that controller.
   const counts = owners
     .filter(({ object }) => !kinds.has(controllerOf(object.metadata)?.kind))
-    .map((owner) => surroundings.replicasOf(owner))
+    .map((owner) => known.replicasOf(owner))
   return counts.includes(undefined) ? undefined : sumOf(counts, (count) => count ?? 0)
 }
 
 export function* budgetAllowsNoEviction(
   { object }: Entry<'PodDisruptionBudget'>,
-  surroundings: KnownObjects,
+  known: KnownObjects,
 ): Generator<Warning> {
   if (!object.spec?.selector) return
   const { minAvailable, maxUnavailable } = object.spec
@@ -37,7 +37,7 @@ export function* budgetAllowsNoEviction(
   } else if (minAvailable === '100%') {
     yield warning('minAvailable', 'minAvailable is 100%')
   } else if (minAvailable !== undefined) {
-    const pods = podsUnder(object, surroundings)
+    const pods = podsUnder(object, known)
     if (pods && scaleIntOrPercent(minAvailable, pods, 'up') >= pods) {
       const rounded = typeof minAvailable === 'string' ? ', rounded up,' : ''
       yield warning('minAvailable', `minAvailable is ${minAvailable}${rounded} of ${plural(pods, 'pod')}`)

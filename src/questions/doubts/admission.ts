@@ -9,9 +9,11 @@ import { Template } from '../../kube/template.js'
 import { limitsDevices } from '../../simulation/admission/quota-rules.js'
 import type { Simulation } from '../../simulation/simulation.js'
 
+// The caveats about admission steps that are not modelled, or whose objects the input lacks.
+
 const DRY_RUN = 'Try one of the pods with kubectl apply --dry-run=server.'
 const KUEUE_LABEL = 'kueue.x-k8s.io/queue-name'
-/** Every field that the baseline standard restricts, as it stands in JSON. */
+/** Matches, in JSON, every field that the baseline Pod Security Standard restricts. */
 const RESTRICTED_BY_BASELINE =
   /"(?:host(?:Network|PID|IPC|Process)|privileged)":true|"hostPort":[1-9]|"add":(?!\["NET_BIND_SERVICE"\])|"(?:hostPath|sysctls|seLinuxOptions|procMount|host)":|"[Uu]nconfined"/
 
@@ -59,7 +61,7 @@ function webhookCaveat(name: string): Caveat {
   return { code: 'mutating-webhook', message }
 }
 
-/** For a pod of an applied template. One that only replaces another is a copy of a pod that admission has let in. */
+/** The caveats about admitting a pod of an applied template. A replacement pod copies one that was already admitted. */
 export function admissionCaveats(shape: PodShape, { cluster, admission }: Simulation): (Caveat | undefined)[] {
   return [
     ...admission.webhooks.unpredictableFor(shape).map(({ metadata }) => webhookCaveat(metadata.name)),

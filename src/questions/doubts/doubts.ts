@@ -21,9 +21,11 @@ import { absentNodeGap, absentNodeGaps, budgetGap, gapsInDump } from './input-ga
 import { podAutoscalerDoubts, replacementCaveat } from './owners.js'
 import { schedulingCaveats } from './scheduling.js'
 
+// Collects the doubts about a question: what is missing from the input or not modelled, and could change the verdict.
+
 type Doubt = Raised<DoubtCode>
 
-/** What could change whether a pod is let in, and where it goes. */
+/** The doubts about whether a pod is admitted, and where it is placed. */
 export function doubtsAboutPlacing(pod: PodToPlace): Doubt[] {
   const { sim, shape, workload, isNew } = pod
   return about(workload, [
@@ -35,7 +37,7 @@ export function doubtsAboutPlacing(pod: PodToPlace): Doubt[] {
   ])
 }
 
-/** The same, and whether it starts. */
+/** The doubts about whether a pod is admitted, where it is placed, and whether it starts. */
 export function doubtsAboutRunning(pod: PodToPlace): Doubt[] {
   const { sim, shape, workload } = pod
   return [...doubtsAboutPlacing(pod), ...about(workload, sim.missingConfig.caveatsFor(shape))]
@@ -49,7 +51,7 @@ export function doubtsAboutApplied(sim: Simulation, entry: Entry): Doubt[] {
   return [...about(entry.object.metadata, caveats), ...podAutoscalerDoubts(sim, entry)]
 }
 
-/** An absent pod cannot be touched, so what acts on whichever pods there are is in doubt by itself. */
+/** The doubts about a step itself. A step that evicts pods is in doubt if the input may lack some of them. */
 function doubtsAboutStep(sim: Simulation, step: Step): Doubt[] {
   const { cluster } = sim
   if (step.type === 'delete')
@@ -78,7 +80,7 @@ function doubtsAboutLosses({ sim, disrupted, workloads }: RunEffects, { failOn }
   const dependsOnBudgets = (pod: Pod) =>
     pod.disruption === 'EvictionByEvictionAPI' || (pod.disruption === PREEMPTED && needsBudgets)
   const ownersOf = (pods: readonly Pod[]) => distinct(pods.map((pod) => sim.workloads.ownerOf(pod).root))
-  // A budget also makes a finding of a lone replica's outage.
+  // With a budget, even the outage of a single replica is a finding.
   const mayHaveOne = (workload: Workload) =>
     (failOn?.includes('budget') ? dipsIn(workload.serving) : outagesOf(workload)).length > 0
   const unbudgeted = budgets
@@ -90,7 +92,7 @@ function doubtsAboutLosses({ sim, disrupted, workloads }: RunEffects, { failOn }
   ]
 }
 
-/** What could change the verdict on anything that a run has touched. */
+/** The doubts about every workload, pod and step of a run. */
 export function doubtsIn(run: RunEffects, results: WorkloadResults, policy: Policy | undefined): Doubt[] {
   const { sim } = run
   const withProblems = run.workloads.filter(

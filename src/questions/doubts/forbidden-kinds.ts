@@ -7,6 +7,7 @@ import type { PodToPlace } from '../verdict/effects.js'
 
 // The doubts about kinds that the user was not allowed to list. Each kind's definition says which pods depend on it.
 
+/** The parts of a cluster that say which kinds were forbidden. `check` has them without a whole cluster. */
 type Input = Pick<Cluster, 'coverage' | 'registry'>
 
 /** The risk for a kind that makes pods. */
@@ -36,11 +37,12 @@ function forbiddenWhere(input: Input, matters: (risk: ForbiddenKindRisk, kind: K
     .map((kind) => forbidden(input, kind))
 }
 
+/** The caveats for the forbidden kinds that this pod depends on. */
 export function forbiddenFor(pod: PodToPlace): Caveat[] {
   return forbiddenWhere(pod.sim.cluster, ({ concerns }) => concerns(pod))
 }
 
-/** For an object that is applied or deleted, whether or not that leads to a new pod. */
+/** The caveats for applying or deleting an object of the kind `changed`, whether or not that leads to a new pod. */
 export function forbiddenForObject(input: Input, changed: Kind): Caveat[] {
   return forbiddenWhere(input, ({ changesInDoubt }, kind) => (changesInDoubt ?? [kind]).includes(changed))
 }

@@ -3,7 +3,7 @@ import type { Caveat } from '../../kube/notes.js'
 import { immutableTemplates } from '../../kube/validation/updates.js'
 import { hiddenChangeDoubt } from '../verdict/variations.js'
 
-/** For a template that cannot change, and may differ from the stored one in what the input hides. */
+/** The caveat for an immutable template that may differ from the stored one in a field that the input hides. */
 export function hiddenRefusal(stored: Entry | undefined, applied: Entry): Caveat | undefined {
   const isUnknown = stored && immutableTemplates(stored, applied).some(({ comparison }) => comparison === 'unknown')
   return isUnknown ? hiddenChangeDoubt({ message: 'The API server refuses the object.' }) : undefined

@@ -8,7 +8,7 @@ import type { PodToPlace } from '../verdict/effects.js'
 import type { Raised } from '../verdict/verdict.js'
 import { forbidden } from './forbidden-kinds.js'
 
-/** What a dump shows to be missing from it, and what any pod's place could turn on. */
+/** The caveats for what a dump evidently lacks, where that could change any pod's placement. */
 export function gapsInDump({ coverage }: Cluster): Caveat[] {
   const { provenance, podNamespaces } = coverage
   const gaps: Caveat[] = []
@@ -26,6 +26,7 @@ export function gapsInDump({ coverage }: Cluster): Caveat[] {
   return gaps
 }
 
+/** The caveat for an input that may lack PodDisruptionBudgets. */
 export function budgetGap(cluster: Cluster): Caveat | undefined {
   const { coverage } = cluster
   const kind = 'PodDisruptionBudget'
@@ -42,7 +43,7 @@ function absentNodes({ coverage }: Cluster): Caveat {
   }
 }
 
-/** For a pod whose place turns on the labels of other pods' nodes, or of which each node gets one. */
+/** The caveat for a pod whose placement depends on nodes that the dump lacks: through other pods, or as a daemon. */
 export function absentNodeGap({
   sim: { cluster },
   shape: { spec, isDaemon },
@@ -59,7 +60,7 @@ export function absentNodeGap({
   return looksAtOthers || (isDaemon && workload.origin) ? absentNodes(cluster) : undefined
 }
 
-/** For the workloads with pods on a node that the dump lacks, which a step might have chosen. */
+/** The doubts for the workloads with pods on a node that the dump lacks, which a step might have selected. */
 export function absentNodeGaps({ cluster, workloads }: Simulation): Raised<DoubtCode>[] {
   const caveat = absentNodes(cluster)
   return cluster.coverage.podsOnAbsentNodes

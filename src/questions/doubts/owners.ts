@@ -10,7 +10,9 @@ import type { Workload } from '../../simulation/workloads/workload.js'
 import { definitionOf } from '../integration.js'
 import type { Raised } from '../verdict/verdict.js'
 
-/** For a workload that has lost a pod, which only its real controller may or may not replace. */
+/**
+ * The caveat for a workload that has lost a pod, if it is unknown whether its real controller would replace the pod.
+ */
 export function replacementCaveat(sim: Simulation, workload: Workload): Caveat | undefined {
   const { key, kind, metadata } = workload
   const { coverage } = sim.cluster
@@ -33,7 +35,7 @@ const MINIMUM_FIELDS: Record<string, string> = {
   ScaledObject: 'minReplicaCount',
 }
 
-/** The plan is for the present number of replicas, which an applied autoscaler overrules only to reach its minimum. */
+/** The doubt for an applied pod autoscaler whose minimum is above the replica count that the plan uses. */
 export function podAutoscalerDoubts(sim: Simulation, { object }: Entry): Raised<DoubtCode>[] {
   const field = own(MINIMUM_FIELDS, object.kind)
   if (!field) return []

@@ -5,7 +5,7 @@ import { podClaimsOf } from '../../scheduler/devices/pod-claims.js'
 import { autoscalerCaveat } from '../../simulation/autoscaling/signs.js'
 import type { PodToPlace } from '../verdict/effects.js'
 
-/** Looks through the cluster once, and only if a pod stays Pending. */
+/** Caches the caveat about a node autoscaler, so the cluster is searched once, and only if a pod stays Pending. */
 class Autoscaling {
   readonly caveat: Caveat | undefined
 
@@ -14,7 +14,7 @@ class Autoscaling {
   }
 }
 
-/** What could send a pod elsewhere, or nowhere. */
+/** The caveats about scheduling that could change where a pod goes, or whether it is placed. */
 export function schedulingCaveats({ sim, shape, workload, isPlaced }: PodToPlace): (Caveat | undefined)[] {
   const { cluster, settings, schedulers } = sim
   if (shape.spec.nodeName) return []

@@ -9,18 +9,19 @@ import type { Simulation } from '../../simulation/simulation.js'
 import { runSteps } from '../../simulation/steps.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 
-/** A pod that the question has to find a node for, which stands for all of its shape. */
+/** A pod that the question has to find a node for. It represents all pods of its shape. */
 export interface PodToPlace {
   readonly sim: Simulation
   readonly shape: PodShape
-  /** The owner at the top. */
+  /** The pod's top-level owner. */
   readonly workload: Workload
-  /** Whether it has yet to pass admission. */
+  /** Whether the pod is not from the input cluster, and so has to pass admission. */
   readonly isNew: boolean
+  /** Whether every pod of the shape got a node. */
   readonly isPlaced: boolean
 }
 
-/** What some steps have touched. Only that can be a finding, or in doubt. */
+/** What the steps of a run have affected. Findings and doubts are only about these. */
 export interface RunEffects {
   readonly sim: Simulation
   readonly steps: readonly Step[]
@@ -48,7 +49,7 @@ export function podsToPlace(sim: Simulation, pods: readonly Pod[]): PodToPlace[]
   return [...byShape.values()]
 }
 
-/** Runs the steps, or whatever `perform` does in their place, and tells what they touched. */
+/** Runs the steps, or whatever `perform` does in their place, and returns what they affected. */
 export function effectsOf(sim: Simulation, steps: readonly Step[], perform = () => runSteps(sim, steps)): RunEffects {
   const { pods, doubts, budgets, launcher, workloads } = sim
   const [made, disrupted, doubted, violated, added] = [

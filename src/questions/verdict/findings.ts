@@ -19,22 +19,27 @@ import type { RunEffects } from './effects.js'
 import type { Policy, Raised } from './verdict.js'
 import { about } from './verdict.js'
 
+// Derives the findings of a run: workloads left short, outages, blocked drains and violated budgets.
+
 type Finding = Raised<FindingCode>
 
-/** A daemon serves its own node, and is missed only while that is there. */
+/**
+ * Whether a drop in the workload's available pods matters. A daemon serves only its node, so it counts only if changed.
+ */
 function serves(workload: Workload): boolean {
   const { isBatch, isPerNode } = definitionOf(workload)
   return !isBatch && (!isPerNode || workload.isChanged) && !workload.deleted && !workload.isBeingDeleted
 }
 
+/** A period in which a workload has no available pod. */
 export interface Outage {
   readonly at: number
-  /** `undefined` if it never ends. */
+  /** The outage's length; `undefined` if it never ends. */
   readonly seconds: number | undefined
   readonly desired: number
 }
 
-/** The dips that the question is to blame for. */
+/** The drops in available pods that would not have happened without the change. */
 function dipsOf(workload: Workload): ServingSample[] {
   if (workload.serving.length < 2 || !serves(workload)) return []
   const before = workload.isChanged ? undefined : workload.baselineDip
@@ -66,7 +71,7 @@ function outageOf(sim: Simulation, workload: Workload, isAnyAFinding: boolean): 
   }
 }
 
-/** For a workload that the question leaves short, or whose object or pods are refused. */
+/** The finding for a workload that the question leaves short, or whose object or pods are refused. */
 export function findingFor(result: WorkloadResult): Finding | undefined {
   const has = (wanted: Problem['code']) => result.problems.some(({ code }) => code === wanted)
   if (!isFinding(result)) return undefined
@@ -85,7 +90,9 @@ export function newNodesFinding(count: number): Finding {
   return { code: 'new-nodes', message: `${plural(count, 'node')} must be added.` }
 }
 
-/** A drain that waits for a replacement of which stowage cannot tell may well complete. */
+/**
+ * The findings for a drain that hangs. Pods of a workload with an `unknown` verdict give none: they may yet be evicted.
+ */
 function blockedBy({ workloads }: Simulation, results: WorkloadResults, { node, state, remaining }: Drain): Finding[] {
   if (state === 'drained') return []
   const isUncertain = (workload: Workload) => results.of(workload).verdict === 'unknown' && !isPreexisting(workload)
@@ -93,7 +100,7 @@ function blockedBy({ workloads }: Simulation, results: WorkloadResults, { node, 
   return blockers.map((subject) => ({ code: 'blocked', message: `The drain of ${node.name} hangs.`, subject }))
 }
 
-/** Under OnDelete, a template that cannot run does no harm until a pod goes. */
+/** The finding for an OnDelete workload whose new template cannot run, which shows only once a pod is deleted. */
 function recreationOf(sim: Simulation, workload: Workload): Finding | undefined {
   if (workload.replacesOldPods) return undefined
   const { isChanged, updated, placed } = workload
@@ -110,7 +117,7 @@ function recreationOf(sim: Simulation, workload: Workload): Finding | undefined 
   )
 }
 
-/** What is wrong at the end of a run, and what went wrong on the way. */
+/** The findings of a run: what is wrong at its end, and what went wrong on the way. */
 export function findingsIn(run: RunEffects, results: WorkloadResults, { failOn = [] }: Policy = {}): Finding[] {
   const { sim } = run
   const ofWorkload = (workload: Workload) =>
@@ -140,7 +147,7 @@ export function findingsIn(run: RunEffects, results: WorkloadResults, { failOn =
   ]
 }
 
-/** For a question about other objects, which goes on without those that the API server turns away. */
+/** The findings for refused objects that were applied beside those asked about. The question goes on without them. */
 export function refusedCompanions({ workloads, cluster }: Simulation): Finding[] {
   return [...workloads.involved].flatMap((workload) => {
     if (workload.refusal === undefined) return []

@@ -16,28 +16,30 @@ import { findingsIn } from './findings.js'
 import type { Assessment, Raised } from './verdict.js'
 import { unallowed } from './verdict.js'
 
-// What the input leaves open is tried the other way. It is a doubt only if that ends worse.
+// Replays a run with what the input leaves open decided the other way: tie-breaks, unknown scores and hidden template
+// changes. A replay that ends worse is a doubt.
 
 type Doubt = Raised<DoubtCode>
 
-/** One way in which a run has gone. */
+/** The findings and doubts of one run, with what is needed to decide which variations to try. */
 export interface Outcome extends Assessment {
   readonly log: ChoiceLog
-  /** What it would cost to run again. */
+  /** The work of running it again, in the units of `WORK`. */
   readonly work: number
-  /** Those that were applied, and may or may not have got a new template. */
+  /** The applied workloads for which the input does not show whether their template changed. */
   readonly mayHaveChanged: readonly Named[]
+  /** Set if a pod's scheduler profile has scores that are not modelled. */
   readonly unknownScores: Caveat | undefined
 }
 
-/** Runs the same again, in a trial on another simulation. */
+/** Repeats a run on another simulation. */
 export type Replay = (sim: Simulation) => Outcome
 
-/** The repeats are bounded in the prices of `effort.ts`, and the second simulation by the pods that it has to load. */
+/** Limits on replays: on their work, in the units of `WORK`, and on the pods that a second simulation has to load. */
 const MOST = { forAll: 400_000, forOneRun: 80_000, podsToSetUp: 60_000, podsToSetUpEachTime: 500 }
 const TRIES = { least: 4, most: 24 }
 
-/** Runs `perform`, which gives its assessment and the pods that it had to place. */
+/** Runs `perform`, which returns its assessment and the pods that it had to place, and builds the outcome. */
 export function outcomeOf<T extends Assessment & Pick<RunEffects, 'pods'>>(
   sim: Simulation,
   perform: () => T,
@@ -60,7 +62,7 @@ export function outcomeOf<T extends Assessment & Pick<RunEffects, 'pods'>>(
   }
 }
 
-/** The same for a run of steps, which can have every finding and doubt that there is. */
+/** Like `outcomeOf`, for a run of steps, which is checked for every kind of finding and doubt. */
 export function outcomeOfRun(sim: Simulation, { policy }: Inputs, perform: () => RunEffects, explanations = 0) {
   const results = new WorkloadResults(sim, explanations)
   const outcome: Outcome = outcomeOf(sim, () => {
@@ -70,18 +72,19 @@ export function outcomeOfRun(sim: Simulation, { policy }: Inputs, perform: () =>
   return { outcome, results }
 }
 
+/** The assumptions of one replay. */
 interface Variation {
   readonly assumesHiddenChanges?: boolean
   readonly tieBreaker?: TieBreaker
   readonly ignoresUnknownScores?: boolean
   readonly seed?: number
-  /** Set if the user could not see it again by passing its seed. */
+  /** Set if the user could not reproduce the replay by passing its seed. */
   readonly isUnrepeatable?: boolean
 }
 
 const lowerFirst = (sentence: string) => sentence.replace(/^./, (first) => first.toLowerCase())
 
-/** The other ways in which the runs of one question could go. They share one simulation, and one bound on work. */
+/** Replays the runs of one question under other assumptions. The replays share one simulation and one limit on work. */
 export class Variations {
   readonly #inputs: Inputs
   readonly #main: Simulation
@@ -120,7 +123,7 @@ export class Variations {
     return unallowed(findings, this.#inputs.policy)
   }
 
-  /** For templates that may have changed unseen. The run has taken them to be as they were. */
+  /** The doubts from replaying with the possibly changed templates taken as changed. The run took them as unchanged. */
   ofHiddenChanges(outcome: Outcome, replay: Replay): Doubt[] {
     if (outcome.mayHaveChanged.length === 0) return []
     const changed = this.#run(replay, { assumesHiddenChanges: true })
@@ -138,12 +141,12 @@ export class Variations {
     ]
   }
 
-  /** Both kinds, for a question that takes no seed. */
+  /** The doubts from both hidden changes and tie-breaks, for a question that takes no seed. */
   of(outcome: Outcome, replay: Replay): Doubt[] {
     return [...this.ofHiddenChanges(outcome, replay), ...this.ofChance(outcome, replay, { isUnrepeatable: true })]
   }
 
-  /** How many runs at this price may be made, if so many others want their share too. */
+  /** Reserves work for replays that each take `work`, and returns their number. `runsLeft` runs share what is left. */
   #triesFor(work: number, runsLeft: number): number {
     const isAffordable =
       work <= MOST.forOneRun &&
@@ -155,7 +158,9 @@ export class Variations {
     return tries
   }
 
-  /** For a run that has ended well, and in which a choice between nodes could have mattered. */
+  /**
+   * The doubts from replaying with other tie-breaks, if the run ended well and a choice of node could have mattered.
+   */
   ofChance(outcome: Outcome, replay: Replay, given: Variation = {}, runsLeft = 1): Doubt[] {
     const { log, work, unknownScores } = outcome
     if (log.contested.size === 0 || this.#unallowed(outcome).length > 0) return []
@@ -187,7 +192,10 @@ export class Variations {
 const TOO_LARGE =
   'Not every way to break ties between nodes was tried, since that would take long. --trials and --seed try some.'
 
-/** `causes` are the workloads whose templates are in question, if the subject's own is not. */
+/**
+ * The doubt that a hidden template change would cause this finding. `causes` are the workloads whose templates are in
+ * question, if the subject's own is not.
+ */
 export function hiddenChangeDoubt(
   { message, subject }: Omit<Raised<unknown>, 'code'>,
   causes: readonly string[] = [],
@@ -199,6 +207,7 @@ export function hiddenChangeDoubt(
   return { code: 'unknown-template', message: `${open} ${advice}`, subject }
 }
 
+/** The doubt that other tie-breaks, such as those of `seed`, would cause this finding. */
 export function chanceDoubt({ message, subject }: Omit<Raised<unknown>, 'code'>, seed: number | undefined): Doubt {
   const cause = 'Kubernetes picks at random among equal nodes, replicas or zones.'
   const effect = `With other picks${seed === undefined ? '' : ` (see --seed ${seed})`}, ${lowerFirst(message)}`

@@ -5,7 +5,7 @@ import type { Named } from '../../kube/objects/meta.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import type { Concern, Verdict } from '../results.js'
 
-/** What the user accepts, and what else they count as a finding. */
+/** The user's `--allow` and `--fail-on`: the codes to accept, and the extra codes that count as findings. */
 export interface Policy {
   readonly allow?: readonly AllowableCode[] | undefined
   readonly failOn?: readonly StricterCode[] | undefined
@@ -18,29 +18,30 @@ export interface Raised<Code> {
   readonly subject?: Named | undefined
 }
 
-/** What a question has come up with, before the policy has had its say. */
+/** The findings and doubts of a question, before `--allow` is applied. */
 export interface Assessment {
   readonly findings: readonly Raised<FindingCode>[]
   readonly doubts: readonly Raised<DoubtCode>[]
 }
 
-/** A workload with any of these findings has the verdict `short`. */
+/** The findings that give a workload the verdict `short`. Allowing `short` allows them too. */
 const SHORT: readonly string[] = ['pending', 'stalled', 'lost']
 
 export function isAllowed(code: AllowableCode, { allow = [] }: Policy = {}): boolean {
   return allow.includes(code) || (allow.includes('short') && SHORT.includes(code))
 }
 
-/** Those that the policy does not accept. */
+/** The findings or doubts that the policy does not allow. */
 export function unallowed<T extends { code: AllowableCode }>(raised: readonly T[], policy: Policy | undefined): T[] {
   return raised.filter(({ code }) => !isAllowed(code, policy))
 }
 
+/** Sets the subject of each finding or doubt, and drops the `undefined` ones. */
 export function about<Code>(subject: Named | undefined, all: readonly (Raised<Code> | undefined)[]): Raised<Code>[] {
   return all.filter((each) => each !== undefined).map((each) => ({ ...each, subject }))
 }
 
-/** Each message once, with all that it is about. Those that stand come first. */
+/** Merges equal messages into one concern that lists their workloads. Concerns that are not allowed come first. */
 export function concernsOf<Code extends AllowableCode>(
   raised: readonly Raised<Code>[],
   policy: Policy | undefined,
@@ -53,7 +54,7 @@ export function concernsOf<Code extends AllowableCode>(
   return concerns.sort((a, b) => Number(a.allowed ?? false) - Number(b.allowed ?? false))
 }
 
-/** Each doubt is a note too, since the notes hold all that was assumed. */
+/** Applies the policy to an assessment. Each doubt is also added to the notes, which hold all that was assumed. */
 export function verdictOf(assessment: Assessment, policy: Policy | undefined, notes: Notes): Verdict {
   const findings = concernsOf(assessment.findings, policy)
   const doubts = concernsOf(assessment.doubts, policy)
@@ -61,7 +62,7 @@ export function verdictOf(assessment: Assessment, policy: Policy | undefined, no
   return { ok: [...findings, ...doubts].every(({ allowed }) => allowed), findings, doubts }
 }
 
-/** The `namespace/name` of each workload that a doubt stands against. */
+/** The `namespace/name` of each workload that has a doubt which is not allowed. */
 export function inDoubt({ doubts }: Pick<Verdict, 'doubts'>): Set<string> {
   return new Set(doubts.flatMap(({ allowed, workloads }) => (allowed ? [] : workloads)))
 }

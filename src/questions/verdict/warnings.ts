@@ -9,7 +9,7 @@ import type { Raised } from './verdict.js'
 export function warningsOn({ registry, cluster, policy }: Inputs, applied: readonly Entry[]): Raised<FindingCode>[] {
   if (!policy?.failOn?.includes('warning')) return []
   const documents = applied.flatMap(({ origin, object }) => {
-    // With the namespace that it was given.
+    // The decoded metadata has the namespace that the object was given.
     const { metadata } = object
     return origin ? { value: { ...origin.written, metadata }, source: origin.source } : []
   })
