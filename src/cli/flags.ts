@@ -5,6 +5,8 @@ import { didYouMean } from '../kube/suggest.js'
 import type { Policy } from '../questions/verdict/verdict.js'
 import { ADMISSION_PLUGINS, DEFAULT_STARTUP, MOST_LUCK_TRIALS, type Settings } from '../simulation/settings.js'
 
+// The flags that several commands share, and the parsers of their values.
+
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value]
 }
@@ -44,7 +46,7 @@ function admissionPlugins(text: string, earlier: Settings['admission'] = []): Se
   return [...earlier, ...plugins]
 }
 
-/** Takes a list with commas, any number of times. */
+/** A parser for a repeatable flag that takes codes separated by commas. */
 function codesOf<Code extends string>(codes: readonly Code[]): (text: string, earlier?: Code[]) => Code[] {
   return (text, earlier = []) => [
     ...earlier,
@@ -76,6 +78,7 @@ export function snapshotKeyOption(): Option {
   )
 }
 
+/** The flags that say which cluster to read. */
 export interface ClusterFlags {
   cluster?: string[]
   snapshotKey?: string
@@ -96,6 +99,7 @@ export function addClusterFlags(command: Command): void {
     .option('--request-timeout <duration>', 'for each request to the live cluster (default: 60s)', duration)
 }
 
+/** The flags of every command that places pods. */
 export interface SchedulingFlags extends ClusterFlags, Policy {
   createNamespace?: boolean
   namespace?: string
@@ -113,6 +117,7 @@ export function addSchedulingFlags(command: Command): void {
   addVerdictFlags(command)
 }
 
+/** The flags of the commands in which time passes: `plan`, `simulate` and `survive`. */
 export interface TimeFlags extends SchedulingFlags {
   startup?: number
   now?: number
@@ -132,6 +137,7 @@ export function addTimeFlags(command: Command): void {
     .option('--node-pools <file>', 'the pools that an autoscaler may add nodes to')
 }
 
+/** The `--no-fixes` flag. */
 export interface FixFlags {
   fixes: boolean
 }
@@ -140,6 +146,7 @@ export function noFixesOption(): Option {
   return new Option('--no-fixes', 'do not search for fixes, which is quicker')
 }
 
+/** The flags that `plan` and `simulate` share. */
 export interface RunFlags extends TimeFlags, FixFlags {
   trials?: number
 }
@@ -158,7 +165,7 @@ export function filesOption(what: string): Option {
   return new Option('-f, --filename <path>', `${what}: a file, a folder or - (repeatable)`).argParser(repeated)
 }
 
-/** The first format is the default. */
+/** The `-o` option. The first format is the default. */
 export function outputOption(formats: object): Option {
   const names = Object.keys(formats)
   return new Option('-o, --output <format>', 'how to print').choices(names).default(names[0])

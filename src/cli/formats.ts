@@ -3,6 +3,8 @@ import type { FitAnswer } from '../questions/fit.js'
 import type { SurviveResult, WhyResult } from '../questions/results.js'
 import { DATA_FORMATS, type Format, printConcerns, printNotes, worded } from './output.js'
 
+// The output formats of each command, by the name that `-o` takes.
+
 const AS_DATA = {
   json: ({ result }) => DATA_FORMATS.json(result),
   yaml: ({ result }) => DATA_FORMATS.yaml(result),

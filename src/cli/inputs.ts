@@ -16,7 +16,7 @@ import { parseNodePools } from '../simulation/node-pools/file.js'
 import type { ClusterFlags, TimeFlags } from './flags.js'
 import { withProgress } from './progress.js'
 
-/** A kubeconfig may be a pipe, which can be read only once. */
+/** Caches the kubeconfig's target, since a kubeconfig may be a pipe, which can be read only once. */
 const targets = new WeakMap<ClusterFlags, Promise<Target>>()
 
 function targetOf(flags: ClusterFlags): Promise<Target> {
@@ -26,7 +26,7 @@ function targetOf(flags: ClusterFlags): Promise<Target> {
   })
 }
 
-/** For objects that name none. As with kubectl, that of a live cluster's context counts unless `-n` is given. */
+/** The namespace for objects that name none: `-n`, or else, as with kubectl, that of a live cluster's context. */
 export async function defaultNamespace(flags: InputFlags): Promise<string | undefined> {
   return flags.namespace ?? (flags.cluster ? undefined : (await targetOf(flags)).namespace)
 }
@@ -34,7 +34,7 @@ export async function defaultNamespace(flags: InputFlags): Promise<string | unde
 export async function snapshotKeyOf({
   snapshotKey: file,
 }: Pick<ClusterFlags, 'snapshotKey'>): Promise<SnapshotKey | undefined> {
-  // An error about such a file would print the key.
+  // The value looks like the key itself, and an error about a file of that name would print it.
   if (/^[\da-f]{64}$/i.test(file ?? ''))
     throw new InputError('--snapshot-key takes a file; the key itself goes in STOWAGE_SNAPSHOT_KEY')
   const written = file === undefined ? process.env.STOWAGE_SNAPSHOT_KEY || undefined : textOf(await readBytes(file))
@@ -43,7 +43,7 @@ export async function snapshotKeyOf({
   return new SnapshotKey(written, { file: file ?? 'STOWAGE_SNAPSHOT_KEY' })
 }
 
-/** The dump of `-c`, or else the live cluster. */
+/** Reads the dump of `-c`, or else the live cluster. */
 export function readClusterOf(
   flags: ClusterFlags,
   notes: Notes,
@@ -72,7 +72,9 @@ async function readChanges(flags: InputFlags, notes: Notes): Promise<Release> {
   return release
 }
 
-/** The small files come first, so that a mistake in one shows before a big cluster has been read. */
+/**
+ * Reads all that the flags name. Small files come first, so that a mistake shows before a big cluster has been read.
+ */
 export async function readInputs(flags: InputFlags): Promise<Inputs & { changes: Entry[] }> {
   const { admission, startup, seed, now, createNamespace, allow, failOn, deleteDeadNodes: deleteDeadNodesAfter } = flags
   const notes = new Notes()

@@ -11,7 +11,7 @@ function describe(error: unknown): string {
   return `this is a bug in stowage; run it again with STOWAGE_DEBUG=1 for the details to report.\n${details}`
 }
 
-// Whoever closes the pipe, as `head` does, has seen enough. The exit code was set before the report began.
+// A closed pipe, as with `head`, is not an error. The exit code was set before the report began.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code === 'EPIPE') process.exit()
   process.stderr.write(`stowage: cannot write the result: ${error.message}\n`)

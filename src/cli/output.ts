@@ -18,7 +18,7 @@ export const DATA_FORMATS = {
   yaml: async (result) => (await import('../report/data.js')).asYaml(result),
 } satisfies Record<string, Format<object>>
 
-/** The formats for people: one report in words, laid out in two ways. */
+/** The `text` and `markdown` formats, which lay out the same report in two ways. */
 export function worded<Result>(reportOf: (result: Result) => Promise<Report>) {
   return {
     text: async (result) => (await import('./terminal.js')).forStdout(await reportOf(result)),
@@ -26,7 +26,10 @@ export function worded<Result>(reportOf: (result: Result) => Promise<Report>) {
   } satisfies Record<string, Format<Result>>
 }
 
-/** Says whether more may be written at once. To a file, Node's own stdout takes a short write for a whole one. */
+/**
+ * Writes to stdout, and returns whether more may be written at once. A file is written directly, since Node's own
+ * stdout takes a short write to a file for a complete one.
+ */
 export function writeOut(chunk: string | Uint8Array): boolean {
   if (!fstatSync(STDOUT).isFile()) return process.stdout.write(chunk)
   try {
@@ -44,18 +47,19 @@ export async function print(report: string | Iterable<string>): Promise<void> {
   }
 }
 
-/** For output that has no place for notes of its own. */
+/** Prints notes to stderr, for output that has no place for them. */
 export function printNotes(notes: readonly Note[]): void {
   for (const { message } of notes) process.stderr.write(`Note: ${printable(message)}\n`)
 }
 
-/** For output that has no place for its verdict. */
+/** Prints findings and doubts to stderr, for output that has no place for them. */
 export function printConcerns({ findings, doubts }: Verdict): void {
   for (const [label, concerns] of Object.entries({ Finding: findings, Doubt: doubts })) {
     for (const concern of concerns) process.stderr.write(`${label}: ${printable(describeConcern(concern))}\n`)
   }
 }
 
+/** Sets the exit code: 0 if all is well, 1 for a finding that is not allowed, and 3 for doubts alone. */
 export function exitWith({ ok, findings }: { ok: boolean; findings: readonly { allowed?: true }[] }): void {
   process.exitCode = ok ? 0 : findings.some(({ allowed }) => !allowed) ? 1 : 3
 }

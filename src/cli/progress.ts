@@ -1,8 +1,9 @@
-/** Long enough that a quick command shows nothing. */
-const PATIENCE_MILLISECONDS = 300
+/** The delay before progress is shown, so that a quick command shows nothing. */
+const DELAY_MILLISECONDS = 300
 const REDRAW_MILLISECONDS = 100
 const BAR_WIDTH = 24
 
+/** The part of an output stream that the status line uses. */
 interface Screen {
   readonly isTTY?: boolean
   readonly columns?: number
@@ -15,7 +16,7 @@ interface Screen {
  */
 function statusLine(screen: Screen) {
   const canRedraw = screen.isTTY && process.env.TERM !== 'dumb'
-  let nextDrawAt = canRedraw ? performance.now() + PATIENCE_MILLISECONDS : Number.POSITIVE_INFINITY
+  let nextDrawAt = canRedraw ? performance.now() + DELAY_MILLISECONDS : Number.POSITIVE_INFINITY
   let isShown = false
   const draw = (text: string) => {
     // A line that wrapped could not be drawn over.
@@ -34,7 +35,7 @@ function statusLine(screen: Screen) {
   }
 }
 
-/** Runs `work`, and on a terminal shows what it says while it takes long. */
+/** Runs `work`, and shows its progress messages on a terminal if it takes long. */
 export async function withProgress<T>(work: (say: (text: string) => void) => Promise<T>): Promise<T> {
   const { say, stop } = statusLine(process.stderr)
   try {

@@ -8,7 +8,7 @@ import { progressBar } from './progress.js'
 /** What `plan` and `simulate` share: applies `-f`, takes the steps, and repeats that for `--trials`. */
 export async function runWith(flags: RunFlags & { scenario?: string }, steps: readonly Step[]): Promise<Run> {
   const inputs = await readInputs(flags)
-  // A flag names no time, and to drain a node before the applied pods are on it would prove nothing.
+  // A step from a flag has no time, so it waits: draining a node before the applied pods are on it proves nothing.
   const isAwaited = flags.scenario === undefined && inputs.changes.some(makesPods)
   const all = [{ ...applyStep(inputs.changes), isAwaited }, ...steps]
   const bar = progressBar('Trials')

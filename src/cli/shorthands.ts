@@ -10,7 +10,7 @@ function splitTaint(text: string, form: string) {
   return { target, taint: { key, value, effect: effect as 'NoSchedule' | 'PreferNoSchedule' | 'NoExecute' } }
 }
 
-/** No node's name has an equals sign, so what has one is a selector. */
+/** Reads a node's name or a selector. No node's name has an equals sign, so a text with one is a selector. */
 function nodesOf(text: string): { node: string } | { selector: string } {
   return text.includes('=') ? { selector: text } : { node: text }
 }
@@ -26,7 +26,7 @@ function taintDevices(text: string): ScenarioStep {
   return { apply: [{ ...rule, spec: { deviceSelector, taint } }] }
 }
 
-/** The flags that stand for one step each. */
+/** The flags of `simulate` that each add one step. */
 export const SHORTHANDS: readonly { flags: string; help: string; stepFor(text: string): ScenarioStep }[] = [
   {
     flags: '--taint <node:key=value:effect>',

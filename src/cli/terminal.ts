@@ -5,10 +5,10 @@ import { asText } from '../report/document/text.js'
 
 const STYLES = { good: 'green', bad: 'red', unsure: 'yellow', strong: 'bold', quiet: 'dim' } as const
 
-/** Prose that runs across a very wide window is hard to follow. */
+/** The most columns to use by default, since prose that runs across a very wide window is hard to follow. */
 const WIDEST = 160
 
-/** `styleText` itself minds whether stdout is a terminal, NO_COLOR and FORCE_COLOR. */
+/** Colours text. `styleText` itself checks whether stdout is a terminal, and NO_COLOR and FORCE_COLOR. */
 function style(tone: Tone, text: string): string {
   return styleText(STYLES[tone], text, { stream: process.stdout })
 }

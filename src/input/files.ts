@@ -8,6 +8,7 @@ export const STDIN = '-'
 
 export const DATA_FILE = /\.(ya?ml|kyaml|json|jsonl|ndjson)(\.gz)?$/i
 
+/** The paths of the files under a folder. `files` are the YAML and JSON ones. */
 export interface FolderContents {
   readonly files: string[]
   /** Files that by their names hold neither YAML nor JSON. */

@@ -1,5 +1,6 @@
 import { isRecord } from '../kube/collections.js'
 
+/** The fields of a parsed object that has not been checked yet. */
 export type Fields = Record<string, unknown>
 
 export function isList(value: Fields): boolean {

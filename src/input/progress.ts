@@ -1,3 +1,4 @@
+/** How far reading a cluster has got. */
 export interface Progress {
   /** A file's name, or a resource such as `pods`. */
   readonly reading: string

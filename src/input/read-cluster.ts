@@ -49,6 +49,7 @@ async function readDump(path: string, sink: ObjectSink, items: ItemDecoder, afte
   return extractor.sawAny
 }
 
+/** The options for reading a cluster from dumps and snapshots. */
 export interface DumpOptions {
   readonly onProgress?: OnProgress | undefined
   readonly snapshotKey?: SnapshotKey | undefined

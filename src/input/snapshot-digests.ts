@@ -12,6 +12,7 @@ const OBJECTS_PER_ITEM = 500
 
 const item = fieldsWith({ ciphertext: text }, {})
 
+/** The template digests of several objects, each paired with its object's `identityOf`. */
 export type DigestsByObject = [identity: string, digests: Entry['digests']][]
 
 export function* encryptedDigests(entries: readonly Entry[], key: SnapshotKey): Generator<object> {

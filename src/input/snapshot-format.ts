@@ -17,6 +17,7 @@ export const OWN_FIELDS = {
   spec: ['nodeName'],
   status: ['startTime', 'conditions'],
 }
+/** A top-level part of a pod in a snapshot's line: `metadata`, `spec` or `status`. */
 export type Part = keyof typeof OWN_FIELDS
 const PARTS = Object.keys(OWN_FIELDS) as Part[]
 export const POD_START = '{"apiVersion":"v1","kind":"Pod",'

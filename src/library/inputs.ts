@@ -13,7 +13,7 @@ import { parseNodePools } from '../simulation/node-pools/file.js'
 import type { Objects, TimeOptions } from './options.js'
 import { documentOf } from './plain.js'
 
-/** The objects out of their Lists. An error names one by its place in the option, as in `cluster[0].items[2]`. */
+/** Yields each object, and the items of each List. Errors name one by its position, as in `cluster[0].items[2]`. */
 function* documentsIn(objects: readonly unknown[], option: string, collector?: Collector): Generator<Document> {
   for (const [position, value] of objects.entries()) {
     const place = `${option}[${position}]`

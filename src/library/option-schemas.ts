@@ -1,4 +1,4 @@
-// The schemas of the library's options. Callers in JavaScript have no compiler, and a misspelt option must not be ignored.
+// The schemas of the library's options. JavaScript callers have no compiler, and a misspelt option must be an error.
 import * as z from 'zod/mini'
 import { ALLOWABLE_CODES, STRICTER_CODES } from '../kube/codes.js'
 import { mismatchesOf } from '../kube/shape-check.js'

@@ -15,7 +15,7 @@ export type NodePool = Omit<WrittenNodePool, 'template'> & { template?: object }
 export interface VerdictOptions {
   /** The codes of findings and doubts to accept. They are still in the result, marked `allowed`. */
   allow?: readonly AllowableCode[] | undefined
-  /** What else is a finding. */
+  /** The extra codes that count as findings. */
   failOn?: readonly StricterCode[] | undefined
   /** The key that a snapshot in `cluster` was taken with: 64 hex digits. */
   snapshotKey?: string | undefined
@@ -27,7 +27,7 @@ export interface ClusterOptions extends VerdictOptions {
   cluster: Objects
   /** Objects to apply. */
   changes?: Objects | undefined
-  /** For objects that name none. By default `default`. */
+  /** The namespace for objects that name none. By default `default`. */
   namespace?: string | undefined
   /** Assumes that a namespace which is in neither `cluster` nor `changes` gets created. */
   createNamespace?: boolean | undefined
@@ -73,7 +73,9 @@ export interface SimulateOptions extends RunOptions {
 
 /** What `why` takes: a cluster, and the pods whose placement to explain. */
 export interface WhyOptions extends ClusterOptions {
-  /** Pods or workloads: `name`, `namespace/name` or `kind/name`. By default those of `changes`, or every Pending pod. */
+  /**
+   * Pods or workloads: `name`, `namespace/name` or `kind/name`. By default those of `changes`, or every Pending pod.
+   */
   names?: readonly string[] | undefined
   /** `false` skips the search for fixes. */
   fixes?: boolean | undefined
@@ -83,7 +85,7 @@ export interface WhyOptions extends ClusterOptions {
 export interface SurviveOptions extends TimeOptions {
   /** What to lose, one at a time: `node`, `zone`, `device-pool`, or the key of a node label. */
   each: string
-  /** How it is lost. `fail` by default. */
+  /** How each is lost. `fail` by default. */
   by?: 'fail' | 'drain' | undefined
 }
 

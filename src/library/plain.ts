@@ -13,7 +13,7 @@ export function documentOf(value: unknown, place: string): Document {
   return { value: throughJson(value), source }
 }
 
-/** A result as `-o json` prints it. It is copied item by item, since the whole can pass the longest string. */
+/** A result as `-o json` prints it. It is copied item by item, since the whole can exceed the longest string. */
 export function plainResult<Result extends object>(result: Result): Result {
   const fields = Object.entries(result).filter(([, value]) => value !== undefined)
   return Object.fromEntries(

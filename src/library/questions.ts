@@ -62,7 +62,7 @@ export function fit(options: FitOptions): FitResult {
   return plainResult(countFits({ ...inputsOf(options), max, addNode }).result)
 }
 
-/** What the API server would refuse in these objects' placement rules, and which of them are traps. */
+/** Finds what the API server would refuse in these objects' placement rules, and warns of likely mistakes. */
 export function check(options: CheckOptions): CheckResult {
   checkOptions('check', options, CHECK)
   const { namespace, disable, allow, failOn, snapshotKey } = options

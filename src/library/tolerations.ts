@@ -27,7 +27,7 @@ export function parseTolerations(input: unknown, dialect?: Dialect): Toleration[
   return dialects.parseTolerations(input, dialect)
 }
 
-/** What the API server refuses; for GKE, what no pod could carry. */
+/** What the API server refuses in a toleration. For GKE, what no pod could carry. */
 export function validateToleration(toleration: Toleration, dialect: Dialect): TolerationProblem[] {
   checkOptions('validateToleration', { toleration, dialect }, VALIDATE)
   return dialects.validateToleration(toleration, dialect)

@@ -12,7 +12,7 @@ async function run(file: string, flags: ClusterFlags): Promise<void> {
   const { REGISTRY } = await import('../../registry.js')
   const { snapshotLines, entriesToSave } = await import('../../input/snapshot-format.js')
   const { noNodesError } = await import('../../cluster/load.js')
-  // Before a cluster is read in vain.
+  // Check the output file first, so that a cluster is not read in vain.
   if (file !== STDOUT) await snapshotTarget(file)
   const notes = new Notes()
   const key = await snapshotKeyOf(flags)

@@ -2,17 +2,18 @@ import type { Argument, Command, Option } from 'commander'
 
 export const PROGRAM_NAMES = ['stowage', 'kubectl-stowage']
 
-/** What may stand in a place: one of these words, or a path. No words means text that cannot be completed. */
+/** The completions for a flag's value or an argument: these words, or a path. An empty list means free text. */
 export type Value = readonly string[] | 'path'
 
+/** A flag, as the completion scripts need it. */
 export interface Flag {
   readonly spellings: readonly string[]
   readonly description: string
-  /** Absent for a switch. */
+  /** The completions for the flag's value. Absent if it takes none. */
   readonly value?: Value | undefined
 }
 
-/** What the shells need to know of a command. */
+/** A command's flags, argument and subcommands, from which the completion scripts are written. */
 export interface Grammar {
   readonly name: string
   readonly description: string
@@ -45,7 +46,7 @@ export function grammarOf(command: Command): Grammar {
   }
 }
 
-/** One word for bash, zsh or fish, which differ only in what a backslash means between single quotes. */
+/** Quotes one word for bash, zsh or fish, which differ only in what a backslash means between single quotes. */
 export function quoted(text: string): string {
   return `'${text.replace(/['\\]/g, (character) => `'\\${character}'`)}'`
 }

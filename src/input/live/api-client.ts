@@ -11,6 +11,7 @@ import { formatSize, LARGEST_PAGE } from '../limits.js'
 import { requestOptionsFor } from './credentials.js'
 import type { Target } from './kubeconfig.js'
 
+/** The API server's response to one request. */
 export interface Answer {
   readonly status: number
   /** `undefined` if it is not JSON. */

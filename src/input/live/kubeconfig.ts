@@ -26,6 +26,7 @@ const execPlugin = fieldsWith(
   { apiVersion: text, command: text },
   { args: texts, env: list(fieldsWith({ name: text, value: text }, {})), provideClusterInfo: flag, installHint: text },
 )
+/** The `exec` section of a kubeconfig's user: a command that prints credentials. */
 export type ExecPlugin = Infer<typeof execPlugin>
 
 const user = fields({

@@ -8,6 +8,7 @@ import { KEYS_UNKNOWN_ANNOTATION } from '../../kube/well-known.js'
 import type { Answer, ApiClient } from './api-client.js'
 import type { Collection } from './discovery.js'
 
+/** The result of listing one kind's objects in a live cluster. */
 export interface Listing {
   readonly kind: ApiKind
   readonly entries: Entry[]

@@ -10,6 +10,7 @@ import { discover } from './discovery.js'
 import type { Target } from './kubeconfig.js'
 import { type Listing, listAll } from './list.js'
 
+/** Which live cluster to read, and how. */
 export interface LiveOptions {
   readonly target: Target
   /** Also list Secrets, as metadata only. */
