@@ -1,5 +1,5 @@
 import type { Integration } from '../questions/integration.js'
 import { VOLCANO } from './volcano/index.js'
 
-/** The one list of add-ons. Nothing else outside this folder imports from it. */
+/** Every add-on that stowage models. Code outside this folder imports only this list from it. */
 export const INTEGRATIONS: readonly Integration[] = [VOLCANO]

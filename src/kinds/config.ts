@@ -4,7 +4,7 @@ import { dnsLabel } from '../kube/validation/syntax.js'
 import type { ForbiddenKindRisk, KindDefinition } from '../questions/integration.js'
 import { configNeedsOf } from '../simulation/controllers/missing-config.js'
 
-// The kinds that pods live in, mount or stand behind.
+// The definitions of Namespace, Service, Secret and ConfigMap.
 
 export const NAMESPACE: KindDefinition<'Namespace'> = {
   id: 'Namespace',
@@ -68,7 +68,7 @@ export const CONFIG_MAP: KindDefinition<'ConfigMap'> = {
   namespaced: true,
   schema: keyed,
   hidesValues: true,
-  // Each may hold a megabyte.
+  // Pages are small, since each ConfigMap may hold a megabyte.
   listing: { pageSize: 100 },
   whenForbidden: missingConfigRisk('ConfigMap'),
 }

@@ -2,7 +2,7 @@ import { controllerRevision } from '../kube/objects/workloads.js'
 import type { KindDefinition } from '../questions/integration.js'
 import { RevisedWorkload } from '../simulation/workloads/revised-workload.js'
 
-/** Records a template that a StatefulSet or DaemonSet has or had. */
+/** A ControllerRevision records a present or earlier template of a StatefulSet or DaemonSet. */
 export const CONTROLLER_REVISION: KindDefinition<'ControllerRevision'> = {
   id: 'ControllerRevision',
   group: 'apps',

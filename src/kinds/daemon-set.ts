@@ -15,7 +15,7 @@ const layout = withSpecAndStatus(
   struct({ int32: 'minReadySeconds revisionHistoryLimit' }, { ...controlled, updateStrategy: surgingStrategy }),
 )
 
-/** A daemon's pod has its own node for an affinity, which says nothing about the template's. */
+/** Drops the node affinity from an inferred template, since the controller pins each pod to its node with it. */
 function withoutNodeAffinity(guess: GuessedOwner): DaemonSetObject {
   const { template } = guess.spec
   const spec = { ...template.spec, affinity: { ...template.spec?.affinity, nodeAffinity: undefined } }

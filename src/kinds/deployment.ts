@@ -23,7 +23,7 @@ const deploymentSpec = struct(
 
 const layout = withSpecAndStatus(deploymentSpec)
 
-/** It wants what its ReplicaSets want together, with the template of the newest. */
+/** Infers a Deployment from its ReplicaSets: the sum of their replicas, and the template of the newest. */
 function inferFromSets({ name }: OwnerReference, dependents: readonly Entry[]) {
   const sets = dependents.filter((entry) => entry.kind === 'ReplicaSet')
   const newest = sets.toSorted((a, b) => revisionOf(a.object.metadata) - revisionOf(b.object.metadata)).at(-1)
@@ -36,11 +36,12 @@ function inferFromSets({ name }: OwnerReference, dependents: readonly Entry[]) {
   return { object: { apiVersion: 'apps/v1', kind: 'Deployment', metadata, spec }, digests: newest.digests }
 }
 
+/** Why a rollout can remove no old pod before a new one is available, if that is so. */
 function whyOnlySurges(entry: Entry<'Deployment'>, known: KnownObjects): string | undefined {
   const { type, rollingUpdate: { maxSurge = DEFAULT_ROLLOUT_LIMIT, maxUnavailable = DEFAULT_ROLLOUT_LIMIT } = {} } =
     entry.object.spec.strategy ?? {}
   const replicas = known.replicasOf(entry)
-  // Where both round to 0, the controller lets one pod go.
+  // If maxSurge and maxUnavailable both round to 0, the controller lets one pod be unavailable.
   if (type === 'Recreate' || replicas === 0 || isZero(maxSurge)) return undefined
   if (isZero(maxUnavailable)) return 'maxUnavailable is 0'
   if (replicas === undefined || scaleIntOrPercent(maxUnavailable, replicas, 'down') !== 0) return undefined

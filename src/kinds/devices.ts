@@ -32,7 +32,7 @@ import { TAINTING_KINDS } from '../simulation/controllers/device-taint-eviction.
 const group = 'resource.k8s.io'
 const ADMIN_ACCESS_LABEL = 'resource.kubernetes.io/admin-access'
 
-/** A change to any of the three kinds that can taint a device may evict its pods. */
+/** The risk of not being allowed to list a device kind. A change to any of `TAINTING_KINDS` may evict pods. */
 function riskOf(kind: Kind): ForbiddenKindRisk {
   return {
     risk: 'where pods that claim devices can run is uncertain',
@@ -41,7 +41,7 @@ function riskOf(kind: Kind): ForbiddenKindRisk {
   }
 }
 
-/** A layout that holds a claim's spec, which v1beta1 writes in another way than later versions do. */
+/** Chooses by API version a layout that contains a claim's spec, which differs between v1beta1 and later versions. */
 function aroundClaimSpec(wrap: (spec: Layout) => Layout): (apiVersion: string) => Layout {
   const [beta1, later] = [wrap(resourceClaimSpec('v1beta1')), wrap(resourceClaimSpec('v1'))]
   return (apiVersion) => (apiVersion === `${group}/v1beta1` ? beta1 : later)

@@ -4,7 +4,7 @@ import type { ForbiddenKindRisk, KindDefinition } from '../questions/integration
 import { nativeGang, nativeGroupNamedBy } from '../simulation/gangs/native-gangs.js'
 import { PodGroup } from '../simulation/gangs/pod-group.js'
 
-// The kinds with which Kubernetes itself makes gangs, from 1.35 on.
+// The kinds of Kubernetes' native gang scheduling, from 1.35 on.
 
 const group = 'scheduling.k8s.io'
 

@@ -28,7 +28,7 @@ import {
   VOLUME_ATTACHMENT,
 } from './storage.js'
 
-/** Kubernetes' own kinds. The controllers of stored workloads first run in this order, so an owner comes before what it owns. */
+/** Kubernetes' own kinds. Stored workloads first reconcile in this order, so an owner comes before what it owns. */
 export const KUBERNETES: Integration = {
   kinds: [
     NAMESPACE,

@@ -47,7 +47,7 @@ function checkImmutableFields({ spec: was }: JobObject, { spec }: JobObject, roo
 }
 
 function immutableTemplates(stored: Entry<'Job'>, applied: Entry<'Job'>): ImmutableTemplate[] {
-  // A suspended Job may still be steered to other nodes, and a digest cannot tell that from any other change.
+  // A suspended Job's scheduling fields may change, and a digest cannot tell that from any other change.
   if (stored.object.spec.suspend) return []
   const comparison = Template.of(stored).compareSpec(Template.of(applied))
   return [{ comparison, path: ['spec', 'template'], message: `a Job's pod template cannot change; ${RECREATE}` }]
@@ -71,7 +71,7 @@ export const JOB: KindDefinition<'Job'> = {
   mutableFields: /^spec\.parallelism/,
 }
 
-/** A stored CronJob only waits for its time. One that is applied is tried with one run, as a Job. */
+/** The workload for a CronJob. An applied one is simulated as one run of its Job; one from the dump does not run. */
 function oneRun(deps: WorkloadDeps, entry: Entry<'CronJob'>, before: Entry<'CronJob'> | undefined): Job | undefined {
   if (!entry.origin) return undefined
   const run = new Job(deps, entry)

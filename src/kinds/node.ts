@@ -13,7 +13,7 @@ const layout = withSpecAndStatus(
   ),
 )
 
-/** As `kubectl apply` does, this leaves a known node its taints, its cordon and the labels that others gave it. */
+/** Keeps a stored node's taints, cordon and labels where the applied node omits them, as `kubectl apply` does. */
 function keepOthersFields(applied: NodeObject, stored: NodeObject | undefined): NodeObject {
   return {
     ...applied,

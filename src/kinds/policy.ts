@@ -22,7 +22,7 @@ import { budgetAllowsNoEviction } from '../questions/check/workload-warnings.js'
 import type { KindDefinition } from '../questions/integration.js'
 import type { PodToPlace } from '../questions/verdict/effects.js'
 
-// The kinds that decide which pods are let in, what they are given, and when they may be evicted.
+// The kinds that decide which pods are admitted, what admission adds to them, and when they may be evicted.
 
 const isNew = (pod: PodToPlace) => pod.isNew
 

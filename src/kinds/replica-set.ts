@@ -19,7 +19,7 @@ const counts = { int32: 'replicas minReadySeconds' }
 const replicaSetLayout = withSpecAndStatus(struct(counts, controlled))
 const replicationControllerLayout = withSpecAndStatus(struct(counts, { ...controlled, selector: labels }))
 
-/** A set whose name ends in its pods' hash belongs to the Deployment that has the rest of that name. */
+/** Gives an inferred ReplicaSet that is named `<name>-<pod-template-hash>` the Deployment `<name>` as its owner. */
 function withDeployment(guess: GuessedOwner, pods: readonly Pod[]): GuessedOwner {
   const { metadata } = guess
   const suffix = `-${own(pods.at(-1)?.shape.labels, TEMPLATE_HASH_LABEL)}`

@@ -56,7 +56,10 @@ function checkImmutableFields({ spec: was }: StatefulSetObject, { spec }: Statef
   }
 }
 
-/** Its ordinals reach from its lowest pod to its highest, and it has a template for each claim that is named after a pod. */
+/**
+ * Infers a StatefulSet from its pods. The ordinals run from the lowest pod's to the highest's, and each claim that is
+ * named after a pod gives a claim template.
+ */
 function inferFromPods(guess: GuessedOwner, pods: readonly Pod[]): StatefulSetObject {
   const { name: podName, shape } = pods.at(-1) as Pod
   const claims = shape.spec.volumes?.filter(

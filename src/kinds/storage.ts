@@ -21,7 +21,7 @@ const whenForbidden: ForbiddenKindRisk = {
   concerns: ({ shape }) => mountsClaims(shape) || shape.spec.volumes?.some(isDisk) === true,
 }
 
-/** The controllers keep the state of a binding in annotations, and that outlives `kubectl apply`. */
+/** Merges applied metadata into the stored. Controllers keep binding state in annotations, which an apply keeps. */
 function mergedMetadata(applied: Metadata, stored: Metadata | undefined): Metadata {
   const annotations = { ...stored?.annotations, ...applied.annotations }
   return { ...stored, ...applied, annotations, labels: { ...stored?.labels, ...applied.labels } }

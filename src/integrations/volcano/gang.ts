@@ -10,36 +10,40 @@ import { askedFor } from './scheduler/amounts.js'
 /** What pods write in `schedulerName`. */
 export const VOLCANO_SCHEDULER = 'volcano'
 
-/** What one of Volcano's PodGroups asks for. */
+/** The minimums, queue and priority class of a Volcano PodGroup. */
 export interface VolcanoGangSpec extends GangSpec {
   readonly minResources?: Amounts | undefined
   readonly queue?: string | undefined
   readonly priorityClassName?: string | undefined
 }
 
+/** The annotation or label that names a pod's task. */
 export const TASK_KEY = 'volcano.sh/task-spec'
 
 /** A PodGroup's phase: not admitted, admitted and waiting, started, and fallen below its minimum. */
 export type Phase = 'Pending' | 'Inqueue' | 'Running' | 'Unknown'
 
-/** Empty for a pod of no task. */
+/** The name of the pod's task, or an empty string if it has none. */
 export function taskOf({ annotations, labels }: Pick<PodShape, 'annotations' | 'labels'>): string {
   return own(annotations, TASK_KEY) || own(labels, TASK_KEY) || ''
 }
 
-/** Volcano reads it from a name of three or more parts, such as `job-task-0`. Other pods come last. */
+/** The pod's index in its task, read from a name of three or more parts such as `job-task-0`. Other pods sort last. */
 export function podIndexOf({ name }: Pod): number {
   return Number(/-.*-(\d+)$/.exec(name)?.[1] ?? Number.MAX_SAFE_INTEGER)
 }
 
-/** Volcano calls such a pod best-effort, and leaves it to its backfill action. */
+/** Whether the pod requests no resources. Volcano calls it best-effort, and leaves it to the backfill action. */
 export function isRequestless({ shape }: Pod): boolean {
   return askedFor(shape.demands.requests).length === 0
 }
 
 const PRIORITY_ANNOTATION = 'volcano.sh/task-priority'
 
-/** By priority and then by the index in their names, so that tasks interleave. Real uids order the rest at random. */
+/**
+ * Sorts pods by priority and then by the index in their names, so that tasks interleave. Volcano breaks the last ties
+ * by uid, which is random; `drawOf` stands in for the uid.
+ */
 export function inPodOrder(pods: readonly Pod[], drawOf?: (pod: Pod) => number): Pod[] {
   const keyed = pods.map((pod) => {
     const override = Number.parseInt(own(pod.shape.annotations, PRIORITY_ANNOTATION) ?? '', 10)
@@ -64,12 +68,12 @@ const UNADMITTED: Caveat = {
     'node for it. The new nodes here take one that does: if yours does not, add them first.',
 }
 
-/** The pods of one of Volcano's PodGroups. */
+/** A Volcano PodGroup with its member pods and its phase. */
 export class VolcanoGang extends Gang<VolcanoGangSpec> {
   readonly phase: Phase = 'Pending'
   /** Seconds since 1970. */
   readonly createdAt: number = 0
-  /** Orders the groups that were made in one instant. 0 for those of the dump. */
+  /** A counter that orders the groups created at the same time. 0 for groups loaded from the dump. */
   readonly serial: number = 0
 
   inSchedulingOrder(drawOf?: (pod: Pod) => number): Pod[] {
@@ -100,12 +104,12 @@ export class VolcanoGang extends Gang<VolcanoGangSpec> {
     return super.awaits(pod) && pod.shape.schedulerName === VOLCANO_SCHEDULER
   }
 
-  /** Volcano takes it for granted that the pods without requests will be placed. */
+  /** Includes the Pending pods without requests, since Volcano assumes that they will be placed. */
   override get placedCount(): MemberCount {
     return this.count([...this.placed, ...this.waiting.filter(isRequestless)])
   }
 
-  /** The phase that its members' state leads to. */
+  /** The phase that the PodGroup should have, given the state of its members. */
   get nextPhase(): Phase {
     const { placed } = this
     if (placed.length > 0 && !this.placedCount.isMet) return 'Unknown'

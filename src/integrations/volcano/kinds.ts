@@ -24,6 +24,8 @@ import { queueRefusal } from './scheduler/messages.js'
 import { DEFAULT_QUEUE } from './scheduler/queues.js'
 import { checkQueue, checkVolcanoJob, checkVolcanoPodGroup } from './validation.js'
 
+// The definitions of Volcano's kinds: Job, PodGroup and Queue.
+
 const whenForbidden: ForbiddenKindRisk = {
   risk: 'whether gangs start is uncertain',
   concerns: ({ shape }) =>
@@ -74,7 +76,7 @@ export const VOLCANO_JOB: KindDefinition<'VolcanoJob'> = {
   smallerGang: smallerJob,
 }
 
-/** The groups that Volcano makes for its Jobs and for other pods are no workloads of their own. */
+/** Whether Volcano created this PodGroup, for a Job or for pods that name none. Such a group is not a workload. */
 function isMadeByVolcano(metadata: Metadata, registry: Registry): boolean {
   const owner = controllerOf(metadata)
   return isImplicit(metadata.name) || (owner !== undefined && registry.find(owner).id === 'VolcanoJob')

@@ -1,6 +1,8 @@
 import { filledListOf, listOf, mapOf, struct } from '../../kube/validation/layout.js'
 import { claimSpec, podTemplate, quantities, strings } from '../../kube/validation/layouts/pod.js'
 
+// The field names and types of Volcano's specs, against which applied objects are validated.
+
 const networkTopology = struct({ string: 'mode highestTierName', int64: 'highestTierAllowed' })
 const policies = filledListOf(struct({ string: 'action event timeout', int32: 'exitCode' }, { events: strings }))
 

@@ -10,19 +10,19 @@ import type { VolcanoGangSpec } from './gang.js'
 import { VOLCANO_SCHEDULER } from './gang.js'
 import { ResourceSum, requestsOf } from './scheduler/amounts.js'
 
-// How a pod comes to be in one of Volcano's gangs: by naming a PodGroup, or in a group that Volcano makes for its owner.
+// How a pod joins a Volcano gang: it names a PodGroup, or Volcano creates an implicit one for its owner.
 
 export const GROUP_ANNOTATION = 'scheduling.k8s.io/group-name'
 const QUEUE_ANNOTATION = 'scheduling.volcano.sh/queue-name'
 const MIN_MEMBER_ANNOTATION = 'scheduling.volcano.sh/group-min-member'
-/** Of the groups that Volcano makes for pods that name none. */
+/** The name prefix of the PodGroups that Volcano creates for pods that name none. */
 const IMPLICIT_PREFIX = 'podgroup-'
 
 export function isImplicit(name: string): boolean {
   return /^podgroup-[0-9a-f]{8}-/.test(name)
 }
 
-/** A pod that names Volcano's group, and is no member since it goes to another scheduler. */
+/** Finds a pod that names this PodGroup but is not a member, because it asks for another scheduler. */
 export function podWithOtherScheduler({ group }: Gang, { shapes }: Cluster): Pod | undefined {
   const hasOtherScheduler = ({ annotations, schedulerName }: PodShape) =>
     schedulerName !== VOLCANO_SCHEDULER && own(annotations, GROUP_ANNOTATION) === group.name
@@ -30,12 +30,12 @@ export function podWithOtherScheduler({ group }: Gang, { shapes }: Cluster): Pod
   return inNamespace.filter(hasOtherScheduler).flatMap(({ pods }) => [...pods])[0]
 }
 
-/** The pods of one owner share a group. */
+/** The name of the implicit PodGroup, which all pods of one owner share. */
 export function implicitGroupName({ shape }: Pod, owner: Workload): string {
   return IMPLICIT_PREFIX + (shape.controller?.uid ?? madeUpUid(owner.kind, owner.namespace, owner.name))
 }
 
-/** Volcano takes it from the first pod, and its owner's annotation. */
+/** The spec of an implicit PodGroup. Volcano derives it from the first pod and from its owner's annotation. */
 export function implicitSpec(pod: Pod, owner: Workload): VolcanoGangSpec {
   const { annotations, spec, controller } = pod.shape
   const written = [owner, owner.root].map(({ metadata }) => own(metadata.annotations, MIN_MEMBER_ANNOTATION))

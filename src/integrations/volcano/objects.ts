@@ -50,6 +50,7 @@ export const volcanoJob = fieldsWith(header, {
   }),
 })
 
+/** A Job of `batch.volcano.sh` as it is stored, before the webhook's defaults. */
 export type VolcanoJobObject = Infer<typeof volcanoJob>
 
 export const volcanoPodGroup = fieldsWith(header, {

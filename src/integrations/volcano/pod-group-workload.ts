@@ -5,9 +5,9 @@ import { PodGroups } from './pod-groups.js'
 import { queueRefusal } from './scheduler/messages.js'
 import { DEFAULT_QUEUE } from './scheduler/queues.js'
 
-/** One of Volcano's PodGroups that a user or another controller has made. */
+/** The workload for a Volcano PodGroup that a user or another controller has created. */
 export class VolcanoPodGroup extends PodGroup {
-  /** Whether Volcano's webhook has taken it. That is asked late, since its queue may follow in the same files. */
+  /** Whether Volcano's webhook accepted the group. Checked in `reconcile`, since its Queue may be applied after it. */
   readonly isAccepted: boolean
 
   constructor(deps: WorkloadDeps, entry: Entry<'VolcanoPodGroup'>) {

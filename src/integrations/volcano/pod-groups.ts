@@ -19,7 +19,7 @@ function specOf({ spec, status }: ObjectOf<'VolcanoPodGroup'>): VolcanoGangSpec 
   const succeeded = status?.succeeded ?? 0
   return {
     minMember,
-    // The status does not say of which tasks the finished pods were.
+    // The status does not say which tasks the succeeded pods belonged to, so the task minimums are dropped.
     minTaskMember: new Map(succeeded > 0 ? [] : Object.entries(minTaskMember)),
     minResources: minResources && amountsIn(minResources),
     queue,
@@ -28,10 +28,11 @@ function specOf({ spec, status }: ObjectOf<'VolcanoPodGroup'>): VolcanoGangSpec 
   }
 }
 
-/** Volcano's gangs, which its controllers and its scheduler share. Get it with `cluster.part`. */
+/** The index of Volcano's gangs, shared by its controllers and its scheduler. Get it with `cluster.part`. */
 export class PodGroups {
   /** The gangs whose phase the scheduler has to look at again. */
   readonly changed: WorkQueue<VolcanoGang>
+  /** The `serial` of the newest group. */
   readonly lastSerial: Cell<number>
   readonly #cluster: Cluster
   readonly #gangs: Gangs
@@ -43,12 +44,12 @@ export class PodGroups {
     this.#gangs = cluster.part(Gangs)
   }
 
-  /** In order of first mention. */
+  /** Every Volcano gang, in the order in which they were first named. */
   get all(): VolcanoGang[] {
     return this.#gangs.all.items.filter((gang) => gang instanceof VolcanoGang)
   }
 
-  /** The gang of the group with this name. If the input has that group, the gang starts as it is there. */
+  /** Finds or creates the gang of a PodGroup. A new gang takes its spec and phase from the dump, if it is there. */
   named(namespace: string, name: string): VolcanoGang {
     const known = this.#gangs.find(groupKey(namespace, name))
     if (known instanceof VolcanoGang) return known
@@ -63,7 +64,7 @@ export class PodGroups {
     return gang
   }
 
-  /** Makes, changes or deletes a gang's group. A new one is the youngest, and has yet to be admitted. */
+  /** Creates, updates or (with no `spec`) deletes a gang's PodGroup. A new one is the youngest, and is Pending. */
   define(gang: VolcanoGang, spec: VolcanoGangSpec | undefined, createdAt = this.#cluster.now): void {
     const { journal } = this.#cluster
     if (!gang.spec) {
@@ -76,7 +77,7 @@ export class PodGroups {
     this.markChanged(gang)
   }
 
-  /** Follows a PodGroup object that was written or deleted. */
+  /** Updates the gang of a PodGroup object that was written or deleted. */
   follow({ namespace = '', name }: Named, object: ObjectOf<'VolcanoPodGroup'> | undefined): void {
     this.define(this.named(namespace, name), object && specOf(object))
   }

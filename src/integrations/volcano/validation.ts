@@ -10,6 +10,8 @@ import { describeValue } from '../../kube/wording.js'
 import { mpiMasterTask, type VolcanoJobSpec, type VolcanoTask, withVolcanoDefaults } from './job/defaults.js'
 import type { VolcanoJobObject } from './objects.js'
 
+// Validates Volcano's Jobs, Queues and PodGroups as its webhooks do.
+
 const PLUGINS = ['env', 'hcclrank', 'mpi', 'pytorch', 'ray', 'ssh', 'svc', 'tensorflow']
 const EVENTS = ['*', 'PodFailed', 'PodEvicted', 'PodPending', 'Unknown', 'TaskCompleted', 'TaskFailed', 'JobUpdated']
 const ACTIONS = [
@@ -59,7 +61,7 @@ function checkPartitions({ replicas, minAvailable, partitionPolicy }: VolcanoTas
   }
 }
 
-/** Pinning to NUMA nodes hands out whole cores. */
+/** A NUMA topology policy assigns whole cores, so each container must request a whole number of CPUs. */
 function checkNumaPolicy({ topologyPolicy, template }: VolcanoTask & { topologyPolicy?: string }, field: Field): void {
   field.oneOf(topologyPolicy, ['none', 'best-effort', 'restricted', 'single-numa-node'])
   if (!topologyPolicy || topologyPolicy === 'none') return
@@ -116,7 +118,7 @@ function checkPlugins({ plugins = {}, tasks }: VolcanoJobSpec, field: Field): vo
   }
 }
 
-/** What Volcano's webhook refuses, as far as it needs no cluster: whether the queue is open, it does not say. */
+/** The webhook's checks of a Job that need no cluster. `queueRefusal` checks that the queue is open. */
 export function checkVolcanoJob(job: VolcanoJobObject, root: Field): void {
   const { metadata, spec } = withVolcanoDefaults(job)
   const [field, tasks] = [root.at('spec'), root.at('spec', 'tasks')]
@@ -124,7 +126,7 @@ export function checkVolcanoJob(job: VolcanoJobObject, root: Field): void {
   tasks.each(spec.tasks, checkTask)
   tasks.distinct(spec.tasks, (task) => task.name)
   for (const [position, { name }] of spec.tasks.entries()) {
-    // The webhook tries the task's position, not its highest pod index.
+    // The webhook builds the name from the task's position, not from its highest pod index.
     const podName = `${metadata.name}-${name}-${position}`
     if (podName.length > LONGEST_POD_NAME) {
       tasks.at(position, 'name').refuse(`makes pod names of more than ${LONGEST_POD_NAME} characters`)

@@ -22,21 +22,22 @@ import { JobPolicies } from './policies.js'
 import type { JobState } from './state.js'
 import { storedGroupName } from './stored.js'
 
-const OVER = /^(Complet|Abort|Terminat|Fail)/
+const FINAL_PHASE = /^(Complet|Abort|Terminat|Fail)/
 
-/** A Job of `batch.volcano.sh`: a PodGroup first, and its pods once that is admitted. */
+/** A Job of `batch.volcano.sh` and its controller, which creates a PodGroup, and the pods once that is admitted. */
 export class VolcanoJob extends Workload implements JobState {
   override readonly gang: VolcanoGang
   readonly owner: OwnerReference & { readonly blockOwnerDeletion: true }
   readonly policies: JobPolicies
   readonly podMaker: JobPods
   readonly #status: VolcanoJobObject['status']
-  /** The names of pods that have run to their end. They are not made again. */
+  /** The names of the pods that have finished. They are not created again. */
   readonly #finished = new JournalledSet<string>(this.journal)
   /** By task, how many pods have succeeded in this run. */
   readonly #succeeded = new JournalledMap<string, number>(this.journal)
   readonly #groups: PodGroups
   readonly spec: VolcanoJobSpec
+  /** Whether the job has completed or failed, or was aborted or terminated. */
   readonly isOver: boolean
 
   constructor(deps: WorkloadDeps, entry: Entry<'VolcanoJob'>) {
@@ -49,14 +50,14 @@ export class VolcanoJob extends Workload implements JobState {
     this.owner = { ...this.referenceToSelf, uid, blockOwnerDeletion: true }
     this.spec = withVolcanoDefaults(object).spec
     this.#status = origin ? undefined : object.status
-    this.isOver = OVER.test(this.#status?.state?.phase ?? '')
+    this.isOver = FINAL_PHASE.test(this.#status?.state?.phase ?? '')
     const group = (origin ? undefined : storedGroupName(cluster, object.metadata)) ?? `${name}-${uid}`
     this.gang = this.#groups.named(namespace, group)
     this.policies = new JobPolicies(this, this.#status?.retryCount ?? 0)
     this.podMaker = new JobPods(this)
   }
 
-  /** A job that is deleted and made again must not share the PodGroup of the earlier one, which is named after its uid. */
+  /** A uid for a new job. The PodGroup is named after it, so it differs from that of a deleted job of the same name. */
   #newUid(): string {
     const { kind, namespace, name } = this
     const first = madeUpUid(kind, namespace, name)
@@ -73,10 +74,12 @@ export class VolcanoJob extends Workload implements JobState {
     return isDone ? 0 : sumOf(this.spec.tasks, (task) => task.replicas) - this.#finished.size
   }
 
+  /** How many of the task's pods the stored status counts in this phase. */
   #endedIn(task: VolcanoTask, phase: 'Succeeded' | 'Failed'): number {
     return own(own(this.#status?.taskStatusCount, task.name)?.phase, phase) ?? 0
   }
 
+  /** The task's pods that neither exist nor have finished. */
   #absentFrom(task: VolcanoTask): { name: string; index: number }[] {
     const slots = Array.from({ length: task.replicas }, (_, index) => ({ name: podNameOf(this, task, index), index }))
     const { podsByKey } = this.deps.cluster
@@ -91,12 +94,12 @@ export class VolcanoJob extends Workload implements JobState {
     this.podMaker.learnFromStoredPods()
     if (this.isOver) this.deleteGroup()
     else if (this.gang.spec || this.pods.length > 0) this.#formGroup()
-    // Its pods show that it was admitted, even if the dump lacks its PodGroup.
+    // A job that has pods was admitted, even if the dump lacks its PodGroup.
     if (this.pods.length > 0 && this.gang.serial > 0) this.journal.set(this.gang, 'phase', 'Inqueue')
     for (const pod of this.pods) if (!pod.node) this.policies.raise('PodPending', pod)
   }
 
-  /** Of a job that exists, only the replicas, the minimums and the priority can change. */
+  /** Only the replicas, the minimums and the priority of an existing job can change. */
   update(entry: Entry<'VolcanoJob'>): void {
     const { spec } = withVolcanoDefaults(entry.object)
     const sizes = ({ minAvailable, priorityClassName, tasks }: VolcanoJobSpec) =>
@@ -115,6 +118,7 @@ export class VolcanoJob extends Workload implements JobState {
     if (this.gang.spec) this.#formGroup()
   }
 
+  /** Creates or updates the job's PodGroup. */
   #formGroup(): void {
     const { cluster } = this.deps
     const succeeded = this.spec.tasks.map((task): [string, number] => [
@@ -165,6 +169,7 @@ export class VolcanoJob extends Workload implements JobState {
     this.deps.workloads.requeue(this)
   }
 
+  /** Whether the tasks that this one depends on have enough Ready or succeeded pods. */
   #mayStart({ dependsOn }: VolcanoTask): boolean {
     const isUp = (name: string) => {
       const ready = this.pods.filter((pod) => pod.ready && taskOf(pod.shape) === name).length
@@ -183,6 +188,7 @@ export class VolcanoJob extends Workload implements JobState {
     )
   }
 
+  /** Creates the job's claims, plugin objects and PodGroup, unless a claim that the job names is missing. */
   #setUp(): void {
     const claim = missingClaimOf(this)
     if (claim) {
@@ -210,11 +216,11 @@ export class VolcanoJob extends Workload implements JobState {
         this.policies.raise('PodPending', pod)
       }
     }
-    // A pod's name may still be held by one of an earlier job.
+    // A pod of an earlier job may still have a name that this job needs.
     if (this.pods.length < this.desired) this.deps.workloads.waitForAdmission(this)
   }
 
-  /** The first pod of each task. Its claims and its Service have to exist for it to be judged. */
+  /** The first pod of each task. Sets the job up first, since scheduling reads its claims and its Service. */
   samplePods(): SamplePod[] {
     if (this.isLive && !this.gang.spec) this.#setUp()
     const tasks = this.spec.tasks.filter(({ replicas }) => replicas > 0)

@@ -3,11 +3,16 @@ import type { PodSpec, PodTemplate } from '../../../kube/objects/pod.js'
 import { VOLCANO_SCHEDULER } from '../gang.js'
 import type { VolcanoJobObject } from '../objects.js'
 
+// The defaults that Volcano's webhook gives a Job, and the parsing of its plugins' arguments.
+
+/** A Job's spec before defaulting. */
 type WrittenSpec = NonNullable<VolcanoJobObject['spec']>
 type WrittenTask = NonNullable<WrittenSpec['tasks']>[number]
 
+/** A task of a Job (a pod template and its replica count), with the defaults filled in. */
 export type VolcanoTask = WrittenTask & { name: string; replicas: number; minAvailable: number; maxRetry: number }
 
+/** A Job's spec, with the defaults filled in. */
 export type VolcanoJobSpec = Omit<WrittenSpec, 'tasks'> & {
   queue: string
   schedulerName: string
@@ -69,7 +74,7 @@ export function withVolcanoDefaults(job: VolcanoJobObject): Omit<VolcanoJobObjec
   }
 }
 
-/** The value of a plugin's argument, as Go's flags are written. One without a value is `true`; the last counts. */
+/** The value of a plugin's argument, in Go's flag syntax. A flag without a value is `true`, and the last one wins. */
 export function pluginFlag(pluginArguments: readonly string[], name: string): string | undefined {
   const position = pluginArguments.findLastIndex((each) => /^--?([^=]*)/.exec(each)?.[1] === name)
   const [written, next] = position < 0 ? [] : pluginArguments.slice(position)
@@ -88,7 +93,7 @@ const READ_FLAGS = [
   ...['inject-hosts-env', 'publish-not-ready-addresses', 'disable-network-policy'],
 ]
 
-/** A plugin's other arguments may hold anything, such as the private key of `ssh`. */
+/** Keeps only the arguments in `READ_FLAGS`. The others may hold secrets, such as the private key of `ssh`. */
 export function withReadFlags(plugins: Record<string, string[]>): Record<string, string[]> {
   const read = (written: string[]) =>
     READ_FLAGS.flatMap((name) => {

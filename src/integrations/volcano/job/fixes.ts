@@ -18,12 +18,12 @@ function atMost(patched: PatchedObject, path: FieldPath, most: number): Edit[] {
   return (patched.at<number>(...path) ?? 0) > most ? [set(path, most)] : []
 }
 
-/** The changes with which a Job needs fewer pods to start: lower minimums, or fewer replicas. */
+/** Proposed fixes with which a Job needs fewer pods to start: lower minimums, or fewer replicas. */
 export function smallerJob(patched: PatchedObject): FixChange[] {
   const { tasks, minAvailable } = withVolcanoDefaults(patched.at() as VolcanoJobObject).spec
   const paths = patched.itemsOf('spec', 'tasks')
   const minimums = sumOf(tasks, (task) => task.minAvailable)
-  // A job minimum below the sum of the tasks' waives them all, and the workers might start without their master.
+  // A job minimum below the sum of the task minimums disables those, so workers might start without their master.
   const keepsTaskMinimums = tasks.length > 1 && minAvailable >= minimums
 
   const ofTask = ({ name, replicas, minAvailable: needed }: VolcanoTask, position: number) => {
@@ -54,7 +54,7 @@ export function smallerJob(patched: PatchedObject): FixChange[] {
       ...(replicas > 1 ? [adjustableChange(replicas - 1, 1, shrinkTo)] : []),
     ]
   }
-  // A task that waits for another has no pods until the gang has started without it.
+  // A task with `dependsOn` gets no pods until the gang has started without them.
   const firstMinimums = sumOf(tasks, (task) => (task.dependsOn ? 0 : task.minAvailable))
   const least = keepsTaskMinimums ? Math.max(1, firstMinimums) : 1
   return [...lowerMinimum(patched, JOB_MINIMUM, minAvailable, least), ...tasks.flatMap(ofTask)]

@@ -10,13 +10,15 @@ import {
   setEnv,
 } from './plugin.js'
 
-/** A role is played by the task of its name, unless an argument names another. */
+// Volcano's job plugins for distributed training: `mpi`, `pytorch` and `tensorflow`.
+
+/** The task that has a role such as `master`: the task of that name, unless a plugin argument names another. */
 function taskIn(role: string, job: PluginContext): VolcanoTask | undefined {
   return job.tasks.find(({ name }) => name === (job.flag(role) ?? role))
 }
 
-function portOf(job: PluginContext, usual: number): number {
-  return Number(job.flag('port')) || usual
+function portOf(job: PluginContext, defaultPort: number): number {
+  return Number(job.flag('port')) || defaultPort
 }
 
 export const mpi: JobPlugin = {
@@ -32,7 +34,7 @@ export const mpi: JobPlugin = {
 
 const WAITER = 'wait-for-master'
 
-/** It does what the controller's script does, in other words. */
+/** The init container that waits for the master. Its script is equivalent to Volcano's, but not the same text. */
 function waiterFor(address: string, port: number, job: PluginContext) {
   const tries = Math.ceil((Number(job.flag('wait-master-timeout')) || 300) / 2)
   const script = 'for _ in $(seq "$3"); do nc -z "$1" "$2" && exit 0; sleep 2; done; exit 1'
@@ -67,10 +69,10 @@ export const tensorflow: JobPlugin = {
   onPod(spec, task, index, job) {
     if (job.tasks.length === 1 && task.replicas === 1) return
     const cluster = TENSORFLOW_ROLES.flatMap((role) => {
-      const player = taskIn(role, job)
-      if (!player?.replicas) return []
-      const hostOf = (_: unknown, each: number) => `${addressOf(job, player, each)}:${portOf(job, 2222)}`
-      return [[role, Array.from({ length: player.replicas }, hostOf)]]
+      const roleTask = taskIn(role, job)
+      if (!roleTask?.replicas) return []
+      const hostOf = (_: unknown, each: number) => `${addressOf(job, roleTask, each)}:${portOf(job, 2222)}`
+      return [[role, Array.from({ length: roleTask.replicas }, hostOf)]]
     })
     const type = TENSORFLOW_ROLES.find((role) => taskIn(role, job) === task) ?? task.name
     setEnv(spec.containers, {

@@ -7,18 +7,20 @@ import type { VolcanoGangSpec } from '../gang.js'
 import { POD_COUNT, ResourceSum } from '../scheduler/amounts.js'
 import type { VolcanoJobSpec, VolcanoTask } from './defaults.js'
 
-/** The `minAvailable` pods that a Job is admitted for: so many of each template, the most urgent first. */
+// Derives the spec of a Volcano Job's PodGroup from the Job.
+
+/** The `minAvailable` pods that a Job is admitted for, as a count for each template, highest priority first. */
 function essentialPods({ tasks, minAvailable }: VolcanoJobSpec, objects: ObjectStore): [PodSpec, number][] {
   const priorityOf = ({ template }: VolcanoTask) =>
     objects.get('PriorityClass', template?.spec?.priorityClassName ?? '')?.value ?? 0
-  const urgent = tasks.toSorted((a, b) => priorityOf(b) - priorityOf(a))
+  const byPriority = tasks.toSorted((a, b) => priorityOf(b) - priorityOf(a))
   const rounds: ((task: VolcanoTask) => number)[] =
     minAvailable < sumOf(tasks, (task) => task.minAvailable)
       ? [(task) => task.replicas]
       : [(task) => task.minAvailable, (task) => task.replicas - task.minAvailable]
   let left = minAvailable
   return rounds.flatMap((offerOf) =>
-    urgent.map((task): [PodSpec, number] => {
+    byPriority.map((task): [PodSpec, number] => {
       const count = Math.min(left, offerOf(task))
       left -= count
       return [task.template?.spec ?? {}, count]
@@ -26,7 +28,10 @@ function essentialPods({ tasks, minAvailable }: VolcanoJobSpec, objects: ObjectS
   )
 }
 
-/** From the templates as written: a resource that is given only as a limit is missing, though the pods request it. */
+/**
+ * The total resources of the job's `minAvailable` pods. It reads the templates as written, so a resource that has only
+ * a limit is missing from the requests, though the pods request it.
+ */
 function minimumOf(spec: VolcanoJobSpec, objects: ObjectStore, amountsOf = podRequests): ResourceSum {
   const sum = new ResourceSum()
   for (const [podSpec, count] of essentialPods(spec, objects)) if (count > 0) sum.add(amountsOf(podSpec), count)
@@ -43,7 +48,7 @@ export function gangSpecOf(spec: VolcanoJobSpec, objects: ObjectStore): VolcanoG
   }
 }
 
-/** The controller writes `minResources` as a ResourceQuota would count them. */
+/** The PodGroup's `minResources`, which Volcano's controller writes under the names that a ResourceQuota uses. */
 function asQuota(spec: VolcanoJobSpec, objects: ObjectStore): ResourceList {
   const entries = [POD_COUNT, 'count/pods'].map((name): [string, string] => [name, String(spec.minAvailable)])
   for (const [name, amount] of minimumOf(spec, objects))
@@ -53,6 +58,7 @@ function asQuota(spec: VolcanoJobSpec, objects: ObjectStore): ResourceList {
   return Object.fromEntries(entries.sort(([a], [b]) => compareText(a, b)))
 }
 
+/** The `spec` of the PodGroup object that Volcano's controller would write. */
 export function podGroupSpecOf(spec: VolcanoJobSpec, objects: ObjectStore): object {
   const { minMember, minTaskMember = [], queue, priorityClassName } = gangSpecOf(spec, objects)
   const { networkTopology } = spec

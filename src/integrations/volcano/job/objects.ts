@@ -4,6 +4,8 @@ import { podGroupSpecOf } from './group.js'
 import { pluginsOf } from './plugins.js'
 import type { JobState } from './state.js'
 
+// The objects other than pods that Volcano's controller creates for a Job.
+
 /** An object that the controller makes for a job, besides its pods and its PodGroup. */
 interface Companion {
   readonly apiVersion: string
@@ -15,7 +17,7 @@ function metadataFor({ namespace, owner }: JobState, name: string): Metadata {
   return { name, namespace, ownerReferences: [owner] }
 }
 
-/** The real names of new claims end at random. A claim that is named twice is mounted once. */
+/** The claims that the job mounts, each once. New claims are numbered, where Volcano gives them a random suffix. */
 export function claimsOf({ name, spec: { volumes = [] } }: JobState) {
   const claims = volumes.map(({ mountPath = '', volumeClaimName, volumeClaim }, position) => ({
     mountPath,
@@ -25,7 +27,10 @@ export function claimsOf({ name, spec: { volumes = [] } }: JobState) {
   return claims.filter((claim) => claim === claims.find(({ claimName }) => claimName === claim.claimName))
 }
 
-/** A dump without any claims is left to the volume plugins, which say that they cannot tell. */
+/**
+ * A claim that the job names and that does not exist. If the dump has no claims at all, none counts as missing, and the
+ * volume plugins say that they cannot tell.
+ */
 export function missingClaimOf(job: JobState): string | undefined {
   const { objects, coverage } = job.deps.cluster
   const isMissing = (name: string) =>
@@ -33,7 +38,7 @@ export function missingClaimOf(job: JobState): string | undefined {
   return claimsOf(job).find(({ claimName, template }) => !template && isMissing(claimName))?.claimName
 }
 
-/** The claims, and what the plugins make. */
+/** The job's new claims, and the objects that its plugins create. */
 function companionsOf(job: JobState): Companion[] {
   const claims = claimsOf(job).flatMap(({ claimName, template }) =>
     template ? [claimFrom({ spec: template }, metadataFor(job, claimName), job.deps.cluster.objects)] : [],
@@ -50,7 +55,7 @@ function companionsOf(job: JobState): Companion[] {
   ]
 }
 
-/** Pods mount them, and the Service makes them spread. */
+/** Stores the companions that do not exist yet. Pods mount them, and the Service affects how pods are spread. */
 export function storeCompanions(job: JobState): void {
   const { cluster, api } = job.deps
   for (const object of companionsOf(job)) {

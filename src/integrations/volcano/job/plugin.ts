@@ -3,8 +3,11 @@ import type { Labels } from '../../../kube/objects/meta.js'
 import type { Container, PodSpec, Volume } from '../../../kube/objects/pod.js'
 import type { VolcanoTask } from './defaults.js'
 
-/** With the fields that plugins write and scheduling does not read. */
+// The interface of a Volcano Job plugin, and helpers for editing pod specs. `plugins.ts` lists the plugins.
+
+/** A container with the fields that plugins write and scheduling does not read. */
 type FullContainer = Container & { command?: string[]; volumeMounts?: object[] }
+/** A pod spec with the fields that plugins write and scheduling does not read. */
 export type FullPodSpec = Omit<PodSpec, 'containers' | 'initContainers'> & {
   containers?: FullContainer[]
   initContainers?: FullContainer[]
@@ -12,6 +15,7 @@ export type FullPodSpec = Omit<PodSpec, 'containers' | 'initContainers'> & {
   subdomain?: string
 }
 
+/** What a plugin is told about its job. */
 export interface PluginContext {
   readonly name: string
   readonly namespace: string
@@ -20,12 +24,13 @@ export interface PluginContext {
   flag(name: string): string | undefined
 }
 
-/** Changes specs in place. */
+/** An entry of a Job's `spec.plugins`, such as `svc`. Its hooks edit pod specs in place. */
 export interface JobPlugin {
-  /** What all pods of a task get. Admission comes after this. */
+  /** Adds what all pods of a task share. It runs before admission. */
   onTask?(spec: FullPodSpec, task: VolcanoTask, job: PluginContext): void
-  /** What differs from pod to pod. It must not matter to scheduling. */
+  /** Adds what differs from pod to pod. This must not affect scheduling. */
   onPod?(spec: FullPodSpec, task: VolcanoTask, index: number, job: PluginContext): void
+  /** The objects that the plugin creates for the job. */
   objects?(job: PluginContext): { apiVersion: string; kind: string; name: string; [field: string]: unknown }[]
 }
 
@@ -37,12 +42,13 @@ export function podNameOf(job: Pick<PluginContext, 'name'>, task: VolcanoTask, i
   return `${job.name}-${task.name}-${index}`
 }
 
+/** The DNS name of one pod of a task. */
 export function addressOf(job: PluginContext, task: VolcanoTask, index: number): string {
   const { hostname, subdomain }: FullPodSpec = task.template?.spec ?? {}
   return `${hostname || podNameOf(job, task, index)}.${subdomain || job.name}`
 }
 
-/** Each once: a template with a host name of its own gives all its pods one address. */
+/** The distinct DNS names of a task's pods. A template that sets `hostname` gives all its pods the same one. */
 export function addressesOf(job: PluginContext, task: VolcanoTask): string[] {
   return distinct(Array.from({ length: task.replicas }, (_, index) => addressOf(job, task, index)))
 }
@@ -51,9 +57,9 @@ export function everyContainer({ initContainers = [], containers = [] }: FullPod
   return [...initContainers, ...containers]
 }
 
-type Value = string | { configMapKeyRef: { name: string; key: string } }
+type EnvValue = string | { configMapKeyRef: { name: string; key: string } }
 
-export function setEnv(containers: readonly FullContainer[] = [], values: Record<string, Value>): void {
+export function setEnv(containers: readonly FullContainer[] = [], values: Record<string, EnvValue>): void {
   const added = Object.entries(values).map(([name, value]) =>
     typeof value === 'string' ? { name, value, valueFrom: undefined } : { name, valueFrom: value },
   )

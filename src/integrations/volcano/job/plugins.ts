@@ -13,6 +13,8 @@ import {
 } from './plugin.js'
 import type { JobState } from './state.js'
 
+// Volcano's `env`, `svc` and `ssh` job plugins, and the list of all plugins that are modelled.
+
 const env: JobPlugin = {
   onPod: (spec, _task, index) => setEnv(everyContainer(spec), { VK_TASK_INDEX: `${index}`, VC_TASK_INDEX: `${index}` }),
 }
@@ -22,6 +24,7 @@ function keysFor({ name }: VolcanoTask) {
   return { file: `${key}.host`, hosts: `VC_${key.toUpperCase()}_HOSTS`, count: `VC_${key.toUpperCase()}_NUM` }
 }
 
+/** The data of the `svc` plugin's ConfigMap: the addresses and the size of each task. */
 function hostLists(job: PluginContext): Record<string, string> {
   const entries = job.tasks.flatMap((task) => {
     const [{ file, hosts, count }, addresses] = [keysFor(task), addressesOf(job, task)]
@@ -69,14 +72,14 @@ const ssh: JobPlugin = {
     const secret = { secretName: name, items, defaultMode: mountPath === ROOT_SSH ? 0o600 : 0o644 }
     mount(spec, { name, secret }, { mountPath, subPath: '.ssh' })
   },
-  /** Key names only: no key is made, and none that the arguments hold is copied. */
+  /** The Secret has key names only. No SSH key is generated, and none is copied from the arguments. */
   objects({ name }) {
     const data = Object.fromEntries(SSH_FILES.map((key) => [key, '']))
     return [{ apiVersion: 'v1', kind: 'Secret', name: `${name}-ssh`, type: 'Opaque', data }]
   },
 }
 
-/** The real controller runs them in a random order. */
+/** The modelled plugins. Volcano's controller runs a job's plugins in a random order. */
 const PLUGINS: Record<string, JobPlugin> = { env, svc, ssh, mpi, pytorch, tensorflow }
 
 export function pluginsOf(job: JobState): { plugin: JobPlugin; context: PluginContext }[] {

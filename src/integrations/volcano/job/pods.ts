@@ -17,15 +17,19 @@ import type { JobState } from './state.js'
 
 const INDEX_KEY = 'volcano.sh/task-index'
 
+/** The labels that differ between the pods of a task. */
 function ownLabels({ partitionPolicy }: VolcanoTask, index: number): Labels {
   const size = partitionPolicy?.partitionSize
   return { [INDEX_KEY]: String(index), ...(size && { 'volcano.sh/partition-id': String(Math.floor(index / size)) }) }
 }
 
-/** What a Volcano Job makes of its templates. A task's pods share a shape; what tells them apart is added to show them. */
+/**
+ * Builds a Volcano Job's pods from its templates. The pods of a task share one shape, and `describe` adds the fields
+ * that differ for output.
+ */
 export class JobPods {
   readonly #job: JobState
-  /** By the job's spec, which an update replaces. */
+  /** Keyed by the task object, so that an update, which replaces the job's spec, gives new revisions. */
   readonly #revisions: Cache<VolcanoTask, Revision> = new Map()
 
   constructor(job: JobState) {
@@ -66,8 +70,8 @@ export class JobPods {
     noteUnmodelledPlugins(this.#job)
     const revision = this.#revisionOf(task)
     const labels = ownLabels(task, index)
-    const isSingledOut = readsAnyLabel(revision.template.spec ?? {}, labels)
-    return isSingledOut ? revision.admitOne(labels, () => ({})) : revision.admit()
+    const readsOwnLabels = readsAnyLabel(revision.template.spec ?? {}, labels)
+    return readsOwnLabels ? revision.admitOne(labels, () => ({})) : revision.admit()
   }
 
   /** The pod in full, with its index, host name and rank. */

@@ -7,13 +7,14 @@ import { podIndexOf, taskOf } from '../gang.js'
 import type { VolcanoTask } from './defaults.js'
 import type { JobState } from './state.js'
 
-/** Pods keep running here, so those that tell of an exit never come. */
+/** The events that can trigger a policy. Simulated pods keep running, so events about a pod's exit never occur. */
 type JobEvent = 'PodEvicted' | 'PodPending' | 'Unknown'
 
-/** A job that restarts this often in one run would go on for as long as `maxRetry` lets it. */
+/** The most restarts that are simulated in one run. A job that reaches it would go on until `maxRetry`. */
 const MOST_RESTARTS = 50
 
-interface Order {
+/** An action that a policy has asked for, with its trigger and the job's version at that time. */
+interface PolicyAction {
   readonly action: string
   readonly event: JobEvent
   readonly pod: Pod | undefined
@@ -23,19 +24,19 @@ interface Order {
 /** Carries out a Volcano Job's `policies`. */
 export class JobPolicies {
   readonly #job: JobState
-  readonly #due: WorkQueue<Order>
-  /** The pods that the controller deleted itself, whose going is no event. */
-  readonly #dismissed: JournalledSet<Pod>
+  readonly #due: WorkQueue<PolicyAction>
+  /** The pods that succeeded or that the controller deleted itself. They raise no events. */
+  readonly #ignored: JournalledSet<Pod>
   readonly #retriesBefore: number
   readonly retries: Cell<number>
-  /** Grows when the whole job restarts, which voids the orders from before. */
+  /** Incremented when the whole job restarts, which cancels the actions that were asked for earlier. */
   readonly version: Cell<number>
 
   constructor(job: JobState, retries: number) {
     this.#job = job
     this.#due = new WorkQueue(job.journal)
     this.#retriesBefore = retries
-    this.#dismissed = new JournalledSet(job.journal)
+    this.#ignored = new JournalledSet(job.journal)
     this.version = new Cell(job.journal, 0)
     this.retries = new Cell(job.journal, retries)
   }
@@ -44,50 +45,55 @@ export class JobPolicies {
     return pod && this.#job.spec.tasks.find(({ name }) => name === taskOf(pod.shape))
   }
 
-  /** The pod's task is asked before the job. A timeout gives the pod, or its replacement, that long to start. */
+  /**
+   * Queues the action of the first policy for this event, looking at the pod's task before the job. A policy's timeout
+   * gives the pod, or its replacement, that long to start.
+   */
   raise(event: JobEvent, pod?: Pod): void {
     const { spec, deps } = this.#job
-    if (pod && this.#dismissed.has(pod)) return
+    if (pod && this.#ignored.has(pod)) return
     const policy = [...(this.#taskOf(pod)?.policies ?? []), ...(spec.policies ?? [])].find(
       ({ event: single, events = [], timeout }) =>
         [single, ...events].some((each) => each === event || each === '*') && (event !== 'PodPending' || timeout),
     )
     if (!policy?.action) return
-    const order = { action: policy.action, event, pod, version: this.version.value }
+    const request = { action: policy.action, event, pod, version: this.version.value }
     const carryOut = () => {
-      this.#due.add(order)
+      this.#due.add(request)
       deps.workloads.requeue(this.#job)
     }
     const delay = parseDuration(policy.timeout ?? 0)
     if (!delay) carryOut()
-    else deps.clock.after(delay, () => this.#isOvertaken(order) || carryOut())
+    else deps.clock.after(delay, () => this.#isObsolete(request) || carryOut())
   }
 
-  #isOvertaken({ event, pod }: Order): boolean {
+  /** Whether a delayed action is no longer needed: the pod is Ready, or the Pending pod was deleted. */
+  #isObsolete({ event, pod }: PolicyAction): boolean {
     const current = pod && this.#job.deps.cluster.podsByKey.get(pod.key)
     return Boolean(current?.ready) || (event === 'PodPending' && (current !== pod || Boolean(pod?.terminating)))
   }
 
-  /** The pod's going will be no event. */
+  /** Stops this pod from raising events. */
   ignore(pod: Pod): void {
-    this.#dismissed.add(pod)
+    this.#ignored.add(pod)
   }
 
-  /** Deletes pods for the controller's own reasons. */
+  /** Deletes pods without raising `PodEvicted`. */
   deletePods(pods: readonly Pod[], reason: string): void {
     const { deps } = this.#job
     for (const pod of [...pods]) {
-      this.#dismissed.add(pod)
+      this.#ignored.add(pod)
       deps.pods.terminate(pod, { type: 'Deleted', reason })
     }
   }
 
+  /** Carries out the actions that are due. */
   act(): void {
-    for (const order of this.#due.take())
-      if (order.version === this.version.value && this.#job.isLive) this.#carryOut(order)
+    for (const request of this.#due.take())
+      if (request.version === this.version.value && this.#job.isLive) this.#carryOut(request)
   }
 
-  #targetsOf({ action, pod }: Order): readonly Pod[] {
+  #targetsOf({ action, pod }: PolicyAction): readonly Pod[] {
     const { pods } = this.#job
     if (action === 'RestartJob') return pods
     const task = this.#taskOf(pod)
@@ -98,9 +104,9 @@ export class JobPolicies {
     return pods.filter((each) => taskOf(each.shape) === task.name && partOf(each) === partOf(pod))
   }
 
-  #carryOut(order: Order): void {
+  #carryOut(request: PolicyAction): void {
     const job = this.#job
-    const { action, event, pod } = order
+    const { action, event, pod } = request
     const trigger = `${event}${pod ? ` (${pod.name})` : ''}`
     const reason = `policy ${action} on ${trigger}`
     if (action === 'CompleteJob') job.end(reason)
@@ -115,7 +121,7 @@ export class JobPolicies {
     } else if (this.retries.value - this.#retriesBefore >= MOST_RESTARTS) {
       job.end(reason, `The job restarts again and again on ${trigger}, and is not followed past ${restarts}.`)
     } else {
-      this.deletePods(this.#targetsOf(order), reason)
+      this.deletePods(this.#targetsOf(request), reason)
       if (action !== 'RestartJob') return
       this.version.set(this.version.value + 1)
       job.deleteGroup()

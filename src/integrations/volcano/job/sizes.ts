@@ -4,7 +4,7 @@ import type { GangSizes } from '../../../questions/integration.js'
 import type { VolcanoTask } from './defaults.js'
 import { withVolcanoDefaults } from './defaults.js'
 
-/** For `fit`: the job in other sizes. Its largest task, the last of equals, takes up the difference. */
+/** Resizes a job for `fit`. Only the largest task changes size; of equal tasks, the last. */
 export function jobSizes(entry: Entry<'VolcanoJob'>): GangSizes {
   const { spec } = withVolcanoDefaults(entry.object)
   const growing = spec.tasks.toSorted((a, b) => a.replicas - b.replicas).at(-1)
@@ -15,7 +15,7 @@ export function jobSizes(entry: Entry<'VolcanoJob'>): GangSizes {
       const replicas = task === growing ? size - others : task.replicas
       return { ...task, replicas, minAvailable: replicas, partitionPolicy: undefined }
     })
-    // Tasks that wait for each other start only if the minimum leaves out those that wait.
+    // A job with `dependsOn` starts only if its minimum leaves out the dependent tasks.
     const minAvailable = spec.minAvailable <= firstPods(spec.tasks) ? firstPods(tasks) : size
     return { ...entry, object: { ...entry.object, spec: { ...spec, tasks, minAvailable } } }
   }

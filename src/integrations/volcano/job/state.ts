@@ -5,14 +5,14 @@ import type { VolcanoJobSpec } from './defaults.js'
 
 /** A Volcano Job's workload, as the parts of its controller see it. */
 export interface JobState extends Workload {
-  /** With the defaults of Volcano's webhook. */
+  /** The spec, with the defaults of Volcano's webhook. */
   readonly spec: VolcanoJobSpec
   readonly gang: VolcanoGang
-  /** How the objects that it makes refer to it. */
+  /** The owner reference in the objects that the job creates. */
   readonly owner: OwnerReference
-  /** Whether it is neither over nor deleted. */
+  /** Whether the job has neither ended nor been deleted. */
   readonly isLive: boolean
-  /** Stops the job and deletes its pods. `failure` says why, if that is a problem. */
+  /** Stops the job and deletes its pods. `failure` is reported as the job's problem, and is absent on success. */
   end(reason: string, failure?: string): void
   /** Deletes the PodGroup. If the job goes on, it starts from scratch with a new one. */
   deleteGroup(): void

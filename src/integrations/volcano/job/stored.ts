@@ -5,7 +5,9 @@ import { controllerOf, type Metadata } from '../../../kube/objects/meta.js'
 import { taskOf } from '../gang.js'
 import type { VolcanoJobObject } from '../objects.js'
 
-/** The PodGroup that the dump has for a Job. Old releases of Volcano left the uid out of its name. */
+// Reads what a cluster dump shows about a Volcano Job: its PodGroup, and its spec if only its pods are there.
+
+/** The name of the Job's PodGroup in the dump. Old releases of Volcano left the uid out of that name. */
 export function storedGroupName(
   { objects, registry }: Cluster,
   { name, namespace, uid }: Metadata,
@@ -18,7 +20,7 @@ export function storedGroupName(
   return objects.list('VolcanoPodGroup', namespace).find(isOwn)?.metadata.name
 }
 
-/** A Job like the one that must have made these pods. Without its PodGroup, it is taken to need them all. */
+/** Infers a Job from its pods. If its PodGroup is absent too, all the pods are taken to be its minimum. */
 export function volcanoJobLike(cluster: Cluster, metadata: Metadata, pods: readonly Pod[]): VolcanoJobObject {
   const group = cluster.objects.get('VolcanoPodGroup', storedGroupName(cluster, metadata) ?? '', metadata.namespace)
   const tasks = [...groupBy(pods, ({ shape }) => taskOf(shape))].map(([name, members]) => {

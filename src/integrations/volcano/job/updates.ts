@@ -21,13 +21,14 @@ export function checkJobUpdate(stored: VolcanoJobObject, applied: VolcanoJobObje
   checkKept(taskNames(was), taskNames(spec), field.at('tasks'))
 }
 
+/** Compares each task's applied template with the stored one, since a template cannot change. */
 export function immutableTasks(stored: Entry<'VolcanoJob'>, applied: Entry<'VolcanoJob'>): ImmutableTemplate[] {
   const [before, after] = [Template.allOf(stored), Template.allOf(applied)]
   const storedNames = withVolcanoDefaults(stored.object).spec.tasks.map(({ name }) => name)
   const written = withoutNulls(applied.origin?.written ?? applied.object) as VolcanoJobObject
   return withVolcanoDefaults(written).spec.tasks.flatMap(({ name, template = {} }, position) => {
     const was = before[storedNames.indexOf(name)]
-    // The stored template may or may not have been through the webhook, which adds a dnsPolicy. Only specs are compared.
+    // The stored template may or may not have the dnsPolicy that the webhook adds. Only specs are compared.
     const defaulted = new Template(template, digestsOfApplied({ spec: template.spec }, new Set()))
     const forms = [after[position] ?? [], defaulted].flat()
     const comparison = forms.map((form) => was?.compareSpec(form)).find((each) => each !== 'changed') ?? 'changed'

@@ -5,7 +5,7 @@ import { isExtendedResource } from '../../../kube/requests.js'
 import type { Warning } from '../../../questions/check/findings.js'
 import { podSourcesOf } from '../../../questions/check/pod-sources.js'
 
-/** For `check`: the containers that give a GPU or the like only as a limit. */
+/** Warns, for `check`, of containers that give an extended resource such as a GPU only as a limit. */
 export function* limitOnlyWarnings(job: Entry<'VolcanoJob'>): Generator<Warning> {
   for (const { spec, path } of podSourcesOf(job)) {
     for (const list of ['initContainers', 'containers'] as const) {

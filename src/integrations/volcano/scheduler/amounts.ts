@@ -4,7 +4,9 @@ import type { ResourceList } from '../../../kube/objects/pod.js'
 import { amountOf } from '../../../kube/quantity.js'
 import { type Amounts, isExtendedResource, isHugePages } from '../../../kube/requests.js'
 
-/** The number of pods sways the order of queues and jobs, but never keeps one out. */
+// Resource arithmetic for Volcano's scheduler.
+
+/** The resource that counts pods. It affects the order of queues and jobs, but no limit on it is enforced. */
 export const POD_COUNT = 'pods'
 
 /** A sum of amounts, in which an absent resource counts as 0. */
@@ -18,7 +20,7 @@ export class ResourceSum extends Map<string, number> {
     return this
   }
 
-  /** What it has more of than `other`. */
+  /** For each resource, the amount by which this sum exceeds `other`, or 0. */
   beyond(other: Amounts): ResourceSum {
     return new ResourceSum(
       [...this].map(([resource, amount]) => [resource, Math.max(0, amount - (other.get(resource) ?? 0))]),
@@ -32,7 +34,7 @@ export function requestsOf(pods: readonly Pod[]): ResourceSum {
   return sum
 }
 
-/** Volcano passes over quota names such as `requests.cpu` and `count/pods`. */
+/** Parses a resource list. As in Volcano, quota names such as `requests.cpu` and `count/pods` are ignored. */
 export function amountsIn(list: ResourceList = {}): ResourceSum {
   const isResource = (name: string) =>
     /^(cpu|memory|ephemeral-storage|pods)$/.test(name) ||
@@ -42,12 +44,12 @@ export function amountsIn(list: ResourceList = {}): ResourceSum {
   return new ResourceSum(resources.map(([name, quantity]) => [name, amountOf(name, quantity)]))
 }
 
-/** The resources that a limit is tested on. */
+/** The amounts that are checked against limits: those above 0, except the pod count. */
 export function askedFor(amounts: Amounts): [string, number][] {
   return [...amounts].filter(([resource, amount]) => amount > 0 && resource !== POD_COUNT)
 }
 
-/** Limits come of division, so this forgives their rounding. */
+/** Whether an amount is above a limit, with a tolerance for rounding, since limits are computed by division. */
 export function exceeds(amount: number, limit: number): boolean {
   return amount > limit * (1 + 1e-12)
 }

@@ -24,6 +24,7 @@ import { VolcanoWaits } from './waits.js'
 
 type Deps = Pick<ControlPlane, 'cluster' | 'pods' | 'workloads'>
 
+/** Scores are scaled by this, to keep the fraction of the binpack score. See `volcanoProfile`. */
 const STEPS_PER_POINT = 1000
 const DEFAULTS_ASSUMED =
   'Volcano is taken to run with its default configuration, in which it never preempts or reclaims.'
@@ -35,9 +36,9 @@ export class Volcano implements NamedBackEnd {
   readonly #gangs: Gangs
   readonly #groups: PodGroups
   readonly #scheduler: Scheduler
-  /** The same in whole points, for showing scores. */
+  /** A scheduler like `#scheduler` that scores in whole points, for explanations. */
   readonly #explainer: Scheduler
-  /** Those that have yet to be admitted, or have Pending pods. */
+  /** The gangs that are not admitted yet, or have Pending pods. */
   readonly #waiting: JournalledSet<VolcanoGang>
   readonly #versionOfLastCycle: Cell<object>
   readonly #waits: () => VolcanoWaits
@@ -105,7 +106,7 @@ export class Volcano implements NamedBackEnd {
     if (gang instanceof VolcanoGang) this.#groups.changed.add(gang)
   }
 
-  /** A group that Volcano made goes with its owner's last pod. */
+  /** Deletes an implicit PodGroup when its last pod has gone, unless the pod's owner wants more. */
   podGone(pod: Pod): void {
     const gang = this.#gangs.of(pod)
     if (!(gang instanceof VolcanoGang)) return
@@ -129,7 +130,7 @@ export class Volcano implements NamedBackEnd {
     this.#waiting.include(gang, waits && gang.spec !== undefined)
   }
 
-  /** One cycle in which only these gangs get a turn. The others keep their claims and their part in the shares. */
+  /** Runs one cycle that schedules only these gangs. The others keep their reservations, and count in queue shares. */
   #cycle(takesPart: (gang: VolcanoGang) => boolean): void {
     const { cluster, pods, workloads } = this.#deps
     const { all } = this.#groups
@@ -153,7 +154,7 @@ export class Volcano implements NamedBackEnd {
     return true
   }
 
-  /** It takes two cycles, since a Job gets its pods only after it was admitted. */
+  /** Runs two cycles, since a Job gets its pods only after the first cycle has admitted it. */
   tryAlone(gang: Gang, makeMembers: () => void): void {
     for (let cycle = 0; cycle < 2; cycle++) {
       makeMembers()

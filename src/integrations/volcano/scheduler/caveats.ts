@@ -24,7 +24,7 @@ function configuration({ objects }: Cluster): Caveat | undefined {
     : undefined
 }
 
-/** A part of the cluster, since finding out takes a look at every ConfigMap. */
+/** Caches the configuration caveat for a cluster, since computing it reads every ConfigMap. */
 class Configuration {
   readonly caveat: () => Caveat | undefined
 
@@ -33,7 +33,7 @@ class Configuration {
   }
 }
 
-/** Volcano makes the Queue `default` when it starts. */
+/** A caveat if nothing shows that Volcano is installed. An installed Volcano has at least the Queue `default`. */
 function installation({ objects, coverage }: Cluster): Caveat | undefined {
   const isShown = coverage.schedulers.has(VOLCANO_SCHEDULER) || objects.count('Queue') > 0
   if (isShown || coverage.provenance.source === 'hand') return undefined
@@ -57,7 +57,7 @@ function networkTopology({ key, gang, name, namespace }: Workload, { objects }: 
   return { code: 'network-topology', message }
 }
 
-/** What is unknown about Volcano, or not modelled, and bears on a pod of this workload. */
+/** The caveats for a pod of this workload: what is unknown about Volcano, or is not modelled. */
 export function volcanoCaveats(
   cluster: Cluster,
   workload: Workload,

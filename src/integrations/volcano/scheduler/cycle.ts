@@ -10,12 +10,13 @@ import { Enqueue } from './enqueue.js'
 import { inQueueOrder, type QueueShare } from './queues.js'
 import { byQueueThenJob, inJobOrder, type JobInfo, type Session } from './session.js'
 
+/** A job in the allocate action, with its progress through its Pending pods. */
 interface QueuedJob {
   readonly job: JobInfo
   readonly turns: Turns
 }
 
-/** Keeps one turn within what the queue deserves. `taken` is what the turn has bound. */
+/** Wraps a placer so that it stays within the queue's deserved share. Adds what it binds to `taken`. */
 export function withinShare(placer: Placer, queue: QueueShare, taken = new ResourceSum()) {
   const overdrawnBy = ({ shape }: Pod) => queue.overdrawnBy(shape.demands.requests, taken)
   return {
@@ -29,7 +30,7 @@ export function withinShare(placer: Placer, queue: QueueShare, taken = new Resou
   }
 }
 
-/** Whether the gang gets another turn. */
+/** Places a gang's minimum, or one more pod if it has that. Returns whether the gang gets another turn. */
 function takeTurn(session: Session, { job, turns }: QueuedJob, placer: Placer): boolean {
   const taken = new ResourceSum()
   if (!turns.take(session.cluster.journal, withinShare(placer, job.queue, taken))) return false
@@ -39,7 +40,7 @@ function takeTurn(session: Session, { job, turns }: QueuedJob, placer: Placer): 
   return turns.hasMore
 }
 
-/** The first gang of the first queue takes a turn, and then both orders are taken again. */
+/** Volcano's allocate action. The first job of the first queue takes a turn, and then both are sorted again. */
 function allocate(session: Session, jobs: readonly JobInfo[], placer: Placer): void {
   const { tieBreaker } = session.cluster.chance
   const [anyNode] = session.cluster.nodes
@@ -47,20 +48,22 @@ function allocate(session: Session, jobs: readonly JobInfo[], placer: Placer): v
   const queued = jobs
     .toSorted((a, b) => inJobOrder(b, a))
     .map((job) => ({ job, turns: new Turns(job.gang, job.gang.inSchedulingOrder(drawOf)) }))
-  // In each line, the next to go is last.
-  const lines = groupBy(queued, ({ job }) => job.queue)
-  while (lines.size > 0) {
-    const [queue, line] = [...lines].reduce((first, each) => (inQueueOrder(each[0], first[0]) < 0 ? each : first))
-    const next = line.pop()
+  // Each queue's jobs are in reverse order, so that the next one comes off the end.
+  const jobsByQueue = groupBy(queued, ({ job }) => job.queue)
+  while (jobsByQueue.size > 0) {
+    const [queue, queueJobs] = [...jobsByQueue].reduce((first, each) =>
+      inQueueOrder(each[0], first[0]) < 0 ? each : first,
+    )
+    const next = queueJobs.pop()
     if (!next) {
-      lines.delete(queue)
+      jobsByQueue.delete(queue)
     } else if (takeTurn(session, next, placer)) {
-      line.splice(line.findLastIndex(({ job }) => inJobOrder(job, next.job) > 0) + 1, 0, next)
+      queueJobs.splice(queueJobs.findLastIndex(({ job }) => inJobOrder(job, next.job) > 0) + 1, 0, next)
     }
   }
 }
 
-/** Pods without requests go wherever the filters allow, whatever their queue holds. */
+/** Volcano's backfill action. It places pods without requests wherever the filters allow, ignoring queue shares. */
 function backfill(jobs: readonly JobInfo[], placer: Placer): void {
   for (const { gang } of jobs.filter(({ isReady }) => isReady).sort(byQueueThenJob)) {
     for (const pod of inPodOrder(gang.waiting.filter((each) => isRequestless(each) && !isGated(each)))) {
@@ -70,11 +73,11 @@ function backfill(jobs: readonly JobInfo[], placer: Placer): void {
   }
 }
 
-/** One cycle of Volcano's default actions for these gangs. Gives those that it admitted. */
+/** Runs enqueue, allocate and backfill, Volcano's default actions, for these gangs. Returns the newly admitted. */
 export function runCycle(session: Session, gangs: readonly VolcanoGang[], placer: Placer): VolcanoGang[] {
   const jobs = gangs.flatMap((gang) => session.jobs.get(gang) ?? [])
-  const outside = jobs.filter(({ gang }) => gang.phase === 'Pending')
-  const admitted = outside.length > 0 ? new Enqueue(session).admit(outside) : []
+  const unadmitted = jobs.filter(({ gang }) => gang.phase === 'Pending')
+  const admitted = unadmitted.length > 0 ? new Enqueue(session).admit(unadmitted) : []
   const eligible = jobs.filter(({ gang }) => gang.phase !== 'Pending' && gang.existingCount.isMet)
   allocate(session, eligible, placer)
   backfill(eligible, placer)

@@ -5,21 +5,24 @@ import { askedFor, exceeds, ResourceSum, requestsOf } from './amounts.js'
 import type { QueueShare } from './queues.js'
 import { byQueueThenJob, type JobInfo, type Session } from './session.js'
 
+/** The overcommit plugin's default factor: gangs are admitted up to this multiple of the cluster's resources. */
 export const OVERCOMMIT = 1.2
 
-/** `needed + used + claimed` is more than `limit`. */
+/** A limit on one resource that keeps a gang from being admitted: `needed + used + claimed` is above `limit`. */
 export interface Excess {
+  /** Whose limit it is. */
   readonly by: 'cluster' | 'queue'
   readonly resource: string
   readonly needed: number
   readonly limit: number
   readonly used: number
-  /** By gangs that were admitted and have yet to take it. */
+  /** The amount reserved for admitted gangs that do not use it yet. */
   readonly claimed: number
-  /** Those of them that have not started. */
+  /** The gangs that have such a reservation and have not started. */
   claimants(): VolcanoGang[]
 }
 
+/** The resources of the cluster, or of one queue, that are in use or reserved for admitted gangs. */
 class Reservations {
   readonly used = new ResourceSum()
   readonly claimed = new ResourceSum()
@@ -37,7 +40,7 @@ class Reservations {
   }
 }
 
-/** Volcano's admission: a gang's `minResources` must fit the overcommitted cluster, and its queue's ceiling. */
+/** Volcano's enqueue action: a gang's `minResources` must fit the overcommitted cluster and its queue's ceiling. */
 export class Enqueue {
   readonly #session: Session
   readonly #cluster = new Reservations()
@@ -77,7 +80,7 @@ export class Enqueue {
     })
   }
 
-  /** A gang that is turned away holds up no later one. Gives those that got in. */
+  /** Admits each gang that fits, and returns those gangs. One that does not fit blocks no later one. */
   admit(jobs: readonly JobInfo[]): VolcanoGang[] {
     const admitted: VolcanoGang[] = []
     for (const job of jobs.toSorted(byQueueThenJob)) {

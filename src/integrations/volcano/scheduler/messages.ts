@@ -12,13 +12,15 @@ import { type Excess, OVERCOMMIT } from './enqueue.js'
 import { DEFAULT_QUEUE, findQueue, type QueueShare, stateOf } from './queues.js'
 import type { JobInfo, Session } from './session.js'
 
-/** Shares and overcommitted totals have fractions. */
+// The messages that say why Volcano refuses a job or keeps it waiting.
+
+/** Formats an amount, rounded, since shares and overcommitted totals have fractions. */
 function amount(resource: string, value: number): string {
   const isCounted = resource !== 'cpu' && value < 1024
   return describeAmount(resource, isCounted ? Number(value.toFixed(2)) : Math.round(value))
 }
 
-/** Why Volcano's webhook would turn away a new Job or PodGroup for this queue. */
+/** Why Volcano's webhook would refuse a new Job or PodGroup for this queue. */
 export function queueRefusal(cluster: Cluster, name: string, needsLeaf: boolean): string | undefined {
   const queue = findQueue(cluster, name)
   const queues = cluster.objects.list('Queue')

@@ -30,9 +30,10 @@ function binpack(stepsPerPoint: number): Plugin {
 }
 
 /**
- * Volcano runs kube-scheduler's filters, and its scores at their usual weights, with GPUs in the balance. It adds
- * binpack, which alone is not rounded to whole points; since that all but cancels the score for free room, its fraction
- * often decides. Scores are integers here, so a profile that places pods counts in finer steps.
+ * The filters and scores of Volcano's default configuration: kube-scheduler's at their usual weights, with GPUs in the
+ * balanced allocation, plus binpack. Only binpack's score is not rounded to whole points. It nearly cancels the
+ * least-allocated score, so its fraction often decides. Scores are integers here, so `stepsPerPoint` scales them up to
+ * keep that fraction.
  */
 export function volcanoProfile(stepsPerPoint: number, args?: PluginArgs): Profile {
   const balanced = { resources: [...CPU_AND_MEMORY, { name: 'nvidia.com/gpu' }] }

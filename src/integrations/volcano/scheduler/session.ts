@@ -6,15 +6,17 @@ import type { VolcanoGang, VolcanoGangSpec } from '../gang.js'
 import { amountsIn, ResourceSum, requestsOf } from './amounts.js'
 import { DEFAULT_QUEUE, findQueue, inQueueOrder, QueueShare, shareOut } from './queues.js'
 
-/** A gang's account in one cycle. */
+/** A gang's state in one scheduling cycle. As in Volcano, "job" means any PodGroup with its pods. */
 export interface JobInfo {
   readonly gang: VolcanoGang
   readonly spec: VolcanoGangSpec
   readonly queue: QueueShare
   readonly priority: number
+  /** The requests of the gang's placed pods. */
   readonly held: ResourceSum
+  /** Whether the gang has its minimum placed. */
   isReady: boolean
-  /** Its dominant share of the cluster. */
+  /** The gang's dominant resource share of the cluster. */
   share: number
 }
 
@@ -33,10 +35,10 @@ export function byQueueThenJob(a: JobInfo, b: JobInfo): number {
   return a.queue === b.queue ? inJobOrder(a, b) : inQueueOrder(a.queue, b.queue)
 }
 
-/** What Volcano works out at the start of a cycle: what the cluster has, and who holds and deserves what. */
+/** The state of one Volcano scheduling cycle: the cluster's totals, and what each job and queue holds and deserves. */
 export class Session {
   readonly cluster: Cluster
-  /** Only of the gangs whose group and queue exist. */
+  /** Has only the gangs whose PodGroup and Queue exist. */
   readonly jobs = new Map<VolcanoGang, JobInfo>()
   readonly queues = new Map<string, QueueShare>()
   readonly #guaranteed = new ResourceSum()

@@ -16,7 +16,7 @@ import { notAdmitted, overShare, queueProblem } from './messages.js'
 import { volcanoProfile } from './profile.js'
 import { Session } from './session.js'
 
-/** Adds the reasons for which Volcano's queues hold a gang back. */
+/** Explains why Volcano's gangs wait. To the reasons of `GangWaits` it adds those of admission and queue shares. */
 export class VolcanoWaits extends GangWaits {
   readonly #scheduler: Scheduler
   readonly #session: Session
@@ -29,7 +29,7 @@ export class VolcanoWaits extends GangWaits {
     this.#session = new Session(deps.cluster, deps.cluster.part(PodGroups).all)
   }
 
-  /** For a Pending member, whose gang may have its minimum already. */
+  /** Why a member is Pending, even if its gang has its minimum already. */
   ofPod({ shape }: Pod, gang: VolcanoGang): PendingReason {
     const wait = this.of(gang)
     if (wait) return wait
