@@ -26,6 +26,7 @@ interface ClaimedDeviceTaint {
   readonly taint: DeviceTaint
 }
 
+/** When and why a pod is to be evicted. */
 interface ScheduledEviction {
   /** Seconds from the start. It may lie in the past. */
   readonly at: number
@@ -90,7 +91,7 @@ export class DeviceTaintEviction implements Controller {
     this.#deps.timeline.record(type, undefined, undefined, describeTaint({ ...spec.taint, rule: metadata.name }))
   }
 
-  /** Those under a threat, and those that were, in order of creation. */
+  /** The pods that use a device with a NoExecute taint or have an eviction scheduled, in order of creation. */
   #podsToRecheck(): Pod[] {
     const tainted = [...this.#deviceIndex.devices.allocations]
       .filter((allocation) => this.#taintsIn(allocation).length > 0)
@@ -139,7 +140,7 @@ export class DeviceTaintEviction implements Controller {
     }
     const wasPlacedUnderTaint = this.#placedUnderTaint.has(pod)
     if (wasPlacedUnderTaint && this.#loops.isInLoop(pod, node, eviction.reason)) return
-    // A round of being placed and evicted takes some time, however long ago the taint was added.
+    // Placing and evicting a pod takes at least a second, however long ago the taint was added.
     const delay = Math.max(wasPlacedUnderTaint ? 1 : 0, eviction.at - clock.elapsed)
     if (delay === 0) this.#evict(pod, eviction)
     else clock.after(delay, () => this.#evict(pod, eviction))
@@ -152,7 +153,7 @@ export class DeviceTaintEviction implements Controller {
     this.#deps.pods.terminate(pod, { type: 'Evicted', reason, disruption: 'DeletionByDeviceTaintManager' })
   }
 
-  /** Where Kubernetes 1.34 is known to depart from what its API documents. */
+  /** Raises doubts and notes for uncertain taints, and where Kubernetes 1.34 departs from what its API documents. */
   #noteDoubts({ claimKey, device: { request, tolerations = [] }, taint }: ClaimedDeviceTaint, pod: Pod): void {
     const deps = this.#deps
     const { notes, objects } = deps.cluster

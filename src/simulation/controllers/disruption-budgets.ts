@@ -12,11 +12,12 @@ import type { Controller } from '../controller.js'
 import { WorkQueue } from '../work-queue.js'
 import type { Workload } from '../workloads/workload.js'
 
+/** A PodDisruptionBudget's `currentHealthy`, `desiredHealthy` and `disruptionsAllowed`. */
 interface BudgetStatus {
   readonly healthy: number
   readonly needed: number
   readonly allowed: number
-  /** Set if the budget needs the size of an owner that has none. */
+  /** The kind of an owner that has no scale, if the budget needs that owner's size. */
   readonly unscalable?: string
 }
 
@@ -26,11 +27,11 @@ export interface BudgetViolation {
   readonly budget: BudgetObject
 }
 
-/** Why the Eviction API turns a pod down. */
+/** Why the Eviction API refuses to evict a pod. */
 export interface EvictionRefusal {
   readonly budgets: readonly BudgetObject[]
   readonly reason: string
-  /** Asking again is of no use. */
+  /** Whether retrying cannot help. */
   readonly isFinal: boolean
 }
 
@@ -39,11 +40,10 @@ type Deps = Pick<ControlPlane, 'cluster' | 'settings' | 'workloads'>
 /** Keeps each PodDisruptionBudget's status, and answers for the Eviction API. */
 export class DisruptionBudgets implements Controller {
   readonly #deps: Deps
-  /** Dropped when a pod under the budget changes. */
+  /** A cache. An entry is dropped when a pod under its budget changes. */
   readonly #statuses: JournalledMap<BudgetObject, BudgetStatus>
-
   readonly #noLongerReady: WorkQueue<Pod>
-  /** With `watchesBudgets`: each time that a workload's loss of a pod left a budget with too few. */
+  /** Each time that a workload lost a Ready pod and left a budget with too few. Kept only with `watchesBudgets`. */
   readonly violations: JournalledList<BudgetViolation>
 
   constructor(deps: Deps) {
@@ -128,7 +128,7 @@ export class DisruptionBudgets implements Controller {
   }
 
   whyNotEvictable(pod: Pod): EvictionRefusal | undefined {
-    // A pod in phase Pending serves nobody yet, so no budget is asked.
+    // The Eviction API checks no budget for a pod in phase Pending.
     const hasRun = pod.ready || (pod.stored !== undefined && pod.stored.status?.phase !== 'Pending') || !pod.node?.alive
     const budgets = hasRun ? this.#deps.cluster.part(Budgets).covering(pod.shape) : []
     const [budget, second] = budgets

@@ -9,16 +9,17 @@ import type { Controller } from '../controller.js'
 import { setCordon } from '../node-edits.js'
 import type { DisruptionBudgets, EvictionRefusal } from './disruption-budgets.js'
 
+/** The drain of one node, and its progress. */
 export interface Drain {
   readonly node: Node
   /** The nodes that the same command cordons before it drains any. */
   readonly together: readonly Node[]
   readonly state: 'queued' | 'running' | 'drained' | 'gave-up'
-  /** The pods that it set out to evict, and that have not gone yet. */
+  /** The pods that the drain has to evict, and that have not gone yet. */
   readonly remaining: readonly Pod[]
-  /** The last objection to each pod that it has not got to evict. */
+  /** The latest refusal for each pod that could not be evicted. */
   readonly refusals: ReadonlyMap<Pod, EvictionRefusal>
-  /** Those without which `kubectl drain` would have refused. */
+  /** The flags without which `kubectl drain` would refuse to drain this node. */
   readonly flags: readonly string[]
   readonly startedAt: number
   readonly endedAt: number
@@ -38,11 +39,11 @@ type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'timeline' | 'api' | 'pods'
   readonly budgets: Pick<DisruptionBudgets, 'whyNotEvictable'>
 }
 
-/** `kubectl drain --ignore-daemonsets --delete-emptydir-data --force`, for one node after another. */
+/** Drains one node after another, as `kubectl drain --ignore-daemonsets --delete-emptydir-data --force` does. */
 export class Drains implements Controller {
   readonly #deps: Deps
   readonly all: readonly Drain[] = []
-  /** The place in `all` of the first drain that has not ended. */
+  /** The index in `all` of the first drain that has not ended. */
   readonly #position: Cell<number>
 
   constructor(deps: Deps) {
@@ -108,7 +109,7 @@ export class Drains implements Controller {
     if (refusal && !earlier) deps.timeline.record('EvictionBlocked', pod, drain.node, refusal.reason)
     if (refusal?.reason !== earlier?.reason) deps.cluster.journal.put(drain.refusals, pod, refusal)
     if (refusal) return false
-    // Any budget of a lone replica has just let it go.
+    // The outage of a single replica is permitted, since its budget, if it has one, has just allowed the eviction.
     const { root } = deps.workloads.ownerOf(pod)
     if (root.desired === 1) root.permitOutage()
     deps.pods.terminate(pod, { type: 'Evicted', reason: 'drained', disruption: 'EvictionByEvictionAPI' })
@@ -120,7 +121,7 @@ export class Drains implements Controller {
     if (!drain) return false
     const isNew = drain.state === 'queued'
     if (isNew) this.#begin(drain)
-    // Whoever uncordons a node has stopped its drain.
+    // Uncordoning a node is taken to stop its drain.
     const evicted = drain.node.unschedulable ? drain.remaining.filter((pod) => this.#tryToEvict(drain, pod)) : []
     if (drain.remaining.some((pod) => pod.gone)) {
       const remaining = drain.remaining.filter((pod) => !pod.gone)
@@ -131,7 +132,7 @@ export class Drains implements Controller {
     return isNew || evicted.length > 0 || drain.state !== 'running'
   }
 
-  /** A drain that is stuck waits for a later step to help, unless it would hold up another. */
+  /** Gives up on a blocked drain, unless a later step may still unblock it and no other drain is queued. */
   idle(isFinal: boolean): boolean {
     const drain = this.all[this.#position.value]
     if (!drain || (!isFinal && this.#position.value === this.all.length - 1)) return false

@@ -5,9 +5,10 @@ import { getOrCreate } from '../../kube/collections.js'
 import type { ControlPlane } from '../control-plane.js'
 import type { Workload } from '../workloads/workload.js'
 
-/** While steps are still to come, one of them may end the loop, so it is followed for longer. */
-const ROUNDS_FOLLOWED = { afterLastStep: 3, beforeIt: 100 }
+/** How many rounds of a loop are simulated. The limit is higher while a later step might still end the loop. */
+const ROUNDS_FOLLOWED = { afterLastStep: 3, beforeLastStep: 100 }
 
+/** How often a workload's pods were placed on one node only to be evicted from it. */
 interface Rounds {
   readonly count: number
   /** When the latest round began. */
@@ -16,7 +17,7 @@ interface Rounds {
 
 type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'loop' | 'workloads'>
 
-/** A pod that tolerates a taint only for a while may be placed under it again and again. This tells when to stop. */
+/** Detects workloads whose pods are placed under a NoExecute taint and evicted again and again, to stop the loop. */
 export class EvictionLoops {
   readonly #deps: Deps
   readonly #rounds: JournalledMap<Workload, JournalledMap<Node, Rounds>>
@@ -31,8 +32,8 @@ export class EvictionLoops {
   }
 
   /**
-   * Counts a pod that was just placed where it can stay for only `stay` seconds, and says whether it is in a loop. If
-   * so, it must not be evicted, and its workload is marked.
+   * Counts a pod that was just placed where it can stay for only `stay` seconds, and returns whether it is in a loop.
+   * If so, the caller must not evict it, and its workload gets an `eviction-loop` problem.
    */
   isInLoop(pod: Pod, node: Node, reason: string, stay = 0): boolean {
     const { cluster, clock, workloads, loop } = this.#deps
@@ -47,7 +48,7 @@ export class EvictionLoops {
     const isNewRound = !before || (clock.elapsed > before.startedAt && clock.elapsed >= before.startedAt + stay)
     const count = (before?.count ?? 0) + Number(isNewRound)
     if (isNewRound) byNode.set(node, { count, startedAt: clock.elapsed })
-    if (count <= (Number.isFinite(loop.horizon.value) ? ROUNDS_FOLLOWED.beforeIt : ROUNDS_FOLLOWED.afterLastStep))
+    if (count <= (Number.isFinite(loop.horizon.value) ? ROUNDS_FOLLOWED.beforeLastStep : ROUNDS_FOLLOWED.afterLastStep))
       return false
 
     const message = `Its pod is placed on ${node.name}, evicted because it ${reason}, and placed there again, for ever.`
@@ -56,7 +57,7 @@ export class EvictionLoops {
     return true
   }
 
-  /** The pod may stay after all, or has gone for another reason. */
+  /** Stops tracking a pod that may stay or has gone. Clears the workload's problem if no other pod is in a loop. */
   forget(pod: Pod): void {
     if (!this.#leftInPlace.has(pod)) return
     const { cluster, workloads } = this.#deps

@@ -19,12 +19,12 @@ function graceOf({ spec }: PodShape): number {
 
 type Deps = Pick<ControlPlane, 'cluster' | 'settings' | 'clock' | 'loop' | 'timeline' | 'pods' | 'workloads'>
 
-/** Starts and stops pods, and admits those that name their node. */
+/** The kubelets of all nodes. They start and stop pods, and admit the pods that set `nodeName`. */
 export class Kubelets implements Controller {
   readonly #deps: Deps
   readonly #toAdmit: WorkQueue<Pod>
   readonly #rejected: JournalledMap<Pod, string>
-  /** Rejected pods whose owner would go on making others like them. */
+  /** Rejected pods that have a controller. They are tried again, since it would keep creating pods like them. */
   readonly #toReadmit: WorkQueue<Pod>
   readonly #unableToStart: WorkQueue<Pod>
   readonly #toRetry: WorkQueue<Pod>
@@ -64,7 +64,7 @@ export class Kubelets implements Controller {
     this.#startUp(pod)
   }
 
-  /** Why a pod that has its node does not run. */
+  /** Why a bound pod does not run. */
   waitingReasonOf(pod: Pod): string | undefined {
     if (!pod.node?.alive) return `node ${pod.node?.name} is down`
     for (const controller of this.#deps.loop.listeningTo('whyCannotStart')) {
@@ -101,7 +101,7 @@ export class Kubelets implements Controller {
     this.#stop(pod, graceOf(pod.shape))
   }
 
-  /** A terminating pod goes after its grace period, but only a live kubelet can confirm that. */
+  /** Removes a terminating pod after its grace period. On a dead node the pod stays, as no kubelet confirms that. */
   #stop(pod: Pod, seconds: number): void {
     const { clock, pods } = this.#deps
     if (!pod.node || graceOf(pod.shape) === 0) pods.remove(pod)
@@ -161,7 +161,7 @@ export class Kubelets implements Controller {
     this.retryStarts()
   }
 
-  /** Why a pod that names its node would not run there. */
+  /** Why a pod that sets `nodeName` would not run on that node. */
   rejectionOf(shape: PodShape): string | undefined {
     const { cluster } = this.#deps
     const node = cluster.nodesByName.get(shape.spec.nodeName ?? '')

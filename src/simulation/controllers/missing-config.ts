@@ -13,6 +13,7 @@ import type { Controller, ObjectChange } from '../controller.js'
 
 type ConfigKind = 'Secret' | 'ConfigMap'
 
+/** A reference to a Secret or ConfigMap in a volume, `env` or `envFrom`. */
 interface ConfigReference {
   readonly name?: string | undefined
   readonly optional?: boolean | undefined
@@ -20,16 +21,17 @@ interface ConfigReference {
   readonly items?: readonly { readonly key?: string | undefined }[] | undefined
 }
 
+/** A Secret or ConfigMap that a pod needs in order to start, with the keys that it must have. */
 interface ConfigNeed {
   readonly kind: ConfigKind
   readonly name: string
   readonly keys: readonly string[]
 }
 
-/** Kubernetes puts it into every namespace. */
+/** The ConfigMap that Kubernetes creates in every namespace. */
 const ROOT_CERTIFICATE = 'kube-root-ca.crt'
 
-/** Operators' kinds that make a Secret, and the field that names it if it is not named after them. */
+/** The custom kinds that create a Secret, each with the field that names it. The default is the object's own name. */
 const SECRET_MAKERS: Record<string, FieldPath> = {
   Certificate: ['spec', 'secretName'],
   ExternalSecret: ['spec', 'target', 'name'],
@@ -77,20 +79,20 @@ function secretsMadeBy({ kind, object, origin }: Entry): string[] {
   return words.join(' ').split(/[^a-z0-9.-]+/)
 }
 
-/** One for the object, and one for each key. */
+/** Set keys for a need: one for the object, and one for each of its data keys. */
 function partsOf({ kind, name, keys }: ConfigNeed, namespace: string): string[] {
   return ['', ...keys].map((key) => `${kind} ${namespace}/${name} ${key}`)
 }
 
 type Deps = Pick<ControlPlane, 'cluster'>
 
-/** Holds back a placed pod that needs a Secret or ConfigMap, or a key of one, that does not exist. */
+/** Keeps a bound pod from starting if it needs a Secret or ConfigMap, or a key of one, that does not exist. */
 export class MissingConfig implements Controller {
   readonly #deps: Deps
-  /** What the pods that ran in the dump needed, and so what must have existed. */
+  /** The objects and keys that the dump's running pods need, and that must therefore exist. See `partsOf`. */
   readonly #usedByRunningPods = new Set<string>()
   readonly #needs = new WeakMap<PodSpec, ConfigNeed[]>()
-  /** By `namespace/name`, the kind of the applied object that may make it. */
+  /** By a Secret's `namespace/name`, the kind of the applied object that may create it. */
   readonly #secretMakers: JournalledMap<string, string>
 
   constructor(deps: Deps) {
@@ -110,18 +112,18 @@ export class MissingConfig implements Controller {
     }
   }
 
-  /** Takes the word of an applied custom resource or Job that it will make a Secret. */
+  /** Records the Secrets that an applied custom resource or Job may create. */
   objectChanged({ after: entry, isApplied }: ObjectChange): void {
     if (!entry || !isApplied) return
     const { namespace } = entry.object.metadata
     for (const name of secretsMadeBy(entry)) {
       const key = `${namespace}/${name}`
-      // A Job only mentions a name, where a custom resource says that it makes it.
+      // A custom resource wins over a Job, which only mentions the name.
       if (entry.kind !== 'Job' || !this.#secretMakers.has(key)) this.#secretMakers.set(key, entry.object.kind)
     }
   }
 
-  /** Why the pod cannot start, or why nothing tells. */
+  /** Why the need is not met, or a caveat if the input cannot tell. `undefined` if it is met. */
   #whyMissing(need: ConfigNeed, namespace: string): string | Caveat | undefined {
     const { objects, notes, coverage } = this.#deps.cluster
     const { kind, name, keys } = need
@@ -166,7 +168,7 @@ export class MissingConfig implements Controller {
     return this.#allMissing(shape).find((lack) => typeof lack === 'string')
   }
 
-  /** For what is taken to exist, and may not. */
+  /** Caveats for the Secrets and ConfigMaps that are assumed to exist, and may not. */
   caveatsFor(shape: PodShape): Caveat[] {
     return this.#allMissing(shape).filter((lack) => typeof lack === 'object')
   }

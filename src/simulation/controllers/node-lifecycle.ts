@@ -27,7 +27,7 @@ function wasUnready({ object }: Node): boolean {
   return object.status?.conditions?.some(({ type, status }) => type === 'Ready' && status !== 'True') ?? false
 }
 
-/** The dump was taken between the controller's two taints. */
+/** Whether the node is dead and has the unreachable NoSchedule taint, but not yet the NoExecute one. */
 function awaitsEviction({ alive, taints }: Node): boolean {
   const effects = taints.filter(({ key }) => key === UNREACHABLE_TAINT).map(({ effect }) => effect)
   return !alive && effects.includes('NoSchedule') && !effects.includes('NoExecute')
@@ -37,14 +37,15 @@ type Deps = Pick<ControlPlane, 'cluster' | 'settings' | 'clock' | 'timeline' | '
   readonly kubelets: Pick<Kubelets, 'nodeDied' | 'nodeRecovered'>
 }
 
-/** What happens to nodes: failures with their taints, recoveries, deletions. */
+/** The node lifecycle controller: it taints failed nodes, recovers them, and removes the pods of deleted nodes. */
 export class NodeLifecycle implements Controller {
   readonly #deps: Deps
   /** The nodes that the control plane knows to be down. */
   readonly #unready: JournalledSet<Node>
   readonly #failedAt: JournalledMap<Node, number>
-  /** By zone: the dead nodes whose pods are not being evicted yet, and the time from which the next may be. */
+  /** By zone, the dead nodes that wait for their NoExecute taint. */
   readonly #waiting: JournalledMap<string, readonly Node[]>
+  /** By zone, the earliest time at which the next node may get that taint. */
   readonly #nextTaintAt: JournalledMap<string, number>
   readonly #zonesToTaint: WorkQueue<string>
   readonly #toCollect: WorkQueue<Pod>
@@ -69,7 +70,7 @@ export class NodeLifecycle implements Controller {
     }
   }
 
-  /** Its pods stop serving at once. The control plane notices after the grace period, and until then still uses it. */
+  /** Fails a node. Its pods stop serving at once, but pods are scheduled to it until the monitor grace period ends. */
   fail(node: Node): void {
     if (!node.alive) return
     const deps = this.#deps
@@ -90,7 +91,7 @@ export class NodeLifecycle implements Controller {
       )
   }
 
-  /** For a node that has failed just now. */
+  /** Runs `action` later, if the node that has just failed has been down ever since. */
   #ifStillDownAfter(seconds: number, node: Node, action: () => void): void {
     const { clock } = this.#deps
     const failedAt = clock.elapsed
@@ -145,7 +146,10 @@ export class NodeLifecycle implements Controller {
     this.#forget(node)
   }
 
-  /** How long to wait between nodes of a zone. The more of it is down, the likelier that only the network is. */
+  /**
+   * The seconds between NoExecute taints in a zone, or `undefined` if eviction is paused. Kubernetes slows down when
+   * much of a zone is down, since the cause may be the network.
+   */
   #secondsBetweenTaintsIn(zone: string): number | undefined {
     const { index } = this.#deps.cluster
     const counts = (node: Node) => node.label(EXCLUDE_LABEL) === undefined
@@ -186,7 +190,7 @@ export class NodeLifecycle implements Controller {
     else if (!node.alive) for (const pod of node.pods) this.podChanged(pod)
   }
 
-  /** With the out-of-service taint, an operator vouches that a dead node's terminating pods have really stopped. */
+  /** Removes a terminating pod from an unready node with the out-of-service taint, which says that it has stopped. */
   podChanged(pod: Pod): void {
     const { node } = pod
     if (pod.terminating && node && this.#unready.has(node) && node.isOutOfService) this.#toCollect.add(pod)

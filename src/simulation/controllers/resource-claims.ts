@@ -11,7 +11,10 @@ type Deps = Pick<ControlPlane, 'cluster' | 'pods'> & {
   readonly kubeScheduler: Pick<KubeScheduler, 'queue' | 'schedulerFor'>
 }
 
-/** What happens to claims outside a successful scheduling cycle. It runs after the schedulers. */
+/**
+ * Reserves ResourceClaims for pods that set `nodeName`, and deallocates claims that keep a pod Pending. It runs after
+ * the schedulers.
+ */
 export class ResourceClaims implements Controller {
   readonly #deps: Deps
   readonly #devices: Devices

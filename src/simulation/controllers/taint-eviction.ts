@@ -15,7 +15,7 @@ type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'loop' | 'pods' | 'workload
 export class TaintEviction implements Controller {
   readonly #deps: Deps
   readonly #toCheck: WorkQueue<Pod>
-  /** When each doomed pod is evicted. */
+  /** The time at which each pod is to be evicted. */
   readonly #deadlines: JournalledMap<Pod, number>
   /** The pods that were just put on a node which already had the taint. */
   readonly #placedUnderTaint: JournalledSet<Pod>
@@ -79,8 +79,8 @@ export class TaintEviction implements Controller {
     if (seconds === undefined && !wasPlacedUnderTaint) {
       this.#evict(pod, reason)
     } else if (!this.#deadlines.has(pod)) {
-      // A clock that already runs is never reset, not even by a taint that is tolerated for less. And a round of being
-      // placed and evicted takes some time, even under a profile that places pods with no regard to taints.
+      // A running timer is never reset, not even by a taint that is tolerated for less. Placing and evicting a pod
+      // takes at least a second, even under a profile that ignores taints.
       const delay = Math.max(wasPlacedUnderTaint ? 1 : 0, seconds ?? 0)
       const deadline = clock.elapsed + delay
       this.#deadlines.set(pod, deadline)

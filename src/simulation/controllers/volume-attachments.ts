@@ -11,10 +11,10 @@ import type { ControlPlane } from '../control-plane.js'
 import type { Controller, ObjectChange } from '../controller.js'
 import type { Kubelets } from './kubelets.js'
 
-/** How long Kubernetes waits for a silent node to unmount a volume, before it detaches it by force. */
+/** How long Kubernetes waits for an unreachable node to unmount a volume, before it detaches it by force. */
 const FORCED_DETACH_SECONDS = 360
 
-/** Lower for the pod that is likelier to have the volume: one that ran in the dump, then one that was placed in it. */
+/** Ranks pods by who likely has the volume, lowest first: running in the dump, bound in the dump, then the rest. */
 function holderRank({ stored }: Pod): number {
   return stored?.spec.nodeName ? Number(stored.status?.phase === 'Pending') : 2
 }
@@ -23,13 +23,13 @@ type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'api'> & {
   readonly kubelets: Pick<Kubelets, 'retryStarts'>
 }
 
-/** Holds back a placed pod until its volumes can be attached to its node. */
+/** Keeps a bound pod from starting until its volumes can be attached to its node. */
 export class VolumeAttachments implements Controller {
   readonly #deps: Deps
   readonly #volumes: Volumes
-  /** By the name of a volume that only one node can have. */
+  /** By volume name, the node to which an exclusive volume is attached. */
   readonly #attachedTo: JournalledMap<string, Node>
-  /** The same for volumes whose pods have gone from a dead node. */
+  /** By volume name, the dead node to which an exclusive volume is still attached after its pods have gone. */
   readonly #stuckOn: JournalledMap<string, Node>
 
   constructor(deps: Deps) {
@@ -40,6 +40,7 @@ export class VolumeAttachments implements Controller {
     this.#volumes = deps.cluster.part(Volumes)
   }
 
+  /** Whether the volume can be attached to only one node at a time. */
   #isExclusive(volume: VolumeObject): boolean {
     if (isShared(volume)) return false
     const disk = diskOf(volume)
@@ -47,7 +48,7 @@ export class VolumeAttachments implements Controller {
     return this.#deps.cluster.objects.get('CSIDriver', disk.driver)?.spec?.attachRequired !== false
   }
 
-  /** The pod on whose node the volume is. The first to ask for a free one gets it. */
+  /** The pod on whose node the volume is attached. An unattached volume goes to the first user by `holderRank`. */
   #holderOf(claimName: string, volumeName: string, namespace: string): Pod | undefined {
     const users = this.#volumes.usersOf(namespace, claimName)
     const known = this.#attachedTo.get(volumeName)?.pods.find((pod) => users.has(pod))
@@ -67,7 +68,9 @@ export class VolumeAttachments implements Controller {
     return `${start} ${holder.node?.alive ? '' : 'dead '}${holder.node?.name}, where ${holder.key} uses it (Multi-Attach error)`
   }
 
-  /** A pod that names its node has passed no scheduler, so its claims may be in any state. */
+  /**
+   * Why the pod cannot use a claim. A pod that sets `nodeName` skips the scheduler, so the claim may be in any state.
+   */
   #whyUnusable(podClaim: PodClaim, pod: Pod, node: Node): string | undefined {
     const { cluster } = this.#deps
     const { name, claim, volume, storageClass } = podClaim
@@ -140,7 +143,7 @@ export class VolumeAttachments implements Controller {
   }
 }
 
-/** A live kubelet says when it has unmounted a volume. For a dead one, an operator can vouch with a taint. */
+/** Whether volumes detach from the node at once: its kubelet is alive, or it has the out-of-service taint. */
 function canUnmount(node: Node): boolean {
   return node.alive || node.isOutOfService
 }

@@ -35,7 +35,10 @@ type Deps = Pick<ControlPlane, 'cluster' | 'doubts' | 'api' | 'pods' | 'workload
   readonly kubeScheduler: Pick<KubeScheduler, 'queue'>
 }
 
-/** Makes claims from templates, binds those that wait for no pod, and lets claims and volumes go. */
+/**
+ * The PersistentVolume controller. It also creates claims from templates. It binds the claims that do not wait for a
+ * pod, and releases and deletes claims and volumes.
+ */
 export class VolumeClaims implements Controller {
   readonly #deps: Deps
   readonly #cluster: Cluster
@@ -43,7 +46,7 @@ export class VolumeClaims implements Controller {
   readonly #toBind: WorkQueue<Metadata>
   /** By volume, the node of the first pod that used it. */
   readonly #firstUsedOn: JournalledMap<string, Node | undefined>
-  /** Whether every unbound claim deserves another try. */
+  /** Whether a volume or StorageClass was applied, so that every unbound claim is tried again. */
   readonly #hasNewStorage: Cell<boolean>
 
   constructor(deps: Deps) {
@@ -73,7 +76,7 @@ export class VolumeClaims implements Controller {
     }
   }
 
-  /** Where a new volume can be used does not matter until a pod has to reach it from a second node. */
+  /** Raises a doubt if a new volume's topology is a guess, unless the volume was provisioned for this pod's node. */
   podBound(pod: Pod): void {
     if (!mountsClaims(pod.shape) || this.#cluster.part(Provisioner).topologyCaveats.size === 0) return
     for (const { volume, storageClass } of podClaimsOf(pod.shape, this.#cluster, pod.name)) {
@@ -111,7 +114,7 @@ export class VolumeClaims implements Controller {
     return kind === 'PersistentVolumeClaim' && this.#volumes.usersOf(namespace, name).size > 0
   }
 
-  /** Releases the volume of a claim that has gone, and deletes it if its policy or its user says so. */
+  /** Releases a deleted claim's volume. Deletes it if its reclaim policy says so, or if the user has deleted it. */
   #release(claim: VolumeClaimObject): void {
     const volume = isBound(claim)
       ? this.#cluster.objects.get('PersistentVolume', claim.spec?.volumeName ?? '')
@@ -124,7 +127,7 @@ export class VolumeClaims implements Controller {
     this.#cluster.part(StorageByClass).releaseCapacity(metadata.name)
   }
 
-  /** The volume that exists for a claim, as far as that is not left to the scheduler. */
+  /** An existing volume for a claim. One that waits for a pod gets only a volume that it names or is pre-bound to. */
   #volumeFor(claim: VolumeClaimObject, waits: boolean): VolumeObject | undefined {
     const available = this.#cluster.part(AvailableVolumes)
     if (!claim.spec?.volumeName) {

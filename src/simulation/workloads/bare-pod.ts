@@ -14,7 +14,7 @@ import type { Termination } from '../events.js'
 import type { WorkloadDeps } from './workload.js'
 import { type SamplePod, Workload } from './workload.js'
 
-/** Whether it differs from the running pod, which may have been given a sidecar, in no more than may be edited. */
+/** Whether the applied pod has the same immutable fields as the running one, ignoring injected sidecars. */
 function keepsFixedFields({ spec }: PodObject, applied: PodShape, { shape: running, node }: Pod): boolean {
   const names = allContainers(applied.spec).map(({ name }) => name)
   const rulesOf = ({ spec, priority }: PodShape) => {
@@ -48,7 +48,7 @@ function isAllowedEdit({ spec: applied }: PodShape, { spec: running }: PodShape)
   )
 }
 
-/** What applying changes in the running pod. Its other labels and its injected containers stay. */
+/** The edit that an apply makes to the running pod. Other labels and injected containers are kept. */
 function editOf(applied: PodShape, running: PodShape): PodEdit {
   const images = new Map(allContainers(applied.spec).map(({ name, image }) => [name, image]))
   const withImages = (containers?: Container[]) =>
@@ -76,11 +76,11 @@ function keepsEditableFields(applied: PodShape, running: PodShape): boolean {
   )
 }
 
-/** A pod that no controller replaces. */
+/** The workload for a pod that has no controller, and so is never replaced. */
 export class BarePod extends Workload {
   /** The applied object, until its pod has been made. */
   readonly awaited: PodObject | undefined
-  /** Stand for the commands, arguments and env values of its containers. */
+  /** Digests of the commands, arguments and env values of the pod's containers. */
   readonly digests: Entry['digests']
   readonly isMirror: boolean = false
   readonly hasSucceeded: boolean = false
@@ -142,7 +142,7 @@ export class BarePod extends Workload {
     this.set('hasSucceeded', true)
   }
 
-  /** Nothing tries a second time to make a pod that was turned away. */
+  /** Creates the applied pod once its name is free. A pod that is refused is not tried again. */
   reconcile(): void {
     if (!this.awaited || this.deleted) return
     if (this.deps.cluster.podsByKey.has(`${this.namespace}/${this.name}`)) {

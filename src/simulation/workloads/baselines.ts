@@ -2,7 +2,7 @@ import { dipsIn } from '../../kube/serving.js'
 import type { ControlPlane } from '../control-plane.js'
 import type { Workload } from './workload.js'
 
-// A question is to blame only for what would not have happened without it. These record what would have.
+// Records how each workload would fare without any change, so that a question reports only what its change causes.
 
 type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'loop' | 'workloads'>
 
@@ -16,7 +16,7 @@ function outcomeOf(workload: Workload): Pick<Workload, 'baseline' | 'baselineDip
   }
 }
 
-/** Lets the cluster run its course untouched in a trial, and gives each workload its baseline. */
+/** Runs the unchanged cluster to its end in a trial, and gives each workload its baseline. */
 export function recordBaselines({ cluster: { journal }, loop, workloads }: Deps): void {
   const roots = [...workloads.unsorted].filter(({ parent }) => !parent)
   const outcomes = journal.trial(() => {
@@ -30,7 +30,7 @@ export function recordBaselines({ cluster: { journal }, loop, workloads }: Deps)
   workloads.withBaseline.set(roots.filter(({ baseline }) => baseline))
 }
 
-/** Makes the cluster as it has settled the one that what follows is measured against. */
+/** Makes the cluster's present state the one that later changes are measured against. */
 export function resetBaselines(deps: Deps): void {
   const {
     cluster: { journal },

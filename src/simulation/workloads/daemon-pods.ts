@@ -4,6 +4,8 @@ import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../../kube/well-known.js'
 import { namedNodes } from '../../scheduler/plugins/node-affinity.js'
 import { withTolerations } from '../admission/tolerations.js'
 
+// How the DaemonSet controller builds its pods, and which of several on one node it keeps.
+
 const TOLERATED_CONDITIONS = ['disk-pressure', 'memory-pressure', 'pid-pressure', 'unschedulable']
 
 export function withDaemonTolerations(template: PodTemplate): PodTemplate {
@@ -15,7 +17,7 @@ export function withDaemonTolerations(template: PodTemplate): PodTemplate {
   return { ...template, spec: { ...template.spec, tolerations } }
 }
 
-/** The controller replaces the required node affinity with the name of one node, and leaves the rest to the scheduler. */
+/** Pins a pod to a node as the controller does: it replaces the required node affinity with that node's name. */
 export function pinnedTo(nodeName: string, { affinity }: PodSpec): Partial<PodSpec> {
   const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [nodeName] }] }]
   const nodeAffinity = {
@@ -30,7 +32,7 @@ export function targetOf(pod: Pod): string {
   return pod.node?.name ?? [...(namedNodes(pod.shape.spec) ?? [])][0] ?? ''
 }
 
-/** The pods that are not terminating, those first that the controller would rather keep. */
+/** The pods that are not terminating, in the order in which the controller keeps them: bound first, then oldest. */
 export function inOrderOfKeeping(pods: readonly Pod[]): Pod[] {
   return pods
     .filter((pod) => !pod.terminating)

@@ -18,22 +18,25 @@ import { RevisedWorkload } from './revised-workload.js'
 import { Stage, stageOf } from './stages.js'
 import type { SamplePod, WorkloadDeps } from './workload.js'
 
-/** A DaemonSet. It looks only at the nodes where something has changed, and files each by what its rollout has left to do there. */
+/**
+ * A DaemonSet and its controller. It reconciles only the nodes where something has changed, and indexes each by what
+ * the rollout has left to do there.
+ */
 export class DaemonSet extends RevisedWorkload {
   readonly object: DaemonSetObject
   readonly #podsByNode = new JournalledMap<string, readonly Pod[]>(this.journal)
   readonly #targets = new JournalledMap<Pod, string>(this.journal)
   readonly #nodesToVisit = new WorkQueue<string>(this.journal)
   readonly #wantedOn = new JournalledSet<string>(this.journal)
-  /** The nodes that need a pod made. They stay here for as long as admission turns it away. */
+  /** The nodes that need a new pod. A node stays here for as long as admission refuses its pod. */
   readonly #lackingPod = new SortedSet(this.journal, compareText)
   /** The nodes with a pod of an old template. */
   readonly #outdated = new JournalledSet<string>(this.journal)
-  /** Those of them whose pod serves until its turn comes. */
+  /** The outdated nodes whose old pod keeps running until the rollout reaches it. */
   readonly #waiting = new SortedSet(this.journal, compareText)
   /** The nodes that count against `maxSurge` if there is one, and else against `maxUnavailable`. */
   readonly #busy = new JournalledSet<string>(this.journal)
-  /** For an inferred set, whose node affinity is unknown: the nodes of the dump that had no pod of it. */
+  /** The dump's nodes that had no pod of this set. Only for an inferred set, whose node affinity is unknown. */
   readonly #hadNoPod = new JournalledSet<string>(this.journal)
 
   constructor(deps: WorkloadDeps, entry: Entry<'DaemonSet'>) {
@@ -83,7 +86,7 @@ export class DaemonSet extends RevisedWorkload {
     return this.deleted ? 0 : this.#wantedOn.size
   }
 
-  /** Pods on nodes that would get none today do not make up for others, and a dead node needs none. */
+  /** Counts the live nodes that should have a running pod and do not. Pods on other nodes do not make up for them. */
   override get missing(): number {
     if (this.deleted) return 0
     const isBehind = (pod: Pod) => stageOf(pod) < Stage.starting
@@ -133,13 +136,13 @@ export class DaemonSet extends RevisedWorkload {
     return { isWanted: taints.length === 0, mayStay: taints.every(({ effect }) => effect !== 'NoExecute') }
   }
 
-  /** Of the pods on one node, the old and the new one that stay for now. Only during a surge may there be both. */
+  /** Which old and which new pod to keep on one node. Only a surge keeps both. */
   #podsToKeep(pods: readonly Pod[], isWanted: boolean): { old?: Pod | undefined; fresh?: Pod | undefined } {
     const candidates = this.#surges ? pods : pods.slice(0, 1)
     const fresh = candidates.find((pod) => this.isCurrent(pod))
     const old = candidates.find((pod) => !this.isCurrent(pod))
     if (!old || !this.replacesOldPods) return { old, fresh }
-    // An old pod that serves nobody need not wait for its turn.
+    // An old pod that is not available is replaced at once.
     const isNeeded = old.available && !fresh?.available && (isWanted || !this.#surges)
     return isNeeded ? { old, fresh } : { fresh }
   }
@@ -184,7 +187,7 @@ export class DaemonSet extends RevisedWorkload {
     }
   }
 
-  /** Not yet pinned to a node, so that `why` shows every node that would get one. */
+  /** A pod that is not pinned to a node, so that `why` shows every node that would get one. */
   samplePods(): SamplePod[] {
     const admitted = this.revisionFor().admitOne({}, () => ({ affinity: this.template.object.spec?.affinity }))
     return [{ name: this.name, admitted }]

@@ -15,7 +15,10 @@ function nodeSlotOf({ node }: Pod): number {
   return (node?.index ?? ABSENT) - ABSENT
 }
 
-/** Which pods a controller sheds: the least advanced, then the cheapest, those among most relatives, the youngest. */
+/**
+ * The pods that a controller deletes to scale down: by earliest stage, then lowest deletion cost, then most `relatives`
+ * on the same node, then youngest.
+ */
 export function podsToDelete(
   count: number,
   pods: readonly Pod[],
@@ -31,7 +34,7 @@ export function podsToDelete(
     (a.shape === b.shape ? 0 : costOf(a) - costOf(b)) ||
     relativesBeside(b) - relativesBeside(a) ||
     b.createdAt - a.createdAt
-  // A pod that stays takes room as one that is placed does, so the highest draws stay.
+  // Keeping a pod takes room as placing one does, so the highest tie-break draws are kept.
   const drawOf = ({ key, node }: Pod) => (tieBreaker && node ? tieBreaker(hashOf(key), node) : 0)
   const compare = (a: Pod, b: Pod) => byRank(a, b) || drawOf(a) - drawOf(b) || b.id - a.id
 

@@ -16,7 +16,7 @@ import { Stage } from './stages.js'
 import type { WorkloadDeps } from './workload.js'
 import { type SamplePod, Workload, type WorkloadProblem } from './workload.js'
 
-/** A ReplicaSet's place among those of its Deployment. */
+/** A ReplicaSet's revision number within its Deployment. */
 export function revisionOf({ annotations }: Metadata): number {
   return Number(own(annotations, 'deployment.kubernetes.io/revision') ?? 0)
 }
@@ -25,9 +25,9 @@ export function revisionOf({ annotations }: Metadata): number {
 export class Deployment extends Workload {
   readonly object: DeploymentObject
   readonly template: Template
-  /** The set that has its template, if there is one yet. */
+  /** The ReplicaSet that has the Deployment's template, if there is one yet. */
   readonly current: ReplicaSet | undefined = undefined
-  /** Oldest first. */
+  /** The Deployment's ReplicaSets, oldest first. */
   readonly sets: readonly ReplicaSet[] = []
   /** The number of replicas that the sets were last scaled for. */
   readonly scaledFor: number
@@ -146,7 +146,6 @@ export class Deployment extends Workload {
       this.deps.cluster.notes.add('paused', `${this.title} is paused, so its new template does not roll out.`)
     }
     this.set('object', entry.object)
-
     this.set('template', template)
   }
 
@@ -166,13 +165,13 @@ export class Deployment extends Workload {
       },
     }
     this.deps.api.create(object, template.digests && [template.digests])
-    // The new set names it as its owner, so it has adopted that by now.
+    // The Deployment has adopted the new set during `create`, through its owner reference.
     const set = this.sets.at(-1) as ReplicaSet
     this.set('current', set)
     return set
   }
 
-  /** Upstream scales before it rolls, so a change of both first gives more pods of the old template. */
+  /** Applies a change of `replicas`. Kubernetes does this before a rollout, so changing both first adds old pods. */
   #rescale(): void {
     const active = this.sets.filter((set) => set.replicas > 0 && !set.deleted)
     const only = active.length === 0 && this.object.spec.paused ? (this.newest ?? this.sets.at(-1)) : active[0]
@@ -197,7 +196,7 @@ export class Deployment extends Workload {
       this.#rescale()
       return
     }
-    // Of an inferred Deployment nothing tells the strategy, so its sets stay as they were found.
+    // The strategy of an inferred Deployment is unknown, so its sets stay as they were found.
     if (this.object.spec.paused || isInferred(this.object.metadata)) return
     const old = this.#old
     this.#trackRollout(old)

@@ -9,11 +9,12 @@ import type { Registry } from '../../kube/registry.js'
 import { listSome, plural } from '../../kube/wording.js'
 import type { ControlledKind, GuessedOwner } from '../integration.js'
 
-// Dumps are often partial. What one lacks is made up here from the objects that refer to it, and marked as inferred.
+// Dumps are often partial. This infers a missing owner from the objects that refer to it, and marks it as inferred.
 
 const PER_POD_LABELS =
   /^(statefulset\.kubernetes\.io\/pod-name|apps\.kubernetes\.io\/pod-index|controller-revision-hash)$/
-/** An object like the one that must have made these pods. It wants as many as there are, and like the newest. */
+
+/** Guesses the owner of these pods: one replica for each, and a template like the newest. */
 export function guessOwner(reference: OwnerReference, pods: readonly Pod[], registry: Registry): GuessedOwner {
   const { shape } = pods.at(-1) as Pod
   const isShared = ([key, value]: [string, string]) =>

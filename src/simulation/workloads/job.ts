@@ -25,7 +25,7 @@ function specOf(object: JobObject | CronJobObject): JobObject['spec'] {
   return { ...spec.jobTemplate.spec, suspend: spec.suspend || spec.jobTemplate.spec.suspend }
 }
 
-/** A Job, or one run of a CronJob. Its pods keep running: nothing says how long they would take. */
+/** A Job, or one run of a CronJob. Its pods keep running, since their duration is unknown. */
 export class Job extends Workload {
   readonly spec: JobObject['spec']
   readonly template: Template
@@ -35,11 +35,12 @@ export class Job extends Workload {
   readonly finished: boolean
   /** The time before which no lost pod is replaced. */
   readonly backoffUntil: number = 0
-  /** Set once it has failed as a whole, and wants no pods any more. */
+  /** Set once the whole Job has failed, and wants no more pods. */
   readonly hasFailed: boolean = false
   readonly failedIndexes: number = 0
-  /** With `backoffLimitPerIndex`: how often the index of each pod has failed, and that of each pod yet to be replaced. */
+  /** For `backoffLimitPerIndex`: how often the index of each pod has failed before. */
   readonly #earlierFailures = new JournalledMap<Pod, number>(this.journal)
+  /** The failure count of each index whose pod has yet to be replaced. */
   readonly #retries: readonly number[] = []
 
   constructor(deps: WorkloadDeps, entry: Entry<'Job' | 'CronJob'>) {
@@ -91,7 +92,10 @@ export class Job extends Workload {
     if (this.desired !== desired) this.set('isChanged', true)
   }
 
-  /** Only a suspended Job may take another template; a hook of Helm or Argo CD gets it by being made again. */
+  /**
+   * Takes a new template, and resets a finished Job. Only a suspended Job may change its template; a Helm or Argo CD
+   * hook does so by being created again.
+   */
   #startAnew(): void {
     this.set('isChanged', true)
     if (!this.finished) return
@@ -100,7 +104,7 @@ export class Job extends Workload {
     this.set('failures', 0)
   }
 
-  /** What the first rule of `podFailurePolicy` that is about disruptions says. */
+  /** The action of the first `podFailurePolicy` rule that matches `DisruptionTarget`. */
   get #actionOnDisruption(): string | undefined {
     const rules = this.spec.podFailurePolicy?.rules ?? []
     return rules.find((rule) => rule.onPodConditions?.some(({ type }) => type === 'DisruptionTarget'))?.action
@@ -148,7 +152,7 @@ export class Job extends Workload {
     clock.after(delay, () => workloads.requeue(this))
   }
 
-  /** A lost pod's index is taken up again before any new one. */
+  /** Creates a pod, and returns whether that worked. A failed index is retried before any new one starts. */
   #startPod(): boolean {
     const pod = this.createPod(this.revision.admit())
     const [failures] = this.#retries

@@ -9,14 +9,14 @@ export function ordinalOf({ name }: Pod): number {
 const lowestFirst = (a: number, b: number) => a - b
 const highestFirst = (a: number, b: number) => b - a
 
-/** The ordinals of a StatefulSet at which there is something to do, so that its controller need not visit the rest. */
+/** Indexes the ordinals of a StatefulSet that need work, so that its controller need not visit the rest. */
 export class Ordinals {
   readonly lackingPod: SortedSet<number>
-  /** Those without an available pod. */
+  /** The wanted ordinals without an available pod. */
   readonly unavailable: SortedSet<number>
-  /** Those whose pod is of an old template, and not yet on its way out. */
+  /** The wanted ordinals whose pod has an old template and is not terminating. */
   readonly outdated: SortedSet<number>
-  /** Those that have a pod and are not wanted. */
+  /** The ordinals that have a pod and are not wanted. */
   readonly surplus: SortedSet<number>
   readonly #start: number
   readonly #end: number

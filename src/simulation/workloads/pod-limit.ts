@@ -22,7 +22,7 @@ class WantedPods {
   }
 }
 
-/** Refuses a run whose workloads want more pods than it could hold. To be called before they make any. */
+/** Throws if the workloads together want more than `MOST_PODS`. Call it before a workload creates pods. */
 export function checkPodLimit(workload: Workload): void {
   const { root } = workload
   const wanted = Math.max(root.desired, workload.desired)

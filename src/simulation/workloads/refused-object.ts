@@ -3,7 +3,7 @@ import type { Entry } from '../../kube/kinds.js'
 import type { WorkloadDeps } from './workload.js'
 import { type SamplePod, Workload } from './workload.js'
 
-/** Stands in the results for a new object that the API server did not take. */
+/** A placeholder workload, so that the results list a new object that the API server refused. */
 export class RefusedObject extends Workload {
   override readonly isNew = true
   readonly desired: number

@@ -9,7 +9,7 @@ import { Revision } from './revision.js'
 import type { WorkloadDeps } from './workload.js'
 import { type SamplePod, Workload } from './workload.js'
 
-/** Keeps a number of equal pods: a ReplicaSet, a ReplicationController, or our guess at an unknown controller. */
+/** Keeps a number of identical pods: a ReplicaSet, a ReplicationController, or an owner that is not modelled. */
 export class ReplicaSet extends Workload {
   readonly object: ReplicaSetObject | ReplicationControllerObject
   readonly revision: Revision
@@ -46,13 +46,13 @@ export class ReplicaSet extends Workload {
     return this.parent?.minReadySeconds ?? this.object.spec.minReadySeconds ?? 0
   }
 
-  /** For its Deployment. */
+  /** Writes `spec.replicas`. Called by the Deployment that owns the set. */
   scaleTo(replicas: number): void {
     if (replicas !== this.replicas)
       this.deps.api.update('ReplicaSet', this, (object) => ({ ...object, spec: { ...object.spec, replicas } }))
   }
 
-  /** Running pods stay as they are: only new ones get the new template. */
+  /** Sets the template for new pods. Running pods stay as they are. */
   retemplate(template: Template): void {
     this.set('revision', this.#revisionOf(template.object))
     this.set('template', template)
@@ -78,7 +78,7 @@ export class ReplicaSet extends Workload {
       for (let made = 0; made < -surplus; made++) if (!this.createPod(admitted)) break
     } else if (surplus > 0) {
       const reason = this.parent?.rollout === 'stalled' ? 'rollout' : 'scaled down'
-      // Upstream finds a pod's relatives through its set's owner, so a set without one does not mind crowding.
+      // Kubernetes finds related pods through the set's owner, so a set without one ignores how pods share nodes.
       const relatives = controllerOf(this.metadata) ? this.root.allPods : []
       for (const pod of podsToDelete(surplus, this.pods, this.deps.cluster.chance, relatives))
         this.deletePod(pod, reason)

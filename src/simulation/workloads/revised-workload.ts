@@ -12,17 +12,17 @@ import { Revision, revisionHash } from './revision.js'
 import type { WorkloadDeps } from './workload.js'
 import { Workload } from './workload.js'
 
-/** What StatefulSets and DaemonSets share: each pod has a label that names the revision which it was made from. */
+/** The base class of StatefulSet and DaemonSet, whose pods have a label that names their template's revision. */
 export abstract class RevisedWorkload extends Workload {
   abstract readonly object: StatefulSetObject | DaemonSetObject
-  /** As written, without what the controller adds. */
+  /** The template as written, without what the controller adds. */
   readonly template: Template
-  /** Stands for the newest template: pods are current if their label leads to it. */
+  /** An internal id for the newest template. A pod is current if its revision label maps to this key. */
   readonly templateKey: string = 'stored'
-  /** The template key that each value of the label stands for. */
+  /** The template key for each value of the revision label. */
   readonly #keysByLabel = new JournalledMap<string | undefined, string>(this.journal)
   readonly #revisionsByKey = new JournalledMap<string, Revision>(this.journal)
-  /** The templates of earlier keys, to one of which it may go back. */
+  /** Earlier templates by key, so that a rollback finds its old key. */
   readonly #earlier = new JournalledMap<string, Template>(this.journal)
   /** How the latest rollout would end if nothing more happened. */
   readonly progress: 'complete' | 'stalled' | undefined = undefined
@@ -40,7 +40,7 @@ export abstract class RevisedWorkload extends Workload {
     return template
   }
 
-  /** Whether the object itself shows that pods with this label are not of its template. */
+  /** Whether the object's status shows that pods with this revision label have an old template. */
   protected isKnownToBeOld(_label: string | undefined): boolean {
     return false
   }

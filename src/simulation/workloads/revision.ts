@@ -9,14 +9,16 @@ import { type Admitted, POLICY_KINDS } from '../admission/admission.js'
 import { readsAnyLabel } from '../admission/label-keys.js'
 import type { WorkloadDeps } from './workload.js'
 
-/** Names a new revision. The real hash is of the whole template, and one like it would confirm a guess at an env value. */
+/**
+ * The hash that names a new revision. It ignores the template, since a hash of that could confirm a guessed env value.
+ */
 export function revisionHash(ownerTitle: string, earlierRevisions: number): string {
   return digest(`${ownerTitle} ${earlierRevisions}`).slice(0, 10)
 }
 
 type Deps = Pick<WorkloadDeps, 'cluster' | 'admission'>
 
-/** What admission made of a template, and what it assumed. It holds until an object of `POLICY_KINDS` changes. */
+/** A template's admission result and notes. It is valid until an object of `POLICY_KINDS` changes. */
 interface CachedAdmission {
   readonly policyRevision: number
   readonly admitted: Admitted
@@ -30,7 +32,7 @@ export class Revision {
   readonly #controller: OwnerReference
   readonly #labels: Labels
   readonly template: PodTemplate
-  /** A pod of the dump that was made from this template. It shows what webhooks and absent classes did to it. */
+  /** The shape of a dump's pod that has this template. It shows the effects of webhooks and of absent classes. */
   readonly storedShape: PodShape | undefined = undefined
   #cached: CachedAdmission | undefined
 
@@ -42,14 +44,14 @@ export class Revision {
     this.template = template
   }
 
-  /** Gives it a pod of the input to go by, if there is one. */
+  /** Takes a pod of the input, if there is one, as the model for new pods. */
   learnFrom(pod: Pod | undefined): void {
     this.#deps.cluster.journal.set<Revision, 'storedShape'>(this, 'storedShape', pod?.shape)
   }
 
   #admitWith(labels: Labels, notes?: Notes): Admitted {
     const { metadata, spec: written = {} } = this.template
-    // A template that was inferred from a pod has that pod's priority in it, which is admission's to give.
+    // A template that was inferred from a pod has that pod's priority in it, which only admission may set.
     const spec = this.storedShape ? { ...written, priority: undefined, preemptionPolicy: undefined } : written
     const fields = { namespace: this.#namespace, controller: this.#controller, annotations: metadata?.annotations }
     return this.#deps.admission.admit({ ...fields, labels, spec }, notes)
@@ -77,7 +79,7 @@ export class Revision {
     return this.#cached.admitted
   }
 
-  /** For a pod that differs from its siblings in labels, volumes or node. */
+  /** Admits a pod that differs from the revision's others in its labels, volumes or node. */
   admitOne(labels: Labels, adjust: (spec: PodSpec) => Partial<PodSpec>): Admitted {
     const readsOwnLabels = readsAnyLabel(this.template.spec ?? {}, labels)
     const admitted = readsOwnLabels ? this.#admitWith({ ...this.#labels, ...labels }) : this.admit()

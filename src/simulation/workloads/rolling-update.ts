@@ -3,7 +3,9 @@ import type { DeploymentObject } from '../../kube/objects/workloads.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
 import type { ReplicaSet } from './replica-set.js'
 
-/** How far a rolling update may stray from the desired number of pods. */
+// The arithmetic of a Deployment's rolling update.
+
+/** A Deployment's replicas, `maxSurge` and `maxUnavailable`, as numbers of pods. */
 export interface RolloutLimits {
   readonly desired: number
   readonly maxSurge: number
@@ -12,7 +14,7 @@ export interface RolloutLimits {
 
 export const DEFAULT_ROLLOUT_LIMIT = '25%'
 
-/** A surge rounds up and unavailability rounds down; if both come to 0, one pod may be unavailable after all. */
+/** `maxSurge` rounds up and `maxUnavailable` rounds down. If both come to 0, one pod may be unavailable. */
 export function rolloutLimitsOf({ spec }: DeploymentObject, desired: number): RolloutLimits {
   if (spec.strategy?.type === 'Recreate') return { desired, maxSurge: 0, maxUnavailable: 0 }
   const written = spec.strategy?.rollingUpdate
@@ -46,7 +48,7 @@ export function stepRollout(
     return
   }
 
-  // New pods that are not available yet use up the allowance, lest a broken template take all old pods with it.
+  // Unavailable new pods count against `maxUnavailable`, so that a broken template cannot remove all old pods.
   const minAvailable = desired - maxUnavailable
   const mayGo = total - minAvailable - (newest.replicas - newest.available)
   if (mayGo <= 0) return

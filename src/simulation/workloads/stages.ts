@@ -1,6 +1,8 @@
 import type { Pod } from '../../cluster/pod.js'
 
-/** How far a pod has come. Owners count their pods by stage, so that they need not look at each. */
+/**
+ * A pod's step in its lifecycle, in rising order. Owners count their pods by stage, so that they need not scan them.
+ */
 export const Stage = { terminating: 0, pending: 1, cannotStart: 2, starting: 3, ready: 4, available: 5 } as const
 export type Stage = (typeof Stage)[keyof typeof Stage]
 

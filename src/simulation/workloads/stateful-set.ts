@@ -22,7 +22,7 @@ export class StatefulSet extends RevisedWorkload {
   readonly isOrdered: boolean
   /** The template key of the pods below the partition. */
   readonly currentKey: string
-  /** Worked out when the controller first runs, and again after each update. */
+  /** The index of ordinals. Built when the controller first runs, and again after each update. */
   readonly ordinals: Ordinals | undefined = undefined
   readonly #byOrdinal = new JournalledMap<number, Pod>(this.journal)
   readonly #cameWithMaxUnavailable: boolean
@@ -98,7 +98,7 @@ export class StatefulSet extends RevisedWorkload {
     const { podManagementPolicy } = entry.object.spec
     const [replicas, start, partition] = [this.replicas, this.#start, this.#partition]
     const wasKnown = !isInferred(this.metadata)
-    // The policy cannot change, so only a guess at it gives way.
+    // `podManagementPolicy` is immutable, so only an inferred value is replaced.
     if (!wasKnown) this.set('isOrdered', podManagementPolicy !== 'Parallel')
     this.retemplate(entry)
     this.set('object', entry.object)
@@ -138,7 +138,7 @@ export class StatefulSet extends RevisedWorkload {
     return { name, admitted }
   }
 
-  /** Returns whether the controller may go on: in ordered mode, only once every pod is available. */
+  /** Creates missing pods. Returns whether the controller may go on: in ordered mode, only once all are available. */
   #createMissing({ lackingPod, unavailable }: Ordinals): boolean {
     while (lackingPod.first !== undefined && (!this.isOrdered || lackingPod.first === unavailable.first)) {
       if (this.#isTaken(lackingPod.first)) {
@@ -155,14 +155,17 @@ export class StatefulSet extends RevisedWorkload {
     for (const ordinal of ordinals) this.deletePod(this.#byOrdinal.get(ordinal) as Pod, reason)
   }
 
-  /** Returns whether the controller may go on. */
+  /** Deletes surplus pods. Returns whether the controller may go on. */
   #scaleDown({ surplus }: Ordinals): boolean {
     const toDelete = surplus.firstFew(this.isOrdered ? 1 : surplus.size)
     this.#deleteAt(toDelete, 'scaled down')
     return !this.isOrdered || toDelete.length === 0
   }
 
-  /** The API server drops the field while its feature gate is off, and fills it in while it is on. */
+  /**
+   * How many pods a rollout may make unavailable. `maxUnavailable` counts only if the stored object had it: the API
+   * server drops the field while its feature gate is off, and fills it in while it is on.
+   */
   #mostUnavailable(): number {
     const asked = Math.max(1, scaleIntOrPercent(maxUnavailableOf(this.object) ?? 1, this.desired, 'down'))
     if (asked === 1 || (this.#cameWithMaxUnavailable && !this.isNew)) return asked
@@ -171,11 +174,11 @@ export class StatefulSet extends RevisedWorkload {
     return 1
   }
 
-  /** From the highest ordinal down, replacing no more at a time than may be unavailable. */
+  /** Deletes outdated pods from the highest ordinal down, no more at a time than may be unavailable. */
   #stepRollout({ outdated, unavailable }: Ordinals): void {
     if (outdated.size === 0) return
     const allowed = this.#mostUnavailable()
-    // Going one by one, the controller looks no lower than the pod that is next.
+    // When it updates one pod at a time, the controller ignores unavailable pods below the next one.
     const down = allowed > 1 ? unavailable.size : Number((unavailable.last ?? -1) > (outdated.first ?? -1))
     const next = outdated.firstFew(allowed - down).filter((ordinal) => ordinal >= this.#partition)
     this.#deleteAt(next, 'rollout')

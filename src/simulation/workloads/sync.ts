@@ -27,7 +27,7 @@ export class WorkloadSync implements Controller {
     const { cluster, workloads } = this.#deps
     const kinds: readonly ControlledKind[] = cluster.registry.kinds
     for (const { id, controller } of kinds) {
-      // Ownerless pods get theirs below, when their groups are known.
+      // Ownerless pods get their workloads below, once their PodGroups have theirs.
       if (!controller || id === 'Pod') continue
       for (const entry of cluster.objects.entries(id)) {
         const workload = controller(this.#deps, entry, undefined)
@@ -50,7 +50,7 @@ export class WorkloadSync implements Controller {
     }
   }
 
-  /** An owner whose controller is not modelled is taken to act as a ReplicaSet does. */
+  /** The workload that owns these pods. An owner whose controller is not modelled is taken to act as a ReplicaSet. */
   #ownerOf(controller: OwnerReference, namespace: string, pods: readonly Pod[]): Workload {
     const { cluster, workloads } = this.#deps
     const known = workloads.find(cluster.registry.keyOfOwner(controller, namespace))
@@ -73,7 +73,9 @@ export class WorkloadSync implements Controller {
     if (parent && parent.root !== workload) parent.adopt(workload)
   }
 
-  /** The workload for an object, if its kind has a controller. Only its parent knows of it yet. */
+  /**
+   * Creates an object's workload, if its kind has a controller. A parent may adopt it, but it is not yet registered.
+   */
   build(entry: Entry, before?: Entry): Workload | undefined {
     const { controller }: ControlledKind = entry.definition
     const workload = controller?.(this.#deps, entry, before)

@@ -29,7 +29,7 @@ export interface SamplePod {
   readonly admitted: Admitted
 }
 
-/** How a workload would have ended without any change, if that is short of pods or otherwise wrong. */
+/** How a workload would have ended without any change. Recorded only if it would lack pods or have a problem. */
 export interface Baseline {
   readonly missing: number
   readonly stalled: boolean
@@ -57,46 +57,47 @@ export interface WorkloadDeps {
   }
 }
 
-/** An object that wants pods, together with its controller. Every field changes through the journal. */
+/** An object that wants pods, such as a Deployment, with its controller. Every field changes through the journal. */
 export abstract class Workload {
   readonly deps: WorkloadDeps
   readonly journal: Journal
   readonly definition: ApiKind
   readonly key: ObjectKey
   readonly apiVersion: string
-  /** As the object has it. Unlike the key's, it does not tell the group. */
+  /** The object's `kind` field. Unlike `key.kind`, it does not identify the API group. */
   readonly kind: string
   readonly namespace: string
   readonly name: string
   /** `Kind namespace/name` */
   readonly title: string
   readonly metadata: Metadata
-  /** Set if all its pods are one gang. */
+  /** Set if all the workload's pods form one gang. */
   readonly gang: Gang | undefined = undefined
-  /** The workload that has adopted it: a ReplicaSet's Deployment, or a bare pod's PodGroup. Only workloads without a parent are reported. */
+  /** A ReplicaSet's Deployment, or a bare pod's PodGroup. Only workloads without a parent are reported. */
   readonly parent: Workload | undefined = undefined
-  /** Its own pods, in order of creation, terminating ones included. */
+  /** The pods that the workload owns directly, in order of creation, terminating ones included. */
   readonly pods: readonly Pod[] = []
-  /** Where the user wrote it, if it was applied. */
+  /** Where the user wrote the object, if it was applied. */
   readonly origin: Origin | undefined = undefined
-  /** Whether the cluster did not have it before it was applied. */
+  /** Whether the object did not exist before it was applied. */
   readonly isNew: boolean = false
-  /** Whether applying it asked for anything that was not asked for before. */
+  /** Whether an apply changed what the workload asks for, such as its template or replicas. */
   readonly isChanged: boolean = false
-  /** Whether it was applied, and nothing tells if its pod template is as it was. */
+  /** Whether the object was applied with a pod template that cannot be compared with the stored one. */
   readonly mayHaveChanged: boolean = false
   readonly deleted: boolean = false
-  /** Why the API server refused the object itself. What was stored before goes on. */
+  /** Why the API server refused the applied object. The stored version, if any, keeps running. */
   readonly refusal: string | undefined = undefined
+  /** The problem of this workload itself. `problem` also looks at its children. */
   readonly ownProblem: WorkloadProblem | undefined = undefined
-  /** Each change in the number of its available pods. */
+  /** A sample for each change in the number of available or desired pods. */
   readonly serving: readonly ServingSample[] = []
-  /** When its own strategy or budget let its last pods go. */
+  /** The times at which the workload's own strategy or budget allowed its last pods to go. */
   readonly permittedOutages: readonly number[] = []
-  /** For each stage, how many of its pods and its children's are at it. */
+  /** For each `Stage`, how many pods of the workload and its children are at it. */
   readonly stages: readonly number[] = [0, 0, 0, 0, 0, 0]
   readonly baseline: Baseline | undefined = undefined
-  /** The fewest pods that would have served without any change, if it would have lost some. */
+  /** The lowest number of available pods without any change, if the workload would have lost some anyway. */
   readonly baselineDip: number | undefined = undefined
   readonly nextSuffix: number = 1
 
@@ -120,71 +121,71 @@ export abstract class Workload {
   /** Makes and deletes pods as its controller would at this instant. */
   abstract reconcile(): void
 
-  /** Takes on a new version of its object. */
+  /** Takes a new version of the workload's object. */
   abstract update(entry: Entry): void
 
-  /** One pod of each of its pod sets, as it would make them now. */
+  /** One pod of each pod set, as the workload would create it now. */
   abstract samplePods(): SamplePod[]
 
-  /** Further replicas, without end, for `fit` to place. */
+  /** Yields further replicas without end, for `fit` to place. */
   *moreReplicas(): Generator<SamplePod> {
     const [sample] = this.samplePods()
     for (let number = 1; sample; number++) yield { ...sample, name: `${this.name}-${number}` }
   }
 
-  /** Is offered a workload that names it as its controller or group. To manage that one, it calls `setParent`. */
+  /** Called with a workload that names this one as its controller or group. To adopt it, call its `setParent`. */
   adopt(_child: Workload): void {}
 
   setParent(parent: Workload): void {
     this.set('parent', parent)
   }
 
-  /** Its object was deleted. Its pods follow at once. */
+  /** Marks the workload as deleted, and deletes its pods at once. */
   retire(): void {
     this.set('deleted', true)
     this.set('ownProblem', undefined)
     for (const pod of [...this.pods]) this.deletePod(pod, 'deleted')
   }
 
-  /** Called once, after the pods and children of the dump were handed over. */
+  /** Called once, after the workload has been given its pods and children from the dump. */
   afterLoad(): void {}
 
-  /** One of its own pods has begun to terminate. */
+  /** Called when one of the workload's own pods begins to terminate. */
   podTerminating(_pod: Pod, _termination: Termination): void {}
 
-  /** One of its own pods has run to its end, and is about to go. */
+  /** Called when one of the workload's own pods has succeeded, before it is removed. */
   podSucceeded(_pod: Pod): void {}
 
-  /** One of its own pods has come, changed or gone. */
+  /** Called when one of the workload's own pods is created, changed or removed. */
   podChanged(_pod: Pod): void {}
 
-  /** For a kind whose pods follow the nodes. */
+  /** Called when any node changes. For kinds such as DaemonSet, whose pods depend on the nodes. */
   nodeChanged?(node: Node): void
 
-  /** Its gang was admitted, started, or fell below its minimum. */
+  /** Called when the workload's gang is admitted, starts, or falls below its minimum. */
   gangChanged(): void {}
 
-  /** Why its gang has fewer pods than its minimum. */
+  /** Why the workload's gang has fewer pods than its minimum. */
   get whyFewPods(): string | undefined {
     return undefined
   }
 
-  /** One of its pods in full, with what its controller adds to each and scheduling does not read. */
+  /** A pod in full, with the per-pod fields that the controller adds and scheduling does not read. */
   describePod(pod: Pod): ShapeFields {
     return pod.shape
   }
 
-  /** What its controller has made besides pods, for `plan -o yaml` to list. */
+  /** The objects other than pods that the controller has created, for `plan -o yaml` to list. */
   companions(): object[] {
     return []
   }
 
-  /** False if it makes pods only through other workloads. */
+  /** False if the workload makes pods only through other workloads. */
   get ownsPods(): boolean {
     return true
   }
 
-  /** False if its pods keep their old template until someone deletes them. */
+  /** False if pods keep their old template until someone deletes them. */
   get replacesOldPods(): boolean {
     return true
   }
@@ -193,37 +194,37 @@ export abstract class Workload {
     return 0
   }
 
-  /** What a disruption budget takes for its size, and `undefined` for kinds that have no scale. */
+  /** The size that a PodDisruptionBudget uses for the workload. `undefined` for kinds that have no scale. */
   get scale(): number | undefined {
     return undefined
   }
 
-  /** Its pods and its children's. */
+  /** The pods of the workload and of its children. */
   get allPods(): readonly Pod[] {
     return this.pods
   }
 
-  /** Placed pods of the newest revision. */
+  /** The number of placed pods of the newest revision. */
   get updated(): number {
     return this.placed
   }
 
-  /** `undefined` if no rollout was under way. */
+  /** How the latest rollout would end if nothing more happened. `undefined` if there was none. */
   get rollout(): 'complete' | 'stalled' | undefined {
     return undefined
   }
 
-  /** Why its controller goes no further, for a rollout that has stalled or a set that is short. */
+  /** Why the controller makes no progress, when a rollout has stalled or pods are missing. */
   get whyStuck(): string | undefined {
     return undefined
   }
 
-  /** The problem that matters, be it a child's. */
+  /** The problem to report: the workload's own, or else a child's. */
   get problem(): WorkloadProblem | undefined {
     return this.ownProblem
   }
 
-  /** The dump caught it on its way out. Its controller has stopped, and nobody wants its pods replaced. */
+  /** Whether the object was being deleted in the dump. Its controller has stopped, so its pods are not replaced. */
   get isBeingDeleted(): boolean {
     return this.metadata.deletionTimestamp !== undefined && !this.origin && !this.deleted
   }
@@ -232,13 +233,14 @@ export abstract class Workload {
     return this.parent?.root ?? this
   }
 
+  /** The number of pods at this stage or a later one. */
   countFrom(stage: Stage): number {
     let count = 0
     for (let each = stage; each <= Stage.available; each++) count += this.stages[each] ?? 0
     return count
   }
 
-  /** Pods that are not terminating. */
+  /** The number of pods that are not terminating. */
   get active(): number {
     return this.countFrom(Stage.pending)
   }
@@ -251,7 +253,7 @@ export abstract class Workload {
     return this.countFrom(Stage.available)
   }
 
-  /** How many of the desired pods have no node to run on. */
+  /** How many of the desired pods do not exist, have no node, or cannot start. */
   get missing(): number {
     return Math.max(0, this.desired - this.countFrom(Stage.starting))
   }
@@ -260,7 +262,10 @@ export abstract class Workload {
     this.journal.set(this, field, value)
   }
 
-  /** What cannot be told counts as the run assumes, and the question is then put again the other way. */
+  /**
+   * Whether a template counts as changed. An `unknown` comparison follows `assumesHiddenChanges`, and sets
+   * `mayHaveChanged` so that the question is run again with the other assumption.
+   */
   isChange(comparison: Comparison): boolean {
     if (comparison !== 'unknown') return comparison === 'changed'
     this.set('mayHaveChanged', true)
@@ -275,7 +280,7 @@ export abstract class Workload {
     return { apiVersion: this.apiVersion, kind: this.kind, name: this.name, uid: this.metadata.uid, controller: true }
   }
 
-  /** The real suffixes are random; ours count up, so that a plan is the same every time. */
+  /** An unused pod name. Real suffixes are random; these count up, so that a plan is the same every time. */
   protected freshPodName(): string {
     let suffix = this.nextSuffix
     while (this.deps.cluster.podsByKey.has(`${this.namespace}/${this.name}-${suffix}`)) suffix++
@@ -283,7 +288,7 @@ export abstract class Workload {
     return `${this.name}-${suffix}`
   }
 
-  /** Makes a pod, unless admission or a quota objects: then that becomes its problem. */
+  /** Creates a pod. If admission or a quota refuses it, records that as the workload's problem. */
   protected createPod(admitted: Admitted, name?: string): Pod | undefined {
     if (admitted.refusal !== undefined) return this.#reject({ code: 'refused', message: admitted.refusal })
     const refusal = this.deps.cluster.part(Quotas).refusalOf(admitted.shape)

@@ -13,8 +13,8 @@ import { type Stage, stageOf } from './stages.js'
 import type { Workload } from './workload.js'
 
 /**
- * What a workload stands for: a `stored` object with a controller, an owner of pods whose controller is `unmodelled`, or
- * a new object that was `refused`. One key can have a workload in each role.
+ * What a workload stands for: a `stored` object with a controller, an owner of pods whose controller is `unmodelled`,
+ * or a new object that was `refused`. One key can have a workload in each role.
  */
 type Role = 'stored' | 'unmodelled' | 'refused'
 
@@ -27,16 +27,16 @@ export function byIdentity(a: Workload, b: Workload): number {
   )
 }
 
-/** Knows every workload and who owns each pod, and runs the workloads' controllers from a work queue. */
+/** The index of all workloads and of each pod's owner. It reconciles the workloads from a work queue. */
 export class Workloads implements Controller {
-  /** Those that were applied or changed, or had a pod on a node that a step named. They have no parent. */
+  /** The top-level workloads that the run touched: applied, changed, or with a pod on a node that a step named. */
   readonly involved: JournalledSet<Workload>
-  /** Those that have a `baseline`. */
+  /** The workloads that have a `baseline`. */
   readonly withBaseline: Cell<readonly Workload[]>
   readonly #clock: Clock
   readonly #byRoleAndKey: JournalledMap<string, Workload>
   readonly #byGang: JournalledMap<Gang, Workload>
-  /** By pod id. An id that an undo has freed is written again by the next pod that gets it. */
+  /** Each pod's owner, by pod id. Not journalled: the next pod to get an id that an undo freed overwrites the entry. */
   readonly #owners: Workload[] = []
   readonly #followingNodes: JournalledList<Workload>
   readonly #toReconcile: WorkQueue<Workload>
@@ -75,7 +75,7 @@ export class Workloads implements Controller {
     return this.#byRoleAndKey.get(`${role} ${identityOf(key)}`)
   }
 
-  /** The same, unless it was deleted. */
+  /** Like `find`, but skips a deleted workload. */
   findLive(key: ObjectKey, role?: Role): Workload | undefined {
     const workload = this.find(key, role)
     return workload?.deleted ? undefined : workload
@@ -86,12 +86,12 @@ export class Workloads implements Controller {
     return this.#byGang.get(gang)
   }
 
-  /** In no order to rely on. */
+  /** All workloads, in no particular order. */
   get unsorted(): Iterable<Workload> {
     return this.#byRoleAndKey.values()
   }
 
-  /** In order of namespace and name. */
+  /** All workloads, in order of namespace and name. */
   all(): Workload[] {
     return [...this.unsorted].sort(byIdentity)
   }
@@ -112,7 +112,7 @@ export class Workloads implements Controller {
     this.recount(pod, stageOf(pod), undefined)
   }
 
-  /** Moves a pod from one stage's count to another's, in its owner and all above that. */
+  /** Moves a pod from one stage's count to another's, in its owner and the owner's ancestors. */
   recount(pod: Pod, from: Stage | undefined, to: Stage | undefined): void {
     const owner = this.ownerOf(pod)
     const { journal } = owner
@@ -136,6 +136,7 @@ export class Workloads implements Controller {
     for (let each: Workload | undefined = workload; each; each = each.parent) this.#toReconcile.add(each)
   }
 
+  /** Adds the workload's top owner to `involved`, so that the results report it. */
   involve({ root }: Workload): void {
     this.involved.add(root)
   }
@@ -171,7 +172,7 @@ export class Workloads implements Controller {
     return true
   }
 
-  /** Samples how many pods serve. What a controller does in two steps of one instant then counts as one. */
+  /** Samples each reconciled workload's available pods. Sampling once for each instant hides intermediate states. */
   instantEnded(): void {
     for (const { serving, available, desired, journal } of this.#toSample.take()) {
       const last = serving.at(-1)
