@@ -21,9 +21,9 @@ import type { ObjectChange } from './controller.js'
 import { merged } from './merge.js'
 import type { Timeline } from './timeline.js'
 
-/** The part of a kind's definition that the API server runs on an applied object, with the cluster at hand. */
+/** The part of a kind's definition that admits an applied object. Its hooks may read the cluster. */
 export interface AdmittedKind<K extends Kind = Kind> extends ApiKind<K> {
-  /** Gives what is stored in place of the merged object: its defaults, and what else it keeps of the stored one. */
+  /** Returns the object to store: the merged object with its defaults, and any fields kept from the stored one. */
   mutate?(object: ObjectOf<K>, stored: ObjectOf<K> | undefined, cluster: Cluster): ObjectOf<K>
   /** What a validating webhook refuses in a new object. */
   validateCreate?(object: ObjectOf<K>, cluster: Cluster): Refusal[]
@@ -37,8 +37,8 @@ function mayFitMorePods(before: NodeObject | undefined, after: NodeObject | unde
 }
 
 /**
- * The one way to write an object, for `-f`, scenario steps, fixes and controllers alike. Every write is stored, and then
- * the controllers are told. The pods of controllers are too many to be objects, and go through `PodLifecycle`.
+ * The write path for objects, used by `-f`, scenario steps, fixes and controllers. It stores each write, and then
+ * notifies the controllers. Pods that have a controller are too many to store as objects, and use `PodLifecycle`.
  */
 export class ApiServer {
   readonly #cluster: Cluster
@@ -51,15 +51,15 @@ export class ApiServer {
     this.#timeline = timeline
   }
 
-  /** The object as it is now, as whole as the input had it. */
+  /** The object's present state, with all the fields that were kept from the input. */
   get(key: ObjectKey): KubeObject | undefined {
     const entry = this.#cluster.objects.find(key)
     return entry?.document ?? entry?.object
   }
 
   /**
-   * Validates a user's object, merges it with the stored one, admits it and stores it. Gives the refusals, if it does not.
-   * `isChange` decides about an immutable template that cannot be compared with the stored one.
+   * Validates a user's object, merges it with the stored one, admits it and stores it. Returns the refusals, if any.
+   * `isChange` says whether an immutable template counts as changed, also when it cannot be compared.
    */
   apply(applied: Entry, isChange: (comparison: Comparison) => boolean): Refusal[] {
     const stored = this.#cluster.objects.find(objectKeyOf(applied))
@@ -86,7 +86,7 @@ export class ApiServer {
     this.#put([this.#cluster.registry.entryOf(object, digests)], false)
   }
 
-  /** Stores all before any controller hears of one, so that the cluster's index is built once for many new nodes. */
+  /** Stores all objects before notifying controllers, so that the cluster's index is built once for many new nodes. */
   createAll(objects: readonly KubeObject[]): void {
     this.#put(
       objects.map((object) => this.#cluster.registry.entryOf(object)),
@@ -107,14 +107,14 @@ export class ApiServer {
   delete(key: ObjectKey, { orphansDependents = false } = {}): void {
     const toDelete = [key]
     for (const each of toDelete) {
-      // Something with several owners may come up again after it has gone.
+      // An object with several owners may be listed again after it was deleted.
       if (each !== key && !this.#cluster.objects.find(each)) continue
       if (!this.#deleteOne(each) || orphansDependents) continue
       for (const entry of this.#garbageOf(each)) toDelete.push(objectKeyOf(entry))
     }
   }
 
-  /** Says whether the object has gone. One that is in use is only marked. */
+  /** Returns whether the object was removed. One that is in use only gets a `deletionTimestamp`. */
   #deleteOne(key: ObjectKey): boolean {
     const cluster = this.#cluster
     const before = cluster.objects.find(key)
@@ -129,7 +129,7 @@ export class ApiServer {
     return true
   }
 
-  /** What a deleted object leaves without any owner. For a Namespace, that is all that is in it. */
+  /** The objects that a deleted object leaves without an owner. For a Namespace, all objects in it. */
   #garbageOf(key: ObjectKey): Entry[] {
     const { objects, registry, podsByKey } = this.#cluster
     if (key.kind === 'Namespace') return objects.kinds.flatMap((kind) => objects.entries(kind, key.name))

@@ -13,7 +13,7 @@ import type { Workload } from './workloads/workload.js'
 
 // What `kubectl apply` does: it sends each object to the API server, and reports the outcome on its workload.
 
-/** Whether the object is a pod that a controller has made, as in a dump that is applied to itself. It stays as it is. */
+/** Whether to skip the object because it is a pod that a controller owns, as when a dump is applied to itself. */
 function skipsOwnedPod({ cluster, workloads, doubts }: ControlPlane, entry: Entry): boolean {
   if (entry.kind !== 'Pod') return false
   const pod = cluster.podsByKey.get(keyOf(entry.object.metadata))
@@ -27,7 +27,7 @@ function skipsOwnedPod({ cluster, workloads, doubts }: ControlPlane, entry: Entr
   return true
 }
 
-/** Applies one object. Gives its workload, if it is one or was refused. */
+/** Applies one object. Returns its workload, if it has one or was refused. */
 export function apply(plane: ControlPlane, entry: Entry): Workload | undefined {
   const { api, workloads } = plane
   const key = objectKeyOf(entry)
@@ -43,7 +43,10 @@ export function apply(plane: ControlPlane, entry: Entry): Workload | undefined {
   return workload
 }
 
-/** Namespaces and StorageClasses come first, since admission reads them, and whatever makes pods comes last. */
+/**
+ * An object's rank in the apply order. Namespaces and StorageClasses come first, since admission reads them, and
+ * objects that make pods come last.
+ */
 function orderOf(entry: Entry): number {
   if (entry.kind === 'Namespace' || entry.kind === 'StorageClass') return 0
   return makesPods(entry) ? 2 : 1

@@ -9,11 +9,11 @@ interface Instant {
 /** Virtual time, which jumps from one timer to the next. */
 export class Clock {
   readonly #cluster: Cluster
-  /** Seconds since 1970. */
+  /** The time at which the run starts, in seconds since 1970. */
   readonly start: number
   /** Seconds from the start. */
   readonly elapsed: number = 0
-  /** The latest first, so that the next comes off the end. */
+  /** The pending timers, latest first, so that the next one comes off the end. */
   readonly #instants: readonly Instant[] = []
 
   constructor(cluster: Cluster) {
@@ -21,7 +21,7 @@ export class Clock {
     this.start = cluster.now
   }
 
-  /** A timer cannot be cancelled: its action checks whether it is still wanted. */
+  /** Sets a timer. It cannot be cancelled, so the action must check whether it is still wanted. */
   after(seconds: number, action: () => void): void {
     const { journal } = this.#cluster
     const at = this.elapsed + Math.max(0, seconds)

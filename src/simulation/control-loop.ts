@@ -6,20 +6,20 @@ import type { Controller } from './controller.js'
 
 /** Runs the controllers in order, and moves the clock on when none has anything left to do. */
 export class ControlLoop {
-  /** The time of the scenario's next step. */
+  /** The time of the scenario's next step, or infinity if there is none. */
   readonly horizon: Cell<number>
   readonly #clock: Clock
   readonly #controllers: () => readonly Controller[]
   readonly #byHook: Cache<keyof Controller, Controller[]> = new Map()
 
-  /** `controllers` is a function, since they are given the loop when they are made. */
+  /** `controllers` is a function, because the controllers need the loop and so are created after it. */
   constructor(journal: Journal, clock: Clock, controllers: () => readonly Controller[]) {
     this.horizon = new Cell(journal, Number.POSITIVE_INFINITY)
     this.#clock = clock
     this.#controllers = controllers
   }
 
-  /** The controllers that have this hook. To ask all of them about every pod would cost more than most hooks do. */
+  /** The controllers that implement this hook. Cached, since checking all for each pod costs more than most hooks. */
   listeningTo(hook: keyof Controller): readonly Controller[] {
     return getOrCreate(this.#byHook, hook, () => this.#controllers().filter((controller) => controller[hook]))
   }

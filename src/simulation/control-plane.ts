@@ -12,7 +12,7 @@ import type { Workloads } from './workloads/workloads.js'
 
 /** The services that controllers are built on. Each controller picks those that it uses, as its `Deps`. */
 export interface ControlPlane {
-  /** For reading. Writes go through `api` and `pods`. */
+  /** The cluster's state, for reading. Writes go through `api` and `pods`. */
   readonly cluster: Cluster
   readonly settings: Settings
   readonly clock: Clock
@@ -23,6 +23,6 @@ export interface ControlPlane {
   readonly admission: Admission
   readonly pods: PodLifecycle
   readonly workloads: Workloads
-  /** Whether an applied template that may differ only in what a snapshot leaves out is taken to differ. */
+  /** Whether an applied template counts as changed when it could differ only in fields that a snapshot omits. */
   readonly assumesHiddenChanges: Cell<boolean>
 }

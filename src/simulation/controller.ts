@@ -8,46 +8,49 @@ import type { PendingReason } from '../scheduler/pending-reason.js'
 export interface ObjectChange {
   readonly key: ObjectKey
   readonly before: Entry | undefined
-  /** `undefined` if it was deleted. `before` is too, for an owner that the input lacks. */
+  /** `undefined` if the object was deleted. Deleting an owner that the input lacks has no `before` either. */
   readonly after: Entry | undefined
-  /** Whether the user applied it, and no controller wrote it. */
+  /** True if the user applied the object, false if a controller wrote it. */
   readonly isApplied: boolean
 }
 
 /**
- * A part of the control plane. The hooks tell it what happened; it notes that, and acts in `run`. It keeps its state in
- * journalled containers, so that a trial can undo it.
+ * A part of the control plane. Its hooks are called on changes and queue work, which it does in `run`. It keeps its
+ * state in journalled containers, so that a trial can undo it.
  */
 export interface Controller {
-  /** Builds its picture of the cluster as it was loaded, and changes nothing. */
+  /** Builds the controller's own state from the loaded cluster, and changes nothing in the cluster. */
   load?(): void
-  /** Notes the work that the loaded cluster holds for it. Not called by `why`, for which no controller runs. */
+  /** Queues the work that the loaded cluster needs. Not called by `why`, for which no controller runs. */
   start?(): void
-  /** Does what is due at this instant, and says whether there was anything. Earlier controllers then run again. */
+  /** Does the work that is due at this instant. Returns whether there was any; earlier controllers then run again. */
   run?(): boolean
-  /** No controller has anything left to do at this instant. */
+  /** Called when no controller has anything left to do at this instant. */
   instantEnded?(): void
-  /** No timer is left: the last chance to give up on something. `isFinal` if no step of the scenario is left either. */
+  /**
+   * Called when no timer is left, so that the controller can give up on what it waits for. `isFinal` is set if no
+   * scenario step is left either. Returns whether it did anything.
+   */
   idle?(isFinal: boolean): boolean
 
   podCreated?(pod: Pod): void
   podBound?(pod: Pod): void
-  /** It got a node, became ready or unready, or began to terminate. */
+  /** The pod was bound, became Ready or unready, began to terminate, or was edited. */
   podChanged?(pod: Pod): void
-  /** Its labels, tolerations or scheduling gates were edited. */
+  /** The pod's labels, annotations, images, tolerations or scheduling gates were edited. */
   podUpdated?(pod: Pod, before: PodShape): void
   podLostReadiness?(pod: Pod): void
-  /** It was deleted, and its grace period begins. */
+  /** The pod was deleted, and its grace period begins. */
   podTerminating?(pod: Pod): void
   podGone?(pod: Pod, node: Node | undefined): void
-  /** It came, went, or changed its taints or labels. `opened` if more pods may fit it now. */
+  /** The node was added, deleted or updated. `opened` is set if the change may let more pods fit it. */
   nodeChanged?(node: Node, opened: boolean): void
   objectChanged?(change: ObjectChange): void
 
-  /** As a finalizer does, keeps a deleted object in the store. The controller deletes it again when it is free. */
+  /** Whether a deleted object must stay in the store, as with a finalizer. The controller deletes it again later. */
   isInUse?(entry: Entry): boolean
-  /** Why a pod that has its node cannot start. Asked again after a pod has gone or an object has changed. */
+  /** Why a bound pod cannot start. Asked again after a pod has gone or an object has changed. */
   whyCannotStart?(pod: Pod): string | undefined
-  /** For a scheduler: why a pod of its own is Pending. */
+  /** Why a pod is Pending, if this controller is the scheduler or kubelet that is responsible for it. */
   whyPending?(pod: Pod): PendingReason | undefined
 }

@@ -7,7 +7,7 @@ export interface RaisedDoubt extends Caveat {
   readonly subject: Named
 }
 
-/** The doubts that came up during a run. The questions read others off its end. */
+/** The doubts that controllers raised during a run. The questions derive further doubts from the final state. */
 export class Doubts extends JournalledList<RaisedDoubt> {
   raise(caveat: Caveat, subject: Named): void {
     this.push({ ...caveat, subject })

@@ -1,5 +1,7 @@
 import type { Pod } from '../cluster/pod.js'
 
+// The types of the events in a run's timeline.
+
 export type EventType =
   | 'Scheduled'
   | 'Unschedulable'
@@ -33,11 +35,12 @@ export interface TimelineEvent {
   by?: string
 }
 
-/** Why a pod has to go. */
+/** Why a pod is terminated. */
 export interface Termination {
   readonly type: Extract<EventType, 'Deleted' | 'Evicted' | 'Preempted'>
   readonly reason: string
-  /** The reason of its `DisruptionTarget` condition, if it gets one. */
+  /** The reason of the pod's `DisruptionTarget` condition, if it gets one. */
   readonly disruption?: string
+  /** For `Preempted`: the preemptor. */
   readonly by?: Pod
 }

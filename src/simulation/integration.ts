@@ -11,19 +11,21 @@ import type { ControlPlane } from './control-plane.js'
 import type { NamedBackEnd } from './scheduling/back-end.js'
 import type { Workload, WorkloadDeps } from './workloads/workload.js'
 
-/** A first guess at an owner that the input lacks: it wants as many pods as it has, each like the newest. */
+// The interfaces through which kinds and add-ons plug into the simulation.
+
+/** A first guess at an owner that the input lacks. Its replicas are its pod count, and its template its newest pod. */
 export type GuessedOwner = ReplicaSetObject & { readonly spec: { readonly template: PodTemplate } }
 
 /** The part of a kind's definition that the simulation needs. */
 export interface ControlledKind<K extends Kind = Kind> extends AdmittedKind<K> {
   /**
-   * Makes the workload that acts for an object, or none if this object needs none. `before` is what was stored under its
-   * key, if that had no workload.
+   * Creates the workload for an object, or `undefined` if the object needs none. `before` is the entry that was stored
+   * under the same key, if that had no workload.
    */
   controller?(deps: WorkloadDeps, entry: Entry<K>, before: Entry<K> | undefined): Workload | undefined
-  /** An object like the one that must have made these pods, for an input that lacks it. */
+  /** Infers an owner that the input lacks from its pods. */
   inferFromPods?(guess: GuessedOwner, pods: readonly Pod[], cluster: Cluster): ObjectOf<K>
-  /** The same for a kind that owns other workloads, and no pods. */
+  /** Infers an owner that the input lacks from the workloads that it owns, as a Deployment from its ReplicaSets. */
   inferFromDependents?(
     owner: OwnerReference,
     dependents: readonly Entry[],

@@ -3,7 +3,7 @@ import { podSetsOf } from '../kube/pod-templates.js'
 import { valueAt, withValueAt } from '../kube/shape-check.js'
 import { Template } from '../kube/template.js'
 
-/** What the server and its controllers wrote outlives an apply that does not mention it. */
+/** Keeps the metadata and status that the server and controllers wrote, where the applied object omits them. */
 function withServerFields({ object }: Entry, stored: Entry): Entry['object'] {
   const { uid, creationTimestamp, ownerReferences, finalizers } = stored.object.metadata
   const metadata = { uid, creationTimestamp, ownerReferences, finalizers, ...object.metadata }
@@ -11,7 +11,10 @@ function withServerFields({ object }: Entry, stored: Entry): Entry['object'] {
   return { ...object, metadata, ...(status !== undefined && { status }) }
 }
 
-/** What `kubectl apply` makes of a stored object: an omitted `replicas`, and others' template annotations, stay. */
+/**
+ * Merges an applied object with the stored one, as `kubectl apply` does. An omitted `replicas` is kept, and so are
+ * template annotations that others added.
+ */
 export function merged(applied: Entry, stored: Entry | undefined): Entry {
   if (!stored) return applied
   let object = withServerFields(applied, stored)
@@ -19,7 +22,7 @@ export function merged(applied: Entry, stored: Entry | undefined): Entry {
   if (scalePath)
     object = withValueAt(object, scalePath, valueAt(object, scalePath) ?? valueAt(stored.object, scalePath))
 
-  // Of several pod sets nothing says which is which, and a Pod has no template.
+  // Templates are merged only for a single pod set, since several cannot be matched up. A Pod has no template.
   const [podSet, other] = podSetsOf(applied)
   if (!podSet || other || podSet.path.length === 0) return { ...applied, object } as Entry
   const template = Template.of(stored).mergedWith(Template.of(applied))

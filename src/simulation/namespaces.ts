@@ -10,10 +10,11 @@ const withoutDigits = (name: string) => name.replace(/\d+/g, '')
 
 type Deps = Pick<ControlPlane, 'cluster' | 'settings' | 'doubts' | 'api'>
 
-/** Makes up the namespaces that applied objects name and neither input has. */
+/** Creates the namespaces that applied objects name and that neither the cluster nor the applied files have. */
 export class Namespaces implements Controller {
   readonly #deps: Deps
   readonly #stored: readonly string[]
+  /** The caveat for each created namespace that may not exist in the real cluster. */
   readonly #inDoubt: JournalledMap<string, Caveat>
 
   constructor(deps: Deps) {

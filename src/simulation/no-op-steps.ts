@@ -11,7 +11,7 @@ import { exists, resolve } from './remove.js'
 import type { NodeStep, Step } from './scenario.js'
 import type { Simulation } from './simulation.js'
 
-// A step that does nothing does not try what its author meant, and to carry on would report that all is well.
+// Refuses scenario steps that would do nothing. Such a step is probably a mistake, and the run would report success.
 
 function namesOfKind({ cluster }: Simulation, { kind, namespace }: ObjectKey): string[] {
   if (kind !== 'Pod') return cluster.objects.list(kind, namespace).map(({ metadata }) => metadata.name)
@@ -33,7 +33,7 @@ function adviceOn(sim: Simulation, key: ObjectKey): string {
   return didYouMean(name, namesOfKind(sim, key)) || (coverage.isComplete(kind) ? '' : `. ${coverage.howToAdd(kind)}`)
 }
 
-/** Before the step. */
+/** Throws if an object to delete does not exist. Call it before the step. */
 export function refuseNoOpDelete(sim: Simulation, { references, source }: Extract<Step, { type: 'delete' }>): void {
   if (references.length === 0) throw new InputError('there is nothing to delete', source, ['delete'])
   for (const [position, reference] of references.entries()) {
@@ -67,13 +67,16 @@ function refuseNoOpUntaint(nodes: readonly Node[], { key, effect, source }: Extr
   throw new InputError(problem, source, ['untaint', 'key'])
 }
 
-/** Before the step, with the nodes that it has chosen. */
+/** Throws if the step selects no node, or removes a taint that none of them has. Call it before the step. */
 export function refuseNoOpOnNodes(sim: Simulation, step: NodeStep, nodes: readonly Node[]): void {
   if (nodes.length === 0) throw noSuchNode(sim, step)
   if (step.type === 'untaint') refuseNoOpUntaint(nodes, step)
 }
 
-/** After the step, which may bring the devices too. A rule in `-f` is no step, and may be meant for devices to come. */
+/**
+ * Throws if the step applies nothing, or a DeviceTaintRule that selects no device. Call it after the step, which may
+ * add the devices too. A rule in `-f` only gets a note, since it may be meant for future devices.
+ */
 export function refuseNoOpApply({ cluster }: Simulation, { entries, source }: Extract<Step, { type: 'apply' }>): void {
   if (source && entries.length === 0) throw new InputError('there is nothing to apply', source, ['apply'])
   for (const { kind, object } of entries) {

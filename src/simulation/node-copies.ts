@@ -5,14 +5,16 @@ import type { NodeObject } from '../kube/objects/node.js'
 import { HOSTNAME_LABEL } from '../kube/well-known.js'
 import type { ControlPlane } from './control-plane.js'
 
-/** Taints that say how one node is doing, and not what kind of node it is. */
+// Adds new nodes as copies of an existing node or a template.
+
+/** Matches the taints that describe one node's present state, which a copy must not inherit. */
 export const TEMPORARY_TAINT =
   /^(node\.(cloudprovider\.)?kubernetes\.io\/|(startup|status|ignore)-taint\.cluster-autoscaler\.kubernetes\.io\/|karpenter\.sh\/(disrupt|unregistered)|(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler$)|not-ready$/
 
-/** Storage drivers name the node in labels of their own, such as `topology.topolvm.io/node`. */
+/** Matches the labels in which storage drivers name the node, such as `topology.topolvm.io/node`. */
 const NAMING_LABEL = /(node|nodename|hostname)$/
 
-/** A machine of the same kind that has just booted: Ready, uncordoned, and without images. */
+/** A copy of a node as if it had just booted: Ready, uncordoned, and without images. */
 export function freshCopy({ metadata, spec, status }: NodeObject, name: string): NodeObject {
   const labels = Object.entries(metadata.labels ?? {}).map(([key, value]) => [
     key,
@@ -27,7 +29,7 @@ export function freshCopy({ metadata, spec, status }: NodeObject, name: string):
   }
 }
 
-/** The copy's devices are healthy, whatever the driver says of the original's. */
+/** A copy of a ResourceSlice for a new node. Its devices are healthy, so they have no taints. */
 function sliceFor(nodeName: string, { metadata, spec, ...type }: ResourceSliceObject): ResourceSliceObject {
   const pool = { ...spec.pool, name: spec.pool.name === spec.nodeName ? nodeName : `${nodeName}-${spec.pool.name}` }
   const devices = spec.devices?.map((device) => ({
@@ -38,7 +40,7 @@ function sliceFor(nodeName: string, { metadata, spec, ...type }: ResourceSliceOb
   return { ...type, metadata: { name: `${nodeName}-${metadata.name}` }, spec: { ...spec, nodeName, pool, devices } }
 }
 
-/** `prefix-1`, `prefix-2` and so on, without the names that nodes have. */
+/** Yields `prefix-1`, `prefix-2` and so on, skipping the names of existing nodes. */
 export function* unusedNodeNames(cluster: Cluster, prefix: string): Generator<string, never> {
   for (let number = 1; ; number++) if (!cluster.nodesByName.has(`${prefix}-${number}`)) yield `${prefix}-${number}`
 }

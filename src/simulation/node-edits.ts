@@ -17,7 +17,7 @@ export function addTaint(api: ApiServer, node: Node, taint: Taint): void {
   updateNodeSpec(api, node, { taints: [...others, taint] })
 }
 
-/** Removes the taints with this key, or just the one with this effect too. Gives those that there were. */
+/** Removes the taints with this key and, if given, this effect. Returns the removed taints. */
 export function removeTaints(api: ApiServer, node: Node, key: string, effect?: string): Taint[] {
   const removed = node.taints.filter((taint) => taint.key === key && (!effect || taint.effect === effect))
   if (removed.length > 0) updateNodeSpec(api, node, { taints: node.taints.filter((taint) => !removed.includes(taint)) })

@@ -21,7 +21,7 @@ interface Deps {
   readonly workloads: Workloads
 }
 
-/** The write path for pods. Every change to one goes through here, so that its owner and the controllers hear of it. */
+/** The write path for pods. It makes each change, and notifies the pod's owner and the controllers. */
 export class PodLifecycle {
   readonly #deps: Deps
   /** The pods that were made, or were Pending at the start, in order of creation. Some may have gone again. */
@@ -37,7 +37,7 @@ export class PodLifecycle {
     for (const pod of deps.cluster.podsByKey.values()) if (!pod.node && !pod.terminating) this.newOrPending.push(pod)
   }
 
-  /** A new Pending pod. Its shape has been through admission already. */
+  /** Creates a Pending pod. Its shape must have been through admission. */
   create(owner: Workload, name: string, shape: PodShape): Pod {
     const { cluster, workloads } = this.#deps
     if (this.newOrPending.length >= MOST_PODS_EVER) {
@@ -51,7 +51,7 @@ export class PodLifecycle {
     return pod
   }
 
-  /** Makes a change to a pod's state, and tells everyone. */
+  /** Runs a change to a pod's state, and notifies its owner and the controllers. */
   change(pod: Pod, change: () => void): void {
     const before = stageOf(pod)
     change()

@@ -25,7 +25,7 @@ export function exists({ cluster, workloads }: Deps, key: ObjectKey): boolean {
   return workload !== undefined || (key.kind !== 'Node' && objects.dependentsOf(key).length > 0)
 }
 
-/** The kinds that a reference could be of, Kubernetes' own first. */
+/** The kinds that a reference could mean, Kubernetes' own first. */
 function kindsMeantBy({ cluster, workloads }: Deps, { apiVersion, kind }: Reference): ApiKind[] {
   const { registry, objects } = cluster
   if (apiVersion !== undefined) return [registry.find({ apiVersion, kind })]
@@ -39,7 +39,7 @@ function kindsMeantBy({ cluster, workloads }: Deps, { apiVersion, kind }: Refere
 export function resolve(deps: Deps, reference: Reference): ObjectKey {
   const { name, namespace, source } = reference
   const keys = kindsMeantBy(deps, reference).map(({ id: kind, namespaced }): ObjectKey => {
-    // An unknown kind may turn out to have no namespaces.
+    // An unknown kind may turn out to be cluster-scoped.
     const isClusterWide = !namespaced || deps.cluster.objects.entry(kind, name) !== undefined
     return { kind, name, namespace: isClusterWide ? undefined : namespace }
   })

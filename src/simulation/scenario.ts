@@ -13,6 +13,8 @@ import { describeValue } from '../kube/wording.js'
 import type { Reference } from './remove.js'
 import { MOST_STEPS } from './settings.js'
 
+// Parses a scenario file into timed steps. `steps.ts` performs them.
+
 const optionalText = z.optional(z.string())
 const effect = z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute'])
 const nodes = {
@@ -35,10 +37,10 @@ const writtenStep = z.strictObject({
   delete: objects,
 })
 
-/** A step as it stands in a scenario file. */
+/** A step as it is written in a scenario file. */
 export type ScenarioStep = z.infer<typeof writtenStep>
 
-/** Format version 1 is what a file without `version` is. */
+/** The schema of a scenario file. A file without `version` is version 1. */
 export const scenarioFile = z.strictObject({
   $schema: optionalText,
   version: z.optional(z.literal(1)),
@@ -47,8 +49,10 @@ export const scenarioFile = z.strictObject({
   steps: z.array(writtenStep),
 })
 
+/** The nodes that a step acts on: one by name, or all that match a label selector. */
 export type NodeChoice = { readonly name: string } | { readonly selector: readonly Requirement[] }
 
+/** What a step does. */
 type Action =
   | { readonly type: 'taint'; readonly nodes: NodeChoice; readonly taint: Taint }
   | { readonly type: 'untaint'; readonly nodes: NodeChoice; readonly key: string; readonly effect?: string | undefined }
@@ -56,6 +60,7 @@ type Action =
   | { readonly type: 'apply'; readonly entries: readonly Entry[] }
   | { readonly type: 'delete'; readonly references: readonly Reference[] }
 
+/** A parsed scenario step: an action and its time. */
 export type Step = Action & {
   /** Seconds from the start. */
   readonly at: number
@@ -64,9 +69,10 @@ export type Step = Action & {
   readonly source?: Source
 }
 
+/** A step that acts on nodes. */
 export type NodeStep = Extract<Step, { nodes: NodeChoice }>
 
-/** A part of a document as a document of its own, whose lines are still the file's. */
+/** A part of a document as a document of its own. Line numbers still refer to the whole file. */
 function partOf({ value, source }: Document, path: FieldPath): Document {
   const lineOf = source.lineOf && ((inner: FieldPath) => lineAt(source, [...path, ...inner]) ?? 1)
   return {
@@ -81,6 +87,7 @@ function partOf({ value, source }: Document, path: FieldPath): Document {
   }
 }
 
+/** The `node` and `selector` fields of a step, as written. */
 type WrittenNodes = NonNullable<ScenarioStep['drain']>
 
 function nodeChoice({ node, selector }: WrittenNodes, source: Source, type: string): NodeChoice {
@@ -124,7 +131,7 @@ function referenceOf(document: Document, registry: Registry, defaultNamespace: s
   if (name === undefined) throw new InputError('expected a string, found nothing', source, NAME_PATH)
   const alike = registry.speltLike(written)
   const [meant] = alike
-  // Where no other kind is spelt like it, the spelling says the group too.
+  // If only one kind has this spelling, the spelling also determines the API group.
   const apiVersion =
     version || (meant && alike.length === 1 && meant.id !== meant.kind ? apiVersionOf(meant) : undefined)
   return { apiVersion, kind: meant?.kind ?? written, name, namespace, source }
@@ -159,7 +166,7 @@ function actionOf(
 export function parseScenario(document: Document, registry: Registry, namespace = 'default'): Step[] {
   const written = valueAt(document.value, ['steps'])
   if (Array.isArray(written) && written.length > MOST_STEPS) {
-    // Without a field, whose line would take a second parse of a file that is too large already.
+    // The error names no field, since finding its line would parse the oversized file a second time.
     throw new InputError(`${written.length} steps are past the limit of ${MOST_STEPS}`, document.source)
   }
   return checkShape(scenarioFile, document).steps.map((step, position) => {

@@ -1,6 +1,7 @@
 import type { Document } from '../kube/source.js'
 import type { NodePool } from './node-pools/file.js'
 
+/** The optional admission plugins that `Settings.admission` can turn on. */
 export const ADMISSION_PLUGINS = ['ExtendedResourceToleration'] as const
 
 /** How the control plane behaves. Times are in seconds. */
@@ -9,19 +10,19 @@ export interface Settings {
   readonly schedulerConfig?: Document | undefined
   /** Admission plugins to turn on, beside the default ones. */
   readonly admission?: readonly (typeof ADMISSION_PLUGINS)[number][] | undefined
-  /** From placing a pod to its being Ready. */
+  /** The time from binding a pod until it is Ready. */
   readonly startup?: number | undefined
-  /** Breaks ties at random, and not by name. */
+  /** A seed with which ties between nodes are broken at random, and not by name. */
   readonly seed?: number | undefined
-  /** The start, since 1970. By default the newest time in the cluster's objects. */
+  /** The start time, in seconds since 1970. By default the newest time in the cluster's objects. */
   readonly now?: number | undefined
   /** How long after its failure a node is deleted, as a cloud would. By default never. */
   readonly deleteDeadNodesAfter?: number | undefined
-  /** Whether a namespace that neither input has gets made, as by Helm's `--create-namespace`. */
+  /** Whether to create a namespace that the input lacks, as Helm's `--create-namespace` does. */
   readonly createNamespace?: boolean | undefined
   /** Whether to follow every budget's status, to tell when a workload falls below it. */
   readonly watchesBudgets?: boolean | undefined
-  /** Turned off by questions that make many trials and show no timeline. */
+  /** Whether to record the timeline. Questions that make many trials and show no timeline turn it off. */
   readonly recordsEvents?: boolean | undefined
   /** The pools that an autoscaler may add nodes to. */
   readonly nodePools?: readonly NodePool[] | undefined
@@ -30,11 +31,12 @@ export interface Settings {
 export const DEFAULT_STARTUP = 10
 export const DEFAULT_BOOT_TIME = 120
 
-/** Several times what Kubernetes supports. */
+/** The most pods that workloads may want at once: several times what Kubernetes supports. */
 export const MOST_PODS = 1_000_000
-/** The pods made in one run, those that were replaced again included. */
+/** The most pods that one run may create, replacements included. */
 export const MOST_PODS_EVER = 3_000_000
 export const MOST_STEPS = 10_000
-/** For one pool: twice what Kubernetes supports in all. */
+/** The largest size of one pool: twice what Kubernetes supports in a cluster. */
 export const MOST_NEW_NODES = 10_000
+/** The most runs with random tie-breaks that a user may ask for. */
 export const MOST_LUCK_TRIALS = 10_000

@@ -37,7 +37,9 @@ import { recordBaselines } from './workloads/baselines.js'
 import { WorkloadSync } from './workloads/sync.js'
 import { Workloads } from './workloads/workloads.js'
 
-/** The control plane around one cluster, on a virtual clock. It puts the parts together, and every question is put to it. */
+/**
+ * The simulated control plane of one cluster, on a virtual clock. It wires up the parts, and every question runs on it.
+ */
 export class Simulation implements ControlPlane {
   readonly cluster: Cluster
   readonly settings: Settings
@@ -97,9 +99,9 @@ export class Simulation implements ControlPlane {
     this.launcher = new NodeLauncher(this)
     const nodeSources = (settings.nodePools ?? []).map((spec) => new Pool(this, spec))
 
-    // A controller runs only when all before it are done, and hears of a change after them.
+    // A controller runs only when all before it are done, and is notified of a change after them.
     const controllers: readonly Controller[] = [
-      // These keep the books that the others read: namespaces, workloads, gangs and the status of budgets.
+      // These maintain the state that the others read: namespaces, workloads, gangs and the status of budgets.
       new Namespaces(this),
       this.admission,
       this.workloadSync,
@@ -115,7 +117,7 @@ export class Simulation implements ControlPlane {
       new VolumeAttachments(this),
       this.volumeClaims,
       this.missingConfig,
-      // A pod that names its node takes its room before the schedulers hand that out.
+      // A pod that sets `nodeName` takes its room before the schedulers can give that to another.
       this.kubelets,
       // Owners come before drains, so that a budget sees each replacement before the next eviction is asked for.
       this.workloads,
@@ -142,7 +144,7 @@ export class Simulation implements ControlPlane {
     journal.set(chance, 'log', started)
   }
 
-  /** What the pod's scheduler, or its kubelet, says of a Pending pod. */
+  /** Why a pod is Pending, according to its scheduler or its kubelet. */
   whyPending(pod: Pod): PendingReason {
     for (const controller of this.loop.listeningTo('whyPending')) {
       const reason = controller.whyPending?.(pod)

@@ -28,7 +28,7 @@ function actOnNodes(sim: Simulation, step: NodeStep, nodes: readonly Node[]): vo
   if (step.type === 'drain') sim.drains.add(nodes)
   if (step.type === 'untaint') untaintAll(sim, nodes, step.key, step.effect)
   for (const node of nodes) {
-    // A pod that was placed by a tie may have landed here, or may not.
+    // An earlier tie-break may have decided which pods are on this node, so the outcome depends on it.
     sim.cluster.chance.log.record(node, 0, true)
     for (const pod of node.pods) workloads.involve(workloads.ownerOf(pod))
     if (step.type === 'taint') {
@@ -60,8 +60,8 @@ function perform(sim: Simulation, step: Step, refusesNoOps: boolean): void {
 }
 
 /**
- * Performs each step at its time, and then runs until nothing more changes. Only the run that the user asked for
- * `refusesIdle` steps: in a variation of it, what a step names may have gone already.
+ * Performs each step at its time, and then runs until nothing more changes. `refusesIdle` makes a step that does
+ * nothing an error. Only the run that the user asked for sets it: in a variation, a step's target may have gone.
  */
 export function runSteps(sim: Simulation, steps: readonly Step[], { refusesIdle = false } = {}): void {
   let previous: Step | undefined

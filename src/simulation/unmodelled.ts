@@ -38,7 +38,7 @@ function unknownControllerCaveats(entry: Entry): Caveat[] {
   return [{ code: 'custom-resource', message }]
 }
 
-/** For a workload whose controller would adopt the ownerless pods that its selector matches. */
+/** A caveat if a workload's selector matches ownerless pods, since their adoption is not modelled. */
 export function adoptionCaveats(
   { kind, metadata }: KubeObject,
   selector: LabelSelector | undefined,
@@ -51,7 +51,7 @@ export function adoptionCaveats(
   return [{ code: 'orphans', message }]
 }
 
-/** For a new or larger volume claim, which goes through no admission here. */
+/** Caveats for a new or larger claim, since quotas and LimitRanges on storage are not modelled. */
 export function storageLimitCaveats(namespace: string | undefined, { objects }: Cluster): Caveat[] {
   const limitsStorage = ({ spec }: LimitRangeObject) =>
     spec?.limits?.some(({ type }) => type === 'PersistentVolumeClaim')

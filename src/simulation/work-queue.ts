@@ -1,6 +1,6 @@
 import type { Journal } from '../cluster/journal.js'
 
-/** What a controller has yet to look at: each item once, in order of arrival. */
+/** A journalled queue of the items that a controller has yet to process: each once, in order of arrival. */
 export class WorkQueue<T> {
   readonly #journal: Journal
   #items = new Set<T>()
@@ -17,7 +17,9 @@ export class WorkQueue<T> {
     this.#journal.include(this.#items, item, true)
   }
 
-  /** Empties the queue. What arrives while the items are dealt with waits for the next call. */
+  /**
+   * Empties the queue and returns its items. An item that is added while they are processed waits for the next call.
+   */
   take(): Iterable<T> {
     const items = this.#items
     if (items.size === 0) return []

@@ -15,25 +15,27 @@ import { applyRuntimeClass } from './runtime-class.js'
 import { addDefaultTolerations, addExtendedResourceTolerations, managedProvider } from './tolerations.js'
 import { Webhooks } from './webhooks.js'
 
-/** The kinds whose objects change what admission makes of a pod. */
+/** The kinds whose objects affect the admission of a pod. */
 export const POLICY_KINDS = ['LimitRange', 'RuntimeClass', 'PriorityClass'] as const
 
+/** The result of admission: the pod's shape with all defaults applied, or why the pod is refused. */
 export type Admitted = { readonly shape: PodShape; readonly refusal?: undefined } | { readonly refusal: string }
 
-/** What the API server does to a new pod before it stores it. */
+/** Pod admission: the defaults, mutations and checks that the API server applies to a new pod. */
 export class Admission implements Controller {
   readonly #cluster: Cluster
-  readonly #asked: boolean
+  /** Whether the settings turn on ExtendedResourceToleration. */
+  readonly #isTolerationPluginOn: boolean
   readonly #provider: string | undefined
   readonly webhooks: Webhooks
-  /** Whether what admission does may have changed, since the pods of the input went through it. */
+  /** Whether an object of `POLICY_KINDS` has changed since the input was loaded. */
   readonly #policyChanged: Cell<boolean>
 
   constructor(cluster: Cluster, settings: Settings) {
     this.#cluster = cluster
     this.#policyChanged = new Cell(cluster.journal, false)
     this.webhooks = new Webhooks(cluster)
-    this.#asked = settings.admission?.includes('ExtendedResourceToleration') ?? false
+    this.#isTolerationPluginOn = settings.admission?.includes('ExtendedResourceToleration') ?? false
     this.#provider = managedProvider(cluster.nodesByName.values())
   }
 
@@ -42,15 +44,18 @@ export class Admission implements Controller {
   }
 
   #tolerateExtendedResources(spec: PodSpec, notes: Notes): void {
-    if (!this.#asked && !this.#provider) return
-    if (!addExtendedResourceTolerations(spec) || this.#asked) return
+    if (!this.#isTolerationPluginOn && !this.#provider) return
+    if (!addExtendedResourceTolerations(spec) || this.#isTolerationPluginOn) return
     notes.add(
       'extended-resource-toleration',
       `The nodes are ${this.#provider}'s, so a pod that asks for an extended resource such as a GPU gets a toleration for the taint of that name (ExtendedResourceToleration).`,
     )
   }
 
-  /** What it assumes goes into `notes`, for a caller that uses the result again after a trial has undone the cluster's. */
+  /**
+   * Admits a pod. Assumptions go into `notes`: a caller that caches the result passes its own, since undoing a trial
+   * also undoes the cluster's notes.
+   */
   admit(written: ShapeFields, notes = this.#cluster.notes): Admitted {
     const { objects } = this.#cluster
     const injected = this.webhooks.withSidecars(written, notes)
@@ -73,8 +78,9 @@ export class Admission implements Controller {
   }
 
   /**
-   * Whether a new pod would come out as this stored one did. It may be older than a LimitRange or a default class. A
-   * class that is absent is only missing from the dump, unless the run has changed such objects.
+   * Whether admission would give a new pod the same spec as this stored one, which may be older than a LimitRange or a
+   * default PriorityClass. An absent class counts as left out of the dump, unless the run has changed an object of
+   * `POLICY_KINDS`.
    */
   wouldRepeat({ spec, namespace, priority }: PodShape): boolean {
     const { objects } = this.#cluster
@@ -91,7 +97,10 @@ export class Admission implements Controller {
   }
 }
 
-/** A default limit can end up below a request. Faults that the template had before are not admission's to report. */
+/**
+ * A validation error that a LimitRange's defaults cause, such as a limit below a request. Errors that the template had
+ * before are ignored.
+ */
 function newlyInvalid(written: PodSpec, admitted: PodSpec): string | undefined {
   const describe = (spec: PodSpec) => podSpecRefusals(spec).map(formatRefusal)
   const faults = describe(admitted)

@@ -3,7 +3,7 @@ import type { Taint } from '../../kube/objects/pod.js'
 import { timestampOf } from '../../kube/time.js'
 import { formatTaint } from '../../kube/tolerations.js'
 
-// The API server dates each device taint that has no `timeAdded`, since a toleration's seconds count from then.
+// The API server sets `timeAdded` on each device taint that has none, since `tolerationSeconds` counts from then.
 
 function stamped(taint: Taint, earlier: readonly Taint[], now: number): Taint {
   const same = earlier.find((each) => formatTaint(each) === formatTaint(taint))
@@ -19,7 +19,7 @@ export function stampedSlice(slice: ResourceSliceObject, now: number): ResourceS
   return { ...slice, spec: { ...slice.spec, devices } }
 }
 
-/** A rule that is applied again keeps its time. */
+/** Sets `timeAdded` on a rule's taint. A rule that is applied again with the same taint keeps its time. */
 export function stampedRule(
   rule: DeviceTaintRuleObject,
   stored: DeviceTaintRuleObject | undefined,

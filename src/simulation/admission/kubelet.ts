@@ -14,7 +14,10 @@ const KUBELET_CHECKS: Profile = {
   preempts: false,
 }
 
-/** Why a kubelet would reject a pod that names its node. It minds neither cordons nor NoSchedule, nor other pods' rules. */
+/**
+ * Why a kubelet would reject a pod that sets `nodeName`. A kubelet ignores cordons, NoSchedule taints and inter-pod
+ * rules.
+ */
 export function kubeletBlockers(shape: PodShape, node: Node, cluster: Cluster): PluginBlocker[] {
   return new PreparedPlugins(shape, KUBELET_CHECKS, cluster)
     .blockers(node)

@@ -3,9 +3,10 @@ import type { PodAffinityTerm, PodSpec } from '../../kube/objects/pod.js'
 import { requirementsFromKeys } from '../../kube/selectors.js'
 import { PREFERRED, REQUIRED } from '../../kube/well-known.js'
 
-type Keyed = Pick<PodAffinityTerm, 'labelSelector' | 'matchLabelKeys' | 'mismatchLabelKeys'>
+/** A pod affinity term or a topology spread constraint. */
+type RuleWithSelector = Pick<PodAffinityTerm, 'labelSelector' | 'matchLabelKeys' | 'mismatchLabelKeys'>
 
-function rulesWithSelectors({ affinity, topologySpreadConstraints = [] }: PodSpec): Keyed[] {
+function rulesWithSelectors({ affinity, topologySpreadConstraints = [] }: PodSpec): RuleWithSelector[] {
   const terms = [affinity?.podAffinity, affinity?.podAntiAffinity].flatMap((each) => {
     const { [REQUIRED]: required = [], [PREFERRED]: preferred = [] } = each ?? {}
     return [...required, ...preferred.flatMap(({ podAffinityTerm }) => podAffinityTerm ?? [])]
@@ -23,6 +24,7 @@ export function mergeLabelKeys(spec: PodSpec, labels: Labels): void {
   }
 }
 
+/** Whether the pod's `matchLabelKeys` or `mismatchLabelKeys` name any of these labels. */
 export function readsAnyLabel(spec: PodSpec, labels: Labels): boolean {
   return rulesWithSelectors(spec).some(({ matchLabelKeys = [], mismatchLabelKeys = [] }) =>
     [...matchLabelKeys, ...mismatchLabelKeys].some((key) => Object.hasOwn(labels, key)),

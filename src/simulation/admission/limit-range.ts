@@ -4,18 +4,20 @@ import type { LimitRangeItem, LimitRangeObject } from '../../kube/objects/policy
 import { amountOf, formatAmount, toMillis } from '../../kube/quantity.js'
 import { type Amounts, podLimits, podRequests } from '../../kube/requests.js'
 
+// The LimitRanger admission plugin for pods: default requests and limits, and the checks of their bounds.
+
 function itemsOfType(range: LimitRangeObject, type: string): LimitRangeItem[] {
   return (range.spec?.limits ?? []).filter((item) => item.type === type)
 }
 
-/** Of two amounts for one resource, the later counts. */
+/** Merges resource lists. Of two amounts for one resource, the later wins. */
 function merged(lists: readonly (ResourceList | undefined)[]): ResourceList {
   return Object.assign({}, ...lists)
 }
 
 export function applyLimitRangeDefaults(spec: PodSpec, ranges: readonly LimitRangeObject[]): void {
   for (const range of ranges) {
-    // A range's own defaults: the maximum stands in for the limit; the limit, or else the minimum, for the request.
+    // The default limit falls back to `max`. The default request falls back to that limit, and then to `min`.
     const items = itemsOfType(range, 'Container')
     const limits = merged(items.flatMap((item) => [item.max, item.default]))
     const requests = merged(items.flatMap((item) => [item.min, item.max, item.default, item.defaultRequest]))
@@ -73,17 +75,17 @@ function violation(item: LimitRangeItem, requests: Amounts, limits: Amounts): st
 
 export function limitRangeViolation(spec: PodSpec, ranges: readonly LimitRangeObject[]): string | undefined {
   for (const range of ranges) {
-    const blame = (who: string, problem: string) => `LimitRange ${range.metadata.name}: ${who} ${problem}`
+    const describe = (who: string, problem: string) => `LimitRange ${range.metadata.name}: ${who} ${problem}`
     for (const item of itemsOfType(range, 'Container')) {
       for (const { name, resources } of allContainers(spec)) {
         const problem = violation(item, amountsOf(resources?.requests), amountsOf(resources?.limits))
-        if (problem) return blame(`container ${name}`, problem)
+        if (problem) return describe(`container ${name}`, problem)
       }
     }
     for (const item of itemsOfType(range, 'Pod')) {
       const bare = { ...spec, overhead: undefined }
       const problem = violation(item, podRequests(bare), podLimits(bare))
-      if (problem) return blame('the pod', problem)
+      if (problem) return describe('the pod', problem)
     }
   }
   return undefined

@@ -3,9 +3,11 @@ import type { ObjectStore } from '../../cluster/store.js'
 import type { PodSpec } from '../../kube/objects/pod.js'
 import type { PriorityClassObject } from '../../kube/objects/policy.js'
 
+// The Priority admission plugin.
+
 const DEFAULT_POLICY = 'PreemptLowerPriority'
 
-/** If a race has left several defaults, the lowest counts. */
+/** The PriorityClass with `globalDefault`. If a race has left several, the one with the lowest value. */
 export function defaultPriorityClass(objects: ObjectStore): PriorityClassObject | undefined {
   const defaults = objects.list('PriorityClass').filter((each) => each.globalDefault)
   return defaults.sort((a, b) => (a.value ?? 0) - (b.value ?? 0))[0]
@@ -15,7 +17,7 @@ export function defaultPriorityClass(objects: ObjectStore): PriorityClassObject 
 export function resolvePriority(spec: PodSpec, { objects, coverage }: Cluster): string | undefined {
   const name = spec.priorityClassName
   const found = name ? objects.get('PriorityClass', name) : defaultPriorityClass(objects)
-  // A class that the input may only have left out counts as priority 0, and its pods are in doubt.
+  // A class that may only be missing from the input counts as priority 0, and its pods get a doubt.
   if (name && !found)
     return coverage.isComplete('PriorityClass') ? `no PriorityClass with name ${name} was found` : undefined
 

@@ -7,7 +7,9 @@ import type { ResourceQuotaObject } from '../../kube/objects/policy.js'
 import { type Amounts, isBestEffort, isExtendedResource, podLimits } from '../../kube/requests.js'
 import { satisfies } from '../../kube/selectors.js'
 
-/** A quota's name for a resource, taken apart. `cpu` is short for `requests.cpu`. */
+// How to read a ResourceQuota: its resource names, its scopes, and what a pod counts for.
+
+/** Splits a quota's resource name, such as `limits.cpu`. `cpu` is short for `requests.cpu`. */
 export function parseName(name: string): { side: 'requests' | 'limits'; resource: string } {
   const [, side, resource = name] = /^(?:(requests|limits)\.)?(.*)$/.exec(name) ?? []
   return { side: side === 'limits' ? side : 'requests', resource }
@@ -26,6 +28,7 @@ export function usageOf({ demands, spec }: PodShape): Amounts {
   return usage
 }
 
+/** Whether the pod is within all of the quota's scopes. */
 export function covers({ spec: quota }: ResourceQuotaObject, shape: PodShape, objects: ObjectStore): boolean {
   const { spec, namespace } = shape
   const scopes = [
@@ -52,13 +55,13 @@ export function covers({ spec: quota }: ResourceQuotaObject, shape: PodShape, ob
   })
 }
 
-/** A quota on CPU or memory takes no pod that leaves that amount open. */
+/** The quota's name for a CPU or memory amount that some container does not state. The quota refuses such a pod. */
 export function unstatedAmount({ spec: quota }: ResourceQuotaObject, { spec }: PodShape): string | undefined {
   if (spec.resources?.requests || spec.resources?.limits) return undefined
   return Object.keys(quota?.hard ?? {}).find((name) => {
     const { side, resource } = parseName(name)
-    const isOpen = allContainers(spec).some(({ resources }) => own(resources?.[side], resource) === undefined)
-    return (resource === 'cpu' || resource === 'memory') && isOpen
+    const isUnstated = allContainers(spec).some(({ resources }) => own(resources?.[side], resource) === undefined)
+    return (resource === 'cpu' || resource === 'memory') && isUnstated
   })
 }
 

@@ -9,13 +9,13 @@ import { amountOf, describeAmount } from '../../kube/quantity.js'
 import type { Amounts } from '../../kube/requests.js'
 import { covers, parseName, unstatedAmount, usageOf } from './quota-rules.js'
 
-/** ResourceQuotas, as far as they are about pods. Usage is counted from the pods that there are, and then kept up. */
+/** Enforces ResourceQuotas on pods. Usage is counted from the existing pods, and then updated incrementally. */
 export class Quotas {
   readonly #cluster: Cluster
   readonly #usages: Cache<PodShape['demands'], Amounts> = new Map()
   readonly #used: JournalledMap<ResourceQuotaObject, ReadonlyMap<string, number>>
   readonly #uncounted: JournalledSet<Pod>
-  /** What was last asked about, and the id that a pod made of it would have got. */
+  /** The shape last passed to `refusalOf`, and the id that its pod gets if it is created. */
   readonly #lastAsked: Cell<{ readonly shape: PodShape; readonly podId: number } | undefined>
 
   constructor(cluster: Cluster) {
@@ -59,7 +59,10 @@ export class Quotas {
     return used
   }
 
-  /** Pods are asked about one by one, just before they are made. If any was made otherwise, all is counted afresh. */
+  /**
+   * Charges the pod that was created since the last `refusalOf`, which is called just before each creation. If more
+   * than one was created, all usage is counted again.
+   */
   #catchUp(): void {
     const lastAsked = this.#lastAsked.value
     const { nextPodId } = this.#cluster
@@ -80,7 +83,7 @@ export class Quotas {
     return undefined
   }
 
-  /** Why one more pod of this shape may not be made. It is `lasting` if no other pod's going could help. */
+  /** Why a quota refuses one more pod of this shape. `isPermanent` is set if deleting other pods would not help. */
   refusalOf(shape: PodShape): { readonly message: string; readonly isPermanent: boolean } | undefined {
     const { objects, nextPodId } = this.#cluster
     if (!this.#lastAsked.value && objects.count('ResourceQuota') === 0) return undefined

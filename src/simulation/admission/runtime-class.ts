@@ -4,13 +4,15 @@ import type { PodSpec, ResourceList, Toleration } from '../../kube/objects/pod.j
 import type { RuntimeClassObject } from '../../kube/objects/policy.js'
 import { toNanos } from '../../kube/quantity.js'
 
+// The RuntimeClass admission plugin.
+
 function areEqual(a: ResourceList, b: ResourceList): boolean {
   return Object.keys({ ...a, ...b }).every(
     (resource) => toNanos(own(a, resource) ?? -1) === toNanos(own(b, resource) ?? -1),
   )
 }
 
-/** For a dump without RuntimeClasses: a pod that runs shows that its class exists, and what it costs. */
+/** Infers a RuntimeClass that the dump lacks. A pod that uses it shows that it exists, and what its overhead is. */
 function inferredClass(name: string, { shapes, coverage }: Cluster): Partial<RuntimeClassObject> | undefined {
   for (const { spec, pods } of shapes.all) {
     if (spec.runtimeClassName !== name || pods.size === 0) continue
@@ -61,7 +63,10 @@ function covers(wide: Toleration, narrow: Toleration): boolean {
   )
 }
 
-/** This merge matters for eviction, where the first matching toleration decides: a wider, later one moves up. */
+/**
+ * Drops each toleration that another covers. This affects eviction, where the first matching toleration decides: a
+ * wider, later one takes over from a narrower one.
+ */
 function withoutRedundant(tolerations: Toleration[]): Toleration[] {
   return tolerations.filter((each, position) =>
     tolerations.every((other, at) => at === position || !covers(other, each) || (at > position && covers(each, other))),

@@ -4,9 +4,14 @@ import { allContainers, type PodSpec, type Toleration } from '../../kube/objects
 import { isExtendedResource } from '../../kube/requests.js'
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../../kube/well-known.js'
 
+// The DefaultTolerationSeconds and ExtendedResourceToleration admission plugins.
+
 const DEFAULT_TOLERATION_SECONDS = 300
 
-/** Any toleration of the key counts as the pod's own choice, even one whose value could never match. */
+/**
+ * Adds the 300-second tolerations for not-ready and unreachable nodes. A pod that has a toleration for such a key keeps
+ * its own, even one whose value could never match.
+ */
 export function addDefaultTolerations(spec: PodSpec): void {
   const written = spec.tolerations ?? []
   const missing = [NOT_READY_TAINT, UNREACHABLE_TAINT].filter(
@@ -16,21 +21,21 @@ export function addDefaultTolerations(spec: PodSpec): void {
   spec.tolerations = [...written, ...missing.map((key) => ({ key, ...forAWhile }))]
 }
 
-/** Adds tolerations of any value, each in place of one that differs in `tolerationSeconds` alone. */
+/** Adds `Exists` tolerations. Each replaces an existing one that differs only in `tolerationSeconds`. */
 export function withTolerations(
   written: readonly Toleration[] = [],
   added: readonly { key: string; effect: string }[],
 ): Toleration[] {
-  const isTwin = (old: Toleration, { key, effect }: Toleration) =>
+  const isSame = (old: Toleration, { key, effect }: Toleration) =>
     old.key === key && old.effect === effect && old.operator === 'Exists'
-  const missing = added.filter((each) => !written.some((old) => isTwin(old, each)))
+  const missing = added.filter((each) => !written.some((old) => isSame(old, each)))
   return [
-    ...written.map((old) => (added.some((each) => isTwin(old, each)) ? { ...old, tolerationSeconds: undefined } : old)),
+    ...written.map((old) => (added.some((each) => isSame(old, each)) ? { ...old, tolerationSeconds: undefined } : old)),
     ...missing.map((each) => ({ ...each, operator: 'Exists' })),
   ]
 }
 
-/** Returns whether the pod asks for any extended resource. */
+/** Adds a toleration for each extended resource that the pod requests. Returns whether it requests any. */
 export function addExtendedResourceTolerations(spec: PodSpec): boolean {
   const requested = allContainers(spec).flatMap(({ resources }) => Object.keys(resources?.requests ?? {}))
   const keys = distinct(requested.filter(isExtendedResource)).sort(compareText)
@@ -39,7 +44,7 @@ export function addExtendedResourceTolerations(spec: PodSpec): boolean {
   return keys.length > 0
 }
 
-/** The managed Kubernetes, of those that run ExtendedResourceToleration, that these nodes belong to. */
+/** The managed service that these nodes belong to, if it is one that runs ExtendedResourceToleration. */
 export function managedProvider(nodes: Iterable<Node>): 'EKS' | 'GKE' | undefined {
   for (const { labels, object } of nodes) {
     const version = object.status?.nodeInfo?.kubeletVersion ?? ''

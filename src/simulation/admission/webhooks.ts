@@ -11,7 +11,7 @@ import { selects } from '../../kube/selectors.js'
 import { couldHaveMade, Template } from '../../kube/template.js'
 import { DEFAULT_SCHEDULER } from '../../kube/well-known.js'
 
-// No webhook is called. What one did to running pods shows what it will do to new ones.
+// No webhook is called. What a webhook did to running pods is used to predict what it will do to new ones.
 
 type Configuration = ObjectOf<'MutatingWebhookConfiguration'>
 
@@ -28,6 +28,7 @@ function namesAny(listed: readonly string[] | undefined, ...wanted: string[]): b
   return listed?.some((each) => each === '*' || wanted.includes(each)) ?? false
 }
 
+/** Whether the configuration has a webhook that is called when this pod is created. */
 function sees({ webhooks = [] }: Configuration, { namespace, labels }: ShapeFields, { objects }: Cluster): boolean {
   return webhooks.some(
     ({ rules = [], namespaceSelector = {}, objectSelector = {} }) =>
@@ -40,7 +41,7 @@ function sees({ webhooks = [] }: Configuration, { namespace, labels }: ShapeFiel
   )
 }
 
-/** The parts of a pod that decide where it goes, and that Kubernetes' own admission leaves alone. */
+/** A summary of the pod's placement fields that Kubernetes' own admission never changes, for comparing specs. */
 function placementOutline(spec: PodSpec, isDaemon: boolean): string {
   const { schedulerName, nodeSelector = {}, affinity, topologySpreadConstraints = [] } = spec
   return JSON.stringify([
@@ -59,15 +60,16 @@ function sidecarsOf({ sidecars, initSidecars }: Mutation): Container[] {
   return [...initSidecars, ...sidecars]
 }
 
-/** Many injectors see every pod, and go by a label or an annotation. */
+/** The values of the labels and annotations about injection. Many injectors see every pod, and decide by these. */
 function injectionSettings({ labels, annotations }: ShapeFields): string[] {
   return Object.entries({ ...labels, ...annotations }).flatMap(([key, value]) =>
     /inject|sidecar/.test(key) ? value : [],
   )
 }
+
 const turnsOff = (setting: string) => /^(false|disabled)$/.test(setting)
 
-/** The mutating webhooks of a cluster. Made before anything is applied, while the owners have their old templates. */
+/** Predicts a cluster's mutating webhooks. Build it before any apply, while owners have their stored templates. */
 export class Webhooks {
   readonly #cluster: Cluster
   readonly #ownedByNamespace: ReadonlyMap<string, { shape: PodShape; owner: Entry }[]>
@@ -147,7 +149,7 @@ export class Webhooks {
     }
   }
 
-  /** Those that see a new pod, where no running pods show what they will do to it. */
+  /** The webhook configurations that match a new pod, and whose effect on it no running pod shows. */
   unpredictableFor(pod: ShapeFields): Configuration[] {
     const isPredictable = (configuration: Configuration) => {
       const passed = ({ shape }: Mutation) => sees(configuration, shape, this.#cluster)

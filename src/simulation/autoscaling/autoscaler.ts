@@ -17,7 +17,7 @@ type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'doubts' | 'pods' | 'worklo
   whyPending(pod: Pod): PendingReason
 }
 
-/** One message from what each source says about a workload, if the sources are to blame. */
+/** Joins the sources' reasons for giving a workload no node. `undefined` if the sources are not the cause. */
 function noScaleUpMessage(bySource: readonly (NoScaleUp | undefined)[]): string | undefined {
   const answers = bySource.filter((answer) => answer !== undefined)
   const full = answers.filter(({ isFull }) => isFull)
@@ -27,14 +27,14 @@ function noScaleUpMessage(bySource: readonly (NoScaleUp | undefined)[]): string 
 }
 
 /**
- * Asks the node sources for nodes for Pending pods. It asks at the time when they would have booted, so that a pod which
- * finds room in the meantime gets none.
+ * The node autoscaler: it asks the node sources for nodes for Pending pods. It asks at the time when the nodes would
+ * have booted, so that a pod which finds room in the meantime gets none.
  */
 export class Autoscaler implements Controller {
   readonly #deps: Deps
   readonly #candidates: ScaleUpCandidates
   readonly #schedules: ReadonlyMap<NodeSource, ScaleUpSchedule>
-  /** Set while a source or a launch has the other controllers run, so that this one does not run inside itself. */
+  /** Set while a scale-up runs the other controllers, so that the autoscaler is not entered again. */
   readonly #isBusy: Cell<boolean>
 
   constructor(deps: Deps, sources: readonly NodeSource[]) {
@@ -81,7 +81,7 @@ export class Autoscaler implements Controller {
     return result
   }
 
-  /** Says whether the source has added a node. */
+  /** Launches the nodes that the source wants for these candidates. Returns whether there were any. */
   #scaleUp(source: NodeSource, candidates: readonly ScaleUpCandidate[]): boolean {
     if (podsLacking(candidates) === 0) return false
     const { launcher, doubts } = this.#deps
@@ -101,7 +101,7 @@ export class Autoscaler implements Controller {
     return [...this.#schedules].some(([source, schedule]) => schedule.run((due) => this.#scaleUp(source, due)))
   }
 
-  /** A last try for those who still wait, since one source's nodes may have opened the way for another's. */
+  /** Tries the waiting candidates once more, since one source's new nodes may have made another's useful. */
   idle(): boolean {
     const { waiting } = this.#candidates
     if ([...this.#schedules.keys()].some((source) => this.#scaleUp(source, waiting))) return true
@@ -111,6 +111,7 @@ export class Autoscaler implements Controller {
     return false
   }
 
+  /** Gives each workload that still waits a `no-pool` problem, which says why it gets no node. */
   #explain(waiting: readonly ScaleUpCandidate[]): void {
     const stuck = [...groupBy(waiting, ({ workload }) => workload)].filter(
       ([{ ownProblem }, [first]]) => !ownProblem && !(first?.pod && this.#deps.whyPending(first.pod).caveat),

@@ -8,7 +8,10 @@ import type { ScaleUpCandidate } from './node-source.js'
 
 type Deps = Pick<ControlPlane, 'cluster' | 'workloads'>
 
-/** The pods and gangs that want a new node. Each arrives, waits, and is given up on until something changes. */
+/**
+ * Tracks the pods and gangs that need a new node. A candidate starts as an arrival, waits for a scale-up, and is then
+ * given up on until the cluster changes.
+ */
 export class ScaleUpCandidates {
   readonly #deps: Deps
   readonly #arrivals: WorkQueue<ScaleUpCandidate>
@@ -43,7 +46,7 @@ export class ScaleUpCandidates {
     }
   }
 
-  /** Those for whom the schedulers found no node at this instant. They wait from now. */
+  /** Returns the new candidates that the schedulers could not place at this instant, and marks them as waiting. */
   takeArrivals(): ScaleUpCandidate[] {
     this.#addGangs()
     const arrivals = [...this.#arrivals.take()].filter((each) => each.lacks() > 0 || each.pod?.nominatedNode)
@@ -61,12 +64,12 @@ export class ScaleUpCandidates {
     for (const candidate of this.#waiting.take()) this.#givenUp.add(candidate)
   }
 
-  /** Has those who wait arrive again, for a pool that has got room. */
+  /** Turns the waiting candidates into arrivals again, for when a pool has room for more nodes. */
   retryWaiting(): void {
     for (const candidate of this.#waiting.take()) this.#arrivals.add(candidate)
   }
 
-  /** Has those who were given up on arrive again. */
+  /** Turns the candidates that were given up on into arrivals again. */
   retryGivenUp(): void {
     for (const candidate of this.#givenUp.take()) {
       const { workload } = candidate

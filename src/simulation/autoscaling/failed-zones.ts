@@ -4,10 +4,10 @@ import type { Node } from '../../cluster/node.js'
 import type { ControlPlane } from '../control-plane.js'
 import type { Controller } from '../controller.js'
 
-/** Knows in which zones no new node can boot. */
+/** Tracks the zones that are down, in which no new node can boot. */
 export class FailedZones implements Controller {
   readonly #cluster: Cluster
-  /** The zones that have failed as a whole, and so stay out when their dead nodes are deleted. */
+  /** The zones that have failed as a whole. They stay down when their dead nodes are deleted. */
   readonly #failed: JournalledSet<string | undefined>
 
   constructor({ cluster }: Pick<ControlPlane, 'cluster'>) {

@@ -17,7 +17,7 @@ export interface LaunchedNode {
 
 /** Adds the nodes that a node source asks for, and remembers them. */
 export class NodeLauncher {
-  /** Deleted ones stay in the list. */
+  /** Every node that was launched, including those deleted since. */
   readonly launched: JournalledList<LaunchedNode>
   readonly #deps: Deps
 
@@ -38,7 +38,7 @@ export class NodeLauncher {
       ),
     )
     for (const { name } of nodes) this.launched.push({ name, pool, at: clock.elapsed })
-    // Daemons tolerate a cordon, so one has them take their share before the pods that have waited longer.
+    // Cordon the nodes at first, so that DaemonSet pods, which tolerate that, are placed before older Pending pods.
     for (const unschedulable of [true, false]) {
       for (const node of nodes) updateNodeSpec(api, node, { unschedulable })
       loop.settleInstant()

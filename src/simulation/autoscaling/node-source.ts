@@ -10,30 +10,30 @@ export interface ScaleUpCandidate {
   readonly pod?: Pod
   /** Set if a real autoscaler might not see it. */
   readonly caveat?: Caveat
-  /** For how many pods it lacks a node. One that has preempted others only waits for them to go. */
+  /** How many of the candidate's pods need a node. A pod with a nominated node needs none. */
   lacks(): number
 }
 
 /** Why a node source gives a workload no node. */
 export interface NoScaleUp {
-  /** Whether a node would help, and the source may have no more. Otherwise none of its nodes would. */
+  /** True if a node would help but the source is at its maximum. False if none of its nodes would help. */
   readonly isFull: boolean
   readonly reason: string
 }
 
-/** Where new nodes come from, such as a node pool. It decides, and the `Autoscaler` launches. */
+/** A provider of new nodes, such as a node pool. It chooses the nodes, and the `Autoscaler` launches them. */
 export interface NodeSource {
-  /** New nodes are named after it, and reported under it. */
+  /** The prefix of the new nodes' names, and the name under which they are reported. */
   readonly name: string
-  /** Seconds from a pod's finding no node to the new node's being Ready. */
+  /** Seconds from when a pod is found unschedulable until the new node is Ready. */
   readonly bootTime: number
-  /** The nodes to make for these candidates, each as a template. It may try some in a trial. */
+  /** The nodes to add for these candidates, each as a template. The source may launch nodes in a trial to decide. */
   nodesFor(candidates: readonly ScaleUpCandidate[]): NodeObject[]
-  /** For each workload's candidates: why they get no node, or `undefined` if they wait for something other than room. */
+  /** For each workload's candidates, why they get no node. `undefined` if a lack of room is not why they wait. */
   whyNoNodes(groups: readonly (readonly ScaleUpCandidate[])[]): (NoScaleUp | undefined)[]
 }
 
-/** For how many pods these candidates lack a node. */
+/** How many pods of these candidates need a node. */
 export function podsLacking(candidates: readonly ScaleUpCandidate[]): number {
   return sumOf(candidates, (candidate) => candidate.lacks())
 }

@@ -6,17 +6,17 @@ import type { ScaleUpCandidate } from './node-source.js'
 
 type Deps = Pick<ControlPlane, 'cluster' | 'clock'>
 
-/** Each scale-up has the whole cluster indexed several times, so the larger it is, the fewer there may be. */
+/** Seconds between scale-ups, per node in the cluster, since each scale-up rebuilds its index several times. */
 const SECONDS_APART_PER_NODE = 0.1
 
-/** When one node source is asked for nodes, and for which candidates. */
+/** Decides when one node source is asked for nodes, and for which candidates. */
 export class ScaleUpSchedule {
   readonly #deps: Deps
   readonly #bootTime: number
   readonly #due: WorkQueue<ScaleUpCandidate>
   /** The time of the latest scale-up, which may be yet to come. */
   readonly #latest: Cell<number>
-  /** An earlier scale-up gave pods of these shapes no node, so they start no other. */
+  /** The pod shapes that an earlier scale-up did not help. Their pods trigger no further scale-up. */
   readonly #unhelped: JournalledSet<PodShape | undefined>
 
   constructor(deps: Deps, bootTime: number) {
@@ -39,7 +39,7 @@ export class ScaleUpSchedule {
     })
   }
 
-  /** Calls `scaleUp` with the candidates whose nodes would have booted by now, and gives its answer. */
+  /** Calls `scaleUp` with the candidates whose nodes would have booted by now, and returns its result. */
   run(scaleUp: (candidates: readonly ScaleUpCandidate[]) => boolean): boolean {
     const due = [...this.#due.take()].filter(({ pod }) => !this.#unhelped.has(pod?.shape))
     const hasGrown = scaleUp(due)

@@ -1,6 +1,8 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { Caveat } from '../../kube/notes.js'
 
+// Detects whether the real cluster runs a node autoscaler.
+
 const IMAGE = /(?:^|\/)(cluster-autoscaler|karpenter)(?:[/:@]|$)/
 const NODE_MARK = /^(karpenter)\.sh\/|cluster-autoscaler\.kubernetes\.io\/|ClusterAutoscaler$/
 
@@ -8,7 +10,7 @@ function nameFor(found: string | undefined): string {
   return found === 'karpenter' ? 'Karpenter' : 'cluster-autoscaler'
 }
 
-/** Which node autoscaler the cluster seems to have, and what gives it away. */
+/** The node autoscaler that the cluster seems to run, with the evidence for it. */
 function signOfAutoscaler({ nodes, shapes, objects }: Cluster): string | undefined {
   for (const { spec, namespace, pods } of shapes.all) {
     const found = spec.containers?.map(({ image = '' }) => IMAGE.exec(image)?.[1]).find(Boolean)
@@ -22,7 +24,7 @@ function signOfAutoscaler({ nodes, shapes, objects }: Cluster): string | undefin
   return status && 'cluster-autoscaler (its ConfigMap in kube-system)'
 }
 
-/** For a question that has no node pools, and has found a pod Pending. */
+/** A caveat if the cluster seems to run an autoscaler. For a question with a Pending pod and no node pools. */
 export function autoscalerCaveat(cluster: Cluster): Caveat | undefined {
   const sign = signOfAutoscaler(cluster)
   if (!sign) return undefined

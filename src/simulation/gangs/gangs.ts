@@ -5,11 +5,11 @@ import type { Pod } from '../../cluster/pod.js'
 import { identityOf } from '../../kube/kinds.js'
 import type { Gang, GroupName } from '../../scheduler/gangs/gang.js'
 
-/** Knows every gang of a cluster, whichever scheduler places it, and who is in it. Get it with `cluster.part`. */
+/** The index of a cluster's gangs and their members, for all schedulers. Get it with `cluster.part`. */
 export class Gangs {
-  /** In order of first mention. */
+  /** Every gang, in the order in which they were first named. */
   readonly all: JournalledList<Gang>
-  /** Replaced at every change that a gang could care about. Unlike a counter, it never names two states. */
+  /** A token that is replaced at every change that could affect a gang. A counter could repeat after an undo. */
   readonly version: Cell<object>
   readonly #cluster: Cluster
   readonly #byGroup: JournalledMap<string, Gang>
@@ -26,14 +26,14 @@ export class Gangs {
     return this.#byGroup.get(groupIdOf(group))
   }
 
-  /** A gang is there from its first mention, even if its group is not. */
+  /** Registers a gang. It is added when something first names it, even if its PodGroup does not exist. */
   add<G extends Gang>(gang: G): G {
     this.#byGroup.set(groupIdOf(gang.group), gang)
     this.all.push(gang)
     return gang
   }
 
-  /** Still answers for a pod that has gone. */
+  /** The pod's gang, even if the pod has gone. */
   of(pod: Pod): Gang | undefined {
     return this.#byPod.get(pod)
   }

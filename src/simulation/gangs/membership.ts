@@ -7,7 +7,7 @@ import { Gangs } from './gangs.js'
 
 type Deps = Pick<ControlPlane, 'cluster' | 'workloads'> & { readonly schedulers: Pick<Schedulers, 'backEndFor'> }
 
-/** Puts each pod into its gang, if it has one, and marks the gangs as changed whenever something could matter to one. */
+/** Adds each pod to its gang, if it has one, and marks the gangs as changed after anything that could affect one. */
 export class GangMembership implements Controller {
   readonly #deps: Deps
   readonly #gangs: Gangs

@@ -5,19 +5,18 @@ import type { GroupName } from '../../scheduler/gangs/gang.js'
 import { Gang } from '../../scheduler/gangs/gang.js'
 import { Gangs } from './gangs.js'
 
-// Kubernetes' own gangs: the pods that name one PodGroup, or one group of a Workload.
-
+/** A gang of Kubernetes' native gang scheduling: the pods that name one PodGroup, or one group of a Workload. */
 export class NativeGang extends Gang {
   inSchedulingOrder(): Pod[] {
     return this.waiting.sort((a, b) => b.shape.priority - a.shape.priority || a.id - b.id)
   }
 
-  /** Past the minimum, a member is a pod like any other. */
+  /** Once the gang has its minimum, further members are scheduled one by one. */
   decidesAbout(pod: Pod): boolean {
     return this.awaits(pod) && !this.placedCount.isMet
   }
 
-  /** Reads its group's object, which may be absent. One with the `basic` policy asks for nothing. */
+  /** Reads the minimum from the PodGroup or Workload, which may be absent. The `basic` policy has a minimum of 0. */
   readSpec({ objects, journal }: Cluster): this {
     const { kind, name, namespace, part } = this.group
     const ofWorkload = () =>
@@ -32,6 +31,7 @@ export class NativeGang extends Gang {
   }
 }
 
+/** Finds or creates the gang of a group. */
 export function nativeGang(cluster: Cluster, group: GroupName): Gang {
   const gangs = cluster.part(Gangs)
   return gangs.find(group) ?? gangs.add(new NativeGang(group).readSpec(cluster))

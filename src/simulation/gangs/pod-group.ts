@@ -8,10 +8,10 @@ import { type Stage, stageOf } from '../workloads/stages.js'
 import type { WorkloadDeps } from '../workloads/workload.js'
 import { type SamplePod, Workload, type WorkloadProblem } from '../workloads/workload.js'
 
-/** A PodGroup of any scheduler. It makes no pods, but is reported for those that name it. */
+/** The workload for a PodGroup of any scheduler. It makes no pods, but the pods that name it are reported under it. */
 export class PodGroup extends Workload {
   override readonly gang: Gang
-  /** Its pods without an owner, which are not reported on their own. */
+  /** The members that have no owner. They are not reported on their own. */
   readonly barePods: readonly Workload[] = []
   readonly object: KubeObject
 

@@ -12,7 +12,7 @@ import type { ControlPlane } from '../control-plane.js'
 
 /** Why a gang is below its minimum. The message starts with a short clause, and gives the details after a colon. */
 export interface GangWait extends PendingReason {
-  /** Set if it lacks room. Asks about the next pod, while all that fit are in place. */
+  /** Set if the gang lacks room. In a trial, places the members that fit, and calls `ask` for the next one. */
   aboutNextPod?<T>(ask: (plugins: PreparedPlugins) => T): T | undefined
 }
 
@@ -20,13 +20,14 @@ export function waitBecause(message: string): GangWait {
   return { message }
 }
 
+/** The phrase that says how many pods a gang needs. */
 export function needs({ needed, task }: Shortfall): string {
   return task === undefined ? `gang needs ${needed}` : `gang needs ${needed} of task ${task}`
 }
 
 type Deps = Pick<ControlPlane, 'cluster' | 'workloads'>
 
-/** Works out why gangs wait. It remembers its answers, so it is good for one state of the cluster only. */
+/** Works out why gangs wait. It caches its answers, so it is valid for only one state of the cluster. */
 export class GangWaits {
   protected readonly deps: Deps
   readonly #schedulerFor: (pod: Pod) => Scheduler | undefined
@@ -37,7 +38,7 @@ export class GangWaits {
     this.#schedulerFor = schedulerFor
   }
 
-  /** `undefined` if it has its minimum, or nothing keeps it from that. */
+  /** Why the gang waits. `undefined` if it has its minimum, or nothing keeps it from reaching that. */
   of(gang: Gang): GangWait | undefined {
     return getOrCreate(this.#byGang, gang, () => ({ wait: this.#diagnose(gang) })).wait
   }
@@ -68,7 +69,7 @@ export class GangWaits {
   #diagnose(gang: Gang): GangWait | undefined {
     if (!gang.spec) return this.#absentGroup(gang)
     if (gang.placedCount.isMet && gang.isAdmitted) return undefined
-    // A Pending member that names another scheduler has its own answer.
+    // A Pending member that names another scheduler is explained on its own.
     if (gang.members.some((pod) => !pod.node && !pod.terminating && !gang.awaits(pod))) return undefined
     return this.whyNotTried(gang) ?? this.#lackOfMembers(gang) ?? this.#lackOfRoom(gang) ?? this.whyOverShare(gang)
   }
@@ -102,7 +103,9 @@ export class GangWaits {
     return placement && listSome([...placement].map(([pod, node]) => `${pod.name} on ${node.name}`))
   }
 
-  /** Places what fits, whatever a queue allows, and asks about the first pod that is needed and does not. */
+  /**
+   * In a trial, places the members that fit, ignoring queues, and calls `ask` for the first needed one that does not.
+   */
   #atFirstUnplaced<T>(gang: Gang, ask: (plugins: PreparedPlugins, pod: Pod, shortfall: Shortfall) => T): T | undefined {
     return this.deps.cluster.journal.trial(() => {
       const turns = new Turns(gang)

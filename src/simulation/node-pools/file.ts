@@ -10,6 +10,8 @@ import { ZONE_LABEL } from '../../kube/well-known.js'
 import { describeValue } from '../../kube/wording.js'
 import { DEFAULT_BOOT_TIME, MOST_NEW_NODES } from '../settings.js'
 
+// Parses the file that `--node-pools` names.
+
 const KUBELET_MAX_PODS = 110
 const SIZE = `a whole number from 0 to ${MOST_NEW_NODES}`
 
@@ -22,27 +24,27 @@ const writtenPool = z.strictObject({
   bootTime: z.optional(z.union([z.number(), z.string()], 'seconds or a duration such as 5m')),
 })
 
-/** A pool as it stands in the file. */
+/** A pool as it is written in the file. */
 export type WrittenNodePool = z.infer<typeof writtenPool>
 
-/** Format version 1 is what a file without `version` is. */
+/** The schema of a node-pools file. A file without `version` is version 1. */
 export const nodePoolsFile = z.strictObject({
   $schema: z.optional(z.string()),
   version: z.optional(z.literal(1)),
   pools: z.array(writtenPool).check(z.minLength(1, 'at least one pool')),
 })
 
-/** Nodes of one kind, of which there can be more. */
+/** A parsed node pool: a group of similar nodes to which the autoscaler may add more. */
 export interface NodePool {
   readonly name: string
-  /** Picks the cluster's nodes that belong to it. New ones are copies of those. */
+  /** The selector for the cluster's nodes that belong to the pool. New nodes are copies of those. */
   readonly like?: readonly Requirement[] | undefined
-  /** One for each zone. They are copied when `like` picks no node. */
+  /** A node template for each zone, used when `like` selects no node. */
   readonly templates: readonly NodeObject[]
   readonly maxSize: number
-  /** Seconds from a pod's finding no node to the new node's being Ready. */
+  /** Seconds from when a pod is found unschedulable until the new node is Ready. */
   readonly bootTime: number
-  /** Where it was written. */
+  /** Where the pool is written, for error messages. */
   readonly place?: { readonly source: Source; readonly path: FieldPath }
 }
 
@@ -56,7 +58,7 @@ const writtenTemplate = z.strictObject(
   }).shape,
 )
 
-/** A Node that was written to be copied. It needs no name, and has room for the kubelet's usual number of pods. */
+/** Parses a Node that serves as a template. Its name is optional, and its pod limit defaults to the kubelet's. */
 export function parseNodeTemplate(document: Document, name: string, path: FieldPath = []): NodeObject {
   const { metadata, spec, status } = checkShape(writtenTemplate, document, path)
   const room = status?.allocatable ?? status?.capacity

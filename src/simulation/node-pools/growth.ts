@@ -5,22 +5,25 @@ import type { NodeObject } from '../../kube/objects/node.js'
 
 /** What the search needs of a pool. */
 interface Growable {
-  /** One for each zone. */
+  /** A node template for each zone. */
   readonly templates: readonly NodeObject[]
-  /** How many more nodes it may have. */
+  /** How many more nodes the pool may add. */
   readonly room: number
   launch(templates: readonly NodeObject[]): unknown
 }
 
-/** What new nodes are wanted for. */
+/** The demand that new nodes are to meet. */
 export interface Need {
-  /** How many pods could want a node each. */
+  /** The number of pods that might each need a new node. */
   readonly pods: number
-  /** How far it is from being met, as the cluster is now. It must leave the cluster as it is. */
+  /** How much of the demand is unmet in the cluster's present state. It must not change the cluster. */
   shortfall(): number
 }
 
-/** The smallest count above `tooFew` that is enough, given that `plenty` is. It doubles first, as most are small. */
+/**
+ * The smallest count above `tooFew` that is enough, given that `plenty` is. The step doubles before the search bisects,
+ * since most answers are small.
+ */
 function fewest(tooFew: number, plenty: number, isEnough: (count: number) => boolean): number {
   let [low, high] = [tooFew, plenty]
   for (let stride = 1; low + 1 < high; stride *= 2) {
@@ -31,12 +34,12 @@ function fewest(tooFew: number, plenty: number, isEnough: (count: number) => boo
   return high
 }
 
-/** So many nodes, taken from the templates in turn. */
+/** `count` nodes, taken from the templates round-robin. */
 export function inTurn(templates: readonly NodeObject[], count: number): NodeObject[] {
   return Array.from({ length: count }, (_, position) => templates[position % templates.length] as NodeObject)
 }
 
-/** The fewest nodes of these zones that do as much good as any number could. Each guess is tried, and undone. */
+/** The fewest nodes from these templates that cut the shortfall as far as any number could. Each guess is a trial. */
 function fewestFrom(pool: Growable, templates: readonly NodeObject[], need: Need, journal: Journal): NodeObject[] {
   const shortfall = need.shortfall()
   if (shortfall === 0) return []
@@ -48,7 +51,7 @@ function fewestFrom(pool: Growable, templates: readonly NodeObject[], need: Need
   const most = Math.min(pool.room, need.pods * templates.length)
   if (most === 0) return []
   const withOne = shortfallWith(inTurn(templates, 1))
-  // Asked before any search, since a gang gains nothing until there is room for all of it.
+  // Try the maximum before searching, since a gang gains nothing until there is room for all of it.
   const best = withOne === 0 || most === 1 ? withOne : shortfallWith(inTurn(templates, most))
   if (withOne <= best) return withOne < shortfall ? inTurn(templates, 1) : []
   if (best >= shortfall) return []
@@ -58,7 +61,7 @@ function fewestFrom(pool: Growable, templates: readonly NodeObject[], need: Need
     templates,
     fewest(1, most, (count) => isEnough(inTurn(templates, count))),
   )
-  // Taking turns also gives nodes to zones that need none.
+  // Round-robin also gives nodes to zones that need none, so reduce each zone's count.
   for (const template of templates.length > 1 ? templates : []) {
     const others = order.filter((each) => each !== template)
     const withJust = (count: number) => [...others, ...inTurn([template], count)]
@@ -69,11 +72,11 @@ function fewestFrom(pool: Growable, templates: readonly NodeObject[], need: Need
   return order
 }
 
-/** The templates of no more new nodes than help. The cluster is left as it was. */
+/** The fewest new nodes that meet as much of the need as possible, each as a template. The cluster is unchanged. */
 export function fewestNodes(pool: Growable, need: Need, journal: Journal): NodeObject[] {
   const { templates } = pool
   const inTurns = fewestFrom(pool, templates, need, journal)
-  // Near its maximum, a pool has too little room for every zone to get its turn. What is left goes to one at a time.
+  // A pool near its maximum may lack the room for a full round-robin. Offer what is left to one zone at a time.
   if (templates.length === 1 || pool.room >= need.pods * templates.length) return inTurns
   return journal.trial(() => {
     pool.launch(inTurns)

@@ -21,7 +21,7 @@ interface Deps {
   readonly schedulers: Pick<Schedulers, 'schedulerFor'>
 }
 
-/** A node source whose new nodes are copies of a template, one for each zone. It finds their number by trying. */
+/** A node source that copies one template for each zone. It finds the number of new nodes by trials. */
 export class Pool implements NodeSource {
   readonly name: string
   readonly bootTime: number
@@ -42,13 +42,13 @@ export class Pool implements NodeSource {
       const problem = `no node has the labels ${formatRequirements(like ?? [])}. A pool that may be empty needs a template too`
       throw new InputError(problem, place?.source, [...(place?.path ?? []), 'like'])
     }
-    // A taint that was put on one node for maintenance is no trait of its pool.
+    // Copy the node with the fewest taints, since one node's maintenance taint is not typical of its pool.
     const leastTainted = (nodes: Node[]) => nodes.reduce((a, b) => (b.taints.length < a.taints.length ? b : a))
     const byZone = [...groupBy(models, (node) => node.zone)]
     this.#templateByZone = new Map(byZone.map(([zone, nodes]) => [zone, leastTainted(nodes).object]))
   }
 
-  /** A dead node counts until it is deleted. */
+  /** The pool's nodes. A dead node counts until it is deleted. */
   get #members(): Node[] {
     const { cluster, launcher } = this.#deps
     const launched = launcher.launched.items.filter(({ pool }) => pool === this.name)
@@ -56,12 +56,12 @@ export class Pool implements NodeSource {
     return names.flatMap((name) => cluster.nodesByName.get(name) ?? [])
   }
 
-  /** How many more nodes it may have. */
+  /** How many more nodes the pool may add. */
   get room(): number {
     return Math.max(0, this.#maxSize - this.#members.length)
   }
 
-  /** One for each zone that is up. The zone in which the pool is smallest comes first. */
+  /** A template for each zone that is up. The zone in which the pool is smallest comes first. */
   get templates(): NodeObject[] {
     const byZone = groupBy(this.#members, (node) => node.zone)
     const sizeIn = (zone: string | undefined) => byZone.get(zone)?.length ?? 0
@@ -80,7 +80,7 @@ export class Pool implements NodeSource {
     return fewestNodes(this, { pods: shortfall(), shortfall }, this.#deps.cluster.journal)
   }
 
-  /** Tries the pool as if it had no maximum. */
+  /** Launches nodes in a trial, ignoring `maxSize`, to tell a full pool from one whose nodes would not help. */
   whyNoNodes(groups: readonly (readonly ScaleUpCandidate[])[]): (NoScaleUp | undefined)[] {
     const { name, templates, room } = this
     if (templates.length === 0) return groups.map(() => ({ isFull: false, reason: `${name}: its zone is down` }))

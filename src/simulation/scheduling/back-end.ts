@@ -9,31 +9,31 @@ import type { Workload } from '../workloads/workload.js'
 
 /** A scheduler, as the rest of the simulation and the questions see it. As a `Controller`, it places its own pods. */
 export interface SchedulerBackEnd extends Controller {
-  /** Filters and scores nodes for a pod of this shape. `undefined` if stowage cannot tell where it goes. */
+  /** The `Scheduler` that filters and scores nodes for this shape. `undefined` if its scheduler is not modelled. */
   schedulerFor(shape: PodShape): Scheduler | undefined
-  /** The same with scores as people know them, for explanations. */
+  /** Like `schedulerFor`, but with scores on their usual scale, for explanations. */
   explainerFor(shape: PodShape): Scheduler | undefined
-  /** What is not modelled, and could send such a pod elsewhere or nowhere. `workload` is its top owner. */
+  /** Caveats for what is not modelled and could change where such a pod goes. `workload` is the pod's top owner. */
   caveatsFor(shape: PodShape, workload: Workload, isPlaced: boolean): (Caveat | undefined)[]
 
   /** The group that a pod says it belongs to. */
   groupNamedBy(pod: Pick<ShapeFields, 'namespace' | 'annotations' | 'spec'>): GroupName | undefined
-  /** The gang that a pod joins, if its owner has none. */
+  /** The gang that a pod joins if its owner has no gang. */
   gangFor(pod: Pod, owner: Workload): Gang | undefined
-  /** Gives one of its gangs a turn, and no other. `makeMembers` has the gang's owner make the pods that it would. */
+  /** Tries to schedule this gang and no other. `makeMembers` makes the gang's owner create its pods. */
   tryAlone(gang: Gang, makeMembers: () => void): void
-  /** Why one of its gangs is below its minimum, as things are now. */
+  /** Why one of this scheduler's gangs is below its minimum at present. */
   whyWaiting(gang: Gang): GangWait | undefined
 }
 
 /** A scheduler other than kube-scheduler. */
 export interface NamedBackEnd extends SchedulerBackEnd {
-  /** What pods write in `schedulerName` to choose it. */
+  /** The value of `schedulerName` that selects this scheduler. */
   readonly schedulerName: string
   owns(gang: Gang): boolean
 }
 
-/** All schedulers of a cluster. kube-scheduler answers for whatever no other has claimed. */
+/** All schedulers of a cluster. kube-scheduler answers for each pod or gang that belongs to no other. */
 export class Schedulers {
   readonly #kubeScheduler: SchedulerBackEnd
   readonly #others: readonly NamedBackEnd[]

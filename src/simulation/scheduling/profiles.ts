@@ -12,7 +12,7 @@ export class Profiles {
   readonly profileFor: (schedulerName: string) => Profile | undefined
   readonly #cluster: Cluster
   readonly #schedulers: Cache<Profile, Scheduler> = new Map()
-  /** The same for trials in which any node that fits may be chosen. */
+  /** Schedulers whose score weights are all 0, for trials in which any node that fits may be chosen. */
   readonly #unscored: Cache<Profile, Scheduler> = new Map()
 
   constructor({ cluster, settings }: Pick<ControlPlane, 'cluster' | 'settings'>) {
@@ -20,7 +20,7 @@ export class Profiles {
     this.#cluster = cluster
   }
 
-  /** `undefined` if the pod asks for a scheduler that is none of the profiles. */
+  /** The scheduler for the pod's `schedulerName`, or `undefined` if no profile has that name. */
   schedulerFor({ schedulerName }: PodShape): Scheduler | undefined {
     const profile = this.profileFor(schedulerName)
     if (!profile) return undefined

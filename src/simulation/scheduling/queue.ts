@@ -22,26 +22,29 @@ export type QueueDeps = Pick<ControlPlane, 'cluster' | 'timeline' | 'pods'> & {
   readonly budgets: Pick<DisruptionBudgets, 'allowance'>
 }
 
-/** Pending pods of one shape that fit no node. One failure answers for them all. */
+/** Pending pods of one shape that fit no node. One failed attempt stands for all of them. */
 interface UnschedulablePods {
   readonly pods: readonly Pod[]
-  /** Set if a pod that arrives or begins to leave elsewhere could help them. */
+  /** Set if the shape has filters that depend on other pods, so that binding or terminating one could help. */
   readonly podFilters: PreparedPlugins | undefined
   readonly message: string | undefined
 }
 
-/** What has happened since the parked pods were last tried. */
+/** The most helpful change since the unschedulable pods were last tried. It decides which are tried again. */
 const WakeLevel = { none: 0, podsMoved: 1, roomMade: 2 } as const
 type WakeLevel = (typeof WakeLevel)[keyof typeof WakeLevel]
 
-/** A pod that has lost the room that it made on one node so often will go on losing it. */
+/** After this many preemptions on one node, a pod is taken to be in a loop in which others take the room. */
 const MOST_PREEMPTIONS_ON_A_NODE = 10
 
 function inQueueOrder(a: Pod, b: Pod): number {
   return b.shape.priority - a.shape.priority || a.createdAt - b.createdAt || a.id - b.id
 }
 
-/** kube-scheduler's loop: takes Pending pods by priority, and places them, preempts for them or parks them. */
+/**
+ * kube-scheduler's queue and loop. It takes Pending pods by priority, and binds each, preempts for it, or marks it
+ * unschedulable.
+ */
 export class SchedulingQueue implements Controller {
   readonly #deps: QueueDeps
   readonly #profiles: Profiles
@@ -49,15 +52,15 @@ export class SchedulingQueue implements Controller {
   readonly #unschedulable: JournalledMap<PodShape, UnschedulablePods>
   /** The pods whose first failure is in the timeline. */
   readonly #reported: JournalledSet<Pod>
-  /** The pods that have arrived or begun to leave since the parked pods were last tried. */
+  /** The pods that were bound or began to terminate since the unschedulable pods were last tried. */
   readonly #moved: WorkQueue<Pod>
-  /** Where each pod has preempted, once for each time. */
+  /** The node of each preemption that a pod has made. */
   readonly #preemptedOn: JournalledMap<Pod, readonly Node[]>
   /** The pods that have not been tried yet. */
   readonly #active: JournalledList<Pod>
-  /** Those that have preempted, and wait for their nodes. */
+  /** The pods that have preempted others, and wait for room on their nominated nodes. */
   readonly #nominees: JournalledList<Pod>
-  /** Those whose gang could not start. Anything may help them, a new member included. */
+  /** The pods whose gang could not start. They are in every batch, since any change, even a new member, may help. */
   readonly #waitingForGang: JournalledList<Pod>
   readonly #wakeLevel: Cell<WakeLevel>
 
@@ -80,7 +83,7 @@ export class SchedulingQueue implements Controller {
     if (level > this.#wakeLevel.value) this.#wakeLevel.set(level)
   }
 
-  /** For whoever has made room that no hook tells of. */
+  /** Retries all unschedulable pods. Call it after making room in a way that no hook reports. */
   wakeAll(): void {
     this.#raiseWakeLevel(WakeLevel.roomMade)
   }
@@ -102,7 +105,7 @@ export class SchedulingQueue implements Controller {
     if (pod.terminating) this.podBound(pod)
   }
 
-  /** A pod that was parked under its old shape is tried afresh, and its new labels may help others. */
+  /** Requeues a pod that was unschedulable with its old shape. Retries the others too, as its labels may help them. */
   podUpdated(pod: Pod, before: PodShape): void {
     const unschedulable = this.#unschedulable.get(before)?.pods
     if (unschedulable?.includes(pod)) {
@@ -112,7 +115,7 @@ export class SchedulingQueue implements Controller {
     this.wakeAll()
   }
 
-  /** What a controller makes or edits is for pods that are yet to come, so only a user's write or a deletion can help. */
+  /** Only a user's write or a deletion can help a Pending pod. Controllers write objects for pods not yet created. */
   objectChanged({ after, isApplied }: ObjectChange): void {
     if (isApplied || !after) this.wakeAll()
   }
@@ -129,7 +132,7 @@ export class SchedulingQueue implements Controller {
     return scheduler.preemptionFor(shape, this.#deps.budgets.allowance)
   }
 
-  /** The parked pods for which something has opened up. */
+  /** Takes out the waiting pods that the changes since the last attempt may have helped. */
   #wake(): Pod[] {
     const level = this.#wakeLevel.value
     if (level === WakeLevel.none) return []
@@ -160,7 +163,7 @@ export class SchedulingQueue implements Controller {
     return batch.length > 0
   }
 
-  /** The first pod of a gang to come up starts it, or shows for the whole batch that it is stuck. */
+  /** Whether the pod's native gang, if any, has its minimum. The gang is tried once in a batch, at its first pod. */
   #gangHasStarted(pod: Pod, started: Map<Gang, boolean>): boolean {
     const gang = this.#gangs.of(pod)
     if (!(gang instanceof NativeGang) || getOrCreate(started, gang, () => this.startGang(gang))) return true
@@ -168,7 +171,7 @@ export class SchedulingQueue implements Controller {
     return false
   }
 
-  /** Places a gang's minimum, or nothing. Says whether it has its minimum now. */
+  /** Places a gang's minimum, or nothing. Returns whether the gang then has its minimum. */
   startGang(gang: Gang): boolean {
     if (gang.placedCount.isMet) return true
     if (!gang.existingCount.isMet) return false
