@@ -134,9 +134,9 @@ function play({ cluster: objects, steps, schedulerConfig, seed }: ReturnType<typ
     why({ cluster: dumpOf(cluster), names: [pod.key], schedulerConfig, fixes: false }).pods[0]
   // `why` takes no seed, so a scheduler that has placed nothing yet breaks the tie.
   const drawnAfresh = ({ key }: Pod) => {
-    const { cluster, queue } = load(dumpOf(sim.cluster))
+    const { cluster, schedulers } = load(dumpOf(sim.cluster))
     const pod = cluster.podsByKey.get(key)
-    return queue.schedulerFor(pod.shape).nodeFor(pod).name
+    return schedulers.schedulerFor(pod.shape).nodeFor(pod).name
   }
   const context = (pod: Pod) => `${title}: ${pod.key} at ${sim.clock.elapsed} s`
 

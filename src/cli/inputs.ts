@@ -1,5 +1,5 @@
 import { textOf } from '../input/bytes.js'
-import { nameOf, STDIN } from '../input/files.js'
+import { nameOf, refuseStdinTwice } from '../input/files.js'
 import { Release } from '../input/helm-hooks.js'
 import type { Target } from '../input/live/kubeconfig.js'
 import { type Progress, readBytes, readCluster, readDocuments, readValue } from '../input/read.js'
@@ -65,7 +65,7 @@ interface InputFlags extends TimeFlags {
 async function readChanges(flags: InputFlags, notes: Notes): Promise<Release> {
   const { filename, cluster } = flags
   if (!filename) return new Release([], REGISTRY, undefined)
-  if (filename.includes(STDIN) && cluster?.includes(STDIN)) throw new InputError('stdin (-) can be read only once')
+  refuseStdinTwice([...filename, ...(cluster ?? [])])
   const release = new Release(await readDocuments(filename, notes), REGISTRY, await defaultNamespace(flags))
   // A chart that renders nothing must not pass for a change that is safe.
   if (release.isEmpty) throw new InputError(`there is nothing to apply in ${filename.map(nameOf).join(', ')}`)

@@ -8,6 +8,7 @@ import type { Provenance } from '../kube/provenance.js'
 import type { Registry } from '../kube/registry.js'
 import { InputError } from '../kube/source.js'
 import { epochSeconds } from '../kube/time.js'
+import { SYSTEM_PRIORITIES } from '../kube/well-known.js'
 import { listSome, plural } from '../kube/wording.js'
 import { Cluster } from './cluster.js'
 import { Devices } from './devices/devices.js'
@@ -26,8 +27,6 @@ export function noNodesError({ kinds }: Registry): InputError {
   const lacks = 'This dumps all but Secrets, DRA devices and gangs'
   return new InputError(`the cluster has no nodes. stowage snapshot saves all that is read. ${lacks}:\n  ${command}`)
 }
-
-const SYSTEM_PRIORITIES = { 'system-cluster-critical': 2_000_000_000, 'system-node-critical': 2_000_001_000 }
 
 function assumeNamespace(cluster: Cluster, name: string): void {
   if (!cluster.objects.get('Namespace', name)) cluster.put(cluster.registry.entryOf(namespaceNamed(name)))

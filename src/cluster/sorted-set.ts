@@ -1,3 +1,4 @@
+import { positionInDescending } from '../kube/collections.js'
 import type { Journal } from './journal.js'
 
 /** A sorted set whose changes can be undone. Changes are cheapest near its first item. */
@@ -29,15 +30,10 @@ export class SortedSet<T> {
 
   include(item: T, included: boolean): void {
     const items = this.#lastToFirst
-    let [low, high] = [0, items.length]
-    while (low < high) {
-      const middle = (low + high) >>> 1
-      if (this.#compare(items[middle] as T, item) > 0) low = middle + 1
-      else high = middle
-    }
-    if ((items[low] === item) === included) return
+    const position = positionInDescending(items, item, this.#compare)
+    if ((items[position] === item) === included) return
     this.#journal.onUndo(() => this.include(item, !included))
-    if (included) items.splice(low, 0, item)
-    else items.splice(low, 1)
+    if (included) items.splice(position, 0, item)
+    else items.splice(position, 1)
   }
 }

@@ -18,6 +18,7 @@ import {
 } from '../kube/validation/policy.js'
 import { anyName } from '../kube/validation/syntax.js'
 import { checkKept } from '../kube/validation/updates.js'
+import { DEFAULT_PREEMPTION_POLICY } from '../kube/well-known.js'
 import { budgetAllowsNoEviction } from '../questions/check/workload-warnings.js'
 import type { KindDefinition } from '../questions/integration.js'
 import type { PodToPlace } from '../questions/verdict/effects.js'
@@ -109,7 +110,7 @@ export const PRIORITY_CLASS: KindDefinition<'PriorityClass'> = {
   schema: priorityClass,
   layout: () => priorityClassLayout,
   validate: checkPriorityClass,
-  validateUpdate({ value = 0, preemptionPolicy = 'PreemptLowerPriority' }, applied, root) {
+  validateUpdate({ value = 0, preemptionPolicy = DEFAULT_PREEMPTION_POLICY }, applied, root) {
     checkKept(value, applied.value, root.at('value'))
     checkKept(preemptionPolicy, applied.preemptionPolicy, root.at('preemptionPolicy'))
   },

@@ -2,7 +2,6 @@ import type { Pod } from '../cluster/pod.js'
 import { own } from '../kube/collections.js'
 import { replicaSet, replicationController } from '../kube/objects/workloads.js'
 import { REPLICATED } from '../kube/pod-templates.js'
-import { Template } from '../kube/template.js'
 import { struct } from '../kube/validation/layout.js'
 import { controlled, withSpecAndStatus } from '../kube/validation/layouts/objects.js'
 import { labels } from '../kube/validation/layouts/pod.js'
@@ -45,7 +44,7 @@ export const REPLICA_SET: KindDefinition<'ReplicaSet'> = {
   layout: () => replicaSetLayout,
   validate: checkReplicaSet,
   validateUpdate: checkSelectorKept,
-  controller: (deps, entry) => new ReplicaSet(deps, entry, Template.of(entry)),
+  controller: (deps, entry) => new ReplicaSet(deps, entry),
   inferFromPods: withDeployment,
   caveats: (object, _before, cluster) => adoptionCaveats(object, object.spec.selector, cluster),
   whenForbidden: { ...ownerRisk('ReplicaSet'), changesInDoubt: ['ReplicaSet', 'Deployment'] },
@@ -62,7 +61,7 @@ export const REPLICATION_CONTROLLER: KindDefinition<'ReplicationController'> = {
   ...REPLICATED,
   layout: () => replicationControllerLayout,
   validate: checkReplicationController,
-  controller: (deps, entry) => new ReplicaSet(deps, entry, Template.of(entry)),
+  controller: (deps, entry) => new ReplicaSet(deps, entry),
   inferFromPods: (guess) => ({ ...guess, spec: { ...guess.spec, selector: guess.spec.selector?.matchLabels } }),
   caveats(object, _before, cluster) {
     const { selector, template } = object.spec

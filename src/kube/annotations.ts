@@ -1,5 +1,5 @@
 import type { Labels } from './objects/meta.js'
-import { KEYS_UNKNOWN_ANNOTATION, MIRROR_POD_ANNOTATION } from './well-known.js'
+import { DELETION_COST_ANNOTATION, KEYS_UNKNOWN_ANNOTATION, MIRROR_POD_ANNOTATION } from './well-known.js'
 
 /**
  * The annotations that Kubernetes' own components read. An annotation that nothing reads may hold a secret, and is
@@ -7,7 +7,7 @@ import { KEYS_UNKNOWN_ANNOTATION, MIRROR_POD_ANNOTATION } from './well-known.js'
  */
 export const KUBERNETES_ANNOTATIONS: readonly string[] = [
   'batch.kubernetes.io/job-completion-index',
-  'controller.kubernetes.io/pod-deletion-cost',
+  DELETION_COST_ANNOTATION,
   'deployment.kubernetes.io/revision',
   'deprecated.daemonset.template.generation',
   MIRROR_POD_ANNOTATION,
@@ -22,7 +22,7 @@ export const KUBERNETES_ANNOTATIONS: readonly string[] = [
 ]
 
 /** Keeps only the annotations whose keys are in `read`; `undefined` if none is left. */
-export function readAnnotations(annotations: Labels, read: ReadonlySet<string>): Record<string, string> | undefined {
+export function keptAnnotations(annotations: Labels, read: ReadonlySet<string>): Record<string, string> | undefined {
   const kept = Object.entries(annotations)
     .filter(([key]) => read.has(key))
     // The mirror annotation's value is a hash of the whole pod, env values included, and only its presence counts.

@@ -1,4 +1,4 @@
-import { readAnnotations } from './annotations.js'
+import { keptAnnotations } from './annotations.js'
 import { isRecord, withoutNulls } from './collections.js'
 import type { ApiKind, KubeObject } from './kinds.js'
 import { type Entry, groupOf } from './kinds.js'
@@ -78,7 +78,7 @@ export function decodeStored(document: Document, registry: Registry): Entry | un
   const object = checkShape(definition.schema, { value: withoutValues(definition, value, registry), source })
   const entry = { kind: definition.id, definition, object } as Entry
   const { metadata } = object
-  metadata.annotations &&= readAnnotations(metadata.annotations, registry.annotations)
+  metadata.annotations &&= keptAnnotations(metadata.annotations, registry.annotations)
   if (!definition.isUnknown) metadata.namespace = definition.namespaced ? metadata.namespace || 'default' : undefined
   definition.slim?.(object)
   if (entry.kind === 'Pod') return controllerOf(metadata) ? entry : { ...entry, digests: digestsOfPod(value) }

@@ -1,5 +1,5 @@
 const NAME = /^[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?$/
-const DNS_SUBDOMAIN = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/
+export const DNS_SUBDOMAIN = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/
 const LONGEST_NAME = 63
 const LONGEST_PREFIX = 253
 

@@ -1,4 +1,4 @@
-import { KUBERNETES_ANNOTATIONS, readAnnotations } from './annotations.js'
+import { KUBERNETES_ANNOTATIONS, keptAnnotations } from './annotations.js'
 import type { PodObject, PodSpec, PodTemplate, ResourceList } from './objects/pod.js'
 import { allContainers, podTemplate } from './objects/pod.js'
 import { checkShape } from './shape-check.js'
@@ -51,7 +51,7 @@ type MetadataHolder = Pick<PodTemplate, 'metadata'>
 /** Keeps only the annotations in `read`, and removes the metadata if nothing is left in it. */
 function slimMetadata(holder: MetadataHolder | undefined, read: ReadonlySet<string>): void {
   if (!holder?.metadata) return
-  holder.metadata.annotations &&= readAnnotations(holder.metadata.annotations, read)
+  holder.metadata.annotations &&= keptAnnotations(holder.metadata.annotations, read)
   if (Object.values(holder.metadata).every((field) => field === undefined)) delete holder.metadata
 }
 

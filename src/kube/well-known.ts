@@ -26,3 +26,8 @@ export const DEFAULT_SCHEDULER = 'default-scheduler'
 /** The two fields of every kind of affinity. */
 export const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution'
 export const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution'
+
+/** The PriorityClasses that every cluster has, with their values. */
+export const SYSTEM_PRIORITIES = { 'system-cluster-critical': 2_000_000_000, 'system-node-critical': 2_000_001_000 }
+
+export const DEFAULT_PREEMPTION_POLICY = 'PreemptLowerPriority'

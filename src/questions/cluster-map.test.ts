@@ -9,8 +9,8 @@ function mapAfter(steps, objects = cluster) {
   const { sim } = simulate({ ...inputs, steps: parseScenario({ value: { steps }, source }) })
   const map = mapCluster(setUp(inputs), sim)
   const describe = (name) => {
-    const { before, after, tenants } = map.nodes.find((each) => each.name === name)
-    const pods = Object.fromEntries(tenants.map(([workload, ...counts]) => [map.workloads[workload], counts]))
+    const { before, after, workloadPods } = map.nodes.find((each) => each.name === name)
+    const pods = Object.fromEntries(workloadPods.map(([workload, ...counts]) => [map.workloads[workload], counts]))
     return { before: map.states[before], after: map.states[after], pods }
   }
   return { map, describe }

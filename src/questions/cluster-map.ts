@@ -45,7 +45,7 @@ export interface MapNode {
   before?: number
   after?: number
   /** The workloads that have or had pods on the node. */
-  tenants: WorkloadPods[]
+  workloadPods: WorkloadPods[]
 }
 
 /** A cluster before and after a run. Repeated values are stored once and referred to by index, to keep it small. */
@@ -154,7 +154,7 @@ export function mapCluster(before: Simulation, after: Simulation): ClusterMap {
     labels: Object.entries(node.labels).map(([key, value]) => labels.indexOf(`${key}=${value}`)),
     before: first.states.get(node.name),
     after: last.states.get(node.name),
-    tenants: workloadPodsOn(node.name, before, after, workloads),
+    workloadPods: workloadPodsOn(node.name, before, after, workloads),
   }))
   return {
     nodes,

@@ -5,7 +5,7 @@ import type { Entry } from '../kube/kinds.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import { InputError } from '../kube/source.js'
 import { didYouMean } from '../kube/suggest.js'
-import { fewestNodes, inTurn } from '../simulation/node-pools/growth.js'
+import { fewestNodes, roundRobin } from '../simulation/node-pools/growth.js'
 import { Pool } from '../simulation/node-pools/pool.js'
 import { MOST_NEW_NODES } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
@@ -109,7 +109,7 @@ export function fitNodes(
   const outcome = outcomeWithCopies(sim, inputs)
   const replay: Replay = (other) => {
     const again = new Pool(other, spec)
-    if (copies > 0) again.launch(inTurn(again.templates, copies))
+    if (copies > 0) again.launch(roundRobin(again.templates, copies))
     return outcomeWithCopies(other, inputs)
   }
 

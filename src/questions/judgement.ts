@@ -22,7 +22,15 @@ export type Judgement = Omit<PodAnswer, 'namespace' | 'name'> & { caveat?: Cavea
 const storedAllowance: DisruptionsAllowed = (budget) => budget.status?.disruptionsAllowed ?? 0
 
 /** The per-node fields of a judgement, all empty. */
-export const NOWHERE = { feasible: [], best: [], scores: {}, preemption: null, blockers: {}, causes: [], fixes: [] }
+export const NO_NODE_DETAILS = {
+  feasible: [],
+  best: [],
+  scores: {},
+  preemption: null,
+  blockers: {},
+  causes: [],
+  fixes: [],
+}
 
 function explain(blocked: readonly BlockedNode[], reported = blocked): Pick<PodAnswer, 'blockers' | 'causes'> {
   const listed = blocked.map(({ node, blockers }) => [
@@ -33,13 +41,13 @@ function explain(blocked: readonly BlockedNode[], reported = blocked): Pick<PodA
 }
 
 function fitsOnly(nodeName: string): Judgement {
-  return { verdict: 'fits', message: null, ...NOWHERE, feasible: [nodeName], best: [nodeName] }
+  return { verdict: 'fits', message: null, ...NO_NODE_DETAILS, feasible: [nodeName], best: [nodeName] }
 }
 
 function judgeSelfPlaced(sim: Simulation, shape: PodShape, nodeName: string): Judgement {
   const message = sim.kubelets.rejectionOf(shape)
   if (!message) return fitsOnly(nodeName)
-  return { verdict: 'pending', message, ...NOWHERE, ...explain(blockedOnOwnNode(sim, shape)) }
+  return { verdict: 'pending', message, ...NO_NODE_DETAILS, ...explain(blockedOnOwnNode(sim, shape)) }
 }
 
 /** The feasible nodes for one pod with their scores, and the other nodes with their blockers. */
@@ -75,7 +83,7 @@ export function judge(sim: Simulation, pod: Pod): Judgement {
   const gang = judgeGang(sim, pod)
   if (gang) return judgeMember(gang, shape)
   const scheduler = sim.schedulers.schedulerFor(shape)
-  if (!scheduler) return { verdict: 'unknown', ...sim.whyPending(pod), ...NOWHERE }
+  if (!scheduler) return { verdict: 'unknown', ...sim.whyPending(pod), ...NO_NODE_DETAILS }
 
   return scheduler.withoutOwnNomination(pod, () => {
     const nodes = describeNodes(scheduler.pluginsFor(shape))

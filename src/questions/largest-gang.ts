@@ -5,23 +5,12 @@ import { apply } from '../simulation/apply.js'
 import { MOST_PODS } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
+import type { Fitted } from './fit-replicas.js'
 import { doubtsAboutSamplePods, NONE_FITS } from './fit-replicas.js'
 import { definitionOf } from './integration.js'
-import type { CauseGroup } from './results.js'
 import type { Assessment } from './verdict/verdict.js'
 import { about } from './verdict/verdict.js'
 import { hasProblem, WorkloadResults } from './workload-results.js'
-
-/** The answer of `fit` for a gang. */
-export interface LargestGang extends Assessment {
-  /** The number of pods in the gang, of all tasks together. */
-  readonly fits: number
-  /** What stops the next larger gang; `null` if `most` was reached. */
-  readonly message: string | null
-  readonly causes: CauseGroup[]
-  /** How many of the gang's pods go on each node. */
-  readonly nodes: Record<string, number>
-}
 
 export function smallestGang(entry: Entry): number | undefined {
   return definitionOf(entry).gangSizes?.(entry).smallest
@@ -31,7 +20,7 @@ export function smallestGang(entry: Entry): number | undefined {
  * The largest gang like this object that would start; `undefined` if its kind is no gang. `sim` has started, and the
  * object has not been applied to it. The cluster is left as it was.
  */
-export function largestGang(sim: Simulation, entry: Entry, most = MOST_PODS): LargestGang | undefined {
+export function largestGang(sim: Simulation, entry: Entry, most = MOST_PODS): (Fitted & { fits: number }) | undefined {
   const sizes = definitionOf(entry).gangSizes?.(entry)
   if (!sizes) return undefined
   const { smallest, resized } = sizes

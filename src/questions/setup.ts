@@ -6,7 +6,7 @@ import type { Provenance } from '../kube/provenance.js'
 import type { Registry } from '../kube/registry.js'
 import type { Settings } from '../simulation/settings.js'
 import { Simulation } from '../simulation/simulation.js'
-import { inferAbsentOwners } from '../simulation/workloads/inferred-owners.js'
+import { inferAbsentObjects } from '../simulation/workloads/inferred-owners.js'
 import type { Location } from './results.js'
 import type { Policy } from './verdict/verdict.js'
 
@@ -35,7 +35,7 @@ export function setUp(
   { inferOwners = true, recordsEvents = true } = {},
 ): Simulation {
   const cluster = loadCluster(entries, registry, provenance, notes?.list())
-  if (inferOwners) inferAbsentOwners(cluster)
+  if (inferOwners) inferAbsentObjects(cluster)
   return new Simulation(cluster, { ...settings, recordsEvents, watchesBudgets: policy?.failOn?.includes('budget') })
 }
 

@@ -85,7 +85,7 @@ export function simulate(inputs: SimulateInputs): Run {
   sim.start()
   const { steps, policy, trials } = inputs
   const { lastChange: started, notes } = sim.cluster
-  const perform = () => effectsOf(sim, steps, () => runSteps(sim, steps, { refusesIdle: true }))
+  const perform = () => effectsOf(sim, steps, () => runSteps(sim, steps, { refusesNoOps: true }))
   const { outcome, results } = outcomeOfRun(sim, inputs, perform, MOST_EXPLAINED)
   const details = detailsOf(sim, results)
 

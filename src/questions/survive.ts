@@ -102,7 +102,7 @@ function tryVariations(inputs: SurviveInputs, main: Simulation, prepared: Outcom
   const workOfChanges = hasChanges ? prepared.work + WORK.podMove * main.workloads.all().length : 0
   const byTrial = new Map(
     contested.map((outcome, position) => {
-      const whole = { ...outcome, price: outcome.work + workOfChanges }
+      const whole = { ...outcome, work: outcome.work + workOfChanges }
       return [outcome, variations.ofChance(whole, replayOf([outcome]), {}, contested.length - position)]
     }),
   )

@@ -19,7 +19,7 @@ import { addFixesToPods, type JudgedPod } from './fixes/for-pods.js'
 import { Originals } from './fixes/originals.js'
 import { judgeGangOf, makeIfMember, podlessGang } from './gang-answers.js'
 import type { Judgement } from './judgement.js'
-import { judge, judgeMember, judgeRunning, NOWHERE, removePodNamed } from './judgement.js'
+import { judge, judgeMember, judgeRunning, NO_NODE_DETAILS, removePodNamed } from './judgement.js'
 import { podsNamed } from './pod-names.js'
 import type { PodAnswer, WhyResult } from './results.js'
 import { type Inputs, locationOf, type Simulated, setUp } from './setup.js'
@@ -130,7 +130,10 @@ function answerForApplied(sim: Simulation, entry: Entry, answers: Answers): Judg
     return samples.map(({ name: podName, admitted }): PodAnswer => {
       const identity = { namespace, name: podName, ...location }
       if (admitted.refusal !== undefined)
-        return { ...identity, ...answers.of({ verdict: 'refused', message: admitted.refusal, ...NOWHERE }, workload) }
+        return {
+          ...identity,
+          ...answers.of({ verdict: 'refused', message: admitted.refusal, ...NO_NODE_DETAILS }, workload),
+        }
       const pod = { shape: admitted.shape, isNew: true }
       const gang = judgeGangOf(sim, workload, admitted.shape)
       if (gang) return { ...identity, ...answers.of(judgeMember(gang, admitted.shape), workload, pod) }

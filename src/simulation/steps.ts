@@ -60,17 +60,17 @@ function perform(sim: Simulation, step: Step, refusesNoOps: boolean): void {
 }
 
 /**
- * Performs each step at its time, and then runs until nothing more changes. `refusesIdle` makes a step that does
+ * Performs each step at its time, and then runs until nothing more changes. `refusesNoOps` makes a step that does
  * nothing an error. Only the run that the user asked for sets it: in a variation, a step's target may have gone.
  */
-export function runSteps(sim: Simulation, steps: readonly Step[], { refusesIdle = false } = {}): void {
+export function runSteps(sim: Simulation, steps: readonly Step[], { refusesNoOps = false } = {}): void {
   let previous: Step | undefined
   for (const step of steps.toSorted((a, b) => a.at - b.at)) {
     if (previous?.isAwaited) sim.loop.settle()
     // Steps of one instant happen in their order, and a drain is under way before the step after it.
     if (step.at > sim.clock.elapsed) sim.loop.settle(step.at)
     else if (previous?.type === 'drain') sim.loop.settleInstant()
-    perform(sim, step, refusesIdle)
+    perform(sim, step, refusesNoOps)
     previous = step
   }
   sim.loop.settle()

@@ -55,7 +55,7 @@ const EXAMPLES = ['stowage check -f deploy/', 'helm template shop ./chart | stow
 
 export function checkCommand(): Command {
   const command = new Command('check')
-    .description('Would the API server refuse these placement rules? Are any of them traps? Needs no cluster.')
+    .description('Would the API server refuse these placement rules? Are any likely mistakes? Needs no cluster.')
     .addOption(filesOption('objects to check').makeOptionMandatory())
     .option('-c, --cluster <path>', 'a cluster in which to look up labels and taints (repeatable)', repeated)
     .addOption(snapshotKeyOption())

@@ -66,8 +66,8 @@ export class StorageByClass {
   /** Grows whenever a `ClassStorage` that was handed out becomes outdated. */
   readonly revision: () => number
   readonly #cluster: Cluster
-  readonly #used = new Map<StorageCapacityObject, number>()
-  readonly #uses = new Map<string, { capacity: StorageCapacityObject; bytes: number; node: Node }>()
+  readonly #used: ReadonlyMap<StorageCapacityObject, number> = new Map()
+  readonly #uses: ReadonlyMap<string, { capacity: StorageCapacityObject; bytes: number; node: Node }> = new Map()
   #current: { index: ClusterIndex; revision: number; byClass: Map<StorageClassObject, ClassStorage> } | undefined
 
   constructor(cluster: Cluster) {

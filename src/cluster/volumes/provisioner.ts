@@ -64,7 +64,7 @@ export class Provisioner {
   readonly #exampleVolumes = new Map<string | undefined, VolumeObject>()
   readonly #driverRevision: () => number
   /** By StorageClass name: a caveat if the node affinity of its new volumes was guessed. */
-  readonly topologyCaveats = new Map<string, Caveat>()
+  readonly topologyCaveats: ReadonlyMap<string, Caveat> = new Map()
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster

@@ -12,7 +12,7 @@ import { requestOptionsFor } from './credentials.js'
 import type { Target } from './kubeconfig.js'
 
 /** The API server's response to one request. */
-export interface Answer {
+export interface ApiResponse {
   readonly status: number
   /** `undefined` if it is not JSON. */
   readonly body: unknown
@@ -70,7 +70,7 @@ export class ApiClient {
   }
 
   /** The server's last word, after waiting out throttling and passing faults. */
-  async get(path: string, accept = 'application/json'): Promise<Answer> {
+  async get(path: string, accept = 'application/json'): Promise<ApiResponse> {
     for (let attempt = 1; ; attempt++) {
       const login = this.#login
       const options = await login
@@ -93,10 +93,10 @@ export class ApiClient {
     }
   }
 
-  #send(path: string, options: RequestOptions): Promise<Answer> {
+  #send(path: string, options: RequestOptions): Promise<ApiResponse> {
     const url = new URL(this.#target.cluster.server + path)
     const headers = { ...options.headers, 'accept-encoding': 'gzip', 'user-agent': 'stowage' }
-    return new Promise<Answer>((resolve, reject) => {
+    return new Promise<ApiResponse>((resolve, reject) => {
       const request = (url.protocol === 'https:' ? https : http).get(url, {
         ...options,
         headers,
@@ -124,7 +124,7 @@ export class ApiClient {
   }
 
   /** The error for an answer that is not the one hoped for. */
-  refusal(what: string, { status, body }: Answer): InputError {
+  refusal(what: string, { status, body }: ApiResponse): InputError {
     const message = valueAt(body, ['message'])
     const reason = typeof message === 'string' ? `: ${message}` : status === 200 ? ', but not as Kubernetes does' : ''
     return this.error(`asked for ${what}, it answered ${status}${reason}`)

@@ -5,7 +5,7 @@ import { type Entry, resourceName } from '../../kube/kinds.js'
 import type { Registry } from '../../kube/registry.js'
 import { valueAt } from '../../kube/shape-check.js'
 import { KEYS_UNKNOWN_ANNOTATION } from '../../kube/well-known.js'
-import type { Answer, ApiClient } from './api-client.js'
+import type { ApiClient, ApiResponse } from './api-client.js'
 import type { Collection } from './discovery.js'
 
 /** The result of listing one kind's objects in a live cluster. */
@@ -13,7 +13,7 @@ export interface Listing {
   readonly kind: ApiKind
   readonly entries: Entry[]
   /** The server's answer, if RBAC forbids the list. */
-  readonly forbidden?: Answer
+  readonly forbidden?: ApiResponse
   /** Its pages are not all from the same moment. */
   readonly stitched?: boolean
 }
@@ -37,7 +37,7 @@ function decodeItem(
   return decodeStored({ value: { ...fields, apiVersion, kind: kind.kind }, source: { file } }, registry)
 }
 
-function getPage(client: ApiClient, { kind, apiVersion }: Collection, token: string): Promise<Answer> {
+function getPage(client: ApiClient, { kind, apiVersion }: Collection, token: string): Promise<ApiResponse> {
   const limit = String(kind.listing?.pageSize ?? PAGE_SIZE)
   const query = new URLSearchParams({ limit, ...(token && { continue: token }) })
   const path = `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}/${kind.plural}?${query}`

@@ -8,7 +8,7 @@ import type { Gang } from '../../scheduler/gangs/gang.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import type { VolcanoGangSpec } from './gang.js'
 import { VOLCANO_SCHEDULER } from './gang.js'
-import { ResourceSum, requestsOf } from './scheduler/amounts.js'
+import { ResourceSum, totalRequestsOf } from './scheduler/amounts.js'
 
 // How a pod joins a Volcano gang: it names a PodGroup, or Volcano creates an implicit one for its owner.
 
@@ -42,7 +42,7 @@ export function implicitSpec(pod: Pod, owner: Workload): VolcanoGangSpec {
   const minMember = Number((controller && written.find((text) => /^\d+$/.test(text ?? ''))) ?? 1)
   return {
     minMember,
-    minResources: new ResourceSum().add(requestsOf([pod]), minMember),
+    minResources: new ResourceSum().add(totalRequestsOf([pod]), minMember),
     queue: own(annotations, QUEUE_ANNOTATION),
     priorityClassName: spec.priorityClassName,
   }

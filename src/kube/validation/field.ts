@@ -10,7 +10,7 @@ export interface Refusal {
 }
 
 /** The result of validating an object as the API server of Kubernetes 1.34 does. */
-export interface Verdict {
+export interface ValidationResult {
   readonly refusals: Refusal[]
   /** What only a later release accepts. The user may well run one, so these do not refuse the object. */
   readonly tooNew: Refusal[]
@@ -22,13 +22,13 @@ export type Syntax = (text: string) => string | undefined
 /** A position in an object, at which validation rules report refusals. Its path is built only if one does. */
 export class Field {
   private constructor(
-    private readonly verdict: Verdict,
+    private readonly verdict: ValidationResult,
     private readonly parent?: Field,
     private readonly steps: FieldPath = [],
   ) {}
 
   /** Runs rules from the root of an object, and collects their refusals. */
-  static judge(rules: (root: Field) => void): Verdict {
+  static judge(rules: (root: Field) => void): ValidationResult {
     const verdict = { refusals: [], tooNew: [] }
     rules(new Field(verdict))
     return verdict

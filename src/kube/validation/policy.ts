@@ -7,6 +7,7 @@ import type {
   ResourceQuotaObject,
   RuntimeClassObject,
 } from '../objects/policy.js'
+import { SYSTEM_PRIORITIES } from '../well-known.js'
 import type { Field } from './field.js'
 import { checkLabels } from './metadata.js'
 import { PREEMPTION_POLICIES } from './pod.js'
@@ -16,7 +17,7 @@ import { checkShare } from './strategies.js'
 import { checkTolerations } from './taints.js'
 
 const HIGHEST_USER_PRIORITY = 1_000_000_000
-const SYSTEM_CLASSES = ['system-cluster-critical', 'system-node-critical']
+const SYSTEM_CLASSES = Object.keys(SYSTEM_PRIORITIES)
 const QUOTA_SCOPES = [
   ...['Terminating', 'NotTerminating', 'BestEffort', 'NotBestEffort'],
   ...['PriorityClass', 'CrossNamespacePodAffinity', 'VolumeAttributesClass'],

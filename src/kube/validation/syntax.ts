@@ -1,3 +1,4 @@
+import { DNS_SUBDOMAIN } from '../label-syntax.js'
 import type { Syntax } from './field.js'
 
 // The syntax rules for names, addresses and percentages.
@@ -19,7 +20,7 @@ export const dnsLabel = pattern(
 )
 
 export const dnsSubdomain = pattern(
-  new RegExp(`^${PART}(?:\\.${PART})*$`),
+  DNS_SUBDOMAIN,
   253,
   'must be made of lower-case letters, digits, "-" and ".", with a letter or digit at both ends of each part',
 )

@@ -3,14 +3,14 @@ import type { ApiKind, Entry } from '../kinds.js'
 import type { PodSpec, PodTemplate } from '../objects/pod.js'
 import { formatPath } from '../source.js'
 import { checkApiVersion } from './api-versions.js'
-import { Field, type Refusal, type Verdict } from './field.js'
+import { Field, type Refusal, type ValidationResult } from './field.js'
 import { checkLayout } from './layout.js'
 import { METADATA_ONLY } from './layouts/objects.js'
 import { checkMetadata } from './metadata.js'
 import { checkPod } from './pod.js'
 import { checkUpdate } from './updates.js'
 
-export type { Refusal, Verdict }
+export type { Refusal, ValidationResult }
 
 /** Checks an object's API version, field names and types. False if the other rules cannot read the object. */
 function checkForm(written: unknown, definition: ApiKind, root: Field): boolean {
@@ -27,7 +27,7 @@ function checkForm(written: unknown, definition: ApiKind, root: Field): boolean 
  * Validates an applied object as the API server does with kubectl's strict field validation, or as the kind's webhook
  * does.
  */
-export function validate(entry: Entry): Verdict {
+export function validate(entry: Entry): ValidationResult {
   return Field.judge((root) => {
     if (!checkForm(entry.origin?.written ?? entry.object, entry.definition, root)) return
     checkMetadata(entry, root.at('metadata'))

@@ -39,13 +39,13 @@ export function maySelect(selector: LabelSelector | undefined, { owner, labels }
 }
 
 /** A pod affinity or anti-affinity term, with its path in the object. */
-export interface PlacedTerm {
+export interface TermAtPath {
   readonly term: PodAffinityTerm
   readonly isRequired: boolean
   readonly path: FieldPath
 }
 
-export function affinityTerms({ spec, path }: PodSource, side: 'podAffinity' | 'podAntiAffinity'): PlacedTerm[] {
+export function affinityTerms({ spec, path }: PodSource, side: 'podAffinity' | 'podAntiAffinity'): TermAtPath[] {
   const { [REQUIRED]: required = [], [PREFERRED]: preferred = [] } = spec.affinity?.[side] ?? {}
   const start = [...path, 'affinity', side]
   return [
@@ -58,7 +58,7 @@ export function affinityTerms({ spec, path }: PodSource, side: 'podAffinity' | '
   ]
 }
 
-export function allAffinityTerms(source: PodSource): PlacedTerm[] {
+export function allAffinityTerms(source: PodSource): TermAtPath[] {
   return [...affinityTerms(source, 'podAffinity'), ...affinityTerms(source, 'podAntiAffinity')]
 }
 

@@ -44,7 +44,7 @@ export function mountOf(anonymous: AnonymousClaim): AnonymousMount {
 
 /** The claim that a controller makes along with the pod: for an ephemeral volume, or from a StatefulSet's template. */
 function comingClaim(entry: Volume, name: string, shape: PodShape, podName: string, cluster: Cluster) {
-  const { objects } = cluster
+  const { objects, registry } = cluster
   const { namespace, controller } = shape
   if (cluster.part(Volumes).omittedClaims.has(`${namespace}/${name}`)) return undefined
   if (entry.ephemeral) {
@@ -52,7 +52,8 @@ function comingClaim(entry: Volume, name: string, shape: PodShape, podName: stri
     return claimFrom(entry.ephemeral.volumeClaimTemplate ?? {}, { name, namespace, ownerReferences }, objects)
   }
   // A pod of the dump is judged with the claims that it has.
-  if (controller?.kind !== 'StatefulSet' || [...shape.pods].some(({ stored }) => stored)) return undefined
+  if (!controller || registry.find(controller).id !== 'StatefulSet' || [...shape.pods].some(({ stored }) => stored))
+    return undefined
   const templates = objects.get('StatefulSet', controller.name, namespace)?.spec.volumeClaimTemplates
   const template = templates?.find(({ metadata }) => metadata?.name === entry.name)
   return template && claimFrom(template, { name, namespace }, objects)

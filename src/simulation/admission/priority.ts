@@ -2,10 +2,9 @@ import type { Cluster } from '../../cluster/cluster.js'
 import type { ObjectStore } from '../../cluster/store.js'
 import type { PodSpec } from '../../kube/objects/pod.js'
 import type { PriorityClassObject } from '../../kube/objects/policy.js'
+import { DEFAULT_PREEMPTION_POLICY } from '../../kube/well-known.js'
 
 // The Priority admission plugin.
-
-const DEFAULT_POLICY = 'PreemptLowerPriority'
 
 /** The PriorityClass with `globalDefault`. If a race has left several, the one with the lowest value. */
 export function defaultPriorityClass(objects: ObjectStore): PriorityClassObject | undefined {
@@ -21,7 +20,7 @@ export function resolvePriority(spec: PodSpec, { objects, coverage }: Cluster): 
   if (name && !found)
     return coverage.isComplete('PriorityClass') ? `no PriorityClass with name ${name} was found` : undefined
 
-  const [priority, policy] = [found?.value ?? 0, found?.preemptionPolicy ?? DEFAULT_POLICY]
+  const [priority, policy] = [found?.value ?? 0, found?.preemptionPolicy ?? DEFAULT_PREEMPTION_POLICY]
   if ((spec.priority ?? priority) !== priority) {
     return `priority ${spec.priority} is not the ${priority} that its PriorityClass gives`
   }

@@ -118,7 +118,7 @@ export class Kubelets implements Controller {
       pods.remove(pod)
     } else {
       cluster.part(Quotas).stopCounting(pod)
-      workloads.retryAdmission()
+      workloads.retryAll()
     }
   }
 

@@ -21,7 +21,7 @@ export function waitBecause(message: string): GangWait {
 }
 
 /** The phrase that says how many pods a gang needs. */
-export function needs({ needed, task }: Shortfall): string {
+export function describeMinimum({ needed, task }: Shortfall): string {
   return task === undefined ? `gang needs ${needed}` : `gang needs ${needed} of task ${task}`
 }
 
@@ -90,10 +90,11 @@ export class GangWaits {
 
   #lackOfMembers(gang: Gang): GangWait | undefined {
     const absence = gang.existingCount.shortfall
-    if (absence) return waitBecause(`${needs(absence)}, it has ${absence.count}: ${this.whyFew(gang)}`)
+    if (absence) return waitBecause(`${describeMinimum(absence)}, it has ${absence.count}: ${this.whyFew(gang)}`)
     const ungated = gang.count(gang.members.filter((pod) => !pod.terminating && !isGated(pod))).shortfall
     return (
-      ungated && waitBecause(`${needs(ungated)}, ${ungated.count} may be scheduled: the others have scheduling gates.`)
+      ungated &&
+      waitBecause(`${describeMinimum(ungated)}, ${ungated.count} may be scheduled: the others have scheduling gates.`)
     )
   }
 
@@ -130,8 +131,8 @@ export class GangWaits {
     const other = this.#otherPlacement(gang, pod)
     return {
       message: other
-        ? `${needs(shortfall)}, greedy placement finds room for ${shortfall.count}: ${blocked} A placement exists (${other}), but the scheduler takes pods one by one and never goes back. ${message}`
-        : `${needs(shortfall)}, there is room for ${shortfall.count}: ${blocked} ${message}`,
+        ? `${describeMinimum(shortfall)}, greedy placement finds room for ${shortfall.count}: ${blocked} A placement exists (${other}), but the scheduler takes pods one by one and never goes back. ${message}`
+        : `${describeMinimum(shortfall)}, there is room for ${shortfall.count}: ${blocked} ${message}`,
       caveat,
       aboutNextPod: (ask) => this.#atFirstUnplaced(gang, ask),
     }

@@ -35,7 +35,7 @@ function fewest(tooFew: number, plenty: number, isEnough: (count: number) => boo
 }
 
 /** `count` nodes, taken from the templates round-robin. */
-export function inTurn(templates: readonly NodeObject[], count: number): NodeObject[] {
+export function roundRobin(templates: readonly NodeObject[], count: number): NodeObject[] {
   return Array.from({ length: count }, (_, position) => templates[position % templates.length] as NodeObject)
 }
 
@@ -50,21 +50,21 @@ function fewestFrom(pool: Growable, templates: readonly NodeObject[], need: Need
     })
   const most = Math.min(pool.room, need.pods * templates.length)
   if (most === 0) return []
-  const withOne = shortfallWith(inTurn(templates, 1))
+  const withOne = shortfallWith(roundRobin(templates, 1))
   // Try the maximum before searching, since a gang gains nothing until there is room for all of it.
-  const best = withOne === 0 || most === 1 ? withOne : shortfallWith(inTurn(templates, most))
-  if (withOne <= best) return withOne < shortfall ? inTurn(templates, 1) : []
+  const best = withOne === 0 || most === 1 ? withOne : shortfallWith(roundRobin(templates, most))
+  if (withOne <= best) return withOne < shortfall ? roundRobin(templates, 1) : []
   if (best >= shortfall) return []
 
   const isEnough = (order: readonly NodeObject[]) => shortfallWith(order) <= best
-  let order = inTurn(
+  let order = roundRobin(
     templates,
-    fewest(1, most, (count) => isEnough(inTurn(templates, count))),
+    fewest(1, most, (count) => isEnough(roundRobin(templates, count))),
   )
   // Round-robin also gives nodes to zones that need none, so reduce each zone's count.
   for (const template of templates.length > 1 ? templates : []) {
     const others = order.filter((each) => each !== template)
-    const withJust = (count: number) => [...others, ...inTurn([template], count)]
+    const withJust = (count: number) => [...others, ...roundRobin([template], count)]
     const spare = order.length - others.length - 1
     if (spare >= 0 && isEnough(withJust(spare)))
       order = withJust(fewest(-1, spare, (count) => isEnough(withJust(count))))
@@ -75,16 +75,16 @@ function fewestFrom(pool: Growable, templates: readonly NodeObject[], need: Need
 /** The fewest new nodes that meet as much of the need as possible, each as a template. The cluster is unchanged. */
 export function fewestNodes(pool: Growable, need: Need, journal: Journal): NodeObject[] {
   const { templates } = pool
-  const inTurns = fewestFrom(pool, templates, need, journal)
+  const overAllZones = fewestFrom(pool, templates, need, journal)
   // A pool near its maximum may lack the room for a full round-robin. Offer what is left to one zone at a time.
-  if (templates.length === 1 || pool.room >= need.pods * templates.length) return inTurns
+  if (templates.length === 1 || pool.room >= need.pods * templates.length) return overAllZones
   return journal.trial(() => {
-    pool.launch(inTurns)
+    pool.launch(overAllZones)
     const more = templates.flatMap((template) => {
       const inZone = fewestFrom(pool, [template], need, journal)
       pool.launch(inZone)
       return inZone
     })
-    return [...inTurns, ...more]
+    return [...overAllZones, ...more]
   })
 }

@@ -12,7 +12,7 @@ import { podsLacking } from '../autoscaling/node-source.js'
 import type { Schedulers } from '../scheduling/back-end.js'
 import { MOST_NEW_NODES } from '../settings.js'
 import type { NodePool } from './file.js'
-import { fewestNodes, inTurn } from './growth.js'
+import { fewestNodes, roundRobin } from './growth.js'
 
 interface Deps {
   readonly cluster: Cluster
@@ -89,7 +89,7 @@ export class Pool implements NodeSource {
     return this.#deps.cluster.journal.trial(() => {
       const count = Math.min(MOST_NEW_NODES, podsLacking(groups.flat()) * templates.length)
       const oneOfEachZone = [
-        ...new Map(this.launch(inTurn(templates, count)).map((node) => [node.zone, node])).values(),
+        ...new Map(this.launch(roundRobin(templates, count)).map((node) => [node.zone, node])).values(),
       ]
       return groups.map((group, position) =>
         podsLacking(group) === lacking[position]

@@ -146,7 +146,7 @@ export class BarePod extends Workload {
   reconcile(): void {
     if (!this.awaited || this.deleted) return
     if (this.deps.cluster.podsByKey.has(`${this.namespace}/${this.name}`)) {
-      this.deps.workloads.waitForAdmission(this)
+      this.deps.workloads.retryLater(this)
       return
     }
     if (!this.createPod(this.#admit(this.awaited), this.name)) this.set('refusal', this.ownProblem?.message)

@@ -82,7 +82,7 @@ function inferPriorityClasses(cluster: Cluster): void {
 }
 
 /** Completes a loaded cluster with each absent owner, and each PriorityClass that its pods name. */
-export function inferAbsentOwners(cluster: Cluster): void {
+export function inferAbsentObjects(cluster: Cluster): void {
   const titles: string[] = []
   for (const infer of [inferFromPods, inferFromDependents]) {
     for (const entry of infer(cluster)) {

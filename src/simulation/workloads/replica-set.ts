@@ -1,7 +1,7 @@
-import type { ApiKind, Entry } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
-import type { ReplicaSetObject, ReplicationControllerObject } from '../../kube/objects/workloads.js'
+import { valueAt } from '../../kube/shape-check.js'
 import { Template } from '../../kube/template.js'
 import { podsToDelete } from './deletion-order.js'
 import { checkPodLimit } from './pod-limit.js'
@@ -9,17 +9,28 @@ import { Revision } from './revision.js'
 import type { WorkloadDeps } from './workload.js'
 import { type SamplePod, Workload } from './workload.js'
 
-/** Keeps a number of identical pods: a ReplicaSet, a ReplicationController, or an owner that is not modelled. */
+/** The count and the template of an object's only pod set. */
+function podSetOf({ definition, object }: Entry): { count: number; template: unknown } {
+  const [podSet] = definition.podSets?.(object) ?? []
+  return { count: podSet?.count ?? 1, template: podSet && valueAt(object, podSet.path) }
+}
+
+/**
+ * Keeps a number of identical pods, and leaves running ones as they are when the template changes. It is the controller
+ * of ReplicaSets, ReplicationControllers and any other kind with one pod set, and stands in for one that is not modelled.
+ */
 export class ReplicaSet extends Workload {
-  readonly object: ReplicaSetObject | ReplicationControllerObject
+  readonly entry: Entry
+  readonly replicas: number
   readonly revision: Revision
   readonly template: Template
 
-  constructor(deps: WorkloadDeps, entry: { definition: ApiKind; object: ReplicaSet['object'] }, template: Template) {
+  constructor(deps: WorkloadDeps, entry: Entry) {
     super(deps, entry)
-    this.object = entry.object
-    this.template = template
-    this.revision = this.#revisionOf(template.object)
+    this.entry = entry
+    this.replicas = podSetOf(entry).count
+    this.template = Template.of(entry)
+    this.revision = this.#revisionOf(this.template.object)
   }
 
   #revisionOf(template: PodTemplate): Revision {
@@ -28,10 +39,6 @@ export class ReplicaSet extends Workload {
 
   override afterLoad(): void {
     this.revision.learnFrom(this.pods.at(-1))
-  }
-
-  get replicas(): number {
-    return this.object.spec.replicas ?? 1
   }
 
   get desired(): number {
@@ -43,7 +50,7 @@ export class ReplicaSet extends Workload {
   }
 
   override get minReadySeconds(): number {
-    return this.parent?.minReadySeconds ?? this.object.spec.minReadySeconds ?? 0
+    return this.parent?.minReadySeconds ?? Number(valueAt(this.entry.object, ['spec', 'minReadySeconds']) ?? 0)
   }
 
   /** Writes `spec.replicas`. Called by the Deployment that owns the set. */
@@ -58,12 +65,13 @@ export class ReplicaSet extends Workload {
     this.set('template', template)
   }
 
-  update(entry: Entry<'ReplicaSet' | 'ReplicationController'>): void {
-    const { replicas, object: before } = this
-    this.set('object', entry.object)
-    if (replicas !== this.replicas) this.set('isChanged', true)
+  update(entry: Entry): void {
+    const [before, after] = [podSetOf(this.entry), podSetOf(entry)]
+    this.set('entry', entry)
+    this.set('replicas', after.count)
+    if (before.count !== after.count) this.set('isChanged', true)
     this.deps.workloads.requeue(this)
-    if (entry.object.spec.template === before.spec.template) return
+    if (before.template === after.template) return
     const template = Template.of(entry)
     const hasChanged = this.isChange(this.template.compare(template))
     if (hasChanged) this.set('isChanged', true)

@@ -142,7 +142,7 @@ export class StatefulSet extends RevisedWorkload {
   #createMissing({ lackingPod, unavailable }: Ordinals): boolean {
     while (lackingPod.first !== undefined && (!this.isOrdered || lackingPod.first === unavailable.first)) {
       if (this.#isTaken(lackingPod.first)) {
-        this.deps.workloads.waitForAdmission(this)
+        this.deps.workloads.retryLater(this)
         return false
       }
       const { name, admitted } = this.#podAt(lackingPod.first)

@@ -3,7 +3,7 @@ import type { Entry, ObjectKey } from '../../kube/kinds.js'
 import type { OwnerReference } from '../../kube/objects/meta.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodObject } from '../../kube/objects/pod.js'
-import { Template } from '../../kube/template.js'
+import { REPLICATED } from '../../kube/pod-templates.js'
 import type { ControlPlane } from '../control-plane.js'
 import type { Controller, ObjectChange } from '../controller.js'
 import type { ControlledKind } from '../integration.js'
@@ -57,12 +57,9 @@ export class WorkloadSync implements Controller {
     if (known?.ownsPods) return known
     const message = `The controller of ${controller.kind} is not modelled. It is taken to replace each pod that it loses with one like it.`
     cluster.notes.add('unknown-controller', message)
-    const definition = cluster.registry.find(controller)
-    const object = guessOwner(controller, pods, cluster.registry)
-    return workloads.add(
-      new ReplicaSet(this.#deps, { definition, object }, new Template(object.spec.template)),
-      'unmodelled',
-    )
+    const guess = cluster.registry.entryOf(guessOwner(controller, pods, cluster.registry))
+    const definition = { ...guess.definition, ...REPLICATED }
+    return workloads.add(new ReplicaSet(this.#deps, { ...guess, definition } as Entry), 'unmodelled')
   }
 
   #offerToOwner(workload: Workload): void {
@@ -106,11 +103,19 @@ export class WorkloadSync implements Controller {
     if (isApplied) checkPodLimit(workload)
   }
 
+  /** The workloads that go with an object: its own, or for a Namespace all that are in it. */
+  #workloadsOf(key: ObjectKey): (Workload | undefined)[] {
+    const { cluster, workloads } = this.#deps
+    if (key.kind === 'Namespace') return workloads.all().filter(({ namespace }) => namespace === key.name)
+    // An owner without a namespace has a workload in each namespace where it has pods.
+    if (key.namespace === undefined && cluster.registry.get(key.kind).isUnknown)
+      return workloads.all().filter((each) => each.key.kind === key.kind && each.name === key.name)
+    return [workloads.find(key), workloads.find(key, 'unmodelled')]
+  }
+
   #retire(key: ObjectKey): void {
     const { workloads } = this.#deps
-    const inNamespace =
-      key.kind === 'Namespace' ? workloads.all().filter(({ namespace }) => namespace === key.name) : []
-    for (const workload of [workloads.find(key), workloads.find(key, 'unmodelled'), ...inNamespace]) {
+    for (const workload of this.#workloadsOf(key)) {
       if (!workload || workload.deleted) continue
       workload.retire()
       workloads.involve(workload)

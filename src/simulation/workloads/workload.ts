@@ -53,7 +53,7 @@ export interface WorkloadDeps {
     /** Has the workload reconcile at this instant. */
     requeue(workload: Workload): void
     /** Has the workload reconcile when a pod has gone or an object has changed. */
-    waitForAdmission(workload: Workload): void
+    retryLater(workload: Workload): void
   }
 }
 
@@ -298,7 +298,7 @@ export abstract class Workload {
 
   #reject(ownProblem: WorkloadProblem): undefined {
     this.set('ownProblem', ownProblem)
-    this.deps.workloads.waitForAdmission(this)
+    this.deps.workloads.retryLater(this)
   }
 
   protected deletePod(pod: Pod, reason: string): void {

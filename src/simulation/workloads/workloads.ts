@@ -41,7 +41,7 @@ export class Workloads implements Controller {
   readonly #followingNodes: JournalledList<Workload>
   readonly #toReconcile: WorkQueue<Workload>
   readonly #toSample: WorkQueue<Workload>
-  readonly #waitingForAdmission: WorkQueue<Workload>
+  readonly #toRetry: WorkQueue<Workload>
 
   constructor({ cluster: { journal }, clock }: { readonly cluster: Cluster; readonly clock: Clock }) {
     this.involved = new JournalledSet(journal)
@@ -52,7 +52,7 @@ export class Workloads implements Controller {
     this.#followingNodes = new JournalledList(journal)
     this.#toReconcile = new WorkQueue(journal)
     this.#toSample = new WorkQueue(journal)
-    this.#waitingForAdmission = new WorkQueue(journal)
+    this.#toRetry = new WorkQueue(journal)
   }
 
   add(workload: Workload, role: Role = 'stored'): Workload {
@@ -141,20 +141,20 @@ export class Workloads implements Controller {
     this.involved.add(root)
   }
 
-  waitForAdmission(workload: Workload): void {
-    this.#waitingForAdmission.add(workload)
+  retryLater(workload: Workload): void {
+    this.#toRetry.add(workload)
   }
 
-  retryAdmission(): void {
-    for (const workload of this.#waitingForAdmission.take()) this.requeue(workload)
+  retryAll(): void {
+    for (const workload of this.#toRetry.take()) this.requeue(workload)
   }
 
   podGone(): void {
-    this.retryAdmission()
+    this.retryAll()
   }
 
   objectChanged(): void {
-    this.retryAdmission()
+    this.retryAll()
   }
 
   nodeChanged(node: Node): void {

@@ -194,7 +194,7 @@ export class VolcanoJob extends Workload implements JobState {
     if (claim) {
       const message = `claim ${claim} does not exist: the job gets no PodGroup and no pods until it does.`
       this.set('ownProblem', { code: 'gang', message })
-      this.deps.workloads.waitForAdmission(this)
+      this.deps.workloads.retryLater(this)
       return
     }
     if (this.ownProblem?.code === 'gang') this.set('ownProblem', undefined)
@@ -217,7 +217,7 @@ export class VolcanoJob extends Workload implements JobState {
       }
     }
     // A pod of an earlier job may still have a name that this job needs.
-    if (this.pods.length < this.desired) this.deps.workloads.waitForAdmission(this)
+    if (this.pods.length < this.desired) this.deps.workloads.retryLater(this)
   }
 
   /** The first pod of each task. Sets the job up first, since scheduling reads its claims and its Service. */

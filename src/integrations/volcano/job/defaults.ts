@@ -90,7 +90,7 @@ export function mpiMasterTask(pluginArguments: readonly string[]): string {
 const READ_FLAGS = [
   ...['master', 'worker', 'ps', 'chief', 'evaluator', 'port'],
   ...['wait-master-enabled', 'wait-master-timeout', 'wait-master-image'],
-  ...['inject-hosts-env', 'publish-not-ready-addresses', 'disable-network-policy'],
+  ...['inject-hosts-env', 'publish-not-ready-addresses', 'disable-network-policy', 'ssh-key-file-path'],
 ]
 
 /** Keeps only the arguments in `READ_FLAGS`. The others may hold secrets, such as the private key of `ssh`. */

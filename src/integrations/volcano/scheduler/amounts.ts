@@ -28,7 +28,7 @@ export class ResourceSum extends Map<string, number> {
   }
 }
 
-export function requestsOf(pods: readonly Pod[]): ResourceSum {
+export function totalRequestsOf(pods: readonly Pod[]): ResourceSum {
   const sum = new ResourceSum([[POD_COUNT, pods.length]])
   for (const [{ requests }, alike] of groupBy(pods, ({ shape }) => shape.demands)) sum.add(requests, alike.length)
   return sum

@@ -1,7 +1,7 @@
 import { getOrCreate, sumOf } from '../../../kube/collections.js'
 import { isGated } from '../../../scheduler/gangs/gang.js'
 import type { VolcanoGang } from '../gang.js'
-import { askedFor, exceeds, ResourceSum, requestsOf } from './amounts.js'
+import { askedFor, exceeds, ResourceSum, totalRequestsOf } from './amounts.js'
 import type { QueueShare } from './queues.js'
 import { byQueueThenJob, type JobInfo, type Session } from './session.js'
 
@@ -64,7 +64,7 @@ export class Enqueue {
   }
 
   #claim({ gang, held, queue, spec }: JobInfo): void {
-    const whole = new ResourceSum(spec.minResources).beyond(requestsOf(gang.waiting.filter(isGated)))
+    const whole = new ResourceSum(spec.minResources).beyond(totalRequestsOf(gang.waiting.filter(isGated)))
     this.#cluster.claim(gang, gang.phase === 'Inqueue' ? whole : whole.beyond(held))
     this.#reservationsOf(queue).claim(gang, whole.beyond(held))
   }

@@ -4,7 +4,7 @@ import { describeAmount } from '../../../kube/quantity.js'
 import { didYouMean } from '../../../kube/suggest.js'
 import { listSome } from '../../../kube/wording.js'
 import type { Shortfall } from '../../../scheduler/gangs/gang.js'
-import { needs } from '../../../simulation/gangs/waits.js'
+import { describeMinimum } from '../../../simulation/gangs/waits.js'
 import type { Workloads } from '../../../simulation/workloads/workloads.js'
 import type { VolcanoGang } from '../gang.js'
 import { exceeds } from './amounts.js'
@@ -79,6 +79,6 @@ export function overShare(session: Session, { queue }: JobInfo, resource: string
   const basis = exceeds(queue.ceiling(resource), deserved)
     ? `by weight ${queue.weight} of ${sumOf(competing, ({ weight }) => weight)}, from the cluster's ${amount(resource, session.total(resource))}`
     : describeCeiling(session, queue, resource)
-  const outcome = shortfall ? `; the ${needs(shortfall)}, and the share covers ${shortfall.count}` : ''
+  const outcome = shortfall ? `; the ${describeMinimum(shortfall)}, and the share covers ${shortfall.count}` : ''
   return `over the share of queue ${queue.name}: the queue deserves ${amount(resource, deserved)} ${resource} (${basis}) and holds ${amount(resource, queue.held.of(resource))}${outcome}.`
 }

@@ -3,7 +3,7 @@ import { totalOf } from '../../../cluster/totals.js'
 import { compareText, getOrCreate } from '../../../kube/collections.js'
 import { dominantShare } from '../../../kube/requests.js'
 import type { VolcanoGang, VolcanoGangSpec } from '../gang.js'
-import { amountsIn, ResourceSum, requestsOf } from './amounts.js'
+import { amountsIn, ResourceSum, totalRequestsOf } from './amounts.js'
 import { DEFAULT_QUEUE, findQueue, inQueueOrder, QueueShare, shareOut } from './queues.js'
 
 /** A gang's state in one scheduling cycle. As in Volcano, "job" means any PodGroup with its pods. */
@@ -60,9 +60,9 @@ export class Session {
     const unguaranteed = (resource: string) => Math.max(0, this.total(resource) - this.#guaranteed.of(resource))
     const queue = getOrCreate(this.queues, object.metadata.name, () => new QueueShare(object, unguaranteed))
     const priority = this.cluster.objects.get('PriorityClass', spec.priorityClassName ?? '')?.value ?? defaultPriority
-    const held = requestsOf(gang.placed)
+    const held = totalRequestsOf(gang.placed)
     queue.held.add(held)
-    queue.demand.add(held).add(requestsOf(gang.waiting))
+    queue.demand.add(held).add(totalRequestsOf(gang.waiting))
     const share = this.shareOf(held)
     this.jobs.set(gang, { gang, spec, queue, priority, held, share, isReady: gang.placedCount.isMet })
   }

@@ -31,8 +31,8 @@ export function highlightsFor(report: PageData, subject: Subject | undefined, fi
   const { marks } = subject ?? report
   const causes = subject?.findings[finding]?.blocks.map(withLetter) ?? []
   const workloadPods = new Map<number, WorkloadPods>()
-  for (const [node, { tenants }] of report.map.nodes.entries()) {
-    const counts = tenants.find(([workload]) => workload === subject?.workload)
+  for (const [node, { workloadPods: onNode }] of report.map.nodes.entries()) {
+    const counts = onNode.find(([workload]) => workload === subject?.workload)
     if (counts) workloadPods.set(node, counts)
   }
   return {

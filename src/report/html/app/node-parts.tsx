@@ -94,7 +94,7 @@ export function DeviceList({ node }: { node: MapNode }) {
 export function WorkloadList({ node }: { node: MapNode }) {
   const { report, pickSubject } = useView()
   const hasChanged = ([, before, after, arrived]: WorkloadPods) => Number(before !== after || arrived > 0)
-  const changedFirst = node.tenants.toSorted((a, b) => hasChanged(b) - hasChanged(a))
+  const changedFirst = node.workloadPods.toSorted((a, b) => hasChanged(b) - hasChanged(a))
   const { shown, pager } = usePages(changedFirst, 8, 'workloads')
   if (shown.length === 0) return null
   return (

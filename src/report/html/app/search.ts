@@ -22,7 +22,7 @@ function matchersOf({ map, subjects, history }: PageData, word: string) {
   const kinds = history?.kinds.map((kind) => [kind.type, kind.reason, eventVerb({ ...kind, at: 0 }).text].some(has))
   const nodeNames = map.nodes.map(({ name, zone }) => has(name) || has(zone))
   const workloadsOnMatches = new Set(
-    map.nodes.flatMap(({ tenants }, node) => (nodeNames[node] ? tenants.map(([workload]) => workload) : [])),
+    map.nodes.flatMap(({ workloadPods }, node) => (nodeNames[node] ? workloadPods.map(([workload]) => workload) : [])),
   )
   return {
     subjects(index: number) {
@@ -38,7 +38,7 @@ function matchersOf({ map, subjects, history }: PageData, word: string) {
         nodeNames[index] ||
         node.labels.some((label) => labels[label]) ||
         [node.before, node.after].some((state) => state !== undefined && states[state]) ||
-        node.tenants.some(([workload]) => workloads[workload])
+        node.workloadPods.some(([workload]) => workloads[workload])
       )
     },
     episodes(index: number) {
