@@ -3,7 +3,7 @@ import { ALLOWABLE_CODES, STRICTER_CODES } from '../kube/codes.js'
 import { parseDuration } from '../kube/duration.js'
 import { didYouMean } from '../kube/suggest.js'
 import type { Policy } from '../questions/verdict/verdict.js'
-import { ADMISSION_PLUGINS, DEFAULT_STARTUP, MOST_LUCK_TRIALS, type Settings } from '../simulation/settings.js'
+import { ADMISSION_PLUGINS, DEFAULT_STARTUP, MAX_LUCK_TRIALS, type Settings } from '../simulation/settings.js'
 
 // The flags that several commands share, and the parsers of their values.
 
@@ -157,7 +157,7 @@ export function addRunFlags(command: Command): void {
   command.option(
     '--trials <count>',
     'repeat with random tie-breaks, and flag verdicts that depend on them',
-    countUpTo(MOST_LUCK_TRIALS),
+    countUpTo(MAX_LUCK_TRIALS),
   )
 }
 

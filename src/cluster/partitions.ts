@@ -3,7 +3,7 @@ import { getOrCreate, groupBy } from '../kube/collections.js'
 /** A set of nodes as their indexes, which are also their rows in every `Column`. */
 export type Rows = Int32Array
 
-const MOST_CACHED = 256
+const MAX_CACHED = 256
 
 /** All nodes, split into parts. */
 interface Partition {
@@ -35,7 +35,7 @@ export class Partitions {
 
   /** The sets of nodes that have equal values in all of these columns. */
   by(columns: readonly Int32Array[]): readonly Rows[] {
-    if (this.#cached > MOST_CACHED) this.clear()
+    if (this.#cached > MAX_CACHED) this.clear()
     const split = ({ parts, finer }: Partition, column: Int32Array) =>
       getOrCreate(finer, column, () => {
         this.#cached++

@@ -3,7 +3,7 @@ import { Worker } from 'node:worker_threads'
 import type { Segment } from './segment.js'
 
 /** The main thread splits the file and collects the results, and cannot keep more threads than this busy. */
-const MOST_WORKERS = 6
+const MAX_WORKERS = 6
 /** Parsing makes much short-lived garbage, which is cheaper to collect in a large young generation. */
 const resourceLimits = { maxYoungGenerationSizeMb: 48 }
 
@@ -24,7 +24,7 @@ class YamlWorker {
 
 /** Worker threads that parse YAML segments in parallel. Each runs `yaml-worker.ts`. */
 export class YamlPool {
-  readonly #workers = Array.from({ length: Math.min(availableParallelism(), MOST_WORKERS) }, () => new YamlWorker())
+  readonly #workers = Array.from({ length: Math.min(availableParallelism(), MAX_WORKERS) }, () => new YamlWorker())
 
   /** The segment's value as JSON, reduced to what scheduling reads. `undefined` if the thread failed to parse it. */
   parse(segment: Segment): Promise<string | undefined> {

@@ -4,7 +4,7 @@ import type { YamlPool } from './yaml-pool.js'
 
 /** The size, in characters, from which threads are used. Less is parsed before they would have started. */
 const THREADS_FROM = 2 * 1024 ** 2
-const MOST_IN_FLIGHT = 8 * 1024 ** 2
+const MAX_IN_FLIGHT = 8 * 1024 ** 2
 
 /** Parses the YAML segments of one dump, on worker threads once it proves big, and delivers their values in order. */
 export class YamlQueue {
@@ -24,7 +24,7 @@ export class YamlQueue {
   }
 
   /** Starts on what was added, and waits until no more than `backlog` characters are undelivered. */
-  async advance(backlog = MOST_IN_FLIGHT): Promise<void> {
+  async advance(backlog = MAX_IN_FLIGHT): Promise<void> {
     for (const segment of this.#added.splice(0)) {
       if (!this.#pool && this.#sizeParsedHere > THREADS_FROM) {
         this.#pool = new (await import('./yaml-pool.js')).YamlPool()

@@ -6,7 +6,7 @@ import {
   resourceQuota,
   runtimeClass,
 } from '../kube/objects/policy.js'
-import { extended, filledListOf, struct } from '../kube/validation/layout.js'
+import { extended, listWithoutNulls, struct } from '../kube/validation/layout.js'
 import { objectHeader, withSpec, withSpecAndStatus } from '../kube/validation/layouts/objects.js'
 import { labelSelector, labels, quantities, strings, toleration } from '../kube/validation/layouts/pod.js'
 import {
@@ -38,7 +38,7 @@ const limitRangeItem = struct(
   },
 )
 
-const limitRangeLayout = withSpec(struct({}, { limits: filledListOf(limitRangeItem) }))
+const limitRangeLayout = withSpec(struct({}, { limits: listWithoutNulls(limitRangeItem) }))
 
 export const LIMIT_RANGE: KindDefinition<'LimitRange'> = {
   id: 'LimitRange',
@@ -54,7 +54,7 @@ export const LIMIT_RANGE: KindDefinition<'LimitRange'> = {
 
 const scopeSelector = struct(
   {},
-  { matchExpressions: filledListOf(struct({ string: 'scopeName operator' }, { values: strings })) },
+  { matchExpressions: listWithoutNulls(struct({ string: 'scopeName operator' }, { values: strings })) },
 )
 
 const quotaLayout = withSpecAndStatus(struct({}, { hard: quantities, scopes: strings, scopeSelector }))
@@ -123,7 +123,7 @@ const runtimeClassLayout = extended(
     { string: 'handler' },
     {
       overhead: struct({}, { podFixed: quantities }),
-      scheduling: struct({}, { nodeSelector: labels, tolerations: filledListOf(toleration) }),
+      scheduling: struct({}, { nodeSelector: labels, tolerations: listWithoutNulls(toleration) }),
     },
   ),
 )

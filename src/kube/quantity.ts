@@ -38,7 +38,7 @@ interface Parsed {
 
 /** A cache of parsed quantities, since clusters repeat a few of them very many times. */
 const cache = new Map<Quantity, Parsed>()
-const MOST_CACHED = 100_000
+const MAX_CACHED = 100_000
 
 function parse(quantity: Quantity): Parsed | undefined {
   const known = cache.get(quantity)
@@ -46,7 +46,7 @@ function parse(quantity: Quantity): Parsed | undefined {
   const nanos = parseNanos(quantity)
   if (nanos === undefined) return undefined
   const fresh = { nanos, millis: amountOfNanos('cpu', nanos), units: amountOfNanos('', nanos) }
-  if (cache.size >= MOST_CACHED) cache.clear()
+  if (cache.size >= MAX_CACHED) cache.clear()
   cache.set(quantity, fresh)
   return fresh
 }

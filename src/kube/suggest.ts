@@ -1,7 +1,7 @@
 import damerauLevenshtein from 'damerau-levenshtein'
 import { compareText } from './collections.js'
 
-const MOST_EDITS = 3
+const MAX_EDITS = 3
 /** No name in Kubernetes is longer than a label key with its prefix. */
 const LONGEST_WORD = 320
 
@@ -15,14 +15,14 @@ function afterPrefix(key: string): string {
 
 /** The edit distance of two words, or `undefined` if they differ too much for one to be a misspelling of the other. */
 function distanceBetween(word: string, candidate: string): number | undefined {
-  const allowed = Math.min(MOST_EDITS, Math.floor(Math.min(afterPrefix(word).length, candidate.length) / 3))
+  const allowed = Math.min(MAX_EDITS, Math.floor(Math.min(afterPrefix(word).length, candidate.length) / 3))
   if (Math.abs(word.length - candidate.length) <= allowed) {
     // A swap of two neighbouring letters counts as one edit.
     const edits = damerauLevenshtein(word, candidate).steps
     if (edits <= allowed) return edits
   }
   // `zone` for `topology.kubernetes.io/zone`, or a key under its former prefix.
-  return afterPrefix(word) !== '' && afterPrefix(word) === afterPrefix(candidate) ? MOST_EDITS + 1 : undefined
+  return afterPrefix(word) !== '' && afterPrefix(word) === afterPrefix(candidate) ? MAX_EDITS + 1 : undefined
 }
 
 /** The candidate that an unknown word is probably a misspelling of. A tie goes to the first by name. */

@@ -7,7 +7,7 @@ import { InputError } from '../kube/source.js'
 import { didYouMean } from '../kube/suggest.js'
 import { fewestNodes, roundRobin } from '../simulation/node-pools/growth.js'
 import { Pool } from '../simulation/node-pools/pool.js'
-import { MOST_NEW_NODES } from '../simulation/settings.js'
+import { MAX_NEW_NODES } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
 import type { Workload } from '../simulation/workloads/workload.js'
@@ -85,12 +85,12 @@ export function fitNodes(
   inputs: FitInputs,
   model: string | NodeObject,
 ): Fitted & { nodesNeeded: number | null } {
-  const { changes, policy, max = MOST_NEW_NODES } = inputs
+  const { changes, policy, max = MAX_NEW_NODES } = inputs
   const template = typeof model === 'string' ? templateNamed(sim, model) : model
   const spec = {
     name: template.metadata.name,
     templates: [template],
-    maxSize: Math.min(max, MOST_NEW_NODES),
+    maxSize: Math.min(max, MAX_NEW_NODES),
     bootTime: 0,
   }
   const pool = new Pool(sim, spec)

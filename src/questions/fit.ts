@@ -6,7 +6,7 @@ import type { NodeObject } from '../kube/objects/node.js'
 import { makesPods } from '../kube/pod-templates.js'
 import { InputError } from '../kube/source.js'
 import { listSome } from '../kube/wording.js'
-import { MOST_PODS } from '../simulation/settings.js'
+import { MAX_PODS } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
 import type { Answer } from './answer.js'
@@ -76,10 +76,10 @@ function doubtsAboutFirst(sim: Simulation, inputs: FitInputs): readonly Raised<D
 }
 
 function fitOne(sim: Simulation, inputs: FitInputs): Fitted & { fits: number } {
-  const { changes, max = MOST_PODS } = inputs
+  const { changes, max = MAX_PODS } = inputs
   const doubts = doubtsAboutFirst(sim, inputs)
-  const fitted = countReplicas(sim, changes, Math.min(max, MOST_PODS))
-  if (fitted.fits === MOST_PODS) sim.cluster.notes.add('fit-limit', `Counting stops at ${MOST_PODS} pods.`)
+  const fitted = countReplicas(sim, changes, Math.min(max, MAX_PODS))
+  if (fitted.fits === MAX_PODS) sim.cluster.notes.add('fit-limit', `Counting stops at ${MAX_PODS} pods.`)
   return { ...fitted, doubts: [...fitted.doubts, ...doubts] }
 }
 

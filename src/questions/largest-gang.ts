@@ -2,7 +2,7 @@ import { trialKeepingNotes } from '../cluster/trials.js'
 import { groupBy } from '../kube/collections.js'
 import type { Entry } from '../kube/kinds.js'
 import { apply } from '../simulation/apply.js'
-import { MOST_PODS } from '../simulation/settings.js'
+import { MAX_PODS } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 import type { Fitted } from './fit-replicas.js'
@@ -20,7 +20,7 @@ export function smallestGang(entry: Entry): number | undefined {
  * The largest gang like this object that would start; `undefined` if its kind is no gang. `sim` has started, and the
  * object has not been applied to it. The cluster is left as it was.
  */
-export function largestGang(sim: Simulation, entry: Entry, most = MOST_PODS): (Fitted & { fits: number }) | undefined {
+export function largestGang(sim: Simulation, entry: Entry, most = MAX_PODS): (Fitted & { fits: number }) | undefined {
   const sizes = definitionOf(entry).gangSizes?.(entry)
   if (!sizes) return undefined
   const { smallest, resized } = sizes

@@ -1,7 +1,7 @@
 import type { FindingCode } from '../kube/codes.js'
 import { compareText, getOrCreate, groupBy } from '../kube/collections.js'
 import { InputError } from '../kube/source.js'
-import { MOST_LUCK_TRIALS } from '../simulation/settings.js'
+import { MAX_LUCK_TRIALS } from '../simulation/settings.js'
 import { Workload } from '../simulation/workloads/workload.js'
 import type { Luck } from './results.js'
 import { startAfresh } from './setup.js'
@@ -18,8 +18,8 @@ function subjectOf({ code, message, subject }: Raised<FindingCode>): string {
 
 /** Repeats a run with random tie-breaks. A verdict that depends on them is in doubt. */
 export function luckOf(inputs: SimulateInputs, trials: number, first: Assessment, replay: Replay) {
-  if (!Number.isInteger(trials) || trials < 1 || trials > MOST_LUCK_TRIALS) {
-    throw new InputError(`expected from 1 to ${MOST_LUCK_TRIALS} trials, found ${trials}`)
+  if (!Number.isInteger(trials) || trials < 1 || trials > MAX_LUCK_TRIALS) {
+    throw new InputError(`expected from 1 to ${MAX_LUCK_TRIALS} trials, found ${trials}`)
   }
   const failuresOf = ({ findings }: Assessment) => groupBy(unallowed(findings, inputs.policy), subjectOf)
   const ownSeed = inputs.settings?.seed

@@ -20,7 +20,7 @@ import type { Replay } from './verdict/variations.js'
 import { outcomeOfRun, Variations } from './verdict/variations.js'
 import { verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
-import { hasProblem, MOST_EXPLAINED, markUnknown, type WorkloadResults } from './workload-results.js'
+import { hasProblem, MAX_EXPLAINED, markUnknown, type WorkloadResults } from './workload-results.js'
 
 /** The inputs of `plan` and `simulate`. */
 export interface SimulateInputs extends Inputs {
@@ -86,7 +86,7 @@ export function simulate(inputs: SimulateInputs): Run {
   const { steps, policy, trials } = inputs
   const { lastChange: started, notes } = sim.cluster
   const perform = () => effectsOf(sim, steps, () => runSteps(sim, steps, { refusesNoOps: true }))
-  const { outcome, results } = outcomeOfRun(sim, inputs, perform, MOST_EXPLAINED)
+  const { outcome, results } = outcomeOfRun(sim, inputs, perform, MAX_EXPLAINED)
   const details = detailsOf(sim, results)
 
   const replay: Replay = (other) => outcomeOfRun(other, inputs, () => effectsOf(other, steps)).outcome

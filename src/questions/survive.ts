@@ -23,7 +23,7 @@ import { outcomeOfRun, Variations } from './verdict/variations.js'
 import type { Raised } from './verdict/verdict.js'
 import { unallowed, verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
-import { hasProblem, isFinding, MOST_EXPLAINED } from './workload-results.js'
+import { hasProblem, isFinding, MAX_EXPLAINED } from './workload-results.js'
 
 /** The inputs of `survive`. */
 export interface SurviveInputs extends Inputs {
@@ -40,7 +40,7 @@ export interface SurviveInputs extends Inputs {
  * How many nodes all trials together may explain. Explaining a pod checks and names every node, so later trials skip
  * it.
  */
-const MOST_NODES_EXPLAINED = 200_000
+const MAX_NODES_EXPLAINED = 200_000
 
 /** Applies the changes, and lets the cluster settle. */
 function prepare(sim: Simulation, inputs: SurviveInputs, explanations = 0) {
@@ -129,7 +129,7 @@ export function survive(inputs: SurviveInputs): MappedAnswer<SurviveResult> & Si
   const sim = setUp(inputs, { recordsEvents: false })
   const { cluster } = sim
   sim.start()
-  const { outcome: prepared, alreadyShort } = prepare(sim, inputs, MOST_EXPLAINED)
+  const { outcome: prepared, alreadyShort } = prepare(sim, inputs, MAX_EXPLAINED)
   const failing = alreadyShort.filter(isFinding).map(keyOf)
   if (failing.length > 0) {
     const message = `Even with nothing lost, what was applied leaves these short or refused: ${listSome(failing)}. See stowage plan.`
@@ -137,7 +137,7 @@ export function survive(inputs: SurviveInputs): MappedAnswer<SurviveResult> & Si
   }
 
   const targets = targetsOf(cluster, each, by)
-  let explanations = Math.ceil(MOST_NODES_EXPLAINED / cluster.nodes.length)
+  let explanations = Math.ceil(MAX_NODES_EXPLAINED / cluster.nodes.length)
   const outcomes = targets.map((target, position) => {
     const outcome = runTrial(sim, inputs, target, explanations)
     explanations -= outcome.trial.workloads.length

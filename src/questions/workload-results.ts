@@ -17,7 +17,7 @@ import { locationOf } from './setup.js'
 import { inDoubt } from './verdict/verdict.js'
 
 /** How many problems of one result get causes by node. Finding the causes checks every node, so it is limited. */
-export const MOST_EXPLAINED = 50
+export const MAX_EXPLAINED = 50
 
 export function hasProblem(workload: Workload): boolean {
   if (workload.isBeingDeleted) return false
@@ -97,7 +97,7 @@ export class WorkloadResults {
   readonly #caveats = new Map<Problem, Caveat>()
   #explanationsLeft: number
 
-  constructor(sim: Simulation, explanations = MOST_EXPLAINED) {
+  constructor(sim: Simulation, explanations = MAX_EXPLAINED) {
     this.#sim = sim
     this.#explanationsLeft = explanations
   }

@@ -11,7 +11,7 @@ import { headlineOf } from './sentences/concerns.js'
 import { byCount, someOf, titleLabel } from './sentences/names.js'
 import { causesCoverMessage, describeMessage, fitsNone } from './sentences/problems.js'
 
-const MOST_CAUSES = 12
+const MAX_CAUSES = 12
 
 function headline(result: FitResult, summary: Span): Span {
   const hasFailed = !(result.fits || result.nodesNeeded === 0 || result.nodesNeeded)
@@ -51,7 +51,7 @@ function limitSection({ fits, message, causes }: FitResult): Block[] {
   const title = strong(
     fits === undefined ? 'What stays in the way' : fits > 0 ? 'What stops the next' : 'What stops it',
   )
-  return [{ type: 'section', title, blocks: [paragraph(reason), ...causeTable(causes, MOST_CAUSES)] }]
+  return [{ type: 'section', title, blocks: [paragraph(reason), ...causeTable(causes, MAX_CAUSES)] }]
 }
 
 function placementSection({ nodes }: FitResult): Block[] {

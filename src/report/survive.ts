@@ -16,8 +16,8 @@ import { headlineOf, lacksOwnSection } from './sentences/concerns.js'
 import { someOf, titleLabel } from './sentences/names.js'
 import { describeAdded } from './sentences/workload.js'
 
-const MOST_ROWS = 15
-const MOST_EXPLAINED = 3
+const MAX_ROWS = 15
+const MAX_EXPLAINED = 3
 
 function nounOf({ each }: SurviveResult): string {
   return each === 'node' || each === 'zone' ? each : each === 'device-pool' ? 'device pool' : `${each} value`
@@ -74,7 +74,7 @@ export function trialOutcome({ survived, findings, doubts, workloads, drains, ou
 
 function weakestSection(result: SurviveResult): Block[] {
   const blocks = tableOf(result.weakest, {
-    most: MOST_ROWS,
+    most: MAX_ROWS,
     noun: 'cause',
     columns: {
       WORKLOAD: ({ workload }) => titleLabel(workload),
@@ -89,14 +89,14 @@ function worstSection(result: SurviveResult): Block[] {
   const [worst] = result.trials
   if (!worst || worst.survived) return []
   const title = strong(`The worst: ${result.by === 'drain' ? 'draining' : 'losing'} ${nounOf(result)} ${worst.target}`)
-  return folded(title, [...hungDrainSections(worst.drains), ...problemSections(worst.workloads, MOST_EXPLAINED)])
+  return folded(title, [...hungDrainSections(worst.drains), ...problemSections(worst.workloads, MAX_EXPLAINED)])
 }
 
 function outageSection(trials: readonly Trial[]): Block[] {
   const outages = trials.flatMap(({ target, outages }) => outages.map((outage) => ({ ...outage, target })))
   const longestFirst = outages.sort((a, b) => b.seconds - a.seconds)
   const table = tableOf([...groupBy(longestFirst, ({ workload }) => workload)], {
-    most: MOST_ROWS,
+    most: MAX_ROWS,
     noun: 'workload',
     columns: {
       WORKLOAD: ([workload]) => titleLabel(workload),
@@ -110,7 +110,7 @@ function outageSection(trials: readonly Trial[]): Block[] {
 export function surviveReport({ result }: { result: SurviveResult }): Report {
   const { trials } = result
   const ranking = tableOf(trials, {
-    most: MOST_ROWS,
+    most: MAX_ROWS,
     noun: nounOf(result),
     columns: {
       [result.by === 'drain' ? 'DRAINED' : 'LOST']: ({ target }) => target,
@@ -127,7 +127,7 @@ export function surviveReport({ result }: { result: SurviveResult }): Report {
     blocks: [
       ...concernSections(result, verdict, (finding) => lacksOwnSection(finding) && isInNoTrial(finding)),
       ...ranking,
-      ...problemSections(shortBeforeTrials(result), MOST_EXPLAINED),
+      ...problemSections(shortBeforeTrials(result), MAX_EXPLAINED),
       ...weakestSection(result),
       ...worstSection(result),
       ...outageSection(trials),

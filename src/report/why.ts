@@ -2,7 +2,7 @@
 import { sumOf } from '../kube/collections.js'
 import { plural } from '../kube/wording.js'
 import type { PodAnswer, WhyResult } from '../questions/results.js'
-import { firstOf, tableOf } from './document/bounded.js'
+import { describeFirst, tableOf } from './document/bounded.js'
 import { type Block, paragraph, type Report } from './document/model.js'
 import { causeTable } from './parts/causes.js'
 import { concernSections } from './parts/concerns.js'
@@ -12,11 +12,11 @@ import { scoreTable } from './parts/scores.js'
 import { titled } from './parts/workloads.js'
 import { explainPod, groupIdenticalPods, nameOfGroup, podOutcome, whyVerdict } from './sentences/pods.js'
 
-const MOST_ROWS = 30
-const MOST_EXPLAINED = 20
-const MOST_UNFOLDED = 3
+const MAX_ROWS = 30
+const MAX_EXPLAINED = 20
+const MAX_UNFOLDED = 3
 /** A report on a single pod shows more causes than one on several. */
-const MOST_CAUSES = { alone: 25, amongOthers: 8 }
+const MAX_CAUSES = { alone: 25, amongOthers: 8 }
 const WORST_FIRST: readonly PodAnswer['verdict'][] = ['pending', 'refused', 'preempts', 'unknown', 'fits']
 
 function explanation(pod: PodAnswer, mostCauses: number): Block[] {
@@ -37,15 +37,15 @@ export function whyReport({ result }: { result: WhyResult }): Report {
   )
   const isAlone = groups.length === 1
   const overview = tableOf(isAlone ? [] : groups, {
-    most: MOST_ROWS,
+    most: MAX_ROWS,
     noun: 'pod',
     columns: { POD: nameOfGroup, RESULT: ([pod]) => podOutcome(pod, result.nodes) },
   })
-  const sections = firstOf(groups, MOST_EXPLAINED, 'explanation', (group, position) => ({
+  const sections = describeFirst(groups, MAX_EXPLAINED, 'explanation', (group, position) => ({
     type: 'section',
     title: titled(nameOfGroup(group), group[0]),
-    blocks: explanation(group[0], isAlone ? MOST_CAUSES.alone : MOST_CAUSES.amongOthers),
-    folded: position >= MOST_UNFOLDED,
+    blocks: explanation(group[0], isAlone ? MAX_CAUSES.alone : MAX_CAUSES.amongOthers),
+    folded: position >= MAX_UNFOLDED,
   }))
   const verdict = whyVerdict(result)
   return {

@@ -14,7 +14,7 @@ import { type PreparedPlugins, passesAll } from './prepared-plugins.js'
 /** How many different values a seeded tie-break can have. */
 const TIE_LEVELS = 1024
 /** Up to this many changed nodes are updated one by one. More are updated as a batch. */
-const MOST_UPDATED_SINGLY = 8
+const MAX_UPDATED_SINGLY = 8
 /** If a larger share of the nodes has changed since the last pod, as many will probably change before the next. */
 const MANY_CHANGES = 1 / 16
 
@@ -157,7 +157,7 @@ export class Ranking {
   }
 
   #updateAll(nodes: readonly Node[]): void {
-    if (nodes.length <= MOST_UPDATED_SINGLY) {
+    if (nodes.length <= MAX_UPDATED_SINGLY) {
       for (const node of nodes) this.#update(node)
       return
     }

@@ -8,7 +8,7 @@ import { InputError } from '../kube/source.js'
 import type { Scheduler } from '../scheduler/scheduler.js'
 import type { ControlLoop } from './control-loop.js'
 import type { Termination } from './events.js'
-import { MOST_PODS_EVER } from './settings.js'
+import { MAX_PODS_EVER } from './settings.js'
 import type { Timeline } from './timeline.js'
 import { Stage, stageOf } from './workloads/stages.js'
 import type { Workload } from './workloads/workload.js'
@@ -40,8 +40,8 @@ export class PodLifecycle {
   /** Creates a Pending pod. Its shape must have been through admission. */
   create(owner: Workload, name: string, shape: PodShape): Pod {
     const { cluster, workloads } = this.#deps
-    if (this.newOrPending.length >= MOST_PODS_EVER) {
-      throw new InputError(`the run is past the limit of ${MOST_PODS_EVER} new pods`)
+    if (this.newOrPending.length >= MAX_PODS_EVER) {
+      throw new InputError(`the run is past the limit of ${MAX_PODS_EVER} new pods`)
     }
     const pod = cluster.addPod(name, hasEphemeralVolume(shape.spec) ? shape.with({ podName: name }) : shape)
     this.newOrPending.push(pod)

@@ -11,7 +11,7 @@ import { checkShape, valueAt } from '../kube/shape-check.js'
 import { type Document, type FieldPath, InputError, lineAt, type Source } from '../kube/source.js'
 import { describeValue } from '../kube/wording.js'
 import type { Reference } from './remove.js'
-import { MOST_STEPS } from './settings.js'
+import { MAX_STEPS } from './settings.js'
 
 // Parses a scenario file into timed steps. `steps.ts` performs them.
 
@@ -165,9 +165,9 @@ function actionOf(
 
 export function parseScenario(document: Document, registry: Registry, namespace = 'default'): Step[] {
   const written = valueAt(document.value, ['steps'])
-  if (Array.isArray(written) && written.length > MOST_STEPS) {
+  if (Array.isArray(written) && written.length > MAX_STEPS) {
     // The error names no field, since finding its line would parse the oversized file a second time.
-    throw new InputError(`${written.length} steps are past the limit of ${MOST_STEPS}`, document.source)
+    throw new InputError(`${written.length} steps are past the limit of ${MAX_STEPS}`, document.source)
   }
   return checkShape(scenarioFile, document).steps.map((step, position) => {
     const part = partOf(document, ['steps', position])

@@ -32,11 +32,11 @@ export const DEFAULT_STARTUP = 10
 export const DEFAULT_BOOT_TIME = 120
 
 /** The most pods that workloads may want at once: several times what Kubernetes supports. */
-export const MOST_PODS = 1_000_000
+export const MAX_PODS = 1_000_000
 /** The most pods that one run may create, replacements included. */
-export const MOST_PODS_EVER = 3_000_000
-export const MOST_STEPS = 10_000
+export const MAX_PODS_EVER = 3_000_000
+export const MAX_STEPS = 10_000
 /** The largest size of one pool: twice what Kubernetes supports in a cluster. */
-export const MOST_NEW_NODES = 10_000
+export const MAX_NEW_NODES = 10_000
 /** The most runs with random tie-breaks that a user may ask for. */
-export const MOST_LUCK_TRIALS = 10_000
+export const MAX_LUCK_TRIALS = 10_000

@@ -6,7 +6,7 @@ import { large } from './clusters.js'
 const { open, write, reportOf } = reportsInChromium()
 
 const LARGE_PLAN = 'plan -c large.json -f release.yaml'
-const MOST_ELEMENTS = 1500
+const MAX_ELEMENTS = 1500
 
 beforeAll(() => write('large.json', JSON.stringify({ apiVersion: 'v1', kind: 'List', items: large(5000, 1500) })))
 
@@ -16,7 +16,7 @@ test('5,000 nodes with 150,000 pods are all drawn, from a small file and in few 
   await map.getByLabel('Colour by').selectOption('cpu')
   const outlines = await map.locator('path.fill').evaluateAll((paths) => paths.map((path) => path.getAttribute('d')))
   expect(outlines.join('').match(/M/g)).toHaveLength(5000)
-  expect(await page.locator('*').count()).toBeLessThan(MOST_ELEMENTS)
+  expect(await page.locator('*').count()).toBeLessThan(MAX_ELEMENTS)
 })
 
 test('a tile can be clicked, and its neighbours reached by keyboard', async () => {
@@ -47,5 +47,5 @@ test('a long list of results comes a page at a time, and follows the keyboard', 
   await textOf(results).toContain('161–200 of 200')
   const last = await details.getByRole('heading', { level: 2 }).innerText()
   await textOf(matrix.getByRole('button', { pressed: true })).toBe(last)
-  expect(await page.locator('*').count()).toBeLessThan(MOST_ELEMENTS)
+  expect(await page.locator('*').count()).toBeLessThan(MAX_ELEMENTS)
 })

@@ -3,7 +3,7 @@ import { basename, extname } from 'node:path'
 import { Command } from 'commander'
 import type { NodeObject } from '../../kube/objects/node.js'
 import { InputError } from '../../kube/source.js'
-import { MOST_PODS } from '../../simulation/settings.js'
+import { MAX_PODS } from '../../simulation/settings.js'
 import {
   addSchedulingFlags,
   countUpTo,
@@ -50,7 +50,7 @@ export function fitCommand(): Command {
   const command = new Command('fit')
     .description('How many more fit? How many nodes must I add?')
     .addOption(filesOption('a pod or workload, and what it needs'))
-    .option('--max <count>', 'stop at so many replicas, or with --add-node so many nodes', countUpTo(MOST_PODS))
+    .option('--max <count>', 'stop at so many replicas, or with --add-node so many nodes', countUpTo(MAX_PODS))
     .option('--add-node <node|file>', 'find the fewest copies of this node that let everything run')
     .addOption(outputOption(FIT_FORMATS))
   addSchedulingFlags(command)

@@ -19,8 +19,8 @@ export interface ApiResponse {
   readonly retryAfterSeconds: number | undefined
 }
 
-const MOST_ATTEMPTS = 8
-const MOST_ATTEMPTS_AFTER_FAULT = 3
+const MAX_ATTEMPTS = 8
+const MAX_ATTEMPTS_AFTER_FAULT = 3
 const LONGEST_WAIT_SECONDS = 60
 const PASSING_FAULTS = new Set([500, 502, 503, 504])
 const DROPPED_CONNECTION = new Set(['ECONNRESET', 'EPIPE', 'Z_BUF_ERROR'])
@@ -76,7 +76,7 @@ export class ApiClient {
       const options = await login
       for (const credential of credentialsIn(options)) this.#credentials.add(credential)
       const answer = await this.#send(path, { ...options, headers: { ...options.headers, accept } }).catch((error) => {
-        if (DROPPED_CONNECTION.has(error.code) && attempt < MOST_ATTEMPTS_AFTER_FAULT) return undefined
+        if (DROPPED_CONNECTION.has(error.code) && attempt < MAX_ATTEMPTS_AFTER_FAULT) return undefined
         throw this.error(error.message || error.code)
       })
       if (answer?.status === 401) {
@@ -85,7 +85,7 @@ export class ApiClient {
         if (this.#login === login) this.#login = requestOptionsFor(this.#target)
         continue
       }
-      const attempts = answer?.status === 429 ? MOST_ATTEMPTS : MOST_ATTEMPTS_AFTER_FAULT
+      const attempts = answer?.status === 429 ? MAX_ATTEMPTS : MAX_ATTEMPTS_AFTER_FAULT
       if (answer && (attempt >= attempts || (answer.status !== 429 && !PASSING_FAULTS.has(answer.status)))) {
         return answer
       }

@@ -20,7 +20,7 @@ export interface Listing {
 
 const PAGE_SIZE = 500
 
-const MOST_RESTARTS = 2
+const MAX_RESTARTS = 2
 /** With no second choice, so that a server which cannot do this refuses, and sends no values. */
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1'
 
@@ -58,7 +58,7 @@ export async function listAll(
     const answer = await getPage(client, collection, token)
     const next = String(valueAt(answer.body, ['metadata', 'continue']) ?? '')
     if (answer.status === 403) return { kind, entries: [], forbidden: answer }
-    if (answer.status === 410 && token && restarts++ < MOST_RESTARTS) {
+    if (answer.status === 410 && token && restarts++ < MAX_RESTARTS) {
       onCount(-entries.splice(0).length)
       token = ''
       continue

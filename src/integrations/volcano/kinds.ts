@@ -9,7 +9,7 @@ import { lowerGangMinimum } from '../../questions/fixes/changes/gangs.js'
 import type { ForbiddenKindRisk, KindDefinition } from '../../questions/integration.js'
 import { taskOf, VOLCANO_SCHEDULER } from './gang.js'
 import { VolcanoJob } from './job/controller.js'
-import { taskNameOf, withReadFlags } from './job/defaults.js'
+import { taskNameOf, withModelledFlags } from './job/defaults.js'
 import { smallerJob } from './job/fixes.js'
 import { jobSizes } from './job/sizes.js'
 import { volcanoJobLike } from './job/stored.js'
@@ -53,7 +53,7 @@ export const VOLCANO_JOB: KindDefinition<'VolcanoJob'> = {
   namespaced: true,
   schema: volcanoJob,
   slim({ spec }) {
-    if (spec?.plugins) spec.plugins = withReadFlags(spec.plugins)
+    if (spec?.plugins) spec.plugins = withModelledFlags(spec.plugins)
   },
   podSets: podSetsOfTasks,
   addedPodLabels: /^volcano\.sh\//,

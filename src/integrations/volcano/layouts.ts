@@ -1,10 +1,10 @@
-import { filledListOf, listOf, mapOf, struct } from '../../kube/validation/layout.js'
+import { listOf, listWithoutNulls, mapOf, struct } from '../../kube/validation/layout.js'
 import { claimSpec, podTemplate, quantities, strings } from '../../kube/validation/layouts/pod.js'
 
 // The field names and types of Volcano's specs, against which applied objects are validated.
 
 const networkTopology = struct({ string: 'mode highestTierName', int64: 'highestTierAllowed' })
-const policies = filledListOf(struct({ string: 'action event timeout', int32: 'exitCode' }, { events: strings }))
+const policies = listWithoutNulls(struct({ string: 'action event timeout', int32: 'exitCode' }, { events: strings }))
 
 const task = struct(
   { string: 'name topologyPolicy', int32: 'replicas minAvailable maxRetry' },
@@ -22,7 +22,7 @@ export const volcanoJobSpec = struct(
     int32: 'minAvailable minSuccess maxRetry ttlSecondsAfterFinished',
   },
   {
-    tasks: filledListOf(task),
+    tasks: listWithoutNulls(task),
     policies,
     plugins: mapOf(strings),
     volumes: listOf(struct({ string: 'mountPath volumeClaimName' }, { volumeClaim: claimSpec })),

@@ -2,6 +2,9 @@ import { fields, fieldsWith, flag, type Infer, integer, intOrString, list, text,
 import { condition, header, labelSelector } from './meta.js'
 import { claimTemplate, podTemplate } from './pod.js'
 
+// The fields of Kubernetes' own workloads that scheduling reads. `fields` takes optional fields, and `fieldsWith` takes
+// the required ones first.
+
 const template = { template: podTemplate }
 const replicated = { replicas: integer, selector: labelSelector, minReadySeconds: integer }
 const strategy = fields({
@@ -15,6 +18,7 @@ export const deployment = fieldsWith(
 )
 export type DeploymentObject = Infer<typeof deployment>
 
+/** The API lets a ReplicaSet have no template. */
 export const replicaSet = fieldsWith({ ...header, spec: fields({ ...template, ...replicated }) }, {})
 export type ReplicaSetObject = Infer<typeof replicaSet>
 
@@ -61,6 +65,7 @@ const jobSpec = fieldsWith(template, {
   suspend: flag,
   manualSelector: flag,
   podReplacementPolicy: text,
+  // Rules on exit codes are left out, since no container exits with an error here.
   podFailurePolicy: fields({ rules: list(fields({ action: text, onPodConditions: list(condition) })) }),
 })
 

@@ -7,7 +7,7 @@ export interface DnsSettings {
   readonly dnsConfig?: { nameservers?: string[]; searches?: string[]; options?: { name?: string }[] }
 }
 
-const MOST_SEARCH_CHARACTERS = 2048
+const MAX_SEARCH_CHARACTERS = 2048
 
 export function checkDns({ dnsPolicy, dnsConfig }: DnsSettings, field: Field): void {
   field.at('dnsPolicy').oneOf(dnsPolicy || undefined, ['ClusterFirst', 'ClusterFirstWithHostNet', 'Default', 'None'])
@@ -22,10 +22,10 @@ export function checkDns({ dnsPolicy, dnsConfig }: DnsSettings, field: Field): v
   config.at('nameservers').each(nameservers, (address, at) => at.follows(address, ipAddress))
   config.at('searches').atMost(searches, 32)
   config.at('searches').each(searches, (domain, at) => at.follows(domain, searchDomain))
-  if (searches.join(' ').length > MOST_SEARCH_CHARACTERS) {
+  if (searches.join(' ').length > MAX_SEARCH_CHARACTERS) {
     config
       .at('searches')
-      .refuse(`may be at most ${MOST_SEARCH_CHARACTERS} characters long, with a space between each two`)
+      .refuse(`may be at most ${MAX_SEARCH_CHARACTERS} characters long, with a space between each two`)
   }
   config.at('options').each(options, ({ name }, at) => {
     if (!name) at.at('name').refuse('must not be empty')

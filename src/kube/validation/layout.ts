@@ -63,8 +63,9 @@ export const extended = (base: Struct, more: Struct): Struct => ({
 export const open = (layout: Struct): Struct => ({ ...layout, open: true })
 export const listOf = (item: Layout): Layout => ({ is: 'list', item })
 /** A list that refuses empty items. The server reads a stray `-` as an item with no fields, which most lists refuse. */
-export const filledListOf = (item: Layout): Layout => ({ is: 'list', item, refusesNull: true })
+export const listWithoutNulls = (item: Layout): Layout => ({ is: 'list', item, refusesNull: true })
 export const mapOf = (item: Layout): Layout => ({ is: 'map', item })
+/** A field that Kubernetes has only from this release on. `check` warns of it, and does not look into it. */
 export const since = (release: string): Layout => ({ is: 'later', release })
 
 /**

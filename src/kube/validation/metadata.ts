@@ -6,7 +6,7 @@ import { valueAt } from '../shape-check.js'
 import type { Field } from './field.js'
 import { dnsLabel, dnsSubdomain } from './syntax.js'
 
-const MOST_ANNOTATION_BYTES = 256 * 1024
+const MAX_ANNOTATION_BYTES = 256 * 1024
 
 export function checkLabels(labels: Labels | undefined, field: Field): void {
   for (const key in labels) {
@@ -19,7 +19,7 @@ export function checkLabels(labels: Labels | undefined, field: Field): void {
 export function checkAnnotations(annotations: Labels | undefined, field: Field): void {
   const entries = Object.entries(annotations ?? {})
   for (const [key] of entries) field.at(key).follows(key, (text) => labelKeyProblem(text.toLowerCase()))
-  if (sumOf(entries, ([key, value]) => key.length + value.length) > MOST_ANNOTATION_BYTES) {
+  if (sumOf(entries, ([key, value]) => key.length + value.length) > MAX_ANNOTATION_BYTES) {
     field.refuse('annotations may hold at most 256 KiB together')
   }
 }

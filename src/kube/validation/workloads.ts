@@ -21,6 +21,7 @@ const DEFAULT_PROGRESS_DEADLINE = 600
 const LONGEST_JOB_NAME = 63
 const GENERATED_JOB_LABEL = /^(batch\.kubernetes\.io\/)?(controller-uid|job-name)$/
 
+/** Validation sees an applied object whole, with the fields that its schema leaves out. */
 type JobSpec = JobObject['spec'] & { selector?: LabelSelector }
 
 function checkOwnSelector(selector: LabelSelector | undefined, template: PodTemplate, field: Field): void {
@@ -110,7 +111,7 @@ function checkIndexed(spec: JobSpec, completions: number | undefined, field: Fie
 function checkJobSelector({ selector, manualSelector, template }: JobSpec, field: Field): void {
   const requirements = requirementsOf(selector ?? {})
   if (manualSelector) {
-    // Unlike the other workloads, a Job may select every pod.
+    // A selector is required. Unlike that of other workloads, it may be empty and so select every pod.
     if (!selector || requirements.length > 0) checkOwnSelector(selector, template, field)
   } else if (requirements.some(({ key }) => !GENERATED_JOB_LABEL.test(key))) {
     field.at('selector').refuse('must be left out, since the server makes one, unless manualSelector is true')
@@ -123,6 +124,7 @@ export function checkJob({ metadata, spec }: JobObject, root: Field): void {
   checkJobSelector(spec, field)
   // With neither count given, both default to 1.
   checkIndexed(spec, spec.parallelism === undefined ? 1 : spec.completions, field)
+  // The API server shortens a name that it generates.
   if (!spec.manualSelector && metadata.name.length > LONGEST_JOB_NAME && !('generateName' in metadata)) {
     root.at('metadata', 'name').refuse(`must be at most ${LONGEST_JOB_NAME} characters long: pods carry it as a label`)
   }
@@ -132,6 +134,7 @@ export function checkCronJob(cronJob: CronJobObject, root: Field): void {
   const spec: JobSpec = cronJob.spec.jobTemplate.spec
   const field = root.at('spec', 'jobTemplate', 'spec')
   checkJobSpec(spec, field)
+  // The API server gives a Job's template no default counts.
   checkIndexed(spec, spec.completions, field)
   for (const key of ['selector', 'manualSelector'] as const) {
     if (spec[key]) field.at(key).refuse('must be left out: each Job gets a selector of its own')

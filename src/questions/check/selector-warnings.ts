@@ -36,6 +36,7 @@ export function* antiAffinityMissesOwnPods(source: PodSource, known: KnownObject
   if (terms.some(({ term }) => maySelect(term.labelSelector, source))) return
   for (const { term, path } of terms) {
     const { labelSelector } = term
+    // A bare pod has no replicas to keep away from, so a selector on other labels than its own is meant for other pods.
     const sharesNoKey =
       labelSelector && requirementsOf(labelSelector).every(({ key }) => own(source.labels, key) === undefined)
     if (!staysInNamespace(term, source) || (source.owner.kind === 'Pod' && sharesNoKey)) continue
@@ -48,6 +49,7 @@ export function* antiAffinityMissesOwnPods(source: PodSource, known: KnownObject
   }
 }
 
+/** kube-scheduler tests a pod's own terms with no namespace labels, so a selector that those satisfy selects every namespace. */
 export function* namespaceSelectorSelectsAll(source: PodSource): Generator<Warning> {
   for (const { term, path } of allAffinityTerms(source)) {
     const requirements = requirementsOf(term.namespaceSelector ?? {})
@@ -61,6 +63,7 @@ export function* namespaceSelectorSelectsAll(source: PodSource): Generator<Warni
   }
 }
 
+/** A term with label keys can tell old pods from new ones, and then does not keep them apart. */
 export function* antiAffinityStallsRollout(source: PodSource, known: KnownObjects): Generator<Warning> {
   const repelling = affinityTerms(source, 'podAntiAffinity').find(
     ({ term, isRequired }) =>

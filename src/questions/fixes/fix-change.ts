@@ -85,7 +85,7 @@ export function eachAlone(changes: readonly FixChange[]): FixHint[] {
   return changes.map((change) => [change])
 }
 
-const MOST_COMBINATIONS = 8
+const MAX_COMBINATIONS = 8
 
 /** The cheapest ways to combine one hint from each list. */
 export function combinations(choices: readonly FixHint[][]): FixHint[] {
@@ -94,7 +94,7 @@ export function combinations(choices: readonly FixHint[][]): FixHint[] {
       sofar
         .flatMap((hint) => options.map((option) => [...hint, ...option]))
         .sort((a, b) => costOf(a) - costOf(b))
-        .slice(0, MOST_COMBINATIONS),
+        .slice(0, MAX_COMBINATIONS),
     [[]],
   )
 }

@@ -8,10 +8,10 @@ import type { PodAnswer } from '../results.js'
 import type { Original, Originals } from './originals.js'
 import { type PodToFix, podTrialRunner } from './pod-trial.js'
 import { type SearchResult, search } from './search.js'
-import { MOST_WORK, WorkBudget } from './work-budget.js'
+import { MAX_WORK, WorkBudget } from './work-budget.js'
 import { specOwnerOf } from './workload-hints.js'
 
-const MOST_WORK_PER_SEARCH = 300_000
+const MAX_WORK_PER_SEARCH = 300_000
 
 /** An answer of `why`, with what it is about: a pod of the dump (`stored`), or an object that the user applies. */
 export type JudgedPod = { readonly answer: PodAnswer } & (
@@ -59,7 +59,7 @@ export function addFixesToPods(sim: Simulation, originals: Originals, judged: re
   const pending = judged.filter(({ answer }) => answer.verdict === 'pending' && !answer.sameAs)
   const ownerOf = ({ stored, applied }: JudgedPod) => applied ?? sim.workloads.ownerOf(stored).root
   const searches = new Set(pending.map(ownerOf)).size
-  const totalWork = new WorkBudget(MOST_WORK)
+  const totalWork = new WorkBudget(MAX_WORK)
   const searched = new Map<object, PodAnswer>()
   for (const each of pending) {
     const { answer, stored } = each
@@ -68,7 +68,7 @@ export function addFixesToPods(sim: Simulation, originals: Originals, judged: re
     if (stored?.node) answer.noFix = `It has a node already, so it needs no fix until it leaves ${stored.node.name}.`
     else if (first) Object.assign(answer, resultLike(first, answer))
     else if (toFix) {
-      const work = totalWork.share(MOST_WORK_PER_SEARCH, searches)
+      const work = totalWork.share(MAX_WORK_PER_SEARCH, searches)
       Object.assign(answer, search(podTrialRunner(sim, originals, toFix, work), work))
       searched.set(ownerOf(each), answer)
     }

@@ -13,7 +13,7 @@ import { Originals } from './originals.js'
 import { OUT_OF_WORK, type SearchResult, search, type TrialRunner, type TrialState } from './search.js'
 import { drainCheck, type SuccessCheck, UnfixedRun, workloadCheck } from './success-checks.js'
 import { countedTrial, prepareTrial, trialContextOf } from './trial.js'
-import { canAffordToRepeat, FEWEST_RUNS, MOST_WORK, WorkBudget, workOfRun, workOfWorkloads } from './work-budget.js'
+import { canAffordToRepeat, FEWEST_RUNS, MAX_WORK, WorkBudget, workOfRun, workOfWorkloads } from './work-budget.js'
 
 const LEAST_WORK_PER_SEARCH = 100_000
 
@@ -76,8 +76,8 @@ export function addFixesToRun({ inputs, sim: main, result }: Run, started: NodeC
 
   const { cluster, steps } = inputs
   const originals = new Originals(cluster, appliedIn(steps))
-  const totalWork = new WorkBudget(MOST_WORK)
-  const share = Math.max(LEAST_WORK_PER_SEARCH, workPerRun * FEWEST_RUNS, MOST_WORK / searches.length)
+  const totalWork = new WorkBudget(MAX_WORK)
+  const share = Math.max(LEAST_WORK_PER_SEARCH, workPerRun * FEWEST_RUNS, MAX_WORK / searches.length)
   let trialSim: Simulation | undefined
   for (const [searchResult, check] of searches) {
     const work = totalWork.share(share, searches.length)

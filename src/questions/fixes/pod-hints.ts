@@ -21,7 +21,7 @@ import { combinations, eachAlone, type FixHint } from './fix-change.js'
 import type { PatchedObject } from './patched-object.js'
 import type { PatchTarget, PendingPodContext } from './trial-context.js'
 
-const MOST_NODES = 40
+const MAX_NODES = 40
 
 function podSpecHints(target: PatchTarget, node: Node, { cause, plugin }: PluginBlocker): FixHint[] {
   switch (cause?.type) {
@@ -119,7 +119,7 @@ function closestOfEachGroup(blocked: readonly BlockedNode[]): BlockedNode[] {
     if (distance < (closest.get(key)?.distance ?? Infinity)) closest.set(key, { each, distance })
   }
   const ranked = [...closest.values()].sort((a, b) => a.distance - b.distance)
-  return ranked.slice(0, MOST_NODES).map(({ each }) => each)
+  return ranked.slice(0, MAX_NODES).map(({ each }) => each)
 }
 
 /**

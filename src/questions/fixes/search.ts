@@ -6,19 +6,23 @@ import { COST, costOf, type FixChange, type FixHint } from './fix-change.js'
 import { PatchedObject } from './patched-object.js'
 import type { WorkBudget } from './work-budget.js'
 
-const MOST_FIXES = 3
-const MOST_HINTS = 80
+const MAX_FIXES = 3
+const MAX_HINTS = 80
 /**
  * How many times a hint may be extended. One change can uncover another blocker: a toleration, for example, changes
  * which nodes a topology spread counts.
  */
-const MOST_ROUNDS = 5
+const MAX_ROUNDS = 5
 
 /** What a trial showed when its changes worked. Each field ends up in the `Fix` field of the same name. */
 export interface TrialSuccess {
+  /** The nodes that the changes open to the pods. */
   readonly nodes: string[]
+  /** The result in words, such as "rolls out". */
   readonly tried: string
+  /** What the user loses, beyond what each change says itself. */
   readonly givesUp?: readonly string[]
+  /** What the user must also do, beyond the changes' own actions. */
   readonly actions?: readonly string[]
 }
 
@@ -78,6 +82,7 @@ function minimised(start: ConfirmedFix, runTrial: TrialRunner, mustStop: () => b
   dropNeedless()
   const beforeBisection = best
   for (const [index, { smaller }] of beforeBisection.changes.entries()) {
+    // `smaller` has the same change by lesser amounts, the least at position 0. That one often works, so it comes first.
     let [failing, working] = [-1, smaller?.count ?? 0]
     while (smaller && working - failing > 1) {
       const position = failing < 0 ? 0 : (failing + working) >> 1
@@ -120,28 +125,36 @@ export function search(runTrial: TrialRunner, work: WorkBudget): SearchResult {
   const queue: { hint: FixHint; round: number }[] = [{ hint: [], round: 0 }]
   const seen = new Set([''])
   const found: ConfirmedFix[] = []
-  const isNew = (hint: FixHint) => seen.size < seen.add(hint.map(identityOf).sort().join('\n')).size
+  const queueOnce = (hint: FixHint, round: number) => {
+    const identity = hint.map(identityOf).sort().join('\n')
+    if (!seen.has(identity)) queue.push({ hint, round })
+    seen.add(identity)
+  }
+  // A hint adds nothing if it changes all that a fix already does. A topic is what is changed, such as "request cpu".
   const addsNothing = (hint: FixHint) =>
     found.some(({ changes }) => changes.every(({ topic }) => hint.some((each) => each.topic === topic)))
   const mustStop = () => (found.length > 0 ? work.hasUsedFairShare : work.isSpent)
   let tried = 0
 
-  while (found.length < MOST_FIXES && tried < MOST_HINTS && !mustStop()) {
+  while (found.length < MAX_FIXES && tried < MAX_HINTS && !mustStop()) {
     const next = queue.shift()
     if (!next || (found.length > 0 && costOf(next.hint) >= COST.drastic)) break
     const { hint, round } = next
     if (addsNothing(hint)) continue
-    const outcome = runTrial(hint, (state) => state.success ?? (round < MOST_ROUNDS ? state.hints() : [])) ?? []
+    const { success, hints = [] } =
+      runTrial(hint, (state) => ({
+        success: state.success,
+        hints: state.success || round >= MAX_ROUNDS ? [] : state.hints(),
+      })) ?? {}
     if (round > 0) tried++
-    if (Array.isArray(outcome)) {
-      const hints = outcome.map((more) => joined(hint, more)).filter(isNew)
-      queue.push(...hints.map((longer) => ({ hint: longer, round: round + 1 })))
+    if (!success) {
+      for (const more of hints) queueOnce(joined(hint, more), round + 1)
       queue.sort((a, b) => costOf(a.hint) - costOf(b.hint))
     } else if (round === 0) {
       return { fixes: [], noFix: 'No fix is needed: a new pod of its workload would fit as things are.' }
     } else {
       // The first fix is always minimised, even past the limit of work.
-      const confirmed = minimised({ changes: hint, success: outcome }, runTrial, () => found.length > 0 && work.isSpent)
+      const confirmed = minimised({ changes: hint, success }, runTrial, () => found.length > 0 && work.isSpent)
       if (confirmed && !addsNothing(confirmed.changes)) found.push(confirmed)
     }
   }

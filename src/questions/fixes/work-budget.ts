@@ -14,7 +14,7 @@ export const WORK = {
 } as const
 
 /** The work that all the searches of one command may do together. */
-export const MOST_WORK = 2_000_000
+export const MAX_WORK = 2_000_000
 /** The number of runs that a search must be able to afford. With fewer, it would not reach a minimal fix. */
 export const FEWEST_RUNS = 10
 
@@ -29,7 +29,7 @@ export function workOfRun({ podMoves, workloads, nodes }: Record<'podMoves' | 'w
 }
 
 export function canAffordToRepeat(workPerRun: number): boolean {
-  return workPerRun * FEWEST_RUNS <= MOST_WORK
+  return workPerRun * FEWEST_RUNS <= MAX_WORK
 }
 
 /**

@@ -36,7 +36,7 @@ export interface Outcome extends Assessment {
 export type Replay = (sim: Simulation) => Outcome
 
 /** Limits on replays: on their work, in the units of `WORK`, and on the pods that a second simulation has to load. */
-const MOST = { forAll: 400_000, forOneRun: 80_000, podsToSetUp: 60_000, podsToSetUpEachTime: 500 }
+const LIMITS = { forAll: 400_000, forOneRun: 80_000, podsToSetUp: 60_000, podsToSetUpEachTime: 500 }
 const TRIES = { least: 4, most: 24 }
 
 /** Runs `perform`, which returns its assessment and the pods that it had to place, and builds the outcome. */
@@ -92,13 +92,13 @@ export class Variations {
   /** Whether each try has to place the cluster's Pending pods again. */
   readonly #restarts: boolean
   #sharedSimulation: Simulation | undefined
-  #workLeft = MOST.forAll
+  #workLeft = LIMITS.forAll
 
   constructor(inputs: Inputs, main: Simulation, setUp = (tieBreaker?: TieBreaker) => startAfresh(inputs, tieBreaker)) {
     this.#inputs = inputs
     this.#main = main
     this.#setUp = setUp
-    this.#restarts = main.startedByChance.value && main.cluster.podsByKey.size <= MOST.podsToSetUpEachTime
+    this.#restarts = main.startedByChance.value && main.cluster.podsByKey.size <= LIMITS.podsToSetUpEachTime
   }
 
   #simulationFor(tieBreaker: TieBreaker | undefined): Simulation {
@@ -149,9 +149,9 @@ export class Variations {
   /** Reserves work for replays that each take `work`, and returns their number. `runsLeft` runs share what is left. */
   #triesFor(work: number, runsLeft: number): number {
     const isAffordable =
-      work <= MOST.forOneRun &&
+      work <= LIMITS.forOneRun &&
       work * TRIES.least <= this.#workLeft &&
-      this.#main.cluster.podsByKey.size <= MOST.podsToSetUp
+      this.#main.cluster.podsByKey.size <= LIMITS.podsToSetUp
     if (!isAffordable) return 0
     const tries = Math.max(TRIES.least, Math.min(TRIES.most, Math.floor(this.#workLeft / runsLeft / work)))
     this.#workLeft -= tries * work

@@ -8,7 +8,7 @@ export function leftOut(count: number, noun: string): Block[] {
 }
 
 /** Describes the first `most` items, and says how many more there are. */
-export function firstOf<T>(
+export function describeFirst<T>(
   items: readonly T[],
   most: number,
   noun: string,

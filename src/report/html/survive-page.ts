@@ -27,6 +27,7 @@ function partsOf(title: string): { kind: string; name: string } {
   return { kind: title.slice(0, space), name: title.slice(space + 1) }
 }
 
+/** One trial as an item of the page's list, with the workloads that it leaves short and the drains that hang. */
 function trialSubject(trial: Trial, { each, by }: SurviveResult, mapIndex: MapIndex): Subject {
   const { target, nodes, workloads, drains, outages } = trial
   const label = by === 'drain' ? 'drained' : 'lost'
@@ -52,7 +53,8 @@ function trialSubject(trial: Trial, { each, by }: SurviveResult, mapIndex: MapIn
   }
 }
 
-function weakSubjects({ weakest, trials }: SurviveResult, mapIndex: MapIndex): Subject[] {
+/** An item for each workload that some trials break. It marks the nodes that those trials lose. */
+function brokenWorkloadSubjects({ weakest, trials }: SurviveResult, mapIndex: MapIndex): Subject[] {
   const nodesOf = new Map(trials.map(({ target, nodes }) => [target, nodes]))
   return weakest.map(({ workload, cause, targets }) => {
     const nodes = mapIndex.nodes(targets.flatMap((target) => nodesOf.get(target) ?? []))
@@ -69,6 +71,7 @@ function weakSubjects({ weakest, trials }: SurviveResult, mapIndex: MapIndex): S
   })
 }
 
+/** The table of trials by workloads. `firstSubject` is the position of the first trial in the page's list of subjects. */
 function matrixOf({ each, by, trials, weakest }: SurviveResult, firstSubject: number): Matrix {
   const columns = new Map<string, number>()
   const columnOf = (title: string) => getOrCreate(columns, title, () => columns.size)
@@ -95,7 +98,7 @@ function matrixOf({ each, by, trials, weakest }: SurviveResult, firstSubject: nu
 export function survivePage({ result, clusterMap }: MappedAnswer<SurviveResult>): PageData {
   const { trials, each, by } = result
   const mapIndex = new MapIndex(clusterMap())
-  const weak = weakSubjects(result, mapIndex)
+  const broken = brokenWorkloadSubjects(result, mapIndex)
   const failed = trials.filter(({ survived }) => !survived)
   const withOutage = trials.filter(({ survived, outages }) => survived && outages.length > 0)
   const nodesIn = (some: readonly Trial[]) => mapIndex.nodes(some.flatMap(({ nodes }) => nodes))
@@ -111,7 +114,7 @@ export function survivePage({ result, clusterMap }: MappedAnswer<SurviveResult>)
       { value: failed.length, label: 'not survived', tone: failed.length > 0 ? 'bad' : undefined },
     ],
     subjects: [
-      ...weak,
+      ...broken,
       ...trials.map((trial) => trialSubject(trial, result, mapIndex)),
       ...alreadyShortSubjects(result.alreadyShort, mapIndex),
     ],
@@ -120,7 +123,7 @@ export function survivePage({ result, clusterMap }: MappedAnswer<SurviveResult>)
       { kind: 'lost', label: 'cannot be spared', nodes: nodesIn(failed) },
       { kind: 'costly', label: 'costs an outage', nodes: nodesIn(withOutage) },
     ],
-    matrix: matrixOf(result, weak.length),
+    matrix: matrixOf(result, broken.length),
     ...concernsAndNotes(result),
   }
 }

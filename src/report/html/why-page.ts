@@ -8,13 +8,13 @@ import { MapIndex } from './map-index.js'
 import type { Mark, PageData, Score, Subject, Tone } from './page-data.js'
 import { blockedGroupsOf, concernsAndNotes, fixesOf, nodesFigure, outcomeFrom } from './subjects.js'
 
-const MOST_SCORED = 5
+const MAX_SCORED = 5
 const WORST_FIRST: readonly Tone[] = ['bad', 'unsure', 'good']
 
 function scoresOf({ scores = {} }: PodAnswer): Score[] {
   return Object.entries(scores)
     .sort(([, a], [, b]) => (b.total ?? 0) - (a.total ?? 0))
-    .slice(0, MOST_SCORED)
+    .slice(0, MAX_SCORED)
     .map(([node, { total = 0, ...parts }]) => ({
       node,
       total,

@@ -6,16 +6,16 @@ import type { Span } from '../document/model.js'
 import { type Block, bad, type Line, paragraph, quiet, strong, unsure } from '../document/model.js'
 import { describeConcern, lacksOwnSection, unallowed } from '../sentences/concerns.js'
 
-const MOST_CONCERNS = 10
+const MAX_CONCERNS = 10
 
 function section(title: Line, concerns: readonly Concern[], noun: string, closing: readonly Block[] = []): Block[] {
   if (concerns.length === 0) return []
-  const items = concerns.slice(0, MOST_CONCERNS).map(describeConcern)
+  const items = concerns.slice(0, MAX_CONCERNS).map(describeConcern)
   return [
     {
       type: 'section',
       title,
-      blocks: [{ type: 'list', items }, ...leftOut(concerns.length - MOST_CONCERNS, noun), ...closing],
+      blocks: [{ type: 'list', items }, ...leftOut(concerns.length - MAX_CONCERNS, noun), ...closing],
     },
   ]
 }

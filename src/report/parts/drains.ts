@@ -3,14 +3,14 @@ import { distinct } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
 import { plural } from '../../kube/wording.js'
 import type { DrainResult } from '../../questions/results.js'
-import { firstOf, tableOf } from '../document/bounded.js'
+import { describeFirst, tableOf } from '../document/bounded.js'
 import { type Block, bad, good, type Span, strong } from '../document/model.js'
 import { type Group, groupsOf } from '../groups.js'
 import { byCount, someOf } from '../sentences/names.js'
 import { fixBlocks } from './fixes.js'
 
-const MOST_ROWS = 15
-const MOST_EXPLAINED = 5
+const MAX_ROWS = 15
+const MAX_EXPLAINED = 5
 
 export function drainOutcome({ completed, startedAt, endedAt, stuck }: DrainResult): Span {
   if (!completed) return bad(`hangs on ${plural(stuck.length, 'pod')}`)
@@ -20,7 +20,7 @@ export function drainOutcome({ completed, startedAt, endedAt, stuck }: DrainResu
 export function drainTable(drains: readonly DrainResult[]): Block[] {
   const hungFirst = drains.toSorted((a, b) => Number(a.completed) - Number(b.completed))
   return tableOf(hungFirst, {
-    most: MOST_ROWS,
+    most: MAX_ROWS,
     noun: 'drain',
     columns: {
       DRAIN: ({ node }) => node,
@@ -36,7 +36,7 @@ function hungSection(drains: Group<DrainResult>): Block {
     ({ reason }) => reason,
   )
   const reasons = tableOf(stuck, {
-    most: MOST_ROWS,
+    most: MAX_ROWS,
     noun: 'reason',
     plain: true,
     columns: {
@@ -63,5 +63,5 @@ function groupKey({ stuck, fixes, noFix }: DrainResult): string {
 
 export function hungDrainSections(drains: readonly DrainResult[]): Block[] {
   const hung = drains.filter(({ completed }) => !completed)
-  return firstOf(groupsOf(hung, groupKey), MOST_EXPLAINED, 'explanation', hungSection)
+  return describeFirst(groupsOf(hung, groupKey), MAX_EXPLAINED, 'explanation', hungSection)
 }

@@ -1,10 +1,10 @@
 // The report's suggested fixes, each with its diff.
 import type { Fix, Patch } from '../../questions/results.js'
-import { firstOf } from '../document/bounded.js'
+import { describeFirst } from '../document/bounded.js'
 import { type Block, good, paragraph, quiet, unsure } from '../document/model.js'
 import { describeLocation, sentence } from '../sentences/names.js'
 
-const MOST_PATCHES = 3
+const MAX_PATCHES = 3
 
 function patchBlocks(patch: Patch): Block[] {
   const { kind, namespace, name, diff } = patch
@@ -24,7 +24,7 @@ function fixSection(fix: Fix, position: number): Block {
     type: 'section',
     title: [good(`${position === 0 ? 'Fix' : 'Or'} (tried: ${tried})`), `  ${summary}`],
     blocks: [
-      ...firstOf(patches, MOST_PATCHES, 'object', patchBlocks),
+      ...describeFirst(patches, MAX_PATCHES, 'object', patchBlocks),
       ...furtherActions(fix).map((action) => paragraph(action)),
       ...(givesUp.length > 0 ? [paragraph([unsure('Gives up:'), ` ${sentence(givesUp.join('; '))}`])] : []),
     ],

@@ -4,7 +4,7 @@ import { tableOf } from '../document/bounded.js'
 import { type Block, paragraph, unsure } from '../document/model.js'
 import { titleLabel } from '../sentences/names.js'
 
-const MOST_ROWS = 15
+const MAX_ROWS = 15
 
 /** The section for `--trials`: which verdicts change when the scheduler breaks ties at random. */
 export function luckSection(luck: Luck | undefined): Block[] {
@@ -12,7 +12,7 @@ export function luckSection(luck: Luck | undefined): Block[] {
   const trials = `${plural(luck.trials, 'trial')} with random tie-breaks`
   if (luck.depends.length === 0) return [paragraph(`No verdict changed in ${trials}.`)]
   const blocks = tableOf(luck.depends, {
-    most: MOST_ROWS,
+    most: MAX_ROWS,
     noun: 'verdict',
     plain: true,
     columns: {

@@ -3,7 +3,7 @@ import type { Note } from '../../questions/results.js'
 import { leftOut } from '../document/bounded.js'
 import { type Block, folded, quiet, strong } from '../document/model.js'
 
-const MOST_NOTES = 20
+const MAX_NOTES = 20
 
 /** The notes that are not also shown as doubts. */
 export function plainNotes({ notes, doubts }: { notes: readonly Note[]; doubts: readonly Note[] }): Note[] {
@@ -14,6 +14,6 @@ export function plainNotes({ notes, doubts }: { notes: readonly Note[]; doubts: 
 export function noteBlocks(result: { notes: readonly Note[]; doubts: readonly Note[] }): Block[] {
   const notes = plainNotes(result)
   if (notes.length === 0) return []
-  const items = notes.slice(0, MOST_NOTES).map(({ message }) => quiet(message))
-  return folded(strong('Notes'), [{ type: 'list', items }, ...leftOut(notes.length - MOST_NOTES, 'note')])
+  const items = notes.slice(0, MAX_NOTES).map(({ message }) => quiet(message))
+  return folded(strong('Notes'), [{ type: 'list', items }, ...leftOut(notes.length - MAX_NOTES, 'note')])
 }

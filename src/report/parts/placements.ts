@@ -7,7 +7,7 @@ import { tableOf } from '../document/bounded.js'
 import { type Block, folded, paragraph, strong } from '../document/model.js'
 import { someOf, titleLabel } from '../sentences/names.js'
 
-const MOST_ROWS = 20
+const MAX_ROWS = 20
 
 /** "node-1 (2), node-2 and 3 more" */
 function nodesOf(pods: readonly PodResult[]): string {
@@ -29,7 +29,7 @@ function describeDevices(devices: readonly string[] = []): string {
 
 function podTable(pods: readonly PodResult[]): Block[] {
   return tableOf(pods, {
-    most: MOST_ROWS,
+    most: MAX_ROWS,
     noun: 'pod',
     columns: { POD: keyOf, NODE: ({ node }) => node ?? '', DEVICES: ({ devices }) => describeDevices(devices) },
   })
@@ -37,12 +37,12 @@ function podTable(pods: readonly PodResult[]): Block[] {
 
 function summary(pods: readonly PodResult[]): Block[] {
   const workloads = [...groupBy(pods, ({ workload }) => workload)]
-  if (workloads.length > MOST_ROWS) {
+  if (workloads.length > MAX_ROWS) {
     const nodes = plural(new Set(pods.map(({ node }) => node)).size, 'node')
     return [paragraph(`${pods.length} pods of ${workloads.length} workloads, on ${nodes}; -o json has each.`)]
   }
   return tableOf(workloads, {
-    most: MOST_ROWS,
+    most: MAX_ROWS,
     noun: 'workload',
     columns: {
       WORKLOAD: ([title]) => titleLabel(title),
@@ -55,7 +55,7 @@ function summary(pods: readonly PodResult[]): Block[] {
 /** Lists each pod if there are few, else each workload, and else only the totals. */
 export function placementSections(pods: readonly PodResult[]): Block[] {
   const placed = pods.filter(({ node }) => node !== null)
-  if (placed.length <= MOST_ROWS)
+  if (placed.length <= MAX_ROWS)
     return folded(strong('Where pods land'), podTable([...groupBy(placed, ({ workload }) => workload).values()].flat()))
   return [
     ...folded(strong('Where pods land'), summary(placed)),

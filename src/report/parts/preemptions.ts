@@ -5,7 +5,7 @@ import type { SimulationResult, TimelineEvent } from '../../questions/results.js
 import { tableOf } from '../document/bounded.js'
 import { type Block, bad, folded, type Line, strong } from '../document/model.js'
 
-const MOST_VICTIMS = 20
+const MAX_VICTIMS = 20
 
 /** The table of preempted pods: which pod preempted each, and where its replacement goes. */
 export function preemptionSection({ events, pods }: SimulationResult, owners: PodOwners): Block[] {
@@ -27,7 +27,7 @@ export function preemptionSection({ events, pods }: SimulationResult, owners: Po
     return `${pod.name} on ${pod.node}${preemptors.has(keyOf(pod)) ? ', preempting in turn' : ''}`
   }
   const table = tableOf(victims, {
-    most: MOST_VICTIMS,
+    most: MAX_VICTIMS,
     noun: 'victim',
     columns: {
       POD: ({ by = '' }) => by,

@@ -2,7 +2,7 @@ import type { PodAnswer } from '../../questions/results.js'
 import { tableOf } from '../document/bounded.js'
 import { type Block, good, paragraph, quiet } from '../document/model.js'
 
-const MOST_NODES = 5
+const MAX_NODES = 5
 
 type Row = [node: string, scores: Record<string, number>]
 
@@ -10,7 +10,7 @@ type Row = [node: string, scores: Record<string, number>]
 export function scoreTable({ scores = {}, best = [], node: current }: PodAnswer): Block[] {
   const ranked = Object.entries(scores).sort(([, a], [, b]) => (b.total ?? 0) - (a.total ?? 0))
   const isCurrent = ([node]: Row) => node === current
-  const rows = ranked.filter((row, position) => position < MOST_NODES || isCurrent(row))
+  const rows = ranked.filter((row, position) => position < MAX_NODES || isCurrent(row))
   const [, top] = rows[0] ?? []
   if (!top) return []
   const plugins = Object.keys(top).filter((plugin) => plugin !== 'total')

@@ -4,7 +4,7 @@ import { tableOf } from '../document/bounded.js'
 import { type Block, folded, quiet, strong } from '../document/model.js'
 import { describeEvents, eventVerb, groupByInstant, groupOverRun, type SimilarEvents } from '../sentences/events.js'
 
-const MOST_ROWS = 50
+const MAX_ROWS = 50
 
 function timeOf(events: SimilarEvents): string {
   const [from, until] = [events[0].at, events.at(-1)?.at ?? 0]
@@ -14,11 +14,11 @@ function timeOf(events: SimilarEvents): string {
 /** The table of a run's events in time order. If that is long, events of one type and reason share a row. */
 export function timelineSection(events: readonly TimelineEvent[]): Block[] {
   const byInstant = groupByInstant(events)
-  const isLong = byInstant.length > MOST_ROWS
+  const isLong = byInstant.length > MAX_ROWS
   const groups = isLong ? groupOverRun(events) : byInstant
-  const times = groups.slice(0, MOST_ROWS).map(timeOf)
+  const times = groups.slice(0, MAX_ROWS).map(timeOf)
   const table = tableOf([...groups.entries()], {
-    most: MOST_ROWS,
+    most: MAX_ROWS,
     noun: 'row',
     plain: true,
     columns: {

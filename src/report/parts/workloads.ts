@@ -2,7 +2,7 @@
 import { distinct } from '../../kube/collections.js'
 import type { Location, WorkloadResult } from '../../questions/results.js'
 import { isFinding } from '../../questions/workload-results.js'
-import { firstOf, tableOf } from '../document/bounded.js'
+import { describeFirst, tableOf } from '../document/bounded.js'
 import { type Block, folded, type Line, paragraph, quiet, strong } from '../document/model.js'
 import { groupsOf } from '../groups.js'
 import { describeLocation, followedBy, withSiblings, workloadLabel } from '../sentences/names.js'
@@ -11,11 +11,11 @@ import { describeShortTime, describeWorstMoment, describeZones, hasOutage, outco
 import { causeTable } from './causes.js'
 import { fixBlocks } from './fixes.js'
 
-const MOST_ROWS = 30
-const MOST_EXPLAINED = 10
-const MOST_UNFOLDED = 3
-const MOST_PROBLEMS = 3
-const MOST_CAUSES = 6
+const MAX_ROWS = 30
+const MAX_EXPLAINED = 10
+const MAX_UNFOLDED = 3
+const MAX_PROBLEMS = 3
+const MAX_CAUSES = 6
 
 /** A section's title: a name, and where the object was written. */
 export function titled(name: string, location: Location = {}): Line {
@@ -23,14 +23,16 @@ export function titled(name: string, location: Location = {}): Line {
   return place ? [strong(name), quiet(` (${place})`)] : strong(name)
 }
 
-/**
- * The sort order of workloads: findings, doubts, outages, applied changes, brief shortages, earlier problems, the rest.
- */
+/** The order in which workloads are listed. `shortage` is a time with too few pods, and `preexisting` an earlier problem. */
+const URGENCY = { finding: 0, doubt: 1, outage: 2, changed: 3, shortage: 4, preexisting: 5, other: 6 }
+
 function urgency(workload: WorkloadResult): number {
   const { verdict, preexisting, change, shortFor } = workload
-  if (verdict !== 'ok') return preexisting ? 5 : verdict === 'unknown' ? 1 : 0
-  if (hasOutage(workload)) return 2
-  return change !== 'affected' && change !== 'unchanged' ? 3 : shortFor ? 4 : 6
+  if (verdict !== 'ok')
+    return preexisting ? URGENCY.preexisting : verdict === 'unknown' ? URGENCY.doubt : URGENCY.finding
+  if (hasOutage(workload)) return URGENCY.outage
+  if (change !== 'affected' && change !== 'unchanged') return URGENCY.changed
+  return shortFor ? URGENCY.shortage : URGENCY.other
 }
 
 export function worstFirst(workloads: readonly WorkloadResult[]): WorkloadResult[] {
@@ -50,7 +52,7 @@ export function workloadTable(workloads: readonly WorkloadResult[], { withServin
     SHORT: describeShortTime,
   }
   return tableOf(workloads, {
-    most: MOST_ROWS,
+    most: MAX_ROWS,
     noun: 'workload',
     columns: {
       WORKLOAD: workloadLabel,
@@ -66,13 +68,13 @@ function problemBlocks(workload: WorkloadResult): Block[] {
   const { problems, rollout, change } = workload
   const standstill = problems.find(({ code }) => code === 'standstill')
   const others = problems.filter((problem) => problem !== standstill)
-  const blocks = firstOf(others.length > 0 ? others : problems, MOST_PROBLEMS, 'problem', (problem, position) => {
+  const blocks = describeFirst(others.length > 0 ? others : problems, MAX_PROBLEMS, 'problem', (problem, position) => {
     const text = describeProblem(problem, workload)
     // A standstill follows from the first problem, so the two share a paragraph.
     const consequence = position === 0 && problem !== standstill ? standstill?.message : undefined
     return [
       paragraph(consequence ? followedBy(text, consequence) : text),
-      ...causeTable(problem.causes ?? [], MOST_CAUSES),
+      ...causeTable(problem.causes ?? [], MAX_CAUSES),
     ]
   })
   return rollout === 'stalled' && change === 'changed' ? [...blocks, paragraph(describeWorstMoment(workload))] : blocks
@@ -85,37 +87,39 @@ function groupKey(workload: WorkloadResult): unknown {
 }
 
 /** Whether a workload's only problem is its PodGroup's, whose section already has the fixes for both. */
-function isExplainedByPodGroup(workload: WorkloadResult, groups: readonly WorkloadResult[]): boolean {
-  const [{ code, pods: [pod] = [] } = {}, other] = workload.problems
-  if (workload.kind === 'PodGroup' || code !== 'gang' || pod === undefined || other) return false
-  const group = groups.find(({ problems }) => problems.some(({ pods }) => pods?.includes(pod)))
+function isExplainedByPodGroup(workload: WorkloadResult, podGroups: readonly WorkloadResult[]): boolean {
+  const [problem, other] = workload.problems
+  const pod = problem?.code === 'gang' && !other ? problem.pods?.[0] : undefined
+  if (workload.kind === 'PodGroup' || pod === undefined) return false
+  const group = podGroups.find(({ problems }) => problems.some(({ pods }) => pods?.includes(pod)))
   return group !== undefined && (group.fixes.length > 0 || workload.fixes.length === 0)
 }
 
-export function problemSections(workloads: readonly WorkloadResult[], most = MOST_EXPLAINED): Block[] {
-  const groups = workloads.filter(({ kind }) => kind === 'PodGroup')
+export function problemSections(workloads: readonly WorkloadResult[], most = MAX_EXPLAINED): Block[] {
+  const podGroups = workloads.filter(({ kind }) => kind === 'PodGroup')
   const withProblems = workloads.filter(
     (workload) =>
       (isFinding(workload) || workload.preexisting || workload.problems.length > 0) &&
-      !isExplainedByPodGroup(workload, groups),
+      !isExplainedByPodGroup(workload, podGroups),
   )
-  return firstOf(groupsOf(withProblems, groupKey), most, 'explanation', ([workload, ...alike], position) => ({
+  return describeFirst(groupsOf(withProblems, groupKey), most, 'explanation', ([workload, ...alike], position) => ({
     type: 'section',
     title: titled(withSiblings(workloadLabel(workload), alike.length), workload),
     blocks: [...problemBlocks(workload), ...fixBlocks(workload)],
-    folded: position >= MOST_UNFOLDED,
+    folded: position >= MAX_UNFOLDED,
   }))
 }
 
 /** The table of workloads that lacked pods before the change. */
 export function alreadyShortSection(workloads: readonly WorkloadResult[]): Block[] {
   const table = tableOf(workloads, {
-    most: MOST_EXPLAINED,
+    most: MAX_EXPLAINED,
     noun: 'workload',
     plain: true,
     columns: {
       WORKLOAD: workloadLabel,
       PODS: ({ placed, desired }) => `${placed}/${desired}`,
+      // The section's title already says that the problem was there before.
       RESULT: (workload) => outcomeOf({ ...workload, preexisting: false }).text,
     },
   })

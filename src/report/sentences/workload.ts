@@ -6,7 +6,7 @@ import { plural } from '../../kube/wording.js'
 import type { NewNode, Problem, WorkloadResult } from '../../questions/results.js'
 import { bad, good, quiet, type Span, unsure } from '../document/model.js'
 
-const MOST_ZONES = 4
+const MAX_ZONES = 4
 
 /** "2 new nodes in pool gpu" */
 function describeNewNodes(byPool: Iterable<readonly [string, number]>): string {
@@ -90,7 +90,7 @@ export function outcomeOf(workload: WorkloadResult): Span {
  */
 export function describeZones(zones: Readonly<Record<string, number>>, known: readonly string[]): string {
   const counts = Object.entries(zones)
-  if (counts.length > MOST_ZONES) return plural(counts.length, 'zone')
+  if (counts.length > MAX_ZONES) return plural(counts.length, 'zone')
   const region = known[0]?.slice(0, -1) ?? ''
   const differInLastLetter = known.length > 1 && known.every((zone) => zone.replace(/[a-z]$/, '') === region)
   return counts.map(([zone, count]) => `${differInLastLetter ? zone.slice(-1) : zone}:${count}`).join(' ')

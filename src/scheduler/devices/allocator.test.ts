@@ -15,7 +15,10 @@ const gpus = (...numas) => numas.map((numa, position) => gpu(`g${position}`, num
 const slice = (devices, spec = {}) => ({ driver: 'd', pool: { name: 'p' }, nodeName: 'a', devices, ...spec })
 const onNuma = (numa) => ({ selectors: [{ cel: { expression: `device.attributes["d"].numa == ${numa}` } }] })
 const exactly = (fields = {}, name = 'r') => ({ name, exactly: fields })
-const firstOf = (...ways) => ({ name: 'r', firstAvailable: ways.map((way, rank) => ({ name: `s${rank}`, ...way })) })
+const describeFirst = (...ways) => ({
+  name: 'r',
+  firstAvailable: ways.map((way, rank) => ({ name: `s${rank}`, ...way })),
+})
 const ALL = { allocationMode: 'All' }
 const SAME_NUMA = [{ matchAttribute: 'd/numa' }]
 
@@ -44,12 +47,17 @@ describe('a request', () => {
     ['for All is not met if one is taken', exactly(ALL), ['g2'], undefined],
     ['for All needs at least one', exactly({ ...ALL, ...onNuma(7) }), [], undefined],
     ['with admin access gets taken devices', exactly({ ...ALL, adminAccess: true }), ['g0'], 'g0 g1 g2'],
-    ['prefers its first alternative', firstOf(onNuma(1), onNuma(0)), [], 'g1'],
-    ['falls back to the next alternative', firstOf({ count: 4 }, onNuma(0)), [], 'g0'],
-    ['ends a later All at the count of the first alternative, as 1.34 does', firstOf(onNuma(7), ALL), ['g2'], 'g0'],
+    ['prefers its first alternative', describeFirst(onNuma(1), onNuma(0)), [], 'g1'],
+    ['falls back to the next alternative', describeFirst({ count: 4 }, onNuma(0)), [], 'g0'],
+    [
+      'ends a later All at the count of the first alternative, as 1.34 does',
+      describeFirst(onNuma(7), ALL),
+      ['g2'],
+      'g0',
+    ],
     [
       'gives a second All the selection of the first, as 1.34 does',
-      firstOf({ ...ALL, ...onNuma(7) }, ALL),
+      describeFirst({ ...ALL, ...onNuma(7) }, ALL),
       [],
       undefined,
     ],

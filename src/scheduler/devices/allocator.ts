@@ -23,13 +23,13 @@ export interface DeviceFacts {
 /** The devices chosen; `undefined` if the claims cannot be met; or why the search has no answer. */
 export type AllocationResult = DeviceChoice[] | undefined | Undecided
 
-const MOST_DEVICES_PER_CLAIM = 32
+const MAX_DEVICES_PER_CLAIM = 32
 /** The most partial allocations that are tried on one node. kube-scheduler gives up after ten seconds instead. */
-const MOST_STEPS = 20_000
+const MAX_STEPS = 20_000
 
 export const TOO_MANY_COMBINATIONS: Undecided = {
   kind: 'unknown',
-  message: `the combinations of devices to try are past the limit of ${MOST_STEPS}`,
+  message: `the combinations of devices to try are past the limit of ${MAX_STEPS}`,
 }
 
 /** An alternative as it applies to one node. For allocation mode `All`, `all` lists the devices. */
@@ -76,8 +76,8 @@ class AllocationSearch {
     this.#requests = claims.flatMap(({ key, requests }, claim) => {
       const options = requests.map((request) => this.#optionsFor(claim, request))
       const fewest = sumOf(options, (some) => Math.min(...some.map(({ count }) => count)))
-      if (fewest > MOST_DEVICES_PER_CLAIM) {
-        const problem = `number of requested devices ${fewest} exceeds the claim limit of ${MOST_DEVICES_PER_CLAIM}`
+      if (fewest > MAX_DEVICES_PER_CLAIM) {
+        const problem = `number of requested devices ${fewest} exceeds the claim limit of ${MAX_DEVICES_PER_CLAIM}`
         stop('error', `claim ${key}: ${problem}`)
       }
       return options
@@ -112,7 +112,7 @@ class AllocationSearch {
     if (chosen >= option.count) return this.#meetRequest(request + 1)
     if (--this.#stepsLeft < 0) throw new SearchStopped(TOO_MANY_COMBINATIONS)
     const { claim, alternative, all } = option
-    if (this.#partial.countFor(claim) + option.count - chosen > MOST_DEVICES_PER_CLAIM) return false
+    if (this.#partial.countFor(claim) + option.count - chosen > MAX_DEVICES_PER_CLAIM) return false
 
     const required = all?.[chosen]
     if (required) {
@@ -211,7 +211,7 @@ export function allocate(
   claims: readonly Claim[],
   pools: readonly Pool[],
   facts: DeviceFacts,
-  mostSteps = MOST_STEPS,
+  mostSteps = MAX_STEPS,
 ): AllocationResult {
   try {
     return new AllocationSearch(claims, pools, facts, mostSteps).run()

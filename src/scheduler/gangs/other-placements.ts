@@ -9,8 +9,8 @@ import type { Gang } from './gang.js'
 import { type Placer, Turns } from './turns.js'
 
 /** The search is no proof that there is no placement, so it may as well be short. */
-const MOST_TASKS_FIRST = 4
-const MOST_STARTS = 32
+const MAX_TASKS_FIRST = 4
+const MAX_STARTS = 32
 
 /** Takes room, volumes and devices, but tells no controller: for what-ifs. */
 export function quietPlacer(schedulerFor: (pod: Pod) => Scheduler | undefined): Placer {
@@ -29,7 +29,7 @@ function otherOrders(gang: Gang, line: readonly Pod[], cluster: Cluster): Pod[][
   const sizeOf = ([pod]: Pod[]) =>
     pod ? dominantShare(pod.shape.demands.requests, (resource) => totalOf(resource, cluster)) : 0
   kinds.sort((a, b) => sizeOf(b) - sizeOf(a))
-  return kinds.slice(0, MOST_TASKS_FIRST).map((first) => [first, ...kinds.filter((kind) => kind !== first)].flat())
+  return kinds.slice(0, MAX_TASKS_FIRST).map((first) => [first, ...kinds.filter((kind) => kind !== first)].flat())
 }
 
 /** Pods that must stay together follow the first, so it is tried in each domain. */
@@ -49,7 +49,7 @@ function otherStarts(line: readonly Pod[], scheduler: Scheduler, cluster: Cluste
   )
   const freeCpu = (nodes: Node[]) => nodes.reduce((sum, node) => sum + cluster.index.resources.free('cpu', node), 0)
   const roomiest = [...domains.values()].sort((a, b) => freeCpu(b) - freeCpu(a))
-  return roomiest.slice(0, MOST_STARTS).flatMap(([node]) => node ?? [])
+  return roomiest.slice(0, MAX_STARTS).flatMap(([node]) => node ?? [])
 }
 
 /** Looks for a way to start a gang that the greedy order misses. Gives the pods' nodes, and changes nothing. */

@@ -14,7 +14,7 @@ import { type Blocker, type Filter, type Plugin, type PreFilterBlocker, sameOnEv
 
 // Every blocker here is unresolvable: kube-scheduler never preempts a pod to get at its devices.
 
-const MOST_CONSUMERS = 256
+const MAX_CONSUMERS = 256
 
 /** Upstream's reason for a node that cannot use the devices that a claim already has. */
 export const CLAIM_NOT_AVAILABLE = 'resourceclaim not available on the node'
@@ -25,7 +25,7 @@ function blocker(reason: string, text: string, rest?: Partial<Blocker>): Blocker
 
 /** Whether the claim is reserved for as many pods as Kubernetes allows. */
 function isFull({ allocation }: PodClaim): boolean {
-  return allocation !== undefined && allocation.consumers.length >= MOST_CONSUMERS
+  return allocation !== undefined && allocation.consumers.length >= MAX_CONSUMERS
 }
 
 function preFilterBlockerOf(
@@ -47,7 +47,7 @@ function preFilterBlockerOf(
   }
   for (const claim of claims) {
     if (isFull(claim)) {
-      const text = `claim ${claim.key} already has ${MOST_CONSUMERS} users, the most allowed`
+      const text = `claim ${claim.key} already has ${MAX_CONSUMERS} users, the most allowed`
       return { ...blocker('resourceclaim in use', text), stage: 'PreFilter' }
     }
     const alternatives = claim.allocation ? [] : claim.requests.flat()

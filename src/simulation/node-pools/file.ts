@@ -8,19 +8,19 @@ import { checkShape } from '../../kube/shape-check.js'
 import { type Document, type FieldPath, InputError, type Source } from '../../kube/source.js'
 import { ZONE_LABEL } from '../../kube/well-known.js'
 import { describeValue } from '../../kube/wording.js'
-import { DEFAULT_BOOT_TIME, MOST_NEW_NODES } from '../settings.js'
+import { DEFAULT_BOOT_TIME, MAX_NEW_NODES } from '../settings.js'
 
 // Parses the file that `--node-pools` names.
 
 const KUBELET_MAX_PODS = 110
-const SIZE = `a whole number from 0 to ${MOST_NEW_NODES}`
+const SIZE = `a whole number from 0 to ${MAX_NEW_NODES}`
 
 const writtenPool = z.strictObject({
   name: z.string().check(z.regex(/^[a-z0-9]([a-z0-9.-]{0,48}[a-z0-9])?$/, 'a short name in lower case, such as gpu-a')),
   like: z.optional(z.string()),
   template: z.optional(z.record(z.string(), z.unknown())),
   zones: z.optional(z.array(z.string()).check(z.minLength(1, 'at least one zone'))),
-  maxSize: z.int(SIZE).check(z.gte(0, SIZE), z.lte(MOST_NEW_NODES, SIZE)),
+  maxSize: z.int(SIZE).check(z.gte(0, SIZE), z.lte(MAX_NEW_NODES, SIZE)),
   bootTime: z.optional(z.union([z.number(), z.string()], 'seconds or a duration such as 5m')),
 })
 

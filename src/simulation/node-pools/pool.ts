@@ -10,7 +10,7 @@ import type { NodeLauncher } from '../autoscaling/launcher.js'
 import type { NodeSource, NoScaleUp, ScaleUpCandidate } from '../autoscaling/node-source.js'
 import { podsLacking } from '../autoscaling/node-source.js'
 import type { Schedulers } from '../scheduling/back-end.js'
-import { MOST_NEW_NODES } from '../settings.js'
+import { MAX_NEW_NODES } from '../settings.js'
 import type { NodePool } from './file.js'
 import { fewestNodes, roundRobin } from './growth.js'
 
@@ -87,7 +87,7 @@ export class Pool implements NodeSource {
     const size = `${room > 0 ? 'would pass' : 'is at'} its maximum of ${plural(this.#maxSize, 'node')}`
     const lacking = groups.map(podsLacking)
     return this.#deps.cluster.journal.trial(() => {
-      const count = Math.min(MOST_NEW_NODES, podsLacking(groups.flat()) * templates.length)
+      const count = Math.min(MAX_NEW_NODES, podsLacking(groups.flat()) * templates.length)
       const oneOfEachZone = [
         ...new Map(this.launch(roundRobin(templates, count)).map((node) => [node.zone, node])).values(),
       ]

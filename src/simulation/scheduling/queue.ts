@@ -35,7 +35,7 @@ const WakeLevel = { none: 0, podsMoved: 1, roomMade: 2 } as const
 type WakeLevel = (typeof WakeLevel)[keyof typeof WakeLevel]
 
 /** After this many preemptions on one node, a pod is taken to be in a loop in which others take the room. */
-const MOST_PREEMPTIONS_ON_A_NODE = 10
+const MAX_PREEMPTIONS_ON_A_NODE = 10
 
 function inQueueOrder(a: Pod, b: Pod): number {
   return b.shape.priority - a.shape.priority || a.createdAt - b.createdAt || a.id - b.id
@@ -209,7 +209,7 @@ export class SchedulingQueue implements Controller {
 
   #isInPreemptionLoop(pod: Pod, node: Node): boolean {
     const earlier = this.#preemptedOn.get(pod)?.filter((each) => each === node) ?? []
-    if (earlier.length < MOST_PREEMPTIONS_ON_A_NODE) return false
+    if (earlier.length < MAX_PREEMPTIONS_ON_A_NODE) return false
     const loop = `${pod.key} preempts on ${node.name} again and again, and other pods take the room each time.`
     this.#deps.cluster.notes.add('preemption-loop', `${loop} It is left Pending after ${earlier.length} rounds.`)
     return true

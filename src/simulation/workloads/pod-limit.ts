@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import { Cell, JournalledMap } from '../../cluster/journalled.js'
 import { InputError } from '../../kube/source.js'
-import { MOST_PODS } from '../settings.js'
+import { MAX_PODS } from '../settings.js'
 import type { Workload } from './workload.js'
 
 /** How many pods the workloads want, each and together. */
@@ -22,15 +22,15 @@ class WantedPods {
   }
 }
 
-/** Throws if the workloads together want more than `MOST_PODS`. Call it before a workload creates pods. */
+/** Throws if the workloads together want more than `MAX_PODS`. Call it before a workload creates pods. */
 export function checkPodLimit(workload: Workload): void {
   const { root } = workload
   const wanted = Math.max(root.desired, workload.desired)
   const wantedPods = root.deps.cluster.part(WantedPods)
   wantedPods.set(root, wanted)
-  if (wantedPods.total.value <= MOST_PODS) return
+  if (wantedPods.total.value <= MAX_PODS) return
 
-  const others = wanted > MOST_PODS ? '' : `, which makes ${wantedPods.total.value} with other workloads`
-  const problem = `${root.title} wants ${wanted} pods${others}: past the limit of ${MOST_PODS} in one run`
+  const others = wanted > MAX_PODS ? '' : `, which makes ${wantedPods.total.value} with other workloads`
+  const problem = `${root.title} wants ${wanted} pods${others}: past the limit of ${MAX_PODS} in one run`
   throw new InputError(problem, root.origin?.source)
 }

@@ -130,7 +130,7 @@ export abstract class Workload {
   /** Yields further replicas without end, for `fit` to place. */
   *moreReplicas(): Generator<SamplePod> {
     const [sample] = this.samplePods()
-    for (let number = 1; sample; number++) yield { ...sample, name: `${this.name}-${number}` }
+    for (let number = 1; sample; number++) yield { name: `${this.name}-${number}`, admitted: sample.admitted }
   }
 
   /** Called with a workload that names this one as its controller or group. To adopt it, call its `setParent`. */

@@ -36,6 +36,7 @@ export function taskNameOf({ name }: WrittenTask, position: number): string {
   return name || `default${position}`
 }
 
+/** `||` stands where Volcano takes 0 or an empty string for unset. A task may be split into partitions of equal size. */
 function withTaskDefaults(task: WrittenTask, position: number): VolcanoTask {
   const { replicas = 0, partitionPolicy: { minPartitions = 0, partitionSize = 0 } = {} } = task
   return {
@@ -87,16 +88,16 @@ export function mpiMasterTask(pluginArguments: readonly string[]): string {
   return pluginFlag(pluginArguments, 'master') ?? 'master'
 }
 
-const READ_FLAGS = [
+const MODELLED_FLAGS = [
   ...['master', 'worker', 'ps', 'chief', 'evaluator', 'port'],
   ...['wait-master-enabled', 'wait-master-timeout', 'wait-master-image'],
   ...['inject-hosts-env', 'publish-not-ready-addresses', 'disable-network-policy', 'ssh-key-file-path'],
 ]
 
-/** Keeps only the arguments in `READ_FLAGS`. The others may hold secrets, such as the private key of `ssh`. */
-export function withReadFlags(plugins: Record<string, string[]>): Record<string, string[]> {
+/** Keeps only the arguments in `MODELLED_FLAGS`. The others may hold secrets, such as the private key of `ssh`. */
+export function withModelledFlags(plugins: Record<string, string[]>): Record<string, string[]> {
   const read = (written: string[]) =>
-    READ_FLAGS.flatMap((name) => {
+    MODELLED_FLAGS.flatMap((name) => {
       const value = pluginFlag(written, name)
       return value === undefined ? [] : `--${name}=${value}`
     })

@@ -11,7 +11,7 @@ import type { JobState } from './state.js'
 type JobEvent = 'PodEvicted' | 'PodPending' | 'Unknown'
 
 /** The most restarts that are simulated in one run. A job that reaches it would go on until `maxRetry`. */
-const MOST_RESTARTS = 50
+const MAX_RESTARTS = 50
 
 /** An action that a policy has asked for, with its trigger and the job's version at that time. */
 interface PolicyAction {
@@ -118,7 +118,7 @@ export class JobPolicies {
     const restarts = plural(this.retries.value, 'restart')
     if (this.retries.value >= job.spec.maxRetry) {
       job.end(reason, `The job fails on ${trigger}: with ${restarts} it has reached maxRetry ${job.spec.maxRetry}.`)
-    } else if (this.retries.value - this.#retriesBefore >= MOST_RESTARTS) {
+    } else if (this.retries.value - this.#retriesBefore >= MAX_RESTARTS) {
       job.end(reason, `The job restarts again and again on ${trigger}, and is not followed past ${restarts}.`)
     } else {
       this.deletePods(this.#targetsOf(request), reason)

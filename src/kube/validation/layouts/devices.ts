@@ -1,7 +1,7 @@
-import { extended, filledListOf, listOf, open, struct } from '../layout.js'
+import { extended, listOf, listWithoutNulls, open, struct } from '../layout.js'
 import { nodeSelector, strings, taints, toleration } from './pod.js'
 
-const selectors = filledListOf(struct({}, { cel: struct({ string: 'expression' }) }))
+const selectors = listWithoutNulls(struct({}, { cel: struct({ string: 'expression' }) }))
 const wanted = struct(
   { string: 'deviceClassName allocationMode', int64: 'count', object: 'capacity' },
   { selectors, tolerations: listOf(toleration) },
@@ -9,7 +9,7 @@ const wanted = struct(
 const exactRequest = extended(wanted, struct({ boolean: 'adminAccess' }))
 const request = struct(
   { string: 'name' },
-  { firstAvailable: filledListOf(extended(wanted, struct({ string: 'name' }))) },
+  { firstAvailable: listWithoutNulls(extended(wanted, struct({ string: 'name' }))) },
 )
 
 /** The layout of a claim's spec. v1beta1 has a request's fields beside its name, and later versions under `exactly`. */
@@ -17,10 +17,10 @@ export function resourceClaimSpec(version: 'v1beta1' | 'v1') {
   const devices = struct(
     { array: 'config' },
     {
-      requests: filledListOf(
+      requests: listWithoutNulls(
         extended(request, version === 'v1beta1' ? exactRequest : struct({}, { exactly: exactRequest })),
       ),
-      constraints: filledListOf(struct({ string: 'matchAttribute distinctAttribute' }, { requests: strings })),
+      constraints: listWithoutNulls(struct({ string: 'matchAttribute distinctAttribute' }, { requests: strings })),
     },
   )
   return struct({}, { devices })

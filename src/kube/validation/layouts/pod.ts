@@ -1,6 +1,8 @@
-import { filledListOf, listOf, mapOf, since, struct } from '../layout.js'
+import { listOf, listWithoutNulls, mapOf, since, struct } from '../layout.js'
 
-// The layouts of a pod template and its parts: every field that the API has, with its type.
+// The layouts of a pod template and its parts: every field that the API has, with its type. `check` finds misspelt
+// fields with them, whereas the schemas in `kube/objects/` have only the fields that scheduling reads. A field of the
+// type `object` or `array` is not looked into. `struct` takes the scalar fields by type, and then the nested ones.
 
 export const strings = listOf('string')
 export const labels = mapOf('string')
@@ -17,25 +19,25 @@ export const metadata = struct(
     labels,
     annotations: labels,
     finalizers: strings,
-    ownerReferences: filledListOf(
+    ownerReferences: listWithoutNulls(
       struct({ string: 'apiVersion kind name uid', boolean: 'controller blockOwnerDeletion' }),
     ),
   },
 )
 
-const requirements = filledListOf(struct({ string: 'key operator' }, { values: strings }))
+const requirements = listWithoutNulls(struct({ string: 'key operator' }, { values: strings }))
 export const labelSelector = struct({}, { matchLabels: labels, matchExpressions: requirements })
 const nodeSelectorTerm = struct({}, { matchExpressions: requirements, matchFields: requirements })
 export const nodeSelector = struct({}, { nodeSelectorTerms: listOf(nodeSelectorTerm) })
 
-export const taints = filledListOf(struct({ string: 'key value effect', time: 'timeAdded' }))
+export const taints = listWithoutNulls(struct({ string: 'key value effect', time: 'timeAdded' }))
 export const toleration = struct({ string: 'key operator value effect', int64: 'tolerationSeconds' })
 
 const nodeAffinity = struct(
   {},
   {
     requiredDuringSchedulingIgnoredDuringExecution: nodeSelector,
-    preferredDuringSchedulingIgnoredDuringExecution: filledListOf(
+    preferredDuringSchedulingIgnoredDuringExecution: listWithoutNulls(
       struct({ int32: 'weight' }, { preference: nodeSelectorTerm }),
     ),
   },
@@ -55,8 +57,8 @@ const podAffinityTerm = struct(
 const podAffinity = struct(
   {},
   {
-    requiredDuringSchedulingIgnoredDuringExecution: filledListOf(podAffinityTerm),
-    preferredDuringSchedulingIgnoredDuringExecution: filledListOf(struct({ int32: 'weight' }, { podAffinityTerm })),
+    requiredDuringSchedulingIgnoredDuringExecution: listWithoutNulls(podAffinityTerm),
+    preferredDuringSchedulingIgnoredDuringExecution: listWithoutNulls(struct({ int32: 'weight' }, { podAffinityTerm })),
   },
 )
 
@@ -67,7 +69,7 @@ const spreadConstraint = struct(
 
 const resources = struct(
   {},
-  { requests: quantities, limits: quantities, claims: filledListOf(struct({ string: 'name request' })) },
+  { requests: quantities, limits: quantities, claims: listWithoutNulls(struct({ string: 'name request' })) },
 )
 
 const container = struct(
@@ -80,15 +82,15 @@ const container = struct(
   {
     command: strings,
     args: strings,
-    env: filledListOf(struct({ string: 'name value', object: 'valueFrom' })),
-    ports: filledListOf(struct({ string: 'name protocol hostIP', int32: 'containerPort hostPort' })),
+    env: listWithoutNulls(struct({ string: 'name value', object: 'valueFrom' })),
+    ports: listWithoutNulls(struct({ string: 'name protocol hostIP', int32: 'containerPort hostPort' })),
     resources,
   },
 )
 
 const dnsConfig = struct(
   {},
-  { nameservers: strings, searches: strings, options: filledListOf(struct({ string: 'name value' })) },
+  { nameservers: strings, searches: strings, options: listWithoutNulls(struct({ string: 'name value' })) },
 )
 
 const podSpec = struct(
@@ -103,16 +105,16 @@ const podSpec = struct(
     array: 'ephemeralContainers hostAliases imagePullSecrets readinessGates volumes',
   },
   {
-    containers: filledListOf(container),
-    initContainers: filledListOf(container),
+    containers: listWithoutNulls(container),
+    initContainers: listWithoutNulls(container),
     nodeSelector: labels,
     affinity: struct({}, { nodeAffinity, podAffinity, podAntiAffinity: podAffinity }),
-    tolerations: filledListOf(toleration),
-    topologySpreadConstraints: filledListOf(spreadConstraint),
+    tolerations: listWithoutNulls(toleration),
+    topologySpreadConstraints: listWithoutNulls(spreadConstraint),
     resources,
     overhead: quantities,
-    resourceClaims: filledListOf(struct({ string: 'name resourceClaimName resourceClaimTemplateName' })),
-    schedulingGates: filledListOf(struct({ string: 'name' })),
+    resourceClaims: listWithoutNulls(struct({ string: 'name resourceClaimName resourceClaimTemplateName' })),
+    schedulingGates: listWithoutNulls(struct({ string: 'name' })),
     os: struct({ string: 'name' }),
     dnsConfig,
     workloadRef: since('1.35'),

@@ -10,7 +10,7 @@ import type { PendingPodContext } from '../trial-context.js'
 import { exactTolerationOf } from './tolerations.js'
 
 /** The count from which to search down when a request asks for all devices. */
-const MOST_IN_PLACE_OF_ALL = 32
+const MAX_IN_PLACE_OF_ALL = 32
 
 function patchedClaimOf(
   { patchedObjectOf, shape }: PendingPodContext,
@@ -50,7 +50,7 @@ function askForFewer(
     const exact = count === 'All' ? [set([...path, 'allocationMode'], 'ExactCount')] : []
     return patched.propose({ ...description, cost: COST.dropping - 1 }, ...exact, set([...path, 'count'], fewer))
   }
-  return [adjustableChange(count === 'All' ? MOST_IN_PLACE_OF_ALL : count - 1, 1, askFor)]
+  return [adjustableChange(count === 'All' ? MAX_IN_PLACE_OF_ALL : count - 1, 1, askFor)]
 }
 
 /** Drops the items at these positions of a list, each by a change of its own. */

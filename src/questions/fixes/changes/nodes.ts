@@ -11,7 +11,7 @@ import type { PendingPodContext } from '../trial-context.js'
 import { kubectl } from './commands.js'
 import { isControlPlaneTaint } from './tolerations.js'
 
-const MOST_NEW_NODES = 1000
+const MAX_NEW_NODES = 1000
 const NEW_NODE = 'new-node'
 /** The plugins whose blockers have no cause as data, and come from what the node's other pods use. */
 const DEPENDS_ON_OTHER_PODS = ['NodeVolumeLimits', 'VolumeRestrictions']
@@ -90,5 +90,5 @@ export function addNodes(
   }
   // The Pending pods of other workloads may take the new nodes first.
   const allMissing = sumOf(sim.workloads.involved, ({ missing }) => missing)
-  return [adjustableChange(1, Math.min(Math.max(wanted, allMissing), MOST_NEW_NODES), addSome)]
+  return [adjustableChange(1, Math.min(Math.max(wanted, allMissing), MAX_NEW_NODES), addSome)]
 }

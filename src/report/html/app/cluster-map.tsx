@@ -8,12 +8,12 @@ import { usePages } from './pages.js'
 import { at, type Side, useView } from './view.js'
 import { Zone } from './zone.js'
 
-const MOST_CARDS = 48
+const MAX_CARDS = 48
 const SIDES = { before: 'Before', after: 'After' } as const
 
 /** The pixels from one tile to the next, so that the cluster fills about one screen. `undefined` if cards fit. */
 function pitchFor(nodes: number): number | undefined {
-  return nodes <= MOST_CARDS ? undefined : Math.max(8, Math.min(22, Math.floor(Math.sqrt(170_000 / nodes))))
+  return nodes <= MAX_CARDS ? undefined : Math.max(8, Math.min(22, Math.floor(Math.sqrt(170_000 / nodes))))
 }
 
 /** The "Nodes" section of the page: every node that matches the search, by zone. */

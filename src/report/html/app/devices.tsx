@@ -1,7 +1,7 @@
 // Draws DRA devices as small squares: free, in use or tainted.
 import type { MapDevice } from '../../../questions/cluster-map.js'
 
-const MOST_SQUARES = 16
+const MAX_SQUARES = 16
 
 export function describeDevice({ taken, taints }: MapDevice): string {
   return [taken ? 'in use' : 'free', ...taints].join(', ')
@@ -16,7 +16,7 @@ export function DeviceSquares({ devices }: { devices: readonly MapDevice[] }) {
   const taken = devices.filter((device) => device.taken).length
   return (
     <span class="devices">
-      {devices.slice(0, MOST_SQUARES).map((device, index) => (
+      {devices.slice(0, MAX_SQUARES).map((device, index) => (
         <DeviceSquare key={index} device={device} />
       ))}
       <span>

@@ -4,7 +4,7 @@ import { type Movement, movementOf } from './highlights.js'
 import { LOAD_STEPS } from './node-tiles.js'
 import { type Side, useView } from './view.js'
 
-const MOST_CAUSES = 5
+const MAX_CAUSES = 5
 
 const MOVEMENTS: Record<Movement, string> = { lands: 'pods land', stays: 'pods run', leaves: 'pods leave' }
 
@@ -43,7 +43,7 @@ function HighlightItems({ side, tiled }: { side: Side; tiled: boolean }) {
       ))}
       {side === 'after' && causes.size > 0 && (
         <li>
-          {[...new Set(causes.values())].slice(0, MOST_CAUSES).map((cause) => (
+          {[...new Set(causes.values())].slice(0, MAX_CAUSES).map((cause) => (
             <CauseBadge key={cause.letter} cause={cause} />
           ))}
           blocked

@@ -7,8 +7,8 @@ import { option } from './listbox.js'
 import { conditionOf, devicesIn, percent, shareOf, stateOf } from './node-states.js'
 import { at, type Side, useView } from './view.js'
 
-const MOST_METERS = 4
-const MOST_TAINTS = 2
+const MAX_METERS = 4
+const MAX_TAINTS = 2
 /** The taints that a card leaves out, since its status says the same. */
 const SAID_BY_STATUS: Record<string, string> = { down: UNREACHABLE_TAINT, cordoned: UNSCHEDULABLE_TAINT }
 
@@ -67,7 +67,7 @@ export function NodeCard({ index, side }: { index: number; side: Side }) {
         {counts && <PodsBadge counts={counts} side={side} />}
         {cause && <CauseBadge cause={cause} />}
       </div>
-      {meters.slice(0, MOST_METERS).map(({ resource, from, to }) => (
+      {meters.slice(0, MAX_METERS).map(({ resource, from, to }) => (
         <div key={resource} class="gauge">
           <span title={resource}>{resource === 'memory' ? 'mem' : withoutDomain(resource)}</span>
           <Meter from={from} to={to} />
@@ -78,12 +78,12 @@ export function NodeCard({ index, side }: { index: number; side: Side }) {
       <div class="tags">
         {mark && <span class={`tag ${mark.kind}`}>{mark.label}</span>}
         {condition && <span class={`tag ${condition}`}>{condition}</span>}
-        {taints.slice(0, MOST_TAINTS).map((taint) => (
+        {taints.slice(0, MAX_TAINTS).map((taint) => (
           <span key={taint} class="tag taint" title={taint}>
             {withoutDomain(taint)}
           </span>
         ))}
-        {taints.length > MOST_TAINTS && <span class="tag taint">+{taints.length - MOST_TAINTS}</span>}
+        {taints.length > MAX_TAINTS && <span class="tag taint">+{taints.length - MAX_TAINTS}</span>}
       </div>
     </div>
   )

@@ -1,11 +1,11 @@
 import { at, useView } from './view.js'
 
-const MOST_LINKS = 3
+const MAX_LINKS = 3
 
 /** The names of the first few nodes, as links to their details. */
 export function NodeLinks({ indexes }: { indexes: readonly number[] }) {
   const { report, pickNode } = useView()
-  const shown = indexes.slice(0, indexes.length > MOST_LINKS + 1 ? MOST_LINKS : undefined)
+  const shown = indexes.slice(0, indexes.length > MAX_LINKS + 1 ? MAX_LINKS : undefined)
   return (
     <span class="node-links">
       {shown.map((index) => (

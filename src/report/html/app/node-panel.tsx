@@ -40,9 +40,9 @@ export function NodePanel({ index }: { index: number }) {
       <details class="part">
         <summary class="eyebrow">Labels</summary>
         <ul class="lines">
-          {node.labels.map((label) => (
-            <li key={label}>
-              <code>{map.labels[label]}</code>
+          {node.labels.map((labelIndex) => (
+            <li key={labelIndex}>
+              <code>{map.labels[labelIndex]}</code>
             </li>
           ))}
         </ul>

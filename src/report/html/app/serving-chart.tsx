@@ -10,7 +10,7 @@ const HEIGHT = 100
 /** The width left of second 0, which shows the state before the run. */
 const LEAD_IN = 30
 const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800]
-const MOST_TICKS = 6
+const MAX_TICKS = 6
 
 /** The horizontal axis that all charts share: its labelled times in seconds, and the x position of any time. */
 export interface TimeAxis {
@@ -20,7 +20,7 @@ export interface TimeAxis {
 
 export function timeAxis(lastSecond: number): TimeAxis {
   const span = Math.max(1, lastSecond) * 1.08
-  const step = TICK_SECONDS.find((each) => span / each <= MOST_TICKS) ?? Math.ceil(span / MOST_TICKS / 3600) * 3600
+  const step = TICK_SECONDS.find((each) => span / each <= MAX_TICKS) ?? Math.ceil(span / MAX_TICKS / 3600) * 3600
   return {
     ticks: Array.from({ length: Math.floor((span * 0.97) / step) + 1 }, (_, index) => index * step),
     xOf: (seconds) => Math.round(LEAD_IN + (seconds / span) * (WIDTH - LEAD_IN)),
