@@ -34,7 +34,7 @@ export class Collector {
   readonly #listed = new Set<Kind>()
   /** By kind of list: a page that the API server said has more after it. */
   readonly #openPages = new Map<unknown, InputError>()
-  /** Where in `resources` the list that is being read began, and the digests that it has brought. */
+  /** Where in `entries` the list that is being read began, and the digests that it has brought. */
   #listStart = 0
   #digests = new Map<string, Entry['digests']>()
   #isFromServer = false
@@ -53,7 +53,7 @@ export class Collector {
     }
     const entry = decode(document, this.#registry)
     if (!entry) return
-    this.#sameCluster.check(entry, document.source.file)
+    this.#sameCluster.check(entry, document.source.file, this.#registry)
     this.#listed.add(entry.kind)
     if (entry.kind === 'Node' && entry.object.metadata.resourceVersion) this.#isFromServer = true
     this.entries.push(entry)

@@ -1,17 +1,21 @@
 import { getOrCreate } from '../kube/collections.js'
 import type { Entry } from '../kube/kinds.js'
 import { controllerOf, keyOf } from '../kube/objects/meta.js'
+import type { Registry } from '../kube/registry.js'
 import { InputError } from '../kube/source.js'
 
 const LANDMARKS = ['Namespace', 'Node', 'Deployment', 'StatefulSet', 'DaemonSet']
 const LASTING_OWNERS = ['DaemonSet', 'ReplicaSet']
 
 /** An object that lasts as long as its cluster, or nearly: this one, or the owner of this system pod. */
-function landmarkOf({ kind, object: { metadata } }: Entry): { title: string; uid: string | undefined } | undefined {
+function landmarkOf(
+  { kind, object: { metadata } }: Entry,
+  registry: Registry,
+): { title: string; uid: string | undefined } | undefined {
   const { name, namespace, uid } = metadata
   if (kind === 'Pod') {
     const owner = namespace === 'kube-system' ? controllerOf(metadata) : undefined
-    return owner && LASTING_OWNERS.includes(owner.kind)
+    return owner && LASTING_OWNERS.includes(registry.find(owner).id)
       ? { title: `${owner.kind} kube-system/${owner.name}`, uid: owner.uid }
       : undefined
   }
@@ -23,8 +27,8 @@ function landmarkOf({ kind, object: { metadata } }: Entry): { title: string; uid
 export class SameCluster {
   readonly #seen = new Map<string, { uid: string; file: string; isReference: boolean }>()
 
-  check(entry: Entry, file: string): void {
-    const { title, uid } = landmarkOf(entry) ?? {}
+  check(entry: Entry, file: string, registry: Registry): void {
+    const { title, uid } = landmarkOf(entry, registry) ?? {}
     if (!title || !uid) return
     const isReference = entry.kind === 'Pod'
     const first = getOrCreate(this.#seen, title, () => ({ uid, file, isReference }))

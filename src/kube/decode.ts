@@ -8,7 +8,7 @@ import { controllerOf } from './objects/meta.js'
 import { allContainers, type PodSpec, type PodTemplate } from './objects/pod.js'
 import { templatePaths } from './pod-templates.js'
 import type { Registry } from './registry.js'
-import { checkShape, fitsShape, valueAt, withValueAt } from './shape-check.js'
+import { checkShape, tryShape, valueAt, withValueAt } from './shape-check.js'
 import { slimTemplate } from './slim.js'
 import type { FieldPath } from './source.js'
 import { type Document, InputError } from './source.js'
@@ -74,8 +74,10 @@ function wholeDocument(value: unknown, templates: readonly FieldPath[]): KubeObj
 export function decodeStored(document: Document, registry: Registry): Entry | undefined {
   const { value, source } = document
   const definition = definitionOf(document, registry)
-  if (definition.isUnknown && !fitsShape(definition.schema, value)) return undefined
-  const object = checkShape(definition.schema, { value: withoutValues(definition, value, registry), source })
+  const object = definition.isUnknown
+    ? tryShape(definition.schema, value)
+    : checkShape(definition.schema, { value: withoutValues(definition, value, registry), source })
+  if (!object) return undefined
   const entry = { kind: definition.id, definition, object } as Entry
   const { metadata } = object
   metadata.annotations &&= keptAnnotations(metadata.annotations, registry.annotations)

@@ -58,22 +58,20 @@ function fastestFormOf<S extends z.ZodMiniType>(schema: S): S {
   return inUse.fastest as S
 }
 
-export function fitsShape(schema: z.ZodMiniType, value: unknown): boolean {
-  return fastestFormOf(schema).safeParse(value).success || schema.safeParse(withoutNulls(value)).success
+/** The parts of a value that the schema describes, or `undefined` if it does not fit. */
+export function tryShape<S extends z.ZodMiniType>(schema: S, value: unknown): z.infer<S> | undefined {
+  // Nulls are rare in the fields that we read, so removing them only after a failure saves a copy of every object.
+  return fastestFormOf(schema).safeParse(value).data ?? schema.safeParse(withoutNulls(value)).data
 }
 
 /** The parts of a document that the schema describes, or an `InputError` for the first field that does not fit it. */
 export function checkShape<S extends z.ZodMiniType>(schema: S, document: Document, at: FieldPath = []): z.infer<S> {
   const { source } = document
   const value = valueAt(document.value, at)
-  const asWritten = fastestFormOf(schema).safeParse(value)
-  if (asWritten.success) return asWritten.data
-  // Nulls are rare in the fields that we read, so removing them only after a failure saves a copy of every object.
-  const cleaned = withoutNulls(value)
-  const result = schema.safeParse(cleaned)
-  if (result.success) return result.data
+  const checked = tryShape(schema, value)
+  if (checked !== undefined) return checked
 
-  const [{ path, expected, found }] = mismatchesOf(schema, cleaned) as [Mismatch]
+  const [{ path, expected, found }] = mismatchesOf(schema, withoutNulls(value)) as [Mismatch]
   if (expected === undefined) throw new InputError('unknown field', source, [...at, ...path])
   const lacksQuotes = expected === 'a string' && found !== undefined && typeof found !== 'object'
   const advice = lacksQuotes ? ' (put it in quotes)' : ''

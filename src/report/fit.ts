@@ -28,8 +28,9 @@ function summaryOf({ result: { workloads, fits, nodesNeeded, message }, isGang, 
   if (fits === undefined) {
     if (nodesNeeded === 0 && workloads.length === 0) return good('No pod is Pending, so no new node is needed.')
     if (nodesNeeded === 0) return good(`No new node is needed for ${subject}.`)
-    if (nodesNeeded) return good(`Add ${plural(nodesNeeded, 'node')} for ${subject} to run.`)
-    return bad(`Adding such nodes does not let ${workloads.length > 1 ? 'all of ' : ''}${subject} run.`)
+    const pods = subject || 'the Pending pods'
+    if (nodesNeeded) return good(`Add ${plural(nodesNeeded, 'node')} for ${pods} to run.`)
+    return bad(`Adding such nodes does not let ${workloads.length > 1 ? 'all of ' : ''}${pods} run.`)
   }
   if (fits === 0) return bad(isGang ? `No gang of ${subject} would start.` : `No more pods of ${subject} fit.`)
   // Nothing stopped the count but --max.

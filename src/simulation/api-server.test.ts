@@ -3,7 +3,10 @@ import { setUp } from '../../test/fixtures/engine.js'
 import * as gangs from '../../test/fixtures/gangs.js'
 import {
   container,
+  daemonSet,
   deployment,
+  doubtCodes,
+  dumped,
   job,
   named,
   nodes,
@@ -18,9 +21,11 @@ import {
   stored,
   timeline,
   withMetadata,
+  without,
 } from '../../test/fixtures/objects.js'
 import { applied, stored as entriesOf, stepsOf } from '../../test/fixtures/running.js'
 import { why } from '../index.js'
+
 import { applyAll } from './apply.js'
 import { runSteps } from './steps.js'
 
@@ -51,8 +56,18 @@ describe('an object is its group, kind, namespace and name', () => {
 
   test('deleting one of another group that is not there is refused', () => {
     expect(() => simulated([nodes(1), stored(db, 'n1')], { delete: [kruise] })).toThrow(
-      'there is no StatefulSet default/db to delete',
+      'there is no StatefulSet default/db to delete; did you mean the one of apps/v1?',
     )
+  })
+
+  test('the dumps of one cluster may have two DaemonSets with one name', () => {
+    const agents = ['apps/v1', 'apps.kruise.io/v1alpha1'].map((apiVersion) =>
+      withMetadata({ ...daemonSet('agent'), apiVersion }, { namespace: 'kube-system', uid: apiVersion }),
+    )
+    const pods = agents.map((agent, at) =>
+      placed(ownedBy(agent, withMetadata(pod(`agent-${at}`), { namespace: 'kube-system' })), 'n1'),
+    )
+    expect(why({ cluster: [...nodes(1), ...agents, ...pods] }).ok).toBe(true)
   })
 
   test('a reference without a group that fits two objects is refused', () => {
@@ -101,6 +116,24 @@ describe('ownership', () => {
     expect(timeline(result)).toEqual(['0 Deleted head n1'])
     expect(named(result, 'tune-x')).toMatchObject({ change: 'deleted' })
   })
+
+  test.each([
+    ['nothing', [], {}, []],
+    ['a finalizer', [], { finalizers: ['example.com/cascade'] }, ['custom-resource']],
+    [
+      'pods whose owners the dump lacks',
+      without(stored(deployment('web', 1), 'n1'), 'Deployment', 'ReplicaSet'),
+      {},
+      ['inferred-owner'],
+    ],
+    ['pods of another owner', stored(deployment('web', 1), 'n1'), {}, []],
+  ])(
+    'an unknown object that is deleted beside %s is in doubt only if it may take more with it',
+    (_, others, metadata, doubts) => {
+      const result = simulated(dumped([nodes(1), withMetadata(rayJob, metadata), others]), { delete: [rayJob] })
+      expect(doubtCodes(result)).toEqual(doubts)
+    },
+  )
 
   test('a snapshot leaves out the unknown objects that own nothing', () => {
     const [{ items }] = snapshotted([...cluster, object('ray.io/v1', 'RayJob', 'idle')])

@@ -1,6 +1,7 @@
 import { Devices } from '../cluster/devices/devices.js'
 import type { Node } from '../cluster/node.js'
 import type { ObjectKey } from '../kube/kinds.js'
+import { apiVersionOf } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { formatRequirements } from '../kube/selectors.js'
 import { InputError } from '../kube/source.js'
@@ -22,6 +23,10 @@ function adviceOn(sim: Simulation, key: ObjectKey): string {
   const { coverage, registry } = sim.cluster
   const { kind, name } = key
   const { isUnknown, kind: written } = registry.get(kind)
+  const namesake = registry
+    .speltLike(written)
+    .find(({ id, namespaced }) => sim.cluster.objects.entry(id, name, namespaced ? key.namespace : undefined))
+  if (namesake) return `; did you mean the one of ${apiVersionOf(namesake)}?`
   if (isUnknown) {
     const meant =
       didYouMean(

@@ -5,6 +5,7 @@ import {
   apart,
   budget,
   deployment,
+  doubtCodes,
   HOST,
   job,
   node,
@@ -49,6 +50,25 @@ describe('a pod that is updated', () => {
     expect(timeline(planned(cluster, labelled(pod('one'), 'cache')), 'Scheduled', 'Deleted')).toEqual([
       '0 Scheduled shy n1',
     ])
+  })
+
+  test('loses a label that an earlier apply gave it', () => {
+    const [before, after] = [{ app: 'db', tier: 'x' }, { tier: 'x' }].map((labels) =>
+      withMetadata(pod('one'), { labels }),
+    )
+    const steps = [{ apply: [before] }, { at: 30, apply: [pod('shy', apart('db'))] }, { at: 60, apply: [after] }]
+    expect(timeline(simulated([nodes(1)], steps), 'Scheduled', 'Deleted')).toEqual([
+      '0 Scheduled one n1',
+      '60 Scheduled shy n1',
+    ])
+  })
+
+  test('is in doubt if nothing says whether it keeps a label', () => {
+    const result = planned(
+      [nodes(1), placed(labelled(pod('one'), 'db'), 'n1')],
+      withMetadata(pod('one'), { labels: { tier: 'x' } }),
+    )
+    expect(doubtCodes(result)).toEqual(['replaced-pod'])
   })
 
   test('leaves its budget with its label', () => {

@@ -94,3 +94,8 @@ test.each([deployment('app', 2), statefulSet('app', 2), daemonSet('app'), job('a
     expect(result).toMatchObject({ ok: true, pods: [], alreadyShort: [], workloads: [{ change: 'deleted' }] })
   },
 )
+
+test('an object that was refused and then deleted is still reported as refused', () => {
+  const steps = [{ apply: [deployment('web', -1)] }, { at: 60, delete: [deployment('web')] }]
+  expect(simulated([nodes(1)], steps).workloads).toMatchObject([{ name: 'web', verdict: 'refused' }])
+})

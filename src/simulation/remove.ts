@@ -3,10 +3,11 @@ import type { ApiKind, ObjectKey } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { InputError, type Source } from '../kube/source.js'
 import type { ControlPlane } from './control-plane.js'
+import { deletionCaveats } from './unmodelled.js'
 
 // What `kubectl delete` does: it works out which object is meant, and asks the API server to delete it.
 
-type Deps = Pick<ControlPlane, 'cluster' | 'api' | 'pods' | 'workloads'>
+type Deps = Pick<ControlPlane, 'cluster' | 'api' | 'pods' | 'workloads' | 'doubts'>
 
 /** An object as a `delete` step names it. Without an `apiVersion`, the kind may be of any group. */
 export interface Reference {
@@ -17,11 +18,11 @@ export interface Reference {
   readonly source: Source
 }
 
-/** Whether the cluster has the object, or something that it owns. */
+/** Whether the cluster has the object, or something that it owns, or has just refused it. */
 export function exists({ cluster, workloads }: Deps, key: ObjectKey): boolean {
   const { objects, podsByKey } = cluster
   if (objects.find(key) || (key.kind === 'Pod' && podsByKey.has(keyOf(key)))) return true
-  const workload = workloads.findLive(key) ?? workloads.findLive(key, 'unmodelled')
+  const workload = workloads.findLive(key) ?? workloads.findLive(key, 'unmodelled') ?? workloads.find(key, 'refused')
   return workload !== undefined || (key.kind !== 'Node' && objects.dependentsOf(key).length > 0)
 }
 
@@ -53,7 +54,10 @@ export function resolve(deps: Deps, reference: Reference): ObjectKey {
 }
 
 /** Deletes an object and all that it owns. */
-export function remove({ cluster, api, pods }: Deps, key: ObjectKey): void {
+export function remove(deps: Deps, key: ObjectKey): void {
+  const { cluster, api, pods, doubts } = deps
+  const entry = cluster.objects.find(key)
+  if (entry?.definition.isUnknown) for (const caveat of deletionCaveats(deps, entry)) doubts.raise(caveat, key)
   const pod = key.kind === 'Pod' ? cluster.podsByKey.get(keyOf(key)) : undefined
   api.delete(key)
   if (pod) pods.terminate(pod, { type: 'Deleted', reason: 'deleted' })

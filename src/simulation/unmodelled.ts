@@ -2,16 +2,18 @@ import type { Cluster } from '../cluster/cluster.js'
 import { podsSelectedBy } from '../cluster/pod-query.js'
 import { sumOf } from '../kube/collections.js'
 import { mayMakePodsUnseen } from '../kube/custom-resources.js'
+import { isInferred } from '../kube/inferred.js'
 import type { Entry, KubeObject } from '../kube/kinds.js'
-import { titleOf } from '../kube/kinds.js'
+import { objectKeyOf, titleOf } from '../kube/kinds.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf, type LabelSelector } from '../kube/objects/meta.js'
 import type { LimitRangeObject } from '../kube/objects/policy.js'
-import { plural } from '../kube/wording.js'
+import { listSome, plural } from '../kube/wording.js'
 import { limitsClaims } from './admission/quota-rules.js'
 import type { ControlPlane } from './control-plane.js'
 import type { Controller, ObjectChange } from './controller.js'
 import type { ControlledKind } from './integration.js'
+import type { Workload } from './workloads/workload.js'
 
 type Deps = Pick<ControlPlane, 'cluster' | 'doubts'>
 
@@ -63,4 +65,28 @@ export function storageLimitCaveats(namespace: string | undefined, { objects }: 
     code: 'storage-quota',
     message: `What ${kind} ${keyOf(metadata)} says of storage is not modelled. Try the claim with kubectl apply --dry-run=server.`,
   }))
+}
+
+/** For deleting an object of an unknown kind, which may take more with it than the input's owner references show. */
+export function deletionCaveats(
+  { cluster, workloads }: Pick<ControlPlane, 'cluster' | 'workloads'>,
+  entry: Entry,
+): Caveat[] {
+  const { objects, coverage } = cluster
+  const key = objectKeyOf(entry)
+  const { finalizers = [] } = entry.object.metadata
+  const caveats: Caveat[] = []
+  if (finalizers.length > 0 && objects.dependentsOf(key).length === 0 && !workloads.find(key, 'unmodelled')) {
+    const message = `${titleOf(entry)} owns nothing, but has a finalizer (${listSome(finalizers)}), so its controller may delete what it manages. Add that to the step.`
+    caveats.push({ code: 'custom-resource', message })
+  }
+  const isAbsent = (each: Workload) => isInferred(objects.find(each.key)?.object.metadata ?? each.metadata)
+  const absent = workloads
+    .all()
+    .filter((each) => !each.deleted && (key.namespace ?? each.namespace) === each.namespace && isAbsent(each))
+  if (absent.length > 0 && coverage.provenance.source !== 'hand') {
+    const message = `The input lacks ${listSome(absent.map(({ title }) => title))}, which ${titleOf(entry)} may own. Add the owners of all pods to the dump.`
+    caveats.push({ code: 'inferred-owner', message })
+  }
+  return caveats
 }

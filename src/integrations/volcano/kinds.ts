@@ -3,6 +3,7 @@ import type { PodSet } from '../../kube/kinds.js'
 import type { Metadata } from '../../kube/objects/meta.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { Registry } from '../../kube/registry.js'
+import { timestampOf } from '../../kube/time.js'
 import { withSpecAndStatus } from '../../kube/validation/layouts/objects.js'
 import { shortName } from '../../kube/validation/syntax.js'
 import { lowerGangMinimum } from '../../questions/fixes/changes/gangs.js'
@@ -110,5 +111,10 @@ export const QUEUE: KindDefinition<'Queue'> = {
   schema: queue,
   layout: () => withSpecAndStatus(queueSpec),
   validate: checkQueue,
+  // Of two queues that are otherwise equal, the older goes first.
+  mutate: (applied, stored, { now }) => ({
+    ...applied,
+    metadata: { ...applied.metadata, creationTimestamp: stored ? stored.metadata.creationTimestamp : timestampOf(now) },
+  }),
   whenForbidden,
 }

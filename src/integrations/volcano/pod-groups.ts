@@ -16,7 +16,8 @@ export function groupKey(namespace: string, name: string): GroupName {
 
 function specOf({ spec, status }: ObjectOf<'VolcanoPodGroup'>): VolcanoGangSpec {
   const { minMember = 0, minTaskMember = {}, minResources, queue, priorityClassName } = spec ?? {}
-  const succeeded = status?.succeeded ?? 0
+  // The successes of a group that has completed do not count for pods that come later.
+  const succeeded = status?.phase === 'Completed' ? 0 : (status?.succeeded ?? 0)
   return {
     minMember,
     // The status does not say which tasks the succeeded pods belonged to, so the task minimums are dropped.

@@ -3,6 +3,7 @@ import { isMirror } from '../../cluster/pod.js'
 import type { PodEdit, PodShape } from '../../cluster/pod-shape.js'
 import { own } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
+import type { Labels } from '../../kube/objects/meta.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { Container, Toleration } from '../../kube/objects/pod.js'
 import { allContainers, type PodObject } from '../../kube/objects/pod.js'
@@ -48,7 +49,7 @@ function isAllowedEdit({ spec: applied }: PodShape, { spec: running }: PodShape)
   )
 }
 
-/** The edit that an apply makes to the running pod. Other labels and injected containers are kept. */
+/** The edit that an apply makes to the running pod. Injected containers are kept. */
 function editOf(applied: PodShape, running: PodShape): PodEdit {
   const images = new Map(allContainers(applied.spec).map(({ name, image }) => [name, image]))
   const withImages = (containers?: Container[]) =>
@@ -56,7 +57,7 @@ function editOf(applied: PodShape, running: PodShape): PodEdit {
   const { tolerations, schedulingGates } = applied.spec
   const { containers, initContainers } = running.spec
   return {
-    labels: { ...running.labels, ...applied.labels },
+    labels: applied.labels,
     spec: {
       tolerations,
       schedulingGates,
@@ -82,6 +83,8 @@ export class BarePod extends Workload {
   readonly awaited: PodObject | undefined
   /** Digests of the commands, arguments and env values of the pod's containers. */
   readonly digests: Entry['digests']
+  /** The labels with which the pod was last applied in this run. */
+  readonly appliedLabels: Labels | undefined
   readonly isMirror: boolean = false
   readonly hasSucceeded: boolean = false
 
@@ -89,6 +92,7 @@ export class BarePod extends Workload {
     super(deps, entry)
     this.awaited = entry.origin && entry.object
     this.digests = entry.digests
+    this.appliedLabels = this.awaited?.metadata.labels
   }
 
   get desired(): number {
@@ -124,9 +128,13 @@ export class BarePod extends Workload {
       keepsFixedFields(entry.object, shape, running) &&
       isAllowedEdit(shape, running.shape) &&
       !this.isChange(this.#compareHidden(entry))
-    if (isEditable && keepsEditableFields(shape, running.shape)) return
+    const omitted = Object.keys(running?.shape.labels ?? {}).filter((key) => own(shape.labels, key) === undefined)
+    // An apply removes the labels that an earlier one wrote. Of a stored pod's labels, nothing says which those are.
+    const removed = omitted.filter((key) => own(this.appliedLabels, key) !== undefined)
+    this.set('appliedLabels', shape.labels)
+    if (isEditable && removed.length === 0 && keepsEditableFields(shape, running.shape)) return
     this.set('isChanged', true)
-    if (isEditable) {
+    if (isEditable && removed.length === omitted.length) {
       this.deps.pods.update(running, editOf(shape, running.shape))
       return
     }
