@@ -15,6 +15,7 @@ import {
   placed,
   planned,
   pod,
+  referenceTo,
   simulated,
   snapshotted,
   statefulSet,
@@ -65,7 +66,13 @@ describe('an object is its group, kind, namespace and name', () => {
       withMetadata({ ...daemonSet('agent'), apiVersion }, { namespace: 'kube-system', uid: apiVersion }),
     )
     const pods = agents.map((agent, at) =>
-      placed(ownedBy(agent, withMetadata(pod(`agent-${at}`), { namespace: 'kube-system' })), 'n1'),
+      placed(
+        withMetadata(pod(`agent-${at}`), {
+          namespace: 'kube-system',
+          ownerReferences: [{ ...referenceTo(agent), uid: agent.metadata.uid }],
+        }),
+        'n1',
+      ),
     )
     expect(why({ cluster: [...nodes(1), ...agents, ...pods] }).ok).toBe(true)
   })
