@@ -10,6 +10,7 @@ rules:
       - nodes
       - pods
       - services
+      - serviceaccounts
       - configmaps
       - limitranges
       - resourcequotas
@@ -23,6 +24,9 @@ rules:
   - apiGroups: [batch]
     resources: [jobs, cronjobs]
     verbs: [list]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [list]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list]
@@ -33,7 +37,7 @@ rules:
     resources: [runtimeclasses]
     verbs: [list]
   - apiGroups: [admissionregistration.k8s.io]
-    resources: [mutatingwebhookconfigurations]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     verbs: [list]
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses, csidrivers, csinodes, csistoragecapacities, volumeattachments]
@@ -46,4 +50,10 @@ rules:
     verbs: [list]
   - apiGroups: [scheduling.volcano.sh]
     resources: [podgroups, queues]
+    verbs: [list]
+  - apiGroups: [keda.sh]
+    resources: [scaledobjects]
+    verbs: [list]
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers]
     verbs: [list]

@@ -1,5 +1,7 @@
 import type { Integration } from '../questions/integration.js'
+import { KEDA } from './keda/index.js'
+import { VERTICAL_POD_AUTOSCALER } from './vertical-pod-autoscaler/index.js'
 import { VOLCANO } from './volcano/index.js'
 
 /** Every add-on that stowage models. Code outside this folder imports only this list from it. */
-export const INTEGRATIONS: readonly Integration[] = [VOLCANO]
+export const INTEGRATIONS: readonly Integration[] = [VOLCANO, KEDA, VERTICAL_POD_AUTOSCALER]

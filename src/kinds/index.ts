@@ -5,18 +5,13 @@ import { DAEMON_SET } from './daemon-set.js'
 import { DEPLOYMENT } from './deployment.js'
 import { DEVICE_CLASS, DEVICE_TAINT_RULE, RESOURCE_CLAIM, RESOURCE_CLAIM_TEMPLATE, RESOURCE_SLICE } from './devices.js'
 import { POD_GROUP, WORKLOAD } from './gangs.js'
+import { HORIZONTAL_POD_AUTOSCALER } from './horizontal-pod-autoscaler.js'
 import { CRON_JOB, JOB } from './job.js'
 import { NODE } from './node.js'
 import { POD } from './pod.js'
-import {
-  LIMIT_RANGE,
-  MUTATING_WEBHOOK_CONFIGURATION,
-  POD_DISRUPTION_BUDGET,
-  PRIORITY_CLASS,
-  RESOURCE_QUOTA,
-  RUNTIME_CLASS,
-} from './policy.js'
+import { LIMIT_RANGE, POD_DISRUPTION_BUDGET, PRIORITY_CLASS, RESOURCE_QUOTA, RUNTIME_CLASS } from './policy.js'
 import { REPLICA_SET, REPLICATION_CONTROLLER } from './replica-set.js'
+import { SERVICE_ACCOUNT } from './service-account.js'
 import { STATEFUL_SET } from './stateful-set.js'
 import {
   CSI_DRIVER,
@@ -27,6 +22,7 @@ import {
   STORAGE_CLASS,
   VOLUME_ATTACHMENT,
 } from './storage.js'
+import { MUTATING_WEBHOOK_CONFIGURATION, VALIDATING_WEBHOOK_CONFIGURATION } from './webhooks.js'
 
 /** Kubernetes' own kinds. Stored workloads first reconcile in this order, so an owner comes before what it owns. */
 export const KUBERNETES: Integration = {
@@ -35,6 +31,7 @@ export const KUBERNETES: Integration = {
     NODE,
     POD,
     SERVICE,
+    SERVICE_ACCOUNT,
     SECRET,
     CONFIG_MAP,
     LIMIT_RANGE,
@@ -49,10 +46,12 @@ export const KUBERNETES: Integration = {
     CONTROLLER_REVISION,
     JOB,
     CRON_JOB,
+    HORIZONTAL_POD_AUTOSCALER,
     POD_DISRUPTION_BUDGET,
     PRIORITY_CLASS,
     RUNTIME_CLASS,
     MUTATING_WEBHOOK_CONFIGURATION,
+    VALIDATING_WEBHOOK_CONFIGURATION,
     STORAGE_CLASS,
     CSI_DRIVER,
     CSI_NODE,

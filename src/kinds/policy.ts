@@ -1,11 +1,4 @@
-import {
-  limitRange,
-  mutatingWebhookConfiguration,
-  podDisruptionBudget,
-  priorityClass,
-  resourceQuota,
-  runtimeClass,
-} from '../kube/objects/policy.js'
+import { limitRange, podDisruptionBudget, priorityClass, resourceQuota, runtimeClass } from '../kube/objects/policy.js'
 import { extended, listWithoutNulls, struct } from '../kube/validation/layout.js'
 import { objectHeader, withSpec, withSpecAndStatus } from '../kube/validation/layouts/objects.js'
 import { labelSelector, labels, quantities, strings, toleration } from '../kube/validation/layouts/pod.js'
@@ -140,19 +133,5 @@ export const RUNTIME_CLASS: KindDefinition<'RuntimeClass'> = {
   whenForbidden: {
     risk: 'the overhead and node rules of a runtime class are missed',
     concerns: (pod) => pod.isNew && Boolean(pod.shape.spec.runtimeClassName),
-  },
-}
-
-export const MUTATING_WEBHOOK_CONFIGURATION: KindDefinition<'MutatingWebhookConfiguration'> = {
-  id: 'MutatingWebhookConfiguration',
-  group: 'admissionregistration.k8s.io',
-  kind: 'MutatingWebhookConfiguration',
-  plural: 'mutatingwebhookconfigurations',
-  namespaced: false,
-  schema: mutatingWebhookConfiguration,
-  whenForbidden: {
-    risk: 'a webhook may change new pods unseen',
-    concerns: (pod) => pod.isNew && pod.workload.origin !== undefined,
-    changesInDoubt: [],
   },
 }

@@ -1,4 +1,5 @@
 import type * as z from 'zod/mini'
+import type * as autoscaling from './objects/autoscaling.js'
 import type * as devices from './objects/devices.js'
 import type { Infer } from './objects/fields.js'
 import type * as gangs from './objects/gangs.js'
@@ -7,6 +8,7 @@ import type { NodeObject } from './objects/node.js'
 import type { PodObject } from './objects/pod.js'
 import type * as policy from './objects/policy.js'
 import type * as storage from './objects/storage.js'
+import type * as webhooks from './objects/webhooks.js'
 import type * as workloads from './objects/workloads.js'
 import type { FieldPath, Source } from './source.js'
 import type { Comparison, TemplateDigests } from './template-digests.js'
@@ -22,6 +24,7 @@ export interface ObjectTypes {
   Node: NodeObject
   Pod: PodObject
   Service: Infer<typeof policy.service>
+  ServiceAccount: KubeObject
   Secret: Infer<typeof policy.keyed>
   ConfigMap: Infer<typeof policy.keyed>
   LimitRange: policy.LimitRangeObject
@@ -29,7 +32,9 @@ export interface ObjectTypes {
   PodDisruptionBudget: policy.BudgetObject
   PriorityClass: policy.PriorityClassObject
   RuntimeClass: policy.RuntimeClassObject
-  MutatingWebhookConfiguration: Infer<typeof policy.mutatingWebhookConfiguration>
+  MutatingWebhookConfiguration: Infer<typeof webhooks.mutatingWebhookConfiguration>
+  ValidatingWebhookConfiguration: Infer<typeof webhooks.validatingWebhookConfiguration>
+  HorizontalPodAutoscaler: Infer<typeof autoscaling.horizontalPodAutoscaler>
   Deployment: workloads.DeploymentObject
   ReplicaSet: workloads.ReplicaSetObject
   ReplicationController: workloads.ReplicationControllerObject

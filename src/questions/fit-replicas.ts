@@ -7,7 +7,6 @@ import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { InputError } from '../kube/source.js'
 import { pendingReasonOf } from '../scheduler/pending-reason.js'
-import { Quotas } from '../simulation/admission/quota.js'
 import { apply } from '../simulation/apply.js'
 import { Gangs } from '../simulation/gangs/gangs.js'
 import type { Simulation } from '../simulation/simulation.js'
@@ -76,12 +75,11 @@ function cannotStart({ kubelets }: Simulation, pod: Pod): StopReason | undefined
  * would delete the extra replicas.
  */
 function fill(sim: Simulation, workload: Workload, most: number, nodes: Node[]): StopReason | undefined {
-  const quotas = sim.cluster.part(Quotas)
   for (const { name, admitted } of workload.moreReplicas()) {
     if (sim.cluster.podsByKey.has(keyOf({ namespace: workload.namespace, name }))) continue
     if (nodes.length >= most) break
     if (admitted.refusal !== undefined) return { message: admitted.refusal, finding: REFUSED }
-    const objection = quotas.refusalOf(admitted.shape)
+    const objection = sim.admission.refusalOf(admitted.shape)
     if (objection) return objection
     const pod = sim.pods.create(workload, name, admitted.shape)
     sim.volumeClaims.run()

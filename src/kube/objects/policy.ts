@@ -67,14 +67,3 @@ export const podDisruptionBudget = fieldsWith(header, {
   status: fields({ disruptionsAllowed: integer, disruptedPods: textMap }),
 })
 export type BudgetObject = Infer<typeof podDisruptionBudget>
-
-export const mutatingWebhookConfiguration = fieldsWith(header, {
-  webhooks: list(
-    fields({
-      name: text,
-      namespaceSelector: labelSelector,
-      objectSelector: labelSelector,
-      rules: list(fields({ apiGroups: texts, operations: texts, resources: texts })),
-    }),
-  ),
-})

@@ -4,34 +4,13 @@ import { own } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
 import { objectKeyOf } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
-import { keyOf } from '../../kube/objects/meta.js'
 import { Template } from '../../kube/template.js'
-import { limitsDevices } from '../../simulation/admission/quota-rules.js'
 import type { Simulation } from '../../simulation/simulation.js'
+import type { PodToPlace } from '../verdict/effects.js'
 
 // The caveats about admission steps that are not modelled, or whose objects the input lacks.
 
-const DRY_RUN = 'Try one of the pods with kubectl apply --dry-run=server.'
 const KUEUE_LABEL = 'kueue.x-k8s.io/queue-name'
-/** Matches, in JSON, every field that the baseline Pod Security Standard restricts. */
-const RESTRICTED_BY_BASELINE =
-  /"(?:host(?:Network|PID|IPC|Process)|privileged)":true|"hostPort":[1-9]|"add":(?!\["NET_BIND_SERVICE"\])|"(?:hostPath|sysctls|seLinuxOptions|procMount|host)":|"[Uu]nconfined"/
-
-function podSecurity({ namespace, spec, annotations }: PodShape, { objects }: Cluster): Caveat | undefined {
-  const level = own(objects.get('Namespace', namespace)?.metadata.labels, 'pod-security.kubernetes.io/enforce')
-  if (level === undefined || level === 'privileged') return undefined
-  if (level === 'baseline' && !RESTRICTED_BY_BASELINE.test(JSON.stringify([spec, annotations]))) return undefined
-  const message = `Namespace ${namespace} enforces the ${level} Pod Security Standard, which is not modelled. ${DRY_RUN}`
-  return { code: 'pod-security', message }
-}
-
-function deviceQuota({ namespace, spec }: PodShape, { objects }: Cluster): Caveat | undefined {
-  const quota = spec.resourceClaims?.length ? objects.list('ResourceQuota', namespace).find(limitsDevices) : undefined
-  if (!quota) return undefined
-  const message = `What ResourceQuota ${keyOf(quota.metadata)} says of devices is not modelled. Compare its used and hard amounts.`
-  return { code: 'device-quota', message }
-}
-
 function priorityClass(
   { spec: { priorityClassName: name } }: PodShape,
   { objects, coverage }: Cluster,
@@ -62,10 +41,16 @@ function webhookCaveat(name: string): Caveat {
 }
 
 /** The caveats about admitting a pod of an applied template. A replacement pod copies one that was already admitted. */
-export function admissionCaveats(shape: PodShape, { cluster, admission }: Simulation): (Caveat | undefined)[] {
+export function admissionCaveats({
+  sim: { cluster, admission },
+  shape,
+  isNew,
+  workload,
+}: PodToPlace): (Caveat | undefined)[] {
+  if (!isNew || !workload.origin) return []
   return [
     ...admission.webhooks.unpredictableFor(shape).map(({ metadata }) => webhookCaveat(metadata.name)),
-    ...[podSecurity, deviceQuota, priorityClass, runtimeClass].map((rule) => rule(shape, cluster)),
+    ...[priorityClass, runtimeClass].map((rule) => rule(shape, cluster)),
   ]
 }
 

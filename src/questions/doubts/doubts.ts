@@ -19,6 +19,7 @@ import { admissionCaveats, kueueCaveat } from './admission.js'
 import { forbiddenFor, forbiddenForObject } from './forbidden-kinds.js'
 import { absentNodeGap, absentNodeGaps, budgetGap, gapsInDump } from './input-gaps.js'
 import { podAutoscalerDoubts, replacementCaveat } from './owners.js'
+import { podPolicyCaveats } from './pod-policy.js'
 import { schedulingCaveats } from './scheduling.js'
 
 // Collects the doubts about a question: what is missing from the input or not modelled, and could change the verdict.
@@ -27,12 +28,13 @@ type Doubt = Raised<DoubtCode>
 
 /** The doubts about whether a pod is admitted, and where it is placed. */
 export function doubtsAboutPlacing(pod: PodToPlace): Doubt[] {
-  const { sim, shape, workload, isNew } = pod
+  const { sim, workload } = pod
   return about(workload, [
     ...gapsInDump(sim.cluster),
     absentNodeGap(pod),
     ...forbiddenFor(pod),
-    ...(isNew && workload.origin ? admissionCaveats(shape, sim) : []),
+    ...admissionCaveats(pod),
+    ...podPolicyCaveats(pod),
     ...schedulingCaveats(pod),
   ])
 }

@@ -6,10 +6,11 @@ import { defaultPodSpec } from '../../kube/defaults.js'
 import type { Notes } from '../../kube/notes.js'
 import type { PodSpec } from '../../kube/objects/pod.js'
 import { formatRefusal, podSpecRefusals } from '../../kube/validation/validate.js'
+import type { ControlPlane } from '../control-plane.js'
 import type { Controller, ObjectChange } from '../controller.js'
-import type { Settings } from '../settings.js'
 import { mergeLabelKeys } from './label-keys.js'
 import { applyLimitRangeDefaults, limitRangeViolation, wouldGainDefaults } from './limit-range.js'
+import { type PodRefusal, policyRefusal } from './pod-policy.js'
 import { defaultPriorityClass, resolvePriority } from './priority.js'
 import { applyRuntimeClass } from './runtime-class.js'
 import { addDefaultTolerations, addExtendedResourceTolerations, managedProvider } from './tolerations.js'
@@ -31,7 +32,7 @@ export class Admission implements Controller {
   /** Whether an object of `POLICY_KINDS` has changed since the input was loaded. */
   readonly #policyChanged: Cell<boolean>
 
-  constructor(cluster: Cluster, settings: Settings) {
+  constructor({ cluster, settings }: Pick<ControlPlane, 'cluster' | 'settings'>) {
     this.#cluster = cluster
     this.#policyChanged = new Cell(cluster.journal, false)
     this.webhooks = new Webhooks(cluster)
@@ -75,6 +76,11 @@ export class Admission implements Controller {
 
     mergeLabelKeys(spec, written.labels)
     return { shape: new PodShape({ ...written, spec }) }
+  }
+
+  /** Why one more pod of an admitted shape is refused at this moment. Call it just before each pod is created. */
+  refusalOf(shape: PodShape): PodRefusal | undefined {
+    return policyRefusal(shape, this.#cluster)
   }
 
   /**

@@ -10,7 +10,6 @@ import type { ServingSample } from '../../kube/serving.js'
 import type { Comparison } from '../../kube/template-digests.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
 import type { Admission, Admitted } from '../admission/admission.js'
-import { Quotas } from '../admission/quota.js'
 import type { ApiServer } from '../api-server.js'
 import type { Clock } from '../clock.js'
 import type { Doubts } from '../doubts.js'
@@ -291,8 +290,8 @@ export abstract class Workload {
   /** Creates a pod. If admission or a quota refuses it, records that as the workload's problem. */
   protected createPod(admitted: Admitted, name?: string): Pod | undefined {
     if (admitted.refusal !== undefined) return this.#reject({ code: 'refused', message: admitted.refusal })
-    const refusal = this.deps.cluster.part(Quotas).refusalOf(admitted.shape)
-    if (refusal) return this.#reject({ code: refusal.isPermanent ? 'refused' : 'quota', message: refusal.message })
+    const refusal = this.deps.admission.refusalOf(admitted.shape)
+    if (refusal) return this.#reject(refusal)
     return this.deps.pods.create(this, name ?? this.freshPodName(), admitted.shape)
   }
 
