@@ -3,7 +3,15 @@ import { ALLOWABLE_CODES, STRICTER_CODES } from '../kube/codes.js'
 import { parseDuration } from '../kube/duration.js'
 import { didYouMean } from '../kube/suggest.js'
 import type { Policy } from '../questions/verdict/verdict.js'
-import { ADMISSION_PLUGINS, DEFAULT_STARTUP, MAX_LUCK_TRIALS, type Settings } from '../simulation/settings.js'
+import type { ScenarioStep } from '../simulation/scenario.js'
+import {
+  ADMISSION_PLUGINS,
+  DEFAULT_STARTUP,
+  HPA_LEVELS,
+  type HpaLevel,
+  MAX_LUCK_TRIALS,
+  type Settings,
+} from '../simulation/settings.js'
 
 // The flags that several commands share, and the parsers of their values.
 
@@ -117,8 +125,31 @@ export function addSchedulingFlags(command: Command): void {
   addVerdictFlags(command)
 }
 
+type WrittenScale = NonNullable<ScenarioStep['scale']>
+
+const SCALE = /^([^/=]+)\/(?:([^/=]+)\/)?([^/=]+)=(\d{1,9})$/
+
+function scales(text: string, earlier: WrittenScale[] = []): WrittenScale[] {
+  const [, kind, namespace, name, replicas] = SCALE.exec(text) ?? []
+  if (!kind || !name) throw new InvalidArgumentError('Expected KIND/[NAMESPACE/]NAME=N, such as deploy/shop/web=10.')
+  return [...earlier, { kind, namespace, name, replicas: Number(replicas) }]
+}
+
+/** The flags that ask about workloads at other sizes. */
+export interface SizeFlags {
+  hpa?: HpaLevel
+  scale?: WrittenScale[]
+}
+
+export function addSizeFlags(command: Command): void {
+  command
+    .optionsGroup('Replicas:')
+    .addOption(new Option('--hpa <size>', 'the size of autoscaled workloads (default: current)').choices(HPA_LEVELS))
+    .option('--scale <kind/[namespace/]name=n>', 'take a workload to have so many replicas (repeatable)', scales)
+}
+
 /** The flags of the commands in which time passes: `plan`, `simulate` and `survive`. */
-export interface TimeFlags extends SchedulingFlags {
+export interface TimeFlags extends SchedulingFlags, SizeFlags {
   startup?: number
   now?: number
   seed?: number
@@ -128,6 +159,7 @@ export interface TimeFlags extends SchedulingFlags {
 
 export function addTimeFlags(command: Command): void {
   addSchedulingFlags(command)
+  addSizeFlags(command)
   command
     .optionsGroup('Simulation:')
     .option('--startup <duration>', `from placing a pod to its being Ready (default: ${DEFAULT_STARTUP}s)`, duration)

@@ -13,6 +13,7 @@ import type { Inputs } from '../questions/setup.js'
 import { REGISTRY } from '../registry.js'
 import { printable } from '../report/printable.js'
 import { parseNodePools } from '../simulation/node-pools/file.js'
+import { inNamespace } from '../simulation/scenario.js'
 import type { ClusterFlags, TimeFlags } from './flags.js'
 import { withProgress } from './progress.js'
 
@@ -81,6 +82,8 @@ export async function readInputs(flags: InputFlags): Promise<Inputs & { changes:
   const release = await readChanges(flags, notes)
   const schedulerConfig = flags.schedulerConfig === undefined ? undefined : await readValue(flags.schedulerConfig)
   const nodePools = flags.nodePools === undefined ? undefined : parseNodePools(await readValue(flags.nodePools))
+  const namespace = flags.scale && (await defaultNamespace(flags))
+  const sizes = { hpa: flags.hpa, scale: flags.scale?.map((each) => inNamespace(each, namespace)) }
   const { entries: cluster, provenance } = await readClusterOf(flags, notes, await snapshotKeyOf(flags))
   const settings = { schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter, nodePools, createNamespace }
   return {
@@ -89,7 +92,7 @@ export async function readInputs(flags: InputFlags): Promise<Inputs & { changes:
     provenance,
     changes: release.changesTo(cluster, notes),
     notes,
-    settings,
+    settings: { ...settings, ...sizes },
     policy: { allow, failOn },
   }
 }

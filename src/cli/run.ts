@@ -1,5 +1,6 @@
 import { makesPods } from '../kube/pod-templates.js'
 import { applyStep, type Run, simulate } from '../questions/simulate.js'
+import { withSizes } from '../simulation/scaling/steps.js'
 import type { Step } from '../simulation/scenario.js'
 import type { RunFlags } from './flags.js'
 import { readInputs } from './inputs.js'
@@ -9,8 +10,9 @@ import { progressBar } from './progress.js'
 export async function runWith(flags: RunFlags & { scenario?: string }, steps: readonly Step[]): Promise<Run> {
   const inputs = await readInputs(flags)
   // A step from a flag has no time, so it waits: draining a node before the applied pods are on it proves nothing.
-  const isAwaited = flags.scenario === undefined && inputs.changes.some(makesPods)
-  const all = [{ ...applyStep(inputs.changes), isAwaited }, ...steps]
+  const areTimed = flags.scenario !== undefined
+  const isAwaited = !areTimed && inputs.changes.some(makesPods)
+  const all = [...withSizes({ ...applyStep(inputs.changes), isAwaited }, inputs.settings, areTimed), ...steps]
   const bar = progressBar('Trials')
   try {
     return simulate({ ...inputs, steps: all, fixes: flags.fixes, trials: flags.trials, onProgress: bar.update })

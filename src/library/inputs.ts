@@ -10,6 +10,7 @@ import { type Document, InputError } from '../kube/source.js'
 import type { Inputs } from '../questions/setup.js'
 import { REGISTRY } from '../registry.js'
 import { parseNodePools } from '../simulation/node-pools/file.js'
+import { inNamespace } from '../simulation/scenario.js'
 import type { Objects, TimeOptions } from './options.js'
 import { documentOf } from './plain.js'
 
@@ -65,6 +66,8 @@ export function inputsOf(options: TimeOptions): Inputs & { changes: Entry[] } {
       now: now && now.getTime() / 1000,
       deleteDeadNodesAfter,
       createNamespace: options.createNamespace,
+      hpa: options.hpa,
+      scale: options.scale?.map((each) => inNamespace(each, namespace)),
       nodePools: nodePools && parseNodePools(documentOf({ pools: nodePools }, 'nodePools')),
     },
   }

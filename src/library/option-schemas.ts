@@ -1,11 +1,13 @@
 // The schemas of the library's options. JavaScript callers have no compiler, and a misspelt option must be an error.
+
 import * as z from 'zod/mini'
 import { ALLOWABLE_CODES, STRICTER_CODES } from '../kube/codes.js'
 import { mismatchesOf } from '../kube/shape-check.js'
 import { InputError } from '../kube/source.js'
 import { didYouMean } from '../kube/suggest.js'
 import { describeValue } from '../kube/wording.js'
-import { ADMISSION_PLUGINS } from '../simulation/settings.js'
+import { writtenScale } from '../simulation/scenario.js'
+import { ADMISSION_PLUGINS, HPA_LEVELS } from '../simulation/settings.js'
 import type * as options from './options.js'
 
 /** A schema for each option, so that the compiler notices an option that has none. */
@@ -38,8 +40,14 @@ const CLUSTER: Schemas<options.ClusterOptions> = {
   admission: z.optional(someOf(ADMISSION_PLUGINS)),
 }
 
+const SIZES: Schemas<options.SizeOptions> = {
+  hpa: z.optional(z.enum(HPA_LEVELS)),
+  scale: z.optional(z.array(writtenScale, 'a list of workloads with their replicas')),
+}
+
 const TIME: Schemas<options.TimeOptions> = {
   ...CLUSTER,
+  ...SIZES,
   startup: z.optional(seconds),
   seed: z.optional(wholeFrom(0)),
   now: z.optional(date),
@@ -54,7 +62,7 @@ export function optionsSchema<Options>(fields: Schemas<Options>) {
   return z.strictObject<Record<string, z.ZodMiniType>>(fields, 'an object of options')
 }
 
-export const PLAN = optionsSchema<options.PlanOptions>({ ...RUN, changes: kubernetesObjects })
+export const PLAN = optionsSchema<options.PlanOptions>(RUN)
 
 export const SIMULATE = optionsSchema<options.SimulateOptions>({ ...RUN, steps: objectList })
 
@@ -72,6 +80,7 @@ export const SURVIVE = optionsSchema<options.SurviveOptions>({
 
 export const FIT = optionsSchema<options.FitOptions>({
   ...CLUSTER,
+  ...SIZES,
   max: z.optional(wholeFrom(1)),
   addNode: z.optional(z.union([object, z.string()], 'a Node or the name of one')),
 })
@@ -92,6 +101,7 @@ export function checkOptions(call: string, given: unknown, schema: z.ZodMiniObje
   if (!mismatch) return
   const { path, expected, found } = mismatch
   const source = { file: `${call}()` }
+  if (expected === undefined && path.length > 1) throw new InputError('unknown field', source, path)
   if (expected === undefined) {
     const names = Object.keys(schema.shape)
     const advice = didYouMean(String(path[0]), names) || `; the options are ${names.join(', ')}`

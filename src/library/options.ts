@@ -37,8 +37,16 @@ export interface ClusterOptions extends VerdictOptions {
   admission?: readonly 'ExtendedResourceToleration'[] | undefined
 }
 
+/** The options that ask about workloads at other sizes. They take effect once `changes` are applied. */
+export interface SizeOptions {
+  /** The size of the workloads that have a HorizontalPodAutoscaler or ScaledObject. `current` by default. */
+  hpa?: 'min' | 'current' | 'max' | undefined
+  /** Workloads with the replicas that they are taken to have, whatever their autoscalers allow. */
+  scale?: readonly NonNullable<WrittenStep['scale']>[] | undefined
+}
+
 /** The options of the questions in which time passes: `plan`, `simulate` and `survive`. */
-export interface TimeOptions extends ClusterOptions {
+export interface TimeOptions extends ClusterOptions, SizeOptions {
   /** Seconds from placing a pod to its being Ready. 10 by default. */
   startup?: number | undefined
   /** Breaks ties at random, and not by node name. */
@@ -61,8 +69,8 @@ export interface RunOptions extends TimeOptions {
 
 /** What `plan` takes: a cluster, and objects to apply to it. */
 export interface PlanOptions extends RunOptions {
-  /** The objects to apply. */
-  changes: Objects
+  /** The objects to apply. Needed unless `hpa` or `scale` asks about another size. */
+  changes?: Objects | undefined
 }
 
 /** What `simulate` takes: a cluster, and timed steps such as drains and failures. */
@@ -90,7 +98,7 @@ export interface SurviveOptions extends TimeOptions {
 }
 
 /** What `fit` takes: a cluster, and in `changes` the workload to count replicas or nodes for. */
-export interface FitOptions extends ClusterOptions {
+export interface FitOptions extends ClusterOptions, SizeOptions {
   /** Where to stop counting replicas, or with `addNode` nodes. */
   max?: number | undefined
   /** A Node, or the name of one in the cluster. Asks for the fewest copies of it that let everything run. */

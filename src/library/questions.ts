@@ -1,4 +1,5 @@
 import { Notes } from '../kube/notes.js'
+import { InputError } from '../kube/source.js'
 import { check as checkObjects } from '../questions/check/check.js'
 import type { CheckResult } from '../questions/check/findings.js'
 import { fit as countFits } from '../questions/fit.js'
@@ -8,7 +9,9 @@ import { survive as runTrials } from '../questions/survive.js'
 import { why as judgePods } from '../questions/why.js'
 import { REGISTRY } from '../registry.js'
 import { parseNodeTemplate } from '../simulation/node-pools/file.js'
+import { withSizes } from '../simulation/scaling/steps.js'
 import { parseScenario, type Step } from '../simulation/scenario.js'
+import { asksForSizes } from '../simulation/settings.js'
 import { changeDocuments, clusterOf, inputsOf } from './inputs.js'
 import { CHECK, checkOptions, FIT, PLAN, SIMULATE, SURVIVE, WHY } from './option-schemas.js'
 import type {
@@ -25,12 +28,15 @@ import { documentOf, plainResult } from './plain.js'
 function run(options: RunOptions, steps: readonly Step[]): SimulationResult {
   const { fixes, trials } = options
   const inputs = inputsOf(options)
-  return plainResult(runSteps({ ...inputs, fixes, trials, steps: [applyStep(inputs.changes), ...steps] }).result)
+  const first = withSizes(applyStep(inputs.changes), inputs.settings, steps.length > 0)
+  return plainResult(runSteps({ ...inputs, fixes, trials, steps: [...first, ...steps] }).result)
 }
 
 /** Where each pod lands if these objects are applied, what stays Pending, and whether rollouts finish. */
 export function plan(options: PlanOptions): SimulationResult {
   checkOptions('plan', options, PLAN)
+  if (!options.changes && !asksForSizes(options))
+    throw new InputError('expected a list of Kubernetes objects, found nothing', { file: 'plan()' }, ['changes'])
   return run(options, [])
 }
 

@@ -22,7 +22,7 @@ export type StepSummary = {
   readonly type: string
 } & (
   | {
-      /** Each as `Kind namespace/name`. */
+      /** Each as `Kind namespace/name`, and for a `scale` step with its new size. */
       readonly objects: readonly string[]
     }
   | {
@@ -37,7 +37,7 @@ export type PodOwners = ReadonlyMap<string, string>
 
 /** The answer to `plan` or `simulate`. */
 export interface RunAnswer extends MappedAnswer<SimulationResult> {
-  /** Whether the run only applied `-f`, with no step from a scenario or a flag. */
+  /** Whether the run only applied `-f`, `--hpa` and `--scale`, with no other step. */
   readonly isPlan: boolean
   steps(): StepSummary[]
   /** The owners of the pods that were evicted or preempted. */

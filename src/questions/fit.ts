@@ -6,11 +6,13 @@ import type { NodeObject } from '../kube/objects/node.js'
 import { makesPods } from '../kube/pod-templates.js'
 import { InputError } from '../kube/source.js'
 import { listSome } from '../kube/wording.js'
+import { withSizes } from '../simulation/scaling/steps.js'
 import { MAX_PODS } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
 import type { Answer } from './answer.js'
 import { doubtsAboutApplied } from './doubts/doubts.js'
+import { doubtsAboutLevel } from './doubts/pod-autoscalers.js'
 import { fitNodes } from './fit-nodes.js'
 import { type Fitted, fitReplicas } from './fit-replicas.js'
 import { definitionOf } from './integration.js'
@@ -54,10 +56,15 @@ function onlyWorkloadOf(changes: readonly Entry[]): Entry {
 
 function countReplicas(sim: Simulation, changes: readonly Entry[], most: number): Fitted & { fits: number } {
   const workload = onlyWorkloadOf(changes)
-  runSteps(sim, [applyStep(changes.filter((entry) => entry !== workload))])
+  runSteps(sim, withSizes(applyStep(changes.filter((entry) => entry !== workload)), sim.settings))
   const refused = refusedCompanions(sim)
   const fitted = largestGang(sim, workload, most) ?? fitReplicas(sim, workload, most)
-  const doubts = [...fitted.doubts, ...sim.doubts, ...changes.flatMap((entry) => doubtsAboutApplied(sim, entry))]
+  const doubts = [
+    ...fitted.doubts,
+    ...sim.doubts,
+    ...doubtsAboutLevel(sim, sim.settings.hpa),
+    ...changes.flatMap((entry) => doubtsAboutApplied(sim, entry)),
+  ]
   return { ...fitted, findings: [...refused, ...fitted.findings], doubts }
 }
 

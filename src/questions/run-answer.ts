@@ -3,7 +3,9 @@
 import type { Pod } from '../cluster/pod.js'
 import { titleOf } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
+import { listSome } from '../kube/wording.js'
 import type { Step } from '../simulation/scenario.js'
+import type { Scale } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { RunAnswer, StepSummary } from './answer.js'
 import { mapCluster } from './cluster-map.js'
@@ -11,11 +13,21 @@ import { resultingObjects } from './pod-objects.js'
 import type { SimulationResult } from './results.js'
 import { type Inputs, setUp } from './setup.js'
 
+function describeScale(scale: Scale): string {
+  return `${scale.kind} ${keyOf(scale)} to ${scale.replicas}`
+}
+
 function summaryOf(step: Step): StepSummary {
   const { at, type } = step
   if (step.type === 'apply') return { at, type, objects: step.entries.map(titleOf) }
   if (step.type === 'delete')
     return { at, type, objects: step.references.map((reference) => `${reference.kind} ${keyOf(reference)}`) }
+  if (step.type === 'restart') return { at, type, objects: [`${step.target.kind} ${keyOf(step.target)}`] }
+  if (step.type === 'scale') return { at, type, objects: [describeScale(step.target)] }
+  if (step.type === 'resize') {
+    const autoscaled = step.hpa === 'current' ? [] : [`autoscaled workloads to their ${step.hpa}imum`]
+    return { at, type: 'scale', objects: [listSome([...autoscaled, ...step.scales.map(describeScale)])] }
+  }
   return { at, type, nodes: step.nodes, taint: step.type === 'taint' ? step.taint : undefined }
 }
 
@@ -34,7 +46,7 @@ export function runAnswer(
   const disrupted = () => sim.pods.disrupted.items.map(({ pod }) => pod)
   return {
     result,
-    isPlan: steps.length === 1 && steps.every(({ type, source }) => type === 'apply' && !source),
+    isPlan: steps.length > 0 && steps.every(({ type, source }) => (type === 'apply' || type === 'resize') && !source),
     steps: () => steps.map(summaryOf),
     clusterMap: () => mapCluster(before(), sim),
     ownersOfDisrupted: () => new Map(ownersIn(sim, disrupted())),

@@ -4,6 +4,8 @@ import { distinct, sumOf } from '../kube/collections.js'
 import type { Entry } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { listSome } from '../kube/wording.js'
+import { withSizes } from '../simulation/scaling/steps.js'
+import { asksForSizes } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { resetBaselines } from '../simulation/workloads/baselines.js'
 import type { MappedAnswer } from './answer.js'
@@ -42,9 +44,9 @@ export interface SurviveInputs extends Inputs {
  */
 const MAX_NODES_EXPLAINED = 200_000
 
-/** Applies the changes, and lets the cluster settle. */
+/** Applies the changes and sizes, and lets the cluster settle. */
 function prepare(sim: Simulation, inputs: SurviveInputs, explanations = 0) {
-  const steps = [applyStep(inputs.changes ?? [])]
+  const steps = withSizes(applyStep(inputs.changes ?? []), inputs.settings)
   const { outcome, results } = outcomeOfRun(sim, inputs, () => effectsOf(sim, steps), explanations)
   const alreadyShort = sim.workloads
     .all()
@@ -76,7 +78,7 @@ function together(first: Outcome, others: readonly Outcome[]): Outcome {
 
 /** The doubts that `Variations` finds: about the question as a whole, and about each trial. */
 function tryVariations(inputs: SurviveInputs, main: Simulation, prepared: Outcome, outcomes: readonly TrialOutcome[]) {
-  const hasChanges = Boolean(inputs.changes?.length)
+  const hasChanges = Boolean(inputs.changes?.length) || asksForSizes(inputs.settings)
   const variations = new Variations(inputs, main, (tieBreaker) => {
     const sim = startAfresh(inputs, tieBreaker)
     if (!hasChanges) prepare(sim, inputs)
@@ -132,7 +134,7 @@ export function survive(inputs: SurviveInputs): MappedAnswer<SurviveResult> & Si
   const { outcome: prepared, alreadyShort } = prepare(sim, inputs, MAX_EXPLAINED)
   const failing = alreadyShort.filter(isFinding).map(keyOf)
   if (failing.length > 0) {
-    const message = `Even with nothing lost, what was applied leaves these short or refused: ${listSome(failing)}. See stowage plan.`
+    const message = `Even with nothing lost, what was ${asksForSizes(inputs.settings) ? 'asked for' : 'applied'} leaves these short or refused: ${listSome(failing)}. See stowage plan.`
     cluster.notes.add('short-before-trials', message)
   }
 

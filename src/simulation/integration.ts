@@ -8,6 +8,7 @@ import type { ReplicaSetObject } from '../kube/objects/workloads.js'
 import type { ApiExtension } from '../kube/registry.js'
 import type { AdmittedKind } from './api-server.js'
 import type { ControlPlane } from './control-plane.js'
+import type { AutoscalerKind } from './scaling/bounds.js'
 import type { NamedBackEnd } from './scheduling/back-end.js'
 import type { Workload, WorkloadDeps } from './workloads/workload.js'
 
@@ -17,7 +18,7 @@ import type { Workload, WorkloadDeps } from './workloads/workload.js'
 export type GuessedOwner = ReplicaSetObject & { readonly spec: { readonly template: PodTemplate } }
 
 /** The part of a kind's definition that the simulation needs. */
-export interface ControlledKind<K extends Kind = Kind> extends AdmittedKind<K> {
+export interface ControlledKind<K extends Kind = Kind> extends AdmittedKind<K>, AutoscalerKind<K> {
   /**
    * Creates the workload for an object, or `undefined` if the object needs none. `before` is the entry that was stored
    * under the same key, if that had no workload.

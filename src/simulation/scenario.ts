@@ -11,7 +11,7 @@ import { checkShape, valueAt } from '../kube/shape-check.js'
 import { type Document, type FieldPath, InputError, lineAt, type Source } from '../kube/source.js'
 import { describeValue } from '../kube/wording.js'
 import type { Reference } from './remove.js'
-import { MAX_STEPS } from './settings.js'
+import { type HpaLevel, MAX_STEPS, type Scale, type WorkloadName } from './settings.js'
 
 // Parses a scenario file into timed steps. `steps.ts` performs them.
 
@@ -23,6 +23,13 @@ const nodes = {
 }
 const onNodes = z.optional(z.strictObject(nodes))
 const objects = z.optional(z.array(z.record(z.string(), z.unknown())))
+const workload = { kind: z.string(), namespace: optionalText, name: z.string() }
+
+/** A workload and a number of replicas, as a `scale` step has them. */
+export const writtenScale = z.strictObject({
+  ...workload,
+  replicas: z.int('a whole number from 0').check(z.gte(0, 'a whole number from 0')),
+})
 
 const writtenStep = z.strictObject({
   at: z.optional(z.union([z.number(), z.string()], 'seconds or a duration such as 5m')),
@@ -35,6 +42,8 @@ const writtenStep = z.strictObject({
   recover: onNodes,
   apply: objects,
   delete: objects,
+  scale: z.optional(writtenScale),
+  restart: z.optional(z.strictObject(workload)),
 })
 
 /** A step as it is written in a scenario file. */
@@ -59,6 +68,10 @@ type Action =
   | { readonly type: 'cordon' | 'uncordon' | 'drain' | 'fail' | 'recover'; readonly nodes: NodeChoice }
   | { readonly type: 'apply'; readonly entries: readonly Entry[] }
   | { readonly type: 'delete'; readonly references: readonly Reference[] }
+  | { readonly type: 'scale'; readonly target: Scale }
+  | { readonly type: 'restart'; readonly target: WorkloadName }
+  // `--hpa` and `--scale`, which a scenario file cannot have.
+  | { readonly type: 'resize'; readonly hpa: HpaLevel; readonly scales: readonly Scale[] }
 
 /** A parsed scenario step: an action and its time. */
 export type Step = Action & {
@@ -137,6 +150,11 @@ function referenceOf(document: Document, registry: Registry, defaultNamespace: s
   return { apiVersion, kind: meant?.kind ?? written, name, namespace, source }
 }
 
+/** Gives a workload's name the namespace for objects that name none. */
+export function inNamespace<T extends { namespace?: string | undefined }>(named: T, namespace = 'default') {
+  return { ...named, namespace: named.namespace ?? namespace }
+}
+
 function actionOf(
   { at: _at, ...step }: ScenarioStep,
   document: Document,
@@ -155,8 +173,10 @@ function actionOf(
     return { type: 'apply', entries: parts('apply').map((part) => decodeApplied(part, registry, namespace)) }
   if (step.delete)
     return { type: 'delete', references: parts('delete').map((part) => referenceOf(part, registry, namespace)) }
+  if (step.scale) return { type: 'scale', target: inNamespace(step.scale, namespace) }
+  if (step.restart) return { type: 'restart', target: inNamespace(step.restart, namespace) }
 
-  const type = types[0] as Exclude<Action['type'], 'apply' | 'delete'>
+  const type = types[0] as NodeStep['type']
   const nodes = nodeChoice(step[type] ?? {}, source, type)
   if (step.taint) return { type: 'taint', nodes, taint: checkedTaint(step.taint, source) }
   if (step.untaint) return { type: 'untaint', nodes, key: step.untaint.key, effect: step.untaint.effect }

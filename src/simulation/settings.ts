@@ -4,6 +4,22 @@ import type { NodePool } from './node-pools/file.js'
 /** The optional admission plugins that `Settings.admission` can turn on. */
 export const ADMISSION_PLUGINS = ['ExtendedResourceToleration'] as const
 
+/** Where the load may be taken to hold autoscaled workloads: at their minimum, as they are, or at their maximum. */
+export const HPA_LEVELS = ['min', 'current', 'max'] as const
+export type HpaLevel = (typeof HPA_LEVELS)[number]
+
+/** A workload as kubectl names it. `kind` may be in the plural, or short. */
+export interface WorkloadName {
+  readonly kind: string
+  readonly namespace: string
+  readonly name: string
+}
+
+/** A number of replicas for a workload. */
+export interface Scale extends WorkloadName {
+  readonly replicas: number
+}
+
 /** How the control plane behaves. Times are in seconds. */
 export interface Settings {
   /** A KubeSchedulerConfiguration. */
@@ -26,6 +42,21 @@ export interface Settings {
   readonly recordsEvents?: boolean | undefined
   /** The pools that an autoscaler may add nodes to. */
   readonly nodePools?: readonly NodePool[] | undefined
+  /** The size of autoscaled workloads once the changes are applied. By default `current`. */
+  readonly hpa?: HpaLevel | undefined
+  /** Sizes to give workloads once the changes are applied, whatever their autoscalers allow. */
+  readonly scale?: readonly Scale[] | undefined
+}
+
+/** Whether `hpa` or `scale` asks about a size that a workload may not have now. */
+export function asksForSizes({
+  hpa = 'current',
+  scale = [],
+}: {
+  hpa?: HpaLevel
+  scale?: readonly unknown[]
+} = {}): boolean {
+  return hpa !== 'current' || scale.length > 0
 }
 
 export const DEFAULT_STARTUP = 10

@@ -28,6 +28,7 @@ import type { ControlExtension } from './integration.js'
 import { Namespaces } from './namespaces.js'
 import { Pool } from './node-pools/pool.js'
 import { PodLifecycle } from './pod-lifecycle.js'
+import { PodAutoscalers } from './scaling/pod-autoscalers.js'
 import { Schedulers } from './scheduling/back-end.js'
 import { KubeScheduler } from './scheduling/kube-scheduler.js'
 import type { Settings } from './settings.js'
@@ -62,6 +63,7 @@ export class Simulation implements ControlPlane {
   readonly schedulers: Schedulers
   readonly volumeClaims: VolumeClaims
   readonly workloadSync: WorkloadSync
+  readonly podAutoscalers: PodAutoscalers
   readonly failedZones: FailedZones
   readonly launcher: NodeLauncher
   /** Whether `start` has placed a Pending pod that had a choice of nodes. */
@@ -95,6 +97,7 @@ export class Simulation implements ControlPlane {
     this.schedulers = new Schedulers(this.kubeScheduler, otherSchedulers)
     this.volumeClaims = new VolumeClaims(this)
     this.workloadSync = new WorkloadSync(this)
+    this.podAutoscalers = new PodAutoscalers(this)
     this.failedZones = new FailedZones(this)
     this.launcher = new NodeLauncher(this)
     const nodeSources = (settings.nodePools ?? []).map((spec) => new Pool(this, spec))
@@ -126,6 +129,8 @@ export class Simulation implements ControlPlane {
       this.kubeScheduler.queue,
       this.kubeScheduler,
       ...otherSchedulers,
+      // A pod autoscaler polls, so owners and schedulers have acted on an applied `replicas` before it corrects that.
+      this.podAutoscalers,
       // These act on pods that the schedulers could not place. Freeing a device costs less than a node.
       new ResourceClaims(this),
       new Autoscaler(this, nodeSources),

@@ -5,6 +5,8 @@ import { applyAll } from './apply.js'
 import { refuseNoOpApply, refuseNoOpDelete, refuseNoOpOnNodes } from './no-op-steps.js'
 import { addTaint, removeTaints, setCordon } from './node-edits.js'
 import { remove, resolve } from './remove.js'
+import { performRestart } from './restart.js'
+import { performResize, performScale } from './scaling/steps.js'
 import type { NodeChoice, NodeStep, Step } from './scenario.js'
 import type { Simulation } from './simulation.js'
 
@@ -52,6 +54,12 @@ function perform(sim: Simulation, step: Step, refusesNoOps: boolean): void {
   } else if (step.type === 'delete') {
     if (refusesNoOps) refuseNoOpDelete(sim, step)
     for (const key of step.references.map((reference) => resolve(sim, reference))) remove(sim, key)
+  } else if (step.type === 'scale') {
+    performScale(sim, step)
+  } else if (step.type === 'resize') {
+    performResize(sim, step)
+  } else if (step.type === 'restart') {
+    performRestart(sim, step)
   } else {
     const nodes = chosenNodes(sim, step.nodes)
     if (refusesNoOps) refuseNoOpOnNodes(sim, step, nodes)
@@ -67,9 +75,9 @@ export function runSteps(sim: Simulation, steps: readonly Step[], { refusesNoOps
   let previous: Step | undefined
   for (const step of steps.toSorted((a, b) => a.at - b.at)) {
     if (previous?.isAwaited) sim.loop.settle()
-    // Steps of one instant happen in their order, and a drain is under way before the step after it.
+    // Steps of one instant happen in their order, and a drain or a resize is under way before the step after it.
     if (step.at > sim.clock.elapsed) sim.loop.settle(step.at)
-    else if (previous?.type === 'drain') sim.loop.settleInstant()
+    else if (previous?.type === 'drain' || previous?.type === 'resize') sim.loop.settleInstant()
     perform(sim, step, refusesNoOps)
     previous = step
   }

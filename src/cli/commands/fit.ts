@@ -6,16 +6,18 @@ import { InputError } from '../../kube/source.js'
 import { MAX_PODS } from '../../simulation/settings.js'
 import {
   addSchedulingFlags,
+  addSizeFlags,
   countUpTo,
   examplesAndExits,
   filesOption,
   outputOption,
   type SchedulingFlags,
+  type SizeFlags,
 } from '../flags.js'
 import { FIT_FORMATS } from '../formats.js'
 import { exitWith, print } from '../output.js'
 
-interface Flags extends SchedulingFlags {
+interface Flags extends SchedulingFlags, SizeFlags {
   filename?: string[]
   max?: number
   addNode?: string
@@ -54,6 +56,7 @@ export function fitCommand(): Command {
     .option('--add-node <node|file>', 'find the fewest copies of this node that let everything run')
     .addOption(outputOption(FIT_FORMATS))
   addSchedulingFlags(command)
+  addSizeFlags(command)
   return command
     .addHelpText('after', examplesAndExits(EXAMPLES, 'not one more fits, or no number of nodes helps'))
     .action(run)

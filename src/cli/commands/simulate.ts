@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander'
 import { InputError } from '../../kube/source.js'
 import type { ScenarioStep, Step } from '../../simulation/scenario.js'
+import { asksForSizes } from '../../simulation/settings.js'
 import { addRunFlags, examplesAndExits, filesOption, outputOption, type RunFlags } from '../flags.js'
 import { SIMULATE_FORMATS } from '../formats.js'
 import { exitWith, print } from '../output.js'
@@ -32,7 +33,7 @@ async function readSteps(flags: Flags, shorthands: readonly Shorthand[]): Promis
 async function run(flags: Flags, shorthands: readonly Shorthand[]): Promise<void> {
   const { runWith } = await import('../run.js')
   const steps = await readSteps(flags, shorthands)
-  if (steps.length === 0 && !flags.filename) {
+  if (steps.length === 0 && !flags.filename && !asksForSizes(flags)) {
     throw new InputError('there is nothing to simulate: give --drain, --fail, --taint, --taint-device or --scenario')
   }
   const simulated = await runWith(flags, steps)

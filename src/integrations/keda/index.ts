@@ -1,3 +1,5 @@
 import type { Integration } from '../../questions/integration.js'
+import { PAUSE_ANNOTATIONS, SCALED_OBJECT } from './scaled-object.js'
 
-export const KEDA: Integration = {}
+/** KEDA: the bounds that its ScaledObjects put on replicas. */
+export const KEDA: Integration = { kinds: [SCALED_OBJECT], annotations: Object.values(PAUSE_ANNOTATIONS) }

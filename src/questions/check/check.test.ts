@@ -36,7 +36,11 @@ const volcanoJob = (resources) =>
     'Job',
     `tasks: [{replicas: 1, template: {spec: {containers: [{name: c, image: i, resources: {${resources}}}]}}}]`,
   )
-const autoscaler = object('autoscaling/v2', 'HorizontalPodAutoscaler', 'scaleTargetRef: {kind: Deployment, name: web}')
+const autoscaler = object(
+  'autoscaling/v2',
+  'HorizontalPodAutoscaler',
+  'scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, minReplicas: 2, maxReplicas: 4',
+)
 
 const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution'
 const selecting = (labels) => `labelSelector: {matchLabels: {${labels}}}`

@@ -1,9 +1,9 @@
 import { getOrCreate, groupBy } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
 import { identityOf, objectKeyOf } from '../../kube/kinds.js'
-import { keyOf, type LabelSelector } from '../../kube/objects/meta.js'
+import type { LabelSelector } from '../../kube/objects/meta.js'
 import type { Taint } from '../../kube/objects/pod.js'
-import { valueAt } from '../../kube/shape-check.js'
+import { asTarget, autoscalersByTarget, type PodAutoscaler, writtenReplicas } from '../../simulation/scaling/bounds.js'
 import { maySelect, type PodSource, podSourcesOf } from './pod-sources.js'
 
 /** The objects that `check` can look up: the applied ones, and those of the cluster that they do not replace. */
@@ -17,7 +17,7 @@ export class KnownObjects {
   readonly #stored: ReadonlyMap<string, Entry>
   readonly #byNamespace: ReadonlyMap<string, Entry[]>
   readonly #podSources = new Map<string, PodSource[]>()
-  readonly #autoscaled = new Set<string>()
+  readonly #autoscalers: ReadonlyMap<string, PodAutoscaler[]>
 
   constructor(applied: readonly Entry[], cluster: readonly Entry[]) {
     const byIdentity = (entries: readonly Entry[]) =>
@@ -36,12 +36,7 @@ export class KnownObjects {
       }
     }
     this.nodeTaints = [...taints.values()]
-
-    for (const { object } of applied) {
-      // A HorizontalPodAutoscaler and KEDA's ScaledObject both name their workload here.
-      const name = valueAt(object, ['spec', 'scaleTargetRef', 'name'])
-      if (typeof name === 'string') this.#autoscaled.add(keyOf({ namespace: object.metadata.namespace, name }))
-    }
+    this.#autoscalers = autoscalersByTarget(all)
   }
 
   stored(applied: Entry): Entry | undefined {
@@ -55,15 +50,17 @@ export class KnownObjects {
     return sources.filter((source) => maySelect(selector, source))
   }
 
-  /** How many pods a workload will keep; `undefined` if that is not written down. */
+  /** The autoscaler that sets a workload's minimum, if it has any. */
+  autoscalerOf(workload: Entry): PodAutoscaler | undefined {
+    return this.#autoscalers.get(asTarget(workload))?.toSorted((a, b) => b.min - a.min)[0]
+  }
+
+  /** How many pods a workload will keep, or the fewest that its autoscaler runs. `undefined` if it has no replicas. */
   replicasOf(workload: Entry): number | undefined {
-    const { scalePath } = workload.definition
-    const written = (entry: Entry | undefined) => {
-      const replicas = scalePath && valueAt(entry?.object, scalePath)
-      return typeof replicas === 'number' ? replicas : undefined
-    }
     if (workload.kind === 'Pod') return 1
-    if (!scalePath || this.#autoscaled.has(keyOf(workload.object.metadata))) return undefined
-    return written(workload) ?? written(this.stored(workload)) ?? 1
+    if (!workload.definition.scalePath) return undefined
+    const written = writtenReplicas(workload) ?? writtenReplicas(this.stored(workload)) ?? 1
+    const autoscaler = this.autoscalerOf(workload)
+    return !autoscaler || (written === 0 && autoscaler.isOffAtZero) ? written : autoscaler.min
   }
 }

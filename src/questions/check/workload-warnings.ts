@@ -1,23 +1,26 @@
 import { sumOf } from '../../kube/collections.js'
-import type { Entry } from '../../kube/kinds.js'
+import { type Entry, titleOf } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { BudgetObject } from '../../kube/objects/policy.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
 import { isZero } from '../../kube/validation/strategies.js'
 import { podRefusals } from '../../kube/validation/validate.js'
-import { plural } from '../../kube/wording.js'
+import { listSome, plural } from '../../kube/wording.js'
 import type { Warning } from './findings.js'
 import type { KnownObjects } from './known-objects.js'
 import type { PodSource } from './pod-sources.js'
 
-/** How many pods a budget covers; `undefined` unless the replica count of each of its workloads is known. */
-function podsUnder({ metadata, spec }: BudgetObject, known: KnownObjects): number | undefined {
+/** The workloads whose pods a budget covers. */
+function workloadsUnder({ metadata, spec }: BudgetObject, known: KnownObjects): Entry[] {
   const owners = known.podsSelectedBy(spec?.selector, metadata.namespace ?? '').map(({ owner }) => owner)
   const kinds = new Set<string | undefined>(owners.map(({ object }) => object.kind))
   // A pod or ReplicaSet whose controller is among the owners is counted with that controller.
-  const counts = owners
-    .filter(({ object }) => !kinds.has(controllerOf(object.metadata)?.kind))
-    .map((owner) => known.replicasOf(owner))
+  return owners.filter(({ object }) => !kinds.has(controllerOf(object.metadata)?.kind))
+}
+
+/** How many pods the workloads have together; `undefined` unless the replica count of each is known. */
+function podsOf(workloads: readonly Entry[], known: KnownObjects): number | undefined {
+  const counts = workloads.map((workload) => known.replicasOf(workload))
   return counts.includes(undefined) ? undefined : sumOf(counts, (count) => count ?? 0)
 }
 
@@ -37,10 +40,13 @@ export function* budgetAllowsNoEviction(
   } else if (minAvailable === '100%') {
     yield warning('minAvailable', 'minAvailable is 100%')
   } else if (minAvailable !== undefined) {
-    const pods = podsUnder(object, known)
+    const workloads = workloadsUnder(object, known)
+    const pods = podsOf(workloads, known)
     if (pods && scaleIntOrPercent(minAvailable, pods, 'up') >= pods) {
       const rounded = typeof minAvailable === 'string' ? ', rounded up,' : ''
-      yield warning('minAvailable', `minAvailable is ${minAvailable}${rounded} of ${plural(pods, 'pod')}`)
+      const autoscalers = workloads.flatMap((workload) => known.autoscalerOf(workload)?.entry ?? []).map(titleOf)
+      const when = autoscalers.length > 0 ? ` at the minimum of ${listSome(autoscalers)}` : ''
+      yield warning('minAvailable', `minAvailable is ${minAvailable}${rounded} of ${plural(pods, 'pod')}${when}`)
     }
   }
 }

@@ -18,7 +18,8 @@ import { hasProblem, isPreexisting } from '../workload-results.js'
 import { admissionCaveats, kueueCaveat } from './admission.js'
 import { forbiddenFor, forbiddenForObject } from './forbidden-kinds.js'
 import { absentNodeGap, absentNodeGaps, budgetGap, gapsInDump } from './input-gaps.js'
-import { podAutoscalerDoubts, replacementCaveat } from './owners.js'
+import { replacementCaveat } from './owners.js'
+import { doubtsAboutAutoscaler, doubtsAboutLevel, doubtsAboutSize } from './pod-autoscalers.js'
 import { podPolicyCaveats } from './pod-policy.js'
 import { schedulingCaveats } from './scheduling.js'
 
@@ -50,7 +51,7 @@ export function doubtsAboutApplied(sim: Simulation, entry: Entry): Doubt[] {
     ...forbiddenForObject(sim.cluster, entry.kind),
     makesPods(entry) ? kueueCaveat(sim, entry) : undefined,
   ]
-  return [...about(entry.object.metadata, caveats), ...podAutoscalerDoubts(sim, entry)]
+  return about(entry.object.metadata, caveats)
 }
 
 /** The doubts about a step itself. A step that evicts pods is in doubt if the input may lack some of them. */
@@ -58,6 +59,8 @@ function doubtsAboutStep(sim: Simulation, step: Step): Doubt[] {
   const { cluster } = sim
   if (step.type === 'delete')
     return step.references.flatMap((each) => about(each, forbiddenForObject(cluster, cluster.registry.find(each).id)))
+  if (step.type === 'resize') return doubtsAboutLevel(sim, step.hpa)
+  if (step.type === 'scale' || step.type === 'restart') return []
   if (step.type === 'untaint') return forbiddenForObject(cluster, 'Node')
   if (step.type !== 'apply') {
     const evicts =
@@ -68,6 +71,7 @@ function doubtsAboutStep(sim: Simulation, step: Step): Doubt[] {
   const mayEvict = taintsDevices || step.entries.some(({ kind }) => kind === 'Node')
   return [
     ...step.entries.flatMap((entry) => doubtsAboutApplied(sim, entry)),
+    ...step.entries.flatMap((entry) => doubtsAboutAutoscaler(sim, entry)),
     ...(mayEvict ? gapsInDump(cluster) : []),
     ...(taintsDevices
       ? about(undefined, [absentDevices(cluster, 'ResourceSlice') ?? absentDevices(cluster, 'ResourceClaim')])
@@ -102,6 +106,7 @@ export function doubtsIn(run: RunEffects, results: WorkloadResults, policy: Poli
   )
   return [
     ...withProblems.flatMap((workload) => about(workload, results.caveatsOf(workload))),
+    ...run.workloads.flatMap((workload) => doubtsAboutSize(sim, workload)),
     ...run.pods.flatMap(doubtsAboutRunning),
     ...run.steps.flatMap((step) => doubtsAboutStep(sim, step)),
     ...doubtsAboutLosses(run, policy),
