@@ -5,6 +5,7 @@ import type { Labels } from './objects/meta.js'
 import type { PodSpec, PodTemplate } from './objects/pod.js'
 import { templatePaths } from './pod-templates.js'
 import { isQuantity, toMillis } from './quantity.js'
+import { restartsOf } from './restarts.js'
 import { valueAt } from './shape-check.js'
 import { storedSpecOf } from './slim.js'
 import { specDigest } from './spec-digest.js'
@@ -98,6 +99,7 @@ export class Template {
 
   /** Whether going from this template to the other is a rollout. */
   compare(other: Template): Comparison {
+    if (restartsOf(this.object) !== restartsOf(other.object)) return 'changed'
     const withDigests = Boolean(this.digests && other.digests)
     const isAlike = this.isFromPod
       ? isPartOf(other.object.metadata?.labels, this.object.metadata?.labels)

@@ -7,6 +7,7 @@ import { InputError } from '../kube/source.js'
 import { didYouMean } from '../kube/suggest.js'
 import { fewestNodes, roundRobin } from '../simulation/node-pools/growth.js'
 import { Pool } from '../simulation/node-pools/pool.js'
+import { withSizes } from '../simulation/scaling/steps.js'
 import { MAX_NEW_NODES } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
@@ -59,7 +60,7 @@ function workloadsInTheWay(sim: Simulation, changes: readonly Entry[]): Workload
 /** Applies the changes and assesses the result. The node's copies must have been added. */
 function outcomeWithCopies(sim: Simulation, { changes, policy }: FitInputs) {
   return outcomeOf(sim, () => {
-    const run = effectsOf(sim, [applyStep(changes)])
+    const run = effectsOf(sim, withSizes(applyStep(changes), sim.settings))
     const results = new WorkloadResults(sim)
     const inTheWay = workloadsInTheWay(sim, changes)
     const left = inTheWay.map((workload) => ({ ...results.of(workload), title: workload.title }))
@@ -96,7 +97,7 @@ export function fitNodes(
   const pool = new Pool(sim, spec)
   const onceApplied = (amount: () => number) =>
     trialWithOwnLog(sim.cluster, () => {
-      runSteps(sim, [applyStep(changes)])
+      runSteps(sim, withSizes(applyStep(changes), sim.settings))
       return amount()
     })
   const sumOnceApplied = (amountOf: (workload: Workload) => number) =>

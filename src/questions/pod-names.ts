@@ -1,5 +1,6 @@
 import type { Pod } from '../cluster/pod.js'
 import { distinct } from '../kube/collections.js'
+import { isNameOf } from '../kube/kind-names.js'
 import type { ApiKind, Entry } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { InputError } from '../kube/source.js'
@@ -31,13 +32,6 @@ function pick<T>(
   if (namespaces.length > 1)
     throw new InputError(`${wanted} is in several namespaces (${listSome(namespaces)}); choose one with -n`)
   return matches[0]
-}
-
-/** Whether `written` is one of kubectl's names for the kind: singular, plural or short, with or without its group. */
-function isNameOf({ kind, plural, shortNames = [], group }: ApiKind, written: string): boolean {
-  const [name = '', ...qualifier] = written.toLowerCase().split('.')
-  const wantedGroup = qualifier.join('.').replace(/^v\d\w*(\.|$)/, '')
-  return [kind.toLowerCase(), plural, ...shortNames].includes(name) && (wantedGroup === '' || wantedGroup === group)
 }
 
 /** The pods that `name`, `namespace/name` or `kind/name` refers to, or the object of a gang that has no pods yet. */

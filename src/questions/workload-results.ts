@@ -83,7 +83,7 @@ function changeTo({
   mayHaveChanged,
 }: Workload): WorkloadResult['change'] {
   if (deleted || isBeingDeleted) return 'deleted'
-  if (!origin) return 'affected'
+  if (!origin) return isChanged ? 'changed' : 'affected'
   return isNew ? 'new' : isChanged ? 'changed' : mayHaveChanged ? 'unknown' : 'unchanged'
 }
 

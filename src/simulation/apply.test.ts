@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { hpa } from '../../test/fixtures/autoscalers.js'
 import {
   apart,
   changing,
@@ -257,7 +258,7 @@ test.each([
     ['custom-resource'],
   ],
   ['one that is known to make pods', object('monitoring.coreos.com/v1', 'Prometheus', 'a'), ['custom-resource']],
-  ['an autoscaler of pods', object('autoscaling/v2', 'HorizontalPodAutoscaler', 'a'), []],
+  ['an autoscaler of pods', hpa(deployment('a', 1), 1, 2), []],
   ['a scheduler that is not modelled', pod('one', { schedulerName: 'other' }), ['unknown-scheduler']],
   ['a Role', object('rbac.authorization.k8s.io/v1', 'Role', 'a'), []],
 ])('%s is no finding, and raises the doubts that it needs', (_, applied, codes) => {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { hpa } from '../../../test/fixtures/autoscalers.js'
 import * as gangs from '../../../test/fixtures/gangs.js'
 import {
   budget,
@@ -42,10 +43,8 @@ const scheduledBy = (fields, spec) =>
   })
 const filtering = (name) => ({ profiles: [{ plugins: { filter: { enabled: [{ name }] } } }] })
 const extender = { filterVerb: 'filter', managedResources: [{ name: 'example.com/fpga' }] }
-const autoscaled = (minReplicas) =>
-  object('autoscaling/v2', 'HorizontalPodAutoscaler', 'web', {
-    spec: { scaleTargetRef: { kind: 'Deployment', name: 'web' }, minReplicas },
-  })
+const ray = object('ray.io/v1', 'RayCluster', 'ray')
+const autoscaled = (minReplicas) => planned([nodes(2), placed(ownedBy(ray, one()), 'n1')], hpa(ray, minReplicas, 20))
 const trains = (cluster, spec) => planned(cluster, gangs.workers('train', 1, 1, spec))
 const placedByVolcano = placed(pod('earlier', { schedulerName: 'volcano' }), 'n1')
 const volcano = (objects, spec) => trains(dumped([nodes(1), placedByVolcano, objects].flat()), spec)
@@ -211,7 +210,7 @@ test.each([
     () => drain([nodes(2), placed(ownedBy(object('ray.io/v1', 'RayCluster', 'ray'), one()), 'n1')]),
     () => drain([nodes(2), placed(ownedBy(object('ray.io/v1', 'RayCluster', 'ray'), one()), 'n2')]),
   ],
-  ['pod-autoscaler', () => planned([nodes(2), web], autoscaled(20)), () => planned([nodes(2), web], autoscaled(2))],
+  ['pod-autoscaler', () => autoscaled(20), () => autoscaled(1)],
   [
     'autoscaler',
     () => planned([node('n1', { labels: { 'karpenter.sh/nodepool': 'a' } })], one({ cpu: 9 })),

@@ -4,6 +4,7 @@ import { isInferred } from '../../kube/inferred.js'
 import type { Entry } from '../../kube/kinds.js'
 import type { Metadata } from '../../kube/objects/meta.js'
 import type { DeploymentObject } from '../../kube/objects/workloads.js'
+import { restartsOf } from '../../kube/restarts.js'
 import { Template } from '../../kube/template.js'
 import { epochSeconds } from '../../kube/time.js'
 import { TEMPLATE_HASH_LABEL } from '../../kube/well-known.js'
@@ -132,13 +133,15 @@ export class Deployment extends Workload {
     const { newest } = this
     const template = Template.of(entry)
     const known = isInferred(this.object.metadata) && newest ? newest.template : this.template
-    const hasChanged = this.isChange(known.compare(template))
+    // Scaling leaves the template as it is, however little is known of it.
+    const isWritten = template.object !== this.template.object
+    const hasChanged = isWritten && this.isChange(known.compare(template))
     if (hasChanged) {
       this.set(
         'current',
         this.#old.find((set) => set.template.compare(template) === 'same'),
       )
-    } else if (known.isFromPod && newest) {
+    } else if (isWritten && known.isFromPod && newest) {
       newest.retemplate(withHash(template, own(known.object.metadata?.labels, TEMPLATE_HASH_LABEL) ?? ''))
     }
     if (replicas !== this.replicas || hasChanged) this.set('isChanged', true)
@@ -196,8 +199,8 @@ export class Deployment extends Workload {
       this.#rescale()
       return
     }
-    // The strategy of an inferred Deployment is unknown, so its sets stay as they were found.
-    if (this.object.spec.paused || isInferred(this.object.metadata)) return
+    // The strategy of an inferred Deployment is unknown, so its sets stay as they were found until it is restarted.
+    if (this.object.spec.paused || (isInferred(this.object.metadata) && restartsOf(this.template.object) === 0)) return
     const old = this.#old
     this.#trackRollout(old)
 

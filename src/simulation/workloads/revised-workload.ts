@@ -103,12 +103,14 @@ export abstract class RevisedWorkload extends Workload {
 
   protected retemplate(applied: Entry): void {
     const template = Template.of(applied)
-    if (this.isChange(this.template.compare(template))) {
+    // Scaling leaves the template as it is, however little is known of it.
+    const isWritten = template.object !== this.template.object
+    if (isWritten && this.isChange(this.template.compare(template))) {
       const [earlier] = [...this.#earlier].find(([, each]) => each.compare(template) === 'same') ?? []
       this.#earlier.set(this.templateKey, this.template)
       this.set('templateKey', earlier ?? `applied ${this.#earlier.size}`)
       this.set('isChanged', true)
-    } else if (this.template.isFromPod) {
+    } else if (isWritten && this.template.isFromPod) {
       for (const [label, key] of this.#keysByLabel)
         if (key === this.templateKey) this.#register(label, key, template.object)
     }
