@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
+import type { ServerSide } from '../kube/apply/base.js'
 import { ALLOWABLE_CODES, STRICTER_CODES } from '../kube/codes.js'
 import { parseDuration } from '../kube/duration.js'
 import { didYouMean } from '../kube/suggest.js'
@@ -148,8 +149,27 @@ export function addSizeFlags(command: Command): void {
     .option('--scale <kind/[namespace/]name=n>', 'take a workload to have so many replicas (repeatable)', scales)
 }
 
+/** The flags that say how `-f` is merged. */
+export interface ApplyFlags extends ServerSide {
+  previous?: string[]
+  serverSide?: boolean
+}
+
+function addApplyFlags(command: Command): void {
+  command
+    .optionsGroup('Applying:')
+    .option(
+      '--previous <path>',
+      'the render before -f: the base of the merge, and what -f lacks is deleted (repeatable)',
+      repeated,
+    )
+    .option('--server-side', 'merge as kubectl apply --server-side does')
+    .option('--field-manager <name>', 'apply server-side as this manager (default: kubectl)')
+    .option('--force-conflicts', 'apply server-side, and take fields over from other managers')
+}
+
 /** The flags of the commands in which time passes: `plan`, `simulate` and `survive`. */
-export interface TimeFlags extends SchedulingFlags, SizeFlags {
+export interface TimeFlags extends SchedulingFlags, ApplyFlags, SizeFlags {
   startup?: number
   now?: number
   seed?: number
@@ -159,6 +179,7 @@ export interface TimeFlags extends SchedulingFlags, SizeFlags {
 
 export function addTimeFlags(command: Command): void {
   addSchedulingFlags(command)
+  addApplyFlags(command)
   addSizeFlags(command)
   command
     .optionsGroup('Simulation:')

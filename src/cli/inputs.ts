@@ -1,11 +1,11 @@
 import { textOf } from '../input/bytes.js'
 import { nameOf, refuseStdinTwice } from '../input/files.js'
-import { Release } from '../input/helm-hooks.js'
 import type { Target } from '../input/live/kubeconfig.js'
 import { type Progress, readBytes, readCluster, readDocuments, readValue } from '../input/read.js'
+import { type Changes, Release } from '../input/release.js'
 import type { SnapshotKey } from '../input/snapshot-key.js'
+import { serverSideOf } from '../kube/apply/base.js'
 import { getOrCreate } from '../kube/collections.js'
-import type { Entry } from '../kube/kinds.js'
 import { Notes } from '../kube/notes.js'
 import type { ClusterReading } from '../kube/provenance.js'
 import { InputError } from '../kube/source.js'
@@ -64,10 +64,13 @@ interface InputFlags extends TimeFlags {
 }
 
 async function readChanges(flags: InputFlags, notes: Notes): Promise<Release> {
-  const { filename, cluster } = flags
-  if (!filename) return new Release([], REGISTRY, undefined)
-  refuseStdinTwice([...filename, ...(cluster ?? [])])
-  const release = new Release(await readDocuments(filename, notes), REGISTRY, await defaultNamespace(flags))
+  const { filename, previous, cluster = [] } = flags
+  if (!filename && previous) throw new InputError('--previous needs -f, the render that follows it')
+  if (!filename) return new Release([], [], REGISTRY, undefined)
+  refuseStdinTwice([...filename, ...(previous ?? []), ...cluster])
+  const documents = await readDocuments(filename, notes)
+  const earlier = previous ? await readDocuments(previous, notes) : []
+  const release = new Release(documents, earlier, REGISTRY, await defaultNamespace(flags))
   // A chart that renders nothing must not pass for a change that is safe.
   if (release.isEmpty) throw new InputError(`there is nothing to apply in ${filename.map(nameOf).join(', ')}`)
   return release
@@ -76,7 +79,7 @@ async function readChanges(flags: InputFlags, notes: Notes): Promise<Release> {
 /**
  * Reads all that the flags name. Small files come first, so that a mistake shows before a big cluster has been read.
  */
-export async function readInputs(flags: InputFlags): Promise<Inputs & { changes: Entry[] }> {
+export async function readInputs(flags: InputFlags): Promise<Inputs & Changes> {
   const { admission, startup, seed, now, createNamespace, allow, failOn, deleteDeadNodes: deleteDeadNodesAfter } = flags
   const notes = new Notes()
   const release = await readChanges(flags, notes)
@@ -90,9 +93,9 @@ export async function readInputs(flags: InputFlags): Promise<Inputs & { changes:
     registry: REGISTRY,
     cluster,
     provenance,
-    changes: release.changesTo(cluster, notes),
+    ...release.changesTo(cluster, notes),
     notes,
-    settings: { ...settings, ...sizes },
+    settings: { ...settings, ...sizes, serverSide: serverSideOf(flags) },
     policy: { allow, failOn },
   }
 }

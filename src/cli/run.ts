@@ -12,7 +12,10 @@ export async function runWith(flags: RunFlags & { scenario?: string }, steps: re
   // A step from a flag has no time, so it waits: draining a node before the applied pods are on it proves nothing.
   const areTimed = flags.scenario !== undefined
   const isAwaited = !areTimed && inputs.changes.some(makesPods)
-  const all = [...withSizes({ ...applyStep(inputs.changes), isAwaited }, inputs.settings, areTimed), ...steps]
+  const all = [
+    ...withSizes({ ...applyStep(inputs.changes, inputs.pruned), isAwaited }, inputs.settings, areTimed),
+    ...steps,
+  ]
   const bar = progressBar('Trials')
   try {
     return simulate({ ...inputs, steps: all, fixes: flags.fixes, trials: flags.trials, onProgress: bar.update })

@@ -17,7 +17,16 @@ import { StoredShapes } from './stored-shapes.js'
 import { Volumes } from './volumes/volumes.js'
 
 /** The API groups that every server has. The suggested kubectl command would fail on a kind that the server lacks. */
-const BUILT_IN_GROUPS = ['', 'apps', 'batch', 'policy', 'node.k8s.io', 'storage.k8s.io', 'admissionregistration.k8s.io']
+const BUILT_IN_GROUPS = [
+  '',
+  'apps',
+  'batch',
+  'autoscaling',
+  'policy',
+  'node.k8s.io',
+  'storage.k8s.io',
+  'admissionregistration.k8s.io',
+]
 
 export function noNodesError({ kinds }: Registry): InputError {
   const isDumped = ({ id, group, listing }: ApiKind) =>

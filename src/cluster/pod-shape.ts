@@ -99,5 +99,8 @@ export class PodShape implements ShapeFields {
 
 /** What may be edited in a pod that exists. Nothing in it changes what the pod asks of a node. */
 export interface PodEdit extends Partial<Pick<ShapeFields, 'labels' | 'annotations'>> {
-  readonly spec?: Pick<PodSpec, 'tolerations' | 'schedulingGates' | 'containers' | 'initContainers'>
+  readonly spec?: Pick<
+    PodSpec,
+    'tolerations' | 'schedulingGates' | 'containers' | 'initContainers' | 'nodeSelector' | 'affinity'
+  >
 }

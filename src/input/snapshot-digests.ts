@@ -1,3 +1,4 @@
+import { digestsWithApplied } from '../kube/apply/merged-digests.js'
 import { isRecord } from '../kube/collections.js'
 import type { Entry } from '../kube/kinds.js'
 import { identityOf, objectKeyOf } from '../kube/kinds.js'
@@ -18,7 +19,7 @@ export type DigestsByObject = [identity: string, digests: Entry['digests']][]
 export function* encryptedDigests(entries: readonly Entry[], key: SnapshotKey): Generator<object> {
   const all: DigestsByObject = entries
     .filter(({ digests }) => digests)
-    .map((each) => [identityOf(objectKeyOf(each)), each.digests])
+    .map((each) => [identityOf(objectKeyOf(each)), digestsWithApplied(each)])
   for (let start = 0; start < all.length; start += OBJECTS_PER_ITEM) {
     const ciphertext = key.encrypt(all.slice(start, start + OBJECTS_PER_ITEM))
     yield { ...TYPE, metadata: { name: `from-${start}` }, ciphertext }

@@ -52,6 +52,13 @@ function podLine(pod: PodObject): string | undefined {
   return `${POD_START}${parts.map(({ own, shared }) => `${own}${shared}\t}`)}}`
 }
 
+function lineOf({ kind, object, managedFields }: Entry): string {
+  const managers = managedFields?.() ?? []
+  if (managers.length > 0)
+    return JSON.stringify({ ...object, metadata: { ...object.metadata, managedFields: managers } })
+  return (kind === 'Pod' && podLine(object)) || JSON.stringify(object)
+}
+
 /** The entries that a snapshot saves. Of unknown kinds, those are the owners, at any depth, of something that is read. */
 export function entriesToSave({ entries }: ClusterReading, registry: Registry): readonly Entry[] {
   const nameOf = (kind: Kind, name: string) => `${kind} ${name}`
@@ -77,8 +84,8 @@ export function* snapshotLines(
   const metadata = headerFor(reading, notes, registry)
   yield `{"apiVersion":"v1","kind":"List","metadata":${JSON.stringify(metadata)},"items":[`
   let separator = '\n'
-  for (const { kind, object } of entries) {
-    yield separator + ((kind === 'Pod' && podLine(object)) || JSON.stringify(object))
+  for (const entry of entries) {
+    yield separator + lineOf(entry)
     separator = ',\n'
   }
   for (const item of key ? encryptedDigests(entries, key) : []) yield separator + JSON.stringify(item)

@@ -7,8 +7,8 @@ import { checkSelectorKept } from '../kube/validation/updates.js'
 import { checkDaemonSet } from '../kube/validation/workloads.js'
 import { ownerRisk } from '../questions/doubts/forbidden-kinds.js'
 import type { KindDefinition } from '../questions/integration.js'
+import { selectsPod } from '../simulation/controllers/adoption.js'
 import type { GuessedOwner } from '../simulation/integration.js'
-import { adoptionCaveats } from '../simulation/unmodelled.js'
 import { DaemonSet } from '../simulation/workloads/daemon-set.js'
 
 const layout = withSpecAndStatus(
@@ -37,7 +37,7 @@ export const DAEMON_SET: KindDefinition<'DaemonSet'> = {
   validateUpdate: checkSelectorKept,
   controller: (deps, entry) => new DaemonSet(deps, entry),
   inferFromPods: withoutNodeAffinity,
-  caveats: (object, _before, cluster) => adoptionCaveats(object, object.spec.selector, cluster),
+  adopts: ({ spec }, pod) => selectsPod(spec.selector, pod),
   whenForbidden: { ...ownerRisk('DaemonSet'), changesInDoubt: ['DaemonSet', 'Node'] },
   whyRolloutOnlySurges({ object }) {
     const { type, rollingUpdate: { maxSurge = 0 } = {} } = object.spec.updateStrategy ?? {}

@@ -13,6 +13,7 @@ import { checkDeployment } from '../kube/validation/workloads.js'
 import { TEMPLATE_HASH_LABEL } from '../kube/well-known.js'
 import type { KnownObjects } from '../questions/check/known-objects.js'
 import type { KindDefinition } from '../questions/integration.js'
+import { orphanedSetCaveats } from '../simulation/unmodelled.js'
 import { Deployment, revisionOf } from '../simulation/workloads/deployment.js'
 import { DEFAULT_ROLLOUT_LIMIT } from '../simulation/workloads/rolling-update.js'
 
@@ -62,6 +63,7 @@ export const DEPLOYMENT: KindDefinition<'Deployment'> = {
   validateUpdate: checkSelectorKept,
   controller: (deps, entry) => new Deployment(deps, entry),
   inferFromDependents: inferFromSets,
+  caveats: (object, before, cluster) => (before ? [] : orphanedSetCaveats(object, cluster)),
   whyRolloutOnlySurges(entry, known) {
     const reason = whyOnlySurges(entry, known)
     return reason ? { reason, advice: 'set maxUnavailable: 1' } : undefined

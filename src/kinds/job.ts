@@ -40,9 +40,14 @@ const cronJobLayout = withSpecAndStatus(cronJobSpec)
 
 function checkImmutableFields({ spec: was }: JobObject, { spec }: JobObject, root: Field): void {
   const field = root.at('spec')
-  checkKept(was.completionMode ?? 'NonIndexed', spec.completionMode, field.at('completionMode'))
+  checkKept(was.completionMode ?? 'NonIndexed', spec.completionMode ?? 'NonIndexed', field.at('completionMode'))
   if (was.completionMode !== 'Indexed' && was.completions !== undefined) {
-    checkKept(was.completions, spec.completions, field.at('completions'))
+    // The default is 1, unless parallelism is set.
+    checkKept(
+      was.completions,
+      spec.completions ?? (spec.parallelism === undefined ? 1 : undefined),
+      field.at('completions'),
+    )
   }
 }
 
@@ -62,6 +67,10 @@ export const JOB: KindDefinition<'Job'> = {
   schema: job,
   podSets: ({ spec }) => [{ path: ['spec', 'template'], count: spec.parallelism ?? 1 }],
   isBatch: true,
+  keptWithoutBase: [
+    ['spec', 'completions'],
+    ['spec', 'completionMode'],
+  ],
   layout: () => jobLayout,
   validate: checkJob,
   validateUpdate: checkImmutableFields,

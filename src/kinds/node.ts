@@ -1,4 +1,3 @@
-import type { NodeObject } from '../kube/objects/node.js'
 import { node } from '../kube/objects/node.js'
 import { struct } from '../kube/validation/layout.js'
 import { withSpecAndStatus } from '../kube/validation/layouts/objects.js'
@@ -12,15 +11,6 @@ const layout = withSpecAndStatus(
     { podCIDRs: strings, taints },
   ),
 )
-
-/** Keeps a stored node's taints, cordon and labels where the applied node omits them, as `kubectl apply` does. */
-function keepOthersFields(applied: NodeObject, stored: NodeObject | undefined): NodeObject {
-  return {
-    ...applied,
-    metadata: { ...applied.metadata, labels: { ...stored?.metadata.labels, ...applied.metadata.labels } },
-    spec: { ...stored?.spec, ...applied.spec },
-  }
-}
 
 export const NODE: KindDefinition<'Node'> = {
   id: 'Node',
@@ -36,5 +26,5 @@ export const NODE: KindDefinition<'Node'> = {
   listing: { required: true },
   layout: () => layout,
   validate: ({ spec }, root) => checkNodeTaints(spec?.taints, root.at('spec', 'taints')),
-  mutate: keepOthersFields,
+  keptWithoutBase: [['spec']],
 }

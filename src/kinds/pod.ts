@@ -5,6 +5,7 @@ import { objectHeader } from '../kube/validation/layouts/objects.js'
 import { podTemplate } from '../kube/validation/layouts/pod.js'
 import { checkPod } from '../kube/validation/pod.js'
 import type { KindDefinition } from '../questions/integration.js'
+import { checkPodUpdate, immutablePodFields } from '../simulation/admission/pod-updates.js'
 import { BarePod } from '../simulation/workloads/bare-pod.js'
 
 const layout = extended(podTemplate, extended(objectHeader, struct({ object: 'status' })))
@@ -22,7 +23,10 @@ export const POD: KindDefinition<'Pod'> = {
   listing: { required: true },
   podSets: () => [{ path: [], count: 1 }],
   layout: () => layout,
+  keptWithoutBase: [['spec']],
   validate: checkPod,
+  validateUpdate: checkPodUpdate,
+  immutableTemplates: immutablePodFields,
   controller: (deps, entry) => new BarePod(deps, entry),
   mutableFields: /^metadata|^spec\.(tolerations|schedulingGates)/,
 }

@@ -10,8 +10,8 @@ import { checkReplicaSet, checkReplicationController } from '../kube/validation/
 import { TEMPLATE_HASH_LABEL } from '../kube/well-known.js'
 import { ownerRisk } from '../questions/doubts/forbidden-kinds.js'
 import type { KindDefinition } from '../questions/integration.js'
+import { selectsPod } from '../simulation/controllers/adoption.js'
 import type { GuessedOwner } from '../simulation/integration.js'
-import { adoptionCaveats } from '../simulation/unmodelled.js'
 import { ReplicaSet } from '../simulation/workloads/replica-set.js'
 
 const counts = { int32: 'replicas minReadySeconds' }
@@ -46,7 +46,7 @@ export const REPLICA_SET: KindDefinition<'ReplicaSet'> = {
   validateUpdate: checkSelectorKept,
   controller: (deps, entry) => new ReplicaSet(deps, entry),
   inferFromPods: withDeployment,
-  caveats: (object, _before, cluster) => adoptionCaveats(object, object.spec.selector, cluster),
+  adopts: ({ spec }, pod) => selectsPod(spec.selector, pod),
   whenForbidden: { ...ownerRisk('ReplicaSet'), changesInDoubt: ['ReplicaSet', 'Deployment'] },
 }
 
@@ -63,8 +63,5 @@ export const REPLICATION_CONTROLLER: KindDefinition<'ReplicationController'> = {
   validate: checkReplicationController,
   controller: (deps, entry) => new ReplicaSet(deps, entry),
   inferFromPods: (guess) => ({ ...guess, spec: { ...guess.spec, selector: guess.spec.selector?.matchLabels } }),
-  caveats(object, _before, cluster) {
-    const { selector, template } = object.spec
-    return adoptionCaveats(object, { matchLabels: selector ?? template.metadata?.labels }, cluster)
-  },
+  adopts: ({ spec }, pod) => selectsPod({ matchLabels: spec.selector ?? spec.template.metadata?.labels }, pod),
 }

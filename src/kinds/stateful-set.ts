@@ -13,8 +13,8 @@ import { checkKept, checkSelectorKept } from '../kube/validation/updates.js'
 import { checkStatefulSet } from '../kube/validation/workloads.js'
 import { kubectl } from '../questions/fixes/changes/commands.js'
 import type { KindDefinition } from '../questions/integration.js'
+import { selectsPod } from '../simulation/controllers/adoption.js'
 import type { GuessedOwner } from '../simulation/integration.js'
-import { adoptionCaveats } from '../simulation/unmodelled.js'
 import { ordinalOf } from '../simulation/workloads/ordinals.js'
 import { StatefulSet } from '../simulation/workloads/stateful-set.js'
 
@@ -42,9 +42,13 @@ function checkImmutableFields({ spec: was }: StatefulSetObject, { spec }: Statef
   const claims = ({ volumeClaimTemplates = [] }: typeof spec) =>
     volumeClaimTemplates.map((claim) => claim.metadata?.name).join(', ')
   checkSelectorKept({ spec: was }, { spec }, root)
-  checkKept(was.serviceName ?? '', spec.serviceName, field.at('serviceName'))
-  checkKept(was.podManagementPolicy ?? 'OrderedReady', spec.podManagementPolicy, field.at('podManagementPolicy'))
-  checkKept(claims(was), spec.volumeClaimTemplates && claims(spec), field.at('volumeClaimTemplates'))
+  checkKept(was.serviceName ?? '', spec.serviceName ?? '', field.at('serviceName'))
+  checkKept(
+    was.podManagementPolicy ?? 'OrderedReady',
+    spec.podManagementPolicy ?? 'OrderedReady',
+    field.at('podManagementPolicy'),
+  )
+  checkKept(claims(was), claims(spec), field.at('volumeClaimTemplates'))
   if (claims(was) !== claims(spec)) return
   for (const [position, claim] of spec.volumeClaimTemplates?.entries() ?? []) {
     const [before, now] = [was.volumeClaimTemplates?.[position], claim].map(
@@ -87,13 +91,15 @@ export const STATEFUL_SET: KindDefinition<'StatefulSet'> = {
   schema: statefulSet,
   slim: ({ spec }) => spec.volumeClaimTemplates?.forEach(slimClaimTemplate),
   ...REPLICATED,
+  keptWithoutBase: ['serviceName', 'podManagementPolicy', 'volumeClaimTemplates'].map((field) => ['spec', field]),
   layout: () => layout,
   nameSyntax: dnsLabel,
   validate: checkStatefulSet,
   validateUpdate: checkImmutableFields,
   controller: (deps, entry) => new StatefulSet(deps, entry),
   inferFromPods,
-  caveats: (object, _before, cluster) => adoptionCaveats(object, object.spec.selector, cluster),
+  adopts: ({ metadata, spec }, pod) =>
+    pod.name === `${metadata.name}-${ordinalOf(pod)}` && selectsPod(spec.selector, pod),
   holdsData: true,
   commandsAfterPatch: ({ name, shape }) => [kubectl('delete', 'pod', '-n', shape.namespace, name)],
 }

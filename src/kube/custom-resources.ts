@@ -1,5 +1,7 @@
-import { isRecord } from './collections.js'
+import { isRecord, own } from './collections.js'
 import type { Entry } from './kinds.js'
+import { titleOf } from './kinds.js'
+import type { Caveat } from './notes.js'
 
 // Guesses from a custom resource's kind and fields whether its operator makes pods, since nothing states that.
 
@@ -8,7 +10,7 @@ const POD_MAKING_KINDS = new Set([
   ...['Prometheus', 'PrometheusAgent', 'Alertmanager', 'ThanosRuler', 'Elasticsearch', 'Kibana'],
   ...['Kafka', 'KafkaNodePool', 'Cluster', 'ClusterPolicy', 'Workflow', 'CronWorkflow', 'PipelineRun', 'TaskRun'],
   ...['SparkApplication', 'TrainJob', 'InferenceService', 'VirtualMachine'],
-  ...['HelmRelease', 'HelmChart', 'Application', 'Rollout'],
+  'Rollout',
 ])
 /** API groups whose objects describe pods but make none, as a policy or a PodTemplate does. */
 const PODLESS_GROUPS =
@@ -41,4 +43,21 @@ export function mayMakePodsUnseen(entry: Entry): boolean {
     hasUnreadPlacementRules(entry) ||
     (isOperatorResource(entry) && (isCounted || POD_MAKING_KINDS.has(entry.object.kind)))
   )
+}
+
+/** By `group/Kind`: the objects that name manifests which a controller applies, with a command that renders those. */
+const RENDER_COMMANDS: Record<string, string> = {
+  'kustomize.toolkit.fluxcd.io/Kustomization': 'flux build kustomization NAME --path FOLDER',
+  'helm.toolkit.fluxcd.io/HelmRelease': 'helm template NAME CHART --values VALUES',
+  'helm.cattle.io/HelmChart': 'helm template NAME CHART --values VALUES',
+  'argoproj.io/Application': 'argocd app manifests NAME --local FOLDER',
+  'argoproj.io/ApplicationSet': 'argocd app manifests APPLICATION --local FOLDER',
+}
+
+/** For a Flux or Argo CD object, the caveat that the manifests which it names are not in the input. */
+export function unrenderedCaveat(entry: Entry): Caveat | undefined {
+  const command = own(RENDER_COMMANDS, entry.kind)?.replace('NAME', () => entry.object.metadata.name)
+  if (!command) return undefined
+  const message = `${titleOf(entry)} only names manifests, which were not read. Render them: ${command} | stowage plan -f -`
+  return { code: 'unrendered', message }
 }

@@ -1,16 +1,16 @@
 import { keptAnnotations } from './annotations.js'
+import { managedFieldsOf } from './apply/managed-fields.js'
 import { isRecord, withoutNulls } from './collections.js'
+import { withEnvMasked } from './env.js'
 import type { ApiKind, KubeObject } from './kinds.js'
 import { type Entry, groupOf } from './kinds.js'
-import { MASK } from './masking.js'
 import { fieldsWith, text } from './objects/fields.js'
 import { controllerOf } from './objects/meta.js'
-import { allContainers, type PodSpec, type PodTemplate } from './objects/pod.js'
+import type { PodSpec, PodTemplate } from './objects/pod.js'
 import { templatePaths } from './pod-templates.js'
 import type { Registry } from './registry.js'
-import { checkShape, tryShape, valueAt, withValueAt } from './shape-check.js'
+import { checkShape, tryShape, valueAt } from './shape-check.js'
 import { slimTemplate } from './slim.js'
-import type { FieldPath } from './source.js'
 import { type Document, InputError } from './source.js'
 import { digestsOfApplied, digestsOfPod, digestsOfStored } from './template-digests.js'
 import { KEYS_UNKNOWN_ANNOTATION, LAST_APPLIED_ANNOTATION } from './well-known.js'
@@ -51,19 +51,15 @@ function withoutValues({ hidesValues }: ApiKind, value: unknown, registry: Regis
   return { apiVersion, kind, metadata, data: Object.fromEntries(blanked) }
 }
 
-/** Masks env values, in place. Nothing reads them, and a pod that never holds one cannot print it. */
-function maskEnv({ spec = {} }: PodTemplate): void {
-  for (const { env = [] } of allContainers(spec)) {
-    for (const variable of env) if ('value' in variable && variable.value !== '') variable.value = MASK
-  }
+/** Keeps a stored object whole, but for its status and the records of who applied what. */
+function wholeDocument(value: unknown): Entry['document'] {
+  const { metadata, status: _status, ...fields } = value as KubeObject & { status?: unknown }
+  const { [LAST_APPLIED_ANNOTATION]: _record, ...annotations } = metadata.annotations ?? {}
+  return copierOf({ ...fields, metadata: { ...metadata, annotations, managedFields: undefined } })
 }
 
-/** A copy of a stored workload without its env values, which kubectl's record of the last apply repeats. */
-function wholeDocument(value: unknown, templates: readonly FieldPath[]): KubeObject {
-  const document = withoutNulls(withValueAt(value, ['metadata', 'managedFields'], undefined)) as KubeObject
-  delete document.metadata.annotations?.[LAST_APPLIED_ANNOTATION]
-  for (const path of templates) maskEnv(valueAt(document, path) as PodTemplate)
-  return document
+function copierOf(document: object): Entry['document'] {
+  return () => withoutNulls(document) as KubeObject
 }
 
 /**
@@ -83,19 +79,21 @@ export function decodeStored(document: Document, registry: Registry): Entry | un
   metadata.annotations &&= keptAnnotations(metadata.annotations, registry.annotations)
   if (!definition.isUnknown) metadata.namespace = definition.namespaced ? metadata.namespace || 'default' : undefined
   definition.slim?.(object)
-  if (entry.kind === 'Pod') return controllerOf(metadata) ? entry : { ...entry, digests: digestsOfPod(value) }
-
+  // Nobody applies an object that a controller has made, and such objects are many.
+  const isApplicable = !controllerOf(metadata) && !definition.isUnknown
+  if (entry.kind === 'Pod' && !isApplicable) return entry
+  const managedFields = isApplicable ? managedFieldsOf(valueAt(value, ['metadata']), definition) : undefined
   const paths = templatePaths(entry)
-  if (paths.length === 0) return entry
+  if (paths.length === 0) return managedFields ? { ...entry, managedFields } : entry
   const digests = paths.map((path) => {
+    if (entry.kind === 'Pod') return digestsOfPod(value)
     const template = valueAt(object, path) as PodTemplate
     const spec = valueAt(value, [...path, 'spec']) as PodSpec
     const ofWhole = digestsOfStored({ ...template, spec }, registry.annotations)
     slimTemplate(template, registry.annotations)
     return ofWhole
   })
-  // An object that a controller has made keeps no whole document: nobody applies such objects, and they are many.
-  return { ...entry, digests, document: controllerOf(metadata) ? undefined : wholeDocument(value, paths) } as Entry
+  return { ...entry, digests, managedFields, document: isApplicable ? wholeDocument(value) : undefined }
 }
 
 /**
@@ -118,12 +116,13 @@ export function decodeApplied(document: Document, registry: Registry, defaultNam
   checkShape(definition.schema, { value: object, source })
   object.metadata.namespace = definition.namespaced ? object.metadata.namespace || defaultNamespace : undefined
 
-  const templates = templatePaths({ definition, object }).map((path) => valueAt(object, path) as PodTemplate)
-  const digests =
-    definition.id === 'Pod'
-      ? digestsOfPod(written)
-      : templates.map((each) => digestsOfApplied(each, registry.annotations))
-  templates.forEach(maskEnv)
-  const origin = { written, source }
-  return { kind: definition.id, definition, object, origin, digests: digests.length > 0 ? digests : undefined } as Entry
+  const entry = { kind: definition.id, definition, object, origin: { written, source } } as Entry
+  const paths = templatePaths(entry)
+  if (paths.length === 0) return entry
+  const digests = paths.map((path) =>
+    entry.kind === 'Pod'
+      ? digestsOfPod(object)
+      : digestsOfApplied(valueAt(object, path) as PodTemplate, registry.annotations),
+  )
+  return { ...entry, object: withEnvMasked(object, paths), digests, document: copierOf(object) } as Entry
 }

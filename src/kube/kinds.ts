@@ -1,4 +1,5 @@
 import type * as z from 'zod/mini'
+import type { ManagedFields } from './apply/managed-fields.js'
 import type * as autoscaling from './objects/autoscaling.js'
 import type * as devices from './objects/devices.js'
 import type { Infer } from './objects/fields.js'
@@ -88,8 +89,13 @@ export type Entry<K extends Kind = Kind> = {
      * The object as scheduling reads it. If it was written in this run it is whole, except for env and Secret values.
      */
     readonly object: ObjectOf<Each>
-    /** The whole object, for a workload of the input whose `object` was stripped. It has no env values either. */
-    readonly document?: ObjectOf<Each> | undefined
+    /**
+     * Gives a copy of a workload with all its fields, for merging. That has env values, so it is a function, which no
+     * output can print. A snapshot has none.
+     */
+    readonly document?: (() => KubeObject) | undefined
+    /** Who has set which fields. */
+    readonly managedFields?: ManagedFields | undefined
     /** Set on an object that the user applies. */
     readonly origin?: Origin | undefined
     /** One for each pod template, in the order of `templatePaths`. Absent if a snapshot has left them out. */
@@ -101,6 +107,12 @@ export type Entry<K extends Kind = Kind> = {
 export interface Origin {
   readonly written: Record<string, unknown>
   readonly source: Source
+  /** The same object in the previous render, which is then the base of the merge. */
+  readonly previous?: Entry | undefined
+  /** For a Helm hook: the events of this install or upgrade at which it runs, such as `pre-upgrade`. */
+  readonly hookEvents?: readonly string[] | undefined
+  /** Set if `written` is a stored object with a fix in it, and so lacks all that stored objects lose. */
+  readonly isStripped?: boolean
 }
 
 /** A group of equal pods that an object asks for. */
@@ -158,12 +170,15 @@ export interface ApiKind<K extends Kind = Kind> {
   /** The field behind the kind's `scale` subresource. */
   readonly scalePath?: FieldPath
 
+  /** The fields that an apply without a base leaves if it omits them, besides the metadata and the replicas. */
+  readonly keptWithoutBase?: readonly FieldPath[]
+
   /** Every field that the API has, to find misspelt ones. Without it, only the metadata is checked. */
   layout?(apiVersion: string): Layout
   /** The rule for the names of objects. By default a DNS subdomain. */
   readonly nameSyntax?: Syntax
   validate?(object: ObjectOf<K>, root: Field): void
-  /** Refuses changes to immutable fields other than pod templates. */
+  /** Refuses changes to immutable fields other than pod templates. `applied` is the object after the merge. */
   validateUpdate?(stored: ObjectOf<K>, applied: ObjectOf<K>, root: Field): void
   immutableTemplates?(stored: Entry<K>, applied: Entry<K>): ImmutableTemplate[]
 }

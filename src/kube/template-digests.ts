@@ -1,7 +1,8 @@
 import { digest } from './digest.js'
 import type { Labels } from './objects/meta.js'
-import type { PodTemplate } from './objects/pod.js'
+import type { Container, PodSpec, PodTemplate } from './objects/pod.js'
 import { valueAt } from './shape-check.js'
+import type { FieldPath } from './source.js'
 import { specDigest } from './spec-digest.js'
 
 /**
@@ -9,9 +10,14 @@ import { specDigest } from './spec-digest.js'
  * digest can confirm a guess at a value, so none may reach an output, or a file unencrypted.
  */
 export interface TemplateDigests {
-  readonly spec: string
+  /** `undefined` after a merge with fields that a snapshot has left out. */
+  readonly spec: string | undefined
   /** A digest of each annotation that scheduling does not read. */
   readonly annotations: Labels
+  /** In a snapshot: a digest of the spec without what others than its applier have added to it. */
+  readonly appliedSpec?: string | undefined
+  /** Set on an applied template that lacks a field which the snapshot shows was applied before. */
+  readonly removesField?: boolean
 }
 
 /** How two pod templates compare. `unknown`: alike in all that was kept, while an env value or the like may differ. */
@@ -20,6 +26,16 @@ export type Comparison = 'same' | 'changed' | 'unknown'
 // Snapshots of version 1 carry their digests in the annotations of each template.
 const V1_SPEC_DIGEST = 'stowage.dev/spec-digest'
 const V1_PREFIX = 'stowage-digest:'
+
+const without = (...fields: string[]) => Object.fromEntries(fields.map((field) => [field, undefined]))
+const UNDIGESTED_IN_CONTAINERS = without('image', 'imagePullPolicy', 'resources')
+const UNDIGESTED_IN_PODS = without(
+  'tolerations',
+  'schedulingGates',
+  'activeDeadlineSeconds',
+  'nodeSelector',
+  'affinity',
+)
 
 function digestsWith(
   { metadata, spec }: PodTemplate,
@@ -55,11 +71,19 @@ export function digestsFromVersion1(stripped: TemplateDigests): TemplateDigests 
   return { spec, annotations }
 }
 
-/** One digest for each container of a Pod, since admission may have added containers to a running pod. */
-export function digestsOfPod(pod: unknown): TemplateDigests[] {
-  const containers = ['initContainers', 'containers'].flatMap((field) => valueAt(pod, ['spec', field]) ?? [])
-  return containers.map((container) => {
-    const hidden = ['name', 'command', 'args', 'env'].map((field) => [field, valueAt(container, [field])])
-    return { spec: specDigest(Object.fromEntries(hidden)), annotations: {} }
-  })
+/**
+ * A Pod's digests. They leave out what an update may change, and what it is checked for field by field, so any other
+ * difference is one that the API server refuses.
+ */
+export function digestsOfPod(pod: unknown): TemplateDigests {
+  const spec = (valueAt(pod, ['spec']) ?? {}) as PodSpec
+  const fixedPart = (containers: Container[] | null | undefined) =>
+    containers?.map((each) => ({ ...each, ...UNDIGESTED_IN_CONTAINERS }))
+  const containers = { containers: fixedPart(spec.containers), initContainers: fixedPart(spec.initContainers) }
+  return { spec: specDigest({ ...spec, ...UNDIGESTED_IN_PODS, ...containers }), annotations: {} }
+}
+
+/** The digest of the spec of an object's template. A Pod is its own template, at the empty path. */
+export function specDigestAt(object: unknown, path: FieldPath): string | undefined {
+  return path.length === 0 ? digestsOfPod(object).spec : specDigest(valueAt(object, [...path, 'spec']))
 }

@@ -74,15 +74,9 @@ export class Template {
     return this.#inferredFor !== undefined
   }
 
-  /** The template after `kubectl apply` of another. Annotations that others set, such as `restartedAt`, are kept. */
-  mergedWith({ object, digests }: Template): Template {
-    const annotations = { ...this.object.metadata?.annotations, ...object.metadata?.annotations }
-    const merged = digests && { ...digests, annotations: { ...this.digests?.annotations, ...digests.annotations } }
-    return new Template({ ...object, metadata: { ...object.metadata, annotations } }, merged)
-  }
-
   compareSpec(other: Template): Comparison {
-    if (this.digests && other.digests) return this.digests.spec === other.digests.spec ? 'same' : 'changed'
+    if (other.digests?.removesField && other.digests !== this.digests) return 'changed'
+    if (this.digests?.spec && other.digests?.spec) return this.digests.spec === other.digests.spec ? 'same' : 'changed'
     const isAlike = this.isFromPod
       ? couldHaveMade(other.object, this.object.spec ?? {}, this.#inferredFor === 'DaemonSet')
       : haveEqualStoredSpecs(this.object, other.object)

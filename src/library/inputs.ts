@@ -1,9 +1,9 @@
 import { Collector } from '../input/collector.js'
-import { Release } from '../input/helm-hooks.js'
 import { isList, withTypeOf } from '../input/list-shape.js'
+import { type Changes, Release } from '../input/release.js'
 import { SnapshotKey } from '../input/snapshot-key.js'
+import { serverSideOf } from '../kube/apply/base.js'
 import { isRecord } from '../kube/collections.js'
-import type { Entry } from '../kube/kinds.js'
 import { Notes } from '../kube/notes.js'
 import type { ClusterReading } from '../kube/provenance.js'
 import { type Document, InputError } from '../kube/source.js'
@@ -46,14 +46,17 @@ export function changeDocuments(objects: Objects): Document[] {
   return documents
 }
 
-export function inputsOf(options: TimeOptions): Inputs & { changes: Entry[] } {
+export function inputsOf(options: TimeOptions): Inputs & Changes {
   const { namespace, schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter, nodePools } = options
   const notes = new Notes()
-  const release = new Release(options.changes ? changeDocuments(options.changes) : [], REGISTRY, namespace)
+  if (options.previous && !options.changes)
+    throw new InputError('it needs changes, the render that follows it', { file: 'previous' })
+  const previous = [...documentsIn(options.previous ?? [], 'previous')]
+  const release = new Release(options.changes ? changeDocuments(options.changes) : [], previous, REGISTRY, namespace)
   const { entries: cluster, provenance } = clusterOf(options.cluster, notes, options.snapshotKey)
   return {
     registry: REGISTRY,
-    changes: release.changesTo(cluster, notes),
+    ...release.changesTo(cluster, notes),
     cluster,
     provenance,
     policy: { allow: options.allow, failOn: options.failOn },
@@ -66,6 +69,7 @@ export function inputsOf(options: TimeOptions): Inputs & { changes: Entry[] } {
       now: now && now.getTime() / 1000,
       deleteDeadNodesAfter,
       createNamespace: options.createNamespace,
+      serverSide: serverSideOf(options),
       hpa: options.hpa,
       scale: options.scale?.map((each) => inNamespace(each, namespace)),
       nodePools: nodePools && parseNodePools(documentOf({ pools: nodePools }, 'nodePools')),

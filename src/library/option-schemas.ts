@@ -48,6 +48,10 @@ const SIZES: Schemas<options.SizeOptions> = {
 const TIME: Schemas<options.TimeOptions> = {
   ...CLUSTER,
   ...SIZES,
+  previous: z.optional(kubernetesObjects),
+  serverSide: z.optional(z.boolean()),
+  fieldManager: z.optional(z.string()),
+  forceConflicts: z.optional(z.boolean()),
   startup: z.optional(seconds),
   seed: z.optional(wholeFrom(0)),
   now: z.optional(date),

@@ -47,6 +47,14 @@ export interface SizeOptions {
 
 /** The options of the questions in which time passes: `plan`, `simulate` and `survive`. */
 export interface TimeOptions extends ClusterOptions, SizeOptions {
+  /** The render before `changes`. It is the base of the merge, and what it has and `changes` lack is deleted. */
+  previous?: Objects | undefined
+  /** Merges as `kubectl apply --server-side` does. Either of the next two options implies it. */
+  serverSide?: boolean | undefined
+  /** The manager that applies. `kubectl` by default. */
+  fieldManager?: string | undefined
+  /** Takes fields over from other managers. */
+  forceConflicts?: boolean | undefined
   /** Seconds from placing a pod to its being Ready. 10 by default. */
   startup?: number | undefined
   /** Breaks ties at random, and not by node name. */

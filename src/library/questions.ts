@@ -28,7 +28,7 @@ import { documentOf, plainResult } from './plain.js'
 function run(options: RunOptions, steps: readonly Step[]): SimulationResult {
   const { fixes, trials } = options
   const inputs = inputsOf(options)
-  const first = withSizes(applyStep(inputs.changes), inputs.settings, steps.length > 0)
+  const first = withSizes(applyStep(inputs.changes, inputs.pruned), inputs.settings, steps.length > 0)
   return plainResult(runSteps({ ...inputs, fixes, trials, steps: [...first, ...steps] }).result)
 }
 

@@ -35,8 +35,8 @@ export interface SimulateInputs extends Inputs {
 /** A finished `plan` or `simulate`: its answer, its inputs and its simulation. */
 export type Run = RunAnswer & Simulated<SimulateInputs>
 
-export function applyStep(entries: readonly Entry[]): Step {
-  return { at: 0, type: 'apply', entries }
+export function applyStep(entries: readonly Entry[], pruned?: readonly Entry[]): Step {
+  return { at: 0, type: 'apply', entries, pruned }
 }
 
 export function drainResult({ node, state, startedAt, endedAt, flags, remaining, refusals }: Drain): DrainResult {

@@ -35,6 +35,8 @@ export interface SurviveInputs extends Inputs {
   readonly by?: SurviveResult['by'] | undefined
   /** The objects to apply before any trial. */
   readonly changes?: readonly Entry[] | undefined
+  /** The objects of the previous render to delete with that. */
+  readonly pruned?: readonly Entry[] | undefined
   readonly onProgress?: ((done: number, total: number) => void) | undefined
 }
 
@@ -46,7 +48,7 @@ const MAX_NODES_EXPLAINED = 200_000
 
 /** Applies the changes and sizes, and lets the cluster settle. */
 function prepare(sim: Simulation, inputs: SurviveInputs, explanations = 0) {
-  const steps = withSizes(applyStep(inputs.changes ?? []), inputs.settings)
+  const steps = withSizes(applyStep(inputs.changes ?? [], inputs.pruned), inputs.settings)
   const { outcome, results } = outcomeOfRun(sim, inputs, () => effectsOf(sim, steps), explanations)
   const alreadyShort = sim.workloads
     .all()

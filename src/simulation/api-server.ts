@@ -1,5 +1,7 @@
 import type { Cluster } from '../cluster/cluster.js'
 import type { Node } from '../cluster/node.js'
+import { type Merged, merged } from '../kube/apply/merged-entry.js'
+import { withEnvMasked } from '../kube/env.js'
 import { isInferred } from '../kube/inferred.js'
 import {
   type ApiKind,
@@ -12,13 +14,16 @@ import {
 } from '../kube/kinds.js'
 import { keyOf, type Named } from '../kube/objects/meta.js'
 import type { NodeObject } from '../kube/objects/node.js'
+import { templatePaths } from '../kube/pod-templates.js'
 import type { Comparison } from '../kube/template-digests.js'
 import { timestampOf } from '../kube/time.js'
 import { immutableTemplates } from '../kube/validation/updates.js'
-import { type Refusal, refusals, updateRefusals } from '../kube/validation/validate.js'
+import { formRefusals, type Refusal, refusalsAfterMerge, updateRefusals } from '../kube/validation/validate.js'
+import { conflictCaveat, conflictRefusal } from './conflicts.js'
 import type { ControlLoop } from './control-loop.js'
 import type { ObjectChange } from './controller.js'
-import { merged } from './merge.js'
+import type { Doubts } from './doubts.js'
+import type { Settings } from './settings.js'
 import type { Timeline } from './timeline.js'
 
 /** The part of a kind's definition that admits an applied object. Its hooks may read the cluster. */
@@ -27,6 +32,14 @@ export interface AdmittedKind<K extends Kind = Kind> extends ApiKind<K> {
   mutate?(object: ObjectOf<K>, stored: ObjectOf<K> | undefined, cluster: Cluster): ObjectOf<K>
   /** What a validating webhook refuses in a new object. */
   validateCreate?(object: ObjectOf<K>, cluster: Cluster): Refusal[]
+}
+
+interface Deps {
+  readonly cluster: Cluster
+  readonly settings: Settings
+  readonly loop: Pick<ControlLoop, 'listeningTo'>
+  readonly timeline: Timeline
+  readonly doubts: Doubts
 }
 
 /** Whether a change to a node could let more pods onto it. */
@@ -41,20 +54,16 @@ function mayFitMorePods(before: NodeObject | undefined, after: NodeObject | unde
  * notifies the controllers. Pods that have a controller are too many to store as objects, and use `PodLifecycle`.
  */
 export class ApiServer {
-  readonly #cluster: Cluster
-  readonly #loop: Pick<ControlLoop, 'listeningTo'>
-  readonly #timeline: Timeline
+  readonly #deps: Deps
 
-  constructor(cluster: Cluster, loop: Pick<ControlLoop, 'listeningTo'>, timeline: Timeline) {
-    this.#cluster = cluster
-    this.#loop = loop
-    this.#timeline = timeline
+  constructor(deps: Deps) {
+    this.#deps = deps
   }
 
-  /** The object's present state, with all the fields that were kept from the input. */
+  /** The object's present state, with all the fields that were kept from the input, but no env values. */
   get(key: ObjectKey): KubeObject | undefined {
-    const entry = this.#cluster.objects.find(key)
-    return entry?.document ?? entry?.object
+    const entry = this.#deps.cluster.objects.find(key)
+    return entry?.document ? withEnvMasked(entry.document(), templatePaths(entry)) : entry?.object
   }
 
   /**
@@ -62,44 +71,60 @@ export class ApiServer {
    * `isChange` says whether an immutable template counts as changed, also when it cannot be compared.
    */
   apply(applied: Entry, isChange: (comparison: Comparison) => boolean): Refusal[] {
-    const stored = this.#cluster.objects.find(objectKeyOf(applied))
-    const refused = this.#refusalsOf(applied, stored, isChange)
+    const { cluster, settings, doubts } = this.#deps
+    const stored = cluster.objects.find(objectKeyOf(applied))
+    const malformed = formRefusals(applied.origin?.written ?? applied.object, applied.definition)
+    if (malformed.length > 0) return malformed
+    const result = merged(applied, stored, settings.serverSide)
+    const { entry, conflicts } = result
+    const certain = conflicts.filter(({ isUncertain }) => !isUncertain)
+    const refused =
+      certain.length > 0 ? certain.map(conflictRefusal) : this.#refusalsOf(applied, result, stored, isChange)
     if (refused.length > 0) return refused
-    const entry = merged(applied, stored)
+    const caveat = stored && conflictCaveat(stored, conflicts, settings.serverSide, cluster)
+    if (caveat) doubts.raise(caveat, applied.object.metadata)
     const { mutate }: AdmittedKind = entry.definition
-    const object = mutate?.(entry.object, stored?.object, this.#cluster) ?? entry.object
+    const object = mutate?.(entry.object, stored?.object, cluster) ?? entry.object
     this.#put([{ ...entry, object } as Entry], true)
     return []
   }
 
-  #refusalsOf(applied: Entry, stored: Entry | undefined, isChange: (comparison: Comparison) => boolean): Refusal[] {
+  #refusalsOf(
+    applied: Entry,
+    { entry, interim }: Merged,
+    stored: Entry | undefined,
+    isChange: (comparison: Comparison) => boolean,
+  ): Refusal[] {
     const isUpdate = stored && !isInferred(stored.object.metadata)
-    const invalid = [...refusals(applied), ...(isUpdate ? updateRefusals(stored, applied) : [])]
+    const invalid = [...refusalsAfterMerge(applied, entry, stored), ...(isUpdate ? updateRefusals(stored, entry) : [])]
     if (invalid.length > 0) return invalid
-    if (stored) return immutableTemplates(stored, applied).filter(({ comparison }) => isChange(comparison))
-    const { validateCreate }: AdmittedKind = applied.definition
-    return validateCreate?.(applied.object, this.#cluster) ?? []
+    const onTheWay = interim ? refusalsAfterMerge(applied, interim, stored) : []
+    if (onTheWay.length > 0) return onTheWay
+    if (stored) return immutableTemplates(stored, entry).filter(({ comparison }) => isChange(comparison))
+    const { validateCreate }: AdmittedKind = entry.definition
+    return validateCreate?.(entry.object, this.#deps.cluster) ?? []
   }
 
   /** Stores an object that a controller has made, which needs no validation. `digests` are those of its templates. */
   create<T extends KubeObject>(object: T, digests?: Entry['digests']): void {
-    this.#put([this.#cluster.registry.entryOf(object, digests)], false)
+    this.#put([this.#deps.cluster.registry.entryOf(object, digests)], false)
   }
 
   /** Stores all objects before notifying controllers, so that the cluster's index is built once for many new nodes. */
   createAll(objects: readonly KubeObject[]): void {
     this.#put(
-      objects.map((object) => this.#cluster.registry.entryOf(object)),
+      objects.map((object) => this.#deps.cluster.registry.entryOf(object)),
       false,
     )
   }
 
   /** Replaces a stored object with what `edit` makes of it. Does nothing if there is none. */
   update<K extends Kind>(kind: K, { name, namespace }: Named, edit: (object: ObjectOf<K>) => ObjectOf<K>): void {
-    const stored = this.#cluster.objects.find({ kind, name, namespace })
+    const stored = this.#deps.cluster.objects.find({ kind, name, namespace })
     if (!stored) return
     const edited = (object: KubeObject) => edit(object as ObjectOf<K>)
-    const document = stored.document && edited(stored.document)
+    const whole = stored.document
+    const document = whole && (() => edited(whole()))
     this.#put([{ ...stored, object: edited(stored.object), document } as Entry], false)
   }
 
@@ -108,7 +133,7 @@ export class ApiServer {
     const toDelete = [key]
     for (const each of toDelete) {
       // An object with several owners may be listed again after it was deleted.
-      if (each !== key && !this.#cluster.objects.find(each)) continue
+      if (each !== key && !this.#deps.cluster.objects.find(each)) continue
       if (!this.#deleteOne(each) || orphansDependents) continue
       for (const entry of this.#garbageOf(each)) toDelete.push(objectKeyOf(entry))
     }
@@ -116,9 +141,9 @@ export class ApiServer {
 
   /** Returns whether the object was removed. One that is in use only gets a `deletionTimestamp`. */
   #deleteOne(key: ObjectKey): boolean {
-    const cluster = this.#cluster
+    const cluster = this.#deps.cluster
     const before = cluster.objects.find(key)
-    if (before && this.#loop.listeningTo('isInUse').some((controller) => controller.isInUse?.(before))) {
+    if (before && this.#deps.loop.listeningTo('isInUse').some((controller) => controller.isInUse?.(before))) {
       const metadata = { deletionTimestamp: timestampOf(cluster.now), ...before.object.metadata }
       this.update(key.kind, key, (object) => ({ ...object, metadata }))
       return false
@@ -131,7 +156,7 @@ export class ApiServer {
 
   /** The objects that a deleted object leaves without an owner. For a Namespace, all objects in it. */
   #garbageOf(key: ObjectKey): Entry[] {
-    const { objects, registry, podsByKey } = this.#cluster
+    const { objects, registry, podsByKey } = this.#deps.cluster
     if (key.kind === 'Namespace') return objects.kinds.flatMap((kind) => objects.entries(kind, key.name))
     const exists = (owner: ObjectKey) =>
       objects.find(owner) ??
@@ -147,27 +172,27 @@ export class ApiServer {
   #put(entries: readonly Entry[], isApplied: boolean): void {
     const changes = entries.map((after) => {
       const key = objectKeyOf(after)
-      const before = this.#cluster.objects.find(key)
-      this.#cluster.put(after)
+      const before = this.#deps.cluster.objects.find(key)
+      this.#deps.cluster.put(after)
       return { key, before, after, isApplied }
     })
     for (const change of changes) this.#notify(change, this.#nodeOf(change.key))
   }
 
   #nodeOf({ kind, name }: ObjectKey): Node | undefined {
-    return kind === 'Node' ? this.#cluster.nodesByName.get(name) : undefined
+    return kind === 'Node' ? this.#deps.cluster.nodesByName.get(name) : undefined
   }
 
   #notify(change: ObjectChange, node: Node | undefined): void {
     if (!node) {
-      for (const controller of this.#loop.listeningTo('objectChanged')) controller.objectChanged?.(change)
+      for (const controller of this.#deps.loop.listeningTo('objectChanged')) controller.objectChanged?.(change)
       return
     }
     const [before, after] = [change.before, change.after].map((entry) =>
       entry?.kind === 'Node' ? entry.object : undefined,
     )
-    if (!before || !after) this.#timeline.record(after ? 'NodeAdded' : 'NodeDeleted', undefined, node)
+    if (!before || !after) this.#deps.timeline.record(after ? 'NodeAdded' : 'NodeDeleted', undefined, node)
     const opened = mayFitMorePods(before, after)
-    for (const controller of this.#loop.listeningTo('nodeChanged')) controller.nodeChanged?.(node, opened)
+    for (const controller of this.#deps.loop.listeningTo('nodeChanged')) controller.nodeChanged?.(node, opened)
   }
 }

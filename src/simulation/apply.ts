@@ -1,5 +1,7 @@
 import type { Cluster } from '../cluster/cluster.js'
+import { isHook } from '../kube/apply/hooks.js'
 import { groupBy } from '../kube/collections.js'
+import type { ObjectKey } from '../kube/kinds.js'
 import { type Entry, identityOf, objectKeyOf, titleOf } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { makesPods } from '../kube/pod-templates.js'
@@ -27,6 +29,15 @@ function skipsOwnedPod({ cluster, workloads, doubts }: ControlPlane, entry: Entr
   return true
 }
 
+/** Whether the store still has the object of a Pod that has ended, so that applying it makes a new one. */
+function isStalePod({ cluster }: ControlPlane, { kind, object }: Entry): boolean {
+  return kind === 'Pod' && cluster.podsByKey.get(keyOf(object.metadata))?.terminating !== false
+}
+
+function makeWayFor(plane: ControlPlane, key: ObjectKey): void {
+  if (plane.cluster.objects.find(key)) plane.api.delete(key)
+}
+
 /** Applies one object. Returns its workload, if it has one or was refused. */
 export function apply(plane: ControlPlane, entry: Entry): Workload | undefined {
   const { api, workloads } = plane
@@ -35,6 +46,7 @@ export function apply(plane: ControlPlane, entry: Entry): Workload | undefined {
   if (earlierRefusal) workloads.forget(earlierRefusal, 'refused')
   if (skipsOwnedPod(plane, entry)) return undefined
 
+  if (isHook(entry) || isStalePod(plane, entry)) makeWayFor(plane, key)
   const existing = workloads.findLive(key)
   const refused = api.apply(entry, (comparison) => existing?.isChange(comparison) ?? false)
   if (refused.length === 0) return workloads.findLive(key)

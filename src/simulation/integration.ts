@@ -31,6 +31,8 @@ export interface ControlledKind<K extends Kind = Kind> extends AdmittedKind<K>, 
     owner: OwnerReference,
     dependents: readonly Entry[],
   ): Pick<Entry<K>, 'object' | 'digests'> | undefined
+  /** Whether the object's controller takes this pod, which has no owner, as one of its own. */
+  adopts?(object: ObjectOf<K>, pod: Pod): boolean
   /** What the real cluster may do with an applied object, and the simulation does not. */
   caveats?(object: ObjectOf<K>, before: ObjectOf<K> | undefined, cluster: Cluster): Caveat[]
 }

@@ -75,6 +75,16 @@ export class PodLifecycle {
     for (const controller of loop.listeningTo('podUpdated')) controller.podUpdated?.(pod, before)
   }
 
+  /** Gives a pod another owner. */
+  adopt(pod: Pod, owner: Workload): void {
+    const { cluster, workloads } = this.#deps
+    const { apiVersion, kind, name, metadata } = owner
+    const controller = { apiVersion, kind, name, uid: metadata.uid, controller: true }
+    cluster.reshape(pod, pod.shape.with({ controller }))
+    workloads.movePod(pod, owner)
+    workloads.involve(owner)
+  }
+
   /** Puts a pod on a node: through a scheduler, which reserves its volumes and devices, or without one. */
   bind(pod: Pod, node: Node, scheduler: Scheduler | undefined): void {
     const deps = this.#deps

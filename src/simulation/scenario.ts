@@ -66,7 +66,7 @@ type Action =
   | { readonly type: 'taint'; readonly nodes: NodeChoice; readonly taint: Taint }
   | { readonly type: 'untaint'; readonly nodes: NodeChoice; readonly key: string; readonly effect?: string | undefined }
   | { readonly type: 'cordon' | 'uncordon' | 'drain' | 'fail' | 'recover'; readonly nodes: NodeChoice }
-  | { readonly type: 'apply'; readonly entries: readonly Entry[] }
+  | { readonly type: 'apply'; readonly entries: readonly Entry[]; readonly pruned?: readonly Entry[] | undefined }
   | { readonly type: 'delete'; readonly references: readonly Reference[] }
   | { readonly type: 'scale'; readonly target: Scale }
   | { readonly type: 'restart'; readonly target: WorkloadName }

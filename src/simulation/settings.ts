@@ -1,3 +1,4 @@
+import type { ServerSide } from '../kube/apply/base.js'
 import type { Document } from '../kube/source.js'
 import type { NodePool } from './node-pools/file.js'
 
@@ -36,6 +37,8 @@ export interface Settings {
   readonly deleteDeadNodesAfter?: number | undefined
   /** Whether to create a namespace that the input lacks, as Helm's `--create-namespace` does. */
   readonly createNamespace?: boolean | undefined
+  /** Set to apply as `kubectl apply --server-side` does. */
+  readonly serverSide?: ServerSide | undefined
   /** Whether to follow every budget's status, to tell when a workload falls below it. */
   readonly watchesBudgets?: boolean | undefined
   /** Whether to record the timeline. Questions that make many trials and show no timeline turn it off. */

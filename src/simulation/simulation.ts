@@ -12,6 +12,7 @@ import { Clock } from './clock.js'
 import { ControlLoop } from './control-loop.js'
 import type { ControlPlane } from './control-plane.js'
 import type { Controller } from './controller.js'
+import { Adoption } from './controllers/adoption.js'
 import { DeviceTaintEviction } from './controllers/device-taint-eviction.js'
 import { DisruptionBudgets } from './controllers/disruption-budgets.js'
 import { Drains } from './controllers/drains.js'
@@ -24,6 +25,7 @@ import { VolumeAttachments } from './controllers/volume-attachments.js'
 import { VolumeClaims } from './controllers/volume-claims.js'
 import { Doubts } from './doubts.js'
 import { GangMembership } from './gangs/membership.js'
+import { HelmReleases } from './helm-releases.js'
 import type { ControlExtension } from './integration.js'
 import { Namespaces } from './namespaces.js'
 import { Pool } from './node-pools/pool.js'
@@ -63,6 +65,7 @@ export class Simulation implements ControlPlane {
   readonly schedulers: Schedulers
   readonly volumeClaims: VolumeClaims
   readonly workloadSync: WorkloadSync
+  readonly releases: HelmReleases
   readonly podAutoscalers: PodAutoscalers
   readonly failedZones: FailedZones
   readonly launcher: NodeLauncher
@@ -79,7 +82,7 @@ export class Simulation implements ControlPlane {
     this.loop = new ControlLoop(journal, this.clock, () => controllers)
     this.timeline = new Timeline(journal, this.clock, settings.recordsEvents ?? true)
     this.doubts = new Doubts(journal)
-    this.api = new ApiServer(cluster, this.loop, this.timeline)
+    this.api = new ApiServer(this)
     this.workloads = new Workloads(this)
     this.admission = new Admission(this)
     this.pods = new PodLifecycle(this)
@@ -97,6 +100,7 @@ export class Simulation implements ControlPlane {
     this.schedulers = new Schedulers(this.kubeScheduler, otherSchedulers)
     this.volumeClaims = new VolumeClaims(this)
     this.workloadSync = new WorkloadSync(this)
+    this.releases = new HelmReleases(this)
     this.podAutoscalers = new PodAutoscalers(this)
     this.failedZones = new FailedZones(this)
     this.launcher = new NodeLauncher(this)
@@ -122,6 +126,9 @@ export class Simulation implements ControlPlane {
       this.missingConfig,
       // A pod that sets `nodeName` takes its room before the schedulers can give that to another.
       this.kubelets,
+      // A hook's end lets its release go on, and an owner counts the pods that it adopts before it makes any.
+      this.releases,
+      new Adoption(this),
       // Owners come before drains, so that a budget sees each replacement before the next eviction is asked for.
       this.workloads,
       this.drains,

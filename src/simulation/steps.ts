@@ -1,7 +1,6 @@
 import type { Node } from '../cluster/node.js'
 import { satisfiesAll } from '../kube/selectors.js'
 import { formatTaint } from '../kube/tolerations.js'
-import { applyAll } from './apply.js'
 import { refuseNoOpApply, refuseNoOpDelete, refuseNoOpOnNodes } from './no-op-steps.js'
 import { addTaint, removeTaints, setCordon } from './node-edits.js'
 import { remove, resolve } from './remove.js'
@@ -49,7 +48,7 @@ function actOnNodes(sim: Simulation, step: NodeStep, nodes: readonly Node[]): vo
 
 function perform(sim: Simulation, step: Step, refusesNoOps: boolean): void {
   if (step.type === 'apply') {
-    applyAll(sim, step.entries)
+    sim.releases.install(step.entries, step.pruned ?? [])
     if (refusesNoOps) refuseNoOpApply(sim, step)
   } else if (step.type === 'delete') {
     if (refusesNoOps) refuseNoOpDelete(sim, step)

@@ -1,14 +1,14 @@
 import type { Cluster } from '../cluster/cluster.js'
-import { podsSelectedBy } from '../cluster/pod-query.js'
-import { sumOf } from '../kube/collections.js'
-import { mayMakePodsUnseen } from '../kube/custom-resources.js'
+import { mayMakePodsUnseen, unrenderedCaveat } from '../kube/custom-resources.js'
 import { isInferred } from '../kube/inferred.js'
-import type { Entry, KubeObject } from '../kube/kinds.js'
+import type { Entry } from '../kube/kinds.js'
 import { objectKeyOf, titleOf } from '../kube/kinds.js'
 import type { Caveat } from '../kube/notes.js'
-import { keyOf, type LabelSelector } from '../kube/objects/meta.js'
+import { controllerOf, keyOf } from '../kube/objects/meta.js'
 import type { LimitRangeObject } from '../kube/objects/policy.js'
-import { listSome, plural } from '../kube/wording.js'
+import type { DeploymentObject } from '../kube/objects/workloads.js'
+import { selects } from '../kube/selectors.js'
+import { listSome } from '../kube/wording.js'
 import { limitsClaims } from './admission/quota-rules.js'
 import type { ControlPlane } from './control-plane.js'
 import type { Controller, ObjectChange } from './controller.js'
@@ -35,21 +35,21 @@ export class UnmodelledEffects implements Controller {
 }
 
 function unknownControllerCaveats(entry: Entry): Caveat[] {
+  const unrendered = unrenderedCaveat(entry)
+  if (unrendered) return [unrendered]
   if (!mayMakePodsUnseen(entry)) return []
   const message = `${titleOf(entry)} would make pods through its own controller, which is not modelled. Plan a Deployment or Job with pods like those in its place.`
   return [{ code: 'custom-resource', message }]
 }
 
-/** A caveat if a workload's selector matches ownerless pods, since their adoption is not modelled. */
-export function adoptionCaveats(
-  { kind, metadata }: KubeObject,
-  selector: LabelSelector | undefined,
-  { shapes }: Cluster,
-): Caveat[] {
-  const selected = shapes.selectedBy(podsSelectedBy(selector, metadata.namespace ?? ''))
-  const orphans = sumOf(selected, ({ controller, pods }) => (controller ? 0 : pods.size))
-  if (orphans === 0) return []
-  const message = `${kind} ${keyOf(metadata)} selects ${plural(orphans, 'pod')} without an owner. It would adopt them, which is not modelled. Relabel or delete them first.`
+/** A caveat if a Deployment selects ReplicaSets without an owner, since their adoption is not modelled. */
+export function orphanedSetCaveats({ metadata, spec }: DeploymentObject, { objects }: Cluster): Caveat[] {
+  const orphans = objects
+    .list('ReplicaSet', metadata.namespace)
+    .filter((set) => !controllerOf(set.metadata) && spec.selector && selects(spec.selector, set.metadata.labels))
+  if (orphans.length === 0) return []
+  const names = listSome(orphans.map((set) => set.metadata.name))
+  const message = `Deployment ${keyOf(metadata)} would adopt the ReplicaSet ${names}, which is not modelled. Its pods are counted beside the new ones.`
   return [{ code: 'orphans', message }]
 }
 

@@ -59,6 +59,7 @@ export const VOLCANO_JOB: KindDefinition<'VolcanoJob'> = {
   podSets: podSetsOfTasks,
   addedPodLabels: /^volcano\.sh\//,
   isBatch: true,
+  keptWithoutBase: ['queue', 'schedulerName', 'maxRetry', 'plugins'].map((field) => ['spec', field]),
   layout: () => jobLayout,
   nameSyntax: shortName(63, 'since its pods carry it as a label'),
   validate: checkVolcanoJob,

@@ -1,21 +1,20 @@
-import { own } from '../collections.js'
+import { isHook } from '../apply/hooks.js'
 import type { Entry, ImmutableTemplate } from '../kinds.js'
 import type { LabelSelector } from '../objects/meta.js'
 import { formatRequirements, requirementsOf } from '../selectors.js'
-import { HELM_HOOK_ANNOTATION } from '../well-known.js'
 import type { Field } from './field.js'
 
-// Checks that an applied object changes no immutable field of the stored one.
+// Checks that an apply changes no immutable field. `applied` is the object after the merge.
 
 export const RECREATE = 'delete the object and create it again'
 
-/** Refuses a change to an immutable field. A field that the applied object leaves out keeps its stored value. */
+/** Refuses a change to an immutable field. */
 export function checkKept(
   stored: string | number | undefined,
   applied: string | number | undefined,
   field: Field,
 ): void {
-  if (applied !== undefined && applied !== stored) {
+  if (applied !== stored) {
     field.refuse(`cannot change from ${stored || 'nothing'} to ${applied || 'nothing'}; ${RECREATE}`)
   }
 }
@@ -31,11 +30,6 @@ export function checkSelectorKept(
   if (!stored || !applied) return
   const spelt = (selector: LabelSelector) => formatRequirements(requirementsOf(selector))
   checkKept(spelt(stored), spelt(applied), root.at('spec', 'selector'))
-}
-
-/** Whether the object is a Helm or Argo CD hook. They delete a hook and create it again, so it is never updated. */
-function isHook({ object: { metadata } }: Entry): boolean {
-  return [HELM_HOOK_ANNOTATION, 'argocd.argoproj.io/hook'].some((key) => own(metadata.annotations, key) !== undefined)
 }
 
 export function immutableTemplates(stored: Entry, applied: Entry): ImmutableTemplate[] {

@@ -23,15 +23,18 @@ function checkForm(written: unknown, definition: ApiKind, root: Field): boolean 
   )
 }
 
+function checkRules(entry: Entry, root: Field): void {
+  checkMetadata(entry, root.at('metadata'))
+  entry.definition.validate?.(entry.object, root)
+}
+
 /**
  * Validates an applied object as the API server does with kubectl's strict field validation, or as the kind's webhook
  * does.
  */
 export function validate(entry: Entry): ValidationResult {
   return Field.judge((root) => {
-    if (!checkForm(entry.origin?.written ?? entry.object, entry.definition, root)) return
-    checkMetadata(entry, root.at('metadata'))
-    entry.definition.validate?.(entry.object, root)
+    if (checkForm(entry.origin?.written ?? entry.object, entry.definition, root)) checkRules(entry, root)
   })
 }
 
@@ -39,12 +42,24 @@ export function refusals(entry: Entry): Refusal[] {
   return validate(entry).refusals
 }
 
+/** The refusals for a merged object, without those that only the stripped fields of the stored one bring. */
+export function refusalsAfterMerge(applied: Entry, merged: Entry, stored: Entry | undefined): Refusal[] {
+  const all = ruleRefusals(merged)
+  if (!stored || all.length === 0) return all
+  const [own, inherited] = [applied, stored].map((each) => ruleRefusals(each).map(({ message }) => message))
+  return all.filter(({ message }) => own?.includes(message) || !inherited?.includes(message))
+}
+
+function ruleRefusals(entry: Entry): Refusal[] {
+  return Field.judge((root) => checkRules(entry, root)).refusals
+}
+
 /** The refusals for an object that does not decode: its version, its unknown fields and its wrong types. */
 export function formRefusals(written: unknown, definition: ApiKind): Refusal[] {
   return Field.judge((root) => checkForm(written, definition, root)).refusals
 }
 
-/** The changes from a stored object that are refused, because those fields are immutable. */
+/** The changes from a stored object to a merged one that are refused, because those fields are immutable. */
 export function updateRefusals(stored: Entry, applied: Entry): Refusal[] {
   return Field.judge((root) => checkUpdate(stored, applied, root)).refusals
 }

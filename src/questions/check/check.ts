@@ -1,4 +1,5 @@
 import { Coverage } from '../../cluster/coverage.js'
+import { merged } from '../../kube/apply/merged-entry.js'
 import { own } from '../../kube/collections.js'
 import { decodeApplied } from '../../kube/decode.js'
 import type { ApiKind } from '../../kube/kinds.js'
@@ -103,7 +104,9 @@ function remarksOn(entry: Entry, known: KnownObjects, disabled: readonly string[
   ]
   return [
     ...refusals.map((each): Remark => ({ ...each, code: 'refused' })),
-    ...(stored ? updateRefusals(stored, entry) : []).map((each): Remark => ({ ...each, code: 'immutable-field' })),
+    ...(stored ? updateRefusals(stored, merged(entry, stored).entry) : []).map(
+      (each): Remark => ({ ...each, code: 'immutable-field' }),
+    ),
     ...warnings.filter(({ code }) => !disabled.includes(code)),
   ]
 }

@@ -1,3 +1,4 @@
+import { merged } from '../../kube/apply/merged-entry.js'
 import { getOrCreate, groupBy } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
 import { identityOf, objectKeyOf } from '../../kube/kinds.js'
@@ -59,7 +60,10 @@ export class KnownObjects {
   replicasOf(workload: Entry): number | undefined {
     if (workload.kind === 'Pod') return 1
     if (!workload.definition.scalePath) return undefined
-    const written = writtenReplicas(workload) ?? writtenReplicas(this.stored(workload)) ?? 1
+    const written =
+      writtenReplicas(workload) ??
+      writtenReplicas(workload.origin && merged(workload, this.stored(workload)).entry) ??
+      1
     const autoscaler = this.autoscalerOf(workload)
     return !autoscaler || (written === 0 && autoscaler.isOffAtZero) ? written : autoscaler.min
   }

@@ -72,6 +72,7 @@ function doubtsAboutStep(sim: Simulation, step: Step): Doubt[] {
   return [
     ...step.entries.flatMap((entry) => doubtsAboutApplied(sim, entry)),
     ...step.entries.flatMap((entry) => doubtsAboutAutoscaler(sim, entry)),
+    ...(step.pruned ?? []).flatMap(({ kind, object }) => about(object.metadata, forbiddenForObject(cluster, kind))),
     ...(mayEvict ? gapsInDump(cluster) : []),
     ...(taintsDevices
       ? about(undefined, [absentDevices(cluster, 'ResourceSlice') ?? absentDevices(cluster, 'ResourceClaim')])

@@ -103,9 +103,12 @@ export class PatchedObject {
       registry,
       entry.object.metadata.namespace,
     )
+    const origin = { written: decoded.origin?.written ?? {}, source }
+    if (entry.origin) return { ...decoded, origin: { ...entry.origin, ...origin } }
     // A template from the dump is stripped, so new digests would look like a change to it. The old ones are kept.
-    const keepsSpecs = !entry.origin && !templatePaths(entry).some((path) => hasChanged([...path, 'spec']))
-    return keepsSpecs && entry.digests ? { ...decoded, digests: entry.digests } : decoded
+    const keepsSpecs = entry.kind === 'Pod' || !templatePaths(entry).some((path) => hasChanged([...path, 'spec']))
+    const digests = (keepsSpecs && entry.digests) || decoded.digests
+    return { ...decoded, digests, document: undefined, origin: { ...origin, previous: entry, isStripped: true } }
   }
 
   toPatch(): Patch {

@@ -1,8 +1,9 @@
-import { JournalledMap } from '../../cluster/journalled.js'
+import { JournalledMap, JournalledSet } from '../../cluster/journalled.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { own, withoutNulls } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
+import { identityOf } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
 import { allContainers, type PodSpec } from '../../kube/objects/pod.js'
 import { valueAt } from '../../kube/shape-check.js'
@@ -11,7 +12,8 @@ import { didYouMean } from '../../kube/suggest.js'
 import type { ControlPlane } from '../control-plane.js'
 import type { Controller, ObjectChange } from '../controller.js'
 
-type ConfigKind = 'Secret' | 'ConfigMap'
+const CONFIG_KINDS = ['Secret', 'ConfigMap'] as const
+type ConfigKind = (typeof CONFIG_KINDS)[number]
 
 /** A reference to a Secret or ConfigMap in a volume, `env` or `envFrom`. */
 interface ConfigReference {
@@ -94,9 +96,16 @@ export class MissingConfig implements Controller {
   readonly #needs = new WeakMap<PodSpec, ConfigNeed[]>()
   /** By a Secret's `namespace/name`, the kind of the applied object that may create it. */
   readonly #secretMakers: JournalledMap<string, string>
+  /** The kinds and namespaces of which the input has an object. */
+  readonly #listedIn: ReadonlySet<string>
+  /** The titles of those that the run has deleted, whether or not the input had them. */
+  readonly #deleted: JournalledSet<string>
 
   constructor(deps: Deps) {
     this.#deps = deps
+    this.#deleted = new JournalledSet(deps.cluster.journal)
+    const stored = CONFIG_KINDS.flatMap((kind) => deps.cluster.objects.list(kind))
+    this.#listedIn = new Set(stored.map(({ kind, metadata }) => `${kind} ${metadata.namespace}`))
     this.#secretMakers = new JournalledMap(deps.cluster.journal)
   }
 
@@ -112,8 +121,9 @@ export class MissingConfig implements Controller {
     }
   }
 
-  /** Records the Secrets that an applied custom resource or Job may create. */
-  objectChanged({ after: entry, isApplied }: ObjectChange): void {
+  /** Records what is deleted, and the Secrets that an applied custom resource or Job may create. */
+  objectChanged({ key: changed, after: entry, isApplied }: ObjectChange): void {
+    if (!entry && CONFIG_KINDS.some((kind) => kind === changed.kind)) this.#deleted.add(identityOf(changed))
     if (!entry || !isApplied) return
     const { namespace } = entry.object.metadata
     for (const name of secretsMadeBy(entry)) {
@@ -135,9 +145,12 @@ export class MissingConfig implements Controller {
       const absent = data && keys.find((key) => !Object.hasOwn(data, key))
       return data && absent && `${title} has no key ${absent}${didYouMean(absent, Object.keys(data))}`
     }
-    const isListed = coverage.provenance.kinds[kind] === 'listed'
+    if (this.#deleted.has(title)) return `${title} is deleted`
+    // A dump may have the kind for some namespaces only.
+    const { source, kinds } = coverage.provenance
+    const isListed = kinds[kind] === 'listed' && (source === 'live' || this.#listedIn.has(`${kind} ${namespace}`))
     if (!isListed && partsOf(need, namespace).every((part) => this.#usedByRunningPods.has(part))) {
-      notes.add('config-not-in-dump', `The input has no ${kind}s, so those that running pods use are taken to exist.`)
+      notes.add('config-not-in-dump', `The input lacks ${kind}s that running pods use, so those are taken to exist.`)
       return undefined
     }
     const maker = kind === 'Secret' ? this.#secretMakers.get(`${namespace}/${name}`) : undefined

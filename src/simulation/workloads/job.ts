@@ -79,29 +79,13 @@ export class Job extends Workload {
   }
 
   update(entry: Entry<'Job' | 'CronJob'>): void {
-    const { desired, spec: stored } = this
-    const applied = specOf(entry.object)
-    // A Job's completions cannot be taken away, so omitting them keeps them.
-    const completions = applied.completions ?? (entry.kind === 'Job' ? stored.completions : undefined)
-    this.set('spec', { ...applied, completions })
+    const { desired } = this
+    this.set('spec', specOf(entry.object))
     const template = Template.of(entry)
     const hasChanged = this.isChange(this.template.compareSpec(template))
     if (hasChanged || this.template.isFromPod) this.set('revision', this.#newRevision())
-    if (hasChanged) this.#startAnew()
     this.set('template', template)
-    if (this.desired !== desired) this.set('isChanged', true)
-  }
-
-  /**
-   * Takes a new template, and resets a finished Job. Only a suspended Job may change its template; a Helm or Argo CD
-   * hook does so by being created again.
-   */
-  #startAnew(): void {
-    this.set('isChanged', true)
-    if (!this.finished) return
-    this.set('finished', false)
-    this.set('succeeded', 0)
-    this.set('failures', 0)
+    if (hasChanged || this.desired !== desired) this.set('isChanged', true)
   }
 
   /** The action of the first `podFailurePolicy` rule that matches `DisruptionTarget`. */

@@ -6,7 +6,7 @@ import type { Labels } from '../../kube/objects/meta.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { DaemonSetObject, StatefulSetObject } from '../../kube/objects/workloads.js'
-import { Template } from '../../kube/template.js'
+import { couldHaveMade, Template } from '../../kube/template.js'
 import { REVISION_HASH_LABEL } from '../../kube/well-known.js'
 import { Revision, revisionHash } from './revision.js'
 import type { WorkloadDeps } from './workload.js'
@@ -56,21 +56,32 @@ export abstract class RevisedWorkload extends Workload {
 
   override afterLoad(): void {
     for (const pod of this.pods) {
-      const label = own(pod.shape.labels, REVISION_HASH_LABEL)
-      if (this.#keysByLabel.has(label)) continue
-      const name = label?.startsWith(`${this.name}-`) ? label : `${this.name}-${label}`
-      const record = this.deps.cluster.objects.entry('ControllerRevision', name, this.namespace)
-      const recorded = record?.object.data?.spec?.template && Template.of(record)
-      const comparison = recorded && !this.template.isFromPod ? this.template.compare(recorded) : 'unknown'
       // Without revisions, running pods count as current.
-      const isOld =
-        comparison === 'unknown'
-          ? this.isKnownToBeOld(label) || this.#hasSuccessor(record?.object)
-          : comparison === 'changed'
-      const key = isOld ? `old ${label}` : this.templateKey
-      if (isOld && recorded) this.#earlier.set(key, recorded)
-      this.#register(label, key, (recorded ?? this.template).object).learnFrom(pod)
+      this.#learn(pod, (label, record) => this.isKnownToBeOld(label) || this.#hasSuccessor(record))
     }
+  }
+
+  /** Works out whether a pod that is about to be adopted has the newest template. One without a revision does not. */
+  learnRevisionOf(orphan: Pod): void {
+    const mayBeCurrent = couldHaveMade(this.template.object, orphan.shape.spec, this.kind === 'DaemonSet')
+    this.#learn(orphan, (label) => label === undefined || !mayBeCurrent || this.isChange('unknown'))
+  }
+
+  /** Registers a pod's revision. `seemsOld` decides if no ControllerRevision can be compared with the template. */
+  #learn(
+    pod: Pod,
+    seemsOld: (label: string | undefined, record: ObjectOf<'ControllerRevision'> | undefined) => boolean,
+  ): void {
+    const label = own(pod.shape.labels, REVISION_HASH_LABEL)
+    if (this.#keysByLabel.has(label)) return
+    const name = label?.startsWith(`${this.name}-`) ? label : `${this.name}-${label}`
+    const record = this.deps.cluster.objects.entry('ControllerRevision', name, this.namespace)
+    const recorded = record?.object.data?.spec?.template && Template.of(record)
+    const comparison = recorded && !this.template.isFromPod ? this.template.compare(recorded) : 'unknown'
+    const isOld = comparison === 'unknown' ? seemsOld(label, record?.object) : comparison === 'changed'
+    const key = isOld ? `old ${label}` : this.templateKey
+    if (isOld && recorded) this.#earlier.set(key, recorded)
+    this.#register(label, key, (recorded ?? this.template).object).learnFrom(pod)
   }
 
   #hasSuccessor(record: ObjectOf<'ControllerRevision'> | undefined): boolean {

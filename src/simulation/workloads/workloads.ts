@@ -36,7 +36,7 @@ export class Workloads implements Controller {
   readonly #clock: Clock
   readonly #byRoleAndKey: JournalledMap<string, Workload>
   readonly #byGang: JournalledMap<Gang, Workload>
-  /** Each pod's owner, by pod id. Not journalled: the next pod to get an id that an undo freed overwrites the entry. */
+  /** Each pod's owner, by pod id. The next pod to get an id that an undo has freed overwrites the entry. */
   readonly #owners: Workload[] = []
   readonly #followingNodes: JournalledList<Workload>
   readonly #toReconcile: WorkQueue<Workload>
@@ -104,6 +104,13 @@ export class Workloads implements Controller {
     this.#owners[pod.id] = owner
     owner.journal.push(owner.pods, pod)
     this.recount(pod, undefined, stageOf(pod))
+  }
+
+  /** Moves a pod to another owner. */
+  movePod(pod: Pod, owner: Workload): void {
+    this.removePod(pod)
+    owner.journal.set(this.#owners, pod.id, owner)
+    this.addPod(owner, pod)
   }
 
   removePod(pod: Pod): void {

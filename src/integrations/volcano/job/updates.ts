@@ -15,9 +15,9 @@ export function checkJobUpdate(stored: VolcanoJobObject, applied: VolcanoJobObje
   const taskNames = ({ tasks }: typeof spec) => tasks.map((task) => task.name).join(', ')
   const pluginNames = ({ plugins = {} }: typeof spec) => Object.keys(plugins).sort().join(', ')
   for (const key of ['queue', 'schedulerName', 'maxRetry'] as const) {
-    checkKept(was[key], applied.spec?.[key], field.at(key))
+    checkKept(was[key], spec[key], field.at(key))
   }
-  checkKept(pluginNames(was), spec.plugins && pluginNames(spec), field.at('plugins'))
+  checkKept(pluginNames(was), pluginNames(spec), field.at('plugins'))
   checkKept(taskNames(was), taskNames(spec), field.at('tasks'))
 }
 

@@ -1,0 +1,142 @@
+import { describe, expect, test } from 'vitest'
+import {
+  container,
+  deployment,
+  doubtCodes,
+  dumped,
+  findingCodes,
+  job,
+  messagesOf,
+  named,
+  nodes,
+  noteCodes,
+  object,
+  planned,
+  pod,
+  stored,
+  withMetadata,
+} from '../../test/fixtures/objects.js'
+
+const hook = (target, events, more = {}) => {
+  const annotations = Object.entries({ hook: events, ...more }).map(([key, value]) => [`helm.sh/${key}`, value])
+  return withMetadata(target, { annotations: Object.fromEntries(annotations) })
+}
+const WEB = deployment('web', 1)
+const SETTINGS = object('v1', 'ConfigMap', 'settings')
+const READS_SETTINGS = container({ envFrom: [{ configMapRef: { name: 'settings' } }] })
+
+/** When each workload's pods are placed, as `SECONDS NAME`. */
+const starts = ({ events }) =>
+  events.filter(({ type }) => type === 'Scheduled').map(({ at, pod }) => `${at} ${pod.split(/[/-]/)[1]}`)
+
+describe('hooks', () => {
+  test('run by phase, weight and name, each once the one before has ended', () => {
+    const result = planned(nodes(1), [
+      hook(job('after'), 'post-install'),
+      WEB,
+      hook(job('b'), 'pre-install'),
+      hook(pod('a'), 'pre-install'),
+      hook(job('heavy'), 'pre-install', { 'hook-weight': '10' }),
+      hook(job('light', { completions: 2 }), 'pre-install', { 'hook-weight': '-5' }),
+    ])
+    expect(starts(result).sort()).toEqual(['0 light', '10 light', '20 a', '30 b', '40 heavy', '50 after', '50 web'])
+    expect(result.ok).toBe(true)
+  })
+
+  test('free their room when they end', () => {
+    const result = planned(nodes(1), [hook(job('migrate', {}, { cpu: 4 }), 'pre-install'), deployment('web', 4)])
+    expect(named(result, 'web')).toMatchObject({ placed: 4, verdict: 'ok' })
+  })
+
+  const HOOKS = [
+    hook(job('install'), 'pre-install'),
+    hook(job('upgrade'), 'pre-upgrade,post-upgrade'),
+    hook(job('smoke'), 'test'),
+  ]
+  test.each([
+    ['an install', [], undefined, ['0 install', '10 web']],
+    ['an install after one that failed', [HOOKS[0]], undefined, ['0 install', '10 web']],
+    ['an upgrade', stored(WEB, 'n1'), undefined, ['0 upgrade', '10 upgrade']],
+    ['an upgrade that the previous render shows', [], [SETTINGS], ['0 upgrade', '10 upgrade', '10 web']],
+  ])('of %s run, and no others', (_, objects, previous, expected) => {
+    const finished = objects.map((each) => (each.kind === 'Job' ? { ...each, status: { succeeded: 1 } } : each))
+    const result = planned([nodes(1), finished], [...HOOKS, WEB], { previous })
+    expect(starts(result).sort()).toEqual(expected)
+    expect(noteCodes(result)).toContain('helm-hooks')
+  })
+
+  test('that need a later object stop the release, even if that is allowed', () => {
+    const changes = [hook(job('migrate', {}, READS_SETTINGS), 'pre-install'), SETTINGS, WEB]
+    const result = planned(nodes(1), changes)
+    expect(result.workloads.map(({ name, verdict }) => `${name} ${verdict}`)).toEqual(['migrate short'])
+    const allowed = planned(nodes(1), changes, { allow: ['short'] })
+    expect([allowed.ok, doubtCodes(allowed)]).toEqual([false, ['unfinished-hook']])
+  })
+
+  test('that are refused stop the release', () => {
+    const result = planned(nodes(1), [hook(object('v1', 'ConfigMap', 'No_Name'), 'pre-install'), WEB])
+    expect([findingCodes(result), starts(result)]).toEqual([['refused'], []])
+  })
+
+  test.each([
+    ['before-hook-creation', []],
+    ['hook-succeeded', ['short']],
+  ])('with the delete policy %s leave the findings %j', (policy, expected) => {
+    const changes = [
+      hook(SETTINGS, 'pre-install', { 'hook-delete-policy': policy }),
+      deployment('web', 1, READS_SETTINGS),
+    ]
+    expect(findingCodes(planned(nodes(1), changes))).toEqual(expected)
+  })
+})
+
+describe('what only the previous render has', () => {
+  const OLD = deployment('old', 4)
+  const running = [nodes(1), stored(OLD, 'n1', 'n1', 'n1', 'n1')]
+
+  test('is deleted, and makes room', () => {
+    const result = planned(running, [WEB], { previous: [OLD] })
+    expect(result.workloads.map(({ name, change, placed }) => [name, change, placed])).toEqual([
+      ['old', 'deleted', 0],
+      ['web', 'new', 1],
+    ])
+  })
+
+  test.each([
+    { 'helm.sh/resource-policy': 'keep' },
+    { 'argocd.argoproj.io/sync-options': 'Validate=false,Prune=false' },
+    { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' },
+  ])('stays with %j', (annotations) => {
+    expect(findingCodes(planned(running, [WEB], { previous: [withMetadata(OLD, { annotations })] }))).toEqual([
+      'pending',
+    ])
+  })
+
+  test('is gone for new pods, though a running pod shows that it was there', () => {
+    const cluster = dumped([nodes(1), stored(deployment('web', 1, READS_SETTINGS), 'n1')])
+    const scaled = deployment('web', 2, READS_SETTINGS)
+    expect(planned(cluster, [scaled]).ok).toBe(true)
+    expect(messagesOf(named(planned(cluster, [scaled], { previous: [SETTINGS] }), 'web'))).toEqual([
+      'ConfigMap default/settings is deleted',
+    ])
+  })
+})
+
+test("a running pod proves its ConfigMap, unless the dump has that namespace's", () => {
+  const isOk = (namespace) => {
+    const other = withMetadata(object('v1', 'ConfigMap', 'other'), { namespace })
+    const cluster = dumped([nodes(1), other, stored(deployment('web', 1, READS_SETTINGS), 'n1')])
+    return planned(cluster, [deployment('web', 2, READS_SETTINGS)]).ok
+  }
+  expect(['kube-system', 'default'].map(isOk)).toEqual([true, false])
+})
+
+test.each([
+  ['kustomize.toolkit.fluxcd.io/v1', 'Kustomization', 'flux build kustomization shop'],
+  ['helm.toolkit.fluxcd.io/v2', 'HelmRelease', 'helm template shop'],
+  ['argoproj.io/v1alpha1', 'Application', 'argocd app manifests shop'],
+])('a %s %s is a doubt that says what to render', (apiVersion, kind, command) => {
+  expect(planned(nodes(1), [object(apiVersion, kind, 'shop', { spec: {} })]).doubts).toMatchObject([
+    { code: 'unrendered', message: expect.stringContaining(command) },
+  ])
+})
