@@ -46,12 +46,8 @@ function clusterWith({ value, args, annotations, mirrorHash }) {
   return [...objects, withMetadata(pod('static', spec), { annotations: { 'kubernetes.io/config.mirror': mirrorHash } })]
 }
 
-const UNREAD = [
-  'checksum/config',
-  'vault.example.com/token',
-  'kubectl.kubernetes.io/last-applied-configuration',
-  'stowage.dev/spec-digest',
-]
+const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration'
+const UNREAD = ['checksum/config', 'vault.example.com/token', LAST_APPLIED, 'stowage.dev/spec-digest']
 const texts = fc.record({
   value: fc.string(),
   args: fc.array(fc.string()),
@@ -66,6 +62,28 @@ test('dumps that differ only in env values, arguments and unread annotations giv
     expect(snapshotText(clusterWith(hidden))).toBe(expected)
   })
   fc.assert(property, { seed: 12, numRuns: 100 })
+})
+
+/** The same cluster after `kubectl apply`, which records each object, values and all, in an annotation. */
+function appliedClusterWith(hidden) {
+  return clusterWith(hidden).map((each) =>
+    withMetadata(each, { annotations: { ...each.metadata.annotations, [LAST_APPLIED]: JSON.stringify(each) } }),
+  )
+}
+
+test('of the last applied configuration a snapshot keeps the keys, and nothing that depends on a value', () => {
+  const withKeys = ({ value, ...hidden }) => ({ ...hidden, value, annotations: { 'checksum/config': value } })
+  const expected = snapshotText(appliedClusterWith(withKeys(BLANK)))
+  expect(expected).toContain('f:checksum/config')
+  const property = fc.property(texts, (hidden) => {
+    expect(snapshotText(appliedClusterWith(withKeys(hidden)))).toBe(expected)
+  })
+  fc.assert(property, { seed: 14, numRuns: 50 })
+})
+
+test('a snapshot of a snapshot keeps the same keys', () => {
+  const text = snapshotText(appliedClusterWith(BLANK))
+  expect(JSON.parse(snapshotText([JSON.parse(text)])).items).toEqual(JSON.parse(text).items)
 })
 
 test('with a key they differ in its encrypted digests alone', () => {

@@ -73,7 +73,7 @@ test('gives replicas the same objects for what they have in common', async () =>
   expect(first.metadata.labels).toBe(second.metadata.labels)
 })
 
-test('holds no values, commands, managed fields or last-applied annotations', async () => {
+test('holds no values, commands or last-applied annotations', async () => {
   const annotations = { 'kubectl.kubernetes.io/last-applied-configuration': 'hunter2' }
   const metadata = { annotations, managedFields: [{ manager: 'hunter2' }] }
   const command = ['hunter2']

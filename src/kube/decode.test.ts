@@ -12,10 +12,16 @@ const pod = (spec, metadata) => ({ apiVersion: 'v1', kind: 'Pod', metadata: { na
 const deployment = (template) => ({ ...pod({ template }), apiVersion: 'apps/v1', kind: 'Deployment' })
 const objects = [...clusterObjects({ nodes: 1, pods: 4 })]
 
+/** An entry with its document, which is otherwise a function. */
+const whole = (value) => {
+  const entry = stored(value)
+  return { ...entry, document: entry.document?.() }
+}
+
 test('a stored object decodes to itself, also once its schema is compiled', () => {
-  const resources = objects.map(stored)
+  const resources = objects.map(whole)
   for (let round = 0; round < 600; round++) objects.forEach(stored)
-  expect(objects.map(stored)).toEqual(resources)
+  expect(objects.map(whole)).toEqual(resources)
   for (const { object } of resources) expect(stored(JSON.parse(JSON.stringify(object))).object).toEqual(object)
 })
 
@@ -34,7 +40,7 @@ test('a stored object keeps only what scheduling reads, and an applied one all b
 
 test('null is an absent field', () => {
   const written = deployment({ metadata: null, spec: { affinity: null, containers: [{ env: null }] } })
-  expect(stored(written)).toEqual(stored(deployment({ spec: { containers: [{}] } })))
+  expect(whole(written)).toEqual(whole(deployment({ spec: { containers: [{}] } })))
 })
 
 test('a kind is told by its group too', () => {

@@ -14,7 +14,6 @@ import {
   node,
   nodes,
   nodesOf,
-  noteCodes,
   object,
   ownedBy,
   placed,
@@ -26,6 +25,7 @@ import {
   statefulSet,
   stored,
   timeline,
+  tolerating,
   withMetadata,
   without,
   workload,
@@ -193,10 +193,25 @@ describe('an applied Pod', () => {
     })
   })
 
-  test.each([{ cpu: 2 }, { nodeName: 'n1' }])('with %j replaces its namesake', (spec) => {
+  test.each([
+    [{ cpu: 2 }, 'spec.containers: cannot change'],
+    [{ nodeName: 'n1' }, 'spec.nodeName: cannot change'],
+    [{ nodeSelector: { disk: 'ssd' } }, 'spec.nodeSelector: cannot change'],
+    [{ schedulingGates: [{ name: 'example.com/wait' }] }, 'spec.schedulingGates'],
+    [container({ args: ['--verbose'] }), 'only images, tolerations and gates can change'],
+  ])('with %j is refused, and runs on', (spec, message) => {
     const result = planned(cluster, pod('one', spec))
-    expect(timeline(result)).toEqual(['0 Deleted one n2', '30 Scheduled one n1'])
-    expect(noteCodes(result)).toEqual(['replaced-pod'])
+    expect(result).toMatchObject({ events: [], workloads: [{ verdict: 'refused', placed: 1 }] })
+    expect(messagesOf(result.workloads[0])).toEqual([expect.stringContaining(message)])
+  })
+
+  test('keeps what admission gave it', () => {
+    const injected = placed(
+      pod('one', { nodeSelector: { pool: 'general' }, ...tolerating({ key: 'spot', operator: 'Exists' }) }),
+      'n2',
+    )
+    injected.spec.containers.push({ name: 'proxy', image: 'proxy:1' })
+    expect(planned([nodes(2), injected], pod('one'))).toMatchObject({ ok: true, workloads: [{ change: 'unchanged' }] })
   })
 
   test('waits for a deleted namesake to go', () => {

@@ -5,7 +5,6 @@ import {
   apart,
   budget,
   deployment,
-  doubtCodes,
   HOST,
   job,
   node,
@@ -25,8 +24,8 @@ const labelled = (target, app) => withMetadata(target, { labels: { app } })
 
 describe('a pod that is updated', () => {
   test('is placed once it loses its gate', () => {
-    const gated = placed(pod('one', { schedulingGates: [{ name: 'example.com/wait' }] }))
-    const result = planned([nodes(1), gated], pod('one'))
+    const gated = pod('one', { schedulingGates: [{ name: 'example.com/wait' }] })
+    const result = planned([nodes(1), placed(gated)], pod('one'), { previous: [gated] })
     expect([result.ok, timeline(result, 'Scheduled', 'Deleted')]).toEqual([true, ['0 Scheduled one n1']])
   })
 
@@ -63,12 +62,9 @@ describe('a pod that is updated', () => {
     ])
   })
 
-  test('is in doubt if nothing says whether it keeps a label', () => {
-    const result = planned(
-      [nodes(1), placed(labelled(pod('one'), 'db'), 'n1')],
-      withMetadata(pod('one'), { labels: { tier: 'x' } }),
-    )
-    expect(doubtCodes(result)).toEqual(['replaced-pod'])
+  test('keeps a label that no apply is known to have given it', () => {
+    const cluster = [nodes(1), placed(labelled(pod('one'), 'db'), 'n1'), placed(pod('shy', apart('db')))]
+    expect(timeline(planned(cluster, withMetadata(pod('one'), { labels: { tier: 'x' } })), 'Scheduled')).toEqual([])
   })
 
   test('leaves its budget with its label', () => {

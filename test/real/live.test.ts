@@ -179,7 +179,8 @@ test('a snapshot has no secrets, and with its key still knows a template that ha
   expect(readFileSync(file, 'utf8')).not.toMatch(/hunter2|aHVudGVyMg/)
   const saved = await readCluster([file], new Notes(), { snapshotKey })
   // A snapshot keeps what scheduling reads of an object, and not its whole document.
-  expect(saved).toEqual({ entries: resources.map((entry) => ({ ...entry, document: undefined })), provenance })
+  const kept = (entry) => ({ ...entry, document: undefined, managedFields: entry.managedFields?.() ?? [] })
+  expect({ ...saved, entries: saved.entries.map(kept) }).toEqual({ entries: resources.map(kept), provenance })
 
   const stored = Template.of(saved.entries.find(({ kind }) => kind === 'Deployment'))
   expect(stored.compare(Template.of(decodeApplied({ value: deployment, source: { file: 'web' } })))).toBe('same')

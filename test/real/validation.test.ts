@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url'
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { merged } from '../../src/kube/apply/merged-entry.js'
 import { updateRefusals } from '../../src/kube/validation/validate.js'
 import { decodeApplied, decodeStored } from '../fixtures/engine.js'
 import { ACCEPTED, MALFORMED, objectFor, RECORDING, recordedCases, stemOf } from '../verdicts/cases.js'
@@ -62,6 +63,7 @@ test.each([
   const [stored, update] = [await plane.api.create(objectFor(heading, before)), objectFor(heading, after)]
   const updated = await plane.api.request('PATCH', `${objectPath(stored)}?dryRun=All`, update).catch(ignoring(422))
   await plane.api.request('DELETE', `${objectPath(stored)}?propagationPolicy=Background`)
-  const refusals = updateRefusals(decodeStored({ value: stored, source }), decodeApplied({ value: update, source }))
+  const was = decodeStored({ value: stored, source })
+  const refusals = updateRefusals(was, merged(decodeApplied({ value: update, source }), was).entry)
   expect(refusals.length > 0).toBe(updated === undefined)
 })

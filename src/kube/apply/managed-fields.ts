@@ -64,7 +64,8 @@ export function managedFieldsOf(metadata: unknown, kind: ApiKind): ManagedFields
 }
 
 function lazily(items: string, annotation: unknown, kind: ApiKind): ManagedFields {
-  const parse = () => [...JSON.parse(items).map(parseManager), ...parseLastApplied(annotation, kind)]
+  const ownsAny = ({ fieldsV1 }: Manager) => Object.keys(fieldsV1).length > 0
+  const parse = () => [...JSON.parse(items).map(parseManager), ...parseLastApplied(annotation, kind)].filter(ownsAny)
   return kind.hidesValues ? constant(parse().map(withBinaryDataAsData)) : parse
 }
 

@@ -15,6 +15,7 @@ import {
   placed,
   planned,
   pod,
+  settled,
   snapshotted,
   statefulSet,
   stored,
@@ -173,7 +174,7 @@ test("applying a cluster's own manifests changes nothing, whatever others have a
         previous: input === 'previous' ? manifests : undefined,
       }
       const result = planned(cluster, [...manifests, solo], options)
-      expect(result.events).toEqual([])
+      expect(result.events).toEqual(settled(cluster, { snapshotKey: options.snapshotKey }).events)
       for (const { metadata } of [...manifests, solo])
         expect(named(result, metadata.name).change).toBe(input === 'no key' ? 'unknown' : 'unchanged')
     },

@@ -61,7 +61,8 @@ describe('another template', () => {
 
   test('runs a finished Helm hook again', () => {
     const hook = withMetadata(steered, { annotations: { 'helm.sh/hook': 'pre-install,pre-upgrade' } })
-    expect(nodesOf(planned([cluster, { ...job('train'), ...finished('Complete') }], hook))).toEqual(['n2'])
+    const { events } = planned([cluster, { ...job('train'), ...finished('Complete') }], hook)
+    expect(events).toMatchObject([{ type: 'Scheduled', node: 'n2' }])
   })
 })
 

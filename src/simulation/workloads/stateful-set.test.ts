@@ -62,11 +62,10 @@ describe('making and deleting pods', () => {
     expect(when(simulated(running(), steps), 'Scheduled')).toEqual(['30 db-0'])
   })
 
-  test('an ownerless pod in its place is named, with a note on adoption', () => {
-    const orphan = placed(withMetadata(pod('db-0'), { labels: { app: 'db' } }), 'n1')
+  test('a pod in its place that it does not select is named', () => {
+    const orphan = placed(withMetadata(pod('db-0'), { labels: { app: 'other' } }), 'n1')
     const result = planned([nodes(1), orphan], statefulSet('db', 1))
     expect(messagesOf(result.workloads[0])).toEqual(['A pod that is not its own has the name db-0.'])
-    expect(noteCodes(result)).toEqual(['orphans'])
   })
 })
 
