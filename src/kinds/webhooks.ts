@@ -9,8 +9,8 @@ export const MUTATING_WEBHOOK_CONFIGURATION: KindDefinition<'MutatingWebhookConf
   namespaced: false,
   schema: mutatingWebhookConfiguration,
   whenForbidden: {
-    risk: 'a webhook may change new pods unseen',
-    concerns: (pod) => pod.isNew && pod.workload.origin !== undefined,
+    risk: 'a webhook may change or refuse new pods unseen',
+    concerns: ({ isNew }) => isNew,
     changesInDoubt: [],
   },
 }
@@ -23,8 +23,8 @@ export const VALIDATING_WEBHOOK_CONFIGURATION: KindDefinition<'ValidatingWebhook
   namespaced: false,
   schema: validatingWebhookConfiguration,
   whenForbidden: {
-    risk: 'a webhook may change new pods unseen',
-    concerns: (pod) => pod.isNew && pod.workload.origin !== undefined,
+    risk: 'a webhook may refuse new pods unseen',
+    concerns: ({ isNew }) => isNew,
     changesInDoubt: [],
   },
 }

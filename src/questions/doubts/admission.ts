@@ -35,22 +35,18 @@ function runtimeClass(
   return { code: isInUse ? 'inferred-runtime-class' : 'no-runtime-classes', message }
 }
 
-function webhookCaveat(name: string): Caveat {
-  const message = `The mutating webhook ${name} sees new pods, and may inject a sidecar or change where they can go. It is not called: write what it adds into the template that you plan.`
-  return { code: 'mutating-webhook', message }
-}
-
-/** The caveats about admitting a pod of an applied template. A replacement pod copies one that was already admitted. */
+/** The caveats about admitting a new pod. One that replaces a stored pod has classes that were already admitted. */
 export function admissionCaveats({
   sim: { cluster, admission },
   shape,
   isNew,
   workload,
 }: PodToPlace): (Caveat | undefined)[] {
-  if (!isNew || !workload.origin) return []
+  if (!isNew) return []
+  const isApplied = workload.origin !== undefined
   return [
-    ...admission.webhooks.unpredictableFor(shape).map(({ metadata }) => webhookCaveat(metadata.name)),
-    ...[priorityClass, runtimeClass].map((rule) => rule(shape, cluster)),
+    ...admission.webhookCaveats(shape, isApplied),
+    ...(isApplied ? [priorityClass, runtimeClass].map((rule) => rule(shape, cluster)) : []),
   ]
 }
 

@@ -1,47 +1,102 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import { Cell } from '../../cluster/journalled.js'
+import type { Pod } from '../../cluster/pod.js'
 import { PodShape, type ShapeFields } from '../../cluster/pod-shape.js'
 import { withoutNulls } from '../../kube/collections.js'
 import { defaultPodSpec } from '../../kube/defaults.js'
-import type { Notes } from '../../kube/notes.js'
+import type { Caveat, Notes } from '../../kube/notes.js'
 import type { PodSpec } from '../../kube/objects/pod.js'
 import { formatRefusal, podSpecRefusals } from '../../kube/validation/validate.js'
-import type { ControlPlane } from '../control-plane.js'
 import type { Controller, ObjectChange } from '../controller.js'
+import type { Settings } from '../settings.js'
+import { FailingWebhooks, type FailingWebhooksDeps } from './failing-webhooks.js'
 import { mergeLabelKeys } from './label-keys.js'
 import { applyLimitRangeDefaults, limitRangeViolation, wouldGainDefaults } from './limit-range.js'
+import { FURTHER_MUTATIONS, MutatingWebhooks } from './mutating-webhooks.js'
+import type { Written } from './mutation.js'
+import { NoteLimit } from './note-limit.js'
+import { hasAppliedOwner } from './owners.js'
+import type { AdmissionExtension, PodMutator } from './pod-mutator.js'
 import { type PodRefusal, policyRefusal } from './pod-policy.js'
 import { defaultPriorityClass, resolvePriority } from './priority.js'
+import { RunningPods } from './running-pods.js'
 import { applyRuntimeClass } from './runtime-class.js'
 import { addDefaultTolerations, addExtendedResourceTolerations, managedProvider } from './tolerations.js'
-import { Webhooks } from './webhooks.js'
 
-/** The kinds whose objects affect the admission of a pod. */
-export const POLICY_KINDS = ['LimitRange', 'RuntimeClass', 'PriorityClass'] as const
+/** The kinds that Kubernetes' own admission plugins read. */
+const POLICY_KINDS = ['LimitRange', 'RuntimeClass', 'PriorityClass'] as const
 
 /** The result of admission: the pod's shape with all defaults applied, or why the pod is refused. */
 export type Admitted = { readonly shape: PodShape; readonly refusal?: undefined } | { readonly refusal: string }
 
+interface Deps extends FailingWebhooksDeps {
+  readonly settings: Settings
+  readonly workloads: {
+    ownerOf(pod: Pod): { readonly pods: readonly Pod[]; readonly root: { readonly available: number } }
+    retryAll(): void
+  }
+}
+
 /** Pod admission: the defaults, mutations and checks that the API server applies to a new pod. */
 export class Admission implements Controller {
+  readonly #deps: Deps
   readonly #cluster: Cluster
   /** Whether the settings turn on ExtendedResourceToleration. */
   readonly #isTolerationPluginOn: boolean
   readonly #provider: string | undefined
-  readonly webhooks: Webhooks
+  readonly #mutators: readonly PodMutator[]
+  readonly #running: RunningPods
+  readonly #mutating: MutatingWebhooks
+  readonly #failing: FailingWebhooks
+  readonly #noteLimit: NoteLimit
   /** Whether an object of `POLICY_KINDS` has changed since the input was loaded. */
   readonly #policyChanged: Cell<boolean>
+  /** A number that changes with every object that `admit` and `wouldRepeat` read. */
+  readonly policyRevision: () => number
 
-  constructor({ cluster, settings }: Pick<ControlPlane, 'cluster' | 'settings'>) {
+  /** Build it before anything is applied: it records what admitted the pods of the input. */
+  constructor(deps: Deps) {
+    const { cluster, settings } = deps
+    const integrations: readonly AdmissionExtension[] = cluster.registry.integrations
+    this.#deps = deps
     this.#cluster = cluster
     this.#policyChanged = new Cell(cluster.journal, false)
-    this.webhooks = new Webhooks(cluster)
     this.#isTolerationPluginOn = settings.admission?.includes('ExtendedResourceToleration') ?? false
     this.#provider = managedProvider(cluster.nodesByName.values())
+    this.#mutators = integrations.flatMap((integration) => integration.podMutator?.(cluster) ?? [])
+    this.#running = new RunningPods(cluster)
+    this.#mutating = new MutatingWebhooks(cluster, this.#running, this.#mutators)
+    this.#failing = new FailingWebhooks(deps)
+    this.#noteLimit = new NoteLimit(cluster.journal, FURTHER_MUTATIONS)
+    this.policyRevision = cluster.objects.revisionOf(
+      ...POLICY_KINDS,
+      'MutatingWebhookConfiguration',
+      'Namespace',
+      ...this.#mutators.flatMap(({ kinds }) => kinds),
+    )
   }
 
-  objectChanged({ key }: ObjectChange): void {
-    if (POLICY_KINDS.some((kind) => kind === key.kind)) this.#policyChanged.set(true)
+  /** Records, while the cluster is loaded, that a pod of the input stands for those of a template. */
+  learnFrom(pod: Pod, template: Written): void {
+    const isResourced = this.#mutators.some((mutator) => mutator.setsResourcesOf(pod.shape))
+    this.#running.add(pod, this.#deps.workloads.ownerOf(pod).pods, template, isResourced)
+  }
+
+  start(): void {
+    for (const mutator of this.#mutators) mutator.start?.()
+  }
+
+  objectChanged(change: ObjectChange): void {
+    if (POLICY_KINDS.some((kind) => kind === change.key.kind)) this.#policyChanged.set(true)
+    for (const mutator of this.#mutators) mutator.objectChanged?.(change)
+  }
+
+  podChanged(pod: Pod): void {
+    this.#failing.podChanged(pod)
+  }
+
+  podLostReadiness(pod: Pod): void {
+    this.#failing.podLostReadiness(pod)
   }
 
   #tolerateExtendedResources(spec: PodSpec, notes: Notes): void {
@@ -59,44 +114,61 @@ export class Admission implements Controller {
    */
   admit(written: ShapeFields, notes = this.#cluster.notes): Admitted {
     const { objects } = this.#cluster
-    const injected = this.webhooks.withSidecars(written, notes)
-    const spec = withoutNulls(injected) as PodSpec
     const limitRanges = objects.list('LimitRange', written.namespace)
+    const addDefaults = (to: PodSpec) => {
+      defaultPodSpec(to)
+      applyLimitRangeDefaults(to, limitRanges)
+      return to
+    }
+    const defaulted = { ...written, spec: addDefaults(withoutNulls(written.spec) as PodSpec) }
+    const { pod, caveats, note } = this.#mutating.mutate(defaulted)
+    if (note) this.#noteLimit.add(notes, note, hasAppliedOwner(written, this.#cluster))
+    // The built-in plugins run again after a webhook has changed the pod.
+    const spec = pod === defaulted ? pod.spec : addDefaults(withoutNulls(pod.spec) as PodSpec)
+    for (const mutator of this.#mutators) mutator.mutate({ ...pod, spec }, notes)
 
-    defaultPodSpec(spec)
-    applyLimitRangeDefaults(spec, limitRanges)
     addDefaultTolerations(spec)
     this.#tolerateExtendedResources(spec, notes)
     const refusal =
       resolvePriority(spec, this.#cluster) ??
       applyRuntimeClass(spec, this.#cluster) ??
-      (limitRanges.length > 0 ? newlyInvalid(injected, spec) : undefined) ??
+      (limitRanges.length > 0 ? newlyInvalid(written.spec, spec) : undefined) ??
       limitRangeViolation(spec, limitRanges)
     if (refusal) return { refusal }
 
-    mergeLabelKeys(spec, written.labels)
-    return { shape: new PodShape({ ...written, spec }) }
+    mergeLabelKeys(spec, pod.labels)
+    const shape = new PodShape({ ...pod, spec })
+    this.#mutating.remember(shape, caveats)
+    return { shape }
   }
 
   /** Why one more pod of an admitted shape is refused at this moment. Call it just before each pod is created. */
   refusalOf(shape: PodShape): PodRefusal | undefined {
-    return policyRefusal(shape, this.#cluster)
+    return this.#failing.refusalOf(shape) ?? policyRefusal(shape, this.#cluster)
+  }
+
+  /** What is unknown about the webhooks that see a new pod. `isApplied` says whether the user applied its workload. */
+  webhookCaveats(shape: PodShape, isApplied: boolean): Caveat[] {
+    return [...this.#mutating.caveatsFor(shape, isApplied), ...this.#failing.caveatsFor(shape)]
   }
 
   /**
-   * Whether admission would give a new pod the same spec as this stored one, which may be older than a LimitRange or a
-   * default PriorityClass. An absent class counts as left out of the dump, unless the run has changed an object of
-   * `POLICY_KINDS`.
+   * Whether admission would give a new pod the same spec as this stored one, which may be older than a LimitRange, a
+   * default PriorityClass or a webhook. An absent class counts as left out of the dump, unless the run has changed an
+   * object of `POLICY_KINDS`.
    */
-  wouldRepeat({ spec, namespace, priority }: PodShape): boolean {
+  wouldRepeat(shape: PodShape): boolean {
+    if (this.#mutators.some((mutator) => mutator.setsResourcesOf(shape)) || !this.#mutating.wouldRepeat(shape))
+      return false
+    const { spec, namespace, priority } = shape
     const { objects } = this.#cluster
     const { priorityClassName, runtimeClassName = '' } = spec
     const ranges = objects.list('LimitRange', namespace)
-    const isApplied = [
+    const hasAppliedPolicy = [
       ...ranges.map(({ metadata }) => objects.entry('LimitRange', metadata.name, namespace)),
       objects.entry('RuntimeClass', runtimeClassName),
     ].some((entry) => entry?.origin)
-    if (isApplied || wouldGainDefaults(spec, ranges) || limitRangeViolation(spec, ranges)) return false
+    if (hasAppliedPolicy || wouldGainDefaults(spec, ranges) || limitRangeViolation(spec, ranges)) return false
     if (!priorityClassName) return priority !== 0 || !defaultPriorityClass(objects)
     const found = objects.get('PriorityClass', priorityClassName)
     return found ? (found.value ?? 0) === priority : !this.#policyChanged.value

@@ -24,6 +24,18 @@ export function mergeLabelKeys(spec: PodSpec, labels: Labels): void {
   }
 }
 
+/** The spec without what `mergeLabelKeys` writes. */
+export function withoutMergedLabelKeys(spec: PodSpec): PodSpec {
+  if (!rulesWithSelectors(spec).some((rule) => rule.matchLabelKeys ?? rule.mismatchLabelKeys)) return spec
+  const copy = structuredClone(spec)
+  for (const { labelSelector, matchLabelKeys = [], mismatchLabelKeys = [] } of rulesWithSelectors(copy)) {
+    const keys = [...matchLabelKeys, ...mismatchLabelKeys]
+    if (!labelSelector?.matchExpressions) continue
+    labelSelector.matchExpressions = labelSelector.matchExpressions.filter(({ key }) => !keys.includes(key))
+  }
+  return copy
+}
+
 /** Whether the pod's `matchLabelKeys` or `mismatchLabelKeys` name any of these labels. */
 export function readsAnyLabel(spec: PodSpec, labels: Labels): boolean {
   return rulesWithSelectors(spec).some(({ matchLabelKeys = [], mismatchLabelKeys = [] }) =>

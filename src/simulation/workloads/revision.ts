@@ -5,7 +5,7 @@ import type { Note } from '../../kube/notes.js'
 import { Notes } from '../../kube/notes.js'
 import type { Labels, OwnerReference } from '../../kube/objects/meta.js'
 import type { PodSpec, PodTemplate } from '../../kube/objects/pod.js'
-import { type Admitted, POLICY_KINDS } from '../admission/admission.js'
+import type { Admitted } from '../admission/admission.js'
 import { readsAnyLabel } from '../admission/label-keys.js'
 import type { WorkloadDeps } from './workload.js'
 
@@ -18,7 +18,7 @@ export function revisionHash(ownerTitle: string, earlierRevisions: number): stri
 
 type Deps = Pick<WorkloadDeps, 'cluster' | 'admission'>
 
-/** A template's admission result and notes. It is valid until an object of `POLICY_KINDS` changes. */
+/** A template's admission result and notes. It is valid until an object that admission reads changes. */
 interface CachedAdmission {
   readonly policyRevision: number
   readonly admitted: Admitted
@@ -47,6 +47,7 @@ export class Revision {
   /** Takes a pod of the input, if there is one, as the model for new pods. */
   learnFrom(pod: Pod | undefined): void {
     this.#deps.cluster.journal.set<Revision, 'storedShape'>(this, 'storedShape', pod?.shape)
+    if (pod) this.#deps.admission.learnFrom(pod, { labels: this.#labels, spec: this.template.spec ?? {} })
   }
 
   #admitWith(labels: Labels, notes?: Notes): Admitted {
@@ -65,8 +66,8 @@ export class Revision {
   }
 
   admit(): Admitted {
-    const { objects, notes } = this.#deps.cluster
-    const policyRevision = objects.revision(...POLICY_KINDS)
+    const { notes } = this.#deps.cluster
+    const policyRevision = this.#deps.admission.policyRevision()
     if (this.#cached?.policyRevision !== policyRevision) {
       const { storedShape } = this
       const isTypical = storedShape && this.#deps.admission.wouldRepeat(storedShape)
