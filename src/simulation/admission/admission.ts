@@ -31,10 +31,6 @@ export type Admitted = { readonly shape: PodShape; readonly refusal?: undefined 
 
 interface Deps extends FailingWebhooksDeps {
   readonly settings: Settings
-  readonly workloads: {
-    ownerOf(pod: Pod): { readonly pods: readonly Pod[]; readonly root: { readonly available: number } }
-    retryAll(): void
-  }
 }
 
 /** Pod admission: the defaults, mutations and checks that the API server applies to a new pod. */
@@ -89,6 +85,10 @@ export class Admission implements Controller {
   objectChanged(change: ObjectChange): void {
     if (POLICY_KINDS.some((kind) => kind === change.key.kind)) this.#policyChanged.set(true)
     for (const mutator of this.#mutators) mutator.objectChanged?.(change)
+  }
+
+  podCreated(pod: Pod): void {
+    this.#failing.podCreated(pod)
   }
 
   podChanged(pod: Pod): void {

@@ -5,22 +5,23 @@ import { isSelected, type PodQuery, podsSelectedBy } from '../../cluster/pod-que
 import type { PodShape } from '../../cluster/pod-shape.js'
 import type { Cache } from '../../kube/collections.js'
 import type { Caveat } from '../../kube/notes.js'
-import { keyOf } from '../../kube/objects/meta.js'
+import { keyOf, type Named } from '../../kube/objects/meta.js'
 import { Template } from '../../kube/template.js'
 import type { Doubts } from '../doubts.js'
-import { ownersOf } from './owners.js'
 import type { PodRefusal } from './pod-policy.js'
 import { type PodWebhook, podWebhooks, sees, WEBHOOK_KINDS } from './webhooks.js'
 
-interface Serving {
-  readonly available: number
+/** What admission needs of a pod's workload. */
+interface Owner {
+  readonly pods: readonly Pod[]
+  readonly root: Named & { readonly available: number }
 }
 
 export interface FailingWebhooksDeps {
   readonly cluster: Cluster
   readonly doubts: Doubts
   readonly pods: { readonly disrupted: { readonly length: number } }
-  readonly workloads: { ownerOf(pod: Pod): { readonly root: Serving }; retryAll(): void }
+  readonly workloads: { ownerOf(pod: Pod): Owner; retryAll(): void }
 }
 
 /** A webhook that fails closed, and is called through a Service. */
@@ -63,6 +64,11 @@ export class FailingWebhooks {
     this.#namespacesWithPods = coverage.provenance.source === 'dump' ? new Set(namespaces.filter(hasPods)) : undefined
     this.#awaited = new JournalledSet(journal)
     this.#lost = new JournalledSet(journal)
+  }
+
+  podCreated(pod: Pod): void {
+    const { doubts, workloads } = this.#deps
+    for (const caveat of this.caveatsFor(pod.shape)) doubts.raise(caveat, workloads.ownerOf(pod).root)
   }
 
   podChanged(pod: Pod): void {
@@ -164,23 +170,12 @@ export class FailingWebhooks {
     })
   }
 
-  /** Why a webhook refuses the pod now. Where one only may, it raises a doubt and lets the pod through. */
+  /** Why a webhook refuses the pod now. One that only may lets it through, and `podCreated` raises a doubt. */
   refusalOf(shape: PodShape): PodRefusal | undefined {
-    const failing = this.#failingFor(shape)
-    if (failing.length === 0) return undefined
-    const certain = failing.find(({ failure }) => failure.advice === undefined)
-    if (certain) {
-      if (certain.webhook.backends) this.#awaited.add(certain.webhook.backends)
-      return { code: 'refused', message: `the ${describe(certain.webhook, certain.failure)}` }
-    }
-    const { cluster, doubts } = this.#deps
-    const owner = ownersOf(shape, cluster).at(-1)?.object.metadata ?? shape.controller
-    for (const { webhook, failure } of failing) {
-      // A shape does not have the name of a pod without an owner.
-      const subject = owner ? { namespace: shape.namespace, name: owner.name } : webhook.configuration
-      doubts.raise(caveatOf(webhook, failure), subject)
-    }
-    return undefined
+    const { webhook, failure } = this.#failingFor(shape).find((each) => each.failure.advice === undefined) ?? {}
+    if (!webhook || !failure) return undefined
+    if (webhook.backends) this.#awaited.add(webhook.backends)
+    return { code: 'refused', message: `the ${describe(webhook, failure)}` }
   }
 
   /** The caveats for the webhooks that may refuse the pod now. */

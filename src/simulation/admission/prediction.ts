@@ -85,8 +85,11 @@ function asksTheSame(example: Example, before: Signs, now: Signs): boolean {
   const added = askedOnlyBy(now.ofTemplate, before.ofTemplate)
   const dropped = askedOnlyBy(before.ofTemplate, now.ofTemplate).filter((key) => !isOff(key))
   const optsInAgain = turnedOff(before.ofTemplate).some((key) => !isOff(key))
-  // Where a snapshot has no annotations, the injected containers show which there were.
-  const wasAsked = (key: string) => !example.knowsAnnotations && showsInjector(injectedBy(example.mutation), key)
+  // Where a snapshot has no annotations, the injected containers show which switches there were.
+  const wasAsked = (key: string) =>
+    !example.knowsAnnotations &&
+    turnedOn(now.ofTemplate).includes(key) &&
+    showsInjector(injectedBy(example.mutation), key)
   return added.every(wasAsked) && dropped.length === 0 && !optsInAgain
 }
 
