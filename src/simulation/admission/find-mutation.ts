@@ -121,7 +121,10 @@ const RULE_LISTS: readonly (readonly [title: string, path: string[]])[] = [
 ]
 
 function affinitiesSet(written: PodSpec, running: PodSpec, isDaemon: boolean): Rule[] {
-  if (!running.affinity && !running.topologySpreadConstraints) return []
+  // Most pods have their template's rules, spelt alike.
+  const spelling = ({ affinity, topologySpreadConstraints }: PodSpec) =>
+    JSON.stringify([affinity, topologySpreadConstraints])
+  if (spelling(written) === spelling(running)) return []
   const [template, pod] = [withoutMergedLabelKeys(written), withoutMergedLabelKeys(running)]
   const itemsAt = (spec: PodSpec, path: string[]) => (fieldAt(spec, path) ?? []) as unknown[]
   return [

@@ -74,6 +74,7 @@ export class RunningPods {
   readonly #policy: StoredPolicy
   readonly #all: JournalledList<PodsOfTemplate>
   readonly #indexes: Cache<'podSet' | 'namespace', ReadonlyMap<string, PodsOfTemplate[]>> = new Map()
+  readonly #mutations: Cache<PodShape, Mutation> = new Map()
   readonly #examples: Cache<PodsOfTemplate, readonly Example[]> = new Map()
   readonly #byNamespace: Cache<string, readonly Example[]> = new Map()
 
@@ -103,9 +104,11 @@ export class RunningPods {
     return top ? this.#where('podSet', podSetOf(pod, top)) : []
   }
 
-  #mutationOf({ template, shape: { controller } }: PodsOfTemplate, pod: PodObject): Mutation {
-    const addedByKind = controller && this.#cluster.registry.find(controller).addedPodLabels
-    return findMutation(template, pod, this.#policy, addedByKind)
+  #mutationOf({ template, shape: { controller } }: PodsOfTemplate, shape: PodShape, pod: PodObject): Mutation {
+    return getOrCreate(this.#mutations, shape, () => {
+      const addedByKind = controller && this.#cluster.registry.find(controller).addedPodLabels
+      return findMutation(template, pod, this.#policy, addedByKind)
+    })
   }
 
   #newestOf({ siblings, shape, holder }: PodsOfTemplate): Pod[] {
@@ -120,13 +123,13 @@ export class RunningPods {
   }
 
   #exampleOf(pods: PodsOfTemplate): Example | undefined {
-    const { podSet, template, holder, madeThePod, shape, isResourced } = pods
+    const { podSet, template, holder, madeThePod, isResourced } = pods
     if (madeThePod === 'no') return undefined
-    const compared = this.#newestOf(pods).flatMap(({ stored, createdAt }) => {
+    const compared = this.#newestOf(pods).flatMap(({ stored, createdAt, shape }) => {
       if (!stored) return []
       const hasOwnSize = isResourced || isResized(stored)
       if (madeThePod === 'likely' && contradicts(stored.spec, template.spec, shape.isDaemon, hasOwnSize)) return []
-      return { createdAt, hasOwnSize, mutation: this.#mutationOf(pods, stored) }
+      return { createdAt, hasOwnSize, mutation: this.#mutationOf(pods, shape, stored) }
     })
     const [newest] = compared
     if (!newest) return undefined
@@ -145,7 +148,7 @@ export class RunningPods {
     )
     return {
       podSet,
-      namespace: shape.namespace,
+      namespace: pods.shape.namespace,
       template,
       settings: settingsOfTemplate(holder, template.labels),
       knowsAnnotations: holder.digests !== undefined,
@@ -193,7 +196,7 @@ export class RunningPods {
       madeThePod === 'surely' ||
       !contradicts(stored.spec, template.spec, shape.isDaemon, isResourced || isResized(stored))
     )
-      return { isEdited: false, mutation: this.#mutationOf(pods, stored) }
+      return { isEdited: false, mutation: this.#mutationOf(pods, shape, stored) }
     // Other kinds may still make pods of the older template.
     return holder.kind === 'ReplicaSet' || holder.kind === 'ReplicationController'
       ? { isEdited: true, template }
