@@ -12,6 +12,7 @@ export const KUBERNETES_ANNOTATIONS: readonly string[] = [
   'deprecated.daemonset.template.generation',
   MIRROR_POD_ANNOTATION,
   'pv.kubernetes.io/bind-completed',
+  'scheduler.alpha.kubernetes.io/node-selector',
   'storage.alpha.kubernetes.io/migrated-plugins',
   ...['kubernetes.io', 'beta.kubernetes.io'].flatMap((domain) => [
     `storageclass.${domain}/is-default-class`,
