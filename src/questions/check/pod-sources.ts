@@ -1,6 +1,7 @@
 import type { Entry } from '../../kube/kinds.js'
 import type { LabelSelector, Labels } from '../../kube/objects/meta.js'
 import type { PodAffinityTerm, PodSpec, PodTemplate } from '../../kube/objects/pod.js'
+import { ADDED_BY_CONTROLLERS } from '../../kube/pod-labels.js'
 import { podSetsOf } from '../../kube/pod-templates.js'
 import { requirementsOf, satisfiesAll } from '../../kube/selectors.js'
 import { valueAt } from '../../kube/shape-check.js'
@@ -24,9 +25,6 @@ export function podSourcesOf(owner: Entry): PodSource[] {
     return { owner, namespace, labels: metadata?.labels ?? {}, spec, path: [...path, 'spec'] }
   })
 }
-
-const ADDED_BY_CONTROLLERS =
-  /^(pod-template-(hash|generation)|controller-(revision-hash|uid)|job-name|(batch|apps|statefulset)\.kubernetes\.io\/.+)$/
 
 /** Whether a selector may match these pods. Requirements on labels that a controller adds are taken as met. */
 export function maySelect(selector: LabelSelector | undefined, { owner, labels }: PodSource): boolean {

@@ -57,7 +57,7 @@ export abstract class RevisedWorkload extends Workload {
   override afterLoad(): void {
     for (const pod of this.pods) {
       // Without revisions, running pods count as current.
-      this.#learn(pod, (label, record) => this.isKnownToBeOld(label) || this.#hasSuccessor(record))
+      this.#learn(pod, (label, record) => this.isKnownToBeOld(label) || this.#hasSuccessor(record))?.learnFrom(pod)
     }
   }
 
@@ -67,13 +67,13 @@ export abstract class RevisedWorkload extends Workload {
     this.#learn(orphan, (label) => label === undefined || !mayBeCurrent || this.isChange('unknown'))
   }
 
-  /** Registers a pod's revision. `seemsOld` decides if no ControllerRevision can be compared with the template. */
+  /** Registers a pod's revision, if it is new. `seemsOld` decides if no ControllerRevision can be compared with the template. */
   #learn(
     pod: Pod,
     seemsOld: (label: string | undefined, record: ObjectOf<'ControllerRevision'> | undefined) => boolean,
-  ): void {
+  ): Revision | undefined {
     const label = own(pod.shape.labels, REVISION_HASH_LABEL)
-    if (this.#keysByLabel.has(label)) return
+    if (this.#keysByLabel.has(label)) return undefined
     const name = label?.startsWith(`${this.name}-`) ? label : `${this.name}-${label}`
     const record = this.deps.cluster.objects.entry('ControllerRevision', name, this.namespace)
     const recorded = record?.object.data?.spec?.template && Template.of(record)
@@ -81,7 +81,7 @@ export abstract class RevisedWorkload extends Workload {
     const isOld = comparison === 'unknown' ? seemsOld(label, record?.object) : comparison === 'changed'
     const key = isOld ? `old ${label}` : this.templateKey
     if (isOld && recorded) this.#earlier.set(key, recorded)
-    this.#register(label, key, (recorded ?? this.template).object).learnFrom(pod)
+    return this.#register(label, key, (recorded ?? this.template).object)
   }
 
   #hasSuccessor(record: ObjectOf<'ControllerRevision'> | undefined): boolean {
