@@ -138,6 +138,8 @@ export interface Problem {
   pods?: string[]
   /** For Pending pods: what blocks them on each node. */
   causes?: CauseGroup[]
+  /** Set if the workload runs for now, and would have the problem once it loses a pod, or once it is resumed. */
+  when?: 'pod-lost' | 'resumed'
 }
 
 /** The state of one workload at the end of a run. */
@@ -148,6 +150,8 @@ export interface WorkloadResult extends Location {
   label?: string
   /** Set if the workload runs one pod on each node, as a DaemonSet does. */
   perNode?: true
+  /** For an applied Helm hook: its phases, such as `pre-upgrade`. */
+  hook?: string
   namespace: string
   name: string
   desired: number
@@ -228,9 +232,81 @@ export interface Luck {
   depends: { subject: string; failed: number; seed?: number }[]
 }
 
+/** The cluster that a result is about. */
+export interface ClusterSummary {
+  /** For a live cluster, or a snapshot of one: the kubeconfig's context. `name` is its name for the cluster. */
+  context?: string
+  name?: string
+  nodes: number
+  /** The pods that have not finished. */
+  pods: number
+  /** When the live cluster was read, now or for a snapshot. */
+  takenAt?: string
+  /** The newest time in any object. A dump was made then or later. */
+  newestTimestamp?: string
+}
+
+/** One field that differs. Values are given only for single values that scheduling reads, and never for env or data. */
+export interface FieldChange {
+  /** Such as `spec.template.spec.containers[web].image`. A template's `spec` alone stands for a field that is not read. */
+  path: string
+  change: 'added' | 'changed' | 'removed'
+  from?: string | number | boolean
+  to?: string | number | boolean
+}
+
+/** What a run did to one object. */
+export interface ObjectChange extends Location {
+  apiVersion: string
+  kind: string
+  namespace?: string
+  name: string
+  /** `unknown`: it was applied, and the input lacks its kind, or values in which it may differ. */
+  action: 'created' | 'changed' | 'deleted' | 'unknown'
+  /** For a changed object: the fields that differ, of those that stowage reads. */
+  fields?: FieldChange[]
+  /** Set if the change replaces the object's running pods. */
+  restarts?: true
+}
+
+/** What all pods request of one resource, Pending ones included. CPU is in millicores, and memory in bytes. */
+export interface RequestChange {
+  resource: string
+  before: number
+  after: number
+}
+
+/** The room in one node pool at the end of a run. Nodes that are cordoned or down do not count. */
+export interface PoolRoom {
+  /** The label that the pool's nodes share, as `key=value`; `null` for the other nodes, and empty if no node has one. */
+  selector: string | null
+  nodes: number
+  /** CPU, memory, and the extended resources that any pod requests, in the units of `requests`. */
+  resources: { resource: string; allocatable: number; free: number; freeBefore: number }[]
+}
+
+/** What a run has changed. */
+export interface Changes {
+  /** The objects that were applied, scaled or deleted, without those that controllers make. */
+  objects: ObjectChange[]
+  /** How many more were applied, and are the same in all that stowage reads. */
+  unchanged: number
+  /** The totals that differ, of CPU, memory and extended resources. */
+  requests: RequestChange[]
+  /** The pools that got a pod, or whose room has changed. */
+  pools: PoolRoom[]
+}
+
+/** The code of a warning about how a run ends. */
+export type WarningCode = 'budget-allows-no-eviction' | 'spread-exceeded'
+
 /** The result of `plan` or `simulate`. */
 export interface SimulationResult extends Verdict {
-  /** The workloads that were applied or changed, or had a pod on a node that a step names. */
+  /** What runs as asked, but is probably not meant. `--fail-on warning` makes findings of these. */
+  warnings: Concern<WarningCode>[]
+  cluster: ClusterSummary
+  changes: Changes
+  /** The workloads that were applied or changed, had a pod on a node that a step names, or may not get a new pod. */
   workloads: WorkloadResult[]
   /** Other workloads, which had a problem before the change and still have one. */
   alreadyShort: WorkloadResult[]

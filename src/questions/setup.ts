@@ -7,6 +7,8 @@ import type { Registry } from '../kube/registry.js'
 import type { Settings } from '../simulation/settings.js'
 import { Simulation } from '../simulation/simulation.js'
 import { inferAbsentObjects } from '../simulation/workloads/inferred-owners.js'
+import { LoadedCluster } from './changes/cluster-summary.js'
+import { ProvenSystems } from './doubts/operating-systems.js'
 import type { Location } from './results.js'
 import type { Policy } from './verdict/verdict.js'
 
@@ -17,6 +19,8 @@ export interface Inputs {
   readonly cluster: readonly Entry[]
   /** The provenance of `cluster`. By default it counts as written by hand. */
   readonly provenance?: Provenance | undefined
+  /** The files that `cluster` was read from, for reports to name. */
+  readonly clusterFiles?: readonly string[] | undefined
   readonly policy?: Policy | undefined
   readonly settings?: Settings | undefined
   /** The notes from reading the input. */
@@ -35,6 +39,9 @@ export function setUp(
   { inferOwners = true, recordsEvents = true } = {},
 ): Simulation {
   const cluster = loadCluster(entries, registry, provenance, notes?.list())
+  // These two parts have to see the cluster as it was read.
+  cluster.part(LoadedCluster)
+  cluster.part(ProvenSystems)
   if (inferOwners) inferAbsentObjects(cluster)
   return new Simulation(cluster, { ...settings, recordsEvents, watchesBudgets: policy?.failOn?.includes('budget') })
 }

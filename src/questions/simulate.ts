@@ -9,6 +9,10 @@ import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
 import { byIdentity } from '../simulation/workloads/workloads.js'
 import type { RunAnswer } from './answer.js'
+import { Before } from './changes/before.js'
+import { changesOf } from './changes/changes.js'
+import { LoadedCluster } from './changes/cluster-summary.js'
+import { Room } from './changes/room.js'
 import { noteDeadNodes } from './dead-nodes.js'
 import { addFixesToRun } from './fixes/for-runs.js'
 import { luckOf } from './luck.js'
@@ -16,9 +20,11 @@ import type { DrainResult, PodResult } from './results.js'
 import { runAnswer } from './run-answer.js'
 import { type Inputs, type Simulated, setUp } from './setup.js'
 import { appliedIn, effectsOf } from './verdict/effects.js'
+import { recreationAfter } from './verdict/recreation.js'
+import { warningsAfter } from './verdict/run-warnings.js'
 import type { Replay } from './verdict/variations.js'
 import { outcomeOfRun, Variations } from './verdict/variations.js'
-import { verdictOf } from './verdict/verdict.js'
+import { mergedByMessage, verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
 import { hasProblem, MAX_EXPLAINED, markUnknown, type WorkloadResults } from './workload-results.js'
 
@@ -86,19 +92,32 @@ export function simulate(inputs: SimulateInputs): Run {
   const { steps, policy, trials } = inputs
   const { lastChange: started, notes } = sim.cluster
   const perform = () => effectsOf(sim, steps, () => runSteps(sim, steps, { refusesNoOps: true }))
+  const [before, roomBefore] = [new Before(sim, inputs), new Room(sim.cluster)]
   const { outcome, results } = outcomeOfRun(sim, inputs, perform, MAX_EXPLAINED)
+  const recreation = recreationAfter(sim, steps, before)
+  for (const workload of recreation.workloads) sim.workloads.involve(workload)
+  for (const [workload, problem] of recreation.problems) results.of(workload).problems.push(problem)
+  const warnings = warningsAfter(sim, before)
   const details = detailsOf(sim, results)
 
   const replay: Replay = (other) => outcomeOfRun(other, inputs, () => effectsOf(other, steps)).outcome
   const variations = new Variations(inputs, sim)
   const luck = trials === undefined ? undefined : luckOf(inputs, trials, outcome, replay)
   const ofChance = luck?.doubts.length ? luck.doubts : variations.ofChance(outcome, replay)
-  const findings = [...outcome.findings, ...warningsOn(inputs, appliedIn(steps))]
-  const doubts = [...outcome.doubts, ...variations.ofHiddenChanges(outcome, replay), ...ofChance]
+  const findings = [...outcome.findings, ...recreation.findings, ...warningsOn(inputs, appliedIn(steps), warnings)]
+  const doubts = [...outcome.doubts, ...recreation.doubts, ...variations.ofHiddenChanges(outcome, replay), ...ofChance]
   const verdict = verdictOf({ findings, doubts }, policy, notes)
   markUnknown(details.workloads, verdict)
 
-  const result = { ...verdict, ...details, luck: luck?.luck, notes: notes.list() }
+  const result = {
+    ...verdict,
+    warnings: mergedByMessage(warnings),
+    cluster: sim.cluster.part(LoadedCluster).summary,
+    changes: changesOf(sim, before, roomBefore),
+    ...details,
+    luck: luck?.luck,
+    notes: notes.list(),
+  }
   const run = { ...runAnswer(result, inputs, sim), inputs, sim }
   if (inputs.fixes !== false) addFixesToRun(run, started)
   return run

@@ -4,6 +4,8 @@ import { compareText, getOrCreate, groupBy } from '../kube/collections.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { ServingSample } from '../kube/serving.js'
+import { valueAt } from '../kube/shape-check.js'
+import { HELM_HOOK_ANNOTATION } from '../kube/well-known.js'
 import type { PendingReason } from '../scheduler/pending-reason.js'
 import { Gangs } from '../simulation/gangs/gangs.js'
 import type { GangWait } from '../simulation/gangs/waits.js'
@@ -72,6 +74,11 @@ function newNodesOf({ launcher: { launched } }: Simulation, workload: Workload):
   const used = new Set(workload.allPods.map(({ node, terminating }) => (terminating ? undefined : node?.name)))
   const added = launched.items.filter(({ name }) => used.has(name))
   return added.length > 0 ? countBy(added, ({ pool }) => pool) : undefined
+}
+
+function hookOf({ origin }: Workload): string | undefined {
+  const phases = valueAt(origin?.written, ['metadata', 'annotations', HELM_HOOK_ANNOTATION])
+  return typeof phases === 'string' ? phases : undefined
 }
 
 function changeTo({
@@ -195,6 +202,7 @@ export class WorkloadResults {
       kind,
       label,
       perNode: isPerNode || undefined,
+      hook: hookOf(workload),
       namespace,
       name,
       ...locationOf(workload.origin),

@@ -21,8 +21,17 @@ test('a plan that works says where each pod lands', () => {
   ).toMatchInlineSnapshot(`
     "Every pod finds a node.
 
+    Cluster: 2 nodes and 0 pods.
+
     WORKLOAD                PODS  ZONES    RESULT
     statefulset default/db  2/2   a:1 b:1  runs
+
+    Changes (1 created)
+      created  statefulset default/db
+
+    Requests: cpu +2
+      POOL     NODES  FREE CPU     FREE MEMORY
+      general  2      6 of 8 (-2)  32Gi of 32Gi
 
     Where pods land
       POD           NODE
@@ -39,6 +48,8 @@ test('a stalled rollout has its cause, its worst moment and a fix as a diff', ()
   const text = planText(cluster, deployment('web', 2, { ...apart('web'), image: 'app:2' }))
   expect(text.slice(0, text.indexOf('\n  Or '))).toMatchInlineSnapshot(`
     "default/web will not run as asked.
+
+    Cluster: 2 nodes and 2 pods.
 
     WORKLOAD                PODS  ZONES  RESULT
     deployment default/web  2/2   a:2    rollout stalls: 0 of 2 updated
@@ -103,10 +114,52 @@ test('a big plan is short, starts with its finding, and says what it leaves out'
   const report = planReport(planOf(nodes(20), many, deployment('zoo', 1, { cpu: 99 })))
   const text = asText(report)
   expect(text.split('\n').length).toBeLessThan(100)
-  expect(text.split('\n')[3]).toMatch(/^deployment default\/zoo +0\/1 +1 Pending$/)
+  expect(text.split('\n')[5]).toMatch(/^deployment default\/zoo +0\/1 +1 Pending$/)
   expect(text).toContain('... and 271 more workloads; -o json has all')
   expect(text).toContain('900 pods of 300 workloads, on 20 nodes')
   expect(asMarkdown(report)).toContain('<details><summary><b>Where pods land</b></summary>')
+})
+
+test.each([
+  [
+    'an object changes',
+    [nodes(1)],
+    object('v1', 'ResourceQuota', 'team'),
+    '1 object changes, and no pod is added or moved.',
+  ],
+  [
+    'a pod would not come back',
+    [nodes(1), running('Deployment', 'web', ['n1'])],
+    object('v1', 'ResourceQuota', 'team', { spec: { hard: { pods: 0 } } }),
+    'default/web would not get a new pod.',
+  ],
+  [
+    'there is a warning',
+    [nodes(1), running('Deployment', 'web', ['n1'])],
+    budget('web', { minAvailable: 1 }),
+    '1 object changes, and no pod is added or moved. There is a warning.',
+  ],
+])('the headline of a plan that moves no pod says that %s', (_, cluster, change, headline) => {
+  expect(firstLine(planText(cluster, change))).toBe(headline)
+})
+
+test('many objects that change alike share a row', () => {
+  const names = Array.from({ length: 40 }, (_, index) => `app-${index}`)
+  const cluster = [nodes(2), ...names.map((name) => running('Deployment', name, ['n1'], { cpu: '10m' }))]
+  const text = planText(
+    cluster,
+    names.map((name) => deployment(name, 1, { cpu: '10m', image: 'app:2' })),
+  )
+  expect(text).toMatch(/\(40 restarted\)\n +restarted +deployment default\/app-0.* more +containers\[\]\.image\n\n/)
+})
+
+test('a Helm hook that has ended runs to its end', () => {
+  const run = planOf(
+    [nodes(1)],
+    object('batch/v1', 'Job', 'migrate', { spec: { template: { spec: given.podSpec({ restartPolicy: 'Never' }) } } }),
+  )
+  Object.assign(run.result.workloads[0], { hook: 'pre-install,pre-upgrade', desired: 0, placed: 0, zones: {} })
+  expect(asText(planReport(run))).toMatch(/job default\/migrate +- +runs to its end \(pre-install, pre-upgrade hook\)/)
 })
 
 test('a failure reads as a timeline, with like events together', () => {

@@ -2,7 +2,8 @@
 import type { Answer, RunAnswer } from '../questions/answer.js'
 import type { DrainResult, Fix, SimulationResult, TimelineEvent, WorkloadResult } from '../questions/results.js'
 import type { Report } from './document/model.js'
-import { concernSections } from './parts/concerns.js'
+import { changeSections, clusterLine } from './parts/changes.js'
+import { runConcernSections } from './parts/concerns.js'
 import { drainTable, hungDrainSections } from './parts/drains.js'
 import { luckSection } from './parts/luck.js'
 import { noteBlocks } from './parts/notes.js'
@@ -30,15 +31,17 @@ function eventsToShow({ events, alreadyShort }: SimulationResult): TimelineEvent
   return events.filter(({ type, pod = '' }) => type !== 'Unschedulable' || !stuck.has(pod))
 }
 
-export function planReport({ result, ownersOfDisrupted }: RunAnswer): Report {
+export function planReport({ result, clusterFiles, ownersOfDisrupted }: RunAnswer): Report {
   const workloads = worstFirst(result.workloads)
   const verdict = planVerdict(result)
   return {
     verdict,
     blocks: [
-      ...concernSections(result, verdict),
+      ...runConcernSections(result, verdict),
+      clusterLine(result.cluster, clusterFiles),
       ...workloadTable(workloads),
       ...problemSections(workloads),
+      ...changeSections(result.changes),
       ...luckSection(result.luck),
       ...preemptionSection(result, ownersOfDisrupted()),
       ...placementSections(result.pods),
@@ -55,7 +58,7 @@ export function simulateReport({ result }: Answer<SimulationResult>): Report {
   return {
     verdict,
     blocks: [
-      ...concernSections(result, verdict),
+      ...runConcernSections(result, verdict),
       ...drainTable(result.drains),
       ...workloadTable(workloads, { withServing: true }),
       ...hungDrainSections(result.drains),

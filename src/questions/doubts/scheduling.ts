@@ -4,6 +4,8 @@ import { leakingCounters } from '../../scheduler/devices/caveats.js'
 import { podClaimsOf } from '../../scheduler/devices/pod-claims.js'
 import { autoscalerCaveat } from '../../simulation/autoscaling/signs.js'
 import type { PodToPlace } from '../verdict/effects.js'
+import { otherSystemCaveat } from './operating-systems.js'
+import { sharedVolumeCaveat } from './shared-volumes.js'
 
 /** Caches the caveat about a node autoscaler, so the cluster is searched once, and only if a pod stays Pending. */
 class Autoscaling {
@@ -15,7 +17,8 @@ class Autoscaling {
 }
 
 /** The caveats about scheduling that could change where a pod goes, or whether it is placed. */
-export function schedulingCaveats({ sim, shape, workload, isPlaced }: PodToPlace): (Caveat | undefined)[] {
+export function schedulingCaveats(pod: PodToPlace): (Caveat | undefined)[] {
+  const { sim, shape, workload, isNew, isPlaced } = pod
   const { cluster, settings, schedulers } = sim
   if (shape.spec.nodeName) return []
   const ofScheduler = schedulers.backEndFor(shape).caveatsFor(shape, workload, isPlaced)
@@ -24,5 +27,5 @@ export function schedulingCaveats({ sim, shape, workload, isPlaced }: PodToPlace
     return [mayGetNode ? cluster.part(Autoscaling).caveat : undefined, ...ofScheduler]
   }
   const counters = shape.spec.resourceClaims?.length ? leakingCounters(podClaimsOf(shape, cluster), cluster) : undefined
-  return [...ofScheduler, counters]
+  return [...ofScheduler, counters, ...(isNew ? [otherSystemCaveat(pod), sharedVolumeCaveat(pod)] : [])]
 }

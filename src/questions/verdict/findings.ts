@@ -1,6 +1,4 @@
 import { Budgets } from '../../cluster/budgets.js'
-import type { Pod } from '../../cluster/pod.js'
-import { trialWithOwnLog } from '../../cluster/trials.js'
 import type { FindingCode } from '../../kube/codes.js'
 import { sumOf } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
@@ -14,7 +12,7 @@ import type { Simulation } from '../../simulation/simulation.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { definitionOf } from '../integration.js'
 import type { Problem, WorkloadResult } from '../results.js'
-import { hasProblem, isFinding, isPreexisting, WorkloadResults } from '../workload-results.js'
+import { hasProblem, isFinding, isPreexisting, type WorkloadResults } from '../workload-results.js'
 import type { RunEffects } from './effects.js'
 import type { Policy, Raised } from './verdict.js'
 import { about } from './verdict.js'
@@ -100,23 +98,6 @@ function blockedBy({ workloads }: Simulation, results: WorkloadResults, { node, 
   return blockers.map((subject) => ({ code: 'blocked', message: `The drain of ${node.name} hangs.`, subject }))
 }
 
-/** The finding for an OnDelete workload whose new template cannot run, which shows only once a pod is deleted. */
-function recreationOf(sim: Simulation, workload: Workload): Finding | undefined {
-  if (workload.replacesOldPods) return undefined
-  const { isChanged, updated, placed } = workload
-  if (!isChanged || updated >= placed || hasProblem(workload)) return undefined
-
-  const problem = trialWithOwnLog(sim.cluster, () => {
-    sim.pods.terminate(workload.allPods[0] as Pod, { type: 'Deleted', reason: 'deleted' })
-    sim.loop.settle()
-    const result = new WorkloadResults(sim, 0).of(workload)
-    return isFinding(result) ? result.problems[0] : undefined
-  })
-  return (
-    problem && { code: 'cannot-recreate', message: `A pod that is deleted would not come back: ${problem.message}` }
-  )
-}
-
 /** The findings of a run: what is wrong at its end, and what went wrong on the way. */
 export function findingsIn(run: RunEffects, results: WorkloadResults, { failOn = [] }: Policy = {}): Finding[] {
   const { sim } = run
@@ -124,7 +105,6 @@ export function findingsIn(run: RunEffects, results: WorkloadResults, { failOn =
     about(workload, [
       hasProblem(workload) && !isPreexisting(workload) ? findingFor(results.of(workload)) : undefined,
       outageOf(sim, workload, failOn.includes('outage')),
-      recreationOf(sim, workload),
       failOn.includes('degraded') && dipsOf(workload).length > 0 ? DEGRADED : undefined,
     ])
   const victims = failOn.includes('preemption')

@@ -13,6 +13,7 @@ import { startAfresh } from '../setup.js'
 import { WorkloadResults } from '../workload-results.js'
 import type { RunEffects } from './effects.js'
 import { findingsIn } from './findings.js'
+import { findingsOfUnusedTemplates } from './recreation.js'
 import type { Assessment, Raised } from './verdict.js'
 import { unallowed } from './verdict.js'
 
@@ -67,7 +68,13 @@ export function outcomeOfRun(sim: Simulation, { policy }: Inputs, perform: () =>
   const results = new WorkloadResults(sim, explanations)
   const outcome: Outcome = outcomeOf(sim, () => {
     const run = perform()
-    return { pods: run.pods, findings: findingsIn(run, results, policy), doubts: doubtsIn(run, results, policy) }
+    // The run that the user asked for tries these by itself, and other tie-breaks do not change a template.
+    const unused = sim.assumesHiddenChanges.value ? findingsOfUnusedTemplates(sim) : []
+    return {
+      pods: run.pods,
+      findings: [...findingsIn(run, results, policy), ...unused],
+      doubts: doubtsIn(run, results, policy),
+    }
   })
   return { outcome, results }
 }

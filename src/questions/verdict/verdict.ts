@@ -41,16 +41,23 @@ export function about<Code>(subject: Named | undefined, all: readonly (Raised<Co
   return all.filter((each) => each !== undefined).map((each) => ({ ...each, subject }))
 }
 
-/** Merges equal messages into one concern that lists their workloads. Concerns that are not allowed come first. */
+/** Merges equal messages into one concern that lists their workloads. */
+export function mergedByMessage<Code extends string>(raised: readonly Raised<Code>[]): Concern<Code>[] {
+  return [...groupBy(raised, ({ message }) => message).values()].map((alike) => {
+    const { code, message } = alike[0] as Raised<Code>
+    const workloads = distinct(alike.flatMap(({ subject }) => (subject ? keyOf(subject) : []))).sort(compareText)
+    return { code, message, workloads }
+  })
+}
+
+/** The concerns, merged by message and marked if they are allowed. Those that are not come first. */
 export function concernsOf<Code extends AllowableCode>(
   raised: readonly Raised<Code>[],
   policy: Policy | undefined,
 ): Concern<Code>[] {
-  const concerns = [...groupBy(raised, ({ message }) => message).values()].map((alike): Concern<Code> => {
-    const { code, message } = alike[0] as Raised<Code>
-    const workloads = distinct(alike.flatMap(({ subject }) => (subject ? keyOf(subject) : []))).sort(compareText)
-    return { code, message, workloads, ...(isAllowed(code, policy) && { allowed: true }) }
-  })
+  const concerns = mergedByMessage(raised).map(
+    (concern): Concern<Code> => (isAllowed(concern.code, policy) ? { ...concern, allowed: true } : concern),
+  )
   return concerns.sort((a, b) => Number(a.allowed ?? false) - Number(b.allowed ?? false))
 }
 

@@ -3,21 +3,41 @@ import type { Entry } from '../../kube/kinds.js'
 import { Notes } from '../../kube/notes.js'
 import { check } from '../check/check.js'
 import type { Inputs } from '../setup.js'
+import type { RunWarning } from './run-warnings.js'
 import type { Raised } from './verdict.js'
 
-/** Under `--fail-on warning`, what `check` would warn of in the applied objects. */
-export function warningsOn({ registry, cluster, policy }: Inputs, applied: readonly Entry[]): Raised<FindingCode>[] {
+/** Under `--fail-on warning`, what `check` would warn of in the applied objects, and the run's other warnings. */
+export function warningsOn(
+  { registry, cluster, policy }: Inputs,
+  applied: readonly Entry[],
+  ofRun: readonly RunWarning[] = [],
+): Raised<FindingCode>[] {
   if (!policy?.failOn?.includes('warning')) return []
   const documents = applied.flatMap(({ origin, object }) => {
     // The decoded metadata has the namespace that the object was given.
     const { metadata } = object
     return origin ? { value: { ...origin.written, metadata }, source: origin.source } : []
   })
-  return check({ registry, documents, cluster }, new Notes())
-    .findings.filter(({ severity }) => severity === 'warning')
-    .map(({ code, field, message, namespace, name }) => ({
+  const checked = check({ registry, documents, cluster }, new Notes()).findings.filter(
+    ({ severity }) => severity === 'warning',
+  )
+  const isChecked = ({ code, budget }: RunWarning) =>
+    checked.some((each) => each.code === code && each.name === budget?.name && each.namespace === budget.namespace)
+  const others = ofRun
+    .filter((warning) => !isChecked(warning))
+    .map(
+      ({ code, message, subject }): Raised<FindingCode> => ({
+        code: 'warning',
+        message: `${message} [${code}]`,
+        subject,
+      }),
+    )
+  const ofObjects = checked.map(
+    ({ code, field, message, namespace, name }): Raised<FindingCode> => ({
       code: 'warning',
       message: `${field && `${field}: `}${message} [${code}]`,
       subject: { namespace: namespace ?? undefined, name },
-    }))
+    }),
+  )
+  return [...ofObjects, ...others]
 }

@@ -7,6 +7,7 @@ import { listSome, plural } from '../../kube/wording.js'
 import type { RunAnswer, StepSummary } from '../../questions/answer.js'
 import type { SimulationResult, TimelineEvent } from '../../questions/results.js'
 import { worstFirst } from '../parts/workloads.js'
+import { plainWarnings } from '../sentences/concerns.js'
 import { byCount, titleLabel } from '../sentences/names.js'
 import { planVerdict, simulateVerdict, workloadSummary } from '../sentences/verdicts.js'
 import { historyOf } from './history.js'
@@ -93,6 +94,6 @@ export function runPage(run: RunAnswer): PageData {
     map: mapIndex.map,
     marks: [],
     history: historyOf(run, indexes, mapIndex),
-    ...concernsAndNotes(result),
+    ...concernsAndNotes(result, plainWarnings(result)),
   }
 }

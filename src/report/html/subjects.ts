@@ -115,11 +115,17 @@ export function drainSubject(drain: DrainResult, mapIndex: MapIndex): Subject {
 /**
  * The page's notes, and its list of concerns: every doubt, and the findings that are allowed or that no subject shows.
  */
-export function concernsAndNotes(result: Verdict & { notes: Note[] }): Pick<PageData, 'concerns' | 'notes'> {
+export function concernsAndNotes(
+  result: Verdict & { notes: Note[] },
+  warnings: readonly Concern[] = [],
+): Pick<PageData, 'concerns' | 'notes'> {
   const toned = (tone: Tone) => (concern: Concern) => ({
     tone: concern.allowed ? 'quiet' : tone,
     text: describeConcern(concern),
   })
   const findings = result.findings.filter((finding) => finding.allowed || lacksOwnSection(finding))
-  return { concerns: [...result.doubts.map(toned('unsure')), ...findings.map(toned('bad'))], notes: plainNotes(result) }
+  return {
+    concerns: [...result.doubts.map(toned('unsure')), ...findings.map(toned('bad')), ...warnings.map(toned('unsure'))],
+    notes: plainNotes(result),
+  }
 }

@@ -1,10 +1,10 @@
 // The report's sections on findings (what is wrong) and doubts (what stowage cannot tell).
 import { distinct } from '../../kube/collections.js'
-import type { Concern, Verdict } from '../../questions/results.js'
+import type { Concern, SimulationResult, Verdict } from '../../questions/results.js'
 import { leftOut } from '../document/bounded.js'
 import type { Span } from '../document/model.js'
 import { type Block, bad, type Line, paragraph, quiet, strong, unsure } from '../document/model.js'
-import { describeConcern, lacksOwnSection, unallowed } from '../sentences/concerns.js'
+import { describeConcern, lacksOwnSection, plainWarnings, unallowed } from '../sentences/concerns.js'
 
 const MAX_CONCERNS = 10
 
@@ -49,5 +49,13 @@ export function concernSections(verdict: Verdict, headline: Span, shouldList = l
       findings.filter(({ allowed }) => allowed),
       'finding',
     ),
+  ]
+}
+
+/** The same for `plan` and `simulate`, whose workloads' sections say why a pod would not come back, and their warnings. */
+export function runConcernSections(result: SimulationResult, headline: Span): Block[] {
+  return [
+    ...concernSections(result, headline, (finding) => lacksOwnSection(finding) && finding.code !== 'cannot-recreate'),
+    ...section(unsure('Warnings'), plainWarnings(result), 'warning'),
   ]
 }

@@ -7,7 +7,15 @@ import { type Block, folded, type Line, paragraph, quiet, strong } from '../docu
 import { groupsOf } from '../groups.js'
 import { describeLocation, followedBy, withSiblings, workloadLabel } from '../sentences/names.js'
 import { describeProblem } from '../sentences/problems.js'
-import { describeShortTime, describeWorstMoment, describeZones, hasOutage, outcomeOf } from '../sentences/workload.js'
+import {
+  describeShortTime,
+  describeWorstMoment,
+  describeZones,
+  hasEndedAsHook,
+  hasOutage,
+  laterProblemOf,
+  outcomeOf,
+} from '../sentences/workload.js'
 import { causeTable } from './causes.js'
 import { fixBlocks } from './fixes.js'
 
@@ -28,6 +36,7 @@ const URGENCY = { finding: 0, doubt: 1, outage: 2, changed: 3, shortage: 4, pree
 
 function urgency(workload: WorkloadResult): number {
   const { verdict, preexisting, change, shortFor } = workload
+  if (laterProblemOf(workload)) return URGENCY.finding
   if (verdict !== 'ok')
     return preexisting ? URGENCY.preexisting : verdict === 'unknown' ? URGENCY.doubt : URGENCY.finding
   if (hasOutage(workload)) return URGENCY.outage
@@ -39,8 +48,9 @@ export function worstFirst(workloads: readonly WorkloadResult[]): WorkloadResult
   return workloads.toSorted((a, b) => urgency(a) - urgency(b))
 }
 
-function podCount({ perNode, placed, desired, verdict }: WorkloadResult): string {
-  if (verdict === 'refused' && desired === 0) return '-'
+function podCount(workload: WorkloadResult): string {
+  const { perNode, placed, desired, verdict } = workload
+  if ((verdict === 'refused' && desired === 0) || hasEndedAsHook(workload)) return '-'
   // A DaemonSet can have more pods than it wants, since its pod stays on a dead node.
   return `${perNode ? Math.min(placed, desired) : placed}/${desired}`
 }
@@ -80,9 +90,10 @@ function problemBlocks(workload: WorkloadResult): Block[] {
   return rollout === 'stalled' && change === 'changed' ? [...blocks, paragraph(describeWorstMoment(workload))] : blocks
 }
 
-/** A key that is equal for workloads whose pods were lost in the same way, which are explained once. */
+/** A key that is equal for workloads whose pods were lost, or would not come back, in the same way, which are explained once. */
 function groupKey(workload: WorkloadResult): unknown {
   const [problem] = workload.problems
+  if (problem?.when && !problem.causes) return problem.message
   return problem?.code === 'lost' && workload.fixes.length === 0 ? problem.message : workload
 }
 

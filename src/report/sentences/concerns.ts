@@ -1,13 +1,18 @@
 // Sentences about concerns: findings (what is wrong) and doubts (what stowage cannot tell).
 import type { FindingCode } from '../../kube/codes.js'
 import { distinct, groupBy } from '../../kube/collections.js'
-import type { Concern, Verdict } from '../../questions/results.js'
+import type { Concern, SimulationResult, Verdict } from '../../questions/results.js'
 import { bad, type Span, unsure } from '../document/model.js'
 import { byCount, sentence, someOf } from './names.js'
 
 /** The concerns that `--allow` has not accepted. */
 export function unallowed<T extends { allowed?: true }>(concerns: readonly T[]): T[] {
   return concerns.filter(({ allowed }) => !allowed)
+}
+
+/** The warnings of a run, unless `--fail-on warning` has made findings of them. */
+export function plainWarnings({ warnings, findings }: SimulationResult): Concern[] {
+  return findings.some(({ code }) => code === 'warning') ? [] : warnings
 }
 
 export function describeConcern({ code, message, workloads, allowed }: Concern): string {

@@ -35,7 +35,18 @@ function describePending({ message, pods = [], causes = [] }: Problem, workload:
   return `${subject} ${fitsNone(nodes, pods.length)}`
 }
 
+/** A problem that the workload would have once it needs a new pod. */
+function describeLater({ when, code, message, causes = [] }: Problem, { perNode }: WorkloadResult): string {
+  const opening =
+    when === 'resumed' ? 'Once it is resumed, a new pod' : 'Once a pod is deleted or lost, its replacement'
+  if (code === 'refused' || code === 'quota') return `${opening} is refused: ${message}`
+  if (code === 'cannot-start') return `${opening} cannot start: ${message}`
+  if (!causesCoverMessage(message, causes)) return `${opening} does not run: ${message}`
+  return `${opening} ${perNode ? 'does not fit its node' : fitsNone(sumOf(causes, ({ nodes }) => nodes.length))}`
+}
+
 export function describeProblem(problem: Problem, workload: WorkloadResult): string {
+  if (problem.when) return sentence(describeLater(problem, workload))
   const { code, message, pods = [], causes } = problem
   if (code === 'pending') return sentence(describePending(problem, workload))
   if (code === 'refused') return sentence(`It is refused: ${message}`)

@@ -5,9 +5,9 @@ import { plural } from '../../kube/wording.js'
 import type { SimulationResult, WorkloadResult } from '../../questions/results.js'
 import { isFinding } from '../../questions/workload-results.js'
 import { bad, good, type Span, unsure } from '../document/model.js'
-import { headlineOf, lacksOwnSection, unallowed } from './concerns.js'
+import { findingHeadline, headlineOf, lacksOwnSection, plainWarnings, unallowed } from './concerns.js'
 import { byCount, someOf } from './names.js'
-import { describeAdded, dipsOf, hasOutage } from './workload.js'
+import { describeAdded, dipsOf, hasOutage, laterProblemOf } from './workload.js'
 
 const namesOf = (workloads: readonly WorkloadResult[]) => someOf(distinct(workloads.map(keyOf)), 60)
 
@@ -18,6 +18,7 @@ function concernHeadline(result: SimulationResult, predicate: (count: number) =>
   const hung = result.drains
     .filter(({ completed }) => !completed && open.some(({ code }) => code === 'blocked'))
     .map(({ node }) => node)
+  const unrenewable = unallowed(result.findings).filter(({ code }) => code === 'cannot-recreate')
   const failing = result.workloads.filter((workload) => isFinding(workload) && short.has(keyOf(workload)))
   const areRefused = failing.every(({ verdict }) => verdict === 'refused')
   const sentences = [
@@ -25,9 +26,10 @@ function concernHeadline(result: SimulationResult, predicate: (count: number) =>
     failing.length > 0 &&
       `${namesOf(failing)} ${areRefused ? 'would be refused' : predicate(new Set(failing.map(keyOf)).size)}.`,
   ].filter(Boolean)
+  if (sentences.length > 0) sentences.push(findingHeadline({ findings: unrenewable })?.text ?? '')
   return headlineOf(
     result,
-    sentences.length > 0 ? bad(sentences.join(' ')) : undefined,
+    sentences.length > 0 ? bad(sentences.join(' ').trim()) : undefined,
     (names) => `whether ${names} will run`,
   )
 }
@@ -36,7 +38,31 @@ function afterNewNodes({ newNodes }: SimulationResult): string {
   return newNodes.length > 0 ? `, after ${describeAdded(newNodes)}` : ''
 }
 
+/** Adds that there are warnings to a headline, which is then no plain good news. */
+function withWarnings(result: SimulationResult, { text, tone }: Span): Span {
+  const { length } = plainWarnings(result)
+  if (length === 0) return { text, tone }
+  return (tone === 'bad' ? bad : unsure)(`${text} There ${length > 1 ? `are ${length} warnings` : 'is a warning'}.`)
+}
+
+/** The headline of a plan that does nothing to any pod. */
+function withoutPodChanges({ changes: { objects } }: SimulationResult): string {
+  const changed = objects.filter(({ action }) => action !== 'unknown').length
+  if (changed > 0) return `${plural(changed, 'object changes', 'objects change')}, and no pod is added or moved.`
+  return objects.length > 0
+    ? `${plural(objects.length, 'object')} may change, and no pod is added or moved.`
+    : 'No pod is added or moved.'
+}
+
 export function planVerdict(result: SimulationResult): Span {
+  return withWarnings(result, planOutcome(result))
+}
+
+export function simulateVerdict(result: SimulationResult): Span {
+  return withWarnings(result, simulateOutcome(result))
+}
+
+function planOutcome(result: SimulationResult): Span {
   const { workloads, events } = result
   const headline = concernHeadline(result, () => 'will not run as asked')
   if (headline) return headline
@@ -49,14 +75,15 @@ export function planVerdict(result: SimulationResult): Span {
         : good('All is well, with or without a rollout.')
     const deleted = count('Deleted')
     if (deleted > 0) return good(`${plural(deleted, 'pod is', 'pods are')} deleted, and none needs a node.`)
-    return good(events.length > 0 ? 'No pod needs a node.' : 'No pod is added or moved.')
+    // A pod that was Pending before is reported as such in every run.
+    return good(events.length > count('Unschedulable') ? 'No pod needs a node.' : withoutPodChanges(result))
   }
   const preempted = count('Preempted')
   const fits = `Every pod finds a node${afterNewNodes(result)}`
   return preempted > 0 ? unsure(`${fits}, by preempting ${plural(preempted, 'pod')}.`) : good(`${fits}.`)
 }
 
-export function simulateVerdict(result: SimulationResult): Span {
+function simulateOutcome(result: SimulationResult): Span {
   const { workloads, drains } = result
   const headline = concernHeadline(result, (count) => `${byCount(count, 'is', 'are')} left short`)
   if (headline) return headline
@@ -83,7 +110,7 @@ export function workloadSummary(
 ): Span | undefined {
   const kept = workloads.filter(({ change }) => change !== 'deleted')
   if (kept.length === 0) return undefined
-  const well = kept.filter(({ verdict }) => verdict === 'ok').length
+  const well = kept.filter((workload) => workload.verdict === 'ok' && !laterProblemOf(workload)).length
   const unknown = kept.filter(({ verdict }) => verdict === 'unknown').length
   const doubts = `${luck?.depends.length ? ', with luck' : ''}${unknown > 0 ? `; cannot tell for ${unknown}` : ''}`
   const text = `${well} of ${plural(kept.length, 'workload')} ${predicate}${doubts}.`

@@ -26,6 +26,15 @@ export function hasOutage(workload: WorkloadResult): boolean {
   return dipsOf(workload).includes(0)
 }
 
+/** The problem that a workload has only once it needs a new pod. */
+export function laterProblemOf({ problems }: WorkloadResult): Problem | undefined {
+  return problems.find(({ when }) => when)
+}
+
+export function hasEndedAsHook({ hook, kind, desired }: WorkloadResult): boolean {
+  return hook !== undefined && (kind === 'Job' || kind === 'Pod') && desired === 0
+}
+
 /** The outcome of a workload whose spec did not change. `undefined` if it lost pods and recovered. */
 function outcomeIfUnchanged({ perNode, change, desired, serving, shortFor }: WorkloadResult): Span | undefined {
   const [before, after] = [serving[0]?.serving ?? 0, serving.at(-1)?.serving ?? 0]
@@ -36,6 +45,7 @@ function outcomeIfUnchanged({ perNode, change, desired, serving, shortFor }: Wor
 
 function success(workload: WorkloadResult): Span {
   const { change, rollout, desired, placed, updated, shortFor, newNodes = {} } = workload
+  if (hasEndedAsHook(workload)) return good(`runs to its end (${workload.hook?.replace(/\s*,\s*/g, ', ')} hook)`)
   if (change === 'deleted') return quiet('deleted')
   if (Object.keys(newNodes).length > 0) return good(`runs after ${describeNewNodes(Object.entries(newNodes))}`)
   const ending = (text: string) => (hasOutage(workload) ? unsure(`${text}, after an outage`) : good(text))
@@ -79,6 +89,9 @@ function failure({ problems, rollout, change, updated, desired, placed }: Worklo
 
 /** How a workload ends up, in a few words. */
 export function outcomeOf(workload: WorkloadResult): Span {
+  const later = laterProblemOf(workload)
+  if (later)
+    return bad(later.when === 'resumed' ? 'paused, and would not roll out' : 'runs, but would not get a new pod')
   if (workload.verdict === 'ok') return success(workload)
   if (workload.verdict === 'unknown') return unsure('cannot tell')
   return workload.preexisting ? unsure(`${failure(workload)}, as before`) : bad(failure(workload))

@@ -1,11 +1,12 @@
 import { Budgets } from '../../cluster/budgets.js'
 import { JournalledList, JournalledMap } from '../../cluster/journalled.js'
-import type { Pod } from '../../cluster/pod.js'
+import { isMirror, type Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import { sumOf } from '../../kube/collections.js'
+import { compareText, groupBy, sumOf } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import type { BudgetObject } from '../../kube/objects/policy.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
+import { plural } from '../../kube/wording.js'
 import type { DisruptionsAllowed } from '../../scheduler/victims.js'
 import type { ControlPlane } from '../control-plane.js'
 import type { Controller } from '../controller.js'
@@ -100,6 +101,26 @@ export class DisruptionBudgets implements Controller {
         ? scaleIntOrPercent(minAvailable ?? 0, expected, 'up')
         : Math.max(0, expected - scaleIntOrPercent(maxUnavailable, expected, 'up'))
     return { healthy, needed, unscalable, allowed: unscalable || expected === 0 ? 0 : Math.max(0, healthy - needed) }
+  }
+
+  /** Why the budget allows no eviction even while every pod that it should cover is Ready, if that is so. */
+  whyAlwaysBlocks(budget: BudgetObject): string | undefined {
+    const { cluster, workloads } = this.#deps
+    const budgets = cluster.part(Budgets)
+    const pods = budgets.podsUnder(budget).filter(({ terminating }) => !terminating)
+    // A drain leaves these pods alone.
+    const evictable = pods.filter((pod) => !pod.shape.isDaemon && !isMirror(pod))
+    if (evictable.length === 0) return undefined
+    const others = evictable.flatMap(({ shape }) => budgets.covering(shape)).filter((other) => other !== budget)
+    const [second] = others.map(({ metadata }) => keyOf(metadata)).sort(compareText)
+    if (second) return `budget ${second} covers the same pods, and the Eviction API refuses a pod that has two`
+
+    const { needed, unscalable } = this.#compute(budget)
+    if (unscalable) return `it cannot be worked out for the pods of a ${unscalable}. Give minAvailable as a number`
+    const byOwner = groupBy(pods, (pod) => workloads.ownerOf(pod).root)
+    const wanted = sumOf(byOwner, ([{ active, desired }, { length }]) => (length === active ? desired : length))
+    if (needed < wanted) return undefined
+    return `it needs ${needed} Ready of ${plural(wanted, 'pod')}. Use maxUnavailable: 1`
   }
 
   #invalidate(shape: PodShape): void {

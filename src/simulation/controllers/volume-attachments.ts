@@ -1,3 +1,4 @@
+import type { Cluster } from '../../cluster/cluster.js'
 import { JournalledMap } from '../../cluster/journalled.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
@@ -17,6 +18,14 @@ const FORCED_DETACH_SECONDS = 360
 /** Ranks pods by who likely has the volume, lowest first: running in the dump, bound in the dump, then the rest. */
 function holderRank({ stored }: Pod): number {
   return stored?.spec.nodeName ? Number(stored.status?.phase === 'Pending') : 2
+}
+
+/** Whether the volume can be attached to only one node at a time. */
+export function isExclusive(volume: VolumeObject, { objects }: Cluster): boolean {
+  if (isShared(volume)) return false
+  const disk = diskOf(volume)
+  if (!disk) return Boolean(volume.spec?.iscsi ?? volume.spec?.rbd)
+  return objects.get('CSIDriver', disk.driver)?.spec?.attachRequired !== false
 }
 
 type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'api'> & {
@@ -40,14 +49,6 @@ export class VolumeAttachments implements Controller {
     this.#volumes = deps.cluster.part(Volumes)
   }
 
-  /** Whether the volume can be attached to only one node at a time. */
-  #isExclusive(volume: VolumeObject): boolean {
-    if (isShared(volume)) return false
-    const disk = diskOf(volume)
-    if (!disk) return Boolean(volume.spec?.iscsi ?? volume.spec?.rbd)
-    return this.#deps.cluster.objects.get('CSIDriver', disk.driver)?.spec?.attachRequired !== false
-  }
-
   /** The pod on whose node the volume is attached. An unattached volume goes to the first user by `holderRank`. */
   #holderOf(claimName: string, volumeName: string, namespace: string): Pod | undefined {
     const users = this.#volumes.usersOf(namespace, claimName)
@@ -59,7 +60,7 @@ export class VolumeAttachments implements Controller {
   }
 
   #whyNotAttached(name: string, volume: VolumeObject, { shape, node }: Pod): string | undefined {
-    if (!this.#isExclusive(volume)) return undefined
+    if (!isExclusive(volume, this.#deps.cluster)) return undefined
     const start = `the ReadWriteOnce volume of claim ${name} is attached to`
     const dead = this.#stuckOn.get(volume.metadata.name)
     if (dead && dead !== node) return `${start} dead ${dead.name} for ${FORCED_DETACH_SECONDS} s after its pod has gone`
@@ -120,7 +121,7 @@ export class VolumeAttachments implements Controller {
       if (!volume || node.pods.some((other) => users.has(other))) continue
       const volumeName = volume.metadata.name
       const wasHere = (this.#attachedTo.get(volumeName) ?? node) === node
-      if (wasHere && this.#isExclusive(volume) && !canUnmount(node)) {
+      if (wasHere && isExclusive(volume, cluster) && !canUnmount(node)) {
         this.#stuckOn.set(volumeName, node)
         clock.after(FORCED_DETACH_SECONDS, () => this.#forceDetach(volumeName, node))
       } else {

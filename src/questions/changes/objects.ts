@@ -1,0 +1,82 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import { type Entry, type Kind, objectKeyOf } from '../../kube/kinds.js'
+import { controllerOf, keyOf } from '../../kube/objects/meta.js'
+import { makesPods } from '../../kube/pod-templates.js'
+import { type Difference, differenceBetween } from './fields.js'
+
+/** An object that a run has written. `before` is absent if it was created, and `after` if it was deleted. */
+export interface Write extends Difference {
+  /** The newer of the two. */
+  readonly entry: Entry
+  readonly before: Entry | undefined
+  readonly after: Entry | undefined
+}
+
+const NO_DIFFERENCE: Difference = { fields: [], templates: 'same' }
+
+function isMadeByController({ kind, object: { metadata }, origin }: Entry): boolean {
+  return !origin && (kind === 'VolumeAttachment' || controllerOf(metadata) !== undefined)
+}
+
+/** Whether the object is only kept while a pod uses it. */
+function awaitsDeletion(before: Entry | undefined, after: Entry): boolean {
+  return after.object.metadata.deletionTimestamp !== undefined && !before?.object.metadata.deletionTimestamp
+}
+
+/** The store as it was at one moment. Comparing with it finds each write, whichever step or hook has made it. */
+export class StoredObjects {
+  readonly #cluster: Cluster
+  readonly #byKind: ReadonlyMap<Kind, { readonly revision: number; readonly entries: readonly Entry[] }>
+
+  constructor(cluster: Cluster) {
+    const { objects } = cluster
+    this.#cluster = cluster
+    this.#byKind = new Map(
+      objects.kinds.map((kind) => [kind, { revision: objects.revision(kind), entries: objects.entries(kind) }]),
+    )
+  }
+
+  #writeOf(before: Entry | undefined, entry: Entry): Write | undefined {
+    if (before === entry || isMadeByController(entry)) return undefined
+    if (before && awaitsDeletion(before, entry)) return { ...NO_DIFFERENCE, entry, before, after: undefined }
+    // A step can scale a workload or taint a node. What else has no origin is the work of controllers.
+    const isByUser = entry.origin !== undefined || (before && (makesPods(entry) || entry.kind === 'Node'))
+    if (!isByUser) return undefined
+    const difference = before ? differenceBetween(before, entry, this.#cluster.registry) : NO_DIFFERENCE
+    return { ...difference, entry, before, after: entry }
+  }
+
+  #writesTo(kind: Kind): Write[] {
+    const { objects } = this.#cluster
+    const { revision, entries = [] } = this.#byKind.get(kind) ?? {}
+    if (revision === objects.revision(kind)) return []
+    const earlier = new Map(entries.map((entry) => [keyOf(entry.object.metadata), entry]))
+    const deleted = entries.filter((entry) => !objects.find(objectKeyOf(entry)) && !isMadeByController(entry))
+    return [
+      ...objects
+        .entries(kind)
+        .flatMap((entry) => this.#writeOf(earlier.get(keyOf(entry.object.metadata)), entry) ?? []),
+      ...deleted.map((entry) => ({ ...NO_DIFFERENCE, entry, before: entry, after: undefined })),
+    ]
+  }
+
+  /** What has been applied, edited or deleted since, by kind and name. An object that was applied may be unchanged. */
+  writesSince(): Write[] {
+    const kinds = new Set([...this.#byKind.keys(), ...this.#cluster.objects.kinds])
+    return [...kinds].sort().flatMap((kind) => this.#writesTo(kind))
+  }
+}
+
+/** Whether the write has made a difference that scheduling can see. */
+export function isChange({ before, after, fields }: Write): boolean {
+  return !before || !after || fields.length > 0
+}
+
+/** Whether the input shows what was there before the write. */
+export function hasKnownPast({ entry, before }: Write, { coverage }: Cluster): boolean {
+  if (makesPods(entry)) return true
+  // A snapshot leaves out unknown kinds, and a namespace or a class is assumed if pods name it.
+  if (entry.definition.isUnknown || !coverage.isComplete(entry.kind)) return false
+  // A Secret may have been listed without its keys.
+  return before?.kind !== 'Secret' || before.object.data !== undefined
+}

@@ -1,0 +1,115 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import type { Node } from '../../cluster/node.js'
+import { compareText, distinct, groupBy, sumOf } from '../../kube/collections.js'
+import { isExtendedResource } from '../../kube/requests.js'
+import type { PoolRoom, RequestChange } from '../results.js'
+
+/** The labels that name a node's pool, and then those of its instance type. The first that a node has counts. */
+const POOL_LABELS = [
+  'karpenter.sh/nodepool',
+  'karpenter.sh/provisioner-name',
+  'cloud.google.com/gke-nodepool',
+  'eks.amazonaws.com/nodegroup',
+  'alpha.eksctl.io/nodegroup-name',
+  'kubernetes.azure.com/agentpool',
+  'agentpool',
+  'kops.k8s.io/instancegroup',
+  'doks.digitalocean.com/node-pool',
+  'lke.linode.com/pool-id',
+  'k8s.scaleway.com/pool-name',
+  'ibm-cloud.kubernetes.io/worker-pool-name',
+  'worker.gardener.cloud/pool',
+  'hypershift.openshift.io/nodePool',
+  'nodepool',
+  'node-pool',
+  'pool',
+  'node.kubernetes.io/instance-type',
+  'beta.kubernetes.io/instance-type',
+]
+
+const ALWAYS_SHOWN = ['cpu', 'memory']
+
+/** `key=value` of the node's pool, or the empty string if it has no such label. */
+function poolOf(node: Node): string {
+  const key = POOL_LABELS.find((each) => node.label(each) !== undefined)
+  return key === undefined ? '' : `${key}=${node.label(key)}`
+}
+
+/** What the pods that are not terminating ask for together, Pending ones included. */
+function totalRequests({ shapes }: Cluster): Map<string, number> {
+  const totals = new Map<string, number>()
+  for (const { pods, demands } of shapes.all) {
+    const count = sumOf(pods, ({ terminating }) => Number(!terminating))
+    for (const [resource, amount] of count > 0 ? demands.requests : [])
+      if (ALWAYS_SHOWN.includes(resource) || isExtendedResource(resource))
+        totals.set(resource, (totals.get(resource) ?? 0) + count * amount)
+  }
+  return totals
+}
+
+interface Pool {
+  readonly nodes: number
+  readonly allocatable: ReadonlyMap<string, number>
+  readonly free: ReadonlyMap<string, number>
+}
+
+/** What pods request and what each pool has free, at one moment. */
+export class Room {
+  readonly #requests: ReadonlyMap<string, number>
+  readonly #pools: ReadonlyMap<string, Pool>
+
+  /** `earlier` adds the resources that were requested then, so that the two can be compared. */
+  constructor(cluster: Cluster, earlier?: Room) {
+    const { resources } = cluster.index
+    this.#requests = totalRequests(cluster)
+    const offered = distinct(cluster.nodes.flatMap(({ allocatable }) => Object.keys(allocatable)))
+    const names = earlier ? this.#resourcesWith(earlier) : [...ALWAYS_SHOWN, ...offered.filter(isExtendedResource)]
+    const measure = (all: readonly Node[]): Pool => {
+      const nodes = all.filter(({ alive, unschedulable }) => alive && !unschedulable)
+      const total = (amountOn: (resource: string, node: Node) => number) =>
+        new Map(names.map((resource) => [resource, sumOf(nodes, (node) => amountOn(resource, node))]))
+      return {
+        nodes: nodes.length,
+        allocatable: total((resource, { index }) => resources.of(resource).allocatable[index] ?? 0),
+        free: total((resource, node) => Math.max(0, resources.free(resource, node))),
+      }
+    }
+    this.#pools = new Map([...groupBy(cluster.nodes, poolOf)].map(([pool, nodes]) => [pool, measure(nodes)]))
+  }
+
+  #resourcesWith(earlier: Room): string[] {
+    return distinct([...ALWAYS_SHOWN, ...[...earlier.#requests.keys(), ...this.#requests.keys()].sort(compareText)])
+  }
+
+  /** The resources whose total has changed. */
+  requestsSince(earlier: Room): RequestChange[] {
+    return this.#resourcesWith(earlier)
+      .map((resource) => ({
+        resource,
+        before: earlier.#requests.get(resource) ?? 0,
+        after: this.#requests.get(resource) ?? 0,
+      }))
+      .filter(({ before, after }) => before !== after)
+  }
+
+  /** The pools whose room has changed, or that have one of the nodes that were `used`. */
+  poolsSince(earlier: Room, used: Iterable<Node>): PoolRoom[] {
+    const usedPools = new Set(Array.from(used, poolOf))
+    const names = this.#resourcesWith(earlier)
+    return distinct([...earlier.#pools.keys(), ...this.#pools.keys()])
+      .sort(compareText)
+      .flatMap((pool) => {
+        const [then, now] = [earlier.#pools.get(pool), this.#pools.get(pool)]
+        const resources = names
+          .map((resource) => ({
+            resource,
+            allocatable: now?.allocatable.get(resource) ?? 0,
+            freeBefore: then?.free.get(resource) ?? 0,
+            free: now?.free.get(resource) ?? 0,
+          }))
+          .filter(({ allocatable, freeBefore }) => allocatable > 0 || freeBefore > 0)
+        if (!usedPools.has(pool) && resources.every(({ free, freeBefore }) => free === freeBefore)) return []
+        return { selector: pool || (this.#pools.size > 1 ? null : ''), nodes: now?.nodes ?? 0, resources }
+      })
+  }
+}

@@ -1,0 +1,176 @@
+import type { Pod } from '../../cluster/pod.js'
+import type { DoubtCode, FindingCode } from '../../kube/codes.js'
+import { distinct } from '../../kube/collections.js'
+import { objectKeyOf } from '../../kube/kinds.js'
+import { listSome, plural } from '../../kube/wording.js'
+import type { Step } from '../../simulation/scenario.js'
+import type { Simulation } from '../../simulation/simulation.js'
+import { Deployment } from '../../simulation/workloads/deployment.js'
+import { ReplicaSet } from '../../simulation/workloads/replica-set.js'
+import { Stage, stageOf } from '../../simulation/workloads/stages.js'
+import type { Workload } from '../../simulation/workloads/workload.js'
+import { byIdentity } from '../../simulation/workloads/workloads.js'
+import type { Before } from '../changes/before.js'
+import { MAX_WORK } from '../fixes/work-budget.js'
+import type { Problem } from '../results.js'
+import { hasProblem, isPreexisting, MAX_EXPLAINED } from '../workload-results.js'
+import { type Attempt, attemptRecreation } from './recreation-trial.js'
+import { Touches } from './touched-pods.js'
+import type { Assessment, Raised } from './verdict.js'
+
+// Finds the running workloads that a change leaves unable to get a new pod. That shows only once a pod is lost.
+
+/** One trial to make. */
+interface Candidate {
+  /** The pod to lose. Without one, the workload is resumed. */
+  readonly pod: Pod | undefined
+  /** What has changed: the workload's own template, the pod's node, or other objects. */
+  readonly cause: 'template' | 'node' | 'policy'
+}
+
+/** The findings and doubts of the trials, and what each workload with a finding would run into. */
+export interface Recreation extends Assessment {
+  readonly problems: ReadonlyMap<Workload, Problem>
+  /** The workloads with a finding or a doubt. */
+  readonly workloads: readonly Workload[]
+}
+
+const MAX_WORK_OF_TRIALS = 2 * MAX_WORK
+/** The doubts that hold whatever the change is, since they are about objects that it may act together with. */
+const INPUT_GAPS: readonly DoubtCode[] = ['no-pods', 'one-namespace', 'forbidden-kind', 'unread-file']
+const STEPS_ON_PODS: readonly Step['type'][] = ['drain', 'cordon', 'uncordon', 'fail', 'recover']
+
+function runningPods({ allPods }: Workload): Pod[] {
+  return allPods.filter((pod) => stageOf(pod) >= Stage.starting && pod.node?.alive && !pod.shape.isOwnerless)
+}
+
+function isPaused(workload: Workload | undefined): boolean {
+  return workload instanceof Deployment && workload.object.spec.paused === true
+}
+
+/** Whether every new pod was made after the last change, and so has shown that it can be. */
+function changesComeFirst(steps: readonly Step[]): boolean {
+  const inOrder = steps.filter((step) => step.type !== 'apply' || step.entries.length > 0).sort((a, b) => a.at - b.at)
+  return inOrder.slice(1).every(({ type }) => STEPS_ON_PODS.includes(type))
+}
+
+/** The trials for a template that no running pod has yet. Pods that differ, as in their volume or node, each get one. */
+function ofUnusedTemplate(workload: Workload, pods: readonly Pod[], isRetemplated: boolean): Candidate[] {
+  const isBehind = workload.isChanged && workload.updated < workload.placed
+  if (isBehind && isPaused(workload)) return [{ pod: undefined, cause: 'template' }]
+  const keepsOldPods = workload instanceof ReplicaSet ? isRetemplated : isBehind && !workload.replacesOldPods
+  const byShape = new Map(keepsOldPods ? pods.map((pod) => [pod.shape, pod]) : [])
+  return [...byShape.values()].map((pod) => ({ pod, cause: 'template' }))
+}
+
+/** The trials for each workload that the change touches. Workloads that need few come first, for the limit on work. */
+function candidatesIn(sim: Simulation, steps: readonly Step[], before: Before): [Workload, Candidate[]][] {
+  const { workloads } = sim
+  const touches = new Touches(sim, before.writes)
+  const retemplated = new Set(
+    before.writes.flatMap(({ entry, templates }) =>
+      templates === 'changed' ? workloads.find(objectKeyOf(entry)) : [],
+    ),
+  )
+  const areNewPodsProof = changesComeFirst(steps)
+  const candidatesOf = (workload: Workload): Candidate[] => {
+    const { parent, deleted, isBeingDeleted, isChanged, isNew, namespace } = workload
+    if (parent || deleted || isBeingDeleted || (isNew && areNewPodsProof)) return []
+    if (!isChanged && !touches.reach(namespace)) return []
+    if (hasProblem(workload) && !isPreexisting(workload)) return []
+    const pods = runningPods(workload).filter(({ id }) => !areNewPodsProof || id < before.nextPodId)
+    const onNodes = touches.throughNodes(pods)
+    return [
+      ...ofUnusedTemplate(workload, pods, retemplated.has(workload)),
+      ...onNodes.map((pod): Candidate => ({ pod, cause: 'node' })),
+      ...touches
+        .throughPolicy(pods, namespace)
+        .flatMap((pod): Candidate[] => (onNodes.includes(pod) ? [] : [{ pod, cause: 'policy' }])),
+    ]
+  }
+  return Array.from(workloads.unsorted, (workload): [Workload, Candidate[]] => [workload, candidatesOf(workload)])
+    .filter(([, { length }]) => length > 0)
+    .sort(([a, ofA], [b, ofB]) => ofA.length - ofB.length || byIdentity(a, b))
+}
+
+/** The same trial without the change. `undefined` if there was nothing to try it on. */
+function attemptBefore({ untouched }: Before, workload: Workload, pod: Pod | undefined): Attempt | undefined {
+  const { workloads } = untouched
+  const earlier = workloads.findLive(workload.key) ?? workloads.findLive(workload.key, 'unmodelled')
+  if (!earlier) return undefined
+  if (!pod) return isPaused(earlier) ? attemptRecreation(untouched, earlier, undefined) : undefined
+  const pods = runningPods(earlier)
+  const same = pods.find(({ key }) => key === pod.key) ?? pods[0]
+  return same && attemptRecreation(untouched, earlier, same)
+}
+
+/** Drops what a trial has met without the change too. */
+function causedByChange(attempt: Attempt, earlier: Attempt | undefined, cause: Candidate['cause']): Attempt {
+  const work = attempt.work + (earlier?.work ?? 0)
+  const { problem } = earlier ?? {}
+  // A new template answers for itself, unless it fails just as the old one did.
+  if (problem && (cause !== 'template' || problem.message === attempt.problem?.message))
+    return { problem: undefined, doubts: [], work }
+  // Whether a pod of an unknown scheduler finds a node was as unknown before, but matters once its node has changed.
+  const known = new Set(cause === 'policy' ? earlier?.doubts.map(({ message }) => message) : [])
+  const doubts = attempt.doubts.filter(({ code, message }) => !known.has(message) || INPUT_GAPS.includes(code))
+  return { problem: attempt.problem, doubts, work }
+}
+
+function findingOf(workload: Workload, { when, message }: Problem): Raised<FindingCode> {
+  const effect =
+    when === 'resumed' ? 'Once resumed, it would not roll out' : 'A pod that is deleted would not come back'
+  return { code: 'cannot-recreate', message: `${effect}: ${message}`, subject: workload }
+}
+
+/** The findings for templates that wait for OnDelete or a resume, from one trial each. It is cheap enough for a replay. */
+export function findingsOfUnusedTemplates(sim: Simulation): Raised<FindingCode>[] {
+  return [...sim.workloads.involved].flatMap((workload) => {
+    const [first] =
+      workload.isChanged && !hasProblem(workload) ? ofUnusedTemplate(workload, runningPods(workload), false) : []
+    const problem = first && attemptRecreation(sim, workload, first.pod).problem
+    return problem ? findingOf(workload, problem) : []
+  })
+}
+
+function untriedDoubt(untried: readonly Workload[]): Raised<DoubtCode> {
+  const names = listSome(untried.map(({ title }) => title))
+  const open = `For ${plural(untried.length, 'workload')} it was not tried whether a lost pod would come back, since that would take long: ${names}.`
+  return { code: 'too-many-workloads', message: `${open} Plan a change that concerns fewer nodes or namespaces.` }
+}
+
+/** Tries to replace a pod of each workload that the steps have touched. The simulation must have settled after them. */
+export function recreationAfter(sim: Simulation, steps: readonly Step[], before: Before): Recreation {
+  const problems = new Map<Workload, Problem>()
+  const doubts: Raised<DoubtCode>[] = []
+  const [doubted, failingBefore, untried]: [Workload[], Workload[], Workload[]] = [[], [], []]
+  let workLeft = MAX_WORK_OF_TRIALS
+  for (const [workload, candidates] of candidatesIn(sim, steps, before)) {
+    for (const { pod, cause } of candidates) {
+      if (workLeft <= 0) {
+        untried.push(workload)
+        break
+      }
+      const now = attemptRecreation(sim, workload, pod, problems.size < MAX_EXPLAINED)
+      const isClear = !now.problem && now.doubts.length === 0
+      const attempt = isClear ? now : causedByChange(now, attemptBefore(before, workload, pod), cause)
+      workLeft -= attempt.work
+      doubts.push(...attempt.doubts)
+      if (attempt.doubts.length > 0) doubted.push(workload)
+      if (now.problem && !attempt.problem) failingBefore.push(workload)
+      if (!attempt.problem) continue
+      problems.set(workload, attempt.problem)
+      break
+    }
+  }
+  if (failingBefore.length > 0) {
+    const names = listSome(distinct(failingBefore).map(({ title }) => title))
+    sim.cluster.notes.add('cannot-recreate', `With or without the change, these would not get a new pod: ${names}.`)
+  }
+  return {
+    findings: [...problems].map(([workload, problem]) => findingOf(workload, problem)),
+    doubts: untried.length > 0 ? [...doubts, untriedDoubt(untried)] : doubts,
+    problems,
+    workloads: distinct([...problems.keys(), ...doubted]),
+  }
+}
