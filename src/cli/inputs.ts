@@ -87,6 +87,7 @@ export async function readInputs(flags: InputFlags): Promise<Inputs & { changes:
     registry: REGISTRY,
     cluster,
     provenance,
+    clusterFiles: flags.cluster?.map(nameOf),
     changes: release.changesTo(cluster, notes),
     notes,
     settings,

@@ -60,6 +60,7 @@ export const DOUBT_CODES = [
   'devices-counters-leak',
   'device-toleration-without-effect',
   'chance',
+  'too-many-workloads',
 ] as const
 
 export type StricterCode = (typeof STRICTER_CODES)[number]

@@ -39,6 +39,8 @@ export type PodOwners = ReadonlyMap<string, string>
 export interface RunAnswer extends MappedAnswer<SimulationResult> {
   /** Whether the run only applied `-f`, with no step from a scenario or a flag. */
   readonly isPlan: boolean
+  /** The files that the cluster was read from. The result leaves them out, so that it does not depend on them. */
+  readonly clusterFiles: readonly string[] | undefined
   steps(): StepSummary[]
   /** The owners of the pods that were evicted or preempted. */
   ownersOfDisrupted(): PodOwners

@@ -19,6 +19,7 @@ import { countByName, type Fitted } from './fit-replicas.js'
 import { applyStep } from './simulate.js'
 import { effectsOf, podsToPlace } from './verdict/effects.js'
 import { findingFor, findingsIn, newNodesFinding } from './verdict/findings.js'
+import { findingsOfUnusedTemplates } from './verdict/recreation.js'
 import { outcomeOf, type Replay, Variations } from './verdict/variations.js'
 import type { Raised } from './verdict/verdict.js'
 import { about } from './verdict/verdict.js'
@@ -69,7 +70,7 @@ function outcomeWithCopies(sim: Simulation, { changes, policy }: FitInputs) {
       firstInTheWay: certain ?? left[0],
       findings: certain
         ? about(certain, [findingFor({ ...certain, preexisting: false })])
-        : findingsIn(run, results, policy),
+        : [...findingsIn(run, results, policy), ...findingsOfUnusedTemplates(sim)],
       doubts: [
         ...inTheWay.flatMap((workload) => about(workload, results.caveatsOf(workload))),
         ...doubtsIn(run, results, policy),

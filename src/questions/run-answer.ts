@@ -35,6 +35,7 @@ export function runAnswer(
   return {
     result,
     isPlan: steps.length === 1 && steps.every(({ type, source }) => type === 'apply' && !source),
+    clusterFiles: inputs.clusterFiles,
     steps: () => steps.map(summaryOf),
     clusterMap: () => mapCluster(before(), sim),
     ownersOfDisrupted: () => new Map(ownersIn(sim, disrupted())),

@@ -7,6 +7,7 @@ import { listSome } from '../kube/wording.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { resetBaselines } from '../simulation/workloads/baselines.js'
 import type { MappedAnswer } from './answer.js'
+import { Before } from './changes/before.js'
 import { mapCluster } from './cluster-map.js'
 import { absentNodeGaps } from './doubts/input-gaps.js'
 import { WORK } from './fixes/work-budget.js'
@@ -18,6 +19,8 @@ import { targetsOf, zoneKey } from './survive-targets.js'
 import type { TrialOutcome } from './survive-trial.js'
 import { runTrial } from './survive-trial.js'
 import { effectsOf } from './verdict/effects.js'
+import { recreationAfter } from './verdict/recreation.js'
+import { warningsAfter } from './verdict/run-warnings.js'
 import type { Outcome, Replay } from './verdict/variations.js'
 import { outcomeOfRun, Variations } from './verdict/variations.js'
 import type { Raised } from './verdict/verdict.js'
@@ -42,16 +45,18 @@ export interface SurviveInputs extends Inputs {
  */
 const MAX_NODES_EXPLAINED = 200_000
 
-/** Applies the changes, and lets the cluster settle. */
-function prepare(sim: Simulation, inputs: SurviveInputs, explanations = 0) {
+/** Applies the changes, and lets the cluster settle. With `before`, it also looks for what they would break later. */
+function prepare(sim: Simulation, inputs: SurviveInputs, explanations = 0, before?: Before) {
   const steps = [applyStep(inputs.changes ?? [])]
   const { outcome, results } = outcomeOfRun(sim, inputs, () => effectsOf(sim, steps), explanations)
+  const recreation = before ? recreationAfter(sim, steps, before) : { findings: [], doubts: [] }
+  const warnings = before ? warningsAfter(sim, before) : []
   const alreadyShort = sim.workloads
     .all()
     .filter((workload) => !workload.parent && hasProblem(workload))
     .map((workload) => results.of(workload))
   resetBaselines(sim)
-  return { outcome, alreadyShort }
+  return { outcome, alreadyShort, recreation, warnings }
 }
 
 /** The doubts about pods on nodes without a zone label. Such a node is still in some zone, and no trial loses it. */
@@ -129,7 +134,9 @@ export function survive(inputs: SurviveInputs): MappedAnswer<SurviveResult> & Si
   const sim = setUp(inputs, { recordsEvents: false })
   const { cluster } = sim
   sim.start()
-  const { outcome: prepared, alreadyShort } = prepare(sim, inputs, MAX_EXPLAINED)
+  const before = changes.length > 0 ? new Before(sim, inputs) : undefined
+  const { outcome: prepared, alreadyShort, recreation, warnings } = prepare(sim, inputs, MAX_EXPLAINED, before)
+  for (const { code, message } of warnings) cluster.notes.add(code, message)
   const failing = alreadyShort.filter(isFinding).map(keyOf)
   if (failing.length > 0) {
     const message = `Even with nothing lost, what was applied leaves these short or refused: ${listSome(failing)}. See stowage plan.`
@@ -155,9 +162,13 @@ export function survive(inputs: SurviveInputs): MappedAnswer<SurviveResult> & Si
     )
     .sort(worstFirst)
   const failures = outcomes.flatMap(({ trial: { target }, failures }) => failures.map((each) => ({ ...each, target })))
-  const findings = [...together(prepared, outcomes).findings, ...warningsOn(inputs, changes)]
+  const findings = [
+    ...together(prepared, outcomes).findings,
+    ...recreation.findings,
+    ...warningsOn(inputs, changes, warnings),
+  ]
   const untried = [...absentNodeGaps(sim), ...(each === 'zone' ? unzonedDoubts(sim) : [])]
-  const doubts = [...prepared.doubts, ...outcomes.flatMap(doubtsOf), ...ofAll, ...untried]
+  const doubts = [...prepared.doubts, ...recreation.doubts, ...outcomes.flatMap(doubtsOf), ...ofAll, ...untried]
   const result = {
     ...verdictOf({ findings, doubts }, policy, cluster.notes),
     each,
