@@ -93,6 +93,7 @@ export async function readInputs(flags: InputFlags): Promise<Inputs & Changes> {
     registry: REGISTRY,
     cluster,
     provenance,
+    clusterFiles: flags.cluster?.map(nameOf),
     ...release.changesTo(cluster, notes),
     notes,
     settings: { ...settings, ...sizes, serverSide: serverSideOf(flags) },

@@ -47,6 +47,7 @@ export function runAnswer(
   return {
     result,
     isPlan: steps.length > 0 && steps.every(({ type, source }) => (type === 'apply' || type === 'resize') && !source),
+    clusterFiles: inputs.clusterFiles,
     steps: () => steps.map(summaryOf),
     clusterMap: () => mapCluster(before(), sim),
     ownersOfDisrupted: () => new Map(ownersIn(sim, disrupted())),
