@@ -4,6 +4,9 @@ import type { Provenance } from '../kube/provenance.js'
 import type { Registry } from '../kube/registry.js'
 import type { Pod } from './pod.js'
 
+/** How to settle a doubt that comes from `lacksAdmissionFields`. */
+export const RETAKE_SNAPSHOT = 'Take the snapshot again, from the cluster.'
+
 /** How complete the input is: whether an object that the input lacks is also absent from the real cluster. */
 export class Coverage {
   readonly provenance: Provenance

@@ -2,7 +2,7 @@ import * as z from 'zod/mini'
 import type { ApiKind, Entry } from '../kube/kinds.js'
 import { resourceName } from '../kube/kinds.js'
 import type { Note } from '../kube/notes.js'
-import { fields, fieldsWith, list, mapOf, text, texts } from '../kube/objects/fields.js'
+import { fields, fieldsWith, flag, list, mapOf, text, texts } from '../kube/objects/fields.js'
 import type { ClusterReading, Provenance } from '../kube/provenance.js'
 import { LISTING_STATES, SOURCES } from '../kube/provenance.js'
 import type { Registry } from '../kube/registry.js'
@@ -39,6 +39,7 @@ export function headerFor(reading: ClusterReading, notes: readonly Note[], regis
     serverVersion,
     kinds: Object.fromEntries(known.map(({ id }) => [id, kinds[id]])),
     unreadFiles,
+    lacksAdmissionFields: reading.provenance.lacksAdmissionFields,
     notes,
     kept: {
       annotations: [...registry.annotations],
@@ -51,7 +52,16 @@ const notes = list(fieldsWith({ code: text, message: text }, {}))
 const version1 = fields({ notes })
 const version2 = fieldsWith(
   { source: z.enum(SOURCES), kinds: mapOf(z.enum(LISTING_STATES)) },
-  { takenAt: text, context: text, cluster: fields({ name: text }), serverVersion: text, unreadFiles: texts, notes },
+  {
+    takenAt: text,
+    context: text,
+    cluster: fields({ name: text }),
+    serverVersion: text,
+    unreadFiles: texts,
+    lacksAdmissionFields: flag,
+    notes,
+    kept: fields({ fields: fields({ PodSpec: texts }) }),
+  },
 )
 
 /** Version 1 tells of a forbidden kind in a note, and not whether it was read live. */
@@ -60,11 +70,13 @@ function readVersion1(list: Document, registry: Registry): Omit<Header, 'version
   const isForbidden = (kind: ApiKind) =>
     notes.some(({ code, message }) => code === 'forbidden-kind' && message.startsWith(`Listing ${resourceName(kind)} `))
   const kinds = Object.fromEntries(registry.kinds.filter(isForbidden).map(({ id }) => [id, 'forbidden' as const]))
-  return { notes, provenance: { source: Object.keys(kinds).length > 0 ? 'live' : 'hand', kinds } }
+  const source = Object.keys(kinds).length > 0 ? 'live' : 'hand'
+  return { notes, provenance: { source, kinds, lacksAdmissionFields: true } }
 }
 
 function readVersion2(list: Document): Omit<Header, 'version'> {
-  const { notes = [], cluster, ...provenance } = checkShape(version2, list, ['metadata'])
+  const { notes = [], cluster, kept, ...provenance } = checkShape(version2, list, ['metadata'])
+  if (!kept?.fields?.PodSpec?.includes('serviceAccountName')) provenance.lacksAdmissionFields = true
   return { notes, provenance: { ...provenance, clusterName: cluster?.name } }
 }
 

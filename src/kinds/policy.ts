@@ -42,7 +42,11 @@ export const LIMIT_RANGE: KindDefinition<'LimitRange'> = {
   schema: limitRange,
   layout: () => limitRangeLayout,
   validate: checkLimitRange,
-  whenForbidden: { risk: 'default requests and refusals by a LimitRange are missed', concerns: isNew },
+  whenForbidden: {
+    risk: 'default requests and refusals by a LimitRange are missed',
+    concerns: isNew,
+    changesInDoubt: ['LimitRange', 'PersistentVolumeClaim'],
+  },
 }
 
 const scopeSelector = struct(
@@ -62,7 +66,13 @@ export const RESOURCE_QUOTA: KindDefinition<'ResourceQuota'> = {
   schema: resourceQuota,
   layout: () => quotaLayout,
   validate: checkResourceQuota,
-  whenForbidden: { risk: 'pods that a quota would refuse are shown as placed', concerns: isNew },
+  // Only the quota controller writes the status.
+  mutate: (quota, stored) => ({ ...quota, status: stored?.status }),
+  whenForbidden: {
+    risk: 'pods and objects that a quota would refuse are shown as made',
+    concerns: isNew,
+    changesInDoubt: ['ResourceQuota', 'PersistentVolumeClaim', 'ResourceClaim', 'Service', 'Secret', 'ConfigMap'],
+  },
 }
 
 const budgetLayout = withSpecAndStatus(

@@ -1,4 +1,4 @@
-import { requestedBytes, withDefaultClass } from '../cluster/volumes/claims.js'
+import { withDefaultClass } from '../cluster/volumes/claims.js'
 import type { Metadata } from '../kube/objects/meta.js'
 import type { Volume } from '../kube/objects/pod.js'
 import { diskSources } from '../kube/objects/pod.js'
@@ -6,11 +6,10 @@ import * as objects from '../kube/objects/storage.js'
 import { open, struct } from '../kube/validation/layout.js'
 import { withSpecAndStatus } from '../kube/validation/layouts/objects.js'
 import { claimSpec, nodeSelector } from '../kube/validation/layouts/pod.js'
-import { checkStorageClass, checkVolume, checkVolumeClaim } from '../kube/validation/storage.js'
+import { checkStorageClass, checkVolume, checkVolumeClaim, checkVolumeClaimUpdate } from '../kube/validation/storage.js'
 import { anyName } from '../kube/validation/syntax.js'
 import type { ForbiddenKindRisk, KindDefinition } from '../questions/integration.js'
 import { mountsClaims } from '../scheduler/volumes/pod-claims.js'
-import { storageLimitCaveats } from '../simulation/unmodelled.js'
 
 // The kinds that say where a pod's volumes are, or can be made.
 
@@ -39,6 +38,7 @@ export const PERSISTENT_VOLUME_CLAIM: KindDefinition<'PersistentVolumeClaim'> = 
   schema: objects.persistentVolumeClaim,
   layout: () => claimLayout,
   validate: checkVolumeClaim,
+  validateUpdate: checkVolumeClaimUpdate,
   mutate(claim, stored, cluster) {
     const { volumeName, storageClassName } = stored?.spec ?? {}
     const spec = { storageClassName, ...claim.spec, volumeName: claim.spec?.volumeName || volumeName }
@@ -50,10 +50,6 @@ export const PERSISTENT_VOLUME_CLAIM: KindDefinition<'PersistentVolumeClaim'> = 
     }
     return stored ? merged : withDefaultClass(merged, cluster.objects)
   },
-  caveats: (claim, before, cluster) =>
-    before && requestedBytes(claim) <= requestedBytes(before)
-      ? []
-      : storageLimitCaveats(claim.metadata.namespace, cluster),
   whenForbidden,
 }
 

@@ -17,6 +17,11 @@ export interface Provenance {
   readonly kinds: Readonly<Partial<Record<string, ListingState>>>
   /** The broken files of a dump whose contents cannot be guessed. */
   readonly unreadFiles?: readonly string[] | undefined
+  /**
+   * Set for an older snapshot, which did not keep what only admission reads: the security fields and ServiceAccount of
+   * pods, the use of quotas, the type of Services, and whether a StorageClass lets volumes grow.
+   */
+  readonly lacksAdmissionFields?: boolean | undefined
   readonly takenAt?: string | undefined
   readonly context?: string | undefined
   /** The cluster's name in the kubeconfig. */

@@ -1,6 +1,8 @@
 import { KUBERNETES_ANNOTATIONS, keptAnnotations } from './annotations.js'
-import type { PodObject, PodSpec, PodTemplate, ResourceList } from './objects/pod.js'
-import { allContainers, podTemplate } from './objects/pod.js'
+import { own } from './collections.js'
+import type { Container, PodObject, PodSpec, PodTemplate, ResourceList } from './objects/pod.js'
+import { allContainers, scheduledSpec } from './objects/pod.js'
+import { APP_ARMOR_ANNOTATION, hostOf, PROBES } from './objects/pod-security.js'
 import { checkShape } from './shape-check.js'
 
 // Strips stored objects further than their schemas do.
@@ -10,12 +12,21 @@ function keepSome<T>(items: T[] | undefined, matters: (item: T) => unknown): T[]
   return kept?.length ? kept : undefined
 }
 
+/** Drops the probes and lifecycle handlers that name no host, which is nearly all of them. */
+function slimHandlers(container: Container): void {
+  for (const probe of PROBES) if (container[probe] && !hostOf(container[probe])) container[probe] = undefined
+  const { lifecycle } = container
+  if (lifecycle && !hostOf(lifecycle.postStart) && !hostOf(lifecycle.preStop)) container.lifecycle = undefined
+}
+
 /** Drops the items that the schema left empty, and the token volume, whose random name makes every replica differ. */
 function slimSpec(spec: PodSpec): void {
   for (const container of allContainers(spec)) {
     container.env &&= keepSome(container.env, ({ valueFrom }) => valueFrom?.secretKeyRef ?? valueFrom?.configMapKeyRef)
     container.ports &&= keepSome(container.ports, (port) => port.hostPort || spec.hostNetwork)
+    slimHandlers(container)
   }
+  if (spec.serviceAccountName) spec.serviceAccount &&= undefined
   for (const { ephemeral } of spec.volumes ?? []) slimClaimTemplate(ephemeral?.volumeClaimTemplate)
   spec.volumes &&= keepSome(
     spec.volumes,
@@ -61,14 +72,26 @@ export function slimClaimTemplate(template: MetadataHolder | undefined): void {
   slimMetadata(template, READ_ON_CLAIMS)
 }
 
+/** Turns the annotation that lifts AppArmor into its field, as the API server does for a pod, so that it is not lost. */
+function keepUnconfined({ metadata, spec = {} }: PodTemplate): void {
+  for (const container of metadata?.annotations ? allContainers(spec) : []) {
+    if (own(metadata?.annotations, APP_ARMOR_ANNOTATION + container.name) !== 'unconfined') continue
+    container.securityContext = { ...container.securityContext, appArmorProfile: { type: 'Unconfined' } }
+  }
+}
+
 export function slimTemplate(template: PodTemplate, annotations: ReadonlySet<string>): void {
+  keepUnconfined(template)
   slimMetadata(template, annotations)
   if (template.spec) slimSpec(template.spec)
 }
 
-/** A copy of an applied template's spec, with no more in it than a stored one keeps. */
-export function storedSpecOf({ spec }: PodTemplate): PodSpec {
-  const { spec: copy = {} } = checkShape(podTemplate, { value: { spec }, source: { file: 'template' } })
+/**
+ * A copy of a template's spec, to compare with a stored one. It leaves out what only admission reads, since an older
+ * snapshot lacks that.
+ */
+export function storedSpecOf({ spec = {} }: PodTemplate): PodSpec {
+  const copy = checkShape(scheduledSpec, { value: spec, source: { file: 'template' } })
   slimSpec(copy)
   return copy
 }

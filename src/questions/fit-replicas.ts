@@ -1,5 +1,6 @@
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
+import type { PodShape } from '../cluster/pod-shape.js'
 import type { DoubtCode, FindingCode } from '../kube/codes.js'
 import type { Entry } from '../kube/kinds.js'
 import { objectKeyOf } from '../kube/kinds.js'
@@ -14,6 +15,7 @@ import type { SamplePod, Workload } from '../simulation/workloads/workload.js'
 import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause } from './causes.js'
 import { doubtsAboutRunning } from './doubts/doubts.js'
 import { definitionOf } from './integration.js'
+import { rejectingNodes } from './judgement.js'
 import type { FitResult } from './results.js'
 import { REFUSED } from './verdict/findings.js'
 import type { Assessment, Raised } from './verdict/verdict.js'
@@ -63,6 +65,11 @@ function place(sim: Simulation, pod: Pod): StopReason | undefined {
   return undefined
 }
 
+function objectionTo(workload: Workload, shape: PodShape, podName: string): StopReason | undefined {
+  const refusal = workload.refusalOf(shape, podName)
+  return refusal && { message: refusal.message, finding: refusal.code === 'refused' ? REFUSED : NONE_FITS }
+}
+
 function cannotStart({ kubelets }: Simulation, pod: Pod): StopReason | undefined {
   const reason = kubelets.waitingReasonOf(pod)
   return reason === undefined
@@ -79,7 +86,7 @@ function fill(sim: Simulation, workload: Workload, most: number, nodes: Node[]):
     if (sim.cluster.podsByKey.has(keyOf({ namespace: workload.namespace, name }))) continue
     if (nodes.length >= most) break
     if (admitted.refusal !== undefined) return { message: admitted.refusal, finding: REFUSED }
-    const objection = sim.admission.refusalOf(admitted.shape)
+    const objection = objectionTo(workload, admitted.shape, name)
     if (objection) return objection
     const pod = sim.pods.create(workload, name, admitted.shape)
     sim.volumeClaims.run()
@@ -88,6 +95,11 @@ function fill(sim: Simulation, workload: Workload, most: number, nodes: Node[]):
     nodes.push(pod.node as Node)
   }
   return undefined
+}
+
+function without(nodes: readonly Node[], blocked: readonly BlockedNode[]): Node[] {
+  const closed = new Set(blocked.map(({ node }) => node))
+  return nodes.filter((node) => !closed.has(node))
 }
 
 /** Like `fill`, for a DaemonSet. It has no replicas, so this finds the further nodes that its pod fits on. */
@@ -100,9 +112,16 @@ function fillNodes(sim: Simulation, workload: Workload, most: number, nodes: Nod
   if (missing) return { message: `Its pods could not start: ${missing}` }
   const served = new Set(workload.pods.map(({ node }) => node))
   const unserved = sim.cluster.nodes.filter((node) => !served.has(node))
-  const blocked = blockedNodes(plugins, unserved)
-  const closed = new Set(blocked.map(({ node }) => node))
-  for (const node of unserved) if (!closed.has(node) && nodes.push(node) >= most) return undefined
+  const unfit = blockedNodes(plugins, unserved)
+  const blocked = [...unfit, ...rejectingNodes(admitted.shape, without(unserved, unfit))]
+  for (const node of without(unserved, blocked)) {
+    const podName = `${name}-on-${node.name}`
+    const objection = objectionTo(workload, admitted.shape, podName)
+    if (objection) return objection
+    // The pod is made so that quotas count it. It needs no node, since no two share one.
+    sim.pods.create(workload, podName, admitted.shape)
+    if (nodes.push(node) >= most) return undefined
+  }
   return { message: `A ${workload.kind} runs no more than one pod on a node.`, blocked }
 }
 

@@ -10,6 +10,8 @@ import { scoreFeasibleNodes } from '../scheduler/feasible-nodes.js'
 import { namedNodes } from '../scheduler/plugins/node-affinity.js'
 import type { PreparedPlugins } from '../scheduler/prepared-plugins.js'
 import type { DisruptionsAllowed } from '../scheduler/victims.js'
+import { pressureBlocker } from '../simulation/admission/kubelet.js'
+import { whyWithoutClaims } from '../simulation/admission/pod-claims.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause, nodesOfInterest } from './causes.js'
 import { type GangJudgement, judgeGang } from './gang-answers.js'
@@ -51,9 +53,10 @@ function judgeSelfPlaced(sim: Simulation, shape: PodShape, nodeName: string): Ju
 }
 
 /** The feasible nodes for one pod with their scores, and the other nodes with their blockers. */
-function describeNodes(plugins: PreparedPlugins) {
-  const rows = scoreFeasibleNodes(plugins)
-  const blocked = blockedNodes(plugins)
+function describeNodes(plugins: PreparedPlugins, scored = scoreFeasibleNodes(plugins), rejecting: BlockedNode[] = []) {
+  const closed = new Set(rejecting.map(({ node }) => node))
+  const rows = scored.filter(({ node }) => !closed.has(node))
+  const blocked = [...blockedNodes(plugins), ...rejecting]
   const ofInterest = new Set(nodesOfInterest(plugins))
   return {
     feasible: rows.toSorted((a, b) => a.node.index - b.node.index).map(({ node }) => node.name),
@@ -76,9 +79,19 @@ export function judgeMember({ scheduler, causes, ...outcome }: GangJudgement, sh
   return { ...outcome, ...alone, ...(outcome.verdict !== 'fits' && { causes: causes(shape) }) }
 }
 
+/** The nodes among these whose kubelet is under pressure, and rejects the pod. */
+export function rejectingNodes(shape: PodShape, nodes: readonly Node[]): BlockedNode[] {
+  return nodes.flatMap((node) => {
+    const blocker = pressureBlocker(shape, node)
+    return blocker ? { node, blockers: [blocker] } : []
+  })
+}
+
 /** One scheduling cycle for a Pending pod, with the reasons kept. */
 export function judge(sim: Simulation, pod: Pod): Judgement {
   const { shape } = pod
+  const withoutClaims = whyWithoutClaims(pod, sim.cluster)
+  if (withoutClaims) return { verdict: 'refused', message: withoutClaims, ...NO_NODE_DETAILS }
   if (shape.spec.nodeName) return judgeSelfPlaced(sim, shape, shape.spec.nodeName)
   const gang = judgeGang(sim, pod)
   if (gang) return judgeMember(gang, shape)
@@ -86,7 +99,20 @@ export function judge(sim: Simulation, pod: Pod): Judgement {
   if (!scheduler) return { verdict: 'unknown', ...sim.whyPending(pod), ...NO_NODE_DETAILS }
 
   return scheduler.withoutOwnNomination(pod, () => {
-    const nodes = describeNodes(scheduler.pluginsFor(shape))
+    const plugins = scheduler.pluginsFor(shape)
+    const scored = scoreFeasibleNodes(plugins)
+    const rejecting = rejectingNodes(
+      shape,
+      scored.map(({ node }) => node),
+    )
+    const nodes = describeNodes(plugins, scored, rejecting)
+    // The scheduler knows nothing of a kubelet's pressure beyond the taint. A daemon gets a pod on every node.
+    const topScore = nodes.scores[nodes.best[0] ?? '']?.total
+    const [first] = rejecting
+    if (first && (topScore === undefined || (!shape.isDaemon && topScore !== scored[0]?.total))) {
+      const message = `The scheduler picks ${first.node.name}, whose kubelet rejects the pod: ${first.blockers[0]?.reason}.`
+      return { verdict: 'pending', message, ...nodes }
+    }
     const refusal = nodes.feasible.length === 0 ? sim.whyPending(pod) : undefined
     const preemption = refusal && scheduler.preemptionFor(shape, storedAllowance)
     return {

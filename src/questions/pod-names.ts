@@ -8,12 +8,13 @@ import { listSome } from '../kube/wording.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 import { podlessGang } from './gang-answers.js'
+import type { UnmadePods } from './unmade-pods.js'
 
-/** The pods of a workload to judge: its Pending ones, or else one that runs. */
-function podsToJudge({ allPods }: Workload): Pod[] {
+/** The pods of a workload to judge: its Pending ones, or else one that runs if it `lacksNone`. */
+function podsToJudge({ allPods }: Workload, lacksNone: boolean): Pod[] {
   const live = allPods.filter((pod) => !pod.terminating)
   const pending = live.filter((pod) => !pod.node)
-  return pending.length > 0 ? pending : live.slice(0, 1)
+  return pending.length > 0 || !lacksNone ? pending : live.slice(0, 1)
 }
 
 /**
@@ -40,8 +41,16 @@ function isNameOf({ kind, plural, shortNames = [], group }: ApiKind, written: st
   return [kind.toLowerCase(), plural, ...shortNames].includes(name) && (wantedGroup === '' || wantedGroup === group)
 }
 
-/** The pods that `name`, `namespace/name` or `kind/name` refers to, or the object of a gang that has no pods yet. */
-export function podsNamed(sim: Simulation, wanted: string, namespace: string | undefined): (Pod | Entry)[] {
+/** What `why` can judge: a pod, the object of a gang that has no pods yet, or pods that are refused. */
+export type Subject = Pod | Entry | UnmadePods
+
+/** What `name`, `namespace/name` or `kind/name` refers to. `unmade` is called only for a workload. */
+export function podsNamed(
+  sim: Simulation,
+  wanted: string,
+  namespace: string | undefined,
+  unmade: () => UnmadePods[],
+): Subject[] {
   const { cluster, workloads } = sim
   const exact = cluster.podsByKey.get(wanted)
   if (exact) return [exact]
@@ -57,7 +66,10 @@ export function podsNamed(sim: Simulation, wanted: string, namespace: string | u
   const inPrefix = named.find((each) => each.namespace === prefix)
   const ofKind = named.filter((each) => isMeant(each.definition))
   const workload = inPrefix ?? pick(ofKind, (each) => each.namespace, wanted, namespace)
-  const pods = workload ? [...podsToJudge(workload), ...podlessGang(sim, workload)] : []
+  const refused = workload ? unmade().filter((each) => each.workload === workload.root) : []
+  const pods = workload
+    ? [...refused, ...podsToJudge(workload, refused.length === 0), ...podlessGang(sim, workload)]
+    : []
   if (pods.length > 0) return pods
   if (workload) throw new InputError(`${workload.kind} ${keyOf(workload)} has no pods to judge; stowage plan says why`)
 

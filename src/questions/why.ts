@@ -20,9 +20,10 @@ import { Originals } from './fixes/originals.js'
 import { judgeGangOf, makeIfMember, podlessGang } from './gang-answers.js'
 import type { Judgement } from './judgement.js'
 import { judge, judgeMember, judgeRunning, NO_NODE_DETAILS, removePodNamed } from './judgement.js'
-import { podsNamed } from './pod-names.js'
+import { podsNamed, type Subject } from './pod-names.js'
 import type { PodAnswer, WhyResult } from './results.js'
 import { type Inputs, locationOf, type Simulated, setUp } from './setup.js'
+import { type UnmadePods, unmadePods } from './unmade-pods.js'
 import type { PodToPlace } from './verdict/effects.js'
 import { PENDING, PREEMPTION, REFUSED, refusedCompanions } from './verdict/findings.js'
 import type { Assessment, Policy, Raised } from './verdict/verdict.js'
@@ -33,7 +34,7 @@ import { warningsOn } from './verdict/warnings.js'
 export interface WhyInputs extends Inputs {
   /** Pods and workloads to judge, and whatever they need. */
   readonly changes?: readonly Entry[] | undefined
-  /** Pods or workloads of the cluster. With neither these nor changes: every Pending pod. */
+  /** Pods or workloads of the cluster. With neither these nor changes: every pod that is Pending or is refused. */
   readonly names?: readonly string[] | undefined
   readonly namespace?: string | undefined
   /** Whether to look for fixes. On unless turned off. */
@@ -101,6 +102,11 @@ function answerForStored(sim: Simulation, pods: readonly Pod[], answers: Answers
   return pods.map((pod) => ({ answer: answerFor(pod), stored: pod }))
 }
 
+function answerForUnmade({ workload, message, caveat }: UnmadePods, answers: Answers): PodAnswer {
+  const judgement: Judgement = { verdict: caveat ? 'unknown' : 'refused', message, caveat, ...NO_NODE_DETAILS }
+  return { namespace: workload.namespace, name: workload.name, ...answers.of(judgement, workload) }
+}
+
 function noteOneMore(
   sim: Simulation,
   { namespace, title, placed, missing, isChanged }: Workload,
@@ -123,23 +129,27 @@ function answerForApplied(sim: Simulation, entry: Entry, answers: Answers): Judg
     const doubted = sim.doubts.length
     if (entry.kind === 'Pod') removePodNamed(sim, namespace, name)
     const workload = entry.origin ? apply(sim, entry) : sim.workloads.find(objectKeyOf(entry))
+    const refusal = workload?.refusal
+    const samples = refusal === undefined ? workload?.samplePods() : [{ name, admitted: { refusal } }]
     answers.doubts.push(...sim.doubts.items.slice(doubted))
-    if (!workload) return []
-    const refusal = workload.refusal
-    const samples = refusal === undefined ? workload.samplePods() : [{ name, admitted: { refusal } }]
+    if (!workload || !samples) return []
     return samples.map(({ name: podName, admitted }): PodAnswer => {
       const identity = { namespace, name: podName, ...location }
-      if (admitted.refusal !== undefined)
-        return {
-          ...identity,
-          ...answers.of({ verdict: 'refused', message: admitted.refusal, ...NO_NODE_DETAILS }, workload),
-        }
+      const refused = (message: string) => ({
+        ...identity,
+        ...answers.of({ verdict: 'refused', message, ...NO_NODE_DETAILS }, workload),
+      })
+      if (admitted.refusal !== undefined) return refused(admitted.refusal)
       const pod = { shape: admitted.shape, isNew: true }
       const gang = judgeGangOf(sim, workload, admitted.shape)
       if (gang) return { ...identity, ...answers.of(judgeMember(gang, admitted.shape), workload, pod) }
       noteOneMore(sim, workload, podName)
       return trialKeepingNotes(cluster, () => {
         removePodNamed(sim, namespace, podName)
+        const doubtedBefore = sim.doubts.length
+        const objection = workload.refusalOf(admitted.shape, podName)
+        answers.doubts.push(...sim.doubts.items.slice(doubtedBefore))
+        if (objection) return refused(objection.message)
         return { ...identity, ...answers.of(judge(sim, pods.create(workload, podName, admitted.shape)), workload, pod) }
       })
     })
@@ -165,9 +175,15 @@ export function why(inputs: WhyInputs): MappedAnswer<WhyResult> & Simulated<WhyI
   const applied = judged.filter((entry) => names.length === 0 || names.some((name) => isNamed(entry, name)))
   const storedNames = names.filter((name) => !judged.some((entry) => isNamed(entry, name)))
   const asksForPending = names.length === 0 && judged.length === 0
-  const stored = asksForPending
-    ? [...sim.pods.newOrPending, ...sim.workloads.all().flatMap((workload) => podlessGang(sim, workload))]
-    : distinct(storedNames.flatMap((name) => podsNamed(sim, name, namespace)))
+  let unmade: UnmadePods[] | undefined
+  const findUnmade = () => (unmade ??= unmadePods(sim))
+  const stored: Subject[] = asksForPending
+    ? [
+        ...sim.pods.newOrPending,
+        ...findUnmade(),
+        ...sim.workloads.all().flatMap((workload) => podlessGang(sim, workload)),
+      ]
+    : distinct(storedNames.flatMap((name) => podsNamed(sim, name, namespace, findUnmade)))
   const members = new Map(judged.map((entry) => [entry, makeIfMember(sim, entry)]))
   const subjects = [...stored, ...applied.map((entry) => members.get(entry) ?? entry)]
 
@@ -177,14 +193,15 @@ export function why(inputs: WhyInputs): MappedAnswer<WhyResult> & Simulated<WhyI
       subjects.filter((each) => each instanceof Pod),
       answers,
     ),
-    ...subjects.flatMap((each) => (each instanceof Pod ? [] : answerForApplied(sim, each, answers))),
+    ...subjects.flatMap((each) => ('object' in each ? answerForApplied(sim, each, answers) : [])),
   ]
+  const refused = subjects.flatMap((each) => ('workload' in each ? answerForUnmade(each, answers) : []))
   answers.doubts.push(...sim.doubts, ...changes.flatMap((entry) => doubtsAboutApplied(sim, entry)))
   if (asksForPending) answers.doubts.push(...gapsInDump(cluster))
   const verdict = verdictOf(answers, inputs.policy, cluster.notes)
 
   if (inputs.fixes !== false) addFixesToPods(sim, new Originals(inputs.cluster, changes), judgedPods)
-  const pods = judgedPods.map(({ answer }) => answer)
+  const pods = [...judgedPods.map(({ answer }) => answer), ...refused]
   const result = { ...verdict, nodes: cluster.nodes.length, pods, notes: cluster.notes.list() }
   return { result, clusterMap: () => mapCluster(sim, sim), inputs, sim }
 }

@@ -12,8 +12,9 @@ import {
   timestamp,
 } from './fields.js'
 import { condition, header, labelSelector, requirement, templateMetadata } from './meta.js'
+import { containerSecurity, podSecurity, restrictedSources } from './pod-security.js'
 
-// The schemas and types of a Pod and its parts, limited to the fields that scheduling reads.
+// The schemas and types of a Pod and its parts, limited to the fields that scheduling and admission read.
 
 export const taint = fieldsWith({ key: text, effect: text }, { value: text, timeAdded: timestamp })
 export type Taint = Infer<typeof taint>
@@ -68,7 +69,7 @@ export type ResourceList = Infer<typeof quantityMap>
 const keyReference = fields({ name: text, key: text, optional: flag })
 const objectReference = fields({ name: text, optional: flag })
 
-const container = fields({
+const containerFields = {
   name: text,
   image: text,
   restartPolicy: text,
@@ -76,7 +77,8 @@ const container = fields({
   ports: list(fields({ containerPort: integer, hostPort: integer, hostIP: text, protocol: text })),
   env: list(fields({ valueFrom: fields({ secretKeyRef: keyReference, configMapKeyRef: keyReference }) })),
   envFrom: list(fields({ secretRef: objectReference, configMapRef: objectReference })),
-})
+}
+const container = fields({ ...containerFields, ...containerSecurity })
 export type Container = Infer<typeof container>
 
 export const claimSpec = fields({
@@ -103,7 +105,7 @@ export const diskSources = {
 const keyItems = list(fields({ key: text }))
 const mountedObject = fields({ name: text, optional: flag, items: keyItems })
 
-const volume = fields({
+const volumeFields = {
   name: text,
   persistentVolumeClaim: fields({ claimName: text, readOnly: flag }),
   ephemeral: fields({ volumeClaimTemplate: claimTemplate }),
@@ -114,10 +116,11 @@ const volume = fields({
   configMap: mountedObject,
   projected: fields({ sources: list(fields({ secret: mountedObject, configMap: mountedObject })) }),
   ...diskSources,
-})
+}
+const volume = fields({ ...volumeFields, ...restrictedSources })
 export type Volume = Infer<typeof volume>
 
-const podSpec = fields({
+const specFields = {
   nodeName: text,
   schedulerName: text,
   schedulingGates: list(fields({ name: text })),
@@ -134,14 +137,25 @@ const podSpec = fields({
   affinity: fields({ nodeAffinity, podAffinity, podAntiAffinity: podAffinity }),
   tolerations: list(toleration),
   topologySpreadConstraints: list(spreadConstraint),
-  containers: list(container),
-  initContainers: list(container),
+  containers: list(fields(containerFields)),
+  initContainers: list(fields(containerFields)),
   resources: resourceRequirements,
   overhead: quantityMap,
-  volumes: list(volume),
+  volumes: list(fields(volumeFields)),
   resourceClaims: list(fields({ name: text, resourceClaimName: text, resourceClaimTemplateName: text })),
   workloadRef: fields({ name: text, podGroup: text, podGroupReplicaKey: text }),
   schedulingGroup: fields({ podGroupName: text }),
+}
+
+/** A pod's spec without the fields that only admission reads. A snapshot of any version has these. */
+export const scheduledSpec = fields(specFields)
+
+const podSpec = fields({
+  ...specFields,
+  ...podSecurity,
+  containers: list(container),
+  initContainers: list(container),
+  volumes: list(volume),
 })
 export type PodSpec = Infer<typeof podSpec>
 
@@ -168,6 +182,13 @@ export type PodObject = Infer<typeof pod>
 
 export function allContainers({ initContainers = [], containers = [] }: PodSpec): Container[] {
   return [...initContainers, ...containers]
+}
+
+export const DEFAULT_ACCOUNT = 'default'
+
+/** The pod's ServiceAccount. `serviceAccount` is the field's older name. */
+export function accountOf({ serviceAccountName, serviceAccount }: PodSpec): string {
+  return serviceAccountName || serviceAccount || DEFAULT_ACCOUNT
 }
 
 /** An init container that keeps running beside the others. */

@@ -19,7 +19,14 @@ import { toleration } from './pod.js'
 /** The schema for kinds of which only the metadata matters. */
 export const bare = fieldsWith(header, {})
 
-export const service = fieldsWith(header, { spec: fields({ selector: textMap }) })
+export const service = fieldsWith(header, {
+  spec: fields({
+    selector: textMap,
+    type: text,
+    ports: list(fields({ nodePort: integer })),
+    allocateLoadBalancerNodePorts: flag,
+  }),
+})
 
 /** A Secret or ConfigMap. Decoding blanks every value, so only the key names get this far. */
 export const keyed = fieldsWith(header, { data: textMap })
@@ -54,6 +61,7 @@ export const resourceQuota = fieldsWith(header, {
       matchExpressions: list(fieldsWith({ scopeName: text, operator: text }, { values: texts })),
     }),
   }),
+  status: fields({ used: quantityMap }),
 })
 export type ResourceQuotaObject = Infer<typeof resourceQuota>
 

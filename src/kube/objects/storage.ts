@@ -2,7 +2,10 @@ import { fields, fieldsWith, flag, type Infer, integer, list, quantity, quantity
 import { header, labelSelector } from './meta.js'
 import { claimSpec, diskSources, nodeSelector } from './pod.js'
 
-export const persistentVolumeClaim = fieldsWith(header, { spec: claimSpec, status: fields({ phase: text }) })
+export const persistentVolumeClaim = fieldsWith(header, {
+  spec: claimSpec,
+  status: fields({ phase: text, capacity: quantityMap }),
+})
 export type VolumeClaimObject = Infer<typeof persistentVolumeClaim>
 
 export const persistentVolume = fieldsWith(header, {
@@ -26,6 +29,7 @@ export const storageClass = fieldsWith(header, {
   provisioner: text,
   reclaimPolicy: text,
   volumeBindingMode: text,
+  allowVolumeExpansion: flag,
   allowedTopologies: list(fields({ matchLabelExpressions: list(fieldsWith({ key: text }, { values: texts })) })),
 })
 export type StorageClassObject = Infer<typeof storageClass>

@@ -17,7 +17,6 @@ import {
   planned,
   pod,
   priorityClass,
-  quota,
   simulated,
   snapshotted,
   spread,
@@ -28,7 +27,7 @@ import {
   workload,
 } from '../../../test/fixtures/objects.js'
 import { GPU_KINDS, gpus, ONE_GPU } from '../../../test/fixtures/running.js'
-import { bound, CLAIM_SPEC, claim, csiNode, mounting, storageClass } from '../../../test/fixtures/storage.js'
+import { bound, CLAIM_SPEC, csiNode, mounting, storageClass } from '../../../test/fixtures/storage.js'
 import { fit as askFit, check, survive, why } from '../../index.js'
 
 const web = stored(deployment('web', 2), 'n1', 'n2')
@@ -182,18 +181,13 @@ test.each([
   ['unknown-plugin', () => scheduledBy(filtering('Coscheduling')), () => scheduledBy(filtering('NodePorts'))],
   [
     'pod-security',
-    () => planned([nodes(1), enforcing('baseline')], one({ hostNetwork: true })),
-    () => planned([nodes(1), enforcing('baseline')], one()),
-  ],
-  [
-    'pod-security',
-    () => planned([nodes(1), enforcing('restricted')], one()),
     () => drain([nodes(2), enforcing('restricted'), web]),
+    () => drain([nodes(2), enforcing('baseline'), web]),
   ],
   [
-    'storage-quota',
-    () => planned([nodes(1), quota({ 'requests.storage': '1Gi' })], claim('data')),
-    () => planned([nodes(1), quota({ 'requests.storage': '1Gi' }), bound('data')], one(mounting('data'))),
+    'no-service-accounts',
+    () => planned(dumped(nodes(1)), one({ serviceAccountName: 'robot' })),
+    () => planned(dumped(nodes(1)), [one({ serviceAccountName: 'robot' }), object('v1', 'ServiceAccount', 'robot')]),
   ],
   [
     'orphans',

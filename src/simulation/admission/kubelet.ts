@@ -1,6 +1,10 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { Node } from '../../cluster/node.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
+import { isBestEffort } from '../../kube/requests.js'
+import { isTolerated } from '../../kube/tolerations.js'
+import { SYSTEM_PRIORITIES } from '../../kube/well-known.js'
+import { sameOnEveryNode } from '../../scheduler/plugin.js'
 import { nodeAffinity } from '../../scheduler/plugins/node-affinity.js'
 import { nodePorts } from '../../scheduler/plugins/node-ports.js'
 import { nodeResourcesFit } from '../../scheduler/plugins/node-resources-fit.js'
@@ -14,12 +18,33 @@ const KUBELET_CHECKS: Profile = {
   preempts: false,
 }
 
+const PRESSURES = ['DiskPressure', 'MemoryPressure', 'PIDPressure']
+const MEMORY_PRESSURE_TAINT = { key: 'node.kubernetes.io/memory-pressure', effect: 'NoSchedule' }
+
+/**
+ * Why a kubelet that is short of disk, memory or process ids rejects a pod, whoever placed it. A toleration gets a pod
+ * past the scheduler, and helps here only if memory alone is short.
+ */
+export function pressureBlocker({ spec, priority }: PodShape, { object }: Node): PluginBlocker | undefined {
+  const pressures = object.status?.conditions?.filter(
+    ({ type = '', status }) => status === 'True' && PRESSURES.includes(type),
+  )
+  if (!pressures?.length || priority >= SYSTEM_PRIORITIES['system-cluster-critical']) return undefined
+  const names = pressures.map(({ type }) => type).join(' and ')
+  const isOnlyMemory = names === 'MemoryPressure'
+  if (isOnlyMemory && (!isBestEffort(spec) || isTolerated(MEMORY_PRESSURE_TAINT, spec.tolerations))) return undefined
+  const reason = `the node has ${names}, and admits ${isOnlyMemory ? 'no BestEffort pod' : 'only critical pods'}`
+  return { plugin: 'kubelet', reason, status: 'UnschedulableAndUnresolvable', describe: () => sameOnEveryNode(reason) }
+}
+
 /**
  * Why a kubelet would reject a pod that sets `nodeName`. A kubelet ignores cordons, NoSchedule taints and inter-pod
  * rules.
  */
 export function kubeletBlockers(shape: PodShape, node: Node, cluster: Cluster): PluginBlocker[] {
-  return new PreparedPlugins(shape, KUBELET_CHECKS, cluster)
+  const pressure = pressureBlocker(shape, node)
+  const blockers = new PreparedPlugins(shape, KUBELET_CHECKS, cluster)
     .blockers(node)
     .filter(({ cause }) => cause?.type !== 'taint' || cause.taint.effect === 'NoExecute')
+  return pressure ? [pressure, ...blockers] : blockers
 }

@@ -1,10 +1,11 @@
 import { own } from '../../kube/collections.js'
 import { allContainers, type PodSpec, type ResourceList } from '../../kube/objects/pod.js'
 import type { LimitRangeItem, LimitRangeObject } from '../../kube/objects/policy.js'
-import { amountOf, formatAmount, toMillis } from '../../kube/quantity.js'
+import type { VolumeClaimObject } from '../../kube/objects/storage.js'
+import { amountOf, formatAmount, type Quantity, toMillis } from '../../kube/quantity.js'
 import { type Amounts, podLimits, podRequests } from '../../kube/requests.js'
 
-// The LimitRanger admission plugin for pods: default requests and limits, and the checks of their bounds.
+// The LimitRanger admission plugin: the default requests and limits of pods, and the bounds on pods and claims.
 
 function itemsOfType(range: LimitRangeObject, type: string): LimitRangeItem[] {
   return (range.spec?.limits ?? []).filter((item) => item.type === type)
@@ -86,6 +87,28 @@ export function limitRangeViolation(spec: PodSpec, ranges: readonly LimitRangeOb
       const bare = { ...spec, overhead: undefined }
       const problem = violation(item, podRequests(bare), podLimits(bare))
       if (problem) return describe('the pod', problem)
+    }
+  }
+  return undefined
+}
+
+/** A claim is bounded by its request alone. */
+export function claimLimitViolation(
+  { spec }: VolumeClaimObject,
+  ranges: readonly LimitRangeObject[],
+): string | undefined {
+  const request = spec?.resources?.requests?.storage ?? 0
+  const exceeds = (a: Quantity, b: Quantity) => amountOf('storage', a) > amountOf('storage', b)
+  for (const range of ranges) {
+    for (const { min: { storage: min = request } = {}, max: { storage: max = request } = {} } of itemsOfType(
+      range,
+      'PersistentVolumeClaim',
+    )) {
+      const bound = exceeds(min, request)
+        ? `must request at least ${min}`
+        : exceeds(request, max) && `may request at most ${max}`
+      if (bound)
+        return `LimitRange ${range.metadata.name}: a PersistentVolumeClaim ${bound} storage, but its request is ${request}`
     }
   }
   return undefined

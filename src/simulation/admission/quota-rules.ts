@@ -28,14 +28,18 @@ export function usageOf({ demands, spec }: PodShape): Amounts {
   return usage
 }
 
-/** Whether the pod is within all of the quota's scopes. */
-export function covers({ spec: quota }: ResourceQuotaObject, shape: PodShape, objects: ObjectStore): boolean {
-  const { spec, namespace } = shape
-  const scopes = [
-    ...(quota?.scopes ?? []).map((scopeName) => ({ scopeName, operator: 'Exists' })),
-    ...(quota?.scopeSelector?.matchExpressions ?? []),
+/** A quota's `scopes` and `scopeSelector`, in the form of the latter. */
+export function scopesOf({ spec }: ResourceQuotaObject): { scopeName: string; operator: string; values?: string[] }[] {
+  return [
+    ...(spec?.scopes ?? []).map((scopeName) => ({ scopeName, operator: 'Exists' })),
+    ...(spec?.scopeSelector?.matchExpressions ?? []),
   ]
-  return scopes.every(({ scopeName, ...requirement }) => {
+}
+
+/** Whether the pod is within all of the quota's scopes. */
+export function covers(quota: ResourceQuotaObject, shape: PodShape, objects: ObjectStore): boolean {
+  const { spec, namespace } = shape
+  return scopesOf(quota).every(({ scopeName, ...requirement }) => {
     switch (scopeName) {
       case 'PriorityClass':
         return satisfies({ key: '', ...requirement }, spec.priorityClassName || undefined)
@@ -67,8 +71,4 @@ export function unstatedAmount({ spec: quota }: ResourceQuotaObject, { spec }: P
 
 export function limitsClaims({ spec }: ResourceQuotaObject): boolean {
   return Object.keys(spec?.hard ?? {}).some((name) => /(requests\.storage|persistentvolumeclaims)$/.test(name))
-}
-
-export function limitsDevices({ spec }: ResourceQuotaObject): boolean {
-  return Object.keys(spec?.hard ?? {}).some((name) => /resource\.k8s\.io(\/devices)?$/.test(name))
 }

@@ -79,24 +79,10 @@ test.each([
   expect(timeline(simulated(cluster, step), 'Scheduled')).toEqual([replacement])
 })
 
-const CLAIMING = pod('one', { resourceClaims: [{ name: 'gpu', resourceClaimName: 'gpu' }] })
 const ADMIN_CLAIM = object('resource.k8s.io/v1', 'ResourceClaim', 'gpu', {
   spec: { devices: { requests: [{ name: 'gpu', exactly: { deviceClassName: 'gpu', adminAccess: true } }] } },
 })
-const DISK = object('v1', 'PersistentVolumeClaim', 'data', {
-  spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
-})
 
-test.each([
-  ['a quota on storage', quota({ 'requests.storage': '1Gi' }), DISK, 'storage-quota'],
-  [
-    'a LimitRange on storage',
-    limitRange({ type: 'PersistentVolumeClaim', max: { storage: '1Mi' } }),
-    DISK,
-    'storage-quota',
-  ],
-  ['a quota on devices', quota({ 'gpu.deviceclass.resource.k8s.io/devices': 1 }), CLAIMING, 'device-quota'],
-  ['admin access in a namespace that is not labelled for it', [], ADMIN_CLAIM, 'admin-access'],
-])('%s is a doubt', (_, policy, applied, code) => {
-  expect(doubtCodes(planned([nodes(1), policy], applied))).toContain(code)
+test('admin access in a namespace that is not labelled for it is a doubt', () => {
+  expect(doubtCodes(planned(nodes(1), ADMIN_CLAIM))).toContain('admin-access')
 })

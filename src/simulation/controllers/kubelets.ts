@@ -1,10 +1,11 @@
 import { JournalledMap } from '../../cluster/journalled.js'
 import type { Node } from '../../cluster/node.js'
+import { OriginalCluster } from '../../cluster/original-cluster.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { epochSeconds } from '../../kube/time.js'
 import type { PendingReason } from '../../scheduler/pending-reason.js'
-import { kubeletBlockers } from '../admission/kubelet.js'
+import { kubeletBlockers, pressureBlocker } from '../admission/kubelet.js'
 import { Quotas } from '../admission/quota.js'
 import type { ControlPlane } from '../control-plane.js'
 import type { Controller } from '../controller.js'
@@ -39,6 +40,10 @@ export class Kubelets implements Controller {
     this.#toRetry = new WorkQueue(journal)
   }
 
+  load(): void {
+    this.#deps.cluster.part(OriginalCluster)
+  }
+
   start(): void {
     const { cluster, clock } = this.#deps
     for (const node of cluster.nodes) {
@@ -67,6 +72,9 @@ export class Kubelets implements Controller {
   /** Why a bound pod does not run. */
   waitingReasonOf(pod: Pod): string | undefined {
     if (!pod.node?.alive) return `node ${pod.node?.name} is down`
+    // Such a pod fails, and its controller makes another that fares no better. One pod stands for them all.
+    const pressure = pod.stored?.spec.nodeName ? undefined : pressureBlocker(pod.shape, pod.node)
+    if (pressure) return `the kubelet rejects it: ${pressure.reason}`
     for (const controller of this.#deps.loop.listeningTo('whyCannotStart')) {
       const reason = controller.whyCannotStart?.(pod)
       if (reason) return reason
@@ -149,7 +157,8 @@ export class Kubelets implements Controller {
     for (const pod of this.#toReadmit.take()) this.#toAdmit.add(pod)
   }
 
-  nodeChanged(): void {
+  nodeChanged(node: Node): void {
+    for (const pod of node.alive ? node.pods : []) if (pod.waitingReason) this.#toRetry.add(pod)
     this.#retryRejected()
   }
 

@@ -2,6 +2,7 @@ import { claimKeyOf, claimReferencesOf } from '../../cluster/devices/claims.js'
 import { Devices } from '../../cluster/devices/devices.js'
 import type { Pod } from '../../cluster/pod.js'
 import { CLAIM_NOT_AVAILABLE } from '../../scheduler/plugins/dynamic-resources.js'
+import { whyWithoutClaims } from '../admission/pod-claims.js'
 import type { ControlPlane } from '../control-plane.js'
 import type { Controller } from '../controller.js'
 import type { KubeScheduler } from '../scheduling/kube-scheduler.js'
@@ -39,7 +40,8 @@ export class ResourceClaims implements Controller {
   }
 
   whyCannotStart(pod: Pod): string | undefined {
-    if (!pod.shape.spec.nodeName) return undefined
+    if (!pod.shape.spec.resourceClaims) return undefined
+    if (!pod.shape.spec.nodeName) return whyWithoutClaims(pod, this.#deps.cluster)
     const unmet = claimReferencesOf(pod.shape).find((each) => !this.#devices.allocationOf(claimKeyOf(pod, each)))
     return unmet && `only the scheduler allocates claim ${unmet.name}, and nodeName bypasses it`
   }

@@ -23,10 +23,10 @@ import type { Entry } from '../../kube/kinds.js'
 import { controllerOf, type Metadata } from '../../kube/objects/meta.js'
 import type { VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
 import { mountsClaims, podClaimsOf } from '../../scheduler/volumes/pod-claims.js'
+import { claimsToMake, whyWithoutClaims } from '../admission/pod-claims.js'
 import type { ControlPlane } from '../control-plane.js'
 import type { Controller, ObjectChange } from '../controller.js'
 import type { KubeScheduler } from '../scheduling/kube-scheduler.js'
-import { storageLimitCaveats } from '../unmodelled.js'
 import { WorkQueue } from '../work-queue.js'
 import type { Kubelets } from './kubelets.js'
 
@@ -48,12 +48,15 @@ export class VolumeClaims implements Controller {
   readonly #firstUsedOn: JournalledMap<string, Node | undefined>
   /** Whether a volume or StorageClass was applied, so that every unbound claim is tried again. */
   readonly #hasNewStorage: Cell<boolean>
+  /** Why the claims of a pod that was Pending in the input are refused. */
+  readonly #refusals: JournalledMap<Pod, string>
 
   constructor(deps: Deps) {
     const { journal } = deps.cluster
     this.#deps = deps
     this.#firstUsedOn = new JournalledMap(journal)
     this.#hasNewStorage = new Cell(journal, false)
+    this.#refusals = new JournalledMap(journal)
     this.#cluster = deps.cluster
     this.#volumes = deps.cluster.part(Volumes)
     this.#toBind = new WorkQueue(journal)
@@ -65,15 +68,15 @@ export class VolumeClaims implements Controller {
   }
 
   podCreated(pod: Pod): void {
-    const { shape, name: podName } = pod
-    if (!mountsClaims(shape)) return
-    for (const { name, claim } of podClaimsOf(shape, this.#cluster, podName)) {
-      if (!claim || this.#cluster.objects.get('PersistentVolumeClaim', name, shape.namespace)) continue
-      const { api, doubts, workloads } = this.#deps
-      api.create(claim)
-      for (const caveat of storageLimitCaveats(shape.namespace, this.#cluster))
-        doubts.raise(caveat, workloads.ownerOf(pod).root)
-    }
+    const claims = claimsToMake(pod.shape, this.#cluster, pod.name)
+    if (claims.length === 0) return
+    this.#refusals.set(pod, whyWithoutClaims(pod, this.#cluster))
+    if (!this.#refusals.has(pod)) for (const claim of claims) this.#deps.api.create(claim)
+  }
+
+  /** The scheduler takes a claim that is to come as made, so a pod whose claim is refused is held up only here. */
+  whyCannotStart(pod: Pod): string | undefined {
+    return this.#refusals.get(pod)
   }
 
   /** Raises a doubt if a new volume's topology is a guess, unless the volume was provisioned for this pod's node. */
@@ -101,10 +104,18 @@ export class VolumeClaims implements Controller {
   }
 
   objectChanged({ key, before, after, isApplied }: ObjectChange): void {
+    if (key.kind === 'ResourceQuota' || key.kind === 'LimitRange') this.#retryRefused()
     if (after?.kind === 'PersistentVolumeClaim') this.#toBind.add(after.object.metadata)
     else if (before?.kind === 'PersistentVolumeClaim') this.#release(before.object)
     else if (isApplied && (key.kind === 'PersistentVolume' || key.kind === 'StorageClass'))
       this.#hasNewStorage.set(true)
+  }
+
+  #retryRefused(): void {
+    for (const pod of [...this.#refusals.keys()].sort((a, b) => a.id - b.id)) {
+      this.#refusals.delete(pod)
+      if (!pod.gone) this.podCreated(pod)
+    }
   }
 
   /** A claim stays for as long as a pod uses it, and a volume for as long as it is bound. */

@@ -8,6 +8,7 @@ import { Template } from '../../kube/template.js'
 import { epochSeconds } from '../../kube/time.js'
 import { TEMPLATE_HASH_LABEL } from '../../kube/well-known.js'
 import { plural } from '../../kube/wording.js'
+import { quotaRuling } from '../admission/object-quota.js'
 import { checkPodLimit } from './pod-limit.js'
 import { ReplicaSet } from './replica-set.js'
 import { revisionHash } from './revision.js'
@@ -119,7 +120,7 @@ export class Deployment extends Workload {
         ? `Recreate waits for ${plural(oldPods, 'old pod')} to go.`
         : 'Recreate has already removed the old pods.'
     }
-    if (oldPods === 0) return undefined
+    if (oldPods === 0 || this.ownProblem) return undefined
     const { maxUnavailable } = rolloutLimitsOf(this.object, this.desired)
     const written = strategy?.rollingUpdate?.maxUnavailable ?? DEFAULT_ROLLOUT_LIMIT
     if (maxUnavailable > 0) return `maxUnavailable (${maxUnavailable}) is used up, so no more old pods may leave.`
@@ -149,7 +150,9 @@ export class Deployment extends Workload {
     this.set('template', template)
   }
 
-  #createNewest(): ReplicaSet {
+  /** Returns `undefined` if a quota refuses the ReplicaSet, which is then the Deployment's problem. */
+  #createNewest(): ReplicaSet | undefined {
+    const { cluster, api, doubts } = this.deps
     const { namespace } = this
     const hash = revisionHash(this.title, this.sets.length)
     const template = withHash(this.template, hash)
@@ -164,7 +167,11 @@ export class Deployment extends Workload {
         template: template.object,
       },
     }
-    this.deps.api.create(object, template.digests && [template.digests])
+    const definition = cluster.registry.get('ReplicaSet')
+    const { refusal, caveat } = quotaRuling({ definition, objects: [object], subject: 'the new ReplicaSet' }, cluster)
+    if (refusal) return this.reject({ code: 'quota', message: refusal })
+    if (caveat) doubts.raise(caveat, this)
+    api.create(object, template.digests && [template.digests])
     // The Deployment has adopted the new set during `create`, through its owner reference.
     const set = this.sets.at(-1) as ReplicaSet
     this.set('current', set)
@@ -204,14 +211,16 @@ export class Deployment extends Workload {
     if (this.object.spec.strategy?.type === 'Recreate') {
       if (old.some((set) => set.replicas > 0)) this.permitOutage()
       for (const set of old) set.scaleTo(0)
-      if (old.every((set) => set.pods.length === 0)) (this.newest ?? this.#createNewest()).scaleTo(this.desired)
+      if (old.every((set) => set.pods.length === 0)) (this.newest ?? this.#createNewest())?.scaleTo(this.desired)
     } else if (this.sets.every((set) => set.active <= set.desired)) {
-      stepRollout(this.newest ?? this.#createNewest(), old, rolloutLimitsOf(this.object, this.desired))
+      const newest = this.newest ?? this.#createNewest()
+      if (newest) stepRollout(newest, old, rolloutLimitsOf(this.object, this.desired))
     }
   }
 
   samplePods(): SamplePod[] {
-    return (this.newest ?? this.#createNewest()).samplePods()
+    const newest = this.newest ?? this.#createNewest()
+    return newest?.samplePods() ?? [{ name: this.name, admitted: { refusal: this.ownProblem?.message ?? '' } }]
   }
 }
 

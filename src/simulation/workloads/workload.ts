@@ -10,6 +10,8 @@ import type { ServingSample } from '../../kube/serving.js'
 import type { Comparison } from '../../kube/template-digests.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
 import type { Admission, Admitted } from '../admission/admission.js'
+import { claimsRuling } from '../admission/pod-claims.js'
+import type { PodRefusal } from '../admission/pod-policy.js'
 import type { ApiServer } from '../api-server.js'
 import type { Clock } from '../clock.js'
 import type { Doubts } from '../doubts.js'
@@ -287,15 +289,23 @@ export abstract class Workload {
     return `${this.name}-${suffix}`
   }
 
+  /** Why one more pod, or a claim that is made for it, is refused now. Call it just before each pod is created. */
+  refusalOf(shape: PodShape, podName?: string): PodRefusal | undefined {
+    const { refusal, caveat } = claimsRuling(shape, this.deps.cluster, podName)
+    if (caveat) this.deps.doubts.raise(caveat, this.root)
+    return refusal ?? this.deps.admission.refusalOf(shape)
+  }
+
   /** Creates a pod. If admission or a quota refuses it, records that as the workload's problem. */
   protected createPod(admitted: Admitted, name?: string): Pod | undefined {
-    if (admitted.refusal !== undefined) return this.#reject({ code: 'refused', message: admitted.refusal })
-    const refusal = this.deps.admission.refusalOf(admitted.shape)
-    if (refusal) return this.#reject(refusal)
+    if (admitted.refusal !== undefined) return this.reject({ code: 'refused', message: admitted.refusal })
+    const refusal = this.refusalOf(admitted.shape, name)
+    if (refusal) return this.reject(refusal)
     return this.deps.pods.create(this, name ?? this.freshPodName(), admitted.shape)
   }
 
-  #reject(ownProblem: WorkloadProblem): undefined {
+  /** Records that the API server refuses something that the controller makes, which it will try again. */
+  protected reject(ownProblem: WorkloadProblem): undefined {
     this.set('ownProblem', ownProblem)
     this.deps.workloads.retryLater(this)
   }
