@@ -12,7 +12,7 @@ import {
   stored,
   withMetadata,
 } from '../../test/fixtures/objects.js'
-import { fit, why } from '../index.js'
+import { fit as askFit, why } from '../index.js'
 
 const BASELINE = withMetadata(object('v1', 'Namespace', 'default'), {
   labels: { 'pod-security.kubernetes.io/enforce': 'baseline' },
@@ -50,9 +50,9 @@ test.each([
 ])('why and fit put an applied pod to admission (%#)', (policy, spec) => {
   const cluster = [nodes(2), policy].flat()
   expect(judged(cluster, deployment('web', 1, spec)).verdict).toBe('refused')
-  expect(fit({ cluster, changes: [daemonSet('logs', spec)] })).toMatchObject({ ok: false, fits: 0 })
+  expect(askFit({ cluster, changes: [daemonSet('logs', spec)] })).toMatchObject({ ok: false, fits: 0 })
 })
 
 test("fit counts a DaemonSet's pods against a quota", () => {
-  expect(fit({ cluster: [...nodes(3), quota({ pods: 2 })], changes: [daemonSet('logs')] }).fits).toBe(2)
+  expect(askFit({ cluster: [...nodes(3), quota({ pods: 2 })], changes: [daemonSet('logs')] }).fits).toBe(2)
 })

@@ -26,9 +26,12 @@ export function unmadePods(sim: Simulation): UnmadePods[] {
     return workloads.all().flatMap((workload): UnmadePods[] => {
       const { problem, parent, gang } = workload
       if (parent || gang) return []
-      if (problem?.code === 'quota' || problem?.code === 'refused') return [{ workload, message: problem.message }]
+      if (problem?.code === 'quota' || problem?.code === 'refused')
+        return [{ workload, message: `${workload.title} cannot make the pods that it lacks: ${problem.message}` }]
       const caveat = caveats.get(workload)
-      return caveat ? [{ workload, message: 'it lacks pods, which the API server may be refusing', caveat }] : []
+      return caveat
+        ? [{ workload, message: `${workload.title} lacks pods, which the API server may be refusing`, caveat }]
+        : []
     })
   })
 }

@@ -12,7 +12,7 @@ import {
   simulated,
   tolerating,
 } from '../../../test/fixtures/objects.js'
-import { fit } from '../../index.js'
+import { fit as askFit } from '../../index.js'
 
 function under(...types) {
   const taints = types.map((type) => ({
@@ -41,7 +41,7 @@ test('a daemon passes the taint, and not the kubelet', () => {
   const reason = 'the node has DiskPressure, and admits only critical pods'
   expect(messagesOf(named(planned(cluster, logs), 'logs'))).toEqual([`the kubelet rejects it: ${reason}`])
   expect(judged(cluster, logs)).toMatchObject({ feasible: ['n2'], blockers: { n1: [{ detail: reason }] } })
-  expect(fit({ cluster, changes: [logs] }).nodes).toEqual({ n2: 1 })
+  expect(askFit({ cluster, changes: [logs] }).nodes).toEqual({ n2: 1 })
 })
 
 test('why does not say that a pod fits where the kubelet rejects it', () => {

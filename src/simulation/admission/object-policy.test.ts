@@ -200,7 +200,10 @@ describe('an edit of a claim', () => {
     ['to its volume', [data], { volumeName: 'other' }, 'spec.volumeName'],
     ['to its volume mode', [data], { volumeMode: 'Block' }, 'spec.volumeMode'],
   ])('%s', (_, objects, spec, message) => {
-    const { workloads } = planned([nodes(1), disk, objects].flat(), claim('data', spec))
+    const { workloads } = planned(
+      [nodes(1), objects[0].spec.volumeName ? disk : [], objects].flat(),
+      claim('data', spec),
+    )
     expect(workloads.flatMap(messagesOf)).toEqual(message ? [expect.stringContaining(message)] : [])
   })
 

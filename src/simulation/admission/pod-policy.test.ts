@@ -21,6 +21,7 @@ import {
   withMetadata,
   without,
 } from '../../../test/fixtures/objects.js'
+import { why } from '../../index.js'
 
 const LABEL = 'pod-security.kubernetes.io/enforce'
 const enforcing = (level, version) =>
@@ -86,7 +87,7 @@ describe('Pod Security', () => {
   })
 
   test('a label that cannot be read is refused', () => {
-    expect(messagesOf(planned(nodes(1), enforcing('basline')).workloads[0])[0]).toContain('did you mean baseline?')
+    expect(messagesOf(planned(nodes(1), enforcing('basline')).workloads[0])[0]).toContain('not "basline"')
   })
 
   const logs = stored(deployment('logs', 1, HOST_PATH), 'n1')
@@ -102,8 +103,8 @@ describe('Pod Security', () => {
   test('a stored template keeps the annotation that lifts AppArmor', () => {
     const web = deployment('web', 1)
     web.spec.template.metadata.annotations = { 'container.apparmor.security.beta.kubernetes.io/app': 'unconfined' }
-    const result = simulated(snapshotted([nodes(1), enforcing('baseline'), web]), [])
-    expect(messagesOf(named(result, 'web'))).toEqual([expect.stringContaining('appArmorProfile.type=Unconfined')])
+    const { pods } = why({ cluster: snapshotted([nodes(1), enforcing('baseline'), web]) })
+    expect(pods[0].message).toContain('appArmorProfile.type=Unconfined')
   })
 
   test.each([
@@ -183,7 +184,7 @@ describe('a ServiceAccount', () => {
   test('that the run deletes leaves running pods, and refuses their replacements', () => {
     const cluster = [nodes(2), account('robot'), stored(deployment('web', 1, acting), 'n1')]
     const result = simulated(cluster, [
-      { delete: { kind: 'ServiceAccount', name: 'robot', namespace: 'default' } },
+      { delete: [{ kind: 'ServiceAccount', name: 'robot', namespace: 'default' }] },
       { at: 10, ...FAIL },
     ])
     expect(messagesOf(named(result, 'web'))).toEqual(['ServiceAccount default/robot has been deleted'])
