@@ -80,6 +80,14 @@ function withEmptyStatus(policy) {
   return { ...policy, status: { hard, used: Object.fromEntries(Object.keys(hard).map((name) => [name, '0'])) } }
 }
 
+/** Admission reads quotas from a cache that is filled in order, so once it has this one it has all earlier ones. */
+async function awaitQuotasIn(namespace) {
+  const last = object('v1', 'ResourceQuota', 'last', { spec: { hard: { 'count/serviceaccounts': '0' } } })
+  await plane.api.create(withEmptyStatus(withMetadata(last, { namespace })))
+  const account = withMetadata(object('v1', 'ServiceAccount', 'one'), { namespace })
+  while ((await create(account, '&dryRun=All')).stored);
+}
+
 function bindClaim(claim) {
   const status = { phase: 'Bound', capacity: claim.spec.resources.requests }
   return plane.api
@@ -107,6 +115,7 @@ test('quotas, LimitRanges and the rules for editing a claim refuse what the real
       await plane.api.create(withEmptyStatus(policy))
       cluster.push(policy)
     }
+    await awaitQuotasIn(namespace)
     for (const { object: made, isBound, edit } of writes) {
       const { stored, refusal } = await create(made)
       created.add(made, refusal, refuses(cluster, made))

@@ -47,7 +47,6 @@ const PARTS = [
     [daemonSet('logs', { cpu: 5 }), node('small', { cpu: 0.05 })],
   ],
   [stored(job('once', { backoffLimit: 0 }), 'n1'), [job('once', { backoffLimit: 0 }, { image: 'app:2' })]],
-  [[object('v1', 'ServiceAccount', 'robot')], [pod('acting', { serviceAccountName: 'robt' })]],
   [[quota({ pods: 1 })], [deployment('more', 2)]],
   [[limitRange({ defaultRequest: { memory: '20Gi' } })], [pod('plain')]],
   [[priorityClass('high', 9)], [pod('urgent', { cpu: 4, priorityClassName: 'high' }), priorityClass('high', 10)]],

@@ -155,6 +155,7 @@ describe('a ServiceAccount', () => {
   const acting = { serviceAccountName: 'robot' }
   const user = placed(pod('user', acting), 'n1')
   const live = (objects) => snapshotted(objects, { source: 'live', kinds: { ServiceAccount: 'listed' } })
+  const forbidden = (objects) => snapshotted(objects, { source: 'live', kinds: { ServiceAccount: 'forbidden' } })
   const byHand = (objects) => objects
 
   test.each([
@@ -171,6 +172,7 @@ describe('a ServiceAccount', () => {
     ],
     ['that is not among those of its namespace', dumped, [account('default'), user], ['refused']],
     ['that a live listing lacks', live, [user], ['refused']],
+    ['that may not be listed', forbidden, [user], ['forbidden-kind']],
     ['of which an older snapshot cannot tell', olderSnapshot, [user], ['no-service-accounts']],
   ])('%s', (_, read, objects, codes) => {
     expect(codesOf(planned(read([nodes(1), objects].flat()), deployment('web', 1, acting)))).toEqual(codes)
