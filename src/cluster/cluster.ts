@@ -1,5 +1,6 @@
 import { getOrCreate } from '../kube/collections.js'
 import type { Entry, ObjectKey } from '../kube/kinds.js'
+import { identityOf } from '../kube/kinds.js'
 import { Notes } from '../kube/notes.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import type { PodObject } from '../kube/objects/pod.js'
@@ -10,7 +11,7 @@ import { ClusterIndex } from './cluster-index.js'
 import { Coverage } from './coverage.js'
 import { appendChange, NO_CHANGE, type NodeChange } from './history.js'
 import { Journal } from './journal.js'
-import { JournalledMap } from './journalled.js'
+import { JournalledMap, JournalledSet } from './journalled.js'
 import { ABSENT, Node } from './node.js'
 import { Pod } from './pod.js'
 import { ShapeIndex } from './pod-query.js'
@@ -29,6 +30,8 @@ export class Cluster {
   readonly nominatedNodes: ReadonlySet<Node> = new Set()
   readonly notes = new Notes(new JournalledMap(this.journal))
   readonly coverage: Coverage
+  /** The `identityOf` each object that has been deleted, whether or not the input had it. */
+  readonly deleted = new JournalledSet<string>(this.journal)
   readonly chance = new Chance()
   /**
    * Callbacks for indexes, which do not use the journal. They are called whenever a pod starts or stops taking room on
@@ -93,6 +96,7 @@ export class Cluster {
 
   delete(key: ObjectKey): void {
     this.objects.delete(key)
+    this.deleted.add(identityOf(key))
     const node = key.kind === 'Node' ? this.nodesByName.get(key.name) : undefined
     if (!node) return
     this.#dropIndex()

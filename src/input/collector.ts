@@ -113,6 +113,7 @@ export class Collector {
       kinds: Object.fromEntries(
         this.#registry.kinds.filter(({ id }) => stateOf(id)).map(({ id }) => [id, stateOf(id)]),
       ),
+      lacksAdmissionFields: earlier.some((each) => each.lacksAdmissionFields) || undefined,
       unreadFiles: unreadFiles.length > 0 ? unreadFiles : undefined,
     }
     return { entries: this.entries, provenance }

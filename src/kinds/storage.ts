@@ -1,5 +1,4 @@
 import { withDefaultClass } from '../cluster/volumes/claims.js'
-import type { Metadata } from '../kube/objects/meta.js'
 import type { Volume } from '../kube/objects/pod.js'
 import { diskSources } from '../kube/objects/pod.js'
 import * as objects from '../kube/objects/storage.js'
@@ -20,12 +19,6 @@ const whenForbidden: ForbiddenKindRisk = {
   concerns: ({ shape }) => mountsClaims(shape) || shape.spec.volumes?.some(isDisk) === true,
 }
 
-/** Merges applied metadata into the stored. Controllers keep binding state in annotations, which an apply keeps. */
-function mergedMetadata(applied: Metadata, stored: Metadata | undefined): Metadata {
-  const annotations = { ...stored?.annotations, ...applied.annotations }
-  return { ...stored, ...applied, annotations, labels: { ...stored?.labels, ...applied.labels } }
-}
-
 const claimLayout = withSpecAndStatus(claimSpec)
 
 export const PERSISTENT_VOLUME_CLAIM: KindDefinition<'PersistentVolumeClaim'> = {
@@ -39,17 +32,12 @@ export const PERSISTENT_VOLUME_CLAIM: KindDefinition<'PersistentVolumeClaim'> = 
   layout: () => claimLayout,
   validate: checkVolumeClaim,
   validateUpdate: checkVolumeClaimUpdate,
-  mutate(claim, stored, cluster) {
-    const { volumeName, storageClassName } = stored?.spec ?? {}
-    const spec = { storageClassName, ...claim.spec, volumeName: claim.spec?.volumeName || volumeName }
-    const merged = {
-      ...claim,
-      metadata: mergedMetadata(claim.metadata, stored?.metadata),
-      spec,
-      status: stored?.status,
-    }
-    return stored ? merged : withDefaultClass(merged, cluster.objects)
-  },
+  keptWithoutBase: [
+    ['spec', 'volumeName'],
+    ['spec', 'storageClassName'],
+  ],
+  mutate: (claim, stored, { objects }) =>
+    stored ? { ...claim, status: stored.status } : withDefaultClass({ ...claim, status: undefined }, objects),
   whenForbidden,
 }
 
@@ -65,12 +53,8 @@ export const PERSISTENT_VOLUME: KindDefinition<'PersistentVolume'> = {
   schema: objects.persistentVolume,
   layout: () => volumeLayout,
   validate: checkVolume,
-  mutate: (volume, stored) => ({
-    ...volume,
-    metadata: mergedMetadata(volume.metadata, stored?.metadata),
-    spec: { ...volume.spec, claimRef: stored?.spec?.claimRef ?? volume.spec?.claimRef },
-    status: stored?.status,
-  }),
+  keptWithoutBase: [['spec', 'claimRef']],
+  mutate: (volume, stored) => ({ ...volume, status: stored?.status }),
   whenForbidden,
 }
 

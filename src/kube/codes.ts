@@ -40,8 +40,6 @@ export const DOUBT_CODES = [
   'mutating-webhook',
   'failing-webhook',
   'pod-security',
-  'storage-quota',
-  'device-quota',
   'admin-access',
   'orphans',
   'unfinished-hook',

@@ -21,6 +21,8 @@ export interface Inputs {
   readonly provenance?: Provenance | undefined
   /** The files that `cluster` was read from, for reports to name. */
   readonly clusterFiles?: readonly string[] | undefined
+  /** The objects that only the previous render has, and that applying the new one deletes. */
+  readonly pruned?: readonly Entry[] | undefined
   readonly policy?: Policy | undefined
   readonly settings?: Settings | undefined
   /** The notes from reading the input. */

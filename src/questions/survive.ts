@@ -38,8 +38,6 @@ export interface SurviveInputs extends Inputs {
   readonly by?: SurviveResult['by'] | undefined
   /** The objects to apply before any trial. */
   readonly changes?: readonly Entry[] | undefined
-  /** The objects of the previous render to delete with that. */
-  readonly pruned?: readonly Entry[] | undefined
   readonly onProgress?: ((done: number, total: number) => void) | undefined
 }
 

@@ -19,6 +19,7 @@ import type { Comparison } from '../kube/template-digests.js'
 import { timestampOf } from '../kube/time.js'
 import { immutableTemplates } from '../kube/validation/updates.js'
 import { formRefusals, type Refusal, refusalsAfterMerge, updateRefusals } from '../kube/validation/validate.js'
+import { objectRefusals } from './admission/object-policy.js'
 import { conflictCaveat, conflictRefusal } from './conflicts.js'
 import type { ControlLoop } from './control-loop.js'
 import type { ObjectChange } from './controller.js'
@@ -81,11 +82,13 @@ export class ApiServer {
     const refused =
       certain.length > 0 ? certain.map(conflictRefusal) : this.#refusalsOf(applied, result, stored, isChange)
     if (refused.length > 0) return refused
+    const { mutate }: AdmittedKind = entry.definition
+    const admitted = { ...entry, object: mutate?.(entry.object, stored?.object, cluster) ?? entry.object } as Entry
+    const objections = objectRefusals(admitted, stored, cluster)
+    if (objections.length > 0) return objections
     const caveat = stored && conflictCaveat(stored, conflicts, settings.serverSide, cluster)
     if (caveat) doubts.raise(caveat, applied.object.metadata)
-    const { mutate }: AdmittedKind = entry.definition
-    const object = mutate?.(entry.object, stored?.object, cluster) ?? entry.object
-    this.#put([{ ...entry, object } as Entry], true)
+    this.#put([admitted], true)
     return []
   }
 

@@ -112,6 +112,16 @@ describe('what only the previous render has', () => {
     ])
   })
 
+  test.each([
+    [object('v1', 'Secret', 'token'), container({ envFrom: [{ secretRef: { name: 'token' } }] })],
+    [object('v1', 'ServiceAccount', 'web'), { serviceAccountName: 'web' }],
+  ])('keeps a pod that needs it from coming back, though the input lacks its kind: $kind', (needed, spec) => {
+    const web = deployment('web', 1, spec)
+    const result = planned(dumped([nodes(1), stored(web, 'n1')]), [web], { previous: [web, needed] })
+    expect(findingCodes(result)).toEqual(['cannot-recreate'])
+    expect(result.changes.objects).toMatchObject([{ kind: needed.kind, action: 'deleted' }])
+  })
+
   test('is gone for new pods, though a running pod shows that it was there', () => {
     const cluster = dumped([nodes(1), stored(deployment('web', 1, READS_SETTINGS), 'n1')])
     const scaled = deployment('web', 2, READS_SETTINGS)

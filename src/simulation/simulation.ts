@@ -1,6 +1,7 @@
 import { seededTieBreaker } from '../cluster/chance.js'
 import type { Cluster } from '../cluster/cluster.js'
 import { Cell } from '../cluster/journalled.js'
+import { OriginalCluster } from '../cluster/original-cluster.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PendingReason } from '../scheduler/pending-reason.js'
 import { Admission } from './admission/admission.js'
@@ -76,6 +77,8 @@ export class Simulation implements ControlPlane {
     const { journal } = cluster
     journal.set(cluster, 'now', settings.now ?? cluster.now)
     journal.set(cluster.chance, 'tieBreaker', settings.seed === undefined ? undefined : seededTieBreaker(settings.seed))
+    // This part has to see the cluster before any controller changes it.
+    cluster.part(OriginalCluster)
     this.cluster = cluster
     this.settings = settings
     this.clock = new Clock(cluster)

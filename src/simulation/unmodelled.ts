@@ -5,11 +5,10 @@ import type { Entry } from '../kube/kinds.js'
 import { objectKeyOf, titleOf } from '../kube/kinds.js'
 import type { Caveat } from '../kube/notes.js'
 import { controllerOf, keyOf } from '../kube/objects/meta.js'
-import type { LimitRangeObject } from '../kube/objects/policy.js'
 import type { DeploymentObject } from '../kube/objects/workloads.js'
 import { selects } from '../kube/selectors.js'
 import { listSome } from '../kube/wording.js'
-import { limitsClaims } from './admission/quota-rules.js'
+import { objectCaveats } from './admission/object-policy.js'
 import type { ControlPlane } from './control-plane.js'
 import type { Controller, ObjectChange } from './controller.js'
 import type { ControlledKind } from './integration.js'
@@ -29,7 +28,11 @@ export class UnmodelledEffects implements Controller {
     if (!after || !isApplied) return
     const { cluster, doubts } = this.#deps
     const { caveats }: ControlledKind = after.definition
-    const all = [...unknownControllerCaveats(after), ...(caveats?.(after.object, before?.object, cluster) ?? [])]
+    const all = [
+      ...unknownControllerCaveats(after),
+      ...objectCaveats(after, before, cluster),
+      ...(caveats?.(after.object, before?.object, cluster) ?? []),
+    ]
     for (const caveat of all) doubts.raise(caveat, after.object.metadata)
   }
 }
@@ -51,20 +54,6 @@ export function orphanedSetCaveats({ metadata, spec }: DeploymentObject, { objec
   const names = listSome(orphans.map((set) => set.metadata.name))
   const message = `Deployment ${keyOf(metadata)} would adopt the ReplicaSet ${names}, which is not modelled. Its pods are counted beside the new ones.`
   return [{ code: 'orphans', message }]
-}
-
-/** Caveats for a new or larger claim, since quotas and LimitRanges on storage are not modelled. */
-export function storageLimitCaveats(namespace: string | undefined, { objects }: Cluster): Caveat[] {
-  const limitsStorage = ({ spec }: LimitRangeObject) =>
-    spec?.limits?.some(({ type }) => type === 'PersistentVolumeClaim')
-  const limits = [
-    ...objects.list('ResourceQuota', namespace).filter(limitsClaims),
-    ...objects.list('LimitRange', namespace).filter(limitsStorage),
-  ]
-  return limits.map(({ kind, metadata }) => ({
-    code: 'storage-quota',
-    message: `What ${kind} ${keyOf(metadata)} says of storage is not modelled. Try the claim with kubectl apply --dry-run=server.`,
-  }))
 }
 
 /** For deleting an object of an unknown kind, which may take more with it than the input's owner references show. */

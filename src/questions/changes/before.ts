@@ -18,7 +18,7 @@ export class Before {
   }
 
   get writes(): readonly Write[] {
-    this.#writes ??= this.#objects.writesSince()
+    this.#writes ??= this.#objects.writesSince(this.#inputs.pruned ?? [])
     return this.#writes
   }
 

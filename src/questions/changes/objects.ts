@@ -1,5 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js'
-import { type Entry, type Kind, objectKeyOf } from '../../kube/kinds.js'
+import { type Entry, identityOf, type Kind, objectKeyOf } from '../../kube/kinds.js'
 import { controllerOf, keyOf } from '../../kube/objects/meta.js'
 import { makesPods } from '../../kube/pod-templates.js'
 import { type Difference, differenceBetween } from './fields.js'
@@ -61,9 +61,18 @@ export class StoredObjects {
   }
 
   /** What has been applied, edited or deleted since, by kind and name. An object that was applied may be unchanged. */
-  writesSince(): Write[] {
+  writesSince(pruned: readonly Entry[]): Write[] {
     const kinds = new Set([...this.#byKind.keys(), ...this.#cluster.objects.kinds])
-    return [...kinds].sort().flatMap((kind) => this.#writesTo(kind))
+    const writes = [...kinds].sort().flatMap((kind) => this.#writesTo(kind))
+    const known = new Set(writes.map(({ entry }) => identityOf(objectKeyOf(entry))))
+    const { coverage, deleted } = this.#cluster
+    // Only the previous render shows an object of a kind that the input lacks, such as a Secret.
+    const unseen = pruned.filter((entry) => {
+      const identity = identityOf(objectKeyOf(entry))
+      const isListed = coverage.provenance.kinds[entry.kind] === 'listed'
+      return !isListed && deleted.has(identity) && !known.has(identity)
+    })
+    return [...writes, ...unseen.map((entry) => ({ ...NO_DIFFERENCE, entry, before: entry, after: undefined }))]
   }
 }
 

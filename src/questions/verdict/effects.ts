@@ -59,9 +59,9 @@ export function effectsOf(sim: Simulation, steps: readonly Step[], perform = () 
     budgets.violations,
     launcher.launched,
   ].map(({ length }) => length)
-  // A pod that was Pending before counts if its owner is applied.
+  // A pod that was Pending before, or was yet to be made, counts if its owner is applied.
   const wasPending = steps.some(({ type }) => type === 'apply')
-    ? pods.newOrPending.items.filter(({ node, gone }) => !node && !gone)
+    ? pods.newOrPending.items.filter(({ node, gone, stored }) => !gone && (!node || !stored))
     : []
   perform()
   const ofApplied = wasPending.filter((pod) => !pod.gone && workloads.ownerOf(pod).root.origin)

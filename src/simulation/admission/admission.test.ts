@@ -23,7 +23,6 @@ import {
   stored,
   timeline,
   tolerating,
-  withMetadata,
 } from '../../../test/fixtures/objects.js'
 
 const asking = (resources) => container({ resources })
@@ -229,14 +228,10 @@ describe('what admission cannot know is a doubt', () => {
     object('admissionregistration.k8s.io/v1', 'MutatingWebhookConfiguration', 'mesh', {
       webhooks: [{ rules, ...fields }],
     })
-  const enforcing = (level) =>
-    withMetadata(object('v1', 'Namespace', 'default'), { labels: { 'pod-security.kubernetes.io/enforce': level } })
 
   test.each([
     ['a webhook that sees the pod', [webhook({})], {}, ['mutating-webhook']],
     ['but not one that does not', [webhook({ namespaceSelector: { matchLabels: { mesh: 'on' } } })], {}, []],
-    ['a security standard', [enforcing('restricted')], {}, ['pod-security']],
-    ['but not one that allows all', [enforcing('privileged')], {}, []],
     ['a dump without PriorityClasses', [], { priorityClassName: 'gold' }, ['no-priority-classes']],
     ['a dump without RuntimeClasses', [], SANDBOXED, ['no-runtime-classes']],
     [

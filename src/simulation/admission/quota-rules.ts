@@ -68,7 +68,3 @@ export function unstatedAmount({ spec: quota }: ResourceQuotaObject, { spec }: P
     return (resource === 'cpu' || resource === 'memory') && isUnstated
   })
 }
-
-export function limitsClaims({ spec }: ResourceQuotaObject): boolean {
-  return Object.keys(spec?.hard ?? {}).some((name) => /(requests\.storage|persistentvolumeclaims)$/.test(name))
-}

@@ -3,6 +3,8 @@ import { RETAKE_SNAPSHOT } from '../../cluster/coverage.js'
 import { OriginalCluster } from '../../cluster/original-cluster.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { type Cache, getOrCreate } from '../../kube/collections.js'
+import { identityOf } from '../../kube/kinds.js'
+import { keyOf } from '../../kube/objects/meta.js'
 import { accountOf, DEFAULT_ACCOUNT } from '../../kube/objects/pod.js'
 import { didYouMean } from '../../kube/suggest.js'
 import { ADMITTED, type Ruling } from './ruling.js'
@@ -26,6 +28,8 @@ export class ServiceAccounts {
   rulingOn(shape: PodShape): Ruling {
     const name = absentAccountOf(shape, this.#cluster)
     if (name === undefined) return ADMITTED
+    const key = { kind: 'ServiceAccount', namespace: shape.namespace, name } as const
+    if (this.#cluster.deleted.has(identityOf(key))) return { refusal: `ServiceAccount ${keyOf(key)} has been deleted` }
     return getOrCreate(this.#rulings, `${shape.namespace}/${name}`, () => this.#whenAbsent(shape.namespace, name))
   }
 
@@ -35,7 +39,6 @@ export class ServiceAccounts {
     const original = this.#cluster.part(OriginalCluster)
     const title = `ServiceAccount ${namespace}/${name}`
     const listed = original.objectsIn(namespace, 'ServiceAccount').map(({ metadata }) => metadata.name)
-    if (listed.includes(name)) return { refusal: `${title} has been deleted` }
 
     const missing = { refusal: `${title} is in neither the cluster nor the files${didYouMean(name, listed)}` }
     // Every namespace has an account, so a dump with none in this one has left them out.

@@ -1,6 +1,5 @@
 import { JournalledMap } from '../../cluster/journalled.js'
 import type { Node } from '../../cluster/node.js'
-import { OriginalCluster } from '../../cluster/original-cluster.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { epochSeconds } from '../../kube/time.js'
@@ -38,10 +37,6 @@ export class Kubelets implements Controller {
     this.#toReadmit = new WorkQueue(journal)
     this.#unableToStart = new WorkQueue(journal)
     this.#toRetry = new WorkQueue(journal)
-  }
-
-  load(): void {
-    this.#deps.cluster.part(OriginalCluster)
   }
 
   start(): void {

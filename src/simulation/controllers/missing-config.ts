@@ -1,4 +1,4 @@
-import { JournalledMap, JournalledSet } from '../../cluster/journalled.js'
+import { JournalledMap } from '../../cluster/journalled.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { own, withoutNulls } from '../../kube/collections.js'
@@ -98,12 +98,9 @@ export class MissingConfig implements Controller {
   readonly #secretMakers: JournalledMap<string, string>
   /** The kinds and namespaces of which the input has an object. */
   readonly #listedIn: ReadonlySet<string>
-  /** The titles of those that the run has deleted, whether or not the input had them. */
-  readonly #deleted: JournalledSet<string>
 
   constructor(deps: Deps) {
     this.#deps = deps
-    this.#deleted = new JournalledSet(deps.cluster.journal)
     const stored = CONFIG_KINDS.flatMap((kind) => deps.cluster.objects.list(kind))
     this.#listedIn = new Set(stored.map(({ kind, metadata }) => `${kind} ${metadata.namespace}`))
     this.#secretMakers = new JournalledMap(deps.cluster.journal)
@@ -121,9 +118,8 @@ export class MissingConfig implements Controller {
     }
   }
 
-  /** Records what is deleted, and the Secrets that an applied custom resource or Job may create. */
-  objectChanged({ key: changed, after: entry, isApplied }: ObjectChange): void {
-    if (!entry && CONFIG_KINDS.some((kind) => kind === changed.kind)) this.#deleted.add(identityOf(changed))
+  /** Records the Secrets that an applied custom resource or Job may create. */
+  objectChanged({ after: entry, isApplied }: ObjectChange): void {
     if (!entry || !isApplied) return
     const { namespace } = entry.object.metadata
     for (const name of secretsMadeBy(entry)) {
@@ -135,7 +131,7 @@ export class MissingConfig implements Controller {
 
   /** Why the need is not met, or a caveat if the input cannot tell. `undefined` if it is met. */
   #whyMissing(need: ConfigNeed, namespace: string): string | Caveat | undefined {
-    const { objects, notes, coverage } = this.#deps.cluster
+    const { objects, notes, coverage, deleted } = this.#deps.cluster
     const { kind, name, keys } = need
     const object = objects.get(kind, name, namespace)
     const title = `${kind} ${namespace}/${name}`
@@ -145,7 +141,7 @@ export class MissingConfig implements Controller {
       const absent = data && keys.find((key) => !Object.hasOwn(data, key))
       return data && absent && `${title} has no key ${absent}${didYouMean(absent, Object.keys(data))}`
     }
-    if (this.#deleted.has(title)) return `${title} is deleted`
+    if (deleted.has(identityOf({ kind, namespace, name }))) return `${title} is deleted`
     // A dump may have the kind for some namespaces only.
     const { source, kinds } = coverage.provenance
     const isListed = kinds[kind] === 'listed' && (source === 'live' || this.#listedIn.has(`${kind} ${namespace}`))

@@ -1,5 +1,5 @@
-import { own } from '../../kube/collections.js'
-import { allContainers, type PodSpec } from '../../kube/objects/pod.js'
+import { own } from '../../../kube/collections.js'
+import { allContainers, type PodSpec } from '../../../kube/objects/pod.js'
 import { areAlike, injectedBy, isSameRule, type Mutation, type Rule } from './mutation.js'
 import type { Example } from './running-pods.js'
 

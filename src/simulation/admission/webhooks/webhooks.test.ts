@@ -23,7 +23,7 @@ import {
   withMetadata,
   without,
   workload,
-} from '../../../test/fixtures/objects.js'
+} from '../../../../test/fixtures/objects.js'
 
 const POD_CREATION = { rules: [{ apiGroups: [''], operations: ['CREATE'], resources: ['pods'] }] }
 const webhook = (fields = {}, name = 'mesh') =>

@@ -1,12 +1,12 @@
-import type { ShapeFields } from '../../cluster/pod-shape.js'
-import { distinct } from '../../kube/collections.js'
-import type { Labels } from '../../kube/objects/meta.js'
-import { allContainers, type Container, type PodSpec, type Volume } from '../../kube/objects/pod.js'
-import { isQuantity, type Quantity, toMillis } from '../../kube/quantity.js'
-import { valueAt, withValueAt } from '../../kube/shape-check.js'
-import { specDigest } from '../../kube/spec-digest.js'
-import { DEFAULT_SCHEDULER } from '../../kube/well-known.js'
-import { listSome } from '../../kube/wording.js'
+import type { ShapeFields } from '../../../cluster/pod-shape.js'
+import { distinct } from '../../../kube/collections.js'
+import type { Labels } from '../../../kube/objects/meta.js'
+import { allContainers, type Container, type PodSpec, type Volume } from '../../../kube/objects/pod.js'
+import { isQuantity, type Quantity, toMillis } from '../../../kube/quantity.js'
+import { valueAt, withValueAt } from '../../../kube/shape-check.js'
+import { specDigest } from '../../../kube/spec-digest.js'
+import { DEFAULT_SCHEDULER } from '../../../kube/well-known.js'
+import { listSome } from '../../../kube/wording.js'
 
 // What admission outside Kubernetes' own plugins did to a pod, as data, and how it is done to another.
 

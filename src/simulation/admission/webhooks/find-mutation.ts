@@ -1,15 +1,16 @@
-import type { ObjectStore } from '../../cluster/store.js'
-import { groupBy, own } from '../../kube/collections.js'
-import { defaultPodSpec } from '../../kube/defaults.js'
-import { controllerOf, type Labels } from '../../kube/objects/meta.js'
-import { allContainers, type PodObject, type PodSpec, type Toleration } from '../../kube/objects/pod.js'
-import type { LimitRangeObject, RuntimeClassObject } from '../../kube/objects/policy.js'
-import { ADDED_BY_CONTROLLERS } from '../../kube/pod-labels.js'
-import { toMillis } from '../../kube/quantity.js'
-import { isExtendedResource } from '../../kube/requests.js'
-import { PREFERRED, REGION_LABEL, REQUIRED, ZONE_LABEL } from '../../kube/well-known.js'
-import { withoutMergedLabelKeys } from './label-keys.js'
-import { applyLimitRangeDefaults } from './limit-range.js'
+import type { ObjectStore } from '../../../cluster/store.js'
+import { groupBy, own } from '../../../kube/collections.js'
+import { defaultPodSpec } from '../../../kube/defaults.js'
+import { controllerOf, type Labels } from '../../../kube/objects/meta.js'
+import { allContainers, type PodObject, type PodSpec, type Toleration } from '../../../kube/objects/pod.js'
+import type { LimitRangeObject, RuntimeClassObject } from '../../../kube/objects/policy.js'
+import { ADDED_BY_CONTROLLERS } from '../../../kube/pod-labels.js'
+import { toMillis } from '../../../kube/quantity.js'
+import { isExtendedResource } from '../../../kube/requests.js'
+import { PREFERRED, REGION_LABEL, REQUIRED, ZONE_LABEL } from '../../../kube/well-known.js'
+import { withoutMergedLabelKeys } from '../label-keys.js'
+import { applyLimitRangeDefaults } from '../limit-range.js'
+import { defaultPriorityClass } from '../priority.js'
 import {
   type Amount,
   areAlike,
@@ -20,7 +21,6 @@ import {
   type Rule,
   type Written,
 } from './mutation.js'
-import { defaultPriorityClass } from './priority.js'
 
 // Finds what a running pod has that neither its template nor Kubernetes itself gave it.
 

@@ -1,8 +1,8 @@
-import type { ShapeFields } from '../../cluster/pod-shape.js'
-import type { ObjectStore } from '../../cluster/store.js'
-import type { ObjectOf } from '../../kube/kinds.js'
-import type { Labels, Requirement } from '../../kube/objects/meta.js'
-import { requirementsOf, satisfiesAll } from '../../kube/selectors.js'
+import type { ShapeFields } from '../../../cluster/pod-shape.js'
+import type { ObjectStore } from '../../../cluster/store.js'
+import type { ObjectOf } from '../../../kube/kinds.js'
+import type { Labels, Requirement } from '../../../kube/objects/meta.js'
+import { requirementsOf, satisfiesAll } from '../../../kube/selectors.js'
 
 // Which admission webhooks the API server calls for a new pod.
 

@@ -1,7 +1,7 @@
-import { digest } from '../../kube/digest.js'
-import type { Entry } from '../../kube/kinds.js'
-import type { Labels, Metadata } from '../../kube/objects/meta.js'
-import type { Container } from '../../kube/objects/pod.js'
+import { digest } from '../../../kube/digest.js'
+import type { Entry } from '../../../kube/kinds.js'
+import type { Labels, Metadata } from '../../../kube/objects/meta.js'
+import type { Container } from '../../../kube/objects/pod.js'
 
 // Many injectors see every pod, and decide by a label or annotation. These are recognised by the words in their keys.
 // A stored template has only digests of its annotations, so all values are digests here, and no message may name a key.

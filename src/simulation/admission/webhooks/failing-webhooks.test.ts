@@ -15,7 +15,7 @@ import {
   timeline,
   withMetadata,
   without,
-} from '../../../test/fixtures/objects.js'
+} from '../../../../test/fixtures/objects.js'
 
 const inPolicy = (each) => withMetadata(each, { namespace: 'policy' })
 const configuration = (fields = {}, kind = 'ValidatingWebhookConfiguration') =>
