@@ -13,6 +13,8 @@ import { LARGEST_OBJECT } from './limits.js'
 const nodes = ['a', 'b'].map((name) => ({ apiVersion: 'v1', kind: 'Node', metadata: { name } }))
 const read = async (content) => (await readCluster([scratchFile(content)], new Notes())).entries
 const decoded = (objects) => objects.flatMap((value) => decodeStored({ value, source: { file: '' } }) ?? [])
+/** Entries without the functions that give what is not kept as data. */
+const asData = (entries) => entries.map(({ document: _whole, managedFields: _managers, ...entry }) => entry)
 const print = (list, objects) => [...list(objects)].join('')
 const lineWith = (text, word) => text.slice(0, text.indexOf(word)).split('\n').length
 
@@ -145,7 +147,8 @@ describe('a big dump', () => {
     const counts = []
     const onProgress = (now) => counts.push(now.objects)
     const { entries } = await readCluster([scratchFile(print(list, objects))], new Notes(), { onProgress })
-    expect(entries).toEqual(decoded(objects))
+    const withParts = (entry) => ({ ...entry, document: entry.document?.(), managedFields: entry.managedFields?.() })
+    expect(entries.map(withParts)).toEqual(decoded(objects).map(withParts))
     expect(new Set(counts).size).toBeGreaterThan(1)
     expect(counts.at(-1)).toBe(entries.length)
 
@@ -179,7 +182,7 @@ describe('a big dump', () => {
       banner: { js: "import { createRequire as from } from 'node:module'; const require = from(import.meta.url);" },
     })
     const output = JSON.parse(execFileSync(process.execPath, ['out/main.js'], { cwd: folder, maxBuffer: 1e8 }))
-    expect(output.entries).toEqual(decoded(objects).map(({ definition: _, ...entry }) => entry))
+    expect(output.entries).toEqual(asData(decoded(objects)).map(({ definition: _, ...entry }) => entry))
     expect(output.line).toBe(lineWith(text, 'plenty'))
     expect(output.answers).toBeGreaterThan(10)
   })

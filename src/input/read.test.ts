@@ -8,8 +8,8 @@ import { stored } from '../../test/fixtures/running.js'
 import { scratchFile, scratchFolder } from '../../test/scratch.js'
 import { Notes } from '../kube/notes.js'
 import { REGISTRY } from '../registry.js'
-import { Release } from './helm-hooks.js'
 import { readBytes, readDocuments, readValue } from './read.js'
+import { Release } from './release.js'
 
 const pod = (name, annotations = { note: '日本語 🚢' }) => ({
   apiVersion: 'v1',
@@ -121,14 +121,14 @@ describe('sources', () => {
 })
 
 test.each([
-  ['an install', [], ['p2', 'p3'], /3 Helm hooks.*Pod p0 \(test\)/],
-  ['an upgrade', [pod('p3')], ['p2', 'p3', 'p4'], /2 Helm hooks.*Pod p0 \(test\)/],
+  ['an install', [], ['p2', 'p3', 'web'], /3 Helm hooks.*Pod p0 \(test\)/],
+  ['an upgrade', [pod('web')], ['p2', 'p4', 'web'], /3 Helm hooks.*Pod p0 \(test\)/],
 ])('leaves out the Helm hooks that %s never runs, with a note', async (_, cluster, kept, message) => {
   const notes = new Notes()
   const hooks = ['test', 'pre-delete', 'pre-upgrade, pre-install', 'post-install', 'pre-upgrade']
   const written = hooks.map((hook, index) => ({ ...pod(`p${index}`, { 'helm.sh/hook': hook }), spec: {} }))
-  const release = new Release(await read(json(written)), REGISTRY, undefined)
-  const changes = release.changesTo(stored(cluster.map((each) => ({ ...each, spec: {} }))), notes)
+  const release = new Release(await read(json([...written, { ...pod('web'), spec: {} }])), [], REGISTRY, undefined)
+  const { changes } = release.changesTo(stored(cluster.map((each) => ({ ...each, spec: {} }))), notes)
   expect(changes.map(({ object }) => object.metadata.name)).toEqual(kept)
   expect(notes.list()).toEqual([{ code: 'helm-hooks', message: expect.stringMatching(message) }])
 })

@@ -4,6 +4,7 @@ import type { Container, PodObject, PodSpec, PodTemplate, ResourceList } from '.
 import { allContainers, scheduledSpec } from './objects/pod.js'
 import { APP_ARMOR_ANNOTATION, hostOf, PROBES } from './objects/pod-security.js'
 import { checkShape } from './shape-check.js'
+import { isTokenVolume } from './well-known.js'
 
 // Strips stored objects further than their schemas do.
 
@@ -28,10 +29,7 @@ function slimSpec(spec: PodSpec): void {
   }
   if (spec.serviceAccountName) spec.serviceAccount &&= undefined
   for (const { ephemeral } of spec.volumes ?? []) slimClaimTemplate(ephemeral?.volumeClaimTemplate)
-  spec.volumes &&= keepSome(
-    spec.volumes,
-    (volume) => Object.keys(volume).length > 1 && !volume.name?.startsWith('kube-api-access-'),
-  )
+  spec.volumes &&= keepSome(spec.volumes, (volume) => Object.keys(volume).length > 1 && !isTokenVolume(volume.name))
 }
 
 type ContainerStatus = NonNullable<NonNullable<PodObject['status']>['containerStatuses']>[number]

@@ -1,6 +1,7 @@
 import { digest } from './digest.js'
 import type { Labels } from './objects/meta.js'
-import type { Container, PodSpec, PodTemplate } from './objects/pod.js'
+import type { PodTemplate } from './objects/pod.js'
+import { podSpecDigest } from './pod-digest.js'
 import { valueAt } from './shape-check.js'
 import type { FieldPath } from './source.js'
 import { specDigest } from './spec-digest.js'
@@ -26,16 +27,6 @@ export type Comparison = 'same' | 'changed' | 'unknown'
 // Snapshots of version 1 carry their digests in the annotations of each template.
 const V1_SPEC_DIGEST = 'stowage.dev/spec-digest'
 const V1_PREFIX = 'stowage-digest:'
-
-const without = (...fields: string[]) => Object.fromEntries(fields.map((field) => [field, undefined]))
-const UNDIGESTED_IN_CONTAINERS = without('image', 'imagePullPolicy', 'resources')
-const UNDIGESTED_IN_PODS = without(
-  'tolerations',
-  'schedulingGates',
-  'activeDeadlineSeconds',
-  'nodeSelector',
-  'affinity',
-)
 
 function digestsWith(
   { metadata, spec }: PodTemplate,
@@ -71,19 +62,11 @@ export function digestsFromVersion1(stripped: TemplateDigests): TemplateDigests 
   return { spec, annotations }
 }
 
-/**
- * A Pod's digests. They leave out what an update may change, and what it is checked for field by field, so any other
- * difference is one that the API server refuses.
- */
 export function digestsOfPod(pod: unknown): TemplateDigests {
-  const spec = (valueAt(pod, ['spec']) ?? {}) as PodSpec
-  const fixedPart = (containers: Container[] | null | undefined) =>
-    containers?.map((each) => ({ ...each, ...UNDIGESTED_IN_CONTAINERS }))
-  const containers = { containers: fixedPart(spec.containers), initContainers: fixedPart(spec.initContainers) }
-  return { spec: specDigest({ ...spec, ...UNDIGESTED_IN_PODS, ...containers }), annotations: {} }
+  return { spec: specDigestAt(pod, []), annotations: {} }
 }
 
 /** The digest of the spec of an object's template. A Pod is its own template, at the empty path. */
-export function specDigestAt(object: unknown, path: FieldPath): string | undefined {
-  return path.length === 0 ? digestsOfPod(object).spec : specDigest(valueAt(object, [...path, 'spec']))
+export function specDigestAt(object: unknown, path: FieldPath): string {
+  return path.length === 0 ? podSpecDigest(valueAt(object, ['spec'])) : specDigest(valueAt(object, [...path, 'spec']))
 }

@@ -31,3 +31,8 @@ export const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution'
 export const SYSTEM_PRIORITIES = { 'system-cluster-critical': 2_000_000_000, 'system-node-critical': 2_000_001_000 }
 
 export const DEFAULT_PREEMPTION_POLICY = 'PreemptLowerPriority'
+
+/** Whether it is the volume that admission gives each pod for its ServiceAccount's token. The name ends at random. */
+export function isTokenVolume(name: string | undefined): boolean {
+  return name?.startsWith('kube-api-access-') ?? false
+}

@@ -1,8 +1,7 @@
 import { compareText, isRecord } from '../collections.js'
-import type { ApiKind } from '../kinds.js'
 import { valueAt } from '../shape-check.js'
 import type { FieldPath } from '../source.js'
-import { strategyOf } from './strategies.js'
+import { type Grouped, strategyOf } from './strategies.js'
 
 /**
  * Some of an object's fields without their values, in the FieldsV1 format of `managedFields`. `f:NAME` is a field,
@@ -27,7 +26,7 @@ export function itemStep(item: unknown, keys: readonly string[] = []): string | 
 }
 
 /** The fields that a value has. `field` is the value's own name in its object. */
-export function fieldSetOf(value: unknown, kind: ApiKind, field?: string): FieldSet {
+export function fieldSetOf(value: unknown, kind: Grouped, field?: string): FieldSet {
   if (isRecord(value))
     return Object.fromEntries(Object.keys(value).map((name) => [fieldStep(name), fieldSetOf(value[name], kind, name)]))
   const { keys } = strategyOf(kind, field)
@@ -60,7 +59,7 @@ export function union(sets: readonly FieldSet[]): FieldSet {
 }
 
 /** The part of a value that the set names. A field of which the set names no part is taken whole. */
-export function pick(value: unknown, set: FieldSet, kind: ApiKind, field?: string): unknown {
+export function pick(value: unknown, set: FieldSet, kind: Grouped, field?: string): unknown {
   if (Object.keys(set).length === 0) return value
   if (Array.isArray(value)) {
     return value.flatMap((item) => {

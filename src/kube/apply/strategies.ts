@@ -1,5 +1,4 @@
 import { own } from '../collections.js'
-import type { ApiKind } from '../kinds.js'
 
 /** How a field is merged, where that differs from the default: a map by its keys, and a list as one value. */
 export interface Strategy {
@@ -9,6 +8,11 @@ export interface Strategy {
   readonly retainsKeys?: boolean
   /** Whether server-side apply treats the map as one value. */
   readonly isAtomic?: boolean
+}
+
+/** A kind, of which only the API group decides how it is merged. */
+export interface Grouped {
+  readonly group: string
 }
 
 const BY_NAME: Strategy = { keys: ['name'] }
@@ -46,7 +50,7 @@ const STRATEGIES: Record<string, Strategy> = {
 }
 
 /** The strategy for a field of this kind's objects. A custom resource has none: it gets a JSON merge patch. */
-export function strategyOf({ group }: ApiKind, field: string | number | undefined): Strategy {
+export function strategyOf({ group }: Grouped, field: string | number | undefined): Strategy {
   const isBuiltIn = !group.includes('.') || group.endsWith('.k8s.io')
   return (isBuiltIn && own(STRATEGIES, String(field))) || {}
 }

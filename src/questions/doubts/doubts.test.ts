@@ -123,11 +123,6 @@ test.each([
     () => planned([nodes(2), stored(queued(1), 'n1')], queued(2)),
     () => planned([nodes(2), stored(queued(1), 'n1')], queued(1)),
   ],
-  [
-    'replaced-pod',
-    () => planned([nodes(1), placed(one({ nodeSelector: { pool: 'general' } }), 'n1')], one()),
-    () => planned([nodes(1), placed(one(), 'n1')], one()),
-  ],
   ['storage-not-in-dump', () => mountsData([]), () => mountsData(bound('data'))],
   [
     'devices-absent',
@@ -191,13 +186,9 @@ test.each([
   [
     'orphans',
     () =>
-      planned([nodes(1), withMetadata(placed(one(), 'n1'), { labels: { app: 'a' } })], workload('ReplicaSet', 'a', 1)),
-    () => planned([nodes(1), placed(one(), 'n1')], workload('ReplicaSet', 'a', 1)),
-  ],
-  [
-    'replaced-pod',
-    () => planned([nodes(1), placed(one(), 'n1')], one({ cpu: 2 })),
-    () => planned([nodes(1), placed(one(), 'n1')], one({ image: 'app:2' })),
+      planned([nodes(1), withMetadata(workload('ReplicaSet', 'a', 0), { labels: { app: 'a' } })], deployment('a', 1)),
+    () =>
+      planned([nodes(1), withMetadata(workload('ReplicaSet', 'a', 0), { labels: { app: 'b' } })], deployment('a', 1)),
   ],
   [
     'unknown-controller',

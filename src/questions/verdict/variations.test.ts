@@ -170,13 +170,13 @@ describe('an env value that a snapshot hides', () => {
   })
 
   test.each([
-    ['a dump', (objects) => objects, true],
-    ['a snapshot with a key', (objects) => snapshotted(objects, { key: KEY }), true],
-    ['a snapshot without one', snapshotted, false],
-  ])('of a bare Pod is never taken as unchanged in %s', (_, read, isKnown) => {
+    ['a dump', (objects) => objects, true, 'refused'],
+    ['a snapshot with a key', (objects) => snapshotted(objects, { key: KEY }), true, 'unknown'],
+    ['a snapshot without one', snapshotted, false, 'unknown'],
+  ])('of a bare Pod is never taken as unchanged in %s', (_, read, isKnown, verdict) => {
     const bare = (value) => pod('one', container({ env: [{ name: 'MODE', value }] }))
     const ask = (value) => planned(read([...nodes(1), placed(bare('slow'), 'n1')]), bare(value), { snapshotKey: KEY })
-    expect([ask('slow').ok, doubtCodes(ask('fast'))]).toEqual([isKnown, ['replaced-pod']])
+    expect([ask('slow').ok, ask('fast').workloads[0].verdict]).toEqual([isKnown, verdict])
   })
 
   test('is known with a key', () => {

@@ -7,6 +7,7 @@ import { allContainers, type PodSpec } from '../../../kube/objects/pod.js'
 import { couldHaveMade, Template } from '../../../kube/template.js'
 import { REVISION_HASH_LABEL } from '../../../kube/well-known.js'
 import type { Written } from './mutation.js'
+import { notAmong } from './mutation.js'
 
 // Whether a running pod was made from the template that the input has for it. Otherwise a difference may be an edit.
 
@@ -35,6 +36,18 @@ function ofRevisedOwner(owner: Entry, template: Written, shape: PodShape, { obje
 
 /** `owners` are the pod's, from its controller up, and `template` is the one that the controller has for it. */
 export function templateEvidence(
+  owners: readonly [Entry, ...Entry[]],
+  template: Written,
+  shape: PodShape,
+  cluster: Cluster,
+): TemplateEvidence {
+  const evidence = fromOwners(owners, template, shape, cluster)
+  // No webhook takes a container away, so such a pod was adopted or written by hand.
+  const lacksContainer = notAmong(allContainers(template.spec), allContainers(shape.spec)).length > 0
+  return lacksContainer && evidence.madeThePod === 'surely' ? { ...evidence, madeThePod: 'likely' } : evidence
+}
+
+function fromOwners(
   owners: readonly [Entry, ...Entry[]],
   template: Written,
   shape: PodShape,
