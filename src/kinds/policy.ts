@@ -111,11 +111,12 @@ export const PRIORITY_CLASS: KindDefinition<'PriorityClass'> = {
   plural: 'priorityclasses',
   namespaced: false,
   schema: priorityClass,
+  keptWithoutBase: [['value'], ['preemptionPolicy']],
   layout: () => priorityClassLayout,
   validate: checkPriorityClass,
   validateUpdate({ value = 0, preemptionPolicy = DEFAULT_PREEMPTION_POLICY }, applied, root) {
-    checkKept(value, applied.value, root.at('value'))
-    checkKept(preemptionPolicy, applied.preemptionPolicy, root.at('preemptionPolicy'))
+    checkKept(value, applied.value ?? 0, root.at('value'))
+    checkKept(preemptionPolicy, applied.preemptionPolicy ?? DEFAULT_PREEMPTION_POLICY, root.at('preemptionPolicy'))
   },
   whenForbidden: { risk: 'the priority of new pods, and so preemption, is uncertain', concerns: isNew },
 }

@@ -65,6 +65,13 @@ describe('hooks', () => {
     expect(noteCodes(result)).toContain('helm-hooks')
   })
 
+  test('are shown as created, also in place of an earlier one', () => {
+    const migrate = hook(job('migrate'), 'pre-install')
+    expect(planned([nodes(1), migrate], [migrate]).changes.objects).toMatchObject([
+      { name: 'migrate', action: 'created' },
+    ])
+  })
+
   test('that need a later object stop the release, even if that is allowed', () => {
     const changes = [hook(job('migrate', {}, READS_SETTINGS), 'pre-install'), SETTINGS, WEB]
     const result = planned(nodes(1), changes)

@@ -160,14 +160,23 @@ test('a server that the kubeconfig does not vouch for is refused', async () => {
 test("it reads what kubectl's dumps hold", async () => {
   const { resources } = await read({ token: 'reader-token' })
   for (const format of ['json', 'yaml']) {
-    const flags = ['--kubeconfig', plane.kubeconfig, '--cache-dir', inFolder('cache'), '-A', '-o', format]
+    const flags = [
+      '--kubeconfig',
+      plane.kubeconfig,
+      '--cache-dir',
+      inFolder('cache'),
+      '-A',
+      '-o',
+      format,
+      '--show-managed-fields',
+    ]
     writeFileSync(
       inFolder('dump'),
       execFileSync(findProgram('kubectl'), ['get', 'nodes,pods,deployments', ...flags], { maxBuffer: 1e8 }),
     )
-    expect((await readCluster([inFolder('dump')], new Notes())).entries).toEqual(
-      resources.filter(({ kind }) => /^(Node|Pod|Deployment)$/.test(kind)),
-    )
+    const { entries } = await readCluster([inFolder('dump')], new Notes())
+    const whole = (entry) => ({ ...entry, document: entry.document?.(), managedFields: entry.managedFields?.() })
+    expect(entries.map(whole)).toEqual(resources.filter(({ kind }) => /^(Node|Pod|Deployment)$/.test(kind)).map(whole))
   }
 })
 

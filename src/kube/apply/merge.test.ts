@@ -15,6 +15,7 @@ import {
   placed,
   planned,
   pod,
+  priorityClass,
   settled,
   snapshotted,
   statefulSet,
@@ -122,6 +123,16 @@ test('without a base the replicas, annotations and immutable fields stay, and al
   expect(rolloutOf(appliedTo([annotated({ restartedAt: '1' })], web()))).toBe('same')
 })
 
+test.each([
+  ['with', lastApplied],
+  ['without', (now) => now],
+])("%s a base, a manifest need not repeat the server's default of an immutable field", (_, recorded) => {
+  const manifest = priorityClass('gold', 100)
+  expect(
+    appliedTo([recorded({ ...manifest, preemptionPolicy: 'PreemptLowerPriority' }, manifest)], manifest).refusals,
+  ).toEqual([])
+})
+
 describe('server-side', () => {
   const owning = (manager, operation, fieldsV1) => ({ manager, operation, fieldsV1 })
   const REPLICAS = { 'f:spec': { 'f:replicas': {} } }
@@ -161,7 +172,7 @@ test("applying a cluster's own manifests changes nothing, whatever others have a
         const now = manifest.kind === 'Job' ? manifest : changedByOthers(manifest, changes)
         return input === 'previous' ? now : lastApplied(now, manifest)
       })
-      const solo = pod('solo', { cpu: '100m' })
+      const solo = pod('solo', { cpu: '100m', tolerations: [{ key: 'spot', operator: 'Exists' }] })
       const running = owners.flatMap((owner) => stored(owner, ...Array(owner.spec.replicas ?? 1).fill('n1')))
       const objects = fromServer([
         ...nodes(1, { cpu: 64, labels: { disk: 'x', pool: 'x' } }),
@@ -175,6 +186,7 @@ test("applying a cluster's own manifests changes nothing, whatever others have a
       }
       const result = planned(cluster, [...manifests, solo], options)
       expect(result.events).toEqual(settled(cluster, { snapshotKey: options.snapshotKey }).events)
+      expect(result.changes.objects.filter(({ action }) => action !== 'unknown')).toEqual([])
       for (const { metadata } of [...manifests, solo])
         expect(named(result, metadata.name).change).toBe(input === 'no key' ? 'unknown' : 'unchanged')
     },

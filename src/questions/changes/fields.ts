@@ -10,6 +10,7 @@ import type { FieldPath } from '../../kube/source.js'
 import { Template } from '../../kube/template.js'
 import type { Comparison } from '../../kube/template-digests.js'
 import { DEFAULT_PREEMPTION_POLICY, DEFAULT_SCHEDULER } from '../../kube/well-known.js'
+import { addDefaultTolerations } from '../../simulation/admission/tolerations.js'
 import type { FieldChange } from '../results.js'
 
 // Compares two versions of an object. Both are first stripped as a stored object is, so a field that the input has lost
@@ -105,7 +106,16 @@ function writtenPart(entry: Entry): unknown {
   const { kind, object } = entry
   const { labels, annotations } = object.metadata
   const status = kind === 'Node' ? { allocatable: valueAt(object, ['status', 'allocatable']) } : undefined
-  const whole: unknown = { ...object, apiVersion: undefined, metadata: { labels, annotations }, status }
+  const spec = kind === 'Pod' ? { ...object.spec } : undefined
+  // Admission puts these back when an apply replaces the list.
+  if (spec) addDefaultTolerations(spec)
+  const whole: unknown = {
+    ...object,
+    ...(spec && { spec }),
+    apiVersion: undefined,
+    metadata: { labels, annotations },
+    status,
+  }
   return templatePaths(entry)
     .filter(({ length }) => length > 0)
     .reduce((rest, path) => withValueAt(rest, path, undefined), whole)

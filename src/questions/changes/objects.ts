@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js'
+import { isHook } from '../../kube/apply/hooks.js'
 import { type Entry, identityOf, type Kind, objectKeyOf } from '../../kube/kinds.js'
 import { controllerOf, keyOf } from '../../kube/objects/meta.js'
 import { makesPods } from '../../kube/pod-templates.js'
@@ -42,6 +43,8 @@ export class StoredObjects {
     // A step can scale a workload or taint a node. What else has no origin is the work of controllers.
     const isByUser = entry.origin !== undefined || (before && (makesPods(entry) || entry.kind === 'Node'))
     if (!isByUser) return undefined
+    // A hook is deleted and made again.
+    if (isHook(entry) && entry.origin) return { ...NO_DIFFERENCE, entry, before: undefined, after: entry }
     const difference = before ? differenceBetween(before, entry, this.#cluster.registry) : NO_DIFFERENCE
     return { ...difference, entry, before, after: entry }
   }
