@@ -12,7 +12,7 @@ import { Coverage } from './coverage.js'
 import { appendChange, NO_CHANGE, type NodeChange } from './history.js'
 import { Journal } from './journal.js'
 import { JournalledMap, JournalledSet } from './journalled.js'
-import { ABSENT, Node } from './node.js'
+import { ABSENT, Node, pressuresOf } from './node.js'
 import { Pod } from './pod.js'
 import { ShapeIndex } from './pod-query.js'
 import type { PodShape } from './pod-shape.js'
@@ -111,6 +111,7 @@ export class Cluster {
     if (known?.object.metadata !== object.metadata || known.object.status !== object.status) this.#dropIndex()
     if (!known) this.journal.put(this.nodesByName, node.name, node)
     this.journal.onUndo(() => this.#index?.classifyTaints(node))
+    if (node.object.status !== object.status) this.journal.set(node, 'pressures', pressuresOf(object))
     this.journal.set(node, 'object', object)
     this.#index?.classifyTaints(node)
     this.touch(node)

@@ -12,6 +12,12 @@ export const ABSENT = -1
 
 const NO_TAINTS: readonly Taint[] = []
 
+const PRESSURES = ['DiskPressure', 'MemoryPressure', 'PIDPressure']
+
+export function pressuresOf({ status }: NodeObject): string[] {
+  return PRESSURES.filter((name) => status?.conditions?.some(({ type, status }) => type === name && status === 'True'))
+}
+
 /** A Node object with the pods that are on it. `Cluster` changes it, and keeps the indexes and the journal in step. */
 export class Node {
   readonly name: string
@@ -23,6 +29,8 @@ export class Node {
 
   /** False once the node's kubelet has stopped answering. */
   readonly alive: boolean
+  /** The conditions under which its kubelet rejects pods. Kept here since every pod that starts asks for them. */
+  readonly pressures: readonly string[]
   /** The pods on the node, in order of creation. */
   readonly pods: Pod[] = []
   /** The Pending pods that are nominated to this node, and wait for their preemption victims to terminate. */
@@ -32,6 +40,7 @@ export class Node {
     this.name = object.metadata.name
     this.nameHash = hashOf(this.name)
     this.object = object
+    this.pressures = pressuresOf(object)
     this.alive = !object.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'Unknown')
   }
 

@@ -18,19 +18,15 @@ const KUBELET_CHECKS: Profile = {
   preempts: false,
 }
 
-const PRESSURES = ['DiskPressure', 'MemoryPressure', 'PIDPressure']
 const MEMORY_PRESSURE_TAINT = { key: 'node.kubernetes.io/memory-pressure', effect: 'NoSchedule' }
 
 /**
  * Why a kubelet that is short of disk, memory or process ids rejects a pod, whoever placed it. A toleration gets a pod
  * past the scheduler, and helps here only if memory alone is short.
  */
-export function pressureBlocker({ spec, priority }: PodShape, { object }: Node): PluginBlocker | undefined {
-  const pressures = object.status?.conditions?.filter(
-    ({ type = '', status }) => status === 'True' && PRESSURES.includes(type),
-  )
-  if (!pressures?.length || priority >= SYSTEM_PRIORITIES['system-cluster-critical']) return undefined
-  const names = pressures.map(({ type }) => type).join(' and ')
+export function pressureBlocker({ spec, priority }: PodShape, { pressures }: Node): PluginBlocker | undefined {
+  if (pressures.length === 0 || priority >= SYSTEM_PRIORITIES['system-cluster-critical']) return undefined
+  const names = pressures.join(' and ')
   const isOnlyMemory = names === 'MemoryPressure'
   if (isOnlyMemory && (!isBestEffort(spec) || isTolerated(MEMORY_PRESSURE_TAINT, spec.tolerations))) return undefined
   const reason = `the node has ${names}, and admits ${isOnlyMemory ? 'no BestEffort pod' : 'only critical pods'}`

@@ -1,4 +1,5 @@
 import { isMirror, type Pod } from '../../cluster/pod.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
 import { isInferred } from '../../kube/inferred.js'
 import { type Entry, objectKeyOf } from '../../kube/kinds.js'
 import { keyOf, type LabelSelector } from '../../kube/objects/meta.js'
@@ -20,7 +21,7 @@ export class Adoption implements Controller {
   readonly #deps: Deps
   readonly #kinds: readonly ControlledKind[]
   readonly #owners: WorkQueue<Entry>
-  readonly #orphans: WorkQueue<Pod>
+  readonly #orphans: WorkQueue<PodShape>
 
   constructor(deps: Deps) {
     const kinds: readonly ControlledKind[] = deps.cluster.registry.kinds
@@ -35,7 +36,7 @@ export class Adoption implements Controller {
   }
 
   podCreated(pod: Pod): void {
-    if (!pod.shape.controller) this.#orphans.add(pod)
+    if (!pod.shape.controller) this.#orphans.add(pod.shape)
   }
 
   podUpdated(pod: Pod): void {
@@ -49,9 +50,10 @@ export class Adoption implements Controller {
       const stored = objects.list('Pod', owner.object.metadata.namespace)
       for (const pod of stored.flatMap(({ metadata }) => podsByKey.get(keyOf(metadata)) ?? [])) this.#offer(pod, owner)
     }
-    for (const pod of this.#orphans.take())
-      for (const { id } of this.#kinds)
-        for (const owner of objects.entries(id, pod.shape.namespace)) this.#offer(pod, owner)
+    for (const { pods, namespace } of this.#orphans.take()) {
+      const owners = this.#kinds.flatMap(({ id }) => objects.entries(id, namespace))
+      for (const owner of owners) for (const pod of [...pods]) this.#offer(pod, owner)
+    }
     return true
   }
 
