@@ -2,8 +2,8 @@ import { compareText, getOrCreate } from '../kube/collections.js'
 import type { ApiKind, Entry } from '../kube/kinds.js'
 import { namespaceNamed, withNameLabel } from '../kube/namespaces.js'
 import type { Note } from '../kube/notes.js'
-import { keyOf } from '../kube/objects/meta.js'
-import type { PodObject } from '../kube/objects/pod.js'
+import { controllerOf, keyOf } from '../kube/objects/meta.js'
+import { hasFinished } from '../kube/objects/pod.js'
 import type { Provenance } from '../kube/provenance.js'
 import type { Registry } from '../kube/registry.js'
 import { InputError } from '../kube/source.js'
@@ -41,10 +41,6 @@ function assumeNamespace(cluster: Cluster, name: string): void {
   if (!cluster.objects.get('Namespace', name)) cluster.put(cluster.registry.entryOf(namespaceNamed(name)))
 }
 
-function hasFinished({ status }: PodObject): boolean {
-  return status?.phase === 'Succeeded' || status?.phase === 'Failed'
-}
-
 function advanceClock(cluster: Cluster, time: number): void {
   if (time > cluster.now) cluster.journal.set(cluster, 'now', time)
 }
@@ -59,7 +55,11 @@ function addStoredPods(cluster: Cluster, entries: Iterable<Entry<'Pod'>>): void 
 
   for (const entry of entries) {
     const { object } = entry
-    if (hasFinished(object)) continue
+    if (hasFinished(object)) {
+      // It takes no room, but an apply still finds it.
+      if (!controllerOf(object.metadata)) cluster.put(entry)
+      continue
+    }
     const { metadata, spec, status } = object
     const shape = shapes.of(object)
     if (shape.pods.size === 0) assumeNamespace(cluster, shape.namespace)

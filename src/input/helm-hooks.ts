@@ -1,26 +1,9 @@
-import { chartOf, isHook } from '../kube/apply/hooks.js'
+import { chartOf, isHook, type Operation } from '../kube/apply/hooks.js'
 import type { Entry } from '../kube/kinds.js'
 import { controllerOf, type Metadata } from '../kube/objects/meta.js'
-import { valueAt } from '../kube/shape-check.js'
-import { HELM_HOOK_ANNOTATION } from '../kube/well-known.js'
+import { makesPods } from '../kube/pod-templates.js'
 
 // Which of a chart's hooks run: those of an install, or those of an upgrade.
-
-type Operation = 'install' | 'upgrade'
-
-/** An object's hook annotation as written, or `undefined` if it is no hook. */
-export function eventsOf(object: unknown): string | undefined {
-  const events = valueAt(object, ['metadata', 'annotations', HELM_HOOK_ANNOTATION])
-  return typeof events === 'string' ? events : undefined
-}
-
-/** The events of these operations at which a hook runs, or `undefined` if the object is no hook. */
-export function hookEventsIn(object: unknown, ...operations: Operation[]): string[] | undefined {
-  const wanted = operations.flatMap((operation) => [`pre-${operation}`, `post-${operation}`])
-  // Helm 2's crd-install came before all else.
-  const events = eventsOf(object)?.toLowerCase().replace('crd-install', 'pre-install')
-  return events?.split(/[\s,]+/).filter((event) => wanted.includes(event))
-}
 
 /** The titles of a stored object and of the workload that owns it, which a dump may lack. */
 function titlesShownBy({ object: { kind, metadata } }: Entry): string[] {
@@ -34,19 +17,25 @@ function titleIn({ namespace }: Metadata, kind: string, name: string): string {
 }
 
 /**
- * Tells for a hook whether its release is installed: it has a previous render, or the cluster has one of its objects.
- * A hook or a Namespace does not count, since a failed install leaves those too.
+ * Tells for an object what its release may be doing. A previous render or a stored workload shows an upgrade. Other
+ * objects can outlive an uninstall, and a failed install leaves hooks and its Namespace.
  */
-export function isInstalled(
+export function operationsOf(
   render: readonly Entry[],
   previous: readonly Entry[],
   cluster: readonly Entry[],
-): (hook: Entry) => boolean {
-  if (!render.some(isHook)) return () => false
+): (entry: Entry) => Operation[] {
   const titleOf = ({ object: { kind, metadata } }: Entry) => titleIn(metadata, kind, metadata.name)
   const objects = render.filter((entry) => !isHook(entry) && entry.kind !== 'Namespace')
   const stored = new Set([...cluster.flatMap(titlesShownBy), ...previous.map(titleOf)])
-  const charts = new Set(objects.filter((entry) => stored.has(titleOf(entry))).map(chartOf))
-  for (const entry of previous) charts.add(chartOf(entry))
-  return (hook) => charts.has(chartOf(hook))
+  const found = objects.filter((entry) => stored.has(titleOf(entry)))
+  const withWorkloads = new Set(objects.filter(makesPods).map(chartOf))
+  const withObjects = new Set(found.map(chartOf))
+  const installed = new Set([...previous, ...found.filter(makesPods)].map(chartOf))
+  return (entry) => {
+    const chart = chartOf(entry)
+    if (installed.has(chart)) return ['upgrade']
+    if (!withObjects.has(chart)) return ['install']
+    return withWorkloads.has(chart) ? ['install', 'upgrade'] : ['upgrade']
+  }
 }

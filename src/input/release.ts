@@ -1,5 +1,5 @@
-import { isHook } from '../kube/apply/hooks.js'
-import { own } from '../kube/collections.js'
+import { hookOf, isHook, type Operation, phasesOf } from '../kube/apply/hooks.js'
+import { isNeverPruned } from '../kube/apply/pruning.js'
 import { decodeApplied } from '../kube/decode.js'
 import { type Entry, identityOf, objectKeyOf } from '../kube/kinds.js'
 import type { Notes } from '../kube/notes.js'
@@ -7,22 +7,14 @@ import type { Registry } from '../kube/registry.js'
 import { valueAt } from '../kube/shape-check.js'
 import type { Document } from '../kube/source.js'
 import { listSome, plural } from '../kube/wording.js'
-import { eventsOf, hookEventsIn, isInstalled } from './helm-hooks.js'
-
-/** The annotations, with their values, that make Helm, Argo CD and Flux leave an object which a render has lost. */
-const NEVER_PRUNED = {
-  'helm.sh/resource-policy': /^keep$/,
-  'argocd.argoproj.io/sync-options': /\bPrune=false\b/,
-  'kustomize.toolkit.fluxcd.io/prune': /^disabled$/,
-}
-
-function mayBePruned(entry: Entry): boolean {
-  const { annotations, labels } = entry.object.metadata
-  const marks = { ...labels, ...annotations }
-  return !isHook(entry) && !Object.entries(NEVER_PRUNED).some(([key, value]) => value.test(own(marks, key) ?? ''))
-}
+import { operationsOf } from './helm-hooks.js'
 
 const identity = (entry: Entry) => identityOf(objectKeyOf(entry))
+
+function phasesIn(object: unknown, operations: readonly Operation[]) {
+  const hook = hookOf(object)
+  return hook && phasesOf(hook, operations)
+}
 
 /** What a release does to a cluster. */
 export interface Changes {
@@ -43,7 +35,7 @@ export class Release {
     registry: Registry,
     namespace: string | undefined,
   ) {
-    const mayRun = ({ value }: Document) => hookEventsIn(value, 'install', 'upgrade')?.length !== 0
+    const mayRun = ({ value }: Document) => phasesIn(value, ['install', 'upgrade'])?.length !== 0
     const decoded = (all: readonly Document[]) =>
       all.filter(mayRun).map((each) => decodeApplied(each, registry, namespace))
     this.#entries = decoded(documents)
@@ -57,32 +49,34 @@ export class Release {
 
   changesTo(cluster: readonly Entry[], notes: Notes): Changes {
     const previous = new Map(this.#previous.map((entry) => [identity(entry), entry]))
-    const isUpgrade = isInstalled(this.#entries, this.#previous, cluster)
+    const operationsFor = this.#entries.some(isHook) ? operationsOf(this.#entries, this.#previous, cluster) : undefined
     const all = this.#entries.map((entry) => {
-      const hookEvents =
-        eventsOf(entry.object) === undefined
-          ? undefined
-          : hookEventsIn(entry.object, isUpgrade(entry) ? 'upgrade' : 'install')
-      return {
-        ...entry,
-        origin: entry.origin && { ...entry.origin, hookEvents, previous: previous.get(identity(entry)) },
-      }
+      const operations = operationsFor?.(entry)
+      const before = previous.get(identity(entry))
+      // A render from `helm get manifest` has no hooks.
+      const isNew = operations?.includes('upgrade') === false || (previous.size > 0 && !before && !isHook(entry))
+      const phases = operations && phasesIn(entry.object, operations)
+      return { ...entry, origin: entry.origin && { ...entry.origin, phases, isNew, previous: before } }
     })
-    const isIdle = ({ origin }: Entry) => origin?.hookEvents?.length === 0
+    const isIdle = ({ origin }: Entry) => origin?.phases?.length === 0
     noteIdleHooks([...this.#idleHooks, ...all.filter(isIdle).map(({ object }) => object)], notes)
     const kept = new Set(all.map(identity))
+    const lost = [...previous.values()].filter((entry) => !kept.has(identity(entry)) && !isHook(entry))
+    const lostKinds = new Set(lost.map(({ kind }) => kind))
+    const isMarked = ({ kind, object }: Entry) => lostKinds.has(kind) && isNeverPruned(object.metadata)
+    const marked = new Set([...cluster, ...lost].filter(isMarked).map(identity))
     return {
       changes: all.filter((entry) => !isIdle(entry)),
-      pruned: [...previous.values()].filter((entry) => !kept.has(identity(entry)) && mayBePruned(entry)),
+      pruned: lost.filter((entry) => !marked.has(identity(entry))),
     }
   }
 }
 
 function noteIdleHooks(hooks: readonly unknown[], notes: Notes): void {
   const names = hooks
-    .map((hook) => `${valueAt(hook, ['kind'])} ${valueAt(hook, ['metadata', 'name'])} (${eventsOf(hook)})`)
+    .map((hook) => `${valueAt(hook, ['kind'])} ${valueAt(hook, ['metadata', 'name'])} (${hookOf(hook)?.events})`)
     // Hooks that make pods are the ones that a reader might miss, so they are named first.
     .sort((a, b) => Number(/^(Job|Pod) /.test(b)) - Number(/^(Job|Pod) /.test(a)))
   if (names.length > 0)
-    notes.add('helm-hooks', `Left out ${plural(names.length, 'Helm hook')} that would not run: ${listSome(names)}.`)
+    notes.add('helm-hooks', `Left out ${plural(names.length, 'hook')} that would not run: ${listSome(names)}.`)
 }

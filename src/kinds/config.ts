@@ -1,6 +1,9 @@
 import { withNameLabel } from '../kube/namespaces.js'
+import type { KeyedObject } from '../kube/objects/policy.js'
 import { bare, keyed, service } from '../kube/objects/policy.js'
+import type { Field } from '../kube/validation/field.js'
 import { dnsLabel } from '../kube/validation/syntax.js'
+import { RECREATE } from '../kube/validation/updates.js'
 import type { ForbiddenKindRisk, KindDefinition } from '../questions/integration.js'
 import { configNeedsOf } from '../simulation/controllers/missing-config.js'
 
@@ -47,6 +50,13 @@ function missingConfigRisk(kind: 'Secret' | 'ConfigMap'): ForbiddenKindRisk {
   }
 }
 
+/** Only the keys can be compared, since the values are never kept. */
+function checkImmutableKeys(stored: KeyedObject, applied: KeyedObject, root: Field): void {
+  const keysOf = ({ data = {} }: KeyedObject) => Object.keys(data).sort().join()
+  if (stored.immutable && keysOf(stored) !== keysOf(applied))
+    root.at('data').refuse(`cannot change, since the object is immutable; ${RECREATE}`)
+}
+
 export const SECRET: KindDefinition<'Secret'> = {
   id: 'Secret',
   group: '',
@@ -55,6 +65,7 @@ export const SECRET: KindDefinition<'Secret'> = {
   namespaced: true,
   schema: keyed,
   hidesValues: true,
+  validateUpdate: checkImmutableKeys,
   listing: { metadataOnly: true },
   whenForbidden: missingConfigRisk('Secret'),
 }
@@ -68,6 +79,7 @@ export const CONFIG_MAP: KindDefinition<'ConfigMap'> = {
   namespaced: true,
   schema: keyed,
   hidesValues: true,
+  validateUpdate: checkImmutableKeys,
   // Pages are small, since each ConfigMap may hold a megabyte.
   listing: { pageSize: 100 },
   whenForbidden: missingConfigRisk('ConfigMap'),

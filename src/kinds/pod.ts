@@ -27,6 +27,6 @@ export const POD: KindDefinition<'Pod'> = {
   validate: checkPod,
   validateUpdate: checkPodUpdate,
   immutableTemplates: immutablePodFields,
-  controller: (deps, entry) => new BarePod(deps, entry),
+  controller: (deps, entry, before) => new BarePod(deps, entry, before),
   mutableFields: /^metadata|^spec\.(tolerations|schedulingGates)/,
 }

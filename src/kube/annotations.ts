@@ -1,8 +1,10 @@
+import { NEVER_PRUNED } from './apply/pruning.js'
+
 import type { Labels } from './objects/meta.js'
 import { DELETION_COST_ANNOTATION, KEYS_UNKNOWN_ANNOTATION, MIRROR_POD_ANNOTATION } from './well-known.js'
 
 /**
- * The annotations that Kubernetes' own components read. An annotation that nothing reads may hold a secret, and is
+ * The annotations that Kubernetes' own components read, and those that stop pruning. An annotation that nothing reads may hold a secret, and is
  * dropped.
  */
 export const KUBERNETES_ANNOTATIONS: readonly string[] = [
@@ -20,6 +22,7 @@ export const KUBERNETES_ANNOTATIONS: readonly string[] = [
     `volume.${domain}/selected-node`,
   ]),
   KEYS_UNKNOWN_ANNOTATION,
+  ...Object.keys(NEVER_PRUNED),
 ]
 
 /** Keeps only the annotations whose keys are in `read`; `undefined` if none is left. */

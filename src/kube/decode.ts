@@ -44,11 +44,11 @@ function definitionOf(document: Document, registry: Registry): ApiKind {
 /** Blanks a Secret's or ConfigMap's values. It runs before any check, so that not even an error can quote one. */
 function withoutValues({ hidesValues }: ApiKind, value: unknown, registry: Registry): unknown {
   if (!hidesValues || !isRecord(value)) return value
-  const { apiVersion, kind, metadata, data, stringData, binaryData } = value
+  const { apiVersion, kind, metadata, data, stringData, binaryData, immutable } = value
   if (valueAt(metadata, ['annotations', KEYS_UNKNOWN_ANNOTATION])) return { apiVersion, kind, metadata }
   const entries = [data, stringData, binaryData].filter(isRecord).flatMap(Object.entries)
   const blanked = entries.map(([key, text]) => [key, registry.keptValue(key, text)])
-  return { apiVersion, kind, metadata, data: Object.fromEntries(blanked) }
+  return { apiVersion, kind, metadata, data: Object.fromEntries(blanked), ...(immutable === true && { immutable }) }
 }
 
 /** Keeps a stored object whole, but for its status and the records of who applied what. */

@@ -103,14 +103,19 @@ export type Entry<K extends Kind = Kind> = {
   }
 }[K]
 
+/** When an object of a release is made: before the others, with them, or after them. */
+export type Phase = 'pre' | 'sync' | 'post'
+
 /** An applied object exactly as the user wrote it, and where. */
 export interface Origin {
   readonly written: Record<string, unknown>
   readonly source: Source
   /** The same object in the previous render, which is then the base of the merge. */
   readonly previous?: Entry | undefined
-  /** For a Helm hook: the events of this install or upgrade at which it runs, such as `pre-upgrade`. */
-  readonly hookEvents?: readonly string[] | undefined
+  /** Set if the object's release has not made it before. */
+  readonly isNew?: boolean
+  /** For a hook: the phases of this install or upgrade in which it is made. */
+  readonly phases?: readonly Phase[] | undefined
   /** Set if `written` is a stored object with a fix in it, and so lacks all that stored objects lose. */
   readonly isStripped?: boolean
 }

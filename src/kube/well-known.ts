@@ -17,7 +17,6 @@ export const OUT_OF_SERVICE_TAINT = 'node.kubernetes.io/out-of-service'
 export const MIRROR_POD_ANNOTATION = 'kubernetes.io/config.mirror'
 export const DELETION_COST_ANNOTATION = 'controller.kubernetes.io/pod-deletion-cost'
 export const LAST_APPLIED_ANNOTATION = 'kubectl.kubernetes.io/last-applied-configuration'
-export const HELM_HOOK_ANNOTATION = 'helm.sh/hook'
 /** stowage's own annotation for a Secret that was listed as metadata only, which differs from one with no keys. */
 export const KEYS_UNKNOWN_ANNOTATION = 'stowage.dev/keys-unknown'
 

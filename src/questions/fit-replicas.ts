@@ -138,7 +138,7 @@ export function doubtsAboutSamplePods(sim: Simulation, workload: Workload, isPla
 export function fitReplicas(sim: Simulation, entry: Entry, most: number): Fitted & { fits: number } {
   const { name } = entry.object.metadata
   // A Pod that already exists is kept, and copies of it are counted.
-  const isTaken = entry.kind === 'Pod' && sim.workloads.find(objectKeyOf(entry)) !== undefined
+  const isTaken = entry.kind === 'Pod' && sim.cluster.objects.find(objectKeyOf(entry)) !== undefined
   const copy = {
     ...entry,
     object: { ...entry.object, metadata: { ...entry.object.metadata, name: `${name}-copy` } },

@@ -6,6 +6,7 @@ import type { PodShape } from '../cluster/pod-shape.js'
 import { trialKeepingNotes } from '../cluster/trials.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
+import { hasFinished } from '../kube/objects/pod.js'
 import { scoreFeasibleNodes } from '../scheduler/feasible-nodes.js'
 import { namedNodes } from '../scheduler/plugins/node-affinity.js'
 import type { PreparedPlugins } from '../scheduler/prepared-plugins.js'
@@ -142,7 +143,9 @@ export function judgeRunning(sim: Simulation, pod: Pod, node: Node): Judgement {
 }
 
 /** Removes the pod of this name, if there is one, so that a new pod can have the name. */
-export function removePodNamed({ cluster, pods }: Simulation, namespace: string | undefined, name: string): void {
+export function removePodNamed({ cluster, pods, api }: Simulation, namespace: string | undefined, name: string): void {
   const namesake = cluster.podsByKey.get(keyOf({ namespace, name }))
+  const stored = cluster.objects.get('Pod', name, namespace)
   if (namesake) pods.remove(namesake)
+  else if (stored && hasFinished(stored)) api.delete({ kind: 'Pod', namespace, name })
 }

@@ -138,8 +138,8 @@ export interface Problem {
   pods?: string[]
   /** For Pending pods: what blocks them on each node. */
   causes?: CauseGroup[]
-  /** Set if the workload runs for now, and would have the problem once it loses a pod, or once it is resumed. */
-  when?: 'pod-lost' | 'resumed'
+  /** Set if the workload is well for now, and would have the problem once it loses a pod, is resumed or starts. */
+  when?: 'pod-lost' | 'resumed' | 'started'
 }
 
 /** The state of one workload at the end of a run. */
@@ -150,7 +150,7 @@ export interface WorkloadResult extends Location {
   label?: string
   /** Set if the workload runs one pod on each node, as a DaemonSet does. */
   perNode?: true
-  /** For an applied Helm hook: its phases, such as `pre-upgrade`. */
+  /** For an applied hook of Helm or Argo CD: its events, such as `pre-upgrade`. */
   hook?: string
   namespace: string
   name: string

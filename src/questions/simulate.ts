@@ -12,6 +12,7 @@ import type { RunAnswer } from './answer.js'
 import { Before } from './changes/before.js'
 import { changesOf } from './changes/changes.js'
 import { LoadedCluster } from './changes/cluster-summary.js'
+import { notePatchedIn } from './changes/patched-in.js'
 import { Room } from './changes/room.js'
 import { noteDeadNodes } from './dead-nodes.js'
 import { addFixesToRun } from './fixes/for-runs.js'
@@ -71,7 +72,9 @@ function detailsOf(sim: Simulation, results: WorkloadResults) {
   const { involved, withBaseline } = sim.workloads
   const workloads = [...involved].sort(byIdentity).map((workload) => results.of(workload))
   const uninvolved = withBaseline.value.filter((workload) => !involved.has(workload) && hasProblem(workload))
-  noteDeadNodes(sim, [...involved].filter(hasProblem))
+  const failing = [...involved].filter(hasProblem)
+  noteDeadNodes(sim, failing)
+  failing.forEach(notePatchedIn)
   const drains = sim.drains.all.map(drainResult)
   const blocked = sim.drains.all.flatMap(({ remaining, refusals }) => remaining.filter((pod) => refusals.has(pod)))
   return {

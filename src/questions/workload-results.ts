@@ -1,11 +1,10 @@
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
+import { hookOf } from '../kube/apply/hooks.js'
 import { compareText, getOrCreate, groupBy } from '../kube/collections.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { ServingSample } from '../kube/serving.js'
-import { valueAt } from '../kube/shape-check.js'
-import { HELM_HOOK_ANNOTATION } from '../kube/well-known.js'
 import type { PendingReason } from '../scheduler/pending-reason.js'
 import { Gangs } from '../simulation/gangs/gangs.js'
 import type { GangWait } from '../simulation/gangs/waits.js'
@@ -50,8 +49,8 @@ function secondsShort(samples: readonly ServingSample[]): number | null {
 }
 
 /** The serving samples without a new workload's start-up, which is not a drop. */
-function samplesThatCount({ isNew, serving }: Workload): readonly ServingSample[] {
-  const firstFull = isNew ? serving.findIndex((sample) => sample.serving >= sample.desired) : 0
+function samplesThatCount({ startsWithoutPods, serving }: Workload): readonly ServingSample[] {
+  const firstFull = startsWithoutPods ? serving.findIndex((sample) => sample.serving >= sample.desired) : 0
   const hasFallen = serving.slice(0, firstFull).some((sample, at) => sample.serving > (serving[at + 1]?.serving ?? 0))
   return firstFull < 0 || hasFallen ? serving : serving.slice(firstFull)
 }
@@ -74,11 +73,6 @@ function newNodesOf({ launcher: { launched } }: Simulation, workload: Workload):
   const used = new Set(workload.allPods.map(({ node, terminating }) => (terminating ? undefined : node?.name)))
   const added = launched.items.filter(({ name }) => used.has(name))
   return added.length > 0 ? countBy(added, ({ pool }) => pool) : undefined
-}
-
-function hookOf({ origin }: Workload): string | undefined {
-  const phases = valueAt(origin?.written, ['metadata', 'annotations', HELM_HOOK_ANNOTATION])
-  return typeof phases === 'string' ? phases : undefined
 }
 
 function changeTo({
@@ -202,7 +196,7 @@ export class WorkloadResults {
       kind,
       label,
       perNode: isPerNode || undefined,
-      hook: hookOf(workload),
+      hook: hookOf(workload.origin?.written)?.events,
       namespace,
       name,
       ...locationOf(workload.origin),

@@ -20,7 +20,7 @@ import { timestampOf } from '../kube/time.js'
 import { immutableTemplates } from '../kube/validation/updates.js'
 import { formRefusals, type Refusal, refusalsAfterMerge, updateRefusals } from '../kube/validation/validate.js'
 import { objectRefusals } from './admission/object-policy.js'
-import { conflictCaveat, conflictRefusal } from './conflicts.js'
+import { conflictCaveat, conflictRefusal, repeatRefusals } from './conflicts.js'
 import type { ControlLoop } from './control-loop.js'
 import type { ObjectChange } from './controller.js'
 import type { Doubts } from './doubts.js'
@@ -74,7 +74,10 @@ export class ApiServer {
   apply(applied: Entry, isChange: (comparison: Comparison) => boolean): Refusal[] {
     const { cluster, settings, doubts } = this.#deps
     const stored = cluster.objects.find(objectKeyOf(applied))
-    const malformed = formRefusals(applied.origin?.written ?? applied.object, applied.definition)
+    const malformed = [
+      ...formRefusals(applied.origin?.written ?? applied.object, applied.definition),
+      ...repeatRefusals(applied, settings.serverSide),
+    ]
     if (malformed.length > 0) return malformed
     const result = merged(applied, stored, settings.serverSide)
     const { entry, conflicts } = result

@@ -1,11 +1,12 @@
 import type { Cluster } from '../cluster/cluster.js'
-import { isHook } from '../kube/apply/hooks.js'
+import { hookOf } from '../kube/apply/hooks.js'
 import { groupBy } from '../kube/collections.js'
-import type { ObjectKey } from '../kube/kinds.js'
 import { type Entry, identityOf, objectKeyOf, titleOf } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
+import { hasFinished } from '../kube/objects/pod.js'
 import { makesPods } from '../kube/pod-templates.js'
 import { couldHaveMade } from '../kube/template.js'
+import type { Refusal } from '../kube/validation/field.js'
 import { formatRefusal, refusals } from '../kube/validation/validate.js'
 import { listSome } from '../kube/wording.js'
 import type { ControlPlane } from './control-plane.js'
@@ -29,13 +30,26 @@ function skipsOwnedPod({ cluster, workloads, doubts }: ControlPlane, entry: Entr
   return true
 }
 
-/** Whether the store still has the object of a Pod that has ended, so that applying it makes a new one. */
-function isStalePod({ cluster }: ControlPlane, { kind, object }: Entry): boolean {
-  return kind === 'Pod' && cluster.podsByKey.get(keyOf(object.metadata))?.terminating !== false
+/** Whether the store still has the object of a Pod that was deleted, so that applying it makes a new one. */
+function isStalePod({ cluster }: ControlPlane, stored: Entry): boolean {
+  if (stored.kind !== 'Pod' || hasFinished(stored.object)) return false
+  return cluster.podsByKey.get(keyOf(stored.object.metadata))?.terminating !== false
 }
 
-function makeWayFor(plane: ControlPlane, key: ObjectKey): void {
-  if (plane.cluster.objects.find(key)) plane.api.delete(key)
+const LEFT_OVER: Refusal = {
+  path: ['metadata', 'name'],
+  message: 'is taken by the hook of an earlier release; add before-hook-creation to its helm.sh/hook-delete-policy',
+}
+
+/** Deletes the stored object that a new one takes the place of. Returns a refusal if it stays in the way. */
+function makeWayFor(plane: ControlPlane, entry: Entry): Refusal[] | undefined {
+  const key = objectKeyOf(entry)
+  const [stored, hook] = [plane.cluster.objects.find(key), hookOf(entry.object)]
+  if (!stored) return undefined
+  // A hook of this run has ended by now, and stays only so that it is reported.
+  if (hook && !hook.replacesEarlier && !stored.origin) return [LEFT_OVER]
+  if (hook || isStalePod(plane, stored)) plane.api.delete(key)
+  return undefined
 }
 
 /** Applies one object. Returns its workload, if it has one or was refused. */
@@ -46,9 +60,9 @@ export function apply(plane: ControlPlane, entry: Entry): Workload | undefined {
   if (earlierRefusal) workloads.forget(earlierRefusal, 'refused')
   if (skipsOwnedPod(plane, entry)) return undefined
 
-  if (isHook(entry) || isStalePod(plane, entry)) makeWayFor(plane, key)
+  const inTheWay = makeWayFor(plane, entry)
   const existing = workloads.findLive(key)
-  const refused = api.apply(entry, (comparison) => existing?.isChange(comparison) ?? false)
+  const refused = inTheWay ?? api.apply(entry, (comparison) => existing?.isChange(comparison) ?? false)
   if (refused.length === 0) return workloads.findLive(key)
   const workload = existing ?? workloads.add(new RefusedObject(plane, entry), 'refused')
   workloads.markApplied(workload, entry.origin, refused.map(formatRefusal).join('; '))

@@ -1,5 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js'
 import type { ServerSide } from '../kube/apply/base.js'
+import { repeatedItems } from '../kube/apply/field-set.js'
 import { LAST_APPLIED } from '../kube/apply/managed-fields.js'
 import type { Conflict } from '../kube/apply/merge.js'
 import { distinct } from '../kube/collections.js'
@@ -16,12 +17,30 @@ export function conflictRefusal({ path, manager }: Conflict): Refusal {
   return { path, message: `conflict with the field manager ${manager}; leave the field out, ${WAYS_OUT}` }
 }
 
+/** Server-side apply cannot tell apart two items of one key, such as two env entries of one name. */
+export function repeatRefusals({ object, origin, definition }: Entry, serverSide: ServerSide | undefined): Refusal[] {
+  const paths = serverSide && !origin?.isStripped ? repeatedItems(origin?.written ?? object, definition) : []
+  return paths.map((path) => ({ path, message: 'repeats an earlier entry, which server-side apply refuses' }))
+}
+
+/** Whether the input has `managedFields`. An object without any then has no fields that a manager could own. */
+class ShownManagers {
+  readonly areShown: boolean
+
+  constructor({ objects, coverage }: Cluster) {
+    const hasManagers = ({ managedFields, origin }: Entry) =>
+      !origin && managedFields?.().some(({ manager }) => manager !== LAST_APPLIED)
+    this.areShown =
+      coverage.provenance.source === 'live' || objects.kinds.some((kind) => objects.entries(kind).some(hasManagers))
+  }
+}
+
 /** The caveat for a server-side apply that may have a conflict which the input does not show. */
 export function conflictCaveat(
   stored: Entry,
   uncertain: readonly Conflict[],
   serverSide: ServerSide | undefined,
-  { coverage }: Cluster,
+  cluster: Cluster,
 ): Caveat | undefined {
   if (!serverSide || serverSide.forceConflicts) return undefined
   if (uncertain.length > 0) {
@@ -30,7 +49,8 @@ export function conflictCaveat(
     return { code: 'unknown-conflicts', message }
   }
   const hasManagers = stored.managedFields?.().some(({ manager }) => manager !== LAST_APPLIED)
-  if (hasManagers || coverage.provenance.source === 'hand' || !stored.object.metadata.uid) return undefined
+  if (hasManagers || cluster.coverage.provenance.source === 'hand' || !stored.object.metadata.uid) return undefined
+  if (cluster.part(ShownManagers).areShown) return undefined
   const message =
     'The input does not show who owns the fields, so the apply may be refused for a conflict. Dump with --show-managed-fields, or pass --force-conflicts.'
   return { code: 'unknown-conflicts', message }

@@ -35,7 +35,7 @@ describe('hooks', () => {
       hook(job('after'), 'post-install'),
       WEB,
       hook(job('b'), 'pre-install'),
-      hook(pod('a'), 'pre-install'),
+      hook(pod('a', { restartPolicy: 'Never' }), 'pre-install'),
       hook(job('heavy'), 'pre-install', { 'hook-weight': '10' }),
       hook(job('light', { completions: 2 }), 'pre-install', { 'hook-weight': '-5' }),
     ])
@@ -80,6 +80,74 @@ describe('hooks', () => {
     expect([allowed.ok, doubtCodes(allowed)]).toEqual([false, ['unfinished-hook']])
   })
 
+  const TOKEN = object('v1', 'Secret', 'token')
+  const READS_TOKEN = container({ args: ['token'], envFrom: [{ secretRef: { name: 'token' } }] })
+  describe.each([
+    [TOKEN, READS_TOKEN, 'config-not-in-dump'],
+    [object('v1', 'ServiceAccount', 'web'), { serviceAccountName: 'web' }, 'no-service-accounts'],
+  ])('that need a later $kind, of which the input has none,', (needed, spec, doubt) => {
+    const changes = [hook(job('migrate', {}, spec), 'pre-install,pre-upgrade'), needed, WEB]
+    const installed = dumped([nodes(1), stored(WEB, 'n1')])
+
+    test.each([
+      ['an install', dumped([nodes(1), stored(deployment('other', 1), 'n1')]), undefined],
+      ['an upgrade that adds it', installed, [WEB]],
+    ])('fail in %s', (_, cluster, previous) => {
+      expect(messagesOf(named(planned(cluster, changes, { previous }), 'migrate'))).toEqual([
+        expect.stringContaining('is only made after this hook'),
+      ])
+    })
+
+    test('are in doubt in an upgrade, unless the previous render has it', () => {
+      expect(doubtCodes(planned(installed, changes))).toEqual([doubt])
+      expect(planned(installed, changes, { previous: [needed, WEB] }).ok).toBe(true)
+    })
+  })
+
+  test('of both an install and an upgrade run if only objects that can outlive a release are stored', () => {
+    expect(starts(planned([nodes(1), SETTINGS], [...HOOKS, SETTINGS, WEB])).sort()).toEqual([
+      '0 install',
+      '10 upgrade',
+      '20 upgrade',
+      '20 web',
+    ])
+  })
+
+  test('that come after the other objects get the room that those leave', () => {
+    const result = planned(nodes(1), [hook(job('after'), 'post-install'), deployment('web', 4)])
+    expect(result.workloads.map(({ name, verdict }) => `${name} ${verdict}`)).toEqual(['after short', 'web ok'])
+  })
+
+  test('that restart for ever, or get a sidecar, may never end', () => {
+    const withProxy = (each) =>
+      each.kind === 'Pod'
+        ? { ...each, spec: { ...each.spec, containers: [...each.spec.containers, { name: 'istio-proxy' }] } }
+        : each
+    const meshed = [
+      withMetadata(object('v1', 'Namespace', 'default'), { labels: { 'istio-injection': 'enabled' } }),
+      ...stored(WEB, 'n1').map(withProxy),
+    ]
+    expect(doubtCodes(planned(nodes(1), [hook(pod('a'), 'pre-install')]))).toEqual(['unfinished-hook'])
+    expect(doubtCodes(planned([nodes(1), meshed], [hook(job('a'), 'pre-install')]))).toEqual(['unfinished-hook'])
+  })
+
+  test.each([
+    ['hook-succeeded', ['refused']],
+    ['hook-succeeded,before-hook-creation', []],
+  ])('that were left behind, with the delete policy %s, give the findings %j', (policy, expected) => {
+    const migrate = hook(job('migrate'), 'pre-install', { 'hook-delete-policy': policy })
+    expect(findingCodes(planned([nodes(1), { ...migrate, status: { succeeded: 1 } }], [migrate]))).toEqual(expected)
+  })
+
+  test('of Argo CD run by phase and wave', () => {
+    const argo = (name, phase, wave = '0') =>
+      withMetadata(job(name), {
+        annotations: { 'argocd.argoproj.io/hook': phase, 'argocd.argoproj.io/sync-wave': wave },
+      })
+    const hooks = [argo('a', 'PreSync'), argo('b', 'PreSync', '-1'), argo('c', 'Sync'), argo('d', 'SyncFail')]
+    expect(starts(planned(nodes(1), [...hooks, WEB])).sort()).toEqual(['0 b', '10 a', '20 c', '20 web'])
+  })
+
   test('that are refused stop the release', () => {
     const result = planned(nodes(1), [hook(object('v1', 'ConfigMap', 'No_Name'), 'pre-install'), WEB])
     expect([findingCodes(result), starts(result)]).toEqual([['refused'], []])
@@ -117,6 +185,22 @@ describe('what only the previous render has', () => {
     expect(findingCodes(planned(running, [WEB], { previous: [withMetadata(OLD, { annotations })] }))).toEqual([
       'pending',
     ])
+  })
+
+  test('stays if the stored object is marked so', () => {
+    const kept = withMetadata(OLD, { annotations: { 'helm.sh/resource-policy': 'keep' } })
+    const cluster = [nodes(1), stored(kept, 'n1', 'n1', 'n1', 'n1')]
+    expect(findingCodes(planned(cluster, [WEB], { previous: [OLD] }))).toEqual(['pending'])
+  })
+
+  test('loses the workloads that nobody has removed, if it is their Namespace', () => {
+    const inShop = (each) => withMetadata(each, { namespace: 'shop' })
+    const [shop, other] = [object('v1', 'Namespace', 'shop'), inShop(deployment('other', 1))]
+    const cluster = [nodes(1), shop, stored(other, 'n1').map(inShop)]
+    expect(planned(cluster, [inShop(WEB)], { previous: [shop] }).findings).toMatchObject([
+      { code: 'lost', workloads: ['shop/other', 'shop/web'] },
+    ])
+    expect(planned(cluster, [WEB], { previous: [shop, other] }).ok).toBe(true)
   })
 
   test.each([

@@ -62,3 +62,18 @@ export function remove(deps: Deps, key: ObjectKey): void {
   api.delete(key)
   if (pod) pods.terminate(pod, { type: 'Deleted', reason: 'deleted' })
 }
+
+/** Deletes what a release no longer has. Nobody has asked to delete the other workloads of a Namespace among them. */
+export function prune(deps: Deps, keys: readonly ObjectKey[]): void {
+  for (const key of keys) if (key.kind !== 'Namespace') remove(deps, key)
+  for (const key of keys.filter(({ kind }) => kind === 'Namespace')) {
+    const inside = deps.workloads.all().filter(({ namespace }) => namespace === key.name)
+    const lost = inside.filter(({ deleted, parent, origin, desired }) => !deleted && !parent && (origin || desired > 0))
+    remove(deps, key)
+    const message = `Only the previous render has Namespace ${key.name}, so it is deleted with all that is in it.`
+    for (const workload of lost) {
+      workload.journal.set(workload, 'ownProblem', { code: 'lost', message })
+      workload.journal.set(workload, 'isChanged', true)
+    }
+  }
+}

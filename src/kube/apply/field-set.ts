@@ -1,7 +1,7 @@
 import { compareText, isRecord } from '../collections.js'
 import { valueAt } from '../shape-check.js'
 import type { FieldPath } from '../source.js'
-import { type Grouped, strategyOf } from './strategies.js'
+import { type GroupKind, strategyOf } from './strategies.js'
 
 /**
  * Some of an object's fields without their values, in the FieldsV1 format of `managedFields`. `f:NAME` is a field,
@@ -26,7 +26,7 @@ export function itemStep(item: unknown, keys: readonly string[] = []): string | 
 }
 
 /** The fields that a value has. `field` is the value's own name in its object. */
-export function fieldSetOf(value: unknown, kind: Grouped, field?: string): FieldSet {
+export function fieldSetOf(value: unknown, kind: GroupKind, field?: string): FieldSet {
   if (isRecord(value))
     return Object.fromEntries(Object.keys(value).map((name) => [fieldStep(name), fieldSetOf(value[name], kind, name)]))
   const { keys } = strategyOf(kind, field)
@@ -35,6 +35,16 @@ export function fieldSetOf(value: unknown, kind: Grouped, field?: string): Field
     return step ? [[step, { '.': {}, ...fieldSetOf(item, kind) }]] : []
   })
   return Object.fromEntries(items)
+}
+
+/** The paths of the items whose keys an earlier item of their list has too. */
+export function repeatedItems(value: unknown, kind: GroupKind, path: FieldPath = []): FieldPath[] {
+  if (isRecord(value)) return Object.keys(value).flatMap((name) => repeatedItems(value[name], kind, [...path, name]))
+  const items: unknown[] = Array.isArray(value) ? value : []
+  const steps = items.map((item) => itemStep(item, strategyOf(kind, path.at(-1)).keys))
+  return items.flatMap((item, at) =>
+    steps[at] && steps.indexOf(steps[at]) < at ? [[...path, at]] : repeatedItems(item, kind, [...path, at]),
+  )
 }
 
 /** A copy of a `fieldsV1` from the input, with nothing in it but fields and items. */
@@ -59,7 +69,7 @@ export function union(sets: readonly FieldSet[]): FieldSet {
 }
 
 /** The part of a value that the set names. A field of which the set names no part is taken whole. */
-export function pick(value: unknown, set: FieldSet, kind: Grouped, field?: string): unknown {
+export function pick(value: unknown, set: FieldSet, kind: GroupKind, field?: string): unknown {
   if (Object.keys(set).length === 0) return value
   if (Array.isArray(value)) {
     return value.flatMap((item) => {

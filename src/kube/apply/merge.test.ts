@@ -153,6 +153,25 @@ describe('server-side', () => {
     }
   })
 
+  test('an object without managers hides no conflict if others have them', () => {
+    const bare = withMetadata(object('v1', 'ServiceAccount', 'web'), { uid: 'account' })
+    const cluster = dumped([...nodes(1), managed(OURS), bare])
+    expect(planned(cluster, [object('v1', 'ServiceAccount', 'web')], { serverSide: true }).ok).toBe(true)
+  })
+
+  test("a Service's ports are owned one by one", () => {
+    const service = (port) => object('v1', 'Service', 'web', { spec: { ports: [{ port }] } })
+    const fields = { 'f:spec': { 'f:ports': { 'k:{"port":9090,"protocol":"TCP"}': { '.': {}, 'f:port': {} } } } }
+    const theirs = withMetadata(service(9090), { managedFields: [owning('flux', 'Apply', fields)] })
+    expect(appliedTo([theirs], service(80), { serverSide: {} }).refusals).toEqual([])
+  })
+
+  test('two entries of one name are refused', () => {
+    const twice = web(container({ env: ['a', 'b'].map((value) => ({ name: 'MODE', value })) }))
+    expect(appliedTo([], twice, { serverSide: {} }).refusals).toHaveLength(1)
+    expect(appliedTo([], twice).refusals).toEqual([])
+  })
+
   test('a dump without managed fields may hide a conflict', () => {
     const cluster = dumped([...nodes(1), managed()])
     expect(doubtCodes(planned(cluster, [web()], { serverSide: true }))).toContain('unknown-conflicts')
@@ -192,4 +211,24 @@ test("applying a cluster's own manifests changes nothing, whatever others have a
     },
   )
   fc.assert(property, { seed: 14, numRuns: 60 })
+})
+
+test.each(['ConfigMap', 'Secret'])('an immutable %s keeps its keys', (kind) => {
+  const withKey = (key) => object('v1', kind, 'settings', { immutable: true, data: { [key]: 'eA==' } })
+  expect(['old', 'new'].map((key) => appliedTo([withKey('old')], withKey(key)).refusals.length)).toEqual([0, 1])
+})
+
+test('a Pod that has finished stays so, and cannot be edited', () => {
+  const cluster = [nodes(1), placed(pod('once'), 'n1', { phase: 'Succeeded' })]
+  expect(planned(cluster, pod('once'))).toMatchObject({ ok: true, pods: [] })
+  expect(named(planned(cluster, pod('once', { cpu: 2 })), 'once').verdict).toBe('refused')
+})
+
+test('a workload that fails names what it keeps of the stored one', () => {
+  const lastApplied = { 'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify(web()) }
+  const patched = withMetadata(web({ nodeSelector: { pool: 'old' } }), { annotations: lastApplied })
+  expect(planned([nodes(1), patched], web({ image: 'app:2' })).notes).toContainEqual({
+    code: 'patched-in',
+    message: expect.stringContaining('nodeSelector[pool]'),
+  })
 })

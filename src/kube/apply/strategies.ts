@@ -10,15 +10,18 @@ export interface Strategy {
   readonly isAtomic?: boolean
 }
 
-/** A kind, of which only the API group decides how it is merged. */
-export interface Grouped {
+/** As much of a kind as decides how it is merged. */
+export interface GroupKind {
   readonly group: string
+  readonly kind: string
 }
 
 const BY_NAME: Strategy = { keys: ['name'] }
 const ATOMIC: Strategy = { isAtomic: true }
 
-/** By field name, which means the same anywhere in Kubernetes' own kinds. */
+const SERVICE_PORTS: Strategy = { keys: ['port', 'protocol'] }
+
+/** By field name. But for a Service's ports, a name means the same anywhere in Kubernetes' own kinds. */
 const STRATEGIES: Record<string, Strategy> = {
   containers: BY_NAME,
   initContainers: BY_NAME,
@@ -50,7 +53,8 @@ const STRATEGIES: Record<string, Strategy> = {
 }
 
 /** The strategy for a field of this kind's objects. A custom resource has none: it gets a JSON merge patch. */
-export function strategyOf({ group }: Grouped, field: string | number | undefined): Strategy {
+export function strategyOf({ group, kind }: GroupKind, field: string | number | undefined): Strategy {
+  if (field === 'ports' && kind === 'Service' && !group) return SERVICE_PORTS
   const isBuiltIn = !group.includes('.') || group.endsWith('.k8s.io')
   return (isBuiltIn && own(STRATEGIES, String(field))) || {}
 }

@@ -200,3 +200,7 @@ export function isSidecar(initContainer: Container): boolean {
 export function hasEphemeralVolume({ volumes = [] }: PodSpec): boolean {
   return volumes.some((volume) => volume.ephemeral)
 }
+
+export function hasFinished({ status }: PodObject): boolean {
+  return status?.phase === 'Succeeded' || status?.phase === 'Failed'
+}

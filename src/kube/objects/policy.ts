@@ -29,7 +29,8 @@ export const service = fieldsWith(header, {
 })
 
 /** A Secret or ConfigMap. Decoding blanks every value, so only the key names get this far. */
-export const keyed = fieldsWith(header, { data: textMap })
+export const keyed = fieldsWith(header, { data: textMap, immutable: flag })
+export type KeyedObject = Infer<typeof keyed>
 
 export const priorityClass = fieldsWith(header, { value: integer, globalDefault: flag, preemptionPolicy: text })
 export type PriorityClassObject = Infer<typeof priorityClass>

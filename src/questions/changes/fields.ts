@@ -39,7 +39,7 @@ const DEFAULTS: readonly [RegExp, ...unknown[]][] = [
   [/\.failurePolicy$/, 'Fail'],
   [/\.scope$/, '*'],
   [/\.port$/, 443],
-  [/\.(paused|suspend|hostNetwork|readOnly|unschedulable|optional)$|^globalDefault$/, false],
+  [/\.(paused|suspend|manualSelector|hostNetwork|readOnly|unschedulable|optional)$|^globalDefault$/, false],
 ]
 
 const QUANTITY_PATH = /\.(requests|limits|hard|min|max|default|defaultRequest|capacity|allocatable|podFixed)[.[]/

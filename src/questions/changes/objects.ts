@@ -50,11 +50,16 @@ export class StoredObjects {
   }
 
   #writesTo(kind: Kind): Write[] {
-    const { objects } = this.#cluster
+    const { objects, podsByKey } = this.#cluster
     const { revision, entries = [] } = this.#byKind.get(kind) ?? {}
     if (revision === objects.revision(kind)) return []
     const earlier = new Map(entries.map((entry) => [keyOf(entry.object.metadata), entry]))
-    const deleted = entries.filter((entry) => !objects.find(objectKeyOf(entry)) && !isMadeByController(entry))
+    // A pod that is adopted leaves the store, but lives on.
+    const isAdopted = ({ object }: Entry) =>
+      kind === 'Pod' && podsByKey.get(keyOf(object.metadata))?.terminating === false
+    const deleted = entries.filter(
+      (entry) => !objects.find(objectKeyOf(entry)) && !isMadeByController(entry) && !isAdopted(entry),
+    )
     return [
       ...objects
         .entries(kind)

@@ -77,6 +77,7 @@ const FAILED: TrialState = { success: undefined, hints: () => [] }
 function describeSuccess(workload: Workload, before: Workload | undefined): string | undefined {
   const { desired, placed, rollout, gang, problem, refusal } = workload
   if (!hasProblem(workload))
+    if (desired === 0) return 'runs to its end'
     return rollout === 'complete' ? 'rolls out' : `${plural(desired, 'pod is', 'pods are')} placed`
   const hasStarted = gang?.placedCount.isMet && !before?.gang?.placedCount.isMet && !problem && refusal === undefined
   return hasStarted ? `the gang starts with ${placed} of ${desired} pods` : undefined

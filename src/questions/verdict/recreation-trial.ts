@@ -2,6 +2,7 @@ import type { Pod } from '../../cluster/pod.js'
 import { trialWithOwnLog } from '../../cluster/trials.js'
 import type { DoubtCode } from '../../kube/codes.js'
 import type { Simulation } from '../../simulation/simulation.js'
+import { Job } from '../../simulation/workloads/job.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { doubtsAboutRunning } from '../doubts/doubts.js'
 import { WORK, workOfRun } from '../fixes/work-budget.js'
@@ -20,20 +21,29 @@ export interface Attempt {
   readonly work: number
 }
 
-/** Deletes the pod, or without one resumes the paused Deployment, and sees whether the workload ends worse. */
-export function attemptRecreation(
-  sim: Simulation,
+/** What makes a workload need a new pod: it loses this one, it is resumed, or it starts from none. */
+export type Occasion = Pod | 'resumed' | 'started'
+
+function bringAbout(
+  occasion: Occasion,
+  { pods, api, podAutoscalers, workloads }: Simulation,
   workload: Workload,
-  pod: Pod | undefined,
-  explains = false,
-): Attempt {
-  const { cluster, pods, api, loop } = sim
+): void {
+  if (occasion === 'resumed')
+    api.update('Deployment', workload, (object) => ({ ...object, spec: { ...object.spec, paused: false } }))
+  else if (occasion !== 'started') pods.terminate(occasion, { type: 'Deleted', reason: 'deleted' })
+  else if (workload instanceof Job) workload.journal.set(workload, 'finished', false)
+  else podAutoscalers.holdSize(workload, 1)
+  workloads.requeue(workload)
+}
+
+/** Makes the workload need a new pod, and sees whether it ends worse. */
+export function attemptRecreation(sim: Simulation, workload: Workload, occasion: Occasion, explains = false): Attempt {
+  const { cluster, pods, loop } = sim
   const { missing, rollout, problem: earlier } = workload
   const [made, doubted, changes] = [pods.newOrPending.length, sim.doubts.length, cluster.lastChange.changes]
   return trialWithOwnLog(cluster, () => {
-    if (pod) pods.terminate(pod, { type: 'Deleted', reason: 'deleted' })
-    else api.update('Deployment', workload, (object) => ({ ...object, spec: { ...object.spec, paused: false } }))
-    sim.workloads.requeue(workload)
+    bringAbout(occasion, sim, workload)
     loop.settle()
 
     const results = new WorkloadResults(sim, Number(explains))
@@ -51,7 +61,7 @@ export function attemptRecreation(
     const retried = sim.workloads.withBaseline.value.length
     return {
       // The pods of the problem exist only in the trial.
-      problem: problem && { ...problem, pods: undefined, when: pod ? 'pod-lost' : 'resumed' },
+      problem: problem && { ...problem, pods: undefined, when: typeof occasion === 'string' ? occasion : 'pod-lost' },
       doubts: [
         ...about(workload, isWorse ? results.caveatsOf(workload) : []),
         ...fresh.flatMap(doubtsAboutRunning),

@@ -1,10 +1,13 @@
 import { describe, expect, test } from 'vitest'
+import { scaledObject } from '../../../test/fixtures/autoscalers.js'
 import {
   daemonSet,
   deployment,
   doubtCodes,
   findingCodes,
   fromServer,
+  HOST,
+  job,
   limitRange,
   named,
   node,
@@ -20,6 +23,7 @@ import {
   statefulSet,
   stored,
   withMetadata,
+  workload,
 } from '../../../test/fixtures/objects.js'
 import { bound, mounting } from '../../../test/fixtures/storage.js'
 import { survive } from '../../index.js'
@@ -151,4 +155,48 @@ describe.each([
   })
 
   test('is none if it fits', () => expect(plan(2).ok).toBe(true))
+})
+
+test('a pod cannot be made again once the workload that its affinity needs has gone', () => {
+  const term = { topologyKey: HOST, labelSelector: { matchLabels: { app: 'cache' } } }
+  const follower = deployment('web', 1, {
+    affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } },
+  })
+  const cluster = [nodes(1), stored(follower, 'n1'), stored(deployment('cache', 1), 'n1')]
+  expect(findingCodes(planned(cluster, deployment('cache', 0)))).toEqual(['cannot-recreate'])
+  expect(findingCodes(planned(cluster, deployment('cache', 1, { image: 'app:2' })))).toEqual([])
+})
+
+test('a new ReplicaSet that has adopted its pod must be able to make one', () => {
+  const orphan = placed(withMetadata(pod('orphan'), { labels: { app: 'web' } }), 'n1')
+  const result = planned([nodes(1), orphan], workload('ReplicaSet', 'web', 1, { cpu: 9 }))
+  expect(findingCodes(result)).toEqual(['cannot-recreate'])
+  expect(result.changes.objects).toMatchObject([{ name: 'web', action: 'created' }])
+})
+
+describe('a workload without pods', () => {
+  const nightly = (more = {}) =>
+    object('batch/v1', 'CronJob', 'nightly', {
+      spec: { schedule: '@daily', jobTemplate: { spec: job('nightly').spec }, ...more },
+    })
+  const [idle, keda] = [deployment('web', 0), scaledObject('web')]
+
+  test.each([
+    ['a CronJob under a new quota', [nightly()], quota({ pods: 0 })],
+    ['a KEDA target under a new quota', [idle, keda], quota({ pods: 0 })],
+    ['a KEDA target whose new template fits nowhere', [idle, keda], deployment('web', 0, { cpu: 9 })],
+  ])('would not start as %s', (_, objects, change) => {
+    const result = planned([nodes(1), objects], change)
+    expect(findingCodes(result)).toEqual(['cannot-recreate'])
+    expect(result.workloads).toMatchObject([{ desired: 0, problems: [{ when: 'started' }] }])
+  })
+
+  test.each([
+    ['a CronJob that the quota has room for', [nightly()], quota({ pods: 1 })],
+    ['a suspended CronJob', [nightly({ suspend: true })], quota({ pods: 0 })],
+    ['a CronJob that could not start before', [nightly(), quota({ 'limits.cpu': 1 })], quota({ pods: 0 })],
+    ['a Deployment that nothing scales', [idle], quota({ pods: 0 })],
+  ])('is in no trouble as %s', (_, objects, change) => {
+    expect(planned([nodes(1), objects], change)).toMatchObject({ ok: true, workloads: [] })
+  })
 })

@@ -14,7 +14,8 @@ import type { Before } from '../changes/before.js'
 import { MAX_WORK } from '../fixes/work-budget.js'
 import type { Problem } from '../results.js'
 import { hasProblem, isPreexisting, MAX_EXPLAINED } from '../workload-results.js'
-import { type Attempt, attemptRecreation } from './recreation-trial.js'
+import { addIdleCronJobs, isIdle } from './idle-workloads.js'
+import { type Attempt, attemptRecreation, type Occasion } from './recreation-trial.js'
 import { Touches } from './touched-pods.js'
 import type { Assessment, Raised } from './verdict.js'
 
@@ -22,8 +23,7 @@ import type { Assessment, Raised } from './verdict.js'
 
 /** One trial to make. */
 interface Candidate {
-  /** The pod to lose. Without one, the workload is resumed. */
-  readonly pod: Pod | undefined
+  readonly occasion: Occasion
   /** What has changed: the workload's own template, the pod's node, or other objects. */
   readonly cause: 'template' | 'node' | 'policy'
 }
@@ -57,10 +57,10 @@ function changesComeFirst(steps: readonly Step[]): boolean {
 /** The trials for a template that no running pod has yet. Pods that differ, as in their volume or node, each get one. */
 function ofUnusedTemplate(workload: Workload, pods: readonly Pod[], isRetemplated: boolean): Candidate[] {
   const isBehind = workload.isChanged && workload.updated < workload.placed
-  if (isBehind && isPaused(workload)) return [{ pod: undefined, cause: 'template' }]
+  if (isBehind && isPaused(workload)) return [{ occasion: 'resumed', cause: 'template' }]
   const keepsOldPods = workload instanceof ReplicaSet ? isRetemplated : isBehind && !workload.replacesOldPods
   const byShape = new Map(keepsOldPods ? pods.map((pod) => [pod.shape, pod]) : [])
-  return [...byShape.values()].map((pod) => ({ pod, cause: 'template' }))
+  return [...byShape.values()].map((pod) => ({ occasion: pod, cause: 'template' }))
 }
 
 /** The trials for each workload that the change touches. Workloads that need few come first, for the limit on work. */
@@ -73,19 +73,21 @@ function candidatesIn(sim: Simulation, steps: readonly Step[], before: Before): 
     ),
   )
   const areNewPodsProof = changesComeFirst(steps)
+  addIdleCronJobs(sim, (namespace) => touches.reach(namespace))
   const candidatesOf = (workload: Workload): Candidate[] => {
     const { parent, deleted, isBeingDeleted, isChanged, isNew, namespace } = workload
-    if (parent || deleted || isBeingDeleted || (isNew && areNewPodsProof)) return []
-    if (!isChanged && !touches.reach(namespace)) return []
+    if (parent || deleted || isBeingDeleted) return []
+    if (!isChanged && !isNew && !touches.reach(namespace)) return []
     if (hasProblem(workload) && !isPreexisting(workload)) return []
+    if (isIdle(sim, workload)) return [{ occasion: 'started', cause: isChanged || isNew ? 'template' : 'policy' }]
     const pods = runningPods(workload).filter(({ id }) => !areNewPodsProof || id < before.nextPodId)
     const onNodes = touches.throughNodes(pods)
     return [
-      ...ofUnusedTemplate(workload, pods, retemplated.has(workload)),
-      ...onNodes.map((pod): Candidate => ({ pod, cause: 'node' })),
+      ...ofUnusedTemplate(workload, pods, isNew || retemplated.has(workload)),
+      ...onNodes.map((pod): Candidate => ({ occasion: pod, cause: 'node' })),
       ...touches
         .throughPolicy(pods, namespace)
-        .flatMap((pod): Candidate[] => (onNodes.includes(pod) ? [] : [{ pod, cause: 'policy' }])),
+        .flatMap((pod): Candidate[] => (onNodes.includes(pod) ? [] : [{ occasion: pod, cause: 'policy' }])),
     ]
   }
   return Array.from(workloads.unsorted, (workload): [Workload, Candidate[]] => [workload, candidatesOf(workload)])
@@ -94,13 +96,17 @@ function candidatesIn(sim: Simulation, steps: readonly Step[], before: Before): 
 }
 
 /** The same trial without the change. `undefined` if there was nothing to try it on. */
-function attemptBefore({ untouched }: Before, workload: Workload, pod: Pod | undefined): Attempt | undefined {
+function attemptBefore({ untouched }: Before, workload: Workload, occasion: Occasion): Attempt | undefined {
   const { workloads } = untouched
+  if (occasion === 'started') addIdleCronJobs(untouched, (namespace) => namespace === workload.namespace)
   const earlier = workloads.findLive(workload.key) ?? workloads.findLive(workload.key, 'unmodelled')
   if (!earlier) return undefined
-  if (!pod) return isPaused(earlier) ? attemptRecreation(untouched, earlier, undefined) : undefined
+  if (typeof occasion === 'string') {
+    const isAlike = occasion === 'resumed' ? isPaused(earlier) : isIdle(untouched, earlier)
+    return isAlike ? attemptRecreation(untouched, earlier, occasion) : undefined
+  }
   const pods = runningPods(earlier)
-  const same = pods.find(({ key }) => key === pod.key) ?? pods[0]
+  const same = pods.find(({ key }) => key === occasion.key) ?? pods[0]
   return same && attemptRecreation(untouched, earlier, same)
 }
 
@@ -117,10 +123,14 @@ function causedByChange(attempt: Attempt, earlier: Attempt | undefined, cause: C
   return { problem: attempt.problem, doubts, work }
 }
 
-function findingOf(workload: Workload, { when, message }: Problem): Raised<FindingCode> {
-  const effect =
-    when === 'resumed' ? 'Once resumed, it would not roll out' : 'A pod that is deleted would not come back'
-  return { code: 'cannot-recreate', message: `${effect}: ${message}`, subject: workload }
+const EFFECTS = {
+  'pod-lost': 'A pod that is deleted would not come back',
+  resumed: 'Once resumed, it would not roll out',
+  started: 'It would not start again',
+}
+
+function findingOf(workload: Workload, { when = 'pod-lost', message }: Problem): Raised<FindingCode> {
+  return { code: 'cannot-recreate', message: `${EFFECTS[when]}: ${message}`, subject: workload }
 }
 
 /** The findings for templates that wait for OnDelete or a resume, from one trial each. It is cheap enough for a replay. */
@@ -128,7 +138,7 @@ export function findingsOfUnusedTemplates(sim: Simulation): Raised<FindingCode>[
   return [...sim.workloads.involved].flatMap((workload) => {
     const [first] =
       workload.isChanged && !hasProblem(workload) ? ofUnusedTemplate(workload, runningPods(workload), false) : []
-    const problem = first && attemptRecreation(sim, workload, first.pod).problem
+    const problem = first && attemptRecreation(sim, workload, first.occasion).problem
     return problem ? findingOf(workload, problem) : []
   })
 }
@@ -146,14 +156,14 @@ export function recreationAfter(sim: Simulation, steps: readonly Step[], before:
   const [doubted, failingBefore, untried]: [Workload[], Workload[], Workload[]] = [[], [], []]
   let workLeft = MAX_WORK_OF_TRIALS
   for (const [workload, candidates] of candidatesIn(sim, steps, before)) {
-    for (const { pod, cause } of candidates) {
+    for (const { occasion, cause } of candidates) {
       if (workLeft <= 0) {
         untried.push(workload)
         break
       }
-      const now = attemptRecreation(sim, workload, pod, problems.size < MAX_EXPLAINED)
+      const now = attemptRecreation(sim, workload, occasion, problems.size < MAX_EXPLAINED)
       const isClear = !now.problem && now.doubts.length === 0
-      const attempt = isClear ? now : causedByChange(now, attemptBefore(before, workload, pod), cause)
+      const attempt = isClear ? now : causedByChange(now, attemptBefore(before, workload, occasion), cause)
       workLeft -= attempt.work
       doubts.push(...attempt.doubts)
       if (attempt.doubts.length > 0) doubted.push(workload)

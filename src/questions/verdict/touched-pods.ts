@@ -1,11 +1,13 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
 import { claimNamesOf } from '../../cluster/volumes/claims.js'
 import { distinct, groupBy } from '../../kube/collections.js'
 import { isConditionTaint } from '../../kube/condition-taints.js'
 import { type Entry, type Kind, objectKeyOf } from '../../kube/kinds.js'
 import { makesPods } from '../../kube/pod-templates.js'
+import { selects } from '../../kube/selectors.js'
 import { valueAt } from '../../kube/shape-check.js'
 import { formatTaint } from '../../kube/tolerations.js'
 import { mountsClaims } from '../../scheduler/volumes/pod-claims.js'
@@ -27,7 +29,7 @@ const usesVolumes: Concerns = ({ shape }) => mountsClaims(shape)
 
 /**
  * An object concerns every pod of its namespace, or every pod if it has none. These kinds concern fewer, which only
- * saves trials: a kind that is missing here is still safe.
+ * saves trials: a kind that is missing here is still safe. Nodes and workloads have rules of their own, below.
  */
 const CONCERNS: Partial<Record<Kind, Concerns>> = {
   Service: noPod,
@@ -77,6 +79,17 @@ function changeToNode({ before, after, fields }: Write): string {
   return [...taints.filter((taint) => !old.includes(taint)), ...others.map((field) => JSON.stringify(field))].join()
 }
 
+/** The shapes whose required pod affinity selects a kind of pod of which none is left. */
+function withLostAffinity({ shapes }: Cluster): Set<PodShape> {
+  const emptied = [...shapes.all].filter(({ pods }) => pods.size === 0)
+  const needsOne = ({ spec, pods }: PodShape) =>
+    pods.size > 0 &&
+    spec.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.some(
+      ({ labelSelector }) => labelSelector && emptied.some(({ labels }) => selects(labelSelector, labels)),
+    )
+  return new Set([...shapes.all].filter(needsOne))
+}
+
 /** The writes of a run, arranged to tell which pods they concern. */
 export class Touches {
   /** The writes that concern the pods of each namespace, and under `undefined` those of all. */
@@ -84,6 +97,9 @@ export class Touches {
   readonly #byNode = new Map<Node, string>()
   /** Whether a webhook, which may see the pods of any namespace, may have lost its server. */
   readonly #concernsAll: boolean
+  /** The pods whose affinity a changed or deleted workload has met, and their namespaces. */
+  readonly #followers: ReadonlySet<PodShape>
+  readonly #ofFollowers: ReadonlySet<string>
 
   constructor(sim: Simulation, writes: readonly Write[]) {
     const { cluster } = sim
@@ -101,6 +117,9 @@ export class Touches {
       const [node, change] = [cluster.nodesByName.get(nameOf(write)), changeToNode(write)]
       if (node && change) this.#byNode.set(node, change)
     }
+    const changesWorkload = changes.some(({ entry, before }) => before && makesPods(entry))
+    this.#followers = changesWorkload ? withLostAffinity(cluster) : new Set()
+    this.#ofFollowers = new Set([...this.#followers].map(({ namespace }) => namespace))
     const serving = webhookNamespaces(cluster)
     this.#concernsAll = changes.some(
       (write) => serving.has(write.entry.object.metadata.namespace) && mayStopServing(write, sim),
@@ -110,7 +129,10 @@ export class Touches {
   /** Whether any pod of the namespace could be concerned. */
   reach(namespace: string): boolean {
     return (
-      this.#concernsAll || this.#byNode.size > 0 || [namespace, undefined].some((each) => this.#byNamespace.has(each))
+      this.#concernsAll ||
+      this.#byNode.size > 0 ||
+      this.#ofFollowers.has(namespace) ||
+      [namespace, undefined].some((each) => this.#byNamespace.has(each))
     )
   }
 
@@ -120,7 +142,8 @@ export class Touches {
     const concerned = writes.flatMap(
       (write) => pods.find((pod) => CONCERNS[write.entry.kind]?.(pod, write) ?? true) ?? [],
     )
-    return distinct(this.#concernsAll ? [...pods.slice(0, 1), ...concerned] : concerned)
+    const first = pods.find(({ shape }) => this.#concernsAll || this.#followers.has(shape))
+    return distinct(first ? [first, ...concerned] : concerned)
   }
 
   /** Of one workload's pods, those on changed nodes. One stands for all of its shape and zone whose nodes changed alike. */

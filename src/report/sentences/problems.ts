@@ -35,10 +35,18 @@ function describePending({ message, pods = [], causes = [] }: Problem, workload:
   return `${subject} ${fitsNone(nodes, pods.length)}`
 }
 
+const LATER_OPENINGS = {
+  'pod-lost': 'Once a pod is deleted or lost, its replacement',
+  resumed: 'Once it is resumed, a new pod',
+  started: 'When it next starts, its pod',
+}
+
 /** A problem that the workload would have once it needs a new pod. */
-function describeLater({ when, code, message, causes = [] }: Problem, { perNode }: WorkloadResult): string {
-  const opening =
-    when === 'resumed' ? 'Once it is resumed, a new pod' : 'Once a pod is deleted or lost, its replacement'
+function describeLater(
+  { when = 'pod-lost', code, message, causes = [] }: Problem,
+  { perNode }: WorkloadResult,
+): string {
+  const opening = LATER_OPENINGS[when]
   if (code === 'refused' || code === 'quota') return `${opening} is refused: ${message}`
   if (code === 'cannot-start') return `${opening} cannot start: ${message}`
   if (!causesCoverMessage(message, causes)) return `${opening} does not run: ${message}`

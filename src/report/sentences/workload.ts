@@ -87,11 +87,16 @@ function failure({ problems, rollout, change, updated, desired, placed }: Worklo
   return PROBLEM_PHRASES[main.code](count, main.message)
 }
 
+const LATER_OUTCOMES = {
+  'pod-lost': 'runs, but would not get a new pod',
+  resumed: 'paused, and would not roll out',
+  started: 'idle, and would not start',
+}
+
 /** How a workload ends up, in a few words. */
 export function outcomeOf(workload: WorkloadResult): Span {
-  const later = laterProblemOf(workload)
-  if (later)
-    return bad(later.when === 'resumed' ? 'paused, and would not roll out' : 'runs, but would not get a new pod')
+  const when = laterProblemOf(workload)?.when
+  if (when) return bad(LATER_OUTCOMES[when])
   if (workload.verdict === 'ok') return success(workload)
   if (workload.verdict === 'unknown') return unsure('cannot tell')
   return workload.preexisting ? unsure(`${failure(workload)}, as before`) : bad(failure(workload))

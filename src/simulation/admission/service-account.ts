@@ -1,5 +1,6 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import { RETAKE_SNAPSHOT } from '../../cluster/coverage.js'
+import { LaterObjects, MADE_LATER } from '../../cluster/later-objects.js'
 import { OriginalCluster } from '../../cluster/original-cluster.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { type Cache, getOrCreate } from '../../kube/collections.js'
@@ -30,7 +31,10 @@ export class ServiceAccounts {
     if (name === undefined) return ADMITTED
     const key = { kind: 'ServiceAccount', namespace: shape.namespace, name } as const
     if (this.#cluster.deleted.has(identityOf(key))) return { refusal: `ServiceAccount ${keyOf(key)} has been deleted` }
-    return getOrCreate(this.#rulings, `${shape.namespace}/${name}`, () => this.#whenAbsent(shape.namespace, name))
+    const ruling = getOrCreate(this.#rulings, keyOf(key), () => this.#whenAbsent(shape.namespace, name))
+    const isReleased = ruling === ADMITTED ? undefined : this.#cluster.part(LaterObjects).exists(key)
+    if (isReleased === false) return { refusal: `ServiceAccount ${keyOf(key)} ${MADE_LATER}` }
+    return isReleased && !ruling.refusal ? ADMITTED : ruling
   }
 
   #whenAbsent(namespace: string, name: string): Ruling {

@@ -1,4 +1,5 @@
 import { JournalledMap } from '../../cluster/journalled.js'
+import { LaterObjects, MADE_LATER } from '../../cluster/later-objects.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { own, withoutNulls } from '../../kube/collections.js'
@@ -78,7 +79,12 @@ function secretsMadeBy({ kind, object, origin }: Entry): string[] {
     valueAt(container, ['args']),
     container.env?.map((variable) => valueAt(variable, ['value'])),
   ])
-  return words.join(' ').split(/[^a-z0-9.-]+/)
+  // A Job cannot make a Secret without which it does not start.
+  const needed = configNeedsOf(written).flatMap(({ kind, name }) => (kind === 'Secret' ? name : []))
+  return words
+    .join(' ')
+    .split(/[^a-z0-9.-]+/)
+    .filter((word) => !needed.includes(word))
 }
 
 /** Set keys for a need: one for the object, and one for each of its data keys. */
@@ -158,7 +164,10 @@ export class MissingConfig implements Controller {
       notes.add('assumed-secret', `${title} is taken to be made by the ${maker} in the files that names it.`)
       return undefined
     }
+    const isReleased = this.#deps.cluster.part(LaterObjects).exists({ kind, namespace, name })
+    if (isReleased === false) return `${title} ${MADE_LATER}`
     if (coverage.isComplete(kind)) return `${title} is in neither the cluster nor the files`
+    if (isReleased) return undefined
     const message = `The input has no ${kind}s, and no running pod shows that ${title} has what is needed. ${coverage.howToAdd(kind)}`
     return { code: 'config-not-in-dump', message }
   }

@@ -100,6 +100,12 @@ export class PodAutoscalers implements Controller {
     this.#deps.cluster.notes.add('replicas-under-autoscaler', message)
   }
 
+  /** Whether the workload has no replicas, and an autoscaler would give it some under load. */
+  isIdle(workload: Workload): boolean {
+    const entry = workload.scale === 0 && this.byTarget().size > 0 && this.#deps.cluster.objects.find(workload.key)
+    return Boolean(entry && sizeUnder(this.byTarget().get(asTarget(entry)) ?? [], 0, 'max') > 0)
+  }
+
   /** From now on, takes the load to hold every target at this level. Returns the targets. */
   holdAt(level: HpaLevel): Workload[] {
     this.level.set(level)

@@ -4,7 +4,7 @@ import type { PodEdit, PodShape } from '../../cluster/pod-shape.js'
 import type { Entry } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { Container, Toleration } from '../../kube/objects/pod.js'
-import { allContainers, type PodObject } from '../../kube/objects/pod.js'
+import { allContainers, hasFinished, type PodObject } from '../../kube/objects/pod.js'
 import { specDigest } from '../../kube/spec-digest.js'
 import type { Admitted } from '../admission/admission.js'
 import type { Termination } from '../events.js'
@@ -41,15 +41,16 @@ export class BarePod extends Workload {
   /** The applied object, until its pod has been made. */
   readonly awaited: PodObject | undefined
   readonly isMirror: boolean = false
-  readonly hasSucceeded: boolean = false
+  readonly finished: boolean
 
-  constructor(deps: WorkloadDeps, entry: Entry<'Pod'>) {
+  constructor(deps: WorkloadDeps, entry: Entry<'Pod'>, before: Entry<'Pod'> | undefined) {
     super(deps, entry)
-    this.awaited = entry.origin && entry.object
+    this.finished = before !== undefined && hasFinished(before.object)
+    this.awaited = entry.origin && !this.finished ? entry.object : undefined
   }
 
   get desired(): number {
-    return this.deleted || this.hasSucceeded || (this.isMirror && !this.pods[0]?.node?.alive) ? 0 : 1
+    return this.deleted || this.finished || (this.isMirror && !this.pods[0]?.node?.alive) ? 0 : 1
   }
 
   override afterLoad(): void {
@@ -72,7 +73,7 @@ export class BarePod extends Workload {
   }
 
   override podSucceeded(): void {
-    this.set('hasSucceeded', true)
+    this.set('finished', true)
   }
 
   /** Creates the applied pod once its name is free. A pod that is refused is not tried again. */

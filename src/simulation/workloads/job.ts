@@ -66,6 +66,10 @@ export class Job extends Workload {
     return new Revision(this.deps, this.namespace, controller, this.spec.template, Object.fromEntries(labels))
   }
 
+  override get startsWithoutPods(): boolean {
+    return this.isNew || this.kind === 'CronJob'
+  }
+
   override afterLoad(): void {
     this.revision.learnFrom(this.pods.at(-1))
   }

@@ -191,6 +191,11 @@ export abstract class Workload {
     return true
   }
 
+  /** Whether the run shows the workload's start, so that having no pods at first is no drop. */
+  get startsWithoutPods(): boolean {
+    return this.isNew
+  }
+
   get minReadySeconds(): number {
     return 0
   }
