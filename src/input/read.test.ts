@@ -121,8 +121,8 @@ describe('sources', () => {
 })
 
 test.each([
-  ['an install', [], ['p2', 'p3', 'web'], /3 Helm hooks.*Pod p0 \(test\)/],
-  ['an upgrade', [pod('web')], ['p2', 'p4', 'web'], /3 Helm hooks.*Pod p0 \(test\)/],
+  ['an install', [], ['p2', 'p3', 'web'], /3 hooks.*Pod p0 \(test\)/],
+  ['an upgrade', [pod('web')], ['p2', 'p4', 'web'], /3 hooks.*Pod p0 \(test\)/],
 ])('leaves out the Helm hooks that %s never runs, with a note', async (_, cluster, kept, message) => {
   const notes = new Notes()
   const hooks = ['test', 'pre-delete', 'pre-upgrade, pre-install', 'post-install', 'pre-upgrade']

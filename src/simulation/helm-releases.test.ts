@@ -72,6 +72,11 @@ describe('hooks', () => {
     ])
   })
 
+  test('that cannot be placed get a fix, with which they end', () => {
+    const picky = hook(job('migrate', {}, { nodeSelector: { pool: 'none' } }), 'pre-install')
+    expect(planned(nodes(1), [picky], { fixes: true }).workloads[0].fixes[0].tried).toBe('runs to its end')
+  })
+
   test('that need a later object stop the release, even if that is allowed', () => {
     const changes = [hook(job('migrate', {}, READS_SETTINGS), 'pre-install'), SETTINGS, WEB]
     const result = planned(nodes(1), changes)

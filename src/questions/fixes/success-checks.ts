@@ -1,4 +1,5 @@
 import type { Pod } from '../../cluster/pod.js'
+import { hookOf } from '../../kube/apply/hooks.js'
 import { groupBy } from '../../kube/collections.js'
 import { identityOf } from '../../kube/kinds.js'
 import { keyOf } from '../../kube/objects/meta.js'
@@ -76,9 +77,10 @@ const FAILED: TrialState = { success: undefined, hints: () => [] }
  */
 function describeSuccess(workload: Workload, before: Workload | undefined): string | undefined {
   const { desired, placed, rollout, gang, problem, refusal } = workload
-  if (!hasProblem(workload))
-    if (desired === 0) return 'runs to its end'
+  if (!hasProblem(workload)) {
+    if (desired === 0 && hookOf(workload.origin?.written)) return 'runs to its end'
     return rollout === 'complete' ? 'rolls out' : `${plural(desired, 'pod is', 'pods are')} placed`
+  }
   const hasStarted = gang?.placedCount.isMet && !before?.gang?.placedCount.isMet && !problem && refusal === undefined
   return hasStarted ? `the gang starts with ${placed} of ${desired} pods` : undefined
 }
