@@ -166,6 +166,17 @@ describe('server-side', () => {
     expect(appliedTo([theirs], service(80), { serverSide: {} }).refusals).toEqual([])
   })
 
+  test("a volume's source cannot be changed while taking over from a client-side apply", () => {
+    const [first, second] = [{ configMap: { name: 'settings' } }, { emptyDir: {} }].map((source) =>
+      web({ volumes: [{ name: 'data', ...source }] }),
+    )
+    const annotation = { 'f:metadata': { 'f:annotations': { [`f:${LAST_APPLIED_ANNOTATION}`]: {} } } }
+    const managedFields = [owning('kubectl-client-side-apply', 'Update', annotation)]
+    const cluster = [withMetadata(lastApplied(first), { managedFields })]
+    expect(appliedTo(cluster, second, { serverSide: {} }).refusals[0]).toContain('only one source')
+    expect(appliedTo(cluster, second).refusals).toEqual([])
+  })
+
   test('two entries of one name are refused', () => {
     const twice = web(container({ env: ['a', 'b'].map((value) => ({ name: 'MODE', value })) }))
     expect(appliedTo([], twice, { serverSide: {} }).refusals).toHaveLength(1)

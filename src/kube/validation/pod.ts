@@ -1,7 +1,7 @@
 import { defaultPodSpec } from '../defaults.js'
 import { labelKeyProblem } from '../label-syntax.js'
 import type { Labels } from '../objects/meta.js'
-import type { PodSpec, PodTemplate } from '../objects/pod.js'
+import type { PodSpec, PodTemplate, Volume } from '../objects/pod.js'
 import { checkContainers } from './containers.js'
 import { checkDns, type DnsSettings } from './dns.js'
 import type { Field } from './field.js'
@@ -24,12 +24,19 @@ function checkClaims({ resourceClaims }: PodSpec, field: Field): void {
   })
 }
 
+/** A merge can leave a volume with its old source beside the new one. */
+function checkVolumeSources({ name: _name, ...sources }: Volume, field: Field): void {
+  const [first, second] = Object.entries(sources).flatMap(([type, source]) => (source ? [type] : []))
+  if (second) field.refuse(`has both ${first} and ${second}, but may have only one source`)
+}
+
 /** Checks a pod spec. `podLabels` are given for a pod, and not for a template. */
 function checkSpec(spec: PodSpec & DnsSettings, podLabels: Labels | undefined, field: Field): void {
   checkContainers(spec, field)
   checkPodResources(spec, field.at('resources'))
   checkOverhead(spec.overhead, field.at('overhead'))
   checkClaims(spec, field.at('resourceClaims'))
+  field.at('volumes').each(spec.volumes, checkVolumeSources)
   checkPlacement(spec, podLabels, field)
   checkDns(spec, field)
 
