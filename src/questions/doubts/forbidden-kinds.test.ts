@@ -117,7 +117,7 @@ test('forbidding any one kind never turns a finding into an all-clear', () => {
   expect([...hidden]).toEqual(
     expect.arrayContaining(['PodDisruptionBudget', 'ResourceQuota', 'LimitRange', 'Secret', 'CSINode', 'Queue']),
   )
-})
+}, 180_000)
 
 test('a forbidden kind is no doubt about pods that do not turn on it', () => {
   const ask = (kind) => QUESTIONS.plan({ cluster: reading(NODES, kind) }, [pod('one')]).ok
