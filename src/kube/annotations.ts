@@ -1,11 +1,10 @@
 import { NEVER_PRUNED } from './apply/pruning.js'
-
 import type { Labels } from './objects/meta.js'
 import { DELETION_COST_ANNOTATION, KEYS_UNKNOWN_ANNOTATION, MIRROR_POD_ANNOTATION } from './well-known.js'
 
 /**
- * The annotations that Kubernetes' own components read, and those that stop pruning. An annotation that nothing reads may hold a secret, and is
- * dropped.
+ * The annotations that Kubernetes' own components read, and those that stop pruning. An annotation that nothing reads
+ * may hold a secret, and is dropped.
  */
 export const KUBERNETES_ANNOTATIONS: readonly string[] = [
   'batch.kubernetes.io/job-completion-index',

@@ -23,15 +23,19 @@ export function repeatRefusals({ object, origin, definition }: Entry, serverSide
   return paths.map((path) => ({ path, message: 'repeats an earlier entry, which server-side apply refuses' }))
 }
 
+/** Whether the object came with `managedFields`, and not only with a last-applied annotation. */
+function hasManagers({ managedFields }: Entry): boolean {
+  return managedFields?.().some(({ manager }) => manager !== LAST_APPLIED) ?? false
+}
+
 /** Whether the input has `managedFields`. An object without any then has no fields that a manager could own. */
 class ShownManagers {
   readonly areShown: boolean
 
   constructor({ objects, coverage }: Cluster) {
-    const hasManagers = ({ managedFields, origin }: Entry) =>
-      !origin && managedFields?.().some(({ manager }) => manager !== LAST_APPLIED)
+    const showsManagers = (entry: Entry) => !entry.origin && hasManagers(entry)
     this.areShown =
-      coverage.provenance.source === 'live' || objects.kinds.some((kind) => objects.entries(kind).some(hasManagers))
+      coverage.provenance.source === 'live' || objects.kinds.some((kind) => objects.entries(kind).some(showsManagers))
   }
 }
 
@@ -48,8 +52,8 @@ export function conflictCaveat(
     const message = `The apply sets fields of ${managers} whose values the input leaves out, and is refused if one differs. Try kubectl apply --server-side --dry-run=server, ${WAYS_OUT}.`
     return { code: 'unknown-conflicts', message }
   }
-  const hasManagers = stored.managedFields?.().some(({ manager }) => manager !== LAST_APPLIED)
-  if (hasManagers || cluster.coverage.provenance.source === 'hand' || !stored.object.metadata.uid) return undefined
+  if (hasManagers(stored) || cluster.coverage.provenance.source === 'hand' || !stored.object.metadata.uid)
+    return undefined
   if (cluster.part(ShownManagers).areShown) return undefined
   const message =
     'The input does not show who owns the fields, so the apply may be refused for a conflict. Dump with --show-managed-fields, or pass --force-conflicts.'

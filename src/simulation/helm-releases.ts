@@ -51,7 +51,7 @@ function hookActions(entries: readonly Entry[], phase: Phase): Action[] {
   return [...hooks.map((hook) => ({ hook })), { applied: [], deleted }]
 }
 
-/** Applies objects in the order of Helm and Argo CD: the hooks before, then the objects and the pruning, then the hooks after. */
+/** Applies objects in the order of Helm and Argo CD: early hooks, then the objects and the pruning, then late hooks. */
 export class HelmReleases implements Controller {
   readonly #plane: Deps
   /** By the hook that a release waits for, what it has left to do. */

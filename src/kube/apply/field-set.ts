@@ -40,9 +40,10 @@ export function fieldSetOf(value: unknown, kind: GroupKind, field?: string): Fie
 /** The paths of the items whose keys an earlier item of their list has too. */
 export function repeatedItems(value: unknown, kind: GroupKind, path: FieldPath = []): FieldPath[] {
   if (isRecord(value)) return Object.keys(value).flatMap((name) => repeatedItems(value[name], kind, [...path, name]))
-  const items: unknown[] = Array.isArray(value) ? value : []
-  const steps = items.map((item) => itemStep(item, strategyOf(kind, path.at(-1)).keys))
-  return items.flatMap((item, at) =>
+  if (!Array.isArray(value)) return []
+  const { keys } = strategyOf(kind, path.at(-1))
+  const steps = value.map((item) => itemStep(item, keys))
+  return value.flatMap((item, at) =>
     steps[at] && steps.indexOf(steps[at]) < at ? [[...path, at]] : repeatedItems(item, kind, [...path, at]),
   )
 }

@@ -27,7 +27,8 @@ export function notePatchedIn({ deps: { cluster }, key, origin, refusal, title }
   if (!merged || !origin || refusal !== undefined || merged.kind === 'Pod') return
   const kept = templatePaths(merged).flatMap((path) => {
     const partsIn = (object: object) => partsOf(valueAt(object, [...path, 'spec']) as PodSpec | undefined)
-    return partsIn(merged.object).filter((part) => !partsIn(origin.written).includes(part))
+    const written = partsIn(origin.written)
+    return partsIn(merged.object).filter((part) => !written.includes(part))
   })
   if (kept.length === 0) return
   const message = `${title} keeps what is in the cluster and not in the file: ${listSome(kept)}. Remove that with kubectl edit.`

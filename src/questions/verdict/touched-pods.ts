@@ -10,6 +10,7 @@ import { makesPods } from '../../kube/pod-templates.js'
 import { selects } from '../../kube/selectors.js'
 import { valueAt } from '../../kube/shape-check.js'
 import { formatTaint } from '../../kube/tolerations.js'
+import { REQUIRED } from '../../kube/well-known.js'
 import { mountsClaims } from '../../scheduler/volumes/pod-claims.js'
 import { configNeedsOf } from '../../simulation/controllers/missing-config.js'
 import type { Simulation } from '../../simulation/simulation.js'
@@ -84,7 +85,7 @@ function withLostAffinity({ shapes }: Cluster): Set<PodShape> {
   const emptied = [...shapes.all].filter(({ pods }) => pods.size === 0)
   const needsOne = ({ spec, pods }: PodShape) =>
     pods.size > 0 &&
-    spec.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.some(
+    spec.affinity?.podAffinity?.[REQUIRED]?.some(
       ({ labelSelector }) => labelSelector && emptied.some(({ labels }) => selects(labelSelector, labels)),
     )
   return new Set([...shapes.all].filter(needsOne))
