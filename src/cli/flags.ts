@@ -2,6 +2,9 @@ import { type Command, InvalidArgumentError, Option } from 'commander'
 import type { ServerSide } from '../kube/apply/base.js'
 import { ALLOWABLE_CODES, STRICTER_CODES } from '../kube/codes.js'
 import { parseDuration } from '../kube/duration.js'
+import { GATE_NAMES, GATES, type GateSettings } from '../kube/features.js'
+import type { StatedFeatures } from '../kube/find-features.js'
+import { EXPECTED_VERSION, type KubeVersion, parseKubeVersion } from '../kube/kube-version.js'
 import { didYouMean } from '../kube/suggest.js'
 import type { Policy } from '../questions/verdict/verdict.js'
 import type { ScenarioStep } from '../simulation/scenario.js'
@@ -87,6 +90,37 @@ export function snapshotKeyOption(): Option {
   )
 }
 
+function kubeVersion(text: string): KubeVersion {
+  const version = parseKubeVersion(text)
+  if (!version) throw new InvalidArgumentError(`Expected ${EXPECTED_VERSION}.`)
+  return version
+}
+
+function featureGates(text: string, earlier: GateSettings = {}): GateSettings {
+  const settings = text.split(',').map((setting) => {
+    const [, name = '', value] = /^\s*(\w+)=(true|false)\s*$/.exec(setting) ?? []
+    if (!value) throw new InvalidArgumentError('Expected NAME=true or NAME=false.')
+    if (Object.hasOwn(GATES, name)) return [name, value === 'true']
+    const advice = didYouMean(name, GATE_NAMES) || `; those are ${GATE_NAMES.join(', ')}.`
+    throw new InvalidArgumentError(`${name} is none of the gates that stowage follows${advice}`)
+  })
+  return { ...earlier, ...Object.fromEntries(settings) }
+}
+
+export function addReleaseFlags(command: Command): void {
+  command
+    .option(
+      '--kube-version <version>',
+      "whose rules to follow, such as 1.31 (default: the cluster's, else 1.34)",
+      kubeVersion,
+    )
+    .option(
+      '--feature-gates <name=bool>',
+      'gates that are not as by default, if the cluster does not show it',
+      featureGates,
+    )
+}
+
 /** The flags that say which cluster to read. */
 export interface ClusterFlags {
   cluster?: string[]
@@ -109,7 +143,7 @@ export function addClusterFlags(command: Command): void {
 }
 
 /** The flags of every command that places pods. */
-export interface SchedulingFlags extends ClusterFlags, Policy {
+export interface SchedulingFlags extends ClusterFlags, Policy, StatedFeatures {
   createNamespace?: boolean
   namespace?: string
   schedulerConfig?: string
@@ -123,6 +157,7 @@ export function addSchedulingFlags(command: Command): void {
     .option('--create-namespace', 'say that a namespace which neither input has gets made')
     .option('--scheduler-config <file>', "the cluster's KubeSchedulerConfiguration")
     .option('--admission <plugin>', `turn on ${ADMISSION_PLUGINS.join(', ')}`, admissionPlugins)
+  addReleaseFlags(command)
   addVerdictFlags(command)
 }
 

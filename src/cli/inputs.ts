@@ -96,7 +96,13 @@ export async function readInputs(flags: InputFlags): Promise<Inputs & Changes> {
     clusterFiles: flags.cluster?.map(nameOf),
     ...release.changesTo(cluster, notes),
     notes,
-    settings: { ...settings, ...sizes, serverSide: serverSideOf(flags) },
+    settings: {
+      ...settings,
+      ...sizes,
+      kubeVersion: flags.kubeVersion,
+      featureGates: flags.featureGates,
+      serverSide: serverSideOf(flags),
+    },
     policy: { allow, failOn },
   }
 }

@@ -1,4 +1,5 @@
 import { getOrCreate } from '../kube/collections.js'
+import { ASSUMED_FEATURES, type Features } from '../kube/features.js'
 import type { Entry, ObjectKey } from '../kube/kinds.js'
 import { identityOf } from '../kube/kinds.js'
 import { Notes } from '../kube/notes.js'
@@ -22,6 +23,7 @@ import { ObjectStore } from './store.js'
 export class Cluster {
   readonly journal = new Journal()
   readonly registry: Registry
+  readonly features: Features
   readonly objects: ObjectStore
   readonly shapes = new ShapeIndex()
   readonly nodesByName: ReadonlyMap<string, Node> = new Map()
@@ -49,8 +51,9 @@ export class Cluster {
   readonly #placedByPriority = new Map<number, number>()
   readonly #parts = new Map<unknown, unknown>()
 
-  constructor(registry: Registry, provenance = WRITTEN_BY_HAND) {
+  constructor(registry: Registry, provenance = WRITTEN_BY_HAND, features = ASSUMED_FEATURES) {
     this.registry = registry
+    this.features = features
     this.objects = new ObjectStore(this.journal, registry)
     this.coverage = new Coverage(registry, provenance)
     this.objects.watch('Namespace', () => {

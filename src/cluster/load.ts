@@ -1,7 +1,8 @@
 import { compareText, getOrCreate } from '../kube/collections.js'
+import { findFeatures, type StatedFeatures } from '../kube/find-features.js'
 import type { ApiKind, Entry } from '../kube/kinds.js'
 import { namespaceNamed, withNameLabel } from '../kube/namespaces.js'
-import type { Note } from '../kube/notes.js'
+import { type Note, Notes } from '../kube/notes.js'
 import { controllerOf, keyOf } from '../kube/objects/meta.js'
 import { hasFinished } from '../kube/objects/pod.js'
 import type { Provenance } from '../kube/provenance.js'
@@ -93,13 +94,15 @@ function newestTime({ definition, object }: Entry): number {
 
 /** Builds a cluster from objects, with its clock at their newest time. Of two objects with one key, the later wins. */
 export function loadCluster(
-  entries: Iterable<Entry>,
+  entries: readonly Entry[],
   registry: Registry,
   provenance?: Provenance,
   notes: readonly Note[] = [],
+  stated: StatedFeatures = {},
 ): Cluster {
-  const cluster = new Cluster(registry, provenance)
-  cluster.notes.addAll(notes)
+  const ofRelease = new Notes()
+  const cluster = new Cluster(registry, provenance, findFeatures(entries, stated, ofRelease, provenance))
+  cluster.notes.addAll([...notes, ...ofRelease.list()])
   for (const [name, value] of Object.entries(SYSTEM_PRIORITIES)) {
     cluster.put(
       registry.entryOf({ apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name }, value }),

@@ -1,5 +1,5 @@
 import type { Labels, OwnerReference } from '../kube/objects/meta.js'
-import { isSidecar, type PodSpec } from '../kube/objects/pod.js'
+import { type Container, isSidecar, type PodSpec } from '../kube/objects/pod.js'
 import { type Amounts, ASSUMED_REQUESTS, podRequests } from '../kube/requests.js'
 import { DEFAULT_SCHEDULER } from '../kube/well-known.js'
 import type { Pod } from './pod.js'
@@ -9,6 +9,7 @@ export interface HostPort {
   readonly port: number
   readonly protocol: string
   readonly address: string
+  readonly isOfSidecar: boolean
 }
 
 export const ANY_ADDRESS = '0.0.0.0'
@@ -25,6 +26,12 @@ export interface ShapeFields {
   readonly podName?: string | undefined
   /** The ResourceClaims that were already made for that pod from templates, by their names in its spec. */
   readonly generatedClaims?: Labels | undefined
+}
+
+function hostPortsOf({ ports = [] }: Container, isOfSidecar: boolean): HostPort[] {
+  return ports.flatMap(({ hostPort: port, protocol, hostIP }) =>
+    port ? { port, protocol: protocol || 'TCP', address: hostIP || ANY_ADDRESS, isOfSidecar } : [],
+  )
 }
 
 /** The resources and host ports that a pod with this spec takes from its node. */
@@ -46,11 +53,10 @@ class Demands {
     this.scoredLoad = spec.resources?.requests
       ? new Map([...this.scoredRequests, ...this.requests])
       : this.scoredRequests
-    this.hostPorts = [...(spec.initContainers ?? []).filter(isSidecar), ...(spec.containers ?? [])]
-      .flatMap((container) => container.ports ?? [])
-      .flatMap(({ hostPort, protocol, hostIP }) =>
-        hostPort ? [{ port: hostPort, protocol: protocol || 'TCP', address: hostIP || ANY_ADDRESS }] : [],
-      )
+    this.hostPorts = [
+      ...(spec.initContainers ?? []).filter(isSidecar).flatMap((sidecar) => hostPortsOf(sidecar, true)),
+      ...(spec.containers ?? []).flatMap((container) => hostPortsOf(container, false)),
+    ]
   }
 }
 

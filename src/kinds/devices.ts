@@ -1,4 +1,5 @@
 import type { Cluster } from '../cluster/cluster.js'
+import { claimsDevices } from '../cluster/devices/extended-resources.js'
 import { own } from '../kube/collections.js'
 import type { Kind, KubeObject } from '../kube/kinds.js'
 import type { Caveat } from '../kube/notes.js'
@@ -36,7 +37,7 @@ const ADMIN_ACCESS_LABEL = 'resource.kubernetes.io/admin-access'
 function riskOf(kind: Kind): ForbiddenKindRisk {
   return {
     risk: 'where pods that claim devices can run is uncertain',
-    concerns: ({ shape }) => Boolean(shape.spec.resourceClaims?.length),
+    concerns: ({ shape, sim }) => claimsDevices(shape, sim.cluster),
     changesInDoubt: [kind, ...TAINTING_KINDS],
   }
 }

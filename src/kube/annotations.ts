@@ -1,6 +1,11 @@
 import { NEVER_PRUNED } from './apply/pruning.js'
 import type { Labels } from './objects/meta.js'
-import { DELETION_COST_ANNOTATION, KEYS_UNKNOWN_ANNOTATION, MIRROR_POD_ANNOTATION } from './well-known.js'
+import {
+  DELETION_COST_ANNOTATION,
+  EXTENDED_RESOURCE_CLAIM_ANNOTATION,
+  KEYS_UNKNOWN_ANNOTATION,
+  MIRROR_POD_ANNOTATION,
+} from './well-known.js'
 
 /**
  * The annotations that Kubernetes' own components read, and those that stop pruning. An annotation that nothing reads
@@ -11,6 +16,7 @@ export const KUBERNETES_ANNOTATIONS: readonly string[] = [
   DELETION_COST_ANNOTATION,
   'deployment.kubernetes.io/revision',
   'deprecated.daemonset.template.generation',
+  EXTENDED_RESOURCE_CLAIM_ANNOTATION,
   MIRROR_POD_ANNOTATION,
   'pv.kubernetes.io/bind-completed',
   'scheduler.alpha.kubernetes.io/node-selector',

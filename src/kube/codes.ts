@@ -22,6 +22,7 @@ export const DOUBT_CODES = [
   'no-runtime-classes',
   'no-service-accounts',
   'unknown-conflicts',
+  'unknown-field',
   'inferred-runtime-class',
   'config-not-in-dump',
   'storage-not-in-dump',

@@ -57,3 +57,8 @@ export class InputError extends Error {
     this.problem = problem
   }
 }
+
+/** Whether a field is `outer`, or lies inside it. */
+export function isWithin(path: FieldPath, outer: FieldPath): boolean {
+  return outer.every((step, position) => path[position] === step)
+}

@@ -35,3 +35,6 @@ export const DEFAULT_PREEMPTION_POLICY = 'PreemptLowerPriority'
 export function isTokenVolume(name: string | undefined): boolean {
   return name?.startsWith('kube-api-access-') ?? false
 }
+
+/** Marks the ResourceClaim that the scheduler has made for a pod's extended resources. */
+export const EXTENDED_RESOURCE_CLAIM_ANNOTATION = 'resource.kubernetes.io/extended-resource-claim'

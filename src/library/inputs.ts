@@ -4,6 +4,8 @@ import { type Changes, Release } from '../input/release.js'
 import { SnapshotKey } from '../input/snapshot-key.js'
 import { serverSideOf } from '../kube/apply/base.js'
 import { isRecord } from '../kube/collections.js'
+import type { StatedFeatures } from '../kube/find-features.js'
+import { parseKubeVersion } from '../kube/kube-version.js'
 import { Notes } from '../kube/notes.js'
 import type { ClusterReading } from '../kube/provenance.js'
 import { type Document, InputError } from '../kube/source.js'
@@ -11,7 +13,7 @@ import type { Inputs } from '../questions/setup.js'
 import { REGISTRY } from '../registry.js'
 import { parseNodePools } from '../simulation/node-pools/file.js'
 import { inNamespace } from '../simulation/scenario.js'
-import type { Objects, TimeOptions } from './options.js'
+import type { Objects, TimeOptions, VerdictOptions } from './options.js'
 import { documentOf } from './plain.js'
 
 /** Yields each object, and the items of each List. Errors name one by its position, as in `cluster[0].items[2]`. */
@@ -46,6 +48,10 @@ export function changeDocuments(objects: Objects): Document[] {
   return documents
 }
 
+export function statedFeatures({ kubeVersion, featureGates }: VerdictOptions): StatedFeatures {
+  return { kubeVersion: parseKubeVersion(kubeVersion), featureGates }
+}
+
 export function inputsOf(options: TimeOptions): Inputs & Changes {
   const { namespace, schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter, nodePools } = options
   const notes = new Notes()
@@ -62,6 +68,7 @@ export function inputsOf(options: TimeOptions): Inputs & Changes {
     policy: { allow: options.allow, failOn: options.failOn },
     notes,
     settings: {
+      ...statedFeatures(options),
       schedulerConfig: schedulerConfig && documentOf(schedulerConfig, 'schedulerConfig'),
       admission,
       startup,

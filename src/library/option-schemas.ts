@@ -2,6 +2,8 @@
 
 import * as z from 'zod/mini'
 import { ALLOWABLE_CODES, STRICTER_CODES } from '../kube/codes.js'
+import { GATE_NAMES } from '../kube/features.js'
+import { EXPECTED_VERSION, parseKubeVersion } from '../kube/kube-version.js'
 import { mismatchesOf } from '../kube/shape-check.js'
 import { InputError } from '../kube/source.js'
 import { didYouMean } from '../kube/suggest.js'
@@ -28,6 +30,10 @@ const VERDICT: Schemas<options.VerdictOptions> = {
   allow: z.optional(someOf(ALLOWABLE_CODES)),
   failOn: z.optional(someOf(STRICTER_CODES)),
   snapshotKey: z.optional(z.string()),
+  kubeVersion: z.optional(z.string(EXPECTED_VERSION).check(z.refine(parseKubeVersion, EXPECTED_VERSION))),
+  featureGates: z.optional(
+    z.strictObject(Object.fromEntries(GATE_NAMES.map((gate) => [gate, z.optional(z.boolean())]))),
+  ),
 }
 
 const CLUSTER: Schemas<options.ClusterOptions> = {

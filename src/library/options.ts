@@ -1,4 +1,5 @@
 import type { AllowableCode, StricterCode } from '../kube/codes.js'
+import type { GateSettings } from '../kube/features.js'
 import type { WrittenNodePool } from '../simulation/node-pools/file.js'
 import type { ScenarioStep as WrittenStep } from '../simulation/scenario.js'
 
@@ -19,6 +20,10 @@ export interface VerdictOptions {
   failOn?: readonly StricterCode[] | undefined
   /** The key that a snapshot in `cluster` was taken with: 64 hex digits. */
   snapshotKey?: string | undefined
+  /** The release whose rules to follow, such as `'1.31'`. By default that of `cluster`, else 1.34. */
+  kubeVersion?: string | undefined
+  /** The feature gates that are not as by default, where `cluster` does not show that. */
+  featureGates?: GateSettings | undefined
 }
 
 /** The options of every question that places pods on a cluster. */

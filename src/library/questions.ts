@@ -12,7 +12,7 @@ import { parseNodeTemplate } from '../simulation/node-pools/file.js'
 import { withSizes } from '../simulation/scaling/steps.js'
 import { parseScenario, type Step } from '../simulation/scenario.js'
 import { asksForSizes } from '../simulation/settings.js'
-import { changeDocuments, clusterOf, inputsOf } from './inputs.js'
+import { changeDocuments, clusterOf, inputsOf, statedFeatures } from './inputs.js'
 import { CHECK, checkOptions, FIT, PLAN, SIMULATE, SURVIVE, WHY } from './option-schemas.js'
 import type {
   CheckOptions,
@@ -77,7 +77,16 @@ export function check(options: CheckOptions): CheckResult {
   const { entries: cluster, provenance } = options.cluster ? clusterOf(options.cluster, notes, snapshotKey) : {}
   return plainResult(
     checkObjects(
-      { registry: REGISTRY, documents, cluster, provenance, namespace, disable, policy: { allow, failOn } },
+      {
+        registry: REGISTRY,
+        documents,
+        cluster,
+        provenance,
+        namespace,
+        disable,
+        policy: { allow, failOn },
+        ...statedFeatures(options),
+      },
       notes,
     ),
   )

@@ -237,6 +237,8 @@ export interface ClusterSummary {
   /** For a live cluster, or a snapshot of one: the kubeconfig's context. `name` is its name for the cluster. */
   context?: string
   name?: string
+  /** The release whose rules were followed. Absent if none is known, and 1.34 was assumed. */
+  kubeVersion?: string
   nodes: number
   /** The pods that have not finished. */
   pods: number

@@ -40,7 +40,7 @@ export function setUp(
   { registry, cluster: entries, provenance, settings, policy, notes }: Inputs,
   { inferOwners = true, recordsEvents = true } = {},
 ): Simulation {
-  const cluster = loadCluster(entries, registry, provenance, notes?.list())
+  const cluster = loadCluster(entries, registry, provenance, notes?.list(), settings)
   // These two parts have to see the cluster as it was read.
   cluster.part(LoadedCluster)
   cluster.part(ProvenSystems)

@@ -1,4 +1,5 @@
 import { Devices } from '../cluster/devices/devices.js'
+import { claimsDevices } from '../cluster/devices/extended-resources.js'
 import type { Pod } from '../cluster/pod.js'
 import { distinct } from '../kube/collections.js'
 import type { Entry } from '../kube/kinds.js'
@@ -62,7 +63,7 @@ function podResults(sim: Simulation, results: WorkloadResults): PodResult[] {
     workload: sim.workloads.ownerOf(pod).root.title,
     node: pod.node?.name ?? null,
     message: pod.node ? (pod.waitingReason ?? null) : results.whyPending(pod).message,
-    devices: pod.node && pod.shape.spec.resourceClaims?.length ? sim.cluster.part(Devices).devicesOf(pod) : undefined,
+    devices: pod.node && claimsDevices(pod.shape, sim.cluster) ? sim.cluster.part(Devices).devicesOf(pod) : undefined,
   })
   return sim.pods.newOrPending.items.filter((pod) => !pod.terminating).map(podResult)
 }

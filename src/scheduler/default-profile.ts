@@ -40,7 +40,7 @@ export function defaultProfile(args: PluginArgs = {}): Profile {
     [volumeZone, 0],
     [podTopologySpread(args.PodTopologySpread), 2],
     [interPodAffinity(args.InterPodAffinity), 2],
-    [dynamicResources, 0],
+    [dynamicResources, 2],
     [balancedAllocation(args.NodeResourcesBalancedAllocation), 1],
     [imageLocality, 1],
   ]

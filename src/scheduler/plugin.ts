@@ -7,7 +7,8 @@ import type { Column } from '../cluster/topology.js'
 import type { Caveat, Note } from '../kube/notes.js'
 import type { Cause } from './causes.js'
 
-// The contract between the scheduler and its plugins. "Upstream" in this folder means kube-scheduler 1.34.
+// The contract between the scheduler and its plugins. "Upstream" in this folder means kube-scheduler, and
+// `cluster.features` has what differs between its releases.
 
 export const MAX_SCORE = 100
 
@@ -123,7 +124,7 @@ export interface PreparedPlugin {
   /** Set if no node can take the pod. */
   readonly preFilterBlocker?: PreFilterBlocker
   /** The only nodes to try, as in upstream's PreFilterResult. */
-  readonly nodeNames?: ReadonlySet<string>
+  readonly nodeNames?: ReadonlySet<string> | undefined
   /** In upstream's order, since its message names only the first filter that fails. */
   readonly filters?: readonly Filter[]
   /**
@@ -138,7 +139,7 @@ export interface PreparedPlugin {
    * Whether `prepare` must run again, because something that it read has changed. Asked for each pod. Changes to
    * single nodes need not be reported: the scheduler follows those itself.
    */
-  isStale?(): boolean
+  readonly isStale?: (() => boolean) | undefined
 }
 
 /** One scheduling rule, such as TaintToleration. */

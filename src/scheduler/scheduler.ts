@@ -1,4 +1,5 @@
 import type { Cluster } from '../cluster/cluster.js'
+import { claimsDevices } from '../cluster/devices/extended-resources.js'
 import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
@@ -77,7 +78,7 @@ export class Scheduler {
     const { plugins } = cache
     const { tieBreaker } = this.#cluster.chance
     this.#lastChoice.dependsOnOtherPods =
-      plugins.podFilters.length > 0 || mountsClaims(shape) || shape.spec.resourceClaims !== undefined
+      plugins.podFilters.length > 0 || mountsClaims(shape) || claimsDevices(shape, this.#cluster)
     if (!cache.ranking || cache.ranking.tieBreaker !== tieBreaker) {
       if (plugins.preFilterResult || plugins.possibleNodes.length <= 1) return this.#bestOfFew(plugins)
       cache.ranking = new Ranking(plugins, tieBreaker, cache.ranking?.scores ?? this.#reusable)

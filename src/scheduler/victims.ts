@@ -59,9 +59,10 @@ function violatingAmong(pods: readonly Pod[], budgets: Budgets, disruptionsAllow
   return violating
 }
 
-function costOf(mostImportant: Pod, victims: readonly Pod[], violations: number): number[] {
+/** `leader` is the victim whose priority upstream takes for the highest. */
+function costOf(mostImportant: Pod, victims: readonly Pod[], violations: number, leader = mostImportant): number[] {
   const prioritySum = sumOf(victims, (pod) => pod.shape.priority + PRIORITY_OFFSET)
-  return [violations, mostImportant.shape.priority, prioritySum, victims.length, -startOf(mostImportant)]
+  return [violations, leader.shape.priority, prioritySum, victims.length, -startOf(mostImportant)]
 }
 
 /** A lower bound for the cost of preempting on this node: that of its least important pod alone. */
@@ -111,8 +112,9 @@ export function selectVictims(
   for (const pod of victims) move(pod, 1)
   published.pods = []
 
+  const leader = cluster.features.sortsVictims ? undefined : victims[0]
   const [mostImportant] = victims.sort(byImportance)
   if (!mostImportant) return undefined
   const violations = victims.filter((pod) => violating.has(pod)).length
-  return { node, victims, violations, cost: costOf(mostImportant, victims, violations) }
+  return { node, victims, violations, cost: costOf(mostImportant, victims, violations, leader) }
 }

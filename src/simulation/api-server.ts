@@ -18,12 +18,13 @@ import { templatePaths } from '../kube/pod-templates.js'
 import type { Comparison } from '../kube/template-digests.js'
 import { timestampOf } from '../kube/time.js'
 import { immutableTemplates } from '../kube/validation/updates.js'
-import { formRefusals, type Refusal, refusalsAfterMerge, updateRefusals } from '../kube/validation/validate.js'
+import { type Refusal, updateRefusals, validateMerged } from '../kube/validation/validate.js'
 import { objectRefusals } from './admission/object-policy.js'
 import { conflictCaveat, conflictRefusal, repeatRefusals } from './conflicts.js'
 import type { ControlLoop } from './control-loop.js'
 import type { ObjectChange } from './controller.js'
 import type { Doubts } from './doubts.js'
+import { noteTooNew, receive } from './release-fields.js'
 import type { Settings } from './settings.js'
 import type { Timeline } from './timeline.js'
 
@@ -71,13 +72,11 @@ export class ApiServer {
    * Validates a user's object, merges it with the stored one, admits it and stores it. Returns the refusals, if any.
    * `isChange` says whether an immutable template counts as changed, also when it cannot be compared.
    */
-  apply(applied: Entry, isChange: (comparison: Comparison) => boolean): Refusal[] {
+  apply(sent: Entry, isChange: (comparison: Comparison) => boolean): Refusal[] {
     const { cluster, settings, doubts } = this.#deps
-    const stored = cluster.objects.find(objectKeyOf(applied))
-    const malformed = [
-      ...formRefusals(applied.origin?.written ?? applied.object, applied.definition),
-      ...repeatRefusals(applied, settings.serverSide),
-    ]
+    const stored = cluster.objects.find(objectKeyOf(sent))
+    const { applied, refusals } = receive(this.#deps, sent)
+    const malformed = [...refusals, ...repeatRefusals(sent, settings.serverSide)]
     if (malformed.length > 0) return malformed
     const result = merged(applied, stored, settings.serverSide)
     const { entry, conflicts } = result
@@ -102,9 +101,12 @@ export class ApiServer {
     isChange: (comparison: Comparison) => boolean,
   ): Refusal[] {
     const isUpdate = stored && !isInferred(stored.object.metadata)
-    const invalid = [...refusalsAfterMerge(applied, entry, stored), ...(isUpdate ? updateRefusals(stored, entry) : [])]
+    const { features } = this.#deps.cluster
+    const rules = validateMerged(applied, entry, stored, features)
+    noteTooNew(this.#deps.cluster, applied, rules)
+    const invalid = [...rules.refusals, ...(isUpdate ? updateRefusals(stored, entry) : [])]
     if (invalid.length > 0) return invalid
-    const onTheWay = interim ? refusalsAfterMerge(applied, interim, stored) : []
+    const onTheWay = interim ? validateMerged(applied, interim, stored, features).refusals : []
     if (onTheWay.length > 0) return onTheWay
     if (stored) return immutableTemplates(stored, entry).filter(({ comparison }) => isChange(comparison))
     const { validateCreate }: AdmittedKind = entry.definition

@@ -21,7 +21,7 @@ function skipsOwnedPod({ cluster, workloads, doubts }: ControlPlane, entry: Entr
   if (entry.kind !== 'Pod') return false
   const pod = cluster.podsByKey.get(keyOf(entry.object.metadata))
   const owner = pod && !pod.terminating ? workloads.ownerOf(pod) : undefined
-  if (!pod || !owner || owner instanceof BarePod || refusals(entry).length > 0) return false
+  if (!pod || !owner || owner instanceof BarePod || refusals(entry, cluster.features).length > 0) return false
   const { root } = owner
   workloads.involve(root)
   const message = `Applied pods of ${root.title} stay as they are. To change them, apply their owner.`

@@ -1,4 +1,5 @@
 import type { ServerSide } from '../kube/apply/base.js'
+import type { StatedFeatures } from '../kube/find-features.js'
 import type { Document } from '../kube/source.js'
 import type { NodePool } from './node-pools/file.js'
 
@@ -22,7 +23,7 @@ export interface Scale extends WorkloadName {
 }
 
 /** How the control plane behaves. Times are in seconds. */
-export interface Settings {
+export interface Settings extends StatedFeatures {
   /** A KubeSchedulerConfiguration. */
   readonly schedulerConfig?: Document | undefined
   /** Admission plugins to turn on, beside the default ones. */

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { findingCodes, nodes, object, planned, withMetadata } from '../fixtures/objects.js'
 import { collectionPath, objectPath } from './api.js'
-import { ApiError, type ControlPlane, startControlPlane } from './control-plane.js'
+import { ApiError, type ControlPlane, kubeVersion, startControlPlane } from './control-plane.js'
 import { generate } from './generators/dice.js'
 import { LEVELS, limitedNamespace, STORAGE_CLASSES, securedPod, VERSIONS } from './generators/policies.js'
 import { ROUND } from './round.js'
@@ -29,7 +29,7 @@ const create = (made, query = '') =>
   answerTo('POST', `${collectionPath(made, made.metadata.namespace)}?fieldValidation=Strict${query}`, made)
 
 function refuses(cluster, change) {
-  const result = planned([nodes(1), cluster], change)
+  const result = planned([nodes(1), cluster], change, { kubeVersion: kubeVersion() })
   return findingCodes(result).includes('refused')
 }
 

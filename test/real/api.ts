@@ -3,6 +3,7 @@ import type { IncomingMessage } from 'node:http'
 import { Agent, request } from 'node:https'
 import { createInterface } from 'node:readline'
 import { text } from 'node:stream/consumers'
+import { isAtLeast } from './processes.js'
 
 export interface Metadata {
   name: string
@@ -93,7 +94,8 @@ export class Api {
 
   /** Creates the object, then stores its `status` too, which on creation the server keeps only for nodes. */
   async create<T extends KubeObject = KubeObject>(object: KubeObject): Promise<T> {
-    const path = `${collectionPath(object, object.metadata.namespace)}?fieldValidation=Strict`
+    // The generators write the fields of 1.34. An older server ignores those that it lacks, as it would for a controller.
+    const path = `${collectionPath(object, object.metadata.namespace)}?fieldValidation=${isAtLeast(34) ? 'Strict' : 'Ignore'}`
     const created = await this.request<T>('POST', path, object)
     if (!object.status || object.kind === 'Node') return created
     return this.request<T>('PATCH', `${objectPath(created)}/status`, { status: object.status })

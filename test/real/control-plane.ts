@@ -4,10 +4,10 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'no
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Api } from './api.js'
-import { freePorts, Program } from './processes.js'
+import { freePorts, isAtLeast, Program } from './processes.js'
 
 export { Api, ApiError, type KubeObject } from './api.js'
-export { findProgram, until } from './processes.js'
+export { findProgram, isAtLeast, kubeVersion, until } from './processes.js'
 
 export interface SchedulerOptions {
   /** Fields of a KubeSchedulerConfiguration. */
@@ -40,7 +40,8 @@ export interface Scheduler {
   metrics(): Promise<string>
 }
 
-const FEATURE_GATES = '--feature-gates=DRADeviceTaints=true,DRAPartitionableDevices=true'
+/** Where DRA is on by default, its taints and partitions are turned on too. All other gates are as by default. */
+const featureGates = () => (isAtLeast(34) ? ['--feature-gates=DRADeviceTaints=true,DRAPartitionableDevices=true'] : [])
 
 export class ControlPlane {
   /** A scratch folder that goes with the control plane. */
@@ -125,7 +126,7 @@ export class ControlPlane {
       '--runtime-config=api/all=true',
       '--enable-priority-and-fairness=false',
       '--disable-admission-plugins=ServiceAccount,TaintNodesByCondition',
-      FEATURE_GATES,
+      ...featureGates(),
       ...apiServerFlags,
     ])
     this.#api = await this.#connect(server, port, 'apiserver')
@@ -160,7 +161,7 @@ export class ControlPlane {
         `--secure-port=${port}`,
         `--cert-dir=${this.folder}`,
         '--authorization-always-allow-paths=/readyz,/metrics',
-        FEATURE_GATES,
+        ...featureGates(),
         ...flags,
       ],
       onLog,
@@ -178,7 +179,7 @@ export class ControlPlane {
       '--kube-api-burst=1000',
       `--controllers=${controllers}`,
       `--flex-volume-plugin-dir=${join(this.folder, 'flex')}`,
-      FEATURE_GATES,
+      ...featureGates(),
       ...flags,
     ])
   }

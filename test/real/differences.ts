@@ -14,7 +14,7 @@ export interface Difference {
 }
 
 type Comparison = [what: string, real: unknown, ours: unknown]
-type Setting = Pick<Recording, 'cluster' | 'schedulerConfig'> & { fixes: boolean }
+type Setting = Pick<Recording, 'kubeVersion' | 'cluster' | 'schedulerConfig'> & { fixes: boolean }
 
 const withoutZeros = (scores: object = {}) =>
   Object.fromEntries(Object.entries(scores).filter(([, score]) => score !== 0))
@@ -71,9 +71,9 @@ function* batchesOf(probes: Recording['probes']): Generator<Recording['probes']>
 }
 
 /** The first difference for each probe that has one. */
-export function differences({ cluster, schedulerConfig, probes }: Recording): Difference[] {
+export function differences({ kubeVersion, cluster, schedulerConfig, probes }: Recording): Difference[] {
   const found: Difference[] = []
-  const setting = { cluster: [...cluster], schedulerConfig, fixes: false }
+  const setting = { kubeVersion, cluster: [...cluster], schedulerConfig, fixes: false }
   for (const batch of batchesOf(probes)) {
     const answers = why({ ...setting, changes: batch.flatMap(({ claims, pod }) => [...claims, pod]) }).pods
     for (const probe of batch) {

@@ -12,13 +12,14 @@ export interface Outcome {
 }
 
 export interface Rehearsal {
+  kubeVersion?: string
   cluster: KubeObject[]
   steps: ScenarioStep[]
   outcome: Outcome
 }
 
-export function ourOutcome(cluster: KubeObject[], steps: ScenarioStep[]): Outcome {
-  const { workloads, drains, events } = simulate({ cluster, steps, fixes: false })
+export function ourOutcome(cluster: KubeObject[], steps: ScenarioStep[], kubeVersion?: string): Outcome {
+  const { workloads, drains, events } = simulate({ kubeVersion, cluster, steps, fixes: false })
   const has = (action: string) => steps.some((step) => action in step)
   const counts = workloads
     .filter(({ kind, placed, pending }) => kind !== 'Pod' && placed + pending > 0)

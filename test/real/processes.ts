@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from 'node:child_process'
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync } from 'node:fs'
 import { type AddressInfo, createServer } from 'node:net'
@@ -6,7 +6,7 @@ import { delimiter, join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
 
-const HOW_TO_INSTALL = `Put Kubernetes 1.34 and etcd on PATH, or name their folder in STOWAGE_KUBE_BIN. From conda-forge:
+const HOW_TO_INSTALL = `Put Kubernetes 1.30 or later and etcd on PATH, or name their folder in STOWAGE_KUBE_BIN. From conda-forge:
   micromamba create -y -p .cache/kube -c conda-forge kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd
   export STOWAGE_KUBE_BIN=$PWD/.cache/kube/bin`
 
@@ -17,6 +17,22 @@ export function findProgram(name: string): string {
   const path = folders.map((folder) => join(folder, name)).find((candidate) => existsSync(candidate))
   if (!path) throw new Error(`${name} is not in ${setting || 'PATH'}.\n${HOW_TO_INSTALL}`)
   return path
+}
+
+let version: string | undefined
+
+/** The version of the real programs, such as `1.34.3`. */
+export function kubeVersion(): string {
+  version ??= execFileSync(findProgram('kube-apiserver'), ['--version'], { encoding: 'utf8' }).replace(
+    /^.* v|\s+$/g,
+    '',
+  )
+  return version
+}
+
+/** Whether the real programs are of this minor version or a later one. */
+export function isAtLeast(minor: number): boolean {
+  return Number(kubeVersion().split('.')[1]) >= minor
 }
 
 /** Holds each port until all are known, so that they differ. */

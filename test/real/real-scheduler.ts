@@ -1,7 +1,7 @@
 // Puts scenarios to the real kube-apiserver and kube-scheduler, one after another on one control plane.
 import { randomUUID } from 'node:crypto'
 import { ApiError, collectionPath, type KubeObject, objectPath } from './api.js'
-import { type ControlPlane, type Scheduler, startControlPlane, until } from './control-plane.js'
+import { type ControlPlane, isAtLeast, kubeVersion, type Scheduler, startControlPlane, until } from './control-plane.js'
 import { FIXTURES } from './generators/fixtures.js'
 import { distinctKinds, dump, kindOf, load, nameOf, POD, removeAll, withoutBookkeeping } from './objects.js'
 import { Observer } from './observer.js'
@@ -25,7 +25,7 @@ const READ_ONLY_ROLE: KubeObject[] = [
 // These change when a pod is tried again, not what is decided: each pod gets exactly one cycle.
 const ONE_CYCLE = {
   config: { podInitialBackoffSeconds: 3600, podMaxBackoffSeconds: 3600 },
-  flag: '--feature-gates=SchedulerPopFromBackoffQ=false,SchedulerAsyncPreemption=false',
+  flags: () => (isAtLeast(33) ? ['--feature-gates=SchedulerPopFromBackoffQ=false,SchedulerAsyncPreemption=false'] : []),
 }
 
 /** What follows the filters' sentence changes from one Kubernetes release to the next. */
@@ -81,7 +81,7 @@ export class RealScheduler {
       scheduler = await this.#startScheduler(schedulerConfig, sequence)
       const answered = []
       for (const probe of probes) answered.push({ ...probe, answer: await this.#answer(probe, scheduler, cluster) })
-      return { cluster, schedulerConfig, probes: answered }
+      return { kubeVersion: kubeVersion(), cluster, schedulerConfig, probes: answered }
     } finally {
       await scheduler?.program.stop()
       await removeAll(api, [POD, ...distinctKinds([...objects, ...claims])])
@@ -94,7 +94,7 @@ export class RealScheduler {
     const clientConnection = { kubeconfig, qps: 5000, burst: 5000 }
     return this.plane.startScheduler({
       config: { ...config, ...ONE_CYCLE.config, clientConnection, extenders: [this.#extender] },
-      flags: [ONE_CYCLE.flag, ...Observer.flags],
+      flags: [...ONE_CYCLE.flags(), ...Observer.flags],
       onLog: this.#observer.onLog,
     })
   }

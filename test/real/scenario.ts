@@ -32,6 +32,7 @@ export interface Answer {
 
 /** A scenario as the real control plane stored and answered it. */
 export interface Recording {
+  kubeVersion?: string
   cluster: KubeObject[]
   schedulerConfig?: object
   probes: (Probe & { answer: Answer })[]

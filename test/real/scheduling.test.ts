@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { type Difference, differences } from './differences.js'
 import { generate } from './generators/dice.js'
-import { FAMILIES, probeCountOf, scenario } from './generators/scenarios.js'
+import { FAMILIES, needsDevices, probeCountOf, scenario } from './generators/scenarios.js'
+import { isAtLeast } from './processes.js'
 import { RealScheduler } from './real-scheduler.js'
 import { ROUND, saveDifference, writeRecordings } from './round.js'
 import type { Recording, Scenario } from './scenario.js'
@@ -34,12 +35,15 @@ async function saveSmallCase(title: string, large: Scenario, { probe, what }: Di
   return `${title} differs; a small case is in ${file}`
 }
 
-test.each(families)("$name: $pods pods get kube-scheduler's answer", async (each) => {
-  const seed = ROUND.seed * families.length + each.index
-  for (const [index, generated] of generate(seed, each.clusters, (dice) => scenario(dice, each.family)).entries()) {
-    const title = `${each.name} ${ROUND.seed}.${index}`
-    recordings[title] = await real.ask(generated)
-    const found = differences(recordings[title])
-    expect(found, found[0] && (await saveSmallCase(title, generated, found[0]))).toEqual([])
-  }
-})
+test.each(families.filter(({ family }) => isAtLeast(34) || !needsDevices(family)))(
+  "$name: $pods pods get kube-scheduler's answer",
+  async (each) => {
+    const seed = ROUND.seed * families.length + each.index
+    for (const [index, generated] of generate(seed, each.clusters, (dice) => scenario(dice, each.family)).entries()) {
+      const title = `${each.name} ${ROUND.seed}.${index}`
+      recordings[title] = await real.ask(generated)
+      const found = differences(recordings[title])
+      expect(found, found[0] && (await saveSmallCase(title, generated, found[0]))).toEqual([])
+    }
+  },
+)

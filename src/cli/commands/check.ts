@@ -1,9 +1,18 @@
 import { Command } from 'commander'
+import type { StatedFeatures } from '../../kube/find-features.js'
 import { Notes } from '../../kube/notes.js'
 import { InputError } from '../../kube/source.js'
 import type { CheckResult } from '../../questions/check/findings.js'
 import type { Policy } from '../../questions/verdict/verdict.js'
-import { addVerdictFlags, examplesAndExits, filesOption, outputOption, repeated, snapshotKeyOption } from '../flags.js'
+import {
+  addReleaseFlags,
+  addVerdictFlags,
+  examplesAndExits,
+  filesOption,
+  outputOption,
+  repeated,
+  snapshotKeyOption,
+} from '../flags.js'
 import { DATA_FORMATS, exitWith, type Format, print, worded } from '../output.js'
 
 const FORMATS = {
@@ -13,7 +22,7 @@ const FORMATS = {
   github: async (result) => (await import('../../report/check/github.js')).checkAsGithub(result),
 } satisfies Record<string, Format<CheckResult>>
 
-interface Flags extends Policy {
+interface Flags extends Policy, StatedFeatures {
   snapshotKey?: string
   filename: string[]
   cluster?: string[]
@@ -42,6 +51,8 @@ async function run(flags: Flags): Promise<void> {
     documents,
     cluster: reading?.entries,
     provenance: reading?.provenance,
+    kubeVersion: flags.kubeVersion,
+    featureGates: flags.featureGates,
     policy,
     namespace,
     disable: disable.flatMap((codes) => codes.split(',')).map((code) => code.trim()),
@@ -63,6 +74,7 @@ export function checkCommand(): Command {
     .option('--disable <code>', 'leave out the warnings with this code (repeatable)', repeated)
     .option('--strict', 'exit 1 on warnings too, as --fail-on warning does')
     .addOption(outputOption(FORMATS))
+  addReleaseFlags(command)
   addVerdictFlags(command)
   return command
     .addHelpText(

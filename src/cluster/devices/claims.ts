@@ -11,6 +11,13 @@ export interface ClaimReference {
   readonly name: string
 }
 
+/** The claim that the scheduler makes for a pod's extended resources, as if from a template that no object can be. */
+export const EXTENDED_RESOURCES: ClaimReference = {
+  entry: '<extended-resources>',
+  kind: 'ResourceClaimTemplate',
+  name: 'for extended resources',
+}
+
 export function claimReferencesOf({ spec, generatedClaims = {} }: PodShape): ClaimReference[] {
   return (spec.resourceClaims ?? []).flatMap(({ name: entry = '', ...source }): ClaimReference[] => {
     const name = source.resourceClaimName ?? own(generatedClaims, entry)

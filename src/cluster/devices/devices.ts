@@ -2,6 +2,7 @@ import { getOrCreate } from '../../kube/collections.js'
 import type { AllocatedDevice, ResourceClaimObject } from '../../kube/objects/devices.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import type { NodeSelector } from '../../kube/objects/pod.js'
+import { EXTENDED_RESOURCE_CLAIM_ANNOTATION } from '../../kube/well-known.js'
 import type { Cluster } from '../cluster.js'
 import type { Pod } from '../pod.js'
 import { claimKeysOf } from './claims.js'
@@ -15,6 +16,8 @@ export interface Allocation {
   readonly nodeSelector: NodeSelector | undefined
   /** The keys of the pods that use it, and of whatever else has reserved it. */
   readonly consumers: string[]
+  /** For the claim that the scheduler made for a pod's extended resources: the key of that pod. */
+  readonly madeFor?: string | undefined
 }
 
 /** All ResourceSlices of the cluster, indexed. */
@@ -36,6 +39,8 @@ export class Devices {
   sharedRevision = 0
   readonly #cluster: Cluster
   readonly #allocations = new Map<string, Allocation>()
+  /** Those with `madeFor`, by it. A pod's spec does not name such a claim. */
+  readonly #forExtendedResources = new Map<string, Allocation>()
   readonly #holders = new Map<string, Allocation>()
   readonly #slices = new WeakMap<object, Slice>()
   readonly #traits = new Map<string, DeviceTraits>()
@@ -73,7 +78,8 @@ export class Devices {
       return this.#cluster.podsByKey.has(key) ? [key] : []
     })
     const { devices, nodeSelector } = status.allocation
-    this.allocate({ claimKey: keyOf(metadata), devices: devices?.results ?? [], nodeSelector, consumers })
+    const madeFor = metadata.annotations?.[EXTENDED_RESOURCE_CLAIM_ANNOTATION] ? consumers[0] : undefined
+    this.allocate({ claimKey: keyOf(metadata), devices: devices?.results ?? [], nodeSelector, consumers, madeFor })
   }
 
   /** All allocations, in no fixed order. */
@@ -86,7 +92,9 @@ export class Devices {
   }
 
   allocationsOf(pod: Pod): Allocation[] {
-    return claimKeysOf(pod).flatMap((key) => this.#allocations.get(key) ?? [])
+    const named = claimKeysOf(pod).flatMap((key) => this.#allocations.get(key) ?? [])
+    const made = this.#forExtendedResources.get(pod.key)
+    return made ? [...named, made] : named
   }
 
   /** `driver/pool/device` of each device that a placed pod has. */
@@ -119,7 +127,7 @@ export class Devices {
   }
 
   #release(pod: Pod): void {
-    if (!pod.shape.spec.resourceClaims) return
+    if (this.#allocations.size === 0) return
     for (const allocation of this.allocationsOf(pod)) {
       if (!allocation.consumers.includes(pod.key)) continue
       this.#cluster.journal.remove(allocation.consumers, pod.key)
@@ -127,9 +135,10 @@ export class Devices {
     }
   }
 
-  #record({ claimKey, devices }: Allocation, holder: Allocation | undefined): void {
+  #record({ claimKey, devices, madeFor }: Allocation, holder: Allocation | undefined): void {
     const { journal } = this.#cluster
     journal.put(this.#allocations, claimKey, holder)
+    if (madeFor) journal.put(this.#forExtendedResources, madeFor, holder)
     for (const device of devices) {
       if (device.adminAccess) continue
       const id = deviceIdOf(device)

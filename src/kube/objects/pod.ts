@@ -184,6 +184,14 @@ export function allContainers({ initContainers = [], containers = [] }: PodSpec)
   return [...initContainers, ...containers]
 }
 
+/** The required and preferred terms of pod affinity and anti-affinity. */
+export function podAffinityTermsOf({ affinity }: PodSpec): PodAffinityTerm[] {
+  return [affinity?.podAffinity, affinity?.podAntiAffinity].flatMap((each) => [
+    ...(each?.requiredDuringSchedulingIgnoredDuringExecution ?? []),
+    ...(each?.preferredDuringSchedulingIgnoredDuringExecution ?? []).flatMap((term) => term.podAffinityTerm ?? []),
+  ])
+}
+
 export const DEFAULT_ACCOUNT = 'default'
 
 /** The pod's ServiceAccount. `serviceAccount` is the field's older name. */

@@ -1,5 +1,5 @@
 import type { Field } from './field.js'
-import { ipAddress, searchDomain } from './syntax.js'
+import { ipAddress, relaxedSearchDomain, searchDomain } from './syntax.js'
 
 /** The DNS fields of a pod spec. */
 export interface DnsSettings {
@@ -21,7 +21,8 @@ export function checkDns({ dnsPolicy, dnsConfig }: DnsSettings, field: Field): v
   config.at('nameservers').atMost(nameservers, 3)
   config.at('nameservers').each(nameservers, (address, at) => at.follows(address, ipAddress))
   config.at('searches').atMost(searches, 32)
-  config.at('searches').each(searches, (domain, at) => at.follows(domain, searchDomain))
+  const syntax = field.features.has('RelaxedDNSSearchValidation') ? relaxedSearchDomain : searchDomain
+  config.at('searches').each(searches, (domain, at) => at.follows(domain, syntax))
   if (searches.join(' ').length > MAX_SEARCH_CHARACTERS) {
     config
       .at('searches')

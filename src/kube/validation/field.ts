@@ -1,3 +1,4 @@
+import { ASSUMED_FEATURES, type Features, GATES, type Gate } from '../features.js'
 import { maskedComplaint } from '../masking.js'
 import type { FieldPath } from '../source.js'
 import { didYouMean } from '../suggest.js'
@@ -7,13 +8,17 @@ import { describeValue } from '../wording.js'
 export interface Refusal {
   readonly path: FieldPath
   readonly message: string
+  /** Set for a field that only other releases have. Without strict field validation the server ignores it. */
+  readonly isUnknownField?: boolean
 }
 
-/** The result of validating an object as the API server of Kubernetes 1.34 does. */
+/** The result of validating an object as the API server of one release does. */
 export interface ValidationResult {
   readonly refusals: Refusal[]
-  /** What only a later release accepts. The user may well run one, so these do not refuse the object. */
+  /** Where the release is only assumed: what needs a later one. The user may well run that, so it is no refusal. */
   readonly tooNew: Refusal[]
+  /** The fields that the server accepts and does not store, since their feature gates are off. */
+  readonly dropped: Refusal[]
 }
 
 /** A rule for a string. It returns what is wrong, as the rest of a sentence about the string, or `undefined`. */
@@ -22,15 +27,16 @@ export type Syntax = (text: string) => string | undefined
 /** A position in an object, at which validation rules report refusals. Its path is built only if one does. */
 export class Field {
   private constructor(
+    readonly features: Features,
     private readonly verdict: ValidationResult,
     private readonly parent?: Field,
     private readonly steps: FieldPath = [],
   ) {}
 
   /** Runs rules from the root of an object, and collects their refusals. */
-  static judge(rules: (root: Field) => void): ValidationResult {
-    const verdict = { refusals: [], tooNew: [] }
-    rules(new Field(verdict))
+  static judge(rules: (root: Field) => void, features = ASSUMED_FEATURES): ValidationResult {
+    const verdict = { refusals: [], tooNew: [], dropped: [] }
+    rules(new Field(features, verdict))
     return verdict
   }
 
@@ -39,15 +45,45 @@ export class Field {
   }
 
   at(...steps: FieldPath): Field {
-    return new Field(this.verdict, this, steps)
+    return new Field(this.features, this.verdict, this, steps)
   }
 
   refuse(message: string): void {
     this.verdict.refusals.push(maskedComplaint(this.path, message))
   }
 
-  needsRelease(release: string, what: string): void {
-    this.verdict.tooNew.push({ path: this.path, message: `${what} needs Kubernetes ${release}; 1.34 refuses it` })
+  /** Refuses what came with a later release. Returns whether it is accepted. */
+  needsRelease(first: number, what: string, isUnknownField = false): boolean {
+    const { minor, version } = this.features
+    if (minor >= first) return true
+    const message = `${what} needs Kubernetes 1.${first}; 1.${minor} refuses it`
+    if (version) this.verdict.refusals.push({ path: this.path, message, ...(isUnknownField && { isUnknownField }) })
+    else this.verdict.tooNew.push({ path: this.path, message })
+    return !version
+  }
+
+  /** Refuses what needs a feature gate that is off. */
+  needsGate(gate: Gate, what: string): void {
+    if (this.#hasGate(gate, what) && !this.features.has(gate))
+      this.refuse(`${what} is refused ${this.#withoutGate(gate)}`)
+  }
+
+  /** Records that the server drops this field if the gate is off. Returns whether the release has the field at all. */
+  dropsWithout(gate: Gate, what: string): boolean {
+    const exists = this.#hasGate(gate, what, true)
+    if (exists && !this.features.has(gate))
+      this.verdict.dropped.push({ path: this.path, message: `${what} is dropped ${this.#withoutGate(gate)}` })
+    return exists
+  }
+
+  /** A gate that is known to be on proves that the server has it, whatever its kubelets run. */
+  #hasGate(gate: Gate, what: string, isField = false): boolean {
+    const { version, has } = this.features
+    return (version !== undefined && has(gate)) || this.needsRelease(GATES[gate].added, what, isField)
+  }
+
+  #withoutGate(gate: Gate): string {
+    return `by Kubernetes 1.${this.features.minor} without the feature gate ${gate} (if that is on, add --feature-gates ${gate}=true)`
   }
 
   each<T>(items: readonly T[] | undefined, rule: (item: T, field: Field) => void): void {

@@ -1,4 +1,5 @@
 import { isRecord } from '../collections.js'
+import type { Gate } from '../features.js'
 import { timestamp } from '../objects/fields.js'
 import { isQuantity } from '../quantity.js'
 import { formatPath } from '../source.js'
@@ -40,13 +41,20 @@ export interface Struct {
   readonly open?: boolean
 }
 
-/** The type of an API field. `later` marks a field that only a later release has. */
+/** The releases that have a field: from `added` on, or with `gate`, and before `removed`. */
+interface History {
+  readonly added?: number
+  readonly gate?: Gate
+  readonly removed?: number
+}
+
+/** The type of an API field. */
 export type Layout =
   | Scalar
   | Struct
   | { readonly is: 'list'; readonly item: Layout; readonly refusesNull?: boolean }
   | { readonly is: 'map'; readonly item: Layout }
-  | { readonly is: 'later'; readonly release: string }
+  | ({ readonly is: 'versioned'; readonly layout: Layout } & History)
 
 /** Builds a struct. `plain` lists the names of scalar fields under their type, separated by spaces. */
 export function struct(plain: Partial<Record<Scalar, string>>, nested: Record<string, Layout> = {}): Struct {
@@ -65,8 +73,19 @@ export const listOf = (item: Layout): Layout => ({ is: 'list', item })
 /** A list that refuses empty items. The server reads a stray `-` as an item with no fields, which most lists refuse. */
 export const listWithoutNulls = (item: Layout): Layout => ({ is: 'list', item, refusesNull: true })
 export const mapOf = (item: Layout): Layout => ({ is: 'map', item })
-/** A field that Kubernetes has only from this release on. `check` warns of it, and does not look into it. */
-export const since = (release: string): Layout => ({ is: 'later', release })
+/** A field that not every release has, or keeps. */
+export const versioned = (history: History, layout: Layout): Layout => ({ is: 'versioned', layout, ...history })
+export const gated = (gate: Gate, layout: Layout): Layout => versioned({ gate }, layout)
+
+/** Whether the release's API has the field, which is otherwise refused. One that it has may still be dropped. */
+function isInApi({ added, gate, removed }: History, field: Field): boolean {
+  const name = String(field.path.at(-1))
+  if (removed && field.features.minor >= removed) {
+    field.refuse(`${name} was removed in Kubernetes 1.${removed}`)
+    return false
+  }
+  return (!added || field.needsRelease(added, name, true)) && (!gate || field.dropsWithout(gate, name))
+}
 
 /**
  * Refuses a value of the wrong type. It is quoted only if a number or the like was expected: others may be passwords.
@@ -89,6 +108,7 @@ interface Place {
 function structIn(layout: Layout): { inner: Struct; steps: number[] } | undefined {
   if (typeof layout === 'string') return undefined
   if (layout.is === 'struct') return { inner: layout, steps: [] }
+  if (layout.is === 'versioned') return structIn(layout.layout)
   const listed = layout.is === 'list' ? structIn(layout.item) : undefined
   return listed && { inner: listed.inner, steps: [0] }
 }
@@ -128,10 +148,8 @@ function adviceFor(name: string, { fields }: Struct, place: Place): string {
  */
 export function checkLayout(value: unknown, layout: Layout, field: Field, parent?: Place): boolean {
   if (value === null || value === undefined) return true
-  if (typeof layout !== 'string' && layout.is === 'later') {
-    field.needsRelease(layout.release, String(field.path.at(-1)))
-    return true
-  }
+  if (typeof layout !== 'string' && layout.is === 'versioned')
+    return !isInApi(layout, field) || checkLayout(value, layout.layout, field, parent)
   const { expected, accepts } = SCALARS[typeof layout === 'string' ? layout : layout.is === 'list' ? 'array' : 'object']
   if (!accepts(value)) {
     refuseType(expected, value, field)

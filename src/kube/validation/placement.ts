@@ -13,9 +13,10 @@ import { checkTolerations } from './taints.js'
 /**
  * Checks the selector and label keys of an affinity term or spread constraint. On a pod, the server first adds a
  * requirement for each of the keys that the pod has as a label, and then refuses a key that the selector has twice. A
- * template has no `podLabels`, so it can pass while its pods do not.
+ * template has no `podLabels`, so it can pass while its pods do not. Where the server merges no keys, it refuses any
+ * that the selector has.
  */
-function checkPeerSelector(term: PodAffinityTerm, podLabels: Labels | undefined, field: Field): void {
+function checkPeerSelector(term: PodAffinityTerm, podLabels: Labels | undefined, field: Field, isMerged = true): void {
   const { labelSelector, matchLabelKeys, mismatchLabelKeys } = term
   checkLabelSelector(labelSelector, field.at('labelSelector'))
   for (const list of ['matchLabelKeys', 'mismatchLabelKeys'] as const) {
@@ -26,10 +27,10 @@ function checkPeerSelector(term: PodAffinityTerm, podLabels: Labels | undefined,
     const uses = [
       ...Object.keys(labelSelector?.matchLabels ?? {}),
       ...(labelSelector?.matchExpressions ?? []).map((requirement) => requirement.key),
-      ...(labelSelector && own(podLabels, key) !== undefined ? (matchLabelKeys ?? []) : []),
+      ...(isMerged && labelSelector && own(podLabels, key) !== undefined ? (matchLabelKeys ?? []) : []),
     ].filter((used) => used === key)
     if (mismatchLabelKeys?.includes(key)) at.refuse(`${describeValue(key)} is in mismatchLabelKeys too`)
-    else if (uses.length > 1) at.refuse(`${describeValue(key)} is in labelSelector too`)
+    else if (uses.length > Number(isMerged)) at.refuse(`${describeValue(key)} is in labelSelector too`)
   })
 }
 
@@ -67,7 +68,7 @@ function checkSpread(constraint: SpreadConstraint, podLabels: Labels | undefined
   for (const policy of ['nodeAffinityPolicy', 'nodeTaintsPolicy'] as const) {
     field.at(policy).oneOf(constraint[policy], ['Honor', 'Ignore'])
   }
-  checkPeerSelector(constraint, podLabels, field)
+  checkPeerSelector(constraint, podLabels, field, field.features.mergesSpreadLabelKeys)
 }
 
 /** Checks the fields by which a pod picks its node. */

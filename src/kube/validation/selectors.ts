@@ -44,7 +44,7 @@ export function checkNodeTerm(term: NodeSelectorTerm, strength: 'required' | 'pr
   field.at('matchExpressions').each(term.matchExpressions, (requirement, at) => {
     at.at('key').follows(requirement.key, labelKeyProblem)
     checkOperator(requirement, NODE_OPERATORS, at)
-    if (strength === 'required') checkValues(requirement, at)
+    if (strength === 'required' && field.features.checksNodeAffinityValues) checkValues(requirement, at)
   })
   field.at('matchFields').each(term.matchFields, ({ key, operator, values = [] }, at) => {
     at.at('key').oneOf(key, ['metadata.name'])

@@ -31,7 +31,8 @@ const searchName = pattern(
   'must be a lower-case DNS name, such as svc.cluster.local',
 )
 
-export const searchDomain: Syntax = (text) => (text === '.' ? undefined : searchName(text.replace(/\.$/, '')))
+export const searchDomain: Syntax = (text) => dnsSubdomain(text.replace(/\.$/, ''))
+export const relaxedSearchDomain: Syntax = (text) => (text === '.' ? undefined : searchName(text.replace(/\.$/, '')))
 
 /** Whether a text is an IPv4 address. The API server accepts leading zeros in this field. */
 function isIPv4(text: string): boolean {

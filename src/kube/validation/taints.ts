@@ -12,7 +12,7 @@ export function checkTolerations(
     for (const { path, message } of validateToleration(toleration, dialect)) at.at(...path).refuse(message)
     const { operator } = toleration
     if (dialect === 'pod' && (operator === 'Gt' || operator === 'Lt')) {
-      at.at('operator').needsRelease('1.35', `operator ${operator}`)
+      at.at('operator').needsGate('TaintTolerationComparisonOperators', `operator ${operator}`)
     }
   })
 }
@@ -30,5 +30,5 @@ export function checkNodeTaints(taints: readonly Taint[] | undefined, field: Fie
 
 export function checkDeviceTaint(taint: Taint, field: Field): void {
   checkTaint(taint, ['NoSchedule', 'NoExecute', 'None'], field)
-  if (taint.effect === 'None') field.at('effect').needsRelease('1.35', 'effect None')
+  if (taint.effect === 'None') field.at('effect').needsRelease(35, 'effect None')
 }

@@ -1,7 +1,8 @@
 import { isRecord } from '../collections.js'
+import type { Features } from '../features.js'
 import type { ApiKind, Entry } from '../kinds.js'
 import type { PodSpec, PodTemplate } from '../objects/pod.js'
-import { formatPath } from '../source.js'
+import { formatPath, isWithin } from '../source.js'
 import { checkApiVersion } from './api-versions.js'
 import { Field, type Refusal, type ValidationResult } from './field.js'
 import { checkLayout } from './layout.js'
@@ -32,31 +33,56 @@ function checkRules(entry: Entry, root: Field): void {
  * Validates an applied object as the API server does with kubectl's strict field validation, or as the kind's webhook
  * does.
  */
-export function validate(entry: Entry): ValidationResult {
-  return Field.judge((root) => {
-    if (checkForm(entry.origin?.written ?? entry.object, entry.definition, root)) checkRules(entry, root)
-  })
+export function validate(entry: Entry, features?: Features): ValidationResult {
+  const form = validateForm(entry.origin?.written ?? entry.object, entry.definition, features)
+  if (!form.isReadable) return form
+  const { refusals, tooNew } = validateRules(entry, features)
+  // The server drops fields before it applies its rules.
+  const isKept = ({ path }: Refusal) => !form.dropped.some((dropped) => isWithin(path, dropped.path))
+  return {
+    refusals: [...form.refusals, ...refusals.filter(isKept)],
+    tooNew: [...form.tooNew, ...tooNew],
+    dropped: form.dropped,
+  }
 }
 
-export function refusals(entry: Entry): Refusal[] {
-  return validate(entry).refusals
+export function refusals(entry: Entry, features?: Features): Refusal[] {
+  return validate(entry, features).refusals
 }
 
-/** The refusals for a merged object, without those that only the stripped fields of the stored one bring. */
-export function refusalsAfterMerge(applied: Entry, merged: Entry, stored: Entry | undefined): Refusal[] {
-  const all = ruleRefusals(merged)
-  if (!stored || all.length === 0) return all
-  const [own, inherited] = [applied, stored].map((each) => ruleRefusals(each).map(({ message }) => message))
-  return all.filter(({ message }) => own?.includes(message) || !inherited?.includes(message))
+/** Validates an object's version, field names and types. The object need not decode. */
+export function validateForm(
+  written: unknown,
+  definition: ApiKind,
+  features?: Features,
+): ValidationResult & { isReadable: boolean } {
+  let isReadable = false
+  const result = Field.judge((root) => {
+    isReadable = checkForm(written, definition, root)
+  }, features)
+  return { ...result, isReadable }
 }
 
-function ruleRefusals(entry: Entry): Refusal[] {
-  return Field.judge((root) => checkRules(entry, root)).refusals
+function validateRules(entry: Entry, features: Features | undefined): ValidationResult {
+  return Field.judge((root) => checkRules(entry, root), features)
 }
 
-/** The refusals for an object that does not decode: its version, its unknown fields and its wrong types. */
-export function formRefusals(written: unknown, definition: ApiKind): Refusal[] {
-  return Field.judge((root) => checkForm(written, definition, root)).refusals
+/** Validates a merged object, without the refusals that only the stripped fields of the stored one bring. */
+export function validateMerged(
+  applied: Entry,
+  merged: Entry,
+  stored: Entry | undefined,
+  features: Features,
+): ValidationResult {
+  const all = validateRules(merged, features)
+  if (!stored || all.refusals.length === 0) return all
+  const [own, inherited] = [applied, stored].map((each) =>
+    validateRules(each, features).refusals.map(({ message }) => message),
+  )
+  return {
+    ...all,
+    refusals: all.refusals.filter(({ message }) => own?.includes(message) || !inherited?.includes(message)),
+  }
 }
 
 /** The changes from a stored object to a merged one that are refused, because those fields are immutable. */
@@ -65,8 +91,8 @@ export function updateRefusals(stored: Entry, applied: Entry): Refusal[] {
 }
 
 /** The refusals for a pod made from this template, even if the template is accepted. Paths start at `spec`. */
-export function podRefusals(template: PodTemplate): Refusal[] {
-  return Field.judge((root) => checkPod(template, root)).refusals
+export function podRefusals(template: PodTemplate, features?: Features): Refusal[] {
+  return Field.judge((root) => checkPod(template, root), features).refusals
 }
 
 /**

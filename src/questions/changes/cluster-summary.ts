@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js'
+import { formatKubeVersion } from '../../kube/kube-version.js'
 import { timestampOf } from '../../kube/time.js'
 import type { ClusterSummary } from '../results.js'
 
@@ -6,11 +7,12 @@ import type { ClusterSummary } from '../results.js'
 export class LoadedCluster {
   readonly summary: ClusterSummary
 
-  constructor({ coverage, nodesByName, podsByKey, now }: Cluster) {
+  constructor({ coverage, nodesByName, podsByKey, now, features }: Cluster) {
     const { context, clusterName, source, takenAt } = coverage.provenance
     this.summary = {
       context,
       name: clusterName,
+      kubeVersion: features.version && formatKubeVersion(features.version),
       nodes: nodesByName.size,
       pods: podsByKey.size,
       // A snapshot of a dump was taken later than the dump.

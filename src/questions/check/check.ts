@@ -2,6 +2,8 @@ import { Coverage } from '../../cluster/coverage.js'
 import { merged } from '../../kube/apply/merged-entry.js'
 import { own } from '../../kube/collections.js'
 import { decodeApplied } from '../../kube/decode.js'
+import type { Features } from '../../kube/features.js'
+import { findFeatures, type StatedFeatures } from '../../kube/find-features.js'
 import type { ApiKind } from '../../kube/kinds.js'
 import { type Entry, groupOf } from '../../kube/kinds.js'
 import type { Notes } from '../../kube/notes.js'
@@ -9,9 +11,9 @@ import type { Provenance } from '../../kube/provenance.js'
 import { WRITTEN_BY_HAND } from '../../kube/provenance.js'
 import type { Registry } from '../../kube/registry.js'
 import { valueAt } from '../../kube/shape-check.js'
-import { type Document, type FieldPath, formatPath, InputError, lineAt } from '../../kube/source.js'
+import { type Document, type FieldPath, formatPath, InputError, isWithin, lineAt } from '../../kube/source.js'
 import { didYouMean } from '../../kube/suggest.js'
-import { formRefusals, type Refusal, updateRefusals, validate } from '../../kube/validation/validate.js'
+import { type Refusal, updateRefusals, validate, validateForm } from '../../kube/validation/validate.js'
 import { describeValue, listSome } from '../../kube/wording.js'
 import type { Policy } from '../verdict/verdict.js'
 import { about, isAllowed, verdictOf } from '../verdict/verdict.js'
@@ -21,7 +23,7 @@ import { caveatsOn, NO_NODES } from './unchecked.js'
 import { warningsAbout } from './warnings.js'
 
 /** The inputs of `check`. */
-export interface CheckOptions {
+export interface CheckOptions extends StatedFeatures {
   registry: Registry
   documents: readonly Document[]
   /** The cluster as it is. With it, labels and taints are looked up, and changes to immutable fields are found. */
@@ -71,14 +73,15 @@ function tryDecoding(document: Document, registry: Registry, namespace: string):
 }
 
 /** The errors of an object that does not decode. Decoding stops at the first, so its layout is checked for the rest. */
-function undecodable(document: Document, definition: ApiKind, { path, problem }: InputError): Remark[] {
-  const refusals = formRefusals(document.value, definition)
+function undecodable(
+  document: Document,
+  definition: ApiKind,
+  { path, problem }: InputError,
+  features: Features,
+): Remark[] {
+  const { refusals } = validateForm(document.value, definition, features)
   if (!refusals.some((refusal) => isWithin(path, refusal.path))) refusals.push({ path, message: problem })
   return refusals.map((refusal) => ({ ...refusal, code: 'refused' }))
-}
-
-function isWithin(path: FieldPath, outer: FieldPath): boolean {
-  return outer.every((step, position) => path[position] === step)
 }
 
 /** Whether a warning is about a refused toleration, term or constraint, which has to be rewritten anyway. */
@@ -96,11 +99,14 @@ function disabledOn({ object, origin }: Entry, notes: Notes): string[] {
 }
 
 function remarksOn(entry: Entry, known: KnownObjects, disabled: readonly string[]): Remark[] {
-  const { refusals, tooNew } = validate(entry)
+  const { refusals, tooNew, dropped } = validate(entry, known.features)
   const stored = known.stored(entry)
   const warnings: Warning[] = [
     ...tooNew.map((each): Warning => ({ ...each, code: 'needs-later-release' })),
-    ...[...warningsAbout(entry, known)].filter((warning) => !isAboutRefused(warning, refusals)),
+    ...dropped.map((each): Warning => ({ ...each, code: 'dropped-field' })),
+    ...[...warningsAbout(entry, known)].filter(
+      (warning) => !isAboutRefused(warning, refusals) && !dropped.some(({ path }) => isWithin(warning.path, path)),
+    ),
   ]
   return [
     ...refusals.map((each): Remark => ({ ...each, code: 'refused' })),
@@ -150,7 +156,8 @@ export function check(options: CheckOptions, notes: Notes): CheckResult {
     .filter((document) => !isToolConfiguration(document))
     .map((document) => ({ document, decoded: tryDecoding(document, registry, namespace) }))
   const applied = entries.flatMap(({ decoded }) => (decoded instanceof InputError ? [] : [decoded]))
-  const known = new KnownObjects(applied, cluster ?? [])
+  const features = findFeatures(cluster ?? [], options, notes, options.provenance)
+  const known = new KnownObjects(applied, cluster ?? [], features)
   if (cluster && !known.knowsNodes) notes.add(NO_NODES.code, NO_NODES.message)
   const { policy } = options
   const coverage = new Coverage(registry, options.provenance ?? WRITTEN_BY_HAND)
@@ -162,7 +169,7 @@ export function check(options: CheckOptions, notes: Notes): CheckResult {
   const findings = entries.flatMap(({ document, decoded }) => {
     const remarks =
       decoded instanceof InputError
-        ? undecodable(document, kindOf(document, registry), decoded)
+        ? undecodable(document, kindOf(document, registry), decoded, features)
         : remarksOn(decoded, known, [...disable, ...disabledOn(decoded, notes)])
     return remarks.length > 0 ? findingsOf(document, kindOf(document, registry), remarks, namespace) : []
   })

@@ -11,7 +11,8 @@ export const ERRORS = {
 
 /** The codes of warnings: what the API server accepts, and the author probably did not mean. They never change. */
 export const WARNINGS = {
-  'needs-later-release': 'A field or version that Kubernetes 1.34 does not have',
+  'needs-later-release': 'A field or version that Kubernetes 1.34 does not have, where no release is known',
+  'dropped-field': 'A field that the release accepts and does not store',
   'pods-refused': 'A workload that is accepted, while its pods are refused',
   'wildcard-toleration': 'A toleration of every taint outside a DaemonSet',
   'shadowed-toleration': 'A toleration whose seconds an earlier one overrides',

@@ -1,5 +1,6 @@
 import { merged } from '../../kube/apply/merged-entry.js'
 import { getOrCreate, groupBy } from '../../kube/collections.js'
+import type { Features } from '../../kube/features.js'
 import type { Entry } from '../../kube/kinds.js'
 import { identityOf, objectKeyOf } from '../../kube/kinds.js'
 import type { LabelSelector } from '../../kube/objects/meta.js'
@@ -9,6 +10,7 @@ import { maySelect, type PodSource, podSourcesOf } from './pod-sources.js'
 
 /** The objects that `check` can look up: the applied ones, and those of the cluster that they do not replace. */
 export class KnownObjects {
+  readonly features: Features
   /** Whether the cluster's nodes were given, so that a label or taint that no known node has is really missing. */
   readonly knowsNodes: boolean
   /** The values that nodes have for each label. */
@@ -20,7 +22,8 @@ export class KnownObjects {
   readonly #podSources = new Map<string, PodSource[]>()
   readonly #autoscalers: ReadonlyMap<string, PodAutoscaler[]>
 
-  constructor(applied: readonly Entry[], cluster: readonly Entry[]) {
+  constructor(applied: readonly Entry[], cluster: readonly Entry[], features: Features) {
+    this.features = features
     const byIdentity = (entries: readonly Entry[]) =>
       new Map(entries.map((each) => [identityOf(objectKeyOf(each)), each]))
     this.#stored = byIdentity(cluster)

@@ -51,9 +51,9 @@ export function* budgetAllowsNoEviction(
   }
 }
 
-export function* podsRefused({ owner, labels, spec, path }: PodSource): Generator<Warning> {
+export function* podsRefused({ owner, labels, spec, path }: PodSource, { features }: KnownObjects): Generator<Warning> {
   if (owner.kind === 'Pod') return
-  for (const refusal of podRefusals({ metadata: { labels }, spec })) {
+  for (const refusal of podRefusals({ metadata: { labels }, spec }, features)) {
     yield {
       code: 'pods-refused',
       path: [...path, ...refusal.path.slice(1)],

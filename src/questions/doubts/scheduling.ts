@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js'
+import { claimsDevices } from '../../cluster/devices/extended-resources.js'
 import type { Caveat } from '../../kube/notes.js'
 import { leakingCounters } from '../../scheduler/devices/caveats.js'
 import { podClaimsOf } from '../../scheduler/devices/pod-claims.js'
@@ -26,6 +27,6 @@ export function schedulingCaveats(pod: PodToPlace): (Caveat | undefined)[] {
     const mayGetNode = !settings.nodePools && !shape.isDaemon
     return [mayGetNode ? cluster.part(Autoscaling).caveat : undefined, ...ofScheduler]
   }
-  const counters = shape.spec.resourceClaims?.length ? leakingCounters(podClaimsOf(shape, cluster), cluster) : undefined
+  const counters = claimsDevices(shape, cluster) ? leakingCounters(podClaimsOf(shape, cluster), cluster) : undefined
   return [...ofScheduler, counters, ...(isNew ? [otherSystemCaveat(pod), sharedVolumeCaveat(pod)] : [])]
 }

@@ -1,3 +1,4 @@
+import type { Cluster } from '../../cluster/cluster.js'
 import type { Entry } from '../../kube/kinds.js'
 import { objectKeyOf } from '../../kube/kinds.js'
 import { refusals } from '../../kube/validation/validate.js'
@@ -13,9 +14,9 @@ import { WORK, type WorkBudget } from './work-budget.js'
  * Whether the patch gives the API server a new reason to refuse the object. An object of the dump may fail validation
  * already: it was stripped, and admission has added to it.
  */
-function addsRefusals(before: Entry, after: Entry): boolean {
-  const current = refusals(after)
-  const old = current.length > 0 ? refusals(before).map(({ message }) => message) : []
+function addsRefusals(before: Entry, after: Entry, { features }: Cluster): boolean {
+  const current = refusals(after, features)
+  const old = current.length > 0 ? refusals(before, features).map(({ message }) => message) : []
   return current.some(({ message }) => !old.includes(message))
 }
 
@@ -28,7 +29,8 @@ export function prepareTrial(sim: Simulation, changes: FixHint): Map<Original, E
   const patchedEntries = new Map(
     patchedObjects.map((patched) => [patched.original, patched.decode(sim.cluster.registry)]),
   )
-  if ([...patchedEntries].some(([original, entry]) => addsRefusals(original.entry, entry))) return undefined
+  if ([...patchedEntries].some(([original, entry]) => addsRefusals(original.entry, entry, sim.cluster)))
+    return undefined
   for (const { original, needsRecreating } of patchedObjects) {
     const { entry } = original
     // For other kinds, `apply` itself puts the new object in place of the old.

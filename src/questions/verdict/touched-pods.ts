@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js'
+import { mayAskForDevices } from '../../cluster/devices/extended-resources.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
@@ -25,7 +26,8 @@ const isDefaultClass = (entry: Entry | undefined) => entry?.kind === 'PriorityCl
 const noPod: Concerns = () => false
 const needsConfig: Concerns = ({ shape }, write) =>
   configNeedsOf(shape.spec).some(({ kind, name }) => kind === write.entry.kind && name === nameOf(write))
-const usesDevices: Concerns = ({ shape }) => Boolean(shape.spec.resourceClaims?.length)
+/** A DeviceClass may stand in for an extended resource, before the write or after it. */
+const usesDevices: Concerns = ({ shape }) => Boolean(shape.spec.resourceClaims?.length) || mayAskForDevices(shape)
 const usesVolumes: Concerns = ({ shape }) => mountsClaims(shape)
 
 /**

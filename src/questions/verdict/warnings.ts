@@ -8,7 +8,7 @@ import type { Raised } from './verdict.js'
 
 /** Under `--fail-on warning`, what `check` would warn of in the applied objects, and the run's other warnings. */
 export function warningsOn(
-  { registry, cluster, policy }: Inputs,
+  { registry, cluster, provenance, settings, policy }: Inputs,
   applied: readonly Entry[],
   ofRun: readonly RunWarning[] = [],
 ): Raised<FindingCode>[] {
@@ -18,9 +18,11 @@ export function warningsOn(
     const { metadata } = object
     return origin ? { value: { ...origin.written, metadata }, source: origin.source } : []
   })
-  const checked = check({ registry, documents, cluster }, new Notes()).findings.filter(
-    ({ severity }) => severity === 'warning',
-  )
+  const { kubeVersion, featureGates } = settings ?? {}
+  const checked = check(
+    { registry, documents, cluster, provenance, kubeVersion, featureGates },
+    new Notes(),
+  ).findings.filter(({ severity }) => severity === 'warning')
   const isChecked = ({ code, budget }: RunWarning) =>
     checked.some((each) => each.code === code && each.name === budget?.name && each.namespace === budget.namespace)
   const others = ofRun

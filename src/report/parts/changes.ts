@@ -21,13 +21,14 @@ function describeTime(timestamp: string): string {
 
 /** "Cluster prod: 12 nodes and 340 pods, as of 2025-01-31 12:00 UTC." */
 export function clusterLine(summary: ClusterSummary, files: readonly string[] = []): Block {
-  const { context, name, nodes, pods, takenAt, newestTimestamp } = summary
+  const { context, name, kubeVersion, nodes, pods, takenAt, newestTimestamp } = summary
   const title = context ?? name ?? (files.length > 0 ? `in ${someOf(files, 60)}` : undefined)
   const age = takenAt
     ? `, taken ${describeTime(takenAt)}`
     : newestTimestamp && `, newest timestamp ${describeTime(newestTimestamp)}`
   const size = `${plural(nodes, 'node')} and ${plural(pods, 'pod')}`
-  return paragraph(quiet(`Cluster${title ? ` ${title}` : ''}: ${size}${age ?? ''}.`))
+  const release = kubeVersion ? `Kubernetes ${kubeVersion}, ` : ''
+  return paragraph(quiet(`Cluster${title ? ` ${title}` : ''}: ${release}${size}${age ?? ''}.`))
 }
 
 /** The end of a long value, which is where an image has its tag. */

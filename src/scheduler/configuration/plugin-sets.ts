@@ -30,7 +30,7 @@ export const EXTENSION_POINTS = new Map<string, readonly ExtensionPoint[]>([
   ['VolumeZone', FILTERS],
   ['PodTopologySpread', [...FILTERS, ...SCORES]],
   ['InterPodAffinity', [...FILTERS, ...SCORES]],
-  ['DynamicResources', ['preEnqueue', ...FILTERS, 'postFilter', 'reserve', 'preBind']],
+  ['DynamicResources', ['preEnqueue', ...FILTERS, 'postFilter', 'score', 'reserve', 'preBind']],
   ['DefaultPreemption', ['preEnqueue', 'postFilter']],
   ['NodeResourcesBalancedAllocation', SCORES],
   ['ImageLocality', ['score']],

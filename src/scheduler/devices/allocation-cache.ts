@@ -2,15 +2,20 @@ import type { Cluster } from '../../cluster/cluster.js'
 import type { ClusterIndex } from '../../cluster/cluster-index.js'
 import { type NodeChange, nodesChangedBetween } from '../../cluster/history.js'
 import type { Node } from '../../cluster/node.js'
-import { getOrCreate } from '../../kube/collections.js'
+import { getOrCreate, sumOf } from '../../kube/collections.js'
 import { allocate, type Claim, TOO_MANY_COMBINATIONS } from './allocator.js'
 import { DeviceIndex } from './device-index.js'
+import type { DeviceChoice } from './partial-allocation.js'
+import { claimsOn } from './pod-claims.js'
+import { preferenceOf } from './preference.js'
 
 /** Once the search has run out of steps on this many nodes, other nodes get fewer, so that a run cannot take hours. */
 const SEARCH_LIMIT = { nodes: 5, stepsThereafter: 100 }
 
 /** Caches on which nodes one pod's claims can be allocated. Only nodes that have changed are searched again. */
 export class AllocationCache {
+  /** The sum of `preferenceOf` the claims, by node index, without zeros. It is as new as the last question asked here. */
+  readonly preferences = new Map<number, number>()
   readonly #claims: readonly Claim[]
   readonly #cluster: Cluster
   readonly #allocatable: Uint8Array
@@ -42,6 +47,17 @@ export class AllocationCache {
     return this.#withError.size > 0
   }
 
+  #recordPreference({ index }: Node, choices: readonly DeviceChoice[]): void {
+    const preference = sumOf(this.#claims.entries(), ([position, claim]) =>
+      preferenceOf(
+        claim,
+        choices.filter((choice) => choice.claim === position).map(({ alternative }) => alternative.name),
+      ),
+    )
+    if (preference > 0) this.preferences.set(index, preference)
+    else this.preferences.delete(index)
+  }
+
   #catchUp(): void {
     if (this.#lastChange === this.#cluster.lastChange) return
     const { lastChange, nodes } = this.#cluster
@@ -51,10 +67,11 @@ export class AllocationCache {
       if (nodes[node.index] !== node) continue
       this.#gaveUp.delete(node)
       const mostSteps = this.#gaveUp.size < SEARCH_LIMIT.nodes ? undefined : SEARCH_LIMIT.stepsThereafter
-      const outcome = allocate(this.#claims, deviceIndex.poolsOn(node), deviceIndex, mostSteps)
+      const outcome = allocate(claimsOn(node, this.#claims), deviceIndex.poolsOn(node), deviceIndex, mostSteps)
       if (outcome === TOO_MANY_COMBINATIONS) this.#gaveUp.add(node)
       const isAllocatable = Array.isArray(outcome)
       this.#allocatable[node.index] = Number(isAllocatable)
+      if (this.#cluster.features.scoresDeviceAlternatives) this.#recordPreference(node, isAllocatable ? outcome : [])
       if (!isAllocatable && outcome?.kind === 'error') this.#withError.add(node)
       else this.#withError.delete(node)
     }

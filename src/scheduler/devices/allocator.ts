@@ -1,5 +1,6 @@
 import type { Counters, Device } from '../../cluster/devices/slices.js'
 import { getOrCreate, sumOf } from '../../kube/collections.js'
+import type { Features } from '../../kube/features.js'
 import type { Undecided, Verdict } from './cel/evaluator.js'
 import { attributeOf, countersLeft, type DeviceChoice, PartialAllocation } from './partial-allocation.js'
 import type { Pool } from './pools.js'
@@ -14,6 +15,7 @@ export interface Claim {
 
 /** What the allocator needs to know about the cluster's devices. */
 export interface DeviceFacts {
+  readonly features: Pick<Features, 'confusesAlternativesWithAll'>
   isTaken(device: Device): boolean
   /** Whether the device matches the selectors of the DeviceClass, and then those of the request. */
   isSelected(device: Device, alternative: Alternative, claim: Claim): Verdict
@@ -91,8 +93,9 @@ class AllocationSearch {
   #optionsFor(claim: number, request: Request): NodeAlternative[] {
     return request.map((alternative, rank) => {
       if (alternative.count !== 'All') return { claim, alternative, count: alternative.count }
-      // A quirk of 1.34: a second alternative that follows an `All` is given the devices that the first selected.
-      const selecting = rank === 1 && request[0]?.count === 'All' ? request[0] : alternative
+      // Where upstream confuses them, a second alternative that follows an `All` gets the devices that the first selected.
+      const isConfused = this.#facts.features.confusesAlternativesWithAll && rank === 1
+      const selecting = isConfused && request[0]?.count === 'All' ? request[0] : alternative
       const all = this.#pools.flatMap(({ id, devices, complete, duplicate }) => {
         const state = complete ? duplicate && 'invalid' : 'being updated'
         if (state) this.#fail(claim, alternative, `asks for all devices, but resource pool ${id} is currently ${state}`)
@@ -122,8 +125,8 @@ class AllocationSearch {
         const problem = `cannot add device ${required.id} because a claim constraint would not be satisfied`
         this.#fail(claim, alternative, problem)
       }
-      // A quirk of 1.34: after the first device of an `All`, it goes on with the first alternative, whichever it was at.
-      const [next = option] = this.#requests[request] ?? []
+      // Where upstream confuses them, it goes on with the first alternative after the first device of an `All`.
+      const next = (this.#facts.features.confusesAlternativesWithAll && this.#requests[request]?.[0]) || option
       return this.#tryWith(choice, () => next.count > 0 && this.#chooseDevice(request, next, chosen + 1, 0))
     }
 

@@ -3,6 +3,7 @@ import { Devices } from '../../cluster/devices/devices.js'
 import type { Device } from '../../cluster/devices/slices.js'
 import type { Node } from '../../cluster/node.js'
 import { getOrCreate } from '../../kube/collections.js'
+import type { Features } from '../../kube/features.js'
 import type { Caveat } from '../../kube/notes.js'
 import type { DeviceTaintRuleObject } from '../../kube/objects/devices.js'
 import type { Taint } from '../../kube/objects/pod.js'
@@ -30,6 +31,7 @@ export function describeTaint(taint: DeviceTaint): string {
  */
 export class DeviceIndex implements DeviceFacts {
   readonly devices: Devices
+  readonly features: Features
   /** Whether some device draws on shared counters, and whether one that does is tainted. */
   readonly partitions: () => { isPartitioned: boolean; hasTaintedPartition: boolean }
   readonly #cluster: Cluster
@@ -43,6 +45,7 @@ export class DeviceIndex implements DeviceFacts {
     const { objects } = cluster
     this.#cluster = cluster
     this.devices = cluster.part(Devices)
+    this.features = cluster.features
     this.#pools = objects.derived(['ResourceSlice'], () => new Map())
     this.#taints = objects.derived(['ResourceSlice', 'DeviceClass', 'DeviceTaintRule'], () => new Map())
     this.partitions = objects.derived(['ResourceSlice', 'DeviceClass', 'DeviceTaintRule'], () => {

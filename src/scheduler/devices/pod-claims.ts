@@ -1,11 +1,16 @@
 import type { Cluster } from '../../cluster/cluster.js'
-import { type ClaimReference, claimReferencesOf } from '../../cluster/devices/claims.js'
+import { type ClaimReference, claimKeyOf, claimReferencesOf, EXTENDED_RESOURCES } from '../../cluster/devices/claims.js'
 import { type Allocation, Devices } from '../../cluster/devices/devices.js'
+import { ExtendedResources } from '../../cluster/devices/extended-resources.js'
+import type { Node } from '../../cluster/node.js'
+import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
+import { own } from '../../kube/collections.js'
 import type { NodeSelector, NodeSelectorTerm } from '../../kube/objects/pod.js'
+import { toUnits } from '../../kube/quantity.js'
 import type { Claim } from './allocator.js'
 import type { DeviceChoice } from './partial-allocation.js'
-import { requestsOf } from './requests.js'
+import { type Request, requestsOf } from './requests.js'
 
 /** A pod's ResourceClaim in its present state. One that is yet to be made from a template has the template's key. */
 export interface PodClaim extends Claim {
@@ -28,12 +33,33 @@ function resolve(reference: ClaimReference, namespace: string, cluster: Cluster)
   return { key, reference, state, requests: requestsOf(claim?.spec), allocation }
 }
 
+function extendedResourceClaims(shape: PodShape, cluster: Cluster): PodClaim[] {
+  const requests = cluster
+    .part(ExtendedResources)
+    .requestedBy(shape)
+    .flatMap(({ resource, className, count }) =>
+      requestsOf({ devices: { requests: [{ name: resource, exactly: { deviceClassName: className, count } }] } }).map(
+        (request) => request.map((alternative) => ({ ...alternative, extendedResource: resource })),
+      ),
+    )
+  const [reference, key] = [EXTENDED_RESOURCES, `${shape.namespace}/${EXTENDED_RESOURCES.entry}`]
+  return requests.length > 0 ? [{ key, reference, state: 'present', requests, allocation: undefined }] : []
+}
+
+/** The claims as they are on one node: without the requests for extended resources that a device plugin offers there. */
+export function claimsOn<C extends Claim>({ allocatable }: Node, claims: readonly C[]): readonly C[] {
+  const isOffered = ([only]: Request) => toUnits(own(allocatable, only?.extendedResource ?? '') ?? 0) > 0
+  if (!claims.some(({ requests }) => requests[0]?.[0]?.extendedResource)) return claims
+  return claims.map((claim) => ({ ...claim, requests: claim.requests.filter((request) => !isOffered(request)) }))
+}
+
 /** The claims of a pod of this shape. A claim that the pod names twice is listed once. */
 export function podClaimsOf(shape: PodShape, cluster: Cluster): PodClaim[] {
   const distinct = new Map(
     claimReferencesOf(shape).map((each) => [each.kind === 'ResourceClaim' ? each.name : `/${each.entry}`, each]),
   )
-  return [...distinct.values()].map((reference) => resolve(reference, shape.namespace, cluster))
+  const named = [...distinct.values()].map((reference) => resolve(reference, shape.namespace, cluster))
+  return [...named, ...extendedResourceClaims(shape, cluster)]
 }
 
 /** The nodes that can use all chosen devices: the node of a local device, else those that match every selector. */
@@ -50,7 +76,7 @@ function nodeSelectorFor(choices: readonly DeviceChoice[]): NodeSelector | undef
 }
 
 /** Turns chosen devices into a claim's allocation. Tolerations are copied in, since eviction reads them there. */
-export function toAllocation(claimKey: string, choices: readonly DeviceChoice[]): Allocation {
+export function toAllocation(pod: Pod, reference: ClaimReference, choices: readonly DeviceChoice[]): Allocation {
   const devices = choices.map(({ device: { driver, pool, name }, alternative }) => ({
     request: alternative.name,
     driver,
@@ -59,5 +85,12 @@ export function toAllocation(claimKey: string, choices: readonly DeviceChoice[])
     adminAccess: alternative.adminAccess,
     tolerations: [...alternative.tolerations],
   }))
-  return { claimKey, devices, nodeSelector: nodeSelectorFor(choices), consumers: [] }
+  const madeFor = reference === EXTENDED_RESOURCES ? pod.key : undefined
+  return {
+    claimKey: claimKeyOf(pod, reference),
+    devices,
+    nodeSelector: nodeSelectorFor(choices),
+    consumers: [],
+    madeFor,
+  }
 }

@@ -18,6 +18,8 @@ export interface Alternative {
   readonly constraints: readonly Constraint[]
   /** The path from the claim's spec to the map that has this alternative's fields. */
   readonly path: readonly (string | number)[]
+  /** Set if it stands for an extended resource. It then applies only on nodes that have none of that. */
+  readonly extendedResource?: string
 }
 
 /** A claim's `matchAttribute` or `distinctAttribute`: its devices must have the same or distinct values. */

@@ -1,16 +1,26 @@
 import type { Cluster } from '../../cluster/cluster.js'
-import { claimKeyOf } from '../../cluster/devices/claims.js'
+import { claimsDevices, ExtendedResources } from '../../cluster/devices/extended-resources.js'
 import type { Node } from '../../cluster/node.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
+import { sumOf } from '../../kube/collections.js'
 import { matchesNodeSelector } from '../../kube/selectors.js'
 import type { Cause } from '../causes.js'
 import { type AllocationCache, AllocationCaches } from '../devices/allocation-cache.js'
 import { allocate, TOO_MANY_COMBINATIONS } from '../devices/allocator.js'
 import { absentDevices, lateAllNotes, unknownDevices } from '../devices/caveats.js'
 import { DeviceIndex } from '../devices/device-index.js'
-import { type PodClaim, podClaimsOf, toAllocation } from '../devices/pod-claims.js'
+import { claimsOn, type PodClaim, podClaimsOf, toAllocation } from '../devices/pod-claims.js'
+import { preferenceOf } from '../devices/preference.js'
 import { claimShortagesOn, shortagesOn } from '../devices/shortages.js'
-import { type Blocker, type Filter, type Plugin, type PreFilterBlocker, sameOnEveryNode } from '../plugin.js'
+import {
+  type Blocker,
+  type Filter,
+  type Plugin,
+  type PreFilterBlocker,
+  type Scorer,
+  sameOnEveryNode,
+  scaledToLargest,
+} from '../plugin.js'
 
 // Every blocker here is unresolvable: kube-scheduler never preempts a pod to get at its devices.
 
@@ -104,6 +114,19 @@ function allocationBlockers(
   return [blocker(`running "DynamicResources" filter plugin: ${message}`, text, { cause, status: 'Error' })]
 }
 
+/** Prefers the nodes on which requests with `firstAvailable` get their earlier alternatives. */
+function alternativesScorer(claims: readonly PodClaim[], cache: AllocationCache | undefined): Scorer {
+  const ofAllocated = sumOf(claims, (claim) =>
+    preferenceOf(claim, claim.allocation?.devices.map(({ request }) => request) ?? []),
+  )
+  return {
+    kind: 'relative',
+    dependsOn: cache ? [cache.preferences] : [],
+    scores: (groups) =>
+      scaledToLargest(groups.map(({ node }) => ofAllocated + (cache?.preferences.get(node.index) ?? 0))),
+  }
+}
+
 /**
  * Dynamic Resource Allocation: keeps a pod on nodes where all its ResourceClaims have devices or can get them, and
  * allocates the devices when the pod is placed.
@@ -112,7 +135,7 @@ export const dynamicResources: Plugin = {
   name: 'DynamicResources',
 
   prepare(shape, cluster) {
-    if (!shape.spec.resourceClaims?.length) return {}
+    if (!claimsDevices(shape, cluster)) return { isStale: cluster.part(ExtendedResources).watch(shape) }
     const { devices } = cluster.part(DeviceIndex)
     const caches = cluster.part(AllocationCaches)
     const [revision, lastChange] = [caches.revision(), cluster.lastChange]
@@ -127,32 +150,36 @@ export const dynamicResources: Plugin = {
     if (preFilterBlocker) return { preFilterBlocker, isStale: claimsChanged }
     const unallocated = claims.filter(({ allocation }) => !allocation)
     const filters = unallocated.length < claims.length ? [allocatedClaimsFilter(claims, cluster.part(DeviceIndex))] : []
-    if (unallocated.length === 0) return { filters, isStale: claimsChanged }
+    const scorerWith = (cache?: AllocationCache) =>
+      cluster.features.scoresDeviceAlternatives ? alternativesScorer(claims, cache) : undefined
+    if (unallocated.length === 0) return { filters, scorer: scorerWith(), isStale: claimsChanged }
 
     const cache = caches.of(unallocated)
     const allocatable: Filter = {
       kind: 'node',
       passes: (node) => cache.canAllocateOn(node),
-      blockers: (node) => allocationBlockers(claims, node, cluster, cache),
+      blockers: (node) => allocationBlockers(claimsOn(node, claims), node, cluster, cache),
     }
     const hasFilterError = cache.hasError
     return {
       filters: [allocatable, ...filters],
       hasFilterError,
-      notes: lateAllNotes(unallocated),
+      scorer: scorerWith(cache),
+      notes: cluster.features.confusesAlternativesWithAll ? lateAllNotes(unallocated) : [],
+      // Asking for an error also brings the scorer's column up to date.
       isStale: () => claimsChanged() || (hasFilterError ? cluster.lastChange !== lastChange : cache.hasError),
     }
   },
 
   reserve(pod, node, cluster) {
-    if (!pod.shape.spec.resourceClaims?.length) return
+    if (!claimsDevices(pod.shape, cluster)) return
     const deviceIndex = cluster.part(DeviceIndex)
-    const unallocated = podClaimsOf(pod.shape, cluster).filter(({ allocation }) => !allocation)
+    const unallocated = claimsOn(node, podClaimsOf(pod.shape, cluster)).filter(({ allocation }) => !allocation)
     const choices = allocate(unallocated, deviceIndex.poolsOn(node), deviceIndex)
     if (!Array.isArray(choices)) throw new Error(`${pod.key} was placed on ${node.name}, which lacks its devices`)
     for (const [position, { reference }] of unallocated.entries()) {
       const own = choices.filter(({ claim }) => claim === position)
-      deviceIndex.devices.allocate(toAllocation(claimKeyOf(pod, reference), own))
+      deviceIndex.devices.allocate(toAllocation(pod, reference, own))
     }
     deviceIndex.devices.reserve(pod)
   },

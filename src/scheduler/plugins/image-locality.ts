@@ -49,12 +49,16 @@ function scoresOf(images: readonly CachedImage[], containers: number, nodeCount:
 /** Prefers nodes that have the pod's images. An image on few nodes counts less, so that they do not get every pod. */
 export const imageLocality: Plugin = {
   name: 'ImageLocality',
-  prepare({ spec }, { index }) {
-    const names = allContainers(spec).map(({ image = '' }) => withTag(image))
+  prepare({ spec }, { index, features }) {
+    const images = allContainers(spec).map(({ image = '' }) => image)
+    const mounted = features.scoresImageVolumes ? spec.volumes?.flatMap(({ image }) => image?.reference ?? []) : []
+    const names = [...images, ...(mounted ?? [])].map(withTag)
     const cached = names.flatMap((name) => cachedImages(index).get(name) ?? [])
     if (cached.length === 0) return {}
 
-    const column = index.memo(`images ${names}`, () => scoresOf(cached, names.length, index.nodes.length))
+    const column = index.memo(`images ${images.length} ${names}`, () =>
+      scoresOf(cached, images.length, index.nodes.length),
+    )
     return {
       scorer: {
         kind: 'node',

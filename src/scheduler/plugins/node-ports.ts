@@ -8,12 +8,7 @@ function clash(a: HostPort, b: HostPort): boolean {
   return a.port === b.port && a.protocol === b.protocol && sameAddress
 }
 
-function holderOf(port: HostPort, node: Node): Pod | undefined {
-  return node.pods.find((pod) => pod.shape.demands.hostPorts.some((held) => clash(port, held)))
-}
-
-function blockersFor(port: HostPort, node: Node): Blocker[] {
-  const holder = holderOf(port, node)
+function blockersFor(port: HostPort, holder: Pod | undefined): Blocker[] {
   if (!holder) return []
   const summary = `host port ${port.port}/${port.protocol} is taken`
   return [
@@ -29,14 +24,18 @@ function blockersFor(port: HostPort, node: Node): Blocker[] {
 /** Keeps a pod off nodes where one of its host ports is taken. */
 export const nodePorts: Plugin = {
   name: 'NodePorts',
-  prepare({ demands: { hostPorts } }) {
+  prepare({ demands }, { features }) {
+    const counts = ({ isOfSidecar }: HostPort) => features.countsSidecarHostPorts || !isOfSidecar
+    const hostPorts = demands.hostPorts.filter(counts)
     if (hostPorts.length === 0) return {}
+    const holderOf = (port: HostPort, { pods }: Node) =>
+      pods.find(({ shape }) => shape.demands.hostPorts.some((held) => clash(port, held) && counts(held)))
     return {
       filters: [
         {
           kind: 'node',
           passes: (node) => hostPorts.every((port) => !holderOf(port, node)),
-          blockers: (node) => hostPorts.flatMap((port) => blockersFor(port, node)),
+          blockers: (node) => hostPorts.flatMap((port) => blockersFor(port, holderOf(port, node))),
         },
       ],
     }

@@ -1,3 +1,4 @@
+import type { Features } from '../../kube/features.js'
 import { MAX_SCORE, type NodeScorer, type Plugin } from '../plugin.js'
 import { CPU_AND_MEMORY, isScored, type ResourceWeight } from './resource-scoring.js'
 
@@ -5,6 +6,8 @@ import { CPU_AND_MEMORY, isScored, type ResourceWeight } from './resource-scorin
 export interface BalancedAllocationArgs {
   readonly resources?: readonly ResourceWeight[] | undefined
 }
+
+const HALF_SCORE = MAX_SCORE / 2
 
 /** The standard deviation of the first `count` shares. Upstream's short formula for two rounds differently. */
 function standardDeviation(shares: Float64Array, count: number): number {
@@ -22,17 +25,20 @@ interface ScoredResource {
   readonly loads: Float64Array
 }
 
-function balanceScorer(terms: readonly ScoredResource[]): NodeScorer {
+function balanceScorer(terms: readonly ScoredResource[], { scoresChangeOfBalance }: Features): NodeScorer {
   const shares = new Float64Array(terms.length)
-  const scoreAt = (index: number) => {
+  const balanceAt = (index: number, newPods: 0 | 1) => {
     let count = 0
     for (let each = 0; each < terms.length; each++) {
       const { amount, capacities, loads } = terms[each] as ScoredResource
       const capacity = capacities[index] ?? 0
-      if (capacity > 0) shares[count++] = Math.min(1, ((loads[index] ?? 0) + amount) / capacity)
+      if (capacity > 0) shares[count++] = Math.min(1, ((loads[index] ?? 0) + newPods * amount) / capacity)
     }
     return Math.floor((1 - standardDeviation(shares, count)) * MAX_SCORE)
   }
+  const scoreAt = scoresChangeOfBalance
+    ? (index: number) => HALF_SCORE + Math.trunc((HALF_SCORE + balanceAt(index, 1) - balanceAt(index, 0)) / 2)
+    : (index: number) => balanceAt(index, 1)
   return {
     kind: 'node',
     score: ({ index }) => scoreAt(index),
@@ -47,7 +53,7 @@ export function balancedAllocation({ resources }: BalancedAllocationArgs = {}): 
   const names = (resources?.length ? resources : CPU_AND_MEMORY).map(({ name }) => name)
   return {
     name: 'NodeResourcesBalancedAllocation',
-    prepare({ demands }, { index: { resources: nodeResources } }) {
+    prepare({ demands }, { index: { resources: nodeResources }, features }) {
       const terms = names
         .map((name) => ({ name, amount: demands.requests.get(name) ?? 0 }))
         .filter(({ name, amount }) => isScored(name, amount))
@@ -56,8 +62,8 @@ export function balancedAllocation({ resources }: BalancedAllocationArgs = {}): 
           capacities: nodeResources.of(name).allocatable,
           loads: nodeResources.of(name).requested,
         }))
-      if (terms.every(({ amount }) => amount === 0)) return {}
-      return { scorer: balanceScorer(terms) }
+      if (terms.every(({ amount }) => amount === 0) && !features.balancesPodsWithoutRequests) return {}
+      return { scorer: balanceScorer(terms, features) }
     },
   }
 }

@@ -1,5 +1,6 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import { ExtendedResources } from '../../cluster/devices/extended-resources.js'
 import type { Node } from '../../cluster/node.js'
-import type { NodeResources } from '../../cluster/node-resources.js'
 import type { Rows } from '../../cluster/partitions.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { describeAmount } from '../../kube/quantity.js'
@@ -61,10 +62,21 @@ function shortageOf(request: ResourceRequest, { index }: Node): Blocker {
   }
 }
 
-function fitFilter({ demands }: PodShape, resources: NodeResources, isIgnored: (resource: string) => boolean): Filter {
+/** A node's amounts of a resource. One that a DeviceClass stands in for sets no limit where a node has none of it. */
+function allocatableOf(resource: string, cluster: Cluster): Float64Array {
+  const { index } = cluster
+  const { allocatable } = index.resources.of(resource)
+  if (!cluster.part(ExtendedResources).classes().has(resource)) return allocatable
+  return index.memo(`unless from devices ${resource}`, () =>
+    allocatable.map((amount) => amount || Number.POSITIVE_INFINITY),
+  )
+}
+
+function fitFilter({ demands }: PodShape, cluster: Cluster, isIgnored: (resource: string) => boolean): Filter {
+  const { resources } = cluster.index
   const requests: ResourceRequest[] = []
   for (const [resource, amount] of [['pods', 1] as const, ...demands.requests]) {
-    const { allocatable, requested } = resources.of(resource)
+    const [allocatable, { requested }] = [allocatableOf(resource, cluster), resources.of(resource)]
     const reason = resource === 'pods' ? 'Too many pods' : `Insufficient ${resource}`
     if (amount > 0 && !isIgnored(resource)) requests.push({ resource, amount, reason, allocatable, requested })
   }
@@ -86,9 +98,10 @@ export function nodeResourcesFit(args: NodeResourcesFitArgs = {}): Plugin {
     (ignoredResources.includes(resource) || ignoredResourceGroups.some((group) => resource.startsWith(`${group}/`)))
   return {
     name: 'NodeResourcesFit',
-    prepare: (shape, { index: { resources } }) => ({
-      filters: [fitFilter(shape, resources, isIgnored)],
-      scorer: allocationScorer(scoringStrategy, shape, resources),
+    prepare: (shape, cluster) => ({
+      filters: [fitFilter(shape, cluster, isIgnored)],
+      scorer: allocationScorer(scoringStrategy, shape, cluster.index.resources),
+      isStale: cluster.part(ExtendedResources).watch(shape),
     }),
   }
 }

@@ -32,7 +32,8 @@ function countAttachments(driver: string, wanted: ReadonlySet<string>, node: Nod
   const mounted = node.pods.flatMap(({ shape, name }) => disksOf(shape, podClaimsOf(shape, cluster, name)))
   const handles = handlesOf(mounted, driver)
   const added = [...wanted].filter((handle) => !handles.has(handle)).length
-  for (const { spec } of cluster.part(Volumes).attachmentsTo(node)) {
+  const attachments = cluster.features.countsVolumeAttachments ? cluster.part(Volumes).attachmentsTo(node) : []
+  for (const { spec } of attachments) {
     const csi = cluster.objects.get('PersistentVolume', spec?.source?.persistentVolumeName ?? '')?.spec?.csi
     if (spec?.attacher === driver && csi?.volumeHandle) handles.add(csi.volumeHandle)
   }

@@ -7,6 +7,8 @@ import { StorageByClass } from '../../cluster/volumes/class-storage.js'
 import { hasMigrated, migratedAffinity } from '../../cluster/volumes/migration.js'
 import { Provisioner } from '../../cluster/volumes/provisioner.js'
 import { Volumes } from '../../cluster/volumes/volumes.js'
+import type { NodeSelectorTerm } from '../../kube/objects/pod.js'
+import { HOSTNAME_LABEL } from '../../kube/well-known.js'
 import type { Blocker, Filter, FilterBase, Plugin } from '../plugin.js'
 import { claimBlockerOf, failureBlocker } from '../volumes/binding-blockers.js'
 import { columnsOf, planBindings, waitingClaimsAmong } from '../volumes/binding-plan.js'
@@ -36,7 +38,7 @@ function volumeAffinityOf(podClaim: PodClaim, cluster: Cluster): VolumeAffinity 
   const affinityBy = (selector = volume.spec?.nodeAffinity?.required): VolumeAffinity => {
     const accessible = accessibleNodesOf(selector, index)
     const blocker = volumeBlocker(
-      "node(s) didn't match PersistentVolume's node affinity",
+      cluster.features.volumeAffinityReason,
       `the volume of claim ${name} can only be used in ${describeSelector(selector)}`,
     )
     const blockerOn = (node: Node) => (isAccessibleFrom(accessible, node) ? undefined : blocker)
@@ -55,6 +57,26 @@ function volumeAffinityOf(podClaim: PodClaim, cluster: Cluster): VolumeAffinity 
     dependsOn: [migrated, ...inTree.dependsOn, ...csi.dependsOn],
     blockerOn: (node) => (migrated[node.index] ? csi : inTree).blockerOn(node),
   }
+}
+
+function inCommon(lists: readonly (readonly string[])[]): string[] {
+  return lists[0]?.filter((name) => lists.every((list) => list.includes(name))) ?? []
+}
+
+/** The host names that the affinity of every bound volume allows, if any of them names hosts. */
+function hostsOfBoundVolumes(claims: readonly PodClaim[]): Set<string> | undefined {
+  const bound = claims.filter(({ claim }) => claim && isBound(claim))
+  if (bound.some(({ volume }) => !volume)) return undefined
+  const hostsIn = ({ matchExpressions = [] }: NodeSelectorTerm) =>
+    inCommon(
+      matchExpressions
+        .filter(({ key, operator }) => key === HOSTNAME_LABEL && operator === 'In')
+        .map(({ values = [] }) => values),
+    )
+  const byVolume = bound
+    .map(({ volume }) => volume?.spec?.nodeAffinity?.required?.nodeSelectorTerms?.flatMap(hostsIn) ?? [])
+    .filter((hosts) => hosts.length > 0)
+  return byVolume.length > 0 ? new Set(inCommon(byVolume)) : undefined
 }
 
 /** One filter for all claims, since upstream's message gives a reason for the bound ones and one for the others. */
@@ -107,7 +129,8 @@ export const volumeBinding: Plugin = {
     const isStale = watchClaims(claims, shape, cluster)
     const blocker = claimBlockerOf(claims, shape, cluster)
     if (blocker) return { preFilterBlocker: { ...blocker, stage: 'PreFilter' }, isStale }
-    return { filters: [claimFilter(claims, cluster)], isStale }
+    const nodeNames = cluster.features.takesVolumeHostsForNodeNames ? hostsOfBoundVolumes(claims) : undefined
+    return { nodeNames, filters: [claimFilter(claims, cluster)], isStale }
   },
 
   reserve(pod, node, cluster) {

@@ -54,8 +54,7 @@ function readWriteOncePodRule(claims: readonly PodClaim[], { namespace }: PodSha
   const blockers = busy.map((claim): Blocker => {
     const [user] = usersOf(claim).sort((a, b) => a.id - b.id)
     return {
-      reason:
-        'node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod',
+      reason: cluster.features.readWriteOncePodReason,
       status: 'Unschedulable',
       describe: () => sameOnEveryNode(`claim ${claim.name} is ReadWriteOncePod, and ${user?.key} has it`),
     }

@@ -1,17 +1,12 @@
 import type { Labels } from '../../kube/objects/meta.js'
-import type { PodAffinityTerm, PodSpec } from '../../kube/objects/pod.js'
+import { type PodAffinityTerm, type PodSpec, podAffinityTermsOf } from '../../kube/objects/pod.js'
 import { requirementsFromKeys } from '../../kube/selectors.js'
-import { PREFERRED, REQUIRED } from '../../kube/well-known.js'
 
 /** A pod affinity term or a topology spread constraint. */
 type RuleWithSelector = Pick<PodAffinityTerm, 'labelSelector' | 'matchLabelKeys' | 'mismatchLabelKeys'>
 
-function rulesWithSelectors({ affinity, topologySpreadConstraints = [] }: PodSpec): RuleWithSelector[] {
-  const terms = [affinity?.podAffinity, affinity?.podAntiAffinity].flatMap((each) => {
-    const { [REQUIRED]: required = [], [PREFERRED]: preferred = [] } = each ?? {}
-    return [...required, ...preferred.flatMap(({ podAffinityTerm }) => podAffinityTerm ?? [])]
-  })
-  return [...terms, ...topologySpreadConstraints]
+function rulesWithSelectors(spec: PodSpec): RuleWithSelector[] {
+  return [...podAffinityTermsOf(spec), ...(spec.topologySpreadConstraints ?? [])]
 }
 
 /** Writes `matchLabelKeys` and `mismatchLabelKeys` into the selectors beside them, with the pod's own values. */

@@ -12,15 +12,7 @@ import { templatePaths } from '../../kube/pod-templates.js'
 import { valueAt } from '../../kube/shape-check.js'
 import { ADMITTED, type Ruling } from './ruling.js'
 
-const MODELLED_VERSION = 34
 const DRY_RUN = 'Try one of the pods with kubectl apply --dry-run=server.'
-
-/** The minor version of the API server: as it reported it, or else that of the newest kubelet. */
-function serverVersionOf({ coverage, nodesByName }: Cluster): number {
-  const minorOf = (version = '') => Number(/^v?1\.(\d+)/.exec(version)?.[1] ?? 0)
-  const kubelets = [...nodesByName.values()].map(({ object }) => minorOf(object.status?.nodeInfo?.kubeletVersion))
-  return minorOf(coverage.provenance.serverVersion) || kubelets.reduce((a, b) => Math.max(a, b), 0) || MODELLED_VERSION
-}
 
 const isOmission = ({ rule }: FailedCheck) => rule === 'must set'
 const identityOf = ({ name, image }: Container) => `${name} ${image}`
@@ -132,20 +124,20 @@ class Enforcement {
 /** The PodSecurity admission plugin, for the `enforce` label of a pod's namespace. */
 export class PodSecurity {
   readonly #cluster: Cluster
-  readonly #serverVersion: number
   /** By each version of a Namespace object. `null` if it enforces nothing. */
   readonly #enforcements: Cache<KubeObject, Enforcement | null> = new Map()
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster
-    this.#serverVersion = serverVersionOf(cluster)
   }
 
   #enforcementOf({ metadata: { name, labels } }: KubeObject): Enforcement | null {
-    const standard = enforcedBy(labels, this.#serverVersion)
+    const { version, minor } = this.#cluster.features
+    const serverVersion = version?.minor ?? minor
+    const standard = enforcedBy(labels, serverVersion)
     if (!standard) return null
     const before = this.#cluster.part(OriginalCluster).namespace(name)?.metadata.labels
-    return new Enforcement(this.#cluster, name, standard, enforcedBy(before, this.#serverVersion))
+    return new Enforcement(this.#cluster, name, standard, enforcedBy(before, serverVersion))
   }
 
   rulingOn(shape: PodShape): Ruling {

@@ -19,6 +19,9 @@ import { EvictionLoops } from './eviction-loops.js'
 /** The kinds whose objects say which devices have which taints. */
 export const TAINTING_KINDS: readonly Kind[] = ['DeviceTaintRule', 'ResourceSlice', 'DeviceClass']
 
+const STAYS_ON_TAINTED_DEVICE =
+  'A pod that asked for its devices as an extended resource is not evicted by their NoExecute taint, and keeps running on them.'
+
 /** A NoExecute taint on a device that a claim holds. */
 interface ClaimedDeviceTaint {
   readonly claimKey: string
@@ -99,13 +102,17 @@ export class DeviceTaintEviction implements Controller {
     return [...tainted, ...this.#evictions.keys()].filter(({ gone }) => !gone).sort((a, b) => a.id - b.id)
   }
 
-  #taintsIn({ claimKey, devices }: Allocation): ClaimedDeviceTaint[] {
-    return devices.flatMap((device) => {
+  #taintsIn({ claimKey, devices, madeFor }: Allocation): ClaimedDeviceTaint[] {
+    const taints = devices.flatMap((device) => {
       const published = this.#deviceIndex.devices.published().devices.get(deviceIdOf(device))
       return (published ? this.#deviceIndex.taintsOf(published) : [])
         .filter(({ effect }) => effect === 'NoExecute')
         .map((taint) => ({ claimKey, device, taint }))
     })
+    if (!madeFor) return taints
+    // The controller looks only at the claims that a pod's spec names.
+    if (taints.length > 0) this.#deps.cluster.notes.add('extended-resource-not-evicted', STAYS_ON_TAINTED_DEVICE)
+    return []
   }
 
   #taintsOn(pod: Pod): ClaimedDeviceTaint[] {

@@ -11,7 +11,6 @@ import { WorkQueue } from '../work-queue.js'
 import type { Kubelets } from './kubelets.js'
 
 // kube-controller-manager's defaults.
-const MONITOR_GRACE_SECONDS = 50
 const SECONDS_BETWEEN_NODES = 10
 const SECONDS_BETWEEN_NODES_IN_UNHEALTHY_ZONE = 100
 const UNHEALTHY_ZONE_SHARE = 0.55
@@ -77,7 +76,7 @@ export class NodeLifecycle implements Controller {
     deps.cluster.journal.set(node, 'alive', false)
     deps.timeline.record('NodeFailed', undefined, node)
     deps.kubelets.nodeDied(node)
-    this.#ifStillDownAfter(MONITOR_GRACE_SECONDS, node, () => this.#markUnreachable(node))
+    this.#ifStillDownAfter(deps.cluster.features.nodeMonitorGraceSeconds, node, () => this.#markUnreachable(node))
     this.#startDowntime(node)
   }
 

@@ -52,6 +52,9 @@ export const FAMILIES = {
   'device sequences': { mix: { taints: 0, podAffinity: 0 }, extras: devices, sequence: true },
 } satisfies Record<string, Family>
 
+/** Whether a family needs DRA, which is on by default from 1.34. */
+export const needsDevices = ({ extras }: Family): boolean => extras === devices
+
 /** Starting the scheduler is what takes time, so a cluster is asked a lot. A sequence soon fills it, though. */
 export const probeCountOf = ({ sequence }: Family): number => (sequence ? 40 : 80)
 

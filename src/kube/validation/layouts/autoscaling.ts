@@ -1,4 +1,4 @@
-import { extended, type Layout, listWithoutNulls, struct } from '../layout.js'
+import { extended, gated, type Layout, listWithoutNulls, struct } from '../layout.js'
 import { withSpecAndStatus } from './objects.js'
 import { labelSelector } from './pod.js'
 
@@ -18,8 +18,11 @@ const metricSpec = struct(
 )
 
 const rules = struct(
-  { int32: 'stabilizationWindowSeconds', string: 'selectPolicy', quantity: 'tolerance' },
-  { policies: listWithoutNulls(struct({ string: 'type', int32: 'value periodSeconds' })) },
+  { int32: 'stabilizationWindowSeconds', string: 'selectPolicy' },
+  {
+    tolerance: gated('HPAConfigurableTolerance', 'quantity'),
+    policies: listWithoutNulls(struct({ string: 'type', int32: 'value periodSeconds' })),
+  },
 )
 
 const bounds = struct({ int32: 'minReplicas maxReplicas' }, { scaleTargetRef: reference })

@@ -1,4 +1,4 @@
-import { listOf, listWithoutNulls, mapOf, since, struct } from '../layout.js'
+import { gated, listOf, listWithoutNulls, mapOf, struct, versioned } from '../layout.js'
 
 // The layouts of a pod template and its parts: every field that the API has, with its type. `check` finds misspelt
 // fields with them, whereas the schemas in `kube/objects/` have only the fields that scheduling reads. A field of the
@@ -49,8 +49,8 @@ const podAffinityTerm = struct(
     labelSelector,
     namespaces: strings,
     namespaceSelector: labelSelector,
-    matchLabelKeys: strings,
-    mismatchLabelKeys: strings,
+    matchLabelKeys: gated('MatchLabelKeysInPodAffinity', strings),
+    mismatchLabelKeys: gated('MatchLabelKeysInPodAffinity', strings),
   },
 )
 
@@ -67,9 +67,19 @@ const spreadConstraint = struct(
   { labelSelector, matchLabelKeys: strings },
 )
 
+const claimUse = struct({ string: 'name' }, { request: versioned({ added: 31 }, 'string') })
 const resources = struct(
   {},
-  { requests: quantities, limits: quantities, claims: listWithoutNulls(struct({ string: 'name request' })) },
+  { requests: quantities, limits: quantities, claims: gated('DynamicResourceAllocation', listWithoutNulls(claimUse)) },
+)
+
+const podClaim = struct(
+  { string: 'name' },
+  {
+    resourceClaimName: versioned({ added: 31 }, 'string'),
+    resourceClaimTemplateName: versioned({ added: 31 }, 'string'),
+    source: versioned({ removed: 31 }, 'object'),
+  },
 )
 
 const container = struct(
@@ -77,7 +87,7 @@ const container = struct(
     string: 'name image imagePullPolicy restartPolicy terminationMessagePath terminationMessagePolicy workingDir',
     boolean: 'stdin stdinOnce tty',
     object: 'lifecycle livenessProbe readinessProbe startupProbe securityContext',
-    array: 'envFrom resizePolicy restartPolicyRules volumeDevices volumeMounts',
+    array: 'envFrom resizePolicy volumeDevices volumeMounts',
   },
   {
     command: strings,
@@ -85,6 +95,7 @@ const container = struct(
     env: listWithoutNulls(struct({ string: 'name value', object: 'valueFrom' })),
     ports: listWithoutNulls(struct({ string: 'name protocol hostIP', int32: 'containerPort hostPort' })),
     resources,
+    restartPolicyRules: gated('ContainerRestartRules', 'array'),
   },
 )
 
@@ -95,7 +106,7 @@ const dnsConfig = struct(
 
 const podSpec = struct(
   {
-    string: `dnsPolicy hostname hostnameOverride nodeName preemptionPolicy priorityClassName restartPolicy
+    string: `dnsPolicy hostname nodeName preemptionPolicy priorityClassName restartPolicy
       runtimeClassName schedulerName serviceAccount serviceAccountName subdomain`,
     boolean: `automountServiceAccountToken enableServiceLinks hostIPC hostNetwork hostPID hostUsers setHostnameAsFQDN
       shareProcessNamespace`,
@@ -111,14 +122,15 @@ const podSpec = struct(
     affinity: struct({}, { nodeAffinity, podAffinity, podAntiAffinity: podAffinity }),
     tolerations: listWithoutNulls(toleration),
     topologySpreadConstraints: listWithoutNulls(spreadConstraint),
-    resources,
+    resources: gated('PodLevelResources', resources),
     overhead: quantities,
-    resourceClaims: listWithoutNulls(struct({ string: 'name resourceClaimName resourceClaimTemplateName' })),
+    resourceClaims: gated('DynamicResourceAllocation', listWithoutNulls(podClaim)),
     schedulingGates: listWithoutNulls(struct({ string: 'name' })),
     os: struct({ string: 'name' }),
     dnsConfig,
-    workloadRef: since('1.35'),
-    schedulingGroup: since('1.36'),
+    hostnameOverride: gated('HostnameOverride', 'string'),
+    workloadRef: versioned({ gate: 'GenericWorkload', removed: 36 }, 'object'),
+    schedulingGroup: versioned({ gate: 'GenericWorkload', added: 36 }, 'object'),
   },
 )
 

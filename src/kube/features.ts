@@ -1,0 +1,90 @@
+import { compareKubeVersions, type KubeVersion } from './kube-version.js'
+
+// What differs between the releases of Kubernetes. A bare number such as 33 is a minor version. docs/releases.md
+// has the same in tables.
+
+/** The releases that are followed. Those up to `newestRun` are compared with the real programs. */
+export const RELEASES = { oldest: 30, newestRun: 34, newestRead: 36 }
+
+/** The release that brought a feature gate, and the first that has it on by default. */
+interface GateHistory {
+  readonly added: number
+  readonly onFrom?: number
+}
+
+/** The feature gates that decide whether a field or kind is accepted, by Kubernetes' names for them. */
+export const GATES = {
+  ContainerRestartRules: { added: 34, onFrom: 35 },
+  DRADeviceTaintRules: { added: 35 },
+  DRADeviceTaints: { added: 33, onFrom: 36 },
+  DRAExtendedResource: { added: 34, onFrom: 36 },
+  DRAPrioritizedList: { added: 33, onFrom: 34 },
+  DynamicResourceAllocation: { added: 26, onFrom: 34 },
+  GenericWorkload: { added: 35 },
+  HostnameOverride: { added: 34, onFrom: 35 },
+  HPAConfigurableTolerance: { added: 33, onFrom: 35 },
+  MatchLabelKeysInPodAffinity: { added: 29, onFrom: 31 },
+  PodLevelResources: { added: 32, onFrom: 34 },
+  RelaxedDNSSearchValidation: { added: 32, onFrom: 33 },
+  TaintTolerationComparisonOperators: { added: 35 },
+} satisfies Record<string, GateHistory>
+
+export type Gate = keyof typeof GATES
+export const GATE_NAMES = Object.keys(GATES) as Gate[]
+
+/** The gates that are known to be on or off, whatever their defaults. */
+export type GateSettings = Readonly<Partial<Record<Gate, boolean>>>
+
+export function isOnByDefault(gate: Gate, minor: number): boolean {
+  const { onFrom }: GateHistory = GATES[gate]
+  return onFrom !== undefined && minor >= onFrom
+}
+
+/** The rules of one release. Without a version, they are those of 1.34, and every field that is known is honoured. */
+export function featuresOf(version?: KubeVersion, gates: GateSettings = {}) {
+  const minor = Math.max(RELEASES.oldest, version?.minor ?? RELEASES.newestRun)
+  const from = (first: number, patch = 0) => compareKubeVersions({ ...version, minor }, { minor: first, patch }) >= 0
+  return {
+    /** As it was given or found. Absent if the release is only assumed. */
+    version,
+    minor,
+    has: (gate: Gate): boolean => gates[gate] ?? (!version || isOnByDefault(gate, minor)),
+
+    // kube-scheduler's words.
+    taintReasonNamesTaint: !from(34, 2),
+    volumeAffinityReason: from(33)
+      ? "node(s) didn't match PersistentVolume's node affinity"
+      : 'node(s) had volume node affinity conflict',
+    readWriteOncePodReason: from(34)
+      ? 'node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod'
+      : 'node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode',
+    /** How a message counts the nodes that a PreFilter result leaves out. */
+    preFilteredNodes: from(32) ? 'by plugin' : from(31) ? 'uncounted' : 'together',
+
+    // kube-scheduler's decisions.
+    /** Whether VolumeBinding tries only the nodes whose names are the host names in a bound volume's affinity. */
+    takesVolumeHostsForNodeNames: !from(32),
+    countsVolumeAttachments: from(32),
+    /** Whether a node's cost of preemption starts from its most important victim, and not from the first chosen. */
+    sortsVictims: from(32),
+    balancesPodsWithoutRequests: !from(33),
+    countsSidecarHostPorts: from(34),
+    scoresDeviceAlternatives: from(35),
+    /** Whether BalancedAllocation scores how much a pod improves a node's balance, and not the balance itself. */
+    scoresChangeOfBalance: from(36),
+    scoresImageVolumes: from(36),
+    /** Whether the device allocator confuses a request's alternatives where one of them asks for `All`. */
+    confusesAlternativesWithAll: !from(36),
+
+    // kube-apiserver.
+    checksNodeAffinityValues: from(33),
+    mergesSpreadLabelKeys: from(34),
+
+    // kube-controller-manager.
+    nodeMonitorGraceSeconds: from(32) ? 50 : 40,
+  } as const
+}
+
+export type Features = ReturnType<typeof featuresOf>
+
+export const ASSUMED_FEATURES = featuresOf()
