@@ -10,5 +10,5 @@ test.each(readRecordings<Recording>('scheduling'))("%s: each pod gets kube-sched
 })
 
 test.each(readRecordings<Rehearsal>('controllers'))('%s: the end is that of the real controllers', (_, rehearsal) => {
-  expect(ourOutcome(rehearsal.cluster, rehearsal.steps)).toEqual(rehearsal.outcome)
+  expect(ourOutcome(rehearsal.cluster, rehearsal.steps, rehearsal.kubeVersion)).toEqual(rehearsal.outcome)
 })

@@ -7,6 +7,7 @@ import { drain, failure, firstNodeOf, NEW_IMAGE, rollout } from './generators/wo
 import type { Pod } from './kubelet.js'
 import { nameOf } from './objects.js'
 import { type Outcome, ourOutcome, type Rehearsal } from './outcomes.js'
+import { kubeVersion } from './processes.js'
 import { RealControllers } from './real-controllers.js'
 import { ROUND, saveDifference, writeRecordings } from './round.js'
 
@@ -41,9 +42,9 @@ async function expectSameEnd(
   { title, cluster, steps }: { title: string; cluster: KubeObject[]; steps: ScenarioStep[] },
   read: (pods: Pod[]) => Outcome,
 ) {
-  const ours = ourOutcome(cluster, steps)
+  const ours = ourOutcome(cluster, steps, kubeVersion())
   const outcome = await real.settle(async () => read(await real.pods()), ours)
-  recordings[title] = { cluster, steps, outcome }
+  recordings[title] = { kubeVersion: kubeVersion(), cluster, steps, outcome }
   if (isDeepStrictEqual(ours, outcome)) return
   expect(ours, `the case is in ${saveDifference(`${title} ${ROUND.seed}`, recordings[title])}`).toEqual(outcome)
 }

@@ -34,6 +34,7 @@ export class Observer {
   static readonly flags = ['--vmodule=schedule_one=10,preemption=2']
 
   #pod: string | undefined
+  #cluster: KubeObject[] = []
   #cycle: Cycle = { feasible: [], scores: {}, finished: false }
   #candidates: ExtenderCall['NodeNameToMetaVictims']
   readonly #server = createServer(async (request, response) => {
@@ -50,7 +51,8 @@ export class Observer {
   }
 
   /** The result fills in as the scheduler gets to this pod. */
-  follow(pod: KubeObject): Cycle {
+  follow(pod: KubeObject, cluster: KubeObject[]): Cycle {
+    this.#cluster = cluster
     this.#pod = nameOf(pod)
     this.#cycle = { feasible: [], scores: {}, finished: false }
     return this.#cycle
@@ -64,17 +66,30 @@ export class Observer {
     return { NodeNames, NodeNameToMetaVictims }
   }
 
+  #preemptionOn(node: string): Cycle['preemption'] {
+    return { node, victimUids: this.#candidates?.[node]?.Pods.map(({ UID }) => UID) ?? [] }
+  }
+
+  #nodeOf(name: string | undefined): string {
+    const pod = this.#cluster.find((each) => each.kind === 'Pod' && nameOf(each) === name)
+    return (pod?.spec as { nodeName?: string } | undefined)?.nodeName ?? ''
+  }
+
   readonly onLog = (line: string): void => {
-    const { event, pod, node = '', plugin = 'total', score, err } = parseLogLine(line)
+    const { event, pod, preemptor, node = '', plugin = 'total', score, err } = parseLogLine(line)
     const cycle = this.#cycle
-    if (pod !== this.#pod || cycle.finished) return
+    if ((preemptor ?? pod) !== this.#pod || cycle.finished) return
     switch (event) {
       case 'Plugin scored node for pod':
       case "Calculated node's final score for pod":
         if (Number(score) !== 0) cycle.scores[node] = { ...cycle.scores[node], [plugin]: Number(score) }
         break
       case 'the target node for the preemption is determined':
-        cycle.preemption = { node, victimUids: this.#candidates?.[node]?.Pods.map(({ UID }) => UID) ?? [] }
+        cycle.preemption = this.#preemptionOn(node)
+        break
+      // Before 1.32 the node shows only in the victim that a scheduler without the right to write fails to mark.
+      case 'Could not add DisruptionTarget condition due to preemption':
+        cycle.preemption ??= this.#preemptionOn(this.#nodeOf(pod))
         break
       case 'Unable to schedule pod; no fit; waiting':
         cycle.message = err

@@ -101,7 +101,7 @@ export class RealScheduler {
 
   async #answer(probe: Probe, scheduler: Scheduler, cluster: KubeObject[]): Promise<Answer> {
     const { api } = this.plane
-    const cycle = this.#observer.follow(probe.pod)
+    const cycle = this.#observer.follow(probe.pod, cluster)
     try {
       await api.create(probe.pod)
     } catch (error) {
