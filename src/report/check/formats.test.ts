@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { ERRORS, WARNINGS } from '../../questions/check/findings.js'
 import { asMarkdown } from '../document/markdown.js'
 import { asText } from '../document/text.js'
 import { checkAsGithub } from './github.js'
@@ -59,4 +60,37 @@ test('a SARIF result names its rule and line, and a name is no link', () => {
       locations: [{ physicalLocation: { artifactLocation: { uri: 'my%20app/%231.yaml' }, region: { startLine: 14 } } }],
     },
   ])
+})
+
+const sarifOf = (...changes) => {
+  const findings = changes.map((change) => ({ ...finding, ...change }))
+  return JSON.parse(checkAsSarif({ ...resultWith(), findings })).runs[0]
+}
+
+test('every SARIF rule has the texts that GitHub requires, within its limit', () => {
+  const text = { text: expect.stringMatching(/^.{10,1024}$/) }
+  const { rules } = sarifOf().tool.driver
+  expect(rules).toMatchObject(
+    Object.keys({ ...ERRORS, ...WARNINGS }).map((id) => ({
+      id,
+      shortDescription: text,
+      fullDescription: text,
+      help: text,
+    })),
+  )
+})
+
+test.each([
+  [14, 14],
+  [null, 1],
+])('a SARIF result on line %s has a whole region', (line, shown) => {
+  const [{ physicalLocation }] = sarifOf({ line }).results[0].locations
+  expect(physicalLocation.region).toEqual({ startLine: shown, startColumn: 1, endLine: shown, endColumn: 1 })
+})
+
+test('a SARIF fingerprint outlasts a move to another line, and no two results share one', () => {
+  const fingerprints = (...changes) =>
+    sarifOf(...changes).results.map(({ partialFingerprints }) => partialFingerprints.primaryLocationLineHash)
+  expect(fingerprints({ line: 3 })).toEqual(fingerprints({ line: 30 }))
+  expect(new Set(fingerprints({}, {}, { name: 'db' }, { field: 'spec.priority' })).size).toBe(4)
 })

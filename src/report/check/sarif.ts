@@ -1,11 +1,23 @@
+import { digest } from '../../kube/digest.js'
 import { type CheckResult, ERRORS, type Finding, WARNINGS } from '../../questions/check/findings.js'
 import { unallowed } from '../sentences/concerns.js'
+import { EXPLANATIONS, helpFor } from './explanations.js'
 import { sentenceOf } from './wording.js'
 
-const RULES = [
-  ...Object.entries(ERRORS).map(([id, text]) => ({ id, text, level: 'error' })),
-  ...Object.entries(WARNINGS).map(([id, text]) => ({ id, text, level: 'warning' })),
-]
+const TITLES = { ...ERRORS, ...WARNINGS }
+const CODES = Object.keys(TITLES) as Finding['code'][]
+
+function ruleOf(id: Finding['code']) {
+  const level = id in ERRORS ? 'error' : 'warning'
+  const help = message(helpFor(id, level))
+  return {
+    id,
+    shortDescription: message(TITLES[id]),
+    fullDescription: message(EXPLANATIONS[id].why),
+    help: { ...help, markdown: help.text },
+    defaultConfiguration: { level },
+  }
+}
 
 function uriOf(file: string): string {
   const path = file.replace(/^(\.\/)+/, '')
@@ -18,34 +30,44 @@ function message(text: string): { text: string } {
   return { text: text.replace(/\[([^[\]]*)\]\(/g, '\\[$1\\](').replace(/[{}]/g, '$&$&') }
 }
 
-function resultOf(finding: Finding) {
-  const { code, severity, file, line } = finding
-  const physicalLocation = { artifactLocation: { uri: uriOf(file) }, ...(line && { region: { startLine: line } }) }
+/** By these GitHub knows a finding in a later commit. They leave out the line, which moves, and count repeats. */
+function fingerprintsOf(findings: readonly Finding[]): string[] {
+  const counts = new Map<string, number>()
+  return findings.map(({ file, code, kind, namespace, name, field }) => {
+    const hash = digest(JSON.stringify([uriOf(file), code, kind, namespace, name, field]))
+    const count = (counts.get(hash) ?? 0) + 1
+    counts.set(hash, count)
+    return `${hash}:${count}`
+  })
+}
+
+function resultOf(finding: Finding, fingerprint: string | undefined) {
+  const { code, severity, file } = finding
+  const line = finding.line ?? 1
+  // GitHub requires all four. A finding has no columns, so it is at the start of its line.
+  const region = { startLine: line, startColumn: 1, endLine: line, endColumn: 1 }
   return {
     ruleId: code,
-    ruleIndex: RULES.findIndex(({ id }) => id === code),
+    ruleIndex: CODES.indexOf(code),
     level: severity,
     message: message(sentenceOf(finding)),
-    locations: [{ physicalLocation }],
+    locations: [{ physicalLocation: { artifactLocation: { uri: uriOf(file) }, region } }],
+    partialFingerprints: { primaryLocationLineHash: fingerprint },
   }
 }
 
 /** The result of `check` as SARIF 2.1.0, which code scanning services read. */
 export function checkAsSarif({ findings, doubts, notes }: CheckResult): string {
-  const rules = RULES.map(({ id, text, level }) => ({
-    id,
-    shortDescription: { text },
-    defaultConfiguration: { level },
-  }))
+  const fingerprints = fingerprintsOf(findings)
   const toolExecutionNotifications = notes.map((note) => ({
     level: unallowed(doubts).some((doubt) => doubt.message === note.message) ? 'warning' : 'note',
     descriptor: { id: note.code },
     message: message(note.message),
   }))
   const run = {
-    tool: { driver: { name: 'stowage', rules } },
+    tool: { driver: { name: 'stowage', rules: CODES.map(ruleOf) } },
     invocations: [{ executionSuccessful: true, toolExecutionNotifications }],
-    results: findings.map(resultOf),
+    results: findings.map((finding, position) => resultOf(finding, fingerprints[position])),
   }
   const log = { $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] }
   return `${JSON.stringify(log, null, 2)}\n`
