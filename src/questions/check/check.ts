@@ -2,8 +2,8 @@ import { Coverage } from '../../cluster/coverage.js'
 import { merged } from '../../kube/apply/merged-entry.js'
 import { own } from '../../kube/collections.js'
 import { decodeApplied } from '../../kube/decode.js'
-import type { ApiKind } from '../../kube/kinds.js'
-import { type Entry, groupOf } from '../../kube/kinds.js'
+import type { ApiKind, Entry } from '../../kube/kinds.js'
+import { withoutNeverApplied } from '../../kube/never-applied.js'
 import type { Notes } from '../../kube/notes.js'
 import type { Provenance } from '../../kube/provenance.js'
 import { WRITTEN_BY_HAND } from '../../kube/provenance.js'
@@ -12,7 +12,7 @@ import { valueAt } from '../../kube/shape-check.js'
 import { type Document, type FieldPath, formatPath, InputError, lineAt } from '../../kube/source.js'
 import { didYouMean } from '../../kube/suggest.js'
 import { formRefusals, type Refusal, updateRefusals, validate } from '../../kube/validation/validate.js'
-import { describeValue, listSome } from '../../kube/wording.js'
+import { describeValue } from '../../kube/wording.js'
 import type { Policy } from '../verdict/verdict.js'
 import { about, isAllowed, verdictOf } from '../verdict/verdict.js'
 import { type CheckResult, DISABLE_ANNOTATION, type Finding, WARNINGS, type Warning } from './findings.js'
@@ -48,13 +48,6 @@ function unknownCode(code: string): string | undefined {
 function textAt({ value }: Document, ...path: FieldPath): string {
   const found = valueAt(value, path)
   return typeof found === 'object' || found === undefined ? '' : String(found)
-}
-
-/**
- * Whether a document is a file such as kustomization.yaml, which looks like an object but is never sent to a server.
- */
-function isToolConfiguration(document: Document): boolean {
-  return groupOf(textAt(document, 'apiVersion')).endsWith('.config.k8s.io')
 }
 
 function kindOf(document: Document, registry: Registry): ApiKind {
@@ -144,11 +137,10 @@ export function check(options: CheckOptions, notes: Notes): CheckResult {
   const problem = disable.map(unknownCode).find(Boolean)
   if (problem) throw new InputError(problem)
 
-  const skipped = options.documents.filter(isToolConfiguration).map(({ source }) => source.file)
-  if (skipped.length > 0) notes.add('tool-configuration', `Left out what configures a tool: ${listSome(skipped)}.`)
-  const entries = options.documents
-    .filter((document) => !isToolConfiguration(document))
-    .map((document) => ({ document, decoded: tryDecoding(document, registry, namespace) }))
+  const entries = withoutNeverApplied(options.documents, notes).map((document) => ({
+    document,
+    decoded: tryDecoding(document, registry, namespace),
+  }))
   const applied = entries.flatMap(({ decoded }) => (decoded instanceof InputError ? [] : [decoded]))
   const known = new KnownObjects(applied, cluster ?? [])
   if (cluster && !known.knowsNodes) notes.add(NO_NODES.code, NO_NODES.message)
