@@ -4,6 +4,7 @@
   language: node
   entry: stowage check
   # Whole folders and not just the changed files, since some warnings are about how objects fit together.
+  # `check` leaves out the Helm templates and Kustomize patches in them.
   args: [-f, .]
   pass_filenames: false
   types_or: [yaml, json]

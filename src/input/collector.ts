@@ -67,12 +67,16 @@ export class Collector {
   }
 
   closeList(list: Document): void {
-    const [apiVersion, listKind] = ['apiVersion', 'kind'].map((field) => String(valueAt(list.value, [field])))
+    const [apiVersion, listKind] = ['apiVersion', 'kind'].map((field) => String(valueAt(list.value, [field]) ?? ''))
+    const itemKind = this.#registry.find({ apiVersion, kind: listKind?.replace(/List$/, '') ?? '' })
     // Even with no items, a PodDisruptionBudgetList shows that budgets were asked for.
-    this.#listed.add(this.#registry.find({ apiVersion, kind: listKind?.replace(/List$/, '') ?? '' }).id)
+    this.#listed.add(itemKind.id)
+    // A list without a kind can be ended only by a page in its own file.
+    const series = listKind || list.source.file
+    const isNeeded = !itemKind.isUnknown || itemKind.kind === '' || !apiVersion
     const problem = 'this is one page of a longer list, and the last page is missing'
-    if (!valueAt(list.value, CONTINUE_TOKEN)) this.#openPages.delete(listKind)
-    else this.#openPages.set(listKind, new InputError(problem, { file: list.source.file }, CONTINUE_TOKEN))
+    if (!valueAt(list.value, CONTINUE_TOKEN)) this.#openPages.delete(series)
+    else if (isNeeded) this.#openPages.set(series, new InputError(problem, { file: list.source.file }, CONTINUE_TOKEN))
 
     const header = headerOf(list, this.#registry)
     if (header) this.#closeSnapshot(header)

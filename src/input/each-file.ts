@@ -3,10 +3,13 @@ import { InputError } from '../kube/source.js'
 import { listSome, plural } from '../kube/wording.js'
 import type { Suspect } from './broken-files.js'
 import { emptyFile, startOf } from './broken-files.js'
-import { listFolder, nameOf, refuseStdinTwice } from './files.js'
+import { type FolderContents, listFolder, nameOf, refuseStdinTwice } from './files.js'
 
 /** One way to read files. Dumps and manifests differ in what a folder may hold beside them. */
 export interface FileReader {
+  /** The files of a folder to read. By default, all of YAML or JSON. */
+  select?(folder: FolderContents): Promise<string[]>
+
   /** Says whether the file held anything. */
   read(path: string): Promise<boolean>
 
@@ -33,7 +36,7 @@ export async function readEachFile(paths: readonly string[], notes: Notes, reade
       continue
     }
     const skipped: string[] = []
-    for (const file of folder.files) {
+    for (const file of (await reader.select?.(folder)) ?? folder.files) {
       const suspect = await suspectAfter(reader, file)
       if (!suspect) continue
       reader.skip(suspect, path)

@@ -24,7 +24,7 @@ export function refuseStdinTwice(paths: readonly string[]): void {
   if (paths.indexOf(STDIN) !== paths.lastIndexOf(STDIN)) throw new InputError('stdin (-) can be read only once')
 }
 
-/** Every file under a folder, sorted and without hidden ones; `undefined` if the path is no folder. */
+/** Every file under a folder, sorted, without hidden ones and npm's; `undefined` if the path is no folder. */
 export async function listFolder(path: string): Promise<FolderContents | undefined> {
   const contents: FolderContents = { files: [], others: [] }
   const visited = new Set<string>()
@@ -35,7 +35,7 @@ export async function listFolder(path: string): Promise<FolderContents | undefin
     visited.add(real)
     const entries = await readdir(folder, { withFileTypes: true })
     for (const entry of entries.sort((a, b) => compareText(a.name, b.name))) {
-      if (entry.name.startsWith('.')) continue
+      if (entry.name.startsWith('.') || entry.name === 'node_modules') continue
       const file = join(folder, entry.name)
       // A broken link is kept, so that one named like a data file fails when it is read.
       const target = entry.isSymbolicLink() ? await stat(file).catch(() => entry) : entry

@@ -15,6 +15,8 @@ export interface LocatedObject {
 /** Receives the objects of a file, and is told where each List starts and ends. */
 export interface ObjectSink {
   object(located: LocatedObject): void
+  /** Gives a named object the `kind` or `apiVersion` that it lacks. */
+  withType?(located: LocatedObject): Fields
   /** Called before a List's items, with the List's fields that have been read so far. */
   openList?(located: LocatedObject): void
   /** Called after a List's items, with all of the List's fields. */
@@ -24,12 +26,18 @@ export interface ObjectSink {
 /** The error for a file that is not Kubernetes at all, such as a Chart.yaml. In a folder, such a file is skipped. */
 export class ForeignFileError extends InputError {}
 
+function isNamed({ metadata }: Fields): boolean {
+  return isRecord(metadata) && typeof metadata.name === 'string'
+}
+
 /**
- * Whether a value has two of an object's three fields. A Chart.yaml has `apiVersion`, and a values.yaml may have
- * `kind`.
+ * Whether a value has two of an object's three fields, or a name and a `spec`. A Chart.yaml has `apiVersion`, and a
+ * values.yaml may have `kind`.
  */
-function looksLikeKubernetes({ apiVersion, kind, metadata }: Fields): boolean {
-  return Number(apiVersion !== undefined) + Number(kind !== undefined) + Number(isRecord(metadata)) >= 2
+function looksLikeKubernetes(value: Fields): boolean {
+  const { apiVersion, kind, metadata, spec } = value
+  const count = Number(apiVersion !== undefined) + Number(kind !== undefined) + Number(isRecord(metadata))
+  return count >= 2 || (isNamed(value) && isRecord(spec))
 }
 
 /** Takes the parsed segments of one file, and passes each Kubernetes object in them to an `ObjectSink`. */
@@ -107,6 +115,9 @@ export class ObjectExtractor {
         this.#extract(withTypeOf(value, item), source.at('items', index))
       }
       this.#sink.closeList?.({ value, source })
+    } else if (isRecord(value) && !(value.kind && value.apiVersion) && isNamed(value) && this.#sink.withType) {
+      this.#sawKubernetes = true
+      this.#sink.object({ value: this.#sink.withType({ value, source }), source })
     } else if (isRecord(value) && looksLikeKubernetes(value)) {
       this.#sawKubernetes = true
       this.#sink.object({ value, source })

@@ -77,19 +77,92 @@ describe.each([
 })
 
 describe('a support bundle', () => {
+  const redacted = (apiVersion, kind) =>
+    `- apiVersion: ${apiVersion}\n  kind: ${kind}\n  metadata:\n    name: a\n  spec:\n    host: ***HIDDEN***\n`
+  const withoutKind = (fields) => JSON.stringify([{ metadata: { name: 'a' }, ...fields }], null, 2)
+
   test.each([
     ['events.json', ''],
     ['resources/events/shop.json', '{"apiVersion":"v1","kind":"EventList","items":[{"reason":'],
     ['resources/ingress/shop.json', STATUS],
     ['resources/misc/a.json', '{"apiVersion":"v1","kind":"EventList","items":[{"reason":'],
-  ])('is whole without the broken %s', async (name, content) => {
+    ['events.json', '{"apiVersion":"v1","kind":"EventList","metadata":{"continue":"more"},"items":[]}'],
+    ['custom-resources/backups.example.com/shop.yaml', redacted('example.com/v1', 'Backup')],
+    ['custom-resources/nodes.longhorn.io/shop.yaml', redacted('longhorn.io/v1beta2', 'Node')],
+    ['custom-resources/services.serving.knative.dev/shop.yaml', redacted('serving.knative.dev/v1', 'Service')],
+    ['namespaces/jobs/monitoring.coreos.com/probes/a.yaml', redacted('monitoring.coreos.com/v1', 'Probe')],
+    ['resources/ns/jobs/Events.json', withoutKind({ involvedObject: { kind: 'Pod' } })],
+    ['resources/cluster/ComponentStatuses.json', withoutKind({ conditions: [] })],
+    ['resources/ns/shop/PodTemplates.json', withoutKind({ template: {} })],
+    ['custom-resource-definitions.json', withoutKind({ spec: { names: { kind: 'Queue' } } })],
+    ['hosts/a/configz.json', '{"kubeletconfig":{"cacheUnauthorizedTTL":"30s"}}'],
+    ['secrets-errors/shop/db-secret.json', JSON.stringify(['secrets "db-secret" not found'], null, 2)],
+    ['discovery/apps/v1/serverresources.json', '{"kind":"APIResourceList","apiVersion":"v1","resources":[]}'],
+  ])('is whole without %s', async (name, content) => {
     const { entries, provenance } = await readFolder({ [name]: content })
     expect([entries, provenance.unreadFiles]).toEqual([decoded(nodes), undefined])
   })
 
-  test('remembers a broken file of which nothing tells what it held', async () => {
-    const { provenance } = await readFolder({ 'resources/misc/a.json': '' })
-    expect(provenance.unreadFiles).toEqual([expect.stringContaining('a.json')])
+  test.each([
+    ['resources/misc/a.json', ''],
+    ['resources/misc/a.json', withoutKind({ spec: { containers: [] } })],
+    ['resources/backup.json', withoutKind({ spec: { containers: [] } })],
+    ['resources/pods/namespaces/logs/web.json', ''],
+    ['resources/pods/namespaces/shop/backup-1.json', ''],
+    ['namespaces/metrics/pods/web/web.yaml', ''],
+    ['prod.example.com/all.json', ''],
+  ])('remembers %s, which may have held what scheduling needs', async (name, content) => {
+    const { provenance } = await readFolder({ [name]: content })
+    expect(provenance.unreadFiles).toEqual([expect.stringContaining(name)])
+  })
+
+  test('needs no report of another collector, but doubts one among its resources', async () => {
+    const failed = '{"isConnected":false,"error":"connection refused"}'
+    const { provenance } = await readFolder({
+      'bundle/version.yaml': 'apiVersion: troubleshoot.sh/v1beta2\nkind: SupportBundle\n',
+      'bundle/redis/cache.json': failed,
+      'bundle/ping/ping.json': withoutKind({ spec: { containers: [] } }),
+      'bundle/cluster-resources/more.json': failed,
+    })
+    expect(provenance.unreadFiles).toEqual([expect.stringContaining('more.json')])
+  })
+
+  const QUEUES = 'custom-resources/queues.scheduling.volcano.sh/all'
+  const queue = { apiVersion: 'scheduling.volcano.sh/v1beta1', kind: 'Queue', metadata: { name: 'a' } }
+
+  test.each([
+    [`${QUEUES}.yaml`, redacted(queue.apiVersion, queue.kind)],
+    [`${QUEUES}.yaml`, ''],
+    ['resources/misc/a.yaml', redacted('example.com/v1', 'Backup') + redacted('v1', 'Pod')],
+    ['resources/misc/a.yaml', `note: exported by hand\n---\n${dump(nodes[0])}`],
+    [
+      'resources/pod-disruption-budgets-errors.json',
+      '{\n"shop": "the server could not find the requested resource"\n}',
+    ],
+    ['resources/pods-errors.json', JSON.stringify(['pods "a" not found', 'pods is forbidden'], null, 2)],
+  ])('is refused for a broken %s', async (name, content) => {
+    await expect(readFolder({ [name]: content })).rejects.toThrow(name)
+  })
+
+  test('does not need the YAML copy of custom resources that it has as JSON', async () => {
+    const { entries } = await readFolder({
+      [`${QUEUES}.json`]: JSON.stringify([queue]),
+      [`${QUEUES}.yaml`]: redacted(queue.apiVersion, queue.kind),
+    })
+    expect(entries).toEqual(decoded([queue, ...nodes]))
+  })
+})
+
+describe('the output of cluster-info dump', () => {
+  const log = (lines) =>
+    `==== START logs for container a of pod shop/a ====\n${'{"kind": [ "\n'.repeat(lines)}no line break==== END logs for container a of pod shop/a ====\n`
+
+  test.each([0, 200_000])('is read around a log of %i lines', async (lines) => {
+    expect(await read(nodes.map((node) => print(jsonList, [node]) + log(lines)).join(''))).toEqual(decoded(nodes))
+  })
+
+  test('is refused if it ends in a log', async () => {
+    await expect(read(GOOD + log(9).slice(0, 80))).rejects.toThrow(/cut short/)
   })
 })
 

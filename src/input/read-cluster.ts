@@ -4,6 +4,7 @@ import type { ClusterReading } from '../kube/provenance.js'
 import type { Registry } from '../kube/registry.js'
 import type { Document } from '../kube/source.js'
 import { InputError } from '../kube/source.js'
+import { listSome } from '../kube/wording.js'
 import { faultOf, isNeededByContent } from './broken-files.js'
 import { Collector } from './collector.js'
 import { readEachFile } from './each-file.js'
@@ -11,10 +12,12 @@ import { isNeededByName } from './file-names.js'
 import { nameOf } from './files.js'
 import { ItemDecoder } from './item-decoder.js'
 import { ObjectExtractor, type ObjectSink } from './lists.js'
+import { MissingKindError, MissingKinds } from './missing-kinds.js'
 import type { OnProgress } from './progress.js'
 import type { Segment } from './segment.js'
 import type { SnapshotKey } from './snapshot-key.js'
 import { splitFile } from './split.js'
+import { originalOf } from './support-bundle.js'
 import { countLines } from './text-window.js'
 import { YamlQueue } from './yaml-queue.js'
 
@@ -65,24 +68,38 @@ export async function readCluster(
   const collector = new Collector(registry, notes, options.snapshotKey)
   const items = new ItemDecoder(registry)
   const decode = (document: Document) => items.decode(document)
+  const missingKinds = new MissingKinds(registry)
+  const wholeFiles = new Set<string | undefined>()
   const sink: ObjectSink = {
+    withType: ({ value, source }) => missingKinds.fillIn(value, source),
     object: (found) => collector.add(found, decode),
     openList: (found) => collector.openList(found),
     closeList: (found) => collector.closeList(found),
   }
   await readEachFile(paths, notes, {
-    read: (path) =>
-      readDump(path, sink, items, () =>
-        options.onProgress?.({ reading: nameOf(path), objects: collector.entries.length }),
-      ),
+    async read(path) {
+      const report = () => options.onProgress?.({ reading: nameOf(path), objects: collector.entries.length })
+      const hasContent = await readDump(path, sink, items, report)
+      if (hasContent) wholeFiles.add(path)
+      return hasContent
+    },
     skip(suspect, folder) {
+      if (wholeFiles.has(originalOf(suspect.file))) return
       const signs = [isNeededByName(suspect.file, folder, registry), isNeededByContent(suspect.start, registry)]
       const fault = faultOf(suspect, signs[0])
-      if (!fault || (signs.includes(false) && !signs.includes(true))) return
+      const mayBeNeeded = !signs.includes(false) || (fault instanceof MissingKindError && fault.mayBeNeeded)
+      if (!fault || !(mayBeNeeded || signs.includes(true))) return
       // Deep in a support bundle lie files of every sort, which their owner cannot be asked to sort out.
       if (signs.includes(true) || relative(folder, dirname(suspect.file)) === '') throw fault
       collector.unreadFiles.push(suspect.file)
     },
   })
+  if (missingKinds.files.size > 0) {
+    const files = listSome([...missingKinds.files].map(nameOf))
+    notes.add(
+      'assumed-kinds',
+      `Objects without a kind or apiVersion got those that their paths and fields show: ${files}.`,
+    )
+  }
   return collector.finish()
 }

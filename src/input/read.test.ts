@@ -138,6 +138,7 @@ describe('a folder', () => {
     const folder = scratchFolder({
       'z.yml': dump(pod('z')),
       'deep/er/a.json.gz': gzipSync(json(pod('a'))),
+      'node_modules/a/pod.json': json(pod('npm')),
       '.git/hidden.json': json(pod('hidden')),
     })
     symlinkSync(folder, join(folder, 'deep', 'loop'))
@@ -152,6 +153,9 @@ describe('a folder', () => {
     ['output.json', 'this: is: what a tool printed when it failed'],
     ['values-prod.yaml', ''],
     ['kubelet.log', 'started'],
+    ['version.json', '{"major": "1", "minor": "34", "gitVersion": "v1.34.3"}'],
+    ['settings.json', '{"timeout": 30, "cacheUnauthorizedTTL": "30s"}'],
+    ['tsconfig.json', '{\n  // Emit metadata, or not\n  "strict": true /* all items */\n}'],
   ])('skips %s with a note', async (name, content) => {
     const notes = new Notes()
     const folder = scratchFolder({ [name]: content, 'pods.yaml': stream })
@@ -163,6 +167,8 @@ describe('a folder', () => {
     ['an error in place of a render', 'Error: chart requires kubeVersion: >=1.35\n'],
     ['a broken manifest', `${stream}  : [`],
     ['a manifest with a stray document', `${stream}---\nreplicas: 3\n`],
+    ['a manifest that starts with a stray document', `replicas: 3\n---\n${stream}`],
+    ['a Status', dump({ apiVersion: 'v1', kind: 'Status', status: 'Failure', code: 403 })],
   ])('does not skip %s', async (_, content) => {
     await expect(readDocuments([scratchFolder({ 'a.yaml': content })], new Notes())).rejects.toThrow(/a\.yaml:\d+: /)
   })

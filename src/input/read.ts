@@ -1,29 +1,49 @@
 import { basename } from 'node:path'
+import { refuseFailedRequest, unrenderedKustomization } from '../kube/decode.js'
 import type { Notes } from '../kube/notes.js'
-import { type Document, InputError } from '../kube/source.js'
+import type { Document } from '../kube/source.js'
+import { listSome, plural } from '../kube/wording.js'
 import { faultOf } from './broken-files.js'
-import { openBytes, textOf } from './bytes.js'
 import { readEachFile } from './each-file.js'
 import { nameOf } from './files.js'
-import { LARGEST_OBJECT } from './limits.js'
 import { ObjectExtractor } from './lists.js'
-import { SegmentSource } from './locate.js'
-import { splitFile, wholeDocuments } from './split.js'
+import { splitFile } from './split.js'
+import { HELM_VALUES, KUSTOMIZATION, unrenderedIn } from './unrendered.js'
 import { valueOfSegment } from './yaml.js'
 
 export type { Progress } from './progress.js'
 export { readCluster } from './read-cluster.js'
+export { readBytes, readValue, valueIn } from './read-value.js'
 
-/** Such a file is often empty, and is nobody's render. */
-const HELM_VALUES = /^values([.-].*)?\.ya?ml$/
+/** The options for reading objects to apply. */
+export interface ManifestOptions {
+  /** Leaves out a folder's Helm templates and Kustomize patches. A plan may not, since it would miss their changes. */
+  readonly skipUnrendered?: boolean
+}
 
 /** The objects to apply, out of their lists and not yet decoded, from files, folders and `-` for stdin. */
-export async function readDocuments(paths: readonly string[], notes: Notes): Promise<Document[]> {
+export async function readDocuments(
+  paths: readonly string[],
+  notes: Notes,
+  { skipUnrendered }: ManifestOptions = {},
+): Promise<Document[]> {
   const documents: Document[] = []
   await readEachFile(paths, notes, {
+    async select(folder) {
+      if (!skipUnrendered) return folder.files
+      const unrendered = await unrenderedIn(folder)
+      if (unrendered.size > 0) {
+        const what = `${plural(unrendered.size, 'file')} that Helm or Kustomize must render first`
+        notes.add('unrendered-files', `Left out ${what}: ${listSome([...unrendered])}. Pipe the render to -f -.`)
+      }
+      return folder.files.filter((file) => !unrendered.has(file))
+    },
     async read(path) {
       const extractor = new ObjectExtractor({
-        object: ({ value, source }) => documents.push({ value, source: source.toPlain() }),
+        object(found) {
+          if (found.value.status !== 'Success') refuseFailedRequest(found)
+          documents.push({ value: found.value, source: found.source.toPlain() })
+        },
       })
       let hasComments = false
       await splitFile(path, {
@@ -37,32 +57,13 @@ export async function readDocuments(paths: readonly string[], notes: Notes): Pro
       return extractor.sawAny || hasComments
     },
     skip(suspect) {
+      const name = basename(suspect.file)
       const fault = faultOf(suspect)
-      if (fault && (suspect.error || !HELM_VALUES.test(basename(suspect.file)))) throw fault
+      // A file of values is often empty, and is nobody's render.
+      if (fault && (suspect.error || !HELM_VALUES.test(name))) throw fault
+      // A kustomization need not state its kind.
+      if (!skipUnrendered && KUSTOMIZATION.test(name)) throw unrenderedKustomization({ file: suspect.file })
     },
   })
   return documents
-}
-
-/** A file that is read whole is one object, such as a scenario. */
-export async function readBytes(path: string): Promise<Buffer> {
-  const chunks: Buffer[] = []
-  for await (const chunk of openBytes(path, LARGEST_OBJECT, 'one object')) chunks.push(chunk)
-  return Buffer.concat(chunks)
-}
-
-/** The one YAML or JSON document in a file's bytes, whatever its shape. */
-export function valueIn(bytes: Buffer, path: string, { mayBeEmpty = false } = {}): Document {
-  const file = nameOf(path)
-  const [first, second] = wholeDocuments(textOf(bytes), file)
-    .map((segment) => ({ value: valueOfSegment(segment), source: new SegmentSource(segment).toPlain() }))
-    .filter(({ value }) => value !== undefined && value !== null)
-  if (!first && mayBeEmpty) return { value: undefined, source: { file } }
-  if (!first) throw new InputError('the file is empty', { file })
-  if (second) throw new InputError('expected one document, found a second', second.source)
-  return first
-}
-
-export async function readValue(path: string, options?: { mayBeEmpty: boolean }): Promise<Document> {
-  return valueIn(await readBytes(path), path, options)
 }

@@ -1,8 +1,9 @@
 import { hookOf, isHook, type Operation, phasesOf } from '../kube/apply/hooks.js'
 import { isNeverPruned } from '../kube/apply/pruning.js'
-import { decodeApplied } from '../kube/decode.js'
+import { decodeApplied, refuseKustomization } from '../kube/decode.js'
 import { type Entry, identityOf, objectKeyOf } from '../kube/kinds.js'
-import type { Notes } from '../kube/notes.js'
+import { withoutNeverApplied } from '../kube/never-applied.js'
+import { Notes } from '../kube/notes.js'
 import type { Registry } from '../kube/registry.js'
 import { valueAt } from '../kube/shape-check.js'
 import type { Document } from '../kube/source.js'
@@ -28,6 +29,7 @@ export class Release {
   readonly #entries: Entry[]
   readonly #previous: Entry[]
   readonly #idleHooks: unknown[]
+  readonly #notes = new Notes()
 
   constructor(
     documents: readonly Document[],
@@ -35,9 +37,13 @@ export class Release {
     registry: Registry,
     namespace: string | undefined,
   ) {
+    // Left out, a kustomization would let the files beside it pass for its render.
+    for (const document of [...documents, ...previous]) refuseKustomization(document)
     const mayRun = ({ value }: Document) => phasesIn(value, ['install', 'upgrade'])?.length !== 0
     const decoded = (all: readonly Document[]) =>
-      all.filter(mayRun).map((each) => decodeApplied(each, registry, namespace))
+      withoutNeverApplied(all, this.#notes)
+        .filter(mayRun)
+        .map((each) => decodeApplied(each, registry, namespace))
     this.#entries = decoded(documents)
     this.#previous = decoded(previous)
     this.#idleHooks = documents.filter((document) => !mayRun(document)).map(({ value }) => value)
@@ -48,6 +54,7 @@ export class Release {
   }
 
   changesTo(cluster: readonly Entry[], notes: Notes): Changes {
+    notes.addAll(this.#notes.list())
     const previous = new Map(this.#previous.map((entry) => [identity(entry), entry]))
     const operationsFor = this.#entries.some(isHook) ? operationsOf(this.#entries, this.#previous, cluster) : undefined
     const all = this.#entries.map((entry) => {

@@ -13,6 +13,9 @@ const NOT_FOUND = -1
 const ITEMS_KEY = /^"items"\s*:\s*$/
 /** Put before the tail of a list, to make it a valid JSON object. */
 const BEFORE_TAIL = '{"(items)":[]'
+const LOG_START = '==== START logs for '
+const LOG_END = /==== END logs for .{1,500}? ====/
+const LONGEST_LOG_END = 600
 
 function closingQuote(text: string, opening: number): number {
   for (let at = text.indexOf('"', opening + 1); at >= 0; at = text.indexOf('"', at + 1)) {
@@ -124,6 +127,18 @@ function* splitItems(window: TextWindow, emit: (segment: Segment) => void, parse
   window.take(1)
 }
 
+/** Skips a container's log, which `kubectl cluster-info dump` prints between its lists. */
+function* skipLog(window: TextWindow): TextReader {
+  while (window.text.length < LOG_START.length && (yield* window.grow()));
+  if (!window.text.startsWith(LOG_START)) throw invalidJson("expected '{' or '['", window.source)
+  for (;;) {
+    const end = LOG_END.exec(window.text)
+    if (end) return void window.take(end.index + end[0].length)
+    window.take(Math.max(0, window.text.length - LONGEST_LOG_END))
+    if (!(yield* window.grow())) throw invalidJson('the file is cut short', window.source)
+  }
+}
+
 /** Splits a sequence of JSON values into segments. An array, or an object with `items`, is split item by item. */
 export function* splitJson(
   window: TextWindow,
@@ -137,6 +152,10 @@ export function* splitJson(
   }
 
   for (let next = yield* nextCharacter(window); next; next = yield* nextCharacter(window)) {
+    if (next === '=') {
+      yield* skipLog(window)
+      continue
+    }
     if (next === '[') {
       emitNext('head', 1, '', ']')
       yield* splitItems(window, emit, parseItem)

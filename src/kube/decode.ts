@@ -11,7 +11,7 @@ import { templatePaths } from './pod-templates.js'
 import type { Registry } from './registry.js'
 import { checkShape, tryShape, valueAt } from './shape-check.js'
 import { slimTemplate } from './slim.js'
-import { type Document, InputError } from './source.js'
+import { type Document, InputError, type Source } from './source.js'
 import { digestsOfApplied, digestsOfPod, digestsOfStored } from './template-digests.js'
 import { KEYS_UNKNOWN_ANNOTATION, LAST_APPLIED_ANNOTATION } from './well-known.js'
 import { describeValue } from './wording.js'
@@ -20,19 +20,30 @@ import { describeValue } from './wording.js'
 
 const typeMeta = fieldsWith({ apiVersion: text, kind: text }, {})
 
-/** The error for a Status: an API server's reply to a failed request, which a script may save in place of a list. */
-function failedRequest({ value, source }: Document): InputError {
-  const code = valueAt(value, ['code'])
-  const what = typeof code === 'number' ? `an error ${code}` : 'an error'
-  return new InputError(`this is ${what} from the API server (a Status), so the request for this file failed`, source)
+/** Refuses a Status or a Table: the replies of an API server that a script may save in place of a list. */
+export function refuseFailedRequest({ value, source }: Document): void {
+  if (!isRecord(value) || (value.kind !== 'Status' && value.kind !== 'Table')) return
+  if (value.apiVersion !== 'v1' && groupOf(String(value.apiVersion)) !== 'meta.k8s.io') return
+  if (value.kind === 'Table') throw new InputError('expected objects, found a Table of them', source)
+  const what = typeof value.code === 'number' ? `an error ${value.code}` : 'an error'
+  throw new InputError(`this is ${what} from the API server (a Status), so the request for this file failed`, source)
+}
+
+export function unrenderedKustomization(source: Source): InputError {
+  return new InputError(
+    'this is a kustomization; render it first: kubectl kustomize FOLDER | stowage plan -f -',
+    source,
+  )
+}
+
+export function refuseKustomization({ value, source }: Document): void {
+  if (groupOf(String(valueAt(value, ['apiVersion']))) === 'kustomize.config.k8s.io')
+    throw unrenderedKustomization(source)
 }
 
 function definitionOf(document: Document, registry: Registry): ApiKind {
   const { apiVersion, kind: written } = checkShape(typeMeta, document)
-  const isFromServer = apiVersion === 'v1' || groupOf(apiVersion) === 'meta.k8s.io'
-  if (isFromServer && written === 'Status') throw failedRequest(document)
-  if (isFromServer && written === 'Table')
-    throw new InputError('expected objects, found a Table of them', document.source)
+  refuseFailedRequest(document)
   const definition = registry.find({ apiVersion, kind: written })
   // Otherwise `kind: node` would pass for a kind that scheduling does not read.
   const alike = definition.isUnknown ? registry.speltLike(written) : []
@@ -103,12 +114,7 @@ export function decodeApplied(document: Document, registry: Registry, defaultNam
   const { source } = document
   const definition = definitionOf(document, registry)
   const written = withoutValues(definition, document.value, registry) as Record<string, unknown>
-  if (definition.group === 'kustomize.config.k8s.io') {
-    throw new InputError(
-      'this is a kustomization; render it first: kubectl kustomize FOLDER | stowage plan -f -',
-      source,
-    )
-  }
+  refuseKustomization(document)
 
   const object = withoutNulls(written) as KubeObject
   const generateName = valueAt(object, ['metadata', 'generateName'])

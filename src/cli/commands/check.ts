@@ -32,9 +32,7 @@ async function run(flags: Flags): Promise<void> {
   const { nameOf, refuseStdinTwice } = await import('../../input/files.js')
   refuseStdinTwice([...filename, ...(cluster ?? [])])
   const notes = new Notes()
-  const documents = await readDocuments(filename, notes)
-  // A `helm template` that failed leaves an empty pipe, which must not pass the check.
-  if (documents.length === 0) throw new InputError(`there is nothing to check in ${filename.map(nameOf).join(', ')}`)
+  const documents = await readDocuments(filename, notes, { skipUnrendered: true })
   const reading = cluster && (await readCluster(cluster, REGISTRY, notes, { snapshotKey: await snapshotKeyOf(flags) }))
   const policy: Policy = { allow, failOn: strict ? [...failOn, 'warning'] : failOn }
   const options = {
@@ -47,6 +45,11 @@ async function run(flags: Flags): Promise<void> {
     disable: disable.flatMap((codes) => codes.split(',')).map((code) => code.trim()),
   }
   const result = check(options, notes)
+  // A `helm template` that failed leaves an empty pipe, which must not pass the check.
+  if (result.objects === 0) {
+    const reasons = result.notes.map(({ message }) => `\n${message}`).join('')
+    throw new InputError(`there is nothing to check in ${filename.map(nameOf).join(', ')}${reasons}`)
+  }
   exitWith({ ok: result.ok, findings: result.findings.filter((finding) => failsCheck(finding, policy)) })
   await print(await FORMATS[output](result))
 }
