@@ -6,6 +6,7 @@ import { pathToFileURL } from 'node:url'
 import { load } from 'js-yaml'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { finish } from '../bundled-cli.js'
+import { repository } from '../fixtures/repository.js'
 import { asList, cluster, refused, small } from '../fixtures/shop.js'
 import { scratchFolder } from '../scratch.js'
 
@@ -98,12 +99,12 @@ test('the action builds itself in a fresh copy', async () => {
   await expectPlan(cwd, 'action/dist/cli/stowage.js')
 })
 
-test('pre-commit installs the hook, which passes good manifests and stops bad ones', async () => {
+test('pre-commit installs the hook, which passes over charts and patches, and stops a bad manifest', async () => {
   const rev = (await run(clone, ['git', 'rev-parse', 'HEAD'])).trim()
-  const hooks = [{ id: 'stowage-check', args: ['-f', 'deploy/'] }]
   const cwd = scratchFolder({
-    '.pre-commit-config.yaml': JSON.stringify({ repos: [{ repo: clone, rev, hooks }] }),
+    '.pre-commit-config.yaml': JSON.stringify({ repos: [{ repo: clone, rev, hooks: [{ id: 'stowage-check' }] }] }),
     'deploy/app.json': JSON.stringify(small),
+    ...repository(),
   })
   await run(cwd, ['sh', '-c', 'git init --quiet && git add .'])
   const check = [['pre-commit', 'run', '--all-files'], { PRE_COMMIT_HOME: join(folder, 'pre-commit') }] as const
