@@ -4,8 +4,8 @@ import { own } from '../../kube/collections.js'
 import { decodeApplied } from '../../kube/decode.js'
 import type { Features } from '../../kube/features.js'
 import { findFeatures, type StatedFeatures } from '../../kube/find-features.js'
-import type { ApiKind } from '../../kube/kinds.js'
-import { type Entry, groupOf } from '../../kube/kinds.js'
+import type { ApiKind, Entry } from '../../kube/kinds.js'
+import { withoutNeverApplied } from '../../kube/never-applied.js'
 import type { Notes } from '../../kube/notes.js'
 import type { Provenance } from '../../kube/provenance.js'
 import { WRITTEN_BY_HAND } from '../../kube/provenance.js'
@@ -14,7 +14,7 @@ import { valueAt } from '../../kube/shape-check.js'
 import { type Document, type FieldPath, formatPath, InputError, isWithin, lineAt } from '../../kube/source.js'
 import { didYouMean } from '../../kube/suggest.js'
 import { type Refusal, updateRefusals, validate, validateForm } from '../../kube/validation/validate.js'
-import { describeValue, listSome } from '../../kube/wording.js'
+import { describeValue } from '../../kube/wording.js'
 import type { Policy } from '../verdict/verdict.js'
 import { about, isAllowed, verdictOf } from '../verdict/verdict.js'
 import { type CheckResult, DISABLE_ANNOTATION, type Finding, WARNINGS, type Warning } from './findings.js'
@@ -50,13 +50,6 @@ function unknownCode(code: string): string | undefined {
 function textAt({ value }: Document, ...path: FieldPath): string {
   const found = valueAt(value, path)
   return typeof found === 'object' || found === undefined ? '' : String(found)
-}
-
-/**
- * Whether a document is a file such as kustomization.yaml, which looks like an object but is never sent to a server.
- */
-function isToolConfiguration(document: Document): boolean {
-  return groupOf(textAt(document, 'apiVersion')).endsWith('.config.k8s.io')
 }
 
 function kindOf(document: Document, registry: Registry): ApiKind {
@@ -150,11 +143,10 @@ export function check(options: CheckOptions, notes: Notes): CheckResult {
   const problem = disable.map(unknownCode).find(Boolean)
   if (problem) throw new InputError(problem)
 
-  const skipped = options.documents.filter(isToolConfiguration).map(({ source }) => source.file)
-  if (skipped.length > 0) notes.add('tool-configuration', `Left out what configures a tool: ${listSome(skipped)}.`)
-  const entries = options.documents
-    .filter((document) => !isToolConfiguration(document))
-    .map((document) => ({ document, decoded: tryDecoding(document, registry, namespace) }))
+  const entries = withoutNeverApplied(options.documents, notes).map((document) => ({
+    document,
+    decoded: tryDecoding(document, registry, namespace),
+  }))
   const applied = entries.flatMap(({ decoded }) => (decoded instanceof InputError ? [] : [decoded]))
   const features = findFeatures(cluster ?? [], options, notes, options.provenance)
   const known = new KnownObjects(applied, cluster ?? [], features)
