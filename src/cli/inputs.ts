@@ -1,5 +1,6 @@
 import { textOf } from '../input/bytes.js'
 import { nameOf, refuseStdinTwice } from '../input/files.js'
+import { readKustomizations, readRendered } from '../input/kustomize.js'
 import type { Target } from '../input/live/kubeconfig.js'
 import { type Progress, readBytes, readCluster, readDocuments, readValue } from '../input/read.js'
 import { type Changes, Release } from '../input/release.js'
@@ -61,18 +62,20 @@ export function readClusterOf(
 
 interface InputFlags extends TimeFlags {
   filename?: string[]
+  kustomize?: string[]
 }
 
 async function readChanges(flags: InputFlags, notes: Notes): Promise<Release> {
-  const { filename, previous, cluster = [] } = flags
-  if (!filename && previous) throw new InputError('--previous needs -f, the render that follows it')
-  if (!filename) return new Release([], [], REGISTRY, undefined)
-  refuseStdinTwice([...filename, ...(previous ?? []), ...cluster])
-  const documents = await readDocuments(filename, notes)
-  const earlier = previous ? await readDocuments(previous, notes) : []
+  const { filename = [], kustomize = [], previous = [], cluster = [] } = flags
+  const paths = [...filename, ...kustomize]
+  if (paths.length === 0 && flags.previous) throw new InputError('--previous needs -f, the render that follows it')
+  if (paths.length === 0) return new Release([], [], REGISTRY, undefined)
+  refuseStdinTwice([...filename, ...previous, ...cluster])
+  const documents = [...(await readDocuments(filename, notes)), ...(await readKustomizations(kustomize))]
+  const earlier = await (flags.kustomize ? readRendered : readDocuments)(previous, notes)
   const release = new Release(documents, earlier, REGISTRY, await defaultNamespace(flags))
   // A chart that renders nothing must not pass for a change that is safe.
-  if (release.isEmpty) throw new InputError(`there is nothing to apply in ${filename.map(nameOf).join(', ')}`)
+  if (release.isEmpty) throw new InputError(`there is nothing to apply in ${paths.map(nameOf).join(', ')}`)
   return release
 }
 

@@ -8,7 +8,7 @@ export interface Source {
   readonly file: string
   /** The object's first line, from 1. Objects given to the library have none. */
   readonly line?: number
-  /** The chart file that Helm's `# Source:` comment names. */
+  /** The chart file that Helm's `# Source:` comment names, or the Kustomize directory that was rendered. */
   readonly template?: string
   /** The line of a field, or of its nearest ancestor that is written. Slow: for errors and findings only. */
   lineOf?(path: FieldPath): number

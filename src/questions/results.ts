@@ -34,7 +34,7 @@ export interface Verdict {
 export interface Location {
   file?: string
   line?: number
-  /** The chart file that Helm rendered it from. */
+  /** The chart file that Helm rendered it from, or its Kustomize directory. */
   template?: string
 }
 
