@@ -10,6 +10,8 @@ inputs:
     description: The manifests, as for -f. One file or folder a line.
   cluster:
     description: A snapshot or dump, as for -c. One path a line. Without it, the cluster of the job's kubeconfig.
+  clusters:
+    description: A file that lists several clusters, each with its change, as for plan --clusters. They share one report and one comment.
   namespace:
     description: The namespace of objects that name none.
   allow:
@@ -52,6 +54,7 @@ runs:
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_FILES: ${{ inputs.files }}
         INPUT_CLUSTER: ${{ inputs.cluster }}
+        INPUT_CLUSTERS: ${{ inputs.clusters }}
         INPUT_NAMESPACE: ${{ inputs.namespace }}
         INPUT_ALLOW: ${{ inputs.allow }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}

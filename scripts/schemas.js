@@ -8,6 +8,7 @@ const outdir = process.argv[2] ?? 'schemas'
 const RESULTS = {
   'why-result': ['WhyResult', 'What stowage why prints with -o json'],
   'simulation-result': ['SimulationResult', 'What stowage plan and stowage simulate print with -o json'],
+  'clusters-result': ['ClustersResult', 'What stowage plan --clusters prints with -o json'],
   'survive-result': ['SurviveResult', 'What stowage survive prints with -o json'],
   'fit-result': ['FitResult', 'What stowage fit prints with -o json'],
   'check-result': ['CheckResult', 'What stowage check prints with -o json'],
@@ -16,6 +17,7 @@ const RESULTS = {
 const INPUTS = {
   scenario: ['scenarioFile', 'src/simulation/scenario.ts', 'A file for stowage simulate --scenario'],
   'node-pools': ['nodePoolsFile', 'src/simulation/node-pools/file.ts', 'A file for --node-pools'],
+  clusters: ['clustersFile', 'src/cli/clusters-file.ts', 'A file for stowage plan --clusters'],
 }
 
 async function write(name, title, { $schema, ...schema }) {
@@ -32,6 +34,9 @@ async function jsonSchemaOf(name, file) {
     stdin: { contents, resolveDir: '.' },
     bundle: true,
     format: 'esm',
+    platform: 'node',
+    // commander is CommonJS, and requires Node's own modules.
+    banner: { js: `const require = (await import('node:module')).createRequire(process.execPath)` },
     write: false,
   })
   return (await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`)).default

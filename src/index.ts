@@ -22,6 +22,7 @@ export {
   validateToleration,
 } from './library/tolerations.js'
 export type { CheckResult, Finding } from './questions/check/findings.js'
+export type { ClusterError, ClusterResult, ClustersResult } from './questions/clusters.js'
 export type { Conversion, ConvertOptions } from './questions/convert.js'
 export type {
   CauseGroup,

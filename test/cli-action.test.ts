@@ -124,6 +124,23 @@ test('one comment for each key is kept up to date, among any number of others', 
   ])
 })
 
+test.each([
+  ['cluster.json', 1],
+  ['absent.json', 2],
+])('several clusters share one comment, and with %s among them the exit code is %i', async (dump, code) => {
+  const clusters = [
+    { name: 'eu', cluster: dump, filename: 'small.yaml' },
+    { name: 'us', cluster: 'cluster.json', filename: 'large.yaml' },
+  ]
+  cli.write('clusters.json', JSON.stringify({ version: 1, clusters }))
+  const comments = []
+  const ran = await runAction({ clusters: 'clusters.json', comment: 'true' }, { api: await startGithub(comments) })
+  expect(ran).toMatchObject({ code, outputs: { 'exit-code': String(code) } })
+  expect(ran.summary).toMatch(/^\| eu \| /m)
+  expect(ran.summary).toContain('shop/search')
+  expect(comments).toMatchObject([{ body: `<!-- stowage plan -->\n${ran.summary}` }])
+})
+
 test('a token that cannot comment gives a warning, and a push no comment', async () => {
   const api = await startGithub([], 'another-token')
   const inputs = { command: 'check', files: 'small.yaml', comment: 'true' }

@@ -20,6 +20,7 @@ test.each([
   ['kubectl-stowage pl', ['plan']],
   ['stowage --v', ['--version']],
   ['stowage plan --sch', ['--scheduler-config']],
+  ['stowage plan --clusters a.yaml --on', ['--only']],
   ['stowage check -f a.yaml -o s', ['sarif']],
   ['stowage convert --to gke', ['gke-json', 'gke-proto']],
   ['stowage convert --to = d', ['device']],
@@ -29,7 +30,7 @@ test.each([
   expect(await offered(line)).toEqual(['no-paths', ...words])
 })
 
-test.each(['stowage plan -f ', 'stowage why --cluster = ', 'stowage snapshot '])(
+test.each(['stowage plan -f ', 'stowage plan --clusters ', 'stowage why --cluster = ', 'stowage snapshot '])(
   'bash is left to complete the path of "%s"',
   async (line) => {
     expect(await offered(line)).toEqual([])

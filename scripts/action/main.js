@@ -17,6 +17,7 @@ function stowage(format) {
     command,
     ...flags('--filename', env.INPUT_FILES),
     ...flags('--cluster', env.INPUT_CLUSTER),
+    ...flags('--clusters', env.INPUT_CLUSTERS),
     ...flags('--namespace', env.INPUT_NAMESPACE),
     ...flags('--allow', env.INPUT_ALLOW),
     ...flags('--fail-on', env.INPUT_FAIL_ON),
@@ -33,7 +34,8 @@ function log(text) {
 }
 
 const { status, stdout, stderr } = stowage('markdown')
-const hasAnswer = [0, 1, 3].includes(status) && stdout !== ''
+// With exit code 2 there is a report if only some of several clusters could be planned.
+const hasAnswer = [0, 1, 2, 3].includes(status) && stdout !== ''
 const exitCode = hasAnswer ? status : 2
 // A failure replaces the last report too, which would otherwise pass for this commit's.
 const report = hasAnswer ? stdout : '### stowage gave no answer\n\nThe log of this step says why.\n'

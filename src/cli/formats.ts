@@ -1,4 +1,5 @@
 import type { Answer, MappedAnswer, RunAnswer } from '../questions/answer.js'
+import type { ClustersAnswer } from '../questions/clusters.js'
 import type { FitAnswer } from '../questions/fit.js'
 import type { SurviveResult, WhyResult } from '../questions/results.js'
 import { DATA_FORMATS, type Format, printConcerns, printNotes, worded } from './output.js'
@@ -31,6 +32,13 @@ export const PLAN_FORMATS = {
     return DATA_FORMATS.yaml({ apiVersion: 'v1', kind: 'List', items: resultingObjects() })
   },
 } satisfies Record<string, Format<RunAnswer>>
+
+export const CLUSTERS_FORMATS = {
+  text: worded(async (answer: ClustersAnswer) => (await import('../report/clusters.js')).briefReport(answer)).text,
+  markdown: worded(async (answer: ClustersAnswer) => (await import('../report/clusters.js')).fullReport(answer))
+    .markdown,
+  ...AS_DATA,
+} satisfies Record<string, Format<ClustersAnswer>>
 
 export const SURVIVE_FORMATS = {
   ...worded(async (answer: Answer<SurviveResult>) => (await import('../report/survive.js')).surviveReport(answer)),

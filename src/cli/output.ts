@@ -4,6 +4,7 @@ import { inChunks } from '../input/chunks.js'
 import { fileError } from '../input/file-errors.js'
 import type { Note } from '../kube/notes.js'
 import type { Verdict } from '../questions/results.js'
+import { exitCodeOf } from '../questions/verdict/exit-code.js'
 import type { Report } from '../report/document/model.js'
 import { printable } from '../report/printable.js'
 import { describeConcern } from '../report/sentences/concerns.js'
@@ -59,7 +60,6 @@ export function printConcerns({ findings, doubts }: Verdict): void {
   }
 }
 
-/** Sets the exit code: 0 if all is well, 1 for a finding that is not allowed, and 3 for doubts alone. */
-export function exitWith({ ok, findings }: { ok: boolean; findings: readonly { allowed?: true }[] }): void {
-  process.exitCode = ok ? 0 : findings.some(({ allowed }) => !allowed) ? 1 : 3
+export function exitWith(verdict: Parameters<typeof exitCodeOf>[0]): void {
+  process.exitCode = exitCodeOf(verdict)
 }

@@ -35,6 +35,9 @@ export type StepSummary = {
 /** Maps a pod's `namespace/name` to its workload's `Kind namespace/name`, which a result lacks for a removed pod. */
 export type PodOwners = ReadonlyMap<string, string>
 
+/** The part of a plan's answer that its report in words reads. */
+export type PlanAnswer = Pick<RunAnswer, 'result' | 'clusterFiles' | 'ownersOfDisrupted'>
+
 /** The answer to `plan` or `simulate`. */
 export interface RunAnswer extends MappedAnswer<SimulationResult> {
   /** Whether the run only applied `-f`, `--hpa` and `--scale`, with no other step. */

@@ -1,5 +1,5 @@
 // The text and Markdown reports of `plan` and `simulate`.
-import type { Answer, RunAnswer } from '../questions/answer.js'
+import type { Answer, PlanAnswer } from '../questions/answer.js'
 import type { DrainResult, Fix, SimulationResult, TimelineEvent, WorkloadResult } from '../questions/results.js'
 import type { Report } from './document/model.js'
 import { changeSections, clusterLine } from './parts/changes.js'
@@ -31,7 +31,7 @@ function eventsToShow({ events, alreadyShort }: SimulationResult): TimelineEvent
   return events.filter(({ type, pod = '' }) => type !== 'Unschedulable' || !stuck.has(pod))
 }
 
-export function planReport({ result, clusterFiles, ownersOfDisrupted }: RunAnswer): Report {
+export function planReport({ result, clusterFiles, ownersOfDisrupted }: PlanAnswer): Report {
   const workloads = worstFirst(result.workloads)
   const verdict = planVerdict(result)
   return {

@@ -1,21 +1,47 @@
-import { Command } from 'commander'
-import { asksForSizes } from '../../simulation/settings.js'
-import { addRunFlags, examplesAndExits, filesOption, outputOption, type RunFlags } from '../flags.js'
-import { PLAN_FORMATS } from '../formats.js'
+import { Command, Option } from 'commander'
+import { InputError } from '../../kube/source.js'
+import { examplesAndExits, outputOption, repeated } from '../flags.js'
+import { CLUSTERS_FORMATS, PLAN_FORMATS } from '../formats.js'
 import { exitWith, print } from '../output.js'
+import { addPlanFlags, hasChange, type PlanFlags } from '../plan-flags.js'
 
-interface Flags extends RunFlags {
-  filename?: string[]
-  output: keyof typeof PLAN_FORMATS
+type Output = keyof typeof PLAN_FORMATS
+
+interface Flags extends PlanFlags {
+  clusters?: string
+  only?: string[]
+  output: Output
 }
 
-async function run(flags: Flags, command: Command): Promise<void> {
-  if (!flags.filename && !asksForSizes(flags))
-    command.error("error: required option '-f, --filename <path>' not specified, nor --hpa min, --hpa max or --scale")
+async function planOne(flags: PlanFlags, output: Output): Promise<void> {
   const { runWith } = await import('../run.js')
   const planned = await runWith(flags, [])
   exitWith(planned.result)
-  await print(await PLAN_FORMATS[flags.output](planned))
+  await print(await PLAN_FORMATS[output](planned))
+}
+
+async function planSeveral(file: string, { only, output, ...defaults }: Omit<Flags, 'clusters'>): Promise<void> {
+  const { planClusters, readClusters } = await import('../clusters.js')
+  const clusters = await readClusters(file, defaults, only)
+  if (output === 'html') {
+    const [first, second] = clusters
+    if (!first || second) throw new InputError('-o html draws one cluster: choose it with --only NAME')
+    return planOne(first.flags, output)
+  }
+  const answer = await planClusters(clusters)
+  process.exitCode = answer.result.exitCode
+  await print(await CLUSTERS_FORMATS[output](answer))
+}
+
+function run({ clusters, ...flags }: Flags, command: Command): Promise<void> {
+  if (clusters !== undefined) return planSeveral(clusters, flags)
+  if (flags.only) command.error("error: option '--only <name>' needs --clusters")
+  if (!hasChange(flags)) {
+    command.error(
+      "error: required option '-f, --filename <path>' not specified, nor -k, --clusters, --hpa min, --hpa max or --scale",
+    )
+  }
+  return planOne(flags, flags.output)
 }
 
 const EXAMPLES = [
@@ -24,15 +50,17 @@ const EXAMPLES = [
   'stowage plan -c prod.json.gz -f deploy/ -o markdown > comment.md',
   'stowage plan -f web.yaml --node-pools pools.yaml --trials 20',
   'stowage plan --hpa max                       # does everything fit at peak?',
+  'stowage plan --clusters clusters.yaml        # each overlay against its own cluster',
 ]
 
 export function planCommand(): Command {
-  const command = new Command('plan')
+  const clusters = new Option('--clusters <file>', 'plan each cluster that the file lists; other flags apply to all')
+  return addPlanFlags(new Command('plan'))
     .description('If I apply this, where does each pod land, what stays Pending, and does the rollout finish?')
-    .addOption(filesOption('objects to apply'))
-    .addOption(outputOption(PLAN_FORMATS))
-  addRunFlags(command)
-  return command
+    .addOption(outputOption(PLAN_FORMATS).helpGroup('Options:'))
+    .optionsGroup('Several clusters:')
+    .addOption(clusters.conflicts(['cluster', 'context']))
+    .option('--only <name>', 'plan only this one of them (repeatable)', repeated)
     .addHelpText(
       'after',
       examplesAndExits(EXAMPLES, 'a workload is refused, short of replicas or stalled, or has an outage'),

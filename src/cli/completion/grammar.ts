@@ -26,7 +26,7 @@ function valueFor({ argChoices }: Option | Argument, placeholder: string): Value
   return argChoices ?? (/\b(path|file)\b/.test(placeholder) ? 'path' : [])
 }
 
-function flagOf(option: Option): Flag {
+export function flagOf(option: Option): Flag {
   const placeholder = /[<[].*/.exec(option.flags)?.[0]
   return {
     spellings: [option.short, option.long].filter((spelling) => spelling !== undefined),

@@ -18,7 +18,7 @@ export function describeFirst<T>(
 }
 
 /** How to turn items into a table, one row for each. */
-interface Layout<T> extends Pick<Table, 'plain'> {
+interface Layout<T> extends Pick<Table, 'plain' | 'keepsRows'> {
   readonly most: number
   /** What one row is called, for "and 7 more workloads". */
   readonly noun: string
@@ -31,7 +31,7 @@ function isBlank(cell: Cell): boolean {
 }
 
 /** A table of the first items. A column whose cells are all empty is omitted. */
-export function tableOf<T>(items: readonly T[], { most, noun, columns, plain }: Layout<T>): Block[] {
+export function tableOf<T>(items: readonly T[], { most, noun, columns, ...style }: Layout<T>): Block[] {
   if (items.length === 0) return []
   const shown = items.slice(0, most)
   const filled = Object.entries(columns)
@@ -39,5 +39,5 @@ export function tableOf<T>(items: readonly T[], { most, noun, columns, plain }: 
     .filter(({ cells }) => !cells.every(isBlank))
   const head = filled.map(({ heading }) => heading)
   const rows = shown.map((_, row) => filled.map(({ cells }) => cells[row] ?? ''))
-  return [{ type: 'table', head, rows, plain }, ...leftOut(items.length - most, noun)]
+  return [{ type: 'table', head, rows, ...style }, ...leftOut(items.length - most, noun)]
 }

@@ -21,6 +21,8 @@ export interface Table {
   readonly head: readonly string[]
   /** Whether the rows are clear without the headings. The text format then omits them. */
   readonly plain?: boolean
+  /** Whether every row has to be shown. A format that is short of room then omits the last columns instead. */
+  readonly keepsRows?: boolean
   readonly rows: readonly (readonly Cell[])[]
 }
 
@@ -47,6 +49,8 @@ export interface Report {
   /** The first line, which answers the question. */
   readonly verdict: Span
   readonly blocks: readonly Block[]
+  /** Reports within this one, such as one for each cluster. They follow `blocks`, the most urgent first. */
+  readonly chapters?: readonly Section[]
   /** A summary for the last line. */
   readonly closing?: Span | undefined
 }

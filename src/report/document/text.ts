@@ -1,6 +1,6 @@
 // Renders a report as text for a terminal.
 import { printable } from '../printable.js'
-import type { Block, Report, Span } from './model.js'
+import { type Block, quiet, type Report, type Section, type Span, spansOf } from './model.js'
 import { PLAIN_TERMINAL, type Terminal, wrapWithIndent } from './terminal.js'
 import { tableAsText } from './text-table.js'
 
@@ -41,12 +41,21 @@ function blockAsText(block: Block, terminal: Terminal): string[] {
   }
 }
 
-export function asText({ verdict, blocks, closing }: Report, terminal = PLAIN_TERMINAL): string {
-  const bold = (span: Span) => wrapWithIndent(span, '', terminal).map((line) => terminal.style('strong', line))
-  const body = blocks.flatMap((block, position) => {
+function spaced(blocks: readonly Block[], terminal: Terminal): string[] {
+  return blocks.flatMap((block, position) => {
     const continuesTable = block.type === 'paragraph' && blocks[position - 1]?.type === 'table'
     return [...(continuesTable ? [] : ['']), ...blockAsText(block, terminal)]
   })
+}
+
+function chapterAsText({ title, blocks }: Section, terminal: Terminal): string[] {
+  const heading = wrapWithIndent([quiet('=== '), ...spansOf(title)], INDENT + INDENT, terminal)
+  return ['', ...heading, ...spaced(blocks, terminal).slice(1)]
+}
+
+export function asText({ verdict, blocks, chapters = [], closing }: Report, terminal = PLAIN_TERMINAL): string {
+  const bold = (span: Span) => wrapWithIndent(span, '', terminal).map((line) => terminal.style('strong', line))
+  const body = [...spaced(blocks, terminal), ...chapters.flatMap((chapter) => chapterAsText(chapter, terminal))]
   const last = closing ?? (body.length > SCREENFUL ? verdict : undefined)
   return `${[...bold(verdict), ...body, ...(last ? ['', ...bold(last)] : [])].join('\n')}\n`
 }

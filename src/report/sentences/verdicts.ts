@@ -103,19 +103,25 @@ function simulateOutcome(result: SimulationResult): Span {
   return unsure(`${recovers}, but for a while ${namesOf(down)} ${byCount(down.length, 'has', 'have')} no pod serving.`)
 }
 
-/** "1 of 3 workloads will run as asked." */
-export function workloadSummary(
-  { ok, findings, workloads, luck }: SimulationResult,
-  predicate: string,
-): Span | undefined {
+/** How many workloads a run leaves, how many of them run as asked, and for how many that is unknown. */
+export function workloadCounts({ workloads }: SimulationResult): { all: number; well: number; unknown: number } {
   const kept = workloads.filter(({ change }) => change !== 'deleted')
-  if (kept.length === 0) return undefined
-  const well = kept.filter((workload) => workload.verdict === 'ok' && !laterProblemOf(workload)).length
-  const unknown = kept.filter(({ verdict }) => verdict === 'unknown').length
+  return {
+    all: kept.length,
+    well: kept.filter((workload) => workload.verdict === 'ok' && !laterProblemOf(workload)).length,
+    unknown: kept.filter(({ verdict }) => verdict === 'unknown').length,
+  }
+}
+
+/** "1 of 3 workloads will run as asked." */
+export function workloadSummary(result: SimulationResult, predicate: string): Span | undefined {
+  const { ok, findings, luck } = result
+  const { all, well, unknown } = workloadCounts(result)
+  if (all === 0) return undefined
   const doubts = `${luck?.depends.length ? ', with luck' : ''}${unknown > 0 ? `; cannot tell for ${unknown}` : ''}`
-  const text = `${well} of ${plural(kept.length, 'workload')} ${predicate}${doubts}.`
+  const text = `${well} of ${plural(all, 'workload')} ${predicate}${doubts}.`
   const open = unallowed(findings)
   // After an outage, say, this line would close the report as if all were well.
-  if (!ok && well === kept.length) return undefined
-  return (open.length > 0 ? bad : well < kept.length ? unsure : good)(text)
+  if (!ok && well === all) return undefined
+  return (open.length > 0 ? bad : well < all ? unsure : good)(text)
 }
