@@ -1,5 +1,6 @@
 // Parses the file that `plan --clusters` names. Its fields are the flags of `plan`, and their parsers read its values.
 import { dirname, isAbsolute, join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import { Command, InvalidArgumentError, type Option } from 'commander'
 import * as z from 'zod/mini'
 import { STDIN } from '../input/files.js'
@@ -74,11 +75,13 @@ function pathFrom(file: string, written: string): string {
 /** The value of a flag that had `earlier`, and is then given once more for each value of its field. */
 function valueAfter(earlier: unknown, option: Option, written: unknown, file: string): unknown {
   if (!option.required) return written
-  const texts = [written].flat().map(String)
-  const parsed = texts
-    .map((text) => (flagOf(option).value === 'path' ? pathFrom(file, text) : text))
-    .reduce((before, text) => option.parseArg?.(text, before) ?? text, earlier)
-  if (texts.length > 1 && !Array.isArray(parsed)) throw new InvalidArgumentError('Expected one value, found a list.')
+  const isPath = flagOf(option).value === 'path'
+  const texts = [written].flat().map((each) => (isPath ? pathFrom(file, String(each)) : String(each)))
+  const parse = (some: string[]) => some.reduce((before, text) => option.parseArg?.(text, before) ?? text, earlier)
+  const parsed = parse(texts)
+  // A flag that is not repeatable would silently keep only its last value.
+  if (texts.length > 1 && isDeepStrictEqual(parsed, parse(texts.slice(-1))))
+    throw new InvalidArgumentError('Expected one value, found a list.')
   return parsed
 }
 
