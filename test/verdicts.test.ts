@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest'
+import { parseKubeVersion } from '../src/kube/kube-version.js'
 import { Notes } from '../src/kube/notes.js'
 import { check } from './fixtures/engine.js'
-import { ACCEPTED, MALFORMED, recordedCases } from './verdicts/cases.js'
+import { ACCEPTED, casesForOlderReleases, MALFORMED, OLDER_RELEASES, recordedCases, recordingOf } from './verdicts/cases.js'
 
 /** Where the server names a field that is not the one written, or none that exists. */
 const RESPELT: [RegExp, string][] = [
@@ -20,20 +21,30 @@ const DIFFERENT: Record<string, string> = {
   'requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [null]}': 'spec.affinity.nodeAffinity',
 }
 
-for (const { heading, change, verdict: recorded, object } of recordedCases()) {
+function expectVerdict(object, recorded, change, kubeVersion?) {
   const verdict = DIFFERENT[change] ?? recorded
-  test(`${heading} ${change}: ${verdict}${verdict === recorded ? '' : ', unlike the server'}`, () => {
-    const { findings } = check({ documents: [{ value: object, source: { file: 'case.yaml' } }] }, new Notes())
-    const refusedBy134 = findings.filter(({ code }) => code === 'refused' || code === 'needs-later-release')
-    const fields = refusedBy134.map(({ field }) => field)
-    if (verdict === ACCEPTED) return expect(fields).toEqual([])
-    expect(fields).not.toEqual([])
-    if (verdict === MALFORMED) return
-    const stems = verdict.split(' ').map((stem) => RESPELT.reduce((text, [from, to]) => text.replace(from, to), stem))
-    // Where a whole block is missing, we name the block and the server its fields.
-    const agreeing = fields.filter((field) =>
-      stems.some((stem) => field.startsWith(stem) || stem.startsWith(`${field}.`)),
-    )
-    expect(agreeing, `${fields}`).not.toEqual([])
-  })
+  const documents = [{ value: object, source: { file: 'case.yaml' } }]
+  const { findings } = check({ documents, kubeVersion: parseKubeVersion(kubeVersion) }, new Notes())
+  const refused = findings.filter(({ code }) => code === 'refused' || code === 'needs-later-release')
+  const fields = refused.map(({ field }) => field)
+  if (verdict === ACCEPTED) return expect.soft(fields, change).toEqual([])
+  expect.soft(fields, change).not.toEqual([])
+  if (verdict === MALFORMED) return
+  const stems = verdict.split(' ').map((stem) => RESPELT.reduce((text, [from, to]) => text.replace(from, to), stem))
+  // Where a whole block is missing, we name the block and the server its fields.
+  const agreeing = fields.filter((field) => stems.some((stem) => field.startsWith(stem) || stem.startsWith(`${field}.`)))
+  expect.soft(agreeing, `${change}: ${fields}`).not.toEqual([])
 }
+
+for (const { heading, change, verdict, object } of recordedCases()) {
+  test(`${heading} ${change}: ${DIFFERENT[change] ? 'unlike the server' : verdict}`, () =>
+    expectVerdict(object, verdict, change))
+}
+
+test.each(OLDER_RELEASES)('each case gets the verdict of kube-apiserver %s', (release) => {
+  const titleOf = ({ heading, change }) => `${heading} ${change}`
+  const own = new Map(recordedCases(recordingOf(release)).map((each) => [titleOf(each), each.verdict]))
+  expect(own.size).toBeGreaterThan(0)
+  for (const each of casesForOlderReleases())
+    expectVerdict(each.object, own.get(titleOf(each)) ?? each.verdict, each.change, release)
+})

@@ -78,6 +78,9 @@ export function featuresOf(version?: KubeVersion, gates: GateSettings = {}) {
 
     // kube-apiserver.
     checksNodeAffinityValues: from(33),
+    checksServiceNameOfStatefulSet: from(33),
+    checksTemplatesOfStatefulSet: from(34),
+    allowsOnlySidecarsARestartPolicy: !from(34),
     mergesSpreadLabelKeys: from(34),
 
     // kube-controller-manager.

@@ -135,11 +135,11 @@ export class ControlPlane {
   }
 
   /** A program writes its certificate and then its key, so the key says that the certificate is whole. */
-  async #connect(program: Program, port: number | undefined, certificate: string): Promise<Api> {
+  async #connect(program: Program, port: number | undefined, certificate: string, ready = '/readyz'): Promise<Api> {
     const stem = join(this.folder, certificate)
     await program.until(`${program.name}'s certificate`, () => existsSync(`${stem}.key`))
     const api = new Api(`https://127.0.0.1:${port}`, this.#token, readFileSync(`${stem}.crt`, 'utf8'))
-    await program.until(`${program.name} to be ready`, () => answers(api, '/readyz'))
+    await program.until(`${program.name} to be ready`, () => answers(api, ready))
     return api
   }
 
@@ -160,13 +160,14 @@ export class ControlPlane {
         '--bind-address=127.0.0.1',
         `--secure-port=${port}`,
         `--cert-dir=${this.folder}`,
-        '--authorization-always-allow-paths=/readyz,/metrics',
+        '--authorization-always-allow-paths=/healthz,/readyz,/metrics',
         ...featureGates(),
         ...flags,
       ],
       onLog,
     )
-    const api = await this.#connect(program, port, 'kube-scheduler')
+    // 1.30 has no /readyz. It too schedules nothing before it has read everything.
+    const api = await this.#connect(program, port, 'kube-scheduler', isAtLeast(31) ? '/readyz' : '/healthz')
     return { program, metrics: () => api.text('/metrics') }
   }
 

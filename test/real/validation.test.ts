@@ -1,11 +1,12 @@
 import { fileURLToPath } from 'node:url'
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { check } from '../../src/index.js'
 import { merged } from '../../src/kube/apply/merged-entry.js'
 import { updateRefusals } from '../../src/kube/validation/validate.js'
 import { decodeApplied, decodeStored } from '../fixtures/engine.js'
-import { ACCEPTED, MALFORMED, objectFor, RECORDING, recordedCases, stemOf } from '../verdicts/cases.js'
+import { ACCEPTED, casesForOlderReleases, MALFORMED, objectFor, RECORDING, recordedCases, recordingOf, stemOf } from '../verdicts/cases.js'
 import { collectionPath, ignoring, objectPath } from './api.js'
-import { ApiError, type ControlPlane, startControlPlane } from './control-plane.js'
+import { ApiError, type ControlPlane, isAtLeast, kubeVersion, startControlPlane } from './control-plane.js'
 
 let plane: ControlPlane
 beforeAll(async () => {
@@ -26,15 +27,44 @@ async function verdictOn(object) {
   }
 }
 
-// To add a case, end its line with `=>` and run this file with --update.
+// To add a case, end its line with `=>` and run this file with --update, for each release.
 test('the recorded verdicts are those of the real API server', async () => {
+  const isNewest = isAtLeast(34)
   let [text, lastHeading] = ['', '']
-  for (const { heading, change, object } of recordedCases()) {
+  for (const { heading, change, object, verdict: ofNewest } of isNewest ? recordedCases() : casesForOlderReleases()) {
+    const verdict = await verdictOn(object)
+    if (!isNewest && verdict === ofNewest) continue
     if (heading !== lastHeading) text += `\n[${heading}]\n`
     lastHeading = heading
-    text += `${change} => ${await verdictOn(object)}\n`
+    text += `${change} => ${verdict}\n`
   }
-  await expect(text.trimStart()).toMatchFileSnapshot(fileURLToPath(RECORDING))
+  const file = isNewest ? RECORDING : recordingOf(kubeVersion().replace(/\.\d+$/, ''))
+  await expect(text.trimStart()).toMatchFileSnapshot(fileURLToPath(file))
+})
+
+const POD = 'Deployment spec.template.spec'
+const TERM = `${POD}.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution.0`
+
+test.each([
+  [POD, 'resources: {requests: {cpu: "1"}}'],
+  [POD, 'resourceClaims: [{name: gpu, resourceClaimTemplateName: gpu}]'],
+  [POD, 'resourceClaims: [{name: gpu, source: {resourceClaimTemplateName: gpu}}]'],
+  [POD, 'hostnameOverride: web'],
+  [POD, 'workloadRef: {name: w, podGroup: g}'],
+  [POD, 'tolerations: [{key: k, operator: Gt, value: "1"}]'],
+  [`${POD}.containers.0`, 'restartPolicyRules: [{action: Restart, exitCodes: {operator: In, values: [1]}}]'],
+  [TERM, 'matchLabelKeys: [tier], topologyKey: zone, labelSelector: {}'],
+  [TERM, 'mismatchLabelKeys: [tier], topologyKey: zone, labelSelector: {}'],
+  ['DeviceClass spec', 'extendedResourceName: example.com/gpu'],
+])('%s {%s} is refused, dropped or kept as by the real server', async (heading, change) => {
+  const object = objectFor(heading, change)
+  const path = `${collectionPath(object, object.metadata.namespace)}?dryRun=All&fieldValidation=Strict`
+  const stored = await plane.api.request('POST', path, object).catch(ignoring(400, 404, 422))
+  const field = [...heading.split(' ')[1].split('.'), change.slice(0, change.indexOf(':'))]
+  const real = !stored ? 'refused' : field.reduce((part, step) => part?.[step], stored) ? 'kept' : 'dropped-field'
+  const { findings } = check({ changes: [object], kubeVersion: kubeVersion() })
+  const codes = findings.map(({ code }) => code)
+  expect(['refused', 'dropped-field'].find((code) => codes.includes(code)) ?? 'kept').toBe(real)
 })
 
 const claims = (size) =>

@@ -1,8 +1,11 @@
-// Objects at the edges of validation, each with what kube-apiserver 1.34.3 said to it.
+// Objects at the edges of validation, each with what kube-apiserver 1.34.3 said to it. A file for each older release has
+// the cases to which that said something else.
 import { readFileSync } from 'node:fs'
 import { load } from 'js-yaml'
 
 export const RECORDING = new URL('./recording.txt', import.meta.url)
+export const OLDER_RELEASES = ['1.30', '1.31', '1.32', '1.33']
+export const recordingOf = (release: string) => new URL(`./${release}.txt`, import.meta.url)
 export const ACCEPTED = 'accepted'
 /** The server could not decode the object, and so named no field. */
 export const MALFORMED = 'malformed'
@@ -67,9 +70,9 @@ export function objectFor(heading: string, change: string) {
 }
 
 /** Lines are `[Kind path]` headings, or `change => verdict`, where a verdict lists the refused fields. */
-export function recordedCases() {
+export function recordedCases(recording = RECORDING) {
   let heading = ''
-  return readFileSync(RECORDING, 'utf8')
+  return readFileSync(recording, 'utf8')
     .split('\n')
     .flatMap((line) => {
       heading = /^\[(.*)\]$/.exec(line)?.[1] ?? heading
@@ -81,4 +84,9 @@ export function recordedCases() {
 /** The server's paths have quirks past their first index, so both sides are cut there. */
 export function stemOf(field: string): string {
   return field.replace(/\[.*/, '')
+}
+
+/** The cases with the verdicts of 1.34, without those of DRA: an older release does not serve its kinds by default. */
+export function casesForOlderReleases() {
+  return recordedCases().filter(({ object }) => !object.apiVersion.startsWith('resource.k8s.io/'))
 }

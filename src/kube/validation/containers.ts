@@ -38,6 +38,11 @@ function checkContainer(container: Container, spec: PodSpec, field: Field): void
   if (resources.claims) checkClaimUses(resources.claims, spec, field.at('resources', 'claims'))
 }
 
+function checkRestartPolicy({ restartPolicy }: Container, isInit: boolean, field: Field): void {
+  if (isInit) field.oneOf(restartPolicy, ['Always'])
+  else if (restartPolicy !== undefined) field.refuse('can be set only for an init container')
+}
+
 function claimHostPorts({ ports }: Container, taken: Set<string>, field: Field): void {
   field.at('ports').each(ports, ({ hostPort, hostIP = '', protocol }, at) => {
     if (!hostPort) return
@@ -56,6 +61,7 @@ export function checkContainers(spec: PodSpec, field: Field): void {
     field.at(list).each(spec[list], (container, at) => {
       const { name, ports } = container
       checkContainer(container, spec, at)
+      if (field.features.allowsOnlySidecarsARestartPolicy) checkRestartPolicy(container, isInit, at.at('restartPolicy'))
       if (name && names.has(name)) at.at('name').refuse(`another container is named ${describeValue(name)}`)
       names.add(name)
       // Init containers run one at a time, so they cannot clash with each other.

@@ -19,6 +19,8 @@ export interface ValidationResult {
   readonly tooNew: Refusal[]
   /** The fields that the server accepts and does not store, since their feature gates are off. */
   readonly dropped: Refusal[]
+  /** What the release accepts in the object, and refuses in each pod or claim that is made from it. */
+  readonly ofPods: Refusal[]
 }
 
 /** A rule for a string. It returns what is wrong, as the rest of a sentence about the string, or `undefined`. */
@@ -35,7 +37,7 @@ export class Field {
 
   /** Runs rules from the root of an object, and collects their refusals. */
   static judge(rules: (root: Field) => void, features = ASSUMED_FEATURES): ValidationResult {
-    const verdict = { refusals: [], tooNew: [], dropped: [] }
+    const verdict = { refusals: [], tooNew: [], dropped: [], ofPods: [] }
     rules(new Field(features, verdict))
     return verdict
   }
@@ -46,6 +48,11 @@ export class Field {
 
   at(...steps: FieldPath): Field {
     return new Field(this.features, this.verdict, this, steps)
+  }
+
+  /** This field, if the release checks it. Otherwise one whose refusals are recorded as those of the object's pods. */
+  checkedIf(isChecked: boolean): Field {
+    return isChecked ? this : new Field(this.features, { ...this.verdict, refusals: this.verdict.ofPods }, this)
   }
 
   refuse(message: string): void {

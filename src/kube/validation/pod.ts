@@ -71,8 +71,8 @@ export function checkPod({ metadata, spec = {} }: PodTemplate, field: Field): vo
   }
 }
 
-export function checkTemplate({ metadata, spec = {} }: PodTemplate, field: Field): void {
+export function checkTemplate({ metadata, spec = {} }: PodTemplate, field: Field, checksSpec = true): void {
   checkLabels(metadata?.labels, field.at('metadata', 'labels'))
   checkAnnotations(metadata?.annotations, field.at('metadata', 'annotations'))
-  checkSpec(spec, undefined, field.at('spec'))
+  checkSpec(spec, undefined, field.at('spec').checkedIf(checksSpec))
 }

@@ -36,18 +36,24 @@ function checkRules(entry: Entry, root: Field): void {
 export function validate(entry: Entry, features?: Features): ValidationResult {
   const form = validateForm(entry.origin?.written ?? entry.object, entry.definition, features)
   if (!form.isReadable) return form
-  const { refusals, tooNew } = validateRules(entry, features)
+  const { refusals, tooNew, ofPods } = validateRules(entry, features)
   // The server drops fields before it applies its rules.
   const isKept = ({ path }: Refusal) => !form.dropped.some((dropped) => isWithin(path, dropped.path))
   return {
     refusals: [...form.refusals, ...refusals.filter(isKept)],
     tooNew: [...form.tooNew, ...tooNew],
     dropped: form.dropped,
+    ofPods: ofPods.filter(isKept),
   }
 }
 
+/** A run takes an object whose every pod would be refused as refused itself. */
+function allRefusals({ refusals, ofPods }: ValidationResult): Refusal[] {
+  return [...refusals, ...ofPods.map((each) => ({ ...each, message: `${each.message} (for each of its pods)` }))]
+}
+
 export function refusals(entry: Entry, features?: Features): Refusal[] {
-  return validate(entry, features).refusals
+  return allRefusals(validate(entry, features))
 }
 
 /** Validates an object's version, field names and types. The object need not decode. */
@@ -74,15 +80,11 @@ export function validateMerged(
   stored: Entry | undefined,
   features: Features,
 ): ValidationResult {
-  const all = validateRules(merged, features)
-  if (!stored || all.refusals.length === 0) return all
-  const [own, inherited] = [applied, stored].map((each) =>
-    validateRules(each, features).refusals.map(({ message }) => message),
-  )
-  return {
-    ...all,
-    refusals: all.refusals.filter(({ message }) => own?.includes(message) || !inherited?.includes(message)),
-  }
+  const result = validateRules(merged, features)
+  const all = allRefusals(result)
+  if (!stored || all.length === 0) return { ...result, refusals: all }
+  const [own, inherited] = [applied, stored].map((each) => allRefusals(validateRules(each, features)).map(({ message }) => message))
+  return { ...result, refusals: all.filter(({ message }) => own?.includes(message) || !inherited?.includes(message)) }
 }
 
 /** The changes from a stored object to a merged one that are refused, because those fields are immutable. */

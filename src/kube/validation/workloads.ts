@@ -35,13 +35,13 @@ function checkOwnSelector(selector: LabelSelector | undefined, template: PodTemp
 }
 
 /** Checks the fields that all controllers of long-running pods have in common. */
-function checkLongRunning(spec: ReplicaSetObject['spec'], field: Field): void {
+function checkLongRunning(spec: ReplicaSetObject['spec'], field: Field, checksPodSpec = true): void {
   const { template = {} } = spec
   const podSpec = field.at('template', 'spec')
   field.at('replicas').between(spec.replicas, 0)
   field.at('minReadySeconds').between(spec.minReadySeconds, 0)
   checkOwnSelector(spec.selector, template, field)
-  checkTemplate(template, field.at('template'))
+  checkTemplate(template, field.at('template'), checksPodSpec)
   if (template.spec?.restartPolicy === 'Never' || template.spec?.restartPolicy === 'OnFailure') {
     podSpec.at('restartPolicy').refuse('must be Always: only a Job or a bare Pod may finish')
   }
@@ -81,11 +81,12 @@ export function checkDaemonSet({ spec }: DaemonSetObject, root: Field): void {
 
 export function checkStatefulSet({ spec }: StatefulSetObject, root: Field): void {
   const field = root.at('spec')
-  checkLongRunning(spec, field)
+  const { checksServiceNameOfStatefulSet, checksTemplatesOfStatefulSet } = root.features
+  checkLongRunning(spec, field, checksTemplatesOfStatefulSet)
   checkStatefulSetStrategy(spec.updateStrategy ?? {}, field.at('updateStrategy'))
   field.at('podManagementPolicy').oneOf(spec.podManagementPolicy || undefined, ['OrderedReady', 'Parallel'])
-  field.at('serviceName').follows(spec.serviceName || undefined, dnsLabel)
-  field.at('volumeClaimTemplates').each(spec.volumeClaimTemplates, checkVolumeClaim)
+  field.at('serviceName').checkedIf(checksServiceNameOfStatefulSet).follows(spec.serviceName || undefined, dnsLabel)
+  field.at('volumeClaimTemplates').checkedIf(checksTemplatesOfStatefulSet).each(spec.volumeClaimTemplates, checkVolumeClaim)
   field.at('ordinals', 'start').between(spec.ordinals?.start, 0)
 }
 

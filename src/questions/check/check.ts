@@ -21,6 +21,7 @@ import { type CheckResult, DISABLE_ANNOTATION, type Finding, WARNINGS, type Warn
 import { KnownObjects } from './known-objects.js'
 import { caveatsOn, NO_NODES } from './unchecked.js'
 import { warningsAbout } from './warnings.js'
+import { podsRefusedFor } from './workload-warnings.js'
 
 /** The inputs of `check`. */
 export interface CheckOptions extends StatedFeatures {
@@ -92,13 +93,14 @@ function disabledOn({ object, origin }: Entry, notes: Notes): string[] {
 }
 
 function remarksOn(entry: Entry, known: KnownObjects, disabled: readonly string[]): Remark[] {
-  const { refusals, tooNew, dropped } = validate(entry, known.features)
+  const { refusals, tooNew, dropped, ofPods } = validate(entry, known.features)
   const stored = known.stored(entry)
   const warnings: Warning[] = [
     ...tooNew.map((each): Warning => ({ ...each, code: 'needs-later-release' })),
+    ...ofPods.map(podsRefusedFor),
     ...dropped.map((each): Warning => ({ ...each, code: 'dropped-field' })),
     ...[...warningsAbout(entry, known)].filter(
-      (warning) => !isAboutRefused(warning, refusals) && !dropped.some(({ path }) => isWithin(warning.path, path)),
+      (warning) => !isAboutRefused(warning, [...refusals, ...ofPods]) && !dropped.some(({ path }) => isWithin(warning.path, path)),
     ),
   ]
   return [

@@ -4,7 +4,7 @@ import { controllerOf } from '../../kube/objects/meta.js'
 import type { BudgetObject } from '../../kube/objects/policy.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
 import { isZero } from '../../kube/validation/strategies.js'
-import { podRefusals } from '../../kube/validation/validate.js'
+import { podRefusals, type Refusal } from '../../kube/validation/validate.js'
 import { listSome, plural } from '../../kube/wording.js'
 import type { Warning } from './findings.js'
 import type { KnownObjects } from './known-objects.js'
@@ -54,10 +54,10 @@ export function* budgetAllowsNoEviction(
 export function* podsRefused({ owner, labels, spec, path }: PodSource, { features }: KnownObjects): Generator<Warning> {
   if (owner.kind === 'Pod') return
   for (const refusal of podRefusals({ metadata: { labels }, spec }, features)) {
-    yield {
-      code: 'pods-refused',
-      path: [...path, ...refusal.path.slice(1)],
-      message: `the template is accepted, but each pod made from it is refused: ${refusal.message}`,
-    }
+    yield podsRefusedFor({ ...refusal, path: [...path, ...refusal.path.slice(1)] })
   }
+}
+
+export function podsRefusedFor({ path, message }: Refusal): Warning {
+  return { code: 'pods-refused', path, message: `the template is accepted, but each pod made from it is refused: ${message}` }
 }
