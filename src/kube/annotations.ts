@@ -2,6 +2,13 @@ import { NEVER_PRUNED } from './apply/pruning.js'
 import type { Labels } from './objects/meta.js'
 import { DELETION_COST_ANNOTATION, KEYS_UNKNOWN_ANNOTATION, MIRROR_POD_ANNOTATION } from './well-known.js'
 
+/** The annotations of a Namespace that configure PodNodeSelector and PodTolerationRestriction. */
+export const NAMESPACE_ANNOTATIONS = {
+  nodeSelector: 'scheduler.alpha.kubernetes.io/node-selector',
+  defaultTolerations: 'scheduler.alpha.kubernetes.io/defaultTolerations',
+  whitelist: 'scheduler.alpha.kubernetes.io/tolerationsWhitelist',
+}
+
 /**
  * The annotations that Kubernetes' own components read, and those that stop pruning. An annotation that nothing reads
  * may hold a secret, and is dropped.
@@ -13,7 +20,7 @@ export const KUBERNETES_ANNOTATIONS: readonly string[] = [
   'deprecated.daemonset.template.generation',
   MIRROR_POD_ANNOTATION,
   'pv.kubernetes.io/bind-completed',
-  'scheduler.alpha.kubernetes.io/node-selector',
+  ...Object.values(NAMESPACE_ANNOTATIONS),
   'storage.alpha.kubernetes.io/migrated-plugins',
   ...['kubernetes.io', 'beta.kubernetes.io'].flatMap((domain) => [
     `storageclass.${domain}/is-default-class`,

@@ -13,7 +13,7 @@ import { defaultProfile } from './default-profile.js'
 import type { Plugin } from './plugin.js'
 import type { Profile } from './profile.js'
 
-const GKE_PACKING_SCHEDULER = 'gke.io/optimize-utilization-scheduler'
+export const GKE_PACKING_SCHEDULER = 'gke.io/optimize-utilization-scheduler'
 
 /** The plugin with `filter` off. Its `preFilter` can still turn a pod away, say for a missing claim. */
 function withoutNodeFilters({ name, prepare }: Plugin): Plugin {

@@ -7,6 +7,8 @@ import type { PodTemplate } from '../kube/objects/pod.js'
 import type { ReplicaSetObject } from '../kube/objects/workloads.js'
 import type { ApiExtension } from '../kube/registry.js'
 import type { AdmittedKind } from './api-server.js'
+import type { FailedZones } from './autoscaling/failed-zones.js'
+import type { NodeLauncher } from './autoscaling/launcher.js'
 import type { ControlPlane } from './control-plane.js'
 import type { AutoscalerKind } from './scaling/bounds.js'
 import type { NamedBackEnd } from './scheduling/back-end.js'
@@ -37,8 +39,14 @@ export interface ControlledKind<K extends Kind = Kind> extends AdmittedKind<K>, 
   caveats?(object: ObjectOf<K>, before: ObjectOf<K> | undefined, cluster: Cluster): Caveat[]
 }
 
+/** What an integration's scheduler is given. It must not use these parts before the simulation is built. */
+export interface SchedulerDeps extends ControlPlane {
+  readonly launcher: NodeLauncher
+  readonly failedZones: FailedZones
+}
+
 /** The part of an integration that the simulation needs. `Integration` has the rest. */
 export interface ControlExtension extends ApiExtension {
-  /** Makes a scheduler for the pods that name it in `schedulerName`. */
-  scheduler?(deps: ControlPlane): NamedBackEnd
+  /** Makes a scheduler for the pods that name it in `schedulerName`, unless the cluster cannot have it. */
+  scheduler?(deps: SchedulerDeps): NamedBackEnd | undefined
 }

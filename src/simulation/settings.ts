@@ -3,7 +3,8 @@ import type { Document } from '../kube/source.js'
 import type { NodePool } from './node-pools/file.js'
 
 /** The optional admission plugins that `Settings.admission` can turn on. */
-export const ADMISSION_PLUGINS = ['ExtendedResourceToleration'] as const
+export const ADMISSION_PLUGINS = ['ExtendedResourceToleration', 'PodNodeSelector', 'PodTolerationRestriction'] as const
+export type AdmissionPlugin = (typeof ADMISSION_PLUGINS)[number]
 
 /** Where the load may be taken to hold autoscaled workloads: at their minimum, as they are, or at their maximum. */
 export const HPA_LEVELS = ['min', 'current', 'max'] as const
@@ -25,8 +26,8 @@ export interface Scale extends WorkloadName {
 export interface Settings {
   /** A KubeSchedulerConfiguration. */
   readonly schedulerConfig?: Document | undefined
-  /** Admission plugins to turn on, beside the default ones. */
-  readonly admission?: readonly (typeof ADMISSION_PLUGINS)[number][] | undefined
+  /** Admission plugins to turn on, beside the default ones and those of a managed cluster. */
+  readonly admission?: readonly AdmissionPlugin[] | undefined
   /** The time from binding a pod until it is Ready. */
   readonly startup?: number | undefined
   /** A seed with which ties between nodes are broken at random, and not by name. */

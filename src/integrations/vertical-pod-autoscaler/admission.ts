@@ -11,6 +11,7 @@ import { listSome } from '../../kube/wording.js'
 import { NoteLimit } from '../../simulation/admission/note-limit.js'
 import { hasAppliedOwner, ownersOf } from '../../simulation/admission/owners.js'
 import type { PodMutator } from '../../simulation/admission/pod-mutator.js'
+import { ADMITTED, type Ruling } from '../../simulation/admission/ruling.js'
 import type { ObjectChange } from '../../simulation/controller.js'
 import { RESOURCES, recommendationFor, recommendationsOf, updateModeOf, type VpaObject } from './objects.js'
 import { applyRecommendation } from './resources.js'
@@ -89,9 +90,13 @@ export class VpaAdmission implements PodMutator {
     return vpa !== undefined && recommendationsOf(vpa).length > 0
   }
 
-  mutate(pod: ShapeFields, notes: Notes): void {
+  mutate(pod: ShapeFields, notes: Notes): Ruling {
     const vpa = this.#autoscalerOf(pod)
-    if (!vpa || recommendationsOf(vpa).length === 0) return
+    if (vpa && recommendationsOf(vpa).length > 0) this.#size(pod, vpa, notes)
+    return ADMITTED
+  }
+
+  #size(pod: ShapeFields, vpa: VpaObject, notes: Notes): void {
     const { objects } = this.#cluster
     const written = describeRequests(pod.spec)
     applyRecommendation(pod.spec, vpa, objects.list('LimitRange', pod.namespace))

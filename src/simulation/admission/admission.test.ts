@@ -155,8 +155,20 @@ describe('what else admission adds', () => {
   test.each([
     ['off by default', {}, {}, false, []],
     ['on when asked for', {}, { admission: ['ExtendedResourceToleration'] }, true, []],
-    ['on for EKS', { 'eks.amazonaws.com/nodegroup': 'a' }, {}, true, ['extended-resource-toleration']],
-    ['on for GKE', { 'cloud.google.com/gke-nodepool': 'a' }, {}, true, ['extended-resource-toleration']],
+    [
+      'on for EKS',
+      { 'eks.amazonaws.com/nodegroup': 'a' },
+      {},
+      true,
+      ['managed-cluster', 'extended-resource-toleration'],
+    ],
+    [
+      'on for GKE',
+      { 'cloud.google.com/gke-nodepool': 'a' },
+      {},
+      true,
+      ['managed-cluster', 'extended-resource-toleration'],
+    ],
   ])('ExtendedResourceToleration is %s', (_, labels, options, ok, notes) => {
     const gpuNode = node('n1', { labels, taints: [{ key: 'nvidia.com/gpu', value: 'present', effect: 'NoSchedule' }] })
     gpuNode.status.allocatable['nvidia.com/gpu'] = 1

@@ -8,16 +8,19 @@ import type { Caveat, Notes } from '../../kube/notes.js'
 import type { PodSpec } from '../../kube/objects/pod.js'
 import { formatRefusal, podSpecRefusals } from '../../kube/validation/validate.js'
 import type { Controller, ObjectChange } from '../controller.js'
+import type { ManagedService } from '../managed-service.js'
 import type { Settings } from '../settings.js'
 import { mergeLabelKeys } from './label-keys.js'
 import { applyLimitRangeDefaults, limitRangeViolation, wouldGainDefaults } from './limit-range.js'
+import { limitedClassRuling } from './limited-priority-classes.js'
+import { NamespacePlugins } from './namespace-plugins.js'
 import { NoteLimit } from './note-limit.js'
 import { hasAppliedOwner } from './owners.js'
 import type { AdmissionExtension, PodMutator } from './pod-mutator.js'
-import { type PodRefusal, policyRefusal } from './pod-policy.js'
+import { type PodRefusal, policyCaveats, policyRefusal } from './pod-policy.js'
 import { defaultPriorityClass, resolvePriority } from './priority.js'
 import { applyRuntimeClass } from './runtime-class.js'
-import { addDefaultTolerations, addExtendedResourceTolerations, managedProvider } from './tolerations.js'
+import { addDefaultTolerations, addExtendedResourceTolerations } from './tolerations.js'
 import { FailingWebhooks, type FailingWebhooksDeps } from './webhooks/failing-webhooks.js'
 import { FURTHER_MUTATIONS, MutatingWebhooks } from './webhooks/mutating-webhooks.js'
 import type { Written } from './webhooks/mutation.js'
@@ -31,15 +34,14 @@ export type Admitted = { readonly shape: PodShape; readonly refusal?: undefined 
 
 interface Deps extends FailingWebhooksDeps {
   readonly settings: Settings
+  readonly service: ManagedService | undefined
 }
 
 /** Pod admission: the defaults, mutations and checks that the API server applies to a new pod. */
 export class Admission implements Controller {
   readonly #deps: Deps
   readonly #cluster: Cluster
-  /** Whether the settings turn on ExtendedResourceToleration. */
-  readonly #isTolerationPluginOn: boolean
-  readonly #provider: string | undefined
+  readonly #namespacePlugins: NamespacePlugins
   readonly #mutators: readonly PodMutator[]
   readonly #running: RunningPods
   readonly #mutating: MutatingWebhooks
@@ -52,29 +54,35 @@ export class Admission implements Controller {
 
   /** Build it before anything is applied: it records what admitted the pods of the input. */
   constructor(deps: Deps) {
-    const { cluster, settings } = deps
+    const { cluster, settings, service } = deps
     const integrations: readonly AdmissionExtension[] = cluster.registry.integrations
     this.#deps = deps
     this.#cluster = cluster
     this.#policyChanged = new Cell(cluster.journal, false)
-    this.#isTolerationPluginOn = settings.admission?.includes('ExtendedResourceToleration') ?? false
-    this.#provider = managedProvider(cluster.nodesByName.values())
-    this.#mutators = integrations.flatMap((integration) => integration.podMutator?.(cluster) ?? [])
-    this.#running = new RunningPods(cluster)
-    this.#mutating = new MutatingWebhooks(cluster, this.#running, this.#mutators)
+    this.#namespacePlugins = new NamespacePlugins(cluster, [
+      ...(settings.admission ?? []),
+      ...(service?.admission ?? []),
+    ])
+    this.#mutators = [
+      ...integrations.flatMap((integration) => integration.podMutator?.(cluster) ?? []),
+      ...(service?.podMutators ?? []),
+    ]
+    const known = { mutators: this.#mutators, namespacePlugins: this.#namespacePlugins }
+    this.#running = new RunningPods(cluster, known)
+    this.#mutating = new MutatingWebhooks(cluster, this.#running, known)
     this.#failing = new FailingWebhooks(deps)
     this.#noteLimit = new NoteLimit(cluster.journal, FURTHER_MUTATIONS)
     this.policyRevision = cluster.objects.revisionOf(
       ...POLICY_KINDS,
       'MutatingWebhookConfiguration',
       'Namespace',
-      ...this.#mutators.flatMap(({ kinds }) => kinds),
+      ...this.#mutators.flatMap(({ kinds = [] }) => kinds),
     )
   }
 
   /** Records, while the cluster is loaded, that a pod of the input stands for those of a template. */
   learnFrom(pod: Pod, template: Written): void {
-    const isResourced = this.#mutators.some((mutator) => mutator.setsResourcesOf(pod.shape))
+    const isResourced = this.#mutators.some((mutator) => mutator.setsResourcesOf?.(pod.shape))
     this.#running.add(pod, this.#deps.workloads.ownerOf(pod).pods, template, isResourced)
   }
 
@@ -100,11 +108,13 @@ export class Admission implements Controller {
   }
 
   #tolerateExtendedResources(spec: PodSpec, notes: Notes): void {
-    if (!this.#isTolerationPluginOn && !this.#provider) return
-    if (!addExtendedResourceTolerations(spec) || this.#isTolerationPluginOn) return
+    const { settings, service } = this.#deps
+    const isAskedFor = settings.admission?.includes('ExtendedResourceToleration')
+    if (!isAskedFor && !service?.admission.includes('ExtendedResourceToleration')) return
+    if (!addExtendedResourceTolerations(spec) || isAskedFor) return
     notes.add(
       'extended-resource-toleration',
-      `The nodes are ${this.#provider}'s, so a pod that asks for an extended resource such as a GPU gets a toleration for the taint of that name (ExtendedResourceToleration).`,
+      `The nodes are ${service?.name}'s, so a pod that asks for an extended resource such as a GPU gets a toleration for the taint of that name (ExtendedResourceToleration).`,
     )
   }
 
@@ -125,26 +135,37 @@ export class Admission implements Controller {
     if (note) this.#noteLimit.add(notes, note, hasAppliedOwner(written, this.#cluster))
     // The built-in plugins run again after a webhook has changed the pod.
     const spec = pod === defaulted ? pod.spec : addDefaults(withoutNulls(pod.spec) as PodSpec)
-    for (const mutator of this.#mutators) mutator.mutate({ ...pod, spec }, notes)
+    const rulings = this.#mutators.map((mutator) => mutator.mutate({ ...pod, spec }, notes))
 
     addDefaultTolerations(spec)
+    this.#namespacePlugins.mutate(spec, pod.namespace)
     this.#tolerateExtendedResources(spec, notes)
     const refusal =
       resolvePriority(spec, this.#cluster) ??
       applyRuntimeClass(spec, this.#cluster) ??
+      rulings.find((ruling) => ruling.refusal)?.refusal ??
+      this.#namespacePlugins.refusalOf(spec, pod.namespace) ??
       (limitRanges.length > 0 ? newlyInvalid(written.spec, spec) : undefined) ??
       limitRangeViolation(spec, limitRanges)
     if (refusal) return { refusal }
 
     mergeLabelKeys(spec, pod.labels)
     const shape = new PodShape({ ...pod, spec })
-    this.#mutating.remember(shape, caveats)
+    this.#mutating.remember(shape, [...caveats, ...rulings.flatMap(({ caveat }) => caveat ?? [])])
     return { shape }
   }
 
   /** Why one more pod of an admitted shape is refused at this moment. Call it just before each pod is created. */
   refusalOf(shape: PodShape): PodRefusal | undefined {
+    const { refusal: message } = limitedClassRuling(shape, this.#deps.service, this.#cluster)
+    if (message) return { code: 'refused', message }
     return this.#failing.refusalOf(shape) ?? policyRefusal(shape, this.#cluster)
+  }
+
+  /** Why a pod that `refusalOf` lets pass may be refused all the same, by the policy of its namespace. */
+  policyCaveats(shape: PodShape): Caveat[] {
+    const { caveat } = limitedClassRuling(shape, this.#deps.service, this.#cluster)
+    return [...policyCaveats(shape, this.#cluster), ...(caveat ? [caveat] : [])]
   }
 
   /** What is unknown about the webhooks that see a new pod. `isApplied` says whether the user applied its workload. */
@@ -158,8 +179,8 @@ export class Admission implements Controller {
    * object of `POLICY_KINDS`.
    */
   wouldRepeat(shape: PodShape): boolean {
-    if (this.#mutators.some((mutator) => mutator.setsResourcesOf(shape)) || !this.#mutating.wouldRepeat(shape))
-      return false
+    if (this.#mutators.some((mutator) => mutator.setsResourcesOf?.(shape))) return false
+    if (!this.#namespacePlugins.wouldRepeat(shape) || !this.#mutating.wouldRepeat(shape)) return false
     const { spec, namespace, priority } = shape
     const { objects } = this.#cluster
     const { priorityClassName, runtimeClassName = '' } = spec

@@ -1,8 +1,9 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import { own } from '../../kube/collections.js'
-import type { PodSpec, ResourceList, Toleration } from '../../kube/objects/pod.js'
+import type { PodSpec, ResourceList } from '../../kube/objects/pod.js'
 import type { RuntimeClassObject } from '../../kube/objects/policy.js'
 import { toNanos } from '../../kube/quantity.js'
+import { mergeTolerations } from './tolerations.js'
 
 // The RuntimeClass admission plugin.
 
@@ -46,29 +47,6 @@ export function applyRuntimeClass(spec: PodSpec, cluster: Cluster): string | und
     return `nodeSelector ${key}=${written} conflicts with ${key}=${value} of RuntimeClass ${name}`
   }
   if (nodeSelector) spec.nodeSelector = { ...nodeSelector, ...spec.nodeSelector }
-  if (tolerations.length > 0) spec.tolerations = withoutRedundant([...(spec.tolerations ?? []), ...tolerations])
+  if (tolerations.length > 0) spec.tolerations = mergeTolerations(spec.tolerations, tolerations)
   return undefined
-}
-
-/** Whether `wide` tolerates all that `narrow` does, and for at least as long. */
-function covers(wide: Toleration, narrow: Toleration): boolean {
-  const anyValue = wide.operator === 'Exists'
-  const sameOperator = (wide.operator || 'Equal') === (narrow.operator || 'Equal')
-  const forEver = Number.POSITIVE_INFINITY
-  return (
-    ((wide.key ?? '') === (narrow.key ?? '') || (!wide.key && anyValue)) &&
-    (!wide.effect || wide.effect === narrow.effect) &&
-    (wide.tolerationSeconds ?? forEver) >= (narrow.tolerationSeconds ?? forEver) &&
-    (anyValue || (sameOperator && (wide.value ?? '') === (narrow.value ?? '')))
-  )
-}
-
-/**
- * Drops each toleration that another covers. This affects eviction, where the first matching toleration decides: a
- * wider, later one takes over from a narrower one.
- */
-function withoutRedundant(tolerations: Toleration[]): Toleration[] {
-  return tolerations.filter((each, position) =>
-    tolerations.every((other, at) => at === position || !covers(other, each) || (at > position && covers(each, other))),
-  )
 }

@@ -1,10 +1,9 @@
-import type { Node } from '../../cluster/node.js'
 import { compareText, distinct } from '../../kube/collections.js'
 import { allContainers, type PodSpec, type Toleration } from '../../kube/objects/pod.js'
 import { isExtendedResource } from '../../kube/requests.js'
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../../kube/well-known.js'
 
-// The DefaultTolerationSeconds and ExtendedResourceToleration admission plugins.
+// The DefaultTolerationSeconds and ExtendedResourceToleration admission plugins, and how plugins merge tolerations.
 
 const DEFAULT_TOLERATION_SECONDS = 300
 
@@ -44,13 +43,36 @@ export function addExtendedResourceTolerations(spec: PodSpec): boolean {
   return keys.length > 0
 }
 
-/** The managed service that these nodes belong to, if it is one that runs ExtendedResourceToleration. */
-export function managedProvider(nodes: Iterable<Node>): 'EKS' | 'GKE' | undefined {
-  for (const { labels, object } of nodes) {
-    const version = object.status?.nodeInfo?.kubeletVersion ?? ''
-    const hasLabel = (pattern: RegExp) => Object.keys(labels).some((key) => pattern.test(key))
-    if (version.includes('-eks') || hasLabel(/^(eks\.amazonaws\.com|alpha\.eksctl\.io)\//)) return 'EKS'
-    if (version.includes('-gke') || hasLabel(/^cloud\.google\.com\/gke-/)) return 'GKE'
+function areEqual(a: Toleration, b: Toleration): boolean {
+  const texts = ['key', 'operator', 'value', 'effect'] as const
+  return texts.every((field) => (a[field] ?? '') === (b[field] ?? '')) && a.tolerationSeconds === b.tolerationSeconds
+}
+
+/** Whether `wide` tolerates all that `narrow` does, and for at least as long. */
+export function coversToleration(wide: Toleration, narrow: Toleration): boolean {
+  const anyValue = wide.operator === 'Exists'
+  // Upstream reads an absent operator as Equal only in the wider one.
+  const sameValue =
+    (wide.operator || 'Equal') === 'Equal' && narrow.operator === 'Equal' && (wide.value ?? '') === (narrow.value ?? '')
+  const forEver = Number.POSITIVE_INFINITY
+  const isCovered =
+    ((wide.key ?? '') === (narrow.key ?? '') || (!wide.key && anyValue)) &&
+    (!wide.effect || wide.effect === narrow.effect) &&
+    (wide.effect !== 'NoExecute' || (wide.tolerationSeconds ?? forEver) >= (narrow.tolerationSeconds ?? forEver)) &&
+    (anyValue || sameValue)
+  return isCovered || areEqual(wide, narrow)
+}
+
+/**
+ * Joins two lists, and drops each toleration that another covers. This affects eviction, where the first matching
+ * toleration decides: a wider, later one takes over from a narrower one.
+ */
+export function mergeTolerations(first: readonly Toleration[] = [], second: readonly Toleration[]): Toleration[] {
+  const all = [...first, ...second]
+  const merged: Toleration[] = []
+  for (const [position, each] of all.entries()) {
+    const others = [...merged, ...all.slice(position + 1).filter((later) => !areEqual(later, each))]
+    if (!others.some((other) => coversToleration(other, each))) merged.push(each)
   }
-  return undefined
+  return merged
 }

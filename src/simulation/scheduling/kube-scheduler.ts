@@ -4,7 +4,6 @@ import { identityOf } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
 import type { PendingReason } from '../../scheduler/pending-reason.js'
-import { pendingReasonOf } from '../../scheduler/pending-reason.js'
 import type { Scheduler } from '../../scheduler/scheduler.js'
 import type { ControlPlane } from '../control-plane.js'
 import type { ObjectChange } from '../controller.js'
@@ -14,11 +13,12 @@ import type { GangWait } from '../gangs/waits.js'
 import { GangWaits } from '../gangs/waits.js'
 import type { Workload } from '../workloads/workload.js'
 import type { SchedulerBackEnd } from './back-end.js'
+import { whyNoNode } from './no-node.js'
 import { Profiles } from './profiles.js'
 import type { QueueDeps } from './queue.js'
 import { SchedulingQueue } from './queue.js'
 
-type Deps = QueueDeps & Pick<ControlPlane, 'settings' | 'workloads'>
+type Deps = QueueDeps & Pick<ControlPlane, 'settings' | 'service' | 'workloads'>
 
 /** kube-scheduler as a back end, with Kubernetes' own gangs. Its `queue` is the controller that places the pods. */
 export class KubeScheduler implements SchedulerBackEnd {
@@ -45,7 +45,7 @@ export class KubeScheduler implements SchedulerBackEnd {
   }
 
   caveatsFor(shape: PodShape, _workload: Workload, isPlaced: boolean): (Caveat | undefined)[] {
-    return isPlaced ? this.#unknownFilters(shape) : [this.#gangPreemption(shape)]
+    return [this.profiles.caveat, ...(isPlaced ? this.#unknownFilters(shape) : [this.#gangPreemption(shape)])]
   }
 
   #unknownFilters(shape: PodShape): Caveat[] {
@@ -94,6 +94,6 @@ export class KubeScheduler implements SchedulerBackEnd {
     const gang = this.#unstartedGangOf(pod)
     if (gang) return gang.awaits(pod) ? this.whyWaiting(gang) : undefined
     const scheduler = this.schedulerFor(pod.shape)
-    return scheduler?.withoutOwnNomination(pod, () => pendingReasonOf(scheduler.pluginsFor(pod.shape)))
+    return scheduler?.withoutOwnNomination(pod, () => whyNoNode(pod.shape, scheduler, this.#deps.service))
   }
 }

@@ -62,6 +62,8 @@ export class SchedulingQueue implements Controller {
   readonly #nominees: JournalledList<Pod>
   /** The pods whose gang could not start. They are in every batch, since any change, even a new member, may help. */
   readonly #waitingForGang: JournalledList<Pod>
+  /** The pods whose `schedulerName` has no profile. Kept only if an object in the cluster can add one. */
+  readonly #withoutProfile: JournalledList<Pod>
   readonly #wakeLevel: Cell<WakeLevel>
 
   constructor(deps: QueueDeps, profiles: Profiles) {
@@ -76,6 +78,7 @@ export class SchedulingQueue implements Controller {
     this.#active = new JournalledList(journal)
     this.#nominees = new JournalledList(journal)
     this.#waitingForGang = new JournalledList(journal)
+    this.#withoutProfile = new JournalledList(journal)
     this.#wakeLevel = new Cell<WakeLevel>(journal, WakeLevel.none)
   }
 
@@ -116,7 +119,8 @@ export class SchedulingQueue implements Controller {
   }
 
   /** Only a user's write or a deletion can help a Pending pod. Controllers write objects for pods not yet created. */
-  objectChanged({ after, isApplied }: ObjectChange): void {
+  objectChanged({ key, after, isApplied }: ObjectChange): void {
+    if (key.kind === this.#profiles.configuredBy) for (const pod of this.#withoutProfile.take()) this.#active.push(pod)
     if (isApplied || !after) this.wakeAll()
   }
 
@@ -186,7 +190,10 @@ export class SchedulingQueue implements Controller {
     const deps = this.#deps
     const { cluster } = deps
     const scheduler = this.#profiles.schedulerFor(pod.shape)
-    if (!scheduler) return
+    if (!scheduler) {
+      if (this.#profiles.configuredBy) this.#withoutProfile.push(pod)
+      return
+    }
     const nominated = pod.nominatedNode
     if (!nominated && this.#unschedulable.has(pod.shape)) {
       this.#markUnschedulable(pod, scheduler)

@@ -10,6 +10,7 @@ import { isExtendedResource } from '../../../kube/requests.js'
 import { PREFERRED, REGION_LABEL, REQUIRED, ZONE_LABEL } from '../../../kube/well-known.js'
 import { withoutMergedLabelKeys } from '../label-keys.js'
 import { applyLimitRangeDefaults } from '../limit-range.js'
+import type { NamespacePlugins, NamespaceRules } from '../namespace-plugins.js'
 import { defaultPriorityClass } from '../priority.js'
 import {
   type Amount,
@@ -29,13 +30,15 @@ export interface StoredPolicy {
   readonly limitRanges: ReadonlyMap<string | undefined, readonly LimitRangeObject[]>
   readonly runtimeClasses: readonly RuntimeClassObject[]
   readonly defaultPriorityClass: string | undefined
+  rulesOf(namespace: string): NamespaceRules
 }
 
-export function storedPolicyOf(objects: ObjectStore): StoredPolicy {
+export function storedPolicyOf(objects: ObjectStore, namespacePlugins: NamespacePlugins): StoredPolicy {
   return {
     limitRanges: groupBy(objects.list('LimitRange'), ({ metadata }) => metadata.namespace),
     runtimeClasses: objects.list('RuntimeClass'),
     defaultPriorityClass: defaultPriorityClass(objects)?.metadata.name,
+    rulesOf: (namespace) => namespacePlugins.storedRulesOf(namespace),
   }
 }
 
@@ -89,16 +92,21 @@ function fieldSet(template: PodSpec, pod: PodSpec, path: string[], title: (value
   return [{ path, title: title(value), isItem: false, written, value }]
 }
 
-/** The node selector entries and tolerations that are not those of the pod's RuntimeClass. */
-function nodeRulesSet(template: PodSpec, pod: PodSpec, { runtimeClasses }: StoredPolicy): Rule[] {
+/** The node selector entries and tolerations that are not those of the pod's RuntimeClass or namespace. */
+function nodeRulesSet(
+  template: PodSpec,
+  pod: PodSpec,
+  { runtimeClasses }: StoredPolicy,
+  ofNamespace: NamespaceRules,
+): Rule[] {
   const runtimeClass = runtimeClasses.find(({ metadata }) => metadata.name === pod.runtimeClassName)
   // A class that the input lacks may have added any of them.
   if (pod.runtimeClassName && !runtimeClass) return []
   const { nodeSelector, tolerations = [] } = runtimeClass?.scheduling ?? {}
-  const known = [...(template.tolerations ?? []), ...tolerations]
+  const known = [...(template.tolerations ?? []), ...tolerations, ...ofNamespace.defaultTolerations]
   return [
     ...Object.keys(pod.nodeSelector ?? {})
-      .filter((key) => own(nodeSelector, key) === undefined)
+      .filter((key) => (own(nodeSelector, key) ?? own(ofNamespace.nodeSelector, key)) === undefined)
       .flatMap((key) => fieldSet(template, pod, ['nodeSelector', key], (value) => `node selector ${key}=${value}`)),
     ...(pod.tolerations ?? [])
       .filter((each) => !isKubernetesOwn(each, pod) && !known.some((other) => isSameToleration(each, other)))
@@ -171,7 +179,7 @@ export function findMutation(
     amounts: amountsSet(template, pod, policy.limitRanges.get(metadata.namespace) ?? []),
     rules: [
       ...namesSet(template, pod, policy),
-      ...nodeRulesSet(template, pod, policy),
+      ...nodeRulesSet(template, pod, policy, policy.rulesOf(metadata.namespace ?? '')),
       ...affinitiesSet(template, pod, kind === 'DaemonSet'),
     ],
   }

@@ -1,30 +1,23 @@
 import type { Cluster } from '../../../cluster/cluster.js'
 import type { ShapeFields } from '../../../cluster/pod-shape.js'
+import { NAMESPACE_ANNOTATIONS } from '../../../kube/annotations.js'
 import { type Cache, getOrCreate, own } from '../../../kube/collections.js'
 import type { Labels, Metadata } from '../../../kube/objects/meta.js'
 import { epochSeconds } from '../../../kube/time.js'
 import { ownersOf } from '../owners.js'
-import type { PodMutator } from '../pod-mutator.js'
+import { parseNodeSelector } from '../pod-node-selector.js'
 import { type InjectionSettings, settingsIn, settingsOfTemplate } from './injection-settings.js'
 import { changesNothing } from './mutation.js'
-import type { Example, RunningPods } from './running-pods.js'
+import type { Example, KnownAdmission, RunningPods } from './running-pods.js'
 import { type PodWebhook, podWebhooks, sees } from './webhooks.js'
-
-/** The annotation from which the PodNodeSelector plugin takes the node selector of a namespace's pods. */
-export const NODE_SELECTOR_ANNOTATION = 'scheduler.alpha.kubernetes.io/node-selector'
 
 /** All that shows who may change a pod as it is created. */
 export interface Signs {
   readonly webhooks: readonly PodWebhook[]
   readonly ofTemplate: InjectionSettings
   readonly ofNamespace: InjectionSettings
-  /** The namespace's node selector. */
+  /** The namespace's node selector, if it is unknown whether PodNodeSelector is on. */
   readonly nodeSelector: Labels
-}
-
-function nodeSelectorOf(namespace: Metadata | undefined): Labels {
-  const entries = (own(namespace?.annotations, NODE_SELECTOR_ANNOTATION) ?? '').split(',').filter(Boolean)
-  return Object.fromEntries(entries.map((entry) => entry.split('=').map((part) => part.trim())))
 }
 
 /** Who may change a new pod, and who may have changed the running ones. */
@@ -34,17 +27,19 @@ export class Injectors {
   readonly #webhooks: () => readonly PodWebhook[]
   readonly #storedWebhooks: readonly PodWebhook[]
   readonly #storedNamespaces: ReadonlyMap<string, Metadata>
+  readonly #isSelectorKnown: boolean
   readonly #signs: Cache<Example, Signs> = new Map()
   readonly #seen: Cache<string, readonly Example[]> = new Map()
   /** Whether the input shows the cluster's webhooks, or that it has none. One written by hand may just not say. */
   readonly areListed: boolean
 
-  constructor(cluster: Cluster, running: RunningPods, mutators: readonly PodMutator[]) {
+  constructor(cluster: Cluster, running: RunningPods, { mutators, namespacePlugins }: KnownAdmission) {
     const { objects, coverage } = cluster
     const kind = 'MutatingWebhookConfiguration'
-    const isModelled = ({ webhook: { name = '' } }: PodWebhook) => mutators.some((mutator) => mutator.isWebhook(name))
+    const isModelled = ({ webhook: { name = '' } }: PodWebhook) => mutators.some((mutator) => mutator.isWebhook?.(name))
     this.#cluster = cluster
     this.#running = running
+    this.#isSelectorKnown = namespacePlugins.selectsNodes
     this.#webhooks = objects.derived([kind], () => podWebhooks(objects, kind).filter((each) => !isModelled(each)))
     this.#storedWebhooks = this.#webhooks()
     this.#storedNamespaces = new Map(objects.list('Namespace').map(({ metadata }) => [metadata.name, metadata]))
@@ -57,11 +52,12 @@ export class Injectors {
     webhooks: readonly PodWebhook[],
     ofTemplate: InjectionSettings,
   ): Signs {
+    const selector = own(namespace?.annotations, NAMESPACE_ANNOTATIONS.nodeSelector)
     return {
       webhooks: webhooks.filter((webhook) => sees(webhook, { labels }, namespace?.labels)),
       ofTemplate,
       ofNamespace: settingsIn(namespace ?? {}),
-      nodeSelector: nodeSelectorOf(namespace),
+      nodeSelector: (selector && !this.#isSelectorKnown && parseNodeSelector(selector)) || {},
     }
   }
 

@@ -1,15 +1,15 @@
 import type { Cluster } from '../../../cluster/cluster.js'
 import type { PodShape, ShapeFields } from '../../../cluster/pod-shape.js'
+import { NAMESPACE_ANNOTATIONS } from '../../../kube/annotations.js'
 import { type Cache, distinct } from '../../../kube/collections.js'
 import { titleOf } from '../../../kube/kinds.js'
 import type { Caveat, Note } from '../../../kube/notes.js'
 import { listSome } from '../../../kube/wording.js'
 import { ownersOf } from '../owners.js'
-import type { PodMutator } from '../pod-mutator.js'
-import { Injectors, NODE_SELECTOR_ANNOTATION } from './injectors.js'
+import { Injectors } from './injectors.js'
 import { areAlike, injectedBy, isSameRule, type Mutation, withMutation } from './mutation.js'
 import { type Prediction, type PredictionDeps, predict, type Unknown } from './prediction.js'
-import type { RunningPods } from './running-pods.js'
+import type { KnownAdmission, RunningPods } from './running-pods.js'
 
 export const FURTHER_MUTATIONS =
   'Running pods have containers, amounts, rules or labels that their templates lack. New pods of further workloads are taken to get those too.'
@@ -27,8 +27,8 @@ export class MutatingWebhooks {
   readonly #caveats: Cache<PodShape['demands'], readonly Caveat[]> = new Map()
   readonly #hasAppliedWebhook: () => boolean
 
-  constructor(cluster: Cluster, running: RunningPods, mutators: readonly PodMutator[]) {
-    this.#deps = { cluster, running, injectors: new Injectors(cluster, running, mutators) }
+  constructor(cluster: Cluster, running: RunningPods, known: KnownAdmission) {
+    this.#deps = { cluster, running, injectors: new Injectors(cluster, running, known) }
     const kind = 'MutatingWebhookConfiguration'
     this.#hasAppliedWebhook = cluster.objects.derived([kind], () =>
       cluster.objects.entries(kind).some(({ origin }) => origin),
@@ -46,7 +46,7 @@ export class MutatingWebhooks {
       case 'uneven':
         return `Running pods in ${namespace} were not all changed alike when they were made, so what new ones get is unknown. No webhook is called: ${WRITE_IT}${advice}`
       case 'node-selector':
-        return `Namespace ${namespace} has ${NODE_SELECTOR_ANNOTATION}, and no running pod shows whether its pods get that node selector. Write it into the template that you plan.`
+        return `Namespace ${namespace} has ${NAMESPACE_ANNOTATIONS.nodeSelector}, and no running pod shows whether its pods get that node selector. If they do, pass --admission PodNodeSelector.`
       case 'containers':
         return `Running pods have ${listSome(distinct(unknown.names))}, and the input lacks the template that would show whether a webhook injected that. ${cluster.coverage.howToAdd('ReplicaSet', 'ControllerRevision')}`
     }

@@ -7,11 +7,19 @@ import { type Entry, identityOf, objectKeyOf } from '../../../kube/kinds.js'
 import { allContainers, type PodObject } from '../../../kube/objects/pod.js'
 import { podSetsOf } from '../../../kube/pod-templates.js'
 import { REVISION_HASH_LABEL } from '../../../kube/well-known.js'
+import type { NamespacePlugins } from '../namespace-plugins.js'
 import { ownersOf } from '../owners.js'
+import type { PodMutator } from '../pod-mutator.js'
 import { findMutation, type StoredPolicy, storedPolicyOf } from './find-mutation.js'
 import { type InjectionSettings, settingsOfTemplate } from './injection-settings.js'
 import { type Amount, injectedBy, isSameRule, type Mutation, type Written } from './mutation.js'
 import { contradicts, type TemplateEvidence, templateEvidence } from './template-evidence.js'
+
+/** The parts of admission whose rules are known, and so are not learnt from running pods. */
+export interface KnownAdmission {
+  readonly mutators: readonly PodMutator[]
+  readonly namespacePlugins: NamespacePlugins
+}
 
 /** How many pods of a template are compared with it. A DaemonSet may have thousands. */
 const MOST_COMPARED = 5
@@ -72,15 +80,17 @@ function byRecency(a: Pod, b: Pod): number {
 export class RunningPods {
   readonly #cluster: Cluster
   readonly #policy: StoredPolicy
+  readonly #mutators: readonly PodMutator[]
   readonly #all: JournalledList<PodsOfTemplate>
   readonly #indexes: Cache<'podSet' | 'namespace', ReadonlyMap<string, PodsOfTemplate[]>> = new Map()
   readonly #mutations: Cache<PodShape, Mutation> = new Map()
   readonly #examples: Cache<PodsOfTemplate, readonly Example[]> = new Map()
   readonly #byNamespace: Cache<string, readonly Example[]> = new Map()
 
-  constructor(cluster: Cluster) {
+  constructor(cluster: Cluster, { mutators, namespacePlugins }: KnownAdmission) {
     this.#cluster = cluster
-    this.#policy = storedPolicyOf(cluster.objects)
+    this.#policy = storedPolicyOf(cluster.objects, namespacePlugins)
+    this.#mutators = mutators
     this.#all = new JournalledList(cluster.journal)
   }
 
@@ -107,7 +117,8 @@ export class RunningPods {
   #mutationOf({ template, shape: { controller } }: PodsOfTemplate, shape: PodShape, pod: PodObject): Mutation {
     return getOrCreate(this.#mutations, shape, () => {
       const addedByKind = controller && this.#cluster.registry.find(controller).addedPodLabels
-      return findMutation(template, pod, this.#policy, addedByKind)
+      const found = findMutation(template, pod, this.#policy, addedByKind)
+      return this.#mutators.reduce((left, mutator) => mutator.withoutOwnChanges?.(left) ?? left, found)
     })
   }
 
