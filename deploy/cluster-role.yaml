@@ -57,3 +57,6 @@ rules:
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalers]
     verbs: [list]
+  - apiGroups: [aks.azure.com]
+    resources: [schedulerconfigurations]
+    verbs: [list]

@@ -7,9 +7,9 @@ import { objectKeyOf } from '../kube/kinds.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { InputError } from '../kube/source.js'
-import { pendingReasonOf } from '../scheduler/pending-reason.js'
 import { apply } from '../simulation/apply.js'
 import { Gangs } from '../simulation/gangs/gangs.js'
+import { whyNoNode } from '../simulation/scheduling/no-node.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { SamplePod, Workload } from '../simulation/workloads/workload.js'
 import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause } from './causes.js'
@@ -59,8 +59,7 @@ function place(sim: Simulation, pod: Pod): StopReason | undefined {
   if (!scheduler) return sim.whyPending(pod)
   if (sim.cluster.part(Gangs).of(pod)) sim.doubts.raise(IGNORES_GANG, sim.workloads.ownerOf(pod).root)
   const node = scheduler.bestNode(shape)
-  if (!node)
-    return { ...pendingReasonOf(scheduler.pluginsFor(shape)), blocked: blockedNodes(scheduler.pluginsFor(shape)) }
+  if (!node) return { ...whyNoNode(shape, scheduler, sim.service), blocked: blockedNodes(scheduler.pluginsFor(shape)) }
   scheduler.place(pod, node)
   return undefined
 }

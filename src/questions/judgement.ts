@@ -97,7 +97,10 @@ export function judge(sim: Simulation, pod: Pod): Judgement {
   const gang = judgeGang(sim, pod)
   if (gang) return judgeMember(gang, shape)
   const scheduler = sim.schedulers.schedulerFor(shape)
-  if (!scheduler) return { verdict: 'unknown', ...sim.whyPending(pod), ...NO_NODE_DETAILS }
+  if (!scheduler) {
+    const reason = sim.whyPending(pod)
+    return { verdict: reason.caveat ? 'unknown' : 'pending', ...reason, ...NO_NODE_DETAILS }
+  }
 
   return scheduler.withoutOwnNomination(pod, () => {
     const plugins = scheduler.pluginsFor(shape)

@@ -5,6 +5,7 @@ import type { ApiServer } from './api-server.js'
 import type { Clock } from './clock.js'
 import type { ControlLoop } from './control-loop.js'
 import type { Doubts } from './doubts.js'
+import type { ManagedService } from './managed-service.js'
 import type { PodLifecycle } from './pod-lifecycle.js'
 import type { Settings } from './settings.js'
 import type { Timeline } from './timeline.js'
@@ -15,6 +16,8 @@ export interface ControlPlane {
   /** The cluster's state, for reading. Writes go through `api` and `pods`. */
   readonly cluster: Cluster
   readonly settings: Settings
+  /** The cloud's service that runs the control plane, if one does. */
+  readonly service: ManagedService | undefined
   readonly clock: Clock
   readonly loop: ControlLoop
   readonly timeline: Timeline

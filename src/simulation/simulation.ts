@@ -28,6 +28,7 @@ import { Doubts } from './doubts.js'
 import { GangMembership } from './gangs/membership.js'
 import { HelmReleases } from './helm-releases.js'
 import type { ControlExtension } from './integration.js'
+import { type ManagedService, recogniseService } from './managed-service.js'
 import { Namespaces } from './namespaces.js'
 import { Pool } from './node-pools/pool.js'
 import { PodLifecycle } from './pod-lifecycle.js'
@@ -47,6 +48,7 @@ import { Workloads } from './workloads/workloads.js'
 export class Simulation implements ControlPlane {
   readonly cluster: Cluster
   readonly settings: Settings
+  readonly service: ManagedService | undefined
   readonly clock: Clock
   readonly loop: ControlLoop
   readonly timeline: Timeline
@@ -81,6 +83,7 @@ export class Simulation implements ControlPlane {
     cluster.part(OriginalCluster)
     this.cluster = cluster
     this.settings = settings
+    this.service = recogniseService(cluster, settings)
     this.clock = new Clock(cluster)
     this.loop = new ControlLoop(journal, this.clock, () => controllers)
     this.timeline = new Timeline(journal, this.clock, settings.recordsEvents ?? true)
