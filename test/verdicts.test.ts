@@ -2,7 +2,14 @@ import { expect, test } from 'vitest'
 import { parseKubeVersion } from '../src/kube/kube-version.js'
 import { Notes } from '../src/kube/notes.js'
 import { check } from './fixtures/engine.js'
-import { ACCEPTED, casesForOlderReleases, MALFORMED, OLDER_RELEASES, recordedCases, recordingOf } from './verdicts/cases.js'
+import {
+  ACCEPTED,
+  casesForOlderReleases,
+  MALFORMED,
+  OLDER_RELEASES,
+  recordedCases,
+  recordingOf,
+} from './verdicts/cases.js'
 
 /** Where the server names a field that is not the one written, or none that exists. */
 const RESPELT: [RegExp, string][] = [
@@ -32,7 +39,9 @@ function expectVerdict(object, recorded, change, kubeVersion?) {
   if (verdict === MALFORMED) return
   const stems = verdict.split(' ').map((stem) => RESPELT.reduce((text, [from, to]) => text.replace(from, to), stem))
   // Where a whole block is missing, we name the block and the server its fields.
-  const agreeing = fields.filter((field) => stems.some((stem) => field.startsWith(stem) || stem.startsWith(`${field}.`)))
+  const agreeing = fields.filter((field) =>
+    stems.some((stem) => field.startsWith(stem) || stem.startsWith(`${field}.`)),
+  )
   expect.soft(agreeing, `${change}: ${fields}`).not.toEqual([])
 }
 

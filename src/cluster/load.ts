@@ -48,7 +48,7 @@ function advanceClock(cluster: Cluster, time: number): void {
 
 function addStoredPods(cluster: Cluster, entries: Iterable<Entry<'Pod'>>): void {
   const { journal } = cluster
-  const shapes = new StoredShapes(cluster.objects)
+  const shapes = new StoredShapes(cluster)
   const absentNodes = new Map<string, Node>()
   const nodeNamed = (name: string) =>
     cluster.nodesByName.get(name) ??

@@ -9,8 +9,8 @@ import {
   type ResourceList,
 } from '../kube/objects/pod.js'
 import { toNanos } from '../kube/quantity.js'
+import type { Cluster } from './cluster.js'
 import { PodShape } from './pod-shape.js'
-import type { ObjectStore } from './store.js'
 
 function largest(lists: (ResourceList | undefined)[]): ResourceList {
   const entries = lists.flatMap((list) => Object.entries(list ?? {}))
@@ -39,13 +39,13 @@ function withHeldResources(spec: PodSpec, object: PodObject): PodSpec {
 
 /** Makes the `PodShape`s of the pods that are read from a cluster dump, so that equal pods share one. */
 export class StoredShapes {
-  readonly #objects: ObjectStore
+  readonly #cluster: Cluster
   /** The shapes for each distinct spec. They differ in labels or owner, and reuse the `demands` of the first. */
   readonly #bySpec = new Map<string, { first: PodShape; byMetadata: Map<string, PodShape> }>()
   #last: { readonly object: PodObject; readonly shape: PodShape } | undefined
 
-  constructor(objects: ObjectStore) {
-    this.#objects = objects
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster
   }
 
   of(object: PodObject): PodShape {
@@ -75,10 +75,12 @@ export class StoredShapes {
   }
 
   #specOf(object: PodObject): PodSpec {
+    const { objects, features } = this.#cluster
     const { priority, priorityClassName = '' } = object.spec
     // Only a dump that was written by hand lacks the number.
-    const resolved = priority ?? this.#objects.get('PriorityClass', priorityClassName)?.value
-    return withHeldResources({ ...object.spec, nodeName: undefined, priority: resolved }, object)
+    const resolved = priority ?? objects.get('PriorityClass', priorityClassName)?.value
+    const spec = { ...object.spec, nodeName: undefined, priority: resolved }
+    return features.has('InPlacePodVerticalScaling') ? withHeldResources(spec, object) : spec
   }
 }
 

@@ -12,7 +12,7 @@ interface GateHistory {
   readonly onFrom?: number
 }
 
-/** The feature gates that decide whether a field or kind is accepted, by Kubernetes' names for them. */
+/** The feature gates that decide whether a field or kind counts, by Kubernetes' names for them. */
 export const GATES = {
   ContainerRestartRules: { added: 34, onFrom: 35 },
   DRADeviceTaintRules: { added: 35 },
@@ -23,6 +23,7 @@ export const GATES = {
   GenericWorkload: { added: 35 },
   HostnameOverride: { added: 34, onFrom: 35 },
   HPAConfigurableTolerance: { added: 33, onFrom: 35 },
+  InPlacePodVerticalScaling: { added: 27, onFrom: 33 },
   MatchLabelKeysInPodAffinity: { added: 29, onFrom: 31 },
   PodLevelResources: { added: 32, onFrom: 34 },
   RelaxedDNSSearchValidation: { added: 32, onFrom: 33 },
@@ -69,6 +70,8 @@ export function featuresOf(version?: KubeVersion, gates: GateSettings = {}) {
     sortsVictims: from(32),
     balancesPodsWithoutRequests: !from(33),
     countsSidecarHostPorts: from(34),
+    /** Whether the namespace selectors of the pod being placed are also tested against a namespace without labels. */
+    widensNamespaceSelectors: from(34),
     scoresDeviceAlternatives: from(35),
     /** Whether BalancedAllocation scores how much a pod improves a node's balance, and not the balance itself. */
     scoresChangeOfBalance: from(36),

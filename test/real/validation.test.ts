@@ -4,7 +4,16 @@ import { check } from '../../src/index.js'
 import { merged } from '../../src/kube/apply/merged-entry.js'
 import { updateRefusals } from '../../src/kube/validation/validate.js'
 import { decodeApplied, decodeStored } from '../fixtures/engine.js'
-import { ACCEPTED, casesForOlderReleases, MALFORMED, objectFor, RECORDING, recordedCases, recordingOf, stemOf } from '../verdicts/cases.js'
+import {
+  ACCEPTED,
+  casesForOlderReleases,
+  MALFORMED,
+  objectFor,
+  RECORDING,
+  recordedCases,
+  recordingOf,
+  stemOf,
+} from '../verdicts/cases.js'
 import { collectionPath, ignoring, objectPath } from './api.js'
 import { ApiError, type ControlPlane, isAtLeast, kubeVersion, startControlPlane } from './control-plane.js'
 

@@ -83,7 +83,9 @@ export function validateMerged(
   const result = validateRules(merged, features)
   const all = allRefusals(result)
   if (!stored || all.length === 0) return { ...result, refusals: all }
-  const [own, inherited] = [applied, stored].map((each) => allRefusals(validateRules(each, features)).map(({ message }) => message))
+  const [own, inherited] = [applied, stored].map((each) =>
+    allRefusals(validateRules(each, features)).map(({ message }) => message),
+  )
   return { ...result, refusals: all.filter(({ message }) => own?.includes(message) || !inherited?.includes(message)) }
 }
 

@@ -85,8 +85,14 @@ export function checkStatefulSet({ spec }: StatefulSetObject, root: Field): void
   checkLongRunning(spec, field, checksTemplatesOfStatefulSet)
   checkStatefulSetStrategy(spec.updateStrategy ?? {}, field.at('updateStrategy'))
   field.at('podManagementPolicy').oneOf(spec.podManagementPolicy || undefined, ['OrderedReady', 'Parallel'])
-  field.at('serviceName').checkedIf(checksServiceNameOfStatefulSet).follows(spec.serviceName || undefined, dnsLabel)
-  field.at('volumeClaimTemplates').checkedIf(checksTemplatesOfStatefulSet).each(spec.volumeClaimTemplates, checkVolumeClaim)
+  field
+    .at('serviceName')
+    .checkedIf(checksServiceNameOfStatefulSet)
+    .follows(spec.serviceName || undefined, dnsLabel)
+  field
+    .at('volumeClaimTemplates')
+    .checkedIf(checksTemplatesOfStatefulSet)
+    .each(spec.volumeClaimTemplates, checkVolumeClaim)
   field.at('ordinals', 'start').between(spec.ordinals?.start, 0)
 }
 

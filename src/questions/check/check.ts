@@ -100,7 +100,8 @@ function remarksOn(entry: Entry, known: KnownObjects, disabled: readonly string[
     ...ofPods.map(podsRefusedFor),
     ...dropped.map((each): Warning => ({ ...each, code: 'dropped-field' })),
     ...[...warningsAbout(entry, known)].filter(
-      (warning) => !isAboutRefused(warning, [...refusals, ...ofPods]) && !dropped.some(({ path }) => isWithin(warning.path, path)),
+      (warning) =>
+        !isAboutRefused(warning, [...refusals, ...ofPods]) && !dropped.some(({ path }) => isWithin(warning.path, path)),
     ),
   ]
   return [

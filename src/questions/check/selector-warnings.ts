@@ -50,7 +50,8 @@ export function* antiAffinityMissesOwnPods(source: PodSource, known: KnownObject
 }
 
 /** kube-scheduler tests a pod's own terms with no namespace labels, so a selector that those satisfy selects every namespace. */
-export function* namespaceSelectorSelectsAll(source: PodSource): Generator<Warning> {
+export function* namespaceSelectorSelectsAll(source: PodSource, { features }: KnownObjects): Generator<Warning> {
+  if (!features.widensNamespaceSelectors) return
   for (const { term, path } of allAffinityTerms(source)) {
     const requirements = requirementsOf(term.namespaceSelector ?? {})
     if (requirements.length === 0 || !satisfiesAll(requirements, {})) continue
@@ -58,7 +59,7 @@ export function* namespaceSelectorSelectsAll(source: PodSource): Generator<Warni
       code: 'namespace-selector-selects-all',
       path: [...path, 'namespaceSelector'],
       message:
-        'with only NotIn and DoesNotExist, Kubernetes 1.34 excludes no namespace when it places this pod; add kubernetes.io/metadata.name with Exists',
+        'with only NotIn and DoesNotExist, Kubernetes from 1.34 excludes no namespace when it places this pod; add kubernetes.io/metadata.name with Exists',
     }
   }
 }

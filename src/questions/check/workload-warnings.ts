@@ -59,5 +59,9 @@ export function* podsRefused({ owner, labels, spec, path }: PodSource, { feature
 }
 
 export function podsRefusedFor({ path, message }: Refusal): Warning {
-  return { code: 'pods-refused', path, message: `the template is accepted, but each pod made from it is refused: ${message}` }
+  return {
+    code: 'pods-refused',
+    path,
+    message: `the template is accepted, but each pod made from it is refused: ${message}`,
+  }
 }

@@ -1,5 +1,4 @@
 import type { AffinityTerm } from '../../cluster/affinity-terms.js'
-import type { Cluster } from '../../cluster/cluster.js'
 import type { ClusterIndex } from '../../cluster/cluster-index.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
@@ -142,8 +141,9 @@ export function interPodAffinity(args: InterPodAffinityArgs = {}): Plugin {
 
   return {
     name: 'InterPodAffinity',
-    prepare(shape, { index, objects }: Cluster) {
-      const own = ownAffinityTerms(shape, objects)
+    prepare(shape, cluster) {
+      const { index } = cluster
+      const own = ownAffinityTerms(shape, cluster)
       const selecting = index.podCounts.termsSelecting(shape)
       const others = selecting.map(({ term, podsWithTerm }) => termCountsOf(podsWithTerm, term, index))
       const preferred = own.filter((term) => !isRequired(term)).map((term) => selectedPods(term.query, term, index))
