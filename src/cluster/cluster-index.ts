@@ -1,4 +1,5 @@
 import { compareText, getOrCreate } from '../kube/collections.js'
+import type { Features } from '../kube/features.js'
 import { formatTaint } from '../kube/tolerations.js'
 import type { Node } from './node.js'
 import { NodeResources } from './node-resources.js'
@@ -25,10 +26,10 @@ export class ClusterIndex {
   readonly #taintClassIds = new Map<string, number>()
   readonly #memos = new Map<string, unknown>()
 
-  constructor(nodes: Iterable<Node>, shapes: ShapeIndex, objects: ObjectStore) {
+  constructor(nodes: Iterable<Node>, shapes: ShapeIndex, objects: ObjectStore, features: Features) {
     this.nodes = [...nodes].sort((a, b) => compareText(a.name, b.name))
     this.numberNodes()
-    this.resources = new NodeResources(this.nodes)
+    this.resources = new NodeResources(this.nodes, features)
     this.podCounts = new PodCounts(shapes, objects)
     this.partitions = new Partitions(this.nodes.length)
     this.taintClasses = new Int32Array(this.nodes.length)

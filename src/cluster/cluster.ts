@@ -62,7 +62,7 @@ export class Cluster {
   }
 
   get index(): ClusterIndex {
-    this.#index ??= new ClusterIndex(this.nodesByName.values(), this.shapes, this.objects)
+    this.#index ??= new ClusterIndex(this.nodesByName.values(), this.shapes, this.objects, this.features)
     return this.#index
   }
 

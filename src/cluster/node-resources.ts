@@ -1,4 +1,5 @@
 import { getOrCreate, own, sumOf } from '../kube/collections.js'
+import type { Features } from '../kube/features.js'
 import { amountOf } from '../kube/quantity.js'
 import { InputError } from '../kube/source.js'
 import type { Node } from './node.js'
@@ -25,10 +26,12 @@ const LARGEST_EXACT_REQUEST = 2 ** 43
 /** Each node's allocatable resources, and how much of them its pods request. The pod count is the resource `pods`. */
 export class NodeResources {
   readonly #nodes: readonly Node[]
+  readonly #features: Features
   readonly #columns = new Map<string, ResourceColumns>()
   readonly #usages = new Map<PodShape['demands'], Usage[]>()
 
-  constructor(nodes: readonly Node[]) {
+  constructor(nodes: readonly Node[], features: Features) {
+    this.#features = features
     this.#nodes = nodes
     for (const node of nodes) for (const pod of node.pods) this.count(pod.shape, node.index, 1)
   }
@@ -79,7 +82,8 @@ export class NodeResources {
     const known = this.#usages.get(demands)
     if (known) return known
     const usages = [{ columns: this.of('pods'), requested: 1, scoredLoad: 1 }]
-    for (const [resource, scoredLoad] of demands.scoredLoad) {
+    const loads = this.#features.scoresRunningSidecars ? demands.scoredLoad : demands.scoredLoadWithoutSidecars
+    for (const [resource, scoredLoad] of loads) {
       this.throwIfInexact(resource, scoredLoad)
       usages.push({ columns: this.of(resource), requested: demands.requests.get(resource) ?? 0, scoredLoad })
     }

@@ -1,6 +1,6 @@
 import type { Labels, OwnerReference } from '../kube/objects/meta.js'
 import { type Container, isSidecar, type PodSpec } from '../kube/objects/pod.js'
-import { type Amounts, ASSUMED_REQUESTS, podRequests } from '../kube/requests.js'
+import { type Amounts, ASSUMED_REQUESTS, podRequests, scoredWithoutSidecars } from '../kube/requests.js'
 import { DEFAULT_SCHEDULER } from '../kube/well-known.js'
 import type { Pod } from './pod.js'
 
@@ -44,6 +44,8 @@ class Demands {
   readonly scoredRequests: Amounts
   /** The requests that count for this pod when its node is scored for other pods. */
   readonly scoredLoad: Amounts
+  /** The same, for a release that leaves sidecars out of it. */
+  readonly scoredLoadWithoutSidecars: Amounts
   readonly hostPorts: readonly HostPort[]
 
   constructor(spec: PodSpec) {
@@ -53,8 +55,11 @@ class Demands {
     this.scoredLoad = spec.resources?.requests
       ? new Map([...this.scoredRequests, ...this.requests])
       : this.scoredRequests
+    const sidecars = spec.initContainers?.filter(isSidecar) ?? []
+    this.scoredLoadWithoutSidecars =
+      sidecars.length > 0 ? new Map([...this.scoredLoad, ...scoredWithoutSidecars(spec)]) : this.scoredLoad
     this.hostPorts = [
-      ...(spec.initContainers ?? []).filter(isSidecar).flatMap((sidecar) => hostPortsOf(sidecar, true)),
+      ...sidecars.flatMap((sidecar) => hostPortsOf(sidecar, true)),
       ...(spec.containers ?? []).flatMap((container) => hostPortsOf(container, false)),
     ]
   }

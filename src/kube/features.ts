@@ -59,8 +59,8 @@ export function featuresOf(version?: KubeVersion, gates: GateSettings = {}) {
     readWriteOncePodReason: from(34)
       ? 'node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod'
       : 'node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode',
-    /** How a message counts the nodes that a PreFilter result leaves out. */
-    preFilteredNodes: from(32) ? 'by plugin' : from(31) ? 'uncounted' : 'together',
+    /** Whether a message counts the nodes that a PreFilter result leaves out. */
+    countsPreFilteredNodes: from(32),
 
     // kube-scheduler's decisions.
     /** Whether VolumeBinding tries only the nodes whose names are the host names in a bound volume's affinity. */
@@ -68,6 +68,8 @@ export function featuresOf(version?: KubeVersion, gates: GateSettings = {}) {
     countsVolumeAttachments: from(32),
     /** Whether a node's cost of preemption starts from its most important victim, and not from the first chosen. */
     sortsVictims: from(32),
+    /** Whether the sidecars of a node's pods count in full when NodeResourcesFit scores it. */
+    scoresRunningSidecars: from(32),
     balancesPodsWithoutRequests: !from(33),
     countsSidecarHostPorts: from(34),
     /** Whether the namespace selectors of the pod being placed are also tested against a namespace without labels. */

@@ -72,6 +72,21 @@ export function podRequests(spec: PodSpec, assumed?: ResourceList): Amounts {
   return rounded(add(podTotals(spec, 'requests', assumed), spec.overhead))
 }
 
+/**
+ * The requests for scoring as older schedulers add them up. Sidecars count as init containers do: only while the pod
+ * starts. `ASSUMED_REQUESTS` fills in what all that run at that time together do not ask for.
+ */
+export function scoredWithoutSidecars({ initContainers = [], containers, overhead }: PodSpec): Amounts {
+  const assumed = add(new Map(), ASSUMED_REQUESTS)
+  const peak = containerPeak({ containers }, 'requests', ASSUMED_REQUESTS)
+  const sidecars: Nanos = new Map()
+  for (const container of initContainers) {
+    const running = add(isSidecar(container) ? sidecars : new Map(sidecars), container.resources?.requests)
+    raise(peak, new Map([...assumed, ...running]))
+  }
+  return new Map([...rounded(add(peak, overhead))].filter(([resource]) => assumed.has(resource)))
+}
+
 export function podLimits(spec: PodSpec): Amounts {
   const total = podTotals(spec, 'limits')
   const overhead = Object.entries(spec.overhead ?? {}).filter(([resource]) => total.get(resource))

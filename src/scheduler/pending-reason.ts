@@ -43,12 +43,8 @@ export function pendingReasonOf(plugins: PreparedPlugins): PendingReason {
     }
     caveat ??= blockers[0]?.caveat && sharedCaveat(plugins.blockers(node))
   }
-  const { preFilteredNodes } = plugins.cluster.features
-  if (preFilterResult && candidates.length < index.nodes.length && preFilteredNodes !== 'uncounted') {
-    const reason =
-      preFilteredNodes === 'by plugin'
-        ? `node(s) didn't satisfy plugin(s) [${preFilterResult.plugins.join(' ')}]`
-        : 'node is filtered out by the prefilter result'
+  if (preFilterResult && candidates.length < index.nodes.length && plugins.cluster.features.countsPreFilteredNodes) {
+    const reason = `node(s) didn't satisfy plugin(s) [${preFilterResult.plugins.join(' ')}]`
     counts.set(reason, index.nodes.length - candidates.length)
   }
   const reasons = [...counts].map(([reason, count]) => `${count} ${reason}`).sort(compareText)
