@@ -1,6 +1,7 @@
 // The settings of a round, and the recordings that it can leave for `npm test`.
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { gunzipSync, gzipSync } from 'node:zlib'
+import { kubeVersion } from './processes.js'
 
 function wholeNumber(name: string, otherwise: number): number {
   const text = process.env[name]
@@ -19,11 +20,17 @@ const FOLDER = new URL('../recordings/', import.meta.url)
 
 export function writeRecordings(name: string, recordings: Record<string, unknown>): void {
   mkdirSync(FOLDER, { recursive: true })
-  writeFileSync(new URL(`${name}.json.gz`, FOLDER), gzipSync(JSON.stringify(recordings), { level: 9 }))
+  writeFileSync(new URL(`${name}-${kubeVersion()}.json.gz`, FOLDER), gzipSync(JSON.stringify(recordings), { level: 9 }))
 }
 
+/** The recordings of all releases. Each title starts with its file's name. */
 export function readRecordings<T>(name: string): [title: string, recording: T][] {
-  return Object.entries(JSON.parse(gunzipSync(readFileSync(new URL(`${name}.json.gz`, FOLDER))).toString()))
+  const files = readdirSync(FOLDER).filter((file) => file.startsWith(name))
+  return files.flatMap((file) =>
+    Object.entries<T>(JSON.parse(gunzipSync(readFileSync(new URL(file, FOLDER))).toString())).map(
+      ([title, recording]): [string, T] => [`${file}, ${title}`, recording],
+    ),
+  )
 }
 
 /** Gives the path of the file. */
