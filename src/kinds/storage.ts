@@ -2,7 +2,7 @@ import { withDefaultClass } from '../cluster/volumes/claims.js'
 import type { Volume } from '../kube/objects/pod.js'
 import { diskSources } from '../kube/objects/pod.js'
 import * as objects from '../kube/objects/storage.js'
-import { open, struct } from '../kube/validation/layout.js'
+import { extended, gated, open, struct } from '../kube/validation/layout.js'
 import { withSpecAndStatus } from '../kube/validation/layouts/objects.js'
 import { claimSpec, nodeSelector } from '../kube/validation/layouts/pod.js'
 import { checkStorageClass, checkVolume, checkVolumeClaim, checkVolumeClaimUpdate } from '../kube/validation/storage.js'
@@ -19,7 +19,8 @@ const whenForbidden: ForbiddenKindRisk = {
   concerns: ({ shape }) => mountsClaims(shape) || shape.spec.volumes?.some(isDisk) === true,
 }
 
-const claimLayout = withSpecAndStatus(claimSpec)
+const attributesClass = { volumeAttributesClassName: gated('VolumeAttributesClass', 'string') }
+const claimLayout = withSpecAndStatus(extended(claimSpec, struct({}, attributesClass)))
 
 export const PERSISTENT_VOLUME_CLAIM: KindDefinition<'PersistentVolumeClaim'> = {
   id: 'PersistentVolumeClaim',
@@ -41,7 +42,9 @@ export const PERSISTENT_VOLUME_CLAIM: KindDefinition<'PersistentVolumeClaim'> = 
   whenForbidden,
 }
 
-const volumeLayout = withSpecAndStatus(open(struct({}, { nodeAffinity: struct({}, { required: nodeSelector }) })))
+const volumeLayout = withSpecAndStatus(
+  open(struct({}, { ...attributesClass, nodeAffinity: struct({}, { required: nodeSelector }) })),
+)
 
 export const PERSISTENT_VOLUME: KindDefinition<'PersistentVolume'> = {
   id: 'PersistentVolume',

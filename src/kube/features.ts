@@ -28,6 +28,7 @@ export const GATES = {
   PodLevelResources: { added: 32, onFrom: 34 },
   RelaxedDNSSearchValidation: { added: 32, onFrom: 33 },
   TaintTolerationComparisonOperators: { added: 35 },
+  VolumeAttributesClass: { added: 29, onFrom: 34 },
 } satisfies Record<string, GateHistory>
 
 export type Gate = keyof typeof GATES

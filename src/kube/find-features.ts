@@ -59,6 +59,10 @@ const SIGNS: Partial<Record<Gate, Signs>> = {
   TaintTolerationComparisonOperators: {
     isIn: inPod((spec) => spec.tolerations?.some(({ operator }) => operator === 'Gt' || operator === 'Lt')),
   },
+  VolumeAttributesClass: {
+    isIn: ({ kind, object }) =>
+      (kind === 'PersistentVolumeClaim' || kind === 'PersistentVolume') && object.spec?.volumeAttributesClassName,
+  },
 }
 
 function newestKubelet(entries: readonly Entry[]): KubeVersion | undefined {
