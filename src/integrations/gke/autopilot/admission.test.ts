@@ -1,11 +1,12 @@
 import { describe, expect, test } from 'vitest'
-import { nodeOf, outcome } from '../../../../test/fixtures/clouds.js'
+import { MARKS, nodeOf, outcome } from '../../../../test/fixtures/clouds.js'
 import {
   apart,
   budget,
   container,
   daemonSet,
   deployment,
+  HOST,
   judged,
   named,
   object,
@@ -15,9 +16,11 @@ import {
   quota,
   simulated,
   stored,
+  ZONE,
 } from '../../../../test/fixtures/objects.js'
 import { mounting } from '../../../../test/fixtures/storage.js'
 import { fit as askFit } from '../../../index.js'
+import { REQUIRED } from '../../../kube/well-known.js'
 
 const NODE = nodeOf('GKE', 'gk3-a')
 const asking = (requests) => container({ resources: { requests } })
@@ -77,13 +80,46 @@ describe("Autopilot's requests", () => {
     expect(outcome(planned([NODE, quota({ cpu: '500m' })], change))).toEqual([])
   })
 
+  test('include a limit on storage, which a quota counts', () => {
+    const room = { ...NODE.status.allocatable, 'ephemeral-storage': '90Gi' }
+    const cluster = [{ ...NODE, status: { allocatable: room } }, quota({ 'limits.ephemeral-storage': '1Gi' })]
+    const outcomes = [1, 2].map((replicas) => outcome(planned(cluster, deployment('web', replicas, container()))))
+    expect(outcomes).toEqual([[], ['short']])
+  })
+
+  test('are not given on a Standard cluster that also has nodes of Autopilot', () => {
+    expect(sizeIn(planned([NODE, nodeOf('GKE', 'gke-a')], web(container())))).toBeUndefined()
+  })
+
   const small = asking({ cpu: '100m', memory: '128Mi' })
+
+  test('do not get the replacement of a running pod refused', () => {
+    const cluster = [NODE, nodeOf('GKE', 'gk3-b'), stored(web({ ...small, ...apart('web') }), 'gk3-a')]
+    expect(outcome(simulated(cluster, { drain: { node: 'gk3-a' } }))).toEqual([])
+  })
+
+  const TEAM_NODE = nodeOf('GKE', 'gk3-b', { labels: { team: 'a' } })
+  const adding = (name) => container({ securityContext: { capabilities: { add: [name] } } })
+  const requiring = (key, value) => ({
+    affinity: {
+      nodeAffinity: {
+        [REQUIRED]: { nodeSelectorTerms: [{ matchExpressions: [{ key, operator: 'In', values: [value] }] }] },
+      },
+    },
+  })
   test.each([
     ['too much CPU', [], web(asking({ cpu: 31, memory: '40Gi' })), ['refused']],
     ['too much storage', [], web(asking({ cpu: 1, memory: '1Gi', 'ephemeral-storage': '11Gi' })), ['refused']],
     ['anti-affinity and too little CPU', [], web({ ...small, ...apart('web') }), ['refused']],
     ['anti-affinity and the defaults', [], web({ ...container(), ...apart('web') }), []],
     ["the host's network", [], web({ hostNetwork: true }), ['autopilot']],
+    ['a capability that it forbids', [], web(adding('SYS_ADMIN')), ['autopilot']],
+    ['a capability that it allows', [], web(adding('NET_RAW')), []],
+    ['a selector for a node pool', [], web({ nodeSelector: MARKS.GKE }), ['autopilot']],
+    ['an affinity to a host', [], web(requiring(HOST, 'gk3-a')), ['autopilot']],
+    ['a selector for a zone', [nodeOf('GKE', 'gk3-b', { zone: 'b' })], web({ nodeSelector: { [ZONE]: 'b' } }), []],
+    ['a selector for a label of its own', [TEAM_NODE], web({ nodeSelector: { team: 'a' } }), ['autopilot']],
+    ['that selector and its toleration', [TEAM_NODE], web(OWN_NODES), []],
     ['a size that needs bursting, under a quota', [quota({ cpu: 1 })], web(small), ['autopilot']],
     ['that size, where a pod shows bursting', [quota({ cpu: 1 }), placed(pod('old', small), 'gk3-a')], web(small), []],
     ['that size and no quota', [], web(small), []],

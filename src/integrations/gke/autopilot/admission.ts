@@ -1,8 +1,9 @@
 import type { Cluster } from '../../../cluster/cluster.js'
+import { OriginalCluster } from '../../../cluster/original-cluster.js'
 import type { ShapeFields } from '../../../cluster/pod-shape.js'
 import { titleOf } from '../../../kube/kinds.js'
 import type { Caveat, Notes } from '../../../kube/notes.js'
-import { allContainers, type PodSpec } from '../../../kube/objects/pod.js'
+import type { PodSpec } from '../../../kube/objects/pod.js'
 import { describeAmount } from '../../../kube/quantity.js'
 import { containerTotals } from '../../../kube/requests.js'
 import { NoteLimit } from '../../../simulation/admission/note-limit.js'
@@ -22,6 +23,7 @@ import {
   STORAGE,
   sizeOf,
 } from './requests.js'
+import { restrictedUseOf } from './restrictions.js'
 
 const MOST_STORAGE = 10 * GiB
 const DRY_RUN = 'Try it with kubectl apply --dry-run=server.'
@@ -54,15 +56,9 @@ function tooLarge(spec: PodSpec, { name, max }: ComputeClass): string | undefine
   return undefined
 }
 
-/** The caveat for a pod that Autopilot refuses unless an allowlist, which is not read, has it. */
-function restrictionCaveat({ spec, namespace }: ShapeFields): Caveat | undefined {
-  const uses = {
-    'a host namespace': spec.hostNetwork || spec.hostPID || spec.hostIPC,
-    'a hostPath volume': spec.volumes?.some(({ hostPath }) => hostPath),
-    'a privileged container': allContainers(spec).some(({ securityContext }) => securityContext?.privileged),
-    "a place in GKE's own namespaces": isManagedByGke({ namespace }),
-  }
-  const [what] = Object.entries(uses).find(([, isUsed]) => isUsed) ?? []
+/** The caveat for a pod that Autopilot refuses unless an allowlist or a setting, which are not read, lets it in. */
+function restrictionCaveat(pod: ShapeFields): Caveat | undefined {
+  const what = restrictedUseOf(pod)
   if (!what) return undefined
   return { code: 'autopilot', message: `Autopilot refuses most pods that ask for ${what}. ${DRY_RUN}` }
 }
@@ -110,14 +106,24 @@ export class AutopilotAdmission implements PodMutator {
     const written = sizeOf(spec)
     const isHalfWritten = !isDaemon && hasHalfRequests(spec)
     addDefaultRequests(spec, computeClass)
-    const refusal = tooSmall(spec, computeClass)
+    const refusal = this.#refusalBy(tooSmall, pod, computeClass)
     if (refusal) return { refusal }
     raiseRequests(spec, computeClass)
     addInitRequests(spec)
     const size = sizeOf(spec)
     if (RESOURCES.some((resource) => size[resource] !== written[resource])) this.#noteSize(pod, size, notes)
     const mayBeLarger = isHalfWritten || (!isDaemon && !this.#isBursting && needsBursting(size))
-    return { refusal: tooLarge(spec, computeClass), caveat: mayBeLarger ? this.#quotaCaveat(pod) : undefined }
+    const caveat = mayBeLarger ? this.#quotaCaveat(pod) : undefined
+    return { refusal: this.#refusalBy(tooLarge, pod, computeClass), caveat }
+  }
+
+  /** A stored pod with the same fault shows that the rule does not hold there, as under another default class. */
+  #refusalBy(rule: typeof tooLarge, { spec, namespace }: ShapeFields, computeClass: ComputeClass): string | undefined {
+    const refusal = rule(spec, computeClass)
+    if (!refusal) return undefined
+    const hasSameFault = (shape: ShapeFields) =>
+      computeClassOf(shape)?.name === computeClass.name && rule(shape.spec, computeClass) === refusal
+    return this.#cluster.part(OriginalCluster).shapesIn(namespace).some(hasSameFault) ? undefined : refusal
   }
 
   #noteSize(pod: ShapeFields, size: Size, notes: Notes): void {

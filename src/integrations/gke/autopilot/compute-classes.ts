@@ -1,5 +1,6 @@
 import type { ShapeFields } from '../../../cluster/pod-shape.js'
 import { own } from '../../../kube/collections.js'
+import type { Requirement } from '../../../kube/objects/meta.js'
 import type { PodSpec } from '../../../kube/objects/pod.js'
 import { containerTotals, isExtendedResource } from '../../../kube/requests.js'
 import { REQUIRED } from '../../../kube/well-known.js'
@@ -77,11 +78,23 @@ const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict'
 /** Matches the node labels of Kubernetes and GKE. Any other that a pod selects and tolerates gets it nodes of its own. */
 const OWN_LABEL = /(kubernetes\.io|google\.com|gke\.io)\//
 
-/** The value of a node label that the pod asks for, by its node selector or its required affinity. */
-function selected({ nodeSelector, affinity }: PodSpec, key: string): string | undefined {
+/** What the pod requires of a node's labels, by its node selector and then its affinity. */
+export function nodeRequirementsOf({ nodeSelector = {}, affinity }: PodSpec): Requirement[] {
   const terms = affinity?.nodeAffinity?.[REQUIRED]?.nodeSelectorTerms ?? []
-  const requirements = terms.flatMap(({ matchExpressions = [] }) => matchExpressions)
-  return own(nodeSelector, key) ?? requirements.find((each) => each.key === key && each.operator === 'In')?.values?.[0]
+  return [
+    ...Object.entries(nodeSelector).map(([key, value]) => ({ key, operator: 'In', values: [value] })),
+    ...terms.flatMap(({ matchExpressions = [] }) => matchExpressions),
+  ]
+}
+
+/** The value of a node label that the pod asks for. */
+function selected(spec: PodSpec, key: string): string | undefined {
+  return nodeRequirementsOf(spec).find((each) => each.key === key && each.operator === 'In')?.values?.[0]
+}
+
+/** The labels by which the pod gets nodes of its own. */
+export function separatingKeysOf(spec: PodSpec): string[] {
+  return (spec.tolerations ?? []).flatMap(({ key = '' }) => (!OWN_LABEL.test(key) && selected(spec, key) ? key : []))
 }
 
 export function hasAntiAffinity({ affinity }: PodSpec): boolean {
@@ -89,7 +102,7 @@ export function hasAntiAffinity({ affinity }: PodSpec): boolean {
 }
 
 function isSeparated({ spec, annotations }: ShapeFields): boolean {
-  const hasOwnNodes = spec.tolerations?.some(({ key = '' }) => !OWN_LABEL.test(key) && selected(spec, key))
+  const hasOwnNodes = separatingKeysOf(spec).length > 0
   return hasOwnNodes || hasAntiAffinity(spec) || own(annotations, SAFE_TO_EVICT) === 'false'
 }
 

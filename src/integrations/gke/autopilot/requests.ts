@@ -13,12 +13,13 @@ function requestOf({ resources }: Container, resource: string): number {
   return amountOf(resource, resources?.requests?.[resource] ?? 0)
 }
 
-/** Sets a request, and raises a limit that would be below it. */
+/** Sets a request, and raises a limit that would be below it. The limit on storage always equals the request. */
 function setRequest(container: Container, resource: string, amount: number): void {
   const { requests, limits } = container.resources ?? {}
   const value = { [resource]: formatAmount(resource, amount) }
   const isAboveLimit = amountOf(resource, limits?.[resource] ?? formatAmount(resource, amount)) < amount
-  container.resources = { requests: { ...requests, ...value }, limits: isAboveLimit ? { ...limits, ...value } : limits }
+  const setsLimit = isAboveLimit || resource === STORAGE
+  container.resources = { requests: { ...requests, ...value }, limits: setsLimit ? { ...limits, ...value } : limits }
 }
 
 function longRunning({ containers = [], initContainers = [] }: PodSpec): Container[] {
