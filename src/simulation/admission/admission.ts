@@ -138,7 +138,7 @@ export class Admission implements Controller {
     const rulings = this.#mutators.map((mutator) => mutator.mutate({ ...pod, spec }, notes))
 
     addDefaultTolerations(spec)
-    this.#namespacePlugins.mutate(spec, pod.namespace)
+    this.#namespacePlugins.mutate(spec, pod.namespace, notes)
     this.#tolerateExtendedResources(spec, notes)
     const refusal =
       resolvePriority(spec, this.#cluster) ??

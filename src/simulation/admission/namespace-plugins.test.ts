@@ -7,6 +7,7 @@ import {
   messagesOf,
   named,
   nodesOf,
+  noteCodes,
   planned,
   simulated,
   snapshotted,
@@ -43,6 +44,14 @@ describe('PodNodeSelector', () => {
     const result = planned([pools('AKS'), annotated('nodeSelector', selector)], web({ nodeSelector }))
     expect(messagesOf(named(result, 'web'))).toEqual([expect.stringContaining(words)])
     expect(outcome(result)).toEqual(['refused'])
+  })
+
+  test.each([
+    [undefined, true],
+    [{ pool: 'c' }, false],
+  ])('says where the selector of a pod that selects %j comes from', (nodeSelector, isNoted) => {
+    const result = planned([pools('AKS'), inPool('c')], web({ nodeSelector }))
+    expect(noteCodes(result).includes('namespace-node-selector')).toBe(isNoted)
   })
 
   test("leaves a daemon's pod Pending on each other node", () => {

@@ -2,6 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js'
 import type { ShapeFields } from '../../cluster/pod-shape.js'
 import { NAMESPACE_ANNOTATIONS } from '../../kube/annotations.js'
 import { type Cache, getOrCreate, own } from '../../kube/collections.js'
+import type { Notes } from '../../kube/notes.js'
 import type { Labels } from '../../kube/objects/meta.js'
 import type { PodSpec, Toleration } from '../../kube/objects/pod.js'
 import type { AdmissionPlugin } from '../settings.js'
@@ -18,6 +19,8 @@ export interface NamespaceRules {
   /** Set if an annotation cannot be parsed. Its plugin then refuses every pod. */
   readonly fault?: string | undefined
 }
+
+const GETS_NODE_SELECTOR = `New pods get a nodeSelector that their templates lack from their namespace's annotation ${NAMESPACE_ANNOTATIONS.nodeSelector} (PodNodeSelector).`
 
 const NO_RULES: NamespaceRules = { nodeSelector: {}, defaultTolerations: [], whitelist: [] }
 
@@ -75,11 +78,14 @@ export class NamespacePlugins {
   }
 
   /** Adds the namespace's node selector and tolerations, in place. */
-  mutate(spec: PodSpec, namespace: string): void {
+  mutate(spec: PodSpec, namespace: string, notes: Notes): void {
     const rules = this.#rulesOf(namespace)
     const { nodeSelector } = rules
     const added = this.#tolerationsFor(spec, rules)
-    if (Object.keys(nodeSelector).length > 0) spec.nodeSelector = { ...nodeSelector, ...spec.nodeSelector }
+    if (Object.keys(nodeSelector).some((key) => own(spec.nodeSelector, key) === undefined)) {
+      spec.nodeSelector = { ...nodeSelector, ...spec.nodeSelector }
+      notes.add('namespace-node-selector', GETS_NODE_SELECTOR)
+    }
     if (added.length > 0) spec.tolerations = mergeTolerations(spec.tolerations, added)
   }
 
