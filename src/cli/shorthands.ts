@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from 'commander'
 import { digest } from '../kube/digest.js'
+import { WHAT_IF_ANNOTATION } from '../kube/well-known.js'
 import type { ScenarioStep } from '../simulation/scenario.js'
 
 const TAINT = /^([^:]+):([^=:]+)(?:=([^:]*))?:(NoSchedule|PreferNoSchedule|NoExecute)$/
@@ -21,7 +22,7 @@ function taintDevices(text: string): ScenarioStep {
   const [driver, ...rest] = target.split('/')
   const device = rest.length > 1 ? rest.pop() : undefined
   const deviceSelector = { driver, pool: rest.join('/') || undefined, device }
-  const metadata = { name: `taint-${digest(text).slice(0, 8)}` }
+  const metadata = { name: `taint-${digest(text).slice(0, 8)}`, annotations: { [WHAT_IF_ANNOTATION]: 'true' } }
   const rule = { apiVersion: 'resource.k8s.io/v1alpha3', kind: 'DeviceTaintRule', metadata }
   return { apply: [{ ...rule, spec: { deviceSelector, taint } }] }
 }

@@ -49,7 +49,10 @@ export function featuresOf(version?: KubeVersion, gates: GateSettings = {}) {
   return {
     /** As it was given or found. Absent if the release is only assumed. */
     version,
+    /** The release whose rules are followed. */
     minor,
+    /** The same, but also where that is older than any that is followed. */
+    serverMinor: version?.minor ?? minor,
     has: (gate: Gate): boolean => gates[gate] ?? (!version || isOnByDefault(gate, minor)),
 
     // kube-scheduler's words.

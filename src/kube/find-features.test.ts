@@ -18,7 +18,7 @@ import {
   stored,
   timeline,
 } from '../../test/fixtures/objects.js'
-import { check } from '../index.js'
+import { check, survive } from '../index.js'
 
 function running(kubeletVersion, name = 'n1') {
   const plain = node(name)
@@ -39,6 +39,7 @@ describe('the release', () => {
     ['is the newest kubelet’s', kubelets, undefined, '1.32.10'],
     ['is the API server’s, before any kubelet’s', ofServer, undefined, '1.33.1'],
     ['is the stated one, before the API server’s', ofServer, '1.30', '1.30'],
+    ['is that of a stored API version, if the kubelets are older', [kubelets, dra('DeviceClass')], undefined, '1.34'],
     ['is not known from nodes without a version', [node('n1'), running('', 'n2')], undefined, undefined],
   ])('%s', (_, cluster, kubeVersion, expected) => {
     expect(planned(cluster, web, { kubeVersion }).cluster.kubeVersion).toBe(expected)
@@ -77,7 +78,7 @@ describe('a field that the release refuses', () => {
     ['v1.35.0', 'without the feature gate TaintTolerationComparisonOperators'],
   ])('is refused on %s', (version, words) => {
     const result = planned([running(version)], change)
-    expect(result.findings).toMatchObject([{ code: 'refused', message: expect.stringContaining(words) }])
+    expect(named(result, 'web').problems).toMatchObject([{ code: 'refused', message: expect.stringContaining(words) }])
     expect(check({ cluster: [running(version)], changes: [change] }).findings).toMatchObject([{ code: 'refused' }])
   })
 
@@ -169,6 +170,7 @@ test.each([
   ['resource.k8s.io/v1beta2', 'DeviceClass', '1.34', undefined],
   ['flowcontrol.apiserver.k8s.io/v1beta3', 'FlowSchema', '1.31', undefined],
   ['flowcontrol.apiserver.k8s.io/v1beta3', 'FlowSchema', '1.32', 'was removed in Kubernetes 1.32'],
+  ['policy/v1beta1', 'PodDisruptionBudget', '1.24', undefined],
   ['storage.k8s.io/v1', 'VolumeAttributesClass', '1.33', 'needs Kubernetes 1.34'],
   ['scheduling.k8s.io/v1alpha1', 'Workload', '1.34', 'needs Kubernetes 1.35'],
   ['scheduling.k8s.io/v1alpha1', 'Workload', '1.35', 'feature gate GenericWorkload'],
@@ -187,4 +189,10 @@ test('a DeviceTaintRule is refused by a server that was seen not to serve it', (
   const lacking = snapshotted([running('v1.34.3')], { kinds: { DeviceTaintRule: 'absent' } })
   expect(check({ cluster: lacking, changes: [rule] }).ok).toBe(false)
   expect(check({ cluster: [running('v1.34.3')], changes: [rule] }).ok).toBe(true)
+})
+
+test('a device pool can be lost on a release without device taints', () => {
+  const devices = { driver: 'd', nodeName: 'n1', pool: { name: 'n1' }, devices: [{ name: 'gpu-0' }] }
+  const cluster = [running('v1.32.3'), dra('ResourceSlice', { spec: devices }, 'v1beta1')]
+  expect(survive({ cluster, each: 'device-pool' }).trials).toMatchObject([{ survived: true }])
 })

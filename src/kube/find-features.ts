@@ -8,12 +8,13 @@ import {
   isOnByDefault,
   RELEASES,
 } from './features.js'
-import type { Entry, Kind } from './kinds.js'
+import type { ApiKind, Entry, Kind, KubeObject } from './kinds.js'
 import { compareKubeVersions, formatKubeVersion, type KubeVersion, parseKubeVersion } from './kube-version.js'
 import type { Notes } from './notes.js'
 import type { ResourceClaimSpec } from './objects/devices.js'
 import { type PodSpec, podAffinityTermsOf } from './objects/pod.js'
 import { type Provenance, WRITTEN_BY_HAND } from './provenance.js'
+import { firstReleaseOf } from './validation/api-versions.js'
 
 // Finds out which release a cluster runs, and which of its feature gates are not as by default.
 
@@ -28,8 +29,8 @@ interface Signs {
   /** The kinds that are served only with it. */
   readonly kinds?: readonly Kind[]
   isIn?(entry: Entry): unknown
-  /** Set if the gate counts as on unless the server is known to lack `kinds`. */
-  readonly isAssumed?: boolean
+  /** Whether the gate counts as on although nothing shows it. */
+  isAssumed?(provenance: Provenance): boolean
 }
 
 const inPod = (uses: (spec: PodSpec) => unknown) => (entry: Entry) => entry.kind === 'Pod' && uses(entry.object.spec)
@@ -40,7 +41,10 @@ function claimSpecOf(entry: Entry): ResourceClaimSpec | undefined {
 }
 
 // Asking what a device taint would evict makes sense only where they work, and a cluster mostly has no such taint.
-const DEVICE_TAINTS: Signs = { kinds: ['DeviceTaintRule'], isAssumed: true }
+const DEVICE_TAINTS: Signs = {
+  kinds: ['DeviceTaintRule'],
+  isAssumed: ({ kinds }) => kinds.DeviceTaintRule !== 'absent',
+}
 
 const SIGNS: Partial<Record<Gate, Signs>> = {
   DRADeviceTaintRules: DEVICE_TAINTS,
@@ -50,6 +54,8 @@ const SIGNS: Partial<Record<Gate, Signs>> = {
   DynamicResourceAllocation: {
     kinds: ['DeviceClass', 'ResourceSlice', 'ResourceClaim', 'ResourceClaimTemplate'],
     isIn: inPod((spec) => spec.resourceClaims?.length),
+    // Many clusters turned it on early. A dump may have left its objects out, which is a doubt for each pod that claims.
+    isAssumed: ({ source, kinds }) => source !== 'hand' && kinds.ResourceSlice !== 'absent',
   },
   GenericWorkload: { kinds: ['Workload', 'PodGroup'], isIn: inPod((spec) => spec.workloadRef ?? spec.schedulingGroup) },
   MatchLabelKeysInPodAffinity: {
@@ -65,13 +71,17 @@ const SIGNS: Partial<Record<Gate, Signs>> = {
   },
 }
 
-function newestKubelet(entries: readonly Entry[]): KubeVersion | undefined {
+/** The newest kubelet's version, unless an object is in an API version that only a later server has. */
+function newestShown(entries: readonly Entry[]): KubeVersion | undefined {
   let newest: KubeVersion | undefined
+  const types = new Map<ApiKind, KubeObject>()
   for (const entry of entries) {
+    if (entry.kind !== 'Pod' && !entry.definition.isUnknown) types.set(entry.definition, entry.object)
     const version = entry.kind === 'Node' && parseKubeVersion(entry.object.status?.nodeInfo?.kubeletVersion)
     if (version && (!newest || compareKubeVersions(version, newest) > 0)) newest = version
   }
-  return newest
+  const minor = Math.max(...[...types.values()].map(({ apiVersion, kind }) => firstReleaseOf(apiVersion, kind)))
+  return newest && minor > newest.minor ? { minor } : newest
 }
 
 function showsGateOn({ kinds = [], isIn }: Signs, entries: readonly Entry[], provenance: Provenance): boolean {
@@ -104,9 +114,13 @@ export function findFeatures(
   provenance = WRITTEN_BY_HAND,
 ): Features {
   const ofServer = parseKubeVersion(provenance.serverVersion)
-  const version = kubeVersion ?? ofServer ?? newestKubelet(entries)
+  const version = kubeVersion ?? ofServer ?? newestShown(entries)
   if (!version) return featuresOf(undefined, featureGates)
-  noteRelease(version, kubeVersion ? 'as stated' : `by ${ofServer ? 'its API server' : 'its newest kubelet'}`, notes)
+  noteRelease(
+    version,
+    kubeVersion ? 'as stated' : `by ${ofServer ? 'its API server' : 'its kubelets and objects'}`,
+    notes,
+  )
 
   const { minor } = featuresOf(version)
   const gates = { ...featureGates }
@@ -116,15 +130,13 @@ export function findFeatures(
     // The server may be newer than its kubelets, and then has gates that they lack.
     const exists = minor >= GATES[gate].added
     if (!exists && (kubeVersion || ofServer)) continue
-    if (signs.isAssumed && exists) {
-      gates[gate] = !signs.kinds?.every((kind) => provenance.kinds[kind] === 'absent')
-    } else if (showsGateOn(signs, entries, provenance)) {
-      gates[gate] = true
+    const isShown = showsGateOn(signs, entries, provenance)
+    gates[gate] = isShown || (exists && signs.isAssumed?.(provenance) === true)
+    if (isShown)
       notes.add(
         'feature-gate',
         `The cluster shows that the feature gate ${gate} is on, unlike by default in 1.${minor}.`,
       )
-    }
   }
   return featuresOf(version, gates)
 }

@@ -38,3 +38,8 @@ export function isTokenVolume(name: string | undefined): boolean {
 
 /** Marks the ResourceClaim that the scheduler has made for a pod's extended resources. */
 export const EXTENDED_RESOURCE_CLAIM_ANNOTATION = 'resource.kubernetes.io/extended-resource-claim'
+
+/** Marks an object that stowage makes in order to ask a question. No API server would see it, so none refuses it. */
+export const WHAT_IF_ANNOTATION = 'stowage.dev/what-if'
+/** The taint with which `survive` takes devices away. */
+export const DEVICES_LOST_TAINT = 'stowage.dev/lost'

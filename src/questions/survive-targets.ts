@@ -7,7 +7,7 @@ import { decodeApplied } from '../kube/decode.js'
 import type { Registry } from '../kube/registry.js'
 import { InputError } from '../kube/source.js'
 import { didYouMean } from '../kube/suggest.js'
-import { OLD_ZONE_LABEL, ZONE_LABEL } from '../kube/well-known.js'
+import { DEVICES_LOST_TAINT, OLD_ZONE_LABEL, WHAT_IF_ANNOTATION, ZONE_LABEL } from '../kube/well-known.js'
 import { listSome, plural } from '../kube/wording.js'
 import type { Step } from '../simulation/scenario.js'
 import type { SurviveResult } from './results.js'
@@ -46,8 +46,9 @@ function valuesOfLabel({ nodes, notes }: Cluster, key: string, by: Loss): Target
 }
 
 function taintOf({ driver, pool }: Device, registry: Registry): Step {
-  const spec = { deviceSelector: { driver, pool }, taint: { key: 'stowage.dev/lost', effect: 'NoExecute' } }
-  const value = { apiVersion: 'resource.k8s.io/v1alpha3', kind: 'DeviceTaintRule', metadata: { name: 'lost' }, spec }
+  const spec = { deviceSelector: { driver, pool }, taint: { key: DEVICES_LOST_TAINT, effect: 'NoExecute' } }
+  const metadata = { name: 'lost', annotations: { [WHAT_IF_ANNOTATION]: 'true' } }
+  const value = { apiVersion: 'resource.k8s.io/v1alpha3', kind: 'DeviceTaintRule', metadata, spec }
   return applyStep([decodeApplied({ value, source: { file: 'survive' } }, registry)])
 }
 

@@ -1,8 +1,10 @@
 import type { Cluster } from '../cluster/cluster.js'
 import { decodeApplied } from '../kube/decode.js'
+import { ASSUMED_FEATURES } from '../kube/features.js'
 import { type Entry, titleOf } from '../kube/kinds.js'
 import { withValueAt } from '../kube/shape-check.js'
 import { formatRefusal, type Refusal, type ValidationResult, validateForm } from '../kube/validation/validate.js'
+import { WHAT_IF_ANNOTATION } from '../kube/well-known.js'
 import type { ControlPlane } from './control-plane.js'
 
 // What the cluster's release makes of the fields of an applied object that it lacks, or has behind a feature gate.
@@ -32,8 +34,9 @@ export function receive(
   { cluster, doubts }: Pick<ControlPlane, 'cluster' | 'doubts'>,
   sent: Entry,
 ): { applied: Entry; refusals: Refusal[] } {
-  const { notes, coverage, features } = cluster
+  const { notes } = cluster
   const { metadata } = sent.object
+  const features = metadata.annotations?.[WHAT_IF_ANNOTATION] ? ASSUMED_FEATURES : cluster.features
   const form = validateForm(sent.origin?.written ?? sent.object, sent.definition, features)
   // Workloads come from kubectl, Helm and the like, which validate strictly. Pods mostly come from programs that do not.
   const ignored = form.refusals.filter(({ isUnknownField }) => isUnknownField && sent.kind === 'Pod')
@@ -46,12 +49,5 @@ export function receive(
     const message = `${about(sent, field)} That holds for kubectl. From a controller the pod is accepted without the field, as it is here.`
     doubts.raise({ code: 'unknown-field', message }, metadata)
   }
-  const lost = [...form.dropped, ...ignored]
-  // Many clusters turned DRA on before it was the default, and only its objects would show that.
-  if (lost.some(({ path }) => path.at(-1) === 'resourceClaims') && !coverage.isComplete('ResourceSlice')) {
-    const unknown = 'the input does not show whether the feature gate DynamicResourceAllocation is on'
-    const message = `${titleOf(sent)} has resourceClaims, and ${unknown}. ${coverage.howToAdd('DeviceClass', 'ResourceSlice')}`
-    doubts.raise({ code: 'devices-absent', message }, metadata)
-  }
-  return { applied: without(lost, sent, cluster), refusals }
+  return { applied: without([...form.dropped, ...ignored], sent, cluster), refusals }
 }

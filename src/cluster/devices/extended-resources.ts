@@ -1,6 +1,8 @@
-import { compareText } from '../../kube/collections.js'
+import { compareText, own } from '../../kube/collections.js'
 import type { DeviceClassObject } from '../../kube/objects/devices.js'
+import { toUnits } from '../../kube/quantity.js'
 import type { Cluster } from '../cluster.js'
+import type { Node } from '../node.js'
 import type { PodShape } from '../pod-shape.js'
 
 /** With a class's name after it, this is a resource that asks for devices of that class. */
@@ -9,6 +11,11 @@ const IMPLICIT_PREFIX = 'deviceclass.resource.kubernetes.io/'
 /** Of two classes for one resource the newer counts, and then the first by name. This order puts it last. */
 function byPrecedence({ metadata: a }: DeviceClassObject, { metadata: b }: DeviceClassObject): number {
   return compareText(a.creationTimestamp ?? 'new', b.creationTimestamp ?? 'new') || compareText(b.name, a.name)
+}
+
+/** Whether a device plugin offers the resource on this node. */
+export function isOfferedBy({ allocatable }: Node, resource: string): boolean {
+  return toUnits(own(allocatable, resource) ?? 0) > 0
 }
 
 /** Whether the pod requests a resource that a DeviceClass could stand in for. */
@@ -53,6 +60,11 @@ export class ExtendedResources {
         return className && count > 0 ? { resource, className, count } : []
       })
       .sort((a, b) => compareText(a.resource, b.resource))
+  }
+
+  /** The resources for which a pod of this shape needs a claim on this node. */
+  neededOn(node: Node, shape: PodShape): string[] {
+    return this.requestedBy(shape).flatMap(({ resource }) => (isOfferedBy(node, resource) ? [] : resource))
   }
 }
 

@@ -103,6 +103,11 @@ function releaseIn(releases: Record<string, number>, apiVersion: string, kind: s
   return own(releases, `${apiVersion} ${kind}`) ?? own(releases, apiVersion)
 }
 
+/** The release that began to serve a kind in this version, or 0 if the oldest that is followed does. */
+export function firstReleaseOf(apiVersion: string, kind: string): number {
+  return releaseIn(ADDED_IN, apiVersion, kind) ?? 0
+}
+
 /** The feature gate without which a kind is not served. */
 function gateOf(group: string, kind: string, minor: number): Gate | undefined {
   if (group === 'scheduling.k8s.io') return MATURING_KINDS.includes(kind) ? 'GenericWorkload' : undefined
@@ -126,14 +131,14 @@ export function checkApiVersion(apiVersion: string, kind: string, root: Field): 
   const group = groupOf(apiVersion)
   const field = root.at('apiVersion')
   const removedIn = releaseIn(REMOVED_IN, apiVersion, kind)
-  if (removedIn && removedIn <= root.features.minor) {
+  if (removedIn && removedIn <= root.features.serverMinor) {
     const advice = replacementFor(apiVersion, kind)
     field.refuse(`${apiVersion} ${kind} was removed in Kubernetes 1.${removedIn}; use ${advice}`)
     return false
   }
   const kinds = own(SERVED, apiVersion)
   if (removedIn || kinds?.includes(kind) || own(ADDED_IN, `${apiVersion} ${kind}`))
-    return checkRelease(apiVersion, kind, releaseIn(ADDED_IN, apiVersion, kind) ?? 0, field)
+    return checkRelease(apiVersion, kind, firstReleaseOf(apiVersion, kind), field)
   const serving = servingVersion(kind)
   // A custom resource may share a built-in kind's name, but its group has a dot.
   if (!SERVED_GROUPS.has(group) && (group.includes('.') || !serving)) return true

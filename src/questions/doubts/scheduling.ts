@@ -5,6 +5,7 @@ import { leakingCounters } from '../../scheduler/devices/caveats.js'
 import { podClaimsOf } from '../../scheduler/devices/pod-claims.js'
 import { autoscalerCaveat } from '../../simulation/autoscaling/signs.js'
 import type { PodToPlace } from '../verdict/effects.js'
+import { extendedResourceCaveats } from './extended-resources.js'
 import { otherSystemCaveat } from './operating-systems.js'
 import { sharedVolumeCaveat } from './shared-volumes.js'
 
@@ -27,6 +28,8 @@ export function schedulingCaveats(pod: PodToPlace): (Caveat | undefined)[] {
     const mayGetNode = !settings.nodePools && !shape.isDaemon
     return [mayGetNode ? cluster.part(Autoscaling).caveat : undefined, ...ofScheduler]
   }
-  const counters = claimsDevices(shape, cluster) ? leakingCounters(podClaimsOf(shape, cluster), cluster) : undefined
-  return [...ofScheduler, counters, ...(isNew ? [otherSystemCaveat(pod), sharedVolumeCaveat(pod)] : [])]
+  const ofDevices = claimsDevices(shape, cluster)
+    ? [leakingCounters(podClaimsOf(shape, cluster), cluster), ...extendedResourceCaveats(shape, cluster)]
+    : []
+  return [...ofScheduler, ...ofDevices, ...(isNew ? [otherSystemCaveat(pod), sharedVolumeCaveat(pod)] : [])]
 }

@@ -1,13 +1,11 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import { type ClaimReference, claimKeyOf, claimReferencesOf, EXTENDED_RESOURCES } from '../../cluster/devices/claims.js'
 import { type Allocation, Devices } from '../../cluster/devices/devices.js'
-import { ExtendedResources } from '../../cluster/devices/extended-resources.js'
+import { ExtendedResources, isOfferedBy } from '../../cluster/devices/extended-resources.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import { own } from '../../kube/collections.js'
 import type { NodeSelector, NodeSelectorTerm } from '../../kube/objects/pod.js'
-import { toUnits } from '../../kube/quantity.js'
 import type { Claim } from './allocator.js'
 import type { DeviceChoice } from './partial-allocation.js'
 import { type Request, requestsOf } from './requests.js'
@@ -47,8 +45,8 @@ function extendedResourceClaims(shape: PodShape, cluster: Cluster): PodClaim[] {
 }
 
 /** The claims as they are on one node: without the requests for extended resources that a device plugin offers there. */
-export function claimsOn<C extends Claim>({ allocatable }: Node, claims: readonly C[]): readonly C[] {
-  const isOffered = ([only]: Request) => toUnits(own(allocatable, only?.extendedResource ?? '') ?? 0) > 0
+export function claimsOn<C extends Claim>(node: Node, claims: readonly C[]): readonly C[] {
+  const isOffered = ([only]: Request) => isOfferedBy(node, only?.extendedResource ?? '')
   if (!claims.some(({ requests }) => requests[0]?.[0]?.extendedResource)) return claims
   return claims.map((claim) => ({ ...claim, requests: claim.requests.filter((request) => !isOffered(request)) }))
 }

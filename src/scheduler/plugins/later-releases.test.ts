@@ -4,6 +4,8 @@ import { describe, expect, test } from 'vitest'
 import {
   container,
   deployment,
+  doubtCodes,
+  dumped,
   judged,
   named,
   node,
@@ -13,10 +15,12 @@ import {
   placed,
   planned,
   pod,
+  quota,
   simulated,
   timeline,
   withMetadata,
 } from '../../../test/fixtures/objects.js'
+import { survive } from '../../index.js'
 
 const dra = (kind, name, fields = {}) => object('resource.k8s.io/v1', kind, name, fields)
 const asking = (requests) => container({ resources: { requests, limits: requests } })
@@ -114,6 +118,20 @@ describe('an extended resource that a DeviceClass stands in for', () => {
     expect(named(simulated(cluster.slice(0, -1), steps, options), 'train').placed).toBe(2)
   })
 
+  test('is not given to a pod that names its node', () => {
+    const result = planned(cluster, pod('pinned', { ...asking({ [GPU]: '1' }), nodeName: 'n1' }), options)
+    expect(named(result, 'pinned').problems).toMatchObject([
+      { message: expect.stringContaining('nodeName bypasses it') },
+    ])
+  })
+
+  test.each([
+    ['gpu.deviceclass.resource.k8s.io/devices', ['devices-unknown']],
+    [`requests.${GPU}`, []],
+  ])('under a quota on %s has the doubts %j', (name, expected) => {
+    expect(doubtCodes(planned([cluster, quota({ [name]: '2' })], train(1), options))).toEqual(expected)
+  })
+
   describe('in a running pod', () => {
     const old = pod('old', asking({ [GPU]: '2' }))
     const results = ['gpu-0', 'gpu-1'].map((device) => ({ driver: 'd', pool: 'n1', device }))
@@ -127,6 +145,16 @@ describe('an extended resource that a DeviceClass stands in for', () => {
     test('holds its devices until the pod has gone', () => {
       const result = simulated(busy, [{ apply: [train(1)] }, { at: 100, delete: [old] }], options)
       expect(timeline(result, 'Scheduled')).toEqual(['130 Scheduled train-new-1 n1'])
+    })
+
+    test('is lost with its pool', () => {
+      const { trials } = survive({ cluster: busy.flat(), each: 'device-pool', ...options })
+      expect(trials).toMatchObject([{ survived: false, workloads: [{ name: 'old' }] }])
+    })
+
+    test.each(['ResourceClaim', 'DeviceClass'])('leaves a new pod in doubt if the dump has no %s', (lacking) => {
+      const result = planned(dumped(busy.flat().filter(({ kind }) => kind !== lacking)), train(1), options)
+      expect([result.findings, doubtCodes(result)]).toEqual([[], ['devices-absent']])
     })
 
     test('does not get the pod evicted by a taint on them', () => {

@@ -5,6 +5,7 @@ import type { Rows } from '../../cluster/partitions.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { describeAmount } from '../../kube/quantity.js'
 import { isExtendedResource } from '../../kube/requests.js'
+import { absentDevices } from '../devices/caveats.js'
 import type { Blocker, Description, Filter, Plugin } from '../plugin.js'
 import { allocationScorer, type ScoringStrategy } from './resource-scoring.js'
 
@@ -50,12 +51,16 @@ function describeShortage(resource: string, requested: number, free: number, all
   }
 }
 
-function shortageOf(request: ResourceRequest, { index }: Node): Blocker {
+function shortageOf(request: ResourceRequest, { index }: Node, cluster: Cluster): Blocker {
   const { resource, amount: requested, reason } = request
   const allocatable = request.allocatable[index] ?? 0
   const free = allocatable - (request.requested[index] ?? 0)
+  // Pods that hold what their node does not offer may have it from the devices of a class that the dump lacks.
+  const { version, has } = cluster.features
+  const mayBeDevices = allocatable === 0 && free < 0 && version && has('DRAExtendedResource')
   return {
     reason,
+    caveat: mayBeDevices ? absentDevices(cluster, 'DeviceClass') : undefined,
     status: resource !== 'pods' && requested > allocatable ? 'UnschedulableAndUnresolvable' : 'Unschedulable',
     cause: { type: 'shortage', resource, requested, free, allocatable },
     describe: () => describeShortage(resource, requested, free, allocatable),
@@ -86,7 +91,7 @@ function fitFilter({ demands }: PodShape, cluster: Cluster, isIgnored: (resource
     passes: ({ index }) => !requests.some((request) => isShort(request, index)),
     keepPassing: (rows) => requests.reduce(withRoomFor, rows),
     blockers: (node) =>
-      requests.filter((request) => isShort(request, node.index)).map((request) => shortageOf(request, node)),
+      requests.filter((request) => isShort(request, node.index)).map((request) => shortageOf(request, node, cluster)),
   }
 }
 

@@ -132,12 +132,11 @@ export class PodSecurity {
   }
 
   #enforcementOf({ metadata: { name, labels } }: KubeObject): Enforcement | null {
-    const { version, minor } = this.#cluster.features
-    const serverVersion = version?.minor ?? minor
-    const standard = enforcedBy(labels, serverVersion)
+    const { serverMinor } = this.#cluster.features
+    const standard = enforcedBy(labels, serverMinor)
     if (!standard) return null
     const before = this.#cluster.part(OriginalCluster).namespace(name)?.metadata.labels
-    return new Enforcement(this.#cluster, name, standard, enforcedBy(before, serverVersion))
+    return new Enforcement(this.#cluster, name, standard, enforcedBy(before, serverMinor))
   }
 
   rulingOn(shape: PodShape): Ruling {

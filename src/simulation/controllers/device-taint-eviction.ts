@@ -9,6 +9,7 @@ import type { Entry, Kind } from '../../kube/kinds.js'
 import type { AllocatedDevice } from '../../kube/objects/devices.js'
 import { epochSeconds } from '../../kube/time.js'
 import { formatTaint, isTolerated, tolerates } from '../../kube/tolerations.js'
+import { DEVICES_LOST_TAINT } from '../../kube/well-known.js'
 import { DeviceIndex, type DeviceTaint, describeTaint } from '../../scheduler/devices/device-index.js'
 import { requestsOf } from '../../scheduler/devices/requests.js'
 import type { ControlPlane } from '../control-plane.js'
@@ -110,9 +111,11 @@ export class DeviceTaintEviction implements Controller {
         .map((taint) => ({ claimKey, device, taint }))
     })
     if (!madeFor) return taints
-    // The controller looks only at the claims that a pod's spec names.
-    if (taints.length > 0) this.#deps.cluster.notes.add('extended-resource-not-evicted', STAYS_ON_TAINTED_DEVICE)
-    return []
+    // The controller looks only at the claims that a pod's spec names. A pod cannot go on without its devices, though.
+    const lost = taints.filter(({ taint }) => taint.key === DEVICES_LOST_TAINT)
+    if (lost.length < taints.length)
+      this.#deps.cluster.notes.add('extended-resource-not-evicted', STAYS_ON_TAINTED_DEVICE)
+    return lost
   }
 
   #taintsOn(pod: Pod): ClaimedDeviceTaint[] {

@@ -1,5 +1,6 @@
 import { claimKeyOf, claimReferencesOf } from '../../cluster/devices/claims.js'
 import { Devices } from '../../cluster/devices/devices.js'
+import { ExtendedResources } from '../../cluster/devices/extended-resources.js'
 import type { Pod } from '../../cluster/pod.js'
 import { CLAIM_NOT_AVAILABLE } from '../../scheduler/plugins/dynamic-resources.js'
 import { whyWithoutClaims } from '../admission/pod-claims.js'
@@ -40,7 +41,11 @@ export class ResourceClaims implements Controller {
   }
 
   whyCannotStart(pod: Pod): string | undefined {
-    if (!pod.shape.spec.resourceClaims) return undefined
+    const { node, shape } = pod
+    const [resource] =
+      node && shape.spec.nodeName ? this.#deps.cluster.part(ExtendedResources).neededOn(node, shape) : []
+    if (resource) return `only the scheduler claims devices for ${resource}, and nodeName bypasses it`
+    if (!shape.spec.resourceClaims) return undefined
     if (!pod.shape.spec.nodeName) return whyWithoutClaims(pod, this.#deps.cluster)
     const unmet = claimReferencesOf(pod.shape).find((each) => !this.#devices.allocationOf(claimKeyOf(pod, each)))
     return unmet && `only the scheduler allocates claim ${unmet.name}, and nodeName bypasses it`
