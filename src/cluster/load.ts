@@ -7,6 +7,7 @@ import { controllerOf, keyOf } from '../kube/objects/meta.js'
 import { hasFinished } from '../kube/objects/pod.js'
 import type { Provenance } from '../kube/provenance.js'
 import type { Registry } from '../kube/registry.js'
+import { withValueAt } from '../kube/shape-check.js'
 import { InputError } from '../kube/source.js'
 import { epochSeconds } from '../kube/time.js'
 import { SYSTEM_PRIORITIES } from '../kube/well-known.js'
@@ -92,6 +93,13 @@ function newestTime({ definition, object }: Entry): number {
   return times.reduce((newest, time) => Math.max(newest, epochSeconds(time) ?? 0), 0)
 }
 
+/** An object as the control plane reads it. */
+function asRead(entry: Entry, { features }: Cluster): Entry {
+  if (entry.kind === 'Namespace') return { ...entry, object: withNameLabel(entry.object) }
+  if (entry.kind !== 'PersistentVolume' || features.matchesVolumeAttributesClasses) return entry
+  return withValueAt(entry, ['object', 'spec', 'volumeAttributesClassName'], undefined)
+}
+
 /** Builds a cluster from objects, with its clock at their newest time. Of two objects with one key, the later wins. */
 export function loadCluster(
   entries: readonly Entry[],
@@ -115,7 +123,7 @@ export function loadCluster(
       pods.set(keyOf(entry.object.metadata), entry)
       continue
     }
-    cluster.put(entry.kind === 'Namespace' ? { ...entry, object: withNameLabel(entry.object) } : entry)
+    cluster.put(asRead(entry, cluster))
     // A snapshot leaves most unknown kinds out, and has to give the same answers as its dump.
     if (entry.definition.isUnknown) continue
     advanceClock(cluster, newestTime(entry))

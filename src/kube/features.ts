@@ -69,6 +69,7 @@ export function featuresOf(version?: KubeVersion, gates: GateSettings = {}) {
     // kube-scheduler's decisions.
     /** Whether VolumeBinding tries only the nodes whose names are the host names in a bound volume's affinity. */
     takesVolumeHostsForNodeNames: !from(32),
+    matchesVolumeAttributesClasses: from(31),
     countsVolumeAttachments: from(32),
     /** Whether a node's cost of preemption starts from its most important victim, and not from the first chosen. */
     sortsVictims: from(32),

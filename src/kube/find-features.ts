@@ -66,8 +66,7 @@ const SIGNS: Partial<Record<Gate, Signs>> = {
     isIn: inPod((spec) => spec.tolerations?.some(({ operator }) => operator === 'Gt' || operator === 'Lt')),
   },
   VolumeAttributesClass: {
-    isIn: ({ kind, object }) =>
-      (kind === 'PersistentVolumeClaim' || kind === 'PersistentVolume') && object.spec?.volumeAttributesClassName,
+    isIn: (entry) => entry.kind === 'PersistentVolumeClaim' && entry.object.spec?.volumeAttributesClassName,
   },
 }
 

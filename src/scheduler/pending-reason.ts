@@ -47,6 +47,12 @@ export function pendingReasonOf(plugins: PreparedPlugins): PendingReason {
     const reason = `node(s) didn't satisfy plugin(s) [${preFilterResult.plugins.join(' ')}]`
     counts.set(reason, index.nodes.length - candidates.length)
   }
+  // An older release has no reason to give if none of the named nodes exists, and goes straight on to preemption.
+  if (counts.size === 0) {
+    const isEligible = plugins.shape.spec.preemptionPolicy !== 'Never'
+    const unhelpful = `${start} ${index.nodes.length} Preemption is not helpful for scheduling`
+    return { message: `${start} preemption: ${isEligible ? unhelpful : 'not eligible due to preemptionPolicy=Never'}.` }
+  }
   const reasons = [...counts].map(([reason, count]) => `${count} ${reason}`).sort(compareText)
   return { message: `${start} ${reasons.join(', ')}.`, caveat }
 }
