@@ -16,6 +16,8 @@ const MANIFEST_FIELDS = [/^apiVersion:/m, /^kind:/m, /^metadata:/m]
 /** What a shell, a proxy or a bundle's collector leaves in place of data. A key such as `"timeout":` is a setting. */
 const SIGN_OF_FAILURE =
   /(forbidden|unauthorized|refused|denied|failure|unavailable|upstream|not found|no such|timed? ?out|deadline)(?!\w*":)|<html|\berror\b/i
+/** The fields of a gateway's or a cloud's reply to a request that failed. */
+const ERROR_FIELD = /^[ \t{]*"?(message|code|errors)"?:/im
 /** As kubectl prints without `-o`. */
 const TABLE_HEAD = /^NAME(SPACE)? {2}/
 const FAILURE_LENGTH = 300
@@ -54,7 +56,8 @@ export function faultOf({ file, start, error }: Suspect, isNeeded = false): Inpu
     // Only the first document was foreign.
     if (MANIFEST_FIELDS.every((field) => field.test(start))) return error
     if (reportsOnlyAbsence(start) || (!isNeeded && isBesideResources(file))) return undefined
-    if (isNeeded && isErrorReport(file, start)) return failedCommand({ file })
+    if (isNeeded && (isErrorReport(file, start) || ERROR_FIELD.test(start.slice(0, FAILURE_LENGTH))))
+      return failedCommand({ file })
     const mayBeFailure = isNeeded || !start.trim().includes('\n')
     if (mayBeFailure && SIGN_OF_FAILURE.test(start.slice(0, FAILURE_LENGTH))) return failedCommand({ file })
     return isNeeded && (SIGN_OF_KUBERNETES.test(start) || !/[:{]/.test(start)) ? error : undefined
@@ -65,8 +68,11 @@ export function faultOf({ file, start, error }: Suspect, isNeeded = false): Inpu
 
 /** The lines that begin with a field, or with it and an `apiVersion`: how far each is indented, and its value. */
 function linesWith(field: string, text: string): { indent: number; value: string }[] {
-  const line = new RegExp(`^([ {[-]*)(?:"apiVersion":"[^"]*",)??"?${field}"?: ?"?([\\w./-]*)`, 'gm')
-  return [...text.matchAll(line)].map(([, indent = '', value = '']) => ({ indent: indent.length, value }))
+  const line = new RegExp(`^([ {[-]*)(?:"?apiVersion"?: ?[^,\\n]*, ?)??"?${field}"?: ?"?([\\w./-]*)`, 'gm')
+  return [...text.matchAll(line)].map(([, indent = '', value = '']) => ({
+    indent: indent.replace('{', '').length,
+    value,
+  }))
 }
 
 /** Whether an `apiVersion` is whole, and is that of an add-on which scheduling does not read. */
@@ -87,7 +93,7 @@ export function isNeededByContent(start: string, registry: Registry): boolean | 
   const unread = valuesOf(linesWith('apiVersion', start)).filter((each) => isUnreadGroup(each, registry))
   const isRead = (kind: string) => registry.speltLike(kind.replace(/List$/, '')).length > 0
   if (unread.length < kinds.length && kinds.some(isRead)) return true
-  // A plain List may go on with any other kind.
-  const isAllSeen = kinds[0]?.endsWith('List') || (start.length < TELLING_LENGTH && !/\bitems\b/.test(start))
+  // A long file, a plain List and a JSON array may each go on with any other kind.
+  const isAllSeen = start.length < TELLING_LENGTH && (kinds[0]?.endsWith('List') || !/^\s*\[|\bitems\b/.test(start))
   return kinds.length > 0 && isAllSeen ? false : undefined
 }

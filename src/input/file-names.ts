@@ -34,7 +34,7 @@ export function kindsNamedBy(name: string, { kinds }: Registry): ApiKind[] {
 }
 
 const OTHER_DATA = nouns([
-  ...['event', 'log', 'metric', 'version', 'group', 'analysis', 'summar', 'backup', 'authcanilist', 'imagepullsecret'],
+  ...['event', 'log', 'metric', 'version', 'group', 'analysis', 'summar', 'authcanilist', 'imagepullsecret'],
   ...['(?:cluster)?role(?:binding)?', 'rbac', 'serviceaccount', 'ingress', 'networkpolic', 'endpoint(?:slice)?'],
   ...['lease', 'certificate', 'customresource(?:definition)?', 'crd', 'apiservice'],
   ...['componentstatus', 'podtemplate', 'podpreset', 'podsecuritypolic', 'certificatesigningrequest', 'ingressclass'],
@@ -47,12 +47,12 @@ const QUALIFIED = /^[a-z0-9]+s\.((?:[a-z0-9-]+\.)+[a-z]+)$/
 function namesReadKind(name: string, registry: Registry): boolean | undefined {
   const group = QUALIFIED.exec(name)?.[1]
   if (group && !registry.kinds.some((kind) => kind.group === group)) return false
-  const words = wordsOf(name)
+  const words = wordsOf(name.replace(/-errors$/, ''))
   // As one word first, for `pod-disruption-budgets` and `service-accounts`.
   for (const spelling of [[words.join('')], words]) {
-    const [isRead, isOther] = [readKindsOf(registry), OTHER_DATA].map((kinds) =>
-      spelling.some((word) => kinds.test(word)),
-    )
+    const isRead = spelling.some((word) => readKindsOf(registry).test(word))
+    // Only the last word says what a file holds: `ingress-nginx` is a namespace, and has pods.
+    const isOther = OTHER_DATA.test(spelling.at(-1) ?? '')
     if (isRead !== isOther) return isRead
   }
   return undefined

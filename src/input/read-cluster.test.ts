@@ -85,6 +85,8 @@ describe('a support bundle', () => {
     ['events.json', ''],
     ['resources/events/shop.json', '{"apiVersion":"v1","kind":"EventList","items":[{"reason":'],
     ['resources/ingress/shop.json', STATUS],
+    ['shop-events.json', ''],
+    ['ingress-errors.json', '{"shop": "forbidden"}'],
     ['resources/misc/a.json', '{"apiVersion":"v1","kind":"EventList","items":[{"reason":'],
     ['events.json', '{"apiVersion":"v1","kind":"EventList","metadata":{"continue":"more"},"items":[]}'],
     ['custom-resources/backups.example.com/shop.yaml', redacted('example.com/v1', 'Backup')],
@@ -111,6 +113,10 @@ describe('a support bundle', () => {
     ['resources/pods/namespaces/shop/backup-1.json', ''],
     ['namespaces/metrics/pods/web/web.yaml', ''],
     ['prod.example.com/all.json', ''],
+    ['backup/all.json', ''],
+    ['metrics-server/all.json', ''],
+    ['resources/misc/a.json', '[\n {\n  "apiVersion": "v1",\n  "kind": "Event",\n  "metadata": {\n'],
+    ['resources/misc/a.json', '[{"apiVersion":"v1","kind":"Event","note":***},{"apiVersion":"v1","kind":"Pod"}]'],
   ])('remembers %s, which may have held what scheduling needs', async (name, content) => {
     const { provenance } = await readFolder({ [name]: content })
     expect(provenance.unreadFiles).toEqual([expect.stringContaining(name)])
@@ -127,6 +133,16 @@ describe('a support bundle', () => {
     expect(provenance.unreadFiles).toEqual([expect.stringContaining('more.json')])
   })
 
+  test("needs no report of Sonobuoy's plugins, but doubts one among its resources", async () => {
+    const failed = '{"error":"timeout waiting for plugin"}'
+    const { provenance } = await readFolder({
+      'meta/query-time.json': '[]',
+      'plugins/e2e/errors/global/error.json': failed,
+      'resources/ns/shop/more.json': failed,
+    })
+    expect(provenance.unreadFiles).toEqual([expect.stringContaining('more.json')])
+  })
+
   const QUEUES = 'custom-resources/queues.scheduling.volcano.sh/all'
   const queue = { apiVersion: 'scheduling.volcano.sh/v1beta1', kind: 'Queue', metadata: { name: 'a' } }
 
@@ -139,9 +155,23 @@ describe('a support bundle', () => {
       'resources/pod-disruption-budgets-errors.json',
       '{\n"shop": "the server could not find the requested resource"\n}',
     ],
+    ['prod-backup.yaml', ''],
+    ['ingress-nginx.yaml', ''],
+    ['resources/misc/a.yaml', 'apiVersion: v1\nkind: Event\nnote: ***\n---\n{apiVersion: v1, kind: Pod}\n'],
+    ['resources/statefulsets/shop.json', '{"message":"rate exceeded","code":429}'],
+    ['resources/statefulsets/shop.yaml', 'code: 429\nmessage: too many requests\n'],
     ['resources/pods-errors.json', JSON.stringify(['pods "a" not found', 'pods is forbidden'], null, 2)],
   ])('is refused for a broken %s', async (name, content) => {
     await expect(readFolder({ [name]: content })).rejects.toThrow(name)
+  })
+
+  test('is refused for a file that has nodes far behind its events, and is cut short', async () => {
+    const events = JSON.stringify(
+      { kind: 'EventList', apiVersion: 'v1', items: [{ note: 'x'.repeat(2 ** 17) }] },
+      null,
+      2,
+    )
+    await expect(readFolder({ 'all.json': `${events}\n${GOOD}${GOOD.slice(0, 40)}` })).rejects.toThrow(/cut short/)
   })
 
   test('does not need the YAML copy of custom resources that it has as JSON', async () => {

@@ -1,13 +1,19 @@
-// The layout of troubleshoot.sh's support bundles.
+// The layout of troubleshoot.sh's support bundles, and of Sonobuoy's results.
 import { existsSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 
-const RESOURCES = 'cluster-resources'
+/** The folder that has a bundle's objects, and a file beside it that shows which tool wrote it. */
+const LAYOUTS = [
+  { resources: 'cluster-resources', sign: 'version.yaml' },
+  { resources: 'resources', sign: 'meta/query-time.json' },
+]
 
 /** Whether a file is in a bundle but not among its objects, like a collector's report on a database. */
 export function isBesideResources(file: string): boolean {
-  for (let path = resolve(file); path !== dirname(path) && basename(path) !== RESOURCES; path = dirname(path)) {
-    if ([RESOURCES, 'version.yaml'].every((name) => existsSync(join(dirname(path), name)))) return true
+  for (let path = resolve(file); path !== dirname(path); path = dirname(path)) {
+    const has = (name: string) => existsSync(join(dirname(path), name))
+    const layout = LAYOUTS.find(({ resources, sign }) => has(resources) && has(sign))
+    if (layout) return basename(path) !== layout.resources
   }
   return false
 }
