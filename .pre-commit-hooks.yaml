@@ -4,7 +4,9 @@
   language: node
   entry: stowage check
   # Whole folders and not just the changed files, since some warnings are about how objects fit together.
-  # `check` leaves out the Helm templates and Kustomize patches in them.
-  args: [-f, .]
+  # `check` leaves out the Helm templates and Kustomize patches in them, which may be all that a repository has.
+  args: [-f, ., --allow-empty]
+  # Otherwise pre-commit would hide the warnings of a check that passes, and what it left out.
+  verbose: true
   pass_filenames: false
   types_or: [yaml, json]

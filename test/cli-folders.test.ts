@@ -1,5 +1,6 @@
 // What `check` and `plan` make of a folder that holds more than manifests.
-import { dump } from 'js-yaml'
+import { readFileSync } from 'node:fs'
+import { dump, load } from 'js-yaml'
 import { describe, expect, test, vi } from 'vitest'
 import { bundledCli } from './bundled-cli.js'
 import { repository } from './fixtures/repository.js'
@@ -38,6 +39,46 @@ describe('documents that nobody applies', () => {
   })
 })
 
+test('a named object of the kind Config is a manifest, and no kubeconfig', async () => {
+  const misspelt = dump({ apiVersion: 'v1', kind: 'Config', metadata: { name: 'settings' }, data: {} })
+  const { stdout } = await check({ 'settings.yaml': misspelt, 'small.yaml': dump(small) })
+  expect(stdout).toContain('in 2 objects')
+})
+
+const only = (start) => Object.fromEntries(Object.entries(repository()).filter(([name]) => name.startsWith(start)))
+
+describe('the pre-commit hook', () => {
+  const [{ entry, args, verbose }] = load(readFileSync('.pre-commit-hooks.yaml', 'utf8'))
+  const hook = (files) => cli.exec('bash', ['-c', `cd "$0" && ${entry} "$@"`, scratchFolder(files), ...args])
+  const workflow = { '.github/workflows/ci.yaml': 'on: push\n' }
+
+  test.each([
+    ['a chart', only('chart/'), 'chart/templates/cache.yaml'],
+    ["other tools' files", { ...workflow, 'compose.yaml': 'services: {}\n' }, 'compose.yaml'],
+    ['a workflow', workflow, ''],
+  ])('passes a repository with only %s, and says that it checked nothing', async (_, files, named) => {
+    const { code, stdout } = await hook(files)
+    expect({ code, verbose }).toEqual({ code: 0, verbose: true })
+    expect(stdout).toMatch(/^Nothing was checked/)
+    expect(stdout).toContain(named)
+  })
+
+  test.each([
+    ['refused', dump(refused), 1],
+    ['no YAML', `${dump(small)}  : [`, 2],
+    ['empty', '', 2],
+  ])('fails for a manifest beside a chart that is %s', async (_, content, code) => {
+    expect(await hook({ ...only('chart/'), 'bad.yaml': content })).toMatchObject({ code })
+  })
+
+  test.each(['true | stowage check -f - --allow-empty', 'stowage check -f missing/ --allow-empty'])(
+    'has a flag that does not excuse: %s',
+    async (command) => {
+      expect(await cli.exec('bash', ['-c', command])).toMatchObject({ code: 2, stdout: '' })
+    },
+  )
+})
+
 describe('a repository with a chart and an overlay', () => {
   test('passes the check, which names what it left out', async () => {
     const { code, stdout } = await check(repository())
@@ -56,6 +97,8 @@ describe('a repository with a chart and an overlay', () => {
     ['with a template outside a chart', { 'deploy/templates/bad.yaml': `{{- if .a }}\n${dump(small)}` }, 2],
     ['without metadata', { 'deploy/bad.yaml': dump({ apiVersion: 'example.com/v1', kind: 'Widget' }) }, 1],
     ['without apiVersion and kind', { 'deploy/bad.yaml': dump(withoutType) }, 1],
+    ['with only a kind and a spec', { 'deploy/bad.yaml': dump({ kind: small.kind, spec: small.spec }) }, 1],
+    ['with only a version and a spec', { 'deploy/bad.yaml': dump({ apiVersion: 'apps/v1', spec: small.spec }) }, 1],
     ['among the templates', { 'chart/templates/bad.yaml': dump(refused) }, 1],
     ['beside the templates', { 'chart/deploy/bad.yaml': `# {{ a }}\n${dump(refused)}` }, 1],
     ['beside a patch', { 'overlays/prod/bad.yaml': dump(refused) }, 1],
@@ -65,8 +108,6 @@ describe('a repository with a chart and an overlay', () => {
     expect(result.code).toBe(code)
     expect(result.stdout + result.stderr).toContain('bad.yaml')
   })
-
-  const only = (start) => Object.fromEntries(Object.entries(repository()).filter(([name]) => name.startsWith(start)))
 
   test('a chart alone is nothing to check', async () => {
     expect(await check(only('chart/'))).toMatchObject({ code: 2, stderr: expect.stringContaining('must render first') })

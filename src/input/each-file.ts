@@ -7,6 +7,9 @@ import { type FolderContents, listFolder, nameOf, refuseStdinTwice } from './fil
 
 /** One way to read files. Dumps and manifests differ in what a folder may hold beside them. */
 export interface FileReader {
+  /** Whether a folder may have no YAML or JSON file. */
+  readonly allowEmpty?: boolean
+
   /** The files of a folder to read. By default, all of YAML or JSON. */
   select?(folder: FolderContents): Promise<string[]>
 
@@ -35,6 +38,8 @@ export async function readEachFile(paths: readonly string[], notes: Notes, reade
       if (!(await reader.read(path))) throw emptyFile(nameOf(path))
       continue
     }
+    if (folder.files.length === 0 && !reader.allowEmpty)
+      throw new InputError('the folder has no YAML or JSON files', { file: path })
     const skipped: string[] = []
     for (const file of (await reader.select?.(folder)) ?? folder.files) {
       const suspect = await suspectAfter(reader, file)

@@ -50,6 +50,5 @@ export async function listFolder(path: string): Promise<FolderContents | undefin
   } catch (error) {
     throw fileError(error, (error as NodeJS.ErrnoException).path ?? path)
   }
-  if (contents.files.length === 0) throw new InputError('the folder has no YAML or JSON files', { file: path })
   return contents
 }

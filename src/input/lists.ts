@@ -31,13 +31,10 @@ function isNamed({ metadata }: Fields): boolean {
 }
 
 /**
- * Whether a value has two of an object's three fields, or a name and a `spec`. A Chart.yaml has `apiVersion`, and a
- * values.yaml may have `kind`.
+ * Whether a value has two of an object's four fields. A Chart.yaml has `apiVersion`, and a values.yaml may have `kind`.
  */
-function looksLikeKubernetes(value: Fields): boolean {
-  const { apiVersion, kind, metadata, spec } = value
-  const count = Number(apiVersion !== undefined) + Number(kind !== undefined) + Number(isRecord(metadata))
-  return count >= 2 || (isNamed(value) && isRecord(spec))
+function looksLikeKubernetes({ apiVersion, kind, metadata, spec }: Fields): boolean {
+  return [apiVersion !== undefined, kind !== undefined, isRecord(metadata), isRecord(spec)].filter(Boolean).length >= 2
 }
 
 /** Takes the parsed segments of one file, and passes each Kubernetes object in them to an `ObjectSink`. */

@@ -19,16 +19,19 @@ export { readBytes, readValue, valueIn } from './read-value.js'
 export interface ManifestOptions {
   /** Leaves out a folder's Helm templates and Kustomize patches. A plan may not, since it would miss their changes. */
   readonly skipUnrendered?: boolean
+  /** Accepts a folder with no YAML or JSON file. An empty file is still an error. */
+  readonly allowEmpty?: boolean
 }
 
 /** The objects to apply, out of their lists and not yet decoded, from files, folders and `-` for stdin. */
 export async function readDocuments(
   paths: readonly string[],
   notes: Notes,
-  { skipUnrendered }: ManifestOptions = {},
+  { skipUnrendered, allowEmpty }: ManifestOptions = {},
 ): Promise<Document[]> {
   const documents: Document[] = []
   await readEachFile(paths, notes, {
+    allowEmpty,
     async select(folder) {
       if (!skipUnrendered) return folder.files
       const unrendered = await unrenderedIn(folder)

@@ -20,7 +20,8 @@ function isNeverApplied({ value }: Document): boolean {
   if (group !== '' && group !== 'meta.k8s.io') return GROUPS.includes(group) || group.endsWith('.config.k8s.io')
   const kind = String(valueAt(value, ['kind']))
   if (kind === 'Status') return valueAt(value, ['status']) === 'Success'
-  return CORE_KINDS.includes(kind) && valueAt(value, ['spec']) === undefined
+  // With a name or a `spec` it is a manifest whose kind is misspelt, such as a ConfigMap.
+  return CORE_KINDS.includes(kind) && !valueAt(value, ['spec']) && !valueAt(value, ['metadata', 'name'])
 }
 
 /** The documents that are meant for an API server. The others, such as an APIGroupList, get a note. */

@@ -108,7 +108,7 @@ test('pre-commit installs the hook, which passes over charts and patches, and st
   })
   await run(cwd, ['sh', '-c', 'git init --quiet && git add .'])
   const check = [['pre-commit', 'run', '--all-files'], { PRE_COMMIT_HOME: join(folder, 'pre-commit') }] as const
-  expect(await run(cwd, ...check)).toContain('Passed')
+  expect(await run(cwd, ...check)).toMatch(/Passed.*Left out 3 files/s)
   writeFileSync(join(cwd, 'deploy/app.json'), JSON.stringify(refused))
   expect(await attempt(cwd, ...check)).toMatchObject({ code: 1, stdout: expect.stringContaining('deploy/app.json:1') })
 })

@@ -29,11 +29,12 @@ interface Flags extends Policy, StatedFeatures {
   namespace?: string
   disable?: string[]
   strict?: boolean
+  allowEmpty?: boolean
   output: keyof typeof FORMATS
 }
 
 async function run(flags: Flags): Promise<void> {
-  const { filename, cluster, namespace, disable = [], strict, allow, failOn = [], output } = flags
+  const { filename, cluster, namespace, disable = [], strict, allow, allowEmpty, failOn = [], output } = flags
   const { snapshotKeyOf } = await import('../inputs.js')
   const { readCluster, readDocuments } = await import('../../input/read.js')
   const { check, failsCheck } = await import('../../questions/check/check.js')
@@ -41,7 +42,7 @@ async function run(flags: Flags): Promise<void> {
   const { nameOf, refuseStdinTwice } = await import('../../input/files.js')
   refuseStdinTwice([...filename, ...(cluster ?? [])])
   const notes = new Notes()
-  const documents = await readDocuments(filename, notes, { skipUnrendered: true })
+  const documents = await readDocuments(filename, notes, { skipUnrendered: true, allowEmpty })
   const reading = cluster && (await readCluster(cluster, REGISTRY, notes, { snapshotKey: await snapshotKeyOf(flags) }))
   const policy: Policy = { allow, failOn: strict ? [...failOn, 'warning'] : failOn }
   const options = {
@@ -57,7 +58,7 @@ async function run(flags: Flags): Promise<void> {
   }
   const result = check(options, notes)
   // A `helm template` that failed leaves an empty pipe, which must not pass the check.
-  if (result.objects === 0) {
+  if (result.objects === 0 && !allowEmpty) {
     const reasons = result.notes.map(({ message }) => `\n${message}`).join('')
     throw new InputError(`there is nothing to check in ${filename.map(nameOf).join(', ')}${reasons}`)
   }
@@ -76,6 +77,7 @@ export function checkCommand(): Command {
     .option('-n, --namespace <name>', 'for objects that name none')
     .option('--disable <code>', 'leave out the warnings with this code (repeatable)', repeated)
     .option('--strict', 'exit 1 on warnings too, as --fail-on warning does')
+    .option('--allow-empty', 'exit 0 if there is no plain manifest to check, as in a folder with only a chart')
     .addOption(outputOption(FORMATS))
   addReleaseFlags(command)
   addVerdictFlags(command)

@@ -27,7 +27,9 @@ export function checkReport(result: CheckResult): Report {
   const errors = result.findings.filter(({ severity }) => severity === 'error')
   const warnings = result.findings.filter(({ severity }) => severity === 'warning')
   const hasError = unallowed(errors).length > 0
-  const summary = (hasError ? bad : result.findings.length > 0 ? unsure : good)(summaryOf(result))
+  const summary = (hasError ? bad : result.findings.length > 0 || result.objects === 0 ? unsure : good)(
+    summaryOf(result),
+  )
   const verdict =
     (hasError ? undefined : doubtHeadline(result, (names) => `whether ${names} would be taken`)) ?? summary
   return {

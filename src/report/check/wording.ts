@@ -15,6 +15,7 @@ export function sentenceOf(finding: Finding): string {
 }
 
 export function summaryOf({ objects, findings, doubts }: CheckResult): string {
+  if (objects === 0) return 'Nothing was checked: there is no plain manifest.'
   const errors = findings.filter(({ severity }) => severity === 'error').length
   const counts =
     findings.length > 0
