@@ -50,12 +50,11 @@ const { outputFiles } = await build({
     ...(await pageAsset('PAGE_STYLE', 'src/report/html/app/styles/index.css')),
   },
   plugins: [deferred],
-  external: ['@kubernetes/client-node'],
 })
 
 const body = outputFiles[0].text
   // A script that is started from bytecode cannot `import()`, so the launcher lends it its own.
-  .replace(/\bimport\((?="(node:|@kubernetes\/))/g, 'importModule(')
+  .replace(/\bimport\((?="node:)/g, 'importModule(')
 if (/[\u0100-\uffff]/.test(body)) throw new Error('The bundle is not Latin-1, which the launcher reads.')
 await writeFile(`${outdir}/main.js`, `(function (require, importModule, bundleUrl) {\n${body}})`, 'latin1')
 await writeFile(`${outdir}/package.json`, '{ "type": "commonjs" }\n')

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process'
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { delimiter, dirname, join } from 'node:path'
 import { load } from 'js-yaml'
-import { afterAll, beforeAll, expect, test } from 'vitest'
+import { afterAll, beforeAll, expect, test, vi } from 'vitest'
 import { clusterObjects } from '../../bench/dump.js'
 import { findTarget } from '../../src/input/live/kubeconfig.js'
 import { writeSnapshot } from '../../src/input/snapshot.js'
@@ -83,6 +83,7 @@ async function read(user, options = {}) {
 }
 
 beforeAll(async () => {
+  vi.stubEnv('PATH', [dirname(findProgram('kubectl')), process.env.PATH].join(delimiter))
   makeClientCertificate()
   const tokens = ['reader', 'narrow', 'nobody'].map((user) => ({ user, token: `${user}-token` }))
   plane = await startControlPlane({ rbac: true, tokens, clientCa: readFileSync(inFolder('ca.crt'), 'utf8') })
@@ -115,7 +116,9 @@ const plugin = (status) => {
   const script = `const { apiVersion, kind } = JSON.parse(process.env.KUBERNETES_EXEC_INFO)
     console.log(JSON.stringify({ apiVersion, kind, status: JSON.parse(process.argv[1]) }))`
   const args = ['-e', script, JSON.stringify(status)]
-  return { exec: { apiVersion: 'client.authentication.k8s.io/v1', command: process.execPath, args } }
+  return {
+    exec: { apiVersion: 'client.authentication.k8s.io/v1', interactiveMode: 'Never', command: process.execPath, args },
+  }
 }
 const pem = (name) => readFileSync(inFolder(name), 'utf8')
 

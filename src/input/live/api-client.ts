@@ -1,15 +1,12 @@
-import { setMaxListeners } from 'node:events'
-import http, { type IncomingMessage } from 'node:http'
-import https, { type RequestOptions } from 'node:https'
-import { pipeline } from 'node:stream'
+import { once, setMaxListeners } from 'node:events'
+import { get, type IncomingMessage } from 'node:http'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { createGunzip } from 'node:zlib'
-import { maskedCredentials } from '../../kube/masking.js'
 import { valueAt } from '../../kube/shape-check.js'
-import { InputError } from '../../kube/source.js'
+import type { InputError } from '../../kube/source.js'
 import { formatSize, LARGEST_PAGE } from '../limits.js'
-import { requestOptionsFor } from './credentials.js'
 import type { Target } from './kubeconfig.js'
+import { type KubectlProxy, startKubectlProxy } from './kubectl-proxy.js'
+import { cannotRead, quotable } from './quoting.js'
 
 /** The API server's response to one request. */
 export interface ApiResponse {
@@ -19,24 +16,39 @@ export interface ApiResponse {
   readonly retryAfterSeconds: number | undefined
 }
 
-const MAX_ATTEMPTS = 8
-const MAX_ATTEMPTS_AFTER_FAULT = 3
-const LONGEST_WAIT_SECONDS = 60
-const PASSING_FAULTS = new Set([500, 502, 503, 504])
-const DROPPED_CONNECTION = new Set(['ECONNRESET', 'EPIPE', 'Z_BUF_ERROR'])
+/** A request that got no full answer, for a reason that may pass. */
+interface Fault {
+  readonly fault: string
+}
 
-async function bodyOf(response: IncomingMessage): Promise<unknown> {
-  const isPacked = response.headers['content-encoding'] === 'gzip'
-  const stream = isPacked ? pipeline(response, createGunzip(), () => {}) : response
+const DEFAULT_TIMEOUT_SECONDS = 60
+/** The first request waits for a credential plugin, and that may wait for a person. */
+const LOGIN_TIMEOUT_SECONDS = 300
+const LONGEST_WAIT_SECONDS = 60
+/** Each is counted apart, so that a token which runs out during throttling is still renewed. */
+const MAX_ATTEMPTS = { unauthorized: 2, throttled: 8, fault: 3 }
+const PASSING_FAULTS = new Set([500, 502, 503, 504])
+const CUT = 'the connection was cut'
+
+function setbackOf(answer: ApiResponse | Fault): keyof typeof MAX_ATTEMPTS | undefined {
+  if ('fault' in answer || PASSING_FAULTS.has(answer.status)) return 'fault'
+  return answer.status === 401 ? 'unauthorized' : answer.status === 429 ? 'throttled' : undefined
+}
+
+async function textOf(response: IncomingMessage): Promise<string> {
   const chunks: Buffer[] = []
   let size = 0
-  for await (const chunk of stream) {
+  for await (const chunk of response) {
     size += chunk.length
-    if (size > LARGEST_PAGE) throw new Error(`an answer is larger than the limit of ${formatSize(LARGEST_PAGE)}`)
+    if (size > LARGEST_PAGE) throw new Error(`the answer is larger than the limit of ${formatSize(LARGEST_PAGE)}`)
     chunks.push(chunk)
   }
+  return Buffer.concat(chunks).toString()
+}
+
+function jsonIn(text: string): unknown {
   try {
-    return JSON.parse(Buffer.concat(chunks).toString())
+    return JSON.parse(text)
   } catch {
     return undefined
   }
@@ -47,91 +59,94 @@ function secondsToWait(retryAfter = ''): number | undefined {
   return Number.isNaN(seconds) ? undefined : Math.min(Math.max(0, seconds), LONGEST_WAIT_SECONDS)
 }
 
-/** The token, or a password as it is sent and as it is written. */
-function credentialsIn({ headers, auth }: RequestOptions): string[] {
-  const token = String(valueAt(headers, ['Authorization']) ?? '').replace(/^\w+ /, '')
-  return auth ? [token, Buffer.from(auth).toString('base64'), auth.slice(auth.indexOf(':') + 1)] : [token]
-}
-
-/** Talks to one API server. It can only GET, and follows no redirect. */
+/** Talks to one API server, through kubectl. It can only GET, and follows no redirect. */
 export class ApiClient {
   readonly #target: Target
-  readonly #timeoutSeconds: number
+  readonly #proxy: KubectlProxy
+  readonly #timeoutSeconds: number | undefined
   readonly #closing = new AbortController()
-  /** All that was sent to log in, since a server may quote it back. */
-  readonly #credentials = new Set<string>()
-  #login: Promise<RequestOptions>
+  #isLoggingIn: boolean
 
-  constructor(target: Target, timeoutSeconds: number) {
+  private constructor(target: Target, proxy: KubectlProxy, timeoutSeconds: number | undefined) {
     this.#target = target
+    this.#proxy = proxy
     this.#timeoutSeconds = timeoutSeconds
-    this.#login = requestOptionsFor(target)
+    this.#isLoggingIn = target.user.exec !== undefined
     setMaxListeners(0, this.#closing.signal)
   }
 
-  /** The server's last word, after waiting out throttling and passing faults. */
+  /** The caller must `close()` it. */
+  static async open(target: Target, timeoutSeconds: number | undefined): Promise<ApiClient> {
+    return new ApiClient(target, await startKubectlProxy(target), timeoutSeconds)
+  }
+
+  /** The server's last word, after waiting out throttling and passing faults. After a 401, kubectl logs in again. */
   async get(path: string, accept = 'application/json'): Promise<ApiResponse> {
-    for (let attempt = 1; ; attempt++) {
-      const login = this.#login
-      const options = await login
-      for (const credential of credentialsIn(options)) this.#credentials.add(credential)
-      const answer = await this.#send(path, { ...options, headers: { ...options.headers, accept } }).catch((error) => {
-        if (DROPPED_CONNECTION.has(error.code) && attempt < MAX_ATTEMPTS_AFTER_FAULT) return undefined
-        throw this.error(error.message || error.code)
+    const failure = (problem: string) => cannotRead(this.#target, `GET ${path.replace(/\?.*/, '')}: ${problem}`)
+    const attempts = { unauthorized: 0, throttled: 0, fault: 0 }
+    for (;;) {
+      const answer = await this.#send(path, accept).catch((error) => {
+        throw failure(error.message)
       })
-      if (answer?.status === 401) {
-        if (attempt > 1) throw this.error('it does not accept the credentials (401): log in again')
-        // A token may run out during a long read. Of requests that find so together, one renews it.
-        if (this.#login === login) this.#login = requestOptionsFor(this.#target)
+      const setback = setbackOf(answer)
+      if (setback && ++attempts[setback] < MAX_ATTEMPTS[setback]) {
+        const seconds = ('fault' in answer ? undefined : answer.retryAfterSeconds) ?? 0.1 * 2 ** attempts[setback]
+        await sleep(1000 * seconds, undefined, { signal: this.#closing.signal })
         continue
       }
-      const attempts = answer?.status === 429 ? MAX_ATTEMPTS : MAX_ATTEMPTS_AFTER_FAULT
-      if (answer && (attempt >= attempts || (answer.status !== 429 && !PASSING_FAULTS.has(answer.status)))) {
-        return answer
-      }
-      await sleep(1000 * (answer?.retryAfterSeconds ?? 0.1 * 2 ** attempt), undefined, { signal: this.#closing.signal })
+      if ('fault' in answer) throw failure(answer.fault)
+      if (answer.status === 401) throw failure('it does not accept the credentials (401): log in again')
+      return answer
     }
   }
 
-  #send(path: string, options: RequestOptions): Promise<ApiResponse> {
-    const url = new URL(this.#target.cluster.server + path)
-    const headers = { ...options.headers, 'accept-encoding': 'gzip', 'user-agent': 'stowage' }
-    return new Promise<ApiResponse>((resolve, reject) => {
-      const request = (url.protocol === 'https:' ? https : http).get(url, {
-        ...options,
-        headers,
-        signal: this.#closing.signal,
-      })
-      const timer = setTimeout(() => {
-        reject(new Error(`no answer to ${url.pathname} within ${this.#timeoutSeconds} s`))
-        request.destroy()
-      }, 1000 * this.#timeoutSeconds)
-      request.on('close', () => clearTimeout(timer))
-      request.on('error', reject)
-      request.on('response', (response) => {
-        const retryAfterSeconds = secondsToWait(response.headers['retry-after'])
-        bodyOf(response).then((body) => resolve({ status: response.statusCode ?? 0, body, retryAfterSeconds }), reject)
-      })
-    })
+  async #send(path: string, accept: string): Promise<ApiResponse | Fault> {
+    const seconds = this.#timeoutSeconds ?? (this.#isLoggingIn ? LOGIN_TIMEOUT_SECONDS : DEFAULT_TIMEOUT_SECONDS)
+    const { address } = this.#proxy
+    const headers = { ...address.headers, accept, 'user-agent': 'stowage' }
+    const request = get({ ...address, path, headers, signal: this.#closing.signal })
+    let isLate = false
+    const timer = setTimeout(() => {
+      isLate = true
+      request.destroy()
+    }, 1000 * seconds)
+    try {
+      const [response] = (await once(request, 'response')) as [IncomingMessage]
+      // From here on, the response reports a broken connection.
+      request.on('error', () => {})
+      this.#isLoggingIn = false
+      return await this.#answerIn(response)
+    } catch (error) {
+      if (isLate) throw new Error(`no answer within ${seconds} s`)
+      const { code } = error as NodeJS.ErrnoException
+      if (code === 'ECONNRESET' || code === 'EPIPE') return { fault: CUT }
+      throw code === 'ECONNREFUSED' ? new Error('kubectl has ended') : error
+    } finally {
+      clearTimeout(timer)
+    }
   }
 
-  error(problem: string): InputError {
-    const { context, cluster } = this.#target
-    const { origin } = new URL(cluster.server)
-    return new InputError(
-      `cannot read the cluster of context "${context}" at ${origin}: ${maskedCredentials(problem, [...this.#credentials])}`,
-    )
+  async #answerIn(response: IncomingMessage): Promise<ApiResponse | Fault> {
+    const [status, text] = [response.statusCode ?? 0, await textOf(response)]
+    if (status === 500 && (await this.#proxy.hasLogged(text))) {
+      // Another try would run the plugin again, and so ask the user again.
+      if (text.startsWith('getting credentials')) throw new Error(text)
+      return { fault: /EOF\s*$/.test(text) ? CUT : text }
+    }
+    return { status, body: jsonIn(text), retryAfterSeconds: secondsToWait(response.headers['retry-after']) }
   }
 
   /** The error for an answer that is not the one hoped for. */
   refusal(what: string, { status, body }: ApiResponse): InputError {
     const message = valueAt(body, ['message'])
-    const reason = typeof message === 'string' ? `: ${message}` : status === 200 ? ', but not as Kubernetes does' : ''
-    return this.error(`asked for ${what}, it answered ${status}${reason}`)
+    const quoted = typeof message === 'string' && quotable(message, this.#target)
+    const reason = quoted ? `: ${quoted}` : status === 200 ? ', but not as Kubernetes does' : ''
+    return cannotRead(this.#target, `asked for ${what}, it answered ${status}${reason}`)
   }
 
-  /** Ends whatever is under way. Idle connections do not keep the process alive. */
-  close(): void {
+  /** Ends whatever is under way, and kubectl. */
+  close(): Promise<void> {
     this.#closing.abort()
+    return this.#proxy.stop()
   }
 }

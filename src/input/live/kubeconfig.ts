@@ -1,109 +1,90 @@
-import { existsSync } from 'node:fs'
+// kubectl reads the kubeconfig for itself. This only settles which cluster is meant, since without one kubectl would
+// try localhost, and what must not be quoted.
+import { existsSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { delimiter, dirname, join, resolve } from 'node:path'
-import * as z from 'zod/mini'
+import { delimiter, join, resolve } from 'node:path'
 import { withoutNulls } from '../../kube/collections.js'
-import { fields, fieldsWith, flag, type Infer, list, text, texts } from '../../kube/objects/fields.js'
+import { fields, fieldsWith, type Infer, list, text } from '../../kube/objects/fields.js'
 import { valueAt } from '../../kube/shape-check.js'
-import { InputError } from '../../kube/source.js'
+import { type Document, InputError } from '../../kube/source.js'
 import { listSome } from '../../kube/wording.js'
 import { readValue } from '../read.js'
-
-// The client library's own loader would fall back to localhost, refuse a name that two files share, miss `tokenFile`
-// and quote tokens in its syntax errors. So it is handed one cluster and one user, chosen here as kubectl would.
-
-const cluster = fields({
-  server: text,
-  'certificate-authority': text,
-  'certificate-authority-data': text,
-  'insecure-skip-tls-verify': flag,
-  'tls-server-name': text,
-  'proxy-url': text,
-  extensions: list(fields({ name: text, extension: z.unknown() })),
-})
-
-const execPlugin = fieldsWith(
-  { apiVersion: text, command: text },
-  { args: texts, env: list(fieldsWith({ name: text, value: text }, {})), provideClusterInfo: flag, installHint: text },
-)
-/** The `exec` section of a kubeconfig's user: a command that prints credentials. */
-export type ExecPlugin = Infer<typeof execPlugin>
+import { inClusterKubeconfig } from './in-cluster.js'
 
 const user = fields({
   token: text,
   tokenFile: text,
   username: text,
   password: text,
-  'client-certificate': text,
-  'client-certificate-data': text,
-  'client-key': text,
-  'client-key-data': text,
-  'auth-provider': z.unknown(),
-  exec: execPlugin,
-  as: text,
-  'as-groups': texts,
+  exec: fields({}),
+  'auth-provider': fields({ config: fields({ 'id-token': text, 'refresh-token': text, 'client-secret': text }) }),
 })
 
 const kubeconfig = fields({
   'current-context': text,
   contexts: list(fieldsWith({ name: text }, { context: fields({ cluster: text, user: text, namespace: text }) })),
-  clusters: list(fieldsWith({ name: text }, { cluster })),
+  clusters: list(fieldsWith({ name: text }, { cluster: fields({ server: text }) })),
   users: list(fieldsWith({ name: text }, { user })),
 })
-type Kubeconfig = Infer<typeof kubeconfig>
 
-/** What one context of a kubeconfig stands for, with every path absolute. */
+/** What kubectl is to read: a file, to which it may save a refreshed token, or the content of what is no file. */
+export type Kubeconfig = { readonly file: string } | { readonly content: unknown }
+
+/** What one context of a kubeconfig stands for. */
 export interface Target {
   readonly context: string
   readonly clusterName: string | undefined
   readonly namespace?: string | undefined
-  readonly cluster: Infer<typeof cluster> & { server: string }
+  readonly server: string
   readonly user: Infer<typeof user>
+  readonly kubeconfigs: readonly Kubeconfig[]
 }
 
-function kubeconfigFiles(explicit: string | undefined): string[] {
-  if (explicit) return [explicit]
+interface Loaded {
+  readonly document: Document
+  readonly forKubectl: Kubeconfig
+}
+
+/** A pipe can be read only once, and a name such as `/dev/stdin` means something else to another process. */
+function canBeReopened(file: string): boolean {
+  return file !== '-' && !/^\/(dev\/(fd|stdin)|proc)\b/.test(file) && statSync(file).isFile()
+}
+
+async function load(file: string): Promise<Loaded> {
+  const document = await readValue(file, { mayBeEmpty: true })
+  return { document, forKubectl: canBeReopened(file) ? { file: resolve(file) } : { content: document.value ?? {} } }
+}
+
+async function loadAll(explicit: string | undefined): Promise<Loaded[]> {
+  if (explicit) return [await load(explicit)]
   const listed = process.env.KUBECONFIG
   const candidates = listed ? listed.split(delimiter).filter(Boolean) : [join(homedir(), '.kube', 'config')]
-  const files = candidates.filter((file) => existsSync(file))
-  if (files.length > 0) return files
+  const loaded: Loaded[] = []
+  for (const file of candidates) if (existsSync(file)) loaded.push(await load(file))
+  if (loaded.length > 0) return loaded
+  // Whoever sets KUBECONFIG means that cluster, and not the one in which the job happens to run.
+  const content = listed ? undefined : inClusterKubeconfig()
+  if (content) return [{ document: { value: content, source: { file: 'the pod' } }, forKubectl: { content } }]
   throw new InputError(
     `no cluster to read: there is no kubeconfig at ${candidates.join(' or ')}. Pass a dump with -c, or --kubeconfig`,
   )
 }
 
-function makePathsAbsolute({ clusters = [], users = [] }: Kubeconfig, folder: string): void {
-  for (const { cluster = {} } of clusters) {
-    cluster['certificate-authority'] &&= resolve(folder, cluster['certificate-authority'])
-  }
-  for (const { user = {} } of users) {
-    for (const key of ['tokenFile', 'client-certificate', 'client-key'] as const) {
-      user[key] &&= resolve(folder, user[key])
-    }
-    if (user.exec && /[/\\]/.test(user.exec.command)) user.exec.command = resolve(folder, user.exec.command)
-  }
-}
-
-async function readKubeconfig(file: string): Promise<Kubeconfig> {
-  const { value, source } = await readValue(file, { mayBeEmpty: true })
+function parse({ value, source }: Document): Infer<typeof kubeconfig> {
   const written = withoutNulls(value ?? {})
   const result = kubeconfig.safeParse(written)
-  if (!result.success) {
-    // Unlike other input, a wrong value here is not quoted: it may be a credential.
-    const path = result.error.issues[0]?.path.filter((step) => typeof step !== 'symbol') ?? []
-    const problem = valueAt(written, path) === undefined ? 'is missing' : 'has the wrong type'
-    throw new InputError(`not a valid kubeconfig: the value ${problem}`, source, path)
-  }
-  makePathsAbsolute(result.data, dirname(file))
-  return result.data
+  if (result.success) return result.data
+  // Unlike other input, a wrong value here is not quoted: it may be a credential.
+  const path = result.error.issues[0]?.path.filter((step) => typeof step !== 'symbol') ?? []
+  const problem = valueAt(written, path) === undefined ? 'is missing' : 'has the wrong type'
+  throw new InputError(`not a valid kubeconfig: the value ${problem}`, source, path)
 }
 
 /** Of several files, the first to set a name or the current context wins. */
 export async function findTarget(explicitFile?: string, explicitContext?: string): Promise<Target> {
-  const files = kubeconfigFiles(explicitFile)
-  const configs: Kubeconfig[] = []
-  for (const file of files) configs.push(await readKubeconfig(file))
-  const source = { file: files.join(delimiter) }
+  const loaded = await loadAll(explicitFile)
+  const configs = loaded.map(({ document }) => parse(document))
+  const source = { file: loaded.map(({ document }) => document.source.file).join(delimiter) }
 
   function named<T extends { name: string }>(what: string, name: string | undefined, entries: T[]): T {
     const found = entries.find((entry) => entry.name === name)
@@ -118,17 +99,14 @@ export async function findTarget(explicitFile?: string, explicitContext?: string
   const clusters = configs.flatMap((config) => config.clusters ?? [])
   const users = configs.flatMap((config) => config.users ?? [])
   const { name, context } = named('context', contextName, contexts)
-  const { cluster = {} } = named('cluster', context?.cluster, clusters)
-  const user = users.find((entry) => entry.name === context?.user)?.user ?? {}
-  const server = cluster.server?.replace(/^(?!\w+:\/\/)/, 'https://').replace(/\/+$/, '') ?? ''
-  if (!cluster.server || !/^https?:/.test(server) || !URL.canParse(server)) {
-    throw new InputError(`the cluster of context "${name}" has no valid server address`, source)
-  }
+  const server = named('cluster', context?.cluster, clusters).cluster?.server
+  if (!server) throw new InputError(`the cluster of context "${name}" has no server address`, source)
   return {
     context: name,
     clusterName: context?.cluster,
     namespace: context?.namespace || undefined,
-    cluster: { ...cluster, server },
-    user,
+    server,
+    user: users.find((entry) => entry.name === context?.user)?.user ?? {},
+    kubeconfigs: loaded.map(({ forKubectl }) => forKubectl),
   }
 }

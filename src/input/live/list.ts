@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import { isRecord } from '../../kube/collections.js'
 import { decodeStored } from '../../kube/decode.js'
 import type { ApiKind } from '../../kube/kinds.js'
@@ -54,8 +55,15 @@ export async function listAll(
   const { kind } = collection
   const entries: Entry[] = []
   let [token, restarts, stitched] = ['', 0, false]
+  let undecoded: object[] = []
+  function decodePage(): void {
+    const page = undecoded.splice(0).flatMap((item) => decodeItem(collection, { ...item }, registry) ?? [])
+    for (const entry of page) entries.push(entry)
+    onCount(page.length)
+  }
   for (;;) {
-    const answer = await getPage(client, collection, token)
+    // Once the request is on its way, the last page is decoded while the server makes the next.
+    const [answer] = await Promise.all([getPage(client, collection, token), setImmediate().then(decodePage)])
     const next = String(valueAt(answer.body, ['metadata', 'continue']) ?? '')
     if (answer.status === 403) return { kind, entries: [], forbidden: answer }
     if (answer.status === 410 && token && restarts++ < MAX_RESTARTS) {
@@ -73,10 +81,10 @@ export async function listAll(
     if (answer.status !== 200 || !(items === null || Array.isArray(items)) || (next && next === token)) {
       throw client.refusal(resourceName(kind), answer)
     }
-    const page = (items ?? []).flatMap((item) => decodeItem(collection, { ...item }, registry) ?? [])
-    for (const entry of page) entries.push(entry)
-    onCount(page.length)
-    if (!next) return { kind, entries, stitched }
+    undecoded = items ?? []
+    if (!next) break
     token = next
   }
+  decodePage()
+  return { kind, entries, stitched }
 }

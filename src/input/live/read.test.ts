@@ -1,78 +1,31 @@
-import { once } from 'node:events'
-import { readFileSync } from 'node:fs'
-import { createServer } from 'node:http'
-import { delimiter, join } from 'node:path'
-import { gzipSync } from 'node:zlib'
+import { existsSync, readFileSync } from 'node:fs'
+import { delimiter, dirname, join } from 'node:path'
 import { load } from 'js-yaml'
-import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest'
+import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest'
+import { kubeconfigFor, NODES, named, serve } from '../../../test/fixtures/api-server.js'
 import { readLiveCluster } from '../../../test/fixtures/engine.js'
+import { isRunning, useFakeKubectl } from '../../../test/fixtures/fake-kubectl.js'
 import { scratchFile, scratchFolder } from '../../../test/scratch.js'
 import { defaultNamespace } from '../../cli/inputs.js'
 import { Notes } from '../../kube/notes.js'
 import { REGISTRY } from '../../registry.js'
 import { findTarget } from './kubeconfig.js'
 
-const SERVED = {
-  'apps/v1': ['deployments'],
-  'resource.k8s.io/v1beta2': ['deviceclasses'],
-  'resource.k8s.io/v1alpha3': ['deviceclasses', 'devicetaintrules'],
-  'batch.volcano.sh/v1alpha1': ['jobs'],
-}
-const named = (name) => ({ metadata: { name }, spec: { taint: { key: 'k', effect: 'NoSchedule' } } })
 const names = (resources) => resources.map(({ kind, object }) => `${kind} ${object.metadata.name}`)
-const NODES = ['Node a', 'Node b', 'Node c']
-
-function usualAnswer({ path, token }) {
-  const versions = Object.keys(SERVED).map((apiVersion) => apiVersion.split('/'))
-  const groups = [...new Set(versions.map(([name]) => name))].map((name) => ({
-    name,
-    versions: versions.filter(([group]) => group === name).map(([, version]) => ({ version })),
-  }))
-  if (path === '/version') return { body: { gitVersion: 'v1.34.3' } }
-  if (path === '/apis') return { body: { groups } }
-  const resources = SERVED[path.replace('/apis/', '')]
-  if (resources) return { body: { resources: resources.map((name) => ({ name })) } }
-  if (path !== '/api/v1/nodes') return { body: { items: [] } }
-  const name = token ?? 'a'
-  return { body: { items: [named(name)], metadata: { continue: { a: 'b', b: 'c' }[name] } } }
-}
-
-/** A server on loopback with three nodes, one a page. `answer` may take over any request. */
-async function serve(answer = () => undefined) {
-  const requests = []
-  const server = createServer(({ url, method, headers }, response) => {
-    const { pathname, searchParams } = new URL(url, 'http://127.0.0.1')
-    const request = { path: pathname, token: searchParams.get('continue'), method, headers, time: Date.now() }
-    requests.push(request)
-    request.count = requests.filter(({ path, token }) => path === request.path && token === request.token).length
-    const reply = answer(request) || usualAnswer(request)
-    if (typeof reply === 'function') return reply(response)
-    response.writeHead(reply.status ?? 200, { 'content-encoding': 'gzip', ...reply.headers })
-    response.end(gzipSync(JSON.stringify(reply.body ?? {})))
-  }).listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  onTestFinished(() => server.close().closeAllConnections())
-  return { requests, url: `http://127.0.0.1:${server.address().port}` }
-}
-
-function config(server, user = { token: 'abc' }, name = 'test') {
-  return JSON.stringify({
-    'current-context': name,
-    contexts: [{ name, context: { cluster: name, user: name } }],
-    clusters: [{ name, cluster: { server } }],
-    users: [{ name, user }],
-  })
-}
 
 async function read(answer, { user, ...options } = {}) {
   const { url, requests } = await serve(answer)
   const notes = new Notes()
   const progress = []
-  const target = await findTarget(scratchFile(config(url, user)))
+  const target = await findTarget(scratchFile(kubeconfigFor(url, user)))
   const reading = await readLiveCluster({ target, ...options }, notes, ({ objects }) => progress.push(objects))
   return { ...reading, requests, progress, notes: notes.list() }
 }
 
+let kubectl: ReturnType<typeof useFakeKubectl>
+beforeEach(() => {
+  kubectl = useFakeKubectl()
+})
 afterEach(() => vi.unstubAllEnvs())
 
 test.each([
@@ -81,7 +34,7 @@ test.each([
   ['none, with a dump', { cluster: ['dump.json'] }, undefined],
 ])('the namespace for objects that name none is %s', async (_, flags, namespace) => {
   const contexts = [{ name: 'test', context: { cluster: 'test', namespace: 'shop' } }]
-  const kubeconfig = scratchFile(JSON.stringify({ ...JSON.parse(config((await serve()).url)), contexts }))
+  const kubeconfig = scratchFile(JSON.stringify({ ...JSON.parse(kubeconfigFor((await serve()).url)), contexts }))
   expect(await defaultNamespace({ kubeconfig, ...flags })).toBe(namespace)
 })
 
@@ -153,6 +106,12 @@ test.each([
   expect(names(entries)).toEqual(NODES)
 })
 
+test('tries again after a 401 that follows a 429', async () => {
+  const replies = [{ status: 429, headers: { 'retry-after': '0' } }, { status: 401 }]
+  const { entries } = await read(({ token, count }) => token === 'b' && replies[count - 1])
+  expect(names(entries)).toEqual(NODES)
+})
+
 test('says which cluster it read, and which kinds were listed, forbidden or absent', async () => {
   const { provenance } = await read(({ path }) => path.endsWith('resourcequotas') && { status: 403 })
   expect(provenance).toMatchObject({
@@ -173,6 +132,14 @@ test.each([401, 403, 500])('a %i that echoes the token is told without it', asyn
   expect(message).not.toContain('hunter2')
 })
 
+test("with a token that only kubectl knows, nothing of a server's message is told but RBAC's sentence", async () => {
+  const rbac = 'nodes is forbidden: User "me" cannot list resource "nodes" in API group ""'
+  const refuse = (message) =>
+    read(({ path }) => path.endsWith('nodes') && { status: 403, body: { message } }, { user: { tokenFile: 'token' } })
+  await expect(refuse('bad hunter2')).rejects.toThrow(/answered 403$/)
+  await expect(refuse(`${rbac}: bad hunter2`)).rejects.toThrow(new RegExp(`answered 403: ${rbac}$`))
+})
+
 test.each([
   ['forbidden nodes', 'nodes', { status: 403, body: { message: 'not you' } }, /nodes.*403: not you/],
   ['forbidden pods', 'pods', { status: 403 }, /pods.*403/],
@@ -182,35 +149,63 @@ test.each([
   ['a page that is no list', 'pods', (response) => response.end('<html>'), /not as Kubernetes does/],
   ['a token that leads to itself', 'pods', { body: { items: [], metadata: { continue: 'x' } } }, /pods/],
   ['a wrong field', 'pods', { body: { items: [{ ...named('p'), spec: { priority: 'x' } }] } }, /pods p: spec.priority/],
-  ['silence', 'pods', () => {}, /no answer to .*pods within 2 s/],
-  ['an answer that stalls', 'pods', (response) => response.write('{'), /no answer to .*pods within 2 s/],
+  [
+    'a connection that is cut every time',
+    'pods',
+    (response) => response.destroy(),
+    /GET \/api\/v1\/pods: the connection was cut/,
+  ],
+  ['a version that always fails', 'version', { status: 500 }, /its version, it answered 500/],
+  ['silence', 'pods', () => {}, /GET \/api\/v1\/pods: no answer within 2 s/],
+  ['an answer that stalls', 'pods', (response) => response.write('{'), /GET \/api\/v1\/pods: no answer within 2 s/],
 ])('fails on %s', async (_, resource, reply, message) => {
   const reading = read(({ path }) => path.endsWith(resource) && reply, { timeoutSeconds: 2 })
   await expect(reading).rejects.toMatchObject({ name: 'InputError', message: expect.stringMatching(message) })
 })
 
+describe("the server's version", () => {
+  test('is asked for again after a passing fault', async () => {
+    const { provenance } = await read(({ path, count }) => path === '/version' && count === 1 && { status: 503 })
+    expect(provenance.serverVersion).toBe('v1.34.3')
+  })
+
+  test.each([{ status: 403 }, { status: 404 }, { body: { gitVersion: 'latest' } }])(
+    'leaves a note if it is withheld (%j)',
+    async (reply) => {
+      const { provenance, notes } = await read(({ path }) => path === '/version' && reply)
+      expect([provenance.serverVersion, notes]).toMatchObject([undefined, [{ code: 'no-server-version' }]])
+    },
+  )
+})
+
 describe('the kubeconfig', () => {
   test('is merged from KUBECONFIG, where the first file to set a name wins', async () => {
-    const [first, second] = [await serve(), await serve()]
     const files = {
       empty: '',
-      first: config(first.url, { tokenFile: 'token' }),
-      twin: config(second.url),
-      other: config(second.url, {}, 'other'),
+      first: kubeconfigFor('https://first.invalid'),
+      twin: kubeconfigFor('https://twin.invalid'),
+      other: kubeconfigFor('https://other.invalid', {}, 'other'),
     }
-    const folder = scratchFolder({ ...files, token: 'from-file\n' })
+    const folder = scratchFolder(files)
     vi.stubEnv('KUBECONFIG', ['absent', ...Object.keys(files)].map((name) => join(folder, name)).join(delimiter))
-    await readLiveCluster({ target: await findTarget() }, new Notes())
-    expect([first.requests[0].headers.authorization, second.requests]).toEqual(['Bearer from-file', []])
-    const { entries } = await readLiveCluster({ target: await findTarget(undefined, 'other') }, new Notes())
-    expect(names(entries)).toEqual(NODES)
-    expect(second.requests).not.toEqual([])
+    expect(await findTarget()).toMatchObject({
+      server: 'https://first.invalid',
+      kubeconfigs: Object.keys(files).map((name) => ({ file: join(folder, name) })),
+    })
+    expect(await findTarget(undefined, 'other')).toMatchObject({ server: 'https://other.invalid' })
     await expect(findTarget(undefined, 'typo')).rejects.toThrow(/no context "typo".*other/)
   })
 
   test('is never guessed', async () => {
     vi.stubEnv('KUBECONFIG', join(scratchFolder(), 'absent'))
     await expect(findTarget()).rejects.toThrow(/no cluster to read/)
+  })
+
+  test.each([
+    ['', /no context is chosen/],
+    [kubeconfigFor(''), /has no server address/],
+  ])('that would leave kubectl to guess is refused (%#)', async (text, message) => {
+    await expect(findTarget(scratchFile(text))).rejects.toThrow(message)
   })
 
   test.each(['users:\n- name: a\n  user:\n    token: 1234567\n', 'users:\n- token: "1234567\n'])(
@@ -223,39 +218,34 @@ describe('the kubeconfig', () => {
   )
 })
 
-describe('a credential plugin', () => {
-  const apiVersion = 'client.authentication.k8s.io/v1'
-  const plugin = (script, more) => ({
-    user: { exec: { apiVersion, command: process.execPath, args: ['-e', script], ...more } },
+describe('kubectl', () => {
+  test('runs once, with no credential in its arguments, and leaves nothing behind', async () => {
+    await read(undefined, { user: { token: 'hunter2' } })
+    expect(kubectl.calls()).toHaveLength(1)
+    const [{ args, pid }] = kubectl.calls()
+    expect(args.join(' ')).not.toContain('hunter2')
+    const socket = args.find((each) => each.startsWith('--unix-socket=')).split('=')[1]
+    expect(existsSync(dirname(socket))).toBe(false)
+    await expect.poll(() => isRunning(pid), { timeout: 30_000 }).toBe(false)
   })
-  const printing = (token) => `console.log(JSON.stringify({status: {token: ${token}}}))`
 
-  test('is told about the call', async () => {
-    const options = plugin(printing('process.env.PREFIX + process.env.KUBERNETES_EXEC_INFO'), {
-      env: [{ name: 'PREFIX', value: 'x' }],
-      provideClusterInfo: true,
+  test('is asked for in one line if it is missing', async () => {
+    vi.stubEnv('PATH', scratchFolder())
+    await expect(read()).rejects.toThrow(/^reading a live cluster needs kubectl, which is not on the PATH.*-c$/)
+  })
+
+  test('is quoted without credentials if it does not start', async () => {
+    kubectl.replaceWith('console.error("error: bad hunter2\\nat socks5://me:letmein@proxy"); process.exit(1)')
+    await expect(read(undefined, { user: { token: 'hunter2' } })).rejects.toThrow(
+      /kubectl ended with exit code 1. error: bad \(hidden\) at socks5:\/\/\(hidden\)@proxy$/,
+    )
+  })
+
+  test('is named if it ends during the read', async () => {
+    const reading = read(({ path, count }) => {
+      if (path === '/apis' && count === 1) return () => process.kill(kubectl.calls()[0].pid)
     })
-    const { requests } = await read(undefined, options)
-    expect(JSON.parse(requests[0].headers.authorization.replace('Bearer x', ''))).toEqual({
-      apiVersion,
-      kind: 'ExecCredential',
-      spec: { interactive: false, cluster: { server: expect.stringContaining('127.0.0.1') } },
-    })
-  })
-
-  test('runs once, and again only when its token is refused', async () => {
-    const expiring = ({ token, count }) => token === 'b' && count === 1 && { status: 401 }
-    const { requests, entries } = await read(expiring, plugin(printing('String(process.pid)')))
-    expect(new Set(requests.map(({ headers }) => headers.authorization)).size).toBe(2)
-    expect(names(entries)).toEqual(NODES)
-  })
-
-  test.each([
-    [plugin('process.exit(3)'), /failed with exit code 3$/],
-    [plugin('console.log("hunter2")'), /gave neither a token nor a certificate$/],
-    [plugin('', { command: './absent', installHint: 'Install it.' }), /is not installed. Install it.$/],
-  ])('that fails says how (%#)', async (options, message) => {
-    await expect(read(undefined, options)).rejects.toThrow(message)
+    await expect(reading).rejects.toThrow(/GET \/apis: kubectl has ended$/)
   })
 })
 

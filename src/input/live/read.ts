@@ -19,7 +19,6 @@ export interface LiveOptions {
   readonly timeoutSeconds?: number | undefined
 }
 
-const DEFAULT_TIMEOUT_SECONDS = 60
 const LISTS_AT_ONCE = 4
 
 async function mapSomeAtOnce<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
@@ -40,10 +39,16 @@ function noteGaps({ kind, forbidden, stitched }: Listing, notes: Notes): void {
   }
 }
 
-/** No answer turns on it, so a server that does not tell is read all the same. */
-async function versionOf(client: ApiClient): Promise<string | undefined> {
-  const answer = await client.get('/version').catch(() => undefined)
-  return /^v\d+\.\d+[\w.+-]*$/.exec(String(valueAt(answer?.body, ['gitVersion'])))?.[0]
+/** It decides whose rules apply. A server that fails is an error, and one that will not tell is a note. */
+async function versionOf(client: ApiClient, notes: Notes): Promise<string | undefined> {
+  const answer = await client.get('/version')
+  if (![200, 403, 404].includes(answer.status)) throw client.refusal('its version', answer)
+  const version = /^v\d+\.\d+[\w.+-]*$/.exec(String(valueAt(answer.body, ['gitVersion'])))?.[0]
+  if (!version) {
+    const problem = `The server did not tell its version: it answered /version with ${answer.status} and no gitVersion.`
+    notes.add('no-server-version', `${problem} --kube-version says whose rules to follow.`)
+  }
+  return version
 }
 
 /** What scheduling reads of the cluster that a kubeconfig points at. Sends nothing but GET requests. */
@@ -53,11 +58,13 @@ export async function readLiveCluster(
   notes: Notes,
   onProgress?: OnProgress,
 ): Promise<ClusterReading> {
-  const client = new ApiClient(options.target, options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS)
+  const client = await ApiClient.open(options.target, options.timeoutSeconds)
   const kinds = registry.kinds.filter(({ id }) => id !== 'Secret' || options.secrets)
   const takenAt = new Date().toISOString()
   let objects = 0
   try {
+    // It goes first and alone, so that the login happens once.
+    const serverVersion = await versionOf(client, notes)
     const listings = await mapSomeAtOnce(await discover(client, kinds), async (collection) => {
       const reading = resourceName(collection.kind)
       const listing = await listAll(client, collection, registry, (change) => {
@@ -83,10 +90,10 @@ export async function readLiveCluster(
         takenAt,
         context,
         clusterName,
-        serverVersion: await versionOf(client),
+        serverVersion,
       },
     }
   } finally {
-    client.close()
+    await client.close()
   }
 }
