@@ -1,10 +1,13 @@
 // What is measured. `tally` reads the work that was done off the output, so that a quick wrong answer shows. `targets`
 // are [words, holds], where `holds` gets this row's figures and those of the others, and the peer's rate if measured.
+// A row with a `server` needs the Kubernetes programs, and its `args` gets that server.
 import { fileURLToPath } from 'node:url'
 import { devices } from './devices.js'
+import { clusterObjects } from './dump.js'
 import { gangs } from './gangs.js'
 import { CLI, dump, flagsFor, jsonFile, snapshot } from './inputs.js'
 import { crowded, mix, overfull } from './mix.js'
+import { importTypeScript } from './typescript.js'
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url))
 const stowage = (...args) => [CLI, ...args, '-o', 'json']
@@ -39,6 +42,11 @@ async function fit() {
   const spec = { containers, tolerations: [{ key: 'pool', operator: 'Exists' }] }
   const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'plain' }, spec }
   return stowage('fit', ...(await flagsFor('fit', { cluster: mix().cluster, changes: [pod] })))
+}
+
+async function liveCluster() {
+  const { startLiveCluster } = await importTypeScript('live-cluster.ts')
+  return startLiveCluster([...clusterObjects({ nodes: 500, pods: 15_000 })])
 }
 
 const EXAMPLE = here('../examples/deadlocked-rollout')
@@ -82,6 +90,13 @@ export const ROWS = {
     targets: [under(45)],
   },
   'why-snapshot': { args: async () => stowage('why', '-c', await snapshot()), tally: judged, targets: [under(3)] },
+  'why-live': {
+    server: liveCluster,
+    args: ({ kubeconfig }) => stowage('why', '--kubeconfig', kubeconfig),
+    tally: judged,
+    runs: 7,
+    targets: [['no slower than the baseline', ({ seconds, baseline }) => baseline && seconds <= baseline.seconds]],
+  },
   'survive-node': {
     args: async () => stowage('survive', '--each', 'node', '-c', await snapshot()),
     tally: survived,

@@ -1,19 +1,21 @@
-// npm run bench -- [--peer] [ROW...]
+// npm run bench -- [--peer] [--baseline OTHER/dist/cli/stowage.js] [ROW...]
 import { mkdirSync, readFileSync } from 'node:fs'
 import { cpus, totalmem } from 'node:os'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
-import { FOLDER } from './inputs.js'
+import { CLI, FOLDER } from './inputs.js'
 import { measure } from './measure.js'
 import { asPods, mix } from './mix.js'
 import { ROWS } from './rows.js'
+import { importTypeScript } from './typescript.js'
 
-const { values, positionals } = parseArgs({ options: { peer: { type: 'boolean' } }, allowPositionals: true })
+const options = { peer: { type: 'boolean' }, baseline: { type: 'string' } }
+const { values, positionals } = parseArgs({ options, allowPositionals: true })
 const unknown = positionals.find((name) => !Object.hasOwn(ROWS, name))
 if (unknown) throw new Error(`There is no row ${unknown}. The rows are ${Object.keys(ROWS).join(', ')}.`)
 
 async function peerRate() {
-  const { measurePeer } = await import('./peer.js')
+  const { measurePeer } = await importTypeScript('peer.rates.ts')
   const { cluster, changes } = mix()
   const rates = await measurePeer({ nodes: cluster.filter(({ kind }) => kind === 'Node'), ...asPods(changes) })
   const [sampled, exhaustive] = [rates.defaultSampling, rates.everyNodeScored].map(Math.round)
@@ -31,9 +33,12 @@ const output = join(FOLDER, 'output')
 const figures = {}
 mkdirSync(FOLDER, { recursive: true })
 console.log('\n| Row | Work done | Time | Memory | Targets |\n|---|---|---|---|---|')
-for (const [name, { args, tally, targets = [], runs = 3, weigh }] of Object.entries(ROWS)) {
-  if (positionals.length > 0 && !positionals.includes(name)) continue
-  const row = measure(await args(), { output, runs, weigh })
+for (const [name, { server, args, tally, targets = [], runs = 3, weigh }] of Object.entries(ROWS)) {
+  if (positionals.length > 0 ? !positionals.includes(name) : server && !values.peer) continue
+  const running = await server?.()
+  const command = await args(running)
+  const baseline = command[0] === CLI ? values.baseline : undefined
+  const row = await measure(command, { output, runs, weigh, baseline }).finally(() => running?.stop())
   figures[name] = row
   const verdicts = targets.map(([words, holds]) => {
     const isMet = holds(row, figures, peer)
@@ -42,5 +47,6 @@ for (const [name, { args, tally, targets = [], runs = 3, weigh }] of Object.entr
   })
   const work = tally?.(JSON.parse(readFileSync(output, 'utf8'))) ?? ''
   const memory = row.megabytes === undefined ? '' : `${Math.round(row.megabytes)} MB`
-  console.log(`| ${name} | ${work} | ${row.seconds.toPrecision(3)} s | ${memory} | ${verdicts.join('; ')} |`)
+  const time = `${row.seconds.toPrecision(3)} s${row.baseline ? ` (baseline ${row.baseline.seconds.toPrecision(3)} s)` : ''}`
+  console.log(`| ${name} | ${work} | ${time} | ${memory} | ${verdicts.join('; ')} |`)
 }

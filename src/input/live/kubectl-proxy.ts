@@ -12,7 +12,7 @@ import { InputError } from '../../kube/source.js'
 import { fileError } from '../file-errors.js'
 import type { Target } from './kubeconfig.js'
 import { cannotRead, withoutCredentials } from './quoting.js'
-import { startReaper } from './reaper.js'
+import { type Reaper, startReaper } from './reaper.js'
 
 type Kubectl = ChildProcessByStdio<null, Readable, Readable>
 
@@ -25,6 +25,8 @@ export interface KubectlProxy {
 }
 
 const START_SECONDS = 60
+/** A socket's whole path may have only 103 bytes on macOS. */
+const LONGEST_TMPDIR = 80
 /** Go's patterns have no negation, and no other method starts with G. */
 const ALL_BUT_GET = '^[^G]'
 const SERVING = /Starting to serve on .*?(\d*)\r?\n/
@@ -33,10 +35,11 @@ const FAILED_REQUEST = /^.*(?:Error while proxying request: |httputil: ReversePr
 const NO_KUBECTL = 'reading a live cluster needs kubectl, which is not on the PATH: install it, or pass a dump with -c'
 
 function privateFolder(): string {
+  const parent = process.platform !== 'win32' && Buffer.byteLength(tmpdir()) > LONGEST_TMPDIR ? '/tmp' : tmpdir()
   try {
-    return mkdtempSync(join(tmpdir(), 'stowage-'))
+    return mkdtempSync(join(parent, 'stowage-'))
   } catch (error) {
-    throw fileError(error, tmpdir())
+    throw fileError(error, parent)
   }
 }
 
@@ -81,9 +84,14 @@ function untilServing(kubectl: Kubectl, target: Target): Promise<number> {
   })
 }
 
-export async function startKubectlProxy(target: Target): Promise<KubectlProxy> {
-  const folder = privateFolder()
-  const reaper = await startReaper(folder)
+/** A plugin or a wrapper's child may hold the pipes open, and stowage must not wait for it. */
+function letGo(kubectl: Kubectl): void {
+  kubectl.stdout.destroy()
+  kubectl.stderr.destroy()
+  kubectl.unref()
+}
+
+async function startIn(folder: string, target: Target, reaper: Reaper): Promise<KubectlProxy> {
   const files = kubeconfigFiles(target, folder)
   // On Windows, Node cannot reach a Unix socket. There a port is guarded by a host name that others cannot guess.
   const isWindows = process.platform === 'win32'
@@ -107,18 +115,13 @@ export async function startKubectlProxy(target: Target): Promise<KubectlProxy> {
   if (terminal) closeSync(terminal)
   if (kubectl.pid) reaper.watch(isGroup ? -kubectl.pid : kubectl.pid)
 
-  const agent = new Agent({ keepAlive: true })
-  async function stop(): Promise<void> {
-    for (const each of [kubectl.stdout, kubectl.stderr, agent]) each.destroy()
-    kubectl.unref()
-    await reaper.reap()
-  }
   kubectl.stderr.setEncoding('utf8')
-  const port = await untilServing(kubectl, target).catch(async (error) => {
-    await stop()
+  const port = await untilServing(kubectl, target).catch((error) => {
+    letGo(kubectl)
     throw error
   })
 
+  const agent = new Agent({ keepAlive: true })
   let log = ''
   kubectl.stderr.on('data', (text: string) => {
     log += text
@@ -129,6 +132,19 @@ export async function startKubectlProxy(target: Target): Promise<KubectlProxy> {
     address: { ...(isWindows ? { host: '127.0.0.1', port } : { socketPath }), agent, headers: { host } },
     // The log was written before the answer, but may be read after it in the same turn.
     hasLogged: (text) => setImmediate().then(() => log.includes(`Error while proxying request: ${text.trim()}`)),
-    stop,
+    stop() {
+      agent.destroy()
+      letGo(kubectl)
+      return reaper.reap()
+    },
   }
+}
+
+export async function startKubectlProxy(target: Target): Promise<KubectlProxy> {
+  const folder = privateFolder()
+  const reaper = await startReaper(folder)
+  return startIn(folder, target, reaper).catch(async (error) => {
+    await reaper.reap()
+    throw error
+  })
 }

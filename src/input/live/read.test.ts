@@ -229,6 +229,13 @@ describe('kubectl', () => {
     await expect.poll(() => isRunning(pid), { timeout: 30_000 }).toBe(false)
   })
 
+  test("gets a socket even if TMPDIR is too long for a socket's path", async () => {
+    const name = 'long'.repeat(30)
+    vi.stubEnv('TMPDIR', join(scratchFolder({ [`${name}/file`]: '' }), name))
+    expect(names((await read()).entries)).toEqual(NODES)
+    expect(kubectl.calls()[0].args).toContainEqual(expect.stringMatching(/^--unix-socket=.{1,103}$/))
+  })
+
   test('is asked for in one line if it is missing', async () => {
     vi.stubEnv('PATH', scratchFolder())
     await expect(read()).rejects.toThrow(/^reading a live cluster needs kubectl, which is not on the PATH.*-c$/)
