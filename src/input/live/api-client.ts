@@ -1,6 +1,8 @@
 import { once, setMaxListeners } from 'node:events'
 import { get, type IncomingMessage } from 'node:http'
+import { pipeline } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { createGunzip } from 'node:zlib'
 import { valueAt } from '../../kube/shape-check.js'
 import type { InputError } from '../../kube/source.js'
 import { formatSize, LARGEST_PAGE } from '../limits.js'
@@ -28,6 +30,9 @@ const LONGEST_WAIT_SECONDS = 60
 /** Each is counted apart, so that a token which runs out during throttling is still renewed. */
 const MAX_ATTEMPTS = { unauthorized: 2, throttled: 8, fault: 3 }
 const PASSING_FAULTS = new Set([500, 502, 503, 504])
+/** zlib's default would take hundreds of trips to its thread for each page. */
+const UNPACKED_CHUNK = 1024 ** 2
+const CUT_CODES = new Set<string | undefined>(['ECONNRESET', 'EPIPE', 'Z_BUF_ERROR'])
 const CUT = 'the connection was cut'
 
 function setbackOf(answer: ApiResponse | Fault): keyof typeof MAX_ATTEMPTS | undefined {
@@ -36,9 +41,11 @@ function setbackOf(answer: ApiResponse | Fault): keyof typeof MAX_ATTEMPTS | und
 }
 
 async function textOf(response: IncomingMessage): Promise<string> {
+  const isPacked = response.headers['content-encoding'] === 'gzip'
+  const stream = isPacked ? pipeline(response, createGunzip({ chunkSize: UNPACKED_CHUNK }), () => {}) : response
   const chunks: Buffer[] = []
   let size = 0
-  for await (const chunk of response) {
+  for await (const chunk of stream) {
     size += chunk.length
     if (size > LARGEST_PAGE) throw new Error(`the answer is larger than the limit of ${formatSize(LARGEST_PAGE)}`)
     chunks.push(chunk)
@@ -103,7 +110,8 @@ export class ApiClient {
   async #send(path: string, accept: string): Promise<ApiResponse | Fault> {
     const seconds = this.#timeoutSeconds ?? (this.#isLoggingIn ? LOGIN_TIMEOUT_SECONDS : DEFAULT_TIMEOUT_SECONDS)
     const { address } = this.#proxy
-    const headers = { ...address.headers, accept, 'user-agent': 'stowage' }
+    // Unpacking here, and not in kubectl, halves kubectl's work.
+    const headers = { ...address.headers, accept, 'accept-encoding': 'gzip', 'user-agent': 'stowage' }
     const request = get({ ...address, path, headers, signal: this.#closing.signal })
     let isLate = false
     const timer = setTimeout(() => {
@@ -119,7 +127,7 @@ export class ApiClient {
     } catch (error) {
       if (isLate) throw new Error(`no answer within ${seconds} s`)
       const { code } = error as NodeJS.ErrnoException
-      if (code === 'ECONNRESET' || code === 'EPIPE') return { fault: CUT }
+      if (CUT_CODES.has(code)) return { fault: CUT }
       throw code === 'ECONNREFUSED' ? new Error('kubectl has ended') : error
     } finally {
       clearTimeout(timer)
