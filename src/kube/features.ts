@@ -26,6 +26,7 @@ export const GATES = {
   InPlacePodVerticalScaling: { added: 27, onFrom: 33 },
   MatchLabelKeysInPodAffinity: { added: 29, onFrom: 31 },
   PodLevelResources: { added: 32, onFrom: 34 },
+  ProcMountType: { added: 12, onFrom: 33 },
   RelaxedDNSSearchValidation: { added: 32, onFrom: 33 },
   TaintTolerationComparisonOperators: { added: 35 },
   VolumeAttributesClass: { added: 29, onFrom: 34 },
@@ -89,6 +90,8 @@ export function featuresOf(version?: KubeVersion, gates: GateSettings = {}) {
     // kube-apiserver.
     checksNodeAffinityValues: from(33),
     checksServiceNameOfStatefulSet: from(33),
+    hasAttributesClassScope: from(33),
+    checksGroupOfScaleTarget: from(34),
     checksTemplatesOfStatefulSet: from(34),
     allowsOnlySidecarsARestartPolicy: !from(34),
     mergesSpreadLabelKeys: from(34),

@@ -5,7 +5,7 @@ import { type Entry, titleOf } from '../kube/kinds.js'
 import { withValueAt } from '../kube/shape-check.js'
 import { formatRefusal, type Refusal, type ValidationResult, validateForm } from '../kube/validation/validate.js'
 import { WHAT_IF_ANNOTATION } from '../kube/well-known.js'
-import type { ControlPlane } from './control-plane.js'
+import type { Doubts } from './doubts.js'
 
 // What the cluster's release makes of the fields of an applied object that it lacks, or has behind a feature gate.
 
@@ -31,7 +31,7 @@ function without(fields: readonly Refusal[], sent: Entry, { registry }: Cluster)
 
 /** Decodes an object as the API server does. Returns it without the fields that are dropped, and its faults of form. */
 export function receive(
-  { cluster, doubts }: Pick<ControlPlane, 'cluster' | 'doubts'>,
+  { cluster, doubts }: { readonly cluster: Cluster; readonly doubts: Doubts },
   sent: Entry,
 ): { applied: Entry; refusals: Refusal[] } {
   const { notes } = cluster

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { findingCodes, nodes, object, planned, withMetadata } from '../fixtures/objects.js'
 import { collectionPath, objectPath } from './api.js'
-import { ApiError, type ControlPlane, kubeVersion, startControlPlane } from './control-plane.js'
+import { ApiError, type ControlPlane, isAtLeast, kubeVersion, startControlPlane } from './control-plane.js'
 import { generate } from './generators/dice.js'
 import { LEVELS, limitedNamespace, STORAGE_CLASSES, securedPod, VERSIONS } from './generators/policies.js'
 import { ROUND } from './round.js'
@@ -111,12 +111,15 @@ test('quotas, LimitRanges and the rules for editing a claim refuse what the real
   const [created, edited] = [new Tally(), new Tally()]
   for (const { namespace, policies, writes } of generate(ROUND.seed, ROUND.pods / 10, limitedNamespace)) {
     const cluster = [...classes, await plane.api.create(object('v1', 'Namespace', namespace))]
-    for (const policy of policies) {
+    // Before 1.34, the gates for a claim's attributes class and for DRA are off.
+    for (const policy of policies.filter(({ spec }) => isAtLeast(34) || !spec.scopeSelector)) {
       await plane.api.create(withEmptyStatus(policy))
       cluster.push(policy)
     }
     await awaitQuotasIn(namespace)
-    for (const { object: made, isBound, edit } of writes) {
+    for (const { object: made, isBound, edit } of writes.filter(
+      ({ object }) => isAtLeast(34) || object.kind !== 'ResourceClaim',
+    )) {
       const { stored, refusal } = await create(made)
       created.add(made, refusal, refuses(cluster, made))
       if (!stored) continue

@@ -1,9 +1,11 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { featuresOf } from '../../src/kube/features.js'
+import { parseKubeVersion } from '../../src/kube/kube-version.js'
 import { refusals } from '../../src/kube/validation/validate.js'
 import { hpa } from '../fixtures/autoscalers.js'
 import { decodeApplied } from '../fixtures/engine.js'
 import { workload } from '../fixtures/running.js'
-import { ApiError, type ControlPlane, startControlPlane } from './control-plane.js'
+import { ApiError, type ControlPlane, kubeVersion, startControlPlane } from './control-plane.js'
 
 let plane: ControlPlane
 beforeAll(async () => {
@@ -74,5 +76,8 @@ test.each([
       throw error
     },
   )
-  expect(refusals(decodeApplied({ value, source: { file: 'case.yaml' } })).length > 0).toBe(isRefused)
+  expect(
+    refusals(decodeApplied({ value, source: { file: 'case.yaml' } }), featuresOf(parseKubeVersion(kubeVersion())))
+      .length > 0,
+  ).toBe(isRefused)
 })

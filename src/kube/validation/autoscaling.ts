@@ -43,6 +43,7 @@ const listAt = (value: unknown, ...path: string[]) => valueAt(value, path) as un
 function checkTarget({ apiVersion = '', kind = '', name = '' }: Spec['scaleTargetRef'] = {}, field: Field): void {
   field.at('kind').follows(kind, anyName)
   field.at('name').follows(name, anyName)
+  if (!field.features.checksGroupOfScaleTarget) return
   if (apiVersion.split('/').length > 2) field.at('apiVersion').refuse('must be a group and a version, such as apps/v1')
   else if (groupOf(apiVersion) === '' && kind !== 'ReplicationController')
     field.at('apiVersion').refuse('must name an API group, as apps/v1 does')

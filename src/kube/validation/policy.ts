@@ -20,8 +20,12 @@ const HIGHEST_USER_PRIORITY = 1_000_000_000
 const SYSTEM_CLASSES = Object.keys(SYSTEM_PRIORITIES)
 const QUOTA_SCOPES = [
   ...['Terminating', 'NotTerminating', 'BestEffort', 'NotBestEffort'],
-  ...['PriorityClass', 'CrossNamespacePodAffinity', 'VolumeAttributesClass'],
+  ...['PriorityClass', 'CrossNamespacePodAffinity'],
 ]
+
+function quotaScopesOf({ features }: Field): string[] {
+  return features.hasAttributesClassScope ? [...QUOTA_SCOPES, 'VolumeAttributesClass'] : QUOTA_SCOPES
+}
 
 export function checkBudget({ spec = {} }: BudgetObject, root: Field): void {
   const field = root.at('spec')
@@ -78,9 +82,9 @@ export function checkLimitRange({ spec }: LimitRangeObject, root: Field): void {
 export function checkResourceQuota({ spec = {} }: ResourceQuotaObject, root: Field): void {
   const field = root.at('spec')
   for (const [name, amount] of Object.entries(spec.hard ?? {})) checkAmount(name, amount, field.at('hard', name))
-  field.at('scopes').each(spec.scopes, (scope, at) => at.oneOf(scope, QUOTA_SCOPES))
+  field.at('scopes').each(spec.scopes, (scope, at) => at.oneOf(scope, quotaScopesOf(root)))
   field.at('scopeSelector', 'matchExpressions').each(spec.scopeSelector?.matchExpressions, (requirement, at) => {
-    at.at('scopeName').oneOf(requirement.scopeName, QUOTA_SCOPES)
+    at.at('scopeName').oneOf(requirement.scopeName, quotaScopesOf(root))
     checkOperator(requirement, requirement.scopeName.endsWith('Class') ? SET_OPERATORS : ['Exists'], at)
   })
 }

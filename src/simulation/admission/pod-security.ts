@@ -55,7 +55,9 @@ class Enforcement {
   }
 
   #violationsOf(shape: PodShape): FailedCheck[] {
-    return getOrCreate(this.#failedChecks, shape.demands, () => violationsOf(shape, this.#standard))
+    // Without its gate, the API server has dropped the field before Pod Security sees it.
+    const isKept = ({ check }: FailedCheck) => check !== 'procMount' || this.#cluster.features.has('ProcMountType')
+    return getOrCreate(this.#failedChecks, shape.demands, () => violationsOf(shape, this.#standard).filter(isKept))
   }
 
   get #original(): OriginalCluster {
