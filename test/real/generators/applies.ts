@@ -44,7 +44,12 @@ function manifest(kind: string, name: string, parts, round: string) {
   }
   const own = {
     Deployment: { replicas: parts.replicas, paused: parts.paused, strategy },
-    StatefulSet: { replicas: parts.replicas, podManagementPolicy: parts.podManagementPolicy, updateStrategy: strategy },
+    StatefulSet: {
+      serviceName: name,
+      replicas: parts.replicas,
+      podManagementPolicy: parts.podManagementPolicy,
+      updateStrategy: strategy,
+    },
     DaemonSet: { updateStrategy: strategy },
   }[kind]
   return {
