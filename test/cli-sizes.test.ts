@@ -15,7 +15,7 @@ describe('--hpa and --scale', { timeout: 60_000 }, () => {
     ['simulate --scale deploy/web=6 --drain n1', 1, '4/6'],
     ['survive --each node --scale deploy/web=6', 1, 'default/web'],
     ['fit --hpa max --add-node n1', 0, 'Add 1 node'],
-    ['plan', 2, 'nor --hpa min, --hpa max or --scale'],
+    ['plan', 2, 'nor -k, --clusters, --hpa min, --hpa max or --scale'],
     ['plan --hpa peak', 2, 'min, current, max'],
     ['plan --scale web=3', 2, 'Expected KIND/[NAMESPACE/]NAME=N'],
     ['plan --scale deploy/web=3 -n shop', 2, 'did you mean Deployment default/web?'],

@@ -42,7 +42,7 @@ test.each([
   ['preemption', 'preemption', ({ preemption }) => preemption?.victims.pop()],
   ['device sequences', 'devices', ({ bound }) => bound?.devices.pop()],
 ])('a spoilt recording of %s differs in %s', (family, what, spoil) => {
-  const [, recording] = readRecordings<Recording>('scheduling').find(([title]) => title.startsWith(`${family} 1.`))
+  const [, recording] = readRecordings<Recording>('scheduling-1.34').find(([title]) => title.includes(`, ${family} 1.`))
   const probe = recording.probes.findIndex(({ answer }) => spoil(answer))
   expect(differences({ ...recording, probes: recording.probes.slice(0, probe + 1) })).toMatchObject([
     { probe, what: expect.stringContaining(what) },

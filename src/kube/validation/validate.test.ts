@@ -59,7 +59,7 @@ test.each([
   ['rbac.authorization.k8s.io/v1', 'Role'],
   ['resource.k8s.io/v1alpha3', 'SomethingNew'],
 ])('has nothing against %s %s', (apiVersion, kind) => {
-  expect(validate(named(apiVersion, kind))).toEqual({ refusals: [], tooNew: [] })
+  expect(validate(named(apiVersion, kind))).toEqual({ refusals: [], tooNew: [], dropped: [], ofPods: [] })
 })
 
 test.each([

@@ -129,6 +129,7 @@ const WITH_CLUSTER = [
   ['unmatched-node-label', pod(nodeTerms('key: pol, operator: Exists')), 'did you mean "pool"?'],
   ['unmatched-topology-key', pod(spread(OWN, 'example.com/zone')), 'did you mean "zone"?'],
   ['unmatched-pod-label', pod(apart(selecting('app: db'), 'podAffinity')), 'matches app=db'],
+  ['dropped-field', pod('hostnameOverride: web'), 'without the feature gate HostnameOverride'],
   ['immutable-field', deployment('').replaceAll('app: web', 'app: shop'), 'from app=web to app=shop'],
 ]
 
@@ -142,7 +143,9 @@ describe('with a cluster', () => {
   const cluster = [node, deployment('', 'replicas: 5')].map((yaml) => decodeStored(asDocument(yaml)))
 
   test.each(WITH_CLUSTER)('finds %s in %s', (code, yaml, advice) => {
-    expect(run([yaml], { cluster }).findings).toMatchObject([{ code, message: expect.stringContaining(advice) }])
+    expect(run([yaml], { cluster, kubeVersion: { minor: 34 } }).findings).toMatchObject([
+      { code, message: expect.stringContaining(advice) },
+    ])
   })
 
   test.each([

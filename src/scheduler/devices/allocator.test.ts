@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { toSlice } from '../../cluster/devices/slices.js'
+import { ASSUMED_FEATURES } from '../../kube/features.js'
 import { repellingTaints } from '../../kube/tolerations.js'
 import { allocate } from './allocator.js'
 import { SelectorEvaluator } from './cel/evaluator.js'
@@ -29,6 +30,7 @@ function run(slices, claims, taken = []) {
     claims.map((devices) => ({ key: 'ns/c', requests: requestsOf({ devices }) })),
     poolsOn(NODE, published),
     {
+      features: ASSUMED_FEATURES,
       isTaken: ({ name }) => taken.includes(name),
       isSelected: ({ traits }, { selectors: [only] }) => !only || evaluator.evaluate(only, traits),
       isTolerated: ({ taints }, { tolerations }) => repellingTaints(taints, tolerations).length === 0,
