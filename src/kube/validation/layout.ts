@@ -79,7 +79,7 @@ export const gated = (gate: Gate, layout: Layout): Layout => versioned({ gate },
 
 /** Whether the release's API has the field, which is otherwise refused. One that it has may still be dropped. */
 function isInApi({ added, gate, removed }: History, field: Field): boolean {
-  const name = String(field.path.at(-1))
+  const name = `the field ${field.path.at(-1)}`
   if (removed && field.features.minor >= removed) {
     field.refuse(`${name} was removed in Kubernetes 1.${removed}`)
     return false
