@@ -12,7 +12,7 @@ import { Notes } from '../../src/kube/notes.js'
 import { Template } from '../../src/kube/template.js'
 import { decodeApplied, readCluster, readLiveCluster, snapshotLines } from '../fixtures/engine.js'
 import { KEY } from '../fixtures/objects.js'
-import { type ControlPlane, findProgram, startControlPlane, until } from './control-plane.js'
+import { type ControlPlane, findProgram, isAtLeast, kubeVersion, startControlPlane, until } from './control-plane.js'
 
 const PODS = 1100
 const RBAC = 'rbac.authorization.k8s.io'
@@ -52,6 +52,13 @@ const deployment = object(
   { spec: { selector: { matchLabels: { app: 'web' } }, template } },
   'default',
 )
+
+const DEVICE_OBJECTS = [
+  object('resource.k8s.io/v1', 'DeviceClass', 'gpu', { spec: {} }),
+  object('resource.k8s.io/v1alpha3', 'DeviceTaintRule', 'bad', {
+    spec: { taint: { key: 'bad', effect: 'NoSchedule' } },
+  }),
+]
 
 let plane: ControlPlane
 
@@ -95,10 +102,7 @@ beforeAll(async () => {
     ...clusterObjects({ nodes: 2, pods: 0 }),
     deployment,
     object('v1', 'Secret', 'db', { stringData: { password: 'hunter2' } }, 'default'),
-    object('resource.k8s.io/v1', 'DeviceClass', 'gpu', { spec: {} }),
-    object('resource.k8s.io/v1alpha3', 'DeviceTaintRule', 'bad', {
-      spec: { taint: { key: 'bad', effect: 'NoSchedule' } },
-    }),
+    ...(isAtLeast(34) ? DEVICE_OBJECTS : []),
     ...Array.from({ length: PODS }, (_, index) => object('v1', 'Pod', `pod-${index}`, { spec }, 'default')),
   ]) {
     await plane.api.create({ ...each, metadata: { ...each.metadata, resourceVersion: undefined } })
@@ -135,12 +139,13 @@ test.each([
   const { ofKind, notes, provenance } = await read(user())
   expect(provenance).toMatchObject({
     kinds: { Pod: 'listed', Queue: 'absent' },
-    serverVersion: expect.stringMatching(/^v1\./),
+    serverVersion: `v${kubeVersion()}`,
   })
   expect(notes).toEqual([])
   expect(new Set(ofKind('Pod').map(({ object }) => object.metadata.name)).size).toBe(PODS)
-  expect(ofKind('DeviceClass')).toMatchObject([{ object: { apiVersion: 'resource.k8s.io/v1' } }])
-  expect(ofKind('DeviceTaintRule')).toMatchObject([{ object: { apiVersion: 'resource.k8s.io/v1alpha3' } }])
+  // Before 1.34, DRA is off and its kinds are not served.
+  const versions = DEVICE_OBJECTS.map(({ kind }) => ofKind(kind)[0]?.object.apiVersion ?? provenance.kinds[kind])
+  expect(versions).toEqual(DEVICE_OBJECTS.map(({ apiVersion }) => (isAtLeast(34) ? apiVersion : 'absent')))
 })
 
 test('a forbidden kind is recorded, and forbidden nodes or pods an error', async () => {
