@@ -26,7 +26,7 @@ export interface StatedFeatures {
 
 /** How a gate that is on shows in the input. The API server stores no field that it has no gate for. */
 interface Signs {
-  /** The kinds that are served only with it. */
+  /** The kinds that come with it. */
   readonly kinds?: readonly Kind[]
   isIn?(entry: Entry): unknown
   /** Whether the gate counts as on although nothing shows it. */
@@ -83,9 +83,14 @@ function newestShown(entries: readonly Entry[]): KubeVersion | undefined {
   return newest && minor > newest.minor ? { minor } : newest
 }
 
-function showsGateOn({ kinds = [], isIn }: Signs, entries: readonly Entry[], provenance: Provenance): boolean {
+function showsGateOn({ kinds = [], isIn }: Signs, entries: readonly Entry[]): boolean {
+  return entries.some((entry) => kinds.includes(entry.kind) || isIn?.(entry))
+}
+
+/** A server can serve a gate's kinds while the gate is off, but nobody has a reason to set it up so. */
+function isLikelyOn({ kinds = [], isAssumed }: Signs, provenance: Provenance): boolean {
   const isServed = (kind: Kind) => provenance.kinds[kind] === 'listed' || provenance.kinds[kind] === 'forbidden'
-  return kinds.some(isServed) || entries.some((entry) => kinds.includes(entry.kind) || isIn?.(entry))
+  return kinds.some(isServed) || isAssumed?.(provenance) === true
 }
 
 function noteRelease(version: KubeVersion, source: string, notes: Notes): void {
@@ -129,8 +134,8 @@ export function findFeatures(
     // The server may be newer than its kubelets, and then has gates that they lack.
     const exists = minor >= GATES[gate].added
     if (!exists && (kubeVersion || ofServer)) continue
-    const isShown = showsGateOn(signs, entries, provenance)
-    gates[gate] = isShown || (exists && signs.isAssumed?.(provenance) === true)
+    const isShown = showsGateOn(signs, entries)
+    gates[gate] = isShown || (exists && isLikelyOn(signs, provenance))
     if (isShown)
       notes.add(
         'feature-gate',

@@ -59,6 +59,8 @@ const DEVICE_OBJECTS = [
     spec: { taint: { key: 'bad', effect: 'NoSchedule' } },
   }),
 ]
+/** Before 1.34, DRA is off. */
+const deviceObjects = () => (isAtLeast(34) ? DEVICE_OBJECTS : [])
 
 let plane: ControlPlane
 
@@ -102,7 +104,7 @@ beforeAll(async () => {
     ...clusterObjects({ nodes: 2, pods: 0 }),
     deployment,
     object('v1', 'Secret', 'db', { stringData: { password: 'hunter2' } }, 'default'),
-    ...(isAtLeast(34) ? DEVICE_OBJECTS : []),
+    ...deviceObjects(),
     ...Array.from({ length: PODS }, (_, index) => object('v1', 'Pod', `pod-${index}`, { spec }, 'default')),
   ]) {
     await plane.api.create({ ...each, metadata: { ...each.metadata, resourceVersion: undefined } })
@@ -143,9 +145,8 @@ test.each([
   })
   expect(notes).toEqual([])
   expect(new Set(ofKind('Pod').map(({ object }) => object.metadata.name)).size).toBe(PODS)
-  // Before 1.34, DRA is off and its kinds are not served.
-  const versions = DEVICE_OBJECTS.map(({ kind }) => ofKind(kind)[0]?.object.apiVersion ?? provenance.kinds[kind])
-  expect(versions).toEqual(DEVICE_OBJECTS.map(({ apiVersion }) => (isAtLeast(34) ? apiVersion : 'absent')))
+  const versions = DEVICE_OBJECTS.flatMap(({ kind }) => ofKind(kind)).map(({ object }) => object.apiVersion)
+  expect(versions).toEqual(deviceObjects().map(({ apiVersion }) => apiVersion))
 })
 
 test('a forbidden kind is recorded, and forbidden nodes or pods an error', async () => {
