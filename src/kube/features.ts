@@ -6,6 +6,9 @@ import { compareKubeVersions, type KubeVersion } from './kube-version.js'
 /** The releases that are followed. Those up to `newestRun` are compared with the real programs. */
 export const RELEASES = { oldest: 30, newestRun: 34, newestRead: 36 }
 
+/** The patches that were run. Each stands for its release where no patch is given. */
+const PATCHES_RUN: Partial<Record<number, number>> = { 30: 3, 31: 4, 32: 3, 33: 4, 34: 3 }
+
 /** The release that brought a feature gate, and the first that has it on by default. */
 interface GateHistory {
   readonly added: number
@@ -46,7 +49,10 @@ export function isOnByDefault(gate: Gate, minor: number): boolean {
 /** The rules of one release. Without a version, they are those of 1.34, and every field that is known is honoured. */
 export function featuresOf(version?: KubeVersion, gates: GateSettings = {}) {
   const minor = Math.max(RELEASES.oldest, version?.minor ?? RELEASES.newestRun)
-  const from = (first: number, patch = 0) => compareKubeVersions({ ...version, minor }, { minor: first, patch }) >= 0
+  const patch = (version?.minor === minor ? version.patch : undefined) ?? PATCHES_RUN[minor]
+  const from = (first: number, firstPatch = 0) =>
+    compareKubeVersions({ minor, patch }, { minor: first, patch: firstPatch }) >= 0
+  const hasFixesOfNovember2024 = minor === 30 ? from(30, 7) : from(31, 3)
   return {
     /** As it was given or found. Absent if the release is only assumed. */
     version,
@@ -69,11 +75,11 @@ export function featuresOf(version?: KubeVersion, gates: GateSettings = {}) {
 
     // kube-scheduler's decisions.
     /** Whether VolumeBinding tries only the nodes whose names are the host names in a bound volume's affinity. */
-    takesVolumeHostsForNodeNames: !from(32),
+    takesVolumeHostsForNodeNames: !hasFixesOfNovember2024,
     matchesVolumeAttributesClasses: from(31),
     countsVolumeAttachments: from(32),
     /** Whether a node's cost of preemption starts from its most important victim, and not from the first chosen. */
-    sortsVictims: from(32),
+    sortsVictims: hasFixesOfNovember2024,
     /** Whether the sidecars of a node's pods count in full when NodeResourcesFit scores it. */
     scoresRunningSidecars: from(32),
     balancesPodsWithoutRequests: !from(33),

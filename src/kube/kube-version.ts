@@ -1,4 +1,4 @@
-/** A release of Kubernetes 1.x. Without `patch` it stands for the newest patch that stowage was compared with. */
+/** A release of Kubernetes 1.x. Without `patch` it compares as later than any patch of its own. */
 export interface KubeVersion {
   readonly minor: number
   readonly patch?: number | undefined
