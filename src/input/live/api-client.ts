@@ -13,7 +13,8 @@ import { cannotRead, quotable } from './quoting.js'
 /** The API server's response to one request. */
 export interface ApiResponse {
   readonly status: number
-  /** `undefined` if it is not JSON. */
+  readonly text: string
+  /** The text as JSON, parsed on first use. `undefined` if it is not JSON. */
   readonly body: unknown
   readonly retryAfterSeconds: number | undefined
 }
@@ -141,7 +142,16 @@ export class ApiClient {
       if (text.startsWith('getting credentials')) throw new Error(text)
       return { fault: /EOF\s*$/.test(text) ? CUT : text }
     }
-    return { status, body: jsonIn(text), retryAfterSeconds: secondsToWait(response.headers['retry-after']) }
+    let body: unknown
+    return {
+      status,
+      text,
+      get body() {
+        body ??= jsonIn(text)
+        return body
+      },
+      retryAfterSeconds: secondsToWait(response.headers['retry-after']),
+    }
   }
 
   /** The error for an answer that is not the one hoped for. */

@@ -24,6 +24,8 @@ const PAGE_SIZE = 500
 const MAX_RESTARTS = 2
 /** With no second choice, so that a server which cannot do this refuses, and sends no values. */
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1'
+/** A list of a built-in kind has its continue token before its items. */
+const LEADING_TOKEN = /^\{[^{[]*"metadata":\{[^{}]*"continue":"([\w=-]+)"/
 
 function decodeItem(
   { kind, apiVersion }: Collection,
@@ -55,15 +57,14 @@ export async function listAll(
   const { kind } = collection
   const entries: Entry[] = []
   let [token, restarts, stitched] = ['', 0, false]
-  let undecoded: object[] = []
-  function decodePage(): void {
-    const page = undecoded.splice(0).flatMap((item) => decodeItem(collection, { ...item }, registry) ?? [])
-    for (const entry of page) entries.push(entry)
-    onCount(page.length)
-  }
+  let ahead: { token: string; answer: Promise<ApiResponse> } | undefined
   for (;;) {
-    // Once the request is on its way, the last page is decoded while the server makes the next.
-    const [answer] = await Promise.all([getPage(client, collection, token), setImmediate().then(decodePage)])
+    const answer = await (ahead?.token === token ? ahead.answer : getPage(client, collection, token))
+    // The server makes the next page while this one is parsed and decoded.
+    const early = answer.status === 200 ? LEADING_TOKEN.exec(answer.text)?.[1] : undefined
+    ahead = early && early !== token ? { token: early, answer: getPage(client, collection, early) } : undefined
+    ahead?.answer.catch(() => {})
+    await setImmediate()
     const next = String(valueAt(answer.body, ['metadata', 'continue']) ?? '')
     if (answer.status === 403) return { kind, entries: [], forbidden: answer }
     if (answer.status === 410 && token && restarts++ < MAX_RESTARTS) {
@@ -81,10 +82,10 @@ export async function listAll(
     if (answer.status !== 200 || !(items === null || Array.isArray(items)) || (next && next === token)) {
       throw client.refusal(resourceName(kind), answer)
     }
-    undecoded = items ?? []
-    if (!next) break
+    const page = (items ?? []).flatMap((item: object) => decodeItem(collection, { ...item }, registry) ?? [])
+    for (const entry of page) entries.push(entry)
+    onCount(page.length)
+    if (!next) return { kind, entries, stitched }
     token = next
   }
-  decodePage()
-  return { kind, entries, stitched }
 }
