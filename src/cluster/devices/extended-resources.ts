@@ -1,4 +1,4 @@
-import { compareText, own } from '../../kube/collections.js'
+import { compareText, getOrCreate, own } from '../../kube/collections.js'
 import type { DeviceClassObject } from '../../kube/objects/devices.js'
 import { toUnits } from '../../kube/quantity.js'
 import type { Cluster } from '../cluster.js'
@@ -7,6 +7,13 @@ import type { PodShape } from '../pod-shape.js'
 
 /** With a class's name after it, this is a resource that asks for devices of that class. */
 const IMPLICIT_PREFIX = 'deviceclass.resource.kubernetes.io/'
+
+/** A pod's request for an extended resource, as a number of devices of a class. */
+interface ExtendedRequest {
+  readonly resource: string
+  readonly className: string
+  readonly count: number
+}
 
 /** Of two classes for one resource the newer counts, and then the first by name. This order puts it last. */
 function byPrecedence({ metadata: a }: DeviceClassObject, { metadata: b }: DeviceClassObject): number {
@@ -30,8 +37,10 @@ export function mayAskForDevices({ demands }: PodShape): boolean {
 export class ExtendedResources {
   /** The name of each resource's DeviceClass. It is a new map after every change to a class. */
   readonly classes: () => ReadonlyMap<string, string>
+  readonly #requests: () => WeakMap<PodShape['demands'], readonly ExtendedRequest[]>
 
   constructor({ objects, features }: Cluster) {
+    this.#requests = objects.derived(['DeviceClass'], () => new WeakMap())
     this.classes = objects.derived(['DeviceClass'], () => {
       const classes = features.has('DRAExtendedResource') ? objects.list('DeviceClass') : []
       return new Map(
@@ -51,15 +60,15 @@ export class ExtendedResources {
   }
 
   /** What a pod of this shape requests of these resources, in order of their names. */
-  requestedBy({ demands }: PodShape): { resource: string; className: string; count: number }[] {
-    const classes = this.classes()
-    if (classes.size === 0) return []
-    return [...demands.requests]
-      .flatMap(([resource, count]) => {
-        const className = classes.get(resource)
-        return className && count > 0 ? { resource, className, count } : []
-      })
-      .sort((a, b) => compareText(a.resource, b.resource))
+  requestedBy({ demands }: PodShape): readonly ExtendedRequest[] {
+    return getOrCreate(this.#requests(), demands, () =>
+      [...demands.requests]
+        .flatMap(([resource, count]) => {
+          const className = this.classes().get(resource)
+          return className && count > 0 ? { resource, className, count } : []
+        })
+        .sort((a, b) => compareText(a.resource, b.resource)),
+    )
   }
 
   /** The resources for which a pod of this shape needs a claim on this node. */
