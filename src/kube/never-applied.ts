@@ -1,3 +1,4 @@
+import { distinct, groupBy } from './collections.js'
 import { groupOf } from './kinds.js'
 import type { Notes } from './notes.js'
 import { valueAt } from './shape-check.js'
@@ -26,8 +27,9 @@ function isNeverApplied({ value }: Document): boolean {
 
 /** The documents that are meant for an API server. The others, such as an APIGroupList, get a note. */
 export function withoutNeverApplied(documents: readonly Document[], notes: Notes): Document[] {
-  const files = [...new Set(documents.filter(isNeverApplied).map(({ source }) => source.file))]
+  const byNeverApplied = groupBy(documents, isNeverApplied)
+  const files = distinct((byNeverApplied.get(true) ?? []).map(({ source }) => source.file))
   if (files.length > 0)
     notes.add('tool-configuration', `Left out what configures a tool or describes the API: ${listSome(files)}.`)
-  return documents.filter((document) => !isNeverApplied(document))
+  return byNeverApplied.get(false) ?? []
 }

@@ -12,6 +12,7 @@ export const POD_INDEX_LABEL = 'apps.kubernetes.io/pod-index'
 export const NOT_READY_TAINT = 'node.kubernetes.io/not-ready'
 export const UNREACHABLE_TAINT = 'node.kubernetes.io/unreachable'
 export const UNSCHEDULABLE_TAINT = 'node.kubernetes.io/unschedulable'
+export const MEMORY_PRESSURE_TAINT = 'node.kubernetes.io/memory-pressure'
 export const OUT_OF_SERVICE_TAINT = 'node.kubernetes.io/out-of-service'
 
 export const MIRROR_POD_ANNOTATION = 'kubernetes.io/config.mirror'

@@ -1,5 +1,8 @@
 import { type Plugin, sameOnEveryNode } from '../plugin.js'
 
+/** The message of a gated pod, whichever scheduler it names. */
+export const SCHEDULING_GATED = 'Scheduling is blocked due to non-empty scheduling gates'
+
 /** Keeps a pod out of the scheduling queue while it has scheduling gates. */
 export const schedulingGates: Plugin = {
   name: 'SchedulingGates',
@@ -8,7 +11,7 @@ export const schedulingGates: Plugin = {
     if (gates.length === 0) return {}
     return {
       preFilterBlocker: {
-        reason: 'Scheduling is blocked due to non-empty scheduling gates',
+        reason: SCHEDULING_GATED,
         status: 'UnschedulableAndUnresolvable',
         stage: 'PreEnqueue',
         cause: { type: 'scheduling-gates' },

@@ -3,7 +3,7 @@ import type { Node } from '../../cluster/node.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { isBestEffort } from '../../kube/requests.js'
 import { isTolerated } from '../../kube/tolerations.js'
-import { SYSTEM_PRIORITIES } from '../../kube/well-known.js'
+import { MEMORY_PRESSURE_TAINT, SYSTEM_PRIORITIES } from '../../kube/well-known.js'
 import { sameOnEveryNode } from '../../scheduler/plugin.js'
 import { nodeAffinity } from '../../scheduler/plugins/node-affinity.js'
 import { nodePorts } from '../../scheduler/plugins/node-ports.js'
@@ -18,7 +18,7 @@ const KUBELET_CHECKS: Profile = {
   preempts: false,
 }
 
-const MEMORY_PRESSURE_TAINT = { key: 'node.kubernetes.io/memory-pressure', effect: 'NoSchedule' }
+const MEMORY_PRESSURE = { key: MEMORY_PRESSURE_TAINT, effect: 'NoSchedule' }
 
 /**
  * Why a kubelet that is short of disk, memory or process ids rejects a pod, whoever placed it. A toleration gets a pod
@@ -28,7 +28,7 @@ export function pressureBlocker({ spec, priority }: PodShape, { pressures }: Nod
   if (pressures.length === 0 || priority >= SYSTEM_PRIORITIES['system-cluster-critical']) return undefined
   const names = pressures.join(' and ')
   const isOnlyMemory = names === 'MemoryPressure'
-  if (isOnlyMemory && (!isBestEffort(spec) || isTolerated(MEMORY_PRESSURE_TAINT, spec.tolerations))) return undefined
+  if (isOnlyMemory && (!isBestEffort(spec) || isTolerated(MEMORY_PRESSURE, spec.tolerations))) return undefined
   const reason = `the node has ${names}, and admits ${isOnlyMemory ? 'no BestEffort pod' : 'only critical pods'}`
   return { plugin: 'kubelet', reason, status: 'UnschedulableAndUnresolvable', describe: () => sameOnEveryNode(reason) }
 }

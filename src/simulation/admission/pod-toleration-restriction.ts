@@ -2,13 +2,14 @@ import { list } from '../../kube/objects/fields.js'
 import { type PodSpec, type Toleration, toleration } from '../../kube/objects/pod.js'
 import { isBestEffort } from '../../kube/requests.js'
 import { tryShape } from '../../kube/shape-check.js'
+import { MEMORY_PRESSURE_TAINT } from '../../kube/well-known.js'
 import { listSome } from '../../kube/wording.js'
 import { coversToleration } from './tolerations.js'
 
 // The PodTolerationRestriction admission plugin.
 
 const TOLERATES_MEMORY_PRESSURE = {
-  key: 'node.kubernetes.io/memory-pressure',
+  key: MEMORY_PRESSURE_TAINT,
   operator: 'Exists',
   effect: 'NoSchedule',
 }

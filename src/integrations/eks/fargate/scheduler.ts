@@ -7,6 +7,7 @@ import type { NodeObject } from '../../../kube/objects/node.js'
 import { amountOf, formatAmount } from '../../../kube/quantity.js'
 import type { PendingReason } from '../../../scheduler/pending-reason.js'
 import { matchesNodeAffinity } from '../../../scheduler/plugins/node-affinity.js'
+import { SCHEDULING_GATED } from '../../../scheduler/plugins/scheduling-gates.js'
 import type { SchedulerDeps } from '../../../simulation/integration.js'
 import { freshCopy, unusedNodeNames } from '../../../simulation/node-copies.js'
 import type { NamedBackEnd } from '../../../simulation/scheduling/back-end.js'
@@ -74,8 +75,7 @@ export class FargateScheduler implements NamedBackEnd {
   /** For each zone in which such a pod can start, a node to copy. Otherwise why it gets none. */
   #modelsFor(shape: PodShape): Node[] | PendingReason {
     const { cluster, failedZones } = this.#deps
-    if (shape.spec.schedulingGates?.length)
-      return { message: 'Scheduling is blocked due to non-empty scheduling gates' }
+    if (shape.spec.schedulingGates?.length) return { message: SCHEDULING_GATED }
     const obstacle = obstacleOf(shape, cluster.objects)
     if (obstacle?.isCertain) return { message: `Pod not supported on Fargate: it asks for ${obstacle.what}.` }
     const known = this.#profiles.nodesOfPodsLike(shape)
