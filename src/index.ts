@@ -24,33 +24,4 @@ export {
 export type { CheckResult, Finding } from './questions/check/findings.js'
 export type { ClusterError, ClusterResult, ClustersResult } from './questions/clusters.js'
 export type { Conversion, ConvertOptions } from './questions/convert.js'
-export type {
-  CauseGroup,
-  Changes,
-  ClusterSummary,
-  Concern,
-  DrainResult,
-  FieldChange,
-  FitResult,
-  Fix,
-  JsonPatchOperation,
-  Luck,
-  NewNode,
-  Note,
-  ObjectChange,
-  Patch,
-  PodAnswer,
-  PodResult,
-  PoolRoom,
-  Problem,
-  RequestChange,
-  ServingSample,
-  SimulationResult,
-  SurviveResult,
-  TimelineEvent,
-  Trial,
-  Verdict,
-  WarningCode,
-  WhyResult,
-  WorkloadResult,
-} from './questions/results.js'
+export type * from './questions/results.js'

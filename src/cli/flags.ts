@@ -249,8 +249,32 @@ export function addRunFlags(command: Command): void {
   )
 }
 
-export function filesOption(what: string): Option {
-  return new Option('-f, --filename <path>', `${what}: a file, a folder or - (repeatable)`).argParser(repeated)
+/** The flags that name objects, as kubectl's do. */
+export interface FileFlags {
+  filename?: string[]
+  kustomize?: string[]
+}
+
+export function addFileFlags(command: Command, what: string): Command {
+  return command
+    .option('-f, --filename <path>', `${what}: a file, a folder or - (repeatable)`, repeated)
+    .option('-k, --kustomize <path>', 'the same from a Kustomize directory, which is rendered (repeatable)', repeated)
+    .option('-R, --recursive', 'as in kubectl; the subfolders of a folder are read with or without it')
+}
+
+export function hasFiles({ filename, kustomize }: FileFlags): boolean {
+  return filename !== undefined || kustomize !== undefined
+}
+
+/** The `--notes` flag. */
+export interface NoteFlags {
+  notes?: boolean
+}
+
+export function notesOption(): Option {
+  return new Option('--notes', 'in text, list every note, and not only those that bear on the answer').helpGroup(
+    'Options:',
+  )
 }
 
 /** The `-o` option. The first format is the default. */

@@ -34,9 +34,8 @@ export const PLAN_FORMATS = {
 } satisfies Record<string, Format<RunAnswer>>
 
 export const CLUSTERS_FORMATS = {
+  ...worded(async (answer: ClustersAnswer) => (await import('../report/clusters.js')).fullReport(answer)),
   text: worded(async (answer: ClustersAnswer) => (await import('../report/clusters.js')).briefReport(answer)).text,
-  markdown: worded(async (answer: ClustersAnswer) => (await import('../report/clusters.js')).fullReport(answer))
-    .markdown,
   ...AS_DATA,
 } satisfies Record<string, Format<ClustersAnswer>>
 

@@ -15,7 +15,7 @@ import { REGISTRY } from '../registry.js'
 import { printable } from '../report/printable.js'
 import { parseNodePools } from '../simulation/node-pools/file.js'
 import { inNamespace } from '../simulation/scenario.js'
-import type { ClusterFlags, TimeFlags } from './flags.js'
+import type { ClusterFlags, FileFlags, TimeFlags } from './flags.js'
 import { withProgress } from './progress.js'
 
 /** Caches the kubeconfig's target, since a kubeconfig may be a pipe, which can be read only once. */
@@ -60,10 +60,7 @@ export function readClusterOf(
   })
 }
 
-interface InputFlags extends TimeFlags {
-  filename?: string[]
-  kustomize?: string[]
-}
+type InputFlags = TimeFlags & FileFlags
 
 async function readChanges(flags: InputFlags, notes: Notes): Promise<Release> {
   const { filename = [], kustomize = [], previous = [], cluster = [] } = flags

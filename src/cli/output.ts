@@ -8,21 +8,27 @@ import { exitCodeOf } from '../questions/verdict/exit-code.js'
 import type { Report } from '../report/document/model.js'
 import { printable } from '../report/printable.js'
 import { describeConcern } from '../report/sentences/concerns.js'
+import type { NoteFlags } from './flags.js'
 
 const STDOUT = 1
 
 /** Makes a report. Each format imports what it needs when it is asked for, to keep the start quick. */
-export type Format<Result> = (result: Result) => Promise<string | Iterable<string>>
+export type Format<Result> = (result: Result, flags: NoteFlags) => Promise<string | Iterable<string>>
 
 export const DATA_FORMATS = {
   json: async (result) => (await import('../report/data.js')).asJson(result),
   yaml: async (result) => (await import('../report/data.js')).asYaml(result),
 } satisfies Record<string, Format<object>>
 
-/** The `text` and `markdown` formats, which lay out the same report in two ways. */
+/** The `text`, `wide` and `markdown` formats, which lay out the same report in three ways. */
 export function worded<Result>(reportOf: (result: Result) => Promise<Report>) {
+  const forTerminal =
+    (wide: boolean): Format<Result> =>
+    async (result, { notes = false }) =>
+      (await import('./terminal.js')).forStdout(await reportOf(result), { wide, notes })
   return {
-    text: async (result) => (await import('./terminal.js')).forStdout(await reportOf(result)),
+    text: forTerminal(false),
+    wide: forTerminal(true),
     markdown: async (result) => (await import('../report/document/markdown.js')).asMarkdown(await reportOf(result)),
   } satisfies Record<string, Format<Result>>
 }

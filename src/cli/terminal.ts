@@ -1,5 +1,5 @@
 import { styleText } from 'node:util'
-import type { Report, Tone } from '../report/document/model.js'
+import type { Report, Tone, View } from '../report/document/model.js'
 import { PLAIN_TERMINAL, type Terminal } from '../report/document/terminal.js'
 import { asText } from '../report/document/text.js'
 
@@ -19,9 +19,9 @@ function columns(): number {
 }
 
 /** Lays a report out for whatever stdout is. */
-export async function forStdout(report: Report): Promise<string> {
+export async function forStdout(report: Report, view: View): Promise<string> {
   // Unicode's tables are slow to load, and Kubernetes' names are ASCII.
   const isAscii = !/\P{ASCII}/u.test(JSON.stringify(report))
   const widthOf: Terminal['widthOf'] = isAscii ? PLAIN_TERMINAL.widthOf : (await import('string-width')).default
-  return asText(report, { columns: columns(), style, widthOf })
+  return asText(report, { columns: columns(), style, widthOf }, view)
 }

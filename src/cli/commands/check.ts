@@ -5,10 +5,14 @@ import { InputError } from '../../kube/source.js'
 import type { CheckResult } from '../../questions/check/findings.js'
 import type { Policy } from '../../questions/verdict/verdict.js'
 import {
+  addFileFlags,
   addReleaseFlags,
   addVerdictFlags,
   examplesAndExits,
-  filesOption,
+  type FileFlags,
+  hasFiles,
+  type NoteFlags,
+  notesOption,
   outputOption,
   repeated,
   snapshotKeyOption,
@@ -22,9 +26,8 @@ const FORMATS = {
   github: async (result) => (await import('../../report/check/github.js')).checkAsGithub(result),
 } satisfies Record<string, Format<CheckResult>>
 
-interface Flags extends Policy, StatedFeatures {
+interface Flags extends FileFlags, NoteFlags, Policy, StatedFeatures {
   snapshotKey?: string
-  filename: string[]
   cluster?: string[]
   namespace?: string
   disable?: string[]
@@ -33,16 +36,32 @@ interface Flags extends Policy, StatedFeatures {
   output: keyof typeof FORMATS
 }
 
-async function run(flags: Flags): Promise<void> {
-  const { filename, cluster, namespace, disable = [], strict, allow, allowEmpty, failOn = [], output } = flags
+async function run(flags: Flags, command: Command): Promise<void> {
+  if (!hasFiles(flags)) command.error("error: required option '-f, --filename <path>' not specified, nor -k")
+  const {
+    filename = [],
+    kustomize = [],
+    cluster,
+    namespace,
+    disable = [],
+    strict,
+    allow,
+    allowEmpty,
+    failOn = [],
+    output,
+  } = flags
   const { snapshotKeyOf } = await import('../inputs.js')
   const { readCluster, readDocuments } = await import('../../input/read.js')
+  const { readKustomizations } = await import('../../input/kustomize.js')
   const { check, failsCheck } = await import('../../questions/check/check.js')
   const { REGISTRY } = await import('../../registry.js')
   const { nameOf, refuseStdinTwice } = await import('../../input/files.js')
   refuseStdinTwice([...filename, ...(cluster ?? [])])
   const notes = new Notes()
-  const documents = await readDocuments(filename, notes, { skipUnrendered: true, allowEmpty })
+  const documents = [
+    ...(await readDocuments(filename, notes, { skipUnrendered: true, allowEmpty })),
+    ...(await readKustomizations(kustomize)),
+  ]
   const reading = cluster && (await readCluster(cluster, REGISTRY, notes, { snapshotKey: await snapshotKeyOf(flags) }))
   const policy: Policy = { allow, failOn: strict ? [...failOn, 'warning'] : failOn }
   const options = {
@@ -60,18 +79,17 @@ async function run(flags: Flags): Promise<void> {
   // A `helm template` that failed leaves an empty pipe, which must not pass the check.
   if (result.objects === 0 && !allowEmpty) {
     const reasons = result.notes.map(({ message }) => `\n${message}`).join('')
-    throw new InputError(`there is nothing to check in ${filename.map(nameOf).join(', ')}${reasons}`)
+    throw new InputError(`there is nothing to check in ${[...filename, ...kustomize].map(nameOf).join(', ')}${reasons}`)
   }
   exitWith({ ok: result.ok, findings: result.findings.filter((finding) => failsCheck(finding, policy)) })
-  await print(await FORMATS[output](result))
+  await print(await FORMATS[output](result, flags))
 }
 
 const EXAMPLES = ['stowage check -f deploy/', 'helm template shop ./chart | stowage check -f - -o github']
 
 export function checkCommand(): Command {
-  const command = new Command('check')
+  const command = addFileFlags(new Command('check'), 'objects to check')
     .description('Would the API server refuse these placement rules? Are any likely mistakes? Needs no cluster.')
-    .addOption(filesOption('objects to check').makeOptionMandatory())
     .option('-c, --cluster <path>', 'a cluster in which to look up labels and taints (repeatable)', repeated)
     .addOption(snapshotKeyOption())
     .option('-n, --namespace <name>', 'for objects that name none')
@@ -79,6 +97,7 @@ export function checkCommand(): Command {
     .option('--strict', 'exit 1 on warnings too, as --fail-on warning does')
     .option('--allow-empty', 'exit 0 if there is no plain manifest to check, as in a folder with only a chart')
     .addOption(outputOption(FORMATS))
+    .addOption(notesOption())
   addReleaseFlags(command)
   addVerdictFlags(command)
   return command

@@ -5,11 +5,15 @@ import type { NodeObject } from '../../kube/objects/node.js'
 import { InputError } from '../../kube/source.js'
 import { MAX_PODS } from '../../simulation/settings.js'
 import {
+  addFileFlags,
   addSchedulingFlags,
   addSizeFlags,
   countUpTo,
   examplesAndExits,
-  filesOption,
+  type FileFlags,
+  hasFiles,
+  type NoteFlags,
+  notesOption,
   outputOption,
   type SchedulingFlags,
   type SizeFlags,
@@ -17,8 +21,7 @@ import {
 import { FIT_FORMATS } from '../formats.js'
 import { exitWith, print } from '../output.js'
 
-interface Flags extends SchedulingFlags, SizeFlags {
-  filename?: string[]
+interface Flags extends FileFlags, NoteFlags, SchedulingFlags, SizeFlags {
   max?: number
   addNode?: string
   output: keyof typeof FIT_FORMATS
@@ -33,13 +36,13 @@ async function nodeToCopy(text: string | undefined): Promise<NodeObject | string
 }
 
 async function run(flags: Flags): Promise<void> {
-  if (!flags.filename && flags.addNode === undefined) throw new InputError('there is nothing to fit: give -f')
+  if (!hasFiles(flags) && flags.addNode === undefined) throw new InputError('there is nothing to fit: give -f')
   const { readInputs } = await import('../inputs.js')
   const { fit: countFits } = await import('../../questions/fit.js')
   const addNode = await nodeToCopy(flags.addNode)
   const answer = countFits({ ...(await readInputs(flags)), max: flags.max, addNode })
   exitWith(answer.result)
-  await print(await FIT_FORMATS[flags.output](answer))
+  await print(await FIT_FORMATS[flags.output](answer, flags))
 }
 
 const EXAMPLES = [
@@ -49,12 +52,12 @@ const EXAMPLES = [
 ]
 
 export function fitCommand(): Command {
-  const command = new Command('fit')
+  const command = addFileFlags(new Command('fit'), 'a pod or workload, and what it needs')
     .description('How many more fit? How many nodes must I add?')
-    .addOption(filesOption('a pod or workload, and what it needs'))
     .option('--max <count>', 'stop at so many replicas, or with --add-node so many nodes', countUpTo(MAX_PODS))
     .option('--add-node <node|file>', 'find the fewest copies of this node that let everything run')
     .addOption(outputOption(FIT_FORMATS))
+    .addOption(notesOption())
   addSchedulingFlags(command)
   addSizeFlags(command)
   return command

@@ -1,23 +1,23 @@
 import { Command, Option } from 'commander'
 import { InputError } from '../../kube/source.js'
-import { examplesAndExits, outputOption, repeated } from '../flags.js'
+import { examplesAndExits, type NoteFlags, notesOption, outputOption, repeated } from '../flags.js'
 import { CLUSTERS_FORMATS, PLAN_FORMATS } from '../formats.js'
 import { exitWith, print } from '../output.js'
 import { addPlanFlags, hasChange, type PlanFlags } from '../plan-flags.js'
 
 type Output = keyof typeof PLAN_FORMATS
 
-interface Flags extends PlanFlags {
+interface Flags extends PlanFlags, NoteFlags {
   clusters?: string
   only?: string[]
   output: Output
 }
 
-async function planOne(flags: PlanFlags, output: Output): Promise<void> {
+async function planOne(flags: PlanFlags & NoteFlags, output: Output): Promise<void> {
   const { runWith } = await import('../run.js')
   const planned = await runWith(flags, [])
   exitWith(planned.result)
-  await print(await PLAN_FORMATS[output](planned))
+  await print(await PLAN_FORMATS[output](planned, flags))
 }
 
 async function planSeveral(file: string, { only, output, ...defaults }: Omit<Flags, 'clusters'>): Promise<void> {
@@ -30,7 +30,7 @@ async function planSeveral(file: string, { only, output, ...defaults }: Omit<Fla
   }
   const answer = await planClusters(clusters)
   process.exitCode = answer.result.exitCode
-  await print(await CLUSTERS_FORMATS[output](answer))
+  await print(await CLUSTERS_FORMATS[output](answer, defaults))
 }
 
 function run({ clusters, ...flags }: Flags, command: Command): Promise<void> {
@@ -58,6 +58,7 @@ export function planCommand(): Command {
   return addPlanFlags(new Command('plan'))
     .description('If I apply this, where does each pod land, what stays Pending, and does the rollout finish?')
     .addOption(outputOption(PLAN_FORMATS).helpGroup('Options:'))
+    .addOption(notesOption())
     .optionsGroup('Several clusters:')
     .addOption(clusters.conflicts(['cluster', 'context']))
     .option('--only <name>', 'plan only this one of them (repeatable)', repeated)

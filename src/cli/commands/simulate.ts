@@ -2,13 +2,22 @@ import { Command, Option } from 'commander'
 import { InputError } from '../../kube/source.js'
 import type { ScenarioStep, Step } from '../../simulation/scenario.js'
 import { asksForSizes } from '../../simulation/settings.js'
-import { addRunFlags, examplesAndExits, filesOption, outputOption, type RunFlags } from '../flags.js'
+import {
+  addFileFlags,
+  addRunFlags,
+  examplesAndExits,
+  type FileFlags,
+  hasFiles,
+  type NoteFlags,
+  notesOption,
+  outputOption,
+  type RunFlags,
+} from '../flags.js'
 import { SIMULATE_FORMATS } from '../formats.js'
 import { exitWith, print } from '../output.js'
 import { SHORTHANDS } from '../shorthands.js'
 
-interface Flags extends RunFlags {
-  filename?: string[]
+interface Flags extends FileFlags, NoteFlags, RunFlags {
   scenario?: string
   output: keyof typeof SIMULATE_FORMATS
 }
@@ -33,12 +42,12 @@ async function readSteps(flags: Flags, shorthands: readonly Shorthand[]): Promis
 async function run(flags: Flags, shorthands: readonly Shorthand[]): Promise<void> {
   const { runWith } = await import('../run.js')
   const steps = await readSteps(flags, shorthands)
-  if (steps.length === 0 && !flags.filename && !asksForSizes(flags)) {
+  if (steps.length === 0 && !hasFiles(flags) && !asksForSizes(flags)) {
     throw new InputError('there is nothing to simulate: give --drain, --fail, --taint, --taint-device or --scenario')
   }
   const simulated = await runWith(flags, steps)
   exitWith(simulated.result)
-  await print(await SIMULATE_FORMATS[flags.output](simulated))
+  await print(await SIMULATE_FORMATS[flags.output](simulated, flags))
 }
 
 const EXAMPLES = [
@@ -50,17 +59,16 @@ const EXAMPLES = [
 ]
 
 export function simulateCommand(): Command {
-  const command = new Command('simulate')
+  const command = addFileFlags(new Command('simulate'), 'objects to apply at the start')
     .description('What happens, second by second, after this taint, drain or failure?')
     .option('--scenario <file>', 'steps in YAML or JSON')
-    .addOption(filesOption('objects to apply at the start'))
   // One list for all, since the order of the flags is the order of the steps.
   const shorthands: Shorthand[] = []
   for (const { flags, help, stepFor } of SHORTHANDS) {
     const option = new Option(flags, `${help} (repeatable)`)
     command.addOption(option.argParser((text) => shorthands.push({ flag: `--${option.name()}`, step: stepFor(text) })))
   }
-  command.addOption(outputOption(SIMULATE_FORMATS))
+  command.addOption(outputOption(SIMULATE_FORMATS)).addOption(notesOption())
   addRunFlags(command)
   return command
     .addHelpText(

@@ -1,14 +1,22 @@
 import { Command, Option } from 'commander'
 import type { SurviveResult } from '../../questions/results.js'
-import { addTimeFlags, examplesAndExits, filesOption, outputOption, type TimeFlags } from '../flags.js'
+import {
+  addFileFlags,
+  addTimeFlags,
+  examplesAndExits,
+  type FileFlags,
+  type NoteFlags,
+  notesOption,
+  outputOption,
+  type TimeFlags,
+} from '../flags.js'
 import { SURVIVE_FORMATS } from '../formats.js'
 import { exitWith, print } from '../output.js'
 import { progressBar } from '../progress.js'
 
-interface Flags extends TimeFlags {
+interface Flags extends FileFlags, NoteFlags, TimeFlags {
   each: string
   by: SurviveResult['by']
-  filename?: string[]
   output: keyof typeof SURVIVE_FORMATS
 }
 
@@ -27,7 +35,7 @@ async function answer(flags: Flags) {
 async function run(flags: Flags): Promise<void> {
   const survival = await answer(flags)
   exitWith(survival.result)
-  await print(await SURVIVE_FORMATS[flags.output](survival))
+  await print(await SURVIVE_FORMATS[flags.output](survival, flags))
 }
 
 const EXAMPLES = [
@@ -38,12 +46,12 @@ const EXAMPLES = [
 ]
 
 export function surviveCommand(): Command {
-  const command = new Command('survive')
+  const command = addFileFlags(new Command('survive'), 'objects to apply first')
     .description('Which single node, zone or device pool can I not afford to lose?')
     .requiredOption('--each <what>', 'node, zone, device-pool, or the key of a node label')
     .addOption(new Option('--by <how>', 'how each is lost').choices(['fail', 'drain']).default('fail'))
-    .addOption(filesOption('objects to apply first'))
     .addOption(outputOption(SURVIVE_FORMATS))
+    .addOption(notesOption())
   addTimeFlags(command)
   return command
     .addHelpText(

@@ -1,19 +1,21 @@
 import { Command } from 'commander'
 import type { Entry } from '../../kube/kinds.js'
 import {
+  addFileFlags,
   addSchedulingFlags,
   examplesAndExits,
+  type FileFlags,
   type FixFlags,
-  filesOption,
+  type NoteFlags,
   noFixesOption,
+  notesOption,
   outputOption,
   type SchedulingFlags,
 } from '../flags.js'
 import { WHY_FORMATS } from '../formats.js'
 import { exitWith, print } from '../output.js'
 
-interface Flags extends SchedulingFlags, FixFlags {
-  filename?: string[]
+interface Flags extends FileFlags, NoteFlags, SchedulingFlags, FixFlags {
   tolerations?: string
   output: keyof typeof WHY_FORMATS
 }
@@ -34,7 +36,7 @@ async function run(names: string[], flags: Flags): Promise<void> {
   const { namespace, fixes } = flags
   const answer = why({ ...inputs, changes: [...inputs.changes, ...probes], names, namespace, fixes })
   exitWith(answer.result)
-  await print(await WHY_FORMATS[flags.output](answer))
+  await print(await WHY_FORMATS[flags.output](answer, flags))
 }
 
 const EXAMPLES = [
@@ -45,12 +47,12 @@ const EXAMPLES = [
 ]
 
 export function whyCommand(): Command {
-  const command = new Command('why')
+  const command = addFileFlags(new Command('why'), 'pods or workloads to judge')
     .description('Why is this pod Pending, or why that node, and what is the smallest fix?')
     .argument('[names...]', 'pods or workloads: name, namespace/name or kind/name')
-    .addOption(filesOption('pods or workloads to judge'))
     .option('--tolerations <file>', 'judge a pod with just these tolerations, in any dialect')
     .addOption(outputOption(WHY_FORMATS))
+    .addOption(notesOption())
     .addOption(noFixesOption())
   addSchedulingFlags(command)
   return command

@@ -2,6 +2,7 @@
 import { groupBy, sumOf } from '../../kube/collections.js'
 import { clipped, fenceFor, inlineHtml, inlineMarkdown, inTableCell } from './markdown-inline.js'
 import { type Block, type Cell, linesOf, type Report, type Section, strong, type Table, type Tone } from './model.js'
+import { inView, WHOLE } from './views.js'
 
 /** GitHub takes 65,536 characters in a comment. The rest is left for whatever posts this to add. */
 const LONGEST_COMMENT = 64_000
@@ -105,7 +106,8 @@ function narrowed(block: Block): Block {
 }
 
 /** The report, cut to the size of a GitHub comment. Only whole blocks are omitted, so no markup is left open. */
-export function asMarkdown({ verdict, blocks, chapters = [], closing }: Report): string {
+export function asMarkdown(report: Report): string {
+  const { verdict, blocks, chapters = [], closing } = inView(report, WHOLE)
   const first = `### ${(verdict.tone && SIGNS[verdict.tone]) ?? ''}${inlineMarkdown(verdict.text)}`
   const last = closing ? [inlineMarkdown(strong(closing.text))] : []
   const room = LONGEST_COMMENT - sizeOf([first, CUT, ...last])

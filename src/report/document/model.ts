@@ -35,14 +35,21 @@ export interface Section {
   readonly folded?: boolean
 }
 
-/** One part of a report's body: a table, section, paragraph, list or diff. */
-export type Block =
+/** One part of a report's body: a table, section, paragraph, list or diff. `only` names the views that show it. */
+export type Block = { readonly only?: Partial<View> } & (
   | Table
   | Section
   | { readonly type: 'paragraph'; readonly line: Line }
   | { readonly type: 'list'; readonly items: readonly Line[] }
   /** Lines of YAML, each after a space, `-` or `+`. */
   | { readonly type: 'diff'; readonly lines: readonly string[] }
+)
+
+/** How much of a report is shown: `-o wide` and `--notes`. */
+export interface View {
+  readonly wide: boolean
+  readonly notes: boolean
+}
 
 /** A question's result in words, ready to be rendered as text or Markdown. */
 export interface Report {

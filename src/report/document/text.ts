@@ -3,6 +3,7 @@ import { printable } from '../printable.js'
 import { type Block, quiet, type Report, type Section, type Span, spansOf } from './model.js'
 import { PLAIN_TERMINAL, type Terminal, wrapWithIndent } from './terminal.js'
 import { tableAsText } from './text-table.js'
+import { GIST, inView } from './views.js'
 
 const INDENT = '  '
 /** A report with more lines than this repeats its verdict at the end, since the first may have scrolled away. */
@@ -53,7 +54,8 @@ function chapterAsText({ title, blocks }: Section, terminal: Terminal): string[]
   return ['', ...heading, ...spaced(blocks, terminal).slice(1)]
 }
 
-export function asText({ verdict, blocks, chapters = [], closing }: Report, terminal = PLAIN_TERMINAL): string {
+export function asText(report: Report, terminal = PLAIN_TERMINAL, view = GIST): string {
+  const { verdict, blocks, chapters = [], closing } = inView(report, view)
   const bold = (span: Span) => wrapWithIndent(span, '', terminal).map((line) => terminal.style('strong', line))
   const body = [...spaced(blocks, terminal), ...chapters.flatMap((chapter) => chapterAsText(chapter, terminal))]
   const last = closing ?? (body.length > SCREENFUL ? verdict : undefined)

@@ -1,0 +1,21 @@
+import type { Note } from '../../kube/notes.js'
+import type { CauseGroup } from './causes.js'
+import type { Verdict } from './verdict.js'
+
+/** The result of `fit`. */
+export interface FitResult extends Verdict {
+  /** `Kind namespace/name` of what was fitted. */
+  workloads: string[]
+  /** How many more replicas fit and would start, or the largest gang that would start. Absent with `--add-node`. */
+  fits?: number
+  /** With `--add-node`: the fewest copies of the node that let everything run, and `null` if no number helps. */
+  nodesNeeded?: number | null
+  /**
+   * What stops the next replica, or still fails with more nodes; `null` if nothing does, as when `--max` was reached.
+   */
+  message: string | null
+  causes: CauseGroup[]
+  /** How many of the replicas go on each node. */
+  nodes: Record<string, number>
+  notes: Note[]
+}

@@ -1,0 +1,146 @@
+import type { Note } from '../../kube/notes.js'
+import type { ServingSample } from '../../kube/serving.js'
+import type { TimelineEvent } from '../../simulation/events.js'
+import type { CauseGroup } from './causes.js'
+import type { Changes, ClusterSummary } from './changes.js'
+import type { Fix } from './fixes.js'
+import type { Location } from './location.js'
+import type { Concern, Verdict } from './verdict.js'
+
+/** One thing that keeps a workload from running as asked. */
+export interface Problem {
+  code:
+    | 'pending'
+    | 'cannot-tell'
+    | 'cannot-start'
+    | 'standstill'
+    | 'refused'
+    | 'quota'
+    | 'lost'
+    | 'failed'
+    | 'eviction-loop'
+    | 'gang'
+    | 'no-pool'
+  message: string
+  /** The pods that have the problem. */
+  pods?: string[]
+  /** For Pending pods: what blocks them on each node. */
+  causes?: CauseGroup[]
+  /** Set if the workload is well for now, and would have the problem once it loses a pod, is resumed or starts. */
+  when?: 'pod-lost' | 'resumed' | 'started'
+}
+
+/** The state of one workload at the end of a run. */
+export interface WorkloadResult extends Location {
+  apiVersion: string
+  kind: string
+  /** How reports name the workload's kind, if `kind` alone would mislead, as in `volcano job`. */
+  label?: string
+  /** Set if the workload runs one pod on each node, as a DaemonSet does. */
+  perNode?: true
+  /** For an applied hook of Helm or Argo CD: its events, such as `pre-upgrade`. */
+  hook?: string
+  namespace: string
+  name: string
+  desired: number
+  /** The pods that have a node at the end, old and new revisions together. */
+  placed: number
+  pending: number
+  /** Placed pods of the newest revision. */
+  updated: number
+  rollout: 'complete' | 'stalled' | null
+  /** `unknown`: stowage cannot tell, and a doubt says why. The numbers are then those of one possible outcome. */
+  verdict: 'ok' | 'short' | 'refused' | 'unknown'
+  /**
+   * What the run did to the workload. It is `new`, `changed` or `unchanged` if it was applied, and `affected` if not.
+   * It is `unknown` if it was applied and may differ in what the input leaves out, such as an env value.
+   */
+  change: 'new' | 'changed' | 'unchanged' | 'unknown' | 'affected' | 'deleted'
+  /** Whether the workload would have been at least as short without the change. If so, it is not a finding. */
+  preexisting: boolean
+  /** Placed pods by zone. */
+  zones: Record<string, number>
+  /** The fewest pods that were available at any moment. This and `shortFor` leave out a new workload's start-up. */
+  fewestServing: number
+  /** For how many seconds fewer pods were available than desired; `null` if that never ends. */
+  shortFor: number | null
+  /** Each change in the number of available pods. */
+  serving: ServingSample[]
+  /** With node pools: how many new nodes of each pool the workload's pods run on. */
+  newNodes?: Record<string, number>
+  problems: Problem[]
+  fixes: Fix[]
+  /** Set if there is no fix: what was tried in vain, or why nothing was. */
+  noFix?: string
+}
+
+/** The state of one pod at the end of a run. */
+export interface PodResult {
+  namespace: string
+  name: string
+  /** `Kind namespace/name` */
+  workload: string
+  node: string | null
+  /** Why the pod is Pending, or placed and unable to start; else `null`. */
+  message: string | null
+  /** The DRA devices that were allocated to the pod, as `driver/pool/device`. */
+  devices?: string[]
+}
+
+/** How the drain of one node ended. */
+export interface DrainResult {
+  node: string
+  completed: boolean
+  startedAt: number
+  endedAt: number
+  /** The flags without which `kubectl drain` would refuse. */
+  flags: string[]
+  /** The pods that stayed on the node, and why. */
+  stuck: { pod: string; reason: string; budgets: string[] }[]
+  fixes: Fix[]
+  /** Set if there is no fix: what was tried in vain, or why nothing was. */
+  noFix?: string
+}
+
+/** A node that the autoscaler added. */
+export interface NewNode {
+  name: string
+  pool: string
+  /** When the node joined the cluster, in seconds from the start. */
+  at: number
+}
+
+/** What repeating a run with random tie-breaks showed. */
+export interface Luck {
+  trials: number
+  /**
+   * The workloads and drains whose verdict differs between trials, each with a `--seed` that shows the failure. There
+   * is no seed if only the run that breaks ties by name failed.
+   */
+  depends: { subject: string; failed: number; seed?: number }[]
+}
+
+/** The code of a warning about how a run ends. */
+export type WarningCode = 'budget-allows-no-eviction' | 'spread-exceeded'
+
+/** The result of `plan` or `simulate`. */
+export interface SimulationResult extends Verdict {
+  /** What runs as asked, but is probably not meant. `--fail-on warning` makes findings of these. */
+  warnings: Concern<WarningCode>[]
+  cluster: ClusterSummary
+  changes: Changes
+  /** The workloads that were applied or changed, had a pod on a node that a step names, or may not get a new pod. */
+  workloads: WorkloadResult[]
+  /** Other workloads, which had a problem before the change and still have one. */
+  alreadyShort: WorkloadResult[]
+  /** The pods that were made, moved or left Pending. */
+  pods: PodResult[]
+  events: TimelineEvent[]
+  /** The pods whose eviction by a drain was refused to the end. */
+  blocked: string[]
+  drains: DrainResult[]
+  newNodes: NewNode[]
+  /** With `--trials`: the verdicts that depend on how ties are broken. */
+  luck?: Luck
+  notes: Note[]
+}
