@@ -1,10 +1,11 @@
 import type { Node } from '../cluster/node.js'
 import type { PodShape } from '../cluster/pod-shape.js'
-import { getOrCreate } from '../kube/collections.js'
+import { distinct, groupBy } from '../kube/collections.js'
 import { UNREACHABLE_TAINT, UNSCHEDULABLE_TAINT } from '../kube/well-known.js'
 import type { PluginBlocker, PreparedPlugins } from '../scheduler/prepared-plugins.js'
 import { kubeletBlockers } from '../simulation/admission/kubelet.js'
 import type { Simulation } from '../simulation/simulation.js'
+import { distanceFromPool, missOf } from './pool-rules.js'
 import type { CauseGroup } from './results.js'
 
 // Finds what keeps a pod off each node, and groups the nodes by those causes.
@@ -32,28 +33,85 @@ export function withoutCordonTaint(blockers: readonly PluginBlocker[]): readonly
   return blockers.filter(({ cause }) => cause?.type !== 'taint' || cause.taint.key !== UNSCHEDULABLE_TAINT)
 }
 
-/** The blockers to show for a node. A dead node shows only its unreachable taint. */
-function blockersToReport({ node, blockers }: BlockedNode): readonly PluginBlocker[] {
-  const isUnreachable = ({ cause }: PluginBlocker) => cause?.type === 'taint' && cause.taint.key === UNREACHABLE_TAINT
-  const unreachable = node.alive ? undefined : blockers.find(isUnreachable)
-  return unreachable ? [unreachable] : withoutCordonTaint(blockers)
+/** Nodes that are blocked alike. `node` is the first of them, and `blockers` are its own. */
+export interface AlikeNodes extends BlockedNode {
+  readonly nodes: readonly Node[]
 }
 
-/** Groups nodes with the same causes. Groups with the fewest causes come first, and among those the largest. */
-export function groupByCause(blocked: readonly BlockedNode[]): CauseGroup[] {
-  const groups = new Map<string, CauseGroup>()
-  for (const each of blocked) {
-    const described = new Map(
-      blockersToReport(each)
-        .map((blocker) => blocker.describe())
-        .map(({ summary, detail }) => [summary, detail]),
-    )
-    const causes = [...described.keys()]
-    getOrCreate(groups, causes.join('\n'), () => ({ nodes: [], causes, details: [...described.values()] })).nodes.push(
-      each.node.name,
-    )
-  }
-  return [...groups.values()].sort((a, b) => a.causes.length - b.causes.length || b.nodes.length - a.nodes.length)
+/**
+ * The nodes that the pod was meant for: those that its nodeSelector, node affinity and tolerations admit, and that have
+ * the extended resources and devices that it asks for. A cordon or a health taint leaves a node among them. If there is
+ * none, and the pod fits no node that `blocked` leaves out, they are the nearest misses.
+ */
+export function meantForNodes<T extends BlockedNode>(blocked: readonly T[], fitsElsewhere = false): T[] {
+  const distances = blocked.map(({ node, blockers }) => distanceFromPool(node, blockers))
+  const nearest = fitsElsewhere ? 0 : distances.reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY)
+  return blocked.filter((_, position) => distances[position] === nearest)
+}
+
+/** The blockers that put the node in another pool. */
+function poolBlockers({ node, blockers }: BlockedNode): PluginBlocker[] {
+  return blockers.filter((blocker) => missOf(blocker, blocker.plugin, node))
+}
+
+/** The blockers to show for a node that the pod was meant for. A dead node shows only its unreachable taint. */
+function blockersToReport(blocked: BlockedNode): readonly PluginBlocker[] {
+  const { node, blockers } = blocked
+  const isUnreachable = ({ cause }: PluginBlocker) => cause?.type === 'taint' && cause.taint.key === UNREACHABLE_TAINT
+  const unreachable = node.alive ? undefined : blockers.find(isUnreachable)
+  // What makes a node a near miss comes first, since that is the cause.
+  return distinct([...poolBlockers(blocked), ...(unreachable ? [unreachable] : withoutCordonTaint(blockers))])
+}
+
+/** Joins the nodes whose shown blockers read the same. The fewest causes come first, and among those the most nodes. */
+function grouped(
+  all: readonly (BlockedNode | AlikeNodes)[],
+  shownOf: (blocked: BlockedNode) => readonly PluginBlocker[],
+): { first: BlockedNode; group: CauseGroup }[] {
+  const bySummaries = groupBy(all, (each) =>
+    distinct(shownOf(each).map((blocker) => blocker.describe().summary)).join('\n'),
+  )
+  const groups = [...bySummaries.values()].map((members) => {
+    const [first] = members as [BlockedNode]
+    const descriptions = shownOf(first).map((blocker) => blocker.describe())
+    const details = new Map(descriptions.map(({ summary, detail }) => [summary, detail]))
+    const nodes = members.flatMap((each) => ('nodes' in each ? each.nodes : each.node))
+    if (members.length > 1 && 'nodes' in first) nodes.sort((a, b) => a.index - b.index)
+    const group = { nodes: nodes.map(({ name }) => name), causes: [...details.keys()], details: [...details.values()] }
+    return { first, group }
+  })
+  return groups.sort(
+    ({ group: a }, { group: b }) => a.causes.length - b.causes.length || b.nodes.length - a.nodes.length,
+  )
+}
+
+/** Groups nodes that the pod was meant for by their causes. */
+export function ownPoolGroups(blocked: readonly BlockedNode[]): CauseGroup[] {
+  return grouped(blocked, blockersToReport).map(({ group }) => group)
+}
+
+/** Groups nodes of other pools by what rules them out. Whether they have room besides is of no interest. */
+export function otherPoolGroups(blocked: readonly BlockedNode[]): CauseGroup[] {
+  return grouped(blocked, poolBlockers).map(({ first: { node, blockers }, group }) => ({
+    ...group,
+    otherPool: distinct(blockers.flatMap((blocker) => missOf(blocker, blocker.plugin, node)?.rule ?? [])),
+  }))
+}
+
+/** Groups nodes with the same causes: first those that the pod was meant for, then those of other pools. */
+export function groupByCause(blocked: readonly BlockedNode[], fitsElsewhere = false): CauseGroup[] {
+  const meant = new Set(meantForNodes(blocked, fitsElsewhere))
+  return [...ownPoolGroups([...meant]), ...otherPoolGroups(blocked.filter((each) => !meant.has(each)))]
+}
+
+export function nodeCountOf({ nodes, moreNodes = 0 }: CauseGroup): number {
+  return nodes.length + moreNodes
+}
+
+/** The group with only its first few names, and a count of the rest. */
+export function withFewNames(group: CauseGroup, most = 3): CauseGroup {
+  const { nodes, moreNodes: _, ...rest } = group
+  return nodes.length > most ? { nodes: nodes.slice(0, most), moreNodes: nodeCountOf(group) - most, ...rest } : group
 }
 
 /** The nodes to explain for a pod: its own node for a DaemonSet's pod, and otherwise all. */

@@ -28,7 +28,7 @@ import type { Replay } from './verdict/variations.js'
 import { outcomeOfRun, Variations } from './verdict/variations.js'
 import { mergedByMessage, verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
-import { hasProblem, MAX_EXPLAINED, markUnknown, type WorkloadResults } from './workload-results.js'
+import { explanationsFor, hasProblem, markUnknown, type WorkloadResults } from './workload-results.js'
 
 /** The inputs of `plan` and `simulate`. */
 export interface SimulateInputs extends Inputs {
@@ -97,7 +97,7 @@ export function simulate(inputs: SimulateInputs): Run {
   const { lastChange: started, notes } = sim.cluster
   const perform = () => effectsOf(sim, steps, () => runSteps(sim, steps, { refusesNoOps: true }))
   const [before, roomBefore] = [new Before(sim, inputs), new Room(sim.cluster)]
-  const { outcome, results } = outcomeOfRun(sim, inputs, perform, MAX_EXPLAINED)
+  const { outcome, results } = outcomeOfRun(sim, inputs, perform, explanationsFor(sim))
   const recreation = recreationAfter(sim, steps, before)
   for (const workload of recreation.workloads) sim.workloads.involve(workload)
   for (const [workload, problem] of recreation.problems) results.of(workload).problems.push(problem)

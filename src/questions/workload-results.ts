@@ -11,14 +11,29 @@ import type { GangWait } from '../simulation/gangs/waits.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { Stage, stageOf } from '../simulation/workloads/stages.js'
 import type { Workload } from '../simulation/workloads/workload.js'
-import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause, nodesOfInterest } from './causes.js'
+import {
+  type BlockedNode,
+  blockedNodes,
+  blockedOnOwnNode,
+  groupByCause,
+  nodesOfInterest,
+  ownPoolGroups,
+  withFewNames,
+} from './causes.js'
 import { definitionOf } from './integration.js'
 import type { CauseGroup, Problem, Verdict, WorkloadResult } from './results.js'
 import { locationOf } from './setup.js'
+import { SharedCauses } from './shared-causes.js'
 import { inDoubt } from './verdict/verdict.js'
 
-/** How many problems of one result get causes by node. Finding the causes checks every node, so it is limited. */
+/** How many problems of one result, at the least, have causes that name every node. */
 export const MAX_EXPLAINED = 50
+const MAX_NODE_NAMES = 50_000
+
+/** The `explanations` for a result that is shown. On a small cluster, more problems can name every node. */
+export function explanationsFor({ cluster }: Simulation): number {
+  return Math.max(MAX_EXPLAINED, Math.floor(MAX_NODE_NAMES / Math.max(1, cluster.nodesByName.size)))
+}
 
 export function hasProblem(workload: Workload): boolean {
   if (workload.isBeingDeleted) return false
@@ -96,11 +111,17 @@ export class WorkloadResults {
   readonly #pendingReasons = new Map<PodShape, PendingReason>()
   readonly #results = new Map<Workload, WorkloadResult>()
   readonly #caveats = new Map<Problem, Caveat>()
-  #explanationsLeft: number
+  readonly #causes: SharedCauses | undefined
+  #withAllNamesLeft: number
 
+  /**
+   * With `explanations` of 0, as for a trial, no problem gets causes. Otherwise all do: that many name every node, and
+   * the rest name a few and count the others.
+   */
   constructor(sim: Simulation, explanations = MAX_EXPLAINED) {
     this.#sim = sim
-    this.#explanationsLeft = explanations
+    this.#causes = explanations > 0 ? new SharedCauses() : undefined
+    this.#withAllNamesLeft = explanations
   }
 
   /** Why a pod is Pending. Pods of one shape share the answer. */
@@ -120,11 +141,19 @@ export class WorkloadResults {
   }
 
   /** The causes for Pending pods. One pod represents all, except a daemon's pods, which are each for another node. */
-  #causesFor(pods: readonly Pod[], workload: Workload): CauseGroup[] | undefined {
-    if (this.#explanationsLeft-- <= 0) return undefined
-    return groupByCause(
-      (definitionOf(workload).isPerNode ? pods : pods.slice(0, 1)).flatMap((pod) => this.#blockedFor(pod)),
-    )
+  #causesFor(pods: readonly Pod[], workload: Workload, shared: SharedCauses): CauseGroup[] {
+    const [first] = pods as [Pod]
+    const { shape } = first
+    if (definitionOf(workload).isPerNode) return ownPoolGroups(pods.flatMap((pod) => this.#blockedFor(pod)))
+    if (shape.spec.nodeName || shape.isDaemon) return groupByCause(this.#blockedFor(first))
+    const scheduler = this.#sim.schedulers.schedulerFor(shape)
+    return scheduler?.withoutOwnNomination(first, () => shared.of(scheduler.pluginsFor(shape))) ?? []
+  }
+
+  /** The causes that `find` gives, with as many names as the result still has room for. */
+  #explained(find: (shared: SharedCauses) => CauseGroup[] | undefined): CauseGroup[] | undefined {
+    const causes = this.#causes && find(this.#causes)
+    return causes && this.#withAllNamesLeft-- <= 0 ? causes.map((group) => withFewNames(group)) : causes
   }
 
   /** Turns a problem that has a caveat into `cannot-tell`, and remembers the caveat. */
@@ -141,8 +170,7 @@ export class WorkloadResults {
   }
 
   #gangProblem({ message, caveat, aboutNextPod }: GangWait, pods: string[]): Problem {
-    const explains = aboutNextPod && this.#explanationsLeft-- > 0
-    const causes = explains ? aboutNextPod((plugins) => groupByCause(blockedNodes(plugins))) : undefined
+    const causes = this.#explained((shared) => aboutNextPod?.((plugins) => shared.of(plugins)))
     return this.#withCaveat(caveat, { code: 'gang', message, pods, causes })
   }
 
@@ -167,7 +195,7 @@ export class WorkloadResults {
     }
     for (const [message, pods] of groupBy(byGang.get(undefined) ?? [], (pod) => this.whyPending(pod).message)) {
       const [first] = pods as [Pod]
-      const causes = this.#causesFor(pods, workload)
+      const causes = this.#explained((shared) => this.#causesFor(pods, workload, shared))
       problems.push(
         this.#withCaveat(this.whyPending(first).caveat, { code: 'pending', message, pods: keysOf(pods), causes }),
       )

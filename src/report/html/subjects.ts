@@ -1,5 +1,6 @@
 import { groupBy } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
+import { plural } from '../../kube/wording.js'
 import type { CauseGroup, Concern, DrainResult, Fix, Note, Verdict, WorkloadResult } from '../../questions/results.js'
 import type { Span } from '../document/model.js'
 import { drainOutcome } from '../parts/drains.js'
@@ -28,10 +29,15 @@ export function titleOf({ kind, namespace, name }: WorkloadResult): string {
   return `${kind} ${namespace}/${name}`
 }
 
+/** What the page says of the nodes that a group only counts, and that the map therefore cannot mark. */
+function unnamedNodesOf({ moreNodes }: CauseGroup): BlockedGroup['causes'] {
+  return moreNodes ? [{ cause: `the same on ${plural(moreNodes, 'more node')}, which the map does not mark` }] : []
+}
+
 export function blockedGroupsOf(groups: readonly CauseGroup[] | undefined, mapIndex: MapIndex): BlockedGroup[] {
   return (groups ?? []).map((group) => ({
     nodes: mapIndex.nodes(group.nodes),
-    causes: describeCauses(group),
+    causes: [...describeCauses(group), ...unnamedNodesOf(group)],
     first: group.nodes[0],
   }))
 }

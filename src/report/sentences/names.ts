@@ -18,11 +18,11 @@ export function describeLocation({ file, line, template }: Location): string | u
 }
 
 /** Lists as many names as fit in about `room` characters, and at least one: "gpu-1, gpu-2 and 7 more". */
-export function someOf(names: readonly string[], room = 50): string {
+export function someOf(names: readonly string[], room = 50, total = names.length): string {
   let some = names[0] ?? ''
   let longest: string | undefined
   for (let count = 1; ; count++) {
-    const listed = count < names.length ? `${some} and ${names.length - count} more` : some
+    const listed = count < total ? `${some} and ${total - count} more` : some
     if (longest === undefined || listed.length <= Math.max(room, longest.length)) longest = listed
     if (count >= names.length || some.length > room) return longest
     some += `, ${names[count]}`

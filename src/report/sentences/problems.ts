@@ -1,7 +1,8 @@
 // Sentences about why a workload's pods do not run.
-import { sumOf } from '../../kube/collections.js'
+import { distinct, sumOf } from '../../kube/collections.js'
 import { plural } from '../../kube/wording.js'
-import type { CauseGroup, Problem, WorkloadResult } from '../../questions/results.js'
+import { nodeCountOf } from '../../questions/causes.js'
+import type { CauseGroup, PoolRule, Problem, WorkloadResult } from '../../questions/results.js'
 import { byCount, sentence, someOf } from './names.js'
 
 /** "fits none of 12 nodes" */
@@ -15,8 +16,9 @@ export function causesCoverMessage(message: string, causes: readonly CauseGroup[
   return causes.length > 0 && /^0\/\d+ nodes are available: \d/.test(message)
 }
 
-/** A message as a sentence. If a table of causes follows, the count of nodes at its end is dropped. */
+/** A message as a sentence. If a table of causes follows, kube-scheduler's count of nodes by reason is dropped. */
 export function describeMessage(message: string, causes: readonly CauseGroup[] = []): string {
+  if (causesCoverMessage(message, causes)) return `It ${fitsNone(sumOf(causes, nodeCountOf))}.`
   const shortened = causes.length > 0 ? message.replace(/(?<=\.) 0\/\d+ nodes are available: \d.*$/s, '') : message
   // Other messages may start with a name or a field, whose case must stay.
   return sentence(
@@ -31,7 +33,7 @@ function describePending({ message, pods = [], causes = [] }: Problem, workload:
   if (!causesCoverMessage(message, causes))
     return `${subject} ${byCount(pods.length, 'stays', 'stay')} Pending: ${message}`
   if (perNode) return `${subject} ${byCount(pods.length, 'does not fit its node', 'do not fit their nodes')}`
-  const nodes = sumOf(causes, (group) => group.nodes.length)
+  const nodes = sumOf(causes, nodeCountOf)
   return `${subject} ${fitsNone(nodes, pods.length)}`
 }
 
@@ -50,7 +52,7 @@ function describeLater(
   if (code === 'refused' || code === 'quota') return `${opening} is refused: ${message}`
   if (code === 'cannot-start') return `${opening} cannot start: ${message}`
   if (!causesCoverMessage(message, causes)) return `${opening} does not run: ${message}`
-  return `${opening} ${perNode ? 'does not fit its node' : fitsNone(sumOf(causes, ({ nodes }) => nodes.length))}`
+  return `${opening} ${perNode ? 'does not fit its node' : fitsNone(sumOf(causes, nodeCountOf))}`
 }
 
 export function describeProblem(problem: Problem, workload: WorkloadResult): string {
@@ -63,11 +65,66 @@ export function describeProblem(problem: Problem, workload: WorkloadResult): str
   return sentence(`${someOf(pods)} ${byCount(pods.length, 'is', 'are')} placed, but cannot start: ${message}`)
 }
 
+/** Anti-affinity between replicas blocks in both directions, but the user wrote one rule, so it is shown once. */
+function isMirrored(cause: string, causes: readonly string[]): boolean {
+  return causes.some((own) => cause === `another pod's ${own}`)
+}
+
+/** The groups of the nodes that the pod was meant for. */
+export function ownPool(groups: readonly CauseGroup[]): CauseGroup[] {
+  return groups.filter(({ otherPool }) => !otherPool)
+}
+
+function mostCommonCause(groups: readonly CauseGroup[]): string | undefined {
+  const counts = new Map<string, number>()
+  for (const group of groups)
+    for (const cause of group.causes)
+      if (!isMirrored(cause, group.causes)) counts.set(cause, (counts.get(cause) ?? 0) + nodeCountOf(group))
+  return [...counts].sort(([, a], [, b]) => b - a)[0]?.[0]
+}
+
+/**
+ * What keeps a pod off the nodes that it was meant for, in a few words that can follow a colon: "less than 2 cpu free".
+ * If no one cause holds on all of them, it is the two that cover most: "less than 2 cpu free, or cordoned".
+ */
+export function mainCause(groups: readonly CauseGroup[] = []): string | undefined {
+  const own = ownPool(groups)
+  const first = mostCommonCause(own)
+  if (first === undefined) return undefined
+  const second = mostCommonCause(own.filter(({ causes }) => !causes.includes(first)))
+  return second === undefined ? first : `${first}, or ${second}`
+}
+
+const POOL_RULES: Record<PoolRule, string> = {
+  nodeSelector: 'nodeSelector',
+  'node affinity': 'node affinity',
+  taints: 'taints',
+  resources: 'a resource that they lack',
+  devices: 'devices that they lack',
+}
+
+/** "290 nodes of other pools are ruled out by nodeSelector or taints." */
+export function describeOtherPools(groups: readonly CauseGroup[]): string | undefined {
+  const others = groups.filter(({ otherPool }) => otherPool)
+  const count = sumOf(others, nodeCountOf)
+  if (count === 0) return undefined
+  const subject = `${plural(count, 'node')} of ${byCount(count, 'another pool is', 'other pools are')} ruled out`
+  const [only, second] = distinct(others.flatMap(({ causes }) => causes))
+  if (second === undefined) return `${subject}: ${only}.`
+  const rules = Object.entries(POOL_RULES).filter(([rule]) =>
+    others.some(({ otherPool }) => otherPool?.some((each) => each === rule)),
+  )
+  // Nodes that the pod's labels pick, and only a taint closes, may well be its own after all.
+  const isPicking = rules.some(([rule]) => rule === 'nodeSelector' || rule === 'node affinity')
+  const tainted = others.find(({ otherPool }) => isPicking && otherPool?.join() === 'taints')
+  const aside = tainted ? ` (${nodeCountOf(tainted)} only by ${tainted.causes.join(' and ')})` : ''
+  return `${subject} by ${rules.map(([, words]) => words).join(' or ')}${aside}.`
+}
+
 /** The causes that block a group of nodes, each with the first node's numbers and names as an example. */
 export function describeCauses({ nodes, causes, details }: CauseGroup): { cause: string; example?: string }[] {
   return causes.flatMap((cause, position) => {
-    // Anti-affinity between replicas blocks in both directions, but the user wrote one rule, so it is shown once.
-    if (causes.some((own) => cause === `another pod's ${own}`)) return []
+    if (isMirrored(cause, causes)) return []
     const detail = details[position] ?? cause
     // All that a taint's detail adds is that it is not tolerated.
     if (detail === cause || cause.startsWith('taint ')) return { cause }
