@@ -23,11 +23,10 @@ test('every blocker is listed, grouped by cause and with its numbers', () => {
     "default/big fits none of 3 nodes.
 
     default/big
-      0/3 nodes are available: 1 node(s) had untolerated taint(s), 2 Insufficient cpu.
+      It fits none of 3 nodes.
         2 nodes  n1, n2  too small for 5 cpu, even if empty
                            on n1: needs 5 cpu; 4 of 4 is free
-        1 node   gpu     taint gpu:NoSchedule
-                         and needs 5 cpu; 1 of 1 is free
+        1 node of another pool is ruled out: taint gpu:NoSchedule.
     "
   `)
 })
@@ -67,7 +66,7 @@ test('preemption names the node and the victims', () => {
 test('siblings are explained once, with a count', () => {
   const text = textOf([node('n1'), running('Deployment', 'web', Array(40).fill(undefined), { cpu: 5 })])
   expect(text).toContain('default/web-0 and 39 like it\n')
-  expect(text.match(/Insufficient cpu/g)).toHaveLength(1)
+  expect(text.match(/too small for/g)).toHaveLength(1)
 })
 
 test('with nothing Pending it says so', () => {

@@ -46,7 +46,10 @@ function gistOf(groups: readonly CauseGroup[], most: number): Block[] {
     ...(rest > 0 ? [`... and ${plural(rest, 'more node')}; -o wide shows why.`] : []),
     describeOtherPools(groups) ?? [],
   ].flat()
-  return [...rowsOf(shown, most, withExamples), ...(closing.length > 0 ? [paragraph(quiet(closing.join(' ')))] : [])]
+  return [
+    ...rowsOf(shown, most, withExamples),
+    ...(closing.length > 0 ? [paragraph(quiet(`  ${closing.join(' ')}`))] : []),
+  ]
 }
 
 /**
