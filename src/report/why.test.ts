@@ -66,7 +66,7 @@ test('preemption names the node and the victims', () => {
 test('siblings are explained once, with a count', () => {
   const text = textOf([node('n1'), running('Deployment', 'web', Array(40).fill(undefined), { cpu: 5 })])
   expect(text).toContain('default/web-0 and 39 like it\n')
-  expect(text.match(/too small for/g)).toHaveLength(1)
+  expect(text.match(/needs 5 cpu/g)).toHaveLength(1)
 })
 
 test('with nothing Pending it says so', () => {
