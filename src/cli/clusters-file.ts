@@ -11,10 +11,11 @@ import { didYouMean } from '../kube/suggest.js'
 import { flagOf } from './completion/grammar.js'
 import { addPlanFlags, hasChange, type PlanFlags } from './plan-flags.js'
 
-/** The file may come from a pull request, so it chooses neither credentials nor a program to run. */
+/** The flags that are no fields, and why. The file may come from a pull request, so it chooses no credentials or program. */
 const NOT_IN_FILE: Readonly<Record<string, string>> = {
   kubeconfig: 'a kubeconfig can run commands, so this file names only a context; pass --kubeconfig or set KUBECONFIG',
   snapshotKey: 'this file names no credentials; pass --snapshot-key or set STOWAGE_SNAPSHOT_KEY',
+  recursive: 'subfolders are always read, so this field would do nothing; leave it out',
 }
 
 const OPTIONS = new Map(

@@ -266,6 +266,13 @@ export function hasFiles({ filename, kustomize }: FileFlags): boolean {
   return filename !== undefined || kustomize !== undefined
 }
 
+/** `-A` for a command that reads every namespace anyway. kubectl's users type it out of habit. */
+export function allNamespacesOption(): Option {
+  return new Option('-A, --all-namespaces', 'as in kubectl; every namespace is read with or without it').helpGroup(
+    'Cluster:',
+  )
+}
+
 /** The `--notes` flag. */
 export interface NoteFlags {
   notes?: boolean

@@ -20,12 +20,13 @@ export const WHY_FORMATS = {
 export const SIMULATE_FORMATS = {
   ...worded(async (run: RunAnswer) => (await import('../report/run.js')).simulateReport(run)),
   ...AS_DATA,
-  html: async (run) => (await import('../report/html/page.js')).runAsHtml(run),
+  html: async (run) => (await import('../report/html/page.js')).runAsHtml(run, 'simulate'),
 } satisfies Record<string, Format<RunAnswer>>
 
 export const PLAN_FORMATS = {
   ...SIMULATE_FORMATS,
   ...worded(async (run: RunAnswer) => (await import('../report/run.js')).planReport(run)),
+  html: async (run) => (await import('../report/html/page.js')).runAsHtml(run, 'plan'),
   yaml: async ({ result, resultingObjects }) => {
     printConcerns(result)
     printNotes((await import('../report/parts/notes.js')).plainNotes(result))

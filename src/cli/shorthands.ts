@@ -43,6 +43,16 @@ export const SHORTHANDS: readonly { flags: string; help: string; stepFor(text: s
     stepFor: taintDevices,
   },
   {
+    flags: '--cordon <node>',
+    help: 'mark a node unschedulable, or those with a label=value',
+    stepFor: (text) => ({ cordon: nodesOf(text) }),
+  },
+  {
+    flags: '--uncordon <node>',
+    help: 'mark a node schedulable again, or those with a label=value',
+    stepFor: (text) => ({ uncordon: nodesOf(text) }),
+  },
+  {
     flags: '--drain <node>',
     help: 'drain a node, or those with a label=value',
     stepFor: (text) => ({ drain: nodesOf(text) }),

@@ -40,8 +40,6 @@ export type PlanAnswer = Pick<RunAnswer, 'result' | 'clusterFiles' | 'ownersOfDi
 
 /** The answer to `plan` or `simulate`. */
 export interface RunAnswer extends MappedAnswer<SimulationResult> {
-  /** Whether the run only applied `-f`, `--hpa` and `--scale`, with no other step. */
-  readonly isPlan: boolean
   /** The files that the cluster was read from. The result leaves them out, so that it does not depend on them. */
   readonly clusterFiles: readonly string[] | undefined
   steps(): StepSummary[]

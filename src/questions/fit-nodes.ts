@@ -1,7 +1,6 @@
 import { trialWithOwnLog } from '../cluster/trials.js'
 import type { DoubtCode } from '../kube/codes.js'
 import { distinct, sumOf } from '../kube/collections.js'
-import type { Entry } from '../kube/kinds.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import { InputError } from '../kube/source.js'
 import { didYouMean } from '../kube/suggest.js'
@@ -17,6 +16,7 @@ import { doubtsAboutPlacing, doubtsIn } from './doubts/doubts.js'
 import { gapsInDump } from './doubts/input-gaps.js'
 import type { FitInputs } from './fit.js'
 import { countByName, type Fitted } from './fit-replicas.js'
+import { storedWorkload } from './fit-stored.js'
 import { applyStep } from './simulate.js'
 import { effectsOf, podsToPlace } from './verdict/effects.js'
 import { findingFor, findingsIn, newNodesFinding } from './verdict/findings.js'
@@ -43,39 +43,48 @@ function podsShort(workload: Workload): number {
 }
 
 /** The doubts about every pod that was Pending, which is what the question is about if nothing is applied. */
-function doubtsAboutPending(sim: Simulation): Raised<DoubtCode>[] {
-  return [...gapsInDump(sim.cluster), ...podsToPlace(sim, sim.pods.newOrPending.items).flatMap(doubtsAboutPlacing)]
+function doubtsAboutPending(sim: Simulation, { workload }: FitInputs): Raised<DoubtCode>[] {
+  const named = workload && storedWorkload(sim, workload)
+  const pods = sim.pods.newOrPending.items.filter((pod) => !named || sim.workloads.ownerOf(pod).root === named)
+  return [...gapsInDump(sim.cluster), ...podsToPlace(sim, pods).flatMap(doubtsAboutPlacing)]
 }
 
 /**
- * The workloads that have to run and do not. If there are changes, other workloads' preexisting problems are ignored.
+ * The workloads that have to run and do not. If the question applies or names any, other workloads' preexisting
+ * problems are ignored.
  */
-function workloadsInTheWay(sim: Simulation, changes: readonly Entry[]): Workload[] {
+function workloadsInTheWay(sim: Simulation, inputs: FitInputs): Workload[] {
+  const named = inputs.workload && storedWorkload(sim, inputs.workload)
   const mustRun = (workload: Workload) =>
-    changes.length === 0 || workload.origin !== undefined || !isPreexisting(workload)
+    isAboutAllPending(inputs) || workload === named || workload.origin !== undefined || !isPreexisting(workload)
   return relevantWorkloads(sim)
     .filter((workload) => hasProblem(workload) && mustRun(workload))
     .sort(byIdentity)
 }
 
+function isAboutAllPending({ changes, workload }: FitInputs): boolean {
+  return changes.length === 0 && !workload
+}
+
 /** Applies the changes and assesses the result. The node's copies must have been added. */
-function outcomeWithCopies(sim: Simulation, { changes, policy }: FitInputs) {
+function outcomeWithCopies(sim: Simulation, inputs: FitInputs) {
+  const { changes, policy } = inputs
   return outcomeOf(sim, () => {
     const run = effectsOf(sim, withSizes(applyStep(changes), sim.settings))
-    const results = new WorkloadResults(sim)
-    const inTheWay = workloadsInTheWay(sim, changes)
-    const left = inTheWay.map((workload) => ({ ...results.of(workload), title: workload.title }))
+    const results = new WorkloadResults(sim, 0)
+    const inTheWay = workloadsInTheWay(sim, inputs)
+    const left = inTheWay.map((workload) => ({ ...results.of(workload), workload }))
     const certain = left.find(({ verdict }) => verdict !== 'unknown')
     return {
       pods: run.pods,
-      firstInTheWay: certain ?? left[0],
+      firstInTheWay: (certain ?? left[0])?.workload,
       findings: certain
         ? about(certain, [findingFor({ ...certain, preexisting: false })])
         : [...findingsIn(run, results, policy), ...findingsOfUnusedTemplates(sim)],
       doubts: [
         ...inTheWay.flatMap((workload) => about(workload, results.caveatsOf(workload))),
         ...doubtsIn(run, results, policy),
-        ...(changes.length === 0 ? doubtsAboutPending(sim) : []),
+        ...(changes.length === 0 ? doubtsAboutPending(sim, inputs) : []),
       ],
     }
   })
@@ -86,7 +95,7 @@ export function fitNodes(
   sim: Simulation,
   inputs: FitInputs,
   model: string | NodeObject,
-): Fitted & { nodesNeeded: number | null } {
+): Fitted & { nodesNeeded: number | null; copies: string[] } {
   const { changes, policy, max = MAX_NEW_NODES } = inputs
   const template = typeof model === 'string' ? templateNamed(sim, model) : model
   const spec = {
@@ -104,10 +113,12 @@ export function fitNodes(
   const sumOnceApplied = (amountOf: (workload: Workload) => number) =>
     onceApplied(() => sumOf(relevantWorkloads(sim), amountOf))
 
-  const need = { pods: sumOnceApplied(({ desired }) => desired), shortfall: () => sumOnceApplied(podsShort) }
+  const shortfall = () =>
+    inputs.workload ? onceApplied(() => sumOf(workloadsInTheWay(sim, inputs), podsShort)) : sumOnceApplied(podsShort)
+  const need = { pods: sumOnceApplied(({ desired }) => desired), shortfall }
   const { length: copies } = pool.launch(fewestNodes(pool, need, sim.cluster.journal))
   // Add one copy, so that the causes show why the node does not help.
-  if (copies === 0 && onceApplied(() => workloadsInTheWay(sim, changes).length) > 0) pool.launch(pool.templates)
+  if (copies === 0 && onceApplied(() => workloadsInTheWay(sim, inputs).length) > 0) pool.launch(pool.templates)
   const outcome = outcomeWithCopies(sim, inputs)
   const replay: Replay = (other) => {
     const again = new Pool(other, spec)
@@ -116,12 +127,13 @@ export function fitNodes(
   }
 
   const { firstInTheWay, findings, doubts } = outcome
-  const problem = firstInTheWay?.problems[0]
+  const problem = firstInTheWay && new WorkloadResults(sim).of(firstInTheWay).problems[0]
   const applied = relevantWorkloads(sim).filter(({ origin }) => origin)
   const isCostly = !firstInTheWay && copies > 0 && policy?.failOn?.includes('new-nodes')
   return {
     findings: [...findings, ...(isCostly ? [newNodesFinding(copies)] : [])],
     doubts: [...doubts, ...(firstInTheWay ? [] : new Variations(inputs, sim).of(outcome, replay))],
+    copies: sim.launcher.launched.items.map(({ name }) => name),
     nodesNeeded: firstInTheWay ? null : copies,
     message: firstInTheWay ? `${firstInTheWay.title}: ${problem?.message ?? 'it stays short of replicas.'}` : null,
     causes: problem?.causes ?? [],

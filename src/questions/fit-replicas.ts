@@ -145,8 +145,13 @@ export function fitReplicas(sim: Simulation, entry: Entry, most: number): Fitted
   const workload = apply(sim, isTaken ? (copy as Entry) : entry)
   if (!workload)
     throw new InputError(`${entry.object.kind} ${name} belongs to another workload: give that`, entry.origin?.source)
+  return fitMoreOf(sim, workload, most)
+}
+
+/** How many more pods of a workload of the cluster fit. */
+export function fitMoreOf(sim: Simulation, workload: Workload, most: number): Fitted & { fits: number } {
   const nodes: Node[] = []
-  const count = definitionOf(entry).isPerNode ? fillNodes : fill
+  const count = definitionOf(workload).isPerNode ? fillNodes : fill
   const stop: StopReason | undefined =
     workload.refusal === undefined ? count(sim, workload, most, nodes) : { message: workload.refusal, finding: REFUSED }
   const fitsNone = nodes.length === 0 && !stop?.caveat

@@ -7,7 +7,7 @@ import { makesPods } from '../kube/pod-templates.js'
 import { InputError } from '../kube/source.js'
 import { listSome } from '../kube/wording.js'
 import { withSizes } from '../simulation/scaling/steps.js'
-import { MAX_PODS } from '../simulation/settings.js'
+import { MAX_PODS, type WorkloadName } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
 import type { Answer } from './answer.js'
@@ -15,6 +15,7 @@ import { doubtsAboutApplied } from './doubts/doubts.js'
 import { doubtsAboutLevel } from './doubts/pod-autoscalers.js'
 import { fitNodes } from './fit-nodes.js'
 import { type Fitted, fitReplicas } from './fit-replicas.js'
+import { fitStored, storedEntry, storedWorkload } from './fit-stored.js'
 import { definitionOf } from './integration.js'
 import { largestGang, smallestGang } from './largest-gang.js'
 import type { FitResult } from './results.js'
@@ -29,6 +30,8 @@ import { warningsOn } from './verdict/warnings.js'
 export interface FitInputs extends Inputs {
   /** One pod or workload, and whatever it needs. With `addNode`, any number. */
   readonly changes: readonly Entry[]
+  /** A workload of the cluster to fit, by any of kubectl's names for its kind. `changes` are then applied first. */
+  readonly workload?: WorkloadName | undefined
   /** Where to stop counting replicas, or with `addNode` nodes. */
   readonly max?: number | undefined
   /** A node, or the name of one in the cluster: asks how many copies of it let everything run. */
@@ -41,6 +44,8 @@ export interface FitAnswer extends Answer<FitResult> {
   readonly isGang: boolean
   /** How reports name the kind of the one fitted object, if its `kind` alone would mislead. */
   readonly label: string | undefined
+  /** With `addNode`: the names of the copies that the result has. */
+  readonly copies: readonly string[]
 }
 
 function onlyWorkloadOf(changes: readonly Entry[]): Entry {
@@ -54,11 +59,16 @@ function onlyWorkloadOf(changes: readonly Entry[]): Entry {
   return workload
 }
 
-function countReplicas(sim: Simulation, changes: readonly Entry[], most: number): Fitted & { fits: number } {
-  const workload = onlyWorkloadOf(changes)
-  runSteps(sim, withSizes(applyStep(changes.filter((entry) => entry !== workload)), sim.settings))
+function countReplicas(
+  sim: Simulation,
+  { changes, workload: named }: FitInputs,
+  most: number,
+): Fitted & { fits: number } {
+  const entry = named ?? onlyWorkloadOf(changes)
+  runSteps(sim, withSizes(applyStep(changes.filter((each) => each !== entry)), sim.settings))
   const refused = refusedCompanions(sim)
-  const fitted = largestGang(sim, workload, most) ?? fitReplicas(sim, workload, most)
+  const fitted =
+    'object' in entry ? (largestGang(sim, entry, most) ?? fitReplicas(sim, entry, most)) : fitStored(sim, entry, most)
   const doubts = [
     ...fitted.doubts,
     ...sim.doubts,
@@ -73,21 +83,22 @@ function countReplicas(sim: Simulation, changes: readonly Entry[], most: number)
  * that is replayed.
  */
 function doubtsAboutFirst(sim: Simulation, inputs: FitInputs): readonly Raised<DoubtCode>[] {
-  const { changes } = inputs
-  const fewest = smallestGang(onlyWorkloadOf(changes)) ?? 1
-  const replay: Replay = (on) => outcomeOf(on, () => ({ ...countReplicas(on, changes, fewest), doubts: [], pods: [] }))
+  const { changes, workload } = inputs
+  const entry = workload ? storedEntry(sim, storedWorkload(sim, workload)) : onlyWorkloadOf(changes)
+  const fewest = (entry && smallestGang(entry)) ?? 1
+  const replay: Replay = (on) => outcomeOf(on, () => ({ ...countReplicas(on, inputs, fewest), doubts: [], pods: [] }))
   return new Variations(inputs, sim).of(
     trialWithOwnLog(sim.cluster, () => replay(sim)),
     replay,
   )
 }
 
-function fitOne(sim: Simulation, inputs: FitInputs): Fitted & { fits: number } {
-  const { changes, max = MAX_PODS } = inputs
+function fitOne(sim: Simulation, inputs: FitInputs): Fitted & { fits: number; copies: string[] } {
+  const { max = MAX_PODS } = inputs
   const doubts = doubtsAboutFirst(sim, inputs)
-  const fitted = countReplicas(sim, changes, Math.min(max, MAX_PODS))
+  const fitted = countReplicas(sim, inputs, Math.min(max, MAX_PODS))
   if (fitted.fits === MAX_PODS) sim.cluster.notes.add('fit-limit', `Counting stops at ${MAX_PODS} pods.`)
-  return { ...fitted, doubts: [...fitted.doubts, ...doubts] }
+  return { ...fitted, doubts: [...fitted.doubts, ...doubts], copies: [] }
 }
 
 /** How many more replicas fit without preempting anyone, or how many more nodes let everything run. */
@@ -97,17 +108,21 @@ export function fit(inputs: FitInputs): FitAnswer & Simulated<FitInputs> {
     throw new InputError(`expected a maximum of 1 or more, found ${max}`)
   const sim = setUp(inputs, { recordsEvents: false })
   sim.start()
-  const { findings, doubts, ...fitted } = addNode === undefined ? fitOne(sim, inputs) : fitNodes(sim, inputs, addNode)
+  const stored = inputs.workload && storedWorkload(sim, inputs.workload)
+  const { findings, doubts, copies, ...fitted } =
+    addNode === undefined ? fitOne(sim, inputs) : fitNodes(sim, inputs, addNode)
   const verdict = verdictOf(
     { findings: [...findings, ...warningsOn(inputs, changes)], doubts },
     inputs.policy,
     sim.cluster.notes,
   )
-  const workloads = changes.filter(makesPods)
+  const workloads = stored ? [stored] : changes.filter(makesPods)
+  const titles = stored ? [stored.title] : changes.filter(makesPods).map(titleOf)
   return {
-    result: { ...verdict, workloads: workloads.map(titleOf), ...fitted, notes: sim.cluster.notes.list() },
+    result: { ...verdict, workloads: titles, ...fitted, notes: sim.cluster.notes.list() },
     isGang: workloads.some((entry) => definitionOf(entry).gangSizes),
     label: workloads.length === 1 ? workloads[0]?.definition.label : undefined,
+    copies,
     inputs,
     sim,
   }

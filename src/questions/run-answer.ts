@@ -46,7 +46,6 @@ export function runAnswer(
   const disrupted = () => sim.pods.disrupted.items.map(({ pod }) => pod)
   return {
     result,
-    isPlan: steps.length > 0 && steps.every(({ type, source }) => (type === 'apply' || type === 'resize') && !source),
     clusterFiles: inputs.clusterFiles,
     steps: () => steps.map(summaryOf),
     clusterMap: () => mapCluster(before(), sim),

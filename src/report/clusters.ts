@@ -4,7 +4,7 @@ import { plural } from '../kube/wording.js'
 import type { PlanAnswer } from '../questions/answer.js'
 import { type ClusterOutcome, type ClustersAnswer, exitCodeOfCluster } from '../questions/clusters.js'
 import { type ExitCode, WORST_FIRST } from '../questions/verdict/exit-code.js'
-import { tableOf } from './document/bounded.js'
+import { atMost, tableOf } from './document/bounded.js'
 import {
   type Block,
   bad,
@@ -17,16 +17,19 @@ import {
   strong,
   unsure,
 } from './document/model.js'
+import { fullestThatFits, lineCountOf, TWO_SCREENS } from './document/screens.js'
+import { mainCauseBlocks } from './parts/causes.js'
 import { clusterLine } from './parts/changes.js'
 import { runConcernSections } from './parts/concerns.js'
 import { noteBlocks } from './parts/notes.js'
-import { planReport } from './run.js'
+import { isSmall, planReport } from './run.js'
 import { unallowed } from './sentences/concerns.js'
 import { byCount, someOf } from './sentences/names.js'
 import { planVerdict, workloadCounts } from './sentences/verdicts.js'
 
 /** So many rows fit in a comment whatever their names, once only the first two columns are left. */
 const MAX_ROWS = 500
+const MAX_ROWS_IN_TEXT = 18
 
 const VERDICTS: Record<ExitCode, Span> = { 2: bad('error'), 1: bad('finding'), 3: unsure('doubt'), 0: good('ok') }
 
@@ -77,9 +80,9 @@ function describeWorkloads({ plan }: ClusterOutcome): string {
   return counts?.all ? `${counts.well}/${counts.all}` : ''
 }
 
-function clusterTable(outcomes: readonly ClusterOutcome[]): Block[] {
+function clusterTable(outcomes: readonly ClusterOutcome[], most: number): Block[] {
   return tableOf(outcomes, {
-    most: MAX_ROWS,
+    most: atMost(most, MAX_ROWS),
     noun: 'cluster',
     keepsRows: true,
     columns: {
@@ -91,8 +94,8 @@ function clusterTable(outcomes: readonly ClusterOutcome[]): Block[] {
   })
 }
 
-function wholePlan(plan: PlanAnswer): Block[] {
-  const { verdict, blocks } = planReport(plan)
+function wholePlan(plan: PlanAnswer, room?: number): Block[] {
+  const { verdict, blocks } = planReport(plan, room)
   return [paragraph(verdict), ...blocks]
 }
 
@@ -101,7 +104,7 @@ function basisOf({ result, clusterFiles }: PlanAnswer): Block[] {
   return [
     clusterLine(result.cluster, clusterFiles),
     ...runConcernSections(result, planVerdict(result)),
-    ...noteBlocks(result),
+    ...noteBlocks(result, result.workloads),
   ]
 }
 
@@ -109,11 +112,15 @@ function chapter(outcome: ClusterOutcome, blocks: Block[]): Section {
   return { type: 'section', title: strong(outcome.name), folded: isWell(outcome), blocks }
 }
 
-function overviewOf(answer: ClustersAnswer, ...underTable: Block[]): Report {
+function overviewOf(answer: ClustersAnswer, underTable: readonly Block[] = [], rows = MAX_ROWS): Report {
   const { outcomes, result } = answer
   return {
     verdict: headlineOf(answer),
-    blocks: [...clusterTable(worstFirst(outcomes)), ...underTable, ...noteBlocks({ notes: result.notes, doubts: [] })],
+    blocks: [
+      ...clusterTable(worstFirst(outcomes), rows),
+      ...underTable,
+      ...noteBlocks({ notes: result.notes, doubts: [] }),
+    ],
   }
 }
 
@@ -125,15 +132,51 @@ export function fullReport(answer: ClustersAnswer): Report {
   return { ...overviewOf(answer), chapters }
 }
 
-/** The report for a terminal, where the whole plans of the clusters that pass would bury the others. */
+/** Why the worst cluster fails, for just under the headline. */
+function worstCause(outcomes: readonly ClusterOutcome[]): Block[] {
+  const failing = outcomes.flatMap(({ name, plan }) => (plan && !plan.result.ok ? [{ name, plan }] : []))
+  return failing.flatMap(({ name, plan }) => mainCauseBlocks(plan.result, `Cause in ${name}`)).slice(0, 1)
+}
+
+/**
+ * The report for a terminal, where the whole plans of the clusters that pass would bury the others. If that is too
+ * long, only the worst cluster has its plan, and then none.
+ */
 export function briefReport(answer: ClustersAnswer): Report {
-  const { outcomes } = answer
+  const outcomes = worstFirst(answer.outcomes)
+  const planned = outcomes.flatMap((each) => (each.plan ? [each] : []))
+  const reportWith = (hint: string | false, chapters: readonly Section[], rows = MAX_ROWS): Report => {
+    const { verdict, blocks } = overviewOf(answer, hint ? [paragraph(quiet(hint))] : [], rows)
+    return { verdict, blocks: [...(outcomes.length > 1 ? worstCause(outcomes) : []), ...blocks], chapters }
+  }
   const isBrief = (each: ClusterOutcome) => isWell(each) && outcomes.length > 1
-  const chapters = worstFirst(outcomes).flatMap((each) =>
-    each.plan ? chapter(each, (isBrief(each) ? basisOf : wholePlan)(each.plan)) : [],
-  )
-  const hint = outcomes.some(isBrief)
-    ? [paragraph(quiet('For the whole plan of a cluster that passes: --only NAME'))]
-    : []
-  return { ...overviewOf(answer, ...hint), chapters }
+  const roomy = () =>
+    reportWith(
+      outcomes.some(isBrief) && 'For the whole plan of a cluster that passes: --only NAME',
+      planned.map((each) => chapter(each, (isBrief(each) ? basisOf : wholePlan)(each.plan))),
+    )
+  if (planned.every(({ plan }) => isSmall(plan.result))) return roomy()
+
+  const hint = outcomes.length > 1 && 'For the whole plan of a cluster: --only NAME, or -o wide'
+  const failing = planned.filter((each) => !isBrief(each))
+  const causesOf = (some: typeof failing) =>
+    some.flatMap((each) => {
+      const blocks = mainCauseBlocks(each.plan.result)
+      return blocks.length > 0 ? [chapter(each, blocks)] : []
+    })
+  const withWorst = () => {
+    const others = causesOf(failing.slice(1))
+    // A chapter has a blank line and a title, and the headline is repeated at the end.
+    const room = TWO_SCREENS - lineCountOf(reportWith(hint, others)) - 3
+    return reportWith(hint, [
+      ...failing.slice(0, 1).map((each) => chapter(each, wholePlan(each.plan, room))),
+      ...others,
+    ])
+  }
+  return fullestThatFits([
+    roomy,
+    withWorst,
+    () => reportWith(hint, causesOf(failing)),
+    () => reportWith(hint, [], MAX_ROWS_IN_TEXT),
+  ])
 }

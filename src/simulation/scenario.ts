@@ -1,6 +1,7 @@
 import * as z from 'zod/mini'
 import { decodeApplied } from '../kube/decode.js'
 import { parseDuration } from '../kube/duration.js'
+import { isNameOf } from '../kube/kind-names.js'
 import { apiVersionOf, type Entry } from '../kube/kinds.js'
 import { labelKeyProblem, labelValueProblem } from '../kube/label-syntax.js'
 import { labelSelector, type Requirement } from '../kube/objects/meta.js'
@@ -142,7 +143,8 @@ function referenceOf(document: Document, registry: Registry, defaultNamespace: s
   const { apiVersion: version, kind: written, metadata, ...flat } = checkShape(writtenReference, document)
   const { name, namespace = defaultNamespace } = metadata ?? flat
   if (name === undefined) throw new InputError('expected a string, found nothing', source, NAME_PATH)
-  const alike = registry.speltLike(written)
+  const spelt = registry.speltLike(written)
+  const alike = spelt.length > 0 ? spelt : registry.kinds.filter((kind) => isNameOf(kind, written))
   const [meant] = alike
   // If only one kind has this spelling, the spelling also determines the API group.
   const apiVersion =

@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander'
 import { InputError } from '../../kube/source.js'
-import { examplesAndExits, type NoteFlags, notesOption, outputOption, repeated } from '../flags.js'
+import { allNamespacesOption, examplesAndExits, type NoteFlags, notesOption, outputOption, repeated } from '../flags.js'
 import { CLUSTERS_FORMATS, PLAN_FORMATS } from '../formats.js'
 import { exitWith, print } from '../output.js'
 import { addPlanFlags, hasChange, type PlanFlags } from '../plan-flags.js'
@@ -59,6 +59,7 @@ export function planCommand(): Command {
     .description('If I apply this, where does each pod land, what stays Pending, and does the rollout finish?')
     .addOption(outputOption(PLAN_FORMATS).helpGroup('Options:'))
     .addOption(notesOption())
+    .addOption(allNamespacesOption())
     .optionsGroup('Several clusters:')
     .addOption(clusters.conflicts(['cluster', 'context']))
     .option('--only <name>', 'plan only this one of them (repeatable)', repeated)

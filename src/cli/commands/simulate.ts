@@ -5,6 +5,7 @@ import { asksForSizes } from '../../simulation/settings.js'
 import {
   addFileFlags,
   addRunFlags,
+  allNamespacesOption,
   examplesAndExits,
   type FileFlags,
   hasFiles,
@@ -43,7 +44,9 @@ async function run(flags: Flags, shorthands: readonly Shorthand[]): Promise<void
   const { runWith } = await import('../run.js')
   const steps = await readSteps(flags, shorthands)
   if (steps.length === 0 && !hasFiles(flags) && !asksForSizes(flags)) {
-    throw new InputError('there is nothing to simulate: give --drain, --fail, --taint, --taint-device or --scenario')
+    throw new InputError(
+      'there is nothing to simulate: give --drain, --cordon, --fail, --taint, --taint-device or --scenario',
+    )
   }
   const simulated = await runWith(flags, steps)
   exitWith(simulated.result)
@@ -71,6 +74,7 @@ export function simulateCommand(): Command {
   command.addOption(outputOption(SIMULATE_FORMATS)).addOption(notesOption())
   addRunFlags(command)
   return command
+    .addOption(allNamespacesOption())
     .addHelpText(
       'after',
       examplesAndExits(EXAMPLES, 'a workload ends up short or has an outage, a pod is lost or a drain is blocked'),

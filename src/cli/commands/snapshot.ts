@@ -1,7 +1,7 @@
 import { Command } from 'commander'
 import { Notes } from '../../kube/notes.js'
 import { plural } from '../../kube/wording.js'
-import { addClusterFlags, type ClusterFlags, examplesAndExits } from '../flags.js'
+import { addClusterFlags, allNamespacesOption, type ClusterFlags, examplesAndExits } from '../flags.js'
 import { print, printNotes } from '../output.js'
 
 const STDOUT = '-'
@@ -36,5 +36,5 @@ export function snapshotCommand(): Command {
     .description('Save what scheduling needs from a live cluster, or slim a dump.')
     .argument('<file>', 'where to write: gzip if it ends in .gz, stdout if it is -. Only a snapshot is replaced')
   addClusterFlags(command)
-  return command.addHelpText('after', examplesAndExits(EXAMPLES)).action(run)
+  return command.addOption(allNamespacesOption()).addHelpText('after', examplesAndExits(EXAMPLES)).action(run)
 }

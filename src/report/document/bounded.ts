@@ -6,13 +6,23 @@ import { narrowOrWide } from './views.js'
 /** How many items to show: one number, or fewer in plain text than with `-o wide`. */
 export type Most = number | { readonly narrow: number; readonly wide: number }
 
+/** At most `narrow` items in plain text, and never more than `wide`. */
+export function atMost(narrow: number, wide: number): Most {
+  return narrow < wide ? { narrow, wide } : wide
+}
+
 /** A line that says how many items were omitted, if any were. */
 export function leftOut(count: number, noun: string, where = '-o json has all'): Block[] {
   return count > 0 ? [paragraph(quiet(`... and ${plural(count, `more ${noun}`)}; ${where}`))] : []
 }
 
 /** The blocks that `show` makes of the first items, and a line that counts the rest. */
-function firstOf<T>(items: readonly T[], most: Most, noun: string, show: (first: readonly T[]) => Block[]): Block[] {
+export function firstOf<T>(
+  items: readonly T[],
+  most: Most,
+  noun: string,
+  show: (first: readonly T[]) => Block[],
+): Block[] {
   const upTo = (count: number, where?: string) => [
     ...(count > 0 && items.length > 0 ? show(items.slice(0, count)) : []),
     ...leftOut(items.length - count, noun, where),

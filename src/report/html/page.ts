@@ -10,8 +10,8 @@ export function whyAsHtml(answer: MappedAnswer<WhyResult>): string {
   return documentOf(whyPage(answer))
 }
 
-export function runAsHtml(run: RunAnswer): string {
-  return documentOf(runPage(run))
+export function runAsHtml(run: RunAnswer, command: 'plan' | 'simulate'): string {
+  return documentOf(runPage(run, command))
 }
 
 export function surviveAsHtml(answer: MappedAnswer<SurviveResult>): string {

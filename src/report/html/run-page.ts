@@ -61,9 +61,8 @@ function figuresOf({ events, workloads, newNodes }: SimulationResult, nodes: num
   return [nodesFigure(nodes), { value: count('Scheduled'), label: 'placed' }, ...rare.filter(({ value }) => value > 0)]
 }
 
-export function runPage(run: RunAnswer): PageData {
+export function runPage(run: RunAnswer, command: 'plan' | 'simulate'): PageData {
   const { result } = run
-  const command = run.isPlan ? 'plan' : 'simulate'
   const mapIndex = new MapIndex(run.clusterMap())
   const nodesAtStart = sumOf(mapIndex.map.nodes, ({ before }) => Number(before !== undefined))
   const drainsThat = (complete: boolean) =>

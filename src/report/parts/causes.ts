@@ -1,10 +1,11 @@
 import { sumOf } from '../../kube/collections.js'
 import { plural } from '../../kube/wording.js'
 import { nodeCountOf } from '../../questions/causes.js'
-import type { CauseGroup } from '../../questions/results.js'
+import type { CauseGroup, SimulationResult } from '../../questions/results.js'
 import { tableOf } from '../document/bounded.js'
 import { type Block, type Line, paragraph, quiet } from '../document/model.js'
 import { narrowOrWide } from '../document/views.js'
+import { describeMainCauses } from '../sentences/main-causes.js'
 import { someOf } from '../sentences/names.js'
 import { describeCauses, describeOtherPools, ownPool } from '../sentences/problems.js'
 
@@ -62,4 +63,10 @@ export function causeTable(groups: readonly CauseGroup[], most: number): Block[]
     gistOf(groups, most),
     rowsOf(groups, most + Math.min(others, most), () => true),
   )
+}
+
+/** The main causes of a run's findings, for just under its headline. */
+export function mainCauseBlocks(result: SimulationResult, label?: string): Block[] {
+  const spans = describeMainCauses(result, label)
+  return spans.length > 0 ? [paragraph(spans)] : []
 }

@@ -4,8 +4,8 @@ import { keyOf } from '../../kube/objects/meta.js'
 import { describeAmount } from '../../kube/quantity.js'
 import { plural } from '../../kube/wording.js'
 import type { Changes, ClusterSummary, FieldChange, ObjectChange, PoolRoom } from '../../questions/results.js'
-import { tableOf } from '../document/bounded.js'
-import { type Block, bad, type Cell, good, paragraph, quiet, type Span, strong, unsure } from '../document/model.js'
+import { atMost, tableOf } from '../document/bounded.js'
+import { type Block, bad, type Cell, good, paragraph, quiet, strong, unsure } from '../document/model.js'
 import { someOf } from '../sentences/names.js'
 
 const MAX_ROWS = 20
@@ -67,7 +67,7 @@ function describeFields({ fields = [] }: ObjectChange): Cell {
 }
 
 /** Each row's objects. If there are too many for a row each, those of one kind share a row, unless their fields are shown. */
-function rowsOf(objects: readonly ObjectChange[]): ObjectChange[][] {
+function rowsOf(objects: readonly ObjectChange[], most: number): ObjectChange[][] {
   const order = Object.keys(VERBS)
   const sorted = objects.toSorted((a, b) => order.indexOf(verbOf(a)) - order.indexOf(verbOf(b)))
   const byKind = (object: ObjectChange) => `${verbOf(object)} ${object.kind}`
@@ -75,7 +75,7 @@ function rowsOf(objects: readonly ObjectChange[]): ObjectChange[][] {
   const groupings = [(object: ObjectChange) => object, byFields, byKind].map((key) => [
     ...groupBy<ObjectChange, unknown>(sorted, key).values(),
   ])
-  return groupings.find(({ length }) => length <= MAX_ROWS) ?? groupings.at(-1) ?? []
+  return groupings.find(({ length }) => length <= most) ?? groupings.at(-1) ?? []
 }
 
 /** A path without the names of containers and the like, which differ between objects that change in the same way. */
@@ -93,26 +93,26 @@ function fieldsOfRow(row: readonly ObjectChange[]): Cell {
   )
 }
 
-function objectTable(objects: readonly ObjectChange[]): Block[] {
+function objectTable(objects: readonly ObjectChange[], most: number): Block[] {
   const verb = ([first]: readonly ObjectChange[]) => (first ? VERBS[verbOf(first)](verbOf(first)) : '')
   const names = (row: readonly ObjectChange[]) => `${row[0]?.kind.toLowerCase()} ${someOf(row.map(keyOf), 40)}`
-  return tableOf(rowsOf(objects), {
-    most: MAX_ROWS,
+  return tableOf(rowsOf(objects, most), {
+    most: atMost(most, MAX_ROWS),
     noun: 'kind',
     plain: true,
     columns: { CHANGE: verb, OBJECT: names, FIELDS: fieldsOfRow },
   })
 }
 
-/** " (2 created, 1 restarted, 40 unchanged)" */
-function countsOf({ objects, unchanged }: Changes): Span {
+/** "2 created, 1 restarted, 40 unchanged" */
+export function describeCounts({ objects, unchanged }: Changes): string {
   const byVerb = groupBy(objects, verbOf)
   const counts = (['created', 'changed', 'restarted', 'deleted'] as const).map((verb) => [
     byVerb.get(verb)?.length,
     verb,
   ])
   const all = [...counts, [unchanged, 'unchanged'], [byVerb.get('unknown')?.length, 'not compared']]
-  return quiet(` (${all.flatMap(([count, verb]) => (count ? `${count} ${verb}` : [])).join(', ')})`)
+  return all.flatMap(([count, verb]) => (count ? `${count} ${verb}` : [])).join(', ')
 }
 
 /** An amount, with more than one CPU as a decimal. */
@@ -148,23 +148,33 @@ function poolTable(pools: readonly PoolRoom[]): Block[] {
   })
 }
 
-export function changeSections(changes: Changes): Block[] {
-  const { objects, unchanged, requests, pools } = changes
+/** "cpu +2, memory +4Gi" */
+export function describeRequests({ requests }: Changes): string {
+  return requests.map(({ resource, before, after }) => `${resource} ${signed(resource, after - before)}`).join(', ')
+}
+
+export function objectSection(changes: Changes, most = MAX_ROWS): Block[] {
+  const { objects, unchanged } = changes
   if (objects.length + unchanged === 0) return []
   const byAction = groupBy(objects, ({ action }) => action === 'unknown')
   const unknown = distinct((byAction.get(true) ?? []).map(({ kind }) => kind))
-  const amounts = requests.map(({ resource, before, after }) => `${resource} ${signed(resource, after - before)}`)
   const blocks = [
-    ...objectTable(byAction.get(false) ?? []),
+    ...objectTable(byAction.get(false) ?? [], most),
     ...(unknown.length > 0
       ? [paragraph(quiet(`Not compared, since the input lacks them or their values: ${someOf(unknown, 60)}.`))]
       : []),
   ]
-  const title = [strong('Changes'), countsOf(changes)]
-  const room = [strong('Requests:'), ` ${amounts.join(', ') || 'no change'}`]
+  const title = [strong('Changes'), quiet(` (${describeCounts(changes)})`)]
+  return [blocks.length > 0 ? { type: 'section', title, blocks } : paragraph(title)]
+}
+
+export function changeSections(changes: Changes): Block[] {
+  const { objects, unchanged, requests, pools } = changes
+  if (objects.length + unchanged === 0) return []
+  const room = [strong('Requests:'), ` ${describeRequests(changes) || 'no change'}`]
   return [
-    blocks.length > 0 ? { type: 'section', title, blocks } : paragraph(title),
+    ...objectSection(changes),
     ...(pools.length > 0 ? [{ type: 'section', title: room, blocks: poolTable(pools) } as const] : []),
-    ...(pools.length === 0 && amounts.length > 0 ? [paragraph(room)] : []),
+    ...(pools.length === 0 && requests.length > 0 ? [paragraph(room)] : []),
   ]
 }

@@ -3,7 +3,7 @@ import { distinct } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
 import { plural } from '../../kube/wording.js'
 import type { DrainResult } from '../../questions/results.js'
-import { describeFirst, tableOf } from '../document/bounded.js'
+import { atMost, describeFirst, tableOf } from '../document/bounded.js'
 import { type Block, bad, good, type Span, strong } from '../document/model.js'
 import { type Group, groupsOf } from '../groups.js'
 import { byCount, someOf } from '../sentences/names.js'
@@ -17,10 +17,10 @@ export function drainOutcome({ completed, startedAt, endedAt, stuck }: DrainResu
   return good(endedAt > startedAt ? `done in ${formatDuration(endedAt - startedAt)}` : 'done at once')
 }
 
-export function drainTable(drains: readonly DrainResult[]): Block[] {
+export function drainTable(drains: readonly DrainResult[], most = MAX_ROWS): Block[] {
   const hungFirst = drains.toSorted((a, b) => Number(a.completed) - Number(b.completed))
   return tableOf(hungFirst, {
-    most: MAX_ROWS,
+    most: atMost(most, MAX_ROWS),
     noun: 'drain',
     columns: {
       DRAIN: ({ node }) => node,
@@ -30,13 +30,13 @@ export function drainTable(drains: readonly DrainResult[]): Block[] {
   })
 }
 
-function hungSection(drains: Group<DrainResult>): Block {
+function hungSection(drains: Group<DrainResult>, most: number): Block {
   const stuck = groupsOf(
     drains.flatMap((drain) => drain.stuck),
     ({ reason }) => reason,
   )
   const reasons = tableOf(stuck, {
-    most: MAX_ROWS,
+    most: atMost(most, MAX_ROWS),
     noun: 'reason',
     plain: true,
     columns: {
@@ -61,7 +61,13 @@ function groupKey({ stuck, fixes, noFix }: DrainResult): string {
   ])
 }
 
-export function hungDrainSections(drains: readonly DrainResult[]): Block[] {
+export function hungDrainSections(
+  drains: readonly DrainResult[],
+  most = MAX_EXPLAINED,
+  mostReasons = MAX_ROWS,
+): Block[] {
   const hung = drains.filter(({ completed }) => !completed)
-  return describeFirst(groupsOf(hung, groupKey), MAX_EXPLAINED, 'explanation', hungSection)
+  return describeFirst(groupsOf(hung, groupKey), atMost(most, MAX_EXPLAINED), 'explanation', (alike) =>
+    hungSection(alike, mostReasons),
+  )
 }

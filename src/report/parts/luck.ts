@@ -1,18 +1,18 @@
 import { plural } from '../../kube/wording.js'
 import type { Luck } from '../../questions/results.js'
-import { tableOf } from '../document/bounded.js'
+import { atMost, tableOf } from '../document/bounded.js'
 import { type Block, paragraph, unsure } from '../document/model.js'
 import { titleLabel } from '../sentences/names.js'
 
 const MAX_ROWS = 15
 
 /** The section for `--trials`: which verdicts change when the scheduler breaks ties at random. */
-export function luckSection(luck: Luck | undefined): Block[] {
+export function luckSection(luck: Luck | undefined, most = MAX_ROWS): Block[] {
   if (!luck) return []
   const trials = `${plural(luck.trials, 'trial')} with random tie-breaks`
   if (luck.depends.length === 0) return [paragraph(`No verdict changed in ${trials}.`)]
   const blocks = tableOf(luck.depends, {
-    most: MAX_ROWS,
+    most: atMost(most, MAX_ROWS),
     noun: 'verdict',
     plain: true,
     columns: {

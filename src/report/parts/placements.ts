@@ -35,12 +35,16 @@ function podTable(pods: readonly PodResult[]): Block[] {
   })
 }
 
+/** "760 pods of 23 workloads, on 354 nodes" */
+export function placementsInShort(pods: readonly PodResult[]): string | undefined {
+  const placed = pods.filter(({ node }) => node !== null)
+  const count = (field: 'workload' | 'node') => plural(new Set(placed.map((pod) => pod[field])).size, field)
+  return placed.length > 0 ? `${plural(placed.length, 'pod')} of ${count('workload')}, on ${count('node')}` : undefined
+}
+
 function summary(pods: readonly PodResult[]): Block[] {
   const workloads = [...groupBy(pods, ({ workload }) => workload)]
-  if (workloads.length > MAX_ROWS) {
-    const nodes = plural(new Set(pods.map(({ node }) => node)).size, 'node')
-    return [paragraph(`${pods.length} pods of ${workloads.length} workloads, on ${nodes}; -o json has each.`)]
-  }
+  if (workloads.length > MAX_ROWS) return [paragraph(`${placementsInShort(pods)}; -o json has each.`)]
   return tableOf(workloads, {
     most: MAX_ROWS,
     noun: 'workload',

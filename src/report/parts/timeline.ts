@@ -1,6 +1,6 @@
 import { formatDuration } from '../../kube/duration.js'
 import type { TimelineEvent } from '../../questions/results.js'
-import { tableOf } from '../document/bounded.js'
+import { atMost, tableOf } from '../document/bounded.js'
 import { type Block, folded, quiet, strong } from '../document/model.js'
 import { describeEvents, eventVerb, groupByInstant, groupOverRun, type SimilarEvents } from '../sentences/events.js'
 
@@ -12,13 +12,13 @@ function timeOf(events: SimilarEvents): string {
 }
 
 /** The table of a run's events in time order. If that is long, events of one type and reason share a row. */
-export function timelineSection(events: readonly TimelineEvent[]): Block[] {
+export function timelineSection(events: readonly TimelineEvent[], most = MAX_ROWS): Block[] {
   const byInstant = groupByInstant(events)
-  const isLong = byInstant.length > MAX_ROWS
+  const isLong = byInstant.length > most
   const groups = isLong ? groupOverRun(events) : byInstant
   const times = groups.slice(0, MAX_ROWS).map(timeOf)
   const table = tableOf([...groups.entries()], {
-    most: MAX_ROWS,
+    most: atMost(most, MAX_ROWS),
     noun: 'row',
     plain: true,
     columns: {

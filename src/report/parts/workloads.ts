@@ -1,9 +1,11 @@
 // The report's table of workloads, and a section for each that has a problem.
-import { distinct } from '../../kube/collections.js'
+import { distinct, groupBy } from '../../kube/collections.js'
+import { plural } from '../../kube/wording.js'
 import type { Location, WorkloadResult } from '../../questions/results.js'
 import { isFinding } from '../../questions/workload-results.js'
-import { describeFirst, tableOf } from '../document/bounded.js'
+import { describeFirst, type Most, tableOf } from '../document/bounded.js'
 import { type Block, folded, type Line, paragraph, quiet, strong } from '../document/model.js'
+import { narrowOrWide } from '../document/views.js'
 import { groupsOf } from '../groups.js'
 import { describeLocation, followedBy, withSiblings, workloadLabel } from '../sentences/names.js'
 import { describeProblem } from '../sentences/problems.js'
@@ -55,23 +57,60 @@ function podCount(workload: WorkloadResult): string {
   return `${perNode ? Math.min(placed, desired) : placed}/${desired}`
 }
 
-export function workloadTable(workloads: readonly WorkloadResult[], { withServing = false } = {}): Block[] {
+/** Whether the run leaves nothing to say of a workload: it is as it was, or a DaemonSet that follows its nodes. */
+function isUneventful(workload: WorkloadResult): boolean {
+  const { verdict, change, problems, perNode, serving, shortFor, newNodes } = workload
+  if (verdict !== 'ok' || problems.length > 0 || (change !== 'unchanged' && change !== 'affected')) return false
+  return perNode ? shortFor !== null && serving.at(-1)?.serving !== 0 : shortFor === 0 && !newNodes
+}
+
+/** How the line under a table counts the workloads that have no row. */
+function categoryOf(workload: WorkloadResult): string {
+  if (isUneventful(workload) && workload.change === 'unchanged') return 'unchanged'
+  if (workload.verdict === 'unknown') return 'in doubt'
+  if (workload.verdict !== 'ok' || laterProblemOf(workload)) return 'in trouble'
+  if (workload.change === 'deleted') return 'deleted'
+  return hasOutage(workload) ? 'running after an outage' : 'running as asked'
+}
+
+/** "... and 14 more workloads (2 in trouble, 12 unchanged); -o wide shows all" */
+function countLine(rest: readonly WorkloadResult[], all: number): Block[] {
+  if (rest.length === 0) return []
+  const groups = [...groupBy(rest, categoryOf)]
+  const counts = groups.map(([category, { length }]) => (groups.length > 1 ? `${length} ${category}` : category))
+  const noun = rest.every(({ kind }) => kind === 'DaemonSet') ? 'DaemonSet' : 'workload'
+  const subject = rest.length < all ? `... and ${plural(rest.length, `more ${noun}`)}` : plural(all, noun)
+  return [paragraph(quiet(`${subject} (${counts.join(', ')}); -o wide shows ${all > MAX_ROWS ? 'more' : 'all'}`))]
+}
+
+/** The table of workloads, which come worst first. Plain text only counts those of which there is nothing to say. */
+export function workloadTable(
+  workloads: readonly WorkloadResult[],
+  { withServing = false, most = MAX_ROWS } = {},
+): Block[] {
   const zones = distinct(workloads.flatMap((workload) => Object.keys(workload.zones)))
   const serving = {
     'FEWEST SERVING': (each: WorkloadResult) => `${each.fewestServing}`,
     SHORT: describeShortTime,
   }
-  return tableOf(workloads, {
-    most: MAX_ROWS,
-    noun: 'workload',
-    columns: {
-      WORKLOAD: workloadLabel,
-      PODS: podCount,
-      ZONES: (workload) => describeZones(workload.zones, zones),
-      ...(withServing && serving),
-      RESULT: outcomeOf,
-    },
-  })
+  const rowsOf = (some: readonly WorkloadResult[]) =>
+    tableOf(some, {
+      most: MAX_ROWS,
+      noun: 'workload',
+      columns: {
+        WORKLOAD: workloadLabel,
+        PODS: podCount,
+        ZONES: (workload) => describeZones(workload.zones, zones),
+        ...(withServing && serving),
+        RESULT: outcomeOf,
+      },
+    })
+  const eventful = workloads.filter((workload) => !isUneventful(workload))
+  // A count in place of a single row would save nothing.
+  const shown = new Set((workloads.length - eventful.length > 1 ? eventful : workloads).slice(0, most))
+  const rest = workloads.filter((workload) => !shown.has(workload))
+  if (rest.length === 0) return rowsOf(workloads)
+  return narrowOrWide([...rowsOf([...shown]), ...countLine(rest, workloads.length)], rowsOf(workloads))
 }
 
 function problemBlocks(workload: WorkloadResult): Block[] {
@@ -106,7 +145,7 @@ function isExplainedByPodGroup(workload: WorkloadResult, podGroups: readonly Wor
   return group !== undefined && (group.fixes.length > 0 || workload.fixes.length === 0)
 }
 
-export function problemSections(workloads: readonly WorkloadResult[], most = MAX_EXPLAINED): Block[] {
+export function problemSections(workloads: readonly WorkloadResult[], most: Most = MAX_EXPLAINED): Block[] {
   const podGroups = workloads.filter(({ kind }) => kind === 'PodGroup')
   const withProblems = workloads.filter(
     (workload) =>

@@ -23,10 +23,11 @@ export function describeConcern({ code, message, workloads, allowed }: Concern):
 export function doubtHeadline(
   { doubts }: Pick<Verdict, 'doubts'>,
   question: (names: string) => string,
+  subject = '',
 ): Span | undefined {
   const [first, ...others] = unallowed(doubts)
   if (!first) return undefined
-  const names = someOf(distinct([first, ...others].flatMap(({ workloads }) => workloads)), 60)
+  const names = someOf(distinct([first, ...others].flatMap(({ workloads }) => workloads)), 60) || subject
   const more =
     others.length > 0 ? ` There ${others.length > 1 ? `are ${others.length} more doubts` : 'is one more doubt'}.` : ''
   return unsure(`Cannot tell${names && ` ${question(names)}`}. ${first.message}${more}`)
@@ -65,14 +66,16 @@ export function allowedHeadline({ findings }: Pick<Verdict, 'findings'>): Span |
 
 /**
  * The headline of an answer with findings or doubts, or `undefined` if it has neither. Findings take precedence.
- * `specific` is the caller's own wording of the findings, if it has one.
+ * `specific` is the caller's own wording of the findings, if it has one. `subject` is what the question is about, for a doubt that names no workload.
  */
 export function headlineOf(
   verdict: Verdict,
   specific: Span | undefined,
   question: (names: string) => string,
+  subject = '',
 ): Span | undefined {
-  if (unallowed(verdict.findings).length === 0) return doubtHeadline(verdict, question) ?? allowedHeadline(verdict)
+  if (unallowed(verdict.findings).length === 0)
+    return doubtHeadline(verdict, question, subject) ?? allowedHeadline(verdict)
   const { text } = specific ?? (findingHeadline(verdict) as Span)
   const doubts = unallowed(verdict.doubts).length
   return bad(doubts > 0 ? `${text} There ${doubts > 1 ? `are ${doubts} doubts` : 'is a doubt'} too.` : text)

@@ -99,8 +99,8 @@ const POOL_RULES: Record<PoolRule, string> = {
   nodeSelector: 'nodeSelector',
   'node affinity': 'node affinity',
   taints: 'taints',
-  resources: 'a resource that they lack',
-  devices: 'devices that they lack',
+  resources: 'missing resources',
+  devices: 'missing devices',
 }
 
 /** "290 nodes of other pools are ruled out by nodeSelector or taints." */
@@ -118,7 +118,10 @@ export function describeOtherPools(groups: readonly CauseGroup[]): string | unde
   const isPicking = rules.some(([rule]) => rule === 'nodeSelector' || rule === 'node affinity')
   const tainted = others.find(({ otherPool }) => isPicking && otherPool?.join() === 'taints')
   const aside = tainted ? ` (${nodeCountOf(tainted)} only by ${tainted.causes.join(' and ')})` : ''
-  return `${subject} by ${rules.map(([, words]) => words).join(' or ')}${aside}.`
+  return `${subject} by ${rules
+    .map(([, words]) => words)
+    .join(', ')
+    .replace(/, (?!.*, )/, ' or ')}${aside}.`
 }
 
 /** The causes that block a group of nodes, each with the first node's numbers and names as an example. */

@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js'
+import { LaterObjects, MADE_LATER } from '../../cluster/later-objects.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { AvailableVolumes } from '../../cluster/volumes/available-volumes.js'
 import { claimFrom, claimNameOf, classNameOf } from '../../cluster/volumes/claims.js'
@@ -127,7 +128,8 @@ export function volumeBlocker(reason: string, text: string, caveat?: Caveat): Bl
 export function missingClaim({ name }: PodClaim, { namespace }: PodShape, cluster: Cluster): Blocker {
   const volumes = cluster.part(Volumes)
   const caveat = volumes.caveatIfAbsent('PersistentVolumeClaim')
-  const text = `PersistentVolumeClaim ${namespace}/${name} is in neither the cluster nor the files`
+  const isMadeLater = cluster.part(LaterObjects).exists({ kind: 'PersistentVolumeClaim', namespace, name }) === false
+  const text = `PersistentVolumeClaim ${namespace}/${name} ${isMadeLater ? MADE_LATER : 'is in neither the cluster nor the files'}`
   return volumeBlocker(`persistentvolumeclaim "${name}" not found`, text, caveat)
 }
 

@@ -1,0 +1,33 @@
+// `fit TYPE/NAME`: fits a workload that the cluster already has.
+import type { Entry } from '../kube/kinds.js'
+import { keyOf } from '../kube/objects/meta.js'
+import { InputError } from '../kube/source.js'
+import { workloadNamed } from '../simulation/named-workload.js'
+import type { WorkloadName } from '../simulation/settings.js'
+import type { Simulation } from '../simulation/simulation.js'
+import type { Workload } from '../simulation/workloads/workload.js'
+import { type Fitted, fitMoreOf } from './fit-replicas.js'
+import { largestGang } from './largest-gang.js'
+
+export function storedWorkload(sim: Simulation, named: WorkloadName): Workload {
+  const workload = workloadNamed(sim, named, 'fit', undefined)
+  if (!workload) throw new InputError(`${named.kind} ${keyOf(named)} is refused; stowage plan says why`)
+  if (workload.parent) throw new InputError(`${workload.title} belongs to ${workload.root.title}: give that`)
+  return workload
+}
+
+/** The workload's object as if newly written under another name, so that applying it leaves the stored one alone. */
+export function storedEntry({ cluster }: Simulation, workload: Workload): Entry | undefined {
+  const entry = cluster.objects.find(workload.key)
+  if (!entry) return undefined
+  const { name, namespace, labels, annotations } = entry.object.metadata
+  const metadata = { name: `${name}-copy`, namespace, labels, annotations }
+  return { ...entry, object: { ...entry.object, metadata, status: undefined } } as Entry
+}
+
+/** How many more pods of a stored workload fit, or for a gang the largest that would start beside it. */
+export function fitStored(sim: Simulation, named: WorkloadName, most: number): Fitted & { fits: number } {
+  const workload = storedWorkload(sim, named)
+  const copy = storedEntry(sim, workload)
+  return (copy && largestGang(sim, copy, most)) ?? fitMoreOf(sim, workload, most)
+}
