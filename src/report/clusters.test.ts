@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { cluster, large, small } from '../../test/fixtures/shop.js'
+import { cluster, deployment, large, node, small } from '../../test/fixtures/shop.js'
 import { plan } from '../index.js'
 import { clustersAnswer } from '../questions/clusters.js'
 import { briefReport, fullReport } from './clusters.js'
@@ -35,8 +35,9 @@ test.each([
   expect(fullReport(answer).verdict).toEqual({ tone, text })
 })
 
-test('the table comes first, with the worst cluster at its top', () => {
-  const [, table] = asText(briefReport(answerFor('fine lenient unsure full gone'))).split('\n\n')
+test('the cause and the table come first, with the worst cluster at its top', () => {
+  const [, cause, table] = asText(briefReport(answerFor('fine lenient unsure full gone'))).split('\n\n')
+  expect(cause).toBe('Cause in full: less than 2 cpu free.')
   expect(table.split('\n')).toEqual([
     'CLUSTER  VERDICT  WORKLOADS  RESULT',
     'gone     error               gone.json: no such file or folder',
@@ -74,3 +75,16 @@ test.each([3, 60, 500])('a comment has a row for each of %i clusters, however lo
   expect(markdown).toContain('Not planned')
   expect(markdown.replace(/`[^`]*`|<code>.*?<\/code>/g, '')).not.toContain('@')
 })
+
+test.each([1, 3, 12, 60])(
+  'the text on %i large clusters that fail fits two screens, and starts with a cause',
+  (count) => {
+    const nodes = Array.from({ length: 30 }, (_, index) => node(`n${index}`, 'a'))
+    const changes = Array.from({ length: 20 }, (_, index) => deployment(`app-${index}`, 1, '9'))
+    const outcome = planned({ cluster: nodes, changes, fixes: false })
+    const outcomes = Array.from({ length: count }, (_, index) => ({ name: `prod-${index}`, ...outcome }))
+    const lines = asText(briefReport(clustersAnswer(outcomes, []))).split('\n')
+    expect(lines.length - 1).toBeLessThanOrEqual(48)
+    expect(lines.slice(0, 5).join('\n')).toContain('too small for 9 cpu')
+  },
+)

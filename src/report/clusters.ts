@@ -147,7 +147,7 @@ export function briefReport(answer: ClustersAnswer): Report {
   const planned = outcomes.flatMap((each) => (each.plan ? [each] : []))
   const reportWith = (hint: string | false, chapters: readonly Section[], rows = MAX_ROWS): Report => {
     const { verdict, blocks } = overviewOf(answer, hint ? [paragraph(quiet(hint))] : [], rows)
-    return { verdict, blocks: [...(outcomes.length > 1 ? worstCause(outcomes) : []), ...blocks], chapters }
+    return { verdict, blocks: [...worstCause(outcomes), ...blocks], chapters }
   }
   const isBrief = (each: ClusterOutcome) => isWell(each) && outcomes.length > 1
   const roomy = () =>

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { fit as askFit } from '../../test/fixtures/engine.js'
 import { deployment, nodes } from '../../test/fixtures/objects.js'
-import { applied, object, podSpec, stored } from '../../test/fixtures/running.js'
+import { applied, node, object, podSpec, stored } from '../../test/fixtures/running.js'
 import { asText } from './document/text.js'
 import { fitReport } from './fit.js'
 
@@ -33,7 +33,26 @@ test.each([
   ['Add 1 node for deployment default/web to run.', deployment('web', 9), { addNode: 'n1' }],
   ['No new node is needed for deployment default/web.', deployment('web', 8), { addNode: 'n1' }],
   ['Adding such nodes does not let deployment default/web run.', deployment('web', 1, { cpu: 9 }), { addNode: 'n1' }],
+  [
+    'Every finding is allowed: pending.',
+    deployment('web', 1, { cpu: 9 }),
+    { addNode: 'n1', policy: { allow: ['pending'] } },
+  ],
   ['The largest gang of volcano job default/train that would start has 8 pods.', gang, {}],
 ])('%s', (verdict, change, options) => {
   expect(textOf(change, options).split('\n')[0]).toBe(verdict)
+})
+
+test('a doubt about no workload in particular still has the question in its headline', () => {
+  const dumped = nodes(2).map((each) => ({ ...each, metadata: { ...each.metadata, resourceVersion: '1' } }))
+  const text = asText(fitReport(askFit({ cluster: stored(dumped), changes: [], addNode: 'n1' })))
+  expect(text).toMatch(/^Cannot tell how many nodes the Pending pods would need\. The dump has no pods/)
+})
+
+test('new nodes of another pool are named as such, in place of the count of nodes by reason', () => {
+  const cluster = stored([node('n1'), node('db', { labels: { pool: 'db' } })])
+  const text = textOf(deployment('web', 2, { cpu: 3, nodeSelector: { pool: 'db' } }), { cluster, addNode: 'n1' })
+  expect(text.split('\n')[3]).toBe(
+    '  A pod of deployment default/web fits none of 3 nodes. On the new nodes: nodeSelector needs pool=db.',
+  )
 })

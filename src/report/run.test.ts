@@ -5,6 +5,7 @@ import * as given from '../../test/fixtures/running.js'
 import { applyStep } from '../questions/simulate.js'
 import { asMarkdown } from './document/markdown.js'
 import { asText } from './document/text.js'
+import { WHOLE } from './document/views.js'
 import { planReport, simulateReport } from './run.js'
 
 const { apart, applied, budget, node, object, pod, running, stepsOf, stored } = given
@@ -48,6 +49,8 @@ test('a stalled rollout has its cause, its worst moment and a fix as a diff', ()
   const text = planText(cluster, deployment('web', 2, { ...apart('web'), image: 'app:2' }))
   expect(text.slice(0, text.indexOf('\n  Or '))).toMatchInlineSnapshot(`
     "default/web will not run as asked.
+
+    Cause: anti-affinity to pods with app=web, by kubernetes.io/hostname.
 
     Cluster: 2 nodes and 2 pods.
 
@@ -114,8 +117,10 @@ test('a big plan is short, starts with its finding, and says what it leaves out'
   const report = planReport(planOf(nodes(20), many, deployment('zoo', 1, { cpu: 99 })))
   const text = asText(report)
   expect(text.split('\n').length).toBeLessThan(100)
-  expect(text.split('\n')[5]).toMatch(/^deployment default\/zoo +0\/1 +1 Pending$/)
-  expect(text).toContain('... and 271 more workloads; -o json has all')
+  expect(text.split('\n')[2]).toBe('Cause: too small for 99 cpu, even if empty.')
+  expect(text.split('\n')[7]).toMatch(/^deployment default\/zoo +0\/1 +1 Pending$/)
+  expect(text).toContain('... and 271 more workloads (running as asked); -o wide shows more')
+  expect(asText(report, undefined, WHOLE)).toContain('... and 271 more workloads; -o json has all')
   expect(text).toContain('900 pods of 300 workloads, on 20 nodes')
   expect(asMarkdown(report)).toContain('<details><summary><b>Where pods land</b></summary>')
 })
