@@ -11,7 +11,6 @@ import { claimSpec } from '../kube/validation/layouts/pod.js'
 import { dnsLabel } from '../kube/validation/syntax.js'
 import { checkKept, checkSelectorKept } from '../kube/validation/updates.js'
 import { checkStatefulSet } from '../kube/validation/workloads.js'
-import { kubectl } from '../questions/fixes/changes/commands.js'
 import type { KindDefinition } from '../questions/integration.js'
 import { selectsPod } from '../simulation/controllers/adoption.js'
 import type { GuessedOwner } from '../simulation/integration.js'
@@ -101,5 +100,4 @@ export const STATEFUL_SET: KindDefinition<'StatefulSet'> = {
   adopts: ({ metadata, spec }, pod) =>
     pod.name === `${metadata.name}-${ordinalOf(pod)}` && selectsPod(spec.selector, pod),
   holdsData: true,
-  commandsAfterPatch: ({ name, shape }) => [kubectl('delete', 'pod', '-n', shape.namespace, name)],
 }

@@ -33,6 +33,7 @@ export const PERSISTENT_VOLUME_CLAIM: KindDefinition<'PersistentVolumeClaim'> = 
   layout: () => claimLayout,
   validate: checkVolumeClaim,
   validateUpdate: checkVolumeClaimUpdate,
+  mutableFields: /^metadata|^spec\.resources/,
   keptWithoutBase: [
     ['spec', 'volumeName'],
     ['spec', 'storageClassName'],

@@ -12,7 +12,7 @@ export const TEMPORARY_TAINT =
   /^(node\.(cloudprovider\.)?kubernetes\.io\/|(startup|status|ignore)-taint\.cluster-autoscaler\.kubernetes\.io\/|karpenter\.sh\/(disrupt|unregistered)|(ToBeDeletedBy|DeletionCandidateOf)ClusterAutoscaler$)|not-ready$/
 
 /** Matches the labels in which storage drivers name the node, such as `topology.topolvm.io/node`. */
-const NAMING_LABEL = /(node|nodename|hostname)$/
+export const NAMING_LABEL = /(node|nodename|hostname)$/
 
 /** A copy of a node as if it had just booted: Ready, uncordoned, and without images. */
 export function freshCopy({ metadata, spec, status }: NodeObject, name: string): NodeObject {

@@ -1,36 +1,51 @@
+import { sumOf } from '../../kube/collections.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { Edit } from './edits.js'
 import type { Original } from './originals.js'
 
-/** How invasive each kind of change is. A fix costs the sum of its changes, and the cheapest is shown first. */
+/**
+ * How much of the author's intent each kind of change gives up. A fix costs the sum of its changes, and the cheapest is
+ * shown first.
+ */
 export const COST = {
+  // These keep all that the pods ask for.
   typo: 1,
+  stalePod: 1,
   strategy: 2,
   countingRule: 3,
-  toleration: 4,
-  gates: 4,
+  priority: 3,
+  spreading: 3,
   uncordon: 5,
   deadNodes: 5,
-  widening: 6,
-  budget: 6,
-  /** The base cost of lowering an amount. */
-  amount: 6,
-  /** The most that is added, in proportion to how much of an amount is given up. */
-  share: 10,
-  /** Like `share`, for a resource request. Keeping less than a quarter of one then costs more than adding nodes. */
-  requestShare: 18.5,
   moreReplicas: 5,
-  preference: 9,
+  skew: 6,
+  budget: 6,
+  quota: 6,
+  newNodes: 7,
+  otherNodes: 8,
+  /** The base cost of lowering a request. Only a trim of a few percent costs less than room. */
+  request: 6,
+  // These run the pods in another place or form than their author chose.
+  toleration: 9,
+  gates: 9,
+  widening: 10,
+  preference: 11,
   gangMinimum: 12,
   dropping: 14,
-  newNodes: 20,
   specialNodes: 22,
   fewerReplicas: 25,
+  /** The most that is added, in proportion to how much of an amount is given up. */
+  share: 20,
   /** A drastic change is offered only if nothing cheaper works. */
   drastic: 1000,
-  /** An unsafe change is offered only if nothing else works. */
-  unsafe: 1_000_000,
+  /** A change that defeats the workload's purpose, or a health taint, is neither tried nor offered. */
+  never: 1_000_000,
 } as const
+
+/** The least that a fix keeps of a request, or of a number of replicas. */
+export function leastKeptOf(amount: number): number {
+  return Math.ceil(amount / 2)
+}
 
 /** One change that a fix could make, such as adding a toleration or a node. Only a trial shows whether it helps. */
 export interface FixChange {
@@ -50,6 +65,10 @@ export interface FixChange {
   perform?(sim: Simulation): void
   /** Does the action after the scenario's steps, because it reacts to what they did. */
   performAfterSteps?(sim: Simulation): void
+  /** Set if the change works by letting the pods preempt others. */
+  readonly preempts?: true
+  /** Set if the change goes as far as a fix may, so that no later one may go on from it. */
+  readonly isFurthest?: true
   /** The same change by `count` smaller amounts. Position 0 is the smallest change. */
   readonly smaller?: { readonly count: number; at(position: number): FixChange }
 }
@@ -61,12 +80,7 @@ export type Tradeoff = Pick<FixChange, 'givesUp' | 'cost'>
 export type FixHint = readonly FixChange[]
 
 export function costOf(hint: FixHint): number {
-  const cost = hint.reduce((sum, change) => sum + change.cost, 0)
-  // Changing the cluster is a poor answer to a mistake in a manifest, so it is combined with a patch only as a last
-  // resort.
-  const actsAndPatches =
-    hint.some(({ perform, performAfterSteps }) => perform ?? performAfterSteps) && hint.some(({ patch }) => patch)
-  return actsAndPatches ? cost + 2 * COST.drastic : cost
+  return sumOf(hint, ({ cost }) => cost)
 }
 
 /**
@@ -78,6 +92,17 @@ export function adjustableChange(first: number, last: number, at: (amount: numbe
   const stride = Math.sign(last - first) * step
   const smaller = { count, at: (position: number) => at(first + position * stride) }
   return { ...smaller.at(count), cost: smaller.at(0).cost, smaller }
+}
+
+/** Lowers a number of pods from `now`, to no less than `least` and half of it. */
+export function fewerPods(now: number, at: (count: number) => FixChange, least = 1): FixChange[] {
+  const last = Math.max(least, leastKeptOf(now))
+  return now > last ? [{ ...adjustableChange(now - 1, last, at), isFurthest: true }] : []
+}
+
+/** A change that is never offered. It only tells the user why not. */
+export function withheld(summary: string, reason: string): FixChange {
+  return { topic: summary, summary, givesUp: reason, cost: COST.never }
 }
 
 /** Makes a separate hint of each change. */

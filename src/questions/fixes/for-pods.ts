@@ -1,22 +1,30 @@
 import type { Pod } from '../../cluster/pod.js'
-import type { Entry } from '../../kube/kinds.js'
+import { groupBy } from '../../kube/collections.js'
+import { type Entry, objectKeyOf } from '../../kube/kinds.js'
 import { controllerOf, keyOf } from '../../kube/objects/meta.js'
 import { makesPods } from '../../kube/pod-templates.js'
 import type { Simulation } from '../../simulation/simulation.js'
+import type { Workload } from '../../simulation/workloads/workload.js'
 import { definitionOf } from '../integration.js'
-import type { PodAnswer } from '../results.js'
+import type { Fix, PodAnswer } from '../results.js'
 import type { Original, Originals } from './originals.js'
-import { type PodToFix, podTrialRunner } from './pod-trial.js'
-import { type SearchResult, search } from './search.js'
-import { MAX_WORK, WorkBudget } from './work-budget.js'
+import { isTriedAlone, nodesOpenedBy, podTrialRunner } from './pod-trial.js'
+import { type ConfirmedFix, NO_HINT } from './search.js'
+import { Searches } from './searches.js'
+import { type Fixable, toFix } from './to-fix.js'
 import { specOwnerOf } from './workload-hints.js'
+import { type WorkloadToFix, workloadTrialRunner } from './workload-trial.js'
 
 const MAX_WORK_PER_SEARCH = 300_000
 
-/** An answer of `why`, with what it is about: a pod of the dump (`stored`), or an object that the user applies. */
+/**
+ * An answer of `why`, with what it is about: a pod of the dump (`stored`), an object that the user applies, or a
+ * workload whose pods are refused (`unmade`).
+ */
 export type JudgedPod = { readonly answer: PodAnswer } & (
-  | { readonly stored: Pod; readonly applied?: undefined }
-  | { readonly stored?: undefined; readonly applied: Entry }
+  | { readonly stored: Pod; readonly applied?: undefined; readonly unmade?: undefined }
+  | { readonly stored?: undefined; readonly applied: Entry; readonly unmade?: undefined }
+  | { readonly stored?: undefined; readonly applied?: undefined; readonly unmade: Workload }
 )
 
 /** The object to patch for a pod: its top owner, or the pod itself if the dump lacks the owner. */
@@ -28,7 +36,7 @@ function originalOf(sim: Simulation, originals: Originals, pod: Pod): Original |
   const maker = controller && originals.stored(sim.cluster.registry.keyOfOwner(controller, namespace))
   return (
     (maker && makesPods(maker.entry) ? maker : undefined) ??
-    originals.stored(specOwner.key) ??
+    (specOwner.origin ? originals.find(specOwner.key) : originals.stored(specOwner.key)) ??
     originals.stored({ kind: 'Pod', namespace, name: pod.name })
   )
 }
@@ -42,35 +50,66 @@ function followUpsFor({ entry }: Original, pod: Pod): string[] {
   ]
 }
 
-function podToFixOf(sim: Simulation, originals: Originals, { stored, applied }: JudgedPod): PodToFix | undefined {
-  if (applied) return { original: originals.of(applied), stored, followUps: [] }
-  const original = originalOf(sim, originals, stored)
-  return original && { original, stored, followUps: followUpsFor(original, stored) }
+function workloadToFixOf(sim: Simulation, originals: Originals, { stored, applied, unmade }: JudgedPod): WorkloadToFix {
+  if (applied) {
+    const unapplied = applied.origin ? applied : undefined
+    return { key: objectKeyOf(applied), original: originals.of(applied), pod: undefined, unapplied }
+  }
+  if (unmade) return { key: unmade.key, original: originals.stored(unmade.key), pod: undefined }
+  return { key: sim.workloads.ownerOf(stored).root.key, original: originalOf(sim, originals, stored), pod: stored }
+}
+
+/** The fix with the nodes that it opens to a pod. If only controllers make room, those that its pods end up on. */
+function fixFor(sim: Simulation, workload: WorkloadToFix, confirmed: ConfirmedFix): Fix {
+  const { original, pod } = workload
+  const isPatched = original && confirmed.changes.some(({ patch }) => patch?.originals.includes(original))
+  const fix = toFix(confirmed, isPatched && pod ? followUpsFor(original, pod) : [])
+  const nodes = nodesOpenedBy(sim, workload, confirmed.changes)
+  return nodes.length > 0 ? { ...fix, nodes } : fix
 }
 
 /** The result for a pod whose workload was searched already. The members of a gang share its fixes. */
-function resultLike(first: PodAnswer, { gang }: PodAnswer): Partial<SearchResult> {
+function resultLike(first: PodAnswer, { gang }: PodAnswer): Fixable {
   if (gang !== undefined && gang === first.gang) return { fixes: first.fixes, noFix: first.noFix }
-  return { noFix: `For fixes, see ${keyOf(first)}, a pod of the same workload.` }
+  return first.fixes?.length
+    ? { noFix: `For fixes, see ${keyOf(first)}, a pod of the same workload.` }
+    : { noFix: first.noFix }
 }
 
 /** Gives each Pending pod its fixes, or the reason why it has none. One search serves all pods of a workload. */
 export function addFixesToPods(sim: Simulation, originals: Originals, judged: readonly JudgedPod[]): void {
-  const pending = judged.filter(({ answer }) => answer.verdict === 'pending' && !answer.sameAs)
-  const ownerOf = ({ stored, applied }: JudgedPod) => applied ?? sim.workloads.ownerOf(stored).root
-  const searches = new Set(pending.map(ownerOf)).size
-  const totalWork = new WorkBudget(MAX_WORK)
-  const searched = new Map<object, PodAnswer>()
-  for (const each of pending) {
-    const { answer, stored } = each
-    const first = searched.get(ownerOf(each))
-    const toFix = podToFixOf(sim, originals, each)
+  const withVerdict = (wanted: PodAnswer['verdict']) =>
+    judged.filter(({ answer }) => answer.verdict === wanted && !answer.sameAs)
+  const failing = [...withVerdict('pending'), ...withVerdict('refused')]
+  for (const { answer, stored } of failing)
     if (stored?.node) answer.noFix = `It has a node already, so it needs no fix until it leaves ${stored.node.name}.`
-    else if (first) Object.assign(answer, resultLike(first, answer))
-    else if (toFix) {
-      const work = totalWork.share(MAX_WORK_PER_SEARCH, searches)
-      Object.assign(answer, search(podTrialRunner(sim, originals, toFix, work), work))
-      searched.set(ownerOf(each), answer)
-    }
+  const byWorkload = groupBy(
+    failing.filter(({ stored }) => !stored?.node),
+    ({ stored, applied, unmade }) => applied ?? unmade ?? sim.workloads.ownerOf(stored).root,
+  )
+  const problems = [...byWorkload.values()].map((pods, position) => {
+    const [first] = pods as [JudgedPod]
+    const workload = workloadToFixOf(sim, originals, first)
+    return { pods, position, workload, isAlone: first.answer.verdict === 'pending' && isTriedAlone(sim, workload) }
+  })
+
+  const searches = new Searches(problems.length)
+  const searchAll = (some: typeof problems, runnerFor: typeof podTrialRunner) =>
+    some.map((each) => ({
+      ...each,
+      ...searches.run(each.position, MAX_WORK_PER_SEARCH, (work) => runnerFor(sim, originals, each.workload, work)),
+    }))
+  const [alone, whole] = [problems.filter(({ isAlone }) => isAlone), problems.filter(({ isAlone }) => !isAlone)]
+  // The answers are about the cluster with no controller running, so the controllers run only within this trial.
+  const ofWorkloads = sim.cluster.journal.trial(() => {
+    if (whole.length > 0) sim.start()
+    return searchAll(whole, workloadTrialRunner)
+  })
+  for (const { pods, workload, confirmed, noFix } of [...ofWorkloads, ...searchAll(alone, podTrialRunner)]) {
+    const [first, ...others] = pods.map(({ answer }) => answer) as [PodAnswer, ...PodAnswer[]]
+    // Most refusals name their own remedy.
+    if (first.verdict === 'refused' && noFix === NO_HINT) continue
+    Object.assign(first, { fixes: confirmed.map((each) => fixFor(sim, workload, each)), noFix })
+    for (const answer of others) Object.assign(answer, resultLike(first, answer))
   }
 }

@@ -39,15 +39,15 @@ describe('a workload', () => {
 
   test('gets the amounts with which all of its replicas fit', () => {
     expect(provenFixes(nodes, [deployment('web', 6, asking('2500m'))])).toEqual([
-      "lower the pod's cpu request from 2500m to 2",
       'add 3 nodes like a',
+      "lower the pod's cpu request from 2500m to 2",
       'scale Deployment web to 3 replicas',
     ])
   })
 
   test('whose replicas keep apart is told what it gives up', () => {
     const [{ fixes }] = plan({ cluster: nodes, changes: [deployment('web', 4, apart('web'))] }).workloads
-    expect(fixes[0]).toMatchObject({ tried: '4 pods are placed', givesUp: ['replicas may then share a node'] })
+    expect(fixes[1]).toMatchObject({ tried: '4 pods are placed', givesUp: ['replicas may then share a node'] })
   })
 
   test('gets no fix that takes the room of another', () => {
@@ -62,11 +62,8 @@ describe('a workload', () => {
     expect(fixes).not.toEqual([])
   })
 
-  test('whose request is lowered in two rounds is told the amount that it wrote', () => {
-    const [{ fixes }] = plan({ cluster: nodes, changes: [deployment('web', 40, asking('3500m'))] }).workloads
-    expect(summariesOf({ fixes })).toContainEqual(
-      expect.stringMatching(/^lower the pod's cpu request from 3500m to 2\d\dm$/),
-    )
+  test('keeps half of its request and of its replicas, over however many rounds', () => {
+    expect(provenFixes(nodes, [deployment('web', 40, asking('3500m'))])).toEqual(['add 37 nodes like a'])
   })
 
   test('is told the nodes that a fix opens, not those where its pods are only made again', () => {
@@ -88,8 +85,8 @@ describe('a workload', () => {
   test('that uses no GPU is sent to the GPU nodes only after other fixes', () => {
     const gpus = node('g', { room: { 'nvidia.com/gpu': 1 }, taints: [{ key: 'nvidia.com/gpu', effect: 'NoSchedule' }] })
     expect(provenFixes([node('a'), gpus], [deployment('web', 2, asking('3'))])).toEqual([
-      "lower the pod's cpu request from 3 to 2",
       'add 1 node like a',
+      "lower the pod's cpu request from 3 to 2",
       'tolerate nvidia.com/gpu:NoSchedule',
     ])
   })
@@ -106,13 +103,19 @@ describe('a workload', () => {
     expect(simulate({ cluster, steps: [fail, { at: '1h', taint }] }).ok).toBe(true)
   })
 
-  test('of a run that is too large to repeat is told so', () => {
-    const [{ fixes, noFix }] = plan({
+  test('of a run that is too large to repeat gets fixes that are tried on its end', () => {
+    const [{ fixes }] = plan({
       cluster: [node('a', { room: { pods: '20000' } })],
       changes: [deployment('web', 20_001)],
     }).workloads
-    expect(fixes).toEqual([])
-    expect(noFix).toMatch(/limit of work/)
+    expect(fixes[0]).toMatchObject({ summary: 'add 1 node like a', tried: 'made after the run, 20001 pods are placed' })
+  })
+
+  test('behind many others is told that no search was made, while the first few have their fixes', () => {
+    const changes = Array.from({ length: 1200 }, (_, at) => deployment(`w${1000 + at}`, 1, asking('100m')))
+    const short = plan({ cluster: [node('a')], changes }).workloads.filter(({ verdict }) => verdict === 'short')
+    expect(short.slice(0, 3).map(({ fixes }) => fixes.length > 0)).toEqual([true, true, true])
+    expect(short.at(-1).noFix).toMatch(/^No fix was looked for/)
   })
 })
 
@@ -176,9 +179,9 @@ describe('a gang', () => {
 
   test('that is too large may ask for less, or get more nodes', () => {
     expect(provenFixes(nodes, [job(task('worker', 8, asking('2')))])).toEqual([
+      'add 1 node like a',
       'set minAvailable: 6',
       'run 6 replicas of task worker',
-      'add 1 node like a',
     ])
   })
 
@@ -189,7 +192,7 @@ describe('a gang', () => {
     expect(why({ cluster: [...nodes, reserved], changes }).pods[1]).toMatchObject({
       verdict: 'pending',
       fixes: expect.arrayContaining([
-        expect.objectContaining({ summary: 'tolerate team:NoSchedule in task worker', tried: 'the gang starts' }),
+        expect.objectContaining({ summary: 'tolerate team:NoSchedule in task worker', tried: '2 pods are placed' }),
       ]),
     })
   })

@@ -8,16 +8,18 @@ import type { WorkloadResult } from '../results.js'
 import { startAfresh } from '../setup.js'
 import type { Run } from '../simulate.js'
 import { appliedIn } from '../verdict/effects.js'
+import { runnerAfterRun } from './after-run.js'
 import type { FixChange, FixHint } from './fix-change.js'
 import { Originals } from './originals.js'
-import { OUT_OF_WORK, type SearchResult, search, type TrialRunner, type TrialState } from './search.js'
-import { drainCheck, type SuccessCheck, UnfixedRun, workloadCheck } from './success-checks.js'
-import { countedTrial, prepareTrial, trialContextOf } from './trial.js'
-import { canAffordToRepeat, FEWEST_RUNS, MAX_WORK, WorkBudget, workOfRun, workOfWorkloads } from './work-budget.js'
+import { NO_HINT, type TrialRunner, type TrialState } from './search.js'
+import { Searches } from './searches.js'
+import { drainCheck, type SuccessCheck, workloadCheck } from './success-checks.js'
+import { type Fixable, fixesOf } from './to-fix.js'
+import { countedTrial, finishTrial, prepareTrial, trialContextOf } from './trial.js'
+import { UnfixedRun } from './unfixed-run.js'
+import { canAffordToRepeat, FEWEST_RUNS, MAX_WORK, type WorkBudget, workOfRun } from './work-budget.js'
 
 const LEAST_WORK_PER_SEARCH = 100_000
-
-const TOO_LARGE = `${OUT_OF_WORK} Each fix is tried by running everything again: plan this workload alone, or ask stowage why.`
 
 /**
  * Runs the scenario with each patched object in place of its original. Patched objects of the dump are applied first.
@@ -38,8 +40,7 @@ function replay(sim: Simulation, steps: readonly Step[], changes: FixHint, waits
     sim,
     steps.map((step) => ({ ...revised(step), at: step.at + sim.clock.elapsed })),
   )
-  for (const { performAfterSteps } of changes) performAfterSteps?.(sim)
-  sim.loop.settle()
+  finishTrial(sim, changes)
   return true
 }
 
@@ -49,7 +50,7 @@ function patchesStoredWorkload({ patch }: FixChange): boolean {
 
 /** Whether to search for the workload. One that already lacked pods gets fixes only if the run changes it directly. */
 function wantsFix({ verdict, preexisting, change }: WorkloadResult): boolean {
-  return verdict === 'short' && (!preexisting || change !== 'affected')
+  return (verdict === 'short' || verdict === 'refused') && (!preexisting || change !== 'affected')
 }
 
 /**
@@ -58,45 +59,53 @@ function wantsFix({ verdict, preexisting, change }: WorkloadResult): boolean {
  */
 export function addFixesToRun({ inputs, sim: main, result }: Run, started: NodeChange): void {
   const drains = [...result.drains.entries()].filter(([, { completed }]) => !completed)
-  const workloads = result.workloads.filter(wantsFix)
-  if (drains.length + workloads.length === 0) return
-
-  const unfixed = new UnfixedRun(main)
-  const searches: [SearchResult, SuccessCheck][] = [
-    ...drains.map(([position, drain]): [SearchResult, SuccessCheck] => [drain, drainCheck(unfixed, position)]),
-    ...workloads.map((workload): [SearchResult, SuccessCheck] => [workload, workloadCheck(unfixed, workload)]),
-  ]
-  const nodes = main.cluster.nodes.length
-  const podMoves = main.cluster.lastChange.changes - started.changes
-  const workPerRun = workOfRun({ podMoves, workloads: main.workloads.involved.size, nodes })
-  if (!canAffordToRepeat(workPerRun)) {
-    for (const [searchResult] of searches) searchResult.noFix = TOO_LARGE
-    return
-  }
+  // Findings come first, as in the reports.
+  const workloads = result.workloads.filter(wantsFix).sort((a, b) => Number(a.preexisting) - Number(b.preexisting))
+  const problems = drains.length + workloads.length
+  if (problems === 0) return
 
   const { cluster, steps } = inputs
-  const originals = new Originals(cluster, appliedIn(steps))
-  const totalWork = new WorkBudget(MAX_WORK)
-  const share = Math.max(LEAST_WORK_PER_SEARCH, workPerRun * FEWEST_RUNS, MAX_WORK / searches.length)
+  const [unfixed, originals] = [new UnfixedRun(main), new Originals(cluster, appliedIn(steps))]
+  const podMoves = main.cluster.lastChange.changes - started.changes
+  const workPerRun = workOfRun({ podMoves, workloads: main.workloads.involved.size, nodes: main.cluster.nodes.length })
   let trialSim: Simulation | undefined
-  for (const [searchResult, check] of searches) {
-    const work = totalWork.share(share, searches.length)
+  const replaying = (check: SuccessCheck, work: WorkBudget): TrialRunner => {
     const replayInTrial = <T>(changes: FixHint, waitsForRollouts: boolean, read: (state: TrialState) => T) => {
       trialSim ??= startAfresh(inputs)
       const sim = trialSim
-      return countedTrial(sim, work, () => {
-        if (!replay(sim, steps, changes, waitsForRollouts)) return undefined
-        work.spend(workOfWorkloads(sim.workloads.involved.size + sim.workloads.withBaseline.value.length, nodes))
-        return read(check(trialContextOf(sim, work, originals, changes)))
-      })
+      return countedTrial(sim, work, () =>
+        replay(sim, steps, changes, waitsForRollouts)
+          ? read(check(trialContextOf(sim, work, originals, changes)))
+          : undefined,
+      )
     }
-    const runTrial: TrialRunner = (changes, read) => {
+    return (changes, read) => {
       if (changes.length === 0) return read(check(trialContextOf(main, work, originals, changes)))
       // A patch to a running workload must work whether or not its rollout is over when the scenario begins.
       const failsAfterRollout =
         changes.some(patchesStoredWorkload) && !replayInTrial(changes, true, ({ success }) => success)
       return replayInTrial(changes, failsAfterRollout, read)
     }
-    Object.assign(searchResult, search(runTrial, work))
+  }
+
+  const searches = new Searches(problems)
+  const repeats = canAffordToRepeat(workPerRun)
+  const limit = Math.max(LEAST_WORK_PER_SEARCH, repeats ? workPerRun * FEWEST_RUNS : 0, MAX_WORK / problems)
+  let searched = 0
+  const fixesFor = (check: SuccessCheck, drained: readonly string[] = []): Fixable =>
+    fixesOf(
+      searches.run(searched++, limit, (work) =>
+        repeats
+          ? replaying(check, work)
+          : runnerAfterRun({ sim: main, originals, work, check, drained, run: 'the run' }),
+      ),
+    )
+  for (const [position, drain] of drains) Object.assign(drain, fixesFor(drainCheck(unfixed, position), [drain.node]))
+  for (const workload of workloads) {
+    const { namespace, name, verdict } = workload
+    const { id: kind, namespaced } = main.cluster.registry.find(workload)
+    const found = fixesFor(workloadCheck(unfixed, { kind, name, namespace: namespaced ? namespace : undefined }))
+    // Most refusals name their own remedy.
+    if (verdict !== 'refused' || found.noFix !== NO_HINT) Object.assign(workload, found)
   }
 }

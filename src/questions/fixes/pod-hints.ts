@@ -6,14 +6,15 @@ import { formatRequirements } from '../../kube/selectors.js'
 import { formatTaint } from '../../kube/tolerations.js'
 import type { Cause } from '../../scheduler/causes.js'
 import { isDeviceCause } from '../../scheduler/causes.js'
-import { CORDON_TAINT } from '../../scheduler/plugins/node-unschedulable.js'
 import type { PluginBlocker } from '../../scheduler/prepared-plugins.js'
 import { type BlockedNode, withoutCordonTaint } from '../causes.js'
+import { uncordon } from './changes/cordons.js'
 import { deviceGroupKeyOf, deviceHints } from './changes/devices.js'
+import { newNodeOptions } from './changes/new-nodes.js'
 import { nodeSelectorChanges, preferNodeAffinity, requirementChanges } from './changes/node-rules.js'
-import { addNodes, isAbsentOnNewNode, uncordon } from './changes/nodes.js'
 import { removeGates, removeHostPort, removeNodeName } from './changes/pod-fields.js'
 import { affinityTermChanges, removeLabel } from './changes/pod-rules.js'
+import { raisePriority } from './changes/priority.js'
 import { resourceRequestChanges } from './changes/requests.js'
 import { spreadChanges } from './changes/spread.js'
 import { tolerate } from './changes/tolerations.js'
@@ -25,8 +26,6 @@ const MAX_NODES = 40
 
 function podSpecHints(target: PatchTarget, node: Node, { cause, plugin }: PluginBlocker): FixHint[] {
   switch (cause?.type) {
-    case 'cordon':
-      return [[tolerate(target, CORDON_TAINT, node)]]
     case 'taint':
       return [[tolerate(target, cause.taint, node)]]
     case 'node-selector':
@@ -38,7 +37,7 @@ function podSpecHints(target: PatchTarget, node: Node, { cause, plugin }: Plugin
     case 'host-port':
       return eachAlone(removeHostPort(target, cause.port))
     case 'shortage':
-      return eachAlone(resourceRequestChanges(target, cause))
+      return eachAlone([...raisePriority(target, cause), ...resourceRequestChanges(target, cause)])
     case 'spread':
     case 'spread-label':
       return eachAlone(spreadChanges(target, node, cause))
@@ -70,11 +69,9 @@ function hintsForNode(pending: PendingPodContext | PatchTarget, { node, blockers
   const hintsByBlocker = new Map(
     withoutCordonTaint(blockers).map((blocker) => [blocker, hintsForBlocker(pending, node, blocker)]),
   )
-  const remaining = [...hintsByBlocker]
-    .filter(([blocker]) => !isAbsentOnNewNode(blocker, node))
-    .map(([, hints]) => hints)
-  const onNewNodes =
-    remaining.length < hintsByBlocker.size ? combinations([eachAlone(addNodes(pending, node)), ...remaining]) : []
+  const onNewNodes = newNodeOptions(pending, node, [...hintsByBlocker.keys()]).flatMap(({ changes, remaining }) =>
+    combinations([eachAlone(changes), ...remaining.map((blocker) => hintsByBlocker.get(blocker) ?? [])]),
+  )
   return [...combinations([...hintsByBlocker.values()]), ...onNewNodes]
 }
 

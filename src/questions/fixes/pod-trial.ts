@@ -1,36 +1,23 @@
 import type { Pod } from '../../cluster/pod.js'
 import { PodShape } from '../../cluster/pod-shape.js'
 import { distinct } from '../../kube/collections.js'
-import type { Entry } from '../../kube/kinds.js'
 import type { Container } from '../../kube/objects/pod.js'
 import { listSome } from '../../kube/wording.js'
-import type { Gang } from '../../scheduler/gangs/gang.js'
 import { namedNodes } from '../../scheduler/plugins/node-affinity.js'
-import { apply, applyAll } from '../../simulation/apply.js'
 import { Gangs } from '../../simulation/gangs/gangs.js'
 import type { Simulation } from '../../simulation/simulation.js'
-import type { Workload } from '../../simulation/workloads/workload.js'
-import { blockedNodes, blockedOnOwnNode } from '../causes.js'
-import { judgeGang, judgeGangOf } from '../gang-answers.js'
 import { removePodNamed } from '../judgement.js'
-import type { Original, Originals } from './originals.js'
+import type { FixHint } from './fix-change.js'
+import type { Originals } from './originals.js'
 import { PatchedObject } from './patched-object.js'
-import { hintsForPod, locatePodSpec } from './pod-hints.js'
-import type { TrialRunner, TrialState } from './search.js'
+import type { TrialRunner } from './search.js'
+import { findWorkload } from './success-checks.js'
 import { countedTrial, prepareTrial, trialContextOf } from './trial.js'
-import type { TrialContext } from './trial-context.js'
 import { WORK, type WorkBudget } from './work-budget.js'
-import { hintsForGang, preparedPluginsFor, specOwnerOf } from './workload-hints.js'
+import { hintsForShape, preparedPluginsFor, specOwnerOf } from './workload-hints.js'
+import { applyOver, type WorkloadToFix } from './workload-trial.js'
 
-/** A Pending pod for which `why` seeks fixes. */
-export interface PodToFix {
-  /** The object to patch: the pod's top owner, or the pod itself. */
-  readonly original: Original
-  /** The pod itself, if it is in the dump. */
-  readonly stored: Pod | undefined
-  /** What the user must also do once the object is patched. */
-  readonly followUps: readonly string[]
-}
+// Tries changes on pods alone, as `why` judges them: against the cluster as it is, with no workload's controller.
 
 /** Adds the containers that a webhook injected into the dump's pod, because its replacement will get them too. */
 function withInjected(shape: PodShape, { spec }: PodShape): PodShape {
@@ -43,122 +30,108 @@ function withInjected(shape: PodShape, { spec }: PodShape): PodShape {
   return new PodShape({ ...shape, spec: { ...shape.spec, containers, initContainers } })
 }
 
-/** Whether the object is the stored pod itself or its owner's owner, so that applying it would not reach that pod's workload. */
-function bypassesWorkload(sim: Simulation, entry: Entry, stored: Pod): boolean {
-  return entry.kind === 'Pod' || entry.kind !== specOwnerOf(sim, stored).key.kind
+/** Whether no controller would bring a patch to the pod: the patch is to the pod itself, or to its Job's CronJob. */
+function isOutOfReach(sim: Simulation, { original, pod }: WorkloadToFix): boolean {
+  const kind = original?.entry.kind
+  return kind === 'Pod' || (pod !== undefined && kind !== specOwnerOf(sim, pod).key.kind)
 }
 
-/** The pod's workload, once its object has been applied with any patch. */
-function workloadOf(
+/** Whether the changes have to be tried on pods alone. A gang is always tried as a whole. */
+export function isTriedAlone(sim: Simulation, toFix: WorkloadToFix): boolean {
+  const { original, pod } = toFix
+  return original !== undefined && isOutOfReach(sim, toFix) && !(pod && sim.cluster.part(Gangs).of(pod))
+}
+
+/**
+ * Makes the changes, and returns the Pending pods to judge: `alike`, or new ones in their place if their object is
+ * patched. Without `alike`, one pod of each pod set. `undefined` if the API server would refuse something.
+ */
+function podsAfter(
   sim: Simulation,
-  { original, stored }: PodToFix,
-  patchedEntry: Entry | undefined,
-): Workload | undefined {
-  const entry = patchedEntry ?? original.entry
-  if (!stored) return apply(sim, entry)
-  if (!patchedEntry) return specOwnerOf(sim, stored)
-  // `prepareTrial` has validated the patch.
-  return bypassesWorkload(sim, entry, stored) ? sim.workloadSync.build(entry) : apply(sim, entry)
+  toFix: WorkloadToFix,
+  alike: readonly Pod[],
+  changes: FixHint,
+): readonly Pod[] | undefined {
+  const { key, original, pod, unapplied } = toFix
+  const isBuilt = pod !== undefined && isOutOfReach(sim, toFix)
+  const patchedEntries = prepareTrial(sim, changes, isBuilt ? original : undefined)
+  if (!patchedEntries) return undefined
+  const own = original && patchedEntries.get(original)
+  const applied = isBuilt ? undefined : (own ?? unapplied)
+  applyOver(sim, [...[...patchedEntries.values()].filter((entry) => entry !== own), ...(applied ? [applied] : [])])
+  // A claim that was patched may get its volume at once.
+  if ([...patchedEntries.values()].some(({ kind }) => kind === 'PersistentVolumeClaim')) sim.volumeClaims.run()
+  for (const each of alike) sim.cluster.nominate(each, undefined)
+  if (pod && !own) return alike
+
+  for (const each of alike) sim.pods.remove(each)
+  const workload = isBuilt && own ? sim.workloadSync.build(own) : findWorkload(sim, key)
+  if (!workload || workload.refusal !== undefined) return undefined
+  const pods = workload.samplePods().flatMap(({ name, admitted }) =>
+    (isBuilt ? alike.map((each) => each.name) : [name]).map((podName) => {
+      if (admitted.refusal !== undefined) return undefined
+      removePodNamed(sim, workload.namespace, podName)
+      return sim.pods.create(workload, podName, pod ? withInjected(admitted.shape, pod.shape) : admitted.shape)
+    }),
+  )
+  return pods.every((each) => each !== undefined) ? pods : undefined
 }
 
-/** Creates one Pending pod of the workload, in place of the dump's pod if there is one. */
-function newPodOf(sim: Simulation, workload: Workload, stored: Pod | undefined): Pod | undefined {
-  const { namespace } = workload
-  if (stored) sim.pods.remove(stored)
-  const [sample] = workload.samplePods()
-  if (!sample || sample.admitted.refusal !== undefined) return undefined
-  const { shape } = sample.admitted
-  removePodNamed(sim, namespace, sample.name)
-  return sim.pods.create(workload, sample.name, stored ? withInjected(shape, stored.shape) : shape)
-}
-
-function feasibleNodes({ sim, work }: TrialContext, shape: PodShape): string[] {
+function feasibleNodes(sim: Simulation, { shape }: Pod, { pod }: WorkloadToFix): string[] {
   const { nodeName } = shape.spec
   if (nodeName) return sim.kubelets.rejectionOf(shape) ? [] : [nodeName]
   const plugins = preparedPluginsFor(sim, shape)
-  work.spend(WORK.node * sim.cluster.nodes.length)
-  return plugins?.possibleNodes.filter((node) => plugins.fitsOn(node)).map(({ name }) => name) ?? []
+  const feasible = plugins?.possibleNodes.filter((node) => plugins.fitsOn(node)).map(({ name }) => name) ?? []
+  // A DaemonSet's pod is of use only on its own node.
+  const ownNodes = pod?.shape.isDaemon ? namedNodes(pod.shape.spec) : undefined
+  return ownNodes ? feasible.filter((name) => ownNodes.has(name)) : feasible
 }
 
-function stateOfGang(context: TrialContext, gang: Gang, starts: boolean, shapes: readonly PodShape[]): TrialState {
-  const nodes = () => distinct(shapes.flatMap((shape) => feasibleNodes(context, shape))).sort()
-  context.work.spend(WORK.podMove * (gang.spec?.minMember ?? 0))
-  return {
-    success: starts ? { nodes: nodes(), tried: 'the gang starts' } : undefined,
-    hints: () => hintsForGang(context, gang),
-  }
+/** The nodes that a new pod of the workload fits once the changes are made, as `why` would then list them. */
+export function nodesOpenedBy(sim: Simulation, toFix: WorkloadToFix, changes: FixHint): string[] {
+  return sim.cluster.journal.trial(() => {
+    const pods = podsAfter(sim, toFix, toFix.pod ? [toFix.pod] : [], changes) ?? []
+    return distinct(pods.flatMap((pod) => feasibleNodes(sim, pod, toFix)))
+  })
 }
 
-function stateOfPod(context: TrialContext, patched: PatchedObject, pod: Pod, stored: Pod | undefined): TrialState {
-  const { sim, work } = context
-  const { shape } = pod
-  const [gang, judgement] = [sim.cluster.part(Gangs).of(pod), judgeGang(sim, pod)]
-  if (gang && judgement) return stateOfGang(context, gang, judgement.verdict === 'fits', [shape])
-
-  // A DaemonSet's pod is useful only on its own node.
-  const ownNodes = shape.isDaemon ? namedNodes((stored ?? pod).shape.spec) : undefined
-  const isWanted = (name: string) => ownNodes?.has(name) ?? true
-  const nodes = feasibleNodes(context, shape).filter(isWanted)
-  const blocked = () => {
-    const plugins = shape.spec.nodeName ? undefined : preparedPluginsFor(sim, shape)
-    const wanted = sim.cluster.nodes.filter(({ name }) => isWanted(name))
-    work.spend(WORK.blockedNode * wanted.length)
-    return plugins ? blockedNodes(plugins, wanted) : blockedOnOwnNode(sim, shape)
-  }
-  return {
-    success: nodes.length > 0 ? { nodes, tried: `fits on ${listSome(nodes)}` } : undefined,
-    hints: () => hintsForPod({ ...context, shape, wanted: 1, ...locatePodSpec(patched, shape) }, blocked()),
-  }
+/** Places the pods one after another. Returns the first that finds no node. */
+function firstUnplaced(sim: Simulation, pods: readonly Pod[]): Pod | undefined {
+  return pods.find((pod) => {
+    const scheduler = sim.schedulers.backEndFor(pod.shape).explainerFor(pod.shape)
+    const node = scheduler?.bestNode(pod.shape)
+    if (node) sim.pods.bind(pod, node, scheduler)
+    return !node
+  })
 }
 
-function trialStateOf(
-  context: TrialContext,
-  toFix: PodToFix,
-  patched: PatchedObject,
-  patchedEntry: Entry | undefined,
-): TrialState | undefined {
-  const { sim } = context
-  const { original, stored } = toFix
-  const { kind, object } = original.entry
-  const isAsStored = stored && !patchedEntry && bypassesWorkload(sim, original.entry, stored)
-  if (isAsStored) {
-    sim.cluster.nominate(stored, undefined)
-    return stateOfPod(context, patched, stored, stored)
-  }
-  if (kind === 'Pod') removePodNamed(sim, object.metadata.namespace, object.metadata.name)
-  const workload = workloadOf(sim, toFix, patchedEntry)
-  if (!workload || workload.refusal !== undefined) return undefined
-  if (workload.gang) {
-    const shapes = workload
-      .samplePods()
-      .flatMap(({ admitted }) => (admitted.refusal === undefined ? admitted.shape : []))
-    const starts = shapes.length > 0 && shapes.every((shape) => judgeGangOf(sim, workload, shape)?.verdict === 'fits')
-    return stateOfGang(context, workload.gang, starts, shapes)
-  }
-  const pod = newPodOf(sim, workload, stored)
-  return pod && stateOfPod(context, patched, pod, stored)
-}
-
-/** Runs the trials for `why`. Each judges one new pod of the patched object alone, with no controller running. */
-export function podTrialRunner(sim: Simulation, originals: Originals, toFix: PodToFix, work: WorkBudget): TrialRunner {
-  const { original, followUps } = toFix
+/** Runs the trials for a bare pod, or for the identical Pending pods of an owner that cannot be patched. */
+export function podTrialRunner(
+  sim: Simulation,
+  originals: Originals,
+  toFix: WorkloadToFix,
+  work: WorkBudget,
+): TrialRunner {
+  const { original, pod } = toFix
+  const owner = pod && sim.workloads.ownerOf(pod)
+  const alike =
+    owner?.pods.filter(({ shape, node, terminating }) => shape === pod?.shape && !node && !terminating) ?? []
   return (changes, read) =>
     countedTrial(sim, work, () => {
-      const patchedEntries = prepareTrial(sim, changes)
-      if (!patchedEntries) return undefined
-      const own = patchedEntries.get(original)
-      applyAll(
-        sim,
-        [...patchedEntries.values()].filter((entry) => entry !== own),
-      )
-      const state = trialStateOf(
+      const pods = podsAfter(sim, toFix, alike, changes)
+      const [first] = pods ?? []
+      if (!pods || !first) return undefined
+      work.spend(WORK.node * sim.cluster.nodes.length)
+      const nodes = feasibleNodes(sim, first, toFix)
+      const unplaced = nodes.length === 0 ? first : pods.length > 1 ? firstUnplaced(sim, pods) : undefined
+      const tried = pods.length > 1 ? `its ${pods.length} Pending pods fit` : `fits on ${listSome(nodes)}`
+      const [context, patched] = [
         trialContextOf(sim, work, originals, changes),
-        toFix,
-        new PatchedObject(original, changes),
-        own,
-      )
-      return (
-        state && read(own && state.success ? { ...state, success: { ...state.success, actions: followUps } } : state)
-      )
+        original && new PatchedObject(original, changes),
+      ]
+      return read({
+        success: unplaced ? undefined : { nodes, tried },
+        hints: () => hintsForShape(context, patched, (unplaced ?? first).shape, pods.length),
+      })
     })
 }

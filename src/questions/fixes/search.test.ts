@@ -1,19 +1,21 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { adjustableChange, COST } from './fix-change.js'
+import { adjustableChange, COST, withheld } from './fix-change.js'
 import { search } from './search.js'
+import { fixesOf } from './to-fix.js'
 import { WorkBudget } from './work-budget.js'
 
 const change = (summary, cost = 1) => ({ topic: summary, summary, cost })
 const SUCCESS = { nodes: [], tried: 'works' }
 
 /** Searches with a fake trial, in which `works` decides from the changes' summaries. */
-function searchIn(works, hints, work = new WorkBudget(1000)) {
+function searchIn(works, hints, work = new WorkBudget(1000), leastHints = 1) {
   const runTrial = (changes, read) => {
     work.spend(1)
     return read({ success: works(changes.map(({ summary }) => summary)) ? SUCCESS : undefined, hints: () => hints })
   }
-  return search(runTrial, work)
+  const result = search(runTrial, work, leastHints)
+  return { ...result, ...fixesOf(result) }
 }
 
 test('every fix works, and fails without any one of its parts', () => {
@@ -54,13 +56,27 @@ test('the cheapest three are shown, and a drastic one only alone', () => {
     )
   expect(shown(9, 2, 7, 4).fixes.map(({ summary }) => summary)).toEqual(['2', '4', '7'])
   expect(shown(COST.drastic, 9).fixes).toMatchObject([{ summary: '9' }])
-  expect(shown(COST.unsafe, COST.drastic).fixes).toMatchObject([{ summary: `${COST.drastic}` }])
+  expect(shown(COST.never, COST.drastic).fixes).toMatchObject([{ summary: `${COST.drastic}` }])
+})
+
+test('a change that is never offered is not tried, and says why', () => {
+  expect(searchIn((parts) => parts.length > 0, [[withheld('cheat', 'it is wrong')]])).toMatchObject({
+    fixes: [],
+    noFix: 'No fix. It is no fix to cheat: it is wrong.',
+  })
+})
+
+test('a search that is owed some hints tries them with no work left', () => {
+  const hints = ['a', 'b', 'c'].map((name) => [change(name)])
+  const works = (parts) => parts.includes('c')
+  expect(searchIn(works, hints, new WorkBudget(0)).fixes).toEqual([])
+  expect(searchIn(works, hints, new WorkBudget(0), 3).fixes).toMatchObject([{ summary: 'c' }])
 })
 
 test('it says whether nothing works or the work ran out', () => {
   const hints = [[change('a')], [change('b')]]
   expect(searchIn(() => false, hints).noFix).toBe('No fix works: 3 changes were tried in vain.')
-  expect(searchIn(() => false, hints, new WorkBudget(2)).noFix).toMatch(/limit of work. It tried 1 change/)
+  expect(searchIn(() => false, hints, new WorkBudget(2)).noFix).toMatch(/limit of work: 1 change was tried/)
   expect(searchIn(() => false, []).noFix).toMatch(/^No fix: no change/)
 })
 

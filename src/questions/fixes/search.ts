@@ -1,9 +1,5 @@
-import { distinct } from '../../kube/collections.js'
-import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
-import type { Fix } from '../results.js'
 import { COST, costOf, type FixChange, type FixHint } from './fix-change.js'
-import { PatchedObject } from './patched-object.js'
 import type { WorkBudget } from './work-budget.js'
 
 const MAX_FIXES = 3
@@ -22,8 +18,6 @@ export interface TrialSuccess {
   readonly tried: string
   /** What the user loses, beyond what each change says itself. */
   readonly givesUp?: readonly string[]
-  /** What the user must also do, beyond the changes' own actions. */
-  readonly actions?: readonly string[]
 }
 
 /** How things stand at the end of a trial: either its changes worked, or there are hints for what to add. */
@@ -39,19 +33,20 @@ export interface TrialState {
  */
 export type TrialRunner = <T>(changes: FixHint, read: (state: TrialState) => T) => T | undefined
 
-/** The fixes for one pod, workload or drain. If there are none, `noFix` says why. */
-export interface SearchResult {
-  fixes: Fix[]
-  noFix?: string
-}
-
 /** Changes that worked in a trial. */
-interface ConfirmedFix {
+export interface ConfirmedFix {
   readonly changes: FixHint
   readonly success: TrialSuccess
 }
 
-export const OUT_OF_WORK = 'No fix was found before the search reached its limit of work.'
+/** The changes that solve one problem, the least invasive first. If there are none, `noFix` says why. */
+export interface SearchResult {
+  readonly confirmed: readonly ConfirmedFix[]
+  readonly noFix?: string | undefined
+}
+
+/** The `noFix` of a search that had no hint to follow. */
+export const NO_HINT = 'No fix: no change that stowage knows of bears on these causes.'
 
 const identityOf = ({ topic, summary }: FixChange) => `${topic} ${summary}`
 
@@ -94,47 +89,36 @@ function minimised(start: ConfirmedFix, runTrial: TrialRunner, mustStop: () => b
   return hasStopped ? undefined : best
 }
 
-function toFix({ changes, success }: ConfirmedFix): Fix {
-  const patchedObjects = PatchedObject.allOf(changes)
-  const recreations = patchedObjects
-    .filter((patched) => patched.needsRecreating)
-    .map(({ original }) => original.entry.object)
-    .map(({ kind, metadata }) => `delete ${kind} ${keyOf(metadata)} and create it again: these fields cannot change`)
-  return {
-    summary: changes.map(({ summary }) => summary).join(', and '),
-    nodes: success.nodes,
-    patches: patchedObjects.map((patched) => patched.toPatch()),
-    tried: success.tried,
-    givesUp: distinct([...changes.flatMap(({ givesUp }) => givesUp ?? []), ...(success.givesUp ?? [])]),
-    actions: [...changes.flatMap(({ action }) => action ?? []), ...recreations, ...(success.actions ?? [])],
-  }
-}
-
-function whyNone(tried: number, isCutShort: boolean): string {
-  if (isCutShort && tried === 0) return `${OUT_OF_WORK} Other problems used it up: ask about this one alone.`
-  if (isCutShort) return `${OUT_OF_WORK} It tried ${plural(tried, 'change')} in vain.`
-  if (tried === 0) return 'No fix: no change that stowage knows of bears on these causes.'
-  return `No fix works: ${plural(tried, 'change was', 'changes were')} tried in vain.`
+function whyNone(tried: number, isCutShort: boolean, withheld: readonly FixChange[]): string {
+  const inVain = `${plural(tried, 'change was', 'changes were')} tried in vain`
+  if (isCutShort) return `No fix was found before the search reached its limit of work: ${inVain}.`
+  const [first] = withheld
+  const notOffered = first ? ` It is no fix to ${first.summary}: ${first.givesUp}.` : ''
+  if (tried > 0) return `No fix works: ${inVain}.${notOffered}`
+  return first ? `No fix.${notOffered}` : NO_HINT
 }
 
 /**
  * Searches for fixes, trying the cheapest hint first. A hint that fails is extended with the hints that its trial
- * suggests, and those are queued.
+ * suggests, and those are queued. Until one works, `leastHints` are tried whatever their work.
  */
-export function search(runTrial: TrialRunner, work: WorkBudget): SearchResult {
+export function search(runTrial: TrialRunner, work: WorkBudget, leastHints = 1): SearchResult {
   const queue: { hint: FixHint; round: number }[] = [{ hint: [], round: 0 }]
   const seen = new Set([''])
   const found: ConfirmedFix[] = []
+  const withheld: FixChange[] = []
   const queueOnce = (hint: FixHint, round: number) => {
     const identity = hint.map(identityOf).sort().join('\n')
-    if (!seen.has(identity)) queue.push({ hint, round })
+    const defeating = hint.find(({ cost }) => cost >= COST.never)
+    if (defeating) withheld.push(defeating)
+    else if (!seen.has(identity)) queue.push({ hint, round })
     seen.add(identity)
   }
   // A hint adds nothing if it changes all that a fix already does. A topic is what is changed, such as "request cpu".
   const addsNothing = (hint: FixHint) =>
     found.some(({ changes }) => changes.every(({ topic }) => hint.some((each) => each.topic === topic)))
-  const mustStop = () => (found.length > 0 ? work.hasUsedFairShare : work.isSpent)
   let tried = 0
+  const mustStop = () => (found.length > 0 ? work.hasUsedFairShare : work.isSpent && tried >= leastHints)
 
   while (found.length < MAX_FIXES && tried < MAX_HINTS && !mustStop()) {
     const next = queue.shift()
@@ -148,16 +132,18 @@ export function search(runTrial: TrialRunner, work: WorkBudget): SearchResult {
       })) ?? {}
     if (round > 0) tried++
     if (!success) {
-      for (const more of hints) queueOnce(joined(hint, more), round + 1)
+      const exhausted = hint.flatMap(({ topic, isFurthest }) => (isFurthest ? topic : []))
+      for (const more of hints)
+        if (!more.some(({ topic }) => exhausted.includes(topic))) queueOnce(joined(hint, more), round + 1)
       queue.sort((a, b) => costOf(a.hint) - costOf(b.hint))
     } else if (round === 0) {
-      return { fixes: [], noFix: 'No fix is needed: a new pod of its workload would fit as things are.' }
+      return { confirmed: [], noFix: `No fix is needed (tried without one: ${success.tried}).` }
     } else {
       // The first fix is always minimised, even past the limit of work.
       const confirmed = minimised({ changes: hint, success }, runTrial, () => found.length > 0 && work.isSpent)
       if (confirmed && !addsNothing(confirmed.changes)) found.push(confirmed)
     }
   }
-  if (found.length === 0) return { fixes: [], noFix: whyNone(tried, queue.length > 0) }
-  return { fixes: found.sort((a, b) => costOf(a.changes) - costOf(b.changes)).map(toFix) }
+  if (found.length === 0) return { confirmed: [], noFix: whyNone(tried, queue.length > 0, withheld) }
+  return { confirmed: found.sort((a, b) => costOf(a.changes) - costOf(b.changes)) }
 }

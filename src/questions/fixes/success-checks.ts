@@ -1,109 +1,94 @@
-import type { Pod } from '../../cluster/pod.js'
 import { hookOf } from '../../kube/apply/hooks.js'
 import { groupBy } from '../../kube/collections.js'
-import { identityOf } from '../../kube/kinds.js'
+import type { ObjectKey } from '../../kube/kinds.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
 import type { Drain } from '../../simulation/controllers/drains.js'
 import type { Simulation } from '../../simulation/simulation.js'
+import { Stage, stageOf } from '../../simulation/workloads/stages.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
-import type { WorkloadResult } from '../results.js'
 import { hasProblem } from '../workload-results.js'
 import { budgetChanges } from './changes/budgets.js'
+import { addsOnlyNodes } from './changes/new-nodes.js'
 import { scaleDown } from './changes/workloads.js'
 import { combinations, eachAlone, type FixChange, type FixHint } from './fix-change.js'
-import type { TrialState } from './search.js'
+import type { TrialState, TrialSuccess } from './search.js'
 import type { TrialContext } from './trial-context.js'
+import type { UnfixedRun } from './unfixed-run.js'
 import { hintsForWorkload } from './workload-hints.js'
 
 /** Looks at the end of a run, and says whether one workload's problem or one blocked drain is solved. */
 export type SuccessCheck = (context: TrialContext) => TrialState
 
-/** The workload's placed pods, by node. During a stalled rollout, the pods that ran before it are left out. */
-function currentPodsOf({ allPods, updated, placed }: Workload): Map<string, Pod[]> {
-  const isCurrent = ({ stored }: Pod) => updated === placed || stored?.spec.nodeName === undefined
-  const pods = allPods.filter((pod) => pod.node && !pod.terminating && isCurrent(pod))
-  return groupBy(pods, ({ node }) => node?.name ?? '')
-}
-
-/**
- * How the run ended without any fix. Each trial is compared with it, to see what a fix helps or harms. Workloads are
- * matched by key, because each run has its own `Workload` objects.
- */
-export class UnfixedRun {
-  readonly drains: readonly Drain[]
-  readonly workloads: ReadonlyMap<string, Workload>
-
-  constructor({ workloads, drains }: Simulation) {
-    this.drains = drains.all
-    this.workloads = new Map(
-      [...workloads.withBaseline.value, ...workloads.involved].map((each) => [identityOf(each.key), each]),
-    )
-  }
-
-  /** The workloads that another run leaves worse off. */
-  harmedIn({ workloads }: Simulation): Workload[] {
-    return [...workloads.involved].filter(hasProblem).filter(({ key, missing, rollout }) => {
-      const before = this.workloads.get(identityOf(key))
-      return (
-        !before ||
-        !hasProblem(before) ||
-        missing > before.missing ||
-        (rollout === 'stalled' && before.rollout !== rollout)
-      )
-    })
-  }
-
-  /** Whether every drain that completed here also completes in another run. */
-  drainsStillCompleteIn({ drains }: Simulation): boolean {
-    return this.drains.every(({ state }, position) => state !== 'drained' || drains.all[position]?.state === state)
-  }
-
-  /** The nodes that hold more of the workload's pods with the fix than without it. */
-  nodesGainedBy(workload: Workload): string[] {
-    const before = this.workloads.get(identityOf(workload.key))
-    const held = before && currentPodsOf(before)
-    const gains = [...currentPodsOf(workload)].filter(([name, pods]) => pods.length > (held?.get(name)?.length ?? 0))
-    return gains.map(([name]) => name).sort()
-  }
-}
-
 /** A failed trial that suggests nothing more to try. */
-const FAILED: TrialState = { success: undefined, hints: () => [] }
+export const FAILED: TrialState = { success: undefined, hints: () => [] }
+
+/** A phrase for the workload's pods being placed, if all that they still lack is a Secret or a ConfigMap. */
+function describeUnstarted({ missingConfig }: Simulation, workload: Workload): string | undefined {
+  const { allPods, active, placed, problem } = workload
+  const reasons = allPods
+    .filter((pod) => stageOf(pod) === Stage.cannotStart)
+    .map(({ shape }) => missingConfig.missingFor(shape))
+  const isAllElseWell = active === placed && !problem && reasons.length > 0 && reasons.every(Boolean)
+  return isAllElseWell
+    ? `${plural(reasons.length, 'pod is', 'pods are')} placed, but cannot start: ${reasons[0]}`
+    : undefined
+}
 
 /**
  * A phrase for the fix's result, or `undefined` if the workload still has a problem. For a gang that could not start,
  * starting is enough.
  */
-function describeSuccess(workload: Workload, before: Workload | undefined): string | undefined {
+function describeSuccess(sim: Simulation, workload: Workload, unfixed: UnfixedRun): string | undefined {
   const { desired, placed, rollout, gang, problem, refusal } = workload
+  const before = unfixed.endingOf(workload.key)
   if (!hasProblem(workload)) {
+    if (!sim.workloads.involved.has(workload) && before) return 'it keeps running'
     if (desired === 0 && hookOf(workload.origin?.written)) return 'runs to its end'
     return rollout === 'complete' ? 'rolls out' : `${plural(desired, 'pod is', 'pods are')} placed`
   }
-  const hasStarted = gang?.placedCount.isMet && !before?.gang?.placedCount.isMet && !problem && refusal === undefined
-  return hasStarted ? `the gang starts with ${placed} of ${desired} pods` : undefined
+  if (refusal !== undefined) return undefined
+  if (gang?.placedCount.isMet && !before?.hasGangStarted && !problem)
+    return `the gang starts with ${placed} of ${desired} pods`
+  return before?.pending ? describeUnstarted(sim, workload) : undefined
 }
 
-/** Checks that the workload runs as asked, and that no other workload or drain is worse off. */
-export function workloadCheck(unfixed: UnfixedRun, result: WorkloadResult): SuccessCheck {
+/**
+ * The state of a trial that has solved its problem. It fails if another workload or a drain ends worse, and more nodes
+ * may then make up for that. What others suffer only for a while is added to what the fix gives up.
+ */
+export function unlessHarmful(context: TrialContext, unfixed: UnfixedRun, success: TrialSuccess): TrialState {
+  const { sim } = context
+  const [harmed] = unfixed.harmedIn(sim)
+  if (harmed) return { success: undefined, hints: () => hintsForWorkload(context, harmed).filter(addsOnlyNodes) }
+  if (!unfixed.drainsStillCompleteIn(sim)) return FAILED
+  const givesUp = [...(success.givesUp ?? []), ...unfixed.sideEffectsIn(sim)]
+  return { success: { ...success, givesUp }, hints: () => [] }
+}
+
+/** The workload that a result reports for this key. */
+export function findWorkload({ workloads }: Simulation, key: ObjectKey): Workload | undefined {
+  return workloads.find(key, 'refused') ?? workloads.findLive(key) ?? workloads.findLive(key, 'unmodelled')
+}
+
+/** Checks that the whole workload runs as asked, and that no other workload or drain is worse off. */
+export function workloadCheck(unfixed: UnfixedRun, key: ObjectKey): SuccessCheck {
   return (context) => {
     const { sim } = context
-    const identity = identityOf({ ...result, kind: sim.cluster.registry.find(result).id })
-    const isWanted = (each: Workload) => identityOf(each.key) === identity
-    const involved = [...sim.workloads.involved].find(isWanted)
-    // A fix may keep the workload out of the run altogether, as when a new node saves it from preemption.
-    const workload = involved ?? sim.workloads.all().find(isWanted)
+    const workload = findWorkload(sim, key)
+    // An object that makes no pods has a workload only for as long as it is refused.
+    if (!workload && unfixed.endingOf(key)?.isRefused && sim.cluster.objects.find(key))
+      return unlessHarmful(context, unfixed, { nodes: [], tried: 'it is accepted' })
     if (!workload) return FAILED
-    const isUnaffected = !involved && !hasProblem(workload)
-    const tried = isUnaffected ? 'it keeps running' : describeSuccess(workload, unfixed.workloads.get(identity))
+    const tried = describeSuccess(sim, workload, unfixed)
     if (tried === undefined) {
-      const patched = context.patchedObjectOf(workload.key)
+      const patched = workload.refusal === undefined ? context.patchedObjectOf(key) : undefined
       const fewerReplicas = () => (patched ? eachAlone(scaleDown(patched, workload)) : [])
       return { success: undefined, hints: () => [...hintsForWorkload(context, workload), ...fewerReplicas()] }
     }
-    if (unfixed.harmedIn(sim).length > 0 || !unfixed.drainsStillCompleteIn(sim)) return FAILED
-    return { success: { nodes: unfixed.nodesGainedBy(workload), tried }, hints: () => [] }
+    const stopped = unfixed.podsStoppedOf(workload)
+    const givesUp = stopped > 0 ? [`it stops ${plural(stopped, 'running pod')}`] : []
+    return unlessHarmful(context, unfixed, { nodes: unfixed.nodesGainedBy(workload), tried, givesUp })
   }
 }
 
@@ -122,7 +107,7 @@ function withWorkloadName(workload: Workload, change: FixChange): FixChange {
  * Hints for a blocked drain. Each one deals with every budget that blocks an eviction: it loosens the budget, or places
  * the pods that the budget waits for.
  */
-function hintsForDrain(context: TrialContext, drain: Drain, harmed: readonly Workload[]): FixHint[] {
+export function hintsForDrain(context: TrialContext, drain: Drain, harmed: readonly Workload[]): FixHint[] {
   const { workloads } = context.sim
   const hintsOf = (workload: Workload) =>
     hintsForWorkload(context, workload).map((hint) => hint.map((change) => withWorkloadName(workload, change)))
@@ -143,15 +128,19 @@ function hintsForDrain(context: TrialContext, drain: Drain, harmed: readonly Wor
  * the fix lists under `givesUp`.
  */
 export function drainCheck(unfixed: UnfixedRun, position: number): SuccessCheck {
-  const blocked = new Set(unfixed.drains[position]?.remaining.map(({ key }) => key))
+  const { node, stuck } = unfixed.drains[position] ?? {}
+  const blocked = new Set(stuck)
   return (context) => {
     const { sim } = context
-    const drain = sim.drains.all[position]
+    // A trial that follows the run drains the node again.
+    const drain =
+      sim.drains.all.slice(unfixed.drains.length).find((each) => each.node.name === node) ?? sim.drains.all[position]
     const isLost = (workload: Workload) => workload.problem?.code === 'lost' && blocked.has(keyOf(workload))
     const worse = unfixed.harmedIn(sim)
     const harmed = worse.filter((workload) => !isLost(workload))
     if (drain?.state === 'drained' && harmed.length === 0 && unfixed.drainsStillCompleteIn(sim)) {
-      const givesUp = worse.map(({ title }) => `${title} is then lost, since nothing replaces it`)
+      const lost = worse.map(({ title }) => `${title} is then lost, since nothing replaces it`)
+      const givesUp = [...lost, ...unfixed.sideEffectsIn(sim)]
       return { success: { nodes: [], tried: 'the drain completes', givesUp }, hints: () => [] }
     }
     return { success: undefined, hints: () => (drain ? hintsForDrain(context, drain, harmed) : []) }

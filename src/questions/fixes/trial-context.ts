@@ -2,6 +2,7 @@ import type { PodShape } from '../../cluster/pod-shape.js'
 import type { ObjectKey } from '../../kube/kinds.js'
 import type { FieldPath } from '../../kube/source.js'
 import type { Simulation } from '../../simulation/simulation.js'
+import type { FixHint } from './fix-change.js'
 import type { PatchedObject } from './patched-object.js'
 import type { WorkBudget } from './work-budget.js'
 
@@ -11,6 +12,8 @@ import type { WorkBudget } from './work-budget.js'
 export interface TrialContext {
   readonly sim: Simulation
   readonly work: WorkBudget
+  /** The changes that the trial has made. */
+  readonly changes: FixHint
   /** The object with the trial's patches, or `undefined` if it is neither in the dump nor applied. */
   patchedObjectOf(key: ObjectKey): PatchedObject | undefined
 }

@@ -2,13 +2,14 @@ import type { Cluster } from '../../cluster/cluster.js'
 import type { Entry } from '../../kube/kinds.js'
 import { objectKeyOf } from '../../kube/kinds.js'
 import { refusals } from '../../kube/validation/validate.js'
+import { applyAll } from '../../simulation/apply.js'
 import { remove } from '../../simulation/remove.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { FixHint } from './fix-change.js'
 import type { Original, Originals } from './originals.js'
 import { PatchedObject } from './patched-object.js'
 import type { TrialContext } from './trial-context.js'
-import { WORK, type WorkBudget } from './work-budget.js'
+import { WORK, type WorkBudget, workOfRun } from './work-budget.js'
 
 /**
  * Whether the patch gives the API server a new reason to refuse the object. An object of the dump may fail validation
@@ -21,10 +22,10 @@ function addsRefusals(before: Entry, after: Entry, { features }: Cluster): boole
 }
 
 /**
- * Performs the changes' actions, and deletes the objects that must be created again. Returns the patched objects for the
- * caller to apply, or `undefined` if the API server would refuse one.
+ * Performs the changes' actions, and deletes the objects that must be created again, but for `kept`. Returns the
+ * patched objects for the caller to apply, or `undefined` if the API server would refuse one.
  */
-export function prepareTrial(sim: Simulation, changes: FixHint): Map<Original, Entry> | undefined {
+export function prepareTrial(sim: Simulation, changes: FixHint, kept?: Original): Map<Original, Entry> | undefined {
   const patchedObjects = PatchedObject.allOf(changes)
   const patchedEntries = new Map(
     patchedObjects.map((patched) => [patched.original, patched.decode(sim.cluster.registry)]),
@@ -33,11 +34,32 @@ export function prepareTrial(sim: Simulation, changes: FixHint): Map<Original, E
     return undefined
   for (const { original, needsRecreating } of patchedObjects) {
     const { entry } = original
+    const { immutableTemplates, validateUpdate } = entry.definition
     // For other kinds, `apply` itself puts the new object in place of the old.
-    if (needsRecreating && entry.definition.immutableTemplates) remove(sim, objectKeyOf(entry))
+    if (needsRecreating && original !== kept && (immutableTemplates ?? validateUpdate)) remove(sim, objectKeyOf(entry))
   }
   for (const { perform } of changes) perform?.(sim)
   return patchedEntries
+}
+
+/** Does what the changes have left for after the steps, and runs until nothing more changes. */
+export function finishTrial(sim: Simulation, changes: FixHint): void {
+  for (const { performAfterSteps } of changes) performAfterSteps?.(sim)
+  sim.loop.settle()
+}
+
+/**
+ * Makes the changes to a cluster on which the user's objects are applied already, and runs until nothing more changes.
+ * Returns `false` if the API server would refuse a patch.
+ */
+export function amend(sim: Simulation, changes: FixHint): boolean {
+  const patchedEntries = prepareTrial(sim, changes)
+  if (!patchedEntries) return false
+  for (const { entry, exists } of patchedEntries.keys())
+    if (!exists && entry.definition.immutableTemplates) remove(sim, objectKeyOf(entry))
+  applyAll(sim, [...patchedEntries.values()])
+  sim.loop.settle()
+  return true
 }
 
 export function trialContextOf(
@@ -49,6 +71,7 @@ export function trialContextOf(
   return {
     sim,
     work,
+    changes,
     patchedObjectOf(key) {
       const original = originals.find(key)
       return original && new PatchedObject(original, changes)
@@ -57,11 +80,14 @@ export function trialContextOf(
 }
 
 /** Runs `attempt`, undoes all that it did, and counts its work against the budget. */
-export function countedTrial<T>({ cluster }: Simulation, work: WorkBudget, attempt: () => T): T {
-  const { index, lastChange } = cluster
+export function countedTrial<T>({ cluster, workloads }: Simulation, work: WorkBudget, attempt: () => T): T {
+  const [{ index, lastChange }, involved] = [cluster, workloads.involved.size]
   return cluster.journal.trial(() => {
     const result = attempt()
-    work.spend(WORK.trial + WORK.podMove * (cluster.lastChange.changes - lastChange.changes))
+    const podMoves = cluster.lastChange.changes - lastChange.changes
+    // The workloads that lack pods try again after any change that could help them.
+    const reconciled = Math.max(0, workloads.involved.size - involved) + workloads.withBaseline.value.length
+    work.spend(WORK.trial + workOfRun({ podMoves, workloads: reconciled, nodes: cluster.nodesByName.size }))
     if (cluster.index !== index)
       work.spend(WORK.indexedPod * cluster.podsByKey.size + WORK.indexedNode * cluster.nodes.length)
     return result

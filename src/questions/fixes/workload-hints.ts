@@ -6,9 +6,12 @@ import { Gangs } from '../../simulation/gangs/gangs.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { blockedNodes, blockedOnOwnNode, nodesOfInterest } from '../causes.js'
+import { claimChanges } from './changes/claims.js'
 import { takeOutOfService } from './changes/dead-nodes.js'
 import { smallerGang } from './changes/gangs.js'
-import { addNodes } from './changes/nodes.js'
+import { addNodes } from './changes/new-nodes.js'
+import { quotaHints } from './changes/quotas.js'
+import { deleteStalePods } from './changes/stale-pods.js'
 import { rolloutHints } from './changes/workloads.js'
 import { eachAlone, type FixHint } from './fix-change.js'
 import type { PatchedObject } from './patched-object.js'
@@ -26,7 +29,8 @@ export function preparedPluginsFor({ schedulers }: Simulation, shape: PodShape):
   return schedulers.backEndFor(shape).explainerFor(shape)?.pluginsFor(shape)
 }
 
-function hintsForShape(
+/** Hints for `wanted` pods of a shape, of which at least one is Pending. */
+export function hintsForShape(
   context: TrialContext,
   patched: PatchedObject | undefined,
   shape: PodShape,
@@ -41,7 +45,8 @@ function hintsForShape(
   work.spend(WORK.blockedNode * nodes.length)
   // If one such pod fits, it is the gang or its queue that lacks room, so more nodes like that one may help.
   const host = plugins.possibleNodes.find((node) => plugins.fitsOn(node))
-  return [...hintsForPod(pending, blockedNodes(plugins, nodes)), ...eachAlone(host ? addNodes(pending, host) : [])]
+  const changes = [...(host ? addNodes(pending, host) : []), ...claimChanges(pending)]
+  return [...hintsForPod(pending, blockedNodes(plugins, nodes)), ...eachAlone(changes)]
 }
 
 /**
@@ -85,6 +90,9 @@ export function hintsForGang(context: TrialContext, gang: Gang): FixHint[] {
  * that a patch would change.
  */
 export function hintsForWorkload(context: TrialContext, workload: Workload): FixHint[] {
+  // What blocks a stale pod says nothing about the pod that would replace it.
+  const stale = deleteStalePods(context, workload)
+  if (stale.length > 0) return eachAlone(stale)
   const pod = workload.allPods.findLast(({ node, terminating }) => !node && !terminating)
   const gang = workload.gang ?? (pod && context.sim.cluster.part(Gangs).of(pod))
   const patched = context.patchedObjectOf(workload.key)
@@ -93,5 +101,10 @@ export function hintsForWorkload(context: TrialContext, workload: Workload): Fix
     : pod
       ? hintsForShape(context, patched, pod.shape, workload.desired)
       : []
-  return [...forRoom, ...eachAlone(takeOutOfService(workload)), ...(patched ? rolloutHints(patched, workload) : [])]
+  return [
+    ...forRoom,
+    ...quotaHints(context, workload),
+    ...eachAlone(takeOutOfService(workload)),
+    ...(patched ? rolloutHints(patched, workload) : []),
+  ]
 }

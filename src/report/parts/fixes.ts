@@ -1,10 +1,13 @@
 // The report's suggested fixes, each with its diff.
+import { sumOf } from '../../kube/collections.js'
 import type { Fix, Patch } from '../../questions/results.js'
 import { describeFirst } from '../document/bounded.js'
-import { type Block, good, paragraph, quiet, unsure } from '../document/model.js'
+import { type Block, good, type Line, paragraph, quiet, unsure } from '../document/model.js'
+import { narrowOrWide } from '../document/views.js'
 import { describeLocation, sentence } from '../sentences/names.js'
 
 const MAX_PATCHES = 3
+const LONGEST_NARROW_DIFF = 14
 
 function patchBlocks(patch: Patch): Block[] {
   const { kind, namespace, name, diff } = patch
@@ -18,19 +21,46 @@ export function furtherActions({ summary, actions }: Fix): string[] {
   return actions.filter((action) => !said.includes(action))
 }
 
+function titleOf({ summary, tried }: Fix, position: number): Line {
+  return [good(`${position === 0 ? 'Fix' : 'Or instead'} (tried: ${tried})`), `  ${summary}`]
+}
+
+function givesUpBlocks({ givesUp }: Fix): Block[] {
+  return givesUp.length > 0 ? [paragraph([unsure('Gives up:'), ` ${sentence(givesUp.join('; '))}`])] : []
+}
+
 function fixSection(fix: Fix, position: number): Block {
-  const { summary, tried, patches, givesUp } = fix
+  const diffs = describeFirst(fix.patches, MAX_PATCHES, 'object', patchBlocks)
+  const isLong = sumOf(fix.patches, ({ diff }) => 1 + diff.length) > LONGEST_NARROW_DIFF
   return {
     type: 'section',
-    title: [good(`${position === 0 ? 'Fix' : 'Or'} (tried: ${tried})`), `  ${summary}`],
+    title: titleOf(fix, position),
     blocks: [
-      ...describeFirst(patches, MAX_PATCHES, 'object', patchBlocks),
+      ...(isLong ? narrowOrWide([paragraph(quiet('-o wide shows the patch.'))], diffs) : diffs),
       ...furtherActions(fix).map((action) => paragraph(action)),
-      ...(givesUp.length > 0 ? [paragraph([unsure('Gives up:'), ` ${sentence(givesUp.join('; '))}`])] : []),
+      ...givesUpBlocks(fix),
     ],
   }
 }
 
+/** An alternative in one sentence, with what it gives up. */
+function alternative(fix: Fix): Line {
+  const { summary, givesUp } = fix
+  return [summary, quiet(givesUp.length > 0 ? ` (gives up: ${givesUp.join('; ')})` : '')]
+}
+
+/** The first fix in full. The others are alternatives to it, which plain text gives in a sentence each. */
 export function fixBlocks({ fixes = [], noFix }: { fixes?: readonly Fix[]; noFix?: string }): Block[] {
-  return [...fixes.map(fixSection), ...(noFix ? [paragraph(unsure(noFix))] : [])]
+  const [first, ...others] = fixes.map(fixSection)
+  const hasPatches = fixes.slice(1).some(({ patches }) => patches.length > 0)
+  const title = [
+    good('Or instead'),
+    quiet(` (${others.length > 1 ? 'each tried alone' : 'tried too'}${hasPatches ? '; -o wide has the patches' : ''})`),
+  ]
+  const inBrief: Block[] = [paragraph(title), { type: 'list', items: fixes.slice(1).map(alternative) }]
+  return [
+    ...(first ? [first] : []),
+    ...(others.length > 0 ? narrowOrWide(inBrief, others) : []),
+    ...(noFix ? [paragraph(unsure(noFix))] : []),
+  ]
 }

@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import { RETAKE_SNAPSHOT } from '../../cluster/coverage.js'
 import { classNameOf, requestedBytes } from '../../cluster/volumes/claims.js'
-import type { Entry } from '../../kube/kinds.js'
+import { type Entry, objectKeyOf } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import type { VolumeClaimObject } from '../../kube/objects/storage.js'
@@ -10,6 +10,7 @@ import type { FieldPath } from '../../kube/source.js'
 import { Field, type Refusal } from '../../kube/validation/field.js'
 import { claimLimitViolation } from './limit-range.js'
 import { quotaRuling } from './object-quota.js'
+import type { QuotaDemand } from './quota-rules.js'
 import { ADMITTED, type Ruling } from './ruling.js'
 
 // The admission plugins that judge an applied object by the rest of the cluster. Pods have `pod-policy.ts`.
@@ -79,4 +80,10 @@ export function objectRefusals(entry: Entry, stored: Entry | undefined, cluster:
 /** Why an object that `objectRefusals` lets pass may be refused all the same. `entry` is in the store by now. */
 export function objectCaveats(entry: Entry, stored: Entry | undefined, cluster: Cluster): Caveat[] {
   return rulingsOn(entry, stored, cluster, true).flatMap(([, { caveat }]) => caveat ?? [])
+}
+
+/** The amount of a quota that has no room for an applied object, if there is one. */
+export function quotaExceededBy(entry: Entry, cluster: Cluster): QuotaDemand | undefined {
+  const rulings = rulingsOn(entry, cluster.objects.find(objectKeyOf(entry)), cluster)
+  return rulings.map(([, { exceeded }]) => exceeded).find(Boolean)
 }

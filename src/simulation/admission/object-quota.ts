@@ -80,11 +80,15 @@ function rulingOn({ quota, name, hard, needed }: Charge, request: QuotaRequest, 
   const room = toUnits(hard) - needed
   if (unlisted !== undefined && used <= room) return ADMITTED
 
-  const describe = (amount: number) => describeAmount(name.endsWith('requests.storage') ? 'storage' : name, amount)
+  const resource = name.endsWith('requests.storage') ? 'storage' : name
+  const describe = (amount: number) => describeAmount(resource, amount)
   const isCertain = known > room || (unlisted !== undefined && (!mayBeCounted || source === 'hand'))
   if (isCertain) {
     const problem = `${subject} needs ${describe(needed)} of ${name}, and ${describe(used)} of ${hard} is used`
-    return { refusal: `ResourceQuota ${quota.metadata.name}: ${problem}` }
+    return {
+      refusal: `ResourceQuota ${quota.metadata.name}: ${problem}`,
+      exceeded: { quota, name, resource, needed, used },
+    }
   }
   const limit = `ResourceQuota ${keyOf(quota.metadata)} allows ${hard} of ${name}`
   const unknown =

@@ -9,6 +9,7 @@ import { claimLimitViolation } from './limit-range.js'
 import { quotaRuling } from './object-quota.js'
 import { claimsFromTemplates } from './object-totals.js'
 import type { PodRefusal } from './pod-policy.js'
+import type { QuotaDemand } from './quota-rules.js'
 
 // The admission of the claims that controllers make for a pod: a StatefulSet's, an ephemeral volume's, and devices'.
 
@@ -16,6 +17,7 @@ import type { PodRefusal } from './pod-policy.js'
 export interface ClaimsRuling {
   readonly refusal?: PodRefusal | undefined
   readonly caveat?: Caveat | undefined
+  readonly exceeded?: QuotaDemand | undefined
 }
 
 /** The PersistentVolumeClaims that have to be made for a pod. Without its name, the pod is a new one. */
@@ -52,9 +54,9 @@ export function claimsRuling(shape: PodShape, cluster: Cluster, podName?: string
     const subject = `the ${request.definition.kind} for ${pod ? 'the' : 'the next'} pod`
     return quotaRuling({ ...request, subject, mayBeCounted, pod }, cluster)
   })
-  const refusal = rulings.find((ruling) => ruling.refusal)?.refusal
+  const { refusal, exceeded } = rulings.find((ruling) => ruling.refusal) ?? {}
   return refusal
-    ? { refusal: { code: 'quota', message: refusal } }
+    ? { refusal: { code: 'quota', message: refusal }, exceeded }
     : { caveat: rulings.find(({ caveat }) => caveat)?.caveat }
 }
 

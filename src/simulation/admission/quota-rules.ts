@@ -4,6 +4,7 @@ import type { ObjectStore } from '../../cluster/store.js'
 import { own } from '../../kube/collections.js'
 import { allContainers } from '../../kube/objects/pod.js'
 import type { ResourceQuotaObject } from '../../kube/objects/policy.js'
+import { amountOf } from '../../kube/quantity.js'
 import { type Amounts, isBestEffort, isExtendedResource, podLimits } from '../../kube/requests.js'
 import { satisfies } from '../../kube/selectors.js'
 
@@ -67,4 +68,20 @@ export function unstatedAmount({ spec: quota }: ResourceQuotaObject, { spec }: P
     const isUnstated = allContainers(spec).some(({ resources }) => own(resources?.[side], resource) === undefined)
     return (resource === 'cpu' || resource === 'memory') && isUnstated
   })
+}
+
+/** What one amount of a quota has to hold: what is `used`, and what one more pod or object needs. */
+export interface QuotaDemand {
+  readonly quota: ResourceQuotaObject
+  /** The amount's name in the quota, such as `requests.cpu`. */
+  readonly name: string
+  /** The resource in whose units the numbers are. */
+  readonly resource: string
+  readonly needed: number
+  readonly used: number
+}
+
+/** For how many more such pods or objects the quota has room. It is negative if the quota is exceeded already. */
+export function roomFor({ quota, name, resource, needed, used }: QuotaDemand): number {
+  return Math.floor((amountOf(resource, own(quota.spec?.hard, name) ?? 0) - used) / needed)
 }

@@ -5,9 +5,9 @@ import type { PodShape } from '../../cluster/pod-shape.js'
 import type { Cache } from '../../kube/collections.js'
 import { getOrCreate } from '../../kube/collections.js'
 import type { ResourceQuotaObject } from '../../kube/objects/policy.js'
-import { amountOf, describeAmount } from '../../kube/quantity.js'
+import { describeAmount } from '../../kube/quantity.js'
 import type { Amounts } from '../../kube/requests.js'
-import { covers, parseName, unstatedAmount, usageOf } from './quota-rules.js'
+import { covers, parseName, type QuotaDemand, roomFor, unstatedAmount, usageOf } from './quota-rules.js'
 
 /** Enforces ResourceQuotas on pods. Usage is counted from the existing pods, and then updated incrementally. */
 export class Quotas {
@@ -71,16 +71,27 @@ export class Quotas {
     else this.#used.clear()
   }
 
-  #excess(quota: ResourceQuotaObject, shape: PodShape): string | undefined {
+  #demandsOn(quota: ResourceQuotaObject, shape: PodShape): QuotaDemand[] {
     const usedByName = this.#used.get(quota) ?? this.#count(quota, shape.namespace)
-    for (const [name, quantity] of Object.entries(quota.spec?.hard ?? {})) {
-      const { resource } = parseName(name)
+    return Object.keys(quota.spec?.hard ?? {}).flatMap((name) => {
       const [needed = 0, used = 0] = [this.#usageOf(shape).get(name), usedByName.get(name)]
-      if (needed === 0 || used + needed <= amountOf(resource, quantity)) continue
-      const [more, taken] = [needed, used].map((amount) => describeAmount(resource, amount))
-      return `the next pod needs ${more} of ${name}, and ${taken} of ${quantity} is used`
-    }
-    return undefined
+      return needed > 0 ? { quota, name, resource: parseName(name).resource, needed, used } : []
+    })
+  }
+
+  #excess(quota: ResourceQuotaObject, shape: PodShape): string | undefined {
+    const demand = this.#demandsOn(quota, shape).find((each) => roomFor(each) < 1)
+    if (!demand) return undefined
+    const { name, resource, needed, used } = demand
+    const [more, taken] = [needed, used].map((amount) => describeAmount(resource, amount))
+    return `the next pod needs ${more} of ${name}, and ${taken} of ${quota.spec?.hard?.[name]} is used`
+  }
+
+  /** What one more pod of this shape needs of each amount of the quotas over it. */
+  demandsOf(shape: PodShape): QuotaDemand[] {
+    // This brings the usage up to date.
+    this.refusalOf(shape)
+    return this.#quotasOver(shape).flatMap((quota) => this.#demandsOn(quota, shape))
   }
 
   /** Why a quota refuses one more pod of this shape. `isPermanent` is set if deleting other pods would not help. */

@@ -1,3 +1,4 @@
+import type { Pod } from '../../cluster/pod.js'
 import type { Entry } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
@@ -51,6 +52,10 @@ export class ReplicaSet extends Workload {
 
   override get minReadySeconds(): number {
     return this.parent?.minReadySeconds ?? Number(valueAt(this.entry.object, ['spec', 'minReadySeconds']) ?? 0)
+  }
+
+  override get outdatedPods(): readonly Pod[] {
+    return this.revision.storedShape ? [] : this.pods.filter(({ stored }) => stored)
   }
 
   /** Writes `spec.replicas`. Called by the Deployment that owns the set. */

@@ -137,6 +137,10 @@ export abstract class RevisedWorkload extends Workload {
     return this.pods.filter((pod) => pod.node && !pod.terminating && this.isCurrent(pod)).length
   }
 
+  override get outdatedPods(): readonly Pod[] {
+    return this.pods.filter((pod) => !this.isCurrent(pod))
+  }
+
   override get rollout(): 'complete' | 'stalled' | undefined {
     return this.replacesOldPods && !this.deleted ? this.progress : undefined
   }

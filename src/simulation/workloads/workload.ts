@@ -215,6 +215,11 @@ export abstract class Workload {
     return this.placed
   }
 
+  /** The workload's own pods that are known to have an earlier template than it has now. */
+  get outdatedPods(): readonly Pod[] {
+    return []
+  }
+
   /** How the latest rollout would end if nothing more happened. `undefined` if there was none. */
   get rollout(): 'complete' | 'stalled' | undefined {
     return undefined

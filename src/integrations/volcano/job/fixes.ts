@@ -5,7 +5,7 @@ import { lowerMinimum } from '../../../questions/fixes/changes/gangs.js'
 import type { Edit } from '../../../questions/fixes/edits.js'
 import { set } from '../../../questions/fixes/edits.js'
 import type { FixChange } from '../../../questions/fixes/fix-change.js'
-import { adjustableChange, COST } from '../../../questions/fixes/fix-change.js'
+import { COST, fewerPods } from '../../../questions/fixes/fix-change.js'
 import type { PatchedObject } from '../../../questions/fixes/patched-object.js'
 import type { VolcanoJobObject } from '../objects.js'
 import type { VolcanoTask } from './defaults.js'
@@ -49,10 +49,7 @@ export function smallerJob(patched: PatchedObject): FixChange[] {
         ...atMost(patched, JOB_MINIMUM, total),
       )
     }
-    return [
-      ...(keepsTaskMinimums && needed > 1 ? [adjustableChange(needed - 1, 1, needOnly)] : []),
-      ...(replicas > 1 ? [adjustableChange(replicas - 1, 1, shrinkTo)] : []),
-    ]
+    return [...(keepsTaskMinimums ? fewerPods(needed, needOnly) : []), ...fewerPods(replicas, shrinkTo)]
   }
   // A task with `dependsOn` gets no pods until the gang has started without them.
   const firstMinimums = sumOf(tasks, (task) => (task.dependsOn ? 0 : task.minAvailable))

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { deployment, node, pod, summariesOf } from '../../../../test/fixtures/fixes.js'
-import { plan, why } from '../../../index.js'
+import { node, pod, summariesOf } from '../../../../test/fixtures/fixes.js'
+import { why } from '../../../index.js'
 
 const dra = (kind, name, spec) => ({ apiVersion: 'resource.k8s.io/v1', kind, metadata: { name }, spec })
 const selectors = (...expressions) => expressions.map((expression) => ({ cel: { expression } }))
@@ -34,12 +34,6 @@ function template(fieldsByRequest, constraints = []) {
 const answerFor = (claim) => why({ cluster: clusterWith(2), changes: [claim, pod('web', USES_CLAIM)] }).pods[0]
 
 test.each([
-  ['a count', template({ r: { count: 5 } }), `ask for 2 devices instead of 5 in request r ${IN_TEMPLATE}`],
-  [
-    'a count past the limit',
-    template({ r: { count: 40 } }),
-    `ask for 2 devices instead of 40 in request r ${IN_TEMPLATE}`,
-  ],
   [
     'a selector',
     template({ r: { selectors: selectors('true', BIG) } }),
@@ -51,9 +45,9 @@ test.each([
     `drop the selector device.attributes["d"].size == 1 from request r ${IN_TEMPLATE}`,
   ],
   [
-    'two selectors, and then a count',
-    template({ r: { count: 3, selectors: selectors(BIG, 'true', NEAR) } }),
-    `drop the selector ${BIG} from request r ${IN_TEMPLATE}, and drop the selector ${NEAR} from request r ${IN_TEMPLATE}, and ask for 2 devices instead of 3 in request r ${IN_TEMPLATE}`,
+    'two selectors',
+    template({ r: { count: 2, selectors: selectors(BIG, 'true', NEAR) } }),
+    `drop the selector ${BIG} from request r ${IN_TEMPLATE}, and drop the selector ${NEAR} from request r ${IN_TEMPLATE}`,
   ],
   [
     'a constraint',
@@ -64,13 +58,11 @@ test.each([
   expect(summariesOf(answerFor(claim))).toEqual([summary])
 })
 
-test('a request that is met asks for fewer if replicas take the devices of another through it', () => {
-  const changes = [
-    template({ one: { selectors: selectors('device.attributes["d"].numa in [0, 2]') }, many: { count: 2 } }),
-    deployment('web', 2, USES_CLAIM),
-  ]
-  const [workload] = plan({ cluster: clusterWith(6), changes }).workloads
-  expect(summariesOf(workload)).toContain(`ask for 1 device instead of 2 in request many ${IN_TEMPLATE}`)
+test.each([5, 40])('a claim for %i devices is not told to make do with fewer', (count) => {
+  expect(answerFor(template({ r: { count } }))).toMatchObject({
+    fixes: [],
+    noFix: expect.stringContaining('It is no fix to ask for fewer devices'),
+  })
 })
 
 test('no claim is loosened for a class that does not exist', () => {

@@ -1,16 +1,16 @@
 import type { Taint } from '../../../kube/objects/pod.js'
 import type { FieldPath } from '../../../kube/source.js'
 import { formatTaint } from '../../../kube/tolerations.js'
-import { plural } from '../../../kube/wording.js'
 import type { ClaimName, ClaimShortage, DeviceCause, RequestShortage } from '../../../scheduler/causes.js'
-import { append, remove, set } from '../edits.js'
-import { adjustableChange, COST, eachAlone, type FixChange, type FixHint } from '../fix-change.js'
+import { isHealthTaint } from '../../pool-rules.js'
+import { append, remove } from '../edits.js'
+import { COST, eachAlone, type FixChange, type FixHint, withheld } from '../fix-change.js'
 import type { PatchedObject } from '../patched-object.js'
 import type { PendingPodContext } from '../trial-context.js'
 import { exactTolerationOf } from './tolerations.js'
 
-/** The count from which to search down when a request asks for all devices. */
-const MAX_IN_PLACE_OF_ALL = 32
+/** Drivers and admins taint a device to take it out of use, unless the taint's name says that it is set aside. */
+const SET_ASIDE = /dedicated|reserved|team|tenant/i
 
 function patchedClaimOf(
   { patchedObjectOf, shape }: PendingPodContext,
@@ -22,9 +22,12 @@ function patchedClaimOf(
 function tolerateOnDevices(patched: PatchedObject, path: FieldPath, taint: Taint): FixChange {
   const { kind, metadata } = patched.original.entry.object
   const summary = `tolerate the device taint ${formatTaint(taint)} in ${kind} ${metadata.name}`
-  const givesUp = `pods may then get devices that are marked ${taint.key}`
+  const tradeoff =
+    SET_ASIDE.test(`${taint.key} ${taint.value}`) && !isHealthTaint(taint)
+      ? { givesUp: `pods may then get the devices that ${taint.key} sets aside`, cost: COST.toleration }
+      : { givesUp: 'that taint takes a device out of use', cost: COST.never }
   return patched.propose(
-    { topic: `${summary} ${path.join('.')}`, summary, givesUp, cost: COST.toleration },
+    { topic: `${summary} ${path.join('.')}`, summary, ...tradeoff },
     append([...path, 'tolerations'], exactTolerationOf(taint)),
   )
 }
@@ -35,22 +38,6 @@ function deviceTaintHints(
 ): FixHint[] {
   const patched = patchedClaimOf(pending, claim)
   return patched ? [taints.map((taint) => tolerateOnDevices(patched, path, taint))] : []
-}
-
-function askForFewer(
-  patched: PatchedObject,
-  path: FieldPath,
-  { name, wanted: count }: RequestShortage,
-  claim: string,
-): FixChange[] {
-  if (count === 1) return []
-  const askFor = (fewer: number) => {
-    const summary = `ask for ${plural(fewer, 'device')} instead of ${count === 'All' ? 'all' : count} in request ${name} of ${claim}`
-    const description = { topic: `count ${claim} ${name}`, summary, givesUp: 'pods then get fewer devices' }
-    const exact = count === 'All' ? [set([...path, 'allocationMode'], 'ExactCount')] : []
-    return patched.propose({ ...description, cost: COST.dropping - 1 }, ...exact, set([...path, 'count'], fewer))
-  }
-  return [adjustableChange(count === 'All' ? MAX_IN_PLACE_OF_ALL : count - 1, 1, askFor)]
 }
 
 /** Drops the items at these positions of a list, each by a change of its own. */
@@ -68,7 +55,7 @@ function dropEach(
   })
 }
 
-function loosenClaim(patched: PatchedObject, shortage: ClaimShortage, { type }: DeviceCause): FixChange[] {
+function loosenClaim(patched: PatchedObject, shortage: ClaimShortage): FixChange[] {
   const { kind, name } = shortage.claim
   const root = kind === 'ResourceClaim' ? ['spec'] : ['spec', 'spec']
   const claim = `${kind} ${name}`
@@ -77,12 +64,7 @@ function loosenClaim(patched: PatchedObject, shortage: ClaimShortage, { type }: 
     const selector = (at: FieldPath) =>
       `the selector ${patched.at(...at, 'cel', 'expression')} from request ${request.name} of ${claim}`
     const givesUp = `pods may then get other devices of class ${request.className}`
-    // A count can be an error by itself. Otherwise asking for fewer helps only once some device matches.
-    const fewerMayHelp = request.matching > 0 || type === 'device-undecided'
-    return [
-      ...(fewerMayHelp ? askForFewer(patched, path, request, claim) : []),
-      ...dropEach(patched, [...path, 'selectors'], request.selectors, selector, givesUp),
-    ]
+    return dropEach(patched, [...path, 'selectors'], request.selectors, selector, givesUp)
   })
   const constraints = [...root, 'devices', 'constraints']
   const constraint = (at: FieldPath) =>
@@ -92,16 +74,20 @@ function loosenClaim(patched: PatchedObject, shortage: ClaimShortage, { type }: 
 }
 
 /**
- * Hints that tolerate the device taints of a cause, or loosen the counts, selectors and constraints that it names. One
- * hint loosens them all at once, and the search drops the needless changes.
+ * Hints that tolerate the device taints of a cause, or drop the selectors and constraints that it names. One
+ * hint drops them all at once, and the search takes back the needless changes.
  */
 export function deviceHints(pending: PendingPodContext, cause: DeviceCause): FixHint[] {
   const all = cause.claims.flatMap((shortage) => {
     const patched = patchedClaimOf(pending, shortage.claim)
-    return patched ? loosenClaim(patched, shortage, cause) : []
+    return patched ? loosenClaim(patched, shortage) : []
   })
   const tolerating = cause.type === 'device-taint' ? deviceTaintHints(pending, cause) : []
-  return [...tolerating, ...eachAlone(all), ...(all.length > 1 ? [all] : [])]
+  const wantsSeveral = cause.claims.some(({ requests }) =>
+    requests.some(({ wanted, matching }) => wanted !== 1 && matching > 0),
+  )
+  const fewer = wantsSeveral ? [withheld('ask for fewer devices', 'the pod needs them for its work')] : []
+  return [...tolerating, ...eachAlone([...all, ...fewer]), ...(all.length > 1 ? [all] : [])]
 }
 
 /** A key that is equal for two nodes if they lack devices in the same way, amounts aside. */

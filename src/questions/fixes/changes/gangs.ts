@@ -2,7 +2,7 @@ import type { FieldPath } from '../../../kube/source.js'
 import type { Gang } from '../../../scheduler/gangs/gang.js'
 import { definitionOf } from '../../integration.js'
 import { set } from '../edits.js'
-import { adjustableChange, COST, type FixChange } from '../fix-change.js'
+import { COST, type FixChange, fewerPods } from '../fix-change.js'
 import type { PatchedObject } from '../patched-object.js'
 import type { TrialContext } from '../trial-context.js'
 
@@ -13,7 +13,7 @@ export function lowerMinimum(patched: PatchedObject, path: FieldPath, now: numbe
     const description = { topic: 'minimum', summary: `set ${path.at(-1)}: ${count}`, givesUp, cost: COST.gangMinimum }
     return patched.propose(description, set(path, count))
   }
-  return now > least ? [adjustableChange(now - 1, least, lowerTo)] : []
+  return fewerPods(now, lowerTo, least)
 }
 
 /** The same for a group object that has just one minimum. */

@@ -15,11 +15,11 @@ const ANYWHERE = 'pods may then run on other nodes than those asked for'
 const AS_PREFERENCE = { givesUp: ANYWHERE, cost: COST.preference }
 const PLATFORM_LABEL = /^(beta\.)?kubernetes\.io\/(os|arch)$/
 
-/** The trade-off of allowing other values for these node labels. Another OS or architecture is unsafe. */
+/** The trade-off of allowing other values for these node labels. Another OS or architecture is never offered. */
 function tradeoffOfAllowing(keys: readonly string[], usual: Tradeoff): Tradeoff {
   if (!keys.some((key) => PLATFORM_LABEL.test(key))) return usual
-  const givesUp = 'pods may then land on an operating system or processor on which their images cannot start'
-  return { givesUp, cost: COST.unsafe + usual.cost }
+  const givesUp = 'images may not start on another operating system or processor'
+  return { givesUp, cost: COST.never }
 }
 
 /**

@@ -4,20 +4,18 @@ import { amountOf, formatAmount, isMeasuredInBytes } from '../../../kube/quantit
 import { isExtendedResource, isHugePages, podRequests } from '../../../kube/requests.js'
 import type { FieldPath } from '../../../kube/source.js'
 import type { Cause } from '../../../scheduler/causes.js'
-import { type Edit, remove, set } from '../edits.js'
-import { adjustableChange, COST, type FixChange } from '../fix-change.js'
+import { set } from '../edits.js'
+import { adjustableChange, COST, type FixChange, leastKeptOf, withheld } from '../fix-change.js'
 import type { PatchTarget } from '../trial-context.js'
 
 /** A container or a pod spec. Either can have `resources`. */
 type ResourceHolder = Pick<Container, 'resources'>
 
-/** For many replicas, the search covers about `AMOUNTS_TRIED` amounts, down to `SMALLEST_SHARE` of the request. */
+/** For many replicas, the search covers about so many amounts. */
 const AMOUNTS_TRIED = 100
-const SMALLEST_SHARE = 0.1
 
 /** The unit to which a new request is rounded down. */
 function unitOf(resource: string): number {
-  if (isHugePages(resource)) return amountOf(resource, resource.slice('hugepages-'.length))
   return isMeasuredInBytes(resource) ? 2 ** 20 : 1
 }
 
@@ -59,21 +57,7 @@ function ceilingFor(spec: PodSpec, editable: Map<ResourceHolder, unknown>, resou
   return fitting * unit
 }
 
-/**
- * The edits that set one request. For extended resources and huge pages the limit must equal the request, so it is set
- * too. Other limits stay.
- */
-function editsFor({ patched }: PatchTarget, holder: FieldPath, resource: string, amount: number): Edit[] {
-  const at = (side: string) => [...holder, 'resources', side, resource]
-  const quantity = formatAmount(resource, amount)
-  if (!isExtendedResource(resource) && !isHugePages(resource)) return [set(at('requests'), quantity)]
-  const written = [at('requests'), at('limits')].filter((path) => patched.at(...path) !== undefined)
-  return written.map((path) => (amount === 0 ? remove(path) : set(path, quantity)))
-}
-
-function consequenceOf(resource: string, amount: number): string {
-  if (isExtendedResource(resource) || isHugePages(resource))
-    return `pods then get ${amount === 0 ? 'no' : `only ${formatAmount(resource, amount)}`} ${resource}`
+function consequenceOf(resource: string): string {
   return resource === 'cpu'
     ? 'pods are then sure of less CPU when their node is busy'
     : `pods that use more ${resource} than they request are then evicted first`
@@ -86,22 +70,21 @@ function lowerTo(target: PatchTarget, resource: string, requested: number, total
   const unit = unitOf(resource)
   const room = Math.max(0, total - amountOf(resource, own(spec.overhead, resource) ?? 0))
   const ceiling = ceilingFor(spec, holders, resource, room)
-  const edits = [...holders].flatMap(([holder, path]) => {
-    const most = holder === spec ? room - (room % unit) : ceiling
-    return requestOf(holder, resource) > most ? editsFor(target, path, resource, most) : []
-  })
+  const mostFor = (holder: ResourceHolder) => (holder === spec ? room - (room % unit) : ceiling)
+  const lowered = [...holders].filter(([holder]) => requestOf(holder, resource) > mostFor(holder))
+  const edits = lowered.map(([holder, path]) =>
+    set([...path, 'resources', 'requests', resource], formatAmount(resource, mostFor(holder))),
+  )
   const amount = Math.max(0, total - (total % unit))
   const topic = `request ${resource}`
   const from = target.patched.earlierChange(target.spec, topic)?.from ?? requested
-  const range = `from ${formatAmount(resource, from)} to ${formatAmount(resource, amount)}`
-  const description = {
-    topic,
-    from,
-    summary: amount === 0 ? `request no ${resource}` : `lower the pod's ${resource} request ${range}`,
-    givesUp: consequenceOf(resource, amount),
-    cost: ceiling === 0 ? COST.drastic : COST.amount + COST.requestShare * (1 - amount / from),
-  }
-  return target.patched.propose(description, ...edits)
+  const starves =
+    amount < leastKeptOf(from) || lowered.some(([holder]) => mostFor(holder) < leastKeptOf(requestOf(holder, resource)))
+  const tradeoff = starves
+    ? { givesUp: 'less than half of a request would starve the pod', cost: COST.never }
+    : { givesUp: consequenceOf(resource), cost: COST.request + COST.share * (1 - amount / from) }
+  const summary = `lower the pod's ${resource} request from ${formatAmount(resource, from)} to ${formatAmount(resource, amount)}`
+  return target.patched.propose({ topic, from, summary, ...tradeoff }, ...edits)
 }
 
 /** A round step that divides the amount into no more than `AMOUNTS_TRIED` parts. */
@@ -118,10 +101,16 @@ export function resourceRequestChanges(
 ): FixChange[] {
   const { resource, requested, free, allocatable } = shortage
   if (resource === 'pods') return []
+  // A program is set up for its GPUs or huge pages, and does not make do with fewer.
+  if (isExtendedResource(resource) || isHugePages(resource))
+    return [withheld(`request fewer ${resource}`, 'the pod needs them for its work')]
   const lower = (total: number) => lowerTo(target, resource, requested, total)
   const step = stepFor(resource, requested)
   const first = (Math.ceil(Math.min(requested, allocatable + 1) / step) - 1) * step
-  const last = Math.max(step, Math.min(requested, allocatable) * SMALLEST_SHARE)
+  // The pod's own containers have to keep half, and a webhook's sidecars keep all.
+  const from = target.patched.earlierChange(target.spec, `request ${resource}`)?.from ?? requested
+  let last = Math.ceil(leastKeptOf(from) / step) * step
+  while (last <= first && lower(last).cost >= COST.never) last += step
   const searched = target.wanted > 1 && first >= last ? [adjustableChange(first, last, lower, step)] : []
   return [...searched, lower(free)].filter(({ patch }) => patch?.edits.length)
 }

@@ -51,7 +51,7 @@ function countingChanges(target: PatchTarget, path: FieldPath, cause: Extract<Ca
   }
   const uncounted = (nodes: string) => `a ${domain} with only ${nodes} then no longer counts for the spread`
   const raiseSkew = (to: number) =>
-    setField('maxSkew', to, `one ${domain} may then have ${to} more replicas than another`, COST.widening)
+    setField('maxSkew', to, `one ${domain} may then have ${to} more replicas than another`, COST.skew)
 
   const changes = [adjustableChange(wanted > 1 ? maxSkew + 1 : skew, skew + wanted - 1, raiseSkew)]
   if (nodeTaintsPolicy !== 'Honor' && sim.cluster.nodes.some(({ taints }) => taints.length > 0))

@@ -2,8 +2,7 @@ import type { Node } from '../../../cluster/node.js'
 import { own } from '../../../kube/collections.js'
 import type { Taint, Toleration } from '../../../kube/objects/pod.js'
 import { formatTaint } from '../../../kube/tolerations.js'
-import { UNSCHEDULABLE_TAINT } from '../../../kube/well-known.js'
-import { TEMPORARY_TAINT } from '../../../simulation/node-copies.js'
+import { isHealthTaint } from '../../pool-rules.js'
 import { append } from '../edits.js'
 import { COST, type FixChange, type Tradeoff } from '../fix-change.js'
 import type { PatchTarget } from '../trial-context.js'
@@ -18,13 +17,6 @@ export function exactTolerationOf({ key, value, effect }: Taint): Toleration {
   return value ? { key, operator: 'Equal', value, effect } : { key, operator: 'Exists', effect }
 }
 
-function dangerOf(taint: Taint): string | undefined {
-  if (isControlPlaneTaint(taint)) return 'pods may then run beside the control plane'
-  if (taint.key === UNSCHEDULABLE_TAINT)
-    return 'pods may then land on any cordoned node, even one that is being drained'
-  return TEMPORARY_TAINT.test(taint.key) ? 'pods may then land on nodes that cannot run them' : undefined
-}
-
 /**
  * Whether the taint reserves the node for a resource that the pod does not use. Such a taint has the resource's name,
  * as for GPUs.
@@ -34,8 +26,8 @@ function guardsUnusedResource({ shape }: PatchTarget, { key }: Taint, node: Node
 }
 
 function tradeoffOf(target: PatchTarget, taint: Taint, node: Node): Tradeoff {
-  const danger = dangerOf(taint)
-  if (danger) return { givesUp: danger, cost: COST.unsafe }
+  if (isHealthTaint(taint)) return { givesUp: 'that taint marks a node as unfit for pods', cost: COST.never }
+  if (isControlPlaneTaint(taint)) return { givesUp: 'pods may then run beside the control plane', cost: COST.drastic }
   return guardsUnusedResource(target, taint, node)
     ? { givesUp: `pods that use no ${taint.key} may then fill the nodes that have it`, cost: COST.specialNodes }
     : { givesUp: `pods may then use the nodes that ${taint.key} sets aside`, cost: COST.toleration }

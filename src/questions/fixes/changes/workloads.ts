@@ -4,7 +4,7 @@ import { plural } from '../../../kube/wording.js'
 import type { Workload } from '../../../simulation/workloads/workload.js'
 import { definitionOf } from '../../integration.js'
 import { set } from '../edits.js'
-import { adjustableChange, COST, eachAlone, type FixChange, type FixHint } from '../fix-change.js'
+import { adjustableChange, COST, eachAlone, type FixChange, type FixHint, fewerPods } from '../fix-change.js'
 import type { PatchedObject } from '../patched-object.js'
 
 type IntOrPercent = number | string
@@ -20,7 +20,7 @@ export function rolloutHints(patched: PatchedObject, { desired, rollout }: Workl
     patched.propose({ topic: field, summary: `set ${field}: ${value}`, givesUp, cost }, set(pathOf(field), value))
   const allow = (count: number) => {
     const givesUp = `up to ${count} of ${plural(desired, 'pod')} may then be down during a rollout`
-    return setField('maxUnavailable', count, givesUp, COST.strategy + (COST.share * (count - 1)) / desired)
+    return setField('maxUnavailable', count, givesUp, COST.strategy + (COST.share / 2) * ((count - 1) / desired))
   }
 
   const unavailable = now('maxUnavailable', 'down')
@@ -44,13 +44,13 @@ function setReplicas(
 
 export function scaleDown(patched: PatchedObject, { desired }: Workload): FixChange[] {
   const { scalePath } = patched.original.entry.definition
-  if (!scalePath || desired <= 1) return []
+  if (!scalePath) return []
   const givesUp = (count: number) => `${desired - count} of the ${desired} replicas that were asked for`
   const { entry, exists } = patched.original
   // Scaling down is drastic for a workload that the user did not apply, and for a running one whose replicas
   // hold data.
   const cost = entry.origin && !(exists && definitionOf(entry).holdsData) ? COST.fewerReplicas : COST.drastic
-  return [adjustableChange(desired - 1, 1, (count) => setReplicas(patched, scalePath, count, givesUp(count), cost))]
+  return fewerPods(desired, (count) => setReplicas(patched, scalePath, count, givesUp(count), cost))
 }
 
 /** Adds replicas, so that a PodDisruptionBudget with a fixed minimum has a pod to spare. */

@@ -1,0 +1,143 @@
+import { accessibleNodesOf } from '../../../cluster/volumes/accessible-nodes.js'
+import { classNameOf, isBound, provisions, SELECTED_NODE_ANNOTATION } from '../../../cluster/volumes/claims.js'
+import { Volumes } from '../../../cluster/volumes/volumes.js'
+import { own } from '../../../kube/collections.js'
+import type { FieldPath } from '../../../kube/source.js'
+import { closest } from '../../../kube/suggest.js'
+import { type PodClaim, podClaimsOf } from '../../../scheduler/volumes/pod-claims.js'
+import { NAMING_LABEL } from '../../../simulation/node-copies.js'
+import { remove as deleteObject } from '../../../simulation/remove.js'
+import { remove, set } from '../edits.js'
+import { COST, type FixChange } from '../fix-change.js'
+import type { PatchedObject } from '../patched-object.js'
+import type { PatchTarget, PendingPodContext } from '../trial-context.js'
+import { kubectl } from './commands.js'
+
+type Pending = PendingPodContext | PatchTarget
+
+const KIND = 'PersistentVolumeClaim'
+const MAX_CLASSES = 3
+
+/** Lets the scheduler choose again for a claim whose volume was to be made on a node that is gone or dead. */
+function forgetSelectedNode({ sim, shape, patchedObjectOf }: Pending, { name, claim }: PodClaim): FixChange[] {
+  const selected =
+    claim && !claim.spec?.volumeName ? own(claim.metadata.annotations, SELECTED_NODE_ANNOTATION) : undefined
+  const patched = patchedObjectOf({ kind: KIND, name, namespace: shape.namespace })
+  if (selected === undefined || !patched) return []
+  const node = sim.cluster.nodesByName.get(selected)
+  if (node?.alive) return []
+  const description = {
+    topic: 'selected node',
+    summary: `remove the selected node ${selected}, which is ${node ? 'down' : 'gone'}, from claim ${name}`,
+    action: kubectl('annotate', 'pvc', '-n', shape.namespace, name, `${SELECTED_NODE_ANNOTATION}-`),
+    cost: COST.typo,
+  }
+  return [patched.propose(description, remove(['metadata', 'annotations', SELECTED_NODE_ANNOTATION]))]
+}
+
+/** Where a claim's spec is written: in its own object, or in a template of a workload that does not run yet. */
+function writtenSpecOf(pending: Pending, { name }: PodClaim): [PatchedObject, FieldPath] | undefined {
+  const own = pending.patchedObjectOf({ kind: KIND, name, namespace: pending.shape.namespace })
+  if (own) return [own, ['spec']]
+  if (!('patched' in pending) || pending.patched.original.exists) return undefined
+  const { patched } = pending
+  const template = patched
+    .itemsOf('spec', 'volumeClaimTemplates')
+    .find((path) => name.startsWith(`${patched.at(...path, 'metadata', 'name')}-${patched.at('metadata', 'name')}-`))
+  return template && [patched, [...template, 'spec']]
+}
+
+/** Gives a class to an unbound claim whose own does not exist, or that has none in a cluster without a default. */
+function chooseClass(pending: Pending, podClaim: PodClaim): FixChange[] {
+  const { name, claim, storageClass } = podClaim
+  const written = claim && !storageClass && !claim.spec?.volumeName ? writtenSpecOf(pending, podClaim) : undefined
+  const wanted = claim && classNameOf(claim)
+  if (!written || wanted === '') return []
+  const [patched, spec] = written
+  const classes = pending.sim.cluster.objects.list('StorageClass')
+  const meant =
+    wanted &&
+    closest(
+      wanted,
+      classes.map(({ metadata }) => metadata.name),
+    )
+  const others = classes
+    .filter(provisions)
+    .map(({ metadata }) => metadata.name)
+    .sort()
+    .slice(0, MAX_CLASSES)
+  return (meant ? [meant] : others).map((className) => {
+    const summary = `use StorageClass ${className} for claim ${name}${wanted ? `, since there is no ${wanted}` : ''}`
+    const tradeoff =
+      meant || !wanted
+        ? { cost: COST.typo }
+        : { givesUp: `its volume may differ from one of ${wanted} in speed, price or safety`, cost: COST.widening }
+    return patched.propose(
+      { topic: `class ${spec.join('.')}`, summary, ...tradeoff },
+      set([...spec, 'storageClassName'], className),
+    )
+  })
+}
+
+/** Corrects a likely typo in the name of a claim that does not exist. */
+function correctName(pending: Pending, { name, claim }: PodClaim): FixChange[] {
+  // A dump's object lacks some of its volumes, so their indexes are not the real ones.
+  if (claim || !('patched' in pending) || !pending.patched.original.entry.origin) return []
+  const { sim, shape, patched, spec } = pending
+  const isUnused = (other: string) => sim.cluster.part(Volumes).usersOf(shape.namespace, other).size === 0
+  const meant = closest(
+    name,
+    sim.cluster.objects
+      .list(KIND, shape.namespace)
+      .map(({ metadata }) => metadata.name)
+      .filter(isUnused),
+  )
+  const paths = patched.itemsOf(...spec, 'volumes').map((path) => [...path, 'persistentVolumeClaim', 'claimName'])
+  const edits = meant ? paths.filter((path) => patched.at(...path) === name).map((path) => set(path, meant)) : []
+  const description = {
+    topic: `claim ${name}`,
+    summary: `mount claim ${meant}, since there is no ${name}`,
+    givesUp: `if ${name} was no slip, pods then write to the data of ${meant}`,
+    cost: COST.typo,
+  }
+  return edits.length > 0 ? [patched.propose(description, ...edits)] : []
+}
+
+/** Whether the claim's volume is gone, or was a disk of one node that is gone. A zone may get a node again. */
+function hasLostVolume({ sim: { cluster } }: Pending, { claim, volume }: PodClaim): boolean {
+  if (claim?.status?.phase === 'Lost') return true
+  const selector = claim && isBound(claim) ? volume?.spec?.nodeAffinity?.required : undefined
+  const keys = selector?.nodeSelectorTerms?.flatMap(({ matchExpressions = [] }) =>
+    matchExpressions.map(({ key }) => key),
+  )
+  return (
+    Boolean(keys?.some((key) => NAMING_LABEL.test(key))) &&
+    accessibleNodesOf(selector, cluster.index).nodes.length === 0
+  )
+}
+
+/** Deletes a claim whose data is lost, and its pod, so that a StatefulSet makes both again. */
+function startEmpty(pending: Pending, podClaim: PodClaim): FixChange[] {
+  const { namespace, pods, isOwnerless } = pending.shape
+  const [pod] = pods
+  if (!pod || isOwnerless || !hasLostVolume(pending, podClaim)) return []
+  const change: FixChange = {
+    topic: `delete claim ${namespace}/${podClaim.name}`,
+    summary: `delete claim ${podClaim.name}, whose volume is out of every node's reach, and pod ${pod.name}`,
+    action: kubectl('delete', '-n', namespace, `pvc/${podClaim.name}`, `pod/${pod.name}`),
+    givesUp: `the data of claim ${podClaim.name} for good: the pod starts with an empty volume`,
+    cost: COST.drastic,
+    performAfterSteps(sim) {
+      deleteObject(sim, { kind: KIND, namespace, name: podClaim.name })
+      deleteObject(sim, { kind: 'Pod', namespace, name: pod.name })
+    },
+  }
+  return [change]
+}
+
+/** Changes to the PersistentVolumeClaims that keep a pod off every node. */
+export function claimChanges(pending: Pending): FixChange[] {
+  return podClaimsOf(pending.shape, pending.sim.cluster).flatMap((podClaim) =>
+    [forgetSelectedNode, chooseClass, correctName, startEmpty].flatMap((propose) => propose(pending, podClaim)),
+  )
+}

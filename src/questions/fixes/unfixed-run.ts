@@ -1,0 +1,143 @@
+import type { Pod } from '../../cluster/pod.js'
+import { distinct, groupBy, sumOf } from '../../kube/collections.js'
+import { formatDuration } from '../../kube/duration.js'
+import { identityOf, type ObjectKey } from '../../kube/kinds.js'
+import { listSome, plural } from '../../kube/wording.js'
+import { PREEMPTED } from '../../scheduler/scheduler.js'
+import type { Simulation } from '../../simulation/simulation.js'
+import type { Workload } from '../../simulation/workloads/workload.js'
+import { outagesOf } from '../verdict/findings.js'
+import { hasProblem } from '../workload-results.js'
+
+/** How a workload with a problem ended. */
+interface Ending {
+  readonly missing: number
+  readonly pending: number
+  readonly isStalled: boolean
+  readonly isRefused: boolean
+  readonly hasGangStarted: boolean
+  /** How many of its pods that ran in the input still do. */
+  readonly undisturbed: number
+  /** Its placed pods, by node. */
+  readonly held: ReadonlyMap<string, readonly Pod[]>
+}
+
+/** The workload's placed pods, by node. During a stalled rollout, the pods that ran before it are left out. */
+function currentPodsOf({ allPods, updated, placed }: Workload): Map<string, Pod[]> {
+  const isCurrent = ({ stored }: Pod) => updated === placed || stored?.spec.nodeName === undefined
+  const pods = allPods.filter((pod) => pod.node && !pod.terminating && isCurrent(pod))
+  return groupBy(pods, ({ node }) => node?.name ?? '')
+}
+
+function undisturbedIn({ allPods }: Workload): number {
+  return sumOf(allPods, ({ stored, node, terminating }) =>
+    Number(Boolean(stored?.spec.nodeName && node && !terminating)),
+  )
+}
+
+function endingOf(workload: Workload): Ending {
+  const { missing, active, placed, rollout, refusal, gang } = workload
+  return {
+    missing,
+    pending: active - placed,
+    isStalled: rollout === 'stalled',
+    isRefused: refusal !== undefined,
+    hasGangStarted: gang?.placedCount.isMet ?? false,
+    undisturbed: undisturbedIn(workload),
+    held: currentPodsOf(workload),
+  }
+}
+
+/** The workloads that have a problem. One whose pod only stays Pending has had no event, and is not `involved`. */
+function troubledIn({ workloads, pods }: Simulation): Workload[] {
+  const waiting = pods.newOrPending.items.filter(({ node, gone }) => !node && !gone)
+  const owners = waiting.map((pod) => workloads.ownerOf(pod).root)
+  return distinct([...workloads.involved, ...workloads.withBaseline.value, ...owners]).filter(hasProblem)
+}
+
+function victimsIn({ pods, workloads }: Simulation): Map<string, unknown[]> {
+  const victims = pods.disrupted.items.filter(({ pod }) => pod.disruption === PREEMPTED)
+  return groupBy(victims, ({ pod }) => workloads.ownerOf(pod).root.title)
+}
+
+/** For how many seconds each workload that recovers has had no pod serving. */
+function outagesIn({ workloads }: Simulation): Map<string, number> {
+  const secondsOf = (workload: Workload) => sumOf(outagesOf(workload), ({ seconds = 0 }) => seconds)
+  return new Map(Array.from(workloads.involved, (workload) => [workload.title, secondsOf(workload)]))
+}
+
+/**
+ * How a run ended without any fix. Each trial is compared with it, to see what a fix helps or harms. It holds no
+ * `Workload`, since a trial may change those or have others.
+ */
+export class UnfixedRun {
+  /** For each drain: its node, and the pods that it left there if it did not complete. */
+  readonly drains: readonly { readonly node: string; readonly stuck: readonly string[] | undefined }[]
+  readonly #endings: ReadonlyMap<string, Ending>
+  readonly #victims: ReadonlyMap<string, unknown[]>
+  readonly #outages: ReadonlyMap<string, number>
+
+  constructor(sim: Simulation) {
+    this.drains = sim.drains.all.map(({ node, state, remaining }) => ({
+      node: node.name,
+      stuck: state === 'drained' ? undefined : remaining.map(({ key }) => key),
+    }))
+    this.#endings = new Map(troubledIn(sim).map((workload) => [identityOf(workload.key), endingOf(workload)]))
+    this.#victims = victimsIn(sim)
+    this.#outages = outagesIn(sim)
+  }
+
+  /** How the workload ended, if it had a problem. */
+  endingOf(key: ObjectKey): Ending | undefined {
+    return this.#endings.get(identityOf(key))
+  }
+
+  /** The workloads that another run leaves worse off for good. */
+  harmedIn(sim: Simulation): Workload[] {
+    return troubledIn(sim).filter(({ key, missing, rollout }) => {
+      const before = this.endingOf(key)
+      return !before || missing > before.missing || (rollout === 'stalled' && !before.isStalled)
+    })
+  }
+
+  /** Whether every drain that completed here also completes in another run. */
+  drainsStillCompleteIn({ drains }: Simulation): boolean {
+    const hung = new Set(this.drains.flatMap(({ node, stuck }) => (stuck ? node : [])))
+    return drains.all.every(({ node, state }) => state === 'drained' || hung.has(node.name))
+  }
+
+  /** The workloads of which another run preempts more pods, with how many more. */
+  moreVictimsIn(sim: Simulation): [title: string, pods: number][] {
+    return [...victimsIn(sim)]
+      .map(([title, { length }]): [string, number] => [title, length - (this.#victims.get(title)?.length ?? 0)])
+      .filter(([, more]) => more > 0)
+  }
+
+  /** What another run does to workloads for a while, in words. */
+  sideEffectsIn(sim: Simulation): string[] {
+    const victims = this.moreVictimsIn(sim)
+    const preempted = `${plural(
+      sumOf(victims, ([, pods]) => pods),
+      'pod',
+    )} of ${listSome(victims.map(([title]) => title))}`
+    const outages = [...outagesIn(sim)].filter(([title, seconds]) => seconds > (this.#outages.get(title) ?? 0))
+    const longest = formatDuration(outages.reduce((most, [, seconds]) => Math.max(most, seconds), 0))
+    const down = `${listSome(outages.map(([title]) => title))} ${outages.length > 1 ? 'then have' : 'then has'}`
+    return [
+      ...(victims.length > 0 ? [`it preempts ${preempted}`] : []),
+      ...(outages.length > 0 ? [`${down} no pod serving for ${outages.length > 1 ? 'up to ' : ''}${longest}`] : []),
+    ]
+  }
+
+  /** How many more of the workload's running pods are stopped with the fix than without it. */
+  podsStoppedOf(workload: Workload): number {
+    return Math.max(0, (this.endingOf(workload.key)?.undisturbed ?? 0) - undisturbedIn(workload))
+  }
+
+  /** The nodes that hold more of the workload's pods with the fix than without it. */
+  nodesGainedBy(workload: Workload): string[] {
+    const held = this.endingOf(workload.key)?.held
+    const gains = [...currentPodsOf(workload)].filter(([name, pods]) => pods.length > (held?.get(name)?.length ?? 0))
+    return gains.map(([name]) => name).sort()
+  }
+}
