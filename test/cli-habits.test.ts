@@ -61,7 +61,8 @@ describe("kubectl's habits", { timeout: 60_000 }, () => {
     { delete: [{ kind: 'deploy', name: 'web' }] },
   ])('the step %j takes a short name', async (step) => {
     cli.write('scenario.yaml', dump({ steps: [step] }))
-    expect(await eventsOf('-n shop --scenario scenario.yaml')).toContain('Deleted')
+    const { workloads } = await cli.json('simulate -c cluster.json -n shop --scenario scenario.yaml')
+    expect(workloads).toMatchObject([{ name: 'web', change: 'delete' in step ? 'deleted' : 'changed' }])
   })
 
   test('a clusters file has no field for -R', async () => {

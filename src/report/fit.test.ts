@@ -2,6 +2,7 @@ import { expect, test } from 'vitest'
 import { fit as askFit } from '../../test/fixtures/engine.js'
 import { deployment, nodes } from '../../test/fixtures/objects.js'
 import { applied, node, object, podSpec, stored } from '../../test/fixtures/running.js'
+import { fit as fitInLibrary } from '../index.js'
 import { asText } from './document/text.js'
 import { fitReport } from './fit.js'
 
@@ -45,7 +46,7 @@ test.each([
 
 test('a doubt about no workload in particular still has the question in its headline', () => {
   const dumped = nodes(2).map((each) => ({ ...each, metadata: { ...each.metadata, resourceVersion: '1' } }))
-  const text = asText(fitReport(askFit({ cluster: stored(dumped), changes: [], addNode: 'n1' })))
+  const text = asText(fitReport({ result: fitInLibrary({ cluster: dumped, addNode: 'n1' }), copies: [] }))
   expect(text).toMatch(/^Cannot tell how many nodes the Pending pods would need\. The dump has no pods/)
 })
 

@@ -40,7 +40,7 @@ test.each([
           names.map((name) => budget(`app-${name}`, { minAvailable: 1 })),
         ),
       ),
-    'PodDisruptionBudget',
+    'allows no eviction',
   ],
 ])(
   'the text on %s fits two screens, with its answer in the first five lines',
