@@ -1,20 +1,13 @@
+import type { Pod } from '../cluster/pod.js'
 import type { FindingCode } from '../kube/codes.js'
-import { compareText, distinct, groupBy } from '../kube/collections.js'
+import { compareText } from '../kube/collections.js'
 import { keyOf } from '../kube/objects/meta.js'
 import type { Drain } from '../simulation/controllers/drains.js'
-import type { Simulation } from '../simulation/simulation.js'
-import { Workload } from '../simulation/workloads/workload.js'
+import type { Workload } from '../simulation/workloads/workload.js'
 import { isStuckTerminating } from './dead-nodes.js'
-import type { Problem, SurviveResult } from './results.js'
-import type { Raised } from './verdict/verdict.js'
+import type { Problem } from './results.js'
 
-/** One thing that a trial broke. The cause names no pod or node, so that it reads the same in every trial. */
-export interface TrialFailure {
-  readonly workload: string
-  readonly cause: string
-}
-
-// Describes what breaks in each trial of `survive`, and ranks the failures across trials.
+// Says why a workload breaks in a trial of `survive`. No cause names a pod or node, so it reads the same in every trial.
 
 const CAUSES: Record<Problem['code'], string> = {
   pending: 'no other node fits',
@@ -52,38 +45,17 @@ export function causeOf(workload: Workload, [problem]: readonly Problem[], lostN
   return CAUSES[problem?.code ?? 'standstill']
 }
 
-export function failuresOfDrain({ workloads }: Simulation, { remaining, refusals }: Drain): TrialFailure[] {
-  return remaining.map((pod) => {
-    const budgets = refusals.get(pod)?.budgets.map(({ metadata }) => keyOf(metadata))
-    const cause = budgets
-      ? `budget ${budgets.join(' and ')} blocks the drain`
-      : 'its pod stays Terminating on a dead node'
-    return { workload: workloads.ownerOf(pod).root.title, cause }
-  })
+export function causeOfHang({ refusals }: Drain, pod: Pod): string {
+  const budgets = refusals.get(pod)?.budgets.map(({ metadata }) => keyOf(metadata))
+  return budgets ? `budget ${budgets.join(' and ')} blocks the drain` : 'its pod stays Terminating on a dead node'
 }
 
-const TEMPORARY_CAUSES: Partial<Record<FindingCode, string>> = {
-  outage: 'for a while it has no pod serving',
+export const TEMPORARY_OUTAGE = 'for a while it has no pod serving'
+
+/** The causes for findings about a workload that recovers. */
+export const TEMPORARY_CAUSES: Partial<Record<FindingCode, string>> = {
+  outage: TEMPORARY_OUTAGE,
   budget: 'it falls below its budget',
   degraded: 'for a while it is short of serving pods',
   preemption: 'its pod is preempted',
-}
-
-/** The failure for a finding about a workload that recovers, such as an outage. */
-export function temporaryFailure({ code, subject }: Raised<FindingCode>, short: readonly Workload[]): TrialFailure[] {
-  const cause = TEMPORARY_CAUSES[code]
-  return cause && subject instanceof Workload && !short.includes(subject) ? [{ workload: subject.title, cause }] : []
-}
-
-/** Groups failures by workload and cause. The failure that occurs in the most trials comes first. */
-export function weakest(failures: readonly (TrialFailure & { readonly target: string })[]): SurviveResult['weakest'] {
-  return [...groupBy(failures, ({ workload, cause }) => `${workload}\n${cause}`).values()]
-    .map((alike) => {
-      const { workload, cause } = alike[0] as TrialFailure
-      return { workload, cause, targets: distinct(alike.map(({ target }) => target)) }
-    })
-    .sort(
-      (a, b) =>
-        b.targets.length - a.targets.length || compareText(a.workload, b.workload) || compareText(a.cause, b.cause),
-    )
 }

@@ -1,73 +1,168 @@
 import { startOwnChoiceLog, trialKeepingNotes } from '../cluster/trials.js'
-import { distinct, sumOf } from '../kube/collections.js'
+import type { FindingCode } from '../kube/codes.js'
+import { distinct, groupBy, sumOf } from '../kube/collections.js'
+import type { Drain } from '../simulation/controllers/drains.js'
 import type { Simulation } from '../simulation/simulation.js'
+import { Workload } from '../simulation/workloads/workload.js'
 import { byIdentity } from '../simulation/workloads/workloads.js'
 import { noteDeadNodes } from './dead-nodes.js'
-import type { Trial } from './results.js'
+import type { Impact, Trial, Weakness, WorkloadResult } from './results.js'
 import type { Inputs } from './setup.js'
 import { drainResult } from './simulate.js'
-import { causeOf, failuresOfDrain, type TrialFailure, temporaryFailure } from './survive-causes.js'
+import { causeOf, causeOfHang, TEMPORARY_CAUSES, TEMPORARY_OUTAGE } from './survive-causes.js'
+import { type Harm, harmsIn, mergedImpacts } from './survive-impacts.js'
+import type { Scope } from './survive-scope.js'
 import type { Target } from './survive-targets.js'
+import type { Weaknesses } from './survive-weaknesses.js'
 import { effectsOf } from './verdict/effects.js'
 import { outagesOf } from './verdict/findings.js'
 import type { Outcome } from './verdict/variations.js'
 import { outcomeOfRun } from './verdict/variations.js'
 import { unallowed } from './verdict/verdict.js'
-import { hasProblem, isFinding, isPreexisting } from './workload-results.js'
+import { hasProblem, isFinding, isPreexisting, WorkloadResults } from './workload-results.js'
 
 /** The outcome of losing one target in `survive`. */
 export interface TrialOutcome extends Outcome {
   readonly target: Target
   /** The trial's result without its doubts, which are not known until its variations have been tried. */
   readonly trial: Omit<Trial, 'doubts'>
-  readonly failures: readonly TrialFailure[]
+  /** The workloads outside the scope that would have had a finding. */
+  readonly failingLeftOut: readonly Workload[]
 }
 
+/** Loses the target. The outcome has the findings and doubts within the scope, and `allFindings` the others too. */
+function lose(sim: Simulation, inputs: Inputs, { steps }: Target, scope: Scope) {
+  startOwnChoiceLog(sim.cluster)
+  const { outcome, results, run } = outcomeOfRun(sim, inputs, () => effectsOf(sim, steps))
+  const { findings, doubts } = outcome
+  const judged: Outcome = { ...outcome, findings: findings.filter(scope.covers), doubts: doubts.filter(scope.covers) }
+  return { outcome: judged, allFindings: unallowed(findings, inputs.policy), results, run }
+}
+
+/** Loses one target, and undoes that. It gives only the findings and doubts, which is all that a replay needs. */
+export function replayTrial(sim: Simulation, inputs: Inputs, target: Target, scope: Scope): Outcome {
+  return sim.cluster.journal.trial(() => lose(sim, inputs, target, scope).outcome)
+}
+
+/** How one workload within the scope has fared. */
+interface Fate {
+  readonly workload: Workload
+  readonly harm: Harm | undefined
+  /** Its findings that were not allowed, even if it is ignored. */
+  readonly codes: readonly FindingCode[]
+  /** Set if it is left short. */
+  readonly result: WorkloadResult | undefined
+}
+
+/** Why the workload broke or went down, and for each cause whether it comes with a finding. */
+function causesOf({ workload, harm, codes, result }: Fate, lostNodes: number): [cause: string, isFinding: boolean][] {
+  const isDown = harm?.state === 'down'
+  const isFailing = codes.some((code) => code !== 'blocked')
+  if (result)
+    return isFinding(result) || isDown || isFailing ? [[causeOf(workload, result.problems, lostNodes), isFailing]] : []
+  const ofFindings = distinct(codes).flatMap((code) => TEMPORARY_CAUSES[code] ?? [])
+  const ofOutage = isDown && !codes.includes('outage') ? [TEMPORARY_OUTAGE] : []
+  return [...ofFindings, ...ofOutage].map((cause) => [cause, ofFindings.includes(cause)])
+}
+
+function impactOf({ workload, harm, codes, result }: Fate, scope: Scope): Impact[] {
+  if (!harm) return []
+  const impact: Omit<Impact, 'workloads'> = { ...harm }
+  if (scope.ignores(workload)) impact.ignored = true
+  else if (codes.some((code) => code !== 'blocked')) impact.finding = true
+  if (result?.verdict === 'unknown') impact.uncertain = true
+  return [{ ...impact, workloads: [workload.title] }]
+}
+
+/** The drains that hang on pods of the workloads that `includes` picks, with only those pods. */
+function hungDrains({ drains, workloads }: Simulation, includes: (workload: Workload) => boolean): Drain[] {
+  return drains.all
+    .filter(({ state }) => state !== 'drained')
+    .map((drain) => ({ ...drain, remaining: drain.remaining.filter((pod) => includes(workloads.ownerOf(pod).root)) }))
+    .filter(({ remaining }) => remaining.length > 0)
+}
+
+/** Adds the trial's failures to `weaknesses`. Returns the weakness of each workload that is left short. */
+function recordFailures(sim: Simulation, target: Target, fates: readonly Fate[], scope: Scope, weaknesses: Weaknesses) {
+  const hangs = hungDrains(sim, (workload) => scope.shows(workload)).flatMap((drain) =>
+    drain.remaining.map((pod) => ({ owner: sim.workloads.ownerOf(pod).root, cause: causeOfHang(drain, pod) })),
+  )
+  const hangsOf = groupBy(hangs, ({ owner }) => owner)
+  const ofShort = new Map<Workload, Weakness>()
+  for (const fate of fates) {
+    const { workload, harm, codes } = fate
+    const ignored = scope.ignores(workload) || undefined
+    const worst = harm && { state: harm.state, seconds: harm.seconds }
+    const add = (cause: string, isFinding: boolean) =>
+      weaknesses.add(target.name, { workload: workload.title, cause, finding: isFinding && !ignored, ignored, worst })
+    for (const [cause, isFinding] of causesOf(fate, target.nodes.length)) ofShort.set(workload, add(cause, isFinding))
+    for (const { cause } of hangsOf.get(workload) ?? []) add(cause, codes.includes('blocked'))
+  }
+  return ofShort
+}
+
+const HAS_CAUSES = new Set(['pending', 'cannot-tell', 'gang'])
+
 /** Loses one target, reads what is left, and undoes it all. Times count from the loss. */
-export function runTrial(sim: Simulation, inputs: Inputs, target: Target, explanations = 0): TrialOutcome {
-  const { name, nodes, steps } = target
+export function runTrial(
+  sim: Simulation,
+  inputs: Inputs,
+  target: Target,
+  scope: Scope,
+  weaknesses: Weaknesses,
+): TrialOutcome {
   const start = sim.clock.elapsed
   const earlierNodes = sim.launcher.launched.items.length
   const sinceLoss = <T extends { at: number }>(timed: T): T => ({ ...timed, at: timed.at - start })
   return trialKeepingNotes(sim.cluster, () => {
-    startOwnChoiceLog(sim.cluster)
-    const { outcome, results } = outcomeOfRun(sim, inputs, () => effectsOf(sim, steps), explanations)
-    const involved = [...sim.workloads.involved]
-    const short = involved.filter((workload) => hasProblem(workload) && !isPreexisting(workload)).sort(byIdentity)
-    const read = short.map((workload) => ({ workload, result: results.of(workload) }))
-    const stuckDrains = sim.drains.all.filter(({ state }) => state !== 'drained')
-    const broken = read.filter(({ result }) => isFinding(result))
-    const findings = unallowed(outcome.findings, inputs.policy)
-    noteDeadNodes(sim, short)
+    sim.budgets.isWatching.set(true)
+    const { outcome, allFindings, results, run } = lose(sim, inputs, target, scope)
+    const shown = run.workloads.filter((workload) => scope.shows(workload)).sort(byIdentity)
+    const short = new Set(shown.filter((workload) => hasProblem(workload) && !isPreexisting(workload)))
+    const harms = harmsIn(run, shown, short)
+    const findingsOf = groupBy(allFindings, ({ subject }) => subject)
+    const fates = shown.map(
+      (workload): Fate => ({
+        workload,
+        harm: harms.get(workload),
+        codes: findingsOf.get(workload)?.map(({ code }) => code) ?? [],
+        result: short.has(workload) ? results.of(workload) : undefined,
+      }),
+    )
+    const weaknessOf = recordFailures(sim, target, fates, scope, weaknesses)
+
+    const judgedShort = [...short].filter((workload) => scope.judges(workload))
+    const pending = judgedShort.filter((each) => results.of(each).problems.some(({ code }) => HAS_CAUSES.has(code)))
+    const toExplain = new Set(weaknesses.toExplain(pending, (workload) => weaknessOf.get(workload)))
+    const explained = new WorkloadResults(sim, Number.POSITIVE_INFINITY)
+    const findings = allFindings.filter(scope.covers)
+    noteDeadNodes(sim, judgedShort)
     return {
       ...outcome,
       target,
       trial: {
-        target: name,
+        target: target.name,
         survived: findings.length === 0,
         findings: distinct(findings.map(({ code }) => code)),
-        nodes: nodes.map((node) => node.name),
-        workloads: read.map(({ result }) => ({ ...result, serving: result.serving.map(sinceLoss) })),
-        drains: stuckDrains
+        nodes: target.nodes.map((node) => node.name),
+        workloads: judgedShort
+          .map((workload) => (toExplain.has(workload) ? explained : results).of(workload))
+          .map((result) => ({ ...result, serving: result.serving.map(sinceLoss) })),
+        drains: hungDrains(sim, (workload) => scope.judges(workload))
           .map(drainResult)
           .map((drain) => ({ ...drain, startedAt: drain.startedAt - start, endedAt: drain.endedAt - start })),
-        outages: involved
-          .filter((workload) => outagesOf(workload).length > 0 && !short.includes(workload))
-          .sort(byIdentity)
+        outages: shown
+          .filter((workload) => harms.get(workload)?.state === 'down' && !short.has(workload) && scope.judges(workload))
           .map((workload) => ({
             workload: workload.title,
             seconds: sumOf(outagesOf(workload), ({ seconds = 0 }) => seconds),
           })),
+        impacts: mergedImpacts(fates.flatMap((fate) => impactOf(fate, scope))),
         newNodes: sim.launcher.launched.items.slice(earlierNodes).map(sinceLoss),
       },
-      failures: [
-        ...broken.map(({ workload, result }) => ({
-          workload: workload.title,
-          cause: causeOf(workload, result.problems, nodes.length),
-        })),
-        ...stuckDrains.flatMap((drain) => failuresOfDrain(sim, drain)),
-        ...findings.flatMap((finding) => temporaryFailure(finding, short)),
-      ],
+      failingLeftOut: [...findingsOf.keys()].flatMap((subject) =>
+        subject instanceof Workload && !scope.shows(subject) ? subject : [],
+      ),
     }
   })
 }

@@ -80,7 +80,13 @@ describe('losing a node', () => {
       by: 'drain',
     })
     expect(result.weakest).toEqual([
-      { workload: 'Deployment default/web', cause: 'budget default/web blocks the drain', targets: ['n-a', 'n-b'] },
+      {
+        workload: 'Deployment default/web',
+        cause: 'budget default/web blocks the drain',
+        targets: ['n-a', 'n-b'],
+        finding: true,
+        fixes: [],
+      },
     ])
   })
 })

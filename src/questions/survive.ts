@@ -4,10 +4,8 @@ import { distinct, sumOf } from '../kube/collections.js'
 import type { Entry } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { listSome } from '../kube/wording.js'
-import { withSizes } from '../simulation/scaling/steps.js'
 import { asksForSizes } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
-import { resetBaselines } from '../simulation/workloads/baselines.js'
 import type { MappedAnswer } from './answer.js'
 import { Before } from './changes/before.js'
 import { mapCluster } from './cluster-map.js'
@@ -15,50 +13,30 @@ import { absentNodeGaps } from './doubts/input-gaps.js'
 import { WORK } from './fixes/work-budget.js'
 import type { SurviveResult, Trial } from './results.js'
 import { type Inputs, type Simulated, setUp, startAfresh } from './setup.js'
-import { applyStep } from './simulate.js'
-import { weakest } from './survive-causes.js'
+import { prepare } from './survive-prepare.js'
+import { Scope, type ScopeInputs } from './survive-scope.js'
 import { targetsOf, zoneKey } from './survive-targets.js'
 import type { TrialOutcome } from './survive-trial.js'
-import { runTrial } from './survive-trial.js'
-import { effectsOf } from './verdict/effects.js'
-import { recreationAfter } from './verdict/recreation.js'
-import { warningsAfter } from './verdict/run-warnings.js'
+import { replayTrial, runTrial } from './survive-trial.js'
+import { Weaknesses } from './survive-weaknesses.js'
 import type { Outcome, Replay } from './verdict/variations.js'
-import { outcomeOfRun, Variations } from './verdict/variations.js'
+import { Variations } from './verdict/variations.js'
 import type { Raised } from './verdict/verdict.js'
 import { unallowed, verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
-import { hasProblem, isFinding, MAX_EXPLAINED } from './workload-results.js'
+import { explanationsFor, isFinding } from './workload-results.js'
 
 /** The inputs of `survive`. */
-export interface SurviveInputs extends Inputs {
+export interface SurviveInputs extends Inputs, ScopeInputs {
   /** `node`, `zone`, `device-pool` or the key of a node label. */
   readonly each: string
   /** How each target is lost. `fail` by default. */
   readonly by?: SurviveResult['by'] | undefined
   /** The objects to apply before any trial. */
   readonly changes?: readonly Entry[] | undefined
+  /** Whether to search for fixes. True by default. */
+  readonly fixes?: boolean | undefined
   readonly onProgress?: ((done: number, total: number) => void) | undefined
-}
-
-/**
- * How many nodes all trials together may explain. Explaining a pod checks and names every node, so later trials skip
- * it.
- */
-const MAX_NODES_EXPLAINED = 200_000
-
-/** Applies the changes and sizes, and lets the cluster settle. With `before`, it also looks for what they would break later. */
-function prepare(sim: Simulation, inputs: SurviveInputs, explanations = 0, before?: Before) {
-  const steps = withSizes(applyStep(inputs.changes ?? [], inputs.pruned), inputs.settings)
-  const { outcome, results } = outcomeOfRun(sim, inputs, () => effectsOf(sim, steps), explanations)
-  const recreation = before ? recreationAfter(sim, steps, before) : { findings: [], doubts: [] }
-  const warnings = before ? warningsAfter(sim, before) : []
-  const alreadyShort = sim.workloads
-    .all()
-    .filter((workload) => !workload.parent && hasProblem(workload))
-    .map((workload) => results.of(workload))
-  resetBaselines(sim)
-  return { outcome, alreadyShort, recreation, warnings }
 }
 
 /** The doubts about pods on nodes without a zone label. Such a node is still in some zone, and no trial loses it. */
@@ -82,7 +60,13 @@ function together(first: Outcome, others: readonly Outcome[]): Outcome {
 }
 
 /** The doubts that `Variations` finds: about the question as a whole, and about each trial. */
-function tryVariations(inputs: SurviveInputs, main: Simulation, prepared: Outcome, outcomes: readonly TrialOutcome[]) {
+function tryVariations(
+  inputs: SurviveInputs,
+  main: Simulation,
+  scope: Scope,
+  prepared: Outcome,
+  outcomes: readonly TrialOutcome[],
+) {
   const hasChanges = Boolean(inputs.changes?.length) || asksForSizes(inputs.settings)
   const variations = new Variations(inputs, main, (tieBreaker) => {
     const sim = startAfresh(inputs, tieBreaker)
@@ -95,7 +79,7 @@ function tryVariations(inputs: SurviveInputs, main: Simulation, prepared: Outcom
       const first = hasChanges ? prepare(sim, inputs).outcome : prepared
       return together(
         first,
-        some.map(({ target }) => runTrial(sim, inputs, target)),
+        some.map(({ target }) => replayTrial(sim, inputs, target, scope)),
       )
     }
   const ofAll = [
@@ -137,7 +121,17 @@ export function survive(inputs: SurviveInputs): MappedAnswer<SurviveResult> & Si
   const { cluster } = sim
   sim.start()
   const before = changes.length > 0 || asksForSizes(inputs.settings) ? new Before(sim, inputs) : undefined
-  const { outcome: prepared, alreadyShort, recreation, warnings } = prepare(sim, inputs, MAX_EXPLAINED, before)
+  const {
+    outcome: prepared,
+    inTrouble,
+    changed,
+    recreation,
+    warnings,
+  } = prepare(sim, inputs, explanationsFor(sim), before)
+  const scope = new Scope(sim, inputs, changed)
+  const alreadyShort = inTrouble
+    .filter(({ workload, result }) => isFinding(result) || scope.shows(workload))
+    .map(({ result }) => result)
   for (const { code, message } of warnings) cluster.notes.add(code, message)
   const failing = alreadyShort.filter(isFinding).map(keyOf)
   if (failing.length > 0) {
@@ -146,14 +140,13 @@ export function survive(inputs: SurviveInputs): MappedAnswer<SurviveResult> & Si
   }
 
   const targets = targetsOf(cluster, each, by)
-  let explanations = Math.ceil(MAX_NODES_EXPLAINED / cluster.nodes.length)
+  const weaknesses = new Weaknesses(cluster)
   const outcomes = targets.map((target, position) => {
-    const outcome = runTrial(sim, inputs, target, explanations)
-    explanations -= outcome.trial.workloads.length
+    const outcome = runTrial(sim, inputs, target, scope, weaknesses)
     onProgress?.(position + 1, targets.length)
     return outcome
   })
-  const { ofAll, byTrial } = tryVariations(inputs, sim, prepared, outcomes)
+  const { ofAll, byTrial } = tryVariations(inputs, sim, scope, prepared, outcomes)
   const doubtsOf = (outcome: TrialOutcome) => [...outcome.doubts, ...(byTrial.get(outcome) ?? [])]
   const trials = outcomes
     .map(
@@ -163,20 +156,20 @@ export function survive(inputs: SurviveInputs): MappedAnswer<SurviveResult> & Si
       }),
     )
     .sort(worstFirst)
-  const failures = outcomes.flatMap(({ trial: { target }, failures }) => failures.map((each) => ({ ...each, target })))
   const findings = [
     ...together(prepared, outcomes).findings,
     ...recreation.findings,
     ...warningsOn(inputs, changes, warnings),
   ]
-  const untried = [...absentNodeGaps(sim), ...(each === 'zone' ? unzonedDoubts(sim) : [])]
+  const untried = [...absentNodeGaps(sim), ...(each === 'zone' ? unzonedDoubts(sim) : [])].filter(scope.covers)
   const doubts = [...prepared.doubts, ...recreation.doubts, ...outcomes.flatMap(doubtsOf), ...ofAll, ...untried]
-  const result = {
+  const result: SurviveResult = {
     ...verdictOf({ findings, doubts }, policy, cluster.notes),
     each,
     by,
+    scope: scope.describe(outcomes.flatMap(({ failingLeftOut }) => failingLeftOut)),
     trials,
-    weakest: weakest(failures),
+    weakest: weaknesses.ranked(),
     alreadyShort,
     notes: cluster.notes.list(),
   }

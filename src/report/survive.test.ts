@@ -1,35 +1,42 @@
 import { expect, test } from 'vitest'
 import { survive } from '../../test/fixtures/engine.js'
 import { nodes } from '../../test/fixtures/objects.js'
-import { applied, pod, running, stored } from '../../test/fixtures/running.js'
+import { applied, budget, pod, running, stored } from '../../test/fixtures/running.js'
+import { PLAIN_TERMINAL } from './document/terminal.js'
 import { asText } from './document/text.js'
+import { WHOLE } from './document/views.js'
 import { surviveReport } from './survive.js'
 
-const textOf = (cluster, changes = []) =>
-  asText(surviveReport(survive({ cluster: stored(cluster), each: 'node', changes: applied(changes) })))
+const textOf = (cluster, changes = [], more = {}, view = undefined) =>
+  asText(
+    surviveReport(
+      survive({ cluster: stored(cluster), each: 'node', changes: applied(changes), fixes: false, ...more }),
+    ),
+    PLAIN_TERMINAL,
+    view,
+  )
 
 test('the nodes are ranked, and what breaks is told by workload and cause', () => {
   const cluster = [nodes(3), running('Pod', 'solo', ['n3']), running('Deployment', 'web', ['n2'])]
   expect(textOf(cluster)).toMatchInlineSnapshot(`
     "1 of 3 nodes cannot be lost: n3.
 
-    LOST  RESULT
-    n3    leaves default/solo short
-    n2    survived, with 1 outage
-    n1    survived
-
     What breaks
-      WORKLOAD          WITHOUT  CAUSE
-      pod default/solo  n3       it has no owner to replace it
+      pod default/solo  it has no owner to replace it
 
-    The worst: losing node n3
-      pod default/solo
-        The pod was evicted from n3 (tolerates node.kubernetes.io/unreachable:NoExecute for only 5m), and has no owner to
-        replace it.
+    Trials
+      1 node  n3  not survived: pod default/solo down for good
+      1 node  n2  survived: deployment default/web down for 6m
+      1 node  n1  survived: no workload is hit
 
-    Outages (these recover, but for a while have no pod serving)
-      WORKLOAD                DOWN FOR  WITHOUT
-      deployment default/web  6m        n2
+    pod default/solo: down for good without n3
+      The pod was evicted from n3 (tolerates node.kubernetes.io/unreachable:NoExecute for only 5m), and has no owner to
+      replace it.
+
+    Down (no pod serving): 2 workloads
+      WORKLOAD                DOWN      WITHOUT  VERDICT
+      pod default/solo        for good  n3       finding
+      deployment default/web  for 6m    n2       no finding
 
     Notes
       - The dump lacks 1 owner, inferred from its pods: ReplicaSet default/web-abc.
@@ -50,4 +57,57 @@ test('a change that fails with nothing lost is a finding, not old trouble', () =
 test('the verdict does not call safe what stowage cannot place', () => {
   const text = textOf(nodes(2), [pod('odd', { schedulerName: 'other' })])
   expect(text).toMatch(/^Cannot tell whether default\/odd will run\. Scheduler other is not modelled/)
+})
+
+test('trials that end alike are one row', () => {
+  const cluster = [
+    nodes(6),
+    running('Deployment', 'web', ['n1', 'n2', 'n3']),
+    running('Deployment', 'api', ['n4', 'n5']),
+    budget('api', { minAvailable: 2 }),
+  ]
+  const text = textOf(cluster)
+  expect(text).toMatch(/2 nodes +n4, n5 +survived: deployment default\/api below budget for 6m\n/)
+  expect(text).toMatch(/3 nodes +n1, n2, n3 +survived: pods move, degraded for 6m\n/)
+  expect(text).toMatch(/1 node +n6 +survived: no workload is hit\n/)
+})
+
+const lonely = (count) => Array.from({ length: count }, (_, index) => `lonely-service-${index}-x`)
+const withOutages = (count) => [
+  nodes(20),
+  running('Deployment', 'zebra', ['n1', 'n1'], { cpu: 0 }),
+  ...lonely(count).map((name, index) => running('Deployment', name, [`n${(index % 20) + 1}`], { cpu: 0 })),
+]
+
+test.each([20, 100])('all of %i outages are named on two screens, findings first', (count) => {
+  const text = textOf(withOutages(count))
+  const down = text.slice(text.indexOf('\nDown'))
+  expect(text.trimEnd().split('\n').length).toBeLessThanOrEqual(48)
+  expect(lonely(count).filter((name) => !down.includes(name))).toEqual([])
+  expect(down.match(/zebra|lonely/)[0]).toBe('zebra')
+})
+
+test('outages that two screens cannot hold are counted, and -o wide names them all', () => {
+  const [text, wide] = [undefined, WHOLE].map((view) => textOf(withOutages(300), [], {}, view))
+  expect(text.trimEnd().split('\n').length).toBeLessThanOrEqual(48)
+  expect(text).toContain('301 workloads. Too many to name here: -o wide lists all')
+  expect(
+    text.slice(text.indexOf('\nDown'), text.indexOf('more deployments')).match(/lonely-/g).length +
+      Number(text.match(/(\d+) more deployments/)[1]),
+  ).toBe(300)
+  expect(lonely(300).filter((name) => !wide.includes(name))).toEqual([])
+})
+
+test('a narrowed all-clear says first what it leaves out', () => {
+  const cluster = [nodes(3), running('Pod', 'solo', ['n3']), running('Deployment', 'web', ['n1', 'n2'])]
+  expect(textOf(cluster, [], { selector: 'app=web' })).toMatch(
+    /^Any one of 3 nodes can be lost\. Only 1 workload is judged \(-l app=web\); 1 other would have a finding\.\n/,
+  )
+  expect(textOf(cluster, [], { ignore: ['po/solo'] })).toMatch(/^Any one .* Ignored: default\/solo\.\n.*\(ignored\)/s)
+})
+
+test('the fix for the weakest workload follows its cause', () => {
+  const answer = survive({ cluster: stored([nodes(2), running('Pod', 'solo', ['n1'])]), each: 'node', fixes: false })
+  answer.result.weakest[0].noFix = 'Nothing helps.'
+  expect(asText(surviveReport(answer))).toMatch(/replace it\.\n +Nothing helps\./)
 })

@@ -1,35 +1,34 @@
 // The text and Markdown report of `survive`.
 import type { FindingCode } from '../kube/codes.js'
-import { groupBy } from '../kube/collections.js'
-import { formatDuration } from '../kube/duration.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { plural } from '../kube/wording.js'
-import type { Concern, SurviveResult, Trial, WorkloadResult } from '../questions/results.js'
+import type { Concern, SurviveResult, SurviveScope, Trial, WorkloadResult } from '../questions/results.js'
 import { isFinding } from '../questions/workload-results.js'
-import { tableOf } from './document/bounded.js'
-import { type Block, bad, folded, good, quiet, type Report, type Span, strong, unsure } from './document/model.js'
+import { type Block, bad, good, paragraph, quiet, type Report, type Span, strong, unsure } from './document/model.js'
+import { asText } from './document/text.js'
+import { narrowOrWide } from './document/views.js'
 import { concernSections } from './parts/concerns.js'
-import { hungDrainSections } from './parts/drains.js'
 import { noteBlocks } from './parts/notes.js'
+import { type Outage, outageList, outagesIn, outageTable } from './parts/outages.js'
+import { nounOf, trialSections } from './parts/trials.js'
+import { weaknessSections, weaknessTable } from './parts/weaknesses.js'
 import { alreadyShortSection, problemSections } from './parts/workloads.js'
 import { headlineOf, lacksOwnSection } from './sentences/concerns.js'
-import { someOf, titleLabel } from './sentences/names.js'
-import { describeAdded } from './sentences/workload.js'
+import { byCount, someOf } from './sentences/names.js'
+import { partsOfTitle } from './sentences/titles.js'
 
-const MAX_ROWS = 15
 const MAX_EXPLAINED = 3
-
-function nounOf({ each }: SurviveResult): string {
-  return each === 'node' || each === 'zone' ? each : each === 'device-pool' ? 'device pool' : `${each} value`
-}
+/** The lines that plain text should fit. The list of outages takes those that the rest leaves. */
+const TWO_SCREENS = 48
+/** Even if the rest leaves no room, a list of so many outages is whole, and a longer one names so many findings. */
+const FEWEST_NAMED = 10
 
 /** The workloads that the applied objects leave short, before any node is lost. */
 function shortBeforeTrials({ alreadyShort }: SurviveResult): WorkloadResult[] {
   return alreadyShort.filter(isFinding)
 }
 
-/** The report's first sentence. */
-export function surviveVerdict(result: SurviveResult): Span {
+function verdictOnTrials(result: SurviveResult): Span {
   const { trials, by } = result
   const [all, verb] = [plural(trials.length, nounOf(result)), by === 'drain' ? 'drained' : 'lost']
   const targets = (some: readonly Trial[]) => someOf(some.map(({ target }) => target))
@@ -53,86 +52,72 @@ export function surviveVerdict(result: SurviveResult): Span {
   return hasOutage ? unsure(`${safe}, but some workloads are then down for a while.`) : good(`${safe}.`)
 }
 
-/** How one trial ended, in a few words. */
-export function trialOutcome({ survived, findings, doubts, workloads, drains, outages, newNodes }: Trial): Span {
-  if (!survived) {
-    const hangs = drains.length > 0 && (drains.length > 1 ? `${drains.length} drains hang` : 'the drain hangs')
-    const broken = workloads.filter(isFinding).map(keyOf)
-    const short = broken.length > 0 && `leaves ${someOf(broken)} short`
-    const specific = [hangs, short].filter(Boolean).join('; ')
-    return bad(
-      specific ||
-        findings
-          .map((code) => (code === 'outage' && outages.length > 0 ? plural(outages.length, 'outage') : code))
-          .join(', '),
-    )
+/** What the verdict does not cover, so that a narrowed all-clear cannot pass for a whole one. */
+function describeScope({ namespace, selector, judged, ignored, findingsLeftOut: { length } }: SurviveScope): string[] {
+  const filters = [namespace && `-n ${namespace}`, selector && `-l ${selector}`].filter(Boolean).join(' ')
+  const others = `${plural(length, 'other')} would have a finding${selector ? '' : ' (-A judges all)'}`
+  const names = someOf(
+    ignored.map((title) => partsOfTitle(title).name),
+    40,
+  )
+  return [
+    ...(filters
+      ? [
+          `Only ${plural(judged, 'workload')} ${byCount(judged, 'is', 'are')} judged (${filters})${length > 0 ? `; ${others}` : ''}.`,
+        ]
+      : []),
+    ...(ignored.length > 0 ? [`Ignored: ${names}.`] : []),
+  ]
+}
+
+/** The report's first sentences. */
+export function surviveVerdict(result: SurviveResult): Span {
+  const { text, tone } = verdictOnTrials(result)
+  if (!result.scope) return { text, tone }
+  const hidesFindings = tone === 'good' && result.scope.findingsLeftOut.length > 0
+  return { text: [text, ...describeScope(result.scope)].join(' '), tone: hidesFindings ? 'unsure' : tone }
+}
+
+function oldTrouble({ alreadyShort }: SurviveResult): Block[] {
+  const workloads = alreadyShort.filter((workload) => !isFinding(workload))
+  if (workloads.length === 0) return []
+  const line = [
+    strong('Already in trouble'),
+    quiet(' (no finding; see stowage why): '),
+    someOf(workloads.map(keyOf), 60),
+  ]
+  return narrowOrWide([paragraph(line)], alreadyShortSection(workloads))
+}
+
+/** The fullest form of the outages that `fits`: a table, a list of all, or a list that names the most urgent. */
+function outagesThatFit(outages: readonly Outage[], fits: (blocks: readonly Block[]) => boolean): Block[] {
+  if (outages.length < TWO_SCREENS && fits(outageTable(outages))) return outageTable(outages)
+  if (outages.length <= FEWEST_NAMED || fits(outageList(outages))) return outageList(outages)
+  let named = Math.min(FEWEST_NAMED, outages.filter(({ worst }) => worst.finding).length)
+  let tooMany = outages.length
+  while (tooMany - named > 1) {
+    const middle = Math.floor((named + tooMany) / 2)
+    if (fits(outageList(outages, middle))) named = middle
+    else tooMany = middle
   }
-  if (doubts.length > 0) return unsure(`cannot tell: ${doubts.join(', ')}`)
-  const survives = newNodes.length > 0 ? `survived, after ${describeAdded(newNodes)}` : 'survived'
-  return outages.length > 0 ? unsure(`${survives}, with ${plural(outages.length, 'outage')}`) : good(survives)
-}
-
-function weakestSection(result: SurviveResult): Block[] {
-  const blocks = tableOf(result.weakest, {
-    most: MAX_ROWS,
-    noun: 'cause',
-    columns: {
-      WORKLOAD: ({ workload }) => titleLabel(workload),
-      WITHOUT: ({ targets }) => someOf(targets, 30),
-      CAUSE: ({ cause }) => cause,
-    },
-  })
-  return blocks.length > 0 ? [{ type: 'section', title: strong('What breaks'), blocks }] : []
-}
-
-function worstSection(result: SurviveResult): Block[] {
-  const [worst] = result.trials
-  if (!worst || worst.survived) return []
-  const title = strong(`The worst: ${result.by === 'drain' ? 'draining' : 'losing'} ${nounOf(result)} ${worst.target}`)
-  return folded(title, [...hungDrainSections(worst.drains), ...problemSections(worst.workloads, MAX_EXPLAINED)])
-}
-
-function outageSection(trials: readonly Trial[]): Block[] {
-  const outages = trials.flatMap(({ target, outages }) => outages.map((outage) => ({ ...outage, target })))
-  const longestFirst = outages.sort((a, b) => b.seconds - a.seconds)
-  const table = tableOf([...groupBy(longestFirst, ({ workload }) => workload)], {
-    most: MAX_ROWS,
-    noun: 'workload',
-    columns: {
-      WORKLOAD: ([workload]) => titleLabel(workload),
-      'DOWN FOR': ([, [longest]]) => formatDuration(longest?.seconds ?? 0),
-      WITHOUT: ([, own]) => someOf(own.map(({ target }) => target)),
-    },
-  })
-  return folded([strong('Outages'), quiet(' (these recover, but for a while have no pod serving)')], table)
+  return outageList(outages, named)
 }
 
 export function surviveReport({ result }: { result: SurviveResult }): Report {
   const { trials } = result
-  const ranking = tableOf(trials, {
-    most: MAX_ROWS,
-    noun: nounOf(result),
-    columns: {
-      [result.by === 'drain' ? 'DRAINED' : 'LOST']: ({ target }) => target,
-      NODES: ({ nodes }) => (result.each === 'node' ? '' : `${nodes.length}`),
-      RESULT: trialOutcome,
-    },
-  })
   const verdict = surviveVerdict(result)
   // What breaks in a trial has its own table.
   const isInNoTrial = ({ code }: Concern<FindingCode>) =>
     code === 'warning' || trials.every(({ findings }) => !findings.includes(code))
-  return {
-    verdict,
-    blocks: [
-      ...concernSections(result, verdict, (finding) => lacksOwnSection(finding) && isInNoTrial(finding)),
-      ...ranking,
-      ...problemSections(shortBeforeTrials(result), MAX_EXPLAINED),
-      ...weakestSection(result),
-      ...worstSection(result),
-      ...outageSection(trials),
-      ...alreadyShortSection(result.alreadyShort.filter((workload) => !isFinding(workload))),
-      ...noteBlocks(result),
-    ],
-  }
+  const concerns = concernSections(result, verdict, (finding) => lacksOwnSection(finding) && isInNoTrial(finding))
+  const beforeTrials = [...concerns, ...problemSections(shortBeforeTrials(result), MAX_EXPLAINED)]
+  // What the verdict is about comes right after it.
+  const above = trials.every(({ survived }) => survived)
+    ? [...beforeTrials, ...trialSections(result), ...weaknessTable(result), ...weaknessSections(result)]
+    : [...weaknessTable(result), ...trialSections(result), ...weaknessSections(result), ...beforeTrials]
+  const below = [...oldTrouble(result), ...noteBlocks(result)]
+  const around = (blocks: readonly Block[]): Report => ({ verdict, blocks: [...above, ...blocks, ...below] })
+  const fits = (blocks: readonly Block[]) => asText(around(blocks)).trimEnd().split('\n').length <= TWO_SCREENS
+  const outages = outagesIn(trials)
+  return around(narrowOrWide(outagesThatFit(outages, fits), outageTable(outages)))
 }

@@ -24,7 +24,7 @@ type Finding = Raised<FindingCode>
 /**
  * Whether a drop in the workload's available pods matters. A daemon serves only its node, so it counts only if changed.
  */
-function serves(workload: Workload): boolean {
+export function serves(workload: Workload): boolean {
   const { isBatch, isPerNode } = definitionOf(workload)
   return !isBatch && (!isPerNode || workload.isChanged) && !workload.deleted && !workload.isBeingDeleted
 }
@@ -113,7 +113,7 @@ export function findingsIn(run: RunEffects, results: WorkloadResults, { failOn =
   return [
     ...sim.drains.all.flatMap((drain) => blockedBy(sim, results, drain)),
     ...run.workloads.flatMap(ofWorkload),
-    ...run.violations
+    ...(failOn.includes('budget') ? run.violations : [])
       .filter(({ workload }) => !workload.deleted)
       .map(
         ({ workload, budget }): Finding => ({

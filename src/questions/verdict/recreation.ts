@@ -13,7 +13,7 @@ import { byIdentity } from '../../simulation/workloads/workloads.js'
 import type { Before } from '../changes/before.js'
 import { MAX_WORK } from '../fixes/work-budget.js'
 import type { Problem } from '../results.js'
-import { hasProblem, isPreexisting, MAX_EXPLAINED } from '../workload-results.js'
+import { hasProblem, isPreexisting } from '../workload-results.js'
 import { addIdleCronJobs, isIdle } from './idle-workloads.js'
 import { type Attempt, attemptRecreation, type Occasion } from './recreation-trial.js'
 import { Touches } from './touched-pods.js'
@@ -161,7 +161,7 @@ export function recreationAfter(sim: Simulation, steps: readonly Step[], before:
         untried.push(workload)
         break
       }
-      const now = attemptRecreation(sim, workload, occasion, problems.size < MAX_EXPLAINED)
+      const now = attemptRecreation(sim, workload, occasion, true)
       const isClear = !now.problem && now.doubts.length === 0
       const attempt = isClear ? now : causedByChange(now, attemptBefore(before, workload, occasion), cause)
       workLeft -= attempt.work

@@ -66,17 +66,18 @@ export function outcomeOf<T extends Assessment & Pick<RunEffects, 'pods'>>(
 /** Like `outcomeOf`, for a run of steps, which is checked for every kind of finding and doubt. */
 export function outcomeOfRun(sim: Simulation, { policy }: Inputs, perform: () => RunEffects, explanations = 0) {
   const results = new WorkloadResults(sim, explanations)
-  const outcome: Outcome = outcomeOf(sim, () => {
+  const { run, ...outcome } = outcomeOf(sim, () => {
     const run = perform()
     // The run that the user asked for tries these by itself, and other tie-breaks do not change a template.
     const unused = sim.assumesHiddenChanges.value ? findingsOfUnusedTemplates(sim) : []
     return {
+      run,
       pods: run.pods,
       findings: [...findingsIn(run, results, policy), ...unused],
       doubts: doubtsIn(run, results, policy),
     }
   })
-  return { outcome, results }
+  return { outcome: outcome satisfies Outcome, results, run }
 }
 
 /** The assumptions of one replay. */

@@ -1,10 +1,15 @@
 // Builds the data of the HTML report for `survive`.
-import { getOrCreate } from '../../kube/collections.js'
+import { getOrCreate, groupBy } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
 import type { MappedAnswer } from '../../questions/answer.js'
-import type { SurviveResult, Trial } from '../../questions/results.js'
+import type { Impact, SurviveResult, Trial, Weakness } from '../../questions/results.js'
+import { MAX_WEAKNESSES_EXPLAINED } from '../../questions/survive-weaknesses.js'
+import { trialOutcome } from '../parts/trials.js'
+import { exampleOf, isOnlyAnOutage } from '../parts/weaknesses.js'
+import { describeImpact, describeLongest, STATE_WORDS } from '../sentences/impacts.js'
 import { sentence, someOf, titleLabel, workloadLabel } from '../sentences/names.js'
-import { surviveVerdict, trialOutcome } from '../survive.js'
+import { partsOfTitle } from '../sentences/titles.js'
+import { surviveVerdict } from '../survive.js'
 import { MapIndex } from './map-index.js'
 import type { Matrix, PageData, Subject, Tone } from './page-data.js'
 import {
@@ -13,7 +18,6 @@ import {
   explainDrain,
   explainWorkload,
   fixesOf,
-  NO_DETAILS,
   nodesFigure,
   outcomeFrom,
   titleOf,
@@ -21,10 +25,16 @@ import {
 
 const DRAIN_COLUMN = 'kubectl drain'
 
-/** The two parts of a `Kind namespace/name`. */
-function partsOf(title: string): { kind: string; name: string } {
-  const space = title.indexOf(' ')
-  return { kind: title.slice(0, space), name: title.slice(space + 1) }
+/** For each state, the workloads that the trial puts in it. */
+function impactFacts({ impacts }: Trial): Subject['facts'] {
+  const alike = groupBy(impacts, ({ state, seconds, ignored }) => `${state} ${seconds === null} ${ignored}`)
+  return [...alike.values()].map((group) => {
+    const { state, ignored } = group[0] as Impact
+    const time = state === 'moved' ? '' : ` ${describeLongest(group.map(({ seconds }) => seconds))}`
+    const label = `${STATE_WORDS[state]}${time}${ignored ? ' (ignored)' : ''}`
+    const names = group.flatMap(({ workloads }) => workloads.map((title) => partsOfTitle(title).name))
+    return [label.replace(/^./, (letter) => letter.toUpperCase()), someOf(names, 120)]
+  })
 }
 
 /** One trial as an item of the page's list, with the workloads that it leaves short and the drains that hang. */
@@ -36,7 +46,7 @@ function trialSubject(trial: Trial, { each, by }: SurviveResult, mapIndex: MapIn
     kind: each,
     name: target,
     ...outcomeFrom(trialOutcome(trial)),
-    facts: [],
+    facts: impactFacts(trial),
     findings: [
       ...drains.flatMap(explainDrain),
       ...workloads.flatMap((workload) =>
@@ -53,18 +63,27 @@ function trialSubject(trial: Trial, { each, by }: SurviveResult, mapIndex: MapIn
   }
 }
 
-/** An item for each workload that some trials break. It marks the nodes that those trials lose. */
-function brokenWorkloadSubjects({ weakest, trials }: SurviveResult, mapIndex: MapIndex): Subject[] {
-  const nodesOf = new Map(trials.map(({ target, nodes }) => [target, nodes]))
-  return weakest.map(({ workload, cause, targets }) => {
+/** An item for each weakness, with its causes and fixes. It marks the nodes that its trials lose. */
+function weaknessSubjects(result: SurviveResult, weaknesses: readonly Weakness[], mapIndex: MapIndex): Subject[] {
+  const nodesOf = new Map(result.trials.map(({ target, nodes }) => [target, nodes]))
+  const explained = new Set(result.weakest.slice(0, MAX_WEAKNESSES_EXPLAINED))
+  return weaknesses.map((weakness) => {
+    const { workload, cause, targets, finding, ignored, worst } = weakness
     const nodes = mapIndex.nodes(targets.flatMap((target) => nodesOf.get(target) ?? []))
+    const example = explained.has(weakness) ? exampleOf(result, weakness) : undefined
     return {
-      ...NO_DETAILS,
-      group: 'What breaks',
-      ...partsOf(workload),
-      tone: 'bad',
-      outcome: `breaks without ${someOf(targets, 30)}`,
-      findings: [{ message: sentence(cause), blocks: [] }],
+      group: finding ? 'What breaks' : ignored ? 'Ignored' : 'No finding',
+      ...partsOfTitle(workload),
+      tone: finding ? 'bad' : ignored ? 'quiet' : 'unsure',
+      outcome: `${isOnlyAnOutage(weakness) ? 'down' : 'breaks'} without ${someOf(targets, 30)}`,
+      facts: worst ? [['At worst', describeImpact(worst)]] : [],
+      findings: [
+        { message: sentence(cause), blocks: [] },
+        ...(example
+          ? explainWorkload(example.result, mapIndex).map((each) => ({ ...each, about: example.target }))
+          : []),
+      ],
+      ...fixesOf(weakness),
       workload: mapIndex.workload(workload),
       marks: [{ kind: 'lost', label: 'depends on', nodes }],
     }
@@ -92,13 +111,23 @@ function matrixOf({ each, by, trials, weakest }: SurviveResult, firstSubject: nu
       ...outages.map(({ workload, seconds }) => cell(workload, 'unsure', formatDuration(seconds))),
     ],
   }))
-  return { heading: `${by === 'drain' ? 'Drained' : 'Lost'} ${each}`, columns: [...columns.keys()].map(partsOf), rows }
+  return {
+    heading: `${by === 'drain' ? 'Drained' : 'Lost'} ${each}`,
+    columns: [...columns.keys()].map(partsOfTitle),
+    rows,
+  }
 }
 
 export function survivePage({ result, clusterMap }: MappedAnswer<SurviveResult>): PageData {
   const { trials, each, by } = result
   const mapIndex = new MapIndex(clusterMap())
-  const broken = brokenWorkloadSubjects(result, mapIndex)
+  const subjectsOf = (areFindings: boolean) =>
+    weaknessSubjects(
+      result,
+      result.weakest.filter(({ finding }) => finding === areFindings),
+      mapIndex,
+    )
+  const broken = subjectsOf(true)
   const failed = trials.filter(({ survived }) => !survived)
   const withOutage = trials.filter(({ survived, outages }) => survived && outages.length > 0)
   const nodesIn = (some: readonly Trial[]) => mapIndex.nodes(some.flatMap(({ nodes }) => nodes))
@@ -116,6 +145,7 @@ export function survivePage({ result, clusterMap }: MappedAnswer<SurviveResult>)
     subjects: [
       ...broken,
       ...trials.map((trial) => trialSubject(trial, result, mapIndex)),
+      ...subjectsOf(false),
       ...alreadyShortSubjects(result.alreadyShort, mapIndex),
     ],
     map: mapIndex.map,

@@ -1,5 +1,5 @@
 import { Budgets } from '../../cluster/budgets.js'
-import { JournalledList, JournalledMap } from '../../cluster/journalled.js'
+import { Cell, JournalledList, JournalledMap } from '../../cluster/journalled.js'
 import { isMirror, type Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { compareText, groupBy, sumOf } from '../../kube/collections.js'
@@ -9,7 +9,7 @@ import { scaleIntOrPercent } from '../../kube/quantity.js'
 import { plural } from '../../kube/wording.js'
 import type { DisruptionsAllowed } from '../../scheduler/victims.js'
 import type { ControlPlane } from '../control-plane.js'
-import type { Controller } from '../controller.js'
+import type { Controller, ObjectChange } from '../controller.js'
 import { WorkQueue } from '../work-queue.js'
 import type { Workload } from '../workloads/workload.js'
 
@@ -22,10 +22,19 @@ interface BudgetStatus {
   readonly unscalable?: string
 }
 
+/** A time in which a budget has too few Ready pods. */
+interface Shortfall {
+  /** The Ready pods before it. A budget that had too few even then is back where it was once it has as many. */
+  readonly healthyBefore: number
+  readonly endedAt: number | undefined
+}
+
 /** A budget that had too few Ready pods after this workload lost one. */
 export interface BudgetViolation {
   readonly workload: Workload
   readonly budget: BudgetObject
+  readonly at: number
+  readonly shortfall: Shortfall
 }
 
 /** Why the Eviction API refuses to evict a pod. */
@@ -36,7 +45,7 @@ export interface EvictionRefusal {
   readonly isFinal: boolean
 }
 
-type Deps = Pick<ControlPlane, 'cluster' | 'settings' | 'workloads'>
+type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'settings' | 'workloads'>
 
 /** Keeps each PodDisruptionBudget's status, and answers for the Eviction API. */
 export class DisruptionBudgets implements Controller {
@@ -44,7 +53,12 @@ export class DisruptionBudgets implements Controller {
   /** A cache. An entry is dropped when a pod under its budget changes. */
   readonly #statuses: JournalledMap<BudgetObject, BudgetStatus>
   readonly #noLongerReady: WorkQueue<Pod>
-  /** Each time that a workload lost a Ready pod and left a budget with too few. Kept only with `watchesBudgets`. */
+  /** The shortfalls that have not ended. */
+  readonly #shortfalls: JournalledMap<BudgetObject, Shortfall>
+  readonly #mayHaveRecovered: WorkQueue<BudgetObject>
+  /** Whether `violations` are recorded. */
+  readonly isWatching: Cell<boolean>
+  /** Each time that a workload lost a Ready pod and left a budget with too few. */
   readonly violations: JournalledList<BudgetViolation>
 
   constructor(deps: Deps) {
@@ -53,20 +67,43 @@ export class DisruptionBudgets implements Controller {
     this.#statuses = new JournalledMap(journal)
     this.violations = new JournalledList(journal)
     this.#noLongerReady = new WorkQueue(journal)
+    this.#shortfalls = new JournalledMap(journal)
+    this.#mayHaveRecovered = new WorkQueue(journal)
+    this.isWatching = new Cell(journal, deps.settings.watchesBudgets ?? false)
   }
 
   podLostReadiness(pod: Pod): void {
-    if (this.#deps.settings.watchesBudgets) this.#noLongerReady.add(pod)
+    if (this.isWatching.value && this.#covering(pod.shape).length > 0) this.#noLongerReady.add(pod)
   }
 
   instantEnded(): void {
-    const { cluster, workloads } = this.#deps
-    for (const pod of this.#noLongerReady.take()) {
-      for (const budget of cluster.part(Budgets).covering(pod.shape)) {
-        const { healthy, needed } = this.#statusOf(budget)
-        if (healthy < needed) this.violations.push({ workload: workloads.ownerOf(pod).root, budget })
-      }
+    for (const budget of this.#mayHaveRecovered.take()) this.#endShortfallIfOver(budget)
+    if (this.#noLongerReady.isEmpty) return
+    const losses = [...this.#noLongerReady.take()].flatMap((pod) =>
+      this.#covering(pod.shape).map((budget) => ({ pod, budget })),
+    )
+    const lostUnder = groupBy(losses, ({ budget }) => budget)
+    const { clock, workloads } = this.#deps
+    for (const { pod, budget } of losses) {
+      const { healthy, needed } = this.#statusOf(budget)
+      if (healthy >= needed) continue
+      const healthyBefore = healthy + (lostUnder.get(budget)?.length ?? 0)
+      const shortfall = this.#shortfalls.get(budget) ?? { healthyBefore, endedAt: undefined }
+      this.#shortfalls.set(budget, shortfall)
+      this.violations.push({ workload: workloads.ownerOf(pod).root, budget, at: clock.elapsed, shortfall })
     }
+  }
+
+  #endShortfallIfOver(budget: BudgetObject): void {
+    const shortfall = this.#shortfalls.get(budget)
+    const { healthy, needed } = this.#statusOf(budget)
+    if (!shortfall || healthy < Math.min(needed, shortfall.healthyBefore)) return
+    this.#deps.cluster.journal.set(shortfall, 'endedAt', this.#deps.clock.elapsed)
+    this.#shortfalls.delete(budget)
+  }
+
+  #covering(shape: PodShape): readonly BudgetObject[] {
+    return this.#deps.cluster.part(Budgets).covering(shape)
   }
 
   readonly allowance: DisruptionsAllowed = (budget) => this.#statusOf(budget).allowed
@@ -125,11 +162,13 @@ export class DisruptionBudgets implements Controller {
 
   #invalidate(shape: PodShape): void {
     if (this.#statuses.size === 0) return
-    for (const budget of this.#deps.cluster.part(Budgets).covering(shape)) this.#statuses.delete(budget)
+    for (const budget of this.#covering(shape)) this.#statuses.delete(budget)
   }
 
   podChanged(pod: Pod): void {
     this.#invalidate(pod.shape)
+    if (this.#shortfalls.size === 0 || !(pod.ready || pod.gone)) return
+    for (const budget of this.#covering(pod.shape)) if (this.#shortfalls.has(budget)) this.#mayHaveRecovered.add(budget)
   }
 
   podUpdated(_pod: Pod, before: PodShape): void {
@@ -144,14 +183,17 @@ export class DisruptionBudgets implements Controller {
     this.podChanged(pod)
   }
 
-  objectChanged(): void {
+  objectChanged({ key }: ObjectChange): void {
     this.#statuses.clear()
+    // A budget needs fewer pods once their owner is scaled down.
+    if (this.#shortfalls.size === 0 || !this.#deps.workloads.find(key)) return
+    for (const budget of this.#shortfalls.keys()) this.#mayHaveRecovered.add(budget)
   }
 
   whyNotEvictable(pod: Pod): EvictionRefusal | undefined {
     // The Eviction API checks no budget for a pod in phase Pending.
     const hasRun = pod.ready || (pod.stored !== undefined && pod.stored.status?.phase !== 'Pending') || !pod.node?.alive
-    const budgets = hasRun ? this.#deps.cluster.part(Budgets).covering(pod.shape) : []
+    const budgets = hasRun ? this.#covering(pod.shape) : []
     const [budget, second] = budgets
     if (!budget) return undefined
     const names = budgets.map(({ metadata }) => keyOf(metadata)).join(' and ')
