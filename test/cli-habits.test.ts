@@ -27,6 +27,14 @@ describe("kubectl's habits", { timeout: 60_000 }, () => {
     },
   )
 
+  test.each(['why', 'plan -f large.yaml', 'simulate --drain a-1', 'survive --each node', 'fit -f large.yaml'])(
+    '%s -o brief is one line of JSON, with the exit code of any other format',
+    async (command) => {
+      const { code, stdout } = await cli.run(`${command} -c cluster.json -o brief`)
+      expect([code, JSON.parse(stdout).ok, stdout.split('\n').length]).toEqual([1, false, 2])
+    },
+  )
+
   test('snapshot takes -A', async () => {
     expect(await cli.run('snapshot - -A -c cluster.json')).toMatchObject({ code: 0 })
   })

@@ -28,7 +28,8 @@ export function storedEntry({ cluster }: Simulation, workload: Workload): Entry 
   const metadata = { name: `${name}-copy`, namespace, labels, annotations }
   // A stored Pod names the node that it was given.
   const unbound = entry.kind === 'Pod' && { spec: { ...entry.object.spec, nodeName: undefined } }
-  return { ...entry, object: { ...entry.object, ...unbound, metadata, status: undefined } } as Entry
+  const object = { ...entry.object, ...unbound, metadata, status: undefined }
+  return { ...entry, object, origin: { written: object, source: { file: 'the cluster' }, isStripped: true } } as Entry
 }
 
 /** How many more pods of a stored workload fit, or for a gang the largest that would start beside it. */
@@ -36,5 +37,7 @@ export function fitStored(sim: Simulation, named: WorkloadName, most: number): F
   const workload = storedWorkload(sim, named)
   const copy = storedEntry(sim, workload)
   if (copy?.kind === 'Pod') return fitReplicas(sim, copy, most)
+  if (workload.samplePods().length === 0)
+    throw new InputError(`${workload.title} has no pod template: give the workload that makes its pods`)
   return (copy && largestGang(sim, copy, most)) ?? fitMoreOf(sim, workload, most)
 }

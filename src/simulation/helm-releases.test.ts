@@ -85,6 +85,21 @@ describe('hooks', () => {
     expect([allowed.ok, doubtCodes(allowed)]).toEqual([false, ['unfinished-hook']])
   })
 
+  test('that mount a later claim are told that it comes too late', () => {
+    const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } }
+    const mounts = { volumes: [{ name: 'home', persistentVolumeClaim: { claimName: 'home' } }] }
+    const changes = [
+      hook(job('migrate', {}, mounts), 'pre-install'),
+      { ...object('v1', 'PersistentVolumeClaim', 'home'), spec },
+      WEB,
+    ]
+    const [{ causes }] = named(
+      planned(dumped([nodes(1), stored(deployment('other', 1), 'n1')]), changes),
+      'migrate',
+    ).problems
+    expect(causes[0].causes).toEqual([expect.stringContaining('default/home is only made after this hook has ended')])
+  })
+
   const TOKEN = object('v1', 'Secret', 'token')
   const READS_TOKEN = container({ args: ['token'], envFrom: [{ secretRef: { name: 'token' } }] })
   describe.each([
