@@ -1,3 +1,4 @@
+import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import type { ObjectKey } from '../../kube/kinds.js'
 import type { FieldPath } from '../../kube/source.js'
@@ -30,4 +31,8 @@ export interface PatchTarget extends PendingPodContext {
   readonly patched: PatchedObject
   /** The path of the pod spec in that object, such as `spec.template.spec`. */
   readonly spec: FieldPath
+}
+
+export function pendingPodsOf({ pods }: Simulation): Pod[] {
+  return pods.newOrPending.items.filter(({ node, gone }) => !node && !gone)
 }

@@ -8,7 +8,7 @@ import type { Simulation } from '../../simulation/simulation.js'
 import type { FixHint } from './fix-change.js'
 import type { Original, Originals } from './originals.js'
 import { PatchedObject } from './patched-object.js'
-import type { TrialContext } from './trial-context.js'
+import { pendingPodsOf, type TrialContext } from './trial-context.js'
 import { WORK, type WorkBudget, workOfRun } from './work-budget.js'
 
 /**
@@ -80,13 +80,15 @@ export function trialContextOf(
 }
 
 /** Runs `attempt`, undoes all that it did, and counts its work against the budget. */
-export function countedTrial<T>({ cluster, workloads }: Simulation, work: WorkBudget, attempt: () => T): T {
+export function countedTrial<T>(sim: Simulation, work: WorkBudget, attempt: () => T): T {
+  const { cluster, workloads } = sim
+  // Each kind of Pending pod is tried again after any change that could help it.
+  const retried = new Set(pendingPodsOf(sim).map(({ shape }) => shape)).size
   const [{ index, lastChange }, involved] = [cluster, workloads.involved.size]
   return cluster.journal.trial(() => {
     const result = attempt()
     const podMoves = cluster.lastChange.changes - lastChange.changes
-    // The workloads that lack pods try again after any change that could help them.
-    const reconciled = Math.max(0, workloads.involved.size - involved) + workloads.withBaseline.value.length
+    const reconciled = Math.max(0, workloads.involved.size - involved) + retried
     work.spend(WORK.trial + workOfRun({ podMoves, workloads: reconciled, nodes: cluster.nodesByName.size }))
     if (cluster.index !== index)
       work.spend(WORK.indexedPod * cluster.podsByKey.size + WORK.indexedNode * cluster.nodes.length)

@@ -8,6 +8,7 @@ import type { Simulation } from '../../simulation/simulation.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { outagesOf } from '../verdict/findings.js'
 import { hasProblem } from '../workload-results.js'
+import { pendingPodsOf } from './trial-context.js'
 
 /** How a workload with a problem ended. */
 interface Ending {
@@ -49,9 +50,9 @@ function endingOf(workload: Workload): Ending {
 }
 
 /** The workloads that have a problem. One whose pod only stays Pending has had no event, and is not `involved`. */
-function troubledIn({ workloads, pods }: Simulation): Workload[] {
-  const waiting = pods.newOrPending.items.filter(({ node, gone }) => !node && !gone)
-  const owners = waiting.map((pod) => workloads.ownerOf(pod).root)
+function troubledIn(sim: Simulation): Workload[] {
+  const { workloads } = sim
+  const owners = pendingPodsOf(sim).map((pod) => workloads.ownerOf(pod).root)
   return distinct([...workloads.involved, ...workloads.withBaseline.value, ...owners]).filter(hasProblem)
 }
 

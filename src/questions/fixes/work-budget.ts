@@ -19,7 +19,7 @@ export const MAX_WORK = 2_000_000
 export const FEWEST_RUNS = 10
 
 /** The work of applying or reconciling each workload again, and of ranking the nodes for it. */
-export function workOfWorkloads(workloads: number, nodes: number): number {
+function workOfWorkloads(workloads: number, nodes: number): number {
   return workloads * (WORK.workload + WORK.rankedNode * nodes)
 }
 

@@ -10,7 +10,7 @@ import { podClaimsOf } from '../../../scheduler/volumes/pod-claims.js'
 import { addNodesLike, unusedNodeNames } from '../../../simulation/node-copies.js'
 import { isHealthTaint } from '../../pool-rules.js'
 import { adjustableChange, COST, type FixChange, type FixHint } from '../fix-change.js'
-import type { PendingPodContext } from '../trial-context.js'
+import { type PendingPodContext, pendingPodsOf } from '../trial-context.js'
 import { isControlPlaneTaint } from './tolerations.js'
 
 /** The counts of new nodes that are tried in turn, so that a small shortage is not tried with a thousand. */
@@ -125,8 +125,7 @@ export function addNodes(pending: PendingPodContext, node: Node, variations: rea
     }
   }
   // The Pending pods of other workloads may take the new nodes first.
-  const waiting = sumOf(sim.pods.newOrPending, ({ node, gone }) => Number(!node && !gone))
-  const enough = Math.max(wanted, waiting)
+  const enough = Math.max(wanted, pendingPodsOf(sim).length)
   return COUNTS.flatMap((most, step) => {
     const least = (COUNTS[step - 1] ?? 0) + 1
     return least <= enough ? adjustableChange(1, Math.min(most, enough), addSome) : []
