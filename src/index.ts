@@ -4,6 +4,7 @@ export type { TolerationProblem, TolerationWarning } from './kube/dialects/valid
 export { InputError } from './kube/source.js'
 export type {
   CheckOptions,
+  DiffOptions,
   FitOptions,
   NodePool,
   PlanOptions,
@@ -12,7 +13,7 @@ export type {
   SurviveOptions,
   WhyOptions,
 } from './library/options.js'
-export { check, fit, plan, simulate, survive, why } from './library/questions.js'
+export { check, diff, fit, plan, simulate, survive, why } from './library/questions.js'
 export {
   convertTolerations,
   deviceEvictionTime,

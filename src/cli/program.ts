@@ -5,6 +5,7 @@ import { VERSION } from '../version.js'
 import { checkCommand } from './commands/check.js'
 import { completionCommand } from './commands/completion.js'
 import { convertCommand } from './commands/convert.js'
+import { diffCommand } from './commands/diff.js'
 import { fitCommand } from './commands/fit.js'
 import { planCommand } from './commands/plan.js'
 import { simulateCommand } from './commands/simulate.js'
@@ -17,6 +18,7 @@ import { writeOut } from './output.js'
 const COMMANDS = [
   planCommand,
   whyCommand,
+  diffCommand,
   simulateCommand,
   surviveCommand,
   fitCommand,

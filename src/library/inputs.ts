@@ -34,10 +34,15 @@ function* documentsIn(objects: readonly unknown[], option: string, collector?: C
   }
 }
 
-export function clusterOf(objects: Objects, notes: Notes, snapshotKey: string | undefined): ClusterReading {
+export function clusterOf(
+  objects: Objects,
+  notes: Notes,
+  snapshotKey: string | undefined,
+  option = 'cluster',
+): ClusterReading {
   const key = snapshotKey === undefined ? undefined : new SnapshotKey(snapshotKey, { file: 'snapshotKey' })
   const collector = new Collector(REGISTRY, notes, key)
-  for (const document of documentsIn(objects, 'cluster', collector)) collector.add(document)
+  for (const document of documentsIn(objects, option, collector)) collector.add(document)
   return collector.finish()
 }
 

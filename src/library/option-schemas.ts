@@ -4,6 +4,7 @@ import * as z from 'zod/mini'
 import { ALLOWABLE_CODES, STRICTER_CODES } from '../kube/codes.js'
 import { GATE_NAMES } from '../kube/features.js'
 import { EXPECTED_VERSION, parseKubeVersion } from '../kube/kube-version.js'
+import { parseSelector } from '../kube/selectors.js'
 import { mismatchesOf } from '../kube/shape-check.js'
 import { InputError } from '../kube/source.js'
 import { didYouMean } from '../kube/suggest.js'
@@ -24,6 +25,8 @@ const kubernetesObjects = z.array(z.unknown(), 'a list of Kubernetes objects')
 const strings = z.array(z.string(), 'a list of strings')
 const seconds = z.number('a number of seconds').check(z.gte(0))
 const wholeFrom = (least: number) => z.int(`a whole number from ${least}`).check(z.gte(least))
+const A_SELECTOR = 'a label selector such as app=web'
+const labelSelector = z.string(A_SELECTOR).check(z.refine(parseSelector, A_SELECTOR))
 const someOf = (words: readonly string[]) => z.array(z.enum(words), `a list with any of ${words.join(', ')}`)
 
 const VERDICT: Schemas<options.VerdictOptions> = {
@@ -80,6 +83,15 @@ export const WHY = optionsSchema<options.WhyOptions>({
   ...CLUSTER,
   names: z.optional(strings),
   fixes: z.optional(z.boolean()),
+})
+
+export const DIFF = optionsSchema<options.DiffOptions>({
+  ...VERDICT,
+  before: kubernetesObjects,
+  after: kubernetesObjects,
+  namespace: z.optional(z.string()),
+  selector: z.optional(labelSelector),
+  schedulerConfig: z.optional(object),
 })
 
 export const SURVIVE = optionsSchema<options.SurviveOptions>({

@@ -102,6 +102,18 @@ export interface WhyOptions extends ClusterOptions {
   fixes?: boolean | undefined
 }
 
+/** What `diff` takes: one cluster at two times. */
+export interface DiffOptions extends VerdictOptions, Pick<ClusterOptions, 'schedulerConfig'> {
+  /** The cluster as it was. A parsed snapshot is one List. */
+  before: Objects
+  /** The same cluster later. */
+  after: Objects
+  /** Narrows the answer to the workloads of this namespace. A change anywhere can be their cause. */
+  namespace?: string | undefined
+  /** Narrows it to the workloads that have these labels, or whose pods do, written as for `kubectl -l`. */
+  selector?: string | undefined
+}
+
 /** What `survive` takes: a cluster, and the kind of failure to try. */
 export interface SurviveOptions extends TimeOptions {
   /** What to lose, one at a time: `node`, `zone`, `device-pool`, or the key of a node label. */

@@ -1,9 +1,12 @@
+import { refuseTwoClusters } from '../input/one-cluster.js'
 import { Notes } from '../kube/notes.js'
+import { parseSelector } from '../kube/selectors.js'
 import { InputError } from '../kube/source.js'
 import { check as checkObjects } from '../questions/check/check.js'
 import type { CheckResult } from '../questions/check/findings.js'
+import { diff as compare } from '../questions/diff/diff.js'
 import { fit as countFits } from '../questions/fit.js'
-import type { FitResult, SimulationResult, SurviveResult, WhyResult } from '../questions/results.js'
+import type { DiffResult, FitResult, SimulationResult, SurviveResult, WhyResult } from '../questions/results.js'
 import { applyStep, simulate as runSteps } from '../questions/simulate.js'
 import { survive as runTrials } from '../questions/survive.js'
 import { why as judgePods } from '../questions/why.js'
@@ -13,9 +16,10 @@ import { withSizes } from '../simulation/scaling/steps.js'
 import { parseScenario, type Step } from '../simulation/scenario.js'
 import { asksForSizes } from '../simulation/settings.js'
 import { changeDocuments, clusterOf, inputsOf, statedFeatures } from './inputs.js'
-import { CHECK, checkOptions, FIT, PLAN, SIMULATE, SURVIVE, WHY } from './option-schemas.js'
+import { CHECK, checkOptions, DIFF, FIT, PLAN, SIMULATE, SURVIVE, WHY } from './option-schemas.js'
 import type {
   CheckOptions,
+  DiffOptions,
   FitOptions,
   PlanOptions,
   RunOptions,
@@ -51,6 +55,26 @@ export function why(options: WhyOptions): WhyResult {
   checkOptions('why', options, WHY)
   const { names, namespace, fixes } = options
   return plainResult(judgePods({ ...inputsOf(options), names, namespace, fixes }).result)
+}
+
+/** What has changed between two readings of a cluster, which pods became Pending, and the changes that did it. */
+export function diff(options: DiffOptions): DiffResult {
+  checkOptions('diff', options, DIFF)
+  const { namespace, allow, failOn, snapshotKey, schedulerConfig } = options
+  const read = (option: 'before' | 'after') => {
+    const notes = new Notes()
+    const { entries, provenance } = clusterOf(options[option], notes, snapshotKey, option)
+    return { cluster: entries, provenance, notes }
+  }
+  const [before, after] = [read('before'), read('after')]
+  refuseTwoClusters(before.cluster, after.cluster)
+  const settings = {
+    ...statedFeatures(options),
+    schedulerConfig: schedulerConfig && documentOf(schedulerConfig, 'schedulerConfig'),
+  }
+  const selector = options.selector === undefined ? undefined : parseSelector(options.selector)
+  const policy = { allow, failOn }
+  return plainResult(compare({ registry: REGISTRY, before, after, settings, policy, namespace, selector }).result)
 }
 
 /** Applies `changes`, lets the cluster settle, and then loses each node, zone or device pool in turn. */

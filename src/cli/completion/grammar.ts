@@ -23,7 +23,7 @@ export interface Grammar {
 }
 
 function valueFor({ argChoices }: Option | Argument, placeholder: string): Value {
-  return argChoices ?? (/\b(path|file)\b/.test(placeholder) ? 'path' : [])
+  return argChoices ?? (/\b(path|file|before)\b/.test(placeholder) ? 'path' : [])
 }
 
 export function flagOf(option: Option): Flag {

@@ -86,7 +86,8 @@ function listDifferences(path: string, before: unknown, after: unknown): FieldCh
   )
 }
 
-function differences(path: string, before: unknown, after: unknown): FieldChange[] {
+/** The fields under `path` in which two values differ. */
+export function differences(path: string, before: unknown, after: unknown): FieldChange[] {
   if (before === after) return []
   if (Array.isArray(before) || Array.isArray(after)) return listDifferences(path, before, after)
   if (isRecord(before) || isRecord(after)) {
@@ -102,7 +103,7 @@ function differences(path: string, before: unknown, after: unknown): FieldChange
 }
 
 /** What a user writes of an object, outside its pod templates. */
-function writtenPart(entry: Entry): unknown {
+export function writtenPart(entry: Entry): unknown {
   const { kind, object } = entry
   const { labels, annotations } = object.metadata
   const status = kind === 'Node' ? { allocatable: valueAt(object, ['status', 'allocatable']) } : undefined
@@ -121,7 +122,7 @@ function writtenPart(entry: Entry): unknown {
     .reduce((rest, path) => withValueAt(rest, path, undefined), whole)
 }
 
-const spelt = (path: FieldPath) =>
+export const spelt = (path: FieldPath) =>
   path.reduce<string>((text, key) => (typeof key === 'number' ? `${text}[${key}]` : pathTo(text, key)), '')
 
 /** The fields of a template that has changed. Annotations that scheduling does not read are known by their digests. */

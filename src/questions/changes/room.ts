@@ -30,7 +30,7 @@ const POOL_LABELS = [
 const ALWAYS_SHOWN = ['cpu', 'memory']
 
 /** `key=value` of the node's pool, or the empty string if it has no such label. */
-function poolOf(node: Node): string {
+export function poolOf(node: Node): string {
   const key = POOL_LABELS.find((each) => node.label(each) !== undefined)
   return key === undefined ? '' : `${key}=${node.label(key)}`
 }

@@ -1,0 +1,86 @@
+import { Command, InvalidArgumentError } from 'commander'
+import type { StatedFeatures } from '../../kube/find-features.js'
+import { Notes } from '../../kube/notes.js'
+import type { Requirement } from '../../kube/objects/meta.js'
+import { parseSelector } from '../../kube/selectors.js'
+import type { Answer } from '../../questions/answer.js'
+import type { DiffResult } from '../../questions/results.js'
+import type { Policy } from '../../questions/verdict/verdict.js'
+import {
+  addReleaseFlags,
+  addVerdictFlags,
+  examplesAndExits,
+  type NoteFlags,
+  notesOption,
+  outputOption,
+  snapshotKeyOption,
+} from '../flags.js'
+import { DATA_FORMATS, exitWith, type Format, print, worded } from '../output.js'
+
+const DIFF_FORMATS = {
+  ...worded(async (answer: Answer<DiffResult>) => (await import('../../report/diff.js')).diffReport(answer)),
+  json: ({ result }) => DATA_FORMATS.json(result),
+  yaml: ({ result }) => DATA_FORMATS.yaml(result),
+} satisfies Record<string, Format<Answer<DiffResult>>>
+
+interface Flags extends NoteFlags, Policy, StatedFeatures {
+  namespace?: string
+  selector?: Requirement[]
+  schedulerConfig?: string
+  snapshotKey?: string
+  output: keyof typeof DIFF_FORMATS
+}
+
+async function run(beforePath: string, afterPath: string, flags: Flags): Promise<void> {
+  const { refuseStdinTwice } = await import('../../input/files.js')
+  const { refuseTwoClusters } = await import('../../input/one-cluster.js')
+  const { readValue } = await import('../../input/read.js')
+  const { readClusterOf, snapshotKeyOf } = await import('../inputs.js')
+  const { diff } = await import('../../questions/diff/diff.js')
+  const { REGISTRY } = await import('../../registry.js')
+  const { namespace, selector, allow, failOn, kubeVersion, featureGates } = flags
+  refuseStdinTwice([beforePath, afterPath, flags.schedulerConfig ?? '', flags.snapshotKey ?? ''])
+  const schedulerConfig = flags.schedulerConfig === undefined ? undefined : await readValue(flags.schedulerConfig)
+  const key = await snapshotKeyOf(flags)
+  const read = async (path: string) => {
+    const notes = new Notes()
+    const { entries, provenance } = await readClusterOf({ cluster: [path] }, notes, key)
+    return { cluster: entries, provenance, notes }
+  }
+  const [before, after] = [await read(beforePath), await read(afterPath)]
+  refuseTwoClusters(before.cluster, after.cluster)
+  const settings = { schedulerConfig, kubeVersion, featureGates }
+  const answer = diff({ registry: REGISTRY, before, after, settings, policy: { allow, failOn }, namespace, selector })
+  exitWith(answer.result)
+  await print(await DIFF_FORMATS[flags.output](answer, flags))
+}
+
+function labelSelector(text: string): Requirement[] {
+  const requirements = parseSelector(text)
+  if (!requirements) throw new InvalidArgumentError('Expected a label selector such as app=web.')
+  return requirements
+}
+
+const EXAMPLES = [
+  'stowage diff yesterday.json.gz now.json.gz',
+  'stowage snapshot - | stowage diff yesterday.json.gz -   # against the live cluster',
+  'stowage diff before/ after/ -n shop -o wide',
+]
+
+export function diffCommand(): Command {
+  const command = new Command('diff')
+    .description('What has changed since it worked, and which change left these pods Pending?')
+    .argument('<before>', 'the earlier dump or snapshot: a file, a folder, .gz or -')
+    .argument('<after>', 'the later one, of the same cluster')
+    .option('-n, --namespace <name>', 'only the workloads of this namespace; a change anywhere can be their cause')
+    .option('-A, --all-namespaces', 'as in kubectl; without -n all namespaces are compared anyway')
+    .option('-l, --selector <labels>', 'only the workloads that have these labels, or whose pods do', labelSelector)
+    .addOption(outputOption(DIFF_FORMATS))
+    .addOption(notesOption())
+    .optionsGroup('Cluster:')
+    .addOption(snapshotKeyOption())
+    .option('--scheduler-config <file>', "the cluster's KubeSchedulerConfiguration")
+  addReleaseFlags(command)
+  addVerdictFlags(command)
+  return command.addHelpText('after', examplesAndExits(EXAMPLES, 'pods became Pending, or are now refused')).action(run)
+}

@@ -1,0 +1,153 @@
+// The text and Markdown report of `diff`.
+import { sumOf } from '../kube/collections.js'
+import { describeAmount } from '../kube/quantity.js'
+import { plural } from '../kube/wording.js'
+import type { DiffResult, PoolRoom, ShortWorkload, StrandedWorkload } from '../questions/results.js'
+import { describeFirst, leftOut, tableOf } from './document/bounded.js'
+import { type Block, bad, paragraph, quiet, type Report, strong, unsure } from './document/model.js'
+import { narrowOrWide, onlyIn } from './document/views.js'
+import { causeTable } from './parts/causes.js'
+import { clusterLine } from './parts/changes.js'
+import { concernSections } from './parts/concerns.js'
+import { noteBlocks } from './parts/notes.js'
+import {
+  blameTitle,
+  changeLines,
+  countStranded,
+  describeStranded,
+  describeTrials,
+  diffVerdict,
+  groupByBlame,
+  type SameBlame,
+  shortLabel,
+} from './sentences/diff.js'
+import { sentence, someOf } from './sentences/names.js'
+import { mainCause } from './sentences/problems.js'
+
+const MAX_BLAMES = { narrow: 4, wide: 30 }
+const MAX_WORKLOADS = 30
+const MAX_CAUSES = 4
+const MAX_CHANGES = { narrow: 8, wide: 200 }
+const MAX_POOLS = { narrow: 3, wide: 30 }
+/** The notes that say how far the comparison can be trusted, and so are always shown. */
+const ABOUT_READINGS = ['reversed', 'not-compared']
+
+function obstacleOf({ causes, message }: StrandedWorkload): string {
+  return mainCause(causes) ?? message ?? ''
+}
+
+function obstacleBlocks(workload: StrandedWorkload, isNamed: boolean): Block[] {
+  const { causes = [], message } = workload
+  if (causes.length === 0) return message ? [paragraph(sentence(message))] : []
+  return [
+    paragraph(`What keeps ${isNamed ? shortLabel(workload) : 'it'} off each node:`),
+    ...causeTable(causes, MAX_CAUSES),
+  ]
+}
+
+/** Plain text has the nodes' causes for the first section only, so that the other causes stay in sight. */
+function blameSection(group: SameBlame, position: number): Block {
+  const [first] = group
+  const obstacles = obstacleBlocks(first, true)
+  const inShort = obstacleOf(first) ? [paragraph(quiet(`${shortLabel(first)}: ${obstacleOf(first)}`))] : []
+  const workloads = tableOf(group.length > 1 ? group : [], {
+    most: MAX_WORKLOADS,
+    noun: 'workload',
+    columns: { WORKLOAD: shortLabel, PODS: (each) => `${countStranded([each])}`, 'BLOCKED BY': obstacleOf },
+  })
+  const title = (most: number) => (first.explanation === 'changes' ? bad : unsure)(blameTitle(group, most))
+  return {
+    type: 'section',
+    title: title(position === 0 ? 3 : 2),
+    blocks: [
+      paragraph(`${describeStranded(group, 60)}. ${describeTrials(group)}`.trim()),
+      ...narrowOrWide(position === 0 ? obstacles : inShort, [...obstacles, ...workloads]),
+    ],
+  }
+}
+
+function shortLine(title: string, workloads: readonly ShortWorkload[], side: 'before' | 'after'): Block[] {
+  if (workloads.length === 0) return []
+  const pods = plural(
+    sumOf(workloads, (each) => each[side].pending + each[side].unmade),
+    'pod',
+  )
+  const line = (room: number) => [paragraph([strong(title), ` ${pods} of ${someOf(workloads.map(shortLabel), room)}`])]
+  return narrowOrWide(line(80), line(2000))
+}
+
+function changeSection({ changes, stranded }: DiffResult): Block[] {
+  const blamed = new Set(stranded.flatMap((each) => each.changes.map(({ id }) => id)))
+  const others = changes.filter(({ id }) => !blamed.has(id))
+  const list = (lines: readonly string[], most: number, where?: string): Block[] => [
+    { type: 'list', items: lines.slice(0, most) },
+    ...leftOut(lines.length - most, 'line', where),
+  ]
+  const section = (title: string, blocks: Block[]): Block[] => [{ type: 'section', title: strong(title), blocks }]
+  // With no stranded pod to explain, the changes are the answer and get its room.
+  const most = MAX_CHANGES.narrow * (stranded.length > 0 ? 1 : 3)
+  const lines = changeLines(others, others.length > most ? 2 : most)
+  const title = `${blamed.size > 0 ? 'Other changes' : 'Changes'} (${others.length})`
+  return narrowOrWide(
+    others.length > 0 ? section(title, list(lines, most, '-o wide shows more')) : [],
+    changes.length > 0
+      ? section(`Changes (${changes.length})`, list(changeLines(changes, MAX_CHANGES.wide / 4), MAX_CHANGES.wide))
+      : [],
+  )
+}
+
+function roomSection(pools: readonly PoolRoom[]): Block[] {
+  if (pools.length === 0) return []
+  const lostShare = ({ resources }: PoolRoom) =>
+    Math.max(...resources.map(({ free, freeBefore }) => (freeBefore > 0 ? 1 - free / freeBefore : -1)))
+  const rounded = (resource: string, amount: number) =>
+    resource === 'cpu' && amount >= 1000 ? `${Math.floor(amount / 100) / 10}` : describeAmount(resource, amount)
+  const table = tableOf(
+    pools.toSorted((a, b) => lostShare(b) - lostShare(a)),
+    {
+      most: MAX_POOLS,
+      noun: 'pool',
+      plain: true,
+      columns: {
+        POOL: ({ selector }) => (selector === '' ? 'all nodes' : (selector ?? 'other nodes')),
+        FREE: ({ resources }) =>
+          resources
+            .filter(({ free, freeBefore }) => free !== freeBefore)
+            .map(
+              ({ resource, free, freeBefore }) =>
+                `${resource} ${rounded(resource, freeBefore)} -> ${rounded(resource, free)}`,
+            )
+            .join(', '),
+      },
+    },
+  )
+  return [{ type: 'section', title: strong('Free room'), blocks: table }]
+}
+
+export function diffReport({ result }: { result: DiffResult }): Report {
+  const groups = groupByBlame(result.stranded)
+  const verdict = diffVerdict(result, groups)
+  const doubted = new Set(result.doubts.map(({ message }) => message))
+  const caveats = result.notes.filter(({ code, message }) => ABOUT_READINGS.includes(code) && !doubted.has(message))
+  const readings = (['before', 'after'] as const).map(
+    (side): Block => ({
+      type: 'section',
+      title: strong(side.toUpperCase()),
+      blocks: [clusterLine(result[side])],
+    }),
+  )
+  return {
+    verdict,
+    blocks: [
+      ...describeFirst(groups, MAX_BLAMES, 'cause', blameSection),
+      ...concernSections(result, verdict),
+      ...describeFirst(caveats, { narrow: 2, wide: 50 }, 'note', ({ message }) => paragraph(unsure(message))),
+      ...shortLine('No longer Pending:', result.recovered, 'before'),
+      ...shortLine('Already Pending:', result.alreadyShort, 'after'),
+      ...changeSection(result),
+      ...onlyIn(groups.length > 2 ? { wide: true } : {}, roomSection(result.pools)),
+      ...onlyIn({ wide: true }, readings),
+      ...noteBlocks({ ...result, notes: result.notes.filter((note) => !caveats.includes(note)) }),
+    ],
+  }
+}

@@ -1,0 +1,109 @@
+// Sentences about what has changed between two readings, and what it has done to pods.
+import { groupBy, sumOf } from '../../kube/collections.js'
+import { keyOf } from '../../kube/objects/meta.js'
+import { plural } from '../../kube/wording.js'
+import type { ClusterChange, DiffResult, ShortWorkload, StrandedWorkload } from '../../questions/results.js'
+import { bad, good, type Span } from '../document/model.js'
+import { headlineOf } from './concerns.js'
+import { byCount, sentence, someOf } from './names.js'
+
+/** Workloads that the same changes have stranded, or that have no such change for the same reason. */
+export type SameBlame = [StrandedWorkload, ...StrandedWorkload[]]
+
+export function shortLabel(workload: ShortWorkload): string {
+  return `${workload.label ?? workload.kind.toLowerCase()} ${keyOf(workload)}`
+}
+
+const newly = (workloads: readonly ShortWorkload[], state: 'pending' | 'unmade') =>
+  sumOf(workloads, ({ before, after }) => Math.max(0, after[state] - before[state]))
+
+export function countStranded(workloads: readonly ShortWorkload[]): number {
+  return newly(workloads, 'pending') + newly(workloads, 'unmade')
+}
+
+/** The groups with a confirmed change come first, and among those the ones with the most pods. */
+export function groupByBlame(stranded: readonly StrandedWorkload[]): SameBlame[] {
+  const byPods = stranded.toSorted((a, b) => countStranded([b]) - countStranded([a]))
+  const groups = groupBy(byPods, ({ explanation, changes }) => `${explanation} ${changes.map(({ id }) => id).sort()}`)
+  const rank = ([{ explanation }]: SameBlame) => ['changes', 'limit', 'none', 'unknown', 'fits'].indexOf(explanation)
+  return ([...groups.values()] as SameBlame[]).sort((a, b) => rank(a) - rank(b) || countStranded(b) - countStranded(a))
+}
+
+/** "5 pods of deployment shop/web became Pending" */
+export function describeStranded(workloads: readonly ShortWorkload[], room = 0): string {
+  const [pending, unmade] = [newly(workloads, 'pending'), newly(workloads, 'unmade')]
+  const owners =
+    workloads.length === 1 || room > 0 ? someOf(workloads.map(shortLabel), room) : plural(workloads.length, 'workload')
+  if (pending === 0) return `${plural(unmade, 'pod')} of ${owners} cannot be made`
+  return `${plural(pending, 'pod')} of ${owners} became Pending${unmade > 0 ? `, and ${unmade} cannot be made` : ''}`
+}
+
+const MOST_SUMMARIES = 3
+
+export function joinSummaries(changes: readonly { summary: string }[], most = MOST_SUMMARIES): string {
+  const rest = changes.length - most
+  const shown = changes.slice(0, most).map(({ summary }) => summary)
+  return [...shown, ...(rest > 0 ? [plural(rest, 'more change')] : [])].join('; and ')
+}
+
+export function blameTitle([{ explanation, changes }]: SameBlame, most?: number): string {
+  return {
+    changes: `Cause: ${joinSummaries(changes, most)}`,
+    limit: changes.length > 0 ? `Cause, among these: ${joinSummaries(changes, most)}` : 'Not searched to the end',
+    none: 'No change explains it',
+    unknown: 'Not tried: the scheduler is not modelled',
+    fits: 'There is room now',
+  }[explanation]
+}
+
+/** What the trials have shown. */
+export function describeTrials(group: SameBlame): string {
+  const [{ explanation, changes }] = group
+  const count = countStranded(group)
+  const [them, they] = [byCount(count, 'it', 'them'), byCount(count, 'it', 'they')]
+  if (explanation === 'none')
+    return `Tried: with every change undone ${they} would still not run, so the obstacle is older than BEFORE or not in the input.`
+  if (explanation === 'fits')
+    return `The scheduler has yet to place ${them}, or waits for terminating pods, or sees what stowage does not.`
+  if (explanation === 'unknown') return ''
+  const undoing = changes.length === 1 ? 'this change' : changes.length === 2 ? 'both' : `all ${changes.length}`
+  const tried = `Tried: undoing ${undoing} lets ${them} run`
+  if (explanation === 'limit')
+    return `${changes.length > 0 ? `${tried}, but fewer may do. ` : ''}The search reached its limit; narrow it with -n or -l.`
+  const shared = group.filter(({ alternative }) => alternative)
+  const [first] = shared
+  const noFewer = changes.length > 1 ? ', and no fewer do' : ''
+  if (!first?.alternative) return `${tried}${noFewer}.`
+  const whose = group.length > 1 ? `For ${shortLabel(first)}${shared.length > 1 ? ' and others' : ''} it` : 'It'
+  return `${tried}${noFewer}. ${whose} took this as well: ${sentence(joinSummaries(first.alternative, 1))}`
+}
+
+export function diffVerdict(result: DiffResult, groups: readonly SameBlame[]): Span {
+  const { stranded, changes } = result
+  const [first] = groups
+  const cause = first && blameTitle(first, 1)
+  const lead = groups.length > 1 ? cause?.replace(/^Cause/, 'Main cause') : cause
+  const isTold = groups.length === 1 || lead?.startsWith('Main')
+  const specific = bad(`${describeStranded(stranded)}.${lead && isTold ? ` ${sentence(lead)}` : ''}`)
+  const changed =
+    changes.length === 0
+      ? 'Nothing has changed that bears on scheduling.'
+      : `${plural(changes.length, 'change')} ${byCount(changes.length, 'bears', 'bear')} on scheduling.`
+  const question = (names: string) => `what has become of ${names}`
+  return headlineOf(result, specific, question) ?? good(`No pod became Pending. ${changed}`)
+}
+
+/** What happened, for several objects at once. */
+const IN_PLURAL: Partial<Record<ClusterChange['type'], string>> = { template: 'changed requests or placement rules' }
+
+/** One line for each change, or for the objects of a kind to which the same has happened if there are over `most`. */
+export function changeLines(changes: readonly ClusterChange[], most: number): string[] {
+  const groups = groupBy(changes, (change) => (change.name === undefined ? change : `${change.kind} ${change.type}`))
+  return [...groups.values()].flatMap((alike) => {
+    const { kind, type } = alike[0] as ClusterChange
+    if (alike.length <= most) return alike.map(({ summary }) => summary)
+    const names = alike.map(({ namespace, name = '' }) => keyOf({ namespace, name }))
+    const kinds = kind.endsWith('s') ? `${kind}es` : `${kind.replace(/y$/, 'ie')}s`
+    return `${alike.length} ${kinds} ${IN_PLURAL[type] ?? type}: ${someOf(names, 60)}`
+  })
+}
