@@ -21,8 +21,8 @@ import {
   type SameBlame,
   shortLabel,
 } from './sentences/diff.js'
-import { sentence, someOf } from './sentences/names.js'
-import { mainCause } from './sentences/problems.js'
+import { someOf } from './sentences/names.js'
+import { describeMessage, mainCause } from './sentences/problems.js'
 
 const MAX_BLAMES = { narrow: 4, wide: 30 }
 const MAX_WORKLOADS = 30
@@ -36,19 +36,16 @@ function obstacleOf({ causes, message }: StrandedWorkload): string {
   return mainCause(causes) ?? message ?? ''
 }
 
-function obstacleBlocks(workload: StrandedWorkload, isNamed: boolean): Block[] {
+function obstacleBlocks(workload: StrandedWorkload): Block[] {
   const { causes = [], message } = workload
-  if (causes.length === 0) return message ? [paragraph(sentence(message))] : []
-  return [
-    paragraph(`What keeps ${isNamed ? shortLabel(workload) : 'it'} off each node:`),
-    ...causeTable(causes, MAX_CAUSES),
-  ]
+  if (causes.length === 0) return message ? [paragraph(describeMessage(message))] : []
+  return [paragraph(`What keeps ${shortLabel(workload)} off each node:`), ...causeTable(causes, MAX_CAUSES)]
 }
 
 /** Plain text has the nodes' causes for the first section only, so that the other causes stay in sight. */
 function blameSection(group: SameBlame, position: number): Block {
   const [first] = group
-  const obstacles = obstacleBlocks(first, true)
+  const obstacles = obstacleBlocks(first)
   const inShort = obstacleOf(first) ? [paragraph(quiet(`${shortLabel(first)}: ${obstacleOf(first)}`))] : []
   const workloads = tableOf(group.length > 1 ? group : [], {
     most: MAX_WORKLOADS,

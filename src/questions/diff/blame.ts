@@ -1,14 +1,15 @@
 import type { Change } from './change.js'
-import type { Reading } from './reading.js'
+import type { Readings } from './reading.js'
 import { type Blame, blame, type Search } from './search.js'
 import { suspectsFor } from './suspects.js'
 import { type Stranded, UndoTrial } from './trial.js'
 
 /** The bounds on the search: trials for one workload, trials for all, and pods to find a node for in them. */
 export const SEARCH_LIMITS = { trialsOfOne: 80, trials: 400, placements: 100_000 }
+export type SearchLimits = typeof SEARCH_LIMITS
 
 /** How the search for one workload has ended. At a limit, `changes` is the smallest set known to be enough, if any. */
-export type Finding = Blame<Change> & { readonly explanation: 'changes' | 'none' | 'limit' }
+export type Outcome = Blame<Change> & { readonly explanation: 'changes' | 'none' | 'limit' }
 
 /** A set that is larger than this and not minimal tells the reader nothing. */
 const MOST_UNSORTED = 10
@@ -16,7 +17,7 @@ const MOST_UNSORTED = 10
 /** One workload's search, stopped at the set of changes that it needs a trial of. */
 class Inquiry {
   readonly stranded: Stranded
-  finding: Finding | undefined
+  outcome: Outcome | undefined
   asked: readonly Change[] = []
   /** The same for equal sets. */
   askedKey = ''
@@ -36,7 +37,7 @@ class Inquiry {
     for (let known: boolean | undefined = answer; known !== undefined; known = this.#answers.get(this.askedKey)) {
       const step = this.#search.next(known)
       if (step.done) {
-        this.finding = {
+        this.outcome = {
           explanation: step.value ? 'changes' : 'none',
           changes: [],
           alternative: undefined,
@@ -58,7 +59,7 @@ class Inquiry {
   }
 
   giveUp(): void {
-    this.finding ??= { explanation: 'limit', changes: this.#smallest ?? [], alternative: undefined }
+    this.outcome ??= { explanation: 'limit', changes: this.#smallest ?? [], alternative: undefined }
   }
 }
 
@@ -67,9 +68,9 @@ export function blameEach(
   subjects: readonly Stranded[],
   all: readonly Stranded[],
   changes: readonly Change[],
-  readings: readonly [Reading, Reading],
-  limits = SEARCH_LIMITS,
-): Map<Stranded, Finding> {
+  readings: Readings,
+  limits: SearchLimits,
+): Map<Stranded, Outcome> {
   const positions = new Map(changes.map((change, position) => [change, position]))
   const inquiries = subjects.map((stranded) => {
     const { pending, pods } = stranded.history.owner
@@ -83,8 +84,8 @@ export function blameEach(
   })
   let [trials, placements] = [0, 0]
   for (const first of inquiries) {
-    while (!first.finding && trials < limits.trials && placements < limits.placements) {
-      const alike = inquiries.filter(({ finding, askedKey }) => !finding && askedKey === first.askedKey)
+    while (!first.outcome && trials < limits.trials && placements < limits.placements) {
+      const alike = inquiries.filter(({ outcome, askedKey }) => !outcome && askedKey === first.askedKey)
       trials++
       placements += readings[1].cluster.journal.trial(() => {
         const trial = new UndoTrial(readings, first.asked, all)
@@ -94,5 +95,5 @@ export function blameEach(
     }
     first.giveUp()
   }
-  return new Map(inquiries.map(({ stranded, finding }) => [stranded, finding as Finding]))
+  return new Map(inquiries.map(({ stranded, outcome }) => [stranded, outcome as Outcome]))
 }

@@ -1,4 +1,5 @@
 import type { Pod } from '../../cluster/pod.js'
+import { distinct } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
 import type { PodSpec } from '../../kube/objects/pod.js'
 import { listSome } from '../../kube/wording.js'
@@ -32,13 +33,23 @@ export interface Change {
 
 const MAX_FIELDS = 2
 
-function describeField({ path, change, from, to }: FieldChange): string {
-  const name = path.replace(/^.*?\btemplate\.(spec\.|metadata\.)?|^(spec|metadata)\./, '').replace('.resources.', '.')
+function shortName({ path }: FieldChange): string {
+  return path.replace(/^.*?\btemplate\.(spec\.|metadata\.)?|^(spec|metadata)\./, '').replace(/(?<=^|\.)resources\./, '')
+}
+
+function describeField(name: string, { change, from, to }: FieldChange): string {
   if (change === 'changed') return from === undefined ? `${name} changed` : `${name} ${from} -> ${to}`
   const value = from ?? to
   return value === undefined ? `${name} ${change}` : `${name}=${value} ${change}`
 }
 
+/** The first fields in words. A container is named only if the fields are of several. */
 export function describeFields(fields: readonly FieldChange[]): string {
-  return listSome(fields.map(describeField), MAX_FIELDS)
+  const names = fields.map(shortName)
+  const containers = distinct(names.flatMap((name) => /^containers\[[^\]]*\]\./.exec(name) ?? []))
+  const implied = containers.length === 1 ? (containers[0] ?? '') : ''
+  return listSome(
+    fields.map((field) => describeField(shortName(field).replace(implied, ''), field)),
+    MAX_FIELDS,
+  )
 }

@@ -9,20 +9,21 @@ import { plural } from '../../kube/wording.js'
 import type { Answer } from '../answer.js'
 import { LoadedCluster } from '../changes/cluster-summary.js'
 import { Room } from '../changes/room.js'
-import type { DiffResult, StrandedWorkload } from '../results.js'
+import type { DiffResult } from '../results.js'
 import type { Inputs } from '../setup.js'
 import { PENDING, REFUSED } from '../verdict/findings.js'
 import { about, type Raised, verdictOf } from '../verdict/verdict.js'
-import { blameEach, type Finding, SEARCH_LIMITS } from './blame.js'
+import { SEARCH_LIMITS, type SearchLimits } from './blame.js'
 import type { Change } from './change.js'
 import { deviceChanges } from './device-changes.js'
+import { type Explained, explain, MAX_WITH_CAUSES } from './explanations.js'
 import { Gaps } from './gaps.js'
 import { historiesOf, type OwnerHistory } from './history.js'
 import { nodeChanges } from './node-changes.js'
 import { NodeTurnover } from './node-turnover.js'
 import { objectChanges } from './object-changes.js'
-import { Reading } from './reading.js'
-import { isShort, MAX_WITH_CAUSES, type Symptoms, shortWorkloadOf, strandedOf, symptomsOf } from './shortfalls.js'
+import { Reading, type Readings } from './reading.js'
+import { countLost, isShort, shortWorkloadOf, strandedOf } from './shortfalls.js'
 import type { Stranded } from './trial.js'
 import { workloadChanges } from './workload-changes.js'
 
@@ -36,10 +37,8 @@ export interface DiffInputs extends Pick<Inputs, 'registry' | 'settings' | 'poli
   readonly namespace?: string | undefined
   /** Narrows it to the workloads that have these labels, or whose pods do. */
   readonly selector?: readonly Requirement[] | undefined
-  readonly limits?: typeof SEARCH_LIMITS | undefined
+  readonly limits?: SearchLimits | undefined
 }
-
-type Readings = readonly [Reading, Reading]
 
 /** The workloads that are asked about. A typing mistake must not pass for a namespace where all is well. */
 function narrowed(histories: readonly OwnerHistory[], { namespace, selector }: DiffInputs): readonly OwnerHistory[] {
@@ -73,55 +72,6 @@ function allChanges(readings: Readings, histories: readonly OwnerHistory[]): Cha
   ]
 }
 
-/** Undoing a template ends its rollout, so the template is named for a rollout that has no room. */
-function withTemplatesForRollouts(blamed: readonly Change[], changes: readonly Change[]): Change[] {
-  const templateOf = ({ history }: Change) =>
-    changes.find((each) => each.history === history && each.description.type === 'template' && !each.isRoutine)
-  return distinct(blamed.map((change) => (change.description.type === 'rollout' && templateOf(change)) || change))
-}
-
-interface Explained {
-  readonly stranded: Stranded
-  readonly symptoms: Symptoms
-  readonly explanation: StrandedWorkload['explanation']
-  readonly changes: readonly Change[]
-  readonly alternative?: readonly Change[] | undefined
-}
-
-function explain(
-  subjects: readonly Stranded[],
-  all: readonly Stranded[],
-  changes: readonly Change[],
-  readings: Readings,
-  limits: DiffInputs['limits'],
-): Explained[] {
-  const [before, after] = readings
-  return after.cluster.journal.trial(() => {
-    // A pod that was evicted a moment ago would else keep its successor out of the place that an undoing opens.
-    for (const pod of [...after.cluster.podsByKey.values()])
-      if (pod.terminating && !before.cluster.podsByKey.get(pod.key)?.terminating) after.sim.pods.remove(pod)
-    const symptoms = subjects.map((stranded, position) => symptomsOf(stranded, readings, position < MAX_WITH_CAUSES))
-    const toBlame = subjects.filter((_, position) => !symptoms[position]?.explanation)
-    const findings = blameEach(toBlame, all, changes, readings, limits)
-    return subjects.map((stranded, position): Explained => {
-      const own = symptoms[position] as Symptoms
-      if (own.explanation) return { stranded, symptoms: own, explanation: own.explanation, changes: [] }
-      const finding = findings.get(stranded) as Finding
-      const blamed = withTemplatesForRollouts(finding.changes, changes)
-      const others = withTemplatesForRollouts(finding.alternative ?? [], changes).filter(
-        (each) => !blamed.includes(each),
-      )
-      return {
-        ...finding,
-        stranded,
-        symptoms: own,
-        changes: blamed,
-        alternative: others.length > 0 ? others : undefined,
-      }
-    })
-  })
-}
-
 function findingsOf({ history, excused }: Stranded): Raised<FindingCode>[] {
   const { pending, unmadeCount, unmade } = history.owner
   const ofUnmade = unmade?.workload.gang ? PENDING : REFUSED
@@ -135,7 +85,7 @@ function addNotes(
   notes: Notes,
   [before, after]: Readings,
   explained: readonly Explained[],
-  limits = SEARCH_LIMITS,
+  limits: SearchLimits,
 ): void {
   if (after.cluster.now > 0 && before.cluster.now > after.cluster.now)
     notes.add('reversed', 'BEFORE has a newer timestamp than any in AFTER. The two may be the wrong way round.')
@@ -145,16 +95,16 @@ function addNotes(
     const message = `The search for the change was cut short for ${plural(cutShort, 'workload')}: its limits are ${bounds}. Narrow it with -n or -l, or compare readings that are closer in time.`
     notes.add('search-limit', message)
   }
-  if (explained.length > MAX_WITH_CAUSES)
+  if (explained.some(({ causes }) => !causes))
     notes.add(
       'causes-limit',
-      `Only the first ${MAX_WITH_CAUSES} workloads have their nodes' causes. stowage why gives any other's.`,
+      `The nodes' causes are given for ${MAX_WITH_CAUSES} workloads, and for one of each change. -n, -l or stowage why gives any other's.`,
     )
 }
 
 /** Compares two readings of one cluster, and finds the changes that have stranded pods by undoing them in trials. */
 export function diff(inputs: DiffInputs): Answer<DiffResult> {
-  const { registry, settings, policy, namespace, limits } = inputs
+  const { registry, settings, policy, namespace, limits = SEARCH_LIMITS } = inputs
   const before = new Reading('BEFORE', { registry, settings, ...inputs.before })
   const after = new Reading('AFTER', { registry, settings, ...inputs.after })
   const readings = [before, after] as const
@@ -164,17 +114,14 @@ export function diff(inputs: DiffInputs): Answer<DiffResult> {
   const asked = new Set(narrowed(histories, inputs))
   const changes = allChanges(readings, histories)
   const stranded = histories.flatMap((history) => strandedOf(history, readings) ?? [])
-  const subjects = stranded.filter(({ history }) => asked.has(history))
+  const subjects = stranded.filter(({ history }) => asked.has(history)).sort((a, b) => countLost(b) - countLost(a))
   const explained = explain(subjects, stranded, changes, readings, limits)
 
   const gaps = new Gaps(before, after)
   const doubts: Raised<DoubtCode>[] = [
     ...gaps.aboutUnseen([...asked]),
-    ...[...asked].flatMap(({ identity, before, after }) =>
-      about(identity, [before?.unmade ? undefined : after?.unmade?.caveat]),
-    ),
-    ...explained.flatMap(({ stranded: { history }, symptoms, explanation, changes }) => [
-      ...about(history.identity, [symptoms.caveat]),
+    ...explained.flatMap(({ stranded: { history }, caveat, explanation, changes }) => [
+      ...about(history.identity, [caveat]),
       ...(explanation === 'fits' ? [] : gaps.aboutBlame(history, changes)),
     ]),
   ]
@@ -203,7 +150,7 @@ export function diff(inputs: DiffInputs): Answer<DiffResult> {
       ...verdict,
       before: before.cluster.part(LoadedCluster).summary,
       after: after.cluster.part(LoadedCluster).summary,
-      stranded: explained.map(({ stranded, symptoms: { message, causes }, explanation, changes, alternative }) => ({
+      stranded: explained.map(({ stranded, message, causes, explanation, changes, alternative }) => ({
         ...shortWorkloadOf(stranded.history, stranded.excused),
         message,
         causes,

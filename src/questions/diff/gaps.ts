@@ -6,7 +6,7 @@ import { about, type Raised } from '../verdict/verdict.js'
 import type { Change } from './change.js'
 import type { OwnerHistory } from './history.js'
 import { isRoutineKind } from './object-changes.js'
-import type { Reading } from './reading.js'
+import type { Reading, Readings } from './reading.js'
 
 // What one reading lacks and the other has. That is a note, and a doubt for a workload whose answer may depend on it.
 
@@ -20,6 +20,12 @@ const ADMISSION: Partial<Record<Kind, DoubtCode>> = {
   Namespace: 'assumed-namespace',
   MutatingWebhookConfiguration: 'mutating-webhook',
   ValidatingWebhookConfiguration: 'failing-webhook',
+}
+
+const UNSEEN_REFUSAL: Caveat = {
+  code: 'failing-webhook',
+  message:
+    'In AFTER pods are missing that are not even Pending, and stowage sees nothing that refuses them. A webhook or a policy may, or the controller is behind. Look for FailedCreate events.',
 }
 
 /** A kind of which one reading has objects, while the other does not list it. */
@@ -45,7 +51,7 @@ function mayDependOn({ owner }: OwnerHistory, { code, kind }: Gap): boolean {
 }
 
 export class Gaps {
-  readonly #readings: readonly [Reading, Reading]
+  readonly #readings: Readings
   readonly #gaps: Gap[]
 
   constructor(before: Reading, after: Reading) {
@@ -71,19 +77,23 @@ export class Gaps {
     const ofDumps = this.#readings.flatMap(({ name, cluster }) =>
       gapsInDump(cluster).map(({ code, message }) => ({ code, message: `${name}: ${message}` })),
     )
-    const lacksPods = ({ before, after }: OwnerHistory) =>
-      after && !after.unmade && after.desired - after.pods.length > (before ? before.desired - before.pods.length : 0)
+    const overdue = histories.filter(
+({ before, after }) => ofDumps.length === 0 && (after?.overdue ?? 0) > (before?.overdue ?? 0))
+    const ofAfter = this.#gaps.filter(({ reading }) => reading.name === 'AFTER')
+    const ofAdmission = ofAfter.filter(({ kind }) => kind.id in ADMISSION)
     // Without its object, a workload that cannot make its pods looks like one that was scaled down.
     const hasShrunk = ({ before, after }: OwnerHistory, kind: Kind) =>
       before?.key.kind === kind && (after?.pods.length ?? 0) < before.pods.length
-    const ofKinds = this.#gaps
-      .filter(({ reading }) => reading.name === 'AFTER')
-      .flatMap((gap) =>
-        histories
-          .filter((history) => (gap.kind.id in ADMISSION ? lacksPods(history) : hasShrunk(history, gap.kind.id)))
-          .flatMap((history) => about(history.identity, [gap])),
-      )
-    return [...ofDumps, ...ofKinds]
+    return [
+      ...ofDumps,
+      ...overdue.flatMap(({ identity }) => about(identity, ofAdmission.length > 0 ? ofAdmission : [UNSEEN_REFUSAL])),
+      ...ofAfter.flatMap((gap) =>
+        histories.filter((each) => hasShrunk(each, gap.kind.id)).flatMap(({ identity }) => about(identity, [gap])),
+      ),
+      ...histories.flatMap(({ identity, before, after }) =>
+        about(identity, [before?.unmade ? undefined : after?.unmade?.caveat]),
+      ),
+    ]
   }
 
   /** The doubts about what has stranded a workload, given the changes that are blamed. */

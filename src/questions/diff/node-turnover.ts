@@ -9,7 +9,7 @@ import { listSome, plural } from '../../kube/wording.js'
 import { poolOf } from '../changes/room.js'
 import type { Change } from './change.js'
 import type { OwnerHistory } from './history.js'
-import type { Reading } from './reading.js'
+import type { Reading, Readings } from './reading.js'
 import type { Undoing } from './undoing.js'
 
 // The nodes that were added, removed or replaced.
@@ -62,7 +62,7 @@ export class NodeTurnover {
   readonly #replaced: NodePair[]
   readonly #removed: Node[] = []
   readonly #added: Node[]
-  readonly #readings: readonly [Reading, Reading]
+  readonly #readings: Readings
   readonly #objectsByNode: Map<string | undefined, Entry[]>[]
   /** For each reading, how many nodes have each `key=value`. */
   readonly #labelCounts: Map<string, unknown[]>[]

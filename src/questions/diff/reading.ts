@@ -1,7 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import { noNodesError } from '../../cluster/load.js'
 import type { Pod } from '../../cluster/pod.js'
-import { getOrCreate } from '../../kube/collections.js'
+import { distinct, getOrCreate } from '../../kube/collections.js'
 import { isInferred } from '../../kube/inferred.js'
 import { type Entry, identityOf, type Kind, type ObjectKey } from '../../kube/kinds.js'
 import { controllerOf, keyOf } from '../../kube/objects/meta.js'
@@ -30,6 +30,8 @@ export class TopOwner {
   /** Whether only its pods show that it exists, so that its size and template are guesses. */
   isInferred = false
   unmade: UnmadePods | undefined
+  /** How many pods it lacks although its controller should have made them, and nothing known refuses them. */
+  overdue = 0
 
   constructor(key: ObjectKey, kind: string, namespace: string) {
     this.key = key
@@ -76,7 +78,7 @@ export class Reading {
     for (const entry of inputs.cluster)
       if (entry.kind !== 'Pod')
         getOrCreate(this.#entries, entry.kind, () => new Map()).set(keyOf(entry.object.metadata), entry)
-    this.#dropInferredClasses()
+    this.#dropDeletedClasses()
 
     const roots = this.sim.workloads.all().filter(({ parent }) => !parent)
     const ownerOf = new Map(roots.map((root) => [root, this.#add(root)]))
@@ -89,16 +91,30 @@ export class Reading {
       const owner = ownerOf.get(unmade.workload.root)
       if (owner) owner.unmade ??= unmade
     }
+    for (const root of this.#aboutToMakePods()) {
+      const owner = ownerOf.get(root)
+      if (owner && !owner.unmade) owner.overdue = Math.max(0, owner.desired - owner.pods.length)
+    }
   }
 
   /** A PriorityClass that only running pods name has been deleted, if the reading lists the kind. */
-  #dropInferredClasses(): void {
+  #dropDeletedClasses(): void {
     const kind = 'PriorityClass'
-    for (const { metadata } of this.lists(kind) ? this.cluster.objects.list(kind) : []) {
-      const { name } = metadata
-      if (!this.entriesOf(kind).has(name) && !Object.hasOwn(SYSTEM_PRIORITIES, name))
-        this.sim.api.delete({ kind, name })
+    const named = distinct(Array.from(this.cluster.shapes.all, ({ spec }) => spec.priorityClassName ?? ''))
+    for (const name of this.lists(kind) ? named : []) {
+      const exists = this.entriesOf(kind).has(name) || Object.hasOwn(SYSTEM_PRIORITIES, name)
+      if (name && !exists) this.sim.api.delete({ kind, name })
     }
+  }
+
+  /** The top workloads whose controllers would make a pod at once. */
+  #aboutToMakePods(): Workload[] {
+    const { workloads, pods } = this.sim
+    return this.cluster.journal.trial(() => {
+      const existing = pods.newOrPending.length
+      while (workloads.run());
+      return distinct(pods.newOrPending.items.slice(existing).map((pod) => workloads.ownerOf(pod).root))
+    })
   }
 
   #add(root: Workload): TopOwner {
@@ -123,3 +139,6 @@ export class Reading {
     return this.cluster.coverage.isComplete(kind)
   }
 }
+
+/** BEFORE and AFTER. */
+export type Readings = readonly [Reading, Reading]

@@ -1,14 +1,9 @@
-import type { Caveat } from '../../kube/notes.js'
-import { judge } from '../judgement.js'
-import type { Shortfall, ShortWorkload, StrandedWorkload } from '../results.js'
+import type { Shortfall, ShortWorkload } from '../results.js'
 import type { OwnerHistory } from './history.js'
-import type { Reading, TopOwner } from './reading.js'
+import type { Reading, Readings, TopOwner } from './reading.js'
 import { type Stranded, UndoTrial } from './trial.js'
 
-// Which workloads lack pods in each reading, and what keeps those pods from running.
-
-/** How many workloads get the causes of every node, which take long to work out and to read. */
-export const MAX_WITH_CAUSES = 50
+// Which workloads lack pods in each reading.
 
 function shortfallOf(owner: TopOwner | undefined): Shortfall {
   return { pending: owner?.pending.length ?? 0, unmade: owner?.unmadeCount ?? 0 }
@@ -42,7 +37,7 @@ function countStuck(owner: TopOwner | undefined, reading: Reading): number {
 }
 
 /** The workload as stranded, if it lacks more pods than it did, or its Pending pods could be placed and now cannot. */
-export function strandedOf(history: OwnerHistory, [earlier, later]: readonly [Reading, Reading]): Stranded | undefined {
+export function strandedOf(history: OwnerHistory, [earlier, later]: Readings): Stranded | undefined {
   if (!isShort(history.after)) return undefined
   const [before, after] = [shortfallOf(history.before), shortfallOf(history.after)]
   const stuckBefore = countStuck(history.before, earlier)
@@ -51,26 +46,8 @@ export function strandedOf(history: OwnerHistory, [earlier, later]: readonly [Re
   return after.pending > excused.pending || after.unmade > excused.unmade ? { history, excused } : undefined
 }
 
-/** What keeps a stranded workload's pods from running. `explanation` is set if there is no change to look for. */
-export interface Symptoms extends Pick<StrandedWorkload, 'message' | 'causes'> {
-  readonly caveat?: Caveat | undefined
-  readonly explanation?: 'fits' | 'unknown' | undefined
-}
-
-export function symptomsOf(stranded: Stranded, readings: readonly [Reading, Reading], withCauses: boolean): Symptoms {
-  const { sim, cluster } = readings[1]
-  const { owner } = stranded.history
-  return cluster.journal.trial((): Symptoms => {
-    const trial = new UndoTrial(readings, [], [])
-    const left = trial.placePending(owner)
-    const pod = left.length > stranded.excused.pending ? left.at(-1) : undefined
-    if (!pod) {
-      if (trial.mends(stranded)) return { message: null, causes: [], explanation: 'fits' }
-      return { message: owner.unmade?.message ?? null, causes: [] }
-    }
-    const explanation = sim.schedulers.schedulerFor(pod.shape) ? undefined : 'unknown'
-    if (!withCauses) return { ...sim.whyPending(pod), explanation }
-    const { message, causes, caveat } = judge(sim, pod)
-    return { message, causes, caveat, explanation }
-  })
+/** How many more pods it lacks than it did. */
+export function countLost({ history, excused }: Stranded): number {
+  const { pending, unmade } = shortfallOf(history.after)
+  return Math.max(0, pending - excused.pending) + Math.max(0, unmade - excused.unmade)
 }

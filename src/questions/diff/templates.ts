@@ -13,7 +13,7 @@ import { pinnedTo, targetOf } from '../../simulation/workloads/daemon-pods.js'
 import { differences, spelt } from '../changes/fields.js'
 import type { FieldChange } from '../results.js'
 import type { OwnerHistory } from './history.js'
-import type { Reading, TopOwner } from './reading.js'
+import type { Reading, Readings, TopOwner } from './reading.js'
 
 // How a workload's new pods differ from its old ones. Digests are not read, so a snapshot answers as its dump does.
 
@@ -80,7 +80,7 @@ function admittedFields(before: TopOwner, after: TopOwner): FieldChange[] {
 /** The fields in which a workload's pods have changed. `isWritten` says whether they are those of its own template. */
 export function podDifferences(
   { before, after }: OwnerHistory,
-  readings: readonly [Reading, Reading],
+  readings: Readings,
 ): { fields: FieldChange[]; isWritten: boolean } {
   if (!before || !after) return { fields: [], isWritten: false }
   const [old, fresh] = readings.map((reading) => reading.entriesOf(after.key.kind).get(keyOf(after.key)))

@@ -9,7 +9,7 @@ import { judgeGang } from '../gang-answers.js'
 import type { Shortfall } from '../results.js'
 import { type Change, UNDO_STAGES } from './change.js'
 import type { OwnerHistory } from './history.js'
-import { type Reading, type TopOwner, unadmittedGang } from './reading.js'
+import { type Readings, type TopOwner, unadmittedGang } from './reading.js'
 import { EarlierShapes } from './templates.js'
 import { Undoing } from './undoing.js'
 
@@ -27,7 +27,7 @@ export class UndoTrial {
   readonly #undone: readonly Change[]
   readonly #nodes: ReadonlySet<string>
 
-  constructor([before, after]: readonly [Reading, Reading], undone: readonly Change[], stranded: readonly Stranded[]) {
+  constructor([before, after]: Readings, undone: readonly Change[], stranded: readonly Stranded[]) {
     this.#undoing = new Undoing(before, after)
     this.#undone = undone
     this.#nodes = new Set(undone.flatMap(({ nodes = [] }) => nodes))

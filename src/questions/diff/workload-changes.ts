@@ -8,13 +8,11 @@ import { targetOf } from '../../simulation/workloads/daemon-pods.js'
 import type { ClusterChange } from '../results.js'
 import { type Change, describeFields } from './change.js'
 import type { OwnerHistory } from './history.js'
-import type { Reading } from './reading.js'
+import type { Readings } from './reading.js'
 import { bearsOnPlacement, EarlierShapes, podDifferences } from './templates.js'
 import type { Undoing } from './undoing.js'
 
 // What has changed in each workload: that it exists, its size, its pods' requests and rules, and where they run.
-
-type Readings = readonly [Reading, Reading]
 
 function changeOf(
   history: OwnerHistory,

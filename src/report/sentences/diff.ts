@@ -64,7 +64,7 @@ export function describeTrials(group: SameBlame): string {
   if (explanation === 'none')
     return `Tried: with every change undone ${they} would still not run, so the obstacle is older than BEFORE or not in the input.`
   if (explanation === 'fits')
-    return `The scheduler has yet to place ${them}, or waits for terminating pods, or sees what stowage does not.`
+    return `Tried: ${group.length > 1 ? 'each workload fits by itself' : `${they} would run`} as things are. The scheduler may be behind, or waiting for pods to terminate; stowage why tells more.`
   if (explanation === 'unknown') return ''
   const undoing = changes.length === 1 ? 'this change' : changes.length === 2 ? 'both' : `all ${changes.length}`
   const tried = `Tried: undoing ${undoing} lets ${them} run`
