@@ -30,9 +30,13 @@ test.each([
   expect(await offered(line)).toEqual(['no-paths', ...words])
 })
 
-test.each(['stowage plan -f ', 'stowage plan --clusters ', 'stowage why --cluster = ', 'stowage snapshot '])(
-  'bash is left to complete the path of "%s"',
-  async (line) => {
-    expect(await offered(line)).toEqual([])
-  },
-)
+test.each([
+  'stowage plan -f ',
+  'stowage plan --clusters ',
+  'stowage why --cluster = ',
+  'stowage snapshot ',
+  'stowage diff ',
+  'stowage diff old.json ',
+])('bash is left to complete the path of "%s"', async (line) => {
+  expect(await offered(line)).toEqual([])
+})

@@ -12,7 +12,7 @@ describe('help', () => {
   test('is what no arguments print, and names every command', async () => {
     const bare = await cli.run('')
     expect(bare).toMatchObject({ code: 0, stderr: '', stdout: (await cli.run('--help')).stdout })
-    const all = ['plan', 'why', 'simulate', 'survive', 'fit', 'check', 'snapshot', 'convert', 'completion']
+    const all = ['plan', 'why', 'diff', 'simulate', 'survive', 'fit', 'check', 'snapshot', 'convert', 'completion']
     for (const name of all) expect(bare.stdout).toMatch(new RegExp(`^  ${name} `, 'm'))
   })
 

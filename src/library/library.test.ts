@@ -15,7 +15,7 @@ function frozen(value) {
 }
 
 test('exports just what is documented', () => {
-  const questions = ['plan', 'why', 'simulate', 'survive', 'fit', 'check']
+  const questions = ['plan', 'why', 'diff', 'simulate', 'survive', 'fit', 'check']
   const tolerations = [
     'parseTolerations',
     'validateToleration',

@@ -4,7 +4,7 @@ import { describeAmount } from '../kube/quantity.js'
 import { plural } from '../kube/wording.js'
 import type { DiffResult, PoolRoom, ShortWorkload, StrandedWorkload } from '../questions/results.js'
 import { describeFirst, leftOut, tableOf } from './document/bounded.js'
-import { type Block, bad, paragraph, quiet, type Report, strong, unsure } from './document/model.js'
+import { type Block, bad, paragraph, quiet, type Report, spansOf, strong, unsure } from './document/model.js'
 import { narrowOrWide, onlyIn } from './document/views.js'
 import { causeTable } from './parts/causes.js'
 import { clusterLine } from './parts/changes.js'
@@ -26,6 +26,7 @@ import { describeMessage, mainCause } from './sentences/problems.js'
 
 const MAX_BLAMES = { narrow: 4, wide: 30 }
 const MAX_WORKLOADS = 30
+const MAX_NOTES = 2
 const MAX_CAUSES = 4
 const MAX_CHANGES = { narrow: 8, wide: 200 }
 const MAX_POOLS = { narrow: 3, wide: 30 }
@@ -43,7 +44,7 @@ function obstacleBlocks(workload: StrandedWorkload): Block[] {
 }
 
 /** Plain text has the nodes' causes for the first section only, so that the other causes stay in sight. */
-function blameSection(group: SameBlame, position: number): Block {
+function blameSection(group: SameBlame, position: number, isInHeadline: boolean): Block {
   const [first] = group
   const obstacles = obstacleBlocks(first)
   const inShort = obstacleOf(first) ? [paragraph(quiet(`${shortLabel(first)}: ${obstacleOf(first)}`))] : []
@@ -52,14 +53,16 @@ function blameSection(group: SameBlame, position: number): Block {
     noun: 'workload',
     columns: { WORKLOAD: shortLabel, PODS: (each) => `${countStranded([each])}`, 'BLOCKED BY': obstacleOf },
   })
-  const title = (most: number) => (first.explanation === 'changes' ? bad : unsure)(blameTitle(group, most))
+  const details = narrowOrWide(position === 0 ? obstacles : inShort, [...obstacles, ...workloads])
+  const trials = describeTrials(group)
+  if (isInHeadline && trials) {
+    const whose = group.length > 1 ? [paragraph(`${describeStranded(group, 80)}.`)] : []
+    return { type: 'section', title: trials, blocks: [...whose, ...details] }
+  }
   return {
     type: 'section',
-    title: title(position === 0 ? 3 : 2),
-    blocks: [
-      paragraph(`${describeStranded(group, 60)}. ${describeTrials(group)}`.trim()),
-      ...narrowOrWide(position === 0 ? obstacles : inShort, [...obstacles, ...workloads]),
-    ],
+    title: (first.explanation === 'changes' ? bad : unsure)(blameTitle(group, position === 0 ? 3 : 2)),
+    blocks: [paragraph(`${describeStranded(group, 80)}. ${trials}`.trim()), ...details],
   }
 }
 
@@ -126,25 +129,28 @@ export function diffReport({ result }: { result: DiffResult }): Report {
   const verdict = diffVerdict(result, groups)
   const doubted = new Set(result.doubts.map(({ message }) => message))
   const caveats = result.notes.filter(({ code, message }) => ABOUT_READINGS.includes(code) && !doubted.has(message))
-  const readings = (['before', 'after'] as const).map(
-    (side): Block => ({
-      type: 'section',
-      title: strong(side.toUpperCase()),
-      blocks: [clusterLine(result[side])],
-    }),
-  )
+  const readings = (['before', 'after'] as const).flatMap((side) => {
+    const block = clusterLine(result[side])
+    return block.type === 'paragraph' ? [[strong(`${side.toUpperCase()} `), ...spansOf(block.line)]] : []
+  })
   return {
     verdict,
     blocks: [
-      ...describeFirst(groups, MAX_BLAMES, 'cause', blameSection),
+      ...describeFirst(groups, MAX_BLAMES, 'cause', (group, position) =>
+        blameSection(group, position, groups.length === 1 && verdict.text.includes(blameTitle(group))),
+      ),
       ...concernSections(result, verdict),
       ...describeFirst(caveats, { narrow: 2, wide: 50 }, 'note', ({ message }) => paragraph(unsure(message))),
       ...shortLine('No longer Pending:', result.recovered, 'before'),
       ...shortLine('Already Pending:', result.alreadyShort, 'after'),
       ...changeSection(result),
       ...onlyIn(groups.length > 2 ? { wide: true } : {}, roomSection(result.pools)),
-      ...onlyIn({ wide: true }, readings),
-      ...noteBlocks({ ...result, notes: result.notes.filter((note) => !caveats.includes(note)) }),
+      ...onlyIn({ wide: true }, [{ type: 'list', items: readings }]),
+      ...noteBlocks(
+        { ...result, notes: result.notes.filter((note) => !caveats.includes(note)) },
+        result.stranded,
+        MAX_NOTES,
+      ),
     ],
   }
 }

@@ -9,6 +9,7 @@ import type { Policy } from '../../questions/verdict/verdict.js'
 import {
   addReleaseFlags,
   addVerdictFlags,
+  allNamespacesOption,
   examplesAndExits,
   type NoteFlags,
   notesOption,
@@ -73,11 +74,11 @@ export function diffCommand(): Command {
     .argument('<before>', 'the earlier dump or snapshot: a file, a folder, .gz or -')
     .argument('<after>', 'the later one, of the same cluster')
     .option('-n, --namespace <name>', 'only the workloads of this namespace; a change anywhere can be their cause')
-    .option('-A, --all-namespaces', 'as in kubectl; without -n all namespaces are compared anyway')
     .option('-l, --selector <labels>', 'only the workloads that have these labels, or whose pods do', labelSelector)
     .addOption(outputOption(DIFF_FORMATS))
     .addOption(notesOption())
     .optionsGroup('Cluster:')
+    .addOption(allNamespacesOption())
     .addOption(snapshotKeyOption())
     .option('--scheduler-config <file>', "the cluster's KubeSchedulerConfiguration")
   addReleaseFlags(command)

@@ -78,7 +78,8 @@ export class Gaps {
       gapsInDump(cluster).map(({ code, message }) => ({ code, message: `${name}: ${message}` })),
     )
     const overdue = histories.filter(
-({ before, after }) => ofDumps.length === 0 && (after?.overdue ?? 0) > (before?.overdue ?? 0))
+      ({ before, after }) => ofDumps.length === 0 && (after?.overdue ?? 0) > (before?.overdue ?? 0),
+    )
     const ofAfter = this.#gaps.filter(({ reading }) => reading.name === 'AFTER')
     const ofAdmission = ofAfter.filter(({ kind }) => kind.id in ADMISSION)
     // Without its object, a workload that cannot make its pods looks like one that was scaled down.

@@ -67,7 +67,7 @@ export function describeTrials(group: SameBlame): string {
     return `Tried: ${group.length > 1 ? 'each workload fits by itself' : `${they} would run`} as things are. The scheduler may be behind, or waiting for pods to terminate; stowage why tells more.`
   if (explanation === 'unknown') return ''
   const undoing = changes.length === 1 ? 'this change' : changes.length === 2 ? 'both' : `all ${changes.length}`
-  const tried = `Tried: undoing ${undoing} lets ${them} run`
+  const tried = `Tried: undoing ${undoing} ${newly(group, 'pending') > 0 ? `places ${them}` : `lets ${them} be made`}`
   if (explanation === 'limit')
     return `${changes.length > 0 ? `${tried}, but fewer may do. ` : ''}The search reached its limit; narrow it with -n or -l.`
   const shared = group.filter(({ alternative }) => alternative)
