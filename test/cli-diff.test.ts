@@ -63,11 +63,22 @@ describe('stowage diff', { timeout: 120_000 }, () => {
     for (const pool of POOLS) expect(wide).toContain(`Cause: taint repair-${pool}:`)
   })
 
-  test.each(['text', 'wide', 'markdown', 'json', 'yaml'])('-o %s has no env or ConfigMap value', async (format) => {
-    const { stdout, stderr } = await cli.run(`diff before.json after.json --notes -o ${format}`)
-    expect(stdout).toContain('repair-pool-0')
-    expect(stdout + stderr).not.toContain('CANARY')
+  test('-o brief has the causes in under 10 KB', async () => {
+    const { stdout } = await cli.run('diff before.json after.json -o brief')
+    const { stranded, leftOut } = JSON.parse(stdout)
+    expect(stdout.length).toBeLessThan(10_000)
+    expect(stranded[0].changes).toEqual([{ id: 0, summary: 'taint repair-pool-0:NoExecute added to node pool-0' }])
+    expect(stranded.length + (leftOut.stranded ?? 0)).toBe(POOLS.length)
   })
+
+  test.each(['text', 'wide', 'markdown', 'json', 'yaml', 'brief'])(
+    '-o %s has no env or ConfigMap value',
+    async (format) => {
+      const { stdout, stderr } = await cli.run(`diff before.json after.json --notes -o ${format}`)
+      expect(stdout).toContain('repair-pool-0')
+      expect(stdout + stderr).not.toContain('CANARY')
+    },
+  )
 
   test.each([
     ['before.json before.json', 0, 'No pod became Pending. Nothing has changed'],

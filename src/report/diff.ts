@@ -2,6 +2,7 @@
 import { sumOf } from '../kube/collections.js'
 import { describeAmount } from '../kube/quantity.js'
 import { plural } from '../kube/wording.js'
+import { countStranded, groupByBlame, type SameBlame } from '../questions/diff/same-blame.js'
 import type { DiffResult, PoolRoom, ShortWorkload, StrandedWorkload } from '../questions/results.js'
 import { describeFirst, leftOut, tableOf } from './document/bounded.js'
 import { type Block, bad, paragraph, quiet, type Report, spansOf, strong, unsure } from './document/model.js'
@@ -10,17 +11,7 @@ import { causeTable } from './parts/causes.js'
 import { clusterLine } from './parts/changes.js'
 import { concernSections } from './parts/concerns.js'
 import { noteBlocks } from './parts/notes.js'
-import {
-  blameTitle,
-  changeLines,
-  countStranded,
-  describeStranded,
-  describeTrials,
-  diffVerdict,
-  groupByBlame,
-  type SameBlame,
-  shortLabel,
-} from './sentences/diff.js'
+import { blameTitle, changeLines, describeStranded, describeTrials, diffVerdict, shortLabel } from './sentences/diff.js'
 import { someOf } from './sentences/names.js'
 import { describeMessage, mainCause } from './sentences/problems.js'
 

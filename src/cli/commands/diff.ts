@@ -22,6 +22,7 @@ const DIFF_FORMATS = {
   ...worded(async (answer: Answer<DiffResult>) => (await import('../../report/diff.js')).diffReport(answer)),
   json: ({ result }) => DATA_FORMATS.json(result),
   yaml: ({ result }) => DATA_FORMATS.yaml(result),
+  brief: async ({ result }) => `${JSON.stringify((await import('../../questions/diff/brief.js')).briefDiff(result))}\n`,
 } satisfies Record<string, Format<Answer<DiffResult>>>
 
 interface Flags extends NoteFlags, Policy, StatedFeatures {

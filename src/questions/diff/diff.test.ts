@@ -23,6 +23,7 @@ import {
   spread,
   statefulSet,
   stored,
+  UNREADY,
   withMetadata,
   without,
 } from '../../../test/fixtures/objects.js'
@@ -310,6 +311,29 @@ describe('the change that did it', () => {
     expect(Object.values(blamed(ask(before, after)))).toEqual([[summary]])
   })
 
+  test.each([
+    ['Deployment default/gate scaled from 1 to 0', running('gate', {})],
+    [
+      'Deployment default/gate has no Ready pod',
+      editPods(running('gate', {}, 'n2'), (each) => placed(each, 'n2', UNREADY)),
+    ],
+  ])('pods that a webhook refuses: %s', (summary, gate) => {
+    const webhook = {
+      name: 'gate.example.com',
+      clientConfig: { service: { namespace: 'default', name: 'gate' } },
+      rules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['pods'] }],
+    }
+    const cluster = [
+      nodes(2),
+      object('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', 'gate', { webhooks: [webhook] }),
+      object('v1', 'Service', 'gate', { spec: { selector: { app: 'gate' } } }),
+    ]
+    const lacking = stored(deployment('web', 1, { cpu: 3 }))
+    expect(blamed(ask([cluster, web('n1'), running('gate', {}, 'n2')], [cluster, lacking, gate]))).toEqual({
+      web: [summary],
+    })
+  })
+
   test('no change explains a pod that could not have come back before either, though undoing one makes room', () => {
     const cluster = [node('n1', TAINT), node('n2')]
     const batch = (name) => stored(job(name, {}, { cpu: 3 }), 'n2')
@@ -368,7 +392,7 @@ describe('the two readings', () => {
   test.each([
     ['no-quotas', [nodes(2), web('n1', 'n2'), quota({ pods: 9 })], [nodes(2), lacking]],
     ['no-quotas', [nodes(2), web('n1', 'n2')], [nodes(2), lacking, quota({ pods: 1 })]],
-    ['inferred-owner', [nodes(2), web('n1', 'n2')], [nodes(2), without(lacking, 'Deployment')]],
+    ['inferred-owner', [nodes(2), web('n1', 'n2')], [nodes(2), without(lacking, 'Deployment', 'ReplicaSet')]],
   ])('a kind that is not listed is the doubt %s where it matters (%#)', (code, before, after) => {
     expect(ask(dumped(before), dumped(after)).doubts).toMatchObject([{ code, workloads: ['default/web'] }])
   })

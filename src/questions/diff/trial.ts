@@ -52,7 +52,9 @@ export class UndoTrial {
         history,
         (node) => named?.has(node.name) !== false && plugins.fitsOn(node),
       )
-      if (vacancy) scheduler.place(pod, vacancy.node)
+      if (!vacancy) continue
+      scheduler.place(pod, vacancy.node)
+      this.#undoing.setReady(pod, vacancy.earlier.ready)
     }
   }
 

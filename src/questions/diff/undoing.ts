@@ -52,13 +52,20 @@ export class Undoing {
     for (const pod of [...pods]) this.sim.pods.remove(pod)
   }
 
+  /** Readiness matters only for the pods behind a webhook. */
+  setReady(pod: Pod, isReady: boolean): void {
+    this.cluster.journal.set(pod, 'ready', isReady)
+  }
+
   /** Puts an earlier pod back on its node, with its devices. */
   restorePod(earlier: Pod): void {
     const { cluster } = this
     const node = cluster.nodesByName.get(earlier.node?.name ?? '')
     if (!node || cluster.podsByKey.has(earlier.key)) return
     const shape = getOrCreate(copies, earlier.shape, () => earlier.shape.with({}))
-    cluster.bind(cluster.addPod(earlier.name, shape, earlier.createdAt, earlier.stored), node)
+    const pod = cluster.addPod(earlier.name, shape, earlier.createdAt, earlier.stored)
+    cluster.bind(pod, node)
+    this.setReady(pod, earlier.ready)
     const devices = cluster.part(Devices)
     for (const allocation of this.before.cluster.part(Devices).allocationsOf(earlier))
       if (!devices.allocationOf(allocation.claimKey)) devices.allocate({ ...allocation, consumers: [earlier.key] })

@@ -132,6 +132,16 @@ function moves(history: OwnerHistory): Change[] {
   return [changeOf(history, 'moved', words, { pods: arrived, isRoutine: true, undo: [{ stage: 'moves', run }] })]
 }
 
+function readiness(history: OwnerHistory): Change[] {
+  const placed = history.owner.pods.filter(({ node }) => node)
+  const isReady = ({ ready }: Pod) => ready
+  if (placed.length === 0 || placed.some(isReady) || !history.before?.pods.some(isReady)) return []
+  const run = (undoing: Undoing) => {
+    for (const pod of placed) undoing.setReady(pod, true)
+  }
+  return [changeOf(history, 'not-ready', ' has no Ready pod', { isRoutine: true, undo: [{ stage: 'pods', run }] })]
+}
+
 /** `objects` are the changes to other objects. One that admission has put into pods gets their undoing as well. */
 export function workloadChanges(
   histories: readonly OwnerHistory[],
@@ -143,6 +153,6 @@ export function workloadChanges(
     // A static pod comes and goes with its node.
     if (history.owner.pods.some(isMirror)) return []
     if (!history.before || !history.after) return existence(history, readings)
-    return [...template(history, readings, policies), ...size(history), ...moves(history)]
+    return [...template(history, readings, policies), ...size(history), ...readiness(history), ...moves(history)]
   })
 }

@@ -2,35 +2,21 @@
 import { groupBy, sumOf } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
+import { countStranded, newlyLacking, type SameBlame } from '../../questions/diff/same-blame.js'
 import type { ClusterChange, DiffResult, ShortWorkload, StrandedWorkload } from '../../questions/results.js'
 import { bad, good, type Span } from '../document/model.js'
 import { headlineOf } from './concerns.js'
 import { byCount, sentence, someOf } from './names.js'
 
-/** Workloads that the same changes have stranded, or that have no such change for the same reason. */
-export type SameBlame = [StrandedWorkload, ...StrandedWorkload[]]
-
 export function shortLabel(workload: ShortWorkload): string {
   return `${workload.label ?? workload.kind.toLowerCase()} ${keyOf(workload)}`
 }
 
-const newly = (workloads: readonly ShortWorkload[], state: 'pending' | 'unmade') =>
-  sumOf(workloads, ({ before, after }) => Math.max(0, after[state] - before[state]))
-
-export function countStranded(workloads: readonly ShortWorkload[]): number {
-  return newly(workloads, 'pending') + newly(workloads, 'unmade')
-}
-
-/** The groups with a confirmed change come first, and among those the ones with the most pods. */
-export function groupByBlame(stranded: readonly StrandedWorkload[]): SameBlame[] {
-  const byPods = stranded.toSorted((a, b) => countStranded([b]) - countStranded([a]))
-  const groups = groupBy(byPods, ({ explanation, changes }) => `${explanation} ${changes.map(({ id }) => id).sort()}`)
-  const rank = ([{ explanation }]: SameBlame) => ['changes', 'limit', 'none', 'unknown', 'fits'].indexOf(explanation)
-  return ([...groups.values()] as SameBlame[]).sort((a, b) => rank(a) - rank(b) || countStranded(b) - countStranded(a))
-}
+const newly = (workloads: readonly StrandedWorkload[], state: 'pending' | 'unmade') =>
+  sumOf(workloads, (each) => newlyLacking(each, state))
 
 /** "5 pods of deployment shop/web became Pending" */
-export function describeStranded(workloads: readonly ShortWorkload[], room = 0): string {
+export function describeStranded(workloads: readonly StrandedWorkload[], room = 0): string {
   const [pending, unmade] = [newly(workloads, 'pending'), newly(workloads, 'unmade')]
   const owners =
     workloads.length === 1 || room > 0 ? someOf(workloads.map(shortLabel), room) : plural(workloads.length, 'workload')
