@@ -6,6 +6,7 @@ import type { Simulation } from '../simulation/simulation.js'
 import { Workload } from '../simulation/workloads/workload.js'
 import { byIdentity } from '../simulation/workloads/workloads.js'
 import { noteDeadNodes } from './dead-nodes.js'
+import { UnfixedRun } from './fixes/unfixed-run.js'
 import type { Impact, Trial, Weakness, WorkloadResult } from './results.js'
 import type { Inputs } from './setup.js'
 import { drainResult } from './simulate.js'
@@ -28,6 +29,8 @@ export interface TrialOutcome extends Outcome {
   readonly trial: Omit<Trial, 'doubts'>
   /** The workloads outside the scope that would have had a finding. */
   readonly failingLeftOut: readonly Workload[]
+  /** What the trials of fixes are compared with, unless none are sought. */
+  readonly unfixed: UnfixedRun | undefined
 }
 
 /** Loses the target. The outcome has the findings and doubts within the scope, and `allFindings` the others too. */
@@ -106,7 +109,7 @@ const HAS_CAUSES = new Set(['pending', 'cannot-tell', 'gang'])
 /** Loses one target, reads what is left, and undoes it all. Times count from the loss. */
 export function runTrial(
   sim: Simulation,
-  inputs: Inputs,
+  inputs: Inputs & { readonly fixes?: boolean | undefined },
   target: Target,
   scope: Scope,
   weaknesses: Weaknesses,
@@ -160,6 +163,7 @@ export function runTrial(
         impacts: mergedImpacts(fates.flatMap((fate) => impactOf(fate, scope))),
         newNodes: sim.launcher.launched.items.slice(earlierNodes).map(sinceLoss),
       },
+      unfixed: inputs.fixes === false ? undefined : new UnfixedRun(sim),
       failingLeftOut: [...findingsOf.keys()].flatMap((subject) =>
         subject instanceof Workload && !scope.shows(subject) ? subject : [],
       ),

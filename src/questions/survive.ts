@@ -10,6 +10,7 @@ import type { MappedAnswer } from './answer.js'
 import { Before } from './changes/before.js'
 import { mapCluster } from './cluster-map.js'
 import { absentNodeGaps } from './doubts/input-gaps.js'
+import { addFixesToSurvival } from './fixes/for-survival.js'
 import { WORK } from './fixes/work-budget.js'
 import type { SurviveResult, Trial } from './results.js'
 import { type Inputs, type Simulated, setUp, startAfresh } from './setup.js'
@@ -173,5 +174,6 @@ export function survive(inputs: SurviveInputs): MappedAnswer<SurviveResult> & Si
     alreadyShort,
     notes: cluster.notes.list(),
   }
+  if (inputs.fixes !== false) addFixesToSurvival(sim, inputs, outcomes, result.weakest)
   return { result, clusterMap: () => mapCluster(sim, sim), inputs, sim }
 }

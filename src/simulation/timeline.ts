@@ -8,7 +8,7 @@ import type { EventType, TimelineEvent } from './events.js'
 /** The events of a run, in order. */
 export class Timeline {
   readonly events: JournalledList<TimelineEvent>
-  /** False for questions that make many trials and show no timeline. */
+  /** False for questions that show no timeline, and within the trials for fixes. */
   readonly isRecording: boolean
   readonly #clock: Clock
 

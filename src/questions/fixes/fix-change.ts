@@ -69,6 +69,8 @@ export interface FixChange {
   readonly preempts?: true
   /** Set if the change goes as far as a fix may, so that no later one may go on from it. */
   readonly isFurthest?: true
+  /** Set if a trial without the change can pass by luck, so that it must not be dropped as needless. */
+  readonly rulesOutLuck?: true
   /** The same change by `count` smaller amounts. Position 0 is the smallest change. */
   readonly smaller?: { readonly count: number; at(position: number): FixChange }
 }

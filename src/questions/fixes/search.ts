@@ -69,7 +69,7 @@ function minimised(start: ConfirmedFix, runTrial: TrialRunner, mustStop: () => b
     return success !== undefined
   }
   const dropNeedless = () => {
-    const costliestFirst = best.changes.toSorted((a, b) => b.cost - a.cost)
+    const costliestFirst = best.changes.filter(({ rulesOutLuck }) => !rulesOutLuck).sort((a, b) => b.cost - a.cost)
     const dropped = costliestFirst.filter((change) => keepIfWorks(best.changes.filter((other) => other !== change)))
     if (dropped.length > 0) dropNeedless()
   }

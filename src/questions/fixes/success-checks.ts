@@ -66,6 +66,16 @@ export function unlessHarmful(context: TrialContext, unfixed: UnfixedRun, succes
   return { success: { ...success, givesUp }, hints: () => [] }
 }
 
+export function describeStopped(pods: number): string[] {
+  return pods > 0 ? [`it stops ${plural(pods, 'running pod')}`] : []
+}
+
+/** Says why a fix adds more nodes than the workload itself needs: others are ahead of it in the queue. */
+export function describeOthersPlaced({ sim, changes }: TrialContext, unfixed: UnfixedRun, workload: Workload): string {
+  const others = changes.some((change) => addsOnlyNodes([change])) ? unfixed.othersPlacedBeside(sim, workload) : 0
+  return others > 0 ? `, and ${plural(others, 'other Pending pod gets', 'other Pending pods get')} a node` : ''
+}
+
 /** The workload that a result reports for this key. */
 export function findWorkload({ workloads }: Simulation, key: ObjectKey): Workload | undefined {
   return workloads.find(key, 'refused') ?? workloads.findLive(key) ?? workloads.findLive(key, 'unmodelled')
@@ -86,9 +96,11 @@ export function workloadCheck(unfixed: UnfixedRun, key: ObjectKey): SuccessCheck
       const fewerReplicas = () => (patched ? eachAlone(scaleDown(patched, workload)) : [])
       return { success: undefined, hints: () => [...hintsForWorkload(context, workload), ...fewerReplicas()] }
     }
-    const stopped = unfixed.podsStoppedOf(workload)
-    const givesUp = stopped > 0 ? [`it stops ${plural(stopped, 'running pod')}`] : []
-    return unlessHarmful(context, unfixed, { nodes: unfixed.nodesGainedBy(workload), tried, givesUp })
+    return unlessHarmful(context, unfixed, {
+      nodes: unfixed.nodesGainedBy(workload),
+      tried: tried + describeOthersPlaced(context, unfixed, workload),
+      givesUp: describeStopped(unfixed.podsStoppedOf(workload)),
+    })
   }
 }
 

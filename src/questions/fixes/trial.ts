@@ -86,6 +86,7 @@ export function countedTrial<T>(sim: Simulation, work: WorkBudget, attempt: () =
   const retried = new Set(pendingPodsOf(sim).map(({ shape }) => shape)).size
   const [{ index, lastChange }, involved] = [cluster, workloads.involved.size]
   return cluster.journal.trial(() => {
+    cluster.journal.set(sim.timeline, 'isRecording', false)
     const result = attempt()
     const podMoves = cluster.lastChange.changes - lastChange.changes
     const reconciled = Math.max(0, workloads.involved.size - involved) + retried

@@ -17,7 +17,6 @@ interface Ending {
   readonly isStalled: boolean
   readonly isRefused: boolean
   readonly hasGangStarted: boolean
-  /** How many of its pods that ran in the input still do. */
   readonly undisturbed: number
   /** Its placed pods, by node. */
   readonly held: ReadonlyMap<string, readonly Pod[]>
@@ -30,7 +29,8 @@ function currentPodsOf({ allPods, updated, placed }: Workload): Map<string, Pod[
   return groupBy(pods, ({ node }) => node?.name ?? '')
 }
 
-function undisturbedIn({ allPods }: Workload): number {
+/** How many of the workload's pods that ran in the input still do. */
+export function undisturbedIn({ allPods }: Workload): number {
   return sumOf(allPods, ({ stored, node, terminating }) =>
     Number(Boolean(stored?.spec.nodeName && node && !terminating)),
   )
@@ -61,10 +61,12 @@ function victimsIn({ pods, workloads }: Simulation): Map<string, unknown[]> {
   return groupBy(victims, ({ pod }) => workloads.ownerOf(pod).root.title)
 }
 
-/** For how many seconds each workload that recovers has had no pod serving. */
+/** For how many seconds each workload has had no pod serving. */
 function outagesIn({ workloads }: Simulation): Map<string, number> {
-  const secondsOf = (workload: Workload) => sumOf(outagesOf(workload), ({ seconds = 0 }) => seconds)
-  return new Map(Array.from(workloads.involved, (workload) => [workload.title, secondsOf(workload)]))
+  const secondsOf = (workload: Workload) =>
+    sumOf(outagesOf(workload), ({ seconds = Number.POSITIVE_INFINITY }) => seconds)
+  const all = Array.from(workloads.involved, (workload) => [workload.title, secondsOf(workload)] as const)
+  return new Map(all.filter(([, seconds]) => seconds > 0))
 }
 
 /**
@@ -77,6 +79,7 @@ export class UnfixedRun {
   readonly #endings: ReadonlyMap<string, Ending>
   readonly #victims: ReadonlyMap<string, unknown[]>
   readonly #outages: ReadonlyMap<string, number>
+  readonly #pendingPods: number
 
   constructor(sim: Simulation) {
     this.drains = sim.drains.all.map(({ node, state, remaining }) => ({
@@ -86,6 +89,7 @@ export class UnfixedRun {
     this.#endings = new Map(troubledIn(sim).map((workload) => [identityOf(workload.key), endingOf(workload)]))
     this.#victims = victimsIn(sim)
     this.#outages = outagesIn(sim)
+    this.#pendingPods = pendingPodsOf(sim).length
   }
 
   /** How the workload ended, if it had a problem. */
@@ -121,7 +125,9 @@ export class UnfixedRun {
       sumOf(victims, ([, pods]) => pods),
       'pod',
     )} of ${listSome(victims.map(([title]) => title))}`
-    const outages = [...outagesIn(sim)].filter(([title, seconds]) => seconds > (this.#outages.get(title) ?? 0))
+    const outages = [...outagesIn(sim)].filter(
+      ([title, seconds]) => Number.isFinite(seconds) && seconds > (this.#outages.get(title) ?? 0),
+    )
     const longest = formatDuration(outages.reduce((most, [, seconds]) => Math.max(most, seconds), 0))
     const down = `${listSome(outages.map(([title]) => title))} ${outages.length > 1 ? 'then have' : 'then has'}`
     return [
@@ -133,6 +139,12 @@ export class UnfixedRun {
   /** How many more of the workload's running pods are stopped with the fix than without it. */
   podsStoppedOf(workload: Workload): number {
     return Math.max(0, (this.endingOf(workload.key)?.undisturbed ?? 0) - undisturbedIn(workload))
+  }
+
+  /** How many fewer pods of other workloads are Pending with the fix than without it. */
+  othersPlacedBeside(sim: Simulation, { key, active, placed }: Workload): number {
+    const before = this.#pendingPods - (this.endingOf(key)?.pending ?? 0)
+    return Math.max(0, before - (pendingPodsOf(sim).length - (active - placed)))
   }
 
   /** The nodes that hold more of the workload's pods with the fix than without it. */

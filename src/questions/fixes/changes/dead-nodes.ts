@@ -12,6 +12,8 @@ import { kubectl } from './commands.js'
 
 const SHUT_DOWN: Taint = { key: OUT_OF_SERVICE_TAINT, value: 'nodeshutdown', effect: 'NoExecute' }
 
+const TOPIC = 'dead nodes'
+
 /** Taints the dead nodes that hold the workload's pods `out-of-service`, which frees those pods' names and volumes. */
 export function takeOutOfService({ allPods }: Workload): FixChange[] {
   const names = distinct(allPods.filter(isStuckTerminating).flatMap(({ node }) => node?.name ?? [])).sort()
@@ -22,7 +24,7 @@ export function takeOutOfService({ allPods }: Workload): FixChange[] {
     }
   }
   const change: FixChange = {
-    topic: 'dead nodes',
+    topic: TOPIC,
     summary: `taint ${listSome(names)} out-of-service`,
     action: kubectl('taint', 'node', ...names, formatTaint(SHUT_DOWN)),
     givesUp: 'if a node is only cut off and not down, two pods may then write to one volume',
@@ -30,4 +32,18 @@ export function takeOutOfService({ allPods }: Workload): FixChange[] {
     performAfterSteps: taintAll,
   }
   return names.length > 0 ? [change] : []
+}
+
+/** The change as one that suits any loss: if it taints some dead nodes, it taints whichever have died. */
+export function forAnyDeadNode(change: FixChange): FixChange {
+  if (change.topic !== TOPIC) return change
+  return {
+    ...change,
+    summary: 'taint a node out-of-service once it is down',
+    action: kubectl('taint', 'node', 'NODE', formatTaint(SHUT_DOWN)),
+    performAfterSteps({ cluster, api }) {
+      for (const node of cluster.nodes)
+        if (!node.alive && node.pods.some(isStuckTerminating)) addTaint(api, node, SHUT_DOWN)
+    },
+  }
 }

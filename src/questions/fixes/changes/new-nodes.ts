@@ -128,7 +128,7 @@ export function addNodes(pending: PendingPodContext, node: Node, variations: rea
   const enough = Math.max(wanted, pendingPodsOf(sim).length)
   return COUNTS.flatMap((most, step) => {
     const least = (COUNTS[step - 1] ?? 0) + 1
-    return least <= enough ? adjustableChange(1, Math.min(most, enough), addSome) : []
+    return least <= enough ? adjustableChange(least, Math.min(most, enough), addSome) : []
   })
 }
 
