@@ -8,6 +8,7 @@ import {
   addFileFlags,
   addReleaseFlags,
   addVerdictFlags,
+  allNamespacesOption,
   examplesAndExits,
   type FileFlags,
   hasFiles,
@@ -32,12 +33,14 @@ interface Flags extends FileFlags, NoteFlags, Policy, StatedFeatures {
   namespace?: string
   disable?: string[]
   strict?: boolean
+  allNamespaces?: boolean
   allowEmpty?: boolean
   output: keyof typeof FORMATS
 }
 
 async function run(flags: Flags, command: Command): Promise<void> {
-  if (!hasFiles(flags)) command.error("error: required option '-f, --filename <path>' not specified, nor -k")
+  if (!hasFiles(flags) && !flags.cluster)
+    command.error("error: required option '-f, --filename <path>' not specified, nor -k or -c")
   const {
     filename = [],
     kustomize = [],
@@ -67,17 +70,19 @@ async function run(flags: Flags, command: Command): Promise<void> {
   const options = {
     registry: REGISTRY,
     documents,
-    cluster: reading?.entries,
+    // With no object, the question would become one about the cluster, which -f did not ask.
+    cluster: hasFiles(flags) && documents.length === 0 ? undefined : reading?.entries,
     provenance: reading?.provenance,
     kubeVersion: flags.kubeVersion,
     featureGates: flags.featureGates,
     policy,
     namespace,
+    onlyNamespace: hasFiles(flags) || flags.allNamespaces ? undefined : namespace,
     disable: disable.flatMap((codes) => codes.split(',')).map((code) => code.trim()),
   }
   const result = check(options, notes)
   // A `helm template` that failed leaves an empty pipe, which must not pass the check.
-  if (result.objects === 0 && !allowEmpty) {
+  if (hasFiles(flags) && result.objects === 0 && !allowEmpty) {
     const reasons = result.notes.map(({ message }) => `\n${message}`).join('')
     throw new InputError(`there is nothing to check in ${[...filename, ...kustomize].map(nameOf).join(', ')}${reasons}`)
   }
@@ -85,14 +90,23 @@ async function run(flags: Flags, command: Command): Promise<void> {
   await print(await FORMATS[output](result, flags))
 }
 
-const EXAMPLES = ['stowage check -f deploy/', 'helm template shop ./chart | stowage check -f - -o github']
+const EXAMPLES = [
+  'stowage check -f deploy/',
+  'helm template shop ./chart | stowage check -f - -o github',
+  'stowage check -c prod.json.gz       # which running pods break their own spread?',
+]
 
 export function checkCommand(): Command {
   const command = addFileFlags(new Command('check'), 'objects to check')
     .description('Would the API server refuse these placement rules? Are any likely mistakes? Needs no cluster.')
-    .option('-c, --cluster <path>', 'a cluster in which to look up labels and taints (repeatable)', repeated)
+    .option(
+      '-c, --cluster <path>',
+      'a cluster: look up labels and taints, and check its running pods (repeatable)',
+      repeated,
+    )
     .addOption(snapshotKeyOption())
-    .option('-n, --namespace <name>', 'for objects that name none')
+    .option('-n, --namespace <name>', 'for objects that name none; without -f, check only its running pods')
+    .addOption(allNamespacesOption())
     .option('--disable <code>', 'leave out the warnings with this code (repeatable)', repeated)
     .option('--strict', 'exit 1 on warnings too, as --fail-on warning does')
     .option('--allow-empty', 'exit 0 if there is no plain manifest to check, as in a folder with only a chart')

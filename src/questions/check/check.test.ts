@@ -4,7 +4,7 @@ import { load } from 'js-yaml'
 import { describe, expect, test } from 'vitest'
 import { check, decodeStored } from '../../../test/fixtures/engine.js'
 import { Notes } from '../../kube/notes.js'
-import { ERRORS, WARNINGS } from './findings.js'
+import { CODES_OF_RULES, ERRORS, WARNINGS } from './findings.js'
 
 const asDocument = (yaml) => ({ value: load(yaml), source: { file: 'app.yaml' } })
 const run = (objects, options = {}) => check({ documents: objects.map(asDocument), ...options }, new Notes())
@@ -243,7 +243,8 @@ test('every code has an entry in the manual, and every warning a case above', ()
   const manual = readFileSync(new URL('../../../docs/check.md', import.meta.url), 'utf8')
   const entries = [...manual.matchAll(/^### `(.*)`$/gm)].map(([, code]) => code)
   expect(entries).toEqual([...Object.keys(ERRORS), ...Object.keys(WARNINGS)])
-  expect([...WITHOUT_CLUSTER, ...WITH_CLUSTER].map(([code]) => code)).toEqual(
+  // running-pods.test.ts has the cases for running pods.
+  expect([...[...WITHOUT_CLUSTER, ...WITH_CLUSTER].map(([code]) => code), ...Object.values(CODES_OF_RULES)]).toEqual(
     expect.arrayContaining(Object.keys(WARNINGS)),
   )
 })

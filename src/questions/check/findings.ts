@@ -31,7 +31,15 @@ export const WARNINGS = {
   'unmatched-node-label': 'A node label that no node has',
   'unmatched-pod-label': 'Required affinity to pods that do not exist',
   'unmatched-topology-key': 'A topology key that no node has',
+  'running-past-max-skew': 'Running pods that exceed the maxSkew of their own DoNotSchedule constraint',
+  'running-against-anti-affinity': 'Running pods that break their own required anti-affinity',
 }
+
+/** The codes of the warnings about running pods, by the type of the rule that they break. */
+export const CODES_OF_RULES = {
+  spread: 'running-past-max-skew',
+  'anti-affinity': 'running-against-anti-affinity',
+} as const
 
 type ErrorCode = keyof typeof ERRORS
 type WarningCode = keyof typeof WARNINGS
@@ -39,7 +47,19 @@ type WarningCode = keyof typeof WARNINGS
 /** The annotation that turns warnings off for one object. Its value is their codes, separated by commas. */
 export const DISABLE_ANNOTATION = 'stowage.dev/disable-warnings'
 
-/** An error or warning of `check`, about one field of one object. */
+/** Evictions that mended a broken rule in a trial: it then held, and no pod was left Pending or preempted. */
+export interface Evictions {
+  /** Each as `namespace/name`. There are none if what is under way in the cluster mends the rule. */
+  pods: string[]
+  /** False if the search ended before it had ruled out every smaller set. */
+  isFewest: boolean
+  /** The kubectl commands. Each has to wait until the pods that replace those of the last are Ready. */
+  commands: string[]
+  /** What the evictions cost, and what the trial had to assume. */
+  caveats: string[]
+}
+
+/** An error or warning of `check`, about one field of one object, or of a workload's running pods. */
 export interface Finding {
   /** `error` only where the API server refuses. */
   severity: 'error' | 'warning'
@@ -49,10 +69,18 @@ export interface Finding {
   name: string
   field: string
   message: string
-  file: string
+  /** `null` for a finding about running pods. */
+  file: string | null
   line: number | null
   /** The chart file that Helm made the object from. */
   template?: string
+  /** The running pods that break the rule, each as `namespace/name`. */
+  pods?: string[]
+  evictions?: Evictions
+  /** For running pods without `evictions`: why none mends the rule. */
+  noFix?: string
+  /** Set for running pods if objects were checked too. They did not cause it, so it never fails the check. */
+  preexisting?: true
   /** Set if `--allow` has accepted it. */
   allowed?: true
 }
@@ -63,6 +91,8 @@ export interface CheckResult {
   ok: boolean
   /** How many objects were checked. */
   objects: number
+  /** With a cluster: how many of its running pods were checked. */
+  runningPods?: number
   findings: Finding[]
   /** What was not checked. If there is no error, a doubt that is not allowed makes the command exit 3. */
   doubts: Concern<DoubtCode>[]

@@ -2,12 +2,12 @@ import { Budgets } from '../../cluster/budgets.js'
 import { distinct } from '../../kube/collections.js'
 import { keyOf, type Named } from '../../kube/objects/meta.js'
 import type { BudgetObject } from '../../kube/objects/policy.js'
-import { selects } from '../../kube/selectors.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import type { Before } from '../changes/before.js'
 import { isChange } from '../changes/objects.js'
 import type { WarningCode } from '../results.js'
+import { rulesBrokenBy, worstSkewOf } from './broken-rules.js'
 import type { Raised } from './verdict.js'
 
 // The warnings of a run: what it leaves running as asked, but worse off than its author probably meant.
@@ -46,24 +46,12 @@ function budgetWarnings(sim: Simulation, before: Before, scaledDown: readonly Wo
 }
 
 /** The DoNotSchedule constraint of the workload that its pods exceed most, if they exceed any. */
-function worstSkew({ schedulers }: Simulation, { allPods }: Workload) {
-  const pods = allPods.filter(({ node, terminating }) => node && !terminating)
-  const shape = pods.at(-1)?.shape
-  const constraints = shape?.spec.topologySpreadConstraints ?? []
-  if (!shape || !constraints.some(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule')) return undefined
-  const plugins = schedulers.schedulerFor(shape)?.pluginsFor(shape)
-  const nodes = distinct(pods.flatMap(({ node }) => node ?? [])).filter(({ index }) => index >= 0)
-  const skews = nodes
-    .flatMap((node) => plugins?.blockers(node) ?? [])
-    .flatMap(({ cause }) => {
-      if (cause?.type !== 'spread') return []
-      const { labelSelector, maxSkew = 1 } = constraints[cause.position ?? -1] ?? {}
-      // The scheduler's figure counts one more pod on the node.
-      const skew = cause.skew - 1
-      return selects(labelSelector, shape.labels) && skew > maxSkew
-        ? { topologyKey: cause.topologyKey, skew, maxSkew }
-        : []
-    })
+function worstSkew({ cluster }: Simulation, { allPods }: Workload) {
+  const skews = rulesBrokenBy(allPods, cluster).flatMap((rule) =>
+    rule.type === 'spread' && rule.spread.selectsItself
+      ? { ...rule.spread.constraint, skew: worstSkewOf(rule.spread, rule.offenders) }
+      : [],
+  )
   return skews.sort((a, b) => b.skew - b.maxSkew - (a.skew - a.maxSkew))[0]
 }
 

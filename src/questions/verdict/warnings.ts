@@ -1,7 +1,7 @@
 import type { FindingCode } from '../../kube/codes.js'
 import type { Entry } from '../../kube/kinds.js'
 import { Notes } from '../../kube/notes.js'
-import { check } from '../check/check.js'
+import { checkObjects } from '../check/objects.js'
 import type { Inputs } from '../setup.js'
 import type { RunWarning } from './run-warnings.js'
 import type { Raised } from './verdict.js'
@@ -19,7 +19,7 @@ export function warningsOn(
     return origin ? { value: { ...origin.written, metadata }, source: origin.source } : []
   })
   const { kubeVersion, featureGates } = settings ?? {}
-  const checked = check(
+  const checked = checkObjects(
     { registry, documents, cluster, provenance, kubeVersion, featureGates },
     new Notes(),
   ).findings.filter(({ severity }) => severity === 'warning')

@@ -1,4 +1,4 @@
-import { DISABLE_ANNOTATION, type Finding } from '../../questions/check/findings.js'
+import { CODES_OF_RULES, DISABLE_ANNOTATION, type Finding } from '../../questions/check/findings.js'
 
 /** For each code, why it matters and what to do, for readers who see a finding away from docs/check.md. */
 export const EXPLANATIONS: Record<Finding['code'], { readonly why: string; readonly fix: string }> = {
@@ -90,10 +90,21 @@ export const EXPLANATIONS: Record<Finding['code'], { readonly why: string; reado
     why: 'No node has the label that the topology key names, so required rules keep the pods Pending and others have no effect.',
     fix: 'Correct `topologyKey`, or give the label to the nodes.',
   },
+  'running-past-max-skew': {
+    why: 'The scheduler checks spread only when it places a pod. A scale-down, an outage or a new zone has left these pods uneven, so losing the fullest domain takes more of them than was meant.',
+    fix: 'Evict the pods that the message names, and their replacements even it out.',
+  },
+  'running-against-anti-affinity': {
+    why: 'The scheduler checks anti-affinity only when it places a pod. A changed label, or a pod that bypassed the scheduler, has left these pods beside those that they should avoid.',
+    fix: 'Evict the pods that the message names, and their replacements go elsewhere.',
+  },
 }
 
 export function helpFor(code: Finding['code'], severity: Finding['severity']): string {
   const { fix } = EXPLANATIONS[code]
   if (severity === 'error') return fix
+  // The annotations of a cluster's objects are not read.
+  if (Object.values(CODES_OF_RULES).some((each) => each === code))
+    return `${fix} If it is meant, pass \`--disable ${code}\`.`
   return `${fix} If it is meant, annotate the object with \`${DISABLE_ANNOTATION}: ${code}\`.`
 }

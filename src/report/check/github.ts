@@ -13,9 +13,9 @@ function property(text: string): string {
 }
 
 function annotation(finding: Finding): string {
-  const { severity, code, file, line } = finding
-  const place = `file=${property(file.replace(/^(\.\/)+/, ''))}${line ? `,line=${line}` : ''}`
-  return `::${severity} ${place},title=${code}::${data(sentenceOf(finding))}`
+  const { severity, code, file, line, preexisting } = finding
+  const place = file === null ? '' : `file=${property(file.replace(/^(\.\/)+/, ''))}${line ? `,line=${line}` : ''},`
+  return `::${preexisting ? 'notice' : severity} ${place}title=${code}::${data(sentenceOf(finding))}`
 }
 
 /** The result of `check` as workflow commands, which GitHub Actions shows on the lines of a pull request. */

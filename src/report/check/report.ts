@@ -5,7 +5,10 @@ import { doubtSections } from '../parts/concerns.js'
 import { noteBlocks } from '../parts/notes.js'
 import { doubtHeadline, unallowed } from '../sentences/concerns.js'
 import { describeLocation } from '../sentences/names.js'
-import { subjectOf, summaryOf } from './wording.js'
+import { runningPodSections } from './running-pods.js'
+import { isAboutCluster, subjectOf, summaryOf } from './wording.js'
+
+const MAX_NOTES_BESIDE_EVICTIONS = 2
 
 /** One finding. Its title starts with `file:line`, which editors and terminals turn into a link. */
 function findingSection(finding: Finding): Block {
@@ -13,7 +16,12 @@ function findingSection(finding: Finding): Block {
   const label = (severity === 'error' ? bad : unsure)(`${severity}:`)
   return {
     type: 'section',
-    title: [`${describeLocation({ file, line: line ?? undefined })}: `, label, ' ', strong(subjectOf(finding))],
+    title: [
+      `${describeLocation({ file: file ?? undefined, line: line ?? undefined })}: `,
+      label,
+      ' ',
+      strong(subjectOf(finding)),
+    ],
     blocks: [
       ...(template ? [quiet(`from ${template}`)] : []),
       ...(field ? [field] : []),
@@ -25,16 +33,27 @@ function findingSection(finding: Finding): Block {
 /** Lists errors before warnings, so that a pull-request comment that is cut for length keeps the errors. */
 export function checkReport(result: CheckResult): Report {
   const errors = result.findings.filter(({ severity }) => severity === 'error')
-  const warnings = result.findings.filter(({ severity }) => severity === 'warning')
+  const warnings = result.findings.filter(({ severity, pods }) => severity === 'warning' && !pods)
+  const running = result.findings.filter(({ pods }) => pods)
+  const isClear =
+    result.findings.every(({ preexisting }) => preexisting) && (result.objects > 0 || isAboutCluster(result))
   const hasError = unallowed(errors).length > 0
-  const summary = (hasError ? bad : result.findings.length > 0 || result.objects === 0 ? unsure : good)(
-    summaryOf(result),
-  )
+  const summary = (hasError ? bad : isClear ? good : unsure)(summaryOf(result))
   const verdict =
-    (hasError ? undefined : doubtHeadline(result, (names) => `whether ${names} would be taken`)) ?? summary
+    (hasError
+      ? undefined
+      : doubtHeadline(
+          result,
+          (names) => `whether ${names} ${isAboutCluster(result) ? 'breaks a rule' : 'would be taken'}`,
+        )) ?? summary
   return {
     verdict,
     closing: verdict === summary || result.findings.length === 0 ? undefined : summary,
-    blocks: [...doubtSections(result, verdict), ...[...errors, ...warnings].map(findingSection), ...noteBlocks(result)],
+    blocks: [
+      ...doubtSections(result, verdict),
+      ...[...errors, ...warnings].map(findingSection),
+      ...runningPodSections(running),
+      ...noteBlocks(result, undefined, running.length > 0 ? MAX_NOTES_BESIDE_EVICTIONS : undefined),
+    ],
   }
 }

@@ -19,8 +19,9 @@ function ruleOf(id: Finding['code']) {
   }
 }
 
-function uriOf(file: string): string {
-  const path = file.replace(/^(\.\/)+/, '')
+/** GitHub refuses a result without a path, so running pods get one that names their workload. */
+function uriOf({ file, kind, namespace, name }: Finding): string {
+  const path = file?.replace(/^(\.\/)+/, '') ?? `cluster/${namespace}/${kind}/${name}`
   const encoded = path.split('/').map(encodeURIComponent).join('/')
   return path.startsWith('/') ? `file://${encoded}` : encoded
 }
@@ -33,8 +34,9 @@ function message(text: string): { text: string } {
 /** By these GitHub knows a finding in a later commit. They leave out the line, which moves, and count repeats. */
 function fingerprintsOf(findings: readonly Finding[]): string[] {
   const counts = new Map<string, number>()
-  return findings.map(({ file, code, kind, namespace, name, field }) => {
-    const hash = digest(JSON.stringify([uriOf(file), code, kind, namespace, name, field]))
+  return findings.map((finding) => {
+    const { code, kind, namespace, name, field } = finding
+    const hash = digest(JSON.stringify([uriOf(finding), code, kind, namespace, name, field]))
     const count = (counts.get(hash) ?? 0) + 1
     counts.set(hash, count)
     return `${hash}:${count}`
@@ -42,16 +44,16 @@ function fingerprintsOf(findings: readonly Finding[]): string[] {
 }
 
 function resultOf(finding: Finding, fingerprint: string | undefined) {
-  const { code, severity, file } = finding
+  const { code, severity, preexisting } = finding
   const line = finding.line ?? 1
   // GitHub requires all four. A finding has no columns, so it is at the start of its line.
   const region = { startLine: line, startColumn: 1, endLine: line, endColumn: 1 }
   return {
     ruleId: code,
     ruleIndex: CODES.indexOf(code),
-    level: severity,
+    level: preexisting ? 'note' : severity,
     message: message(sentenceOf(finding)),
-    locations: [{ physicalLocation: { artifactLocation: { uri: uriOf(file) }, region } }],
+    locations: [{ physicalLocation: { artifactLocation: { uri: uriOf(finding) }, region } }],
     partialFingerprints: { primaryLocationLineHash: fingerprint },
   }
 }

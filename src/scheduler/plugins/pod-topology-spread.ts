@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js'
+import type { ClusterIndex } from '../../cluster/cluster-index.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { isSelected, type PodQuery, podsSelectedBy } from '../../cluster/pod-query.js'
@@ -44,6 +45,18 @@ function peersOf({ labelSelector, matchLabelKeys = [] }: SpreadConstraint, shape
   return { namespaces, requirements: [...requirements, ...requirementsFromKeys(matchLabelKeys, 'In', shape.labels)] }
 }
 
+function writtenConstraintsOf(shape: PodShape): Constraint[] {
+  const written = shape.spec.topologySpreadConstraints ?? []
+  return written.map((each, position) => constraintOf(each, peersOf(each, shape), position))
+}
+
+const isRequired = ({ whenUnsatisfiable }: Constraint) => whenUnsatisfiable === 'DoNotSchedule'
+
+/** The pod's own DoNotSchedule constraints, with their pods counted as the filter counts them. */
+export function requiredSpreadsOf(shape: PodShape, index: ClusterIndex): Spread[] {
+  return spreadsOf(writtenConstraintsOf(shape).filter(isRequired), true, shape, index)
+}
+
 /**
  * What to add to a node's count to match an oddity of upstream. It counts no terminating pod, and no pod for an empty
  * selector. Yet it adds one for such a pod if it is nominated, and takes one off if it is tried as a victim.
@@ -55,14 +68,19 @@ function miscountOn(node: Node, query: PodQuery, victims: readonly Pod[]): numbe
   return added.length - removed.length
 }
 
-function skewFilter({ constraint, topology, counts, domains, selectsItself }: Spread, cluster: Cluster): Filter {
+/** The count that skew is measured from: that of the emptiest domain, or 0 with fewer domains than `minDomains`. */
+export function emptiestOf({ constraint: { minDomains = 1 }, counts, domains }: Spread): number {
+  return domains < minDomains ? 0 : counts.minAmong(domains)
+}
+
+function skewFilter(spread: Spread, cluster: Cluster): Filter {
+  const { constraint, topology, counts, domains, selectsItself } = spread
   const { maxSkew, minDomains = 1, topologyKey, position, query } = constraint
   const victims = cluster.part(VictimCandidates)
-  const emptiest = () => (domains < minDomains ? 0 : counts.minAmong(domains))
   const skewOn = (node: Node) => {
     const isWhatIf = (node.nominees.length > 0 || victims.pods.length > 0) && (domains > 1 || domains < minDomains)
     const miscount = isWhatIf ? miscountOn(node, query, victims.pods) : 0
-    return counts.inDomainOf(node) + miscount + Number(selectsItself) - emptiest()
+    return counts.inDomainOf(node) + miscount + Number(selectsItself) - emptiestOf(spread)
   }
 
   const unlabelled: Blocker = {
@@ -72,7 +90,7 @@ function skewFilter({ constraint, topology, counts, domains, selectsItself }: Sp
     describe: () => sameOnEveryNode(`no label ${topologyKey} to spread by`),
   }
   const tooSkewed = (node: Node): Blocker => {
-    const [here, least, skew] = [counts.inDomainOf(node), emptiest(), skewOn(node)]
+    const [here, least, skew] = [counts.inDomainOf(node), emptiestOf(spread), skewOn(node)]
     return {
       reason: TOO_SKEWED,
       status: 'Unschedulable',
@@ -163,13 +181,13 @@ export function podTopologySpread({
     prepare(shape, cluster) {
       const { index } = cluster
       const written = shape.spec.topologySpreadConstraints ?? []
-      const constraints = written.map((each, position) => constraintOf(each, peersOf(each, shape), position))
+      const constraints = writtenConstraintsOf(shape)
       const peers = written.length === 0 ? cluster.part(DefaultSelectors).peersOf(shape) : undefined
       if (peers?.query.requirements.length) constraints.push(...defaults.map((each) => constraintOf(each, peers.query)))
 
       // The system's defaults must work in a cluster without zones, so they take whichever labels a node has.
       const needsEveryLabel = written.length > 0 || defaultingType !== 'System'
-      const hard = constraints.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule')
+      const hard = constraints.filter(isRequired)
       const soft = constraints.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'ScheduleAnyway')
       const taintRevision = constraints.some(honoursTaints) ? index.taintRevision : undefined
       return {

@@ -24,6 +24,8 @@ export interface Spread {
   readonly counts: DomainCounts
   /** How many domains have an eligible node. */
   readonly domains: number
+  /** Equal for constraints whose topology key and eligible nodes are the same. */
+  readonly eligibility: string
   /** Whether the pod that is being placed matches the constraint's selector. */
   readonly selectsItself: boolean
 }
@@ -83,6 +85,14 @@ export function spreadsOf(
     })
     const eligible = eligibilityFor(constraint, needed, shape, index)
     const counts = counter.byDomain(topology, eligible)
-    return { constraint, topology, counter, counts, domains: eligible.domains, selectsItself: isSelected(query, shape) }
+    return {
+      constraint,
+      topology,
+      counter,
+      counts,
+      domains: eligible.domains,
+      eligibility: eligible.key,
+      selectsItself: isSelected(query, shape),
+    }
   })
 }
