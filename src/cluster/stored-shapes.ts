@@ -1,41 +1,9 @@
 import { getOrCreate } from '../kube/collections.js'
 import { controllerOf } from '../kube/objects/meta.js'
-import {
-  type Container,
-  hasEphemeralVolume,
-  isSidecar,
-  type PodObject,
-  type PodSpec,
-  type ResourceList,
-} from '../kube/objects/pod.js'
-import { toNanos } from '../kube/quantity.js'
+import { hasEphemeralVolume, type PodObject, type PodSpec } from '../kube/objects/pod.js'
+import { pendingResizeOf, withHeldResources } from '../kube/pod-status.js'
 import type { Cluster } from './cluster.js'
 import { PodShape } from './pod-shape.js'
-
-function largest(lists: (ResourceList | undefined)[]): ResourceList {
-  const entries = lists.flatMap((list) => Object.entries(list ?? {}))
-  return Object.fromEntries(entries.sort(([, a], [, b]) => Number(toNanos(a) - toNanos(b))))
-}
-
-/** While a pod is being resized in place, the scheduler counts the larger of what it asks for and what it holds. */
-function withHeldResources(spec: PodSpec, object: PodObject): PodSpec {
-  const { status } = object
-  const statuses = [...(status?.containerStatuses ?? []), ...(status?.initContainerStatuses ?? [])]
-  if (!statuses.some((each) => each.resources)) return spec
-  const infeasible = resizeOf(object) === 'Infeasible'
-  const resized = (container: Container): Container => {
-    const held = statuses.find(({ name }) => name === container.name)
-    if (!held?.resources) return container
-    const asked = infeasible ? undefined : container.resources?.requests
-    const requests = largest([held.resources.requests, held.allocatedResources, asked])
-    return { ...container, resources: { ...container.resources, requests } }
-  }
-  return {
-    ...spec,
-    containers: spec.containers?.map(resized),
-    initContainers: spec.initContainers?.map((container) => (isSidecar(container) ? resized(container) : container)),
-  }
-}
 
 /** Makes the `PodShape`s of the pods that are read from a cluster dump, so that equal pods share one. */
 export class StoredShapes {
@@ -80,17 +48,15 @@ export class StoredShapes {
     // Only a dump that was written by hand lacks the number.
     const resolved = priority ?? objects.get('PriorityClass', priorityClassName)?.value
     const spec = { ...object.spec, nodeName: undefined, priority: resolved }
-    return features.has('InPlacePodVerticalScaling') ? withHeldResources(spec, object) : spec
+    if (!features.has('InPlacePodVerticalScaling')) return spec
+    // During a resize the scheduler counts the larger of what a pod holds and what it may yet be given.
+    return withHeldResources(spec, object, { orAsked: pendingResizeOf(object) !== 'Infeasible' })
   }
-}
-
-function resizeOf({ status }: PodObject): string | undefined {
-  return status?.conditions?.find(({ type }) => type === 'PodResizePending')?.reason
 }
 
 function specKey(object: PodObject): string {
   const { spec, status } = object
-  const held = [status?.containerStatuses, status?.initContainerStatuses, resizeOf(object)]
+  const held = [status?.containerStatuses, status?.initContainerStatuses, pendingResizeOf(object)]
   return JSON.stringify([{ ...spec, nodeName: undefined }, held])
 }
 
@@ -110,7 +76,7 @@ function sharesAll(a: PodObject, b: PodObject): boolean {
     a.status?.containerStatuses === b.status?.containerStatuses &&
     a.status?.initContainerStatuses === b.status?.initContainerStatuses &&
     a.status?.resourceClaimStatuses === b.status?.resourceClaimStatuses &&
-    resizeOf(a) === resizeOf(b) &&
+    pendingResizeOf(a) === pendingResizeOf(b) &&
     keys.length === Object.keys(b.spec).length &&
     keys.every(isShared)
   )

@@ -117,6 +117,7 @@ export class Collector {
       kinds: Object.fromEntries(
         this.#registry.kinds.filter(({ id }) => stateOf(id)).map(({ id }) => [id, stateOf(id)]),
       ),
+      lacksSchedulerMessages: earlier.some((each) => each.lacksSchedulerMessages) || undefined,
       lacksAdmissionFields: earlier.some((each) => each.lacksAdmissionFields) || undefined,
       unreadFiles: unreadFiles.length > 0 ? unreadFiles : undefined,
     }

@@ -79,8 +79,10 @@ export class ItemDecoder {
     // Joining makes a new, short string, so what is captured from it does not keep the line's chunk.
     const own = excess === undefined && OWN_TEXT.exec(`${start}\t${toSpec}\t${toStatus}\t${end}`)
     if (!own) return undefined
-    const [, name = '', uid, creationTimestamp, nodeName, startTime, ready, reason, lastTransitionTime] = own
-    const conditions = ready === undefined ? undefined : [{ type: 'Ready', status: ready, reason, lastTransitionTime }]
+    const [, name = '', uid, creationTimestamp, nodeName, startTime, type, state, reason, lastTransitionTime, quoted] =
+      own
+    const message = quoted && (parseJson(quoted, source) as string)
+    const conditions = type === undefined ? undefined : [{ type, status: state, reason, lastTransitionTime, message }]
     return {
       apiVersion: 'v1',
       kind: 'Pod',

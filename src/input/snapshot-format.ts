@@ -24,14 +24,19 @@ export const POD_START = '{"apiVersion":"v1","kind":"Pod",'
 
 const WORD = String.raw`"([\w.-]*)"`
 const TIME = String.raw`"(\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\dZ)"`
-const READY = String.raw`\[\{"type":"Ready","status":${WORD}(?:,"reason":${WORD})?(?:,"lastTransitionTime":${TIME})?\}\]`
+const QUOTED = String.raw`("[^"\\]*(?:\\.[^"\\]*)*")`
+/** The one condition of an ordinary pod: `Ready` if it has a node, and `PodScheduled` if it waits for one. */
+const CONDITION = [
+  String.raw`\[\{"type":"(Ready|PodScheduled)","status":${WORD}(?:,"reason":${WORD})?`,
+  String.raw`(?:,"lastTransitionTime":${TIME})?(?:,"message":${QUOTED})?\}\]`,
+].join('')
 /** An ordinary pod's line without its shared fields. Matching it is four times as fast as parsing and checking it. */
 export const OWN_TEXT = new RegExp(
   [
     String.raw`^\{"apiVersion":"v1","kind":"Pod",`,
     String.raw`"metadata":\{"name":${WORD}(?:,"uid":${WORD})?(?:,"creationTimestamp":${TIME})?\t\},`,
     String.raw`"spec":\{(?:"nodeName":${WORD})?\t\},`,
-    String.raw`"status":\{(?:"startTime":${TIME})?(?:(?:(?<=\{)|(?<="),)"conditions":${READY})?\t\}\}$`,
+    String.raw`"status":\{(?:"startTime":${TIME})?(?:(?:(?<=\{)|(?<="),)"conditions":${CONDITION})?\t\}\}$`,
   ].join(''),
 )
 

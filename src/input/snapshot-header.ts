@@ -40,6 +40,7 @@ export function headerFor(reading: ClusterReading, notes: readonly Note[], regis
     kinds: Object.fromEntries(known.map(({ id }) => [id, kinds[id]])),
     unreadFiles,
     lacksAdmissionFields: reading.provenance.lacksAdmissionFields,
+    lacksSchedulerMessages: reading.provenance.lacksSchedulerMessages,
     notes,
     kept: {
       annotations: [...registry.annotations],
@@ -59,8 +60,9 @@ const version2 = fieldsWith(
     serverVersion: text,
     unreadFiles: texts,
     lacksAdmissionFields: flag,
+    lacksSchedulerMessages: flag,
     notes,
-    kept: fields({ fields: fields({ PodSpec: texts }) }),
+    kept: fields({ fields: fields({ PodSpec: texts, Pod: texts }) }),
   },
 )
 
@@ -71,12 +73,13 @@ function readVersion1(list: Document, registry: Registry): Omit<Header, 'version
     notes.some(({ code, message }) => code === 'forbidden-kind' && message.startsWith(`Listing ${resourceName(kind)} `))
   const kinds = Object.fromEntries(registry.kinds.filter(isForbidden).map(({ id }) => [id, 'forbidden' as const]))
   const source = Object.keys(kinds).length > 0 ? 'live' : 'hand'
-  return { notes, provenance: { source, kinds, lacksAdmissionFields: true } }
+  return { notes, provenance: { source, kinds, lacksAdmissionFields: true, lacksSchedulerMessages: true } }
 }
 
 function readVersion2(list: Document): Omit<Header, 'version'> {
   const { notes = [], cluster, kept, ...provenance } = checkShape(version2, list, ['metadata'])
   if (!kept?.fields?.PodSpec?.includes('serviceAccountName')) provenance.lacksAdmissionFields = true
+  if (kept?.fields?.Pod?.includes('status.conditions.message') === false) provenance.lacksSchedulerMessages = true
   return { notes, provenance: { ...provenance, clusterName: cluster?.name } }
 }
 

@@ -5,6 +5,7 @@ import { dump } from 'js-yaml'
 import { describe, expect, test } from 'vitest'
 import { clusterObjects } from '../../bench/dump.js'
 import { readCluster, snapshotLines } from '../../test/fixtures/engine.js'
+import { resizing, unschedulable } from '../../test/fixtures/incidents.js'
 import { KEY } from '../../test/fixtures/objects.js'
 import { scratchFile, scratchFolder } from '../../test/scratch.js'
 import { Notes } from '../kube/notes.js'
@@ -27,6 +28,11 @@ const cluster = [
   object('Pod', 'done', {
     spec: {},
     status: { conditions: [{ type: 'Ready', status: 'False', reason: 'PodCompleted' }] },
+  }),
+  object('Pod', 'waiting', { spec: {}, status: unschedulable('03:00', 'claim "a\tb" \\ not found') }),
+  object('Pod', 'growing', {
+    spec: { nodeName: 'n1' },
+    status: { ...resizing(1, 'Deferred', 'no room'), resize: 'Deferred' },
   }),
   object('Pod', 'leaving', { spec: {}, status: { phase: 'Running' } }, { deletionTimestamp: '2025-01-01T00:00:00Z' }),
   object('Pod', 'abroad', { spec: {}, status: { startTime: '2025-01-01T00:00:00+02:00' } }),
@@ -167,6 +173,22 @@ test('versions 1 and 2 of one cluster open to the same objects and digests', asy
   expect(notes.list()).toEqual([note])
   for (const { provenance } of [first, second])
     expect(provenance).toMatchObject({ source: 'live', kinds: { LimitRange: 'forbidden' } })
+})
+
+test('keeps what the scheduler and the kubelet said of a pod that waits, and no other message', async () => {
+  const conditions = ['Ready', 'PodScheduled'].map((type) => ({ type, status: 'False', message: 'chatter' }))
+  const placed = object('Pod', 'placed', { spec: { nodeName: 'n1' }, status: { conditions } })
+  const text = (await snapshotOf([...cluster, placed])).bytes.toString()
+  expect(text).toContain('not found')
+  expect(text).toContain('no room')
+  expect(text).not.toContain('chatter')
+})
+
+test('one that kept no such message says so, also after it is saved again', async () => {
+  const { bytes, provenance } = await snapshotOf(cluster)
+  const older = await snapshotOf(JSON.parse(bytes.toString().replace('"status.conditions.message",', '')))
+  expect(provenance.lacksSchedulerMessages).toBeUndefined()
+  expect((await read(older.bytes)).provenance.lacksSchedulerMessages).toBe(true)
 })
 
 test('the header says when and where it was taken, and what was kept', async () => {

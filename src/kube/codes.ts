@@ -2,7 +2,17 @@
 // docs/verdicts.md explains each.
 
 /** The findings that make a command exit 1 by default. */
-export const FINDING_CODES = ['pending', 'short', 'stalled', 'lost', 'refused', 'blocked', 'cannot-recreate'] as const
+export const FINDING_CODES = [
+  'pending',
+  'short',
+  'stalled',
+  'lost',
+  'refused',
+  'blocked',
+  'cannot-recreate',
+  'resize-pending',
+  'node-unavailable',
+] as const
 
 /** The codes that `--fail-on` turns into findings. Some outages, and a preemption under `why`, are findings anyway. */
 export const STRICTER_CODES = ['outage', 'budget', 'degraded', 'preemption', 'new-nodes', 'warning'] as const
@@ -62,6 +72,8 @@ export const DOUBT_CODES = [
   'devices-unknown',
   'devices-counters-leak',
   'device-toleration-without-effect',
+  'scheduler-disagrees',
+  'scheduler-silent',
   'chance',
   'too-many-workloads',
 ] as const

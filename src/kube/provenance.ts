@@ -22,6 +22,8 @@ export interface Provenance {
    * pods, the use of quotas, the type of Services, and whether a StorageClass lets volumes grow.
    */
   readonly lacksAdmissionFields?: boolean | undefined
+  /** Set for an older snapshot, which did not keep the `PodScheduled` condition of Pending pods. */
+  readonly lacksSchedulerMessages?: boolean | undefined
   readonly takenAt?: string | undefined
   readonly context?: string | undefined
   /** The cluster's name in the kubeconfig. */

@@ -3,6 +3,7 @@ import { own } from './collections.js'
 import type { Container, PodObject, PodSpec, PodTemplate, ResourceList } from './objects/pod.js'
 import { allContainers, scheduledSpec } from './objects/pod.js'
 import { APP_ARMOR_ANNOTATION, hostOf, PROBES } from './objects/pod-security.js'
+import { isPendingResize, resizeCondition, unscheduledCondition } from './pod-status.js'
 import { checkShape } from './shape-check.js'
 import { isTokenVolume } from './well-known.js'
 
@@ -47,10 +48,14 @@ function differsFromSpec({ name, resources, allocatedResources }: ContainerStatu
   return !sameAmounts(resources.requests, requests) || !sameAmounts(resources.limits, limits)
 }
 
-export function slimPod({ spec, status }: PodObject): void {
+export function slimPod(pod: PodObject): void {
+  const { spec, status } = pod
   slimSpec(spec)
   if (!status) return
-  status.conditions &&= keepSome(status.conditions, ({ type }) => type === 'Ready' || type === 'PodResizePending')
+  const explaining = [unscheduledCondition(pod), resizeCondition(pod)]
+  status.conditions &&= keepSome(status.conditions, (each) => each.type === 'Ready' || explaining.includes(each))
+  for (const each of status.conditions ?? []) if (each.type === 'Ready') each.message &&= undefined
+  if (!isPendingResize(status.resize)) status.resize &&= undefined
   status.containerStatuses &&= keepSome(status.containerStatuses, (each) => differsFromSpec(each, spec))
   status.initContainerStatuses &&= keepSome(status.initContainerStatuses, (each) => differsFromSpec(each, spec))
 }

@@ -21,6 +21,11 @@ import type { PodAnswer } from './results.js'
 /** The answer of `why` for one pod, without its name. `caveat` is the reason for a verdict of `unknown`. */
 export type Judgement = Omit<PodAnswer, 'namespace' | 'name'> & { caveat?: Caveat | undefined }
 
+/** Whether the judgement gives the pod a node, with or without preemption. */
+export function findsNode({ verdict }: Pick<Judgement, 'verdict'>): boolean {
+  return verdict === 'fits' || verdict === 'preempts'
+}
+
 /** With no controller running, a budget allows what its status says. */
 const storedAllowance: DisruptionsAllowed = (budget) => budget.status?.disruptionsAllowed ?? 0
 
@@ -35,12 +40,16 @@ export const NO_NODE_DETAILS = {
   fixes: [],
 }
 
-function explain(blocked: readonly BlockedNode[], reported = blocked): Pick<PodAnswer, 'blockers' | 'causes'> {
+function explain(
+  blocked: readonly BlockedNode[],
+  reported = blocked,
+  fitsElsewhere = false,
+): Pick<PodAnswer, 'blockers' | 'causes'> {
   const listed = blocked.map(({ node, blockers }) => [
     node.name,
     blockers.map((each) => ({ plugin: each.plugin, detail: each.describe().detail })),
   ])
-  return { blockers: Object.fromEntries(listed), causes: groupByCause(reported) }
+  return { blockers: Object.fromEntries(listed), causes: groupByCause(reported, fitsElsewhere) }
 }
 
 function fitsOnly(nodeName: string): Judgement {
@@ -69,6 +78,7 @@ function describeNodes(plugins: PreparedPlugins, scored = scoreFeasibleNodes(plu
     ...explain(
       blocked,
       blocked.filter(({ node }) => ofInterest.has(node)),
+      rows.length > 0,
     ),
     fixes: [],
   }
@@ -135,7 +145,10 @@ export function judgeRunning(sim: Simulation, pod: Pod, node: Node): Judgement {
   const { isDaemon } = pod.shape
   if (isMirror(pod))
     cluster.notes.add('static-pod', `${pod.key} is a static pod: its kubelet runs it, and no scheduler is asked.`)
-  if (isMirror(pod) || (isDaemon && !namedNodes(pod.shape.spec))) return fitsOnly(node.name)
+  const backEnd = sim.schedulers.backEndFor(pod.shape)
+  // A scheduler such as Fargate's has started this node for this pod, and looks at no other.
+  const hasOwnNode = backEnd !== sim.kubeScheduler && !backEnd.explainerFor(pod.shape)
+  if (isMirror(pod) || hasOwnNode || (isDaemon && !namedNodes(pod.shape.spec))) return fitsOnly(node.name)
   return trialKeepingNotes(cluster, () => {
     const devices = cluster.part(Devices)
     for (const allocation of devices.allocationsOf(pod))

@@ -1,5 +1,5 @@
-import type { Pod } from '../cluster/pod.js'
-import { distinct } from '../kube/collections.js'
+import { Pod } from '../cluster/pod.js'
+import { distinct, groupBy } from '../kube/collections.js'
 import { isNameOf } from '../kube/kind-names.js'
 import type { ApiKind, Entry } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
@@ -8,68 +8,94 @@ import { closest } from '../kube/suggest.js'
 import { listSome } from '../kube/wording.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
+import { byIdentity } from '../simulation/workloads/workloads.js'
 import { podlessGang } from './gang-answers.js'
+import { awaitsResize } from './resizes.js'
 import type { UnmadePods } from './unmade-pods.js'
 
-/** The pods of a workload to judge: its Pending ones, or else one that runs if it `lacksNone`. */
+/** The pods of a workload to judge: those that wait for a node or a resize, or else one that runs if it `lacksNone`. */
 function podsToJudge({ allPods }: Workload, lacksNone: boolean): Pod[] {
   const live = allPods.filter((pod) => !pod.terminating)
-  const pending = live.filter((pod) => !pod.node)
-  return pending.length > 0 || !lacksNone ? pending : live.slice(0, 1)
+  const waiting = live.filter((pod) => !pod.node || awaitsResize(pod))
+  return waiting.length > 0 || !lacksNone ? waiting : live.slice(0, 1)
+}
+
+/** Where to look for a name: `-n` and `-A`. */
+export interface Scope {
+  readonly namespace?: string | undefined
+  /** Whether to look in every namespace, whatever `namespace` says. */
+  readonly allNamespaces?: boolean | undefined
 }
 
 /**
- * Picks the match in `namespace`. Without `-n`, it picks the one in `default`, or else in the only namespace with one.
+ * Picks the match in `namespace`, or with `-A` all. Without either, it picks the one in `default`, or else in the only
+ * namespace with one.
  */
-function pick<T>(
-  matches: T[],
-  namespaceOf: (match: T) => string,
-  wanted: string,
-  namespace: string | undefined,
-): T | undefined {
+function pick<T>(matches: T[], namespaceOf: (match: T) => string, wanted: string, scope: Scope): T[] {
+  const { namespace, allNamespaces } = scope
+  if (allNamespaces) return [...groupBy(matches, namespaceOf).values()].flatMap((alike) => alike.slice(0, 1))
   const local = matches.find((match) => namespaceOf(match) === (namespace ?? 'default'))
-  if (local || namespace) return local
+  if (local || namespace) return local ? [local] : []
   const namespaces = distinct(matches.map(namespaceOf)).sort()
   if (namespaces.length > 1)
-    throw new InputError(`${wanted} is in several namespaces (${listSome(namespaces)}); choose one with -n`)
-  return matches[0]
+    throw new InputError(
+      `${wanted} is in several namespaces (${listSome(namespaces)}); choose one with -n, or all with -A`,
+    )
+  return matches.slice(0, 1)
 }
 
 /** What `why` can judge: a pod, the object of a gang that has no pods yet, or pods that are refused. */
 export type Subject = Pod | Entry | UnmadePods
 
-/** What `name`, `namespace/name` or `kind/name` refers to. `unmade` is called only for a workload. */
-export function podsNamed(
-  sim: Simulation,
-  wanted: string,
-  namespace: string | undefined,
-  unmade: () => UnmadePods[],
-): Subject[] {
-  const { cluster, workloads } = sim
+/** The pods and workloads that `name`, `namespace/name`, `kind/name` or `kind/namespace/name` refers to. */
+export function lookUp({ cluster, workloads }: Simulation, wanted: string, outer: Scope): (Pod | Workload)[] {
   const exact = cluster.podsByKey.get(wanted)
   if (exact) return [exact]
-  const [name = '', prefix] = wanted.split('/').reverse()
+  const parts = wanted.split('/')
+  const name = parts.at(-1)
+  const prefix = parts.length > 1 ? parts[0] : undefined
+  const scope = parts.length > 2 ? { namespace: parts.slice(1, -1).join('/') } : outer
   const isMeant = (kind: ApiKind) => !prefix || isNameOf(kind, prefix)
 
-  const allPods = [...cluster.podsByKey.values()]
-  const namesakes = isMeant(cluster.registry.get('Pod')) ? allPods.filter((pod) => pod.name === name) : []
-  const pod = pick(namesakes, ({ shape }) => shape.namespace, wanted, namespace)
-  if (pod) return [pod]
-
-  const named = workloads.all().filter((each) => each.name === name)
-  const inPrefix = named.find((each) => each.namespace === prefix)
-  const ofKind = named.filter((each) => isMeant(each.definition))
-  const workload = inPrefix ?? pick(ofKind, (each) => each.namespace, wanted, namespace)
-  const refused = workload ? unmade().filter((each) => each.workload === workload.root) : []
-  const pods = workload
-    ? [...refused, ...podsToJudge(workload, refused.length === 0), ...podlessGang(sim, workload)]
+  const namesakes = isMeant(cluster.registry.get('Pod'))
+    ? [...cluster.podsByKey.values()].filter((pod) => pod.name === name)
     : []
-  if (pods.length > 0) return pods
-  if (workload) throw new InputError(`${workload.kind} ${keyOf(workload)} has no pods to judge; stowage plan says why`)
+  const pods = pick(namesakes, ({ shape }) => shape.namespace, wanted, scope)
+  if (pods.length > 0 && !scope.allNamespaces) return pods
 
-  const names = allPods.map((each) => each.name)
-  const meant = allPods.find((each) => each.name === name)?.key ?? closest(name, names)
-  throw new InputError(
+  const named = [...workloads.unsorted].filter((each) => each.name === name).sort(byIdentity)
+  const inPrefix = named.find((each) => keyOf(each) === wanted)
+  if (inPrefix) return [inPrefix]
+  const hasNoSuchPod = (workload: Workload) => !pods.some(({ shape }) => shape.namespace === workload.namespace)
+  const ofKind = named.filter((each) => isMeant(each.definition) && hasNoSuchPod(each))
+  return [...pods, ...pick(ofKind, (each) => each.namespace, wanted, scope)]
+}
+
+function notFound({ cluster, workloads }: Simulation, wanted: string): InputError {
+  const name = wanted.split('/').at(-1) ?? ''
+  const pods = [...cluster.podsByKey.values()]
+  const roots = workloads.all().filter(({ parent }) => !parent)
+  const workload = roots.find((each) => each.name === name)
+  const meant =
+    pods.find((each) => each.name === name)?.key ??
+    (workload && `${workload.kind.toLowerCase()}/${workload.name} -n ${workload.namespace}`) ??
+    (cluster.nodesByName.has(name) ? `node/${name}` : undefined) ??
+    closest(name, distinct([...roots, ...pods].map((each) => each.name)))
+  return new InputError(
     `the cluster has no unfinished pod or workload ${wanted}${meant ? `; did you mean ${meant}?` : ''}`,
   )
+}
+
+/** What there is to judge for a name. `unmade` is called only for a workload. */
+export function podsNamed(sim: Simulation, wanted: string, scope: Scope, unmade: () => UnmadePods[]): Subject[] {
+  const found = lookUp(sim, wanted, scope)
+  const subjects = found.flatMap((each): Subject[] => {
+    if (each instanceof Pod) return [each]
+    const refused = unmade().filter(({ workload }) => workload === each.root)
+    return [...refused, ...podsToJudge(each, refused.length === 0), ...podlessGang(sim, each)]
+  })
+  if (subjects.length > 0) return subjects
+  const [idle] = found
+  if (!idle || idle instanceof Pod) throw notFound(sim, wanted)
+  throw new InputError(`${idle.kind} ${keyOf(idle)} has no pods to judge; stowage plan says why`)
 }

@@ -2,9 +2,10 @@ import { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import { trialKeepingNotes } from '../cluster/trials.js'
 import type { DoubtCode, FindingCode } from '../kube/codes.js'
-import { distinct } from '../kube/collections.js'
+import { getOrCreate } from '../kube/collections.js'
 import type { Entry } from '../kube/kinds.js'
 import { objectKeyOf } from '../kube/kinds.js'
+import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { makesPods } from '../kube/pod-templates.js'
 import { apply, applyAll } from '../simulation/apply.js'
@@ -17,26 +18,24 @@ import { hiddenRefusal } from './doubts/hidden-refusal.js'
 import { gapsInDump } from './doubts/input-gaps.js'
 import { addFixesToPods, type JudgedPod } from './fixes/for-pods.js'
 import { Originals } from './fixes/originals.js'
-import { judgeGangOf, makeIfMember, podlessGang } from './gang-answers.js'
+import { judgeGangOf, makeIfMember } from './gang-answers.js'
 import type { Judgement } from './judgement.js'
-import { judge, judgeMember, judgeRunning, NO_NODE_DETAILS, removePodNamed } from './judgement.js'
-import { podsNamed, type Subject } from './pod-names.js'
+import { findsNode, judge, judgeMember, judgeRunning, NO_NODE_DETAILS, removePodNamed } from './judgement.js'
+import { answerForNodes } from './node-answers.js'
+import { awaitsResize, judgeResize, RESIZE_PENDING } from './resizes.js'
 import type { PodAnswer, WhyResult } from './results.js'
 import { type Inputs, locationOf, type Simulated, setUp } from './setup.js'
-import { type UnmadePods, unmadePods } from './unmade-pods.js'
+import type { UnmadePods } from './unmade-pods.js'
 import type { PodToPlace } from './verdict/effects.js'
 import { PENDING, PREEMPTION, REFUSED, refusedCompanions } from './verdict/findings.js'
 import type { Assessment, Policy, Raised } from './verdict/verdict.js'
 import { about, unallowed, verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
+import { Waits } from './waits.js'
+import { type Request, subjectsOf } from './why-subjects.js'
 
 /** The inputs of `why`. */
-export interface WhyInputs extends Inputs {
-  /** Pods and workloads to judge, and whatever they need. */
-  readonly changes?: readonly Entry[] | undefined
-  /** Pods or workloads of the cluster. With neither these nor changes: every pod that is Pending or is refused. */
-  readonly names?: readonly string[] | undefined
-  readonly namespace?: string | undefined
+export interface WhyInputs extends Inputs, Request {
   /** Whether to look for fixes. On unless turned off. */
   readonly fixes?: boolean | undefined
 }
@@ -46,6 +45,8 @@ const FINDINGS: Partial<Record<PodAnswer['verdict'], Raised<FindingCode>>> = {
   refused: REFUSED,
   preempts: PREEMPTION,
 }
+
+type PodToJudge = Pick<PodToPlace, 'shape' | 'isNew'> & { readonly dissent?: Caveat | undefined }
 
 /** Turns judgements into answers, and collects their findings and doubts. */
 class Answers implements Assessment {
@@ -59,47 +60,53 @@ class Answers implements Assessment {
     this.#policy = policy
   }
 
-  /** Records a judgement's findings and doubts. A doubt turns `fits` into `unknown`. Call it while the pod exists. */
-  of({ caveat, ...judgement }: Judgement, workload: Workload, pod?: Pick<PodToPlace, 'shape' | 'isNew'>): Judgement {
+  /**
+   * Records a judgement's findings and doubts. A doubt turns `fits` into `unknown`, and the real scheduler's `dissent`
+   * does so to `preempts` too. Call it while the pod exists.
+   */
+  of({ caveat, ...judgement }: Judgement, workload: Workload, pod?: PodToJudge): Judgement {
     const { verdict } = judgement
     const { root } = workload
-    const ofPod = pod
-      ? doubtsAboutPlacing({
-          ...pod,
-          sim: this.#sim,
-          workload: root,
-          isPlaced: verdict === 'fits' || verdict === 'preempts',
-        })
-      : []
-    const doubts = [...about(root, [caveat]), ...ofPod]
-    this.findings.push(...about(root, [FINDINGS[verdict]]))
+    const isPlaced = findsNode(judgement)
+    const ofPod = pod ? doubtsAboutPlacing({ ...pod, sim: this.#sim, workload: root, isPlaced }) : []
+    const dissent = about(root, [isPlaced ? pod?.dissent : undefined])
+    const doubts = [...about(root, [caveat]), ...dissent, ...ofPod]
+    const isUnknown = unallowed(verdict === 'fits' ? doubts : dissent, this.#policy).length > 0
+    if (!isUnknown) this.findings.push(...about(root, [FINDINGS[verdict]]))
     this.doubts.push(...doubts)
-    return verdict === 'fits' && unallowed(doubts, this.#policy).length > 0
-      ? { ...judgement, verdict: 'unknown' }
-      : judgement
+    return isUnknown ? { ...judgement, verdict: 'unknown' } : judgement
   }
 }
 
-function answerForStored(sim: Simulation, pods: readonly Pod[], answers: Answers): JudgedPod[] {
-  const firstOfShape = new Map<PodShape, PodAnswer>()
+function answerForStored(sim: Simulation, pods: readonly Pod[], answers: Answers, waits: Waits): JudgedPod[] {
+  // Siblings share a judgement. They share an answer too, unless the real scheduler has treated them differently.
+  const byShape = new Map<PodShape, { judgement: Judgement; firsts: Map<string | undefined, PodAnswer> }>()
   const answerFor = (pod: Pod): PodAnswer => {
     const identity = { namespace: pod.shape.namespace, name: pod.name, node: pod.node?.name }
+    const waiting = waits.of(pod)
     const isTypical = !pod.node && !pod.nominatedNode && pod.shape.controller !== undefined
-    const sibling = isTypical ? firstOfShape.get(pod.shape) : undefined
+    const judgeIt = () => ({
+      judgement: pod.node ? judgeRunning(sim, pod, pod.node) : judge(sim, pod),
+      firsts: new Map<string | undefined, PodAnswer>(),
+    })
+    const { judgement, firsts } = isTypical ? getOrCreate(byShape, pod.shape, judgeIt) : judgeIt()
+    const dissent = findsNode(judgement) ? waits.dissentOn(pod, judgement) : undefined
+    const sibling = firsts.get(dissent?.code)
     if (sibling) {
       const { verdict, message, gang } = sibling
-      return { ...identity, verdict, message, gang, sameAs: keyOf(sibling) }
+      return { ...identity, verdict, message, waiting, gang, sameAs: keyOf(sibling) }
     }
-
-    const judgement = pod.node ? judgeRunning(sim, pod, pod.node) : judge(sim, pod)
-    const answer = {
-      ...identity,
-      ...answers.of(judgement, sim.workloads.ownerOf(pod), { shape: pod.shape, isNew: !pod.stored }),
-    }
-    if (isTypical) firstOfShape.set(pod.shape, answer)
+    const toPlace = { shape: pod.shape, isNew: !pod.stored, dissent }
+    const answer = { ...identity, ...answers.of(judgement, sim.workloads.ownerOf(pod), toPlace), waiting }
+    firsts.set(dissent?.code, answer)
     return answer
   }
   return pods.map((pod) => ({ answer: answerFor(pod), stored: pod }))
+}
+
+function answerForResize(sim: Simulation, pod: Pod, answers: Answers, waits: Waits): PodAnswer {
+  answers.findings.push(...about(sim.workloads.ownerOf(pod).root, [RESIZE_PENDING]))
+  return { namespace: pod.shape.namespace, name: pod.name, node: pod.node?.name, ...judgeResize(sim, pod, waits) }
 }
 
 function answerForUnmade({ workload, message, caveat }: UnmadePods, answers: Answers): PodAnswer {
@@ -119,12 +126,13 @@ function noteOneMore(
 }
 
 /** Judges an applied object in a trial: applies it, and makes each sample pod in place of any pod of that name. */
-function answerForApplied(sim: Simulation, entry: Entry, answers: Answers): JudgedPod[] {
+function answerForApplied(sim: Simulation, entry: Entry, answers: Answers, waits: Waits): JudgedPod[] {
   const { cluster, pods } = sim
   const { namespace = 'default', name } = entry.object.metadata
   const location = locationOf(entry.origin)
   const stored = entry.origin && cluster.objects.find(objectKeyOf(entry))
   answers.doubts.push(...about(entry.object.metadata, [hiddenRefusal(stored, entry)]))
+  const dissent = waits.dissentOnPodsOf(objectKeyOf(entry))
   const judged = trialKeepingNotes(cluster, () => {
     const doubted = sim.doubts.length
     if (entry.kind === 'Pod') removePodNamed(sim, namespace, name)
@@ -140,7 +148,7 @@ function answerForApplied(sim: Simulation, entry: Entry, answers: Answers): Judg
         ...answers.of({ verdict: 'refused', message, ...NO_NODE_DETAILS }, workload),
       })
       if (admitted.refusal !== undefined) return refused(admitted.refusal)
-      const pod = { shape: admitted.shape, isNew: true }
+      const pod = { shape: admitted.shape, isNew: true, dissent }
       const gang = judgeGangOf(sim, workload, admitted.shape)
       if (gang) return { ...identity, ...answers.of(judgeMember(gang, admitted.shape), workload, pod) }
       noteOneMore(sim, workload, podName)
@@ -159,49 +167,48 @@ function answerForApplied(sim: Simulation, entry: Entry, answers: Answers): Judg
 
 /** Judges each pod alone against the cluster as it is, with no controller running. */
 export function why(inputs: WhyInputs): MappedAnswer<WhyResult> & Simulated<WhyInputs> {
-  const { changes = [], names = [], namespace } = inputs
+  const { changes = [] } = inputs
   const judged = changes.filter(makesPods)
+  const companions = changes.filter((entry) => !makesPods(entry))
   // For an applied pod whose owner is not there, the real scheduler would not find it either.
   const sim = setUp(inputs, { inferOwners: judged.length === 0 })
   const { cluster } = sim
-  applyAll(
-    sim,
-    changes.filter((entry) => !makesPods(entry)),
-  )
+  const waits = new Waits(sim, inputs, { isChanged: companions.length > 0 })
+  applyAll(sim, companions)
   const answers = new Answers(sim, inputs.policy)
   answers.findings.push(...refusedCompanions(sim), ...warningsOn(inputs, changes))
 
-  const isNamed = ({ object: { metadata } }: Entry, name: string) => name === metadata.name || name === keyOf(metadata)
-  const applied = judged.filter((entry) => names.length === 0 || names.some((name) => isNamed(entry, name)))
-  const storedNames = names.filter((name) => !judged.some((entry) => isNamed(entry, name)))
-  const asksForPending = names.length === 0 && judged.length === 0
-  let unmade: UnmadePods[] | undefined
-  const findUnmade = () => (unmade ??= unmadePods(sim))
-  const stored: Subject[] = asksForPending
-    ? [
-        ...sim.pods.newOrPending,
-        ...findUnmade(),
-        ...sim.workloads.all().flatMap((workload) => podlessGang(sim, workload)),
-      ]
-    : distinct(storedNames.flatMap((name) => podsNamed(sim, name, namespace, findUnmade)))
+  const { stored, applied, nodes, isSurvey, selection } = subjectsOf(sim, inputs, judged)
+  const ofNodes = nodes && answerForNodes(sim, nodes, waits, inputs)
   const members = new Map(judged.map((entry) => [entry, makeIfMember(sim, entry)]))
   const subjects = [...stored, ...applied.map((entry) => members.get(entry) ?? entry)]
+  const storedPods = subjects.filter((each) => each instanceof Pod)
 
   const judgedPods = [
     ...answerForStored(
       sim,
-      subjects.filter((each) => each instanceof Pod),
+      storedPods.filter((pod) => !awaitsResize(pod)),
       answers,
+      waits,
     ),
-    ...subjects.flatMap((each) => ('object' in each ? answerForApplied(sim, each, answers) : [])),
+    ...subjects.flatMap((each) => ('object' in each ? answerForApplied(sim, each, answers, waits) : [])),
   ]
+  const resized = storedPods.filter(awaitsResize).map((pod) => answerForResize(sim, pod, answers, waits))
   const refused = subjects.flatMap((each) => ('workload' in each ? answerForUnmade(each, answers) : []))
+  for (const finding of ofNodes?.findings ?? []) answers.findings.push(finding)
+  for (const doubt of ofNodes?.doubts ?? []) answers.doubts.push(doubt)
   answers.doubts.push(...sim.doubts, ...changes.flatMap((entry) => doubtsAboutApplied(sim, entry)))
-  if (asksForPending) answers.doubts.push(...gapsInDump(cluster))
+  if (isSurvey || nodes) answers.doubts.push(...gapsInDump(cluster))
   const verdict = verdictOf(answers, inputs.policy, cluster.notes)
 
   if (inputs.fixes !== false) addFixesToPods(sim, new Originals(inputs.cluster, changes), judgedPods)
-  const pods = [...judgedPods.map(({ answer }) => answer), ...refused]
-  const result = { ...verdict, nodes: cluster.nodes.length, pods, notes: cluster.notes.list() }
+  const result = {
+    ...verdict,
+    nodes: cluster.nodes.length,
+    pods: [...judgedPods.map(({ answer }) => answer), ...resized, ...refused],
+    nodeAnswers: ofNodes?.answers,
+    selection,
+    notes: cluster.notes.list(),
+  }
   return { result, clusterMap: () => mapCluster(sim, sim), inputs, sim }
 }

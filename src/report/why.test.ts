@@ -1,9 +1,12 @@
 import { expect, test } from 'vitest'
 import { why } from '../../test/fixtures/engine.js'
 import { job, task } from '../../test/fixtures/gangs.js'
+import { ask, at, having, resizing, unschedulable } from '../../test/fixtures/incidents.js'
 import { nodes, priorityClass } from '../../test/fixtures/objects.js'
 import { applied, node, pod, running, stored } from '../../test/fixtures/running.js'
 import { asText } from './document/text.js'
+import { WHOLE } from './document/views.js'
+import { whyPage } from './html/why-page.js'
 import { whyReport } from './why.js'
 
 const textOf = (cluster, changes = [], names = []) =>
@@ -12,7 +15,7 @@ const textOf = (cluster, changes = [], names = []) =>
 test('a gang that cannot start is told once', () => {
   const text = textOf(nodes(2), [job('train', [task('master', 1, 2), task('worker', 2, 3)])])
   expect(text).toMatch(
-    /^Gang default\/train cannot start\.\n\ngang default\/train\n {2}Gang needs 3, there is room for 2/,
+    /^Gang default\/train cannot start: gang needs 3, there is room for 2: after those, train-worker-1 fits no node\.\n\ngang default\/train\n {2}Gang needs 3, there is room for 2/,
   )
   expect(text.match(/Gang needs/g)).toHaveLength(1)
 })
@@ -20,7 +23,7 @@ test('a gang that cannot start is told once', () => {
 test('every blocker is listed, grouped by cause and with its numbers', () => {
   const tainted = node('gpu', { cpu: 1, taints: [{ key: 'gpu', effect: 'NoSchedule' }] })
   expect(textOf([nodes(2), tainted], [pod('big', { cpu: 5 })])).toMatchInlineSnapshot(`
-    "default/big fits none of 3 nodes.
+    "default/big fits none of 3 nodes: too small for 5 cpu, even if empty.
 
     default/big
       It fits none of 3 nodes.
@@ -71,4 +74,79 @@ test('siblings are explained once, with a count', () => {
 
 test('with nothing Pending it says so', () => {
   expect(textOf([node('n1')])).toMatch(/^No pod is Pending\..*\n$/)
+})
+
+const reportOn = (cluster, inputs = {}, view = undefined) =>
+  asText(whyReport({ result: ask(cluster, inputs) }), undefined, view)
+
+test('many kinds of Pending pod get a row each, and the first its explanation', () => {
+  const pending = Array.from({ length: 30 }, (_, each) =>
+    running('Deployment', `app${each}`, Array(each === 7 ? 3 : 1).fill(undefined), { cpu: 5 + each }),
+  )
+  const text = reportOn([nodes(3), ...pending])
+  expect(text).toMatch(/^None of the 32 pods can be placed\. For 3 of them: too small for 12 cpu/)
+  expect(text.split('\n').length).toBeLessThan(30)
+  expect(text.match(/It fits none/g)).toHaveLength(1)
+  expect(reportOn([nodes(3), ...pending], {}, WHOLE).match(/It fits none/g)).toHaveLength(20)
+})
+
+test.each([
+  ['0/1 nodes are available: 1 Insufficient cpu. preemption: none.', 'The real scheduler said the same.'],
+  ['0/3 nodes are available: 3 Too many pods. preemption: none.', 'said: 0/3 nodes are available: 3 Too many pods.\n'],
+])('the wait is told, with what the scheduler said: %s', (message, shown) => {
+  const web = having(running('Pod', 'web', [undefined], { cpu: 5 }), { status: unschedulable('03:00', message) })
+  const cluster = [having(node('n1'), { creationTimestamp: at('05:07') }), web]
+  const text = reportOn(cluster).replaceAll('\n  ', ' ')
+  expect(text).toContain('Pending since 2026-03-04T03:00:00Z, for at least 2h7m.')
+  expect(text).toContain(shown)
+  expect(reportOn(cluster, {}, WHOLE)).toContain('preemption:')
+})
+
+test('a resize that is held up', () => {
+  const web = having(running('Pod', 'web', ['n1'], { cpu: 3 }), { status: resizing(1, 'Deferred', 'no room') })
+  expect(reportOn([node('n1'), web, running('Deployment', 'batch', ['n1'], { cpu: 2 })])).toMatchInlineSnapshot(`
+    "default/web cannot be resized from 1 to 3 cpu yet: n1 has 1 cpu free.
+
+    default/web
+      Its resize from 1 to 3 cpu is deferred: n1 has 1 cpu free.
+      Deferred since 2026-03-04T03:00:00Z. The kubelet said: no room.
+      Fix  free 1 cpu on n1, as by moving default/batch-0 off it
+      Or  ask for at most 2 cpu in the whole pod
+
+    Notes
+      - The dump lacks 1 owner, inferred from its pods: ReplicaSet default/batch-abc.
+    "
+  `)
+})
+
+test('a node says what keeps pods off it, and what is on it', () => {
+  const cluster = [node('n1', { unschedulable: true }), running('Deployment', 'web', ['n1', undefined], { cpu: 3 })]
+  expect(reportOn(cluster, { names: ['node/n1'] })).toMatchInlineSnapshot(`
+    "Node n1 is cordoned.
+
+    node n1 (a)
+      It is cordoned. It has no taint.
+      RESOURCE  REQUESTED  ALLOCATABLE  FREE
+      cpu       3 (75%)    4            1
+      memory    0 (0%)     16Gi         16Gi
+      pods      1 (0%)     110          109
+      What keeps Pending pods off it:
+        1 pod  deployment default/web  cordoned
+                                       and needs 3 cpu; 1 of 4 is free
+      It has 1 pod, the largest workloads first:
+        1 pod  deployment default/web  3 cpu
+
+    Notes
+      - The dump lacks 1 owner, inferred from its pods: ReplicaSet default/web-abc.
+    "
+  `)
+})
+
+test('the page on a node does not say that no pod is Pending', () => {
+  const cluster = stored([node('n1'), running('Deployment', 'web', [undefined], { cpu: 5 })])
+  expect(whyPage(why({ cluster, names: ['node/n1'] }))).toMatchObject({
+    tone: 'bad',
+    verdict: expect.stringMatching(/^Node n1 keeps off 1 Pending pod meant for it: too small/),
+    subjects: [{ kind: 'Node', name: 'n1', findings: [{ about: 'Deployment default/web' }] }],
+  })
 })

@@ -3,56 +3,104 @@ import { sumOf } from '../kube/collections.js'
 import { plural } from '../kube/wording.js'
 import type { PodAnswer, WhyResult } from '../questions/results.js'
 import { describeFirst, tableOf } from './document/bounded.js'
-import { type Block, paragraph, type Report } from './document/model.js'
+import { type Block, type Cell, good, paragraph, quiet, type Report } from './document/model.js'
+import { narrowOrWide } from './document/views.js'
+import type { Group } from './groups.js'
 import { causeTable } from './parts/causes.js'
 import { concernSections } from './parts/concerns.js'
 import { fixBlocks } from './parts/fixes.js'
+import { nodeBlocks } from './parts/node-answers.js'
 import { noteBlocks } from './parts/notes.js'
 import { scoreTable } from './parts/scores.js'
 import { titled } from './parts/workloads.js'
-import { explainPod, groupIdenticalPods, nameOfGroup, podOutcome, whyVerdict } from './sentences/pods.js'
+import { unallowed } from './sentences/concerns.js'
+import { causeOf, explainPod, nameOfGroup, podOutcome, whyVerdict, worstPodsFirst } from './sentences/pods.js'
+import { describeWait, formatAge, longestWait } from './sentences/waits.js'
 
-const MAX_ROWS = 30
+const MAX_ROWS = { narrow: 6, wide: 200 }
 const MAX_EXPLAINED = 20
 const MAX_UNFOLDED = 3
 /** A report on a single pod shows more causes than one on several. */
 const MAX_CAUSES = { alone: 25, amongOthers: 8 }
-const WORST_FIRST: readonly PodAnswer['verdict'][] = ['pending', 'refused', 'preempts', 'unknown', 'fits']
 
-function explanation(pod: PodAnswer, mostCauses: number): Block[] {
-  const { message, causes = [] } = pod
+type Pods = Group<PodAnswer>
+
+/** Since when the pods have waited, and the real cluster's words. Plain text does not repeat those of a doubt. */
+function waitBlocks(pods: Pods, { doubts }: WhyResult): Block[] {
+  const isQuoted = ({ waiting }: PodAnswer) => doubts.some(({ message }) => message.includes(`"${waiting?.message}"`))
+  const unquoted = isQuoted(pods[0])
+    ? pods.map((pod) => ({ ...pod, waiting: { ...pod.waiting, reason: undefined } }))
+    : pods
+  const blocksOf = (text: string) => (text ? [paragraph(text)] : [])
+  return narrowOrWide(blocksOf(describeWait(unquoted, false)), blocksOf(describeWait(pods, true)))
+}
+
+function explanation(pods: Pods, result: WhyResult, mostCauses: number): Block[] {
+  const [pod] = pods
+  const { message, causes = [], resize } = pod
+  const [opening, wait] = [paragraph(explainPod(pod)), waitBlocks(pods, result)]
+  if (resize) {
+    const remedies = resize.remedies.map((remedy, position) =>
+      paragraph([good(position > 0 ? 'Or' : 'Fix'), `  ${remedy}`]),
+    )
+    return [opening, ...wait, ...remedies]
+  }
   const table = causeTable(causes, mostCauses)
-  if (message !== null) return [paragraph(explainPod(pod)), ...table, ...fixBlocks(pod)]
+  if (message !== null) return [opening, ...table, ...wait, ...fixBlocks(pod)]
   const ruledOut = sumOf(causes, ({ nodes }) => nodes.length)
   return [
-    paragraph(explainPod(pod)),
+    ...wait,
+    opening,
     ...scoreTable(pod),
     ...(ruledOut > 0 ? [paragraph(`It does not fit ${plural(ruledOut, 'other node')}:`), ...table] : []),
   ]
 }
 
-export function whyReport({ result }: { result: WhyResult }): Report {
-  const groups = groupIdenticalPods(result.pods).sort(
-    ([a], [b]) => WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict),
-  )
-  const isAlone = groups.length === 1
-  const overview = tableOf(isAlone ? [] : groups, {
+/** A group's cause, or else its outcome, and below that its first fix. */
+function resultCell([pod]: Pods, nodes: number): Cell {
+  const outcome = podOutcome(pod, nodes)
+  const cause = causeOf(pod)
+  const isPlainMisfit = pod.verdict === 'pending' && !pod.node && !pod.gang
+  const text = cause === undefined ? outcome.text : isPlainMisfit ? cause : `${outcome.text}: ${cause}`
+  const fix = pod.resize?.remedies[0] ?? pod.fixes?.[0]?.summary
+  return { lines: [{ ...outcome, text }, ...(fix ? [quiet(`fix: ${fix}`)] : [])] }
+}
+
+function overviewOf(groups: readonly Pods[], { nodes }: WhyResult): Block[] {
+  return tableOf(groups, {
     most: MAX_ROWS,
     noun: 'pod',
-    columns: { POD: nameOfGroup, RESULT: ([pod]) => podOutcome(pod, result.nodes) },
+    columns: {
+      POD: nameOfGroup,
+      WAITED: (pods) => formatAge(longestWait(pods)?.seconds),
+      RESULT: (pods) => resultCell(pods, nodes),
+    },
   })
-  const sections = describeFirst(groups, MAX_EXPLAINED, 'explanation', (group, position) => ({
+}
+
+export function whyReport({ result }: { result: WhyResult }): Report {
+  const groups = worstPodsFirst(result.pods)
+  const isAlone = groups.length === 1
+  const sectionOf = (pods: Pods, position: number): Block => ({
     type: 'section',
-    title: titled(nameOfGroup(group), group[0]),
-    blocks: explanation(group[0], isAlone ? MAX_CAUSES.alone : MAX_CAUSES.amongOthers),
+    title: titled(nameOfGroup(pods), pods[0]),
+    blocks: explanation(pods, result, isAlone ? MAX_CAUSES.alone : MAX_CAUSES.amongOthers),
     folded: position >= MAX_UNFOLDED,
-  }))
+  })
+  const hint = paragraph(quiet('To have another explained, name it, or add -o wide for all.'))
+  const sections = narrowOrWide(
+    [...groups.slice(0, 1).map(sectionOf), ...(groups.length > 1 ? [hint] : [])],
+    describeFirst(groups, MAX_EXPLAINED, 'explanation', sectionOf),
+  )
   const verdict = whyVerdict(result)
+  const concerns = concernSections(result, verdict, ({ code }) => code === 'warning')
+  const overview = isAlone ? [] : overviewOf(groups, result)
   return {
     verdict,
     blocks: [
-      ...concernSections(result, verdict, ({ code }) => code === 'warning'),
-      ...overview,
+      // The causes of a finding come before the doubts, which in turn explain a headline of "Cannot tell".
+      ...(unallowed(result.findings).length > 0 ? [...overview, ...concerns] : [...concerns, ...overview]),
+      ...nodeBlocks(result.nodeAnswers ?? []),
       ...sections,
       ...noteBlocks(result),
     ],

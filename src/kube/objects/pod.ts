@@ -164,6 +164,8 @@ export type PodTemplate = Infer<typeof podTemplate>
 
 const containerStatus = fields({ name: text, allocatedResources: quantityMap, resources: resourceRequirements })
 
+const podCondition = fields({ ...condition.shape, message: text })
+
 export const pod = fieldsWith(
   { ...header, spec: podSpec },
   {
@@ -171,7 +173,8 @@ export const pod = fieldsWith(
       phase: text,
       startTime: timestamp,
       nominatedNodeName: text,
-      conditions: list(condition),
+      conditions: list(podCondition),
+      resize: text,
       containerStatuses: list(containerStatus),
       initContainerStatuses: list(containerStatus),
       resourceClaimStatuses: list(fields({ name: text, resourceClaimName: text })),

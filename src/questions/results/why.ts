@@ -3,17 +3,61 @@ import type { CauseGroup } from './causes.js'
 import type { Fix } from './fixes.js'
 import type { Location } from './location.js'
 import type { Verdict } from './verdict.js'
+import type { NodeAnswer } from './why-node.js'
+
+export type * from './why-node.js'
+
+/** How long something has waited, and what the real cluster says of it. */
+export interface Wait {
+  /** When the wait began. */
+  since?: string
+  /** From then until the cluster was read. A dump has only its newest timestamp, so the wait may be longer. */
+  seconds?: number
+  /** The stored condition's reason, such as `Unschedulable` or `Deferred`. Absent if there is no condition. */
+  reason?: string
+  /** The stored condition's message: the words of the real scheduler or kubelet. */
+  message?: string
+}
+
+/** One resource of an in-place resize. CPU is in millicores, and memory in bytes. */
+export interface ResizedResource {
+  resource: string
+  /** What the pod has. */
+  held: number
+  asked: number
+  /** The node's allocatable amount. Absent, like `free`, if the input lacks the node. */
+  allocatable?: number
+  /** What no pod on the node holds. */
+  free?: number
+}
+
+/** An in-place resize that the kubelet has not granted. */
+export interface PendingResize extends Wait {
+  /** `Deferred`: the kubelet tries again when there is room. `Infeasible`: it never will. */
+  reason: 'Deferred' | 'Infeasible'
+  /** The requests that change. */
+  resources: ResizedResource[]
+  /** What would give the pod more, as alternatives. */
+  remedies: string[]
+}
 
 /** The answer of `why` for one pod. */
 export interface PodAnswer extends Location {
   namespace: string
   name: string
-  /** `preempts`: the pod fits only by preempting others. `unknown`: stowage cannot tell, and a doubt says why. */
+  /**
+   * `preempts`: the pod fits only by preempting others. `unknown`: stowage cannot tell, and a doubt says why. A running
+   * pod with a `resize` is `pending`.
+   */
   verdict: 'fits' | 'preempts' | 'pending' | 'refused' | 'unknown'
   /** The node that the pod runs on. The pod was judged as if taken off that node. */
   node?: string
   /** kube-scheduler's message, or the reason for a refusal; `null` if the pod fits. */
   message: string | null
+  /** For a Pending pod of the cluster: its `PodScheduled` condition, or else the time since it was made. */
+  waiting?: Wait
+  /** Set if an in-place resize is held up. The fields about nodes are then for a new pod of the size that is asked. */
+  resize?: PendingResize
   /** `namespace/name` of the gang's workload or group, if the pod's whole gang cannot start. */
   gang?: string
   /** `namespace/name` of an identical pod, whose answer holds the fields below. */
@@ -41,5 +85,9 @@ export interface WhyResult extends Verdict {
   /** How many nodes the cluster has. */
   nodes: number
   pods: PodAnswer[]
+  /** Set if nodes were asked about. */
+  nodeAnswers?: NodeAnswer[]
+  /** Set if a type, selector or namespace chose the pods: those words, and how many pods match, Pending or not. */
+  selection?: { description: string; pods: number }
   notes: Note[]
 }

@@ -1,12 +1,15 @@
 // Sentences about the pods that `why` judged.
+import { groupBy, sumOf } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
+import { describeResize } from '../../questions/resizes.js'
 import type { PodAnswer, WhyResult } from '../../questions/results.js'
 import { bad, good, type Span, unsure } from '../document/model.js'
 import { type Group, groupsOf } from '../groups.js'
 import { headlineOf } from './concerns.js'
 import { byCount, someOf, withSiblings } from './names.js'
-import { causesCoverMessage, describeMessage, fitsNone } from './problems.js'
+import { nodesSummary } from './nodes.js'
+import { causesCoverMessage, describeMessage, fitsNone, mainCause } from './problems.js'
 
 function fitsSome(feasible: number, nodes: number): string {
   if (feasible < nodes) return `fits ${feasible} of ${nodes} nodes`
@@ -18,12 +21,24 @@ export function groupIdenticalPods(pods: readonly PodAnswer[]): Group<PodAnswer>
   return groupsOf(pods, (pod) => (pod.gang ? `gang ${pod.gang} ${pod.message}` : (pod.sameAs ?? keyOf(pod))))
 }
 
+const WORST_FIRST: readonly PodAnswer['verdict'][] = ['pending', 'refused', 'preempts', 'unknown', 'fits']
+
+/** The groups by their verdicts, and the largest first. Pods that do not run come before those that do. */
+export function worstPodsFirst(pods: readonly PodAnswer[]): Group<PodAnswer>[] {
+  const rankOf = ([{ verdict, node }]: Group<PodAnswer>) =>
+    2 * WORST_FIRST.indexOf(verdict) + Number(node !== undefined)
+  return groupIdenticalPods(pods).sort((a, b) => rankOf(a) - rankOf(b) || b.length - a.length)
+}
+
 export function nameOfGroup([pod, ...alike]: Group<PodAnswer>): string {
   return pod.gang ? `gang ${pod.gang}` : withSiblings(keyOf(pod), alike.length)
 }
 
 /** What becomes of a pod, in a few words that follow its name. */
-export function podOutcome({ verdict, node, feasible = [], message, causes, gang }: PodAnswer, nodes: number): Span {
+export function podOutcome(pod: PodAnswer, nodes: number): Span {
+  const { verdict, node, feasible = [], message, causes, gang, resize } = pod
+  if (resize)
+    return bad(`cannot be resized${describeResize(resize.resources)}${resize.reason === 'Deferred' ? ' yet' : ''}`)
   if (verdict === 'fits') return good(node ? `runs on ${node}` : fitsSome(feasible.length, nodes))
   if (verdict === 'refused') return bad('is refused')
   if (gang) return verdict === 'unknown' ? unsure('may or may not start') : bad('cannot start')
@@ -33,11 +48,32 @@ export function podOutcome({ verdict, node, feasible = [], message, causes, gang
   return bad(`${prefix}${causesCoverMessage(message ?? '', causes) ? fitsNone(nodes) : 'stays Pending'}`)
 }
 
+/** The most that a headline or a table quotes of a message. */
+const LONGEST_CAUSE = 160
+
+/** Why a pod is in trouble, in a few words that can follow a colon. */
+export function causeOf({ verdict, message, causes, preemption, resize, waiting }: PodAnswer): string | undefined {
+  if (verdict === 'unknown' && (message === null || preemption))
+    return waiting?.reason && waiting.reason !== 'SchedulingGated'
+      ? `the real scheduler says ${waiting.reason}`
+      : undefined
+  if (message === null) return undefined
+  if (causesCoverMessage(message, causes)) return mainCause(causes)
+  const own = describeMessage(message, causes)
+    .replace(/^0\/\d+ nodes are available: /, '')
+    .replace(/^(Gang|Not|Over|Held|Its|The|It) /, (word) => word.toLowerCase())
+  const [first = ''] = (resize ? own.replace(/^its resize.*? is (\w+: )?/, '') : own).split(/\.(?: |$)/)
+  return first.length > LONGEST_CAUSE ? `${first.slice(0, LONGEST_CAUSE).replace(/\W*\s\S*$/, '')} …` : first
+}
+
 /** Where a pod that fits would go. The real scheduler picks one of the best at random. */
 function describeChoice({ node, best = [], feasible = [], scores }: PodAnswer): string {
   const [first = ''] = best
   const equals = `one of ${best.length} equal nodes`
-  if (!scores || Object.keys(scores).length === 0) return `It names its node, ${first}, so no scheduler is asked.`
+  if (!scores || Object.keys(scores).length === 0)
+    return node
+      ? `It is tied to ${node}, so no other node is tried.`
+      : `It names its node, ${first}, so no scheduler is asked.`
   if (feasible.length === 1) return `${first} is the only node that it fits.`
   if (node && best.includes(node)) return `${node} is ${best.length > 1 ? equals : 'still the best node'} for it.`
   const verb = node ? 'If made again, it would go' : 'It goes'
@@ -49,31 +85,70 @@ export function explainPod(pod: PodAnswer): string {
   if (message === null) return `${verdict === 'unknown' ? 'But for the doubts: ' : ''}${describeChoice(pod)}`
   if (!preemption) return describeMessage(`${verdict === 'unknown' ? 'Cannot tell: ' : ''}${message}`, causes)
   const { node, victims } = preemption
-  return `It would take ${node}, by preempting ${plural(victims.length, 'pod')}: ${someOf(victims, 200)}.`
+  return `${verdict === 'unknown' ? 'But for the doubts: ' : ''}It would take ${node}, by preempting ${plural(victims.length, 'pod')}: ${someOf(victims, 200)}.`
 }
 
 /** The report's first sentence. */
 export function whyVerdict(result: WhyResult): Span {
-  const summary = summaryOf(result)
-  const hasMisfit = result.pods.some(({ verdict }) => verdict !== 'fits' && verdict !== 'unknown')
-  if (hasMisfit && result.doubts.every(({ allowed }) => allowed) && !result.ok) return summary
-  return headlineOf(result, hasMisfit ? summary : undefined, (names) => `where ${names} would go`) ?? summary
+  const { pods, nodeAnswers, doubts, ok } = result
+  const hasMisfit = pods.some(({ verdict }) => verdict !== 'fits' && verdict !== 'unknown')
+  const ofNodes = nodeAnswers && nodesSummary(nodeAnswers)
+  const ofPods = ofNodes && pods.length === 0 ? undefined : summaryOf(result)
+  const parts = [ofNodes, ofPods].filter((part) => part !== undefined)
+  const summary = {
+    text: parts.map(({ text }) => text).join(' '),
+    tone: (parts.find(({ tone }) => tone !== 'good') ?? parts[0])?.tone,
+  }
+  const isTrouble = hasMisfit || ofNodes?.tone === 'bad'
+  if (isTrouble && doubts.every(({ allowed }) => allowed) && !ok) return summary
+  return headlineOf(result, isTrouble ? summary : undefined, (names) => `where ${names} would go`) ?? summary
 }
 
-function summaryOf({ pods, nodes }: WhyResult): Span {
-  const [first, second] = groupIdenticalPods(pods)
-  const only = first?.[0]
-  if (!only) return good('No pod is Pending. To see why one runs where it does, name it: stowage why NAME')
-  if (pods.length === 1 || (only.gang && !second)) {
+function nothingPending({ selection }: WhyResult): Span {
+  const advice = 'To see why one runs where it does, name it: stowage why NAME'
+  if (!selection) return good(`No pod is Pending. ${advice}`)
+  const { description, pods } = selection
+  return pods === 0
+    ? unsure(`There are no ${description}.`)
+    : good(`No pod is Pending among the ${description} (${pods}). ${advice}`)
+}
+
+function summaryOf(result: WhyResult): Span {
+  const { pods, nodes } = result
+  const groups = worstPodsFirst(pods)
+  const only = groups[0]?.[0]
+  if (!only) return nothingPending(result)
+  if (pods.length === 1 || (only.gang && groups.length === 1)) {
     const { text, tone } = podOutcome(only, nodes)
-    return { text: `${only.gang ? `Gang ${only.gang}` : keyOf(only)} ${text}.`, tone }
+    const cause = causeOf(only)
+    return { text: `${only.gang ? `Gang ${only.gang}` : keyOf(only)} ${text}${cause ? `: ${cause}` : ''}.`, tone }
   }
-  const count = (wanted: PodAnswer['verdict']) => pods.filter(({ verdict }) => verdict === wanted).length
-  if (count('fits') === pods.length) return good(`Each of the ${pods.length} pods fits.`)
+  const { text, tone } = countsOf(pods)
+  return { text: `${text}${commonCauseOf(groups)}.`, tone }
+}
+
+/** The cause that holds up most pods, as the end of a sentence. */
+function commonCauseOf(groups: readonly Group<PodAnswer>[]): string {
+  const troubled = groups.filter(([pod]) => pod.verdict !== 'unknown' && causeOf(pod) !== undefined)
+  const causes = [...groupBy(troubled, ([pod]) => causeOf(pod))].map(([cause, alike]) => ({
+    cause,
+    pods: sumOf(alike, ({ length }) => length),
+  }))
+  const [first, second] = causes.sort((a, b) => b.pods - a.pods)
+  if (!first) return ''
+  if (!second && troubled.length === groups.length) return `: ${first.cause}`
+  return `. For ${first.pods} of them: ${first.cause}`
+}
+
+function countsOf(pods: readonly PodAnswer[]): Span {
+  const count = (wanted: string) =>
+    pods.filter(({ verdict, resize }) => (resize ? 'resize' : verdict) === wanted).length
+  if (count('fits') === pods.length) return good(`Each of the ${pods.length} pods fits`)
   if (count('pending') === pods.length)
-    return bad(`${pods.length === 2 ? 'Neither' : 'None'} of the ${pods.length} pods can be placed.`)
+    return bad(`${pods.length === 2 ? 'Neither' : 'None'} of the ${pods.length} pods can be placed`)
   const phrases = [
     ['pending', 'cannot be placed', 'cannot be placed'],
+    ['resize', 'cannot be resized', 'cannot be resized'],
     ['refused', 'is refused', 'are refused'],
     ['preempts', 'must preempt', 'must preempt'],
     ['unknown', 'may or may not fit', 'may or may not fit'],
@@ -82,5 +157,7 @@ function summaryOf({ pods, nodes }: WhyResult): Span {
   const parts = phrases
     .filter(([verdict]) => count(verdict) > 0)
     .map(([verdict, one, many]) => `${count(verdict)} ${byCount(count(verdict), one, many)}`)
-  return (count('pending') + count('refused') > 0 ? bad : unsure)(`Of ${pods.length} pods, ${parts.join(', ')}.`)
+  return (count('pending') + count('refused') + count('resize') > 0 ? bad : unsure)(
+    `Of ${pods.length} pods, ${parts.join(', ')}`,
+  )
 }

@@ -22,7 +22,7 @@ import {
   ZONE,
 } from '../../../../test/fixtures/objects.js'
 import { bound, mounting } from '../../../../test/fixtures/storage.js'
-import { survive } from '../../../index.js'
+import { survive, why } from '../../../index.js'
 
 const COMPUTE_TYPE = 'eks.amazonaws.com/compute-type'
 function fargateNode(name, zone) {
@@ -47,6 +47,10 @@ const elsewhere = (change) => withMetadata(change, { namespace: 'other' })
 const disk = (driver) => bound('data', { csi: { driver, volumeHandle: 'one' } })
 
 describe('Fargate', () => {
+  test('why has no doubt about a pod that runs there', () => {
+    expect(why({ cluster: CLUSTER, names: ['deploy/web'] })).toMatchObject({ ok: true, pods: [{ verdict: 'fits' }] })
+  })
+
   test.each([
     ['a dump', CLUSTER],
     ['a snapshot', snapshotted(CLUSTER)],
