@@ -27,12 +27,12 @@ import { SharedCauses } from './shared-causes.js'
 import { inDoubt } from './verdict/verdict.js'
 
 /** How many problems of one result, at the least, have causes that name every node. */
-export const MAX_EXPLAINED = 50
+const MIN_WITH_ALL_NAMES = 50
 const MAX_NODE_NAMES = 50_000
 
 /** The `explanations` for a result that is shown. On a small cluster, more problems can name every node. */
 export function explanationsFor({ cluster }: Simulation): number {
-  return Math.max(MAX_EXPLAINED, Math.floor(MAX_NODE_NAMES / Math.max(1, cluster.nodesByName.size)))
+  return Math.max(MIN_WITH_ALL_NAMES, Math.floor(MAX_NODE_NAMES / Math.max(1, cluster.nodesByName.size)))
 }
 
 export function hasProblem(workload: Workload): boolean {
@@ -118,7 +118,7 @@ export class WorkloadResults {
    * With `explanations` of 0, as for a trial, no problem gets causes. Otherwise all do: that many name every node, and
    * the rest name a few and count the others.
    */
-  constructor(sim: Simulation, explanations = MAX_EXPLAINED) {
+  constructor(sim: Simulation, explanations = MIN_WITH_ALL_NAMES) {
     this.#sim = sim
     this.#causes = explanations > 0 ? new SharedCauses() : undefined
     this.#withAllNamesLeft = explanations
