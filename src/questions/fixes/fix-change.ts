@@ -1,4 +1,4 @@
-import { sumOf } from '../../kube/collections.js'
+import { groupBy, sumOf } from '../../kube/collections.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { Edit } from './edits.js'
 import type { Original } from './originals.js'
@@ -81,8 +81,9 @@ export type Tradeoff = Pick<FixChange, 'givesUp' | 'cost'>
 /** A candidate fix: changes that might work together, and have not been tried yet. */
 export type FixHint = readonly FixChange[]
 
+/** Changes on one topic, such as new nodes in two zones, count as the costliest of them. */
 export function costOf(hint: FixHint): number {
-  return sumOf(hint, ({ cost }) => cost)
+  return sumOf(groupBy(hint, ({ topic }) => topic).values(), (alike) => Math.max(...alike.map(({ cost }) => cost)))
 }
 
 /**

@@ -27,7 +27,7 @@ const MAX_NODES = 40
 function podSpecHints(target: PatchTarget, node: Node, { cause, plugin }: PluginBlocker): FixHint[] {
   switch (cause?.type) {
     case 'taint':
-      return [[tolerate(target, cause.taint, node)]]
+      return node.alive ? [[tolerate(target, cause.taint, node)]] : []
     case 'node-selector':
       return eachAlone(nodeSelectorChanges(target, node, cause.key, cause.value))
     case 'node-affinity': {
