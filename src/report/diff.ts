@@ -1,7 +1,6 @@
 // The text and Markdown report of `diff`.
 import { sumOf } from '../kube/collections.js'
-import { describeAmount } from '../kube/quantity.js'
-import { plural } from '../kube/wording.js'
+import { describeRoom } from '../questions/changes/room.js'
 import { countStranded, groupByBlame, type SameBlame } from '../questions/diff/same-blame.js'
 import type { DiffResult, PoolRoom, ShortWorkload, StrandedWorkload } from '../questions/results.js'
 import { describeFirst, leftOut, tableOf } from './document/bounded.js'
@@ -11,15 +10,24 @@ import { causeTable } from './parts/causes.js'
 import { clusterLine } from './parts/changes.js'
 import { concernSections } from './parts/concerns.js'
 import { noteBlocks } from './parts/notes.js'
-import { blameTitle, changeLines, describeStranded, describeTrials, diffVerdict, shortLabel } from './sentences/diff.js'
-import { someOf } from './sentences/names.js'
+import {
+  blameTitle,
+  changeLines,
+  describePods,
+  describeStranded,
+  describeTrials,
+  diffVerdict,
+  shortLabel,
+} from './sentences/diff.js'
 import { describeMessage, mainCause } from './sentences/problems.js'
 
-const MAX_BLAMES = { narrow: 4, wide: 30 }
+const MAX_SECTIONS = { narrow: 2, wide: 30 }
+const MAX_OTHER_CAUSES = 6
 const MAX_WORKLOADS = 30
 const MAX_NOTES = 2
 const MAX_CAUSES = 4
-const MAX_CHANGES = { narrow: 8, wide: 200 }
+/** The more causes there are to show, the less room is left for the other changes. */
+const MAX_CHANGES = { byCauses: [24, 8, 5], narrow: 3, wide: 200 }
 const MAX_POOLS = { narrow: 3, wide: 30 }
 /** The notes that say how far the comparison can be trusted, and so are always shown. */
 const ABOUT_READINGS = ['reversed', 'not-compared']
@@ -57,17 +65,35 @@ function blameSection(group: SameBlame, position: number, isInHeadline: boolean)
   }
 }
 
+/** A section for each cause. If there are several, plain text gives all but the first a row each. */
+function blameBlocks(groups: readonly SameBlame[], headline: string): Block[] {
+  const sections = describeFirst(groups, MAX_SECTIONS.wide, 'cause', (group, position) =>
+    blameSection(group, position, groups.length === 1 && headline.includes(blameTitle(group))),
+  )
+  if (groups.length <= MAX_SECTIONS.narrow) return sections
+  const rows = tableOf(groups.slice(1), {
+    most: { narrow: MAX_OTHER_CAUSES, wide: groups.length },
+    noun: 'cause',
+    plain: true,
+    columns: {
+      PODS: (group) => describePods(countStranded(group), group, 0),
+      CAUSE: (group) => blameTitle(group, 1).replace(/^Cause: /, ''),
+    },
+  })
+  return narrowOrWide(
+    [...sections.slice(0, 1), { type: 'section', title: strong('Other causes'), blocks: rows }],
+    sections,
+  )
+}
+
 function shortLine(title: string, workloads: readonly ShortWorkload[], side: 'before' | 'after'): Block[] {
   if (workloads.length === 0) return []
-  const pods = plural(
-    sumOf(workloads, (each) => each[side].pending + each[side].unmade),
-    'pod',
-  )
-  const line = (room: number) => [paragraph([strong(title), ` ${pods} of ${someOf(workloads.map(shortLabel), room)}`])]
+  const pods = sumOf(workloads, (each) => each[side].pending + each[side].unmade)
+  const line = (room: number) => [paragraph([strong(title), ` ${describePods(pods, workloads, room)}`])]
   return narrowOrWide(line(80), line(2000))
 }
 
-function changeSection({ changes, stranded }: DiffResult): Block[] {
+function changeSection({ changes, stranded }: DiffResult, most: number): Block[] {
   const blamed = new Set(stranded.flatMap((each) => each.changes.map(({ id }) => id)))
   const others = changes.filter(({ id }) => !blamed.has(id))
   const list = (lines: readonly string[], most: number, where?: string): Block[] => [
@@ -75,8 +101,6 @@ function changeSection({ changes, stranded }: DiffResult): Block[] {
     ...leftOut(lines.length - most, 'line', where),
   ]
   const section = (title: string, blocks: Block[]): Block[] => [{ type: 'section', title: strong(title), blocks }]
-  // With no stranded pod to explain, the changes are the answer and get its room.
-  const most = MAX_CHANGES.narrow * (stranded.length > 0 ? 1 : 3)
   const lines = changeLines(others, others.length > most ? 2 : most)
   const title = `${blamed.size > 0 ? 'Other changes' : 'Changes'} (${others.length})`
   return narrowOrWide(
@@ -91,8 +115,6 @@ function roomSection(pools: readonly PoolRoom[]): Block[] {
   if (pools.length === 0) return []
   const lostShare = ({ resources }: PoolRoom) =>
     Math.max(...resources.map(({ free, freeBefore }) => (freeBefore > 0 ? 1 - free / freeBefore : -1)))
-  const rounded = (resource: string, amount: number) =>
-    resource === 'cpu' && amount >= 1000 ? `${Math.floor(amount / 100) / 10}` : describeAmount(resource, amount)
   const table = tableOf(
     pools.toSorted((a, b) => lostShare(b) - lostShare(a)),
     {
@@ -106,7 +128,7 @@ function roomSection(pools: readonly PoolRoom[]): Block[] {
             .filter(({ free, freeBefore }) => free !== freeBefore)
             .map(
               ({ resource, free, freeBefore }) =>
-                `${resource} ${rounded(resource, freeBefore)} -> ${rounded(resource, free)}`,
+                `${resource} ${describeRoom(resource, freeBefore)} -> ${describeRoom(resource, free)}`,
             )
             .join(', '),
       },
@@ -127,20 +149,18 @@ export function diffReport({ result }: { result: DiffResult }): Report {
   return {
     verdict,
     blocks: [
-      ...describeFirst(groups, MAX_BLAMES, 'cause', (group, position) =>
-        blameSection(group, position, groups.length === 1 && verdict.text.includes(blameTitle(group))),
-      ),
+      ...blameBlocks(groups, verdict.text),
       ...concernSections(result, verdict),
       ...describeFirst(caveats, { narrow: 2, wide: 50 }, 'note', ({ message }) => paragraph(unsure(message))),
       ...shortLine('No longer Pending:', result.recovered, 'before'),
       ...shortLine('Already Pending:', result.alreadyShort, 'after'),
-      ...changeSection(result),
-      ...onlyIn(groups.length > 2 ? { wide: true } : {}, roomSection(result.pools)),
+      ...changeSection(result, MAX_CHANGES.byCauses[groups.length] ?? MAX_CHANGES.narrow),
+      ...onlyIn(groups.length > 1 ? { wide: true } : {}, roomSection(result.pools)),
       ...onlyIn({ wide: true }, [{ type: 'list', items: readings }]),
       ...noteBlocks(
         { ...result, notes: result.notes.filter((note) => !caveats.includes(note)) },
         result.stranded,
-        MAX_NOTES,
+        groups.length > 1 ? 0 : MAX_NOTES,
       ),
     ],
   }

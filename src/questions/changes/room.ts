@@ -1,6 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { Node } from '../../cluster/node.js'
 import { compareText, distinct, groupBy, sumOf } from '../../kube/collections.js'
+import { describeAmount } from '../../kube/quantity.js'
 import { isExtendedResource } from '../../kube/requests.js'
 import type { PoolRoom, RequestChange } from '../results.js'
 
@@ -33,6 +34,11 @@ const ALWAYS_SHOWN = ['cpu', 'memory']
 export function poolOf(node: Node): string {
   const key = POOL_LABELS.find((each) => node.label(each) !== undefined)
   return key === undefined ? '' : `${key}=${node.label(key)}`
+}
+
+/** An amount of room in words, with many CPUs to a tenth and not in millicores. */
+export function describeRoom(resource: string, amount: number): string {
+  return resource === 'cpu' && amount >= 1000 ? `${Math.floor(amount / 100) / 10}` : describeAmount(resource, amount)
 }
 
 /** What the pods that are not terminating ask for together, Pending ones included. */

@@ -1,10 +1,10 @@
 import { isMirror, type Pod } from '../../cluster/pod.js'
 import { distinct, sumOf } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
-import { describeAmount } from '../../kube/quantity.js'
 import { isExtendedResource } from '../../kube/requests.js'
 import { plural } from '../../kube/wording.js'
 import { targetOf } from '../../simulation/workloads/daemon-pods.js'
+import { describeRoom } from '../changes/room.js'
 import type { ClusterChange } from '../results.js'
 import { type Change, describeFields } from './change.js'
 import type { OwnerHistory } from './history.js'
@@ -29,7 +29,7 @@ function describeRequests(pods: readonly Pod[]): string {
   const resources = distinct(pods.flatMap(({ shape }) => [...shape.demands.requests.keys()]))
   const amounts = ['cpu', 'memory', ...resources.filter(isExtendedResource).sort()].flatMap((resource) => {
     const amount = sumOf(pods, ({ shape }) => shape.demands.requests.get(resource) ?? 0)
-    return amount > 0 ? `${describeAmount(resource, amount)} ${resource}` : []
+    return amount > 0 ? `${describeRoom(resource, amount)} ${resource}` : []
   })
   return amounts.length > 0 ? ` (+${amounts.join(', +')})` : ''
 }

@@ -15,13 +15,18 @@ export function shortLabel(workload: ShortWorkload): string {
 const newly = (workloads: readonly StrandedWorkload[], state: 'pending' | 'unmade') =>
   sumOf(workloads, (each) => newlyLacking(each, state))
 
+/** "5 pods of deployment shop/web". Several workloads are named as far as `room` goes, and without any only counted. */
+export function describePods(count: number, workloads: readonly ShortWorkload[], room: number): string {
+  const names = workloads.length === 1 || room > 0 ? someOf(workloads.map(shortLabel), room) : undefined
+  if (names && workloads.every(({ kind }) => kind === 'Pod')) return names
+  return `${plural(count, 'pod')} of ${names ?? plural(workloads.length, 'workload')}`
+}
+
 /** "5 pods of deployment shop/web became Pending" */
 export function describeStranded(workloads: readonly StrandedWorkload[], room = 0): string {
   const [pending, unmade] = [newly(workloads, 'pending'), newly(workloads, 'unmade')]
-  const owners =
-    workloads.length === 1 || room > 0 ? someOf(workloads.map(shortLabel), room) : plural(workloads.length, 'workload')
-  if (pending === 0) return `${plural(unmade, 'pod')} of ${owners} cannot be made`
-  return `${plural(pending, 'pod')} of ${owners} became Pending${unmade > 0 ? `, and ${unmade} cannot be made` : ''}`
+  if (pending === 0) return `${describePods(unmade, workloads, room)} cannot be made`
+  return `${describePods(pending, workloads, room)} became Pending${unmade > 0 ? `, and ${unmade} cannot be made` : ''}`
 }
 
 const MOST_SUMMARIES = 3
@@ -70,7 +75,9 @@ export function diffVerdict(result: DiffResult, groups: readonly SameBlame[]): S
   const cause = first && blameTitle(first, 1)
   const lead = groups.length > 1 ? cause?.replace(/^Cause/, 'Main cause') : cause
   const isTold = groups.length === 1 || lead?.startsWith('Main')
-  const specific = bad(`${describeStranded(stranded)}.${lead && isTold ? ` ${sentence(lead)}` : ''}`)
+  const specific = bad(
+    `${describeStranded(stranded).replace(/^pod/, 'Pod')}.${lead && isTold ? ` ${sentence(lead)}` : ''}`,
+  )
   const changed =
     changes.length === 0
       ? 'Nothing has changed that bears on scheduling.'
