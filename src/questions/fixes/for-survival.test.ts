@@ -28,7 +28,7 @@ test.each([
     [...web('a1', 'a2'), budget('web', { maxUnavailable: 0 })],
     'set maxUnavailable: 1 in budget default/web',
   ],
-  ['too little headroom', NODE, stored(deployment('web', 3, { cpu: 3 }), 'a1', 'a2', 'b1'), 'add 1 node like a1'],
+  ['too little headroom', NODE, stored(deployment('web', 3, { cpu: 3 }), 'a1', 'a2', 'b1'), 'add 1 node like a2'],
   [
     'a pod that stays on a dead node',
     NODE,

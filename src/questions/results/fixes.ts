@@ -19,7 +19,7 @@ export interface Patch extends Location {
   diff: string[]
 }
 
-/** A change that solved a problem when it was tried in the simulation. */
+/** A change that solved a problem when it was tried in the simulation. The fixes of one problem are alternatives. */
 export interface Fix {
   summary: string
   /** The nodes that the fix makes available to the pod. */
