@@ -124,7 +124,7 @@ describe('a Kustomize directory', () => {
   })
 
   test('is named as the place to fix', async () => {
-    const { code, stdout } = await cli.run('plan -c cluster.json -k deploy/new', having('kubectl'))
+    const { code, stdout } = await cli.run('plan -c cluster.json -k deploy/new -o wide', having('kubectl'))
     expect({ code, stdout }).toEqual({
       code: 1,
       stdout: expect.stringContaining('Deployment shop/search, in deploy/new\n'),
