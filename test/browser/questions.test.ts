@@ -17,7 +17,7 @@ describe('plan', () => {
 
   test('shows each fix that was tried, with its patch', async () => {
     const { workloads } = await json(PLAN)
-    const [fix] = workloads.find(({ name }) => name === 'indexer').fixes
+    const fix = workloads.find(({ name }) => name === 'indexer').fixes.find(({ patches }) => patches.length > 0)
     const { details } = await open(PLAN)
     expect(await details.getByRole('heading', { name: fix.summary }).count()).toBe(1)
     await textOf(details).toContain(`Tried: ${fix.tried}`)
