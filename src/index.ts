@@ -22,6 +22,7 @@ export {
   tolerationWarnings,
   validateToleration,
 } from './library/tolerations.js'
+export { briefClusters, briefFit, briefSimulation, briefSurvive, briefWhy } from './questions/brief/brief.js'
 export type { CheckResult, Finding } from './questions/check/findings.js'
 export type { ClusterError, ClusterResult, ClustersResult } from './questions/clusters.js'
 export type { Conversion, ConvertOptions } from './questions/convert.js'

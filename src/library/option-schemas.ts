@@ -82,6 +82,8 @@ export const SIMULATE = optionsSchema<options.SimulateOptions>({ ...RUN, steps: 
 export const WHY = optionsSchema<options.WhyOptions>({
   ...CLUSTER,
   names: z.optional(strings),
+  selector: z.optional(labelSelector),
+  allNamespaces: z.optional(z.boolean()),
   fixes: z.optional(z.boolean()),
 })
 
@@ -98,18 +100,23 @@ export const SURVIVE = optionsSchema<options.SurviveOptions>({
   ...TIME,
   each: z.string(),
   by: z.optional(z.enum(['fail', 'drain'])),
+  onlyNamespace: z.optional(z.string()),
+  selector: z.optional(labelSelector),
+  ignore: z.optional(strings),
+  fixes: z.optional(z.boolean()),
 })
 
 export const FIT = optionsSchema<options.FitOptions>({
   ...CLUSTER,
   ...SIZES,
+  workload: z.optional(z.strictObject({ kind: z.string(), namespace: z.optional(z.string()), name: z.string() })),
   max: z.optional(wholeFrom(1)),
   addNode: z.optional(z.union([object, z.string()], 'a Node or the name of one')),
 })
 
 export const CHECK = optionsSchema<options.CheckOptions>({
   ...VERDICT,
-  changes: kubernetesObjects,
+  changes: z.optional(kubernetesObjects),
   cluster: z.optional(kubernetesObjects),
   namespace: z.optional(z.string()),
   disable: z.optional(strings),

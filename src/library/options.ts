@@ -95,9 +95,14 @@ export interface SimulateOptions extends RunOptions {
 /** What `why` takes: a cluster, and the pods whose placement to explain. */
 export interface WhyOptions extends ClusterOptions {
   /**
-   * Pods or workloads: `name`, `namespace/name` or `kind/name`. By default those of `changes`, or every Pending pod.
+   * Pods, workloads or nodes: `name`, `namespace/name`, `kind/name`, or a kind and then names. By default those of
+   * `changes`, or every Pending pod, of `namespace` if that is given.
    */
   names?: readonly string[] | undefined
+  /** Picks pods, or objects of the kind in `names`, by their labels. It is written as for `kubectl -l`. */
+  selector?: string | undefined
+  /** Looks in every namespace, whatever `namespace` says. */
+  allNamespaces?: boolean | undefined
   /** `false` skips the search for fixes. */
   fixes?: boolean | undefined
 }
@@ -120,10 +125,20 @@ export interface SurviveOptions extends TimeOptions {
   each: string
   /** How each is lost. `fail` by default. */
   by?: 'fail' | 'drain' | undefined
+  /** Judges only the workloads of this namespace, and those that are applied or scaled. */
+  onlyNamespace?: string | undefined
+  /** Judges only the workloads that have these labels, or whose pods do, written as for `kubectl -l`. */
+  selector?: string | undefined
+  /** Workloads that are shown, but are no finding, each as `KIND/[NAMESPACE/]NAME`. `*` stands for any characters. */
+  ignore?: readonly string[] | undefined
+  /** `false` skips the search for fixes. */
+  fixes?: boolean | undefined
 }
 
 /** What `fit` takes: a cluster, and in `changes` the workload to count replicas or nodes for. */
 export interface FitOptions extends ClusterOptions, SizeOptions {
+  /** A workload of the cluster to fit, in place of one in `changes`. */
+  workload?: { kind: string; namespace?: string | undefined; name: string } | undefined
   /** Where to stop counting replicas, or with `addNode` nodes. */
   max?: number | undefined
   /** A Node, or the name of one in the cluster. Asks for the fewest copies of it that let everything run. */
@@ -132,8 +147,8 @@ export interface FitOptions extends ClusterOptions, SizeOptions {
 
 /** What `check` takes: objects to validate, and optionally the cluster that they are for. */
 export interface CheckOptions extends VerdictOptions, Pick<ClusterOptions, 'namespace'> {
-  /** The objects to check. */
-  changes: Objects
+  /** The objects to check. Without them, only the running pods of `cluster` are. */
+  changes?: Objects | undefined
   /** With a cluster, labels and taints are looked up, and changes to immutable fields are found. */
   cluster?: Objects | undefined
   /** The codes of warnings to leave out. */

@@ -13,7 +13,7 @@ import { why as judgePods } from '../questions/why.js'
 import { REGISTRY } from '../registry.js'
 import { parseNodeTemplate } from '../simulation/node-pools/file.js'
 import { withSizes } from '../simulation/scaling/steps.js'
-import { parseScenario, type Step } from '../simulation/scenario.js'
+import { inNamespace, parseScenario, type Step } from '../simulation/scenario.js'
 import { asksForSizes } from '../simulation/settings.js'
 import { changeDocuments, clusterOf, inputsOf, statedFeatures } from './inputs.js'
 import { CHECK, checkOptions, DIFF, FIT, PLAN, SIMULATE, SURVIVE, WHY } from './option-schemas.js'
@@ -53,8 +53,8 @@ export function simulate(options: SimulateOptions): SimulationResult {
 /** Why a pod is Pending, or why it would go to that node, and the smallest fix. Each pod is judged alone. */
 export function why(options: WhyOptions): WhyResult {
   checkOptions('why', options, WHY)
-  const { names, namespace, fixes } = options
-  return plainResult(judgePods({ ...inputsOf(options), names, namespace, fixes }).result)
+  const { names, namespace, selector, allNamespaces, fixes } = options
+  return plainResult(judgePods({ ...inputsOf(options), names, namespace, selector, allNamespaces, fixes }).result)
 }
 
 /** What has changed between two readings of a cluster, which pods became Pending, and the changes that did it. */
@@ -80,8 +80,10 @@ export function diff(options: DiffOptions): DiffResult {
 /** Applies `changes`, lets the cluster settle, and then loses each node, zone or device pool in turn. */
 export function survive(options: SurviveOptions): SurviveResult {
   checkOptions('survive', options, SURVIVE)
-  const { each, by } = options
-  return plainResult(runTrials({ ...inputsOf(options), each, by }).result)
+  const { each, by, namespace, onlyNamespace, selector, ignore, fixes } = options
+  return plainResult(
+    runTrials({ ...inputsOf(options), each, by, namespace, onlyNamespace, selector, ignore, fixes }).result,
+  )
 }
 
 /** How many more replicas of the one workload in `changes` fit, or with `addNode` how many nodes must be added. */
@@ -89,7 +91,8 @@ export function fit(options: FitOptions): FitResult {
   checkOptions('fit', options, FIT)
   const { max, addNode: node } = options
   const addNode = typeof node === 'object' ? parseNodeTemplate(documentOf(node, 'addNode'), 'node') : node
-  return plainResult(countFits({ ...inputsOf(options), max, addNode }).result)
+  const workload = options.workload && inNamespace(options.workload, options.namespace)
+  return plainResult(countFits({ ...inputsOf(options), workload, max, addNode }).result)
 }
 
 /** Finds what the API server would refuse in these objects' placement rules, and warns of likely mistakes. */
@@ -97,7 +100,9 @@ export function check(options: CheckOptions): CheckResult {
   checkOptions('check', options, CHECK)
   const { namespace, disable, allow, failOn, snapshotKey } = options
   const notes = new Notes()
-  const documents = changeDocuments(options.changes)
+  if (!options.changes && !options.cluster)
+    throw new InputError('expected a list of Kubernetes objects, found nothing', { file: 'check()' }, ['changes'])
+  const documents = options.changes ? changeDocuments(options.changes) : []
   const { entries: cluster, provenance } = options.cluster ? clusterOf(options.cluster, notes, snapshotKey) : {}
   return plainResult(
     checkObjects(

@@ -56,7 +56,7 @@ export interface KindDefinition<K extends Kind = Kind> extends ControlledKind<K>
     readonly maxSurge: number | string
     readonly maxUnavailable: number | string
   }
-  /** For fixes: whether the replicas hold data, so that having fewer is drastic. */
+  /** For fixes: whether the replicas hold data, so that neither fewer nor more of them is a fix. */
   readonly holdsData?: boolean
   /** For fixes: the commands that make a patch reach a Pending pod, if its controller does not do that. */
   commandsAfterPatch?(pod: Pod): string[]

@@ -138,7 +138,9 @@ export class UnfixedRun {
 
   /** How many more of the workload's running pods are stopped with the fix than without it. */
   podsStoppedOf(workload: Workload): number {
-    return Math.max(0, (this.endingOf(workload.key)?.undisturbed ?? 0) - undisturbedIn(workload))
+    const before = this.endingOf(workload.key)
+    // A rollout that had stalled was meant to stop them.
+    return before && !before.isStalled ? Math.max(0, before.undisturbed - undisturbedIn(workload)) : 0
   }
 
   /** How many fewer pods of other workloads are Pending with the fix than without it. */

@@ -42,15 +42,13 @@ function setReplicas(
   return patched.propose({ topic: `replicas ${kind} ${metadata.name}`, summary, givesUp, cost }, set(scalePath, count))
 }
 
+/** Fewer replicas, for a workload that the user applies. Giving up running replicas that hold data is no fix. */
 export function scaleDown(patched: PatchedObject, { desired }: Workload): FixChange[] {
-  const { scalePath } = patched.original.entry.definition
-  if (!scalePath) return []
-  const givesUp = (count: number) => `${desired - count} of the ${desired} replicas that were asked for`
   const { entry, exists } = patched.original
-  // Scaling down is drastic for a workload that the user did not apply, and for a running one whose replicas
-  // hold data.
-  const cost = entry.origin && !(exists && definitionOf(entry).holdsData) ? COST.fewerReplicas : COST.drastic
-  return fewerPods(desired, (count) => setReplicas(patched, scalePath, count, givesUp(count), cost))
+  const { scalePath, holdsData } = definitionOf(entry)
+  if (!scalePath || !entry.origin || (exists && holdsData)) return []
+  const givesUp = (count: number) => `${desired - count} of the ${desired} replicas that were asked for`
+  return fewerPods(desired, (count) => setReplicas(patched, scalePath, count, givesUp(count), COST.fewerReplicas))
 }
 
 /** Adds replicas, so that a PodDisruptionBudget with a fixed minimum has a pod to spare. */
