@@ -111,3 +111,15 @@ test('the fix for the weakest workload follows its cause', () => {
   answer.result.weakest[0].noFix = 'Nothing helps.'
   expect(asText(surviveReport(answer))).toMatch(/replace it\.\n +Nothing helps\./)
 })
+
+test('a long patch gives way to the names of the workloads that go down', () => {
+  const answer = survive({ cluster: stored(withOutages(100)), each: 'node', fixes: false })
+  const patch = { kind: 'Deployment', name: 'zebra', diff: Array.from({ length: 12 }, () => '+ patched') }
+  const fix = { summary: 'spread it', tried: 'it recovers', patches: [patch], actions: [], givesUp: [] }
+  answer.result.weakest[0].fixes = [fix, fix]
+  const [text, wide] = [undefined, WHOLE].map((view) => asText(surviveReport(answer), PLAIN_TERMINAL, view))
+  expect(text.trimEnd().split('\n').length).toBeLessThanOrEqual(48)
+  expect(text).toMatch(/spread it\n +-o wide has the patch and 1 alternative\./)
+  expect(lonely(100).filter((name) => !text.includes(name))).toEqual([])
+  expect(wide).toContain('+ patched')
+})

@@ -89,6 +89,10 @@ function oldTrouble({ alreadyShort }: SurviveResult): Block[] {
   return narrowOrWide([paragraph(line)], alreadyShortSection(workloads))
 }
 
+function fitsTwoScreens(report: Report): boolean {
+  return asText(report).trimEnd().split('\n').length <= TWO_SCREENS
+}
+
 /** The fullest form of the outages that `fits`: a table, a list of all, or a list that names the most urgent. */
 function outagesThatFit(outages: readonly Outage[], fits: (blocks: readonly Block[]) => boolean): Block[] {
   if (outages.length < TWO_SCREENS && fits(outageTable(outages))) return outageTable(outages)
@@ -111,13 +115,24 @@ export function surviveReport({ result }: { result: SurviveResult }): Report {
     code === 'warning' || trials.every(({ findings }) => !findings.includes(code))
   const concerns = concernSections(result, verdict, (finding) => lacksOwnSection(finding) && isInNoTrial(finding))
   const beforeTrials = [...concerns, ...problemSections(shortBeforeTrials(result), MAX_EXPLAINED)]
-  // What the verdict is about comes right after it.
-  const above = trials.every(({ survived }) => survived)
-    ? [...beforeTrials, ...trialSections(result), ...weaknessTable(result), ...weaknessSections(result)]
-    : [...weaknessTable(result), ...trialSections(result), ...weaknessSections(result), ...beforeTrials]
-  const below = [...oldTrouble(result), ...noteBlocks(result)]
-  const around = (blocks: readonly Block[]): Report => ({ verdict, blocks: [...above, ...blocks, ...below] })
-  const fits = (blocks: readonly Block[]) => asText(around(blocks)).trimEnd().split('\n').length <= TWO_SCREENS
   const outages = outagesIn(trials)
-  return around(narrowOrWide(outagesThatFit(outages, fits), outageTable(outages)))
+  const wide = outageTable(outages)
+  const layout = (isTight: boolean) => {
+    const [table, groups, weakest] = [weaknessTable(result), trialSections(result), weaknessSections(result, isTight)]
+    // What the verdict is about comes right after it.
+    const above = trials.every(({ survived }) => survived)
+      ? [...beforeTrials, ...groups, ...table, ...weakest]
+      : [...table, ...groups, ...weakest, ...beforeTrials]
+    const below = [...oldTrouble(result), ...noteBlocks(result, undefined, isTight ? 1 : undefined)]
+    return (down: readonly Block[]): Report => ({ verdict, blocks: [...above, ...down, ...below] })
+  }
+  // A patch and the notes give way before the name of a workload that goes down does.
+  const roomy = layout(false)
+  const around = fitsTwoScreens(roomy(outageList(outages))) ? roomy : layout(true)
+  return around(
+    narrowOrWide(
+      outagesThatFit(outages, (down) => fitsTwoScreens(around(down))),
+      wide,
+    ),
+  )
 }

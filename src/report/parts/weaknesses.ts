@@ -1,6 +1,7 @@
 // The report's table of what breaks in the trials of `survive`, and a section with causes and fixes for the weakest.
 import { distinct, groupBy } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
+import { plural } from '../../kube/wording.js'
 import type { SurviveResult, Weakness, WorkloadResult } from '../../questions/results.js'
 import { TEMPORARY_OUTAGE } from '../../questions/survive-causes.js'
 import { MAX_WEAKNESSES_EXPLAINED } from '../../questions/survive-weaknesses.js'
@@ -41,7 +42,7 @@ function describeSharedCause(alike: readonly Weakness[]): string {
   const isShared = alike.every(({ cause }) => cause === first.cause)
   const cause =
     reasons.length > 0
-      ? `${kindOfCause(first)}: ${someOf(telling.length > 0 ? telling : reasons, 45)}`
+      ? `${kindOfCause(first)}: ${someOf(telling.length > 0 ? telling : reasons, 40).replace(/ and \d+ more$/, ', and more')}`
       : isShared
         ? first.cause
         : kindOfCause(first)
@@ -110,7 +111,22 @@ function hangBlocks({ trials }: SurviveResult, { cause, targets }: Weakness): Bl
   return stuck ? [paragraph(`The drain hangs on ${stuck.pod}: ${sentence(stuck.reason)}`)] : []
 }
 
-function weaknessSection(result: SurviveResult, weakness: Weakness, position: number): Block {
+/** The first fix without its patch. */
+function briefFixBlocks(weakness: Weakness): Block[] {
+  const [first, ...others] = weakness.fixes
+  if (!first || (first.patches.length === 0 && others.length === 0)) return fixBlocks(weakness)
+  const more = [
+    ...(first.patches.length > 0 ? ['the patch'] : []),
+    ...(others.length > 0 ? [plural(others.length, 'alternative')] : []),
+  ]
+  const brief = [
+    ...fixBlocks({ fixes: [{ ...first, patches: [] }] }),
+    paragraph(quiet(`-o wide has ${more.join(' and ')}.`)),
+  ]
+  return narrowOrWide(brief, fixBlocks(weakness))
+}
+
+function weaknessSection(result: SurviveResult, weakness: Weakness, position: number, isTight: boolean): Block {
   const { workload, cause, targets, worst } = weakness
   const example = exampleOf(result, weakness)
   const hangs = hangBlocks(result, weakness)
@@ -127,16 +143,21 @@ function weaknessSection(result: SurviveResult, weakness: Weakness, position: nu
     why.length > 0 || cause === TEMPORARY_OUTAGE
       ? why
       : [paragraph(sentence(cause.replace(/^./, (letter) => letter.toUpperCase())))]
-  return { type: 'section', title, blocks: [...said, ...fixBlocks(weakness)], folded: position >= MAX_CAUSES }
+  return {
+    type: 'section',
+    title,
+    blocks: [...said, ...(isTight ? briefFixBlocks : fixBlocks)(weakness)],
+    folded: position >= MAX_CAUSES,
+  }
 }
 
 /** The first weakness in plain text, and more with `-o wide`. One that is no finding is shown only for its fix. */
-export function weaknessSections(result: SurviveResult): Block[] {
+export function weaknessSections(result: SurviveResult, isTight: boolean): Block[] {
   const explained = result.weakest
     .slice(0, MAX_WEAKNESSES_EXPLAINED)
     .filter(({ finding, fixes }) => finding || fixes.length > 0)
   return explained.flatMap((weakness, position) => {
-    const section = weaknessSection(result, weakness, position)
+    const section = weaknessSection(result, weakness, position, isTight)
     return position === 0 ? section : onlyIn({ wide: true }, [section])
   })
 }
