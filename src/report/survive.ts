@@ -20,7 +20,9 @@ import { partsOfTitle } from './sentences/titles.js'
 const MAX_EXPLAINED = 3
 /** The lines that plain text should fit. The list of outages takes those that the rest leaves. */
 const TWO_SCREENS = 48
-/** Even if the rest leaves no room, a list of so many outages is whole, and a longer one names so many findings. */
+/** A list of up to so many outages is never cut, even if the text then runs over. */
+const ALWAYS_WHOLE = 100
+/** A longer list names so many findings, even if the rest leaves no room. */
 const FEWEST_NAMED = 10
 
 /** The workloads that the applied objects leave short, before any node is lost. */
@@ -96,7 +98,7 @@ function fitsTwoScreens(report: Report): boolean {
 /** The fullest form of the outages that `fits`: a table, a list of all, or a list that names the most urgent. */
 function outagesThatFit(outages: readonly Outage[], fits: (blocks: readonly Block[]) => boolean): Block[] {
   if (outages.length < TWO_SCREENS && fits(outageTable(outages))) return outageTable(outages)
-  if (outages.length <= FEWEST_NAMED || fits(outageList(outages))) return outageList(outages)
+  if (outages.length <= ALWAYS_WHOLE || fits(outageList(outages))) return outageList(outages)
   let named = Math.min(FEWEST_NAMED, outages.filter(({ worst }) => worst.finding).length)
   let tooMany = outages.length
   while (tooMany - named > 1) {
