@@ -52,10 +52,7 @@ describe('the files of release 0.1.0', () => {
     async (args, exitCode, result) => {
       const { code, stdout, stderr } = await cli.run(`${args} -o json`)
       expect({ code, stderr }).toEqual({ code: exitCode, stderr: '' })
-      const today = JSON.parse(stdout)
-      // The changelog says to leave out the entries of `weakest` that are no finding.
-      today.weakest &&= today.weakest.filter(({ finding }) => finding)
-      expect(comparable(today)).toMatchObject(comparable(result))
+      expect(comparable(JSON.parse(stdout))).toMatchObject(comparable(result))
     },
   )
 })

@@ -104,10 +104,13 @@ it('makes a finding of a budget only under --fail-on budget', () => {
   ])
 })
 
-it('ranks every workload that goes down, after the findings', () => {
-  const { weakest } = ask([running('Deployment', 'alone', ['a']), running('StatefulSet', 'db', ['b', 'c'])])
-  expect(weakest).toMatchObject([
-    { workload: 'StatefulSet default/db', finding: true, targets: ['b', 'c'], fixes: [] },
+it('ranks every workload that goes down, apart from the findings', () => {
+  const { weakest, withoutFinding } = ask([
+    running('Deployment', 'alone', ['a']),
+    running('StatefulSet', 'db', ['b', 'c']),
+  ])
+  expect(weakest).toMatchObject([{ workload: 'StatefulSet default/db', finding: true, targets: ['b', 'c'], fixes: [] }])
+  expect(withoutFinding).toMatchObject([
     { workload: 'Deployment default/alone', finding: false, targets: ['a'], worst: { state: 'down' }, fixes: [] },
   ])
 })

@@ -48,12 +48,12 @@ it.each([
 })
 
 it('still shows an ignored workload', () => {
-  const { trials, weakest } = ask({ ignore: ['sts/data/db'] })
+  const { trials, withoutFinding } = ask({ ignore: ['sts/data/db'] })
   expect(trials.find(({ target }) => target === 'c')).toMatchObject({
     workloads: [],
     impacts: [{ state: 'down', seconds: null, ignored: true, workloads: ['StatefulSet data/db'] }],
   })
-  expect(weakest.at(-1)).toMatchObject({ workload: 'StatefulSet data/db', finding: false, ignored: true })
+  expect(withoutFinding.at(-1)).toMatchObject({ workload: 'StatefulSet data/db', finding: false, ignored: true })
 })
 
 it('judges what is applied, in whatever namespace', () => {

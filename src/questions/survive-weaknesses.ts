@@ -1,6 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js'
 import { compareText, getOrCreate } from '../kube/collections.js'
-import type { Weakness } from './results.js'
+import type { SurviveResult, Weakness } from './results.js'
 import { standingOf, worseFirst } from './survive-impacts.js'
 
 /** One thing that one trial broke. */
@@ -19,6 +19,11 @@ function weakestFirst(a: Weakness, b: Weakness): number {
     compareText(a.workload, b.workload) ||
     compareText(a.cause, b.cause)
   )
+}
+
+/** All weaknesses of a result, in the order of their rank. */
+export function weaknessesOf({ weakest, withoutFinding }: SurviveResult): Weakness[] {
+  return [...weakest, ...withoutFinding]
 }
 
 /** Gathers the failures of the trials of `survive` by workload and cause, and decides which get causes by node. */

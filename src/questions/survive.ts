@@ -164,16 +164,18 @@ export function survive(inputs: SurviveInputs): MappedAnswer<SurviveResult> & Si
   ]
   const untried = [...absentNodeGaps(sim), ...(each === 'zone' ? unzonedDoubts(sim) : [])].filter(scope.covers)
   const doubts = [...prepared.doubts, ...recreation.doubts, ...outcomes.flatMap(doubtsOf), ...ofAll, ...untried]
+  const ranked = weaknesses.ranked()
   const result: SurviveResult = {
     ...verdictOf({ findings, doubts }, policy, cluster.notes),
     each,
     by,
     scope: scope.describe(outcomes.flatMap(({ failingLeftOut }) => failingLeftOut)),
     trials,
-    weakest: weaknesses.ranked(),
+    weakest: ranked.filter(({ finding }) => finding),
+    withoutFinding: ranked.filter(({ finding }) => !finding),
     alreadyShort,
     notes: cluster.notes.list(),
   }
-  if (inputs.fixes !== false) addFixesToSurvival(sim, inputs, outcomes, result.weakest)
+  if (inputs.fixes !== false) addFixesToSurvival(sim, inputs, outcomes, ranked)
   return { result, clusterMap: () => mapCluster(sim, sim), inputs, sim }
 }

@@ -125,7 +125,12 @@ export function briefSurvive(result: SurviveResult): BriefSurviveResult {
   const counts = { trials: all.length, survived: all.filter(({ survived }) => survived).length }
   const whole = { ...result, counts, trials, alreadyShort: result.alreadyShort.map(inShort) }
   return fullestBrief((limits) =>
-    briefOf(whole, limits, { weakest: limits.subjects }, { trials: all.length - trials.length }),
+    briefOf(
+      whole,
+      limits,
+      { weakest: limits.subjects, withoutFinding: limits.subjects },
+      { trials: all.length - trials.length },
+    ),
   )
 }
 

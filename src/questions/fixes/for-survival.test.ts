@@ -8,6 +8,7 @@ const web = (...nodeNames) => stored(deployment('web', nodeNames.length), ...nod
 const autoscaler = object('autoscaling/v2', 'HorizontalPodAutoscaler', 'web', {
   spec: { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' }, minReplicas: 1, maxReplicas: 5 },
 })
+const weaknessesOf = ({ weakest, withoutFinding }) => [...weakest, ...withoutFinding]
 const NODE = { each: 'node' }
 const DRAIN = { each: 'node', by: 'drain' }
 
@@ -36,7 +37,7 @@ test.each([
     'taint a node out-of-service once it is down',
   ],
 ])('the first fix for %s', (_, question, objects, summary) => {
-  expect(summariesOf(survive({ cluster: [...NODES, ...objects], ...question }).weakest[0])[0]).toBe(summary)
+  expect(summariesOf(weaknessesOf(survive({ cluster: [...NODES, ...objects], ...question }))[0])[0]).toBe(summary)
 })
 
 test('a fix names the losses that it was tried on, those of the nodes that it moves pods to among them', () => {
@@ -46,8 +47,8 @@ test('a fix names the losses that it was tried on, those of the nodes that it mo
 })
 
 test('a lone replica that holds data is not told to run two', () => {
-  const { weakest } = survive({ cluster: [...NODES, ...stored(statefulSet('db', 1), 'a1')], ...DRAIN })
-  expect(weakest).toMatchObject([{ fixes: [], noFix: expect.stringMatching(/^No fix/) }])
+  const { withoutFinding } = survive({ cluster: [...NODES, ...stored(statefulSet('db', 1), 'a1')], ...DRAIN })
+  expect(withoutFinding).toMatchObject([{ fixes: [], noFix: expect.stringMatching(/^No fix/) }])
 })
 
 test('looking for fixes changes no other part of the answer', () => {

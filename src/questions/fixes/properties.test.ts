@@ -98,6 +98,7 @@ function runWith(cluster, changes, fix) {
 
 const troubles = ({ workloads, alreadyShort }) =>
   new Map([...workloads, ...alreadyShort].filter(({ verdict }) => verdict === 'short').map((each) => [each.name, each]))
+const weaknessesOf = ({ weakest, withoutFinding }) => [...weakest, ...withoutFinding]
 const preempted = ({ events }) => events.filter(({ type }) => type === 'Preempted').length
 
 function expectClaimHolds(name, fix, before, after) {
@@ -161,13 +162,13 @@ test.each(['fail', 'drain'])(
         const question = { each: 'node', by }
         const before = survive({ cluster, ...question })
         const isPatchOrNodes = ({ actions }) => actions.every((action) => action.startsWith('add '))
-        const fixes = before.weakest.flatMap((weakness) =>
+        const fixes = weaknessesOf(before).flatMap((weakness) =>
           weakness.fixes.filter(isPatchOrNodes).map((fix) => [weakness, fix]),
         )
         for (const [{ workload, cause, targets }, fix] of fixes) {
           const after = survive({ ...withWholeFix(cluster, [], fix), ...question, fixes: false })
           expect(
-            after.weakest.filter((each) => each.workload === workload && each.cause === cause),
+            weaknessesOf(after).filter((each) => each.workload === workload && each.cause === cause),
             fix.summary,
           ).toEqual([])
           const shortIn = ({ trials }, name) =>

@@ -72,7 +72,9 @@ export interface BriefTrial extends Omit<Trial, 'workloads' | 'drains'>, Shorten
 }
 
 /** What `survive -o brief` prints. */
-export interface BriefSurviveResult extends Omit<SurviveResult, 'trials' | 'weakest' | 'alreadyShort'>, Shortened {
+export interface BriefSurviveResult
+  extends Omit<SurviveResult, 'trials' | 'weakest' | 'withoutFinding' | 'alreadyShort'>,
+    Shortened {
   /** How many trials there were, and how many of them were survived. */
   counts: { trials: number; survived: number }
   /** Only those that were not survived, or have a doubt. */

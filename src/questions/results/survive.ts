@@ -89,11 +89,10 @@ export interface SurviveResult extends Verdict {
   scope?: SurviveScope
   /** The trials, worst first. */
   trials: Trial[]
-  /**
-   * What breaks or goes down, by workload and cause. Findings come first and ignored workloads last, and within each
-   * what occurs in the most trials.
-   */
+  /** The failures by workload and cause. The failure that occurs in the most trials comes first. */
   weakest: Weakness[]
+  /** The same for what goes down without a finding, such as a lone replica. Ignored workloads come last. */
+  withoutFinding: Weakness[]
   /** Workloads that had a problem before any trial. They are `preexisting` unless an applied object caused it. */
   alreadyShort: WorkloadResult[]
   notes: Note[]

@@ -3,7 +3,7 @@ import { getOrCreate, groupBy } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
 import type { MappedAnswer } from '../../questions/answer.js'
 import type { Impact, SurviveResult, Trial, Weakness } from '../../questions/results.js'
-import { MAX_WEAKNESSES_EXPLAINED } from '../../questions/survive-weaknesses.js'
+import { MAX_WEAKNESSES_EXPLAINED, weaknessesOf } from '../../questions/survive-weaknesses.js'
 import { trialOutcome } from '../parts/trials.js'
 import { exampleOf, isOnlyAnOutage } from '../parts/weaknesses.js'
 import { describeImpact, describeLongest, STATE_WORDS } from '../sentences/impacts.js'
@@ -66,7 +66,7 @@ function trialSubject(trial: Trial, { each, by }: SurviveResult, mapIndex: MapIn
 /** An item for each weakness, with its causes and fixes. It marks the nodes that its trials lose. */
 function weaknessSubjects(result: SurviveResult, weaknesses: readonly Weakness[], mapIndex: MapIndex): Subject[] {
   const nodesOf = new Map(result.trials.map(({ target, nodes }) => [target, nodes]))
-  const explained = new Set(result.weakest.slice(0, MAX_WEAKNESSES_EXPLAINED))
+  const explained = new Set(weaknessesOf(result).slice(0, MAX_WEAKNESSES_EXPLAINED))
   return weaknesses.map((weakness) => {
     const { workload, cause, targets, finding, ignored, worst } = weakness
     const nodes = mapIndex.nodes(targets.flatMap((target) => nodesOf.get(target) ?? []))
@@ -91,14 +91,14 @@ function weaknessSubjects(result: SurviveResult, weaknesses: readonly Weakness[]
 }
 
 /** The table of trials by workloads. `firstSubject` is the position of the first trial in the page's list of subjects. */
-function matrixOf({ each, by, trials, weakest }: SurviveResult, firstSubject: number): Matrix {
+function matrixOf({ each, by, trials, weakest, withoutFinding }: SurviveResult, firstSubject: number): Matrix {
   const columns = new Map<string, number>()
   const columnOf = (title: string) => getOrCreate(columns, title, () => columns.size)
   const cell = (title: string, tone: Tone, text: string) => ({ column: columnOf(title), tone, text })
   // Columns are numbered as they are first asked for, so this sets their order.
   if (trials.some(({ drains }) => drains.length > 0)) columnOf(DRAIN_COLUMN)
   const broken = new Set(trials.flatMap(({ workloads }) => workloads.map(titleOf)))
-  for (const { workload } of weakest) if (broken.has(workload)) columnOf(workload)
+  for (const { workload } of [...weakest, ...withoutFinding]) if (broken.has(workload)) columnOf(workload)
   const rows = trials.map(({ workloads, outages, drains }, position) => ({
     subject: firstSubject + position,
     cells: [
@@ -121,13 +121,7 @@ function matrixOf({ each, by, trials, weakest }: SurviveResult, firstSubject: nu
 export function survivePage({ result, clusterMap }: MappedAnswer<SurviveResult>): PageData {
   const { trials, each, by } = result
   const mapIndex = new MapIndex(clusterMap())
-  const subjectsOf = (areFindings: boolean) =>
-    weaknessSubjects(
-      result,
-      result.weakest.filter(({ finding }) => finding === areFindings),
-      mapIndex,
-    )
-  const broken = subjectsOf(true)
+  const broken = weaknessSubjects(result, result.weakest, mapIndex)
   const failed = trials.filter(({ survived }) => !survived)
   const withOutage = trials.filter(({ survived, outages }) => survived && outages.length > 0)
   const nodesIn = (some: readonly Trial[]) => mapIndex.nodes(some.flatMap(({ nodes }) => nodes))
@@ -145,7 +139,7 @@ export function survivePage({ result, clusterMap }: MappedAnswer<SurviveResult>)
     subjects: [
       ...broken,
       ...trials.map((trial) => trialSubject(trial, result, mapIndex)),
-      ...subjectsOf(false),
+      ...weaknessSubjects(result, result.withoutFinding, mapIndex),
       ...alreadyShortSubjects(result.alreadyShort, mapIndex),
     ],
     map: mapIndex.map,

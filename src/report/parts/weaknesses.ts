@@ -4,7 +4,7 @@ import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
 import type { SurviveResult, Weakness, WorkloadResult } from '../../questions/results.js'
 import { TEMPORARY_OUTAGE } from '../../questions/survive-causes.js'
-import { MAX_WEAKNESSES_EXPLAINED } from '../../questions/survive-weaknesses.js'
+import { MAX_WEAKNESSES_EXPLAINED, weaknessesOf } from '../../questions/survive-weaknesses.js'
 import { tableOf } from '../document/bounded.js'
 import { type Block, paragraph, quiet, strong } from '../document/model.js'
 import { narrowOrWide, onlyIn } from '../document/views.js'
@@ -49,8 +49,8 @@ function describeSharedCause(alike: readonly Weakness[]): string {
   return cause + remarkOn(first)
 }
 
-export function weaknessTable({ weakest }: SurviveResult): Block[] {
-  const broken = weakest.filter((weakness) => !isOnlyAnOutage(weakness))
+export function weaknessTable(result: SurviveResult): Block[] {
+  const broken = weaknessesOf(result).filter((weakness) => !isOnlyAnOutage(weakness))
   const byCause = groupBy(broken, (weakness) => kindOfCause(weakness) + remarkOn(weakness))
   const grouped = tableOf([...byCause], {
     most: { narrow: MAX_CAUSES, wide: byCause.size },
@@ -153,7 +153,7 @@ function weaknessSection(result: SurviveResult, weakness: Weakness, position: nu
 
 /** The first weakness in plain text, and more with `-o wide`. One that is no finding is shown only for its fix. */
 export function weaknessSections(result: SurviveResult, isTight: boolean): Block[] {
-  const explained = result.weakest
+  const explained = weaknessesOf(result)
     .slice(0, MAX_WEAKNESSES_EXPLAINED)
     .filter(({ finding, fixes }) => finding || fixes.length > 0)
   return explained.flatMap((weakness, position) => {

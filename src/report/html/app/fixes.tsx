@@ -41,7 +41,7 @@ export function Fixes({ remedies, noFix }: { remedies: readonly FixDetails[]; no
   if (remedies.length === 0 && !noFix) return null
   return (
     <div class="part">
-      <h3 class="eyebrow">{remedies.length === 1 ? 'Fix' : 'Fixes'}</h3>
+      <h3 class="eyebrow">{remedies.length === 1 ? 'Fix' : 'Fixes: any one is enough'}</h3>
       {shown.map((fix) => (
         <OneFix key={fix} fix={fix} />
       ))}
