@@ -17,6 +17,7 @@ export const NODE: KindDefinition<'Node'> = {
   group: '',
   kind: 'Node',
   plural: 'nodes',
+  shortNames: ['no'],
   namespaced: false,
   schema: node,
   timestamps: ({ spec, status }) => [

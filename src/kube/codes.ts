@@ -51,6 +51,7 @@ export const DOUBT_CODES = [
   'unknown-plugin',
   'mutating-webhook',
   'failing-webhook',
+  'unseen-refusal',
   'pod-security',
   'admin-access',
   'orphans',

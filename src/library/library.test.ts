@@ -23,8 +23,9 @@ test('exports just what is documented', () => {
     'tolerates',
     'convertTolerations',
   ]
+  const briefs = ['Why', 'Simulation', 'Survive', 'Fit', 'Diff', 'Clusters'].map((result) => `brief${result}`)
   expect(new Set(Object.keys(stowage))).toEqual(
-    new Set([...questions, ...tolerations, 'deviceEvictionTime', 'InputError']),
+    new Set([...questions, ...briefs, ...tolerations, 'deviceEvictionTime', 'InputError']),
   )
 })
 

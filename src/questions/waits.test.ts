@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { ask, at, codesOf, having, unschedulable } from '../../test/fixtures/incidents.js'
 import { node, running, workload } from '../../test/fixtures/running.js'
+import { simulate } from '../index.js'
 
 const SAID = '0/1 nodes are available: 1 node(s) lack a dongle.'
 const newest = having(running('Pod', 'dns', ['n1'], { cpu: 1 }), {
@@ -86,3 +87,15 @@ test.each([
   expect(result.pods[0].waiting.since).toBe(at(time))
   expect(codesOf(result.notes).includes('no-scheduler-messages')).toBe('provenance' in inputs)
 })
+
+test.each([
+  ['applies its workload', { changes: [workload('Deployment', 'web', 1)], steps: [] }, ['scheduler-disagrees']],
+  ['moves it', { steps: [{ drain: { node: 'n1' } }] }, ['scheduler-disagrees']],
+  ['leaves it alone', { changes: [workload('Deployment', 'other', 1)], steps: [] }, []],
+])(
+  'a run that places a pod which the real scheduler turned down is in doubt only if it concerns it: one that %s',
+  (_, options, codes) => {
+    const { doubts } = simulate({ cluster: [...clusterWith(refused).flat(), node('n2')], ...options })
+    expect(doubts.map(({ code }) => code).filter((code) => code.startsWith('scheduler'))).toEqual(codes)
+  },
+)

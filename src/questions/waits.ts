@@ -6,6 +6,7 @@ import type { Caveat } from '../kube/notes.js'
 import { resizeCondition, unscheduledCondition } from '../kube/pod-status.js'
 import { epochSeconds } from '../kube/time.js'
 import type { Simulation } from '../simulation/simulation.js'
+import { disagreement } from './doubts/scheduler-record.js'
 import { findsNode, type Judgement, judge } from './judgement.js'
 import type { Wait } from './results.js'
 import { type Inputs, setUp } from './setup.js'
@@ -22,17 +23,6 @@ function timeOfReading({ cluster }: Simulation): number {
     newest = Math.max(newest, epochSeconds(condition?.lastTransitionTime) ?? 0)
   }
   return newest
-}
-
-function disagreement({ nominatedNode }: Pod, { reason = 'Unschedulable', message }: Wait): Caveat {
-  const said = message ? `"${message}"` : reason
-  const advice = nominatedNode
-    ? `It has nominated ${nominatedNode.name} since, so read the cluster again.`
-    : 'If it has only not tried again yet, read the cluster again; otherwise it has a rule that stowage lacks.'
-  return {
-    code: 'scheduler-disagrees',
-    message: `stowage finds a node, but the real scheduler said ${said}${message ? '' : '.'} ${advice}`,
-  }
 }
 
 function silence({ shape }: Pod): Caveat {

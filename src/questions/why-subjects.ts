@@ -39,8 +39,6 @@ export interface Subjects extends Pick<WhyResult, 'selection'> {
   readonly isSurvey?: boolean
 }
 
-const NODE_SHORT_NAMES = ['no']
-
 function isApplied({ definition, object: { metadata } }: Entry, wanted: string): boolean {
   const names = [metadata.name, keyOf(metadata)]
   const [type = '', ...rest] = wanted.split('/')
@@ -78,9 +76,7 @@ class Finder {
     const { cluster, workloads } = this.#sim
     const owners = Array.from(workloads.unsorted, ({ definition }) => definition)
     const known = distinct([...cluster.registry.kinds, ...owners])
-    const isNamed = (kind: ApiKind, name: string) =>
-      isNameOf(kind.id === 'Node' ? { ...kind, shortNames: NODE_SHORT_NAMES } : kind, name)
-    const kinds = word.split(',').map((name) => known.find((kind) => isNamed(kind, name)))
+    const kinds = word.split(',').map((name) => known.find((kind) => isNameOf(kind, name)))
     return kinds.every((kind) => kind !== undefined) ? kinds : undefined
   }
 

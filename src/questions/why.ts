@@ -109,9 +109,10 @@ function answerForResize(sim: Simulation, pod: Pod, answers: Answers, waits: Wai
   return { namespace: pod.shape.namespace, name: pod.name, node: pod.node?.name, ...judgeResize(sim, pod, waits) }
 }
 
-function answerForUnmade({ workload, message, caveat }: UnmadePods, answers: Answers): PodAnswer {
+function answerForUnmade({ workload, message, caveat }: UnmadePods, answers: Answers): JudgedPod {
   const judgement: Judgement = { verdict: caveat ? 'unknown' : 'refused', message, caveat, ...NO_NODE_DETAILS }
-  return { namespace: workload.namespace, name: workload.name, ...answers.of(judgement, workload) }
+  const { namespace, name } = workload
+  return { answer: { namespace, name, ...answers.of(judgement, workload) }, unmade: workload }
 }
 
 function noteOneMore(
@@ -201,11 +202,11 @@ export function why(inputs: WhyInputs): MappedAnswer<WhyResult> & Simulated<WhyI
   if (isSurvey || nodes) answers.doubts.push(...gapsInDump(cluster))
   const verdict = verdictOf(answers, inputs.policy, cluster.notes)
 
-  if (inputs.fixes !== false) addFixesToPods(sim, new Originals(inputs.cluster, changes), judgedPods)
+  if (inputs.fixes !== false) addFixesToPods(sim, new Originals(inputs.cluster, changes), [...judgedPods, ...refused])
   const result = {
     ...verdict,
     nodes: cluster.nodes.length,
-    pods: [...judgedPods.map(({ answer }) => answer), ...resized, ...refused],
+    pods: [...judgedPods.map(({ answer }) => answer), ...resized, ...refused.map(({ answer }) => answer)],
     nodeAnswers: ofNodes?.answers,
     selection,
     notes: cluster.notes.list(),

@@ -102,7 +102,7 @@ export function whyReport({ result }: { result: WhyResult }): Report {
       ...(unallowed(result.findings).length > 0 ? [...overview, ...concerns] : [...concerns, ...overview]),
       ...nodeBlocks(result.nodeAnswers ?? []),
       ...sections,
-      ...noteBlocks(result),
+      ...noteBlocks(result, result.pods),
     ],
   }
 }

@@ -74,6 +74,8 @@ export class Simulation implements ControlPlane {
   readonly launcher: NodeLauncher
   /** Whether `start` has placed a Pending pod that had a choice of nodes. */
   readonly startedByChance: Cell<boolean>
+  /** The input's Pending pods that `start` has placed. */
+  readonly placedAtStart: Cell<readonly Pod[]>
 
   constructor(cluster: Cluster, settings: Settings = {}) {
     const { journal } = cluster
@@ -94,6 +96,7 @@ export class Simulation implements ControlPlane {
     this.pods = new PodLifecycle(this)
     this.assumesHiddenChanges = new Cell(journal, false)
     this.startedByChance = new Cell(journal, false)
+    this.placedAtStart = new Cell<readonly Pod[]>(journal, [])
 
     this.budgets = new DisruptionBudgets(this)
     this.kubelets = new Kubelets(this)
@@ -158,6 +161,8 @@ export class Simulation implements ControlPlane {
     this.loop.settleInstant()
     const started = chance.log.continued()
     this.startedByChance.set(started.choices > 0)
+    const placed = this.pods.newOrPending.items.filter(({ stored, node }) => stored && node)
+    this.placedAtStart.set(placed)
     recordBaselines(this)
     journal.set(chance, 'log', started)
   }

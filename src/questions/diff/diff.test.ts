@@ -398,7 +398,7 @@ describe('the two readings', () => {
   })
 
   test('pods that are missing for no known reason are a doubt, unless they were before too', () => {
-    expect(doubtCodes(ask([nodes(2), web('n1', 'n2')], [nodes(2), lacking]))).toEqual(['failing-webhook'])
+    expect(doubtCodes(ask([nodes(2), web('n1', 'n2')], [nodes(2), lacking]))).toEqual(['unseen-refusal'])
     expect(ask([nodes(2), lacking], [nodes(2), lacking]).ok).toBe(true)
   })
 

@@ -23,7 +23,7 @@ const ADMISSION: Partial<Record<Kind, DoubtCode>> = {
 }
 
 const UNSEEN_REFUSAL: Caveat = {
-  code: 'failing-webhook',
+  code: 'unseen-refusal',
   message:
     'In AFTER pods are missing that are not even Pending, and stowage sees nothing that refuses them. A webhook or a policy may, or the controller is behind. Look for FailedCreate events.',
 }

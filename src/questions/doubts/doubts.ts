@@ -21,6 +21,7 @@ import { absentNodeGap, absentNodeGaps, budgetGap, gapsInDump } from './input-ga
 import { replacementCaveat } from './owners.js'
 import { doubtsAboutAutoscaler, doubtsAboutLevel, doubtsAboutSize } from './pod-autoscalers.js'
 import { podPolicyCaveats } from './pod-policy.js'
+import { disagreementsIn } from './scheduler-record.js'
 import { schedulingCaveats } from './scheduling.js'
 
 // Collects the doubts about a question: what is missing from the input or not modelled, and could change the verdict.
@@ -109,6 +110,7 @@ export function doubtsIn(run: RunEffects, results: WorkloadResults, policy: Poli
     ...withProblems.flatMap((workload) => about(workload, results.caveatsOf(workload))),
     ...run.workloads.flatMap((workload) => doubtsAboutSize(sim, workload)),
     ...run.pods.flatMap(doubtsAboutRunning),
+    ...disagreementsIn(run),
     ...run.steps.flatMap((step) => doubtsAboutStep(sim, step)),
     ...doubtsAboutLosses(run, policy),
     ...(run.newNodes > 0 ? forbiddenForObject(sim.cluster, 'Node') : []),

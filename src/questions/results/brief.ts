@@ -80,6 +80,7 @@ export interface BriefSurviveResult
   /** Only those that were not survived, or have a doubt. */
   trials: BriefTrial[]
   weakest: WithBriefFixes<SurviveResult['weakest'][number]>[]
+  withoutFinding: WithBriefFixes<SurviveResult['weakest'][number]>[]
   alreadyShort: BriefAlreadyShort[]
 }
 
