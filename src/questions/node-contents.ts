@@ -10,7 +10,7 @@ import { formatTaint } from '../kube/tolerations.js'
 import { UNSCHEDULABLE_TAINT } from '../kube/well-known.js'
 import { DeviceIndex } from '../scheduler/devices/device-index.js'
 import type { Simulation } from '../simulation/simulation.js'
-import { isHealthTaint } from './pool-rules.js'
+import { isHealthTaint } from './health.js'
 import type { NodeAnswer, NodeDevices, NodeResource, NodeTrouble, NodeWorkload } from './results.js'
 import type { Waits } from './waits.js'
 

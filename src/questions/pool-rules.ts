@@ -1,21 +1,11 @@
 // Tells the blockers that keep a pod to its own pool of nodes from those that block it within that pool.
 import type { Node } from '../cluster/node.js'
 import { own, sumOf } from '../kube/collections.js'
-import type { Taint } from '../kube/objects/pod.js'
 import { isExtendedResource } from '../kube/requests.js'
 import type { Blocker } from '../scheduler/plugin.js'
 import type { PluginBlocker } from '../scheduler/prepared-plugins.js'
-import { TEMPORARY_TAINT } from '../simulation/node-copies.js'
+import { isHealthTaint } from './health.js'
 import type { PoolRule } from './results.js'
-
-/** Words by which operators and their tools name a taint for a node or device that is out of order, or about to be. */
-const OUT_OF_ORDER =
-  /(?<![a-z])(unhealthy|health-?check|maintenance|fault|faulty|fail(ed|ure)|error|xid|ecc|broken|degraded|repair|quarantined?|drain(ing)?|cordon(ed)?|reboot|upgrading|terminat(ing|ion)|interruption|spot-itn)(?![a-z])/i
-
-/** Whether the taint tells of a node's or device's present state, and not of what it is set aside for. */
-export function isHealthTaint({ key = '', value = '' }: Taint): boolean {
-  return TEMPORARY_TAINT.test(key) || OUT_OF_ORDER.test(`${key} ${value}`)
-}
 
 /** A node whose device plugin is down still lists the resource, with none of it. */
 function lacksResource({ object: { status } }: Node, resource: string): boolean {

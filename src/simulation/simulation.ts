@@ -72,6 +72,7 @@ export class Simulation implements ControlPlane {
   readonly podAutoscalers: PodAutoscalers
   readonly failedZones: FailedZones
   readonly launcher: NodeLauncher
+  readonly nodePools: readonly Pool[]
   /** Whether `start` has placed a Pending pod that had a choice of nodes. */
   readonly startedByChance: Cell<boolean>
   /** The input's Pending pods that `start` has placed. */
@@ -113,7 +114,7 @@ export class Simulation implements ControlPlane {
     this.podAutoscalers = new PodAutoscalers(this)
     this.failedZones = new FailedZones(this)
     this.launcher = new NodeLauncher(this)
-    const nodeSources = (settings.nodePools ?? []).map((spec) => new Pool(this, spec))
+    this.nodePools = (settings.nodePools ?? []).map((spec) => new Pool(this, spec))
 
     // A controller runs only when all before it are done, and is notified of a change after them.
     const controllers: readonly Controller[] = [
@@ -149,7 +150,7 @@ export class Simulation implements ControlPlane {
       this.podAutoscalers,
       // These act on pods that the schedulers could not place. Freeing a device costs less than a node.
       new ResourceClaims(this),
-      new Autoscaler(this, nodeSources),
+      new Autoscaler(this, this.nodePools),
     ]
     for (const controller of this.loop.listeningTo('load')) controller.load?.()
   }

@@ -54,7 +54,7 @@ export function claimNamesOf({ name, shape }: Pod): string[] {
 }
 
 /** The default StorageClass; of several, the newest. One that is being applied has no time yet, and is the newest. */
-function defaultClass(objects: ObjectStore): StorageClassObject | undefined {
+export function defaultClass(objects: ObjectStore): StorageClassObject | undefined {
   const timeOf = ({ metadata }: StorageClassObject) => metadata.creationTimestamp ?? '9999'
   return objects
     .list('StorageClass')

@@ -43,7 +43,7 @@ test.each([
 test('a fix names the losses that it was tried on, those of the nodes that it moves pods to among them', () => {
   const [fix] = survive({ cluster: [...NODES, ...web('a1', 'a1')], ...NODE }).weakest[0].fixes
   expect(fix.tried).toMatch(/^it serves through the loss of a1, .*b1/)
-  expect(fix.givesUp).toContain('it stops 2 running pods')
+  expect(fix.givesUp).toContain('its rollout replaces 2 running pods')
 })
 
 test('a lone replica that holds data is not told to run two', () => {

@@ -14,7 +14,7 @@ import { redundancyHints } from './changes/redundancy.js'
 import { hasServedThrough, recoveryState } from './loss-check.js'
 import type { Originals } from './originals.js'
 import type { TrialRunner, TrialState } from './search.js'
-import { describeStopped, findWorkload, unlessHarmful } from './success-checks.js'
+import { describeReplaced, findWorkload, unlessHarmful } from './success-checks.js'
 import { amend, countedTrial, finishTrial, trialContextOf } from './trial.js'
 import type { TrialContext } from './trial-context.js'
 import { type UnfixedRun, undisturbedIn } from './unfixed-run.js'
@@ -91,8 +91,8 @@ export function lossTrialRunner(survival: Survival, weak: WeakWorkload, work: Wo
       const workload = amend(sim, changes) && findWorkload(sim, weak.workload.key)
       if (!workload) return undefined
       const context = trialContextOf(sim, work, originals, changes)
-      const stopped = describeStopped(running - undisturbedIn(workload))
-      const amended = unlessHarmful(context, beforeLoss, { nodes: [], tried: '', givesUp: stopped })
+      const replaced = describeReplaced(running - undisturbedIn(workload))
+      const amended = unlessHarmful(context, beforeLoss, { nodes: [], tried: '', givesUp: replaced })
       if (!amended.success) return read(amended)
       // Only a rollout leaves a trace that a loss must not be blamed for.
       if (sim.workloads.involved.size > 0) {

@@ -8,7 +8,6 @@ import type { Cause } from '../../scheduler/causes.js'
 import { isDeviceCause } from '../../scheduler/causes.js'
 import type { PluginBlocker } from '../../scheduler/prepared-plugins.js'
 import { type BlockedNode, withoutCordonTaint } from '../causes.js'
-import { uncordon } from './changes/cordons.js'
 import { deviceGroupKeyOf, deviceHints } from './changes/devices.js'
 import { newNodeOptions } from './changes/new-nodes.js'
 import { nodeSelectorChanges, preferNodeAffinity, requirementChanges } from './changes/node-rules.js'
@@ -17,6 +16,7 @@ import { affinityTermChanges, removeLabel } from './changes/pod-rules.js'
 import { raisePriority } from './changes/priority.js'
 import { resourceRequestChanges } from './changes/requests.js'
 import { spreadChanges } from './changes/spread.js'
+import { restoreDevices, uncordon } from './changes/stored-nodes.js'
 import { tolerate } from './changes/tolerations.js'
 import { combinations, eachAlone, type FixHint } from './fix-change.js'
 import type { PatchedObject } from './patched-object.js'
@@ -60,8 +60,13 @@ function podSpecHints(target: PatchTarget, node: Node, { cause, plugin }: Plugin
 function hintsForBlocker(pending: PendingPodContext | PatchTarget, node: Node, blocker: PluginBlocker): FixHint[] {
   const { cause } = blocker
   if (cause && isDeviceCause(cause)) return deviceHints(pending, cause)
-  const onCluster = cause?.type === 'cordon' ? eachAlone(uncordon(pending, node)) : []
-  return [...onCluster, ...('patched' in pending ? podSpecHints(pending, node, blocker) : [])]
+  const onCluster =
+    cause?.type === 'cordon'
+      ? uncordon(pending, node)
+      : cause?.type === 'shortage'
+        ? restoreDevices(pending, node, cause.resource)
+        : []
+  return [...eachAlone(onCluster), ...('patched' in pending ? podSpecHints(pending, node, blocker) : [])]
 }
 
 /** Ways to remove all of one node's blockers, on that node or on new nodes like it. */

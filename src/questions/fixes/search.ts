@@ -84,8 +84,10 @@ function minimised(start: ConfirmedFix, runTrial: TrialRunner, mustStop: () => b
       if (keepIfWorks(best.changes.with(index, smaller.at(position)))) working = position
       else failing = position
     }
+    // The hint was queued at the cost of its least amount.
+    if (smaller) best = { ...best, changes: best.changes.with(index, smaller.at(working)) }
   }
-  if (best !== beforeBisection) dropNeedless()
+  if (best.success !== beforeBisection.success) dropNeedless()
   return hasStopped ? undefined : best
 }
 

@@ -1,7 +1,8 @@
 import { hookOf } from '../../kube/apply/hooks.js'
 import { groupBy } from '../../kube/collections.js'
-import type { ObjectKey } from '../../kube/kinds.js'
-import { keyOf } from '../../kube/objects/meta.js'
+import { type ObjectKey, titleOf } from '../../kube/kinds.js'
+import { keyOf, type Named } from '../../kube/objects/meta.js'
+import { makesPods } from '../../kube/pod-templates.js'
 import { plural } from '../../kube/wording.js'
 import type { Drain } from '../../simulation/controllers/drains.js'
 import type { Simulation } from '../../simulation/simulation.js'
@@ -60,14 +61,21 @@ function describeSuccess(sim: Simulation, workload: Workload, unfixed: UnfixedRu
 export function unlessHarmful(context: TrialContext, unfixed: UnfixedRun, success: TrialSuccess): TrialState {
   const { sim } = context
   const [harmed] = unfixed.harmedIn(sim)
-  if (harmed) return { success: undefined, hints: () => hintsForWorkload(context, harmed).filter(addsOnlyNodes) }
+  // A workload that the fix patches anyway may be patched further, as when its own rollout stalls.
+  const isPatched = (workload: Workload) =>
+    context.changes.some(({ patch }) => patch?.originals.some(({ entry }) => titleOf(entry) === workload.title))
+  if (harmed)
+    return {
+      success: undefined,
+      hints: () => hintsForWorkload(context, harmed).filter((hint) => isPatched(harmed) || addsOnlyNodes(hint)),
+    }
   if (!unfixed.drainsStillCompleteIn(sim)) return FAILED
   const givesUp = [...(success.givesUp ?? []), ...unfixed.sideEffectsIn(sim)]
   return { success: { ...success, givesUp }, hints: () => [] }
 }
 
-export function describeStopped(pods: number): string[] {
-  return pods > 0 ? [`it stops ${plural(pods, 'running pod')}`] : []
+export function describeReplaced(pods: number): string[] {
+  return pods > 0 ? [`its rollout replaces ${plural(pods, 'running pod')}`] : []
 }
 
 /** Says why a fix adds more nodes than the workload itself needs: others are ahead of it in the queue. */
@@ -99,7 +107,7 @@ export function workloadCheck(unfixed: UnfixedRun, key: ObjectKey): SuccessCheck
     return unlessHarmful(context, unfixed, {
       nodes: unfixed.nodesGainedBy(workload),
       tried: tried + describeOthersPlaced(context, unfixed, workload),
-      givesUp: describeStopped(unfixed.podsStoppedOf(workload)),
+      givesUp: describeReplaced(unfixed.podsReplacedOf(workload)),
     })
   }
 }
@@ -135,12 +143,23 @@ export function hintsForDrain(context: TrialContext, drain: Drain, harmed: reado
   return combinations(ofBudgets.length > 0 ? ofBudgets : ofHarmed)
 }
 
+/** Whether a rollout has only happened to move pods off the node, while a budget that blocked the drain still allows no eviction. */
+function dodgesBudget({ sim, changes }: TrialContext, blocking: readonly Named[]): boolean {
+  const allowsNone = ({ name, namespace }: Named) => {
+    const budget = sim.cluster.objects.get('PodDisruptionBudget', name, namespace)
+    return budget && sim.budgets.whyAlwaysBlocks(budget)
+  }
+  return (
+    changes.some(({ patch }) => patch?.originals.some(({ entry }) => makesPods(entry))) && blocking.some(allowsNone)
+  )
+}
+
 /**
  * Checks that the drain completes, and that the evicted pods find other nodes. A pod without an owner is lost, which
  * the fix lists under `givesUp`.
  */
 export function drainCheck(unfixed: UnfixedRun, position: number): SuccessCheck {
-  const { node, stuck } = unfixed.drains[position] ?? {}
+  const { node, stuck, budgets = [] } = unfixed.drains[position] ?? {}
   const blocked = new Set(stuck)
   return (context) => {
     const { sim } = context
@@ -150,7 +169,12 @@ export function drainCheck(unfixed: UnfixedRun, position: number): SuccessCheck 
     const isLost = (workload: Workload) => workload.problem?.code === 'lost' && blocked.has(keyOf(workload))
     const worse = unfixed.harmedIn(sim)
     const harmed = worse.filter((workload) => !isLost(workload))
-    if (drain?.state === 'drained' && harmed.length === 0 && unfixed.drainsStillCompleteIn(sim)) {
+    if (
+      drain?.state === 'drained' &&
+      !dodgesBudget(context, budgets) &&
+      harmed.length === 0 &&
+      unfixed.drainsStillCompleteIn(sim)
+    ) {
       const lost = worse.map(({ title }) => `${title} is then lost, since nothing replaces it`)
       const givesUp = [...lost, ...unfixed.sideEffectsIn(sim)]
       return { success: { nodes: [], tried: 'the drain completes', givesUp }, hints: () => [] }

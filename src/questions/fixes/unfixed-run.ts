@@ -2,6 +2,7 @@ import type { Pod } from '../../cluster/pod.js'
 import { distinct, groupBy, sumOf } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
 import { identityOf, type ObjectKey } from '../../kube/kinds.js'
+import type { Named } from '../../kube/objects/meta.js'
 import { listSome, plural } from '../../kube/wording.js'
 import { PREEMPTED } from '../../scheduler/scheduler.js'
 import type { Simulation } from '../../simulation/simulation.js'
@@ -12,6 +13,7 @@ import { pendingPodsOf } from './trial-context.js'
 
 /** How a workload with a problem ended. */
 interface Ending {
+  readonly desired: number
   readonly missing: number
   readonly pending: number
   readonly isStalled: boolean
@@ -20,6 +22,15 @@ interface Ending {
   readonly undisturbed: number
   /** Its placed pods, by node. */
   readonly held: ReadonlyMap<string, readonly Pod[]>
+}
+
+/** How the drain of one node ended. */
+interface DrainEnding {
+  readonly node: string
+  /** The pods that it left there, if it did not complete. */
+  readonly stuck: readonly string[] | undefined
+  /** The budgets that kept them. */
+  readonly budgets: readonly Named[]
 }
 
 /** The workload's placed pods, by node. During a stalled rollout, the pods that ran before it are left out. */
@@ -37,8 +48,9 @@ export function undisturbedIn({ allPods }: Workload): number {
 }
 
 function endingOf(workload: Workload): Ending {
-  const { missing, active, placed, rollout, refusal, gang } = workload
+  const { desired, missing, active, placed, rollout, refusal, gang } = workload
   return {
+    desired,
     missing,
     pending: active - placed,
     isStalled: rollout === 'stalled',
@@ -74,17 +86,17 @@ function outagesIn({ workloads }: Simulation): Map<string, number> {
  * `Workload`, since a trial may change those or have others.
  */
 export class UnfixedRun {
-  /** For each drain: its node, and the pods that it left there if it did not complete. */
-  readonly drains: readonly { readonly node: string; readonly stuck: readonly string[] | undefined }[]
+  readonly drains: readonly DrainEnding[]
   readonly #endings: ReadonlyMap<string, Ending>
   readonly #victims: ReadonlyMap<string, unknown[]>
   readonly #outages: ReadonlyMap<string, number>
   readonly #pendingPods: number
 
   constructor(sim: Simulation) {
-    this.drains = sim.drains.all.map(({ node, state, remaining }) => ({
+    this.drains = sim.drains.all.map(({ node, state, remaining, refusals }) => ({
       node: node.name,
       stuck: state === 'drained' ? undefined : remaining.map(({ key }) => key),
+      budgets: remaining.flatMap((pod) => refusals.get(pod)?.budgets.map(({ metadata }) => metadata) ?? []),
     }))
     this.#endings = new Map(troubledIn(sim).map((workload) => [identityOf(workload.key), endingOf(workload)]))
     this.#victims = victimsIn(sim)
@@ -136,11 +148,13 @@ export class UnfixedRun {
     ]
   }
 
-  /** How many more of the workload's running pods are stopped with the fix than without it. */
-  podsStoppedOf(workload: Workload): number {
+  /** How many more of the workload's running pods are replaced with the fix than without it. */
+  podsReplacedOf(workload: Workload): number {
     const before = this.endingOf(workload.key)
-    // A rollout that had stalled was meant to stop them.
-    return before && !before.isStalled ? Math.max(0, before.undisturbed - undisturbedIn(workload)) : 0
+    // A rollout that had stalled was meant to replace them, and a scale-down says itself what it gives up.
+    return before && !before.isStalled && workload.desired >= before.desired
+      ? Math.max(0, before.undisturbed - undisturbedIn(workload))
+      : 0
   }
 
   /** How many fewer pods of other workloads are Pending with the fix than without it. */

@@ -10,13 +10,14 @@ import { claimChanges } from './changes/claims.js'
 import { takeOutOfService } from './changes/dead-nodes.js'
 import { smallerGang } from './changes/gangs.js'
 import { addNodes } from './changes/new-nodes.js'
+import { raiseMaxSizes } from './changes/node-pools.js'
 import { quotaHints } from './changes/quotas.js'
 import { deleteStalePods } from './changes/stale-pods.js'
 import { rolloutHints } from './changes/workloads.js'
 import { eachAlone, type FixHint } from './fix-change.js'
 import type { PatchedObject } from './patched-object.js'
 import { hintsForPod, locatePodSpec } from './pod-hints.js'
-import type { TrialContext } from './trial-context.js'
+import type { PendingPodContext, TrialContext } from './trial-context.js'
 import { WORK } from './work-budget.js'
 
 /** The workload whose object has the pod's spec. A PodGroup is reported for its bare pods, but does not make them. */
@@ -27,6 +28,17 @@ export function specOwnerOf({ workloads }: Simulation, pod: Pod): Workload {
 
 export function preparedPluginsFor({ schedulers }: Simulation, shape: PodShape): PreparedPlugins | undefined {
   return schedulers.backEndFor(shape).explainerFor(shape)?.pluginsFor(shape)
+}
+
+/** Hints that might let the pod onto the nodes that pools would make, of which the cluster may have none yet. */
+function hintsForPools(pending: PendingPodContext): FixHint[] {
+  const { sim, shape } = pending
+  if (sim.nodePools.length === 0 || shape.isDaemon) return []
+  return sim.cluster.journal.trial(() => {
+    const nodes = sim.nodePools.flatMap((pool) => pool.launch(pool.templates.slice(0, 1)))
+    const plugins = preparedPluginsFor(sim, shape)
+    return plugins ? hintsForPod(pending, blockedNodes(plugins, nodes)) : []
+  })
 }
 
 /** Hints for `wanted` pods of a shape, of which at least one is Pending. */
@@ -45,8 +57,8 @@ export function hintsForShape(
   work.spend(WORK.blockedNode * nodes.length)
   // If one such pod fits, it is the gang or its queue that lacks room, so more nodes like that one may help.
   const host = plugins.possibleNodes.find((node) => plugins.fitsOn(node))
-  const changes = [...(host ? addNodes(pending, host) : []), ...claimChanges(pending)]
-  return [...hintsForPod(pending, blockedNodes(plugins, nodes)), ...eachAlone(changes)]
+  const changes = [...(host ? addNodes(pending, host) : []), ...claimChanges(pending), ...raiseMaxSizes(pending)]
+  return [...hintsForPod(pending, blockedNodes(plugins, nodes)), ...hintsForPools(pending), ...eachAlone(changes)]
 }
 
 /**

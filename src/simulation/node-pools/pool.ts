@@ -25,8 +25,8 @@ interface Deps {
 export class Pool implements NodeSource {
   readonly name: string
   readonly bootTime: number
+  readonly maxSize: number
   readonly #deps: Deps
-  readonly #maxSize: number
   readonly #storedMembers: readonly Node[]
   readonly #templateByZone: ReadonlyMap<string | undefined, NodeObject>
 
@@ -34,7 +34,7 @@ export class Pool implements NodeSource {
     this.name = name
     this.bootTime = bootTime
     this.#deps = deps
-    this.#maxSize = maxSize
+    this.maxSize = maxSize
     this.#storedMembers = like ? deps.cluster.nodes.filter((node) => satisfiesAll(like, node.labels)) : []
     const models =
       this.#storedMembers.length > 0 ? this.#storedMembers : templates.map((template) => new Node(template))
@@ -58,7 +58,7 @@ export class Pool implements NodeSource {
 
   /** How many more nodes the pool may add. */
   get room(): number {
-    return Math.max(0, this.#maxSize - this.#members.length)
+    return Math.max(0, this.maxSize - this.#members.length)
   }
 
   /** A template for each zone that is up. The zone in which the pool is smallest comes first. */
@@ -84,7 +84,7 @@ export class Pool implements NodeSource {
   whyNoNodes(groups: readonly (readonly ScaleUpCandidate[])[]): (NoScaleUp | undefined)[] {
     const { name, templates, room } = this
     if (templates.length === 0) return groups.map(() => ({ isFull: false, reason: `${name}: its zone is down` }))
-    const size = `${room > 0 ? 'would pass' : 'is at'} its maximum of ${plural(this.#maxSize, 'node')}`
+    const size = `${room > 0 ? 'would pass' : 'is at'} its maximum of ${plural(this.maxSize, 'node')}`
     const lacking = groups.map(podsLacking)
     return this.#deps.cluster.journal.trial(() => {
       const count = Math.min(MAX_NEW_NODES, podsLacking(groups.flat()) * templates.length)

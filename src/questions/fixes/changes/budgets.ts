@@ -26,7 +26,8 @@ function deleteBudget({ metadata }: BudgetObject): FixChange {
   }
 }
 
-function loosen({ sim, patchedObjectOf }: TrialContext, budget: BudgetObject, pod: Pod): FixChange[] {
+function loosen(context: TrialContext, budget: BudgetObject, pod: Pod): FixChange[] {
+  const { sim, patchedObjectOf } = context
   const patched = patchedObjectOf({ ...budget.metadata, kind: KIND })
   if (!patched) return []
   const { minAvailable, maxUnavailable, unhealthyPodEvictionPolicy } = budget.spec ?? {}
@@ -57,8 +58,7 @@ function loosen({ sim, patchedObjectOf }: TrialContext, budget: BudgetObject, po
   if (maxUnavailable === undefined) {
     const needed = minAvailable === undefined ? size : scaleIntOrPercent(minAvailable, size, 'up')
     if (needed > 0) changes.push(adjustableChange(Math.min(needed, size) - 1, 0, keep))
-    const patchedOwner = typeof minAvailable === 'number' && patchedObjectOf(owner.key)
-    return [...changes, ...(patchedOwner ? scaleUp(patchedOwner, owner, needed + 1) : [])]
+    return [...changes, ...(typeof minAvailable === 'number' ? scaleUp(context, owner, needed + 1) : [])]
   }
   // If the owner has no scale, Kubernetes can evaluate only a budget whose `minAvailable` is a number.
   if (owner.scale === undefined) return [...changes, adjustableChange(size - 1, 0, keep)]

@@ -14,7 +14,7 @@ import {
   within,
   ZONE,
 } from '../../../../test/fixtures/storage.js'
-import { plan, simulate, why } from '../../../index.js'
+import { plan, simulate, survive, why } from '../../../index.js'
 
 const BASE = [node('a1'), storageClass('fast')]
 const selected = (name) => ({ annotations: { 'volume.kubernetes.io/selected-node': name } })
@@ -25,7 +25,7 @@ test.each([
   [
     'a selected node that is gone',
     [claim('data', {}, selected('b9'))],
-    'remove the selected node b9, which is gone, from claim data',
+    'remove the selected node, which is gone or down, from claim data',
   ],
   [
     'a misspelt class',
@@ -61,8 +61,8 @@ test("a new StatefulSet's class is corrected in its template", () => {
   ])
 })
 
-function stuckOn(where) {
-  const [set, revision, pending] = stored(withTemplate(CLAIM_SPEC), undefined)
+function stuckOn(where, nodeName?) {
+  const [set, revision, pending] = stored(withTemplate(CLAIM_SPEC), nodeName)
   const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data-db-0' } }]
   return [...BASE, set, revision, { ...pending, spec: { ...pending.spec, volumes } }, ...bound('data-db-0', where)]
 }
@@ -79,4 +79,23 @@ test('a claim whose disk waits in a zone is not', () => {
   expect(summariesOf(why({ cluster: stuckOn(within(ZONE, 'b')) }).pods[0])).toEqual([
     'add 1 node like a1, but in zone b',
   ])
+})
+
+test('nor is one whose node only the question has deleted', () => {
+  const cluster = [node('a2'), ...stuckOn(within(HOST, 'a1'), 'a1')]
+  const { weakest } = survive({ cluster, each: 'node', deleteDeadNodesAfter: 300 })
+  expect(weakest).toMatchObject([{ workload: 'StatefulSet default/db', fixes: [] }])
+})
+
+test("a StatefulSet's claims lose their selected nodes together", () => {
+  const claims = Array.from({ length: 7 }, (_, ordinal) => claim(`data-db-${ordinal}`, {}, selected(`b${ordinal}`)))
+  const { spec, ...set } = withTemplate(CLAIM_SPEC)
+  const [fix] = plan({ cluster: [...BASE, ...claims], changes: [{ ...set, spec: { ...spec, replicas: 7 } }] })
+    .workloads[0].fixes
+  expect(fix.patches.map(({ name }) => name)).toEqual(claims.map(({ metadata }) => metadata.name))
+})
+
+test('a class that is like no other is created', () => {
+  const changes = [withTemplate({ ...CLAIM_SPEC, storageClassName: 'premium' })]
+  expect(summariesOf(plan({ cluster: BASE, changes }).workloads[0])[0]).toBe('create StorageClass premium, like fast')
 })

@@ -1,12 +1,23 @@
 import { accessibleNodesOf } from '../../../cluster/volumes/accessible-nodes.js'
-import { classNameOf, isBound, provisions, SELECTED_NODE_ANNOTATION } from '../../../cluster/volumes/claims.js'
+import {
+  classNameOf,
+  defaultClass,
+  isBound,
+  provisions,
+  SELECTED_NODE_ANNOTATION,
+} from '../../../cluster/volumes/claims.js'
 import { Volumes } from '../../../cluster/volumes/volumes.js'
 import { own } from '../../../kube/collections.js'
+import { decodeApplied } from '../../../kube/decode.js'
+import type { VolumeClaimObject } from '../../../kube/objects/storage.js'
 import type { FieldPath } from '../../../kube/source.js'
 import { closest } from '../../../kube/suggest.js'
+import { listSome } from '../../../kube/wording.js'
 import { type PodClaim, podClaimsOf } from '../../../scheduler/volumes/pod-claims.js'
+import { apply } from '../../../simulation/apply.js'
 import { NAMING_LABEL } from '../../../simulation/node-copies.js'
 import { remove as deleteObject } from '../../../simulation/remove.js'
+import type { Simulation } from '../../../simulation/simulation.js'
 import { remove, set } from '../edits.js'
 import { COST, type FixChange } from '../fix-change.js'
 import type { PatchedObject } from '../patched-object.js'
@@ -19,20 +30,33 @@ const KIND = 'PersistentVolumeClaim'
 const MAX_CLASSES = 3
 
 /** Lets the scheduler choose again for a claim whose volume was to be made on a node that is gone or dead. */
-function forgetSelectedNode({ sim, shape, patchedObjectOf }: Pending, { name, claim }: PodClaim): FixChange[] {
-  const selected =
-    claim && !claim.spec?.volumeName ? own(claim.metadata.annotations, SELECTED_NODE_ANNOTATION) : undefined
-  const patched = patchedObjectOf({ kind: KIND, name, namespace: shape.namespace })
-  if (selected === undefined || !patched) return []
-  const node = sim.cluster.nodesByName.get(selected)
-  if (node?.alive) return []
-  const description = {
-    topic: 'selected node',
-    summary: `remove the selected node ${selected}, which is ${node ? 'down' : 'gone'}, from claim ${name}`,
-    action: kubectl('annotate', 'pvc', '-n', shape.namespace, name, `${SELECTED_NODE_ANNOTATION}-`),
-    cost: COST.typo,
+function forgetSelectedNode(
+  { sim, shape: { namespace }, patchedObjectOf }: Pending,
+  { name, claim }: PodClaim,
+): FixChange[] {
+  const { nodesByName, objects } = sim.cluster
+  const isStranded = ({ metadata, spec }: VolumeClaimObject) => {
+    const selected = spec?.volumeName ? undefined : own(metadata.annotations, SELECTED_NODE_ANNOTATION)
+    return selected !== undefined && !nodesByName.get(selected)?.alive
   }
-  return [patched.propose(description, remove(['metadata', 'annotations', SELECTED_NODE_ANNOTATION]))]
+  if (!claim || !isStranded(claim)) return []
+  // The claims of a StatefulSet's other pods differ only in their ordinal, and are mended together.
+  const stem = (each: string) => each.replace(/-\d+$/, '')
+  const names = objects
+    .list(KIND, namespace)
+    .filter(isStranded)
+    .map(({ metadata }) => metadata.name)
+    .filter((each) => stem(each) === stem(name))
+    .sort()
+  const originals = names.flatMap((each) => patchedObjectOf({ kind: KIND, name: each, namespace })?.original ?? [])
+  const change: FixChange = {
+    topic: `selected node ${namespace}/${stem(name)}`,
+    summary: `remove the selected node, which is gone or down, from ${names.length > 1 ? 'claims' : 'claim'} ${listSome(names)}`,
+    action: kubectl('annotate', 'pvc', '-n', namespace, ...names, `${SELECTED_NODE_ANNOTATION}-`),
+    cost: COST.typo,
+    patch: { originals, edits: [remove(['metadata', 'annotations', SELECTED_NODE_ANNOTATION])] },
+  }
+  return originals.length > 0 ? [change] : []
 }
 
 /** Where a claim's spec is written: in its own object, or in a template of a workload that does not run yet. */
@@ -68,15 +92,25 @@ function chooseClass(pending: Pending, podClaim: PodClaim): FixChange[] {
     .slice(0, MAX_CLASSES)
   return (meant ? [meant] : others).map((className) => {
     const summary = `use StorageClass ${className} for claim ${name}${wanted ? `, since there is no ${wanted}` : ''}`
-    const tradeoff =
-      meant || !wanted
-        ? { cost: COST.typo }
-        : { givesUp: `its volume may differ from one of ${wanted} in speed, price or safety`, cost: COST.widening }
+    const givesUp = wanted && `its volume may differ from one of ${wanted} in speed, price or safety`
+    const tradeoff = { givesUp, cost: meant || !wanted ? COST.typo : COST.widening }
     return patched.propose(
       { topic: `class ${spec.join('.')}`, summary, ...tradeoff },
       set([...spec, 'storageClassName'], className),
     )
   })
+}
+
+/** Makes the class that a claim names, for the claims that a running StatefulSet will go on making. */
+function createClass({ sim }: Pending, { claim, storageClass }: PodClaim): FixChange[] {
+  const name = claim && !storageClass && !claim.spec?.volumeName ? classNameOf(claim) : undefined
+  const { objects, registry } = sim.cluster
+  const model = defaultClass(objects) ?? objects.list('StorageClass').find(provisions)
+  if (!name || !model) return []
+  const summary = `create StorageClass ${name}, like ${model.metadata.name}`
+  const copy = decodeApplied({ value: { ...model, metadata: { name } }, source: { file: 'cluster' } }, registry)
+  const perform = (trialSim: Simulation) => void apply(trialSim, copy)
+  return [{ topic: `create class ${name}`, summary, action: summary, cost: COST.quota, perform }]
 }
 
 /** Corrects a likely typo in the name of a claim that does not exist. */
@@ -103,24 +137,26 @@ function correctName(pending: Pending, { name, claim }: PodClaim): FixChange[] {
   return edits.length > 0 ? [patched.propose(description, ...edits)] : []
 }
 
-/** Whether the claim's volume is gone, or was a disk of one node that is gone. A zone may get a node again. */
-function hasLostVolume({ sim: { cluster } }: Pending, { claim, volume }: PodClaim): boolean {
+/**
+ * Whether the input shows that the claim's volume is gone, or was a disk of one node that is. A zone may get a node
+ * again, and a node that only the question has deleted still has its data.
+ */
+function hasLostVolume({ sim: { cluster }, patchedObjectOf }: Pending, { claim, volume }: PodClaim): boolean {
   if (claim?.status?.phase === 'Lost') return true
   const selector = claim && isBound(claim) ? volume?.spec?.nodeAffinity?.required : undefined
-  const keys = selector?.nodeSelectorTerms?.flatMap(({ matchExpressions = [] }) =>
-    matchExpressions.map(({ key }) => key),
-  )
-  return (
-    Boolean(keys?.some((key) => NAMING_LABEL.test(key))) &&
-    accessibleNodesOf(selector, cluster.index).nodes.length === 0
-  )
+  const naming = (selector?.nodeSelectorTerms ?? [])
+    .flatMap(({ matchExpressions = [] }) => matchExpressions)
+    .filter(({ key }) => NAMING_LABEL.test(key))
+  const wasInInput = naming.some(({ values = [] }) => values.some((name) => patchedObjectOf({ kind: 'Node', name })))
+  return naming.length > 0 && !wasInInput && accessibleNodesOf(selector, cluster.index).nodes.length === 0
 }
 
 /** Deletes a claim whose data is lost, and its pod, so that a StatefulSet makes both again. */
 function startEmpty(pending: Pending, podClaim: PodClaim): FixChange[] {
   const { namespace, pods, isOwnerless } = pending.shape
   const [pod] = pods
-  if (!pod || isOwnerless || !hasLostVolume(pending, podClaim)) return []
+  const wasPending = pod?.stored !== undefined && !pod.stored.spec.nodeName
+  if (!wasPending || isOwnerless || !hasLostVolume(pending, podClaim)) return []
   const change: FixChange = {
     topic: `delete claim ${namespace}/${podClaim.name}`,
     summary: `delete claim ${podClaim.name}, whose volume is out of every node's reach, and pod ${pod.name}`,
@@ -138,6 +174,8 @@ function startEmpty(pending: Pending, podClaim: PodClaim): FixChange[] {
 /** Changes to the PersistentVolumeClaims that keep a pod off every node. */
 export function claimChanges(pending: Pending): FixChange[] {
   return podClaimsOf(pending.shape, pending.sim.cluster).flatMap((podClaim) =>
-    [forgetSelectedNode, chooseClass, correctName, startEmpty].flatMap((propose) => propose(pending, podClaim)),
+    [forgetSelectedNode, chooseClass, createClass, correctName, startEmpty].flatMap((propose) =>
+      propose(pending, podClaim),
+    ),
   )
 }

@@ -25,7 +25,7 @@ export function takeOutOfService({ allPods }: Workload): FixChange[] {
   }
   const change: FixChange = {
     topic: TOPIC,
-    summary: `taint ${listSome(names)} out-of-service`,
+    summary: `taint ${listSome(names)} out-of-service, once ${names.length > 1 ? 'they are' : 'it is'} down`,
     action: kubectl('taint', 'node', ...names, formatTaint(SHUT_DOWN)),
     givesUp: 'if a node is only cut off and not down, two pods may then write to one volume',
     cost: COST.deadNodes,

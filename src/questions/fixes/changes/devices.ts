@@ -2,15 +2,12 @@ import type { Taint } from '../../../kube/objects/pod.js'
 import type { FieldPath } from '../../../kube/source.js'
 import { formatTaint } from '../../../kube/tolerations.js'
 import type { ClaimName, ClaimShortage, DeviceCause, RequestShortage } from '../../../scheduler/causes.js'
-import { isHealthTaint } from '../../pool-rules.js'
+import { isAboutHealth, isHealthTaint, setsAside } from '../../health.js'
 import { append, remove } from '../edits.js'
 import { COST, eachAlone, type FixChange, type FixHint, withheld } from '../fix-change.js'
 import type { PatchedObject } from '../patched-object.js'
 import type { PendingPodContext } from '../trial-context.js'
 import { exactTolerationOf } from './tolerations.js'
-
-/** Drivers and admins taint a device to take it out of use, unless the taint's name says that it is set aside. */
-const SET_ASIDE = /dedicated|reserved|team|tenant/i
 
 function patchedClaimOf(
   { patchedObjectOf, shape }: PendingPodContext,
@@ -22,8 +19,9 @@ function patchedClaimOf(
 function tolerateOnDevices(patched: PatchedObject, path: FieldPath, taint: Taint): FixChange {
   const { kind, metadata } = patched.original.entry.object
   const summary = `tolerate the device taint ${formatTaint(taint)} in ${kind} ${metadata.name}`
+  // Drivers and admins taint a device to take it out of use, unless the taint says otherwise.
   const tradeoff =
-    SET_ASIDE.test(`${taint.key} ${taint.value}`) && !isHealthTaint(taint)
+    setsAside(taint) && !isHealthTaint(taint)
       ? { givesUp: `pods may then get the devices that ${taint.key} sets aside`, cost: COST.toleration }
       : { givesUp: 'that taint takes a device out of use', cost: COST.never }
   return patched.propose(
@@ -51,6 +49,9 @@ function dropEach(
   const paths = patched.itemsOf(...list).filter((_, position) => positions.includes(position))
   return paths.map((path) => {
     const summary = `drop ${describe(path)}`
+    const expression = patched.at<string>(...path, 'cel', 'expression') ?? ''
+    if (isAboutHealth(expression)) return withheld(summary, 'it keeps pods off broken devices')
+    if (expression.includes('device.capacity')) return withheld(summary, 'the pod needs that much of a device')
     return patched.propose({ topic: summary, summary, givesUp, cost: COST.dropping }, remove(path))
   })
 }
@@ -82,12 +83,13 @@ export function deviceHints(pending: PendingPodContext, cause: DeviceCause): Fix
     const patched = patchedClaimOf(pending, shortage.claim)
     return patched ? loosenClaim(patched, shortage) : []
   })
+  const together = all.filter(({ cost }) => cost < COST.never)
   const tolerating = cause.type === 'device-taint' ? deviceTaintHints(pending, cause) : []
   const wantsSeveral = cause.claims.some(({ requests }) =>
     requests.some(({ wanted, matching }) => wanted !== 1 && matching > 0),
   )
   const fewer = wantsSeveral ? [withheld('ask for fewer devices', 'the pod needs them for its work')] : []
-  return [...tolerating, ...eachAlone([...all, ...fewer]), ...(all.length > 1 ? [all] : [])]
+  return [...tolerating, ...eachAlone([...all, ...fewer]), ...(together.length > 1 ? [together] : [])]
 }
 
 /** A key that is equal for two nodes if they lack devices in the same way, amounts aside. */

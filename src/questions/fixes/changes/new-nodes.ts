@@ -8,15 +8,17 @@ import { plural } from '../../../kube/wording.js'
 import type { PluginBlocker } from '../../../scheduler/prepared-plugins.js'
 import { podClaimsOf } from '../../../scheduler/volumes/pod-claims.js'
 import { addNodesLike, unusedNodeNames } from '../../../simulation/node-copies.js'
-import { isHealthTaint } from '../../pool-rules.js'
+import { isHealthTaint } from '../../health.js'
 import { adjustableChange, COST, type FixChange, type FixHint } from '../fix-change.js'
 import { type PendingPodContext, pendingPodsOf } from '../trial-context.js'
 import { isControlPlaneTaint } from './tolerations.js'
 
 /** The counts of new nodes that are tried in turn, so that a small shortage is not tried with a thousand. */
 const COUNTS = [8, 64, 1000]
+/** A pod that needs a node more than so many times as large has more likely a slip in its request. */
+const MOST_GROWTH = 8
 const NEW_NODE = 'new-node'
-const TOPIC = 'new nodes'
+export const NEW_NODES = 'new nodes'
 /** The plugins whose blockers have no cause as data, and come from what the node's other pods use. */
 const DEPENDS_ON_OTHER_PODS = ['NodeVolumeLimits', 'VolumeRestrictions']
 
@@ -28,7 +30,7 @@ interface Variation {
 }
 
 export function addsOnlyNodes(hint: FixHint): boolean {
-  return hint.every(({ topic }) => topic === TOPIC)
+  return hint.every(({ topic }) => topic === NEW_NODES)
 }
 
 function takenByDaemons({ pods }: Node, resource: string): number {
@@ -64,7 +66,7 @@ function isAbsentOnNewNode({ cause, plugin }: PluginBlocker, node: Node): boolea
 /** More of a resource of which the node has some, but too little for the pod even if it were empty. */
 function larger(node: Node, blocker: PluginBlocker): Variation[] {
   const { cause } = blocker
-  if (cause?.type !== 'shortage' || cause.allocatable === 0) return []
+  if (cause?.type !== 'shortage' || cause.requested > MOST_GROWTH * cause.allocatable) return []
   const { resource } = cause
   const amount = cause.requested + takenByDaemons(node, resource)
   const vary = ({ status, ...rest }: NodeObject) => ({
@@ -109,7 +111,7 @@ export function addNodes(pending: PendingPodContext, node: Node, variations: rea
   const addSome = (count: number): FixChange => {
     const summary = `add ${plural(count, 'node')} like ${name}${differences}`
     return {
-      topic: TOPIC,
+      topic: NEW_NODES,
       summary,
       action: summary,
       givesUp: 'the price of a larger cluster',

@@ -5,6 +5,7 @@ import { formatRequirement } from '../../../kube/selectors.js'
 import type { FieldPath } from '../../../kube/source.js'
 import { closest } from '../../../kube/suggest.js'
 import { PREFERRED, REQUIRED } from '../../../kube/well-known.js'
+import { isAboutHealth } from '../../health.js'
 import { append, remove, set } from '../edits.js'
 import { COST, type FixChange, type Tradeoff } from '../fix-change.js'
 import type { PatchTarget } from '../trial-context.js'
@@ -13,13 +14,14 @@ import type { PatchTarget } from '../trial-context.js'
 export const MAX_WEIGHT = 100
 const ANYWHERE = 'pods may then run on other nodes than those asked for'
 const AS_PREFERENCE = { givesUp: ANYWHERE, cost: COST.preference }
+export const OTHER_PLATFORM = 'images may not start on another operating system or processor'
 const PLATFORM_LABEL = /^(beta\.)?kubernetes\.io\/(os|arch)$/
 
-/** The trade-off of allowing other values for these node labels. Another OS or architecture is never offered. */
-function tradeoffOfAllowing(keys: readonly string[], usual: Tradeoff): Tradeoff {
-  if (!keys.some((key) => PLATFORM_LABEL.test(key))) return usual
-  const givesUp = 'images may not start on another operating system or processor'
-  return { givesUp, cost: COST.never }
+/** The trade-off of allowing other values for a node label, by the keys and values involved. Ill health, or another OS or architecture, is never offered. */
+function tradeoffOfAllowing(names: readonly string[], usual: Tradeoff): Tradeoff {
+  if (names.some(isAboutHealth)) return { givesUp: 'that label keeps pods off unhealthy nodes', cost: COST.never }
+  if (!names.some((name) => PLATFORM_LABEL.test(name))) return usual
+  return { givesUp: OTHER_PLATFORM, cost: COST.never }
 }
 
 /**
@@ -29,7 +31,11 @@ function tradeoffOfAllowing(keys: readonly string[], usual: Tradeoff): Tradeoff 
 function tradeoffOfCorrection(key: string, value: string | undefined, [, meant]: [string, string]): Tradeoff {
   if (value === undefined || value === meant) return { cost: COST.typo }
   const givesUp = `if ${value} was no slip and its nodes are yet to come, pods then run on the wrong ones`
-  return tradeoffOfAllowing([key], { givesUp, cost: COST.typo })
+  return tradeoffOfAllowing([key, meant], { givesUp, cost: COST.typo })
+}
+
+function namesIn({ key, values = [] }: Requirement): string[] {
+  return [key, ...values]
 }
 
 function prefer({ spec }: PatchTarget, preference: NodeSelectorTerm) {
@@ -60,7 +66,11 @@ export function nodeSelectorChanges(target: PatchTarget, node: Node, key: string
   if (patched.at(...path) === undefined) return []
   const topic = `nodeSelector ${key}`
   const relaxed = patched.propose(
-    { topic, summary: `prefer ${key}=${value} instead of requiring it`, ...tradeoffOfAllowing([key], AS_PREFERENCE) },
+    {
+      topic,
+      summary: `prefer ${key}=${value} instead of requiring it`,
+      ...tradeoffOfAllowing([key, value], AS_PREFERENCE),
+    },
     remove(path),
     prefer(target, { matchExpressions: [{ key, operator: 'In', values: [value] }] }),
   )
@@ -81,8 +91,8 @@ export function preferNodeAffinity(target: PatchTarget): FixChange[] {
   if (!patched.at(...path)) return []
   const terms = patched.itemsOf(...path, 'nodeSelectorTerms').map((term) => patched.at<NodeSelectorTerm>(...term) ?? {})
   const meaningful = terms.filter((term) => term.matchExpressions?.length || term.matchFields?.length)
-  const keys = meaningful.flatMap(({ matchExpressions = [] }) => matchExpressions.map(({ key }) => key))
-  const tradeoff = tradeoffOfAllowing(keys, { givesUp: ANYWHERE, cost: COST.preference + 1 })
+  const names = meaningful.flatMap(({ matchExpressions = [] }) => matchExpressions.flatMap(namesIn))
+  const tradeoff = tradeoffOfAllowing(names, { givesUp: ANYWHERE, cost: COST.preference + 1 })
   const description =
     meaningful.length > 0
       ? { summary: 'make the required node affinity preferred', ...tradeoff }
@@ -106,7 +116,7 @@ function correctRequirement(target: PatchTarget, node: Node, path: FieldPath, re
   }
   const actual = node.label(key)
   if (operator !== 'In' || actual === undefined) return []
-  const tradeoff = tradeoffOfAllowing([key], {
+  const tradeoff = tradeoffOfAllowing([...namesIn(requirement), actual], {
     givesUp: `pods may then run where ${key} is ${actual}`,
     cost: COST.widening,
   })
@@ -127,7 +137,7 @@ export function requirementChanges(target: PatchTarget, node: Node, position: nu
   if (labelRules.length === 1) return corrections
   const description = {
     summary: `prefer ${needs} instead of requiring it`,
-    ...tradeoffOfAllowing([unmet.key], AS_PREFERENCE),
+    ...tradeoffOfAllowing(namesIn(unmet), AS_PREFERENCE),
   }
   const preference = prefer(target, { matchExpressions: [unmet] })
   return [...corrections, patched.propose({ topic: 'node affinity', ...description }, remove(path), preference)]

@@ -1,6 +1,6 @@
 import type { HostPort } from '../../../cluster/pod-shape.js'
 import { remove } from '../edits.js'
-import { COST, type FixChange } from '../fix-change.js'
+import { COST, type FixChange, withheld } from '../fix-change.js'
 import type { PatchTarget } from '../trial-context.js'
 
 function removeField({ patched, spec }: PatchTarget, field: string, givesUp: string, cost: number): FixChange[] {
@@ -10,6 +10,8 @@ function removeField({ patched, spec }: PatchTarget, field: string, givesUp: str
 }
 
 export function removeGates(target: PatchTarget): FixChange[] {
+  const queueGate = target.shape.spec.schedulingGates?.find(({ name = '' }) => /admission|quota|queue/.test(name))
+  if (queueGate) return [withheld(`remove the gate ${queueGate.name}`, 'the pod would jump its queue')]
   return removeField(target, 'schedulingGates', 'pods then no longer wait for whatever set the gates', COST.gates)
 }
 
@@ -19,13 +21,14 @@ export function removeNodeName(target: PatchTarget): FixChange[] {
 
 export function removeHostPort(target: PatchTarget, { port }: HostPort): FixChange[] {
   const { patched, spec, shape } = target
+  if (shape.isDaemon || shape.spec.hostNetwork)
+    return [withheld(`give up port ${port} of the node`, 'the pod is there to serve it')]
   // A dump's object keeps only its host ports, so their indexes are not the real ones and cannot be patched.
   const lists = patched.original.entry.origin ? ['initContainers', 'containers'] : []
   const containers = lists.flatMap((list) => patched.itemsOf(...spec, list))
   const ports = containers.flatMap((path) => patched.itemsOf(...path, 'ports')).map((path) => [...path, 'hostPort'])
   const claimed = ports.filter((path) => patched.at(...path) === port)
   const givesUp = `pods can then not be reached at port ${port} of their node`
-  if (shape.spec.hostNetwork && claimed.length === 0) return removeField(target, 'hostNetwork', givesUp, COST.dropping)
   const summary = `remove hostPort ${port}`
   const description = { topic: summary, summary, givesUp, cost: COST.dropping }
   return claimed.length > 0 ? [patched.propose(description, ...claimed.map(remove))] : []

@@ -1,16 +1,12 @@
 import { Budgets } from '../../../cluster/budgets.js'
 import { own } from '../../../kube/collections.js'
-import { objectKeyOf } from '../../../kube/kinds.js'
 import { keyOf, type LabelSelector } from '../../../kube/objects/meta.js'
 import type { SpreadConstraint } from '../../../kube/objects/pod.js'
 import type { BudgetObject } from '../../../kube/objects/policy.js'
 import { TEMPLATE_HASH_LABEL } from '../../../kube/well-known.js'
-import { plural } from '../../../kube/wording.js'
-import { asTarget } from '../../../simulation/scaling/bounds.js'
 import type { Workload } from '../../../simulation/workloads/workload.js'
-import { definitionOf } from '../../integration.js'
-import { append, set } from '../edits.js'
-import { adjustableChange, COST, eachAlone, type FixChange, type FixHint } from '../fix-change.js'
+import { append } from '../edits.js'
+import { COST, eachAlone, type FixChange, type FixHint } from '../fix-change.js'
 import type { PatchedObject } from '../patched-object.js'
 import { locatePodSpec } from '../pod-hints.js'
 import type { TrialContext } from '../trial-context.js'
@@ -53,26 +49,6 @@ function spreadOut(patched: PatchedObject, { allPods }: Workload, topologyKey: s
   return [patched.propose(description, append(path, constraint))]
 }
 
-/** More replicas, or a higher minimum if an autoscaler sets them. Replicas that hold data are no copies of each other. */
-function moreReplicas({ sim, patchedObjectOf }: TrialContext, patched: PatchedObject, workload: Workload): FixChange[] {
-  const { entry } = patched.original
-  const { desired } = workload
-  if (definitionOf(entry).holdsData) return []
-  const [autoscaler] = sim.podAutoscalers.byTarget().get(asTarget(entry)) ?? []
-  if (!autoscaler) return scaleUp(patched, workload, 2 * desired)
-  const hpa = autoscaler.entry.kind === 'HorizontalPodAutoscaler' && patchedObjectOf(objectKeyOf(autoscaler.entry))
-  if (!hpa || autoscaler.max <= desired) return []
-  const raiseTo = (count: number) => {
-    const summary = `set minReplicas: ${count} in HorizontalPodAutoscaler ${keyOf(autoscaler.entry.object.metadata)}`
-    const givesUp = `the room for ${plural(count - desired, 'more pod')}`
-    return hpa.propose(
-      { topic: 'minReplicas', summary, givesUp, cost: COST.moreReplicas },
-      set(['spec', 'minReplicas'], count),
-    )
-  }
-  return [adjustableChange(desired + 1, Math.min(2 * desired, autoscaler.max), raiseTo)]
-}
-
 /** A budget with which a drain evicts one pod at a time. */
 function addBudget({ sim }: TrialContext, patched: PatchedObject, workload: Workload): FixChange[] {
   const { namespace, name, desired, allPods } = workload
@@ -108,6 +84,6 @@ export function redundancyHints(context: TrialContext, workload: Workload, topol
   return [
     ...eachAlone(addBudget(context, patched, workload)),
     ...eachAlone(workload.desired > 1 ? spread : []),
-    ...moreReplicas(context, patched, workload).map((more) => [more, ...spread]),
+    ...scaleUp(context, workload, 2 * workload.desired).map((more) => [more, ...spread]),
   ]
 }

@@ -1,5 +1,5 @@
 import { own } from '../../../kube/collections.js'
-import type { Container, PodSpec } from '../../../kube/objects/pod.js'
+import { allContainers, type Container, type PodSpec } from '../../../kube/objects/pod.js'
 import { amountOf, formatAmount, isMeasuredInBytes } from '../../../kube/quantity.js'
 import { isExtendedResource, isHugePages, podRequests } from '../../../kube/requests.js'
 import type { FieldPath } from '../../../kube/source.js'
@@ -80,9 +80,20 @@ function lowerTo(target: PatchTarget, resource: string, requested: number, total
   const from = target.patched.earlierChange(target.spec, topic)?.from ?? requested
   const starves =
     amount < leastKeptOf(from) || lowered.some(([holder]) => mostFor(holder) < leastKeptOf(requestOf(holder, resource)))
+  const wasGuaranteed = allContainers(spec).every((container) =>
+    ['cpu', 'memory'].every((each) => {
+      const limit = own(container.resources?.limits, each)
+      return limit !== undefined && amountOf(each, limit) === requestOf(container, each)
+    }),
+  )
   const tradeoff = starves
     ? { givesUp: 'less than half of a request would starve the pod', cost: COST.never }
-    : { givesUp: consequenceOf(resource), cost: COST.request + COST.share * (1 - amount / from) }
+    : {
+        givesUp:
+          consequenceOf(resource) +
+          (wasGuaranteed && resource !== 'ephemeral-storage' ? ', and lose the QoS class Guaranteed' : ''),
+        cost: COST.request + COST.share * (1 - amount / from),
+      }
   const summary = `lower the pod's ${resource} request from ${formatAmount(resource, from)} to ${formatAmount(resource, amount)}`
   return target.patched.propose({ topic, from, summary, ...tradeoff }, ...edits)
 }

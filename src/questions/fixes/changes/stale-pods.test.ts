@@ -3,7 +3,11 @@ import { nodes, statefulSet, stored, workload } from '../../../../test/fixtures/
 import { objectsDeletedBy } from '../../../../test/fixtures/patches.js'
 import { plan, simulate, why } from '../../../index.js'
 
-const DELETE = { summary: 'delete the Pending pod db-0', patches: [], actions: ['kubectl delete pod -n default db-0'] }
+const DELETE = {
+  summary: 'delete the Pending pod db-0, made from an earlier template',
+  patches: [],
+  actions: ['kubectl delete pod -n default db-0'],
+}
 
 test.each(['StatefulSet', 'ReplicaSet'])(
   'a %s whose template is mended is told to delete its stale Pending pod',

@@ -8,11 +8,11 @@ import type { TrialContext } from '../trial-context.js'
 import { kubectl } from './commands.js'
 
 /** Deletes Pending pods, so that their controller makes them again. */
-export function deletePods({ namespace }: Pick<Workload, 'namespace'>, pods: readonly Pod[]): FixChange {
+function deletePods({ namespace }: Pick<Workload, 'namespace'>, pods: readonly Pod[]): FixChange {
   const names = pods.map(({ name }) => name)
   return {
     topic: `delete pods of ${namespace}`,
-    summary: `delete the Pending ${names.length > 1 ? 'pods' : 'pod'} ${listSome(names)}`,
+    summary: `delete the Pending ${names.length > 1 ? 'pods' : 'pod'} ${listSome(names)}, made from an earlier template`,
     action: kubectl('delete', 'pod', '-n', namespace, ...names),
     cost: COST.stalePod,
     performAfterSteps(sim) {

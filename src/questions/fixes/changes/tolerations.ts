@@ -2,10 +2,11 @@ import type { Node } from '../../../cluster/node.js'
 import { own } from '../../../kube/collections.js'
 import type { Taint, Toleration } from '../../../kube/objects/pod.js'
 import { formatTaint } from '../../../kube/tolerations.js'
-import { isHealthTaint } from '../../pool-rules.js'
+import { isHealthTaint } from '../../health.js'
 import { append } from '../edits.js'
 import { COST, type FixChange, type Tradeoff } from '../fix-change.js'
 import type { PatchTarget } from '../trial-context.js'
+import { OTHER_PLATFORM } from './node-rules.js'
 
 const CONTROL_PLANE = /^node-role\.kubernetes\.io\/(control-plane|master|controlplane|etcd)$/
 
@@ -25,8 +26,18 @@ function guardsUnusedResource({ shape }: PatchTarget, { key }: Taint, node: Node
   return own(node.object.status?.allocatable, key) !== undefined && !shape.demands.requests.get(key)
 }
 
+/** Whether the taint keeps pods off an operating system or a processor that this one does not ask for. */
+function guardsOtherPlatform({ shape: { spec } }: PatchTarget, { key = '' }: Taint): boolean {
+  const [, platform] = /(?:^|\/)(os|arch)$/.exec(key) ?? []
+  return (
+    platform !== undefined &&
+    !JSON.stringify([spec.nodeSelector, spec.affinity?.nodeAffinity]).includes(`kubernetes.io/${platform}`)
+  )
+}
+
 function tradeoffOf(target: PatchTarget, taint: Taint, node: Node): Tradeoff {
   if (isHealthTaint(taint)) return { givesUp: 'that taint marks a node as unfit for pods', cost: COST.never }
+  if (guardsOtherPlatform(target, taint)) return { givesUp: OTHER_PLATFORM, cost: COST.never }
   if (isControlPlaneTaint(taint)) return { givesUp: 'pods may then run beside the control plane', cost: COST.drastic }
   return guardsUnusedResource(target, taint, node)
     ? { givesUp: `pods that use no ${taint.key} may then fill the nodes that have it`, cost: COST.specialNodes }

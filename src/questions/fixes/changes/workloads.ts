@@ -1,11 +1,14 @@
+import { objectKeyOf, titleOf } from '../../../kube/kinds.js'
 import { scaleIntOrPercent } from '../../../kube/quantity.js'
 import type { FieldPath } from '../../../kube/source.js'
 import { plural } from '../../../kube/wording.js'
+import { asTarget } from '../../../simulation/scaling/bounds.js'
 import type { Workload } from '../../../simulation/workloads/workload.js'
 import { definitionOf } from '../../integration.js'
 import { set } from '../edits.js'
 import { adjustableChange, COST, eachAlone, type FixChange, type FixHint, fewerPods } from '../fix-change.js'
 import type { PatchedObject } from '../patched-object.js'
+import type { TrialContext } from '../trial-context.js'
 
 type IntOrPercent = number | string
 
@@ -51,14 +54,27 @@ export function scaleDown(patched: PatchedObject, { desired }: Workload): FixCha
   return fewerPods(desired, (count) => setReplicas(patched, scalePath, count, givesUp(count), COST.fewerReplicas))
 }
 
-/** Adds replicas, so that a PodDisruptionBudget with a fixed minimum has a pod to spare. */
-export function scaleUp(patched: PatchedObject, { desired }: Workload, most: number): FixChange[] {
-  const { scalePath } = patched.original.entry.definition
-  if (!scalePath || most <= desired) return []
+/**
+ * Adds replicas, up to `most` in all. If an autoscaler sets them, it raises its minimum. Replicas that hold data are no
+ * copies of each other, so they get none.
+ */
+export function scaleUp({ sim, patchedObjectOf }: TrialContext, { key, desired }: Workload, most: number): FixChange[] {
+  const patched = patchedObjectOf(key)
+  const { scalePath, holdsData } = patched ? definitionOf(patched.original.entry) : {}
+  if (!patched || !scalePath || holdsData) return []
+  const upTo = (last: number, at: (count: number) => FixChange) =>
+    last > desired ? [adjustableChange(desired + 1, last, at)] : []
   const givesUp = (count: number) => `the room for ${plural(count - desired, 'more pod')}`
-  return [
-    adjustableChange(desired + 1, most, (count) =>
-      setReplicas(patched, scalePath, count, givesUp(count), COST.moreReplicas),
-    ),
-  ]
+  const [autoscaler] = sim.podAutoscalers.byTarget().get(asTarget(patched.original.entry)) ?? []
+  if (!autoscaler)
+    return upTo(most, (count) => setReplicas(patched, scalePath, count, givesUp(count), COST.moreReplicas))
+
+  const { entry, max } = autoscaler
+  const hpa = entry.kind === 'HorizontalPodAutoscaler' && patchedObjectOf(objectKeyOf(entry))
+  if (!hpa) return []
+  return upTo(Math.min(most, max), (count) => {
+    const summary = `set minReplicas: ${count} in ${titleOf(entry)}`
+    const description = { topic: 'minReplicas', summary, givesUp: givesUp(count), cost: COST.moreReplicas }
+    return hpa.propose(description, set(['spec', 'minReplicas'], count))
+  })
 }
