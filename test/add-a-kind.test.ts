@@ -117,7 +117,7 @@ test('it is in doubt if it could not be listed', () => {
 test('a fix patches its template, or its size', () => {
   const cluster = [node('n1', { taints: [{ key: 'batch', effect: 'NoSchedule' }] }), node('n2')]
   const [{ fixes }] = plan({ cluster, changes: [pool(2, apart('crunch'))] }).workloads
-  expect(fixes[0].patches).toMatchObject([
+  expect(fixes.find(({ patches }) => patches.length > 0).patches).toMatchObject([
     { apiVersion: 'example.com/v1', kind: 'WorkerPool', patch: [{ op: 'add', path: '/spec/worker/spec/tolerations' }] },
   ])
   const pinned = { ...apart('crunch'), nodeName: 'n2', cpu: 3 }

@@ -10,6 +10,9 @@ export interface FileReader {
   /** Whether a folder may have no YAML or JSON file. */
   readonly allowEmpty?: boolean
 
+  /** Set if the files are a cluster's, and not the user's own. */
+  readonly isDump?: boolean
+
   /** The files of a folder to read. By default, all of YAML or JSON. */
   select?(folder: FolderContents): Promise<string[]>
 
@@ -49,6 +52,9 @@ export async function readEachFile(paths: readonly string[], notes: Notes, reade
     }
     const all = [...skipped, ...folder.others]
     if (all.length > 0)
-      notes.add('skipped-files', `Skipped ${plural(all.length, 'file')} with nothing for scheduling: ${listSome(all)}.`)
+      notes.add(
+        'skipped-files',
+        `Skipped ${plural(all.length, 'file')}${reader.isDump ? ' of the dump' : ''} with nothing for scheduling: ${listSome(all)}.`,
+      )
   }
 }

@@ -77,6 +77,7 @@ export async function readCluster(
     closeList: (found) => collector.closeList(found),
   }
   await readEachFile(paths, notes, {
+    isDump: true,
     async read(path) {
       const report = () => options.onProgress?.({ reading: nameOf(path), objects: collector.entries.length })
       const hasContent = await readDump(path, sink, items, report)

@@ -4,7 +4,6 @@
 export type { Note } from '../kube/notes.js'
 export type { ServingSample } from '../kube/serving.js'
 export type { TimelineEvent } from '../simulation/events.js'
-export type * from './results/brief.js'
 export type * from './results/causes.js'
 export type * from './results/changes.js'
 export type * from './results/diff.js'

@@ -4,7 +4,8 @@ import { apart, budget, node, running, stored } from '../../test/fixtures/runnin
 
 const NODES = ['a', 'b', 'c', 'd'].map((name) => node(name))
 const web = (on, spec) => running('Deployment', 'web', on, spec)
-const ask = (objects, more) => survive({ cluster: stored([NODES, ...objects]), each: 'node', ...more }).result
+const ask = (objects, more) =>
+  survive({ cluster: stored([NODES, ...objects]), each: 'node', fixes: false, ...more }).result
 const withoutA = (result) => result.trials.find(({ target }) => target === 'a')
 
 it.each([

@@ -78,6 +78,7 @@ describe('losing a node', () => {
   it('by a drain names the budget in the way', () => {
     const result = ask([running('Deployment', 'web', ['n-a', 'n-b']), budget('web', { minAvailable: 2 })], {
       by: 'drain',
+      fixes: false,
     })
     expect(result.weakest).toEqual([
       {

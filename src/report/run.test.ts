@@ -69,8 +69,7 @@ test('a stalled rollout has its cause, its worst moment and a fix as a diff', ()
         +  strategy:
         +    rollingUpdate:
         +      maxUnavailable: 1
-        Gives up: up to 1 of 2 pods may then be down during a rollout.
-    "
+        Gives up: up to 1 of 2 pods may then be down during a rollout."
   `)
 })
 

@@ -113,8 +113,7 @@ test('a resize that is held up', () => {
       Fix  free 1 cpu on n1, as by moving default/batch-0 off it
       Or  ask for at most 2 cpu in the whole pod
 
-    Notes
-      - The dump lacks 1 owner, inferred from its pods: ReplicaSet default/batch-abc.
+    1 note; --notes lists it.
     "
   `)
 })
@@ -136,8 +135,7 @@ test('a node says what keeps pods off it, and what is on it', () => {
       It has 1 pod, the largest workloads first:
         1 pod  deployment default/web  3 cpu
 
-    Notes
-      - The dump lacks 1 owner, inferred from its pods: ReplicaSet default/web-abc.
+    1 note; --notes lists it.
     "
   `)
 })

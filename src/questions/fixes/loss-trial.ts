@@ -54,12 +54,18 @@ function topologyKeyOf({ sim, inputs: { each } }: Survival): string {
 }
 
 /** The losses to try: those in which the weakness showed, and those that would take the pods from where they are now. */
-function lossesFor({ sim, inputs, afterLoss }: Survival, { targets }: WeakWorkload, workload: Workload): Target[] {
+function lossesFor(
+  { sim, inputs, beforeLoss, afterLoss }: Survival,
+  { targets }: WeakWorkload,
+  workload: Workload,
+): Target[] {
   const all = targetsOf(sim.cluster, inputs.each, inputs.by ?? 'fail')
   const [own, held] = [new Set(targets), new Set(workload.allPods.map(({ node }) => node))]
+  const missingIn = (run: UnfixedRun | undefined) => run?.endingOf(workload.key)?.missing ?? 0
   // A loss that broke the workload in another way is another weakness.
   const others = all.filter(
-    ({ name, nodes }) => nodes.some((node) => held.has(node)) && !afterLoss.get(name)?.endingOf(workload.key),
+    ({ name, nodes }) =>
+      nodes.some((node) => held.has(node)) && missingIn(afterLoss.get(name)) <= missingIn(beforeLoss),
   )
   const ofOwn = all.filter(({ name }) => own.has(name))
   return distinct([...ofOwn, ...others])

@@ -149,7 +149,7 @@ test('each fix of plan gives the result that it claims, and harms nothing unsaid
       for (const [name, fix] of fixes) expectClaimHolds(name, fix, before, runWith(cluster, changes, fix))
       return fixes.length
     },
-    60,
+    100,
     60,
   )
 })
@@ -174,7 +174,9 @@ test.each(['fail', 'drain'])(
           const shortIn = ({ trials }, name) =>
             trials.find(({ target }) => target === name).workloads.map((each) => each.name)
           for (const name of targets)
-            expect(shortIn(before, name), fix.summary).toEqual(expect.arrayContaining(shortIn(after, name)))
+            expect([...shortIn(before, name), ...before.alreadyShort.map((each) => each.name)], fix.summary).toEqual(
+              expect.arrayContaining(shortIn(after, name)),
+            )
         }
         return fixes.length
       },

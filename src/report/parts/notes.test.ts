@@ -10,7 +10,8 @@ const web = { namespace: 'shop', name: 'web' }
 const inferred = 'The dump lacks 9 owners: Deployment a/b, Deployment a/c and 7 more.'
 
 test.each([
-  [false, 'skipped-files', 'Skipped 1 file: a.json.', [web]],
+  [false, 'skipped-files', 'Skipped 1 file of the dump with nothing: a.json.', [web]],
+  [true, 'skipped-files', 'Skipped 1 file with nothing: a.json.', [web]],
   [true, 'suspended', 'Job shop/web is suspended.', [web]],
   [true, 'paused', 'Deployment shop/web is paused.', [{ ...web, name: 'web-5d9f-1' }]],
   [false, 'suspended', 'Job shop/website is suspended.', [web]],
@@ -27,7 +28,7 @@ test.each([
 
 test('--notes lists every one, however many', () => {
   const notes = Array.from({ length: 40 }, (_, index) => ({
-    code: index % 2 ? 'skipped-files' : 'other',
+    code: index % 2 ? 'assumed-kinds' : 'other',
     message: `${index}.`,
   }))
   expect(textOf(notes, [web])).toContain('34 more notes; --notes lists them.')

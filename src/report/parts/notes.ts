@@ -16,8 +16,10 @@ interface WithNotes {
   readonly doubts: readonly Note[]
 }
 
-/** Notes on how files were read, which leave out nothing that scheduling reads. */
-const ABOUT_READING = new Set(['skipped-files', 'assumed-kinds', 'tool-configuration'])
+/** Whether the note only tells how a dump was read. One of the user's own files that is skipped may have been meant to count. */
+function isAboutReading({ code, message }: Note): boolean {
+  return code === 'assumed-kinds' || (code === 'skipped-files' && message.includes(' of the dump '))
+}
 
 /** Notes that tell of the objects that they name, and of no others. */
 const ABOUT_NAMED = new Set([
@@ -39,7 +41,7 @@ function namesOneOf(message: string, subjects: readonly NoteSubject[]): boolean 
 
 /** Whether a note may bear on an answer about these subjects, or about the whole cluster. If unsure, it does. */
 function bearsOn({ code, message }: Note, subjects: readonly NoteSubject[] | undefined): boolean {
-  if (ABOUT_READING.has(code)) return false
+  if (isAboutReading({ code, message })) return false
   if (!subjects) return true
   if (ABOUT_PLACING.has(code)) return subjects.length > 0
   return !ABOUT_NAMED.has(code) || namesOneOf(message, subjects)
