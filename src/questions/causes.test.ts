@@ -10,12 +10,12 @@ test("a DaemonSet's causes cover the node of each Pending pod, and no other", ()
   expect(problems[0].causes).toMatchObject([{ nodes: ['n1', 'n3'], causes: ['less than 1 cpu free'] }])
 })
 
-test('a dead node is blocked by that alone', () => {
+test('a dead node is blocked by that alone, and comes last', () => {
   const cluster = [...nodes(2), running('Deployment', 'web', ['n1', 'n2'], { cpu: 4 })].flat()
   const [{ problems }] = simulate({ cluster, steps: [{ fail: { node: 'n1' } }], fixes: false }).workloads
   expect(problems[0].causes).toMatchObject([
-    { nodes: ['n1'], causes: [expect.stringContaining('node.kubernetes.io/unreachable')] },
     { nodes: ['n2'], causes: ['less than 4 cpu free'] },
+    { nodes: ['n1'], causes: [expect.stringContaining('node.kubernetes.io/unreachable')] },
   ])
 })
 

@@ -63,7 +63,11 @@ function blockersToReport(blocked: BlockedNode): readonly PluginBlocker[] {
   return distinct([...poolBlockers(blocked), ...(unreachable ? [unreachable] : withoutCordonTaint(blockers))])
 }
 
-/** Joins the nodes whose shown blockers read the same. The fewest causes come first, and among those the most nodes. */
+export function isOfDeadNodes({ causes }: CauseGroup): boolean {
+  return causes.some((cause) => cause.startsWith(`taint ${UNREACHABLE_TAINT}`))
+}
+
+/** Joins the nodes whose shown blockers read the same. Live nodes come first, then the fewest causes, then the most nodes. */
 function grouped(
   all: readonly (BlockedNode | AlikeNodes)[],
   shownOf: (blocked: BlockedNode) => readonly PluginBlocker[],
@@ -81,7 +85,10 @@ function grouped(
     return { first, group }
   })
   return groups.sort(
-    ({ group: a }, { group: b }) => a.causes.length - b.causes.length || b.nodes.length - a.nodes.length,
+    ({ group: a }, { group: b }) =>
+      Number(isOfDeadNodes(a)) - Number(isOfDeadNodes(b)) ||
+      a.causes.length - b.causes.length ||
+      b.nodes.length - a.nodes.length,
   )
 }
 

@@ -66,12 +66,21 @@ it('keeps the findings of a change that fails with nothing lost', () => {
   expect(ask({ selector: 'app=web', changes })).toMatchObject({ ok: false, alreadyShort: [{ name: 'huge' }] })
 })
 
+it('judges what is applied, whatever its labels', () => {
+  const changes = applied([workload('Deployment', 'api', 3, apart('api'))])
+  expect(lost(ask({ selector: 'app=web', changes }))).toEqual(['a', 'b', 'c'])
+})
+
 it.each([
-  [{ onlyNamespace: 'data' }, []],
-  [{ ignore: ['deploy/shop/web'] }, []],
-  [{ onlyNamespace: 'shop' }, ['a', 'b']],
-])('a drain hangs only on a workload that %j judges', (scope, failed) => {
+  [{ onlyNamespace: 'data' }, ['a', 'b'], 'left-out'],
+  [{ selector: 'app=db' }, ['a', 'b'], 'left-out'],
+  [{ ignore: ['deploy/shop/web'] }, [], 'ignored'],
+  [{ onlyNamespace: 'data', ignore: ['deploy/shop/web'] }, [], 'ignored'],
+  [{ onlyNamespace: 'shop' }, ['a', 'b'], undefined],
+])('a drain that hangs is told under %j, and is a finding unless its workload is ignored', (scope, failed, reason) => {
   const result = ask({ ...scope, by: 'drain' }, inNamespace('shop', [budget('web', { minAvailable: 2 })]))
   expect(lost(result)).toEqual(failed)
-  expect(result.trials.flatMap(({ drains }) => drains.map((drain) => drain.node))).toEqual(failed)
+  expect(result.trials.flatMap(({ drains }) => drains.map((drain) => drain.node)).sort()).toEqual(['a', 'b'])
+  expect(result.trials[0].hangsOnUnjudged).toEqual(reason && [{ workload: 'Deployment shop/web', reason }])
+  expect(result.weakest.map(({ workload }) => workload)).toEqual(failed.length > 0 ? ['Deployment shop/web'] : [])
 })

@@ -18,7 +18,7 @@ import type { Raised } from './verdict/verdict.js'
 export interface ScopeInputs {
   /** Judges only the workloads of this namespace, and those that are applied or scaled. */
   readonly onlyNamespace?: string | undefined
-  /** Judges only the workloads whose own labels or whose pods' labels match, as in `app=web,tier!=cache`. */
+  /** Judges only the workloads whose own labels or whose pods' labels match, as in `app=web`, and those applied or scaled. */
   readonly selector?: string | undefined
   /** Workloads that are shown, but are no finding, each as `KIND/[NAMESPACE/]NAME`. `*` stands for any characters. */
   readonly ignore?: readonly string[] | undefined
@@ -105,17 +105,19 @@ export class Scope {
       const advice = didYouMean(namespace, distinct(all.map((each) => each.namespace)))
       throw new InputError(`namespace ${namespace} has no workload to judge${advice}`)
     }
-    const selected = new Set(inNamespace.filter((each) => !requirements || matches(sim, each, requirements)))
-    if (requirements && selected.size === 0)
+    const matching = inNamespace.filter((each) => !requirements || matches(sim, each, requirements))
+    if (requirements && matching.length === 0)
       throw new InputError(
         `no workload${namespace === undefined ? '' : ` in namespace ${namespace}`} matches ${selector}`,
       )
-    const ignored = distinct(patterns.flatMap((pattern) => namedBy(pattern, all))).filter((each) => selected.has(each))
+    const selected = new Set([...matching, ...all.filter((each) => asked.has(each))])
+    const named = distinct(patterns.flatMap((pattern) => namedBy(pattern, all)))
+    const ignored = named.filter((each) => selected.has(each))
     const judged = selected.size - ignored.length
     if (judged === 0) throw new InputError('every workload is ignored, so there is nothing to judge')
 
     this.#leftOut = identitiesOf(all.filter((each) => !selected.has(each)))
-    this.#ignored = identitiesOf(ignored)
+    this.#ignored = identitiesOf(named)
     this.#summary = { namespace, selector, judged, ignored: ignored.map(({ title }) => title).sort(compareText) }
   }
 
@@ -132,8 +134,12 @@ export class Scope {
     return this.shows(workload) && !this.ignores(workload)
   }
 
-  /** Whether a finding or a doubt counts. One that is about no workload always does. */
-  readonly covers = ({ subject }: Raised<string>): boolean => !(subject instanceof Workload) || this.judges(subject)
+  /**
+   * Whether a finding or a doubt counts. One that is about no workload always does. So does a drain that hangs on a
+   * workload that is only left out, since the node cannot be drained whoever asks.
+   */
+  readonly covers = ({ code, subject }: Raised<string>): boolean =>
+    !(subject instanceof Workload) || (code === 'blocked' ? !this.ignores(subject) : this.judges(subject))
 
   /** The scope as the result gives it. A note names the workloads that were left out and would have had a finding. */
   describe(failingLeftOut: readonly Workload[]): SurviveScope | undefined {

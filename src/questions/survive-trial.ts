@@ -77,17 +77,35 @@ function impactOf({ workload, harm, codes, result }: Fate, scope: Scope): Impact
   return [{ ...impact, workloads: [workload.title] }]
 }
 
-/** The drains that hang on pods of the workloads that `includes` picks, with only those pods. */
-function hungDrains({ drains, workloads }: Simulation, includes: (workload: Workload) => boolean): Drain[] {
-  return drains.all
-    .filter(({ state }) => state !== 'drained')
-    .map((drain) => ({ ...drain, remaining: drain.remaining.filter((pod) => includes(workloads.ownerOf(pod).root)) }))
-    .filter(({ remaining }) => remaining.length > 0)
+function hungDrains({ drains }: Simulation): Drain[] {
+  return drains.all.filter(({ state, remaining }) => state !== 'drained' && remaining.length > 0)
+}
+
+/** The workloads that a drain hangs on although they are not judged. */
+function hangsOnUnjudged(sim: Simulation, scope: Scope): Pick<Trial, 'hangsOnUnjudged'> {
+  const owners = hungDrains(sim).flatMap(({ remaining }) => remaining.map((pod) => sim.workloads.ownerOf(pod).root))
+  const unjudged = distinct(owners)
+    .filter((owner) => !scope.judges(owner))
+    .sort(byIdentity)
+  if (unjudged.length === 0) return {}
+  return {
+    hangsOnUnjudged: unjudged.map((each) => ({
+      workload: each.title,
+      reason: scope.ignores(each) ? 'ignored' : 'left-out',
+    })),
+  }
 }
 
 /** Adds the trial's failures to `weaknesses`. Returns the weakness of each workload that is left short. */
-function recordFailures(sim: Simulation, target: Target, fates: readonly Fate[], scope: Scope, weaknesses: Weaknesses) {
-  const hangs = hungDrains(sim, (workload) => scope.shows(workload)).flatMap((drain) =>
+function recordFailures(
+  sim: Simulation,
+  target: Target,
+  fates: readonly Fate[],
+  blocking: ReadonlySet<unknown>,
+  scope: Scope,
+  weaknesses: Weaknesses,
+) {
+  const hangs = hungDrains(sim).flatMap((drain) =>
     drain.remaining.map((pod) => ({ owner: sim.workloads.ownerOf(pod).root, cause: causeOfHang(drain, pod) })),
   )
   const hangsOf = groupBy(hangs, ({ owner }) => owner)
@@ -101,6 +119,11 @@ function recordFailures(sim: Simulation, target: Target, fates: readonly Fate[],
     for (const [cause, isFinding] of causesOf(fate, target.nodes.length)) ofShort.set(workload, add(cause, isFinding))
     for (const { cause } of hangsOf.get(workload) ?? []) add(cause, codes.includes('blocked'))
   }
+  for (const { owner, cause } of hangs)
+    if (!scope.shows(owner)) {
+      const ignored = scope.ignores(owner) || undefined
+      weaknesses.add(target.name, { workload: owner.title, cause, finding: blocking.has(owner), ignored })
+    }
   return ofShort
 }
 
@@ -132,13 +155,14 @@ export function runTrial(
         result: short.has(workload) ? results.of(workload) : undefined,
       }),
     )
-    const weaknessOf = recordFailures(sim, target, fates, scope, weaknesses)
+    const findings = allFindings.filter(scope.covers)
+    const blocking = new Set(findings.flatMap(({ code, subject }) => (code === 'blocked' ? [subject] : [])))
+    const weaknessOf = recordFailures(sim, target, fates, blocking, scope, weaknesses)
 
     const judgedShort = [...short].filter((workload) => scope.judges(workload))
     const pending = judgedShort.filter((each) => results.of(each).problems.some(({ code }) => HAS_CAUSES.has(code)))
     const toExplain = new Set(weaknesses.toExplain(pending, (workload) => weaknessOf.get(workload)))
     const explained = new WorkloadResults(sim, Number.POSITIVE_INFINITY)
-    const findings = allFindings.filter(scope.covers)
     noteDeadNodes(sim, judgedShort)
     return {
       ...outcome,
@@ -151,9 +175,10 @@ export function runTrial(
         workloads: judgedShort
           .map((workload) => (toExplain.has(workload) ? explained : results).of(workload))
           .map((result) => ({ ...result, serving: result.serving.map(sinceLoss) })),
-        drains: hungDrains(sim, (workload) => scope.judges(workload))
+        drains: hungDrains(sim)
           .map(drainResult)
           .map((drain) => ({ ...drain, startedAt: drain.startedAt - start, endedAt: drain.endedAt - start })),
+        ...hangsOnUnjudged(sim, scope),
         outages: shown
           .filter((workload) => harms.get(workload)?.state === 'down' && !short.has(workload) && scope.judges(workload))
           .map((workload) => ({
@@ -164,9 +189,10 @@ export function runTrial(
         newNodes: sim.launcher.launched.items.slice(earlierNodes).map(sinceLoss),
       },
       unfixed: inputs.fixes === false ? undefined : new UnfixedRun(sim),
-      failingLeftOut: [...findingsOf.keys()].flatMap((subject) =>
-        subject instanceof Workload && !scope.shows(subject) ? subject : [],
-      ),
+      failingLeftOut: allFindings.flatMap((finding) => {
+        const { subject } = finding
+        return subject instanceof Workload && !scope.shows(subject) && !scope.covers(finding) ? subject : []
+      }),
     }
   })
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { survive } from '../../test/fixtures/engine.js'
 import { nodes } from '../../test/fixtures/objects.js'
-import { applied, budget, pod, running, stored } from '../../test/fixtures/running.js'
+import { applied, budget, node, pod, running, spread, stored } from '../../test/fixtures/running.js'
 import { PLAIN_TERMINAL } from './document/terminal.js'
 import { asText } from './document/text.js'
 import { WHOLE } from './document/views.js'
@@ -122,4 +122,22 @@ test('a long patch gives way to the names of the workloads that go down', () => 
   expect(text).toMatch(/spread it\n +-o wide has the patch and 1 alternative\./)
   expect(lonely(100).filter((name) => !text.includes(name))).toEqual([])
   expect(wide).toContain('+ patched')
+})
+
+test.each([
+  [{ selector: 'app=web' }, '1 of 3 nodes cannot be drained: n1.', 'left out', 'not survived:'],
+  [{ ignore: ['deploy/lock'] }, '2 of 3 nodes can be drained.', 'ignored', 'no finding, but'],
+])('under %j the headline and the row tell of a drain that hangs', (scope, opening, remark, row) => {
+  const lock = [running('Deployment', 'lock', ['n1']), budget('lock', { minAvailable: 1 })]
+  const text = textOf([nodes(3), ...lock, running('Deployment', 'web', ['n2', 'n3'])], [], { by: 'drain', ...scope })
+  expect(text).toContain(`${opening} The drain of n1 hangs on default/lock (${remark}).`)
+  expect(text).toContain(`${row} the drain hangs on default/lock (${remark})`)
+})
+
+test('the loss of a zone leads with the cause that the live nodes share, and lists the dead ones last', () => {
+  const zones = ['a', 'b', 'c'].map((zone) => node(zone, { zone }))
+  const cluster = [zones, node('a2', { cpu: '100m' }), running('Deployment', 'web', ['a', 'b', 'c'], spread('web'))]
+  const text = textOf(cluster, [], { each: 'zone' })
+  expect(text).toContain('no other node fits: spread by topology.kubernetes.io/zone would pass maxSkew 1')
+  expect(text).toMatch(/fits none of 4 nodes\.\n.*spread by/)
 })

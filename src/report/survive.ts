@@ -2,7 +2,7 @@
 import type { FindingCode } from '../kube/codes.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { plural } from '../kube/wording.js'
-import type { Concern, SurviveResult, SurviveScope, Trial, WorkloadResult } from '../questions/results.js'
+import type { Concern, SurviveResult, Trial, WorkloadResult } from '../questions/results.js'
 import { isFinding } from '../questions/workload-results.js'
 import { type Block, bad, good, paragraph, quiet, type Report, type Span, strong, unsure } from './document/model.js'
 import { asText } from './document/text.js'
@@ -14,8 +14,8 @@ import { nounOf, trialSections } from './parts/trials.js'
 import { weaknessSections, weaknessTable } from './parts/weaknesses.js'
 import { alreadyShortSection, problemSections } from './parts/workloads.js'
 import { headlineOf, lacksOwnSection } from './sentences/concerns.js'
-import { byCount, someOf } from './sentences/names.js'
-import { partsOfTitle } from './sentences/titles.js'
+import { someOf } from './sentences/names.js'
+import { describeScope, describeUnjudged } from './sentences/scope.js'
 
 const MAX_EXPLAINED = 3
 /** The lines that plain text should fit. The list of outages takes those that the rest leaves. */
@@ -49,27 +49,18 @@ function verdictOnTrials(result: SurviveResult): Span {
     (names) => `whether ${doubtful.length > 0 ? `${targets(doubtful)} can be ${verb}` : `${names} will run`}`,
   )
   if (headline) return headline
+  const completed = trials.filter(({ drains }) => drains.length === 0).length
+  if (completed < trials.length) return unsure(`${completed} of ${all} can be ${verb}.`)
   const safe = `${trials.length === 1 ? `The only ${nounOf(result)}` : `Any one of ${all}`} can be ${verb}`
   const hasOutage = trials.some(({ outages }) => outages.length > 0)
   return hasOutage ? unsure(`${safe}, but some workloads are then down for a while.`) : good(`${safe}.`)
 }
 
-/** What the verdict does not cover, so that a narrowed all-clear cannot pass for a whole one. */
-function describeScope({ namespace, selector, judged, ignored, findingsLeftOut: { length } }: SurviveScope): string[] {
-  const filters = [namespace && `-n ${namespace}`, selector && `-l ${selector}`].filter(Boolean).join(' ')
-  const others = `${plural(length, 'other')} would have a finding${selector ? '' : ' (-A judges all)'}`
-  const names = someOf(
-    ignored.map((title) => partsOfTitle(title).name),
-    40,
-  )
-  return [
-    ...(filters
-      ? [
-          `Only ${plural(judged, 'workload')} ${byCount(judged, 'is', 'are')} judged (${filters})${length > 0 ? `; ${others}` : ''}.`,
-        ]
-      : []),
-    ...(ignored.length > 0 ? [`Ignored: ${names}.`] : []),
-  ]
+/** A hang on a workload that is not judged, which the rest of the headline would not lead anyone to expect. */
+function describeUnjudgedHangs({ trials }: SurviveResult): string[] {
+  const hung = trials.filter(({ hangsOnUnjudged }) => hangsOnUnjudged)
+  const targets = someOf(hung.map(({ target }) => target))
+  return hung.length > 0 ? [`The drain of ${targets} hangs${describeUnjudged(hung)}.`] : []
 }
 
 /** The report's first sentences. */
@@ -77,7 +68,10 @@ export function surviveVerdict(result: SurviveResult): Span {
   const { text, tone } = verdictOnTrials(result)
   if (!result.scope) return { text, tone }
   const hidesFindings = tone === 'good' && result.scope.findingsLeftOut.length > 0
-  return { text: [text, ...describeScope(result.scope)].join(' '), tone: hidesFindings ? 'unsure' : tone }
+  return {
+    text: [text, ...describeUnjudgedHangs(result), ...describeScope(result.scope)].join(' '),
+    tone: hidesFindings ? 'unsure' : tone,
+  }
 }
 
 function oldTrouble({ alreadyShort }: SurviveResult): Block[] {

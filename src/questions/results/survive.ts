@@ -71,8 +71,10 @@ export interface Trial {
   nodes: string[]
   /** The workloads that were left short, or whose verdict is `unknown`. */
   workloads: WorkloadResult[]
-  /** The drains that did not complete. */
+  /** The drains that did not complete, whatever they hang on. */
   drains: DrainResult[]
+  /** The workloads that those drains hang on, and that are not judged. Only an `ignored` one makes no finding. */
+  hangsOnUnjudged?: { workload: string; reason: 'ignored' | 'left-out' }[]
   /** Workloads that recover, but for a while have no pod serving. */
   outages: { workload: string; seconds: number }[]
   /** Every workload that the loss touches, the worst hit first. Only this field has the ignored ones. */

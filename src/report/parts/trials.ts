@@ -1,4 +1,5 @@
 // The report's tables of the trials of `survive`: equal trials as one row, and each by itself.
+
 import { distinct, groupBy, sumOf } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
@@ -10,6 +11,7 @@ import { type Block, bad, folded, good, type Span, strong, unsure } from '../doc
 import { onlyIn } from '../document/views.js'
 import { describeLongest, lastingImpact, STATE_WORDS } from '../sentences/impacts.js'
 import { someOf, titleLabel } from '../sentences/names.js'
+import { describeUnjudged } from '../sentences/scope.js'
 import { describeAdded } from '../sentences/workload.js'
 
 const MAX_GROUPS = { narrow: 8, wide: 30 }
@@ -20,9 +22,12 @@ export function nounOf({ each }: SurviveResult): string {
 }
 
 /** How one trial ended, in a few words. */
-export function trialOutcome({ survived, findings, doubts, workloads, drains, outages, newNodes }: Trial): Span {
+export function trialOutcome(trial: Trial): Span {
+  const { survived, findings, doubts, workloads, drains, outages, newNodes } = trial
+  const hangs =
+    drains.length > 0 &&
+    `${drains.length > 1 ? `${drains.length} drains hang` : 'the drain hangs'}${describeUnjudged([trial])}`
   if (!survived) {
-    const hangs = drains.length > 0 && (drains.length > 1 ? `${drains.length} drains hang` : 'the drain hangs')
     const broken = workloads.filter(isFinding).map(keyOf)
     const short = broken.length > 0 && `leaves ${someOf(broken)} short`
     const specific = [hangs, short].filter(Boolean).join('; ')
@@ -33,6 +38,7 @@ export function trialOutcome({ survived, findings, doubts, workloads, drains, ou
           .join(', '),
     )
   }
+  if (hangs) return unsure(`no finding, but ${hangs}`)
   if (doubts.length > 0) return unsure(`cannot tell: ${doubts.join(', ')}`)
   const survives = newNodes.length > 0 ? `survived, after ${describeAdded(newNodes)}` : 'survived'
   return outages.length > 0 ? unsure(`${survives}, with ${plural(outages.length, 'outage')}`) : good(survives)
@@ -53,10 +59,11 @@ function decisiveImpacts({ survived, impacts }: Trial): Impact[] {
 /** A key that is equal for trials that end alike, apart from the workloads and the times. */
 function groupKey(trial: Trial): string {
   const { survived, findings, doubts, drains, newNodes } = trial
+  if (survived && drains.length > 0) return 'hangs'
   if (survived && doubts.length > 0) return `doubt ${doubts}`
   const [worst] = decisiveImpacts(trial)
   const impact = worst ? [worst.state, worst.seconds === null] : findings
-  return JSON.stringify([survived, drains.length > 0, survived && newNodes.length > 0, impact])
+  return JSON.stringify([survived, drains.length > 0, !trial.hangsOnUnjudged, survived && newNodes.length > 0, impact])
 }
 
 function describeImpacts(trials: readonly Trial[]): string | undefined {
@@ -76,8 +83,10 @@ function describeImpacts(trials: readonly Trial[]): string | undefined {
 
 function groupOutcome(trials: readonly Trial[]): Span {
   const { survived, findings, doubts, drains, newNodes, impacts: all } = trials[0] as Trial
+  const hangs = `the drain hangs${describeUnjudged(trials)}`
+  if (survived && drains.length > 0) return unsure(`no finding, but ${hangs}`)
   if (survived && doubts.length > 0) return unsure(`cannot tell: ${doubts.join(', ')}`)
-  const parts = [...(drains.length > 0 ? ['the drain hangs'] : []), describeImpacts(trials) ?? []].flat()
+  const parts = [...(drains.length > 0 ? [hangs] : []), describeImpacts(trials) ?? []].flat()
   if (!survived) return bad(`not survived: ${(parts.length > 0 ? parts : findings).join(', ')}`)
   const added = trials.length > 1 ? 'new nodes' : newNodes.length > 0 && describeAdded(newNodes)
   const how = parts.join(', ') || (all.length > 0 ? 'only ignored workloads are hit' : 'no workload is hit')
@@ -92,6 +101,7 @@ function worstGroupFirst([a]: readonly Trial[], [b]: readonly Trial[]): number {
   const [ofA, ofB] = [a, b].map((trial) => decisiveImpacts(trial)[0])
   return (
     Number(a.survived) - Number(b.survived) ||
+    Number(b.survived && b.drains.length > 0) - Number(a.survived && a.drains.length > 0) ||
     Number(b.survived && b.doubts.length > 0) - Number(a.survived && a.doubts.length > 0) ||
     Number(ofB?.seconds === null) - Number(ofA?.seconds === null) ||
     worseFirst(ofA, ofB)

@@ -10,7 +10,7 @@ import { type Block, paragraph, quiet, strong } from '../document/model.js'
 import { narrowOrWide, onlyIn } from '../document/views.js'
 import { describeImpact } from '../sentences/impacts.js'
 import { sentence, someOf, titleLabel } from '../sentences/names.js'
-import { describeProblem } from '../sentences/problems.js'
+import { causesOnAllLiveNodes, describeProblem } from '../sentences/problems.js'
 import { partsOfTitle } from '../sentences/titles.js'
 import { causeTable } from './causes.js'
 import { fixBlocks } from './fixes.js'
@@ -34,10 +34,26 @@ function remarkOn({ finding, ignored }: Weakness): string {
   return finding ? '' : ignored ? ' (ignored)' : ' (no finding)'
 }
 
+/**
+ * What blocks every live node for most of the first weaknesses. The scheduler's message has only the first filter that
+ * fails on each node, and so may lead with a lack of room that more room would not mend.
+ */
+function describeCauseOnLiveNodes(result: SurviveResult, alike: readonly Weakness[]): string | undefined {
+  const shared = alike.slice(0, MAX_WEAKNESSES_EXPLAINED).map((weakness) => {
+    const problem = exampleOf(result, weakness)?.result.problems[0]
+    return causesOnAllLiveNodes(problem?.code === 'pending' ? problem.causes : [])
+  })
+  const [commonest] = [...groupBy(shared.flat(), (cause) => cause).values()].sort((a, b) => b.length - a.length)
+  const isAll = commonest?.length === alike.length && shared.every(({ length }) => length === 1)
+  return commonest && `${commonest[0]}${isAll ? '' : ', and more'}`
+}
+
 /** The cause of weaknesses of one kind. A node selector keeps a pod off the other pools, which is no news beside a lack. */
-function describeSharedCause(alike: readonly Weakness[]): string {
+function describeSharedCause(result: SurviveResult, alike: readonly Weakness[]): string {
   const first = alike[0] as Weakness
   const reasons = distinct(alike.flatMap(({ cause }) => cause.split(': ')[1]?.split(', ') ?? []))
+  const onLiveNodes = reasons.length > 0 && describeCauseOnLiveNodes(result, alike)
+  if (onLiveNodes) return `${kindOfCause(first)}: ${onLiveNodes}${remarkOn(first)}`
   const telling = reasons.filter((reason) => !reason.includes('node affinity/selector'))
   const isShared = alike.every(({ cause }) => cause === first.cause)
   const cause =
@@ -58,7 +74,7 @@ export function weaknessTable(result: SurviveResult): Block[] {
     plain: true,
     columns: {
       WORKLOADS: ([, alike]) => someOf(distinct(alike.map(({ workload }) => titleLabel(workload))), 45),
-      CAUSE: ([, alike]) => describeSharedCause(alike),
+      CAUSE: ([, alike]) => describeSharedCause(result, alike),
     },
   })
   const singly = tableOf(broken, {

@@ -1,7 +1,7 @@
 // Sentences about why a workload's pods do not run.
 import { distinct, sumOf } from '../../kube/collections.js'
 import { plural } from '../../kube/wording.js'
-import { nodeCountOf } from '../../questions/causes.js'
+import { isOfDeadNodes, nodeCountOf } from '../../questions/causes.js'
 import type { CauseGroup, PoolRule, Problem, WorkloadResult } from '../../questions/results.js'
 import { byCount, sentence, someOf } from './names.js'
 
@@ -24,6 +24,12 @@ export function describeMessage(message: string, causes: readonly CauseGroup[] =
   return sentence(
     shortened.replace(/^(?=(?:gang needs|not admitted|over the share|held out) )./, (first) => first.toUpperCase()),
   )
+}
+
+/** Why a pod on a node that is down is not replaced, in words that can follow a colon. */
+export function describeUnreplaced(message: string, causes?: readonly CauseGroup[]): string {
+  const cause = causesCoverMessage(message, causes) && mainCause(causes)
+  return cause ? `a new pod fits no node (${cause})` : message.replace(/\.$/, '')
 }
 
 function describePending({ message, pods = [], causes = [] }: Problem, workload: WorkloadResult): string {
@@ -89,10 +95,19 @@ function mostCommonCause(groups: readonly CauseGroup[]): string | undefined {
  */
 export function mainCause(groups: readonly CauseGroup[] = []): string | undefined {
   const own = ownPool(groups)
-  const first = mostCommonCause(own)
+  const first = mostCommonCause(own.filter((group) => !isOfDeadNodes(group))) ?? mostCommonCause(own)
   if (first === undefined) return undefined
   const second = mostCommonCause(own.filter(({ causes }) => !causes.includes(first)))
   return second === undefined ? first : `${first}, or ${second}`
+}
+
+/** The causes that hold on every live node that the pod was meant for. A rule comes before a lack of room. */
+export function causesOnAllLiveNodes(groups: readonly CauseGroup[] = []): string[] {
+  const [first, ...others] = ownPool(groups).filter((group) => !isOfDeadNodes(group))
+  const isLack = (cause: string) => Number(/^(less than|too small) /.test(cause))
+  return (first?.causes ?? [])
+    .filter((cause, _, all) => !isMirrored(cause, all) && others.every(({ causes }) => causes.includes(cause)))
+    .sort((a, b) => isLack(a) - isLack(b))
 }
 
 const POOL_RULES: Record<PoolRule, string> = {
