@@ -14,6 +14,7 @@ import type { Workload } from '../simulation/workloads/workload.js'
 import { byIdentity } from '../simulation/workloads/workloads.js'
 import { doubtsAboutPlacing, doubtsIn } from './doubts/doubts.js'
 import { gapsInDump } from './doubts/input-gaps.js'
+import { disagreementsAbout } from './doubts/scheduler-record.js'
 import type { FitInputs } from './fit.js'
 import { countByName, type Fitted } from './fit-replicas.js'
 import { storedWorkload } from './fit-stored.js'
@@ -46,7 +47,11 @@ function podsShort(workload: Workload): number {
 function doubtsAboutPending(sim: Simulation, { workload }: FitInputs): Raised<DoubtCode>[] {
   const named = workload && storedWorkload(sim, workload)
   const pods = sim.pods.newOrPending.items.filter((pod) => !named || sim.workloads.ownerOf(pod).root === named)
-  return [...gapsInDump(sim.cluster), ...podsToPlace(sim, pods).flatMap(doubtsAboutPlacing)]
+  return [
+    ...gapsInDump(sim.cluster),
+    ...podsToPlace(sim, pods).flatMap(doubtsAboutPlacing),
+    ...disagreementsAbout(sim, (each) => !named || each === named),
+  ]
 }
 
 /**

@@ -13,6 +13,7 @@ import { runSteps } from '../simulation/steps.js'
 import type { Answer } from './answer.js'
 import { doubtsAboutApplied } from './doubts/doubts.js'
 import { doubtsAboutLevel } from './doubts/pod-autoscalers.js'
+import { disagreementsAbout } from './doubts/scheduler-record.js'
 import { fitNodes } from './fit-nodes.js'
 import { type Fitted, fitReplicas } from './fit-replicas.js'
 import { fitStored, storedEntry, storedWorkload } from './fit-stored.js'
@@ -98,7 +99,9 @@ function fitOne(sim: Simulation, inputs: FitInputs): Fitted & { fits: number; co
   const doubts = doubtsAboutFirst(sim, inputs)
   const fitted = countReplicas(sim, inputs, Math.min(max, MAX_PODS))
   if (fitted.fits === MAX_PODS) sim.cluster.notes.add('fit-limit', `Counting stops at ${MAX_PODS} pods.`)
-  return { ...fitted, doubts: [...fitted.doubts, ...doubts], copies: [] }
+  const named = inputs.workload && storedWorkload(sim, inputs.workload)
+  const disagreements = disagreementsAbout(sim, (workload) => workload === named || workload.origin !== undefined)
+  return { ...fitted, doubts: [...fitted.doubts, ...disagreements, ...doubts], copies: [] }
 }
 
 /** How many more replicas fit without preempting anyone, or how many more nodes let everything run. */

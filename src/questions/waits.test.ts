@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { ask, at, codesOf, having, unschedulable } from '../../test/fixtures/incidents.js'
 import { node, running, workload } from '../../test/fixtures/running.js'
-import { simulate } from '../index.js'
+import { fit as fitInto, simulate } from '../index.js'
 
 const SAID = '0/1 nodes are available: 1 node(s) lack a dongle.'
 const newest = having(running('Pod', 'dns', ['n1'], { cpu: 1 }), {
@@ -91,11 +91,24 @@ test.each([
 test.each([
   ['applies its workload', { changes: [workload('Deployment', 'web', 1)], steps: [] }, ['scheduler-disagrees']],
   ['moves it', { steps: [{ drain: { node: 'n1' } }] }, ['scheduler-disagrees']],
-  ['leaves it alone', { changes: [workload('Deployment', 'other', 1)], steps: [] }, []],
-])(
-  'a run that places a pod which the real scheduler turned down is in doubt only if it concerns it: one that %s',
-  (_, options, codes) => {
-    const { doubts } = simulate({ cluster: [...clusterWith(refused).flat(), node('n2')], ...options })
-    expect(doubts.map(({ code }) => code).filter((code) => code.startsWith('scheduler'))).toEqual(codes)
-  },
-)
+  ['only lists it', { changes: [workload('Deployment', 'other', 1)], steps: [] }, ['scheduler-disagrees']],
+])('a run that places a pod which the real scheduler turned down is in doubt: one that %s', (_, options, codes) => {
+  const { doubts } = simulate({ cluster: [...clusterWith(refused).flat(), node('n2')], ...options })
+  expect(doubts.map(({ code }) => code).filter((code) => code.startsWith('scheduler'))).toEqual(codes)
+})
+
+test.each([
+  ['fit --add-node', (cluster) => fitInto({ cluster, addNode: 'n1' })],
+  ['fit of that workload', (cluster) => fitInto({ cluster, workload: { kind: 'deploy', name: 'web' } })],
+  ['fit -f of that workload', (cluster) => fitInto({ cluster, changes: [workload('Deployment', 'web', 1)] })],
+  ['a run that lists it', (cluster) => simulate({ cluster, steps: [{ cordon: { node: 'n2' } }] })],
+])('%s doubts a pod which the real scheduler turned down', (_, answer) => {
+  expect(codesOf(answer([...clusterWith(refused).flat(), node('n2', { cpu: '100m' })]).doubts)).toContain(
+    'scheduler-disagrees',
+  )
+})
+
+test('fit of another workload has no doubt about that pod', () => {
+  const { doubts } = fitInto({ cluster: clusterWith(refused).flat(), changes: [workload('Deployment', 'other', 1)] })
+  expect(codesOf(doubts)).not.toContain('scheduler-disagrees')
+})

@@ -2,6 +2,8 @@ import type { Pod } from '../../cluster/pod.js'
 import type { DoubtCode } from '../../kube/codes.js'
 import type { Caveat } from '../../kube/notes.js'
 import { unscheduledCondition } from '../../kube/pod-status.js'
+import type { Simulation } from '../../simulation/simulation.js'
+import type { Workload } from '../../simulation/workloads/workload.js'
 import type { Wait } from '../results.js'
 import type { RunEffects } from '../verdict/effects.js'
 import { about, type Raised } from '../verdict/verdict.js'
@@ -19,17 +21,22 @@ export function disagreement({ nominatedNode }: Pod, { reason = 'Unschedulable',
 }
 
 /**
- * The doubts about the workloads that a run applies or makes pods for, if it has begun by placing a pod of theirs that
- * the real scheduler turned down. What holds that pod may well hold the new ones.
+ * The doubts about the workloads that `concerns` picks, if the simulation has begun by placing a pod of theirs that the
+ * real scheduler turned down. What holds that pod may well hold their new ones.
  */
-export function disagreementsIn({ sim, workloads, pods }: RunEffects): Raised<DoubtCode>[] {
-  if (sim.placedAtStart.value.length === 0) return []
-  const concerned = new Set([...workloads.filter(({ origin }) => origin), ...pods.map(({ workload }) => workload)])
+export function disagreementsAbout(sim: Simulation, concerns: (workload: Workload) => boolean): Raised<DoubtCode>[] {
   return sim.placedAtStart.value.flatMap((pod) => {
     const condition = pod.stored && unscheduledCondition(pod.stored)
     // A pod that preempts is Unschedulable until its victims have gone.
     if (!condition || condition.reason === 'SchedulingGated' || pod.stored?.status?.nominatedNodeName) return []
     const { root } = sim.workloads.ownerOf(pod)
-    return concerned.has(root) ? about(root, [disagreement(pod, condition)]) : []
+    return concerns(root) ? about(root, [disagreement(pod, condition)]) : []
   })
+}
+
+/** Those doubts about the workloads that a run applies or makes pods for. */
+export function disagreementsIn({ sim, workloads, pods }: RunEffects): Raised<DoubtCode>[] {
+  if (sim.placedAtStart.value.length === 0) return []
+  const concerned = new Set([...workloads.filter(({ origin }) => origin), ...pods.map(({ workload }) => workload)])
+  return disagreementsAbout(sim, (workload) => concerned.has(workload))
 }
