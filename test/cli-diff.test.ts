@@ -44,6 +44,10 @@ describe('stowage diff', { timeout: 120_000 }, () => {
     expect([validate(result), validate.errors]).toEqual([true, null])
   })
 
+  test('-A overrides -n', async () => {
+    expect(await cli.json('diff before.json after.json -n kube-system -A')).toEqual(diff({ before, after }))
+  })
+
   test('gives one answer for a snapshot, a folder, gzip and stdin', async () => {
     cli.write('key', KEY)
     mkdirSync(cli.path('later'))

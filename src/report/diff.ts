@@ -19,11 +19,12 @@ import {
   diffVerdict,
   shortLabel,
 } from './sentences/diff.js'
-import { describeMessage, mainCause } from './sentences/problems.js'
+import { describeMessage, describeUnreplaced, mainCause } from './sentences/problems.js'
 
 const MAX_SECTIONS = { narrow: 2, wide: 30 }
 const MAX_OTHER_CAUSES = 6
 const MAX_WORKLOADS = 30
+const MAX_UNREPLACED = 3
 const MAX_NOTES = 2
 const MAX_CAUSES = 4
 /** The more causes there are to show, the less room is left for the other changes. */
@@ -84,6 +85,17 @@ function blameBlocks(groups: readonly SameBlame[], headline: string): Block[] {
     [...sections.slice(0, 1), { type: 'section', title: strong('Other causes'), blocks: rows }],
     sections,
   )
+}
+
+function unreplacedSection({ unreplaced }: DiffResult): Block[] {
+  if (unreplaced.length === 0) return []
+  const blocks = tableOf(unreplaced, {
+    most: { narrow: MAX_UNREPLACED, wide: MAX_WORKLOADS },
+    noun: 'workload',
+    plain: true,
+    columns: { WORKLOAD: shortLabel, CAUSE: ({ message, causes }) => describeUnreplaced(message, causes) },
+  })
+  return [{ type: 'section', title: bad('Not replaced while their nodes are down'), blocks }]
 }
 
 function shortLine(title: string, workloads: readonly ShortWorkload[], side: 'before' | 'after'): Block[] {
@@ -150,6 +162,7 @@ export function diffReport({ result }: { result: DiffResult }): Report {
     verdict,
     blocks: [
       ...blameBlocks(groups, verdict.text),
+      ...unreplacedSection(result),
       ...concernSections(result, verdict),
       ...describeFirst(caveats, { narrow: 2, wide: 50 }, 'note', ({ message }) => paragraph(unsure(message))),
       ...shortLine('No longer Pending:', result.recovered, 'before'),

@@ -27,6 +27,7 @@ const DIFF_FORMATS = {
 
 interface Flags extends NoteFlags, Policy, StatedFeatures {
   namespace?: string
+  allNamespaces?: boolean
   selector?: Requirement[]
   schedulerConfig?: string
   snapshotKey?: string
@@ -40,7 +41,8 @@ async function run(beforePath: string, afterPath: string, flags: Flags): Promise
   const { readClusterOf, snapshotKeyOf } = await import('../inputs.js')
   const { diff } = await import('../../questions/diff/diff.js')
   const { REGISTRY } = await import('../../registry.js')
-  const { namespace, selector, allow, failOn, kubeVersion, featureGates } = flags
+  const { selector, allow, failOn, kubeVersion, featureGates } = flags
+  const namespace = flags.allNamespaces ? undefined : flags.namespace
   refuseStdinTwice([beforePath, afterPath, flags.schedulerConfig ?? '', flags.snapshotKey ?? ''])
   const schedulerConfig = flags.schedulerConfig === undefined ? undefined : await readValue(flags.schedulerConfig)
   const key = await snapshotKeyOf(flags)
@@ -84,5 +86,10 @@ export function diffCommand(): Command {
     .option('--scheduler-config <file>', "the cluster's KubeSchedulerConfiguration")
   addReleaseFlags(command)
   addVerdictFlags(command)
-  return command.addHelpText('after', examplesAndExits(EXAMPLES, 'pods became Pending, or are now refused')).action(run)
+  return command
+    .addHelpText(
+      'after',
+      examplesAndExits(EXAMPLES, 'pods became Pending, are now refused, or are lost with their node'),
+    )
+    .action(run)
 }

@@ -1,6 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { Node } from '../../cluster/node.js'
 import { compareText, distinct, groupBy, sumOf } from '../../kube/collections.js'
+import type { Taint } from '../../kube/objects/pod.js'
 import { describeAmount } from '../../kube/quantity.js'
 import { isExtendedResource } from '../../kube/requests.js'
 import type { PoolRoom, RequestChange } from '../results.js'
@@ -63,15 +64,22 @@ interface Pool {
 export class Room {
   readonly #requests: ReadonlyMap<string, number>
   readonly #pools: ReadonlyMap<string, Pool>
+  readonly #taints: ReadonlyMap<string, readonly Taint[]>
 
-  /** `earlier` adds the resources that were requested then, so that the two can be compared. */
+  /** `earlier` adds the resources that were requested then, so that the two can be compared. A node with a new taint has no room. */
   constructor(cluster: Cluster, earlier?: Room) {
     const { resources } = cluster.index
     this.#requests = totalRequests(cluster)
     const offered = distinct(cluster.nodes.flatMap(({ allocatable }) => Object.keys(allocatable)))
     const names = earlier ? this.#resourcesWith(earlier) : [...ALWAYS_SHOWN, ...offered.filter(isExtendedResource)]
+    this.#taints = new Map(cluster.nodes.map(({ name, taints }) => [name, taints]))
+    const isNewlyTainted = ({ name, taints }: Node) => {
+      const old = earlier && earlier.#taints.get(name)
+      const isNew = ({ key, effect }: Taint) => old?.every((each) => each.key !== key || each.effect !== effect)
+      return taints.some((taint) => taint.effect !== 'PreferNoSchedule' && isNew(taint))
+    }
     const measure = (all: readonly Node[]): Pool => {
-      const nodes = all.filter(({ alive, unschedulable }) => alive && !unschedulable)
+      const nodes = all.filter((node) => node.alive && !node.unschedulable && !isNewlyTainted(node))
       const total = (amountOn: (resource: string, node: Node) => number) =>
         new Map(names.map((resource) => [resource, sumOf(nodes, (node) => amountOn(resource, node))]))
       return {

@@ -18,7 +18,13 @@ export function briefDiff(result: DiffResult): BriefDiffResult {
   const notes = result.notes.filter((note) => !doubts.some(({ message }) => message === note.message))
   return fullestBrief((limits) =>
     shortened({ ...result, stranded, notes }, limits, {
-      most: { findings: findings.length, doubts: doubts.length, stranded: limits.subjects, changes: limits.subjects },
+      most: {
+        findings: findings.length,
+        doubts: doubts.length,
+        stranded: limits.subjects,
+        unreplaced: limits.subjects,
+        changes: limits.subjects,
+      },
       leftOut: { notes: result.notes.length - notes.length },
     }),
   )

@@ -12,10 +12,11 @@ import { Room } from '../changes/room.js'
 import type { DiffResult } from '../results.js'
 import type { Inputs } from '../setup.js'
 import { PENDING, REFUSED } from '../verdict/findings.js'
-import { about, type Raised, verdictOf } from '../verdict/verdict.js'
+import { about, type Raised, unallowed, verdictOf } from '../verdict/verdict.js'
 import { SEARCH_LIMITS, type SearchLimits } from './blame.js'
 import type { Change } from './change.js'
 import { deviceChanges } from './device-changes.js'
+import { newlyUnreplaced } from './down-nodes.js'
 import { type Explained, explain, MAX_WITH_CAUSES } from './explanations.js'
 import { Gaps } from './gaps.js'
 import { historiesOf, type OwnerHistory } from './history.js'
@@ -58,6 +59,11 @@ function narrowed(histories: readonly OwnerHistory[], { namespace, selector }: D
   const which = selector ? ` with ${formatRequirements(selector)}` : ''
   const advice = inNamespace.length === 0 ? didYouMean(namespace ?? '', namespaces) : ''
   throw new InputError(`neither BEFORE nor AFTER has a workload${where}${which}${advice}`)
+}
+
+function scopeOf({ namespace, selector }: DiffInputs, judged: number, findingsLeftOut: string[]): DiffResult['scope'] {
+  if (namespace === undefined && !selector) return undefined
+  return { namespace, selector: selector && formatRequirements(selector), judged, findingsLeftOut }
 }
 
 function allChanges(readings: Readings, histories: readonly OwnerHistory[]): Change[] {
@@ -117,9 +123,21 @@ export function diff(inputs: DiffInputs): Answer<DiffResult> {
   const subjects = stranded.filter(({ history }) => asked.has(history)).sort((a, b) => countLost(b) - countLost(a))
   const explained = explain(subjects, stranded, changes, readings, limits)
 
+  const strandedOnes = new Set(stranded.map(({ history }) => history))
+  const allUnreplaced = newlyUnreplaced(
+    histories.filter((history) => !strandedOnes.has(history)),
+    readings,
+  )
+  const unreplaced = allUnreplaced.filter(({ history }) => asked.has(history))
+  const failing = [...stranded.map((each) => ({ ...each, findings: findingsOf(each) })), ...allUnreplaced]
+  const leftOut = failing.filter(
+    ({ history, findings }) => !asked.has(history) && unallowed(findings, policy).length > 0,
+  )
+
   const gaps = new Gaps(before, after)
   const doubts: Raised<DoubtCode>[] = [
     ...gaps.aboutUnseen([...asked]),
+    ...unreplaced.flatMap((each) => each.doubts),
     ...explained.flatMap(({ stranded: { history }, caveat, explanation, changes }) => [
       ...about(history.identity, [caveat]),
       ...(explanation === 'fits' ? [] : gaps.aboutBlame(history, changes)),
@@ -128,7 +146,8 @@ export function diff(inputs: DiffInputs): Answer<DiffResult> {
   const notes = new Notes()
   addNotes(notes, readings, explained, limits)
   notes.addAll(gaps.notes)
-  const verdict = verdictOf({ findings: subjects.flatMap(findingsOf), doubts }, policy, notes)
+  const findings = [...subjects.flatMap(findingsOf), ...unreplaced.flatMap((each) => each.findings)]
+  const verdict = verdictOf({ findings, doubts }, policy, notes)
   notes.addAll(after.cluster.notes.list())
   const known = new Set(notes.list().map(({ message }) => message))
   for (const { code, message } of before.cluster.notes.list())
@@ -143,11 +162,15 @@ export function diff(inputs: DiffInputs): Answer<DiffResult> {
   ])
   const ids = new Map(listed.map((change, id) => [change, id]))
   const referenceTo = (change: Change) => ({ id: ids.get(change) ?? 0, summary: change.description.summary })
-  const strandedOnes = new Set(stranded.map(({ history }) => history))
   const others = [...asked].filter((history) => !strandedOnes.has(history))
   return {
     result: {
       ...verdict,
+      scope: scopeOf(
+        inputs,
+        asked.size,
+        leftOut.map(({ history }) => history.title),
+      ),
       before: before.cluster.part(LoadedCluster).summary,
       after: after.cluster.part(LoadedCluster).summary,
       stranded: explained.map(({ stranded, message, causes, explanation, changes, alternative }) => ({
@@ -159,6 +182,7 @@ export function diff(inputs: DiffInputs): Answer<DiffResult> {
         sufficient: explanation === 'changes' ? !alternative : undefined,
         alternative: alternative?.map(referenceTo),
       })),
+      unreplaced: unreplaced.map(({ result }) => result),
       recovered: others
         .filter((each) => isShort(each.before) && !isShort(each.after))
         .map((each) => shortWorkloadOf(each)),

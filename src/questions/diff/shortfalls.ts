@@ -1,3 +1,4 @@
+import { targetOf } from '../../simulation/workloads/daemon-pods.js'
 import type { Shortfall, ShortWorkload } from '../results.js'
 import type { OwnerHistory } from './history.js'
 import type { Reading, Readings, TopOwner } from './reading.js'
@@ -36,13 +37,31 @@ function countStuck(owner: TopOwner | undefined, reading: Reading): number {
   return reading.cluster.journal.trial(() => new UndoTrial([reading, reading], [], []).placePending(owner).length)
 }
 
-/** The workload as stranded, if it lacks more pods than it did, or its Pending pods could be placed and now cannot. */
+/** How many places it has lost. A DaemonSet's pods cannot stand in for each other, so there each node counts alone. */
+function countDisplaced({ before, after, left, arrived, isDaemon }: OwnerHistory): number {
+  if (!before || !after) return 0
+  if (!isDaemon) return Math.max(0, left.length - arrived.length)
+  const vacated = new Set(left.map(({ node }) => node?.name))
+  return after.pending.filter((pod) => vacated.has(targetOf(pod))).length
+}
+
+/**
+ * The workload as stranded, if it lacks more pods than it did, has fewer placed while it lacks any, or its Pending pods
+ * could be placed and now cannot.
+ */
 export function strandedOf(history: OwnerHistory, [earlier, later]: Readings): Stranded | undefined {
   if (!isShort(history.after)) return undefined
   const [before, after] = [shortfallOf(history.before), shortfallOf(history.after)]
   const stuckBefore = countStuck(history.before, earlier)
   const isNowStuck = stuckBefore < before.pending && countStuck(history.after, later) > stuckBefore
-  const excused = isNowStuck ? { ...before, pending: stuckBefore } : before
+  const displaced = countDisplaced(history)
+  const displacedPending = Math.min(displaced, after.pending)
+  const displacedUnmade = Math.min(displaced - displacedPending, after.unmade)
+  const lessDisplaced = (count: number, then: number, now: number) => (count > 0 ? Math.min(then, now - count) : then)
+  const excused = {
+    pending: lessDisplaced(displacedPending, isNowStuck ? stuckBefore : before.pending, after.pending),
+    unmade: lessDisplaced(displacedUnmade, before.unmade, after.unmade),
+  }
   return after.pending > excused.pending || after.unmade > excused.unmade ? { history, excused } : undefined
 }
 

@@ -1,6 +1,7 @@
 import type { Note } from '../../kube/notes.js'
 import type { CauseGroup } from './causes.js'
 import type { ClusterSummary, FieldChange, PoolRoom, RequestChange } from './changes.js'
+import type { SurviveScope } from './survive.js'
 import type { Verdict } from './verdict.js'
 
 /** One difference between two readings of a cluster. Like changes to many nodes or device pools are one. */
@@ -56,13 +57,14 @@ export interface ShortWorkload {
   label?: string
   namespace: string
   name: string
+  /** For a stranded workload, only what still excuses a lack: no more than it lacks beyond the places that it has lost. */
   before: Shortfall
   after: Shortfall
   /** Its Pending pods, as `namespace/name`: those of the later reading, or for a workload that has recovered, the earlier. */
   pods: string[]
 }
 
-/** A workload with more Pending or refused pods than before, and the changes that did it. */
+/** A workload with more Pending or refused pods than before, or with some and fewer placed, and the changes that did it. */
 export interface StrandedWorkload extends ShortWorkload {
   /** kube-scheduler's message or the reason for a refusal; `null` if the pods fit. */
   message: string | null
@@ -81,11 +83,26 @@ export interface StrandedWorkload extends ShortWorkload {
   alternative?: ChangeReference[]
 }
 
+/** A workload with pods on nodes that have gone down, which stays short for as long as those do. */
+export interface UnreplacedWorkload extends Pick<ShortWorkload, 'kind' | 'label' | 'namespace' | 'name'> {
+  /** Those pods, as `namespace/name`. */
+  pods: string[]
+  nodes: string[]
+  /** Why no running pod replaces them. */
+  message: string
+  /** If their replacements fit no node: the blocked nodes, grouped by cause. */
+  causes?: CauseGroup[]
+}
+
 /** The result of `diff`. */
 export interface DiffResult extends Verdict {
+  /** Set if a namespace or a selector narrowed the question. */
+  scope?: Omit<SurviveScope, 'ignored'>
   before: ClusterSummary
   after: ClusterSummary
   stranded: StrandedWorkload[]
+  /** The workloads that are not stranded, but whose pods on nodes that have gone down will not be replaced. */
+  unreplaced: UnreplacedWorkload[]
   /** The workloads that lacked pods and no longer do, deleted ones included. */
   recovered: ShortWorkload[]
   /** The workloads that lack pods, but no more than before. */

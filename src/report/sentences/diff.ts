@@ -1,14 +1,24 @@
 // Sentences about what has changed between two readings, and what it has done to pods.
-import { groupBy, sumOf } from '../../kube/collections.js'
+
+import { distinct, groupBy, sumOf } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
 import { countStranded, newlyLacking, type SameBlame } from '../../questions/diff/same-blame.js'
-import type { ClusterChange, DiffResult, ShortWorkload, StrandedWorkload } from '../../questions/results.js'
-import { bad, good, type Span } from '../document/model.js'
+import type {
+  ClusterChange,
+  DiffResult,
+  ShortWorkload,
+  StrandedWorkload,
+  UnreplacedWorkload,
+} from '../../questions/results.js'
+import { bad, good, type Span, unsure } from '../document/model.js'
 import { headlineOf } from './concerns.js'
 import { byCount, sentence, someOf } from './names.js'
+import { describeScope } from './scope.js'
 
-export function shortLabel(workload: ShortWorkload): string {
+type Labelled = Pick<ShortWorkload, 'kind' | 'label' | 'namespace' | 'name'>
+
+export function shortLabel(workload: Labelled): string {
   return `${workload.label ?? workload.kind.toLowerCase()} ${keyOf(workload)}`
 }
 
@@ -16,7 +26,7 @@ const newly = (workloads: readonly StrandedWorkload[], state: 'pending' | 'unmad
   sumOf(workloads, (each) => newlyLacking(each, state))
 
 /** "5 pods of deployment shop/web". Several workloads are named as far as `room` goes, and without any only counted. */
-export function describePods(count: number, workloads: readonly ShortWorkload[], room: number): string {
+export function describePods(count: number, workloads: readonly Labelled[], room: number): string {
   const names = workloads.length === 1 || room > 0 ? someOf(workloads.map(shortLabel), room) : undefined
   if (names && workloads.every(({ kind }) => kind === 'Pod')) return names
   return `${plural(count, 'pod')} of ${names ?? plural(workloads.length, 'workload')}`
@@ -69,14 +79,33 @@ export function describeTrials(group: SameBlame): string {
   return `${tried}${noFewer}. ${whose} took this as well: ${sentence(joinSummaries(first.alternative, 1))}`
 }
 
+function describeDown(workloads: readonly UnreplacedWorkload[]): string {
+  const count = sumOf(workloads, ({ pods }) => pods.length)
+  const nodes = distinct(workloads.flatMap((each) => each.nodes))
+  const where = `${someOf(nodes)}, which ${byCount(nodes.length, 'is', 'are')} down`
+  return `${describePods(count, workloads, 0).replace(/^pod/, 'Pod')} ${byCount(count, 'is', 'are')} on ${where}, and will not be replaced.`
+}
+
+/** The report's first sentences. */
 export function diffVerdict(result: DiffResult, groups: readonly SameBlame[]): Span {
-  const { stranded, changes } = result
+  const { scope } = result
+  const { text, tone } = verdictOnPods(result, groups)
+  if (!scope) return { text, tone }
+  const whole = [text, ...describeScope(scope)].join(' ')
+  return tone === 'good' && scope.findingsLeftOut.length > 0 ? unsure(whole) : { text: whole, tone }
+}
+
+function verdictOnPods(result: DiffResult, groups: readonly SameBlame[]): Span {
+  const { stranded, unreplaced, changes } = result
   const [first] = groups
   const cause = first && blameTitle(first, 1)
   const lead = groups.length > 1 ? cause?.replace(/^Cause/, 'Main cause') : cause
   const isTold = groups.length === 1 || lead?.startsWith('Main')
+  const ofStranded = `${describeStranded(stranded).replace(/^pod/, 'Pod')}.${lead && isTold ? ` ${sentence(lead)}` : ''}`
   const specific = bad(
-    `${describeStranded(stranded).replace(/^pod/, 'Pod')}.${lead && isTold ? ` ${sentence(lead)}` : ''}`,
+    [...(stranded.length > 0 ? [ofStranded] : []), ...(unreplaced.length > 0 ? [describeDown(unreplaced)] : [])].join(
+      ' ',
+    ),
   )
   const changed =
     changes.length === 0
