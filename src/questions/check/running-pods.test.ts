@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { check, simulate } from '../../../test/fixtures/engine.js'
+import { having } from '../../../test/fixtures/incidents.js'
 import {
   apart,
   applied,
@@ -186,7 +187,7 @@ describe('the verdict', () => {
   it.each([
     [[NODES], 'no-pods'],
     [[web('aaa')], 'no-nodes'],
-    [[NODES, web('abx')], 'absent-node'],
+    [[NODES, web('abx'), having(running('Pod', 'dns', ['a']), { namespace: 'kube-system' })], 'absent-node'],
   ])('is a doubt if the dump could hide a broken rule: %#', (objects, code) => {
     expect(ask(objects, { provenance: dumpOf(objects) })).toMatchObject({ ok: false, doubts: [{ code }] })
   })
@@ -251,3 +252,11 @@ it('names as few evictions as trying every set of pods does', () => {
   fc.assert(property, { seed: 3, numRuns: 80 })
   expect(seen.size).toBe(6)
 }, 120_000)
+
+it.each([
+  [undefined, ['one-namespace']],
+  ['default', []],
+])('a dump of one namespace is a doubt unless that is what is checked: %s', (onlyNamespace, codes) => {
+  const objects = [NODES, web('abc')]
+  expect(ask(objects, { provenance: dumpOf(objects), onlyNamespace }).doubts.map(({ code }) => code)).toEqual(codes)
+})

@@ -81,12 +81,16 @@ function findingOf(rule: BrokenRule, { kind, namespace, name }: Workload, cluste
 }
 
 /** What the input lacks that could hide a broken rule. */
-function doubtsAboutPods(sim: Simulation, pods: readonly RunningPod[]): Raised<DoubtCode>[] {
+function doubtsAboutPods(
+  sim: Simulation,
+  pods: readonly RunningPod[],
+  namespace: string | undefined,
+): Raised<DoubtCode>[] {
   const { cluster } = sim
   const placed = cluster.coverage.podsOnAbsentNodes.length > 0 ? pods : []
   return [
-    // Spread is counted within a namespace, so the pods of one are enough to check it.
-    ...gapsInDump(cluster).filter(({ code }) => code !== 'one-namespace'),
+    // Spread is counted within a namespace, so the pods of one are enough if only that is asked about.
+    ...gapsInDump(cluster).filter(({ code }) => code !== 'one-namespace' || namespace === undefined),
     ...forbiddenForObject(cluster, 'Pod'),
     ...podsToPlace(sim, placed).flatMap((each) => about(each.workload, [absentNodeGap(each)])),
   ]
@@ -114,7 +118,7 @@ export function checkRunningPods(inputs: RunningInputs, notes: Notes) {
   const { cluster } = sim
   const { asked } = inputs
   const pods = podsIn(cluster, inputs.onlyNamespace)
-  const doubts = doubtsAboutPods(sim, pods)
+  const doubts = doubtsAboutPods(sim, pods, inputs.onlyNamespace)
   const broken = rulesBrokenBy(pods, cluster)
     .map((rule) => ({ rule, owner: ownersOf(sim, rule.offenders).sort(byIdentity)[0] as Workload }))
     .filter(({ rule }) => !inputs.disable.includes(CODES_OF_RULES[rule.type]))
