@@ -11,6 +11,7 @@ import { UNSCHEDULABLE_TAINT } from '../kube/well-known.js'
 import { DeviceIndex } from '../scheduler/devices/device-index.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { isHealthTaint } from './health.js'
+import { askedByResizes } from './resizes.js'
 import type { NodeAnswer, NodeDevices, NodeResource, NodeTrouble, NodeWorkload } from './results.js'
 import type { Waits } from './waits.js'
 
@@ -49,7 +50,13 @@ function resourcesOf({ cluster }: Simulation, node: Node): NodeResource[] {
   const others = [...Object.keys(node.allocatable).filter(isExtendedResource), ...requested].sort(compareText)
   return distinct([...ALWAYS_SHOWN, ...others]).map((resource) => {
     const { requested, allocatable } = cluster.index.resources.of(resource)
-    const amounts = { resource, requested: requested[node.index] ?? 0, allocatable: allocatable[node.index] ?? 0 }
+    const forResizes = askedByResizes(node, resource)
+    const amounts = {
+      resource,
+      requested: requested[node.index] ?? 0,
+      allocatable: allocatable[node.index] ?? 0,
+      ...(forResizes > 0 && { forResizes }),
+    }
     const unhealthy = amountOf(resource, own(node.object.status?.capacity, resource) ?? 0) - amounts.allocatable
     return isExtendedResource(resource) && unhealthy > 0 ? { ...amounts, unhealthy } : amounts
   })

@@ -12,11 +12,15 @@ import { byIdentity } from '../simulation/workloads/workloads.js'
 import { podlessGang } from './gang-answers.js'
 import { awaitsResize } from './resizes.js'
 import type { UnmadePods } from './unmade-pods.js'
+import type { UnreplacedPods } from './unreplaced-pods.js'
 
-/** The pods of a workload to judge: those that wait for a node or a resize, or else one that runs if it `lacksNone`. */
-function podsToJudge({ allPods }: Workload, lacksNone: boolean): Pod[] {
+/**
+ * The pods of a workload to judge: those that wait for a node or a resize, or are not replaced while their node is
+ * down. Without any, one that runs if it `lacksNone`.
+ */
+function podsToJudge({ allPods }: Workload, lacksNone: boolean, unreplaced: UnreplacedPods): Pod[] {
   const live = allPods.filter((pod) => !pod.terminating)
-  const waiting = live.filter((pod) => !pod.node || awaitsResize(pod))
+  const waiting = allPods.filter((pod) => (!pod.terminating && !pod.node) || awaitsResize(pod) || unreplaced.of(pod))
   return waiting.length > 0 || !lacksNone ? waiting : live.slice(0, 1)
 }
 
@@ -87,12 +91,18 @@ function notFound({ cluster, workloads }: Simulation, wanted: string): InputErro
 }
 
 /** What there is to judge for a name. `unmade` is called only for a workload. */
-export function podsNamed(sim: Simulation, wanted: string, scope: Scope, unmade: () => UnmadePods[]): Subject[] {
+export function podsNamed(
+  sim: Simulation,
+  wanted: string,
+  scope: Scope,
+  unmade: () => UnmadePods[],
+  unreplaced: UnreplacedPods,
+): Subject[] {
   const found = lookUp(sim, wanted, scope)
   const subjects = found.flatMap((each): Subject[] => {
     if (each instanceof Pod) return [each]
     const refused = unmade().filter(({ workload }) => workload === each.root)
-    return [...refused, ...podsToJudge(each, refused.length === 0), ...podlessGang(sim, each)]
+    return [...refused, ...podsToJudge(each, refused.length === 0, unreplaced), ...podlessGang(sim, each)]
   })
   if (subjects.length > 0) return subjects
   const [idle] = found

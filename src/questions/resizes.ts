@@ -36,6 +36,13 @@ function heldBy({ stored, shape }: Pod): Amounts {
     : shape.demands.requests
 }
 
+/** How much of a resource the scheduler counts on a node for resizes that the kubelet has not granted. */
+export function askedByResizes({ pods }: Node, resource: string): number {
+  return sumOf(pods.filter(awaitsResize), (pod) =>
+    Math.max(0, (pod.shape.demands.requests.get(resource) ?? 0) - (heldBy(pod).get(resource) ?? 0)),
+  )
+}
+
 function resourcesOf({ cluster }: Simulation, pod: Pod, stored: PodObject, node: Node): ResizedResource[] {
   const [held, asked] = [heldBy(pod), podRequests(stored.spec)]
   return RESIZABLE.filter((resource) => held.get(resource) !== asked.get(resource)).map((resource) => {

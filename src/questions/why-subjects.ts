@@ -18,10 +18,11 @@ import { lookUp, podsNamed, type Scope, type Subject } from './pod-names.js'
 import { awaitsResize } from './resizes.js'
 import type { WhyResult } from './results.js'
 import { type UnmadePods, unmadePods } from './unmade-pods.js'
+import type { UnreplacedPods } from './unreplaced-pods.js'
 
 // Works out what `why` is asked about, from kubectl's ways of naming things.
 
-/** What `why` is asked about. With nothing set: every pod that is Pending, is refused or waits for a resize. */
+/** What `why` is asked about. With nothing set: every pod that is Pending, refused, lost with its node or not resized. */
 export interface Request extends Scope {
   /** Pods and workloads to judge, and whatever they need. */
   readonly changes?: readonly Entry[] | undefined
@@ -51,9 +52,10 @@ class Finder {
   readonly #judged: readonly Entry[]
   readonly #namespace: string | undefined
   readonly #selects: (labels: Labels | undefined) => boolean
+  readonly #unreplaced: UnreplacedPods
   #unmade: UnmadePods[] | undefined
 
-  constructor(sim: Simulation, request: Request, judged: readonly Entry[]) {
+  constructor(sim: Simulation, request: Request, judged: readonly Entry[], unreplaced: UnreplacedPods) {
     const { selector, namespace, allNamespaces } = request
     const requirements = selector === undefined ? [] : parseSelector(selector)
     if (!requirements)
@@ -61,11 +63,14 @@ class Finder {
     this.#sim = sim
     this.#request = request
     this.#judged = judged
+    this.#unreplaced = unreplaced
     this.#namespace = allNamespaces ? undefined : namespace
     this.#selects = (labels) => satisfiesAll(requirements, labels)
   }
 
   readonly #findUnmade = (): UnmadePods[] => (this.#unmade ??= unmadePods(this.#sim))
+
+  readonly #isInTroubleOnNode = (pod: Pod): boolean => awaitsResize(pod) || this.#unreplaced.of(pod) !== undefined
 
   #isInScope(namespace: string): boolean {
     return namespace === (this.#namespace ?? namespace)
@@ -130,7 +135,9 @@ class Finder {
     const judged = this.#judged
     const storedNames = others.filter((name) => !judged.some((entry) => isApplied(entry, name)))
     const pods = {
-      stored: distinct(storedNames.flatMap((name) => podsNamed(this.#sim, name, this.#request, this.#findUnmade))),
+      stored: distinct(
+        storedNames.flatMap((name) => podsNamed(this.#sim, name, this.#request, this.#findUnmade, this.#unreplaced)),
+      ),
       applied: judged.filter((entry) => others.length === 0 || others.some((name) => isApplied(entry, name))),
     }
     const nodes = distinct(nodeNames.flatMap((name) => (name === undefined ? [] : this.#nodeNamed(name))))
@@ -144,13 +151,13 @@ class Finder {
     return node
   }
 
-  /** Adds nodes to the subjects, and with them their pods that wait for a resize. */
+  /** Adds nodes to the subjects, and with them their pods that wait for a resize or will not be replaced. */
   #withNodes(nodes: readonly Node[], { stored, applied }: Subjects): Subjects {
     this.#checkNamespace()
-    const resized = nodes.flatMap(({ pods }) =>
-      pods.filter((pod) => awaitsResize(pod) && this.#isInScope(pod.shape.namespace)),
+    const troubled = nodes.flatMap(({ pods }) =>
+      pods.filter((pod) => this.#isInScope(pod.shape.namespace) && this.#isInTroubleOnNode(pod)),
     )
-    return { nodes, stored: distinct([...stored, ...resized]), applied }
+    return { nodes, stored: distinct([...stored, ...troubled]), applied }
   }
 
   #selectedNodes(): Node[] {
@@ -218,7 +225,7 @@ class Finder {
     const chosen = [...cluster.podsByKey.values()].filter(isChosen)
     const stored = [
       ...pods.newOrPending.items.filter(isChosen),
-      ...chosen.filter(awaitsResize),
+      ...chosen.filter(this.#isInTroubleOnNode),
       ...this.#findUnmade().filter(({ workload }) => lacksChosen(workload)),
       ...inScope.flatMap((workload) => podlessGang(this.#sim, workload).filter(() => lacksChosen(workload))),
     ]
@@ -237,6 +244,11 @@ class Finder {
 }
 
 /** `judged` are the objects among the changes that make pods. Throws if a name or a selector matches nothing. */
-export function subjectsOf(sim: Simulation, request: Request, judged: readonly Entry[]): Subjects {
-  return new Finder(sim, request, judged).find()
+export function subjectsOf(
+  sim: Simulation,
+  request: Request,
+  judged: readonly Entry[],
+  unreplaced: UnreplacedPods,
+): Subjects {
+  return new Finder(sim, request, judged, unreplaced).find()
 }

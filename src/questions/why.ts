@@ -2,7 +2,7 @@ import { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import { trialKeepingNotes } from '../cluster/trials.js'
 import type { DoubtCode, FindingCode } from '../kube/codes.js'
-import { getOrCreate } from '../kube/collections.js'
+import { getOrCreate, groupBy } from '../kube/collections.js'
 import type { Entry } from '../kube/kinds.js'
 import { objectKeyOf } from '../kube/kinds.js'
 import type { Caveat } from '../kube/notes.js'
@@ -22,10 +22,13 @@ import { judgeGangOf, makeIfMember } from './gang-answers.js'
 import type { Judgement } from './judgement.js'
 import { findsNode, judge, judgeMember, judgeRunning, NO_NODE_DETAILS, removePodNamed } from './judgement.js'
 import { answerForNodes } from './node-answers.js'
+import type { Subject } from './pod-names.js'
 import { awaitsResize, judgeResize, RESIZE_PENDING } from './resizes.js'
 import type { PodAnswer, WhyResult } from './results.js'
 import { type Inputs, locationOf, type Simulated, setUp } from './setup.js'
+import { noteStalePods } from './stale-pods-note.js'
 import type { UnmadePods } from './unmade-pods.js'
+import { isDown, type Unreplaced, UnreplacedPods } from './unreplaced-pods.js'
 import type { PodToPlace } from './verdict/effects.js'
 import { PENDING, PREEMPTION, REFUSED, refusedCompanions } from './verdict/findings.js'
 import type { Assessment, Policy, Raised } from './verdict/verdict.js'
@@ -78,11 +81,39 @@ class Answers implements Assessment {
   }
 }
 
+/** What a pod that has a node is doing, if it does not simply run. */
+function stateOf({ node, terminating, stored }: Pod): PodAnswer['state'] {
+  if (!node) return undefined
+  if (isDown(node)) return terminating ? 'stuck-terminating' : 'node-down'
+  if (terminating) return 'terminating'
+  return stored?.status?.phase === 'Pending' ? 'not-started' : undefined
+}
+
+function answerForUnreplaced(pods: readonly Pod[], unreplaced: UnreplacedPods, answers: Answers): PodAnswer[] {
+  return [...groupBy(pods, (pod) => unreplaced.of(pod) as Unreplaced)].flatMap(([fate, alike]) => {
+    const { message, causes = [], findings, doubts } = fate
+    answers.findings.push(...findings)
+    answers.doubts.push(...doubts)
+    return alike.map(
+      (pod, position): PodAnswer => ({
+        namespace: pod.shape.namespace,
+        name: pod.name,
+        node: pod.node?.name,
+        state: stateOf(pod),
+        unreplaced: true,
+        verdict: findings.length > 0 ? 'pending' : 'unknown',
+        message,
+        ...(position === 0 ? { ...NO_NODE_DETAILS, causes } : { sameAs: alike[0]?.key }),
+      }),
+    )
+  })
+}
+
 function answerForStored(sim: Simulation, pods: readonly Pod[], answers: Answers, waits: Waits): JudgedPod[] {
   // Siblings share a judgement. They share an answer too, unless the real scheduler has treated them differently.
   const byShape = new Map<PodShape, { judgement: Judgement; firsts: Map<string | undefined, PodAnswer> }>()
   const answerFor = (pod: Pod): PodAnswer => {
-    const identity = { namespace: pod.shape.namespace, name: pod.name, node: pod.node?.name }
+    const identity = { namespace: pod.shape.namespace, name: pod.name, node: pod.node?.name, state: stateOf(pod) }
     const waiting = waits.of(pod)
     const isTypical = !pod.node && !pod.nominatedNode && pod.shape.controller !== undefined
     const judgeIt = () => ({
@@ -142,6 +173,7 @@ function answerForApplied(sim: Simulation, entry: Entry, answers: Answers, waits
     const samples = refusal === undefined ? workload?.samplePods() : [{ name, admitted: { refusal } }]
     answers.doubts.push(...sim.doubts.items.slice(doubted))
     if (!workload || !samples) return []
+    if (entry.origin) noteStalePods(sim, workload)
     return samples.map(({ name: podName, admitted }): PodAnswer => {
       const identity = { namespace, name: podName, ...location }
       const refused = (message: string) => ({
@@ -179,7 +211,11 @@ export function why(inputs: WhyInputs): MappedAnswer<WhyResult> & Simulated<WhyI
   const answers = new Answers(sim, inputs.policy)
   answers.findings.push(...refusedCompanions(sim), ...warningsOn(inputs, changes))
 
-  const { stored, applied, nodes, isSurvey, selection } = subjectsOf(sim, inputs, judged)
+  const unreplaced = new UnreplacedPods(sim)
+  const { stored: allStored, applied, nodes, isSurvey, selection } = subjectsOf(sim, inputs, judged, unreplaced)
+  const isLost = (subject: Subject): subject is Pod => subject instanceof Pod && unreplaced.of(subject) !== undefined
+  const lost = answerForUnreplaced(allStored.filter(isLost), unreplaced, answers)
+  const stored = allStored.filter((subject): boolean => !isLost(subject))
   const ofNodes = nodes && answerForNodes(sim, nodes, waits, inputs)
   const members = new Map(judged.map((entry) => [entry, makeIfMember(sim, entry)]))
   const subjects = [...stored, ...applied.map((entry) => members.get(entry) ?? entry)]
@@ -206,7 +242,7 @@ export function why(inputs: WhyInputs): MappedAnswer<WhyResult> & Simulated<WhyI
   const result = {
     ...verdict,
     nodes: cluster.nodes.length,
-    pods: [...judgedPods.map(({ answer }) => answer), ...resized, ...refused.map(({ answer }) => answer)],
+    pods: [...judgedPods.map(({ answer }) => answer), ...lost, ...resized, ...refused.map(({ answer }) => answer)],
     nodeAnswers: ofNodes?.answers,
     selection,
     notes: cluster.notes.list(),

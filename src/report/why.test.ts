@@ -148,3 +148,39 @@ test('the page on a node does not say that no pod is Pending', () => {
     subjects: [{ kind: 'Node', name: 'n1', findings: [{ about: 'Deployment default/web' }] }],
   })
 })
+
+const wordsOf = (cluster, inputs) => asText(whyReport({ result: ask(cluster, inputs) })).replace(/\s+/g, ' ')
+
+test("the headline names the pod that its cause is for, and another's doubt does not hide the scheduler's words", () => {
+  const refused = (name, cpu) =>
+    having(running('Deployment', name, [undefined], { cpu }), { status: unschedulable('03:00', 'No.') })
+  const text = wordsOf([node('n1'), refused('web', 9), refused('api', 1)])
+  expect(text).toContain('For default/web-0: too small')
+  expect(text).toContain('The real scheduler said: No.')
+})
+
+test('room that a resize waits for is not called both free and gone', () => {
+  const web = having(running('Deployment', 'web', ['n1'], { cpu: 3 }), { status: resizing('1', 'Deferred') })
+  const text = wordsOf([node('n1'), web, running('Pod', 'other', ['n1'], { cpu: 2 })], { names: ['node/n1'] })
+  expect(text).toContain('has no cpu left for new pods, since what is free is set aside for a resize')
+  expect(text).toContain('none (1 set aside for a resize)')
+})
+
+test("a daemon's pod is said not to fit its own node", () => {
+  const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: ['n1'] }] }]
+  const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } }
+  const text = wordsOf([nodes(3), running('DaemonSet', 'logs', [undefined], { cpu: 9, affinity })])
+  expect(text).toMatch(/^default\/logs-0 does not fit its node: .* It does not fit its node\./)
+})
+
+test('the table of nodes has a column for GPUs', () => {
+  const gpu = { ...node('g'), status: { allocatable: { cpu: 4, memory: '1Gi', pods: 9, 'nvidia.com/gpu': 2 } } }
+  expect(wordsOf([node('n1'), gpu], { names: ['nodes'] })).toMatch(/PODS GPU RESULT .*g 0% 0% 0% 0\/2 /)
+})
+
+test('a pod that has a node and has not started is not said to run', () => {
+  const web = having(running('Deployment', 'web', ['n1']), { status: { phase: 'Pending' } })
+  expect(wordsOf([node('n1'), web], { names: ['web'] })).toMatch(
+    /^default\/web-0 is placed on n1, and has not started\./,
+  )
+})

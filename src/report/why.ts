@@ -27,7 +27,10 @@ type Pods = Group<PodAnswer>
 
 /** Since when the pods have waited, and the real cluster's words. Plain text does not repeat those of a doubt. */
 function waitBlocks(pods: Pods, { doubts }: WhyResult): Block[] {
-  const isQuoted = ({ waiting }: PodAnswer) => doubts.some(({ message }) => message.includes(`"${waiting?.message}"`))
+  const isQuoted = ({ verdict, waiting }: PodAnswer) =>
+    verdict !== 'pending' &&
+    verdict !== 'refused' &&
+    doubts.some(({ message }) => message.includes(`"${waiting?.message}"`))
   const unquoted = isQuoted(pods[0])
     ? pods.map((pod) => ({ ...pod, waiting: { ...pod.waiting, reason: undefined } }))
     : pods

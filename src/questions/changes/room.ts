@@ -74,7 +74,7 @@ export class Room {
     const names = earlier ? this.#resourcesWith(earlier) : [...ALWAYS_SHOWN, ...offered.filter(isExtendedResource)]
     this.#taints = new Map(cluster.nodes.map(({ name, taints }) => [name, taints]))
     const isNewlyTainted = ({ name, taints }: Node) => {
-      const old = earlier && earlier.#taints.get(name)
+      const old = earlier ? earlier.#taints.get(name) : undefined
       const isNew = ({ key, effect }: Taint) => old?.every((each) => each.key !== key || each.effect !== effect)
       return taints.some((taint) => taint.effect !== 'PreferNoSchedule' && isNew(taint))
     }

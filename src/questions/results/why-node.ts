@@ -3,6 +3,8 @@ export interface NodeResource {
   resource: string
   requested: number
   allocatable: number
+  /** How much of `requested` no pod holds yet: the scheduler sets it aside for deferred resizes. */
+  forResizes?: number
   /** For a device plugin's resource: how many of its capacity are not allocatable, if any. */
   unhealthy?: number
 }

@@ -47,11 +47,15 @@ export interface PodAnswer extends Location {
   name: string
   /**
    * `preempts`: the pod fits only by preempting others. `unknown`: stowage cannot tell, and a doubt says why. A running
-   * pod with a `resize` is `pending`.
+   * pod with a `resize` is `pending`, and so is one that is `unreplaced`.
    */
   verdict: 'fits' | 'preempts' | 'pending' | 'refused' | 'unknown'
   /** The node that the pod runs on. The pod was judged as if taken off that node. */
   node?: string
+  /** Set if the pod has a node, but does not simply run. `stuck-terminating` is Terminating on a node that is down. */
+  state?: 'not-started' | 'terminating' | 'node-down' | 'stuck-terminating'
+  /** Set if its node is down and no running pod will replace it. `message` and `causes` then say why. */
+  unreplaced?: true
   /** kube-scheduler's message, or the reason for a refusal; `null` if the pod fits. */
   message: string | null
   /** For a Pending pod of the cluster: its `PodScheduled` condition, or else the time since it was made. */

@@ -1,6 +1,8 @@
 // The report of `why` on nodes: what keeps pods off each, and what is on it.
-import { sumOf } from '../../kube/collections.js'
+
+import { distinct, sumOf } from '../../kube/collections.js'
 import { describeAmount } from '../../kube/quantity.js'
+import { isExtendedResource } from '../../kube/requests.js'
 import { plural } from '../../kube/wording.js'
 import type { NodeAnswer, NodeResource } from '../../questions/results.js'
 import { describeFirst, tableOf } from '../document/bounded.js'
@@ -12,8 +14,11 @@ import {
   describeRequests,
   describeState,
   nodeOutcome,
+  unheldOf,
   worstNodesFirst,
 } from '../sentences/nodes.js'
+
+const MAX_DEVICE_COLUMNS = 2
 
 function percentOf({ requested, allocatable }: NodeResource): string {
   return allocatable > 0 ? `${Math.floor((100 * requested) / allocatable)}%` : ''
@@ -33,8 +38,12 @@ function resourceTable({ resources, exhausted }: NodeAnswer): Block[] {
         describeAmount(resource, allocatable),
         bad(unhealthy ? ` (${unhealthy} more unhealthy)` : ''),
       ],
-      FREE: ({ resource, requested, allocatable }) =>
-        exhausted.includes(resource) ? bad('none') : describeAmount(resource, Math.max(0, allocatable - requested)),
+      FREE: (each) => {
+        const { resource, requested, allocatable } = each
+        if (!exhausted.includes(resource)) return describeAmount(resource, Math.max(0, allocatable - requested))
+        const unheld = unheldOf(each)
+        return [bad('none'), quiet(unheld > 0 ? ` (${describeAmount(resource, unheld)} set aside for a resize)` : '')]
+      },
     },
   })
 }
@@ -96,6 +105,28 @@ function nodeSection(node: NodeAnswer, rows: number): Block {
   }
 }
 
+/** A column such as GPU for each of the first extended resources and DRA drivers, with how many are taken of how many. */
+function deviceColumns(nodes: readonly NodeAnswer[]): Record<string, (node: NodeAnswer) => string> {
+  const usesOf = ({ resources, devices }: NodeAnswer) => [
+    ...resources
+      .filter(({ resource, allocatable, unhealthy }) => isExtendedResource(resource) && (allocatable > 0 || unhealthy))
+      .map(({ resource, requested, allocatable }) => ({ name: resource, use: `${requested}/${allocatable}` })),
+    ...devices.map(({ driver, allocated, total }) => ({ name: driver, use: `${allocated}/${total}` })),
+  ]
+  const isGpu = (name: string) => Number(name.includes('gpu'))
+  const names = distinct(nodes.flatMap(usesOf).map(({ name }) => name))
+    .sort((a, b) => isGpu(b) - isGpu(a))
+    .slice(0, MAX_DEVICE_COLUMNS)
+  const shortName = (name: string) => name.slice(name.indexOf('/') + 1)
+  const areShortNamesClear = distinct(names.map(shortName)).length === names.length
+  return Object.fromEntries(
+    names.map((name) => [
+      (areShortNamesClear ? shortName(name) : name).toUpperCase(),
+      (node: NodeAnswer) => usesOf(node).find((each) => each.name === name)?.use ?? '',
+    ]),
+  )
+}
+
 export function nodeBlocks(answers: readonly NodeAnswer[]): Block[] {
   const nodes = worstNodesFirst(answers)
   const isAlone = nodes.length === 1
@@ -110,6 +141,7 @@ export function nodeBlocks(answers: readonly NodeAnswer[]): Block[] {
         CPU: share('cpu'),
         MEMORY: share('memory'),
         PODS: share('pods'),
+        ...deviceColumns(nodes),
         RESULT: nodeOutcome,
       },
     }),

@@ -2,7 +2,7 @@
 import { sumOf } from '../../kube/collections.js'
 import { describeAmount } from '../../kube/quantity.js'
 import { plural } from '../../kube/wording.js'
-import type { NodeAnswer, NodeDevices, NodeTrouble, PendingOnNode } from '../../questions/results.js'
+import type { NodeAnswer, NodeDevices, NodeResource, NodeTrouble, PendingOnNode } from '../../questions/results.js'
 import { bad, good, type Span, unsure } from '../document/model.js'
 import { byCount, someOf } from './names.js'
 import { describeSince } from './waits.js'
@@ -23,11 +23,20 @@ function countOf({ pending }: NodeAnswer, wanted: PendingOnNode['verdict']): num
   return sumOf(pending, ({ verdict, pods }) => (verdict === wanted ? pods : 0))
 }
 
+/** What no pod holds, as the kubelet counts. */
+export function unheldOf({ allocatable, requested, forResizes = 0 }: NodeResource): number {
+  return allocatable - requested + forResizes
+}
+
 /** What becomes of pods on a node, in a few words that follow its name. */
 export function nodeOutcome(node: NodeAnswer): Span {
   const { troubles, exhausted, taints, pending } = node
   const runOut = exhausted.map((resource) => (resource === 'pods' ? 'pod slot' : resource))
-  const lack = runOut.length > 0 ? `has no ${runOut.join(' or ')} left` : undefined
+  const isSetAside = node.resources.some((each) => exhausted.includes(each.resource) && unheldOf(each) > 0)
+  const lack =
+    runOut.length > 0
+      ? `has no ${runOut.join(' or ')} left${isSetAside ? ' for new pods, since what is free is set aside for a resize' : ''}`
+      : undefined
   if (troubles.length > 0) return bad(`is ${troubles.map(stateOf).join(' and ')}${lack ? `, and ${lack}` : ''}`)
   const blocked = pending.filter(({ verdict }) => verdict === 'blocked')
   if (blocked[0]) {

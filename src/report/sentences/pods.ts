@@ -9,7 +9,14 @@ import { type Group, groupsOf } from '../groups.js'
 import { headlineOf } from './concerns.js'
 import { byCount, someOf, withSiblings } from './names.js'
 import { nodesSummary } from './nodes.js'
-import { causesCoverMessage, describeMessage, fitsNone, mainCause } from './problems.js'
+import {
+  causesCoverMessage,
+  describeMessage,
+  describeUnreplaced,
+  fitsNone,
+  isTiedToNode,
+  mainCause,
+} from './problems.js'
 
 function fitsSome(feasible: number, nodes: number): string {
   if (feasible < nodes) return `fits ${feasible} of ${nodes} nodes`
@@ -34,17 +41,29 @@ export function nameOfGroup([pod, ...alike]: Group<PodAnswer>): string {
   return pod.gang ? `gang ${pod.gang}` : withSiblings(keyOf(pod), alike.length)
 }
 
+function whereItIs({ node, state }: PodAnswer): string {
+  if (!state) return `runs on ${node}`
+  return {
+    'not-started': `is placed on ${node}, and has not started`,
+    terminating: `is Terminating on ${node}`,
+    'node-down': `is on ${node}, which is down`,
+    'stuck-terminating': `is stuck Terminating on ${node}, which is down`,
+  }[state]
+}
+
 /** What becomes of a pod, in a few words that follow its name. */
 export function podOutcome(pod: PodAnswer, nodes: number): Span {
   const { verdict, node, feasible = [], message, causes, gang, resize } = pod
   if (resize)
     return bad(`cannot be resized${describeResize(resize.resources)}${resize.reason === 'Deferred' ? ' yet' : ''}`)
-  if (verdict === 'fits') return good(node ? `runs on ${node}` : fitsSome(feasible.length, nodes))
+  if (pod.unreplaced) return (verdict === 'unknown' ? unsure : bad)(whereItIs(pod))
+  if (verdict === 'fits') return (pod.state ? unsure : good)(node ? whereItIs(pod) : fitsSome(feasible.length, nodes))
   if (verdict === 'refused') return bad('is refused')
   if (gang) return verdict === 'unknown' ? unsure('may or may not start') : bad('cannot start')
-  const prefix = node ? `runs on ${node}, but a pod like it ` : ''
+  const prefix = node ? `${whereItIs(pod)}, but a pod like it ` : ''
   if (verdict === 'preempts') return unsure(`${prefix}fits only by preempting`)
   if (verdict === 'unknown') return unsure(`${prefix}may or may not fit`)
+  if (isTiedToNode(message ?? '', causes)) return bad(`${prefix}does not fit its node`)
   return bad(`${prefix}${causesCoverMessage(message ?? '', causes) ? fitsNone(nodes) : 'stays Pending'}`)
 }
 
@@ -52,7 +71,17 @@ export function podOutcome(pod: PodAnswer, nodes: number): Span {
 const LONGEST_CAUSE = 160
 
 /** Why a pod is in trouble, in a few words that can follow a colon. */
-export function causeOf({ verdict, message, causes, preemption, resize, waiting }: PodAnswer): string | undefined {
+export function causeOf({
+  verdict,
+  message,
+  causes,
+  preemption,
+  resize,
+  waiting,
+  unreplaced,
+}: PodAnswer): string | undefined {
+  if (unreplaced)
+    return describeUnreplaced(message ?? '', causes).replace(/^.* stays Terminating .*?, and (?=is not)/, 'it ')
   if (verdict === 'unknown' && (message === null || preemption))
     return waiting?.reason && waiting.reason !== 'SchedulingGated'
       ? `the real scheduler says ${waiting.reason}`
@@ -83,6 +112,8 @@ function describeChoice({ node, best = [], feasible = [], scores }: PodAnswer): 
 export function explainPod(pod: PodAnswer): string {
   const { verdict, message, preemption, causes } = pod
   if (message === null) return `${verdict === 'unknown' ? 'But for the doubts: ' : ''}${describeChoice(pod)}`
+  if (pod.unreplaced && causesCoverMessage(message, causes))
+    return describeMessage(message, causes).replace(/^It/, 'Its replacement')
   if (!preemption) return describeMessage(`${verdict === 'unknown' ? 'Cannot tell: ' : ''}${message}`, causes)
   const { node, victims } = preemption
   return `${verdict === 'unknown' ? 'But for the doubts: ' : ''}It would take ${node}, by preempting ${plural(victims.length, 'pod')}: ${someOf(victims, 200)}.`
@@ -133,21 +164,28 @@ function commonCauseOf(groups: readonly Group<PodAnswer>[]): string {
   const causes = [...groupBy(troubled, ([pod]) => causeOf(pod))].map(([cause, alike]) => ({
     cause,
     pods: sumOf(alike, ({ length }) => length),
+    name: nameOfGroup(alike[0] as Group<PodAnswer>),
   }))
   const [first, second] = causes.sort((a, b) => b.pods - a.pods)
   if (!first) return ''
   if (!second && troubled.length === groups.length) return `: ${first.cause}`
-  return `. For ${first.pods} of them: ${first.cause}`
+  return `. For ${first.pods === 1 ? first.name : `${first.pods} of them`}: ${first.cause}`
 }
 
 function countsOf(pods: readonly PodAnswer[]): Span {
   const count = (wanted: string) =>
-    pods.filter(({ verdict, resize }) => (resize ? 'resize' : verdict) === wanted).length
+    pods.filter(
+      ({ verdict, resize, unreplaced }) =>
+        (resize ? 'resize' : unreplaced && verdict === 'pending' ? 'lost' : verdict) === wanted,
+    ).length
   if (count('fits') === pods.length) return good(`Each of the ${pods.length} pods fits`)
+  if (count('lost') === pods.length)
+    return bad(`${pods.length} pods are on nodes that are down, and will not be replaced`)
   if (count('pending') === pods.length)
     return bad(`${pods.length === 2 ? 'Neither' : 'None'} of the ${pods.length} pods can be placed`)
   const phrases = [
     ['pending', 'cannot be placed', 'cannot be placed'],
+    ['lost', 'is lost with its node', 'are lost with their nodes'],
     ['resize', 'cannot be resized', 'cannot be resized'],
     ['refused', 'is refused', 'are refused'],
     ['preempts', 'must preempt', 'must preempt'],
@@ -157,7 +195,7 @@ function countsOf(pods: readonly PodAnswer[]): Span {
   const parts = phrases
     .filter(([verdict]) => count(verdict) > 0)
     .map(([verdict, one, many]) => `${count(verdict)} ${byCount(count(verdict), one, many)}`)
-  return (count('pending') + count('refused') + count('resize') > 0 ? bad : unsure)(
+  return (count('pending') + count('lost') + count('refused') + count('resize') > 0 ? bad : unsure)(
     `Of ${pods.length} pods, ${parts.join(', ')}`,
   )
 }

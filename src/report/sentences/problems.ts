@@ -16,8 +16,14 @@ export function causesCoverMessage(message: string, causes: readonly CauseGroup[
   return causes.length > 0 && /^0\/\d+ nodes are available: \d/.test(message)
 }
 
+/** Whether only one of several nodes was tried, as for a DaemonSet's pod. */
+export function isTiedToNode(message: string, causes: readonly CauseGroup[] = []): boolean {
+  return causesCoverMessage(message, causes) && sumOf(causes, nodeCountOf) === 1 && !message.startsWith('0/1 ')
+}
+
 /** A message as a sentence. If a table of causes follows, kube-scheduler's count of nodes by reason is dropped. */
 export function describeMessage(message: string, causes: readonly CauseGroup[] = []): string {
+  if (isTiedToNode(message, causes)) return 'It does not fit its node.'
   if (causesCoverMessage(message, causes)) return `It ${fitsNone(sumOf(causes, nodeCountOf))}.`
   const shortened = causes.length > 0 ? message.replace(/(?<=\.) 0\/\d+ nodes are available: \d.*$/s, '') : message
   // Other messages may start with a name or a field, whose case must stay.
