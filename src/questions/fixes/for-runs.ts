@@ -15,7 +15,7 @@ import { NO_HINT, type TrialRunner, type TrialState } from './search.js'
 import { Searches } from './searches.js'
 import { drainCheck, type SuccessCheck, workloadCheck } from './success-checks.js'
 import { type Fixable, fixesOf } from './to-fix.js'
-import { countedTrial, finishTrial, prepareTrial, trialContextOf } from './trial.js'
+import { countedTrial, finishTrial, prepareTrial, settleActions, trialContextOf } from './trial.js'
 import { UnfixedRun } from './unfixed-run.js'
 import { canAffordToRepeat, FEWEST_RUNS, MAX_WORK, type WorkBudget, workOfRun } from './work-budget.js'
 
@@ -28,6 +28,7 @@ const LEAST_WORK_PER_SEARCH = 100_000
 function replay(sim: Simulation, steps: readonly Step[], changes: FixHint, waitsForRollouts: boolean): boolean {
   const patchedEntries = prepareTrial(sim, changes)
   if (!patchedEntries) return false
+  settleActions(sim, changes)
   const replacements = new Map([...patchedEntries].map(([original, entry]) => [original.entry, entry]))
   applyAll(
     sim,

@@ -42,6 +42,11 @@ export function prepareTrial(sim: Simulation, changes: FixHint, kept?: Original)
   return patchedEntries
 }
 
+/** Lets the pods that are Pending already take the room that an action has made, as they would before the user goes on. */
+export function settleActions(sim: Simulation, changes: FixHint): void {
+  if (changes.some(({ perform }) => perform)) sim.loop.settleInstant()
+}
+
 /** Does what the changes have left for after the steps, and runs until nothing more changes. */
 export function finishTrial(sim: Simulation, changes: FixHint): void {
   for (const { performAfterSteps } of changes) performAfterSteps?.(sim)
@@ -55,6 +60,7 @@ export function finishTrial(sim: Simulation, changes: FixHint): void {
 export function amend(sim: Simulation, changes: FixHint): boolean {
   const patchedEntries = prepareTrial(sim, changes)
   if (!patchedEntries) return false
+  settleActions(sim, changes)
   for (const { entry, exists } of patchedEntries.keys())
     if (!exists && entry.definition.immutableTemplates) remove(sim, objectKeyOf(entry))
   applyAll(sim, [...patchedEntries.values()])

@@ -6,7 +6,7 @@ import { removePodNamed } from '../judgement.js'
 import type { Original, Originals } from './originals.js'
 import type { TrialRunner } from './search.js'
 import { FAILED, workloadCheck } from './success-checks.js'
-import { countedTrial, finishTrial, prepareTrial, trialContextOf } from './trial.js'
+import { countedTrial, finishTrial, prepareTrial, settleActions, trialContextOf } from './trial.js'
 import { UnfixedRun } from './unfixed-run.js'
 import type { WorkBudget } from './work-budget.js'
 
@@ -45,6 +45,7 @@ export function workloadTrialRunner(
     countedTrial(sim, work, () => {
       const patchedEntries = prepareTrial(sim, changes)
       if (!patchedEntries) return undefined
+      settleActions(sim, changes)
       const isPatched = original && patchedEntries.has(original)
       applyOver(sim, [...patchedEntries.values(), ...(unapplied && !isPatched ? [unapplied] : [])])
       sim.loop.settle()
