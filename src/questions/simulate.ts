@@ -16,7 +16,7 @@ import { LoadedCluster } from './changes/cluster-summary.js'
 import { notePatchedIn } from './changes/patched-in.js'
 import { Room } from './changes/room.js'
 import { noteDeadNodes } from './dead-nodes.js'
-import { disagreementsAbout } from './doubts/scheduler-record.js'
+import { noteDisagreements } from './doubts/scheduler-record.js'
 import { addFixesToRun } from './fixes/for-runs.js'
 import { luckOf } from './luck.js'
 import type { DrainResult, PodResult } from './results.js'
@@ -110,14 +110,8 @@ export function simulate(inputs: SimulateInputs): Run {
   const luck = trials === undefined ? undefined : luckOf(inputs, trials, outcome, replay)
   const ofChance = luck?.doubts.length ? luck.doubts : variations.ofChance(outcome, replay)
   const findings = [...outcome.findings, ...recreation.findings, ...warningsOn(inputs, appliedIn(steps), warnings)]
-  const ofReported = disagreementsAbout(sim, (workload) => sim.workloads.involved.has(workload))
-  const doubts = [
-    ...outcome.doubts,
-    ...ofReported,
-    ...recreation.doubts,
-    ...variations.ofHiddenChanges(outcome, replay),
-    ...ofChance,
-  ]
+  noteDisagreements(sim, outcome.doubts)
+  const doubts = [...outcome.doubts, ...recreation.doubts, ...variations.ofHiddenChanges(outcome, replay), ...ofChance]
   const verdict = verdictOf({ findings, doubts }, policy, notes)
   markUnknown(details.workloads, verdict)
 

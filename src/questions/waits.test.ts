@@ -90,18 +90,21 @@ test.each([
 
 test.each([
   ['applies its workload', { changes: [workload('Deployment', 'web', 1)], steps: [] }, ['scheduler-disagrees']],
-  ['moves it', { steps: [{ drain: { node: 'n1' } }] }, ['scheduler-disagrees']],
-  ['only lists it', { changes: [workload('Deployment', 'other', 1)], steps: [] }, ['scheduler-disagrees']],
-])('a run that places a pod which the real scheduler turned down is in doubt: one that %s', (_, options, codes) => {
-  const { doubts } = simulate({ cluster: [...clusterWith(refused).flat(), node('n2')], ...options })
-  expect(doubts.map(({ code }) => code).filter((code) => code.startsWith('scheduler'))).toEqual(codes)
-})
+  ['moves it', { steps: [{ drain: { node: 'n2' } }] }, ['scheduler-disagrees']],
+  ['only lists it', { changes: [workload('Deployment', 'other', 1)], steps: [] }, []],
+])(
+  'a run that places a pod which the real scheduler turned down says so, as a doubt if it matters: one that %s',
+  (_, options, codes) => {
+    const { doubts, notes } = simulate({ cluster: [...clusterWith(refused).flat(), node('n2')], ...options })
+    expect(notes.filter(({ message }) => message.includes(SAID))).toHaveLength(1)
+    expect(doubts.map(({ code }) => code).filter((code) => code.startsWith('scheduler'))).toEqual(codes)
+  },
+)
 
 test.each([
   ['fit --add-node', (cluster) => fitInto({ cluster, addNode: 'n1' })],
   ['fit of that workload', (cluster) => fitInto({ cluster, workload: { kind: 'deploy', name: 'web' } })],
   ['fit -f of that workload', (cluster) => fitInto({ cluster, changes: [workload('Deployment', 'web', 1)] })],
-  ['a run that lists it', (cluster) => simulate({ cluster, steps: [{ cordon: { node: 'n2' } }] })],
 ])('%s doubts a pod which the real scheduler turned down', (_, answer) => {
   expect(codesOf(answer([...clusterWith(refused).flat(), node('n2', { cpu: '100m' })]).doubts)).toContain(
     'scheduler-disagrees',

@@ -1,6 +1,7 @@
 import type { Pod } from '../../cluster/pod.js'
 import type { DoubtCode } from '../../kube/codes.js'
 import type { Caveat } from '../../kube/notes.js'
+import { keyOf } from '../../kube/objects/meta.js'
 import { unscheduledCondition } from '../../kube/pod-status.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
@@ -39,4 +40,11 @@ export function disagreementsIn({ sim, workloads, pods }: RunEffects): Raised<Do
   if (sim.placedAtStart.value.length === 0) return []
   const concerned = new Set([...workloads.filter(({ origin }) => origin), ...pods.map(({ workload }) => workload)])
   return disagreementsAbout(sim, (workload) => concerned.has(workload))
+}
+
+/** Notes the same of the other workloads, which a run lists although its steps have nothing to do with them. */
+export function noteDisagreements(sim: Simulation, doubts: readonly Raised<DoubtCode>[]): void {
+  const doubted = new Set(doubts.map(({ code, subject }) => code === 'scheduler-disagrees' && subject))
+  for (const { code, message, subject } of disagreementsAbout(sim, (workload) => !doubted.has(workload)))
+    sim.cluster.notes.add(code, `For ${subject && keyOf(subject)}, ${message}`)
 }
