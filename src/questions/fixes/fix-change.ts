@@ -59,12 +59,14 @@ export interface FixChange {
   readonly from?: number
   /** Edits, and the objects to which all of them are made. */
   readonly patch?: { readonly originals: readonly Original[]; readonly edits: readonly Edit[] }
-  /** A command or instruction for the user, such as `kubectl uncordon`. */
-  readonly action?: string
+  /** The commands or instructions for the user, such as `kubectl uncordon`. */
+  readonly actions?: readonly string[]
   /** Does the action in the simulation, before the scenario's steps. Not needed if the patch has the same effect. */
   perform?(sim: Simulation): void
   /** Does the action after the scenario's steps, because it reacts to what they did. */
   performAfterSteps?(sim: Simulation): void
+  /** For new nodes: what they are like, and how many. A later change that adds more like those takes this one's place. */
+  readonly adds?: { readonly like: string; readonly count: number }
   /** Set if the change works by letting the pods preempt others. */
   readonly preempts?: true
   /** Set if the change goes as far as a fix may, so that no later one may go on from it. */

@@ -9,8 +9,9 @@ import {
   pod,
   running,
   summariesOf,
+  ZONE,
 } from '../../../test/fixtures/fixes.js'
-import { statefulSet, stored } from '../../../test/fixtures/objects.js'
+import { spread, statefulSet, stored } from '../../../test/fixtures/objects.js'
 import { addsNodes, withFix } from '../../../test/fixtures/patches.js'
 import { plan, simulate, why } from '../../index.js'
 
@@ -80,6 +81,13 @@ describe('a workload', () => {
     const changes = ['first', 'second', 'third'].map((name) => deployment(name, 1, asking('4')))
     const [, , third] = plan({ cluster: [node('a')], changes }).workloads
     expect(summariesOf(third)).toEqual(['add 2 nodes like a'])
+  })
+
+  test('that spreads over full zones gets nodes in each, and none where there is room', () => {
+    const zoned = (name, cpu) => node(name, { labels: { [ZONE]: name }, room: { cpu } })
+    const changes = [deployment('web', 9, { ...asking('4'), ...spread('web') })]
+    const [{ fixes }] = plan({ cluster: [zoned('a', '4'), zoned('b', '4'), zoned('c', '12')], changes }).workloads
+    expect(fixes[0].actions).toEqual(['add 2 nodes like a', 'add 2 nodes like b'])
   })
 
   test('that uses no GPU is sent to the GPU nodes only after other fixes', () => {

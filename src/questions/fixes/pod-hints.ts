@@ -9,7 +9,7 @@ import { isDeviceCause } from '../../scheduler/causes.js'
 import type { PluginBlocker } from '../../scheduler/prepared-plugins.js'
 import { type BlockedNode, withoutCordonTaint } from '../causes.js'
 import { deviceGroupKeyOf, deviceHints } from './changes/devices.js'
-import { newNodeOptions } from './changes/new-nodes.js'
+import { NEW_NODE_PREFIX, newNodeOptions } from './changes/new-nodes.js'
 import { nodeSelectorChanges, preferNodeAffinity, requirementChanges } from './changes/node-rules.js'
 import { removeGates, removeHostPort, removeNodeName } from './changes/pod-fields.js'
 import { affinityTermChanges, removeLabel } from './changes/pod-rules.js'
@@ -70,11 +70,15 @@ function hintsForBlocker(pending: PendingPodContext | PatchTarget, node: Node, b
 }
 
 /** Ways to remove all of one node's blockers, on that node or on new nodes like it. */
-function hintsForNode(pending: PendingPodContext | PatchTarget, { node, blockers }: BlockedNode): FixHint[] {
+function hintsForNode(
+  pending: PendingPodContext | PatchTarget,
+  { node, blockers }: BlockedNode,
+  all: readonly BlockedNode[],
+): FixHint[] {
   const hintsByBlocker = new Map(
     withoutCordonTaint(blockers).map((blocker) => [blocker, hintsForBlocker(pending, node, blocker)]),
   )
-  const onNewNodes = newNodeOptions(pending, node, [...hintsByBlocker.keys()]).flatMap(({ changes, remaining }) =>
+  const onNewNodes = newNodeOptions(pending, node, [...hintsByBlocker.keys()], all).flatMap(({ changes, remaining }) =>
     combinations([eachAlone(changes), ...remaining.map((blocker) => hintsByBlocker.get(blocker) ?? [])]),
   )
   return [...combinations([...hintsByBlocker.values()]), ...onNewNodes]
@@ -109,7 +113,8 @@ function distanceOf({ blockers }: BlockedNode): number {
  * Groups the nodes that are blocked alike, and picks from each group the one closest to fitting. The closest come
  * first.
  */
-function closestOfEachGroup(blocked: readonly BlockedNode[]): BlockedNode[] {
+function closestOfEachGroup({ changes }: PendingPodContext, blocked: readonly BlockedNode[]): BlockedNode[] {
+  const hasAddedNodes = changes.some(({ adds }) => adds)
   const closest = new Map<string, { each: BlockedNode; distance: number }>()
   for (const each of blocked) {
     const { node, blockers } = each
@@ -117,7 +122,9 @@ function closestOfEachGroup(blocked: readonly BlockedNode[]): BlockedNode[] {
     const key = blockers
       .map(({ cause, describe }) => (cause ? `${cause.type} ${groupKeyOf(cause, node)}` : describe().summary))
       .join()
-    const distance = distanceOf(each)
+    // A node that a fix has added cannot be the model for more.
+    const isAdded = hasAddedNodes && node.name.startsWith(NEW_NODE_PREFIX)
+    const distance = distanceOf(each) + Number(isAdded)
     if (distance < (closest.get(key)?.distance ?? Infinity)) closest.set(key, { each, distance })
   }
   const ranked = [...closest.values()].sort((a, b) => a.distance - b.distance)
@@ -129,7 +136,10 @@ function closestOfEachGroup(blocked: readonly BlockedNode[]): BlockedNode[] {
  */
 export function hintsForPod(pending: PendingPodContext | PatchTarget, blocked: readonly BlockedNode[]): FixHint[] {
   const withoutNodeName = 'patched' in pending ? eachAlone(removeNodeName(pending)) : []
-  return [...closestOfEachGroup(blocked).flatMap((each) => hintsForNode(pending, each)), ...withoutNodeName]
+  return [
+    ...closestOfEachGroup(pending, blocked).flatMap((each) => hintsForNode(pending, each, blocked)),
+    ...withoutNodeName,
+  ]
 }
 
 /** Finds the pod's spec in the object that makes the pod. */

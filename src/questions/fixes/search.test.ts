@@ -86,3 +86,11 @@ test('a search that has used its fair share stops at its first fix', () => {
   expect(searchIn(works, hints).fixes).toHaveLength(3)
   expect(searchIn(works, hints, new WorkBudget(1000).share(1000, 1000)).fixes).toHaveLength(1)
 })
+
+test('with no work left an amount is within twice the least, and says so', () => {
+  const hints = [[adjustableChange(1, 1000, (amount) => ({ ...change(`${amount}`), topic: 'n' }))]]
+  const [fix] = searchIn(([amount]) => Number(amount) >= 100, hints, new WorkBudget(0)).fixes
+  expect(Number(fix.summary)).toBeGreaterThan(100)
+  expect(Number(fix.summary)).toBeLessThanOrEqual(200)
+  expect(fix.givesUp).toEqual([expect.stringContaining('perhaps more than it must')])
+})

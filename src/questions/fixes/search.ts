@@ -48,23 +48,24 @@ export interface SearchResult {
 /** The `noFix` of a search that had no hint to follow. */
 export const NO_HINT = 'No fix: no change that stowage knows of bears on these causes.'
 
+const ROUGH = 'perhaps more than it must, since the search stopped before it had the least amount that works'
+
 const identityOf = ({ topic, summary }: FixChange) => `${topic} ${summary}`
 
 function joined(...hints: FixHint[]): FixHint {
-  return [...new Map(hints.flat().map((change) => [identityOf(change), change])).values()]
+  return [...new Map(hints.flat().map((change) => [change.adds?.like ?? identityOf(change), change])).values()]
 }
 
 /**
  * Makes a fix minimal. Drops every change that is not needed, the most invasive first, and bisects each amount to the
- * smallest change that works. Returns `undefined` if it had to stop early.
+ * smallest change that works. Once the work is spent, an amount is only brought within twice of that.
  */
-function minimised(start: ConfirmedFix, runTrial: TrialRunner, mustStop: () => boolean): ConfirmedFix | undefined {
+function minimised(start: ConfirmedFix, runTrial: TrialRunner, work: WorkBudget): ConfirmedFix {
   let best = start
-  let hasStopped = false
+  let isRough = false
   const keepIfWorks = (changes: FixHint) => {
     if (changes.length === 0) return false
-    hasStopped ||= mustStop()
-    const success = hasStopped ? undefined : runTrial(changes, (state) => state.success)
+    const success = runTrial(changes, (state) => state.success)
     if (success) best = { changes, success }
     return success !== undefined
   }
@@ -80,6 +81,10 @@ function minimised(start: ConfirmedFix, runTrial: TrialRunner, mustStop: () => b
     // `smaller` has the same change by lesser amounts, the least at position 0. That one often works, so it comes first.
     let [failing, working] = [-1, smaller?.count ?? 0]
     while (smaller && working - failing > 1) {
+      if (work.isSpent && failing >= 0 && working - failing <= Math.ceil(working / 2)) {
+        isRough = true
+        break
+      }
       const position = failing < 0 ? 0 : (failing + working) >> 1
       if (keepIfWorks(best.changes.with(index, smaller.at(position)))) working = position
       else failing = position
@@ -88,7 +93,8 @@ function minimised(start: ConfirmedFix, runTrial: TrialRunner, mustStop: () => b
     if (smaller) best = { ...best, changes: best.changes.with(index, smaller.at(working)) }
   }
   if (best.success !== beforeBisection.success) dropNeedless()
-  return hasStopped ? undefined : best
+  const { givesUp = [] } = best.success
+  return isRough ? { ...best, success: { ...best.success, givesUp: [...givesUp, ROUGH] } } : best
 }
 
 function whyNone(tried: number, isCutShort: boolean, withheld: readonly FixChange[]): string {
@@ -141,8 +147,9 @@ export function search(runTrial: TrialRunner, work: WorkBudget, leastHints = 1):
     } else if (round === 0) {
       return { confirmed: [], noFix: `No fix is needed (tried without one: ${success.tried}).` }
     } else {
-      // The first fix is always minimised, even past the limit of work.
-      const confirmed = minimised({ changes: hint, success }, runTrial, () => found.length > 0 && work.isSpent)
+      // Only the first fix is worth more work than there is.
+      const confirmed =
+        found.length === 0 || !work.isSpent ? minimised({ changes: hint, success }, runTrial, work) : undefined
       if (confirmed && !addsNothing(confirmed.changes)) found.push(confirmed)
     }
   }

@@ -23,7 +23,7 @@ export function toFix({ changes, success }: ConfirmedFix, followUps: readonly st
     patches: patchedObjects.map((patched) => patched.toPatch()),
     tried: success.tried,
     givesUp: distinct([...changes.flatMap(({ givesUp }) => givesUp ?? []), ...(success.givesUp ?? [])]),
-    actions: [...changes.flatMap(({ action }) => action ?? []), ...recreations, ...followUps],
+    actions: [...changes.flatMap(({ actions }) => actions ?? []), ...recreations, ...followUps],
   }
 }
 

@@ -57,7 +57,7 @@ export function hintsForShape(
   work.spend(WORK.blockedNode * nodes.length)
   // If one such pod fits, it is the gang or its queue that lacks room, so more nodes like that one may help.
   const host = plugins.possibleNodes.find((node) => plugins.fitsOn(node))
-  const changes = [...(host ? addNodes(pending, host) : []), ...claimChanges(pending), ...raiseMaxSizes(pending)]
+  const changes = [...(host ? addNodes(pending, [host]) : []), ...claimChanges(pending), ...raiseMaxSizes(pending)]
   return [...hintsForPod(pending, blockedNodes(plugins, nodes)), ...hintsForPools(pending), ...eachAlone(changes)]
 }
 

@@ -20,7 +20,7 @@ function deleteBudget({ metadata }: BudgetObject): FixChange {
     topic: summary,
     summary,
     givesUp: 'pods that only this budget covers may then all be evicted at once',
-    action: kubectl('delete', 'pdb', '-n', namespace, name),
+    actions: [kubectl('delete', 'pdb', '-n', namespace, name)],
     cost: COST.dropping,
     perform: (sim) => deleteObject(sim, { kind: KIND, name, namespace }),
   }

@@ -52,7 +52,7 @@ function forgetSelectedNode(
   const change: FixChange = {
     topic: `selected node ${namespace}/${stem(name)}`,
     summary: `remove the selected node, which is gone or down, from ${names.length > 1 ? 'claims' : 'claim'} ${listSome(names)}`,
-    action: kubectl('annotate', 'pvc', '-n', namespace, ...names, `${SELECTED_NODE_ANNOTATION}-`),
+    actions: [kubectl('annotate', 'pvc', '-n', namespace, ...names, `${SELECTED_NODE_ANNOTATION}-`)],
     cost: COST.typo,
     patch: { originals, edits: [remove(['metadata', 'annotations', SELECTED_NODE_ANNOTATION])] },
   }
@@ -110,7 +110,7 @@ function createClass({ sim }: Pending, { claim, storageClass }: PodClaim): FixCh
   const summary = `create StorageClass ${name}, like ${model.metadata.name}`
   const copy = decodeApplied({ value: { ...model, metadata: { name } }, source: { file: 'cluster' } }, registry)
   const perform = (trialSim: Simulation) => void apply(trialSim, copy)
-  return [{ topic: `create class ${name}`, summary, action: summary, cost: COST.quota, perform }]
+  return [{ topic: `create class ${name}`, summary, actions: [summary], cost: COST.quota, perform }]
 }
 
 /** Corrects a likely typo in the name of a claim that does not exist. */
@@ -160,7 +160,7 @@ function startEmpty(pending: Pending, podClaim: PodClaim): FixChange[] {
   const change: FixChange = {
     topic: `delete claim ${namespace}/${podClaim.name}`,
     summary: `delete claim ${podClaim.name}, whose volume is out of every node's reach, and pod ${pod.name}`,
-    action: kubectl('delete', '-n', namespace, `pvc/${podClaim.name}`, `pod/${pod.name}`),
+    actions: [kubectl('delete', '-n', namespace, `pvc/${podClaim.name}`, `pod/${pod.name}`)],
     givesUp: `the data of claim ${podClaim.name} for good: the pod starts with an empty volume`,
     cost: COST.drastic,
     performAfterSteps(sim) {

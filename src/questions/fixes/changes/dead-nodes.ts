@@ -26,7 +26,7 @@ export function takeOutOfService({ allPods }: Workload): FixChange[] {
   const change: FixChange = {
     topic: TOPIC,
     summary: `taint ${listSome(names)} out-of-service, once ${names.length > 1 ? 'they are' : 'it is'} down`,
-    action: kubectl('taint', 'node', ...names, formatTaint(SHUT_DOWN)),
+    actions: [kubectl('taint', 'node', ...names, formatTaint(SHUT_DOWN))],
     givesUp: 'if a node is only cut off and not down, two pods may then write to one volume',
     cost: COST.deadNodes,
     performAfterSteps: taintAll,
@@ -40,7 +40,7 @@ export function forAnyDeadNode(change: FixChange): FixChange {
   return {
     ...change,
     summary: 'taint a node out-of-service once it is down',
-    action: kubectl('taint', 'node', 'NODE', formatTaint(SHUT_DOWN)),
+    actions: [kubectl('taint', 'node', 'NODE', formatTaint(SHUT_DOWN))],
     performAfterSteps({ cluster, api }) {
       for (const node of cluster.nodes)
         if (!node.alive && node.pods.some(isStuckTerminating)) addTaint(api, node, SHUT_DOWN)

@@ -1,24 +1,28 @@
 import type { Node } from '../../../cluster/node.js'
 import { accessibleNodesOf } from '../../../cluster/volumes/accessible-nodes.js'
-import { sumOf } from '../../../kube/collections.js'
+import { groupBy } from '../../../kube/collections.js'
 import type { NodeObject } from '../../../kube/objects/node.js'
 import { describeAmount, formatAmount } from '../../../kube/quantity.js'
 import { HOSTNAME_LABEL } from '../../../kube/well-known.js'
 import { plural } from '../../../kube/wording.js'
+import { matchesNodeAffinity } from '../../../scheduler/plugins/node-affinity.js'
 import type { PluginBlocker } from '../../../scheduler/prepared-plugins.js'
 import { podClaimsOf } from '../../../scheduler/volumes/pod-claims.js'
 import { addNodesLike, unusedNodeNames } from '../../../simulation/node-copies.js'
+import { roundRobin } from '../../../simulation/node-pools/growth.js'
+import { MAX_NEW_NODES } from '../../../simulation/settings.js'
+import type { BlockedNode } from '../../causes.js'
 import { isHealthTaint } from '../../health.js'
 import { adjustableChange, COST, type FixChange, type FixHint } from '../fix-change.js'
-import { type PendingPodContext, pendingPodsOf } from '../trial-context.js'
+import type { PendingPodContext } from '../trial-context.js'
+import { estimateNodes, takenByDaemons } from './node-estimate.js'
 import { isControlPlaneTaint } from './tolerations.js'
 
-/** The counts of new nodes that are tried in turn, so that a small shortage is not tried with a thousand. */
-const COUNTS = [8, 64, 1000]
 /** A pod that needs a node more than so many times as large has more likely a slip in its request. */
-const MOST_GROWTH = 8
-const NEW_NODE = 'new-node'
-export const NEW_NODES = 'new nodes'
+const MOST_SIZE_RATIO = 8
+const GROWTH = 4
+export const NEW_NODE_PREFIX = 'new-node'
+export const NEW_NODES_TOPIC = 'new nodes'
 /** The plugins whose blockers have no cause as data, and come from what the node's other pods use. */
 const DEPENDS_ON_OTHER_PODS = ['NodeVolumeLimits', 'VolumeRestrictions']
 
@@ -30,11 +34,7 @@ interface Variation {
 }
 
 export function addsOnlyNodes(hint: FixHint): boolean {
-  return hint.every(({ topic }) => topic === NEW_NODES)
-}
-
-function takenByDaemons({ pods }: Node, resource: string): number {
-  return sumOf(pods, ({ shape }) => (shape.isDaemon ? (shape.demands.requests.get(resource) ?? 0) : 0))
+  return hint.every(({ topic }) => topic === NEW_NODES_TOPIC)
 }
 
 /** Whether a new node like this one would not have the blocker. */
@@ -66,7 +66,7 @@ function isAbsentOnNewNode({ cause, plugin }: PluginBlocker, node: Node): boolea
 /** More of a resource of which the node has some, but too little for the pod even if it were empty. */
 function larger(node: Node, blocker: PluginBlocker): Variation[] {
   const { cause } = blocker
-  if (cause?.type !== 'shortage' || cause.requested > MOST_GROWTH * cause.allocatable) return []
+  if (cause?.type !== 'shortage' || cause.requested > MOST_SIZE_RATIO * cause.allocatable) return []
   const { resource } = cause
   const amount = cause.requested + takenByDaemons(node, resource)
   const vary = ({ status, ...rest }: NodeObject) => ({
@@ -98,44 +98,87 @@ function inZoneOfVolume({ sim, shape }: PendingPodContext, node: Node, blocker: 
   return [{ phrase: `in zone ${zone}`, blocker, vary }]
 }
 
-/** Adds healthy nodes like this one. */
-export function addNodes(pending: PendingPodContext, node: Node, variations: readonly Variation[] = []): FixChange[] {
-  const { sim, shape, wanted, patchedObjectOf } = pending
-  const { object, name, taints, zone, alive } = node
-  // Only a worker node of the input is copied. The user does not know one that a trial or the autoscaler has added.
-  if (shape.isDaemon || taints.some(isControlPlaneTaint) || !patchedObjectOf({ kind: 'Node', name })) return []
-  if (!alive && sim.failedZones.isDown(zone)) return []
-  const healthy = { ...object, spec: { taints: object.spec?.taints?.filter((taint) => !isHealthTaint(taint)) } }
-  const template = variations.reduce((sofar: NodeObject, { vary }) => vary(sofar), healthy)
-  const differences = variations.length > 0 ? `, but ${variations.map(({ phrase }) => phrase).join(' and ')}` : ''
-  const addSome = (count: number): FixChange => {
-    const summary = `add ${plural(count, 'node')} like ${name}${differences}`
-    return {
-      topic: NEW_NODES,
-      summary,
-      action: summary,
-      givesUp: 'the price of a larger cluster',
-      cost: variations.length > 0 ? COST.otherNodes : COST.newNodes,
-      perform(trialSim) {
-        const names = unusedNodeNames(trialSim.cluster, NEW_NODE)
-        addNodesLike(
-          trialSim,
-          template,
-          Array.from({ length: count }, () => names.next().value),
-        )
-      },
-    }
-  }
-  // The Pending pods of other workloads may take the new nodes first.
-  const enough = Math.max(wanted, pendingPodsOf(sim).length)
-  return COUNTS.flatMap((most, step) => {
-    const least = (COUNTS[step - 1] ?? 0) + 1
-    return least <= enough ? adjustableChange(least, Math.min(most, enough), addSome) : []
+/** Only a worker node of the input is copied. The user does not know one that a trial or the autoscaler has added. */
+function canBeCopied({ sim, patchedObjectOf }: PendingPodContext, { name, taints, alive, zone }: Node): boolean {
+  return (
+    !taints.some(isControlPlaneTaint) &&
+    patchedObjectOf({ kind: 'Node', name }) !== undefined &&
+    (alive || !sim.failedZones.isDown(zone))
+  )
+}
+
+/** A node like this one in each other zone that is full too, if the pods have to spread over zones. */
+function inOtherFullZones(pending: PendingPodContext, node: Node, blocked: readonly BlockedNode[]): Node[] {
+  const { spec } = pending.shape
+  const spreads = spec.topologySpreadConstraints?.some(
+    ({ topologyKey = '', whenUnsatisfiable }) =>
+      whenUnsatisfiable === 'DoNotSchedule' && node.label(topologyKey) === node.zone,
+  )
+  if (!spreads || node.zone === undefined) return []
+  const withRoom = blocked.filter(({ blockers }) => blockers.every(({ cause }) => cause?.type === 'spread'))
+  const zones = new Set([node.zone, ...withRoom.map((each) => each.node.zone)])
+  const describe = (each: Node) =>
+    JSON.stringify([each.object.status?.allocatable?.cpu, each.taints, matchesNodeAffinity(spec, each)])
+  const wanted = describe(node)
+  return blocked.flatMap(({ node: other }) => {
+    if (zones.has(other.zone) || describe(other) !== wanted || !canBeCopied(pending, other)) return []
+    zones.add(other.zone)
+    return other
   })
 }
 
+/** Adds healthy nodes like the models, one after the other. */
+export function addNodes(
+  pending: PendingPodContext,
+  models: readonly [Node, ...Node[]],
+  variations: readonly Variation[] = [],
+): FixChange[] {
+  if (pending.shape.isDaemon || !canBeCopied(pending, models[0])) return []
+  const templateOf = ({ object }: Node) => {
+    const healthy = { ...object, spec: { taints: object.spec?.taints?.filter((taint) => !isHealthTaint(taint)) } }
+    return variations.reduce((sofar: NodeObject, { vary }) => vary(sofar), healthy)
+  }
+  const templates = models.map(templateOf)
+  const differences = variations.length > 0 ? `, but ${variations.map(({ phrase }) => phrase).join(' and ')}` : ''
+  const like = models.map(({ name }) => name).join() + differences
+  const addSome = (count: number): FixChange => {
+    const shares = [...groupBy(roundRobin(templates, count), (template) => template)]
+    const parts = shares.map(
+      ([{ metadata }, { length }]) => `add ${plural(length, 'node')} like ${metadata.name}${differences}`,
+    )
+    const summary = parts.join(', and ')
+    return {
+      topic: NEW_NODES_TOPIC,
+      adds: { like, count },
+      summary,
+      actions: parts,
+      givesUp: 'the price of a larger cluster',
+      cost: variations.length > 0 ? COST.otherNodes : COST.newNodes,
+      perform(trialSim) {
+        const names = unusedNodeNames(trialSim.cluster, NEW_NODE_PREFIX)
+        for (const [template, copies] of shares)
+          addNodesLike(
+            trialSim,
+            template,
+            copies.map(() => names.next().value),
+          )
+      },
+    }
+  }
+  // An earlier count that was not enough grows quickly, since the estimate may have missed what limits the pods.
+  const earlier = pending.changes.find(({ adds }) => adds?.like === like)?.adds?.count ?? 0
+  const estimate = Math.max(models.length, estimateNodes(pending, models[0], templateOf(models[0])))
+  const enough = Math.min(Math.max(earlier + estimate, GROWTH * earlier), MAX_NEW_NODES)
+  return earlier < enough ? [adjustableChange(earlier + 1, enough, addSome)] : []
+}
+
 /** The ways in which new nodes like this one would lack some of its blockers, each with the blockers that remain. */
-export function newNodeOptions(pending: PendingPodContext, node: Node, blockers: readonly PluginBlocker[]) {
+export function newNodeOptions(
+  pending: PendingPodContext,
+  node: Node,
+  blockers: readonly PluginBlocker[],
+  blocked: readonly BlockedNode[],
+) {
   const remaining = blockers.filter((blocker) => !isAbsentOnNewNode(blocker, node))
   const variations = remaining.flatMap((blocker) => [
     ...larger(node, blocker),
@@ -143,7 +186,9 @@ export function newNodeOptions(pending: PendingPodContext, node: Node, blockers:
   ])
   const stillRemaining = remaining.filter((blocker) => !variations.some((each) => each.blocker === blocker))
   return [
-    ...(remaining.length < blockers.length ? [{ changes: addNodes(pending, node), remaining }] : []),
-    ...(variations.length > 0 ? [{ changes: addNodes(pending, node, variations), remaining: stillRemaining }] : []),
+    ...(remaining.length < blockers.length
+      ? [{ changes: addNodes(pending, [node, ...inOtherFullZones(pending, node, blocked)]), remaining }]
+      : []),
+    ...(variations.length > 0 ? [{ changes: addNodes(pending, [node], variations), remaining: stillRemaining }] : []),
   ]
 }

@@ -1,7 +1,7 @@
 import { MAX_NEW_NODES } from '../../../simulation/settings.js'
 import { adjustableChange, COST, type FixChange } from '../fix-change.js'
 import { type PendingPodContext, pendingPodsOf } from '../trial-context.js'
-import { NEW_NODES } from './new-nodes.js'
+import { NEW_NODES_TOPIC } from './new-nodes.js'
 
 /** Raises the maximum of each pool that has too little room to give every Pending pod a node. */
 export function raiseMaxSizes({ sim, wanted }: PendingPodContext): FixChange[] {
@@ -10,9 +10,9 @@ export function raiseMaxSizes({ sim, wanted }: PendingPodContext): FixChange[] {
     const raiseTo = (size: number): FixChange => {
       const summary = `raise the maxSize of pool ${name} from ${maxSize} to ${size}`
       return {
-        topic: NEW_NODES,
+        topic: NEW_NODES_TOPIC,
         summary,
-        action: summary,
+        actions: [summary],
         givesUp: 'the price of a larger cluster',
         cost: COST.quota,
         isFurthest: true,

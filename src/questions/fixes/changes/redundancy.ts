@@ -68,7 +68,7 @@ function addBudget({ sim }: TrialContext, patched: PatchedObject, workload: Work
   const change: FixChange = {
     topic: `budget ${keyOf(workload)}`,
     summary: 'add a budget with maxUnavailable: 1',
-    action: kubectl('create', 'pdb', '-n', namespace, name, `--selector=${selector}`, '--max-unavailable=1'),
+    actions: [kubectl('create', 'pdb', '-n', namespace, name, `--selector=${selector}`, '--max-unavailable=1')],
     givesUp: 'a drain then waits for each replacement to be Ready',
     cost: COST.strategy,
     perform: ({ api }) => api.create(budget),

@@ -13,7 +13,7 @@ function deletePods({ namespace }: Pick<Workload, 'namespace'>, pods: readonly P
   return {
     topic: `delete pods of ${namespace}`,
     summary: `delete the Pending ${names.length > 1 ? 'pods' : 'pod'} ${listSome(names)}, made from an earlier template`,
-    action: kubectl('delete', 'pod', '-n', namespace, ...names),
+    actions: [kubectl('delete', 'pod', '-n', namespace, ...names)],
     cost: COST.stalePod,
     performAfterSteps(sim) {
       for (const name of names) remove(sim, { kind: 'Pod', namespace, name })

@@ -43,7 +43,7 @@ export function uncordon(pending: PendingPodContext, node: Node): FixChange[] {
       topic: 'uncordon',
       summary: `uncordon ${listSome(names)}`,
       givesUp: `other pods may then land on ${listSome(names)} too`,
-      action: kubectl('uncordon', ...names),
+      actions: [kubectl('uncordon', ...names)],
       cost: COST.uncordon,
       patch: { originals: some.map(({ original }) => original), edits: first.edits },
     }
@@ -73,7 +73,7 @@ export function restoreDevices({ sim }: PendingPodContext, node: Node, resource:
     return {
       topic: `restore ${resource}`,
       summary,
-      action: summary,
+      actions: [summary],
       cost: COST.uncordon,
       perform({ api }) {
         for (const name of some) api.update('Node', { name }, restored)
