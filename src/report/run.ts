@@ -43,6 +43,7 @@ interface Limits {
   readonly concerns: number
   readonly notes: number
   readonly details: 'all' | 'some' | 'none'
+  readonly briefFixes?: boolean
 }
 
 const ROOMY: Limits = { rows: 30, explanations: 10, concerns: 10, notes: 6, details: 'all' }
@@ -55,6 +56,7 @@ const TIGHTER: readonly Limits[] = [
   { rows: 6, explanations: 1, concerns: 2, notes: 3, details: 'none' },
   { rows: 3, explanations: 1, concerns: 1, notes: 2, details: 'none' },
   { rows: 2, explanations: 1, concerns: 1, notes: 1, details: 'none' },
+  { rows: 2, explanations: 1, concerns: 1, notes: 1, details: 'none', briefFixes: true },
 ]
 
 /** Whether the cluster is so small that its report is never cut to fit two screens. */
@@ -83,7 +85,8 @@ function fixableFirst(workloads: readonly WorkloadResult[], limits: Limits): rea
 }
 
 function explanations(workloads: readonly WorkloadResult[], limits: Limits): Block[] {
-  return problemSections(fixableFirst(workloads, limits), atMost(limits.explanations, ROOMY.explanations))
+  const most = atMost(limits.explanations, ROOMY.explanations)
+  return problemSections(fixableFirst(workloads, limits), most, limits.briefFixes)
 }
 
 function planDetails({ result, ownersOfDisrupted }: PlanAnswer, { details }: Limits): Block[] {

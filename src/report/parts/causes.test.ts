@@ -17,6 +17,7 @@ test.each([
   [[full, picked], 'less than 2 cpu free'],
   [[full, group(2, ['cordoned', ...full.causes])], 'less than 2 cpu free'],
   [[group(2, ['cordoned']), full], 'less than 2 cpu free, or cordoned'],
+  [[group(2, ['taint node.kubernetes.io/unreachable:NoSchedule']), full], 'less than 2 cpu free'],
   [[group(2, ["another pod's anti-affinity to app=a", 'anti-affinity to app=a'])], 'anti-affinity to app=a'],
 ])('the main cause of %j is %s', (groups, expected) => {
   expect(mainCause(groups)).toBe(expected)

@@ -1,5 +1,6 @@
 // The report's suggested fixes, each with its diff.
 import { sumOf } from '../../kube/collections.js'
+import { plural } from '../../kube/wording.js'
 import type { Fix, Patch } from '../../questions/results.js'
 import { describeFirst } from '../document/bounded.js'
 import { type Block, good, type Line, paragraph, quiet, unsure } from '../document/model.js'
@@ -49,8 +50,13 @@ function alternative(fix: Fix): Line {
   return [summary, quiet(givesUp.length > 0 ? ` (gives up: ${givesUp.join('; ')})` : '')]
 }
 
+interface WithFixes {
+  readonly fixes?: readonly Fix[]
+  readonly noFix?: string
+}
+
 /** The first fix in full. The others are alternatives to it, which plain text gives in a sentence each. */
-export function fixBlocks({ fixes = [], noFix }: { fixes?: readonly Fix[]; noFix?: string }): Block[] {
+export function fixBlocks({ fixes = [], noFix }: WithFixes): Block[] {
   const [first, ...others] = fixes.map(fixSection)
   const hasPatches = fixes.slice(1).some(({ patches }) => patches.length > 0)
   const title = [
@@ -63,4 +69,19 @@ export function fixBlocks({ fixes = [], noFix }: { fixes?: readonly Fix[]; noFix
     ...(others.length > 0 ? narrowOrWide(inBrief, others) : []),
     ...(noFix ? [paragraph(unsure(noFix))] : []),
   ]
+}
+
+/** For plain text that is short of room: the first fix without its patch. */
+export function briefFixBlocks(subject: WithFixes): Block[] {
+  const [first, ...others] = subject.fixes ?? []
+  if (!first || (first.patches.length === 0 && others.length === 0)) return fixBlocks(subject)
+  const more = [
+    ...(first.patches.length > 0 ? ['the patch'] : []),
+    ...(others.length > 0 ? [plural(others.length, 'alternative')] : []),
+  ]
+  const brief = [
+    ...fixBlocks({ fixes: [{ ...first, patches: [] }], noFix: subject.noFix }),
+    paragraph(quiet(`-o wide has ${more.join(' and ')}.`)),
+  ]
+  return narrowOrWide(brief, fixBlocks(subject))
 }

@@ -1,7 +1,6 @@
 // The report's table of what breaks in the trials of `survive`, and a section with causes and fixes for the weakest.
 import { distinct, groupBy } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
-import { plural } from '../../kube/wording.js'
 import type { SurviveResult, Weakness, WorkloadResult } from '../../questions/results.js'
 import { TEMPORARY_OUTAGE } from '../../questions/survive-causes.js'
 import { MAX_WEAKNESSES_EXPLAINED, weaknessesOf } from '../../questions/survive-weaknesses.js'
@@ -13,7 +12,7 @@ import { sentence, someOf, titleLabel } from '../sentences/names.js'
 import { causesOnAllLiveNodes, describeProblem } from '../sentences/problems.js'
 import { partsOfTitle } from '../sentences/titles.js'
 import { causeTable } from './causes.js'
-import { fixBlocks } from './fixes.js'
+import { briefFixBlocks, fixBlocks } from './fixes.js'
 import { titled } from './workloads.js'
 
 const MAX_CAUSES = 3
@@ -125,21 +124,6 @@ function hangBlocks({ trials }: SurviveResult, { cause, targets }: Weakness): Bl
     ?.drains.flatMap((drain) => drain.stuck)
     .find(({ budgets }) => cause.startsWith(`budget ${budgets.join(' and ')} blocks`))
   return stuck ? [paragraph(`The drain hangs on ${stuck.pod}: ${sentence(stuck.reason)}`)] : []
-}
-
-/** The first fix without its patch. */
-function briefFixBlocks(weakness: Weakness): Block[] {
-  const [first, ...others] = weakness.fixes
-  if (!first || (first.patches.length === 0 && others.length === 0)) return fixBlocks(weakness)
-  const more = [
-    ...(first.patches.length > 0 ? ['the patch'] : []),
-    ...(others.length > 0 ? [plural(others.length, 'alternative')] : []),
-  ]
-  const brief = [
-    ...fixBlocks({ fixes: [{ ...first, patches: [] }] }),
-    paragraph(quiet(`-o wide has ${more.join(' and ')}.`)),
-  ]
-  return narrowOrWide(brief, fixBlocks(weakness))
 }
 
 function weaknessSection(result: SurviveResult, weakness: Weakness, position: number, isTight: boolean): Block {

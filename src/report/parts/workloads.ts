@@ -19,7 +19,7 @@ import {
   outcomeOf,
 } from '../sentences/workload.js'
 import { causeTable } from './causes.js'
-import { fixBlocks } from './fixes.js'
+import { briefFixBlocks, fixBlocks } from './fixes.js'
 
 const MAX_ROWS = 30
 const MAX_EXPLAINED = 10
@@ -145,7 +145,11 @@ function isExplainedByPodGroup(workload: WorkloadResult, podGroups: readonly Wor
   return group !== undefined && (group.fixes.length > 0 || workload.fixes.length === 0)
 }
 
-export function problemSections(workloads: readonly WorkloadResult[], most: Most = MAX_EXPLAINED): Block[] {
+export function problemSections(
+  workloads: readonly WorkloadResult[],
+  most: Most = MAX_EXPLAINED,
+  isTight = false,
+): Block[] {
   const podGroups = workloads.filter(({ kind }) => kind === 'PodGroup')
   const withProblems = workloads.filter(
     (workload) =>
@@ -155,7 +159,7 @@ export function problemSections(workloads: readonly WorkloadResult[], most: Most
   return describeFirst(groupsOf(withProblems, groupKey), most, 'explanation', ([workload, ...alike], position) => ({
     type: 'section',
     title: titled(withSiblings(workloadLabel(workload), alike.length), workload),
-    blocks: [...problemBlocks(workload), ...fixBlocks(workload)],
+    blocks: [...problemBlocks(workload), ...(isTight ? briefFixBlocks : fixBlocks)(workload)],
     folded: position >= MAX_UNFOLDED,
   }))
 }

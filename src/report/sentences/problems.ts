@@ -101,9 +101,11 @@ function mostCommonCause(groups: readonly CauseGroup[]): string | undefined {
  */
 export function mainCause(groups: readonly CauseGroup[] = []): string | undefined {
   const own = ownPool(groups)
-  const first = mostCommonCause(own.filter((group) => !isOfDeadNodes(group))) ?? mostCommonCause(own)
+  const live = own.filter((group) => !isOfDeadNodes(group))
+  const telling = live.length > 0 ? live : own
+  const first = mostCommonCause(telling)
   if (first === undefined) return undefined
-  const second = mostCommonCause(own.filter(({ causes }) => !causes.includes(first)))
+  const second = mostCommonCause(telling.filter(({ causes }) => !causes.includes(first)))
   return second === undefined ? first : `${first}, or ${second}`
 }
 
