@@ -121,6 +121,8 @@ test('a fix patches its template, or its size', () => {
     { apiVersion: 'example.com/v1', kind: 'WorkerPool', patch: [{ op: 'add', path: '/spec/worker/spec/tolerations' }] },
   ])
   const pinned = { ...apart('crunch'), nodeName: 'n2', cpu: 3 }
-  const patches = plan({ cluster, changes: [pool(2, pinned)] }).workloads[0].fixes.flatMap((fix) => fix.patches)
+  // With a second node there are three better fixes than scaling down.
+  const [crowded] = plan({ cluster: [node('n2')], changes: [pool(2, pinned)] }).workloads
+  const patches = crowded.fixes.flatMap((fix) => fix.patches)
   expect(patches.flatMap(({ patch }) => patch)).toContainEqual({ op: 'replace', path: '/spec/size', value: 1 })
 })
