@@ -2,7 +2,7 @@
 // docs/verdicts.md explains each.
 
 /** The findings that make a command exit 1 by default. */
-export const FINDING_CODES = [
+const FINDING_CODES = [
   'pending',
   'short',
   'stalled',

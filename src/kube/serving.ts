@@ -12,3 +12,15 @@ export function dipsIn(samples: readonly ServingSample[]): ServingSample[] {
     ({ serving, desired }, position) => serving < Math.min(desired, samples[position - 1]?.serving ?? 0),
   )
 }
+
+/** The seconds with fewer pods serving than desired, or than `enough` if that is less. `null` if it ends that way. */
+export function secondsShort(samples: readonly ServingSample[], enough = Number.POSITIVE_INFINITY): number | null {
+  let seconds = 0
+  for (const [position, { at, serving, desired }] of samples.entries()) {
+    if (serving >= Math.min(desired, enough)) continue
+    const next = samples[position + 1]
+    if (!next) return null
+    seconds += next.at - at
+  }
+  return seconds
+}

@@ -1,4 +1,5 @@
 import { groupBy, sumOf } from '../kube/collections.js'
+import { secondsShort } from '../kube/serving.js'
 import type { BudgetViolation } from '../simulation/controllers/disruption-budgets.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 import { definitionOf } from './integration.js'
@@ -23,11 +24,8 @@ export function worseFirst(...pair: (Pick<Impact, 'state' | 'seconds'> | undefin
 }
 
 /** The seconds with fewer available pods than before the loss. Pods that the workload lacked even then do not count. */
-function secondsShort({ serving: samples }: Workload): number {
-  const before = samples[0]?.serving ?? 0
-  return sumOf(samples.entries(), ([position, { at, serving, desired }]) =>
-    serving < Math.min(before, desired) ? (samples[position + 1]?.at ?? FOR_GOOD) - at : 0,
-  )
+function secondsWorseOff({ serving: samples }: Workload): number {
+  return secondsShort(samples, samples[0]?.serving ?? 0) ?? FOR_GOOD
 }
 
 /** The seconds that the violations cover. They are in order of time, and may overlap. */
@@ -58,7 +56,7 @@ export function harmsIn(
     const isShort = short.has(workload)
     // A daemon serves only its node, and is not missed once that has gone.
     if (!isShort && (definitionOf(workload).isPerNode || workload.deleted || workload.isBeingDeleted)) return undefined
-    const shortFor = isShort ? FOR_GOOD : secondsShort(workload)
+    const shortFor = isShort ? FOR_GOOD : secondsWorseOff(workload)
     const outages = outagesOf(workload)
     if (outages.length > 0)
       return harmOf(

@@ -4,7 +4,7 @@ import { hookOf } from '../kube/apply/hooks.js'
 import { compareText, getOrCreate, groupBy } from '../kube/collections.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
-import type { ServingSample } from '../kube/serving.js'
+import { type ServingSample, secondsShort } from '../kube/serving.js'
 import type { PendingReason } from '../scheduler/pending-reason.js'
 import { Gangs } from '../simulation/gangs/gangs.js'
 import type { GangWait } from '../simulation/gangs/waits.js'
@@ -50,17 +50,6 @@ export function isPreexisting(workload: Workload): boolean {
   const { baseline } = workload
   if (!baseline || workload.isChanged || workload.refusal !== undefined) return false
   return workload.missing <= baseline.missing && (baseline.stalled || workload.rollout !== 'stalled')
-}
-
-function secondsShort(samples: readonly ServingSample[]): number | null {
-  let seconds = 0
-  for (const [position, { at, serving, desired }] of samples.entries()) {
-    if (serving >= desired) continue
-    const next = samples[position + 1]
-    if (!next) return null
-    seconds += next.at - at
-  }
-  return seconds
 }
 
 /** The serving samples without a new workload's start-up, which is not a drop. */

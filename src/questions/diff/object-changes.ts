@@ -28,7 +28,7 @@ const LABELLED: readonly Kind[] = ['Namespace', 'PersistentVolume']
 /** The fields that are added when a claim is bound. */
 const OF_BINDING = /^spec\.(volumeName|claimRef)|\/(bind-completed|selected-node)\]$/
 
-export function isComparedAsObject({ id, podSets }: ApiKind): boolean {
+function isComparedAsObject({ id, podSets }: ApiKind): boolean {
   return !podSets && !NOT_HERE.includes(id)
 }
 

@@ -40,7 +40,7 @@ export function countsPodsOn({ topology, eligible }: DomainCounts, node: Node): 
 }
 
 /** By how many pods the node's domain exceeds the emptiest. */
-export function skewAt(spread: Spread, node: Node): number {
+function skewAt(spread: Spread, node: Node): number {
   return spread.counts.inDomainOf(node) - emptiestOf(spread)
 }
 

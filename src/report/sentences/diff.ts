@@ -41,7 +41,7 @@ export function describeStranded(workloads: readonly StrandedWorkload[], room = 
 
 const MOST_SUMMARIES = 3
 
-export function joinSummaries(changes: readonly { summary: string }[], most = MOST_SUMMARIES): string {
+function joinSummaries(changes: readonly { summary: string }[], most = MOST_SUMMARIES): string {
   const rest = changes.length - most
   const shown = changes.slice(0, most).map(({ summary }) => summary)
   return [...shown, ...(rest > 0 ? [plural(rest, 'more change')] : [])].join('; and ')

@@ -29,7 +29,7 @@ function withoutPreemption(message: string): string {
 }
 
 /** What the real scheduler or kubelet said. Unless `inFull`, what only repeats stowage's own message is left out. */
-export function describeRecord(pods: readonly PodAnswer[], inFull: boolean): string | undefined {
+function describeRecord(pods: readonly PodAnswer[], inFull: boolean): string | undefined {
   const [pod] = pods
   const { reason, message } = pods.map(({ waiting, resize }) => resize ?? waiting).find((each) => each?.reason) ?? {}
   if (pod?.resize) return message && `The kubelet said: ${sentence(message)}`
