@@ -22,7 +22,14 @@ const ALLOWED = {
 const EXCEPTIONS = ['input/yaml-worker -> registry']
 
 /** By integration, the others that it builds on. */
-const DECLARED = {}
+const DECLARED = {
+  ray: ['volcano'],
+  spark: ['volcano'],
+  'kubeflow-training': ['volcano'],
+  'kubeflow-trainer': ['jobset', 'volcano'],
+  jobset: ['volcano'],
+  'leader-worker-set': ['volcano'],
+}
 
 const withoutExtension = (path) => path.replace(/\.[jt]sx?$/, '')
 
