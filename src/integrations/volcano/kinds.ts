@@ -1,8 +1,8 @@
+import type { Cluster } from '../../cluster/cluster.js'
 import { own } from '../../kube/collections.js'
 import type { PodSet } from '../../kube/kinds.js'
 import type { Metadata } from '../../kube/objects/meta.js'
-import { controllerOf } from '../../kube/objects/meta.js'
-import type { Registry } from '../../kube/registry.js'
+import { controllerOf, keyOf } from '../../kube/objects/meta.js'
 import { timestampOf } from '../../kube/time.js'
 import { withSpecAndStatus } from '../../kube/validation/layouts/objects.js'
 import { shortName } from '../../kube/validation/syntax.js'
@@ -78,10 +78,17 @@ export const VOLCANO_JOB: KindDefinition<'VolcanoJob'> = {
   smallerGang: smallerJob,
 }
 
-/** Whether Volcano created this PodGroup, for a Job or for pods that name none. Such a group is not a workload. */
-function isMadeByVolcano(metadata: Metadata, registry: Registry): boolean {
+/**
+ * Whether Volcano or a modelled operator created this PodGroup. Such a group is not a workload: its wait is reported
+ * for the owner of its pods.
+ */
+function isMadeByController(metadata: Metadata, { registry, objects, podsByKey }: Cluster): boolean {
   const owner = controllerOf(metadata)
-  return isImplicit(metadata.name) || (owner !== undefined && registry.find(owner).id === 'VolcanoJob')
+  if (!owner || isImplicit(metadata.name)) return isImplicit(metadata.name)
+  const key = registry.keyOfOwner(owner, metadata.namespace)
+  if (key.kind === 'Pod') return podsByKey.get(keyOf(key))?.shape.controller !== undefined
+  const { controller }: KindDefinition = registry.find(owner)
+  return key.kind === 'VolcanoJob' || (controller !== undefined && objects.find(key) !== undefined)
 }
 
 export const VOLCANO_POD_GROUP: KindDefinition<'VolcanoPodGroup'> = {
@@ -97,9 +104,11 @@ export const VOLCANO_POD_GROUP: KindDefinition<'VolcanoPodGroup'> = {
   layout: () => withSpecAndStatus(volcanoPodGroupSpec),
   validate: checkVolcanoPodGroup,
   controller: (deps, entry) =>
-    isMadeByVolcano(entry.object.metadata, deps.cluster.registry) ? undefined : new VolcanoPodGroup(deps, entry),
+    isMadeByController(entry.object.metadata, deps.cluster) ? undefined : new VolcanoPodGroup(deps, entry),
   whenForbidden,
-  smallerGang: (patched, gang) => lowerGangMinimum(patched, gang, ['spec', 'minMember']),
+  // A controller would take back a change to a group of its own.
+  smallerGang: (patched, gang) =>
+    controllerOf(patched.original.entry.object.metadata) ? [] : lowerGangMinimum(patched, gang, ['spec', 'minMember']),
 }
 
 export const QUEUE: KindDefinition<'Queue'> = {

@@ -9,6 +9,7 @@ import { type PendingReason, pendingReasonOf } from '../../scheduler/pending-rea
 import type { PreparedPlugins } from '../../scheduler/prepared-plugins.js'
 import type { Scheduler } from '../../scheduler/scheduler.js'
 import type { ControlPlane } from '../control-plane.js'
+import { ownerOfGang } from './group-owner.js'
 
 /** Why a gang is below its minimum. The message starts with a short clause, and gives the details after a colon. */
 export interface GangWait extends PendingReason {
@@ -63,7 +64,7 @@ export class GangWaits {
     const stuck = gang.members.find((pod) => pod.terminating && pod.node?.alive === false)
     if (stuck)
       return `${stuck.name} stays Terminating on dead ${stuck.node?.name}, until that node is deleted or tainted out-of-service.`
-    return this.deps.workloads.ofGang(gang)?.whyFewPods ?? 'no pod is placed until enough of them exist.'
+    return ownerOfGang(gang, this.deps)?.whyFewPods ?? 'no pod is placed until enough of them exist.'
   }
 
   #diagnose(gang: Gang): GangWait | undefined {

@@ -67,7 +67,7 @@ export class Volcano implements NamedBackEnd {
     const [pod] = shape.pods
     const gang = workload.gang ?? (pod && this.#gangs.of(pod))
     const reported = (gang && this.#deps.workloads.ofGang(gang)) ?? workload
-    return volcanoCaveats(this.#deps.cluster, reported, gang instanceof VolcanoGang ? gang.spec?.queue : undefined)
+    return volcanoCaveats(this.#deps.cluster, reported, gang instanceof VolcanoGang ? gang : undefined)
   }
 
   owns(gang: Gang): boolean {

@@ -5,7 +5,7 @@ import { keyOf } from '../../../kube/objects/meta.js'
 import { listSome } from '../../../kube/wording.js'
 import type { Workload } from '../../../simulation/workloads/workload.js'
 import { DEFAULT_CONFIG, VOLCANO_CONFIG_KEY } from '../config.js'
-import { VOLCANO_SCHEDULER } from '../gang.js'
+import { VOLCANO_SCHEDULER, type VolcanoGang } from '../gang.js'
 import { DEFAULT_QUEUE } from './queues.js'
 
 const ADVICE = 'Try the job on a test cluster.'
@@ -48,7 +48,11 @@ function queue(name: string | undefined, { objects, coverage }: Cluster): Caveat
   return { code: 'assumed-queue', message: `${message} ${coverage.howToAdd('Queue')}` }
 }
 
-function networkTopology({ key, gang, name, namespace }: Workload, { objects }: Cluster): Caveat | undefined {
+function networkTopology(
+  { key, name, namespace }: Workload,
+  gang: VolcanoGang | undefined,
+  { objects }: Cluster,
+): Caveat | undefined {
   const job = key.kind === 'VolcanoJob' ? objects.get(key.kind, name, namespace) : undefined
   const topology = (job ?? objects.get('VolcanoPodGroup', gang?.group.name ?? '', namespace))?.spec?.networkTopology
   const isHard = topology !== undefined && topology.mode !== 'soft'
@@ -61,12 +65,12 @@ function networkTopology({ key, gang, name, namespace }: Workload, { objects }: 
 export function volcanoCaveats(
   cluster: Cluster,
   workload: Workload,
-  queueName: string | undefined,
+  gang: VolcanoGang | undefined,
 ): (Caveat | undefined)[] {
   return [
     cluster.part(Configuration).caveat(),
     installation(cluster),
-    queue(queueName, cluster),
-    networkTopology(workload, cluster),
+    queue(gang?.spec?.queue, cluster),
+    networkTopology(workload, gang, cluster),
   ]
 }

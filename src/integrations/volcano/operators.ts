@@ -1,0 +1,51 @@
+import { compareText } from '../../kube/collections.js'
+import type { ObjectOf } from '../../kube/kinds.js'
+import type { PodSpec, PodTemplate, ResourceList } from '../../kube/objects/pod.js'
+import { formatAmount } from '../../kube/quantity.js'
+import { type Amounts, containerTotals } from '../../kube/requests.js'
+import { TASK_KEY, VOLCANO_SCHEDULER } from './gang.js'
+import { GROUP_ANNOTATION } from './membership.js'
+import { ResourceSum } from './scheduler/amounts.js'
+
+// How another add-on's operator has Volcano schedule its pods as a gang.
+
+export { VOLCANO_SCHEDULER }
+
+type PodGroupObject = ObjectOf<'VolcanoPodGroup'>
+export type PodGroupSpec = NonNullable<PodGroupObject['spec']>
+
+/** The PodGroup that an operator makes. Once it has the operator's object as its controller, it has no row of its own. */
+export function podGroupObject(name: string, namespace: string | undefined, spec: PodGroupSpec): PodGroupObject {
+  return { apiVersion: 'scheduling.volcano.sh/v1beta1', kind: 'PodGroup', metadata: { name, namespace }, spec }
+}
+
+interface Membership {
+  /** The name of the PodGroup, which also says what the pod's queue is. */
+  readonly group: string
+  readonly task?: string | undefined
+  /** Set for an operator that leaves a `schedulerName` which the template has. */
+  readonly keepsScheduler?: boolean
+}
+
+/** The template, with what makes its pods members of a PodGroup. */
+export function inPodGroup({ metadata, spec }: PodTemplate, { group, task, keepsScheduler }: Membership): PodTemplate {
+  const annotations = { ...metadata?.annotations, [GROUP_ANNOTATION]: group, ...(task && { [TASK_KEY]: task }) }
+  const schedulerName = (keepsScheduler && spec?.schedulerName) || VOLCANO_SCHEDULER
+  return { metadata: { ...metadata, annotations }, spec: { ...spec, schedulerName } }
+}
+
+/** What a pod's containers request, a limit standing in for an absent request. Most operators leave out init containers. */
+export function containerRequests({ containers = [] }: PodSpec = {}): Amounts {
+  const defaulted = containers.map(({ resources }) => ({
+    resources: { requests: { ...resources?.limits, ...resources?.requests } },
+  }))
+  return containerTotals({ containers: defaulted }, 'requests')
+}
+
+/** A PodGroup's `minResources`, from what each sort of pod requests and how many of them the gang needs. */
+export function minResourcesOf(pods: readonly (readonly [requests: Amounts, count: number])[]): ResourceList {
+  const sum = new ResourceSum()
+  for (const [requests, count] of pods) if (count > 0) sum.add(requests, count)
+  const sorted = [...sum].sort(([a], [b]) => compareText(a, b))
+  return Object.fromEntries(sorted.map(([resource, amount]) => [resource, formatAmount(resource, amount)]))
+}
