@@ -44,11 +44,14 @@ const podAffinityTerm = fields({
 })
 export type PodAffinityTerm = Infer<typeof podAffinityTerm>
 
-const podAffinity = fields({
+export const podAffinity = fields({
   requiredDuringSchedulingIgnoredDuringExecution: list(podAffinityTerm),
   preferredDuringSchedulingIgnoredDuringExecution: list(fields({ weight: integer, podAffinityTerm })),
 })
 export type PodAffinity = Infer<typeof podAffinity>
+
+export const affinity = fields({ nodeAffinity, podAffinity, podAntiAffinity: podAffinity })
+export type Affinity = Infer<typeof affinity>
 
 export const spreadConstraint = fields({
   maxSkew: integer,
@@ -62,7 +65,7 @@ export const spreadConstraint = fields({
 })
 export type SpreadConstraint = Infer<typeof spreadConstraint>
 
-const resourceRequirements = fields({ requests: quantityMap, limits: quantityMap })
+export const resourceRequirements = fields({ requests: quantityMap, limits: quantityMap })
 export type ResourceRequirements = Infer<typeof resourceRequirements>
 export type ResourceList = Infer<typeof quantityMap>
 
@@ -78,7 +81,7 @@ const containerFields = {
   env: list(fields({ valueFrom: fields({ secretKeyRef: keyReference, configMapKeyRef: keyReference }) })),
   envFrom: list(fields({ secretRef: objectReference, configMapRef: objectReference })),
 }
-const container = fields({ ...containerFields, ...containerSecurity })
+export const container = fields({ ...containerFields, ...containerSecurity })
 export type Container = Infer<typeof container>
 
 export const claimSpec = fields({
@@ -117,7 +120,7 @@ const volumeFields = {
   projected: fields({ sources: list(fields({ secret: mountedObject, configMap: mountedObject })) }),
   ...diskSources,
 }
-const volume = fields({ ...volumeFields, ...restrictedSources })
+export const volume = fields({ ...volumeFields, ...restrictedSources })
 export type Volume = Infer<typeof volume>
 
 const specFields = {
@@ -134,7 +137,7 @@ const specFields = {
   hostNetwork: flag,
   os: fields({ name: text }),
   nodeSelector: textMap,
-  affinity: fields({ nodeAffinity, podAffinity, podAntiAffinity: podAffinity }),
+  affinity,
   tolerations: list(toleration),
   topologySpreadConstraints: list(spreadConstraint),
   containers: list(fields(containerFields)),
