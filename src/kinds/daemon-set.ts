@@ -44,5 +44,5 @@ export const DAEMON_SET: KindDefinition<'DaemonSet'> = {
     if (type === 'OnDelete' || isZero(maxSurge)) return undefined
     return { reason: 'maxSurge starts it beside the old one', advice: 'set maxUnavailable: 1 and maxSurge: 0' }
   },
-  rollingUpdate: { path: ['spec', 'updateStrategy'], maxSurge: 0, maxUnavailable: 1 },
+  rollingUpdate: () => ({ path: ['spec', 'updateStrategy', 'rollingUpdate'], maxSurge: 0, maxUnavailable: 1 }),
 }

@@ -68,5 +68,12 @@ export const DEPLOYMENT: KindDefinition<'Deployment'> = {
     const reason = whyOnlySurges(entry, known)
     return reason ? { reason, advice: 'set maxUnavailable: 1' } : undefined
   },
-  rollingUpdate: { path: ['spec', 'strategy'], maxSurge: DEFAULT_ROLLOUT_LIMIT, maxUnavailable: DEFAULT_ROLLOUT_LIMIT },
+  rollingUpdate: ({ spec }) =>
+    spec.strategy?.type === 'Recreate'
+      ? undefined
+      : {
+          path: ['spec', 'strategy', 'rollingUpdate'],
+          maxSurge: DEFAULT_ROLLOUT_LIMIT,
+          maxUnavailable: DEFAULT_ROLLOUT_LIMIT,
+        },
 }

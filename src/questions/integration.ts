@@ -1,5 +1,6 @@
 import type { Pod } from '../cluster/pod.js'
-import type { Entry, Kind } from '../kube/kinds.js'
+import type { ObjectStore } from '../cluster/store.js'
+import type { Entry, Kind, ObjectKey, ObjectOf, PodSet } from '../kube/kinds.js'
 import type { FieldPath } from '../kube/source.js'
 import type { Gang } from '../scheduler/gangs/gang.js'
 import type { ControlExtension, ControlledKind } from '../simulation/integration.js'
@@ -26,6 +27,19 @@ export interface GangSizes {
   resized(size: number): Entry
 }
 
+/** The limits of a rolling update. `path` is that of the map which has them, and the amounts are their defaults. */
+export interface RollingUpdateLimits {
+  readonly path: FieldPath
+  readonly maxSurge: number | string
+  readonly maxUnavailable: number | string
+}
+
+/** A workload's pod set whose paths lead into another object, which the workload refers to or selects. */
+export interface PodSetElsewhere {
+  readonly key: ObjectKey
+  readonly podSet: PodSet
+}
+
 /**
  * The full definition of a kind. `ApiKind` has the part about objects, and `ControlledKind` the part about its
  * controller.
@@ -50,12 +64,14 @@ export interface KindDefinition<K extends Kind = Kind> extends ControlledKind<K>
 
   /** For fixes: the paths, joined by dots, that can change in a stored object. By default all can. */
   readonly mutableFields?: RegExp
-  /** For fixes: where the limits of its rolling update are, and what they are by default. */
-  readonly rollingUpdate?: {
-    readonly path: FieldPath
-    readonly maxSurge: number | string
-    readonly maxUnavailable: number | string
-  }
+  /** For fixes: the limits of the object's rolling update. `undefined` if its strategy has none. */
+  rollingUpdate?(object: ObjectOf<K>): RollingUpdateLimits | undefined
+  /**
+   * For fixes: the other objects that hold templates, fields or counts of the object's pods, those that take precedence
+   * first. A field is patched in the first object that has it, the workload's own before these, or else in the first
+   * that can have it.
+   */
+  podSetsElsewhere?(object: ObjectOf<K>, objects: ObjectStore): PodSetElsewhere[]
   /** For fixes: whether the replicas hold data, so that neither fewer nor more of them is a fix. */
   readonly holdsData?: boolean
   /** For fixes: the commands that make a patch reach a Pending pod, if its controller does not do that. */

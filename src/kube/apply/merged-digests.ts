@@ -3,7 +3,7 @@ import type { Entry, KubeObject } from '../kinds.js'
 import type { PodTemplate } from '../objects/pod.js'
 import { templatePaths } from '../pod-templates.js'
 import { valueAt } from '../shape-check.js'
-import type { FieldPath } from '../source.js'
+import { type FieldPath, isWithin } from '../source.js'
 import { Template } from '../template.js'
 import { specDigestAt, type TemplateDigests } from '../template-digests.js'
 import type { Base } from './base.js'
@@ -21,6 +21,14 @@ interface Merging {
   /** The whole merged object, if the whole stored one is known. */
   readonly document: KubeObject | undefined
 }
+
+/** The digests of the template at a path. Two versions of an object may have their templates in different orders. */
+function digestsAt(entry: Entry | undefined, path: FieldPath): TemplateDigests | undefined {
+  const isSame = (other: FieldPath) => other.length === path.length && isWithin(other, path)
+  return entry?.digests?.[templatePaths(entry).findIndex(isSame)]
+}
+
+const isInList = (path: FieldPath) => path.some((step) => typeof step === 'number')
 
 /** Whether the base has an annotation or a list's item that none of the `kept` sets has. No default brings it back. */
 function losesAny(base: FieldSet, kept: readonly FieldSet[], isAnnotations = false): boolean {
@@ -53,7 +61,7 @@ function specWithoutDocument(
   const looksChanged = path.length > 0 && visible(stored.object).compareSpec(visible(object)) === 'changed'
   if (now.spec === was.appliedSpec && !looksChanged) return was.spec
   // The difference may be all in what others have added, which stays.
-  const hasNoAdditions = was.spec !== undefined && applied.origin?.previous?.digests?.[0]?.spec === was.spec
+  const hasNoAdditions = was.spec !== undefined && digestsAt(applied.origin?.previous, path)?.spec === was.spec
   const isShared = base.others.some(({ fieldsV1 }) => subsetAt(fieldsV1, [...path, 'spec']))
   const isReplaced = !base.fields && path.length > 0
   return looksChanged || isReplaced || hasNoAdditions || (was.appliedSpec !== undefined && !isShared)
@@ -61,31 +69,40 @@ function specWithoutDocument(
     : undefined
 }
 
-export function mergedDigests(merging: Merging): Entry['digests'] {
+function mergedDigestsAt(merging: Merging, path: FieldPath): TemplateDigests | undefined {
   const { applied, stored, document } = merging
-  const [path, other] = templatePaths(applied)
-  const [was, now] = [stored.digests?.[0], applied.digests?.[0]]
-  // Several templates stand in a list, which an apply replaces.
-  if (!path || other || !now || path.some((step) => typeof step === 'number')) return applied.digests
+  const [was, now] = [digestsAt(stored, path), digestsAt(applied, path)]
+  // A template that the apply omits stays as it is, and a list is replaced.
+  if (!now) return valueAt(applied.object, path) === undefined ? was : undefined
+  if (isInList(path)) return now
   const annotations = { ...was?.annotations, ...now.annotations }
   if (document) {
     const written = (valueAt(document, path) as PodTemplate).metadata?.annotations
     const kept = Object.entries(annotations).filter(([key]) => own(written, key) !== undefined)
-    return [{ spec: specDigestAt(document, path), annotations: Object.fromEntries(kept) }]
+    return { spec: specDigestAt(document, path), annotations: Object.fromEntries(kept) }
   }
-  if (removesField(merging, path)) return [{ ...now, removesField: true }]
+  if (removesField(merging, path)) return { ...now, removesField: true }
   const spec = was && !applied.origin?.isStripped ? specWithoutDocument(merging, path, was, now) : now.spec
-  return [{ spec, annotations }]
+  return { spec, annotations }
+}
+
+export function mergedDigests(merging: Merging): Entry['digests'] {
+  const paths = templatePaths({ definition: merging.applied.definition, object: merging.object })
+  const digests = paths.map((path) => mergedDigestsAt(merging, path))
+  return paths.length > 0 && digests.every((each) => each !== undefined) ? digests : undefined
 }
 
 /** An entry's digests with `appliedSpec`, which a snapshot needs in place of the whole object. */
 export function digestsWithApplied(entry: Entry): Entry['digests'] {
   const { definition, digests, document, managedFields } = entry
-  const [path, other] = templatePaths(entry)
-  const managers = document && path && !other ? (managedFields?.() ?? []) : []
+  const paths = templatePaths(entry)
+  const managers = document && !paths.every(isInList) ? (managedFields?.() ?? []) : []
   const applier =
     managers.find(({ manager }) => manager === LAST_APPLIED) ?? managers.find(({ operation }) => operation === 'Apply')
-  if (!applier || !document || !path) return digests
-  const appliedSpec = specDigestAt(pick(document(), applier.fieldsV1, definition), path)
-  return digests?.map((each) => ({ ...each, appliedSpec }))
+  if (!applier || !document) return digests
+  const applied = pick(document(), applier.fieldsV1, definition)
+  return digests?.map((each, position) => {
+    const path = paths[position]
+    return path && !isInList(path) ? { ...each, appliedSpec: specDigestAt(applied, path) } : each
+  })
 }

@@ -3,7 +3,7 @@ import { sumOf } from '../../kube/collections.js'
 import { type Entry, type ObjectKey, objectKeyOf, titleOf } from '../../kube/kinds.js'
 import { controllerOf, keyOf } from '../../kube/objects/meta.js'
 import { autoscalerOf, type PodAutoscaler, sizeUnder, targetOf } from '../../simulation/scaling/bounds.js'
-import { isScalable } from '../../simulation/scaling/scale.js'
+import { isScalable, replicasOf } from '../../simulation/scaling/scale.js'
 import type { HpaLevel } from '../../simulation/settings.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
@@ -76,7 +76,7 @@ function doubtsAboutOwner({ cluster, podAutoscalers }: Simulation, autoscaler: P
   const owner = controllerOf(autoscaler.entry.object.metadata)
   const kind = owner && cluster.registry.find(owner).id
   const workload = podAutoscalers.workloadOf(autoscaler)
-  if (!kind || !podAutoscalers.kinds.includes(kind) || workload?.desired !== 0) return []
+  if (!kind || !podAutoscalers.kinds.includes(kind) || !workload || replicasOf(workload) !== 0) return []
   const message = `The input lacks the ${owner.kind} that may start it from 0 replicas. ${cluster.coverage.howToAdd(kind)}`
   return [{ code: 'pod-autoscaler', message, subject: workload }]
 }

@@ -18,7 +18,7 @@ import {
   targetOf,
   writtenReplicas,
 } from './bounds.js'
-import { isScalable, scale } from './scale.js'
+import { isScalable, replicasOf, scale } from './scale.js'
 
 type Deps = Pick<ControlPlane, 'cluster' | 'api' | 'workloads' | 'doubts'>
 
@@ -72,7 +72,7 @@ export class PodAutoscalers implements Controller {
       const scaled = this.#scaled(target)
       if (!scaled) continue
       const { workload, autoscalers } = scaled
-      scale(this.#deps, workload, sizeUnder(autoscalers, workload.desired, 'current'))
+      scale(this.#deps, workload, sizeUnder(autoscalers, replicasOf(workload), 'current'))
       if (workload.isChanged) workload.journal.set(workload, 'isChanged', false)
     }
     this.#toReconcile.take()
@@ -139,16 +139,19 @@ export class PodAutoscalers implements Controller {
     const scaled = this.#scaled(target)
     if (!scaled) return
     const { workload, autoscalers } = scaled
-    const { desired, title } = workload
-    if (this.#askedSizes.get(target) === desired) return
+    const current = replicasOf(workload)
+    if (this.#askedSizes.get(target) === current) return
     this.#askedSizes.delete(target)
-    const replicas = sizeUnder(autoscalers, desired, this.level.value)
+    const replicas = sizeUnder(autoscalers, current, this.level.value)
     if (autoscalers.length > 1 && replicas > 0) this.#reportRivals(workload, autoscalers)
-    if (replicas === desired) return
+    if (replicas === current) return
     scale(this.#deps, workload, replicas)
     workloads.involve(workload)
     if (this.level.value === 'current')
-      cluster.notes.add('autoscaled', `${titlesOf(autoscalers)} scales ${title} from ${desired} to ${replicas}.`)
+      cluster.notes.add(
+        'autoscaled',
+        `${titlesOf(autoscalers)} scales ${workload.title} from ${current} to ${replicas}.`,
+      )
   }
 
   #reportRivals(workload: Workload, autoscalers: readonly PodAutoscaler[]): void {

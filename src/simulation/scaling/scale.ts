@@ -7,15 +7,20 @@ export function isScalable({ definition, parent }: Workload): boolean {
   return definition.scalePath !== undefined && !parent
 }
 
+/** The value of a workload's `scale` subresource. It counts groups or shards where the kind has those, and not pods. */
+export function replicasOf({ scale, desired }: Workload): number {
+  return scale ?? desired
+}
+
 /** Writes a workload's `scale` subresource. */
 export function scale(
   { api, workloads }: Pick<ControlPlane, 'api' | 'workloads'>,
   workload: Workload,
   replicas: number,
 ): void {
-  const { key, definition, desired } = workload
+  const { key, definition } = workload
   const { scalePath } = definition
-  if (!scalePath || replicas === desired) return
+  if (!scalePath || replicas === replicasOf(workload)) return
   api.update(key.kind, key, (object) => withValueAt(object, scalePath, replicas))
   workloads.requeue(workload)
 }

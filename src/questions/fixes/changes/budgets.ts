@@ -1,21 +1,29 @@
 import { Budgets } from '../../../cluster/budgets.js'
 import type { Pod } from '../../../cluster/pod.js'
-import { keyOf } from '../../../kube/objects/meta.js'
+import { controllerOf, keyOf } from '../../../kube/objects/meta.js'
 import type { BudgetObject } from '../../../kube/objects/policy.js'
 import { scaleIntOrPercent } from '../../../kube/quantity.js'
 import { plural } from '../../../kube/wording.js'
 import { remove as deleteObject } from '../../../simulation/remove.js'
 import { type Edit, remove, set } from '../edits.js'
-import { adjustableChange, COST, type FixChange } from '../fix-change.js'
+import { adjustableChange, COST, type FixChange, withheld } from '../fix-change.js'
 import type { TrialContext } from '../trial-context.js'
 import { kubectl } from './commands.js'
 import { scaleUp } from './workloads.js'
 
 const KIND = 'PodDisruptionBudget'
 
-function deleteBudget({ metadata }: BudgetObject): FixChange {
-  const { name, namespace = 'default' } = metadata
-  const summary = `delete budget ${keyOf(metadata)}`
+/** Why no change to a budget would last, if an operator keeps it. Some own theirs without being its controller. */
+function whyKept({ metadata }: BudgetObject): string | undefined {
+  const owner = controllerOf(metadata) ?? metadata.ownerReferences?.[0]
+  return owner && `it belongs to ${owner.kind} ${owner.name}, whose operator would put it back`
+}
+
+function deleteBudget(budget: BudgetObject): FixChange {
+  const { name, namespace = 'default' } = budget.metadata
+  const summary = `delete budget ${keyOf(budget.metadata)}`
+  const reason = whyKept(budget)
+  if (reason) return withheld(summary, reason)
   return {
     topic: summary,
     summary,
@@ -28,6 +36,8 @@ function deleteBudget({ metadata }: BudgetObject): FixChange {
 
 function loosen(context: TrialContext, budget: BudgetObject, pod: Pod): FixChange[] {
   const { sim, patchedObjectOf } = context
+  const reason = whyKept(budget)
+  if (reason) return [withheld(`loosen budget ${keyOf(budget.metadata)}`, reason)]
   const patched = patchedObjectOf({ ...budget.metadata, kind: KIND })
   if (!patched) return []
   const { minAvailable, maxUnavailable, unhealthyPodEvictionPolicy } = budget.spec ?? {}
