@@ -1,5 +1,5 @@
 import type { Labels, OwnerReference } from '../kube/objects/meta.js'
-import { type Container, isSidecar, type PodSpec } from '../kube/objects/pod.js'
+import { type ClaimTemplate, type Container, isSidecar, type PodSpec } from '../kube/objects/pod.js'
 import { type Amounts, ASSUMED_REQUESTS, podRequests, scoredWithoutSidecars } from '../kube/requests.js'
 import { DEFAULT_SCHEDULER } from '../kube/well-known.js'
 import type { Pod } from './pod.js'
@@ -26,6 +26,8 @@ export interface ShapeFields {
   readonly podName?: string | undefined
   /** The ResourceClaims that were already made for that pod from templates, by their names in its spec. */
   readonly generatedClaims?: Labels | undefined
+  /** The templates of the PersistentVolumeClaims that an operator makes along with the pod, by the claims' names. */
+  readonly claimTemplates?: Readonly<Record<string, ClaimTemplate>> | undefined
 }
 
 function hostPortsOf({ ports = [] }: Container, isOfSidecar: boolean): HostPort[] {
@@ -74,6 +76,7 @@ export class PodShape implements ShapeFields {
   readonly controller: OwnerReference | undefined
   readonly podName: string | undefined
   readonly generatedClaims: Labels | undefined
+  readonly claimTemplates: ShapeFields['claimTemplates']
   readonly demands: Demands
   readonly priority: number
   readonly schedulerName: string
@@ -88,6 +91,7 @@ export class PodShape implements ShapeFields {
     this.controller = fields.controller
     this.podName = fields.podName
     this.generatedClaims = fields.generatedClaims
+    this.claimTemplates = fields.claimTemplates
     this.demands = demands
     this.priority = fields.spec.priority ?? 0
     this.schedulerName = fields.spec.schedulerName || DEFAULT_SCHEDULER

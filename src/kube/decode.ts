@@ -7,7 +7,7 @@ import { type Entry, groupOf } from './kinds.js'
 import { fieldsWith, text } from './objects/fields.js'
 import { controllerOf } from './objects/meta.js'
 import type { PodSpec, PodTemplate } from './objects/pod.js'
-import { templatePaths } from './pod-templates.js'
+import { makesPods, templatePaths } from './pod-templates.js'
 import type { Registry } from './registry.js'
 import { checkShape, tryShape, valueAt } from './shape-check.js'
 import { slimTemplate } from './slim.js'
@@ -95,7 +95,7 @@ export function decodeStored(document: Document, registry: Registry): Entry | un
   if (entry.kind === 'Pod' && !isApplicable) return entry
   const managedFields = isApplicable ? managedFieldsOf(valueAt(value, ['metadata']), definition) : undefined
   const paths = templatePaths(entry)
-  if (paths.length === 0) return managedFields ? { ...entry, managedFields } : entry
+  if (paths.length === 0 && !makesPods(entry)) return managedFields ? { ...entry, managedFields } : entry
   const digests = paths.map((path) => {
     if (entry.kind === 'Pod') return digestsOfPod(value)
     const template = valueAt(object, path) as PodTemplate
@@ -124,7 +124,7 @@ export function decodeApplied(document: Document, registry: Registry, defaultNam
 
   const entry = { kind: definition.id, definition, object, origin: { written, source } } as Entry
   const paths = templatePaths(entry)
-  if (paths.length === 0) return entry
+  if (paths.length === 0 && !makesPods(entry)) return entry
   const digests = paths.map((path) =>
     entry.kind === 'Pod'
       ? digestsOfPod(object)

@@ -6,7 +6,7 @@ import type { Infer } from './objects/fields.js'
 import type * as gangs from './objects/gangs.js'
 import { keyOf, type Labels, type Named } from './objects/meta.js'
 import type { NodeObject } from './objects/node.js'
-import type { PodObject } from './objects/pod.js'
+import type { PodObject, PodTemplate } from './objects/pod.js'
 import type * as policy from './objects/policy.js'
 import type * as storage from './objects/storage.js'
 import type * as webhooks from './objects/webhooks.js'
@@ -120,14 +120,34 @@ export interface Origin {
   readonly isStripped?: boolean
 }
 
-/** A group of equal pods that an object asks for. */
-export interface PodSet {
-  /** The path of the set's pod template in the object. A Pod is its own template, at the empty path. */
+/** Where an object keeps one field of a pod template, apart from any whole template. */
+export interface FieldSource {
+  /** The name of the container that has the field, if it is a container's. */
+  readonly container?: string | undefined
+  /** The field's path in the template, such as `spec.tolerations`, or in the container, such as `resources`. */
+  readonly field: FieldPath
+  /** The field's path in the object. */
   readonly path: FieldPath
+}
+
+/**
+ * A group of equal pods that an object asks for. `templateOf` gives their template: `defaults`, then the template at
+ * `path`, then `fields`, each laid over the one before, and last `complete`.
+ */
+export interface PodSet {
+  /** The path of the set's pod template, if the object has a place for one. A Pod is its own, at the empty path. */
+  readonly path?: FieldPath | undefined
+  readonly fields?: readonly FieldSource[] | undefined
+  /** What the kind's controller fills in where the user wrote nothing. */
+  readonly defaults?: PodTemplate | undefined
+  /** Adds what the kind's controller adds whatever the user wrote. It returns a copy. */
+  complete?(template: PodTemplate): PodTemplate
   /** The number of pods. Absent if the object gives none, as with a DaemonSet. */
   readonly count?: number | undefined
+  /** The field that sets the number of pods, or of their groups. */
+  readonly countPath?: FieldPath | undefined
   /** For a kind with several sets: how messages name this one, such as `task worker`. */
-  readonly title?: string
+  readonly title?: string | undefined
   /** For a kind with several sets: whether a pod with this metadata belongs to this set. */
   includes?(pod: { readonly labels: Labels; readonly annotations: Labels | undefined }): boolean
 }
@@ -168,6 +188,10 @@ export interface ApiKind<K extends Kind = Kind> {
   readonly listing?: { readonly required?: boolean; readonly metadataOnly?: boolean; readonly pageSize?: number }
 
   podSets?(object: ObjectOf<K>): PodSet[]
+  /** The object whose pod template this one uses, if it has none of its own. */
+  templateHolder?(object: ObjectOf<K>): ObjectKey | undefined
+  /** For a kind that makes a ReplicaSet for each template: the label that tells their pods apart. */
+  readonly templateHashLabel?: string
   /** Where an object keeps a pod template from which it makes no pods. */
   readonly recordedTemplate?: FieldPath
   /** Matches the labels that the kind's controller adds to pods, beyond those that Kubernetes' own controllers add. */

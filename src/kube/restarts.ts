@@ -11,7 +11,8 @@ export function restartsOf({ metadata }: PodTemplate): number {
   return Number(own(metadata?.annotations, RESTARTS_ANNOTATION)) || 0
 }
 
-export function restarted(template: PodTemplate): PodTemplate {
-  const annotations = { ...template.metadata?.annotations, [RESTARTS_ANNOTATION]: String(restartsOf(template) + 1) }
+export function restarted(template: PodTemplate, times = 1): PodTemplate {
+  if (times === 0) return template
+  const annotations = { ...template.metadata?.annotations, [RESTARTS_ANNOTATION]: String(restartsOf(template) + times) }
   return { ...template, metadata: { ...template.metadata, annotations } }
 }

@@ -5,7 +5,7 @@ import type { Labels } from './objects/meta.js'
 import type { PodSpec, PodTemplate } from './objects/pod.js'
 import { templatePaths } from './pod-templates.js'
 import { isQuantity, toMillis } from './quantity.js'
-import { restartsOf } from './restarts.js'
+import { restarted, restartsOf } from './restarts.js'
 import { valueAt } from './shape-check.js'
 import { storedSpecOf } from './slim.js'
 import { specDigest } from './spec-digest.js'
@@ -68,6 +68,13 @@ export class Template {
 
   static of(entry: Entry): Template {
     return Template.allOf(entry)[0] ?? new Template({})
+  }
+
+  /** A template by what a stored object keeps of it, so that it compares alike whether it was stored or applied. */
+  static asStored({ metadata, spec }: PodTemplate, readAnnotations: ReadonlySet<string>): Template {
+    const read = Object.entries(metadata?.annotations ?? {}).filter(([key]) => readAnnotations.has(key))
+    const restarts = restartsOf({ metadata })
+    return new Template(restarted({ metadata: { ...metadata, annotations: Object.fromEntries(read) }, spec }, restarts))
   }
 
   get isFromPod(): boolean {

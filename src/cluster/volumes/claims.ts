@@ -1,5 +1,5 @@
 import { compareText, own } from '../../kube/collections.js'
-import type { Volume } from '../../kube/objects/pod.js'
+import type { ClaimTemplate, Volume } from '../../kube/objects/pod.js'
 import type { StorageClassObject, VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
 import { toUnits } from '../../kube/quantity.js'
 import type { Pod } from '../pod.js'
@@ -66,9 +66,6 @@ export function withDefaultClass(claim: VolumeClaimObject, objects: ObjectStore)
   const storageClassName = classNameOf(claim) === undefined ? defaultClass(objects)?.metadata.name : undefined
   return storageClassName === undefined ? claim : { ...claim, spec: { ...claim.spec, storageClassName } }
 }
-
-/** A template for a PersistentVolumeClaim, of an ephemeral volume or a StatefulSet. */
-export type ClaimTemplate = NonNullable<NonNullable<Volume['ephemeral']>['volumeClaimTemplate']>
 
 /** The claim that a controller makes from a template, as the API server admits it. */
 export function claimFrom(

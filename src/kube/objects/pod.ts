@@ -94,6 +94,7 @@ export const claimSpec = fields({
   resources: resourceRequirements,
 })
 export const claimTemplate = fields({ metadata: templateMetadata, spec: claimSpec })
+export type ClaimTemplate = Infer<typeof claimTemplate>
 
 /** The in-tree disks that a pod or a PersistentVolume can name directly. */
 export const diskSources = {

@@ -1,10 +1,9 @@
 import type { Entry } from '../../kube/kinds.js'
 import type { LabelSelector, Labels } from '../../kube/objects/meta.js'
-import type { PodAffinityTerm, PodSpec, PodTemplate } from '../../kube/objects/pod.js'
+import type { PodAffinityTerm, PodSpec } from '../../kube/objects/pod.js'
 import { ADDED_BY_CONTROLLERS } from '../../kube/pod-labels.js'
-import { podSetsOf } from '../../kube/pod-templates.js'
+import { podSetsOf, templateOf } from '../../kube/pod-templates.js'
 import { requirementsOf, satisfiesAll } from '../../kube/selectors.js'
-import { valueAt } from '../../kube/shape-check.js'
 import type { FieldPath } from '../../kube/source.js'
 import { PREFERRED, REQUIRED } from '../../kube/well-known.js'
 
@@ -20,8 +19,9 @@ export interface PodSource {
 
 export function podSourcesOf(owner: Entry): PodSource[] {
   const { namespace = '' } = owner.object.metadata
-  return podSetsOf(owner).map(({ path }) => {
-    const { metadata, spec = {} } = valueAt(owner.object, path) as PodTemplate
+  return podSetsOf(owner).map((podSet) => {
+    const { path = [] } = podSet
+    const { metadata, spec = {} } = templateOf(owner.object, podSet)
     return { owner, namespace, labels: metadata?.labels ?? {}, spec, path: [...path, 'spec'] }
   })
 }

@@ -66,7 +66,7 @@ export class PatchedObject {
   #podSetAt(path: FieldPath): string {
     const podSets = podSetsOf(this.original.entry)
     const podSet =
-      podSets.length > 1 ? podSets.find((each) => each.path.every((step, at) => path[at] === step)) : undefined
+      podSets.length > 1 ? podSets.find((each) => each.path?.every((step, at) => path[at] === step)) : undefined
     return podSet?.title ? ` in ${podSet.title}` : ''
   }
 

@@ -149,5 +149,5 @@ export function locatePodSpec(
 ): Pick<PatchTarget, 'patched' | 'spec'> | undefined {
   if (!patched) return undefined
   const podSet = podSetsOf(patched.original.entry).find(({ includes }) => includes?.(shape) ?? true)
-  return podSet && { patched, spec: [...podSet.path, 'spec'] }
+  return podSet?.path && { patched, spec: [...podSet.path, 'spec'] }
 }

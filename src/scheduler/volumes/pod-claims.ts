@@ -5,6 +5,7 @@ import { AvailableVolumes } from '../../cluster/volumes/available-volumes.js'
 import { claimFrom, claimNameOf, classNameOf } from '../../cluster/volumes/claims.js'
 import { StorageByClass } from '../../cluster/volumes/class-storage.js'
 import { Volumes } from '../../cluster/volumes/volumes.js'
+import { own } from '../../kube/collections.js'
 import type { Caveat } from '../../kube/notes.js'
 import type { Volume } from '../../kube/objects/pod.js'
 import type { StorageClassObject, VolumeClaimObject, VolumeObject } from '../../kube/objects/storage.js'
@@ -43,7 +44,7 @@ export function mountOf(anonymous: AnonymousClaim): AnonymousMount {
   return { persistentVolumeClaim: { claimName: anonymous.claim.metadata.name }, anonymous }
 }
 
-/** The claim that a controller makes along with the pod: for an ephemeral volume, or from a StatefulSet's template. */
+/** The claim that a controller makes along with the pod: for an ephemeral volume, or from its owner's template. */
 function comingClaim(entry: Volume, name: string, shape: PodShape, podName: string, cluster: Cluster) {
   const { objects, registry } = cluster
   const { namespace, controller } = shape
@@ -52,6 +53,8 @@ function comingClaim(entry: Volume, name: string, shape: PodShape, podName: stri
     const ownerReferences = [{ kind: 'Pod', name: podName, controller: true }]
     return claimFrom(entry.ephemeral.volumeClaimTemplate ?? {}, { name, namespace, ownerReferences }, objects)
   }
+  const ofOperator = own(shape.claimTemplates, name)
+  if (ofOperator) return claimFrom(ofOperator, { name, namespace }, objects)
   // A pod of the dump is judged with the claims that it has.
   if (!controller || registry.find(controller).id !== 'StatefulSet' || [...shape.pods].some(({ stored }) => stored))
     return undefined

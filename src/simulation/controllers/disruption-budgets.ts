@@ -127,7 +127,7 @@ export class DisruptionBudgets implements Controller {
     }
 
     // Percentages and maxUnavailable are of what the owners ask for, not of the pods that there are.
-    const owners = new Set(pods.filter((pod) => pod.shape.controller).map((pod) => workloads.ownerOf(pod).root))
+    const owners = new Set(pods.filter((pod) => pod.shape.controller).map((pod) => workloads.ownerOf(pod).scaledAs))
     const unscalable = [...owners]
       .filter((owner) => owner.scale === undefined)
       .map(({ kind }) => kind)

@@ -13,7 +13,7 @@ import { type SamplePod, Workload } from './workload.js'
 /** The count and the template of an object's only pod set. */
 function podSetOf({ definition, object }: Entry): { count: number; template: unknown } {
   const [podSet] = definition.podSets?.(object) ?? []
-  return { count: podSet?.count ?? 1, template: podSet && valueAt(object, podSet.path) }
+  return { count: podSet?.count ?? 1, template: podSet?.path && valueAt(object, podSet.path) }
 }
 
 /**

@@ -46,8 +46,13 @@ export class Revision {
 
   /** Takes a pod of the input, if there is one, as the model for new pods. */
   learnFrom(pod: Pod | undefined): void {
-    this.#deps.cluster.journal.set<Revision, 'storedShape'>(this, 'storedShape', pod?.shape)
+    this.modelOn(pod?.shape)
     if (pod) this.#deps.admission.learnFrom(pod, { labels: this.#labels, spec: this.template.spec ?? {} })
+  }
+
+  /** Like `learnFrom`, but admission learns nothing of its webhooks. So it can be called in a trial. */
+  modelOn(shape: PodShape | undefined): void {
+    this.#deps.cluster.journal.set<Revision, 'storedShape'>(this, 'storedShape', shape)
   }
 
   #admitWith(labels: Labels, notes?: Notes): Admitted {

@@ -1,11 +1,11 @@
 import { JournalledMap } from '../../cluster/journalled.js'
 import type { Pod } from '../../cluster/pod.js'
-import { distinct } from '../../kube/collections.js'
 import { isInferred } from '../../kube/inferred.js'
 import type { Entry } from '../../kube/kinds.js'
 import type { StatefulSetObject } from '../../kube/objects/workloads.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
-import { listSome, plural } from '../../kube/wording.js'
+import { plural } from '../../kube/wording.js'
+import { whyStuckOnDeadNodes } from './dead-nodes.js'
 import { Ordinals, ordinalOf } from './ordinals.js'
 import { checkPodLimit } from './pod-limit.js'
 import { RevisedWorkload } from './revised-workload.js'
@@ -75,14 +75,8 @@ export class StatefulSet extends RevisedWorkload {
   }
 
   override get whyStuck(): string | undefined {
-    const stuck = this.pods.filter((pod) => pod.terminating && !pod.node?.alive)
-    if (stuck.length > 0) {
-      const pods = listSome(stuck.map(({ name }) => name))
-      const nodes = distinct(stuck.map(({ node }) => node?.name ?? ''))
-      const [stay, are] = stuck.length > 1 ? ['stay', 'are'] : ['stays', 'is']
-      const until = `until ${nodes.length > 1 ? 'those nodes are' : 'that node is'} deleted or tainted out-of-service`
-      return `${pods} ${stay} Terminating on dead ${listSome(nodes)}, and ${are} not replaced ${until}.`
-    }
+    const stuck = whyStuckOnDeadNodes(this.pods)
+    if (stuck) return stuck
     const taken = this.ordinals?.lackingPod.first
     if (taken !== undefined && this.#isTaken(taken))
       return `A pod that is not its own has the name ${this.name}-${taken}.`

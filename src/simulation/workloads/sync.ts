@@ -3,14 +3,14 @@ import type { Entry, ObjectKey } from '../../kube/kinds.js'
 import type { OwnerReference } from '../../kube/objects/meta.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodObject } from '../../kube/objects/pod.js'
-import { REPLICATED } from '../../kube/pod-templates.js'
 import type { ControlPlane } from '../control-plane.js'
 import type { Controller, ObjectChange } from '../controller.js'
 import type { ControlledKind } from '../integration.js'
+import { Owner } from '../operators/owner.js'
+import { UndeclaredOwner } from '../operators/undeclared-owner.js'
 import type { Schedulers } from '../scheduling/back-end.js'
 import { guessOwner, podsByController } from './inferred-owners.js'
 import { checkPodLimit } from './pod-limit.js'
-import { ReplicaSet } from './replica-set.js'
 import type { Workload, WorkloadDeps } from './workload.js'
 
 type Deps = WorkloadDeps & Pick<ControlPlane, 'workloads'> & { readonly schedulers: Pick<Schedulers, 'backEndFor'> }
@@ -36,7 +36,7 @@ export class WorkloadSync implements Controller {
     }
     for (const workload of workloads.unsorted) this.#offerToOwner(workload)
     for (const pods of podsByController(cluster)) this.#addStoredPods(pods)
-    for (const workload of workloads.unsorted) workload.afterLoad()
+    for (const workload of [...workloads.unsorted]) workload.afterLoad()
   }
 
   #addStoredPods(pods: readonly Pod[]): void {
@@ -50,22 +50,31 @@ export class WorkloadSync implements Controller {
     }
   }
 
-  /** The workload that owns these pods. An owner whose controller is not modelled is taken to act as a ReplicaSet. */
+  /** The workload that owns these pods. An owner whose controller is not modelled is taken to keep the pods that it has. */
   #ownerOf(controller: OwnerReference, namespace: string, pods: readonly Pod[]): Workload {
     const { cluster, workloads } = this.#deps
     const known = workloads.find(cluster.registry.keyOfOwner(controller, namespace))
     if (known?.ownsPods) return known
-    const message = `The controller of ${controller.kind} is not modelled. It is taken to replace each pod that it loses with one like it.`
+    // A pod may make pods of its own, as a Spark driver does. The operator of the first answers for them.
+    const above =
+      controller.kind === 'Pod' ? cluster.podsByKey.get(`${namespace}/${controller.name}`)?.shape.controller : undefined
+    const operator = above && workloads.find(cluster.registry.keyOfOwner(above, namespace))
+    if (operator instanceof Owner && operator.ownsPods) return operator
+    const message = `The controller of ${controller.kind} is not modelled. Each pod that it loses is taken to come back as it was, with its own claims.`
     cluster.notes.add('unknown-controller', message)
-    const guess = cluster.registry.entryOf(guessOwner(controller, pods, cluster.registry))
-    const definition = { ...guess.definition, ...REPLICATED }
-    return workloads.add(new ReplicaSet(this.#deps, { ...guess, definition } as Entry), 'unmodelled')
+    const owner = cluster.registry.entryOf(guessOwner(controller, pods, cluster.registry))
+    return workloads.add(new UndeclaredOwner(this.#deps, owner), 'unmodelled')
   }
 
   #offerToOwner(workload: Workload): void {
     const { cluster, workloads } = this.#deps
-    const owner = controllerOf(workload.metadata)
-    const parent = owner && workloads.findLive(cluster.registry.keyOfOwner(owner, workload.namespace))
+    const { metadata, namespace } = workload
+    const find = (owner: OwnerReference) => workloads.findLive(cluster.registry.keyOfOwner(owner, namespace))
+    const controller = controllerOf(metadata)
+    // Some operators do not mark themselves as the controller of what they make.
+    const parent = controller
+      ? find(controller)
+      : metadata.ownerReferences?.map(find).find((each) => each instanceof Owner)
     // Objects can name each other as owners in a circle.
     if (parent && parent.root !== workload) parent.adopt(workload)
   }

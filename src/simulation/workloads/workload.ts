@@ -4,7 +4,7 @@ import type { Cell } from '../../cluster/journalled.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodEdit, PodShape, ShapeFields } from '../../cluster/pod-shape.js'
-import type { ApiKind, Entry, ObjectKey, Origin } from '../../kube/kinds.js'
+import type { ApiKind, Entry, Kind, ObjectKey, Origin } from '../../kube/kinds.js'
 import type { Metadata, OwnerReference } from '../../kube/objects/meta.js'
 import type { ServingSample } from '../../kube/serving.js'
 import type { Comparison } from '../../kube/template-digests.js'
@@ -16,6 +16,7 @@ import type { ApiServer } from '../api-server.js'
 import type { Clock } from '../clock.js'
 import type { Doubts } from '../doubts.js'
 import type { Termination } from '../events.js'
+import type { Settings } from '../settings.js'
 import { Stage } from './stages.js'
 
 /** Something other than a lack of room that keeps a workload from running as asked. */
@@ -39,11 +40,13 @@ export interface Baseline {
 /** What a workload's controller is given. */
 export interface WorkloadDeps {
   readonly cluster: Cluster
+  readonly settings: Settings
   readonly clock: Clock
   readonly api: ApiServer
   readonly admission: Admission
   readonly doubts: Doubts
   readonly assumesHiddenChanges: Cell<boolean>
+  readonly budgets: { whyNotEvictable(pod: Pod): { readonly reason: string } | undefined }
   readonly pods: {
     create(owner: Workload, name: string, shape: PodShape): Pod
     update(pod: Pod, edit: PodEdit): void
@@ -51,6 +54,12 @@ export interface WorkloadDeps {
   }
   readonly workloads: {
     ownerOf(pod: Pod): Workload
+    findLive(key: ObjectKey): Workload | undefined
+    movePod(pod: Pod, owner: Workload): void
+    /** Has the results report the workload. */
+    involve(workload: Workload): void
+    /** Has the workload's `nodeChanged` called from now on. */
+    followNodes(workload: Workload): void
     /** Has the workload reconcile at this instant. */
     requeue(workload: Workload): void
     /** Has the workload reconcile when a pod has gone or an object has changed. */
@@ -139,6 +148,9 @@ export abstract class Workload {
 
   setParent(parent: Workload): void {
     this.set('parent', parent)
+    for (let each: Workload | undefined = parent; each && this.countFrom(Stage.terminating) > 0; each = each.parent)
+      for (const [stage, count] of this.stages.entries())
+        this.journal.set(each.stages, stage, (each.stages[stage] ?? 0) + count)
   }
 
   /** Marks the workload as deleted, and deletes its pods at once. */
@@ -162,6 +174,14 @@ export abstract class Workload {
 
   /** Called when any node changes. For kinds such as DaemonSet, whose pods depend on the nodes. */
   nodeChanged?(node: Node): void
+
+  /** The kinds of other objects that the workload reads. Asked once, when the workload is registered. */
+  get watches(): readonly Kind[] {
+    return []
+  }
+
+  /** Called when an object of a kind in `watches` changes, in the workload's namespace or in none. */
+  watchedChanged(_key: ObjectKey, _isApplied: boolean): void {}
 
   /** Called when the workload's gang is admitted, starts, or falls below its minimum. */
   gangChanged(): void {}
@@ -200,9 +220,19 @@ export abstract class Workload {
     return 0
   }
 
-  /** The size that a PodDisruptionBudget uses for the workload. `undefined` for kinds that have no scale. */
+  /** The value of the workload's `scale` subresource. `undefined` for kinds that have none. */
   get scale(): number | undefined {
     return undefined
+  }
+
+  /** The workload whose `scale` a PodDisruptionBudget reads for this one's own pods. */
+  get scaledAs(): Workload {
+    return this.parent?.key.kind === 'Deployment' ? this.parent : this
+  }
+
+  /** The children that each serve by themselves, so that the loss of all pods of one is an outage. */
+  get parts(): readonly Workload[] {
+    return []
   }
 
   /** The pods of the workload and of its children. */
@@ -292,11 +322,11 @@ export abstract class Workload {
   }
 
   /** An unused pod name. Real suffixes are random; these count up, so that a plan is the same every time. */
-  protected freshPodName(): string {
+  protected freshPodName(prefix = this.name): string {
     let suffix = this.nextSuffix
-    while (this.deps.cluster.podsByKey.has(`${this.namespace}/${this.name}-${suffix}`)) suffix++
+    while (this.deps.cluster.podsByKey.has(`${this.namespace}/${prefix}-${suffix}`)) suffix++
     this.set('nextSuffix', suffix + 1)
-    return `${this.name}-${suffix}`
+    return `${prefix}-${suffix}`
   }
 
   /** Why one more pod, or a claim that is made for it, is refused now. Call it just before each pod is created. */

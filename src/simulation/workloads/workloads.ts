@@ -3,11 +3,11 @@ import { Cell, JournalledList, JournalledMap, JournalledSet } from '../../cluste
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import { compareText } from '../../kube/collections.js'
-import type { ObjectKey, Origin } from '../../kube/kinds.js'
+import type { Kind, ObjectKey, Origin } from '../../kube/kinds.js'
 import { identityOf } from '../../kube/kinds.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
 import type { Clock } from '../clock.js'
-import type { Controller } from '../controller.js'
+import type { Controller, ObjectChange } from '../controller.js'
 import { WorkQueue } from '../work-queue.js'
 import { type Stage, stageOf } from './stages.js'
 import type { Workload } from './workload.js'
@@ -39,6 +39,7 @@ export class Workloads implements Controller {
   /** Each pod's owner, by pod id. The next pod to get an id that an undo has freed overwrites the entry. */
   readonly #owners: Workload[] = []
   readonly #followingNodes: JournalledList<Workload>
+  readonly #watchers: JournalledMap<Kind, JournalledList<Workload>>
   readonly #toReconcile: WorkQueue<Workload>
   readonly #toSample: WorkQueue<Workload>
   readonly #toRetry: WorkQueue<Workload>
@@ -50,6 +51,7 @@ export class Workloads implements Controller {
     this.#byRoleAndKey = new JournalledMap(journal)
     this.#byGang = new JournalledMap(journal)
     this.#followingNodes = new JournalledList(journal)
+    this.#watchers = new JournalledMap(journal)
     this.#toReconcile = new WorkQueue(journal)
     this.#toSample = new WorkQueue(journal)
     this.#toRetry = new WorkQueue(journal)
@@ -61,9 +63,18 @@ export class Workloads implements Controller {
     if (predecessor?.deleted) this.involved.delete(predecessor)
     this.#byRoleAndKey.set(`${role} ${identityOf(workload.key)}`, workload)
     if (workload.gang) this.#byGang.set(workload.gang, workload)
-    if (workload.nodeChanged) this.#followingNodes.push(workload)
+    if (workload.nodeChanged) this.followNodes(workload)
+    for (const kind of workload.watches) {
+      const watchers = this.#watchers.get(kind) ?? new JournalledList(workload.journal)
+      this.#watchers.set(kind, watchers)
+      watchers.push(workload)
+    }
     this.requeue(workload)
     return workload
+  }
+
+  followNodes(workload: Workload): void {
+    this.#followingNodes.push(workload)
   }
 
   forget(workload: Workload, role: Role): void {
@@ -160,8 +171,13 @@ export class Workloads implements Controller {
     this.retryAll()
   }
 
-  objectChanged(): void {
+  objectChanged({ key, isApplied }: ObjectChange): void {
     this.retryAll()
+    for (const workload of this.#watchers.get(key.kind) ?? []) {
+      if (workload.deleted || (key.namespace ?? workload.namespace) !== workload.namespace) continue
+      workload.watchedChanged(key, isApplied)
+      this.requeue(workload)
+    }
   }
 
   nodeChanged(node: Node): void {
@@ -181,10 +197,13 @@ export class Workloads implements Controller {
 
   /** Samples each reconciled workload's available pods. Sampling once for each instant hides intermediate states. */
   instantEnded(): void {
-    for (const { serving, available, desired, journal } of this.#toSample.take()) {
-      const last = serving.at(-1)
-      if (last?.serving === available && last.desired === desired) continue
+    for (const workload of this.#toSample.take()) this.#sample(workload)
+  }
+
+  #sample({ serving, available, desired, journal, parts }: Workload): void {
+    const last = serving.at(-1)
+    if (last?.serving !== available || last.desired !== desired)
       journal.push(serving, { at: this.#clock.elapsed, serving: available, desired })
-    }
+    for (const part of parts) this.#sample(part)
   }
 }

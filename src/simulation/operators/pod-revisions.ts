@@ -1,0 +1,79 @@
+import { JournalledMap } from '../../cluster/journalled.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import type { OwnerReference } from '../../kube/objects/meta.js'
+import type { PodTemplate } from '../../kube/objects/pod.js'
+import { carryOver } from '../../kube/overlay.js'
+import type { Admitted } from '../admission/admission.js'
+import { Revision } from '../workloads/revision.js'
+import type { WorkloadDeps } from '../workloads/workload.js'
+import type { PodIdentity } from './pod-set.js'
+
+function asTemplate({ labels, annotations, spec }: PodShape): PodTemplate {
+  return { metadata: { labels, annotations }, spec }
+}
+
+/**
+ * Admits the pods of one version of a pod set's template. An operator adds much that no template shows, so a pod that
+ * replaces one of the input is that same pod, with the changes that the template has had since.
+ */
+export class PodRevisions {
+  readonly #deps: WorkloadDeps
+  readonly #namespace: string
+  readonly #controller: OwnerReference
+  /** The template that the input's pods are taken to have. */
+  readonly #original: PodTemplate
+  readonly template: PodTemplate
+  readonly #byModel: JournalledMap<PodShape | undefined, Revision>
+
+  constructor(
+    deps: WorkloadDeps,
+    namespace: string,
+    controller: OwnerReference,
+    template: PodTemplate,
+    original = template,
+  ) {
+    this.#deps = deps
+    this.#namespace = namespace
+    this.#controller = controller
+    this.#original = original
+    this.template = template
+    this.#byModel = new JournalledMap(deps.cluster.journal)
+  }
+
+  /** The next version. */
+  with(template: PodTemplate): PodRevisions {
+    return new PodRevisions(this.#deps, this.#namespace, this.#controller, template, this.#original)
+  }
+
+  #templateLike(model: PodShape): PodTemplate {
+    // Only admission may set the priority, which the model has already.
+    const spec = { ...model.spec, priority: undefined, preemptionPolicy: undefined }
+    return carryOver(this.#original, this.template, { ...asTemplate(model), spec }) as PodTemplate
+  }
+
+  /** The revision for pods like `model`, or without one for pods that are made from the template alone. */
+  revisionFor(model: PodShape | undefined): Revision {
+    const known = this.#byModel.get(model)
+    if (known) return known
+    const template = model ? this.#templateLike(model) : this.template
+    const revision = new Revision(this.#deps, this.#namespace, this.#controller, template)
+    if (this.template === this.#original) revision.modelOn(model)
+    this.#byModel.set(model, revision)
+    return revision
+  }
+
+  admit(model: PodShape | undefined, { labels, claims, spec }: Omit<PodIdentity, 'name'>): Admitted {
+    const revision = this.revisionFor(model)
+    if (!labels && !claims?.length && !spec) return revision.admit()
+    const mounts = claims?.map(({ volume, claimName }) => ({ name: volume, persistentVolumeClaim: { claimName } }))
+    const admitted = revision.admitOne(labels ?? {}, ({ volumes = [] }) => ({
+      ...(mounts && {
+        volumes: [...mounts, ...volumes.filter(({ name }) => !mounts.some((each) => each.name === name))],
+      }),
+      ...spec,
+    }))
+    if (admitted.refusal !== undefined || !claims?.length) return admitted
+    const claimTemplates = Object.fromEntries(claims.map(({ claimName, template }) => [claimName, template]))
+    return { shape: admitted.shape.with({ claimTemplates }) }
+  }
+}

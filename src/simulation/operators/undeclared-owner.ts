@@ -1,0 +1,52 @@
+import type { Pod } from '../../cluster/pod.js'
+import { groupBy } from '../../kube/collections.js'
+import type { Entry } from '../../kube/kinds.js'
+import type { WorkloadDeps } from '../workloads/workload.js'
+import { Owner } from './owner.js'
+import type { LostPods } from './pod-set.js'
+import { Replicas } from './replicas.js'
+
+/** A dump does not show who set a pod's `nodeName`. A pod that belongs to its node says so in a label, or its owner does. */
+function belongsToNode({ node, shape }: Pod, owner: Entry | undefined): boolean {
+  const { labels = {}, name } = owner?.object.metadata ?? {}
+  const names = [name, ...Object.values(shape.labels), ...Object.values(labels)]
+  return node !== undefined && names.includes(node.name)
+}
+
+/** Has an owner keep pods of which nothing else is known. Each returns as itself, with its own claims and node. */
+export function keepAsTheyAre(owner: Owner, entry: Entry, pods: readonly Pod[]): void {
+  const stored = owner.deps.cluster.objects.find(owner.key)
+  const staying = pods.filter(({ terminating }) => !terminating)
+  const byReturn = groupBy(staying, (pod): LostPods => (belongsToNode(pod, stored) ? 'same-node' : 'same-name'))
+  for (const [lostPods, members] of byReturn) {
+    const podSet = { name: owner.name, count: members.length, lostPods, update: 'on-delete' } as const
+    const replicas = new Replicas(owner.deps, entry, podSet, {})
+    owner.adopt(replicas)
+    replicas.load(members)
+  }
+}
+
+/** The workload for the owner of some pods whose controller is not modelled. */
+export class UndeclaredOwner extends Owner {
+  readonly #entry: Entry
+
+  constructor(deps: WorkloadDeps, entry: Entry) {
+    super(deps, entry)
+    this.#entry = entry
+  }
+
+  override afterLoad(): void {
+    keepAsTheyAre(this, this.#entry, [...this.pods])
+  }
+
+  override get scale(): number {
+    return this.desired
+  }
+
+  override retire(): void {
+    super.retire()
+    for (const child of this.liveChildren) child.retire()
+  }
+
+  update(): void {}
+}
