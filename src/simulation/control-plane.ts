@@ -9,6 +9,7 @@ import type { ManagedService } from './managed-service.js'
 import type { PodLifecycle } from './pod-lifecycle.js'
 import type { Settings } from './settings.js'
 import type { Timeline } from './timeline.js'
+import type { WorkloadDeps } from './workloads/workload.js'
 import type { Workloads } from './workloads/workloads.js'
 
 /** The services that controllers are built on. Each controller picks those that it uses, as its `Deps`. */
@@ -26,6 +27,7 @@ export interface ControlPlane {
   readonly admission: Admission
   readonly pods: PodLifecycle
   readonly workloads: Workloads
+  readonly budgets: WorkloadDeps['budgets']
   /** Whether an applied template counts as changed when it could differ only in fields that a snapshot omits. */
   readonly assumesHiddenChanges: Cell<boolean>
 }
