@@ -1,5 +1,7 @@
+import type { Cluster } from '../cluster/cluster.js'
 import type { Pod } from '../cluster/pod.js'
 import { own } from '../kube/collections.js'
+import { apiVersionOf } from '../kube/kinds.js'
 import { replicaSet, replicationController } from '../kube/objects/workloads.js'
 import { REPLICATED } from '../kube/pod-templates.js'
 import { struct } from '../kube/validation/layout.js'
@@ -7,29 +9,28 @@ import { controlled, withSpecAndStatus } from '../kube/validation/layouts/object
 import { labels } from '../kube/validation/layouts/pod.js'
 import { checkSelectorKept } from '../kube/validation/updates.js'
 import { checkReplicaSet, checkReplicationController } from '../kube/validation/workloads.js'
-import { TEMPLATE_HASH_LABEL } from '../kube/well-known.js'
 import { ownerRisk } from '../questions/doubts/forbidden-kinds.js'
 import type { KindDefinition } from '../questions/integration.js'
 import { selectsPod } from '../simulation/controllers/adoption.js'
-import type { GuessedOwner } from '../simulation/integration.js'
+import type { ControlledKind, GuessedOwner } from '../simulation/integration.js'
 import { ReplicaSet } from '../simulation/workloads/replica-set.js'
 
 const counts = { int32: 'replicas minReadySeconds' }
 const replicaSetLayout = withSpecAndStatus(struct(counts, controlled))
 const replicationControllerLayout = withSpecAndStatus(struct(counts, { ...controlled, selector: labels }))
 
-/** Gives an inferred ReplicaSet that is named `<name>-<pod-template-hash>` the Deployment `<name>` as its owner. */
-function withDeployment(guess: GuessedOwner, pods: readonly Pod[]): GuessedOwner {
+/** Gives an inferred ReplicaSet that is named `<name>-<hash>` the owner `<name>`, of the kind that the hash's label tells. */
+function withOwner(guess: GuessedOwner, pods: readonly Pod[], { registry }: Cluster): GuessedOwner {
   const { metadata } = guess
-  const suffix = `-${own(pods.at(-1)?.shape.labels, TEMPLATE_HASH_LABEL)}`
-  if (!metadata.name.endsWith(suffix)) return guess
-  const owner = {
-    apiVersion: 'apps/v1',
-    kind: 'Deployment',
-    name: metadata.name.slice(0, -suffix.length),
-    controller: true,
+  const kinds: readonly ControlledKind[] = registry.kinds
+  for (const definition of kinds) {
+    const hash = definition.templateHashLabel && own(pods.at(-1)?.shape.labels, definition.templateHashLabel)
+    if (!hash || !metadata.name.endsWith(`-${hash}`)) continue
+    const name = metadata.name.slice(0, -hash.length - 1)
+    const owner = { apiVersion: apiVersionOf(definition), kind: definition.kind, name, controller: true }
+    return { ...guess, metadata: { ...metadata, ownerReferences: [owner] } }
   }
-  return { ...guess, metadata: { ...metadata, ownerReferences: [owner] } }
+  return guess
 }
 
 export const REPLICA_SET: KindDefinition<'ReplicaSet'> = {
@@ -45,7 +46,7 @@ export const REPLICA_SET: KindDefinition<'ReplicaSet'> = {
   validate: checkReplicaSet,
   validateUpdate: checkSelectorKept,
   controller: (deps, entry) => new ReplicaSet(deps, entry),
-  inferFromPods: withDeployment,
+  inferFromPods: withOwner,
   adopts: ({ spec }, pod) => selectsPod(spec.selector, pod),
   whenForbidden: { ...ownerRisk('ReplicaSet'), changesInDoubt: ['ReplicaSet', 'Deployment'] },
 }

@@ -9,6 +9,7 @@ import type { PendingReason } from '../scheduler/pending-reason.js'
 import { Gangs } from '../simulation/gangs/gangs.js'
 import type { GangWait } from '../simulation/gangs/waits.js'
 import type { Simulation } from '../simulation/simulation.js'
+import { ReplicaSetOwner } from '../simulation/workloads/replica-set-owner.js'
 import { Stage, stageOf } from '../simulation/workloads/stages.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 import {
@@ -222,6 +223,7 @@ export class WorkloadResults {
       pending: workload.active - placed,
       updated,
       rollout: workload.rollout ?? null,
+      ...(workload instanceof ReplicaSetOwner && workload.stepsTaken),
       verdict: !isFailing ? 'ok' : codes.has('refused') ? 'refused' : isUnknown ? 'unknown' : 'short',
       change: changeTo(workload),
       preexisting: isFailing && isPreexisting(workload),

@@ -7,6 +7,7 @@ import type { ControlPlane } from './control-plane.js'
 import { workloadNamed } from './named-workload.js'
 import type { Step } from './scenario.js'
 import { Deployment } from './workloads/deployment.js'
+import { ReplicaSetOwner } from './workloads/replica-set-owner.js'
 import { RevisedWorkload } from './workloads/revised-workload.js'
 
 type Deps = Pick<ControlPlane, 'cluster' | 'api' | 'workloads' | 'doubts'>
@@ -19,9 +20,15 @@ export function performRestart(deps: Deps, { target, source }: Extract<Step, { t
   const workload = workloadNamed(deps, target, 'restart', source)
   if (!workload) return
   const { key, title } = workload
+  workloads.involve(workload)
+  workloads.requeue(workload)
+  if (workload instanceof ReplicaSetOwner && workload.restartPods) {
+    workload.restartPods()
+    return
+  }
   if (!(workload instanceof Deployment || workload instanceof RevisedWorkload))
     throw new InputError(`cannot restart ${title}: only a Deployment, StatefulSet or DaemonSet rolls out`, source)
-  if (workload instanceof Deployment && workload.object.spec.paused)
+  if (workload instanceof Deployment && workload.isPaused)
     throw new InputError(`cannot restart ${title}: it is paused`, source)
 
   if (isInferred(workload.object.metadata) && cluster.coverage.provenance.source !== 'hand') {
@@ -31,6 +38,4 @@ export function performRestart(deps: Deps, { target, source }: Extract<Step, { t
   api.update(key.kind, key, (object) =>
     withValueAt(object, TEMPLATE_PATH, restarted(valueAt(object, TEMPLATE_PATH) as PodTemplate)),
   )
-  workloads.involve(workload)
-  workloads.requeue(workload)
 }

@@ -49,6 +49,13 @@ export interface WorkloadResult extends Location {
   /** Placed pods of the newest revision. */
   updated: number
   rollout: 'complete' | 'stalled' | null
+  /**
+   * For a rollout that goes in steps: the most pods that it asks for at once, old and new together, and the step at
+   * which it first does. If it stalls, the steps that it does not reach count too.
+   */
+  peak?: { pods: number; step: string }
+  /** For a rollout that goes in steps and stalls: the step at which it sticks, such as `step 3 of 4 (setWeight: 50)`. */
+  stuckAt?: string
   /** `unknown`: stowage cannot tell, and a doubt says why. The numbers are then those of one possible outcome. */
   verdict: 'ok' | 'short' | 'refused' | 'unknown'
   /**

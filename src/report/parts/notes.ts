@@ -24,7 +24,7 @@ function isAboutReading({ code, message }: Note): boolean {
 /** Notes that tell of the objects that they name, and of no others. */
 const ABOUT_NAMED = new Set([
   ...['inferred-owner', 'adopted', 'paused', 'suspended', 'on-delete', 'partition', 'no-daemon-nodes', 'job-plugin'],
-  ...['autoscaled', 'outside-autoscaler-bounds', 'vpa-updater'],
+  ...['autoscaled', 'outside-autoscaler-bounds', 'vpa-updater', 'assumed-promotion', 'aborted', 'old-pods-stay'],
 ])
 
 /** Notes on how pods are admitted and placed, which do not matter to an answer about no pod. */

@@ -44,7 +44,7 @@ function outcomeIfUnchanged({ perNode, change, desired, serving, shortFor }: Wor
 }
 
 function success(workload: WorkloadResult): Span {
-  const { change, rollout, desired, placed, updated, shortFor, newNodes = {} } = workload
+  const { change, rollout, desired, placed, updated, shortFor, peak, newNodes = {} } = workload
   if (hasEndedAsHook(workload)) return good(`runs to its end (${workload.hook?.replace(/\s*,\s*/g, ', ')} hook)`)
   if (change === 'deleted') return quiet('deleted')
   if (Object.keys(newNodes).length > 0) return good(`runs after ${describeNewNodes(Object.entries(newNodes))}`)
@@ -59,7 +59,8 @@ function success(workload: WorkloadResult): Span {
   if (desired === 0) return quiet('wants no pods')
   // A partition, or OnDelete, leaves old pods on purpose.
   if (updated < placed) return ending(`runs, with ${updated} of ${desired} updated`)
-  return ending(rollout === 'complete' ? 'rolls out' : 'runs')
+  if (rollout !== 'complete') return ending('runs')
+  return ending(peak && peak.pods > desired ? `rolls out, with ${peak.pods} pods at its peak` : 'rolls out')
 }
 
 /** A short phrase for each kind of problem, from its number of pods and its message. */
@@ -119,9 +120,10 @@ export function describeShortTime({ shortFor }: WorkloadResult): string {
   return shortFor === null ? 'for ever' : shortFor > 0 ? `for ${formatDuration(shortFor)}` : 'never'
 }
 
-export function describeWorstMoment({ fewestServing, desired }: WorkloadResult): string {
+/** What a stalled rollout needs at its peak, if that is known, and how many pods serve meanwhile. */
+export function describeWorstMoment({ fewestServing, desired, peak }: WorkloadResult): string {
   const serving = `${fewestServing} of ${plural(desired, 'replica')}`
-  return fewestServing < desired
-    ? `At its worst, only ${serving} would serve.`
-    : `All the while, ${serving} would serve.`
+  const worst =
+    fewestServing < desired ? `At its worst, only ${serving} would serve.` : `All the while, ${serving} would serve.`
+  return peak && peak.pods > desired ? `Its peak is ${peak.pods} pods, at ${peak.step}. ${worst}` : worst
 }
