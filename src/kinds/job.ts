@@ -1,3 +1,5 @@
+import type { Pod } from '../cluster/pod.js'
+import { distinct } from '../kube/collections.js'
 import type { Entry, ImmutableTemplate } from '../kube/kinds.js'
 import type { JobObject } from '../kube/objects/workloads.js'
 import { cronJob, job } from '../kube/objects/workloads.js'
@@ -9,8 +11,11 @@ import { metadata } from '../kube/validation/layouts/pod.js'
 import { shortName } from '../kube/validation/syntax.js'
 import { checkKept, RECREATE } from '../kube/validation/updates.js'
 import { checkCronJob, checkJob } from '../kube/validation/workloads.js'
+import { COMPLETION_INDEX } from '../kube/well-known.js'
 import { kubectl } from '../questions/fixes/changes/commands.js'
 import type { KindDefinition } from '../questions/integration.js'
+import type { GuessedOwner } from '../simulation/integration.js'
+import { storedIndexOf } from '../simulation/workloads/completion-indexes.js'
 import { Job } from '../simulation/workloads/job.js'
 import type { WorkloadDeps } from '../simulation/workloads/workload.js'
 
@@ -58,6 +63,24 @@ function immutableTemplates(stored: Entry<'Job'>, applied: Entry<'Job'>): Immuta
   return [{ comparison, path: ['spec', 'template'], message: `a Job's pod template cannot change; ${RECREATE}` }]
 }
 
+/** Infers a Job from its pods. If they have indexes, the lower ones that no pod has are taken to have succeeded. */
+function inferFromPods(guess: GuessedOwner, pods: readonly Pod[]): JobObject {
+  const { template, replicas: parallelism } = guess.spec
+  const indexes = distinct(pods.flatMap((pod) => storedIndexOf(pod) ?? [])).sort((a, b) => a - b)
+  if (indexes.length === 0) return { ...guess, spec: { template, parallelism } }
+  const gaps = indexes.flatMap((index, position) => {
+    const first = (indexes[position - 1] ?? -1) + 1
+    return first < index ? `${first}-${index - 1}` : []
+  })
+  const { [COMPLETION_INDEX]: _index, ...labels } = template.metadata?.labels ?? {}
+  const completions = (indexes.at(-1) ?? 0) + 1
+  return {
+    ...guess,
+    spec: { template: { ...template, metadata: { labels } }, parallelism, completions, completionMode: 'Indexed' },
+    status: { completedIndexes: gaps.join() },
+  }
+}
+
 export const JOB: KindDefinition<'Job'> = {
   id: 'Job',
   group: 'batch',
@@ -76,7 +99,7 @@ export const JOB: KindDefinition<'Job'> = {
   validateUpdate: checkImmutableFields,
   immutableTemplates,
   controller: (deps, entry) => new Job(deps, entry),
-  inferFromPods: (guess) => ({ ...guess, spec: { template: guess.spec.template, parallelism: guess.spec.replicas } }),
+  inferFromPods,
   mutableFields: /^spec\.parallelism/,
 }
 

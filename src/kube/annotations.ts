@@ -1,8 +1,10 @@
 import { NEVER_PRUNED } from './apply/pruning.js'
 import type { Labels } from './objects/meta.js'
 import {
+  COMPLETION_INDEX,
   DELETION_COST_ANNOTATION,
   EXTENDED_RESOURCE_CLAIM_ANNOTATION,
+  INDEX_FAILURES_ANNOTATION,
   KEYS_UNKNOWN_ANNOTATION,
   MIRROR_POD_ANNOTATION,
 } from './well-known.js'
@@ -19,7 +21,8 @@ export const NAMESPACE_ANNOTATIONS = {
  * may hold a secret, and is dropped.
  */
 export const KUBERNETES_ANNOTATIONS: readonly string[] = [
-  'batch.kubernetes.io/job-completion-index',
+  COMPLETION_INDEX,
+  INDEX_FAILURES_ANNOTATION,
   DELETION_COST_ANNOTATION,
   'deployment.kubernetes.io/revision',
   'deprecated.daemonset.template.generation',

@@ -8,6 +8,8 @@ export const TEMPLATE_HASH_LABEL = 'pod-template-hash'
 export const REVISION_HASH_LABEL = 'controller-revision-hash'
 export const POD_NAME_LABEL = 'statefulset.kubernetes.io/pod-name'
 export const POD_INDEX_LABEL = 'apps.kubernetes.io/pod-index'
+/** A label and an annotation of each pod of an Indexed Job. */
+export const COMPLETION_INDEX = 'batch.kubernetes.io/job-completion-index'
 
 export const NOT_READY_TAINT = 'node.kubernetes.io/not-ready'
 export const UNREACHABLE_TAINT = 'node.kubernetes.io/unreachable'
@@ -17,6 +19,7 @@ export const OUT_OF_SERVICE_TAINT = 'node.kubernetes.io/out-of-service'
 
 export const MIRROR_POD_ANNOTATION = 'kubernetes.io/config.mirror'
 export const DELETION_COST_ANNOTATION = 'controller.kubernetes.io/pod-deletion-cost'
+export const INDEX_FAILURES_ANNOTATION = 'batch.kubernetes.io/job-index-failure-count'
 export const LAST_APPLIED_ANNOTATION = 'kubectl.kubernetes.io/last-applied-configuration'
 /** stowage's own annotation for a Secret that was listed as metadata only, which differs from one with no keys. */
 export const KEYS_UNKNOWN_ANNOTATION = 'stowage.dev/keys-unknown'

@@ -1,13 +1,13 @@
 import type { Cluster } from '../cluster/cluster.js'
 import type { PodShape } from '../cluster/pod-shape.js'
-import { getOrCreate } from '../kube/collections.js'
-import { POD_INDEX_LABEL, POD_NAME_LABEL } from '../kube/well-known.js'
+import { getOrCreate, own } from '../kube/collections.js'
+import { COMPLETION_INDEX, POD_INDEX_LABEL, POD_NAME_LABEL } from '../kube/well-known.js'
 import { DefaultSelectors } from './plugins/default-selector.js'
 import { anonymizeVolumes } from './volumes/anonymous-claims.js'
 import { mountOf, mountsClaims } from './volumes/pod-claims.js'
 
-/** The labels that differ between the pods of a StatefulSet. */
-const ORDINAL_LABELS = [POD_NAME_LABEL, POD_INDEX_LABEL]
+/** The labels that differ between the pods of a StatefulSet or an Indexed Job. */
+const ORDINAL_LABELS = [POD_NAME_LABEL, POD_INDEX_LABEL, COMPLETION_INDEX]
 
 /**
  * Lets pods that differ only in their names share one `Ranking`. Each pod of a StatefulSet has labels and claims of its
@@ -27,8 +27,9 @@ export class SharedShapes {
    * blockers may differ.
    */
   for(shape: PodShape): PodShape {
-    const { spec, podName, namespace, controller, annotations } = shape
-    const isPerPod = podName !== undefined || controller?.kind === 'StatefulSet'
+    const { spec, podName, namespace, controller } = shape
+    const hasIndex = own(shape.annotations, COMPLETION_INDEX) !== undefined
+    const isPerPod = podName !== undefined || controller?.kind === 'StatefulSet' || hasIndex
     if (!isPerPod || shape.pods.size > 1 || shape.generatedClaims) return shape
     const volumes = mountsClaims(shape) ? anonymizeVolumes(shape, this.#cluster) : (spec.volumes ?? [])
     if (!volumes || volumes.some((volume) => 'ephemeral' in volume)) return shape
@@ -36,6 +37,7 @@ export class SharedShapes {
     if (ORDINAL_LABELS.some((label) => placement.includes(label))) return shape
 
     const labels = Object.fromEntries(Object.entries(shape.labels).filter(([name]) => !ORDINAL_LABELS.includes(name)))
+    const annotations = hasIndex ? { ...shape.annotations, [COMPLETION_INDEX]: '' } : shape.annotations
     const key = [namespace, controller, labels, annotations, { ...spec, volumes, hostname: undefined }]
     const shared = getOrCreate(this.#byKey, JSON.stringify(key), () => {
       const mounts = volumes.map((volume) => ('claim' in volume ? mountOf(volume) : volume))

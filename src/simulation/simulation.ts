@@ -17,6 +17,7 @@ import { Adoption } from './controllers/adoption.js'
 import { DeviceTaintEviction } from './controllers/device-taint-eviction.js'
 import { DisruptionBudgets } from './controllers/disruption-budgets.js'
 import { Drains } from './controllers/drains.js'
+import { IndexLabels } from './controllers/index-labels.js'
 import { Kubelets } from './controllers/kubelets.js'
 import { MissingConfig } from './controllers/missing-config.js'
 import { NodeLifecycle } from './controllers/node-lifecycle.js'
@@ -124,6 +125,7 @@ export class Simulation implements ControlPlane {
       this.workloadSync,
       new UnmodelledEffects(this),
       new GangMembership(this),
+      new IndexLabels(this),
       this.budgets,
       this.failedZones,
       // Taints come before the evictions that they cause, and evictions before anything is replaced or placed.

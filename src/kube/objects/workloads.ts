@@ -55,7 +55,7 @@ export type DaemonSetObject = Infer<typeof daemonSet>
 
 export const controllerRevision = fieldsWith(header, { revision: integer, data: fields({ spec: fields(template) }) })
 
-const jobSpec = fieldsWith(template, {
+export const jobFields = {
   parallelism: integer,
   completions: integer,
   completionMode: text,
@@ -67,11 +67,20 @@ const jobSpec = fieldsWith(template, {
   podReplacementPolicy: text,
   // Rules on exit codes are left out, since no container exits with an error here.
   podFailurePolicy: fields({ rules: list(fields({ action: text, onPodConditions: list(condition) })) }),
-})
+}
+const jobSpec = fieldsWith(template, jobFields)
 
 export const job = fieldsWith(
   { ...header, spec: jobSpec },
-  { status: fields({ succeeded: integer, failed: integer, conditions: list(condition) }) },
+  {
+    status: fields({
+      succeeded: integer,
+      failed: integer,
+      completedIndexes: text,
+      failedIndexes: text,
+      conditions: list(condition),
+    }),
+  },
 )
 export type JobObject = Infer<typeof job>
 

@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import {
+  changing,
+  HOST,
   job,
   messagesOf,
   node,
@@ -8,10 +10,13 @@ import {
   noteCodes,
   object,
   planned,
+  pod,
   simulated,
+  snapshotted,
   stored,
   timeline,
   withMetadata,
+  without,
 } from '../../../test/fixtures/objects.js'
 
 const finished = (type) => ({ status: { succeeded: 1, conditions: [{ type, status: 'True' }] } })
@@ -107,6 +112,74 @@ describe('a Job with a limit for each index', () => {
   ])('gives up a pod with %j', (spec, steps, placed, rule) => {
     const problems = [{ code: 'failed', message: expect.stringContaining(rule) }]
     expect(lossOf(2, spec, steps)).toMatchObject({ verdict: 'short', placed, problems })
+  })
+})
+
+describe('an Indexed Job', () => {
+  const INDEX = 'batch.kubernetes.io/job-completion-index'
+  const indexed = (spec = {}, pod = {}) =>
+    job('train', { completionMode: 'Indexed', completions: 3, parallelism: 3, ...spec }, pod)
+  const namesOf = ({ pods }) => pods.map(({ name }) => name)
+  /** The Job as a dump holds it, with a pod of each of these indexes on `n1`, `n2` and so on. */
+  const running = (owner, ...indexes) =>
+    stored(owner, ...indexes.map((_, at) => `n${at + 1}`)).map((each, at) => {
+      const index = { [INDEX]: String(indexes[at - 1]) }
+      return at === 0 ? each : withMetadata(each, { labels: { app: 'train', ...index }, annotations: index })
+    })
+  const besideIndex = (index) => ({
+    affinity: {
+      podAffinity: {
+        requiredDuringSchedulingIgnoredDuringExecution: [
+          { topologyKey: HOST, labelSelector: { matchLabels: { [INDEX]: index } } },
+        ],
+      },
+    },
+  })
+
+  test.each([
+    ['from 0', {}, undefined, ['train-0-1', 'train-1-1', 'train-2-1']],
+    ['the lowest first', { completions: 9, parallelism: 2 }, undefined, ['train-0-1', 'train-1-1']],
+    ['but not those that are done', { completions: 6 }, { completedIndexes: '0,2-4' }, ['train-1-1', 'train-5-1']],
+    ['nor those that have failed', { backoffLimitPerIndex: 0 }, { failedIndexes: '1' }, ['train-0-1', 'train-2-1']],
+  ])('names its pods for their indexes, %s', (_, spec, status, names) => {
+    expect(namesOf(planned([nodes(1), { ...indexed(spec), status }], indexed(spec)))).toEqual(names)
+  })
+
+  test.each([
+    ['with its Job', (objects) => objects],
+    ['without its Job', (objects) => without(objects, 'Job')],
+    ['in a snapshot', snapshotted],
+  ])('brings a lost index back, %s', (_, read) => {
+    const owner = { ...indexed({ completions: 8 }), status: { succeeded: 5, completedIndexes: '0-1,3,5-6' } }
+    const result = simulated(read([...nodes(3), ...running(owner, 7, 4, 2)]), { drain: { node: 'n2' } })
+    expect(namesOf(result)).toEqual(['train-4-1'])
+  })
+
+  test('drops the highest indexes when it gets fewer completions', () => {
+    const result = planned([nodes(3), running(indexed(), 2, 0, 1)], indexed({ completions: 2, parallelism: 2 }))
+    expect(timeline(result)).toEqual(['0 Deleted train-0 n1'])
+  })
+
+  test.each([0, 60])('has labels for a pod that selects by them, applied at %i s', (at) => {
+    const steps = [{ apply: [indexed()] }, { at, apply: [pod('probe', besideIndex('1'))] }]
+    const byName = Object.fromEntries(simulated(nodes(3), steps).pods.map(({ name, node }) => [name, node]))
+    expect(byName).toMatchObject({ 'train-1-1': 'n2', probe: 'n2' })
+  })
+
+  test('gives a replacement its own index, for a budget that selects by it', () => {
+    const guard = object('policy/v1', 'PodDisruptionBudget', 'first', {
+      spec: { minAvailable: 1, selector: { matchLabels: { [INDEX]: '0' } } },
+    })
+    const cluster = [nodes(2), running(indexed({ completions: 2 }), 1, 0), guard]
+    const result = simulated(cluster, [{ drain: { node: 'n1' } }, { at: 100, drain: { node: 'n2' } }])
+    expect(result.blocked).toEqual(['default/train-1'])
+  })
+
+  test('counts the failures that a stored index has had', () => {
+    const annotations = { [INDEX]: '0', 'batch.kubernetes.io/job-index-failure-count': '1' }
+    const objects = running(indexed({ completions: 1, backoffLimitPerIndex: 1 }), 0)
+    const cluster = [nodes(2), changing(objects, 'train-0', (each) => withMetadata(each, { annotations }))]
+    expect(simulated(cluster, { drain: { node: 'n1' } }).workloads).toMatchObject([{ problems: [{ code: 'failed' }] }])
   })
 })
 

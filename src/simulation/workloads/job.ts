@@ -1,12 +1,26 @@
-import { JournalledMap } from '../../cluster/journalled.js'
+import { Cell, JournalledMap } from '../../cluster/journalled.js'
 import type { Pod } from '../../cluster/pod.js'
+import type { PodShape, ShapeFields } from '../../cluster/pod-shape.js'
+import { type Cache, getOrCreate, groupBy, own } from '../../kube/collections.js'
 import { digest } from '../../kube/digest.js'
 import type { Entry } from '../../kube/kinds.js'
 import type { CronJobObject, JobObject } from '../../kube/objects/workloads.js'
 import { Template } from '../../kube/template.js'
+import { COMPLETION_INDEX, INDEX_FAILURES_ANNOTATION } from '../../kube/well-known.js'
 import { plural } from '../../kube/wording.js'
+import type { Admitted } from '../admission/admission.js'
 import type { Termination } from '../events.js'
+import {
+  CompletionIndexes,
+  countIndexes,
+  indexLabel,
+  storedIndexOf,
+  withIndex,
+  withoutIndex,
+} from './completion-indexes.js'
 import { podsToDelete } from './deletion-order.js'
+import { IndexSelectors } from './index-selectors.js'
+import { podEditorOf } from './pod-editor.js'
 import { checkPodLimit } from './pod-limit.js'
 import { Revision } from './revision.js'
 import { Stage } from './stages.js'
@@ -18,6 +32,12 @@ const FIRST_BACKOFF_SECONDS = 10
 const LONGEST_BACKOFF_SECONDS = 600
 
 const POLICY_SAYS_SO = 'its podFailurePolicy says so'
+
+/** The reason in a failed Job's condition. */
+export type JobFailure = 'BackoffLimitExceeded' | 'PodFailurePolicy' | 'MaxFailedIndexesExceeded' | 'FailedIndexes'
+
+/** What a `PodEditor` is given for a pod of a Job that is not Indexed. */
+const NO_INDEX = -1
 
 function specOf(object: JobObject | CronJobObject): JobObject['spec'] {
   const { spec } = object
@@ -36,12 +56,16 @@ export class Job extends Workload {
   /** The time before which no lost pod is replaced. */
   readonly backoffUntil: number = 0
   /** Set once the whole Job has failed, and wants no more pods. */
-  readonly hasFailed: boolean = false
-  readonly failedIndexes: number = 0
-  /** For `backoffLimitPerIndex`: how often the index of each pod has failed before. */
-  readonly #earlierFailures = new JournalledMap<Pod, number>(this.journal)
-  /** The failure count of each index whose pod has yet to be replaced. */
-  readonly #retries: readonly number[] = []
+  readonly failure: JobFailure | undefined = undefined
+  readonly failedIndexes: number
+  /** Set for an Indexed Job. */
+  readonly indexes: CompletionIndexes | undefined
+  /** For `backoffLimitPerIndex`: how often each index has failed. */
+  readonly #failuresByIndex = new JournalledMap<number, number>(this.journal)
+  readonly #attemptsByIndex = new JournalledMap<number, number>(this.journal)
+  readonly #hasFewerCompletions = new Cell(this.journal, false)
+  /** Each admitted shape without an index. One that is copied from a stored pod has that pod's. */
+  readonly #sharedShapes: Cache<PodShape, PodShape> = new Map()
 
   constructor(deps: WorkloadDeps, entry: Entry<'Job' | 'CronJob'>) {
     super(deps, entry)
@@ -50,7 +74,10 @@ export class Job extends Workload {
     this.spec = specOf(object)
     this.template = Template.of(entry)
     this.revision = this.#newRevision()
-    this.succeeded = status?.succeeded ?? 0
+    this.succeeded = status?.succeeded ?? countIndexes(status?.completedIndexes)
+    this.failedIndexes = countIndexes(status?.failedIndexes)
+    const ended = [status?.completedIndexes, status?.failedIndexes]
+    this.indexes = this.spec.completionMode === 'Indexed' ? new CompletionIndexes(this.journal, ...ended) : undefined
     this.failures = status?.failed ?? 0
     this.finished = status?.conditions?.some((each) => each.status === 'True' && each.type !== 'Suspended') ?? false
   }
@@ -72,6 +99,17 @@ export class Job extends Workload {
 
   override afterLoad(): void {
     this.revision.learnFrom(this.pods.at(-1))
+    const { indexes } = this
+    if (!indexes) return
+    const byHavingIndex = groupBy(this.pods, (pod) => storedIndexOf(pod) !== undefined)
+    // Only a pod that was written by hand has no index.
+    for (const pod of [true, false].flatMap((hasIndex) => byHavingIndex.get(hasIndex) ?? [])) {
+      const index = storedIndexOf(pod) ?? indexes.next
+      indexes.assign(pod, index)
+      this.podChanged(pod)
+      const failures = Number(own(pod.shape.annotations, INDEX_FAILURES_ANNOTATION))
+      if (failures > 0) this.#failuresByIndex.set(index, failures)
+    }
   }
 
   get desired(): number {
@@ -83,8 +121,9 @@ export class Job extends Workload {
   }
 
   update(entry: Entry<'Job' | 'CronJob'>): void {
-    const { desired } = this
+    const { desired, spec } = this
     this.set('spec', specOf(entry.object))
+    if (this.indexes && (this.spec.completions ?? 1) < (spec.completions ?? 1)) this.#hasFewerCompletions.set(true)
     const template = Template.of(entry)
     const hasChanged = this.isChange(this.template.compareSpec(template))
     if (hasChanged || this.template.isFromPod) this.set('revision', this.#newRevision())
@@ -98,39 +137,57 @@ export class Job extends Workload {
     return rules.find((rule) => rule.onPodConditions?.some(({ type }) => type === 'DisruptionTarget'))?.action
   }
 
-  override podSucceeded(): void {
+  override podSucceeded(pod: Pod): void {
     this.set('succeeded', this.succeeded + 1)
+    this.indexes?.end(pod)
+  }
+
+  get #waitsForExit(): boolean {
+    return (this.spec.podReplacementPolicy ?? (this.spec.podFailurePolicy && 'Failed')) === 'Failed'
+  }
+
+  override podChanged(pod: Pod): void {
+    if (pod.gone || (pod.terminating && !this.#waitsForExit)) this.indexes?.release(pod)
   }
 
   override podTerminating(pod: Pod, { disruption, reason }: Termination): void {
     const action = this.#actionOnDisruption
-    if (!disruption || this.hasFailed || action === 'Ignore') return
+    if (!disruption || this.failure || action === 'Ignore') return
     const { backoffLimitPerIndex: perIndex, maxFailedIndexes = Number.POSITIVE_INFINITY } = this.spec
     const { backoffLimit = perIndex === undefined ? DEFAULT_BACKOFF_LIMIT : Number.POSITIVE_INFINITY } = this.spec
-    const ofIndex = 1 + (this.#earlierFailures.get(pod) ?? 0)
+    const index = this.indexes?.of(pod) ?? 0
+    const ofIndex = 1 + (this.#failuresByIndex.get(index) ?? 0)
     const setProblem = (what: string, rule: string) =>
       this.set('ownProblem', { code: 'failed', message: `${what} fails when it loses a pod (${reason}): ${rule}.` })
-    const fail = (rule: string) => {
-      this.set('hasFailed', true)
-      setProblem('The Job', rule)
+    const subject = this.parent ? `Job ${this.name}` : 'The Job'
+    const fail = (failure: JobFailure, rule: string) => {
+      this.set('failure', failure)
+      setProblem(subject, rule)
     }
 
     this.set('failures', this.failures + 1)
-    if (this.failures > backoffLimit) {
-      fail(`${plural(this.failures, 'failure')} is past backoffLimit ${backoffLimit}`)
-    } else if (action === 'FailJob') {
-      fail(POLICY_SAYS_SO)
+    if (action === 'FailJob') {
+      fail('PodFailurePolicy', POLICY_SAYS_SO)
+    } else if (this.failures > backoffLimit) {
+      fail('BackoffLimitExceeded', `${plural(this.failures, 'failure')} is past backoffLimit ${backoffLimit}`)
     } else if (perIndex === undefined) {
       this.#backOff(this.failures)
     } else if (ofIndex <= perIndex && action !== 'FailIndex') {
-      this.journal.push(this.#retries, ofIndex)
+      this.#failuresByIndex.set(index, ofIndex)
       this.#backOff(ofIndex)
     } else {
       this.set('failedIndexes', this.failedIndexes + 1)
+      this.indexes?.end(pod)
       const tooMany = `${plural(ofIndex, 'failure')} is past backoffLimitPerIndex ${perIndex}`
       setProblem('An index, and in the end the Job,', ofIndex > perIndex ? tooMany : POLICY_SAYS_SO)
-      if (this.failedIndexes > maxFailedIndexes) fail(`more than maxFailedIndexes, ${maxFailedIndexes}, have failed`)
+      if (this.failedIndexes > maxFailedIndexes)
+        fail('MaxFailedIndexesExceeded', `more than maxFailedIndexes, ${maxFailedIndexes}, have failed`)
+      else if (this.#indexesLeft === 0) this.set('failure', 'FailedIndexes')
     }
+  }
+
+  get #indexesLeft(): number {
+    return (this.spec.completions ?? Number.POSITIVE_INFINITY) - this.succeeded - this.failedIndexes
   }
 
   #backOff(failures: number): void {
@@ -140,15 +197,74 @@ export class Job extends Workload {
     clock.after(delay, () => workloads.requeue(this))
   }
 
-  /** Creates a pod, and returns whether that worked. A failed index is retried before any new one starts. */
+  /** The pod of an index. It has the label only where something could tell it from its siblings by that. */
+  #admitAt(index: number): Admitted {
+    const isToldApart = this.deps.cluster.part(IndexSelectors).existFor(this.spec.template.spec)
+    const admitted = isToldApart ? this.revision.admitOne(indexLabel(index), () => ({})) : this.revision.admit()
+    if (admitted.refusal !== undefined) return admitted
+    const { shape } = admitted
+    const ofIndex = isToldApart
+      ? withIndex(shape, index)
+      : getOrCreate(this.#sharedShapes, shape, () => withoutIndex(shape))
+    return { shape: podEditorOf(this)?.editPod(this, index, ofIndex) ?? ofIndex }
+  }
+
+  #admitNext(): Admitted {
+    if (this.indexes) return this.#admitAt(this.indexes.next)
+    const admitted = this.revision.admit()
+    const edited = admitted.refusal === undefined && podEditorOf(this)?.editPod(this, NO_INDEX, admitted.shape)
+    return edited ? { shape: edited } : admitted
+  }
+
+  /** An unused name for the pod of an index. Real ones end at random; these count the index's pods. */
+  #nameAt(index: number): string {
+    const nameOf = (attempt: number) => `${this.name}-${index}-${attempt}`
+    let attempt = 1 + (this.#attemptsByIndex.get(index) ?? 0)
+    while (this.deps.cluster.podsByKey.has(`${this.namespace}/${nameOf(attempt)}`)) attempt++
+    this.#attemptsByIndex.set(index, attempt)
+    return nameOf(attempt)
+  }
+
+  /** Creates a pod, and returns whether that worked. */
   #startPod(): boolean {
-    const pod = this.createPod(this.revision.admit())
-    const [failures] = this.#retries
-    if (pod && failures !== undefined) {
-      this.journal.remove(this.#retries, failures)
-      this.#earlierFailures.set(pod, failures)
-    }
+    const index = this.indexes?.next
+    if (podEditorOf(this)?.holdsBackPod(this, index ?? NO_INDEX)) return false
+    if (index === undefined) return this.createPod(this.#admitNext()) !== undefined
+    if (index >= (this.spec.completions ?? 1)) return false
+    const pod = this.createPod(this.#admitAt(index), this.#nameAt(index))
+    if (pod) this.indexes?.assign(pod, index)
+    else this.#attemptsByIndex.set(index, (this.#attemptsByIndex.get(index) ?? 1) - 1)
     return pod !== undefined
+  }
+
+  /** Gives each pod its index label, since something now selects by it. */
+  labelPodsByIndex(): void {
+    for (const pod of this.pods) {
+      const index = pod.stored ? undefined : this.indexes?.of(pod)
+      if (index === undefined || own(pod.shape.labels, COMPLETION_INDEX) !== undefined) continue
+      const { labels, annotations } = withIndex(pod.shape, index)
+      this.deps.pods.update(pod, { labels, annotations })
+    }
+  }
+
+  override describePod(pod: Pod): ShapeFields {
+    const index = pod.stored ? undefined : this.indexes?.of(pod)
+    if (index === undefined) return pod.shape
+    const shape = withIndex(pod.shape, index)
+    const hostname = { hostname: `${this.name}-${index}` }
+    return { ...shape, spec: { ...shape.spec, ...hostname } }
+  }
+
+  #deleteSurplus(wanted: number): void {
+    const reason = 'its Job no longer wants it'
+    if (this.#hasFewerCompletions.value) {
+      const isPastEnd = (pod: Pod) => (this.indexes?.of(pod) ?? 0) >= (this.spec.completions ?? 1)
+      for (const pod of this.pods.filter(isPastEnd)) this.deletePod(pod, reason)
+      this.#hasFewerCompletions.set(false)
+    }
+    if (this.active <= wanted) return
+    for (const pod of podsToDelete(this.active - wanted, this.pods, this.deps.cluster.chance))
+      this.deletePod(pod, reason)
   }
 
   reconcile(): void {
@@ -156,19 +272,16 @@ export class Job extends Workload {
     if (this.origin && this.spec.suspend) {
       this.deps.cluster.notes.add('suspended', `${this.title} is suspended, so it makes no pods.`)
     }
-    const indexesLeft = (this.spec.completions ?? Number.POSITIVE_INFINITY) - this.succeeded - this.failedIndexes
-    const wanted = this.hasFailed ? 0 : Math.max(0, Math.min(this.desired, indexesLeft))
-    if (this.active > wanted && (!this.finished || this.deleted)) {
-      const unwanted = podsToDelete(this.active - wanted, this.pods, this.deps.cluster.chance)
-      for (const pod of unwanted) this.deletePod(pod, 'its Job no longer wants it')
-    }
+    const wanted = this.failure ? 0 : Math.max(0, Math.min(this.desired, this.#indexesLeft))
+    if (!this.finished || this.deleted) this.#deleteSurplus(wanted)
     if (this.deps.clock.elapsed < this.backoffUntil) return
-    const waitsForExit = (this.spec.podReplacementPolicy ?? (this.spec.podFailurePolicy && 'Failed')) === 'Failed'
-    const present = () => this.countFrom(waitsForExit ? Stage.terminating : Stage.pending)
+    const present = () => this.countFrom(this.#waitsForExit ? Stage.terminating : Stage.pending)
     while (present() < wanted) if (!this.#startPod()) break
   }
 
   samplePods(): SamplePod[] {
-    return [{ name: this.name, admitted: this.revision.admit() }]
+    // With every index taken, the first stands for them.
+    const isFull = this.indexes && this.indexes.next >= (this.spec.completions ?? 1)
+    return [{ name: this.name, admitted: isFull ? this.#admitAt(0) : this.#admitNext() }]
   }
 }
