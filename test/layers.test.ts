@@ -108,7 +108,7 @@ describe('these rules catch', () => {
 
   test('an import of one integration by another, unless it is declared', () => {
     const imports = importsIn({ 'integrations/ray/a.ts': "await import('../volcano/gang.js')" })
-    expect(betweenIntegrations(imports)).toEqual(['integrations/ray/a -> integrations/volcano/gang'])
+    expect(betweenIntegrations(imports, {})).toEqual(['integrations/ray/a -> integrations/volcano/gang'])
     expect(betweenIntegrations(imports, { ray: ['volcano'] })).toEqual([])
   })
 

@@ -2,6 +2,7 @@ import { groupBy } from '../kube/collections.js'
 import type { Entry, Kind } from '../kube/kinds.js'
 import type { Note } from '../kube/notes.js'
 import type { PodObject } from '../kube/objects/pod.js'
+import { CUSTOM_RESOURCE_DEFINITION, kindDefinedBy } from '../kube/objects/undeclared.js'
 import type { ClusterReading } from '../kube/provenance.js'
 import type { Registry } from '../kube/registry.js'
 import { encryptedDigests } from './snapshot-digests.js'
@@ -64,7 +65,7 @@ function lineOf({ kind, object, managedFields }: Entry): string {
   return (kind === 'Pod' && podLine(object)) || JSON.stringify(object)
 }
 
-/** The entries that a snapshot saves. Of unknown kinds, those are the owners, at any depth, of something that is read. */
+/** The entries that a snapshot saves. Of unknown kinds, those are the owners, at any depth, of something that is read, and their definitions. */
 export function entriesToSave({ entries }: ClusterReading, registry: Registry): readonly Entry[] {
   const nameOf = (kind: Kind, name: string) => `${kind} ${name}`
   const unknown = entries.filter(({ definition }) => definition.isUnknown)
@@ -76,7 +77,11 @@ export function entriesToSave({ entries }: ClusterReading, registry: Registry): 
     const owners = ownerReferences.flatMap((owner) => byName.get(nameOf(registry.find(owner).id, owner.name)) ?? [])
     for (const owner of owners) if ((owner.object.metadata.namespace ?? namespace) === namespace) saved.add(owner)
   }
-  return entries.filter((entry) => saved.has(entry))
+  const owned = entries.flatMap(({ object }) => object.metadata.ownerReferences ?? [])
+  const ownerKinds = new Set<string>(owned.map((owner) => registry.find(owner).id))
+  const definesOwner = ({ kind, object }: Entry) =>
+    kind === CUSTOM_RESOURCE_DEFINITION && ownerKinds.has(kindDefinedBy(object))
+  return entries.filter((entry) => saved.has(entry) || definesOwner(entry))
 }
 
 export function* snapshotLines(

@@ -57,7 +57,7 @@ export function templateOf(object: unknown, podSet: PodSet): PodTemplate {
 }
 
 export function makesPods(entry: Typed): boolean {
-  return podSetsOf(entry).length > 0 || entry.definition.templateHolder?.(entry.object) !== undefined
+  return podSetsOf(entry).length > 0
 }
 
 /** Where an object keeps whole pod templates, whether or not it makes pods of them. */

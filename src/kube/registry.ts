@@ -2,7 +2,7 @@ import { KUBERNETES_ANNOTATIONS } from './annotations.js'
 import { getOrCreate, own } from './collections.js'
 import { type ApiKind, type Entry, groupOf, type Kind, type KubeObject, type ObjectKey } from './kinds.js'
 import type { OwnerReference } from './objects/meta.js'
-import { bare } from './objects/policy.js'
+import { slimUndeclared, undeclared } from './objects/undeclared.js'
 import { anyName } from './validation/syntax.js'
 
 /** The part of an integration that reading needs. `Integration` has the rest. */
@@ -66,7 +66,8 @@ export class Registry {
       label: this.kinds.some((each) => each.kind === kind) ? `${kind.toLowerCase()}.${group}` : undefined,
       namespaced: true,
       isUnknown: true,
-      schema: bare,
+      schema: undeclared,
+      slim: slimUndeclared,
       nameSyntax: anyName,
     }))
   }

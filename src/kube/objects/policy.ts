@@ -73,6 +73,6 @@ export const podDisruptionBudget = fieldsWith(header, {
     maxUnavailable: intOrString,
     unhealthyPodEvictionPolicy: text,
   }),
-  status: fields({ disruptionsAllowed: integer, disruptedPods: textMap }),
+  status: fields({ disruptionsAllowed: integer, disruptedPods: textMap, conditions: list(fields({ reason: text })) }),
 })
 export type BudgetObject = Infer<typeof podDisruptionBudget>

@@ -11,7 +11,7 @@ export function replacementCaveat(sim: Simulation, workload: Workload): Caveat |
   const { key, kind, metadata } = workload
   const { coverage } = sim.cluster
   if (sim.workloads.find(key, 'unmodelled') === workload) {
-    const message = `The controller of ${kind} is not modelled, and is taken to replace a lost pod with one like it. See its own documentation.`
+    const message = `The controller of ${kind} is not modelled. A lost pod is taken to come back as it was, with its own claims. Declare the kind with --kinds.`
     return { code: 'unknown-controller', message }
   }
 

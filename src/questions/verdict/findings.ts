@@ -1,11 +1,11 @@
 import { Budgets } from '../../cluster/budgets.js'
 import type { FindingCode } from '../../kube/codes.js'
-import { sumOf } from '../../kube/collections.js'
+import { distinct, sumOf } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import type { ServingSample } from '../../kube/serving.js'
 import { dipsIn } from '../../kube/serving.js'
-import { plural } from '../../kube/wording.js'
+import { listSome, plural } from '../../kube/wording.js'
 import { PREEMPTED } from '../../scheduler/scheduler.js'
 import type { Drain } from '../../simulation/controllers/drains.js'
 import type { Simulation } from '../../simulation/simulation.js'
@@ -35,17 +35,29 @@ export interface Outage {
   /** The outage's length; `undefined` if it never ends. */
   readonly seconds: number | undefined
   readonly desired: number
+  /** Set if only this part of the workload is without pods. */
+  readonly part?: Workload
 }
 
 /** The drops in available pods that would not have happened without the change. */
 function dipsOf(workload: Workload): ServingSample[] {
-  if (workload.serving.length < 2 || !serves(workload)) return []
-  const before = workload.isChanged ? undefined : workload.baselineDip
+  if (workload.serving.length < 2 || !serves(workload) || !serves(workload.root)) return []
+  const before = workload.root.isChanged ? undefined : workload.baselineDip
   return dipsIn(workload.serving).filter(({ serving }) => before === undefined || serving < before)
 }
 
-/** Each time that the workload's last pod stops serving. */
+/** Each time that the workload's last pod stops serving or, if that never happens, the last of several of a part. */
 export function outagesOf(workload: Workload): Outage[] {
+  const own = ownOutagesOf(workload)
+  if (own.length > 0) return own
+  return workload.parts.flatMap((part) =>
+    outagesOf(part)
+      .filter(({ at, desired }) => desired > 1 && !part.permittedOutages.includes(at))
+      .map((outage) => ({ part, ...outage })),
+  )
+}
+
+function ownOutagesOf(workload: Workload): Outage[] {
   const samples = workload.serving
   return dipsOf(workload)
     .filter(({ serving }) => serving === 0)
@@ -63,9 +75,10 @@ function outageOf(sim: Simulation, workload: Workload, isAnyAFinding: boolean): 
   )
   if (outages.length === 0) return undefined
   const seconds = sumOf(outages, ({ seconds = Number.POSITIVE_INFINITY }) => seconds)
+  const parts = distinct(outages.flatMap(({ part }) => part?.title ?? []))
   return {
     code: 'outage',
-    message: `No pod serves ${Number.isFinite(seconds) ? `for ${formatDuration(seconds)}` : 'any more'}.`,
+    message: `No pod ${parts.length > 0 ? `of ${listSome(parts)} ` : ''}serves ${Number.isFinite(seconds) ? `for ${formatDuration(seconds)}` : 'any more'}.`,
   }
 }
 

@@ -129,10 +129,10 @@ export class DisruptionBudgets implements Controller {
     // Percentages and maxUnavailable are of what the owners ask for, not of the pods that there are.
     const owners = new Set(pods.filter((pod) => pod.shape.controller).map((pod) => workloads.ownerOf(pod).scaledAs))
     const unscalable = [...owners]
-      .filter((owner) => owner.scale === undefined)
+      .filter((owner) => owner.scaleFor(budget) === undefined)
       .map(({ kind }) => kind)
       .sort()[0]
-    const expected = sumOf(owners, (owner) => owner.scale ?? 0)
+    const expected = sumOf(owners, (owner) => owner.scaleFor(budget) ?? 0)
     const needed =
       maxUnavailable === undefined
         ? scaleIntOrPercent(minAvailable ?? 0, expected, 'up')

@@ -1,6 +1,8 @@
 import type { Pod } from '../../cluster/pod.js'
 import { groupBy } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
+import type { BudgetObject } from '../../kube/objects/policy.js'
+import { CUSTOM_RESOURCE_DEFINITION, definesScale, kindDefinedBy, nodeNameOf } from '../../kube/objects/undeclared.js'
 import type { WorkloadDeps } from '../workloads/workload.js'
 import { Owner } from './owner.js'
 import type { LostPods } from './pod-set.js'
@@ -9,13 +11,15 @@ import { Replicas } from './replicas.js'
 /** A dump does not show who set a pod's `nodeName`. A pod that belongs to its node says so in a label, or its owner does. */
 function belongsToNode({ node, shape }: Pod, owner: Entry | undefined): boolean {
   const { labels = {}, name } = owner?.object.metadata ?? {}
-  const names = [name, ...Object.values(shape.labels), ...Object.values(labels)]
+  const names = [name, owner && nodeNameOf(owner.object), ...Object.values(shape.labels), ...Object.values(labels)]
   return node !== undefined && names.includes(node.name)
 }
 
 /** Has an owner keep pods of which nothing else is known. Each returns as itself, with its own claims and node. */
 export function keepAsTheyAre(owner: Owner, entry: Entry, pods: readonly Pod[]): void {
-  const stored = owner.deps.cluster.objects.find(owner.key)
+  const { objects } = owner.deps.cluster
+  // An undeclared kind may have no namespace.
+  const stored = objects.find(owner.key) ?? objects.entry(owner.key.kind, owner.name)
   const staying = pods.filter(({ terminating }) => !terminating)
   const byReturn = groupBy(staying, (pod): LostPods => (belongsToNode(pod, stored) ? 'same-node' : 'same-name'))
   for (const [lostPods, members] of byReturn) {
@@ -39,8 +43,18 @@ export class UndeclaredOwner extends Owner {
     keepAsTheyAre(this, this.#entry, [...this.pods])
   }
 
-  override get scale(): number {
-    return this.desired
+  /** Only the kind's CustomResourceDefinition, or else the budget's stored status, shows that there is no scale. */
+  override scaleFor(budget: BudgetObject): number | undefined {
+    const { objects } = this.deps.cluster
+    const id = `${this.definition.group}/${this.kind}`
+    const definition = objects.list(CUSTOM_RESOURCE_DEFINITION).find((each) => kindDefinedBy(each) === id)
+    const hasFailed = budget.status?.conditions?.some(({ reason }) => reason === 'SyncFailed')
+    const hasScale = definition
+      ? definesScale(definition)
+      : this.definition.isUnknown
+        ? !hasFailed
+        : this.definition.scalePath
+    return hasScale ? this.desired : undefined
   }
 
   override retire(): void {

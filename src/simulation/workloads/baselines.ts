@@ -16,12 +16,16 @@ function outcomeOf(workload: Workload): Pick<Workload, 'baseline' | 'baselineDip
   }
 }
 
+function withParts(workload: Workload): Workload[] {
+  return [workload, ...workload.parts.flatMap(withParts)]
+}
+
 /** Runs the unchanged cluster to its end in a trial, and gives each workload its baseline. */
 export function recordBaselines({ cluster: { journal }, loop, workloads }: Deps): void {
   const roots = [...workloads.unsorted].filter(({ parent }) => !parent)
   const outcomes = journal.trial(() => {
     loop.settle()
-    return roots.map((workload) => ({ workload, ...outcomeOf(workload) }))
+    return roots.flatMap(withParts).map((workload) => ({ workload, ...outcomeOf(workload) }))
   })
   for (const { workload, baseline, baselineDip } of outcomes) {
     if (workload.baseline !== baseline) journal.set(workload, 'baseline', baseline)

@@ -6,6 +6,7 @@ import type { Pod } from '../../cluster/pod.js'
 import type { PodEdit, PodShape, ShapeFields } from '../../cluster/pod-shape.js'
 import type { ApiKind, Entry, Kind, ObjectKey, Origin } from '../../kube/kinds.js'
 import type { Metadata, OwnerReference } from '../../kube/objects/meta.js'
+import type { BudgetObject } from '../../kube/objects/policy.js'
 import type { ServingSample } from '../../kube/serving.js'
 import type { Comparison } from '../../kube/template-digests.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
@@ -223,6 +224,11 @@ export abstract class Workload {
   /** The value of the workload's `scale` subresource. `undefined` for kinds that have none. */
   get scale(): number | undefined {
     return undefined
+  }
+
+  /** The size that this PodDisruptionBudget finds for the workload. */
+  scaleFor(_budget: BudgetObject): number | undefined {
+    return this.scale
   }
 
   /** The workload whose `scale` a PodDisruptionBudget reads for this one's own pods. */
