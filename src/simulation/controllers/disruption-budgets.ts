@@ -152,6 +152,8 @@ export class DisruptionBudgets implements Controller {
     const [second] = others.map(({ metadata }) => keyOf(metadata)).sort(compareText)
     if (second) return `budget ${second} covers the same pods, and the Eviction API refuses a pod that has two`
 
+    const ruling = workloads.ownerOf(evictable[0] as Pod).root.budgetRuling?.(budget)
+    if (ruling) return ruling.blocks
     const { needed, unscalable } = this.#compute(budget)
     if (unscalable) return `it cannot be worked out for the pods of a ${unscalable}. Give minAvailable as a number`
     const byOwner = groupBy(pods, (pod) => workloads.ownerOf(pod).root)

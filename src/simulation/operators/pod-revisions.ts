@@ -6,7 +6,7 @@ import { carryOver } from '../../kube/overlay.js'
 import type { Admitted } from '../admission/admission.js'
 import { Revision } from '../workloads/revision.js'
 import type { WorkloadDeps } from '../workloads/workload.js'
-import type { PodIdentity } from './pod-set.js'
+import type { OwnClaim, PodIdentity } from './pod-set.js'
 
 function asTemplate({ labels, annotations, spec }: PodShape): PodTemplate {
   return { metadata: { labels, annotations }, spec }
@@ -62,17 +62,21 @@ export class PodRevisions {
     return revision
   }
 
-  admit(model: PodShape | undefined, { labels, claims, spec }: Omit<PodIdentity, 'name'>): Admitted {
+  admit(
+    model: PodShape | undefined,
+    { labels, spec }: Omit<PodIdentity, 'name'>,
+    claims: readonly OwnClaim[],
+  ): Admitted {
     const revision = this.revisionFor(model)
-    if (!labels && !claims?.length && !spec) return revision.admit()
-    const mounts = claims?.map(({ volume, claimName }) => ({ name: volume, persistentVolumeClaim: { claimName } }))
+    if (!labels && claims.length === 0 && !spec) return revision.admit()
+    const mounts = claims.map(({ volume, claimName }) => ({ name: volume, persistentVolumeClaim: { claimName } }))
     const admitted = revision.admitOne(labels ?? {}, ({ volumes = [] }) => ({
-      ...(mounts && {
+      ...(mounts.length > 0 && {
         volumes: [...mounts, ...volumes.filter(({ name }) => !mounts.some((each) => each.name === name))],
       }),
       ...spec,
     }))
-    if (admitted.refusal !== undefined || !claims?.length) return admitted
+    if (admitted.refusal !== undefined || claims.length === 0) return admitted
     const claimTemplates = Object.fromEntries(claims.map(({ claimName, template }) => [claimName, template]))
     return { shape: admitted.shape.with({ claimTemplates }) }
   }

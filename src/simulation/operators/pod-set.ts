@@ -1,3 +1,4 @@
+import type { Pod } from '../../cluster/pod.js'
 import type { PodSet } from '../../kube/kinds.js'
 import type { Labels } from '../../kube/objects/meta.js'
 import type { ClaimTemplate, PodSpec } from '../../kube/objects/pod.js'
@@ -23,7 +24,6 @@ export interface OwnClaim {
 export interface PodIdentity {
   readonly name: string
   readonly labels?: Labels | undefined
-  readonly claims?: readonly OwnClaim[] | undefined
   /** Fields that replace the template's. They must not change what the pod requests. */
   readonly spec?: Omit<PodSpec, 'containers' | 'initContainers' | 'resources' | 'overhead'> | undefined
 }
@@ -49,15 +49,19 @@ export interface OperatedPodSet extends PodSet {
   /** Unique within the object. It is the name of the child, or else begins the names of the pods. */
   readonly name: string
   readonly count: number
-  /** Each pod gets a claim `<template>-<pod>` of its own from each of these, unless `member` gives its claims. */
+  /** Each pod gets a claim `<template>-<pod>` of its own from each of these, unless `claimsOf` is given. */
   readonly claims?: readonly ClaimTemplate[] | undefined
   /** If set, the child makes the pods, and the fields below do not count. */
   readonly through?: ChildWorkload | undefined
 
-  /** By default `same-name` for a set with `member` or `claims`, and otherwise `anywhere`. */
+  /** By default `same-name` for a set with `member` or claims, and otherwise `anywhere`. */
   readonly lostPods?: LostPods | undefined
   /** The pod with this index. A new pod gets the lowest index whose name is free. By default it is `<name>-<index>`. */
   member?(index: number): PodIdentity
+  /** The claims of the pod with this name. A pod of the input gets them too when it is made again. */
+  claimsOf?(podName: string): OwnClaim[]
+  /** Whether a pod is updated or scaled away only after all others, as a primary is. */
+  goesLast?(pod: Pod): boolean
   /** Whether a replica gets its first pod only once the set's other pods are Ready. */
   readonly isOrdered?: boolean | undefined
   /** Whether a pod that returns `anywhere` does so only once the old one has gone. */

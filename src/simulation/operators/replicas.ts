@@ -13,7 +13,7 @@ import { checkPodLimit } from '../workloads/pod-limit.js'
 import { Stage } from '../workloads/stages.js'
 import { type SamplePod, Workload, type WorkloadDeps } from '../workloads/workload.js'
 import { PodRevisions } from './pod-revisions.js'
-import type { LostPods, OperatedPodSet, PodIdentity } from './pod-set.js'
+import type { LostPods, OperatedPodSet, OwnClaim, PodIdentity } from './pod-set.js'
 
 /** One replica of a pod set. It outlasts its pods. */
 interface Replica {
@@ -62,8 +62,7 @@ export class Replicas extends Workload {
   }
 
   get lostPods(): LostPods {
-    const { lostPods, member, claims } = this.podSet
-    return lostPods ?? (member || claims?.length ? 'same-name' : 'anywhere')
+    return this.podSet.lostPods ?? (this.#hasIdentities ? 'same-name' : 'anywhere')
   }
 
   get #replacesAtOnce(): boolean {
@@ -103,14 +102,6 @@ export class Replicas extends Workload {
     if (this.replacesOldPods && this.#toReplace > 0) this.set('progress', 'stalled')
   }
 
-  /** Has these pods replaced after all others, as an operator does with a primary. */
-  replaceLast(isLast: (pod: Pod) => boolean): void {
-    for (const replica of this.#outdated.items.filter(({ pod }) => pod && isLast(pod))) {
-      this.#outdated.remove(replica)
-      this.#outdated.push(replica)
-    }
-  }
-
   holdFor(reason: string | undefined): void {
     if (reason === this.hold) return
     this.set('hold', reason)
@@ -119,6 +110,11 @@ export class Replicas extends Workload {
 
   /** The replicas in the order in which an operator gives them up. */
   #lastFirst(replicas: readonly Replica[]): Replica[] {
+    const goesLast = ({ pod }: Replica) => Number(pod !== undefined && this.podSet.goesLast?.(pod) === true)
+    return this.#youngestFirst(replicas).sort((a, b) => goesLast(a) - goesLast(b))
+  }
+
+  #youngestFirst(replicas: readonly Replica[]): Replica[] {
     if (this.lostPods !== 'anywhere')
       return replicas.toSorted((a, b) => byNumberedName(b.identity?.name ?? '', a.identity?.name ?? ''))
     const pods = replicas.flatMap(({ pod }) => (pod && !pod.terminating ? pod : []))
@@ -217,23 +213,29 @@ export class Replicas extends Workload {
     if (replica.pod) this.#byPod.delete(replica.pod)
   }
 
-  #identityAt(index: number): PodIdentity {
-    const { name: prefix, member, claims: templates = [] } = this.podSet
-    const identity = member?.(index) ?? { name: `${prefix}-${index}` }
-    const claims = templates.map((template) => {
+  get #hasIdentities(): boolean {
+    const { member, claims, claimsOf } = this.podSet
+    return Boolean(member || claims?.length || claimsOf)
+  }
+
+  #claimsOf({ identity, model }: Replica): OwnClaim[] {
+    const { claims = [], claimsOf } = this.podSet
+    if (!identity) return []
+    if (claimsOf) return claimsOf(identity.name)
+    // A pod of the input shows how the real operator names its claims.
+    return (model ? [] : claims).map((template) => {
       const volume = template.metadata?.name ?? 'data'
       return { volume, claimName: `${volume}-${identity.name}`, template }
     })
-    return { claims, ...identity }
   }
 
   /** Yields further replicas without end. A `member` that repeats a name ends them. */
   *#newReplicas(): Generator<Replica> {
-    const isNamed =
-      this.lostPods !== 'anywhere' || this.podSet.member !== undefined || Boolean(this.podSet.claims?.length)
+    const { name, member } = this.podSet
+    const isNamed = this.lostPods !== 'anywhere' || this.#hasIdentities
     const taken = new Set(this.#all.items.map(({ identity, pod }) => identity?.name ?? pod?.name))
     for (let index = this.podSet.firstIndex ?? 0, last: string | undefined; ; index++) {
-      const identity = isNamed ? this.#identityAt(index) : undefined
+      const identity = isNamed ? (member?.(index) ?? { name: `${name}-${index}` }) : undefined
       if (identity && identity.name === last) return
       last = identity?.name
       if (!identity || !taken.has(identity.name))
@@ -261,11 +263,12 @@ export class Replicas extends Workload {
     }
   }
 
-  #podFor({ identity, model, node }: Replica): SamplePod {
+  #podFor(replica: Replica): SamplePod {
+    const { identity, model, node } = replica
     const pinned = this.lostPods === 'same-node' && node ? { spec: { ...identity?.spec, nodeName: node.name } } : {}
     return {
       name: identity?.name ?? this.podSet.name,
-      admitted: this.revisions.admit(model?.shape, { ...identity, ...pinned }),
+      admitted: this.revisions.admit(model?.shape, { ...identity, ...pinned }, this.#claimsOf(replica)),
     }
   }
 

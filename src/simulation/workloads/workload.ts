@@ -231,6 +231,9 @@ export abstract class Workload {
     return this.scale
   }
 
+  /** For a budget that the workload's own operator works around or needs: why it blocks every drain, if it does. */
+  budgetRuling?(budget: BudgetObject): { readonly blocks: string | undefined } | undefined
+
   /** The workload whose `scale` a PodDisruptionBudget reads for this one's own pods. */
   get scaledAs(): Workload {
     return this.parent?.key.kind === 'Deployment' ? this.parent : this
