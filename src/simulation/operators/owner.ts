@@ -38,6 +38,10 @@ export abstract class Owner extends Workload {
     return sumOf(this.liveChildren, (child) => child.updated)
   }
 
+  override get outdatedPods(): readonly Pod[] {
+    return this.liveChildren.flatMap((child) => child.outdatedPods)
+  }
+
   override get replacesOldPods(): boolean {
     return this.liveChildren.every((child) => child.replacesOldPods)
   }
