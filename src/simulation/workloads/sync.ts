@@ -107,6 +107,7 @@ export class WorkloadSync implements Controller {
     const workload = existing ?? this.build(after, before)
     if (!workload) return
     if (isApplied) workloads.markApplied(workload, after.origin)
+    if (existing) workloads.requeue(existing)
     if (existing) existing.update(after)
     else workloads.add(workload).journal.set(workload, 'isNew', !before)
     if (isApplied) checkPodLimit(workload)
