@@ -62,3 +62,7 @@ export class InputError extends Error {
 export function isWithin(path: FieldPath, outer: FieldPath): boolean {
   return outer.every((step, position) => path[position] === step)
 }
+
+export function isSamePath(a: FieldPath, b: FieldPath): boolean {
+  return a.length === b.length && isWithin(a, b)
+}

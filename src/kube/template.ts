@@ -18,7 +18,7 @@ function isBlank(value: unknown): boolean {
 }
 
 /** Whether `whole` contains everything in `part`. Admission adds to a pod, and removes nothing. */
-function isPartOf(part: unknown, whole: unknown): boolean {
+export function isPartOf(part: unknown, whole: unknown): boolean {
   if (isBlank(part) || part === whole) return true
   if (Array.isArray(part))
     return Array.isArray(whole) && part.every((item) => whole.some((each) => isPartOf(item, each)))

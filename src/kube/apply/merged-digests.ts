@@ -3,7 +3,7 @@ import type { Entry, KubeObject } from '../kinds.js'
 import type { PodTemplate } from '../objects/pod.js'
 import { templatePaths } from '../pod-templates.js'
 import { valueAt } from '../shape-check.js'
-import { type FieldPath, isWithin } from '../source.js'
+import { type FieldPath, isSamePath } from '../source.js'
 import { Template } from '../template.js'
 import { specDigestAt, type TemplateDigests } from '../template-digests.js'
 import type { Base } from './base.js'
@@ -24,8 +24,7 @@ interface Merging {
 
 /** The digests of the template at a path. Two versions of an object may have their templates in different orders. */
 function digestsAt(entry: Entry | undefined, path: FieldPath): TemplateDigests | undefined {
-  const isSame = (other: FieldPath) => other.length === path.length && isWithin(other, path)
-  return entry?.digests?.[templatePaths(entry).findIndex(isSame)]
+  return entry?.digests?.[templatePaths(entry).findIndex((other) => isSamePath(other, path))]
 }
 
 const isInList = (path: FieldPath) => path.some((step) => typeof step === 'number')

@@ -52,9 +52,13 @@ const STRATEGIES: Record<string, Strategy> = {
   resourceFieldRef: ATOMIC,
 }
 
+/** Whether the kind comes from a CustomResourceDefinition, and not with Kubernetes. */
+export function isCustom({ group }: GroupKind): boolean {
+  return group.includes('.') && !group.endsWith('.k8s.io')
+}
+
 /** The strategy for a field of this kind's objects. A custom resource has none: it gets a JSON merge patch. */
 export function strategyOf({ group, kind }: GroupKind, field: string | number | undefined): Strategy {
   if (field === 'ports' && kind === 'Service' && !group) return SERVICE_PORTS
-  const isBuiltIn = !group.includes('.') || group.endsWith('.k8s.io')
-  return (isBuiltIn && own(STRATEGIES, String(field))) || {}
+  return (!isCustom({ group, kind }) && own(STRATEGIES, String(field))) || {}
 }

@@ -1,8 +1,10 @@
 import { distinct, withoutNulls } from '../../kube/collections.js'
 import { decodeApplied } from '../../kube/decode.js'
-import type { Entry } from '../../kube/kinds.js'
+import type { Entry, PodSet } from '../../kube/kinds.js'
 import { identityOf, objectKeyOf } from '../../kube/kinds.js'
-import { podSetsOf, templatePaths } from '../../kube/pod-templates.js'
+import type { PodSpec } from '../../kube/objects/pod.js'
+import { type PodFieldPath, pathOfPodField } from '../../kube/pod-field-paths.js'
+import { templatePaths } from '../../kube/pod-templates.js'
 import type { Registry } from '../../kube/registry.js'
 import { type FieldPath, lineAt } from '../../kube/source.js'
 import { definitionOf } from '../integration.js'
@@ -62,28 +64,23 @@ export class PatchedObject {
     return this
   }
 
-  /** A suffix that names the pod set at a path, if the object has several. */
-  #podSetAt(path: FieldPath): string {
-    const podSets = podSetsOf(this.original.entry)
-    const podSet =
-      podSets.length > 1 ? podSets.find((each) => each.path?.every((step, at) => path[at] === step)) : undefined
-    return podSet?.title ? ` in ${podSet.title}` : ''
+  /** Where the object has a field of a pod set's pods, or would have it. `spec` is that of such a pod. */
+  pathOfPodField(podSet: PodSet, spec: PodSpec, field: FieldPath): PodFieldPath | undefined {
+    return pathOfPodField(this.#document, podSet, spec, field)
   }
 
-  #topicAt(path: FieldPath, topic: string): string {
-    return `${identityOf(objectKeyOf(this.original.entry))} ${topic}${this.#podSetAt(path)}`
+  #topicOf(topic: string): string {
+    return `${identityOf(objectKeyOf(this.original.entry))} ${topic}`
   }
 
   /** The first change on this topic that has been applied already. */
-  earlierChange(path: FieldPath, topic: string): FixChange | undefined {
-    return this.#changes.find((each) => each.topic === this.#topicAt(path, topic))
+  earlierChange(topic: string): FixChange | undefined {
+    return this.#changes.find((each) => each.topic === this.#topicOf(topic))
   }
 
   /** Builds a change that makes these edits to the object. Nothing is applied yet. */
   propose(description: Omit<FixChange, 'patch'>, ...edits: Edit[]): FixChange {
-    const path = edits[0]?.path ?? []
-    const [topic, summary] = [this.#topicAt(path, description.topic), description.summary + this.#podSetAt(path)]
-    return { ...description, topic, summary, patch: { originals: this.#objectsToPatch, edits } }
+    return { ...description, topic: this.#topicOf(description.topic), patch: { originals: this.#objectsToPatch, edits } }
   }
 
   /** Whether the cluster's object has to be deleted before this one can be created. */

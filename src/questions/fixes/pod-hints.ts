@@ -1,7 +1,5 @@
 import type { Node } from '../../cluster/node.js'
-import type { PodShape } from '../../cluster/pod-shape.js'
 import { sumOf } from '../../kube/collections.js'
-import { podSetsOf } from '../../kube/pod-templates.js'
 import { formatRequirements } from '../../kube/selectors.js'
 import { formatTaint } from '../../kube/tolerations.js'
 import type { Cause } from '../../scheduler/causes.js'
@@ -19,7 +17,6 @@ import { spreadChanges } from './changes/spread.js'
 import { restoreDevices, uncordon } from './changes/stored-nodes.js'
 import { tolerate } from './changes/tolerations.js'
 import { combinations, eachAlone, type FixHint } from './fix-change.js'
-import type { PatchedObject } from './patched-object.js'
 import type { PatchTarget, PendingPodContext } from './trial-context.js'
 
 const MAX_NODES = 40
@@ -46,7 +43,7 @@ function podSpecHints(target: PatchTarget, node: Node, { cause, plugin }: Plugin
       return eachAlone(affinityTermChanges(target, cause.position, cause.term))
     case 'others-anti-affinity': {
       // The other pod may be a replica of this one. The change to this pod's own term then removes both blockers.
-      const mayBeSibling = target.patched.at(...target.spec, 'affinity', 'podAntiAffinity') !== undefined
+      const mayBeSibling = target.template.at('spec', 'affinity', 'podAntiAffinity') !== undefined
       return [...(mayBeSibling ? [[]] : []), ...eachAlone(removeLabel(target, cause.term))]
     }
     case 'scheduling-gates':
@@ -66,7 +63,7 @@ function hintsForBlocker(pending: PendingPodContext | PatchTarget, node: Node, b
       : cause?.type === 'shortage'
         ? restoreDevices(pending, node, cause.resource)
         : []
-  return [...eachAlone(onCluster), ...('patched' in pending ? podSpecHints(pending, node, blocker) : [])]
+  return [...eachAlone(onCluster), ...('template' in pending ? podSpecHints(pending, node, blocker) : [])]
 }
 
 /** Ways to remove all of one node's blockers, on that node or on new nodes like it. */
@@ -135,19 +132,9 @@ function closestOfEachGroup({ changes }: PendingPodContext, blocked: readonly Bl
  * Hints that might let the pod onto one of the blocked nodes. Without a `PatchTarget`, they change only the cluster.
  */
 export function hintsForPod(pending: PendingPodContext | PatchTarget, blocked: readonly BlockedNode[]): FixHint[] {
-  const withoutNodeName = 'patched' in pending ? eachAlone(removeNodeName(pending)) : []
+  const withoutNodeName = 'template' in pending ? eachAlone(removeNodeName(pending)) : []
   return [
     ...closestOfEachGroup(pending, blocked).flatMap((each) => hintsForNode(pending, each, blocked)),
     ...withoutNodeName,
   ]
-}
-
-/** Finds the pod's spec in the object that makes the pod. */
-export function locatePodSpec(
-  patched: PatchedObject | undefined,
-  shape: PodShape,
-): Pick<PatchTarget, 'patched' | 'spec'> | undefined {
-  if (!patched) return undefined
-  const podSet = podSetsOf(patched.original.entry).find(({ includes }) => includes?.(shape) ?? true)
-  return podSet?.path && { patched, spec: [...podSet.path, 'spec'] }
 }

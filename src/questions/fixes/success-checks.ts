@@ -11,7 +11,7 @@ import type { Workload } from '../../simulation/workloads/workload.js'
 import { hasProblem } from '../workload-results.js'
 import { budgetChanges } from './changes/budgets.js'
 import { addsOnlyNodes } from './changes/new-nodes.js'
-import { scaleDown } from './changes/workloads.js'
+import { scaleDown } from './changes/replicas.js'
 import { combinations, eachAlone, type FixChange, type FixHint } from './fix-change.js'
 import type { TrialState, TrialSuccess } from './search.js'
 import type { TrialContext } from './trial-context.js'
@@ -100,8 +100,7 @@ export function workloadCheck(unfixed: UnfixedRun, key: ObjectKey): SuccessCheck
     if (!workload) return FAILED
     const tried = describeSuccess(sim, workload, unfixed)
     if (tried === undefined) {
-      const patched = workload.refusal === undefined ? context.patchedObjectOf(key) : undefined
-      const fewerReplicas = () => (patched ? eachAlone(scaleDown(patched, workload)) : [])
+      const fewerReplicas = () => (workload.refusal === undefined ? eachAlone(scaleDown(context, workload)) : [])
       return { success: undefined, hints: () => [...hintsForWorkload(context, workload), ...fewerReplicas()] }
     }
     return unlessHarmful(context, unfixed, {

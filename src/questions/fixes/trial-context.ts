@@ -1,10 +1,10 @@
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import type { ObjectKey } from '../../kube/kinds.js'
-import type { FieldPath } from '../../kube/source.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { FixHint } from './fix-change.js'
 import type { PatchedObject } from './patched-object.js'
+import type { PatchedTemplate } from './patched-template.js'
 import type { WorkBudget } from './work-budget.js'
 
 /**
@@ -26,11 +26,10 @@ export interface PendingPodContext extends TrialContext {
   readonly wanted: number
 }
 
-/** A Pending pod whose spec a fix can patch: the context, with the object that holds the spec. */
+/** A Pending pod whose spec a fix can patch: the context, with its template and its workload's object. */
 export interface PatchTarget extends PendingPodContext {
-  readonly patched: PatchedObject
-  /** The path of the pod spec in that object, such as `spec.template.spec`. */
-  readonly spec: FieldPath
+  readonly template: PatchedTemplate
+  readonly owner: PatchedObject
 }
 
 export function pendingPodsOf({ pods }: Simulation): Pod[] {

@@ -13,17 +13,18 @@ import { addNodes } from './changes/new-nodes.js'
 import { raiseMaxSizes } from './changes/node-pools.js'
 import { quotaHints } from './changes/quotas.js'
 import { deleteStalePods } from './changes/stale-pods.js'
-import { rolloutHints } from './changes/workloads.js'
+import { rolloutHints } from './changes/rollouts.js'
 import { eachAlone, type FixHint } from './fix-change.js'
 import type { PatchedObject } from './patched-object.js'
-import { hintsForPod, locatePodSpec } from './pod-hints.js'
+import { PatchedTemplate } from './patched-template.js'
+import { hintsForPod } from './pod-hints.js'
 import type { PendingPodContext, TrialContext } from './trial-context.js'
 import { WORK } from './work-budget.js'
 
 /** The workload whose object has the pod's spec. A PodGroup is reported for its bare pods, but does not make them. */
 export function specOwnerOf({ workloads }: Simulation, pod: Pod): Workload {
   const owner = workloads.ownerOf(pod)
-  return owner.parent?.gang ? owner : owner.root
+  return owner.key.kind === 'Pod' ? owner : owner.root
 }
 
 export function preparedPluginsFor({ schedulers }: Simulation, shape: PodShape): PreparedPlugins | undefined {
@@ -49,7 +50,8 @@ export function hintsForShape(
   wanted: number,
 ): FixHint[] {
   const { sim, work } = context
-  const pending = { ...context, shape, wanted: Math.max(1, wanted), ...locatePodSpec(patched, shape) }
+  const template = patched && PatchedTemplate.of(context, patched, shape)
+  const pending = { ...context, shape, wanted: Math.max(1, wanted), ...(template && { template, owner: patched }) }
   if (shape.spec.nodeName) return hintsForPod(pending, blockedOnOwnNode(sim, shape))
   const plugins = preparedPluginsFor(sim, shape)
   if (!plugins) return []

@@ -7,7 +7,7 @@ import {
   SELECTED_NODE_ANNOTATION,
 } from '../../../cluster/volumes/claims.js'
 import { Volumes } from '../../../cluster/volumes/volumes.js'
-import { own } from '../../../kube/collections.js'
+import { isRecord, own } from '../../../kube/collections.js'
 import { decodeApplied } from '../../../kube/decode.js'
 import type { VolumeClaimObject } from '../../../kube/objects/storage.js'
 import type { FieldPath } from '../../../kube/source.js'
@@ -59,25 +59,35 @@ function forgetSelectedNode(
   return originals.length > 0 ? [change] : []
 }
 
-/** Where a claim's spec is written: in its own object, or in a template of a workload that does not run yet. */
-function writtenSpecOf(pending: Pending, { name }: PodClaim): [PatchedObject, FieldPath] | undefined {
+/** The fields that name this StorageClass, by the names that operators give such a field. */
+function pathsNaming(className: string, value: unknown, path: FieldPath): FieldPath[] {
+  if (value === className) return /^(storageClass(Name)?|class)$/.test(String(path.at(-1))) ? [path] : []
+  const children = Array.isArray(value) ? [...value.entries()] : isRecord(value) ? Object.entries(value) : []
+  return children.flatMap(([step, child]) => pathsNaming(className, child, [...path, step]))
+}
+
+/** Where a claim's class is written: in its own object, or in that of a workload that does not run yet. */
+function writtenClassOf(pending: Pending, { name, claim }: PodClaim): [PatchedObject, FieldPath] | undefined {
   const own = pending.patchedObjectOf({ kind: KIND, name, namespace: pending.shape.namespace })
-  if (own) return [own, ['spec']]
-  if (!('patched' in pending) || pending.patched.original.exists) return undefined
-  const { patched } = pending
-  const template = patched
+  if (own) return [own, ['spec', 'storageClassName']]
+  if (!('owner' in pending) || pending.owner.original.exists) return undefined
+  const { owner } = pending
+  const template = owner
     .itemsOf('spec', 'volumeClaimTemplates')
-    .find((path) => name.startsWith(`${patched.at(...path, 'metadata', 'name')}-${patched.at('metadata', 'name')}-`))
-  return template && [patched, [...template, 'spec']]
+    .find((path) => name.startsWith(`${owner.at(...path, 'metadata', 'name')}-${owner.at('metadata', 'name')}-`))
+  if (template) return [owner, [...template, 'spec', 'storageClassName']]
+  const wanted = claim && classNameOf(claim)
+  const [path] = wanted ? pathsNaming(wanted, owner.original.written, []).filter((each) => owner.at(...each) === wanted) : []
+  return path && [owner, path]
 }
 
 /** Gives a class to an unbound claim whose own does not exist, or that has none in a cluster without a default. */
 function chooseClass(pending: Pending, podClaim: PodClaim): FixChange[] {
   const { name, claim, storageClass } = podClaim
-  const written = claim && !storageClass && !claim.spec?.volumeName ? writtenSpecOf(pending, podClaim) : undefined
+  const written = claim && !storageClass && !claim.spec?.volumeName ? writtenClassOf(pending, podClaim) : undefined
   const wanted = claim && classNameOf(claim)
   if (!written || wanted === '') return []
-  const [patched, spec] = written
+  const [patched, path] = written
   const classes = pending.sim.cluster.objects.list('StorageClass')
   const meant =
     wanted &&
@@ -95,8 +105,8 @@ function chooseClass(pending: Pending, podClaim: PodClaim): FixChange[] {
     const givesUp = wanted && `its volume may differ from one of ${wanted} in speed, price or safety`
     const tradeoff = { givesUp, cost: meant || !wanted ? COST.typo : COST.widening }
     return patched.propose(
-      { topic: `class ${spec.join('.')}`, summary, ...tradeoff },
-      set([...spec, 'storageClassName'], className),
+      { topic: `class ${path.join('.')}`, summary, ...tradeoff },
+      set(path, className),
     )
   })
 }
@@ -116,8 +126,8 @@ function createClass({ sim }: Pending, { claim, storageClass }: PodClaim): FixCh
 /** Corrects a likely typo in the name of a claim that does not exist. */
 function correctName(pending: Pending, { name, claim }: PodClaim): FixChange[] {
   // A dump's object lacks some of its volumes, so their indexes are not the real ones.
-  if (claim || !('patched' in pending) || !pending.patched.original.entry.origin) return []
-  const { sim, shape, patched, spec } = pending
+  if (claim || !('template' in pending) || !pending.template.isApplied('spec', 'volumes')) return []
+  const { sim, shape, template } = pending
   const isUnused = (other: string) => sim.cluster.part(Volumes).usersOf(shape.namespace, other).size === 0
   const meant = closest(
     name,
@@ -126,15 +136,15 @@ function correctName(pending: Pending, { name, claim }: PodClaim): FixChange[] {
       .map(({ metadata }) => metadata.name)
       .filter(isUnused),
   )
-  const paths = patched.itemsOf(...spec, 'volumes').map((path) => [...path, 'persistentVolumeClaim', 'claimName'])
-  const edits = meant ? paths.filter((path) => patched.at(...path) === name).map((path) => set(path, meant)) : []
+  const paths = template.itemsOf('spec', 'volumes').map((path) => [...path, 'persistentVolumeClaim', 'claimName'])
+  const edits = meant ? paths.filter((path) => template.at(...path) === name).map((path) => set(path, meant)) : []
   const description = {
     topic: `claim ${name}`,
     summary: `mount claim ${meant}, since there is no ${name}`,
     givesUp: `if ${name} was no slip, pods then write to the data of ${meant}`,
     cost: COST.typo,
   }
-  return edits.length > 0 ? [patched.propose(description, ...edits)] : []
+  return edits.length > 0 ? [template.propose(description, ...edits)] : []
 }
 
 /**

@@ -38,8 +38,8 @@ function namesIn({ key, values = [] }: Requirement): string[] {
   return [key, ...values]
 }
 
-function prefer({ spec }: PatchTarget, preference: NodeSelectorTerm) {
-  return append([...spec, 'affinity', 'nodeAffinity', PREFERRED], { weight: MAX_WEIGHT, preference })
+function prefer(preference: NodeSelectorTerm) {
+  return append(['spec', 'affinity', 'nodeAffinity', PREFERRED], { weight: MAX_WEIGHT, preference })
 }
 
 /** The label of this node that was probably meant, if no node has the one that was written. */
@@ -60,36 +60,36 @@ export function labelMeant(
 }
 
 export function nodeSelectorChanges(target: PatchTarget, node: Node, key: string, value: string): FixChange[] {
-  const { patched, spec } = target
-  const path = [...spec, 'nodeSelector', key]
+  const { template } = target
+  const path = ['spec', 'nodeSelector', key]
   // A RuntimeClass may have added the selector, and the object then has nothing to patch.
-  if (patched.at(...path) === undefined) return []
+  if (template.at(...path) === undefined) return []
   const topic = `nodeSelector ${key}`
-  const relaxed = patched.propose(
+  const relaxed = template.propose(
     {
       topic,
       summary: `prefer ${key}=${value} instead of requiring it`,
       ...tradeoffOfAllowing([key, value], AS_PREFERENCE),
     },
     remove(path),
-    prefer(target, { matchExpressions: [{ key, operator: 'In', values: [value] }] }),
+    prefer({ matchExpressions: [{ key, operator: 'In', values: [value] }] }),
   )
   const meant = labelMeant(target, node, key, value)
   if (!meant) return [relaxed]
   const summary = `select ${meant.join('=')}, since no node has ${key}=${value}`
-  const corrected = set([...spec, 'nodeSelector', meant[0]], meant[1])
+  const corrected = set(['spec', 'nodeSelector', meant[0]], meant[1])
   return [
-    patched.propose({ topic, summary, ...tradeoffOfCorrection(key, value, meant) }, remove(path), corrected),
+    template.propose({ topic, summary, ...tradeoffOfCorrection(key, value, meant) }, remove(path), corrected),
     relaxed,
   ]
 }
 
 /** Makes the required node affinity preferred. Empty terms match no node, so they are dropped. */
 export function preferNodeAffinity(target: PatchTarget): FixChange[] {
-  const { patched, spec } = target
-  const path = [...spec, 'affinity', 'nodeAffinity', REQUIRED]
-  if (!patched.at(...path)) return []
-  const terms = patched.itemsOf(...path, 'nodeSelectorTerms').map((term) => patched.at<NodeSelectorTerm>(...term) ?? {})
+  const { template } = target
+  const path = ['spec', 'affinity', 'nodeAffinity', REQUIRED]
+  if (!template.at(...path)) return []
+  const terms = template.itemsOf(...path, 'nodeSelectorTerms').map((term) => template.at<NodeSelectorTerm>(...term) ?? {})
   const meaningful = terms.filter((term) => term.matchExpressions?.length || term.matchFields?.length)
   const names = meaningful.flatMap(({ matchExpressions = [] }) => matchExpressions.flatMap(namesIn))
   const tradeoff = tradeoffOfAllowing(names, { givesUp: ANYWHERE, cost: COST.preference + 1 })
@@ -97,8 +97,8 @@ export function preferNodeAffinity(target: PatchTarget): FixChange[] {
     meaningful.length > 0
       ? { summary: 'make the required node affinity preferred', ...tradeoff }
       : { summary: 'remove the node affinity, whose empty terms match no node', cost: COST.typo }
-  const preferences = meaningful.map((term) => prefer(target, term))
-  return [patched.propose({ topic: 'node affinity', ...description }, remove(path), ...preferences)]
+  const preferences = meaningful.map(prefer)
+  return [template.propose({ topic: 'node affinity', ...description }, remove(path), ...preferences)]
 }
 
 function correctRequirement(target: PatchTarget, node: Node, path: FieldPath, requirement: Requirement): FixChange[] {
@@ -112,7 +112,7 @@ function correctRequirement(target: PatchTarget, node: Node, path: FieldPath, re
     const summary = `ask for ${value === undefined ? meant[0] : meant.join('=')}, since no node has ${needs}`
     const newValue = value === undefined ? [] : [set([...path, 'values', position], meant[1])]
     const description = { topic, summary, ...tradeoffOfCorrection(key, value, meant) }
-    return [target.patched.propose(description, set([...path, 'key'], meant[0]), ...newValue)]
+    return [target.template.propose(description, set([...path, 'key'], meant[0]), ...newValue)]
   }
   const actual = node.label(key)
   if (operator !== 'In' || actual === undefined) return []
@@ -121,17 +121,17 @@ function correctRequirement(target: PatchTarget, node: Node, path: FieldPath, re
     cost: COST.widening,
   })
   const description = { topic, summary: `allow ${key}=${actual} as well`, ...tradeoff }
-  return [target.patched.propose(description, append([...path, 'values'], actual))]
+  return [target.template.propose(description, append([...path, 'values'], actual))]
 }
 
 /** Changes to one requirement that the node does not meet, in the node affinity term at `position`. */
 export function requirementChanges(target: PatchTarget, node: Node, position: number, unmet: Requirement): FixChange[] {
-  const { patched, spec } = target
-  const term = patched.itemsOf(...spec, 'affinity', 'nodeAffinity', REQUIRED, 'nodeSelectorTerms')[position]
+  const { template } = target
+  const term = template.itemAt(position, 'spec', 'affinity', 'nodeAffinity', REQUIRED, 'nodeSelectorTerms')
   if (!term) return []
   const needs = formatRequirement(unmet)
-  const labelRules = patched.itemsOf(...term, 'matchExpressions')
-  const path = labelRules.find((each) => formatRequirement(patched.at(...each) as Requirement) === needs)
+  const labelRules = template.itemsOf(...term, 'matchExpressions')
+  const path = labelRules.find((each) => formatRequirement(template.at(...each) as Requirement) === needs)
   if (!path) return []
   const corrections = correctRequirement(target, node, path, unmet)
   if (labelRules.length === 1) return corrections
@@ -139,6 +139,6 @@ export function requirementChanges(target: PatchTarget, node: Node, position: nu
     summary: `prefer ${needs} instead of requiring it`,
     ...tradeoffOfAllowing(namesIn(unmet), AS_PREFERENCE),
   }
-  const preference = prefer(target, { matchExpressions: [unmet] })
-  return [...corrections, patched.propose({ topic: 'node affinity', ...description }, remove(path), preference)]
+  const preference = prefer({ matchExpressions: [unmet] })
+  return [...corrections, template.propose({ topic: 'node affinity', ...description }, remove(path), preference)]
 }

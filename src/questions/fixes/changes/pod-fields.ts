@@ -3,10 +3,10 @@ import { remove } from '../edits.js'
 import { COST, type FixChange, withheld } from '../fix-change.js'
 import type { PatchTarget } from '../trial-context.js'
 
-function removeField({ patched, spec }: PatchTarget, field: string, givesUp: string, cost: number): FixChange[] {
-  const path = [...spec, field]
+function removeField({ template }: PatchTarget, field: string, givesUp: string, cost: number): FixChange[] {
+  const path = ['spec', field]
   const summary = `remove ${field}`
-  return patched.at(...path) ? [patched.propose({ topic: summary, summary, givesUp, cost }, remove(path))] : []
+  return template.at(...path) ? [template.propose({ topic: summary, summary, givesUp, cost }, remove(path))] : []
 }
 
 export function removeGates(target: PatchTarget): FixChange[] {
@@ -20,16 +20,15 @@ export function removeNodeName(target: PatchTarget): FixChange[] {
 }
 
 export function removeHostPort(target: PatchTarget, { port }: HostPort): FixChange[] {
-  const { patched, spec, shape } = target
+  const { template, shape } = target
   if (shape.isDaemon || shape.spec.hostNetwork)
     return [withheld(`give up port ${port} of the node`, 'the pod is there to serve it')]
   // A dump's object keeps only its host ports, so their indexes are not the real ones and cannot be patched.
-  const lists = patched.original.entry.origin ? ['initContainers', 'containers'] : []
-  const containers = lists.flatMap((list) => patched.itemsOf(...spec, list))
-  const ports = containers.flatMap((path) => patched.itemsOf(...path, 'ports')).map((path) => [...path, 'hostPort'])
-  const claimed = ports.filter((path) => patched.at(...path) === port)
+  const containers = template.containerPaths.filter((path) => template.isApplied(...path, 'ports'))
+  const ports = containers.flatMap((path) => template.itemsOf(...path, 'ports')).map((path) => [...path, 'hostPort'])
+  const claimed = ports.filter((path) => template.at(...path) === port)
   const givesUp = `pods can then not be reached at port ${port} of their node`
   const summary = `remove hostPort ${port}`
   const description = { topic: summary, summary, givesUp, cost: COST.dropping }
-  return claimed.length > 0 ? [patched.propose(description, ...claimed.map(remove))] : []
+  return claimed.length > 0 ? [template.propose(description, ...claimed.map(remove))] : []
 }

@@ -13,7 +13,7 @@ const NODE_CRITICAL: keyof typeof SYSTEM_PRIORITIES = 'system-node-critical'
  * can run elsewhere. Some clouds limit the system's class, so the cluster's own highest is tried next.
  */
 export function raisePriority(target: PatchTarget, shortage: Extract<Cause, { type: 'shortage' }>): FixChange[] {
-  const { sim, shape, patched, spec } = target
+  const { sim, shape, template } = target
   if (!shape.isDaemon || shortage.requested > shortage.allocatable) return []
   const higher = sim.cluster.objects
     .list('PriorityClass')
@@ -21,7 +21,7 @@ export function raisePriority(target: PatchTarget, shortage: Extract<Cause, { ty
     .sort((a, b) => (b.value ?? 0) - (a.value ?? 0) || compareText(a.metadata.name, b.metadata.name))
     .map(({ metadata }) => metadata.name)
   const use = (name: string, cost: number) =>
-    patched.propose(
+    template.propose(
       {
         topic: 'priority',
         summary: `set priorityClassName: ${name}`,
@@ -29,9 +29,9 @@ export function raisePriority(target: PatchTarget, shortage: Extract<Cause, { ty
         cost,
         preempts: true,
       },
-      set([...spec, 'priorityClassName'], name),
-      remove([...spec, 'priority']),
-      remove([...spec, 'preemptionPolicy']),
+      set(['spec', 'priorityClassName'], name),
+      remove(['spec', 'priority']),
+      remove(['spec', 'preemptionPolicy']),
     )
   const own = higher.find((name) => !Object.hasOwn(SYSTEM_PRIORITIES, name))
   return [

@@ -2,6 +2,7 @@ import { own } from '../../../kube/collections.js'
 import { allContainers, type Container, type PodSpec } from '../../../kube/objects/pod.js'
 import { amountOf, formatAmount, isMeasuredInBytes } from '../../../kube/quantity.js'
 import { isExtendedResource, isHugePages, podRequests } from '../../../kube/requests.js'
+import { valueAt } from '../../../kube/shape-check.js'
 import type { FieldPath } from '../../../kube/source.js'
 import type { Cause } from '../../../scheduler/causes.js'
 import { set } from '../edits.js'
@@ -24,17 +25,14 @@ function requestOf({ resources }: ResourceHolder, resource: string): number {
 }
 
 /**
- * The pod spec and the containers that the user wrote, each with its path. Containers that a webhook added are left
- * out.
+ * The pod spec and the containers whose request the user can set, each with the request's path. Containers that a
+ * webhook added are left out.
  */
-function writtenHolders({ patched, spec, shape }: PatchTarget): Map<ResourceHolder, FieldPath> {
-  const containers = (['initContainers', 'containers'] as const).flatMap((list) =>
-    patched.itemsOf(...spec, list).flatMap((path) => {
-      const container = shape.spec[list]?.find(({ name }) => name === patched.at(...path, 'name'))
-      return container ? [[container, path] as const] : []
-    }),
+function writtenHolders({ template, shape }: PatchTarget, resource: string): Map<ResourceHolder, FieldPath> {
+  const holders = [['spec'], ...template.containerPaths].map(
+    (path) => [valueAt(shape, path) as ResourceHolder, [...path, 'resources', 'requests', resource]] as const,
   )
-  return new Map<ResourceHolder, FieldPath>([[shape.spec, spec], ...containers])
+  return new Map(holders.filter(([, path]) => template.canSet(...path)))
 }
 
 /** The highest ceiling on each container's request that keeps their total within `total`. */
@@ -66,18 +64,18 @@ function consequenceOf(resource: string): string {
 /** Lowers the largest requests first, until the pod asks for at most `total`. */
 function lowerTo(target: PatchTarget, resource: string, requested: number, total: number): FixChange {
   const { spec } = target.shape
-  const holders = writtenHolders(target)
+  const holders = writtenHolders(target, resource)
   const unit = unitOf(resource)
   const room = Math.max(0, total - amountOf(resource, own(spec.overhead, resource) ?? 0))
   const ceiling = ceilingFor(spec, holders, resource, room)
   const mostFor = (holder: ResourceHolder) => (holder === spec ? room - (room % unit) : ceiling)
   const lowered = [...holders].filter(([holder]) => requestOf(holder, resource) > mostFor(holder))
   const edits = lowered.map(([holder, path]) =>
-    set([...path, 'resources', 'requests', resource], formatAmount(resource, mostFor(holder))),
+    set(path, formatAmount(resource, mostFor(holder))),
   )
   const amount = Math.max(0, total - (total % unit))
   const topic = `request ${resource}`
-  const from = target.patched.earlierChange(target.spec, topic)?.from ?? requested
+  const from = target.template.earlierChange(topic)?.from ?? requested
   const starves =
     amount < leastKeptOf(from) || lowered.some(([holder]) => mostFor(holder) < leastKeptOf(requestOf(holder, resource)))
   const wasGuaranteed = allContainers(spec).every((container) =>
@@ -95,7 +93,7 @@ function lowerTo(target: PatchTarget, resource: string, requested: number, total
         cost: COST.request + COST.share * (1 - amount / from),
       }
   const summary = `lower the pod's ${resource} request from ${formatAmount(resource, from)} to ${formatAmount(resource, amount)}`
-  return target.patched.propose({ topic, from, summary, ...tradeoff }, ...edits)
+  return target.template.propose({ topic, from, summary, ...tradeoff }, ...edits)
 }
 
 /** A round step that divides the amount into no more than `AMOUNTS_TRIED` parts. */
@@ -119,7 +117,7 @@ export function resourceRequestChanges(
   const step = stepFor(resource, requested)
   const first = (Math.ceil(Math.min(requested, allocatable + 1) / step) - 1) * step
   // The pod's own containers have to keep half, and a webhook's sidecars keep all.
-  const from = target.patched.earlierChange(target.spec, `request ${resource}`)?.from ?? requested
+  const from = target.template.earlierChange(`request ${resource}`)?.from ?? requested
   let last = Math.ceil(leastKeptOf(from) / step) * step
   while (last <= first && lower(last).cost >= COST.never) last += step
   const searched = target.wanted > 1 && first >= last ? [adjustableChange(first, last, lower, step)] : []

@@ -14,8 +14,8 @@ type SpreadCause = Extract<Cause, { type: 'spread' | 'spread-label' }>
  * Makes the constraint `ScheduleAnyway`. A pod may have only one such constraint for each key, so this one is removed
  * if there is another.
  */
-function scheduleAnyway({ patched, spec }: PatchTarget, path: FieldPath, topologyKey: string): FixChange {
-  const all = patched.at<SpreadConstraint[]>(...spec, 'topologySpreadConstraints') ?? []
+function scheduleAnyway({ template }: PatchTarget, path: FieldPath, topologyKey: string): FixChange {
+  const all = template.at<SpreadConstraint[]>('spec', 'topologySpreadConstraints') ?? []
   const hasSoft = all.some((each) => each.topologyKey === topologyKey && each.whenUnsatisfiable === 'ScheduleAnyway')
   const domain = domainWord(topologyKey)
   const description = {
@@ -26,8 +26,8 @@ function scheduleAnyway({ patched, spec }: PatchTarget, path: FieldPath, topolog
     givesUp: `replicas may then crowd into one ${domain}`,
     cost: COST.preference,
   }
-  if (hasSoft) return patched.propose(description, remove(path))
-  return patched.propose(
+  if (hasSoft) return template.propose(description, remove(path))
+  return template.propose(
     description,
     set([...path, 'whenUnsatisfiable'], 'ScheduleAnyway'),
     remove([...path, 'minDomains']),
@@ -36,18 +36,18 @@ function scheduleAnyway({ patched, spec }: PatchTarget, path: FieldPath, topolog
 
 /** Changes that keep the constraint required, but allow more skew or count other nodes and pods. */
 function countingChanges(target: PatchTarget, path: FieldPath, cause: Extract<Cause, { type: 'spread' }>): FixChange[] {
-  const { patched, wanted, sim } = target
+  const { template, wanted, sim } = target
   const { topologyKey, skew, domains } = cause
   const {
     maxSkew = 1,
     minDomains = 1,
     nodeTaintsPolicy,
     nodeAffinityPolicy,
-  } = patched.at<SpreadConstraint>(...path) ?? {}
+  } = template.at<SpreadConstraint>(...path) ?? {}
   const domain = domainWord(topologyKey)
   const setField = (field: string, value: string | number, givesUp: string, cost: number) => {
     const summary = `set ${field}: ${value} on the spread by ${domain}`
-    return patched.propose({ topic: `${field} ${topologyKey}`, summary, givesUp, cost }, set([...path, field], value))
+    return template.propose({ topic: `${field} ${topologyKey}`, summary, givesUp, cost }, set([...path, field], value))
   }
   const uncounted = (nodes: string) => `a ${domain} with only ${nodes} then no longer counts for the spread`
   const raiseSkew = (to: number) =>
@@ -68,7 +68,7 @@ function correctKey(target: PatchTarget, node: Node, path: FieldPath, topologyKe
   if (meant === undefined) return []
   const summary = `spread by ${meant}, since no node has ${topologyKey}`
   return [
-    target.patched.propose(
+    target.template.propose(
       { topic: `spread ${topologyKey}`, summary, cost: COST.typo },
       set([...path, 'topologyKey'], meant),
     ),
@@ -78,7 +78,7 @@ function correctKey(target: PatchTarget, node: Node, path: FieldPath, topologyKe
 export function spreadChanges(target: PatchTarget, node: Node, cause: SpreadCause): FixChange[] {
   const { position, topologyKey } = cause
   const path =
-    position === undefined ? undefined : target.patched.itemsOf(...target.spec, 'topologySpreadConstraints')[position]
+    position === undefined ? undefined : target.template.itemAt(position, 'spec', 'topologySpreadConstraints')
   if (!path) return []
   const keepingRequired =
     cause.type === 'spread' ? countingChanges(target, path, cause) : correctKey(target, node, path, topologyKey)

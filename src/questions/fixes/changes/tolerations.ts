@@ -46,8 +46,8 @@ function tradeoffOf(target: PatchTarget, taint: Taint, node: Node): Tradeoff {
 
 export function tolerate(target: PatchTarget, taint: Taint, node: Node): FixChange {
   const summary = `tolerate ${formatTaint(taint)}`
-  return target.patched.propose(
+  return target.template.propose(
     { topic: summary, summary, ...tradeoffOf(target, taint, node) },
-    append([...target.spec, 'tolerations'], exactTolerationOf(taint)),
+    append(['spec', 'tolerations'], exactTolerationOf(taint)),
   )
 }
