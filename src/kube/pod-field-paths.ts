@@ -1,7 +1,10 @@
+import { isRecord } from './collections.js'
 import type { PodSet } from './kinds.js'
-import type { PodSpec } from './objects/pod.js'
+import type { PodSpec, PodTemplate } from './objects/pod.js'
+import { isAssembled } from './pod-templates.js'
 import { valueAt } from './shape-check.js'
 import { type FieldPath, isWithin } from './source.js'
+import { isPartOf } from './template.js'
 
 // Leads from a field of a pod back to the object that makes the pod. A field's path starts at the pod template, as in
 // `spec.containers[1].resources`, and its container's position is that in the pod's `spec`.
@@ -71,4 +74,33 @@ export function pathOfPodField(
 export function firstItemStep(spec: PodSpec, field: FieldPath): number {
   const isInContainer = containerOf(spec, field) !== undefined
   return field.findIndex((step, depth) => typeof step === 'number' && !(isInContainer && depth === CONTAINER_DEPTH))
+}
+
+/** The fields below `root` that have this text, under a key that `isKey` accepts. */
+export function pathsOfText(root: unknown, text: string, isKey: (key: string) => boolean): FieldPath[] {
+  const children = Array.isArray(root) ? [...root.entries()] : isRecord(root) ? Object.entries(root) : []
+  return children.flatMap(([step, child]): FieldPath[] => {
+    if (child === text) return isKey(String(step)) ? [[step]] : []
+    return pathsOfText(child, text, isKey).map((path) => [step, ...path])
+  })
+}
+
+/** Where the user has written a field of a pod set's template. `undefined` if it comes from the kind's controller. */
+export function writtenPathOf(
+  object: unknown,
+  podSet: PodSet,
+  template: PodTemplate,
+  field: FieldPath,
+): FieldPath | undefined {
+  if (!isAssembled(podSet)) return podSet.path && [...podSet.path, ...field]
+  const { spec = {} } = template
+  const item = firstItemStep(spec, field)
+  const place = pathOfPodField(object, podSet, spec, item < 0 ? field : field.slice(0, item))
+  if (place?.missing !== 0) return undefined
+  if (item < 0) return place.path
+  // The controller may put items of its own before the user's.
+  const [list, made] = [valueAt(object, place.path), valueAt(template, field.slice(0, item + 1))]
+  const positions = Array.isArray(list) ? [...list.keys()].filter((at) => isPartOf(list[at], made)) : []
+  const position = positions.find((at) => at === field[item]) ?? positions[0]
+  return position === undefined ? undefined : [...place.path, position, ...field.slice(item + 1)]
 }

@@ -56,6 +56,11 @@ export function templateOf(object: unknown, podSet: PodSet): PodTemplate {
   return withEnvMasked(podSet.complete?.(merged) ?? merged, [[]])
 }
 
+/** The template of each of an object's pod sets. */
+export function templatesOf(entry: Typed): PodTemplate[] {
+  return podSetsOf(entry).map((podSet) => templateOf(entry.object, podSet))
+}
+
 export function makesPods(entry: Typed): boolean {
   return podSetsOf(entry).length > 0
 }

@@ -2,12 +2,8 @@ import type { Node } from '../cluster/node.js'
 import type { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import type { DoubtCode, FindingCode } from '../kube/codes.js'
-import type { Entry } from '../kube/kinds.js'
-import { objectKeyOf } from '../kube/kinds.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
-import { InputError } from '../kube/source.js'
-import { apply } from '../simulation/apply.js'
 import { Gangs } from '../simulation/gangs/gangs.js'
 import { whyNoNode } from '../simulation/scheduling/no-node.js'
 import type { Simulation } from '../simulation/simulation.js'
@@ -20,9 +16,10 @@ import type { FitResult } from './results.js'
 import { REFUSED } from './verdict/findings.js'
 import type { Assessment, Raised } from './verdict/verdict.js'
 import { about } from './verdict/verdict.js'
+import { WorkloadResults } from './workload-results.js'
 
 /** The part of a `FitResult` that each way of fitting works out, with its findings and doubts. */
-export type Fitted = Pick<FitResult, 'message' | 'causes' | 'nodes'> & Assessment
+export type Fitted = Pick<FitResult, 'message' | 'causes' | 'nodes' | 'counted'> & Assessment
 
 const IGNORES_GANG: Caveat = {
   code: 'fit-ignores-gang',
@@ -30,7 +27,7 @@ const IGNORES_GANG: Caveat = {
     "The replicas are counted one by one, whatever their gang's minimum or their queue's share. Ask stowage plan.",
 }
 
-export const NONE_FITS: Raised<FindingCode> = { code: 'short', message: 'No more pods fit.' }
+const NONE_FITS: Raised<FindingCode> = { code: 'short', message: 'No more pods fit.' }
 
 /** Why no further replica fits. */
 interface StopReason {
@@ -124,7 +121,7 @@ function fillNodes(sim: Simulation, workload: Workload, most: number, nodes: Nod
   return { message: `A ${workload.kind} runs no more than one pod on a node.`, blocked }
 }
 
-export function doubtsAboutSamplePods(sim: Simulation, workload: Workload, isPlaced: boolean): Raised<DoubtCode>[] {
+function doubtsAboutSamplePods(sim: Simulation, workload: Workload, isPlaced: boolean): Raised<DoubtCode>[] {
   const samples = workload.refusal === undefined ? workload.samplePods() : []
   return samples.flatMap(({ admitted }) =>
     admitted.refusal === undefined
@@ -133,19 +130,14 @@ export function doubtsAboutSamplePods(sim: Simulation, workload: Workload, isPla
   )
 }
 
-/** How many pods of the applied template fit beside all that run, the workload's own included. */
-export function fitReplicas(sim: Simulation, entry: Entry, most: number): Fitted & { fits: number } {
-  const { name } = entry.object.metadata
-  // A Pod that already exists is kept, and copies of it are counted.
-  const isTaken = entry.kind === 'Pod' && sim.cluster.objects.find(objectKeyOf(entry)) !== undefined
-  const copy = {
-    ...entry,
-    object: { ...entry.object, metadata: { ...entry.object.metadata, name: `${name}-copy` } },
+/** The findings and doubts of a workload that has been run at the size that fits, or at its least if none does. */
+export function assessSize(sim: Simulation, workload: Workload, fits: number): Assessment {
+  const caveats = new WorkloadResults(sim, 0).caveatsOf(workload)
+  const findings = fits === 0 && caveats.length === 0 ? about(workload, [NONE_FITS]) : []
+  return {
+    findings,
+    doubts: [...about(workload, caveats), ...doubtsAboutSamplePods(sim, workload, fits > 0), ...sim.doubts],
   }
-  const workload = apply(sim, isTaken ? (copy as Entry) : entry)
-  if (!workload)
-    throw new InputError(`${entry.object.kind} ${name} belongs to another workload: give that`, entry.origin?.source)
-  return fitMoreOf(sim, workload, most)
 }
 
 /** How many more pods of a workload of the cluster fit. */

@@ -7,7 +7,9 @@ import { workloadNamed } from '../simulation/named-workload.js'
 import type { WorkloadName } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
-import { type Fitted, fitMoreOf, fitReplicas } from './fit-replicas.js'
+import { fitReplicas } from './fit-applied.js'
+import { fitPodSet } from './fit-pod-set.js'
+import { type Fitted, fitMoreOf } from './fit-replicas.js'
 import { largestGang } from './largest-gang.js'
 
 export function storedWorkload(sim: Simulation, named: WorkloadName): Workload {
@@ -39,5 +41,9 @@ export function fitStored(sim: Simulation, named: WorkloadName, most: number): F
   if (copy?.kind === 'Pod') return fitReplicas(sim, copy, most)
   if (workload.samplePods().length === 0)
     throw new InputError(`${workload.title} has no pod template: give the workload that makes its pods`)
-  return (copy && largestGang(sim, copy, most)) ?? fitMoreOf(sim, workload, most)
+  return (
+    (copy && largestGang(sim, copy, most)) ??
+    fitPodSet(sim, workload, most, sim.cluster.objects.find(workload.key)) ??
+    fitMoreOf(sim, workload, most)
+  )
 }

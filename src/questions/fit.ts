@@ -3,7 +3,6 @@ import type { DoubtCode } from '../kube/codes.js'
 import type { Entry } from '../kube/kinds.js'
 import { titleOf } from '../kube/kinds.js'
 import type { NodeObject } from '../kube/objects/node.js'
-import { makesPods } from '../kube/pod-templates.js'
 import { InputError } from '../kube/source.js'
 import { listSome } from '../kube/wording.js'
 import { withSizes } from '../simulation/scaling/steps.js'
@@ -14,8 +13,9 @@ import type { Answer } from './answer.js'
 import { doubtsAboutApplied } from './doubts/doubts.js'
 import { doubtsAboutLevel } from './doubts/pod-autoscalers.js'
 import { disagreementsAbout } from './doubts/scheduler-record.js'
+import { fitReplicas } from './fit-applied.js'
 import { fitNodes } from './fit-nodes.js'
-import { type Fitted, fitReplicas } from './fit-replicas.js'
+import type { Fitted } from './fit-replicas.js'
 import { fitStored, storedEntry, storedWorkload } from './fit-stored.js'
 import { definitionOf } from './integration.js'
 import { largestGang, smallestGang } from './largest-gang.js'
@@ -26,6 +26,7 @@ import { refusedCompanions } from './verdict/findings.js'
 import { outcomeOf, type Replay, Variations } from './verdict/variations.js'
 import { type Raised, verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
+import { workloadsAmong } from './workload-objects.js'
 
 /** The inputs of `fit`. */
 export interface FitInputs extends Inputs {
@@ -50,7 +51,7 @@ export interface FitAnswer extends Answer<FitResult> {
 }
 
 function onlyWorkloadOf(changes: readonly Entry[]): Entry {
-  const workloads = changes.filter(makesPods)
+  const workloads = workloadsAmong(changes)
   const [workload, second] = workloads
   if (!workload) throw new InputError('there is nothing to fit: expected a Pod, or a workload such as a Deployment')
   if (second) {
@@ -119,8 +120,8 @@ export function fit(inputs: FitInputs): FitAnswer & Simulated<FitInputs> {
     inputs.policy,
     sim.cluster.notes,
   )
-  const workloads = stored ? [stored] : changes.filter(makesPods)
-  const titles = stored ? [stored.title] : changes.filter(makesPods).map(titleOf)
+  const workloads = stored ? [stored] : workloadsAmong(changes)
+  const titles = stored ? [stored.title] : workloadsAmong(changes).map(titleOf)
   return {
     result: { ...verdict, workloads: titles, ...fitted, notes: sim.cluster.notes.list() },
     isGang: workloads.some((entry) => definitionOf(entry).gangSizes),

@@ -6,10 +6,9 @@ import { MAX_PODS } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 import type { Fitted } from './fit-replicas.js'
-import { doubtsAboutSamplePods, NONE_FITS } from './fit-replicas.js'
+import { assessSize } from './fit-replicas.js'
 import { definitionOf } from './integration.js'
-import type { Assessment } from './verdict/verdict.js'
-import { about } from './verdict/verdict.js'
+import { largestSize } from './largest-size.js'
 import { hasProblem, WorkloadResults } from './workload-results.js'
 
 export function smallestGang(entry: Entry): number | undefined {
@@ -31,25 +30,13 @@ export function largestGang(sim: Simulation, entry: Entry, most = MAX_PODS): (Fi
       return ask(job)
     })
 
-  // Doubles until a size fails, and then halves the gap.
-  let [starts, fails] = [smallest - 1, most + 1]
-  while (fails - starts > 1) {
-    const size = fails > most ? Math.min(most, Math.max(smallest, 2 * starts)) : Math.floor((starts + fails) / 2)
-    if (attempt(size, hasProblem)) fails = size
-    else starts = size
-  }
-
+  const starts = largestSize(smallest, most, (size) => ({ runs: !attempt(size, hasProblem) }))
   const fits = starts < smallest ? 0 : starts
   const problemOf = (job: Workload) => new WorkloadResults(sim).of(job).problems[0]
-  const problem = fails > most ? undefined : attempt(fails, problemOf)
+  const problem = starts >= most ? undefined : attempt(starts + 1, problemOf)
   const spreadOf = ({ allPods }: Workload) =>
     [...groupBy(allPods, ({ node }) => node?.name ?? '')].map(([name, pods]) => [name, pods.length]).sort()
   const nodes = Object.fromEntries(fits > 0 ? attempt(fits, spreadOf) : [])
-  const assess = (job: Workload): Assessment => {
-    const caveats = new WorkloadResults(sim, 0).caveatsOf(job)
-    const findings = fits === 0 && caveats.length === 0 ? about(job, [NONE_FITS]) : []
-    return { findings, doubts: [...about(job, caveats), ...doubtsAboutSamplePods(sim, job, fits > 0), ...sim.doubts] }
-  }
-  const assessment = attempt(Math.max(fits, smallest), assess)
+  const assessment = attempt(Math.max(fits, smallest), (job) => assessSize(sim, job, fits))
   return { ...assessment, fits, message: problem?.message ?? null, causes: problem?.causes ?? [], nodes }
 }

@@ -4,11 +4,9 @@ import { distinct } from '../kube/collections.js'
 import { isNameOf } from '../kube/kind-names.js'
 import type { ApiKind, Entry } from '../kube/kinds.js'
 import { keyOf, type Labels } from '../kube/objects/meta.js'
-import type { PodTemplate } from '../kube/objects/pod.js'
-import { templatePaths } from '../kube/pod-templates.js'
+import { templatesOf } from '../kube/pod-templates.js'
 import { parseSelector, satisfiesAll } from '../kube/selectors.js'
-import { valueAt } from '../kube/shape-check.js'
-import { type FieldPath, InputError } from '../kube/source.js'
+import { InputError } from '../kube/source.js'
 import { didYouMean } from '../kube/suggest.js'
 import { describeValue } from '../kube/wording.js'
 import type { Simulation } from '../simulation/simulation.js'
@@ -198,8 +196,7 @@ class Finder {
   #wouldMakeSelected({ key }: Workload): boolean {
     if (this.#request.selector === undefined) return true
     const entry = this.#sim.cluster.objects.find(key)
-    const labelsAt = (path: FieldPath) => (valueAt(entry?.object, path) as PodTemplate).metadata?.labels
-    return entry !== undefined && templatePaths(entry).some((path) => this.#selects(labelsAt(path)))
+    return entry !== undefined && templatesOf(entry).some(({ metadata }) => this.#selects(metadata?.labels))
   }
 
   /** The pods in trouble among those that the kinds, the selector and the namespace choose. */

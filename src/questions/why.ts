@@ -7,7 +7,6 @@ import type { Entry } from '../kube/kinds.js'
 import { objectKeyOf } from '../kube/kinds.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
-import { makesPods } from '../kube/pod-templates.js'
 import { apply, applyAll } from '../simulation/apply.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
@@ -36,6 +35,7 @@ import { about, unallowed, verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
 import { Waits } from './waits.js'
 import { type Request, subjectsOf } from './why-subjects.js'
+import { workloadsAmong } from './workload-objects.js'
 
 /** The inputs of `why`. */
 export interface WhyInputs extends Inputs, Request {
@@ -201,8 +201,9 @@ function answerForApplied(sim: Simulation, entry: Entry, answers: Answers, waits
 /** Judges each pod alone against the cluster as it is, with no controller running. */
 export function why(inputs: WhyInputs): MappedAnswer<WhyResult> & Simulated<WhyInputs> {
   const { changes = [] } = inputs
-  const judged = changes.filter(makesPods)
-  const companions = changes.filter((entry) => !makesPods(entry))
+  const judged = workloadsAmong(changes)
+  const isJudged = new Set(judged)
+  const companions = changes.filter((entry) => !isJudged.has(entry))
   // For an applied pod whose owner is not there, the real scheduler would not find it either.
   const sim = setUp(inputs, { inferOwners: judged.length === 0 })
   const { cluster } = sim

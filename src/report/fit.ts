@@ -28,6 +28,17 @@ function headline(answer: FitAnswer, summary: Span): Span {
   return headlineOf(result, summary.tone === 'bad' ? summary : undefined, question, subjectOf(answer)) ?? summary
 }
 
+/** The words for what is counted: pods or groups of them, and of which pod set. */
+function countedIn({ counted }: FitResult, subject: string): { unit: string; what: string; each: string } {
+  const { podSet, podsEach = 1 } = counted ?? {}
+  const details = [podsEach > 1 && `at ${podsEach} pods each`, podSet && 'beside its other pods'].filter(Boolean)
+  return {
+    unit: podsEach > 1 ? 'replica' : 'pod',
+    what: podSet ? `${podSet} of ${subject}` : subject,
+    each: details.map((detail) => `, ${detail}`).join(''),
+  }
+}
+
 function summaryOf(answer: FitAnswer): Span {
   const { result, isGang } = answer
   const { workloads, fits, nodesNeeded, message } = result
@@ -38,14 +49,17 @@ function summaryOf(answer: FitAnswer): Span {
     if (nodesNeeded) return good(`Add ${plural(nodesNeeded, 'node')} for ${subject} to run.`)
     return bad(`Adding such nodes does not let ${workloads.length > 1 ? 'all of ' : ''}${subject} run.`)
   }
-  if (fits === 0) return bad(isGang ? `No gang of ${subject} would start.` : `No more pods of ${subject} fit.`)
+  const { unit, what, each } = countedIn(result, subject)
+  if (fits === 0) return bad(isGang ? `No gang of ${subject} would start.` : `No more ${unit}s of ${what} fit${each}.`)
   // Nothing stopped the count but --max.
   const isOpen = message === null
   if (isGang)
     return good(
       `The largest gang of ${subject} that would start has ${isOpen ? 'at least ' : ''}${plural(fits, 'pod')}.`,
     )
-  return good(`${isOpen ? 'At least ' : ''}${plural(fits, 'more pod')} of ${subject} ${byCount(fits, 'fits', 'fit')}.`)
+  return good(
+    `${isOpen ? 'At least ' : ''}${plural(fits, `more ${unit}`)} of ${what} ${byCount(fits, 'fits', 'fit')}${each}.`,
+  )
 }
 
 /** The message, without kube-scheduler's count of nodes. With `--add-node` it starts with the workload in the way. */

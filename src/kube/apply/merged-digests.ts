@@ -23,7 +23,7 @@ interface Merging {
 }
 
 /** The digests of the template at a path. Two versions of an object may have their templates in different orders. */
-function digestsAt(entry: Entry | undefined, path: FieldPath): TemplateDigests | undefined {
+export function digestsAt(entry: Entry | undefined, path: FieldPath): TemplateDigests | undefined {
   return entry?.digests?.[templatePaths(entry).findIndex((other) => isSamePath(other, path))]
 }
 

@@ -1,3 +1,4 @@
+import { isCustom } from '../apply/strategies.js'
 import { isRecord } from '../collections.js'
 import type { Features } from '../features.js'
 import type { ApiKind, Entry } from '../kinds.js'
@@ -9,6 +10,7 @@ import { checkLayout } from './layout.js'
 import { METADATA_ONLY } from './layouts/objects.js'
 import { checkMetadata } from './metadata.js'
 import { checkPod } from './pod.js'
+import { refusalsOfPodSets } from './pod-sets.js'
 import { checkUpdate } from './updates.js'
 
 export type { Refusal, ValidationResult }
@@ -70,7 +72,10 @@ export function validateForm(
 }
 
 function validateRules(entry: Entry, features: Features | undefined): ValidationResult {
-  return Field.judge((root) => checkRules(entry, root), features)
+  const result = Field.judge((root) => checkRules(entry, root), features)
+  if (!isCustom(entry.definition)) return result
+  const { refusals, ofPods } = result
+  return { ...result, ofPods: [...ofPods, ...refusalsOfPodSets(entry, [...refusals, ...ofPods], features)] }
 }
 
 /** Validates a merged object, without the refusals that only the stripped fields of the stored one bring. */

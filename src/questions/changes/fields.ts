@@ -6,7 +6,7 @@ import { templatePaths } from '../../kube/pod-templates.js'
 import { isQuantity, toNanos } from '../../kube/quantity.js'
 import type { Registry } from '../../kube/registry.js'
 import { valueAt, withValueAt } from '../../kube/shape-check.js'
-import type { FieldPath } from '../../kube/source.js'
+import { type FieldPath, isSamePath } from '../../kube/source.js'
 import { Template } from '../../kube/template.js'
 import type { Comparison } from '../../kube/template-digests.js'
 import { DEFAULT_PREEMPTION_POLICY, DEFAULT_SCHEDULER } from '../../kube/well-known.js'
@@ -164,9 +164,12 @@ export function differenceBetween(before: Entry, after: Entry, registry: Registr
   const fields = outside.filter(({ path, change }) => change !== 'removed' || !path.startsWith('metadata.annotations'))
   if (after.kind === 'Pod') return { fields: fields.filter(({ change }) => change !== 'removed'), templates: 'same' }
 
-  const [oldTemplates, paths] = [Template.allOf(before), templatePaths(after)]
+  const [oldTemplates, oldPaths, paths] = [Template.allOf(before), templatePaths(before), templatePaths(after)]
   const comparisons = Template.allOf(after).map((template, position) => {
-    const [earlier, path = []] = [oldTemplates[position], paths[position]]
+    const path = paths[position] ?? []
+    const earlier = oldTemplates[oldPaths.findIndex((each) => isSamePath(each, path))]
+    // A template that is new as a whole may be all that has changed.
+    if (!earlier && fields.length === 0) fields.push({ path: spelt(path), change: 'added' })
     const comparison = earlier?.compare(template) ?? 'changed'
     if (earlier && comparison === 'changed')
       fields.push(...templateDifferences(spelt(path), earlier, template, valueAt(fresh.object, path)))

@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js'
+import { isCustom } from '../../kube/apply/strategies.js'
 import { isHook } from '../../kube/apply/hooks.js'
 import { type Entry, identityOf, type Kind, objectKeyOf } from '../../kube/kinds.js'
 import { controllerOf, keyOf } from '../../kube/objects/meta.js'
@@ -15,8 +16,10 @@ export interface Write extends Difference {
 
 const NO_DIFFERENCE: Difference = { fields: [], templates: 'same' }
 
-function isMadeByController({ kind, object: { metadata }, origin }: Entry): boolean {
-  return !origin && (kind === 'VolumeAttachment' || controllerOf(metadata) !== undefined)
+function isMadeByController({ kind, object: { metadata }, origin }: Entry, { registry }: Cluster): boolean {
+  // Some operators do not mark themselves as the controller of what they make.
+  const isOperated = () => metadata.ownerReferences?.some((owner) => isCustom(registry.find(owner)) && registry.find(owner).podSets) ?? false
+  return !origin && (kind === 'VolumeAttachment' || controllerOf(metadata) !== undefined || isOperated())
 }
 
 /** Whether the object is only kept while a pod uses it. */
@@ -38,7 +41,7 @@ export class StoredObjects {
   }
 
   #writeOf(before: Entry | undefined, entry: Entry): Write | undefined {
-    if (before === entry || isMadeByController(entry)) return undefined
+    if (before === entry || isMadeByController(entry, this.#cluster)) return undefined
     if (before && awaitsDeletion(before, entry)) return { ...NO_DIFFERENCE, entry, before, after: undefined }
     // A step can scale a workload or taint a node. What else has no origin is the work of controllers.
     const isByUser = entry.origin !== undefined || (before && (makesPods(entry) || entry.kind === 'Node'))
@@ -58,7 +61,7 @@ export class StoredObjects {
     const isAdopted = ({ object }: Entry) =>
       kind === 'Pod' && podsByKey.get(keyOf(object.metadata))?.terminating === false
     const deleted = entries.filter(
-      (entry) => !objects.find(objectKeyOf(entry)) && !isMadeByController(entry) && !isAdopted(entry),
+      (entry) => !objects.find(objectKeyOf(entry)) && !isMadeByController(entry, this.#cluster) && !isAdopted(entry),
     )
     return [
       ...objects

@@ -16,7 +16,7 @@ import { affinityTerms, allAffinityTerms, type PodSource, staysInNamespace } fro
 const CUSTOMARY_TAINT = /^(CriticalAddonsOnly$|(node|node-role|node\.cloudprovider|node\.alpha)\.kubernetes\.io\/)/
 const ROLE_LABEL = 'node-role.kubernetes.io/'
 
-export function* unmatchedTolerations({ spec, path }: PodSource, { nodeTaints }: KnownObjects): Generator<Warning> {
+export function* unmatchedTolerations({ spec }: PodSource, { nodeTaints }: KnownObjects): Generator<Warning> {
   for (const [index, toleration] of spec.tolerations?.entries() ?? []) {
     const { key } = toleration
     if (!key || CUSTOMARY_TAINT.test(key) || nodeTaints.some((taint) => tolerates(toleration, taint))) continue
@@ -24,7 +24,7 @@ export function* unmatchedTolerations({ spec, path }: PodSource, { nodeTaints }:
     const keys = nodeTaints.map((taint) => taint.key)
     yield {
       code: 'unmatched-toleration',
-      path: [...path, 'tolerations', index],
+      path: ['spec', 'tolerations', index],
       message:
         sameKey.length > 0
           ? `matches no taint of any node; with that key there is ${listSome(sameKey.sort())}`
@@ -45,15 +45,15 @@ function* unmatchedLabel(requirement: Requirement, path: FieldPath, { nodeLabels
   yield { code: 'unmatched-node-label', path, message: `no node has ${formatRequirement(requirement)}${advice}` }
 }
 
-export function* unmatchedNodeLabels({ spec, path }: PodSource, known: KnownObjects): Generator<Warning> {
+export function* unmatchedNodeLabels({ spec }: PodSource, known: KnownObjects): Generator<Warning> {
   for (const [key, value] of Object.entries(spec.nodeSelector ?? {})) {
-    yield* unmatchedLabel({ key, operator: 'In', values: [value] }, [...path, 'nodeSelector', key], known)
+    yield* unmatchedLabel({ key, operator: 'In', values: [value] }, ['spec', 'nodeSelector', key], known)
   }
 
   const { [REQUIRED]: required, [PREFERRED]: preferred = [] } = spec.affinity?.nodeAffinity ?? {}
   const inTerm = ({ matchExpressions = [] }: NodeSelectorTerm, ...steps: FieldPath) =>
     matchExpressions.flatMap((requirement, index) => {
-      const at = [...path, 'affinity', 'nodeAffinity', ...steps, 'matchExpressions', index]
+      const at = ['spec', 'affinity', 'nodeAffinity', ...steps, 'matchExpressions', index]
       return [...unmatchedLabel(requirement, at, known)]
     })
   // Terms are alternatives, often one for each cloud, and one that works is enough.
@@ -71,7 +71,7 @@ export function* unmatchedNodeLabels({ spec, path }: PodSource, known: KnownObje
 export function* unmatchedTopologyKeys(source: PodSource, { nodeLabels }: KnownObjects): Generator<Warning> {
   const spread = (source.spec.topologySpreadConstraints ?? []).map((term, index) => ({
     term,
-    path: [...source.path, 'topologySpreadConstraints', index],
+    path: ['spec', 'topologySpreadConstraints', index],
   }))
   for (const { term, path } of [...spread, ...allAffinityTerms(source)]) {
     const { topologyKey } = term

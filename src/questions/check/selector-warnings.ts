@@ -24,7 +24,7 @@ export function* spreadMissesOwnPods(source: PodSource): Generator<Warning> {
     if (maySelect(labelSelector, source)) continue
     yield {
       code: 'spread-misses-own-pods',
-      path: [...source.path, 'topologySpreadConstraints', index, 'labelSelector'],
+      path: ['spec', 'topologySpreadConstraints', index, 'labelSelector'],
       message: `these pods are not counted, so they are not spread: ${describeMiss(labelSelector, source)}`,
     }
   }
@@ -66,13 +66,14 @@ export function* namespaceSelectorSelectsAll(source: PodSource, { features }: Kn
 
 /** A term with label keys can tell old pods from new ones, and then does not keep them apart. */
 export function* antiAffinityStallsRollout(source: PodSource, known: KnownObjects): Generator<Warning> {
+  const { templateHashLabel = TEMPLATE_HASH_LABEL } = source.owner.definition
   const repelling = affinityTerms(source, 'podAntiAffinity').find(
     ({ term, isRequired }) =>
       isRequired &&
       maySelect(term.labelSelector, source) &&
       (!term.namespaces?.length || term.namespaces.includes(source.namespace)) &&
       !term.mismatchLabelKeys?.length &&
-      !term.matchLabelKeys?.some((key) => key === TEMPLATE_HASH_LABEL || key === REVISION_HASH_LABEL),
+      !term.matchLabelKeys?.some((key) => key === templateHashLabel || key === REVISION_HASH_LABEL),
   )
   const surge = repelling && definitionOf(source.owner).whyRolloutOnlySurges?.(source.owner, known)
   if (!surge) return

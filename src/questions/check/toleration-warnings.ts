@@ -5,7 +5,7 @@ import { definitionOf } from '../integration.js'
 import type { Warning } from './findings.js'
 import type { PodSource } from './pod-sources.js'
 
-export function* wildcardTolerations({ owner, spec, path }: PodSource): Generator<Warning> {
+export function* wildcardTolerations({ owner, spec }: PodSource): Generator<Warning> {
   const controller = controllerOf(owner.object.metadata)?.kind
   if (definitionOf(owner).isPerNode || controller === 'DaemonSet' || controller === 'Node') return
   for (const [index, { key, operator, effect, tolerationSeconds }] of spec.tolerations?.entries() ?? []) {
@@ -17,7 +17,7 @@ export function* wildcardTolerations({ owner, spec, path }: PodSource): Generato
     ]
     yield {
       code: 'wildcard-toleration',
-      path: [...path, 'tolerations', index],
+      path: ['spec', 'tolerations', index],
       message: `tolerates every ${effect ? `${effect} ` : ''}taint, so pods ${harms.join(', and ')}; name the taints that you mean`,
     }
   }
@@ -36,7 +36,7 @@ function stay({ tolerationSeconds }: Toleration): string {
 }
 
 /** Warns of a toleration whose seconds an earlier one overrides. A repeat with equal seconds is common and harmless. */
-export function* shadowedTolerations({ spec: { tolerations = [] }, path }: PodSource): Generator<Warning> {
+export function* shadowedTolerations({ spec: { tolerations = [] } }: PodSource): Generator<Warning> {
   for (const [index, later] of tolerations.entries()) {
     const first = tolerations.findIndex((earlier, position) => position < index && shadows(earlier, later))
     const earlier = tolerations[first]
@@ -44,7 +44,7 @@ export function* shadowedTolerations({ spec: { tolerations = [] }, path }: PodSo
     if (!earlier || stay(earlier) === stay(later)) continue
     yield {
       code: 'shadowed-toleration',
-      path: [...path, 'tolerations', index],
+      path: ['spec', 'tolerations', index],
       message: `tolerations[${first}] matches the same taints and the first match decides, so pods stay ${stay(earlier)}, not ${stay(later)}; put this one first`,
     }
   }

@@ -8,7 +8,7 @@ import {
 } from './cluster-mismatches.js'
 import type { Warning } from './findings.js'
 import type { KnownObjects } from './known-objects.js'
-import { type PodSource, podSourcesOf } from './pod-sources.js'
+import { type PodSource, pathInOwner, podSourcesOf } from './pod-sources.js'
 import {
   antiAffinityMissesOwnPods,
   antiAffinityStallsRollout,
@@ -18,7 +18,7 @@ import {
 import { shadowedTolerations, wildcardTolerations } from './toleration-warnings.js'
 import { podsRefused } from './workload-warnings.js'
 
-/** A rule that gives the warnings about one pod or pod template. */
+/** A rule that gives the warnings about one pod or pod template. Their paths are those in the pod. */
 type PodRule = (source: PodSource, known: KnownObjects) => Iterable<Warning>
 
 const POD_RULES: PodRule[] = [
@@ -38,5 +38,14 @@ const CLUSTER_RULES: PodRule[] = [unmatchedTolerations, unmatchedNodeLabels, unm
 export function* warningsAbout(entry: Entry, known: KnownObjects): Generator<Warning> {
   yield* definitionOf(entry).warnings?.(entry, known) ?? []
   const rules = known.knowsNodes ? [...POD_RULES, ...CLUSTER_RULES] : POD_RULES
-  for (const source of podSourcesOf(entry)) for (const rule of rules) yield* rule(source, known)
+  const ofSource = (source: PodSource) =>
+    rules
+      .flatMap((rule) => [...rule(source, known)])
+      .flatMap((warning) => {
+        const path = pathInOwner(source, warning.path)
+        return path ? [{ ...warning, path }] : []
+      })
+  // Several pod sets may have a field from the same place.
+  const all = podSourcesOf(entry).flatMap(ofSource)
+  yield* new Map(all.map((each) => [JSON.stringify([each.code, each.path, each.message]), each])).values()
 }

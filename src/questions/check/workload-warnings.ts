@@ -1,26 +1,39 @@
+import { isCustom } from '../../kube/apply/strategies.js'
 import { sumOf } from '../../kube/collections.js'
 import { type Entry, titleOf } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { BudgetObject } from '../../kube/objects/policy.js'
+import { podSetsOf } from '../../kube/pod-templates.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
 import { isZero } from '../../kube/validation/strategies.js'
 import { podRefusals, type Refusal } from '../../kube/validation/validate.js'
 import { listSome, plural } from '../../kube/wording.js'
+import { writtenReplicas } from '../../simulation/scaling/bounds.js'
+import { definitionOf } from '../integration.js'
 import type { Warning } from './findings.js'
 import type { KnownObjects } from './known-objects.js'
 import type { PodSource } from './pod-sources.js'
 
-/** The workloads whose pods a budget covers. */
-function workloadsUnder({ metadata, spec }: BudgetObject, known: KnownObjects): Entry[] {
-  const owners = known.podsSelectedBy(spec?.selector, metadata.namespace ?? '').map(({ owner }) => owner)
-  const kinds = new Set<string | undefined>(owners.map(({ object }) => object.kind))
+/** The pod sets that a budget covers. */
+function sourcesUnder({ metadata, spec }: BudgetObject, known: KnownObjects): PodSource[] {
+  const sources = known.podsSelectedBy(spec?.selector, metadata.namespace ?? '')
+  const kinds = new Set<string | undefined>(sources.map(({ owner }) => owner.object.kind))
   // A pod or ReplicaSet whose controller is among the owners is counted with that controller.
-  return owners.filter(({ object }) => !kinds.has(controllerOf(object.metadata)?.kind))
+  return sources.filter(({ owner }) => !kinds.has(controllerOf(owner.object.metadata)?.kind))
 }
 
-/** How many pods the workloads have together; `undefined` unless the replica count of each is known. */
-function podsOf(workloads: readonly Entry[], known: KnownObjects): number | undefined {
-  const counts = workloads.map((workload) => known.replicasOf(workload))
+/** How many pods a set keeps, if that is known. Its object's replicas may be groups or shards, or count another set. */
+function podsOfSet({ owner, podSet: { count } }: PodSource, known: KnownObjects): number | undefined {
+  const { scalePath, isBatch } = definitionOf(owner)
+  if (!isCustom(owner.definition)) return known.replicasOf(owner)
+  const isScaled = scalePath && podSetsOf(owner).length === 1 && count === (writtenReplicas(owner) ?? count)
+  if (isScaled) return known.replicasOf(owner)
+  return isBatch || known.autoscalerOf(owner) ? undefined : count
+}
+
+/** How many pods the sets have together; `undefined` unless the count of each is known. */
+function podsOf(sources: readonly PodSource[], known: KnownObjects): number | undefined {
+  const counts = sources.map((source) => podsOfSet(source, known))
   return counts.includes(undefined) ? undefined : sumOf(counts, (count) => count ?? 0)
 }
 
@@ -40,22 +53,21 @@ export function* budgetAllowsNoEviction(
   } else if (minAvailable === '100%') {
     yield warning('minAvailable', 'minAvailable is 100%')
   } else if (minAvailable !== undefined) {
-    const workloads = workloadsUnder(object, known)
-    const pods = podsOf(workloads, known)
+    const sources = sourcesUnder(object, known)
+    const pods = podsOf(sources, known)
     if (pods && scaleIntOrPercent(minAvailable, pods, 'up') >= pods) {
       const rounded = typeof minAvailable === 'string' ? ', rounded up,' : ''
-      const autoscalers = workloads.flatMap((workload) => known.autoscalerOf(workload)?.entry ?? []).map(titleOf)
+      const autoscalers = sources.flatMap(({ owner }) => known.autoscalerOf(owner)?.entry ?? []).map(titleOf)
       const when = autoscalers.length > 0 ? ` at the minimum of ${listSome(autoscalers)}` : ''
       yield warning('minAvailable', `minAvailable is ${minAvailable}${rounded} of ${plural(pods, 'pod')}${when}`)
     }
   }
 }
 
-export function* podsRefused({ owner, labels, spec, path }: PodSource, { features }: KnownObjects): Generator<Warning> {
-  if (owner.kind === 'Pod') return
-  for (const refusal of podRefusals({ metadata: { labels }, spec }, features)) {
-    yield podsRefusedFor({ ...refusal, path: [...path, ...refusal.path.slice(1)] })
-  }
+/** For Kubernetes' own workloads. The pods of a custom resource are part of its validation. */
+export function podsRefused({ owner, labels, spec }: PodSource, { features }: KnownObjects): Warning[] {
+  if (owner.kind === 'Pod' || isCustom(owner.definition)) return []
+  return podRefusals({ metadata: { labels }, spec }, features).map(podsRefusedFor)
 }
 
 export function podsRefusedFor({ path, message }: Refusal): Warning {

@@ -9,7 +9,7 @@ import type { ClusterChange } from '../results.js'
 import { type Change, describeFields } from './change.js'
 import type { OwnerHistory } from './history.js'
 import type { Readings } from './reading.js'
-import { bearsOnPlacement, EarlierShapes, podDifferences } from './templates.js'
+import { EarlierShapes, podDifferences } from './templates.js'
 import type { Undoing } from './undoing.js'
 
 // What has changed in each workload: that it exists, its size, its pods' requests and rules, and where they run.
@@ -93,7 +93,7 @@ function admittedThrough({ owner }: OwnerHistory, objects: readonly Change[]): C
 }
 
 function template(history: OwnerHistory, readings: Readings, objects: readonly Change[]): Change[] {
-  const { fields, isWritten } = podDifferences(history, readings)
+  const { fields, isWritten, bearsOnPlacement } = podDifferences(history, readings)
   if (fields.length === 0) return []
   const { pods } = history.owner
   const shapes = new EarlierShapes(history, readings[0])
@@ -117,7 +117,7 @@ function template(history: OwnerHistory, readings: Readings, objects: readonly C
     return []
   }
   const words = `${isWritten ? ':' : ' has pods with'} ${describeFields(fields)}`
-  const isRoutine = isWritten && !fields.some(bearsOnPlacement)
+  const isRoutine = !bearsOnPlacement
   const change = changeOf(history, 'template', words, { pods, undo, isRoutine })
   return [{ ...change, description: { ...change.description, fields } }]
 }

@@ -4,7 +4,7 @@ import { own } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
 import { objectKeyOf } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
-import { Template } from '../../kube/template.js'
+import { templatesOf } from '../../kube/pod-templates.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { PodToPlace } from '../verdict/effects.js'
 
@@ -52,7 +52,7 @@ export function admissionCaveats({
 
 export function kueueCaveat({ workloads }: Simulation, entry: Entry): Caveat | undefined {
   const { labels } = entry.object.metadata
-  const allLabels = [labels, ...Template.allOf(entry).map(({ object }) => object.metadata?.labels)]
+  const allLabels = [labels, ...templatesOf(entry).map(({ metadata }) => metadata?.labels)]
   const queue = allLabels.map((each) => own(each, KUEUE_LABEL)).find(Boolean)
   if (!queue) return undefined
   const workload = workloads.find(objectKeyOf(entry))

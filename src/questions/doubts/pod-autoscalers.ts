@@ -97,7 +97,7 @@ export function doubtsAboutLevel(sim: Simulation, level: HpaLevel = 'current'): 
     const message = `The dump has no ${kind}, so the ${level}imum of its workloads is unknown. ${coverage.howToAdd(kind)}`
     return [...doubts, { code: 'pod-autoscaler', message }]
   }
-  if (all.length === 0 && doubts.length === 0)
+  if (all.length === 0 && doubts.length === 0 && !sim.podAutoscalers.hasSelfScaling.value)
     notes.add('pod-autoscaler', `No workload is autoscaled, so none has a ${level}imum to go to.`)
   return doubts
 }

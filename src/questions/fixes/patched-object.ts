@@ -1,3 +1,4 @@
+import { digestsAt } from '../../kube/apply/merged-digests.js'
 import { distinct, withoutNulls } from '../../kube/collections.js'
 import { decodeApplied } from '../../kube/decode.js'
 import type { Entry, PodSet } from '../../kube/kinds.js'
@@ -80,7 +81,11 @@ export class PatchedObject {
 
   /** Builds a change that makes these edits to the object. Nothing is applied yet. */
   propose(description: Omit<FixChange, 'patch'>, ...edits: Edit[]): FixChange {
-    return { ...description, topic: this.#topicOf(description.topic), patch: { originals: this.#objectsToPatch, edits } }
+    return {
+      ...description,
+      topic: this.#topicOf(description.topic),
+      patch: { originals: this.#objectsToPatch, edits },
+    }
   }
 
   /** Whether the cluster's object has to be deleted before this one can be created. */
@@ -103,9 +108,16 @@ export class PatchedObject {
     const origin = { written: decoded.origin?.written ?? {}, source }
     if (entry.origin) return { ...decoded, origin: { ...entry.origin, ...origin } }
     // A template from the dump is stripped, so new digests would look like a change to it. The old ones are kept.
-    const keepsSpecs = entry.kind === 'Pod' || !templatePaths(entry).some((path) => hasChanged([...path, 'spec']))
-    const digests = (keepsSpecs && entry.digests) || decoded.digests
-    return { ...decoded, digests, document: undefined, origin: { ...origin, previous: entry, isStripped: true } }
+    const digests = templatePaths(decoded).flatMap((path) => {
+      const isKept = entry.kind === 'Pod' || !hasChanged([...path, 'spec'])
+      return (isKept && digestsAt(entry, path)) || digestsAt(decoded, path) || []
+    })
+    return {
+      ...decoded,
+      digests: decoded.digests && digests,
+      document: undefined,
+      origin: { ...origin, previous: entry, isStripped: true },
+    }
   }
 
   toPatch(): Patch {

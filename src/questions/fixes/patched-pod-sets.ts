@@ -1,8 +1,8 @@
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { groupBy } from '../../kube/collections.js'
-import { objectKeyOf, type PodSet } from '../../kube/kinds.js'
-import { podSetsOf } from '../../kube/pod-templates.js'
-import { definitionOf } from '../integration.js'
+import { identityOf, objectKeyOf, type PodSet } from '../../kube/kinds.js'
+import { podSetOfMember } from '../../kube/pod-set-members.js'
+import { allPodSetsOf } from '../workload-objects.js'
 import type { PatchedObject } from './patched-object.js'
 import type { TrialContext } from './trial-context.js'
 
@@ -18,13 +18,10 @@ export interface PatchedPodSet {
 export function patchedPodSetsOf({ sim, patchedObjectOf }: TrialContext, own: PatchedObject): PatchedPodSet[] {
   const { objects } = sim.cluster
   const { entry } = own.original
-  // The stored object also has what the applied one leaves as it is.
-  const { object } = objects.find(objectKeyOf(entry)) ?? entry
-  const elsewhere = (definitionOf(entry).podSetsElsewhere?.(object, objects) ?? []).flatMap(({ key, podSet }) => {
-    const patched = patchedObjectOf(key)
+  const all = allPodSetsOf(entry, objects).flatMap(({ key, podSet }) => {
+    const patched = identityOf(key) === identityOf(objectKeyOf(entry)) ? own : patchedObjectOf(key)
     return patched ? [{ patched, podSet }] : []
   })
-  const all = [...podSetsOf(entry).map((podSet) => ({ patched: own, podSet })), ...elsewhere]
   return [...groupBy(all, ({ patched }) => patched.original).values()].flatMap((ofObject) =>
     ofObject.map((each) => ({
       ...each,
@@ -35,7 +32,12 @@ export function patchedPodSetsOf({ sim, patchedObjectOf }: TrialContext, own: Pa
 
 /** The pod set that a pod belongs to, in each object that has one. */
 export function podSetsWith(shape: PodShape, all: readonly PatchedPodSet[]): PatchedPodSet[] {
-  return [...groupBy(all, ({ patched }) => patched.original).values()].flatMap(
-    (ofObject) => ofObject.find(({ podSet }) => podSet.includes?.(shape) ?? true) ?? [],
-  )
+  return [...groupBy(all, ({ patched }) => patched.original)].flatMap(([{ entry }, ofObject]) => {
+    const found = podSetOfMember(
+      entry.object,
+      ofObject.map(({ podSet }) => podSet),
+      shape,
+    )
+    return ofObject.filter(({ podSet }) => podSet === found)
+  })
 }

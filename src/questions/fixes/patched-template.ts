@@ -94,7 +94,10 @@ export class PatchedTemplate {
     const placed = edits.map((edit) => ({ edit, path: this.#placeIn(holder, edit.path)?.path }))
     const lost = placed.find(({ edit, path }) => !path && edit.op !== 'remove')
     if (lost)
-      return withheld(summary, `a ${patched.original.entry.object.kind} cannot set its pods' ${formatPath(lost.edit.path)}`)
+      return withheld(
+        summary,
+        `a ${patched.original.entry.object.kind} cannot set its pods' ${formatPath(lost.edit.path)}`,
+      )
     return patched.propose(
       { ...description, topic: description.topic + suffix, summary },
       ...placed.flatMap(({ edit, path }) => (path ? [{ ...edit, path }] : [])),

@@ -8,6 +8,15 @@ export interface FitResult extends Verdict {
   workloads: string[]
   /** How many more replicas fit and would start, or the largest gang that would start. Absent with `--add-node`. */
   fits?: number
+  /** For a kind with several pod sets, or whose replicas are groups of pods: what `fits` counts. */
+  counted?: {
+    /** The count that was raised. The workload's other pods run too. */
+    field: string
+    /** The pod set that it is for, unless it is for all. */
+    podSet?: string
+    /** The pods of one replica. */
+    podsEach: number
+  }
   /** With `--add-node`: the fewest copies of the node that let everything run, and `null` if no number helps. */
   nodesNeeded?: number | null
   /**

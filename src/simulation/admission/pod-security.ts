@@ -5,11 +5,10 @@ import type { PodShape } from '../../cluster/pod-shape.js'
 import { type Cache, getOrCreate } from '../../kube/collections.js'
 import { isInferred } from '../../kube/inferred.js'
 import type { KubeObject } from '../../kube/kinds.js'
-import { allContainers, type Container, type PodSpec, type PodTemplate } from '../../kube/objects/pod.js'
+import { allContainers, type Container, type PodSpec } from '../../kube/objects/pod.js'
 import { describeViolations, type FailedCheck, violationsOf } from '../../kube/pod-security/checks.js'
 import { enforcedBy, type Standard } from '../../kube/pod-security/policy.js'
-import { templatePaths } from '../../kube/pod-templates.js'
-import { valueAt } from '../../kube/shape-check.js'
+import { templatesOf } from '../../kube/pod-templates.js'
 import { ADMITTED, type Ruling } from './ruling.js'
 
 const DRY_RUN = 'Try one of the pods with kubectl apply --dry-run=server.'
@@ -24,9 +23,9 @@ function templatesIn(namespace: string, original: OriginalCluster): [owner: stri
       .objectsIn(namespace, definition.id)
       .filter(({ metadata }) => !isInferred(metadata))
       .flatMap((object) =>
-        templatePaths({ definition, object }).map((path): [string, PodSpec] => [
+        templatesOf({ definition, object }).map(({ spec = {} }): [string, PodSpec] => [
           `${object.kind} ${object.metadata.name}`,
-          (valueAt(object, path) as PodTemplate).spec ?? {},
+          spec,
         ]),
       ),
   )

@@ -18,7 +18,7 @@ import {
   targetOf,
   writtenReplicas,
 } from './bounds.js'
-import { isScalable, replicasOf, scale } from './scale.js'
+import { isScalable, mayScaleItself, replicasOf, scale } from './scale.js'
 
 type Deps = Pick<ControlPlane, 'cluster' | 'api' | 'workloads' | 'doubts'>
 
@@ -32,6 +32,8 @@ export class PodAutoscalers implements Controller {
   readonly byTarget: () => ReadonlyMap<string, readonly PodAutoscaler[]>
   /** Where the load is taken to hold each target. */
   readonly level: Cell<HpaLevel>
+  /** Whether `level` holds a workload that has an autoscaler of its own. */
+  readonly hasSelfScaling: Cell<boolean>
   readonly #deps: Deps
   /** The sizes that the user asks about, by target. One holds until something else sets the replicas. */
   readonly #askedSizes: JournalledMap<string, number>
@@ -43,6 +45,7 @@ export class PodAutoscalers implements Controller {
     this.kinds = kinds
     this.byTarget = objects.derived(kinds, () => autoscalersByTarget(kinds.flatMap((kind) => objects.entries(kind))))
     this.level = new Cell<HpaLevel>(journal, 'current')
+    this.hasSelfScaling = new Cell(journal, false)
     this.#deps = deps
     this.#askedSizes = new JournalledMap(journal)
     this.#toReconcile = new WorkQueue(journal)
@@ -109,17 +112,28 @@ export class PodAutoscalers implements Controller {
   /** From now on, takes the load to hold every target at this level. Returns the targets. */
   holdAt(level: HpaLevel): Workload[] {
     this.level.set(level)
-    return [...this.byTarget().keys()].flatMap((target) => {
+    const targets = [...this.byTarget().keys()].flatMap((target) => {
       this.#toReconcile.add(target)
       return this.#scaled(target)?.workload ?? []
     })
+    const selfScaling =
+      level === 'current'
+        ? []
+        : this.#deps.workloads.all().filter((each) => !each.deleted && mayScaleItself(each) && each.holdAt(level))
+    this.hasSelfScaling.set(selfScaling.length > 0)
+    return [...targets, ...selfScaling]
+  }
+
+  /** Keeps a workload's autoscalers from changing it for as long as it has this size. */
+  leaveAlone({ key }: Workload, replicas: number): void {
+    this.#askedSizes.set(asTarget(this.#deps.cluster.objects.find(key) as Entry), replicas)
   }
 
   /** Gives a workload a size that its autoscalers do not undo. */
   holdSize(workload: Workload, replicas: number): void {
     const { objects, notes } = this.#deps.cluster
     const target = asTarget(objects.find(workload.key) as Entry)
-    this.#askedSizes.set(target, replicas)
+    this.leaveAlone(workload, replicas)
     scale(this.#deps, workload, replicas)
     const autoscalers = this.byTarget().get(target) ?? []
     const bounded = sizeUnder(autoscalers, replicas, 'current')

@@ -68,7 +68,12 @@ function loosen(context: TrialContext, budget: BudgetObject, pod: Pod): FixChang
   if (maxUnavailable === undefined) {
     const needed = minAvailable === undefined ? size : scaleIntOrPercent(minAvailable, size, 'up')
     if (needed > 0) changes.push(adjustableChange(Math.min(needed, size) - 1, 0, keep))
-    return [...changes, ...(typeof minAvailable === 'number' ? scaleUp(context, owner, pod.shape, needed + 1 - Math.min(size, owner.desired)) : [])]
+    return [
+      ...changes,
+      ...(typeof minAvailable === 'number'
+        ? scaleUp(context, owner, pod.shape, needed + 1 - Math.min(size, owner.desired))
+        : []),
+    ]
   }
   // If the owner has no scale, Kubernetes can evaluate only a budget whose `minAvailable` is a number.
   if (owner.scale === undefined) return [...changes, adjustableChange(size - 1, 0, keep)]

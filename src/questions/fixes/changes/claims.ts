@@ -7,9 +7,10 @@ import {
   SELECTED_NODE_ANNOTATION,
 } from '../../../cluster/volumes/claims.js'
 import { Volumes } from '../../../cluster/volumes/volumes.js'
-import { isRecord, own } from '../../../kube/collections.js'
+import { own } from '../../../kube/collections.js'
 import { decodeApplied } from '../../../kube/decode.js'
 import type { VolumeClaimObject } from '../../../kube/objects/storage.js'
+import { pathsOfText } from '../../../kube/pod-field-paths.js'
 import type { FieldPath } from '../../../kube/source.js'
 import { closest } from '../../../kube/suggest.js'
 import { listSome } from '../../../kube/wording.js'
@@ -59,12 +60,8 @@ function forgetSelectedNode(
   return originals.length > 0 ? [change] : []
 }
 
-/** The fields that name this StorageClass, by the names that operators give such a field. */
-function pathsNaming(className: string, value: unknown, path: FieldPath): FieldPath[] {
-  if (value === className) return /^(storageClass(Name)?|class)$/.test(String(path.at(-1))) ? [path] : []
-  const children = Array.isArray(value) ? [...value.entries()] : isRecord(value) ? Object.entries(value) : []
-  return children.flatMap(([step, child]) => pathsNaming(className, child, [...path, step]))
-}
+/** The names that operators give to a field for a StorageClass. */
+const isClassKey = (key: string) => /^(storageClass(Name)?|class)$/.test(key)
 
 /** Where a claim's class is written: in its own object, or in that of a workload that does not run yet. */
 function writtenClassOf(pending: Pending, { name, claim }: PodClaim): [PatchedObject, FieldPath] | undefined {
@@ -77,7 +74,7 @@ function writtenClassOf(pending: Pending, { name, claim }: PodClaim): [PatchedOb
     .find((path) => name.startsWith(`${owner.at(...path, 'metadata', 'name')}-${owner.at('metadata', 'name')}-`))
   if (template) return [owner, [...template, 'spec', 'storageClassName']]
   const wanted = claim && classNameOf(claim)
-  const [path] = wanted ? pathsNaming(wanted, owner.original.written, []).filter((each) => owner.at(...each) === wanted) : []
+  const [path] = wanted ? pathsOfText(owner.at(), wanted, isClassKey) : []
   return path && [owner, path]
 }
 
@@ -104,10 +101,7 @@ function chooseClass(pending: Pending, podClaim: PodClaim): FixChange[] {
     const summary = `use StorageClass ${className} for claim ${name}${wanted ? `, since there is no ${wanted}` : ''}`
     const givesUp = wanted && `its volume may differ from one of ${wanted} in speed, price or safety`
     const tradeoff = { givesUp, cost: meant || !wanted ? COST.typo : COST.widening }
-    return patched.propose(
-      { topic: `class ${path.join('.')}`, summary, ...tradeoff },
-      set(path, className),
-    )
+    return patched.propose({ topic: `class ${path.join('.')}`, summary, ...tradeoff }, set(path, className))
   })
 }
 

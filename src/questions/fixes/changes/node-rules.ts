@@ -89,7 +89,9 @@ export function preferNodeAffinity(target: PatchTarget): FixChange[] {
   const { template } = target
   const path = ['spec', 'affinity', 'nodeAffinity', REQUIRED]
   if (!template.at(...path)) return []
-  const terms = template.itemsOf(...path, 'nodeSelectorTerms').map((term) => template.at<NodeSelectorTerm>(...term) ?? {})
+  const terms = template
+    .itemsOf(...path, 'nodeSelectorTerms')
+    .map((term) => template.at<NodeSelectorTerm>(...term) ?? {})
   const meaningful = terms.filter((term) => term.matchExpressions?.length || term.matchFields?.length)
   const names = meaningful.flatMap(({ matchExpressions = [] }) => matchExpressions.flatMap(namesIn))
   const tradeoff = tradeoffOfAllowing(names, { givesUp: ANYWHERE, cost: COST.preference + 1 })

@@ -1,11 +1,12 @@
 import { Budgets } from '../../../cluster/budgets.js'
 import type { PodShape } from '../../../cluster/pod-shape.js'
-import { own } from '../../../kube/collections.js'
 import { isCustom } from '../../../kube/apply/strategies.js'
-import { podSetsOf, templateOf } from '../../../kube/pod-templates.js'
+import { own } from '../../../kube/collections.js'
 import { keyOf, type LabelSelector } from '../../../kube/objects/meta.js'
 import type { SpreadConstraint } from '../../../kube/objects/pod.js'
 import type { BudgetObject } from '../../../kube/objects/policy.js'
+import { podSetOfMember } from '../../../kube/pod-set-members.js'
+import { podSetsOf, templateOf } from '../../../kube/pod-templates.js'
 import type { Workload } from '../../../simulation/workloads/workload.js'
 import { append } from '../edits.js'
 import { COST, eachAlone, type FixChange, type FixHint } from '../fix-change.js'
@@ -23,7 +24,7 @@ function selectorOf(patched: PatchedObject, shape: PodShape): LabelSelector | un
   const selector = patched.at<LabelSelector>('spec', 'selector')
   if (selector?.matchLabels || selector?.matchExpressions) return selector
   const { entry } = patched.original
-  const podSet = isCustom(entry.definition) && podSetsOf(entry).find(({ includes }) => includes?.(shape) ?? true)
+  const podSet = isCustom(entry.definition) && podSetOfMember(entry.object, podSetsOf(entry), shape)
   const labels = podSet ? Object.entries(templateOf(entry.object, podSet).metadata?.labels ?? {}) : []
   const carried = labels.filter(([key, value]) => own(shape.labels, key) === value)
   return carried.length > 0 ? { matchLabels: Object.fromEntries(carried) } : undefined

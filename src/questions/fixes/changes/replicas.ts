@@ -27,15 +27,25 @@ function countsOf(context: TrialContext, workload: Workload, shapes: readonly Po
   const own = context.patchedObjectOf(workload.key)
   if (!own) return []
   const { scalePath } = own.original.entry.definition
-  const ofScale = scalePath && { patched: own, suffix: '', path: scalePath, replicas: replicasOf(workload), isScale: true }
-  const all = patchedPodSetsOf(context, own).filter(({ podSet }) => podSet.countPath)
-  if (all.length === 0) return ofScale ? [ofScale] : []
+  const ofScale = scalePath && {
+    patched: own,
+    suffix: '',
+    path: scalePath,
+    replicas: replicasOf(workload),
+    isScale: true,
+  }
+  const all = patchedPodSetsOf(context, own)
+  // The object that only holds a workload's template does not give its size.
+  const givesCount = ({ patched, podSet }: PatchedPodSet) => podSet.countPath && (patched === own || !ofScale)
+  if (!all.some(givesCount)) return ofScale ? [ofScale] : []
   const chosen = shapes.length > 0 ? shapes.flatMap((shape) => podSetsWith(shape, all)) : all
-  const counts = chosen.map(({ patched, suffix, podSet: { countPath: path = [], count = 1 } }): Count => {
-    if (ofScale && patched === own && isSamePath(path, ofScale.path)) return ofScale
-    const written = valueAt(context.sim.cluster.objects.find(objectKeyOf(patched.original.entry))?.object, path)
-    return { patched, suffix, path, replicas: typeof written === 'number' ? written : count, isScale: false }
-  })
+  const counts = chosen
+    .filter(givesCount)
+    .map(({ patched, suffix, podSet: { countPath: path = [], count = 1 } }): Count => {
+      if (ofScale && patched === own && isSamePath(path, ofScale.path)) return ofScale
+      const written = valueAt(context.sim.cluster.objects.find(objectKeyOf(patched.original.entry))?.object, path)
+      return { patched, suffix, path, replicas: typeof written === 'number' ? written : count, isScale: false }
+    })
   const byField = groupBy(counts, ({ patched, path }) => `${titleOf(patched.original.entry)} ${path.join('.')}`)
   return [...byField.values()].flatMap((alike) => alike.slice(0, 1))
 }
@@ -53,7 +63,9 @@ function setReplicas({ patched, path, suffix }: Count, replicas: number, givesUp
 export function scaleDown(context: TrialContext, workload: Workload): FixChange[] {
   const { holdsData, smallerGang } = definitionOf(workload)
   if (smallerGang) return []
-  const pending = new Set(workload.allPods.flatMap(({ node, terminating, shape }) => (node || terminating ? [] : shape)))
+  const pending = new Set(
+    workload.allPods.flatMap(({ node, terminating, shape }) => (node || terminating ? [] : shape)),
+  )
   const mayShrink = ({ original }: PatchedObject) => original.entry.origin && !(original.exists && holdsData)
   return countsOf(context, workload, [...pending])
     .filter(({ patched }) => mayShrink(patched))
@@ -68,7 +80,12 @@ export function scaleDown(context: TrialContext, workload: Workload): FixChange[
  * Adds up to `most` replicas like the pod of this shape. If an autoscaler sets them, it raises its minimum. Replicas
  * that hold data or share a job are no copies of each other, so they get none.
  */
-export function scaleUp(context: TrialContext, workload: Workload, shape: PodShape | undefined, most: number): FixChange[] {
+export function scaleUp(
+  context: TrialContext,
+  workload: Workload,
+  shape: PodShape | undefined,
+  most: number,
+): FixChange[] {
   const { sim, patchedObjectOf } = context
   const { holdsData, isBatch } = definitionOf(workload)
   const [count] = holdsData || isBatch ? [] : countsOf(context, workload, shape ? [shape] : [])

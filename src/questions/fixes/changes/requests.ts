@@ -70,9 +70,7 @@ function lowerTo(target: PatchTarget, resource: string, requested: number, total
   const ceiling = ceilingFor(spec, holders, resource, room)
   const mostFor = (holder: ResourceHolder) => (holder === spec ? room - (room % unit) : ceiling)
   const lowered = [...holders].filter(([holder]) => requestOf(holder, resource) > mostFor(holder))
-  const edits = lowered.map(([holder, path]) =>
-    set(path, formatAmount(resource, mostFor(holder))),
-  )
+  const edits = lowered.map(([holder, path]) => set(path, formatAmount(resource, mostFor(holder))))
   const amount = Math.max(0, total - (total % unit))
   const topic = `request ${resource}`
   const from = target.template.earlierChange(topic)?.from ?? requested

@@ -6,7 +6,7 @@ import type { PodShape } from '../../../cluster/pod-shape.js'
 import type { Cache } from '../../../kube/collections.js'
 import type { Caveat } from '../../../kube/notes.js'
 import { keyOf, type Named } from '../../../kube/objects/meta.js'
-import { Template } from '../../../kube/template.js'
+import { templatesOf } from '../../../kube/pod-templates.js'
 import type { Doubts } from '../../doubts.js'
 import type { PodRefusal } from '../pod-policy.js'
 import { type PodWebhook, podWebhooks, sees, WEBHOOK_KINDS } from './webhooks.js'
@@ -136,8 +136,8 @@ export class FailingWebhooks {
     const { objects, registry } = this.#deps.cluster
     return registry.kinds
       .flatMap(({ id, podSets }) => (podSets ? objects.entries(id, namespace) : []))
-      .flatMap((entry) => Template.allOf(entry))
-      .some(({ object }) => isSelected(backends, { namespace, labels: object.metadata?.labels ?? {} }))
+      .flatMap(templatesOf)
+      .some(({ metadata }) => isSelected(backends, { namespace, labels: metadata?.labels ?? {} }))
   }
 
   #failureOf(webhook: FailClosed): Failure | undefined {

@@ -5,6 +5,7 @@ import type { PodShape, ShapeFields } from '../../../cluster/pod-shape.js'
 import { type Cache, getOrCreate, groupBy, own } from '../../../kube/collections.js'
 import { type Entry, identityOf, objectKeyOf } from '../../../kube/kinds.js'
 import { allContainers, type PodObject } from '../../../kube/objects/pod.js'
+import { podSetOfMember } from '../../../kube/pod-set-members.js'
 import { podSetsOf } from '../../../kube/pod-templates.js'
 import { REVISION_HASH_LABEL } from '../../../kube/well-known.js'
 import type { NamespacePlugins } from '../namespace-plugins.js'
@@ -216,7 +217,8 @@ export class RunningPods {
 }
 
 function podSetOf(pod: ShapeFields, top: Entry): string {
-  const member = { labels: pod.labels, annotations: pod.annotations }
-  const podSet = top.definition.podSets?.(top.object).find(({ includes }) => includes?.(member))
-  return `${identityOf(objectKeyOf(top))} ${podSet?.title ?? ''}`
+  const { labels, annotations, spec } = pod
+  const podSets = podSetsOf(top)
+  const podSet = podSets.length > 1 ? podSetOfMember(top.object, podSets, { labels, annotations, spec }) : undefined
+  return `${identityOf(objectKeyOf(top))} ${podSet ? (podSet.title ?? podSets.indexOf(podSet)) : ''}`
 }

@@ -4,7 +4,9 @@ import { own } from '../../../kube/collections.js'
 import { isInferred } from '../../../kube/inferred.js'
 import type { Entry } from '../../../kube/kinds.js'
 import { allContainers, type PodSpec } from '../../../kube/objects/pod.js'
-import { couldHaveMade, Template } from '../../../kube/template.js'
+import { podSetOfMember } from '../../../kube/pod-set-members.js'
+import { isAssembled, podSetsOf, templateOf } from '../../../kube/pod-templates.js'
+import { couldHaveMade } from '../../../kube/template.js'
 import { REVISION_HASH_LABEL } from '../../../kube/well-known.js'
 import type { Written } from './mutation.js'
 import { notAmong } from './mutation.js'
@@ -57,8 +59,10 @@ function fromOwners(
   const { metadata } = owner.object
   if (isInferred(metadata)) {
     // A dump may have a Deployment and lack its ReplicaSets.
-    if (!parent || isInferred(parent.object.metadata)) return { template, holder: owner, madeThePod: 'no' }
-    const { metadata: { labels = {} } = {}, spec = {} } = Template.of(parent).object
+    const podSet = parent && !isInferred(parent.object.metadata) && podSetOfMember(parent.object, podSetsOf(parent), shape)
+    // What an operator adds to its template would pass for the work of a webhook.
+    if (!podSet || isAssembled(podSet)) return { template, holder: owner, madeThePod: 'no' }
+    const { metadata: { labels = {} } = {}, spec = {} } = templateOf(parent.object, podSet)
     return { template: { labels, spec }, holder: parent, madeThePod: 'likely' }
   }
   if (owner.kind === 'StatefulSet' || owner.kind === 'DaemonSet') return ofRevisedOwner(owner, template, shape, cluster)

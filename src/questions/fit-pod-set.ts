@@ -1,0 +1,155 @@
+import { trialKeepingNotes } from '../cluster/trials.js'
+import { sumOf } from '../kube/collections.js'
+import { type Entry, identityOf, type ObjectKey } from '../kube/kinds.js'
+import { valueAt, withValueAt } from '../kube/shape-check.js'
+import { type FieldPath, formatPath, isSamePath } from '../kube/source.js'
+import { listSome, plural } from '../kube/wording.js'
+import { PREEMPTED } from '../scheduler/scheduler.js'
+import { MAX_PODS } from '../simulation/settings.js'
+import type { Simulation } from '../simulation/simulation.js'
+import type { Workload } from '../simulation/workloads/workload.js'
+import { assessSize, countByName, type Fitted } from './fit-replicas.js'
+import { largestSize } from './largest-size.js'
+import type { FitResult, Problem } from './results.js'
+import { allPodSetsOf } from './workload-objects.js'
+import { hasProblem, WorkloadResults } from './workload-results.js'
+
+// `fit` for a workload with several pod sets, or whose replicas are groups of pods. Only its controller knows which
+// pods one more replica needs, and in what order, so each size is run.
+
+/** The field that `fit` raises, and the object that has it. */
+interface CountField {
+  readonly key: ObjectKey
+  readonly path: FieldPath
+  readonly title: string | undefined
+}
+
+function podSetsNow({ cluster: { objects } }: Simulation, { key }: Workload) {
+  const entry = objects.find(key)
+  return entry ? allPodSetsOf(entry, objects) : []
+}
+
+/** The count of the largest pod set, or of the last among equals, which is where workers usually stand. */
+function countFieldOf(sim: Simulation, workload: Workload): CountField | undefined {
+  const all = podSetsNow(sim, workload)
+  const counted = all.flatMap(({ key, podSet: { countPath: path, count = 1, title } }) =>
+    path ? [{ key, path, count, title }] : [],
+  )
+  const largest = counted.toSorted((a, b) => a.count - b.count).at(-1)
+  if (!largest) return undefined
+  const isWhole = counted.filter(({ path }) => isSamePath(path, largest.path)).length === all.length
+  return { ...largest, title: isWhole ? undefined : largest.title }
+}
+
+/** One workload at other values of one count. */
+class Resizing {
+  readonly #sim: Simulation
+  readonly #workload: Workload
+  readonly #field: CountField
+
+  constructor(sim: Simulation, workload: Workload, field: CountField) {
+    this.#sim = sim
+    this.#workload = workload
+    this.#field = field
+  }
+
+  #resize(replicas: number): void {
+    const { key, path } = this.#field
+    this.#sim.api.update(key.kind, key, (object) => withValueAt(object, path, replicas))
+  }
+
+  /** How many pods the count stands for at this value, after any bounds of the kind's own. */
+  podsAt(replicas: number): number {
+    const { key, path } = this.#field
+    return this.#sim.cluster.journal.trial(() => {
+      this.#resize(replicas)
+      const sized = podSetsNow(this.#sim, this.#workload).filter(
+        (each) =>
+          identityOf(each.key) === identityOf(key) && each.podSet.countPath && isSamePath(each.podSet.countPath, path),
+      )
+      return sumOf(sized, ({ podSet }) => podSet.count ?? 1)
+    })
+  }
+
+  /** Runs the workload at this size, and returns why it does not count as fitting. Call it in a trial. */
+  run(replicas: number): 'short' | string | undefined {
+    const { pods, loop, podAutoscalers } = this.#sim
+    const [workload, { key, path }] = [this.#workload, this.#field]
+    const disrupted = pods.disrupted.length
+    const { scalePath } = workload.definition
+    if (scalePath && identityOf(key) === identityOf(workload.key) && isSamePath(path, scalePath))
+      podAutoscalers.leaveAlone(workload, replicas)
+    this.#resize(replicas)
+    loop.settle()
+    const victims = pods.disrupted.items.slice(disrupted).filter(({ pod }) => pod.disruption === PREEMPTED)
+    if (victims.length > 0) return `It would start only by preempting ${listSome(victims.map(({ pod }) => pod.key))}.`
+    if (hasProblem(workload)) return 'short'
+    return workload.placed < this.podsAt(replicas)
+      ? `With ${formatPath(path)}: ${replicas}, it would run only ${plural(workload.placed, 'pod')}.`
+      : undefined
+  }
+}
+
+/** The value of the count in the cluster. `stored` gives an object as it was before the workload was applied. */
+function replicasBefore(workload: Workload, { key, path }: CountField, stored: (key: ObjectKey) => Entry | undefined) {
+  const written = valueAt(stored(key)?.object, path)
+  return stored(workload.key) ? (typeof written === 'number' ? written : 1) : 0
+}
+
+/**
+ * How many more replicas of the workload's largest pod set run beside its other pods. `undefined` if each replica is
+ * one pod and there are no others, or if it would make no pods now: single pods are then counted.
+ */
+export function fitPodSet(
+  sim: Simulation,
+  workload: Workload,
+  most: number,
+  before: Entry | undefined,
+): (Fitted & { fits: number }) | undefined {
+  const { cluster } = sim
+  const field = workload.refusal === undefined ? countFieldOf(sim, workload) : undefined
+  if (!field) return undefined
+  const resizing = new Resizing(sim, workload, field)
+  const base = replicasBefore(workload, field, (key) =>
+    identityOf(key) === identityOf(workload.key) ? before : cluster.objects.find(key),
+  )
+  // The kind's bounds may keep the pods of a small or of a large count from growing.
+  const steps = [1, base, Number(valueAt(cluster.objects.find(field.key)?.object, field.path) ?? 0)]
+  const growths = steps
+    .flatMap((at) => [at, at + 1])
+    .map((at) => resizing.podsAt(at) - resizing.podsAt(Math.max(0, at - 1)))
+  const podsEach = Math.max(1, growths.findLast((pods) => pods > 0) ?? 1)
+  if (podsEach === 1 && podSetsNow(sim, workload).length === 1) return undefined
+  const isIdle = cluster.journal.trial(() => resizing.run(base + 1) !== undefined && workload.desired === 0)
+  if (isIdle) return undefined
+
+  const last = Math.min(most, Math.floor(MAX_PODS / 2 / podsEach))
+  const bound = Math.floor(resizing.podsAt(base + last) / podsEach) - base
+  const fits = largestSize(1, Math.min(last, bound), (more) =>
+    cluster.journal.trial(() => ({
+      runs: resizing.run(base + more) === undefined,
+      guess: more - Math.ceil(workload.missing / podsEach),
+    })),
+  )
+  const atSize = <T>(more: number, ask: (objection: string | undefined) => T) =>
+    trialKeepingNotes(cluster, () => ask(resizing.run(base + more)))
+  const stop: Partial<Pick<Problem, 'message' | 'causes'>> | undefined =
+    fits === last
+      ? undefined
+      : fits >= bound
+        ? { message: `Its own bounds allow no more than ${plural(base + fits, 'replica')}.` }
+        : atSize(fits + 1, (message) =>
+            message === 'short' ? new WorkloadResults(sim).of(workload).problems[0] : { message },
+          )
+  const running = new Set(workload.allPods)
+  const nodesOfNew = () => countByName(workload.allPods.flatMap((pod) => (running.has(pod) ? [] : (pod.node ?? []))))
+  const counted: FitResult['counted'] = { field: formatPath(field.path), podSet: field.title, podsEach }
+  return {
+    ...atSize(Math.max(1, fits), () => assessSize(sim, workload, fits)),
+    fits,
+    counted,
+    message: fits === last ? null : (stop?.message ?? 'It stays short of replicas.'),
+    causes: stop?.causes ?? [],
+    nodes: fits > 0 ? atSize(fits, nodesOfNew) : {},
+  }
+}
