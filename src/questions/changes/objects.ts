@@ -1,6 +1,6 @@
 import type { Cluster } from '../../cluster/cluster.js'
-import { isCustom } from '../../kube/apply/strategies.js'
 import { isHook } from '../../kube/apply/hooks.js'
+import { isCustom } from '../../kube/apply/strategies.js'
 import { type Entry, identityOf, type Kind, objectKeyOf } from '../../kube/kinds.js'
 import { controllerOf, keyOf } from '../../kube/objects/meta.js'
 import { makesPods } from '../../kube/pod-templates.js'
@@ -18,7 +18,8 @@ const NO_DIFFERENCE: Difference = { fields: [], templates: 'same' }
 
 function isMadeByController({ kind, object: { metadata }, origin }: Entry, { registry }: Cluster): boolean {
   // Some operators do not mark themselves as the controller of what they make.
-  const isOperated = () => metadata.ownerReferences?.some((owner) => isCustom(registry.find(owner)) && registry.find(owner).podSets) ?? false
+  const isOperated = () =>
+    metadata.ownerReferences?.some((owner) => isCustom(registry.find(owner)) && registry.find(owner).podSets) ?? false
   return !origin && (kind === 'VolumeAttachment' || controllerOf(metadata) !== undefined || isOperated())
 }
 

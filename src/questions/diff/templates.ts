@@ -101,7 +101,9 @@ function admittedFields(before: TopOwner, after: TopOwner, earlier: Reading): Fi
   if (!newest) return []
   const fresh = placementOf(newest.shape)
   let fewest: FieldChange[] | undefined
-  for (const { shape } of new Map(siblingsOf(newest, before, earlier).map((pod) => [pod.shape.demands, pod])).values()) {
+  for (const { shape } of new Map(
+    siblingsOf(newest, before, earlier).map((pod) => [pod.shape.demands, pod]),
+  ).values()) {
     const old = placementOf(shape)
     const fields = old === fresh ? [] : differences('spec', JSON.parse(old), JSON.parse(fresh))
     if (fields.length === 0) return []
@@ -124,7 +126,9 @@ export function podDifferences(
   const placing = written.filter(({ isPlacement }) => isPlacement)
   if (placing.length > 0) return { fields: fieldsOf(placing), isWritten: true, bearsOnPlacement: true }
   const admitted = admittedFields(before, after, readings[0])
-  return admitted.length > 0 ? { fields: admitted, isWritten: false, bearsOnPlacement: true } : { fields: fieldsOf(written), isWritten: true, bearsOnPlacement: false }
+  return admitted.length > 0
+    ? { fields: admitted, isWritten: false, bearsOnPlacement: true }
+    : { fields: fieldsOf(written), isWritten: true, bearsOnPlacement: false }
 }
 
 /** Gives the shapes that a workload's later pods would have if nothing had changed in its template or in admission. */

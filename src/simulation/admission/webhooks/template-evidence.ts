@@ -59,7 +59,8 @@ function fromOwners(
   const { metadata } = owner.object
   if (isInferred(metadata)) {
     // A dump may have a Deployment and lack its ReplicaSets.
-    const podSet = parent && !isInferred(parent.object.metadata) && podSetOfMember(parent.object, podSetsOf(parent), shape)
+    const podSet =
+      parent && !isInferred(parent.object.metadata) && podSetOfMember(parent.object, podSetsOf(parent), shape)
     // What an operator adds to its template would pass for the work of a webhook.
     if (!podSet || isAssembled(podSet)) return { template, holder: owner, madeThePod: 'no' }
     const { metadata: { labels = {} } = {}, spec = {} } = templateOf(parent.object, podSet)
