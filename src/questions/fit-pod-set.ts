@@ -24,6 +24,9 @@ interface CountField {
   readonly title: string | undefined
 }
 
+/** What keeps a size from fitting. */
+type Stop = Pick<Problem, 'message' | 'causes'>
+
 function podSetsNow({ cluster: { objects } }: Simulation, { key }: Workload) {
   const entry = objects.find(key)
   return entry ? allPodSetsOf(entry, objects) : []
@@ -71,8 +74,8 @@ class Resizing {
     })
   }
 
-  /** Runs the workload at this size, and returns why it does not count as fitting. Call it in a trial. */
-  run(replicas: number): 'short' | string | undefined {
+  /** Runs the workload at this size, in a trial. If that does not fit, returns a way to ask why not. */
+  run(replicas: number): (() => Stop | undefined) | undefined {
     const { pods, loop, podAutoscalers } = this.#sim
     const [workload, { key, path }] = [this.#workload, this.#field]
     const disrupted = pods.disrupted.length
@@ -82,10 +85,10 @@ class Resizing {
     this.#resize(replicas)
     loop.settle()
     const victims = pods.disrupted.items.slice(disrupted).filter(({ pod }) => pod.disruption === PREEMPTED)
-    if (victims.length > 0) return `It would start only by preempting ${listSome(victims.map(({ pod }) => pod.key))}.`
-    if (hasProblem(workload)) return 'short'
+    if (victims.length > 0) return () => ({ message: `It would start only by preempting ${listSome(victims.map(({ pod }) => pod.key))}.` })
+    if (hasProblem(workload)) return () => new WorkloadResults(this.#sim).of(workload).problems[0]
     return workload.placed < this.podsAt(replicas)
-      ? `With ${formatPath(path)}: ${replicas}, it would run only ${plural(workload.placed, 'pod')}.`
+      ? () => ({ message: `With ${formatPath(path)}: ${replicas}, it would run only ${plural(workload.placed, 'pod')}.` })
       : undefined
   }
 }
@@ -131,16 +134,14 @@ export function fitPodSet(
       guess: more - Math.ceil(workload.missing / podsEach),
     })),
   )
-  const atSize = <T>(more: number, ask: (objection: string | undefined) => T) =>
+  const atSize = <T>(more: number, ask: (whyNot: ReturnType<Resizing['run']>) => T) =>
     trialKeepingNotes(cluster, () => ask(resizing.run(base + more)))
-  const stop: Partial<Pick<Problem, 'message' | 'causes'>> | undefined =
+  const stop: Stop | undefined =
     fits === last
       ? undefined
       : fits >= bound
         ? { message: `Its own bounds allow no more than ${plural(base + fits, 'replica')}.` }
-        : atSize(fits + 1, (message) =>
-            message === 'short' ? new WorkloadResults(sim).of(workload).problems[0] : { message },
-          )
+        : atSize(fits + 1, (whyNot) => whyNot?.())
   const running = new Set(workload.allPods)
   const nodesOfNew = () => countByName(workload.allPods.flatMap((pod) => (running.has(pod) ? [] : (pod.node ?? []))))
   const counted: FitResult['counted'] = { field: formatPath(field.path), podSet: field.title, podsEach }

@@ -66,7 +66,7 @@ export function* namespaceSelectorSelectsAll(source: PodSource, { features }: Kn
 
 /** A term with label keys can tell old pods from new ones, and then does not keep them apart. */
 export function* antiAffinityStallsRollout(source: PodSource, known: KnownObjects): Generator<Warning> {
-  const { templateHashLabel = TEMPLATE_HASH_LABEL } = source.owner.definition
+  const { templateHashLabel = TEMPLATE_HASH_LABEL } = definitionOf(source.owner)
   const repelling = affinityTerms(source, 'podAntiAffinity').find(
     ({ term, isRequired }) =>
       isRequired &&
