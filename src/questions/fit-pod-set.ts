@@ -85,10 +85,13 @@ class Resizing {
     this.#resize(replicas)
     loop.settle()
     const victims = pods.disrupted.items.slice(disrupted).filter(({ pod }) => pod.disruption === PREEMPTED)
-    if (victims.length > 0) return () => ({ message: `It would start only by preempting ${listSome(victims.map(({ pod }) => pod.key))}.` })
+    if (victims.length > 0)
+      return () => ({ message: `It would start only by preempting ${listSome(victims.map(({ pod }) => pod.key))}.` })
     if (hasProblem(workload)) return () => new WorkloadResults(this.#sim).of(workload).problems[0]
     return workload.placed < this.podsAt(replicas)
-      ? () => ({ message: `With ${formatPath(path)}: ${replicas}, it would run only ${plural(workload.placed, 'pod')}.` })
+      ? () => ({
+          message: `With ${formatPath(path)}: ${replicas}, it would run only ${plural(workload.placed, 'pod')}.`,
+        })
       : undefined
   }
 }

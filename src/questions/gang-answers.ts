@@ -115,7 +115,7 @@ export function judgeGangOf(sim: Simulation, workload: Workload, shape: PodShape
   if (!gang || !scheduler) return undefined
   // A gang starts without its pods that request nothing, and without the tasks that it has no need of yet.
   return judgeAlone({ sim, gang, owner: workload, scheduler }, () => {
-    const pods = workload.pods.filter((pod) => gang.taskOf(pod.shape) === gang.taskOf(shape))
+    const pods = workload.allPods.filter((pod) => gang.taskOf(pod.shape) === gang.taskOf(shape))
     const waiting = pods.find((pod) => gang.awaits(pod))
     if (pods.some(({ node }) => node)) return undefined
     if (waiting) return sim.whyPending(waiting)
@@ -142,7 +142,7 @@ export function makeIfMember(sim: Simulation, entry: Entry): Pod | undefined {
 }
 
 /** The object of a stored gang that wants pods and has none, as before it is admitted. */
-export function podlessGang({ cluster }: Simulation, { gang, key, pods, desired }: Workload): Entry[] {
-  const entry = gang && pods.length === 0 && desired > 0 ? cluster.objects.find(key) : undefined
+export function podlessGang({ cluster }: Simulation, { gang, key, allPods, desired }: Workload): Entry[] {
+  const entry = gang && allPods.length === 0 && desired > 0 ? cluster.objects.find(key) : undefined
   return entry && makesPods(entry) ? [entry] : []
 }
