@@ -188,6 +188,10 @@ export interface ApiKind<K extends Kind = Kind> {
   readonly listing?: { readonly required?: boolean; readonly metadataOnly?: boolean; readonly pageSize?: number }
 
   podSets?(object: ObjectOf<K>): PodSet[]
+  /** The object whose pod template this one uses, if it has none of its own. */
+  templateHolder?(object: ObjectOf<K>): ObjectKey | undefined
+  /** For a kind that makes a ReplicaSet for each template: the label that tells their pods apart. */
+  readonly templateHashLabel?: string
   /** Where an object keeps a pod template from which it makes no pods. */
   readonly recordedTemplate?: FieldPath
   /** Matches the labels that the kind's controller adds to pods, beyond those that Kubernetes' own controllers add. */

@@ -62,7 +62,7 @@ export function templatesOf(entry: Typed): PodTemplate[] {
 }
 
 export function makesPods(entry: Typed): boolean {
-  return podSetsOf(entry).length > 0
+  return podSetsOf(entry).length > 0 || entry.definition.templateHolder?.(entry.object) !== undefined
 }
 
 /** Where an object keeps whole pod templates, whether or not it makes pods of them. */
