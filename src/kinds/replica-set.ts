@@ -12,7 +12,7 @@ import { checkReplicaSet, checkReplicationController } from '../kube/validation/
 import { ownerRisk } from '../questions/doubts/forbidden-kinds.js'
 import type { KindDefinition } from '../questions/integration.js'
 import { selectsPod } from '../simulation/controllers/adoption.js'
-import type { ControlledKind, GuessedOwner } from '../simulation/integration.js'
+import type { GuessedOwner } from '../simulation/integration.js'
 import { ReplicaSet } from '../simulation/workloads/replica-set.js'
 
 const counts = { int32: 'replicas minReadySeconds' }
@@ -22,8 +22,7 @@ const replicationControllerLayout = withSpecAndStatus(struct(counts, { ...contro
 /** Gives an inferred ReplicaSet that is named `<name>-<hash>` the owner `<name>`, of the kind that the hash's label tells. */
 function withOwner(guess: GuessedOwner, pods: readonly Pod[], { registry }: Cluster): GuessedOwner {
   const { metadata } = guess
-  const kinds: readonly ControlledKind[] = registry.kinds
-  for (const definition of kinds) {
+  for (const definition of registry.kinds) {
     const hash = definition.templateHashLabel && own(pods.at(-1)?.shape.labels, definition.templateHashLabel)
     if (!hash || !metadata.name.endsWith(`-${hash}`)) continue
     const name = metadata.name.slice(0, -hash.length - 1)

@@ -4,9 +4,10 @@ import type { Entry, Kind, ObjectKey, ObjectOf, PodSet } from '../kube/kinds.js'
 import type { FieldPath } from '../kube/source.js'
 import type { Gang } from '../scheduler/gangs/gang.js'
 import type { ControlExtension, ControlledKind } from '../simulation/integration.js'
+import type { Workload } from '../simulation/workloads/workload.js'
 import type { Warning } from './check/findings.js'
 import type { KnownObjects } from './check/known-objects.js'
-import type { FixChange } from './fixes/fix-change.js'
+import type { FixChange, FixHint } from './fixes/fix-change.js'
 import type { PatchedObject } from './fixes/patched-object.js'
 import type { PodToPlace } from './verdict/effects.js'
 
@@ -76,6 +77,8 @@ export interface KindDefinition<K extends Kind = Kind> extends ControlledKind<K>
   readonly holdsData?: boolean
   /** For fixes: the commands that make a patch reach a Pending pod, if its controller does not do that. */
   commandsAfterPatch?(pod: Pod): string[]
+  /** For fixes: changes to the object's strategy, beyond the limits of a rolling update, that let it do with less room. */
+  strategyHints?(patched: PatchedObject, workload: Workload): FixHint[]
   /** For fixes: the changes to the object that make its gang need fewer pods. */
   smallerGang?(patched: PatchedObject, gang: Gang): FixChange[]
 }

@@ -26,8 +26,6 @@ export interface ControlledKind<K extends Kind = Kind> extends AdmittedKind<K>, 
    * under the same key, if that had no workload.
    */
   controller?(deps: WorkloadDeps, entry: Entry<K>, before: Entry<K> | undefined): Workload | undefined
-  /** For a kind that makes a ReplicaSet for each template: the label that tells their pods apart. */
-  readonly templateHashLabel?: string
   /** Infers an owner that the input lacks from its pods. */
   inferFromPods?(guess: GuessedOwner, pods: readonly Pod[], cluster: Cluster): ObjectOf<K>
   /** Infers an owner that the input lacks from the workloads that it owns, as a Deployment from its ReplicaSets. */

@@ -50,7 +50,7 @@ function checkLongRunning(spec: ReplicaSetObject['spec'], field: Field, checksPo
   }
 }
 
-export function checkReplicaSet({ spec }: ReplicaSetObject, root: Field): void {
+export function checkReplicaSet({ spec }: Pick<ReplicaSetObject, 'spec'>, root: Field): void {
   checkLongRunning(spec, root.at('spec'))
 }
 

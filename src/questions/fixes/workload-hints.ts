@@ -6,6 +6,7 @@ import { Gangs } from '../../simulation/gangs/gangs.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { blockedNodes, blockedOnOwnNode, nodesOfInterest } from '../causes.js'
+import { definitionOf } from '../integration.js'
 import { claimChanges } from './changes/claims.js'
 import { takeOutOfService } from './changes/dead-nodes.js'
 import { smallerGang } from './changes/gangs.js'
@@ -120,5 +121,6 @@ export function hintsForWorkload(context: TrialContext, workload: Workload): Fix
     ...quotaHints(context, workload),
     ...eachAlone(takeOutOfService(workload)),
     ...(patched ? rolloutHints(patched, workload) : []),
+    ...((patched && definitionOf(workload).strategyHints?.(patched, workload)) ?? []),
   ]
 }

@@ -1,6 +1,7 @@
 import type { Pod } from '../../cluster/pod.js'
 import { trialWithOwnLog } from '../../cluster/trials.js'
 import type { DoubtCode } from '../../kube/codes.js'
+import { withValueAt } from '../../kube/shape-check.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import { Job } from '../../simulation/workloads/job.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
@@ -30,7 +31,7 @@ function bringAbout(
   workload: Workload,
 ): void {
   if (occasion === 'resumed')
-    api.update('Deployment', workload, (object) => ({ ...object, spec: { ...object.spec, paused: false } }))
+    api.update(workload.key.kind, workload, (object) => withValueAt(object, ['spec', 'paused'], false))
   else if (occasion !== 'started') pods.terminate(occasion, { type: 'Deleted', reason: 'deleted' })
   else if (workload instanceof Job) workload.journal.set(workload, 'finished', false)
   else podAutoscalers.holdSize(workload, 1)

@@ -5,8 +5,8 @@ import { objectKeyOf } from '../../kube/kinds.js'
 import { listSome, plural } from '../../kube/wording.js'
 import type { Step } from '../../simulation/scenario.js'
 import type { Simulation } from '../../simulation/simulation.js'
-import { Deployment } from '../../simulation/workloads/deployment.js'
 import { ReplicaSet } from '../../simulation/workloads/replica-set.js'
+import { ReplicaSetOwner } from '../../simulation/workloads/replica-set-owner.js'
 import { Stage, stageOf } from '../../simulation/workloads/stages.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { byIdentity } from '../../simulation/workloads/workloads.js'
@@ -45,7 +45,7 @@ function runningPods({ allPods }: Workload): Pod[] {
 }
 
 function isPaused(workload: Workload | undefined): boolean {
-  return workload instanceof Deployment && workload.object.spec.paused === true
+  return workload instanceof ReplicaSetOwner && workload.isPaused
 }
 
 /** Whether every new pod was made after the last change, and so has shown that it can be. */

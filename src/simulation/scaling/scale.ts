@@ -1,6 +1,5 @@
 import { withValueAt } from '../../kube/shape-check.js'
-import type { ControlPlane } from '../control-plane.js'
-import type { Workload } from '../workloads/workload.js'
+import type { Workload, WorkloadDeps } from '../workloads/workload.js'
 
 /** Whether a workload's size can be set. The owner of a ReplicaSet would set that one's back. */
 export function isScalable({ definition, parent }: Workload): boolean {
@@ -24,7 +23,7 @@ export function replicasOf({ scale, desired }: Workload): number {
 
 /** Writes a workload's `scale` subresource. */
 export function scale(
-  { api, workloads }: Pick<ControlPlane, 'api' | 'workloads'>,
+  { api, workloads }: Pick<WorkloadDeps, 'api' | 'workloads'>,
   workload: Workload,
   replicas: number,
 ): void {

@@ -1,12 +1,11 @@
 import type { Pod } from '../../cluster/pod.js'
 import { sumOf } from '../../kube/collections.js'
 import { INFERRED } from '../../kube/inferred.js'
-import { apiVersionOf, type Entry } from '../../kube/kinds.js'
+import { type ApiKind, apiVersionOf, type Entry } from '../../kube/kinds.js'
 import type { LabelSelector, Labels, Metadata, OwnerReference } from '../../kube/objects/meta.js'
 import { Template } from '../../kube/template.js'
 import { epochSeconds } from '../../kube/time.js'
 import { quotaRuling } from '../admission/object-quota.js'
-import type { ControlledKind } from '../integration.js'
 import { ReplicaSet } from './replica-set.js'
 import { revisionHash } from './revision.js'
 import { type SamplePod, Workload, type WorkloadProblem } from './workload.js'
@@ -24,7 +23,7 @@ export function withLabels({ object, digests }: Template, added: Labels): Templa
 
 /** Infers an owner from its ReplicaSets: the sum of their replicas, and the template of the newest. */
 export function inferFromSets(
-  definition: ControlledKind,
+  definition: ApiKind,
   { name }: OwnerReference,
   dependents: readonly Entry[],
   revisionOf: (metadata: Metadata) => number,
@@ -137,7 +136,7 @@ export abstract class ReplicaSetOwner extends Workload {
   /** Makes a ReplicaSet of no replicas. Returns `undefined` if a quota refuses it, which is then the workload's problem. */
   protected createSet(hash: string, template: Template, selector: LabelSelector | undefined): ReplicaSet | undefined {
     const { cluster, api, doubts } = this.deps
-    const { templateHashLabel = '' }: ControlledKind = this.definition
+    const { templateHashLabel = '' } = this.definition
     const object = {
       apiVersion: 'apps/v1',
       kind: 'ReplicaSet',
