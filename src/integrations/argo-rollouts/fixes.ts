@@ -28,7 +28,7 @@ function addSteps(patched: PatchedObject, spec: RolloutSpec, desired: number): F
   const maxWeight = maxWeightOf(spec)
   const last = spec.strategy?.canary?.steps?.findLast(({ setWeight }) => setWeight !== undefined)?.setWeight ?? 0
   const newPods = Math.floor((desired * (maxWeight - last)) / maxWeight)
-  if (newPods < 2 || patched.earlierChange(CANARY, 'steps')) return []
+  if (newPods < 2 || patched.earlierChange('steps')) return []
   const inParts = (parts: number) => {
     const weights = Array.from(
       { length: parts - 1 },
