@@ -12,6 +12,8 @@ inputs:
     description: A snapshot or dump, as for -c. One path a line. Without it, the cluster of the job's kubeconfig.
   clusters:
     description: A file that lists several clusters, each with its change, as for plan --clusters. They share one report and one comment.
+  kinds:
+    description: Declarations of custom kinds, as for --kinds. One file a line.
   namespace:
     description: The namespace of objects that name none.
   allow:
@@ -55,6 +57,7 @@ runs:
         INPUT_FILES: ${{ inputs.files }}
         INPUT_CLUSTER: ${{ inputs.cluster }}
         INPUT_CLUSTERS: ${{ inputs.clusters }}
+        INPUT_KINDS: ${{ inputs.kinds }}
         INPUT_NAMESPACE: ${{ inputs.namespace }}
         INPUT_ALLOW: ${{ inputs.allow }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}

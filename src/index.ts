@@ -26,6 +26,7 @@ export { briefClusters, briefFit, briefSimulation, briefSurvive, briefWhy } from
 export type { CheckResult, Finding } from './questions/check/findings.js'
 export type { ClusterError, ClusterResult, ClustersResult } from './questions/clusters.js'
 export type { Conversion, ConvertOptions } from './questions/convert.js'
+export type { KindDeclaration, PodSetDeclaration } from './questions/declarations/declaration.js'
 export { type BriefDiffResult, briefDiff } from './questions/diff/brief.js'
 export type * from './questions/results/brief.js'
 export type * from './questions/results.js'

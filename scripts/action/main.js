@@ -18,6 +18,7 @@ function stowage(format) {
     ...flags('--filename', env.INPUT_FILES),
     ...flags('--cluster', env.INPUT_CLUSTER),
     ...flags('--clusters', env.INPUT_CLUSTERS),
+    ...flags('--kinds', env.INPUT_KINDS),
     ...flags('--namespace', env.INPUT_NAMESPACE),
     ...flags('--allow', env.INPUT_ALLOW),
     ...flags('--fail-on', env.INPUT_FAIL_ON),

@@ -40,7 +40,7 @@ function notesOnShared(clusters: readonly ListedCluster[]): Note[] {
 
 async function outcomeOf({ name, flags }: ListedCluster): Promise<ClusterOutcome> {
   try {
-    return { name, plan: detached(await runWith(flags, [])) }
+    return { name, plan: detached(await runWith(flags)) }
   } catch (error) {
     const { file, line, field } = error instanceof InputError ? error : {}
     return { name, error: { message: describeError(error), file, line, field } }

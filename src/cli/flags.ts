@@ -90,6 +90,10 @@ export function snapshotKeyOption(): Option {
   )
 }
 
+export function kindsOption(): Option {
+  return new Option('--kinds <file>', 'declarations of custom kinds that make pods (repeatable)').argParser(repeated)
+}
+
 function kubeVersion(text: string): KubeVersion {
   const version = parseKubeVersion(text)
   if (!version) throw new InvalidArgumentError(`Expected ${EXPECTED_VERSION}.`)
@@ -124,6 +128,7 @@ export function addReleaseFlags(command: Command): void {
 /** The flags that say which cluster to read. */
 export interface ClusterFlags {
   cluster?: string[]
+  kinds?: string[]
   snapshotKey?: string
   kubeconfig?: string
   context?: string
@@ -137,6 +142,7 @@ export function addClusterFlags(command: Command): void {
     .option('-c, --cluster <path>', 'a dump or snapshot: a file, a folder, .gz or - (repeatable)', repeated)
     .addOption(new Option('--kubeconfig <file>', 'without -c, the live cluster to read').conflicts('cluster'))
     .addOption(new Option('--context <name>', 'a context of the kubeconfig').conflicts('cluster'))
+    .addOption(kindsOption())
     .addOption(snapshotKeyOption())
     .option('--list-secrets', "also list the live cluster's Secrets, as metadata only")
     .option('--request-timeout <duration>', 'for each request to the live cluster (default: 60s)', duration)

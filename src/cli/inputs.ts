@@ -1,5 +1,6 @@
 import { textOf } from '../input/bytes.js'
 import { nameOf, refuseStdinTwice } from '../input/files.js'
+import { readKindsFiles } from '../input/kinds-files.js'
 import { readKustomizations, readRendered } from '../input/kustomize.js'
 import type { Target } from '../input/live/kubeconfig.js'
 import { type Progress, readBytes, readCluster, readDocuments, readValue } from '../input/read.js'
@@ -9,6 +10,7 @@ import { serverSideOf } from '../kube/apply/base.js'
 import { getOrCreate } from '../kube/collections.js'
 import { Notes } from '../kube/notes.js'
 import type { ClusterReading } from '../kube/provenance.js'
+import type { Registry } from '../kube/registry.js'
 import { InputError } from '../kube/source.js'
 import type { Inputs } from '../questions/setup.js'
 import { REGISTRY } from '../registry.js'
@@ -45,32 +47,41 @@ export async function snapshotKeyOf({
   return new SnapshotKey(written, { file: file ?? 'STOWAGE_SNAPSHOT_KEY' })
 }
 
+/** A file of `--kinds` may be a pipe too. */
+const registries = new WeakMap<object, Promise<Registry>>()
+
+/** The shipped kinds, and those of `--kinds`. A reading adds those that its snapshots declare. */
+export function registryOf(flags: Pick<ClusterFlags, 'kinds'>): Promise<Registry> {
+  return getOrCreate(registries, flags, () => readKindsFiles(flags.kinds ?? [], REGISTRY))
+}
+
 /** Reads the dump of `-c`, or else the live cluster. */
 export function readClusterOf(
   flags: ClusterFlags,
+  registry: Registry,
   notes: Notes,
   snapshotKey: SnapshotKey | undefined,
 ): Promise<ClusterReading> {
   const { cluster, listSecrets: secrets, requestTimeout: timeoutSeconds } = flags
   return withProgress(async (say) => {
     const onProgress = ({ reading, objects }: Progress) => say(`Reading ${printable(reading)}: ${objects} objects`)
-    if (cluster) return readCluster(cluster, REGISTRY, notes, { onProgress, snapshotKey })
+    if (cluster) return readCluster(cluster, registry, notes, { onProgress, snapshotKey })
     const { readLiveCluster } = await import('../input/live/read.js')
-    return readLiveCluster({ target: await targetOf(flags), secrets, timeoutSeconds }, REGISTRY, notes, onProgress)
+    return readLiveCluster({ target: await targetOf(flags), secrets, timeoutSeconds }, registry, notes, onProgress)
   })
 }
 
 type InputFlags = TimeFlags & FileFlags
 
-async function readChanges(flags: InputFlags, notes: Notes): Promise<Release> {
+async function readChanges(flags: InputFlags, registry: Registry, notes: Notes): Promise<Release> {
   const { filename = [], kustomize = [], previous = [], cluster = [] } = flags
   const paths = [...filename, ...kustomize]
   if (paths.length === 0 && flags.previous) throw new InputError('--previous needs -f, the render that follows it')
-  if (paths.length === 0) return new Release([], [], REGISTRY, undefined)
+  if (paths.length === 0) return new Release([], [], registry, undefined)
   refuseStdinTwice([...filename, ...previous, ...cluster])
   const documents = [...(await readDocuments(filename, notes)), ...(await readKustomizations(kustomize))]
   const earlier = await (flags.kustomize ? readRendered : readDocuments)(previous, notes)
-  const release = new Release(documents, earlier, REGISTRY, await defaultNamespace(flags))
+  const release = new Release(documents, earlier, registry, await defaultNamespace(flags))
   // A chart that renders nothing must not pass for a change that is safe.
   if (release.isEmpty) throw new InputError(`there is nothing to apply in ${paths.map(nameOf).join(', ')}`)
   return release
@@ -82,19 +93,25 @@ async function readChanges(flags: InputFlags, notes: Notes): Promise<Release> {
 export async function readInputs(flags: InputFlags): Promise<Inputs & Changes> {
   const { admission, startup, seed, now, createNamespace, allow, failOn, deleteDeadNodes: deleteDeadNodesAfter } = flags
   const notes = new Notes()
-  const release = await readChanges(flags, notes)
+  refuseStdinTwice([flags.kinds, flags.filename, flags.cluster].flatMap((paths) => paths ?? []))
+  const stated = await registryOf(flags)
+  const release = await readChanges(flags, stated, notes)
   const schedulerConfig = flags.schedulerConfig === undefined ? undefined : await readValue(flags.schedulerConfig)
   const nodePools = flags.nodePools === undefined ? undefined : parseNodePools(await readValue(flags.nodePools))
   const namespace = flags.scale && (await defaultNamespace(flags))
   const sizes = { hpa: flags.hpa, scale: flags.scale?.map((each) => inNamespace(each, namespace)) }
-  const { entries: cluster, provenance } = await readClusterOf(flags, notes, await snapshotKeyOf(flags))
+  const {
+    entries: cluster,
+    provenance,
+    registry,
+  } = await readClusterOf(flags, stated, notes, await snapshotKeyOf(flags))
   const settings = { schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter, nodePools, createNamespace }
   return {
-    registry: REGISTRY,
+    registry,
     cluster,
     provenance,
     clusterFiles: flags.cluster?.map(nameOf),
-    ...release.changesTo(cluster, notes),
+    ...release.readWith(registry).changesTo(cluster, notes),
     notes,
     settings: {
       ...settings,

@@ -67,7 +67,7 @@ export class ObjectStore {
   /** The objects that name this one among their owners, in order of key. The owner itself need not be stored. */
   dependentsOf({ kind, namespace, name }: ObjectKey): Entry[] {
     const identity = (entry: Entry) => identityOf(objectKeyOf(entry))
-    return [...(this.#ownership().get(kind)?.get(name) ?? [])]
+    return [...(this.#ownership().get(this.#registry.definedId(kind))?.get(name) ?? [])]
       .filter(({ object }) => namespace === undefined || object.metadata.namespace === namespace)
       .sort((a, b) => compareText(identity(a), identity(b)))
   }

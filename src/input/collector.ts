@@ -12,8 +12,9 @@ import { digestsFromVersion1 } from '../kube/template-digests.js'
 import { SameCluster } from './same-cluster.js'
 import { decryptedDigests, holdsDigests } from './snapshot-digests.js'
 import type { Header } from './snapshot-header.js'
-import { headerOf } from './snapshot-header.js'
+import { headerOf, keepsFieldsOf, withKindsOf } from './snapshot-header.js'
 import type { SnapshotKey } from './snapshot-key.js'
+import { withUnreadObjects } from './unread-objects.js'
 
 const CONTINUE_TOKEN = ['metadata', 'continue']
 
@@ -26,7 +27,7 @@ function digestsInVersion1({ kind, digests }: Entry): Entry['digests'] {
 export class Collector {
   readonly entries: Entry[] = []
   readonly unreadFiles: string[] = []
-  readonly #registry: Registry
+  #registry: Registry
   readonly #notes: Notes
   readonly #key: SnapshotKey | undefined
   readonly #sameCluster = new SameCluster()
@@ -45,13 +46,18 @@ export class Collector {
     this.#key = key
   }
 
-  add(document: Document, decode: (document: Document, registry: Registry) => Entry | undefined = decodeStored): void {
+  /** It grows by the kinds that a snapshot declares. */
+  get registry(): Registry {
+    return this.#registry
+  }
+
+  add(document: Document, decode = decodeStored): void {
     if (holdsDigests(document.value)) {
       for (const [identity, digests] of this.#key ? decryptedDigests(document, this.#key) : [])
         this.#digests.set(identity, digests)
       return
     }
-    const entry = decode(document, this.#registry)
+    const entry = decode(document, this.#registry, this.#notes)
     if (!entry) return
     this.#sameCluster.check(entry, document.source.file, this.#registry)
     this.#listed.add(entry.kind)
@@ -62,7 +68,7 @@ export class Collector {
   /** `list` has the fields that come before the items. */
   openList(list: Document): void {
     // A newer format is refused before its items can cause other errors.
-    headerOf(list, this.#registry)
+    if (headerOf(list, this.#registry)) this.#registry = withKindsOf(list, this.#registry)
     this.#listStart = this.entries.length
   }
 
@@ -79,14 +85,21 @@ export class Collector {
     else if (isNeeded) this.#openPages.set(series, new InputError(problem, { file: list.source.file }, CONTINUE_TOKEN))
 
     const header = headerOf(list, this.#registry)
-    if (header) this.#closeSnapshot(header)
+    if (!header) return
+    this.#registry = withKindsOf(list, this.#registry)
+    this.#closeSnapshot(header)
   }
 
   /** A snapshot's templates are stripped, so the digests that decoding has made of them give way to its own. */
   #closeSnapshot(header: Header): void {
     const isVersion1 = header.version === 1
+    const stripped = new Set(this.#registry.declared.filter((kind) => !keepsFieldsOf(header, kind)).map(({ id }) => id))
     for (let position = this.#listStart; position < this.entries.length; position++) {
       const entry = this.entries[position] as Entry
+      if (stripped.has(entry.kind)) {
+        this.entries[position] = this.#registry.unreadEntryOf(entry.object)
+        continue
+      }
       // Version 1 kept no resourceVersion, and a uid is the next best sign.
       if (isVersion1 && entry.kind === 'Node' && entry.object.metadata.uid) this.#isFromServer = true
       const digests = isVersion1
@@ -106,7 +119,9 @@ export class Collector {
     if (openPage) throw openPage
     const earlier = this.#headers.map(({ provenance }) => provenance)
     const sources = [...earlier.map(({ source }) => source), this.#isFromServer ? 'dump' : 'hand']
+    const { entries, incomplete } = withUnreadObjects(this.entries, this.#registry, this.#notes)
     const stateOf = (kind: Kind) => {
+      if (incomplete.has(kind)) return undefined
       const states = [this.#listed.has(kind) && 'listed', ...earlier.map(({ kinds }) => kinds[kind])]
       return LISTING_STATES.find((state) => states.includes(state))
     }
@@ -121,6 +136,6 @@ export class Collector {
       lacksAdmissionFields: earlier.some((each) => each.lacksAdmissionFields) || undefined,
       unreadFiles: unreadFiles.length > 0 ? unreadFiles : undefined,
     }
-    return { entries: this.entries, provenance }
+    return { entries, provenance, registry: this.#registry }
   }
 }

@@ -1,5 +1,6 @@
 import { decodeStored } from '../kube/decode.js'
 import type { ApiKind, Entry } from '../kube/kinds.js'
+import type { Notes } from '../kube/notes.js'
 import type { PodObject } from '../kube/objects/pod.js'
 import type { Registry } from '../kube/registry.js'
 import { type Document, InputError, type Source } from '../kube/source.js'
@@ -40,7 +41,6 @@ class SharedPart<P extends Part> {
 
 /** Parses the items of any JSON list. A snapshot's pods it also decodes, and what they have in common only once. */
 export class ItemDecoder {
-  readonly #registry: Registry
   readonly #podKind: ApiKind
   readonly #metadata: SharedPart<'metadata'>
   readonly #spec: SharedPart<'spec'>
@@ -48,7 +48,6 @@ export class ItemDecoder {
   readonly #decoded = new Set<unknown>()
 
   constructor(registry: Registry) {
-    this.#registry = registry
     this.#podKind = registry.get('Pod')
     this.#metadata = new SharedPart('metadata', registry)
     this.#spec = new SharedPart('spec', registry)
@@ -69,8 +68,8 @@ export class ItemDecoder {
     return parseJson(item, source)
   }
 
-  decode(document: Document): Entry | undefined {
-    if (!this.#decoded.delete(document.value)) return decodeStored(document, this.#registry)
+  decode(document: Document, registry: Registry, notes?: Notes): Entry | undefined {
+    if (!this.#decoded.delete(document.value)) return decodeStored(document, registry, notes)
     return { kind: 'Pod', definition: this.#podKind, object: document.value as PodObject }
   }
 

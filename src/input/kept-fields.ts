@@ -13,6 +13,8 @@ function pathsIn(schema: z.core.$ZodType, path: string): string[] {
   const shared = path && SHARED_PARTS.get(schema)
   if (shared) return [`${path}: ${shared}`]
   if (schema instanceof z.ZodMiniOptional) return pathsIn(schema.def.innerType, path)
+  if (schema instanceof z.ZodMiniLazy) return pathsIn(schema._zod.innerType, path)
+  if (schema instanceof z.ZodMiniRecord) return pathsIn(schema.def.valueType, `${path}.*`)
   if (schema instanceof z.ZodMiniArray) return pathsIn(schema.def.element, path)
   const fields = schema instanceof z.ZodMiniObject ? Object.entries<z.core.$ZodType>(schema.shape) : []
   if (fields.length === 0) return [path]

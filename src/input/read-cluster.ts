@@ -2,7 +2,6 @@ import { dirname, relative } from 'node:path'
 import type { Notes } from '../kube/notes.js'
 import type { ClusterReading } from '../kube/provenance.js'
 import type { Registry } from '../kube/registry.js'
-import type { Document } from '../kube/source.js'
 import { InputError } from '../kube/source.js'
 import { listSome } from '../kube/wording.js'
 import { faultOf, isNeededByContent } from './broken-files.js'
@@ -31,9 +30,15 @@ function refuseAppendedDump({ role, text, file, line }: Segment): void {
   throw new InputError(`"${second[0]}" comes twice: put a line with --- between dumps that share a file`, source)
 }
 
-async function readDump(path: string, sink: ObjectSink, items: ItemDecoder, afterChunk: () => void): Promise<boolean> {
+async function readDump(
+  path: string,
+  sink: ObjectSink,
+  items: ItemDecoder,
+  registry: () => Registry,
+  afterChunk: () => void,
+): Promise<boolean> {
   const extractor = new ObjectExtractor(sink)
-  const yaml = new YamlQueue((segment, value) => extractor.take(segment, value))
+  const yaml = new YamlQueue((segment, value) => extractor.take(segment, value), registry)
   try {
     await splitFile(path, {
       parseItem: (text, source) => items.parse(text, source),
@@ -67,7 +72,7 @@ export async function readCluster(
 ): Promise<ClusterReading> {
   const collector = new Collector(registry, notes, options.snapshotKey)
   const items = new ItemDecoder(registry)
-  const decode = (document: Document) => items.decode(document)
+  const decode = items.decode.bind(items)
   const missingKinds = new MissingKinds(registry)
   const wholeFiles = new Set<string | undefined>()
   const sink: ObjectSink = {
@@ -80,7 +85,7 @@ export async function readCluster(
     isDump: true,
     async read(path) {
       const report = () => options.onProgress?.({ reading: nameOf(path), objects: collector.entries.length })
-      const hasContent = await readDump(path, sink, items, report)
+      const hasContent = await readDump(path, sink, items, () => collector.registry, report)
       if (hasContent) wholeFiles.add(path)
       return hasContent
     },

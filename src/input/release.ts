@@ -30,6 +30,8 @@ export class Release {
   readonly #previous: Entry[]
   readonly #idleHooks: unknown[]
   readonly #notes = new Notes()
+  /** The same release for another registry, since a snapshot may declare the kinds of its objects. */
+  readonly readWith: (registry: Registry) => Release
 
   constructor(
     documents: readonly Document[],
@@ -37,6 +39,7 @@ export class Release {
     registry: Registry,
     namespace: string | undefined,
   ) {
+    this.readWith = (other) => (other === registry ? this : new Release(documents, previous, other, namespace))
     // Left out, a kustomization would let the files beside it pass for its render.
     for (const document of [...documents, ...previous]) refuseKustomization(document)
     const mayRun = ({ value }: Document) => phasesIn(value, ['install', 'upgrade'])?.length !== 0

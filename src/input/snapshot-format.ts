@@ -66,12 +66,12 @@ function lineOf({ kind, object, managedFields }: Entry): string {
 }
 
 /** The entries that a snapshot saves. Of unknown kinds, those are the owners, at any depth, of something that is read, and their definitions. */
-export function entriesToSave({ entries }: ClusterReading, registry: Registry): readonly Entry[] {
+export function entriesToSave({ entries }: Pick<ClusterReading, 'entries'>, registry: Registry): readonly Entry[] {
   const nameOf = (kind: Kind, name: string) => `${kind} ${name}`
   const unknown = entries.filter(({ definition }) => definition.isUnknown)
   if (unknown.length === 0) return entries
-  const byName = groupBy(unknown, ({ kind, object }) => nameOf(kind, object.metadata.name))
-  const saved = new Set(entries.filter(({ definition }) => !definition.isUnknown))
+  const byName = groupBy(unknown, ({ kind, object }) => nameOf(registry.definedId(kind), object.metadata.name))
+  const saved = new Set(entries.filter(({ kind }) => !registry.get(registry.definedId(kind)).isUnknown))
   for (const { object } of saved) {
     const { namespace, ownerReferences = [] } = object.metadata
     const owners = ownerReferences.flatMap((owner) => byName.get(nameOf(registry.find(owner).id, owner.name)) ?? [])
@@ -85,7 +85,7 @@ export function entriesToSave({ entries }: ClusterReading, registry: Registry): 
 }
 
 export function* snapshotLines(
-  reading: ClusterReading,
+  reading: Omit<ClusterReading, 'registry'>,
   registry: Registry,
   notes: readonly Note[],
   key?: SnapshotKey,

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini'
+import { kindsFileOf } from '../kube/declared-kind.js'
 import type { ApiKind, Entry } from '../kube/kinds.js'
 import { resourceName } from '../kube/kinds.js'
 import type { Note } from '../kube/notes.js'
@@ -19,15 +20,21 @@ export interface Header {
   readonly version: number
   readonly notes: readonly Note[]
   readonly provenance: Provenance
+  /** The fields that its objects have kept, by kind. */
+  readonly keptFields?: Readonly<Record<string, readonly string[]>> | undefined
 }
 
 /** The uid of `kube-system` is the nearest thing to a cluster's id. */
-function clusterUid({ entries }: ClusterReading): string | undefined {
+function clusterUid({ entries }: Pick<ClusterReading, 'entries'>): string | undefined {
   const isSystem = ({ kind, object }: Entry) => kind === 'Namespace' && object.metadata.name === 'kube-system'
   return entries.find(isSystem)?.object.metadata.uid
 }
 
-export function headerFor(reading: ClusterReading, notes: readonly Note[], registry: Registry): object {
+export function headerFor(
+  reading: Omit<ClusterReading, 'registry'>,
+  notes: readonly Note[],
+  registry: Registry,
+): object {
   const { takenAt, source, context, clusterName, serverVersion, kinds, unreadFiles } = reading.provenance
   const known = registry.kinds.filter(({ id }) => kinds[id])
   return {
@@ -42,6 +49,7 @@ export function headerFor(reading: ClusterReading, notes: readonly Note[], regis
     lacksAdmissionFields: reading.provenance.lacksAdmissionFields,
     lacksSchedulerMessages: reading.provenance.lacksSchedulerMessages,
     notes,
+    declarations: kindsFileOf(registry.declared),
     kept: {
       annotations: [...registry.annotations],
       fields: keptFields(known.filter(({ id }) => kinds[id] === 'listed')),
@@ -62,7 +70,7 @@ const version2 = fieldsWith(
     lacksAdmissionFields: flag,
     lacksSchedulerMessages: flag,
     notes,
-    kept: fields({ fields: fields({ PodSpec: texts, Pod: texts }) }),
+    kept: fields({ fields: mapOf(texts) }),
   },
 )
 
@@ -80,7 +88,20 @@ function readVersion2(list: Document): Omit<Header, 'version'> {
   const { notes = [], cluster, kept, ...provenance } = checkShape(version2, list, ['metadata'])
   if (!kept?.fields?.PodSpec?.includes('serviceAccountName')) provenance.lacksAdmissionFields = true
   if (kept?.fields?.Pod?.includes('status.conditions.message') === false) provenance.lacksSchedulerMessages = true
-  return { notes, provenance: { ...provenance, clusterName: cluster?.name } }
+  return { notes, provenance: { ...provenance, clusterName: cluster?.name }, keptFields: kept?.fields }
+}
+
+/** The registry with the kinds that a snapshot was taken with. A declaration that it has already counts for more. */
+export function withKindsOf(snapshot: Document, registry: Registry): Registry {
+  const value = valueAt(snapshot.value, ['metadata', 'declarations'])
+  if (value === undefined) return registry
+  const kinds = registry.compile([{ value, source: { file: snapshot.source.file } }])
+  return registry.with(kinds.filter(({ id }) => !registry.declared.some((each) => each.id === id)))
+}
+
+/** Whether the objects of a snapshot have all the fields that this kind reads. */
+export function keepsFieldsOf(header: Header, kind: ApiKind): boolean {
+  return keptFields([kind])[kind.id]?.every((field) => header.keptFields?.[kind.id]?.includes(field)) ?? false
 }
 
 /** `undefined` for a list that is no snapshot. Refuses a format that this release does not know. */

@@ -10,6 +10,7 @@ import { KEY } from '../../test/fixtures/objects.js'
 import { scratchFile, scratchFolder } from '../../test/scratch.js'
 import { Notes } from '../kube/notes.js'
 import { KEYS_UNKNOWN_ANNOTATION } from '../kube/well-known.js'
+import { REGISTRY } from '../registry.js'
 import { writeSnapshot } from './snapshot.js'
 import { SnapshotKey } from './snapshot-key.js'
 
@@ -59,7 +60,11 @@ test.each([
   const { entries, provenance, bytes } = await snapshotOf(cluster)
   const notes = new Notes()
   const again = await read(resave(bytes.toString()), notes)
-  expect(again).toEqual({ entries: entries.map(({ document: _whole, ...entry }) => entry), provenance })
+  expect(again).toEqual({
+    entries: entries.map(({ document: _whole, ...entry }) => entry),
+    provenance,
+    registry: REGISTRY,
+  })
   expect(again.entries.at(-1).object.data).toBeUndefined()
   expect(notes.list()).toEqual([note])
 })

@@ -1,3 +1,4 @@
+import type { Registry } from '../kube/registry.js'
 import type { Segment } from './segment.js'
 import { parseYaml } from './yaml.js'
 import type { YamlPool } from './yaml-pool.js'
@@ -9,14 +10,16 @@ const MAX_IN_FLIGHT = 8 * 1024 ** 2
 /** Parses the YAML segments of one dump, on worker threads once it proves big, and delivers their values in order. */
 export class YamlQueue {
   readonly #deliver: (segment: Segment, value: unknown) => void
+  readonly #registry: () => Registry
   readonly #added: Segment[] = []
   readonly #inFlight: { segment: Segment; json: Promise<string | undefined> }[] = []
   #sizeInFlight = 0
   #sizeParsedHere = 0
   #pool: YamlPool | undefined
 
-  constructor(deliver: (segment: Segment, value: unknown) => void) {
+  constructor(deliver: (segment: Segment, value: unknown) => void, registry: () => Registry) {
     this.#deliver = deliver
+    this.#registry = registry
   }
 
   add(segment: Segment): void {
@@ -27,7 +30,7 @@ export class YamlQueue {
   async advance(backlog = MAX_IN_FLIGHT): Promise<void> {
     for (const segment of this.#added.splice(0)) {
       if (!this.#pool && this.#sizeParsedHere > THREADS_FROM) {
-        this.#pool = new (await import('./yaml-pool.js')).YamlPool()
+        this.#pool = new (await import('./yaml-pool.js')).YamlPool(this.#registry())
       }
       if (this.#pool) {
         this.#inFlight.push({ segment, json: this.#pool.parse(segment) })

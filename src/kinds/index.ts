@@ -1,3 +1,4 @@
+import { compileKinds } from '../questions/declarations/files.js'
 import type { Integration } from '../questions/integration.js'
 import { CONFIG_MAP, NAMESPACE, SECRET, SERVICE } from './config.js'
 import { CONTROLLER_REVISION } from './controller-revision.js'
@@ -65,4 +66,5 @@ export const KUBERNETES: Integration = {
     WORKLOAD,
     POD_GROUP,
   ],
+  compileKinds,
 }

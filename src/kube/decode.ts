@@ -1,17 +1,20 @@
 import { keptAnnotations } from './annotations.js'
 import { managedFieldsOf } from './apply/managed-fields.js'
 import { isRecord, withoutNulls } from './collections.js'
+import { isDeclared, misfitIn } from './declared-kind.js'
 import { withEnvMasked } from './env.js'
 import type { ApiKind, KubeObject } from './kinds.js'
 import { type Entry, groupOf } from './kinds.js'
+import type { Notes } from './notes.js'
 import { fieldsWith, text } from './objects/fields.js'
 import { controllerOf } from './objects/meta.js'
 import type { PodSpec, PodTemplate } from './objects/pod.js'
+import { isSlimmedAsUndeclared } from './objects/undeclared.js'
 import { makesPods, templatePaths } from './pod-templates.js'
 import type { Registry } from './registry.js'
 import { checkShape, tryShape, valueAt } from './shape-check.js'
 import { slimTemplate } from './slim.js'
-import { type Document, InputError, type Source } from './source.js'
+import { type Document, formatPath, InputError, type Source } from './source.js'
 import { digestsOfApplied, digestsOfPod, digestsOfStored } from './template-digests.js'
 import { KEYS_UNKNOWN_ANNOTATION, LAST_APPLIED_ANNOTATION } from './well-known.js'
 import { describeValue } from './wording.js'
@@ -74,13 +77,37 @@ function copierOf(document: object): Entry['document'] {
 }
 
 /**
+ * Whether a stored object of an add-on's kind has to count as one of an undeclared kind. A snapshot that was taken
+ * without the kind's definition has only its metadata, and a declaration need not fit every object.
+ */
+function isUnreadable(definition: ApiKind, { value }: Document, registry: Registry, notes?: Notes): boolean {
+  if (definition.isUnknown || !definition.group.includes('.') || registry.isBuiltIn(definition)) return false
+  const fits = () => tryShape(definition.schema, value) !== undefined
+  if (isSlimmedAsUndeclared(value as Record<string, unknown>)) return 'podSets' in definition || !fits()
+  const misfit = isDeclared(definition) && !fits() && misfitIn(definition, { value })
+  if (!misfit) return false
+  const fault = `${formatPath(misfit.path)}: ${misfit.problem}${misfit.place ? ` (declared in ${misfit.place})` : ''}`
+  notes?.add('custom-resource', `A stored ${definition.kind} counts as undeclared, for this fault: ${fault}.`)
+  return true
+}
+
+/** Names the declaration too, if that may be what is wrong. */
+function checkApplied(definition: ApiKind, document: Document): void {
+  const misfit = isDeclared(definition) ? misfitIn(definition, document) : undefined
+  if (misfit?.place)
+    throw new InputError(`${misfit.problem} (declared in ${misfit.place})`, document.source, misfit.path)
+  checkShape(definition.schema, document)
+}
+
+/**
  * Decodes an object of the existing cluster. The entry's `object` is stripped to what scheduling reads, and is still a
  * Kubernetes object that decodes to itself: a snapshot is a list of them. Returns `undefined` for a tool's file that
  * only looks like an object.
  */
-export function decodeStored(document: Document, registry: Registry): Entry | undefined {
+export function decodeStored(document: Document, registry: Registry, notes?: Notes): Entry | undefined {
   const { value, source } = document
-  const definition = definitionOf(document, registry)
+  const defined = definitionOf(document, registry)
+  const definition = isUnreadable(defined, document, registry, notes) ? registry.unread(defined) : defined
   const object = definition.isUnknown
     ? tryShape(definition.schema, value)
     : checkShape(definition.schema, { value: withoutValues(definition, value, registry), source })
@@ -88,7 +115,7 @@ export function decodeStored(document: Document, registry: Registry): Entry | un
   const entry = { kind: definition.id, definition, object } as Entry
   const { metadata } = object
   metadata.annotations &&= keptAnnotations(metadata.annotations, registry.annotations)
-  if (!definition.isUnknown) metadata.namespace = definition.namespaced ? metadata.namespace || 'default' : undefined
+  if (!defined.isUnknown) metadata.namespace = defined.namespaced ? metadata.namespace || 'default' : undefined
   definition.slim?.(object)
   // Nobody applies an object that a controller has made, and such objects are many.
   const isApplicable = !controllerOf(metadata) && !definition.isUnknown
@@ -119,7 +146,7 @@ export function decodeApplied(document: Document, registry: Registry, defaultNam
   const object = withoutNulls(written) as KubeObject
   const generateName = valueAt(object, ['metadata', 'generateName'])
   if (typeof generateName === 'string') object.metadata.name ||= `${generateName}${source.line ?? 'x'}`
-  checkShape(definition.schema, { value: object, source })
+  checkApplied(definition, { value: object, source })
   object.metadata.namespace = definition.namespaced ? object.metadata.namespace || defaultNamespace : undefined
 
   const entry = { kind: definition.id, definition, object, origin: { written, source } } as Entry

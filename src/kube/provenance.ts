@@ -1,7 +1,8 @@
 import type { Entry } from './kinds.js'
+import type { Registry } from './registry.js'
 
-/** What came of listing a kind. `absent` means that the server has no such kind. */
-export const LISTING_STATES = ['listed', 'forbidden', 'absent'] as const
+/** What came of listing a kind. `absent` means that the server has no such kind, and `unavailable` that it failed. */
+export const LISTING_STATES = ['listed', 'forbidden', 'unavailable', 'absent'] as const
 export type ListingState = (typeof LISTING_STATES)[number]
 
 /**
@@ -37,4 +38,6 @@ export const WRITTEN_BY_HAND: Provenance = { source: 'hand', kinds: {} }
 export interface ClusterReading {
   readonly entries: readonly Entry[]
   readonly provenance: Provenance
+  /** The registry that it was read with, and the kinds that its snapshots declare. */
+  readonly registry: Registry
 }

@@ -4,10 +4,12 @@ import { type Changes, Release } from '../input/release.js'
 import { SnapshotKey } from '../input/snapshot-key.js'
 import { serverSideOf } from '../kube/apply/base.js'
 import { isRecord } from '../kube/collections.js'
+import { KINDS_FILE_VERSION } from '../kube/declared-kind.js'
 import type { StatedFeatures } from '../kube/find-features.js'
 import { parseKubeVersion } from '../kube/kube-version.js'
 import { Notes } from '../kube/notes.js'
 import type { ClusterReading } from '../kube/provenance.js'
+import type { Registry } from '../kube/registry.js'
 import { type Document, InputError } from '../kube/source.js'
 import type { Inputs } from '../questions/setup.js'
 import { REGISTRY } from '../registry.js'
@@ -34,14 +36,21 @@ function* documentsIn(objects: readonly unknown[], option: string, collector?: C
   }
 }
 
+/** The shipped kinds, and those of the option `kinds`. A reading adds those that its snapshots declare. */
+export function registryOf({ kinds }: VerdictOptions): Registry {
+  const files = kinds?.length ? [documentOf({ version: KINDS_FILE_VERSION, kinds }, 'options')] : []
+  return REGISTRY.with(REGISTRY.compile(files))
+}
+
 export function clusterOf(
   objects: Objects,
   notes: Notes,
   snapshotKey: string | undefined,
+  registry = REGISTRY,
   option = 'cluster',
 ): ClusterReading {
   const key = snapshotKey === undefined ? undefined : new SnapshotKey(snapshotKey, { file: 'snapshotKey' })
-  const collector = new Collector(REGISTRY, notes, key)
+  const collector = new Collector(registry, notes, key)
   for (const document of documentsIn(objects, option, collector)) collector.add(document)
   return collector.finish()
 }
@@ -63,11 +72,12 @@ export function inputsOf(options: TimeOptions): Inputs & Changes {
   if (options.previous && !options.changes)
     throw new InputError('it needs changes, the render that follows it', { file: 'previous' })
   const previous = [...documentsIn(options.previous ?? [], 'previous')]
-  const release = new Release(options.changes ? changeDocuments(options.changes) : [], previous, REGISTRY, namespace)
-  const { entries: cluster, provenance } = clusterOf(options.cluster, notes, options.snapshotKey)
+  const stated = registryOf(options)
+  const release = new Release(options.changes ? changeDocuments(options.changes) : [], previous, stated, namespace)
+  const { entries: cluster, provenance, registry } = clusterOf(options.cluster, notes, options.snapshotKey, stated)
   return {
-    registry: REGISTRY,
-    ...release.changesTo(cluster, notes),
+    registry,
+    ...release.readWith(registry).changesTo(cluster, notes),
     cluster,
     provenance,
     policy: { allow: options.allow, failOn: options.failOn },

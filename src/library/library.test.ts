@@ -96,7 +96,7 @@ test.each([
   [() => stowage.fit({ cluster, changes, addNode: 3 }), 'fit(): addNode: expected a Node or the name of one'],
   [
     () => check({ changes, strict: true }),
-    'unknown option; the options are allow, failOn, snapshotKey, kubeVersion, featureGates, changes, cluster',
+    'unknown option; the options are allow, failOn, kinds, snapshotKey, kubeVersion, featureGates, changes, cluster',
   ],
   [() => stowage.convertTolerations({}, { to: 'gke' }), 'convertTolerations(): to: expected one of pod, device'],
   [() => stowage.validateToleration({}), 'validateToleration(): dialect: expected one of'],

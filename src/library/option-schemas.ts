@@ -32,6 +32,7 @@ const someOf = (words: readonly string[]) => z.array(z.enum(words), `a list with
 const VERDICT: Schemas<options.VerdictOptions> = {
   allow: z.optional(someOf(ALLOWABLE_CODES)),
   failOn: z.optional(someOf(STRICTER_CODES)),
+  kinds: z.optional(objectList),
   snapshotKey: z.optional(z.string()),
   kubeVersion: z.optional(z.string(EXPECTED_VERSION).check(z.refine(parseKubeVersion, EXPECTED_VERSION))),
   featureGates: z.optional(

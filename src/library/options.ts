@@ -1,5 +1,6 @@
 import type { AllowableCode, StricterCode } from '../kube/codes.js'
 import type { GateSettings } from '../kube/features.js'
+import type { KindDeclaration } from '../questions/declarations/declaration.js'
 import type { WrittenNodePool } from '../simulation/node-pools/file.js'
 import type { ScenarioStep as WrittenStep } from '../simulation/scenario.js'
 
@@ -18,6 +19,8 @@ export interface VerdictOptions {
   allow?: readonly AllowableCode[] | undefined
   /** The extra codes that count as findings. */
   failOn?: readonly StricterCode[] | undefined
+  /** Declarations of custom kinds that make pods: the `kinds` of a `--kinds` file. */
+  kinds?: readonly KindDeclaration[] | undefined
   /** The key that a snapshot in `cluster` was taken with: 64 hex digits. */
   snapshotKey?: string | undefined
   /** The release whose rules to follow, such as `'1.31'`. By default that of `cluster`, else 1.34. */

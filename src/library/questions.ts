@@ -1,5 +1,7 @@
 import { refuseTwoClusters } from '../input/one-cluster.js'
+import { asReadWith } from '../input/unread-objects.js'
 import { Notes } from '../kube/notes.js'
+import type { Registry } from '../kube/registry.js'
 import { parseSelector } from '../kube/selectors.js'
 import { InputError } from '../kube/source.js'
 import { check as checkObjects } from '../questions/check/check.js'
@@ -10,12 +12,11 @@ import type { DiffResult, FitResult, SimulationResult, SurviveResult, WhyResult 
 import { applyStep, simulate as runSteps } from '../questions/simulate.js'
 import { survive as runTrials } from '../questions/survive.js'
 import { why as judgePods } from '../questions/why.js'
-import { REGISTRY } from '../registry.js'
 import { parseNodeTemplate } from '../simulation/node-pools/file.js'
 import { withSizes } from '../simulation/scaling/steps.js'
 import { inNamespace, parseScenario, type Step } from '../simulation/scenario.js'
 import { asksForSizes } from '../simulation/settings.js'
-import { changeDocuments, clusterOf, inputsOf, statedFeatures } from './inputs.js'
+import { changeDocuments, clusterOf, inputsOf, registryOf, statedFeatures } from './inputs.js'
 import { CHECK, checkOptions, DIFF, FIT, PLAN, SIMULATE, SURVIVE, WHY } from './option-schemas.js'
 import type {
   CheckOptions,
@@ -29,9 +30,10 @@ import type {
 } from './options.js'
 import { documentOf, plainResult } from './plain.js'
 
-function run(options: RunOptions, steps: readonly Step[]): SimulationResult {
+function run(options: RunOptions, stepsFor: (registry: Registry) => readonly Step[]): SimulationResult {
   const { fixes, trials } = options
   const inputs = inputsOf(options)
+  const steps = stepsFor(inputs.registry)
   const first = withSizes(applyStep(inputs.changes, inputs.pruned), inputs.settings, steps.length > 0)
   return plainResult(runSteps({ ...inputs, fixes, trials, steps: [...first, ...steps] }).result)
 }
@@ -41,13 +43,15 @@ export function plan(options: PlanOptions): SimulationResult {
   checkOptions('plan', options, PLAN)
   if (!options.changes && !asksForSizes(options))
     throw new InputError('expected a list of Kubernetes objects, found nothing', { file: 'plan()' }, ['changes'])
-  return run(options, [])
+  return run(options, () => [])
 }
 
 /** What happens, second by second, after these taints, drains, failures and changes. */
 export function simulate(options: SimulateOptions): SimulationResult {
   checkOptions('simulate', options, SIMULATE)
-  return run(options, parseScenario(documentOf({ steps: options.steps }, 'simulate()'), REGISTRY, options.namespace))
+  return run(options, (registry) =>
+    parseScenario(documentOf({ steps: options.steps }, 'simulate()'), registry, options.namespace),
+  )
 }
 
 /** Why a pod is Pending, or why it would go to that node, and the smallest fix. Each pod is judged alone. */
@@ -61,12 +65,14 @@ export function why(options: WhyOptions): WhyResult {
 export function diff(options: DiffOptions): DiffResult {
   checkOptions('diff', options, DIFF)
   const { namespace, allow, failOn, snapshotKey, schedulerConfig } = options
-  const read = (option: 'before' | 'after') => {
+  const read = (option: 'before' | 'after', registry: Registry) => {
     const notes = new Notes()
-    const { entries, provenance } = clusterOf(options[option], notes, snapshotKey, option)
-    return { cluster: entries, provenance, notes }
+    return { ...clusterOf(options[option], notes, snapshotKey, registry, option), notes }
   }
-  const [before, after] = [read('before'), read('after')]
+  const earlier = read('before', registryOf(options))
+  const later = read('after', earlier.registry)
+  const { registry } = later
+  const [before, after] = [asReadWith(registry, earlier), asReadWith(registry, later)]
   refuseTwoClusters(before.cluster, after.cluster)
   const settings = {
     ...statedFeatures(options),
@@ -74,7 +80,7 @@ export function diff(options: DiffOptions): DiffResult {
   }
   const selector = options.selector === undefined ? undefined : parseSelector(options.selector)
   const policy = { allow, failOn }
-  return plainResult(compare({ registry: REGISTRY, before, after, settings, policy, namespace, selector }).result)
+  return plainResult(compare({ registry, before, after, settings, policy, namespace, selector }).result)
 }
 
 /** Applies `changes`, lets the cluster settle, and then loses each node, zone or device pool in turn. */
@@ -103,11 +109,16 @@ export function check(options: CheckOptions): CheckResult {
   if (!options.changes && !options.cluster)
     throw new InputError('expected a list of Kubernetes objects, found nothing', { file: 'check()' }, ['changes'])
   const documents = options.changes ? changeDocuments(options.changes) : []
-  const { entries: cluster, provenance } = options.cluster ? clusterOf(options.cluster, notes, snapshotKey) : {}
+  const stated = registryOf(options)
+  const {
+    entries: cluster,
+    provenance,
+    registry = stated,
+  } = options.cluster ? clusterOf(options.cluster, notes, snapshotKey, stated) : {}
   return plainResult(
     checkObjects(
       {
-        registry: REGISTRY,
+        registry,
         documents,
         cluster,
         provenance,

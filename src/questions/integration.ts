@@ -52,7 +52,8 @@ export interface KindDefinition<K extends Kind = Kind> extends ControlledKind<K>
   readonly isPerNode?: boolean
 
   /**
-   * What is in doubt if the kind may not be listed. By default `ownerRisk` if it has pod sets, and otherwise every pod.
+   * What is in doubt if the kind may not be listed. By default `ownerRisk` for an add-on's kind or one with pod sets, and
+   * otherwise every pod.
    */
   readonly whenForbidden?: ForbiddenKindRisk
 

@@ -1,9 +1,9 @@
 import { distinct } from '../kube/collections.js'
-import type { ApiKind, ObjectKey } from '../kube/kinds.js'
+import { type ApiKind, type ObjectKey, objectKeyOf } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { InputError, type Source } from '../kube/source.js'
 import type { ControlPlane } from './control-plane.js'
-import { deletionCaveats } from './unmodelled.js'
+import { deletionCaveats, unreadEntry } from './unmodelled.js'
 
 // What `kubectl delete` does: it works out which object is meant, and asks the API server to delete it.
 
@@ -21,7 +21,7 @@ export interface Reference {
 /** Whether the cluster has the object, or something that it owns, or has just refused it. */
 export function exists({ cluster, workloads }: Deps, key: ObjectKey): boolean {
   const { objects, podsByKey } = cluster
-  if (objects.find(key) || (key.kind === 'Pod' && podsByKey.has(keyOf(key)))) return true
+  if (objects.find(key) || unreadEntry(cluster, key) || (key.kind === 'Pod' && podsByKey.has(keyOf(key)))) return true
   const workload = workloads.findLive(key) ?? workloads.findLive(key, 'unmodelled') ?? workloads.find(key, 'refused')
   return workload !== undefined || (key.kind !== 'Node' && objects.dependentsOf(key).length > 0)
 }
@@ -31,7 +31,9 @@ function kindsMeantBy({ cluster, workloads }: Deps, { apiVersion, kind }: Refere
   const { registry, objects } = cluster
   if (apiVersion !== undefined) return [registry.find({ apiVersion, kind })]
   const inUse = distinct([...objects.kinds, ...objects.ownerKinds, ...workloads.all().map(({ key }) => key.kind)])
-  const unknown = inUse.map((id) => registry.get(id)).filter((each) => each.isUnknown && each.kind === kind)
+  const unknown = inUse
+    .map((id) => registry.get(registry.definedId(id)))
+    .filter((each) => each.isUnknown && each.kind === kind)
   const all = [...registry.speltLike(kind), ...unknown]
   return all.length > 0 ? all : [registry.find({ kind })]
 }
@@ -56,9 +58,11 @@ export function resolve(deps: Deps, reference: Reference): ObjectKey {
 /** Deletes an object and all that it owns. */
 export function remove(deps: Deps, key: ObjectKey): void {
   const { cluster, api, pods, doubts } = deps
-  const entry = cluster.objects.find(key)
+  const unread = unreadEntry(cluster, key)
+  const entry = cluster.objects.find(key) ?? unread
   if (entry?.definition.isUnknown) for (const caveat of deletionCaveats(deps, entry)) doubts.raise(caveat, key)
   const pod = key.kind === 'Pod' ? cluster.podsByKey.get(keyOf(key)) : undefined
+  if (unread) api.delete(objectKeyOf(unread), { orphansDependents: true })
   api.delete(key)
   if (pod) pods.terminate(pod, { type: 'Deleted', reason: 'deleted' })
 }

@@ -1,7 +1,7 @@
 import type { Cluster } from '../cluster/cluster.js'
 import { mayMakePodsUnseen, unrenderedCaveat } from '../kube/custom-resources.js'
 import { isInferred } from '../kube/inferred.js'
-import type { Entry } from '../kube/kinds.js'
+import type { Entry, ObjectKey } from '../kube/kinds.js'
 import { objectKeyOf, titleOf } from '../kube/kinds.js'
 import type { Caveat } from '../kube/notes.js'
 import { controllerOf, keyOf } from '../kube/objects/meta.js'
@@ -30,6 +30,7 @@ export class UnmodelledEffects implements Controller {
     const { caveats }: ControlledKind = after.definition
     const all = [
       ...unknownControllerCaveats(after),
+      ...(before ? [] : unreadCaveats(after, cluster)),
       ...objectCaveats(after, before, cluster),
       ...(caveats?.(after.object, before?.object, cluster) ?? []),
     ]
@@ -42,6 +43,18 @@ function unknownControllerCaveats(entry: Entry): Caveat[] {
   if (unrendered) return [unrendered]
   if (!mayMakePodsUnseen(entry)) return []
   const message = `${titleOf(entry)} would make pods through its own controller, which is not modelled. Plan a Deployment or Job with pods like those in its place.`
+  return [{ code: 'custom-resource', message }]
+}
+
+/** The stored object with this key, if the input has only its metadata. */
+export function unreadEntry({ objects, registry }: Cluster, key: ObjectKey): Entry | undefined {
+  return objects.entry(registry.unread(registry.get(key.kind)).id, key.name, key.namespace)
+}
+
+function unreadCaveats(entry: Entry, cluster: Cluster): Caveat[] {
+  if (!unreadEntry(cluster, objectKeyOf(entry))) return []
+  const flag = cluster.registry.declared.some(({ id }) => id === entry.kind) ? ', with the same --kinds' : ''
+  const message = `Only the metadata of the stored ${titleOf(entry)} was read, so what the apply changes is unknown. Take the snapshot again${flag}.`
   return [{ code: 'custom-resource', message }]
 }
 
@@ -62,7 +75,7 @@ export function deletionCaveats(
   entry: Entry,
 ): Caveat[] {
   const { objects, coverage } = cluster
-  const key = objectKeyOf(entry)
+  const key = { ...objectKeyOf(entry), kind: cluster.registry.definedId(entry.kind) }
   const { finalizers = [] } = entry.object.metadata
   const caveats: Caveat[] = []
   if (finalizers.length > 0 && objects.dependentsOf(key).length === 0 && !workloads.find(key, 'unmodelled')) {

@@ -12,6 +12,7 @@ import {
   examplesAndExits,
   type FileFlags,
   hasFiles,
+  kindsOption,
   type NoteFlags,
   notesOption,
   outputOption,
@@ -30,6 +31,7 @@ const FORMATS = {
 interface Flags extends FileFlags, NoteFlags, Policy, StatedFeatures {
   snapshotKey?: string
   cluster?: string[]
+  kinds?: string[]
   namespace?: string
   disable?: string[]
   strict?: boolean
@@ -53,22 +55,22 @@ async function run(flags: Flags, command: Command): Promise<void> {
     failOn = [],
     output,
   } = flags
-  const { snapshotKeyOf } = await import('../inputs.js')
+  const { registryOf, snapshotKeyOf } = await import('../inputs.js')
   const { readCluster, readDocuments } = await import('../../input/read.js')
   const { readKustomizations } = await import('../../input/kustomize.js')
   const { check, failsCheck } = await import('../../questions/check/check.js')
-  const { REGISTRY } = await import('../../registry.js')
   const { nameOf, refuseStdinTwice } = await import('../../input/files.js')
-  refuseStdinTwice([...filename, ...(cluster ?? [])])
+  refuseStdinTwice([...filename, ...(cluster ?? []), ...(flags.kinds ?? [])])
+  const registry = await registryOf(flags)
   const notes = new Notes()
   const documents = [
     ...(await readDocuments(filename, notes, { skipUnrendered: true, allowEmpty })),
     ...(await readKustomizations(kustomize)),
   ]
-  const reading = cluster && (await readCluster(cluster, REGISTRY, notes, { snapshotKey: await snapshotKeyOf(flags) }))
+  const reading = cluster && (await readCluster(cluster, registry, notes, { snapshotKey: await snapshotKeyOf(flags) }))
   const policy: Policy = { allow, failOn: strict ? [...failOn, 'warning'] : failOn }
   const options = {
-    registry: REGISTRY,
+    registry: reading?.registry ?? registry,
     documents,
     // With no object, the question would become one about the cluster, which -f did not ask.
     cluster: hasFiles(flags) && documents.length === 0 ? undefined : reading?.entries,
@@ -104,6 +106,7 @@ export function checkCommand(): Command {
       'a cluster: look up labels and taints, and check its running pods (repeatable)',
       repeated,
     )
+    .addOption(kindsOption())
     .addOption(snapshotKeyOption())
     .option('-n, --namespace <name>', 'for objects that name none; without -f, check only its running pods')
     .addOption(allNamespacesOption())

@@ -2,6 +2,7 @@ import { Command, InvalidArgumentError } from 'commander'
 import type { StatedFeatures } from '../../kube/find-features.js'
 import { Notes } from '../../kube/notes.js'
 import type { Requirement } from '../../kube/objects/meta.js'
+import type { Registry } from '../../kube/registry.js'
 import { parseSelector } from '../../kube/selectors.js'
 import type { Answer } from '../../questions/answer.js'
 import type { DiffResult } from '../../questions/results.js'
@@ -11,6 +12,7 @@ import {
   addVerdictFlags,
   allNamespacesOption,
   examplesAndExits,
+  kindsOption,
   type NoteFlags,
   notesOption,
   outputOption,
@@ -30,6 +32,7 @@ interface Flags extends NoteFlags, Policy, StatedFeatures {
   allNamespaces?: boolean
   selector?: Requirement[]
   schedulerConfig?: string
+  kinds?: string[]
   snapshotKey?: string
   output: keyof typeof DIFF_FORMATS
 }
@@ -38,23 +41,31 @@ async function run(beforePath: string, afterPath: string, flags: Flags): Promise
   const { refuseStdinTwice } = await import('../../input/files.js')
   const { refuseTwoClusters } = await import('../../input/one-cluster.js')
   const { readValue } = await import('../../input/read.js')
-  const { readClusterOf, snapshotKeyOf } = await import('../inputs.js')
+  const { readClusterOf, registryOf, snapshotKeyOf } = await import('../inputs.js')
   const { diff } = await import('../../questions/diff/diff.js')
-  const { REGISTRY } = await import('../../registry.js')
+  const { asReadWith } = await import('../../input/unread-objects.js')
   const { selector, allow, failOn, kubeVersion, featureGates } = flags
   const namespace = flags.allNamespaces ? undefined : flags.namespace
-  refuseStdinTwice([beforePath, afterPath, flags.schedulerConfig ?? '', flags.snapshotKey ?? ''])
+  refuseStdinTwice([
+    beforePath,
+    afterPath,
+    flags.schedulerConfig ?? '',
+    flags.snapshotKey ?? '',
+    ...(flags.kinds ?? []),
+  ])
   const schedulerConfig = flags.schedulerConfig === undefined ? undefined : await readValue(flags.schedulerConfig)
   const key = await snapshotKeyOf(flags)
-  const read = async (path: string) => {
+  const read = async (path: string, registry: Registry) => {
     const notes = new Notes()
-    const { entries, provenance } = await readClusterOf({ cluster: [path] }, notes, key)
-    return { cluster: entries, provenance, notes }
+    return { ...(await readClusterOf({ cluster: [path] }, registry, notes, key)), notes }
   }
-  const [before, after] = [await read(beforePath), await read(afterPath)]
+  const earlier = await read(beforePath, await registryOf(flags))
+  const later = await read(afterPath, earlier.registry)
+  const { registry } = later
+  const [before, after] = [asReadWith(registry, earlier), asReadWith(registry, later)]
   refuseTwoClusters(before.cluster, after.cluster)
   const settings = { schedulerConfig, kubeVersion, featureGates }
-  const answer = diff({ registry: REGISTRY, before, after, settings, policy: { allow, failOn }, namespace, selector })
+  const answer = diff({ registry, before, after, settings, policy: { allow, failOn }, namespace, selector })
   exitWith(answer.result)
   await print(await DIFF_FORMATS[flags.output](answer, flags))
 }
@@ -82,6 +93,7 @@ export function diffCommand(): Command {
     .addOption(notesOption())
     .optionsGroup('Cluster:')
     .addOption(allNamespacesOption())
+    .addOption(kindsOption())
     .addOption(snapshotKeyOption())
     .option('--scheduler-config <file>', "the cluster's KubeSchedulerConfiguration")
   addReleaseFlags(command)

@@ -15,7 +15,7 @@ interface Flags extends PlanFlags, NoteFlags {
 
 async function planOne(flags: PlanFlags & NoteFlags, output: Output): Promise<void> {
   const { runWith } = await import('../run.js')
-  const planned = await runWith(flags, [])
+  const planned = await runWith(flags)
   exitWith(planned.result)
   await print(await PLAN_FORMATS[output](planned, flags))
 }

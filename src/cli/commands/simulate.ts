@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander'
+import type { Registry } from '../../kube/registry.js'
 import { InputError } from '../../kube/source.js'
 import type { ScenarioStep, Step } from '../../simulation/scenario.js'
 import { asksForSizes } from '../../simulation/settings.js'
@@ -29,26 +30,29 @@ interface Shorthand {
   readonly step: ScenarioStep
 }
 
-async function readSteps(flags: Flags, shorthands: readonly Shorthand[]): Promise<Step[]> {
+/** Reads the steps. The objects in them are decoded later, since a snapshot may declare their kinds. */
+async function readSteps(flags: Flags, shorthands: readonly Shorthand[]): Promise<(registry: Registry) => Step[]> {
   const { defaultNamespace } = await import('../inputs.js')
   const { readValue } = await import('../../input/read.js')
-  const { REGISTRY } = await import('../../registry.js')
   const { parseScenario } = await import('../../simulation/scenario.js')
   const documents = shorthands.map(({ flag, step }) => ({ value: { steps: [step] }, source: { file: flag } }))
   const written = flags.scenario === undefined ? [] : [await readValue(flags.scenario)]
   const namespace = written.length > 0 ? await defaultNamespace(flags) : undefined
-  return [...documents, ...written].flatMap((document) => parseScenario(document, REGISTRY, namespace))
+  return (registry) => [...documents, ...written].flatMap((document) => parseScenario(document, registry, namespace))
 }
 
 async function run(flags: Flags, shorthands: readonly Shorthand[]): Promise<void> {
   const { runWith } = await import('../run.js')
-  const steps = await readSteps(flags, shorthands)
+  const { registryOf } = await import('../inputs.js')
+  const stepsFor = await readSteps(flags, shorthands)
+  // A mistake in them shows before a big cluster has been read.
+  const steps = stepsFor(await registryOf(flags))
   if (steps.length === 0 && !hasFiles(flags) && !asksForSizes(flags)) {
     throw new InputError(
       'there is nothing to simulate: give --drain, --cordon, --fail, --taint, --taint-device or --scenario',
     )
   }
-  const simulated = await runWith(flags, steps)
+  const simulated = await runWith(flags, stepsFor)
   exitWith(simulated.result)
   await print(await SIMULATE_FORMATS[flags.output](simulated, flags))
 }

@@ -7,22 +7,21 @@ import { print, printNotes } from '../output.js'
 const STDOUT = '-'
 
 async function run(file: string, flags: ClusterFlags): Promise<void> {
-  const { readClusterOf, snapshotKeyOf } = await import('../inputs.js')
+  const { readClusterOf, registryOf, snapshotKeyOf } = await import('../inputs.js')
   const { snapshotTarget, writeSnapshot } = await import('../../input/snapshot.js')
-  const { REGISTRY } = await import('../../registry.js')
   const { snapshotLines, entriesToSave } = await import('../../input/snapshot-format.js')
   const { noNodesError } = await import('../../cluster/load.js')
   // Check the output file first, so that a cluster is not read in vain.
   if (file !== STDOUT) await snapshotTarget(file)
   const notes = new Notes()
   const key = await snapshotKeyOf(flags)
-  const reading = await readClusterOf(flags, notes, key)
-  const { provenance } = reading
-  const entries = entriesToSave(reading, REGISTRY)
+  const reading = await readClusterOf(flags, await registryOf(flags), notes, key)
+  const { provenance, registry } = reading
+  const entries = entriesToSave(reading, registry)
   const count = (kind: string) => entries.filter((entry) => entry.kind === kind).length
-  if (count('Node') === 0) throw noNodesError(REGISTRY)
+  if (count('Node') === 0) throw noNodesError(registry)
   const { takenAt = new Date().toISOString() } = provenance
-  const lines = snapshotLines({ entries, provenance: { ...provenance, takenAt } }, REGISTRY, notes.list(), key)
+  const lines = snapshotLines({ entries, provenance: { ...provenance, takenAt } }, registry, notes.list(), key)
   await (file === STDOUT ? print(lines) : writeSnapshot(file, lines))
   printNotes(notes.list())
   const others = plural(entries.length - count('Node') - count('Pod'), 'other object')

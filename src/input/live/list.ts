@@ -3,6 +3,7 @@ import { isRecord } from '../../kube/collections.js'
 import { decodeStored } from '../../kube/decode.js'
 import type { ApiKind } from '../../kube/kinds.js'
 import { type Entry, resourceName } from '../../kube/kinds.js'
+import type { Notes } from '../../kube/notes.js'
 import type { Registry } from '../../kube/registry.js'
 import { valueAt } from '../../kube/shape-check.js'
 import { KEYS_UNKNOWN_ANNOTATION } from '../../kube/well-known.js'
@@ -15,6 +16,8 @@ export interface Listing {
   readonly entries: Entry[]
   /** The server's answer, if RBAC forbids the list. */
   readonly forbidden?: ApiResponse
+  /** Set if an add-on's kind cannot be listed, as when its conversion webhook is down. */
+  readonly isUnavailable?: boolean
   /** Its pages are not all from the same moment. */
   readonly stitched?: boolean
 }
@@ -31,19 +34,20 @@ function decodeItem(
   { kind, apiVersion }: Collection,
   item: Record<string, unknown>,
   registry: Registry,
+  notes: Notes,
 ): Entry | undefined {
   const metadata = isRecord(item.metadata) ? item.metadata : {}
   const fields = kind.listing?.metadataOnly
     ? { metadata: { ...metadata, annotations: { [KEYS_UNKNOWN_ANNOTATION]: 'true' } } }
     : item
   const file = `${resourceName(kind)} ${[metadata.namespace, metadata.name].filter(Boolean).join('/')}`
-  return decodeStored({ value: { ...fields, apiVersion, kind: kind.kind }, source: { file } }, registry)
+  return decodeStored({ value: { ...fields, apiVersion, kind: kind.kind }, source: { file } }, registry, notes)
 }
 
-function getPage(client: ApiClient, { kind, apiVersion }: Collection, token: string): Promise<ApiResponse> {
+function getPage(client: ApiClient, { kind, apiVersion, plural }: Collection, token: string): Promise<ApiResponse> {
   const limit = String(kind.listing?.pageSize ?? PAGE_SIZE)
   const query = new URLSearchParams({ limit, ...(token && { continue: token }) })
-  const path = `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}/${kind.plural}?${query}`
+  const path = `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}/${plural}?${query}`
   return client.get(path, kind.listing?.metadataOnly ? METADATA_ONLY : undefined)
 }
 
@@ -52,6 +56,7 @@ export async function listAll(
   client: ApiClient,
   collection: Collection,
   registry: Registry,
+  notes: Notes,
   onCount: (change: number) => void,
 ): Promise<Listing> {
   const { kind } = collection
@@ -67,6 +72,7 @@ export async function listAll(
     await setImmediate()
     const next = String(valueAt(answer.body, ['metadata', 'continue']) ?? '')
     if (answer.status === 403) return { kind, entries: [], forbidden: answer }
+    if (answer.status >= 500 && !registry.isBuiltIn(kind)) return { kind, entries: [], isUnavailable: true }
     if (answer.status === 410 && token && restarts++ < MAX_RESTARTS) {
       onCount(-entries.splice(0).length)
       token = ''
@@ -82,7 +88,7 @@ export async function listAll(
     if (answer.status !== 200 || !(items === null || Array.isArray(items)) || (next && next === token)) {
       throw client.refusal(resourceName(kind), answer)
     }
-    const page = (items ?? []).flatMap((item: object) => decodeItem(collection, { ...item }, registry) ?? [])
+    const page = (items ?? []).flatMap((item: object) => decodeItem(collection, { ...item }, registry, notes) ?? [])
     for (const entry of page) entries.push(entry)
     onCount(page.length)
     if (!next) return { kind, entries, stitched }

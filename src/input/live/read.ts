@@ -6,7 +6,7 @@ import type { Registry } from '../../kube/registry.js'
 import { valueAt } from '../../kube/shape-check.js'
 import type { OnProgress } from '../progress.js'
 import { ApiClient } from './api-client.js'
-import { discover } from './discovery.js'
+import { type Collection, discover } from './discovery.js'
 import type { Target } from './kubeconfig.js'
 import { type Listing, listAll } from './list.js'
 
@@ -31,8 +31,19 @@ async function mapSomeAtOnce<T, R>(items: readonly T[], work: (item: T) => Promi
   return results
 }
 
-function noteGaps({ kind, forbidden, stitched }: Listing, notes: Notes): void {
+/** The registry with the server's plurals for the user's kinds, so that messages name the right resources. */
+function withPlurals(registry: Registry, collections: readonly Collection[]): Registry {
+  return registry.with(
+    registry.declared.flatMap((kind) => {
+      const plural = collections.find((each) => each.kind === kind)?.plural ?? kind.plural
+      return plural === kind.plural ? [] : { ...kind, plural, declaration: { ...kind.declaration, plural } }
+    }),
+  )
+}
+
+function noteGaps({ kind, forbidden, isUnavailable, stitched }: Listing, notes: Notes): void {
   const name = resourceName(kind)
+  if (isUnavailable) notes.add('forbidden-kind', `Listing ${name} fails: the server answers with an error.`)
   if (forbidden) notes.add('forbidden-kind', `Listing ${name} is forbidden.`)
   if (stitched) {
     notes.add('inconsistent-list', `Listing ${name} took so long that its pages are from different moments.`)
@@ -54,20 +65,23 @@ async function versionOf(client: ApiClient, notes: Notes): Promise<string | unde
 /** What scheduling reads of the cluster that a kubeconfig points at. Sends nothing but GET requests. */
 export async function readLiveCluster(
   options: LiveOptions,
-  registry: Registry,
+  stated: Registry,
   notes: Notes,
   onProgress?: OnProgress,
 ): Promise<ClusterReading> {
   const client = await ApiClient.open(options.target, options.timeoutSeconds)
-  const kinds = registry.kinds.filter(({ id }) => id !== 'Secret' || options.secrets)
+  const kinds = stated.kinds.filter(({ id }) => id !== 'Secret' || options.secrets)
   const takenAt = new Date().toISOString()
   let objects = 0
   try {
     // It goes first and alone, so that the login happens once.
     const serverVersion = await versionOf(client, notes)
-    const listings = await mapSomeAtOnce(await discover(client, kinds), async (collection) => {
+    const { collections, unavailable } = await discover(client, kinds, stated)
+    const registry = withPlurals(stated, collections)
+    const answered = await mapSomeAtOnce(collections, async (found) => {
+      const collection = { ...found, kind: registry.get(found.kind.id) }
       const reading = resourceName(collection.kind)
-      const listing = await listAll(client, collection, registry, (change) => {
+      const listing = await listAll(client, collection, registry, notes, (change) => {
         objects += change
         onProgress?.({ reading, objects })
       })
@@ -76,14 +90,17 @@ export async function readLiveCluster(
       }
       return listing
     })
+    const listings = [...answered, ...unavailable.map((kind): Listing => ({ kind, entries: [], isUnavailable: true }))]
     for (const listing of listings) noteGaps(listing, notes)
     const stateOf = (kind: ApiKind): ListingState => {
-      const listing = listings.find((each) => each.kind === kind)
-      return !listing ? 'absent' : listing.forbidden ? 'forbidden' : 'listed'
+      const listing = listings.find((each) => each.kind.id === kind.id)
+      if (!listing) return 'absent'
+      return listing.forbidden ? 'forbidden' : listing.isUnavailable ? 'unavailable' : 'listed'
     }
     const { context, clusterName } = options.target
     return {
       entries: listings.flatMap(({ entries }) => entries),
+      registry,
       provenance: {
         source: 'live',
         kinds: Object.fromEntries(kinds.map((kind) => [kind.id, stateOf(kind)])),

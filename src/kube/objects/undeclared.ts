@@ -28,6 +28,12 @@ export function definesScale(definition: KubeObject): boolean {
   return Array.isArray(versions) && versions.some((version) => isRecord(valueAt(version, ['subresources', 'scale'])))
 }
 
+/** Whether an object has no more than what is kept of one whose kind nothing defines. */
+export function isSlimmedAsUndeclared(object: Record<string, unknown>): boolean {
+  const namesNode = isRecord(object.spec) && Object.keys(object.spec).join() === 'nodeName'
+  return Object.keys(object).every((field) => field in header || (field === 'spec' && namesNode))
+}
+
 export function slimUndeclared(object: KubeObject & { spec?: unknown }): void {
   const nodeName = nodeNameOf(object)
   const [group, kind] = kindDefinedBy(object).split('/')

@@ -2,6 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js'
 import type { Kind } from '../../kube/kinds.js'
 import { resourceName } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
+import type { Metadata } from '../../kube/objects/meta.js'
 import type { ForbiddenKindRisk, KindDefinition } from '../integration.js'
 import type { PodToPlace } from '../verdict/effects.js'
 
@@ -10,30 +11,47 @@ import type { PodToPlace } from '../verdict/effects.js'
 /** The parts of a cluster that say which kinds were forbidden. `check` has them without a whole cluster. */
 type Input = Pick<Cluster, 'coverage' | 'registry'>
 
+/** Whether an object of this kind owns the object with this metadata, at any depth that the input shows. */
+function isOwnedBy(kind: Kind, metadata: Metadata, { objects, registry }: Cluster): boolean {
+  const chain = new Set([metadata])
+  for (const { ownerReferences = [], namespace } of chain) {
+    for (const key of ownerReferences.map((owner) => registry.keyOfOwner(owner, namespace))) {
+      if (key.kind === kind) return true
+      const owner = objects.find(key)
+      if (owner) chain.add(owner.object.metadata)
+    }
+  }
+  return false
+}
+
 /** The risk for a kind that makes pods. */
 export function ownerRisk(kind: Kind): ForbiddenKindRisk {
   return {
     risk: 'owners are inferred from their pods, so replica counts and rollouts may be wrong',
     concerns: ({ sim, shape: { controller }, workload }) =>
-      workload.key.kind === kind || (controller !== undefined && sim.cluster.registry.find(controller).id === kind),
+      workload.key.kind === kind ||
+      (controller !== undefined && sim.cluster.registry.find(controller).id === kind) ||
+      isOwnedBy(kind, workload.metadata, sim.cluster),
   }
 }
 
-function riskOf({ id, podSets, whenForbidden }: KindDefinition): ForbiddenKindRisk {
-  return (
-    whenForbidden ??
-    (podSets ? ownerRisk(id) : { risk: 'what its objects do to pods is unknown', concerns: () => true })
-  )
+function riskOf(kind: Kind, { registry }: Input): ForbiddenKindRisk {
+  const definition: KindDefinition = registry.get(kind)
+  if (definition.whenForbidden) return definition.whenForbidden
+  if (definition.podSets || !registry.isBuiltIn(definition)) return ownerRisk(kind)
+  return { risk: 'what its objects do to pods is unknown', concerns: () => true }
 }
 
-export function forbidden({ coverage, registry }: Input, kind: Kind, risk = riskOf(registry.get(kind)).risk): Caveat {
-  const message = `Listing ${resourceName(registry.get(kind))} is forbidden, so ${risk}. ${coverage.howToAdd(kind)}`
+export function forbidden(input: Input, kind: Kind, risk = riskOf(kind, input).risk): Caveat {
+  const { coverage, registry } = input
+  const state = coverage.isUnavailable(kind) ? 'fails' : 'is forbidden'
+  const message = `Listing ${resourceName(registry.get(kind))} ${state}, so ${risk}. ${coverage.howToAdd(kind)}`
   return { code: 'forbidden-kind', message }
 }
 
 function forbiddenWhere(input: Input, matters: (risk: ForbiddenKindRisk, kind: Kind) => boolean): Caveat[] {
   return input.coverage.forbiddenKinds
-    .filter((kind) => matters(riskOf(input.registry.get(kind)), kind))
+    .filter((kind) => matters(riskOf(kind, input), kind))
     .map((kind) => forbidden(input, kind))
 }
 
