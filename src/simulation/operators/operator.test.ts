@@ -205,6 +205,23 @@ describe('a set that runs through a workload', () => {
   })
 })
 
+describe('an applied object that the input lacks', () => {
+  const child = stored(ownedBy(fleet([]), deployment('f-a', 2, {}, { strategy: { type: 'Recreate' } })), 'n1', 'n1')
+  describe.each([
+    ['its pods', SAME_NAME, members('n1', 'n1')],
+    ['its workload', { through: { kind: 'Deployment', spec: { strategy: { type: 'Recreate' } } } }, child],
+  ])('takes over %s', (_, options, running) => {
+    test.each([
+      ['as they are', 2, 1, { placed: 2, pending: 0, change: 'unknown', rollout: null }],
+      ['and scales', 3, 1, { placed: 3, pending: 0, change: 'changed', rollout: null }],
+      ['and updates', 2, 3, { placed: 1, pending: 1, change: 'changed', rollout: 'stalled' }],
+    ])('%s', (_, size, cpu, expected) => {
+      const { workloads } = planned([nodes(1), running], fleet(group('a', size, options, { cpu })))
+      expect(workloads).toMatchObject([{ kind: 'Fleet', ...expected }])
+    })
+  })
+})
+
 describe("an operator's budget", () => {
   const guarded = (rule) => [nodes(2), fleet(group('a', 2), { budget: rule }), members('n1', 'n2')]
 

@@ -7,7 +7,7 @@ import { podSetOfMember } from '../../kube/pod-set-members.js'
 import { hasTemplate, templateOf } from '../../kube/pod-templates.js'
 import { restarted } from '../../kube/restarts.js'
 import { valueAt } from '../../kube/shape-check.js'
-import { Template } from '../../kube/template.js'
+import { couldHaveMade, Template } from '../../kube/template.js'
 import { checkPodLimit } from '../workloads/pod-limit.js'
 import { Stage } from '../workloads/stages.js'
 import type { SamplePod, Workload, WorkloadDeps } from '../workloads/workload.js'
@@ -146,21 +146,49 @@ export class Operator<K extends Kind = Kind> extends Owner {
     const children = this.#foundChildren(podSets)
     const unknown = podsBySet.get(undefined) ?? []
     for (const podSet of podSets) {
-      const [pods, template] = [podsBySet.get(podSet), templateOf(this.object, podSet)]
+      const pods = podsBySet.get(podSet)
       const found = pods ? undefined : children.get(podSet)
-      const replicas = podSet.through || found ? undefined : this.#newReplicas(podSet, template)
-      replicas?.load(pods ?? [])
+      this.#running.set(podSet.name, {
+        entry: this.entry,
+        podSet,
+        template: templateOf(this.object, podSet),
+        restarts: 0,
+        found,
+      })
+      if (this.origin) this.#assumeEarlierVersion(podSet, pods ?? [])
+      if (podSet.through || found) continue
+      const running = this.#running.get(podSet.name) as Running
+      const replicas = this.#newReplicas(running.podSet, running.template)
+      replicas.load(pods ?? [])
       // The pods that a set lacks may be among the unknown ones, or be lost for good.
-      if (replicas && (unknown.length > 0 || (pods && replicas.lostPods === 'never'))) replicas.excuseMissing()
-      this.#running.set(podSet.name, { entry: this.entry, podSet, template, restarts: 0, replicas, found })
+      if (unknown.length > 0 || (pods && replicas.lostPods === 'never')) replicas.excuseMissing()
+      this.#running.set(podSet.name, { ...running, replicas })
     }
     keepAsTheyAre(this, this.entry, unknown)
-    this.#dependents.load([...this.#childWorkloads(podSets), ...objects])
+    this.#dependents.load([...this.#childWorkloads(podSets), ...objects.map((object) => this.#asMadeBefore(object))])
+    this.set('followsUser', this.origin !== undefined)
+  }
+
+  /** If the object was applied and the input lacks it, what it made before may differ in anything from `made`. */
+  #asMadeBefore(made: KubeObject): KubeObject {
+    const { objects, registry } = this.deps.cluster
+    const stored = this.origin && objects.get(registry.find(made).id, made.metadata.name, this.namespace)
+    return stored ? { ...stored, metadata: made.metadata } : made
+  }
+
+  /** For an applied object that the input lacks: only its pods show what it asked for before. */
+  #assumeEarlierVersion(podSet: OperatedPodSet, ownPods: readonly Pod[]): void {
+    const running = this.#running.get(podSet.name) as Running
+    const pods = (this.runnerOf(podSet.name)?.allPods ?? ownPods).filter(({ terminating }) => !terminating)
+    const isAlike = pods.every(({ shape }) => couldHaveMade(running.template, shape.spec))
+    const isChanged = pods.length > 0 && this.isChange(isAlike ? 'unknown' : 'changed')
+    const template = isChanged ? {} : running.template
+    this.#running.set(podSet.name, { ...running, podSet: { ...podSet, count: pods.length }, template })
   }
 
   #childWorkloads(podSets: readonly OperatedPodSet[]): KubeObject[] {
-    return podSets.flatMap((podSet) => {
-      const { template, restarts, found } = this.#running.get(podSet.name) as Running
+    return podSets.flatMap(({ name }) => {
+      const { podSet, template, restarts, found } = this.#running.get(name) as Running
       const child = found ?? podSet.through
       return child
         ? childWorkloadOf({ ...podSet, name: found?.name ?? podSet.name }, child, restarted(template, restarts))

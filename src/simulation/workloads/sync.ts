@@ -1,11 +1,12 @@
 import type { Pod } from '../../cluster/pod.js'
-import type { Entry, ObjectKey } from '../../kube/kinds.js'
+import { type Entry, type ObjectKey, objectKeyOf } from '../../kube/kinds.js'
 import type { OwnerReference } from '../../kube/objects/meta.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodObject } from '../../kube/objects/pod.js'
 import type { ControlPlane } from '../control-plane.js'
 import type { Controller, ObjectChange } from '../controller.js'
 import type { ControlledKind } from '../integration.js'
+import { Operator } from '../operators/operator.js'
 import { Owner } from '../operators/owner.js'
 import { UndeclaredOwner } from '../operators/undeclared-owner.js'
 import type { Schedulers } from '../scheduling/back-end.js'
@@ -107,10 +108,35 @@ export class WorkloadSync implements Controller {
     const workload = existing ?? this.build(after, before)
     if (!workload) return
     if (isApplied) workloads.markApplied(workload, after.origin)
-    if (existing) workloads.requeue(existing)
-    if (existing) existing.update(after)
-    else workloads.add(workload).journal.set(workload, 'isNew', !before)
+    if (existing) {
+      workloads.requeue(existing)
+      existing.update(after)
+    } else {
+      workloads.add(workload)
+      const wasRunning = isApplied && workload instanceof Operator && this.#takeOver(workload)
+      workload.journal.set(workload, 'isNew', !before && !wasRunning)
+    }
     if (isApplied) checkPodLimit(workload)
+  }
+
+  /** Gives an applied object the pods and workloads that name it as their owner. Returns whether there are any. */
+  #takeOver(operator: Operator): boolean {
+    const { cluster, workloads } = this.#deps
+    const standIn = workloads.findLive(operator.key, 'unmodelled')
+    const children = cluster.objects
+      .dependentsOf(operator.key)
+      .flatMap((each) => workloads.findLive(objectKeyOf(each)) ?? [])
+    if (!standIn && children.length === 0) return false
+    for (const child of children) this.#offerToOwner(child)
+    if (standIn) {
+      for (const pod of [...standIn.allPods]) workloads.movePod(pod, operator)
+      for (const field of ['serving', 'baseline', 'baselineDip'] as const)
+        operator.journal.set(operator, field, standIn[field])
+      standIn.retire()
+      workloads.forget(standIn, 'unmodelled')
+    }
+    operator.afterLoad()
+    return true
   }
 
   /** The workloads that go with an object: its own, or for a Namespace all that are in it. */
