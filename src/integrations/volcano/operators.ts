@@ -1,15 +1,20 @@
-import { compareText } from '../../kube/collections.js'
+import type { Cluster } from '../../cluster/cluster.js'
+import type { Pod } from '../../cluster/pod.js'
+import { compareText, own } from '../../kube/collections.js'
 import type { ObjectOf } from '../../kube/kinds.js'
+import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodSpec, PodTemplate, ResourceList } from '../../kube/objects/pod.js'
 import { formatAmount } from '../../kube/quantity.js'
 import { type Amounts, containerTotals } from '../../kube/requests.js'
+import type { Gang } from '../../scheduler/gangs/gang.js'
 import { TASK_KEY, VOLCANO_SCHEDULER } from './gang.js'
-import { GROUP_ANNOTATION } from './membership.js'
+import { GROUP_ANNOTATION, isImplicit } from './membership.js'
+import { PodGroups } from './pod-groups.js'
 import { ResourceSum } from './scheduler/amounts.js'
 
 // How another add-on's operator has Volcano schedule its pods as a gang.
 
-export { VOLCANO_SCHEDULER }
+export { GROUP_ANNOTATION, VOLCANO_SCHEDULER }
 
 type PodGroupObject = ObjectOf<'VolcanoPodGroup'>
 export type PodGroupSpec = NonNullable<PodGroupObject['spec']>
@@ -48,4 +53,34 @@ export function minResourcesOf(pods: readonly (readonly [requests: Amounts, coun
   for (const [requests, count] of pods) if (count > 0) sum.add(requests, count)
   const sorted = [...sum].sort(([a], [b]) => compareText(a, b))
   return Object.fromEntries(sorted.map(([resource, amount]) => [resource, formatAmount(resource, amount)]))
+}
+
+/** The API versions of the owners of the input's PodGroups. */
+class GroupMakers {
+  readonly apiVersions: () => ReadonlySet<string | undefined>
+
+  constructor({ objects }: Cluster) {
+    this.apiVersions = objects.derived(['VolcanoPodGroup'], () => {
+      // A group that was made in this run has no uid.
+      const stored = objects
+        .list('VolcanoPodGroup')
+        .filter(({ metadata }) => metadata.uid && !isImplicit(metadata.name))
+      return new Set(stored.map(({ metadata }) => controllerOf(metadata)?.apiVersion))
+    })
+  }
+}
+
+/** Whether the input shows that the operator of this API version was started with Volcano, which holds for all its objects. */
+export function makesPodGroups(apiVersion: string, cluster: Cluster): boolean {
+  return cluster.part(GroupMakers).apiVersions().has(apiVersion)
+}
+
+/** Whether an operator has put these pods of the input into this PodGroup. `undefined` if there are none. */
+export function areInPodGroup(pods: readonly Pod[], group: string): boolean | undefined {
+  return pods.length > 0 ? pods.some(({ shape }) => own(shape.annotations, GROUP_ANNOTATION) === group) : undefined
+}
+
+/** The gang of a PodGroup, for an operator that makes no pods until Volcano has admitted it. */
+export function gangOfPodGroup(name: string, namespace: string, cluster: Cluster): Gang {
+  return cluster.part(PodGroups).named(namespace, name)
 }

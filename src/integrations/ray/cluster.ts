@@ -1,0 +1,153 @@
+import { JournalledMap, JournalledSet } from '../../cluster/journalled.js'
+import type { Pod } from '../../cluster/pod.js'
+import { own, sumOf } from '../../kube/collections.js'
+import type { Entry, KubeObject } from '../../kube/kinds.js'
+import { controllerOf, type Metadata } from '../../kube/objects/meta.js'
+import { BatchOperator } from '../../simulation/operators/batch-operator.js'
+import type { Wanted } from '../../simulation/operators/operator.js'
+import { compareParts } from '../../simulation/operators/spec-changes.js'
+import type { SelfScaling } from '../../simulation/scaling/scale.js'
+import { whyStuckOnDeadNodes } from '../../simulation/workloads/dead-nodes.js'
+import { Stage } from '../../simulation/workloads/stages.js'
+import type { Workload } from '../../simulation/workloads/workload.js'
+import { areInPodGroup, VOLCANO_SCHEDULER } from '../volcano/operators.js'
+import { podGroupName, podGroupOf, scheduledBy, schedulerOf } from './gangs.js'
+import {
+  type GroupPodSet,
+  groupsOf,
+  NODE_TYPE_LABEL,
+  podCountOf,
+  REPLICA_LABEL,
+  UNBOUNDED,
+  withoutSizes,
+} from './groups.js'
+import type { ClusterSpec, RayClusterObject, WorkerGroup } from './objects.js'
+
+const REPLICA_INCOMPLETE = 'its replica has lost a host'
+
+/** A workload that runs something on a cluster. */
+interface ClusterUser extends Workload {
+  headLost(pod: Pod, reason: string): void
+}
+
+/** The RayCluster that a RayJob or a RayService makes. It has its owner's labels. */
+export function clusterObject(name: string, owner: KubeObject, spec: ClusterSpec): RayClusterObject {
+  const origin = { 'ray.io/originated-from-cr-name': owner.metadata.name, 'ray.io/originated-from-crd': owner.kind }
+  const metadata: Metadata = { name, labels: { ...owner.metadata.labels, ...origin } }
+  return { apiVersion: 'ray.io/v1', kind: 'RayCluster', metadata, spec }
+}
+
+/** The controller of a RayCluster. */
+export class RayCluster extends BatchOperator<'RayCluster'> implements SelfScaling {
+  /** Where the load is taken to hold the autoscaled groups. */
+  readonly level: 'min' | 'max' | undefined = undefined
+  /** Whether the cluster's pods in the input are a gang of Volcano's. `undefined` if it had none. */
+  readonly hadGang: boolean | undefined = undefined
+  readonly #users = new JournalledSet<ClusterUser>(this.journal)
+  /** For each lost pod of a replica with several hosts, the others of that replica. They go once it has gone. */
+  readonly #doomed = new JournalledMap<Pod, readonly Pod[]>(this.journal)
+
+  get #spec(): ClusterSpec {
+    return this.object.spec ?? {}
+  }
+
+  protected get isSuspended(): boolean {
+    return this.#spec.suspend === true
+  }
+
+  /** The name of the RayJob that made the cluster. It has the PodGroup. */
+  get #job(): string | undefined {
+    const owner = controllerOf(this.metadata) ?? this.parent
+    return owner?.kind === 'RayJob' ? owner.name : undefined
+  }
+
+  /** The batch scheduler of the cluster's pods, if they have one. */
+  get scheduler(): string | undefined {
+    if (this.hadGang !== undefined) return this.hadGang ? VOLCANO_SCHEDULER : undefined
+    return schedulerOf(this.object.metadata, this.deps.cluster)
+  }
+
+  get isReady(): boolean {
+    return this.isRunning && this.children.length > 0 && this.countFrom(Stage.ready) >= this.desired
+  }
+
+  /** Has a workload told when the cluster is ready, and when it loses its head. */
+  usedBy(user: ClusterUser): void {
+    this.#users.add(user)
+  }
+
+  override afterLoad(): void {
+    this.set('hadGang', areInPodGroup(this.pods, podGroupName(this.#job ?? this.name)))
+    super.afterLoad()
+  }
+
+  #countOf({ name, count, includes }: GroupPodSet, group: WorkerGroup | undefined): number {
+    if (!group || !this.#spec.enableInTreeAutoscaling) return count
+    if (this.level === 'min') return podCountOf(group, 0)
+    const most = podCountOf(group, UNBOUNDED)
+    if (this.level === 'max' && (group.maxReplicas ?? UNBOUNDED) < UNBOUNDED) return most
+    // KubeRay leaves it to the autoscaler to remove workers, which does that only once they are idle.
+    const isLive = (pod: Pod) => !pod.terminating && includes?.(pod.shape)
+    const running = this.runnerOf(name)?.desired ?? sumOf(this.pods, (pod) => Number(isLive(pod)))
+    return Math.max(count, Math.min(running, most))
+  }
+
+  protected wantedByRun(): Wanted {
+    const { scheduler } = this
+    const owner = this.#job ?? this.name
+    const podSets = groupsOf(this.name, this.#spec, ['spec']).map((podSet, position) => {
+      const count = this.#countOf(podSet, this.#spec.workerGroupSpecs?.[position - 1])
+      return scheduledBy(scheduler, { ...podSet, count }, { owner, task: podSet.group })
+    })
+    const hasGroup = scheduler === VOLCANO_SCHEDULER && this.#job === undefined
+    return { podSets, objects: hasGroup ? [podGroupOf(this.object.metadata, this.#spec)] : [] }
+  }
+
+  holdAt(level: 'min' | 'max'): boolean {
+    const { enableInTreeAutoscaling, workerGroupSpecs = [] } = this.#spec
+    if (!enableInTreeAutoscaling || !this.isRunning) return false
+    const open = workerGroupSpecs.find(({ maxReplicas = UNBOUNDED }) => maxReplicas >= UNBOUNDED)
+    if (level === 'max' && open) {
+      const message = `Worker group ${open.groupName} of ${this.root.title} can grow without end, so it is left at its size. Set its maxReplicas.`
+      this.deps.doubts.raise({ code: 'pod-autoscaler', message }, this.root)
+    }
+    this.set('level', level)
+    this.watchedChanged()
+    return true
+  }
+
+  override update(entry: Entry): void {
+    const before = this.entry
+    super.update(entry)
+    if (this.#spec.upgradeStrategy?.type !== 'Recreate') return
+    const partOf = ({ spec }: RayClusterObject) => ({ ...withoutSizes(spec), suspend: undefined })
+    if (!this.root.isChange(compareParts<'RayCluster'>([before, entry], partOf, this.deps.cluster.registry))) return
+    this.root.permitOutage()
+    this.restart()
+  }
+
+  protected override podLost(pod: Pod, reason: string): void {
+    const { labels } = pod.shape
+    if (own(labels, NODE_TYPE_LABEL) === 'head') for (const user of this.#users) user.headLost(pod, reason)
+    const replica = own(labels, REPLICA_LABEL)
+    if (replica === undefined || reason === REPLICA_INCOMPLETE) return
+    const isOtherHost = (other: Pod) => !other.terminating && own(other.shape.labels, REPLICA_LABEL) === replica
+    this.#doomed.set(pod, this.deps.workloads.ownerOf(pod).pods.filter(isOtherHost))
+  }
+
+  override reconcile(): void {
+    super.reconcile()
+    for (const lost of [...this.#doomed.keys()].filter(({ gone }) => gone).sort((a, b) => a.id - b.id)) {
+      for (const pod of this.#doomed.get(lost) ?? []) this.deletePod(pod, REPLICA_INCOMPLETE)
+      this.#doomed.delete(lost)
+    }
+    if (this.restarts > 0) this.#awaitOldPods()
+    if (this.isReady) for (const user of this.#users) if (user !== this.parent) this.deps.workloads.requeue(user)
+  }
+
+  #awaitOldPods(): void {
+    const old = this.children.filter(({ deleted, pods }) => deleted && pods.length > 0)
+    const stuck = whyStuckOnDeadNodes(old.flatMap(({ pods }) => pods))
+    this.holdAll(old.length > 0 ? (stuck ?? 'No new pod is made until the old ones have gone.') : undefined)
+  }
+}

@@ -1,0 +1,149 @@
+import type { Entry } from '../../kube/kinds.js'
+import type { Comparison } from '../../kube/template-digests.js'
+import { Operator, type Wanted } from '../../simulation/operators/operator.js'
+import { compareParts } from '../../simulation/operators/spec-changes.js'
+import { revisionHash } from '../../simulation/workloads/revision.js'
+import type { SamplePod } from '../../simulation/workloads/workload.js'
+import { clusterObject, RayCluster } from './cluster.js'
+import { withDefaults, withoutSizes } from './groups.js'
+import type { ClusterSpec, RayServiceObject } from './objects.js'
+
+const DEFAULT_DELETION_DELAY = 60
+
+/** One of a service's clusters, with the version of the service that it was made from. */
+interface Made {
+  readonly name: string
+  readonly entry: Entry
+  /** Whether its groups start at their minimum, as in an incremental upgrade. */
+  readonly startsSmall?: boolean
+}
+
+function specOf({ entry, startsSmall }: Made): ClusterSpec {
+  const { rayClusterConfig: spec = {} } = (entry.object as RayServiceObject).spec ?? {}
+  if (!startsSmall) return spec
+  return { ...spec, workerGroupSpecs: spec.workerGroupSpecs?.map((group) => ({ ...group, replicas: 0 })) }
+}
+
+/** The controller of a RayService. For a change it starts a second cluster, and deletes the first once that is ready. */
+export class RayService extends Operator<'RayService'> {
+  /** The oldest first. */
+  readonly clusters: readonly Made[] = []
+  /** The newest cluster that has been ready. It has the traffic. */
+  readonly serves: string | undefined = undefined
+  readonly clustersMade: number = 0
+  readonly hasUpgraded: boolean = false
+
+  #workloadOf(made: Made | undefined): RayCluster | undefined {
+    const found =
+      made && this.deps.workloads.findLive({ kind: 'RayCluster', namespace: this.namespace, name: made.name })
+    return found instanceof RayCluster ? found : undefined
+  }
+
+  get #newest(): RayCluster | undefined {
+    return this.#workloadOf(this.clusters.at(-1))
+  }
+
+  override afterLoad(): void {
+    const { activeServiceStatus, pendingServiceStatus } = this.object.status ?? {}
+    const named = [activeServiceStatus, pendingServiceStatus].flatMap((each) => each?.rayClusterName || [])
+    const others = this.children.filter(({ key, name }) => key.kind === 'RayCluster' && !named.includes(name))
+    const clusters = [...others.map(({ name }) => name), ...named].map((name) => ({ name, entry: this.entry }))
+    this.set('clusters', clusters)
+    // An earlier cluster that awaits its deletion has no part in an upgrade.
+    if (others.length === 0 || named.length > 1) this.set('serves', activeServiceStatus?.rayClusterName)
+    super.afterLoad()
+    // An applied service has found its cluster in an input that lacks its earlier version.
+    if (!this.origin || clusters.length === 0) return
+    this.set('serves', clusters[0]?.name)
+    if (this.isChange('unknown')) this.#upgrade(false)
+  }
+
+  #newCluster(startsSmall = false): Made {
+    const name = `${this.name}-${revisionHash(this.title, this.clustersMade).slice(0, 5)}`
+    this.set('clustersMade', this.clustersMade + 1)
+    return { name, entry: this.entry, startsSmall }
+  }
+
+  protected override wanted(): Wanted {
+    if (this.object.spec?.suspend) {
+      if (this.origin) this.deps.cluster.notes.add('suspended', `${this.title} is suspended, so it makes no pods.`)
+      this.set('clusters', [])
+    } else if (this.clusters.length === 0) this.set('clusters', [this.#newCluster()])
+    return { objects: this.clusters.map((made) => clusterObject(made.name, made.entry.object, specOf(made))) }
+  }
+
+  #compare({ entry }: Made, partOf: (spec: ClusterSpec | undefined) => ClusterSpec): Comparison {
+    const inService = ({ spec }: RayServiceObject) => ({ ...partOf(spec?.rayClusterConfig), suspend: undefined })
+    return compareParts<'RayService'>([entry, this.entry], inService, this.deps.cluster.registry)
+  }
+
+  override update(entry: Entry): void {
+    super.update(entry)
+    const newest = this.clusters.at(-1)
+    if (!newest) return
+    const known = specOf(newest).workerGroupSpecs?.length ?? 0
+    const withKnownGroups = (spec: ClusterSpec = {}) =>
+      withoutSizes({ ...spec, workerGroupSpecs: spec.workerGroupSpecs?.slice(0, known) })
+    const { rayClusterConfig, upgradeStrategy } = this.object.spec ?? {}
+    const isChanged = this.isChange(this.#compare(newest, withKnownGroups))
+    if (isChanged && upgradeStrategy?.type !== 'None') {
+      this.#upgrade(upgradeStrategy?.type === 'NewClusterWithIncrementalUpgrade')
+    } else if (!isChanged && (rayClusterConfig?.workerGroupSpecs?.length ?? 0) > known) {
+      this.set('clusters', this.clusters.with(-1, { ...newest, entry }))
+    } else if (this.#compare(newest, withDefaults) === 'changed') {
+      const why = isChanged ? 'its upgradeStrategy is None' : 'only sizes, tolerations or scheduling gates change'
+      this.deps.cluster.notes.add('ray-ignores-change', `KubeRay leaves the cluster of ${this.title} as it is: ${why}.`)
+    }
+  }
+
+  /** Starts a cluster beside the one that serves. It takes the place of any that was not ready yet. */
+  #upgrade(isIncremental: boolean): void {
+    const active = this.clusters.filter(({ name }) => name === this.serves)
+    this.set('clusters', [...active, this.#newCluster(isIncremental && active.length > 0)])
+    this.set('hasUpgraded', true)
+    if (!isIncremental) return
+    const message = `In the incremental upgrade of ${this.title}, the new cluster grows with its share of the load, which is not modelled. It is taken to keep its minimum: try --hpa max too.`
+    this.deps.doubts.raise({ code: 'custom-resource', message }, this)
+  }
+
+  get #isUpgrading(): boolean {
+    return this.clusters.length > 1 && this.serves !== this.clusters.at(-1)?.name
+  }
+
+  override get desired(): number {
+    return this.object.spec?.suspend ? 0 : (this.#newest?.desired ?? super.desired)
+  }
+
+  override get updated(): number {
+    return this.#newest?.placed ?? 0
+  }
+
+  override get rollout(): 'complete' | 'stalled' | undefined {
+    if (this.deleted) return undefined
+    return this.#isUpgrading ? 'stalled' : this.hasUpgraded ? 'complete' : undefined
+  }
+
+  override get whyStuck(): string | undefined {
+    if (!this.#isUpgrading) return super.whyStuck
+    return `An upgrade needs room for a second cluster: ${this.serves} keeps all its pods until ${this.clusters.at(-1)?.name} is ready.`
+  }
+
+  override reconcile(): void {
+    super.reconcile()
+    const newest = this.#newest
+    if (!newest?.isReady || this.serves === newest.name) return
+    this.set('serves', newest.name)
+    const old = this.clusters.slice(0, -1)
+    if (old.length === 0) return
+    this.deps.clock.after(this.object.spec?.rayClusterDeletionDelaySeconds ?? DEFAULT_DELETION_DELAY, () => {
+      const kept = this.clusters.filter((made) => !old.includes(made))
+      this.set('clusters', kept)
+      this.invalidate()
+    })
+  }
+
+  override samplePods(): SamplePod[] {
+    this.sync()
+    return this.#newest?.samplePods() ?? []
+  }
+}

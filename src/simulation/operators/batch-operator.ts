@@ -1,0 +1,98 @@
+import type { Pod } from '../../cluster/pod.js'
+import { sumOf } from '../../kube/collections.js'
+import type { Kind } from '../../kube/kinds.js'
+import type { Termination } from '../events.js'
+import { Operator, type Wanted } from './operator.js'
+import { Replicas } from './replicas.js'
+
+interface Failure {
+  /** How many pods the run wanted when it failed. */
+  readonly desired: number
+  readonly keepsPods: boolean
+}
+
+/** An operator whose pods make one run together, which can be suspended, end, fail, or start again as a whole. */
+export abstract class BatchOperator<K extends Kind> extends Operator<K> {
+  /** Whether the run was over in the input. What it has left stays, and is not replaced. */
+  readonly hasEnded: boolean = false
+  readonly failure: Failure | undefined = undefined
+  /** How often the run has started again. */
+  readonly restarts: number = 0
+  readonly mustRestart: boolean = false
+
+  /** What the run needs while it goes on. */
+  protected abstract wantedByRun(): Wanted
+
+  protected abstract get isSuspended(): boolean
+
+  /** Whether the object's status says that the run is over. */
+  protected get showsEnd(): boolean {
+    return false
+  }
+
+  /** Called when something other than the operator takes a pod that had a node. */
+  protected podLost(_pod: Pod, _reason: string): void {}
+
+  protected get isRunning(): boolean {
+    return !this.deleted && !this.hasEnded && !this.failure && !this.mustRestart && !this.isSuspended
+  }
+
+  protected override wanted(): Wanted {
+    if (this.origin && this.isSuspended && !this.hasEnded)
+      this.deps.cluster.notes.add('suspended', `${this.title} is suspended, so it makes no pods.`)
+    return this.isRunning || this.failure?.keepsPods ? this.wantedByRun() : {}
+  }
+
+  override afterLoad(): void {
+    if (this.showsEnd) this.set('hasEnded', true)
+    else super.afterLoad()
+  }
+
+  override get desired(): number {
+    if (this.deleted) return 0
+    if (this.hasEnded || this.isSuspended) return sumOf(this.children, (child) => child.desired)
+    return this.failure?.desired ?? super.desired
+  }
+
+  override get whyStuck(): string | undefined {
+    return this.failure ? undefined : super.whyStuck
+  }
+
+  /** Keeps every pod set that the operator runs itself from making pods. */
+  protected holdAll(reason: string | undefined): void {
+    for (const child of this.liveChildren) if (child instanceof Replicas) child.holdFor(reason)
+  }
+
+  protected fail(message: string, { keepsPods }: { readonly keepsPods: boolean }): void {
+    this.set('failure', { desired: this.desired, keepsPods })
+    this.set('ownProblem', { code: 'failed', message })
+    this.holdAll(message)
+    this.invalidate()
+  }
+
+  /** Deletes all that the run has made, and starts it afresh. */
+  protected restart(): void {
+    this.set('mustRestart', true)
+    this.set('hasEnded', false)
+    this.set('failure', undefined)
+    this.set('ownProblem', undefined)
+    this.invalidate()
+  }
+
+  override sync(): void {
+    if (this.mustRestart) {
+      for (const pod of [...this.pods]) this.deletePod(pod, 'deleted')
+      super.sync()
+      this.set('mustRestart', false)
+      this.set('restarts', this.restarts + 1)
+      this.invalidate()
+    }
+    super.sync()
+  }
+
+  override podTerminating(pod: Pod, { reason }: Termination): void {
+    const runner = this.deps.workloads.ownerOf(pod)
+    const isGivenUp = runner === this || runner.deleted || reason === 'scaled down'
+    if (this.isRunning && pod.node && !isGivenUp) this.podLost(pod, reason)
+  }
+}
