@@ -80,7 +80,7 @@ function cannotStart({ kubelets }: Simulation, pod: Pod): StopReason | undefined
 function fill(sim: Simulation, workload: Workload, most: number, nodes: Node[]): StopReason | undefined {
   for (const { name, admitted } of workload.moreReplicas()) {
     if (sim.cluster.podsByKey.has(keyOf({ namespace: workload.namespace, name }))) continue
-    if (nodes.length >= most) break
+    if (nodes.length >= most) return undefined
     if (admitted.refusal !== undefined) return { message: admitted.refusal, finding: REFUSED }
     const objection = objectionTo(workload, admitted.shape, name)
     if (objection) return objection
@@ -90,7 +90,7 @@ function fill(sim: Simulation, workload: Workload, most: number, nodes: Node[]):
     if (stop) return stop
     nodes.push(pod.node as Node)
   }
-  return undefined
+  return nodes.length >= most ? undefined : { message: `This ${workload.kind} has no further replica to make.` }
 }
 
 function without(nodes: readonly Node[], blocked: readonly BlockedNode[]): Node[] {

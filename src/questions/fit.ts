@@ -55,7 +55,7 @@ function onlyWorkloadOf(changes: readonly Entry[]): Entry {
   const [workload, second] = workloads
   if (!workload) throw new InputError('there is nothing to fit: expected a Pod, or a workload such as a Deployment')
   if (second) {
-    const problem = `fit counts the replicas of one workload, found ${listSome(workloads.map(titleOf))}`
+    const problem = `fit counts the replicas of one workload, found ${listSome(workloads.map(titleOf))}; name one as TYPE/NAME`
     throw new InputError(problem, second.origin?.source)
   }
   return workload

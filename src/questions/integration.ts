@@ -69,9 +69,8 @@ export interface KindDefinition<K extends Kind = Kind> extends ControlledKind<K>
   /** For fixes: the limits of the object's rolling update. `undefined` if its strategy has none. */
   rollingUpdate?(object: ObjectOf<K>): RollingUpdateLimits | undefined
   /**
-   * For fixes: the other objects that hold templates, fields or counts of the object's pods, those that take precedence
-   * first. A field is patched in the first object that has it, the workload's own before these, or else in the first
-   * that can have it.
+   * For fixes and `fit`: the other objects that hold templates, fields or counts of the object's pods. A field is patched
+   * in the object that has most of its path already, and among equals in the first, the workload's own before these.
    */
   podSetsElsewhere?(object: ObjectOf<K>, objects: ObjectStore): PodSetElsewhere[]
   /** For fixes: whether the replicas hold data, so that neither fewer nor more of them is a fix. */

@@ -35,7 +35,7 @@ import { about, unallowed, verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
 import { Waits } from './waits.js'
 import { type Request, subjectsOf } from './why-subjects.js'
-import { workloadsAmong } from './workload-objects.js'
+import { watchedBy, workloadsAmong } from './workload-objects.js'
 
 /** The inputs of `why`. */
 export interface WhyInputs extends Inputs, Request {
@@ -157,18 +157,24 @@ function noteOneMore(
   sim.cluster.notes.add('one-more-pod', message)
 }
 
-/** Judges an applied object in a trial: applies it, and makes each sample pod in place of any pod of that name. */
-function answerForApplied(sim: Simulation, entry: Entry, answers: Answers, waits: Waits): JudgedPod[] {
+/**
+ * Judges an applied object in a trial: applies it, and makes each sample pod in place of any pod of that name.
+ * Of the `others` that are judged, it sees only those that its operator reads.
+ */
+function answerForApplied(sim: Simulation, entry: Entry, others: readonly Entry[], answers: Answers, waits: Waits): JudgedPod[] {
   const { cluster, pods } = sim
   const { namespace = 'default', name } = entry.object.metadata
   const location = locationOf(entry.origin)
   const stored = entry.origin && cluster.objects.find(objectKeyOf(entry))
   answers.doubts.push(...about(entry.object.metadata, [hiddenRefusal(stored, entry)]))
   const dissent = waits.dissentOnPodsOf(objectKeyOf(entry))
+  const companions: Entry[] = []
   const judged = trialKeepingNotes(cluster, () => {
     const doubted = sim.doubts.length
     if (entry.kind === 'Pod') removePodNamed(sim, namespace, name)
     const workload = entry.origin ? apply(sim, entry) : sim.workloads.find(objectKeyOf(entry))
+    if (workload) companions.push(...watchedBy(workload, others))
+    applyAll(sim, companions)
     const refusal = workload?.refusal
     const samples = refusal === undefined ? workload?.samplePods() : [{ name, admitted: { refusal } }]
     answers.doubts.push(...sim.doubts.items.slice(doubted))
@@ -195,7 +201,7 @@ function answerForApplied(sim: Simulation, entry: Entry, answers: Answers, waits
       })
     })
   })
-  return judged.map((answer) => ({ answer, applied: entry }))
+  return judged.map((answer) => ({ answer, applied: entry, companions }))
 }
 
 /** Judges each pod alone against the cluster as it is, with no controller running. */
@@ -229,7 +235,7 @@ export function why(inputs: WhyInputs): MappedAnswer<WhyResult> & Simulated<WhyI
       answers,
       waits,
     ),
-    ...subjects.flatMap((each) => ('object' in each ? answerForApplied(sim, each, answers, waits) : [])),
+    ...subjects.flatMap((each) => ('object' in each ? answerForApplied(sim, each, judged, answers, waits) : [])),
   ]
   const resized = storedPods.filter(awaitsResize).map((pod) => answerForResize(sim, pod, answers, waits))
   const refused = subjects.flatMap((each) => ('workload' in each ? answerForUnmade(each, answers) : []))

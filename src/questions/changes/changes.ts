@@ -1,6 +1,7 @@
 import { objectKeyOf } from '../../kube/kinds.js'
+import { isAssembled, podSetsOf } from '../../kube/pod-templates.js'
 import type { Simulation } from '../../simulation/simulation.js'
-import type { Changes, ObjectChange } from '../results.js'
+import type { Changes, FieldChange, ObjectChange } from '../results.js'
 import { locationOf } from '../setup.js'
 import type { Before } from './before.js'
 import { hasKnownPast, isChange, type Write } from './objects.js'
@@ -8,12 +9,15 @@ import { Room } from './room.js'
 
 // Puts together what a run has changed, as a diff shows it.
 
-function actionOf(write: Write, { cluster }: Simulation): ObjectChange['action'] | 'unchanged' {
+const IN_UNREAD_FIELD: FieldChange = { path: 'spec', change: 'changed' }
+
+function actionOf(write: Write, { cluster, workloads }: Simulation): ObjectChange['action'] | 'unchanged' {
   const { entry, before, after, templates } = write
   if (!after) return 'deleted'
   if (!hasKnownPast(write, cluster)) return 'unknown'
   if (isChange(write)) return before ? 'changed' : 'created'
-  return entry.definition.hidesValues || templates === 'unknown' ? 'unknown' : 'unchanged'
+  const mayDiffer = templates === 'unknown' || workloads.findLive(objectKeyOf(entry))?.mayHaveChanged
+  return entry.definition.hidesValues || mayDiffer ? 'unknown' : 'unchanged'
 }
 
 /** Whether the write has made the object's controller replace pods. */
@@ -21,7 +25,9 @@ function restartsPods({ entry, before, after, templates }: Write, sim: Simulatio
   const workload = before && after && sim.workloads.findLive(objectKeyOf(entry))
   if (!workload) return false
   if (entry.kind === 'Pod') return workload.pods.some(({ id }) => id >= nextPodId)
-  return templates === 'changed' && workload.rollout !== undefined
+  // An operator that builds its pods from single fields may restart them for a change outside any template.
+  const isChanged = templates === 'changed' || (workload.isChanged && podSetsOf(entry).some(isAssembled))
+  return isChanged && workload.rollout !== undefined
 }
 
 export function changesOf(sim: Simulation, { writes, nextPodId }: Before, roomBefore: Room): Changes {
@@ -44,7 +50,7 @@ export function changesOf(sim: Simulation, { writes, nextPodId }: Before, roomBe
       name: object.metadata.name,
       ...locationOf(origin),
       action,
-      fields: action === 'changed' ? write.fields : undefined,
+      fields: action !== 'changed' ? undefined : write.fields.length > 0 || kind === 'Pod' ? write.fields : [IN_UNREAD_FIELD],
       restarts: restarts || undefined,
     })
   }

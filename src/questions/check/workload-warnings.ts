@@ -41,7 +41,8 @@ export function* budgetAllowsNoEviction(
   { object }: Entry<'PodDisruptionBudget'>,
   known: KnownObjects,
 ): Generator<Warning> {
-  if (!object.spec?.selector) return
+  // An operator's budget is not the user's to change, and the operator may make way for a drain by itself.
+  if (!object.spec?.selector || object.metadata.ownerReferences?.length) return
   const { minAvailable, maxUnavailable } = object.spec
   const warning = (field: string, reason: string): Warning => ({
     code: 'budget-allows-no-eviction',

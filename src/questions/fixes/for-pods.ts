@@ -21,7 +21,7 @@ const MAX_WORK_PER_SEARCH = 300_000
  * An answer of `why`, with what it is about: a pod of the dump (`stored`), an object that the user applies, or a
  * workload whose pods are refused (`unmade`).
  */
-export type JudgedPod = { readonly answer: PodAnswer } & (
+export type JudgedPod = { readonly answer: PodAnswer } & Pick<WorkloadToFix, 'companions'> & (
   | { readonly stored: Pod; readonly applied?: undefined; readonly unmade?: undefined }
   | { readonly stored?: undefined; readonly applied: Entry; readonly unmade?: undefined }
   | { readonly stored?: undefined; readonly applied?: undefined; readonly unmade: Workload }
@@ -50,10 +50,10 @@ function followUpsFor({ entry }: Original, pod: Pod): string[] {
   ]
 }
 
-function workloadToFixOf(sim: Simulation, originals: Originals, { stored, applied, unmade }: JudgedPod): WorkloadToFix {
+function workloadToFixOf(sim: Simulation, originals: Originals, { stored, applied, unmade, companions }: JudgedPod): WorkloadToFix {
   if (applied) {
     const unapplied = applied.origin ? applied : undefined
-    return { key: objectKeyOf(applied), original: originals.of(applied), pod: undefined, unapplied }
+    return { key: objectKeyOf(applied), original: originals.of(applied), pod: undefined, unapplied, companions }
   }
   if (unmade) return { key: unmade.key, original: originals.stored(unmade.key), pod: undefined }
   return { key: sim.workloads.ownerOf(stored).root.key, original: originalOf(sim, originals, stored), pod: stored }

@@ -15,7 +15,7 @@ import { findWorkload } from './success-checks.js'
 import { countedTrial, prepareTrial, trialContextOf } from './trial.js'
 import { WORK, type WorkBudget } from './work-budget.js'
 import { hintsForShape, preparedPluginsFor, specOwnerOf } from './workload-hints.js'
-import { applyOver, type WorkloadToFix } from './workload-trial.js'
+import { applyOver, unpatchedCompanions, type WorkloadToFix } from './workload-trial.js'
 
 // Tries changes on pods alone, as `why` judges them: against the cluster as it is, with no workload's controller.
 
@@ -58,7 +58,7 @@ function podsAfter(
   if (!patchedEntries) return undefined
   const own = original && patchedEntries.get(original)
   const applied = isBuilt ? undefined : (own ?? unapplied)
-  applyOver(sim, [...[...patchedEntries.values()].filter((entry) => entry !== own), ...(applied ? [applied] : [])])
+  applyOver(sim, [...unpatchedCompanions(toFix, patchedEntries), ...[...patchedEntries.values()].filter((entry) => entry !== own), ...(applied ? [applied] : [])])
   // A claim that was patched may get its volume at once.
   if ([...patchedEntries.values()].some(({ kind }) => kind === 'PersistentVolumeClaim')) sim.volumeClaims.run()
   for (const each of alike) sim.cluster.nominate(each, undefined)

@@ -19,6 +19,14 @@ export interface WorkloadToFix {
   readonly pod: Pod | undefined
   /** Its object, if the user applies it. `why` has judged it, and left it out of the cluster. */
   readonly unapplied?: Entry | undefined
+  /** The applied objects that its operator reads, which `why` has left out of the cluster too. */
+  readonly companions?: readonly Entry[] | undefined
+}
+
+/** The companions that no change has patched. */
+export function unpatchedCompanions({ companions = [] }: WorkloadToFix, patched: ReadonlyMap<Original, Entry>): Entry[] {
+  const originals = new Set(Array.from(patched.keys(), ({ entry }) => entry))
+  return companions.filter((entry) => !originals.has(entry))
 }
 
 /** Applies objects as `why` does: a Pod takes the place of any pod of its name. */
@@ -47,7 +55,7 @@ export function workloadTrialRunner(
       if (!patchedEntries) return undefined
       settleActions(sim, changes)
       const isPatched = original && patchedEntries.has(original)
-      applyOver(sim, [...patchedEntries.values(), ...(unapplied && !isPatched ? [unapplied] : [])])
+      applyOver(sim, [...unpatchedCompanions(toFix, patchedEntries), ...patchedEntries.values(), ...(unapplied && !isPatched ? [unapplied] : [])])
       sim.loop.settle()
       finishTrial(sim, changes)
 
