@@ -1,6 +1,6 @@
 // Every question, on every kind of an add-on that makes pods.
 import { describe, expect, test } from 'vitest'
-import { check, diff, fit, plan, survive, why } from '../src/index.js'
+import { check, diff, fit as countFits, plan, survive, why } from '../src/index.js'
 import { isCustom } from '../src/kube/apply/strategies.js'
 import { inputsOf } from '../src/library/inputs.js'
 import { resultingObjects } from '../src/questions/pod-objects.js'
@@ -27,7 +27,10 @@ const CLUSTER = [
   ...['n1', 'n2', 'n3'].map((name) => node(name, { cpu: 8 })),
   ...['f1', 'f2', 'f3'].map((name) => node(name, { cpu: 4.9, labels: { pool: 'fast' }, taints: [TAINT] })),
   withMetadata(
-    object('storage.k8s.io/v1', 'StorageClass', 'disk', { provisioner: 'disk', volumeBindingMode: 'WaitForFirstConsumer' }),
+    object('storage.k8s.io/v1', 'StorageClass', 'disk', {
+      provisioner: 'disk',
+      volumeBindingMode: 'WaitForFirstConsumer',
+    }),
     { annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } },
   ),
 ]
@@ -37,7 +40,9 @@ function dumpAfter(changes) {
   const inputs = inputsOf({ cluster: CLUSTER, changes })
   const { sim } = simulate({ ...inputs, fixes: false, steps: [applyStep(inputs.changes)] })
   const { objects } = sim.cluster
-  const made = objects.kinds.flatMap((kind) => objects.entries(kind)).filter(({ origin, kind }) => !origin && kind !== 'Node')
+  const made = objects.kinds
+    .flatMap((kind) => objects.entries(kind))
+    .filter(({ origin, kind }) => !origin && kind !== 'Node')
   const pods = [...resultingObjects(sim)].filter(({ kind }) => kind === 'Pod')
   const nodes = CLUSTER.filter(({ kind }) => kind === 'Node')
   return JSON.parse(JSON.stringify([...nodes, ...changes, ...made.map((entry) => entry.object), ...pods]))
@@ -50,7 +55,8 @@ function told(result) {
 }
 
 const pointerTo = (path) => `/${path.replaceAll(']', '').replaceAll(/[.[]/g, '/')}`
-const tolerating = (fixes) => fixes?.find(({ summary }) => /^tolerate dedicated=fast:NoSchedule( in [^,]+)?$/.test(summary))
+const tolerating = (fixes) =>
+  fixes?.find(({ summary }) => /^tolerate dedicated=fast:NoSchedule( in [^,]+)?$/.test(summary))
 
 test('each such kind has an example', () => {
   const shown = Object.values(EXAMPLES).flatMap(({ objects }) => objects({}).map((each) => REGISTRY.find(each)))
@@ -63,7 +69,9 @@ describe.each(Object.entries(EXAMPLES))('%s', (_, { objects, at, holder, podsEac
   const { apiVersion, kind } = objects({}).at(-1)
   const workload = { kind: `${REGISTRY.find({ apiVersion, kind }).plural}.${apiVersion.split('/')[0]}`, name: 'demo' }
   const where = { kind: holder ?? kind }
-  const toleratingPatch = [{ ...where, patch: [{ op: 'add', path: pointerTo(`${at}.tolerations`), value: [TOLERATION] }] }]
+  const toleratingPatch = [
+    { ...where, patch: [{ op: 'add', path: pointerTo(`${at}.tolerations`), value: [TOLERATION] }] },
+  ]
 
   test('check finds nothing wrong in it, and names its own field where something is', () => {
     const findings = (tolerations) => told(check({ changes: objects({ affinity, tolerations }) })).findings
@@ -71,7 +79,9 @@ describe.each(Object.entries(EXAMPLES))('%s', (_, { objects, at, holder, podsEac
     expect(findings([TOLERATION, { operator: 'Exists' }])).toMatchObject([
       { ...where, code: 'wildcard-toleration', field: `${at}.tolerations[1]` },
     ])
-    expect(findings([{ key: 'a', operator: 'Exist' }])).toMatchObject([{ ...where, field: `${at}.tolerations[0].operator` }])
+    expect(findings([{ key: 'a', operator: 'Exist' }])).toMatchObject([
+      { ...where, field: `${at}.tolerations[0].operator` },
+    ])
   })
 
   test('plan does not take pods that would be refused for running', () => {
@@ -102,16 +112,16 @@ describe.each(Object.entries(EXAMPLES))('%s', (_, { objects, at, holder, podsEac
     // `fit -f` takes one workload, and a Kafka beside its pool is a second.
     const changes = objects(TOLERANT)
     const [others, own] = kind === 'KafkaNodePool' ? [changes.slice(0, -1), changes.slice(-1)] : [[], changes]
-    expect(told(fit({ cluster: [...CLUSTER, ...others], changes: own }))).toMatchObject({ fits: most / podsEach })
+    expect(told(countFits({ cluster: [...CLUSTER, ...others], changes: own }))).toMatchObject({ fits: most / podsEach })
     const cluster = dumpAfter(objects(TOLERANT))
     const running = cluster.filter(({ spec }) => spec?.nodeName?.startsWith('f')).length
-    expect(told(fit({ cluster, workload }))).toMatchObject({ fits: (most - running) / podsEach })
+    expect(told(countFits({ cluster, workload }))).toMatchObject({ fits: (most - running) / podsEach })
   })
 
   test('fit --add-node gives it the node that it lacks', () => {
     const cluster = CLUSTER.filter(({ metadata }) => !metadata.name.startsWith('f'))
     const addNode = node('f', { cpu: 16, labels: { pool: 'fast' }, taints: [TAINT] })
-    expect(told(fit({ cluster, changes: objects(TOLERANT), addNode }))).toMatchObject({ nodesNeeded: 1 })
+    expect(told(countFits({ cluster, changes: objects(TOLERANT), addNode }))).toMatchObject({ nodesNeeded: 1 })
   })
 
   test('applying it again changes nothing, also over a snapshot', () => {
@@ -126,11 +136,15 @@ describe.each(Object.entries(EXAMPLES))('%s', (_, { objects, at, holder, podsEac
 
   test('plan names the field that changes, and diff blames it', () => {
     const [before, after] = [dumpAfter(objects(TOLERANT)), dumpAfter(objects(BLOCKED))]
-    const changes = JSON.parse(JSON.stringify(objects({ ...BLOCKED, tolerations: [] })).replaceAll(SECRET, `${SECRET}b`))
+    const changes = JSON.parse(
+      JSON.stringify(objects({ ...BLOCKED, tolerations: [] })).replaceAll(SECRET, `${SECRET}b`),
+    )
     const result = told(plan({ cluster: before, changes }))
     if (result.workloads.every(({ verdict }) => verdict !== 'refused'))
       expect(JSON.stringify(result.changes)).toContain(`${at}.tolerations`)
-    expect(JSON.stringify(told(diff({ before, after })).changes)).toContain(holder ? 'tolerations' : `${at}.tolerations`)
+    expect(JSON.stringify(told(diff({ before, after })).changes)).toContain(
+      holder ? 'tolerations' : `${at}.tolerations`,
+    )
   })
 
   test('survive has no doubt about it, and says the same of its snapshot', () => {

@@ -161,7 +161,13 @@ function noteOneMore(
  * Judges an applied object in a trial: applies it, and makes each sample pod in place of any pod of that name.
  * Of the `others` that are judged, it sees only those that its operator reads.
  */
-function answerForApplied(sim: Simulation, entry: Entry, others: readonly Entry[], answers: Answers, waits: Waits): JudgedPod[] {
+function answerForApplied(
+  sim: Simulation,
+  entry: Entry,
+  others: readonly Entry[],
+  answers: Answers,
+  waits: Waits,
+): JudgedPod[] {
   const { cluster, pods } = sim
   const { namespace = 'default', name } = entry.object.metadata
   const location = locationOf(entry.origin)

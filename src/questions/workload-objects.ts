@@ -1,8 +1,8 @@
 import type { ObjectStore } from '../cluster/store.js'
 import { isCustom } from '../kube/apply/strategies.js'
-import type { Workload } from '../simulation/workloads/workload.js'
 import { type Entry, identityOf, objectKeyOf } from '../kube/kinds.js'
 import { makesPods, podSetsOf } from '../kube/pod-templates.js'
+import type { Workload } from '../simulation/workloads/workload.js'
 import { definitionOf, type PodSetElsewhere } from './integration.js'
 
 /** All pod sets of an object, each with the key of the object that its paths lead into. Its own come first. */

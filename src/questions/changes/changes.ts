@@ -50,7 +50,8 @@ export function changesOf(sim: Simulation, { writes, nextPodId }: Before, roomBe
       name: object.metadata.name,
       ...locationOf(origin),
       action,
-      fields: action !== 'changed' ? undefined : write.fields.length > 0 || kind === 'Pod' ? write.fields : [IN_UNREAD_FIELD],
+      fields:
+        action !== 'changed' ? undefined : write.fields.length > 0 || kind === 'Pod' ? write.fields : [IN_UNREAD_FIELD],
       restarts: restarts || undefined,
     })
   }

@@ -21,11 +21,12 @@ const MAX_WORK_PER_SEARCH = 300_000
  * An answer of `why`, with what it is about: a pod of the dump (`stored`), an object that the user applies, or a
  * workload whose pods are refused (`unmade`).
  */
-export type JudgedPod = { readonly answer: PodAnswer } & Pick<WorkloadToFix, 'companions'> & (
-  | { readonly stored: Pod; readonly applied?: undefined; readonly unmade?: undefined }
-  | { readonly stored?: undefined; readonly applied: Entry; readonly unmade?: undefined }
-  | { readonly stored?: undefined; readonly applied?: undefined; readonly unmade: Workload }
-)
+export type JudgedPod = { readonly answer: PodAnswer } & Pick<WorkloadToFix, 'companions'> &
+  (
+    | { readonly stored: Pod; readonly applied?: undefined; readonly unmade?: undefined }
+    | { readonly stored?: undefined; readonly applied: Entry; readonly unmade?: undefined }
+    | { readonly stored?: undefined; readonly applied?: undefined; readonly unmade: Workload }
+  )
 
 /** The object to patch for a pod: its top owner, or the pod itself if the dump lacks the owner. */
 function originalOf(sim: Simulation, originals: Originals, pod: Pod): Original | undefined {
@@ -50,7 +51,11 @@ function followUpsFor({ entry }: Original, pod: Pod): string[] {
   ]
 }
 
-function workloadToFixOf(sim: Simulation, originals: Originals, { stored, applied, unmade, companions }: JudgedPod): WorkloadToFix {
+function workloadToFixOf(
+  sim: Simulation,
+  originals: Originals,
+  { stored, applied, unmade, companions }: JudgedPod,
+): WorkloadToFix {
   if (applied) {
     const unapplied = applied.origin ? applied : undefined
     return { key: objectKeyOf(applied), original: originals.of(applied), pod: undefined, unapplied, companions }

@@ -58,7 +58,11 @@ function podsAfter(
   if (!patchedEntries) return undefined
   const own = original && patchedEntries.get(original)
   const applied = isBuilt ? undefined : (own ?? unapplied)
-  applyOver(sim, [...unpatchedCompanions(toFix, patchedEntries), ...[...patchedEntries.values()].filter((entry) => entry !== own), ...(applied ? [applied] : [])])
+  applyOver(sim, [
+    ...unpatchedCompanions(toFix, patchedEntries),
+    ...[...patchedEntries.values()].filter((entry) => entry !== own),
+    ...(applied ? [applied] : []),
+  ])
   // A claim that was patched may get its volume at once.
   if ([...patchedEntries.values()].some(({ kind }) => kind === 'PersistentVolumeClaim')) sim.volumeClaims.run()
   for (const each of alike) sim.cluster.nominate(each, undefined)

@@ -24,7 +24,10 @@ export interface WorkloadToFix {
 }
 
 /** The companions that no change has patched. */
-export function unpatchedCompanions({ companions = [] }: WorkloadToFix, patched: ReadonlyMap<Original, Entry>): Entry[] {
+export function unpatchedCompanions(
+  { companions = [] }: WorkloadToFix,
+  patched: ReadonlyMap<Original, Entry>,
+): Entry[] {
   const originals = new Set(Array.from(patched.keys(), ({ entry }) => entry))
   return companions.filter((entry) => !originals.has(entry))
 }
@@ -55,7 +58,11 @@ export function workloadTrialRunner(
       if (!patchedEntries) return undefined
       settleActions(sim, changes)
       const isPatched = original && patchedEntries.has(original)
-      applyOver(sim, [...unpatchedCompanions(toFix, patchedEntries), ...patchedEntries.values(), ...(unapplied && !isPatched ? [unapplied] : [])])
+      applyOver(sim, [
+        ...unpatchedCompanions(toFix, patchedEntries),
+        ...patchedEntries.values(),
+        ...(unapplied && !isPatched ? [unapplied] : []),
+      ])
       sim.loop.settle()
       finishTrial(sim, changes)
 
