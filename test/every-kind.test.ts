@@ -1,7 +1,8 @@
 // Every question, on every kind of an add-on that makes pods.
 import { describe, expect, test } from 'vitest'
-import { check, diff, fit as countFits, plan, survive, why } from '../src/index.js'
+import { check, fit as countFits, diff, plan, survive, why } from '../src/index.js'
 import { isCustom } from '../src/kube/apply/strategies.js'
+import { MASK } from '../src/kube/masking.js'
 import { inputsOf } from '../src/library/inputs.js'
 import { resultingObjects } from '../src/questions/pod-objects.js'
 import { applyStep, simulate } from '../src/questions/simulate.js'
@@ -45,7 +46,8 @@ function dumpAfter(changes) {
     .filter(({ origin, kind }) => !origin && kind !== 'Node')
   const pods = [...resultingObjects(sim)].filter(({ kind }) => kind === 'Pod')
   const nodes = CLUSTER.filter(({ kind }) => kind === 'Node')
-  return JSON.parse(JSON.stringify([...nodes, ...changes, ...made.map((entry) => entry.object), ...pods]))
+  const all = [...nodes, ...changes, ...made.map((entry) => entry.object), ...pods]
+  return JSON.parse(JSON.stringify(all).replaceAll(MASK, SECRET))
 }
 
 /** A result, once it is known to keep the secret. */
@@ -55,8 +57,7 @@ function told(result) {
 }
 
 const pointerTo = (path) => `/${path.replaceAll(']', '').replaceAll(/[.[]/g, '/')}`
-const tolerating = (fixes) =>
-  fixes?.find(({ summary }) => /^tolerate dedicated=fast:NoSchedule( in [^,]+)?$/.test(summary))
+const tolerating = (fixes) => fixes?.find(({ summary }) => summary.startsWith('tolerate dedicated=fast:NoSchedule'))
 
 test('each such kind has an example', () => {
   const shown = Object.values(EXAMPLES).flatMap(({ objects }) => objects({}).map((each) => REGISTRY.find(each)))

@@ -188,6 +188,8 @@ export interface ApiKind<K extends Kind = Kind> {
   readonly listing?: { readonly required?: boolean; readonly metadataOnly?: boolean; readonly pageSize?: number }
 
   podSets?(object: ObjectOf<K>): PodSet[]
+  /** The pod sets that the object only describes, for other objects to run. They are read and checked like its own. */
+  sharedPodSets?(object: ObjectOf<K>): PodSet[]
   /** The object whose pod template this one uses, if it has none of its own. */
   templateHolder?(object: ObjectOf<K>): ObjectKey | undefined
   /** For a kind that makes a ReplicaSet for each template: the label that tells their pods apart. */

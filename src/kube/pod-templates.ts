@@ -30,6 +30,12 @@ export function podSetsOf({ definition, object }: Typed): PodSet[] {
   return definition.podSets?.(object).filter((podSet) => hasTemplate(object, podSet)) ?? []
 }
 
+/** The pod sets that are written in an object: its own, and then those that it describes for others. */
+export function writtenPodSetsOf(entry: Typed): PodSet[] {
+  const shared = entry.definition.sharedPodSets?.(entry.object).filter((podSet) => hasTemplate(entry.object, podSet))
+  return shared ? [...podSetsOf(entry), ...shared] : podSetsOf(entry)
+}
+
 function withField(template: PodTemplate, { container, field }: FieldSource, value: unknown): PodTemplate {
   if (value === undefined || value === null) return template
   if (container === undefined)
@@ -69,7 +75,7 @@ export function makesPods(entry: Typed): boolean {
 export function templatePaths(entry: Typed): FieldPath[] {
   const { recordedTemplate } = entry.definition
   if (recordedTemplate) return isRecord(valueAt(entry.object, recordedTemplate)) ? [recordedTemplate] : []
-  return podSetsOf(entry).flatMap((podSet) =>
+  return writtenPodSetsOf(entry).flatMap((podSet) =>
     podSet.path && writtenTemplate(entry.object, podSet) ? [podSet.path] : [],
   )
 }

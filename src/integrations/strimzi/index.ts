@@ -9,10 +9,11 @@ import type { GuessedOwner } from '../../simulation/integration.js'
 import { deploymentPodSets } from './deployments.js'
 import { Kafka } from './kafka.js'
 import { kafkaOf, NodePool } from './node-pool.js'
-import { nodeSetOfPool, nodeSetsOfKafka, withInherited } from './nodes.js'
+import { nodeSetOfPool, nodeSetsOfKafka, nodesOfPools, withInherited } from './nodes.js'
 import {
   ANNOTATIONS,
   hasOldOperator,
+  hasOwnNodes,
   type KafkaObject,
   kafka,
   LABELS,
@@ -60,7 +61,9 @@ const KAFKA: KindDefinition<'Kafka'> = {
   namespaced: true,
   schema: kafka,
   podSets: (object) => [...nodeSetsOfKafka(object, hasOldOperator(object)), ...deploymentPodSets(object)],
-  addedPodLabels: ADDED_POD_LABELS,
+  sharedPodSets: (object) => (hasOwnNodes(object) ? [] : [nodesOfPools(object)]),
+  // The nodes of its pools also get their pool and their roles.
+  addedPodLabels: /^strimzi\.io\/(pod-name|pool-name|broker-role|controller(-name|-role)?)$/,
   holdsData: true,
   caveats: (object) => sizeCaveats(object, object.spec?.kafka?.replicas, object.spec?.zookeeper?.replicas),
   controller: (deps, entry) => new Kafka(deps, entry),

@@ -108,6 +108,12 @@ export function nodeSetOfPool(
   }
 }
 
+/** What a Kafka says of the nodes of all its pools. */
+export function nodesOfPools(kafka: KafkaObject): PodSet {
+  const { name, labels } = kafka.metadata
+  return kafkaNodes(['spec', 'kafka'], labelsOf(name, 'kafka', labels), kafka.spec?.kafka, {})
+}
+
 /** The nodes that a Kafka has without pools: ZooKeeper's, and the brokers of `spec.kafka.replicas`. */
 export function nodeSetsOfKafka(kafka: KafkaObject, isOldOperator: boolean): NodeSet[] {
   const { name: cluster, labels: ofKafka } = kafka.metadata

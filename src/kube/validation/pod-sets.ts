@@ -1,7 +1,7 @@
 import type { Features } from '../features.js'
 import type { Entry, PodSet } from '../kinds.js'
 import { firstItemStep, writtenPathOf } from '../pod-field-paths.js'
-import { podSetsOf, templateOf } from '../pod-templates.js'
+import { templateOf, writtenPodSetsOf } from '../pod-templates.js'
 import { valueAt } from '../shape-check.js'
 import { isSamePath } from '../source.js'
 import { Field, type Refusal } from './field.js'
@@ -24,7 +24,7 @@ function refusalsOfPodSet({ object }: Entry, podSet: PodSet, features: Features 
  */
 export function refusalsOfPodSets(entry: Entry, known: readonly Refusal[], features: Features | undefined): Refusal[] {
   const all = [...known]
-  for (const refusal of podSetsOf(entry).flatMap((podSet) => refusalsOfPodSet(entry, podSet, features)))
+  for (const refusal of writtenPodSetsOf(entry).flatMap((podSet) => refusalsOfPodSet(entry, podSet, features)))
     if (!all.some(({ path }) => isSamePath(path, refusal.path))) all.push(refusal)
   return all.slice(known.length)
 }

@@ -49,7 +49,7 @@ export class KnownObjects {
 
   podsSelectedBy(selector: LabelSelector | undefined, namespace: string): PodSource[] {
     const sources = getOrCreate(this.#podSources, namespace, () =>
-      (this.#byNamespace.get(namespace) ?? []).flatMap(podSourcesOf),
+      (this.#byNamespace.get(namespace) ?? []).flatMap((entry) => podSourcesOf(entry)),
     )
     return sources.filter((source) => maySelect(selector, source))
   }

@@ -18,9 +18,9 @@ export interface PodSource {
   readonly podSet: PodSet
 }
 
-export function podSourcesOf(owner: Entry): PodSource[] {
+export function podSourcesOf(owner: Entry, podSets = podSetsOf(owner)): PodSource[] {
   const { namespace = '' } = owner.object.metadata
-  return podSetsOf(owner).map((podSet) => {
+  return podSets.map((podSet) => {
     const { metadata, spec = {} } = templateOf(owner.object, podSet)
     return { owner, namespace, labels: metadata?.labels ?? {}, spec, podSet }
   })

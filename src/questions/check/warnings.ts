@@ -1,4 +1,5 @@
 import type { Entry } from '../../kube/kinds.js'
+import { writtenPodSetsOf } from '../../kube/pod-templates.js'
 import { definitionOf } from '../integration.js'
 import {
   unmatchedNodeLabels,
@@ -46,6 +47,6 @@ export function* warningsAbout(entry: Entry, known: KnownObjects): Generator<War
         return path ? [{ ...warning, path }] : []
       })
   // Several pod sets may have a field from the same place.
-  const all = podSourcesOf(entry).flatMap(ofSource)
+  const all = podSourcesOf(entry, writtenPodSetsOf(entry)).flatMap(ofSource)
   yield* new Map(all.map((each) => [JSON.stringify([each.code, each.path, each.message]), each])).values()
 }
