@@ -1,4 +1,5 @@
 import { isRecord, own } from './collections.js'
+import { guessDeclaration, podDescriptionsIn } from './guessed-declaration.js'
 import type { Entry } from './kinds.js'
 import { titleOf } from './kinds.js'
 import type { Caveat } from './notes.js'
@@ -7,10 +8,8 @@ import type { Caveat } from './notes.js'
 
 /** Kinds that make pods without a sign of it in their fields. */
 const POD_MAKING_KINDS = new Set([
-  ...['Prometheus', 'PrometheusAgent', 'Alertmanager', 'ThanosRuler', 'Elasticsearch', 'Kibana'],
-  ...['Kafka', 'KafkaNodePool', 'Cluster', 'ClusterPolicy', 'Workflow', 'CronWorkflow', 'PipelineRun', 'TaskRun'],
-  ...['SparkApplication', 'TrainJob', 'InferenceService', 'VirtualMachine'],
-  'Rollout',
+  ...['PrometheusAgent', 'ThanosRuler', 'Kibana', 'Cluster', 'ClusterPolicy', 'Workflow', 'CronWorkflow'],
+  ...['PipelineRun', 'TaskRun', 'InferenceService', 'VirtualMachine'],
 ])
 /** API groups whose objects describe pods but make none, as a policy or a PodTemplate does. */
 const PODLESS_GROUPS =
@@ -35,12 +34,26 @@ export function hasUnreadPlacementRules(entry: Entry): boolean {
   return isOperatorResource(entry) && hasFieldAnywhere(entry.origin?.written.spec, PLACEMENT_FIELDS)
 }
 
+/** Whether a custom resource holds something like a pod template. */
+export function describesPods(entry: Entry): boolean {
+  if (own(RENDER_COMMANDS, entry.kind)) return false
+  return isOperatorResource(entry) && podDescriptionsIn(entry.origin?.written).length > 0
+}
+
+/** The caveat for an object of an undeclared kind. `unknown` says what is therefore not known of it. */
+export function undeclaredCaveat(entry: Entry, unknown: string, otherwise: string): Caveat {
+  const declaration = describesPods(entry) ? guessDeclaration(entry.object) : undefined
+  const advice = declaration ? 'Declare its kind with --kinds.' : `Declare its kind with --kinds, or ${otherwise}.`
+  return { code: 'custom-resource', message: `${unknown} ${advice}`, ...(declaration && { declaration }) }
+}
+
 /** Whether a custom resource's operator may make pods that the simulation does not. */
 export function mayMakePodsUnseen(entry: Entry): boolean {
   const spec = entry.origin?.written.spec
   const isCounted = isRecord(spec) && COUNT_FIELDS.some((name) => name in spec)
   return (
     hasUnreadPlacementRules(entry) ||
+    describesPods(entry) ||
     (isOperatorResource(entry) && (isCounted || POD_MAKING_KINDS.has(entry.object.kind)))
   )
 }

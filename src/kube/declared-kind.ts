@@ -1,17 +1,15 @@
 import { withoutNulls } from './collections.js'
 import type { ApiKind, KubeObject } from './kinds.js'
+import { KINDS_FILE_VERSION, type KindsFile } from './kinds-file.js'
 import type { Caveat } from './notes.js'
 import { mismatchesOf } from './shape-check.js'
 import type { Document, FieldPath } from './source.js'
 import { describeMisplaced } from './wording.js'
 
-/** The version of the format of `--kinds` files. */
-export const KINDS_FILE_VERSION = 1
-
 /** A kind that is compiled from a declaration. */
 export interface DeclaredKind extends ApiKind {
   /** The declaration as plain data, from which a snapshot's reader or another thread compiles the kind again. */
-  readonly declaration: object
+  readonly declaration: KindsFile['kinds'][number]
   /** The file, line and field of a user's declaration that says what is at this path of an object. */
   whereDeclared(path: FieldPath): string | undefined
   /** What the declaration does not find in an applied object, or leaves unread. */
@@ -23,7 +21,7 @@ export function isDeclared(kind: ApiKind): kind is DeclaredKind {
 }
 
 /** The declarations of these kinds, as a `--kinds` file has them. */
-export function kindsFileOf(kinds: readonly DeclaredKind[]): object | undefined {
+export function kindsFileOf(kinds: readonly DeclaredKind[]): KindsFile | undefined {
   if (kinds.length === 0) return undefined
   return { version: KINDS_FILE_VERSION, kinds: kinds.map(({ declaration }) => declaration) }
 }

@@ -1,4 +1,5 @@
 import type { DoubtCode } from './codes.js'
+import type { KindsFile } from './kinds-file.js'
 
 /** Something that was assumed, or is not modelled. `code` is stable; `message` is for people. */
 export interface Note {
@@ -9,6 +10,8 @@ export interface Note {
 /** A note that could change a verdict, with advice on settling it. It becomes a doubt if the question depends on it. */
 export interface Caveat extends Note {
   code: DoubtCode
+  /** The `--kinds` file that would settle it. */
+  declaration?: KindsFile | undefined
 }
 
 /** The methods that `Notes` needs of its map. */

@@ -1,6 +1,7 @@
 import type { Cluster } from '../cluster/cluster.js'
 import { hookOf } from '../kube/apply/hooks.js'
 import { groupBy } from '../kube/collections.js'
+import { describesPods } from '../kube/custom-resources.js'
 import { type Entry, identityOf, objectKeyOf, titleOf } from '../kube/kinds.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { hasFinished } from '../kube/objects/pod.js'
@@ -10,6 +11,7 @@ import type { Refusal } from '../kube/validation/field.js'
 import { formatRefusal, refusals } from '../kube/validation/validate.js'
 import { listSome } from '../kube/wording.js'
 import type { ControlPlane } from './control-plane.js'
+import { UndeclaredOwner } from './operators/undeclared-owner.js'
 import { BarePod } from './workloads/bare-pod.js'
 import { RefusedObject } from './workloads/refused-object.js'
 import type { Workload } from './workloads/workload.js'
@@ -52,6 +54,15 @@ function makeWayFor(plane: ControlPlane, entry: Entry): Refusal[] | undefined {
   return undefined
 }
 
+/** Gives an object of an undeclared kind a row in the results, which its doubt makes "cannot tell". */
+function reportUndeclared(plane: ControlPlane, entry: Entry, isNew: boolean): void {
+  const { workloads } = plane
+  const known = workloads.findLive(objectKeyOf(entry), 'unmodelled')
+  const owner = known ?? workloads.add(new UndeclaredOwner(plane, entry), 'unmodelled')
+  if (!known) owner.journal.set(owner, 'isNew', isNew)
+  workloads.markApplied(owner, entry.origin)
+}
+
 /** Applies one object. Returns its workload, if it has one or was refused. */
 export function apply(plane: ControlPlane, entry: Entry): Workload | undefined {
   const { api, workloads } = plane
@@ -62,7 +73,9 @@ export function apply(plane: ControlPlane, entry: Entry): Workload | undefined {
 
   const inTheWay = makeWayFor(plane, entry)
   const existing = workloads.findLive(key)
+  const isNew = !plane.cluster.objects.find(key)
   const refused = inTheWay ?? api.apply(entry, (comparison) => existing?.isChange(comparison) ?? false)
+  if (refused.length === 0 && describesPods(entry)) reportUndeclared(plane, entry, isNew)
   if (refused.length === 0) return workloads.findLive(key)
   const workload = existing ?? workloads.add(new RefusedObject(plane, entry), 'refused')
   workloads.markApplied(workload, entry.origin, refused.map(formatRefusal).join('; '))

@@ -1,5 +1,5 @@
 import type { Cluster } from '../cluster/cluster.js'
-import { mayMakePodsUnseen, unrenderedCaveat } from '../kube/custom-resources.js'
+import { mayMakePodsUnseen, undeclaredCaveat, unrenderedCaveat } from '../kube/custom-resources.js'
 import { isInferred } from '../kube/inferred.js'
 import type { Entry, ObjectKey } from '../kube/kinds.js'
 import { objectKeyOf, titleOf } from '../kube/kinds.js'
@@ -42,8 +42,8 @@ function unknownControllerCaveats(entry: Entry): Caveat[] {
   const unrendered = unrenderedCaveat(entry)
   if (unrendered) return [unrendered]
   if (!mayMakePodsUnseen(entry)) return []
-  const message = `${titleOf(entry)} would make pods through its own controller, which is not modelled. Plan a Deployment or Job with pods like those in its place.`
-  return [{ code: 'custom-resource', message }]
+  const unknown = `${titleOf(entry)} would make pods through its own controller, which is not modelled.`
+  return [undeclaredCaveat(entry, unknown, 'plan a Deployment or Job with pods like those in its place')]
 }
 
 /** The stored object with this key, if the input has only its metadata. */

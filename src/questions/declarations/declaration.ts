@@ -1,6 +1,6 @@
 // The format of a `--kinds` file. docs/declaring-kinds.md describes it.
 import * as z from 'zod/mini'
-import { KINDS_FILE_VERSION } from '../../kube/declared-kind.js'
+import { KINDS_FILE_VERSION } from '../../kube/kinds-file.js'
 import { LOST_PODS } from '../../simulation/operators/pod-set.js'
 
 /** The fields of a pod's spec that an object may keep apart from a template. */

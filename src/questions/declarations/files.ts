@@ -1,7 +1,8 @@
 // Checks the contents of `--kinds` files, and compiles their kinds.
 import * as z from 'zod/mini'
 import { isRecord } from '../../kube/collections.js'
-import { type DeclaredKind, KINDS_FILE_VERSION } from '../../kube/declared-kind.js'
+import type { DeclaredKind } from '../../kube/declared-kind.js'
+import { KINDS_FILE_VERSION } from '../../kube/kinds-file.js'
 import { podTemplate } from '../../kube/objects/pod.js'
 import type { Registry } from '../../kube/registry.js'
 import { checkShape, valueAt } from '../../kube/shape-check.js'

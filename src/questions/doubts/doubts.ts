@@ -16,7 +16,7 @@ import { about } from '../verdict/verdict.js'
 import type { WorkloadResults } from '../workload-results.js'
 import { hasProblem, isPreexisting } from '../workload-results.js'
 import { admissionCaveats, kueueCaveat } from './admission.js'
-import { forbiddenFor, forbiddenForObject } from './forbidden-kinds.js'
+import { forbiddenFor, forbiddenForObject, forbiddenOwnersOf } from './forbidden-kinds.js'
 import { absentNodeGap, absentNodeGaps, budgetGap, gapsInDump } from './input-gaps.js'
 import { replacementCaveat } from './owners.js'
 import { doubtsAboutAutoscaler, doubtsAboutLevel, doubtsAboutSize } from './pod-autoscalers.js'
@@ -96,7 +96,9 @@ function doubtsAboutLosses({ sim, disrupted, workloads }: RunEffects, { failOn }
     : []
   return [
     ...unbudgeted.flatMap((workload) => about(workload, [budgets])),
-    ...ownersOf(disrupted).flatMap((workload) => about(workload, [replacementCaveat(sim, workload)])),
+    ...ownersOf(disrupted).flatMap((workload) =>
+      about(workload, [replacementCaveat(sim, workload), ...forbiddenOwnersOf(cluster, workload)]),
+    ),
   ]
 }
 

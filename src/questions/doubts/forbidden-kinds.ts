@@ -3,6 +3,7 @@ import type { Kind } from '../../kube/kinds.js'
 import { resourceName } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
 import type { Metadata } from '../../kube/objects/meta.js'
+import type { Workload } from '../../simulation/workloads/workload.js'
 import type { ForbiddenKindRisk, KindDefinition } from '../integration.js'
 import type { PodToPlace } from '../verdict/effects.js'
 
@@ -58,6 +59,15 @@ function forbiddenWhere(input: Input, matters: (risk: ForbiddenKindRisk, kind: K
 /** The caveats for the forbidden kinds that this pod depends on. */
 export function forbiddenFor(pod: PodToPlace): Caveat[] {
   return forbiddenWhere(pod.sim.cluster, ({ concerns }) => concerns(pod))
+}
+
+/** The caveats for a workload that has lost a pod, from the forbidden add-ons' kinds that own it. */
+export function forbiddenOwnersOf(cluster: Cluster, { key, metadata }: Workload): Caveat[] {
+  const isAddOn = (kind: Kind) => !cluster.registry.isBuiltIn(cluster.registry.get(kind))
+  return forbiddenWhere(
+    cluster,
+    (_, kind) => isAddOn(kind) && (key.kind === kind || isOwnedBy(kind, metadata, cluster)),
+  )
 }
 
 /** The caveats for applying or deleting an object of the kind `changed`, whether or not that leads to a new pod. */

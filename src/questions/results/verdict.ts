@@ -1,4 +1,5 @@
 import type { DoubtCode, FindingCode } from '../../kube/codes.js'
+import type { KindsFile } from '../../kube/kinds-file.js'
 
 /** A finding (something that goes wrong) or a doubt (something unknown that could change the verdict). */
 export interface Concern<Code extends string = string> {
@@ -8,6 +9,8 @@ export interface Concern<Code extends string = string> {
   message: string
   /** The workloads that it is about, each as `namespace/name`. Empty if it is about the question as a whole. */
   workloads: string[]
+  /** For a doubt about an undeclared kind: a guess at the `--kinds` file that would settle it. */
+  declaration?: KindsFile
   /** Set if `--allow` has accepted it. */
   allowed?: true
 }

@@ -1,5 +1,6 @@
 import type { AllowableCode, DoubtCode, FindingCode, StricterCode } from '../../kube/codes.js'
 import { compareText, distinct, groupBy } from '../../kube/collections.js'
+import type { KindsFile } from '../../kube/kinds-file.js'
 import type { Notes } from '../../kube/notes.js'
 import type { Named } from '../../kube/objects/meta.js'
 import { keyOf } from '../../kube/objects/meta.js'
@@ -16,6 +17,7 @@ export interface Raised<Code> {
   readonly code: Code
   readonly message: string
   readonly subject?: Named | undefined
+  readonly declaration?: KindsFile | undefined
 }
 
 /** The findings and doubts of a question, before `--allow` is applied. */
@@ -44,9 +46,9 @@ export function about<Code>(subject: Named | undefined, all: readonly (Raised<Co
 /** Merges equal messages into one concern that lists their workloads. */
 export function mergedByMessage<Code extends string>(raised: readonly Raised<Code>[]): Concern<Code>[] {
   return [...groupBy(raised, ({ message }) => message).values()].map((alike) => {
-    const { code, message } = alike[0] as Raised<Code>
+    const { code, message, declaration } = alike[0] as Raised<Code>
     const workloads = distinct(alike.flatMap(({ subject }) => (subject ? keyOf(subject) : []))).sort(compareText)
-    return { code, message, workloads }
+    return { code, message, workloads, ...(declaration && { declaration }) }
   })
 }
 

@@ -29,10 +29,11 @@ function blockAsMarkdown(block: Block, heading = HEADING): string {
       return block.items.map((item) => `- ${inlineMarkdown(item)}`).join('\n')
     case 'table':
       return tableAsMarkdown(block)
+    case 'yaml':
     case 'diff': {
-      const diff = block.lines.map(clipped).join('\n')
-      const fence = fenceFor(diff, 3)
-      return `${fence}diff\n${diff}\n${fence}`
+      const code = block.lines.map(clipped).join('\n')
+      const fence = fenceFor(code, 3)
+      return `${fence}${block.type}\n${code}\n${fence}`
     }
     case 'section': {
       const body = block.blocks.map((inner) => blockAsMarkdown(inner, INNER_HEADING))

@@ -35,7 +35,7 @@ export interface Section {
   readonly folded?: boolean
 }
 
-/** One part of a report's body: a table, section, paragraph, list or diff. `only` names the views that show it. */
+/** One part of a report's body: a table, section, paragraph, list, diff or file. `only` names the views that show it. */
 export type Block = { readonly only?: Partial<View> } & (
   | Table
   | Section
@@ -43,6 +43,8 @@ export type Block = { readonly only?: Partial<View> } & (
   | { readonly type: 'list'; readonly items: readonly Line[] }
   /** Lines of YAML, each after a space, `-` or `+`. */
   | { readonly type: 'diff'; readonly lines: readonly string[] }
+  /** A file to save, which is never wrapped. */
+  | { readonly type: 'yaml'; readonly lines: readonly string[] }
 )
 
 /** How much of a report is shown: `-o wide` and `--notes`. */

@@ -35,6 +35,8 @@ function blockAsText(block: Block, terminal: Terminal): string[] {
       return tableAsText(block, terminal)
     case 'section':
       return [...wrapWithIndent(block.title, INDENT + INDENT, terminal), ...indented(block.blocks, terminal)]
+    case 'yaml':
+      return ['', ...block.lines.map(printable)]
     case 'diff':
       return block.lines.map((line) =>
         terminal.style(line.startsWith('+') ? 'good' : line.startsWith('-') ? 'bad' : 'quiet', printable(line)),

@@ -5,6 +5,7 @@ import { atMost, firstOf } from '../document/bounded.js'
 import type { Span } from '../document/model.js'
 import { type Block, bad, type Line, paragraph, quiet, strong, unsure } from '../document/model.js'
 import { describeConcern, lacksOwnSection, plainWarnings, unallowed } from '../sentences/concerns.js'
+import { declarationSection } from './declarations.js'
 
 const MAX_CONCERNS = 10
 
@@ -32,6 +33,7 @@ export function doubtSections({ doubts }: Pick<Verdict, 'doubts'>, headline: Spa
   const isInHeadline = open.length === 1 && headline.text.includes(open[0]?.message ?? '')
   return [
     ...(isInHeadline ? toAccept : section(unsure('Doubts'), open, 'doubt', most, toAccept)),
+    ...declarationSection(open),
     ...section(
       strong('Allowed doubts'),
       doubts.filter(({ allowed }) => allowed),
