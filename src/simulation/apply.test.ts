@@ -272,7 +272,7 @@ test.each([
     object('ray.io/v1', 'RayCluster', 'a', { spec: { head: container() } }),
     ['custom-resource'],
   ],
-  ['one that is known to make pods', object('monitoring.coreos.com/v1', 'Prometheus', 'a'), ['custom-resource']],
+  ['one that is known to make pods', object('tekton.dev/v1', 'PipelineRun', 'a'), ['custom-resource']],
   ['an autoscaler of pods', hpa(deployment('a', 1), 1, 2), []],
   ['a scheduler that is not modelled', pod('one', { schedulerName: 'other' }), ['unknown-scheduler']],
   ['a Role', object('rbac.authorization.k8s.io/v1', 'Role', 'a'), []],

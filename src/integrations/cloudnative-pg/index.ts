@@ -6,6 +6,7 @@ import type { Field } from '../../kube/validation/field.js'
 import { listSome } from '../../kube/wording.js'
 import type { Integration, KindDefinition } from '../../questions/integration.js'
 import type { GuessedOwner } from '../../simulation/integration.js'
+import { singleInstanceBlocksDrains } from './budgets.js'
 import { PostgresOperator } from './controller.js'
 import { ANNOTATIONS, type PostgresCluster, postgresCluster, type Storage } from './objects.js'
 import { CONTAINER, instancePodSet } from './pod-set.js'
@@ -65,6 +66,7 @@ const CLUSTER: KindDefinition<'PostgresCluster'> = {
   holdsData: true,
   validate,
   caveats,
+  warnings: singleInstanceBlocksDrains,
   inferFromPods,
   controller: (deps, entry) => new PostgresOperator(deps, entry),
 }

@@ -1,6 +1,7 @@
 import type { FieldSource, PodSet } from '../../kube/kinds.js'
 import type { Affinity, PodAffinityTerm, PodTemplate } from '../../kube/objects/pod.js'
 import { HOSTNAME_LABEL, PREFERRED, REQUIRED } from '../../kube/well-known.js'
+import { claimsOf } from './instances.js'
 import { instancesOf, isHibernated, LABELS, type PostgresCluster } from './objects.js'
 
 export const CONTAINER = 'postgres'
@@ -43,7 +44,8 @@ function withInstancesApart(affinity: Affinity | undefined, { metadata, spec }: 
   return { ...affinity, podAntiAffinity: { ...written, ...added } }
 }
 
-function defaultsOf({ spec = {} }: PostgresCluster): PodTemplate {
+function defaultsOf(cluster: PostgresCluster): PodTemplate {
+  const { spec = {} } = cluster
   const { imageCatalogRef: catalog, ephemeralVolumeSource: ephemeral } = spec
   const image = catalog ? `${catalog.name}:${catalog.major}` : 'ghcr.io/cloudnative-pg/postgresql'
   const restricted = { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } }
@@ -53,12 +55,16 @@ function defaultsOf({ spec = {} }: PostgresCluster): PodTemplate {
     capabilities: { drop: ['ALL'] },
     ...spec.securityContext,
   }
+  // Each pod's own claims take the place of these. They are here so that a further one restarts the pods.
+  const furtherClaims = claimsOf(cluster, '')
+    .slice(1)
+    .map(({ volume }) => ({ name: volume, emptyDir: {} }))
   return {
     spec: {
       containers: [{ name: CONTAINER, image, securityContext }],
       securityContext: restricted,
       terminationGracePeriodSeconds: spec.stopDelay || 1800,
-      volumes: [{ name: 'scratch-data', ...(ephemeral ? { ephemeral } : { emptyDir: {} }) }],
+      volumes: [{ name: 'scratch-data', ...(ephemeral ? { ephemeral } : { emptyDir: {} }) }, ...furtherClaims],
     },
   }
 }

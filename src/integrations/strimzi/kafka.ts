@@ -4,9 +4,9 @@ import type { BudgetObject } from '../../kube/objects/policy.js'
 import type { Wanted } from '../../simulation/operators/operator.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { componentsOf, deploymentPodSets } from './deployments.js'
-import { poolsOf } from './node-pool.js'
-import { nodeSetsOfKafka, podSetNameOf } from './nodes.js'
-import { type ComponentTemplate, clusterNameOf, hasOwnNodes, replicasOf } from './objects.js'
+import { podSetsWithoutPool, poolsOf } from './node-pool.js'
+import { nodeSetsOfKafka } from './nodes.js'
+import { type ComponentTemplate, hasOwnNodes, replicasOf } from './objects.js'
 import { PodSetOwner, type WantedNodes } from './pod-set-owner.js'
 import { selectorOf } from './templates.js'
 
@@ -47,11 +47,7 @@ export class Kafka extends PodSetOwner<'Kafka'> {
   get #nodeCount(): number {
     const pools = this.#pools
     if (pools.length === 0 && hasOwnNodes(this.object)) return replicasOf(this.object.spec?.kafka)
-    const known = [`${this.name}-zookeeper`, ...pools.map(podSetNameOf)]
-    const others = this.deps.cluster.objects
-      .list('StrimziPodSet', this.namespace)
-      .filter(({ metadata }) => clusterNameOf(metadata) === this.name && !known.includes(metadata.name))
-      .filter(({ metadata }) => metadata.ownerReferences?.every(({ kind }) => kind === 'KafkaNodePool') ?? true)
+    const others = podSetsWithoutPool(this.name, this.namespace, this.deps.cluster)
     return sumOf(pools, ({ spec }) => replicasOf(spec)) + sumOf(others, ({ spec }) => spec?.pods?.length ?? 0)
   }
 

@@ -37,8 +37,9 @@ function inOrderOfRemoval(pool: NodePoolObject, ids: readonly number[]): number[
 export function assignNodeIds(
   pools: readonly NodePoolObject[],
   idsNow: (pool: NodePoolObject) => readonly number[],
+  taken: readonly number[] = [],
 ): Map<string, number[]> {
-  const used = new Set(pools.flatMap(idsNow))
+  const used = new Set([...taken, ...pools.flatMap(idsNow)])
   const assigned = new Map<string, number[]>()
   for (const pool of pools.toSorted((a, b) => compareText(a.metadata.name, b.metadata.name))) {
     const replicas = replicasOf(pool.spec)

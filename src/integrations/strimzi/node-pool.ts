@@ -5,12 +5,21 @@ import type { Entry, Kind } from '../../kube/kinds.js'
 import type { Wanted } from '../../simulation/operators/operator.js'
 import { assignNodeIds } from './node-ids.js'
 import { nodeSetOfPool, podSetNameOf, withInherited } from './nodes.js'
-import { clusterNameOf, LABELS, type NodePoolObject } from './objects.js'
+import { clusterNameOf, LABELS, type NodePoolObject, type PodSetObject } from './objects.js'
 import { PodSetOwner, type WantedNodes } from './pod-set-owner.js'
 import { nodeIdsIn } from './pods.js'
 
 export function poolsOf(kafkaName: string | undefined, namespace: string, { objects }: Cluster): NodePoolObject[] {
   return objects.list('KafkaNodePool', namespace).filter(({ metadata }) => clusterNameOf(metadata) === kafkaName)
+}
+
+/** The StrimziPodSets of a Kafka's pools that the input lacks. */
+export function podSetsWithoutPool(kafkaName: string | undefined, namespace: string, cluster: Cluster): PodSetObject[] {
+  const known = [`${kafkaName}-zookeeper`, ...poolsOf(kafkaName, namespace, cluster).map(podSetNameOf)]
+  return cluster.objects
+    .list('StrimziPodSet', namespace)
+    .filter(({ metadata }) => clusterNameOf(metadata) === kafkaName && !known.includes(metadata.name))
+    .filter(({ metadata }) => metadata.ownerReferences?.every(({ kind }) => kind === 'KafkaNodePool') ?? true)
 }
 
 export function kafkaOf({ metadata }: NodePoolObject, objects: Cluster['objects']): Entry<'Kafka'> | undefined {
@@ -19,6 +28,9 @@ export function kafkaOf({ metadata }: NodePoolObject, objects: Cluster['objects'
 
 /** A KafkaNodePool. It owns its StrimziPodSet, and only names its Kafka in a label, so it is reported by itself. */
 export class NodePool extends PodSetOwner<'KafkaNodePool'> {
+  /** The replicas of a stored pool that has more nodes than those: the operator keeps brokers that hold partitions. */
+  readonly refusedReplicas: number | undefined = undefined
+
   override get watches(): readonly Kind[] {
     return ['Kafka']
   }
@@ -33,13 +45,19 @@ export class NodePool extends PodSetOwner<'KafkaNodePool'> {
     return distinct([...nodeIdsIn(podSet), ...(isWhole ? [] : (pool.status?.nodeIds ?? []))])
   }
 
+  override afterLoad(): void {
+    const replicas = this.object.spec?.replicas ?? 0
+    if (this.#idsNow(this.object).length > replicas) this.set('refusedReplicas', replicas)
+    super.afterLoad()
+  }
+
   #ids(): readonly number[] {
     const { object } = this
     const now = this.#idsNow(object)
-    // A stored pool has more nodes than it asks for if the operator refuses to remove brokers that hold partitions.
-    if (!this.origin && this.sources[0] === this.entry && now.length > (object.spec?.replicas ?? 0)) return now
-    const pools = poolsOf(clusterNameOf(object.metadata), this.namespace, this.deps.cluster)
-    const ids = assignNodeIds(pools, (pool) => this.#idsNow(pool)).get(this.name) ?? []
+    if ((object.spec?.replicas ?? 0) === this.refusedReplicas) return now
+    const scope = [clusterNameOf(object.metadata), this.namespace, this.deps.cluster] as const
+    const taken = podSetsWithoutPool(...scope).flatMap(nodeIdsIn)
+    const ids = assignNodeIds(poolsOf(...scope), (pool) => this.#idsNow(pool), taken).get(this.name) ?? []
     if (ids.length < now.length) {
       const message = `${this.title} is taken to lose its nodes at once. Strimzi keeps a broker for as long as it holds partitions.`
       this.deps.cluster.notes.add('custom-resource', message)
@@ -69,7 +87,7 @@ export class NodePool extends PodSetOwner<'KafkaNodePool'> {
   override sync(): void {
     const isDue = !this.isSynced && this.origin !== undefined
     super.sync()
-    const reason = isDue && this.isChanged && this.#whyIgnored
+    const reason = isDue && (this.isNew || this.isChanged) && this.#whyIgnored
     if (reason) this.deps.doubts.raise({ code: 'custom-resource', message: `${this.title} ${reason}.` }, this)
   }
 }
