@@ -2,7 +2,7 @@ import type { Cluster } from '../cluster/cluster.js'
 import type { Pod } from '../cluster/pod.js'
 import type { Entry, Kind, ObjectOf } from '../kube/kinds.js'
 import type { Caveat } from '../kube/notes.js'
-import type { OwnerReference } from '../kube/objects/meta.js'
+import type { Labels, OwnerReference } from '../kube/objects/meta.js'
 import type { PodTemplate } from '../kube/objects/pod.js'
 import type { ReplicaSetObject } from '../kube/objects/workloads.js'
 import type { ApiExtension } from '../kube/registry.js'
@@ -33,6 +33,8 @@ export interface ControlledKind<K extends Kind = Kind> extends AdmittedKind<K>, 
     owner: OwnerReference,
     dependents: readonly Entry[],
   ): Pick<Entry<K>, 'object' | 'digests'> | undefined
+  /** The name of the object of this kind that a pod with these labels belongs to, through its controller of that kind. */
+  ownerNamedBy?(labels: Labels, controllerKind: string | undefined): string | undefined
   /** Whether the object's controller takes this pod, which has no owner, as one of its own. */
   adopts?(object: ObjectOf<K>, pod: Pod): boolean
   /** What the real cluster may do with an applied object, and the simulation does not. */

@@ -11,12 +11,12 @@ import type { Mutation } from './webhooks/mutation.js'
 export interface PodMutator extends Pick<Controller, 'start' | 'objectChanged'> {
   /** The kinds that it reads. A change to one has templates admitted again. */
   readonly kinds?: readonly Kind[]
-  /** Whether it stands for the webhook of this name. */
-  isWebhook?(name: string): boolean
+  /** Whether it stands for the webhook of this name, in the configuration of that one. */
+  isWebhook?(name: string, configuration: string): boolean
   /** Whether it decides the pod's CPU and memory. A running pod then shows neither a new one's, nor another webhook's. */
   setsResourcesOf?(pod: ShapeFields): boolean
   /** Takes its other changes out of what was done to a running pod, so that they are not put down to another webhook. */
-  withoutOwnChanges?(mutation: Mutation): Mutation
+  withoutOwnChanges?(mutation: Mutation, pod: ShapeFields): Mutation
   /** Changes a new pod's spec in place, or refuses the pod. The pod has its defaults and its injected containers. */
   mutate(pod: ShapeFields, notes: Notes): Ruling
 }

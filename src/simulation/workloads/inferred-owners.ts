@@ -40,13 +40,26 @@ export function podsByController(cluster: Cluster): Pod[][] {
   return [...groupBy(cluster.podsByKey.values(), (pod) => keys.get(pod.shape)).values()]
 }
 
+/** The owner of a pod's controller, if the pod's labels name one. */
+function ownerNamedBy({ shape }: Pod, registry: Registry): OwnerReference[] | undefined {
+  const kinds: readonly ControlledKind[] = registry.kinds
+  for (const each of kinds) {
+    const name = each.ownerNamedBy?.(shape.labels, shape.controller?.kind)
+    if (name) return [{ apiVersion: apiVersionOf(each), kind: each.kind, name, controller: true }]
+  }
+  return undefined
+}
+
 function inferFromPods(cluster: Cluster): Entry[] {
   const { registry, objects } = cluster
   return podsByController(cluster).flatMap((pods) => {
     const { controller, namespace } = (pods[0] as Pod).shape
     if (!controller || objects.find(registry.keyOfOwner(controller, namespace))) return []
     const { inferFromPods }: ControlledKind = registry.find(controller)
-    return inferFromPods ? registry.entryOf(inferFromPods(guessOwner(controller, pods, registry), pods, cluster)) : []
+    if (!inferFromPods) return []
+    const guess = guessOwner(controller, pods, registry)
+    const metadata = { ...guess.metadata, ownerReferences: ownerNamedBy(pods[0] as Pod, registry) }
+    return registry.entryOf(inferFromPods({ ...guess, metadata }, pods, cluster))
   })
 }
 

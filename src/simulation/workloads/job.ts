@@ -4,6 +4,7 @@ import type { PodShape, ShapeFields } from '../../cluster/pod-shape.js'
 import { type Cache, getOrCreate, groupBy, own } from '../../kube/collections.js'
 import { digest } from '../../kube/digest.js'
 import type { Entry } from '../../kube/kinds.js'
+import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { CronJobObject, JobObject } from '../../kube/objects/workloads.js'
 import { Template } from '../../kube/template.js'
 import { COMPLETION_INDEX, INDEX_FAILURES_ANNOTATION } from '../../kube/well-known.js'
@@ -33,9 +34,6 @@ const LONGEST_BACKOFF_SECONDS = 600
 
 const POLICY_SAYS_SO = 'its podFailurePolicy says so'
 
-/** The reason in a failed Job's condition. */
-export type JobFailure = 'BackoffLimitExceeded' | 'PodFailurePolicy' | 'MaxFailedIndexesExceeded' | 'FailedIndexes'
-
 /** What a `PodEditor` is given for a pod of a Job that is not Indexed. */
 const NO_INDEX = -1
 
@@ -55,8 +53,8 @@ export class Job extends Workload {
   readonly finished: boolean
   /** The time before which no lost pod is replaced. */
   readonly backoffUntil: number = 0
-  /** Set once the whole Job has failed, and wants no more pods. */
-  readonly failure: JobFailure | undefined = undefined
+  /** Set once the whole Job has failed, and wants no more pods: the reason in its condition. */
+  readonly failure: string | undefined
   readonly failedIndexes: number
   /** Set for an Indexed Job. */
   readonly indexes: CompletionIndexes | undefined
@@ -78,6 +76,10 @@ export class Job extends Workload {
     this.failedIndexes = countIndexes(status?.failedIndexes)
     const ended = [status?.completedIndexes, status?.failedIndexes]
     this.indexes = this.spec.completionMode === 'Indexed' ? new CompletionIndexes(this.journal, ...ended) : undefined
+    const failed = status?.conditions?.find(
+      (each) => each.status === 'True' && /^Fail(ed|ureTarget)$/.test(each.type ?? ''),
+    )
+    this.failure = failed && (failed.reason || 'Failed')
     this.failures = status?.failed ?? 0
     this.finished = status?.conditions?.some((each) => each.status === 'True' && each.type !== 'Suspended') ?? false
   }
@@ -110,6 +112,39 @@ export class Job extends Workload {
       const failures = Number(own(pod.shape.annotations, INDEX_FAILURES_ANNOTATION))
       if (failures > 0) this.#failuresByIndex.set(index, failures)
     }
+  }
+
+  /** Takes what its owner says of a Job that was inferred from its pods. */
+  learnSpec(spec: JobObject['spec']): void {
+    this.set('spec', { ...spec, template: this.spec.template })
+  }
+
+  suspend(): void {
+    if (this.spec.suspend) return
+    this.set('spec', { ...this.spec, suspend: true })
+    this.deps.workloads.requeue(this)
+  }
+
+  /** Resumes a suspended Job, whose template may have gained scheduling rules. */
+  resumeWith(template: PodTemplate): void {
+    this.set('spec', { ...this.spec, suspend: false, template })
+    this.set('revision', this.#newRevision())
+    this.deps.workloads.requeue(this)
+  }
+
+  get isComplete(): boolean {
+    if (this.failure) return false
+    const { completions } = this.spec
+    return (
+      this.finished ||
+      (completions === undefined ? this.succeeded > 0 && this.active === 0 : this.succeeded >= completions)
+    )
+  }
+
+  /** Whether as many pods are Ready, or have succeeded, as it runs at a time. */
+  get isReady(): boolean {
+    const { parallelism = 1, completions = parallelism } = this.spec
+    return this.succeeded + this.countFrom(Stage.ready) >= Math.min(parallelism, completions)
   }
 
   get desired(): number {
@@ -160,7 +195,7 @@ export class Job extends Workload {
     const setProblem = (what: string, rule: string) =>
       this.set('ownProblem', { code: 'failed', message: `${what} fails when it loses a pod (${reason}): ${rule}.` })
     const subject = this.parent ? `Job ${this.name}` : 'The Job'
-    const fail = (failure: JobFailure, rule: string) => {
+    const fail = (failure: string, rule: string) => {
       this.set('failure', failure)
       setProblem(subject, rule)
     }

@@ -1,8 +1,10 @@
 import type { Journal } from '../../cluster/journal.js'
 import type { Pod } from '../../cluster/pod.js'
 import { SortedSet } from '../../cluster/sorted-set.js'
+import type { Named } from '../../kube/objects/meta.js'
 
-export function ordinalOf({ name }: Pod): number {
+/** The number at the end of a name. */
+export function ordinalOf({ name }: Named): number {
   return Number(name.slice(name.lastIndexOf('-') + 1))
 }
 

@@ -7,12 +7,15 @@ import type { Workload } from './workload.js'
  * since it sees a template once for all its pods.
  */
 export interface PodEditor {
-  /** The labels that it adds, and that differ between the child's pods. */
-  labelsOfPod?(child: Workload, index: number): Labels
+  /** The labels that it adds to a StatefulSet's pod which has these annotations. */
+  labelsOfPod?(child: Workload, index: number, annotations: Labels | undefined): Labels
   /** The admitted pod as the webhook leaves it. It may be a copy of a stored sibling, with that one's edits. */
   editPod(child: Workload, index: number, shape: PodShape): PodShape
   /** Whether the pod cannot be made yet. The owner requeues the child once it can. */
   holdsBackPod(child: Workload, index: number): boolean
+  /** Called when a pod of a StatefulSet begins to terminate, and when it has gone. */
+  childPodTerminating?(child: Workload): void
+  childPodGone?(child: Workload): void
 }
 
 export function podEditorOf({ parent }: Workload): PodEditor | undefined {

@@ -7,6 +7,7 @@ import { scaleIntOrPercent } from '../../kube/quantity.js'
 import { plural } from '../../kube/wording.js'
 import { whyStuckOnDeadNodes } from './dead-nodes.js'
 import { Ordinals, ordinalOf } from './ordinals.js'
+import { type PodEditor, podEditorOf } from './pod-editor.js'
 import { checkPodLimit } from './pod-limit.js'
 import { RevisedWorkload } from './revised-workload.js'
 import { Stage, stageOf } from './stages.js'
@@ -51,6 +52,20 @@ export class StatefulSet extends RevisedWorkload {
     const holder = pod.gone ? undefined : pod
     if (this.#byOrdinal.get(ordinal) !== holder) this.#byOrdinal.set(ordinal, holder)
     this.ordinals?.record(ordinal, holder, this.isCurrent(pod))
+    if (pod.gone) podEditorOf(this)?.childPodGone?.(this)
+  }
+
+  override podTerminating(): void {
+    podEditorOf(this)?.childPodTerminating?.(this)
+  }
+
+  podAt(ordinal: number): Pod | undefined {
+    return this.#byOrdinal.get(ordinal)
+  }
+
+  /** The pod that an ordinal gets from the newest template. */
+  sampleAt(ordinal: number): SamplePod {
+    return this.#admitAt(ordinal, true)
   }
 
   get replicas(): number {
@@ -116,7 +131,7 @@ export class StatefulSet extends RevisedWorkload {
     return ordinals
   }
 
-  #podAt(ordinal: number, isCurrent = ordinal >= this.#partition): SamplePod {
+  #admitAt(ordinal: number, isCurrent = ordinal >= this.#partition): SamplePod {
     const { volumeClaimTemplates = [], serviceName } = this.object.spec
     const name = `${this.name}-${ordinal}`
     const claims = volumeClaimTemplates.map(({ metadata }) => ({
@@ -125,24 +140,44 @@ export class StatefulSet extends RevisedWorkload {
     }))
     const labels = { 'statefulset.kubernetes.io/pod-name': name, 'apps.kubernetes.io/pod-index': String(ordinal) }
     const revision = this.revisionFor(isCurrent ? this.templateKey : this.currentKey)
-    const admitted = revision.admitOne(labels, ({ volumes = [] }) => {
+    const editor = podEditorOf(this)
+    // The template of an inferred StatefulSet has no annotations.
+    const added = editor?.labelsOfPod?.(
+      this,
+      ordinal,
+      revision.template.metadata?.annotations ?? revision.storedShape?.annotations,
+    )
+    const admitted = revision.admitOne(added ? { ...labels, ...added } : labels, ({ volumes = [] }) => {
       const all = [...claims, ...volumes.filter((volume) => !claims.some((claim) => claim.name === volume.name))]
       return { hostname: name, subdomain: serviceName, volumes: all.length > 0 ? all : undefined }
     })
-    return { name, admitted }
+    if (!editor || admitted.refusal !== undefined) return { name, admitted }
+    return { name, admitted: { shape: editor.editPod(this, ordinal, admitted.shape) } }
   }
 
   /** Creates missing pods. Returns whether the controller may go on: in ordered mode, only once all are available. */
   #createMissing({ lackingPod, unavailable }: Ordinals): boolean {
+    const editor = podEditorOf(this)
+    if (editor && !this.isOrdered) return this.#createAllowed(lackingPod.firstFew(lackingPod.size), editor)
     while (lackingPod.first !== undefined && (!this.isOrdered || lackingPod.first === unavailable.first)) {
       if (this.#isTaken(lackingPod.first)) {
         this.deps.workloads.retryLater(this)
         return false
       }
-      const { name, admitted } = this.#podAt(lackingPod.first)
+      const { name, admitted } = this.#admitAt(lackingPod.first)
       if (!this.createPod(admitted, name)) return false
     }
     return !this.isOrdered || unavailable.size === 0
+  }
+
+  /** Creates the pods that need not wait, whatever those before them wait for. */
+  #createAllowed(ordinals: readonly number[], editor: PodEditor): boolean {
+    return ordinals.every((ordinal) => {
+      if (this.#isTaken(ordinal)) this.deps.workloads.retryLater(this)
+      if (this.#isTaken(ordinal) || editor.holdsBackPod(this, ordinal)) return true
+      const { name, admitted } = this.#admitAt(ordinal)
+      return this.createPod(admitted, name) !== undefined
+    })
   }
 
   #deleteAt(ordinals: readonly number[], reason: string): void {
@@ -192,7 +227,7 @@ export class StatefulSet extends RevisedWorkload {
     } else if (this.rollout === 'stalled') {
       if (unavailable.firstFew(unavailable.size).every(isRunning)) this.set('progress', 'complete')
     }
-    if (oldest && this.isChanged && this.replacesOldPods && this.rollout !== 'stalled') {
+    if (oldest && this.isChanged && this.replacesOldPods && this.rollout !== 'stalled' && !podEditorOf(this)) {
       const message = `The partition of ${this.title} keeps ${plural(outdated.size, 'pod')} at the old template.`
       this.deps.cluster.notes.add('partition', message)
     }
@@ -207,13 +242,13 @@ export class StatefulSet extends RevisedWorkload {
   }
 
   override *moreReplicas(): Generator<SamplePod> {
-    for (let ordinal = this.#start; ; ordinal++) if (!this.#isTaken(ordinal)) yield this.#podAt(ordinal, true)
+    for (let ordinal = this.#start; ; ordinal++) if (!this.#isTaken(ordinal)) yield this.sampleAt(ordinal)
   }
 
   /** The first pod that has no node yet, or else the last. */
   samplePods(): SamplePod[] {
     let ordinal = this.#start
     while (ordinal < this.#start + this.desired - 1 && this.#byOrdinal.get(ordinal)?.node) ordinal++
-    return [this.#podAt(ordinal)]
+    return [this.#admitAt(ordinal)]
   }
 }

@@ -52,6 +52,7 @@ export interface WorkloadDeps {
     create(owner: Workload, name: string, shape: PodShape): Pod
     update(pod: Pod, edit: PodEdit): void
     terminate(pod: Pod, termination: Termination): void
+    finish(pod: Pod): void
   }
   readonly workloads: {
     ownerOf(pod: Pod): Workload

@@ -36,7 +36,8 @@ export class Injectors {
   constructor(cluster: Cluster, running: RunningPods, { mutators, namespacePlugins }: KnownAdmission) {
     const { objects, coverage } = cluster
     const kind = 'MutatingWebhookConfiguration'
-    const isModelled = ({ webhook: { name = '' } }: PodWebhook) => mutators.some((mutator) => mutator.isWebhook?.(name))
+    const isModelled = ({ webhook: { name = '' }, configuration }: PodWebhook) =>
+      mutators.some((mutator) => mutator.isWebhook?.(name, configuration.name))
     this.#cluster = cluster
     this.#running = running
     this.#isSelectorKnown = namespacePlugins.selectsNodes

@@ -119,7 +119,7 @@ export class RunningPods {
     return getOrCreate(this.#mutations, shape, () => {
       const addedByKind = controller && this.#cluster.registry.find(controller).addedPodLabels
       const found = findMutation(template, pod, this.#policy, addedByKind)
-      return this.#mutators.reduce((left, mutator) => mutator.withoutOwnChanges?.(left) ?? left, found)
+      return this.#mutators.reduce((left, mutator) => mutator.withoutOwnChanges?.(left, shape) ?? left, found)
     })
   }
 

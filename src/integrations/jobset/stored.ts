@@ -1,0 +1,42 @@
+import { keptAnnotations } from '../../kube/annotations.js'
+import { groupBy, own } from '../../kube/collections.js'
+import { INFERRED } from '../../kube/inferred.js'
+import type { Entry } from '../../kube/kinds.js'
+import type { OwnerReference } from '../../kube/objects/meta.js'
+import type { JobObject } from '../../kube/objects/workloads.js'
+import {
+  EXCLUSIVE_ANNOTATION,
+  JOB_INDEX_LABEL,
+  JOBSET_API_VERSION,
+  type JobSetObject,
+  type JobSetSpec,
+  NODE_SELECTOR_ANNOTATION,
+  REPLICATED_JOB_LABEL,
+} from './objects.js'
+
+const PLACEMENT = new Set([EXCLUSIVE_ANNOTATION, NODE_SELECTOR_ANNOTATION])
+
+/** One of the labels that a JobSet gives a Job. A Job that was inferred has it only in its template. */
+function labelOfJob({ metadata, spec }: Pick<JobObject, 'metadata' | 'spec'>, key: string): string | undefined {
+  return own(metadata.labels, key) ?? own(spec.template.metadata?.labels, key)
+}
+
+/** Infers a JobSet from its Jobs. Its order of start-up and its failure policy stay unknown. */
+export function jobSetLike({ name, uid }: OwnerReference, dependents: readonly Entry[]): JobSetObject | undefined {
+  const jobs = dependents.flatMap((entry) => (entry.kind === 'Job' ? entry.object : []))
+  const replicatedJobs = [...groupBy(jobs, (job) => labelOfJob(job, REPLICATED_JOB_LABEL))].flatMap(([name, alike]) => {
+    const last = alike.reduce((most, job) => Math.max(most, Number(labelOfJob(job, JOB_INDEX_LABEL)) || 0), 0)
+    return name === undefined ? [] : { name, replicas: last + 1, template: { spec: alike[0]?.spec } }
+  })
+  if (replicatedJobs.length === 0) return undefined
+  const metadata = { name, uid, namespace: jobs[0]?.metadata.namespace, annotations: INFERRED }
+  const suspend = jobs.every(({ spec }) => spec.suspend)
+  return { apiVersion: JOBSET_API_VERSION, kind: 'JobSet', metadata, spec: { replicatedJobs, suspend } }
+}
+
+/** Drops the annotations of the Job templates that nothing reads, since they may hold secrets. */
+export function slimJobTemplates(spec: JobSetSpec | undefined): void {
+  for (const { template } of spec?.replicatedJobs ?? []) {
+    if (template?.metadata) template.metadata.annotations &&= keptAnnotations(template.metadata.annotations, PLACEMENT)
+  }
+}
