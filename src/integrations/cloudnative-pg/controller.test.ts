@@ -19,6 +19,7 @@ import {
   ZONE,
 } from '../../../test/fixtures/objects.js'
 import { clusterAfter, cpus, disk, mount, podOf, podsThatWere, rows, zoned } from '../../../test/fixtures/stateful.js'
+import { check } from '../../index.js'
 
 const cluster = (spec = {}, annotations = undefined) =>
   withMetadata(
@@ -106,11 +107,14 @@ describe('a new Cluster', () => {
     expect(namesOf(clusterAfter(zoned(3), [{ apply: [cluster(spec)] }]), 'PodDisruptionBudget')).toEqual(names)
   })
 
-  test('of one instance is warned of, in words that fit it', () => {
-    const { warnings } = planned(zoned(1), cluster({ instances: 1 }))
-    expect(warnings).toMatchObject([
-      { code: 'budget-allows-no-eviction', message: expect.stringContaining('enablePDB') },
-    ])
+  test.each([
+    ['one instance', [cluster({ instances: 1 })], [], ['budget-allows-no-eviction']],
+    ['one instance and no budget', [cluster({ instances: 1, enablePDB: false })], [], []],
+    ['its budgets', [cluster(), ...BUDGETS], [], []],
+    ['its budgets, and pods without the Cluster', BUDGETS, without(running(), 'Cluster'), []],
+  ])('with %s is checked', (_, changes, objects, codes) => {
+    const { findings } = check({ changes, ...(objects.length > 0 && { cluster: objects }) })
+    expect(findings.map(({ code }) => code)).toEqual(codes)
   })
 
   test.each([[{ instances: 0 }], [{ affinity: { podAntiAffinityType: 'hard' } }], [{ storage: { size: 'large' } }]])(

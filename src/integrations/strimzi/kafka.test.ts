@@ -274,6 +274,14 @@ describe('a stored Kafka', () => {
     expect([podsThatWere('Scheduled', result), named(result, 'data').placed]).toEqual([['bus-data-3'], 3])
   })
 
+  test.each([
+    ['KafkaNodePool', pool('data', 2, { resources: cpus(9) }), 'data 1/2 short stalled'],
+    ['KafkaNodePool', pool('data', 1), 'data 1/1 ok'],
+    ['Kafka', kafka({ rack: { topologyKey: 'rack' } }), 'data 1/2 short stalled'],
+  ])('follows a change to a %s that the dump lacks', (kind, applied, row) => {
+    expect(rows(planned(without(running(), kind), applied))).toContain(`KafkaNodePool ${row}`)
+  })
+
   test('leaves env values and its configuration out of a snapshot', () => {
     expect(snapshotText(running(3, { config: { 'sasl.jaas.config': 'hunter2' } }))).not.toContain('hunter2')
   })

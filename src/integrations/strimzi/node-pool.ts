@@ -47,7 +47,7 @@ export class NodePool extends PodSetOwner<'KafkaNodePool'> {
 
   override afterLoad(): void {
     const replicas = this.object.spec?.replicas ?? 0
-    if (this.#idsNow(this.object).length > replicas) this.set('refusedReplicas', replicas)
+    if (!this.origin && this.#idsNow(this.object).length > replicas) this.set('refusedReplicas', replicas)
     super.afterLoad()
   }
 

@@ -63,14 +63,18 @@ export abstract class PodSetOwner<K extends Kind> extends Operator<K> {
   override afterLoad(): void {
     this.#readKafka()
     this.set('sources', [this.entry, this.kafkaEntry])
-    for (const nodes of this.wantedNodes()) this.#takeOver(nodes, this.#blueprintOf(nodes))
+    for (const nodes of this.wantedNodes()) {
+      const blueprint = this.#blueprintOf(nodes)
+      this.#blueprints.set(nodes.nodeSet.name, blueprint)
+      // An applied object says nothing of what the stored pods were made from.
+      this.#takeOver(nodes, this.origin ? undefined : blueprint)
+    }
     super.afterLoad()
   }
 
   /** Takes over a StrimziPodSet of the input. */
   #takeOver({ nodeSet: { name } }: WantedNodes, blueprint: Blueprint | undefined): void {
     this.#stored.set(name, { pods: this.storedPodSet(name)?.spec?.pods ?? [], blueprint })
-    if (blueprint) this.#blueprints.set(name, blueprint)
     const workload = this.deps.workloads.findLive({ kind: 'StrimziPodSet', namespace: this.namespace, name })
     if (workload) this.adopt(workload)
   }
