@@ -102,6 +102,12 @@ describe('a lost pod', () => {
     expect([2, 3].map(verdictFor)).toEqual(['ok', 'short'])
   })
 
+  test('shows the sidecars that a further pod gets', () => {
+    const containers = [...podSpec().containers, { name: 'proxy', resources: { requests: { cpu: 2 } } }]
+    const cluster = [nodes(1), fleet(group('a', 1, SAME_NAME)), member('f-a-0', 'n1', { containers })]
+    expect(named(planned(cluster, fleet(group('a', 2, SAME_NAME))), 'f')).toMatchObject({ placed: 1, pending: 1 })
+  })
+
   test('is not replaced under its name while it is stuck on a dead node', () => {
     const result = simulated([nodes(2), fleet(group('a', 1, SAME_NAME)), members('n1')], {
       at: 0,

@@ -1,7 +1,7 @@
 import { JournalledMap } from '../../cluster/journalled.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import type { OwnerReference } from '../../kube/objects/meta.js'
-import type { PodTemplate } from '../../kube/objects/pod.js'
+import { allContainers, type PodTemplate } from '../../kube/objects/pod.js'
 import { carryOver } from '../../kube/overlay.js'
 import type { Admitted } from '../admission/admission.js'
 import { Revision } from '../workloads/revision.js'
@@ -23,6 +23,8 @@ export class PodRevisions {
   /** The template that the input's pods are taken to have. */
   readonly #original: PodTemplate
   readonly template: PodTemplate
+  /** A pod of the input that belongs to the set. */
+  readonly sibling: PodShape | undefined
   readonly #byModel: JournalledMap<PodShape | undefined, Revision>
 
   constructor(
@@ -30,6 +32,7 @@ export class PodRevisions {
     namespace: string,
     controller: OwnerReference,
     template: PodTemplate,
+    sibling?: PodShape,
     original = template,
   ) {
     this.#deps = deps
@@ -37,12 +40,13 @@ export class PodRevisions {
     this.#controller = controller
     this.#original = original
     this.template = template
+    this.sibling = sibling
     this.#byModel = new JournalledMap(deps.cluster.journal)
   }
 
   /** The next version. */
   with(template: PodTemplate): PodRevisions {
-    return new PodRevisions(this.#deps, this.#namespace, this.#controller, template, this.#original)
+    return new PodRevisions(this.#deps, this.#namespace, this.#controller, template, this.sibling, this.#original)
   }
 
   #templateLike(model: PodShape): PodTemplate {
@@ -51,11 +55,29 @@ export class PodRevisions {
     return carryOver(this.#original, this.template, { ...asTemplate(model), spec }) as PodTemplate
   }
 
+  /** The template, with the containers that `sibling` has beyond those of its own template. */
+  #withSidecars(): PodTemplate {
+    const [running, { spec = {} }] = [this.sibling?.spec, this.template]
+    const known = allContainers(this.#original.spec ?? {}).map(({ name }) => name)
+    // Where the names differ, nothing tells a sidecar from the template's own container.
+    if (!running || !known.every((name) => allContainers(running).some((each) => each.name === name)))
+      return this.template
+    const taken = [...known, ...allContainers(spec).map(({ name }) => name)]
+    const extended = (list: 'containers' | 'initContainers') => {
+      const sidecars = running[list]?.filter(({ name }) => !taken.includes(name)) ?? []
+      return sidecars.length > 0 ? [...(spec[list] ?? []), ...sidecars] : spec[list]
+    }
+    return {
+      ...this.template,
+      spec: { ...spec, containers: extended('containers'), initContainers: extended('initContainers') },
+    }
+  }
+
   /** The revision for pods like `model`, or without one for pods that are made from the template alone. */
   revisionFor(model: PodShape | undefined): Revision {
     const known = this.#byModel.get(model)
     if (known) return known
-    const template = model ? this.#templateLike(model) : this.template
+    const template = model ? this.#templateLike(model) : this.#withSidecars()
     const revision = new Revision(this.#deps, this.#namespace, this.#controller, template)
     if (this.template === this.#original) revision.modelOn(model)
     this.#byModel.set(model, revision)

@@ -81,6 +81,10 @@ export class Replicas extends Workload {
     }
     const last = pods.at(-1)
     if (!last) return
+    this.set(
+      'revisions',
+      new PodRevisions(this.deps, this.namespace, this.referenceToSelf, this.revisions.template, last.shape),
+    )
     // What admission learns is not undone, so it learns nothing once objects are applied.
     if (!this.parent?.origin) this.revisions.revisionFor(last.shape).learnFrom(last)
     if (this.lostPods === 'anywhere' && !mountsOtherClaims(last, this.revisions.template)) this.set('sibling', last)
