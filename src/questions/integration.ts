@@ -2,6 +2,7 @@ import type { Pod } from '../cluster/pod.js'
 import type { ObjectStore } from '../cluster/store.js'
 import type { Entry, Kind, ObjectKey, ObjectOf, PodSet } from '../kube/kinds.js'
 import type { FieldPath } from '../kube/source.js'
+import type { Cause } from '../scheduler/causes.js'
 import type { Gang } from '../scheduler/gangs/gang.js'
 import type { ControlExtension, ControlledKind } from '../simulation/integration.js'
 import type { Workload } from '../simulation/workloads/workload.js'
@@ -79,6 +80,8 @@ export interface KindDefinition<K extends Kind = Kind> extends ControlledKind<K>
   commandsAfterPatch?(pod: Pod): string[]
   /** For fixes: changes to the object's strategy, beyond the limits of a rolling update, that let it do with less room. */
   strategyHints?(patched: PatchedObject, workload: Workload): FixHint[]
+  /** For fixes: changes to the object's own settings, where its operator has built a pod's rule or request from them. */
+  settingChanges?(patched: PatchedObject, cause: Cause): FixChange[]
   /** For fixes: the changes to the object that make its gang need fewer pods. */
   smallerGang?(patched: PatchedObject, gang: Gang): FixChange[]
 }

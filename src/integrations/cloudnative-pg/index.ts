@@ -8,6 +8,7 @@ import type { Integration, KindDefinition } from '../../questions/integration.js
 import type { GuessedOwner } from '../../simulation/integration.js'
 import { singleInstanceBlocksDrains } from './budgets.js'
 import { PostgresOperator } from './controller.js'
+import { preferInstancesApart } from './fixes.js'
 import { ANNOTATIONS, type PostgresCluster, postgresCluster, type Storage } from './objects.js'
 import { CONTAINER, instancePodSet } from './pod-set.js'
 
@@ -68,6 +69,7 @@ const CLUSTER: KindDefinition<'PostgresCluster'> = {
   caveats,
   warnings: singleInstanceBlocksDrains,
   inferFromPods,
+  settingChanges: preferInstancesApart,
   controller: (deps, entry) => new PostgresOperator(deps, entry),
 }
 

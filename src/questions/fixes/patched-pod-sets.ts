@@ -10,9 +10,11 @@ import type { TrialContext } from './trial-context.js'
 export interface PatchedPodSet {
   readonly patched: PatchedObject
   readonly podSet: PodSet
-  /** Ends a summary with the pod set's name, if its object has several. */
+  /** Ends a summary with the pod set's name, if its object has others that are written elsewhere. */
   readonly suffix: string
 }
+
+const placesOf = ({ path, fields, countPath }: PodSet) => JSON.stringify([path, fields, countPath])
 
 /** The pod sets of a workload's object, and then those that it has in other objects. */
 export function patchedPodSetsOf({ sim, patchedObjectOf }: TrialContext, own: PatchedObject): PatchedPodSet[] {
@@ -25,7 +27,7 @@ export function patchedPodSetsOf({ sim, patchedObjectOf }: TrialContext, own: Pa
   return [...groupBy(all, ({ patched }) => patched.original).values()].flatMap((ofObject) =>
     ofObject.map((each) => ({
       ...each,
-      suffix: ofObject.length > 1 && each.podSet.title ? ` in ${each.podSet.title}` : '',
+      suffix: each.podSet.title && ofObject.some(({ podSet }) => placesOf(podSet) !== placesOf(each.podSet)) ? ` in ${each.podSet.title}` : '',
     })),
   )
 }

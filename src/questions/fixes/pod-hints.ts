@@ -6,6 +6,7 @@ import type { Cause } from '../../scheduler/causes.js'
 import { isDeviceCause } from '../../scheduler/causes.js'
 import type { PluginBlocker } from '../../scheduler/prepared-plugins.js'
 import { type BlockedNode, withoutCordonTaint } from '../causes.js'
+import { definitionOf } from '../integration.js'
 import { deviceGroupKeyOf, deviceHints } from './changes/devices.js'
 import { NEW_NODE_PREFIX, newNodeOptions } from './changes/new-nodes.js'
 import { nodeSelectorChanges, preferNodeAffinity, requirementChanges } from './changes/node-rules.js'
@@ -63,7 +64,10 @@ function hintsForBlocker(pending: PendingPodContext | PatchTarget, node: Node, b
       : cause?.type === 'shortage'
         ? restoreDevices(pending, node, cause.resource)
         : []
-  return [...eachAlone(onCluster), ...('template' in pending ? podSpecHints(pending, node, blocker) : [])]
+  if (!('template' in pending)) return eachAlone(onCluster)
+  const { owner } = pending
+  const ofSettings = (cause && definitionOf(owner.original.entry).settingChanges?.(owner, cause)) ?? []
+  return [...eachAlone([...onCluster, ...ofSettings]), ...podSpecHints(pending, node, blocker)]
 }
 
 /** Ways to remove all of one node's blockers, on that node or on new nodes like it. */

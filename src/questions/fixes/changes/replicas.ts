@@ -47,7 +47,9 @@ function countsOf(context: TrialContext, workload: Workload, shapes: readonly Po
       return { patched, suffix, path, replicas: typeof written === 'number' ? written : count, isScale: false }
     })
   const byField = groupBy(counts, ({ patched, path }) => `${titleOf(patched.original.entry)} ${path.join('.')}`)
-  return [...byField.values()].flatMap((alike) => alike.slice(0, 1))
+  // A count of groups is that of every pod set.
+  const isOfAll = ({ path }: Count) => all.every(({ podSet }) => isSamePath(podSet.countPath ?? [], path))
+  return [...byField.values()].flatMap(([count]) => (count && isOfAll(count) ? { ...count, suffix: '' } : (count ?? [])))
 }
 
 function setReplicas({ patched, path, suffix }: Count, replicas: number, givesUp: string, cost: number): FixChange {

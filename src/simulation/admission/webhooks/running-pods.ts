@@ -14,7 +14,7 @@ import type { PodMutator } from '../pod-mutator.js'
 import { findMutation, type StoredPolicy, storedPolicyOf } from './find-mutation.js'
 import { type InjectionSettings, settingsOfTemplate } from './injection-settings.js'
 import { type Amount, injectedBy, isSameRule, type Mutation, type Written } from './mutation.js'
-import { contradicts, type TemplateEvidence, templateEvidence } from './template-evidence.js'
+import { contradicts, hasUnexplainedContainers, type TemplateEvidence, templateEvidence } from './template-evidence.js'
 
 /** The parts of admission whose rules are known, and so are not learnt from running pods. */
 export interface KnownAdmission {
@@ -187,6 +187,7 @@ export class RunningPods {
   inNamespace(namespace: string): readonly Example[] {
     return getOrCreate(this.#byNamespace, namespace, () =>
       [...groupBy(this.#where('namespace', namespace), ({ podSet }) => podSet).values()]
+        .map((all) => all.filter(({ holder, template, shape }) => !hasUnexplainedContainers(holder, template, shape)))
         .flatMap((templates) => this.#newestExample(templates) ?? [])
         .sort((a, b) => b.createdAt - a.createdAt),
     )

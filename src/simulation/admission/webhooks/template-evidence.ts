@@ -1,5 +1,6 @@
 import type { Cluster } from '../../../cluster/cluster.js'
 import type { PodShape } from '../../../cluster/pod-shape.js'
+import { isCustom } from '../../../kube/apply/strategies.js'
 import { own } from '../../../kube/collections.js'
 import { isInferred } from '../../../kube/inferred.js'
 import type { Entry } from '../../../kube/kinds.js'
@@ -70,6 +71,17 @@ function fromOwners(
   // A Deployment never edits the template of a ReplicaSet, and a Job's cannot change under its pods.
   const isFixed = parent || metadata.generation === 1 || owner.definition.immutableTemplates
   return { template, holder: owner, madeThePod: isFixed ? 'surely' : 'likely' }
+}
+
+/**
+ * Whether an operator's pod is its own template here, and has containers that its owner does not show. The operator
+ * or a webhook may have added those, so the pod says nothing of what webhooks do to other workloads.
+ */
+export function hasUnexplainedContainers(owner: Entry, template: Written, shape: PodShape): boolean {
+  if (!isCustom(owner.definition)) return false
+  const podSet = !isInferred(owner.object.metadata) && podSetOfMember(owner.object, podSetsOf(owner), shape)
+  const written = podSet ? templateOf(owner.object, podSet).spec : undefined
+  return notAmong(allContainers(template.spec), allContainers(written ?? {})).length > 0
 }
 
 /** Whether two images differ only in their registry, or in a digest that pins the tag. Webhooks rewrite both. */
