@@ -27,7 +27,10 @@ export function patchedPodSetsOf({ sim, patchedObjectOf }: TrialContext, own: Pa
   return [...groupBy(all, ({ patched }) => patched.original).values()].flatMap((ofObject) =>
     ofObject.map((each) => ({
       ...each,
-      suffix: each.podSet.title && ofObject.some(({ podSet }) => placesOf(podSet) !== placesOf(each.podSet)) ? ` in ${each.podSet.title}` : '',
+      suffix:
+        each.podSet.title && ofObject.some(({ podSet }) => placesOf(podSet) !== placesOf(each.podSet))
+          ? ` in ${each.podSet.title}`
+          : '',
     })),
   )
 }

@@ -49,7 +49,9 @@ function countsOf(context: TrialContext, workload: Workload, shapes: readonly Po
   const byField = groupBy(counts, ({ patched, path }) => `${titleOf(patched.original.entry)} ${path.join('.')}`)
   // A count of groups is that of every pod set.
   const isOfAll = ({ path }: Count) => all.every(({ podSet }) => isSamePath(podSet.countPath ?? [], path))
-  return [...byField.values()].flatMap(([count]) => (count && isOfAll(count) ? { ...count, suffix: '' } : (count ?? [])))
+  return [...byField.values()].flatMap(([count]) =>
+    count && isOfAll(count) ? { ...count, suffix: '' } : (count ?? []),
+  )
 }
 
 function setReplicas({ patched, path, suffix }: Count, replicas: number, givesUp: string, cost: number): FixChange {
