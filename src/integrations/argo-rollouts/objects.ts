@@ -109,6 +109,7 @@ const status = fields({
   abort: flag,
   promoteFull: flag,
   restartedAt: timestamp,
+  conditions: list(fields({ type: text, status: text })),
   pauseConditions: list(fields({ reason: text })),
   canary: fields({ currentExperiment: text }),
   blueGreen: fields({ activeSelector: text, scaleUpPreviewCheckPoint: flag }),
@@ -147,8 +148,13 @@ export function metadataFor({ strategy }: RolloutSpec, role: Role): PodMetadata 
   return blueGreen?.previewMetadata ?? canary?.canaryMetadata
 }
 
-/** Drops the values of the annotations that Argo puts on pods, which may hold secrets. Only their keys are read. */
-export function slimRollout({ spec }: RolloutObject): void {
+export function saysInvalid({ type, status }: { type?: string; status?: string }): boolean {
+  return type === 'InvalidSpec' && status === 'True'
+}
+
+/** Drops the other conditions, and the values of the annotations that Argo puts on pods, which may hold secrets. */
+export function slimRollout({ spec, status }: RolloutObject): void {
+  if (status?.conditions) status.conditions = status.conditions.filter(saysInvalid)
   const { canary, blueGreen } = spec.strategy ?? {}
   for (const each of [
     canary?.stableMetadata,

@@ -1,23 +1,22 @@
-import { JournalledSet } from '../../cluster/journalled.js'
 import { isInferred } from '../../kube/inferred.js'
-import type { Entry, Kind } from '../../kube/kinds.js'
-import { Template } from '../../kube/template.js'
+import type { Entry, Kind, ObjectKey } from '../../kube/kinds.js'
+import type { Template } from '../../kube/template.js'
 import { epochSeconds } from '../../kube/time.js'
 import { checkPodLimit } from '../../simulation/workloads/pod-limit.js'
 import type { ReplicaSet } from '../../simulation/workloads/replica-set.js'
 import { ReplicaSetOwner, withLabels } from '../../simulation/workloads/replica-set-owner.js'
-import { limitsInPods, replicasIn } from '../../simulation/workloads/rolling-update.js'
-import { Stage } from '../../simulation/workloads/stages.js'
+import { replicasIn } from '../../simulation/workloads/rolling-update.js'
 import type { SamplePod, WorkloadDeps } from '../../simulation/workloads/workload.js'
-import { basicCanaryOf, type Experiment, HASH_LABEL, type RolloutObject, revisionOf, strategyOf } from './objects.js'
-import { DEFAULT_SCALE_DOWN_DELAY, OldSets, type Sets } from './old-sets.js'
+import { Experiments } from './experiments.js'
+import { basicCanaryOf, HASH_LABEL, type RolloutObject, revisionOf, saysInvalid, strategyOf } from './objects.js'
+import { OldSets } from './old-sets.js'
 import { Restart } from './restart.js'
-import { havePods, scaleForAbort, scaleForStep } from './scaling.js'
+import { scaleForAbort, scaleForStep } from './scaling.js'
 import { stepsOf } from './steps.js'
 import { storedSetsOf } from './stored-sets.js'
 import { compareWithSet, giveRole, hashOf, templateOfSet } from './templates.js'
 import { Update } from './update.js'
-import { Migration, templateHolderOf, unreadHolderCaveat } from './workload-ref.js'
+import { Migration, selectorOf, templateHolderOf, templateIn, unreadHolderCaveat } from './workload-ref.js'
 
 /** An Argo Rollout: it makes a ReplicaSet for each template, and takes the newest through its steps to be the stable one. */
 export class Rollout extends ReplicaSetOwner {
@@ -26,12 +25,19 @@ export class Rollout extends ReplicaSetOwner {
   readonly template: Template | undefined = undefined
   /** The ReplicaSet that was last promoted. */
   readonly promoted: ReplicaSet | undefined = undefined
-  /** Whether `workloadRef` names an object that was not found. */
-  readonly lacksHolder: boolean = false
-  /** Whether the dump lacked that object from the start, so that the stored sets must stand in for it. */
+  /** Whether the dump lacks the object that has the template, so that the stored sets stand in for it. */
   readonly reliesOnSets: boolean = false
-  readonly #experimentSets = new JournalledSet<ReplicaSet>(this.journal)
+  /** Whether Argo has marked the stored Rollout `InvalidSpec`. It then leaves the sets alone. */
+  readonly isInvalid: boolean = false
   readonly #oldSets = new OldSets(this)
+  readonly #experiments = new Experiments(this, this.#oldSets, (template) => {
+    const hash = this.freshHash
+    return this.createSet(
+      hash,
+      withLabels(template, { [HASH_LABEL]: hash }),
+      selectorOf(this.object, this.deps.cluster),
+    )
+  })
   readonly #restart = new Restart(this)
   readonly #migration = new Migration(this)
   readonly #update: Update
@@ -39,18 +45,17 @@ export class Rollout extends ReplicaSetOwner {
   constructor(deps: WorkloadDeps, entry: Entry<'Rollout'>) {
     super(deps, entry)
     this.object = entry.object
-    this.#update = new Update(this, entry.object.spec)
-    const holder = entry.object.spec.workloadRef ? this.#holder : entry
-    if (holder && !isInferred(entry.object.metadata)) this.template = Template.allOf(holder)[0]
+    this.#update = new Update(this, entry.object.spec, this.#experiments)
+    this.template = templateIn(entry, deps.cluster)
   }
 
   override get watches(): readonly Kind[] {
     return templateHolderOf(this.object)?.kind === 'ReplicaSet' ? ['Deployment', 'ReplicaSet'] : ['Deployment']
   }
 
-  get #holder(): Entry | undefined {
-    const key = templateHolderOf(this.object)
-    return key && this.deps.cluster.objects.find(key)
+  /** The object that `workloadRef` names, if the Rollout cannot do without it and it was not found. */
+  get #absentHolder(): ObjectKey | undefined {
+    return this.template || this.reliesOnSets ? undefined : templateHolderOf(this.object)
   }
 
   override afterLoad(): void {
@@ -60,6 +65,7 @@ export class Rollout extends ReplicaSetOwner {
     this.set('current', current)
     this.set('promoted', stable)
     this.set('reliesOnSets', !this.template && current !== undefined)
+    this.set('isInvalid', status?.conditions?.some(saysInvalid) ?? false)
     this.#oldSets.load(this.sets.filter((set) => set !== stable && (set !== current || status?.abort)))
     if (stable && stable !== current && strategyOf(spec)) {
       this.set('progress', 'stalled')
@@ -80,7 +86,7 @@ export class Rollout extends ReplicaSetOwner {
 
   /** Whether the update waits for a person, and not for pods. */
   get #isHeld(): boolean {
-    return this.isPaused || this.#update.hold.value !== undefined
+    return this.isPaused || this.isInvalid || this.#update.hold.value !== undefined
   }
 
   /** Pods that get no traffic do not serve: a preview, a canary without weight, and old ones that wait to go. */
@@ -96,7 +102,7 @@ export class Rollout extends ReplicaSetOwner {
 
   /** Pods of one set do not make up for those that another lacks. */
   override get missing(): number {
-    const key = this.lacksHolder && this.sets.length === 0 && templateHolderOf(this.object)
+    const key = this.sets.length === 0 && this.#absentHolder
     if (key && unreadHolderCaveat(key, this.deps.cluster)) return 0
     const ofNewest = this.#isUpdating && this.#isHeld ? (this.newest?.missing ?? 0) : 0
     return Math.max(super.missing, (this.#stable?.missing ?? 0) + ofNewest)
@@ -117,6 +123,7 @@ export class Rollout extends ReplicaSetOwner {
 
   override get whyStuck(): string | undefined {
     const { spec } = this.object
+    if (this.isInvalid) return 'Argo has marked it InvalidSpec, and does not scale its ReplicaSets.'
     if (this.isPaused && spec.strategy?.canary && replicasIn(this.sets) < this.desired)
       return 'It is paused, so it does not scale its ReplicaSets.'
     if (this.#restart.isUnderWay)
@@ -140,6 +147,8 @@ export class Rollout extends ReplicaSetOwner {
     const wasInferred = isInferred(this.object.metadata)
     if ((after.replicas ?? 1) !== this.replicas || (before.paused && !after.paused && this.#isUpdating))
       this.set('isChanged', true)
+    if (before.workloadRef?.name !== after.workloadRef?.name) this.set('reliesOnSets', false)
+    if (entry.origin) this.set('isInvalid', false)
     this.set('object', entry.object)
     this.#update.steps.set(steps)
     const isReplanned = wasInferred
@@ -150,17 +159,18 @@ export class Rollout extends ReplicaSetOwner {
       this.set('isChanged', true)
       this.restartPods(epochSeconds(after.restartAt))
     }
-    if (after.workloadRef) this.#followHolder()
-    else if (!isInferred(entry.object.metadata)) this.#takeTemplate(Template.of(entry))
+    this.#followTemplate(entry)
   }
 
-  override watchedChanged(): void {
-    if (this.object.spec.workloadRef) this.#followHolder()
+  override watchedChanged(key: ObjectKey): void {
+    const entry =
+      key.name === this.object.spec.workloadRef?.name &&
+      this.deps.cluster.objects.entry('Rollout', this.name, this.namespace)
+    if (entry) this.#followTemplate(entry)
   }
 
-  #followHolder(): void {
-    const holder = this.#holder
-    const [template] = holder ? Template.allOf(holder) : []
+  #followTemplate(entry: Entry<'Rollout'>): void {
+    const template = templateIn(entry, this.deps.cluster)
     if (template) this.#takeTemplate(template)
     else if (this.template) {
       this.set('template', undefined)
@@ -174,6 +184,7 @@ export class Rollout extends ReplicaSetOwner {
     if (template.object === known?.object) return
     this.set('template', template)
     this.set('reliesOnSets', false)
+    this.set('isInvalid', false)
     const comparison = known?.compare(template) ?? (newest && compareWithSet(newest, template, object.spec))
     if (comparison === 'unknown') this.deps.workloads.involve(this)
     if (!comparison || !this.isChange(comparison)) {
@@ -181,13 +192,13 @@ export class Rollout extends ReplicaSetOwner {
       return
     }
     const earlier = this.oldSets.findLast((set) => {
-      const likeness = this.#experimentSets.has(set) ? 'changed' : compareWithSet(set, template, object.spec)
+      const likeness = this.#experiments.has(set) ? 'changed' : compareWithSet(set, template, object.spec)
       return set === this.#stable ? !this.isChange(likeness) : likeness === 'same'
     })
     this.set('current', earlier)
     this.#restart.begin([])
     this.#beginUpdate()
-    if (earlier) this.#retemplate(earlier, template)
+    if (earlier && earlier !== this.#stable) this.#retemplate(earlier, template)
     if (this.isPaused) this.notePaused()
   }
 
@@ -204,14 +215,13 @@ export class Rollout extends ReplicaSetOwner {
     const { rollbackWindow, strategy } = this.object.spec
     const [stable, { newest }] = [this.#stable, this]
     if (!newest || !stable) return false
-    const sets = this.sets.filter((set) => !this.#experimentSets.has(set))
+    const sets = this.sets.filter((set) => !this.#experiments.has(set))
     const revisionsBack = sets.indexOf(stable) - sets.indexOf(newest)
     if (revisionsBack > 0 && revisionsBack <= (rollbackWindow?.revisions ?? 0)) return true
     return strategy?.blueGreen !== undefined && this.#oldSets.hasDeadline(newest)
   }
 
   #beginUpdate(): void {
-    for (const set of this.#update.experiment ?? []) this.#oldSets.setDeadline(set, DEFAULT_SCALE_DOWN_DELAY)
     this.#update.begin(this.#isFastRollback)
     if (this.newest) this.#oldSets.keep(this.newest)
     if (this.#stable) this.set('progress', 'stalled')
@@ -219,43 +229,35 @@ export class Rollout extends ReplicaSetOwner {
     this.deps.workloads.involve(this)
   }
 
-  get #selector() {
-    const holder = this.#holder
-    const ofHolder =
-      holder?.kind === 'Deployment' || holder?.kind === 'ReplicaSet' ? holder.object.spec.selector : undefined
-    return this.object.spec.selector ?? ofHolder
-  }
-
   protected createNewest(): ReplicaSet | undefined {
     if (!this.template) return undefined
     const hash = this.freshHash
-    const set = this.createSet(hash, this.#templateFor(this.template, hash), this.#selector)
+    const set = this.createSet(hash, this.#templateFor(this.template, hash), selectorOf(this.object, this.deps.cluster))
     if (set) this.set('current', set)
     return set
   }
 
   override samplePods(): SamplePod[] {
-    return this.#canGoOn() || this.newest || this.ownProblem ? super.samplePods() : []
+    this.#reportAbsentHolder()
+    return this.template || this.newest || this.ownProblem ? super.samplePods() : []
   }
 
-  /** Whether the template is known. If not, says why. */
-  #canGoOn(): boolean {
-    const { cluster, doubts } = this.deps
-    const key = this.template || this.reliesOnSets ? undefined : templateHolderOf(this.object)
-    if (this.lacksHolder !== (key !== undefined)) this.set('lacksHolder', key !== undefined)
-    if (!key) return true
-    const caveat = unreadHolderCaveat(key, cluster)
+  #reportAbsentHolder(): void {
+    const key = this.#absentHolder
+    if (!key) return
+    const caveat = unreadHolderCaveat(key, this.deps.cluster)
     const message = `spec.workloadRef: ${key.kind} ${key.name} does not exist, so Argo neither makes nor scales a ReplicaSet`
-    if (caveat) doubts.raise(caveat, this)
-    else this.reject({ code: 'refused', message })
-    return false
+    if (!caveat) this.reject({ code: 'refused', message })
+    else if (this.origin || this.isChanged || this.sets.length > 0) this.deps.doubts.raise(caveat, this)
   }
 
   reconcile(): void {
     checkPodLimit(this)
-    if (this.deleted || !this.#canGoOn() || this.sets.some((set) => set.active > set.desired)) return
+    if (this.deleted) return
+    this.#reportAbsentHolder()
+    if (this.isInvalid || this.#absentHolder || this.sets.some((set) => set.active > set.desired)) return
     const { spec, metadata } = this.object
-    if (this.#restart.isUnderWay) this.#evictForRestart()
+    if (this.#restart.isUnderWay) this.#restart.evict(spec, replicasIn(this.sets))
     if (isInferred(metadata)) {
       // Its strategy is unknown, so several sets stay as they were found.
       const [only = this.newest, other] = this.sets.filter((set) => set.replicas > 0)
@@ -263,15 +265,9 @@ export class Rollout extends ReplicaSetOwner {
     }
     const newest = strategyOf(spec) && (this.newest ?? this.createNewest())
     if (newest) this.#run(newest)
+    if (this.#isUpdating) this.#update.recordPods(replicasIn(this.sets))
     this.#trackProgress()
     this.#update.noteHold()
-  }
-
-  #evictForRestart(): void {
-    const { spec } = this.object
-    const { maxUnavailable } = limitsInPods(strategyOf(spec), this.desired)
-    const fewest = Math.max(this.desired, replicasIn(this.sets)) - Math.max(1, maxUnavailable)
-    this.#restart.evict(this.countFrom(Stage.available) - fewest)
   }
 
   #run(newest: ReplicaSet): void {
@@ -279,7 +275,7 @@ export class Rollout extends ReplicaSetOwner {
     // A Rollout's first set skips the steps.
     if (!this.#stable) this.set('promoted', newest)
     const stable = this.#stable ?? newest
-    const old = this.oldSets.filter((set) => set !== stable && set.replicas > 0 && !this.#experimentSets.has(set))
+    const old = this.oldSets.filter((set) => set !== stable && set.replicas > 0 && !this.#experiments.has(set))
     const sets = { newest, stable, old }
     const hold = this.#update.hold.value
     if (spec.strategy?.canary && (this.isPaused || hold === 'inconclusive')) return
@@ -290,55 +286,16 @@ export class Rollout extends ReplicaSetOwner {
     const replicas = replicasIn(this.sets)
     this.#oldSets.scaleDownOverdue()
     if (hold === 'aborted' && !basicCanaryOf(spec)) scaleForAbort(sets, spec, this.#oldSets)
-    else if (scaleForStep(sets, spec, this.#update.step)) {
-      if (this.#isUpdating) this.#update.recordPods(replicasIn(this.sets))
-      return
-    }
+    else if (scaleForStep(sets, spec, this.#update.step)) return
     this.#oldSets.scaleDown({ ...sets, old: old.filter((set) => set.replicas > 0) }, spec)
     if (replicasIn(this.sets) !== replicas) return
     if (this.sets.length === 1 && revisionOf(newest.metadata) <= 1) this.#migration.follow(this.object)
-    if (this.#isUpdating && !this.#isHeld && this.#advance(sets)) this.deps.workloads.requeue(this)
-  }
-
-  /** Ends the step if it is done. Returns whether it has. */
-  #advance(sets: Sets): boolean {
-    const { spec } = this.object
-    const update = this.#update
-    const { step, isAtPromotion } = update
-    if (step.experiment && !update.experiment) this.#startExperiment(step.experiment, sets)
-    update.recordPods(replicasIn(this.sets))
-    if (step.experiment && !update.experiment?.every((set) => set.available >= set.replicas)) return false
-    if (step.awaitsPods && !havePods(sets, spec, isAtPromotion)) return false
-    if (isAtPromotion) {
-      if (spec.strategy?.canary?.analysis || spec.strategy?.blueGreen?.postPromotionAnalysis)
-        update.noteAssumedPromotion()
-      this.set('promoted', sets.newest)
-      return true
-    }
-    const { experiment = [] } = update
-    if (!update.tryNextStep()) return false
-    for (const set of experiment)
-      this.#oldSets.setDeadline(set, step.experiment?.scaleDownDelaySeconds ?? DEFAULT_SCALE_DOWN_DELAY)
-    return true
-  }
-
-  /** The sets really belong to an Experiment, which lasts no longer than its step. */
-  #startExperiment({ templates = [] }: Experiment, { newest, stable }: Sets): void {
-    const made: ReplicaSet[] = []
-    for (const { specRef, metadata } of templates) {
-      const hash = this.freshHash
-      const model = specRef === 'stable' ? stable : newest
-      const set = this.createSet(
-        hash,
-        withLabels(model.template, { ...metadata?.labels, [HASH_LABEL]: hash }),
-        this.#selector,
-      )
-      if (!set) return
-      this.#experimentSets.add(set)
-      made.push(set)
-    }
-    for (const [position, set] of made.entries()) set.scaleTo(templates[position]?.replicas ?? 1)
-    this.#update.setExperiment(made)
+    if (!this.#isUpdating || this.#isHeld) return
+    const { isAtPromotion } = this.#update
+    this.#update.recordPods(replicas)
+    if (!this.#update.endStep(sets, spec)) return
+    if (isAtPromotion) this.set('promoted', newest)
+    this.deps.workloads.requeue(this)
   }
 
   #trackProgress(): void {

@@ -9,6 +9,7 @@ import {
   nodes,
   noteCodes,
   object,
+  ownedBy,
   planned,
   settled,
   simulated,
@@ -210,6 +211,43 @@ describe('what Argo has added to stored sets', () => {
       delete: [base],
     })
     expect(named(result, 'web')).toMatchObject({ verdict: 'refused', placed: 2 })
+  })
+})
+
+describe('a stored Rollout', () => {
+  const base = deployment('base', 0)
+
+  test('that Argo has marked InvalidSpec is not scaled until it is applied again', () => {
+    const [owner, ...children] = healthy(rollout(3), ['n1'])
+    const status = { ...owner.status, conditions: [{ type: 'InvalidSpec', status: 'True' }] }
+    const cluster = [room(4), { ...owner, status }, children]
+    expect(timeline(settled(cluster))).toEqual([])
+    expect(planned(cluster, rollout(3)).workloads).toMatchObject([{ placed: 3, verdict: 'ok' }])
+  })
+
+  test('with a workloadRef may have an empty template', () => {
+    const template = { metadata: { creationTimestamp: null }, spec: { containers: null } }
+    const cluster = [room(4), stored(base), healthy(referring(2, { ...canary(), template }), on('n1', 2), base)]
+    expect(named(planned(cluster, deployment('base', 0, NEXT)), 'web')).toMatchObject({
+      rollout: 'complete',
+      updated: 2,
+    })
+  })
+
+  test('whose workloadRef moves to a Deployment that does not exist is refused', () => {
+    const moved = referring(2, { ...canary(), workloadRef: { kind: 'Deployment', name: 'other' } })
+    const result = planned([room(4), healthy(referring(2), on('n1', 2), base)], moved)
+    expect(result.workloads).toMatchObject([{ verdict: 'refused' }])
+  })
+
+  test('ends its experiment for a new template', () => {
+    const spec = canary({ steps: [{ experiment: { templates: [{ specRef: 'canary' }] } }] })
+    const experiment = object('argoproj.io/v1alpha1', 'Experiment', 'trial', {})
+    const [set, pod] = setOf(rollout(1, spec, NEXT), 'trial', ['n1'])
+    const status = { currentStepIndex: 0, canary: { currentExperiment: 'trial' } }
+    const cluster = [room(4), underWay(2, spec, status, on('n1', 2), []), experiment, ownedBy(experiment, set), pod]
+    expect(timeline(settled(cluster))).toEqual([])
+    expect(deleted(planned(cluster, rollout(2, spec, { image: 'app:3' })))).toContain('web-trial')
   })
 })
 

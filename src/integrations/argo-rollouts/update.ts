@@ -4,8 +4,11 @@ import type { ReplicaSet } from '../../simulation/workloads/replica-set.js'
 import type { Peak } from '../../simulation/workloads/replica-set-owner.js'
 import { whyNoOldPodLeaves } from '../../simulation/workloads/rolling-update.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
+import type { Experiments } from './experiments.js'
 import { basicCanaryOf, type RolloutObject, type RolloutSpec } from './objects.js'
+import type { Sets } from './old-sets.js'
 import { podsAt } from './replica-counts.js'
+import { havePods } from './scaling.js'
 import { ABORTED, type Step, stepsOf } from './steps.js'
 
 /** How far an update has come. */
@@ -13,8 +16,6 @@ interface Position {
   readonly index: number
   /** When the step's wait is over, in seconds from the start, once it has begun. */
   readonly endsAt?: number
-  /** The ReplicaSets of the step's experiment, once they are made. */
-  readonly experiment?: readonly ReplicaSet[]
 }
 
 /** What keeps a stored update from going on until someone acts. */
@@ -37,23 +38,23 @@ function holdIn({ status = {} }: RolloutObject): Hold | undefined {
 /** A Rollout's way through its steps, from a change of its template to the promotion. */
 export class Update {
   readonly #rollout: Workload
+  readonly #experiments: Experiments
   readonly steps: Cell<readonly Step[]>
   readonly #position: Cell<Position>
   /** Whether the update was under way in the input. Nothing in the question promotes such a one. */
   readonly #isStored: Cell<boolean>
   readonly hold: Cell<Hold | undefined>
-  readonly #storedExperiment: Cell<string | undefined>
   /** The most pods that the update has asked for so far. */
   readonly #peak: Cell<Peak | undefined>
 
-  constructor(rollout: Workload, spec: RolloutSpec) {
+  constructor(rollout: Workload, spec: RolloutSpec, experiments: Experiments) {
     const { journal } = rollout
     this.#rollout = rollout
     this.steps = new Cell<readonly Step[]>(journal, stepsOf(spec))
     this.#position = new Cell<Position>(journal, { index: 0 })
     this.#isStored = new Cell(journal, false)
     this.hold = new Cell<Hold | undefined>(journal, undefined)
-    this.#storedExperiment = new Cell<string | undefined>(journal, undefined)
+    this.#experiments = experiments
     this.#peak = new Cell<Peak | undefined>(journal, undefined)
   }
 
@@ -64,15 +65,11 @@ export class Update {
     this.#position.set({ index: isPastSteps ? Number.POSITIVE_INFINITY : Math.max(0, currentStepIndex) })
     this.#isStored.set(true)
     this.hold.set(holdIn(object))
-    this.#storedExperiment.set(object.status?.canary?.currentExperiment)
+    this.#experiments.stored.set(object.status?.canary?.currentExperiment)
   }
 
   begin(skipsSteps: boolean): void {
-    const { deps, namespace } = this.#rollout
-    const name = this.#storedExperiment.value
-    // Argo ends the experiment of an update that another replaces.
-    if (name) deps.api.delete({ kind: 'argoproj.io/Experiment', namespace, name })
-    this.#storedExperiment.set(undefined)
+    this.#experiments.end()
     this.#position.set({ index: skipsSteps ? Number.POSITIVE_INFINITY : 0 })
     this.#isStored.set(false)
     this.hold.set(undefined)
@@ -88,14 +85,6 @@ export class Update {
     return this.step === this.steps.value.at(-1)
   }
 
-  get experiment(): readonly ReplicaSet[] | undefined {
-    return this.#position.value.experiment
-  }
-
-  setExperiment(experiment: readonly ReplicaSet[]): void {
-    this.#position.set({ ...this.#position.value, experiment })
-  }
-
   noteHold(): void {
     const { title, deps } = this.#rollout
     const hold = this.hold.value
@@ -103,27 +92,38 @@ export class Update {
       deps.cluster.notes.add(hold === 'aborted' ? hold : 'paused', `${title} ${HOLD_NOTES[hold](this.step.title)}.`)
   }
 
-  noteAssumedPromotion(): void {
+  #noteAssumedPromotion(): void {
     const { title, deps } = this.#rollout
     deps.cluster.notes.add('assumed-promotion', `The pauses of ${title} are taken to end, and its analyses to pass.`)
   }
 
-  /** Moves on from a step whose pods are there, once its wait is over. Returns whether it has. */
-  tryNextStep(): boolean {
+  /** Ends the step if it is done, for sets that have their sizes. Returns whether it has. */
+  endStep(sets: Sets, spec: RolloutSpec): boolean {
+    const { step, isAtPromotion } = this
+    if (step.experiment) this.#experiments.start(step.experiment, sets)
+    if (step.experiment && !this.#experiments.isUp) return false
+    if (step.awaitsPods && !havePods(sets, spec, isAtPromotion)) return false
+    if (!isAtPromotion) return this.#moveOnAfterWait()
+    if (spec.strategy?.canary?.analysis || spec.strategy?.blueGreen?.postPromotionAnalysis) this.#noteAssumedPromotion()
+    return true
+  }
+
+  #moveOnAfterWait(): boolean {
     const { clock, workloads } = this.#rollout.deps
-    const { seconds = 0, gate } = this.step
+    const { seconds = 0, gate, experiment } = this.step
     const position = this.#position.value
     if (gate === 'promotion' && this.#isStored.value) {
       this.hold.set('promotion')
       return false
     }
-    if (gate || seconds > 0) this.noteAssumedPromotion()
+    if (gate || seconds > 0) this.#noteAssumedPromotion()
     if (position.endsAt === undefined && seconds > 0) {
       this.#position.set({ ...position, endsAt: clock.elapsed + seconds })
       clock.after(seconds, () => workloads.requeue(this.#rollout))
       return false
     }
     if (clock.elapsed < (position.endsAt ?? 0)) return false
+    this.#experiments.end(experiment?.scaleDownDelaySeconds)
     this.#position.set({ index: position.index + 1 })
     return true
   }
@@ -146,8 +146,7 @@ export class Update {
     const basic = basicCanaryOf(spec)
     const sticks = `It sticks at ${this.step.title}`
     const pods = plural(stable.replicas, 'stable pod')
-    if (this.experiment?.some((set) => set.available < set.replicas))
-      return `${sticks}, whose pods run beside all others.`
+    if (this.step.experiment) return `${sticks}, whose pods run beside all others.`
     if (basic) return `${sticks}: ${whyNoOldPodLeaves(basic, this.#rollout.desired)}`
     if (spec.strategy?.blueGreen) return `${sticks}: blue-green keeps the ${pods} until as many new ones are available.`
     return spec.strategy?.canary?.dynamicStableScale

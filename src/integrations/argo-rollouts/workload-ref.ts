@@ -1,7 +1,10 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import { Cell } from '../../cluster/journalled.js'
-import { groupOf, type ObjectKey, type Origin } from '../../kube/kinds.js'
+import { isInferred } from '../../kube/inferred.js'
+import { type Entry, groupOf, type ObjectKey, type Origin } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
+import type { LabelSelector } from '../../kube/objects/meta.js'
+import { Template } from '../../kube/template.js'
 import { scale } from '../../simulation/scaling/scale.js'
 import { Stage } from '../../simulation/workloads/stages.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
@@ -19,6 +22,24 @@ export function templateHolderOf({
   const group = groupOf(apiVersion)
   const isDefined = group === 'apps' && (kind === 'Deployment' || kind === 'ReplicaSet')
   return { kind: isDefined ? kind : `${group}/${kind}`, namespace, name }
+}
+
+function holderOf(object: RolloutObject, { objects }: Cluster): Entry | undefined {
+  const key = templateHolderOf(object)
+  return key && objects.find(key)
+}
+
+/** A Rollout's template, wherever it is. `undefined` if the input lacks the object that has it. */
+export function templateIn(entry: Entry<'Rollout'>, cluster: Cluster): Template | undefined {
+  if (isInferred(entry.object.metadata)) return undefined
+  const holder = entry.object.spec.workloadRef ? holderOf(entry.object, cluster) : entry
+  return holder && Template.allOf(holder)[0]
+}
+
+export function selectorOf(object: RolloutObject, cluster: Cluster): LabelSelector | undefined {
+  const holder = holderOf(object, cluster)
+  const isWorkload = holder?.kind === 'Deployment' || holder?.kind === 'ReplicaSet'
+  return object.spec.selector ?? (isWorkload ? holder.object.spec.selector : undefined)
 }
 
 /** The caveat for a template that was not found, unless the input proves that its holder does not exist. */
