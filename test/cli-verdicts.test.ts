@@ -16,7 +16,7 @@ beforeAll(() => {
   cli.write('web.json', JSON.stringify(deployment('web', 2)))
   cli.write('big.json', JSON.stringify(deployment('big', 1, { cpu: 9 })))
   const { template } = deployment('web', 1).spec
-  cli.write('rollout.json', JSON.stringify(object('argoproj.io/v1alpha1', 'Rollout', 'web', { spec: { template } })))
+  cli.write('fleet.json', JSON.stringify(object('example.com/v1', 'Fleet', 'web', { spec: { template } })))
 })
 
 describe.each([
@@ -25,7 +25,7 @@ describe.each([
   ['simulate -c nodes.json --drain n1', 'no-pods', ['html']],
   ['survive -c nodes.json --each node', 'no-pods', ['html']],
   ['fit -c nodes.json -f web.json', 'no-pods', []],
-  ['check -f rollout.json', 'custom-resource', ['sarif', 'github']],
+  ['check -f fleet.json', 'custom-resource', ['sarif', 'github']],
 ])('%s', (command, code, moreFormats) => {
   test('starts by saying that it cannot tell, and how to settle or accept that', async () => {
     const { code: exit, stdout } = await cli.run(command)

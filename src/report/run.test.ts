@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { simulate } from '../../test/fixtures/engine.js'
 import { deployment, nodes, priorityClass } from '../../test/fixtures/objects.js'
+import { healthy, NEXT, on, rollout, routed, steps } from '../../test/fixtures/rollouts.js'
 import * as given from '../../test/fixtures/running.js'
 import { applyStep } from '../questions/simulate.js'
 import { asMarkdown } from './document/markdown.js'
@@ -96,9 +97,17 @@ test('trouble that the cluster had is shown apart, and leaves the verdict alone'
   expect(text).toMatch(/Already in trouble.*\n {2}deployment default\/old {2}0\/1 {2}1 Pending\n/)
 })
 
+test('a rollout in steps names its peak, and the step at which it sticks', () => {
+  const spec = routed({ steps: steps(25, 50) })
+  const textWith = (pods) => planText([node('n1', { cpu: pods }), ...healthy(rollout(4, spec), on('n1', 4))], rollout(4, spec, NEXT))
+  expect(textWith(8)).toContain('rolls out, with 8 pods at its peak')
+  expect(textWith(5)).toContain('It sticks at step 2 of 2 (setWeight: 50)')
+  expect(textWith(5)).toContain('Its peak is 8 pods, at promotion.')
+})
+
 test('pods that a custom resource would make are not passed as safe', () => {
-  const rollout = object('argoproj.io/v1alpha1', 'Rollout', 'web', { spec: deployment('web', 1).spec })
-  expect(firstLine(planText([node('n1')], rollout))).toMatch(/^Cannot tell/)
+  const fleet = object('example.com/v1', 'Fleet', 'web', { spec: deployment('web', 1).spec })
+  expect(firstLine(planText([node('n1')], fleet))).toMatch(/^Cannot tell/)
 })
 
 test('new nodes and luck are part of the result', () => {

@@ -76,7 +76,7 @@ function preferAntiAffinity(patched: PatchedObject, spec: RolloutSpec): FixChang
     givesUp: 'new pods may share nodes with stable ones',
     cost: COST.countingRule,
   }
-  return [patched.propose(description, set(path, { [PREFERRED]: { weight: 100 } }))]
+  return [patched.propose(description, remove([...path, REQUIRED]), set([...path, PREFERRED], { weight: 100 }))]
 }
 
 export function strategyHints(patched: PatchedObject, { desired, rollout, missing }: Workload): FixHint[] {

@@ -175,6 +175,12 @@ describe('antiAffinity', () => {
     expect(nodesOf(run(fields, 'n1', 'n1'))).toEqual(['n2', 'n2'])
   })
 
+  test('that is required can be fixed by a preference', () => {
+    const cluster = [nodes(2, { cpu: 8 }), healthy(rollout(2, blueGreen(required)), ['n1', 'n2'])]
+    const [{ fixes }] = planned(cluster, rollout(2, blueGreen(required), NEXT), { fixes: true }).workloads
+    expect(fixes[0].patches[0].diff).toMatch(/- +required.*\n(.*\n)*\+ +weight: 100/)
+  })
+
   test('stalls an update only if it is required, and every node has a stable pod', () => {
     expect([required, preferred].map((fields) => run(fields, 'n1', 'n2').workloads[0].rollout)).toEqual([
       'stalled',

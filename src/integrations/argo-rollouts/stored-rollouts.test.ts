@@ -17,6 +17,7 @@ import {
   snapshotted,
   stored,
   timeline,
+  withMetadata,
   without,
 } from '../../../test/fixtures/objects.js'
 import {
@@ -242,7 +243,7 @@ describe('a stored Rollout', () => {
 
   test('ends its experiment for a new template', () => {
     const spec = canary({ steps: [{ experiment: { templates: [{ specRef: 'canary' }] } }] })
-    const experiment = object('argoproj.io/v1alpha1', 'Experiment', 'trial', {})
+    const experiment = withMetadata(object('argoproj.io/v1alpha1', 'Experiment', 'trial'), { namespace: 'default' })
     const [set, pod] = setOf(rollout(1, spec, NEXT), 'trial', ['n1'])
     const status = { currentStepIndex: 0, canary: { currentExperiment: 'trial' } }
     const cluster = [room(4), underWay(2, spec, status, on('n1', 2), []), experiment, ownedBy(experiment, set), pod]
