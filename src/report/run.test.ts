@@ -99,7 +99,8 @@ test('trouble that the cluster had is shown apart, and leaves the verdict alone'
 
 test('a rollout in steps names its peak, and the step at which it sticks', () => {
   const spec = routed({ steps: steps(25, 50) })
-  const textWith = (pods) => planText([node('n1', { cpu: pods }), ...healthy(rollout(4, spec), on('n1', 4))], rollout(4, spec, NEXT))
+  const textWith = (pods) =>
+    planText([node('n1', { cpu: pods }), ...healthy(rollout(4, spec), on('n1', 4))], rollout(4, spec, NEXT))
   expect(textWith(8)).toContain('rolls out, with 8 pods at its peak')
   expect(textWith(5)).toContain('It sticks at step 2 of 2 (setWeight: 50)')
   expect(textWith(5)).toContain('Its peak is 8 pods, at promotion.')

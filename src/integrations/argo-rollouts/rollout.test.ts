@@ -178,7 +178,7 @@ describe('antiAffinity', () => {
   test('that is required can be fixed by a preference', () => {
     const cluster = [nodes(2, { cpu: 8 }), healthy(rollout(2, blueGreen(required)), ['n1', 'n2'])]
     const [{ fixes }] = planned(cluster, rollout(2, blueGreen(required), NEXT), { fixes: true }).workloads
-    expect(fixes[0].patches[0].diff).toMatch(/- +required.*\n(.*\n)*\+ +weight: 100/)
+    expect(fixes[0].patches[0].diff.join('\n')).toMatch(/- +required.*\n(.*\n)*\+ +weight: 100/)
   })
 
   test('stalls an update only if it is required, and every node has a stable pod', () => {
