@@ -13,6 +13,7 @@ import type { Scheduler } from '../scheduler/scheduler.js'
 import { apply } from '../simulation/apply.js'
 import { Gangs } from '../simulation/gangs/gangs.js'
 import type { GangWait } from '../simulation/gangs/waits.js'
+import { Owner } from '../simulation/operators/owner.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 import { blockedNodes, groupByCause } from './causes.js'
@@ -44,7 +45,7 @@ const judgementsOfStuckGangs = new WeakMap<
 function tryAlone(sim: Simulation, gang: Gang, owner: Workload): void {
   const makeMembers = () => {
     sim.workloads.ofGang(gang)?.reconcile()
-    if (gang.spec && !gang.existingCount.isMet && !owner.gang) while (sim.workloads.run());
+    if (gang.spec && !gang.existingCount.isMet && (!owner.gang || owner instanceof Owner)) while (sim.workloads.run());
   }
   sim.schedulers.backEndOf(gang).tryAlone(gang, makeMembers)
 }

@@ -41,6 +41,8 @@ export interface Termination {
   readonly reason: string
   /** The reason of the pod's `DisruptionTarget` condition, if it gets one. */
   readonly disruption?: string
+  /** For `Deleted`: set if a step deletes the pod, and not a controller. */
+  readonly isByUser?: boolean | undefined
   /** For `Preempted`: the preemptor. */
   readonly by?: Pod
 }

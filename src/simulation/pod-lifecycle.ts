@@ -96,7 +96,7 @@ export class PodLifecycle {
   }
 
   /** Begins a graceful deletion. The pod keeps its room until the kubelet has stopped it. */
-  terminate(pod: Pod, { type, reason, disruption, by }: Termination): void {
+  terminate(pod: Pod, { type, reason, disruption, by, isByUser }: Termination): void {
     if (pod.terminating || pod.gone) return
     const deps = this.#deps
     const { cluster, workloads } = deps
@@ -108,7 +108,7 @@ export class PodLifecycle {
     }
     this.change(pod, () => cluster.markTerminating(pod))
     workloads.involve(owner)
-    owner.podTerminating(pod, { type, reason, disruption })
+    owner.podTerminating(pod, { type, reason, disruption, isByUser })
     for (const controller of deps.loop.listeningTo('podTerminating')) controller.podTerminating?.(pod)
   }
 

@@ -64,7 +64,7 @@ export function remove(deps: Deps, key: ObjectKey): void {
   const pod = key.kind === 'Pod' ? cluster.podsByKey.get(keyOf(key)) : undefined
   if (unread) api.delete(objectKeyOf(unread), { orphansDependents: true })
   api.delete(key)
-  if (pod) pods.terminate(pod, { type: 'Deleted', reason: 'deleted' })
+  if (pod) pods.terminate(pod, { type: 'Deleted', reason: 'deleted', isByUser: true })
 }
 
 /** Deletes what a release no longer has. Nobody has asked to delete the other workloads of a Namespace among them. */

@@ -8,6 +8,7 @@ import type { Wanted } from '../../simulation/operators/operator.js'
 import { compareParts } from '../../simulation/operators/spec-changes.js'
 import type { SelfScaling } from '../../simulation/scaling/scale.js'
 import { whyStuckOnDeadNodes } from '../../simulation/workloads/dead-nodes.js'
+import { revisionHash } from '../../simulation/workloads/revision.js'
 import { Stage } from '../../simulation/workloads/stages.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { areInPodGroup, VOLCANO_SCHEDULER } from '../volcano/operators.js'
@@ -23,8 +24,6 @@ import {
 } from './groups.js'
 import type { ClusterSpec, RayClusterObject, WorkerGroup } from './objects.js'
 
-const REPLICA_INCOMPLETE = 'its replica has lost a host'
-
 /** A workload that runs something on a cluster. */
 interface ClusterUser extends Workload {
   headLost(pod: Pod, reason: string): void
@@ -35,6 +34,13 @@ export function clusterObject(name: string, owner: KubeObject, spec: ClusterSpec
   const origin = { 'ray.io/originated-from-cr-name': owner.metadata.name, 'ray.io/originated-from-crd': owner.kind }
   const metadata: Metadata = { name, labels: { ...owner.metadata.labels, ...origin } }
   return { apiVersion: 'ray.io/v1', kind: 'RayCluster', metadata, spec }
+}
+
+/** A name for the `number`th cluster of a workload. Real suffixes are random; these are the same in every run. */
+export function freshClusterName(owner: Workload, number: number): string {
+  const name = `${owner.name}-${revisionHash(owner.title, number).slice(0, 5)}`
+  const isTaken = owner.deps.workloads.findLive({ kind: 'RayCluster', namespace: owner.namespace, name })
+  return isTaken ? freshClusterName(owner, number + 1) : name
 }
 
 /** The controller of a RayCluster. */
@@ -130,7 +136,7 @@ export class RayCluster extends BatchOperator<'RayCluster'> implements SelfScali
     const { labels } = pod.shape
     if (own(labels, NODE_TYPE_LABEL) === 'head') for (const user of this.#users) user.headLost(pod, reason)
     const replica = own(labels, REPLICA_LABEL)
-    if (replica === undefined || reason === REPLICA_INCOMPLETE) return
+    if (replica === undefined) return
     const isOtherHost = (other: Pod) => !other.terminating && own(other.shape.labels, REPLICA_LABEL) === replica
     this.#doomed.set(pod, this.deps.workloads.ownerOf(pod).pods.filter(isOtherHost))
   }
@@ -138,7 +144,7 @@ export class RayCluster extends BatchOperator<'RayCluster'> implements SelfScali
   override reconcile(): void {
     super.reconcile()
     for (const lost of [...this.#doomed.keys()].filter(({ gone }) => gone).sort((a, b) => a.id - b.id)) {
-      for (const pod of this.#doomed.get(lost) ?? []) this.deletePod(pod, REPLICA_INCOMPLETE)
+      for (const pod of this.#doomed.get(lost) ?? []) this.deletePod(pod, 'its replica has lost a host')
       this.#doomed.delete(lost)
     }
     if (this.restarts > 0) this.#awaitOldPods()

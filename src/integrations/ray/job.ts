@@ -4,10 +4,9 @@ import { plural } from '../../kube/wording.js'
 import { BatchOperator } from '../../simulation/operators/batch-operator.js'
 import type { Wanted } from '../../simulation/operators/operator.js'
 import { compareParts } from '../../simulation/operators/spec-changes.js'
-import { revisionHash } from '../../simulation/workloads/revision.js'
 import type { SamplePod } from '../../simulation/workloads/workload.js'
 import { VOLCANO_SCHEDULER } from '../volcano/operators.js'
-import { clusterObject, RayCluster } from './cluster.js'
+import { clusterObject, freshClusterName, RayCluster } from './cluster.js'
 import { podGroupOf, scheduledBy, schedulerOf } from './gangs.js'
 import { withDefaults } from './groups.js'
 import type { RayJobObject } from './objects.js'
@@ -45,7 +44,7 @@ export class RayJob extends BatchOperator<'RayJob'> {
   }
 
   #startAttempt(): Attempt {
-    const own = `${this.name}-${revisionHash(this.title, this.attempts).slice(0, 5)}`
+    const own = freshClusterName(this, this.attempts)
     const attempt = { entry: this.entry, clusterName: selectedCluster(this.object) ?? own }
     this.set('attempts', this.attempts + 1)
     this.set('attempt', attempt)

@@ -2,9 +2,8 @@ import type { Entry } from '../../kube/kinds.js'
 import type { Comparison } from '../../kube/template-digests.js'
 import { Operator, type Wanted } from '../../simulation/operators/operator.js'
 import { compareParts } from '../../simulation/operators/spec-changes.js'
-import { revisionHash } from '../../simulation/workloads/revision.js'
 import type { SamplePod } from '../../simulation/workloads/workload.js'
-import { clusterObject, RayCluster } from './cluster.js'
+import { clusterObject, freshClusterName, RayCluster } from './cluster.js'
 import { withDefaults, withoutSizes } from './groups.js'
 import type { ClusterSpec, RayServiceObject } from './objects.js'
 
@@ -59,7 +58,7 @@ export class RayService extends Operator<'RayService'> {
   }
 
   #newCluster(startsSmall = false): Made {
-    const name = `${this.name}-${revisionHash(this.title, this.clustersMade).slice(0, 5)}`
+    const name = freshClusterName(this, this.clustersMade)
     this.set('clustersMade', this.clustersMade + 1)
     return { name, entry: this.entry, startsSmall }
   }

@@ -90,9 +90,8 @@ export abstract class BatchOperator<K extends Kind> extends Operator<K> {
     super.sync()
   }
 
-  override podTerminating(pod: Pod, { reason }: Termination): void {
-    const runner = this.deps.workloads.ownerOf(pod)
-    const isGivenUp = runner === this || runner.deleted || reason === 'scaled down'
-    if (this.isRunning && pod.node && !isGivenUp) this.podLost(pod, reason)
+  override podTerminating(pod: Pod, { type, reason, disruption, isByUser }: Termination): void {
+    const isTaken = type !== 'Deleted' || disruption !== undefined || isByUser
+    if (this.isRunning && pod.node && isTaken) this.podLost(pod, reason)
   }
 }
