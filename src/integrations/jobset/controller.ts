@@ -204,6 +204,19 @@ export class JobSet extends Owner implements PodEditor {
     return this.#placement.edit(job as Job, index, shape)
   }
 
+  /** A JobSet that is a top owner gets this doubt as any inferred batch workload does. */
+  childPodTerminating(): void {
+    const { coverage } = this.deps.cluster
+    if (!this.parent || !isInferred(this.metadata) || coverage.provenance.source === 'hand') return
+    const message = `The dump lacks the JobSet, which may fail when it loses a pod. ${coverage.howToAdd('JobSet')}`
+    this.deps.doubts.raise({ code: 'inferred-owner', message }, this.root)
+  }
+
+  override get whyFewPods(): string | undefined {
+    const [replicatedJob, wait] = this.#holdUps()[0] ?? []
+    return wait && `${replicatedJob?.name} starts only once ${wait.on.name} is ${wait.status}.`
+  }
+
   #jobAt(replicatedJob: ReplicatedJob, index: number): JobObject {
     const earlier = this.#jobs.get(jobNameOf(this, replicatedJob, index))?.spec.template.spec
     const job = jobOf(this.object, replicatedJob, index, { restarts: this.restarts, earlier })

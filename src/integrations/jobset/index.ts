@@ -1,5 +1,4 @@
 import { own } from '../../kube/collections.js'
-import { slimClaimTemplate } from '../../kube/slim.js'
 import { listOf, open, struct } from '../../kube/validation/layout.js'
 import { withSpecAndStatus } from '../../kube/validation/layouts/objects.js'
 import { podTemplate } from '../../kube/validation/layouts/pod.js'
@@ -18,7 +17,7 @@ import {
   replicatedJobsOf,
 } from './objects.js'
 import { POD_WEBHOOK } from './placement.js'
-import { jobSetLike, slimJobTemplates } from './stored.js'
+import { jobSetLike, slimJobSetSpec } from './stored.js'
 import { checkJobSet, checkJobSetUpdate, immutableJobs, jobRefusals } from './validation.js'
 
 // Releases of JobSet differ in their own fields, so only those of the pod template are checked for misspellings.
@@ -46,10 +45,7 @@ const JOB_SET: KindDefinition<'JobSet'> = {
   plural: 'jobsets',
   namespaced: true,
   schema: jobSet,
-  slim({ spec }) {
-    slimJobTemplates(spec)
-    for (const { templates } of spec?.volumeClaimPolicies ?? []) templates?.forEach(slimClaimTemplate)
-  },
+  slim: ({ spec }) => slimJobSetSpec(spec),
   podSets: ({ spec }) => podSetsOfJobs(spec, ['spec']),
   addedPodLabels: /^jobset\.sigs\.k8s\.io\//,
   isBatch: true,

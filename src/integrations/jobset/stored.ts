@@ -4,6 +4,7 @@ import { INFERRED } from '../../kube/inferred.js'
 import type { Entry } from '../../kube/kinds.js'
 import type { OwnerReference } from '../../kube/objects/meta.js'
 import type { JobObject } from '../../kube/objects/workloads.js'
+import { slimClaimTemplate } from '../../kube/slim.js'
 import {
   EXCLUSIVE_ANNOTATION,
   JOB_INDEX_LABEL,
@@ -34,8 +35,9 @@ export function jobSetLike({ name, uid }: OwnerReference, dependents: readonly E
   return { apiVersion: JOBSET_API_VERSION, kind: 'JobSet', metadata, spec: { replicatedJobs, suspend } }
 }
 
-/** Drops the annotations of the Job templates that nothing reads, since they may hold secrets. */
-export function slimJobTemplates(spec: JobSetSpec | undefined): void {
+/** Drops the annotations of the templates of Jobs and claims that nothing reads, since they may hold secrets. */
+export function slimJobSetSpec(spec: JobSetSpec | undefined): void {
+  for (const { templates } of spec?.volumeClaimPolicies ?? []) templates?.forEach(slimClaimTemplate)
   for (const { template } of spec?.replicatedJobs ?? []) {
     if (template?.metadata) template.metadata.annotations &&= keptAnnotations(template.metadata.annotations, PLACEMENT)
   }

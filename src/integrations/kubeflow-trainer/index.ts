@@ -1,3 +1,115 @@
-import type { Integration } from '../../questions/integration.js'
+import type { ObjectStore } from '../../cluster/store.js'
+import { KUBERNETES_ANNOTATIONS, keptAnnotations } from '../../kube/annotations.js'
+import { own } from '../../kube/collections.js'
+import type { PodSet } from '../../kube/kinds.js'
+import type { PodTemplate } from '../../kube/objects/pod.js'
+import { slimTemplate } from '../../kube/slim.js'
+import { dnsLabel } from '../../kube/validation/syntax.js'
+import type { Integration, KindDefinition, PodSetElsewhere } from '../../questions/integration.js'
+import { podSetsOfJobs } from '../jobset/jobs.js'
+import {
+  EXCLUSIVE_ANNOTATION,
+  type JobSetSpec,
+  NODE_SELECTOR_ANNOTATION,
+  REPLICATED_JOB_LABEL,
+} from '../jobset/objects.js'
+import { slimJobSetSpec } from '../jobset/stored.js'
+import { GROUP_ANNOTATION, QUEUE_ANNOTATION } from '../volcano/membership.js'
+import { TrainJob } from './controller.js'
+import {
+  GROUP,
+  NODE,
+  type RuntimeKind,
+  runtime,
+  runtimeKeyOf,
+  runtimeOf,
+  type TrainJobObject,
+  trainJob,
+} from './objects.js'
+import { overridesOf } from './overrides.js'
+import { checkTrainJob, checkTrainJobUpdate, runtimeRefusals, trainJobCaveats } from './validation.js'
 
-export const KUBEFLOW_TRAINER: Integration = { kinds: [] }
+const READ_ANNOTATIONS = new Set([
+  ...KUBERNETES_ANNOTATIONS,
+  EXCLUSIVE_ANNOTATION,
+  NODE_SELECTOR_ANNOTATION,
+  GROUP_ANNOTATION,
+  QUEUE_ANNOTATION,
+])
+
+/** Strips a JobSet's template, whose pod templates belong to no pod set. */
+function slimJobSetTemplate(template: { metadata?: PodTemplate['metadata']; spec?: JobSetSpec } | undefined): void {
+  if (template?.metadata)
+    template.metadata.annotations &&= keptAnnotations(template.metadata.annotations, READ_ANNOTATIONS)
+  slimJobSetSpec(template?.spec)
+  for (const each of template?.spec?.replicatedJobs ?? [])
+    slimTemplate(each.template?.spec?.template ?? {}, READ_ANNOTATIONS)
+}
+
+/** What the TrainJob itself says of the trainer's pods. The rest is in its runtime. */
+function trainerOf(object: TrainJobObject): PodSet {
+  const trainer = ['spec', 'trainer']
+  return {
+    path: overridesOf(object).findLast(({ replicatedJob }) => replicatedJob === NODE)?.path,
+    defaults: { spec: { containers: [{ name: NODE, image: 'runtime' }] } },
+    fields: [
+      { container: NODE, field: ['image'], path: [...trainer, 'image'] },
+      { container: NODE, field: ['resources'], path: [...trainer, 'resourcesPerNode'] },
+    ],
+    count: object.spec.trainer?.numNodes ?? 1,
+    countPath: [...trainer, 'numNodes'],
+    includes: ({ labels }) => [NODE, 'launcher'].includes(own(labels, REPLICATED_JOB_LABEL) ?? NODE),
+  }
+}
+
+function podSetsInRuntime(object: TrainJobObject, objects: ObjectStore): PodSetElsewhere[] {
+  const spec = runtimeOf(object, objects)?.object.spec?.template?.spec
+  return podSetsOfJobs(spec, ['spec', 'template', 'spec']).map((podSet) => ({ key: runtimeKeyOf(object), podSet }))
+}
+
+const TRAIN_JOB: KindDefinition<'TrainJob'> = {
+  id: 'TrainJob',
+  group: GROUP,
+  version: 'v1alpha1',
+  kind: 'TrainJob',
+  plural: 'trainjobs',
+  namespaced: true,
+  schema: trainJob,
+  slim({ spec }) {
+    spec.annotations &&= keptAnnotations(spec.annotations, READ_ANNOTATIONS)
+    for (const podSpec of spec.podSpecOverrides ?? []) slimTemplate({ spec: podSpec }, READ_ANNOTATIONS)
+    for (const template of spec.podTemplateOverrides ?? []) slimTemplate(template, READ_ANNOTATIONS)
+    for (const { trainingRuntimeSpec } of spec.runtimePatches ?? []) slimJobSetTemplate(trainingRuntimeSpec?.template)
+  },
+  podSets: (object) => [trainerOf(object)],
+  podSetsElsewhere: podSetsInRuntime,
+  addedPodLabels: /^jobset\.sigs\.k8s\.io\//,
+  isBatch: true,
+  keptWithoutBase: [['spec', 'managedBy']],
+  nameSyntax: dnsLabel,
+  validate: checkTrainJob,
+  validateCreate: runtimeRefusals,
+  validateUpdate: checkTrainJobUpdate,
+  controller: (deps, entry) => new TrainJob(deps, entry),
+  caveats: trainJobCaveats,
+  mutableFields: /^spec\.suspend/,
+}
+
+function runtimeKind(kind: RuntimeKind): KindDefinition<RuntimeKind> {
+  return {
+    id: kind,
+    group: GROUP,
+    version: 'v1alpha1',
+    kind,
+    plural: `${kind.toLowerCase()}s`,
+    namespaced: kind === 'TrainingRuntime',
+    schema: runtime,
+    slim: ({ spec }) => slimJobSetTemplate(spec?.template),
+    // A TrainJob whose runtime the input lacks is in doubt anyway.
+    whenForbidden: { risk: 'a TrainJob lacks its runtime', concerns: () => false },
+  }
+}
+
+export const KUBEFLOW_TRAINER: Integration = {
+  kinds: [TRAIN_JOB, runtimeKind('TrainingRuntime'), runtimeKind('ClusterTrainingRuntime')],
+}

@@ -13,7 +13,7 @@ import { ResourceSum, totalRequestsOf } from './scheduler/amounts.js'
 // How a pod joins a Volcano gang: it names a PodGroup, or Volcano creates an implicit one for its owner.
 
 export const GROUP_ANNOTATION = 'scheduling.k8s.io/group-name'
-const QUEUE_ANNOTATION = 'scheduling.volcano.sh/queue-name'
+export const QUEUE_ANNOTATION = 'scheduling.volcano.sh/queue-name'
 const MIN_MEMBER_ANNOTATION = 'scheduling.volcano.sh/group-min-member'
 /** The name prefix of the PodGroups that Volcano creates for pods that name none. */
 const IMPLICIT_PREFIX = 'podgroup-'

@@ -187,6 +187,7 @@ export class Job extends Workload {
 
   override podTerminating(pod: Pod, { disruption, reason }: Termination): void {
     const action = this.#actionOnDisruption
+    if (disruption) podEditorOf(this)?.childPodTerminating?.(this)
     if (!disruption || this.failure || action === 'Ignore') return
     const { backoffLimitPerIndex: perIndex, maxFailedIndexes = Number.POSITIVE_INFINITY } = this.spec
     const { backoffLimit = perIndex === undefined ? DEFAULT_BACKOFF_LIMIT : Number.POSITIVE_INFINITY } = this.spec

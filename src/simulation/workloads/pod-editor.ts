@@ -13,8 +13,9 @@ export interface PodEditor {
   editPod(child: Workload, index: number, shape: PodShape): PodShape
   /** Whether the pod cannot be made yet. The owner requeues the child once it can. */
   holdsBackPod(child: Workload, index: number): boolean
-  /** Called when a pod of a StatefulSet begins to terminate, and when it has gone. */
+  /** Called when a pod of a StatefulSet begins to terminate, or one of a Job is disrupted. */
   childPodTerminating?(child: Workload): void
+  /** Called when a pod of a StatefulSet has gone. */
   childPodGone?(child: Workload): void
 }
 
