@@ -19,7 +19,7 @@ import {
   ZONE,
 } from '../../../test/fixtures/objects.js'
 import { clusterAfter, cpus, disk, mount, podOf, podsThatWere, rows, zoned } from '../../../test/fixtures/stateful.js'
-import { check } from '../../index.js'
+import { check, survive } from '../../index.js'
 
 const cluster = (spec = {}, annotations = undefined) =>
   withMetadata(
@@ -278,4 +278,12 @@ describe('a stored Cluster', () => {
     const spec = { env: [{ name: 'TOKEN', value: 'hunter2' }], postgresql: { parameters: { key: 'hunter2' } } }
     expect(snapshotText(running(spec))).not.toContain('hunter2')
   })
+})
+
+test.each([['drain'], ['fail']])('each trial of survive by %s ends as its own simulation does', (by) => {
+  const objects = running({}, { nodes: 4 })
+  const { trials } = survive({ cluster: objects, each: 'node', by, fixes: false })
+  const alone = trials.map(({ target }) => simulated(objects, { [by]: { node: target } }).ok)
+  expect(trials.map(({ survived }) => survived)).toEqual(alone)
+  expect(alone).toEqual(expect.arrayContaining([true, false]))
 })

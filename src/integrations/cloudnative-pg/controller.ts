@@ -18,6 +18,8 @@ import { isBeingDrained, isServing, roleOf, successorAmong, switchoverTarget } f
 export class PostgresOperator extends Operator<'PostgresCluster'> {
   /** The name of the primary instance, once there has been a pod. */
   readonly primary: string | undefined = undefined
+  /** Kept because every change to any node asks for it. */
+  readonly primaryNode: Node | undefined = undefined
   /** Since when the primary has not served. */
   readonly failingSince: number | undefined = undefined
   /** Whether an update is restarting the primary, which then keeps its role however long that takes. */
@@ -63,9 +65,7 @@ export class PostgresOperator extends Operator<'PostgresCluster'> {
   }
 
   override nodeChanged(node: Node): void {
-    const primary = this.deps.cluster.podsByKey.get(`${this.namespace}/${this.primary}`)
-    const takesPart = primary?.node === node || isBeingDrained(primary?.node)
-    if (takesPart) this.deps.workloads.requeue(this)
+    if (node === this.primaryNode || isBeingDrained(this.primaryNode)) this.deps.workloads.requeue(this)
   }
 
   override podTerminating(pod: Pod, { reason }: Termination): void {
@@ -156,6 +156,7 @@ export class PostgresOperator extends Operator<'PostgresCluster'> {
     instances.holdFor(this.#whyWaiting(pods, instances.outdatedPods))
     if (this.#isDisabled || isHibernated(this.object)) return
     this.#choosePrimary(pods)
+    this.set('primaryNode', pods.find(({ name }) => name === this.primary)?.node)
     // A new pod may be a copy of one that had the other role.
     for (const pod of pods) if (!pod.stored && !pod.terminating) this.#setRole(pod)
     if (maintenanceOf(this.object) === 'replaces-claims') for (const pod of pods) this.#rebuildIfUnschedulable(pod)

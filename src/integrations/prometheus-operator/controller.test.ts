@@ -19,6 +19,7 @@ import {
   without,
 } from '../../../test/fixtures/objects.js'
 import { clusterAfter, cpus, podsThatWere, rows, zoned } from '../../../test/fixtures/stateful.js'
+import { check } from '../../index.js'
 
 const monitoring = (kind, spec) =>
   object(`monitoring.coreos.com/${kind === 'PrometheusAgent' ? 'v1alpha1' : 'v1'}`, kind, 'main', { spec })
@@ -105,6 +106,15 @@ describe('a new object', () => {
 
   test('on the host network has one pod on a node', () => {
     expect(rows(planned(nodes(1), prometheus({ hostNetwork: true })))).toEqual(['Prometheus main 1/2 short'])
+  })
+
+  test.each([
+    [1, ['budget-allows-no-eviction']],
+    [2, []],
+  ])('with %d replicas under a budget for one gets the warnings %j', (replicas, codes) => {
+    const applied = prometheus({ replicas, podMetadata: { labels: { app: 'metrics' } } })
+    const { findings } = check({ changes: [applied, budget('metrics', { minAvailable: 1 })] })
+    expect(findings.map(({ code }) => code)).toEqual(codes)
   })
 
   test('that runs as a DaemonSet is in doubt', () => {

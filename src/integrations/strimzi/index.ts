@@ -7,7 +7,7 @@ import { keyOf } from '../../kube/objects/meta.js'
 import type { Integration, KindDefinition } from '../../questions/integration.js'
 import type { GuessedOwner } from '../../simulation/integration.js'
 import { deploymentPodSets } from './deployments.js'
-import { Kafka } from './kafka.js'
+import { budgetsBlockDrains, Kafka } from './kafka.js'
 import { kafkaOf, NodePool } from './node-pool.js'
 import { nodeSetOfPool, nodeSetsOfKafka, nodesOfPools, withInherited } from './nodes.js'
 import {
@@ -66,6 +66,7 @@ const KAFKA: KindDefinition<'Kafka'> = {
   addedPodLabels: /^strimzi\.io\/(pod-name|pool-name|broker-role|controller(-name|-role)?)$/,
   holdsData: true,
   caveats: (object) => sizeCaveats(object, object.spec?.kafka?.replicas, object.spec?.zookeeper?.replicas),
+  warnings: budgetsBlockDrains,
   controller: (deps, entry) => new Kafka(deps, entry),
 }
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { HOST, REQUIRED } from '../../../test/fixtures/fixes.js'
 import {
   doubtCodes,
   messagesOf,
@@ -16,6 +17,7 @@ import {
   without,
 } from '../../../test/fixtures/objects.js'
 import { clusterAfter, cpus, disk, mount, podOf, podsThatWere, rows, zoned } from '../../../test/fixtures/stateful.js'
+import { check } from '../../index.js'
 
 const OF_BUS = { 'strimzi.io/cluster': 'bus' }
 const DISK = { type: 'persistent-claim', size: '1Gi' }
@@ -93,6 +95,9 @@ const claimsOf = (end) =>
     .list('PersistentVolumeClaim')
     .map(({ metadata }) => metadata.name)
     .sort()
+const onNodes = (...values) => ({
+  nodeAffinity: { [REQUIRED]: { nodeSelectorTerms: [{ matchExpressions: [{ key: HOST, operator: 'In', values }] }] } },
+})
 const drain = (...names) => names.map((node) => ({ drain: { node } }))
 
 describe('a new Kafka', () => {
@@ -122,6 +127,14 @@ describe('a new Kafka', () => {
     [{ template: { podDisruptionBudget: { maxUnavailable: 0 } } }, 3],
   ])('with %j has one budget over all pools', (brokers, minAvailable) => {
     expect(budgetsOf(endOf(zoned(3), kafka(brokers), DATA, QUORUM))).toEqual({ 'bus-kafka': minAvailable })
+  })
+
+  test.each([
+    [0, ['budget-allows-no-eviction']],
+    [1, []],
+  ])('with maxUnavailable %d gets the warnings %j', (maxUnavailable, codes) => {
+    const { findings } = check({ changes: [kafka({ template: { podDisruptionBudget: { maxUnavailable } } }), DATA] })
+    expect(findings.map(({ code }) => code)).toEqual(codes)
   })
 
   const tolerant = { template: { pod: { tolerations: [{ key: 'kafka', operator: 'Exists' }] } } }
@@ -236,6 +249,22 @@ describe.each([
 describe('a stored Kafka', () => {
   test('lets no second node go while one of another pool is Pending', () => {
     expect(simulated(running(3), drain('n1', 'n3')).blocked).toEqual(['default/bus-quorum-1'])
+  })
+
+  test('has no outage when the pods of its Deployments move together', () => {
+    const pod = { affinity: onNodes('n4', 'n5') }
+    const applied = kafka(
+      {},
+      { entityOperator: { userOperator: {}, template: { pod } }, kafkaExporter: { template: { pod } } },
+    )
+    const steps = [
+      { cordon: { node: 'n5' } },
+      { apply: [applied] },
+      { at: 60, uncordon: { node: 'n5' } },
+      { at: 60, drain: { node: 'n4' } },
+    ]
+    const result = simulated(running(), steps)
+    expect([podsThatWere('Evicted', result).length, result.findings]).toEqual([2, []])
   })
 
   test('keeps a pod of a dead node Terminating', () => {

@@ -1,6 +1,7 @@
 import { sumOf } from '../../kube/collections.js'
 import type { Entry, Kind } from '../../kube/kinds.js'
 import type { BudgetObject } from '../../kube/objects/policy.js'
+import type { Warning } from '../../questions/check/findings.js'
 import type { Wanted } from '../../simulation/operators/operator.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { componentsOf, deploymentPodSets } from './deployments.js'
@@ -76,11 +77,30 @@ export class Kafka extends PodSetOwner<'Kafka'> {
     return { podSets: deploymentPodSets(this.object), objects: [...this.podSets(), ...this.#budgets()] }
   }
 
+  override reconcile(): void {
+    super.reconcile()
+    // Each Deployment has one pod, and Kafka serves without them all. So they are no replicas of one another.
+    const hasNodes = this.children.some(({ key }) => key.kind !== 'Deployment')
+    if (!hasNodes && this.available === 0 && this.permittedOutages.at(-1) !== this.deps.clock.elapsed)
+      this.permitOutage()
+  }
+
   override sync(): void {
     const isDue = !this.isSynced && this.origin !== undefined && !this.deleted
     super.sync()
     if (!isDue || hasOwnNodes(this.object) || this.#pools.length > 0) return
     const message = `${this.title} runs its nodes in KafkaNodePools, and the input has none for it. Add them to the files or the dump.`
     this.deps.doubts.raise({ code: 'custom-resource', message }, this)
+  }
+}
+
+export function* budgetsBlockDrains({ object: { spec } }: Entry<'Kafka'>): Generator<Warning> {
+  for (const field of ['kafka', 'zookeeper'] as const) {
+    if (maxUnavailableIn(spec?.[field]?.template) > 0) continue
+    yield {
+      code: 'budget-allows-no-eviction',
+      path: ['spec', field, 'template', 'podDisruptionBudget', 'maxUnavailable'],
+      message: 'maxUnavailable is 0, so every drain blocks unless the Strimzi Drain Cleaner moves the pods; use 1',
+    }
   }
 }
