@@ -34,7 +34,7 @@ export class Kafka extends PodSetOwner<'Kafka'> {
   protected wantedNodes(): WantedNodes[] {
     const { object } = this
     return nodeSetsOfKafka(object, this.isOldOperator ?? true)
-      .filter(({ title }) => title === 'zookeeper' || this.#pools.length === 0)
+      .filter(({ name }) => name === `${this.name}-zookeeper` || this.#pools.length === 0)
       .filter(({ name }) => !this.#hasStatefulSet(name))
       .map((nodeSet) => ({ nodeSet, object, ids: Array.from({ length: nodeSet.count }, (_, id) => id) }))
   }

@@ -32,7 +32,7 @@ export class NodePool extends PodSetOwner<'KafkaNodePool'> {
   readonly refusedReplicas: number | undefined = undefined
 
   override get watches(): readonly Kind[] {
-    return ['Kafka']
+    return ['Kafka', 'KafkaNodePool']
   }
 
   protected findKafka(): Entry<'Kafka'> | undefined {

@@ -120,7 +120,7 @@ export function nodeSetsOfKafka(kafka: KafkaObject, isOldOperator: boolean): Nod
   const { kafka: brokers, zookeeper } = kafka.spec ?? {}
   const identity = (component: 'kafka' | 'zookeeper') => ({
     name: `${cluster}-${component}`,
-    title: component,
+    title: `spec.${component}`,
     count: replicasOf(kafka.spec?.[component]),
     storage: kafka.spec?.[component]?.storage,
     includes: ({ labels }: { labels: Labels }) => own(labels, LABELS.name) === `${cluster}-${component}`,
