@@ -47,11 +47,7 @@ export const POD_WEBHOOK: PodMutator = {
   withoutOwnChanges(mutation, pod) {
     if (own(mutation.labels, PRIORITY_LABEL) === undefined && exclusiveKeyOf(pod) === undefined) return mutation
     const { [PRIORITY_LABEL]: _priority, ...labels } = mutation.labels
-    const rules = mutation.rules.filter(
-      (rule) =>
-        !isExclusiveRule(rule, [JOB_KEY_LABEL]) &&
-        !(rule.path[0] === 'nodeSelector' && rule.path[1] === exclusiveKeyOf(pod)),
-    )
+    const rules = mutation.rules.filter((rule) => !isExclusiveRule(rule, [JOB_KEY_LABEL], exclusiveKeyOf(pod)))
     return { ...mutation, labels, rules }
   },
 }

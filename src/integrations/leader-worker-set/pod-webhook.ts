@@ -66,6 +66,11 @@ export const POD_WEBHOOK: PodMutator = {
   withoutOwnChanges(mutation, pod) {
     if (own(pod.labels, NAME_LABEL) === undefined) return mutation
     const labels = Object.fromEntries(Object.entries(mutation.labels).filter(([key]) => !key.startsWith(PREFIX)))
-    return { ...mutation, labels, rules: mutation.rules.filter((rule) => !isExclusiveRule(rule, KEY_LABELS)) }
+    const topologyKey = own(pod.annotations, EXCLUSIVE_ANNOTATION)
+    return {
+      ...mutation,
+      labels,
+      rules: mutation.rules.filter((rule) => !isExclusiveRule(rule, KEY_LABELS, topologyKey)),
+    }
   },
 }

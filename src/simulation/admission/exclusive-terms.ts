@@ -53,7 +53,12 @@ export function withoutExclusiveTerms(spec: PodSpec, keys: readonly string[]): P
   return { ...spec, affinity: { ...affinity, podAffinity, podAntiAffinity } }
 }
 
-/** Whether a change to a running pod is one of the terms for these labels. */
-export function isExclusiveRule({ path, isItem, value }: Rule, keys: readonly string[]): boolean {
+/** Whether a change to a running pod is one of the terms for these labels, or the selector for its group's domain. */
+export function isExclusiveRule(
+  { path, isItem, value }: Rule,
+  keys: readonly string[],
+  topologyKey: string | undefined,
+): boolean {
+  if (path[0] === 'nodeSelector') return path[1] === topologyKey
   return isItem && path.at(-1) === REQUIRED && isExclusiveTerm(value as PodAffinityTerm, keys)
 }
