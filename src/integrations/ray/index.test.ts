@@ -183,6 +183,13 @@ describe('a RayService', () => {
     ['is upgraded on a second cluster', 6, changed, 'ok 3/3', 'complete'],
     ['stalls without room for both', 5, changed, 'short 5/3, 1 Pending', 'stalled'],
     ['gets a further group in place', 4, service({}, added), 'ok 4/4', null],
+    [
+      'is in doubt if only tolerations change',
+      3,
+      service({ template: pod({ tolerations: [{ operator: 'Exists' }] }) }),
+      'unknown 3/3',
+      null,
+    ],
     ['ignores other replicas', 3, service({ replicas: 5 }), 'ok 3/3', null],
     [
       'is not upgraded under None',

@@ -44,7 +44,9 @@ const RAY_JOB: KindDefinition<'RayJob'> = {
   validate: ({ spec }, root) => checkClusterSpec(spec?.rayClusterSpec, root.at('spec', 'rayClusterSpec')),
   caveats: (job) => rayCaveats(job, job.spec?.rayClusterSpec, jobFault(job)),
   controller: (deps, entry) => new RayJob(deps, entry),
+  // The API server refuses no change, but KubeRay carries none over: a fix has to make the job anew.
   mutableFields: /^spec\.suspend/,
+  immutableTemplates: () => [],
 }
 
 const RAY_SERVICE: KindDefinition<'RayService'> = {

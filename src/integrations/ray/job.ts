@@ -3,7 +3,7 @@ import type { Entry, KubeObject } from '../../kube/kinds.js'
 import { plural } from '../../kube/wording.js'
 import { BatchOperator } from '../../simulation/operators/batch-operator.js'
 import type { Wanted } from '../../simulation/operators/operator.js'
-import { compareParts } from '../../simulation/operators/spec-changes.js'
+import { compareParts, isResize } from '../../simulation/operators/spec-changes.js'
 import type { SamplePod } from '../../simulation/workloads/workload.js'
 import { VOLCANO_SCHEDULER } from '../volcano/operators.js'
 import { clusterObject, freshClusterName, RayCluster } from './cluster.js'
@@ -79,6 +79,7 @@ export class RayJob extends BatchOperator<'RayJob'> {
   }
 
   override update(entry: Entry): void {
+    if (this.attempt && isResize(this.entry, entry)) this.set('attempt', { ...this.attempt, entry })
     super.update(entry)
     if (!this.attempt || !entry.origin || !this.isRunning) return
     const { registry, notes } = this.deps.cluster

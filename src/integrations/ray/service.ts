@@ -1,7 +1,7 @@
 import type { Entry } from '../../kube/kinds.js'
 import type { Comparison } from '../../kube/template-digests.js'
 import { Operator, type Wanted } from '../../simulation/operators/operator.js'
-import { compareParts } from '../../simulation/operators/spec-changes.js'
+import { compareParts, isResize } from '../../simulation/operators/spec-changes.js'
 import type { SamplePod } from '../../simulation/workloads/workload.js'
 import { clusterObject, freshClusterName, RayCluster } from './cluster.js'
 import { withDefaults, withoutSizes } from './groups.js'
@@ -21,6 +21,12 @@ function specOf({ entry, startsSmall }: Made): ClusterSpec {
   const { rayClusterConfig: spec = {} } = (entry.object as RayServiceObject).spec ?? {}
   if (!startsSmall) return spec
   return { ...spec, workerGroupSpecs: spec.workerGroupSpecs?.map((group) => ({ ...group, replicas: 0 })) }
+}
+
+/** The fields of the pods that Kueue writes. */
+function queueingFieldsOf({ headGroupSpec, workerGroupSpecs = [] }: ClusterSpec = {}): object {
+  const pods = [headGroupSpec, ...workerGroupSpecs].map((group) => group?.template?.spec ?? {})
+  return { pods: pods.map(({ tolerations, schedulingGates }) => ({ tolerations, schedulingGates })) }
 }
 
 /** The controller of a RayService. For a change it starts a second cluster, and deletes the first once that is ready. */
@@ -71,28 +77,34 @@ export class RayService extends Operator<'RayService'> {
     return { objects: this.clusters.map((made) => clusterObject(made.name, made.entry.object, specOf(made))) }
   }
 
-  #compare({ entry }: Made, partOf: (spec: ClusterSpec | undefined) => ClusterSpec): Comparison {
+  #compare({ entry }: Made, partOf: (spec: ClusterSpec | undefined) => object): Comparison {
     const inService = ({ spec }: RayServiceObject) => ({ ...partOf(spec?.rayClusterConfig), suspend: undefined })
     return compareParts<'RayService'>([entry, this.entry], inService, this.deps.cluster.registry)
   }
 
   override update(entry: Entry): void {
+    const [newest, isOtherSize] = [this.clusters.at(-1), isResize(this.entry, entry)]
     super.update(entry)
-    const newest = this.clusters.at(-1)
     if (!newest) return
     const known = specOf(newest).workerGroupSpecs?.length ?? 0
     const withKnownGroups = (spec: ClusterSpec = {}) =>
       withoutSizes({ ...spec, workerGroupSpecs: spec.workerGroupSpecs?.slice(0, known) })
-    const { rayClusterConfig, upgradeStrategy } = this.object.spec ?? {}
-    const isChanged = this.isChange(this.#compare(newest, withKnownGroups))
-    if (isChanged && upgradeStrategy?.type !== 'None') {
-      this.#upgrade(upgradeStrategy?.type === 'NewClusterWithIncrementalUpgrade')
-    } else if (!isChanged && (rayClusterConfig?.workerGroupSpecs?.length ?? 0) > known) {
+    const { rayClusterConfig, upgradeStrategy: { type } = {} } = this.object.spec ?? {}
+    if (!isOtherSize && this.isChange(this.#compare(newest, withKnownGroups))) {
+      if (type === 'None') this.#noteIgnored('its upgradeStrategy is None')
+      else this.#upgrade(type === 'NewClusterWithIncrementalUpgrade')
+    } else if (isOtherSize || (rayClusterConfig?.workerGroupSpecs?.length ?? 0) > known) {
       this.set('clusters', this.clusters.with(-1, { ...newest, entry }))
+    } else if (this.#compare(newest, queueingFieldsOf) === 'changed') {
+      const message = `Only the tolerations or scheduling gates of ${this.title} change. KubeRay 1.6 and later ignore that, and earlier ones start a second cluster. Change another field of the pods too, so that all do.`
+      this.deps.doubts.raise({ code: 'custom-resource', message }, this)
     } else if (this.#compare(newest, withDefaults) === 'changed') {
-      const why = isChanged ? 'its upgradeStrategy is None' : 'only sizes, tolerations or scheduling gates change'
-      this.deps.cluster.notes.add('ray-ignores-change', `KubeRay leaves the cluster of ${this.title} as it is: ${why}.`)
+      this.#noteIgnored('only its sizes change')
     }
+  }
+
+  #noteIgnored(why: string): void {
+    this.deps.cluster.notes.add('ray-ignores-change', `KubeRay leaves the cluster of ${this.title} as it is: ${why}.`)
   }
 
   /** Starts a cluster beside the one that serves. It takes the place of any that was not ready yet. */

@@ -3,7 +3,7 @@ import type { Entry } from '../../kube/kinds.js'
 import { plural } from '../../kube/wording.js'
 import { BatchOperator } from '../../simulation/operators/batch-operator.js'
 import type { Wanted } from '../../simulation/operators/operator.js'
-import { compareParts } from '../../simulation/operators/spec-changes.js'
+import { compareParts, isResize } from '../../simulation/operators/spec-changes.js'
 import type { SelfScaling } from '../../simulation/scaling/scale.js'
 import { whyStuckOnDeadNodes } from '../../simulation/workloads/dead-nodes.js'
 import { executorBounds } from './executors.js'
@@ -100,10 +100,11 @@ export class SparkApplication extends BatchOperator<'SparkApplication'> implemen
   }
 
   override update(entry: Entry): void {
-    const comparison = compareParts<'SparkApplication'>([this.entry, entry], submittedPart, this.deps.cluster.registry)
+    const versions = [this.entry, entry] as const
     super.update(entry)
-    if (this.isSuspended) this.set('storedExecutors', undefined)
-    if (!this.isChange(comparison)) return
+    if (this.isSuspended || isResize(...versions)) this.set('storedExecutors', undefined)
+    if (isResize(...versions)) return
+    if (!this.isChange(compareParts<'SparkApplication'>(versions, submittedPart, this.deps.cluster.registry))) return
     this.set('isChanged', true)
     this.#runAgain(1, 'because its spec changes')
   }

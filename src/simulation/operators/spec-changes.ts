@@ -21,5 +21,10 @@ export function compareParts<K extends Kind>(
   if (whole.length === 2) return differ(whole) ? 'changed' : 'same'
   const asStored = ({ object }: Entry) => decodeStored({ value: object, source: { file: 'cluster' } }, registry)?.object
   if (differ([before, after].map(asStored))) return 'changed'
-  return after.origin === before.origin || after.origin?.isStripped ? 'same' : 'unknown'
+  return after.origin?.isStripped ? 'same' : 'unknown'
+}
+
+/** Whether a question has given an object another size, as `fit` does. That asks what it would be like, and is no apply. */
+export function isResize(before: Entry, after: Entry): boolean {
+  return after.origin === before.origin
 }
