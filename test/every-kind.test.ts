@@ -108,7 +108,9 @@ describe.each(Object.entries(EXAMPLES))(
 
     test('why TYPE NAME patches the stored object, and nothing that was made from it', () => {
       const { pods } = told(why({ cluster: dumpAfter(objects(BLOCKED)), names: [workload.kind, 'demo'] }))
-      const fix = tolerating(pods.flatMap(({ fixes = [] }) => fixes))
+      const fixes = pods.flatMap(({ fixes = [] }) => fixes)
+      expect(new Set(fixes.flatMap(({ patches }) => patches.map(({ kind }) => kind)))).toEqual(new Set([where.kind]))
+      const fix = tolerating(fixes)
       if (ignoresTolerations) expect(fix).toBeUndefined()
       else expect(fix?.patches).toMatchObject(toleratingPatch)
     })

@@ -1,10 +1,12 @@
 import { trialKeepingNotes } from '../cluster/trials.js'
+import { isCustom } from '../kube/apply/strategies.js'
 import { sumOf } from '../kube/collections.js'
 import { type Entry, identityOf, type ObjectKey } from '../kube/kinds.js'
 import { valueAt, withValueAt } from '../kube/shape-check.js'
 import { type FieldPath, formatPath, isSamePath } from '../kube/source.js'
 import { listSome, plural } from '../kube/wording.js'
 import { PREEMPTED } from '../scheduler/scheduler.js'
+import { Owner } from '../simulation/operators/owner.js'
 import { MAX_PODS } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
@@ -74,6 +76,25 @@ class Resizing {
     })
   }
 
+  /** The pods of one replica. It is asked at several sizes, since the kind's bounds may hold the pods at any one. */
+  podsPerReplica(base: number): number {
+    const { key, path } = this.#field
+    const written = Number(valueAt(this.#sim.cluster.objects.find(key)?.object, path) ?? 1)
+    const growths = [1, base + 1, written, written + 1].map((at) => this.podsAt(at) - this.podsAt(Math.max(0, at - 1)))
+    return growths.findLast((pods) => pods > 0) ?? 1
+  }
+
+  /** Whether the controller would make the pods of a further replica. It does not for a job that is suspended or over. */
+  isFollowedAbove(base: number): boolean {
+    const desiredAt = (replicas: number) =>
+      this.#sim.cluster.journal.trial(() => {
+        this.run(replicas)
+        return this.#workload.desired
+      })
+    const grown = desiredAt(base + 1)
+    return grown > 0 && (base === 0 || this.podsAt(base + 1) === this.podsAt(base) || grown > desiredAt(base))
+  }
+
   /** Runs the workload at this size, in a trial. If that does not fit, returns a way to ask why not. */
   run(replicas: number): (() => Stop | undefined) | undefined {
     const { pods, loop, podAutoscalers } = this.#sim
@@ -94,6 +115,15 @@ class Resizing {
         })
       : undefined
   }
+}
+
+/** The object that a workload has made to run most of its pods, and that can be resized in its place. */
+function largestChildOf(workload: Workload): Workload | undefined {
+  const children = workload instanceof Owner ? workload.liveChildren : []
+  return children
+    .filter(({ key, definition }) => key.kind !== workload.key.kind && isCustom(definition))
+    .toSorted((a, b) => a.desired - b.desired)
+    .at(-1)
 }
 
 /** The value of the count in the cluster. `stored` gives an object as it was before the workload was applied. */
@@ -119,15 +149,12 @@ export function fitPodSet(
   const base = replicasBefore(workload, field, (key) =>
     identityOf(key) === identityOf(workload.key) ? before : cluster.objects.find(key),
   )
-  // The kind's bounds may keep the pods of a small or of a large count from growing.
-  const steps = [1, base, Number(valueAt(cluster.objects.find(field.key)?.object, field.path) ?? 0)]
-  const growths = steps
-    .flatMap((at) => [at, at + 1])
-    .map((at) => resizing.podsAt(at) - resizing.podsAt(Math.max(0, at - 1)))
-  const podsEach = Math.max(1, growths.findLast((pods) => pods > 0) ?? 1)
+  const podsEach = resizing.podsPerReplica(base)
   if (podsEach === 1 && podSetsNow(sim, workload).length === 1) return undefined
-  const isIdle = cluster.journal.trial(() => resizing.run(base + 1) !== undefined && workload.desired === 0)
-  if (isIdle) return undefined
+  if (!resizing.isFollowedAbove(base)) {
+    const child = largestChildOf(workload)
+    return child && fitPodSet(sim, child, most, cluster.objects.find(child.key))
+  }
 
   const last = Math.min(most, Math.floor(MAX_PODS / 2 / podsEach))
   const bound = Math.floor(resizing.podsAt(base + last) / podsEach) - base
@@ -149,7 +176,7 @@ export function fitPodSet(
   const nodesOfNew = () => countByName(workload.allPods.flatMap((pod) => (running.has(pod) ? [] : (pod.node ?? []))))
   const counted: FitResult['counted'] = { field: formatPath(field.path), podSet: field.title, podsEach }
   return {
-    ...atSize(Math.max(1, fits), () => assessSize(sim, workload, fits)),
+    ...atSize(Math.max(1, fits), () => assessSize(sim, workload.root, fits)),
     fits,
     counted,
     message: fits === last ? null : (stop?.message ?? 'It stays short of replicas.'),

@@ -52,9 +52,13 @@ const STRATEGIES: Record<string, Strategy> = {
   resourceFieldRef: ATOMIC,
 }
 
+/** Kubernetes' own groups that have a domain. Some add-ons have theirs under `k8s.io` too. */
+const BUILT_IN_GROUPS =
+  /^(admissionregistration|apiextensions|apiregistration|authentication|authorization|certificates|coordination|discovery|events|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io$/
+
 /** Whether the kind comes from a CustomResourceDefinition, and not with Kubernetes. */
 export function isCustom({ group }: GroupKind): boolean {
-  return group.includes('.') && !group.endsWith('.k8s.io')
+  return group.includes('.') && !BUILT_IN_GROUPS.test(group)
 }
 
 /** The strategy for a field of this kind's objects. A custom resource has none: it gets a JSON merge patch. */

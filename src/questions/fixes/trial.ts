@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js'
+import { isCustom } from '../../kube/apply/strategies.js'
 import type { Entry } from '../../kube/kinds.js'
 import { objectKeyOf } from '../../kube/kinds.js'
 import { refusals } from '../../kube/validation/validate.js'
@@ -36,7 +37,8 @@ export function prepareTrial(sim: Simulation, changes: FixHint, kept?: Original)
     const { entry } = original
     const { immutableTemplates, validateUpdate } = entry.definition
     // For other kinds, `apply` itself puts the new object in place of the old.
-    if (needsRecreating && original !== kept && (immutableTemplates ?? validateUpdate)) remove(sim, objectKeyOf(entry))
+    const staysInTheWay = immutableTemplates ?? validateUpdate ?? isCustom(entry.definition)
+    if (needsRecreating && original !== kept && staysInTheWay) remove(sim, objectKeyOf(entry))
   }
   for (const { perform } of changes) perform?.(sim)
   return patchedEntries
