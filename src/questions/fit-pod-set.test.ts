@@ -14,7 +14,12 @@ test.each([
   ['whole replicas of several hosts', ray({ numOfHosts: 3 }), {}, { fits: 2, counted: { podsEach: 3 } }],
   ['none if the head does not fit', ray({}, 5), {}, { fits: 0, ok: false }],
   ['no further than --max', ray({}), { max: 3 }, { fits: 3, message: null }],
-  ["no further than the kind's own bound", ray({ maxReplicas: 4 }), {}, { fits: 4, message: expect.stringContaining('bounds') }],
+  [
+    "no further than the kind's own bound",
+    ray({ maxReplicas: 4 }),
+    {},
+    { fits: 4, message: expect.stringContaining('bounds') },
+  ],
   ['past a minimum', ray({ replicas: 3, minReplicas: 3 }), {}, { fits: 7, counted: { podsEach: 1 } }],
 ])('fit counts %s', (_, workload, options, expected) => {
   const result = countFits({ cluster: nodes(2), changes: [workload], ...options })

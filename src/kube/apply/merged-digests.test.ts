@@ -6,7 +6,9 @@ import { LAST_APPLIED_ANNOTATION } from '../well-known.js'
 import { merged } from './merged-entry.js'
 
 const source = { file: 'test' }
-const role = (value, more = {}) => ({ template: { spec: { ...container({ name: 'pytorch', env: [{ name: 'A', value }] }), ...more } } })
+const role = (value, more = {}) => ({
+  template: { spec: { ...container({ name: 'pytorch', env: [{ name: 'A', value }] }), ...more } },
+})
 const job = (pytorchReplicaSpecs) => object('kubeflow.org/v1', 'PyTorchJob', 'train', { spec: { pytorchReplicaSpecs } })
 
 const LAST = { Master: role('1'), Worker: role('2') }

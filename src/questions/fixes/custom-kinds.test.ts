@@ -14,7 +14,9 @@ const postgres = (spec) =>
 const prometheus = (spec) => object('monitoring.coreos.com/v1', 'Prometheus', 'main', { spec })
 const group = (groupName, replicas, spec) => ({ groupName, replicas, template: { spec } })
 const ray = (...workerGroupSpecs) =>
-  object('ray.io/v1', 'RayCluster', 'ray', { spec: { headGroupSpec: { template: { spec: container() } }, workerGroupSpecs } })
+  object('ray.io/v1', 'RayCluster', 'ray', {
+    spec: { headGroupSpec: { template: { spec: container() } }, workerGroupSpecs },
+  })
 const onMissingLabel = { topologyKey: HOST, labelSelector: { matchLabels: { app: 'absent' } } }
 
 test.each([
