@@ -4,7 +4,7 @@ import { fit as countFits } from '../index.js'
 import { largestSize } from './largest-size.js'
 
 function ray(workers, headCpu = 1, spec = {}) {
-  const headGroupSpec = { template: { spec: podSpec({ cpu: headCpu }) } }
+  const headGroupSpec = { template: { spec: podSpec({ ...spec, cpu: headCpu }) } }
   const workerGroupSpecs = [{ groupName: 'work', replicas: 1, template: { spec: podSpec(spec) }, ...workers }]
   return object('ray.io/v1', 'RayCluster', 'ray', { spec: { headGroupSpec, workerGroupSpecs } })
 }

@@ -151,9 +151,12 @@ export function fitPodSet(
   )
   const podsEach = resizing.podsPerReplica(base)
   if (podsEach === 1 && podSetsNow(sim, workload).length === 1) return undefined
+  const counted: FitResult['counted'] = { field: formatPath(field.path), podSet: field.title, podsEach }
   if (!resizing.isFollowedAbove(base)) {
     const child = largestChildOf(workload)
-    return child && fitPodSet(sim, child, most, cluster.objects.find(child.key))
+    const hasPodSet = child && field.title !== undefined && countFieldOf(sim, child)?.title === field.title
+    const ofChild = hasPodSet ? fitPodSet(sim, child, most, cluster.objects.find(child.key)) : undefined
+    return ofChild && { ...ofChild, counted }
   }
 
   const last = Math.min(most, Math.floor(MAX_PODS / 2 / podsEach))
@@ -174,7 +177,6 @@ export function fitPodSet(
         : atSize(fits + 1, (whyNot) => whyNot?.())
   const running = new Set(workload.allPods)
   const nodesOfNew = () => countByName(workload.allPods.flatMap((pod) => (running.has(pod) ? [] : (pod.node ?? []))))
-  const counted: FitResult['counted'] = { field: formatPath(field.path), podSet: field.title, podsEach }
   return {
     ...atSize(Math.max(1, fits), () => assessSize(sim, workload.root, fits)),
     fits,

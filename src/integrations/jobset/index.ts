@@ -46,7 +46,11 @@ const JOB_SET: KindDefinition<'JobSet'> = {
   namespaced: true,
   schema: jobSet,
   slim: ({ spec }) => slimJobSetSpec(spec),
-  podSets: ({ spec }) => podSetsOfJobs(spec, ['spec']),
+  podSets: ({ spec }) =>
+    podSetsOfJobs(spec, ['spec']).map((podSet, position) => ({
+      ...podSet,
+      countPath: ['spec', 'replicatedJobs', position, 'replicas'],
+    })),
   addedPodLabels: /^jobset\.sigs\.k8s\.io\//,
   isBatch: true,
   keptWithoutBase: ['startupPolicy', 'network', 'managedBy'].map((field) => ['spec', field]),

@@ -105,6 +105,8 @@ function runtimeKind(kind: RuntimeKind): KindDefinition<RuntimeKind> {
     namespaced: kind === 'TrainingRuntime',
     schema: runtime,
     slim: ({ spec }) => slimJobSetTemplate(spec?.template),
+    sharedPodSets: ({ spec }) => podSetsOfJobs(spec?.template?.spec, ['spec', 'template', 'spec']),
+    addedPodLabels: /^jobset\.sigs\.k8s\.io\//,
     // A TrainJob whose runtime the input lacks is in doubt anyway.
     whenForbidden: { risk: 'a TrainJob lacks its runtime', concerns: () => false },
   }

@@ -42,12 +42,19 @@ function replicasOf({ hasShards }: Component, { replicas = 1 }: Spec): number {
   return hasShards ? 1 : 0
 }
 
-function fieldsOf({ container }: Component, { thanos }: Spec): FieldSource[] {
+function fieldsOf({ container }: Component, { thanos, containers = [] }: Spec): FieldSource[] {
+  // The operator's own containers merge what the object says of them, which `complete` does.
+  const sidecars = containers.flatMap(({ name }, position) =>
+    [container, 'config-reloader', 'thanos-sidecar'].includes(name ?? container)
+      ? []
+      : { container: name, field: ['resources'], path: ['spec', 'containers', position, 'resources'] },
+  )
   return [
     ...POD_FIELDS.map((name) => ({ field: ['spec', name], path: ['spec', name] })),
     { field: ['metadata', 'labels'], path: ['spec', 'podMetadata', 'labels'] },
     { container, field: ['resources'], path: ['spec', 'resources'] },
     ...(thanos ? [{ container: 'thanos-sidecar', field: ['resources'], path: ['spec', 'thanos', 'resources'] }] : []),
+    ...sidecars,
   ]
 }
 

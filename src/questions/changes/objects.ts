@@ -4,6 +4,7 @@ import { isCustom } from '../../kube/apply/strategies.js'
 import { type Entry, identityOf, type Kind, objectKeyOf } from '../../kube/kinds.js'
 import { controllerOf, keyOf } from '../../kube/objects/meta.js'
 import { makesPods } from '../../kube/pod-templates.js'
+import type { AdmittedKind } from '../../simulation/api-server.js'
 import { type Difference, differenceBetween } from './fields.js'
 
 /** An object that a run has written. `before` is absent if it was created, and `after` if it was deleted. */
@@ -21,6 +22,13 @@ function isMadeByController({ kind, object: { metadata }, origin }: Entry, { reg
   const isOperated = () =>
     metadata.ownerReferences?.some((owner) => isCustom(registry.find(owner)) && registry.find(owner).podSets) ?? false
   return !origin && (kind === 'VolumeAttachment' || controllerOf(metadata) !== undefined || isOperated())
+}
+
+/** A custom resource with what its webhook fills in, which one that was written by hand lacks. */
+function withDefaults(entry: Entry, cluster: Cluster): Entry {
+  const { mutate }: AdmittedKind = entry.definition
+  if (!mutate || !isCustom(entry.definition)) return entry
+  return { ...entry, object: mutate(entry.object, entry.object, cluster) } as Entry
 }
 
 /** Whether the object is only kept while a pod uses it. */
@@ -49,7 +57,9 @@ export class StoredObjects {
     if (!isByUser) return undefined
     // A hook is deleted and made again.
     if (isHook(entry) && entry.origin) return { ...NO_DIFFERENCE, entry, before: undefined, after: entry }
-    const difference = before ? differenceBetween(before, entry, this.#cluster.registry) : NO_DIFFERENCE
+    const difference = before
+      ? differenceBetween(withDefaults(before, this.#cluster), entry, this.#cluster.registry)
+      : NO_DIFFERENCE
     return { ...difference, entry, before, after: entry }
   }
 

@@ -5,6 +5,7 @@ import { controllerOf } from '../../kube/objects/meta.js'
 import type { BudgetObject } from '../../kube/objects/policy.js'
 import { podSetsOf } from '../../kube/pod-templates.js'
 import { scaleIntOrPercent } from '../../kube/quantity.js'
+import { isSamePath } from '../../kube/source.js'
 import { isZero } from '../../kube/validation/strategies.js'
 import { podRefusals, type Refusal } from '../../kube/validation/validate.js'
 import { listSome, plural } from '../../kube/wording.js'
@@ -23,10 +24,14 @@ function sourcesUnder({ metadata, spec }: BudgetObject, known: KnownObjects): Po
 }
 
 /** How many pods a set keeps, if that is known. Its object's replicas may be groups or shards, or count another set. */
-function podsOfSet({ owner, podSet: { count } }: PodSource, known: KnownObjects): number | undefined {
+function podsOfSet({ owner, podSet: { count, countPath } }: PodSource, known: KnownObjects): number | undefined {
   const { scalePath, isBatch } = definitionOf(owner)
   if (!isCustom(owner.definition)) return known.replicasOf(owner)
-  const isScaled = scalePath && podSetsOf(owner).length === 1 && count === (writtenReplicas(owner) ?? count)
+  const isScaled =
+    scalePath &&
+    isSamePath(countPath ?? scalePath, scalePath) &&
+    podSetsOf(owner).length === 1 &&
+    count === (writtenReplicas(owner) ?? 1)
   if (isScaled) return known.replicasOf(owner)
   return isBatch || known.autoscalerOf(owner) ? undefined : count
 }

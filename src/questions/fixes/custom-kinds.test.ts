@@ -5,9 +5,15 @@ import { budget, running } from '../../../test/fixtures/running.js'
 import { plan, simulate } from '../../index.js'
 
 const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution'
-const DISK = withMetadata(object('storage.k8s.io/v1', 'StorageClass', 'disk', { provisioner: 'disk' }), {
-  annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' },
-})
+const DISK = withMetadata(
+  object('storage.k8s.io/v1', 'StorageClass', 'disk', {
+    provisioner: 'disk',
+    volumeBindingMode: 'WaitForFirstConsumer',
+  }),
+  {
+    annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' },
+  },
+)
 const asking = (cpu) => ({ resources: { requests: { cpu } } })
 const postgres = (spec) =>
   object('postgresql.cnpg.io/v1', 'Cluster', 'db', { spec: { instances: 1, storage: { size: '1Gi' }, ...spec } })

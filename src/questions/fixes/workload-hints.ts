@@ -13,6 +13,7 @@ import { smallerGang } from './changes/gangs.js'
 import { addNodes } from './changes/new-nodes.js'
 import { raiseMaxSizes } from './changes/node-pools.js'
 import { quotaHints } from './changes/quotas.js'
+import { recreateForTemplate } from './changes/recreation.js'
 import { rolloutHints } from './changes/rollouts.js'
 import { deleteStalePods } from './changes/stale-pods.js'
 import { eachAlone, type FixHint } from './fix-change.js'
@@ -106,7 +107,7 @@ export function hintsForGang(context: TrialContext, gang: Gang): FixHint[] {
  */
 export function hintsForWorkload(context: TrialContext, workload: Workload): FixHint[] {
   // What blocks a stale pod says nothing about the pod that would replace it.
-  const stale = deleteStalePods(context, workload)
+  const stale = [...recreateForTemplate(context, workload), ...deleteStalePods(context, workload)]
   if (stale.length > 0) return eachAlone(stale)
   const pod = workload.allPods.findLast(({ node, terminating }) => !node && !terminating)
   const gang = workload.gang ?? (pod && context.sim.cluster.part(Gangs).of(pod))
