@@ -1,5 +1,6 @@
 import { isInferred } from '../../kube/inferred.js'
 import type { Caveat } from '../../kube/notes.js'
+import { UndeclaredOwner } from '../../simulation/operators/undeclared-owner.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { definitionOf } from '../integration.js'
@@ -10,11 +11,7 @@ import { definitionOf } from '../integration.js'
 export function replacementCaveat(sim: Simulation, workload: Workload): Caveat | undefined {
   const { key, kind, metadata } = workload
   const { coverage } = sim.cluster
-  if (sim.workloads.find(key, 'unmodelled') === workload) {
-    const message = `The controller of ${kind} is not modelled. A lost pod is taken to come back as it was, with its own claims. Declare the kind with --kinds.`
-    return { code: 'unknown-controller', message }
-  }
-
+  if (workload instanceof UndeclaredOwner) return workload.caveat
   if (!definitionOf(workload).isBatch || !isInferred(metadata) || coverage.provenance.source === 'hand')
     return undefined
   return {

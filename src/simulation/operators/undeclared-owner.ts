@@ -1,6 +1,7 @@
 import type { Pod } from '../../cluster/pod.js'
 import { groupBy } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
+import type { Caveat } from '../../kube/notes.js'
 import type { BudgetObject } from '../../kube/objects/policy.js'
 import { CUSTOM_RESOURCE_DEFINITION, definesScale, kindDefinedBy, nodeNameOf } from '../../kube/objects/undeclared.js'
 import type { WorkloadDeps } from '../workloads/workload.js'
@@ -37,6 +38,15 @@ export class UndeclaredOwner extends Owner {
   constructor(deps: WorkloadDeps, entry: Entry) {
     super(deps, entry)
     this.#entry = entry
+  }
+
+  /** What is assumed of the owner, and how to settle it. */
+  get caveat(): Caveat {
+    const assumed = 'A lost pod is taken to come back as it was, with its own claims.'
+    const message = this.definition.podSets
+      ? `The input lacks the ${this.kind} that owns some pods. ${assumed} ${this.deps.cluster.coverage.howToAdd(this.key.kind)}`
+      : `The controller of ${this.kind} is not modelled. ${assumed} Declare the kind with --kinds.`
+    return { code: 'unknown-controller', message }
   }
 
   override afterLoad(): void {

@@ -61,10 +61,12 @@ export class WorkloadSync implements Controller {
       controller.kind === 'Pod' ? cluster.podsByKey.get(`${namespace}/${controller.name}`)?.shape.controller : undefined
     const operator = above && workloads.find(cluster.registry.keyOfOwner(above, namespace))
     if (operator instanceof Owner && operator.ownsPods) return operator
-    const message = `The controller of ${controller.kind} is not modelled. Each pod that it loses is taken to come back as it was, with its own claims.`
-    cluster.notes.add('unknown-controller', message)
-    const owner = cluster.registry.entryOf(guessOwner(controller, pods, cluster.registry))
-    return workloads.add(new UndeclaredOwner(this.#deps, owner), 'unmodelled')
+    const owner = new UndeclaredOwner(
+      this.#deps,
+      cluster.registry.entryOf(guessOwner(controller, pods, cluster.registry)),
+    )
+    cluster.notes.addAll([owner.caveat])
+    return workloads.add(owner, 'unmodelled')
   }
 
   #offerToOwner(workload: Workload): void {
