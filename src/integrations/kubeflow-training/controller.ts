@@ -7,7 +7,7 @@ import { BatchOperator } from '../../simulation/operators/batch-operator.js'
 import type { Wanted } from '../../simulation/operators/operator.js'
 import { Stage } from '../../simulation/workloads/stages.js'
 import type { WorkloadDeps } from '../../simulation/workloads/workload.js'
-import { areInPodGroup, gangOfPodGroup } from '../volcano/operators.js'
+import { areInPodGroup, gangOfPodGroup, noteAssumedGang } from '../volcano/operators.js'
 import { frameworkOf, isOfMpiOperator, rolesOf } from './frameworks.js'
 import { inGang, podGroupOf, usesVolcano } from './gangs.js'
 import { whyLossFails, whyLossMayFail } from './losses.js'
@@ -82,6 +82,7 @@ export class TrainingJob extends BatchOperator<TrainingKind> {
   protected wantedByRun(): Wanted {
     const { object: job, deps } = this
     const hasGang = this.hadGang ?? usesVolcano(job, deps.cluster)
+    if (hasGang && !this.hadGang) noteAssumedGang(this)
     const podSets = podSetsOfJob(job)
       .filter(({ through }) => !through || !this.#awaitsWorkers)
       .map((podSet) => this.#unfinished(hasGang ? inGang(podSet, job) : podSet))

@@ -1,6 +1,7 @@
 import { JournalledMap, JournalledSet } from '../../cluster/journalled.js'
 import type { Pod } from '../../cluster/pod.js'
 import { own, sumOf } from '../../kube/collections.js'
+import { isInferred } from '../../kube/inferred.js'
 import type { Entry, KubeObject } from '../../kube/kinds.js'
 import { controllerOf, type Metadata } from '../../kube/objects/meta.js'
 import { BatchOperator } from '../../simulation/operators/batch-operator.js'
@@ -11,7 +12,7 @@ import { whyStuckOnDeadNodes } from '../../simulation/workloads/dead-nodes.js'
 import { revisionHash } from '../../simulation/workloads/revision.js'
 import { Stage } from '../../simulation/workloads/stages.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
-import { areInPodGroup, VOLCANO_SCHEDULER } from '../volcano/operators.js'
+import { areInPodGroup, noteAssumedGang, VOLCANO_SCHEDULER } from '../volcano/operators.js'
 import { podGroupName, podGroupOf, scheduledBy, schedulerOf } from './gangs.js'
 import {
   type GroupPodSet,
@@ -105,6 +106,7 @@ export class RayCluster extends BatchOperator<'RayCluster'> implements SelfScali
       const count = this.#countOf(podSet, this.#spec.workerGroupSpecs?.[position - 1])
       return scheduledBy(scheduler, { ...podSet, count }, { owner, task: podSet.group })
     })
+    if (scheduler === VOLCANO_SCHEDULER && !this.hadGang) noteAssumedGang(this.root)
     const hasGroup = scheduler === VOLCANO_SCHEDULER && this.#job === undefined
     return { podSets, objects: hasGroup ? [podGroupOf(this.object.metadata, this.#spec)] : [] }
   }
@@ -132,9 +134,23 @@ export class RayCluster extends BatchOperator<'RayCluster'> implements SelfScali
     this.restart()
   }
 
+  #headLost(pod: Pod, reason: string): void {
+    for (const user of this.#users) user.headLost(pod, reason)
+    if (this.parent?.kind === 'RayJob') return
+    const { cluster, doubts } = this.deps
+    const mayHaveJob = isInferred(this.metadata) && !cluster.coverage.isComplete('RayJob')
+    if (this.#job !== undefined || mayHaveJob) {
+      const message = `${this.title} loses its head, and the input lacks any RayJob that would fail with it. ${cluster.coverage.howToAdd('RayCluster', 'RayJob')}`
+      doubts.raise({ code: 'inferred-owner', message }, this.root)
+    } else {
+      const message = `${this.root.title} loses its head. Unless it has GCS fault tolerance, all that runs on it ends.`
+      cluster.notes.add('ray-head-lost', message)
+    }
+  }
+
   protected override podLost(pod: Pod, reason: string): void {
     const { labels } = pod.shape
-    if (own(labels, NODE_TYPE_LABEL) === 'head') for (const user of this.#users) user.headLost(pod, reason)
+    if (own(labels, NODE_TYPE_LABEL) === 'head') this.#headLost(pod, reason)
     const replica = own(labels, REPLICA_LABEL)
     if (replica === undefined) return
     const isOtherHost = (other: Pod) => !other.terminating && own(other.shape.labels, REPLICA_LABEL) === replica

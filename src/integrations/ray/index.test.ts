@@ -156,6 +156,11 @@ describe('a RayJob', () => {
     expect(rowOf(drain(runningIn(nodes(4), job(more)), lost), 'job')).toBe(row)
   })
 
+  it('is in doubt when its cluster loses its head, if the dump lacks the job', () => {
+    const dump = without(runningIn(nodes(4), job({ submissionMode: 'HTTPMode' })), 'RayJob')
+    expect(doubtCodes(drain(dump, 'head'))).toEqual(['inferred-owner'])
+  })
+
   it('leaves a cluster that has started as it is', () => {
     const result = planned(runningIn(nodes(4), job()), job({}, { replicas: 9 }))
     expect([rowOf(result, 'job'), noteCodes(result)]).toEqual(['ok 4/4', ['ray-ignores-change']])

@@ -174,6 +174,11 @@ describe('a new application', () => {
   })
 })
 
+it('offers the largest heap with which an executor fits, overhead included', () => {
+  const result = planned(nodes(3), application({ executor: { memory: '15g' } }), { fixes: true })
+  expect(named(result, 'app').fixes.map(({ summary }) => summary)).toContain('set executor.memory: 14848m')
+})
+
 describe('a stored application', () => {
   it.each([
     ['stays as it is', {}, 'ok 3/3', 0],

@@ -3,6 +3,7 @@ import type { Integration, KindDefinition } from '../../questions/integration.js
 import { GROUP_ANNOTATION } from '../volcano/operators.js'
 import { withReadKeys } from './conf.js'
 import { SparkApplication } from './controller.js'
+import { smallerHeap } from './fixes.js'
 import { sparkApplication } from './objects.js'
 import { podSetsOfApplication } from './pod-sets.js'
 import { checkSparkApplication, sparkCaveats } from './validation.js'
@@ -28,6 +29,7 @@ const SPARK_APPLICATION: KindDefinition<'SparkApplication'> = {
   isBatch: true,
   validate: checkSparkApplication,
   caveats: sparkCaveats,
+  settingChanges: smallerHeap,
   controller: (deps, entry) => new SparkApplication(deps, entry),
 }
 

@@ -31,7 +31,8 @@ function overheadOf(spec: SparkSpec, role: Role, heap: number): number {
   return given ?? Math.max(least, Math.trunc(factor * heap))
 }
 
-function memoryOf(spec: SparkSpec, role: Role): number {
+/** The memory that a pod's main container requests, in MiB. */
+export function memoryOf(spec: SparkSpec, role: Role): number {
   const heap = mebibytesIn(spec[role]?.memory ?? confOf(spec, `${role}.memory`)) ?? DEFAULT_MEMORY_MIB
   const total = heap + overheadOf(spec, role, heap)
   if (role === 'driver') return total

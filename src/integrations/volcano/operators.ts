@@ -7,6 +7,7 @@ import type { PodSpec, PodTemplate, ResourceList } from '../../kube/objects/pod.
 import { formatAmount } from '../../kube/quantity.js'
 import { type Amounts, containerTotals } from '../../kube/requests.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
+import type { Workload } from '../../simulation/workloads/workload.js'
 import { TASK_KEY, VOLCANO_SCHEDULER } from './gang.js'
 import { GROUP_ANNOTATION, isImplicit } from './membership.js'
 import { PodGroups } from './pod-groups.js'
@@ -83,4 +84,11 @@ export function areInPodGroup(pods: readonly Pod[], group: string): boolean | un
 /** The gang of a PodGroup, for an operator that makes no pods until Volcano has admitted it. */
 export function gangOfPodGroup(name: string, namespace: string, cluster: Cluster): Gang {
   return cluster.part(PodGroups).named(namespace, name)
+}
+
+/** Notes that an operator's flag was told from an applied object's settings, unless the input shows it. */
+export function noteAssumedGang({ apiVersion, kind, origin, deps: { cluster } }: Workload): void {
+  if (!origin || makesPodGroups(apiVersion, cluster)) return
+  const message = `The operator of ${kind}s is taken to run with gang scheduling by Volcano, as their settings suggest.`
+  cluster.notes.add('assumed-gang', message)
 }
