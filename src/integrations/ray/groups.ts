@@ -50,7 +50,7 @@ function withMetricsPort(spec: PodSpec): PodSpec {
 
 function headSpec(spec: PodSpec, { enableInTreeAutoscaling, autoscalerOptions }: ClusterSpec): PodSpec {
   if (!enableInTreeAutoscaling) return spec
-  const { image = spec.containers?.[0]?.image, securityContext }: Container = autoscalerOptions ?? {}
+  const { image = spec.containers?.[0]?.image, securityContext } = autoscalerOptions ?? {}
   const resources = autoscalerOptions?.resources ?? guaranteed('500m', '512Mi')
   return { ...spec, containers: adding(spec.containers, { name: 'autoscaler', image, securityContext, resources }) }
 }

@@ -11,6 +11,7 @@ import {
 } from '../../kube/objects/fields.js'
 import { header } from '../../kube/objects/meta.js'
 import { podTemplate } from '../../kube/objects/pod.js'
+import { containerSecurity } from '../../kube/objects/pod-security.js'
 
 // The fields of KubeRay's objects that scheduling reads.
 
@@ -33,7 +34,11 @@ const clusterSpec = fields({
   rayVersion: text,
   upgradeStrategy: fields({ type: text }),
   enableInTreeAutoscaling: flag,
-  autoscalerOptions: fields({ resources: fields({ requests: quantityMap, limits: quantityMap }) }),
+  autoscalerOptions: fields({
+    image: text,
+    resources: fields({ requests: quantityMap, limits: quantityMap }),
+    securityContext: containerSecurity.securityContext,
+  }),
   historyServerOptions: fields({}),
   gcsFaultToleranceOptions: fields({ storage: fields({}) }),
   headGroupSpec: fields(group),
