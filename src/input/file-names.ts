@@ -15,8 +15,13 @@ function stemsOf({ plural, shortNames = [] }: ApiKind): string[] {
   return [plural.replace(/(?<=ss)es$|ies$|s$/, ''), ...shortNames]
 }
 
-function readKindsOf({ kinds }: Registry): RegExp {
-  return nouns([...kinds.flatMap(stemsOf), 'budget'])
+/** An operator's kind may be called by a common word such as `cluster` or `kafka`, so only its plural names it. */
+function namesOf(kind: ApiKind, registry: Registry): string {
+  return kind.layout || registry.isBuiltIn(kind) ? nouns(stemsOf(kind)).source : `^${kind.plural}$`
+}
+
+function readKindsOf(registry: Registry): RegExp {
+  return new RegExp([...registry.kinds.map((kind) => namesOf(kind, registry)), nouns(['budget']).source].join('|'))
 }
 
 function wordsOf(name: string): string[] {
@@ -24,9 +29,10 @@ function wordsOf(name: string): string[] {
 }
 
 /** The kinds that a name such as `Pods`, `storage-classes`, `core_v1_pods` or `shop-pvcs` may stand for. */
-export function kindsNamedBy(name: string, { kinds }: Registry): ApiKind[] {
+export function kindsNamedBy(name: string, registry: Registry): ApiKind[] {
+  const { kinds } = registry
   const words = wordsOf(name.replace(/^.*_v\d[a-z\d]*_/, ''))
-  const whole = kinds.filter((kind) => nouns(stemsOf(kind)).test(words.join('')))
+  const whole = kinds.filter((kind) => new RegExp(namesOf(kind, registry)).test(words.join('')))
   // One word of several is weak evidence, which only a layout can confirm: `api-services` are no Services.
   return whole.length > 0
     ? whole

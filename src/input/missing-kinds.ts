@@ -73,7 +73,10 @@ export class MissingKinds {
   }
 
   fillIn(object: Fields, source: Source): Fields {
-    const [kind, other] = this.#candidates(object, source.file).filter((each) => fits(each, object, this.#registry))
+    const fitting = this.#candidates(object, source.file).filter((each) => fits(each, object, this.#registry))
+    // An add-on's kind without a layout fits nearly anything, so Kubernetes' own `services` come before it.
+    const likelier = fitting.filter((each) => each.layout || this.#registry.isBuiltIn(each))
+    const [kind, other] = likelier.length > 0 ? likelier : fitting
     if (kind && !other) {
       this.files.add(source.file)
       return { ...object, apiVersion: object.apiVersion || apiVersionOf(kind), kind: kind.kind }

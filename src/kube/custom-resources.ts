@@ -8,7 +8,7 @@ import type { Caveat } from './notes.js'
 
 /** Kinds that make pods without a sign of it in their fields. */
 const POD_MAKING_KINDS = new Set([
-  ...['PrometheusAgent', 'ThanosRuler', 'Kibana', 'Cluster', 'ClusterPolicy', 'Workflow', 'CronWorkflow'],
+  ...['Kibana', 'Cluster', 'ClusterPolicy', 'Workflow', 'CronWorkflow'],
   ...['PipelineRun', 'TaskRun', 'InferenceService', 'VirtualMachine'],
 ])
 /** API groups whose objects describe pods but make none, as a policy or a PodTemplate does. */

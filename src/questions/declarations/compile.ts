@@ -2,19 +2,22 @@
 import * as z from 'zod/mini'
 import { distinct } from '../../kube/collections.js'
 import type { DeclaredKind } from '../../kube/declared-kind.js'
-import { type Entry, groupOf, type KubeObject } from '../../kube/kinds.js'
+import { groupOf, type KubeObject } from '../../kube/kinds.js'
+import type { Note } from '../../kube/notes.js'
+import { keyOf } from '../../kube/objects/meta.js'
 import type { PodSpec } from '../../kube/objects/pod.js'
 import { valueAt, withValueAt } from '../../kube/shape-check.js'
 import { slimClaimTemplate } from '../../kube/slim.js'
 import type { FieldPath } from '../../kube/source.js'
 import type { Field } from '../../kube/validation/field.js'
 import { checkPlacement } from '../../kube/validation/placement.js'
-import { Operator, type Wanted } from '../../simulation/operators/operator.js'
+import type { Wanted } from '../../simulation/operators/operator.js'
 import type { OperatedPodSet } from '../../simulation/operators/pod-set.js'
 import type { KindDefinition } from '../integration.js'
 import type { KindDeclaration } from './declaration.js'
 import { gapsIn } from './gaps.js'
 import { objectSchemaOf, readsOf } from './object-schema.js'
+import { type DeclaredBehaviour, DeclaredOperator } from './operator.js'
 import { defaultOf, isOnTheWay, pathOf, resolve } from './paths.js'
 import { type FoundPodSet, findPodSets } from './pod-sets.js'
 
@@ -26,10 +29,12 @@ export interface Refinements<T extends KubeObject = KubeObject> {
   podSet?(podSet: OperatedPodSet, object: T, item: FieldPath): OperatedPodSet
   /** The other objects that the operator makes, such as a budget. */
   objects?(object: T, podSets: readonly OperatedPodSet[]): KubeObject[]
+  /** What is assumed of an applied object. `before` is its earlier version. */
+  notes?(object: T, before: T | undefined): Note[]
 }
 
-/** A compiled declaration. `wanted` is for a subclass of `Operator`. */
-export type CompiledKind = KindDefinition & DeclaredKind & { wanted(object: KubeObject): Wanted }
+/** A compiled declaration. Its behaviour is for a controller that does more. */
+export type CompiledKind = KindDefinition & DeclaredKind & DeclaredBehaviour
 
 /** As Kubernetes guesses it. */
 function pluralOf(kind: string): string {
@@ -106,6 +111,11 @@ export function declareKind<T extends KubeObject>(
     )
     return { podSets, objects: refinements.objects?.(object as T, podSets) ?? [] }
   }
+  const notes = (object: KubeObject, before: KubeObject | undefined): Note[] => {
+    const message = `${kind} ${keyOf(object.metadata)} is suspended, so it makes no pods.`
+    const ofKind = refinements.notes?.(object as T, before as T | undefined) ?? []
+    return isSuspended(declaration, object) ? [{ code: 'suspended', message }, ...ofKind] : ofKind
+  }
   const gaps = (object: KubeObject) => gapsIn(declaration, object, find(object), placeOf)
   return {
     id: `${group}/${kind}`,
@@ -136,6 +146,7 @@ export function declareKind<T extends KubeObject>(
     gaps,
     caveats: gaps,
     wanted,
-    controller: (deps, entry) => new Operator(deps, entry as Entry<never>, wanted),
+    notes,
+    controller: (deps, entry) => new DeclaredOperator(deps, entry, { wanted, notes }),
   }
 }

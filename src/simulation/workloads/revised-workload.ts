@@ -151,7 +151,8 @@ export abstract class RevisedWorkload extends Workload {
 
   protected recordOldPods(): void {
     if (this.replacesOldPods && this.progress !== 'stalled') this.set('progress', 'stalled')
-    if (this.replacesOldPods || !this.isChanged) return
+    // An operator may delete the old pods itself.
+    if (this.root.replacesOldPods || this.replacesOldPods || !this.isChanged) return
     const message = `${this.title} updates OnDelete, so its pods keep their old template until they are deleted.`
     this.deps.cluster.notes.add('on-delete', message)
   }
