@@ -1,5 +1,5 @@
 // Guesses a declaration for a custom resource from where it has containers and counts. Only its keys are used.
-import { isRecord } from './collections.js'
+import { groupBy, isRecord } from './collections.js'
 import type { KubeObject } from './kinds.js'
 import { KINDS_FILE_VERSION, type KindsFile } from './kinds-file.js'
 import { mapsIn, podSpecsIn } from './pod-spec-search.js'
@@ -61,6 +61,19 @@ function podSetAt(object: KubeObject, path: FieldPath, hasContainers: boolean) {
   }
 }
 
+/** One set for the items of a list, of which some may lack a count, or describe no pods. */
+function sharedSet(object: KubeObject, ofItems: readonly ReturnType<typeof podSetAt>[]): object | undefined {
+  const counted = ofItems.find((each) => typeof each?.count === 'string') ?? ofItems[0]
+  if (!counted?.list) return counted
+  const { length } = valueAt(object, counted.list.split('.')) as unknown[]
+  const needsDefault = ofItems.some((each) => each?.count !== counted.count)
+  return {
+    ...counted,
+    ...(needsDefault && { count: { path: counted.count, default: 1 } }),
+    ...(ofItems.length < length && { optional: true }),
+  }
+}
+
 function nameFor(path: FieldPath, taken: readonly string[]): string {
   const key = path.findLast((step) => typeof step === 'string' && !PLAIN_KEY.test(step)) ?? ''
   const name = (
@@ -82,16 +95,20 @@ export function podDescriptionsIn(object: unknown): FieldPath[] {
 export function guessDeclaration(object: KubeObject): KindsFile | undefined {
   const { apiVersion, kind } = object
   const hasContainers = podSpecsIn(object).length > 0
-  const byPlace = new Map<string, { name: string; podSet: object }>()
-  for (const path of podDescriptionsIn(object)) {
-    const podSet = podSetAt(object, path, hasContainers)
+  // The items of a list share a set.
+  const byPlace = groupBy(podDescriptionsIn(object), (path) =>
+    path.map((step) => (typeof step === 'number' ? 0 : step)).join('.'),
+  )
+  const [names, podSets]: [string[], object[]] = [[], []]
+  for (const paths of byPlace.values()) {
+    const podSet = sharedSet(
+      object,
+      paths.map((path) => podSetAt(object, path, hasContainers)),
+    )
     if (!podSet) return undefined
-    // The items of a list share a set.
-    const place = path.map((step) => (typeof step === 'number' ? 0 : step)).join('.')
-    const taken = Array.from(byPlace.values(), ({ name }) => name)
-    if (!byPlace.has(place)) byPlace.set(place, { name: nameFor(path, taken), podSet })
+    names.push(nameFor(paths[0] ?? [], names))
+    podSets.push(byPlace.size > 1 ? { name: names.at(-1), ...podSet } : podSet)
   }
-  if (byPlace.size === 0 || !/\..*\//.test(apiVersion)) return undefined
-  const podSets = Array.from(byPlace.values(), ({ name, podSet }) => (byPlace.size > 1 ? { name, ...podSet } : podSet))
+  if (podSets.length === 0 || !/\..*\//.test(apiVersion)) return undefined
   return { version: KINDS_FILE_VERSION, kinds: [{ apiVersion, kind, podSets }] }
 }

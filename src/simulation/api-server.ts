@@ -143,6 +143,9 @@ export class ApiServer {
       // An object with several owners may be listed again after it was deleted.
       if (each !== key && !this.#deps.cluster.objects.find(each)) continue
       if (!this.#deleteOne(each) || orphansDependents) continue
+      // The pods of an object of which only the metadata was read know it by its kind's own id.
+      const kind = this.#deps.cluster.registry.definedId(each.kind)
+      if (kind !== each.kind) this.#deleteOne({ ...each, kind })
       for (const entry of this.#garbageOf(each)) toDelete.push(objectKeyOf(entry))
     }
   }

@@ -3,6 +3,7 @@ import { delimiter, dirname, join } from 'node:path'
 import { load } from 'js-yaml'
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest'
 import { kubeconfigFor, NODES, named, serve } from '../../../test/fixtures/api-server.js'
+import { declaring, simpleHerd } from '../../../test/fixtures/declared.js'
 import { readLiveCluster } from '../../../test/fixtures/engine.js'
 import { isRunning, useFakeKubectl } from '../../../test/fixtures/fake-kubectl.js'
 import { scratchFile, scratchFolder } from '../../../test/scratch.js'
@@ -10,6 +11,8 @@ import { defaultNamespace } from '../../cli/inputs.js'
 import { Notes } from '../../kube/notes.js'
 import { REGISTRY } from '../../registry.js'
 import { findTarget } from './kubeconfig.js'
+import { readLiveCluster as readWith } from './read.js'
+import { registryOf } from '../../library/inputs.js'
 
 const names = (resources) => resources.map(({ kind, object }) => `${kind} ${object.metadata.name}`)
 
@@ -55,6 +58,37 @@ test('lists each kind in the best version that serves it', async () => {
     ['DeviceTaintRule', 'resource.k8s.io/v1alpha3'],
     ['VolcanoJob', 'batch.volcano.sh/v1alpha1'],
   ])
+})
+
+describe("an add-on's kind", () => {
+  const GROUP = '/apis/batch.volcano.sh/v1alpha1'
+
+  test.each([
+    ['forbidden', `${GROUP}/jobs`, 403, 'Listing jobs.batch.volcano.sh is forbidden.'],
+    ['unavailable', `${GROUP}/jobs`, 500, 'Listing jobs.batch.volcano.sh fails: the server answers with an error.'],
+    ['unavailable', GROUP, 503, 'Listing jobs.batch.volcano.sh fails: the server answers with an error.'],
+  ])('is recorded as %s if %s answers %i, and the rest is read', async (state, broken, status, message) => {
+    const { entries, provenance, notes } = await read(({ path }) => path === broken && { status })
+    expect([names(entries), provenance.kinds.VolcanoJob]).toEqual([NODES, state])
+    expect(notes).toEqual([{ code: 'forbidden-kind', message }])
+  })
+
+  test("that is declared is listed under the server's plural, and no group is asked that has no known kind", async () => {
+    const groups = ['dairy.example.org', 'metrics.k8s.io'].map((name) => ({ name, versions: [{ version: 'v2' }] }))
+    const resources = ['cattle/status', 'cattle'].map((name) => ({ name, kind: 'Herd' }))
+    const answers = {
+      '/apis': { body: { groups } },
+      '/apis/metrics.k8s.io/v2': { status: 503 },
+      '/apis/dairy.example.org/v2': { body: { resources } },
+      '/apis/dairy.example.org/v2/cattle': { body: { items: [simpleHerd(2)] } },
+    }
+    const { url, requests } = await serve(({ path }) => answers[path])
+    const target = await findTarget(scratchFile(kubeconfigFor(url)))
+    const { entries, registry } = await readWith({ target }, registryOf(declaring()), new Notes())
+    expect(entries.at(-1).object).toMatchObject({ kind: 'Herd', spec: { size: 2 } })
+    expect(registry.declared).toMatchObject([{ plural: 'cattle', declaration: { plural: 'cattle' } }])
+    expect(requests.filter(({ path }) => path.includes('metrics'))).toEqual([])
+  })
 })
 
 test('on request lists Secrets as metadata, with their keys unknown', async () => {

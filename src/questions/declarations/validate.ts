@@ -1,5 +1,6 @@
 // The rules for a declaration that its schema cannot state.
 import { labelKeyProblem } from '../../kube/label-syntax.js'
+import { header } from '../../kube/objects/meta.js'
 import { didYouMean } from '../../kube/suggest.js'
 import type { Field } from '../../kube/validation/field.js'
 import { checkLayout } from '../../kube/validation/layout.js'
@@ -75,9 +76,9 @@ function checkPaths(declaration: KindDeclaration, root: Field): boolean {
     const steps = stepsOf(path)
     const set =
       at[0] === 'podSets' && at[2] !== 'list' && at[2] !== 'map' ? declaration.podSets[Number(at[1])] : undefined
-    if (steps[0] === ITEM)
-      return (set?.list ?? set?.map) ? [] : { at, problem: `only a set with list or map has an ${ITEM}` }
-    const reserved = ['apiVersion', 'kind', 'metadata'].find((name) => name === steps[0])
+    if (steps[0] === ITEM && !(set?.list ?? set?.map))
+      return { at, problem: `only a set with list or map has an ${ITEM}` }
+    const reserved = steps.find((step, at) => step in {} || (at === 0 && step in header))
     return reserved ? { at, problem: `a path cannot lead into ${reserved}; most start with spec` } : []
   })
   for (const { at, problem } of faults) root.at(...at).refuse(problem)

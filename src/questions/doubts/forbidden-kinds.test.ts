@@ -1,5 +1,5 @@
 import fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import * as gangs from '../../../test/fixtures/gangs.js'
 import {
   apart,
@@ -12,6 +12,7 @@ import {
   limitRange,
   node,
   object,
+  ownedBy,
   pod,
   priorityClass,
   quota,
@@ -124,4 +125,20 @@ test('a forbidden kind is no doubt about pods that do not turn on it', () => {
   expect(
     ['PodDisruptionBudget', 'Queue', 'ResourceSlice', 'StorageClass', 'Secret', 'Job'].filter((kind) => !ask(kind)),
   ).toEqual([])
+})
+
+describe.each(['forbidden', 'unavailable'])("an add-on's kind that is %s", (state) => {
+  const owner = object('apps.kruise.io/v1alpha1', 'CloneSet', 'top', { spec: { template: deployment('top', 1).spec.template } })
+  const between = ownedBy(owner, object('example.org/v1', 'Shim', 'between'))
+  const objects = [...NODES, between, ...stored(ownedBy(between, deployment('below', 1)), 'n1'), ...stored(deployment('apart', 1), 'n2')]
+  const cluster = snapshotted(objects, { source: 'live', kinds: { ...Object.fromEntries(KNOWN_KINDS.map((kind) => [kind, 'listed'])), 'apps.kruise.io/CloneSet': state } })
+
+  test.each([
+    ['a pod that it owns through others', { drain: { node: 'n1' } }, true],
+    ['an object of it that is applied', { apply: [owner] }, true],
+    ['any other pod', { drain: { node: 'n2' } }, false],
+  ])('is a doubt for %s: %#', (_, step, isDoubt) => {
+    const { doubts } = simulate({ cluster, steps: [step], fixes: false })
+    expect(doubts.some(({ code }) => code === 'forbidden-kind')).toBe(isDoubt)
+  })
 })
