@@ -14,7 +14,7 @@ beforeAll(() => {
   cli.write('nodes.json', asList(nodes(2)))
   cli.write('farm.json', asList(objects))
   cli.write('herd.yaml', dump(simpleHerd(3)))
-  cli.write('two.json', asList([simpleHerd(3), { ...simpleHerd(2), kind: 'Flock' }]))
+  cli.write('two.json', asList([simpleHerd(3), { ...simpleHerd(2), kind: 'Flock', metadata: { name: 'flock' } }]))
   cli.write('kinds.yaml', dump({ version: 1, ...declaring() }))
 })
 

@@ -16,7 +16,7 @@ import type { OnProgress } from './progress.js'
 import type { Segment } from './segment.js'
 import type { SnapshotKey } from './snapshot-key.js'
 import { splitFile } from './split.js'
-import { originalOf } from './support-bundle.js'
+import { kindsNeededIn, originalOf } from './support-bundle.js'
 import { countLines } from './text-window.js'
 import { YamlQueue } from './yaml-queue.js'
 
@@ -91,7 +91,8 @@ export async function readCluster(
     },
     skip(suspect, folder) {
       if (wholeFiles.has(originalOf(suspect.file))) return
-      const signs = [isNeededByName(suspect.file, folder, registry), isNeededByContent(suspect.start, registry)]
+      const needed = kindsNeededIn(suspect.file, registry)
+      const signs = [isNeededByName(suspect.file, folder, needed), isNeededByContent(suspect.start, needed)]
       const fault = faultOf(suspect, signs[0])
       const mayBeNeeded = !signs.includes(false) || (fault instanceof MissingKindError && fault.mayBeNeeded)
       if (!fault || !(mayBeNeeded || signs.includes(true))) return

@@ -1,6 +1,7 @@
 // The layout of troubleshoot.sh's support bundles, and of Sonobuoy's results.
 import { existsSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
+import { Registry } from '../kube/registry.js'
 
 /** The folder that has a bundle's objects, and a file beside it that shows which tool wrote it. */
 const LAYOUTS = [
@@ -31,4 +32,17 @@ export function reportsOnlyAbsence(text: string): boolean {
 /** The file of which this one is a copy: each list of custom resources is there as JSON and as YAML. */
 export function originalOf(file: string): string | undefined {
   return /\bcustom-resources[\\/].*\.yaml$/.test(file) ? file.replace(/yaml$/, 'json') : undefined
+}
+
+/**
+ * The kinds for which a broken file is an error. A bundle's redaction often breaks the YAML of its custom resources,
+ * and the pods of an operator's object that is missing raise doubts of their own.
+ */
+export function kindsNeededIn(file: string, registry: Registry): Registry {
+  if (!/(^|[\\/])custom-resources[\\/]/.test(file)) return registry
+  return new Registry(
+    registry.integrations.map(({ kinds }) => ({
+      kinds: kinds?.filter((kind) => registry.isBuiltIn(kind) || !kind.podSets),
+    })),
+  )
 }

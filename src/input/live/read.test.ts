@@ -9,10 +9,10 @@ import { isRunning, useFakeKubectl } from '../../../test/fixtures/fake-kubectl.j
 import { scratchFile, scratchFolder } from '../../../test/scratch.js'
 import { defaultNamespace } from '../../cli/inputs.js'
 import { Notes } from '../../kube/notes.js'
+import { registryOf } from '../../library/inputs.js'
 import { REGISTRY } from '../../registry.js'
 import { findTarget } from './kubeconfig.js'
 import { readLiveCluster as readWith } from './read.js'
-import { registryOf } from '../../library/inputs.js'
 
 const names = (resources) => resources.map(({ kind, object }) => `${kind} ${object.metadata.name}`)
 

@@ -128,10 +128,20 @@ test('a forbidden kind is no doubt about pods that do not turn on it', () => {
 })
 
 describe.each(['forbidden', 'unavailable'])("an add-on's kind that is %s", (state) => {
-  const owner = object('apps.kruise.io/v1alpha1', 'CloneSet', 'top', { spec: { template: deployment('top', 1).spec.template } })
+  const owner = object('apps.kruise.io/v1alpha1', 'CloneSet', 'top', {
+    spec: { template: deployment('top', 1).spec.template },
+  })
   const between = ownedBy(owner, object('example.org/v1', 'Shim', 'between'))
-  const objects = [...NODES, between, ...stored(ownedBy(between, deployment('below', 1)), 'n1'), ...stored(deployment('apart', 1), 'n2')]
-  const cluster = snapshotted(objects, { source: 'live', kinds: { ...Object.fromEntries(KNOWN_KINDS.map((kind) => [kind, 'listed'])), 'apps.kruise.io/CloneSet': state } })
+  const objects = [
+    ...NODES,
+    between,
+    ...stored(ownedBy(between, deployment('below', 1)), 'n1'),
+    ...stored(deployment('apart', 1), 'n2'),
+  ]
+  const cluster = snapshotted(objects, {
+    source: 'live',
+    kinds: { ...Object.fromEntries(KNOWN_KINDS.map((kind) => [kind, 'listed'])), 'apps.kruise.io/CloneSet': state },
+  })
 
   test.each([
     ['a pod that it owns through others', { drain: { node: 'n1' } }, true],

@@ -18,7 +18,7 @@ function isOwnedBy(kind: Kind, metadata: Metadata, { objects, registry }: Cluste
   for (const { ownerReferences = [], namespace } of chain) {
     for (const key of ownerReferences.map((owner) => registry.keyOfOwner(owner, namespace))) {
       if (key.kind === kind) return true
-      const owner = objects.find(key)
+      const owner = objects.find(key) ?? objects.entry(key.kind, key.name)
       if (owner) chain.add(owner.object.metadata)
     }
   }
