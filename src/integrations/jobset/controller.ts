@@ -104,13 +104,21 @@ export class JobSet extends Owner implements PodEditor {
       const unseen = succeeded - this.jobsOf(replicatedJob).filter(({ isComplete }) => isComplete).length
       for (const name of isInferred(this.metadata) ? absent : absent.slice(0, Math.max(0, unseen)))
         this.#completeUnseen.add(name)
-      if (isInferred(this.metadata)) continue
-      for (const [index, name] of names.entries()) {
-        const job = this.#jobs.get(name)
-        if (job && isInferred(job.metadata)) job.learnSpec(this.#jobAt(replicatedJob, index).spec)
+    }
+    this.#bringJobsInLine()
+    this.set('wantedPods', this.#countWantedPods())
+  }
+
+  /** Gives its spec to each Job that was inferred from its pods, or that has another size than is now asked for. */
+  #bringJobsInLine(): void {
+    for (const replicatedJob of isInferred(this.metadata) ? [] : this.#replicatedJobs) {
+      const { parallelism } = replicatedJob.template?.spec ?? {}
+      for (const [index, name] of this.#namesOf(replicatedJob).entries()) {
+        const job = this.#liveJob(name)
+        const isResized = job && this.isChanged && job.spec.parallelism !== (parallelism ?? job.spec.parallelism)
+        if (job && (isResized || isInferred(job.metadata))) job.learnSpec(this.#jobAt(replicatedJob, index).spec)
       }
     }
-    this.set('wantedPods', this.#countWantedPods())
   }
 
   get #isAtRest(): boolean {
@@ -189,9 +197,10 @@ export class JobSet extends Owner implements PodEditor {
     this.set('metadata', object.metadata)
     const steering = ({ spec }: JobSetObject) => [
       spec?.suspend ?? false,
-      spec?.replicatedJobs?.map(({ template }) => template?.spec?.template?.spec?.nodeSelector ?? {}),
+      spec?.replicatedJobs?.map((each) => [podsPerJob(each), each.template?.spec?.template?.spec?.nodeSelector ?? {}]),
     ]
     if (!isInferred(before.metadata) && !areEqual(steering(before), steering(object))) this.set('isChanged', true)
+    this.#bringJobsInLine()
     this.set('wantedPods', this.#countWantedPods())
     this.deps.workloads.requeue(this)
   }

@@ -22,10 +22,10 @@ import {
   without,
   ZONE,
 } from '../../../test/fixtures/objects.js'
-import { check, fit, plan, why } from '../../index.js'
+import { check, fit as fitting, plan, why } from '../../index.js'
 
 const asking = (cpu, more = {}) => ({ pod: { ...container({ resources: { requests: { cpu } } }), ...more } })
-const after = (name, status) => ({ dependsOn: [{ name, status }] })
+const awaiting = (name, status) => ({ dependsOn: [{ name, status }] })
 const placesOf = ({ pods }) => Object.fromEntries(pods.map(({ name, node }) => [name, node]))
 const IN_ORDER = { startupPolicy: { startupPolicyOrder: 'InOrder' } }
 
@@ -42,13 +42,13 @@ describe('a new JobSet', () => {
     ['in order', [replicated('a', 1, 1, asking('9')), replicated('b', 2, 1)], IN_ORDER, [3, 0, 1]],
     [
       'after all pods are Ready',
-      [replicated('a', 1, 2, asking('3')), replicated('b', 1, 1, after('a', 'Ready'))],
+      [replicated('a', 1, 2, asking('3')), replicated('b', 1, 1, awaiting('a', 'Ready'))],
       {},
       [3, 1, 1],
     ],
     [
       'beside one that waits',
-      [replicated('a', 1, 1, asking('9')), replicated('b', 1, 1, after('a', 'Ready')), replicated('c', 1, 1)],
+      [replicated('a', 1, 1, asking('9')), replicated('b', 1, 1, awaiting('a', 'Ready')), replicated('c', 1, 1)],
       {},
       [3, 1, 1],
     ],
@@ -67,7 +67,7 @@ describe('a new JobSet', () => {
   })
 
   test('cannot tell about Jobs that wait for another to end', () => {
-    const later = [replicated('b', 1, 3, after('a', 'Complete')), replicated('c', 1, 1, after('b', 'Ready'))]
+    const later = [replicated('b', 1, 3, awaiting('a', 'Complete')), replicated('c', 1, 1, awaiting('b', 'Ready'))]
     const result = planned(nodes(1), jobSet([replicated('a', 1, 1), ...later]))
     expect(result.workloads).toMatchObject([{ desired: 1, placed: 1, verdict: 'unknown' }])
     expect(result.doubts[0].message).toContain('starts b (3 pods) only once a is Complete')
@@ -107,12 +107,12 @@ describe('a new JobSet', () => {
     ['a name that is too long', jobSet(replicated('w'.repeat(52), 1, 1)), 'spec.replicatedJobs[0].name'],
     [
       'a dependency on a later job',
-      jobSet([replicated('a', 1, 1, after('b', 'Ready')), replicated('b', 1, 1)]),
+      jobSet([replicated('a', 1, 1, awaiting('b', 'Ready')), replicated('b', 1, 1)]),
       'spec.replicatedJobs[0].dependsOn[0].name',
     ],
     [
       'both kinds of order',
-      jobSet([replicated('a', 1, 1), replicated('b', 1, 1, after('a', 'Ready'))], IN_ORDER),
+      jobSet([replicated('a', 1, 1), replicated('b', 1, 1, awaiting('a', 'Ready'))], IN_ORDER),
       'spec.replicatedJobs[1].dependsOn[0]',
     ],
     [
@@ -194,9 +194,9 @@ describe('exclusive topology', () => {
     expect([doubtCodes(result), noteCodes(result).filter((code) => code === 'mutated-pod')]).toEqual([[], []])
   })
 
-  test('limits how many more pods fit', () => {
+  test('limits how many more Jobs fit', () => {
     const changes = [exclusive(jobSet(replicated('w', 1, 2)))]
-    expect(fit({ cluster: zones('a', 'a', 'b', 'c'), changes }).fits).toBe(6)
+    expect(fitting({ cluster: zones('a', 'a', 'b', 'c'), changes }).fits).toBe(3)
   })
 })
 
@@ -301,6 +301,13 @@ describe('a stored JobSet', () => {
     expect(messagesOf(result)[0]).toContain(`spec.replicatedJobs[0].${field}:`)
   })
 
+  test.each([
+    ['2', 'refused'],
+    ['1', 'unknown'],
+  ])('that the dump lacks, applied with %s CPUs, is %s', (cpu, verdict) => {
+    expect(planned(dumped(without(cluster.flat(), 'JobSet')), set(asking(cpu))).workloads).toMatchObject([{ verdict }])
+  })
+
   test('keeps its defaults in a server-side apply', () => {
     const applied = set({ job: { completionMode: undefined } })
     expect(planned(cluster, applied, { serverSide: true }).workloads).toMatchObject([
@@ -335,7 +342,7 @@ describe('a stored JobSet', () => {
       ['run-b-0-0-1'],
     ],
   ])('does not run Jobs again if %s', (_, status, names) => {
-    const stored = { ...jobSet([replicated('a', 1, 1), replicated('b', 1, 1, after('a', 'Complete'))]), status }
+    const stored = { ...jobSet([replicated('a', 1, 1), replicated('b', 1, 1, awaiting('a', 'Complete'))]), status }
     expect(Object.keys(placesOf(settled([nodes(1), stored])))).toEqual(names)
   })
 

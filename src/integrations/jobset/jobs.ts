@@ -41,6 +41,7 @@ export function podSetsOfJobs(spec: JobSetSpec | undefined, at: FieldPath): PodS
   return (spec?.replicatedJobs ?? []).map((each, position) => ({
     path: [...at, 'replicatedJobs', position, 'template', 'spec', 'template'],
     count: replicasOf(each) * podsPerJob(each),
+    countPath: [...at, 'replicatedJobs', position, 'replicas'],
     title: `replicated job ${each.name}`,
     includes: ({ labels }) => own(labels, REPLICATED_JOB_LABEL) === each.name,
   }))

@@ -1,4 +1,5 @@
 import { LAST_APPLIED } from '../../kube/apply/managed-fields.js'
+import { isInferred } from '../../kube/inferred.js'
 import type { Entry, ImmutableTemplate } from '../../kube/kinds.js'
 import type { PodSpec, PodTemplate } from '../../kube/objects/pod.js'
 import { type JobObject, jobFields } from '../../kube/objects/workloads.js'
@@ -6,7 +7,7 @@ import { areEqual } from '../../kube/overlay.js'
 import { valueAt } from '../../kube/shape-check.js'
 import { type FieldPath, isWithin } from '../../kube/source.js'
 import { specDigest } from '../../kube/spec-digest.js'
-import { Template } from '../../kube/template.js'
+import { couldHaveMade, Template } from '../../kube/template.js'
 import type { Comparison } from '../../kube/template-digests.js'
 import { Field, type Refusal } from '../../kube/validation/field.js'
 import { checkKept, RECREATE } from '../../kube/validation/updates.js'
@@ -134,12 +135,26 @@ function compareTemplates(stored: Entry<'JobSet'>, applied: Entry<'JobSet'>, pat
   return new Template({ spec: fixedSpec(was.spec) }).compareSpec(new Template({ spec: fixedSpec(now.spec) }))
 }
 
+const TEMPLATE_IS_FIXED = `a JobSet's pod template cannot change; ${RECREATE}`
+
+/** For a JobSet that was inferred from its Jobs, which have more than it wrote. A likeness proves nothing. */
+function comparedWithJobs(inferred: JobSetObject, applied: JobSetObject): ImmutableTemplate[] {
+  const isSuspended = inferred.spec?.suspend || applied.spec?.suspend
+  return replicatedJobsOf(applied).map(({ name, template }, position) => {
+    const running = replicatedJobsOf(inferred).find((each) => each.name === name)?.template?.spec?.template?.spec
+    const differs = running && !isSuspended && !couldHaveMade(template?.spec?.template ?? {}, running)
+    const path = ['spec', 'replicatedJobs', position, 'template', 'spec', 'template']
+    return { comparison: differs ? 'changed' : 'unknown', path, message: TEMPLATE_IS_FIXED }
+  })
+}
+
 /** Nothing in `replicatedJobs` can change, but where and when the pods of a suspended JobSet are scheduled. */
 export function immutableJobs(stored: Entry<'JobSet'>, applied: Entry<'JobSet'>): ImmutableTemplate[] {
   const [was, now] = [replicatedJobsOf(stored.object), replicatedJobsOf(applied.object)]
   const changed = (path: FieldPath, message = `cannot change; ${RECREATE}`): ImmutableTemplate[] => [
     { comparison: 'changed', path: ['spec', 'replicatedJobs', ...path], message },
   ]
+  if (isInferred(stored.object.metadata)) return comparedWithJobs(stored.object, applied.object)
   if (was.length !== now.length) return changed([])
   return now.flatMap((fresh, position) => {
     const old = was[position] as ReplicatedJob
@@ -158,6 +173,6 @@ export function immutableJobs(stored: Entry<'JobSet'>, applied: Entry<'JobSet'>)
       const message = `gets its default only on creation, and cannot change: write ${omitted.at(-1)}: ${valueAt(old, omitted)}, or apply with --server-side`
       return changed([position, ...omitted], message)
     }
-    return { comparison, path, message: `a JobSet's pod template cannot change; ${RECREATE}` }
+    return { comparison, path, message: TEMPLATE_IS_FIXED }
   })
 }

@@ -1,5 +1,5 @@
 import { isInferred } from '../../kube/inferred.js'
-import type { Entry, KubeObject } from '../../kube/kinds.js'
+import type { Entry, KubeObject, Origin } from '../../kube/kinds.js'
 import { areEqual } from '../../kube/overlay.js'
 import { Field } from '../../kube/validation/field.js'
 import { formatRefusal } from '../../kube/validation/validate.js'
@@ -14,13 +14,18 @@ import { hasEnded, isManagedElsewhere, runtimeOf, type TrainJobObject } from './
 /** A TrainJob: it makes a JobSet from its runtime, and leaves that as it is while it runs. */
 export class TrainJob extends Owner {
   readonly object: TrainJobObject
+  /** The origin of `object`. Only an apply brings a new one. */
+  readonly entryOrigin: Origin | undefined
   readonly jobSet: JobSet | undefined = undefined
   /** Whether it was applied since its JobSet was last written. */
   readonly isStale: boolean = false
+  /** Whether a question has changed `numNodes`, which no user can do to a running TrainJob. */
+  readonly isResized: boolean = false
 
   constructor(deps: WorkloadDeps, entry: Entry<'TrainJob'>) {
     super(deps, entry)
     this.object = entry.object
+    this.entryOrigin = entry.origin
   }
 
   override adopt(child: Workload): void {
@@ -40,7 +45,10 @@ export class TrainJob extends Owner {
     if (found && !found.parent && isInferred(found.metadata)) this.adopt(found)
   }
 
-  update({ object }: Entry<'TrainJob'>): void {
+  update({ object, origin }: Entry<'TrainJob'>): void {
+    const hasNewSize = object.spec.trainer?.numNodes !== this.object.spec.trainer?.numNodes
+    if (hasNewSize && origin === this.entryOrigin) this.set('isResized', true)
+    this.set('entryOrigin', origin)
     if (Boolean(object.spec.suspend) !== Boolean(this.object.spec.suspend)) this.set('isChanged', true)
     this.set('object', object)
     this.set('isStale', true)
@@ -54,7 +62,7 @@ export class TrainJob extends Owner {
   #createPodGroup(jobSet: JobSetObject, runtime: RuntimeSpec): void {
     const podGroup = podGroupOf(jobSet, runtime)
     const stored = this.deps.cluster.objects.get('VolcanoPodGroup', this.name, this.namespace)
-    if (podGroup && !stored) this.deps.api.create(this.#owned(podGroup))
+    if (podGroup && (!stored || this.isResized)) this.deps.api.create(this.#owned(podGroup))
   }
 
   #whyRefused(jobSet: JobSetObject): string | undefined {
@@ -69,7 +77,7 @@ export class TrainJob extends Owner {
   /** Only a suspended JobSet is written again, or one that is being suspended. */
   #steer({ object: stored }: JobSet, runtime: RuntimeSpec | undefined): void {
     const { suspend = false } = this.object.spec
-    if (!suspend && !stored.spec?.suspend) return
+    if (!suspend && !stored.spec?.suspend && !this.isResized) return
     const fresh = runtime && jobSetOf(this.object, runtime)
     const namesOf = (jobSet: JobSetObject) => replicatedJobsOf(jobSet).map(({ name }) => name)
     const spec = fresh && areEqual(namesOf(fresh), namesOf(stored)) ? fresh.spec : stored.spec

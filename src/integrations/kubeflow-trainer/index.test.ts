@@ -17,7 +17,7 @@ import {
   timeline,
   without,
 } from '../../../test/fixtures/objects.js'
-import { fit, plan, why } from '../../index.js'
+import { fit as fitting, plan, why } from '../../index.js'
 
 const API = 'trainer.kubeflow.org/v1alpha1'
 
@@ -173,6 +173,12 @@ describe('a stored TrainJob', () => {
     ])
   })
 
+  test('has room for as many more nodes as fit', () => {
+    expect(fitting({ cluster: running({ pod: { cpu: 3 } }), workload: { kind: 'TrainJob', name: 'tune' } }).fits).toBe(
+      1,
+    )
+  })
+
   test('keeps its pods when it is changed, with a doubt', () => {
     const result = planned(running(), trainJob(3))
     expect([result.events, doubtCodes(result)]).toEqual([[], ['custom-resource']])
@@ -204,7 +210,7 @@ describe('the questions', () => {
 
   test('why and fit judge the pods that the runtime gives', () => {
     expect(why({ cluster, changes: [trainJob(1)] }).pods).toMatchObject([{ feasible: ['n1', 'n2'] }])
-    expect(fit({ cluster, changes: [trainJob(1, {}, '2')] }).fits).toBe(4)
+    expect(fitting({ cluster, changes: [trainJob(1, {}, '2')] }).fits).toBe(4)
   })
 
   test('a fix patches resourcesPerNode', () => {

@@ -20,6 +20,7 @@ import {
   GROUP,
   NODE,
   type RuntimeKind,
+  type RuntimeObject,
   runtime,
   runtimeKeyOf,
   runtimeOf,
@@ -37,13 +38,26 @@ const READ_ANNOTATIONS = new Set([
   QUEUE_ANNOTATION,
 ])
 
-/** Strips a JobSet's template, whose pod templates belong to no pod set. */
+/** Strips a JobSet's template, but for its pod templates. */
 function slimJobSetTemplate(template: { metadata?: PodTemplate['metadata']; spec?: JobSetSpec } | undefined): void {
   if (template?.metadata)
     template.metadata.annotations &&= keptAnnotations(template.metadata.annotations, READ_ANNOTATIONS)
   slimJobSetSpec(template?.spec)
-  for (const each of template?.spec?.replicatedJobs ?? [])
-    slimTemplate(each.template?.spec?.template ?? {}, READ_ANNOTATIONS)
+}
+
+/** Strips every override, since only one of them belongs to a pod set. */
+function slimTrainJob({ spec }: TrainJobObject): void {
+  const patches = spec.runtimePatches?.map(({ trainingRuntimeSpec }) => trainingRuntimeSpec?.template) ?? []
+  const templates = [
+    ...(spec.podSpecOverrides ?? []).map((podSpec) => ({ spec: podSpec })),
+    ...(spec.podTemplateOverrides ?? []),
+    ...patches
+      .flatMap((patch) => patch?.spec?.replicatedJobs ?? [])
+      .flatMap(({ template }) => template?.spec?.template ?? []),
+  ]
+  spec.annotations &&= keptAnnotations(spec.annotations, READ_ANNOTATIONS)
+  patches.forEach(slimJobSetTemplate)
+  for (const template of templates) slimTemplate(template, READ_ANNOTATIONS)
 }
 
 /** What the TrainJob itself says of the trainer's pods. The rest is in its runtime. */
@@ -62,9 +76,17 @@ function trainerOf(object: TrainJobObject): PodSet {
   }
 }
 
+/** The controller sets a runtime's counts, so they have no path. */
+function podSetsOfRuntime({ spec }: RuntimeObject): PodSet[] {
+  return podSetsOfJobs(spec?.template?.spec, ['spec', 'template', 'spec']).map((each) => ({
+    ...each,
+    countPath: undefined,
+  }))
+}
+
 function podSetsInRuntime(object: TrainJobObject, objects: ObjectStore): PodSetElsewhere[] {
-  const spec = runtimeOf(object, objects)?.object.spec?.template?.spec
-  return podSetsOfJobs(spec, ['spec', 'template', 'spec']).map((podSet) => ({ key: runtimeKeyOf(object), podSet }))
+  const found = runtimeOf(object, objects)?.object
+  return found ? podSetsOfRuntime(found).map((podSet) => ({ key: runtimeKeyOf(object), podSet })) : []
 }
 
 const TRAIN_JOB: KindDefinition<'TrainJob'> = {
@@ -75,12 +97,7 @@ const TRAIN_JOB: KindDefinition<'TrainJob'> = {
   plural: 'trainjobs',
   namespaced: true,
   schema: trainJob,
-  slim({ spec }) {
-    spec.annotations &&= keptAnnotations(spec.annotations, READ_ANNOTATIONS)
-    for (const podSpec of spec.podSpecOverrides ?? []) slimTemplate({ spec: podSpec }, READ_ANNOTATIONS)
-    for (const template of spec.podTemplateOverrides ?? []) slimTemplate(template, READ_ANNOTATIONS)
-    for (const { trainingRuntimeSpec } of spec.runtimePatches ?? []) slimJobSetTemplate(trainingRuntimeSpec?.template)
-  },
+  slim: slimTrainJob,
   podSets: (object) => [trainerOf(object)],
   podSetsElsewhere: podSetsInRuntime,
   addedPodLabels: /^jobset\.sigs\.k8s\.io\//,
@@ -105,7 +122,7 @@ function runtimeKind(kind: RuntimeKind): KindDefinition<RuntimeKind> {
     namespaced: kind === 'TrainingRuntime',
     schema: runtime,
     slim: ({ spec }) => slimJobSetTemplate(spec?.template),
-    sharedPodSets: ({ spec }) => podSetsOfJobs(spec?.template?.spec, ['spec', 'template', 'spec']),
+    sharedPodSets: podSetsOfRuntime,
     addedPodLabels: /^jobset\.sigs\.k8s\.io\//,
     // A TrainJob whose runtime the input lacks is in doubt anyway.
     whenForbidden: { risk: 'a TrainJob lacks its runtime', concerns: () => false },

@@ -46,7 +46,7 @@ export function isInitializer(replicatedJob: ReplicatedJob): boolean {
 }
 
 /** The replicated job whose pods `numNodes` counts. With MPI the step `trainer` is the launcher. */
-export function isCountedByNodes(replicatedJob: ReplicatedJob, { mlPolicy }: RuntimeSpec): boolean {
+function isCountedByNodes(replicatedJob: ReplicatedJob, { mlPolicy }: RuntimeSpec): boolean {
   return mlPolicy?.mpi ? replicatedJob.name === NODE : stepOf(replicatedJob) === TRAINER
 }
 
@@ -60,7 +60,7 @@ function podCountOf(replicatedJob: ReplicatedJob, { spec }: TrainJobObject, runt
 }
 
 /** Whether its pods get `resourcesPerNode`. */
-export function getsNodeResources(replicatedJob: ReplicatedJob, { mlPolicy }: RuntimeSpec): boolean {
+function getsNodeResources(replicatedJob: ReplicatedJob, { mlPolicy }: RuntimeSpec): boolean {
   return stepOf(replicatedJob) === TRAINER || (replicatedJob.name === NODE && mlPolicy?.mpi?.runLauncherAsNode === true)
 }
 

@@ -21,7 +21,7 @@ import {
   without,
   ZONE,
 } from '../../../test/fixtures/objects.js'
-import { check, fit, plan, why } from '../../index.js'
+import { check, fit as fitting, plan, why } from '../../index.js'
 
 const PREFIX = 'leaderworkerset.sigs.k8s.io/'
 const prefixed = (values) =>
@@ -273,6 +273,23 @@ describe('an update', () => {
     expect(updated(4, { maxSurge: 1, maxUnavailable: 0 }, 1, withStatus).workloads).toMatchObject([{ rollout }])
   })
 
+  test('that is under way in the dump goes on', () => {
+    const older = JSON.parse(
+      JSON.stringify(running(lws(3, 2)))
+        .replaceAll('first', 'older')
+        .replaceAll('-abc', '-old'),
+    )
+    const [set, leaders, ...groups] = running(lws(3, 2, next))
+    const midway = {
+      ...leaders,
+      spec: { ...leaders.spec, updateStrategy: { rollingUpdate: { partition: 2 } } },
+      status: { updateRevision: 'llm-abc' },
+    }
+    const result = planned([nodes(6), set, midway, older.slice(2, 8), groups.slice(6)], lws(3, 2, next))
+    expect(deletions(result)).toEqual(['llm-1', 'llm-1-1', 'llm-0', 'llm-0-1'])
+    expect(result.workloads).toMatchObject([{ rollout: 'complete', updated: 6 }])
+  })
+
   test('of a single group is no outage, since its strategy asks for that', () => {
     expect(updated(2, undefined, 1)).toMatchObject({ ok: true })
   })
@@ -322,7 +339,7 @@ describe('the questions', () => {
   })
 
   test('fit counts further groups, each in its domain', () => {
-    expect(fit({ cluster: zones('a', 'a', 'a', 'b', 'b'), changes: [exclusive(lws(1, 2))] }).fits).toBe(2)
+    expect(fitting({ cluster: zones('a', 'a', 'a', 'b', 'b'), changes: [exclusive(lws(1, 2))] }).fits).toBe(2)
   })
 
   test('a fix patches the template of the pod that is Pending', () => {

@@ -114,9 +114,10 @@ export class Job extends Workload {
     }
   }
 
-  /** Takes what its owner says of a Job that was inferred from its pods. */
+  /** Takes what its owner says of it, but for the template. */
   learnSpec(spec: JobObject['spec']): void {
-    this.set('spec', { ...spec, template: this.spec.template })
+    this.set('spec', { ...spec, suspend: this.spec.suspend, template: this.spec.template })
+    this.deps.workloads.requeue(this)
   }
 
   suspend(): void {
