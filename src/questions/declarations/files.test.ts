@@ -1,8 +1,11 @@
-import { dump } from 'js-yaml'
+import { readFileSync } from 'node:fs'
+import { Ajv } from 'ajv'
+import { dump, load } from 'js-yaml'
 import { expect, test } from 'vitest'
 import { herdKind, SIMPLE_SET } from '../../../test/fixtures/declared.js'
 import { scratchFile } from '../../../test/scratch.js'
 import { readKindsFiles } from '../../input/kinds-files.js'
+import { isDeclared, kindsFileOf } from '../../kube/declared-kind.js'
 import { REGISTRY } from '../../registry.js'
 
 const read = (...texts) =>
@@ -78,4 +81,21 @@ test('a declaration keeps no env value of its defaults', async () => {
     withSet({ defaults: { spec: { containers: [{ env: [{ name: 'A', value: 'hunter2' }] }] } } }),
   )
   expect(JSON.stringify(declared[0].declaration)).toMatch(/"containers":\[\{"env":\[\{\}\]/)
+})
+
+test('the shipped declarations would pass as a file', async () => {
+  const shipped = REGISTRY.kinds.filter(isDeclared)
+  const { declared } = await read(dump(kindsFileOf(shipped), { noRefs: true }))
+  expect(shipped).not.toEqual([])
+  expect(declared.map(({ declaration }) => declaration)).toEqual(shipped.map(({ declaration }) => declaration))
+})
+
+test.each([
+  [fileOf(...REGISTRY.kinds.filter(isDeclared).map(({ declaration }) => declaration)), true],
+  [withSet({ count: ['spec.size', { path: 'spec.hosts', default: 1 }] }), true],
+  [withSet({ lostpods: 'never' }), false],
+  [withSet({ template: 'spec.pens[0]' }), false],
+])('the JSON Schema agrees with the reader (%#)', (text, isValid) => {
+  const schema = JSON.parse(readFileSync('schemas/kinds.json', 'utf8'))
+  expect(new Ajv({ allowUnionTypes: true }).validate(schema, load(text))).toBe(isValid)
 })
