@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs'
 import { dump, load } from 'js-yaml'
 import { beforeAll, expect, test } from 'vitest'
 import { bundledCli } from './bundled-cli.js'
-import { declaring, rowsOf, runningHerd, simpleHerd } from './fixtures/declared.js'
-import { nodes, object } from './fixtures/objects.js'
+import { declaring, herd, rowsOf, runningHerd, simpleHerd } from './fixtures/declared.js'
+import { nodes, object, podSpec } from './fixtures/objects.js'
 import { asList } from './fixtures/shop.js'
 
 const cli = bundledCli()
@@ -64,4 +64,14 @@ test("the manual's larger example is a valid file", async () => {
   cli.write('example.yaml', example)
   cli.write('search.yaml', dump(object(apiVersion, kind, 'find', { spec: { tiers } })))
   expect(rowsOf(await cli.json('plan -c nodes.json -f search.yaml --kinds example.yaml'))).toEqual([`${kind} 4/4 ok`])
+})
+
+test("the pods that -o yaml lists have none of the object's own fields", async () => {
+  cli.write(
+    'inline-kinds.yaml',
+    dump({ version: 1, ...declaring({ template: undefined, podSpec: 'spec' }) }, { skipInvalid: true }),
+  )
+  cli.write('inline.yaml', dump(herd({ size: 1, password: 'hunter2', ...podSpec() })))
+  const { stdout } = await cli.run('plan -c nodes.json -f inline.yaml --kinds inline-kinds.yaml -o yaml')
+  expect([stdout.includes('name: herd-1'), stdout.includes('hunter2')]).toEqual([true, false])
 })

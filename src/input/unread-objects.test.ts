@@ -73,7 +73,7 @@ describe('a snapshot that was taken without it', () => {
 
   test('answers as for an undeclared kind', () => {
     const [declared, undeclared] = [simulated(snapshot, DRAIN, options), simulated(snapshot, DRAIN)]
-    expect([declared.events, declared.doubts]).toEqual([undeclared.events, undeclared.doubts])
+    expect([declared.events, doubtCodes(declared)]).toEqual([undeclared.events, doubtCodes(undeclared)])
     expect(noteCodes(declared)).toContain('custom-resource')
   })
 

@@ -141,9 +141,9 @@ describe('partial dumps', () => {
   })
 
   test('an owner of an unknown kind is taken to replace its pods, with a doubt', () => {
-    const worker = placed(ownedBy(object('ray.io/v1', 'RayCluster', 'ray'), pod('worker')), 'n1')
+    const worker = placed(ownedBy(object('example.com/v1', 'Swarm', 'ray'), pod('worker')), 'n1')
     const result = simulated([nodes(2), worker], { drain: { node: 'n1' } })
-    expect(result.workloads).toMatchObject([{ kind: 'RayCluster', verdict: 'unknown' }])
+    expect(result.workloads).toMatchObject([{ kind: 'Swarm', verdict: 'unknown' }])
     expect([nodesOf(result), doubtCodes(result)]).toEqual([['n2'], ['unknown-controller']])
   })
 
@@ -269,7 +269,7 @@ test('an applied Node keeps its status and the labels that others gave it', () =
 test.each([
   [
     'a custom resource with a pod template',
-    object('ray.io/v1', 'RayCluster', 'a', { spec: { head: container() } }),
+    object('example.com/v1', 'Swarm', 'a', { spec: { head: container() } }),
     ['custom-resource'],
   ],
   ['one that is known to make pods', object('tekton.dev/v1', 'PipelineRun', 'a'), ['custom-resource']],

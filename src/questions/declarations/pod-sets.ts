@@ -4,6 +4,7 @@ import type { FieldSource, KubeObject } from '../../kube/kinds.js'
 import type { ClaimTemplate, Container, PodTemplate } from '../../kube/objects/pod.js'
 import { valueAt, withValueAt } from '../../kube/shape-check.js'
 import type { FieldPath } from '../../kube/source.js'
+import { podSpec as POD_SPEC_LAYOUT } from '../../kube/validation/layouts/pod.js'
 import type { ChildWorkload, OperatedPodSet, UpdateLimits } from '../../simulation/operators/pod-set.js'
 import { CONTAINER_FIELDS, type KindDeclaration, type PodSetDeclaration, SPEC_FIELDS } from './declaration.js'
 import { defaultOf, expand, pathOf, resolve, type Setting, variablesIn } from './paths.js'
@@ -163,8 +164,10 @@ function completed(template: PodTemplate, added: readonly [string, string][], ch
     image: container.image || OPERATORS_IMAGE,
   })
   const { containers, initContainers } = template.spec ?? {}
+  // An object may keep fields of its own, even a password, beside those of a pod's spec.
+  const ofPod = Object.entries(template.spec ?? {}).filter(([field]) => POD_SPEC_LAYOUT.fields.has(field))
   const spec = {
-    ...template.spec,
+    ...Object.fromEntries(ofPod),
     containers: (containers?.length ? containers : [{}]).map(named('container')),
     ...(initContainers && { initContainers: initContainers.map(named('init')) }),
   }

@@ -104,7 +104,7 @@ const dnsConfig = struct(
   { nameservers: strings, searches: strings, options: listWithoutNulls(struct({ string: 'name value' })) },
 )
 
-const podSpec = struct(
+export const podSpec = struct(
   {
     string: `dnsPolicy hostname nodeName preemptionPolicy priorityClassName restartPolicy
       runtimeClassName schedulerName serviceAccount serviceAccountName subdomain`,
