@@ -56,6 +56,7 @@ function together(first: Outcome, others: readonly Outcome[]): Outcome {
     ...first,
     findings: all.flatMap(({ findings }) => findings),
     doubts: all.flatMap(({ doubts }) => doubts),
+    awaitJobEnds: all.flatMap(({ awaitJobEnds }) => awaitJobEnds),
     work: sumOf(all, ({ work }) => work),
   }
 }

@@ -2,7 +2,7 @@ import { JournalledMap, JournalledSet } from '../../cluster/journalled.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { sumOf } from '../../kube/collections.js'
 import { isInferred } from '../../kube/inferred.js'
-import type { Entry } from '../../kube/kinds.js'
+import type { Entry, Origin } from '../../kube/kinds.js'
 import type { JobObject } from '../../kube/objects/workloads.js'
 import { areEqual } from '../../kube/overlay.js'
 import { InputError } from '../../kube/source.js'
@@ -12,12 +12,13 @@ import { createService } from '../../simulation/operators/headless-service.js'
 import { Owner } from '../../simulation/operators/owner.js'
 import { MAX_PODS } from '../../simulation/settings.js'
 import { Job } from '../../simulation/workloads/job.js'
+import { JobEnds } from '../../simulation/workloads/job-ends.js'
 import type { PodEditor } from '../../simulation/workloads/pod-editor.js'
 import { checkPodLimit } from '../../simulation/workloads/pod-limit.js'
 import type { SamplePod, Workload, WorkloadDeps } from '../../simulation/workloads/workload.js'
 import { JobPlacement, whyNoFollowers } from './exclusive-jobs.js'
 import { type Failure, respondTo } from './failure-policy.js'
-import { jobNameOf, jobOf, podsPerJob, replicasOf, sharedClaimsOf } from './jobs.js'
+import { jobNameOf, jobOf, podsPerJob, replicasOf, resumed, sharedClaimsOf } from './jobs.js'
 import {
   hasEnded,
   isManagedElsewhere,
@@ -26,15 +27,8 @@ import {
   type ReplicatedJob,
   replicatedJobsOf,
 } from './objects.js'
+import { isEndAwaited, type Wait, type Waits, waitsIn } from './start-order.js'
 import { jobRefusals } from './validation.js'
-
-/** What a replicated job waits for. */
-interface Wait {
-  readonly on: ReplicatedJob
-  readonly status: string
-  /** Whether only the end of a Job would end the wait. */
-  readonly isEndless: boolean
-}
 
 /** A JobSet: it makes its Jobs in order, and restarts or fails as a whole when one of them fails. */
 export class JobSet extends Owner implements PodEditor {
@@ -46,7 +40,11 @@ export class JobSet extends Owner implements PodEditor {
   readonly wantedPods: number = 0
   /** The names of the replicated jobs whose pods are taken to succeed at once. */
   readonly brief: readonly string[] = []
-  readonly #doubted = new JournalledSet<string>(this.journal)
+  /** Whether a question has written its counts, which no user can. It then wants to see every Job start. */
+  readonly isResized: boolean = false
+  /** The origin of `object`. Only an apply brings a new one. */
+  readonly entryOrigin: Origin | undefined
+  readonly #noted = new JournalledSet<string>(this.journal)
   /** By name, the latest Job. It may be deleted. */
   readonly #jobs = new JournalledMap<string, Job>(this.journal)
   /** The names of the Jobs that are complete, and that the input lacks. */
@@ -60,6 +58,7 @@ export class JobSet extends Owner implements PodEditor {
       ({ jobRestartsCountTowardsMax = [] }) => jobRestartsCountTowardsMax,
     )
     this.object = entry.object
+    this.entryOrigin = entry.origin
     this.restarts = restarts
     this.countedRestarts = restartsCountTowardsMax + sumOf(ofSingleJobs, (count) => count)
     const jobs = sumOf(this.#replicatedJobs, replicasOf)
@@ -136,26 +135,11 @@ export class JobSet extends Owner implements PodEditor {
     })
   }
 
-  /** What each replicated job waits for before its Jobs are made or resumed. */
-  #waits(): Map<ReplicatedJob, Wait> {
-    const all = this.#replicatedJobs
-    const waits = new Map<ReplicatedJob, Wait>()
-    const isInOrder = this.object.spec?.startupPolicy?.startupPolicyOrder === 'InOrder'
-    for (const [position, replicatedJob] of all.entries()) {
-      const earlier = all.slice(0, position).map(({ name }) => ({ name, status: 'Ready' }))
-      const unmet = (isInOrder ? earlier : (replicatedJob.dependsOn ?? [])).flatMap(({ name, status = 'Ready' }) => {
-        const on = all.find((each) => each.name === name)
-        if (!on || this.#hasReached(on, status)) return []
-        return {
-          on,
-          status,
-          isEndless: (status === 'Complete' && !this.#ends(on)) || (waits.get(on)?.isEndless ?? false),
-        }
-      })
-      const wait = unmet.find(({ isEndless }) => isEndless) ?? unmet[0]
-      if (wait) waits.set(replicatedJob, wait)
-    }
-    return waits
+  #waits(): Waits {
+    return waitsIn(this.object, {
+      hasReached: (replicatedJob, status) => this.#hasReached(replicatedJob, status),
+      ends: (replicatedJob) => this.#ends(replicatedJob),
+    })
   }
 
   #countWantedPods(waits = this.#waits()): number {
@@ -183,7 +167,7 @@ export class JobSet extends Owner implements PodEditor {
     )
     if (stuck[0]) {
       const until = 'until that node is deleted or tainted out-of-service'
-      return `${stuck[0].name} stays Terminating on dead ${stuck[0].node?.name}, and its Job is not made again ${until}.`
+      return `${stuck[0].name} stays Terminating on dead ${stuck[0].node?.name}, and the JobSet waits for it ${until}.`
     }
     const [replicatedJob, wait] = this.#holdUps().find(([, { isEndless }]) => !isEndless) ?? []
     const ofOrder =
@@ -191,7 +175,9 @@ export class JobSet extends Owner implements PodEditor {
     return this.liveChildren.map((job) => whyNoFollowers(job as Job)).find(Boolean) ?? ofOrder
   }
 
-  update({ object }: Entry<'JobSet'>): void {
+  update({ object, origin }: Entry<'JobSet'>): void {
+    this.set('isResized', origin === this.entryOrigin && !this.parent)
+    this.set('entryOrigin', origin)
     const before = this.object
     this.set('object', object)
     this.set('metadata', object.metadata)
@@ -244,7 +230,8 @@ export class JobSet extends Owner implements PodEditor {
     for (const [index, name] of this.#namesOf(replicatedJob).entries()) {
       const job = this.#jobs.get(name)
       if (job && !job.deleted) {
-        if (job.spec.suspend) this.#resume(job, this.#jobAt(replicatedJob, index))
+        if (job.spec.suspend)
+          job.resumeWith(resumed(job.spec.template, this.#jobAt(replicatedJob, index).spec.template))
         continue
       }
       // A Job is deleted in the foreground, so it keeps its name until its pods have gone.
@@ -258,25 +245,6 @@ export class JobSet extends Owner implements PodEditor {
       this.deps.api.create(object)
     }
     return true
-  }
-
-  /** The Job gains what the JobSet's template was given meanwhile, and loses nothing. */
-  #resume(job: Job, { spec: { template: fresh } }: JobObject): void {
-    const { metadata, spec } = job.spec.template
-    const joined = <T>(old: T[] = [], added: T[] = []) => [
-      ...old,
-      ...added.filter((item) => !old.some((each) => areEqual(each, item))),
-    ]
-    const template = {
-      metadata: { ...metadata, labels: { ...fresh.metadata?.labels, ...metadata?.labels } },
-      spec: {
-        ...spec,
-        nodeSelector: { ...spec?.nodeSelector, ...fresh.spec?.nodeSelector },
-        tolerations: joined(spec?.tolerations, fresh.spec?.tolerations),
-        schedulingGates: joined(spec?.schedulingGates, fresh.spec?.schedulingGates),
-      },
-    }
-    job.resumeWith(template)
   }
 
   #deleteJobs(jobs: readonly Workload[]): void {
@@ -338,13 +306,13 @@ export class JobSet extends Owner implements PodEditor {
       if (isSuspended) job.suspend()
       else this.#placement.followLeader(job)
     }
-    this.#finishBriefPods()
+    this.#completeJobs()
     const waits = this.#waits()
     this.set('wantedPods', this.#countWantedPods(waits))
     checkPodLimit(this)
     if (isSuspended) return
     if (this.isNew) this.#createCompanions()
-    if (this.root.origin || this.restarts > (this.object.status?.restarts ?? 0)) this.#doubtLaterJobs(waits)
+    if (this.#isStarting) this.#noteLaterJobs(waits)
     const isBlocking = this.object.spec?.failurePolicy?.restartStrategy === 'BlockingRecreate'
     if (isBlocking && this.children.some((child) => child.deleted && child.pods.length > 0)) return
     for (const replicatedJob of this.#replicatedJobs)
@@ -358,32 +326,41 @@ export class JobSet extends Owner implements PodEditor {
     if (!this.#isAtRest && !this.hasFailed) this.#run()
   }
 
-  /** Raises a doubt for the Jobs that only the end of another would start, since nothing here says whether they fit. */
-  #doubtLaterJobs(waits: Map<ReplicatedJob, Wait>): void {
+  /** Whether the question is about the JobSet's start, and not only about the pods that run. */
+  get #isStarting(): boolean {
+    return this.root.origin !== undefined || this.restarts > (this.object.status?.restarts ?? 0)
+  }
+
+  /** Asks for a replay that judges the Jobs which only the end of another would start. */
+  #noteLaterJobs(waits: Waits): void {
+    const { cluster } = this.deps
     for (const [replicatedJob, { on, status, isEndless }] of this.#holdUps(waits)) {
-      if (!isEndless || this.#doubted.has(replicatedJob.name)) continue
-      this.#doubted.add(replicatedJob.name)
+      if (!isEndless || this.#noted.has(replicatedJob.name)) continue
+      this.#noted.add(replicatedJob.name)
+      cluster.part(JobEnds).awaitedBy.push(this.root)
       const pods = plural(replicasOf(replicatedJob) * podsPerJob(replicatedJob), 'pod')
-      const message = `${this.root.title} starts ${replicatedJob.name} (${pods}) only once ${on.name} is ${status}. Jobs keep running here, so whether that fits is unknown: plan a copy without the earlier Jobs.`
-      this.deps.doubts.raise({ code: 'custom-resource', message }, this.root)
+      const message = `${this.root.title} starts ${replicatedJob.name} (${pods}) only once ${on.name} is ${status}. That is tried apart, and not counted here.`
+      cluster.notes.add('starts-later', message)
     }
   }
 
-  /** Has the new pods of these replicated jobs succeed as soon as they are Ready. */
+  /** Has the new Jobs of these replicated jobs succeed as soon as they are Ready. */
   takeAsBrief(names: readonly string[]): void {
     this.set('brief', names)
   }
 
-  /** Whether a replicated job ends in this run. Nothing says when a pod of the input does. */
+  /** Whether a replicated job ends in this run. A brief one that runs in the input is left running. */
   #ends(replicatedJob: ReplicatedJob): boolean {
+    const areEndsAssumed = this.isResized || (this.#isStarting && this.deps.cluster.part(JobEnds).areAssumed.value)
+    if (areEndsAssumed && isEndAwaited(this.object, replicatedJob)) return true
     const runsAlready = ({ pods }: Job) => pods.some((pod) => pod.stored && !pod.terminating)
     return this.brief.includes(replicatedJob.name) && !this.jobsOf(replicatedJob).some(runsAlready)
   }
 
-  #finishBriefPods(): void {
+  #completeJobs(): void {
     for (const replicatedJob of this.#replicatedJobs.filter((each) => this.#ends(each))) {
-      for (const pod of this.jobsOf(replicatedJob).flatMap(({ pods }) => pods.filter(({ ready }) => ready))) {
-        this.deps.pods.finish(pod)
+      for (const job of this.jobsOf(replicatedJob).filter((each) => each.isReady && each.active > 0)) {
+        job.complete()
         const message = `The pods of ${replicatedJob.name} in ${this.root.title} are taken to succeed as soon as they are Ready.`
         this.deps.cluster.notes.add('assumed-success', message)
       }

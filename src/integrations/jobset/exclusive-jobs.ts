@@ -25,7 +25,7 @@ export function whyNoFollowers(job: Job): string | undefined {
   if (topologyKey === undefined || job.active >= job.desired || domainOf(job, topologyKey) !== undefined)
     return undefined
   return job.indexes
-    ? `Job ${job.name} makes its other pods only once pod 0 has a ${topologyKey} to itself.`
+    ? `Job ${job.name} makes its other pods only once pod 0 has a domain of ${topologyKey} to itself.`
     : `Job ${job.name} gets no pods: ${EXCLUSIVE_ANNOTATION} needs completionMode Indexed.`
 }
 

@@ -66,11 +66,24 @@ describe('a new JobSet', () => {
     )
   })
 
-  test('cannot tell about Jobs that wait for another to end', () => {
-    const later = [replicated('b', 1, 3, awaiting('a', 'Complete')), replicated('c', 1, 1, awaiting('b', 'Ready'))]
-    const result = planned(nodes(1), jobSet([replicated('a', 1, 1), ...later]))
-    expect(result.workloads).toMatchObject([{ desired: 1, placed: 1, verdict: 'unknown' }])
-    expect(result.doubts[0].message).toContain('starts b (3 pods) only once a is Complete')
+  test.each([
+    [3, 'ok', []],
+    [
+      4,
+      'unknown',
+      [expect.stringContaining('Once the Jobs that default/run waits for have ended, a pod stays Pending')],
+    ],
+  ])('does not count %i pods that wait for a Job to end, and is %s', (pods, verdict, doubts) => {
+    const later = [replicated('b', 1, pods, awaiting('a', 'Complete')), replicated('c', 1, 1, awaiting('b', 'Ready'))]
+    const result = planned(nodes(1), jobSet([replicated('a', 1, 2, { job: { completions: 900_000 } }), ...later]))
+    expect(result.workloads).toMatchObject([{ desired: 2, placed: 2, verdict }])
+    expect(result.doubts.map(({ message }) => message)).toEqual(doubts)
+    expect(noteCodes(result)).toContain('starts-later')
+  })
+
+  test('has as many Jobs fit as do after those that they wait for', () => {
+    const changes = [jobSet([replicated('a', 1, 1), replicated('b', 1, 2, awaiting('a', 'Complete'))])]
+    expect(fitting({ cluster: nodes(2), changes }).fits).toBe(4)
   })
 
   test('stops at a Job that the API server refuses', () => {
@@ -144,7 +157,7 @@ describe('exclusive topology', () => {
       'run-w-2-0-1': null,
     })
     expect(messagesOf(result.workloads[0]).at(-1)).toContain(
-      'only once pod 0 has a topology.kubernetes.io/zone to itself',
+      'only once pod 0 has a domain of topology.kubernetes.io/zone to itself',
     )
   })
 

@@ -37,6 +37,17 @@ function refusedJobs(object: JobSetObject): Warning[] {
   )
 }
 
+/** The object with its defaults. One that is stored keeps those that the apply omits. */
+function admitted(object: JobSetObject, stored: JobSetObject | undefined): JobSetObject {
+  const { network, replicatedJobs: before = [] } = stored?.spec ?? {}
+  const startupPolicy = stored ? stored.spec?.startupPolicy : { startupPolicyOrder: 'AnyOrder' }
+  const replicatedJobs = replicatedJobsOf(object).map((each, position) => ({
+    groupName: before[position]?.groupName,
+    ...withDefaults(each),
+  }))
+  return { ...object, spec: { startupPolicy, network, ...object.spec, replicatedJobs } }
+}
+
 const JOB_SET: KindDefinition<'JobSet'> = {
   id: 'JobSet',
   group: 'jobset.x-k8s.io',
@@ -58,14 +69,7 @@ const JOB_SET: KindDefinition<'JobSet'> = {
   validate: checkJobSet,
   validateUpdate: checkJobSetUpdate,
   immutableTemplates: immutableJobs,
-  mutate: (object) => ({
-    ...object,
-    spec: {
-      startupPolicy: { startupPolicyOrder: 'AnyOrder' },
-      ...object.spec,
-      replicatedJobs: replicatedJobsOf(object).map(withDefaults),
-    },
-  }),
+  mutate: admitted,
   controller: (deps, entry) => new JobSet(deps, entry),
   ownerNamedBy: (labels, kind) => (kind === 'Job' ? own(labels, NAME_LABEL) : undefined),
   inferFromDependents(owner, dependents) {

@@ -2,8 +2,15 @@ import { own, sumOf } from '../../kube/collections.js'
 import { digest } from '../../kube/digest.js'
 import type { PodSet } from '../../kube/kinds.js'
 import type { Labels } from '../../kube/objects/meta.js'
-import { allContainers, type ClaimTemplate, type PodSpec, type Volume } from '../../kube/objects/pod.js'
+import {
+  allContainers,
+  type ClaimTemplate,
+  type PodSpec,
+  type PodTemplate,
+  type Volume,
+} from '../../kube/objects/pod.js'
 import type { JobObject } from '../../kube/objects/workloads.js'
+import { areEqual } from '../../kube/overlay.js'
 import { valueAt } from '../../kube/shape-check.js'
 import type { FieldPath } from '../../kube/source.js'
 import {
@@ -156,5 +163,23 @@ export function jobOf(set: JobSetObject, replicatedJob: ReplicatedJob, index: nu
     kind: 'Job',
     metadata: { name, namespace, labels: { ...metadata?.labels, ...labels }, annotations: placement },
     spec: { ...written, completions, suspend: false, template },
+  }
+}
+
+/** The template of a Job that is resumed. It gains what the JobSet's was given meanwhile, and loses nothing. */
+export function resumed({ metadata, spec }: PodTemplate, fresh: PodTemplate): PodTemplate {
+  const joined = <T>(old: T[] = [], added: T[] = []) => [
+    ...old,
+    ...added.filter((item) => !old.some((each) => areEqual(each, item))),
+  ]
+  const written = Object.entries(fresh.metadata?.labels ?? {}).filter(([key]) => !key.startsWith(LABEL_PREFIX))
+  return {
+    metadata: { ...metadata, labels: { ...metadata?.labels, ...Object.fromEntries(written) } },
+    spec: {
+      ...spec,
+      nodeSelector: { ...spec?.nodeSelector, ...fresh.spec?.nodeSelector },
+      tolerations: joined(spec?.tolerations, fresh.spec?.tolerations),
+      schedulingGates: joined(spec?.schedulingGates, fresh.spec?.schedulingGates),
+    },
   }
 }

@@ -195,7 +195,7 @@ export class LeaderWorkerSet extends Owner implements PodEditor {
     if (this.object.spec.startupPolicy === 'LeaderReady' && !leader.ready) return 'is Ready'
     const topologyKey = this.#topologyKeyFor(leader)
     const isPlaced = topologyKey === undefined || own(leader.node?.labels, topologyKey) !== undefined
-    return isPlaced ? undefined : `has a ${topologyKey} to itself`
+    return isPlaced ? undefined : `has a domain of ${topologyKey} to itself`
   }
 
   #createWorkers(pod: Pod): void {

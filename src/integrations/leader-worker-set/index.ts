@@ -18,6 +18,7 @@ import {
   SUBGROUP_SIZE_ANNOTATION,
   SUBGROUP_TYPE_ANNOTATION,
   WORKER_INDEX_LABEL,
+  withDefaults,
 } from './objects.js'
 import { POD_WEBHOOK } from './pod-webhook.js'
 import { podSetsOfGroups } from './revisions.js'
@@ -44,6 +45,7 @@ const LEADER_WORKER_SET_KIND: KindDefinition<'LeaderWorkerSet'> = {
   nameSyntax: dnsLabel,
   validate: checkLeaderWorkerSet,
   validateUpdate: checkLeaderWorkerSetUpdate,
+  mutate: withDefaults,
   controller: (deps, entry) => new LeaderWorkerSet(deps, entry),
   ownerNamedBy: (labels, kind) => (kind === 'StatefulSet' ? own(labels, NAME_LABEL) : undefined),
   inferFromDependents(owner, dependents) {

@@ -2,6 +2,8 @@ import { own } from '../../kube/collections.js'
 import { fields, fieldsWith, type Infer, integer, intOrString, list, text } from '../../kube/objects/fields.js'
 import { header } from '../../kube/objects/meta.js'
 import { claimTemplate, podTemplate } from '../../kube/objects/pod.js'
+import { valueAt, withValueAt } from '../../kube/shape-check.js'
+import type { FieldPath } from '../../kube/source.js'
 
 // The fields of a LeaderWorkerSet that scheduling reads, and the labels and annotations of its controller.
 
@@ -70,4 +72,26 @@ export function restartPolicyOf({ metadata, spec }: LeaderWorkerSetObject): stri
   const { restartPolicy = 'RecreateGroupOnPodRestart' } = spec.leaderWorkerTemplate
   if (restartPolicy === 'Default' || restartPolicy === 'None') return 'None'
   return own(metadata.annotations, AFTER_START_ANNOTATION) === undefined ? restartPolicy : 'RecreateGroupAfterStart'
+}
+
+/** What the API server and the webhook fill in. */
+const DEFAULTS: readonly (readonly [path: FieldPath, value: string | number])[] = [
+  [['startupPolicy'], 'LeaderCreated'],
+  [['networkConfig', 'subdomainPolicy'], 'Shared'],
+  [['leaderWorkerTemplate', 'size'], 1],
+  [['leaderWorkerTemplate', 'restartPolicy'], 'RecreateGroupOnPodRestart'],
+  [['rolloutStrategy', 'rollingUpdateConfiguration', 'maxUnavailable'], 1],
+]
+
+/** An applied object with the defaults of the fields that the stored one has, so that none seems to be removed. */
+export function withDefaults(
+  applied: LeaderWorkerSetObject,
+  stored: LeaderWorkerSetObject | undefined,
+): LeaderWorkerSetObject {
+  const isOmitted = (path: FieldPath) =>
+    valueAt(applied.spec, path) === undefined && valueAt(stored?.spec, path) !== undefined
+  return DEFAULTS.filter(([path]) => isOmitted(path)).reduce(
+    (object, [path, value]) => withValueAt(object, ['spec', ...path], value),
+    applied,
+  )
 }

@@ -1,11 +1,13 @@
 import type { TieBreaker } from '../../cluster/chance.js'
 import { ChoiceLog, seededTieBreaker } from '../../cluster/chance.js'
 import type { DoubtCode, FindingCode } from '../../kube/codes.js'
+import { distinct } from '../../kube/collections.js'
 import type { Caveat } from '../../kube/notes.js'
 import type { Named } from '../../kube/objects/meta.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { listSome } from '../../kube/wording.js'
 import type { Simulation } from '../../simulation/simulation.js'
+import { JobEnds } from '../../simulation/workloads/job-ends.js'
 import { doubtsIn } from '../doubts/doubts.js'
 import { WORK, workOfRun } from '../fixes/work-budget.js'
 import type { Inputs } from '../setup.js'
@@ -29,6 +31,8 @@ export interface Outcome extends Assessment {
   readonly work: number
   /** The applied workloads for which the input does not show whether their template changed. */
   readonly mayHaveChanged: readonly Named[]
+  /** The workloads that would make more pods once a Job has ended. */
+  readonly awaitJobEnds: readonly Named[]
   /** Set if a pod's scheduler profile has scores that are not modelled. */
   readonly unknownScores: Caveat | undefined
 }
@@ -57,6 +61,7 @@ export function outcomeOf<T extends Assessment & Pick<RunEffects, 'pods'>>(
     log: cluster.chance.log,
     work: WORK.trial + workOfRun({ podMoves, workloads: workloads.length, nodes: cluster.nodesByName.size }),
     mayHaveChanged: workloads.filter(({ mayHaveChanged }) => mayHaveChanged),
+    awaitJobEnds: [...cluster.part(JobEnds).awaitedBy],
     unknownScores: pods
       .map(({ shape }) => kubeScheduler.profiles.profileFor(shape.schedulerName)?.unknownScores)
       .find(Boolean),
@@ -83,6 +88,7 @@ export function outcomeOfRun(sim: Simulation, { policy }: Inputs, perform: () =>
 /** The assumptions of one replay. */
 interface Variation {
   readonly assumesHiddenChanges?: boolean
+  readonly assumesJobEnds?: boolean
   readonly tieBreaker?: TieBreaker
   readonly ignoresUnknownScores?: boolean
   readonly seed?: number
@@ -115,11 +121,13 @@ export class Variations {
     return this.#sharedSimulation
   }
 
-  #run(replay: Replay, { assumesHiddenChanges = false, ignoresUnknownScores = false, tieBreaker }: Variation): Outcome {
+  #run(replay: Replay, variation: Variation): Outcome {
+    const { assumesHiddenChanges = false, assumesJobEnds = false, ignoresUnknownScores = false, tieBreaker } = variation
     const sim = this.#simulationFor(tieBreaker)
     const { journal, chance } = sim.cluster
     return journal.trial(() => {
       sim.assumesHiddenChanges.set(assumesHiddenChanges)
+      sim.cluster.part(JobEnds).areAssumed.set(assumesJobEnds)
       journal.set(chance, 'tieBreaker', tieBreaker ?? chance.tieBreaker)
       journal.set(chance, 'ignoresUnknownScores', ignoresUnknownScores)
       journal.set(chance, 'log', new ChoiceLog())
@@ -131,12 +139,33 @@ export class Variations {
     return unallowed(findings, this.#inputs.policy)
   }
 
-  /** The doubts from replaying with the possibly changed templates taken as changed. The run took them as unchanged. */
+  /** The findings of a replay about subjects that the run has none about. */
+  #worseIn(replayed: Outcome, outcome: Outcome): Raised<FindingCode>[] {
+    const hasFailed = new Set(this.#unallowed(outcome).map(({ subject }) => subject && keyOf(subject)))
+    return this.#unallowed(replayed).filter(({ subject }) => !hasFailed.has(subject && keyOf(subject)))
+  }
+
+  /** The doubts about what the run does not show: changed templates, and the pods that wait for a Job to end. */
   ofHiddenChanges(outcome: Outcome, replay: Replay): Doubt[] {
+    return [...this.#ofChangedTemplates(outcome, replay), ...this.#ofJobEnds(outcome, replay)]
+  }
+
+  #ofJobEnds(outcome: Outcome, replay: Replay): Doubt[] {
+    if (outcome.awaitJobEnds.length === 0) return []
+    const ended = this.#run(replay, { assumesJobEnds: true })
+    const when = `Once the Jobs that ${listSome(distinct(outcome.awaitJobEnds.map(keyOf)))} waits for have ended`
+    const doubts = this.#worseIn(ended, outcome).map(({ message, subject }): Doubt => {
+      const advice = 'Other Jobs may have ended by then too. To see why, plan a copy without the earlier Jobs.'
+      return { code: 'custom-resource', message: `${when}, ${lowerFirst(message)} ${advice}`, subject }
+    })
+    return [...doubts, ...ended.doubts]
+  }
+
+  /** The doubts from replaying with the possibly changed templates taken as changed. The run took them as unchanged. */
+  #ofChangedTemplates(outcome: Outcome, replay: Replay): Doubt[] {
     if (outcome.mayHaveChanged.length === 0) return []
     const changed = this.#run(replay, { assumesHiddenChanges: true })
-    const hasFailed = new Set(this.#unallowed(outcome).map(({ subject }) => subject && keyOf(subject)))
-    const worse = this.#unallowed(changed).filter(({ subject }) => !hasFailed.has(subject && keyOf(subject)))
+    const worse = this.#worseIn(changed, outcome)
     const uncertain = new Set(outcome.mayHaveChanged.map(keyOf))
     const isUncertain = (subject?: Named) => subject && uncertain.has(keyOf(subject))
     const doubts = worse.map((finding) =>

@@ -133,6 +133,12 @@ export class Job extends Workload {
     this.deps.workloads.requeue(this)
   }
 
+  /** Lets its pods succeed, and with them all the completions that are left. */
+  complete(): void {
+    for (const pod of [...this.pods]) this.deps.pods.finish(pod)
+    this.set('succeeded', Math.max(this.succeeded, this.spec.completions ?? 1))
+  }
+
   get isComplete(): boolean {
     if (this.failure) return false
     const { completions } = this.spec
