@@ -38,5 +38,5 @@ test('a replica that would preempt does not fit', () => {
 test('the search finds the largest size whatever a trial guesses', () => {
   for (let largest = 0; largest <= 40; largest++)
     for (const guess of [undefined, -3, largest - 1, largest, largest + 5])
-      expect(largestSize(1, 33, (size) => ({ runs: size <= largest, guess }))).toBe(Math.min(largest, 33))
+      expect(largestSize(1, 33, (size) => ({ runs: size <= largest, guess }), guess)).toBe(Math.min(largest, 33))
 })

@@ -10,9 +10,10 @@ import { Owner } from '../simulation/operators/owner.js'
 import { MAX_PODS } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
-import { assessSize, countByName, type Fitted } from './fit-replicas.js'
-import { largestSize } from './largest-size.js'
+import { assessSize, countByName, type Fitted, fitMoreOf, NONE_FITS } from './fit-replicas.js'
+import { largestSize, type SizeTrial } from './largest-size.js'
 import type { FitResult, Problem } from './results.js'
+import { about } from './verdict/verdict.js'
 import { allPodSetsOf } from './workload-objects.js'
 import { hasProblem, WorkloadResults } from './workload-results.js'
 
@@ -96,7 +97,7 @@ class Resizing {
   }
 
   /** Runs the workload at this size, in a trial. If that does not fit, returns a way to ask why not. */
-  run(replicas: number): (() => Stop | undefined) | undefined {
+  run(replicas: number): (() => Stop) | undefined {
     const { pods, loop, podAutoscalers } = this.#sim
     const [workload, { key, path }] = [this.#workload, this.#field]
     const disrupted = pods.disrupted.length
@@ -108,7 +109,8 @@ class Resizing {
     const victims = pods.disrupted.items.slice(disrupted).filter(({ pod }) => pod.disruption === PREEMPTED)
     if (victims.length > 0)
       return () => ({ message: `It would start only by preempting ${listSome(victims.map(({ pod }) => pod.key))}.` })
-    if (hasProblem(workload)) return () => new WorkloadResults(this.#sim).of(workload).problems[0]
+    if (hasProblem(workload))
+      return () => new WorkloadResults(this.#sim).of(workload).problems[0] ?? { message: 'It stays short of replicas.' }
     return workload.placed < this.podsAt(replicas)
       ? () => ({
           message: `With ${formatPath(path)}: ${replicas}, it would run only ${plural(workload.placed, 'pod')}.`,
@@ -130,6 +132,34 @@ function largestChildOf(workload: Workload): Workload | undefined {
 function replicasBefore(workload: Workload, { key, path }: CountField, stored: (key: ObjectKey) => Entry | undefined) {
   const written = valueAt(stored(key)?.object, path)
   return stored(workload.key) ? (typeof written === 'number' ? written : 1) : 0
+}
+
+/** Finds how many replicas can be added to `base`. Runs are costly, so each is also read for the answer. */
+function search(
+  sim: Simulation,
+  workload: Workload,
+  resizing: Resizing,
+  { base, podsEach, most }: { base: number; podsEach: number; most: number },
+): Fitted & { fits: number } {
+  const { cluster } = sim
+  const last = Math.min(most, Math.floor(MAX_PODS / 2 / podsEach))
+  const bound = Math.floor(resizing.podsAt(base + last) / podsEach) - base
+  const running = new Set(workload.allPods)
+  const runs = new Map<number, Pick<Fitted, 'findings' | 'doubts' | 'nodes'> & { stop: Stop | undefined }>()
+  const runWith = (more: number) =>
+    trialKeepingNotes(cluster, (): SizeTrial => {
+      const stop = resizing.run(base + more)?.()
+      const nodes = stop ? [] : workload.allPods.flatMap((pod) => (running.has(pod) ? [] : (pod.node ?? [])))
+      runs.set(more, { ...assessSize(sim, workload.root, stop ? 0 : more), nodes: countByName(nodes), stop })
+      return { runs: !stop, guess: more - Math.ceil(workload.missing / podsEach) }
+    })
+  // Placing single pods needs no controller, and comes close.
+  const singly = cluster.journal.trial(() => fitMoreOf(sim, workload, last * podsEach).fits)
+  const fits = largestSize(1, Math.min(last, bound), runWith, Math.floor(singly / podsEach))
+  const { findings = about(workload.root, [NONE_FITS]), doubts = [], nodes = {} } = runs.get(Math.max(1, fits)) ?? {}
+  const atBound: Stop = { message: `Its own bounds allow no more than ${plural(base + fits, 'replica')}.` }
+  const stop = fits === last ? undefined : (runs.get(fits + 1)?.stop ?? atBound)
+  return { findings, doubts, fits, message: stop?.message ?? null, causes: stop?.causes ?? [], nodes }
 }
 
 /**
@@ -159,30 +189,5 @@ export function fitPodSet(
     return ofChild && { ...ofChild, counted }
   }
 
-  const last = Math.min(most, Math.floor(MAX_PODS / 2 / podsEach))
-  const bound = Math.floor(resizing.podsAt(base + last) / podsEach) - base
-  const fits = largestSize(1, Math.min(last, bound), (more) =>
-    cluster.journal.trial(() => ({
-      runs: resizing.run(base + more) === undefined,
-      guess: more - Math.ceil(workload.missing / podsEach),
-    })),
-  )
-  const atSize = <T>(more: number, ask: (whyNot: ReturnType<Resizing['run']>) => T) =>
-    trialKeepingNotes(cluster, () => ask(resizing.run(base + more)))
-  const stop: Stop | undefined =
-    fits === last
-      ? undefined
-      : fits >= bound
-        ? { message: `Its own bounds allow no more than ${plural(base + fits, 'replica')}.` }
-        : atSize(fits + 1, (whyNot) => whyNot?.())
-  const running = new Set(workload.allPods)
-  const nodesOfNew = () => countByName(workload.allPods.flatMap((pod) => (running.has(pod) ? [] : (pod.node ?? []))))
-  return {
-    ...atSize(Math.max(1, fits), () => assessSize(sim, workload.root, fits)),
-    fits,
-    counted,
-    message: fits === last ? null : (stop?.message ?? 'It stays short of replicas.'),
-    causes: stop?.causes ?? [],
-    nodes: fits > 0 ? atSize(fits, nodesOfNew) : {},
-  }
+  return { ...search(sim, workload, resizing, { base, podsEach, most }), counted }
 }

@@ -27,7 +27,7 @@ const IGNORES_GANG: Caveat = {
     "The replicas are counted one by one, whatever their gang's minimum or their queue's share. Ask stowage plan.",
 }
 
-const NONE_FITS: Raised<FindingCode> = { code: 'short', message: 'No more pods fit.' }
+export const NONE_FITS: Raised<FindingCode> = { code: 'short', message: 'No more pods fit.' }
 
 /** Why no further replica fits. */
 interface StopReason {

@@ -24,7 +24,7 @@ export interface FitResult extends Verdict {
    */
   message: string | null
   causes: CauseGroup[]
-  /** How many of the replicas go on each node. */
+  /** How many of the new pods go on each node. */
   nodes: Record<string, number>
   notes: Note[]
 }
