@@ -9,6 +9,7 @@ import { InputError } from '../../kube/source.js'
 import { formatRefusal } from '../../kube/validation/validate.js'
 import { plural } from '../../kube/wording.js'
 import { createService } from '../../simulation/operators/headless-service.js'
+import { adoptInferred } from '../../simulation/operators/inferred-children.js'
 import { Owner } from '../../simulation/operators/owner.js'
 import { MAX_PODS } from '../../simulation/settings.js'
 import { Job } from '../../simulation/workloads/job.js'
@@ -16,8 +17,8 @@ import { JobEnds } from '../../simulation/workloads/job-ends.js'
 import type { PodEditor } from '../../simulation/workloads/pod-editor.js'
 import { checkPodLimit } from '../../simulation/workloads/pod-limit.js'
 import type { SamplePod, Workload, WorkloadDeps } from '../../simulation/workloads/workload.js'
-import { JobPlacement, whyNoFollowers } from './exclusive-jobs.js'
-import { type Failure, respondTo } from './failure-policy.js'
+import { JobPlacement } from './exclusive-jobs.js'
+import { countedRestartsOf, type Failure, respondTo } from './failure-policy.js'
 import { jobNameOf, jobOf, podsPerJob, replicasOf, resumed, sharedClaimsOf } from './jobs.js'
 import {
   hasEnded,
@@ -49,18 +50,14 @@ export class JobSet extends Owner implements PodEditor {
   readonly #jobs = new JournalledMap<string, Job>(this.journal)
   /** The names of the Jobs that are complete, and that the input lacks. */
   readonly #completeUnseen = new JournalledSet<string>(this.journal)
-  readonly #placement = new JobPlacement(this.journal)
+  readonly #placement = new JobPlacement(this)
 
   constructor(deps: WorkloadDeps, entry: Entry<'JobSet'>) {
     super(deps, entry)
-    const { restarts = 0, restartsCountTowardsMax = 0, replicatedJobsStatus = [] } = entry.object.status ?? {}
-    const ofSingleJobs = replicatedJobsStatus.flatMap(
-      ({ jobRestartsCountTowardsMax = [] }) => jobRestartsCountTowardsMax,
-    )
     this.object = entry.object
     this.entryOrigin = entry.origin
-    this.restarts = restarts
-    this.countedRestarts = restartsCountTowardsMax + sumOf(ofSingleJobs, (count) => count)
+    this.restarts = entry.object.status?.restarts ?? 0
+    this.countedRestarts = countedRestartsOf(entry.object)
     const jobs = sumOf(this.#replicatedJobs, replicasOf)
     if (jobs > MAX_PODS)
       throw new InputError(
@@ -97,6 +94,7 @@ export class JobSet extends Owner implements PodEditor {
   override afterLoad(): void {
     for (const replicatedJob of this.#replicatedJobs) {
       const names = this.#namesOf(replicatedJob)
+      for (const name of names) if (!this.#jobs.has(name)) adoptInferred(this, 'Job', name)
       const absent = names.filter((name) => !this.#jobs.has(name))
       const { succeeded = 0 } =
         this.object.status?.replicatedJobsStatus?.find(({ name }) => name === replicatedJob.name) ?? {}
@@ -172,7 +170,7 @@ export class JobSet extends Owner implements PodEditor {
     const [replicatedJob, wait] = this.#holdUps().find(([, { isEndless }]) => !isEndless) ?? []
     const ofOrder =
       wait && `No Job of ${replicatedJob?.name} starts until every pod of ${wait.on.name} is ${wait.status}.`
-    return this.liveChildren.map((job) => whyNoFollowers(job as Job)).find(Boolean) ?? ofOrder
+    return this.liveChildren.map((job) => this.#placement.whyNoFollowers(job as Job)).find(Boolean) ?? ofOrder
   }
 
   update({ object, origin }: Entry<'JobSet'>): void {

@@ -1,4 +1,5 @@
-import type { FailureRule, JobSetSpec } from './objects.js'
+import { sumOf } from '../../kube/collections.js'
+import type { FailureRule, JobSetObject, JobSetSpec } from './objects.js'
 
 /** A Job that has failed, by its replicated job and the reason in its condition. */
 export interface Failure {
@@ -15,6 +16,16 @@ export interface Response<F extends Failure> {
   readonly reason?: string
   /** Whether a rule was passed over that matches by the Job's message, which is not known. */
   readonly isUnsure: boolean
+}
+
+const isCounted = (action = '') => !action.endsWith('AndIgnoreMaxRestarts')
+
+/** How many restarts of a stored JobSet have counted towards `maxRestarts`. Early releases only record their total. */
+export function countedRestartsOf({ spec, status = {} }: JobSetObject): number {
+  const doAllCount = spec?.failurePolicy?.rules?.every(({ action }) => isCounted(action)) ?? true
+  const ofSet = status.restartsCountTowardsMax ?? (doAllCount ? (status.restarts ?? 0) : 0)
+  const ofJobs = status.replicatedJobsStatus?.flatMap((each) => each.jobRestartsCountTowardsMax ?? []) ?? []
+  return ofSet + sumOf(ofJobs, (count) => count)
 }
 
 function matches({ onJobFailureReasons = [], targetReplicatedJobs = [] }: FailureRule, failure: Failure): boolean {
@@ -36,7 +47,7 @@ export function respondTo<F extends Failure>(
   const isUnsure = matching[0] !== rule
   const action = rule?.action ?? 'RestartJobSet'
   if (action === 'FailJobSet') return { failure, isUnsure, reason: 'a rule of its failurePolicy says so' }
-  const counts = !action.endsWith('AndIgnoreMaxRestarts')
+  const counts = isCounted(action)
   if (counts && counted >= maxRestarts)
     return { failure, isUnsure, reason: `it has reached maxRestarts ${maxRestarts}` }
   return { failure, isUnsure, restart: { isOfAll: action.startsWith('RestartJobSet'), counts } }

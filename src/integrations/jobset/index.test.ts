@@ -22,6 +22,7 @@ import {
   without,
   ZONE,
 } from '../../../test/fixtures/objects.js'
+import { rowOf, unlabelled, withStatus } from '../../../test/fixtures/operated.js'
 import { check, fit as fitting, plan, why } from '../../index.js'
 
 const asking = (cpu, more = {}) => ({ pod: { ...container({ resources: { requests: { cpu } } }), ...more } })
@@ -380,5 +381,34 @@ describe('the questions', () => {
     expect(fix.patches).toMatchObject([
       { kind: 'JobSet', patch: [{ path: '/spec/replicatedJobs/1/template/spec/template/spec/tolerations' }] },
     ])
+  })
+})
+
+describe('a JobSet that was written by hand', () => {
+  const drain = (dump, name) => rowOf(simulated(dump, { at: 0, drain: { node: name } }), 'run')
+  const fragile = replicated('work', 1, 2, { job: { backoffLimit: 0 } })
+
+  test('gives its Job, which only unlabelled pods show, its backoffLimit', () => {
+    const dump = without(unlabelled(storedJobSet(jobSet(fragile), ['n1', 'n2']), 'JobSet'), 'Job')
+    expect(drain([nodes(3), dump], 'n1')).toBe('short 0/2')
+  })
+
+  test.each([
+    [1, 'ok 2/2'],
+    [2, 'short 0/2'],
+  ])('counts the %i restarts of its status towards maxRestarts', (restarts, row) => {
+    const dump = storedJobSet(jobSet(fragile, { failurePolicy: { maxRestarts: 2 } }), ['n1', 'n2'])
+    expect(drain([nodes(3), withStatus(dump, 'JobSet', { restarts })], 'n1')).toBe(row)
+  })
+
+  test.each([
+    ['a follower to its leader', 1, 2, 'n2', 'short 1/2, 1 Pending'],
+    ['a leader out of the domain of another Job', 2, 1, 'n1', 'short 1/2, 1 Pending'],
+  ])('keeps %s, though only the JobSet asks for that', (_, jobs, pods, drained, row) => {
+    const zones = pods > 1 ? ['a', 'a', 'b'] : ['a', 'b', 'b']
+    const cluster = zones.map((zone, at) => node(`n${at + 1}`, { labels: { [ZONE]: zone } }))
+    const [set, ...rest] = storedJobSet(jobSet(replicated('work', jobs, pods, asking('3'))), ['n1', 'n2'])
+    const dump = [cluster, withMetadata(set, { annotations: { [EXCLUSIVE]: ZONE } }), unlabelled(rest)]
+    expect(drain(dump, drained)).toBe(row)
   })
 })

@@ -57,11 +57,7 @@ const JOB_SET: KindDefinition<'JobSet'> = {
   namespaced: true,
   schema: jobSet,
   slim: ({ spec }) => slimJobSetSpec(spec),
-  podSets: ({ spec }) =>
-    podSetsOfJobs(spec, ['spec']).map((podSet, position) => ({
-      ...podSet,
-      countPath: ['spec', 'replicatedJobs', position, 'replicas'],
-    })),
+  podSets: ({ spec }) => podSetsOfJobs(spec, ['spec']),
   addedPodLabels: /^jobset\.sigs\.k8s\.io\//,
   isBatch: true,
   keptWithoutBase: ['startupPolicy', 'network', 'managedBy'].map((field) => ['spec', field]),

@@ -37,6 +37,10 @@ export function jobNameOf(set: { readonly name: string }, { name }: ReplicatedJo
   return `${set.name}-${name}-${index}`
 }
 
+export function jobKeyOf(namespace: string | undefined, jobName: string): string {
+  return digest(`${namespace}/${jobName}`)
+}
+
 /** How many pods each of its Jobs runs at a time. */
 export function podsPerJob({ template }: ReplicatedJob): number {
   const { parallelism = 1, completions = parallelism } = template?.spec ?? {}
@@ -83,13 +87,13 @@ function labelsOf(set: JobSetObject, replicatedJob: ReplicatedJob, index: number
     [NAME_LABEL]: metadata.name,
     [REPLICATED_JOB_LABEL]: name,
     [JOB_INDEX_LABEL]: String(index),
-    [JOB_KEY_LABEL]: digest(`${metadata.namespace}/${jobNameOf(metadata, replicatedJob, index)}`),
+    [JOB_KEY_LABEL]: jobKeyOf(metadata.namespace, jobNameOf(metadata, replicatedJob, index)),
     ...Object.fromEntries(Object.entries(further).map(([key, value]) => [LABEL_PREFIX + key, String(value)])),
   }
 }
 
 /** The annotations that ask for exclusive placement. Those of a replicated job go before the JobSet's. */
-function exclusivePlacementOf(set: JobSetObject, { template }: ReplicatedJob): Labels {
+export function exclusivePlacementOf(set: JobSetObject, { template }: ReplicatedJob): Labels {
   const asking = [set.metadata.annotations, template?.metadata?.annotations].filter(
     (annotations) => own(annotations, EXCLUSIVE_ANNOTATION) !== undefined,
   )

@@ -22,11 +22,21 @@ function labelOfJob({ metadata, spec }: Pick<JobObject, 'metadata' | 'spec'>, ke
   return own(metadata.labels, key) ?? own(spec.template.metadata?.labels, key)
 }
 
+/** The replicated job and the index of one of a JobSet's Jobs: by its labels, or without them by its name. */
+export function placeOfJob(job: Pick<JobObject, 'metadata' | 'spec'>, setName: string) {
+  const [, name, index] = /^-(.+)-(\d+)$/.exec(job.metadata.name.slice(setName.length)) ?? []
+  return {
+    replicatedJob: labelOfJob(job, REPLICATED_JOB_LABEL) ?? name,
+    index: Number(labelOfJob(job, JOB_INDEX_LABEL) ?? index) || 0,
+  }
+}
+
 /** Infers a JobSet from its Jobs. Its order of start-up and its failure policy stay unknown. */
 export function jobSetLike({ name, uid }: OwnerReference, dependents: readonly Entry[]): JobSetObject | undefined {
   const jobs = dependents.flatMap((entry) => (entry.kind === 'Job' ? entry.object : []))
-  const replicatedJobs = [...groupBy(jobs, (job) => labelOfJob(job, REPLICATED_JOB_LABEL))].flatMap(([name, alike]) => {
-    const last = alike.reduce((most, job) => Math.max(most, Number(labelOfJob(job, JOB_INDEX_LABEL)) || 0), 0)
+  const placeOf = (job: JobObject) => placeOfJob(job, name)
+  const replicatedJobs = [...groupBy(jobs, (job) => placeOf(job).replicatedJob)].flatMap(([name, alike]) => {
+    const last = alike.reduce((most, job) => Math.max(most, placeOf(job).index), 0)
     return name === undefined ? [] : { name, replicas: last + 1, template: { spec: alike[0]?.spec } }
   })
   if (replicatedJobs.length === 0) return undefined

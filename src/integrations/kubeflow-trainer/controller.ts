@@ -1,14 +1,14 @@
-import { isInferred } from '../../kube/inferred.js'
 import type { Entry, KubeObject, Origin } from '../../kube/kinds.js'
 import { areEqual } from '../../kube/overlay.js'
 import { Field } from '../../kube/validation/field.js'
 import { formatRefusal } from '../../kube/validation/validate.js'
+import { adoptInferred } from '../../simulation/operators/inferred-children.js'
 import { Owner } from '../../simulation/operators/owner.js'
 import type { SamplePod, Workload, WorkloadDeps } from '../../simulation/workloads/workload.js'
 import { JobSet } from '../jobset/controller.js'
 import { type JobSetObject, replicatedJobsOf } from '../jobset/objects.js'
 import { checkJobSet } from '../jobset/validation.js'
-import { isInitializer, jobSetOf, PLAIN_RUNTIME, podGroupOf, type RuntimeSpec } from './job-set.js'
+import { ineffectiveSettings, isInitializer, jobSetOf, PLAIN_RUNTIME, podGroupOf, type RuntimeSpec } from './job-set.js'
 import { hasEnded, isManagedElsewhere, runtimeOf, type TrainJobObject } from './objects.js'
 
 /** A TrainJob: it makes a JobSet from its runtime, and leaves that as it is while it runs. */
@@ -41,8 +41,7 @@ export class TrainJob extends Owner {
   }
 
   override afterLoad(): void {
-    const found = this.deps.workloads.findLive({ ...this.key, kind: 'JobSet' })
-    if (found && !found.parent && isInferred(found.metadata)) this.adopt(found)
+    adoptInferred(this, 'JobSet', this.name)
   }
 
   update({ object, origin }: Entry<'TrainJob'>): void {
@@ -103,6 +102,8 @@ export class TrainJob extends Owner {
       this.reject({ code: 'refused', message: `Its JobSet is refused: ${refusal}` })
       return
     }
+    for (const clause of ineffectiveSettings(object, runtime))
+      this.deps.cluster.notes.add('runtime-ignores', `In ${this.title}, ${clause}.`)
     this.#createPodGroup(fresh, runtime)
     this.deps.api.create(this.#owned(fresh))
   }

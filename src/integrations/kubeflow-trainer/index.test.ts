@@ -221,3 +221,11 @@ describe('the questions', () => {
     expect(paths).toContain('TrainJob /spec/trainer/resourcesPerNode/requests/cpu')
   })
 })
+
+test.each([
+  ['has no trainer', runtime([step('node')]), /numNodes and resourcesPerNode have no effect/],
+  ['does not name Volcano', runtime([TRAINER], { podGroupPolicy: { volcano: {} } }), /Set schedulerName: volcano/],
+])('says what is asked for in vain of a runtime that %s', (_, base, message) => {
+  const notes = planned([nodes(2), base], trainJob(2)).notes.filter(({ code }) => code === 'runtime-ignores')
+  expect(notes).toEqual([{ code: 'runtime-ignores', message: expect.stringMatching(message) }])
+})

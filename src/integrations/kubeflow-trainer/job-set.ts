@@ -116,6 +116,22 @@ export function jobSetOf(object: TrainJobObject, runtime: RuntimeSpec): JobSetOb
   }
 }
 
+/** What a TrainJob or its runtime asks for in vain, as clauses. */
+export function ineffectiveSettings({ spec }: TrainJobObject, runtime: RuntimeSpec): string[] {
+  const replicatedJobs = runtime.template?.spec?.replicatedJobs ?? []
+  const { numNodes, resourcesPerNode } = spec.trainer ?? {}
+  const hasTrainer = replicatedJobs.some((each) => stepOf(each) === TRAINER || isCountedByNodes(each, runtime))
+  const namesScheduler = replicatedJobs.some(({ template }) => template?.spec?.template?.spec?.schedulerName)
+  return [
+    (numNodes ?? resourcesPerNode) !== undefined &&
+      !hasTrainer &&
+      `numNodes and resourcesPerNode have no effect. Label a replicated job of the runtime ${STEP_LABEL}: ${TRAINER}`,
+    runtime.podGroupPolicy?.volcano &&
+      !namesScheduler &&
+      'the pods are no gang, in spite of podGroupPolicy. Set schedulerName: volcano in the pod templates of the runtime',
+  ].flatMap((clause) => clause || [])
+}
+
 /** The Volcano PodGroup of a TrainJob's JobSet. It needs the pods of all replicated jobs, initializers included. */
 export function podGroupOf(jobSet: JobSetObject, { podGroupPolicy }: RuntimeSpec): KubeObject | undefined {
   if (!podGroupPolicy?.volcano) return undefined

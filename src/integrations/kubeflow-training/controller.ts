@@ -12,7 +12,7 @@ import { frameworkOf, isOfMpiOperator, rolesOf } from './frameworks.js'
 import { inGang, podGroupOf, usesVolcano } from './gangs.js'
 import { whyLossFails, whyLossMayFail } from './losses.js'
 import type { TrainingJobObject, TrainingKind } from './objects.js'
-import { podSetsOfJob, type RolePodSet, replicaTypeOf } from './pod-sets.js'
+import { podSetsOfJob, type RolePodSet } from './pod-sets.js'
 
 const UNADMITTED = 'No pod is made until Volcano admits the job.'
 const AWAITS_WORKERS =
@@ -118,7 +118,7 @@ export class TrainingJob extends BatchOperator<TrainingKind> {
 
   protected override podLost(pod: Pod, reason: string): void {
     const { object: job } = this
-    const role = rolesOf(job).find(({ type }) => type === replicaTypeOf(pod.shape.labels))
+    const role = podSetsOfJob(job).find(({ name }) => this.isIn(pod, name))?.role
     if (!role) return
     const [rule, risk] = [whyLossFails(job, role), whyLossMayFail(job, role)]
     if (rule) {

@@ -11,7 +11,7 @@ import {
   snapshotted,
   timeline,
 } from '../../../test/fixtures/objects.js'
-import { nodeOf, podsIn, rowOf, runningIn, template, withStatus } from '../../../test/fixtures/operated.js'
+import { nodeOf, podsIn, rowOf, runningIn, template, unlabelled, withStatus } from '../../../test/fixtures/operated.js'
 import { podRequests } from '../../kube/requests.js'
 
 // Each pod asks for 3 of a node's 4 CPUs, and so has a node to itself.
@@ -198,4 +198,12 @@ describe('gangs', () => {
     const result = simulated(dump, { at: 0, drain: { node: nodeOf(dump, 'worker') } })
     expect([result.workloads.length, rowOf(result, 'job')]).toEqual([1, 'ok 3/3'])
   })
+})
+
+it.each([
+  ['Never', 'short 2/3'],
+  ['OnFailure', 'ok 3/3'],
+])('knows a lost pod without labels by its name, under restartPolicy %s', (restartPolicy, row) => {
+  const dump = unlabelled(runningIn(nodes(4), job('TFJob', restarting(restartPolicy))))
+  expect(rowOf(simulated(dump, { at: 0, drain: { node: nodeOf(dump, 'worker-1') } }), 'job')).toBe(row)
 })

@@ -20,7 +20,7 @@ export interface RolePodSet extends OperatedPodSet {
 }
 
 /** The replica type of a pod. The MPI operator has it in the label that the training operator marks a master with. */
-export function replicaTypeOf(labels: Labels): string | undefined {
+function replicaTypeOf(labels: Labels): string | undefined {
   return own(labels, TYPE_LABEL) ?? own(labels, ROLE_LABEL)
 }
 

@@ -8,6 +8,7 @@ import { controllerOf, type Labels } from '../../kube/objects/meta.js'
 import { areEqual } from '../../kube/overlay.js'
 import { plural } from '../../kube/wording.js'
 import { createService } from '../../simulation/operators/headless-service.js'
+import { adoptInferred } from '../../simulation/operators/inferred-children.js'
 import { Owner } from '../../simulation/operators/owner.js'
 import { ordinalOf } from '../../simulation/workloads/ordinals.js'
 import type { PodEditor } from '../../simulation/workloads/pod-editor.js'
@@ -26,6 +27,7 @@ import {
   NAME_LABEL,
   replicasOf,
   restartPolicyOf,
+  SIZE_ANNOTATION,
   sizeOf,
 } from './objects.js'
 import { withExclusivePlacement } from './pod-webhook.js'
@@ -74,6 +76,7 @@ export class LeaderWorkerSet extends Owner implements PodEditor {
 
   override afterLoad(): void {
     const { cluster, workloads } = this.deps
+    adoptInferred(this, 'StatefulSet', this.name)
     const { namespace, leaders } = this
     const most = Math.max(replicasOf(this.object), leaders?.replicas ?? 0)
     const names = new Set(leaders?.pods.map(({ name }) => name))
@@ -82,6 +85,7 @@ export class LeaderWorkerSet extends Owner implements PodEditor {
     for (const name of names) {
       const workers = workloads.findLive({ kind: 'StatefulSet', namespace, name })
       if (workers && controllerOf(workers.metadata)?.kind === 'Pod') this.adopt(workers)
+      else adoptInferred(this, 'StatefulSet', name)
     }
     for (const pod of this.allPods) this.#labels.learnFrom(pod)
     if (!leaders) return
@@ -167,7 +171,12 @@ export class LeaderWorkerSet extends Owner implements PodEditor {
   }
 
   editPod(child: Workload, _index: number, shape: PodShape): PodShape {
-    return withExclusivePlacement(shape, child.name === this.name)
+    // A StatefulSet that was written by hand may lack the annotations that the controller gives it.
+    const isBare = own(shape.annotations, SIZE_ANNOTATION) === undefined && !isInferred(this.metadata)
+    const annotated = isBare
+      ? shape.with({ annotations: { ...podAnnotationsOf(this.object), ...shape.annotations } })
+      : shape
+    return withExclusivePlacement(annotated, child.name === this.name)
   }
 
   holdsBackPod(child: Workload, index: number): boolean {
@@ -220,6 +229,7 @@ export class LeaderWorkerSet extends Owner implements PodEditor {
 
   #runGroups(leaders: StatefulSet): void {
     for (const index of this.#workers.indexes) this.#workers.follow(index, leaders.podAt(index))
+    if (own(this.metadata.annotations, EXCLUSIVE_ANNOTATION)) this.#labels.giveKeys(leaders.pods)
     for (const pod of sizeOf(this.object) > 1 ? leaders.pods : []) {
       const index = ordinalOf(pod)
       if (this.#workers.at(index)) continue

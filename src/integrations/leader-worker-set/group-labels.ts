@@ -35,6 +35,14 @@ export class GroupLabels {
     return this.#storedKeys.get(name) ?? digest(`${this.#owner.namespace}/${name}`)
   }
 
+  /** Gives leaders that were written by hand their group's key, which keeps other groups out of their domains. */
+  giveKeys(leaders: readonly Pod[]): void {
+    for (const leader of leaders.filter(({ shape }) => own(shape.labels, GROUP_KEY_LABEL) === undefined)) {
+      const labels = { ...leader.shape.labels, [GROUP_KEY_LABEL]: this.#keyOf(leader.name) }
+      this.#owner.deps.pods.update(leader, { labels })
+    }
+  }
+
   /** The labels of a group's pod that has these annotations. The leader has index 0. */
   of(group: number, index: number, annotations: Labels | undefined): Labels {
     const leader = `${this.#owner.name}-${group}`

@@ -21,6 +21,7 @@ import {
   without,
   ZONE,
 } from '../../../test/fixtures/objects.js'
+import { nodeOf, rowOf, runningIn, unlabelled } from '../../../test/fixtures/operated.js'
 import { check, fit as fitting, plan, why } from '../../index.js'
 
 const PREFIX = 'leaderworkerset.sigs.k8s.io/'
@@ -347,5 +348,22 @@ describe('the questions', () => {
     expect(fixes.find(({ patches }) => patches.length > 0).patches).toMatchObject([
       { kind: 'LeaderWorkerSet', patch: [{ path: '/spec/leaderWorkerTemplate/workerTemplate/spec/tolerations' }] },
     ])
+  })
+})
+
+describe('a LeaderWorkerSet that was written by hand', () => {
+  const drain = (dump, name) => simulated(dump, { at: 0, drain: { node: nodeOf(dump, name) } })
+
+  test('finds its groups by the names of their absent StatefulSets', () => {
+    const result = drain(without(unlabelled(runningIn(nodes(5), lws(2, 2))), 'StatefulSet'), 'llm-0-1')
+    expect([result.workloads.length, rowOf(result, 'llm'), deletions(result)]).toEqual([1, 'ok 4/4', ['llm-0']])
+  })
+
+  test('keeps its groups in domains of their own, though only it asks for that', () => {
+    const dump = unlabelled(runningIn(zones('a', 'b'), lws(2, 1))).map((each) =>
+      each.kind === 'LeaderWorkerSet' ? exclusive(each) : each,
+    )
+    const result = simulated([dump, node('n3', { labels: { [ZONE]: 'b' } })], { at: 0, drain: { node: 'n1' } })
+    expect(rowOf(result, 'llm')).toBe('short 1/2, 1 Pending')
   })
 })

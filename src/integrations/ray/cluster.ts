@@ -5,6 +5,7 @@ import { isInferred } from '../../kube/inferred.js'
 import type { Entry, KubeObject } from '../../kube/kinds.js'
 import { controllerOf, type Metadata } from '../../kube/objects/meta.js'
 import { BatchOperator } from '../../simulation/operators/batch-operator.js'
+import { adoptInferred } from '../../simulation/operators/inferred-children.js'
 import type { Wanted } from '../../simulation/operators/operator.js'
 import { compareParts } from '../../simulation/operators/spec-changes.js'
 import type { SelfScaling } from '../../simulation/scaling/scale.js'
@@ -14,15 +15,7 @@ import { Stage } from '../../simulation/workloads/stages.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { areInPodGroup, noteAssumedGang, VOLCANO_SCHEDULER } from '../volcano/operators.js'
 import { podGroupName, podGroupOf, scheduledBy, schedulerOf } from './gangs.js'
-import {
-  type GroupPodSet,
-  groupsOf,
-  NODE_TYPE_LABEL,
-  podCountOf,
-  REPLICA_LABEL,
-  UNBOUNDED,
-  withoutSizes,
-} from './groups.js'
+import { type GroupPodSet, groupsOf, headName, podCountOf, REPLICA_LABEL, UNBOUNDED, withoutSizes } from './groups.js'
 import type { ClusterSpec, RayClusterObject, WorkerGroup } from './objects.js'
 
 /** A workload that runs something on a cluster. */
@@ -42,6 +35,14 @@ export function freshClusterName(owner: Workload, number: number): string {
   const name = `${owner.name}-${revisionHash(owner.title, number).slice(0, 5)}`
   const isTaken = owner.deps.workloads.findLive({ kind: 'RayCluster', namespace: owner.namespace, name })
   return isTaken ? freshClusterName(owner, number + 1) : name
+}
+
+/** Has a workload whose status names no cluster adopt those that the input lacks, and that KubeRay would have named so. */
+export function adoptInferredClusters(owner: Workload): void {
+  for (const { metadata } of owner.deps.cluster.objects.list('RayCluster')) {
+    const suffix = metadata.name.startsWith(owner.name) ? metadata.name.slice(owner.name.length) : ''
+    if (/^-(raycluster-)?[a-z0-9]+$/.test(suffix)) adoptInferred(owner, 'RayCluster', metadata.name)
+  }
 }
 
 /** The controller of a RayCluster. */
@@ -150,7 +151,7 @@ export class RayCluster extends BatchOperator<'RayCluster'> implements SelfScali
 
   protected override podLost(pod: Pod, reason: string): void {
     const { labels } = pod.shape
-    if (own(labels, NODE_TYPE_LABEL) === 'head') this.#headLost(pod, reason)
+    if (this.isIn(pod, headName(this.name))) this.#headLost(pod, reason)
     const replica = own(labels, REPLICA_LABEL)
     if (replica === undefined) return
     const isOtherHost = (other: Pod) => !other.terminating && own(other.shape.labels, REPLICA_LABEL) === replica

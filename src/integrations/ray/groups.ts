@@ -25,6 +25,10 @@ export interface GroupPodSet extends OperatedPodSet {
   readonly group: string
 }
 
+export function headName(cluster: string): string {
+  return `${cluster}-head`
+}
+
 export function hostsOf({ numOfHosts }: WorkerGroup): number {
   return numOfHosts || 1
 }
@@ -93,7 +97,7 @@ const KEEPING = { waitsUntilGone: true, update: 'on-delete' } as const
 export function groupsOf(cluster: string, spec: ClusterSpec, at: FieldPath): GroupPodSet[] {
   const head: GroupPodSet = {
     ...KEEPING,
-    name: `${cluster}-head`,
+    name: headName(cluster),
     group: HEAD_GROUP,
     title: 'the head',
     path: [...at, 'headGroupSpec', 'template'],
@@ -102,6 +106,7 @@ export function groupsOf(cluster: string, spec: ClusterSpec, at: FieldPath): Gro
     complete: ({ metadata, spec: pod = {} }) =>
       labelled({ metadata, spec: headSpec(pod, spec) }, cluster, 'head', HEAD_GROUP, spec.headGroupSpec?.labels),
   }
+  const onlyGroup = spec.workerGroupSpecs?.length === 1 ? spec.workerGroupSpecs[0]?.groupName : undefined
   const workers = (spec.workerGroupSpecs ?? []).map((group, position): GroupPodSet => {
     const { groupName = '' } = group
     const name = `${cluster}-${groupName}-worker`.toLowerCase()
@@ -113,7 +118,8 @@ export function groupsOf(cluster: string, spec: ClusterSpec, at: FieldPath): Gro
       path: [...at, 'workerGroupSpecs', position, 'template'],
       countPath: [...at, 'workerGroupSpecs', position, 'replicas'],
       count: podCountOf(group),
-      includes: ({ labels }) => own(labels, NODE_TYPE_LABEL) === 'worker' && own(labels, GROUP_LABEL) === groupName,
+      includes: ({ labels }) =>
+        own(labels, NODE_TYPE_LABEL) === 'worker' && (own(labels, GROUP_LABEL) ?? onlyGroup) === groupName,
       complete: ({ metadata, spec: pod = {} }) =>
         labelled({ metadata, spec: workerSpec(pod) }, cluster, 'worker', groupName, group.labels),
       ...(hostsOf(group) > 1 && { member: (index: number) => hostAt(index, name, group) }),

@@ -15,7 +15,7 @@ import {
   withMetadata,
   without,
 } from '../../../test/fixtures/objects.js'
-import { nodeOf, podsIn, rowOf, runningIn, template, withStatus } from '../../../test/fixtures/operated.js'
+import { nodeOf, podsIn, rowOf, runningIn, template, unlabelled, withStatus } from '../../../test/fixtures/operated.js'
 import { podRequests } from '../../kube/requests.js'
 
 // Unless a test says otherwise, each pod asks for 3 of a node's 4 CPUs, and so has a node to itself.
@@ -275,4 +275,21 @@ it('shows no start parameter, runtime environment or env value', () => {
   expect(JSON.stringify(planned(nodes(2), applied, { fixes: true })) + snapshotText([nodes(1), applied])).not.toContain(
     secret,
   )
+})
+
+describe('a dump that was written by hand', () => {
+  it('fails a RayJob whose head has no labels', () => {
+    const result = drain(unlabelled(runningIn(nodes(5), job())), /-head-/)
+    expect(messagesOf(named(result, 'job'))).toEqual([
+      expect.stringMatching(/^The RayJob fails when it loses its head/),
+    ])
+  })
+
+  it.each([
+    ['RayJob', job(), 'job', 'ok 4/4'],
+    ['RayService', service(), 'serve', 'ok 3/3'],
+  ])('gives a %s without a status the pods of its absent cluster', (_, owner, name, row) => {
+    const result = drain(without(runningIn(nodes(5), owner), 'RayCluster'), /-worker-/)
+    expect([result.workloads.length, rowOf(result, name)]).toEqual([1, row])
+  })
 })

@@ -6,7 +6,7 @@ import type { Wanted } from '../../simulation/operators/operator.js'
 import { compareParts, isResize } from '../../simulation/operators/spec-changes.js'
 import type { SamplePod } from '../../simulation/workloads/workload.js'
 import { VOLCANO_SCHEDULER } from '../volcano/operators.js'
-import { clusterObject, freshClusterName, RayCluster } from './cluster.js'
+import { adoptInferredClusters, clusterObject, freshClusterName, RayCluster } from './cluster.js'
 import { podGroupOf, scheduledBy, schedulerOf } from './gangs.js'
 import { withDefaults } from './groups.js'
 import type { RayJobObject } from './objects.js'
@@ -36,6 +36,7 @@ export class RayJob extends BatchOperator<'RayJob'> {
   override afterLoad(): void {
     const { jobDeploymentStatus, rayClusterName, failed = 0 } = this.object.status ?? {}
     const childOf = (kind: string) => this.children.find(({ key }) => key.kind === kind)
+    if (!rayClusterName && !childOf('RayCluster')) adoptInferredClusters(this)
     const clusterName = childOf('RayCluster')?.name ?? rayClusterName
     if (clusterName && !this.isSuspended) this.set('attempt', { entry: this.entry, clusterName })
     this.set('isSubmitted', jobDeploymentStatus === 'Running' || childOf('Job') !== undefined)
@@ -100,7 +101,9 @@ export class RayJob extends BatchOperator<'RayJob'> {
 
   override get whyStuck(): string | undefined {
     const selected = selectedCluster(this.object)
-    if (!this.#awaitsCluster || selected === undefined) return super.whyStuck
+    if (!this.#awaitsCluster) return super.whyStuck
+    if (selected === undefined)
+      return super.whyStuck ?? 'The job is not submitted until all pods of its cluster are Ready.'
     const until = this.#cluster ? 'all pods of RayCluster' : 'a RayCluster'
     return `The job is not submitted until ${until} ${selected} ${this.#cluster ? 'are Ready' : 'exists'}.`
   }

@@ -3,7 +3,7 @@ import type { Comparison } from '../../kube/template-digests.js'
 import { Operator, type Wanted } from '../../simulation/operators/operator.js'
 import { compareParts, isResize } from '../../simulation/operators/spec-changes.js'
 import type { SamplePod } from '../../simulation/workloads/workload.js'
-import { clusterObject, freshClusterName, RayCluster } from './cluster.js'
+import { adoptInferredClusters, clusterObject, freshClusterName, RayCluster } from './cluster.js'
 import { withDefaults, withoutSizes } from './groups.js'
 import type { ClusterSpec, RayServiceObject } from './objects.js'
 
@@ -51,6 +51,7 @@ export class RayService extends Operator<'RayService'> {
   override afterLoad(): void {
     const { activeServiceStatus, pendingServiceStatus } = this.object.status ?? {}
     const named = [activeServiceStatus, pendingServiceStatus].flatMap((each) => each?.rayClusterName || [])
+    if (named.length === 0 && this.children.length === 0) adoptInferredClusters(this)
     const others = this.children.filter(({ key, name }) => key.kind === 'RayCluster' && !named.includes(name))
     const clusters = [...others.map(({ name }) => name), ...named].map((name) => ({ name, entry: this.entry }))
     this.set('clusters', clusters)

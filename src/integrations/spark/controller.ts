@@ -3,13 +3,14 @@ import type { Entry } from '../../kube/kinds.js'
 import { plural } from '../../kube/wording.js'
 import { BatchOperator } from '../../simulation/operators/batch-operator.js'
 import type { Wanted } from '../../simulation/operators/operator.js'
+import type { OperatedPodSet } from '../../simulation/operators/pod-set.js'
 import { compareParts, isResize } from '../../simulation/operators/spec-changes.js'
 import type { SelfScaling } from '../../simulation/scaling/scale.js'
 import { whyStuckOnDeadNodes } from '../../simulation/workloads/dead-nodes.js'
 import { executorBounds } from './executors.js'
 import { podGroupsOf } from './gangs.js'
 import type { SparkApplicationObject, SparkSpec } from './objects.js'
-import { hasRole, podSetsOfApplication } from './pod-sets.js'
+import { driverName, hasRole, podSetsOfApplication } from './pod-sets.js'
 
 /** All of a spec whose change submits the application again, with the defaults that the webhook writes into it. */
 function submittedPart({ spec = {} }: SparkApplicationObject): object {
@@ -67,6 +68,11 @@ export class SparkApplication extends BatchOperator<'SparkApplication'> implemen
     if (this.origin && live.length > 0 && this.isChange('unknown')) this.#runAgain(1, 'because its spec changes')
   }
 
+  /** The driver names its executors after the Spark context, and not after the application. */
+  protected override podSetOf(pod: Pod, podSets: readonly OperatedPodSet[]): OperatedPodSet | undefined {
+    return /-exec-\d+$/.test(pod.name) ? podSets.at(-1) : super.podSetOf(pod, podSets)
+  }
+
   get #executors(): number {
     const { initial, min, max } = executorBounds(this.#spec)
     if (this.level === 'min') return min
@@ -110,7 +116,7 @@ export class SparkApplication extends BatchOperator<'SparkApplication'> implemen
   }
 
   protected override podLost(pod: Pod, reason: string): void {
-    if (!hasRole(pod.shape.labels, 'driver')) return
+    if (!this.isIn(pod, driverName(this.name))) return
     const loss = `when it loses its driver (${reason})`
     const { type = 'Never', onFailureRetries = 0 } = this.#spec.restartPolicy ?? {}
     const rule =

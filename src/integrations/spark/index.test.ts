@@ -12,7 +12,7 @@ import {
   timeline,
   withMetadata,
 } from '../../../test/fixtures/objects.js'
-import { nodeOf, podsIn, rowOf, runningIn, withStatus } from '../../../test/fixtures/operated.js'
+import { nodeOf, podsIn, rowOf, runningIn, unlabelled, withStatus } from '../../../test/fixtures/operated.js'
 import { mebibytesIn } from './resources.js'
 
 // Unless a test says otherwise, each pod asks for 3 of a node's 4 CPUs, and so has a node to itself.
@@ -244,4 +244,12 @@ it('shows no value of sparkConf, env or annotations that scheduling does not rea
     ...[applied, annotated].map((each) => snapshotText([nodes(1), each])),
   ]
   expect(shown.join()).not.toContain(secret)
+})
+
+it.each([
+  ['driver', 'short 0/3'],
+  ['exec-1', 'ok 3/3'],
+])('knows a lost %s without labels by its name', (name, row) => {
+  const dump = unlabelled(running(4))
+  expect(rowOf(simulated(dump, { at: 0, drain: { node: nodeOf(dump, name) } }), 'app')).toBe(row)
 })

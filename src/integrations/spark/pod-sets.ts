@@ -16,6 +16,10 @@ const ROLE_LABEL = 'spark-role'
 /** The ports that Spark declares. On the host's network they are ports of the node. */
 const PORTS = { driver: [7078, 7079, 4040], executor: [7079] }
 
+export function driverName(application: string): string {
+  return `${application}-driver`
+}
+
 export function hasRole(labels: Labels, role: Role): boolean {
   return own(labels, ROLE_LABEL) === role
 }
@@ -128,7 +132,7 @@ export function podSetsOfApplication(application: SparkApplicationObject): [Oper
     includes: ({ labels }: { readonly labels: Labels }) => hasRole(labels, role),
     update: 'on-delete' as const,
   })
-  const driver = `${metadata.name}-driver`
+  const driver = driverName(metadata.name)
   const podName = spec.driver?.podName || confOf(spec, 'kubernetes.driver.pod.name') || driver
   const executors = { name: `${metadata.name}-exec`, count: executorBounds(spec).initial, after: [driver] }
   return [

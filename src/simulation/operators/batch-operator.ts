@@ -1,8 +1,11 @@
 import type { Pod } from '../../cluster/pod.js'
 import { sumOf } from '../../kube/collections.js'
 import type { Kind } from '../../kube/kinds.js'
+import { templateOf } from '../../kube/pod-templates.js'
+import { couldHaveMade } from '../../kube/template.js'
 import type { Termination } from '../events.js'
 import { Operator, type Wanted } from './operator.js'
+import type { OperatedPodSet } from './pod-set.js'
 import { Replicas } from './replicas.js'
 
 interface Failure {
@@ -32,6 +35,21 @@ export abstract class BatchOperator<K extends Kind> extends Operator<K> {
 
   /** Called when something other than the operator takes a pod that had a node. */
   protected podLost(_pod: Pod, _reason: string): void {}
+
+  /** A pod that was written by hand may lack the labels of its role. Its name or its containers then tell. */
+  protected override podSetOf(pod: Pod, podSets: readonly OperatedPodSet[]): OperatedPodSet | undefined {
+    const labelled = super.podSetOf(pod, podSets)
+    if (labelled) return labelled
+    const named = podSets.findLast(({ name }) => `${pod.name}-`.startsWith(`${name}-`))
+    if (named || Object.keys(pod.shape.labels).some((key) => this.definition.addedPodLabels?.test(key))) return named
+    const alike = podSets.filter(({ path }) => path && couldHaveMade(templateOf(this.object, { path }), pod.shape.spec))
+    return alike.length === 1 ? alike[0] : undefined
+  }
+
+  /** Whether one of the run's pods is in the pod set with this name. */
+  protected isIn(pod: Pod, podSet: string): boolean {
+    return this.deps.workloads.ownerOf(pod) === this.runnerOf(podSet)
+  }
 
   protected get isRunning(): boolean {
     return !this.deleted && !this.hasEnded && !this.failure && !this.mustRestart && !this.isSuspended
@@ -81,7 +99,7 @@ export abstract class BatchOperator<K extends Kind> extends Operator<K> {
 
   override sync(): void {
     if (this.mustRestart) {
-      for (const pod of [...this.pods]) this.deletePod(pod, 'deleted')
+      for (const pod of [...this.pods]) this.deletePod(pod, 'its run starts again')
       super.sync()
       this.set('mustRestart', false)
       this.set('restarts', this.restarts + 1)

@@ -101,8 +101,10 @@ export class Job extends Workload {
 
   override afterLoad(): void {
     this.revision.learnFrom(this.pods.at(-1))
-    const { indexes } = this
-    if (!indexes) return
+    if (this.indexes) this.#loadIndexes(this.indexes)
+  }
+
+  #loadIndexes(indexes: CompletionIndexes): void {
     const byHavingIndex = groupBy(this.pods, (pod) => storedIndexOf(pod) !== undefined)
     // Only a pod that was written by hand has no index.
     for (const pod of [true, false].flatMap((hasIndex) => byHavingIndex.get(hasIndex) ?? [])) {
@@ -117,6 +119,11 @@ export class Job extends Workload {
   /** Takes what its owner says of it, but for the template. */
   learnSpec(spec: JobObject['spec']): void {
     this.set('spec', { ...spec, suspend: this.spec.suspend, template: this.spec.template })
+    if (!this.indexes && spec.completionMode === 'Indexed') {
+      const indexes = new CompletionIndexes(this.journal)
+      this.set('indexes', indexes)
+      this.#loadIndexes(indexes)
+    }
     this.deps.workloads.requeue(this)
   }
 
