@@ -3,6 +3,8 @@ import { guessDeclaration, podDescriptionsIn } from './guessed-declaration.js'
 import type { Entry } from './kinds.js'
 import { titleOf } from './kinds.js'
 import type { Caveat } from './notes.js'
+import { mapsIn } from './pod-spec-search.js'
+import { valueAt } from './shape-check.js'
 
 // Guesses from a custom resource's kind and fields whether its operator makes pods, since nothing states that.
 
@@ -34,10 +36,20 @@ export function hasUnreadPlacementRules(entry: Entry): boolean {
   return isOperatorResource(entry) && hasFieldAnywhere(entry.origin?.written.spec, PLACEMENT_FIELDS)
 }
 
+/** Whether a map is a pod's spec, or asks for what only a container needs. A claim asks for storage alone. */
+function hasContainerFields({ containers, resources }: Record<string, unknown>): boolean {
+  const asks = (amount: string, name: string) => valueAt(resources, [amount, name]) !== undefined
+  return (
+    (Array.isArray(containers) && containers.some((container) => valueAt(container, ['image']) !== undefined)) ||
+    ['requests', 'limits'].some((amount) => asks(amount, 'cpu') || asks(amount, 'memory'))
+  )
+}
+
 /** Whether a custom resource holds something like a pod template. */
 export function describesPods(entry: Entry): boolean {
-  if (own(RENDER_COMMANDS, entry.kind)) return false
-  return isOperatorResource(entry) && podDescriptionsIn(entry.origin?.written).length > 0
+  if (!entry.origin || own(RENDER_COMMANDS, entry.kind) || !isOperatorResource(entry)) return false
+  const { metadata: _metadata, status: _status, ...body } = entry.origin.written
+  return podDescriptionsIn(body).length > 0 || mapsIn(body, hasContainerFields, []).length > 0
 }
 
 /** The caveat for an object of an undeclared kind. `unknown` says what is therefore not known of it. */

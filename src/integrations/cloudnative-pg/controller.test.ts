@@ -287,3 +287,18 @@ test.each([['drain'], ['fail']])('each trial of survive by %s ends as its own si
   expect(trials.map(({ survived }) => survived)).toEqual(alone)
   expect(alone).toEqual(expect.arrayContaining([true, false]))
 })
+
+describe("instances that lack the operator's labels", () => {
+  const unlabelled = (objects) =>
+    objects.map((each) => (each.kind === 'Pod' ? withMetadata(each, { labels: undefined }) : each))
+
+  test("get them, so that a single one's budget holds", () => {
+    expect(simulated(unlabelled(running({}, { on: { 1: 'n1' } })), drain('n1')).blocked).toEqual(['default/pg-1'])
+  })
+
+  test('get them, so that a further instance avoids their nodes', () => {
+    const spec = { affinity: { podAntiAffinityType: 'required' } }
+    const result = planned(unlabelled(running(spec, { nodes: 3 })), cluster({ ...spec, instances: 4 }))
+    expect(rows(result)).toEqual(['Cluster pg 3/4 short'])
+  })
+})

@@ -4,6 +4,7 @@ import type { Pod } from '../../cluster/pod.js'
 import { own } from '../../kube/collections.js'
 import { isInferred } from '../../kube/inferred.js'
 import type { BudgetObject } from '../../kube/objects/policy.js'
+import { isPartOf } from '../../kube/template.js'
 import type { Termination } from '../../simulation/events.js'
 import { Operator, type Wanted } from '../../simulation/operators/operator.js'
 import { Replicas } from '../../simulation/operators/replicas.js'
@@ -95,6 +96,14 @@ export class PostgresOperator extends Operator<'PostgresCluster'> {
     this.deps.pods.update(pod, { labels: { ...pod.shape.labels, [LABELS.role]: role, [LABELS.oldRole]: role } })
   }
 
+  /** The operator gives each instance the labels that its budgets and its anti-affinity select by. */
+  #label(pod: Pod): void {
+    const labels = { [LABELS.cluster]: this.name, [LABELS.podRole]: 'instance' }
+    if (!isPartOf(labels, pod.shape.labels)) this.deps.pods.update(pod, { labels: { ...pod.shape.labels, ...labels } })
+    // A new pod may be a copy of one that had the other role.
+    if (!pod.stored || (pod.ready && roleOf(pod) === undefined)) this.#setRole(pod)
+  }
+
   #promote(successor: Pod): void {
     this.set('primary', successor.name)
     this.set('failingSince', undefined)
@@ -157,8 +166,7 @@ export class PostgresOperator extends Operator<'PostgresCluster'> {
     if (this.#isDisabled || isHibernated(this.object)) return
     this.#choosePrimary(pods)
     this.set('primaryNode', pods.find(({ name }) => name === this.primary)?.node)
-    // A new pod may be a copy of one that had the other role.
-    for (const pod of pods) if (!pod.stored && !pod.terminating) this.#setRole(pod)
+    for (const pod of pods) if (!pod.terminating) this.#label(pod)
     if (maintenanceOf(this.object) === 'replaces-claims') for (const pod of pods) this.#rebuildIfUnschedulable(pod)
   }
 }

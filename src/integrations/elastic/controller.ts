@@ -1,7 +1,8 @@
 import type { Pod } from '../../cluster/pod.js'
 import type { Entry } from '../../kube/kinds.js'
-import { listSome, plural } from '../../kube/wording.js'
+import { plural } from '../../kube/wording.js'
 import { DeclaredOperator } from '../../questions/declarations/operator.js'
+import { replaceableNow, untilReady } from '../../simulation/operators/update-limits.js'
 import { ordinalOf } from '../../simulation/workloads/ordinals.js'
 import { Stage } from '../../simulation/workloads/stages.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
@@ -36,9 +37,9 @@ export class ElasticsearchOperator extends DeclaredOperator {
 
   override get whyStuck(): string | undefined {
     const left = this.rollout === 'stalled' ? this.outdatedPods.length : 0
-    const awaited = left > 0 ? this.allPods.filter(({ available }) => !available).map(({ name }) => name) : []
-    if (super.whyStuck || awaited.length === 0) return super.whyStuck
-    return `The restart waits for ${listSome(awaited)}, and leaves ${plural(left, 'old pod')}.`
+    const until = left > 0 && untilReady(this.allPods)
+    if (super.whyStuck || !until) return super.whyStuck
+    return `The restart goes no further ${until}, and leaves ${plural(left, 'old pod')}.`
   }
 
   get #maxUnavailable(): number {
@@ -51,11 +52,8 @@ export class ElasticsearchOperator extends DeclaredOperator {
     const serving = outdated.filter(({ available }) => available).sort((a, b) => ordinalOf(b) - ordinalOf(a))
     const others = serving.filter((pod) => !isMaster(pod))
     const next = others.length > 0 ? others : this.available >= this.desired ? serving.slice(0, 1) : []
-    const spare = Math.max(0, this.available - (this.desired - this.#maxUnavailable))
-    const going = [
-      ...outdated.filter(({ available, terminating }) => !available && !terminating),
-      ...next.slice(0, spare),
-    ]
+    const down = outdated.filter(({ available }) => !available)
+    const going = replaceableNow([...down, ...next], this, this.#maxUnavailable)
     if (going.length > 0 && this.#maxUnavailable >= this.desired) this.permitOutage()
     for (const pod of going) this.deletePod(pod, 'rollout')
   }

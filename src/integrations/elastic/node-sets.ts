@@ -1,10 +1,10 @@
 // What ECK adds to the pods of a node set, beyond what the declaration can say.
-import type { Requirement } from '../../kube/objects/meta.js'
 import type { ClaimTemplate, Container, PodSpec, PodTemplate, ResourceRequirements } from '../../kube/objects/pod.js'
 import { overlay } from '../../kube/overlay.js'
-import { valueAt, withValueAt } from '../../kube/shape-check.js'
+import { valueAt } from '../../kube/shape-check.js'
 import type { FieldPath } from '../../kube/source.js'
 import { ZONE_LABEL } from '../../kube/well-known.js'
+import { withNodeRequirement } from '../../simulation/operators/node-requirements.js'
 import type { OperatedPodSet } from '../../simulation/operators/pod-set.js'
 import { CLUSTER_LABEL, CONTAINER, type Elasticsearch, type NodeSet, SET_LABEL } from './objects.js'
 import { roleLabels } from './roles.js'
@@ -20,12 +20,6 @@ const DEFAULT_CLAIM: ClaimTemplate = {
   metadata: { name: DATA_VOLUME },
   spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
 }
-const REQUIRED_TERMS = [
-  'affinity',
-  'nodeAffinity',
-  'requiredDuringSchedulingIgnoredDuringExecution',
-  'nodeSelectorTerms',
-]
 
 const isSet = (resources: ResourceRequirements | undefined) => Boolean(resources?.requests ?? resources?.limits)
 
@@ -49,22 +43,14 @@ function withContainers(template: PodTemplate, { resources: overrides }: NodeSet
   return { ...template, spec }
 }
 
-function withRequirement(spec: PodSpec, requirement: Requirement): PodSpec {
-  const terms = valueAt(spec, REQUIRED_TERMS) as { matchExpressions?: Requirement[] }[] | undefined
-  const extended = (terms?.length ? terms : [{}]).map((term) => ({
-    ...term,
-    matchExpressions: [...(term.matchExpressions ?? []), requirement],
-  }))
-  return withValueAt(spec, REQUIRED_TERMS, extended)
-}
-
 /** If any node set is zone-aware, all need a node with the zone's label, and that one is spread evenly. */
 function withZones(spec: PodSpec, { zoneAwareness }: NodeSet, object: Elasticsearch, setName: string): PodSpec {
   const awareness = zoneAwareness ?? object.spec?.nodeSets?.find((each) => each.zoneAwareness)?.zoneAwareness
   if (!awareness) return spec
   const key = awareness.topologyKey || ZONE_LABEL
   const values = zoneAwareness?.zones
-  const confined = withRequirement(spec, values?.length ? { key, operator: 'In', values } : { key, operator: 'Exists' })
+  const inZone = values?.length ? { key, operator: 'In', values } : { key, operator: 'Exists' }
+  const confined = { ...spec, affinity: withNodeRequirement(spec.affinity, inZone) }
   if (!zoneAwareness) return confined
   const labelSelector = { matchLabels: { [CLUSTER_LABEL]: object.metadata.name, [SET_LABEL]: setName } }
   const { topologySpreadConstraints: written = [] } = spec

@@ -3,6 +3,7 @@ import { isInferred } from '../../kube/inferred.js'
 import type { Entry } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
+import type { DeploymentObject } from '../../kube/objects/workloads.js'
 import { templateOf } from '../../kube/pod-templates.js'
 import { withValueAt } from '../../kube/shape-check.js'
 import { couldHaveMade } from '../../kube/template.js'
@@ -13,6 +14,8 @@ import type { SamplePod, Workload, WorkloadDeps } from '../../simulation/workloa
 import { compareTemplates, forRevision, REVISION_LABEL, SERVICE_LABEL, type Service, scaleOf } from './revision.js'
 
 const DEPLOYMENT_SUFFIX = '-deployment'
+/** The name of the Deployment of a revision that Knative has numbered. It begins with the Service's. */
+const GENERATED_NAME = /^(.+)-\d{5}-deployment$/
 
 /**
  * Runs a Deployment for each revision of a Knative Service. A new revision starts beside the old ones, and takes their
@@ -44,14 +47,20 @@ export class KnativeService extends Owner {
     return this.deps.cluster.objects.get('Deployment', name, this.namespace)?.spec.template
   }
 
-  #revisionOf(deployment: Workload): string | undefined {
-    return own(this.#templateOf(deployment)?.metadata?.labels, REVISION_LABEL)
+  #revisionOf(deployment: Workload): string {
+    const labelled = own(this.#templateOf(deployment)?.metadata?.labels, REVISION_LABEL)
+    return labelled ?? deployment.name.replace(/-deployment$/, '')
   }
 
-  /** A Deployment's owner is a Revision, which a dump often lacks, so its labels tell whose it is. */
+  /** A Deployment's owner is a Revision, which a dump often lacks, so its labels or its name tell whose it is. */
+  #serviceOf({ metadata, spec }: DeploymentObject): string | undefined {
+    return own(spec.template.metadata?.labels, SERVICE_LABEL) ?? GENERATED_NAME.exec(metadata.name)?.[1]
+  }
+
   #adoptDeployments(): void {
-    for (const { metadata, spec } of this.deps.cluster.objects.list('Deployment', this.namespace)) {
-      if (own(spec.template.metadata?.labels, SERVICE_LABEL) !== this.name) continue
+    for (const deployment of this.deps.cluster.objects.list('Deployment', this.namespace)) {
+      if (this.#serviceOf(deployment) !== this.name) continue
+      const { metadata } = deployment
       const child = this.deps.workloads.findLive({ kind: 'Deployment', namespace: this.namespace, name: metadata.name })
       if (child && (controllerOf(metadata)?.kind === 'Revision' || isInferred(metadata))) this.adopt(child)
     }
@@ -96,12 +105,14 @@ export class KnativeService extends Owner {
     const [podSet] = this.#behaviour.wanted(this.#object).podSets ?? []
     if (!podSet) return
     const taken = this.children.map((child) => this.#revisionOf(child))
-    const number = Math.max(0, ...taken.map((name) => Number(/-(\d{5})$/.exec(name ?? '')?.[1] ?? 0))) + 1
+    const number = Math.max(0, ...taken.map((name) => Number(/-(\d{5})$/.exec(name)?.[1] ?? 0))) + 1
     const written = this.#object.spec?.template?.metadata?.name
     const revision = written && !taken.includes(written) ? written : `${this.name}-${String(number).padStart(5, '0')}`
     const name = `${revision}${DEPLOYMENT_SUFFIX}`
     const template = forRevision(templateOf(this.#object, podSet), revision)
-    const deployment = childWorkloadOf({ ...podSet, name }, { kind: 'Deployment' }, template)
+    // A stored Service has started long ago, and the input has no pods that show a load.
+    const count = this.entry.origin ? podSet.count : scaleOf(template).min
+    const deployment = childWorkloadOf({ ...podSet, name, count }, { kind: 'Deployment' }, template)
     const metadata = { name, namespace: this.namespace, ownerReferences: [this.referenceToSelf] }
     if (this.latest) this.set('progress', 'stalled')
     if (this.latest) this.set('isChanged', true)

@@ -71,6 +71,10 @@ describe('a stored Service', () => {
   test.each([
     ['whole', objects],
     ['without its Deployment', without(objects, 'Deployment')],
+    [
+      'known by name alone',
+      [...nodes(2), owner, ...stored(ownedBy(revision, deployment(child.metadata.name, 2)), 'n1', 'n2')],
+    ],
     ['in a snapshot', snapshotted(objects)],
   ])('keeps the size that its autoscaler chose, and has the row in a drain: %s', (_, cluster) => {
     expect(settled(cluster).events).toEqual([])
@@ -124,4 +128,11 @@ describe('a stored Service', () => {
   test('goes with its pods when it is deleted', () => {
     expect(timeline(simulated(objects, { delete: [owner] }), 'Deleted')).toHaveLength(2)
   })
+})
+
+test.each([
+  [{}, 0],
+  [{ 'initial-scale': 3, 'min-scale': 2 }, 2],
+])('a stored Service with %j and no pods in the input has %i', (bounds, count) => {
+  expect(timeline(settled([...nodes(2), service(scale(bounds))]), 'Scheduled')).toHaveLength(count)
 })

@@ -112,3 +112,12 @@ describe('an Advanced StatefulSet', () => {
     ])
   })
 })
+
+test.each([
+  ['CloneSet', alpha, 'CloneSet 3/3 unknown'],
+  ['StatefulSet', statefulSet, 'StatefulSet 2/3 short'],
+])("the pods of a %s that the input lacks return as that kind's do", (_, make, row) => {
+  const owner = make()
+  const cluster = running(owner).filter((each) => each !== owner)
+  expect(rowsOf(simulated(cluster, { fail: { node: 'n1' } }))).toEqual([row])
+})

@@ -24,6 +24,7 @@ import {
   strimziPodSet,
 } from './objects.js'
 import { listedPodSets, StrimziPodSet } from './pod-set.js'
+import { asListed } from './pods.js'
 
 const ADDED_POD_LABELS = /^strimzi\.io\/(pod-name|controller|controller-name)$/
 
@@ -47,9 +48,8 @@ function podSetsInKafka(pool: NodePoolObject, objects: Cluster['objects']) {
 
 function inferFromPods({ apiVersion, kind, metadata, spec }: GuessedOwner, pods: readonly Pod[]): PodSetObject {
   const cluster = own(spec.template.metadata?.labels, LABELS.cluster)
-  const listed = pods.map(({ name, shape }) => ({ metadata: { name, labels: shape.labels }, spec: shape.spec }))
   const labels = cluster === undefined ? undefined : { [LABELS.cluster]: cluster }
-  return { apiVersion, kind, metadata: { ...metadata, labels }, spec: { pods: listed } }
+  return { apiVersion, kind, metadata: { ...metadata, labels }, spec: { pods: asListed(pods) } }
 }
 
 const KAFKA: KindDefinition<'Kafka'> = {

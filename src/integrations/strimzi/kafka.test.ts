@@ -321,3 +321,8 @@ test('the StrimziPodSet of an owner that is not modelled brings a pod back as it
   const result = simulated([...zoned(6), connect, ...podSet(connect, { 0: 'n1' })], drain('n1'))
   expect([timeline(result, 'Scheduled'), result.doubts]).toEqual([['30 Scheduled bus-connect-0 n4'], []])
 })
+
+test('a StrimziPodSet that lists no pods has those that it owns, and its pool makes no others', () => {
+  const objects = running().map((each) => (each.kind === 'StrimziPodSet' ? { ...each, spec: { pods: [] } } : each))
+  expect(rows(simulated(objects, drain('n1')))).toEqual(['KafkaNodePool data 2/2 ok'])
+})

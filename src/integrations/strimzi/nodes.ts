@@ -3,7 +3,8 @@ import type { PodSet } from '../../kube/kinds.js'
 import type { Labels } from '../../kube/objects/meta.js'
 import type { Affinity, PodTemplate } from '../../kube/objects/pod.js'
 import type { FieldPath } from '../../kube/source.js'
-import { PREFERRED, REQUIRED } from '../../kube/well-known.js'
+import { PREFERRED } from '../../kube/well-known.js'
+import { withNodeRequirement } from '../../simulation/operators/node-requirements.js'
 import {
   ANNOTATIONS,
   clusterNameOf,
@@ -30,16 +31,6 @@ export interface Surroundings {
   readonly isOldOperator?: boolean
 }
 
-/** A pod must run on a node that has the rack's label. */
-function onRack(affinity: Affinity | undefined, key: string): Affinity {
-  const terms = affinity?.nodeAffinity?.[REQUIRED]?.nodeSelectorTerms ?? [{}]
-  const nodeSelectorTerms = terms.map((term) => ({
-    ...term,
-    matchExpressions: [...(term.matchExpressions ?? []), { key, operator: 'Exists' }],
-  }))
-  return { ...affinity, nodeAffinity: { ...affinity?.nodeAffinity, [REQUIRED]: { nodeSelectorTerms } } }
-}
-
 function acrossRacks(affinity: Affinity, topologyKey: string, cluster: string): Affinity {
   const labelSelector = { matchLabels: { [LABELS.cluster]: cluster, [LABELS.name]: `${cluster}-kafka` } }
   const term = { weight: 100, podAffinityTerm: { labelSelector, topologyKey } }
@@ -57,7 +48,7 @@ function kafkaNodes(
   const key = isOldOperator || labels[LABELS.brokerRole] === 'true' ? rack?.topologyKey : undefined
   const readsItsNode = key !== undefined || listeners?.some(({ type }) => type === 'nodeport')
   const complete = ({ metadata, spec = {} }: PodTemplate): PodTemplate => {
-    const placed = key ? onRack(spec.affinity, key) : spec.affinity
+    const placed = key ? withNodeRequirement(spec.affinity, { key, operator: 'Exists' }) : spec.affinity
     const affinity = key && placed && isOldOperator ? acrossRacks(placed, key, labels[LABELS.cluster] ?? '') : placed
     const { resources } = spec.containers?.[0] ?? {}
     const { securityContext } = written?.template?.initContainer ?? {}

@@ -7,10 +7,10 @@ import { Operator } from '../../simulation/operators/operator.js'
 import { PodRevisions } from '../../simulation/operators/pod-revisions.js'
 import type { OwnClaim } from '../../simulation/operators/pod-set.js'
 import { compareHiddenFields } from '../../simulation/operators/template-changes.js'
-import type { SamplePod } from '../../simulation/workloads/workload.js'
+import type { SamplePod, Workload } from '../../simulation/workloads/workload.js'
 import type { NodeSet } from './nodes.js'
 import { hasOldOperator, isPaused, type KafkaObject, LABELS, type PodSetObject } from './objects.js'
-import { type Blueprint, claimsOf, listedPod, type StoredPods } from './pods.js'
+import { asListed, type Blueprint, claimsOf, listedPod, type StoredPods } from './pods.js'
 
 /** A set of nodes that the operator wants, with the object in which its fields stand. */
 export interface WantedNodes {
@@ -49,8 +49,16 @@ export abstract class PodSetOwner<K extends Kind> extends Operator<K> {
     if (this.isOldOperator === undefined) this.set('isOldOperator', hasOldOperator(entry.object))
   }
 
+  /** A set that was written by hand may leave out its list, which its pods then stand for. */
   protected storedPodSet(name: string): PodSetObject | undefined {
-    return this.deps.cluster.objects.get('StrimziPodSet', name, this.namespace)
+    const podSet = this.deps.cluster.objects.get('StrimziPodSet', name, this.namespace)
+    if (!podSet || podSet.spec?.pods?.length) return podSet
+    const running = this.#workloadOf(name)?.allPods.filter(({ stored, terminating }) => stored && !terminating)
+    return { ...podSet, spec: { pods: asListed(running ?? []) } }
+  }
+
+  #workloadOf(podSetName: string): Workload | undefined {
+    return this.deps.workloads.findLive({ kind: 'StrimziPodSet', namespace: this.namespace, name: podSetName })
   }
 
   #blueprintOf({ nodeSet, object }: WantedNodes): Blueprint {
@@ -75,7 +83,7 @@ export abstract class PodSetOwner<K extends Kind> extends Operator<K> {
   /** Takes over a StrimziPodSet of the input. */
   #takeOver({ nodeSet: { name } }: WantedNodes, blueprint: Blueprint | undefined): void {
     this.#stored.set(name, { pods: this.storedPodSet(name)?.spec?.pods ?? [], blueprint })
-    const workload = this.deps.workloads.findLive({ kind: 'StrimziPodSet', namespace: this.namespace, name })
+    const workload = this.#workloadOf(name)
     if (workload) this.adopt(workload)
   }
 

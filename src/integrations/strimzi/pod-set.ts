@@ -1,10 +1,10 @@
 import type { Pod } from '../../cluster/pod.js'
 import { compareText, own } from '../../kube/collections.js'
 import type { PodSet } from '../../kube/kinds.js'
-import { listSome } from '../../kube/wording.js'
 import { Operator, type Wanted } from '../../simulation/operators/operator.js'
 import type { OperatedPodSet, OwnClaim } from '../../simulation/operators/pod-set.js'
 import { Replicas } from '../../simulation/operators/replicas.js'
+import { untilReady } from '../../simulation/operators/update-limits.js'
 import { clusterNameOf, LABELS, type PodSetObject } from './objects.js'
 import { PodSetOwner } from './pod-set-owner.js'
 
@@ -63,20 +63,14 @@ export class StrimziPodSet extends Operator<'StrimziPodSet'> {
     return this.parent instanceof PodSetOwner
   }
 
-  override get outdatedPods(): readonly Pod[] {
-    return this.liveChildren.flatMap((child) => child.outdatedPods)
-  }
-
   override get rollout(): 'complete' | 'stalled' | undefined {
     return this.deleted ? undefined : this.progress
   }
 
   override get whyStuck(): string | undefined {
     if (super.whyStuck || this.outdatedPods.length === 0 || !this.replacesOldPods) return super.whyStuck
-    const awaited = this.#ofSameKafka().flatMap(({ allPods }) => allPods.filter((pod) => !pod.available))
-    const names = listSome(awaited.map(({ name }) => name))
-    if (awaited.length === 0) return undefined
-    return `Strimzi restarts no further node until ${names} ${awaited.length > 1 ? 'are' : 'is'} Ready.`
+    const until = untilReady(this.#ofSameKafka().flatMap(({ allPods }) => allPods))
+    return until && `Strimzi restarts no further node ${until}.`
   }
 
   /** The sets of this one's Kafka cluster, itself among them. */

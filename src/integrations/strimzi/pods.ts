@@ -1,3 +1,4 @@
+import type { Pod } from '../../cluster/pod.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
 import { carryOver, overlay } from '../../kube/overlay.js'
 import { isQuantity } from '../../kube/quantity.js'
@@ -76,6 +77,10 @@ function visiblePartOf({ spec }: PodTemplate): PodTemplate {
   const containers = spec?.containers?.map(({ name, resources }) => ({ name, resources }))
   const volumes = spec?.volumes?.filter(({ persistentVolumeClaim }) => persistentVolumeClaim)
   return { spec: { ...spec, containers, initContainers: undefined, volumes } }
+}
+
+export function asListed(pods: readonly Pod[]): PodTemplate[] {
+  return pods.map(({ name, shape }) => ({ metadata: { name, labels: shape.labels }, spec: shape.spec }))
 }
 
 /** The node ids that a StrimziPodSet has pods for. */

@@ -1,4 +1,5 @@
 import { JournalledMap } from '../../cluster/journalled.js'
+import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import type { OwnerReference } from '../../kube/objects/meta.js'
 import { allContainers, type PodTemplate } from '../../kube/objects/pod.js'
@@ -6,10 +7,20 @@ import { carryOver } from '../../kube/overlay.js'
 import type { Admitted } from '../admission/admission.js'
 import { Revision } from '../workloads/revision.js'
 import type { WorkloadDeps } from '../workloads/workload.js'
+import { caughtUp } from './lagging-pods.js'
 import type { OwnClaim, PodIdentity } from './pod-set.js'
 
 function asTemplate({ labels, annotations, spec }: PodShape): PodTemplate {
-  return { metadata: { labels, annotations }, spec }
+  // Only admission may set the priority, which the pod has already.
+  return { metadata: { labels, annotations }, spec: { ...spec, priority: undefined, preemptionPolicy: undefined } }
+}
+
+/** What the input has of a pod set. */
+interface Stored {
+  /** One of its pods. */
+  readonly sibling: PodShape
+  /** Whether a pod that is behind its template is made again as it was. */
+  readonly keepsVersions: boolean
 }
 
 /**
@@ -23,8 +34,7 @@ export class PodRevisions {
   /** The template that the input's pods are taken to have. */
   readonly #original: PodTemplate
   readonly template: PodTemplate
-  /** A pod of the input that belongs to the set. */
-  readonly sibling: PodShape | undefined
+  readonly #stored: Stored | undefined
   readonly #byModel: JournalledMap<PodShape | undefined, Revision>
 
   constructor(
@@ -32,7 +42,7 @@ export class PodRevisions {
     namespace: string,
     controller: OwnerReference,
     template: PodTemplate,
-    sibling?: PodShape,
+    stored?: Stored,
     original = template,
   ) {
     this.#deps = deps
@@ -40,24 +50,22 @@ export class PodRevisions {
     this.#controller = controller
     this.#original = original
     this.template = template
-    this.sibling = sibling
+    this.#stored = stored
     this.#byModel = new JournalledMap(deps.cluster.journal)
   }
 
   /** The next version. */
   with(template: PodTemplate): PodRevisions {
-    return new PodRevisions(this.#deps, this.#namespace, this.#controller, template, this.sibling, this.#original)
+    return new PodRevisions(this.#deps, this.#namespace, this.#controller, template, this.#stored, this.#original)
   }
 
-  #templateLike(model: PodShape): PodTemplate {
-    // Only admission may set the priority, which the model has already.
-    const spec = { ...model.spec, priority: undefined, preemptionPolicy: undefined }
-    return carryOver(this.#original, this.template, { ...asTemplate(model), spec }) as PodTemplate
+  withStored(stored: Stored): PodRevisions {
+    return new PodRevisions(this.#deps, this.#namespace, this.#controller, this.template, stored, this.#original)
   }
 
-  /** The template, with the containers that `sibling` has beyond those of its own template. */
+  /** The template, with the containers that a stored pod has beyond those of its own template. */
   #withSidecars(): PodTemplate {
-    const [running, { spec = {} }] = [this.sibling?.spec, this.template]
+    const [running, { spec = {} }] = [this.#stored?.sibling.spec, this.template]
     const known = allContainers(this.#original.spec ?? {}).map(({ name }) => name)
     // Where the names differ, nothing tells a sidecar from the template's own container.
     if (!running || !known.every((name) => allContainers(running).some((each) => each.name === name)))
@@ -74,14 +82,24 @@ export class PodRevisions {
   }
 
   /** The revision for pods like `model`, or without one for pods that are made from the template alone. */
-  revisionFor(model: PodShape | undefined): Revision {
+  #revisionFor(model: PodShape | undefined): Revision {
     const known = this.#byModel.get(model)
     if (known) return known
-    const template = model ? this.#templateLike(model) : this.#withSidecars()
+    const pod = model && asTemplate(model)
+    const renewed = pod && !this.#stored?.keepsVersions ? caughtUp(pod, this.#original) : undefined
+    const template = pod
+      ? (carryOver(this.#original, this.template, renewed ?? pod) as PodTemplate)
+      : this.#withSidecars()
     const revision = new Revision(this.#deps, this.#namespace, this.#controller, template)
-    if (this.template === this.#original) revision.modelOn(model)
+    if (this.template === this.#original && !renewed) revision.modelOn(model)
     this.#byModel.set(model, revision)
     return revision
+  }
+
+  /** Has admission learn what its webhooks do from a pod of the input, unless that pod is not what would be made. */
+  learnFrom(pod: Pod): void {
+    const revision = this.#revisionFor(pod.shape)
+    if (revision.storedShape) revision.learnFrom(pod)
   }
 
   admit(
@@ -89,7 +107,7 @@ export class PodRevisions {
     { labels, spec }: Omit<PodIdentity, 'name'>,
     claims: readonly OwnClaim[],
   ): Admitted {
-    const revision = this.revisionFor(model)
+    const revision = this.#revisionFor(model)
     if (!labels && claims.length === 0 && !spec) return revision.admit()
     const mounts = claims.map(({ volume, claimName }) => ({ name: volume, persistentVolumeClaim: { claimName } }))
     const admitted = revision.admitOne(labels ?? {}, ({ volumes = [] }) => ({

@@ -1,32 +1,19 @@
 import { JournalledList, JournalledMap } from '../../cluster/journalled.js'
-import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
-import { compareText, sumOf } from '../../kube/collections.js'
+import { sumOf } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
-import { scaleIntOrPercent } from '../../kube/quantity.js'
-import { listSome, plural } from '../../kube/wording.js'
+import { plural } from '../../kube/wording.js'
 import type { Termination } from '../events.js'
 import { whyStuckOnDeadNodes } from '../workloads/dead-nodes.js'
-import { podsToDelete } from '../workloads/deletion-order.js'
 import { checkPodLimit } from '../workloads/pod-limit.js'
 import { Stage } from '../workloads/stages.js'
 import { type SamplePod, Workload, type WorkloadDeps } from '../workloads/workload.js'
 import { PodRevisions } from './pod-revisions.js'
-import type { LostPods, OperatedPodSet, OwnClaim, PodIdentity } from './pod-set.js'
-
-/** One replica of a pod set. It outlasts its pods. */
-interface Replica {
-  /** Absent if each of its pods gets a new name. */
-  readonly identity: PodIdentity | undefined
-  /** The pod of the input that its later pods are copies of. */
-  readonly model: Pod | undefined
-  readonly pod: Pod | undefined
-  /** The node that its first pod ran on. */
-  readonly node: Node | undefined
-}
-
-const byNumberedName = (a: string, b: string) => a.length - b.length || compareText(a, b)
+import type { LostPods, OperatedPodSet } from './pod-set.js'
+import { claimsOfReplica, furtherReplicas, hasLostItsNode, lostPodsOf, type Replica } from './replica.js'
+import { inOrderOfRemoval } from './replica-order.js'
+import { limitsOf, replaceableNow, untilReady } from './update-limits.js'
 
 function mountsOtherClaims({ shape }: Pod, { spec }: PodTemplate): boolean {
   const shared = spec?.volumes?.map(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName) ?? []
@@ -62,7 +49,7 @@ export class Replicas extends Workload {
   }
 
   get lostPods(): LostPods {
-    return this.podSet.lostPods ?? (this.#hasIdentities ? 'same-name' : 'anywhere')
+    return lostPodsOf(this.podSet)
   }
 
   get #replacesAtOnce(): boolean {
@@ -81,12 +68,10 @@ export class Replicas extends Workload {
     }
     const last = pods.at(-1)
     if (!last) return
-    this.set(
-      'revisions',
-      new PodRevisions(this.deps, this.namespace, this.referenceToSelf, this.revisions.template, last.shape),
-    )
+    // With a partition, an operator makes a pod again in the version that it had.
+    this.set('revisions', this.revisions.withStored({ sibling: last.shape, keepsVersions: this.#limits.partition > 0 }))
     // What admission learns is not undone, so it learns nothing once objects are applied.
-    if (!this.parent?.origin) this.revisions.revisionFor(last.shape).learnFrom(last)
+    if (!this.parent?.origin) this.revisions.learnFrom(last)
     if (this.lostPods === 'anywhere' && !mountsOtherClaims(last, this.revisions.template)) this.set('sibling', last)
   }
 
@@ -103,7 +88,7 @@ export class Replicas extends Workload {
     this.set('revisions', this.revisions.with(template))
     this.#outdated.take()
     const running = this.#all.items.filter(({ pod }) => pod && !pod.terminating)
-    for (const replica of this.#lastFirst(running)) this.#outdated.push(replica)
+    for (const replica of inOrderOfRemoval(running, podSet, this.deps.cluster)) this.#outdated.push(replica)
     if (this.replacesOldPods && this.#toReplace > 0) this.set('progress', 'stalled')
   }
 
@@ -113,32 +98,13 @@ export class Replicas extends Workload {
     this.deps.workloads.requeue(this)
   }
 
-  /** The replicas in the order in which an operator gives them up. */
-  #lastFirst(replicas: readonly Replica[]): Replica[] {
-    const goesLast = ({ pod }: Replica) => Number(pod !== undefined && this.podSet.goesLast?.(pod) === true)
-    return this.#youngestFirst(replicas).sort((a, b) => goesLast(a) - goesLast(b))
-  }
-
-  #youngestFirst(replicas: readonly Replica[]): Replica[] {
-    if (this.lostPods !== 'anywhere')
-      return replicas.toSorted((a, b) => byNumberedName(b.identity?.name ?? '', a.identity?.name ?? ''))
-    const pods = replicas.flatMap(({ pod }) => (pod && !pod.terminating ? pod : []))
-    const inOrder = pods.length > 1 ? podsToDelete(pods.length, pods, this.deps.cluster.chance) : pods
-    return [
-      ...replicas.filter(({ pod }) => pod?.terminating !== false),
-      ...inOrder.flatMap((pod) => this.#byPod.get(pod) ?? []),
-    ]
-  }
-
   get #count(): number {
     return this.deleted ? 0 : Math.max(0, this.podSet.count - this.excused)
   }
 
   /** Whether a replica that belongs to a node has no pod because that node is out of use. */
-  #isAway({ node, pod }: Replica): boolean {
-    if (this.lostPods !== 'same-node' || !node) return false
-    if (!node.alive || !this.deps.cluster.nodesByName.has(node.name)) return true
-    return (!pod || pod.terminating) && (node.unschedulable || node.taints.some(({ effect }) => effect === 'NoExecute'))
+  #isAway(replica: Replica): boolean {
+    return this.lostPods === 'same-node' && hasLostItsNode(replica, this.deps.cluster)
   }
 
   get desired(): number {
@@ -178,9 +144,8 @@ export class Replicas extends Workload {
     const first = this.#awaitedByNewReplicas
     if (!stuck && first && this.#vacant.length > 0) return `No later pod is made until ${first.name} is Ready.`
     if (stuck || this.rollout !== 'stalled' || this.#toReplace === 0) return stuck
-    const awaited = this.pods.filter((pod) => !pod.available).map(({ name }) => name)
-    const until = awaited.length > 0 ? ` until ${listSome(awaited)} ${awaited.length > 1 ? 'are' : 'is'} Ready` : ''
-    return `The update goes no further${until}, and leaves ${plural(this.#toReplace, 'old pod')}.`
+    const until = untilReady(this.pods)
+    return `The update goes no further${until ? ` ${until}` : ''}, and leaves ${plural(this.#toReplace, 'old pod')}.`
   }
 
   override nodeChanged(): void {
@@ -218,34 +183,8 @@ export class Replicas extends Workload {
     if (replica.pod) this.#byPod.delete(replica.pod)
   }
 
-  get #hasIdentities(): boolean {
-    const { member, claims, claimsOf } = this.podSet
-    return Boolean(member || claims?.length || claimsOf)
-  }
-
-  #claimsOf({ identity, model }: Replica): OwnClaim[] {
-    const { claims = [], claimsOf } = this.podSet
-    if (!identity) return []
-    if (claimsOf) return claimsOf(identity.name)
-    // A pod of the input shows how the real operator names its claims.
-    return (model ? [] : claims).map((template) => {
-      const volume = template.metadata?.name ?? 'data'
-      return { volume, claimName: `${volume}-${identity.name}`, template }
-    })
-  }
-
-  /** Yields further replicas without end. A `member` that repeats a name ends them. */
-  *#newReplicas(): Generator<Replica> {
-    const { name, member } = this.podSet
-    const isNamed = this.lostPods !== 'anywhere' || this.#hasIdentities
-    const taken = new Set(this.#all.items.map(({ identity, pod }) => identity?.name ?? pod?.name))
-    for (let index = this.podSet.firstIndex ?? 0, last: string | undefined; ; index++) {
-      const identity = isNamed ? (member?.(index) ?? { name: `${name}-${index}` }) : undefined
-      if (identity && identity.name === last) return
-      last = identity?.name
-      if (!identity || !taken.has(identity.name))
-        yield { identity, model: identity ? undefined : this.sibling, pod: undefined, node: undefined }
-    }
+  #newReplicas(): Generator<Replica> {
+    return furtherReplicas(this.podSet, this.#all.items, this.sibling)
   }
 
   #scaleTo(wanted: number): void {
@@ -253,7 +192,8 @@ export class Replicas extends Workload {
     if (surplus > 0) {
       // After a surge the old pods go, and otherwise the last.
       const outdated = this.progress === 'stalled' && this.lostPods === 'anywhere' ? this.#outdated.items : []
-      const others = this.#lastFirst(this.#all.items.filter((replica) => !outdated.includes(replica)))
+      const current = this.#all.items.filter((replica) => !outdated.includes(replica))
+      const others = inOrderOfRemoval(current, this.podSet, this.deps.cluster)
       const vacant = others.filter(({ pod }) => !pod && this.lostPods === 'anywhere')
       for (const replica of [...vacant, ...outdated, ...others.slice(vacant.length)].slice(0, surplus)) {
         this.#drop(replica)
@@ -273,7 +213,7 @@ export class Replicas extends Workload {
     const pinned = this.lostPods === 'same-node' && node ? { spec: { ...identity?.spec, nodeName: node.name } } : {}
     return {
       name: identity?.name ?? this.podSet.name,
-      admitted: this.revisions.admit(model?.shape, { ...identity, ...pinned }, this.#claimsOf(replica)),
+      admitted: this.revisions.admit(model?.shape, { ...identity, ...pinned }, claimsOfReplica(replica, this.podSet)),
     }
   }
 
@@ -298,15 +238,8 @@ export class Replicas extends Workload {
     for (const replica of left) this.#vacant.push(replica)
   }
 
-  get #limits(): { maxSurge: number; maxUnavailable: number; partition: number } {
-    const { update } = this.podSet
-    const { maxSurge = 0, maxUnavailable = 1, partition = 0 } = update === 'on-delete' ? {} : (update ?? {})
-    const surge = scaleIntOrPercent(maxSurge, this.#count, 'up')
-    return {
-      maxSurge: surge,
-      maxUnavailable: Math.max(surge > 0 ? 0 : 1, scaleIntOrPercent(maxUnavailable, this.#count, 'down')),
-      partition: scaleIntOrPercent(partition, this.#count, 'up'),
-    }
+  get #limits() {
+    return limitsOf(this.podSet, this.#count)
   }
 
   /** How many outdated pods a rollout has yet to replace. */
@@ -316,9 +249,7 @@ export class Replicas extends Workload {
 
   #stepRollout(): void {
     const { maxUnavailable } = this.#limits
-    const broken = this.outdatedPods.filter((pod) => !pod.available)
-    const spare = Math.max(0, this.available - (this.desired - maxUnavailable))
-    const going = [...broken, ...this.outdatedPods.filter((pod) => pod.available).slice(0, spare)]
+    const going = replaceableNow(this.outdatedPods, this, maxUnavailable)
     if (going.length > 0 && maxUnavailable >= this.desired) this.root.permitOutage()
     for (const pod of going.slice(0, this.#toReplace)) this.deletePod(pod, 'rollout')
   }

@@ -8,6 +8,7 @@ import {
   object,
   ownedBy,
   placed,
+  planned,
   pod,
   simulated,
   snapshotted,
@@ -36,6 +37,12 @@ describe('a pod whose owner is of an undeclared kind', () => {
     const result = simulated([storageClass('fast'), zoned], lose(zone))
     expect(named(result, 'store')).toMatchObject({ kind: 'Store', desired: 2, placed: 1, pending: 1, verdict: 'short' })
     expect(result.pods).toMatchObject([{ name: `store-${zone}`, node: null }])
+  })
+
+  test('is missed if it has a claim, even though a label names its node', () => {
+    const labelled = member('store-a', 'a', { volumes: mounting('data-a').volumes }, { host: 'a' })
+    const objects = [storageClass('fast'), zoned.filter(({ metadata }) => metadata.name !== 'store-a'), labelled]
+    expect(named(simulated(objects, lose('a')), 'store')).toMatchObject({ desired: 2, placed: 1, verdict: 'short' })
   })
 
   test('returns under its own name once it has gone, and that is a doubt', () => {
@@ -92,5 +99,26 @@ describe('a budget over the pods of an undeclared kind', () => {
       const result = simulated(cluster, drain('n1'))
       expect([result.blocked, result.ok]).toEqual([blocked, false])
     }
+  })
+
+  test.each([
+    ['nothing shows', [], true],
+    ['the definition shows', [definition({ scale: {} })], false],
+  ])('notes the assumption where %s a scale', (_, more, isNoted) => {
+    const { notes } = simulated([pods, more, budget('store', { maxUnavailable: 1 })], drain('n1'))
+    expect(notes.some(({ message }) => message.includes('needs the scale of a Store'))).toBe(isNoted)
+  })
+})
+
+describe('an applied object of an undeclared kind', () => {
+  const resources = { requests: { cpu: 1 } }
+
+  test.each([
+    ['one container', store({ worker: { container: { image: 'app:1', resources } } }), ['unknown']],
+    ['requests without a count', store({ resources }), ['unknown']],
+    ['a template beside its spec', { ...store(), template: { spec: pod('a').spec } }, ['unknown']],
+    ['a request for storage alone', store({ claim: { resources: { requests: { storage: '1Gi' } } } }), []],
+  ])('with %s has a row only if that may describe a pod', (_, applied, verdicts) => {
+    expect(planned(nodes(1), applied).workloads.map(({ verdict }) => verdict)).toEqual(verdicts)
   })
 })
