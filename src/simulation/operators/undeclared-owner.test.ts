@@ -105,7 +105,7 @@ describe('a budget over the pods of an undeclared kind', () => {
     ['nothing shows', [], true],
     ['the definition shows', [definition({ scale: {} })], false],
   ])('notes the assumption where %s a scale', (_, more, isNoted) => {
-    const { notes } = simulated([pods, more, budget('store', { maxUnavailable: 1 })], drain('n1'))
+    const { notes } = simulated([...pods, more, budget('store', { maxUnavailable: 1 })], drain('n1'))
     expect(notes.some(({ message }) => message.includes('needs the scale of a Store'))).toBe(isNoted)
   })
 })
