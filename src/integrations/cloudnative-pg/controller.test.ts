@@ -302,3 +302,24 @@ describe("instances that lack the operator's labels", () => {
     expect(rows(result)).toEqual(['Cluster pg 3/4 short'])
   })
 })
+
+describe('an instance of the input is made again with the volumes that it had', () => {
+  const withVolumes = (volumesOf) =>
+    without(running({}, { nodes: 3 }), 'PersistentVolumeClaim', 'PersistentVolume').map((each) =>
+      each.kind === 'Pod' ? { ...each, spec: { ...each.spec, volumes: volumesOf(each.metadata.name) } } : each,
+    )
+
+  test('none, in a cluster without storage', () => {
+    const objects = without(
+      withVolumes(() => []),
+      'StorageClass',
+    )
+    expect(rows(simulated(objects, drain('n1')))).toEqual(['Cluster pg 3/3 ok'])
+  })
+
+  test('a claim under another name, whose disk ties it to its zone', () => {
+    const disks = [1, 2, 3].flatMap((serial) => disk(`old-pg-${serial}`, `n${serial}`))
+    const objects = [...withVolumes((name) => [mount('pgdata', `old-${name}`)]), ...disks]
+    expect(rows(simulated(objects, drain('n1')))).toEqual(['Cluster pg 2/3 short'])
+  })
+})

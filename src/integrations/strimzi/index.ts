@@ -99,6 +99,7 @@ const POD_SET: KindDefinition<'StrimziPodSet'> = {
   podSets: listedPodSets,
   holdsData: true,
   inferFromPods,
+  adopts: ({ spec }, { name }) => spec?.pods?.some(({ metadata }) => metadata?.name === name) ?? false,
   controller: (deps, entry) => new StrimziPodSet(deps, entry),
 }
 

@@ -326,3 +326,22 @@ test('a StrimziPodSet that lists no pods has those that it owns, and its pool ma
   const objects = running().map((each) => (each.kind === 'StrimziPodSet' ? { ...each, spec: { pods: [] } } : each))
   expect(rows(simulated(objects, drain('n1')))).toEqual(['KafkaNodePool data 2/2 ok'])
 })
+
+test("a pool's StrimziPodSet that names the Kafka as its owner grows with the pool", () => {
+  const ownerReferences = [{ apiVersion: 'kafka.strimzi.io/v1', kind: 'Kafka', name: 'bus' }]
+  const objects = running().map((each) =>
+    each.kind === 'StrimziPodSet' ? withMetadata(each, { ownerReferences }) : each,
+  )
+  expect(rows(planned(objects, pool('data', 3)))).toContain('KafkaNodePool data 3/3 ok')
+})
+
+test('a new StrimziPodSet adopts a pod that it lists and that has no owner', () => {
+  const [set, pod, ...storage] = podSet(DATA, { 0: 'n1' })
+  const objects = [...zoned(4), withMetadata(pod, { ownerReferences: undefined }), ...storage]
+  const apply = [withMetadata(set, { ownerReferences: undefined })]
+  const result = simulated(objects, [{ apply }, { at: 60, drain: { node: 'n1' } }])
+  expect([rows(result), timeline(result, 'Scheduled')]).toEqual([
+    ['StrimziPodSet bus-data 1/1 ok'],
+    ['90 Scheduled bus-data-0 n4'],
+  ])
+})

@@ -6,7 +6,7 @@ import type { Wanted } from '../../simulation/operators/operator.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { componentsOf, deploymentPodSets } from './deployments.js'
 import { podSetsWithoutPool, poolsOf } from './node-pool.js'
-import { nodeSetsOfKafka } from './nodes.js'
+import { nodeSetsOfKafka, podSetNameOf } from './nodes.js'
 import { type ComponentTemplate, hasOwnNodes, replicasOf } from './objects.js'
 import { PodSetOwner, type WantedNodes } from './pod-set-owner.js'
 import { selectorOf } from './templates.js'
@@ -29,6 +29,12 @@ export class Kafka extends PodSetOwner<'Kafka'> {
 
   get #pools() {
     return poolsOf(this.name, this.namespace, this.deps.cluster)
+  }
+
+  /** A pool's StrimziPodSet is the pool's, whichever of the two it names as its owner. */
+  override adopt(child: Workload): void {
+    const isOfPool = child.key.kind === 'StrimziPodSet' && this.#pools.some((pool) => podSetNameOf(pool) === child.name)
+    if (!isOfPool) super.adopt(child)
   }
 
   protected wantedNodes(): WantedNodes[] {

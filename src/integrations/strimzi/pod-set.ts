@@ -107,8 +107,17 @@ export class StrimziPodSet extends Operator<'StrimziPodSet'> {
     this.deletePod(next.pod, 'rollout')
   }
 
+  /** Hands each pod that the set has adopted to the workload that keeps the pod of that name. */
+  #keepAdoptedPods(): void {
+    for (const pod of [...this.pods]) {
+      const keeper = this.runnerOf(pod.name)
+      if (keeper instanceof Replicas) keeper.load([pod])
+    }
+  }
+
   override reconcile(): void {
     super.reconcile()
+    this.#keepAdoptedPods()
     if (this.deleted || !this.replacesOldPods) return
     const all = this.#ofSameKafka()
     for (const each of all) each.sync()

@@ -58,7 +58,7 @@ export interface OperatedPodSet extends PodSet {
   readonly lostPods?: LostPods | undefined
   /** The pod with this index. A new pod gets the lowest index whose name is free. By default it is `<name>-<index>`. */
   member?(index: number): PodIdentity
-  /** The claims of the pod with this name. A pod of the input gets them too when it is made again. */
+  /** The claims of the pod with this name. A pod of the input that has some of them gets them all when it is made again. */
   claimsOf?(podName: string): OwnClaim[]
   /** Whether a pod is updated or scaled away only after all others, as a primary is. */
   goesLast?(pod: Pod): boolean

@@ -22,9 +22,21 @@ export function lostPodsOf(podSet: OperatedPodSet): LostPods {
   return podSet.lostPods ?? (hasIdentities(podSet) ? 'same-name' : 'anywhere')
 }
 
+/**
+ * A pod of the input keeps the volumes that it has. It gets a further claim only if it has another of `claims`, which
+ * shows that they are what its operator makes.
+ */
+function claimsKeptBy({ shape: { spec } }: Pod, claims: readonly OwnClaim[]): OwnClaim[] {
+  const volumeFor = ({ volume }: OwnClaim) => spec.volumes?.find(({ name }) => name === volume)
+  const isMounted = (claim: OwnClaim) => volumeFor(claim)?.persistentVolumeClaim?.claimName === claim.claimName
+  const mounted = spec.volumes?.map(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName) ?? []
+  const isNew = (claim: OwnClaim) => !volumeFor(claim) && !mounted.includes(claim.claimName)
+  return claims.some(isMounted) ? claims.filter((claim) => isMounted(claim) || isNew(claim)) : []
+}
+
 export function claimsOfReplica({ identity, model }: Replica, { claims = [], claimsOf }: OperatedPodSet): OwnClaim[] {
   if (!identity) return []
-  if (claimsOf) return claimsOf(identity.name)
+  if (claimsOf) return model ? claimsKeptBy(model, claimsOf(identity.name)) : claimsOf(identity.name)
   // A pod of the input shows how the real operator names its claims.
   return (model ? [] : claims).map((template) => {
     const volume = template.metadata?.name ?? 'data'
