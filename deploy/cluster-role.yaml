@@ -80,7 +80,7 @@ rules:
     resources: [pytorchjobs, tfjobs, mpijobs, xgboostjobs, paddlejobs, jaxjobs]
     verbs: [list]
   - apiGroups: [sparkoperator.k8s.io]
-    resources: [sparkapplications]
+    resources: [scheduledsparkapplications, sparkapplications]
     verbs: [list]
   - apiGroups: [postgresql.cnpg.io]
     resources: [clusters]

@@ -16,7 +16,7 @@ function basicCounts({ newest, stable, old }: Sets, spec: RolloutSpec, canary: C
 }
 
 /** The weight of the traffic that a router sends to the new set. It follows a step once the step's pods are available. */
-export function trafficOf({ available }: Sets['newest'], spec: RolloutSpec, step: Step): number {
+function trafficOf({ available }: Sets['newest'], spec: RolloutSpec, step: Step): number {
   if (available === 0) return 0
   const { canary } = targetOf(spec, step, 0)
   return hasEnough(available, canary, spec.strategy?.canary?.replicaProgressThreshold)

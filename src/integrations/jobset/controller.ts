@@ -2,7 +2,7 @@ import { JournalledMap, JournalledSet } from '../../cluster/journalled.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { sumOf } from '../../kube/collections.js'
 import { isInferred } from '../../kube/inferred.js'
-import type { Entry, Origin } from '../../kube/kinds.js'
+import type { Entry } from '../../kube/kinds.js'
 import type { JobObject } from '../../kube/objects/workloads.js'
 import { areEqual } from '../../kube/overlay.js'
 import { InputError } from '../../kube/source.js'
@@ -11,11 +11,13 @@ import { plural } from '../../kube/wording.js'
 import { createService } from '../../simulation/operators/headless-service.js'
 import { adoptInferred } from '../../simulation/operators/inferred-children.js'
 import { Owner } from '../../simulation/operators/owner.js'
+import { isResize } from '../../simulation/operators/spec-changes.js'
 import { MAX_PODS } from '../../simulation/settings.js'
 import { Job } from '../../simulation/workloads/job.js'
 import { JobEnds } from '../../simulation/workloads/job-ends.js'
 import type { PodEditor } from '../../simulation/workloads/pod-editor.js'
 import { checkPodLimit } from '../../simulation/workloads/pod-limit.js'
+import { noteSuspended } from '../../simulation/workloads/suspension.js'
 import type { SamplePod, Workload, WorkloadDeps } from '../../simulation/workloads/workload.js'
 import { JobPlacement } from './exclusive-jobs.js'
 import { countedRestartsOf, type Failure, respondTo } from './failure-policy.js'
@@ -33,7 +35,7 @@ import { jobRefusals } from './validation.js'
 
 /** A JobSet: it makes its Jobs in order, and restarts or fails as a whole when one of them fails. */
 export class JobSet extends Owner implements PodEditor {
-  readonly object: JobSetObject
+  readonly entry: Entry<'JobSet'>
   readonly restarts: number
   readonly countedRestarts: number
   readonly hasFailed: boolean = false
@@ -43,8 +45,6 @@ export class JobSet extends Owner implements PodEditor {
   readonly brief: readonly string[] = []
   /** Whether a question has written its counts, which no user can. It then wants to see every Job start. */
   readonly isResized: boolean = false
-  /** The origin of `object`. Only an apply brings a new one. */
-  readonly entryOrigin: Origin | undefined
   readonly #noted = new JournalledSet<string>(this.journal)
   /** By name, the latest Job. It may be deleted. */
   readonly #jobs = new JournalledMap<string, Job>(this.journal)
@@ -54,8 +54,7 @@ export class JobSet extends Owner implements PodEditor {
 
   constructor(deps: WorkloadDeps, entry: Entry<'JobSet'>) {
     super(deps, entry)
-    this.object = entry.object
-    this.entryOrigin = entry.origin
+    this.entry = entry
     this.restarts = entry.object.status?.restarts ?? 0
     this.countedRestarts = countedRestartsOf(entry.object)
     const jobs = sumOf(this.#replicatedJobs, replicasOf)
@@ -65,6 +64,10 @@ export class JobSet extends Owner implements PodEditor {
         entry.origin?.source,
       )
     this.wantedPods = this.#countWantedPods()
+  }
+
+  get object(): JobSetObject {
+    return this.entry.object
   }
 
   get #replicatedJobs(): ReplicatedJob[] {
@@ -173,11 +176,10 @@ export class JobSet extends Owner implements PodEditor {
     return this.liveChildren.map((job) => this.#placement.whyNoFollowers(job as Job)).find(Boolean) ?? ofOrder
   }
 
-  update({ object, origin }: Entry<'JobSet'>): void {
-    this.set('isResized', origin === this.entryOrigin && !this.parent)
-    this.set('entryOrigin', origin)
-    const before = this.object
-    this.set('object', object)
+  update(entry: Entry<'JobSet'>): void {
+    const [before, { object }] = [this.object, entry]
+    this.set('isResized', isResize(this.entry, entry) && !this.parent)
+    this.set('entry', entry)
     this.set('metadata', object.metadata)
     const steering = ({ spec }: JobSetObject) => [
       spec?.suspend ?? false,
@@ -319,8 +321,7 @@ export class JobSet extends Owner implements PodEditor {
 
   override reconcile(): void {
     super.reconcile()
-    if (this.root.origin && this.object.spec?.suspend)
-      this.deps.cluster.notes.add('suspended', `${this.root.title} is suspended, so it makes no pods.`)
+    if (this.object.spec?.suspend) noteSuspended(this.root)
     if (!this.#isAtRest && !this.hasFailed) this.#run()
   }
 

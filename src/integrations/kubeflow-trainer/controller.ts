@@ -1,9 +1,10 @@
-import type { Entry, KubeObject, Origin } from '../../kube/kinds.js'
+import type { Entry, KubeObject } from '../../kube/kinds.js'
 import { areEqual } from '../../kube/overlay.js'
 import { Field } from '../../kube/validation/field.js'
 import { formatRefusal } from '../../kube/validation/validate.js'
 import { adoptInferred } from '../../simulation/operators/inferred-children.js'
 import { Owner } from '../../simulation/operators/owner.js'
+import { isResize } from '../../simulation/operators/spec-changes.js'
 import type { SamplePod, Workload, WorkloadDeps } from '../../simulation/workloads/workload.js'
 import { JobSet } from '../jobset/controller.js'
 import { type JobSetObject, replicatedJobsOf } from '../jobset/objects.js'
@@ -13,9 +14,7 @@ import { hasEnded, isManagedElsewhere, runtimeOf, type TrainJobObject } from './
 
 /** A TrainJob: it makes a JobSet from its runtime, and leaves that as it is while it runs. */
 export class TrainJob extends Owner {
-  readonly object: TrainJobObject
-  /** The origin of `object`. Only an apply brings a new one. */
-  readonly entryOrigin: Origin | undefined
+  readonly entry: Entry<'TrainJob'>
   readonly jobSet: JobSet | undefined = undefined
   /** Whether it was applied since its JobSet was last written. */
   readonly isStale: boolean = false
@@ -24,8 +23,11 @@ export class TrainJob extends Owner {
 
   constructor(deps: WorkloadDeps, entry: Entry<'TrainJob'>) {
     super(deps, entry)
-    this.object = entry.object
-    this.entryOrigin = entry.origin
+    this.entry = entry
+  }
+
+  get object(): TrainJobObject {
+    return this.entry.object
   }
 
   override adopt(child: Workload): void {
@@ -44,12 +46,12 @@ export class TrainJob extends Owner {
     adoptInferred(this, 'JobSet', this.name)
   }
 
-  update({ object, origin }: Entry<'TrainJob'>): void {
+  update(entry: Entry<'TrainJob'>): void {
+    const { object } = entry
     const hasNewSize = object.spec.trainer?.numNodes !== this.object.spec.trainer?.numNodes
-    if (hasNewSize && origin === this.entryOrigin) this.set('isResized', true)
-    this.set('entryOrigin', origin)
+    if (hasNewSize && isResize(this.entry, entry)) this.set('isResized', true)
     if (Boolean(object.spec.suspend) !== Boolean(this.object.spec.suspend)) this.set('isChanged', true)
-    this.set('object', object)
+    this.set('entry', entry)
     this.set('isStale', true)
     this.deps.workloads.requeue(this)
   }

@@ -5,6 +5,7 @@ import { allContainers } from '../../kube/objects/pod.js'
 import { specDigest } from '../../kube/spec-digest.js'
 import { Field, type Refusal } from '../../kube/validation/field.js'
 import { checkKept } from '../../kube/validation/updates.js'
+import { caveatsOf } from '../../simulation/operators/caveats.js'
 import { isManagedElsewhere, type RuntimeObject, runtimeKeyOf, runtimeOf, type TrainJobObject } from './objects.js'
 import { overridesOf } from './overrides.js'
 
@@ -67,7 +68,7 @@ export function trainJobCaveats(
   const runtime = runtimeOf(object, cluster.objects)?.object
   const hasJobSet = cluster.objects.get('JobSet', object.metadata.name, object.metadata.namespace) !== undefined
   const runs = before && !before.spec.suspend && !object.spec.suspend
-  const messages = [
+  return caveatsOf([
     isManagedElsewhere(object) &&
       `${title} is left to ${object.spec.managedBy}, which is not modelled. It is taken to make no pods here.`,
     !runtime &&
@@ -78,6 +79,5 @@ export function trainJobCaveats(
     runs &&
       podSettingsOf(before) !== podSettingsOf(object) &&
       `${title} is running, so the change does not reach its pods, and recent releases refuse it. Delete the object and create it again.`,
-  ]
-  return messages.flatMap((message) => (message ? { code: 'custom-resource', message } : []))
+  ])
 }

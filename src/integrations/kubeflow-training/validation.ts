@@ -2,6 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js'
 import type { Caveat } from '../../kube/notes.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import type { Field } from '../../kube/validation/field.js'
+import { caveatsOf } from '../../simulation/operators/caveats.js'
 import { frameworkOf, isOfMpiOperator, rolesOf } from './frameworks.js'
 import { hasGangSettings, usesVolcano } from './gangs.js'
 import type { TrainingJobObject } from './objects.js'
@@ -32,7 +33,7 @@ export function trainingCaveats(job: TrainingJobObject, cluster: Cluster): Cavea
   const title = `${job.kind} ${keyOf(job.metadata)}`
   const { managedBy } = job.spec?.runPolicy ?? {}
   const fault = isOfMpiOperator(job) ? mpiFault(job) : undefined
-  const messages = [
+  return caveatsOf([
     fault && `The MPI operator makes no pods for ${title}: ${fault}. Mend that first.`,
     hasGangSettings(job) &&
       !usesVolcano(job, cluster) &&
@@ -40,6 +41,5 @@ export function trainingCaveats(job: TrainingJobObject, cluster: Cluster): Cavea
     managedBy &&
       !managedBy.startsWith('kubeflow.org/') &&
       `${title} is managed by ${managedBy}, which may run it in another cluster. Plan it there, without managedBy.`,
-  ]
-  return messages.flatMap((message) => (message ? { code: 'custom-resource', message } : []))
+  ])
 }

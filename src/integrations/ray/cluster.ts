@@ -30,11 +30,16 @@ export function clusterObject(name: string, owner: KubeObject, spec: ClusterSpec
   return { apiVersion: 'ray.io/v1', kind: 'RayCluster', metadata, spec }
 }
 
+/** The cluster of this name in a workload's namespace. */
+export function clusterNamed(name: string | undefined, { deps, namespace }: Workload): RayCluster | undefined {
+  const found = name && deps.workloads.findLive({ kind: 'RayCluster', namespace, name })
+  return found instanceof RayCluster ? found : undefined
+}
+
 /** A name for the `number`th cluster of a workload. Real suffixes are random; these are the same in every run. */
 export function freshClusterName(owner: Workload, number: number): string {
   const name = `${owner.name}-${revisionHash(owner.title, number).slice(0, 5)}`
-  const isTaken = owner.deps.workloads.findLive({ kind: 'RayCluster', namespace: owner.namespace, name })
-  return isTaken ? freshClusterName(owner, number + 1) : name
+  return clusterNamed(name, owner) ? freshClusterName(owner, number + 1) : name
 }
 
 /** Has a workload whose status names no cluster adopt those that the input lacks, and that KubeRay would have named so. */

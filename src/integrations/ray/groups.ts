@@ -29,7 +29,7 @@ export function headName(cluster: string): string {
   return `${cluster}-head`
 }
 
-export function hostsOf({ numOfHosts }: WorkerGroup): number {
+function hostsOf({ numOfHosts }: WorkerGroup): number {
   return numOfHosts || 1
 }
 

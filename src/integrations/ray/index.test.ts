@@ -278,6 +278,11 @@ it('shows no start parameter, runtime environment or env value', () => {
 })
 
 describe('a dump that was written by hand', () => {
+  it('needs a second cluster to upgrade a RayService that it has no pods of', () => {
+    const result = planned([nodes(4), service()], service({ template: pod({ cpu: 2 }) }))
+    expect(named(result, 'serve')).toMatchObject({ rollout: 'stalled', verdict: 'short' })
+  })
+
   it('fails a RayJob whose head has no labels', () => {
     const result = drain(unlabelled(runningIn(nodes(5), job())), /-head-/)
     expect(messagesOf(named(result, 'job'))).toEqual([

@@ -6,7 +6,7 @@ import type { Wanted } from '../../simulation/operators/operator.js'
 import { compareParts, isResize } from '../../simulation/operators/spec-changes.js'
 import type { SamplePod } from '../../simulation/workloads/workload.js'
 import { VOLCANO_SCHEDULER } from '../volcano/operators.js'
-import { adoptInferredClusters, clusterObject, freshClusterName, RayCluster } from './cluster.js'
+import { adoptInferredClusters, clusterNamed, clusterObject, freshClusterName, type RayCluster } from './cluster.js'
 import { podGroupOf, scheduledBy, schedulerOf } from './gangs.js'
 import { withDefaults } from './groups.js'
 import type { RayJobObject } from './objects.js'
@@ -53,9 +53,7 @@ export class RayJob extends BatchOperator<'RayJob'> {
   }
 
   get #cluster(): RayCluster | undefined {
-    const name = this.attempt?.clusterName
-    const found = name && this.deps.workloads.findLive({ kind: 'RayCluster', namespace: this.namespace, name })
-    return found instanceof RayCluster ? found : undefined
+    return clusterNamed(this.attempt?.clusterName, this)
   }
 
   protected override wanted(): Wanted {

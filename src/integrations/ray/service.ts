@@ -2,8 +2,9 @@ import type { Entry } from '../../kube/kinds.js'
 import type { Comparison } from '../../kube/template-digests.js'
 import { Operator, type Wanted } from '../../simulation/operators/operator.js'
 import { compareParts, isResize } from '../../simulation/operators/spec-changes.js'
+import { noteSuspended } from '../../simulation/workloads/suspension.js'
 import type { SamplePod } from '../../simulation/workloads/workload.js'
-import { adoptInferredClusters, clusterObject, freshClusterName, RayCluster } from './cluster.js'
+import { adoptInferredClusters, clusterNamed, clusterObject, freshClusterName, type RayCluster } from './cluster.js'
 import { withDefaults, withoutSizes } from './groups.js'
 import type { ClusterSpec, RayServiceObject } from './objects.js'
 
@@ -38,14 +39,8 @@ export class RayService extends Operator<'RayService'> {
   readonly clustersMade: number = 0
   readonly hasUpgraded: boolean = false
 
-  #workloadOf(made: Made | undefined): RayCluster | undefined {
-    const found =
-      made && this.deps.workloads.findLive({ kind: 'RayCluster', namespace: this.namespace, name: made.name })
-    return found instanceof RayCluster ? found : undefined
-  }
-
   get #newest(): RayCluster | undefined {
-    return this.#workloadOf(this.clusters.at(-1))
+    return clusterNamed(this.clusters.at(-1)?.name, this)
   }
 
   override afterLoad(): void {
@@ -58,6 +53,8 @@ export class RayService extends Operator<'RayService'> {
     // An earlier cluster that awaits its deletion has no part in an upgrade.
     if (others.length === 0 || named.length > 1) this.set('serves', activeServiceStatus?.rayClusterName)
     super.afterLoad()
+    // A service that was written by hand, with neither a status nor pods, stands for one that runs.
+    if (!this.object.status && this.allPods.length === 0) this.set('serves', this.clusters[0]?.name)
     // An applied service has found its cluster in an input that lacks its earlier version.
     if (!this.origin || clusters.length === 0) return
     this.set('serves', clusters[0]?.name)
@@ -72,7 +69,7 @@ export class RayService extends Operator<'RayService'> {
 
   protected override wanted(): Wanted {
     if (this.object.spec?.suspend) {
-      if (this.origin) this.deps.cluster.notes.add('suspended', `${this.title} is suspended, so it makes no pods.`)
+      noteSuspended(this)
       this.set('clusters', [])
     } else if (this.clusters.length === 0) this.set('clusters', [this.#newCluster()])
     return { objects: this.clusters.map((made) => clusterObject(made.name, made.entry.object, specOf(made))) }

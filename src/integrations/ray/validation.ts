@@ -4,6 +4,7 @@ import { keyOf } from '../../kube/objects/meta.js'
 import type { Field } from '../../kube/validation/field.js'
 import { listOf, open, struct } from '../../kube/validation/layout.js'
 import { podTemplate } from '../../kube/validation/layouts/pod.js'
+import { caveatsOf } from '../../simulation/operators/caveats.js'
 import { VOLCANO_SCHEDULER } from '../volcano/operators.js'
 import { schedulerAskedFor } from './gangs.js'
 import { UNBOUNDED } from './groups.js'
@@ -53,7 +54,7 @@ export function rayCaveats(
   const tooLong = metadata.name.length > longest ? `its name has more than ${longest} characters` : undefined
   const fault = ownFault ?? clusterFault(spec) ?? tooLong
   const scheduler = schedulerAskedFor(metadata.labels)
-  const messages = [
+  return caveatsOf([
     fault && `A recent KubeRay makes no pods for ${title}: ${fault}. Mend that first.`,
     scheduler &&
       scheduler !== VOLCANO_SCHEDULER &&
@@ -65,6 +66,5 @@ export function rayCaveats(
       `The collector that historyServerOptions adds to each pod of ${title} is not modelled. Add it to the templates to plan with it.`,
     spec.gcsFaultToleranceOptions?.storage &&
       `The volume that gcsFaultToleranceOptions.storage gives the head of ${title} is not modelled. Add it to the template to plan with it.`,
-  ]
-  return messages.flatMap((message) => (message ? { code: 'custom-resource', message } : []))
+  ])
 }

@@ -13,7 +13,7 @@ import type { SparkApplicationObject, SparkSpec } from './objects.js'
 import { driverName, hasRole, podSetsOfApplication } from './pod-sets.js'
 
 /** All of a spec whose change submits the application again, with the defaults that the webhook writes into it. */
-function submittedPart({ spec = {} }: SparkApplicationObject): object {
+export function submittedPart({ spec = {} }: SparkApplicationObject): object {
   const pod = { cores: 1, memory: '1g' }
   const retries = { type: 'Never', onFailureRetryInterval: 5, onSubmissionFailureRetryInterval: 5 }
   return {

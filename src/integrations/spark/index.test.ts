@@ -253,3 +253,31 @@ it.each([
   const dump = unlabelled(running(4))
   expect(rowOf(simulated(dump, { at: 0, drain: { node: nodeOf(dump, name) } }), 'app')).toBe(row)
 })
+
+describe('a ScheduledSparkApplication', () => {
+  const schedule = (spec = {}, more = {}) =>
+    object('sparkoperator.k8s.io/v1beta2', 'ScheduledSparkApplication', 'daily', {
+      spec: { schedule: '@daily', template: application(spec).spec, ...more },
+    })
+
+  it.each([
+    ['is planned as one run', schedule(), 'ok 3/3'],
+    ['is short if a run does not fit', schedule({ executor: { instances: 3 } }), 'short 3/4, 1 Pending'],
+    ['has no run while it is suspended', schedule({}, { suspend: true }), 'ok 0/0'],
+    ['is refused for a fault in its template', schedule({ type: 'Rust' }), 'refused 0/3'],
+  ])('%s', (_, applied, row) => {
+    const result = planned(nodes(3), applied)
+    expect([result.workloads.length, rowOf(result, 'daily')]).toEqual([1, row])
+  })
+
+  it('plans the next run in place of the present one if its template changes', () => {
+    const result = planned(runningIn(nodes(3), schedule()), schedule({ executor: { cores: 5 } }))
+    expect(rowOf(result, 'daily')).toBe('short 1/3, 2 Pending')
+  })
+
+  it('does not run if it is only in the dump, and leaves its secrets out of a snapshot', () => {
+    const dump = [...nodes(1), schedule(conf({ 'hadoop.password': 'hunter2' }))]
+    expect(simulated(dump, []).pods).toEqual([])
+    expect(snapshotText(dump)).not.toContain('hunter2')
+  })
+})

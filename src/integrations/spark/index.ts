@@ -4,34 +4,55 @@ import { GROUP_ANNOTATION } from '../volcano/operators.js'
 import { withReadKeys } from './conf.js'
 import { SparkApplication } from './controller.js'
 import { smallerHeap } from './fixes.js'
-import { sparkApplication } from './objects.js'
+import { type SparkSpec, scheduledApplication, sparkApplication } from './objects.js'
 import { podSetsOfApplication } from './pod-sets.js'
-import { checkSparkApplication, sparkCaveats } from './validation.js'
+import { podSetsOfSchedule, Schedule } from './schedule.js'
+import { checkSparkSpec, sparkCaveats } from './validation.js'
 
 const READ_ANNOTATIONS = new Set([...KUBERNETES_ANNOTATIONS, GROUP_ANNOTATION])
 
-const SPARK_APPLICATION: KindDefinition<'SparkApplication'> = {
-  id: 'SparkApplication',
+function slimSpec(spec: SparkSpec | undefined): void {
+  if (spec?.sparkConf) spec.sparkConf = withReadKeys(spec.sparkConf)
+  for (const pod of [spec?.driver, spec?.executor])
+    if (pod?.annotations) pod.annotations = keptAnnotations(pod.annotations, READ_ANNOTATIONS)
+}
+
+const OF_SPARK = {
   group: 'sparkoperator.k8s.io',
   version: 'v1beta2',
+  namespaced: true,
+  addedPodLabels: /^(spark-|sparkoperator\.k8s\.io\/)/,
+  isBatch: true,
+} as const
+
+const SPARK_APPLICATION: KindDefinition<'SparkApplication'> = {
+  ...OF_SPARK,
+  id: 'SparkApplication',
   kind: 'SparkApplication',
   plural: 'sparkapplications',
   shortNames: ['sparkapp'],
-  namespaced: true,
   schema: sparkApplication,
-  slim({ spec }) {
-    if (spec?.sparkConf) spec.sparkConf = withReadKeys(spec.sparkConf)
-    for (const pod of [spec?.driver, spec?.executor])
-      if (pod?.annotations) pod.annotations = keptAnnotations(pod.annotations, READ_ANNOTATIONS)
-  },
+  slim: ({ spec }) => slimSpec(spec),
   podSets: podSetsOfApplication,
-  addedPodLabels: /^(spark-|sparkoperator\.k8s\.io\/)/,
-  isBatch: true,
-  validate: checkSparkApplication,
-  caveats: sparkCaveats,
+  validate: ({ spec = {} }, root) => checkSparkSpec(spec, root.at('spec')),
+  caveats: (application) => sparkCaveats(application, application.spec),
   settingChanges: smallerHeap,
   controller: (deps, entry) => new SparkApplication(deps, entry),
 }
 
+const SCHEDULED_APPLICATION: KindDefinition<'ScheduledSparkApplication'> = {
+  ...OF_SPARK,
+  id: 'ScheduledSparkApplication',
+  kind: 'ScheduledSparkApplication',
+  plural: 'scheduledsparkapplications',
+  shortNames: ['scheduledsparkapp'],
+  schema: scheduledApplication,
+  slim: ({ spec }) => slimSpec(spec?.template),
+  podSets: podSetsOfSchedule,
+  validate: ({ spec }, root) => checkSparkSpec(spec?.template ?? {}, root.at('spec', 'template')),
+  caveats: (schedule) => sparkCaveats(schedule, schedule.spec?.template),
+  controller: (deps, entry) => new Schedule(deps, entry),
+}
+
 /** Kubeflow's Spark operator. */
-export const SPARK: Integration = { kinds: [SPARK_APPLICATION] }
+export const SPARK: Integration = { kinds: [SPARK_APPLICATION, SCHEDULED_APPLICATION] }

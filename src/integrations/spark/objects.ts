@@ -71,11 +71,15 @@ export const sparkApplication = fieldsWith(header, {
 })
 export type SparkApplicationObject = Infer<typeof sparkApplication>
 
+export const scheduledApplication = fieldsWith(header, { spec: fields({ suspend: flag, template: spec }) })
+export type ScheduledApplicationObject = Infer<typeof scheduledApplication>
+
 export const ROLES = ['driver', 'executor'] as const
 export type Role = (typeof ROLES)[number]
 
 declare module '../../kube/kinds.js' {
   interface ObjectTypes {
     SparkApplication: SparkApplicationObject
+    ScheduledSparkApplication: ScheduledApplicationObject
   }
 }

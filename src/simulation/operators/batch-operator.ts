@@ -4,6 +4,7 @@ import type { Kind } from '../../kube/kinds.js'
 import { templateOf } from '../../kube/pod-templates.js'
 import { couldHaveMade } from '../../kube/template.js'
 import type { Termination } from '../events.js'
+import { noteSuspended } from '../workloads/suspension.js'
 import { Operator, type Wanted } from './operator.js'
 import type { OperatedPodSet } from './pod-set.js'
 import { Replicas } from './replicas.js'
@@ -56,8 +57,7 @@ export abstract class BatchOperator<K extends Kind> extends Operator<K> {
   }
 
   protected override wanted(): Wanted {
-    if (this.origin && this.isSuspended && !this.hasEnded)
-      this.deps.cluster.notes.add('suspended', `${this.title} is suspended, so it makes no pods.`)
+    if (this.isSuspended && !this.hasEnded) noteSuspended(this)
     return this.isRunning || this.failure?.keepsPods ? this.wantedByRun() : {}
   }
 

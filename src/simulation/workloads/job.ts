@@ -25,6 +25,7 @@ import { podEditorOf } from './pod-editor.js'
 import { checkPodLimit } from './pod-limit.js'
 import { Revision } from './revision.js'
 import { Stage } from './stages.js'
+import { noteSuspended } from './suspension.js'
 import type { WorkloadDeps } from './workload.js'
 import { type SamplePod, Workload } from './workload.js'
 
@@ -319,9 +320,7 @@ export class Job extends Workload {
 
   reconcile(): void {
     checkPodLimit(this)
-    if (this.origin && this.spec.suspend) {
-      this.deps.cluster.notes.add('suspended', `${this.title} is suspended, so it makes no pods.`)
-    }
+    if (this.spec.suspend) noteSuspended(this)
     const wanted = this.failure ? 0 : Math.max(0, Math.min(this.desired, this.#indexesLeft))
     if (!this.finished || this.deleted) this.#deleteSurplus(wanted)
     if (this.deps.clock.elapsed < this.backoffUntil) return
