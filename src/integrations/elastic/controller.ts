@@ -1,7 +1,8 @@
 import type { Pod } from '../../cluster/pod.js'
-import type { Entry } from '../../kube/kinds.js'
+import type { Entry, ObjectKey } from '../../kube/kinds.js'
 import { plural } from '../../kube/wording.js'
 import { DeclaredOperator } from '../../questions/declarations/operator.js'
+import type { OperatedPodSet } from '../../simulation/operators/pod-set.js'
 import { replaceableNow, untilReady } from '../../simulation/operators/update-limits.js'
 import { ordinalOf } from '../../simulation/workloads/ordinals.js'
 import { Stage } from '../../simulation/workloads/stages.js'
@@ -16,10 +17,22 @@ export class ElasticsearchOperator extends DeclaredOperator {
   /** Whether an apply may have left pods with an old template. */
   readonly hasNewSpec: boolean = this.entry.origin !== undefined
   readonly progress: 'complete' | 'stalled' | undefined = undefined
+  /** The node sets that must serve before a removed one goes, since its data moves to them. Empty if none waits to go. */
+  readonly heirs: readonly OperatedPodSet[] = []
 
   override update(entry: Entry): void {
     super.update(entry)
     this.set('hasNewSpec', true)
+  }
+
+  #serves({ name, count }: OperatedPodSet): boolean {
+    return (this.runnerOf(name)?.available ?? 0) >= count
+  }
+
+  protected override keepsForNow({ kind }: ObjectKey): boolean {
+    if (kind !== 'StatefulSet') return false
+    this.set('heirs', this.wanted().podSets?.filter((podSet) => !this.#serves(podSet)) ?? [])
+    return this.heirs.length > 0
   }
 
   /** The node sets serve as one cluster. */
@@ -59,6 +72,10 @@ export class ElasticsearchOperator extends DeclaredOperator {
   }
 
   override reconcile(): void {
+    if (this.heirs.length > 0 && this.heirs.every((podSet) => this.#serves(podSet))) {
+      this.set('heirs', [])
+      this.invalidate()
+    }
     super.reconcile()
     if (this.hasNewSpec && this.isChanged && this.outdatedPods.length > 0) this.set('progress', 'stalled')
     this.set('hasNewSpec', false)

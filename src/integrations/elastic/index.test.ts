@@ -114,6 +114,20 @@ describe('a stored cluster', () => {
     expect(result.workloads).toMatchObject([{ rollout: 'stalled', placed: 2, pending: 1, verdict: 'short' }])
   })
 
+  test.each([
+    ['once the new one serves', {}, 'Elasticsearch 3/3 ok', ['10', '10', '10']],
+    [
+      'not if the new one has no room beside it',
+      asking({ requests: { memory: '15Gi' } }),
+      'Elasticsearch 3/6 short',
+      [],
+    ],
+  ])('removes a renamed node set %s', (_, more, row, deletedAt) => {
+    const result = planned(objects, changed({ name: 'next', ...more }))
+    expect(rowsOf(result)).toEqual([row])
+    expect(timeline(result, 'Deleted').map((event) => event.split(' ')[0])).toEqual(deletedAt)
+  })
+
   test('goes with its pods when it is deleted', () => {
     expect(timeline(simulated(objects, { delete: [owner] }), 'Deleted')).toHaveLength(3)
   })

@@ -10,7 +10,7 @@ import type { MonitoringObject } from './objects.js'
 
 type Spec = NonNullable<MonitoringObject['spec']>
 
-export const SHARD_LABEL = 'operator.prometheus.io/shard'
+const SHARD_LABEL = 'operator.prometheus.io/shard'
 
 /** Each shard is a StatefulSet, so their number bounds the work of reading an object. */
 export const MAX_SHARDS = 1000

@@ -345,3 +345,8 @@ test('a new StrimziPodSet adopts a pod that it lists and that has no owner', () 
     ['90 Scheduled bus-data-0 n4'],
   ])
 })
+
+test("a pool's StrimziPodSet under another name counts once in the budget", () => {
+  const renamed = JSON.parse(JSON.stringify(running()).replaceAll('bus-data', 'brokers'))
+  expect(budgetsOf(endOf(renamed))).toEqual({ 'bus-kafka': 2 })
+})

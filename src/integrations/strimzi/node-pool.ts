@@ -2,6 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js'
 import { distinct } from '../../kube/collections.js'
 import { isInferred } from '../../kube/inferred.js'
 import type { Entry, Kind } from '../../kube/kinds.js'
+import type { OwnerReference } from '../../kube/objects/meta.js'
 import type { Wanted } from '../../simulation/operators/operator.js'
 import { assignNodeIds } from './node-ids.js'
 import { nodeSetOfPool, podSetNameOf, withInherited } from './nodes.js'
@@ -15,11 +16,14 @@ export function poolsOf(kafkaName: string | undefined, namespace: string, { obje
 
 /** The StrimziPodSets of a Kafka's pools that the input lacks. */
 export function podSetsWithoutPool(kafkaName: string | undefined, namespace: string, cluster: Cluster): PodSetObject[] {
-  const known = [`${kafkaName}-zookeeper`, ...poolsOf(kafkaName, namespace, cluster).map(podSetNameOf)]
+  const pools = poolsOf(kafkaName, namespace, cluster)
+  const known = [`${kafkaName}-zookeeper`, ...pools.map(podSetNameOf)]
+  const isAbsentPool = ({ kind, name }: OwnerReference) =>
+    kind === 'KafkaNodePool' && !pools.some(({ metadata }) => metadata.name === name)
   return cluster.objects
     .list('StrimziPodSet', namespace)
     .filter(({ metadata }) => clusterNameOf(metadata) === kafkaName && !known.includes(metadata.name))
-    .filter(({ metadata }) => metadata.ownerReferences?.every(({ kind }) => kind === 'KafkaNodePool') ?? true)
+    .filter(({ metadata }) => metadata.ownerReferences?.every(isAbsentPool) ?? true)
 }
 
 export function kafkaOf({ metadata }: NodePoolObject, objects: Cluster['objects']): Entry<'Kafka'> | undefined {

@@ -85,14 +85,18 @@ export class Dependents {
     return true
   }
 
-  /** Creates, changes and deletes objects until they are `objects`. Returns whether those differ from the last ones. */
-  sync(objects: readonly KubeObject[]): boolean {
+  /**
+   * Creates, changes and deletes objects until they are `objects`, but deletes none that `stays`. Returns whether those
+   * differ from the last ones.
+   */
+  sync(objects: readonly KubeObject[], stays: (key: ObjectKey) => boolean): boolean {
     const { api, cluster } = this.#deps
     const wanted = this.#byIdentity(objects)
     const unwanted = [...this.#wanted.keys()].filter((identity) => !wanted.has(identity)).sort()
     let hasChanged = unwanted.length > 0
     for (const identity of unwanted) {
       const key = objectKeyOf(this.#wanted.get(identity) as Entry)
+      if (stays(key)) continue
       if (cluster.objects.find(key)) api.delete(key)
       this.#wanted.delete(identity)
       this.#unmade.delete(identity)

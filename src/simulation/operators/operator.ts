@@ -1,7 +1,7 @@
 import { Cell, JournalledMap } from '../../cluster/journalled.js'
 import type { Pod } from '../../cluster/pod.js'
 import { groupBy, sumOf } from '../../kube/collections.js'
-import type { Entry, Kind, KubeObject, ObjectOf } from '../../kube/kinds.js'
+import type { Entry, Kind, KubeObject, ObjectKey, ObjectOf } from '../../kube/kinds.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
 import { podSetOfMember } from '../../kube/pod-set-members.js'
 import { hasTemplate, templateOf } from '../../kube/pod-templates.js'
@@ -196,6 +196,11 @@ export class Operator<K extends Kind = Kind> extends Owner {
     })
   }
 
+  /** Whether an object that is no longer wanted stays until a later sync. */
+  protected keepsForNow(_key: ObjectKey): boolean {
+    return false
+  }
+
   /** Has `wanted` asked again at this instant. */
   protected invalidate(): void {
     this.set('isSynced', false)
@@ -251,7 +256,9 @@ export class Operator<K extends Kind = Kind> extends Owner {
       this.#running.delete(name)
     }
     const changed = podSets.filter((podSet) => this.#syncPodSet(podSet))
-    const hasOtherObjects = this.#dependents.sync([...this.#childWorkloads(podSets), ...objects])
+    const hasOtherObjects = this.#dependents.sync([...this.#childWorkloads(podSets), ...objects], (key) =>
+      this.keepsForNow(key),
+    )
     if (this.followsUser && (hasOtherObjects || changed.length + dropped.length > 0)) {
       this.journal.set(this.root, 'isChanged', true)
       this.set('isChanged', true)
