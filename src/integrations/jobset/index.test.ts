@@ -150,6 +150,8 @@ describe('exclusive topology', () => {
 
   test('gives each Job a domain, and makes no followers for a leader without one', () => {
     const result = planned(zones('a', 'a', 'b', 'b'), exclusive(jobSet(replicated('w', 3, 2, asking('3')))))
+    const [{ causes }] = result.workloads[0].problems
+    expect(JSON.stringify(causes)).toContain('anti-affinity to pods with another jobset.sigs.k8s.io/job-key and ')
     expect(placesOf(result)).toEqual({
       'run-w-0-0-1': 'n1',
       'run-w-0-1-1': 'n2',

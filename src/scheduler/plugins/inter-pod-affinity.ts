@@ -37,7 +37,13 @@ function selectedPods(query: PodQuery, term: AffinityTerm, index: ClusterIndex):
 }
 
 function describePods({ requirements }: PodQuery): string {
-  return requirements.length > 0 ? `pods with ${formatRequirements(requirements)}` : 'pods'
+  const has = (key: string, operator: string) =>
+    requirements.some((each) => each.key === key && each.operator === operator)
+  // Groups keep a domain to themselves with this pair, in which the value is usually a hash.
+  const group = requirements.find(({ key, values }) => values?.length === 1 && has(key, 'NotIn') && has(key, 'Exists'))
+  const rest = formatRequirements(requirements.filter(({ key }) => key !== group?.key))
+  const traits = [group && `another ${group.key}`, rest].filter(Boolean)
+  return traits.length > 0 ? `pods with ${traits.join(' and ')}` : 'pods'
 }
 
 /** Names a pod that is in the way. It scans the domain, so it is only for descriptions. */
