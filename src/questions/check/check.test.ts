@@ -207,7 +207,7 @@ test('does not also warn about a constraint that is refused', () => {
 test('notes what it does not check', () => {
   const { findings, notes } = run([
     '{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}',
-    object('ray.io/v1', 'RayCluster', CONTAINERS),
+    object('example.com/v1', 'Fleet', CONTAINERS),
   ])
   expect(findings).toEqual([])
   expect(notes.map(({ code }) => code)).toEqual(['tool-configuration', 'custom-resource'])

@@ -42,8 +42,9 @@ const scheduledBy = (fields, spec) =>
   })
 const filtering = (name) => ({ profiles: [{ plugins: { filter: { enabled: [{ name }] } } }] })
 const extender = { filterVerb: 'filter', managedResources: [{ name: 'example.com/fpga' }] }
-const ray = object('ray.io/v1', 'RayCluster', 'ray')
-const autoscaled = (minReplicas) => planned([nodes(2), placed(ownedBy(ray, one()), 'n1')], hpa(ray, minReplicas, 20))
+const fleet = object('example.com/v1', 'Fleet', 'fleet')
+const autoscaled = (minReplicas) =>
+  planned([nodes(2), placed(ownedBy(fleet, one()), 'n1')], hpa(fleet, minReplicas, 20))
 const trains = (cluster, spec) => planned(cluster, gangs.workers('train', 1, 1, spec))
 const placedByVolcano = placed(pod('earlier', { schedulerName: 'volcano' }), 'n1')
 const volcano = (objects, spec) => trains(dumped([nodes(1), placedByVolcano, objects].flat()), spec)
@@ -192,8 +193,8 @@ test.each([
   ],
   [
     'unknown-controller',
-    () => drain([nodes(2), placed(ownedBy(object('ray.io/v1', 'RayCluster', 'ray'), one()), 'n1')]),
-    () => drain([nodes(2), placed(ownedBy(object('ray.io/v1', 'RayCluster', 'ray'), one()), 'n2')]),
+    () => drain([nodes(2), placed(ownedBy(object('example.com/v1', 'Fleet', 'fleet'), one()), 'n1')]),
+    () => drain([nodes(2), placed(ownedBy(object('example.com/v1', 'Fleet', 'fleet'), one()), 'n2')]),
   ],
   ['pod-autoscaler', () => autoscaled(20), () => autoscaled(1)],
   [

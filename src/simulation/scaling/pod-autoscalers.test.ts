@@ -190,7 +190,7 @@ describe('hpa and scale', () => {
     [{ ...to(1), namespace: 'shop' }, 'did you mean Deployment default/web?'],
     [to(1, 'sts'), 'there is no StatefulSet default/web to scale; did you mean Deployment default/web?'],
     [to(1, 'deploymnet'), 'there is no kind deploymnet; did you mean "deployment"?'],
-    [to(1, 'rollout'), 'no controller of that kind is modelled'],
+    [to(1, 'fleet'), 'no controller of that kind is modelled'],
     [{ kind: 'ds', name: 'agent', replicas: 1 }, 'a DaemonSet has no replicas'],
     [to(-1), 'expected a whole number from 0'],
   ])('%o is an error', (scale, message) => {
