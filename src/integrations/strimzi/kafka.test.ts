@@ -348,5 +348,5 @@ test('a new StrimziPodSet adopts a pod that it lists and that has no owner', () 
 
 test("a pool's StrimziPodSet under another name counts once in the budget", () => {
   const renamed = JSON.parse(JSON.stringify(running()).replaceAll('bus-data', 'brokers'))
-  expect(budgetsOf(endOf(renamed))).toEqual({ 'bus-kafka': 2 })
+  expect(budgetsOf(endOf(renamed, kafka()))).toEqual({ 'bus-kafka': 2 })
 })
