@@ -55,7 +55,9 @@ export function describesPods(entry: Entry): boolean {
 /** The caveat for an object of an undeclared kind. `unknown` says what is therefore not known of it. */
 export function undeclaredCaveat(entry: Entry, unknown: string, otherwise: string): Caveat {
   const declaration = describesPods(entry) ? guessDeclaration(entry.object) : undefined
-  const advice = declaration ? 'Declare its kind with --kinds.' : `Declare its kind with --kinds, or ${otherwise}.`
+  const lacksCount = declaration?.kinds.some(({ podSets }) => podSets.some((set) => valueAt(set, ['count']) === 1))
+  const correction = lacksCount ? ', and correct each count of 1, for which no field was found' : ''
+  const advice = `Declare its kind with --kinds${declaration ? correction : `, or ${otherwise}`}.`
   return { code: 'custom-resource', message: `${unknown} ${advice}`, ...(declaration && { declaration }) }
 }
 

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { DEFAULT_CLASS, DISK, herd, podsOf, rowsOf, simpleHerd, template } from '../../test/fixtures/declared.js'
 import { doubtCodes, nodes, object, planned, podSpec } from '../../test/fixtures/objects.js'
+import { fit } from '../index.js'
 
 const cluster = [...nodes(3), DEFAULT_CLASS]
 const cow = template()
@@ -9,6 +10,7 @@ test.each([
   ['a template and a count', { replicas: 2, template: cow }, 2],
   ['a template alone', { run: { podTemplate: cow } }, 1],
   ['a count further out', { size: 3, barn: { stall: { pod: cow } } }, 3],
+  ['a count with a name of its own', { numCows: 4, maxReplicas: 9, cowSpec: podSpec() }, 4],
   ['a bare pod spec', { count: 2, ...podSpec() }, 2],
   ['claims', { replicas: 2, template: cow, volumeClaimTemplates: [DISK] }, 2],
   [
@@ -39,6 +41,18 @@ test.each([
 ])('with %s it has a row, but no declaration', (_, spec) => {
   const result = planned(cluster, herd(spec))
   expect([rowsOf(result), result.doubts[0].declaration]).toEqual([['Herd 0/0 unknown'], undefined])
+})
+
+test.each([
+  [{ template: cow }, true],
+  [{ replicas: 1, template: cow }, false],
+])('the doubt says if it has found no count: %#', (spec, says) => {
+  expect(planned(cluster, herd(spec)).doubts[0].message.includes('no field was found')).toBe(says)
+})
+
+test('fit asks for its declaration', () => {
+  const counting = () => fit({ cluster, changes: [herd({ template: cow })] })
+  expect(counting).toThrow('declare its kind with --kinds')
 })
 
 test('its row has the pods that it runs already', () => {

@@ -15,7 +15,13 @@ const PLACEMENT_FIELDS = ['nodeSelector', 'affinity', 'tolerations', 'topologySp
 /** The keys that say what is in them, and not whose it is. */
 const PLAIN_KEY = /^(spec|template|pod|pod(template|spec|templatespec))$/i
 
-const countIn = (map: unknown) => COUNT_FIELDS.find((name) => Number.isInteger(valueAt(map, [name])))
+/** Names such as `numWorkers` and `workerReplicas`. */
+const COUNT_LIKE = /^num[A-Z]\w*s$|^(?!max)\w+(Replicas|Instances)$|^(worker|node|pod|instance|replica|member)Count$/
+
+function countIn(map: unknown): string | undefined {
+  const alike = isRecord(map) ? Object.keys(map).filter((name) => COUNT_LIKE.test(name)) : []
+  return [...COUNT_FIELDS, ...alike].find((name) => Number.isInteger(valueAt(map, [name])))
+}
 
 function hasResources({ resources }: Record<string, unknown>): boolean {
   return isRecord(resources) && (isRecord(resources.requests) || isRecord(resources.limits))

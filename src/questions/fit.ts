@@ -1,5 +1,6 @@
 import { trialWithOwnLog } from '../cluster/trials.js'
 import type { DoubtCode } from '../kube/codes.js'
+import { mayMakePodsUnseen } from '../kube/custom-resources.js'
 import type { Entry } from '../kube/kinds.js'
 import { titleOf } from '../kube/kinds.js'
 import type { NodeObject } from '../kube/objects/node.js'
@@ -53,6 +54,11 @@ export interface FitAnswer extends Answer<FitResult> {
 function onlyWorkloadOf(changes: readonly Entry[]): Entry {
   const workloads = workloadsAmong(changes)
   const [workload, second] = workloads
+  const undeclared = workload ? undefined : changes.find(mayMakePodsUnseen)
+  if (undeclared) {
+    const problem = `the pods of ${titleOf(undeclared)} are unknown: declare its kind with --kinds, as stowage plan shows`
+    throw new InputError(problem, undeclared.origin?.source)
+  }
   if (!workload) throw new InputError('there is nothing to fit: expected a Pod, or a workload such as a Deployment')
   if (second) {
     const problem = `fit counts the replicas of one workload, found ${listSome(workloads.map(titleOf))}; name one as TYPE/NAME`
