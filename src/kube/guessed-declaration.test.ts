@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { DEFAULT_CLASS, DISK, herd, podsOf, rowsOf, simpleHerd, template } from '../../test/fixtures/declared.js'
 import { doubtCodes, nodes, object, planned, podSpec } from '../../test/fixtures/objects.js'
-import { fit } from '../index.js'
+import { fit as countFits } from '../index.js'
 
 const cluster = [...nodes(3), DEFAULT_CLASS]
 const cow = template()
@@ -51,7 +51,7 @@ test.each([
 })
 
 test('fit asks for its declaration', () => {
-  const counting = () => fit({ cluster, changes: [herd({ template: cow })] })
+  const counting = () => countFits({ cluster, changes: [herd({ template: cow })] })
   expect(counting).toThrow('declare its kind with --kinds')
 })
 
