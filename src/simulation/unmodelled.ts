@@ -1,7 +1,8 @@
 import type { Cluster } from '../cluster/cluster.js'
+import { JournalledSet } from '../cluster/journalled.js'
 import { mayMakePodsUnseen, undeclaredCaveat, unrenderedCaveat } from '../kube/custom-resources.js'
 import { isInferred } from '../kube/inferred.js'
-import type { Entry, ObjectKey } from '../kube/kinds.js'
+import type { Entry, Kind, ObjectKey } from '../kube/kinds.js'
 import { objectKeyOf, titleOf } from '../kube/kinds.js'
 import type { Caveat } from '../kube/notes.js'
 import { controllerOf, keyOf } from '../kube/objects/meta.js'
@@ -14,14 +15,26 @@ import type { Controller, ObjectChange } from './controller.js'
 import type { ControlledKind } from './integration.js'
 import type { Workload } from './workloads/workload.js'
 
-type Deps = Pick<ControlPlane, 'cluster' | 'doubts'>
+type Deps = Pick<ControlPlane, 'cluster' | 'doubts' | 'workloads'>
 
 /** Raises a doubt where the real cluster would do something with an applied object that the simulation does not. */
 export class UnmodelledEffects implements Controller {
   readonly #deps: Deps
+  /** The undeclared kinds that own a pod or a workload of the input. */
+  readonly #podOwners: JournalledSet<Kind>
 
   constructor(deps: Deps) {
     this.#deps = deps
+    this.#podOwners = new JournalledSet(deps.cluster.journal)
+  }
+
+  load(): void {
+    const { cluster, workloads } = this.#deps
+    for (const { parent, definition, metadata } of workloads.unsorted) {
+      const owner = parent ? undefined : controllerOf(metadata)
+      const { id, isUnknown } = owner ? cluster.registry.find(owner) : definition
+      if (isUnknown) this.#podOwners.add(id)
+    }
   }
 
   objectChanged({ before, after, isApplied }: ObjectChange): void {
@@ -29,7 +42,7 @@ export class UnmodelledEffects implements Controller {
     const { cluster, doubts } = this.#deps
     const { caveats }: ControlledKind = after.definition
     const all = [
-      ...unknownControllerCaveats(after),
+      ...unknownControllerCaveats(after, this.#podOwners.has(after.kind)),
       ...(before ? [] : unreadCaveats(after, cluster)),
       ...objectCaveats(after, before, cluster),
       ...(caveats?.(after.object, before?.object, cluster) ?? []),
@@ -38,10 +51,10 @@ export class UnmodelledEffects implements Controller {
   }
 }
 
-function unknownControllerCaveats(entry: Entry): Caveat[] {
+function unknownControllerCaveats(entry: Entry, ownsPods: boolean): Caveat[] {
   const unrendered = unrenderedCaveat(entry)
   if (unrendered) return [unrendered]
-  if (!mayMakePodsUnseen(entry)) return []
+  if (!ownsPods && !mayMakePodsUnseen(entry)) return []
   const unknown = `${titleOf(entry)} would make pods through its own controller, which is not modelled.`
   return [undeclaredCaveat(entry, unknown, 'plan a Deployment or Job with pods like those in its place')]
 }

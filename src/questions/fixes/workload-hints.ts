@@ -79,7 +79,7 @@ function patchedMemberOf({ sim, patchedObjectOf }: TrialContext, gang: Gang, pod
  * Hints for a gang that cannot start, or that has Pending members. A gang that was not admitted may have no pods at
  * all.
  */
-export function hintsForGang(context: TrialContext, gang: Gang): FixHint[] {
+function hintsForGang(context: TrialContext, gang: Gang): FixHint[] {
   const { sim, patchedObjectOf } = context
   const workload = sim.workloads.ofGang(gang)
   const wanted = workload?.desired ?? gang.members.length

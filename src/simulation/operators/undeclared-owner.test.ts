@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import {
   budget,
+  deployment,
   doubtCodes,
   named,
   node,
@@ -8,6 +9,8 @@ import {
   object,
   ownedBy,
   placed,
+  planned,
+  stored,
   planned,
   pod,
   simulated,
@@ -76,6 +79,14 @@ describe('a pod whose owner is of an undeclared kind', () => {
       expect(timeline(result, 'Scheduled')).toEqual(['100 Scheduled agent n1'])
     })
   })
+})
+
+test.each([
+  ['pods', [member('a', 'n1')], ['custom-resource']],
+  ['a workload', stored(ownedBy(store(), deployment('a', 1)), 'n1'), ['custom-resource']],
+  ['nothing', [], []],
+])('applying an undeclared kind that owns %s, and shows no sign of pods in its fields', (_, running, doubts) => {
+  expect(doubtCodes(planned([nodes(1), running], store({ shards: 9 })))).toEqual(doubts)
 })
 
 describe('a budget over the pods of an undeclared kind', () => {

@@ -183,7 +183,7 @@ export abstract class Workload {
   }
 
   /** Called when an object of a kind in `watches` changes, in the workload's namespace or in none. */
-  watchedChanged(_key: ObjectKey, _isApplied: boolean): void {}
+  watchedChanged(_key: ObjectKey): void {}
 
   /** Called when the workload's gang is admitted, starts, or falls below its minimum. */
   gangChanged(): void {}

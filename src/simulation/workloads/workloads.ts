@@ -171,11 +171,11 @@ export class Workloads implements Controller {
     this.retryAll()
   }
 
-  objectChanged({ key, isApplied }: ObjectChange): void {
+  objectChanged({ key }: ObjectChange): void {
     this.retryAll()
     for (const workload of this.#watchers.get(key.kind) ?? []) {
       if (workload.deleted || (key.namespace ?? workload.namespace) !== workload.namespace) continue
-      workload.watchedChanged(key, isApplied)
+      workload.watchedChanged(key)
       this.requeue(workload)
     }
   }
