@@ -198,6 +198,16 @@ describe('a set that runs through a workload', () => {
     ])
   })
 
+  test('may be down while a Recreate strategy replaces its pods', () => {
+    const recreating = (spec) =>
+      fleet(group('a', 2, { through: { kind: 'Deployment', spec: { strategy: { type: 'Recreate' } } } }, spec))
+    const result = simulated(nodes(1), [
+      { at: 0, apply: [recreating()] },
+      { at: 60, apply: [recreating(NEW_IMAGE)] },
+    ])
+    expect([named(result, 'f').fewestServing, result.findings]).toEqual([0, []])
+  })
+
   test('has an outage when all its own pods are down, though another set serves', () => {
     const cluster = [
       nodes(2),

@@ -10,11 +10,10 @@ import {
   ownedBy,
   placed,
   planned,
-  stored,
-  planned,
   pod,
   simulated,
   snapshotted,
+  stored,
   timeline,
   withMetadata,
 } from '../../../test/fixtures/objects.js'

@@ -325,6 +325,7 @@ export abstract class Workload {
 
   permitOutage(): void {
     this.journal.push(this.permittedOutages, this.deps.clock.elapsed)
+    this.parent?.permitOutage()
   }
 
   protected get referenceToSelf(): OwnerReference {
