@@ -1,4 +1,5 @@
 import * as z from 'zod/mini'
+import { getOrCreate } from '../kube/collections.js'
 import type { ApiKind } from '../kube/kinds.js'
 import { header } from '../kube/objects/meta.js'
 import { pod } from '../kube/objects/pod.js'
@@ -21,10 +22,16 @@ function pathsIn(schema: z.core.$ZodType, path: string): string[] {
   return fields.flatMap(([name, field]) => pathsIn(field, path ? `${path}.${name}` : name))
 }
 
+const known = new WeakMap<z.core.$ZodType, string[]>()
+
+function fieldsOf(schema: z.core.$ZodType): string[] {
+  return getOrCreate(known, schema, () => pathsIn(schema, '').sort())
+}
+
 /** The fields that stored objects of these kinds keep, by kind. A later release tells from it what a snapshot lacks. */
 export function keptFields(kinds: readonly ApiKind[]): Record<string, string[]> {
   return Object.fromEntries([
-    ...[...SHARED_PARTS].map(([schema, name]) => [name, pathsIn(schema, '').sort()]),
-    ...kinds.map(({ id, schema }) => [id, pathsIn(schema, '').sort()]),
+    ...[...SHARED_PARTS].map(([schema, name]) => [name, fieldsOf(schema)]),
+    ...kinds.map(({ id, schema }) => [id, fieldsOf(schema)]),
   ])
 }

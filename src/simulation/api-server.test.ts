@@ -111,15 +111,15 @@ describe('an object is its group, kind, namespace and name', () => {
 })
 
 describe('ownership', () => {
-  const rayJob = object('ray.io/v1', 'RayJob', 'tune')
-  const rayCluster = ownedBy(rayJob, object('ray.io/v1', 'RayCluster', 'tune-x'))
-  const cluster = [nodes(1), rayJob, rayCluster, placed(ownedBy(rayCluster, pod('head')), 'n1')]
+  const tuneJob = object('example.com/v1', 'TuneJob', 'tune')
+  const tuneCluster = ownedBy(tuneJob, object('example.com/v1', 'TuneCluster', 'tune-x'))
+  const cluster = [nodes(1), tuneJob, tuneCluster, placed(ownedBy(tuneCluster, pod('head')), 'n1')]
 
   test.each([
     ['a dump', cluster],
     ['a snapshot', snapshotted(cluster)],
   ])('reaches through kinds that nothing defines, in %s', (_, objects) => {
-    const result = simulated(objects, { delete: [rayJob] })
+    const result = simulated(objects, { delete: [tuneJob] })
     expect(timeline(result)).toEqual(['0 Deleted head n1'])
     expect(named(result, 'tune-x')).toMatchObject({ change: 'deleted' })
   })
@@ -137,13 +137,13 @@ describe('ownership', () => {
   ])(
     'an unknown object that is deleted beside %s is in doubt only if it may take more with it',
     (_, others, metadata, doubts) => {
-      const result = simulated(dumped([nodes(1), withMetadata(rayJob, metadata), others]), { delete: [rayJob] })
+      const result = simulated(dumped([nodes(1), withMetadata(tuneJob, metadata), others]), { delete: [tuneJob] })
       expect(doubtCodes(result)).toEqual(doubts)
     },
   )
 
   test('a snapshot leaves out the unknown objects that own nothing', () => {
-    const [{ items }] = snapshotted([...cluster, object('ray.io/v1', 'RayJob', 'idle')])
+    const [{ items }] = snapshotted([...cluster, object('example.com/v1', 'TuneJob', 'idle')])
     expect(items.map(({ metadata }) => metadata.name)).toEqual(['n1', 'tune', 'tune-x', 'head'])
   })
 
@@ -152,12 +152,12 @@ describe('ownership', () => {
       cluster: { objects, journal },
       api,
     } = started(...cluster)
-    const owner = { kind: 'ray.io/RayJob', name: 'tune' }
+    const owner = { kind: 'example.com/TuneJob', name: 'tune' }
     journal.trial(() => {
       api.delete(owner)
       expect(objects.dependentsOf(owner)).toEqual([])
     })
-    expect(objects.dependentsOf(owner)).toMatchObject([{ kind: 'ray.io/RayCluster' }])
+    expect(objects.dependentsOf(owner)).toMatchObject([{ kind: 'example.com/TuneCluster' }])
   })
 })
 
