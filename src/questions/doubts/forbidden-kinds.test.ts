@@ -28,7 +28,11 @@ import { REGISTRY } from '../../registry.js'
 
 const NODES = [node('n1'), node('n2'), node('n3', { zone: 'b' })]
 const KNOWN_KINDS = REGISTRY.kinds.map(({ id }) => id)
-const FORBIDDABLE = KNOWN_KINDS.filter((kind) => kind !== 'Node' && kind !== 'Pod')
+/** The operators' kinds that make pods. No part has an object of one, so they are forbidden all at once. */
+const OF_OPERATORS = REGISTRY.kinds
+  .filter((kind) => kind.podSets && !REGISTRY.isBuiltIn(kind) && kind.id !== 'VolcanoJob')
+  .map(({ id }) => id)
+const FORBIDDABLE = KNOWN_KINDS.filter((kind) => !['Node', 'Pod', ...OF_OPERATORS].includes(kind))
 const claimTemplate = { volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: CLAIM_SPEC }] }
 const webWith = (spec) => deployment('web', 3, { ...apart('web'), ...spec })
 const withMode = (value) => container({ env: [{ name: 'MODE', value }] })
@@ -80,10 +84,10 @@ const QUESTIONS = {
     askFit({ ...given, changes: changes.length > 0 ? changes : [pod('one')], addNode: 'n1', max: 2 }),
 }
 
-/** What a live reading gives if the server answers 403 for this kind. */
-function reading(objects, forbidden) {
-  const kinds = Object.fromEntries(KNOWN_KINDS.map((kind) => [kind, kind === forbidden ? 'forbidden' : 'listed']))
-  const listed = objects.filter((each) => REGISTRY.find(each).id !== forbidden)
+/** What a live reading gives if the server answers 403 for these kinds. */
+function reading(objects, ...forbidden) {
+  const kinds = Object.fromEntries(KNOWN_KINDS.map((kind) => [kind, forbidden.includes(kind) ? 'forbidden' : 'listed']))
+  const listed = objects.filter((each) => !forbidden.includes(REGISTRY.find(each).id))
   return snapshotted(listed, { source: 'live', kinds, key: KEY })
 }
 
@@ -101,12 +105,14 @@ test('forbidding any one kind never turns a finding into an all-clear', () => {
     fc.constantFrom(...Object.keys(QUESTIONS)),
     (chosen, applies, question) => {
       const objects = [object('v1', 'Namespace', 'default'), ...NODES, ...chosen.flatMap(([each]) => each)]
-      const ask = (forbidden) =>
+      const ask = (...forbidden) =>
         QUESTIONS[question](
-          { cluster: reading(objects, forbidden), snapshotKey: KEY },
+          { cluster: reading(objects, ...forbidden), snapshotKey: KEY },
           applies ? chosen.flatMap(([, changes]) => changes) : [],
         )
-      if (ask().findings.length === 0) return
+      const whole = ask()
+      if (whole.findings.length === 0) return
+      expect(ask(...OF_OPERATORS).findings).toEqual(whole.findings)
       for (const kind of FORBIDDABLE) {
         const { ok, findings } = ask(kind)
         expect([kind, ok]).toEqual([kind, false])
