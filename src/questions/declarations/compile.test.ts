@@ -222,6 +222,11 @@ describe('is never all is well', () => {
       expect(doubts).toMatchObject([{ code: 'custom-resource', message: expect.stringContaining(message) }])
   })
 
+  test('with a negative count', () => {
+    const { doubts } = planned(nodes(1), simpleHerd(-2), declaring())
+    expect(doubts).toMatchObject([{ message: expect.stringContaining('a negative count at spec.size') }])
+  })
+
   test('with none of its optional sets', () => {
     expect(doubtCodes(planned(nodes(1), herd({}), declaring({ optional: true })))).toEqual(['custom-resource'])
   })

@@ -21,8 +21,11 @@ function absences({ podSets }: KindDeclaration, object: KubeObject, found: reado
         ? `no pod template at ${formatPath(path)}`
         : [],
     )
+    const negative = own.flatMap(({ podSet: { countPath } }) =>
+      countPath && Number(valueAt(object, countPath)) < 0 ? `a negative count at ${formatPath(countPath)}` : [],
+    )
     const lacksItems = collection && valueAt(object, collection) === undefined
-    return [...(lacksItems ? [`nothing at ${formatPath(collection)}`] : []), ...paths, ...hollow]
+    return [...(lacksItems ? [`nothing at ${formatPath(collection)}`] : []), ...paths, ...hollow, ...negative]
       .slice(0, 1)
       .map((what) => ({ what, position }))
   })

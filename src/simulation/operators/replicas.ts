@@ -201,6 +201,7 @@ export class Replicas extends Workload {
       }
     }
     if (surplus >= 0) return
+    checkPodLimit(this)
     for (const replica of this.#newReplicas()) {
       this.#all.push(replica)
       this.#vacant.push(replica)
@@ -255,7 +256,6 @@ export class Replicas extends Workload {
   }
 
   reconcile(): void {
-    checkPodLimit(this)
     if (this.deleted) return
     const isRolling = this.progress === 'stalled'
     this.#scaleTo(this.#count + (isRolling ? Math.min(this.#limits.maxSurge, this.#toReplace) : 0))
