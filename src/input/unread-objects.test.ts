@@ -71,9 +71,13 @@ describe('a snapshot that was taken without it', () => {
   const snapshot = snapshotOf(cluster)
   const options = declaring({ count: { path: 'spec.size', default: 9 } })
 
-  test('answers as for an undeclared kind', () => {
-    const [declared, undeclared] = [simulated(snapshot, DRAIN, options), simulated(snapshot, DRAIN)]
-    expect([declared.events, doubtCodes(declared)]).toEqual([undeclared.events, doubtCodes(undeclared)])
+  test('keeps the pods that there are, replaces a lost one as declared, and is in doubt', () => {
+    const declared = simulated(snapshot, DRAIN, options)
+    expect(declared.workloads).toMatchObject([{ desired: 2, placed: 2 }])
+    expect([timeline(declared, 'Scheduled'), doubtCodes(declared)]).toEqual([
+      ['0 Scheduled herd-2 n3'],
+      ['unknown-controller'],
+    ])
     expect(noteCodes(declared)).toContain('custom-resource')
   })
 
