@@ -10,6 +10,7 @@ import { writeSnapshot } from '../../src/input/snapshot.js'
 import { SnapshotKey } from '../../src/input/snapshot-key.js'
 import { Notes } from '../../src/kube/notes.js'
 import { Template } from '../../src/kube/template.js'
+import { REGISTRY } from '../../src/registry.js'
 import { decodeApplied, readCluster, readLiveCluster, snapshotLines } from '../fixtures/engine.js'
 import { KEY } from '../fixtures/objects.js'
 import { type ControlPlane, findProgram, isAtLeast, kubeVersion, startControlPlane, until } from './control-plane.js'
@@ -198,7 +199,11 @@ test('a snapshot has no secrets, and with its key still knows a template that ha
   const saved = await readCluster([file], new Notes(), { snapshotKey })
   // A snapshot keeps what scheduling reads of an object, and not its whole document.
   const kept = (entry) => ({ ...entry, document: undefined, managedFields: entry.managedFields?.() ?? [] })
-  expect({ ...saved, entries: saved.entries.map(kept) }).toEqual({ entries: resources.map(kept), provenance })
+  expect({ ...saved, entries: saved.entries.map(kept) }).toEqual({
+    entries: resources.map(kept),
+    provenance,
+    registry: REGISTRY,
+  })
 
   const stored = Template.of(saved.entries.find(({ kind }) => kind === 'Deployment'))
   expect(stored.compare(Template.of(decodeApplied({ value: deployment, source: { file: 'web' } })))).toBe('same')
