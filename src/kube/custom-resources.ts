@@ -19,21 +19,14 @@ const PODLESS_GROUPS =
 const PLACEMENT_FIELDS = ['containers', 'tolerations', 'nodeSelector', 'affinity']
 const COUNT_FIELDS = ['replicas', 'instances', 'numberOfInstances']
 
-function hasFieldAnywhere(value: unknown, names: readonly string[]): boolean {
-  if (Array.isArray(value)) return value.some((item) => hasFieldAnywhere(item, names))
-  return (
-    isRecord(value) &&
-    Object.entries(value).some(([name, field]) => names.includes(name) || hasFieldAnywhere(field, names))
-  )
-}
-
 function isOperatorResource({ definition }: Entry): boolean {
   return definition.isUnknown === true && !PODLESS_GROUPS.test(definition.group)
 }
 
 /** Whether a custom resource has fields such as `tolerations` or `affinity`, which stowage does not read. */
 export function hasUnreadPlacementRules(entry: Entry): boolean {
-  return isOperatorResource(entry) && hasFieldAnywhere(entry.origin?.written.spec, PLACEMENT_FIELDS)
+  const hasRule = (map: Record<string, unknown>) => PLACEMENT_FIELDS.some((name) => Object.hasOwn(map, name))
+  return isOperatorResource(entry) && mapsIn(entry.origin?.written.spec, hasRule, []).length > 0
 }
 
 /** Whether a map is a pod's spec, or asks for what only a container needs. A claim asks for storage alone. */

@@ -1,8 +1,8 @@
-import { own } from './collections.js'
 import type { PodSet } from './kinds.js'
 import type { Labels } from './objects/meta.js'
 import type { PodSpec } from './objects/pod.js'
 import { templateOf } from './pod-templates.js'
+import { selects } from './selectors.js'
 import { couldHaveMade } from './template.js'
 
 /** A pod, or the template of a workload that stands between an object and its pods. */
@@ -19,9 +19,7 @@ export function podSetOfMember<T extends PodSet>(object: unknown, podSets: reado
   if (known || open.length < 2) return known ?? open[0]
   const labelled = open
     .map((podSet) => ({ podSet, template: templateOf(object, podSet) }))
-    .filter(({ template }) =>
-      Object.entries(template.metadata?.labels ?? {}).every(([key, value]) => own(pod.labels, key) === value),
-    )
+    .filter(({ template }) => selects({ matchLabels: template.metadata?.labels }, pod.labels))
   const [only, other] = labelled
   return (other ? labelled.find(({ template }) => couldHaveMade(template, pod.spec)) : only)?.podSet
 }

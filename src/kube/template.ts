@@ -70,11 +70,14 @@ export class Template {
     return Template.allOf(entry)[0] ?? new Template({})
   }
 
-  /** A template by what a stored object keeps of it, so that it compares alike whether it was stored or applied. */
-  static asStored({ metadata, spec }: PodTemplate, readAnnotations: ReadonlySet<string>): Template {
-    const read = Object.entries(metadata?.annotations ?? {}).filter(([key]) => readAnnotations.has(key))
-    const restarts = restartsOf({ metadata })
-    return new Template(restarted({ metadata: { ...metadata, annotations: Object.fromEntries(read) }, spec }, restarts))
+  /** Compares two templates by what a stored object keeps of them, whether they were stored or applied. */
+  static compareAsStored(before: PodTemplate, after: PodTemplate, readAnnotations: ReadonlySet<string>): Comparison {
+    const asStored = ({ metadata, spec }: PodTemplate) => {
+      const read = Object.entries(metadata?.annotations ?? {}).filter(([key]) => readAnnotations.has(key))
+      const kept = { metadata: { ...metadata, annotations: Object.fromEntries(read) }, spec }
+      return new Template(restarted(kept, restartsOf({ metadata })))
+    }
+    return asStored(before).compare(asStored(after))
   }
 
   get isFromPod(): boolean {

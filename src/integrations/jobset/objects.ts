@@ -1,5 +1,5 @@
 import { fields, fieldsWith, flag, type Infer, integer, list, text, texts } from '../../kube/objects/fields.js'
-import { condition, header, templateMetadata } from '../../kube/objects/meta.js'
+import { condition, hasCondition, header, templateMetadata } from '../../kube/objects/meta.js'
 import { claimTemplate, podTemplate } from '../../kube/objects/pod.js'
 import { jobFields } from '../../kube/objects/workloads.js'
 
@@ -65,9 +65,7 @@ export function replicatedJobsOf({ spec }: JobSetObject): ReplicatedJob[] {
 }
 
 export function hasEnded({ status }: JobSetObject): boolean {
-  const isEnd = ({ type, status }: Infer<typeof condition>) =>
-    status === 'True' && (type === 'Completed' || type === 'Failed')
-  return Boolean(status?.terminalState) || (status?.conditions?.some(isEnd) ?? false)
+  return Boolean(status?.terminalState) || hasCondition(status?.conditions, 'Completed', 'Failed')
 }
 
 /** Whether the JobSet controller leaves the object to another, such as MultiKueue's. */

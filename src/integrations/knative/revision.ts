@@ -123,6 +123,5 @@ export function compareTemplates(before: Entry, after: Entry, annotations: Reado
   const templateIn = (object: unknown) => (withoutDefaults(valueAt(object, ['spec', 'template'])) ?? {}) as PodTemplate
   if (before.document && after.document && !after.origin?.isStripped)
     return areEqual(templateIn(before.document()), templateIn(after.document())) ? 'same' : 'changed'
-  const [was, now] = [before, after].map(({ object }) => Template.asStored(templateIn(object), annotations))
-  return was && now ? was.compare(now) : 'unknown'
+  return Template.compareAsStored(templateIn(before.object), templateIn(after.object), annotations)
 }

@@ -1,7 +1,7 @@
 import type { ObjectStore } from '../../cluster/store.js'
 import type { Entry, ObjectKey } from '../../kube/kinds.js'
 import { fields, fieldsWith, flag, type Infer, integer, list, text, textMap } from '../../kube/objects/fields.js'
-import { condition, header, templateMetadata } from '../../kube/objects/meta.js'
+import { condition, hasCondition, header, templateMetadata } from '../../kube/objects/meta.js'
 import { podTemplate, resourceRequirements, scheduledSpec } from '../../kube/objects/pod.js'
 import { jobSetSpec } from '../jobset/objects.js'
 
@@ -70,11 +70,7 @@ export function runtimeOf(object: TrainJobObject, objects: ObjectStore): Entry<R
 }
 
 export function hasEnded({ status }: TrainJobObject): boolean {
-  return (
-    status?.conditions?.some(
-      (each) => each.status === 'True' && (each.type === 'Complete' || each.type === 'Failed'),
-    ) ?? false
-  )
+  return hasCondition(status?.conditions, 'Complete', 'Failed')
 }
 
 /** Whether the controller leaves the object to another, such as MultiKueue's. */

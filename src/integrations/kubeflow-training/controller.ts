@@ -2,6 +2,7 @@ import type { Pod } from '../../cluster/pod.js'
 import { own } from '../../kube/collections.js'
 import type { Entry, KubeObject } from '../../kube/kinds.js'
 import type { HorizontalPodAutoscalerObject } from '../../kube/objects/autoscaling.js'
+import { hasCondition } from '../../kube/objects/meta.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
 import { BatchOperator } from '../../simulation/operators/batch-operator.js'
 import type { Wanted } from '../../simulation/operators/operator.js'
@@ -54,7 +55,7 @@ export class TrainingJob extends BatchOperator<TrainingKind> {
 
   protected override get showsEnd(): boolean {
     const { conditions = [] } = this.object.status ?? {}
-    return conditions.some(({ type, status }) => status === 'True' && (type === 'Succeeded' || type === 'Failed'))
+    return hasCondition(conditions, 'Succeeded', 'Failed')
   }
 
   override afterLoad(): void {

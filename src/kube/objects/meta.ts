@@ -34,6 +34,13 @@ export const header = { apiVersion: text, kind: text, metadata }
 
 export const condition = fields({ type: text, status: text, reason: text, lastTransitionTime: timestamp })
 
+export type Condition = Infer<typeof condition>
+
+/** Whether a condition of one of these types is true. */
+export function hasCondition(conditions: readonly Condition[] | undefined, ...types: string[]): boolean {
+  return conditions?.some(({ type = '', status }) => status === 'True' && types.includes(type)) ?? false
+}
+
 /** Anything with a name and, if it is namespaced, a namespace. */
 export interface Named {
   readonly namespace?: string | undefined

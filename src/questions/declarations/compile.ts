@@ -4,7 +4,7 @@ import { distinct } from '../../kube/collections.js'
 import type { DeclaredKind } from '../../kube/declared-kind.js'
 import { groupOf, type KubeObject } from '../../kube/kinds.js'
 import type { Note } from '../../kube/notes.js'
-import { keyOf } from '../../kube/objects/meta.js'
+import { type Condition, hasCondition, keyOf } from '../../kube/objects/meta.js'
 import type { PodSpec } from '../../kube/objects/pod.js'
 import { valueAt, withValueAt } from '../../kube/shape-check.js'
 import { slimClaimTemplate } from '../../kube/slim.js'
@@ -44,8 +44,7 @@ function pluralOf(kind: string): string {
 function hasFinished({ finished }: KindDeclaration, object: KubeObject): boolean {
   if (!finished) return false
   if ('path' in finished) return finished.values.some((value) => value === valueAt(object, resolve(finished.path)))
-  const conditions = (valueAt(object, ['status', 'conditions']) ?? []) as { type?: string; status?: string }[]
-  return conditions.some(({ type = '', status }) => status === 'True' && finished.conditions.includes(type))
+  return hasCondition(valueAt(object, ['status', 'conditions']) as Condition[] | undefined, ...finished.conditions)
 }
 
 function isSuspended({ suspend }: KindDeclaration, object: KubeObject): boolean {

@@ -65,8 +65,7 @@ export class Dependents {
     let [object, isRetemplated]: [KubeObject, boolean] = [after.object, false]
     for (const path of templatePaths(after)) {
       const [was, now] = [before, after].map((entry) => valueAt(entry.object, path) as PodTemplate | undefined)
-      const isSame =
-        was && Template.asStored(was, annotations).compare(Template.asStored(now ?? {}, annotations)) !== 'changed'
+      const isSame = was && Template.compareAsStored(was, now ?? {}, annotations) !== 'changed'
       if (isSame) object = withValueAt(object, path, was)
       else isRetemplated = true
     }

@@ -229,8 +229,7 @@ export class Operator<K extends Kind = Kind> extends Owner {
       return true
     }
     const { annotations } = this.deps.cluster.registry
-    const looksChanged =
-      Template.asStored(before.template, annotations).compare(Template.asStored(fresh, annotations)) === 'changed'
+    const looksChanged = Template.compareAsStored(before.template, fresh, annotations) === 'changed'
     const isRestarted =
       !looksChanged && this.root.isChange(compareHiddenFields(before.entry, before.podSet, entry, podSet))
     const template = looksChanged ? fresh : before.template

@@ -4,6 +4,7 @@ import { podSetsOf, templatePaths } from '../../kube/pod-templates.js'
 import { valueAt, withValueAt } from '../../kube/shape-check.js'
 import { Template } from '../../kube/template.js'
 import type { Comparison } from '../../kube/template-digests.js'
+import { isResize } from './spec-changes.js'
 
 function wholeTemplate(entry: Entry, { path }: PodSet): Template | undefined {
   return Template.allOf(entry)[templatePaths(entry).findIndex((each) => areEqual(each, path))]
@@ -27,7 +28,7 @@ function uncountedSpec(entry: Entry): unknown {
  * its pods from single fields may restart them for a change to any field of the object.
  */
 export function compareHiddenFields(before: Entry, old: PodSet, after: Entry, fresh: PodSet): Comparison {
-  if (after.origin === before.origin || after.origin?.isStripped) return 'same'
+  if (isResize(before, after) || after.origin?.isStripped) return 'same'
   const [was, now] = [wholeTemplate(before, old), wholeTemplate(after, fresh)]
   const comparison = was && now ? was.compare(now) : undefined
   if (comparison === 'changed' || (comparison === 'same' && !fresh.fields)) return comparison
