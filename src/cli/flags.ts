@@ -153,6 +153,8 @@ export interface SchedulingFlags extends ClusterFlags, Policy, StatedFeatures {
   createNamespace?: boolean
   namespace?: string
   schedulerConfig?: string
+  volcanoConfig?: string
+  kueueConfig?: string
   admission?: Settings['admission']
 }
 
@@ -162,6 +164,8 @@ export function addSchedulingFlags(command: Command): void {
     .option('-n, --namespace <name>', 'for objects that name none')
     .option('--create-namespace', 'say that a namespace which neither input has gets made')
     .option('--scheduler-config <file>', "the cluster's KubeSchedulerConfiguration")
+    .option('--volcano-config <file>', "Volcano's scheduler configuration, in place of the cluster's")
+    .option('--kueue-config <file>', "Kueue's Configuration, in place of the cluster's")
     .option('--admission <plugin>', `turn on ${ADMISSION_PLUGINS.join(', ')}`, admissionPlugins)
   addReleaseFlags(command)
   addVerdictFlags(command)
@@ -228,10 +232,22 @@ export function addAutoscalerFlags(command: Command): void {
     .option('--no-autoscaler', "leave out the cluster's own node autoscalers")
 }
 
-/** The flags of the commands in which time passes: `plan`, `simulate` and `survive`. */
-export interface TimeFlags extends SchedulingFlags, ApplyFlags, SizeFlags, AutoscalerFlags {
-  startup?: number
+/** The flags that say when jobs end. */
+export interface JobEndFlags {
   now?: number
+  jobDuration?: number
+}
+
+export function addJobEndFlags(command: Command): void {
+  command
+    .optionsGroup('Simulation:')
+    .option('--now <time>', 'when the clock starts (default: the newest time in the cluster)', instant)
+    .option('--job-duration <duration>', 'how long a job runs that has no stowage.dev/duration annotation', duration)
+}
+
+/** The flags of the commands in which time passes: `plan`, `simulate` and `survive`. */
+export interface TimeFlags extends SchedulingFlags, ApplyFlags, SizeFlags, AutoscalerFlags, JobEndFlags {
+  startup?: number
   seed?: number
   deleteDeadNodes?: number
 }
@@ -241,10 +257,9 @@ export function addTimeFlags(command: Command): void {
   addApplyFlags(command)
   addSizeFlags(command)
   addAutoscalerFlags(command)
+  addJobEndFlags(command)
   command
-    .optionsGroup('Simulation:')
     .option('--startup <duration>', `from placing a pod to its being Ready (default: ${DEFAULT_STARTUP}s)`, duration)
-    .option('--now <time>', 'when the clock starts (default: the newest time in the cluster)', instant)
     .option('--seed <number>', 'break ties between nodes at random, not by name', wholeNumber)
     .option('--delete-dead-nodes <after>', 'delete a failed node after so long, as a cloud does', duration)
 }

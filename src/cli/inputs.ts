@@ -72,7 +72,7 @@ export function readClusterOf(
   })
 }
 
-type InputFlags = TimeFlags & FileFlags
+type InputFlags = TimeFlags & FileFlags & Pick<Settings, 'until'>
 
 async function readChanges(flags: InputFlags, registry: Registry, notes: Notes): Promise<Release> {
   const { filename = [], kustomize = [], previous = [], cluster = [] } = flags
@@ -100,6 +100,15 @@ async function readAutoscalerSettings(flags: AutoscalerFlags, registry: Registry
   return { autoscaler, nodePools, ...parseInstanceTypes(files.flat(), registry, notes) }
 }
 
+async function readConfigs({ schedulerConfig, volcanoConfig, kueueConfig }: InputFlags): Promise<Settings> {
+  const read = (path: string | undefined) => (path === undefined ? undefined : readValue(path))
+  return {
+    schedulerConfig: await read(schedulerConfig),
+    volcanoConfig: await read(volcanoConfig),
+    kueueConfig: await read(kueueConfig),
+  }
+}
+
 /**
  * Reads all that the flags name. Small files come first, so that a mistake shows before a big cluster has been read.
  */
@@ -109,7 +118,7 @@ export async function readInputs(flags: InputFlags): Promise<Inputs & Changes> {
   refuseStdinTwice([flags.kinds, flags.filename, flags.cluster, flags.instanceTypes].flatMap((paths) => paths ?? []))
   const stated = await registryOf(flags)
   const release = await readChanges(flags, stated, notes)
-  const schedulerConfig = flags.schedulerConfig === undefined ? undefined : await readValue(flags.schedulerConfig)
+  const configs = await readConfigs(flags)
   const ofAutoscalers = await readAutoscalerSettings(flags, stated, notes)
   const namespace = flags.scale && (await defaultNamespace(flags))
   const sizes = { hpa: flags.hpa, scale: flags.scale?.map((each) => inNamespace(each, namespace)) }
@@ -118,7 +127,7 @@ export async function readInputs(flags: InputFlags): Promise<Inputs & Changes> {
     provenance,
     registry,
   } = await readClusterOf(flags, stated, notes, await snapshotKeyOf(flags))
-  const settings = { schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter, createNamespace }
+  const settings = { ...configs, admission, startup, seed, now, deleteDeadNodesAfter, createNamespace }
   return {
     registry,
     cluster,
@@ -130,6 +139,8 @@ export async function readInputs(flags: InputFlags): Promise<Inputs & Changes> {
       ...settings,
       ...ofAutoscalers,
       ...sizes,
+      jobDuration: flags.jobDuration,
+      until: flags.until,
       kubeVersion: flags.kubeVersion,
       featureGates: flags.featureGates,
       serverSide: serverSideOf(flags),

@@ -12,6 +12,7 @@ import { KEDA } from './keda/index.js'
 import { KNATIVE } from './knative/index.js'
 import { KUBEFLOW_TRAINER } from './kubeflow-trainer/index.js'
 import { KUBEFLOW_TRAINING } from './kubeflow-training/index.js'
+import { KUEUE } from './kueue/index.js'
 import { LEADER_WORKER_SET } from './leader-worker-set/index.js'
 import { OPENKRUISE } from './openkruise/index.js'
 import { PROMETHEUS_OPERATOR } from './prometheus-operator/index.js'
@@ -37,6 +38,7 @@ export const INTEGRATIONS: readonly Integration[] = [
   ELASTIC,
   KNATIVE,
   VOLCANO,
+  KUEUE,
   KEDA,
   VERTICAL_POD_AUTOSCALER,
   KARPENTER,

@@ -16,7 +16,7 @@ import { REGISTRY } from '../registry.js'
 import { parseInstanceTypes } from '../simulation/autoscaling/instance-types/parse.js'
 import { parseNodePools } from '../simulation/node-pools/file.js'
 import { inNamespace } from '../simulation/scenario.js'
-import type { Objects, TimeOptions, VerdictOptions } from './options.js'
+import type { Objects, SimulateOptions, TimeOptions, VerdictOptions } from './options.js'
 import { documentOf } from './plain.js'
 
 /** Yields each object, and the items of each List. Errors name one by its position, as in `cluster[0].items[2]`. */
@@ -67,9 +67,9 @@ export function statedFeatures({ kubeVersion, featureGates }: VerdictOptions): S
   return { kubeVersion: parseKubeVersion(kubeVersion), featureGates }
 }
 
-export function inputsOf(options: TimeOptions): Inputs & Changes {
+export function inputsOf(options: TimeOptions & Pick<SimulateOptions, 'until'>): Inputs & Changes {
   const { namespace, schedulerConfig, admission, startup, seed, now, deleteDeadNodesAfter } = options
-  const { nodePools, instanceTypes } = options
+  const { nodePools, instanceTypes, volcanoConfig, kueueConfig, jobDuration, until } = options
   const notes = new Notes()
   if (options.previous && !options.changes)
     throw new InputError('it needs changes, the render that follows it', { file: 'previous' })
@@ -87,6 +87,10 @@ export function inputsOf(options: TimeOptions): Inputs & Changes {
     settings: {
       ...statedFeatures(options),
       schedulerConfig: schedulerConfig && documentOf(schedulerConfig, 'schedulerConfig'),
+      volcanoConfig: volcanoConfig && documentOf(volcanoConfig, 'volcanoConfig'),
+      kueueConfig: kueueConfig && documentOf(kueueConfig, 'kueueConfig'),
+      jobDuration,
+      until,
       admission,
       startup,
       seed,

@@ -47,6 +47,8 @@ export const CLUSTER: Schemas<options.ClusterOptions> = {
   changes: z.optional(kubernetesObjects),
   namespace: z.optional(z.string()),
   schedulerConfig: z.optional(object),
+  volcanoConfig: z.optional(object),
+  kueueConfig: z.optional(object),
   admission: z.optional(someOf(ADMISSION_PLUGINS)),
 }
 
@@ -61,17 +63,19 @@ export const AUTOSCALERS: Schemas<options.AutoscalerOptions> = {
   autoscaler: z.optional(z.boolean()),
 }
 
+const JOB_ENDS: Schemas<options.JobEndOptions> = { now: z.optional(date), jobDuration: z.optional(seconds) }
+
 export const TIME: Schemas<options.TimeOptions> = {
   ...CLUSTER,
   ...SIZES,
   ...AUTOSCALERS,
+  ...JOB_ENDS,
   previous: z.optional(kubernetesObjects),
   serverSide: z.optional(z.boolean()),
   fieldManager: z.optional(z.string()),
   forceConflicts: z.optional(z.boolean()),
   startup: z.optional(seconds),
   seed: z.optional(wholeFrom(0)),
-  now: z.optional(date),
   deleteDeadNodesAfter: z.optional(seconds),
 }
 
@@ -84,11 +88,16 @@ export function optionsSchema<Options>(fields: Schemas<Options>) {
 
 export const PLAN = optionsSchema<options.PlanOptions>(RUN)
 
-export const SIMULATE = optionsSchema<options.SimulateOptions>({ ...RUN, steps: objectList })
+export const SIMULATE = optionsSchema<options.SimulateOptions>({
+  ...RUN,
+  steps: objectList,
+  until: z.optional(seconds),
+})
 
 export const WHY = optionsSchema<options.WhyOptions>({
   ...CLUSTER,
   ...AUTOSCALERS,
+  ...JOB_ENDS,
   names: z.optional(strings),
   selector: z.optional(labelSelector),
   allNamespaces: z.optional(z.boolean()),

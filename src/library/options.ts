@@ -42,6 +42,10 @@ export interface ClusterOptions extends VerdictOptions {
   createNamespace?: boolean | undefined
   /** The cluster's KubeSchedulerConfiguration. */
   schedulerConfig?: object | undefined
+  /** The parsed configuration of Volcano's scheduler, in place of the cluster's. */
+  volcanoConfig?: object | undefined
+  /** Kueue's Configuration, in place of the cluster's. */
+  kueueConfig?: object | undefined
   /** Admission plugins to turn on, beside the default ones. */
   admission?: readonly 'ExtendedResourceToleration'[] | undefined
 }
@@ -67,8 +71,16 @@ export interface AutoscalerOptions {
   autoscaler?: boolean | undefined
 }
 
+/** The options that say when jobs end. */
+export interface JobEndOptions {
+  /** When the clock starts. By default the newest time in the cluster's objects. */
+  now?: Date | undefined
+  /** Seconds for which a job runs that has no `stowage.dev/duration` annotation. By default it never ends. */
+  jobDuration?: number | undefined
+}
+
 /** The options of the questions in which time passes: `plan`, `simulate` and `survive`. */
-export interface TimeOptions extends ClusterOptions, SizeOptions, AutoscalerOptions {
+export interface TimeOptions extends ClusterOptions, SizeOptions, AutoscalerOptions, JobEndOptions {
   /** The render before `changes`. It is the base of the merge, and what it has and `changes` lack is deleted. */
   previous?: Objects | undefined
   /** Merges as `kubectl apply --server-side` does. Either of the next two options implies it. */
@@ -81,8 +93,6 @@ export interface TimeOptions extends ClusterOptions, SizeOptions, AutoscalerOpti
   startup?: number | undefined
   /** Breaks ties at random, and not by node name. */
   seed?: number | undefined
-  /** When the clock starts. By default the newest time in the cluster's objects. */
-  now?: Date | undefined
   /** Seconds after which a failed node is deleted, as a cloud does. By default never. */
   deleteDeadNodesAfter?: number | undefined
 }
@@ -105,10 +115,12 @@ export interface PlanOptions extends RunOptions {
 export interface SimulateOptions extends RunOptions {
   /** The `steps` of a scenario file. They follow `changes`. */
   steps: readonly ScenarioStep[]
+  /** Seconds for which jobs end and CronJobs fire in the run itself. By default they do not. */
+  until?: number | undefined
 }
 
 /** What `why` takes: a cluster, and the pods whose placement to explain. */
-export interface WhyOptions extends ClusterOptions, AutoscalerOptions {
+export interface WhyOptions extends ClusterOptions, AutoscalerOptions, JobEndOptions {
   /**
    * Pods, workloads or nodes: `name`, `namespace/name`, `kind/name`, or a kind and then names. By default those of
    * `changes`, or every Pending pod, of `namespace` if that is given.

@@ -21,6 +21,7 @@ const CAUSES: Record<Problem['code'], string> = {
   failed: 'the job fails',
   'eviction-loop': 'its pod is evicted again and again',
   gang: 'the gang cannot start again',
+  queued: 'it waits in its queue',
   'no-pool': 'no node pool can grow for it',
 }
 

@@ -171,6 +171,8 @@ export class WorkloadResults {
     const problems: Problem[] = []
     if (refusal !== undefined) problems.push({ code: 'refused', message: refusal })
     if (problem) problems.push(problem)
+    const queued = refusal === undefined ? this.#sim.queues.whyQueued(workload) : undefined
+    if (queued) problems.push(this.#withCaveat(queued.caveat, { code: 'queued', message: queued.message }))
     const mayGetNode = this.#sim.autoscaler.caveatFor(workload)
     const { cluster, schedulers } = this.#sim
     const gangs = cluster.part(Gangs)
@@ -215,6 +217,7 @@ export class WorkloadResults {
     const codes = new Set(problems.map(({ code }) => code).filter((code) => code !== 'standstill'))
     const isUnknown = codes.size === 1 && codes.has('cannot-tell')
     const counted = samplesThatCount(workload)
+    const inQueue = this.#sim.queues.statusOf(workload)
     return {
       apiVersion: workload.apiVersion,
       kind,
@@ -233,6 +236,10 @@ export class WorkloadResults {
       verdict: !isFailing ? 'ok' : codes.has('refused') ? 'refused' : isUnknown ? 'unknown' : 'short',
       change: changeTo(workload),
       preexisting: isFailing && isPreexisting(workload),
+      admitted: inQueue?.isAdmitted ?? null,
+      flavors: [...(inQueue?.flavors ?? [])],
+      startsAt: null,
+      waitsFor: [],
       zones: zonesOf(workload.allPods),
       fewestServing: counted.reduce((fewest, sample) => Math.min(fewest, sample.serving), workload.available),
       shortFor: secondsShort(counted),

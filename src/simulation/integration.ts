@@ -16,6 +16,7 @@ import type { Removals } from './autoscaling/removals.js'
 import type { SignsExtension } from './autoscaling/signs.js'
 import type { ControlPlane } from './control-plane.js'
 import type { DisruptionBudgets } from './controllers/disruption-budgets.js'
+import type { Gate } from './queues/queue-system.js'
 import type { AutoscalerKind } from './scaling/bounds.js'
 import type { NamedBackEnd, Schedulers } from './scheduling/back-end.js'
 import type { Workload, WorkloadDeps } from './workloads/workload.js'
@@ -53,6 +54,11 @@ export interface SchedulerDeps extends ControlPlane {
   readonly failedZones: FailedZones
 }
 
+/** What an integration's gate is given. It must not use these parts before the simulation is built. */
+export interface GateDeps extends ControlPlane {
+  readonly schedulers: Schedulers
+}
+
 /** What an integration's node autoscaler is given. It must not use these parts before the simulation is built. */
 export interface AutoscalerDeps extends SchedulerDeps {
   readonly budgets: DisruptionBudgets
@@ -63,6 +69,8 @@ export interface AutoscalerDeps extends SchedulerDeps {
 
 /** The part of an integration that the simulation needs. `Integration` has the rest. */
 export interface ControlExtension extends ApiExtension, InstanceTypeExtension, SignsExtension {
+  /** Makes a gate, unless the cluster cannot have it. */
+  gate?(deps: GateDeps): Gate | undefined
   /** Makes a scheduler for the pods that name it in `schedulerName`, unless the cluster cannot have it. */
   scheduler?(deps: SchedulerDeps): NamedBackEnd | undefined
   /** Makes a node autoscaler, unless the cluster cannot have it. It must heed `settings.autoscaler`. */

@@ -28,6 +28,10 @@ export interface Scale extends WorkloadName {
 export interface Settings extends StatedFeatures {
   /** A KubeSchedulerConfiguration. */
   readonly schedulerConfig?: Document | undefined
+  /** The configuration of Volcano's scheduler, in place of the cluster's. */
+  readonly volcanoConfig?: Document | undefined
+  /** Kueue's Configuration, in place of the cluster's. */
+  readonly kueueConfig?: Document | undefined
   /** Admission plugins to turn on, beside the default ones and those of a managed cluster. */
   readonly admission?: readonly AdmissionPlugin[] | undefined
   /** The time from binding a pod until it is Ready. */
@@ -36,6 +40,12 @@ export interface Settings extends StatedFeatures {
   readonly seed?: number | undefined
   /** The start time, in seconds since 1970. By default the newest time in the cluster's objects. */
   readonly now?: number | undefined
+  /** How long a job runs that does not say so itself. By default it never ends. */
+  readonly jobDuration?: number | undefined
+  /** For how long jobs end and CronJobs fire in the run itself. By default they do not. */
+  readonly until?: number | undefined
+  /** False for a long run, which must keep nothing of the pods and workloads that have gone. */
+  readonly keepsHistory?: boolean | undefined
   /** How long after its failure a node is deleted, as a cloud would. By default never. */
   readonly deleteDeadNodesAfter?: number | undefined
   /** Whether to create a namespace that the input lacks, as Helm's `--create-namespace` does. */

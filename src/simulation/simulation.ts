@@ -37,6 +37,7 @@ import { type ManagedService, recogniseService } from './managed-service.js'
 import { Namespaces } from './namespaces.js'
 import type { Pool } from './node-pools/pool.js'
 import { PodLifecycle } from './pod-lifecycle.js'
+import { Queues } from './queues/queue-system.js'
 import { PodAutoscalers } from './scaling/pod-autoscalers.js'
 import { Schedulers } from './scheduling/back-end.js'
 import { KubeScheduler } from './scheduling/kube-scheduler.js'
@@ -72,6 +73,7 @@ export class Simulation implements ControlPlane {
   readonly maintenance: Maintenance
   readonly kubeScheduler: KubeScheduler
   readonly schedulers: Schedulers
+  readonly queues: Queues
   readonly volumeClaims: VolumeClaims
   readonly workloadSync: WorkloadSync
   readonly releases: HelmReleases
@@ -119,6 +121,8 @@ export class Simulation implements ControlPlane {
     const integrations: readonly ControlExtension[] = cluster.registry.integrations
     const otherSchedulers = integrations.flatMap((integration) => integration.scheduler?.(this) ?? [])
     this.schedulers = new Schedulers(this.kubeScheduler, otherSchedulers)
+    const gates = integrations.flatMap((integration) => integration.gate?.(this) ?? [])
+    this.queues = new Queues([...gates, ...otherSchedulers.flatMap(({ queues }) => queues ?? [])])
     this.volumeClaims = new VolumeClaims(this)
     this.workloadSync = new WorkloadSync(this)
     this.releases = new HelmReleases(this)
@@ -163,6 +167,8 @@ export class Simulation implements ControlPlane {
       this.workloads,
       this.drains,
       this.removals,
+      // All jobs of an instant are in their queues by now. A gate has held each since it was made.
+      ...gates,
       // All pods of an instant exist by now, so they are placed in order of priority.
       this.kubeScheduler.queue,
       this.kubeScheduler,

@@ -7,6 +7,7 @@ import {
   addFileFlags,
   addRunFlags,
   allNamespacesOption,
+  duration,
   examplesAndExits,
   type FileFlags,
   hasFiles,
@@ -22,6 +23,7 @@ import { SHORTHANDS } from '../shorthands.js'
 
 interface Flags extends FileFlags, MaintenanceFlags, NoteFlags, RunFlags {
   scenario?: string
+  until?: number
   output: keyof typeof SIMULATE_FORMATS
 }
 
@@ -55,7 +57,7 @@ async function run(flags: Flags, shorthands: readonly Shorthand[]): Promise<void
   const stepsFor = await readSteps(flags, shorthands)
   // A mistake in them shows before a big cluster has been read.
   const steps = stepsFor(await registryOf(flags))
-  if (steps.length === 0 && !hasFiles(flags) && !asksForSizes(flags)) {
+  if (steps.length === 0 && !hasFiles(flags) && !asksForSizes(flags) && flags.until === undefined) {
     throw new InputError(
       'there is nothing to simulate: give --drain, --cordon, --fail, --replace, --reboot, --interrupt, --taint, --taint-device or --scenario',
     )
@@ -79,6 +81,7 @@ export function simulateCommand(): Command {
   const command = addFileFlags(new Command('simulate'), 'objects to apply at the start')
     .description('What happens, second by second, after this taint, drain or failure?')
     .option('--scenario <file>', 'steps in YAML or JSON')
+    .option('--until <duration>', 'let jobs end and CronJobs fire for so long', duration)
   // One list for all, since the order of the flags is the order of the steps.
   const shorthands: Shorthand[] = []
   for (const { flags, help, stepFor } of SHORTHANDS) {

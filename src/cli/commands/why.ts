@@ -5,10 +5,12 @@ import {
   type AutoscalerFlags,
   addAutoscalerFlags,
   addFileFlags,
+  addJobEndFlags,
   addSchedulingFlags,
   examplesAndExits,
   type FileFlags,
   type FixFlags,
+  type JobEndFlags,
   type NoteFlags,
   noFixesOption,
   notesOption,
@@ -18,7 +20,7 @@ import {
 import { WHY_FORMATS } from '../formats.js'
 import { exitWith, print } from '../output.js'
 
-interface Flags extends FileFlags, NoteFlags, SchedulingFlags, AutoscalerFlags, FixFlags {
+interface Flags extends FileFlags, NoteFlags, SchedulingFlags, AutoscalerFlags, JobEndFlags, FixFlags {
   tolerations?: string
   selector?: string
   allNamespaces?: boolean
@@ -71,6 +73,7 @@ export function whyCommand(): Command {
     .addOption(noFixesOption())
   addSchedulingFlags(command)
   addAutoscalerFlags(command)
+  addJobEndFlags(command)
   return command
     .addHelpText(
       'after',

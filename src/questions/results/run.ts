@@ -23,6 +23,7 @@ export interface Problem {
     | 'failed'
     | 'eviction-loop'
     | 'gang'
+    | 'queued'
     | 'no-pool'
   message: string
   /** The pods that have the problem. */
@@ -68,6 +69,14 @@ export interface WorkloadResult extends Location {
   change: 'new' | 'changed' | 'unchanged' | 'unknown' | 'affected' | 'deleted'
   /** Whether the workload would have been at least as short without the change. If so, it is not a finding. */
   preexisting: boolean
+  /** Whether Kueue or a Volcano queue has admitted all of it; `null` if no queue governs it. */
+  admitted: boolean | null
+  /** The ResourceFlavors that it was given, sorted, each once. */
+  flavors: string[]
+  /** The second at which it has its pods, once jobs end; `null` if never, or if nothing says when others end. */
+  startsAt: number | null
+  /** The jobs whose ends it waits for, as `Kind namespace/name`. */
+  waitsFor: string[]
   /** Placed pods by zone. */
   zones: Record<string, number>
   /** The fewest pods that were available at any moment. This and `shortFor` leave out a new workload's start-up. */

@@ -91,6 +91,7 @@ const PROBLEM_PHRASES: Record<Problem['code'], (count: number, message: string) 
   failed: () => 'fails',
   'eviction-loop': () => 'evicted again and again',
   gang: (_, message) => message.replace(/(?:[.;:] .*|\.)$/s, ''),
+  queued: () => 'waits in its queue',
   'no-pool': () => 'no pool can add a node for it',
 }
 

@@ -5,6 +5,7 @@ import type { Gang, GroupName } from '../../scheduler/gangs/gang.js'
 import type { Scheduler } from '../../scheduler/scheduler.js'
 import type { Controller } from '../controller.js'
 import type { GangWait } from '../gangs/waits.js'
+import type { QueueSystem } from '../queues/queue-system.js'
 import type { Workload } from '../workloads/workload.js'
 
 /** A scheduler, as the rest of the simulation and the questions see it. As a `Controller`, it places its own pods. */
@@ -30,6 +31,8 @@ export interface SchedulerBackEnd extends Controller {
 export interface NamedBackEnd extends SchedulerBackEnd {
   /** The value of `schedulerName` that selects this scheduler. */
   readonly schedulerName: string
+  /** Set if the scheduler has queues. */
+  readonly queues?: QueueSystem
   owns(gang: Gang): boolean
 }
 
