@@ -1,11 +1,11 @@
 import type { Integration } from '../../questions/integration.js'
 import { DEFAULT_CONFIG, isDefaultConfig, VOLCANO_CONFIG_KEY } from './config.js'
-import { QUEUE, VOLCANO_JOB, VOLCANO_POD_GROUP } from './kinds.js'
+import { HYPER_NODE, QUEUE, VOLCANO_JOB, VOLCANO_POD_GROUP } from './kinds.js'
 import { Volcano } from './scheduler/back-end.js'
 
 /** Volcano: its Jobs, PodGroups and Queues, and its scheduler in the default configuration. */
 export const VOLCANO: Integration = {
-  kinds: [VOLCANO_JOB, VOLCANO_POD_GROUP, QUEUE],
+  kinds: [VOLCANO_JOB, VOLCANO_POD_GROUP, QUEUE, HYPER_NODE],
   annotations: [
     ...['k8s.io', 'volcano.sh'].flatMap((domain) =>
       ['group-name', 'queue-name', 'group-min-member'].map((name) => `scheduling.${domain}/${name}`),

@@ -19,13 +19,13 @@ import { limitOnlyWarnings } from './job/warnings.js'
 import { queueSpec, volcanoJobSpec, volcanoPodGroupSpec } from './layouts.js'
 import { GROUP_ANNOTATION, isImplicit } from './membership.js'
 import type { VolcanoJobObject } from './objects.js'
-import { queue, volcanoJob, volcanoPodGroup } from './objects.js'
+import { hyperNode, queue, volcanoJob, volcanoPodGroup } from './objects.js'
 import { VolcanoPodGroup } from './pod-group-workload.js'
 import { queueRefusal } from './scheduler/messages.js'
 import { DEFAULT_QUEUE } from './scheduler/queues.js'
 import { checkQueue, checkVolcanoJob, checkVolcanoPodGroup } from './validation.js'
 
-// The definitions of Volcano's kinds: Job, PodGroup and Queue.
+// The definitions of Volcano's kinds: Job, PodGroup, Queue and HyperNode.
 
 const whenForbidden: ForbiddenKindRisk = {
   risk: 'whether gangs start is uncertain',
@@ -127,4 +127,15 @@ export const QUEUE: KindDefinition<'Queue'> = {
     metadata: { ...applied.metadata, creationTimestamp: stored ? stored.metadata.creationTimestamp : timestampOf(now) },
   }),
   whenForbidden,
+}
+
+export const HYPER_NODE: KindDefinition<'HyperNode'> = {
+  id: 'HyperNode',
+  group: 'topology.volcano.sh',
+  version: 'v1alpha1',
+  kind: 'HyperNode',
+  plural: 'hypernodes',
+  shortNames: ['hn'],
+  namespaced: false,
+  schema: hyperNode,
 }

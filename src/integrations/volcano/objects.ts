@@ -1,6 +1,7 @@
 import {
   fields,
   fieldsWith,
+  flag,
   type Infer,
   integer,
   integerMap,
@@ -10,7 +11,7 @@ import {
   text,
   texts,
 } from '../../kube/objects/fields.js'
-import { header } from '../../kube/objects/meta.js'
+import { header, labelSelector } from '../../kube/objects/meta.js'
 import { claimSpec, podTemplate } from '../../kube/objects/pod.js'
 
 // The fields of Volcano's objects that scheduling reads.
@@ -18,6 +19,17 @@ import { claimSpec, podTemplate } from '../../kube/objects/pod.js'
 const policies = list(fields({ action: text, event: text, events: texts, exitCode: integer, timeout: text }))
 
 const networkTopology = fields({ mode: text, highestTierAllowed: integer, highestTierName: text })
+export type NetworkTopology = Infer<typeof networkTopology>
+
+const subGroupPolicy = fields({
+  name: text,
+  subGroupSize: integer,
+  minSubGroups: integer,
+  labelSelector,
+  matchLabelKeys: texts,
+  networkTopology,
+})
+export type SubGroupPolicy = Infer<typeof subGroupPolicy>
 
 const volcanoTask = fields({
   name: text,
@@ -27,7 +39,12 @@ const volcanoTask = fields({
   template: podTemplate,
   policies,
   dependsOn: fields({ name: texts, iteration: text }),
-  partitionPolicy: fields({ totalPartitions: integer, partitionSize: integer, minPartitions: integer }),
+  partitionPolicy: fields({
+    totalPartitions: integer,
+    partitionSize: integer,
+    minPartitions: integer,
+    networkTopology,
+  }),
 })
 
 export const volcanoJob = fieldsWith(header, {
@@ -61,8 +78,14 @@ export const volcanoPodGroup = fieldsWith(header, {
     queue: text,
     priorityClassName: text,
     networkTopology,
+    subGroupPolicy: list(subGroupPolicy),
   }),
   status: fields({ phase: text, succeeded: integer }),
+})
+
+const nodeGroups = fields({
+  requiredDuringSchedulingIgnoredDuringExecution: texts,
+  preferredDuringSchedulingIgnoredDuringExecution: texts,
 })
 
 export const queue = fieldsWith(header, {
@@ -73,8 +96,21 @@ export const queue = fieldsWith(header, {
     capability: quantityMap,
     deserved: quantityMap,
     guarantee: fields({ resource: quantityMap }),
+    reclaimable: flag,
+    dequeueStrategy: text,
+    affinity: fields({ nodeGroupAffinity: nodeGroups, nodeGroupAntiAffinity: nodeGroups }),
   }),
   status: fields({ state: text }),
+})
+
+const memberSelector = fields({
+  exactMatch: fields({ name: text }),
+  regexMatch: fields({ pattern: text }),
+  labelMatch: labelSelector,
+})
+
+export const hyperNode = fieldsWith(header, {
+  spec: fields({ tier: integer, tierName: text, members: list(fields({ type: text, selector: memberSelector })) }),
 })
 
 declare module '../../kube/kinds.js' {
@@ -82,5 +118,6 @@ declare module '../../kube/kinds.js' {
     VolcanoJob: VolcanoJobObject
     VolcanoPodGroup: Infer<typeof volcanoPodGroup>
     Queue: Infer<typeof queue>
+    HyperNode: Infer<typeof hyperNode>
   }
 }
