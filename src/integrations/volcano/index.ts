@@ -1,9 +1,10 @@
 import type { Integration } from '../../questions/integration.js'
-import { DEFAULT_CONFIG, isDefaultConfig, VOLCANO_CONFIG_KEY } from './config.js'
+import { keptValue, VOLCANO_CONFIG_KEY } from './config/written.js'
 import { HYPER_NODE, QUEUE, VOLCANO_JOB, VOLCANO_POD_GROUP } from './kinds.js'
+
 import { Volcano } from './scheduler/back-end.js'
 
-/** Volcano: its Jobs, PodGroups and Queues, and its scheduler in the default configuration. */
+/** Volcano: its Jobs, PodGroups and Queues, and its scheduler. */
 export const VOLCANO: Integration = {
   kinds: [VOLCANO_JOB, VOLCANO_POD_GROUP, QUEUE, HYPER_NODE],
   annotations: [
@@ -12,6 +13,6 @@ export const VOLCANO: Integration = {
     ),
     ...['task-spec', 'task-priority', 'job-name', 'queue-name'].map((name) => `volcano.sh/${name}`),
   ],
-  configMapValues: { [VOLCANO_CONFIG_KEY]: (text) => (isDefaultConfig(text) ? DEFAULT_CONFIG : '') },
+  configMapValues: { [VOLCANO_CONFIG_KEY]: keptValue },
   scheduler: (deps) => new Volcano(deps),
 }

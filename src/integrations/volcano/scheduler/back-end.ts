@@ -13,6 +13,7 @@ import { Gangs } from '../../../simulation/gangs/gangs.js'
 import type { GangWait } from '../../../simulation/gangs/waits.js'
 import type { NamedBackEnd } from '../../../simulation/scheduling/back-end.js'
 import type { Workload } from '../../../simulation/workloads/workload.js'
+import { configFinder, type FoundConfig } from '../config/find-config.js'
 import { VOLCANO_SCHEDULER, VolcanoGang } from '../gang.js'
 import { GROUP_ANNOTATION, implicitGroupName, implicitSpec, isImplicit } from '../membership.js'
 import { groupKey, PodGroups } from '../pod-groups.js'
@@ -22,7 +23,7 @@ import { volcanoProfile } from './profile.js'
 import { Session } from './session.js'
 import { VolcanoWaits } from './waits.js'
 
-type Deps = Pick<ControlPlane, 'cluster' | 'pods' | 'workloads'>
+type Deps = Pick<ControlPlane, 'cluster' | 'pods' | 'workloads' | 'settings'>
 
 /** Scores are scaled by this, to keep the fraction of the binpack score. See `volcanoProfile`. */
 const STEPS_PER_POINT = 1000
@@ -33,6 +34,7 @@ const DEFAULTS_ASSUMED =
 export class Volcano implements NamedBackEnd {
   readonly schedulerName = VOLCANO_SCHEDULER
   readonly #deps: Deps
+  readonly #found: () => FoundConfig
   readonly #gangs: Gangs
   readonly #groups: PodGroups
   readonly #scheduler: Scheduler
@@ -46,6 +48,7 @@ export class Volcano implements NamedBackEnd {
   constructor(deps: Deps) {
     const { cluster } = deps
     this.#deps = deps
+    this.#found = configFinder(cluster, deps.settings.volcanoConfig)
     this.#gangs = cluster.part(Gangs)
     this.#groups = cluster.part(PodGroups)
     this.#scheduler = new Scheduler(cluster, volcanoProfile(STEPS_PER_POINT))
@@ -67,7 +70,10 @@ export class Volcano implements NamedBackEnd {
     const [pod] = shape.pods
     const gang = workload.gang ?? (pod && this.#gangs.of(pod))
     const reported = (gang && this.#deps.workloads.ofGang(gang)) ?? workload
-    return volcanoCaveats(this.#deps.cluster, reported, gang instanceof VolcanoGang ? gang : undefined)
+    return [
+      this.#found().caveat,
+      ...volcanoCaveats(this.#deps.cluster, reported, gang instanceof VolcanoGang ? gang : undefined),
+    ]
   }
 
   owns(gang: Gang): boolean {

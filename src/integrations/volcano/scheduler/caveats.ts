@@ -1,37 +1,10 @@
 import type { Cluster } from '../../../cluster/cluster.js'
-import { own } from '../../../kube/collections.js'
 import type { Caveat } from '../../../kube/notes.js'
-import { keyOf } from '../../../kube/objects/meta.js'
-import { listSome } from '../../../kube/wording.js'
 import type { Workload } from '../../../simulation/workloads/workload.js'
-import { DEFAULT_CONFIG, VOLCANO_CONFIG_KEY } from '../config.js'
 import { VOLCANO_SCHEDULER, type VolcanoGang } from '../gang.js'
 import { DEFAULT_QUEUE } from './queues.js'
 
 const ADVICE = 'Try the job on a test cluster.'
-
-function configuration({ objects }: Cluster): Caveat | undefined {
-  const custom = objects
-    .list('ConfigMap')
-    .find(({ data }) => (own(data, VOLCANO_CONFIG_KEY) ?? DEFAULT_CONFIG) !== DEFAULT_CONFIG)
-  const nested = objects.list('Queue').filter(({ spec }) => (spec?.parent || 'root') !== 'root')
-  const sign = custom
-    ? `ConfigMap ${keyOf(custom.metadata)} configures Volcano`
-    : nested.length > 0 &&
-      `Queues have parents (${listSome(nested.map(({ metadata }) => metadata.name))}), which suggests Volcano's capacity plugin`
-  return sign
-    ? { code: 'volcano-configuration', message: `${sign}, and only its default configuration is modelled. ${ADVICE}` }
-    : undefined
-}
-
-/** Caches the configuration caveat for a cluster, since computing it reads every ConfigMap. */
-class Configuration {
-  readonly caveat: () => Caveat | undefined
-
-  constructor(cluster: Cluster) {
-    this.caveat = cluster.objects.derived(['ConfigMap', 'Queue'], () => configuration(cluster))
-  }
-}
 
 /** A caveat if nothing shows that Volcano is installed. An installed Volcano has at least the Queue `default`. */
 function installation({ objects, coverage }: Cluster): Caveat | undefined {
@@ -67,10 +40,5 @@ export function volcanoCaveats(
   workload: Workload,
   gang: VolcanoGang | undefined,
 ): (Caveat | undefined)[] {
-  return [
-    cluster.part(Configuration).caveat(),
-    installation(cluster),
-    queue(gang?.spec?.queue, cluster),
-    networkTopology(workload, gang, cluster),
-  ]
+  return [installation(cluster), queue(gang?.spec?.queue, cluster), networkTopology(workload, gang, cluster)]
 }
