@@ -15,6 +15,7 @@ export const COST = {
   countingRule: 3,
   priority: 3,
   spreading: 3,
+  otherQueue: 4,
   uncordon: 5,
   deadNodes: 5,
   moreReplicas: 5,
@@ -26,14 +27,20 @@ export const COST = {
   /** The base cost of lowering a request. Only a trim of a few percent costs less than room. */
   request: 6,
   // These run the pods in another place or form than their author chose.
+  otherFlavor: 8,
   toleration: 9,
   gates: 9,
   widening: 10,
+  softerTopology: 10,
   preference: 11,
+  /** A higher priority in a queue, which other jobs pay for. */
+  queuePriority: 11,
   gangMinimum: 12,
   dropping: 14,
   specialNodes: 22,
   fewerReplicas: 25,
+  /** A quota, weight or limit of a queue. Other teams depend on it, so any change to the job itself comes first. */
+  sharedQuota: 30,
   /** The most that is added, in proportion to how much of an amount is given up. */
   share: 20,
   /** A drastic change is offered only if nothing cheaper works. */
@@ -59,6 +66,8 @@ export interface FixChange {
   readonly from?: number
   /** Edits, and the objects to which all of them are made. */
   readonly patch?: { readonly originals: readonly Original[]; readonly edits: readonly Edit[] }
+  /** Whether a stored object must be made again for the patch, where that differs from its kind's `mutableFields`. */
+  readonly recreates?: boolean | undefined
   /** The commands or instructions for the user, such as `kubectl uncordon`. */
   readonly actions?: readonly string[]
   /** Does the action in the simulation, before the scenario's steps. Not needed if the patch has the same effect. */

@@ -41,6 +41,11 @@ export class PatchedObject {
     return [...originals].map((original) => new PatchedObject(original, changes))
   }
 
+  /** The object as the user has it, for a change to say what it gives up. */
+  get unpatched(): PatchedObject {
+    return new PatchedObject(this.original, [])
+  }
+
   /** The value at a path. `T` is not checked: the object was validated when it was decoded. */
   at<T>(...path: FieldPath): T | undefined {
     return withoutNulls(withoutRemoved(fieldAt(this.#document, path))) as T | undefined
@@ -91,8 +96,15 @@ export class PatchedObject {
   /** Whether the cluster's object has to be deleted before this one can be created. */
   get needsRecreating(): boolean {
     const { entry, written, exists } = this.original
-    const mutable = exists ? definitionOf(entry).mutableFields : undefined
-    return mutable !== undefined && changedPaths(written, this.#document).some((path) => !mutable.test(path.join('.')))
+    if (!exists) return false
+    const own = this.#changes.filter(({ patch }) => patch?.originals.includes(this.original))
+    if (own.some(({ recreates }) => recreates)) return true
+    const mutable = definitionOf(entry).mutableFields
+    if (!mutable) return false
+    const edits = own.flatMap(({ patch, recreates }) => (recreates === undefined && patch?.edits) || [])
+    return changedPaths(written, applyEdits(written, edits)).some(
+      (path) => path[0] !== 'metadata' && !mutable.test(path.join('.')),
+    )
   }
 
   /** The patched object, decoded as if the user had applied it. */

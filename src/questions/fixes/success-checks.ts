@@ -3,11 +3,12 @@ import { groupBy } from '../../kube/collections.js'
 import { type ObjectKey, titleOf } from '../../kube/kinds.js'
 import { keyOf, type Named } from '../../kube/objects/meta.js'
 import { makesPods } from '../../kube/pod-templates.js'
-import { plural } from '../../kube/wording.js'
+import { listSome, plural } from '../../kube/wording.js'
 import type { Drain } from '../../simulation/controllers/drains.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import { Stage, stageOf } from '../../simulation/workloads/stages.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
+import { definitionOf } from '../integration.js'
 import { hasProblem } from '../workload-results.js'
 import { budgetChanges } from './changes/budgets.js'
 import { finalizerRemoval } from './changes/finalizers.js'
@@ -44,10 +45,15 @@ function describeUnstarted({ missingConfig }: Simulation, workload: Workload): s
 function describeSuccess(sim: Simulation, workload: Workload, unfixed: UnfixedRun): string | undefined {
   const { desired, placed, rollout, gang, problem, refusal } = workload
   const before = unfixed.endingOf(workload.key)
+  const inQueue = sim.queues.statusOf(workload)
+  // A job that has left its queue, and stays suspended, lacks no pods either.
+  if (before?.hasQueue && refusal === undefined && (inQueue?.isAdmitted === false || placed === 0)) return undefined
   if (!hasProblem(workload)) {
     if (!sim.workloads.involved.has(workload) && before) return 'it keeps running'
     if (desired === 0 && hookOf(workload.origin?.written)) return 'runs to its end'
-    return rollout === 'complete' ? 'rolls out' : `${plural(desired, 'pod is', 'pods are')} placed`
+    if (rollout === 'complete') return 'rolls out'
+    const flavors = inQueue?.flavors.length ? ` on ${listSome(inQueue.flavors)}` : ''
+    return `${plural(desired, 'pod is', 'pods are')} placed${flavors}`
   }
   if (refusal !== undefined) return undefined
   if (gang?.placedCount.isMet && !before?.hasGangStarted && !problem)
@@ -57,11 +63,18 @@ function describeSuccess(sim: Simulation, workload: Workload, unfixed: UnfixedRu
 
 /**
  * The state of a trial that has solved its problem. It fails if another workload or a drain ends worse, and more nodes
- * may then make up for that. What others suffer only for a while is added to what the fix gives up.
+ * may then make up for that. What others suffer only for a while is added to what the fix gives up. So are the jobs
+ * that wait in their queues for one that `takesTurns` with them, since making jobs wait is what a queue is for.
  */
-export function unlessHarmful(context: TrialContext, unfixed: UnfixedRun, success: TrialSuccess): TrialState {
+export function unlessHarmful(
+  context: TrialContext,
+  unfixed: UnfixedRun,
+  success: TrialSuccess,
+  takesTurns = false,
+): TrialState {
   const { sim } = context
-  const [harmed] = unfixed.harmedIn(sim)
+  const worse = unfixed.harmedIn(sim)
+  const harmed = worse.find((workload) => !(takesTurns && waitsItsTurn(sim, workload)))
   // A workload that the fix patches anyway may be patched further, as when its own rollout stalls.
   const isPatched = (workload: Workload) =>
     context.changes.some(({ patch }) => patch?.originals.some(({ entry }) => titleOf(entry) === workload.title))
@@ -71,8 +84,20 @@ export function unlessHarmful(context: TrialContext, unfixed: UnfixedRun, succes
       hints: () => hintsForWorkload(context, harmed).filter((hint) => isPatched(harmed) || addsOnlyNodes(hint)),
     }
   if (!unfixed.drainsStillCompleteIn(sim)) return FAILED
-  const givesUp = [...(success.givesUp ?? []), ...unfixed.sideEffectsIn(sim)]
+  const givesUp = [...(success.givesUp ?? []), ...unfixed.sideEffectsIn(sim), ...describeWaiting(worse)]
   return { success: { ...success, givesUp }, hints: () => [] }
+}
+
+/** Whether a workload that lacks pods only has to wait: its queue holds it, or it is a queue's job that lacks room. */
+function waitsItsTurn({ queues }: Simulation, workload: Workload): boolean {
+  const status = queues.statusOf(workload)
+  if (!status || workload.problem || workload.refusal !== undefined) return false
+  return !status.isAdmitted || definitionOf(workload).isBatch === true
+}
+
+function describeWaiting(jobs: readonly Workload[]): string[] {
+  const titles = listSome(jobs.map(({ title }) => title))
+  return jobs.length > 0 ? [`${titles} then ${jobs.length > 1 ? 'wait' : 'waits'} instead`] : []
 }
 
 export function describeReplaced(pods: number): string[] {
@@ -104,11 +129,12 @@ export function workloadCheck(unfixed: UnfixedRun, key: ObjectKey): SuccessCheck
       const fewerReplicas = () => (workload.refusal === undefined ? eachAlone(scaleDown(context, workload)) : [])
       return { success: undefined, hints: () => [...hintsForWorkload(context, workload), ...fewerReplicas()] }
     }
-    return unlessHarmful(context, unfixed, {
+    const success = {
       nodes: unfixed.nodesGainedBy(workload),
       tried: tried + describeOthersPlaced(context, unfixed, workload),
       givesUp: describeReplaced(unfixed.podsReplacedOf(workload)),
-    })
+    }
+    return unlessHarmful(context, unfixed, success, unfixed.endingOf(key)?.hasQueue)
   }
 }
 

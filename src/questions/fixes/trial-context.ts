@@ -2,7 +2,9 @@ import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import type { ObjectKey } from '../../kube/kinds.js'
 import type { ApiExtension } from '../../kube/registry.js'
+import type { QueueSystem, QueueWait } from '../../simulation/queues/queue-system.js'
 import type { Simulation } from '../../simulation/simulation.js'
+import type { Workload } from '../../simulation/workloads/workload.js'
 import type { FixHint } from './fix-change.js'
 import type { PatchedObject } from './patched-object.js'
 import type { PatchedTemplate } from './patched-template.js'
@@ -37,6 +39,22 @@ export interface PatchTarget extends PendingPodContext {
 export interface ScaleUpFixes extends ApiExtension {
   /** Changes to a Pending pod or to a pool after which it might add one. */
   scaleUpHints?(pending: PendingPodContext): FixHint[]
+}
+
+/** A trial's context, with a top owner that waits in a queue. It may have no pods. */
+export interface QueuedContext extends TrialContext {
+  readonly workload: Workload
+  /** The workload's object. `undefined` if the input lacks it. */
+  readonly owner: PatchedObject | undefined
+  /** The system that holds the workload. */
+  readonly system: QueueSystem
+  readonly wait: QueueWait
+}
+
+/** The part of an integration that knows what would get a job through its queues. */
+export interface QueueFixes extends ApiExtension {
+  /** Changes to the job or to its queues after which it might start. Every integration is asked, whichever holds it. */
+  queueHints?(queued: QueuedContext): FixHint[]
 }
 
 export function pendingPodsOf({ pods }: Simulation): Pod[] {

@@ -19,6 +19,8 @@ interface Ending {
   readonly isStalled: boolean
   readonly isRefused: boolean
   readonly hasGangStarted: boolean
+  /** Whether a queue governs it. */
+  readonly hasQueue: boolean
   readonly undisturbed: number
   /** Its placed pods, by node. */
   readonly held: ReadonlyMap<string, readonly Pod[]>
@@ -47,7 +49,7 @@ export function undisturbedIn({ allPods }: Workload): number {
   )
 }
 
-function endingOf(workload: Workload): Ending {
+function endingOf({ queues }: Simulation, workload: Workload): Ending {
   const { desired, missing, active, placed, rollout, refusal, gang } = workload
   return {
     desired,
@@ -56,6 +58,7 @@ function endingOf(workload: Workload): Ending {
     isStalled: rollout === 'stalled',
     isRefused: refusal !== undefined,
     hasGangStarted: gang?.placedCount.isMet ?? false,
+    hasQueue: queues.statusOf(workload) !== undefined,
     undisturbed: undisturbedIn(workload),
     held: currentPodsOf(workload),
   }
@@ -98,7 +101,7 @@ export class UnfixedRun {
       stuck: state === 'drained' ? undefined : remaining.map(({ key }) => key),
       budgets: remaining.flatMap((pod) => refusals.get(pod)?.budgets.map(({ metadata }) => metadata) ?? []),
     }))
-    this.#endings = new Map(troubledIn(sim).map((workload) => [identityOf(workload.key), endingOf(workload)]))
+    this.#endings = new Map(troubledIn(sim).map((workload) => [identityOf(workload.key), endingOf(sim, workload)]))
     this.#victims = victimsIn(sim)
     this.#outages = outagesIn(sim)
     this.#pendingPods = pendingPodsOf(sim).length

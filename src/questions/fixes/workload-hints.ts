@@ -1,6 +1,6 @@
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import type { Gang } from '../../scheduler/gangs/gang.js'
+import { type Gang, isGated } from '../../scheduler/gangs/gang.js'
 import type { PreparedPlugins } from '../../scheduler/prepared-plugins.js'
 import { Gangs } from '../../simulation/gangs/gangs.js'
 import { Estimator } from '../../simulation/node-pools/estimator.js'
@@ -21,7 +21,7 @@ import { eachAlone, type FixHint } from './fix-change.js'
 import type { PatchedObject } from './patched-object.js'
 import { PatchedTemplate } from './patched-template.js'
 import { hintsForPod } from './pod-hints.js'
-import type { PendingPodContext, ScaleUpFixes, TrialContext } from './trial-context.js'
+import type { PendingPodContext, QueueFixes, ScaleUpFixes, TrialContext } from './trial-context.js'
 import { WORK } from './work-budget.js'
 
 /** The workload whose object has the pod's spec. A PodGroup is reported for its bare pods, but does not make them. */
@@ -104,6 +104,16 @@ function hintsForGang(context: TrialContext, gang: Gang): FixHint[] {
   return [...forRoom, ...eachAlone(smallerGang(context, gang))]
 }
 
+/** The add-ons' hints for a workload that waits in a queue. `undefined` if it does not. */
+function hintsForQueue(context: TrialContext, workload: Workload): FixHint[] | undefined {
+  const { queues, cluster } = context.sim
+  const [status, wait] = [queues.statusOf(workload), queues.whyQueued(workload)]
+  if (!status || !wait) return undefined
+  const queued = { ...context, workload, owner: context.patchedObjectOf(workload.key), system: status.system, wait }
+  const integrations: readonly QueueFixes[] = cluster.registry.integrations
+  return integrations.flatMap((each) => each.queueHints?.(queued) ?? [])
+}
+
 /**
  * Hints for a workload with a problem. Its newest Pending pod stands for the others, because that pod has the template
  * that a patch would change.
@@ -112,7 +122,9 @@ export function hintsForWorkload(context: TrialContext, workload: Workload): Fix
   // What blocks a stale pod says nothing about the pod that would replace it.
   const stale = [...recreateForTemplate(context, workload), ...deleteStalePods(context, workload)]
   if (stale.length > 0) return eachAlone(stale)
-  const pod = workload.allPods.findLast(({ node, terminating }) => !node && !terminating)
+  const forQueue = hintsForQueue(context, workload)
+  // A queue takes off its own scheduling gates, so removing them is no fix.
+  const pod = workload.allPods.findLast((each) => !each.node && !each.terminating && !(forQueue && isGated(each)))
   const gang = workload.gang ?? (pod && context.sim.cluster.part(Gangs).of(pod))
   const patched = context.patchedObjectOf(workload.key)
   const forRoom = gang
@@ -121,6 +133,7 @@ export function hintsForWorkload(context: TrialContext, workload: Workload): Fix
       ? hintsForShape(context, patched, pod.shape, workload.desired)
       : []
   return [
+    ...(forQueue ?? []),
     ...forRoom,
     ...quotaHints(context, workload),
     ...eachAlone(takeOutOfService(workload)),

@@ -68,8 +68,8 @@ export function workloadTrialRunner(
 
       unfixed ??= new UnfixedRun(sim)
       const state = workloadCheck(unfixed, key)(trialContextOf(sim, work, originals, changes))
-      // `why` takes a preemption for a finding, so only a change that is meant to preempt may.
-      const mayPreempt = changes.some(({ preempts }) => preempts)
+      // `why` takes a preemption for a finding, so only a change that is meant to preempt may, or a queue's own policy.
+      const mayPreempt = changes.some(({ preempts }) => preempts) || unfixed.endingOf(key)?.hasQueue
       return read(state.success && !mayPreempt && unfixed.moreVictimsIn(sim).length > 0 ? FAILED : state)
     })
 }

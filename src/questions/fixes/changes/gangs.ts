@@ -6,12 +6,21 @@ import { COST, type FixChange, fewerPods } from '../fix-change.js'
 import type { PatchedObject } from '../patched-object.js'
 import type { TrialContext } from '../trial-context.js'
 
-/** Lowers a gang's minimum, which is at `path`, from `now` to no less than `least`. */
-export function lowerMinimum(patched: PatchedObject, path: FieldPath, now: number, least: number): FixChange[] {
+/**
+ * Lowers a gang's minimum, which is at `path`, from `now` to no less than `least`. `from` is the minimum before any
+ * change of the fix.
+ */
+export function lowerMinimum(
+  patched: PatchedObject,
+  path: FieldPath,
+  now: number,
+  least: number,
+  from = patched.unpatched.at<number>(...path) ?? now,
+): FixChange[] {
   const lowerTo = (count: number) => {
-    const givesUp = `the gang may then start with ${count} of the ${now} pods that it waits for now`
-    const description = { topic: 'minimum', summary: `set ${path.at(-1)}: ${count}`, givesUp, cost: COST.gangMinimum }
-    return patched.propose(description, set(path, count))
+    const givesUp = `the gang may then start with ${count} of the ${from} pods that it waits for now`
+    const summary = `set ${path.at(-1)}: ${count}`
+    return patched.propose({ topic: 'minimum', summary, givesUp, cost: COST.gangMinimum }, set(path, count))
   }
   return fewerPods(now, lowerTo, least)
 }
