@@ -10,7 +10,6 @@ import type { Warning } from './check/findings.js'
 import type { KnownObjects } from './check/known-objects.js'
 import type { FixChange, FixHint } from './fixes/fix-change.js'
 import type { PatchedObject } from './fixes/patched-object.js'
-import type { QueueFixes } from './fixes/trial-context.js'
 import type { PodToPlace } from './verdict/effects.js'
 
 /** What is in doubt when the user may not list a kind. */
@@ -88,7 +87,7 @@ export interface KindDefinition<K extends Kind = Kind> extends ControlledKind<K>
 }
 
 /** Everything that one add-on, or Kubernetes itself, adds to the engine. */
-export interface Integration extends ControlExtension, QueueFixes {
+export interface Integration extends ControlExtension {
   readonly kinds?: readonly KindDefinition[]
 }
 

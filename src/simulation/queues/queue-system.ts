@@ -14,6 +14,8 @@ export interface QueueStatus {
   readonly isAdmitted: boolean
   /** The flavors that it was given, sorted, each once. */
   readonly flavors: readonly string[]
+  /** The titles of the jobs that were evicted to admit it. A scheduler that preempts for a pod need not say. */
+  readonly preempted?: readonly string[] | undefined
 }
 
 /** A job that uses quota which another waits for. */
