@@ -1,0 +1,182 @@
+import { JournalledMap } from '../../../cluster/journalled.js'
+import type { Node } from '../../../cluster/node.js'
+import type { Pod } from '../../../cluster/pod.js'
+import { distinct, groupBy, own } from '../../../kube/collections.js'
+import { repellingTaints } from '../../../kube/tolerations.js'
+import { HOSTNAME_LABEL } from '../../../kube/well-known.js'
+import type { ControlPlane } from '../../../simulation/control-plane.js'
+import type { Controller } from '../../../simulation/controller.js'
+import { WorkQueue } from '../../../simulation/work-queue.js'
+import { POD_SET_LABEL } from '../labels.js'
+import { endsInHosts, type PlacedPodSet, type Placement } from './assignment.js'
+import { isSchedulable } from './domain-tree.js'
+import { replaceHost } from './replacement.js'
+import { asksForTopology } from './request.js'
+import { TopologyRoom } from './room.js'
+import { domainsForGatedPods, hasGate, ungated } from './ungate.js'
+
+/** What the controller needs of the gate, whose unit of admission is a `Job`. */
+export interface AdmittedJobs<Job> {
+  jobOf(pod: Pod): Job | undefined
+  podsOf(job: Job): Iterable<Pod>
+  /** Takes the job's admission back, so that it waits again. */
+  evict(job: Job, reason: string): void
+  /** Something other than a job's release has made room, so jobs that were set aside may fit now. */
+  roomFreed(): void
+}
+
+function hostsOf({ assignment: { levels, domains } }: PlacedPodSet): string[] {
+  return endsInHosts(levels) ? domains.map(({ values }) => values.at(-1) ?? '') : []
+}
+
+/** Sends the pods of admitted jobs to their domains, and replaces a node that a job has lost. */
+export class TopologyController<Job> implements Controller {
+  readonly #deps: Pick<ControlPlane, 'cluster' | 'pods'>
+  readonly #jobs: AdmittedJobs<Job>
+  readonly #placements: JournalledMap<Job, Placement>
+  readonly #jobsByHost: JournalledMap<string, readonly Job[]>
+  readonly #toUngate: WorkQueue<Job>
+  readonly #toCheck: WorkQueue<Job>
+
+  constructor(deps: Pick<ControlPlane, 'cluster' | 'pods'>, jobs: AdmittedJobs<Job>) {
+    const { journal } = deps.cluster
+    this.#deps = deps
+    this.#jobs = jobs
+    this.#placements = new JournalledMap(journal)
+    this.#jobsByHost = new JournalledMap(journal)
+    this.#toUngate = new WorkQueue(journal)
+    this.#toCheck = new WorkQueue(journal)
+  }
+
+  /** Follows a job that has been admitted, in this run or before it. Its room must be reserved already. */
+  admitted(job: Job, placement: Placement): void {
+    if (placement.length === 0) return
+    this.#placements.set(job, placement)
+    this.#index(job, placement, true)
+    this.#toUngate.add(job)
+  }
+
+  released(job: Job): void {
+    this.#index(job, this.#placements.get(job) ?? [], false)
+    this.#placements.delete(job)
+  }
+
+  #index(job: Job, placement: Placement, isThere: boolean): void {
+    for (const host of distinct(placement.flatMap(hostsOf))) {
+      const jobs = (this.#jobsByHost.get(host) ?? []).filter((other) => other !== job)
+      if (isThere) jobs.push(job)
+      this.#jobsByHost.set(host, jobs.length > 0 ? jobs : undefined)
+    }
+  }
+
+  start(): void {
+    for (const job of this.#placements.keys()) this.#toCheck.add(job)
+  }
+
+  podCreated(pod: Pod): void {
+    const job = hasGate(pod) ? this.#jobs.jobOf(pod) : undefined
+    if (job !== undefined) this.#toUngate.add(job)
+  }
+
+  podUpdated(pod: Pod): void {
+    this.podCreated(pod)
+  }
+
+  podTerminating(pod: Pod): void {
+    const job = asksForTopology(pod.shape.annotations) ? this.#jobs.jobOf(pod) : undefined
+    if (job === undefined) return
+    if (pod.node) this.#toCheck.add(job)
+    this.#toUngate.add(job)
+  }
+
+  podGone(pod: Pod, node: Node | undefined): void {
+    if (node && !asksForTopology(pod.shape.annotations) && this.#room.isInUse) this.#jobs.roomFreed()
+  }
+
+  nodeChanged(node: Node, opened: boolean): void {
+    for (const job of this.#jobsByHost.get(node.label(HOSTNAME_LABEL) ?? '') ?? []) {
+      this.#toCheck.add(job)
+      this.#toUngate.add(job)
+    }
+    if (opened && this.#room.isInUse) this.#jobs.roomFreed()
+  }
+
+  run(): boolean {
+    if (this.#toCheck.isEmpty && this.#toUngate.isEmpty) return false
+    for (const job of this.#toCheck.take()) this.#replaceLostHost(job)
+    for (const job of this.#toUngate.take()) this.#ungate(job)
+    return true
+  }
+
+  get #room(): TopologyRoom {
+    return this.#deps.cluster.part(TopologyRoom)
+  }
+
+  #livePodsOf(job: Job): Pod[] {
+    return [...this.#jobs.podsOf(job)].filter(({ terminating }) => !terminating)
+  }
+
+  /** Whether no new pod of the set could start on the host. */
+  #isClosed(host: string, { podSet, flavor }: PlacedPodSet): boolean {
+    const [node] = this.#deps.cluster.index.nodesByLabel(HOSTNAME_LABEL).get(host) ?? []
+    const tolerations = [...(podSet.spec.tolerations ?? []), ...flavor.tolerations]
+    return !node || !isSchedulable(node) || repellingTaints(node.taints, tolerations).length > 0
+  }
+
+  /** A closed host is lost once the job has no pod left on it. Kueue replaces one, and evicts the job for two. */
+  #replaceLostHost(job: Job): void {
+    const placement = this.#placements.get(job) ?? []
+    const closed = distinct(placement.flatMap((placed) => hostsOf(placed).filter((host) => this.#isClosed(host, placed))))
+    if (closed.length === 0) return
+    const pods = this.#livePodsOf(job)
+    const inUse = hostsInUse(pods)
+    const [host, second] = closed.filter((each) => !inUse.has(each))
+    if (host === undefined) return
+    const failure = second === undefined ? this.#reassign(job, placement, host) : `${second} too`
+    if (failure) {
+      this.#jobs.evict(job, `it lost node ${host}, and ${failure}`)
+      return
+    }
+    for (const pod of pods) {
+      if (own(pod.shape.spec.nodeSelector, HOSTNAME_LABEL) !== host || hasGate(pod)) continue
+      this.#deps.pods.terminate(pod, { type: 'Deleted', reason: `Kueue has replaced its node ${host}` })
+    }
+    this.#toUngate.add(job)
+    this.#jobs.roomFreed()
+  }
+
+  /** Returns why it cannot be done. */
+  #reassign(job: Job, placement: Placement, host: string): string | undefined {
+    const attempt = () => {
+      this.#index(job, placement, false)
+      for (const placed of placement.filter((each) => hostsOf(each).includes(host))) {
+        const assignment = replaceHost(this.#room, placed, host)
+        if (typeof assignment === 'string') return assignment
+        this.#room.reassign(placed, assignment)
+      }
+      this.#index(job, placement, true)
+      return undefined
+    }
+    return this.#deps.cluster.journal.trial(attempt, (failure) => failure === undefined)
+  }
+
+  #ungate(job: Job): void {
+    const placement = this.#placements.get(job)
+    const pods = placement ? this.#livePodsOf(job) : []
+    if (!placement || !pods.some((pod) => hasGate(pod))) return
+    const inUse = hostsInUse(pods)
+    const bySet = groupBy(pods, ({ shape }) => own(shape.labels, POD_SET_LABEL))
+    for (const placed of placement) {
+      for (const [pod, domain] of domainsForGatedPods(placed.assignment, bySet.get(placed.podSet.name) ?? [])) {
+        // Kueue would fail the pod there, and each one after it, until the job's other pods have left the host.
+        const host = own(domain, HOSTNAME_LABEL)
+        if (host !== undefined && inUse.has(host) && this.#isClosed(host, placed)) continue
+        this.#deps.pods.update(pod, ungated(pod, domain))
+      }
+    }
+  }
+}
+
+function hostsInUse(pods: readonly Pod[]): Set<string | undefined> {
+  return new Set(pods.map(({ node }) => node?.label(HOSTNAME_LABEL)))
+}

@@ -1,0 +1,148 @@
+import type { Cluster } from '../../../cluster/cluster.js'
+import { type Cache, getOrCreate, groupBy, type WeakCache } from '../../../kube/collections.js'
+import { type Assignment, endsInHosts, type PlacedPodSet, type Placement } from './assignment.js'
+import { chooseDomains } from './choose-domains.js'
+import { type Domain, DomainTree, type Ledgers } from './domain-tree.js'
+import { describeShortage, type Misfit, whyContradictory } from './misfit.js'
+import { type Demand, PodRoom } from './pod-room.js'
+import { flavorMismatch, podSetGroupOf, requestOf, type TopologyFlavor, type TopologyPodSet } from './request.js'
+import { Reservations } from './reservations.js'
+
+/** A pod set with the flavor that quota has given it. */
+export type FlavoredPodSet = TopologyPodSet & { readonly flavor: TopologyFlavor }
+
+export type PlaceResult =
+  | { readonly placement: Placement; readonly misfit?: undefined }
+  | { readonly placement?: undefined; readonly misfit: Misfit }
+
+interface PlaceOptions {
+  /** Places as if every job that has reserved room were preempted. */
+  readonly isEmpty?: boolean | undefined
+}
+
+/** How many kinds of pod keep their counts in one tree. A trace can have a new kind in every row. */
+const MOST_POD_ROOMS = 512
+
+export function assignmentOf({ labels }: DomainTree, shares: readonly { domain: Domain; count: number }[]): Assignment {
+  const from = endsInHosts(labels) ? -1 : 0
+  const domains = shares.map(({ domain, count }) => ({ values: domain.values.slice(from), count }))
+  return { levels: labels.slice(from), domains: domains.filter(({ count }) => count > 0) }
+}
+
+/** The room in each flavor's domains as Kueue counts it: the nodes', less other pods' and what admitted jobs reserve. */
+export class TopologyRoom {
+  readonly #cluster: Cluster
+  readonly #ledgers: Ledgers
+  readonly #trees: Cache<string, DomainTree> = new Map()
+  readonly #podRooms: WeakCache<DomainTree, Map<string, PodRoom>> = new WeakMap()
+
+  constructor(cluster: Cluster) {
+    const changed = (key: string) => {
+      for (const tree of this.#trees.values()) tree.reservationChanged(key)
+    }
+    this.#cluster = cluster
+    this.#ledgers = {
+      reserved: new Reservations(cluster.journal, changed),
+      assumed: new Reservations(cluster.journal, changed),
+    }
+  }
+
+  /** Whether any job has asked for room. */
+  get isInUse(): boolean {
+    return this.#trees.size > 0
+  }
+
+  reserve(placement: Placement): void {
+    this.#ledgers.reserved.count(placement, 1)
+  }
+
+  release(placement: Placement): void {
+    this.#ledgers.reserved.count(placement, -1)
+  }
+
+  /** Moves the reservation of one pod set to other domains. */
+  reassign(placed: PlacedPodSet, assignment: Assignment): void {
+    this.release([{ ...placed }])
+    this.reserve([{ ...placed, assignment }])
+    this.#cluster.journal.set(placed, 'assignment', assignment)
+  }
+
+  /** The flavor's domains as they are now. */
+  treeOf(flavor: TopologyFlavor): DomainTree {
+    let tree = this.#trees.get(flavor.name)
+    const isOfFlavor =
+      tree?.flavor === flavor || JSON.stringify(essenceOf(flavor)) === JSON.stringify(tree && essenceOf(tree.flavor))
+    if (!tree || !isOfFlavor || tree.nodeSet !== this.#cluster.index.nodeSet) {
+      tree = new DomainTree(this.#cluster, flavor, this.#ledgers)
+      this.#trees.set(flavor.name, tree)
+    }
+    tree.catchUp()
+    return tree
+  }
+
+  /** How many such pods each of the flavor's domains holds now. */
+  roomFor(flavor: TopologyFlavor, demand: Demand): PodRoom {
+    const { requests, spec, slices, leader = [], isEmpty = false } = demand
+    const tree = this.treeOf(flavor)
+    const rooms = getOrCreate(this.#podRooms, tree, () => new Map<string, PodRoom>())
+    if (rooms.size > MOST_POD_ROOMS) rooms.clear()
+    const rules = [spec.nodeSelector, spec.affinity?.nodeAffinity, spec.tolerations]
+    const key = JSON.stringify([[...requests], rules, slices, demand.leader && [...leader], isEmpty])
+    const room = getOrCreate(rooms, key, () => new PodRoom(tree, demand))
+    room.catchUp()
+    return room
+  }
+
+  /** Finds domains for those pod sets of one job whose flavor has a topology, in order. It reserves nothing. */
+  place(podSets: readonly FlavoredPodSet[], { isEmpty = false }: PlaceOptions = {}): PlaceResult {
+    const toPlace = podSets.filter(({ flavor, count }) => flavor.topology && count > 0)
+    const groups = [...groupBy(toPlace, (podSet) => podSetGroupOf(podSet) ?? podSet).values()]
+    return this.#cluster.journal.trial(() => {
+      const placement: PlacedPodSet[] = []
+      for (const group of groups) {
+        const result = this.#placeGroup(group, isEmpty)
+        if (result.misfit) return result
+        placement.push(...result.placement)
+        if (group !== groups.at(-1)) this.#ledgers.assumed.count(result.placement, 1)
+      }
+      return { placement }
+    })
+  }
+
+  #placeGroup(group: readonly FlavoredPodSet[], isEmpty: boolean): PlaceResult {
+    const [workers, leader] = [...group].sort((a, b) => b.count - a.count) as [FlavoredPodSet, FlavoredPodSet?]
+    const { flavor, requests, spec } = workers
+    const failure = (message: string) => ({ misfit: { podSet: workers, flavor, message } })
+    if (group.length > 2 || (leader && leader.count > 1))
+      return failure('a pod set group must be one leader and one set of workers')
+    const request = requestOf(workers.annotations)
+    const flaw = flavorMismatch(workers, flavor, true) ?? whyContradictory(request, flavor.topology?.levels ?? [])
+    if (flaw) return failure(flaw)
+    const room = this.roomFor(flavor, { requests, spec, slices: request.slices, leader: leader?.requests, isEmpty })
+    // Pods beyond the last whole slice get no domain, and stay behind their gate.
+    const count = workers.count - (workers.count % (request.slices[0]?.size ?? 1))
+    const shares = chooseDomains(room, request, count)
+    if (!shares) return failure(describeShortage(room, request, count))
+    const ofLeader = shares.map(({ domain, hasLeader }) => ({ domain, count: Number(hasLeader) }))
+    const assignmentFor = (podSet: FlavoredPodSet) => assignmentOf(room.tree, podSet === leader ? ofLeader : shares)
+    return { placement: group.map((podSet) => ({ podSet, flavor, assignment: assignmentFor(podSet) })) }
+  }
+
+  /** Whether a placement that was found earlier, and is not reserved, still has its room. */
+  fits(placement: Placement): boolean {
+    return this.#cluster.journal.trial(() =>
+      placement.every((placed) => {
+        const { podSet, flavor, assignment } = placed
+        const room = this.roomFor(flavor, { requests: podSet.requests, spec: podSet.spec, slices: [] })
+        this.#ledgers.assumed.count([placed], 1)
+        return assignment.domains.every(
+          ({ values, count }) => count <= (room.usable[room.tree.leafAt(values)?.id ?? -1] ?? 0),
+        )
+      }),
+    )
+  }
+}
+
+function essenceOf({ nodeLabels, tolerations, topology }: TopologyFlavor): unknown {
+  return [nodeLabels, tolerations, topology?.levels]
+}
