@@ -8,7 +8,6 @@ import { expect, test } from 'vitest'
 const EXEMPT = {
   'WorkQueue.#items': 'it records its own undo',
   'Revision.#cached': 'it is checked against the store before each use',
-  'Workloads.#owners': 'a pod that is undone frees its id, and the next pod writes over it',
   'Gangs.#byPod': 'a pod keeps its gang for as long as it exists',
   'MissingConfig.#usedByRunningPods': 'it is filled before any trial',
   'MissingConfig.#needs': 'it depends on its key alone',

@@ -12,14 +12,14 @@ function queryOf({ spec, metadata }: BudgetObject): PodQuery {
 /** Which PodDisruptionBudgets cover which pods. */
 export class Budgets {
   readonly #cluster: Cluster
-  readonly #current: () => { byQuery: QueryIndex<BudgetObject>; byShape: Map<PodShape, BudgetObject[]> }
+  readonly #current: () => { byQuery: QueryIndex<BudgetObject>; byShape: WeakMap<PodShape, BudgetObject[]> }
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster
     this.#current = cluster.objects.derived(['PodDisruptionBudget'], () => {
       const byQuery = new QueryIndex<BudgetObject>()
       for (const budget of cluster.objects.list('PodDisruptionBudget')) byQuery.add(queryOf(budget), budget)
-      return { byQuery, byShape: new Map() }
+      return { byQuery, byShape: new WeakMap() }
     })
   }
 

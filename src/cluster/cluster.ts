@@ -1,7 +1,6 @@
 import { getOrCreate } from '../kube/collections.js'
 import { ASSUMED_FEATURES, type Features } from '../kube/features.js'
-import type { Entry, ObjectKey } from '../kube/kinds.js'
-import { identityOf } from '../kube/kinds.js'
+import { type Entry, identityOf, type Kind, type ObjectKey } from '../kube/kinds.js'
 import { Notes } from '../kube/notes.js'
 import type { NodeObject } from '../kube/objects/node.js'
 import type { PodObject } from '../kube/objects/pod.js'
@@ -10,9 +9,9 @@ import type { Registry } from '../kube/registry.js'
 import { Chance } from './chance.js'
 import { ClusterIndex } from './cluster-index.js'
 import { Coverage } from './coverage.js'
-import { appendChange, NO_CHANGE, type NodeChange } from './history.js'
+import { appendChange, NO_CHANGE, type NodeChange, withoutPast } from './history.js'
 import { Journal } from './journal.js'
-import { JournalledMap, JournalledSet } from './journalled.js'
+import { JournalledMap } from './journalled.js'
 import { ABSENT, Node, pressuresOf } from './node.js'
 import { Pod } from './pod.js'
 import { ShapeIndex } from './pod-query.js'
@@ -32,8 +31,8 @@ export class Cluster {
   readonly nominatedNodes: ReadonlySet<Node> = new Set()
   readonly notes = new Notes(new JournalledMap(this.journal))
   readonly coverage: Coverage
-  /** The `identityOf` each object that has been deleted, whether or not the input had it. */
-  readonly deleted = new JournalledSet<string>(this.journal)
+  /** By `identityOf`, the kind of each object that has been deleted, whether or not the input had it. */
+  readonly deleted = new JournalledMap<string, Kind>(this.journal)
   readonly chance = new Chance()
   /**
    * Callbacks for indexes, which do not use the journal. They are called whenever a pod starts or stops taking room on
@@ -91,7 +90,7 @@ export class Cluster {
   delete(key: ObjectKey): void {
     if (key.kind === 'CSINode') this.#changeDrivers(key.name, () => this.objects.delete(key))
     else this.objects.delete(key)
-    this.deleted.add(identityOf(key))
+    this.deleted.set(identityOf(key), key.kind)
     const node = key.kind === 'Node' ? this.nodesByName.get(key.name) : undefined
     if (node) this.#reindex(node, () => this.journal.put(this.nodesByName, node.name, undefined))
   }
@@ -148,6 +147,17 @@ export class Cluster {
     if (this.shapes.all.has(shape)) return
     this.shapes.add(shape)
     this.#index?.podCounts.countersOf(shape)
+  }
+
+  /**
+   * Frees the shapes that have no pods, the names of deleted workloads, and the history. The index is built again, and so loses the counters and columns
+   * that only those shapes asked for. It cannot be undone.
+   */
+  forgetGone(): void {
+    this.shapes.retain(({ pods }) => pods.size > 0)
+    for (const [identity, kind] of this.deleted) if (this.registry.get(kind).podSets) this.deleted.delete(identity)
+    this.#index = undefined
+    this.lastChange = withoutPast(this.lastChange)
   }
 
   /** Adds a Pending pod. */

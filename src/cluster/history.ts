@@ -38,5 +38,10 @@ export function nodesChangedBetween(from: NodeChange, to: NodeChange, most: numb
     if (deeper === a) a = deeper.parent
     else b = deeper.parent
   }
-  return nodes
+  return a === b ? nodes : undefined
+}
+
+/** An entry without a past, which lets the earlier ones be collected. To a cache, every node has then changed. */
+export function withoutPast({ changes }: NodeChange): NodeChange {
+  return { ...NO_CHANGE, changes }
 }

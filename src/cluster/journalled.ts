@@ -128,6 +128,11 @@ export class JournalledList<T> implements Iterable<T> {
     this.#journal.remove(this.items, item)
   }
 
+  /** Removes every item that fails the test. */
+  retain(test: (item: T) => boolean): void {
+    this.#journal.set<JournalledList<T>, 'items'>(this, 'items', this.items.filter(test))
+  }
+
   /** Empties the list, and returns the items that it held. */
   take(): readonly T[] {
     const { items } = this

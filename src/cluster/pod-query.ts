@@ -59,6 +59,13 @@ export class ShapeIndex {
     }
   }
 
+  /** Forgets every shape that fails the test. */
+  retain(test: (shape: PodShape) => boolean): void {
+    const kept = [...this.all].filter(test)
+    for (const index of [this.all, this.#byNamespace, this.#byLabel]) index.clear()
+    for (const shape of kept) this.add(shape)
+  }
+
   #addByLabel(byValue: Map<string, PodShape[]>, key: string, shape: PodShape): void {
     const value = own(shape.labels, key)
     if (value !== undefined) getOrCreate(byValue, value, () => []).push(shape)

@@ -15,6 +15,8 @@ export class Pod {
   readonly createdAt: number
   /** The object that the pod was read from, if it was in the input cluster. */
   readonly stored: PodObject | undefined
+  /** The workload that has the pod. Its type is the simulation's, and `Workloads.ownerOf` gives it. */
+  readonly owner: object | undefined = undefined
   node: Node | undefined = undefined
   readonly nominatedNode: Node | undefined = undefined
   readonly startedAt: number | undefined = undefined

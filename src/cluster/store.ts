@@ -90,7 +90,7 @@ export class ObjectStore {
       const byName = getOrCreate(this.#dependents, this.#registry.find(owner).id, () => new Map<string, Set<Entry>>())
       const dependents = getOrCreate(byName, owner.name, () => new Set<Entry>())
       if (isStored) dependents.add(entry)
-      else dependents.delete(entry)
+      else if (dependents.delete(entry) && dependents.size === 0) byName.delete(owner.name)
     }
   }
 

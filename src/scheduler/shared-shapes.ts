@@ -4,6 +4,7 @@ import { getOrCreate, own } from '../kube/collections.js'
 import type { Requirement } from '../kube/objects/meta.js'
 import type { ApiExtension } from '../kube/registry.js'
 import { COMPLETION_INDEX, POD_INDEX_LABEL, POD_NAME_LABEL } from '../kube/well-known.js'
+import { AnonymousShapes } from './anonymous-shapes.js'
 import { DefaultSelectors } from './plugins/default-selector.js'
 import { anonymizeVolumes } from './volumes/anonymous-claims.js'
 import { mountOf, mountsClaims } from './volumes/pod-claims.js'
@@ -19,7 +20,7 @@ export interface OrdinalLabels extends ApiExtension {
 /**
  * Lets pods that differ only in their names share one `Ranking`. Each pod of a StatefulSet has labels and claims of its
  * own, and so a shape of its own, yet nearly always the same nodes suit them all. They are scheduled by one shared
- * shape, which has no pods and leaves those differences out.
+ * shape, which has no pods and leaves those differences out. So are the pods of Jobs that ask for the same.
  */
 export class SharedShapes {
   readonly #cluster: Cluster
@@ -37,6 +38,21 @@ export class SharedShapes {
    * blockers may differ.
    */
   for(shape: PodShape): PodShape {
+    const anonymous = this.acrossJobs(shape)
+    return anonymous === shape ? this.#acrossOrdinals(shape) : anonymous
+  }
+
+  /** The shape that the pods of equal Jobs share, unless something selects them by label; else `shape` itself. */
+  acrossJobs(shape: PodShape): PodShape {
+    const anonymous = this.#cluster.part(AnonymousShapes).of(shape)
+    return anonymous && this.#areSelectedAlike(shape, anonymous, this.#peersOf(shape)) ? anonymous : shape
+  }
+
+  #peersOf(shape: PodShape): readonly Requirement[] {
+    return this.#cluster.part(DefaultSelectors).peersOf(shape).query.requirements
+  }
+
+  #acrossOrdinals(shape: PodShape): PodShape {
     const { spec, podName, namespace, controller } = shape
     const hasIndex = own(shape.annotations, COMPLETION_INDEX) !== undefined
     const isPerPod = podName !== undefined || controller?.kind === 'StatefulSet' || hasIndex
@@ -47,7 +63,7 @@ export class SharedShapes {
     if (this.#ordinalLabels.some((label) => placement.includes(label))) return shape
 
     // A pod counts among its own peers, so it keeps a label by which they are selected.
-    const { requirements } = this.#cluster.part(DefaultSelectors).peersOf(shape).query
+    const requirements = this.#peersOf(shape)
     const isKept = (name: string) => !this.#ordinalLabels.includes(name) || requirements.some(({ key }) => key === name)
     const labels = Object.fromEntries(Object.entries(shape.labels).filter(([name]) => isKept(name)))
     const annotations = hasIndex ? { ...shape.annotations, [COMPLETION_INDEX]: '' } : shape.annotations
@@ -63,8 +79,7 @@ export class SharedShapes {
   #areSelectedAlike(shape: PodShape, shared: PodShape, peers: readonly Requirement[]): boolean {
     const { podCounts } = this.#cluster.index
     const [terms, others] = [podCounts.termsSelecting(shape), podCounts.termsSelecting(shared)]
-    const { requirements } = this.#cluster.part(DefaultSelectors).peersOf(shared).query
     const sameTerms = terms.length === others.length && terms.every((term) => others.includes(term))
-    return sameTerms && JSON.stringify(peers) === JSON.stringify(requirements)
+    return sameTerms && JSON.stringify(peers) === JSON.stringify(this.#peersOf(shared))
   }
 }

@@ -1,10 +1,6 @@
 import type { Cluster } from '../cluster/cluster.js'
-
-/** The timers that are due at one time. */
-interface Instant {
-  readonly at: number
-  readonly actions: readonly (() => void)[]
-}
+import { JournalledMap } from '../cluster/journalled.js'
+import { MaxHeap } from '../scheduler/heap.js'
 
 /** Virtual time, which jumps from one timer to the next. */
 export class Clock {
@@ -13,27 +9,36 @@ export class Clock {
   readonly start: number
   /** Seconds from the start. */
   readonly elapsed: number = 0
-  /** The pending timers, latest first, so that the next one comes off the end. */
-  readonly #instants: readonly Instant[] = []
+  /** The actions of the pending timers, by when they are due. */
+  readonly #due: JournalledMap<number, readonly (() => void)[]>
+  /** An index of those times, negated. It may also have times that have passed or were undone, which are skipped. */
+  readonly #times = new MaxHeap()
+  readonly #index = (at: number) => this.#times.push(-at)
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster
     this.start = cluster.now
+    this.#due = new JournalledMap(cluster.journal)
   }
 
   /** Sets a timer. It cannot be cancelled, so the action must check whether it is still wanted. */
   after(seconds: number, action: () => void): void {
-    const { journal } = this.#cluster
     const at = this.elapsed + Math.max(0, seconds)
-    let position = this.#instants.length
-    while (position > 0 && (this.#instants[position - 1]?.at ?? at) < at) position--
-    const same = this.#instants[position - 1]
-    if (same?.at === at) journal.push(same.actions, action)
-    else journal.insert(this.#instants, position, { at, actions: [action] })
+    const actions = this.#due.get(at)
+    if (actions) {
+      this.#cluster.journal.push(actions, action)
+    } else {
+      this.#due.set(at, [action])
+      this.#index(at)
+    }
   }
 
   get nextTimer(): number | undefined {
-    return this.#instants.at(-1)?.at
+    for (let top = this.#times.top; top !== undefined; top = this.#times.top) {
+      if (this.#due.has(-top)) return -top
+      this.#times.pop()
+    }
+    return undefined
   }
 
   /** Moves on to a time that is no later than the next timer, and fires what is due. */
@@ -41,9 +46,10 @@ export class Clock {
     const { journal } = this.#cluster
     journal.set<Clock, 'elapsed'>(this, 'elapsed', at)
     journal.set(this.#cluster, 'now', this.start + at)
-    const due = this.#instants.at(-1)
-    if (due?.at !== at) return
-    journal.remove(this.#instants, due)
-    for (const action of due.actions) action()
+    const actions = this.#due.get(at)
+    if (!actions) return
+    this.#due.delete(at)
+    journal.onUndo(this.#index, at, undefined, undefined)
+    for (const action of actions) action()
   }
 }

@@ -33,6 +33,9 @@ export interface Controller {
    */
   idle?(isFinal: boolean): boolean
 
+  /** Called now and then in a run that keeps no history. Drops what it has of the pods and workloads that are gone. */
+  forgetGone?(): void
+
   podCreated?(pod: Pod): void
   podBound?(pod: Pod): void
   /** The pod was bound, became Ready or unready, began to terminate, or was edited. */

@@ -29,6 +29,7 @@ import { TaintEviction } from './controllers/taint-eviction.js'
 import { VolumeAttachments } from './controllers/volume-attachments.js'
 import { VolumeClaims } from './controllers/volume-claims.js'
 import { Doubts } from './doubts.js'
+import { Forgetting } from './forgetting.js'
 import { GangMembership } from './gangs/membership.js'
 import { HelmReleases } from './helm-releases.js'
 import type { ControlExtension } from './integration.js'
@@ -179,6 +180,7 @@ export class Simulation implements ControlPlane {
       new ResourceClaims(this),
       ...scaling.flatMap(({ controllers = [] }) => controllers),
       this.autoscaler,
+      ...(settings.keepsHistory === false ? [new Forgetting(this)] : []),
     ]
     for (const controller of this.loop.listeningTo('load')) controller.load?.()
   }

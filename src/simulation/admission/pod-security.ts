@@ -2,7 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js'
 import { RETAKE_SNAPSHOT } from '../../cluster/coverage.js'
 import { OriginalCluster } from '../../cluster/original-cluster.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import { type Cache, getOrCreate } from '../../kube/collections.js'
+import { type Cache, getOrCreate, type WeakCache } from '../../kube/collections.js'
 import { isInferred } from '../../kube/inferred.js'
 import type { KubeObject } from '../../kube/kinds.js'
 import { allContainers, type Container, type PodSpec } from '../../kube/objects/pod.js'
@@ -39,8 +39,8 @@ class Enforcement {
   /** Whether the namespace enforced the same in the input. */
   readonly #isUnchanged: boolean
   /** Shapes with the same `demands` differ in nothing that is checked. */
-  readonly #rulings: Cache<PodShape['demands'], Ruling> = new Map()
-  readonly #failedChecks: Cache<PodShape['demands'], FailedCheck[]> = new Map()
+  readonly #rulings: WeakCache<PodShape['demands'], Ruling> = new WeakMap()
+  readonly #failedChecks: WeakCache<PodShape['demands'], FailedCheck[]> = new WeakMap()
 
   constructor(cluster: Cluster, namespace: string, standard: Standard, before: Standard | undefined) {
     this.#cluster = cluster

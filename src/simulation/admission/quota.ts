@@ -2,7 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js'
 import { Cell, JournalledMap, JournalledSet } from '../../cluster/journalled.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import type { Cache } from '../../kube/collections.js'
+import type { WeakCache } from '../../kube/collections.js'
 import { getOrCreate } from '../../kube/collections.js'
 import type { ResourceQuotaObject } from '../../kube/objects/policy.js'
 import { describeAmount } from '../../kube/quantity.js'
@@ -12,7 +12,7 @@ import { covers, parseName, type QuotaDemand, roomFor, unstatedAmount, usageOf }
 /** Enforces ResourceQuotas on pods. Usage is counted from the existing pods, and then updated incrementally. */
 export class Quotas {
   readonly #cluster: Cluster
-  readonly #usages: Cache<PodShape['demands'], Amounts> = new Map()
+  readonly #usages: WeakCache<PodShape['demands'], Amounts> = new WeakMap()
   readonly #used: JournalledMap<ResourceQuotaObject, ReadonlyMap<string, number>>
   readonly #uncounted: JournalledSet<Pod>
   /** The shape last passed to `refusalOf`, and the id that its pod gets if it is created. */

@@ -2,10 +2,11 @@ import { Cell, JournalledList, JournalledMap, JournalledSet } from '../../cluste
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
-import { getOrCreate } from '../../kube/collections.js'
+import { getOrCreate, positionInDescending } from '../../kube/collections.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
 import { Turns } from '../../scheduler/gangs/turns.js'
 import { pendingReasonOf } from '../../scheduler/pending-reason.js'
+import type { PreparedPlugins } from '../../scheduler/prepared-plugins.js'
 import { PREEMPTED, type Scheduler } from '../../scheduler/scheduler.js'
 import type { Preemption } from '../../scheduler/victims.js'
 import type { ControlPlane } from '../control-plane.js'
@@ -16,7 +17,7 @@ import { Gangs } from '../gangs/gangs.js'
 import { NativeGang } from '../gangs/native-gangs.js'
 import { WorkQueue } from '../work-queue.js'
 import type { Profiles } from './profiles.js'
-import { UnschedulablePods } from './unschedulable.js'
+import { type Failure, inQueueOrder, UnschedulablePods } from './unschedulable.js'
 
 export type QueueDeps = Pick<ControlPlane, 'cluster' | 'timeline' | 'pods'> & {
   readonly budgets: Pick<DisruptionBudgets, 'allowance'>
@@ -29,9 +30,18 @@ type WakeLevel = (typeof WakeLevel)[keyof typeof WakeLevel]
 /** After this many preemptions on one node, a pod is taken to be in a loop in which others take the room. */
 const MAX_PREEMPTIONS_ON_A_NODE = 10
 
-function inQueueOrder(a: Pod, b: Pod): number {
-  return b.shape.priority - a.shape.priority || a.createdAt - b.createdAt || a.id - b.id
+/** A pod to try. One that was woken leads the others of its failure, which are tried only for as long as they fit. */
+interface Attempt {
+  readonly pod: Pod
+  readonly woken?: { readonly failure: Failure; readonly position: number }
 }
+
+function wokenAt(failure: Failure, position: number): Attempt | undefined {
+  const pod = failure.pods[position]
+  return pod && { pod, woken: { failure, position } }
+}
+
+const inAttemptOrder = (a: Attempt, b: Attempt) => inQueueOrder(a.pod, b.pod)
 
 /**
  * kube-scheduler's queue and loop. It takes Pending pods by priority, and binds each, preempts for it, or marks it
@@ -92,7 +102,7 @@ export class SchedulingQueue implements Controller {
   }
 
   podBound(pod: Pod): void {
-    if (this.#unschedulable.byShape.size > 0) this.#moved.add(pod)
+    if (!this.#unschedulable.isEmpty) this.#moved.add(pod)
     this.#raiseWakeLevel(WakeLevel.podsMoved)
   }
 
@@ -102,11 +112,7 @@ export class SchedulingQueue implements Controller {
 
   /** Requeues a pod that was unschedulable with its old shape. Retries the others too, as its labels may help them. */
   podUpdated(pod: Pod, before: PodShape): void {
-    const unschedulable = this.#unschedulable.byShape.get(before)?.pods
-    if (unschedulable?.includes(pod)) {
-      this.#deps.cluster.journal.remove(unschedulable, pod)
-      this.#active.push(pod)
-    }
+    if (this.#unschedulable.remove(pod, before)) this.#active.push(pod)
     this.wakeAll()
   }
 
@@ -116,7 +122,8 @@ export class SchedulingQueue implements Controller {
     if (isApplied || !after) this.wakeAll()
   }
 
-  podGone(): void {
+  podGone(pod: Pod): void {
+    this.#preemptedOn.delete(pod)
     this.wakeAll()
   }
 
@@ -125,26 +132,41 @@ export class SchedulingQueue implements Controller {
   }
 
   /** Takes out the waiting pods that the changes since the last attempt may have helped. */
-  #wake(): Pod[] {
+  #wake(): Attempt[] {
     const level = this.#wakeLevel.value
     if (level === WakeLevel.none) return []
     this.#wakeLevel.set(WakeLevel.none)
     const moved = this.#moved.take()
-    if (level === WakeLevel.podsMoved) return this.#unschedulable.takeAfterMoves(moved)
-    return this.#nominees.take().concat(this.#unschedulable.takeAfterAnyChange())
+    const firstOf = (failures: Failure[]) => failures.flatMap((failure) => wokenAt(failure, 0) ?? [])
+    if (level === WakeLevel.podsMoved) return firstOf(this.#unschedulable.takeAfterMoves(moved))
+    return [...this.#nominees.take().map((pod) => ({ pod })), ...firstOf(this.#unschedulable.takeAfterAnyChange())]
   }
 
   run(): boolean {
     if (this.#active.length === 0 && this.#wakeLevel.value === WakeLevel.none) return false
-    const batch = this.#active.take().concat(this.#waitingForGang.take(), this.#wake()).sort(inQueueOrder)
+    const untried = this.#active.take().concat(this.#waitingForGang.take())
+    // Last first, so that the next one comes off the end.
+    const batch = [...untried.map((pod): Attempt => ({ pod })), ...this.#wake()].sort(inAttemptOrder).reverse()
+    const hasWork = batch.length > 0
     const started = new Map<Gang, boolean>()
 
-    for (const pod of batch) {
-      if (pod.gone || pod.node || !this.#gangHasStarted(pod, started)) continue
+    for (let attempt = batch.pop(); attempt; attempt = batch.pop()) {
+      const { pod } = attempt
       // The start of its gang may have placed it.
-      if (!pod.node) this.#schedule(pod)
+      if (!pod.gone && !pod.node && this.#gangHasStarted(pod, started) && !pod.node) this.#schedule(pod)
+      const next = this.#nextAfter(attempt)
+      if (next) batch.splice(positionInDescending(batch, next, inAttemptOrder), 0, next)
     }
-    return batch.length > 0
+    return hasWork
+  }
+
+  /** The next of the pods that were woken together. If their shape has failed again, they all go back untried. */
+  #nextAfter({ woken }: Attempt): Attempt | undefined {
+    const next = woken && wokenAt(woken.failure, woken.position + 1)
+    const again = next && this.#unschedulable.failureOf(next.pod.shape)
+    if (!woken || again?.plugins.shape !== woken.failure.plugins.shape) return next
+    this.#unschedulable.putBack(woken.failure.pods.slice(woken.position + 1), again)
+    return undefined
   }
 
   /** Whether the pod's native gang, if any, has its minimum. The gang is tried once in a batch, at its first pod. */
@@ -175,7 +197,7 @@ export class SchedulingQueue implements Controller {
       return
     }
     const nominated = pod.nominatedNode
-    if (!nominated && this.#unschedulable.byShape.has(pod.shape)) {
+    if (!nominated && this.#unschedulable.failureOf(pod.shape)) {
       this.#markUnschedulable(pod, scheduler)
       return
     }
@@ -222,15 +244,11 @@ export class SchedulingQueue implements Controller {
 
   #markUnschedulable(pod: Pod, scheduler: Scheduler): void {
     const deps = this.#deps
-    const { journal } = deps.cluster
-    let unschedulable = this.#unschedulable.byShape.get(pod.shape)
-    if (!unschedulable) {
-      const plugins = scheduler.pluginsFor(pod.shape)
-      const message = deps.timeline.isRecording ? pendingReasonOf(plugins).message : undefined
-      unschedulable = { pods: [], scheduler, plugins, message }
-      this.#unschedulable.add(pod.shape, unschedulable)
-    }
-    journal.push(unschedulable.pods, pod)
+    const describe = (plugins: PreparedPlugins) =>
+      deps.timeline.isRecording ? pendingReasonOf(plugins).message : undefined
+    const unschedulable =
+      this.#unschedulable.failureOf(pod.shape) ?? this.#unschedulable.fail(pod.shape, scheduler, describe)
+    this.#unschedulable.add(pod, unschedulable)
     if (!deps.timeline.isRecording || this.#reported.has(pod)) return
     this.#reported.add(pod)
     deps.timeline.record('Unschedulable', pod, undefined, unschedulable.message)

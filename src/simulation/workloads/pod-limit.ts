@@ -17,7 +17,7 @@ class WantedPods {
   set(workload: Workload, pods: number): void {
     const before = this.#byWorkload.get(workload) ?? 0
     if (pods === before) return
-    this.#byWorkload.set(workload, pods)
+    this.#byWorkload.set(workload, pods || undefined)
     this.total.set(this.total.value + pods - before)
   }
 }

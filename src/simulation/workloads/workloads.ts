@@ -9,7 +9,7 @@ import type { Gang } from '../../scheduler/gangs/gang.js'
 import type { Clock } from '../clock.js'
 import type { Controller, ObjectChange } from '../controller.js'
 import { WorkQueue } from '../work-queue.js'
-import { type Stage, stageOf } from './stages.js'
+import { Stage, stageOf } from './stages.js'
 import type { Workload } from './workload.js'
 
 /**
@@ -38,8 +38,6 @@ export class Workloads implements Controller {
   readonly #clock: Clock
   readonly #byRoleAndKey: JournalledMap<string, Workload>
   readonly #byGang: JournalledMap<Gang, Workload>
-  /** Each pod's owner, by pod id. The next pod to get an id that an undo has freed overwrites the entry. */
-  readonly #owners: Workload[] = []
   readonly #watchers: JournalledMap<Kind, JournalledList<Workload>>
   readonly #toReconcile: WorkQueue<Workload>
   readonly #toSample: WorkQueue<Workload>
@@ -83,6 +81,15 @@ export class Workloads implements Controller {
     this.involved.delete(workload)
   }
 
+  /** Forgets the deleted workloads whose pods have all gone. */
+  forgetGone(): void {
+    const isGone = (workload: Workload) => workload.deleted && workload.countFrom(Stage.terminating) === 0
+    for (const [key, workload] of this.#byRoleAndKey) if (isGone(workload)) this.#byRoleAndKey.delete(key)
+    for (const [gang, workload] of this.#byGang) if (isGone(workload)) this.#byGang.delete(gang)
+    for (const workload of this.involved) if (isGone(workload)) this.involved.delete(workload)
+    for (const list of [this.followingNodes, ...this.#watchers.values()]) list.retain((workload) => !isGone(workload))
+  }
+
   find(key: ObjectKey, role: Role = 'stored'): Workload | undefined {
     return this.#byRoleAndKey.get(`${role} ${identityOf(key)}`)
   }
@@ -109,11 +116,11 @@ export class Workloads implements Controller {
   }
 
   ownerOf(pod: Pod): Workload {
-    return this.#owners[pod.id] as Workload
+    return pod.owner as Workload
   }
 
   addPod(owner: Workload, pod: Pod): void {
-    this.#owners[pod.id] = owner
+    owner.journal.set(pod, 'owner', owner)
     owner.journal.push(owner.pods, pod)
     this.recount(pod, undefined, stageOf(pod))
   }
@@ -121,7 +128,6 @@ export class Workloads implements Controller {
   /** Moves a pod to another owner. */
   movePod(pod: Pod, owner: Workload): void {
     this.removePod(pod)
-    owner.journal.set(this.#owners, pod.id, owner)
     this.addPod(owner, pod)
   }
 

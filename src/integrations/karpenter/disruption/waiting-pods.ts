@@ -10,7 +10,7 @@ const PASSING = ['limit', 'topology']
 /** The pods that the test of a removal has to place beside the nodes' own: Pending ones, and those of nodes that go. */
 export class WaitingPods {
   readonly #deps: DisruptionDeps
-  /** The pods that had no node among the first `seen` of `newOrPending`. */
+  /** The pods that had no node among those with an id below `seen`. */
   readonly #unplaced: Cell<{ readonly pods: readonly Pod[]; readonly seen: number }>
   readonly #hopeless: () => Cache<PodShape, boolean>
 
@@ -32,8 +32,10 @@ export class WaitingPods {
   list(): Pod[] {
     const { items } = this.#deps.pods.newOrPending
     const { pods, seen } = this.#unplaced.value
-    const unplaced = [...pods, ...items.slice(seen)].filter(({ node, terminating }) => !node && !terminating)
-    this.#unplaced.set({ pods: unplaced, seen: items.length })
+    const unplaced = [...pods, ...items.slice(items.findLastIndex(({ id }) => id < seen) + 1)].filter(
+      ({ node, terminating }) => !node && !terminating,
+    )
+    this.#unplaced.set({ pods: unplaced, seen: this.#deps.cluster.nextPodId })
     const pending = unplaced.filter((pod) => {
       const { nodeName, schedulingGates } = pod.shape.spec
       return !pod.nominatedNode && !nodeName && !schedulingGates?.length && !this.#isHopeless(pod)

@@ -1,7 +1,7 @@
 import type { Cluster } from '../../../cluster/cluster.js'
 import type { PodShape, ShapeFields } from '../../../cluster/pod-shape.js'
 import { NAMESPACE_ANNOTATIONS } from '../../../kube/annotations.js'
-import { type Cache, distinct } from '../../../kube/collections.js'
+import { distinct, type WeakCache } from '../../../kube/collections.js'
 import { titleOf } from '../../../kube/kinds.js'
 import type { Caveat, Note } from '../../../kube/notes.js'
 import { listSome } from '../../../kube/wording.js'
@@ -24,7 +24,7 @@ function caveat(message: string): Caveat {
 export class MutatingWebhooks {
   readonly #deps: PredictionDeps
   /** The caveats of each admitted pod. Shapes that are derived from one another share their demands. */
-  readonly #caveats: Cache<PodShape['demands'], readonly Caveat[]> = new Map()
+  readonly #caveats: WeakCache<PodShape['demands'], readonly Caveat[]> = new WeakMap()
   readonly #hasAppliedWebhook: () => boolean
 
   constructor(cluster: Cluster, running: RunningPods, known: KnownAdmission) {

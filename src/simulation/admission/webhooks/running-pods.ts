@@ -2,7 +2,7 @@ import type { Cluster } from '../../../cluster/cluster.js'
 import { JournalledList } from '../../../cluster/journalled.js'
 import type { Pod } from '../../../cluster/pod.js'
 import type { PodShape, ShapeFields } from '../../../cluster/pod-shape.js'
-import { type Cache, getOrCreate, groupBy, own } from '../../../kube/collections.js'
+import { type Cache, getOrCreate, groupBy, own, type WeakCache } from '../../../kube/collections.js'
 import { type Entry, identityOf, objectKeyOf } from '../../../kube/kinds.js'
 import { allContainers, type PodObject } from '../../../kube/objects/pod.js'
 import { podSetOfMember } from '../../../kube/pod-set-members.js'
@@ -84,7 +84,7 @@ export class RunningPods {
   readonly #mutators: readonly PodMutator[]
   readonly #all: JournalledList<PodsOfTemplate>
   readonly #indexes: Cache<'podSet' | 'namespace', ReadonlyMap<string, PodsOfTemplate[]>> = new Map()
-  readonly #mutations: Cache<PodShape, Mutation> = new Map()
+  readonly #mutations: WeakCache<PodShape, Mutation> = new WeakMap()
   readonly #examples: Cache<PodsOfTemplate, readonly Example[]> = new Map()
   readonly #byNamespace: Cache<string, readonly Example[]> = new Map()
 

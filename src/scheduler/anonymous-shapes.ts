@@ -1,0 +1,36 @@
+import type { Cluster } from '../cluster/cluster.js'
+import type { ClusterIndex } from '../cluster/cluster-index.js'
+import type { PodShape } from '../cluster/pod-shape.js'
+import { getOrCreate } from '../kube/collections.js'
+import { mountsClaims } from './volumes/pod-claims.js'
+
+/** Whether it is a Job's pod that has no rule about other pods, and nothing that is named after it. */
+function mayBeAnonymous(shape: PodShape): boolean {
+  const { controller, spec } = shape
+  if (controller?.kind !== 'Job' || spec.resourceClaims || mountsClaims(shape)) return false
+  return !spec.affinity?.podAffinity && !spec.affinity?.podAntiAffinity && !spec.topologySpreadConstraints
+}
+
+/** The shapes of Jobs' pods without their labels, annotations and owner, so that equal jobs have the same one. */
+export class AnonymousShapes {
+  readonly #cluster: Cluster
+  readonly #byShape = new WeakMap<PodShape, PodShape>()
+  /** By index, so that the shapes are freed along with it. */
+  readonly #byKey = new WeakMap<ClusterIndex, Map<string, PodShape>>()
+
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster
+  }
+
+  /** It is always the same for one shape. `undefined` if plugins read who the pod is. */
+  of(shape: PodShape): PodShape | undefined {
+    if (!mayBeAnonymous(shape)) return undefined
+    return getOrCreate(this.#byShape, shape, () => {
+      const spec = { ...shape.spec, hostname: undefined, subdomain: undefined }
+      const known = getOrCreate(this.#byKey, this.#cluster.index, () => new Map<string, PodShape>())
+      return getOrCreate(known, JSON.stringify([shape.namespace, spec]), () =>
+        shape.with({ labels: {}, annotations: undefined, controller: undefined, spec }),
+      )
+    })
+  }
+}
