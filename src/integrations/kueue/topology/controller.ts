@@ -126,7 +126,9 @@ export class TopologyController<Job> implements Controller {
   /** A closed host is lost once the job has no pod left on it. Kueue replaces one, and evicts the job for two. */
   #replaceLostHost(job: Job): void {
     const placement = this.#placements.get(job) ?? []
-    const closed = distinct(placement.flatMap((placed) => hostsOf(placed).filter((host) => this.#isClosed(host, placed))))
+    const closed = distinct(
+      placement.flatMap((placed) => hostsOf(placed).filter((host) => this.#isClosed(host, placed))),
+    )
     if (closed.length === 0) return
     const pods = this.#livePodsOf(job)
     const inUse = hostsInUse(pods)

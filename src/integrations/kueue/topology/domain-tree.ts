@@ -7,7 +7,7 @@ import type { Condition } from '../../../kube/objects/meta.js'
 import { NOT_READY_TAINT, UNREACHABLE_TAINT } from '../../../kube/well-known.js'
 import { leafKey } from './assignment.js'
 import { asksForTopology, type TopologyFlavor } from './request.js'
-import { amountIn, type Reservations } from './reservations.js'
+import { amountIn, type ReservedRoom } from './reserved-room.js'
 
 /** The nodes that agree on the labels of one level and of all levels above it. */
 export interface Domain {
@@ -23,9 +23,9 @@ export interface Domain {
 
 export interface Ledgers {
   /** By the jobs that are admitted, which may be preempted. */
-  readonly reserved: Reservations
+  readonly reserved: ReservedRoom
   /** By the earlier pod sets of the job that is being placed. */
-  readonly assumed: Reservations
+  readonly assumed: ReservedRoom
 }
 
 /** The amounts of one resource, by leaf. */

@@ -7,7 +7,7 @@ import { matchesNodeAffinity } from '../../../scheduler/plugins/node-affinity.js
 import { endsInHosts } from './assignment.js'
 import { type Domain, type DomainTree, isSchedulable, type RoomColumns } from './domain-tree.js'
 import type { Slice } from './request.js'
-import { amountIn, resourcesOf } from './reservations.js'
+import { amountIn, resourcesOf } from './reserved-room.js'
 
 /** What decides how many pods a domain holds. */
 export interface Demand {

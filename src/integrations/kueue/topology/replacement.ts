@@ -6,7 +6,12 @@ import { requestOf, type TopologyRequest } from './request.js'
 import { assignmentOf, type TopologyRoom } from './room.js'
 
 /** The domain that the `missing` pods must join: the one whose slice they complete, or else the required one. */
-function domainToRejoin(request: TopologyRequest, labels: readonly string[], kept: ReadonlyMap<Domain, number>, missing: number): Domain | undefined {
+function domainToRejoin(
+  request: TopologyRequest,
+  labels: readonly string[],
+  kept: ReadonlyMap<Domain, number>,
+  missing: number,
+): Domain | undefined {
   const broken = request.slices.findLast(({ size }) => missing % size !== 0)
   const label = broken?.topology ?? (request.mode === 'required' ? request.level : undefined)
   if (label === undefined) return undefined
@@ -37,5 +42,8 @@ export function replaceHost(room: TopologyRoom, placed: PlacedPodSet, host: stri
   }
   for (const { domain, count } of shares) addTo(counts, domain, count)
   const merged = [...counts].map(([domain, count]) => ({ domain, count }))
-  return assignmentOf(tree, merged.sort((a, b) => a.domain.id - b.domain.id))
+  return assignmentOf(
+    tree,
+    merged.sort((a, b) => a.domain.id - b.domain.id),
+  )
 }

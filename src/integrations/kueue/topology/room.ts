@@ -6,7 +6,7 @@ import { type Domain, DomainTree, type Ledgers } from './domain-tree.js'
 import { describeShortage, type Misfit, whyContradictory } from './misfit.js'
 import { type Demand, PodRoom } from './pod-room.js'
 import { flavorMismatch, podSetGroupOf, requestOf, type TopologyFlavor, type TopologyPodSet } from './request.js'
-import { Reservations } from './reservations.js'
+import { ReservedRoom } from './reserved-room.js'
 
 /** A pod set with the flavor that quota has given it. */
 export type FlavoredPodSet = TopologyPodSet & { readonly flavor: TopologyFlavor }
@@ -42,8 +42,8 @@ export class TopologyRoom {
     }
     this.#cluster = cluster
     this.#ledgers = {
-      reserved: new Reservations(cluster.journal, changed),
-      assumed: new Reservations(cluster.journal, changed),
+      reserved: new ReservedRoom(cluster.journal, changed),
+      assumed: new ReservedRoom(cluster.journal, changed),
     }
   }
 
@@ -62,9 +62,9 @@ export class TopologyRoom {
 
   /** Moves the reservation of one pod set to other domains. */
   reassign(placed: PlacedPodSet, assignment: Assignment): void {
-    this.release([{ ...placed }])
-    this.reserve([{ ...placed, assignment }])
+    this.release([placed])
     this.#cluster.journal.set(placed, 'assignment', assignment)
+    this.reserve([placed])
   }
 
   /** The flavor's domains as they are now. */

@@ -35,5 +35,7 @@ export function domainsForGatedPods({ levels, domains }: Assignment, pods: reado
 
 export function ungated({ shape: { spec } }: Pod, domain: Labels): PodEdit {
   const gates = spec.schedulingGates?.filter(({ name }) => name !== TOPOLOGY_GATE)
-  return { spec: { nodeSelector: { ...spec.nodeSelector, ...domain }, schedulingGates: gates?.length ? gates : undefined } }
+  return {
+    spec: { nodeSelector: { ...spec.nodeSelector, ...domain }, schedulingGates: gates?.length ? gates : undefined },
+  }
 }

@@ -13,7 +13,7 @@ export function resourcesOf(requests: Amounts): string[] {
 }
 
 /** The room that placements take, by `leafKey` and resource. A trial undoes each change. */
-export class Reservations {
+export class ReservedRoom {
   readonly #journal: Journal
   readonly #changed: (key: string) => void
   readonly #byResource = new Map<string, Map<string, number>>()
