@@ -1,12 +1,13 @@
 // The text and Markdown report of `capacity`.
 import { plural } from '../kube/wording.js'
 import type { Answer } from '../questions/answer.js'
-import type { CapacityResult, NodesCapacity, ResourceCapacity } from '../questions/results/capacity.js'
+import type { CapacityResult, NodesCapacity, QueueTrees, ResourceCapacity } from '../questions/results/capacity.js'
 import { type Block, good, paragraph, type Report, type Span } from './document/model.js'
 import { fullestThatFits } from './document/screens.js'
 import { groupTable, legend, shareTable, totalTable } from './parts/capacity-tables.js'
 import { concernSections } from './parts/concerns.js'
 import { noteBlocks } from './parts/notes.js'
+import { describeQueues, queueTables } from './parts/queue-tree.js'
 import {
   amountWithName,
   describeAmounts,
@@ -85,27 +86,60 @@ function remarksOn({ total: { unavailableNodes, price, resources }, pending }: C
   ].filter((remark) => remark !== false)
 }
 
+/** The report's own answer, the lines that follow it, and its tables with at most so many groups. */
+interface Body {
+  readonly summary: Span
+  readonly lines: readonly string[]
+  tables(most: number): Block[]
+}
+
+function aboutNodes(result: CapacityResult): Body {
+  const { total, queues } = result
+  const hasNodes = total.nodeCount > 0
+  return {
+    summary: summaryOf(result),
+    lines: [
+      ...(queues ? ['The input has no queues.'] : []),
+      ...describeStranded(total),
+      ...(hasNodes ? [describeLargest(total)] : []),
+      ...mainResources(total).flatMap(describeDevices),
+      ...remarksOn(result),
+    ],
+    tables: (most) =>
+      hasNodes
+        ? [...totalTable(result), paragraph(legend(total)), ...groupTable(result, most), ...shareTable(result, most)]
+        : [],
+  }
+}
+
+/** Quota says nothing of nodes, so the lines add what is free, and what pods in no queue have taken. */
+function aboutQueues(result: CapacityResult, queues: readonly QueueTrees[]): Body {
+  const [summary = '', ...lines] = describeQueues(queues)
+  const main = mainResources(result.total)
+  const outside = (result.shares.find(({ name }) => name === null)?.resources ?? [])
+    .filter(({ resource, requested }) => requested > 0 && main.some((each) => each.resource === resource))
+    .map((each) => amountWithName(each, each.requested))
+  return {
+    summary: good(summary),
+    lines: [
+      ...lines,
+      summaryOf(result).text,
+      ...main.flatMap(describeDevices),
+      ...(outside.length > 0 ? [`Pods in no queue request ${inWords(outside)}.`] : []),
+    ],
+    tables: (most) => queueTables(queues, most),
+  }
+}
+
 export function capacityReport({ result }: Answer<CapacityResult>): Report {
-  const { total } = result
-  const summary = summaryOf(result)
+  const { summary, lines, tables } = result.queues?.length ? aboutQueues(result, result.queues) : aboutNodes(result)
   const verdict = headlineOf(result, undefined, () => 'what is free', 'the cluster') ?? summary
-  const lines = [
-    ...(verdict === summary
-      ? []
-      : [result.doubts.length > 0 ? `As far as the input shows: ${summary.text}` : summary.text]),
-    ...describeStranded(total),
-    ...(total.nodeCount > 0 ? [describeLargest(total)] : []),
-    ...mainResources(total).flatMap(describeDevices),
-    ...remarksOn(result),
-  ]
-  const tables = (most: number): Block[] =>
-    total.nodeCount > 0
-      ? [...totalTable(result), paragraph(legend(total)), ...groupTable(result, most), ...shareTable(result, most)]
-      : []
+  const hedged = result.doubts.length > 0 ? `As far as the input shows: ${summary.text}` : summary.text
+  const items = verdict === summary ? lines : [hedged, ...lines]
   const withRows = (most: number) => (): Report => ({
     verdict,
     blocks: [
-      ...(lines.length > 0 ? [{ type: 'list' as const, items: lines }] : []),
+      ...(items.length > 0 ? [{ type: 'list' as const, items }] : []),
       ...tables(most),
       ...concernSections(result, verdict, () => true, MAX_CONCERNS),
       ...noteBlocks(result, [], MAX_CONCERNS),

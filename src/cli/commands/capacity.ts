@@ -17,17 +17,16 @@ import {
   type SchedulingFlags,
   type SizeFlags,
 } from '../flags.js'
+import { AS_DATA, brief } from '../formats.js'
 import { labelSelector } from '../label-selector.js'
-import { DATA_FORMATS, exitWith, type Format, print, worded } from '../output.js'
+import { exitWith, type Format, print, worded } from '../output.js'
 
 const FORMATS = {
   ...worded(async (answer: Answer<CapacityResult>) =>
     (await import('../../report/capacity.js')).capacityReport(answer),
   ),
-  json: ({ result }) => DATA_FORMATS.json(result),
-  yaml: ({ result }) => DATA_FORMATS.yaml(result),
-  brief: async ({ result }) =>
-    `${JSON.stringify((await import('../../questions/capacity/brief.js')).briefCapacity(result))}\n`,
+  ...AS_DATA,
+  brief: brief(async () => (await import('../../questions/capacity/brief.js')).briefCapacity),
 } satisfies Record<string, Format<Answer<CapacityResult>>>
 
 interface Flags extends AutoscalerFlags, FileFlags, NoteFlags, SchedulingFlags, SizeFlags {
@@ -49,6 +48,7 @@ const EXAMPLES = [
   'stowage capacity -c prod.json.gz',
   'stowage capacity --by node -l pool=gpu        # where are the free GPUs?',
   'stowage capacity --by namespace               # who asks for it all?',
+  'stowage capacity --by queue                   # who borrows, and who waits?',
   'stowage capacity --by zone -f release.yaml    # what is left after this change?',
 ]
 

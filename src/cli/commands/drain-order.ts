@@ -16,16 +16,15 @@ import {
   outputOption,
   type TimeFlags,
 } from '../flags.js'
+import { AS_DATA, brief } from '../formats.js'
 import { DATA_FORMATS, exitWith, type Format, print, printConcerns, worded } from '../output.js'
 
 const FORMATS = {
   ...worded(async (answer: Answer<DrainOrderResult>) =>
     (await import('../../report/drain-order.js')).drainOrderReport(answer),
   ),
-  json: ({ result }) => DATA_FORMATS.json(result),
-  yaml: ({ result }) => DATA_FORMATS.yaml(result),
-  brief: async ({ result }) =>
-    `${JSON.stringify((await import('../../questions/drain-order/brief.js')).briefDrainOrder(result))}\n`,
+  ...AS_DATA,
+  brief: brief(async () => (await import('../../questions/drain-order/brief.js')).briefDrainOrder),
   scenario: ({ result }) => {
     printConcerns(result)
     return DATA_FORMATS.yaml({ version: 1, steps: result.steps })

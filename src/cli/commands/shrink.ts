@@ -14,14 +14,13 @@ import {
   outputOption,
   type TimeFlags,
 } from '../flags.js'
-import { DATA_FORMATS, exitWith, type Format, print, worded } from '../output.js'
+import { AS_DATA, brief } from '../formats.js'
+import { exitWith, type Format, print, worded } from '../output.js'
 
 const FORMATS = {
   ...worded(async (answer: Answer<ShrinkResult>) => (await import('../../report/shrink.js')).shrinkReport(answer)),
-  json: ({ result }) => DATA_FORMATS.json(result),
-  yaml: ({ result }) => DATA_FORMATS.yaml(result),
-  brief: async ({ result }) =>
-    `${JSON.stringify((await import('../../questions/shrink/brief.js')).briefShrink(result))}\n`,
+  ...AS_DATA,
+  brief: brief(async () => (await import('../../questions/shrink/brief.js')).briefShrink),
 } satisfies Record<string, Format<Answer<ShrinkResult>>>
 
 interface Flags extends FileFlags, FixFlags, NoteFlags, TimeFlags {

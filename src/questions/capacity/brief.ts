@@ -12,5 +12,7 @@ export function briefCapacity(result: CapacityResult): BriefCapacityResult {
     resources: group.resources.map(({ largestPod: _, largestWithTolerations: __, ...amounts }) => amounts),
   }))
   const whole = { ...result, groups }
-  return fullestBrief((limits) => briefOf(whole, limits, { groups: limits.subjects, shares: limits.subjects }))
+  return fullestBrief((limits) =>
+    briefOf(whole, limits, { groups: limits.subjects, shares: limits.subjects, queues: 2 }),
+  )
 }

@@ -17,7 +17,7 @@ import type { Answer } from '../answer.js'
 import { forbidden } from '../doubts/forbidden-kinds.js'
 import { gapsInDump } from '../doubts/input-gaps.js'
 import { noteAutoscalers, withFixedNodes } from '../fixed-nodes.js'
-import type { CapacityResult, NamedResource } from '../results/capacity.js'
+import type { CapacityResult, NamedResource, QueueTrees } from '../results/capacity.js'
 import { type Inputs, setUp } from '../setup.js'
 import { applyStep } from '../simulate.js'
 import { effectsOf } from '../verdict/effects.js'
@@ -123,6 +123,12 @@ function noteUncounted({ cluster: { coverage, notes }, placedAtStart }: Simulati
     )
 }
 
+function queuesIn({ queues }: Simulation): QueueTrees[] {
+  return queues.systems
+    .map((each) => ({ system: each.name, roots: each.usage() }))
+    .filter(({ roots }) => roots.length > 0)
+}
+
 function pendingIn({ cluster, pods }: Simulation): CapacityResult['pending'] {
   const pending = pods.newOrPending.items.filter(({ node, gone, terminating }) => !node && !gone && !terminating)
   const requests = [...requestsOf(cluster, pending)].filter(([resource, amount]) => resource !== 'pods' && amount > 0)
@@ -142,7 +148,9 @@ export function capacity(inputs: CapacityInputs): Answer<CapacityResult> {
   refuseMisnamed(sim, inputs, breakdown)
   noteUncounted(sim)
   noteAutoscalers(sim)
-  const doubts = [...doubtsAboutInput(cluster), ...(assessment?.doubts ?? [])]
+  const queues = by === 'queue' ? queuesIn(sim) : undefined
+  const aboutQueues = queues ? sim.queues.systems.flatMap((each) => each.usageCaveats?.() ?? []) : []
+  const doubts = [...doubtsAboutInput(cluster), ...aboutQueues, ...(assessment?.doubts ?? [])]
   const verdict = verdictOf({ findings: assessment?.findings ?? [], doubts }, policy, cluster.notes)
-  return { result: { ...verdict, by, ...breakdown, pending: pendingIn(sim), notes: cluster.notes.list() } }
+  return { result: { ...verdict, by, ...breakdown, queues, pending: pendingIn(sim), notes: cluster.notes.list() } }
 }

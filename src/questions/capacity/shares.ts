@@ -3,13 +3,12 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
-import { compareText, groupBy, own } from '../../kube/collections.js'
+import { compareText, getOrCreate, groupBy, own } from '../../kube/collections.js'
 import { amountOf } from '../../kube/quantity.js'
 import { BASIC_RESOURCES, dominantShare } from '../../kube/requests.js'
 import { parseName, scopesOf } from '../../simulation/admission/quota-rules.js'
-import { Gangs } from '../../simulation/gangs/gangs.js'
 import type { Simulation } from '../../simulation/simulation.js'
-import { KUEUE_LABEL } from '../doubts/admission.js'
+import type { Workload } from '../../simulation/workloads/workload.js'
 import type { NodesCapacity, RequestShare } from '../results/capacity.js'
 import { requestsOf } from './amounts.js'
 
@@ -29,16 +28,15 @@ function quotasByNamespace({ objects }: Cluster): Map<string | undefined, Map<st
   )
 }
 
-/** The LocalQueue that the pod or its top owner names, as `namespace/name`, or else the queue of its gang. */
-function queueOf({ cluster, workloads }: Simulation, pod: Pod): string | undefined {
-  const { labels, namespace } = pod.shape
-  const local = own(labels, KUEUE_LABEL) || own(workloads.ownerOf(pod).root.metadata.labels, KUEUE_LABEL)
-  return local ? `${namespace}/${local}` : cluster.part(Gangs).of(pod)?.queueName
-}
-
 function podGrouping(sim: Simulation, by: string): (pod: Pod) => string | undefined {
   if (by === 'namespace') return ({ shape }) => shape.namespace
-  if (by === 'queue') return (pod) => queueOf(sim, pod)
+  if (by === 'queue') {
+    const statuses = new Map<Workload, { readonly queue?: string }>()
+    return (pod) => {
+      const { root } = sim.workloads.ownerOf(pod)
+      return getOrCreate(statuses, root, () => sim.queues.statusOf(root) ?? {}).queue
+    }
+  }
   return ({ shape }) => own(shape.labels, by)
 }
 

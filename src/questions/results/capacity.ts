@@ -1,4 +1,5 @@
 import type { Note } from '../../kube/notes.js'
+import type { QueueUsage } from '../../simulation/queues/queue-system.js'
 import type { Verdict } from './verdict.js'
 
 /** What names a resource. Its amounts are millicores of CPU, and whole units of everything else. */
@@ -75,6 +76,13 @@ export interface RequestShare {
   resources: (NamedResource & { requested: number; requestedBefore?: number; quota?: number })[]
 }
 
+/** The queues of one add-on. */
+export interface QueueTrees {
+  /** `Kueue` or `Volcano`. */
+  system: string
+  roots: QueueUsage[]
+}
+
 /** The result of `capacity`. */
 export interface CapacityResult extends Verdict {
   /** `node`, `zone`, `pool`, `namespace` or the key of a label. */
@@ -84,6 +92,8 @@ export interface CapacityResult extends Verdict {
   groups: NodeGroupCapacity[]
   /** The largest first. Empty if `by` groups nodes. */
   shares: RequestShare[]
+  /** Set if `by` is `queue`. Quota is the whole cluster's, whichever nodes are selected. */
+  queues?: QueueTrees[]
   /** The DRA devices that belong to no one node. They are in neither `total` nor `groups`. */
   sharedDevices: ResourceCapacity[]
   /** The pods of the whole cluster that have no node, and what they ask for together. */

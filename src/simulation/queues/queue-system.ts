@@ -92,6 +92,8 @@ export interface QueueSystem {
   whyQueued(workload: Workload): QueueWait | undefined
   /** The roots of its trees of queues. Empty if the cluster does not use the add-on. */
   usage(): QueueUsage[]
+  /** What the input lacks, or is not modelled, that could make `usage` wrong or empty. */
+  usageCaveats?(): Caveat[]
   /** The object that submits this Job to one of its queues, or `undefined` if it has no such queue. */
   queuedJob?(job: JobObject, queue: string | undefined): KubeObject | undefined
 }
