@@ -31,10 +31,10 @@ function quotasByNamespace({ objects }: Cluster): Map<string | undefined, Map<st
 function podGrouping(sim: Simulation, by: string): (pod: Pod) => string | undefined {
   if (by === 'namespace') return ({ shape }) => shape.namespace
   if (by === 'queue') {
-    const statuses = new Map<Workload, { readonly queue?: string }>()
+    const statuses = new Map<Workload, { readonly queue: string | undefined }>()
     return (pod) => {
       const { root } = sim.workloads.ownerOf(pod)
-      return getOrCreate(statuses, root, () => sim.queues.statusOf(root) ?? {}).queue
+      return getOrCreate(statuses, root, () => ({ queue: sim.queues.statusOf(root)?.queue })).queue
     }
   }
   return ({ shape }) => own(shape.labels, by)

@@ -28,7 +28,7 @@ function leavesOf(queues: readonly QueueUsage[]): QueueUsage[] {
   return queues.flatMap((queue) => (queue.children.length > 0 ? leavesOf(queue.children) : queue))
 }
 
-const isDevice = ({ resource }: QuotaUsage) => ![...BASIC_RESOURCES, 'ephemeral-storage', 'pods'].includes(resource)
+const isDevice = ({ resource }: QuotaUsage) => ![...BASIC_RESOURCES, 'ephemeral-storage'].includes(resource)
 
 /** Of what a queue has or wants: its devices, or else its CPU, and whatever else it has too little of. */
 function notableIn({ resources }: QueueUsage): QuotaUsage[] {
