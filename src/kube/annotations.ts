@@ -3,6 +3,7 @@ import type { Labels } from './objects/meta.js'
 import {
   COMPLETION_INDEX,
   DELETION_COST_ANNOTATION,
+  DURATION_ANNOTATION,
   EXTENDED_RESOURCE_CLAIM_ANNOTATION,
   INDEX_FAILURES_ANNOTATION,
   KEYS_UNKNOWN_ANNOTATION,
@@ -37,6 +38,7 @@ export const KUBERNETES_ANNOTATIONS: readonly string[] = [
     `volume.${domain}/selected-node`,
   ]),
   KEYS_UNKNOWN_ANNOTATION,
+  DURATION_ANNOTATION,
   ...Object.keys(NEVER_PRUNED),
 ]
 

@@ -28,6 +28,8 @@ export const INDEX_FAILURES_ANNOTATION = 'batch.kubernetes.io/job-index-failure-
 export const LAST_APPLIED_ANNOTATION = 'kubectl.kubernetes.io/last-applied-configuration'
 /** stowage's own annotation for a Secret that was listed as metadata only, which differs from one with no keys. */
 export const KEYS_UNKNOWN_ANNOTATION = 'stowage.dev/keys-unknown'
+/** How long a job runs. */
+export const DURATION_ANNOTATION = 'stowage.dev/duration'
 
 export const KUBELET_MAX_PODS = 110
 

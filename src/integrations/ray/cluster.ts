@@ -64,6 +64,11 @@ export class RayCluster extends BatchOperator<'RayCluster'> implements SelfScali
     return this.object.spec ?? {}
   }
 
+  /** A cluster runs until it is deleted. */
+  override get jobRun(): undefined {
+    return undefined
+  }
+
   protected get isSuspended(): boolean {
     return this.#spec.suspend === true
   }

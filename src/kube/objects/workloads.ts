@@ -1,5 +1,5 @@
-import { fields, fieldsWith, flag, type Infer, integer, intOrString, list, text, textMap } from './fields.js'
-import { condition, header, labelSelector } from './meta.js'
+import { fields, fieldsWith, flag, type Infer, integer, intOrString, list, text, textMap, timestamp } from './fields.js'
+import { condition, header, labelSelector, templateMetadata } from './meta.js'
 import { claimTemplate, podTemplate } from './pod.js'
 
 // The fields of Kubernetes' own workloads that scheduling reads. `fields` takes optional fields, and `fieldsWith` takes
@@ -59,6 +59,7 @@ export const jobFields = {
   parallelism: integer,
   completions: integer,
   completionMode: text,
+  activeDeadlineSeconds: integer,
   backoffLimit: integer,
   backoffLimitPerIndex: integer,
   maxFailedIndexes: integer,
@@ -74,6 +75,7 @@ export const job = fieldsWith(
   { ...header, spec: jobSpec },
   {
     status: fields({
+      startTime: timestamp,
       succeeded: integer,
       failed: integer,
       completedIndexes: text,
@@ -85,7 +87,13 @@ export const job = fieldsWith(
 export type JobObject = Infer<typeof job>
 
 export const cronJob = fieldsWith(
-  { ...header, spec: fieldsWith({ jobTemplate: fieldsWith({ spec: jobSpec }, {}) }, { suspend: flag }) },
-  {},
+  {
+    ...header,
+    spec: fieldsWith(
+      { jobTemplate: fieldsWith({ spec: jobSpec }, { metadata: templateMetadata }) },
+      { suspend: flag, schedule: text, timeZone: text, concurrencyPolicy: text, startingDeadlineSeconds: integer },
+    ),
+  },
+  { status: fields({ lastScheduleTime: timestamp }) },
 )
 export type CronJobObject = Infer<typeof cronJob>

@@ -5,6 +5,7 @@ import { templateOf } from '../../kube/pod-templates.js'
 import { couldHaveMade } from '../../kube/template.js'
 import type { Termination } from '../events.js'
 import { noteSuspended } from '../workloads/suspension.js'
+import type { JobRun } from '../workloads/workload.js'
 import { Operator, type Wanted } from './operator.js'
 import type { OperatedPodSet } from './pod-set.js'
 import { Replicas } from './replicas.js'
@@ -17,7 +18,7 @@ interface Failure {
 
 /** An operator whose pods make one run together, which can be suspended, end, fail, or start again as a whole. */
 export abstract class BatchOperator<K extends Kind> extends Operator<K> {
-  /** Whether the run was over in the input. What it has left stays, and is not replaced. */
+  /** Whether the run is over. What it has left stays, and is not replaced. */
   readonly hasEnded: boolean = false
   readonly failure: Failure | undefined = undefined
   /** How often the run has started again. */
@@ -32,6 +33,11 @@ export abstract class BatchOperator<K extends Kind> extends Operator<K> {
   /** Whether the object's status says that the run is over. */
   protected get showsEnd(): boolean {
     return false
+  }
+
+  /** What the object says of the run's start and deadline. */
+  protected get times(): Omit<JobRun, 'state'> {
+    return {}
   }
 
   /** Called when something other than the operator takes a pod that had a node. */
@@ -86,6 +92,23 @@ export abstract class BatchOperator<K extends Kind> extends Operator<K> {
     this.set('ownProblem', { code: 'failed', message })
     this.holdAll(message)
     this.invalidate()
+  }
+
+  override get jobRun(): JobRun | undefined {
+    const hasEnded = this.deleted || this.hasEnded || this.failure !== undefined
+    return { ...this.times, state: hasEnded ? 'ended' : this.isSuspended ? 'suspended' : 'active' }
+  }
+
+  override complete(): void {
+    this.set('hasEnded', true)
+    for (const pod of [...this.allPods]) this.deps.pods.finish(pod)
+    // The children go before any of them can replace a pod.
+    this.invalidate()
+    this.sync()
+  }
+
+  override exceedDeadline(message: string): void {
+    this.fail(message, { keepsPods: false })
   }
 
   /** Deletes all that the run has made, and starts it afresh. */

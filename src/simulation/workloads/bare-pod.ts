@@ -8,7 +8,7 @@ import { allContainers, hasFinished, type PodObject } from '../../kube/objects/p
 import { specDigest } from '../../kube/spec-digest.js'
 import type { Admitted } from '../admission/admission.js'
 import type { Termination } from '../events.js'
-import type { WorkloadDeps } from './workload.js'
+import type { JobRun, WorkloadDeps } from './workload.js'
 import { type SamplePod, Workload } from './workload.js'
 
 /** The edit that an apply makes to the running pod, or `undefined` if it makes none. */
@@ -42,9 +42,11 @@ export class BarePod extends Workload {
   readonly awaited: PodObject | undefined
   readonly isMirror: boolean = false
   readonly finished: boolean
+  readonly #restarts: boolean
 
   constructor(deps: WorkloadDeps, entry: Entry<'Pod'>, before: Entry<'Pod'> | undefined) {
     super(deps, entry)
+    this.#restarts = (entry.object.spec.restartPolicy ?? 'Always') === 'Always'
     this.finished = before !== undefined && hasFinished(before.object)
     this.awaited = entry.origin && !this.finished ? entry.object : undefined
   }
@@ -70,6 +72,27 @@ export class BarePod extends Workload {
     if (!running || !edit) return
     this.set('isChanged', true)
     this.deps.pods.update(running, edit)
+  }
+
+  /** A pod runs to completion if it does not restart. Its deadline counts only once it has a node. */
+  override get jobRun(): JobRun | undefined {
+    if (this.#restarts || this.isMirror) return undefined
+    const pod = this.pods.find(({ terminating }) => !terminating)
+    const state = pod || (this.awaited && !this.deleted) ? 'active' : 'ended'
+    return {
+      state,
+      storedStart: pod?.stored && pod.startedAt,
+      deadline: pod?.node && pod.shape.spec.activeDeadlineSeconds,
+    }
+  }
+
+  override complete(): void {
+    for (const pod of [...this.pods]) this.deps.pods.finish(pod)
+  }
+
+  override exceedDeadline(message: string): void {
+    for (const pod of [...this.pods]) this.deletePod(pod, 'past its deadline')
+    this.set('ownProblem', { code: 'failed', message })
   }
 
   override podSucceeded(): void {

@@ -7,6 +7,7 @@ import type { Entry } from '../../kube/kinds.js'
 import type { PodTemplate } from '../../kube/objects/pod.js'
 import type { CronJobObject, JobObject } from '../../kube/objects/workloads.js'
 import { Template } from '../../kube/template.js'
+import { epochSeconds } from '../../kube/time.js'
 import { COMPLETION_INDEX, INDEX_FAILURES_ANNOTATION } from '../../kube/well-known.js'
 import { plural } from '../../kube/wording.js'
 import type { Admitted } from '../admission/admission.js'
@@ -26,7 +27,7 @@ import { checkPodLimit } from './pod-limit.js'
 import { Revision } from './revision.js'
 import { Stage } from './stages.js'
 import { noteSuspended } from './suspension.js'
-import type { WorkloadDeps } from './workload.js'
+import type { JobRun, WorkloadDeps } from './workload.js'
 import { type SamplePod, Workload } from './workload.js'
 
 const DEFAULT_BACKOFF_LIMIT = 6
@@ -44,7 +45,7 @@ function specOf(object: JobObject | CronJobObject): JobObject['spec'] {
   return { ...spec.jobTemplate.spec, suspend: spec.suspend || spec.jobTemplate.spec.suspend }
 }
 
-/** A Job, or one run of a CronJob. Its pods keep running, since their duration is unknown. */
+/** A Job, or one run of a CronJob. Its pods keep running until `complete` is called. */
 export class Job extends Workload {
   readonly spec: JobObject['spec']
   readonly template: Template
@@ -52,6 +53,7 @@ export class Job extends Workload {
   readonly succeeded: number
   readonly failures: number
   readonly finished: boolean
+  readonly storedStart: number | undefined
   /** The time before which no lost pod is replaced. */
   readonly backoffUntil: number = 0
   /** Set once the whole Job has failed, and wants no more pods: the reason in its condition. */
@@ -69,7 +71,7 @@ export class Job extends Workload {
   constructor(deps: WorkloadDeps, entry: Entry<'Job' | 'CronJob'>) {
     super(deps, entry)
     const { object } = entry
-    const status = 'status' in object ? object.status : undefined
+    const status = entry.kind === 'Job' ? (object as JobObject).status : undefined
     this.spec = specOf(object)
     this.template = Template.of(entry)
     this.revision = this.#newRevision()
@@ -82,6 +84,7 @@ export class Job extends Workload {
     )
     this.failure = failed && (failed.reason || 'Failed')
     this.failures = status?.failed ?? 0
+    this.storedStart = epochSeconds(status?.startTime)
     this.finished = status?.conditions?.some((each) => each.status === 'True' && each.type !== 'Suspended') ?? false
   }
 
@@ -141,8 +144,20 @@ export class Job extends Workload {
     this.deps.workloads.requeue(this)
   }
 
+  override get jobRun(): JobRun {
+    const { spec, storedStart } = this
+    const hasEnded = this.deleted || this.failure !== undefined || this.isComplete
+    const state = hasEnded ? 'ended' : spec.suspend ? 'suspended' : 'active'
+    return { state, storedStart, deadline: spec.activeDeadlineSeconds }
+  }
+
+  override exceedDeadline(message: string): void {
+    this.set('failure', 'DeadlineExceeded')
+    this.set('ownProblem', { code: 'failed', message })
+  }
+
   /** Lets its pods succeed, and with them all the completions that are left. */
-  complete(): void {
+  override complete(): void {
     for (const pod of [...this.pods]) this.deps.pods.finish(pod)
     this.set('succeeded', Math.max(this.succeeded, this.spec.completions ?? 1))
   }

@@ -38,6 +38,16 @@ export interface Baseline {
   readonly stalled: boolean
 }
 
+/** Where a workload that runs to completion stands. */
+export interface JobRun {
+  /** A job that a gate holds counts as suspended. One that is deleted, has failed or has completed has ended. */
+  readonly state: 'suspended' | 'active' | 'ended'
+  /** When its status says that it started, in seconds since 1970. */
+  readonly storedStart?: number | undefined
+  /** Its `activeDeadlineSeconds`. */
+  readonly deadline?: number | undefined
+}
+
 /** What a workload's controller is given. */
 export interface WorkloadDeps {
   readonly cluster: Cluster
@@ -187,6 +197,17 @@ export abstract class Workload {
 
   /** Called when the workload's gang is admitted, starts, or falls below its minimum. */
   gangChanged(): void {}
+
+  /** Set for a kind that runs to completion. Such a kind implements `complete`, and `exceedDeadline` if it has one. */
+  get jobRun(): JobRun | undefined {
+    return undefined
+  }
+
+  /** Ends the run because its work is done: its pods succeed. */
+  complete(): void {}
+
+  /** Ends the run as failed, with this message as its problem. */
+  exceedDeadline(_message: string): void {}
 
   /** Why the workload's gang has fewer pods than its minimum. */
   get whyFewPods(): string | undefined {

@@ -1,0 +1,33 @@
+import type { Cluster } from '../../cluster/cluster.js'
+import { Clock } from '../clock.js'
+import { WorkQueue } from '../work-queue.js'
+
+/**
+ * The timers that verdicts do not wait for, since they take hours or repeat without end: the ends of jobs, schedules,
+ * and a queue's timeouts. They fire only once `letTimePass` has given this clock to the loop. It is a part of a cluster.
+ */
+export class JobClock {
+  readonly #timers: Clock
+  readonly #due: WorkQueue<() => void>
+
+  constructor(cluster: Cluster) {
+    this.#timers = new Clock(cluster)
+    this.#due = new WorkQueue(cluster.journal)
+  }
+
+  /** Sets a timer. It cannot be cancelled, so the action must check whether it is still wanted. */
+  after(seconds: number, action: () => void): void {
+    this.#timers.after(seconds, () => this.#due.add(action))
+  }
+
+  get nextTimer(): number | undefined {
+    return this.#timers.nextTimer
+  }
+
+  /** Moves on together with the main clock. Each has the new time before any action sets a timer on it. */
+  jumpWith(clock: Clock, at: number): void {
+    this.#timers.jumpTo(at)
+    clock.jumpTo(at)
+    for (const action of this.#due.take()) action()
+  }
+}

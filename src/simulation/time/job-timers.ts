@@ -1,0 +1,160 @@
+import { JournalledMap } from '../../cluster/journalled.js'
+import type { Pod } from '../../cluster/pod.js'
+import { formatDuration } from '../../kube/duration.js'
+import type { ControlPlane } from '../control-plane.js'
+import type { Controller, ObjectChange } from '../controller.js'
+import { WorkQueue } from '../work-queue.js'
+import { Stage } from '../workloads/stages.js'
+import type { JobRun, Workload } from '../workloads/workload.js'
+import { byIdentity } from '../workloads/workloads.js'
+import { durationOf } from './durations.js'
+import { JobClock } from './job-clock.js'
+
+type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'loop' | 'timeline' | 'workloads'>
+
+/** The times of a job that is neither suspended nor over, in seconds from the start of the run. */
+interface Times {
+  /** Since when it has been so. Its deadline counts from here, even if no pod runs. */
+  readonly activeSince: number
+  /** Since when it has worked. Its duration counts from here. */
+  readonly workingSince?: number | undefined
+  /** How many pods it lacked then. It does not complete while it lacks more. */
+  readonly missing: number
+  /** When its latest timer is due. */
+  readonly nextCheck?: number | undefined
+}
+
+/** What a question may change in, or learn of, the ends of jobs. */
+export interface EndHooks {
+  /** Whether the job ends when its time has come. By default all do. */
+  mayEnd?(job: Workload): boolean
+  /** Called just before a job ends, while it has its pods. */
+  ending?(job: Workload): void
+}
+
+const NEVER = Number.POSITIVE_INFINITY
+
+function hasRunningPod(job: Workload): boolean {
+  return job.countFrom(Stage.starting) > 0
+}
+
+/** Whether it has all its pods or, as an elastic gang, enough of them. */
+function hasEnoughPods(job: Workload): boolean {
+  return hasRunningPod(job) && (job.missing === 0 || (job.gang?.spec !== undefined && job.gang.placedCount.isMet))
+}
+
+/** Ends each job once it has worked for its duration, or fails it at its deadline. */
+export class JobTimers implements Controller {
+  readonly #deps: Deps
+  readonly #hooks: EndHooks
+  readonly #times: JournalledMap<Workload, Times>
+  readonly #toCheck: WorkQueue<Workload>
+
+  constructor(deps: Deps, hooks: EndHooks = {}) {
+    this.#deps = deps
+    this.#hooks = hooks
+    this.#times = new JournalledMap(deps.cluster.journal)
+    this.#toCheck = new WorkQueue(deps.cluster.journal)
+  }
+
+  /** Takes over the jobs of the input, and ends those that are overdue. */
+  start(): void {
+    const jobs = [...this.#deps.workloads.unsorted].filter(({ jobRun }) => jobRun?.state === 'active').sort(byIdentity)
+    for (const job of jobs) this.#times.set(job, this.#storedTimesOf(job))
+    for (const job of jobs) this.#check(job)
+  }
+
+  #storedTimesOf(job: Workload): Times {
+    const { start } = this.#deps.clock
+    const running = job.allPods.filter(({ stored, terminating }) => stored?.spec.nodeName && !terminating)
+    const firstPod = running.reduce((first, { startedAt = start }) => Math.min(first, startedAt), start)
+    const activeSince = (job.jobRun?.storedStart ?? firstPod) - start
+    const isWorking = running.length > 0 && hasRunningPod(job)
+    return { activeSince, workingSince: isWorking ? activeSince : undefined, missing: job.missing }
+  }
+
+  /** Whether the job's duration is running. */
+  isWorking(job: Workload): boolean {
+    return this.#times.get(job)?.workingSince !== undefined
+  }
+
+  /** A job may lose its pods and get new ones in one instant, so the loss cannot wait for `run`. */
+  #follow(workload: Workload | undefined): void {
+    for (let each = workload; each; each = each.parent) {
+      const state = each.jobRun?.state
+      if (!state) continue
+      const times = this.#times.get(each)
+      if (times && state !== 'active') this.#times.delete(each)
+      else if (times?.workingSince !== undefined && !hasRunningPod(each))
+        this.#times.set(each, { ...times, workingSince: undefined })
+      this.#toCheck.add(each)
+    }
+  }
+
+  podCreated(pod: Pod): void {
+    this.podChanged(pod)
+  }
+
+  podChanged(pod: Pod): void {
+    this.#follow(this.#deps.workloads.ownerOf(pod))
+  }
+
+  objectChanged({ key }: ObjectChange): void {
+    this.#follow(this.#deps.workloads.find(key))
+  }
+
+  run(): boolean {
+    if (this.#toCheck.isEmpty) return false
+    for (const job of this.#toCheck.take()) this.#check(job)
+    return true
+  }
+
+  #check(job: Workload): void {
+    const run = job.jobRun
+    if (run?.state !== 'active' || !this.#deps.loop.letsJobsEnd) {
+      this.#times.delete(job)
+      return
+    }
+    const now = this.#deps.clock.elapsed
+    const times = this.#withStart(job, this.#times.get(job) ?? { activeSince: now, missing: 0 })
+    const done = (times.workingSince ?? NEVER) + (durationOf(job) ?? NEVER)
+    const killed = times.activeSince + (run.deadline ?? NEVER)
+    const isDone = done <= Math.min(now, killed) && job.missing <= times.missing
+    if ((isDone || killed <= now) && this.#hooks.mayEnd?.(job) !== false) {
+      this.#end(job, run, isDone, isDone ? done : killed)
+      return
+    }
+    const nextCheck = Math.min(...[done, killed].filter((time) => time > now))
+    this.#times.set(job, { ...times, nextCheck })
+    if (nextCheck !== times.nextCheck && nextCheck !== NEVER) this.#checkAt(nextCheck, job)
+  }
+
+  #checkAt(time: number, job: Workload): void {
+    const { cluster, clock } = this.#deps
+    // Rounding may make a timer a hair early.
+    const action = () => (clock.elapsed < time ? this.#checkAt(time, job) : this.#check(job))
+    cluster.part(JobClock).after(time - clock.elapsed, action)
+  }
+
+  #withStart(job: Workload, times: Times): Times {
+    if (times.workingSince !== undefined || !hasEnoughPods(job)) return times
+    return { ...times, workingSince: this.#deps.clock.elapsed, missing: job.missing }
+  }
+
+  #end(job: Workload, { deadline = 0 }: JobRun, isDone: boolean, due: number): void {
+    const { cluster, workloads } = this.#deps
+    if (due < 0) {
+      const message = `${job.title} should have ended ${formatDuration(-due)} ago, and is taken to end at once.`
+      cluster.notes.add('overdue-job', message)
+    }
+    const limit = `activeDeadlineSeconds (${formatDuration(deadline)})`
+    this.#hooks.ending?.(job)
+    this.#times.delete(job)
+    if (isDone) job.complete()
+    else job.exceedDeadline(`${job.parent ? `${job.kind} ${job.name}` : `The ${job.kind}`} fails at its ${limit}.`)
+    workloads.involve(job)
+    workloads.requeue(job)
+    // A job that has stages goes on with its next.
+    this.#toCheck.add(job)
+  }
+}
