@@ -4,6 +4,7 @@
 /** The findings that make a command exit 1 by default. */
 const FINDING_CODES = [
   'pending',
+  'fragmented',
   'short',
   'stalled',
   'lost',

@@ -48,15 +48,41 @@ function pick<T>(matches: T[], namespaceOf: (match: T) => string, wanted: string
   return matches.slice(0, 1)
 }
 
-/** What `why` can judge: a pod, the object of a gang that has no pods yet, or pods that are refused. */
-export type Subject = Pod | Entry | UnmadePods
+/** What `why` can judge: a pod, the object of a gang that has no pods yet, pods that are refused, or a queued job. */
+export type Subject = Pod | Entry | UnmadePods | Workload
+
+/** What there is to judge of a top owner that waits without a Pending pod to show for it: as a gang, or in a queue. */
+export function podlessSubjects(sim: Simulation, workload: Workload): Subject[] {
+  const gang = podlessGang(sim, workload)
+  if (gang.length > 0 || workload.parent || sim.queues.statusOf(workload)?.isAdmitted !== false) return gang
+  const hasPendingPod = workload.allPods.some(({ node, terminating }) => !node && !terminating)
+  return !hasPendingPod && (workload.missing > 0 || sim.queues.whyQueued(workload)) ? [workload] : []
+}
+
+/** The queued jobs that own an object of this name, such as the one that stands for them in their queue. */
+function jobsOwning({ cluster, workloads, queues }: Simulation, name: string, isMeant: (kind: ApiKind) => boolean) {
+  const { objects, registry } = cluster
+  if (queues.systems.length === 0) return []
+  const entries = objects.kinds
+    .flatMap((kind) => objects.entries(kind))
+    .filter(({ definition, object }) => object.metadata.name === name && isMeant(definition))
+  const owners = entries.flatMap(({ object: { metadata } }) =>
+    (metadata.ownerReferences ?? []).flatMap((owner) => {
+      const key = registry.keyOfOwner(owner, metadata.namespace)
+      const pod = key.kind === 'Pod' ? cluster.podsByKey.get(keyOf(key)) : undefined
+      return (pod ? workloads.ownerOf(pod) : workloads.findLive(key))?.root ?? []
+    }),
+  )
+  return distinct(owners).filter((job) => queues.statusOf(job))
+}
 
 /** The pods and workloads that `name`, `namespace/name`, `kind/name` or `kind/namespace/name` refers to. */
-export function lookUp({ cluster, workloads }: Simulation, wanted: string, outer: Scope): (Pod | Workload)[] {
+export function lookUp(sim: Simulation, wanted: string, outer: Scope): (Pod | Workload)[] {
+  const { cluster, workloads } = sim
   const exact = cluster.podsByKey.get(wanted)
   if (exact) return [exact]
   const parts = wanted.split('/')
-  const name = parts.at(-1)
+  const name = parts.at(-1) ?? ''
   const prefix = parts.length > 1 ? parts[0] : undefined
   const scope = parts.length > 2 ? { namespace: parts.slice(1, -1).join('/') } : outer
   const isMeant = (kind: ApiKind) => !prefix || isNameOf(kind, prefix)
@@ -72,7 +98,8 @@ export function lookUp({ cluster, workloads }: Simulation, wanted: string, outer
   if (inPrefix) return [inPrefix]
   const hasNoSuchPod = (workload: Workload) => !pods.some(({ shape }) => shape.namespace === workload.namespace)
   const ofKind = named.filter((each) => isMeant(each.definition) && hasNoSuchPod(each))
-  return [...pods, ...pick(ofKind, (each) => each.namespace, wanted, scope)]
+  const candidates = pods.length + ofKind.length > 0 ? ofKind : jobsOwning(sim, name, isMeant)
+  return [...pods, ...pick(candidates, (each) => each.namespace, wanted, scope)]
 }
 
 function notFound({ cluster, workloads }: Simulation, wanted: string): InputError {
@@ -102,7 +129,8 @@ export function podsNamed(
   const subjects = found.flatMap((each): Subject[] => {
     if (each instanceof Pod) return [each]
     const refused = unmade().filter(({ workload }) => workload === each.root)
-    return [...refused, ...podsToJudge(each, refused.length === 0, unreplaced), ...podlessGang(sim, each)]
+    const podless = [each, each.root].map((workload) => podlessSubjects(sim, workload)).find(({ length }) => length > 0)
+    return [...refused, ...podsToJudge(each, refused.length === 0 && !podless, unreplaced), ...(podless ?? [])]
   })
   if (subjects.length > 0) return subjects
   const [idle] = found

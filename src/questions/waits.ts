@@ -6,6 +6,7 @@ import type { Caveat } from '../kube/notes.js'
 import { resizeCondition, unscheduledCondition } from '../kube/pod-status.js'
 import { epochSeconds } from '../kube/time.js'
 import type { Simulation } from '../simulation/simulation.js'
+import type { Workload } from '../simulation/workloads/workload.js'
 import { disagreement } from './doubts/scheduler-record.js'
 import { findsNode, type Judgement, judge } from './judgement.js'
 import type { Wait } from './results.js'
@@ -103,6 +104,17 @@ export class Waits {
     // A pod that preempts is Unschedulable until its victims have gone, so there the two agree.
     const isPreempting = verdict === 'preempts' && pod.stored?.status?.nominatedNodeName
     return verdict && findsNode({ verdict }) && !isPreempting ? doubt : undefined
+  }
+
+  /** The doubt about a job that its queue would admit in the cluster as it was read, and has long left waiting. */
+  dissentOnJob(job: Workload): Caveat | undefined {
+    const { cluster, queues } = this.#sim
+    const { seconds = 0 } = this.since(job.metadata.creationTimestamp)
+    if (this.#isChanged || cluster.coverage.provenance.source === 'hand' || seconds <= SECONDS_UNTIL_TRIED)
+      return undefined
+    const system = queues.statusOf(job)?.system.name
+    const message = `stowage finds that ${system} admits the job, but the real one has not. Read the job's events, and see whether ${system} runs.`
+    return { code: 'scheduler-disagrees', message }
   }
 
   /** The same for the pods that an applied object has already. What holds them may well hold its new ones. */

@@ -11,8 +11,7 @@ import { didYouMean } from '../kube/suggest.js'
 import { describeValue } from '../kube/wording.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
-import { podlessGang } from './gang-answers.js'
-import { lookUp, podsNamed, type Scope, type Subject } from './pod-names.js'
+import { lookUp, podlessSubjects, podsNamed, type Scope, type Subject } from './pod-names.js'
 import { awaitsResize } from './resizes.js'
 import type { WhyResult } from './results.js'
 import { type UnmadePods, unmadePods } from './unmade-pods.js'
@@ -20,7 +19,10 @@ import type { UnreplacedPods } from './unreplaced-pods.js'
 
 // Works out what `why` is asked about, from kubectl's ways of naming things.
 
-/** What `why` is asked about. With nothing set: every pod that is Pending, refused, lost with its node or not resized. */
+/**
+ * What `why` is asked about. With nothing set: every pod that is Pending, refused, lost with its node or not resized,
+ * and every job that waits in a queue.
+ */
 export interface Request extends Scope {
   /** Pods and workloads to judge, and whatever they need. */
   readonly changes?: readonly Entry[] | undefined
@@ -115,7 +117,8 @@ class Finder {
     const [type, ...rest] = names
     const wanted = kinds ? rest.flatMap((name) => (type ?? '').split(',').map((each) => `${each}/${name}`)) : names
     const other = kinds?.find(({ id, podSets, isUnknown }) => id !== 'Node' && !podSets && !isUnknown)
-    if (other && !this.#sim.workloads.all().some(({ definition }) => definition === other))
+    const namesJobs = () => wanted.length > 0 && wanted.every((name) => this.#exists(name))
+    if (other && !this.#sim.workloads.all().some(({ definition }) => definition === other) && !namesJobs())
       throw new InputError(`why explains pods, workloads and nodes, and no ${other.kind}`)
     if (wanted.length > 0 && selector !== undefined)
       throw new InputError('give either names or a selector; only a type, such as pods, may come with -l')
@@ -224,7 +227,7 @@ class Finder {
       ...pods.newOrPending.items.filter(isChosen),
       ...chosen.filter(this.#isInTroubleOnNode),
       ...this.#findUnmade().filter(({ workload }) => lacksChosen(workload)),
-      ...inScope.flatMap((workload) => podlessGang(this.#sim, workload).filter(() => lacksChosen(workload))),
+      ...inScope.flatMap((workload) => podlessSubjects(this.#sim, workload).filter(() => lacksChosen(workload))),
     ]
     const description = this.#describe(kinds, this.#namespace)
     if (description === 'pods') return { stored, applied: [], isSurvey: true }

@@ -2,17 +2,16 @@ import { wasUnready } from '../cluster/node.js'
 import { Pod } from '../cluster/pod.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import { trialKeepingNotes } from '../cluster/trials.js'
-import type { DoubtCode, FindingCode } from '../kube/codes.js'
 import { getOrCreate, groupBy } from '../kube/collections.js'
 import { type Entry, objectKeyOf } from '../kube/kinds.js'
-import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
-import { apply, applyAll } from '../simulation/apply.js'
+import { isGated } from '../scheduler/gangs/gang.js'
+import { applyAll } from '../simulation/apply.js'
 import type { Simulation } from '../simulation/simulation.js'
-import type { Workload } from '../simulation/workloads/workload.js'
+import { Workload } from '../simulation/workloads/workload.js'
 import type { MappedAnswer } from './answer.js'
 import { mapCluster } from './cluster-map.js'
-import { doubtsAboutApplied, doubtsAboutPlacing } from './doubts/doubts.js'
+import { doubtsAboutApplied } from './doubts/doubts.js'
 import { hiddenRefusal } from './doubts/hidden-refusal.js'
 import { gapsInDump } from './doubts/input-gaps.js'
 import { addFixesToPods, type JudgedPod } from './fixes/for-pods.js'
@@ -35,57 +34,21 @@ import { type Inputs, locationOf, type Simulated, setUp } from './setup.js'
 import { noteStalePods } from './stale-pods-note.js'
 import type { UnmadePods } from './unmade-pods.js'
 import { type Unreplaced, UnreplacedPods } from './unreplaced-pods.js'
-import type { PodToPlace } from './verdict/effects.js'
-import { PENDING, PREEMPTION, REFUSED, refusedCompanions } from './verdict/findings.js'
-import { type Assessment, about, type Policy, type Raised, unallowed, verdictOf } from './verdict/verdict.js'
+import { refusedCompanions } from './verdict/findings.js'
+import { about, verdictOf } from './verdict/verdict.js'
 import { warningsOn } from './verdict/warnings.js'
 import { Waits } from './waits.js'
+import { Answers } from './why-answers.js'
+import { applyAlone } from './why-applied.js'
+import { type QueueOutcome, queueOutcomes } from './why-queued.js'
 import { scaleUpFor } from './why-scale-up.js'
 import { type Request, subjectsOf } from './why-subjects.js'
-import { watchedBy, workloadsAmong } from './workload-objects.js'
+import { workloadsAmong } from './workload-objects.js'
 
 /** The inputs of `why`. */
 export interface WhyInputs extends Inputs, Request {
   /** Whether to look for fixes. On unless turned off. */
   readonly fixes?: boolean | undefined
-}
-
-const FINDINGS: Partial<Record<PodAnswer['verdict'], Raised<FindingCode>>> = {
-  pending: PENDING,
-  refused: REFUSED,
-  preempts: PREEMPTION,
-}
-
-type PodToJudge = Pick<PodToPlace, 'shape' | 'isNew'> & { readonly dissent?: Caveat | undefined }
-
-/** Turns judgements into answers, and collects their findings and doubts. */
-class Answers implements Assessment {
-  readonly findings: Raised<FindingCode>[] = []
-  readonly doubts: Raised<DoubtCode>[] = []
-  readonly #sim: Simulation
-  readonly #policy: Policy | undefined
-
-  constructor(sim: Simulation, policy: Policy | undefined) {
-    this.#sim = sim
-    this.#policy = policy
-  }
-
-  /**
-   * Records a judgement's findings and doubts. A doubt turns `fits` into `unknown`, and the real scheduler's `dissent`
-   * does so to `preempts` too. Call it while the pod exists.
-   */
-  of({ caveat, poolCaveats = [], ...judgement }: Judgement, workload: Workload, pod?: PodToJudge): Judgement {
-    const { verdict } = judgement
-    const { root } = workload
-    const isPlaced = findsNode(judgement)
-    const ofPod = pod ? doubtsAboutPlacing({ ...pod, sim: this.#sim, workload: root, isPlaced }) : []
-    const dissent = about(root, [isPlaced ? pod?.dissent : undefined])
-    const doubts = [...about(root, [caveat, ...poolCaveats]), ...dissent, ...ofPod]
-    const isUnknown = unallowed(verdict === 'fits' ? doubts : dissent, this.#policy).length > 0
-    if (!isUnknown) this.findings.push(...about(root, [FINDINGS[verdict]]))
-    this.doubts.push(...doubts)
-    return isUnknown ? { ...judgement, verdict: 'unknown' } : judgement
-  }
 }
 
 /** Judges a pod on the nodes that exist, and if it fits none, asks the autoscalers. */
@@ -122,12 +85,36 @@ function answerForUnreplaced(pods: readonly Pod[], unreplaced: UnreplacedPods, a
   })
 }
 
-function answerForStored(sim: Simulation, pods: readonly Pod[], answers: Answers, waits: Waits): JudgedPod[] {
+/** What the answers for all subjects share. */
+interface Context {
+  readonly sim: Simulation
+  readonly answers: Answers
+  readonly waits: Waits
+  readonly outcomes: ReadonlyMap<Workload | Entry, QueueOutcome>
+}
+
+function likeSibling(sibling: PodAnswer): Omit<PodAnswer, 'namespace' | 'name'> {
+  const { verdict, message, gang, workload } = sibling
+  return { verdict, message, gang, workload, sameAs: keyOf(sibling) }
+}
+
+function answerForStored({ sim, answers, waits, outcomes }: Context, pods: readonly Pod[]): JudgedPod[] {
   // Siblings share a judgement. They share an answer too, unless the real scheduler has treated them differently.
   const byShape = new Map<PodShape, { judgement: Judgement; firsts: Map<string | undefined, PodAnswer> }>()
+  const firstsBehindGate = new Map<Workload, PodAnswer>()
   const answerFor = (pod: Pod): PodAnswer => {
     const identity = { namespace: pod.shape.namespace, name: pod.name, node: pod.node?.name, state: stateOf(pod) }
     const waiting = waits.of(pod)
+    const owner = sim.workloads.ownerOf(pod)
+    const { root } = owner
+    const outcome = pod.node ? undefined : outcomes.get(root)
+    if (outcome?.isBehindGate && isGated(pod)) {
+      const first = firstsBehindGate.get(root)
+      const judgement = first ? likeSibling(first) : answers.ofJob(root, outcome, waits.dissentOnJob(root))
+      const answer = { ...identity, ...judgement, waiting }
+      if (!first) firstsBehindGate.set(root, answer)
+      return answer
+    }
     const isTypical = !pod.node && !pod.nominatedNode && pod.shape.controller !== undefined
     const judgeIt = () => ({
       judgement: pod.node ? judgeRunning(sim, pod, pod.node) : judgePending(sim, pod),
@@ -136,16 +123,25 @@ function answerForStored(sim: Simulation, pods: readonly Pod[], answers: Answers
     const { judgement, firsts } = isTypical ? getOrCreate(byShape, pod.shape, judgeIt) : judgeIt()
     const dissent = findsNode(judgement) ? waits.dissentOn(pod, judgement) : undefined
     const sibling = firsts.get(dissent?.code)
-    if (sibling) {
-      const { verdict, message, gang } = sibling
-      return { ...identity, verdict, message, waiting, gang, sameAs: keyOf(sibling) }
-    }
+    if (sibling) return { ...identity, ...likeSibling(sibling), waiting }
     const toPlace = { shape: pod.shape, isNew: !pod.stored, dissent }
-    const answer = { ...identity, ...answers.of(judgement, sim.workloads.ownerOf(pod), toPlace), waiting }
+    // A pod that is through the gate has nothing to do with those that wait at it.
+    const own = outcome?.isBehindGate ? undefined : outcome
+    const answer = { ...identity, ...answers.of(judgement, owner, toPlace, own), waiting }
     firsts.set(dissent?.code, answer)
     return answer
   }
   return pods.map((pod) => ({ answer: answerFor(pod), stored: pod }))
+}
+
+/** The answer for a job of the cluster that has no pod to show for its wait. */
+function answerForQueued({ answers, waits, outcomes }: Context, job: Workload): JudgedPod[] {
+  const outcome = outcomes.get(job)
+  if (!outcome?.judgement) return []
+  const { namespace, name, metadata } = job
+  const waiting = metadata.creationTimestamp ? waits.since(metadata.creationTimestamp) : undefined
+  const answer = { namespace, name, ...answers.ofJob(job, outcome, waits.dissentOnJob(job)), waiting }
+  return [{ answer, unmade: job }]
 }
 
 function answerForResize(sim: Simulation, pod: Pod, answers: Answers, waits: Waits): PodAnswer {
@@ -175,11 +171,9 @@ function noteOneMore(
  * Of the `others` that are judged, it sees only those that its operator reads.
  */
 function answerForApplied(
-  sim: Simulation,
+  { sim, answers, waits, outcomes }: Context,
   entry: Entry,
   others: readonly Entry[],
-  answers: Answers,
-  waits: Waits,
 ): JudgedPod[] {
   const { cluster, pods } = sim
   const { namespace = 'default', name } = entry.object.metadata
@@ -190,15 +184,15 @@ function answerForApplied(
   const companions: Entry[] = []
   const judged = trialKeepingNotes(cluster, () => {
     const doubted = sim.doubts.length
-    if (entry.kind === 'Pod') removePodNamed(sim, namespace, name)
-    const workload = entry.origin ? apply(sim, entry) : sim.workloads.find(objectKeyOf(entry))
-    if (workload) companions.push(...watchedBy(workload, others))
-    applyAll(sim, companions)
+    const { workload, companions: watched } = applyAlone(sim, entry, others)
+    companions.push(...watched)
     const refusal = workload?.refusal
     const samples = refusal === undefined ? workload?.samplePods() : [{ name, admitted: { refusal } }]
     answers.doubts.push(...sim.doubts.items.slice(doubted))
     if (!workload || !samples) return []
     if (entry.origin) noteStalePods(sim, workload)
+    const outcome = outcomes.get(entry.origin ? entry : workload.root)
+    if (outcome?.isBehindGate) return [{ namespace, name, ...location, ...answers.ofJob(workload.root, outcome) }]
     return samples.map(({ name: podName, admitted }): PodAnswer => {
       const identity = { namespace, name: podName, ...location }
       const refused = (message: string) => ({
@@ -208,7 +202,7 @@ function answerForApplied(
       if (admitted.refusal !== undefined) return refused(admitted.refusal)
       const pod = { shape: admitted.shape, isNew: true, dissent }
       const gang = judgeGangOf(sim, workload, admitted.shape)
-      if (gang) return { ...identity, ...answers.of(judgeMember(gang, admitted.shape), workload, pod) }
+      if (gang) return { ...identity, ...answers.of(judgeMember(gang, admitted.shape), workload, pod, outcome) }
       noteOneMore(sim, workload, podName)
       return trialKeepingNotes(cluster, () => {
         removePodNamed(sim, namespace, podName)
@@ -218,7 +212,7 @@ function answerForApplied(
         if (objection) return refused(objection.message)
         return {
           ...identity,
-          ...answers.of(judgePending(sim, pods.create(workload, podName, admitted.shape)), workload, pod),
+          ...answers.of(judgePending(sim, pods.create(workload, podName, admitted.shape)), workload, pod, outcome),
         }
       })
     })
@@ -226,7 +220,7 @@ function answerForApplied(
   return judged.map((answer) => ({ answer, applied: entry, companions }))
 }
 
-/** Judges each pod alone against the cluster as it is, with no controller running. */
+/** Judges each pod alone against the cluster as it is, with no controller running. Only queues take their turn. */
 export function why(inputs: WhyInputs): MappedAnswer<WhyResult> & Simulated<WhyInputs> {
   const { changes = [] } = inputs
   const judged = workloadsAmong(changes)
@@ -250,14 +244,14 @@ export function why(inputs: WhyInputs): MappedAnswer<WhyResult> & Simulated<WhyI
   const subjects = [...stored, ...applied.map((entry) => members.get(entry) ?? entry)]
   const storedPods = subjects.filter((each) => each instanceof Pod)
 
+  const context = { sim, answers, waits, outcomes: queueOutcomes(sim, subjects, judged) }
   const judgedPods = [
     ...answerForStored(
-      sim,
+      context,
       storedPods.filter((pod) => !awaitsResize(pod)),
-      answers,
-      waits,
     ),
-    ...subjects.flatMap((each) => ('object' in each ? answerForApplied(sim, each, judged, answers, waits) : [])),
+    ...subjects.flatMap((each) => (each instanceof Workload ? answerForQueued(context, each) : [])),
+    ...subjects.flatMap((each) => ('object' in each ? answerForApplied(context, each, judged) : [])),
   ]
   const resized = storedPods.filter(awaitsResize).map((pod) => answerForResize(sim, pod, answers, waits))
   const refused = subjects.flatMap((each) => ('workload' in each ? answerForUnmade(each, answers) : []))

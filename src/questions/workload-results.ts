@@ -5,9 +5,11 @@ import { compareText, getOrCreate, groupBy } from '../kube/collections.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
 import { type ServingSample, secondsShort } from '../kube/serving.js'
+import { isGated } from '../scheduler/gangs/gang.js'
 import type { PendingReason } from '../scheduler/pending-reason.js'
 import { Gangs } from '../simulation/gangs/gangs.js'
 import type { GangWait } from '../simulation/gangs/waits.js'
+import type { QueueWait } from '../simulation/queues/queue-system.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { ReplicaSetOwner } from '../simulation/workloads/replica-set-owner.js'
 import { Stage, stageOf } from '../simulation/workloads/stages.js'
@@ -22,6 +24,7 @@ import {
   withFewNames,
 } from './causes.js'
 import { definitionOf } from './integration.js'
+import { QueueResults } from './queue-results.js'
 import type { CauseGroup, Problem, Verdict, WorkloadResult } from './results.js'
 import { locationOf } from './setup.js'
 import { SharedCauses } from './shared-causes.js'
@@ -101,6 +104,8 @@ export class WorkloadResults {
   readonly #pendingReasons = new Map<PodShape, PendingReason>()
   readonly #results = new Map<Workload, WorkloadResult>()
   readonly #caveats = new Map<Problem, Caveat>()
+  readonly #waits = new Map<Workload, { wait: QueueWait | undefined }>()
+  readonly #queues: QueueResults
   readonly #causes: SharedCauses | undefined
   #withAllNamesLeft: number
 
@@ -110,6 +115,7 @@ export class WorkloadResults {
    */
   constructor(sim: Simulation, explanations = MIN_WITH_ALL_NAMES) {
     this.#sim = sim
+    this.#queues = new QueueResults(sim)
     this.#causes = explanations > 0 ? new SharedCauses() : undefined
     this.#withAllNamesLeft = explanations
   }
@@ -117,6 +123,12 @@ export class WorkloadResults {
   /** Why a pod is Pending. Pods of one shape share the answer. */
   whyPending(pod: Pod): PendingReason {
     return getOrCreate(this.#pendingReasons, pod.shape, () => this.#sim.whyPending(pod))
+  }
+
+  /** Why a workload that lacks pods waits in its queue, if it does. */
+  waitOf(workload: Workload): QueueWait | undefined {
+    if (workload.refusal !== undefined || !hasProblem(workload)) return undefined
+    return getOrCreate(this.#waits, workload, () => ({ wait: this.#sim.queues.whyQueued(workload) })).wait
   }
 
   #blockedFor(pod: Pod): BlockedNode[] {
@@ -171,12 +183,14 @@ export class WorkloadResults {
     const problems: Problem[] = []
     if (refusal !== undefined) problems.push({ code: 'refused', message: refusal })
     if (problem) problems.push(problem)
-    const queued = refusal === undefined ? this.#sim.queues.whyQueued(workload) : undefined
+    const queued = this.waitOf(workload)
     if (queued) problems.push(this.#withCaveat(queued.caveat, { code: 'queued', message: queued.message }))
     const mayGetNode = this.#sim.autoscaler.caveatFor(workload)
     const { cluster, schedulers } = this.#sim
     const gangs = cluster.part(Gangs)
-    const byGang = groupBy(byStage.get(Stage.pending) ?? [], (pod) => {
+    // The queue's wait explains the pods that it keeps behind a scheduling gate.
+    const pending = (byStage.get(Stage.pending) ?? []).filter((pod) => !(queued && isGated(pod)))
+    const byGang = groupBy(pending, (pod) => {
       const gang = gangs.of(pod)
       return gang?.awaits(pod) && schedulers.whyWaiting(gang) ? gang : undefined
     })
@@ -238,6 +252,7 @@ export class WorkloadResults {
       preexisting: isFailing && isPreexisting(workload),
       admitted: inQueue?.isAdmitted ?? null,
       flavors: [...(inQueue?.flavors ?? [])],
+      queue: this.#queues.of(workload, this.waitOf(workload), problems),
       startsAt: null,
       waitsFor: [],
       zones: zonesOf(workload.allPods),

@@ -11,11 +11,13 @@ import { concernSections } from './parts/concerns.js'
 import { fixBlocks } from './parts/fixes.js'
 import { nodeBlocks } from './parts/node-answers.js'
 import { noteBlocks } from './parts/notes.js'
+import { queueBlocks } from './parts/queues.js'
 import { scaleUpBlocks } from './parts/scale-up.js'
 import { scoreTable } from './parts/scores.js'
 import { titled } from './parts/workloads.js'
 import { unallowed } from './sentences/concerns.js'
 import { causeOf, explainPod, nameOfGroup, podOutcome, whyVerdict, worstPodsFirst } from './sentences/pods.js'
+import { describeStart } from './sentences/queues.js'
 import { describeWait, formatAge, longestWait } from './sentences/waits.js'
 
 const MAX_ROWS = { narrow: 6, wide: 200 }
@@ -50,7 +52,10 @@ function explanation(pods: Pods, result: WhyResult, mostCauses: number): Block[]
     return [opening, ...wait, ...remedies]
   }
   const table = causeTable(causes, mostCauses)
-  if (message !== null) return [opening, ...table, ...scaleUpBlocks(pod), ...wait, ...fixBlocks(pod)]
+  const inQueue = queueBlocks(pod)
+  if (pod.queue?.waits) return [...inQueue, opening, ...table, ...wait, ...fixBlocks(pod)]
+  if (message !== null) return [opening, ...table, ...inQueue, ...scaleUpBlocks(pod), ...wait, ...fixBlocks(pod)]
+  if (pod.workload) return [opening, ...inQueue]
   const ruledOut = sumOf(causes, ({ nodes }) => nodes.length)
   return [
     ...wait,
@@ -64,10 +69,11 @@ function explanation(pods: Pods, result: WhyResult, mostCauses: number): Block[]
 function resultCell([pod]: Pods, nodes: number): Cell {
   const outcome = podOutcome(pod, nodes)
   const cause = causeOf(pod)
-  const isPlainMisfit = pod.verdict === 'pending' && !pod.node && !pod.gang
+  const isPlainMisfit = pod.verdict === 'pending' && !pod.node && !pod.gang && !pod.workload
   const text = cause === undefined ? outcome.text : isPlainMisfit ? cause : `${outcome.text}: ${cause}`
   const fix = pod.resize?.remedies[0] ?? pod.fixes?.[0]?.summary
-  return { lines: [{ ...outcome, text }, ...(fix ? [quiet(`fix: ${fix}`)] : [])] }
+  const start = describeStart(pod)
+  return { lines: [{ ...outcome, text: start ? `${text}; ${start}` : text }, ...(fix ? [quiet(`fix: ${fix}`)] : [])] }
 }
 
 function overviewOf(groups: readonly Pods[], { nodes }: WhyResult): Block[] {

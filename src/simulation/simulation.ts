@@ -123,7 +123,10 @@ export class Simulation implements ControlPlane {
     const otherSchedulers = integrations.flatMap((integration) => integration.scheduler?.(this) ?? [])
     this.schedulers = new Schedulers(this.kubeScheduler, otherSchedulers)
     const gates = integrations.flatMap((integration) => integration.gate?.(this) ?? [])
-    this.queues = new Queues([...gates, ...otherSchedulers.flatMap(({ queues }) => queues ?? [])])
+    this.queues = new Queues(
+      gates,
+      otherSchedulers.flatMap(({ queues }) => queues ?? []),
+    )
     this.volumeClaims = new VolumeClaims(this)
     this.workloadSync = new WorkloadSync(this)
     this.releases = new HelmReleases(this)

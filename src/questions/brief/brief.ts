@@ -1,6 +1,5 @@
 // The brief form of each result, for scripts and AI agents: verdicts, causes and fixes, in a few kilobytes.
 import { groupBy } from '../../kube/collections.js'
-import { keyOf } from '../../kube/objects/meta.js'
 import type { ClustersResult } from '../clusters.js'
 import type {
   BriefAlreadyShort,
@@ -20,6 +19,7 @@ import type {
   WorkloadResult,
 } from '../results.js'
 import { WORST_FIRST } from '../verdict/exit-code.js'
+import { answerKeyOf } from '../why-groups.js'
 import { isFinding } from '../workload-results.js'
 import { fullestBrief, type Limits, shortened } from './shorten.js'
 
@@ -73,9 +73,7 @@ function inShort({ kind, namespace, name, desired, placed, preexisting }: Worklo
 
 /** What `why -o brief` prints. */
 export function briefWhy(result: WhyResult): BriefWhyResult {
-  const groups = groupBy(result.pods, (pod) =>
-    pod.gang ? `gang ${pod.gang} ${pod.message}` : (pod.sameAs ?? keyOf(pod)),
-  )
+  const groups = groupBy(result.pods, answerKeyOf)
   const distinctPods = [...groups.values()].flatMap((alike) => {
     const pod = alike.find(({ sameAs }) => !sameAs) ?? alike[0]
     return pod ? [{ ...pod, morePods: alike.length - 1 || undefined }] : []

@@ -32,7 +32,19 @@ const MAX_OF_ONE_ANSWER = 12
 
 /** Tables of nodes, histories, and what repeats another field. */
 const DROPPED = new Set(['scores', 'blockers', 'serving', 'zones', 'diff'])
-const NAMES = new Set(['nodes', 'feasible', 'best', 'pods', 'workloads', 'targets', 'victims', 'blocked'])
+const NAMES = new Set([
+  'nodes',
+  'feasible',
+  'best',
+  'pods',
+  'workloads',
+  'targets',
+  'victims',
+  'blocked',
+  'waitsFor',
+  'preempts',
+  'wouldPreempt',
+])
 /** Lists of objects of which a part would mislead. */
 const OF_ONE_ANSWER = new Set(['patches', 'harms', 'resources', 'troubles'])
 

@@ -19,7 +19,7 @@ const MAX_WORK_PER_SEARCH = 300_000
 
 /**
  * An answer of `why`, with what it is about: a pod of the dump (`stored`), an object that the user applies, or a
- * workload whose pods are refused (`unmade`).
+ * workload whose pods are refused or wait for its queue (`unmade`).
  */
 export type JudgedPod = { readonly answer: PodAnswer } & Pick<WorkloadToFix, 'companions'> &
   (
@@ -73,9 +73,10 @@ function fixFor(sim: Simulation, workload: WorkloadToFix, confirmed: ConfirmedFi
   return nodes.length > 0 ? { ...fix, nodes } : fix
 }
 
-/** The result for a pod whose workload was searched already. The members of a gang share its fixes. */
-function resultLike(first: PodAnswer, { gang }: PodAnswer): Fixable {
-  if (gang !== undefined && gang === first.gang) return { fixes: first.fixes, noFix: first.noFix }
+/** The result for a pod whose workload was searched already. The pods of a gang or a queued job share its fixes. */
+function resultLike(first: PodAnswer, { gang, workload }: PodAnswer): Fixable {
+  if ((gang && gang === first.gang) || (workload && workload === first.workload))
+    return { fixes: first.fixes, noFix: first.noFix }
   return first.fixes?.length
     ? { noFix: `For fixes, see ${keyOf(first)}, a pod of the same workload.` }
     : { noFix: first.noFix }
@@ -95,7 +96,8 @@ export function addFixesToPods(sim: Simulation, originals: Originals, judged: re
   const problems = [...byWorkload.values()].map((pods, position) => {
     const [first] = pods as [JudgedPod]
     const workload = workloadToFixOf(sim, originals, first)
-    return { pods, position, workload, isAlone: first.answer.verdict === 'pending' && isTriedAlone(sim, workload) }
+    const isAlone = first.answer.verdict === 'pending' && !first.answer.workload && isTriedAlone(sim, workload)
+    return { pods, position, workload, isAlone }
   })
 
   const searches = new Searches(problems.length)

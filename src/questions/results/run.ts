@@ -8,6 +8,7 @@ import type { Fix } from './fixes.js'
 import type { Location } from './location.js'
 import type { MaintenanceResult } from './maintenance.js'
 import type { NodeChange } from './nodes.js'
+import type { QueueResult } from './queues.js'
 import type { Concern, Verdict } from './verdict.js'
 
 /** One thing that keeps a workload from running as asked. */
@@ -73,6 +74,8 @@ export interface WorkloadResult extends Location {
   admitted: boolean | null
   /** The ResourceFlavors that it was given, sorted, each once. */
   flavors: string[]
+  /** Set if a queue governs it. */
+  queue?: QueueResult
   /** The second at which it has its pods, once jobs end; `null` if never, or if nothing says when others end. */
   startsAt: number | null
   /** The jobs whose ends it waits for, as `Kind namespace/name`. */

@@ -3,6 +3,7 @@ import type { CauseGroup } from './causes.js'
 import type { Fix } from './fixes.js'
 import type { Location } from './location.js'
 import type { ScaleUp } from './nodes.js'
+import type { WorkloadResult } from './run.js'
 import type { Verdict } from './verdict.js'
 import type { NodeAnswer } from './why-node.js'
 
@@ -42,8 +43,13 @@ export interface PendingResize extends Wait {
   remedies: string[]
 }
 
-/** The answer of `why` for one pod. */
-export interface PodAnswer extends Location {
+/**
+ * The answer of `why` for one pod, or for a queued job that has none. The fields about its queue and its start are those
+ * of its workload in a plan.
+ */
+export interface PodAnswer
+  extends Location,
+    Partial<Pick<WorkloadResult, 'admitted' | 'flavors' | 'queue' | 'startsAt' | 'waitsFor'>> {
   namespace: string
   name: string
   /**
@@ -65,6 +71,8 @@ export interface PodAnswer extends Location {
   resize?: PendingResize
   /** `namespace/name` of the gang's workload or group, if the pod's whole gang cannot start. */
   gang?: string
+  /** `Kind namespace/name`, if the answer is for a whole job, which its queue holds or has yet to admit. */
+  workload?: string
   /** `namespace/name` of an identical pod, whose answer holds the fields below. */
   sameAs?: string
   /** The nodes that the pod fits on without preemption. */

@@ -90,11 +90,17 @@ export function findingFor(result: WorkloadResult): Finding | undefined {
   if (result.verdict === 'refused') return REFUSED
   if (result.rollout === 'stalled') return { code: 'stalled', message: 'The rollout stalls.' }
   if (has('lost')) return { code: 'lost', message: 'The pod is lost, and nothing replaces it.' }
-  return has('pending') ? PENDING : { code: 'short', message: 'Fewer pods run than are asked for.' }
+  if (has('pending')) return result.queue?.fragmented ? FRAGMENTED : PENDING
+  return has('queued') ? QUEUED : { code: 'short', message: 'Fewer pods run than are asked for.' }
 }
 
 export const REFUSED: Finding = { code: 'refused', message: 'The API server refuses the object, or its pods.' }
 export const PENDING: Finding = { code: 'pending', message: 'A pod stays Pending.' }
+export const QUEUED: Finding = { code: 'short', message: 'It waits in its queue.' }
+export const FRAGMENTED: Finding = {
+  code: 'fragmented',
+  message: 'Its queue admits it, but the free room is in pieces too small for its pods.',
+}
 export const PREEMPTION: Finding = { code: 'preemption', message: 'A pod is preempted.' }
 const DEGRADED: Finding = { code: 'degraded', message: 'For a while, fewer pods serve than are asked for.' }
 

@@ -27,9 +27,10 @@ export interface Assessment {
 }
 
 /** The findings that give a workload the verdict `short`. Allowing `short` allows them too. */
-const SHORT: readonly string[] = ['pending', 'stalled', 'lost']
+const SHORT: readonly string[] = ['pending', 'fragmented', 'stalled', 'lost']
 
 export function isAllowed(code: AllowableCode, { allow = [] }: Policy = {}): boolean {
+  if (code === 'fragmented' && allow.includes('pending')) return true
   return allow.includes(code) || (allow.includes('short') && SHORT.includes(code))
 }
 

@@ -9,6 +9,7 @@ import { plainNotes } from '../parts/notes.js'
 import { describeConcern, lacksOwnSection } from '../sentences/concerns.js'
 import { byCount, describeLocation, sentence, someOf } from '../sentences/names.js'
 import { describeCauses, describeProblem } from '../sentences/problems.js'
+import { queueFacts } from '../sentences/queues.js'
 import { describeShortTime, outcomeOf } from '../sentences/workload.js'
 import type { MapIndex } from './map-index.js'
 import type { BlockedGroup, Explanation, FixDetails, PageData, Subject, Tone } from './page-data.js'
@@ -92,7 +93,7 @@ export function workloadSubject(workload: WorkloadResult, group: string, mapInde
     ...outcomeFrom(outcomeOf(workload)),
     tally: `${workload.placed}/${workload.desired}`,
     location: describeLocation(workload),
-    facts: workloadFacts(workload),
+    facts: [...workloadFacts(workload), ...queueFacts(workload, true)],
     findings: explainWorkload(workload, mapIndex),
     ...fixesOf(workload),
     workload: mapIndex.workload(titleOf(workload)),

@@ -14,6 +14,7 @@ import {
   worstNodesFirst,
 } from '../sentences/nodes.js'
 import { explainPod, groupIdenticalPods, podOutcome, whyVerdict } from '../sentences/pods.js'
+import { type Fact, queueFacts } from '../sentences/queues.js'
 import { describeWait } from '../sentences/waits.js'
 import { MapIndex } from './map-index.js'
 import type { Mark, PageData, Score, Subject, Tone } from './page-data.js'
@@ -45,15 +46,17 @@ function marksOf({ node, best = [], feasible = [], preemption }: PodAnswer, mapI
 
 function podSubject(pod: PodAnswer, identical: readonly PodAnswer[], nodes: number, mapIndex: MapIndex): Subject {
   const others = pod.gang ? [pod, ...identical] : identical
+  const siblings: Fact = [pod.gang ? 'Pods' : 'Like it', someOf(others.map(keyOf), 120)]
+  const [kind = 'Pod', name = keyOf(pod)] = pod.gang ? ['Gang', pod.gang] : (pod.workload?.split(' ') ?? [])
   const remedies = pod.resize?.remedies.join('; or ')
   return {
     group: 'Pods',
-    kind: pod.gang ? 'Gang' : 'Pod',
-    name: pod.gang ?? keyOf(pod),
+    kind,
+    name,
     ...outcomeFrom(podOutcome(pod, nodes)),
     tally: identical.length > 0 && !pod.gang ? `×${identical.length + 1}` : undefined,
     location: describeLocation(pod),
-    facts: others.length > 0 ? [[pod.gang ? 'Pods' : 'Like it', someOf(others.map(keyOf), 120)]] : [],
+    facts: [...queueFacts(pod, true), ...(others.length > 0 ? [siblings] : [])],
     findings: [
       { message: explainPod(pod), blocks: pod.resize ? [] : blockedGroupsOf(pod.causes, mapIndex) },
       ...[

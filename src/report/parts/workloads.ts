@@ -20,6 +20,7 @@ import {
 } from '../sentences/workload.js'
 import { causeTable } from './causes.js'
 import { briefFixBlocks, fixBlocks } from './fixes.js'
+import { queueBlocks } from './queues.js'
 
 const MAX_ROWS = 30
 const MAX_EXPLAINED = 10
@@ -159,7 +160,7 @@ export function problemSections(
   return describeFirst(groupsOf(withProblems, groupKey), most, 'explanation', ([workload, ...alike], position) => ({
     type: 'section',
     title: titled(withSiblings(workloadLabel(workload), alike.length), workload),
-    blocks: [...problemBlocks(workload), ...(isTight ? briefFixBlocks : fixBlocks)(workload)],
+    blocks: [...problemBlocks(workload), ...queueBlocks(workload), ...(isTight ? briefFixBlocks : fixBlocks)(workload)],
     folded: position >= MAX_UNFOLDED,
   }))
 }

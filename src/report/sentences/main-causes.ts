@@ -1,12 +1,13 @@
 // The line under the headline of a run, which says in short why it goes wrong.
 import { distinct } from '../../kube/collections.js'
 import { keyOf } from '../../kube/objects/meta.js'
-import type { DrainResult, Problem, SimulationResult, WorkloadResult } from '../../questions/results.js'
+import type { DrainResult, Problem, QueueResult, SimulationResult, WorkloadResult } from '../../questions/results.js'
 import { isFinding } from '../../questions/workload-results.js'
 import { quiet, type Span, strong } from '../document/model.js'
 import { groupsOf } from '../groups.js'
 import { withSiblings } from './names.js'
 import { mainCause } from './problems.js'
+import { describeAwaited, describeFragmentation, describeShort, describeStart, someJobs } from './queues.js'
 import { laterProblemOf } from './workload.js'
 
 const MAX_CAUSES = 2
@@ -35,9 +36,20 @@ function firstProblemOf({ problems }: WorkloadResult): Problem | undefined {
   return problems.find(({ code }) => code !== 'standstill' && code !== 'cannot-tell') ?? problems[0]
 }
 
+/** "queue team-a is 4 nvidia.com/gpu short; it starts in 1h30m, when job ml/sweep ends" */
+function describeTurn(workload: WorkloadResult, queue: QueueResult, { message }: Problem): string {
+  const [short, start] = [describeShort(queue), describeStart(workload)]
+  const lack = short ? `queue ${queue.name} is ${short}` : shortened(message)
+  const cause = queue.preemptedBy ? `${someJobs(queue.preemptedBy, 40)} preempts it` : lack
+  return start ? `${cause}; it ${start}${describeAwaited(workload, 40)}` : cause
+}
+
 function ofWorkload(workload: WorkloadResult): Caused[] {
   const problem = isFinding(workload) ? firstProblemOf(workload) : laterProblemOf(workload)
   if (!problem) return []
+  const { queue } = workload
+  if (queue?.fragmented) return [caused(keyOf(workload), describeFragmentation(queue.fragmented))]
+  if (queue?.waits) return [caused(keyOf(workload), describeTurn(workload, queue, problem))]
   const onNodes = problem.code === 'pending' ? mainCause(problem.causes) : undefined
   return [caused(keyOf(workload), onNodes ?? problem.message)]
 }

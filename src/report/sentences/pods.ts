@@ -4,10 +4,11 @@ import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
 import { describeResize } from '../../questions/resizes.js'
 import type { PodAnswer, WhyResult } from '../../questions/results.js'
+import { answerKeyOf } from '../../questions/why-groups.js'
 import { bad, good, type Span, unsure } from '../document/model.js'
 import { type Group, groupsOf } from '../groups.js'
 import { headlineOf } from './concerns.js'
-import { byCount, someOf, withSiblings } from './names.js'
+import { byCount, someOf, titleLabel, withSiblings } from './names.js'
 import { nodesSummary } from './nodes.js'
 import {
   causesCoverMessage,
@@ -17,6 +18,7 @@ import {
   isTiedToNode,
   mainCause,
 } from './problems.js'
+import { describeAdmission, describeAwaited, describeFragmentation, describeShort, describeStart } from './queues.js'
 
 function fitsSome(feasible: number, nodes: number): string {
   if (feasible < nodes) return `fits ${feasible} of ${nodes} nodes`
@@ -25,20 +27,27 @@ function fitsSome(feasible: number, nodes: number): string {
 
 /** Groups the pods that share one explanation: identical replicas, or the members of a gang that cannot start. */
 export function groupIdenticalPods(pods: readonly PodAnswer[]): Group<PodAnswer>[] {
-  return groupsOf(pods, (pod) => (pod.gang ? `gang ${pod.gang} ${pod.message}` : (pod.sameAs ?? keyOf(pod))))
+  return groupsOf(pods, answerKeyOf)
 }
 
 const WORST_FIRST: readonly PodAnswer['verdict'][] = ['pending', 'refused', 'preempts', 'unknown', 'fits']
 
-/** The groups by their verdicts, and the largest first. Pods that run, or get a new node, come after the others. */
+/**
+ * The groups by their verdicts, and the largest first. Queued jobs follow by their places in line, and then the pods
+ * that run or get a new node.
+ */
 export function worstPodsFirst(pods: readonly PodAnswer[]): Group<PodAnswer>[] {
   const rankOf = ([{ verdict, node, scaleUp }]: Group<PodAnswer>) =>
     2 * WORST_FIRST.indexOf(verdict) + Number(node !== undefined || scaleUp?.node !== undefined)
-  return groupIdenticalPods(pods).sort((a, b) => rankOf(a) - rankOf(b) || b.length - a.length)
+  const placeOf = ([{ queue }]: Group<PodAnswer>) => (queue?.waits ? (queue.line?.place ?? 0) : 0)
+  return groupIdenticalPods(pods).sort(
+    (a, b) => rankOf(a) - rankOf(b) || placeOf(a) - placeOf(b) || b.length - a.length,
+  )
 }
 
 export function nameOfGroup([pod, ...alike]: Group<PodAnswer>): string {
-  return pod.gang ? `gang ${pod.gang}` : withSiblings(keyOf(pod), alike.length)
+  if (pod.gang) return `gang ${pod.gang}`
+  return pod.workload ? titleLabel(pod.workload) : withSiblings(keyOf(pod), alike.length)
 }
 
 function whereItIs({ node, state }: PodAnswer): string {
@@ -51,11 +60,23 @@ function whereItIs({ node, state }: PodAnswer): string {
   }[state]
 }
 
+/** What becomes of a job that is answered as a whole. */
+function jobOutcome(job: PodAnswer): Span {
+  const { verdict, queue } = job
+  if (verdict === 'unknown') return unsure('may or may not start')
+  if (verdict === 'refused') return bad('is refused')
+  if (queue?.waits) return bad(`waits in queue ${queue.name}`)
+  const admitted = `is admitted by queue ${queue?.name}${describeAdmission(job)}`
+  if (verdict === 'pending') return bad(`${admitted}, but cannot start`)
+  return verdict === 'fits' ? good(`${admitted}, and its pods fit`) : unsure(admitted)
+}
+
 /** What becomes of a pod, in a few words that follow its name. */
 export function podOutcome(pod: PodAnswer, nodes: number): Span {
   const { verdict, node, feasible = [], message, causes, gang, resize } = pod
   if (resize)
     return bad(`cannot be resized${describeResize(resize.resources)}${resize.reason === 'Deferred' ? ' yet' : ''}`)
+  if (pod.workload) return jobOutcome(pod)
   if (pod.unreplaced) return (verdict === 'unknown' ? unsure : bad)(whereItIs(pod))
   if (verdict === 'fits') return (pod.state ? unsure : good)(node ? whereItIs(pod) : fitsSome(feasible.length, nodes))
   if (verdict === 'refused') return bad('is refused')
@@ -87,7 +108,10 @@ export function causeOf({
   waiting,
   unreplaced,
   scaleUp,
+  queue,
 }: PodAnswer): string | undefined {
+  const ofQueue = queue?.fragmented ? describeFragmentation(queue.fragmented) : queue && describeShort(queue)
+  if (ofQueue) return ofQueue
   if (unreplaced)
     return describeUnreplaced(message ?? '', causes).replace(/^.* stays Terminating .*?, and (?=is not)/, 'it ')
   if (verdict === 'unknown' && (message === null || preemption))
@@ -119,6 +143,8 @@ function describeChoice({ node, best = [], feasible = [], scores }: PodAnswer): 
 
 export function explainPod(pod: PodAnswer): string {
   const { verdict, message, preemption, causes } = pod
+  if (message === null && pod.workload)
+    return `${verdict === 'unknown' ? 'But for the doubts, all' : 'All'} its pods get a node.`
   if (message === null) return `${verdict === 'unknown' ? 'But for the doubts: ' : ''}${describeChoice(pod)}`
   if (pod.unreplaced && causesCoverMessage(message, causes))
     return describeMessage(message, causes).replace(/^It/, 'Its replacement')
@@ -157,13 +183,33 @@ function summaryOf(result: WhyResult): Span {
   const groups = worstPodsFirst(pods)
   const only = groups[0]?.[0]
   if (!only) return nothingPending(result)
-  if (pods.length === 1 || (only.gang && groups.length === 1)) {
+  if (pods.length === 1 || ((only.gang ?? only.workload) && groups.length === 1)) {
     const { text, tone } = podOutcome(only, nodes)
     const cause = causeOf(only)
-    return { text: `${only.gang ? `Gang ${only.gang}` : keyOf(only)} ${text}${cause ? `: ${cause}` : ''}.`, tone }
+    const name = only.gang ? `Gang ${only.gang}` : (only.workload ?? keyOf(only))
+    const start = describeStart(only)
+    const when = start ? ` It ${start}${describeAwaited(only)}.` : ''
+    return { text: `${name} ${text}${cause ? `: ${cause}` : ''}.${when}`, tone }
   }
-  const { text, tone } = countsOf(pods)
-  return { text: `${text}${commonCauseOf(groups)}.`, tone }
+  const queued = groups.filter(([{ queue, verdict }]) => queue?.waits && verdict === 'pending')
+  if (queued.length === 0) {
+    const { text, tone } = countsOf(pods)
+    return { text: `${text}${commonCauseOf(groups)}.`, tone }
+  }
+  const isQueued = new Set(queued.flat())
+  const others = pods.filter((pod) => !isQueued.has(pod))
+  const ofOthers = others.length > 0 ? ` ${summaryOf({ ...result, pods: others }).text}` : ''
+  return bad(`${describeQueuedJobs(queued.map(([job]) => job))}${ofOthers}`)
+}
+
+/** "12 jobs wait in queues team-a (9), team-b (3). The next starts in 20m." */
+function describeQueuedJobs(jobs: readonly PodAnswer[]): string {
+  const byQueue = [...groupBy(jobs, ({ queue }) => queue?.name)].sort(([, a], [, b]) => b.length - a.length)
+  const queues = byQueue.map(([name, { length }]) => (byQueue.length > 1 ? `${name} (${length})` : `${name}`))
+  const [next] = jobs.filter(({ startsAt }) => startsAt).sort((a, b) => (a.startsAt ?? 0) - (b.startsAt ?? 0))
+  const where = `${byCount(queues.length, 'queue', 'queues')} ${someOf(queues, 60)}`
+  const when = next ? ` ${byCount(jobs.length, 'It', 'The next')} ${describeStart(next)}.` : ''
+  return `${plural(jobs.length, 'job waits', 'jobs wait')} in ${where}.${when}`
 }
 
 /** The cause that holds up most pods, as the end of a sentence. */

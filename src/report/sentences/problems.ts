@@ -72,7 +72,11 @@ export function describeProblem(problem: Problem, workload: WorkloadResult): str
   const { code, message, pods = [], causes } = problem
   if (code === 'pending') return sentence(describePending(problem, workload))
   if (code === 'refused') return sentence(`It is refused: ${message}`)
-  if (code === 'cannot-tell') return sentence(`Cannot tell where ${plural(pods.length, 'pod')} would go: ${message}`)
+  if (code === 'cannot-tell') {
+    const question =
+      workload.queue?.waits && pods.length === 0 ? 'when it starts' : `where ${plural(pods.length, 'pod')} would go`
+    return sentence(`Cannot tell ${question}: ${message}`)
+  }
   if (code !== 'cannot-start') return describeMessage(message, causes)
   return sentence(`${someOf(pods)} ${byCount(pods.length, 'is', 'are')} placed, but cannot start: ${message}`)
 }

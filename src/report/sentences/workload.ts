@@ -6,6 +6,7 @@ import { plural } from '../../kube/wording.js'
 import type { NewNode, NodeChange, Problem, WorkloadResult } from '../../questions/results.js'
 import { bad, good, quiet, type Span, unsure } from '../document/model.js'
 import { describeDifference } from './prices.js'
+import { describeAdmission, describeQueued, describeStart } from './queues.js'
 
 const MAX_ZONES = 4
 const MAX_POOLS = 2
@@ -95,7 +96,16 @@ const PROBLEM_PHRASES: Record<Problem['code'], (count: number, message: string) 
   'no-pool': () => 'no pool can add a node for it',
 }
 
-function failure({ problems, rollout, change, updated, desired, placed }: WorkloadResult): string {
+/** What keeps a workload from running, and when it starts after all. */
+function failure(workload: WorkloadResult): string {
+  const { queue, verdict } = workload
+  if (queue?.waits && verdict === 'short') return describeQueued(workload, queue)
+  const start = describeStart(workload)
+  const ofQueue = queue?.fragmented ? ' on fragmented nodes' : queue?.preemptedBy ? ', after it is preempted' : ''
+  return `${queue?.fragmented ? 'admitted, but ' : ''}${mainProblemOf(workload)}${ofQueue}${start ? `: ${start}` : ''}`
+}
+
+function mainProblemOf({ problems, rollout, change, updated, desired, placed }: WorkloadResult): string {
   const decisive = problems.find(({ code }) => code === 'refused' || code === 'gang' || code === 'no-pool')
   const isUpdating = change === 'changed' || updated < placed
   if (!decisive && rollout === 'stalled' && isUpdating) return `rollout stalls: ${updated} of ${desired} updated`
@@ -115,7 +125,10 @@ const LATER_OUTCOMES = {
 export function outcomeOf(workload: WorkloadResult): Span {
   const when = laterProblemOf(workload)?.when
   if (when) return bad(LATER_OUTCOMES[when])
-  if (workload.verdict === 'ok') return success(workload)
+  if (workload.verdict === 'ok') {
+    const { text, tone } = success(workload)
+    return { text: tone === 'quiet' ? text : `${text}${describeAdmission(workload)}`, tone }
+  }
   if (workload.verdict === 'unknown') return unsure('cannot tell')
   return workload.preexisting ? unsure(`${failure(workload)}, as before`) : bad(failure(workload))
 }

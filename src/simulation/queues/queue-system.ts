@@ -103,10 +103,12 @@ export interface Gate extends QueueSystem, Controller {}
 
 /** All queue systems of a cluster. A job may pass a gate and then wait in its scheduler's queue, so gates come first. */
 export class Queues {
+  readonly gates: readonly QueueSystem[]
   readonly systems: readonly QueueSystem[]
 
-  constructor(systems: readonly QueueSystem[]) {
-    this.systems = systems
+  constructor(gates: readonly QueueSystem[], ofSchedulers: readonly QueueSystem[] = []) {
+    this.gates = gates
+    this.systems = [...gates, ...ofSchedulers]
   }
 
   /** The status with the first system that holds the workload, or else with the first that governs it. */

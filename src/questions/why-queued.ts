@@ -1,0 +1,139 @@
+import { Pod } from '../cluster/pod.js'
+import { trialKeepingNotes } from '../cluster/trials.js'
+import type { DoubtCode } from '../kube/codes.js'
+import { distinct, groupBy, sumOf } from '../kube/collections.js'
+import { type Entry, objectKeyOf } from '../kube/kinds.js'
+import { keyOf } from '../kube/objects/meta.js'
+import { plural } from '../kube/wording.js'
+import { isGated } from '../scheduler/gangs/gang.js'
+import type { Simulation } from '../simulation/simulation.js'
+import { Workload } from '../simulation/workloads/workload.js'
+import { doubtsAboutPlacing } from './doubts/doubts.js'
+import { type Judgement, judge, judgeRunning, NO_NODE_DETAILS } from './judgement.js'
+import type { Subject } from './pod-names.js'
+import type { PodAnswer, WorkloadResult } from './results.js'
+import { about, type Raised } from './verdict/verdict.js'
+import { applyAlone } from './why-applied.js'
+import { WorkloadResults } from './workload-results.js'
+
+// What a queue does with one job depends on all the others, so here `why` does run the controllers, in a trial.
+
+/** How a job fares once its queue has had its turn. */
+export interface QueueOutcome {
+  readonly facts: Pick<PodAnswer, 'admitted' | 'flavors' | 'queue' | 'startsAt' | 'waitsFor'>
+  /** Set if the run has the answer for all the job's pods: its queue holds it, admits it as a gate, or preempts for it. */
+  readonly judgement: Judgement | undefined
+  readonly doubts: readonly Raised<DoubtCode>[]
+  /** Whether its pods cannot be judged without the run, since a gate has yet to say what they are like. */
+  readonly isBehindGate: boolean
+}
+
+/** The judgement of a job that its queue has let through, by its first pod without a node, or else its last. */
+function judgeAdmitted(sim: Simulation, { allPods }: Workload, result: WorkloadResult): Judgement {
+  const { problems, verdict, newNodes, queue } = result
+  const live = allPods.filter(({ terminating }) => !terminating)
+  const [problem] = problems
+  const pending = live.find(({ node }) => !node)
+  if (pending && problem?.code === 'pending') return judge(sim, pending)
+  if (problem) {
+    const { message, causes = [] } = problem
+    const outcome = verdict === 'refused' || verdict === 'unknown' ? verdict : 'pending'
+    return { ...NO_NODE_DETAILS, verdict: outcome, message, causes }
+  }
+  if (newNodes) {
+    const nodes = plural(
+      sumOf(Object.values(newNodes), (count) => count),
+      'new node',
+    )
+    return { ...NO_NODE_DETAILS, verdict: 'pending', message: `Its pods wait for ${nodes}.` }
+  }
+  const last = live.at(-1)
+  const ofLast = last?.node ? judgeRunning(sim, last, last.node) : undefined
+  const nodes = ofLast?.verdict === 'fits' ? ofLast : NO_NODE_DETAILS
+  return { ...nodes, verdict: queue?.preempts ? 'preempts' : 'fits', message: null }
+}
+
+function doubtsAboutPods(sim: Simulation, workload: Workload): Raised<DoubtCode>[] {
+  const byShape = groupBy(workload.allPods, ({ shape }) => shape)
+  return [...byShape].flatMap(([shape, pods]) =>
+    pods.some(isGated)
+      ? []
+      : doubtsAboutPlacing({ sim, shape, workload, isNew: !pods[0]?.stored, isPlaced: pods.every(({ node }) => node) }),
+  )
+}
+
+/** Reads the outcomes off a simulation that has settled. `gated` are the jobs that a gate had yet to admit. */
+function outcomesOf(sim: Simulation, jobs: readonly Workload[], gated: ReadonlySet<Workload>): QueueOutcome[] {
+  const results = new WorkloadResults(sim)
+  const raised = groupBy(sim.doubts, ({ subject }) => keyOf(subject))
+  return jobs.map((job) => {
+    const result = results.of(job)
+    const { admitted, flavors, queue, startsAt, waitsFor, problems } = result
+    const facts = queue ? { admitted, flavors, queue, startsAt, waitsFor } : { startsAt, waitsFor }
+    const isBehindGate = gated.has(job)
+    const wait = results.waitOf(job)
+    if (!wait && !isBehindGate && !(queue?.preempts && problems.length === 0))
+      return { facts, judgement: undefined, doubts: [], isBehindGate }
+    const judgement: Judgement = wait
+      ? { verdict: wait.caveat ? 'unknown' : 'pending', message: wait.message }
+      : judgeAdmitted(sim, job, result)
+    return {
+      facts,
+      judgement: { ...judgement, workload: job.title },
+      doubts: [...about(job, results.caveatsOf(job)), ...(raised.get(keyOf(job)) ?? []), ...doubtsAboutPods(sim, job)],
+      isBehindGate,
+    }
+  })
+}
+
+/** Whether the workload has to pass a gate before its pods, or some of them, may be scheduled. */
+function isBehindGate({ queues }: Simulation, workload: Workload): boolean {
+  const status = queues.statusOf(workload)
+  return status !== undefined && !status.isAdmitted && queues.gates.includes(status.system)
+}
+
+/** The top owner of a subject that is in the cluster and lacks a node. */
+function storedJobOf({ workloads }: Simulation, subject: Subject): Workload | undefined {
+  if (subject instanceof Workload) return subject.root
+  if (subject instanceof Pod) return subject.node ? undefined : workloads.ownerOf(subject).root
+  return 'object' in subject && !subject.origin ? workloads.find(objectKeyOf(subject))?.root : undefined
+}
+
+/**
+ * The outcome for each subject that a queue governs, by its top owner or, if it is applied, its object. The stored jobs
+ * share one run. Each of the applied ones has its own, in which it sees those of `judged` that its operator reads.
+ */
+export function queueOutcomes(
+  sim: Simulation,
+  subjects: readonly Subject[],
+  judged: readonly Entry[],
+): Map<Workload | Entry, QueueOutcome> {
+  const { cluster, queues, loop } = sim
+  const outcomes = new Map<Workload | Entry, QueueOutcome>()
+  if (queues.systems.length === 0) return outcomes
+  const isGoverned = (job: Workload | undefined) => job && job.refusal === undefined && queues.statusOf(job)
+  const stored = distinct(subjects.flatMap((each) => storedJobOf(sim, each) ?? [])).filter(isGoverned)
+  const applied = subjects
+    .flatMap((each) => ('object' in each && each.origin ? each : []))
+    .filter((entry) => cluster.journal.trial(() => isGoverned(applyAlone(sim, entry, judged).workload?.root)))
+  if (stored.length + applied.length === 0) return outcomes
+
+  const run = (jobs: readonly Workload[], gated: ReadonlySet<Workload>) =>
+    trialKeepingNotes(cluster, () => {
+      loop.settle()
+      return outcomesOf(sim, jobs, gated)
+    })
+  const gatedAmong = (jobs: readonly Workload[]) => new Set(jobs.filter((job) => isBehindGate(sim, job)))
+  trialKeepingNotes(cluster, () => {
+    const gated = gatedAmong(stored)
+    sim.start()
+    const ofStored = stored.length > 0 ? run(stored, gated) : []
+    for (const [position, outcome] of ofStored.entries()) outcomes.set(stored[position] as Workload, outcome)
+    for (const entry of applied)
+      trialKeepingNotes(cluster, () => {
+        const jobs = [applyAlone(sim, entry, judged).workload?.root ?? []].flat()
+        for (const outcome of run(jobs, gatedAmong(jobs))) outcomes.set(entry, outcome)
+      })
+  })
+  return outcomes
+}

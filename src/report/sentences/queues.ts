@@ -1,0 +1,119 @@
+// Sentences about a job's wait in its queue, and about when a workload starts.
+import { formatDuration } from '../../kube/duration.js'
+import { describeAmount } from '../../kube/quantity.js'
+import type { Fragmentation, QueueHolder, QueueResult, QueueShortage, WorkloadResult } from '../../questions/results.js'
+import { byCount, someOf, titleLabel } from './names.js'
+
+/** A workload of a run, or an answer of `why`. */
+export type Queued = Partial<Pick<WorkloadResult, 'flavors' | 'queue' | 'startsAt' | 'waitsFor'>>
+
+/** A label, and what there is to say under it. */
+export type Fact = [label: string, text: string]
+
+const MAX_SHORTAGES = 2
+
+export function someJobs(titles: readonly string[], room = 60, total = titles.length): string {
+  return someOf(
+    titles.map((title) => titleLabel(title)),
+    room,
+    total,
+  )
+}
+
+/** "in 1h30m". Seconds are dropped from a long wait, which is not known that well. */
+function describeDelay(seconds: number): string {
+  return `in ${formatDuration(seconds >= 600 ? Math.round(seconds / 60) * 60 : Math.round(seconds))}`
+}
+
+/** "starts in 1h30m", or `undefined` if no start is known, or the workload need not wait. */
+export function describeStart({ startsAt }: Queued): string | undefined {
+  return startsAt ? `starts ${describeDelay(startsAt)}` : undefined
+}
+
+/** ", when job ml/sweep ends" */
+export function describeAwaited({ waitsFor = [] }: Queued, room = 50): string {
+  return waitsFor.length > 0 ? `, when ${someJobs(waitsFor, room)} ${byCount(waitsFor.length, 'ends', 'end')}` : ''
+}
+
+/** "4 nvidia.com/gpu" */
+function describeLack({ resource, requested, available }: QueueShortage): string {
+  return `${describeAmount(resource, requested - available)} ${resource}`
+}
+
+/** "4 nvidia.com/gpu short", for the least that would do of the first resource that is short. */
+export function describeShort({ shortages = [] }: QueueResult): string | undefined {
+  const lack = ({ requested, available }: QueueShortage) => requested - available
+  const [least] = shortages
+    .filter(({ resource }) => resource === shortages[0]?.resource)
+    .sort((a, b) => lack(a) - lack(b))
+  return least && `${describeLack(least)} short`
+}
+
+/** "waits in queue team-a: starts in 1h30m" */
+export function describeQueued(subject: Queued, queue: QueueResult): string {
+  const detail = describeStart(subject) ?? describeShort(queue)
+  return `${queue.preemptedBy ? 'preempted, and ' : ''}waits in queue ${queue.name}${detail ? `: ${detail}` : ''}`
+}
+
+/** " on flavor a100, by preempting job ml/sweep": how an admitted job gets to run. */
+export function describeAdmission({ flavors = [], queue }: Queued): string {
+  const on = flavors.length > 0 ? ` on ${byCount(flavors.length, 'flavor', 'flavors')} ${someOf(flavors, 40)}` : ''
+  return `${on}${queue?.preempts ? `, by preempting ${someJobs(queue.preempts, 40)}` : ''}`
+}
+
+export function describeFragmentation({ resource, requested, free, largest }: Fragmentation): string {
+  const amount = (value: number) => describeAmount(resource, value)
+  return `${amount(free)} ${resource} are free, but no more than ${amount(largest)} on one node, and a pod needs ${amount(requested)}`
+}
+
+function shortageFacts(shortage: QueueShortage, own: string): Fact[] {
+  const { queue, flavor, resource, requested, available, holders, moreHolders = 0 } = shortage
+  const amount = (value: number) => describeAmount(resource, value)
+  const asked = `it asks for ${amount(requested)}, and queue ${queue} can give ${amount(available)}`
+  const short: Fact = ['Short', `${describeLack(shortage)}${flavor ? ` of flavor ${flavor}` : ''}: ${asked}`]
+  if (holders.length === 0) return [short]
+  const describeHolder = ({ workload, queue: theirs, amount: held, borrowing }: QueueHolder) => {
+    const whose = theirs === own ? '' : borrowing ? `, queue ${theirs} borrows` : `, queue ${theirs}`
+    return `${titleLabel(workload)} (${amount(held)}${whose})`
+  }
+  return [short, ['Held by', someOf(holders.map(describeHolder), 150, holders.length + moreHolders)]]
+}
+
+function describeLine({ place, length, ahead }: NonNullable<QueueResult['line']>): string {
+  if (length === 1) return 'the only job that waits'
+  return `${place} of ${length}${ahead.length > 0 ? `, behind ${someJobs(ahead, 70, place - 1)}` : ''}`
+}
+
+/** When it starts. Without a time, how to get one, unless no job's end could make room. */
+function startFacts(subject: Queued): Fact[] {
+  const { startsAt, queue } = subject
+  if (startsAt) return [['Starts', `${describeDelay(startsAt)}${describeAwaited(subject, 120)}`]]
+  const couldStart = queue?.shortages?.some(({ requested, available, held }) => requested <= available + held)
+  const advice = 'not known, since nothing says when others end: pass --job-duration, or annotate stowage.dev/duration'
+  return couldStart ? [['Starts', advice]] : []
+}
+
+/** All that is known of a workload's wait. Unless `inFull`, only the first few shortages. */
+export function queueFacts(subject: Queued, inFull: boolean): Fact[] {
+  const { queue, flavors = [] } = subject
+  if (!queue) return startFacts(subject)
+  const { name, waits, line, shortages = [], wouldPreempt, preempts, preemptedBy, fragmented } = queue
+  const shown = inFull ? shortages : shortages.slice(0, MAX_SHORTAGES)
+  const others = shortages
+    .slice(shown.length)
+    .map((each) => `${describeLack(each)}${each.flavor ? ` of ${each.flavor}` : ''}`)
+  const optional: [string, string | false | undefined][] = [
+    ['Also short', others.length > 0 && someOf(others, 80)],
+    ['In line', line && describeLine(line)],
+    ['Admitted', !waits && flavors.length > 0 && `by queue ${name}${describeAdmission({ flavors })}`],
+    ['Fragmented', fragmented && describeFragmentation(fragmented)],
+    ['Preempted by', preemptedBy && someJobs(preemptedBy, 120)],
+    ['Preempts', preempts && someJobs(preempts, 120)],
+    ['Would preempt', wouldPreempt && someJobs(wouldPreempt, 120)],
+  ]
+  return [
+    ...shown.flatMap((shortage) => shortageFacts(shortage, name)),
+    ...optional.flatMap(([label, text]): Fact[] => (text ? [[label, text]] : [])),
+    ...startFacts(subject),
+  ]
+}
