@@ -1,6 +1,8 @@
-const GPU = 'nvidia.com/gpu'
+export const GPU = 'nvidia.com/gpu'
 
-function node(index) {
+export const times = (length, make) => Array.from({ length }, (_, index) => make(index))
+
+export function gpuNode(index) {
   const name = `gpu-node-${String(index).padStart(4, '0')}`
   const labels = { 'kubernetes.io/hostname': name, 'topology.kubernetes.io/zone': `zone-${'abc'[index % 3]}` }
   return {
@@ -49,9 +51,8 @@ function job(index, pods, queues) {
 
 /** Nodes with 8 GPUs each, and MPI jobs in weighted queues that take one GPU for each worker. All of them start. */
 export function gangs({ nodes = 2000, jobs = 200, podsPerJob = 64, queues = 4 } = {}) {
-  const times = (length, make) => Array.from({ length }, (_, index) => make(index))
   return {
-    cluster: [...times(nodes, node), ...times(queues, queue)],
+    cluster: [...times(nodes, gpuNode), ...times(queues, queue)],
     changes: times(jobs, (index) => job(index, podsPerJob, queues)),
   }
 }

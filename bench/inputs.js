@@ -8,7 +8,7 @@ import { clusterObjects, writeDump } from './dump.js'
 import { instanceTypes, pendingJobs, underKarpenter } from './karpenter.js'
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url))
-const GENERATORS = ['mix.js', 'dump.js', 'devices.js', 'gangs.js', 'karpenter.js', 'rows.js']
+const GENERATORS = ['mix.js', 'dump.js', 'devices.js', 'gangs.js', 'karpenter.js', 'kueue.js', 'rows.js']
 const edition = GENERATORS.reduce((hash, file) => hash.update(readFileSync(here(file))), createHash('sha256'))
 
 export const CLI = here('../dist/cli/stowage.js')

@@ -7,6 +7,7 @@ import { devices } from './devices.js'
 import { clusterObjects } from './dump.js'
 import { gangs } from './gangs.js'
 import { CLI, dump, flagsFor, jsonFile, LIVED_IN, livedIn, livedInWithKarpenter, snapshot } from './inputs.js'
+import { kueue } from './kueue.js'
 import { crowded, mix, overfull } from './mix.js'
 import { importTypeScript } from './typescript.js'
 
@@ -104,6 +105,12 @@ export const ROWS = {
   },
   devices: { args: plan('devices', devices), tally: placed, targets: [under(3)] },
   gangs: { args: plan('gangs', gangs), tally: placed, targets: [under(3)] },
+  kueue: {
+    args: plan('kueue', kueue),
+    tally: ({ workloads }) =>
+      `${count(workloads, ({ admitted }) => admitted)} admitted, ${count(workloads, ({ admitted, startsAt }) => !admitted && startsAt > 0)} start later`,
+    targets: [under(5)],
+  },
   fit: { args: fit, tally: ({ fits }) => `${fits.toLocaleString('en')} fit`, targets: [under(3)] },
   'bare-read': {
     args: async () => [here('bare-read.js'), await dump('json')],
