@@ -2,6 +2,8 @@ import type { Note } from '../../kube/notes.js'
 import type { QueueUsage } from '../../simulation/queues/queue-system.js'
 import type { Verdict } from './verdict.js'
 
+export type { QueueUsage, QuotaUsage } from '../../simulation/queues/queue-system.js'
+
 /** What names a resource. Its amounts are millicores of CPU, and whole units of everything else. */
 export interface NamedResource {
   /** `cpu`, `memory`, `pods`, an extended resource such as `nvidia.com/gpu`, or the name of a DRA driver. */

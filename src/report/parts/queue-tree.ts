@@ -2,8 +2,8 @@
 import { groupBy, sumOf } from '../../kube/collections.js'
 import { BASIC_RESOURCES } from '../../kube/requests.js'
 import { plural } from '../../kube/wording.js'
-import type { QueueTrees } from '../../questions/results/capacity.js'
-import type { QueueUsage, QuotaUsage } from '../../simulation/queues/queue-system.js'
+import type { QueueTrees, QueueUsage, QuotaUsage } from '../../questions/results/capacity.js'
+
 import { leftOut, tableOf } from '../document/bounded.js'
 import { type Bar, type Block, bad, type Line, paragraph, quiet, type Segment } from '../document/model.js'
 import { narrowOrWide } from '../document/views.js'
