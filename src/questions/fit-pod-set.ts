@@ -4,15 +4,22 @@ import { sumOf } from '../kube/collections.js'
 import { type Entry, identityOf, type ObjectKey } from '../kube/kinds.js'
 import { valueAt, withValueAt } from '../kube/shape-check.js'
 import { type FieldPath, formatPath, isSamePath } from '../kube/source.js'
-import { listSome, plural } from '../kube/wording.js'
-import { PREEMPTED } from '../scheduler/scheduler.js'
+import { plural } from '../kube/wording.js'
 import { Owner } from '../simulation/operators/owner.js'
 import { MAX_PODS } from '../simulation/settings.js'
 import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
-import { assessSize, countByName, type Fitted, fitMoreOf, NONE_FITS } from './fit-replicas.js'
+import {
+  assessSize,
+  countByName,
+  type Fitted,
+  fitMoreOf,
+  NONE_FITS,
+  type Stop,
+  whyOnlyByPreempting,
+} from './fit-replicas.js'
 import { largestSize, type SizeTrial } from './largest-size.js'
-import type { FitResult, Problem } from './results.js'
+import type { FitResult } from './results.js'
 import { about } from './verdict/verdict.js'
 import { allPodSetsOf } from './workload-objects.js'
 import { hasProblem, WorkloadResults } from './workload-results.js'
@@ -26,9 +33,6 @@ interface CountField {
   readonly path: FieldPath
   readonly title: string | undefined
 }
-
-/** What keeps a size from fitting. */
-type Stop = Pick<Problem, 'message' | 'causes'>
 
 function podSetsNow({ cluster: { objects } }: Simulation, { key }: Workload) {
   const entry = objects.find(key)
@@ -106,9 +110,8 @@ class Resizing {
       podAutoscalers.leaveAlone(workload, replicas)
     this.#resize(replicas)
     loop.settle()
-    const victims = pods.disrupted.items.slice(disrupted).filter(({ pod }) => pod.disruption === PREEMPTED)
-    if (victims.length > 0)
-      return () => ({ message: `It would start only by preempting ${listSome(victims.map(({ pod }) => pod.key))}.` })
+    const preemption = whyOnlyByPreempting(this.#sim, disrupted)
+    if (preemption) return () => preemption
     if (hasProblem(workload))
       return () => new WorkloadResults(this.#sim).of(workload).problems[0] ?? { message: 'It stays short of replicas.' }
     return workload.placed < this.podsAt(replicas)

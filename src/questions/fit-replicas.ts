@@ -5,6 +5,8 @@ import type { PodShape } from '../cluster/pod-shape.js'
 import type { DoubtCode, FindingCode } from '../kube/codes.js'
 import type { Caveat } from '../kube/notes.js'
 import { keyOf } from '../kube/objects/meta.js'
+import { listSome } from '../kube/wording.js'
+import { PREEMPTED } from '../scheduler/scheduler.js'
 import { Gangs } from '../simulation/gangs/gangs.js'
 import { whyNoNode } from '../simulation/scheduling/no-node.js'
 import type { Simulation } from '../simulation/simulation.js'
@@ -13,7 +15,7 @@ import { type BlockedNode, blockedNodes, blockedOnOwnNode, groupByCause } from '
 import { doubtsAboutRunning } from './doubts/doubts.js'
 import { definitionOf } from './integration.js'
 import { rejectingNodes } from './judgement.js'
-import type { FitResult } from './results.js'
+import type { FitResult, Problem } from './results.js'
 import { REFUSED } from './verdict/findings.js'
 import type { Assessment, Raised } from './verdict/verdict.js'
 import { about } from './verdict/verdict.js'
@@ -36,6 +38,16 @@ interface StopReason {
   readonly caveat?: Caveat | undefined
   readonly finding?: Raised<FindingCode>
   readonly blocked?: readonly BlockedNode[]
+}
+
+/** What keeps a size from fitting. */
+export type Stop = Pick<Problem, 'message' | 'causes'>
+
+/** Set if a pod has been preempted, after the first `known` that were disrupted. */
+export function whyOnlyByPreempting({ pods }: Simulation, known: number): Stop | undefined {
+  const victims = pods.disrupted.items.slice(known).filter(({ pod }) => pod.disruption === PREEMPTED)
+  if (victims.length === 0) return undefined
+  return { message: `It would start only by preempting ${listSome(victims.map(({ pod }) => pod.key))}.` }
 }
 
 export function countByName(nodes: Iterable<Node>): Record<string, number> {
@@ -147,10 +159,11 @@ export function fitMoreOf(sim: Simulation, workload: Workload, most: number): Fi
   const count = definitionOf(workload).isPerNode ? fillNodes : fill
   const stop: StopReason | undefined =
     workload.refusal === undefined ? count(sim, workload, most, nodes) : { message: workload.refusal, finding: REFUSED }
+  const ofQueue = sim.queues.statusOf(workload.root) && IGNORES_GANG
   const fitsNone = nodes.length === 0 && !stop?.caveat
   return {
     findings: fitsNone ? about(workload, [stop?.finding ?? NONE_FITS]) : [],
-    doubts: [...about(workload, [stop?.caveat]), ...doubtsAboutSamplePods(sim, workload, nodes.length > 0)],
+    doubts: [...about(workload, [stop?.caveat, ofQueue]), ...doubtsAboutSamplePods(sim, workload, nodes.length > 0)],
     fits: nodes.length,
     message: stop?.message ?? null,
     causes: groupByCause(stop?.blocked ?? []),

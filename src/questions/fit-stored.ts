@@ -9,6 +9,7 @@ import type { Simulation } from '../simulation/simulation.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 import { fitReplicas } from './fit-applied.js'
 import { fitPodSet } from './fit-pod-set.js'
+import { fitBehindGate } from './fit-queued.js'
 import { type Fitted, fitMoreOf } from './fit-replicas.js'
 import { largestGang } from './largest-gang.js'
 
@@ -42,7 +43,7 @@ export function fitStored(sim: Simulation, named: WorkloadName, most: number): F
   if (workload.samplePods().length === 0)
     throw new InputError(`${workload.title} has no pod template: give the workload that makes its pods`)
   return (
-    (copy && largestGang(sim, copy, most)) ??
+    (copy && (largestGang(sim, copy, most) ?? fitBehindGate(sim, copy, most))) ??
     fitPodSet(sim, workload, most, sim.cluster.objects.find(workload.key)) ??
     fitMoreOf(sim, workload, most)
   )

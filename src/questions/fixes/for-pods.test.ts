@@ -228,7 +228,10 @@ describe('a pod of the dump', () => {
     expect(fixesIn(job())).toMatchObject([
       {
         patches: [{ kind: 'Job' }],
-        actions: ['delete Job default/run and create it again: these fields cannot change'],
+        actions: [
+          'delete Job default/run and create it again: these fields cannot change',
+          'kubectl delete jobs.batch run -n default && kubectl apply -f ITS-PATCHED-MANIFEST',
+        ],
       },
     ])
   })

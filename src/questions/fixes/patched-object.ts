@@ -12,7 +12,7 @@ import { definitionOf } from '../integration.js'
 import type { Patch } from '../results.js'
 import { locationOf } from '../setup.js'
 import { changedPaths, jsonPatch, yamlDiff } from './differences.js'
-import { applyEdits, type Edit, fieldAt, withoutRemoved } from './edits.js'
+import { applyEdits, type Edit, fieldAt, remove, withoutRemoved } from './edits.js'
 import type { FixChange, FixHint } from './fix-change.js'
 import type { Original } from './originals.js'
 
@@ -112,8 +112,10 @@ export class PatchedObject {
     const { entry, written } = this.original
     const hasChanged = (path: FieldPath) => fieldAt(written, path) !== fieldAt(this.#document, path)
     const source = entry.origin?.source ?? { file: 'cluster' }
+    // An object that is made again is young, which counts in a queue.
+    const edits = this.needsRecreating ? [remove(['metadata', 'creationTimestamp'])] : []
     const decoded = decodeApplied(
-      { value: withoutRemoved(this.#document), source },
+      { value: withoutRemoved(applyEdits(this.#document, edits)), source },
       registry,
       entry.object.metadata.namespace,
     )
