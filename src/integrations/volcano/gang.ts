@@ -5,8 +5,10 @@ import type { Caveat } from '../../kube/notes.js'
 import type { Amounts } from '../../kube/requests.js'
 import type { GangSpec } from '../../scheduler/gangs/gang.js'
 import { Gang, isGated, type MemberCount } from '../../scheduler/gangs/gang.js'
+import type { NetworkTopology } from './objects.js'
 import { askedFor } from './scheduler/amounts.js'
 import { DEFAULT_QUEUE } from './scheduler/queues.js'
+import { SubGroupCount, type SubGroupRule } from './topology/sub-groups.js'
 
 /** What pods write in `schedulerName`. */
 export const VOLCANO_SCHEDULER = 'volcano'
@@ -16,6 +18,8 @@ export interface VolcanoGangSpec extends GangSpec {
   readonly minResources?: Amounts | undefined
   readonly queue?: string | undefined
   readonly priorityClassName?: string | undefined
+  readonly networkTopology?: NetworkTopology | undefined
+  readonly subGroups?: readonly SubGroupRule[] | undefined
 }
 
 /** The annotation or label that names a pod's task. */
@@ -90,6 +94,35 @@ export class VolcanoGang extends Gang<VolcanoGangSpec> {
 
   override taskOf(shape: PodShape): string {
     return taskOf(shape)
+  }
+
+  get subGroupRules(): readonly SubGroupRule[] {
+    return this.spec?.subGroups ?? []
+  }
+
+  /** The gang's own, and those of its sub-groups. */
+  get networkTopologies(): NetworkTopology[] {
+    return [this.spec, ...this.subGroupRules].flatMap((each) => each?.networkTopology ?? [])
+  }
+
+  get hasNetworkTopology(): boolean {
+    return this.networkTopologies.length > 0
+  }
+
+  /** Whether its pods are placed by a `HyperNodeSearch`, and not simply one after another. */
+  get needsSearch(): boolean {
+    return this.subGroupRules.length > 0 || this.hasNetworkTopology
+  }
+
+  get hasSucceeded(): boolean {
+    return [...(this.spec?.succeeded?.values() ?? [])].some((count) => count > 0)
+  }
+
+  /** Pods that have succeeded are not known by their sub-group, so with any the minimums of sub-groups are dropped. */
+  override count(pods: readonly Pod[]): MemberCount {
+    const { spec, subGroupRules } = this
+    if (!spec || subGroupRules.length === 0 || this.hasSucceeded) return super.count(pods)
+    return new SubGroupCount(spec, subGroupRules, pods, taskOf)
   }
 
   override get queueName(): string | undefined {

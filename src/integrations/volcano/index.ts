@@ -2,6 +2,7 @@ import type { Integration } from '../../questions/integration.js'
 import { keptValue, VOLCANO_CONFIG_KEY } from './config/written.js'
 import { HYPER_NODE, QUEUE, VOLCANO_JOB, VOLCANO_POD_GROUP } from './kinds.js'
 
+import { TOPOLOGY_ANNOTATIONS } from './membership.js'
 import { Volcano } from './scheduler/back-end.js'
 
 /** Volcano: its Jobs, PodGroups and Queues, and its scheduler. */
@@ -12,6 +13,7 @@ export const VOLCANO: Integration = {
       ['group-name', 'queue-name', 'group-min-member'].map((name) => `scheduling.${domain}/${name}`),
     ),
     ...['task-spec', 'task-priority', 'job-name', 'queue-name'].map((name) => `volcano.sh/${name}`),
+    ...TOPOLOGY_ANNOTATIONS,
   ],
   configMapValues: { [VOLCANO_CONFIG_KEY]: keptValue },
   scheduler: (deps) => new Volcano(deps),

@@ -16,13 +16,14 @@ import { jobSizes } from './job/sizes.js'
 import { volcanoJobLike } from './job/stored.js'
 import { checkJobUpdate, immutableTasks } from './job/updates.js'
 import { limitOnlyWarnings } from './job/warnings.js'
-import { queueSpec, volcanoJobSpec, volcanoPodGroupSpec } from './layouts.js'
+import { hyperNodeSpec, queueSpec, volcanoJobSpec, volcanoPodGroupSpec } from './layouts.js'
 import { GROUP_ANNOTATION, isImplicit } from './membership.js'
 import type { VolcanoJobObject } from './objects.js'
 import { hyperNode, queue, volcanoJob, volcanoPodGroup } from './objects.js'
 import { VolcanoPodGroup } from './pod-group-workload.js'
 import { queueRefusal } from './scheduler/messages.js'
 import { DEFAULT_QUEUE } from './scheduler/queues.js'
+import { checkHyperNode } from './topology/validation.js'
 import { checkQueue, checkVolcanoJob, checkVolcanoPodGroup } from './validation.js'
 
 // The definitions of Volcano's kinds: Job, PodGroup, Queue and HyperNode.
@@ -138,4 +139,8 @@ export const HYPER_NODE: KindDefinition<'HyperNode'> = {
   shortNames: ['hn'],
   namespaced: false,
   schema: hyperNode,
+  layout: () => withSpecAndStatus(hyperNodeSpec),
+  validate: checkHyperNode,
+  // A gang with a hard topology has a doubt of its own.
+  whenForbidden: { risk: 'where gangs may lie is uncertain', concerns: () => false },
 }

@@ -1,5 +1,5 @@
 import { listOf, listWithoutNulls, mapOf, struct } from '../../kube/validation/layout.js'
-import { claimSpec, podTemplate, quantities, strings } from '../../kube/validation/layouts/pod.js'
+import { claimSpec, labelSelector, podTemplate, quantities, strings } from '../../kube/validation/layouts/pod.js'
 
 // The field names and types of Volcano's specs, against which applied objects are validated.
 
@@ -30,9 +30,14 @@ export const volcanoJobSpec = struct(
   },
 )
 
+const subGroupPolicy = struct(
+  { string: 'name', int32: 'subGroupSize minSubGroups' },
+  { labelSelector, matchLabelKeys: strings, networkTopology },
+)
+
 export const volcanoPodGroupSpec = struct(
-  { string: 'queue priorityClassName', int32: 'minMember', array: 'subGroupPolicy' },
-  { minTaskMember: mapOf('int32'), minResources: quantities, networkTopology },
+  { string: 'queue priorityClassName', int32: 'minMember' },
+  { minTaskMember: mapOf('int32'), minResources: quantities, networkTopology, subGroupPolicy: listOf(subGroupPolicy) },
 )
 
 export const queueSpec = struct(
@@ -44,4 +49,14 @@ export const queueSpec = struct(
     array: 'extendClusters',
   },
   { capability: quantities, deserved: quantities, guarantee: struct({}, { resource: quantities }) },
+)
+
+const memberSelector = struct(
+  {},
+  { exactMatch: struct({ string: 'name' }), regexMatch: struct({ string: 'pattern' }), labelMatch: labelSelector },
+)
+
+export const hyperNodeSpec = struct(
+  { string: 'tierName', int64: 'tier' },
+  { members: listOf(struct({ string: 'type' }, { selector: memberSelector })) },
 )

@@ -8,6 +8,7 @@ import type { Gang } from '../../scheduler/gangs/gang.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import type { VolcanoGangSpec } from './gang.js'
 import { VOLCANO_SCHEDULER } from './gang.js'
+import type { NetworkTopology } from './objects.js'
 import { ResourceSum, totalRequestsOf } from './scheduler/amounts.js'
 
 // How a pod joins a Volcano gang: it names a PodGroup, or Volcano creates an implicit one for its owner.
@@ -35,6 +36,16 @@ export function implicitGroupName({ shape }: Pod, owner: Workload): string {
   return IMPLICIT_PREFIX + (shape.controller?.uid ?? madeUpUid(owner.kind, owner.namespace, owner.name))
 }
 
+export const TOPOLOGY_ANNOTATIONS = ['mode', 'highest-tier'].map((name) => `volcano.sh/network-topology-${name}`)
+
+/** The network topology that a pod asks for its implicit PodGroup. A value that is not valid counts as absent. */
+function annotatedTopology(annotations: PodShape['annotations']): NetworkTopology | undefined {
+  const [mode, tier] = TOPOLOGY_ANNOTATIONS.map((key) => own(annotations, key))
+  if (mode === undefined && tier === undefined) return undefined
+  const highestTierAllowed = /^[+-]?\d+$/.test(tier ?? '') ? Number(tier) : undefined
+  return { mode: mode?.toLowerCase() === 'soft' ? 'soft' : 'hard', highestTierAllowed }
+}
+
 /** The spec of an implicit PodGroup. Volcano derives it from the first pod and from its owner's annotation. */
 export function implicitSpec(pod: Pod, owner: Workload): VolcanoGangSpec {
   const { annotations, spec, controller } = pod.shape
@@ -45,5 +56,6 @@ export function implicitSpec(pod: Pod, owner: Workload): VolcanoGangSpec {
     minResources: new ResourceSum().add(totalRequestsOf([pod]), minMember),
     queue: own(annotations, QUEUE_ANNOTATION),
     priorityClassName: spec.priorityClassName,
+    networkTopology: annotatedTopology(annotations),
   }
 }

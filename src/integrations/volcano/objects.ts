@@ -108,6 +108,7 @@ const memberSelector = fields({
   regexMatch: fields({ pattern: text }),
   labelMatch: labelSelector,
 })
+export type MemberSelector = Infer<typeof memberSelector>
 
 export const hyperNode = fieldsWith(header, {
   spec: fields({ tier: integer, tierName: text, members: list(fields({ type: text, selector: memberSelector })) }),

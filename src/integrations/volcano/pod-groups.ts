@@ -9,6 +9,7 @@ import { WorkQueue } from '../../simulation/work-queue.js'
 import type { VolcanoGangSpec } from './gang.js'
 import { VolcanoGang } from './gang.js'
 import { amountsIn } from './scheduler/amounts.js'
+import { ruleOfPolicy } from './topology/sub-groups.js'
 
 export function groupKey(namespace: string, name: string): GroupName {
   return { kind: 'VolcanoPodGroup', namespace, name }
@@ -25,6 +26,8 @@ function specOf({ spec, status }: ObjectOf<'VolcanoPodGroup'>): VolcanoGangSpec 
     minResources: minResources && amountsIn(minResources),
     queue,
     priorityClassName,
+    networkTopology: spec?.networkTopology,
+    subGroups: spec?.subGroupPolicy?.map(ruleOfPolicy),
     succeeded: new Map([['', succeeded]]),
   }
 }

@@ -9,6 +9,7 @@ import { dnsLabel, dnsSubdomain } from '../../kube/validation/syntax.js'
 import { describeValue } from '../../kube/wording.js'
 import { mpiMasterTask, type VolcanoJobSpec, type VolcanoTask, withVolcanoDefaults } from './job/defaults.js'
 import type { VolcanoJobObject } from './objects.js'
+import { checkNetworkTopology } from './topology/validation.js'
 
 // Validates Volcano's Jobs, Queues and PodGroups as its webhooks do.
 
@@ -39,20 +40,13 @@ function checkPolicies(policies: VolcanoJobSpec['policies'], field: Field): void
   }
 }
 
-function checkNetworkTopology(topology: VolcanoJobSpec['networkTopology'] = {}, field: Field): void {
-  field.at('mode').oneOf(topology.mode, ['hard', 'soft'])
-  field.at('highestTierAllowed').between(topology.highestTierAllowed, 0)
-  if (topology.highestTierAllowed !== undefined && topology.highestTierName) {
-    field.at('highestTierName').refuse('cannot be set together with highestTierAllowed')
-  }
-}
-
 function checkPartitions({ replicas, minAvailable, partitionPolicy }: VolcanoTask, field: Field): void {
   if (!partitionPolicy) return
   const { totalPartitions = 0, partitionSize = 0, minPartitions = 0 } = partitionPolicy
   field.at('partitionPolicy', 'totalPartitions').between(totalPartitions, 1)
   field.at('partitionPolicy', 'partitionSize').between(partitionSize, 1)
   field.at('partitionPolicy', 'minPartitions').between(minPartitions, 0)
+  checkNetworkTopology(partitionPolicy.networkTopology, field.at('partitionPolicy', 'networkTopology'))
   if (replicas !== totalPartitions * partitionSize) {
     field.at('replicas').refuse(`must be totalPartitions times partitionSize, ${totalPartitions * partitionSize}`)
   }
@@ -166,4 +160,11 @@ export function checkQueue({ spec = {} }: ObjectOf<'Queue'>, root: Field): void 
 export function checkVolcanoPodGroup({ spec }: ObjectOf<'VolcanoPodGroup'>, root: Field): void {
   root.at('spec', 'minMember').between(spec?.minMember, 0)
   checkNetworkTopology(spec?.networkTopology, root.at('spec', 'networkTopology'))
+  root
+    .at('spec', 'subGroupPolicy')
+    .each(spec?.subGroupPolicy, ({ subGroupSize, minSubGroups, networkTopology }, at) => {
+      at.at('subGroupSize').between(subGroupSize, 1)
+      at.at('minSubGroups').between(minSubGroups, 0)
+      checkNetworkTopology(networkTopology, at.at('networkTopology'))
+    })
 }

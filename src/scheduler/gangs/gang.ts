@@ -29,6 +29,8 @@ export interface Shortfall {
   readonly task?: string
   readonly needed: number
   readonly count: number
+  /** Set if it is whole sub-groups of this size that are counted, and not pods. */
+  readonly podsEach?: number
 }
 
 /** Counts members against a gang's minimums. */

@@ -6,6 +6,7 @@ import { distinct, groupBy } from '../../kube/collections.js'
 import { dominantShare } from '../../kube/requests.js'
 import type { Scheduler } from '../scheduler.js'
 import type { Gang } from './gang.js'
+import { bestNodeAmong } from './node-choice.js'
 import { type Placer, Turns } from './turns.js'
 
 /** The search is no proof that there is no placement, so it may as well be short. */
@@ -15,7 +16,10 @@ const MAX_STARTS = 32
 /** Takes room, volumes and devices, but tells no controller: for what-ifs. */
 export function quietPlacer(schedulerFor: (pod: Pod) => Scheduler | undefined): Placer {
   return {
-    nodeFor: (pod) => schedulerFor(pod)?.bestNode(pod.shape),
+    nodeFor(pod, choice) {
+      const scheduler = schedulerFor(pod)
+      return scheduler && bestNodeAmong(scheduler, pod.shape, choice)
+    },
     bind: (pod, node) => schedulerFor(pod)?.place(pod, node),
   }
 }

@@ -2,10 +2,11 @@ import type { Journal } from '../../cluster/journal.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { Gang, MemberCount } from './gang.js'
+import type { NodeChoice } from './node-choice.js'
 
 /** Finds nodes for pods and puts them there. Whatever `bind` does must go through the journal. */
 export interface Placer {
-  nodeFor(pod: Pod): Node | undefined
+  nodeFor(pod: Pod, choice?: NodeChoice): Node | undefined
   bind(pod: Pod, node: Node): void
   /** A pod that is not allowed is passed over, which says nothing about the rest of its task. */
   allows?(pod: Pod): boolean
@@ -20,14 +21,19 @@ export class Turns {
   readonly #line: Pod[]
   readonly #unfitTasks = new Set<string>()
 
-  constructor(gang: Gang, line: readonly Pod[] = gang.inSchedulingOrder()) {
+  /** `headcount` is given for a part of the gang that has a minimum of its own. */
+  constructor(gang: Gang, line: readonly Pod[] = gang.inSchedulingOrder(), headcount = gang.placedCount) {
     this.#gang = gang
-    this.headcount = gang.placedCount
+    this.headcount = headcount
     this.#line = line.toReversed()
   }
 
   get hasMore(): boolean {
     return this.#line.length > 0
+  }
+
+  get untried(): Pod[] {
+    return this.#line.toReversed()
   }
 
   /** Places pods until the gang has its minimum, or one more if it had that already. Says whether it has it now. */

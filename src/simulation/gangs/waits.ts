@@ -1,7 +1,7 @@
 import type { Pod } from '../../cluster/pod.js'
 import type { Cache } from '../../kube/collections.js'
 import { getOrCreate } from '../../kube/collections.js'
-import { listSome } from '../../kube/wording.js'
+import { listSome, plural } from '../../kube/wording.js'
 import { type Gang, isGated, type Shortfall } from '../../scheduler/gangs/gang.js'
 import { findOtherPlacement, quietPlacer } from '../../scheduler/gangs/other-placements.js'
 import { Turns } from '../../scheduler/gangs/turns.js'
@@ -22,7 +22,9 @@ export function waitBecause(message: string): GangWait {
 }
 
 /** The phrase that says how many pods a gang needs. */
-export function describeMinimum({ needed, task }: Shortfall): string {
+export function describeMinimum({ needed, task, podsEach }: Shortfall): string {
+  if (podsEach !== undefined)
+    return `gang needs ${plural(needed, 'sub-group')} of ${plural(podsEach, 'pod')} for ${task}`
   return task === undefined ? `gang needs ${needed}` : `gang needs ${needed} of task ${task}`
 }
 
@@ -51,6 +53,11 @@ export class GangWaits {
 
   /** For a scheduler with queues: why the gang does not start although there is room. */
   protected whyOverShare(_gang: Gang): GangWait | undefined {
+    return undefined
+  }
+
+  /** For a scheduler that keeps a gang's pods close: why they find no place together. */
+  protected whyNotTogether(_gang: Gang): PendingReason | undefined {
     return undefined
   }
 
@@ -126,7 +133,10 @@ export class GangWaits {
       shortfall,
       ...pendingReasonOf(plugins),
     }))
-    if (!stop) return undefined
+    const apart = stop?.shortfall.count === 0 && !stop.shortfall.podsEach ? undefined : this.whyNotTogether(gang)
+    if (!stop) return apart
+    const aboutNextPod: GangWait['aboutNextPod'] = (ask) => this.#atFirstUnplaced(gang, ask)
+    if (apart) return { ...apart, aboutNextPod }
     const { pod, shortfall, message, caveat } = stop
     const blocked = `${shortfall.count > 0 ? 'after those, ' : ''}${pod.name} fits no node.`
     const other = this.#otherPlacement(gang, pod)
@@ -135,7 +145,7 @@ export class GangWaits {
         ? `${describeMinimum(shortfall)}, greedy placement finds room for ${shortfall.count}: ${blocked} A placement exists (${other}), but the scheduler takes pods one by one and never goes back. ${message}`
         : `${describeMinimum(shortfall)}, there is room for ${shortfall.count}: ${blocked} ${message}`,
       caveat,
-      aboutNextPod: (ask) => this.#atFirstUnplaced(gang, ask),
+      aboutNextPod,
     }
   }
 }

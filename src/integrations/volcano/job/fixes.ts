@@ -54,5 +54,6 @@ export function smallerJob(patched: PatchedObject): FixChange[] {
   // A task with `dependsOn` gets no pods until the gang has started without them.
   const firstMinimums = sumOf(tasks, (task) => (task.dependsOn ? 0 : task.minAvailable))
   const least = keepsTaskMinimums ? Math.max(1, firstMinimums) : 1
-  return [...lowerMinimum(patched, JOB_MINIMUM, minAvailable, least), ...tasks.flatMap(ofTask)]
+  const written = withVolcanoDefaults(patched.unpatched.at() as VolcanoJobObject).spec.minAvailable
+  return [...lowerMinimum(patched, JOB_MINIMUM, minAvailable, least, written), ...tasks.flatMap(ofTask)]
 }

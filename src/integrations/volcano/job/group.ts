@@ -6,6 +6,7 @@ import { isExtendedResource, isHugePages, podLimits, podRequests } from '../../.
 import type { VolcanoGangSpec } from '../gang.js'
 import { POD_COUNT, ResourceSum } from '../scheduler/amounts.js'
 import type { VolcanoJobSpec, VolcanoTask } from './defaults.js'
+import { partitionRulesOf, subGroupPoliciesOf } from './partitions.js'
 
 // Derives the spec of a Volcano Job's PodGroup from the Job.
 
@@ -45,6 +46,8 @@ export function gangSpecOf(spec: VolcanoJobSpec, objects: ObjectStore): VolcanoG
     minResources: minimumOf(spec, objects),
     queue: spec.queue,
     priorityClassName: spec.priorityClassName,
+    networkTopology: spec.networkTopology,
+    subGroups: partitionRulesOf(spec),
   }
 }
 
@@ -63,5 +66,12 @@ export function podGroupSpecOf(spec: VolcanoJobSpec, objects: ObjectStore): obje
   const { minMember, minTaskMember = [], queue, priorityClassName } = gangSpecOf(spec, objects)
   const { networkTopology } = spec
   const minimums = { minMember, minResources: asQuota(spec, objects), minTaskMember: Object.fromEntries(minTaskMember) }
-  return { ...minimums, queue, priorityClassName, networkTopology }
+  const policies = subGroupPoliciesOf(spec)
+  return {
+    ...minimums,
+    queue,
+    priorityClassName,
+    networkTopology,
+    ...(policies.length > 0 && { subGroupPolicy: policies }),
+  }
 }

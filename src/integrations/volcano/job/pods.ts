@@ -10,6 +10,7 @@ import { podIndexOf, TASK_KEY, taskOf } from '../gang.js'
 import { GROUP_ANNOTATION } from '../membership.js'
 import type { VolcanoTask } from './defaults.js'
 import { claimsOf } from './objects.js'
+import { partitionLabels } from './partitions.js'
 import { type FullPodSpec, jobSelector, mount } from './plugin.js'
 import { noteUnmodelledPlugins, pluginsOf } from './plugins.js'
 import type { JobPolicies } from './policies.js'
@@ -18,9 +19,8 @@ import type { JobState } from './state.js'
 const INDEX_KEY = 'volcano.sh/task-index'
 
 /** The labels that differ between the pods of a task. */
-function ownLabels({ partitionPolicy }: VolcanoTask, index: number): Labels {
-  const size = partitionPolicy?.partitionSize
-  return { [INDEX_KEY]: String(index), ...(size && { 'volcano.sh/partition-id': String(Math.floor(index / size)) }) }
+function ownLabels(task: VolcanoTask, index: number): Labels {
+  return { [INDEX_KEY]: String(index), ...partitionLabels(task, index) }
 }
 
 /**

@@ -27,13 +27,20 @@ export function volcanoJobLike(cluster: Cluster, metadata: Metadata, pods: reado
     const { labels, spec } = (members.at(-1) as Pod).shape
     const minAvailable = own(group?.spec?.minTaskMember, name)
     const replicas = Math.max(members.length, minAvailable ?? 0)
-    return { name, replicas, minAvailable, template: { metadata: { labels }, spec } }
+    const policy = group?.spec?.subGroupPolicy?.find((each) => each.name === name)
+    const partitionPolicy = policy && {
+      partitionSize: policy.subGroupSize,
+      minPartitions: policy.minSubGroups,
+      networkTopology: policy.networkTopology,
+    }
+    return { name, replicas, minAvailable, partitionPolicy, template: { metadata: { labels }, spec } }
   })
   const {
     minMember,
     priorityClassName,
+    networkTopology,
     queue = own(pods[0]?.shape.labels, 'volcano.sh/queue-name'),
   } = group?.spec ?? {}
-  const spec = { minAvailable: minMember, queue, priorityClassName, tasks }
+  const spec = { minAvailable: minMember, queue, priorityClassName, networkTopology, tasks }
   return { apiVersion: 'batch.volcano.sh/v1alpha1', kind: 'Job', metadata, spec }
 }

@@ -4,6 +4,7 @@ import type { PodShape, ShapeFields } from '../../../cluster/pod-shape.js'
 import { own } from '../../../kube/collections.js'
 import type { Caveat } from '../../../kube/notes.js'
 import type { Gang, GroupName } from '../../../scheduler/gangs/gang.js'
+import { bestNodeAmong } from '../../../scheduler/gangs/node-choice.js'
 import type { Placer } from '../../../scheduler/gangs/turns.js'
 import type { PendingReason } from '../../../scheduler/pending-reason.js'
 import { Scheduler } from '../../../scheduler/scheduler.js'
@@ -19,14 +20,12 @@ import { GROUP_ANNOTATION, implicitGroupName, implicitSpec, isImplicit } from '.
 import { groupKey, PodGroups } from '../pod-groups.js'
 import { volcanoCaveats } from './caveats.js'
 import { runCycle } from './cycle.js'
-import { volcanoProfile } from './profile.js'
+import { STEPS_PER_POINT, volcanoProfile } from './profile.js'
 import { Session } from './session.js'
 import { VolcanoWaits } from './waits.js'
 
 type Deps = Pick<ControlPlane, 'cluster' | 'pods' | 'workloads' | 'settings'>
 
-/** Scores are scaled by this, to keep the fraction of the binpack score. See `volcanoProfile`. */
-const STEPS_PER_POINT = 1000
 const DEFAULTS_ASSUMED =
   'Volcano is taken to run with its default configuration, in which it never preempts or reclaims.'
 
@@ -51,11 +50,11 @@ export class Volcano implements NamedBackEnd {
     this.#found = configFinder(cluster, deps.settings.volcanoConfig)
     this.#gangs = cluster.part(Gangs)
     this.#groups = cluster.part(PodGroups)
-    this.#scheduler = new Scheduler(cluster, volcanoProfile(STEPS_PER_POINT))
-    this.#explainer = new Scheduler(cluster, volcanoProfile(1))
+    this.#scheduler = new Scheduler(cluster, volcanoProfile(this.#found().config, STEPS_PER_POINT))
+    this.#explainer = new Scheduler(cluster, volcanoProfile(this.#found().config, 1))
     this.#waiting = new JournalledSet(cluster.journal)
     this.#versionOfLastCycle = new Cell(cluster.journal, this.#gangs.version.value)
-    this.#waits = this.#gangs.derived(() => new VolcanoWaits(deps, this.#scheduler))
+    this.#waits = this.#gangs.derived(() => new VolcanoWaits(deps, this.#scheduler, this.#found().config))
   }
 
   schedulerFor(): Scheduler {
@@ -69,10 +68,9 @@ export class Volcano implements NamedBackEnd {
   caveatsFor(shape: PodShape, workload: Workload): (Caveat | undefined)[] {
     const [pod] = shape.pods
     const gang = workload.gang ?? (pod && this.#gangs.of(pod))
-    const reported = (gang && this.#deps.workloads.ofGang(gang)) ?? workload
     return [
       this.#found().caveat,
-      ...volcanoCaveats(this.#deps.cluster, reported, gang instanceof VolcanoGang ? gang : undefined),
+      ...volcanoCaveats(this.#deps.cluster, this.#found(), gang instanceof VolcanoGang ? gang : undefined),
     ]
   }
 
@@ -141,11 +139,11 @@ export class Volcano implements NamedBackEnd {
     const { cluster, pods, workloads } = this.#deps
     const { all } = this.#groups
     const placer: Placer = {
-      nodeFor: (pod) => this.#scheduler.bestNode(pod.shape),
+      nodeFor: (pod, choice) => bestNodeAmong(this.#scheduler, pod.shape, choice),
       bind: (pod, node) => pods.bind(pod, node, this.#scheduler),
     }
     cluster.notes.add('volcano-defaults', DEFAULTS_ASSUMED)
-    for (const gang of runCycle(new Session(cluster, all), all.filter(takesPart), placer)) {
+    for (const gang of runCycle(new Session(cluster, all, this.#found().config), all.filter(takesPart), placer)) {
       workloads.ofGang(gang)?.gangChanged()
       this.#groups.markChanged(gang)
     }

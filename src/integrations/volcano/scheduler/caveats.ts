@@ -1,10 +1,9 @@
 import type { Cluster } from '../../../cluster/cluster.js'
 import type { Caveat } from '../../../kube/notes.js'
-import type { Workload } from '../../../simulation/workloads/workload.js'
+import type { FoundConfig } from '../config/find-config.js'
 import { VOLCANO_SCHEDULER, type VolcanoGang } from '../gang.js'
+import { topologyCaveat } from '../topology/caveats.js'
 import { DEFAULT_QUEUE } from './queues.js'
-
-const ADVICE = 'Try the job on a test cluster.'
 
 /** A caveat if nothing shows that Volcano is installed. An installed Volcano has at least the Queue `default`. */
 function installation({ objects, coverage }: Cluster): Caveat | undefined {
@@ -21,24 +20,11 @@ function queue(name: string | undefined, { objects, coverage }: Cluster): Caveat
   return { code: 'assumed-queue', message: `${message} ${coverage.howToAdd('Queue')}` }
 }
 
-function networkTopology(
-  { key, name, namespace }: Workload,
-  gang: VolcanoGang | undefined,
-  { objects }: Cluster,
-): Caveat | undefined {
-  const job = key.kind === 'VolcanoJob' ? objects.get(key.kind, name, namespace) : undefined
-  const topology = (job ?? objects.get('VolcanoPodGroup', gang?.group.name ?? '', namespace))?.spec?.networkTopology
-  const isHard = topology !== undefined && topology.mode !== 'soft'
-  if (!isHard && !job?.spec?.tasks?.some(({ partitionPolicy }) => partitionPolicy)) return undefined
-  const message = `A network topology or partitions are not modelled: the pods are placed on any nodes, so the real gang may wait. ${ADVICE}`
-  return { code: 'network-topology', message }
-}
-
-/** The caveats for a pod of this workload: what is unknown about Volcano, or is not modelled. */
+/** The caveats for a pod of this gang: what is unknown about Volcano, or is not modelled. */
 export function volcanoCaveats(
   cluster: Cluster,
-  workload: Workload,
+  found: FoundConfig,
   gang: VolcanoGang | undefined,
 ): (Caveat | undefined)[] {
-  return [installation(cluster), queue(gang?.spec?.queue, cluster), networkTopology(workload, gang, cluster)]
+  return [installation(cluster), queue(gang?.spec?.queue, cluster), gang && topologyCaveat(gang, cluster, found)]
 }

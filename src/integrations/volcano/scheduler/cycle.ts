@@ -1,10 +1,12 @@
+import type { Journal } from '../../../cluster/journal.js'
 import type { Node } from '../../../cluster/node.js'
 import type { Pod } from '../../../cluster/pod.js'
 import { groupBy } from '../../../kube/collections.js'
 import { hashOf } from '../../../kube/random.js'
 import { isGated } from '../../../scheduler/gangs/gang.js'
-import { type Placer, Turns } from '../../../scheduler/gangs/turns.js'
+import type { Placer } from '../../../scheduler/gangs/turns.js'
 import { inPodOrder, isRequestless, type VolcanoGang } from '../gang.js'
+import { turnsFor } from '../topology/turns.js'
 import { POD_COUNT, ResourceSum } from './amounts.js'
 import { Enqueue } from './enqueue.js'
 import { inQueueOrder, type QueueShare } from './queues.js'
@@ -13,11 +15,11 @@ import { byQueueThenJob, inJobOrder, type JobInfo, type Session } from './sessio
 /** A job in the allocate action, with its progress through its Pending pods. */
 interface QueuedJob {
   readonly job: JobInfo
-  readonly turns: Turns
+  readonly turns: ReturnType<typeof turnsFor>
 }
 
 /** Wraps a placer so that it stays within the queue's deserved share. Adds what it binds to `taken`. */
-export function withinShare(placer: Placer, queue: QueueShare, taken = new ResourceSum()) {
+export function withinShare(placer: Placer, queue: QueueShare, taken = new ResourceSum(), journal?: Journal) {
   const overdrawnBy = ({ shape }: Pod) => queue.overdrawnBy(shape.demands.requests, taken)
   return {
     overdrawnBy,
@@ -25,7 +27,9 @@ export function withinShare(placer: Placer, queue: QueueShare, taken = new Resou
     nodeFor: placer.nodeFor,
     bind(pod: Pod, node: Node) {
       placer.bind(pod, node)
-      taken.add(pod.shape.demands.requests).add([[POD_COUNT, 1]])
+      const count = (times: number) => taken.add(pod.shape.demands.requests, times).add([[POD_COUNT, 1]], times)
+      count(1)
+      journal?.onUndo(() => count(-1))
     },
   }
 }
@@ -33,7 +37,7 @@ export function withinShare(placer: Placer, queue: QueueShare, taken = new Resou
 /** Places a gang's minimum, or one more pod if it has that. Returns whether the gang gets another turn. */
 function takeTurn(session: Session, { job, turns }: QueuedJob, placer: Placer): boolean {
   const taken = new ResourceSum()
-  if (!turns.take(session.cluster.journal, withinShare(placer, job.queue, taken))) return false
+  if (!turns.take(session.cluster.journal, withinShare(placer, job.queue, taken, session.cluster.journal))) return false
   job.queue.held.add(taken)
   job.share = session.shareOf(job.held.add(taken))
   job.isReady = true
@@ -47,7 +51,7 @@ function allocate(session: Session, jobs: readonly JobInfo[], placer: Placer): v
   const drawOf = tieBreaker && anyNode && ((pod: Pod) => tieBreaker(hashOf(pod.key), anyNode))
   const queued = jobs
     .toSorted((a, b) => inJobOrder(b, a))
-    .map((job) => ({ job, turns: new Turns(job.gang, job.gang.inSchedulingOrder(drawOf)) }))
+    .map((job) => ({ job, turns: turnsFor(job.gang, job.gang.inSchedulingOrder(drawOf), session) }))
   // Each queue's jobs are in reverse order, so that the next one comes off the end.
   const jobsByQueue = groupBy(queued, ({ job }) => job.queue)
   while (jobsByQueue.size > 0) {

@@ -1,45 +1,91 @@
 import { defaultProfile, type PluginArgs } from '../../../scheduler/default-profile.js'
-import { MAX_SCORE, type Plugin } from '../../../scheduler/plugin.js'
-import { CPU_AND_MEMORY } from '../../../scheduler/plugins/resource-scoring.js'
+import type { Plugin } from '../../../scheduler/plugin.js'
+import { allocationScorer, CPU_AND_MEMORY } from '../../../scheduler/plugins/resource-scoring.js'
 import type { Profile } from '../../../scheduler/profile.js'
-
-/** Prefers the node that the pod would leave fullest, by the CPU and memory that it asks for. */
-function binpack(stepsPerPoint: number): Plugin {
-  return {
-    name: 'binpack',
-    prepare({ demands }, { index: { resources } }) {
-      const terms = ['cpu', 'memory']
-        .map((resource) => ({ amount: demands.requests.get(resource) ?? 0, ...resources.of(resource) }))
-        .filter(({ amount }) => amount > 0)
-      if (terms.length === 0) return {}
-      return {
-        scorer: {
-          kind: 'node',
-          score({ index }) {
-            let fullness = 0
-            for (const { amount, allocatable, requested } of terms) {
-              const capacity = allocatable[index] ?? 0
-              if (capacity > 0) fullness += ((requested[index] ?? 0) + amount) / capacity
-            }
-            return Math.round((fullness / terms.length) * MAX_SCORE * stepsPerPoint)
-          },
-        },
-      }
-    },
-  }
-}
+import type { Arguments, VolcanoConfig } from '../config/config.js'
+import { NETWORK_PLUGIN, networkScores } from '../topology/scores.js'
+import { binpack, weightIn } from './binpack.js'
 
 /**
- * The filters and scores of Volcano's default configuration: kube-scheduler's at their usual weights, with GPUs in the
- * balanced allocation, plus binpack. Only binpack's score is not rounded to whole points. It nearly cancels the
- * least-allocated score, so its fraction often decides. Scores are integers here, so `stepsPerPoint` scales them up to
- * keep that fraction.
+ * Scores are integers here, and some of Volcano's are not. Binpack's nearly cancels the least-allocated score, so its
+ * fraction often decides. All scores are scaled by this, to keep such fractions.
  */
-export function volcanoProfile(stepsPerPoint: number, args?: PluginArgs): Profile {
-  const balanced = { resources: [...CPU_AND_MEMORY, { name: 'nvidia.com/gpu' }] }
-  const shared = defaultProfile({ NodeResourcesBalancedAllocation: balanced, ...args }).plugins.map((each) => ({
-    ...each,
-    weight: each.plugin.name === 'VolumeBinding' ? 0 : each.weight * stepsPerPoint,
+export const STEPS_PER_POINT = 1000
+
+/** The filters that apply under any configuration. */
+const ALWAYS = ['SchedulingGates', 'NodeResourcesFit']
+
+/** The filters of `predicates`, each with the middle of its `predicate.…Enable` switch. It has no VolumeRestrictions. */
+const PREDICATES: Readonly<Record<string, string>> = {
+  NodeAffinity: 'NodeAffinity',
+  NodePorts: 'NodePorts',
+  TaintToleration: 'TaintToleration',
+  InterPodAffinity: 'PodAffinity',
+  NodeVolumeLimits: 'NodeVolumeLimits',
+  VolumeZone: 'VolumeZone',
+  PodTopologySpread: 'PodTopologySpread',
+  VolumeBinding: 'VolumeBinding',
+}
+
+/** The scores of `nodeorder`, each with the start of its `….weight` argument. The defaults are kube-scheduler's. */
+const NODE_ORDER: Readonly<Record<string, string>> = {
+  NodeResourcesFit: 'leastrequested',
+  MostAllocated: 'mostrequested',
+  NodeResourcesBalancedAllocation: 'balancedresource',
+  NodeAffinity: 'nodeaffinity',
+  InterPodAffinity: 'podaffinity',
+  TaintToleration: 'tainttoleration',
+  ImageLocality: 'imagelocality',
+  PodTopologySpread: 'podtopologyspread',
+}
+
+/** Where Volcano sets kube-scheduler's plugins up in another way. It asks a node itself for each extended resource. */
+const PLUGIN_ARGS: PluginArgs = {
+  NodeResourcesBalancedAllocation: { resources: [...CPU_AND_MEMORY, { name: 'nvidia.com/gpu' }] },
+  InterPodAffinity: { hardPodAffinityWeight: 0 },
+}
+
+const mostAllocated: Plugin = {
+  name: 'MostAllocated',
+  prepare: (shape, { index }) => ({ scorer: allocationScorer({ type: 'MostAllocated' }, shape, index.resources) }),
+}
+
+/** A plugin's arguments, if it is configured and may score nodes. */
+function scoring(config: VolcanoConfig, name: string): Arguments | undefined {
+  const plugin = config.plugin(name)
+  return plugin?.isEnabled('enableNodeOrder') ? plugin.arguments : undefined
+}
+
+/** Whether Volcano runs the filter of one of kube-scheduler's plugins. */
+export function runsFilter(config: VolcanoConfig, name: string): boolean {
+  const predicates = config.plugin('predicates')
+  if (ALWAYS.includes(name)) return true
+  if (name === 'VolumeRestrictions' || !predicates?.isEnabled('enablePredicate')) return false
+  return !PREDICATES[name] || predicates.arguments.flag(`predicate.${PREDICATES[name]}Enable`) !== false
+}
+
+function weightOf(config: VolcanoConfig, name: string, usual: number): number {
+  if (name === 'DynamicResources') return scoring(config, 'predicates') ? 1 : 0
+  const nodeOrder = scoring(config, 'nodeorder')
+  if (!nodeOrder || !NODE_ORDER[name]) return 0
+  return Math.max(0, nodeOrder.integer(`${NODE_ORDER[name]}.weight`) ?? usual)
+}
+
+/** The filters and scores that a configuration of Volcano has. With a `stepsPerPoint` of 1, scores are whole points. */
+export function volcanoProfile(config: VolcanoConfig, stepsPerPoint: number, args?: PluginArgs): Profile {
+  const usual = [...defaultProfile({ ...PLUGIN_ARGS, ...args }).plugins, { plugin: mostAllocated, weight: 0 }]
+  const plugins = usual.map(({ plugin, weight }) => ({
+    plugin,
+    filters: runsFilter(config, plugin.name),
+    weight: weightOf(config, plugin.name, weight) * stepsPerPoint,
   }))
-  return { plugins: [...shared, { plugin: binpack(stepsPerPoint), filters: false, weight: 1 }], preempts: false }
+  const packing = scoring(config, 'binpack')
+  if (packing) {
+    const weight = Math.abs(packing.integer('binpack.weight') ?? 1)
+    plugins.push({ plugin: binpack(packing, stepsPerPoint), filters: false, weight })
+  }
+  const network = scoring(config, NETWORK_PLUGIN)
+  if (network)
+    plugins.push({ plugin: networkScores(network, stepsPerPoint), filters: false, weight: weightIn(network, 'weight') })
+  return { plugins: plugins.filter(({ filters, weight }) => filters || weight > 0), preempts: false }
 }

@@ -2,6 +2,7 @@ import type { Cluster } from '../../../cluster/cluster.js'
 import { totalOf } from '../../../cluster/totals.js'
 import { compareText, getOrCreate } from '../../../kube/collections.js'
 import { dominantShare } from '../../../kube/requests.js'
+import type { VolcanoConfig } from '../config/config.js'
 import type { VolcanoGang, VolcanoGangSpec } from '../gang.js'
 import { amountsIn, ResourceSum, totalRequestsOf } from './amounts.js'
 import { DEFAULT_QUEUE, findQueue, inQueueOrder, QueueShare, shareOut } from './queues.js'
@@ -38,12 +39,14 @@ export function byQueueThenJob(a: JobInfo, b: JobInfo): number {
 /** The state of one Volcano scheduling cycle: the cluster's totals, and what each job and queue holds and deserves. */
 export class Session {
   readonly cluster: Cluster
+  readonly config: VolcanoConfig
   /** Has only the gangs whose PodGroup and Queue exist. */
   readonly jobs = new Map<VolcanoGang, JobInfo>()
   readonly queues = new Map<string, QueueShare>()
   readonly #guaranteed = new ResourceSum()
 
-  constructor(cluster: Cluster, gangs: Iterable<VolcanoGang>) {
+  constructor(cluster: Cluster, gangs: Iterable<VolcanoGang>, config: VolcanoConfig) {
+    this.config = config
     this.cluster = cluster
     for (const { spec } of cluster.objects.list('Queue')) this.#guaranteed.add(amountsIn(spec?.guarantee?.resource))
     const defaultPriority = cluster.objects.list('PriorityClass').find((each) => each.globalDefault)?.value ?? 0

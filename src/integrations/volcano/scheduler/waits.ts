@@ -1,4 +1,5 @@
 import type { Pod } from '../../../cluster/pod.js'
+import { type Cache, getOrCreate } from '../../../kube/collections.js'
 import type { Gang } from '../../../scheduler/gangs/gang.js'
 import { quietPlacer } from '../../../scheduler/gangs/other-placements.js'
 import { Turns } from '../../../scheduler/gangs/turns.js'
@@ -7,9 +8,11 @@ import { pendingReasonOf } from '../../../scheduler/pending-reason.js'
 import { Scheduler } from '../../../scheduler/scheduler.js'
 import type { ControlPlane } from '../../../simulation/control-plane.js'
 import { type GangWait, GangWaits, waitBecause } from '../../../simulation/gangs/waits.js'
+import type { VolcanoConfig } from '../config/config.js'
 import { VOLCANO_SCHEDULER, type VolcanoGang } from '../gang.js'
 import { podWithOtherScheduler } from '../membership.js'
 import { PodGroups } from '../pod-groups.js'
+import { TopologyWaits } from '../topology/waits.js'
 import { withinShare } from './cycle.js'
 import { Enqueue } from './enqueue.js'
 import { notAdmitted, overShare, queueProblem } from './messages.js'
@@ -20,25 +23,39 @@ import { Session } from './session.js'
 export class VolcanoWaits extends GangWaits {
   readonly #scheduler: Scheduler
   readonly #session: Session
+  readonly #topologyWaits: Cache<VolcanoGang, TopologyWaits> = new Map()
   #enqueue: Enqueue | undefined
   #packer: Scheduler | undefined
 
-  constructor(deps: Pick<ControlPlane, 'cluster' | 'workloads'>, scheduler: Scheduler) {
+  constructor(deps: Pick<ControlPlane, 'cluster' | 'workloads'>, scheduler: Scheduler, config: VolcanoConfig) {
     super(deps, () => scheduler)
     this.#scheduler = scheduler
-    this.#session = new Session(deps.cluster, deps.cluster.part(PodGroups).all)
+    this.#session = new Session(deps.cluster, deps.cluster.part(PodGroups).all, config)
   }
 
   /** Why a member is Pending, even if its gang has its minimum already. */
-  ofPod({ shape }: Pod, gang: VolcanoGang): PendingReason {
+  ofPod(pod: Pod, gang: VolcanoGang): PendingReason {
+    const { shape } = pod
     const wait = this.of(gang)
     if (wait) return wait
     const job = this.#session.jobs.get(gang)
     if (!job?.queue.isOpen) return waitBecause(queueProblem(this.deps.cluster, gang))
-    const resource = this.#scheduler.bestNode(shape) && job.queue.overdrawnBy(shape.demands.requests)
+    const fits = this.#scheduler.bestNode(shape) !== undefined
+    const apart = fits && this.#topologyWaitsOf(gang)?.ofPod(pod)
+    if (apart) return apart
+    const resource = fits && job.queue.overdrawnBy(shape.demands.requests)
     return resource
       ? waitBecause(overShare(this.#session, job, resource))
       : pendingReasonOf(this.#scheduler.pluginsFor(shape))
+  }
+
+  #topologyWaitsOf(gang: VolcanoGang): TopologyWaits | undefined {
+    if (!gang.needsSearch) return undefined
+    return getOrCreate(this.#topologyWaits, gang, () => new TopologyWaits(gang, this.#session, this.#scheduler))
+  }
+
+  protected override whyNotTogether(gang: VolcanoGang): PendingReason | undefined {
+    return this.#topologyWaitsOf(gang)?.ofGang
   }
 
   protected override whyNotTried(gang: VolcanoGang): GangWait | undefined {
@@ -67,7 +84,7 @@ export class VolcanoWaits extends GangWaits {
 
   protected override get otherSchedulers(): Scheduler[] {
     const packing = { NodeResourcesFit: { scoringStrategy: { type: 'MostAllocated' as const } } }
-    this.#packer ??= new Scheduler(this.deps.cluster, volcanoProfile(1, packing))
+    this.#packer ??= new Scheduler(this.deps.cluster, volcanoProfile(this.#session.config, 1, packing))
     return [this.#packer]
   }
 
