@@ -207,6 +207,8 @@ export interface ApiKind<K extends Kind = Kind> {
   readonly addedPodLabels?: RegExp
   /** The field behind the kind's `scale` subresource. */
   readonly scalePath?: FieldPath
+  /** The field that suspends a job of the kind, if that is not `spec.suspend`. */
+  readonly suspendPath?: FieldPath | undefined
 
   /** The fields that an apply without a base leaves if it omits them, besides the metadata and the replicas. */
   readonly keptWithoutBase?: readonly FieldPath[]

@@ -36,12 +36,21 @@ export interface AdmittedKind<K extends Kind = Kind> extends ApiKind<K> {
   validateCreate?(object: ObjectOf<K>, cluster: Cluster): Refusal[]
 }
 
+/** What a gate does to an update of an object that it manages. */
+export interface UpdateGuard {
+  /** The applied object with what the gate has added to the stored one, so that the apply does not take that away. */
+  keepingEdits(applied: Entry, stored: Entry): Entry
+  /** Why the gate's webhook refuses the update. `merged` is the object after it. */
+  updateRefusals(stored: Entry, merged: Entry): Refusal[]
+}
+
 interface Deps {
   readonly cluster: Cluster
   readonly settings: Settings
   readonly loop: Pick<ControlLoop, 'listeningTo'>
   readonly timeline: Timeline
   readonly doubts: Doubts
+  readonly queues: { readonly gate: UpdateGuard | undefined }
 }
 
 /** Whether a change to a node could let more pods onto it. */
@@ -73,12 +82,13 @@ export class ApiServer {
    * `isChange` says whether an immutable template counts as changed, also when it cannot be compared.
    */
   apply(sent: Entry, isChange: (comparison: Comparison) => boolean): Refusal[] {
-    const { cluster, settings, doubts } = this.#deps
+    const { cluster, settings, doubts, queues } = this.#deps
     const stored = cluster.objects.find(objectKeyOf(sent))
     const { applied, refusals } = receive(this.#deps, sent)
     const malformed = [...refusals, ...repeatRefusals(sent, settings.serverSide)]
     if (malformed.length > 0) return malformed
-    const result = merged(applied, stored, settings.serverSide, cluster.registry.templateAnnotations)
+    const kept = (stored && queues.gate?.keepingEdits(applied, stored)) ?? applied
+    const result = merged(kept, stored, settings.serverSide, cluster.registry.templateAnnotations)
     const { entry, conflicts } = result
     const certain = conflicts.filter(({ isUncertain }) => !isUncertain)
     const refused =
@@ -108,6 +118,8 @@ export class ApiServer {
     if (invalid.length > 0) return invalid
     const onTheWay = interim ? validateMerged(applied, interim, stored, features).refusals : []
     if (onTheWay.length > 0) return onTheWay
+    const ofGate = isUpdate ? (this.#deps.queues.gate?.updateRefusals(stored, entry) ?? []) : []
+    if (ofGate.length > 0) return ofGate
     if (stored) return immutableTemplates(stored, entry).filter(({ comparison }) => isChange(comparison))
     const { validateCreate }: AdmittedKind = entry.definition
     return validateCreate?.(entry.object, this.#deps.cluster) ?? []

@@ -7,6 +7,7 @@ import type { ControlLoop } from './control-loop.js'
 import type { Doubts } from './doubts.js'
 import type { ManagedService } from './managed-service.js'
 import type { PodLifecycle } from './pod-lifecycle.js'
+import type { Queues } from './queues/queue-system.js'
 import type { Settings } from './settings.js'
 import type { Timeline } from './timeline.js'
 import type { WorkloadDeps } from './workloads/workload.js'
@@ -27,6 +28,7 @@ export interface ControlPlane {
   readonly admission: Admission
   readonly pods: PodLifecycle
   readonly workloads: Workloads
+  readonly queues: Queues
   readonly budgets: WorkloadDeps['budgets']
   /** Whether an applied template counts as changed when it could differ only in fields that a snapshot omits. */
   readonly assumesHiddenChanges: Cell<boolean>

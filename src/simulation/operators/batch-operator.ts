@@ -111,6 +111,12 @@ export abstract class BatchOperator<K extends Kind> extends Operator<K> {
     this.fail(message, { keepsPods: false })
   }
 
+  /** An evicted run starts from the beginning when it is admitted again. */
+  override hold(eviction?: Termination): void {
+    if (eviction && this.isRunning) this.restart()
+    super.hold(eviction)
+  }
+
   /** Deletes all that the run has made, and starts it afresh. */
   protected restart(): void {
     this.set('mustRestart', true)
@@ -133,6 +139,6 @@ export abstract class BatchOperator<K extends Kind> extends Operator<K> {
 
   override podTerminating(pod: Pod, { type, reason, disruption, isByUser }: Termination): void {
     const isTaken = type !== 'Deleted' || disruption !== undefined || isByUser
-    if (this.isRunning && pod.node && isTaken) this.podLost(pod, reason)
+    if (this.isRunning && !this.isHeld && pod.node && isTaken) this.podLost(pod, reason)
   }
 }

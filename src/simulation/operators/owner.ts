@@ -17,6 +17,11 @@ export abstract class Owner extends Workload {
     return this.children.filter(({ deleted }) => !deleted)
   }
 
+  override letStart(admittedCount?: number): void {
+    super.letStart(admittedCount)
+    for (const child of this.children) if (!child.hasHold) child.letStart()
+  }
+
   override get ownsPods(): boolean {
     return false
   }

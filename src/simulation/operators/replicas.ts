@@ -29,7 +29,7 @@ export class Replicas extends Workload {
   /** How many of the set's count need no pod here, because they have succeeded or were never in the input. */
   readonly excused: number = 0
   /** What the set waits for before it makes or updates pods, as a sentence. */
-  readonly hold: string | undefined = undefined
+  readonly waitsFor: string | undefined = undefined
   /** How the latest rollout would end if nothing more happened. */
   readonly progress: 'complete' | 'stalled' | undefined = undefined
   /** The pod of the input that further replicas are copies of, if the pods have nothing of their own. */
@@ -93,8 +93,8 @@ export class Replicas extends Workload {
   }
 
   holdFor(reason: string | undefined): void {
-    if (reason === this.hold) return
-    this.set('hold', reason)
+    if (reason === this.waitsFor) return
+    this.set('waitsFor', reason)
     this.deps.workloads.requeue(this)
   }
 
@@ -138,7 +138,7 @@ export class Replicas extends Workload {
 
   override get whyStuck(): string | undefined {
     if (this.missing === 0 && this.rollout !== 'stalled') return undefined
-    if (this.hold) return this.hold
+    if (this.waitsFor) return this.waitsFor
     const stuck =
       this.lostPods === 'same-name' || this.podSet.waitsUntilGone ? whyStuckOnDeadNodes(this.pods) : undefined
     const first = this.#awaitedByNewReplicas
@@ -259,9 +259,9 @@ export class Replicas extends Workload {
     if (this.deleted) return
     const isRolling = this.progress === 'stalled'
     this.#scaleTo(this.#count + (isRolling ? Math.min(this.#limits.maxSurge, this.#toReplace) : 0))
-    if (this.hold === undefined && this.#vacant.length > 0) this.#fillVacancies()
+    if (this.waitsFor === undefined && !this.isHeld && this.#vacant.length > 0) this.#fillVacancies()
     if (!isRolling) return
-    if (this.#toReplace > 0 && this.hold === undefined) this.#stepRollout()
+    if (this.#toReplace > 0 && this.waitsFor === undefined) this.#stepRollout()
     else if (this.#toReplace === 0 && this.countFrom(Stage.starting) >= this.desired) this.set('progress', 'complete')
   }
 

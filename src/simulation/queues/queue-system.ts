@@ -1,6 +1,8 @@
-import type { KubeObject } from '../../kube/kinds.js'
+import type { PodShape } from '../../cluster/pod-shape.js'
+import type { Entry, KubeObject } from '../../kube/kinds.js'
 import type { Caveat } from '../../kube/notes.js'
 import type { JobObject } from '../../kube/objects/workloads.js'
+import type { UpdateGuard } from '../api-server.js'
 import type { Controller } from '../controller.js'
 import type { Workload } from '../workloads/workload.js'
 
@@ -98,17 +100,30 @@ export interface QueueSystem {
   queuedJob?(job: JobObject, queue: string | undefined): KubeObject | undefined
 }
 
-/** Holds a workload before its pods exist, changes its pod sets when it admits it, and may later evict it. */
-export interface Gate extends QueueSystem, Controller {}
+/**
+ * Holds a workload before its pods exist, changes its pod sets when it admits it, and may later evict it. It does so
+ * through `Workload.hold` and `Workload.letStart`, which work for every kind.
+ */
+export interface Gate extends QueueSystem, Controller, UpdateGuard {
+  /** An object as its controller is to see it. The gate owns `suspend` in the jobs that it manages, so they lack it. */
+  asControlled(entry: Entry, isNew: boolean): Entry
+  /** A pod that this workload is about to create, with what the gate adds to it. */
+  editPod(owner: Workload, shape: PodShape): PodShape
+  /** Why it is unknown whether the gate holds an applied object. */
+  caveatFor(applied: Entry): Caveat | undefined
+}
 
 /** All queue systems of a cluster. A job may pass a gate and then wait in its scheduler's queue, so gates come first. */
 export class Queues {
-  readonly gates: readonly QueueSystem[]
+  readonly gates: readonly Gate[]
   readonly systems: readonly QueueSystem[]
+  /** A job has one `suspend` field, so a cluster has at most one gate. */
+  readonly gate: Gate | undefined
 
-  constructor(gates: readonly QueueSystem[], ofSchedulers: readonly QueueSystem[] = []) {
+  constructor(gates: readonly Gate[], ofSchedulers: readonly QueueSystem[] = []) {
     this.gates = gates
     this.systems = [...gates, ...ofSchedulers]
+    this.gate = gates[0]
   }
 
   /** The status with the first system that holds the workload, or else with the first that governs it. */

@@ -178,7 +178,8 @@ export class Job extends Workload {
   }
 
   get desired(): number {
-    const { parallelism = 1, completions, suspend } = this.spec
+    const { completions, suspend } = this.spec
+    const parallelism = this.admittedCount ?? this.spec.parallelism ?? 1
     if (this.deleted || this.finished || suspend) return 0
     // Without a number of completions, the first success means that the work queue is empty.
     if (completions === undefined) return this.succeeded > 0 ? this.active : parallelism
@@ -216,6 +217,7 @@ export class Job extends Workload {
   }
 
   override podTerminating(pod: Pod, { disruption, reason }: Termination): void {
+    if (this.isHeld) return
     const action = this.#actionOnDisruption
     if (disruption) podEditorOf(this)?.childPodTerminating?.(this)
     if (!disruption || this.failure || action === 'Ignore') return

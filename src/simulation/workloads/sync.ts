@@ -14,7 +14,8 @@ import { guessOwner, podsByController } from './inferred-owners.js'
 import { checkPodLimit } from './pod-limit.js'
 import type { Workload, WorkloadDeps } from './workload.js'
 
-type Deps = WorkloadDeps & Pick<ControlPlane, 'workloads'> & { readonly schedulers: Pick<Schedulers, 'backEndFor'> }
+type Deps = WorkloadDeps &
+  Pick<ControlPlane, 'workloads' | 'queues'> & { readonly schedulers: Pick<Schedulers, 'backEndFor'> }
 
 /** Keeps a workload for each stored object whose kind has a controller: makes it, updates it and retires it. */
 export class WorkloadSync implements Controller {
@@ -31,13 +32,17 @@ export class WorkloadSync implements Controller {
       // Ownerless pods get their workloads below, once their PodGroups have theirs.
       if (!controller || id === 'Pod') continue
       for (const entry of cluster.objects.entries(id)) {
-        const workload = controller(this.#deps, entry, undefined)
+        const workload = controller(this.#deps, this.#asControlled(entry, false), undefined)
         if (workload) workloads.add(workload)
       }
     }
     for (const workload of workloads.unsorted) this.#offerToOwner(workload)
     for (const pods of podsByController(cluster)) this.#addStoredPods(pods)
     for (const workload of [...workloads.unsorted]) workload.afterLoad()
+  }
+
+  #asControlled(entry: Entry, isNew: boolean): Entry {
+    return this.#deps.queues.gate?.asControlled(entry, isNew) ?? entry
   }
 
   #addStoredPods(pods: readonly Pod[]): void {
@@ -107,12 +112,13 @@ export class WorkloadSync implements Controller {
     }
     const { workloads } = this.#deps
     const existing = workloads.findLive(key)
-    const workload = existing ?? this.build(after, before)
+    const entry = this.#asControlled(after, !before)
+    const workload = existing ?? this.build(entry, before)
     if (!workload) return
     if (isApplied) workloads.markApplied(workload, after.origin)
     if (existing) {
       workloads.requeue(existing)
-      existing.update(after)
+      existing.update(entry)
     } else {
       workloads.add(workload)
       const wasRunning = isApplied && workload instanceof Operator && this.#takeOver(workload)

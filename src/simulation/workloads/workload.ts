@@ -57,6 +57,7 @@ export interface WorkloadDeps {
   readonly admission: Admission
   readonly doubts: Doubts
   readonly assumesHiddenChanges: Cell<boolean>
+  readonly queues: { readonly gate: { editPod(owner: Workload, shape: PodShape): PodShape } | undefined }
   readonly budgets: { whyNotEvictable(pod: Pod): { readonly reason: string } | undefined }
   readonly pods: {
     create(owner: Workload, name: string, shape: PodShape): Pod
@@ -122,6 +123,10 @@ export abstract class Workload {
   /** The lowest number of available pods without any change, if the workload would have lost some anyway. */
   readonly baselineDip: number | undefined = undefined
   readonly nextSuffix: number = 1
+  /** Whether a gate holds this very workload. `isHeld` also looks at its owners. */
+  readonly hasHold: boolean = false
+  /** How many pods a gate has admitted, if it could have admitted fewer than are asked for. */
+  readonly admittedCount: number | undefined = undefined
 
   constructor(deps: WorkloadDeps, { definition, object }: Pick<Entry, 'definition' | 'object'>) {
     const { apiVersion, kind, metadata } = object
@@ -170,6 +175,24 @@ export abstract class Workload {
     this.set('deleted', true)
     this.set('ownProblem', undefined)
     for (const pod of [...this.pods]) this.deletePod(pod, 'deleted')
+  }
+
+  /** Whether a gate keeps the workload from making pods. Its controller runs all the same, and `desired` stays. */
+  get isHeld(): boolean {
+    return this.hasHold || (this.parent?.isHeld ?? false)
+  }
+
+  /** Keeps the workload and its children from making pods. An `eviction` also ends those that it has, as no failure. */
+  hold(eviction?: Termination): void {
+    this.set('hasHold', true)
+    if (eviction) for (const pod of [...this.allPods]) this.deps.pods.terminate(pod, eviction)
+  }
+
+  /** Ends a `hold`. An owner passes the call on, so that its children make their pods. */
+  letStart(admittedCount?: number): void {
+    this.set('hasHold', false)
+    this.set('admittedCount', admittedCount)
+    this.deps.workloads.requeue(this)
   }
 
   /** Called once, after the workload has been given its pods and children from the dump. */
@@ -368,12 +391,14 @@ export abstract class Workload {
     return refusal ?? this.deps.admission.refusalOf(shape)
   }
 
-  /** Creates a pod. If admission or a quota refuses it, records that as the workload's problem. */
+  /** Creates a pod, unless a gate holds the workload. If admission or a quota refuses it, records that as the workload's problem. */
   protected createPod(admitted: Admitted, name?: string): Pod | undefined {
     if (admitted.refusal !== undefined) return this.reject({ code: 'refused', message: admitted.refusal })
-    const refusal = this.refusalOf(admitted.shape, name)
+    if (this.isHeld) return undefined
+    const shape = this.deps.queues.gate?.editPod(this, admitted.shape) ?? admitted.shape
+    const refusal = this.refusalOf(shape, name)
     if (refusal) return this.reject(refusal)
-    return this.deps.pods.create(this, name ?? this.freshPodName(), admitted.shape)
+    return this.deps.pods.create(this, name ?? this.freshPodName(), shape)
   }
 
   /** Records that the API server refuses something that the controller makes, which it will try again. */
