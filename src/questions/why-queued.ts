@@ -89,7 +89,7 @@ function outcomesOf(sim: Simulation, jobs: readonly Workload[], gated: ReadonlyS
 /** Whether the workload has to pass a gate before its pods, or some of them, may be scheduled. */
 function isBehindGate({ queues }: Simulation, workload: Workload): boolean {
   const status = queues.statusOf(workload)
-  return status !== undefined && !status.isAdmitted && queues.gates.includes(status.system)
+  return status !== undefined && !status.isAdmitted && status.system === queues.gate
 }
 
 /** The top owner of a subject that is in the cluster and lacks a node. */
