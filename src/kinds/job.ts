@@ -99,14 +99,19 @@ export const JOB: KindDefinition<'Job'> = {
   validateUpdate: checkImmutableFields,
   immutableTemplates,
   controller: (deps, entry) => new Job(deps, entry),
+  timestamps: ({ status }) => [status?.startTime],
   inferFromPods,
   mutableFields: /^spec\.parallelism/,
 }
 
-/** The workload for a CronJob. An applied one is simulated as one run of its Job; one from the dump does not run. */
+/**
+ * The workload for a CronJob. An applied one is simulated as one run of its Job; one from the dump does not run.
+ * Under `until` both fire by their schedules instead, and each of their Jobs is a workload of its own.
+ */
 function oneRun(deps: WorkloadDeps, entry: Entry<'CronJob'>, before: Entry<'CronJob'> | undefined): Job | undefined {
   if (!entry.origin) return undefined
   const run = new Job(deps, entry)
+  if (deps.settings.until !== undefined) run.journal.set(run, 'finished', true)
   if (before) run.journal.set(run, 'isChanged', run.isChange(Template.of(before).compare(Template.of(entry))))
   return run
 }
@@ -126,6 +131,7 @@ export const CRON_JOB: KindDefinition<'CronJob'> = {
   nameSyntax: shortName(52, 'since its Jobs get a suffix'),
   validate: checkCronJob,
   controller: oneRun,
+  timestamps: ({ status }) => [status?.lastScheduleTime],
   whenForbidden: { risk: 'an applied CronJob counts as new', concerns: () => false, changesInDoubt: [] },
   commandsAfterPatch: ({ shape: { namespace, controller } }) =>
     controller ? [kubectl('delete', 'job', '-n', namespace, controller.name)] : [],

@@ -5,6 +5,8 @@ import type { Entry } from '../kube/kinds.js'
 import type { Step } from '../simulation/scenario.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { runSteps } from '../simulation/steps.js'
+import { Starts } from '../simulation/time/starts.js'
+import { checkUntil } from '../simulation/time/until.js'
 import { byIdentity } from '../simulation/workloads/workloads.js'
 import type { RunAnswer } from './answer.js'
 import { Before } from './changes/before.js'
@@ -23,6 +25,7 @@ import { maintenanceResults } from './maintenance/operations.js'
 import type { PodResult } from './results.js'
 import { runAnswer } from './run-answer.js'
 import { type Inputs, type Simulated, setUp } from './setup.js'
+import { addStartTimes } from './start-times.js'
 import { appliedIn, effectsOf } from './verdict/effects.js'
 import { recreationAfter } from './verdict/recreation.js'
 import { warningsAfter } from './verdict/run-warnings.js'
@@ -62,13 +65,15 @@ function podResults(sim: Simulation, results: WorkloadResults): PodResult[] {
 }
 
 /** Reads the result off a simulation that has settled. */
-function detailsOf(sim: Simulation, results: WorkloadResults) {
+function detailsOf(sim: Simulation, inputs: SimulateInputs, results: WorkloadResults, starts: Starts) {
   const { involved, withBaseline } = sim.workloads
   const workloads = [...involved].sort(byIdentity).map((workload) => results.of(workload))
   const uninvolved = withBaseline.value.filter((workload) => !involved.has(workload) && hasProblem(workload))
   const failing = [...involved].filter(hasProblem)
   noteDeadNodes(sim, failing)
   failing.forEach(notePatchedIn)
+  const reported = [...involved, ...uninvolved].sort(byIdentity)
+  addStartTimes(sim, inputs, starts, new Map(reported.map((workload) => [workload, results.of(workload)])))
   return {
     workloads,
     alreadyShort: uninvolved.sort(byIdentity).map((workload) => results.of(workload)),
@@ -87,6 +92,8 @@ export function simulate(inputs: SimulateInputs): Run {
   const sim = setUp(inputs)
   sim.start()
   const { steps, policy, trials } = inputs
+  if (sim.settings.until !== undefined) checkUntil(sim, sim.settings.until, steps)
+  const starts = new Starts(sim)
   const nodesBefore = new NodesBefore(sim)
   const anyway = nodesBefore.anyway()
   const { lastChange: started, notes } = sim.cluster
@@ -97,7 +104,7 @@ export function simulate(inputs: SimulateInputs): Run {
   for (const workload of recreation.workloads) sim.workloads.involve(workload)
   for (const [workload, problem] of recreation.problems) results.of(workload).problems.push(problem)
   const warnings = warningsAfter(sim, before)
-  const details = detailsOf(sim, results)
+  const details = detailsOf(sim, inputs, results, starts)
 
   const replay: Replay = (other) => outcomeOfRun(other, inputs, () => effectsOf(other, steps)).outcome
   const variations = new Variations(inputs, sim)

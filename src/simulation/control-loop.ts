@@ -56,9 +56,9 @@ export class ControlLoop {
 
   /**
    * Lets time pass up to `horizon`, or without one until nothing more changes. `isDone` may end it sooner. It is asked
-   * whenever only the job clock has timers left.
+   * after each instant, and told whether only the job clock has timers left.
    */
-  settle(horizon = NEVER, isDone?: () => boolean): void {
+  settle(horizon = NEVER, isDone?: (isQuiet: boolean) => boolean): void {
     this.horizon.set(horizon)
     if (this.#runUntil(horizon, horizon === NEVER, isDone) && horizon !== NEVER) this.#jumpTo(horizon)
   }
@@ -77,16 +77,15 @@ export class ControlLoop {
   }
 
   /** Returns whether it went on to the end. */
-  #runUntil(end: number, isLast: boolean, isDone?: () => boolean): boolean {
+  #runUntil(end: number, isLast: boolean, isDone?: (isQuiet: boolean) => boolean): boolean {
     for (;;) {
       this.settleInstant()
       const soon = this.#clock.nextTimer
       const next = Math.min(soon ?? NEVER, this.jobClock.value?.nextTimer ?? NEVER)
       const isOver = next === NEVER || next > end
-      if (soon === undefined) {
-        if (this.listeningTo('idle').some((controller) => controller.idle?.(isLast && isOver))) continue
-        if (isDone?.()) return false
-      }
+      const isQuiet = soon === undefined
+      if (isQuiet && this.listeningTo('idle').some((controller) => controller.idle?.(isLast && isOver))) continue
+      if (isDone?.(isQuiet)) return false
       if (isOver) return true
       this.#jumpTo(next)
     }

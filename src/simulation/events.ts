@@ -21,6 +21,10 @@ export type EventType =
   | 'NodeRecovered'
   | 'NodeAdded'
   | 'NodeDeleted'
+  | 'JobStarted'
+  | 'JobCompleted'
+  | 'JobFailed'
+  | 'JobSkipped'
 
 export interface TimelineEvent {
   /** Seconds from the start. */
@@ -29,6 +33,8 @@ export interface TimelineEvent {
   /** `namespace/name` */
   pod?: string
   node?: string
+  /** For the events of a job: `Kind namespace/name`. */
+  workload?: string
   reason?: string
   /** The reason of the `DisruptionTarget` condition that the pod got. */
   disruption?: string

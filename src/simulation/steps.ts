@@ -8,6 +8,9 @@ import { performRestart } from './restart.js'
 import { performResize, performScale } from './scaling/steps.js'
 import type { NodeChoice, NodeStep, Step } from './scenario.js'
 import type { Simulation } from './simulation.js'
+import { checkDuration } from './time/durations.js'
+import { letTimePass } from './time/passing-time.js'
+import { noteHorizon } from './time/until.js'
 
 function chosenNodes({ cluster }: Simulation, choice: NodeChoice): Node[] {
   if ('selector' in choice) return cluster.nodes.filter((node) => satisfiesAll(choice.selector, node.labels))
@@ -50,6 +53,7 @@ function actOnNodes(sim: Simulation, step: NodeStep, nodes: readonly Node[]): vo
 
 function perform(sim: Simulation, step: Step, refusesNoOps: boolean): void {
   if (step.type === 'apply') {
+    step.entries.forEach(checkDuration)
     sim.releases.install(step.entries, step.pruned ?? [])
     if (refusesNoOps) refuseNoOpApply(sim, step)
   } else if (step.type === 'delete') {
@@ -68,19 +72,39 @@ function perform(sim: Simulation, step: Step, refusesNoOps: boolean): void {
   }
 }
 
-/**
- * Performs each step at its time, and then runs until nothing more changes. `refusesNoOps` makes a step that does
- * nothing an error. Only the run that the user asked for sets it: in a variation, a step's target may have gone.
- */
-export function runSteps(sim: Simulation, steps: readonly Step[], { refusesNoOps = false } = {}): void {
+interface StepOptions {
+  /** Makes a step that does nothing an error. Only the user's own run sets it: in a variation, a target may have gone. */
+  readonly refusesNoOps?: boolean
+  /** The time past which no step is waited for. */
+  readonly end?: number
+}
+
+/** Performs each step at its time, and stops after the last. */
+export function performSteps(sim: Simulation, steps: readonly Step[], options: StepOptions = {}): void {
   let previous: Step | undefined
   for (const step of steps.toSorted((a, b) => a.at - b.at)) {
-    if (previous?.isAwaited) sim.loop.settle()
+    if (previous?.isAwaited) sim.loop.settle(options.end, (isQuiet) => isQuiet)
     // Steps of one instant happen in their order, and a drain or a resize is under way before the step after it.
     if (step.at > sim.clock.elapsed) sim.loop.settle(step.at)
     else if (previous?.type === 'drain' || previous?.type === 'resize') sim.loop.settleInstant()
-    perform(sim, step, refusesNoOps)
+    perform(sim, step, options.refusesNoOps ?? false)
     previous = step
   }
-  sim.loop.settle()
+}
+
+/** Performs the steps, and then runs until nothing more changes or, with jobs that end, for as long as `until` says. */
+export function runSteps(sim: Simulation, steps: readonly Step[], { refusesNoOps }: StepOptions = {}): void {
+  const { settings, clock, loop } = sim
+  if (settings.until === undefined) {
+    performSteps(sim, steps, { refusesNoOps })
+    loop.settle()
+    return
+  }
+  const end = clock.elapsed + settings.until
+  if (!loop.letsJobsEnd) letTimePass(sim, { firesUntil: end })
+  performSteps(sim, steps, { refusesNoOps, end })
+  loop.finishAt(end)
+  noteHorizon(sim, settings.until)
+  // The trials that judge the result must not let more jobs end.
+  loop.jobClock.set(undefined)
 }

@@ -18,7 +18,7 @@ import { JobEnds } from '../../simulation/workloads/job-ends.js'
 import type { PodEditor } from '../../simulation/workloads/pod-editor.js'
 import { checkPodLimit } from '../../simulation/workloads/pod-limit.js'
 import { noteSuspended } from '../../simulation/workloads/suspension.js'
-import type { SamplePod, Workload, WorkloadDeps } from '../../simulation/workloads/workload.js'
+import type { JobRun, SamplePod, Workload, WorkloadDeps } from '../../simulation/workloads/workload.js'
 import { JobPlacement } from './exclusive-jobs.js'
 import { countedRestartsOf, type Failure, respondTo } from './failure-policy.js'
 import { jobNameOf, jobOf, podsPerJob, replicasOf, resumed, sharedClaimsOf } from './jobs.js'
@@ -127,6 +127,25 @@ export class JobSet extends Owner implements PodEditor {
 
   override get desired(): number {
     return this.deleted ? 0 : this.wantedPods
+  }
+
+  /** It started with the first of its Jobs that still run. */
+  override get jobRun(): JobRun {
+    const runs = this.liveChildren.flatMap(({ jobRun }) => jobRun ?? [])
+    const starts = runs.flatMap(({ state, storedStart }) => (state === 'active' ? (storedStart ?? []) : []))
+    const isComplete = () => this.#replicatedJobs.every((each) => this.#hasReached(each, 'Complete'))
+    const isOver =
+      this.deleted ||
+      hasEnded(this.object) ||
+      this.hasFailed ||
+      (runs.every(({ state }) => state === 'ended') && isComplete())
+    const state = isOver ? 'ended' : this.object.spec?.suspend ? 'suspended' : 'active'
+    return { state, storedStart: starts.length > 0 ? starts.reduce((a, b) => Math.min(a, b)) : undefined }
+  }
+
+  /** Completes the Jobs that run. Those that have waited for their end then start, and take as long again. */
+  override complete(): void {
+    for (const job of this.liveChildren) if (job.jobRun?.state === 'active') job.complete()
   }
 
   #hasReached(replicatedJob: ReplicatedJob, status: string | undefined): boolean {

@@ -5,7 +5,7 @@ import { formatRefusal } from '../../kube/validation/validate.js'
 import { adoptInferred } from '../../simulation/operators/inferred-children.js'
 import { Owner } from '../../simulation/operators/owner.js'
 import { isResize } from '../../simulation/operators/spec-changes.js'
-import type { SamplePod, Workload, WorkloadDeps } from '../../simulation/workloads/workload.js'
+import type { JobRun, SamplePod, Workload, WorkloadDeps } from '../../simulation/workloads/workload.js'
 import { JobSet } from '../jobset/controller.js'
 import { type JobSetObject, replicatedJobsOf } from '../jobset/objects.js'
 import { checkJobSet } from '../jobset/validation.js'
@@ -108,6 +108,18 @@ export class TrainJob extends Owner {
       this.deps.cluster.notes.add('runtime-ignores', `In ${this.title}, ${clause}.`)
     this.#createPodGroup(fresh, runtime)
     this.deps.api.create(this.#owned(fresh))
+  }
+
+  override get jobRun(): JobRun {
+    const { state = 'active', storedStart } = (!this.jobSet?.deleted && this.jobSet?.jobRun) || {}
+    if (this.deleted || hasEnded(this.object) || state === 'ended') return { state: 'ended' }
+    return { state: this.object.spec.suspend ? 'suspended' : 'active', storedStart }
+  }
+
+  override complete(): void {
+    this.jobSet?.complete()
+    if (this.jobRun.state === 'ended')
+      this.deps.api.delete({ kind: 'VolcanoPodGroup', namespace: this.namespace, name: this.name })
   }
 
   override get whyFewPods(): string | undefined {

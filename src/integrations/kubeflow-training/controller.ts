@@ -3,6 +3,7 @@ import { own } from '../../kube/collections.js'
 import type { Entry, KubeObject } from '../../kube/kinds.js'
 import type { HorizontalPodAutoscalerObject } from '../../kube/objects/autoscaling.js'
 import { hasCondition } from '../../kube/objects/meta.js'
+import { epochSeconds } from '../../kube/time.js'
 import type { Gang } from '../../scheduler/gangs/gang.js'
 import { BatchOperator } from '../../simulation/operators/batch-operator.js'
 import type { Wanted } from '../../simulation/operators/operator.js'
@@ -56,6 +57,11 @@ export class TrainingJob extends BatchOperator<TrainingKind> {
   protected override get showsEnd(): boolean {
     const { conditions = [] } = this.object.status ?? {}
     return hasCondition(conditions, 'Succeeded', 'Failed')
+  }
+
+  protected override get times() {
+    const { spec, status } = this.object
+    return { storedStart: epochSeconds(status?.startTime), deadline: spec?.runPolicy?.activeDeadlineSeconds }
   }
 
   override afterLoad(): void {

@@ -8,6 +8,7 @@ import {
   mapOf,
   quantityMap,
   text,
+  timestamp,
 } from '../../kube/objects/fields.js'
 import { condition, header } from '../../kube/objects/meta.js'
 import { podTemplate } from '../../kube/objects/pod.js'
@@ -29,6 +30,7 @@ export const trainingJob = fieldsWith(header, {
     jaxReplicaSpecs: replicaSpecs,
     runPolicy: fields({
       suspend: flag,
+      activeDeadlineSeconds: integer,
       backoffLimit: integer,
       cleanPodPolicy: text,
       managedBy: text,
@@ -45,7 +47,11 @@ export const trainingJob = fieldsWith(header, {
     launcherCreationPolicy: text,
     runLauncherAsWorker: flag,
   }),
-  status: fields({ conditions: list(condition), replicaStatuses: mapOf(fields({ succeeded: integer })) }),
+  status: fields({
+    startTime: timestamp,
+    conditions: list(condition),
+    replicaStatuses: mapOf(fields({ succeeded: integer })),
+  }),
 })
 export type TrainingJobObject = Infer<typeof trainingJob>
 

@@ -1,5 +1,6 @@
 import type { Pod } from '../../cluster/pod.js'
 import type { Entry, KubeObject } from '../../kube/kinds.js'
+import { epochSeconds } from '../../kube/time.js'
 import { plural } from '../../kube/wording.js'
 import { BatchOperator } from '../../simulation/operators/batch-operator.js'
 import type { Wanted } from '../../simulation/operators/operator.js'
@@ -24,6 +25,8 @@ export class RayJob extends BatchOperator<'RayJob'> {
   readonly attempts: number = 0
   readonly isSubmitted: boolean = false
   readonly failures: number = 0
+  /** Whether it has completed in this run, and left its cluster running. */
+  readonly keepsCluster: boolean = false
 
   protected get isSuspended(): boolean {
     return this.object.spec?.suspend === true
@@ -31,6 +34,27 @@ export class RayJob extends BatchOperator<'RayJob'> {
 
   protected override get showsEnd(): boolean {
     return /^(Complete|Failed|ValidationFailed)$/.test(this.object.status?.jobDeploymentStatus ?? '')
+  }
+
+  protected override get times() {
+    const { spec, status } = this.object
+    return { storedStart: epochSeconds(status?.startTime), deadline: spec?.activeDeadlineSeconds }
+  }
+
+  override complete(): void {
+    if (this.object.spec?.shutdownAfterJobFinishes || !clusterSpecOf(this.object)) {
+      super.complete()
+      return
+    }
+    const message = `The cluster of ${this.title} stays when the job ends, since shutdownAfterJobFinishes is not set.`
+    this.deps.cluster.notes.add('cluster-stays', message)
+    this.set('hasEnded', true)
+    this.set('keepsCluster', true)
+    for (const child of this.liveChildren) if (child.jobRun) child.complete()
+  }
+
+  override exceedDeadline(message: string): void {
+    this.fail(message, { keepsPods: !this.object.spec?.shutdownAfterJobFinishes })
   }
 
   override afterLoad(): void {
@@ -61,7 +85,7 @@ export class RayJob extends BatchOperator<'RayJob'> {
       this.set('attempt', undefined)
       this.set('isSubmitted', false)
     }
-    return super.wanted()
+    return this.keepsCluster ? this.wantedByRun() : super.wanted()
   }
 
   protected wantedByRun(): Wanted {

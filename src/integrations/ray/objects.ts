@@ -8,6 +8,7 @@ import {
   quantityMap,
   text,
   textMap,
+  timestamp,
 } from '../../kube/objects/fields.js'
 import { header } from '../../kube/objects/meta.js'
 import { podTemplate } from '../../kube/objects/pod.js'
@@ -57,11 +58,12 @@ export const rayJob = fieldsWith(header, {
     submitterPodTemplate: podTemplate,
     submitterConfig: fields({ backoffLimit: integer }),
     backoffLimit: integer,
+    activeDeadlineSeconds: integer,
     shutdownAfterJobFinishes: flag,
     suspend: flag,
     managedBy: text,
   }),
-  status: fields({ jobDeploymentStatus: text, rayClusterName: text, failed: integer }),
+  status: fields({ jobDeploymentStatus: text, rayClusterName: text, failed: integer, startTime: timestamp }),
 })
 export type RayJobObject = Infer<typeof rayJob>
 

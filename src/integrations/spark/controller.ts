@@ -1,5 +1,6 @@
 import type { Pod } from '../../cluster/pod.js'
 import type { Entry } from '../../kube/kinds.js'
+import { epochSeconds } from '../../kube/time.js'
 import { plural } from '../../kube/wording.js'
 import { BatchOperator } from '../../simulation/operators/batch-operator.js'
 import type { Wanted } from '../../simulation/operators/operator.js'
@@ -51,6 +52,10 @@ export class SparkApplication extends BatchOperator<'SparkApplication'> implemen
     const isLast =
       state === 'SUCCEEDING' ? this.#spec.restartPolicy?.type !== 'Always' : state === 'FAILING' && !this.#mayRetry
     return isLast || state === 'COMPLETED' || state === 'FAILED'
+  }
+
+  protected override get times() {
+    return { storedStart: epochSeconds(this.object.status?.lastSubmissionAttemptTime) }
   }
 
   get #mayRetry(): boolean {

@@ -10,6 +10,7 @@ import {
   quantityMap,
   text,
   textMap,
+  timestamp,
 } from '../../kube/objects/fields.js'
 import { header } from '../../kube/objects/meta.js'
 import { podTemplate } from '../../kube/objects/pod.js'
@@ -67,7 +68,11 @@ export type SparkSpec = Infer<typeof spec>
 
 export const sparkApplication = fieldsWith(header, {
   spec,
-  status: fields({ applicationState: fields({ state: text }), executionAttempts: integer }),
+  status: fields({
+    applicationState: fields({ state: text }),
+    executionAttempts: integer,
+    lastSubmissionAttemptTime: timestamp,
+  }),
 })
 export type SparkApplicationObject = Infer<typeof sparkApplication>
 

@@ -115,6 +115,10 @@ export function declareKind<T extends KubeObject>(
     const ofKind = refinements.notes?.(object as T, before as T | undefined) ?? []
     return isSuspended(declaration, object) ? [{ code: 'suspended', message }, ...ofKind] : ofKind
   }
+  const stateOf = (object: KubeObject) => {
+    if (!batch) return undefined
+    return hasFinished(declaration, object) ? 'ended' : isSuspended(declaration, object) ? 'suspended' : 'active'
+  }
   const gaps = (object: KubeObject) => gapsIn(declaration, object, find(object), placeOf)
   return {
     id: `${group}/${kind}`,
@@ -145,7 +149,8 @@ export function declareKind<T extends KubeObject>(
     gaps,
     caveats: gaps,
     wanted,
+    stateOf,
     notes,
-    controller: (deps, entry) => new DeclaredOperator(deps, entry, { wanted, notes }),
+    controller: (deps, entry) => new DeclaredOperator(deps, entry, { wanted, notes, stateOf }),
   }
 }

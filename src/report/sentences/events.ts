@@ -29,6 +29,10 @@ const WORDS: Record<TimelineEvent['type'], readonly [string, Tone?, string?]> = 
   NodeRecovered: ['recovered', 'good'],
   NodeAdded: ['node added', 'good'],
   NodeDeleted: ['node deleted', 'strong'],
+  JobStarted: ['started', 'good'],
+  JobCompleted: ['completed', 'good'],
+  JobFailed: ['job failed', 'bad'],
+  JobSkipped: ['run skipped', 'unsure'],
 }
 
 function groupKey({ type, reason }: TimelineEvent): string {
@@ -51,7 +55,7 @@ export function eventVerb({ type }: TimelineEvent): Span {
   return { text, tone }
 }
 
-function counted(events: SimilarEvents, field: 'pod' | 'node' | 'by', noun: string): string {
+function counted(events: SimilarEvents, field: 'pod' | 'node' | 'by' | 'workload', noun: string): string {
   const names = distinct(events.map((event) => event[field])).filter((name) => name !== undefined)
   const some = someOf(names, field === 'node' ? 30 : 60)
   return some === names.slice(0, 3).join(', ') ? some : `${plural(names.length, noun)} (${some})`
@@ -65,7 +69,8 @@ export function describeEvents(events: SimilarEvents): string {
     counted(events, 'node', 'node'),
     counted(events, 'by', 'pod'),
   ]
-  const subject = pods && nodes ? `${pods} ${WORDS[type][2]} ${nodes}` : pods || nodes
+  const subject =
+    pods && nodes ? `${pods} ${WORDS[type][2]} ${nodes}` : pods || nodes || counted(events, 'workload', 'job')
   if (by) return `${subject} by ${by}`
   // The drain has its own row, so its evictions need no reason.
   if (disruption === 'EvictionByEvictionAPI') return subject

@@ -12,7 +12,7 @@ import { type SamplePod, Workload, type WorkloadProblem } from '../workloads/wor
 export class PodGroup extends Workload {
   override readonly gang: Gang
   /** The members that have no owner. They are not reported on their own. */
-  readonly barePods: readonly Workload[] = []
+  readonly barePods: readonly BarePod[] = []
   readonly object: KubeObject
 
   constructor(deps: WorkloadDeps, entry: Entry, gang: Gang) {
@@ -40,7 +40,15 @@ export class PodGroup extends Workload {
     const { minMember = 0, succeeded } = this.gang.spec ?? {}
     const owned = this.gang.members.filter((pod) => !pod.terminating && this.deps.workloads.ownerOf(pod).root !== this)
     const members = owned.length + sumOf(this.barePods, ({ desired }) => desired)
-    return Math.max(members, minMember - sumOf(succeeded?.values() ?? [], (count) => count))
+    const done = sumOf(succeeded?.values() ?? [], (count) => count)
+    return Math.max(
+      members,
+      minMember -
+        Math.max(
+          done,
+          sumOf(this.barePods, ({ finished }) => Number(finished)),
+        ),
+    )
   }
 
   override get problem(): WorkloadProblem | undefined {

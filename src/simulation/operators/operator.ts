@@ -207,6 +207,13 @@ export class Operator<K extends Kind = Kind> extends Owner {
     this.deps.workloads.requeue(this)
   }
 
+  /** Lets all pods succeed. `wanted` must by now ask for no more, so that the children go before they replace any. */
+  protected finishPods(): void {
+    for (const pod of [...this.allPods]) this.deps.pods.finish(pod)
+    this.invalidate()
+    this.sync()
+  }
+
   update(entry: Entry): void {
     this.set('entry', entry)
     this.set('followsUser', true)

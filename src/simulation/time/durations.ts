@@ -1,8 +1,11 @@
-import { own } from '../../kube/collections.js'
 import { parseDuration } from '../../kube/duration.js'
-import { InputError } from '../../kube/source.js'
+import type { Entry, KubeObject } from '../../kube/kinds.js'
+import type { CronJobObject } from '../../kube/objects/workloads.js'
+import { valueAt } from '../../kube/shape-check.js'
+import { type FieldPath, InputError } from '../../kube/source.js'
 import { DURATION_ANNOTATION } from '../../kube/well-known.js'
 import { describeValue } from '../../kube/wording.js'
+import type { Settings } from '../settings.js'
 import type { Workload } from '../workloads/workload.js'
 
 // How long a job runs. A job is a workload that runs to completion, and it may be a part of another, as of a JobSet.
@@ -13,12 +16,21 @@ export function isWholeJob({ jobRun, parent }: Workload): boolean {
   return jobRun !== undefined
 }
 
-/** The annotation of the workload's object, or of the Jobs that it would make. */
-function annotationOn({ key, metadata, deps }: Workload): string | undefined {
-  const entry = deps.cluster.objects.find(key)
-  const ofJobs = entry?.kind === 'CronJob' ? entry.object.spec.jobTemplate.metadata : undefined
-  const { annotations } = entry?.object.metadata ?? metadata
-  return own(ofJobs?.annotations, DURATION_ANNOTATION) ?? own(annotations, DURATION_ANNOTATION)
+const ON_OBJECT: FieldPath = ['metadata', 'annotations', DURATION_ANNOTATION]
+
+/** Where an object may have the annotation. The first that it has counts. */
+function annotationPathsOf({ kind }: KubeObject): FieldPath[] {
+  return kind === 'CronJob' ? [['spec', 'jobTemplate', ...ON_OBJECT], ON_OBJECT] : [ON_OBJECT]
+}
+
+function annotationOn({ key, deps }: Workload): string | undefined {
+  const object = deps.cluster.objects.find(key)?.object
+  const written = object && annotationPathsOf(object).map((path) => valueAt(object, path))
+  return written?.find((each) => typeof each === 'string')
+}
+
+function faultOf(written: string): string {
+  return `expected seconds or a duration such as 1h30m, found ${describeValue(written)}`
 }
 
 /** A whole job may have the annotation from what made it on a schedule. */
@@ -34,11 +46,8 @@ export function durationOf(job: Workload): number | undefined {
   if (written === undefined) return fallback
   const seconds = parseDuration(written)
   if (seconds !== undefined) return seconds
-  const fault = `expected seconds or a duration such as 1h30m, found ${describeValue(written)}`
-  const { origin } = job.root
-  if (origin) throw new InputError(fault, origin.source, ['metadata', 'annotations', DURATION_ANNOTATION])
   // Somebody else's mistake in the cluster must not stop a plan.
-  job.deps.cluster.notes.add('bad-duration', `${DURATION_ANNOTATION} of ${job.title} is ignored: ${fault}.`)
+  job.deps.cluster.notes.add('bad-duration', `${DURATION_ANNOTATION} of ${job.title} is ignored: ${faultOf(written)}.`)
   return fallback
 }
 
@@ -46,4 +55,19 @@ export function durationOf(job: Workload): number | undefined {
 export function willEnd(workload: Workload): boolean {
   const { state = 'ended', deadline } = workload.jobRun ?? {}
   return state !== 'ended' && (durationOf(workload) ?? deadline) !== undefined
+}
+
+/** Whether something says when the Jobs of a CronJob end. */
+export function runsEnd(cronJob: CronJobObject, { jobDuration }: Settings): boolean {
+  const written = annotationPathsOf(cronJob).some((path) => valueAt(cronJob, path) !== undefined)
+  return written || (jobDuration ?? cronJob.spec.jobTemplate.spec.activeDeadlineSeconds) !== undefined
+}
+
+/** Refuses an applied object whose duration cannot be read. */
+export function checkDuration({ object, origin }: Entry): void {
+  for (const path of annotationPathsOf(object)) {
+    const written = valueAt(object, path)
+    if (typeof written === 'string' && parseDuration(written) === undefined)
+      throw new InputError(faultOf(written), origin?.source, path)
+  }
 }

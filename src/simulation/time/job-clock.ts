@@ -20,12 +20,20 @@ export class JobClock {
     this.#timers.after(seconds, () => this.#due.add(action))
   }
 
+  /** Like `after`, for a time in seconds from the start. */
+  at(time: number, action: () => void): void {
+    // Rounding may make a timer a hair early.
+    this.after(time - this.#timers.elapsed, () => (this.#timers.elapsed < time ? this.at(time, action) : action()))
+  }
+
   get nextTimer(): number | undefined {
     return this.#timers.nextTimer
   }
 
   /** Moves on together with the main clock. Each has the new time before any action sets a timer on it. */
   jumpWith(clock: Clock, at: number): void {
+    // Timers are overdue if time has passed before the loop was given this clock.
+    while ((this.nextTimer ?? at) < at) this.#timers.jumpTo(this.nextTimer ?? at)
     this.#timers.jumpTo(at)
     clock.jumpTo(at)
     for (const action of this.#due.take()) action()

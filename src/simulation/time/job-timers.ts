@@ -1,13 +1,15 @@
 import { JournalledMap } from '../../cluster/journalled.js'
 import type { Pod } from '../../cluster/pod.js'
 import { formatDuration } from '../../kube/duration.js'
+import { listSome } from '../../kube/wording.js'
 import type { ControlPlane } from '../control-plane.js'
 import type { Controller, ObjectChange } from '../controller.js'
+import type { EventType } from '../events.js'
 import { WorkQueue } from '../work-queue.js'
 import { Stage } from '../workloads/stages.js'
 import type { JobRun, Workload } from '../workloads/workload.js'
 import { byIdentity } from '../workloads/workloads.js'
-import { durationOf } from './durations.js'
+import { durationOf, isWholeJob } from './durations.js'
 import { JobClock } from './job-clock.js'
 
 type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'loop' | 'timeline' | 'workloads'>
@@ -62,12 +64,18 @@ export class JobTimers implements Controller {
     const jobs = [...this.#deps.workloads.unsorted].filter(({ jobRun }) => jobRun?.state === 'active').sort(byIdentity)
     for (const job of jobs) this.#times.set(job, this.#storedTimesOf(job))
     for (const job of jobs) this.#check(job)
+    const overdue = jobs.filter((job) => !this.#times.has(job) && isWholeJob(job)).map(({ title }) => title)
+    if (overdue.length > 0)
+      this.#deps.cluster.notes.add('overdue-job', `Due to have ended, so taken to end at once: ${listSome(overdue)}.`)
   }
 
   #storedTimesOf(job: Workload): Times {
     const { start } = this.#deps.clock
     const running = job.allPods.filter(({ stored, terminating }) => stored?.spec.nodeName && !terminating)
-    const firstPod = running.reduce((first, { startedAt = start }) => Math.min(first, startedAt), start)
+    const firstPod = running.reduce(
+      (first, { startedAt = start }) => Math.min(first, startedAt),
+      this.#deps.cluster.now,
+    )
     const activeSince = (job.jobRun?.storedStart ?? firstPod) - start
     const isWorking = running.length > 0 && hasRunningPod(job)
     return { activeSince, workingSince: isWorking ? activeSince : undefined, missing: job.missing }
@@ -121,40 +129,36 @@ export class JobTimers implements Controller {
     const killed = times.activeSince + (run.deadline ?? NEVER)
     const isDone = done <= Math.min(now, killed) && job.missing <= times.missing
     if ((isDone || killed <= now) && this.#hooks.mayEnd?.(job) !== false) {
-      this.#end(job, run, isDone, isDone ? done : killed)
+      this.#end(job, run, isDone)
       return
     }
     const nextCheck = Math.min(...[done, killed].filter((time) => time > now))
     this.#times.set(job, { ...times, nextCheck })
-    if (nextCheck !== times.nextCheck && nextCheck !== NEVER) this.#checkAt(nextCheck, job)
-  }
-
-  #checkAt(time: number, job: Workload): void {
-    const { cluster, clock } = this.#deps
-    // Rounding may make a timer a hair early.
-    const action = () => (clock.elapsed < time ? this.#checkAt(time, job) : this.#check(job))
-    cluster.part(JobClock).after(time - clock.elapsed, action)
+    if (nextCheck === times.nextCheck || nextCheck === NEVER) return
+    this.#deps.cluster.part(JobClock).at(nextCheck, () => this.#check(job))
   }
 
   #withStart(job: Workload, times: Times): Times {
     if (times.workingSince !== undefined || !hasEnoughPods(job)) return times
+    if (isWholeJob(job)) this.#record('JobStarted', job)
     return { ...times, workingSince: this.#deps.clock.elapsed, missing: job.missing }
   }
 
-  #end(job: Workload, { deadline = 0 }: JobRun, isDone: boolean, due: number): void {
-    const { cluster, workloads } = this.#deps
-    if (due < 0) {
-      const message = `${job.title} should have ended ${formatDuration(-due)} ago, and is taken to end at once.`
-      cluster.notes.add('overdue-job', message)
-    }
+  #end(job: Workload, { deadline = 0 }: JobRun, isDone: boolean): void {
+    const { workloads } = this.#deps
     const limit = `activeDeadlineSeconds (${formatDuration(deadline)})`
     this.#hooks.ending?.(job)
     this.#times.delete(job)
+    this.#record(isDone ? 'JobCompleted' : 'JobFailed', job, isDone ? undefined : `past its ${limit}`)
     if (isDone) job.complete()
     else job.exceedDeadline(`${job.parent ? `${job.kind} ${job.name}` : `The ${job.kind}`} fails at its ${limit}.`)
     workloads.involve(job)
     workloads.requeue(job)
     // A job that has stages goes on with its next.
     this.#toCheck.add(job)
+  }
+
+  #record(type: EventType, { title }: Workload, reason?: string): void {
+    this.#deps.timeline.record(type, undefined, undefined, reason, { workload: title })
   }
 }

@@ -1,6 +1,6 @@
 // A NodePool's disruption budgets: how many of its nodes Karpenter may take away at once.
-import { Cron } from 'croner'
 import { getOrCreate } from '../../../kube/collections.js'
+import { type NextRun, parseCron } from '../../../kube/cron.js'
 import { parseDuration } from '../../../kube/duration.js'
 import { scaleIntOrPercent } from '../../../kube/quantity.js'
 import type { NodePoolBudget, NodePoolObject } from '../objects.js'
@@ -11,22 +11,11 @@ const DEFAULT_NODES = '10%'
 /** How many schedules' ends `reopensAt` follows before it takes the budgets to be closed for good. */
 const MAX_WINDOWS = 400
 
-const schedules = new WeakMap<NodePoolBudget, Cron | null>()
+const schedules = new WeakMap<NodePoolBudget, NextRun | null>()
 
-/** Karpenter's cron has five fields, and neither `L` nor `#`. `null` for what it cannot parse. */
-function parseSchedule(schedule: string): Cron | null {
-  const pattern = schedule.trim().replace('@midnight', '@daily').replaceAll('?', '*')
-  if (!/^(@\w+|\S+(\s+\S+){4})$/.test(pattern) || /[#:]|(\b|\d)L\b/i.test(pattern)) return null
-  try {
-    return new Cron(pattern, { utcOffset: 0 })
-  } catch {
-    return null
-  }
-}
-
-function cronOf(budget: NodePoolBudget): Cron | null | undefined {
+function cronOf(budget: NodePoolBudget): NextRun | null | undefined {
   const { schedule } = budget
-  return schedule === undefined ? undefined : getOrCreate(schedules, budget, () => parseSchedule(schedule))
+  return schedule === undefined ? undefined : getOrCreate(schedules, budget, () => parseCron(schedule) ?? null)
 }
 
 /** The API server takes any five words as a schedule. With one that is no cron, Karpenter disrupts nothing. */
@@ -36,10 +25,10 @@ export function isBroken(budget: NodePoolBudget): boolean {
 
 /** When a budget that is active at this time stops being so, unless its schedule fires again. Else `undefined`. */
 function activeUntil(budget: NodePoolBudget, now: number): number | undefined {
-  const cron = cronOf(budget)
-  if (!cron) return Number.POSITIVE_INFINITY
+  const nextRun = cronOf(budget)
+  if (!nextRun) return Number.POSITIVE_INFINITY
   const duration = parseDuration(budget.duration ?? 0) ?? 0
-  const start = (cron.nextRun(new Date((now - duration) * 1000))?.getTime() ?? Number.POSITIVE_INFINITY) / 1000
+  const start = nextRun(now - duration)
   return start <= now ? start + duration : undefined
 }
 

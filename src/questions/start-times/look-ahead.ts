@@ -1,0 +1,146 @@
+import type { Node } from '../../cluster/node.js'
+import type { Pod } from '../../cluster/pod.js'
+import { formatDuration } from '../../kube/duration.js'
+import { type Entry, identityOf, type ObjectKey } from '../../kube/kinds.js'
+import type { Controller } from '../../simulation/controller.js'
+import type { Step } from '../../simulation/scenario.js'
+import type { Simulation } from '../../simulation/simulation.js'
+import { performSteps } from '../../simulation/steps.js'
+import { runsEnd, willEnd } from '../../simulation/time/durations.js'
+import { letTimePass } from '../../simulation/time/passing-time.js'
+import { type Start, Starts } from '../../simulation/time/starts.js'
+import type { Workload } from '../../simulation/workloads/workload.js'
+import { hasProblem } from '../workload-results.js'
+
+/** Where a workload ran. Two that share a node or a queue may be in each other's way. */
+export interface Whereabouts {
+  readonly nodes: ReadonlySet<Node | undefined>
+  readonly queue: string | undefined
+}
+
+/** The end of one job. */
+export interface End extends Whereabouts {
+  /** The title of its top owner. */
+  readonly title: string
+  readonly at: number
+}
+
+/** How a workload came to have its pods. */
+export interface Wait extends Whereabouts {
+  readonly key: ObjectKey
+  /** Since when it had lacked some. */
+  readonly since: number
+  readonly start: Start
+}
+
+/** The runs of CronJobs that a look-ahead makes beyond those of the question itself. */
+const MAX_CRON_RUNS = 1_000
+/** How many instants and pod moves may pass without a job's end: while one is still expected, and after the last. */
+const PATIENCE = { beforeLastEnd: 20_000, afterLastEnd: 1_000 }
+
+/** Since when the workload had lacked pods at this time. */
+export function shortSince({ serving }: Workload, time: number): number {
+  const earlier = serving.filter(({ at }) => at <= time)
+  const lastWhole = earlier.findLastIndex((sample) => sample.serving >= sample.desired)
+  return earlier[lastWhole + 1]?.at ?? time
+}
+
+/** One run of a question's steps in which time passes for jobs. Make it in a trial. */
+export class LookAhead implements Controller {
+  readonly ends: End[] = []
+  readonly #sim: Simulation
+  readonly #starts: Starts
+  /** The top owners whose pods have changed since they were last looked at. */
+  readonly #changed = new Set<Workload>()
+  /** The jobs that existed after the steps, and have yet to end. Those of later CronJob runs are no progress. */
+  #expected = new Set<Workload>()
+  #cronRuns = 0
+  #cronStoppedAt: number | undefined
+  #idleWork = 0
+
+  /** `mayEnd` can keep a job from ending, by the title of its top owner. */
+  constructor(sim: Simulation, steps: readonly Step[], mayEnd?: (title: string) => boolean) {
+    this.#sim = sim
+    this.#starts = new Starts(sim)
+    sim.loop.add(this)
+    letTimePass(sim, {
+      firesUntil: Number.POSITIVE_INFINITY,
+      mayFire: (cronJob) => this.#mayFire(cronJob),
+      mayEnd: mayEnd && (({ root }) => mayEnd(root.title)),
+      ending: (job) => this.#recordEnd(job),
+    })
+    performSteps(sim, steps)
+  }
+
+  /** Beyond `until`, runs that never end would only fill the cluster. An applied CronJob has had its one run. */
+  #mayFire({ object, origin }: Entry<'CronJob'>): boolean {
+    const { clock, settings } = this.#sim
+    if (clock.elapsed <= (settings.until ?? -1)) return true
+    if (!runsEnd(object, settings) || (origin && settings.until === undefined)) return false
+    if (this.#cronRuns++ < MAX_CRON_RUNS) return true
+    this.#cronStoppedAt ??= clock.elapsed
+    return false
+  }
+
+  #whereaboutsOf(workload: Workload): Whereabouts {
+    const nodes = new Set(workload.allPods.flatMap(({ node }) => node ?? []))
+    return { nodes, queue: this.#sim.queues.statusOf(workload.root)?.queue }
+  }
+
+  #recordEnd(job: Workload): void {
+    this.ends.push({ title: job.root.title, at: this.#sim.clock.elapsed, ...this.#whereaboutsOf(job) })
+    if (this.#expected.delete(job)) this.#idleWork = 0
+  }
+
+  podChanged(pod: Pod): void {
+    this.#changed.add(this.#sim.workloads.ownerOf(pod).root)
+    this.#idleWork++
+  }
+
+  /** The start of the workload with this key, as it stands at this time. */
+  startAt(time: number, key: ObjectKey): Start | undefined {
+    const { loop, clock, workloads } = this.#sim
+    loop.settle(Math.max(time, clock.elapsed))
+    const workload = workloads.findLive(key)
+    return workload && this.#starts.of(workload)
+  }
+
+  /** Runs on until these workloads have their pods, or no more will. Returns the waits that have ended. */
+  waitsOf(keys: readonly ObjectKey[]): Wait[] {
+    const { loop, clock, workloads, settings, cluster } = this.#sim
+    if (settings.until !== undefined) loop.settle(Math.max(settings.until, clock.elapsed))
+    this.#expected = new Set([...workloads.unsorted].filter(willEnd))
+    this.#idleWork = 0
+    const waiting = new Map(keys.map((key) => [identityOf(key), key]))
+    for (const workload of keys.flatMap((key) => workloads.findLive(key) ?? [])) this.#changed.add(workload)
+    const waits: Wait[] = []
+    const collect = () => {
+      for (const workload of this.#changed) {
+        const key = waiting.get(identityOf(workload.key))
+        if (!key || workload.deleted || hasProblem(workload)) continue
+        waiting.delete(identityOf(key))
+        const start = this.#starts.of(workload) ?? { at: 0, pods: 0 }
+        waits.push({ key, start, since: shortSince(workload, start.at), ...this.#whereaboutsOf(workload) })
+      }
+      this.#changed.clear()
+    }
+    // Until the steps have had their effect, a workload may have pods that it is about to lose.
+    let hasSettled = settings.until !== undefined
+    const isTired = () => this.#idleWork > (this.#expected.size > 0 ? PATIENCE.beforeLastEnd : PATIENCE.afterLastEnd)
+    loop.settle(Number.POSITIVE_INFINITY, (isQuiet) => {
+      hasSettled ||= isQuiet
+      if (hasSettled) collect()
+      this.#idleWork++
+      return waiting.size === 0 || isTired()
+    })
+    collect()
+    if (waiting.size > 0 && this.#expected.size > 0 && isTired()) {
+      const message = `stowage looked only ${formatDuration(clock.elapsed)} ahead, since the same things kept happening. What has not started by then has no start time.`
+      cluster.notes.add('look-ahead', message)
+    }
+    const stoppedAt = this.#cronStoppedAt ?? Number.POSITIVE_INFINITY
+    if (waits.some(({ start }) => start.at >= stoppedAt))
+      cluster.notes.add('look-ahead', `Start times leave out the runs of CronJobs after ${formatDuration(stoppedAt)}.`)
+    return waits
+  }
+}
