@@ -9,6 +9,7 @@ const RESULTS = {
   'why-result': ['WhyResult', 'What stowage why prints with -o json'],
   'diff-result': ['DiffResult', 'What stowage diff prints with -o json'],
   'simulation-result': ['SimulationResult', 'What stowage plan and stowage simulate print with -o json'],
+  'replay-result': ['ReplayResult', 'What stowage simulate --arrivals prints with -o json'],
   'clusters-result': ['ClustersResult', 'What stowage plan --clusters prints with -o json'],
   'survive-result': ['SurviveResult', 'What stowage survive prints with -o json'],
   'shrink-result': ['ShrinkResult', 'What stowage shrink prints with -o json'],

@@ -16,6 +16,7 @@ export type {
   WhyOptions,
 } from './library/options.js'
 export { check, diff, fit, plan, simulate, survive, why } from './library/questions.js'
+export * from './library/replay.js'
 export * from './library/shrink.js'
 export {
   convertTolerations,

@@ -14,6 +14,7 @@ const FINDING_CODES = [
   'resize-pending',
   'node-unavailable',
   'drift-held',
+  'never-starts',
 ] as const
 
 /** The codes that `--fail-on` turns into findings. Some outages, and a preemption under `why`, are findings anyway. */
@@ -48,6 +49,7 @@ export const DOUBT_CODES = [
   'assumed-volume-topology',
   'unknown-instance-types',
   'unknown-pool-size',
+  'unread-column',
   // What is not modelled.
   'unknown-scheduler',
   'assumed-profile',
@@ -83,6 +85,7 @@ export const DOUBT_CODES = [
   'scheduler-silent',
   'chance',
   'too-many-workloads',
+  'cut-short',
 ] as const
 
 export type StricterCode = (typeof STRICTER_CODES)[number]

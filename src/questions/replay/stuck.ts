@@ -1,0 +1,60 @@
+// Tells why the jobs that do not run at the end of a replay do not.
+
+import { groupBy } from '../../kube/collections.js'
+import type { Simulation } from '../../simulation/simulation.js'
+import type { StuckJobs } from '../results/replay.js'
+import { WorkloadResults } from '../workload-results.js'
+import type { LiveJob } from './arrivals.js'
+import type { TraceDoubts } from './doubts.js'
+import { replayedJob } from './ledger.js'
+
+/** An explanation looks at every node, or at a whole queue. One serves for all jobs that ask for the same. */
+const MAX_EXPLAINED = 1000
+const MAX_EXAMPLES = 3
+
+type Cause = Pick<StuckJobs, 'code' | 'message'>
+
+const UNEXPLAINED: Cause = {
+  code: 'unexplained',
+  message: `Only the first ${MAX_EXPLAINED} sorts of job are looked into.`,
+}
+
+function sortOf({ arrival, workload, hasStarted }: LiveJob): string {
+  const { line: _line, name: _name, at: _at, duration: _duration, requests, ...rest } = arrival
+  return JSON.stringify([rest, [...requests], hasStarted, workload?.placed, workload?.active, workload?.deleted])
+}
+
+/** A queue's message has the job's own amounts after a colon. */
+function gistOf({ code, message }: Cause): string {
+  return `${code} ${code === 'queued' ? message.split(': ')[0] : message.replace(/line-\d+/g, '')}`
+}
+
+export function stuckJobs(sim: Simulation, jobs: readonly LiveJob[], doubts: TraceDoubts): StuckJobs[] {
+  const results = new WorkloadResults(sim, 0)
+  const causeOf = ({ workload, arrival }: LiveJob): Cause => {
+    if (!workload)
+      return {
+        code: 'queued',
+        message: `The cluster has no queue ${arrival.queue}${arrival.namespace ? ` for namespace ${arrival.namespace}` : ''}.`,
+      }
+    const [problem] = results.of(workload).problems
+    doubts.add(results.caveatsOf(workload))
+    doubts.addAbout(workload)
+    if (problem) return problem
+    if (workload.deleted) return { code: 'lost', message: 'A step deleted the job.' }
+    return { code: 'standstill', message: 'The job waits to replace a pod that it has lost.' }
+  }
+  const sorts = [...groupBy(jobs, sortOf).values()].map((alike, position) => ({
+    alike,
+    cause: position < MAX_EXPLAINED ? causeOf(alike[0] as LiveJob) : UNEXPLAINED,
+  }))
+  const groups = [...groupBy(sorts, ({ cause }) => gistOf(cause)).values()].map((same): StuckJobs => {
+    const { code, message } = same[0]?.cause ?? UNEXPLAINED
+    const all = same.flatMap(({ alike }) => alike)
+    const examples = all
+      .slice(0, MAX_EXAMPLES)
+      .map(({ arrival, waitingSince = 0 }) => replayedJob(arrival, sim.clock.elapsed - waitingSince))
+    return { code, message, jobs: all.length, examples }
+  })
+  return groups.sort((a, b) => b.jobs - a.jobs)
+}

@@ -1,0 +1,51 @@
+// What a replay assumes about its trace.
+
+import type { Caveat, Notes } from '../../kube/notes.js'
+import { isExtendedResource } from '../../kube/requests.js'
+import { listSome, plural } from '../../kube/wording.js'
+import { isRequest } from './trace/columns.js'
+import type { Trace } from './trace/trace.js'
+
+/** By field, what the header of a column that was meant for it might contain. */
+const LOOKS_LIKE = { cpu: /cpu/i, memory: /mem/i, gpu: /gpu/i }
+
+/** The caveats for unread columns that seem to hold a request which no other column gives. */
+export function unreadRequests({ unread, table }: Trace): Caveat[] {
+  return Object.entries(LOOKS_LIKE).flatMap(([field, looksLike]) => {
+    const header = unread.find((each) => looksLike.test(each))
+    const isRead = [...table.columns.keys()].some((each) => isRequest(each) && looksLike.test(each))
+    if (header === undefined || isRead) return []
+    const message = `Column ${header} is not read, so no job asks for ${field}. If it should be, pass --columns ${field}=${header}`
+    return { code: 'unread-column', message }
+  })
+}
+
+export function noteUnreadColumns({ unread }: Trace, notes: Notes): void {
+  if (unread.length === 0) return
+  notes.add(
+    'unread-columns',
+    `These columns are not read: ${listSome(unread, 20)}. --columns says what a column holds.`,
+  )
+}
+
+/** Says what it costs that a pod can have only whole devices. */
+export function noteSharedDevices(trace: Trace, notes: Notes): void {
+  const sums = { jobs: 0, asked: 0, held: 0 }
+  for (let rank = 0; rank < trace.length; rank++) {
+    const { requests, count, duration = 1 } = trace.at(rank)
+    const amounts = [...requests].flatMap(([field, amount]) =>
+      field === 'gpu' || isExtendedResource(field) ? amount : [],
+    )
+    sums.jobs += Number(!amounts.every(Number.isInteger))
+    for (const amount of amounts) {
+      sums.asked += amount * count * duration
+      sums.held += Math.ceil(amount) * count * duration
+    }
+  }
+  if (sums.jobs === 0) return
+  const more = Math.round(sums.asked && (sums.held / sums.asked - 1) * 100)
+  notes.add(
+    'whole-gpus',
+    `A part of a GPU counts as a whole one, as the device plugin gives it, in ${plural(sums.jobs, 'job')}. The trace then holds ${more}% more GPU time than it asks for, so a cluster that shares GPUs has less use and shorter waits.`,
+  )
+}
