@@ -1,3 +1,4 @@
+import type { Cluster } from '../cluster/cluster.js'
 import type { Pod } from '../cluster/pod.js'
 import type { ObjectStore } from '../cluster/store.js'
 import type { Entry, Kind, ObjectKey, ObjectOf, PodSet } from '../kube/kinds.js'
@@ -83,7 +84,7 @@ export interface KindDefinition<K extends Kind = Kind> extends ControlledKind<K>
   /** For fixes: changes to the object's own settings, where its operator has built a pod's rule or request from them. */
   settingChanges?(patched: PatchedObject, cause: Cause): FixChange[]
   /** For fixes: the changes to the object that make its gang need fewer pods. */
-  smallerGang?(patched: PatchedObject, gang: Gang): FixChange[]
+  smallerGang?(patched: PatchedObject, gang: Gang, cluster: Cluster): FixChange[]
 }
 
 /** Everything that one add-on, or Kubernetes itself, adds to the engine. */

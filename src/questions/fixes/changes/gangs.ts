@@ -2,13 +2,13 @@ import type { FieldPath } from '../../../kube/source.js'
 import type { Gang } from '../../../scheduler/gangs/gang.js'
 import { definitionOf } from '../../integration.js'
 import { set } from '../edits.js'
-import { COST, type FixChange, fewerPods } from '../fix-change.js'
+import { COST, type FixChange, fewerPods, leastKeptOf } from '../fix-change.js'
 import type { PatchedObject } from '../patched-object.js'
 import type { TrialContext } from '../trial-context.js'
 
 /**
  * Lowers a gang's minimum, which is at `path`, from `now` to no less than `least`. `from` is the minimum before any
- * change of the fix.
+ * change of the fix, of which half stays.
  */
 export function lowerMinimum(
   patched: PatchedObject,
@@ -22,7 +22,7 @@ export function lowerMinimum(
     const summary = `set ${path.at(-1)}: ${count}`
     return patched.propose({ topic: 'minimum', summary, givesUp, cost: COST.gangMinimum }, set(path, count))
   }
-  return fewerPods(now, lowerTo, least)
+  return fewerPods(now, lowerTo, Math.max(least, leastKeptOf(from)))
 }
 
 /** The same for a group object that has just one minimum. */
@@ -33,5 +33,5 @@ export function lowerGangMinimum(patched: PatchedObject, { spec }: Gang, path: F
 /** Ways for a gang to need fewer pods, as the kind of its object gives them. */
 export function smallerGang({ sim, patchedObjectOf }: TrialContext, gang: Gang): FixChange[] {
   const patched = patchedObjectOf(sim.workloads.ofGang(gang)?.key ?? gang.group)
-  return (patched && definitionOf(patched.original.entry).smallerGang?.(patched, gang)) ?? []
+  return (patched && definitionOf(patched.original.entry).smallerGang?.(patched, gang, sim.cluster)) ?? []
 }
