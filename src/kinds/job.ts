@@ -130,6 +130,7 @@ export const CRON_JOB: KindDefinition<'CronJob'> = {
   layout: () => cronJobLayout,
   nameSyntax: shortName(52, 'since its Jobs get a suffix'),
   validate: checkCronJob,
+  suspendPath: ['spec', 'jobTemplate', 'spec', 'suspend'],
   controller: oneRun,
   timestamps: ({ status }) => [status?.lastScheduleTime],
   whenForbidden: { risk: 'an applied CronJob counts as new', concerns: () => false, changesInDoubt: [] },

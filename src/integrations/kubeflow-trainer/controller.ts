@@ -92,7 +92,7 @@ export class TrainJob extends Owner {
     const known = runtimeOf(object, this.deps.cluster.objects)?.object.spec
     this.set('isStale', false)
     if (jobSet && !jobSet.deleted) {
-      if (isStale) this.#steer(jobSet, known)
+      if (isStale || (jobSet.object.spec?.suspend && !object.spec.suspend)) this.#steer(jobSet, known)
       return
     }
     // Applying it raises a doubt about the runtime that stands in.

@@ -10,6 +10,7 @@ import {
   quantityMap,
   text,
   texts,
+  timestamp,
 } from '../../kube/objects/fields.js'
 import { header, labelSelector } from '../../kube/objects/meta.js'
 import { claimSpec, podTemplate } from '../../kube/objects/pod.js'
@@ -61,7 +62,7 @@ export const volcanoJob = fieldsWith(header, {
     networkTopology,
   }),
   status: fields({
-    state: fields({ phase: text }),
+    state: fields({ phase: text, lastTransitionTime: timestamp }),
     retryCount: integer,
     taskStatusCount: mapOf(fields({ phase: integerMap })),
   }),

@@ -139,6 +139,7 @@ export function declareKind<T extends KubeObject>(
     },
     podSets: (object) => podSetsOf(object, find(object)),
     scalePath: scale === undefined ? undefined : resolve<number>(scale),
+    suspendPath: declaration.suspend === undefined ? undefined : resolve<number>(declaration.suspend),
     addedPodLabels: labelPattern(declaration),
     isBatch: batch,
     holdsData: declaration.podSets.some(({ claimTemplates }) => claimTemplates),

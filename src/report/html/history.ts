@@ -12,14 +12,17 @@ export function historyOf(run: RunAnswer, subjects: Map<string, number>, mapInde
   const episodes = groupByInstant(run.result.events).flatMap((alike) => {
     const [{ at, type, reason, disruption }] = alike
     const kind = kinds.indexOf({ type, reason, disruption })
-    return [...groupBy(alike, ({ pod = '' }) => subjects.get(owners.get(pod) ?? ''))].map(([subject, own]) => ({
-      at,
-      kind,
-      subject,
-      pods: own.flatMap(({ pod }) => pod ?? []),
-      nodes: own.some(({ node }) => node) ? own.map(({ node }) => mapIndex.node(node) ?? -1) : [],
-      by: type === 'Preempted' ? own.map(({ by = '' }) => by) : undefined,
-    }))
+    return [...groupBy(alike, ({ pod = '', workload }) => subjects.get(workload ?? owners.get(pod) ?? ''))].map(
+      ([subject, own]) => ({
+        at,
+        kind,
+        subject,
+        pods: own.flatMap(({ pod }) => pod ?? []),
+        nodes: own.some(({ node }) => node) ? own.map(({ node }) => mapIndex.node(node) ?? -1) : [],
+        by: type === 'Preempted' ? own.map(({ by = '' }) => by) : undefined,
+        jobs: alike[0].workload ? own.flatMap(({ workload }) => workload ?? []) : undefined,
+      }),
+    )
   })
   return { kinds: kinds.rows, episodes }
 }

@@ -86,6 +86,8 @@ export interface EventGroup {
   nodes: number[]
   /** For each preempted pod, the one that took its room. */
   by?: string[]
+  /** For the events of jobs, their titles. */
+  jobs?: string[]
 }
 
 /** The events of a run. */

@@ -101,10 +101,7 @@ export abstract class BatchOperator<K extends Kind> extends Operator<K> {
 
   override complete(): void {
     this.set('hasEnded', true)
-    for (const pod of [...this.allPods]) this.deps.pods.finish(pod)
-    // The children go before any of them can replace a pod.
-    this.invalidate()
-    this.sync()
+    this.finishPods()
   }
 
   override exceedDeadline(message: string): void {

@@ -36,6 +36,11 @@ export interface EndHooks {
 
 const NEVER = Number.POSITIVE_INFINITY
 
+/** A job that a gate holds is as good as suspended. */
+function isActive({ jobRun, isHeld }: Workload): boolean {
+  return jobRun?.state === 'active' && !isHeld
+}
+
 function hasRunningPod(job: Workload): boolean {
   return job.countFrom(Stage.starting) > 0
 }
@@ -61,7 +66,7 @@ export class JobTimers implements Controller {
 
   /** Takes over the jobs of the input, and ends those that are overdue. */
   start(): void {
-    const jobs = [...this.#deps.workloads.unsorted].filter(({ jobRun }) => jobRun?.state === 'active').sort(byIdentity)
+    const jobs = [...this.#deps.workloads.unsorted].filter(isActive).sort(byIdentity)
     for (const job of jobs) this.#times.set(job, this.#storedTimesOf(job))
     for (const job of jobs) this.#check(job)
     const overdue = jobs.filter((job) => !this.#times.has(job) && isWholeJob(job)).map(({ title }) => title)
@@ -89,10 +94,9 @@ export class JobTimers implements Controller {
   /** A job may lose its pods and get new ones in one instant, so the loss cannot wait for `run`. */
   #follow(workload: Workload | undefined): void {
     for (let each = workload; each; each = each.parent) {
-      const state = each.jobRun?.state
-      if (!state) continue
+      if (!each.jobRun) continue
       const times = this.#times.get(each)
-      if (times && state !== 'active') this.#times.delete(each)
+      if (times && !isActive(each)) this.#times.delete(each)
       else if (times?.workingSince !== undefined && !hasRunningPod(each))
         this.#times.set(each, { ...times, workingSince: undefined })
       this.#toCheck.add(each)
@@ -119,14 +123,15 @@ export class JobTimers implements Controller {
 
   #check(job: Workload): void {
     const run = job.jobRun
-    if (run?.state !== 'active' || !this.#deps.loop.letsJobsEnd) {
+    if (!run || !isActive(job) || !this.#deps.loop.letsJobsEnd) {
       this.#times.delete(job)
       return
     }
-    const now = this.#deps.clock.elapsed
+    const { start, elapsed: now } = this.#deps.clock
     const times = this.#withStart(job, this.#times.get(job) ?? { activeSince: now, missing: 0 })
     const done = (times.workingSince ?? NEVER) + (durationOf(job) ?? NEVER)
-    const killed = times.activeSince + (run.deadline ?? NEVER)
+    const deadlineFrom = run.deadlineFrom === undefined ? times.activeSince : run.deadlineFrom - start
+    const killed = deadlineFrom + (run.deadline ?? NEVER)
     const isDone = done <= Math.min(now, killed) && job.missing <= times.missing
     if ((isDone || killed <= now) && this.#hooks.mayEnd?.(job) !== false) {
       this.#end(job, run, isDone)

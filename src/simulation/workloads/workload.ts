@@ -40,12 +40,14 @@ export interface Baseline {
 
 /** Where a workload that runs to completion stands. */
 export interface JobRun {
-  /** A job that a gate holds counts as suspended. One that is deleted, has failed or has completed has ended. */
+  /** A job that is deleted, has failed or has completed has ended. */
   readonly state: 'suspended' | 'active' | 'ended'
   /** When its status says that it started, in seconds since 1970. */
   readonly storedStart?: number | undefined
   /** Its `activeDeadlineSeconds`. */
   readonly deadline?: number | undefined
+  /** The time from which that counts, if it is not when the job was made or resumed. */
+  readonly deadlineFrom?: number | undefined
 }
 
 /** What a workload's controller is given. */

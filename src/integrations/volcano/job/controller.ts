@@ -8,7 +8,7 @@ import type { OwnerReference } from '../../../kube/objects/meta.js'
 import { epochSeconds } from '../../../kube/time.js'
 import { madeUpUid } from '../../../kube/uid.js'
 import { Gangs } from '../../../simulation/gangs/gangs.js'
-import type { WorkloadDeps } from '../../../simulation/workloads/workload.js'
+import type { JobRun, WorkloadDeps } from '../../../simulation/workloads/workload.js'
 import { type SamplePod, Workload } from '../../../simulation/workloads/workload.js'
 import { podIndexOf, taskOf, type VolcanoGang } from '../gang.js'
 import type { VolcanoJobObject } from '../objects.js'
@@ -141,6 +141,18 @@ export class VolcanoJob extends Workload implements JobState {
     this.set('isOver', true)
     if (failure) this.set('ownProblem', { code: 'failed', message: failure })
     this.policies.deletePods(this.pods, reason)
+    this.deleteGroup()
+  }
+
+  override get jobRun(): JobRun {
+    const { phase, lastTransitionTime } = this.#status?.state ?? {}
+    const storedStart = phase === 'Running' ? epochSeconds(lastTransitionTime) : undefined
+    return { state: this.isLive ? 'active' : 'ended', storedStart }
+  }
+
+  override complete(): void {
+    this.set('isOver', true)
+    for (const pod of [...this.pods]) this.deps.pods.finish(pod)
     this.deleteGroup()
   }
 

@@ -8,15 +8,20 @@ import { usePages } from './pages.js'
 import { at, useView } from './view.js'
 
 /** Expands a row of the log into its single events. */
-function eventsOf({ at: when, kind, pods, nodes, by }: EventGroup, { kinds }: History, map: ClusterMap): SimilarEvents {
+function eventsOf(
+  { at: when, kind, pods, nodes, by, jobs }: EventGroup,
+  { kinds }: History,
+  map: ClusterMap,
+): SimilarEvents {
   const eventAt = (index: number): TimelineEvent => ({
     ...at(kinds, kind),
     at: when,
     pod: pods[index],
     node: map.nodes[nodes[index] ?? -1]?.name,
     by: by?.[index],
+    workload: jobs?.[index],
   })
-  const more = Math.max(1, pods.length, nodes.length) - 1
+  const more = Math.max(1, pods.length, nodes.length, jobs?.length ?? 0) - 1
   return [eventAt(0), ...Array.from({ length: more }, (_, index) => eventAt(index + 1))]
 }
 
