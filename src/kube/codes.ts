@@ -52,6 +52,7 @@ export const DOUBT_CODES = [
   'unread-column',
   // What is not modelled.
   'unknown-scheduler',
+  'unknown-schedule',
   'assumed-profile',
   'scheduler-extender',
   'unknown-plugin',

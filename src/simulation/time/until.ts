@@ -42,17 +42,17 @@ export function checkUntil(plane: ControlPlane, until: number, steps: readonly S
 
 /** Says what the end of the run has cut off, and which CronJobs could not be followed. */
 export function noteHorizon(plane: ControlPlane, until: number): void {
-  const { cluster, clock, settings } = plane
+  const { cluster, clock, doubts, settings } = plane
   if (clock.nextTimer !== undefined) {
     const message = `The run ends at ${formatDuration(until)}, while pods or nodes are still starting, stopping or waiting to be evicted.`
     cluster.notes.add('unsettled', message)
   }
   const cronJobs = cronJobsOf(plane, []).filter(({ object }) => !isInferred(object.metadata))
   for (const entry of cronJobs.filter(({ object }) => !cluster.part(Schedules).of(object))) {
-    const { spec } = entry.object
+    const { metadata, spec } = entry.object
     const zone = spec.timeZone === undefined ? '' : ` in the time zone ${describeValue(spec.timeZone)}`
     const message = `${titleOf(entry)} is taken never to fire, since its schedule ${describeValue(spec.schedule)}${zone} cannot be read.`
-    cluster.notes.add('unknown-schedule', message)
+    doubts.raise({ code: 'unknown-schedule', message }, metadata)
   }
   const endless = cronJobs.filter(({ object }) => !runsEnd(object, settings)).map(titleOf)
   if (endless.length === 0) return
