@@ -46,6 +46,11 @@ function measured<T>({ cluster, workloads }: Simulation, attempt: () => T): [T, 
   })
 }
 
+/** Whether letting time pass could change anything. */
+export function jobsMayEnd({ settings, workloads }: Simulation): boolean {
+  return settings.until !== undefined || [...workloads.unsorted].some(willEnd)
+}
+
 /**
  * Looks ahead for top owners that lack pods. It performs the steps again on a simulation of its own, in which jobs end,
  * and finds the workloads there by their keys. Of `sim` it reads only whether any job has an end, and adds to its notes.
@@ -56,8 +61,7 @@ export function startTimesOf(
   steps: readonly Step[],
   workloads: readonly Workload[],
 ): Map<Workload, StartTime> {
-  const mayChange = () => sim.settings.until !== undefined || [...sim.workloads.unsorted].some(willEnd)
-  const found = workloads.length > 0 && mayChange() ? lookAhead(sim, inputs, steps, workloads) : undefined
+  const found = workloads.length > 0 && jobsMayEnd(sim) ? lookAhead(sim, inputs, steps, workloads) : undefined
   return new Map(workloads.map((each) => [each, found?.get(identityOf(each.key)) ?? { startsAt: null, waitsFor: [] }]))
 }
 

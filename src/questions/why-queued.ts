@@ -20,7 +20,7 @@ import { WorkloadResults } from './workload-results.js'
 
 /** How a job fares once its queue has had its turn. */
 export interface QueueOutcome {
-  readonly facts: Pick<PodAnswer, 'admitted' | 'flavors' | 'queue' | 'startsAt' | 'waitsFor'>
+  readonly facts: Pick<PodAnswer, 'admitted' | 'flavors' | 'queue'>
   /** Set if the run has the answer for all the job's pods: its queue holds it, admits it as a gate, or preempts for it. */
   readonly judgement: Judgement | undefined
   readonly doubts: readonly Raised<DoubtCode>[]
@@ -68,8 +68,8 @@ function outcomesOf(sim: Simulation, jobs: readonly Workload[], gated: ReadonlyS
   const raised = groupBy(sim.doubts, ({ subject }) => keyOf(subject))
   return jobs.map((job) => {
     const result = results.of(job)
-    const { admitted, flavors, queue, startsAt, waitsFor, problems } = result
-    const facts = queue ? { admitted, flavors, queue, startsAt, waitsFor } : { startsAt, waitsFor }
+    const { admitted, flavors, queue, problems } = result
+    const facts = { admitted, flavors, queue }
     const isBehindGate = gated.has(job)
     const wait = results.waitOf(job)
     if (!wait && !isBehindGate && !(queue?.preempts && problems.length === 0))

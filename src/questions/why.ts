@@ -8,7 +8,7 @@ import { keyOf } from '../kube/objects/meta.js'
 import { isGated } from '../scheduler/gangs/gang.js'
 import { applyAll } from '../simulation/apply.js'
 import type { Simulation } from '../simulation/simulation.js'
-import { Workload } from '../simulation/workloads/workload.js'
+import { type SamplePod, Workload } from '../simulation/workloads/workload.js'
 import type { MappedAnswer } from './answer.js'
 import { mapCluster } from './cluster-map.js'
 import { doubtsAboutApplied } from './doubts/doubts.js'
@@ -42,6 +42,7 @@ import { Answers } from './why-answers.js'
 import { applyAlone } from './why-applied.js'
 import { type QueueOutcome, queueOutcomes } from './why-queued.js'
 import { scaleUpFor } from './why-scale-up.js'
+import { addStartTimesToPods } from './why-start-times.js'
 import { type Request, subjectsOf } from './why-subjects.js'
 import { workloadsAmong } from './workload-objects.js'
 
@@ -131,7 +132,7 @@ function answerForStored({ sim, answers, waits, outcomes }: Context, pods: reado
     firsts.set(dissent?.code, answer)
     return answer
   }
-  return pods.map((pod) => ({ answer: answerFor(pod), stored: pod }))
+  return pods.map((pod) => ({ answer: answerFor(pod), owner: sim.workloads.ownerOf(pod).root, stored: pod }))
 }
 
 /** The answer for a job of the cluster that has no pod to show for its wait. */
@@ -141,7 +142,7 @@ function answerForQueued({ answers, waits, outcomes }: Context, job: Workload): 
   const { namespace, name, metadata } = job
   const waiting = metadata.creationTimestamp ? waits.since(metadata.creationTimestamp) : undefined
   const answer = { namespace, name, ...answers.ofJob(job, outcome, waits.dissentOnJob(job)), waiting }
-  return [{ answer, unmade: job }]
+  return [{ answer, owner: job, unmade: job }]
 }
 
 function answerForResize(sim: Simulation, pod: Pod, answers: Answers, waits: Waits): PodAnswer {
@@ -152,7 +153,7 @@ function answerForResize(sim: Simulation, pod: Pod, answers: Answers, waits: Wai
 function answerForUnmade({ workload, message, caveat }: UnmadePods, answers: Answers): JudgedPod {
   const judgement: Judgement = { verdict: caveat ? 'unknown' : 'refused', message, caveat, ...NO_NODE_DETAILS }
   const { namespace, name } = workload
-  return { answer: { namespace, name, ...answers.of(judgement, workload) }, unmade: workload }
+  return { answer: { namespace, name, ...answers.of(judgement, workload) }, owner: workload, unmade: workload }
 }
 
 function noteOneMore(
@@ -181,19 +182,16 @@ function answerForApplied(
   const stored = entry.origin && cluster.objects.find(objectKeyOf(entry))
   answers.doubts.push(...about(entry.object.metadata, [hiddenRefusal(stored, entry)]))
   const dissent = waits.dissentOnPodsOf(objectKeyOf(entry))
-  const companions: Entry[] = []
-  const judged = trialKeepingNotes(cluster, () => {
+  return trialKeepingNotes(cluster, () => {
     const doubted = sim.doubts.length
-    const { workload, companions: watched } = applyAlone(sim, entry, others)
-    companions.push(...watched)
+    const { workload, companions } = applyAlone(sim, entry, others)
     const refusal = workload?.refusal
     const samples = refusal === undefined ? workload?.samplePods() : [{ name, admitted: { refusal } }]
     answers.doubts.push(...sim.doubts.items.slice(doubted))
     if (!workload || !samples) return []
     if (entry.origin) noteStalePods(sim, workload)
     const outcome = outcomes.get(entry.origin ? entry : workload.root)
-    if (outcome?.isBehindGate) return [{ namespace, name, ...location, ...answers.ofJob(workload.root, outcome) }]
-    return samples.map(({ name: podName, admitted }): PodAnswer => {
+    const answerFor = ({ name: podName, admitted }: SamplePod): PodAnswer => {
       const identity = { namespace, name: podName, ...location }
       const refused = (message: string) => ({
         ...identity,
@@ -215,9 +213,12 @@ function answerForApplied(
           ...answers.of(judgePending(sim, pods.create(workload, podName, admitted.shape)), workload, pod, outcome),
         }
       })
-    })
+    }
+    const judged = outcome?.isBehindGate
+      ? [{ namespace, name, ...location, ...answers.ofJob(workload.root, outcome) }]
+      : samples.map(answerFor)
+    return judged.map((answer) => ({ answer, owner: workload.root, applied: entry, companions }))
   })
-  return judged.map((answer) => ({ answer, applied: entry, companions }))
 }
 
 /** Judges each pod alone against the cluster as it is, with no controller running. Only queues take their turn. */
@@ -259,6 +260,7 @@ export function why(inputs: WhyInputs): MappedAnswer<WhyResult> & Simulated<WhyI
   for (const doubt of ofNodes?.doubts ?? []) answers.doubts.push(doubt)
   answers.doubts.push(...sim.doubts, ...changes.flatMap((entry) => doubtsAboutApplied(sim, entry)))
   if (isSurvey || nodes) answers.doubts.push(...gapsInDump(cluster))
+  addStartTimesToPods(sim, inputs, companions, judgedPods)
   const verdict = verdictOf(answers, inputs.policy, cluster.notes)
 
   if (inputs.fixes !== false) addFixesToPods(sim, new Originals(inputs.cluster, changes), [...judgedPods, ...refused])

@@ -255,6 +255,7 @@ export class WorkloadResults {
       queue: this.#queues.of(workload, this.waitOf(workload), problems),
       startsAt: null,
       waitsFor: [],
+      completed: (!isFailing && this.#sim.loop.letsJobsEnd && workload.jobRun?.state === 'ended') || undefined,
       zones: zonesOf(workload.allPods),
       fewestServing: counted.reduce((fewest, sample) => Math.min(fewest, sample.serving), workload.available),
       shortFor: secondsShort(counted),

@@ -21,7 +21,11 @@ const MAX_WORK_PER_SEARCH = 300_000
  * An answer of `why`, with what it is about: a pod of the dump (`stored`), an object that the user applies, or a
  * workload whose pods are refused or wait for its queue (`unmade`).
  */
-export type JudgedPod = { readonly answer: PodAnswer } & Pick<WorkloadToFix, 'companions'> &
+export type JudgedPod = {
+  readonly answer: PodAnswer
+  /** The top owner. That of an applied object is from a trial, so only its name holds. */
+  readonly owner: Workload
+} & Pick<WorkloadToFix, 'companions'> &
   (
     | { readonly stored: Pod; readonly applied?: undefined; readonly unmade?: undefined }
     | { readonly stored?: undefined; readonly applied: Entry; readonly unmade?: undefined }
@@ -91,7 +95,7 @@ export function addFixesToPods(sim: Simulation, originals: Originals, judged: re
     if (stored?.node) answer.noFix = `It has a node already, so it needs no fix until it leaves ${stored.node.name}.`
   const byWorkload = groupBy(
     failing.filter(({ stored }) => !stored?.node),
-    ({ stored, applied, unmade }) => applied ?? unmade ?? sim.workloads.ownerOf(stored).root,
+    ({ applied, owner }) => applied ?? owner,
   )
   const problems = [...byWorkload.values()].map((pods, position) => {
     const [first] = pods as [JudgedPod]

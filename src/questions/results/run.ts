@@ -80,6 +80,8 @@ export interface WorkloadResult extends Location {
   startsAt: number | null
   /** The jobs whose ends it waits for, as `Kind namespace/name`. */
   waitsFor: string[]
+  /** Set if it is a job that runs to its end within `--until`. */
+  completed?: true
   /** Placed pods by zone. */
   zones: Record<string, number>
   /** The fewest pods that were available at any moment. This and `shortFor` leave out a new workload's start-up. */

@@ -53,7 +53,7 @@ export function worstFirst(workloads: readonly WorkloadResult[]): WorkloadResult
 
 function podCount(workload: WorkloadResult): string {
   const { perNode, placed, desired, verdict } = workload
-  if ((verdict === 'refused' && desired === 0) || hasEndedAsHook(workload)) return '-'
+  if ((verdict === 'refused' && desired === 0) || hasEndedAsHook(workload) || workload.completed) return '-'
   // A DaemonSet can have more pods than it wants, since its pod stays on a dead node.
   return `${perNode ? Math.min(placed, desired) : placed}/${desired}`
 }
@@ -61,6 +61,7 @@ function podCount(workload: WorkloadResult): string {
 /** Whether the run leaves nothing to say of a workload: it is as it was, or a DaemonSet that follows its nodes. */
 function isUneventful(workload: WorkloadResult): boolean {
   const { verdict, change, problems, perNode, serving, shortFor, newNodes } = workload
+  if (workload.completed) return false
   if (verdict !== 'ok' || problems.length > 0 || (change !== 'unchanged' && change !== 'affected')) return false
   return perNode ? shortFor !== null && serving.at(-1)?.serving !== 0 : shortFor === 0 && !newNodes
 }

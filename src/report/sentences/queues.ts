@@ -5,7 +5,7 @@ import type { Fragmentation, QueueHolder, QueueResult, QueueShortage, WorkloadRe
 import { byCount, someOf, titleLabel } from './names.js'
 
 /** A workload of a run, or an answer of `why`. */
-export type Queued = Partial<Pick<WorkloadResult, 'flavors' | 'queue' | 'startsAt' | 'waitsFor'>>
+export type Queued = Partial<Pick<WorkloadResult, 'flavors' | 'queue' | 'startsAt' | 'waitsFor'>> & { verdict?: string }
 
 /** A label, and what there is to say under it. */
 export type Fact = [label: string, text: string]
@@ -21,13 +21,16 @@ export function someJobs(titles: readonly string[], room = 60, total = titles.le
 }
 
 /** "in 1h30m". Seconds are dropped from a long wait, which is not known that well. */
-function describeDelay(seconds: number): string {
-  return `in ${formatDuration(seconds >= 600 ? Math.round(seconds / 60) * 60 : Math.round(seconds))}`
+function describeDelay({ startsAt, waitsFor = [], verdict }: Queued): string | undefined {
+  // A rollout takes its time too, which is no wait.
+  if (!startsAt || (verdict === 'ok' && waitsFor.length === 0)) return undefined
+  return `in ${formatDuration(startsAt >= 600 ? Math.round(startsAt / 60) * 60 : Math.round(startsAt))}`
 }
 
 /** "starts in 1h30m", or `undefined` if no start is known, or the workload need not wait. */
-export function describeStart({ startsAt }: Queued): string | undefined {
-  return startsAt ? `starts ${describeDelay(startsAt)}` : undefined
+export function describeStart(subject: Queued): string | undefined {
+  const delay = describeDelay(subject)
+  return delay && `starts ${delay}`
 }
 
 /** ", when job ml/sweep ends" */
@@ -86,8 +89,8 @@ function describeLine({ place, length, ahead }: NonNullable<QueueResult['line']>
 
 /** When it starts. Without a time, how to get one, unless no job's end could make room. */
 function startFacts(subject: Queued): Fact[] {
-  const { startsAt, queue } = subject
-  if (startsAt) return [['Starts', `${describeDelay(startsAt)}${describeAwaited(subject, 120)}`]]
+  const [{ queue }, delay] = [subject, describeDelay(subject)]
+  if (delay) return [['Starts', `${delay}${describeAwaited(subject, 120)}`]]
   const couldStart = queue?.shortages?.some(({ requested, available, held }) => requested <= available + held)
   const advice = 'not known, since nothing says when others end: pass --job-duration, or annotate stowage.dev/duration'
   return couldStart ? [['Starts', advice]] : []

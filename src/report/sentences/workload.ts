@@ -64,6 +64,7 @@ function success(workload: WorkloadResult): Span {
   const { change, rollout, desired, placed, updated, shortFor, peak, newNodes = {} } = workload
   if (hasEndedAsHook(workload)) return good(`runs to its end (${workload.hook?.replace(/\s*,\s*/g, ', ')} hook)`)
   if (change === 'deleted') return quiet('deleted')
+  if (workload.completed) return good('completes')
   if (Object.keys(newNodes).length > 0) return good(`runs after ${describeNewNodes(Object.entries(newNodes))}`)
   const ending = (text: string) => (hasOutage(workload) ? unsure(`${text}, after an outage`) : good(text))
   if (change === 'unknown' && shortFor === 0) return good('runs, and may roll out')
@@ -127,6 +128,8 @@ export function outcomeOf(workload: WorkloadResult): Span {
   if (when) return bad(LATER_OUTCOMES[when])
   if (workload.verdict === 'ok') {
     const { text, tone } = success(workload)
+    const start = describeStart(workload)
+    if (start) return good(`${start}, and ${text}${describeAdmission(workload)}`)
     return { text: tone === 'quiet' ? text : `${text}${describeAdmission(workload)}`, tone }
   }
   if (workload.verdict === 'unknown') return unsure('cannot tell')
