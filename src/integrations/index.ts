@@ -6,6 +6,7 @@ import { CLUSTER_AUTOSCALER } from './cluster-autoscaler/index.js'
 import { EKS } from './eks/index.js'
 import { ELASTIC } from './elastic/index.js'
 import { GKE } from './gke/index.js'
+import { HAMI } from './hami/index.js'
 import { JOBSET } from './jobset/index.js'
 import { KARPENTER } from './karpenter/index.js'
 import { KEDA } from './keda/index.js'
@@ -39,6 +40,7 @@ export const INTEGRATIONS: readonly Integration[] = [
   KNATIVE,
   VOLCANO,
   KUEUE,
+  HAMI,
   KEDA,
   VERTICAL_POD_AUTOSCALER,
   KARPENTER,

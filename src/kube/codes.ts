@@ -80,6 +80,7 @@ export const DOUBT_CODES = [
   'autoscaler-and-gang',
   'fit-ignores-gang',
   'devices-unknown',
+  'shared-gpus',
   'devices-counters-leak',
   'device-toleration-without-effect',
   'scheduler-disagrees',

@@ -1,12 +1,14 @@
 import type { Integration } from '../../questions/integration.js'
+import type { DeviceSharing } from '../../scheduler/devices/unknown-shares.js'
 import { keptValue, VOLCANO_CONFIG_KEY } from './config/written.js'
+import { DEVICE_ANNOTATIONS, unknownShares } from './devices/device-share.js'
 import { HYPER_NODE, QUEUE, VOLCANO_JOB, VOLCANO_POD_GROUP } from './kinds.js'
 
 import { TOPOLOGY_ANNOTATIONS } from './membership.js'
 import { Volcano } from './scheduler/back-end.js'
 
 /** Volcano: its Jobs, PodGroups and Queues, and its scheduler. */
-export const VOLCANO: Integration = {
+export const VOLCANO: Integration & DeviceSharing = {
   kinds: [VOLCANO_JOB, VOLCANO_POD_GROUP, QUEUE, HYPER_NODE],
   annotations: [
     ...['k8s.io', 'volcano.sh'].flatMap((domain) =>
@@ -14,7 +16,9 @@ export const VOLCANO: Integration = {
     ),
     ...['task-spec', 'task-priority', 'job-name', 'queue-name'].map((name) => `volcano.sh/${name}`),
     ...TOPOLOGY_ANNOTATIONS,
+    ...DEVICE_ANNOTATIONS,
   ],
   configMapValues: { [VOLCANO_CONFIG_KEY]: keptValue },
+  unknownShares,
   scheduler: (deps) => new Volcano(deps),
 }

@@ -11,7 +11,7 @@ import type { ForbiddenKindRisk, KindDefinition } from '../../questions/integrat
 import { taskOf, VOLCANO_SCHEDULER } from './gang.js'
 import { VolcanoJob } from './job/controller.js'
 import { taskNameOf, withModelledFlags } from './job/defaults.js'
-import { smallerJob } from './job/fixes.js'
+import { looserJob, smallerJob } from './job/fixes.js'
 import { jobSizes } from './job/sizes.js'
 import { volcanoJobLike } from './job/stored.js'
 import { checkJobUpdate, immutableTasks } from './job/updates.js'
@@ -23,6 +23,7 @@ import { hyperNode, queue, volcanoJob, volcanoPodGroup } from './objects.js'
 import { VolcanoPodGroup } from './pod-group-workload.js'
 import { queueRefusal } from './scheduler/messages.js'
 import { DEFAULT_QUEUE } from './scheduler/queues.js'
+import { looserPodGroup } from './topology/fixes.js'
 import { checkHyperNode } from './topology/validation.js'
 import { checkQueue, checkVolcanoJob, checkVolcanoPodGroup } from './validation.js'
 
@@ -76,7 +77,7 @@ export const VOLCANO_JOB: KindDefinition<'VolcanoJob'> = {
   warnings: limitOnlyWarnings,
   gangSizes: jobSizes,
   mutableFields: /^spec\.(tasks\.\d+\.)?(replicas|minAvailable)/,
-  smallerGang: smallerJob,
+  smallerGang: (patched, _, cluster) => [...looserJob(patched, cluster), ...smallerJob(patched)],
 }
 
 /**
@@ -108,8 +109,10 @@ export const VOLCANO_POD_GROUP: KindDefinition<'VolcanoPodGroup'> = {
     isMadeByController(entry.object.metadata, deps.cluster) ? undefined : new VolcanoPodGroup(deps, entry),
   whenForbidden,
   // A controller would take back a change to a group of its own.
-  smallerGang: (patched, gang) =>
-    controllerOf(patched.original.entry.object.metadata) ? [] : lowerGangMinimum(patched, gang, ['spec', 'minMember']),
+  smallerGang: (patched, gang, cluster) =>
+    controllerOf(patched.original.entry.object.metadata)
+      ? []
+      : [...looserPodGroup(patched, cluster), ...lowerGangMinimum(patched, gang, ['spec', 'minMember'])],
 }
 
 export const QUEUE: KindDefinition<'Queue'> = {

@@ -1,11 +1,12 @@
 import type { Cluster } from '../../cluster/cluster.js'
-import { ExtendedResources } from '../../cluster/devices/extended-resources.js'
+import { ExtendedResources, mayAskForDevices } from '../../cluster/devices/extended-resources.js'
 import type { Node } from '../../cluster/node.js'
 import type { Rows } from '../../cluster/partitions.js'
 import type { PodShape } from '../../cluster/pod-shape.js'
 import { describeAmount } from '../../kube/quantity.js'
 import { isExtendedResource } from '../../kube/requests.js'
 import { absentDevices } from '../devices/caveats.js'
+import { unknownShareFilter, unknownSharesOf } from '../devices/unknown-shares.js'
 import type { Blocker, Description, Filter, Plugin } from '../plugin.js'
 import { allocationScorer, type ScoringStrategy } from './resource-scoring.js'
 
@@ -14,6 +15,8 @@ export interface NodeResourcesFitArgs {
   readonly scoringStrategy?: ScoringStrategy | undefined
   readonly ignoredResources?: readonly string[] | undefined
   readonly ignoredResourceGroups?: readonly string[] | undefined
+  /** For another scheduler, to which a DeviceClass does not stand in for an extended resource. */
+  readonly ignoresDeviceClasses?: boolean
 }
 
 /** The amount of one resource that the pod requests, with that resource's columns. */
@@ -55,9 +58,15 @@ function shortageOf(request: ResourceRequest, { index }: Node, cluster: Cluster)
   const { resource, amount: requested, reason } = request
   const allocatable = request.allocatable[index] ?? 0
   const free = allocatable - (request.requested[index] ?? 0)
-  // Pods that hold what their node does not offer may have it from the devices of a class that the dump lacks.
+  // What a node does not offer may come from the devices of a class that the dump lacks. Its slices are a sign of that,
+  // and so are pods that hold the resource there.
   const { version, has } = cluster.features
-  const mayBeDevices = allocatable === 0 && free < 0 && version && has('DRAExtendedResource')
+  const hasSign =
+    free < 0 ||
+    (isExtendedResource(resource) &&
+      cluster.objects.count('ResourceSlice') > 0 &&
+      cluster.objects.count('DeviceClass') === 0)
+  const mayBeDevices = allocatable === 0 && hasSign && version && has('DRAExtendedResource')
   return {
     reason,
     caveat: mayBeDevices ? absentDevices(cluster, 'DeviceClass') : undefined,
@@ -81,11 +90,17 @@ function allocatableOf(resource: string, cluster: Cluster): Float64Array {
   }).column
 }
 
-function fitFilter({ demands }: PodShape, cluster: Cluster, isIgnored: (resource: string) => boolean): Filter {
+function fitFilter(
+  { demands }: PodShape,
+  cluster: Cluster,
+  isIgnored: (resource: string) => boolean,
+  ignoresDeviceClasses: boolean,
+): Filter {
   const { resources } = cluster.index
   const requests: ResourceRequest[] = []
   for (const [resource, amount] of [['pods', 1] as const, ...demands.requests]) {
-    const [allocatable, { requested }] = [allocatableOf(resource, cluster), resources.of(resource)]
+    const { requested, allocatable: offered } = resources.of(resource)
+    const allocatable = ignoresDeviceClasses ? offered : allocatableOf(resource, cluster)
     const reason = resource === 'pods' ? 'Too many pods' : `Insufficient ${resource}`
     if (amount > 0 && !isIgnored(resource)) requests.push({ resource, amount, reason, allocatable, requested })
   }
@@ -101,16 +116,23 @@ function fitFilter({ demands }: PodShape, cluster: Cluster, isIgnored: (resource
 
 /** Keeps a pod off nodes that lack the resources it requests, and scores nodes by how full they would be. */
 export function nodeResourcesFit(args: NodeResourcesFitArgs = {}): Plugin {
-  const { scoringStrategy = {}, ignoredResources = [], ignoredResourceGroups = [] } = args
+  const { scoringStrategy = {}, ignoredResources = [], ignoredResourceGroups = [], ignoresDeviceClasses = false } = args
   const isIgnored = (resource: string) =>
     isExtendedResource(resource) &&
     (ignoredResources.includes(resource) || ignoredResourceGroups.some((group) => resource.startsWith(`${group}/`)))
   return {
     name: 'NodeResourcesFit',
-    prepare: (shape, cluster) => ({
-      filters: [fitFilter(shape, cluster, isIgnored)],
-      scorer: allocationScorer(scoringStrategy, shape, cluster.index.resources),
-      isStale: cluster.part(ExtendedResources).watch(shape),
-    }),
+    prepare(shape, cluster) {
+      const shares = mayAskForDevices(shape) ? unknownSharesOf(shape, cluster) : undefined
+      const isSkipped = (resource: string) => isIgnored(resource) || (shares?.unlisted?.includes(resource) ?? false)
+      return {
+        filters: [
+          fitFilter(shape, cluster, isSkipped, ignoresDeviceClasses),
+          ...(shares ? [unknownShareFilter(shares)] : []),
+        ],
+        scorer: allocationScorer(scoringStrategy, shape, cluster.index.resources),
+        isStale: cluster.part(ExtendedResources).watch(shape),
+      }
+    },
   }
 }

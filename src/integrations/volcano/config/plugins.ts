@@ -65,8 +65,9 @@ export const PLUGINS: Readonly<Record<string, Part>> = {
 
   predicates: modelled('placement', {
     reads:
-      /^(predicate\.(NodeAffinity|NodePorts|TaintToleration|PodAffinity|NodeVolumeLimits|VolumeZone|PodTopologySpread|VolumeBinding|DynamicResourceAllocation)Enable|volumebinding\.(weight|shape))$/,
-    ignores: /^(predicate\.CacheEnable|volumebinding\.bindTimeoutSeconds|dynamicresources\.filterTimeoutSeconds)$/,
+      /^predicate\.(NodeAffinity|NodePorts|TaintToleration|PodAffinity|NodeVolumeLimits|VolumeZone|PodTopologySpread|VolumeBinding|DynamicResourceAllocation)Enable$/,
+    ignores:
+      /^(predicate\.CacheEnable|volumebinding\.(bindTimeoutSeconds|weight|shape)|dynamicresources\.filterTimeoutSeconds)$/,
   }),
   nodeorder: modelled('scores', {
     reads:
@@ -77,7 +78,10 @@ export const PLUGINS: Readonly<Record<string, Part>> = {
     reads: /^(weight|hypernode\.binpack\.(cpu|memory|resources(\..+)?|normal-pod\.(enable|fading)))$/,
     ignores: /^hypernode\.gradient\.evict\.max-hypernodes$/,
   }),
-  deviceshare: unmodelled('placement'),
+  deviceshare: modelled('placement', {
+    reads: /^deviceshare\.(VGPUEnable|GPUSharingEnable|Schedule(Policy|Weight))$/,
+    ignores: /^deviceshare\.(GPUNumberEnable|NodeLockEnable|KnownGeometriesCMName(space)?)$/,
+  }),
   'resource-strategy-fit': unmodelled('placement'),
   'task-topology': unmodelled('scores'),
   'numa-aware': unmodelled('placement'),

@@ -1,3 +1,4 @@
+import type { Cluster } from '../../../cluster/cluster.js'
 import { sumOf } from '../../../kube/collections.js'
 import type { FieldPath } from '../../../kube/source.js'
 import { plural } from '../../../kube/wording.js'
@@ -8,8 +9,9 @@ import type { FixChange } from '../../../questions/fixes/fix-change.js'
 import { COST, fewerPods } from '../../../questions/fixes/fix-change.js'
 import type { PatchedObject } from '../../../questions/fixes/patched-object.js'
 import type { VolcanoJobObject } from '../objects.js'
+import { softerTopology } from '../topology/fixes.js'
 import type { VolcanoTask } from './defaults.js'
-import { withVolcanoDefaults } from './defaults.js'
+import { taskNameOf, withVolcanoDefaults } from './defaults.js'
 
 const JOB_MINIMUM = ['spec', 'minAvailable']
 
@@ -56,4 +58,13 @@ export function smallerJob(patched: PatchedObject): FixChange[] {
   const least = keepsTaskMinimums ? Math.max(1, firstMinimums) : 1
   const written = withVolcanoDefaults(patched.unpatched.at() as VolcanoJobObject).spec.minAvailable
   return [...lowerMinimum(patched, JOB_MINIMUM, minAvailable, least, written), ...tasks.flatMap(ofTask)]
+}
+
+/** Proposed fixes that let the pods of a Job, or of its partitions, lie further apart. */
+export function looserJob(patched: PatchedObject, cluster: Cluster): FixChange[] {
+  const ofPartitions = patched.itemsOf('spec', 'tasks').flatMap((path, position) => {
+    const whose = `the partitions of task ${taskNameOf(patched.at(...path) ?? {}, position)}`
+    return softerTopology(patched, [...path, 'partitionPolicy'], whose, cluster)
+  })
+  return [...softerTopology(patched, ['spec'], 'the job', cluster), ...ofPartitions]
 }

@@ -3,6 +3,7 @@ import type { Plugin } from '../../../scheduler/plugin.js'
 import { allocationScorer, CPU_AND_MEMORY } from '../../../scheduler/plugins/resource-scoring.js'
 import type { Profile } from '../../../scheduler/profile.js'
 import type { Arguments, VolcanoConfig } from '../config/config.js'
+import { deviceShare } from '../devices/device-share.js'
 import { NETWORK_PLUGIN, networkScores } from '../topology/scores.js'
 import { binpack, weightIn } from './binpack.js'
 
@@ -25,6 +26,7 @@ const PREDICATES: Readonly<Record<string, string>> = {
   VolumeZone: 'VolumeZone',
   PodTopologySpread: 'PodTopologySpread',
   VolumeBinding: 'VolumeBinding',
+  DynamicResources: 'DynamicResourceAllocation',
 }
 
 /** The scores of `nodeorder`, each with the start of its `….weight` argument. The defaults are kube-scheduler's. */
@@ -39,8 +41,9 @@ const NODE_ORDER: Readonly<Record<string, string>> = {
   PodTopologySpread: 'podtopologyspread',
 }
 
-/** Where Volcano sets kube-scheduler's plugins up in another way. It asks a node itself for each extended resource. */
+/** Where Volcano sets kube-scheduler's plugins up in another way. Only a node can give it an extended resource. */
 const PLUGIN_ARGS: PluginArgs = {
+  NodeResourcesFit: { ignoresDeviceClasses: true },
   NodeResourcesBalancedAllocation: { resources: [...CPU_AND_MEMORY, { name: 'nvidia.com/gpu' }] },
   InterPodAffinity: { hardPodAffinityWeight: 0 },
 }
@@ -73,12 +76,22 @@ function weightOf(config: VolcanoConfig, name: string, usual: number): number {
 
 /** The filters and scores that a configuration of Volcano has. With a `stepsPerPoint` of 1, scores are whole points. */
 export function volcanoProfile(config: VolcanoConfig, stepsPerPoint: number, args?: PluginArgs): Profile {
-  const usual = [...defaultProfile({ ...PLUGIN_ARGS, ...args }).plugins, { plugin: mostAllocated, weight: 0 }]
+  const NodeResourcesFit = { ...PLUGIN_ARGS.NodeResourcesFit, ...args?.NodeResourcesFit }
+  const usual = [
+    ...defaultProfile({ ...PLUGIN_ARGS, ...args, NodeResourcesFit }).plugins,
+    { plugin: mostAllocated, weight: 0 },
+  ]
   const plugins = usual.map(({ plugin, weight }) => ({
     plugin,
     filters: runsFilter(config, plugin.name),
     weight: weightOf(config, plugin.name, weight) * stepsPerPoint,
   }))
+  const sharingWeight = Math.max(0, scoring(config, 'deviceshare')?.integer('deviceshare.ScheduleWeight') ?? 0)
+  plugins.push({
+    plugin: deviceShare(config.plugin('deviceshare')),
+    filters: true,
+    weight: sharingWeight * stepsPerPoint,
+  })
   const packing = scoring(config, 'binpack')
   if (packing) {
     const weight = Math.abs(packing.integer('binpack.weight') ?? 1)

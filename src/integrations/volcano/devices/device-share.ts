@@ -1,0 +1,158 @@
+import type { Cluster } from '../../../cluster/cluster.js'
+import type { Node } from '../../../cluster/node.js'
+import type { Pod } from '../../../cluster/pod.js'
+import type { PodShape } from '../../../cluster/pod-shape.js'
+import { getOrCreate, own, type WeakCache } from '../../../kube/collections.js'
+import { plural } from '../../../kube/wording.js'
+import {
+  type UnknownShares,
+  unknownShareBlocker,
+  unknownShareFilter,
+} from '../../../scheduler/devices/unknown-shares.js'
+import { type Blocker, MAX_SCORE, type Plugin } from '../../../scheduler/plugin.js'
+import type { PluginOption } from '../config/config.js'
+import { VOLCANO_SCHEDULER } from '../gang.js'
+import { type CardRequest, type CardUse, type Share, type Sharing, takeShares, usesOf } from './cards.js'
+import { GPU_SHARE, GPU_SHARE_ANNOTATIONS } from './gpu-share.js'
+import { VGPU, VGPU_ANNOTATIONS, VGPU_GROUP_POLICY, VGPU_PERCENTAGE } from './vgpu.js'
+
+export const DEVICE_ANNOTATIONS = [...VGPU_ANNOTATIONS, ...GPU_SHARE_ANNOTATIONS]
+
+const ADVICE = 'Try the pod on a test cluster.'
+
+/** The shares that a pod would get on a node, or else what is in the way. */
+interface Fit {
+  readonly shares?: readonly Share[] | undefined
+  readonly score?: number | undefined
+  blocker?(): Blocker
+}
+
+/** The shares that pods were given in this simulation. One counts only while its pod is on a node. */
+class GivenShares {
+  readonly #byPod: WeakCache<Pod, readonly Share[] | undefined> = new WeakMap()
+  readonly #cluster: Cluster
+
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster
+  }
+
+  /** What a placed pod holds. `undefined` if it asks for shares and nothing says on which cards it has them. */
+  of(pod: Pod, sharing: Sharing): readonly Share[] | undefined {
+    if (sharingOf(pod.shape) !== sharing) return []
+    return this.#byPod.get(pod) ?? sharing.sharesIn(pod.stored?.metadata.annotations, pod.shape)
+  }
+
+  give(pod: Pod, shares: readonly Share[] | undefined): void {
+    const before = this.#byPod.get(pod)
+    this.#cluster.journal.onUndo(() => this.#byPod.set(pod, before))
+    this.#byPod.set(pod, shares)
+  }
+}
+
+const sharings: WeakCache<PodShape['demands'], { readonly sharing: Sharing | undefined }> = new WeakMap()
+
+function sharingOf(shape: PodShape): Sharing | undefined {
+  const find = () => ({ sharing: [VGPU, GPU_SHARE].find((each) => each.requestsOf(shape).length > 0) })
+  return getOrCreate(sharings, shape.demands, find).sharing
+}
+
+/** The requests for shared GPUs of which no configuration of Volcano lets stowage tell the outcome. */
+export function unknownShares(shape: PodShape): UnknownShares | undefined {
+  if (!sharingOf(shape)) return undefined
+  if (shape.schedulerName !== VOLCANO_SCHEDULER) {
+    return {
+      message: `Only Volcano picks the cards for its shared GPUs, so a pod of another scheduler may fail to start. Set schedulerName: ${VOLCANO_SCHEDULER}.`,
+    }
+  }
+  if (shape.demands.requests.has(VGPU_PERCENTAGE)) {
+    return {
+      message: `No node lists ${VGPU_PERCENTAGE}, and it depends on Volcano's release whether that keeps a pod Pending. ${ADVICE}`,
+      unlisted: [VGPU_PERCENTAGE],
+    }
+  }
+  return own(shape.annotations, VGPU_GROUP_POLICY) === 'spread'
+    ? { message: `${VGPU_GROUP_POLICY} is not modelled. ${ADVICE}` }
+    : undefined
+}
+
+function shortageOf(request: CardRequest, uses: readonly CardUse[], resource: string): Blocker {
+  const freeOn = ({ card, memory }: CardUse) => card.memory - memory
+  const accepted = uses.filter(({ card }) => request.accepts(card)).sort((a, b) => freeOn(b) - freeOn(a))
+  const last = accepted[request.count - 1]
+  const isShortOfMemory = last !== undefined && request.memoryOn(last.card) > freeOn(last)
+  const cards = request.count === 1 ? 'no card' : `fewer than ${request.count} cards`
+  const lack = !last
+    ? 'that the pod can use'
+    : isShortOfMemory
+      ? `with enough ${resource} free`
+      : 'with a free slot and enough cores'
+  const reason = `${cards} ${lack}`
+  const amounts = isShortOfMemory && {
+    requested: request.memoryOn(last.card),
+    free: freeOn(last),
+    allocatable: last.card.memory,
+  }
+  return {
+    reason: `node(s) had ${reason}`,
+    status: last ? 'Unschedulable' : 'UnschedulableAndUnresolvable',
+    ...(amounts && { cause: { type: 'shortage', resource, ...amounts } }),
+    describe: () => ({
+      summary: reason,
+      detail: amounts
+        ? `needs ${amounts.requested} ${resource} on ${plural(request.count, 'card')}; ${amounts.free} of ${amounts.allocatable} is free there`
+        : reason,
+    }),
+  }
+}
+
+/** Volcano's deviceshare plugin. Without its `option`, it says that stowage cannot tell about shared GPUs. */
+export function deviceShare(option: PluginOption | undefined): Plugin {
+  function fitShares(requests: readonly CardRequest[], sharing: Sharing, node: Node, cluster: Cluster): Fit {
+    const policy = sharing.followsPolicy ? option?.arguments.text('deviceshare.SchedulePolicy') : undefined
+    const unknown = (reason: string) => ({
+      blocker: () =>
+        unknownShareBlocker(`Node ${node.name} ${reason}, so stowage cannot tell whether a card has room. ${ADVICE}`),
+    })
+    const cards = sharing.cardsOf(node, policy)
+    if (typeof cards === 'string') return unknown(cards)
+    const held = node.pods.map((pod) => cluster.part(GivenShares).of(pod, sharing))
+    const uses = usesOf(
+      cards,
+      held.flatMap((shares) => shares ?? []),
+    )
+    const { unmet, shares, score } = takeShares(requests, uses, policy)
+    if (unmet) return { blocker: () => shortageOf(unmet, uses, sharing.memoryResource) }
+    return held.includes(undefined)
+      ? unknown('has pods whose annotations do not say which cards they hold')
+      : { shares, score }
+  }
+
+  return {
+    name: 'deviceshare',
+    prepare(shape, cluster) {
+      const sharing = sharingOf(shape)
+      if (!sharing || unknownShares(shape)) return {}
+      if (!option?.isEnabled('enablePredicate') || !option.arguments.flag(sharing.argument)) {
+        const message = `Volcano picks the cards for shared GPUs only with the plugin deviceshare and its argument ${sharing.argument}, and the input shows no such configuration. Without that the pod may fail to start. Add Volcano's ConfigMap, or pass --volcano-config.`
+        return { filters: [unknownShareFilter({ message })] }
+      }
+      const requests = sharing.requestsOf(shape)
+      const fitOn = (node: Node) => fitShares(requests, sharing, node, cluster)
+      return {
+        filters: [
+          {
+            kind: 'node',
+            passes: (node) => !fitOn(node).blocker,
+            blockers: (node) => [fitOn(node).blocker?.() ?? []].flat(),
+          },
+        ],
+        scorer: { kind: 'node', score: (node) => Math.round(MAX_SCORE * (fitOn(node).score ?? 0)) },
+      }
+    },
+    reserve(pod, node, cluster) {
+      const sharing = sharingOf(pod.shape)
+      if (sharing)
+        cluster.part(GivenShares).give(pod, fitShares(sharing.requestsOf(pod.shape), sharing, node, cluster).shares)
+    },
+  }
+}
