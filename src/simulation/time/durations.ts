@@ -4,7 +4,6 @@ import type { CronJobObject } from '../../kube/objects/workloads.js'
 import { valueAt } from '../../kube/shape-check.js'
 import { type FieldPath, InputError } from '../../kube/source.js'
 import { DURATION_ANNOTATION } from '../../kube/well-known.js'
-import { describeValue } from '../../kube/wording.js'
 import type { Settings } from '../settings.js'
 import type { Workload } from '../workloads/workload.js'
 
@@ -29,9 +28,7 @@ function annotationOn({ key, deps }: Workload): string | undefined {
   return written?.find((each) => typeof each === 'string')
 }
 
-function faultOf(written: string): string {
-  return `expected seconds or a duration such as 1h30m, found ${describeValue(written)}`
-}
+const EXPECTED = 'seconds or a duration such as 1h30m'
 
 /** A whole job may have the annotation from what made it on a schedule. */
 function writtenDurationOf(job: Workload, isWhole: boolean): string | undefined {
@@ -47,7 +44,10 @@ export function durationOf(job: Workload): number | undefined {
   const seconds = parseDuration(written)
   if (seconds !== undefined) return seconds
   // Somebody else's mistake in the cluster must not stop a plan.
-  job.deps.cluster.notes.add('bad-duration', `${DURATION_ANNOTATION} of ${job.title} is ignored: ${faultOf(written)}.`)
+  job.deps.cluster.notes.add(
+    'bad-duration',
+    `${DURATION_ANNOTATION} of ${job.title} is ignored, since it is not ${EXPECTED}.`,
+  )
   return fallback
 }
 
@@ -68,6 +68,6 @@ export function checkDuration({ object, origin }: Entry): void {
   for (const path of annotationPathsOf(object)) {
     const written = valueAt(object, path)
     if (typeof written === 'string' && parseDuration(written) === undefined)
-      throw new InputError(faultOf(written), origin?.source, path)
+      throw new InputError(`expected ${EXPECTED}`, origin?.source, path)
   }
 }

@@ -79,11 +79,8 @@ export class BarePod extends Workload {
     if (this.#restarts || this.isMirror) return undefined
     const pod = this.pods.find(({ terminating }) => !terminating)
     const state = pod || (this.awaited && !this.deleted) ? 'active' : 'ended'
-    return {
-      state,
-      storedStart: pod?.stored && pod.startedAt,
-      deadline: pod?.node && pod.shape.spec.activeDeadlineSeconds,
-    }
+    const deadline = (pod?.shape ?? this.awaited)?.spec.activeDeadlineSeconds
+    return { state, deadline, deadlineFrom: pod?.node ? pod.startedAt : Number.POSITIVE_INFINITY }
   }
 
   override complete(): void {
