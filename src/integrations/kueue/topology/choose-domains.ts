@@ -131,15 +131,16 @@ export function chooseDomains(
   count: number,
   within?: Domain,
 ): Share[] | undefined {
-  const { sliceLevel, sliceSizes, tree } = room
+  const { sliceLevel, tree } = room
   const order = request.mode === 'unconstrained' ? 'smallest first' : 'largest first'
   let shares = widestShares(room, request, levelOf(request, tree.labels), count, order, within)
   if (!shares) return undefined
   for (let level = shares[0]?.domain.level ?? 0; level < tree.labels.length - 1; level++) {
-    // Within the innermost slices, Kueue counts no slices to sort by, so the domains with the fewest pods come first.
-    const inner = sliceSizes.some((size, lower) => lower > level && size > 1) ? order : 'smallest first'
+    // Within a slice, Kueue has no count of slices to sort by, so the domains with the fewest pods come first.
     shares =
-      level < sliceLevel ? handDown(room, shares, order) : shares.flatMap((share) => handDown(room, [share], inner))
+      level < sliceLevel
+        ? handDown(room, shares, order)
+        : shares.flatMap((share) => handDown(room, [share], 'smallest first'))
   }
   return shares.sort((a, b) => a.domain.id - b.domain.id)
 }

@@ -14,17 +14,6 @@ export interface Misfit {
   readonly message: string
 }
 
-/** Why Kueue can never meet the request in a topology that has all its levels. */
-export function whyContradictory(request: TopologyRequest, labels: readonly string[]): string | undefined {
-  let [above, level] = [request.level, levelOf(request, labels) - 1]
-  for (const { topology } of request.slices) {
-    if (labels.indexOf(topology) <= level) return `its slices ask for ${topology}, which is not within ${above}`
-    above = topology
-    level = labels.indexOf(topology)
-  }
-  return undefined
-}
-
 function describeObstacles({ obstacles, tree }: PodRoom): string {
   const counts = [...obstacles].sort(([a, ofA], [b, ofB]) => ofB - ofA || compareText(a, b))
   const unit = endsInHosts(tree.labels) ? 'node' : 'domain'
@@ -39,8 +28,8 @@ export function describeShortage(room: PodRoom, request: TopologyRequest, count:
     return `no node has the labels of flavor ${flavor.name} and of each level (${labels.join(', ')})`
   const total = totalRoom(room, levels[0] ?? [])
   if (total === NO_LEADER) return `flavor ${flavor.name} has no room for the leader${describeObstacles(room)}`
-  const slices = request.slices.map(({ topology, size }) => ` in slices of ${size} to a ${topology}`).join(',')
-  const pods = `${plural(count, 'pod')}${slices}${room.hasLeader ? ' beside the leader' : ''}`
+  const slices = request.slices.map(({ topology, size }) => `${size} to a ${topology}`).join(' and ')
+  const pods = `${plural(count, 'pod')}${slices && ` in slices of ${slices}`}${room.hasLeader ? ' beside the leader' : ''}`
   if (request.mode !== 'required' || total === 0) {
     return `the nodes of flavor ${flavor.name} have room for ${total} of ${pods}${describeObstacles(room)}`
   }

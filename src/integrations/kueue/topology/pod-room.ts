@@ -32,8 +32,6 @@ export const NO_LEADER = -1
 /** How many pods of one kind each domain holds, in columns by domain. Only the domains that have changed are recounted. */
 export class PodRoom {
   readonly tree: DomainTree
-  /** By level, the size of the slices that must lie within one of its domains, or 1. */
-  readonly sliceSizes: readonly number[]
   /** The level of the outermost slices. Without slices, each pod is one, at the lowest level. */
   readonly sliceLevel: number
   /** The pods that fit in whole slices. */
@@ -45,6 +43,8 @@ export class PodRoom {
   /** How many leaves hold no pod, by reason. */
   readonly obstacles = new Map<string, number>()
   readonly #obstacleByLeaf: (string | undefined)[]
+  /** By level, the size of the slices that must lie within one of its domains, or 1. */
+  readonly #sliceSizes: readonly number[]
   readonly #demand: Demand
   readonly #needs: readonly Need[]
   #revision = 0
@@ -53,7 +53,7 @@ export class PodRoom {
     const { requests, leader, slices, spec } = demand
     const size = tree.levels.reduce((sum, { length }) => sum + length, 0)
     this.tree = tree
-    this.sliceSizes = tree.labels.map((label) => slices.find(({ topology }) => topology === label)?.size ?? 1)
+    this.#sliceSizes = tree.labels.map((label) => slices.find(({ topology }) => topology === label)?.size ?? 1)
     this.sliceLevel = slices[0] ? tree.labels.indexOf(slices[0].topology) : tree.labels.length - 1
     this.usable = new Float64Array(size)
     this.pods = new Float64Array(size)
@@ -136,7 +136,7 @@ export class PodRoom {
   }
 
   #store({ id, level }: Domain, pods: number, usable: number, besideLeader: number): void {
-    const size = this.sliceSizes[level] ?? 1
+    const size = this.#sliceSizes[level] ?? 1
     this.pods[id] = pods
     this.usable[id] = usable - (usable % size)
     if (this.hasLeader) this.besideLeader[id] = besideLeader < 0 ? NO_LEADER : besideLeader - (besideLeader % size)

@@ -3,10 +3,11 @@ import { type Cache, getOrCreate, groupBy, type WeakCache } from '../../../kube/
 import { type Assignment, endsInHosts, type PlacedPodSet, type Placement } from './assignment.js'
 import { chooseDomains } from './choose-domains.js'
 import { type Domain, DomainTree, type Ledgers } from './domain-tree.js'
-import { describeShortage, type Misfit, whyContradictory } from './misfit.js'
+import { describeShortage, type Misfit } from './misfit.js'
 import { type Demand, PodRoom } from './pod-room.js'
 import { flavorMismatch, podSetGroupOf, requestOf, type TopologyFlavor, type TopologyPodSet } from './request.js'
 import { ReservedRoom } from './reserved-room.js'
+import { whyInvalid } from './validation.js'
 
 /** A pod set with the flavor that quota has given it. */
 export type FlavoredPodSet = TopologyPodSet & { readonly flavor: TopologyFlavor }
@@ -113,10 +114,8 @@ export class TopologyRoom {
     const [workers, leader] = [...group].sort((a, b) => b.count - a.count) as [FlavoredPodSet, FlavoredPodSet?]
     const { flavor, requests, spec } = workers
     const failure = (message: string) => ({ misfit: { podSet: workers, flavor, message } })
-    if (group.length > 2 || (leader && leader.count > 1))
-      return failure('a pod set group must be one leader and one set of workers')
     const request = requestOf(workers.annotations)
-    const flaw = flavorMismatch(workers, flavor, true) ?? whyContradictory(request, flavor.topology?.levels ?? [])
+    const flaw = flavorMismatch(workers, flavor, true) ?? whyInvalid(group, flavor.topology?.levels ?? [])
     if (flaw) return failure(flaw)
     const room = this.roomFor(flavor, { requests, spec, slices: request.slices, leader: leader?.requests, isEmpty })
     // Pods beyond the last whole slice get no domain, and stay behind their gate.
