@@ -1,6 +1,7 @@
 import type { Node } from '../../../cluster/node.js'
 import type { Pod } from '../../../cluster/pod.js'
 import { distinct, groupBy } from '../../../kube/collections.js'
+import { type Amounts, isExtendedResource } from '../../../kube/requests.js'
 import { listSome, plural } from '../../../kube/wording.js'
 import { setCordon } from '../../../simulation/node-edits.js'
 import type { Simulation } from '../../../simulation/simulation.js'
@@ -63,16 +64,16 @@ function commandsFor(pods: readonly Pod[], freed: readonly string[], { cordoned 
 }
 
 /** The change that makes the move, and then opens the nodes again. */
-export function moveChange({ workloads }: Simulation, pods: readonly Pod[], move: Move): FixChange {
+export function moveChange({ workloads }: Simulation, pods: readonly Pod[], move: Move, requests: Amounts): FixChange {
   const freed = distinct(pods.flatMap(({ node }) => node?.name ?? [])).sort()
-  const titlesOf = (some: readonly Pod[]) => listSome(distinct(some.map((pod) => workloads.ownerOf(pod).root.title)))
-  const restarts = `${plural(pods.length, 'running pod')} of ${titlesOf(pods)} ${pods.length > 1 ? 'start' : 'starts'} again elsewhere`
+  const owners = listSome(distinct(pods.map((pod) => workloads.ownerOf(pod).root.title)), 1)
+  const restarts = `${plural(pods.length, 'running pod')} of ${owners} ${pods.length > 1 ? 'start' : 'starts'} again elsewhere`
   return {
     topic: 'move pods',
-    summary: `move ${listSome(move.pods)} off ${listSome(freed)}`,
+    summary: `move ${pods.length > 2 ? plural(pods.length, 'pod') : move.pods.join(', ')} off ${listSome(freed)}`,
     givesUp: pods.some(losesWork) ? `${restarts}, and unsaved work is lost` : restarts,
-    // Moving up to three pods comes before new nodes.
-    cost: COST.newNodes - 1 + Math.min(COST.share, pods.length / 4),
+    // Nodes with GPUs are hard to come by. Others cost less than restarting somebody else's pods.
+    cost: COST.newNodes + ([...requests.keys()].some(isExtendedResource) ? -0.5 : 0.5),
     actions: commandsFor(pods, freed, move),
     perform(sim) {
       const open = nodesOf(sim, move).filter(({ unschedulable }) => !unschedulable)

@@ -96,7 +96,7 @@ export function freeRoom(context: TrialContext, workload: Workload, wanted: Want
     if (placeless.length > 0) continue
     const move = moveFor(wanted, moves, workload)
     const harmed = countedTrial(sim, work, () => evictAndWait(sim, move))
-    if (harmed.length === 0) return [moveChange(sim, pods, move)]
+    if (harmed.length === 0) return [moveChange(sim, pods, move, wanted.requests)]
     for (const root of harmed) staying.add(pods.findLast((pod) => rootOf(pod) === root) as Pod)
   }
   return []
