@@ -13,8 +13,6 @@ import { countRuns, Schedules } from './schedules.js'
 const LONGEST_RUN = 366 * 24 * 3600
 const MAX_CRON_RUNS = 50_000
 
-const UNTIL = { file: 'until' }
-
 function cronJobsOf({ cluster }: ControlPlane, steps: readonly Step[]): Entry<'CronJob'>[] {
   const applied = steps.flatMap((step) => (step.type === 'apply' ? step.entries : []))
   const all = [...cluster.objects.entries('CronJob'), ...applied].filter((entry) => entry.kind === 'CronJob')
@@ -25,7 +23,7 @@ function cronJobsOf({ cluster }: ControlPlane, steps: readonly Step[]): Entry<'C
 export function checkUntil(plane: ControlPlane, until: number, steps: readonly Step[]): void {
   const { cluster } = plane
   const horizon = formatDuration(until)
-  if (until > LONGEST_RUN) throw new InputError(`${horizon} is past the limit of a year (8784h)`, UNTIL)
+  if (until > LONGEST_RUN) throw new InputError(`--until ${horizon} is past the limit of a year (8784h)`)
   const late = steps.find(({ at }) => at > until)
   if (late) {
     const problem = `the ${late.type} at ${formatDuration(late.at)} comes after the end of the run, which --until puts at ${horizon}`
@@ -36,7 +34,7 @@ export function checkUntil(plane: ControlPlane, until: number, steps: readonly S
     const nextRun = cluster.part(Schedules).of(entry.object)
     runs += nextRun ? countRuns(nextRun, cluster.now, cluster.now + until, MAX_CRON_RUNS - runs) : 0
     if (runs > MAX_CRON_RUNS)
-      throw new InputError(`CronJobs fire more than ${MAX_CRON_RUNS} times in ${horizon}; ask for less`, UNTIL)
+      throw new InputError(`CronJobs fire more than ${MAX_CRON_RUNS} times in ${horizon}; lower --until`)
   }
 }
 
