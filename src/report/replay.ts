@@ -1,7 +1,7 @@
 // The report of `simulate --arrivals`. Its figures are always in the same places, so that two runs can be compared.
 import { plural } from '../kube/wording.js'
 import type { Answer } from '../questions/answer.js'
-import type { ReplayedJob, ReplayResult, StuckJobs } from '../questions/results/replay.js'
+import type { ReplayResult, StuckJobs } from '../questions/results/replay.js'
 import { atMost, describeFirst, tableOf } from './document/bounded.js'
 import { type Block, bad, good, paragraph, quiet, type Report, type Span, strong, unsure } from './document/model.js'
 import { fullestThatFits } from './document/screens.js'
@@ -51,10 +51,6 @@ function describeRun({ total, otherPreemptions, newNodes, seconds, cutShort }: R
   return `${cutShort ? 'Cut short' : 'Over'} after ${shortDuration(seconds)}, with ${inWords(counts)}.`
 }
 
-function nameAndLine({ name, line }: ReplayedJob): string {
-  return name.startsWith('line-') ? `line ${line}` : `${name} (line ${line})`
-}
-
 function stuckSections({ stuck, cutShort }: ReplayResult, most: number): Block[] {
   const titleOf = ({ jobs, code }: StuckJobs): Span => {
     if (cutShort) return unsure(plural(jobs, 'job still waits', 'jobs still wait'))
@@ -63,7 +59,16 @@ function stuckSections({ stuck, cutShort }: ReplayResult, most: number): Block[]
   }
   return describeFirst(stuck, atMost(most, MAX_WIDE_CAUSES), 'cause', (group) => ({
     type: 'section',
-    title: [titleOf(group), quiet(`: ${someOf(group.examples.map(nameAndLine), 60, group.jobs)}`)],
+    title: [
+      titleOf(group),
+      quiet(
+        `: ${someOf(
+          group.examples.map(({ name }) => name),
+          60,
+          group.jobs,
+        )})`,
+      ),
+    ],
     blocks: [paragraph(sentence(group.message))],
   }))
 }
@@ -73,7 +78,7 @@ function longestWaits({ longestWaits: jobs }: ReplayResult): Block[] {
     most: jobs.length,
     noun: 'job',
     columns: {
-      JOB: nameAndLine,
+      JOB: ({ name }) => name,
       QUEUE: ({ queue }) => queue ?? '',
       ARRIVES: ({ at }) => shortDuration(at),
       WAITS: ({ wait }) => shortDuration(wait),
@@ -111,5 +116,5 @@ export function replayReport({ result }: Answer<ReplayResult>): Report {
       ...noteBlocks(result, undefined, others),
     ],
   })
-  return fullestThatFits([layout(12, 8, 5), layout(8, 8, 3), layout(6, 6, 2), layout(4, 4, 1), layout(3, 0, 1)])
+  return fullestThatFits([layout(12, 10, 5), layout(8, 10, 3), layout(6, 5, 2), layout(4, 5, 1), layout(3, 0, 1)])
 }

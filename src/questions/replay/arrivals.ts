@@ -1,12 +1,12 @@
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
-import { decodeApplied } from '../../kube/decode.js'
 import { InputError } from '../../kube/source.js'
 import { PREEMPTED } from '../../scheduler/scheduler.js'
 import { apply } from '../../simulation/apply.js'
 import type { Controller } from '../../simulation/controller.js'
 import { MAX_PODS } from '../../simulation/settings.js'
 import type { Simulation } from '../../simulation/simulation.js'
+import { runsEnd } from '../../simulation/time/durations.js'
 import { JobClock } from '../../simulation/time/job-clock.js'
 import type { JobTimers } from '../../simulation/time/job-timers.js'
 import { letTimePass } from '../../simulation/time/passing-time.js'
@@ -77,8 +77,12 @@ export class Arrivals implements Controller {
     this.gpus = new GpuCounter(cluster, gpuResourceOf(cluster, [...trace.table.columns.keys()]))
     this.doubts = new TraceDoubts(sim)
     this.#maker = new JobMaker(sim, this.gpus.resource, options.namespace)
-    const firesUntil = settings.until ?? trace.timeAt(trace.length - 1)
-    this.#timers = letTimePass(sim, { firesUntil, ending: (job) => this.#ending(job) })
+    this.#timers = letTimePass(sim, {
+      firesUntil: trace.timeAt(trace.length - 1),
+      // Runs that never end would pile up until they filled the cluster.
+      mayFire: ({ object }) => runsEnd(object, settings),
+      ending: (job) => this.#ending(job),
+    })
     loop.add(this)
     this.#awaitNext()
   }
@@ -100,13 +104,12 @@ export class Arrivals implements Controller {
   }
 
   #submit(arrival: Arrival): void {
-    const sim = this.#sim
-    const source = this.#trace.table.sourceOf(arrival.line)
+    const source = this.#trace.table.sourceOf(arrival.position - 1)
     this.#pods += arrival.count
     if (this.#pods > MAX_PODS)
       throw new InputError(`the jobs that run or wait by now are past the limit of ${MAX_PODS} pods`, source)
-    const value = this.#maker.objectFor(arrival)
-    const workload = value && apply(sim, decodeApplied({ value, source }, sim.cluster.registry))
+    const entry = this.#maker.entryFor(arrival, source)
+    const workload = entry && apply(this.#sim, entry)
     const job = { arrival, workload, hasStarted: false, waitingSince: arrival.at }
     this.live.add(job)
     if (workload) this.#byWorkload.set(workload, job)
@@ -181,8 +184,9 @@ export class Arrivals implements Controller {
       const job = this.#byWorkload.get(workload)
       if (job) this.ledger.count('evictions', job.arrival)
     }
-    const running = this.#running
-    this.ledger.sample(clock.elapsed, { ...this.gpus.count(), running, waiting: this.live.size - running })
+    const { total, used, free, scattered } = this.gpus.count()
+    const [running, waiting] = [this.#running, this.live.size - this.#running]
+    this.ledger.sample(clock.elapsed, { total, used, free, scattered, running, waiting })
     this.#isOver = this.haveAllArrived && this.live.size === 0
   }
 

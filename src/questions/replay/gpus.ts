@@ -72,14 +72,14 @@ export class GpuCounter {
     return { total, used, free, scattered: used > 0 ? free : 0 }
   }
 
-  count(): GpuCounts {
+  count(): Readonly<GpuCounts> {
     for (const node of this.#changed) {
       const [before, after] = [this.#byNode.get(node) ?? NONE, this.#countOn(node)]
       for (const level of GPU_LEVELS) this.#sums[level] += after[level] - before[level]
       if (after === NONE) this.#byNode.delete(node)
       else this.#byNode.set(node, after)
     }
-    this.#changed.clear()
-    return { ...this.#sums }
+    if (this.#changed.size > 0) this.#changed.clear()
+    return this.#sums
   }
 }

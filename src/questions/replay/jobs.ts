@@ -1,12 +1,13 @@
 // Makes the object that a user would have submitted for each job of a trace.
 
 import { getOrCreate } from '../../kube/collections.js'
-import type { KubeObject } from '../../kube/kinds.js'
+import type { Entry, KubeObject } from '../../kube/kinds.js'
 import type { Named, Requirement } from '../../kube/objects/meta.js'
 import type { PodSpec, Toleration } from '../../kube/objects/pod.js'
 import type { JobObject } from '../../kube/objects/workloads.js'
 import { formatAmount } from '../../kube/quantity.js'
 import { isExtendedResource } from '../../kube/requests.js'
+import type { Source } from '../../kube/source.js'
 import { timestampOf } from '../../kube/time.js'
 import { DURATION_ANNOTATION, REQUIRED } from '../../kube/well-known.js'
 import type { Simulation } from '../../simulation/simulation.js'
@@ -20,13 +21,13 @@ const SURVIVES_DISRUPTIONS = {
 }
 
 /** Queues take jobs of equal age by name, so these names keep the order of the file. A trace's own may repeat. */
-export function jobNameOf({ line }: Arrival): string {
-  return `line-${String(line).padStart(7, '0')}`
+export function jobNameOf({ position }: Arrival): string {
+  return `arrival-${String(position).padStart(7, '0')}`
 }
 
 /** Whether it is such a job, or a pod or other object of one. */
 export function isOfTrace({ name }: Named): boolean {
-  return /^line-\d{7}/.test(name)
+  return /^arrival-\d{7}/.test(name)
 }
 
 function placementOf(selector: readonly Requirement[]): Pick<PodSpec, 'nodeSelector' | 'affinity'> {
@@ -114,7 +115,7 @@ export class JobMaker {
   }
 
   /** A Job, or what the job's queue takes in its place. `undefined` if the cluster has queues, but not this one. */
-  objectFor(arrival: Arrival): KubeObject | undefined {
+  #objectFor(arrival: Arrival): KubeObject | undefined {
     const { cluster, queues } = this.#sim
     const { count, duration, queue } = arrival
     const job: JobObject = {
@@ -124,7 +125,8 @@ export class JobMaker {
         name: jobNameOf(arrival),
         namespace: arrival.namespace ?? this.#namespace,
         creationTimestamp: timestampOf(cluster.now),
-        annotations: duration === undefined ? undefined : { [DURATION_ANNOTATION]: `${duration}s` },
+        annotations:
+          duration === undefined ? undefined : { [DURATION_ANNOTATION]: String(Number(duration.toFixed(6))) },
       },
       spec: {
         parallelism: count,
@@ -145,5 +147,13 @@ export class JobMaker {
       'The cluster has no queues, so a queue only groups jobs in the result, and holds none back.',
     )
     return job
+  }
+
+  /** The object as if the user applied it. It needs no decoding, since it is made here and hides nothing. */
+  entryFor(arrival: Arrival, source: Source): Entry | undefined {
+    const object = this.#objectFor(arrival)
+    if (!object) return undefined
+    const written = { ...object, metadata: { ...object.metadata, namespace: object.metadata.namespace ?? 'default' } }
+    return { ...this.#sim.cluster.registry.entryOf(written), origin: { written, source } }
   }
 }

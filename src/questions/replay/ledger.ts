@@ -19,8 +19,8 @@ function rounded(value: number, digits = 3): number {
 }
 
 export function replayedJob(arrival: Arrival, wait: number): ReplayedJob {
-  const { name = jobNameOf(arrival), line, queue = null, at } = arrival
-  return { name, line, queue, at, wait: rounded(wait) }
+  const { name = jobNameOf(arrival), position, queue = null, at } = arrival
+  return { name, position, queue, at, wait: rounded(wait) }
 }
 
 function waitTimesOf(waits: readonly number[]): WaitTimes | null {

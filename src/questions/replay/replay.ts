@@ -5,7 +5,8 @@ import { formatDuration } from '../../kube/duration.js'
 import { plural } from '../../kube/wording.js'
 import type { Step } from '../../simulation/scenario.js'
 import type { Simulation } from '../../simulation/simulation.js'
-import { runSteps } from '../../simulation/steps.js'
+import { performSteps } from '../../simulation/steps.js'
+import { checkUntil } from '../../simulation/time/until.js'
 import { byIdentity } from '../../simulation/workloads/workloads.js'
 import type { Answer } from '../answer.js'
 import type { ReplayResult } from '../results/replay.js'
@@ -16,10 +17,10 @@ import { outcomeOfRun } from '../verdict/variations.js'
 import { type Assessment, type Policy, type Raised, verdictOf } from '../verdict/verdict.js'
 import { explanationsFor, hasProblem, isPreexisting, markUnknown } from '../workload-results.js'
 import { type ArrivalOptions, Arrivals } from './arrivals.js'
+import { noteCluster, noteTrace, unreadRequests } from './assumptions.js'
 import { isOfTrace } from './jobs.js'
 import { stuckJobs } from './stuck.js'
 import type { Trace } from './trace/trace.js'
-import { noteSharedDevices, noteUnreadColumns, unreadRequests } from './trace-notes.js'
 
 /** The inputs of `simulate --arrivals`. */
 export interface ReplayInputs extends Inputs, ArrivalOptions {
@@ -28,10 +29,18 @@ export interface ReplayInputs extends Inputs, ArrivalOptions {
   readonly steps: readonly Step[]
 }
 
+function runToEnd(sim: Simulation, steps: readonly Step[]): void {
+  const { until } = sim.settings
+  if (until !== undefined) checkUntil(sim, until, steps)
+  performSteps(sim, steps, { refusesNoOps: true })
+  if (until === undefined) sim.loop.settle()
+  else sim.loop.finishAt(until)
+}
+
 /** Runs the steps among the arrivals, and returns what they did to all but the jobs of the trace. */
 function effectsOnOthers(sim: Simulation, steps: readonly Step[], arrivals: Arrivals): RunEffects {
   const { pods, workloads, doubts } = sim
-  const run = effectsOf(sim, steps, () => runSteps(sim, steps, { refusesNoOps: true }))
+  const run = effectsOf(sim, steps, () => runToEnd(sim, steps))
   arrivals.doubts.collect()
   // The simulation forgets what has gone, so `effectsOf` cannot tell what is new by its position in a list.
   const isOther = (pod: Pod) => !isOfTrace(workloads.ownerOf(pod).root)
@@ -77,8 +86,7 @@ export function replay(inputs: ReplayInputs): Answer<ReplayResult> & Simulated<R
   if (settings?.jobDuration === undefined) trace.requireDurations()
   const sim = setUp({ ...inputs, settings: { ...settings, keepsHistory: false } }, { recordsEvents: false })
   const { notes } = sim.cluster
-  noteUnreadColumns(trace, notes)
-  noteSharedDevices(trace, notes)
+  noteTrace(trace, notes)
   sim.start()
   const arrivals = new Arrivals(sim, trace, inputs)
   const perform = () => effectsOnOthers(sim, steps, arrivals)
@@ -98,6 +106,7 @@ export function replay(inputs: ReplayInputs): Answer<ReplayResult> & Simulated<R
     newNodes: [...sim.launcher.launched.items],
     workloads: troubled.sort(byIdentity).map((workload) => results.of(workload)),
   }
+  noteCluster(sim, arrivals.gpus.resource)
   const own = assess(figures, policy)
   const findings = [...own.findings, ...outcome.findings]
   const doubts = [...unreadRequests(trace), ...arrivals.doubts.all, ...outcome.doubts, ...own.doubts]

@@ -1,6 +1,6 @@
 // Tells why the jobs that do not run at the end of a replay do not.
 
-import { groupBy } from '../../kube/collections.js'
+import { distinct, groupBy } from '../../kube/collections.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import type { StuckJobs } from '../results/replay.js'
 import { WorkloadResults } from '../workload-results.js'
@@ -20,14 +20,17 @@ const UNEXPLAINED: Cause = {
 }
 
 function sortOf({ arrival, workload, hasStarted }: LiveJob): string {
-  const { line: _line, name: _name, at: _at, duration: _duration, requests, ...rest } = arrival
+  const { position: _position, name: _name, at: _at, duration: _duration, requests, ...rest } = arrival
   return JSON.stringify([rest, [...requests], hasStarted, workload?.placed, workload?.active, workload?.deleted])
 }
 
-/** A queue's message has the job's own amounts after a colon. */
+/** A message without its numbers and their order. A queue's has its details after a colon. */
 function gistOf({ code, message }: Cause): string {
-  return `${code} ${code === 'queued' ? message.split(': ')[0] : message.replace(/line-\d+/g, '')}`
+  const words = (code === 'queued' ? message.replace(/: .*/s, '') : message).split(/[\s,.]+/)
+  return [code, ...distinct(words.filter((word) => !/^\d|arrival-\d/.test(word))).sort()].join(' ')
 }
+
+const HOLDS_ROOM = 'Its other pods keep their nodes meanwhile, since nothing places them as a gang.'
 
 export function stuckJobs(sim: Simulation, jobs: readonly LiveJob[], doubts: TraceDoubts): StuckJobs[] {
   const results = new WorkloadResults(sim, 0)
@@ -40,6 +43,8 @@ export function stuckJobs(sim: Simulation, jobs: readonly LiveJob[], doubts: Tra
     const [problem] = results.of(workload).problems
     doubts.add(results.caveatsOf(workload))
     doubts.addAbout(workload)
+    if (problem?.code === 'pending' && workload.placed > 0)
+      return { ...problem, message: `${problem.message} ${HOLDS_ROOM}` }
     if (problem) return problem
     if (workload.deleted) return { code: 'lost', message: 'A step deleted the job.' }
     return { code: 'standstill', message: 'The job waits to replace a pod that it has lost.' }

@@ -36,10 +36,10 @@ export interface ReplayedQueue extends ReplayedJobs {
 
 /** One job of the trace. */
 export interface ReplayedJob {
-  /** Its name in the trace, or else the name of its Job, which is made from its line. */
+  /** Its name in the trace, or else the name of its Job, which is made from its position. */
   name: string
-  /** Its line in the file. In the library, its position in `arrivals`, from 0. */
-  line: number
+  /** Its place among the jobs of the trace as they are written, from 1. */
+  position: number
   queue: string | null
   /** When it arrived, in seconds from the start. */
   at: number

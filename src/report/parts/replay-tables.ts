@@ -9,6 +9,8 @@ import { percentOf } from '../sentences/capacity.js'
 
 const MAX_WIDE_QUEUES = 200
 const WIDE_PERIODS = 30
+/** How many samples may make a row. There are few choices, so that two runs of about one length have the same rows. */
+const SAMPLES_IN_ROW = [1, 2, 4, 6, 12, 24, 60]
 const DAY = 86_400
 
 /** To its two largest units: `45s`, `2h5m`, `3d4h`. */
@@ -81,7 +83,7 @@ const LEGEND =
 
 function tableOfPeriods({ samples, gpus }: ReplayResult, most: number): Block[] {
   if (samples.length === 0 || most === 0) return []
-  const length = Math.ceil(samples.length / most)
+  const length = SAMPLES_IN_ROW.find((each) => each * most >= samples.length) ?? samples.length
   const periods = Array.from({ length: Math.ceil(samples.length / length) }, (_, row) =>
     samples.slice(row * length, (row + 1) * length),
   )

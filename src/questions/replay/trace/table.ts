@@ -88,7 +88,7 @@ const MAY_BE_THOUSANDS = /^[1-9]\d{0,2}\.\d{3}$/
 /** The parsed cells of a trace, in the order of its rows. */
 export class Table {
   readonly columns: ReadonlyMap<string, Column>
-  readonly sourceOf: (line: number) => Source
+  readonly #sourceOf: (line?: number) => Source
   readonly #lines: number[] = []
   readonly #numbers = new Map<string, number[]>()
   readonly #texts = new Map<string, unknown[]>()
@@ -97,9 +97,9 @@ export class Table {
   /** The first number whose point may stand between thousands. `null` once another has shown that points are decimal. */
   #ambiguous: { readonly row: number; readonly column: Column; readonly text: string } | null | undefined
 
-  constructor(columns: ReadonlyMap<string, Column>, sourceOf: (line: number) => Source) {
+  constructor(columns: ReadonlyMap<string, Column>, sourceOf: (line?: number) => Source) {
     this.columns = columns
-    this.sourceOf = sourceOf
+    this.#sourceOf = sourceOf
     this.#adders = [...columns.values()].map((column) => {
       const add = this.#adderFor(column)
       return (cells) => add(cells[column.position] ?? '')
@@ -147,7 +147,7 @@ export class Table {
 
   add(cells: readonly string[], line: number): void {
     if (this.length === MAX_ARRIVALS)
-      throw new InputError(`the trace is past the limit of ${MAX_ARRIVALS} rows`, this.sourceOf(line))
+      throw new InputError(`the trace is past the limit of ${MAX_ARRIVALS} rows`, this.#sourceOf(line))
     this.#lines.push(line)
     for (const add of this.#adders) add(cells)
   }
@@ -162,11 +162,12 @@ export class Table {
 
   error(row: number, field: string, problem: string): InputError {
     const header = this.columns.get(field)?.header
-    return new InputError(problem, this.sourceOf(this.lineOf(row)), header === undefined ? [] : [header])
+    return new InputError(problem, this.sourceOf(row), header === undefined ? [] : [header])
   }
 
-  lineOf(row: number): number {
-    return this.#lines[row] ?? 0
+  /** Where a row is, or without one the whole table. */
+  sourceOf(row?: number): Source {
+    return this.#sourceOf(row === undefined ? undefined : this.#lines[row])
   }
 
   nameOf(row: number): string | undefined {

@@ -1,11 +1,13 @@
 import type { Requirement } from '../../../kube/objects/meta.js'
+import { InputError } from '../../../kube/source.js'
 import { isRequest, LABEL_PREFIX } from './columns.js'
 import type { Table } from './table.js'
 import { DAY } from './units.js'
 
 /** One job of a trace. Times are in seconds. */
 export interface Arrival {
-  readonly line: number
+  /** Its place among the jobs of the file, from 1. */
+  readonly position: number
   readonly name: string | undefined
   /** From the start of the replay. */
   readonly at: number
@@ -58,6 +60,8 @@ export class Trace {
     const earliest = this.#timeOf(this.#order[0] ?? 0)
     this.#origin = earliest >= FIRST_TIMESTAMP ? earliest : 0
     this.#checkTimes(earliest, times)
+    if (this.#order.every((row) => this.#requestsOf(row).size === 0))
+      throw new InputError('no job of the trace requests anything', table.sourceOf())
   }
 
   get length(): number {
@@ -134,7 +138,7 @@ export class Trace {
       return values.length > 0 ? { key: field.slice(LABEL_PREFIX.length), operator: 'In', values } : []
     })
     return {
-      line: table.lineOf(row),
+      position: row + 1,
       name: table.nameOf(row),
       at: this.timeAt(rank),
       duration: this.#durationOf(row),
