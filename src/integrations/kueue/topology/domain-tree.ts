@@ -147,6 +147,13 @@ export class DomainTree {
     })
   }
 
+  /** What is free in the node's leaf. */
+  freeOn(node: Node, resource: string): number {
+    const { capacity, reserved } = this.roomOf(resource)
+    const id = this.#byNode.get(node)?.id ?? -1
+    return (capacity[id] ?? 0) - (reserved[id] ?? 0)
+  }
+
   #measure({ id, nodes }: Domain, resource: string, { capacity, reserved }: RoomColumns): void {
     const { resources } = this.#cluster.index
     const placedByKueue = ({ pods }: Node) =>

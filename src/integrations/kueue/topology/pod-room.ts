@@ -93,8 +93,8 @@ export class PodRoom {
     }
   }
 
-  /** Kueue applies a pod's node rules only where the leaves are hosts. */
-  #whyExcluded({ nodes }: Domain): string | undefined {
+  /** Why the pods may not use a leaf, whatever its room. Kueue applies a pod's node rules only where the leaves are hosts. */
+  whyExcluded({ nodes }: Domain): string | undefined {
     if (!nodes.some(isSchedulable)) return 'cordoned or not Ready'
     if (!endsInHosts(this.tree.labels)) return undefined
     const { spec } = this.#demand
@@ -106,7 +106,7 @@ export class PodRoom {
 
   #countLeaf(leaf: Domain): void {
     const { id } = leaf
-    let obstacle = this.#whyExcluded(leaf)
+    let obstacle = this.whyExcluded(leaf)
     let pods = obstacle ? 0 : Number.POSITIVE_INFINITY
     let besideLeader = obstacle ? NO_LEADER : pods
     for (const { capacity, reserved, ofPod, ofLeader, shortage } of this.#needs) {

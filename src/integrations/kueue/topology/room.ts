@@ -121,7 +121,8 @@ export class TopologyRoom {
     // Pods beyond the last whole slice get no domain, and stay behind their gate.
     const count = workers.count - (workers.count % (request.slices[0]?.size ?? 1))
     const shares = chooseDomains(room, request, count)
-    if (!shares) return failure(describeShortage(room, request, count))
+    if (!shares)
+      return failure(`${isEmpty ? 'even with no other job admitted, ' : ''}${describeShortage(room, request, count)}`)
     const ofLeader = shares.map(({ domain, hasLeader }) => ({ domain, count: Number(hasLeader) }))
     const assignmentFor = (podSet: FlavoredPodSet) => assignmentOf(room.tree, podSet === leader ? ofLeader : shares)
     return { placement: group.map((podSet) => ({ podSet, flavor, assignment: assignmentFor(podSet) })) }
