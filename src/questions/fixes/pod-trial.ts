@@ -8,7 +8,8 @@ import { Gangs } from '../../simulation/gangs/gangs.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import { removePodNamed } from '../judgement.js'
 import { launchFor } from '../why-scale-up.js'
-import type { FixHint } from './fix-change.js'
+import { freeRoomForPods } from './changes/whole-nodes.js'
+import { eachAlone, type FixHint } from './fix-change.js'
 import type { Originals } from './originals.js'
 import { PatchedObject } from './patched-object.js'
 import type { TrialRunner } from './search.js'
@@ -139,7 +140,10 @@ export function podTrialRunner(
       ]
       return read({
         success: unplaced ? undefined : { nodes, tried },
-        hints: () => hintsForShape(context, patched, (unplaced ?? first).shape, pods.length),
+        hints: () => [
+          ...hintsForShape(context, patched, (unplaced ?? first).shape, pods.length),
+          ...eachAlone(freeRoomForPods(context, sim.workloads.ownerOf(first).root, pods)),
+        ],
       })
     })
 }

@@ -88,7 +88,30 @@ function withWholeFix(cluster, changes, fix) {
   return { cluster: [...cluster, ...nodesAddedBy(fix, cluster)], changes: all.length > 0 ? all : undefined }
 }
 
+/** Follows the commands of a fix that moves pods, and then applies the changes. */
+function runAfterMoves(cluster, changes, { actions }) {
+  const namesAfter = (command) =>
+    actions.flatMap(
+      (action) =>
+        action
+          .match(new RegExp(`^kubectl ${command}((?: \\w[\\w-]*(?= |$))+)`))?.[1]
+          .trim()
+          .split(' ') ?? [],
+    )
+  const steps = [
+    ...[...namesAfter('cordon'), ...namesAfter('drain')].map((node) => ({ at: 0, cordon: { node } })),
+    {
+      at: 0,
+      delete: namesAfter('label pod -n default').map((name) => ({ apiVersion: 'v1', kind: 'Pod', metadata: { name } })),
+    },
+    ...namesAfter('uncordon').map((node) => ({ at: '10m', uncordon: { node } })),
+    ...changes.map((change) => ({ at: '11m', apply: [change] })),
+  ]
+  return simulate({ cluster, steps, fixes: false })
+}
+
 function runWith(cluster, changes, fix) {
+  if (fix.summary.startsWith('move ')) return runAfterMoves(cluster, changes, fix)
   const inputs = withWholeFix(cluster, changes, fix)
   const before = simulate({ ...inputs, steps: [], fixes: false })
   // A user deletes the pods that are stuck once the rest has had its effect.

@@ -14,6 +14,7 @@ import { budgetChanges } from './changes/budgets.js'
 import { finalizerRemoval } from './changes/finalizers.js'
 import { addsOnlyNodes } from './changes/new-nodes.js'
 import { scaleDown } from './changes/replicas.js'
+import { freeRoomForPods } from './changes/whole-nodes.js'
 import { combinations, eachAlone, type FixChange, type FixHint } from './fix-change.js'
 import type { TrialState, TrialSuccess } from './search.js'
 import type { TrialContext } from './trial-context.js'
@@ -127,7 +128,11 @@ export function workloadCheck(unfixed: UnfixedRun, key: ObjectKey): SuccessCheck
     const tried = describeSuccess(sim, workload, unfixed)
     if (tried === undefined) {
       const fewerReplicas = () => (workload.refusal === undefined ? eachAlone(scaleDown(context, workload)) : [])
-      return { success: undefined, hints: () => [...hintsForWorkload(context, workload), ...fewerReplicas()] }
+      const moves = () => eachAlone(freeRoomForPods(context, workload))
+      return {
+        success: undefined,
+        hints: () => [...hintsForWorkload(context, workload), ...fewerReplicas(), ...moves()],
+      }
     }
     const success = {
       nodes: unfixed.nodesGainedBy(workload),
