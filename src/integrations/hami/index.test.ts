@@ -16,7 +16,10 @@ it.each([
   ['no GPU', shared, { cpu: 1 }, 'ok'],
 ])('pods that ask for %s', (_, only, limits, verdict) => {
   const result = planned([only], asking(limits))
-  expect([result.workloads[0].verdict, doubtCodes(result)]).toEqual([verdict, verdict === 'unknown' ? ['shared-gpus'] : []])
+  expect([result.workloads[0].verdict, doubtCodes(result)]).toEqual([
+    verdict,
+    verdict === 'unknown' ? ['shared-gpus'] : [],
+  ])
 })
 
 it('why and fit cannot tell either', () => {

@@ -1,6 +1,14 @@
 import { describe, expect, it } from 'vitest'
 import { node, pods } from '../../../../test/fixtures/gangs.js'
-import { doubtCodes, judged, nodesOf, planned, simulated, snapshotted, withMetadata } from '../../../../test/fixtures/objects.js'
+import {
+  doubtCodes,
+  judged,
+  nodesOf,
+  planned,
+  simulated,
+  snapshotted,
+  withMetadata,
+} from '../../../../test/fixtures/objects.js'
 import { configured, limitedTo } from '../../../../test/fixtures/volcano-nodes.js'
 
 const sharing = (written) => configured('predicates', { name: 'deviceshare', arguments: written })
@@ -18,10 +26,16 @@ describe('vGPUs', () => {
   /** Two cards of 10,000, each for three containers. */
   const gpuNode = (name, mode = 'hami-core') =>
     withMetadata(node(name, 8, {}, share(20_000, 6, 200)), {
-      annotations: { 'volcano.sh/node-vgpu-register': [0, 1].map((card) => `${name}-${card},3,10000,NVIDIA-L4,true,${mode}:`).join('') },
+      annotations: {
+        'volcano.sh/node-vgpu-register': [0, 1]
+          .map((card) => `${name}-${card},3,10000,NVIDIA-L4,true,${mode}:`)
+          .join(''),
+      },
     })
   const holder = (nodeName, card, memory) =>
-    holding(`holder-${card}`, nodeName, share(memory), { 'volcano.sh/vgpu-ids-new': `${nodeName}-${card},NVIDIA,${memory},0:;` })
+    holding(`holder-${card}`, nodeName, share(memory), {
+      'volcano.sh/vgpu-ids-new': `${nodeName}-${card},NVIDIA,${memory},0:;`,
+    })
   const CLUSTER = [sharing(VGPU), gpuNode('n1')]
 
   it.each([
@@ -59,7 +73,10 @@ describe('vGPUs', () => {
 
   it('come free when their pod goes', () => {
     const [first, ...others] = pods('new', 3, limitedTo(share(6000)))
-    const result = simulated(CLUSTER, [{ at: 0, apply: [first, ...others] }, { at: 60, delete: [first] }])
+    const result = simulated(CLUSTER, [
+      { at: 0, apply: [first, ...others] },
+      { at: 60, delete: [first] },
+    ])
     expect(result.pods.find(({ name }) => name === 'new-2').node).toBe('n1')
   })
 
@@ -68,13 +85,20 @@ describe('vGPUs', () => {
     ['spread', 1],
   ])('go to cards by the policy %s', (policy, whole) => {
     const cluster = [sharing({ ...VGPU, 'deviceshare.SchedulePolicy': policy }), gpuNode('n1'), holder('n1', 1, 1000)]
-    const steps = [{ at: 0, apply: pods('small', 1, limitedTo(share(1000))) }, { at: 60, apply: pods('whole', 1, limitedTo(share())) }]
+    const steps = [
+      { at: 0, apply: pods('small', 1, limitedTo(share(1000))) },
+      { at: 60, apply: pods('whole', 1, limitedTo(share())) },
+    ]
     expect(placedCount(simulated(cluster, steps))).toBe(whole)
   })
 
   it('are packed onto nodes by the weight of the policy', () => {
     const config = sharing({ ...VGPU, 'deviceshare.SchedulePolicy': 'binpack', 'deviceshare.ScheduleWeight': 10 })
-    expect(nodesOf(planned([config, gpuNode('n1'), gpuNode('n2'), holder('n2', 0, 1000)], pods('new', 1, limitedTo(share(1000)))))).toEqual(['n2'])
+    expect(
+      nodesOf(
+        planned([config, gpuNode('n1'), gpuNode('n2'), holder('n2', 0, 1000)], pods('new', 1, limitedTo(share(1000)))),
+      ),
+    ).toEqual(['n2'])
   })
 
   it.each([
@@ -91,7 +115,10 @@ describe('vGPUs', () => {
 
 describe('gpu-memory', () => {
   const asking = (memory) => ({ 'volcano.sh/gpu-memory': memory })
-  const cluster = [sharing({ 'deviceshare.GPUSharingEnable': true }), node('n1', 8, {}, { ...asking(20_000), 'volcano.sh/gpu-number': 2 })]
+  const cluster = [
+    sharing({ 'deviceshare.GPUSharingEnable': true }),
+    node('n1', 8, {}, { ...asking(20_000), 'volcano.sh/gpu-number': 2 }),
+  ]
 
   it.each([
     ['is that of one card', [], 11_000, 0],

@@ -7,37 +7,59 @@ import { configured, limitedTo } from '../../../../test/fixtures/volcano-nodes.j
 const GPU = 'nvidia.com/gpu'
 const withArguments = (name, written) => ({ name, arguments: written })
 const newPod = (spec = {}, metadata = {}) => pods('new', 1, podSpec(1, { schedulerName: 'volcano', ...spec }), metadata)
-const resident = (nodeName, limits) => pods(`on-${nodeName}`, 1, { ...limitedTo(limits), schedulerName: undefined, nodeName })
+const resident = (nodeName, limits) =>
+  pods(`on-${nodeName}`, 1, { ...limitedTo(limits), schedulerName: undefined, nodeName })
 
 describe('scores', () => {
   const cluster = [
     ...['idle', 'with-cpu', 'with-gpu'].map((name) => node(name, 16, {}, { [GPU]: 8 })),
     ...resident('with-cpu', { cpu: 8 }),
     ...resident('with-gpu', { cpu: 1, [GPU]: 4 }),
-  ].map((each) => (each.kind === 'Pod' ? { ...each, spec: { ...each.spec, containers: each.spec.containers.map((one) => ({ ...one, resources: { ...one.resources, requests: one.resources.limits } })) } } : each))
+  ]
   const byGpu = { 'binpack.resources': `example.com/other, ${GPU}`, [`binpack.resources.${GPU}`]: 5 }
 
   it.each([
     ['nodeorder spreads', ['nodeorder'], 'idle'],
-    ['nodeorder can pack', [withArguments('nodeorder', { 'leastrequested.weight': 0, 'mostrequested.weight': 5 })], 'with-cpu'],
+    [
+      'nodeorder can pack',
+      [withArguments('nodeorder', { 'leastrequested.weight': 0, 'mostrequested.weight': 5 })],
+      'with-cpu',
+    ],
     ['binpack packs by CPU', ['binpack'], 'with-cpu'],
     ['binpack packs by the resources that it lists', [withArguments('binpack', byGpu)], 'with-gpu'],
-    ['a heavy binpack outweighs nodeorder', ['nodeorder', withArguments('binpack', { ...byGpu, 'binpack.weight': 10 })], 'with-gpu'],
-    ['a switch turns binpack off', ['nodeorder', { ...withArguments('binpack', { 'binpack.weight': 10 }), enableNodeOrder: false }], 'idle'],
+    [
+      'a heavy binpack outweighs nodeorder',
+      ['nodeorder', withArguments('binpack', { ...byGpu, 'binpack.weight': 10 })],
+      'with-gpu',
+    ],
+    [
+      'a switch turns binpack off',
+      ['nodeorder', { ...withArguments('binpack', { 'binpack.weight': 10 }), enableNodeOrder: false }],
+      'idle',
+    ],
   ])('%s', (_, plugins, expected) => {
-    const result = planned([configured('predicates', ...plugins), cluster], pods('new', 1, limitedTo({ cpu: 1, [GPU]: 1 })))
+    const result = planned(
+      [configured('predicates', ...plugins), cluster],
+      pods('new', 1, limitedTo({ cpu: 1, [GPU]: 1 })),
+    )
     expect(nodesOf(result)).toEqual([expected])
   })
 
   it('come only from the plugins that are configured', () => {
-    expect(Object.keys(judged([configured('predicates', 'binpack'), cluster], newPod()).scores.idle)).toEqual(['binpack', 'total'])
+    expect(Object.keys(judged([configured('predicates', 'binpack'), cluster], newPod()).scores.idle)).toEqual([
+      'binpack',
+      'total',
+    ])
   })
 
   it("give nothing for a running pod's required affinity", () => {
     const term = { topologyKey: HOST, labelSelector: { matchLabels: { app: 'new' } } }
     const affinity = { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } }
     const others = [node('n1', 8), node('n2', 8), ...pods('fan', 1, podSpec(1, { nodeName: 'n2', affinity }))]
-    const placedBy = (schedulerName) => nodesOf(planned([configured('predicates', 'nodeorder'), others], newPod({ schedulerName }, { labels: { app: 'new' } })))
+    const placedBy = (schedulerName) =>
+      nodesOf(
+        planned([configured('predicates', 'nodeorder'), others], newPod({ schedulerName }, { labels: { app: 'new' } })),
+      )
     expect([placedBy('volcano'), placedBy('default-scheduler')]).toEqual([['n1'], ['n2']])
   })
 })

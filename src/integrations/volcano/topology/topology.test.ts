@@ -14,6 +14,7 @@ import {
   withMetadata,
 } from '../../../../test/fixtures/objects.js'
 import { configured, hyperNode, member } from '../../../../test/fixtures/volcano-nodes.js'
+import { fit } from '../../../index.js'
 import { draw } from '../../../kube/random.js'
 
 const CONFIG = configured('predicates', 'network-topology-aware')
@@ -28,19 +29,35 @@ const TREE = [
 ]
 const CLUSTER = [CONFIG, queue('default'), ...NODES, ...TREE]
 
-const hard = (limit) => ({ networkTopology: { [typeof limit === 'string' ? 'highestTierName' : 'highestTierAllowed']: limit } })
+const hard = (limit) => ({
+  networkTopology: { [typeof limit === 'string' ? 'highestTierName' : 'highestTierAllowed']: limit },
+})
 const SOFT = { networkTopology: { mode: 'soft', highestTierAllowed: 1 } }
 const busy = (...names) => names.flatMap((nodeName) => pods(`on-${nodeName}`, 1, podSpec(2, { nodeName })))
 const train = (replicas, spec) => workers('train', replicas, 2, spec)
 const partitioned = (totalPartitions, partitionSize, policy, spec = {}) =>
-  job('train', [task('worker', totalPartitions * partitionSize, 2, { partitionPolicy: { totalPartitions, partitionSize, ...policy } })], spec)
-const racksOf = (result) => nodesOf(result).map((name) => name?.[0] ?? '-').join('')
+  job(
+    'train',
+    [
+      task('worker', totalPartitions * partitionSize, 2, {
+        partitionPolicy: { totalPartitions, partitionSize, ...policy },
+      }),
+    ],
+    spec,
+  )
+const racksOf = (result) =>
+  nodesOf(result)
+    .map((name) => name?.[0] ?? '-')
+    .join('')
 const whyShort = (result) => messagesOf(named(result, 'train'))[0]
 
 /** A stored gang with pods on these nodes. */
 const runningOn = (nodeNames, spec) => [
   { ...podGroup('train', { minMember: nodeNames.length, ...spec }), status: { phase: 'Running' } },
-  ...members('train', nodeNames.length, 2).map((pod, index) => ({ ...pod, spec: { ...pod.spec, nodeName: nodeNames[index] } })),
+  ...members('train', nodeNames.length, 2).map((pod, index) => ({
+    ...pod,
+    spec: { ...pod.spec, nodeName: nodeNames[index] },
+  })),
 ]
 const nextMember = (count) => members('train', count + 1, 2).slice(-1)
 
@@ -75,14 +92,19 @@ describe('a gang with a network topology', () => {
   })
 
   it('does not get an evicted pod back outside its rack', () => {
-    const result = simulated(CLUSTER, [{ at: 0, apply: [train(2, hard(1))] }, { at: 60, drain: { node: 'a2' } }])
+    const result = simulated(CLUSTER, [
+      { at: 0, apply: [train(2, hard(1))] },
+      { at: 60, drain: { node: 'a2' } },
+    ])
     expect(named(result, 'train').placed).toBe(1)
     expect(whyShort(result)).toContain('its placed pods are in a, and train-worker-1 fits no node there')
   })
 
   it('can come from the annotations of a pod without a PodGroup', () => {
     const annotations = { 'volcano.sh/network-topology-highest-tier': '0' }
-    expect(racksOf(planned(CLUSTER, pods('lone', 1, podSpec(2, { schedulerName: 'volcano' }), { annotations })))).toBe('-')
+    expect(racksOf(planned(CLUSTER, pods('lone', 1, podSpec(2, { schedulerName: 'volcano' }), { annotations })))).toBe(
+      '-',
+    )
   })
 
   it('gives the same answer from a snapshot', () => {
@@ -95,7 +117,9 @@ describe('a gang with a network topology', () => {
       const others = busy(...NODES.filter((_, index) => pick(index, 3) === 0).map(({ metadata }) => metadata.name))
       const [size, tier] = [1 + pick(10, 4), 1 + pick(11, 2)]
       const domainOf = (name) => (tier === 1 ? name[0] : name < 'c')
-      const free = NODES.map(({ metadata }) => metadata.name).filter((name) => !others.some(({ spec }) => spec.nodeName === name))
+      const free = NODES.map(({ metadata }) => metadata.name).filter(
+        (name) => !others.some(({ spec }) => spec.nodeName === name),
+      )
       const hasRoom = free.some((name) => free.filter((other) => domainOf(other) === domainOf(name)).length >= size)
       const placed = nodesOf(planned([CLUSTER, others], train(size, hard(tier)), { seed })).filter(Boolean)
       expect([placed.length, new Set(placed.map(domainOf)).size]).toEqual(hasRoom ? [size, 1] : [0, 0])
@@ -107,7 +131,11 @@ describe('the members of a HyperNode', () => {
   it.each([
     ['a pattern', { regexMatch: { pattern: '^[bc]1' } }, 'bc'],
     ['labels', { labelMatch: { matchLabels: { rack: 'd' } } }, 'dd'],
-    ['an expression', { labelMatch: { matchExpressions: [{ key: 'rack', operator: 'NotIn', values: ['a', 'b', 'd'] }] } }, 'cc'],
+    [
+      'an expression',
+      { labelMatch: { matchExpressions: [{ key: 'rack', operator: 'NotIn', values: ['a', 'b', 'd'] }] } },
+      'cc',
+    ],
     ['an empty selector, which selects none', { labelMatch: {} }, '--'],
   ])('are chosen by %s', (_, selector, racks) => {
     const only = hyperNode('only', 1, [member('Node', selector)])
@@ -115,7 +143,10 @@ describe('the members of a HyperNode', () => {
   })
 
   it('follow a change to it, which starts a gang that waits', () => {
-    const steps = [{ at: 0, apply: [train(3, hard(1))] }, { at: 60, apply: [hyperNode('b', 1, ['b1', 'b2', 'spare'])] }]
+    const steps = [
+      { at: 0, apply: [train(3, hard(1))] },
+      { at: 60, apply: [hyperNode('b', 1, ['b1', 'b2', 'spare'])] },
+    ]
     expect(named(simulated([CLUSTER, node('spare', 2)], steps), 'train').placed).toBe(3)
   })
 
@@ -129,7 +160,12 @@ describe('sub-groups', () => {
     ['each take a rack', busy('a1'), partitioned(2, 2, hard(1)), 'bbcc'],
     ['lie within the HyperNode of their gang', busy('a1'), partitioned(2, 2, hard(1), hard(2)), 'ccdd'],
     ['keep the gang from starting if one finds no rack', busy('a1', 'b1', 'c1'), partitioned(2, 2, hard(1)), '----'],
-    ['start whole, down to their minimum', busy('a1', 'b1', 'c1'), partitioned(2, 2, { ...hard(1), minPartitions: 1 }), 'dd--'],
+    [
+      'start whole, down to their minimum',
+      busy('a1', 'b1', 'c1'),
+      partitioned(2, 2, { ...hard(1), minPartitions: 1 }),
+      'dd--',
+    ],
     ['are whole without a topology too', [], partitioned(3, 3, { minPartitions: 1 }), 'aabbcc---'],
     ['may span racks if they are soft', [], partitioned(1, 3, SOFT, hard(2)), 'aab'],
     ['stay within the tier of their gang if they are soft', [], partitioned(1, 3, SOFT, hard(1)), '---'],
@@ -142,7 +178,9 @@ describe('sub-groups', () => {
     [2, '----'],
   ])('of a PodGroup go by labels, and it needs %i of them', (minSubGroups, racks) => {
     const policy = { name: 'shard', subGroupSize: 2, minSubGroups, matchLabelKeys: ['shard'], ...hard(1) }
-    const sharded = members('train', 4, 2).map((pod, index) => withMetadata(pod, { labels: { shard: String(index >> 1) } }))
+    const sharded = members('train', 4, 2).map((pod, index) =>
+      withMetadata(pod, { labels: { shard: String(index >> 1) } }),
+    )
     const group = podGroup('train', { minMember: 1, subGroupPolicy: [policy] })
     expect(racksOf(planned([CLUSTER, busy('b1', 'c1', 'd1')], [group, ...sharded]))).toBe(racks)
   })
@@ -150,11 +188,19 @@ describe('sub-groups', () => {
 
 describe('a gang that no HyperNode holds', () => {
   it.each([
-    [busy('a1'), train(3, hard(1)), 'gang needs 3 in one HyperNode of tier 1 (rack), there is room for 2: b has the most, and train-worker-2 fits no node there. 0/2 nodes of b are available: 2 Insufficient cpu.'],
+    [
+      busy('a1'),
+      train(3, hard(1)),
+      'gang needs 3 in one HyperNode of tier 1 (rack), there is room for 2: b has the most, and train-worker-2 fits no node there. 0/2 nodes of b are available: 2 Insufficient cpu.',
+    ],
     [[], train(1, hard(0)), 'gang needs 1 in one HyperNode of tier 0: there is none that has a node.'],
     [[], train(3, { ...hard(1), minAvailable: 1 }), 'there is no room for all 3 pods'],
-    [busy('a1', 'b1', 'c1'), partitioned(2, 2, hard(1)), 'gang needs 4, whole sub-groups give it 2: sub-group worker-1 needs 2 in one HyperNode of tier 1 (rack), there is room for 1'],
-    [[], train(9, SOFT), 'gang needs 9, there is room for 8'],
+    [
+      busy('a1', 'b1', 'c1'),
+      partitioned(2, 2, hard(1)),
+      'gang needs 4, whole sub-groups give it 2: sub-group worker-1 needs 2 in one HyperNode of tier 1 (rack), there is room for 1',
+    ],
+    [busy('a1'), train(8, SOFT), 'gang needs 8, there is room for 7'],
   ])('says why (%#)', (others, applied, message) => {
     expect(whyShort(planned([CLUSTER, others], applied))).toContain(message)
     expect(judged([CLUSTER, others], applied).message).toContain(message)
@@ -173,6 +219,13 @@ describe('a gang that no HyperNode holds', () => {
 })
 
 describe('a hard topology', () => {
+  it.each([
+    [train(1, hard(2)), 4],
+    [partitioned(1, 2, hard(1)), 4],
+  ])('limits the largest gang that fits (%#)', (applied, fits) => {
+    expect(fit({ cluster: [...CLUSTER, ...busy('a1', 'b1')], changes: [applied] }).fits).toBe(fits)
+  })
+
   it('is ignored without the plugin, with a note', () => {
     const result = planned([configured('predicates'), NODES, TREE], train(3, hard(1)))
     expect([result.ok, noteCodes(result)]).toEqual([true, expect.arrayContaining(['network-topology-ignored'])])
