@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest'
 import { node } from '../../../test/fixtures/gangs.js'
 import { container, deployment, doubtCodes, judged, planned, withMetadata } from '../../../test/fixtures/objects.js'
-import { fit } from '../../index.js'
+import { fit as howManyFit } from '../../index.js'
 
 const plain = node('n1', 8, {}, { 'nvidia.com/gpu': 10 })
 const shared = withMetadata(plain, { annotations: { 'hami.io/node-nvidia-register': '[]' } })
@@ -25,5 +25,5 @@ it.each([
 it('why and fit cannot tell either', () => {
   const changes = [asking({ 'nvidia.com/gpu': 1 })]
   expect(judged([shared], changes).verdict).toBe('unknown')
-  expect(doubtCodes(fit({ cluster: [shared], changes }))).toEqual(['shared-gpus'])
+  expect(doubtCodes(howManyFit({ cluster: [shared], changes }))).toEqual(['shared-gpus'])
 })

@@ -14,7 +14,7 @@ import {
   withMetadata,
 } from '../../../../test/fixtures/objects.js'
 import { configured, hyperNode, member } from '../../../../test/fixtures/volcano-nodes.js'
-import { fit } from '../../../index.js'
+import { fit as howManyFit } from '../../../index.js'
 import { draw } from '../../../kube/random.js'
 
 const CONFIG = configured('predicates', 'network-topology-aware')
@@ -223,7 +223,7 @@ describe('a hard topology', () => {
     [train(1, hard(2)), 4],
     [partitioned(1, 2, hard(1)), 4],
   ])('limits the largest gang that fits (%#)', (applied, fits) => {
-    expect(fit({ cluster: [...CLUSTER, ...busy('a1', 'b1')], changes: [applied] }).fits).toBe(fits)
+    expect(howManyFit({ cluster: [...CLUSTER, ...busy('a1', 'b1')], changes: [applied] }).fits).toBe(fits)
   })
 
   it('is ignored without the plugin, with a note', () => {
