@@ -16,23 +16,21 @@ export interface NodeChoice {
 export function bestNodeAmong(scheduler: Scheduler, shape: PodShape, choice: NodeChoice | undefined): Node | undefined {
   if (!choice) return scheduler.bestNode(shape)
   const plugins = scheduler.pluginsFor(shape)
-  const groups = choice.nodes.flatMap((node) =>
-    plugins.isCandidate(node) && plugins.fitsOn(node) ? { node, size: 1 } : [],
-  )
-  const relative = plugins.relativeScorers.map(({ plugin, weight, scorer }) => {
-    return { weight, scores: (choice.scorers?.get(plugin) ?? scorer).scores(groups) }
-  })
-  const { tieBreaker, log } = plugins.cluster.chance
-  const shapeHash = tieBreaker ? hashOfShape(shape) : 0
-  let best: { node: Node; total: number; draw: number } | undefined
-  for (const [row, { node }] of groups.entries()) {
-    const total = relative.reduce(
-      (sum, { weight, scores }) => sum + weight * (scores[row] ?? 0),
-      plugins.nodeScore(node),
-    )
-    const draw = tieBreaker ? drawLevel(tieBreaker, shapeHash, node) : 0
-    if (!best || (total - best.total || draw - best.draw) > 0) best = { node, total, draw }
+  const feasible = choice.nodes.filter((node) => plugins.isCandidate(node) && plugins.fitsOn(node))
+  const groups = feasible.map((node) => ({ node, size: 1 }))
+  const totals = feasible.map((node) => plugins.nodeScore(node))
+  for (const { plugin, weight, scorer } of plugins.relativeScorers) {
+    const scores = (choice.scorers?.get(plugin) ?? scorer).scores(groups)
+    for (let row = 0; row < totals.length; row++) totals[row] = (totals[row] ?? 0) + weight * (scores[row] ?? 0)
   }
-  if (best) log.record(best.node, groups.length, true)
-  return best?.node
+  const highest = totals.reduce((most, total) => Math.max(most, total), 0)
+  const tied = feasible.filter((_, row) => totals[row] === highest)
+  const { tieBreaker, log } = plugins.cluster.chance
+  if (tieBreaker) {
+    const shapeHash = hashOfShape(shape)
+    tied.sort((a, b) => drawLevel(tieBreaker, shapeHash, b) - drawLevel(tieBreaker, shapeHash, a))
+  }
+  const [best] = tied
+  if (best) log.record(best, feasible.length, true)
+  return best
 }

@@ -1,4 +1,3 @@
-import type { Node } from '../../../cluster/node.js'
 import type { Pod } from '../../../cluster/pod.js'
 import { addTo, getOrCreate, sumOf } from '../../../kube/collections.js'
 import type { Amounts } from '../../../kube/requests.js'
@@ -14,9 +13,16 @@ export const NETWORK_PLUGIN = 'network-topology-aware'
 /** How much less each tier counts than the one below it, for a pod that has no network topology. */
 const DEFAULT_FADING = 0.8
 
+export function hyperNodeWeights(args: Arguments): ReadonlyMap<string, number> {
+  return packingWeights(args, 'hypernode.binpack')
+}
+
 /** Scores HyperNodes by how full these requests would leave them, from 0 to 1. One without the room gets 0. */
-export function fullnessAfter(requests: Amounts, args: Arguments): (hyperNode: HyperNode) => number {
-  const terms = [...packingWeights(args, 'hypernode.binpack')]
+export function fullnessAfter(
+  requests: Amounts,
+  weights: ReadonlyMap<string, number>,
+): (hyperNode: HyperNode) => number {
+  const terms = [...weights]
     .map(([resource, weight]) => ({ resource, weight, amount: requests.get(resource) ?? 0 }))
     .filter(({ amount }) => amount > 0)
   const totalWeight = sumOf(terms, ({ weight }) => weight)
@@ -44,7 +50,7 @@ export function networkScores(args: Arguments, stepsPerPoint: number): Plugin {
     prepare({ demands }, cluster) {
       const hyperNodes = cluster.part(HyperNodes)
       const { tree } = hyperNodes
-      const fullnessOf = fullnessAfter(demands.requests, args)
+      const fullnessOf = fullnessAfter(demands.requests, hyperNodeWeights(args))
       const weightOf = (tier: number) => fading ** (tier - 1)
       const totalWeight = sumOfPowers(fading, tree.lowestTier - 1, tree.top.tier - 1)
       const scores = (groups: readonly CandidateGroup[]) => {
@@ -70,7 +76,7 @@ function sumOfPowers(base: number, first: number, last: number): number {
  * Scores nodes by how near they are to a group's placed pods, from 0 to 1. The nearest get up to 1 more, by the share
  * of the group that their HyperNode has.
  */
-export function closeness(nodes: readonly Node[], members: readonly Pod[], tree: HyperNodeTree): number[] {
+export function closeness(groups: readonly CandidateGroup[], members: readonly Pod[], tree: HyperNodeTree): number[] {
   const placed = members.filter(({ node, terminating }) => node && !terminating)
   const counts = new Map<HyperNode | undefined, number>()
   for (const { node } of placed) addTo(counts, node && tree.leafOf(node), 1)
@@ -80,7 +86,7 @@ export function closeness(nodes: readonly Node[], members: readonly Pod[], tree:
     return leaf === anchor ? 1 : (tree.top.tier - leaf.commonAncestor(anchor).tier) / (tree.top.tier - tree.lowestTier)
   }
   const byLeaf = new Map<HyperNode | undefined, number>()
-  const leaves = nodes.map((node) => tree.leafOf(node))
+  const leaves = groups.map(({ node }) => tree.leafOf(node))
   const scores = leaves.map((leaf) => getOrCreate(byLeaf, leaf, () => tierScore(leaf)))
   const best = Math.max(...byLeaf.values())
   return scores.map((score, row) => {

@@ -12,7 +12,7 @@ import { askedFor, totalRequestsOf } from '../scheduler/amounts.js'
 import { STEPS_PER_POINT } from '../scheduler/profile.js'
 import { type HyperNode, HyperNodes, type HyperNodeTree } from './hyper-nodes.js'
 import { allowedIn, heedsTopology, tierLimit } from './limits.js'
-import { closeness, fullnessAfter, NETWORK_PLUGIN } from './scores.js'
+import { closeness, fullnessAfter, hyperNodeWeights, NETWORK_PLUGIN } from './scores.js'
 import { type SubGroupRule, subGroupOf } from './sub-groups.js'
 
 export interface SearchDeps {
@@ -44,23 +44,27 @@ export function isPlaced({ node, terminating }: Pod): boolean {
   return node !== undefined && !terminating
 }
 
-function hasRoom(hyperNode: HyperNode, amounts: Amounts): boolean {
-  return askedFor(amounts).every(([resource, amount]) => amount <= hyperNode.futureIdle(resource))
-}
-
 /** Places the parts of one gang within HyperNodes, as Volcano's allocate action does. */
 export class HyperNodeSearch {
   readonly tree: HyperNodeTree
   /** The highest tier that may hold the whole gang, if there is a limit. */
   readonly limit: number | undefined
   readonly #gang: VolcanoGang
-  readonly #deps: SearchDeps
+  readonly #cluster: Cluster
+  readonly #heedsTopology: boolean
+  readonly #keepsSubGroupsWhole: boolean
+  /** The resources by which HyperNodes are scored. */
+  readonly #weights: ReadonlyMap<string, number>
 
-  constructor(gang: VolcanoGang, deps: SearchDeps) {
-    this.tree = deps.cluster.part(HyperNodes).tree
-    this.limit = heedsTopology(deps.config) ? tierLimit(gang.spec?.networkTopology, this.tree) : undefined
+  constructor(gang: VolcanoGang, { cluster, config }: SearchDeps) {
+    const plugin = config.plugin(NETWORK_PLUGIN)
     this.#gang = gang
-    this.#deps = deps
+    this.#cluster = cluster
+    this.#heedsTopology = heedsTopology(config)
+    this.#keepsSubGroupsWhole = config.plugin('gang')?.isEnabled('enabledSubJobReady') ?? false
+    this.#weights = plugin?.isEnabled('enabledHyperNodeOrder') ? hyperNodeWeights(plugin.arguments) : new Map()
+    this.tree = cluster.part(HyperNodes).tree
+    this.limit = this.#heedsTopology ? tierLimit(gang.spec?.networkTopology, this.tree) : undefined
   }
 
   /** The gang's parts that have pods in the line, in order. Those that its rules' minimums need come first. */
@@ -91,16 +95,15 @@ export class HyperNodeSearch {
   /** Counts a part against its size. A gang without sub-groups is one part, with the gang's own minimums. */
   countOf({ rule, members }: Part): MemberCount {
     if (this.#gang.subGroupRules.length === 0) return this.#gang.placedCount
-    const isWhole = this.#deps.config.plugin('gang')?.isEnabled('enabledSubJobReady')
     // Pods that have succeeded still count, and are not known by their sub-group.
     const size = Math.min(rule?.size ?? 1, this.#gang.hasSucceeded ? members.length : Number.POSITIVE_INFINITY)
     const counted = members.filter((pod) => isPlaced(pod) || isRequestless(pod))
-    return new MemberCount({ minMember: isWhole ? size : 0 }, counted, () => '')
+    return new MemberCount({ minMember: this.#keepsSubGroupsWhole ? size : 0 }, counted, () => '')
   }
 
   /** The highest tier that may hold a part, if there is a limit. */
   limitOf({ rule }: Part): number | undefined {
-    if (!rule || !heedsTopology(this.#deps.config)) return this.limit
+    if (!rule || !this.#heedsTopology) return this.limit
     return tierLimit(rule.networkTopology, this.tree, this.limit)
   }
 
@@ -108,20 +111,16 @@ export class HyperNodeSearch {
   #tiers(within: HyperNode, limit: number | undefined, members: readonly Pod[], needs: Amounts[]): HyperNode[][] {
     if (limit === undefined) return [[within]]
     const placed = members.filter(isPlaced)
-    const eligible = allowedIn(within, limit, placed, this.tree).filter(
-      (each) => placed.length > 0 || needs.every((amounts) => hasRoom(each, amounts)),
-    )
-    return [
-      ...groupBy(
-        eligible.sort((a, b) => a.tier - b.tier),
-        ({ tier }) => tier,
-      ).values(),
-    ]
+    const amounts = placed.length > 0 ? [] : needs.flatMap(askedFor)
+    const eligible = allowedIn(within, limit, placed, this.tree)
+      .filter((each) => amounts.every(([resource, amount]) => amount <= each.futureIdle(resource)))
+      .sort((a, b) => a.tier - b.tier)
+    return [...groupBy(eligible, ({ tier }) => tier).values()]
   }
 
   /** Best first. Volcano picks at random among equals. */
   #ranked(scores: ReadonlyMap<HyperNode, number>): HyperNode[] {
-    const { tieBreaker, log } = this.#deps.cluster.chance
+    const { tieBreaker, log } = this.#cluster.chance
     const subject = hashOf(this.#gang.key)
     const rows = [...scores].map(([hyperNode, score]) => {
       const [node] = hyperNode.nodes
@@ -135,12 +134,8 @@ export class HyperNodeSearch {
   /** A part's turn on the nodes of one HyperNode. The turn is not undone if it fails. */
   turnIn(hyperNode: HyperNode, part: Part, placer: Placer): Turns {
     const scores = (groups: readonly CandidateGroup[]) =>
-      closeness(
-        groups.map(({ node }) => node),
-        part.members,
-        this.tree,
-      ).map((each) => Math.round(each * MAX_SCORE * STEPS_PER_POINT))
-    const hasTopology = (part.rule ?? this.#gang.spec)?.networkTopology && this.#deps.config.plugin(NETWORK_PLUGIN)
+      closeness(groups, part.members, this.tree).map((each) => Math.round(each * MAX_SCORE * STEPS_PER_POINT))
+    const hasTopology = (part.rule ?? this.#gang.spec)?.networkTopology && this.tree.tiers.length > 0
     const scorers = hasTopology ? new Map([[NETWORK_PLUGIN, { scores }]]) : undefined
     const choice = scorers || hyperNode !== this.tree.top ? { nodes: hyperNode.nodes, scorers } : undefined
     const turns = new Turns(this.#gang, part.line, this.countOf(part))
@@ -150,10 +145,8 @@ export class HyperNodeSearch {
 
   /** Places a part in the best HyperNode of the lowest tier that takes it. */
   #placePart(part: Part, within: HyperNode, placer: Placer): { score: number; line: readonly Pod[] } | undefined {
-    const { cluster, config } = this.#deps
-    const plugin = config.plugin(NETWORK_PLUGIN)
     const all = totalRequestsOf(part.members)
-    const fullnessOf = plugin?.isEnabled('enabledHyperNodeOrder') ? fullnessAfter(all, plugin.arguments) : () => 0
+    const fullnessOf = fullnessAfter(all, this.#weights)
     const placed = part.members.filter(isPlaced)
     const needs = this.#gang.subGroupRules.length > 0 ? [all] : [all, this.#gang.spec?.minResources ?? all]
     for (const tier of this.#tiers(within, this.limitOf(part), part.members, needs)) {
@@ -166,7 +159,7 @@ export class HyperNodeSearch {
       for (const hyperNode of this.#ranked(scores)) {
         const hasWorked = ({ headcount, left, untried }: Turns) =>
           headcount.isMet && left.length + untried.length < part.line.length
-        const turns = cluster.journal.trial(() => this.turnIn(hyperNode, part, placer), hasWorked)
+        const turns = this.#cluster.journal.trial(() => this.turnIn(hyperNode, part, placer), hasWorked)
         if (hasWorked(turns)) return { score: scores.get(hyperNode) ?? 0, line: turns.untried }
       }
     }
@@ -193,11 +186,14 @@ export class HyperNodeSearch {
 
   /** One turn, in the best HyperNode of the lowest tier where the gang gets its minimum. Returns the parts left. */
   place(parts: readonly Part[], placer: Placer): readonly Part[] | undefined {
-    const { journal } = this.#deps.cluster
+    const { journal } = this.#cluster
     const { spec, members, subGroupRules } = this.#gang
     // The search for a gang's only part is the search for the gang.
     const limit = subGroupRules.length > 0 ? this.limit : undefined
-    for (const tier of this.#tiers(this.tree.top, limit, members, [spec?.minResources ?? new Map()])) {
+    // If the gang needs every pod, there is no use in trying a HyperNode that has less free than they ask for.
+    const needsAll = spec?.minMember === members.length && !this.#gang.hasSucceeded
+    const needs = [spec?.minResources ?? new Map(), ...(needsAll ? [totalRequestsOf(members)] : [])]
+    for (const tier of this.#tiers(this.tree.top, limit, members, needs)) {
       const scored = () =>
         tier.flatMap((each) => {
           const { isMet, score } = journal.trial(() => this.attemptIn(each, parts, placer))
