@@ -216,7 +216,14 @@ export class WorkloadResults {
       problems.push({ code: 'cannot-start', message, pods: keysOf(pods) })
     }
     if (whyStuck) problems.push({ code: 'standstill', message: whyStuck })
-    return problems
+    // A scheduler that has queues gives the same reason for its gang or its pods.
+    const isRepeated = problems.filter(({ message }) => message === queued?.message).length > 1
+    return isRepeated
+      ? problems.toSpliced(
+          problems.findIndex(({ message }) => message === queued?.message),
+          1,
+        )
+      : problems
   }
 
   of(workload: Workload): WorkloadResult {

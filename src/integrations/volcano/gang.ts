@@ -6,7 +6,6 @@ import type { Amounts } from '../../kube/requests.js'
 import type { GangSpec } from '../../scheduler/gangs/gang.js'
 import { Gang, isGated, type MemberCount } from '../../scheduler/gangs/gang.js'
 import type { NetworkTopology } from './objects.js'
-import { askedFor } from './scheduler/amounts.js'
 import { DEFAULT_QUEUE } from './scheduler/queues.js'
 import { SubGroupCount, type SubGroupRule } from './topology/sub-groups.js'
 
@@ -18,6 +17,8 @@ export interface VolcanoGangSpec extends GangSpec {
   readonly minResources?: Amounts | undefined
   readonly queue?: string | undefined
   readonly priorityClassName?: string | undefined
+  /** For the sla plugin, in seconds. */
+  readonly waitingTime?: number | undefined
   readonly networkTopology?: NetworkTopology | undefined
   readonly subGroups?: readonly SubGroupRule[] | undefined
 }
@@ -40,26 +41,36 @@ export function podIndexOf({ name }: Pod): number {
 
 /** Whether the pod requests no resources. Volcano calls it best-effort, and leaves it to the backfill action. */
 export function isRequestless({ shape }: Pod): boolean {
-  return askedFor(shape.demands.requests).length === 0
+  for (const amount of shape.demands.requests.values()) if (amount > 0) return false
+  return true
 }
 
 const PRIORITY_ANNOTATION = 'volcano.sh/task-priority'
+
+export function taskPriorityOf({ shape }: Pod): number {
+  const override = Number.parseInt(own(shape.annotations, PRIORITY_ANNOTATION) ?? '', 10)
+  return Number.isNaN(override) ? shape.priority : override
+}
+
+/** The annotation or label with which a pod, or the Job that makes it, can forbid its eviction. */
+export const PREEMPTABLE_KEY = 'volcano.sh/preemptable'
+
+export function isPreemptable({ shape }: Pod): boolean {
+  const written = own(shape.annotations, PREEMPTABLE_KEY) ?? own(shape.labels, PREEMPTABLE_KEY)
+  return written === undefined || /^(1|t|T|true|True|TRUE)$/.test(written)
+}
 
 /**
  * Sorts pods by priority and then by the index in their names, so that tasks interleave. Volcano breaks the last ties
  * by uid, which is random; `drawOf` stands in for the uid.
  */
-export function inPodOrder(pods: readonly Pod[], drawOf?: (pod: Pod) => number): Pod[] {
-  const keyed = pods.map((pod) => {
-    const override = Number.parseInt(own(pod.shape.annotations, PRIORITY_ANNOTATION) ?? '', 10)
-    const index = podIndexOf(pod)
-    return {
-      pod,
-      priority: Number.isNaN(override) ? pod.shape.priority : override,
-      index,
-      uid: drawOf?.(pod) ?? pod.id,
-    }
-  })
+export function inPodOrder(pods: readonly Pod[], drawOf?: (pod: Pod) => number, byPriority = true): Pod[] {
+  const keyed = pods.map((pod) => ({
+    pod,
+    priority: byPriority ? taskPriorityOf(pod) : 0,
+    index: podIndexOf(pod),
+    uid: drawOf?.(pod) ?? pod.id,
+  }))
   keyed.sort(
     (a, b) => b.priority - a.priority || a.index - b.index || a.pod.createdAt - b.pod.createdAt || a.uid - b.uid,
   )
@@ -80,12 +91,14 @@ export class VolcanoGang extends Gang<VolcanoGangSpec> {
   readonly createdAt: number = 0
   /** A counter that orders the groups created at the same time. 0 for groups loaded from the dump. */
   readonly serial: number = 0
+  /** How often pods were evicted for it. */
+  readonly evictions: number = 0
+  /** When its waiting time under the sla plugin ends, and whether it has. */
+  readonly deadline: number | undefined = undefined
+  readonly isOverdue: boolean = false
 
-  inSchedulingOrder(drawOf?: (pod: Pod) => number): Pod[] {
-    return inPodOrder(
-      this.waiting.filter((pod) => !isRequestless(pod) && !isGated(pod)),
-      drawOf,
-    )
+  inSchedulingOrder(): Pod[] {
+    return inPodOrder(this.waiting.filter((pod) => !isRequestless(pod) && !isGated(pod)))
   }
 
   decidesAbout(pod: Pod): boolean {
@@ -131,6 +144,11 @@ export class VolcanoGang extends Gang<VolcanoGangSpec> {
 
   override get isAdmitted(): boolean {
     return this.phase !== 'Pending'
+  }
+
+  /** Whether it is not admitted yet, or has Pending pods. */
+  get isWaiting(): boolean {
+    return this.spec !== undefined && (!this.isAdmitted || this.members.some((pod) => this.awaits(pod)))
   }
 
   override get whileUnadmitted(): Caveat | undefined {

@@ -1,5 +1,7 @@
 import type { Cluster } from '../../cluster/cluster.js'
-import { Cell } from '../../cluster/journalled.js'
+import { Cell, JournalledMap, JournalledSet } from '../../cluster/journalled.js'
+import type { Node } from '../../cluster/node.js'
+import type { Pod } from '../../cluster/pod.js'
 import type { ObjectOf } from '../../kube/kinds.js'
 import type { Named } from '../../kube/objects/meta.js'
 import { epochSeconds } from '../../kube/time.js'
@@ -10,12 +12,13 @@ import type { VolcanoGangSpec } from './gang.js'
 import { VolcanoGang } from './gang.js'
 import { amountsIn } from './scheduler/amounts.js'
 import { ruleOfPolicy } from './topology/sub-groups.js'
+import { waitingTimeOf } from './waiting-time.js'
 
 export function groupKey(namespace: string, name: string): GroupName {
   return { kind: 'VolcanoPodGroup', namespace, name }
 }
 
-function specOf({ spec, status }: ObjectOf<'VolcanoPodGroup'>): VolcanoGangSpec {
+function specOf({ metadata, spec, status }: ObjectOf<'VolcanoPodGroup'>): VolcanoGangSpec {
   const { minMember = 0, minTaskMember = {}, minResources, queue, priorityClassName } = spec ?? {}
   // The successes of a group that has completed do not count for pods that come later.
   const succeeded = status?.phase === 'Completed' ? 0 : (status?.succeeded ?? 0)
@@ -26,6 +29,7 @@ function specOf({ spec, status }: ObjectOf<'VolcanoPodGroup'>): VolcanoGangSpec 
     minResources: minResources && amountsIn(minResources),
     queue,
     priorityClassName,
+    waitingTime: waitingTimeOf(metadata),
     networkTopology: spec?.networkTopology,
     subGroups: spec?.subGroupPolicy?.map(ruleOfPolicy),
     succeeded: new Map([['', succeeded]]),
@@ -38,12 +42,20 @@ export class PodGroups {
   readonly changed: WorkQueue<VolcanoGang>
   /** The `serial` of the newest group. */
   readonly lastSerial: Cell<number>
+  /** The pods for which the running cycle keeps room. They are on their nodes only until it ends. */
+  readonly pipelined: JournalledSet<Pod>
+  /** For a Pending pod, the node on which others were evicted for it. */
+  readonly nominations: JournalledMap<Pod, Node>
+  /** The gangs of which the scheduler's cache may be out of date. */
+  readonly stale = new Set<VolcanoGang>()
   readonly #cluster: Cluster
   readonly #gangs: Gangs
 
   constructor(cluster: Cluster) {
     this.changed = new WorkQueue(cluster.journal)
     this.lastSerial = new Cell(cluster.journal, 0)
+    this.pipelined = new JournalledSet(cluster.journal)
+    this.nominations = new JournalledMap(cluster.journal)
     this.#cluster = cluster
     this.#gangs = cluster.part(Gangs)
   }
@@ -65,6 +77,7 @@ export class PodGroups {
     if (phase !== 'Completed') journal.set(gang, 'spec', specOf(stored.object))
     if (phase === 'Inqueue' || phase === 'Running' || phase === 'Unknown') journal.set(gang, 'phase', phase)
     journal.set(gang, 'createdAt', epochSeconds(stored.object.metadata.creationTimestamp) ?? 0)
+    this.markStale(gang)
     return gang
   }
 
@@ -86,8 +99,15 @@ export class PodGroups {
     this.define(this.named(namespace, name), object && specOf(object))
   }
 
+  /** To the cache, an undo is one more change. */
+  readonly markStale = (gang: VolcanoGang): void => {
+    this.stale.add(gang)
+    this.#cluster.journal.onUndo(this.markStale, gang, undefined, undefined)
+  }
+
   markChanged(gang: VolcanoGang): void {
     this.changed.add(gang)
+    this.markStale(gang)
     this.#gangs.markChanged()
   }
 }

@@ -43,6 +43,13 @@ export class Gangs {
     this.#cluster.journal.push(gang.members, pod)
   }
 
+  /** Drops the gangs that have neither a group nor a member, unless `isKept`. */
+  forgetEmpty(isKept: (gang: Gang) => boolean): void {
+    const isLeft = (gang: Gang) => gang.spec !== undefined || gang.members.length > 0 || isKept(gang)
+    for (const gang of this.all) if (!isLeft(gang)) this.#byGroup.delete(groupIdOf(gang.group))
+    this.all.retain(isLeft)
+  }
+
   markChanged(): void {
     if (this.all.length > 0) this.version.set({})
   }

@@ -58,16 +58,22 @@ export class VolcanoConfig {
   /** In the order in which each cycle runs them. */
   readonly actions: readonly string[]
   readonly tiers: readonly (readonly PluginOption[])[]
+  readonly #byName: ReadonlyMap<string, PluginOption>
 
   constructor(written: WrittenConfig) {
     this.written = written
     this.actions = actionsIn(written)
     this.tiers = (written.tiers ?? []).map(({ plugins = [] }) => plugins.map((each) => new PluginOption(each)))
+    this.#byName = new Map(this.tiers.flat().map((each) => [each.name, each]))
+  }
+
+  get nestsQueues(): boolean {
+    return this.plugin('capacity')?.isEnabled('enableHierarchy') ?? false
   }
 
   /** Of a plugin that is listed twice, the last one's arguments count. */
   plugin(name: string): PluginOption | undefined {
-    return this.tiers.flat().findLast((each) => each.name === name)
+    return this.#byName.get(name)
   }
 
   argumentsOf(action: string): Arguments {

@@ -13,6 +13,7 @@ import { type SamplePod, Workload } from '../../../simulation/workloads/workload
 import { podIndexOf, taskOf, type VolcanoGang } from '../gang.js'
 import type { VolcanoJobObject } from '../objects.js'
 import { groupKey, PodGroups } from '../pod-groups.js'
+import { waitingTimeOf } from '../waiting-time.js'
 import { type VolcanoJobSpec, type VolcanoTask, withVolcanoDefaults } from './defaults.js'
 import { gangSpecOf } from './group.js'
 import { missingClaimOf, objectsOf, storeCompanions } from './objects.js'
@@ -125,7 +126,7 @@ export class VolcanoJob extends Workload implements JobState {
       task.name,
       this.#endedIn(task, 'Succeeded') + (this.#succeeded.get(task.name) ?? 0),
     ])
-    const spec = gangSpecOf(this.spec, cluster.objects)
+    const spec = { ...gangSpecOf(this.spec, cluster.objects), waitingTime: waitingTimeOf(this.metadata) }
     const createdAt =
       this.isNew || this.policies.version.value > 0 ? undefined : epochSeconds(this.metadata.creationTimestamp)
     this.#groups.define(this.gang, { ...spec, succeeded: new Map(this.#finished.size > 0 ? succeeded : []) }, createdAt)

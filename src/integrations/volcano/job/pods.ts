@@ -1,12 +1,12 @@
 import type { Pod } from '../../../cluster/pod.js'
 import type { ShapeFields } from '../../../cluster/pod-shape.js'
 import type { Cache } from '../../../kube/collections.js'
-import { getOrCreate, withoutNulls } from '../../../kube/collections.js'
+import { getOrCreate, own, withoutNulls } from '../../../kube/collections.js'
 import type { Labels } from '../../../kube/objects/meta.js'
 import type { Admitted } from '../../../simulation/admission/admission.js'
 import { readsAnyLabel } from '../../../simulation/admission/label-keys.js'
 import { Revision } from '../../../simulation/workloads/revision.js'
-import { podIndexOf, TASK_KEY, taskOf } from '../gang.js'
+import { PREEMPTABLE_KEY, podIndexOf, TASK_KEY, taskOf } from '../gang.js'
 import { GROUP_ANNOTATION } from '../membership.js'
 import type { VolcanoTask } from './defaults.js'
 import { claimsOf } from './objects.js'
@@ -21,6 +21,12 @@ const INDEX_KEY = 'volcano.sh/task-index'
 /** The labels that differ between the pods of a task. */
 function ownLabels(task: VolcanoTask, index: number): Labels {
   return { [INDEX_KEY]: String(index), ...partitionLabels(task, index) }
+}
+
+/** What the pods get of their Job's annotations, or of its labels. */
+function inherited(ofJob: Labels | undefined): Labels {
+  const value = own(ofJob, PREEMPTABLE_KEY)
+  return value === undefined ? {} : { [PREEMPTABLE_KEY]: value }
 }
 
 /**
@@ -51,11 +57,20 @@ export class JobPods {
 
   #revisionOf(task: VolcanoTask): Revision {
     return getOrCreate(this.#revisions, task, () => {
-      const { deps, namespace, name, spec, gang, owner } = this.#job
+      const { deps, namespace, name, metadata, spec, gang, owner } = this.#job
       const shared = { 'volcano.sh/job-name': name, 'volcano.sh/queue-name': spec.queue, [TASK_KEY]: task.name }
-      const annotations = { ...task.template?.metadata?.annotations, [GROUP_ANNOTATION]: gang.group.name, ...shared }
+      const annotations = {
+        ...task.template?.metadata?.annotations,
+        [GROUP_ANNOTATION]: gang.group.name,
+        ...shared,
+        ...inherited(metadata.annotations),
+      }
       const template = { metadata: { ...task.template?.metadata, annotations }, spec: this.#specFor(task) }
-      return new Revision(deps, namespace, owner, template, { ...jobSelector(this.#job), ...shared })
+      return new Revision(deps, namespace, owner, template, {
+        ...jobSelector(this.#job),
+        ...shared,
+        ...inherited(metadata.labels),
+      })
     })
   }
 

@@ -1,7 +1,6 @@
 import type { Pod } from '../../../cluster/pod.js'
-import { groupBy } from '../../../kube/collections.js'
 import type { ResourceList } from '../../../kube/objects/pod.js'
-import { amountOf } from '../../../kube/quantity.js'
+import { amountOf, describeAmount } from '../../../kube/quantity.js'
 import { type Amounts, isExtendedResource, isHugePages } from '../../../kube/requests.js'
 
 // Resource arithmetic for Volcano's scheduler.
@@ -20,17 +19,34 @@ export class ResourceSum extends Map<string, number> {
     return this
   }
 
+  /** Adds a pod's requests, and counts the pod. */
+  addPod({ shape }: Pod, times: number): this {
+    return this.add(shape.demands.requests, times).set(POD_COUNT, this.of(POD_COUNT) + times)
+  }
+
+  equals(other: ResourceSum): boolean {
+    const hasAll = (a: ResourceSum, b: ResourceSum) => [...a].every(([resource, amount]) => amount === b.of(resource))
+    return hasAll(this, other) && hasAll(other, this)
+  }
+
+  /** For each resource, the lesser of this sum and `other`. */
+  upTo(other: ResourceSum): ResourceSum {
+    const lesser = new ResourceSum()
+    for (const [resource, amount] of this) lesser.set(resource, Math.min(amount, other.of(resource)))
+    return lesser
+  }
+
   /** For each resource, the amount by which this sum exceeds `other`, or 0. */
   beyond(other: Amounts): ResourceSum {
-    return new ResourceSum(
-      [...this].map(([resource, amount]) => [resource, Math.max(0, amount - (other.get(resource) ?? 0))]),
-    )
+    const excess = new ResourceSum()
+    for (const [resource, amount] of this) excess.set(resource, Math.max(0, amount - (other.get(resource) ?? 0)))
+    return excess
   }
 }
 
 export function totalRequestsOf(pods: readonly Pod[]): ResourceSum {
-  const sum = new ResourceSum([[POD_COUNT, pods.length]])
-  for (const [{ requests }, alike] of groupBy(pods, ({ shape }) => shape.demands)) sum.add(requests, alike.length)
+  const sum = new ResourceSum()
+  for (const pod of pods) sum.addPod(pod, 1)
   return sum
 }
 
@@ -52,4 +68,10 @@ export function askedFor(amounts: Amounts): [string, number][] {
 /** Whether an amount is above a limit, with a tolerance for rounding, since limits are computed by division. */
 export function exceeds(amount: number, limit: number): boolean {
   return amount > limit * (1 + 1e-12)
+}
+
+/** Formats an amount, rounded, since shares and overcommitted totals have fractions. */
+export function describeRounded(resource: string, value: number): string {
+  const isCounted = resource !== 'cpu' && value < 1024
+  return describeAmount(resource, isCounted ? Number(value.toFixed(2)) : Math.round(value))
 }

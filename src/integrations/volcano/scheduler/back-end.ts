@@ -1,11 +1,9 @@
 import { Cell, JournalledSet } from '../../../cluster/journalled.js'
 import type { Pod } from '../../../cluster/pod.js'
 import type { PodShape, ShapeFields } from '../../../cluster/pod-shape.js'
-import { own } from '../../../kube/collections.js'
+import { getOrCreate, own, type WeakCache } from '../../../kube/collections.js'
 import type { Caveat } from '../../../kube/notes.js'
 import type { Gang, GroupName } from '../../../scheduler/gangs/gang.js'
-import { bestNodeAmong } from '../../../scheduler/gangs/node-choice.js'
-import type { Placer } from '../../../scheduler/gangs/turns.js'
 import type { PendingReason } from '../../../scheduler/pending-reason.js'
 import { Scheduler } from '../../../scheduler/scheduler.js'
 import type { ControlPlane } from '../../../simulation/control-plane.js'
@@ -13,34 +11,49 @@ import type { ObjectChange } from '../../../simulation/controller.js'
 import { Gangs } from '../../../simulation/gangs/gangs.js'
 import type { GangWait } from '../../../simulation/gangs/waits.js'
 import type { NamedBackEnd } from '../../../simulation/scheduling/back-end.js'
+import { JobClock } from '../../../simulation/time/job-clock.js'
 import type { Workload } from '../../../simulation/workloads/workload.js'
+import type { VolcanoConfig } from '../config/config.js'
 import { configFinder, type FoundConfig } from '../config/find-config.js'
 import { VOLCANO_SCHEDULER, VolcanoGang } from '../gang.js'
 import { GROUP_ANNOTATION, implicitGroupName, implicitSpec, isImplicit } from '../membership.js'
 import { groupKey, PodGroups } from '../pod-groups.js'
+import { VolcanoQueues } from '../queues/queue-system.js'
+import { slaDeadlineOf } from '../waiting-time.js'
+import { cacheKeeper, type SchedulerCache } from './cache/cache.js'
 import { volcanoCaveats } from './caveats.js'
 import { runCycle } from './cycle.js'
 import { STEPS_PER_POINT, volcanoProfile } from './profile.js'
-import { Session } from './session.js'
+import { Session, type SessionDeps } from './session.js'
 import { VolcanoWaits } from './waits.js'
 
-type Deps = Pick<ControlPlane, 'cluster' | 'pods' | 'workloads' | 'settings'>
+type Deps = SessionDeps & Pick<ControlPlane, 'clock' | 'settings'>
 
 const DEFAULTS_ASSUMED =
-  'Volcano is taken to run with its default configuration, in which it never preempts or reclaims.'
+  "Volcano's configuration is not in the input. It is taken to be the installer's, which never preempts or reclaims."
+
+/** A configuration, with the schedulers that filter and score nodes as it says. */
+interface Configured {
+  readonly config: VolcanoConfig
+  readonly scheduler: Scheduler
+  /** It scores in whole points, for explanations. */
+  readonly explainer: Scheduler
+}
 
 /** Volcano's scheduler. It runs a cycle whenever a gang waits and something has changed since the last. */
 export class Volcano implements NamedBackEnd {
   readonly schedulerName = VOLCANO_SCHEDULER
+  readonly queues: VolcanoQueues
   readonly #deps: Deps
   readonly #found: () => FoundConfig
+  readonly #byConfig: WeakCache<VolcanoConfig, Configured> = new WeakMap()
+  readonly #cache: () => SchedulerCache
   readonly #gangs: Gangs
   readonly #groups: PodGroups
-  readonly #scheduler: Scheduler
-  /** A scheduler like `#scheduler` that scores in whole points, for explanations. */
-  readonly #explainer: Scheduler
   /** The gangs that are not admitted yet, or have Pending pods. */
   readonly #waiting: JournalledSet<VolcanoGang>
+  /** The gangs for which the last cycle kept room. */
+  readonly #keptRoomFor: Cell<readonly VolcanoGang[]>
   readonly #versionOfLastCycle: Cell<object>
   readonly #waits: () => VolcanoWaits
 
@@ -48,30 +61,39 @@ export class Volcano implements NamedBackEnd {
     const { cluster } = deps
     this.#deps = deps
     this.#found = configFinder(cluster, deps.settings.volcanoConfig)
+    this.#cache = cacheKeeper(cluster, () => this.#configured)
     this.#gangs = cluster.part(Gangs)
     this.#groups = cluster.part(PodGroups)
-    this.#scheduler = new Scheduler(cluster, volcanoProfile(this.#found().config, STEPS_PER_POINT))
-    this.#explainer = new Scheduler(cluster, volcanoProfile(this.#found().config, 1))
     this.#waiting = new JournalledSet(cluster.journal)
+    this.#keptRoomFor = new Cell<readonly VolcanoGang[]>(cluster.journal, [])
     this.#versionOfLastCycle = new Cell(cluster.journal, this.#gangs.version.value)
-    this.#waits = this.#gangs.derived(() => new VolcanoWaits(deps, this.#scheduler, this.#found().config))
+    const session = () => new Session(deps, this.#cache())
+    this.#waits = this.#gangs.derived(() => new VolcanoWaits(deps, session, this.#keptRoomFor.value))
+    this.queues = new VolcanoQueues(deps, { found: this.#found, session, waits: this.#waits })
+  }
+
+  get #configured(): Configured {
+    const { config } = this.#found()
+    return getOrCreate(this.#byConfig, config, () => ({
+      config,
+      scheduler: new Scheduler(this.#deps.cluster, volcanoProfile(config, STEPS_PER_POINT)),
+      explainer: new Scheduler(this.#deps.cluster, volcanoProfile(config, 1)),
+    }))
   }
 
   schedulerFor(): Scheduler {
-    return this.#scheduler
+    return this.#configured.scheduler
   }
 
   explainerFor(): Scheduler {
-    return this.#explainer
+    return this.#configured.explainer
   }
 
-  caveatsFor(shape: PodShape, workload: Workload): (Caveat | undefined)[] {
+  caveatsFor(shape: PodShape, workload: Workload, isPlaced: boolean): (Caveat | undefined)[] {
     const [pod] = shape.pods
     const gang = workload.gang ?? (pod && this.#gangs.of(pod))
-    return [
-      this.#found().caveat,
-      ...volcanoCaveats(this.#deps.cluster, this.#found(), gang instanceof VolcanoGang ? gang : undefined),
-    ]
+    const asked = { shape, isPlaced, gang: gang instanceof VolcanoGang ? gang : undefined }
+    return volcanoCaveats(this.#deps.cluster, this.#found(), asked)
   }
 
   owns(gang: Gang): boolean {
@@ -94,11 +116,21 @@ export class Volcano implements NamedBackEnd {
     const { objects, journal } = this.#deps.cluster
     for (const { metadata } of objects.list('VolcanoPodGroup'))
       this.#groups.named(metadata.namespace ?? '', metadata.name)
-    for (const gang of this.#groups.all) if (gang.spec) journal.set(gang, 'phase', gang.nextPhase)
+    for (const gang of this.#groups.all.filter(({ spec }) => spec)) {
+      journal.set(gang, 'phase', gang.nextPhase)
+      this.#followDeadline(gang)
+    }
   }
 
+  /** Takes over the nominations of stored pods, which to Volcano, unlike kube-scheduler, reserve nothing. */
   start(): void {
-    for (const gang of this.#groups.all) this.#groups.markChanged(gang)
+    for (const gang of this.#groups.all) {
+      this.#groups.markChanged(gang)
+      for (const pod of gang.waiting.filter(({ nominatedNode }) => nominatedNode)) {
+        this.#groups.nominations.set(pod, pod.nominatedNode)
+        this.#deps.cluster.nominate(pod, undefined)
+      }
+    }
   }
 
   podCreated(pod: Pod): void {
@@ -107,20 +139,50 @@ export class Volcano implements NamedBackEnd {
 
   podChanged(pod: Pod): void {
     const gang = this.#gangs.of(pod)
-    if (gang instanceof VolcanoGang) this.#groups.changed.add(gang)
+    if (!(gang instanceof VolcanoGang)) return
+    this.#groups.markChanged(gang)
+    if (pod.node || pod.terminating) this.#groups.nominations.delete(pod)
   }
 
   /** Deletes an implicit PodGroup when its last pod has gone, unless the pod's owner wants more. */
   podGone(pod: Pod): void {
     const gang = this.#gangs.of(pod)
     if (!(gang instanceof VolcanoGang)) return
-    this.#groups.changed.add(gang)
+    this.#groups.markChanged(gang)
     const isAbandoned = !pod.shape.controller || this.#deps.workloads.ownerOf(pod).desired === 0
     if (isAbandoned && gang.members.length === 0 && isImplicit(gang.group.name)) this.#groups.define(gang, undefined)
   }
 
   objectChanged({ key, after }: ObjectChange): void {
     if (key.kind === 'VolcanoPodGroup') this.#groups.follow(key, after?.kind === key.kind ? after.object : undefined)
+    if (key.kind === 'ConfigMap' && this.#waiting.size > 0) this.#followConfig()
+  }
+
+  /** A new configuration may give the waiting gangs other deadlines. */
+  #followConfig(): void {
+    if (this.#found().config.plugin('sla')) for (const gang of this.#waiting) this.#groups.markChanged(gang)
+  }
+
+  forgetGone(): void {
+    this.#gangs.forgetEmpty((gang) => !this.owns(gang) || this.#deps.workloads.ofGang(gang) !== undefined)
+  }
+
+  /** Notes when the gang's waiting time under the sla plugin ends. Verdicts do not wait for that. */
+  #followDeadline(gang: VolcanoGang): void {
+    const { cluster, clock } = this.#deps
+    const sla = gang.isWaiting ? this.#found().config.plugin('sla') : undefined
+    // A PodGroup that was written by hand has no age.
+    const deadline = sla && slaDeadlineOf(sla.arguments)({ spec: gang.spec, createdAt: gang.createdAt || clock.start })
+    if (deadline === gang.deadline) return
+    cluster.journal.set(gang, 'deadline', deadline)
+    cluster.journal.set(gang, 'isOverdue', deadline !== undefined && deadline <= cluster.now)
+    this.#groups.markStale(gang)
+    if (deadline === undefined || gang.isOverdue) return
+    cluster.part(JobClock).after(deadline - cluster.now, () => {
+      if (gang.deadline !== deadline) return
+      cluster.journal.set(gang, 'isOverdue', true)
+      this.#groups.markChanged(gang)
+    })
   }
 
   #updatePhase(gang: VolcanoGang): void {
@@ -128,25 +190,18 @@ export class Volcano implements NamedBackEnd {
     const phase = gang.spec ? gang.nextPhase : gang.phase
     if (phase !== gang.phase) {
       cluster.journal.set(gang, 'phase', phase)
+      this.#groups.markStale(gang)
       workloads.ofGang(gang)?.gangChanged()
     }
-    const waits = phase === 'Pending' || gang.members.some((pod) => gang.awaits(pod))
-    this.#waiting.include(gang, waits && gang.spec !== undefined)
+    this.#waiting.include(gang, gang.isWaiting)
+    this.#followDeadline(gang)
   }
 
-  /** Runs one cycle that schedules only these gangs. The others keep their reservations, and count in queue shares. */
-  #cycle(takesPart: (gang: VolcanoGang) => boolean): void {
-    const { cluster, pods, workloads } = this.#deps
-    const { all } = this.#groups
-    const placer: Placer = {
-      nodeFor: (pod, choice) => bestNodeAmong(this.#scheduler, pod.shape, choice),
-      bind: (pod, node) => pods.bind(pod, node, this.#scheduler),
-    }
-    cluster.notes.add('volcano-defaults', DEFAULTS_ASSUMED)
-    for (const gang of runCycle(new Session(cluster, all, this.#found().config), all.filter(takesPart), placer)) {
-      workloads.ofGang(gang)?.gangChanged()
-      this.#groups.markChanged(gang)
-    }
+  #cycle(only?: VolcanoGang): void {
+    if (this.#found().isAssumed) this.#deps.cluster.notes.add('volcano-defaults', DEFAULTS_ASSUMED)
+    const session = new Session(this.#deps, this.#cache(), only)
+    runCycle(session)
+    this.#keptRoomFor.set(session.close())
   }
 
   run(): boolean {
@@ -154,15 +209,15 @@ export class Volcano implements NamedBackEnd {
     if (version === this.#versionOfLastCycle.value) return false
     this.#versionOfLastCycle.set(version)
     for (const gang of this.#groups.changed.take()) this.#updatePhase(gang)
-    if (this.#waiting.size > 0) this.#cycle((gang) => this.#waiting.has(gang))
+    if (this.#waiting.size > 0) this.#cycle()
     return true
   }
 
   /** Runs two cycles, since a Job gets its pods only after the first cycle has admitted it. */
-  tryAlone(gang: Gang, makeMembers: () => void): void {
+  tryAlone(gang: VolcanoGang, makeMembers: () => void): void {
     for (let cycle = 0; cycle < 2; cycle++) {
       makeMembers()
-      this.#cycle((each) => each === gang)
+      this.#cycle(gang)
     }
   }
 

@@ -1,8 +1,10 @@
 import type { Cluster } from '../../../cluster/cluster.js'
 import type { Caveat } from '../../../kube/notes.js'
+import { type AskedPod, configCaveats } from '../config/caveats.js'
 import type { FoundConfig } from '../config/find-config.js'
-import { VOLCANO_SCHEDULER, type VolcanoGang } from '../gang.js'
+import { VOLCANO_SCHEDULER } from '../gang.js'
 import { topologyCaveat } from '../topology/caveats.js'
+import { skippedFilterCaveat } from './profile-caveats.js'
 import { DEFAULT_QUEUE } from './queues.js'
 
 /** A caveat if nothing shows that Volcano is installed. An installed Volcano has at least the Queue `default`. */
@@ -20,11 +22,14 @@ function queue(name: string | undefined, { objects, coverage }: Cluster): Caveat
   return { code: 'assumed-queue', message: `${message} ${coverage.howToAdd('Queue')}` }
 }
 
-/** The caveats for a pod of this gang: what is unknown about Volcano, or is not modelled. */
-export function volcanoCaveats(
-  cluster: Cluster,
-  found: FoundConfig,
-  gang: VolcanoGang | undefined,
-): (Caveat | undefined)[] {
-  return [installation(cluster), queue(gang?.spec?.queue, cluster), gang && topologyCaveat(gang, cluster, found)]
+/** The caveats for a pod: what is unknown about Volcano, or is not modelled. */
+export function volcanoCaveats(cluster: Cluster, found: FoundConfig, asked: AskedPod): (Caveat | undefined)[] {
+  const { gang } = asked
+  return [
+    ...configCaveats(cluster, found, asked),
+    skippedFilterCaveat(asked.shape, found.config),
+    installation(cluster),
+    queue(gang?.spec?.queue, cluster),
+    gang && topologyCaveat(gang, cluster, found),
+  ]
 }

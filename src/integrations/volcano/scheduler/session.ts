@@ -1,80 +1,96 @@
 import type { Cluster } from '../../../cluster/cluster.js'
-import { totalOf } from '../../../cluster/totals.js'
-import { compareText, getOrCreate } from '../../../kube/collections.js'
-import { dominantShare } from '../../../kube/requests.js'
+import type { Node } from '../../../cluster/node.js'
+import type { Pod } from '../../../cluster/pod.js'
+import { compareText } from '../../../kube/collections.js'
+import { hashOf } from '../../../kube/random.js'
+import type { ControlPlane } from '../../../simulation/control-plane.js'
 import type { VolcanoConfig } from '../config/config.js'
-import type { VolcanoGang, VolcanoGangSpec } from '../gang.js'
-import { amountsIn, ResourceSum, totalRequestsOf } from './amounts.js'
-import { DEFAULT_QUEUE, findQueue, inQueueOrder, QueueShare, shareOut } from './queues.js'
+import { inPodOrder, type VolcanoGang } from '../gang.js'
+import { PodGroups } from '../pod-groups.js'
+import type { SchedulerCache } from './cache/cache.js'
+import type { JobInfo } from './cache/job-info.js'
+import { type Line, type Lines, Lineup } from './cache/lines.js'
+import type { QueueInfo } from './cache/queue-info.js'
+import type { Tiers } from './tiers.js'
 
-/** A gang's state in one scheduling cycle. As in Volcano, "job" means any PodGroup with its pods. */
-export interface JobInfo {
-  readonly gang: VolcanoGang
-  readonly spec: VolcanoGangSpec
-  readonly queue: QueueShare
-  readonly priority: number
-  /** The requests of the gang's placed pods. */
-  readonly held: ResourceSum
-  /** Whether the gang has its minimum placed. */
-  isReady: boolean
-  /** The gang's dominant resource share of the cluster. */
-  share: number
-}
+export type SessionDeps = Pick<ControlPlane, 'cluster' | 'doubts' | 'pods' | 'workloads'>
 
-export function inJobOrder(a: JobInfo, b: JobInfo): number {
-  return (
-    b.priority - a.priority ||
-    Number(a.isReady) - Number(b.isReady) ||
-    a.share - b.share ||
-    a.gang.createdAt - b.gang.createdAt ||
-    a.gang.serial - b.gang.serial ||
-    compareText(a.gang.key, b.gang.key)
-  )
-}
-
-export function byQueueThenJob(a: JobInfo, b: JobInfo): number {
-  return a.queue === b.queue ? inJobOrder(a, b) : inQueueOrder(a.queue, b.queue)
-}
-
-/** The state of one Volcano scheduling cycle: the cluster's totals, and what each job and queue holds and deserves. */
+/** One scheduling cycle, as its actions see it. */
 export class Session {
+  readonly deps: SessionDeps
+  readonly cache: SchedulerCache
   readonly cluster: Cluster
   readonly config: VolcanoConfig
-  /** Has only the gangs whose PodGroup and Queue exist. */
-  readonly jobs = new Map<VolcanoGang, JobInfo>()
-  readonly queues = new Map<string, QueueShare>()
-  readonly #guaranteed = new ResourceSum()
+  readonly tiers: Tiers
+  readonly groups: PodGroups
+  /** If it is set, no other gang is scheduled. The others keep their claims, and count in the queues' shares. */
+  readonly only: VolcanoGang | undefined
 
-  constructor(cluster: Cluster, gangs: Iterable<VolcanoGang>, config: VolcanoConfig) {
-    this.config = config
-    this.cluster = cluster
-    for (const { spec } of cluster.objects.list('Queue')) this.#guaranteed.add(amountsIn(spec?.guarantee?.resource))
-    const defaultPriority = cluster.objects.list('PriorityClass').find((each) => each.globalDefault)?.value ?? 0
-    for (const gang of gangs) if (gang.spec) this.#enter(gang, gang.spec, defaultPriority)
-
-    const queues = [...this.queues.values()].sort((a, b) => compareText(a.name, b.name))
-    const resources = new Set(queues.flatMap(({ demand }) => [...demand.keys()]))
-    for (const resource of resources) shareOut(resource, this.total(resource), queues)
+  constructor(deps: SessionDeps, cache: SchedulerCache, only?: VolcanoGang) {
+    this.deps = deps
+    this.cache = cache
+    this.cluster = cache.cluster
+    this.config = cache.config
+    this.tiers = cache.tiers
+    this.groups = this.cluster.part(PodGroups)
+    this.only = only
+    this.tiers.open()
   }
 
-  #enter(gang: VolcanoGang, spec: VolcanoGangSpec, defaultPriority: number): void {
-    const object = findQueue(this.cluster, spec.queue || DEFAULT_QUEUE)
-    if (!object) return
-    const unguaranteed = (resource: string) => Math.max(0, this.total(resource) - this.#guaranteed.of(resource))
-    const queue = getOrCreate(this.queues, object.metadata.name, () => new QueueShare(object, unguaranteed))
-    const priority = this.cluster.objects.get('PriorityClass', spec.priorityClassName ?? '')?.value ?? defaultPriority
-    const held = totalRequestsOf(gang.placed)
-    queue.held.add(held)
-    queue.demand.add(held).add(totalRequestsOf(gang.waiting))
-    const share = this.shareOf(held)
-    this.jobs.set(gang, { gang, spec, queue, priority, held, share, isReady: gang.placedCount.isMet })
+  /** A lineup for each queue that has a line that may go on. `testFor` gives the test, or nothing to skip the queue. */
+  lineups<Needs>(
+    lines: Lines<Needs>,
+    testFor: (queue: QueueInfo) => ((line: Line<Needs>) => boolean) | undefined,
+  ): Map<QueueInfo, Lineup<Needs>> {
+    const lineups = new Map<QueueInfo, Lineup<Needs>>()
+    const consider = (queue: QueueInfo, ofQueue: Iterable<Line<Needs>>) => {
+      const mayGoOn = testFor(queue)
+      const lineup = mayGoOn && new Lineup(ofQueue, this.tiers.jobOrder, mayGoOn)
+      if (lineup && !lineup.isEmpty) lineups.set(queue, lineup)
+    }
+    const job = this.only && this.cache.jobs.get(this.only)
+    const line = job && lines.lineOf(job)
+    if (line) consider(job.queue, [{ ...line, jobs: [job] }])
+    if (!this.only) for (const [queue, ofQueue] of lines.byQueue) consider(queue, ofQueue.values())
+    return lineups
   }
 
-  total(resource: string): number {
-    return totalOf(resource, this.cluster)
+  /** The jobs of the lineups, one queue after another. */
+  *queueByQueue<Needs>(lineups: Map<QueueInfo, Lineup<Needs>>): Generator<JobInfo> {
+    for (const [, lineup] of [...lineups].sort(([a], [b]) => this.tiers.queueOrder(a, b))) {
+      for (let job = lineup.next(); job; job = lineup.next()) yield job
+    }
   }
 
-  shareOf(held: ResourceSum): number {
-    return dominantShare(held, (resource) => this.total(resource))
+  /** Those of the pods that are still Pending, in the order in which they are tried. */
+  inOrder(pods: readonly Pod[]): Pod[] {
+    const { tieBreaker } = this.cluster.chance
+    const anyNode = tieBreaker && this.cluster.nodes[0]
+    const drawOf = anyNode && ((pod: Pod) => tieBreaker(hashOf(pod.key), anyNode))
+    const pending = pods.filter(({ node, terminating }) => !node && !terminating)
+    return inPodOrder(pending, drawOf, this.tiers.ordersPodsByPriority)
+  }
+
+  bind(pod: Pod, node: Node): void {
+    this.deps.pods.bind(pod, node, this.cache.scheduler)
+  }
+
+  /** Keeps room for a pod until the cycle ends. The pod is on the node meanwhile, but no controller is told. */
+  pipeline(pod: Pod, node: Node): void {
+    this.groups.pipelined.add(pod)
+    this.cluster.bind(pod, node)
+  }
+
+  /** Gives up the room of the pipelined pods, which the next cycle finds anew. Returns the jobs that they belong to. */
+  close(): VolcanoGang[] {
+    if (this.groups.pipelined.size === 0) return []
+    const gangs = new Set<VolcanoGang>()
+    for (const pod of this.groups.pipelined) {
+      const job = this.cache.jobOf(pod)
+      if (job) gangs.add(job.gang)
+      this.cluster.unbind(pod)
+    }
+    this.groups.pipelined.clear()
+    return [...gangs].sort((a, b) => compareText(a.key, b.key))
   }
 }

@@ -1,57 +1,102 @@
 import type { Pod } from '../../../cluster/pod.js'
-import { type Cache, getOrCreate } from '../../../kube/collections.js'
+import { type Cache, compareText, getOrCreate } from '../../../kube/collections.js'
 import type { Gang } from '../../../scheduler/gangs/gang.js'
 import { quietPlacer } from '../../../scheduler/gangs/other-placements.js'
 import { Turns } from '../../../scheduler/gangs/turns.js'
-import type { PendingReason } from '../../../scheduler/pending-reason.js'
-import { pendingReasonOf } from '../../../scheduler/pending-reason.js'
+import { type PendingReason, pendingReasonOf } from '../../../scheduler/pending-reason.js'
 import { Scheduler } from '../../../scheduler/scheduler.js'
 import type { ControlPlane } from '../../../simulation/control-plane.js'
 import { type GangWait, GangWaits, waitBecause } from '../../../simulation/gangs/waits.js'
-import type { VolcanoConfig } from '../config/config.js'
-import { VOLCANO_SCHEDULER, type VolcanoGang } from '../gang.js'
+import { isRequestless, VOLCANO_SCHEDULER, type VolcanoGang } from '../gang.js'
 import { podWithOtherScheduler } from '../membership.js'
-import { PodGroups } from '../pod-groups.js'
 import { TopologyWaits } from '../topology/waits.js'
-import { withinShare } from './cycle.js'
-import { Enqueue } from './enqueue.js'
-import { notAdmitted, overShare, queueProblem } from './messages.js'
+import { bindingPlacer } from './actions/placers.js'
+import { exceeds, ResourceSum } from './amounts.js'
+import { lacksAction, notAdmitted, overLimit, queueRefusal, roomIsKept } from './messages.js'
+import type { Excess } from './plugins/plugin.js'
 import { volcanoProfile } from './profile.js'
-import { Session } from './session.js'
+import { DEFAULT_QUEUE } from './queues.js'
+import type { Session } from './session.js'
 
-/** Explains why Volcano's gangs wait. To the reasons of `GangWaits` it adds those of admission and queue shares. */
+/** Explains why Volcano's gangs wait. To the reasons of `GangWaits` it adds those of admission and of queues' limits. */
 export class VolcanoWaits extends GangWaits {
+  /** It is asked each time, since trials change the cache in between. */
+  readonly #session: () => Session
   readonly #scheduler: Scheduler
-  readonly #session: Session
+  readonly #keptRoomFor: readonly VolcanoGang[]
   readonly #topologyWaits: Cache<VolcanoGang, TopologyWaits> = new Map()
-  #enqueue: Enqueue | undefined
+  readonly #claimants: Cache<string, string[]> = new Map()
   #packer: Scheduler | undefined
 
-  constructor(deps: Pick<ControlPlane, 'cluster' | 'workloads'>, scheduler: Scheduler, config: VolcanoConfig) {
+  constructor(
+    deps: Pick<ControlPlane, 'cluster' | 'workloads'>,
+    session: () => Session,
+    keptRoomFor: readonly VolcanoGang[],
+  ) {
+    const { scheduler } = session().cache
     super(deps, () => scheduler)
+    this.#session = session
     this.#scheduler = scheduler
-    this.#session = new Session(deps.cluster, deps.cluster.part(PodGroups).all, config)
+    this.#keptRoomFor = keptRoomFor
   }
 
   /** Why a member is Pending, even if its gang has its minimum already. */
   ofPod(pod: Pod, gang: VolcanoGang): PendingReason {
     const { shape } = pod
-    const wait = this.of(gang)
+    const wait = this.of(gang) ?? this.whyShut(gang) ?? this.#lackOfAction(pod)
     if (wait) return wait
-    const job = this.#session.jobs.get(gang)
-    if (!job?.queue.isOpen) return waitBecause(queueProblem(this.deps.cluster, gang))
-    const fits = this.#scheduler.bestNode(shape) !== undefined
-    const apart = fits && this.#topologyWaitsOf(gang)?.ofPod(pod)
-    if (apart) return apart
-    const resource = fits && job.queue.overdrawnBy(shape.demands.requests)
-    return resource
-      ? waitBecause(overShare(this.#session, job, resource))
-      : pendingReasonOf(this.#scheduler.pluginsFor(shape))
+    const { cache, tiers } = this.#session()
+    const job = cache.jobs.get(gang)
+    const whyNot = () => {
+      const limit = job && tiers.limitAgainst(job.queue, shape.demands.requests)
+      return (
+        this.#topologyWaitsOf(gang)?.ofPod(pod) ?? (limit && waitBecause(overLimit(limit))) ?? this.#roomOfOthers(gang)
+      )
+    }
+    return (this.#scheduler.bestNode(shape) && whyNot()) ?? pendingReasonOf(this.#scheduler.pluginsFor(shape))
+  }
+
+  /** Set if the gang's queue is missing or closed, or takes nothing for another reason. */
+  whyShut(gang: VolcanoGang): GangWait | undefined {
+    const { cache, tiers, cluster } = this.#session()
+    const queue = cache.jobs.get(gang)?.queue
+    const cause = queue
+      ? (tiers.whyPlacesNone(queue) ?? (gang.isAdmitted ? undefined : tiers.whyAdmitsNone(queue)))
+      : queueRefusal(cluster, gang.spec?.queue || DEFAULT_QUEUE, false)
+    return cause === undefined ? undefined : waitBecause(`${cause}: Volcano places no pod of it.`)
+  }
+
+  #nameOf(gang: Gang): string {
+    const { namespace, name } = this.deps.workloads.ofGang(gang) ?? gang.group
+    return `${namespace}/${name}`
+  }
+
+  #lackOfAction(pod: Pod): GangWait | undefined {
+    const action = isRequestless(pod) ? 'backfill' : 'allocate'
+    return this.#session().config.actions.includes(action) ? undefined : waitBecause(lacksAction(action))
+  }
+
+  #roomOfOthers(gang: VolcanoGang): GangWait | undefined {
+    const others = this.#keptRoomFor.filter((each) => each !== gang)
+    return others.length > 0 ? waitBecause(roomIsKept(others.map((each) => this.#nameOf(each)))) : undefined
   }
 
   #topologyWaitsOf(gang: VolcanoGang): TopologyWaits | undefined {
     if (!gang.needsSearch) return undefined
-    return getOrCreate(this.#topologyWaits, gang, () => new TopologyWaits(gang, this.#session, this.#scheduler))
+    return getOrCreate(this.#topologyWaits, gang, () => new TopologyWaits(gang, this.#session(), this.#scheduler))
+  }
+
+  /** The admitted gangs that have not started, and claim a part of the limit. */
+  #claimantsOf({ queue, resource }: Excess): string[] {
+    return getOrCreate(this.#claimants, `${queue?.name ?? ''} ${resource}`, () =>
+      [...this.#session().cache.jobs.values()]
+        .filter(
+          (job) => job.gang.phase === 'Inqueue' && (!queue || job.queue.path.some(({ name }) => name === queue.name)),
+        )
+        .filter((job) => (queue ? job.claimed : job.claimedOfCluster).of(resource) > 0)
+        .map(({ gang }) => this.#nameOf(gang))
+        .sort(compareText),
+    )
   }
 
   protected override whyNotTogether(gang: VolcanoGang): PendingReason | undefined {
@@ -59,32 +104,37 @@ export class VolcanoWaits extends GangWaits {
   }
 
   protected override whyNotTried(gang: VolcanoGang): GangWait | undefined {
-    const job = this.#session.jobs.get(gang)
-    if (!job?.queue.isOpen) return waitBecause(queueProblem(this.deps.cluster, gang))
-    if (gang.isAdmitted) return undefined
-    this.#enqueue ??= new Enqueue(this.#session)
-    const excesses = this.#enqueue.excessesOf(job)
-    return excesses.length > 0 ? waitBecause(notAdmitted(this.deps.workloads, this.#session, job, excesses)) : undefined
+    const { cache, tiers, config } = this.#session()
+    const [job, shut] = [cache.jobs.get(gang), this.whyShut(gang)]
+    if (shut || !job) return shut
+    if (!config.actions.includes('allocate')) return waitBecause(lacksAction('allocate'))
+    if (gang.isAdmitted || !config.actions.includes('enqueue')) return undefined
+    const excesses = tiers.excessesOf(job, job.spec.minResources ?? new ResourceSum())
+    const withoutClaims = excesses.find(({ needed, used, limit }) => exceeds(needed + used, limit))
+    const excess = withoutClaims ?? excesses[0]
+    return excess && waitBecause(notAdmitted(excess, withoutClaims ? [] : this.#claimantsOf(excess)))
   }
 
   protected override whyOverShare(gang: VolcanoGang): GangWait | undefined {
-    const job = this.#session.jobs.get(gang)
-    if (!job) return undefined
-    return this.deps.cluster.journal.trial(() => {
+    const session = this.#session()
+    const { cache, cluster, tiers } = session
+    const queue = cache.jobs.get(gang)?.queue
+    if (!queue) return undefined
+    const stop = cluster.journal.trial(() => {
       const turns = new Turns(gang)
-      const limited = withinShare(
-        quietPlacer(() => this.#scheduler),
-        job.queue,
-      )
-      if (turns.advance(limited)) return undefined
-      const resource = turns.left.map((pod) => limited.overdrawnBy(pod)).find((each) => each)
-      return resource ? waitBecause(overShare(this.#session, job, resource, turns.headcount.shortfall)) : undefined
+      if (turns.advance({ ...quietPlacer(() => this.#scheduler), allows: bindingPlacer(session, queue).allows }))
+        return undefined
+      const limit = turns.left.map(({ shape }) => tiers.limitAgainst(queue, shape.demands.requests)).find(Boolean)
+      return limit && { limit, shortfall: turns.headcount.shortfall }
     })
+    if (!stop) return this.#roomOfOthers(gang)
+    const used = stop.limit.queue?.held.of(stop.limit.resource) ?? 0
+    return waitBecause(overLimit({ ...stop.limit, used }, stop.shortfall))
   }
 
   protected override get otherSchedulers(): Scheduler[] {
     const packing = { NodeResourcesFit: { scoringStrategy: { type: 'MostAllocated' as const } } }
-    this.#packer ??= new Scheduler(this.deps.cluster, volcanoProfile(this.#session.config, 1, packing))
+    this.#packer ??= new Scheduler(this.deps.cluster, volcanoProfile(this.#session().config, 1, packing))
     return [this.#packer]
   }
 

@@ -1,0 +1,122 @@
+import { type NodeChange, nodesChangedBetween } from '../../../../cluster/history.js'
+import { byName, type Node } from '../../../../cluster/node.js'
+import type { ResourceColumns } from '../../../../cluster/node-resources.js'
+import type { NodeSet } from '../../../../cluster/node-set.js'
+import type { Pod } from '../../../../cluster/pod.js'
+import type { PodShape } from '../../../../cluster/pod-shape.js'
+import { sumOf } from '../../../../kube/collections.js'
+import { type PreparedPlugins, passesAll } from '../../../../scheduler/prepared-plugins.js'
+import type { Scheduler } from '../../../../scheduler/scheduler.js'
+import { askedFor } from '../amounts.js'
+import type { PodsNeeded } from './lines.js'
+import { NodeUsage } from './node-usage.js'
+
+/** The pods on a node that might be evicted. It may name too many, never too few. */
+export type SuspectsOn = (node: Node) => readonly Pod[]
+
+/** More rooms than this are all dropped, since most of them are for jobs that have gone. */
+const MOST_ROOMS = 4096
+
+/**
+ * An upper bound on how many pods of one shape the nodes can take, once terminating pods and suspects have gone. It
+ * leaves out the rules about other pods. Between two questions, only the nodes that changed are looked at again.
+ */
+export class Room {
+  total = 0
+  /** The nodes that have both room and suspects. */
+  readonly withSuspects = new Set<Node>()
+  readonly #counts = new Map<Node, number>()
+  readonly #plugins: PreparedPlugins
+  readonly #usage: NodeUsage
+  readonly #suspectsOn: SuspectsOn | undefined
+  readonly #requests: readonly (ResourceColumns & { resource: string; amount: number })[]
+  readonly #nodeSet: NodeSet
+  #lastChange: NodeChange
+
+  constructor(plugins: PreparedPlugins, suspectsOn: SuspectsOn | undefined) {
+    const { cluster, index, shape } = plugins
+    this.#plugins = plugins
+    this.#usage = cluster.part(NodeUsage)
+    this.#suspectsOn = suspectsOn
+    this.#requests = askedFor(shape.demands.requests).map(([resource, amount]) => ({
+      resource,
+      amount,
+      ...index.resources.of(resource),
+    }))
+    this.#nodeSet = index.nodeSet
+    this.#lastChange = cluster.lastChange
+    for (const node of plugins.candidates) this.#update(node)
+  }
+
+  get nodes(): Node[] {
+    return [...this.#counts.keys()].sort(byName)
+  }
+
+  #countOn(node: Node, suspects: readonly Pod[] | undefined): number {
+    const releasing = this.#usage.releasingOn(node)
+    let count = Number.MAX_SAFE_INTEGER / 2 ** 20
+    for (const { resource, amount, allocatable, requested } of this.#requests) {
+      // A resource that the node does not list may come from a device driver. The filters know.
+      const capacity = allocatable[node.index] ?? 0
+      if (capacity === 0) continue
+      const evictable = suspects ? sumOf(suspects, ({ shape }) => shape.demands.requests.get(resource) ?? 0) : 0
+      const free = capacity - (requested[node.index] ?? 0) + (releasing?.of(resource) ?? 0) + evictable
+      if (free < amount) return 0
+      count = Math.min(count, free / amount)
+    }
+    const plugins = this.#plugins
+    if (!plugins.isCandidate(node) || !passesAll(plugins.groupFilters, node)) return 0
+    return releasing || suspects?.length || passesAll(plugins.nodeFilters, node) ? Math.floor(count) : 0
+  }
+
+  #update(node: Node): void {
+    const suspects = this.#suspectsOn?.(node)
+    const count = this.#countOn(node, suspects)
+    this.total += count - (this.#counts.get(node) ?? 0)
+    if (count > 0) this.#counts.set(node, count)
+    else this.#counts.delete(node)
+    if (count > 0 && suspects?.length) this.withSuspects.add(node)
+    else if (suspects) this.withSuspects.delete(node)
+  }
+
+  /** Follows the cluster's changes. Returns false if there are too many, or it cannot follow them. */
+  catchUp(): boolean {
+    const plugins = this.#plugins
+    if (plugins.isStale || plugins.index.nodeSet !== this.#nodeSet) return false
+    const { lastChange } = plugins.cluster
+    if (lastChange === this.#lastChange) return true
+    const changed = nodesChangedBetween(this.#lastChange, lastChange, this.#nodeSet.nodes.length)
+    for (const node of changed ?? []) this.#update(node)
+    this.#lastChange = lastChange
+    return changed !== undefined
+  }
+}
+
+/** The room for each shape that has been asked about, with the same suspects. */
+export class Rooms {
+  readonly #byShape = new Map<PodShape, Room>()
+  readonly #scheduler: Scheduler
+  readonly #suspectsOn: SuspectsOn | undefined
+
+  constructor(scheduler: Scheduler, suspectsOn?: SuspectsOn) {
+    this.#scheduler = scheduler
+    this.#suspectsOn = suspectsOn
+  }
+
+  for(shape: PodShape): Room {
+    const known = this.#byShape.get(shape)
+    if (known?.catchUp()) return known
+    if (this.#byShape.size >= MOST_ROOMS) this.#byShape.clear()
+    const room = new Room(this.#scheduler.pluginsFor(shape), this.#suspectsOn)
+    this.#byShape.set(shape, room)
+    return room
+  }
+
+  /** False if there is surely too little room. A shape that has not been asked about is taken to fit. */
+  mayHold({ least, shapes }: PodsNeeded): boolean {
+    let most = 0
+    for (const [shape, count] of shapes)
+      most += this.#byShape.has(shape) ? Math.min(count, this.for(shape).total) : count
+    return most >= least
+  }
+}
