@@ -16,8 +16,9 @@ import { kubectl } from '../questions/fixes/changes/commands.js'
 import type { KindDefinition } from '../questions/integration.js'
 import type { GuessedOwner } from '../simulation/integration.js'
 import { storedIndexOf } from '../simulation/workloads/completion-indexes.js'
+import { CronJob } from '../simulation/workloads/cron-job.js'
 import { Job } from '../simulation/workloads/job.js'
-import type { WorkloadDeps } from '../simulation/workloads/workload.js'
+import type { Workload, WorkloadDeps } from '../simulation/workloads/workload.js'
 
 const jobSpec = struct(
   {
@@ -106,12 +107,16 @@ export const JOB: KindDefinition<'Job'> = {
 
 /**
  * The workload for a CronJob. An applied one is simulated as one run of its Job; one from the dump does not run.
- * Under `until` both fire by their schedules instead, and each of their Jobs is a workload of its own.
+ * Under `until` both fire by their schedules instead, and own their Jobs.
  */
-function oneRun(deps: WorkloadDeps, entry: Entry<'CronJob'>, before: Entry<'CronJob'> | undefined): Job | undefined {
+function workloadOf(
+  deps: WorkloadDeps,
+  entry: Entry<'CronJob'>,
+  before: Entry<'CronJob'> | undefined,
+): Workload | undefined {
+  if (deps.settings.until !== undefined) return new CronJob(deps, entry)
   if (!entry.origin) return undefined
   const run = new Job(deps, entry)
-  if (deps.settings.until !== undefined) run.journal.set(run, 'finished', true)
   if (before) run.journal.set(run, 'isChanged', run.isChange(Template.of(before).compare(Template.of(entry))))
   return run
 }
@@ -131,7 +136,7 @@ export const CRON_JOB: KindDefinition<'CronJob'> = {
   nameSyntax: shortName(52, 'since its Jobs get a suffix'),
   validate: checkCronJob,
   suspendPath: ['spec', 'jobTemplate', 'spec', 'suspend'],
-  controller: oneRun,
+  controller: workloadOf,
   timestamps: ({ status }) => [status?.lastScheduleTime],
   whenForbidden: { risk: 'an applied CronJob counts as new', concerns: () => false, changesInDoubt: [] },
   commandsAfterPatch: ({ shape: { namespace, controller } }) =>

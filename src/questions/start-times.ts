@@ -1,4 +1,3 @@
-import { identityOf } from '../kube/kinds.js'
 import type { Step } from '../simulation/scenario.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { willEnd } from '../simulation/time/durations.js'
@@ -7,8 +6,8 @@ import type { Workload } from '../simulation/workloads/workload.js'
 import { WORK, WorkBudget, workOfRun } from './fixes/work-budget.js'
 import type { WorkloadResult } from './results.js'
 import { type Inputs, startAfresh } from './setup.js'
-import { endsDuring, likelyAwaited, reallyAwaited } from './start-times/awaited-jobs.js'
-import { type End, LookAhead, shortSince, type Wait } from './start-times/look-ahead.js'
+import { reallyAwaited } from './start-times/awaited-jobs.js'
+import { LookAhead, shortSince, type Wait } from './start-times/look-ahead.js'
 import { hasProblem } from './workload-results.js'
 
 // When workloads get their pods once jobs end, and whose ends they wait for.
@@ -17,6 +16,8 @@ export type StartTime = Pick<WorkloadResult, 'startsAt' | 'waitsFor'>
 
 /** The work that the trials for `waitsFor` may do together, in the units of `WORK`. */
 const MAX_WORK = 600_000
+/** With fewer, hardly any search would reach its end. */
+const FEWEST_TRIALS = 8
 
 /** The notes of a look-ahead that bear on its answer. */
 const KEPT_NOTES = new Set(['overdue-job', 'bad-duration', 'look-ahead'])
@@ -36,12 +37,14 @@ function endsTheSame(
 }
 
 /** Runs a trial, and returns its result with its work. */
-function measured<T>({ cluster, workloads }: Simulation, attempt: () => T): [T, number] {
+function measured<T>({ cluster, workloads, pods }: Simulation, attempt: () => T): [T, number] {
   const { changes } = cluster.lastChange
   return cluster.journal.trial(() => {
     const result = attempt()
     const podMoves = cluster.lastChange.changes - changes
-    const run = workOfRun({ podMoves, workloads: workloads.involved.size, nodes: cluster.nodes.length })
+    // A job that only ends has no nodes ranked for it.
+    const placing = Math.min(workloads.involved.size, pods.newOrPending.length)
+    const run = workOfRun({ podMoves, workloads: placing, nodes: cluster.nodes.length })
     return [result, WORK.trial + run + [...workloads.unsorted].length]
   })
 }
@@ -62,7 +65,7 @@ export function startTimesOf(
   workloads: readonly Workload[],
 ): Map<Workload, StartTime> {
   const found = workloads.length > 0 && jobsMayEnd(sim) ? lookAhead(sim, inputs, steps, workloads) : undefined
-  return new Map(workloads.map((each) => [each, found?.get(identityOf(each.key)) ?? { startsAt: null, waitsFor: [] }]))
+  return new Map(workloads.map((each) => [each, found?.get(each.key) ?? { startsAt: null, waitsFor: [] }]))
 }
 
 function lookAhead(main: Simulation, inputs: Inputs, steps: readonly Step[], workloads: readonly Workload[]) {
@@ -73,37 +76,32 @@ function lookAhead(main: Simulation, inputs: Inputs, steps: readonly Step[], wor
   })
   main.cluster.notes.addAll(notes.filter(({ code }) => KEPT_NOTES.has(code)))
 
-  const budget = new WorkBudget(workOfAll > MAX_WORK ? 0 : MAX_WORK)
-  const awaitedBy = (wait: Wait, candidates: readonly End[]): string[] => {
-    const suffices = (titles: readonly string[]) => {
+  const budget = new WorkBudget(workOfAll * FEWEST_TRIALS > MAX_WORK ? 0 : MAX_WORK)
+  const tried = (wait: Wait, likely: readonly string[]) => {
+    const all = ends.during(wait)
+    return reallyAwaited(all, likely, (titles) => {
       if (budget.isSpent) return undefined
-      const spared = new Set(candidates.map(({ title }) => title))
+      const spared = new Set(all)
       for (const title of titles) spared.delete(title)
       const [isSame, work] = measured(sim, () => endsTheSame(sim, steps, wait, spared))
       budget.spend(work)
       return isSame
-    }
-    const awaited = budget.isSpent ? undefined : reallyAwaited(wait, candidates, suffices)
+    })
+  }
+  const awaitedIn = (wait: Wait) => {
+    const likely = ends.likelyAwaited(wait)
+    if (likely.length === 0) return []
+    const awaited = budget.isSpent ? undefined : tried(wait, likely)
     if (!awaited) main.cluster.notes.add('look-ahead', GUESSED)
-    return awaited ?? likelyAwaited(wait, candidates)
+    return awaited ?? likely
   }
-  const byKey = new Map(waits.map((wait) => [identityOf(wait.key), wait]))
-  const found = new Map<string, StartTime>()
-  // The budget goes to the workloads in the order in which they were asked about.
-  for (const { key, title } of workloads) {
-    const wait = byKey.get(identityOf(key))
-    if (!wait) continue
-    const candidates = endsDuring(wait, ends).filter((end) => end.title !== title)
-    const waitsFor = candidates.length > 0 ? awaitedBy(wait, candidates) : []
-    found.set(identityOf(key), { startsAt: wait.start.at, waitsFor })
-  }
-  return found
+  return new Map(waits.map((wait) => [wait.key, { startsAt: wait.start.at, waitsFor: awaitedIn(wait) }]))
 }
 
-/** When a workload that lacks nothing got its last pod. One that is deleted or suspended has no start. */
+/** When a workload that lacks nothing got its last pod. One that is deleted, or has wanted none, has no start. */
 function startInRun(workload: Workload, starts: Starts): number | null {
   const isIdle = workload.desired === 0 && workload.jobRun?.state !== 'ended'
-  return workload.deleted || isIdle ? null : (starts.of(workload)?.at ?? 0)
+  return workload.deleted ? null : (starts.of(workload)?.at ?? (isIdle ? null : 0))
 }
 
 /** Fills in `startsAt` and `waitsFor` for the workloads of a run that has ended. */
@@ -116,7 +114,8 @@ export function addStartTimes(
   const toLookUp: Workload[] = []
   for (const [workload, result] of results) {
     if (hasProblem(workload)) {
-      if (result.verdict !== 'refused' && workload.jobRun?.state !== 'ended') toLookUp.push(workload)
+      const isOver = workload.jobRun?.state === 'ended' || workload.problem?.code === 'failed'
+      if (result.verdict !== 'refused' && !isOver) toLookUp.push(workload)
       continue
     }
     const startsAt = startInRun(workload, starts)

@@ -1,5 +1,5 @@
-import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
+import { distinct } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
 import { type Entry, identityOf, type ObjectKey } from '../../kube/kinds.js'
 import type { Controller } from '../../simulation/controller.js'
@@ -11,25 +11,11 @@ import { letTimePass } from '../../simulation/time/passing-time.js'
 import { type Start, Starts } from '../../simulation/time/starts.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { hasProblem } from '../workload-results.js'
-
-/** Where a workload ran. Two that share a node or a queue may be in each other's way. */
-export interface Whereabouts {
-  readonly nodes: ReadonlySet<Node | undefined>
-  readonly queue: string | undefined
-}
-
-/** The end of one job. */
-export interface End extends Whereabouts {
-  /** The title of its top owner. */
-  readonly title: string
-  readonly at: number
-}
+import { Ends, type Located, type Period } from './ends.js'
 
 /** How a workload came to have its pods. */
-export interface Wait extends Whereabouts {
+export interface Wait extends Period {
   readonly key: ObjectKey
-  /** Since when it had lacked some. */
-  readonly since: number
   readonly start: Start
 }
 
@@ -47,7 +33,7 @@ export function shortSince({ serving }: Workload, time: number): number {
 
 /** One run of a question's steps in which time passes for jobs. Make it in a trial. */
 export class LookAhead implements Controller {
-  readonly ends: End[] = []
+  readonly ends = new Ends()
   readonly #sim: Simulation
   readonly #starts: Starts
   /** The top owners whose pods have changed since they were last looked at. */
@@ -82,13 +68,13 @@ export class LookAhead implements Controller {
     return false
   }
 
-  #whereaboutsOf(workload: Workload): Whereabouts {
-    const nodes = new Set(workload.allPods.flatMap(({ node }) => node ?? []))
-    return { nodes, queue: this.#sim.queues.statusOf(workload.root)?.queue }
+  #locate({ root, allPods }: Workload): Located {
+    const places = [...allPods.map(({ node }) => node), this.#sim.queues.statusOf(root)?.queue]
+    return { title: root.title, places: distinct(places).filter((place) => place !== undefined) }
   }
 
   #recordEnd(job: Workload): void {
-    this.ends.push({ title: job.root.title, at: this.#sim.clock.elapsed, ...this.#whereaboutsOf(job) })
+    this.ends.add({ ...this.#locate(job), at: this.#sim.clock.elapsed })
     if (this.#expected.delete(job)) this.#idleWork = 0
   }
 
@@ -105,7 +91,7 @@ export class LookAhead implements Controller {
     return workload && this.#starts.of(workload)
   }
 
-  /** Runs on until these workloads have their pods, or no more will. Returns the waits that have ended. */
+  /** Runs on until these workloads have their pods, or no more will. Returns the waits that end, in the keys' order. */
   waitsOf(keys: readonly ObjectKey[]): Wait[] {
     const { loop, clock, workloads, settings, cluster } = this.#sim
     if (settings.until !== undefined) loop.settle(Math.max(settings.until, clock.elapsed))
@@ -113,14 +99,20 @@ export class LookAhead implements Controller {
     this.#idleWork = 0
     const waiting = new Map(keys.map((key) => [identityOf(key), key]))
     for (const workload of keys.flatMap((key) => workloads.findLive(key) ?? [])) this.#changed.add(workload)
-    const waits: Wait[] = []
+    const ended = new Map<ObjectKey, Wait>()
     const collect = () => {
       for (const workload of this.#changed) {
         const key = waiting.get(identityOf(workload.key))
         if (!key || workload.deleted || hasProblem(workload)) continue
         waiting.delete(identityOf(key))
         const start = this.#starts.of(workload) ?? { at: 0, pods: 0 }
-        waits.push({ key, start, since: shortSince(workload, start.at), ...this.#whereaboutsOf(workload) })
+        ended.set(key, {
+          ...this.#locate(workload),
+          key,
+          start,
+          since: shortSince(workload, start.at),
+          until: start.at,
+        })
       }
       this.#changed.clear()
     }
@@ -134,6 +126,7 @@ export class LookAhead implements Controller {
       return waiting.size === 0 || isTired()
     })
     collect()
+    const waits = keys.flatMap((key) => ended.get(key) ?? [])
     if (waiting.size > 0 && this.#expected.size > 0 && isTired()) {
       const message = `stowage looked only ${formatDuration(clock.elapsed)} ahead, since the same things kept happening. What has not started by then has no start time.`
       cluster.notes.add('look-ahead', message)

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import {
   doubtCodes,
+  named,
   nodes,
   noteCodes,
   ownedBy,
@@ -50,7 +51,7 @@ test('a Job of the dump forbids the next run', () => {
 test('Replace deletes the earlier run, whose room the next one gets', () => {
   const result = runFor(2.5 * HOUR, [nodes(1), hourly('90m', { concurrencyPolicy: 'Replace' })])
   expect(startsIn(result)).toEqual([60, 120.5])
-  expect(result.workloads).toMatchObject([{ change: 'deleted' }, { verdict: 'ok', placed: 1 }])
+  expect(result.workloads).toMatchObject([{ kind: 'CronJob', verdict: 'ok', placed: 1 }])
 })
 
 test('its Jobs are named for their minute, and take the duration of the CronJob', () => {
@@ -75,8 +76,15 @@ test('steps can suspend, resume and delete it', () => {
 
 test('runs that never end fill the cluster, with a note', () => {
   const result = runFor(2 * HOUR, [nodes(1), hourly()])
-  expect(result.workloads.map(({ verdict }) => verdict)).toEqual(['ok', 'short'])
+  expect(result.workloads).toMatchObject([{ kind: 'CronJob', verdict: 'short', desired: 2, placed: 1, pending: 1 }])
   expect(noteCodes(result)).toContain('endless-job')
+})
+
+test('a run that has failed is a finding, though later ones go well', () => {
+  const cron = cronJob('tick', '0 * * * *', timedJob('run', '5m', { activeDeadlineSeconds: 600 }))
+  const result = runFor(3.5 * HOUR, [nodes(1), cron, since(0, timedJob('other', '90m'), 'n1')])
+  expect(startsIn(result)).toEqual([120, 180])
+  expect(named(result, 'tick')).toMatchObject({ verdict: 'short', problems: [{ code: 'failed' }] })
 })
 
 test('a schedule that cannot be read is a doubt', () => {

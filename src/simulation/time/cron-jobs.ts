@@ -19,7 +19,7 @@ type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'loop' | 'api' | 'timeline'
 interface Status {
   /** The time of its last run, or of its creation. Only later runs are due. */
   readonly lastScheduled: number
-  /** Its Jobs that may not have ended. */
+  /** Its Jobs. Those that have ended go when the next is made. */
   readonly jobs: readonly Workload[]
   /** The run for which a timer is set. */
   readonly awaited?: number | undefined
@@ -34,7 +34,7 @@ export interface CronHooks {
 }
 
 /** The Job of the run at this time. It inherits the CronJob's duration, unless the template has its own. */
-export function jobOfRun({ apiVersion, kind, metadata, spec }: CronJobObject, time: number, now = time): JobObject {
+function jobOfRun({ apiVersion, kind, metadata, spec }: CronJobObject, time: number, now: number): JobObject {
   const { name, namespace, uid } = metadata
   const { labels, annotations } = spec.jobTemplate.metadata ?? {}
   const duration = own(metadata.annotations, DURATION_ANNOTATION)
@@ -134,15 +134,18 @@ export class CronJobs implements Controller {
         this.#recordSkip(entry, `concurrencyPolicy is Forbid, and ${active[0].name} has not ended`)
       return status
     }
-    if (concurrencyPolicy === 'Replace') for (const { key } of active) api.delete(key)
+    // Like the history limits, this keeps a long run small. A Job that has failed stays, so that it is reported.
+    const failed = status.jobs.find(({ problem }) => problem?.code === 'failed')
+    const kept = [...(failed ? [failed] : []), ...(concurrencyPolicy === 'Replace' ? [] : active)]
+    for (const job of status.jobs) if (!job.deleted && !kept.includes(job)) api.delete(job.key)
     const object = jobOfRun(entry.object, due, cluster.now)
     const { name, namespace } = object.metadata
     // A Job of that name is this run, made just before the dump.
-    if (cluster.objects.get('Job', name, namespace)) return { lastScheduled: due, jobs: active }
+    if (cluster.objects.get('Job', name, namespace)) return { lastScheduled: due, jobs: kept }
     api.create(object)
     const job = workloads.find({ kind: 'Job', namespace, name }) as Workload
     workloads.involve(job)
-    return { lastScheduled: due, jobs: [...active, job] }
+    return { lastScheduled: due, jobs: [...kept, job] }
   }
 
   #recordSkip(entry: Entry, reason: string): void {
