@@ -24,6 +24,10 @@ function isInstalled({ coverage, index }: Cluster): boolean {
 /** HAMi, which shares out GPUs by their memory and cores. stowage cannot tell whether its pods fit. */
 export const HAMI: Integration & DeviceSharing = {
   annotations: [REGISTER_ANNOTATION],
+  whySumsMislead: (cluster) =>
+    isInstalled(cluster)
+      ? "On HAMi's nodes nvidia.com/gpu counts shares of cards, and a card's memory may be used up first."
+      : undefined,
   unknownShares({ demands: { requests } }, cluster) {
     const asksFor = (resource: string) => (requests.get(resource) ?? 0) > 0
     const isShared = SHARES.some(asksFor) || (asksFor('nvidia.com/gpu') && isInstalled(cluster))

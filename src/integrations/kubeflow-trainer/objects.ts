@@ -38,7 +38,7 @@ export const trainJob = fieldsWith(
 )
 export type TrainJobObject = Infer<typeof trainJob>
 
-const networkTopology = fields({ mode: text, highestTierAllowed: integer })
+const networkTopology = fields({ mode: text, highestTierAllowed: integer, highestTierName: text })
 
 export const runtime = fieldsWith(header, {
   spec: fields({

@@ -19,6 +19,7 @@ import type { ClusterSpec } from './objects.js'
 
 const QUEUE_LABEL = 'volcano.sh/queue-name'
 const TOPOLOGY_LABEL = 'volcano.sh/network-topology-mode'
+const TIER_LABEL = 'volcano.sh/network-topology-highest-tier-allowed'
 const PRIORITY_LABEL = 'ray.io/priority-class-name'
 
 const SCHEDULER_BY_LABEL: readonly (readonly [label: string, scheduler: string])[] = [
@@ -57,12 +58,14 @@ export function podGroupOf({ name, namespace, labels }: Metadata, spec: ClusterS
   })
   const single = [spec.headGroupSpec?.template?.spec, submitter].map((pod) => [containerRequests(pod), 1] as const)
   const mode = own(labels, TOPOLOGY_LABEL)
+  const tier = own(labels, TIER_LABEL) ?? ''
+  const highestTierAllowed = /^\d+$/.test(tier) ? Number(tier) : undefined
   return podGroupObject(podGroupName(name), namespace, {
     minMember: 1 + sumOf(groups, (group) => podCountOf(group, isElastic ? 0 : undefined)),
     minResources: minResourcesOf([...single, ...workers]),
     queue: own(labels, QUEUE_LABEL),
     priorityClassName: own(labels, PRIORITY_LABEL),
-    networkTopology: mode === undefined ? undefined : { mode },
+    networkTopology: mode === undefined ? undefined : { mode, highestTierAllowed },
   })
 }
 

@@ -16,6 +16,7 @@ import {
   without,
 } from '../../../test/fixtures/objects.js'
 import { nodeOf, podsIn, rowOf, runningIn, template, unlabelled, withStatus } from '../../../test/fixtures/operated.js'
+import { configured, hyperNode } from '../../../test/fixtures/volcano-nodes.js'
 import { podRequests } from '../../kube/requests.js'
 
 // Unless a test says otherwise, each pod asks for 3 of a node's 4 CPUs, and so has a node to itself.
@@ -241,6 +242,18 @@ describe('gangs', () => {
   ])('%s', (_, count, applied, name, row) => {
     const result = planned([nodes(count), queue('default')], applied)
     expect([result.workloads.length, rowOf(result, name)]).toEqual([1, row])
+  })
+
+  it.each([
+    ['1', 'short 0/3, 3 Pending'],
+    ['2', 'ok 3/3'],
+  ])('keeps within a HyperNode of the tier %s that its labels allow', (tier, row) => {
+    const network = [configured('network-topology-aware'), hyperNode('rack', 1, ['n1', 'n2'])]
+    const labels = {
+      'volcano.sh/network-topology-mode': 'hard',
+      'volcano.sh/network-topology-highest-tier-allowed': tier,
+    }
+    expect(rowOf(planned([nodes(3), network], labelled(cluster(), labels)), 'ray')).toBe(row)
   })
 
   it("reports the gang's wait on the cluster's own row", () => {

@@ -1,8 +1,7 @@
 import type { QueueFixes } from '../../questions/fixes/trial-context.js'
 import type { Integration } from '../../questions/integration.js'
-import type { DeviceSharing } from '../../scheduler/devices/unknown-shares.js'
 import { keptValue, VOLCANO_CONFIG_KEY } from './config/written.js'
-import { DEVICE_ANNOTATIONS, unknownShares } from './devices/device-share.js'
+import { DEVICE_ANNOTATIONS, SHARED_GPUS } from './devices/device-share.js'
 import { HYPER_NODE, QUEUE, VOLCANO_JOB, VOLCANO_POD_GROUP } from './kinds.js'
 import { TOPOLOGY_ANNOTATIONS } from './membership.js'
 import { queueHints } from './queues/fixes.js'
@@ -10,7 +9,8 @@ import { Volcano } from './scheduler/back-end.js'
 import { WAITING_TIME_ANNOTATIONS } from './waiting-time.js'
 
 /** Volcano: its Jobs, PodGroups and Queues, and its scheduler. */
-export const VOLCANO: Integration & DeviceSharing & QueueFixes = {
+export const VOLCANO: Integration & QueueFixes = {
+  ...SHARED_GPUS,
   kinds: [VOLCANO_JOB, VOLCANO_POD_GROUP, QUEUE, HYPER_NODE],
   annotations: [
     ...['k8s.io', 'volcano.sh'].flatMap((domain) =>
@@ -22,7 +22,6 @@ export const VOLCANO: Integration & DeviceSharing & QueueFixes = {
     ...WAITING_TIME_ANNOTATIONS,
   ],
   configMapValues: { [VOLCANO_CONFIG_KEY]: keptValue },
-  unknownShares,
   scheduler: (deps) => new Volcano(deps),
   queueHints,
 }

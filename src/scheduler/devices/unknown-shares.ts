@@ -14,11 +14,32 @@ export interface UnknownShares {
 /** The part of an integration that shares out devices. */
 export interface DeviceSharing extends ApiExtension {
   unknownShares?(shape: PodShape, cluster: Cluster): UnknownShares | undefined
+  /** Whether the pod asks for a share, so that its annotations may say which devices it accepts. */
+  asksForShare?(shape: PodShape): boolean
+  /** A sentence on why the nodes' sums of a resource promise too much, if they do. */
+  whySumsMislead?(cluster: Cluster): string | undefined
+}
+
+function sharersIn({ registry }: Cluster): readonly DeviceSharing[] {
+  return registry.integrations
+}
+
+export function asksForShare(shape: PodShape, cluster: Cluster): boolean {
+  return sharersIn(cluster).some((each) => each.asksForShare?.(shape))
+}
+
+/** For an answer that adds up the nodes' resources. */
+export function noteSharedDevices(cluster: Cluster): void {
+  for (const each of sharersIn(cluster)) {
+    const message = each.whySumsMislead?.(cluster)
+    if (message) cluster.notes.add('shared-gpus', message)
+  }
 }
 
 export function unknownSharesOf(shape: PodShape, cluster: Cluster): UnknownShares | undefined {
-  const integrations: readonly DeviceSharing[] = cluster.registry.integrations
-  return integrations.map((each) => each.unknownShares?.(shape, cluster)).find(Boolean)
+  return sharersIn(cluster)
+    .map((each) => each.unknownShares?.(shape, cluster))
+    .find(Boolean)
 }
 
 const UNKNOWN = 'cannot tell whether a shared GPU has room'

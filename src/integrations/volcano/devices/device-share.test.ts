@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { node, pods } from '../../../../test/fixtures/gangs.js'
+import { job, node, pods } from '../../../../test/fixtures/gangs.js'
 import {
   doubtCodes,
   judged,
@@ -59,7 +59,10 @@ describe('vGPUs', () => {
     [{ 'volcano.sh/vgpu-nouse-gpuuuid': 'n1-0, n1-1' }, 0],
     [{ 'volcano.sh/vgpu-mode': 'mig' }, 0],
   ])('are only those that the annotations %j allow', (annotations, expected) => {
-    expect(placedCount(planned(CLUSTER, pods('new', 1, limitedTo(share(100)), { annotations })))).toBe(expected)
+    const spec = limitedTo(share(100))
+    const asJob = job('new', [{ name: 'worker', replicas: 1, template: { metadata: { annotations }, spec } }])
+    for (const applied of [pods('new', 1, spec, { annotations }), asJob])
+      expect(placedCount(planned(CLUSTER, applied))).toBe(expected)
   })
 
   it('count what running pods hold of each card, also in a snapshot', () => {

@@ -2,9 +2,11 @@ import type { Cluster } from '../../../cluster/cluster.js'
 import type { Node } from '../../../cluster/node.js'
 import type { Pod } from '../../../cluster/pod.js'
 import type { PodShape } from '../../../cluster/pod-shape.js'
+import { totalOf } from '../../../cluster/totals.js'
 import { getOrCreate, own, type WeakCache } from '../../../kube/collections.js'
 import { plural } from '../../../kube/wording.js'
 import {
+  type DeviceSharing,
   type UnknownShares,
   unknownShareBlocker,
   unknownShareFilter,
@@ -18,6 +20,7 @@ import { VGPU, VGPU_ANNOTATIONS, VGPU_GROUP_POLICY, VGPU_PERCENTAGE } from './vg
 
 export const DEVICE_ANNOTATIONS = [...VGPU_ANNOTATIONS, ...GPU_SHARE_ANNOTATIONS]
 
+const SHARINGS = [VGPU, GPU_SHARE]
 const ADVICE = 'Try the pod on a test cluster.'
 
 /** The shares that a pod would get on a node, or else what is in the way. */
@@ -52,12 +55,12 @@ class GivenShares {
 const sharings: WeakCache<PodShape['demands'], { readonly sharing: Sharing | undefined }> = new WeakMap()
 
 function sharingOf(shape: PodShape): Sharing | undefined {
-  const find = () => ({ sharing: [VGPU, GPU_SHARE].find((each) => each.requestsOf(shape).length > 0) })
+  const find = () => ({ sharing: SHARINGS.find((each) => each.requestsOf(shape).length > 0) })
   return getOrCreate(sharings, shape.demands, find).sharing
 }
 
 /** The requests for shared GPUs of which no configuration of Volcano lets stowage tell the outcome. */
-export function unknownShares(shape: PodShape): UnknownShares | undefined {
+function unknownShares(shape: PodShape): UnknownShares | undefined {
   if (!sharingOf(shape)) return undefined
   if (shape.schedulerName !== VOLCANO_SCHEDULER) {
     return {
@@ -73,6 +76,16 @@ export function unknownShares(shape: PodShape): UnknownShares | undefined {
   return own(shape.annotations, VGPU_GROUP_POLICY) === 'spread'
     ? { message: `${VGPU_GROUP_POLICY} is not modelled. ${ADVICE}` }
     : undefined
+}
+
+/** What the rest of stowage needs to know about Volcano's shared GPUs. */
+export const SHARED_GPUS: DeviceSharing = {
+  unknownShares,
+  asksForShare: (shape) => sharingOf(shape) !== undefined,
+  whySumsMislead(cluster) {
+    const offered = SHARINGS.find(({ memoryResource }) => totalOf(memoryResource, cluster) > 0)
+    return offered && `${offered.memoryResource} is added up over a node's cards, but each share must fit on one card.`
+  },
 }
 
 function shortageOf(request: CardRequest, uses: readonly CardUse[], resource: string): Blocker {
@@ -99,7 +112,7 @@ function shortageOf(request: CardRequest, uses: readonly CardUse[], resource: st
     describe: () => ({
       summary: reason,
       detail: amounts
-        ? `needs ${amounts.requested} ${resource} on ${plural(request.count, 'card')}; ${amounts.free} of ${amounts.allocatable} is free there`
+        ? `needs ${amounts.requested} ${resource} on ${plural(request.count, 'card')}; ${amounts.requested > amounts.allocatable ? `a card has only ${amounts.allocatable}` : `${amounts.free} of ${amounts.allocatable} is free there`}`
         : reason,
     }),
   }

@@ -97,7 +97,7 @@ describe('a gang with a network topology', () => {
       { at: 60, drain: { node: 'a2' } },
     ])
     expect(named(result, 'train').placed).toBe(1)
-    expect(whyShort(result)).toContain('its placed pods are in a, and train-worker-1 fits no node there')
+    expect(whyShort(result)).toContain('its placed pods are in a, and no node there takes the next pod')
   })
 
   it('can come from the annotations of a pod without a PodGroup', () => {
@@ -191,7 +191,7 @@ describe('a gang that no HyperNode holds', () => {
     [
       busy('a1'),
       train(3, hard(1)),
-      'gang needs 3 in one HyperNode of tier 1 (rack), there is room for 2: b has the most, and train-worker-2 fits no node there. 0/2 nodes of b are available: 2 Insufficient cpu.',
+      'gang needs 3 in one HyperNode of tier 1 (rack), there is room for 2: the roomiest is b, and no node there takes the next pod: 2 Insufficient cpu.',
     ],
     [[], train(1, hard(0)), 'gang needs 1 in one HyperNode of tier 0: there is none that has a node.'],
     [[], train(3, { ...hard(1), minAvailable: 1 }), 'there is no room for all 3 pods'],

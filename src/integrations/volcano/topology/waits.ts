@@ -65,14 +65,14 @@ export class TopologyWaits {
   }
 
   /** What keeps a pod off the nodes of a HyperNode, counted as in kube-scheduler's message. */
-  #whyNotIn({ name, nodes }: HyperNode, { shape }: Pod): PendingReason {
-    const plugins = this.#scheduler.pluginsFor(shape)
-    const anywhere = pendingReasonOf(plugins)
-    if (!name || plugins.preFilterBlockers.length > 0) return anywhere
+  #whyNotIn({ name, nodes }: HyperNode, pod: Pod): PendingReason {
+    const plugins = this.#scheduler.pluginsFor(pod.shape)
+    const { message, caveat } = pendingReasonOf(plugins)
+    if (!name || plugins.preFilterBlockers.length > 0)
+      return { message: `${pod.name} fits no node. ${message}`, caveat }
     const reasons = nodes.flatMap((node) => distinct(plugins.firstBlockers(node).map(({ reason }) => reason)))
     const counted = [...groupBy(reasons, (reason) => reason)].map(([reason, all]) => `${all.length} ${reason}`)
-    const message = `0/${nodes.length} nodes of ${name} are available: ${counted.sort(compareText).join(', ')}.`
-    return { message, caveat: anywhere.caveat }
+    return { message: `no node there takes the next pod: ${counted.sort(compareText).join(', ')}.`, caveat }
   }
 
   /** Why a part cannot have its turn within a HyperNode. */
@@ -100,9 +100,9 @@ export class TopologyWaits {
       }
       const { message, caveat } = this.#whyNotIn(best, pod)
       const place =
-        best.name && (isTied ? `its placed pods are in ${best.name}, and ` : `${best.name} has the most, and `)
+        best.name && (isTied ? `its placed pods are in ${best.name}, and ` : `the roomiest is ${best.name}, and `)
       const room = shortfall ? `, there is room for ${shortfall.count}` : ''
-      return { message: `${needs}${room}: ${place}${pod.name} fits no node${place && ' there'}. ${message}`, caveat }
+      return { message: `${needs}${room}: ${place}${message}`, caveat }
     })
   }
 
