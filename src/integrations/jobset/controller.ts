@@ -39,6 +39,9 @@ export class JobSet extends Owner implements PodEditor {
   readonly restarts: number
   readonly countedRestarts: number
   readonly hasFailed: boolean = false
+  readonly isComplete: boolean = false
+  /** When the first of the Jobs that run in the input started. */
+  readonly storedStart: number | undefined = undefined
   /** The pods of its Jobs, those that are yet to be made included, unless they wait for a Job to end. */
   readonly wantedPods: number = 0
   /** The names of the replicated jobs whose pods are taken to succeed at once. */
@@ -107,6 +110,9 @@ export class JobSet extends Owner implements PodEditor {
     }
     this.#bringJobsInLine()
     this.set('wantedPods', this.#countWantedPods())
+    this.#checkCompletion()
+    const starts = this.children.flatMap(({ jobRun }) => (jobRun?.state === 'active' ? (jobRun.storedStart ?? []) : []))
+    this.set('storedStart', starts.sort((a, b) => a - b)[0])
   }
 
   /** Gives its spec to each Job that was inferred from its pods, or that has another size than is now asked for. */
@@ -129,23 +135,23 @@ export class JobSet extends Owner implements PodEditor {
     return this.deleted ? 0 : this.wantedPods
   }
 
-  /** It started with the first of its Jobs that still run. */
   override get jobRun(): JobRun {
-    const runs = this.liveChildren.flatMap(({ jobRun }) => jobRun ?? [])
-    const starts = runs.flatMap(({ state, storedStart }) => (state === 'active' ? (storedStart ?? []) : []))
-    const isComplete = () => this.#replicatedJobs.every((each) => this.#hasReached(each, 'Complete'))
-    const isOver =
-      this.deleted ||
-      hasEnded(this.object) ||
-      this.hasFailed ||
-      (runs.every(({ state }) => state === 'ended') && isComplete())
+    const isOver = this.deleted || this.isComplete || this.hasFailed || hasEnded(this.object)
     const state = isOver ? 'ended' : this.object.spec?.suspend ? 'suspended' : 'active'
-    return { state, storedStart: starts.length > 0 ? starts.reduce((a, b) => Math.min(a, b)) : undefined }
+    return { state, storedStart: this.storedStart }
+  }
+
+  #checkCompletion(): void {
+    this.set(
+      'isComplete',
+      this.#replicatedJobs.every((each) => this.#hasReached(each, 'Complete')),
+    )
   }
 
   /** Completes the Jobs that run. Those that have waited for their end then start, and take as long again. */
   override complete(): void {
     for (const job of this.liveChildren) if (job.jobRun?.state === 'active') job.complete()
+    this.#checkCompletion()
   }
 
   #hasReached(replicatedJob: ReplicatedJob, status: string | undefined): boolean {
@@ -326,6 +332,7 @@ export class JobSet extends Owner implements PodEditor {
       else this.#placement.followLeader(job)
     }
     this.#completeJobs()
+    this.#checkCompletion()
     const waits = this.#waits()
     this.set('wantedPods', this.#countWantedPods(waits))
     checkPodLimit(this)

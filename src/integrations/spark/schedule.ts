@@ -2,7 +2,9 @@ import type { Entry, PodSet } from '../../kube/kinds.js'
 import type { FieldPath } from '../../kube/source.js'
 import { Operator, type Wanted } from '../../simulation/operators/operator.js'
 import { compareParts, isResize } from '../../simulation/operators/spec-changes.js'
+import { JobClock } from '../../simulation/time/job-clock.js'
 import { noteSuspended } from '../../simulation/workloads/suspension.js'
+import type { WorkloadDeps } from '../../simulation/workloads/workload.js'
 import { submittedPart } from './controller.js'
 import type { ScheduledApplicationObject, SparkApplicationObject } from './objects.js'
 import { podSetsOfApplication } from './pod-sets.js'
@@ -38,6 +40,13 @@ interface Run {
 export class Schedule extends Operator<'ScheduledSparkApplication'> {
   readonly run: Run | undefined = undefined
   readonly runsMade: number = 0
+
+  constructor(deps: WorkloadDeps, entry: Entry<'ScheduledSparkApplication'>) {
+    super(deps, entry)
+    if (deps.settings.until === undefined || entry.object.spec?.suspend) return
+    const message = `The schedule of ${this.title} is not followed, so its further runs take no room.`
+    deps.cluster.part(JobClock).after(0, () => deps.doubts.raise({ code: 'unknown-schedule', message }, this))
+  }
 
   override afterLoad(): void {
     const latest = this.children.findLast(({ allPods }) => allPods.length > 0)

@@ -1,9 +1,10 @@
 import { describe, expect, test } from 'vitest'
-import { declaring, simpleHerd } from '../../../test/fixtures/declared.js'
+import { DEFAULT_CLASS, DISK, declaring, simpleHerd } from '../../../test/fixtures/declared.js'
 import { members, podGroup, queue, workers } from '../../../test/fixtures/gangs.js'
 import { jobSet, replicated } from '../../../test/fixtures/job-sets.js'
 import {
   deployment,
+  doubtCodes,
   findingCodes,
   messagesOf,
   named,
@@ -14,6 +15,7 @@ import {
   pod,
   podSpec,
   priorityClass,
+  quota,
   simulated,
   snapshotted,
   timeline,
@@ -198,6 +200,47 @@ describe('every kind that runs to completion', () => {
       { name: 'web', verdict: 'ok' },
     ])
   })
+})
+
+describe('the end of a job frees', () => {
+  const DRA = 'resource.k8s.io/v1'
+  const request = { name: 'gpu', exactly: { deviceClassName: 'gpu' } }
+  const device = [
+    object(DRA, 'DeviceClass', 'gpu', { spec: {} }),
+    object(DRA, 'ResourceSlice', 'n1', {
+      spec: {
+        driver: 'gpu.example.com',
+        nodeName: 'n1',
+        pool: { name: 'n1', generation: 1, resourceSliceCount: 1 },
+        devices: [{ name: 'gpu-0' }],
+      },
+    }),
+    object(DRA, 'ResourceClaimTemplate', 'gpu', { spec: { spec: { devices: { requests: [request] } } } }),
+  ]
+  const claim = object('v1', 'PersistentVolumeClaim', 'data', {
+    spec: { ...DISK.spec, accessModes: ['ReadWriteOncePod'] },
+  })
+
+  test.each([
+    ['its device', device, { resourceClaims: [{ name: 'gpu', resourceClaimTemplateName: 'gpu' }] }],
+    [
+      'its volume',
+      [DEFAULT_CLASS, claim],
+      { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] },
+    ],
+    ['its ResourceQuota', [quota({ pods: 1 })], {}],
+  ])('%s', (_, objects, spec) => {
+    const [a, b] = ['a', 'b'].map((name) => timedJob(name, '5m', {}, { cpu: 1, ...spec }))
+    expect(jobEvents(runFor(HOUR, nodes(2), [...objects, a, b]), 'JobStarted')).toEqual([
+      '0 JobStarted a',
+      '300 JobStarted b',
+    ])
+  })
+})
+
+test('the schedule of a ScheduledSparkApplication is a doubt', () => {
+  const schedule = object('sparkoperator.k8s.io/v1beta2', 'ScheduledSparkApplication', 'nightly', { spec: {} })
+  expect(doubtCodes(runFor(HOUR, [nodes(1), schedule]))).toEqual(['unknown-schedule'])
 })
 
 describe('until', () => {

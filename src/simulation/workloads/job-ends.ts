@@ -2,7 +2,7 @@ import type { Cluster } from '../../cluster/cluster.js'
 import { Cell, JournalledList } from '../../cluster/journalled.js'
 import type { Workload } from './workload.js'
 
-/** Jobs keep running, so pods that wait for one to end are never made. A replay with `areAssumed` judges those. */
+/** No Job ends before the verdict, so pods that wait for one are not made. A replay with `areAssumed` judges those. */
 export class JobEnds {
   readonly areAssumed: Cell<boolean>
   /** The top owners that would make more pods once a Job has ended. */
