@@ -37,6 +37,8 @@ function writtenDurationOf(job: Workload, isWhole: boolean): string | undefined 
 
 /** The seconds for which a job runs, if anything says so. A part of a job has only its own annotation. */
 export function durationOf(job: Workload): number | undefined {
+  // A hook is ended by its release, which waits for that.
+  if (job.origin?.phases) return undefined
   const isWhole = isWholeJob(job)
   const written = writtenDurationOf(job, isWhole)
   const fallback = isWhole ? job.deps.settings.jobDuration : undefined

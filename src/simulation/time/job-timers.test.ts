@@ -19,8 +19,10 @@ import {
   simulated,
   snapshotted,
   timeline,
+  withMetadata,
 } from '../../../test/fixtures/objects.js'
-import { HOUR, jobEvents, lasting, NOW, podSince, runFor, since, timedJob } from '../../../test/fixtures/timed.js'
+import { runningIn, withStatus } from '../../../test/fixtures/operated.js'
+import { HOUR, jobEvents, lasting, minutesAgo, NOW, podSince, runFor, since, timedJob } from '../../../test/fixtures/timed.js'
 
 const ends = (result) => jobEvents(result, 'JobCompleted', 'JobFailed')
 
@@ -185,6 +187,24 @@ describe('every kind that runs to completion', () => {
     expect(named(result, 'web')).toMatchObject({ verdict: 'ok', startsAt: 330 })
   })
 
+  const startTime = minutesAgo(4)
+  test.each([
+    ['Volcano Job', workers('run', 2, 3), 'Job', { state: { phase: 'Running', lastTransitionTime: startTime } }],
+    ['JobSet', jobSet(replicated('worker', 2, 1, { pod: { cpu: 3 } })), 'Job', { startTime }],
+    ['TrainJob', trainJob, 'Job', { startTime }],
+    ['PyTorchJob', pytorch(), 'PyTorchJob', { startTime }],
+    ['RayJob', rayJob({ shutdownAfterJobFinishes: true }), 'RayJob', { startTime }],
+    ['SparkApplication', spark, 'SparkApplication', { lastSubmissionAttemptTime: startTime }],
+  ])('a stored %s counts from its start, in a snapshot too', (_, run, kind, status) => {
+    const dump = withStatus(runningIn(cluster, lasting('10m', run)), kind, status)
+    for (const input of [dump, snapshotted(dump)]) expect(ends(runFor(HOUR, input))).toEqual(['360 JobCompleted run'])
+  })
+
+  test('so does a stored pod', () => {
+    const dump = [nodes(1), podSince(4, lasting('10m', pod('run', { restartPolicy: 'Never' })), 'n1')]
+    for (const input of [dump, snapshotted(dump)]) expect(ends(runFor(HOUR, input))).toEqual(['360 JobCompleted run'])
+  })
+
   test('each stage of a JobSet takes the whole duration', () => {
     const second = replicated('train', 1, 1, { dependsOn: [{ name: 'fetch', status: 'Complete' }] })
     const result = runFor(HOUR, nodes(1), lasting('10m', jobSet([replicated('fetch', 1, 1), second])))
@@ -241,6 +261,12 @@ describe('the end of a job frees', () => {
 test('the schedule of a ScheduledSparkApplication is a doubt', () => {
   const schedule = object('sparkoperator.k8s.io/v1beta2', 'ScheduledSparkApplication', 'nightly', { spec: {} })
   expect(doubtCodes(runFor(HOUR, [nodes(1), schedule]))).toEqual(['unknown-schedule'])
+})
+
+test('a Helm hook lets its release go on, however short jobs are', () => {
+  const hook = withMetadata(timedJob('migrate'), { annotations: { 'helm.sh/hook': 'pre-install,pre-upgrade' } })
+  const result = runFor(HOUR, nodes(1), [hook, deployment('web', 1)], { jobDuration: 1 })
+  expect(named(result, 'web')).toMatchObject({ verdict: 'ok', startsAt: 10 })
 })
 
 describe('until', () => {
