@@ -1,7 +1,7 @@
 import type { Placement } from '../topology/assignment.js'
 import type { FlavoredPodSet } from '../topology/room.js'
 import { type Account, addCharge, type Charge, type Usage } from './account.js'
-import { type Applicant, type Choice, chooseFlavor, Mode } from './choose-flavor.js'
+import { type Applicant, type Choice, chooseFlavor, Mode, type Rating } from './choose-flavor.js'
 import { amountsAt, chargeOf, type Demand, needsTopology } from './demand.js'
 import type { Victim } from './preemption/claim.js'
 import type { PodSetAdmission, QuotaWorkload } from './workload.js'
@@ -52,45 +52,57 @@ function topologyNeeds(workload: QuotaWorkload, demand: Demand, { choices, count
   return { podSets, accounts }
 }
 
-/** Finds room in the topology, and victims, for an assignment that has all its flavors. */
-function complete(applicant: Applicant, demand: Demand, flavored: Assignment, short: readonly Account[]): Assignment {
-  const { workload, queue, preemptor } = applicant
+type Ending = Pick<Assignment, 'outcome'> & Partial<Pick<Assignment, 'victims' | 'placement' | 'misfit'>>
+
+function claimOf({ workload, queue }: Applicant, { usage }: Assignment, short: readonly Account[]) {
+  return { workload, queue, usage: usage.filter(({ amount }) => amount > 0), short }
+}
+
+function byQuota(applicant: Applicant, flavored: Assignment, short: readonly Account[]): Ending {
+  if (short.length === 0) return { outcome: 'fits' }
+  // Where there are no victims for the only resource that is short, there are none for it together with others.
+  const isStuck = short.length === 1 && flavored.choices.some(({ ratings }) => ratings.some(hasNoVictims))
+  const victims = isStuck ? [] : applicant.preemptor.victimsFor(claimOf(applicant, flavored, short))
+  return { outcome: victims.length > 0 ? 'preempts' : 'waits', victims }
+}
+
+function hasNoVictims({ mode }: Rating): boolean {
+  return mode === Mode.noVictims
+}
+
+/** Room may be short where quota is not, so the user of any of the pod sets' resources can be a victim. */
+function byTopology(applicant: Applicant, demand: Demand, flavored: Assignment, short: readonly Account[]): Ending {
+  const { workload, preemptor } = applicant
   const { room } = preemptor.rules.ledger
-  const usage = flavored.usage.filter(({ amount }) => amount > 0)
   const topology = topologyNeeds(workload, demand, flavored)
-  if (typeof topology === 'string') return { ...flavored, misfit: topology }
+  if (typeof topology === 'string') return { outcome: 'noFit', misfit: topology }
   const { podSets, accounts } = topology
-  if (podSets.length === 0) {
-    if (short.length === 0) return { ...flavored, outcome: 'fits' }
-    const victims = preemptor.victimsFor({ workload, queue, usage, short })
-    return { ...flavored, outcome: victims.length > 0 ? 'preempts' : 'waits', victims }
-  }
   const now = short.length === 0 ? room.place(podSets) : undefined
-  if (now?.placement) return { ...flavored, outcome: 'fits', placement: now.placement }
+  if (now?.placement) return { outcome: 'fits', placement: now.placement }
   const alone = room.place(podSets, { isEmpty: true })
-  if (alone.misfit) return { ...flavored, misfit: alone.misfit.message }
+  if (alone.misfit) return { outcome: 'noFit', misfit: alone.misfit.message }
   const place = () => room.place(podSets).placement
-  const hasRoom = () => place() !== undefined
-  const victims = preemptor.victimsFor({ workload, queue, usage, short: [...short, ...accounts], hasRoom })
-  if (victims.length > 0)
-    return { ...flavored, outcome: 'preempts', victims, placement: preemptor.without(victims, place) }
-  return { ...flavored, outcome: 'waits', placement: alone.placement, misfit: now?.misfit?.message }
+  const claim = claimOf(applicant, flavored, [...short, ...accounts])
+  const victims = preemptor.victimsFor({ ...claim, hasRoom: () => place() !== undefined })
+  if (victims.length > 0) return { outcome: 'preempts', victims, placement: preemptor.without(victims, place) }
+  return { outcome: 'waits', placement: alone.placement, misfit: now?.misfit?.message }
 }
 
 export function assign(applicant: Applicant, demand: Demand, { counts, after, keeping }: Attempt): Assignment {
+  const { workload, queue } = applicant
   const choices: Choice[] = []
   const usage: Charge[] = []
   const short: Account[] = []
   let borrowing = 0
   for (const need of demand.uncovered.length === 0 ? demand.needs : []) {
     const kept = keeping?.[choices.length]
-    const amounts = counts ? amountsAt(need, applicant.workload, counts) : need.amounts
-    const options = kept ? [kept.option] : need.options
+    const amounts = counts ? amountsAt(need, workload, counts) : need.amounts
+    const from = after?.[choices.length]?.untried ?? 0
     const choice = chooseFlavor(applicant, {
-      options,
+      options: kept ? [kept.option] : need.options,
       amounts,
       taken: usage,
-      from: after?.[choices.length]?.untried ?? 0,
+      from,
     })
     if (!choice) break
     choices.push(choice)
@@ -101,7 +113,7 @@ export function assign(applicant: Applicant, demand: Demand, { counts, after, ke
       if (rating.mode !== Mode.fit) short.push(account)
     })
   }
-  const flavored: Assignment = {
+  const assignment: Assignment = {
     outcome: 'noFit',
     counts,
     choices,
@@ -111,8 +123,11 @@ export function assign(applicant: Applicant, demand: Demand, { counts, after, ke
     placement: undefined,
     misfit: undefined,
   }
-  const isFlavored = demand.uncovered.length === 0 && choices.length === demand.needs.length
-  return isFlavored ? complete(applicant, demand, flavored, short) : flavored
+  if (demand.uncovered.length > 0 || choices.length < demand.needs.length) return assignment
+  const isPlaced =
+    queue.hasTopologyFlavors && workload.podSets.some((set) => set.count > 0 && needsTopology(set, queue))
+  const ending = isPlaced ? byTopology(applicant, demand, assignment, short) : byQuota(applicant, assignment, short)
+  return Object.assign(assignment, ending)
 }
 
 export function podSetsOf(workload: QuotaWorkload, demand: Demand, { choices, counts }: Assignment): PodSetAdmission[] {

@@ -32,7 +32,7 @@ function rate({ workload, queue, preemptor }: Applicant, account: Account, amoun
     queue.mayPreemptWhileBorrowing ||
     (preemptor.rules.fairSharing !== undefined && queue.reclaimWithinCohort !== 'Never')
   if (!mayPreempt) return NO_FIT
-  const victims = preemptor.victimsFor({ workload, queue, usage: [{ account, amount }], short: [account] })
+  const victims = preemptor.victimsIn(account, amount, workload, queue)
   if (victims.length === 0) return { mode: Mode.noVictims, borrowing: lowest.height }
   return {
     mode: victims.some((victim) => victim.queue === queue) ? Mode.preempt : Mode.reclaim,

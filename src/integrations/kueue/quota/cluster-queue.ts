@@ -47,6 +47,9 @@ export class ClusterQueue extends QuotaNode {
   readonly spec: ClusterQueueSpec
   readonly groups: readonly ResourceGroup[]
   readonly inactive: string | undefined
+  readonly isStrict: boolean
+  readonly withinClusterQueue: string
+  readonly reclaimWithinCohort: string
   readonly hasTopologyFlavors: boolean
   readonly hasOnlyTopologyFlavors: boolean
   /** Its admitted workloads, with the first victim last. The `Ledger` writes it. */
@@ -58,20 +61,15 @@ export class ClusterQueue extends QuotaNode {
     this.spec = spec
     this.groups = groups
     this.inactive = inactive
+    this.isStrict = spec.queueingStrategy === 'StrictFIFO'
+    this.withinClusterQueue = spec.preemption?.withinClusterQueue || 'Never'
+    this.reclaimWithinCohort = spec.preemption?.reclaimWithinCohort || 'Never'
     this.hasTopologyFlavors = flavors.some(({ topology }) => topology)
     this.hasOnlyTopologyFlavors = this.hasTopologyFlavors && flavors.every(({ topology }) => topology)
   }
 
-  get isStrict(): boolean {
-    return this.spec.queueingStrategy === 'StrictFIFO'
-  }
-
-  get withinClusterQueue(): string {
-    return this.spec.preemption?.withinClusterQueue || 'Never'
-  }
-
-  get reclaimWithinCohort(): string {
-    return this.spec.preemption?.reclaimWithinCohort || 'Never'
+  get mayPreempt(): boolean {
+    return this.withinClusterQueue !== 'Never' || this.reclaimWithinCohort !== 'Never'
   }
 
   /** The highest priority that a workload may preempt in other queues while this one borrows. */

@@ -92,6 +92,19 @@ export function demandOf(workload: QuotaWorkload, queue: ClusterQueue, ignoresUn
   return { queue, needs, uncovered }
 }
 
+/** Whether `a` asks for the same kinds of thing as `b`, can do with no more of any, and suits every flavor that `b` does. */
+export function asksNoMore(a: Demand, b: Demand): boolean {
+  const isWithin = ({ least, options }: Need, other: Need | undefined) =>
+    least.length === other?.least.length &&
+    least.every((amount, at) => amount <= (other.least[at] ?? 0)) &&
+    options.length === other.options.length &&
+    options.every(({ accounts, mismatch }, at) => {
+      const others = other.options[at] as Option
+      return (!mismatch || others.mismatch) && accounts.every((account, each) => account === others.accounts[each])
+    })
+  return a.needs.every((need, at) => isWithin(need, b.needs[at]))
+}
+
 /** Equal for workloads that fare alike in admission, and differ only in age. */
 export function likenessOf({ queue, priority, podSets }: QuotaWorkload): string {
   const sets = podSets.map(({ name, count, minCount, requests, quotaRequests = [], spec, annotations = {} }) => [

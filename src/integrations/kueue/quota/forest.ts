@@ -1,6 +1,6 @@
 import type { Journal } from '../../../cluster/journal.js'
 import { JournalledSet } from '../../../cluster/journalled.js'
-import { type ClusterQueue, queuesIn } from './cluster-queue.js'
+import { type ClusterQueue, type Holder, queuesIn } from './cluster-queue.js'
 import { type Head, runCycle, type Winner } from './cycle.js'
 import type { Flavor } from './flavor.js'
 import { type Batch, Line } from './line.js'
@@ -23,8 +23,10 @@ export class Forest {
   readonly #lines: ReadonlyMap<string, Line>
   readonly #withTopologies: readonly Tree[]
   readonly #changed: JournalledSet<Tree>
-  /** Those of them in which quota or room has come free. */
+  /** The trees in which quota or room has come free. */
   readonly #freed: JournalledSet<Tree>
+  /** Kueue wakes what is set aside only after a second, so a preemptor is served before those come back. */
+  readonly #freedByVictims: JournalledSet<Tree>
 
   constructor(journal: Journal, setup: QuotaSetup) {
     this.setup = setup
@@ -38,10 +40,11 @@ export class Forest {
     this.#withTopologies = trees.filter(({ lines }) => lines.some(({ queue }) => queue.hasTopologyFlavors))
     this.#changed = new JournalledSet(journal)
     this.#freed = new JournalledSet(journal)
+    this.#freedByVictims = new JournalledSet(journal)
   }
 
   get hasChanged(): boolean {
-    return this.#changed.size > 0
+    return this.#changed.size + this.#freed.size + this.#freedByVictims.size > 0
   }
 
   get hasTopologies(): boolean {
@@ -61,53 +64,60 @@ export class Forest {
     this.#changed.add(this.#treeOf(root))
   }
 
-  quotaFreed({ root }: ClusterQueue): void {
-    this.#wake(this.#treeOf(root))
+  holderLeft(queue: ClusterQueue | undefined, { isEvicted, admission }: Holder): void {
+    const trees = [...(queue ? [this.#treeOf(queue.root)] : []), ...(admission.placement ? this.#withTopologies : [])]
+    for (const tree of trees) {
+      this.#changed.add(tree)
+      ;(isEvicted ? this.#freedByVictims : this.#freed).add(tree)
+    }
   }
 
   roomFreed(): void {
-    for (const tree of this.#withTopologies) this.#wake(tree)
+    for (const tree of this.#withTopologies) this.#freed.add(tree)
   }
 
   /** Runs cycles until one has winners, and returns those. There are none once all queues have come to rest. */
   nextWinners(preemptor: Preemptor, admitsOne: boolean): readonly Winner[] {
-    for (const { lines } of this.#freed) for (const line of lines) line.wake()
-    this.#freed.clear()
-    const isHopeful = ({ demand, priority }: Batch) => preemptor.reach.mayMeet(demand, priority)
-    /** For each tree, a batch that makes it worth going on, until that has failed. */
-    const hopes = new Map<Tree, Batch | undefined>()
-    const hasHope = (tree: Tree) =>
-      hopes.get(tree) !== undefined || tree.lines.some((line) => hopes.set(tree, line.find(isHopeful)).get(tree))
+    this.#wake(this.#freed)
+    const winners = this.#runCycles(preemptor, admitsOne)
+    if (winners.length > 0 || this.#freedByVictims.size === 0) return winners
+    this.#wake(this.#freedByVictims)
+    return this.#runCycles(preemptor, admitsOne)
+  }
+
+  #runCycles(preemptor: Preemptor, admitsOne: boolean): readonly Winner[] {
+    const mayMeet = ({ demand, priority }: Batch) => preemptor.reach.mayMeet(demand, priority)
     for (;;) {
-      for (const tree of [...this.#changed]) if (!hasHope(tree)) this.#rest(tree)
+      for (const tree of [...this.#changed]) this.#skipHopeless(tree, mayMeet)
       const heads = this.#heads()
       if (heads.length === 0) return []
       const { winners, skipped } = runCycle(heads, preemptor, admitsOne)
       const staying = new Set([...winners, ...skipped].map(({ line }) => line))
       const failed = heads.filter(({ line }) => !staying.has(line) && !line.queue.isStrict)
-      for (const { line, batch } of failed) {
-        line.setHeadAside()
-        const tree = this.#treeOf(line.queue.root)
-        if (hopes.get(tree) === batch) hopes.delete(tree)
-      }
+      for (const { line } of failed) line.setAside(1)
       if (winners.some(changesAnything)) return winners
       for (const { line, batch } of winners) line.keepInFront(batch)
       if (failed.length === 0) this.#changed.clear()
     }
   }
 
+  /** Passes over the cycles in which every head of a tree is sure to fail. The heads that then meet are the same. */
+  #skipHopeless(tree: Tree, mayMeet: (batch: Batch) => boolean): void {
+    const cycles = tree.lines.reduce((most, line) => most && line.distanceToHope(mayMeet, most), Infinity)
+    if (cycles > 0) for (const line of tree.lines) line.setAside(cycles)
+    if (cycles === Infinity) this.#changed.delete(tree)
+  }
+
   #treeOf(root: QuotaNode): Tree {
     return this.#trees.get(root) as Tree
   }
 
-  #wake(tree: Tree): void {
-    this.#changed.add(tree)
-    this.#freed.add(tree)
-  }
-
-  #rest(tree: Tree): void {
-    for (const line of tree.lines) line.setAllAside()
-    this.#changed.delete(tree)
+  #wake(trees: JournalledSet<Tree>): void {
+    for (const tree of trees) {
+      for (const line of tree.lines) line.wake()
+      this.#changed.add(tree)
+    }
+    trees.clear()
   }
 
   #heads(): Head[] {

@@ -3,7 +3,7 @@ import { Cell, JournalledMap } from '../../../cluster/journalled.js'
 import { SortedSet } from '../../../cluster/sorted-set.js'
 import { positionInDescending } from '../../../kube/collections.js'
 import { type ClusterQueue, compareWaiting } from './cluster-queue.js'
-import { type Demand, demandOf, likenessOf } from './demand.js'
+import { asksNoMore, type Demand, demandOf, likenessOf } from './demand.js'
 import type { QuotaWorkload } from './workload.js'
 
 /** Waiting workloads that differ only in age. When the first fails, all would. */
@@ -24,6 +24,15 @@ function compareBatches(a: Batch, b: Batch): number {
   return Number(b.isPreempting) - Number(a.isPreempting) || compareWaiting(firstOf(a), firstOf(b))
 }
 
+function isNoHarder(a: Batch, b: Batch): boolean {
+  return (a.priority >= b.priority || !a.demand.queue.mayPreempt) && asksNoMore(a.demand, b.demand)
+}
+
+function withEasier(easiest: readonly Batch[], batch: Batch): readonly Batch[] {
+  if (batch.demand.uncovered.length > 0 || easiest.some((other) => isNoHarder(other, batch))) return easiest
+  return [...easiest.filter((other) => !isNoHarder(batch, other)), batch]
+}
+
 /**
  * The workloads that wait in one ClusterQueue. BestEffortFIFO sets a head that fails aside until something is freed.
  * Heads fail in order, so one count says which are set aside, and waking them all costs no more than waking one.
@@ -39,6 +48,8 @@ export class Line {
   readonly #untried: Cell<number>
   /** The batches that have come in ahead of some that are set aside, and are still to be tried too. */
   readonly #newcomers: SortedSet<Batch>
+  /** The few batches than which no other is easier to admit. If none of them can be, none can. Found when needed. */
+  readonly #easiest: Cell<readonly Batch[] | undefined>
 
   constructor(journal: Journal, queue: ClusterQueue, ignoresUndeclared: boolean | undefined) {
     this.queue = queue
@@ -47,6 +58,7 @@ export class Line {
     this.#byLikeness = new JournalledMap(journal)
     this.#untried = new Cell(journal, 0)
     this.#newcomers = new SortedSet(journal, compareBatches)
+    this.#easiest = new Cell<readonly Batch[] | undefined>(journal, [])
   }
 
   get batches(): readonly Batch[] {
@@ -58,15 +70,28 @@ export class Line {
     return this.#newcomers.first ?? (this.#untried.value > 0 ? this.#batches[this.#untried.value - 1] : undefined)
   }
 
-  /** The first batch that passes a test, among those that can become the head if all before them fail. */
-  find(test: (batch: Batch) => boolean): Batch | undefined {
+  /**
+   * How many heads must fail before one may succeed, counting no further than `most`. `mayMeet` must hold for a batch
+   * whenever it does for one that asks for more at no higher priority.
+   */
+  distanceToHope(mayMeet: (batch: Batch) => boolean, most: number): number {
     const { head } = this
-    if (!head || this.queue.isStrict) return head && test(head) ? head : undefined
-    let found = this.#newcomers.size > 0 ? this.#newcomers.firstFew(this.#newcomers.size).find(test) : undefined
-    for (let at = this.#untried.value - 1; at >= 0 && !found; at--) {
-      if (test(this.#batches[at] as Batch)) found = this.#batches[at]
+    if (!head || this.queue.isStrict) return head && mayMeet(head) ? 0 : most
+    const newcomers = this.#newcomers.firstFew(Math.min(most, this.#newcomers.size))
+    const found = newcomers.findIndex(mayMeet)
+    if (found >= 0) return found
+    const untried = this.#untried.value
+    if (untried === 0 || !this.#easiestBatches().some(mayMeet)) return most
+    for (let passed = 0; passed < untried && newcomers.length + passed < most; passed++) {
+      if (mayMeet(this.#batches[untried - 1 - passed] as Batch)) return newcomers.length + passed
     }
-    return found
+    return most
+  }
+
+  #easiestBatches(): readonly Batch[] {
+    const easiest = this.#easiest.value ?? this.#batches.reduceRight(withEasier, [])
+    this.#easiest.set(easiest)
+    return easiest
   }
 
   add(workload: QuotaWorkload): Batch {
@@ -79,6 +104,7 @@ export class Line {
       isPreempting: false,
     }
     const { first } = batch.members
+    if (!first && this.#easiest.value) this.#easiest.set(withEasier(this.#easiest.value, batch))
     if (first && compareWaiting(first, workload) < 0) batch.members.include(workload, true)
     else this.#move(batch, () => batch.members.include(workload, true))
     return batch
@@ -87,32 +113,29 @@ export class Line {
   remove(workload: QuotaWorkload, batch: Batch): void {
     if (workload !== firstOf(batch)) batch.members.include(workload, false)
     else this.#move(batch, () => batch.members.include(workload, false))
+    if (batch.members.size === 0 && this.#easiest.value?.includes(batch)) this.#easiest.set(undefined)
   }
 
   keepInFront(batch: Batch): void {
-    if (!this.queue.isStrict) this.#move(batch, () => this.#journal.set(batch, 'isPreempting', true))
+    const front = this.#batches.at(-1)
+    if (this.queue.isStrict || batch.isPreempting) return
+    if (front?.isPreempting) this.#move(front, () => {})
+    this.#move(batch, () => this.#journal.set(batch, 'isPreempting', true))
   }
 
-  setHeadAside(): void {
-    const { first } = this.#newcomers
-    if (first) this.#newcomers.include(first, false)
-    else this.#untried.set(this.#untried.value - 1)
-  }
-
-  setAllAside(): void {
-    this.#setUntried(0)
+  /** Sets this many heads aside, one after the other. */
+  setAside(count: number): void {
+    const newcomers = this.#newcomers.firstFew(Math.min(count, this.#newcomers.size))
+    for (const batch of newcomers) this.#newcomers.include(batch, false)
+    this.#untried.set(Math.max(0, this.#untried.value - (count - newcomers.length)))
   }
 
   wake(): void {
-    this.#setUntried(this.#batches.length)
+    this.setAside(this.#newcomers.size)
+    this.#untried.set(this.#batches.length)
   }
 
-  #setUntried(count: number): void {
-    for (let batch = this.#newcomers.first; batch; batch = this.#newcomers.first) this.#newcomers.include(batch, false)
-    this.#untried.set(count)
-  }
-
-  /** Makes a change that alters a batch's place, after which it is to be tried again. */
+  /** Makes a change that alters a batch's place, after which it is no longer kept in front, and is tried again. */
   #move(batch: Batch, change: () => void): void {
     const [journal, batches, untried] = [this.#journal, this.#batches, this.#untried]
     if (batch.members.size > 0) {

@@ -175,8 +175,7 @@ export class Quotas<W extends QuotaWorkload = QuotaWorkload> {
     this.#explanations.set(undefined)
     if (holder) {
       this.#ledger.removeHolder(line?.queue, holder)
-      if (line) forest.quotaFreed(line.queue)
-      if (holder.admission.placement) forest.roomFreed()
+      forest.holderLeft(line?.queue, holder)
     } else if (line && batch) {
       line.remove(workload, batch)
       forest.lineChanged(line.queue)

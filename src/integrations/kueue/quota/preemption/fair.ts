@@ -1,4 +1,4 @@
-import { passedOn, type Usage } from '../account.js'
+import { amountIn, passedOn, type Usage } from '../account.js'
 import { ClusterQueue, compareHolders, type Holder } from '../cluster-queue.js'
 import type { Ledger } from '../ledger.js'
 import type { QuotaNode } from '../node.js'
@@ -71,6 +71,10 @@ function shareWithout({ usage }: Holder, queue: QuotaNode, side: QuotaNode): Sha
   return shareOf(side, change)
 }
 
+function usesAllOf({ usage }: Holder, other: Holder): boolean {
+  return other.usage.every(({ account, amount }) => amountIn(usage, account) >= amount)
+}
+
 /** The preemptor's usage is charged throughout, since every share must include it. */
 function search(claim: Claim, strategies: readonly string[], ledger: Ledger): Victim[] {
   const { queue: own, usage, short } = claim
@@ -99,8 +103,13 @@ function search(claim: Claim, strategies: readonly string[], ledger: Ledger): Vi
     const order = compareShares(share, shareOf(side))
     const byFinal = strategies[0] === FINAL_SHARE
     const mayPass = byFinal ? order <= 0 : order < 0
+    let smallest: Holder | undefined
     for (let holder = candidates.first; holder; holder = candidates.first) {
-      if (mayPass && (!byFinal || compareShares(share, shareWithout(holder, queue, side)) <= 0)) return
+      // If one takes too much from its queue, so does any that is no smaller.
+      if (!smallest || !usesAllOf(holder, smallest)) {
+        if (mayPass && (!byFinal || compareShares(share, shareWithout(holder, queue, side)) <= 0)) return
+        smallest = holder
+      }
       if (!passedOver.has(queue)) passedOver.set(queue, only(queue, holder))
       if (mayPass) candidates.dropFirst()
       else candidates.first = undefined

@@ -40,6 +40,6 @@ export class Rounds {
   }
 
   isSpared({ key }: QuotaWorkload): boolean {
-    return (this.#returned.get(key) ?? 0) >= MOST_ROUNDS
+    return this.#returned.size > 0 && (this.#returned.get(key) ?? 0) >= MOST_ROUNDS
   }
 }
