@@ -51,6 +51,11 @@ function describeRun({ total, otherPreemptions, newNodes, seconds, cutShort }: R
   return `${cutShort ? 'Cut short' : 'Over'} after ${shortDuration(seconds)}, with ${inWords(counts)}.`
 }
 
+function namesIn({ examples, jobs }: StuckJobs): string {
+  const names = examples.map(({ name }) => name)
+  return someOf(names, 60, jobs)
+}
+
 function stuckSections({ stuck, cutShort }: ReplayResult, most: number): Block[] {
   const titleOf = ({ jobs, code }: StuckJobs): Span => {
     if (cutShort) return unsure(plural(jobs, 'job still waits', 'jobs still wait'))
@@ -61,13 +66,7 @@ function stuckSections({ stuck, cutShort }: ReplayResult, most: number): Block[]
     type: 'section',
     title: [
       titleOf(group),
-      quiet(
-        `: ${someOf(
-          group.examples.map(({ name }) => name),
-          60,
-          group.jobs,
-        )})`,
-      ),
+      quiet(` (${namesIn(group)})`),
     ],
     blocks: [paragraph(sentence(group.message))],
   }))
