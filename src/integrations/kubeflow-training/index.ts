@@ -23,6 +23,7 @@ function definitionOf(kind: TrainingKind): KindDefinition<TrainingKind> {
     addedPodLabels: /^training\.kubeflow\.org\//,
     ...(isScalable && { scalePath: ['spec', field, 'Worker', 'replicas'] }),
     isBatch: true,
+    suspendPath: ['spec', 'runPolicy', 'suspend'],
     layout: () => withSpecAndStatus(open(struct({}, { [field]: replicaSpecs }))),
     validate: checkTrainingJob,
     caveats: (job, _before, cluster) => trainingCaveats(job, cluster),

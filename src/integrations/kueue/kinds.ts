@@ -1,11 +1,19 @@
 import { keptAnnotations } from '../../kube/annotations.js'
-import type { KindDefinition } from '../../questions/integration.js'
-import { KUEUE_GROUP } from './labels.js'
+import { checkKept } from '../../kube/validation/updates.js'
+import type { ForbiddenKindRisk, KindDefinition } from '../../questions/integration.js'
+import { isKueues, KUEUE_GROUP } from './labels.js'
 import * as schemas from './objects.js'
+import { blankUnknown } from './unknown-fields.js'
+import { checkClusterQueue, checkCohort, checkFlavor, checkLocalQueue, checkTopology } from './validation.js'
 
 // The definitions of Kueue's kinds.
 
-const COMMON = { group: KUEUE_GROUP, version: 'v1beta2', namespaced: false }
+const whenForbidden: ForbiddenKindRisk = {
+  risk: 'what Kueue admits is uncertain',
+  concerns: ({ shape, workload }) => Object.keys({ ...shape.labels, ...workload.metadata.labels }).some(isKueues),
+}
+
+const COMMON = { group: KUEUE_GROUP, version: 'v1beta2', namespaced: false, whenForbidden }
 
 const CLUSTER_QUEUE: KindDefinition<'ClusterQueue'> = {
   ...COMMON,
@@ -14,6 +22,8 @@ const CLUSTER_QUEUE: KindDefinition<'ClusterQueue'> = {
   plural: 'clusterqueues',
   shortNames: ['cq'],
   schema: schemas.clusterQueue,
+  slim: (object) => blankUnknown(schemas.clusterQueue, object),
+  validate: checkClusterQueue,
 }
 
 const LOCAL_QUEUE: KindDefinition<'LocalQueue'> = {
@@ -24,6 +34,12 @@ const LOCAL_QUEUE: KindDefinition<'LocalQueue'> = {
   shortNames: ['lq'],
   namespaced: true,
   schema: schemas.localQueue,
+  slim: (object) => blankUnknown(schemas.localQueue, object),
+  validate: checkLocalQueue,
+  validateUpdate: (stored, { spec }, root) =>
+    checkKept(stored.spec?.clusterQueue, spec?.clusterQueue, root.at('spec', 'clusterQueue')),
+  // One that is named `default` takes every new pod of its namespace.
+  whenForbidden: { ...whenForbidden, concerns: ({ isNew }) => isNew },
 }
 
 const COHORT: KindDefinition<'Cohort'> = {
@@ -32,6 +48,8 @@ const COHORT: KindDefinition<'Cohort'> = {
   kind: 'Cohort',
   plural: 'cohorts',
   schema: schemas.cohort,
+  slim: (object) => blankUnknown(schemas.cohort, object),
+  validate: checkCohort,
 }
 
 const RESOURCE_FLAVOR: KindDefinition<'ResourceFlavor'> = {
@@ -41,6 +59,8 @@ const RESOURCE_FLAVOR: KindDefinition<'ResourceFlavor'> = {
   plural: 'resourceflavors',
   shortNames: ['rf'],
   schema: schemas.resourceFlavor,
+  slim: (object) => blankUnknown(schemas.resourceFlavor, object),
+  validate: checkFlavor,
 }
 
 const TOPOLOGY: KindDefinition<'Topology'> = {
@@ -49,6 +69,7 @@ const TOPOLOGY: KindDefinition<'Topology'> = {
   kind: 'Topology',
   plural: 'topologies',
   schema: schemas.topology,
+  validate: checkTopology,
 }
 
 const WORKLOAD_PRIORITY_CLASS: KindDefinition<'WorkloadPriorityClass'> = {
@@ -76,6 +97,7 @@ const WORKLOAD: KindDefinition<'KueueWorkload'> = {
   label: 'kueue workload',
   namespaced: true,
   schema: schemas.workload,
+  timestamps: ({ status }) => status?.conditions?.map(({ lastTransitionTime }) => lastTransitionTime) ?? [],
   slim({ spec }, read) {
     for (const { template: { metadata } = {} } of spec?.podSets ?? [])
       if (metadata?.annotations) metadata.annotations = keptAnnotations(metadata.annotations, read)

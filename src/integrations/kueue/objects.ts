@@ -14,18 +14,18 @@ import {
 } from '../../kube/objects/fields.js'
 import { condition, header, labelSelector } from '../../kube/objects/meta.js'
 import { nodeAffinity, resourceRequirements, taint, toleration } from '../../kube/objects/pod.js'
+import { keepingUnknown } from './unknown-fields.js'
 
 // The fields of Kueue's objects that admission reads, in all versions of its API. `versions.ts` gives them one form.
 
-const resourceQuota = fieldsWith(
-  { name: text },
-  { nominalQuota: quantity, borrowingLimit: quantity, lendingLimit: quantity },
+const resourceQuota = keepingUnknown(
+  fieldsWith({ name: text }, { nominalQuota: quantity, borrowingLimit: quantity, lendingLimit: quantity }),
 )
-const flavorQuotas = fieldsWith({ name: text }, { resources: list(resourceQuota) })
-const resourceGroup = fields({ coveredResources: texts, flavors: list(flavorQuotas) })
+const flavorQuotas = keepingUnknown(fieldsWith({ name: text }, { resources: list(resourceQuota) }))
+const resourceGroup = keepingUnknown(fields({ coveredResources: texts, flavors: list(flavorQuotas) }))
 export type ResourceGroup = Infer<typeof resourceGroup>
 
-const fairSharing = fields({ weight: quantity })
+const fairSharing = keepingUnknown(fields({ weight: quantity }))
 
 const clusterQueueSpec = fields({
   resourceGroups: list(resourceGroup),
@@ -33,12 +33,14 @@ const clusterQueueSpec = fields({
   cohort: text,
   queueingStrategy: text,
   namespaceSelector: labelSelector,
-  flavorFungibility: fields({ whenCanBorrow: text, whenCanPreempt: text, preference: text }),
-  preemption: fields({
-    reclaimWithinCohort: text,
-    borrowWithinCohort: fields({ policy: text, maxPriorityThreshold: integer }),
-    withinClusterQueue: text,
-  }),
+  flavorFungibility: keepingUnknown(fields({ whenCanBorrow: text, whenCanPreempt: text, preference: text })),
+  preemption: keepingUnknown(
+    fields({
+      reclaimWithinCohort: text,
+      borrowWithinCohort: fields({ policy: text, maxPriorityThreshold: integer }),
+      withinClusterQueue: text,
+    }),
+  ),
   admissionChecks: texts,
   admissionChecksStrategy: fields({ admissionChecks: list(fieldsWith({ name: text }, { onFlavors: texts })) }),
   stopPolicy: text,
@@ -47,8 +49,12 @@ const clusterQueueSpec = fields({
 })
 
 export const clusterQueue = fieldsWith(header, {
-  spec: clusterQueueSpec,
-  status: fields({ pendingWorkloads: integer, reservingWorkloads: integer }),
+  spec: keepingUnknown(clusterQueueSpec),
+  status: fields({
+    pendingWorkloads: integer,
+    reservingWorkloads: integer,
+    fairSharing: fields({ weightedShare: integer }),
+  }),
 })
 export type ClusterQueueObject = Infer<typeof clusterQueue>
 
@@ -56,16 +62,19 @@ export const localQueue = fieldsWith(header, { spec: fields({ clusterQueue: text
 export type LocalQueueObject = Infer<typeof localQueue>
 
 export const cohort = fieldsWith(header, {
-  spec: fields({ parentName: text, parent: text, resourceGroups: list(resourceGroup), fairSharing }),
+  spec: keepingUnknown(fields({ parentName: text, parent: text, resourceGroups: list(resourceGroup), fairSharing })),
 })
 export type CohortObject = Infer<typeof cohort>
 
 export const resourceFlavor = fieldsWith(header, {
-  spec: fields({ nodeLabels: textMap, nodeTaints: list(taint), tolerations: list(toleration), topologyName: text }),
+  spec: keepingUnknown(
+    fields({ nodeLabels: textMap, nodeTaints: list(taint), tolerations: list(toleration), topologyName: text }),
+  ),
 })
 export type ResourceFlavorObject = Infer<typeof resourceFlavor>
 
 export const topology = fieldsWith(header, { spec: fields({ levels: list(fieldsWith({ nodeLabel: text }, {})) }) })
+export type TopologyObject = Infer<typeof topology>
 
 export const workloadPriorityClass = fieldsWith(header, { value: integer })
 
@@ -140,7 +149,7 @@ declare module '../../kube/kinds.js' {
     LocalQueue: LocalQueueObject
     Cohort: CohortObject
     ResourceFlavor: ResourceFlavorObject
-    Topology: Infer<typeof topology>
+    Topology: TopologyObject
     WorkloadPriorityClass: Infer<typeof workloadPriorityClass>
     AdmissionCheck: Infer<typeof admissionCheck>
     KueueWorkload: WorkloadObject

@@ -15,7 +15,7 @@ import type { Policy, Raised } from '../verdict/verdict.js'
 import { about } from '../verdict/verdict.js'
 import type { WorkloadResults } from '../workload-results.js'
 import { hasProblem, isPreexisting } from '../workload-results.js'
-import { admissionCaveats, kueueCaveat } from './admission.js'
+import { admissionCaveats } from './admission.js'
 import { forbiddenFor, forbiddenForObject, forbiddenOwnersOf } from './forbidden-kinds.js'
 import { absentNodeGap, absentNodeGaps, budgetGap, gapsInDump } from './input-gaps.js'
 import { replacementCaveat } from './owners.js'
@@ -50,7 +50,7 @@ export function doubtsAboutRunning(pod: PodToPlace): Doubt[] {
 export function doubtsAboutApplied(sim: Simulation, entry: Entry): Doubt[] {
   const caveats = [
     ...forbiddenForObject(sim.cluster, entry.kind),
-    makesPods(entry) ? kueueCaveat(sim, entry) : undefined,
+    makesPods(entry) ? sim.queues.gate?.caveatFor(entry) : undefined,
   ]
   return about(entry.object.metadata, caveats)
 }
