@@ -53,7 +53,8 @@ function explanation(pods: Pods, result: WhyResult, mostCauses: number): Block[]
   }
   const table = causeTable(causes, mostCauses)
   const inQueue = queueBlocks(pod)
-  if (pod.queue?.waits) return [...inQueue, opening, ...table, ...wait, ...fixBlocks(pod)]
+  // The numbers of a shortage say more than the queue's own words do.
+  if (pod.queue?.shortages?.length) return [...inQueue, opening, ...table, ...wait, ...fixBlocks(pod)]
   if (message !== null) return [opening, ...table, ...inQueue, ...scaleUpBlocks(pod), ...wait, ...fixBlocks(pod)]
   if (pod.workload) return [opening, ...inQueue]
   const ruledOut = sumOf(causes, ({ nodes }) => nodes.length)
@@ -77,11 +78,12 @@ function resultCell([pod]: Pods, nodes: number): Cell {
 }
 
 function overviewOf(groups: readonly Pods[], { nodes }: WhyResult): Block[] {
+  const jobs = sumOf(groups, ([{ workload }]) => Number(workload !== undefined))
   return tableOf(groups, {
     most: MAX_ROWS,
-    noun: 'pod',
+    noun: jobs > groups.length / 2 ? 'job' : 'pod',
     columns: {
-      POD: nameOfGroup,
+      [jobs === 0 ? 'POD' : jobs < groups.length ? 'POD OR JOB' : 'JOB']: nameOfGroup,
       WAITED: (pods) => formatAge(longestWait(pods)?.seconds),
       RESULT: (pods) => resultCell(pods, nodes),
     },

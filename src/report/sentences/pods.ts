@@ -18,7 +18,7 @@ import {
   isTiedToNode,
   mainCause,
 } from './problems.js'
-import { describeAdmission, describeAwaited, describeFragmentation, describeShort, describeStart } from './queues.js'
+import { describeAdmission, describeFragmentation, describeShort, describeStart } from './queues.js'
 
 function fitsSome(feasible: number, nodes: number): string {
   if (feasible < nodes) return `fits ${feasible} of ${nodes} nodes`
@@ -188,7 +188,7 @@ function summaryOf(result: WhyResult): Span {
     const cause = causeOf(only)
     const name = only.gang ? `Gang ${only.gang}` : (only.workload ?? keyOf(only))
     const start = describeStart(only)
-    const when = start ? ` It ${start}${describeAwaited(only)}.` : ''
+    const when = start ? ` It ${start}.` : ''
     return { text: `${name} ${text}${cause ? `: ${cause}` : ''}.${when}`, tone }
   }
   const queued = groups.filter(([{ queue, verdict }]) => queue?.waits && verdict === 'pending')

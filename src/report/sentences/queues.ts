@@ -12,12 +12,10 @@ export type Fact = [label: string, text: string]
 
 const MAX_SHORTAGES = 2
 
+/** "job ml/a, job ml/b and job ml/c" */
 export function someJobs(titles: readonly string[], room = 60, total = titles.length): string {
-  return someOf(
-    titles.map((title) => titleLabel(title)),
-    room,
-    total,
-  )
+  const labels = titles.map((title) => titleLabel(title))
+  return someOf(labels, room, total).replace(/, (?!.*(, | and ))/, ' and ')
 }
 
 /** "in 1h30m". Seconds are dropped from a long wait, which is not known that well. */
@@ -34,7 +32,7 @@ export function describeStart(subject: Queued): string | undefined {
 }
 
 /** ", when job ml/sweep ends" */
-export function describeAwaited({ waitsFor = [] }: Queued, room = 50): string {
+export function describeAwaited({ waitsFor = [] }: Queued, room: number): string {
   return waitsFor.length > 0 ? `, when ${someJobs(waitsFor, room)} ${byCount(waitsFor.length, 'ends', 'end')}` : ''
 }
 
@@ -79,7 +77,7 @@ function shortageFacts(shortage: QueueShortage, own: string): Fact[] {
     const whose = theirs === own ? '' : borrowing ? `, queue ${theirs} borrows` : `, queue ${theirs}`
     return `${titleLabel(workload)} (${amount(held)}${whose})`
   }
-  return [short, ['Held by', someOf(holders.map(describeHolder), 150, holders.length + moreHolders)]]
+  return [short, ['Held by', someOf(holders.map(describeHolder), 100, holders.length + moreHolders)]]
 }
 
 function describeLine({ place, length, ahead }: NonNullable<QueueResult['line']>): string {
@@ -87,19 +85,20 @@ function describeLine({ place, length, ahead }: NonNullable<QueueResult['line']>
   return `${place} of ${length}${ahead.length > 0 ? `, behind ${someJobs(ahead, 70, place - 1)}` : ''}`
 }
 
-/** When it starts. Without a time, how to get one, unless no job's end could make room. */
-function startFacts(subject: Queued): Fact[] {
-  const [{ queue }, delay] = [subject, describeDelay(subject)]
-  if (delay) return [['Starts', `${delay}${describeAwaited(subject, 120)}`]]
-  const couldStart = queue?.shortages?.some(({ requested, available, held }) => requested <= available + held)
-  const advice = 'not known, since nothing says when others end: pass --job-duration, or annotate stowage.dev/duration'
-  return couldStart ? [['Starts', advice]] : []
+/** How to get a start time, unless no job's end could make room. */
+function adviceOnStart({ shortages = [] }: QueueResult): string | undefined {
+  const couldStart = shortages.some(({ requested, available, held }) => requested <= available + held)
+  return couldStart
+    ? 'when others end: for a time, pass --job-duration or annotate them with stowage.dev/duration'
+    : undefined
 }
 
 /** All that is known of a workload's wait. Unless `inFull`, only the first few shortages. */
 export function queueFacts(subject: Queued, inFull: boolean): Fact[] {
   const { queue, flavors = [] } = subject
-  if (!queue) return startFacts(subject)
+  const delay = describeDelay(subject)
+  const start: Fact[] = delay ? [['Starts', `${delay}${describeAwaited(subject, 90)}`]] : []
+  if (!queue) return start
   const { name, waits, line, shortages = [], wouldPreempt, preempts, preemptedBy, fragmented } = queue
   const shown = inFull ? shortages : shortages.slice(0, MAX_SHORTAGES)
   const others = shortages
@@ -113,10 +112,11 @@ export function queueFacts(subject: Queued, inFull: boolean): Fact[] {
     ['Preempted by', preemptedBy && someJobs(preemptedBy, 120)],
     ['Preempts', preempts && someJobs(preempts, 120)],
     ['Would preempt', wouldPreempt && someJobs(wouldPreempt, 120)],
+    ['Starts', !delay && adviceOnStart(queue)],
   ]
   return [
+    ...start,
     ...shown.flatMap((shortage) => shortageFacts(shortage, name)),
     ...optional.flatMap(([label, text]): Fact[] => (text ? [[label, text]] : [])),
-    ...startFacts(subject),
   ]
 }

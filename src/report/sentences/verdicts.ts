@@ -20,10 +20,13 @@ function concernHeadline(result: SimulationResult, predicate: (count: number) =>
   const unrenewable = unallowed(result.findings).filter(({ code }) => code === 'cannot-recreate')
   const failing = result.workloads.filter((workload) => isFinding(workload) && short.has(keyOf(workload)))
   const areRefused = failing.every(({ verdict }) => verdict === 'refused')
+  const queues = distinct(failing.map(({ queue }) => (queue?.waits ? queue.name : undefined)))
+  const waiting =
+    !queues.includes(undefined) && `will wait in ${queues.length > 1 ? 'their queues' : `queue ${queues[0]}`}`
   const sentences = [
     ...(open.some(({ code }) => code === 'blocked') ? describeHangs(result) : []),
     failing.length > 0 &&
-      `${namesOf(failing)} ${areRefused ? 'would be refused' : predicate(new Set(failing.map(keyOf)).size)}.`,
+      `${namesOf(failing)} ${areRefused ? 'would be refused' : waiting || predicate(new Set(failing.map(keyOf)).size)}.`,
   ].filter(Boolean)
   if (sentences.length > 0) sentences.push(findingHeadline({ findings: unrenewable })?.text ?? '')
   return headlineOf(result, sentences.length > 0 ? bad(sentences.join(' ').trim()) : undefined, (names) =>
