@@ -1,4 +1,5 @@
 import type { Placement } from '../topology/assignment.js'
+import type { Misfit } from '../topology/misfit.js'
 import type { FlavoredPodSet } from '../topology/room.js'
 import { type Account, addCharge, type Charge, type Usage } from './account.js'
 import { type Applicant, type Choice, chooseFlavor, Mode, type Rating } from './choose-flavor.js'
@@ -21,7 +22,7 @@ export interface Assignment {
   /** For one that waits, where it would go if it were alone. */
   readonly placement: Placement | undefined
   /** Why the topology does not hold it. */
-  readonly misfit: string | undefined
+  readonly misfit: Misfit | undefined
 }
 
 export interface Attempt {
@@ -31,6 +32,8 @@ export interface Attempt {
   /** An earlier attempt, whose flavors are kept. */
   readonly keeping?: Assignment['choices'] | undefined
 }
+
+const NO_FLAVOR = { name: '', nodeLabels: {}, tolerations: [] }
 
 function choicesOf(podSet: number, { needs }: Demand, choices: readonly Choice[]): Choice[] {
   return choices.filter((_, at) => needs[at]?.podSets.includes(podSet))
@@ -45,7 +48,8 @@ function topologyNeeds(workload: QuotaWorkload, demand: Demand, { choices, count
     if (count === 0 || !needsTopology(podSet, demand.queue)) continue
     const options = choicesOf(at, demand, choices).map(({ option }) => option)
     const [flavor, other] = new Set(options.map((option) => option.flavor).filter(({ topology }) => topology))
-    if (!flavor || other) return `pod set ${podSet.name} must get exactly one flavor that has a topology`
+    const message = `pod set ${podSet.name} must get exactly one flavor that has a topology`
+    if (!flavor || other) return { podSets, accounts, misfit: { podSet, flavor: flavor ?? NO_FLAVOR, message } }
     podSets.push({ ...podSet, count, flavor })
     accounts.push(...options.flatMap((option) => option.accounts))
   }
@@ -74,18 +78,17 @@ function hasNoVictims({ mode }: Rating): boolean {
 function byTopology(applicant: Applicant, demand: Demand, flavored: Assignment, short: readonly Account[]): Ending {
   const { workload, preemptor } = applicant
   const { room } = preemptor.rules.ledger
-  const topology = topologyNeeds(workload, demand, flavored)
-  if (typeof topology === 'string') return { outcome: 'noFit', misfit: topology }
-  const { podSets, accounts } = topology
+  const { podSets, accounts, misfit } = topologyNeeds(workload, demand, flavored)
+  if (misfit) return { outcome: 'noFit', misfit }
   const now = short.length === 0 ? room.place(podSets) : undefined
   if (now?.placement) return { outcome: 'fits', placement: now.placement }
   const alone = room.place(podSets, { isEmpty: true })
-  if (alone.misfit) return { outcome: 'noFit', misfit: alone.misfit.message }
+  if (alone.misfit) return { outcome: 'noFit', misfit: alone.misfit }
   const place = () => room.place(podSets).placement
   const claim = claimOf(applicant, flavored, [...short, ...accounts])
   const victims = preemptor.victimsFor({ ...claim, hasRoom: () => place() !== undefined })
   if (victims.length > 0) return { outcome: 'preempts', victims, placement: preemptor.without(victims, place) }
-  return { outcome: 'waits', placement: alone.placement, misfit: now?.misfit?.message }
+  return { outcome: 'waits', placement: alone.placement, misfit: now?.misfit }
 }
 
 export function assign(applicant: Applicant, demand: Demand, { counts, after, keeping }: Attempt): Assignment {

@@ -2,38 +2,22 @@ import { type Cache, compareText, distinct, getOrCreate, positionInDescending } 
 import { describeAmount } from '../../../kube/quantity.js'
 import { listSome } from '../../../kube/wording.js'
 import type { QueueWait, QuotaHolder, QuotaShortage } from '../../../simulation/queues/queue-system.js'
-import { type Account, addCharge, amountIn, type Charge } from './account.js'
-import type { Assignment } from './assignment.js'
+import { type Account, amountIn, type Charge } from './account.js'
 import { type ClusterQueue, compareWaiting, queuesIn } from './cluster-queue.js'
-import type { Demand } from './demand.js'
+import { type Diagnosis, diagnose } from './diagnosis.js'
 import type { Forest } from './forest.js'
 import { type Batch, firstOf, type Line } from './line.js'
 import type { QuotaNode } from './node.js'
-import { attemptsOf, nominate, succeeds } from './nominate.js'
+import { nominate } from './nominate.js'
 import type { Preemptor } from './preemption/preemptor.js'
 import type { QuotaWorkload } from './workload.js'
+
+export const NEVER = 'can never be admitted by'
 
 const MOST_NAMED_AHEAD = 5
 const MOST_DETAILS = 4
 
 type Reasons = Omit<QueueWait, 'line'>
-
-/** The needs that no flavor meets without preemption, each flavor with what it is short of. */
-function unmetNeeds({ needs }: Demand) {
-  const taken: Charge[] = []
-  return needs.flatMap(({ options, least }) => {
-    const suitable = options.filter(({ mismatch }) => !mismatch)
-    const short = suitable.map(({ accounts }) =>
-      accounts
-        .map((account, at) => ({ account, amount: (least[at] ?? 0) + amountIn(taken, account) }))
-        .filter(({ account, amount }) => !account.fits(amount)),
-    )
-    const fitting = suitable[short.findIndex((charges) => charges.length === 0)]
-    for (const [at, account] of (fitting ?? suitable[0])?.accounts.entries() ?? [])
-      addCharge(taken, account, least[at] ?? 0)
-    return fitting ? [] : [{ short, mismatches: options.flatMap(({ mismatch }) => mismatch ?? []) }]
-  })
-}
 
 function isBeyondCapacity({ account, amount }: Charge): boolean {
   return amount > account.capacity
@@ -43,9 +27,9 @@ function describeShortage(charge: Charge): string {
   const { capacity, available, quota } = charge.account
   const show = (amount: number) => describeAmount(quota.resource, amount)
   const has = isBeyondCapacity(charge)
-    ? `the queue can have ${show(capacity)} at most`
+    ? `can have ${show(capacity)} at most`
     : `has ${show(Math.max(0, available))} available`
-  return `needs ${show(charge.amount)} ${quota.resource} of flavor ${quota.flavor}, and ${has}`
+  return `it needs ${show(charge.amount)} ${quota.resource} of flavor ${quota.flavor}, and the queue ${has}`
 }
 
 /** The lowest node whose own limit stops a charge. Only what is freed in or below it helps. */
@@ -54,10 +38,35 @@ function limitingNode(node: QuotaNode, { account, amount }: Charge): QuotaNode {
   return limitingNode(node.parent, { account: account.parent, amount: account.passedOn(amount) })
 }
 
+/** The shortages in the flavors that suit the pods. */
+function shortagesIn({ unmet }: Diagnosis): Charge[] {
+  return unmet.flat().flatMap(({ option, short }) => (option.mismatch ? [] : short))
+}
+
+/** Why a workload fails, whatever its place in line. */
+function describeFailure(diagnosis: Diagnosis): string {
+  const { demand, unmet, misfits } = diagnosis
+  const where = `ClusterQueue ${demand.queue.name}`
+  if (demand.uncovered.length > 0) return `${NEVER} ${where}: it has no quota for ${listSome(demand.uncovered)}`
+  const shortages = shortagesIn(diagnosis)
+  const details = distinct([
+    ...shortages.map(describeShortage),
+    ...misfits.map(({ message }) => message),
+    ...unmet.flat().flatMap(({ option }) => option.mismatch ?? []),
+  ])
+  const isNever = unmet.some((lacks) =>
+    lacks.every(({ option, short }) => option.mismatch || short.some(isBeyondCapacity)),
+  )
+  const awaited = shortages.length === 0 && misfits.length > 0 ? 'room' : 'quota'
+  const clause = isNever ? `${NEVER} ${where}` : `waits for ${awaited} in ${where}`
+  return `${clause}: ${details.slice(0, MOST_DETAILS).join('; ') || 'its pod sets do not fit together'}`
+}
+
 /** Why workloads wait. One is valid for as long as nothing changes, and works out once what many have in common. */
 export class Explanations {
   readonly #forest: Forest
   readonly #preemptor: Preemptor
+  readonly #diagnoses: Cache<Batch, Diagnosis> = new Map()
   readonly #reasons: Cache<Batch, Reasons> = new Map()
   /** From last to first. */
   readonly #orders: Cache<Line, QuotaWorkload[]> = new Map()
@@ -68,53 +77,34 @@ export class Explanations {
     this.#preemptor = preemptor
   }
 
-  of(workload: QuotaWorkload, line: Line, batch: Batch): QueueWait {
+  diagnosisOf(batch: Batch): Diagnosis {
+    return getOrCreate(this.#diagnoses, batch, () => diagnose(firstOf(batch), batch.demand, this.#preemptor))
+  }
+
+  waitOf(workload: QuotaWorkload, line: Line, batch: Batch): QueueWait {
     const { queue } = line
     const order = getOrCreate(this.#orders, line, () =>
       line.batches.flatMap(({ members }) => members.firstFew(members.size)).sort((a, b) => compareWaiting(b, a)),
     )
     const place = order.length - positionInDescending(order, workload, compareWaiting)
-    const ahead = order.slice(order.length - Math.min(place - 1, MOST_NAMED_AHEAD)).map(({ title }) => title)
-    const reasons = getOrCreate(this.#reasons, batch, () => this.#reasonsOf(batch))
-    const isOnlyBehind = queue.isStrict && place > 1 && (reasons.shortages.length === 0 || reasons.victims.length > 0)
+    const first = order.slice(order.length - Math.min(place - 1, MOST_NAMED_AHEAD)).reverse()
+    const ahead = first.map(({ title }) => title)
+    const reasons = getOrCreate(this.#reasons, batch, () => this.#reasonsOf(this.diagnosisOf(batch)))
     const message =
-      isOnlyBehind && this.#wouldSucceed(batch)
-        ? `waits behind ${ahead.at(-1)}: ClusterQueue ${queue.name} is StrictFIFO, and admits its jobs only in order`
+      queue.isStrict && place > 1 && this.diagnosisOf(batch).success
+        ? `waits behind ${ahead[0]}: ClusterQueue ${queue.name} is StrictFIFO, and admits its jobs only in order`
         : reasons.message
-    return { ...reasons, message, line: { place, length: order.length, ahead: ahead.reverse() } }
+    return { ...reasons, message, line: { place, length: order.length, ahead } }
   }
 
-  #attempts(batch: Batch): Assignment[] {
-    return attemptsOf({ workload: firstOf(batch), queue: batch.demand.queue, preemptor: this.#preemptor }, batch.demand)
-  }
-
-  #wouldSucceed(batch: Batch): boolean {
-    return this.#attempts(batch).some(succeeds)
-  }
-
-  #reasonsOf(batch: Batch): Reasons {
-    const { queue, uncovered } = batch.demand
-    const attempts = this.#attempts(batch)
-    const success = attempts.find(succeeds)
-    const unmet = success?.outcome === 'fits' ? [] : unmetNeeds(batch.demand)
-    const charges = unmet.flatMap(({ short }) => short.flat())
+  #reasonsOf(diagnosis: Diagnosis): Reasons {
+    const { success, demand } = diagnosis
+    const { queue } = demand
     const victims = (success?.victims ?? []).map(({ holder }) => holder.workload.title)
-    const misfits = attempts.flatMap(({ misfit }) => misfit ?? [])
-    const details = distinct([
-      ...charges.map(describeShortage),
-      ...misfits,
-      ...unmet.flatMap((need) => need.mismatches),
-    ])
-    const isNever = unmet.some(({ short }) => short.every((ofFlavor) => ofFlavor.some(isBeyondCapacity)))
-    const where = `ClusterQueue ${queue.name}`
-    const say = (clause: string) =>
-      `${clause}: ${details.slice(0, MOST_DETAILS).join('; ') || 'its pod sets do not fit together'}`
-    let message = say(`waits for ${charges.length > 0 || misfits.length === 0 ? 'quota' : 'room'} in ${where}`)
-    if (uncovered.length > 0) message = `can never be admitted by ${where}: it has no quota for ${listSome(uncovered)}`
-    else if (isNever) message = say(`can never be admitted by ${where}`)
-    else if (victims.length > 0) message = `waits to preempt in ${where}: ${listSome(victims)} must leave first`
-    else if (success) message = this.#whyPassedOver(queue)
-    return { message, shortages: charges.map((charge) => this.#shortage(queue, charge)), victims }
+    const shortages = shortagesIn(diagnosis).map((charge) => this.#shortage(queue, charge))
+    if (!success) return { message: describeFailure(diagnosis), shortages, victims }
+    const preempting = `waits to preempt in ClusterQueue ${queue.name}: ${listSome(victims)} must leave first`
+    return { message: victims.length > 0 ? preempting : this.#whyPassedOver(queue), shortages, victims }
   }
 
   /** Why a workload that fits has not been admitted. */

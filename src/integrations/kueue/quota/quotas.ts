@@ -6,13 +6,14 @@ import type { QueueUsage, QueueWait } from '../../../simulation/queues/queue-sys
 import { podSetsOf } from './assignment.js'
 import type { ClusterQueue, Holder } from './cluster-queue.js'
 import { demandOf } from './demand.js'
-import { Explanations } from './explain.js'
+import type { Diagnosis } from './diagnosis.js'
+import { Explanations, NEVER } from './explain.js'
 import type { Flavor } from './flavor.js'
 import { Forest } from './forest.js'
 import { Ledger, type Room, usageOf } from './ledger.js'
 import { type Batch, firstOf } from './line.js'
 import { Preemptor } from './preemption/preemptor.js'
-import { Rounds } from './preemption/rounds.js'
+import { ENDLESS, Rounds } from './preemption/rounds.js'
 import type { QuotaSetup } from './setup.js'
 import { usageOfTree } from './usage.js'
 import type { Admission, Decisions, PreemptionReason, QuotaWorkload } from './workload.js'
@@ -33,7 +34,7 @@ function refusalOf({ queue: name, namespaceLabels }: QuotaWorkload, queue: Clust
   const why = namespaceSelector
     ? 'its namespaceSelector does not match this namespace'
     : 'it has no namespaceSelector, and so takes no namespace'
-  return `can never be admitted by ClusterQueue ${name}: ${why}`
+  return `${NEVER} ClusterQueue ${name}: ${why}`
 }
 
 const NO_SETUP: QuotaSetup = { clusterQueues: [], cohorts: [], flavors: [], topologies: [] }
@@ -128,9 +129,24 @@ export class Quotas<W extends QuotaWorkload = QuotaWorkload> {
     if (refusal) return { message: refusal, shortages: [], victims: [] }
     const line = workload && this.#forest.value.line(workload.queue)
     if (!line || !batch) return undefined
-    const explanations = this.#explanations.value ?? new Explanations(this.#forest.value, this.#preemptor())
-    this.#explanations.set(explanations)
-    return explanations.of(workload, line, batch)
+    const wait = this.#explained().waitOf(workload, line, batch)
+    return this.#isCircular(line.queue) ? { ...wait, caveat: ENDLESS } : wait
+  }
+
+  /** `undefined` unless the workload is in a line. */
+  diagnosisOf(key: string): Diagnosis | undefined {
+    const { batch } = this.#standings.get(key) ?? {}
+    return batch && this.#explained().diagnosisOf(batch)
+  }
+
+  /** Whether another ClusterQueue might admit a waiting workload now. */
+  mightAdmit(queueName: string, key: string): boolean {
+    const { workload } = this.#standings.get(key) ?? {}
+    const forest = this.#forest.value
+    const queue = forest.line(queueName)?.queue
+    if (!workload || !queue) return queue !== undefined
+    const demand = demandOf(workload, queue, forest.setup.ignoresUndeclared)
+    return !refusalOf(workload, queue) && this.#preemptor().reach.mayMeet(demand, workload.priority)
   }
 
   usage(): QueueUsage[] {
@@ -142,6 +158,17 @@ export class Quotas<W extends QuotaWorkload = QuotaWorkload> {
       ...(refusedBy.get(queue.name) ?? []).map(({ workload }) => ({ demand: demandOf(workload, queue), count: 1 })),
     ]
     return forest.roots.map((root) => usageOfTree(root, waitingIn))
+  }
+
+  #isCircular({ root, mayPreempt }: ClusterQueue): boolean {
+    const queueOf = (key: string) => this.#forest.value.line(this.admissionOf(key)?.queue ?? '')?.queue
+    return mayPreempt && this.#rounds.spared.some((key) => queueOf(key)?.root === root)
+  }
+
+  #explained(): Explanations {
+    const explanations = this.#explanations.value ?? new Explanations(this.#forest.value, this.#preemptor())
+    this.#explanations.set(explanations)
+    return explanations
   }
 
   #preemptor(): Preemptor {

@@ -1,10 +1,18 @@
 import type { Journal } from '../../../../cluster/journal.js'
 import { JournalledMap } from '../../../../cluster/journalled.js'
+import type { Caveat } from '../../../../kube/notes.js'
 import { likenessOf } from '../demand.js'
 import type { QuotaWorkload } from '../workload.js'
 
 /** More than a job can be pushed from flavor to flavor, in any setup that comes to rest. */
 const MOST_ROUNDS = 6
+
+export const ENDLESS: Caveat = {
+  code: 'kueue',
+  message:
+    "Kueue's preemptions in this cohort go round in a circle: the same jobs are admitted and preempted again and again. " +
+    'Which of them runs at a given time is a matter of chance.',
+}
 
 /**
  * Ends preemptions that go round in a circle, as Kueue's can: a victim returns, is admitted, and is preempted again.
@@ -37,6 +45,11 @@ export class Rounds {
     const round = this.#byLikeness.get(likenessOf(workload))
     if (round !== undefined) this.#returned.set(workload.key, round)
     else if (isNew) this.reset()
+  }
+
+  /** The keys of the workloads that are preempted no more. */
+  get spared(): string[] {
+    return [...this.#returned].flatMap(([key, round]) => (round >= MOST_ROUNDS ? key : []))
   }
 
   isSpared({ key }: QuotaWorkload): boolean {
