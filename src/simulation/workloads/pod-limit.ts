@@ -22,6 +22,11 @@ class WantedPods {
   }
 }
 
+/** Stops counting the pods of a top owner that is deleted, which may never reconcile again. */
+export function releasePodLimit(workload: Workload): void {
+  workload.deps.cluster.part(WantedPods).set(workload, 0)
+}
+
 /** Throws if the workloads together want more than `MAX_PODS`. Call it before a workload creates pods. */
 export function checkPodLimit(workload: Workload): void {
   const { root } = workload

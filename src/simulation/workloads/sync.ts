@@ -11,7 +11,7 @@ import { Owner } from '../operators/owner.js'
 import { UndeclaredOwner } from '../operators/undeclared-owner.js'
 import type { Schedulers } from '../scheduling/back-end.js'
 import { guessOwner, podsByController } from './inferred-owners.js'
-import { checkPodLimit } from './pod-limit.js'
+import { checkPodLimit, releasePodLimit } from './pod-limit.js'
 import type { Workload, WorkloadDeps } from './workload.js'
 
 type Deps = WorkloadDeps &
@@ -162,6 +162,7 @@ export class WorkloadSync implements Controller {
     for (const workload of this.#workloadsOf(key)) {
       if (!workload || workload.deleted) continue
       workload.retire()
+      releasePodLimit(workload)
       workloads.involve(workload)
       workloads.requeue(workload)
     }
