@@ -8,6 +8,7 @@ const TRUE = /^(1|t|T|true|TRUE|True)$/
 const MOST_SLICE_LEVELS = 3
 
 function whyMalformed({ annotations, count }: TopologyPodSet): string | undefined {
+  if (annotations === undefined) return undefined
   const { required, preferred, unconstrained, sliceLevel, sliceSize, slices: sliceList, group } = ANNOTATIONS
   const at = (key: string) => own(annotations, key)
   const has = (key: string) => at(key) !== undefined
@@ -18,7 +19,7 @@ function whyMalformed({ annotations, count }: TopologyPodSet): string | undefine
   if (has(sliceLevel) && has(sliceList)) return `it has both ${sliceLevel} and ${sliceList}`
   if (has(sliceSize) && !/^\+?0*[1-9]\d*$/.test(at(sliceSize) ?? ''))
     return `${sliceSize} must be a whole number above 0`
-  const listed = parseSlices(at(sliceList) ?? '') ?? []
+  const listed = parseSlices(at(sliceList) ?? '[]') ?? []
   if (
     has(sliceList) &&
     (listed.length === 0 || listed.length > MOST_SLICE_LEVELS || listed.some(({ size }) => size < 1))
