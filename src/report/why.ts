@@ -17,7 +17,7 @@ import { scoreTable } from './parts/scores.js'
 import { titled } from './parts/workloads.js'
 import { unallowed } from './sentences/concerns.js'
 import { causeOf, explainPod, nameOfGroup, podOutcome, whyVerdict, worstPodsFirst } from './sentences/pods.js'
-import { describeStart } from './sentences/queues.js'
+import { describeStart, passingShortages } from './sentences/queues.js'
 import { describeWait, formatAge, longestWait } from './sentences/waits.js'
 
 const MAX_ROWS = { narrow: 6, wide: 200 }
@@ -54,7 +54,7 @@ function explanation(pods: Pods, result: WhyResult, mostCauses: number): Block[]
   const table = causeTable(causes, mostCauses)
   const inQueue = queueBlocks(pod)
   // The numbers of a shortage say more than the queue's own words do.
-  if (pod.queue?.shortages?.length) return [...inQueue, opening, ...table, ...wait, ...fixBlocks(pod)]
+  if (passingShortages(pod.queue).length > 0) return [...inQueue, opening, ...table, ...wait, ...fixBlocks(pod)]
   if (message !== null) return [opening, ...table, ...inQueue, ...scaleUpBlocks(pod), ...wait, ...fixBlocks(pod)]
   if (pod.workload) return [opening, ...inQueue]
   const ruledOut = sumOf(causes, ({ nodes }) => nodes.length)

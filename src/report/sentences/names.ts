@@ -34,6 +34,11 @@ export function sentence(message: string): string {
   return /[.?!]$/.test(message) ? message : `${message}.`
 }
 
+/** A message up to its first colon, semicolon or full stop. */
+export function firstClauseOf(message: string): string {
+  return message.replace(/(?:[.;:] .*|\.)$/s, '')
+}
+
 /** The singular or the plural wording, whichever suits the count. */
 export function byCount(count: number, one: string, many: string): string {
   return count === 1 ? one : many

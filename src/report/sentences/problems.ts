@@ -28,7 +28,9 @@ export function describeMessage(message: string, causes: readonly CauseGroup[] =
   const shortened = causes.length > 0 ? message.replace(/(?<=\.) 0\/\d+ nodes are available: \d.*$/s, '') : message
   // Other messages may start with a name or a field, whose case must stay.
   return sentence(
-    shortened.replace(/^(?=(?:gang needs|not admitted|over the share|held out) )./, (first) => first.toUpperCase()),
+    shortened
+      .replace(/^(?=(?:gang needs|not admitted|over the share|held out) )./, (first) => first.toUpperCase())
+      .replace(/^(?=(?:waits|can never|is|has) )/, 'It '),
   )
 }
 

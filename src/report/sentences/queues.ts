@@ -1,8 +1,9 @@
 // Sentences about a job's wait in its queue, and about when a workload starts.
+import { groupBy } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
 import { describeAmount } from '../../kube/quantity.js'
-import type { Fragmentation, QueueHolder, QueueResult, QueueShortage, WorkloadResult } from '../../questions/results.js'
-import { byCount, someOf, titleLabel } from './names.js'
+import type { Fragmentation, QueueResult, QueueShortage, WorkloadResult } from '../../questions/results.js'
+import { byCount, firstClauseOf, someOf, titleLabel } from './names.js'
 
 /** A workload of a run, or an answer of `why`. */
 export type Queued = Partial<Pick<WorkloadResult, 'flavors' | 'queue' | 'startsAt' | 'waitsFor'>> & { verdict?: string }
@@ -10,7 +11,9 @@ export type Queued = Partial<Pick<WorkloadResult, 'flavors' | 'queue' | 'startsA
 /** A label, and what there is to say under it. */
 export type Fact = [label: string, text: string]
 
+const NO_START_TIME = 'when others end; for a time, pass --job-duration or annotate them with stowage.dev/duration'
 const MAX_SHORTAGES = 2
+const MAX_HOLDERS = 3
 
 /** "job ml/a, job ml/b and job ml/c" */
 export function someJobs(titles: readonly string[], room = 60, total = titles.length): string {
@@ -41,19 +44,24 @@ function describeLack({ resource, requested, available }: QueueShortage): string
   return `${describeAmount(resource, requested - available)} ${resource}`
 }
 
-/** "4 nvidia.com/gpu short", for the least that would do of the first resource that is short. */
-export function describeShort({ shortages = [] }: QueueResult): string | undefined {
+/** The shortages that would end once others give back what they hold. */
+export function passingShortages(queue: QueueResult | undefined): QueueShortage[] {
+  return queue?.shortages?.filter(({ requested, available, held }) => requested <= available + held) ?? []
+}
+
+/** "4 nvidia.com/gpu short", in the flavor that comes closest. `undefined` if waiting would not help. */
+export function describeShort(queue: QueueResult): string | undefined {
+  const shortages = passingShortages(queue)
   const lack = ({ requested, available }: QueueShortage) => requested - available
-  const [least] = shortages
-    .filter(({ resource }) => resource === shortages[0]?.resource)
-    .sort((a, b) => lack(a) - lack(b))
+  const [least] = shortages.filter(({ resource }) => resource === shortages[0]?.resource).sort((a, b) => lack(a) - lack(b))
   return least && `${describeLack(least)} short`
 }
 
-/** "waits in queue team-a: starts in 1h30m" */
-export function describeQueued(subject: Queued, queue: QueueResult): string {
+/** "waits in queue team-a: starts in 1h30m". With no time and no shortage, the first clause of the queue's `message`. */
+export function describeQueued(subject: Queued, queue: QueueResult, message: string): string {
   const detail = describeStart(subject) ?? describeShort(queue)
-  return `${queue.preemptedBy ? 'preempted, and ' : ''}waits in queue ${queue.name}${detail ? `: ${detail}` : ''}`
+  const wait = detail ? `waits in queue ${queue.name}: ${detail}` : firstClauseOf(message)
+  return queue.preemptedBy ? `preempted, and ${wait}` : wait
 }
 
 /** " on flavor a100, by preempting job ml/sweep": how an admitted job gets to run. */
@@ -67,30 +75,29 @@ export function describeFragmentation({ resource, requested, free, largest }: Fr
   return `${amount(free)} ${resource} are free, but no more than ${amount(largest)} on one node, and a pod needs ${amount(requested)}`
 }
 
-function shortageFacts(shortage: QueueShortage, own: string): Fact[] {
-  const { queue, flavor, resource, requested, available, holders, moreHolders = 0 } = shortage
+/** "job b/sweep (8) of queue b, which borrows; job a/train (4)". `own` is the queue of the job that waits. */
+function describeHolders({ resource, holders, moreHolders = 0 }: QueueShortage, own: string, most: number): string {
+  const shown = holders.slice(0, most)
+  const byQueue = [...groupBy(shown, ({ queue }) => queue)].map(([queue, alike]) => {
+    const jobs = alike.map(({ workload, amount }) => `${titleLabel(workload)} (${describeAmount(resource, amount)})`)
+    const whose = queue === own ? '' : ` of queue ${queue}${alike[0]?.borrowing ? ', which borrows' : ''}`
+    return `${jobs.join(', ')}${whose}`
+  })
+  const more = holders.length + moreHolders - shown.length
+  return [...byQueue, ...(more > 0 ? [`and ${more} more`] : [])].join('; ')
+}
+
+function shortageFacts(shortage: QueueShortage, own: string, mostHolders: number): Fact[] {
+  const { queue, flavor, resource, requested, available, holders } = shortage
   const amount = (value: number) => describeAmount(resource, value)
   const asked = `it asks for ${amount(requested)}, and queue ${queue} can give ${amount(available)}`
   const short: Fact = ['Short', `${describeLack(shortage)}${flavor ? ` of flavor ${flavor}` : ''}: ${asked}`]
-  if (holders.length === 0) return [short]
-  const describeHolder = ({ workload, queue: theirs, amount: held, borrowing }: QueueHolder) => {
-    const whose = theirs === own ? '' : borrowing ? `, queue ${theirs} borrows` : `, queue ${theirs}`
-    return `${titleLabel(workload)} (${amount(held)}${whose})`
-  }
-  return [short, ['Held by', someOf(holders.map(describeHolder), 100, holders.length + moreHolders)]]
+  return holders.length > 0 ? [short, ['Held by', describeHolders(shortage, own, mostHolders)]] : [short]
 }
 
 function describeLine({ place, length, ahead }: NonNullable<QueueResult['line']>): string {
   if (length === 1) return 'the only job that waits'
   return `${place} of ${length}${ahead.length > 0 ? `, behind ${someJobs(ahead, 70, place - 1)}` : ''}`
-}
-
-/** How to get a start time, unless no job's end could make room. */
-function adviceOnStart({ shortages = [] }: QueueResult): string | undefined {
-  const couldStart = shortages.some(({ requested, available, held }) => requested <= available + held)
-  return couldStart
-    ? 'when others end: for a time, pass --job-duration or annotate them with stowage.dev/duration'
-    : undefined
 }
 
 /** All that is known of a workload's wait. Unless `inFull`, only the first few shortages. */
@@ -112,11 +119,11 @@ export function queueFacts(subject: Queued, inFull: boolean): Fact[] {
     ['Preempted by', preemptedBy && someJobs(preemptedBy, 120)],
     ['Preempts', preempts && someJobs(preempts, 120)],
     ['Would preempt', wouldPreempt && someJobs(wouldPreempt, 120)],
-    ['Starts', !delay && adviceOnStart(queue)],
+    ['Starts', !delay && passingShortages(queue).length > 0 && NO_START_TIME],
   ]
   return [
     ...start,
-    ...shown.flatMap((shortage) => shortageFacts(shortage, name)),
+    ...shown.flatMap((shortage) => shortageFacts(shortage, name, inFull ? shortage.holders.length : MAX_HOLDERS)),
     ...optional.flatMap(([label, text]): Fact[] => (text ? [[label, text]] : [])),
   ]
 }

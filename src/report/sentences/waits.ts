@@ -43,6 +43,6 @@ function describeRecord(pods: readonly PodAnswer[], inFull: boolean): string | u
 /** Since when the pods have waited, and what the cluster says of them. Empty if the input tells neither. */
 export function describeWait(pods: readonly PodAnswer[], inFull: boolean): string {
   const since = describeSince(longestWait(pods) ?? {})
-  const state = pods[0]?.resize?.reason ?? 'Pending'
+  const state = pods[0]?.resize?.reason ?? (pods[0]?.queue?.waits ? 'Waiting' : 'Pending')
   return [since && `${state} ${since}.`, describeRecord(pods, inFull)].filter(Boolean).join(' ')
 }

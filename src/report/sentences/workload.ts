@@ -5,6 +5,7 @@ import { dipsIn } from '../../kube/serving.js'
 import { plural } from '../../kube/wording.js'
 import type { NewNode, NodeChange, Problem, WorkloadResult } from '../../questions/results.js'
 import { bad, good, quiet, type Span, unsure } from '../document/model.js'
+import { firstClauseOf } from './names.js'
 import { describeDifference } from './prices.js'
 import { describeAdmission, describeQueued, describeStart } from './queues.js'
 
@@ -92,15 +93,15 @@ const PROBLEM_PHRASES: Record<Problem['code'], (count: number, message: string) 
   lost: () => 'lost for good',
   failed: () => 'fails',
   'eviction-loop': () => 'evicted again and again',
-  gang: (_, message) => message.replace(/(?:[.;:] .*|\.)$/s, ''),
+  gang: (_, message) => firstClauseOf(message),
   queued: () => 'waits in its queue',
   'no-pool': () => 'no pool can add a node for it',
 }
 
 /** What keeps a workload from running, and when it starts after all. */
 function failure(workload: WorkloadResult): string {
-  const { queue, verdict } = workload
-  if (queue?.waits && verdict === 'short') return describeQueued(workload, queue)
+  const { queue, problems } = workload
+  if (queue?.waits && problems[0]) return describeQueued(workload, queue, problems[0].message)
   const start = describeStart(workload)
   const ofQueue = queue?.fragmented ? ' on fragmented nodes' : queue?.preemptedBy ? ', after it is preempted' : ''
   return `${queue?.fragmented ? 'admitted, but ' : ''}${mainProblemOf(workload)}${ofQueue}${start ? `: ${start}` : ''}`
