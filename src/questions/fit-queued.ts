@@ -37,14 +37,15 @@ function sizesOf(entry: Entry): ((size: number) => Entry[]) | undefined {
  */
 export function fitBehindGate(sim: Simulation, entry: Entry, most: number): (Fitted & { fits: number }) | undefined {
   const { cluster, queues } = sim
-  if (queues.gates.length === 0) return undefined
+  const { gate } = queues
+  if (!gate) return undefined
   const { kind, object } = entry
   const fresh = cluster.objects.entry(kind, object.metadata.name, object.metadata.namespace)
     ? renamed(entry, 'copy')
     : entry
   const isGoverned = cluster.journal.trial(() => {
     const workload = apply(sim, fresh)
-    return workload && workload.refusal === undefined && queues.gates.some((gate) => gate.statusOf(workload))
+    return workload && workload.refusal === undefined && gate.statusOf(workload)
   })
   const sizes = isGoverned ? sizesOf(fresh) : undefined
   return sizes && largestRun(sim, sizes, 1, most)

@@ -13,6 +13,7 @@ const MAX_HOLDERS = 10
 interface Preemption {
   readonly victim: string
   readonly by: string
+  readonly isLeftWaiting: boolean
 }
 
 /** The preemptions of a run: a gate's, which are of whole jobs, and a scheduler's, which are for one pod. */
@@ -29,7 +30,8 @@ function preemptionsIn({ cluster, pods, queues, timeline, workloads }: Simulatio
   const forJobs = [...workloads.involved].flatMap((workload) =>
     (queues.statusOf(workload)?.preempted ?? []).map((victim) => ({ victim, by: workload.title })),
   )
-  return [...forJobs, ...forPods]
+  const short = new Set([...workloads.involved].flatMap(({ title, missing }) => (missing > 0 ? title : [])))
+  return [...forJobs, ...forPods].map((each) => ({ ...each, isLeftWaiting: short.has(each.victim) }))
 }
 
 function shortageResult({ holders, ...shortage }: QuotaShortage): QueueShortage {
@@ -55,13 +57,13 @@ function unlessEmpty(titles: readonly string[] = []): string[] | undefined {
 /** Builds `QueueResult`s. It caches the run's preemptions, so it is valid for one state of the cluster only. */
 export class QueueResults {
   readonly #sim: Simulation
-  #preemptions: Record<keyof Preemption, Map<string, Preemption[]>> | undefined
+  #preemptions: Record<'victim' | 'by', Map<string, Preemption[]>> | undefined
 
   constructor(sim: Simulation) {
     this.#sim = sim
   }
 
-  #preemptionsWith(role: keyof Preemption, { title }: Workload): Preemption[] {
+  #preemptionsWith(role: 'victim' | 'by', { title }: Workload): Preemption[] {
     if (!this.#preemptions) {
       const all = preemptionsIn(this.#sim)
       this.#preemptions = { victim: groupBy(all, ({ victim }) => victim), by: groupBy(all, ({ by }) => by) }
@@ -73,6 +75,7 @@ export class QueueResults {
   of(workload: Workload, wait: QueueWait | undefined, problems: readonly Problem[]): QueueResult | undefined {
     const status = this.#sim.queues.statusOf(workload)
     if (!status) return undefined
+    const caused = this.#preemptionsWith('by', workload)
     const { podsByKey } = this.#sim.cluster
     const pending = problems.flatMap(({ code, pods = [] }) => (code === 'pending' ? pods : []))
     const pods = pending.flatMap((key) => podsByKey.get(key) ?? [])
@@ -83,7 +86,8 @@ export class QueueResults {
       line: wait?.line && { place: wait.line.place, length: wait.line.length, ahead: [...wait.line.ahead] },
       shortages: wait?.shortages.map(shortageResult),
       wouldPreempt: unlessEmpty(wait?.victims),
-      preempts: unlessEmpty(this.#preemptionsWith('by', workload).map(({ victim }) => victim)),
+      preempts: unlessEmpty(caused.map(({ victim }) => victim)),
+      leftWaiting: unlessEmpty(caused.flatMap(({ victim, isLeftWaiting }) => (isLeftWaiting ? victim : []))),
       preemptedBy: unlessEmpty(this.#preemptionsWith('victim', workload).map(({ by }) => by)),
       fragmented: pods.length > 0 ? fragmentationFor(this.#sim, pods) : undefined,
     }

@@ -43,6 +43,7 @@ const NAMES = new Set([
   'blocked',
   'waitsFor',
   'preempts',
+  'leftWaiting',
   'wouldPreempt',
 ])
 /** Lists of objects of which a part would mislead. */

@@ -89,10 +89,13 @@ export function unlessHarmful(
   return { success: { ...success, givesUp }, hints: () => [] }
 }
 
-/** Whether a workload that lacks pods only has to wait: its queue holds it, or it is a queue's job that lacks room. */
+/**
+ * Whether a workload that lacks pods only has to wait: its queue holds it, or it is a queue's job that lacks room. To
+ * make another that the user applies wait would only move the problem.
+ */
 function waitsItsTurn({ queues }: Simulation, workload: Workload): boolean {
   const status = queues.statusOf(workload)
-  if (!status || workload.problem || workload.refusal !== undefined) return false
+  if (!status || workload.origin || workload.problem || workload.refusal !== undefined) return false
   return !status.isAdmitted || definitionOf(workload).isBatch === true
 }
 

@@ -48,6 +48,8 @@ export interface QueueResult {
   wouldPreempt?: string[]
   /** The workloads that are preempted so that it can start. */
   preempts?: string[]
+  /** Those of them that are left short of pods. */
+  leftWaiting?: string[]
   /** The workloads for which it is preempted. */
   preemptedBy?: string[]
   /** Set if it is admitted, and its pods stay Pending only because the free room is fragmented. */

@@ -20,8 +20,8 @@ export function preemptionsInShort(events: readonly TimelineEvent[], owners: Pod
   const victims = events.filter(({ type }) => type === 'Preempted')
   if (victims.length === 0) return undefined
   const workloads = new Set(victims.map(({ pod = '' }) => owners.get(pod))).size
-  const preemptors = new Set(victims.map(({ by }) => by)).size
-  return `${plural(victims.length, 'pod')} of ${plural(workloads, 'workload')}, by ${plural(preemptors, 'pod')}`
+  const preemptors = new Set(victims.flatMap(({ by }) => by ?? [])).size
+  return `${plural(victims.length, 'pod')} of ${plural(workloads, 'workload')}, by ${preemptors > 0 ? plural(preemptors, 'pod') : 'their queues'}`
 }
 
 /** "over 12m: 167 failed, 4000 evicted, 3000 placed" */

@@ -7,9 +7,12 @@ import { type Block, bad, folded, type Line, strong } from '../document/model.js
 
 const MAX_VICTIMS = 20
 
-/** The table of preempted pods: which pod preempted each, and where its replacement goes. */
+/**
+ * The table of preempted pods: which pod preempted each, and where its replacement goes. A job that a gate evicts for
+ * another is told of in the rows of those two.
+ */
 export function preemptionSection({ events, pods }: SimulationResult, owners: PodOwners): Block[] {
-  const victims = events.filter(({ type }) => type === 'Preempted')
+  const victims = events.filter(({ type, by }) => type === 'Preempted' && by)
   if (victims.length === 0) return []
   const preemptors = new Set(victims.map(({ by }) => by))
   const newcomers = groupBy(pods, ({ workload }) => workload)

@@ -39,7 +39,7 @@ function firstProblemOf({ problems }: WorkloadResult): Problem | undefined {
 /** "queue team-a is 4 nvidia.com/gpu short; it starts in 1h30m, when job ml/sweep ends" */
 function describeTurn(workload: WorkloadResult, queue: QueueResult, { message }: Problem): string {
   const [short, start] = [describeShort(queue), describeStart(workload)]
-  const lack = short ? `queue ${queue.name} is ${short}` : shortened(message)
+  const lack = short ? `queue ${queue.name} is ${short}` : shortened(message).replace(/^(?=waits |can never )/, 'it ')
   const cause = queue.preemptedBy ? `${someJobs(queue.preemptedBy, 40)} preempts it` : lack
   return start ? `${cause}; it ${start}${describeAwaited(workload, 40)}` : cause
 }

@@ -60,12 +60,19 @@ function whereItIs({ node, state }: PodAnswer): string {
   }[state]
 }
 
+/** The queue's message as what follows a job's name and a cause, if it reads so and no shortage says it better. */
+function ownWordsOf({ queue, message }: PodAnswer): { outcome: string; cause: string } | undefined {
+  if (!queue?.waits || describeShort(queue)) return undefined
+  const [, outcome, cause] = /^((?:waits|can never|not admitted) .*?): (.*)$/s.exec(message ?? '') ?? []
+  return outcome && cause ? { outcome: outcome.replace(/^not/, 'is not'), cause } : undefined
+}
+
 /** What becomes of a job that is answered as a whole. */
 function jobOutcome(job: PodAnswer): Span {
   const { verdict, queue } = job
   if (verdict === 'unknown') return unsure('may or may not start')
   if (verdict === 'refused') return bad('is refused')
-  if (queue?.waits) return bad(`waits in queue ${queue.name}`)
+  if (queue?.waits) return bad(ownWordsOf(job)?.outcome ?? `waits in queue ${queue.name}`)
   const admitted = `is admitted by queue ${queue?.name}${describeAdmission(job)}`
   if (verdict === 'pending') return bad(`${admitted}, but cannot start`)
   return verdict === 'fits' ? good(`${admitted}, and its pods fit`) : unsure(admitted)
@@ -99,17 +106,8 @@ function describeFullPools(scaleUp: PodAnswer['scaleUp']): string {
 }
 
 /** Why a pod is in trouble, in a few words that can follow a colon. */
-export function causeOf({
-  verdict,
-  message,
-  causes,
-  preemption,
-  resize,
-  waiting,
-  unreplaced,
-  scaleUp,
-  queue,
-}: PodAnswer): string | undefined {
+export function causeOf(pod: PodAnswer): string | undefined {
+  const { verdict, message, causes, preemption, resize, waiting, unreplaced, scaleUp, queue } = pod
   const ofQueue = queue?.fragmented ? describeFragmentation(queue.fragmented) : queue && describeShort(queue)
   if (ofQueue) return ofQueue
   if (unreplaced)
@@ -120,7 +118,7 @@ export function causeOf({
       : undefined
   if (message === null || scaleUp?.node) return undefined
   if (causesCoverMessage(message, causes)) return `${mainCause(causes)}${describeFullPools(scaleUp)}`
-  const own = describeMessage(message, causes)
+  const own = ((verdict === 'pending' && ownWordsOf(pod)?.cause) || describeMessage(message, causes))
     .replace(/^0\/\d+ nodes are available: /, '')
     .replace(/^(Gang|Not|Over|Held|Its|The|It) /, (word) => word.toLowerCase())
   const [first = ''] = (resize ? own.replace(/^its resize.*? is (\w+: )?/, '') : own).split(/\.(?: |$)/)

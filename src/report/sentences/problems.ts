@@ -29,8 +29,8 @@ export function describeMessage(message: string, causes: readonly CauseGroup[] =
   // Other messages may start with a name or a field, whose case must stay.
   return sentence(
     shortened
-      .replace(/^(?=(?:gang needs|not admitted|over the share|held out) )./, (first) => first.toUpperCase())
-      .replace(/^(?=(?:waits|can never|is|has) )/, 'It '),
+      .replace(/^(?=(?:gang needs|its?|not admitted|over the share|held out) )./, (first) => first.toUpperCase())
+      .replace(/^(?=(?:waits|can never) )/, 'It '),
   )
 }
 

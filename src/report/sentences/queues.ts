@@ -49,11 +49,18 @@ export function passingShortages(queue: QueueResult | undefined): QueueShortage[
   return queue?.shortages?.filter(({ requested, available, held }) => requested <= available + held) ?? []
 }
 
+/** Whether its queue holds a workload only until others end. */
+export function onlyWaits({ queue, startsAt }: Queued): boolean {
+  return queue?.waits === true && (Boolean(startsAt) || passingShortages(queue).length > 0)
+}
+
 /** "4 nvidia.com/gpu short", in the flavor that comes closest. `undefined` if waiting would not help. */
 export function describeShort(queue: QueueResult): string | undefined {
   const shortages = passingShortages(queue)
   const lack = ({ requested, available }: QueueShortage) => requested - available
-  const [least] = shortages.filter(({ resource }) => resource === shortages[0]?.resource).sort((a, b) => lack(a) - lack(b))
+  const [least] = shortages
+    .filter(({ resource }) => resource === shortages[0]?.resource)
+    .sort((a, b) => lack(a) - lack(b))
   return least && `${describeLack(least)} short`
 }
 
@@ -100,13 +107,20 @@ function describeLine({ place, length, ahead }: NonNullable<QueueResult['line']>
   return `${place} of ${length}${ahead.length > 0 ? `, behind ${someJobs(ahead, 70, place - 1)}` : ''}`
 }
 
+function describeVictims(victims: readonly string[], waiting: readonly string[] = []): string {
+  const all = someJobs(victims, 90)
+  const wait = `then ${byCount(waiting.length, 'waits', 'wait')}`
+  if (waiting.length === 0) return `${all}, which ${byCount(victims.length, 'starts', 'start')} again`
+  return waiting.length === victims.length ? `${all}, which ${wait}` : `${all}; ${someJobs(waiting)} ${wait}`
+}
+
 /** All that is known of a workload's wait. Unless `inFull`, only the first few shortages. */
 export function queueFacts(subject: Queued, inFull: boolean): Fact[] {
   const { queue, flavors = [] } = subject
   const delay = describeDelay(subject)
   const start: Fact[] = delay ? [['Starts', `${delay}${describeAwaited(subject, 90)}`]] : []
   if (!queue) return start
-  const { name, waits, line, shortages = [], wouldPreempt, preempts, preemptedBy, fragmented } = queue
+  const { name, waits, line, shortages = [], wouldPreempt, preempts, leftWaiting, preemptedBy, fragmented } = queue
   const shown = inFull ? shortages : shortages.slice(0, MAX_SHORTAGES)
   const others = shortages
     .slice(shown.length)
@@ -117,7 +131,7 @@ export function queueFacts(subject: Queued, inFull: boolean): Fact[] {
     ['Admitted', !waits && flavors.length > 0 && `by queue ${name}${describeAdmission({ flavors })}`],
     ['Fragmented', fragmented && describeFragmentation(fragmented)],
     ['Preempted by', preemptedBy && someJobs(preemptedBy, 120)],
-    ['Preempts', preempts && someJobs(preempts, 120)],
+    ['Preempts', preempts && describeVictims(preempts, leftWaiting)],
     ['Would preempt', wouldPreempt && someJobs(wouldPreempt, 120)],
     ['Starts', !delay && passingShortages(queue).length > 0 && NO_START_TIME],
   ]

@@ -9,6 +9,7 @@ import { bad, good, type Span, unsure } from '../document/model.js'
 import { findingHeadline, headlineOf, lacksOwnSection, plainWarnings, unallowed } from './concerns.js'
 import { afterFinished, describeCompletion, describeHangs, isDrainInDoubt } from './maintenance.js'
 import { byCount, someOf } from './names.js'
+import { onlyWaits } from './queues.js'
 import { describeAdded, dipsOf, hasOutage, laterProblemOf } from './workload.js'
 
 const namesOf = (workloads: readonly WorkloadResult[]) => someOf(distinct(workloads.map(keyOf)), 60)
@@ -20,7 +21,7 @@ function concernHeadline(result: SimulationResult, predicate: (count: number) =>
   const unrenewable = unallowed(result.findings).filter(({ code }) => code === 'cannot-recreate')
   const failing = result.workloads.filter((workload) => isFinding(workload) && short.has(keyOf(workload)))
   const areRefused = failing.every(({ verdict }) => verdict === 'refused')
-  const queues = distinct(failing.map(({ queue }) => (queue?.waits ? queue.name : undefined)))
+  const queues = distinct(failing.map((workload) => (onlyWaits(workload) ? workload.queue?.name : undefined)))
   const waiting =
     !queues.includes(undefined) && `will wait in ${queues.length > 1 ? 'their queues' : `queue ${queues[0]}`}`
   const sentences = [
