@@ -3,13 +3,15 @@ import { job, node, pods } from '../../../../test/fixtures/gangs.js'
 import {
   doubtCodes,
   judged,
+  named,
   nodesOf,
   planned,
+  priorityClass,
   simulated,
   snapshotted,
   withMetadata,
 } from '../../../../test/fixtures/objects.js'
-import { configured, limitedTo } from '../../../../test/fixtures/volcano-nodes.js'
+import { configured, configuredWith, limitedTo } from '../../../../test/fixtures/volcano-nodes.js'
 
 const sharing = (written) => configured('predicates', { name: 'deviceshare', arguments: written })
 const placedCount = (result) => nodesOf(result).filter(Boolean).length
@@ -72,6 +74,21 @@ describe('vGPUs', () => {
         { plugin: 'deviceshare', detail: 'needs 5000 volcano.sh/vgpu-memory on 1 card; 4000 of 10000 is free there' },
       ])
     }
+  })
+
+  it('are freed by preemption for a whole gang', () => {
+    const config = configuredWith('enqueue, allocate, preempt', 'priority', 'predicates', {
+      name: 'deviceshare',
+      arguments: VGPU,
+    })
+    const gang = (name, spec) =>
+      job(name, [{ name: 'worker', replicas: 2, template: { spec: limitedTo(share(6000)) } }], spec)
+    const steps = [
+      { at: 0, apply: [gang('low', { minAvailable: 1 })] },
+      { at: 60, apply: [gang('high', { priorityClassName: 'high' })] },
+    ]
+    const result = simulated([config, gpuNode('n1'), priorityClass('high', 100)], steps)
+    expect(named(result, 'high').placed).toBe(2)
   })
 
   it('come free when their pod goes', () => {

@@ -4,7 +4,6 @@ import type { Pod } from '../../../cluster/pod.js'
 import type { PodShape } from '../../../cluster/pod-shape.js'
 import { totalOf } from '../../../cluster/totals.js'
 import { getOrCreate, own, type WeakCache } from '../../../kube/collections.js'
-import { plural } from '../../../kube/wording.js'
 import {
   type DeviceSharing,
   type UnknownShares,
@@ -14,8 +13,9 @@ import {
 import { type Blocker, MAX_SCORE, type Plugin } from '../../../scheduler/plugin.js'
 import type { PluginOption } from '../config/config.js'
 import { VOLCANO_SCHEDULER } from '../gang.js'
-import { type CardRequest, type CardUse, type Share, type Sharing, takeShares, usesOf } from './cards.js'
+import { type CardRequest, type Share, type Sharing, takeShares, usesOf } from './cards.js'
 import { GPU_SHARE, GPU_SHARE_ANNOTATIONS } from './gpu-share.js'
+import { shortageOf } from './shortages.js'
 import { VGPU, VGPU_ANNOTATIONS, VGPU_GROUP_POLICY, VGPU_PERCENTAGE } from './vgpu.js'
 
 export const DEVICE_ANNOTATIONS = [...VGPU_ANNOTATIONS, ...GPU_SHARE_ANNOTATIONS]
@@ -88,36 +88,6 @@ export const SHARED_GPUS: DeviceSharing = {
   },
 }
 
-function shortageOf(request: CardRequest, uses: readonly CardUse[], resource: string): Blocker {
-  const freeOn = ({ card, memory }: CardUse) => card.memory - memory
-  const accepted = uses.filter(({ card }) => request.accepts(card)).sort((a, b) => freeOn(b) - freeOn(a))
-  const last = accepted[request.count - 1]
-  const isShortOfMemory = last !== undefined && request.memoryOn(last.card) > freeOn(last)
-  const cards = request.count === 1 ? 'no card' : `fewer than ${request.count} cards`
-  const lack = !last
-    ? 'that the pod can use'
-    : isShortOfMemory
-      ? `with enough ${resource} free`
-      : 'with a free slot and enough cores'
-  const reason = `${cards} ${lack}`
-  const amounts = isShortOfMemory && {
-    requested: request.memoryOn(last.card),
-    free: freeOn(last),
-    allocatable: last.card.memory,
-  }
-  return {
-    reason: `node(s) had ${reason}`,
-    status: last ? 'Unschedulable' : 'UnschedulableAndUnresolvable',
-    ...(amounts && { cause: { type: 'shortage', resource, ...amounts } }),
-    describe: () => ({
-      summary: reason,
-      detail: amounts
-        ? `needs ${amounts.requested} ${resource} on ${plural(request.count, 'card')}; ${amounts.requested > amounts.allocatable ? `a card has only ${amounts.allocatable}` : `${amounts.free} of ${amounts.allocatable} is free there`}`
-        : reason,
-    }),
-  }
-}
-
 /** Volcano's deviceshare plugin. Without its `option`, it says that stowage cannot tell about shared GPUs. */
 export function deviceShare(option: PluginOption | undefined): Plugin {
   function fitShares(requests: readonly CardRequest[], sharing: Sharing, node: Node, cluster: Cluster): Fit {
@@ -128,14 +98,16 @@ export function deviceShare(option: PluginOption | undefined): Plugin {
     })
     const cards = sharing.cardsOf(node, policy)
     if (typeof cards === 'string') return unknown(cards)
-    const held = node.pods.map((pod) => cluster.part(GivenShares).of(pod, sharing))
-    const uses = usesOf(
-      cards,
-      held.flatMap((shares) => shares ?? []),
-    )
+    const given = cluster.part(GivenShares)
+    const held = node.pods.flatMap((pod) => given.of(pod, sharing) ?? [])
+    const uses = usesOf(cards, held)
+    // A pod for which Volcano only keeps room has no cards yet. Any other has some, and they are unknown.
+    const unrecorded = node.pods.filter((pod) => !given.of(pod, sharing))
+    const pipelined = unrecorded.filter(({ stored, shape }) => !stored?.spec.nodeName && !shape.spec.nodeName)
+    for (const { shape } of pipelined) takeShares(sharing.requestsOf(shape), uses, policy)
     const { unmet, shares, score } = takeShares(requests, uses, policy)
     if (unmet) return { blocker: () => shortageOf(unmet, uses, sharing.memoryResource) }
-    return held.includes(undefined)
+    return unrecorded.length > pipelined.length
       ? unknown('has pods whose annotations do not say which cards they hold')
       : { shares, score }
   }
