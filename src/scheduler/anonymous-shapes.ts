@@ -2,6 +2,7 @@ import type { Cluster } from '../cluster/cluster.js'
 import type { ClusterIndex } from '../cluster/cluster-index.js'
 import type { PodShape } from '../cluster/pod-shape.js'
 import { getOrCreate } from '../kube/collections.js'
+import { asksForShare } from './devices/unknown-shares.js'
 import { mountsClaims } from './volumes/pod-claims.js'
 
 /** Whether it is a Job's pod that has no rule about other pods, and nothing that is named after it. */
@@ -24,7 +25,8 @@ export class AnonymousShapes {
 
   /** It is always the same for one shape. `undefined` if plugins read who the pod is. */
   of(shape: PodShape): PodShape | undefined {
-    if (!mayBeAnonymous(shape)) return undefined
+    // The annotations of a pod that shares a GPU name the cards that it accepts.
+    if (!mayBeAnonymous(shape) || asksForShare(shape, this.#cluster)) return undefined
     return getOrCreate(this.#byShape, shape, () => {
       const spec = { ...shape.spec, hostname: undefined, subdomain: undefined }
       const known = getOrCreate(this.#byKey, this.#cluster.index, () => new Map<string, PodShape>())

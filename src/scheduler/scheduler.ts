@@ -57,6 +57,9 @@ export class Scheduler {
 
   #prepare(shape: PodShape, stale: ShapeCache | undefined): ShapeCache {
     this.#cluster.register(shape)
+    // One cache of an earlier index would keep that index in memory, with all its shapes.
+    const [first] = this.#caches.values()
+    if (first && first.plugins.index !== this.#cluster.index) this.#caches.clear()
     const fresh = { plugins: new PreparedPlugins(shape, this.#profile, this.#cluster) }
     const isPinned = fresh.plugins.preFilterResult !== undefined
     if (isPinned || stale === this.#pinned) this.#pinned = isPinned ? fresh : undefined

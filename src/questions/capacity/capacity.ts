@@ -9,6 +9,7 @@ import { InputError } from '../../kube/source.js'
 import { didYouMean } from '../../kube/suggest.js'
 import { plural } from '../../kube/wording.js'
 import { absentDevices } from '../../scheduler/devices/caveats.js'
+import { noteSharedDevices } from '../../scheduler/devices/unknown-shares.js'
 import { poolNameOf } from '../../simulation/autoscaling/pool-name.js'
 import { withSizes } from '../../simulation/scaling/steps.js'
 import { asksForSizes } from '../../simulation/settings.js'
@@ -147,6 +148,7 @@ export function capacity(inputs: CapacityInputs): Answer<CapacityResult> {
       : { breakdown: breakdownOf(sim, inputs), assessment: undefined }
   refuseMisnamed(sim, inputs, breakdown)
   noteUncounted(sim)
+  noteSharedDevices(cluster)
   noteAutoscalers(sim)
   const queues = by === 'queue' ? queuesIn(sim) : undefined
   const aboutQueues = queues ? sim.queues.systems.flatMap((each) => each.usageCaveats?.() ?? []) : []
