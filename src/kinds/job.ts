@@ -1,4 +1,5 @@
 import type { Pod } from '../cluster/pod.js'
+import { keptAnnotations } from '../kube/annotations.js'
 import { distinct } from '../kube/collections.js'
 import type { Entry, ImmutableTemplate } from '../kube/kinds.js'
 import type { JobObject } from '../kube/objects/workloads.js'
@@ -128,6 +129,11 @@ export const CRON_JOB: KindDefinition<'CronJob'> = {
   plural: 'cronjobs',
   namespaced: true,
   schema: cronJob,
+  slim({ spec: { jobTemplate } }, read) {
+    const { labels, annotations = {} } = jobTemplate.metadata ?? {}
+    const kept = keptAnnotations(annotations, read)
+    jobTemplate.metadata = (labels ?? kept) && { labels, annotations: kept }
+  },
   podSets: ({ spec }) => [
     { path: ['spec', 'jobTemplate', 'spec', 'template'], count: spec.jobTemplate.spec.parallelism ?? 1 },
   ],

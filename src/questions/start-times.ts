@@ -1,6 +1,7 @@
 import type { Step } from '../simulation/scenario.js'
 import type { Simulation } from '../simulation/simulation.js'
 import { willEnd } from '../simulation/time/durations.js'
+import { JobClock } from '../simulation/time/job-clock.js'
 import type { Starts } from '../simulation/time/starts.js'
 import type { Workload } from '../simulation/workloads/workload.js'
 import { WORK, WorkBudget, workOfRun } from './fixes/work-budget.js'
@@ -50,8 +51,9 @@ function measured<T>({ cluster, workloads, pods }: Simulation, attempt: () => T)
 }
 
 /** Whether letting time pass could change anything. */
-export function jobsMayEnd({ settings, workloads }: Simulation): boolean {
-  return settings.until !== undefined || [...workloads.unsorted].some(willEnd)
+export function jobsMayEnd({ cluster, settings, workloads }: Simulation): boolean {
+  const hasTimeouts = cluster.part(JobClock).nextTimer !== undefined
+  return settings.until !== undefined || hasTimeouts || [...workloads.unsorted].some(willEnd)
 }
 
 /**

@@ -5,6 +5,7 @@ import type { Entry } from '../../kube/kinds.js'
 import type { OwnerReference } from '../../kube/objects/meta.js'
 import type { JobObject } from '../../kube/objects/workloads.js'
 import { slimClaimTemplate } from '../../kube/slim.js'
+import { DURATION_ANNOTATION } from '../../kube/well-known.js'
 import {
   EXCLUSIVE_ANNOTATION,
   JOB_INDEX_LABEL,
@@ -15,7 +16,7 @@ import {
   REPLICATED_JOB_LABEL,
 } from './objects.js'
 
-const PLACEMENT = new Set([EXCLUSIVE_ANNOTATION, NODE_SELECTOR_ANNOTATION])
+const READ_ON_JOBS = new Set([EXCLUSIVE_ANNOTATION, NODE_SELECTOR_ANNOTATION, DURATION_ANNOTATION])
 
 /** One of the labels that a JobSet gives a Job. A Job that was inferred has it only in its template. */
 function labelOfJob({ metadata, spec }: Pick<JobObject, 'metadata' | 'spec'>, key: string): string | undefined {
@@ -49,6 +50,7 @@ export function jobSetLike({ name, uid }: OwnerReference, dependents: readonly E
 export function slimJobSetSpec(spec: JobSetSpec | undefined): void {
   for (const { templates } of spec?.volumeClaimPolicies ?? []) templates?.forEach(slimClaimTemplate)
   for (const { template } of spec?.replicatedJobs ?? []) {
-    if (template?.metadata) template.metadata.annotations &&= keptAnnotations(template.metadata.annotations, PLACEMENT)
+    if (template?.metadata)
+      template.metadata.annotations &&= keptAnnotations(template.metadata.annotations, READ_ON_JOBS)
   }
 }

@@ -22,7 +22,17 @@ import {
   withMetadata,
 } from '../../../test/fixtures/objects.js'
 import { runningIn, withStatus } from '../../../test/fixtures/operated.js'
-import { HOUR, jobEvents, lasting, minutesAgo, NOW, podSince, runFor, since, timedJob } from '../../../test/fixtures/timed.js'
+import {
+  HOUR,
+  jobEvents,
+  lasting,
+  minutesAgo,
+  NOW,
+  podSince,
+  runFor,
+  since,
+  timedJob,
+} from '../../../test/fixtures/timed.js'
 
 const ends = (result) => jobEvents(result, 'JobCompleted', 'JobFailed')
 
@@ -210,6 +220,14 @@ describe('every kind that runs to completion', () => {
     const result = runFor(HOUR, nodes(1), lasting('10m', jobSet([replicated('fetch', 1, 1), second])))
     expect(ends(result)).toEqual(['600 JobCompleted run', '1200 JobCompleted run'])
     expect(result.workloads).toMatchObject([{ verdict: 'ok', desired: 0 }])
+  })
+
+  test('a Job of a JobSet may have a duration of its own', () => {
+    const fetch = replicated('fetch', 1, 1)
+    const brief = { ...fetch, template: lasting('1m', { ...fetch.template, metadata: {} }) }
+    const second = replicated('train', 1, 1, { dependsOn: [{ name: 'fetch', status: 'Complete' }] })
+    const result = runFor(HOUR, nodes(1), lasting('10m', jobSet([brief, second])))
+    expect(ends(result)).toEqual(['60 JobCompleted run-fetch-0', '660 JobCompleted run'])
   })
 
   test('a PodGroup whose pods have completed lacks nothing', () => {
