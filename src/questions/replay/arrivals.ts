@@ -4,6 +4,7 @@ import { InputError } from '../../kube/source.js'
 import { PREEMPTED } from '../../scheduler/scheduler.js'
 import { apply } from '../../simulation/apply.js'
 import type { Controller } from '../../simulation/controller.js'
+import type { Step } from '../../simulation/scenario.js'
 import { MAX_PODS } from '../../simulation/settings.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import { runsEnd } from '../../simulation/time/durations.js'
@@ -16,6 +17,7 @@ import { TraceDoubts } from './doubts.js'
 import { GpuCounter, gpuResourceOf } from './gpus.js'
 import { JobMaker } from './jobs.js'
 import { Ledger } from './ledger.js'
+import { Patience } from './patience.js'
 import type { Arrival, Trace } from './trace/trace.js'
 
 /** A job of the trace that has arrived, and has not finished. */
@@ -26,12 +28,16 @@ export interface LiveJob {
   hasStarted: boolean
   /** Since when it has waited to start, or to start again. `undefined` while it runs. */
   waitingSince: number | undefined
+  /** Set if it was last evicted before all its pods had nodes. */
+  wasEvictedWaiting?: boolean
 }
 
 /** The two clocks add up their timers, and so may miss a time by this much. */
 const ROUNDING = 1e-7
 
 export interface ArrivalOptions {
+  /** They happen at their times, among the arrivals. */
+  readonly steps: readonly Step[]
   /** For the jobs that name none. */
   readonly namespace?: string | undefined
   readonly onProgress?: ((done: number, total: number) => void) | undefined
@@ -47,22 +53,22 @@ export class Arrivals implements Controller {
   readonly doubts: TraceDoubts
   /** In order of arrival. */
   readonly live = new Set<LiveJob>()
-  /** How often a workload that is not of the trace was preempted. */
-  otherPreemptions = 0
   readonly #sim: Simulation
   readonly #trace: Trace
   readonly #options: ArrivalOptions
   readonly #maker: JobMaker
   readonly #timers: JobTimers
+  readonly #patience: Patience
   readonly #byWorkload = new Map<Workload, LiveJob>()
   readonly #changed: WorkQueue<Workload>
-  readonly #ended: WorkQueue<Workload>
+  readonly #ended: WorkQueue<LiveJob>
   readonly #preempted: WorkQueue<Workload>
   readonly #evicted: WorkQueue<Workload>
   #arrived = 0
   #running = 0
   #pods = 0
-  #isOver = false
+  /** When a job of the trace last arrived, started or stopped. */
+  #activeAt = 0
 
   /** Turns time on. The simulation must have started. */
   constructor(sim: Simulation, trace: Trace, options: ArrivalOptions) {
@@ -77,8 +83,10 @@ export class Arrivals implements Controller {
     this.gpus = new GpuCounter(cluster, gpuResourceOf(cluster, [...trace.table.columns.keys()]))
     this.doubts = new TraceDoubts(sim)
     this.#maker = new JobMaker(sim, this.gpus.resource, options.namespace)
+    const lastArrival = trace.timeAt(trace.length - 1)
+    this.#patience = new Patience(sim, Math.max(lastArrival, ...options.steps.map(({ at }) => at)))
     this.#timers = letTimePass(sim, {
-      firesUntil: trace.timeAt(trace.length - 1),
+      firesUntil: lastArrival,
       // Runs that never end would pile up until they filled the cluster.
       mayFire: ({ object }) => runsEnd(object, settings),
       ending: (job) => this.#ending(job),
@@ -87,17 +95,27 @@ export class Arrivals implements Controller {
     this.#awaitNext()
   }
 
-  get haveAllArrived(): boolean {
+  get #haveAllArrived(): boolean {
     return this.#arrived === this.#trace.length
+  }
+
+  get haveAllFinished(): boolean {
+    return this.#haveAllArrived && this.live.size === 0
+  }
+
+  /** Whether there is nothing more to wait for, although timers may be left. */
+  get isOver(): boolean {
+    return this.haveAllFinished || this.#patience.hasRunOut(this.#timers)
   }
 
   #awaitNext(): void {
     const { cluster, clock } = this.#sim
-    if (this.haveAllArrived) return
+    if (this.#haveAllArrived) return
     cluster.part(JobClock).after(this.#trace.timeAt(this.#arrived) - clock.elapsed, () => {
       if (cluster.journal.recording) return
-      while (!this.haveAllArrived && this.#trace.timeAt(this.#arrived) <= clock.elapsed + ROUNDING)
+      while (!this.#haveAllArrived && this.#trace.timeAt(this.#arrived) <= clock.elapsed + ROUNDING)
         this.#submit(this.#trace.at(this.#arrived++))
+      this.#activeAt = clock.elapsed
       this.#options.onProgress?.(this.#arrived, this.#trace.length)
       this.#awaitNext()
     })
@@ -117,11 +135,13 @@ export class Arrivals implements Controller {
   }
 
   #ending(workload: Workload): void {
+    if (this.#sim.cluster.journal.recording) return
+    this.#patience.renew()
     const job = this.#byWorkload.get(workload)
-    if (!job || this.#sim.cluster.journal.recording) return
-    // A job that takes no time ends before `run` has seen it start.
+    if (!job) return
+    // A job that takes no time ends before the end of its instant has shown it to run.
     this.#follow(job, true)
-    this.#ended.add(workload)
+    this.#ended.add(job)
   }
 
   podChanged(pod: Pod): void {
@@ -129,13 +149,9 @@ export class Arrivals implements Controller {
   }
 
   podTerminating(pod: Pod): void {
-    const { workloads, queues } = this.#sim
-    const { root } = workloads.ownerOf(pod)
-    if (!pod.node || root.deleted) return
-    // A gate preempts a job by suspending it, and the job's controller then deletes its pods.
-    if (pod.disruption === PREEMPTED || (!pod.disruption && queues.statusOf(root)?.isAdmitted === false))
-      this.#preempted.add(root)
-    else if (pod.disruption) this.#evicted.add(root)
+    const { root } = this.#sim.workloads.ownerOf(pod)
+    const losers = pod.disruption === PREEMPTED ? this.#preempted : this.#evicted
+    if (!root.deleted) losers.add(root)
   }
 
   nodeChanged(node: Node): void {
@@ -146,18 +162,20 @@ export class Arrivals implements Controller {
     const now = this.#sim.clock.elapsed
     if (isRunning === (job.waitingSince === undefined)) return
     this.#running += isRunning ? 1 : -1
+    this.#activeAt = now
     job.waitingSince = isRunning ? undefined : now
     if (!isRunning || job.hasStarted) return
     job.hasStarted = true
+    this.#patience.renew()
     this.ledger.started(job.arrival, now)
-    this.doubts.lookAt(job)
+    if (job.workload) this.doubts.started(job.arrival, job.workload)
   }
 
   run(): boolean {
     const { cluster, api } = this.#sim
     if (this.#ended.isEmpty || cluster.journal.recording) return false
-    for (const workload of this.#ended.take()) {
-      const job = this.#byWorkload.get(workload) as LiveJob
+    for (const job of this.#ended.take()) {
+      const workload = job.workload as Workload
       this.#follow(job, false)
       this.#pods -= job.arrival.count
       this.#byWorkload.delete(workload)
@@ -168,26 +186,33 @@ export class Arrivals implements Controller {
     return true
   }
 
+  #countLosses(): void {
+    const preempted = new Set(this.#preempted.take())
+    for (const workload of new Set([...preempted, ...this.#evicted.take()])) {
+      const job = this.#byWorkload.get(workload)
+      const isPreempted = preempted.has(workload)
+      if (job) {
+        job.wasEvictedWaiting = !isPreempted && job.waitingSince !== undefined
+        this.ledger.count(isPreempted ? 'preemptions' : 'evictions', job.arrival)
+      } else if (isPreempted) {
+        this.ledger.otherPreemptions++
+      }
+    }
+  }
+
   instantEnded(): void {
     const { cluster, clock } = this.#sim
-    if (this.#isOver || cluster.journal.recording) return
+    if (cluster.journal.recording) return
+    if (!this.#preempted.isEmpty || !this.#evicted.isEmpty) this.#countLosses()
     for (const workload of this.#changed.take()) {
       const job = this.#byWorkload.get(workload)
       if (job) this.#follow(job, this.#timers.isWorking(workload))
     }
-    for (const workload of this.#preempted.take()) {
-      const job = this.#byWorkload.get(workload)
-      if (job) this.ledger.count('preemptions', job.arrival)
-      else this.otherPreemptions++
-    }
-    for (const workload of this.#evicted.take()) {
-      const job = this.#byWorkload.get(workload)
-      if (job) this.ledger.count('evictions', job.arrival)
-    }
     const { total, used, free, scattered } = this.gpus.count()
     const [running, waiting] = [this.#running, this.live.size - this.#running]
     this.ledger.sample(clock.elapsed, { total, used, free, scattered, running, waiting })
-    this.#isOver = this.haveAllArrived && this.live.size === 0
+    // What follows the last job's end is no part of the replay, unless a job that waits starts after all.
+    if (!this.#haveAllArrived || running > 0 || this.#activeAt === clock.elapsed) this.ledger.extendTo(clock.elapsed)
   }
 
   forgetGone(): void {

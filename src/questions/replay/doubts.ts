@@ -43,9 +43,9 @@ export class TraceDoubts {
   }
 
   /** Adds those about a job that has just started, if it is the first of its sort. */
-  lookAt({ arrival, workload }: { readonly arrival: Arrival; readonly workload: Workload | undefined }): void {
+  started(arrival: Arrival, workload: Workload): void {
     const { size } = this.#sorts
-    if (workload && this.#sorts.add(sortOf(arrival)).size > size) this.addAbout(workload)
+    if (this.#sorts.add(sortOf(arrival)).size > size) this.addAbout(workload)
   }
 
   /** Takes over what controllers have raised about the jobs, which would otherwise keep each in memory. */

@@ -12,7 +12,10 @@ const LONGEST_WAITS = 10
 type Count = 'arrived' | 'finished' | 'preemptions' | 'evictions'
 type Tally = Record<Count, number> & { readonly waits: number[] }
 type Levels = GpuCounts & Record<'running' | 'waiting', number>
-type Figures = Pick<ReplayResult, 'seconds' | 'total' | 'queues' | 'longestWaits' | 'gpus' | 'samples'>
+type Figures = Pick<
+  ReplayResult,
+  'seconds' | 'total' | 'queues' | 'longestWaits' | 'otherPreemptions' | 'gpus' | 'samples'
+>
 
 function rounded(value: number, digits = 3): number {
   return Number(value.toFixed(digits))
@@ -57,10 +60,12 @@ function gpuMeansOf({ total, used, free, scattered }: GpuCounts): GpuMeans {
 }
 
 export class Ledger {
+  /** How often a workload that is not of the trace was preempted. */
+  otherPreemptions = 0
   readonly #byQueue = new Map<string | undefined, Tally>()
   readonly #series = new TimeSeries([...GPU_LEVELS, 'running', 'waiting'] as const)
   #longest: ReplayedJob[] = []
-  #levels: Levels | undefined
+  #samples: { readonly at: number; readonly levels: Levels }[] = []
   #peak = 0
 
   #tallyOf({ queue }: Arrival): Tally {
@@ -86,11 +91,18 @@ export class Ledger {
     this.#longest = jobs.sort((a, b) => b.wait - a.wait).slice(0, LONGEST_WAITS)
   }
 
-  /** Records the levels that hold from `now` on. */
-  sample(now: number, levels: Levels): void {
-    // Levels that gave way to others within their instant never held.
-    if (this.#levels && this.#series.extendTo(now, this.#levels)) this.#peak = Math.max(this.#peak, this.#levels.used)
-    this.#levels = levels
+  /** Notes the levels that hold from `at` on. They count once `extendTo` has reached them. */
+  sample(at: number, levels: Levels): void {
+    this.#samples.push({ at, levels })
+  }
+
+  /** Makes the time up to `end` a part of the replay. */
+  extendTo(end: number): void {
+    for (const [position, { levels }] of this.#samples.entries()) {
+      const hasHeld = this.#series.extendTo(this.#samples[position + 1]?.at ?? end, levels)
+      if (hasHeld) this.#peak = Math.max(this.#peak, levels.used)
+    }
+    this.#samples = this.#samples.slice(-1)
   }
 
   figures(resource: string): Figures {
@@ -102,6 +114,7 @@ export class Ledger {
       total: summaryOf([...this.#byQueue.values()]),
       queues: byName.map(([name = null, tally]) => ({ name, ...summaryOf([tally]) })),
       longestWaits: this.#longest,
+      otherPreemptions: this.otherPreemptions,
       gpus: hasGpus ? { resource, ...gpuMeansOf(whole.means), peak: this.#peak } : null,
       samples: periods.map(({ at, seconds, means }) => ({
         at,

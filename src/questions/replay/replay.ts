@@ -25,22 +25,20 @@ import type { Trace } from './trace/trace.js'
 /** The inputs of `simulate --arrivals`. */
 export interface ReplayInputs extends Inputs, ArrivalOptions {
   readonly trace: Trace
-  /** They happen at their times, among the arrivals. */
-  readonly steps: readonly Step[]
 }
 
-function runToEnd(sim: Simulation, steps: readonly Step[]): void {
+function runToEnd(sim: Simulation, steps: readonly Step[], arrivals: Arrivals): void {
   const { until } = sim.settings
   if (until !== undefined) checkUntil(sim, until, steps)
   performSteps(sim, steps, { refusesNoOps: true })
-  if (until === undefined) sim.loop.settle()
+  if (until === undefined) sim.loop.settle(undefined, (isQuiet) => isQuiet && arrivals.isOver)
   else sim.loop.finishAt(until)
 }
 
 /** Runs the steps among the arrivals, and returns what they did to all but the jobs of the trace. */
 function effectsOnOthers(sim: Simulation, steps: readonly Step[], arrivals: Arrivals): RunEffects {
   const { pods, workloads, doubts } = sim
-  const run = effectsOf(sim, steps, () => runToEnd(sim, steps))
+  const run = effectsOf(sim, steps, () => runToEnd(sim, steps, arrivals))
   arrivals.doubts.collect()
   // The simulation forgets what has gone, so `effectsOf` cannot tell what is new by its position in a list.
   const isOther = (pod: Pod) => !isOfTrace(workloads.ownerOf(pod).root)
@@ -93,16 +91,16 @@ export function replay(inputs: ReplayInputs): Answer<ReplayResult> & Simulated<R
   const { outcome, results, run } = outcomeOfRun(sim, inputs, perform, explanationsFor(sim))
 
   const isAnythingDue = (sim.clock.nextTimer ?? sim.loop.jobClock.value?.nextTimer) !== undefined
-  const cutShort = isAnythingDue && !(arrivals.haveAllArrived && arrivals.live.size === 0)
-  if (cutShort) arrivals.instantEnded()
+  const cutShort = settings?.until !== undefined && isAnythingDue && !arrivals.haveAllFinished
+  if (cutShort) arrivals.ledger.extendTo(sim.clock.elapsed)
+  const measured = arrivals.ledger.figures(arrivals.gpus.resource)
   const waiting = [...arrivals.live].filter(({ waitingSince }) => waitingSince !== undefined)
   const troubled = run.workloads.filter((workload) => hasProblem(workload) && !isPreexisting(workload))
   const figures = {
     cutShort,
     jobs: trace.length,
-    ...arrivals.ledger.figures(arrivals.gpus.resource),
-    stuck: stuckJobs(sim, waiting, arrivals.doubts),
-    otherPreemptions: arrivals.otherPreemptions,
+    ...measured,
+    stuck: stuckJobs(sim, waiting, measured.seconds, arrivals.doubts),
     newNodes: [...sim.launcher.launched.items],
     workloads: troubled.sort(byIdentity).map((workload) => results.of(workload)),
   }

@@ -19,9 +19,14 @@ const UNEXPLAINED: Cause = {
   message: `Only the first ${MAX_EXPLAINED} sorts of job are looked into.`,
 }
 
-function sortOf({ arrival, workload, hasStarted }: LiveJob): string {
+const ADMITTED_IN_VAIN: Cause = {
+  code: 'pending',
+  message: 'Its queue has quota for it and admits it, but its pods find no nodes, so it is evicted again.',
+}
+
+function sortOf({ arrival, workload, wasEvictedWaiting }: LiveJob): string {
   const { position: _position, name: _name, at: _at, duration: _duration, requests, ...rest } = arrival
-  return JSON.stringify([rest, [...requests], hasStarted, workload?.placed, workload?.active, workload?.deleted])
+  return JSON.stringify([rest, [...requests], wasEvictedWaiting, workload?.placed, workload?.active, workload?.deleted])
 }
 
 /** A message without its numbers and their order. A queue's has its details after a colon. */
@@ -32,9 +37,9 @@ function gistOf({ code, message }: Cause): string {
 
 const HOLDS_ROOM = 'Its other pods keep their nodes meanwhile, since nothing places them as a gang.'
 
-export function stuckJobs(sim: Simulation, jobs: readonly LiveJob[], doubts: TraceDoubts): StuckJobs[] {
+export function stuckJobs(sim: Simulation, jobs: readonly LiveJob[], end: number, doubts: TraceDoubts): StuckJobs[] {
   const results = new WorkloadResults(sim, 0)
-  const causeOf = ({ workload, arrival }: LiveJob): Cause => {
+  const causeOf = ({ workload, arrival, wasEvictedWaiting }: LiveJob): Cause => {
     if (!workload)
       return {
         code: 'queued',
@@ -43,6 +48,7 @@ export function stuckJobs(sim: Simulation, jobs: readonly LiveJob[], doubts: Tra
     const [problem] = results.of(workload).problems
     doubts.add(results.caveatsOf(workload))
     doubts.addAbout(workload)
+    if (problem?.code === 'queued' && wasEvictedWaiting) return ADMITTED_IN_VAIN
     if (problem?.code === 'pending' && workload.placed > 0)
       return { ...problem, message: `${problem.message} ${HOLDS_ROOM}` }
     if (problem) return problem
@@ -58,7 +64,7 @@ export function stuckJobs(sim: Simulation, jobs: readonly LiveJob[], doubts: Tra
     const all = same.flatMap(({ alike }) => alike)
     const examples = all
       .slice(0, MAX_EXAMPLES)
-      .map(({ arrival, waitingSince = 0 }) => replayedJob(arrival, sim.clock.elapsed - waitingSince))
+      .map(({ arrival, waitingSince = 0 }) => replayedJob(arrival, end - waitingSince))
     return { code, message, jobs: all.length, examples }
   })
   return groups.sort((a, b) => b.jobs - a.jobs)

@@ -24,7 +24,7 @@ export interface ReplayedJobs {
   waits: WaitTimes | null
   /** How often one of them lost its place to a preemption. */
   preemptions: number
-  /** How often one lost its place in another way, such as a drain. */
+  /** How often one lost its place in another way, such as a drain or its queue's timeout. */
   evictions: number
 }
 
@@ -92,7 +92,7 @@ export interface ReplaySample {
 
 /** The result of `simulate --arrivals`. */
 export interface ReplayResult extends Verdict {
-  /** From the start until the last job of the trace has arrived, started or ended, or until `--until`. */
+  /** From the start until the last job of the trace has arrived or stopped, or until `--until`. */
   seconds: number
   /** Whether `--until` ended the replay before all was over. */
   cutShort: boolean
