@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import {
+  budget,
   deployment,
   named,
   placed,
@@ -103,6 +104,29 @@ describe('a lost node', () => {
   test('is not replaced if another node of the job is cordoned', () => {
     const result = losing('b1 r1 a:1 b:1 c:2', preferred(RACK), [{ at: 0, cordon: { node: 'b' } }, DRAIN])
     expect(hostsOf(result, 'train')).toEqual(['c', 'c'])
+  })
+
+  test('is replaced once a toleration of its taint has run out', () => {
+    const patient = training('train', 2, required(RACK))
+    patient.spec.template.spec.tolerations = [
+      { key: 'broken', operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 60 },
+    ]
+    const step = { at: 0, taint: { node: 'a', key: 'broken', effect: 'NoExecute' } }
+    expect(
+      hostsOf(simulated([QUEUES, hall('b1 r1 a:1 b:1 c:2'), admittedOn(patient, 'a', 'b')], step), 'train'),
+    ).toEqual(['c'])
+  })
+
+  test('is not replaced while a budget keeps one of its pods there', () => {
+    const cluster = [
+      QUEUES,
+      hall('b1 r1 a:2 b:2'),
+      admittedOn(training('train', 2), 'a', 'a'),
+      budget('train', { minAvailable: 1 }),
+    ]
+    const result = simulated(cluster, DRAIN)
+    expect(named(result, 'train')).toMatchObject({ verdict: 'short', placed: 1, pending: 1 })
+    expect(result.pods.at(-1).message).toContain('Its node a takes no new pods')
   })
 
   test('is none while the pods on a cordoned node run', () => {

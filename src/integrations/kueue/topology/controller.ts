@@ -2,8 +2,10 @@ import { JournalledMap } from '../../../cluster/journalled.js'
 import type { Node } from '../../../cluster/node.js'
 import type { Pod } from '../../../cluster/pod.js'
 import { distinct, groupBy, own } from '../../../kube/collections.js'
+import type { Labels } from '../../../kube/objects/meta.js'
 import { repellingTaints } from '../../../kube/tolerations.js'
 import { HOSTNAME_LABEL } from '../../../kube/well-known.js'
+import type { PendingReason } from '../../../scheduler/pending-reason.js'
 import type { ControlPlane } from '../../../simulation/control-plane.js'
 import type { Controller } from '../../../simulation/controller.js'
 import { WorkQueue } from '../../../simulation/work-queue.js'
@@ -108,6 +110,16 @@ export class TopologyController<Job> implements Controller {
     return true
   }
 
+  whyPending(pod: Pod): PendingReason | undefined {
+    const job = hasGate(pod) ? this.#jobs.jobOf(pod) : undefined
+    const placement = job === undefined ? undefined : this.#placements.get(job)
+    if (job === undefined || !placement) return undefined
+    const domain = this.#domainsForGatedPods(job, placement).find((each) => each.pod === pod)
+    if (!domain) return { message: "The pod is gated, since its job's topology assignment has no place left for it." }
+    const rule = "Kueue replaces a node only once all the job's pods have left it, and fails each new pod until then"
+    return domain.closedHost ? { message: `Its node ${domain.closedHost} takes no new pods. ${rule}.` } : undefined
+  }
+
   get #room(): TopologyRoom {
     return this.#deps.cluster.part(TopologyRoom)
   }
@@ -116,11 +128,12 @@ export class TopologyController<Job> implements Controller {
     return [...this.#jobs.podsOf(job)].filter(({ terminating }) => !terminating)
   }
 
-  /** Whether no new pod of the set could start on the host. */
+  /** Whether no new pod of the set could start on the host, and stay there. */
   #isClosed(host: string, { podSet, flavor }: PlacedPodSet): boolean {
     const [node] = this.#deps.cluster.index.nodesByLabel(HOSTNAME_LABEL).get(host) ?? []
     const tolerations = [...(podSet.spec.tolerations ?? []), ...flavor.tolerations]
-    return !node || !isSchedulable(node) || repellingTaints(node.taints, tolerations).length > 0
+    const lasting = tolerations.filter(({ tolerationSeconds }) => tolerationSeconds === undefined)
+    return !node || !isSchedulable(node) || repellingTaints(node.taints, lasting).length > 0
   }
 
   /** A closed host is lost once the job has no pod left on it. Kueue replaces one, and evicts the job for two. */
@@ -162,19 +175,25 @@ export class TopologyController<Job> implements Controller {
     return this.#deps.cluster.journal.trial(attempt, (failure) => failure === undefined)
   }
 
-  #ungate(job: Job): void {
-    const placement = this.#placements.get(job)
-    const pods = placement ? this.#livePodsOf(job) : []
-    if (!placement || !pods.some((pod) => hasGate(pod))) return
+  /** Where each gated pod goes. `closedHost` is set if that host is closed, and cannot be replaced yet. */
+  #domainsForGatedPods(job: Job, placement: Placement): { pod: Pod; labels: Labels; closedHost: string | undefined }[] {
+    const pods = this.#livePodsOf(job)
+    if (!pods.some((pod) => hasGate(pod))) return []
     const inUse = hostsInUse(pods)
     const bySet = groupBy(pods, ({ shape }) => own(shape.labels, POD_SET_LABEL))
-    for (const placed of placement) {
-      for (const [pod, domain] of domainsForGatedPods(placed.assignment, bySet.get(placed.podSet.name) ?? [])) {
-        // Kueue would fail the pod there, and each one after it, until the job's other pods have left the host.
-        const host = own(domain, HOSTNAME_LABEL)
-        if (host !== undefined && inUse.has(host) && this.#isClosed(host, placed)) continue
-        this.#deps.pods.update(pod, ungated(pod, domain))
-      }
+    return placement.flatMap((placed) =>
+      Array.from(domainsForGatedPods(placed.assignment, bySet.get(placed.podSet.name) ?? []), ([pod, labels]) => {
+        const host = own(labels, HOSTNAME_LABEL)
+        const isClosed = host !== undefined && inUse.has(host) && this.#isClosed(host, placed)
+        return { pod, labels, closedHost: isClosed ? host : undefined }
+      }),
+    )
+  }
+
+  #ungate(job: Job): void {
+    const placement = this.#placements.get(job)
+    for (const { pod, labels, closedHost } of placement ? this.#domainsForGatedPods(job, placement) : []) {
+      if (closedHost === undefined) this.#deps.pods.update(pod, ungated(pod, labels))
     }
   }
 }
