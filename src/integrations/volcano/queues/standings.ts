@@ -120,7 +120,9 @@ export class Standings {
     const shortages = tightest.filter(({ resource }, position) => resource !== tightest[position - 1]?.resource)
     const evicted = wouldEvictFor(session, job).flatMap(({ victims }) => victims)
     const victims = distinct(evicted.map((victim) => session.deps.workloads.ownerOf(victim).root.title))
-    if (job.isAdmitted && shortages.length + victims.length === 0) return undefined
+    const isLimited = excesses.some(({ resource, limit }) => limit < session.cache.nodes.total(resource))
+    const hasRivals = victims.length > 0 || shortages.some(({ holders }) => holders.length > 0)
+    if (job.isAdmitted && !isLimited && !hasRivals) return undefined
     return {
       wait: { message, caveat, line: this.#lineOf(session, job), shortages, victims },
       gang,
