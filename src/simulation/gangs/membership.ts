@@ -45,6 +45,11 @@ export class GangMembership implements Controller {
     const workload = workloads.ofGang(gang)
     if (workload) workloads.requeue(workload)
     if (workload && !workload.deleted && pod.terminating) workloads.involve(workload)
+    // No scheduler reads whether a pod is Ready.
+    if (!pod.ready || pod.terminating) this.#gangs.markChanged()
+  }
+
+  podUpdated(): void {
     this.#gangs.markChanged()
   }
 

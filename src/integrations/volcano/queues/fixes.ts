@@ -9,7 +9,7 @@ import type { QueuedContext } from '../../../questions/fixes/trial-context.js'
 import { askedFor } from '../scheduler/amounts.js'
 import type { JobInfo } from '../scheduler/cache/job-info.js'
 import type { QueueInfo } from '../scheduler/cache/queue-info.js'
-import { ROOT_QUEUE } from '../scheduler/queues.js'
+import { queueRefusal } from '../scheduler/messages.js'
 import { VolcanoQueues } from './queue-system.js'
 import type { Standing } from './standings.js'
 
@@ -22,8 +22,8 @@ const MOST_WEIGHT_FACTOR = 20
 const LARGEST_WEIGHT = 65535
 
 function otherQueues(group: PatchedObject, { gang, session }: Standing): FixChange[] {
-  const { cache, tiers } = session
-  const takesJobs = (queue: QueueInfo) => queue.isOpen && queue.children.length === 0 && queue.name !== ROOT_QUEUE
+  const { cache, cluster, tiers } = session
+  const takesJobs = ({ name }: QueueInfo) => cluster.objects.get('Queue', name) && !queueRefusal(cluster, name, true)
   const others = cache.queues.all.filter((queue) => queue.name !== gang.queueName && takesJobs(queue))
   return others
     .sort(tiers.queueOrder)

@@ -12,7 +12,7 @@ function waitingOf({ demand, held, size, isAdmitted, spec }: JobInfo): ResourceS
 }
 
 /** What each queue deserves and uses, with the queues below it. */
-export function usageOf({ cache, tiers }: Session): QueueUsage[] {
+export function usageOf({ cache, cluster, tiers }: Session): QueueUsage[] {
   const jobsByQueue = groupBy(cache.jobs.values(), ({ queue }) => queue)
   const jobsBelow = (queue: QueueInfo): JobInfo[] => [
     ...(jobsByQueue.get(queue) ?? []),
@@ -37,9 +37,16 @@ export function usageOf({ cache, tiers }: Session): QueueUsage[] {
     }
   }
 
+  // Volcano makes the root even if queues are not nested, and a queue that the input lacks may be left from a trial.
+  const isShown = (queue: QueueInfo): boolean =>
+    queue.jobCount > 0 ||
+    queue.children.some(isShown) ||
+    (queue.name !== ROOT_QUEUE && cluster.objects.get('Queue', queue.name) !== undefined)
+
   const usageOfEach = (siblings: readonly QueueInfo[]): QueueUsage[] =>
     siblings
-      .toSorted((a, b) => compareText(a.name, b.name))
+      .filter(isShown)
+      .sort((a, b) => compareText(a.name, b.name))
       .map((queue) => {
         const jobs = jobsBelow(queue)
         const waiting = jobs.reduce((sum, job) => sum.add(waitingOf(job)), new ResourceSum())
@@ -57,7 +64,5 @@ export function usageOf({ cache, tiers }: Session): QueueUsage[] {
         }
       })
 
-  const isIdleRoot = ({ name, children, jobCount }: QueueInfo) =>
-    name === ROOT_QUEUE && children.length + jobCount === 0
-  return usageOfEach(cache.queues.all.filter((queue) => !queue.parent && !isIdleRoot(queue)))
+  return usageOfEach(cache.queues.all.filter(({ parent }) => !parent))
 }

@@ -52,6 +52,8 @@ export class Volcano implements NamedBackEnd {
   readonly #groups: PodGroups
   /** The gangs that are not admitted yet, or have Pending pods. */
   readonly #waiting: JournalledSet<VolcanoGang>
+  /** The members that were deleted and have yet to go. Any other that goes has succeeded. */
+  readonly #deleted: JournalledSet<Pod>
   /** The gangs for which the last cycle kept room. */
   readonly #keptRoomFor: Cell<readonly VolcanoGang[]>
   readonly #versionOfLastCycle: Cell<object>
@@ -65,6 +67,7 @@ export class Volcano implements NamedBackEnd {
     this.#gangs = cluster.part(Gangs)
     this.#groups = cluster.part(PodGroups)
     this.#waiting = new JournalledSet(cluster.journal)
+    this.#deleted = new JournalledSet(cluster.journal)
     this.#keptRoomFor = new Cell<readonly VolcanoGang[]>(cluster.journal, [])
     this.#versionOfLastCycle = new Cell(cluster.journal, this.#gangs.version.value)
     const session = () => new Session(deps, this.#cache())
@@ -133,24 +136,44 @@ export class Volcano implements NamedBackEnd {
     }
   }
 
+  #gangOf(pod: Pod): VolcanoGang | undefined {
+    const gang = this.#gangs.of(pod)
+    return gang instanceof VolcanoGang ? gang : undefined
+  }
+
   podCreated(pod: Pod): void {
-    this.podChanged(pod)
+    this.podUpdated(pod)
   }
 
-  podChanged(pod: Pod): void {
-    const gang = this.#gangs.of(pod)
-    if (!(gang instanceof VolcanoGang)) return
-    this.#groups.markChanged(gang)
-    if (pod.node || pod.terminating) this.#groups.nominations.delete(pod)
+  podUpdated(pod: Pod): void {
+    const gang = this.#gangOf(pod)
+    if (gang) this.#groups.markChanged(gang)
   }
 
-  /** Deletes an implicit PodGroup when its last pod has gone, unless the pod's owner wants more. */
+  podBound(pod: Pod): void {
+    this.podUpdated(pod)
+    this.#groups.nominations.delete(pod)
+  }
+
+  podTerminating(pod: Pod): void {
+    this.podUpdated(pod)
+    this.#groups.nominations.delete(pod)
+    if (this.#gangOf(pod)) this.#deleted.add(pod)
+  }
+
+  /** Ends a PodGroup whose last pod has succeeded. An implicit one goes with its last pod, unless the owner wants more. */
   podGone(pod: Pod): void {
-    const gang = this.#gangs.of(pod)
-    if (!(gang instanceof VolcanoGang)) return
+    const gang = this.#gangOf(pod)
+    if (!gang) return
     this.#groups.markChanged(gang)
-    const isAbandoned = !pod.shape.controller || this.#deps.workloads.ownerOf(pod).desired === 0
-    if (isAbandoned && gang.members.length === 0 && isImplicit(gang.group.name)) this.#groups.define(gang, undefined)
+    const hasSucceeded = !this.#deleted.has(pod) && !pod.stored?.metadata.deletionTimestamp
+    this.#deleted.delete(pod)
+    if (gang.members.length > 0) return
+    const owner = this.#deps.workloads.ownerOf(pod)
+    const isAbandoned = isImplicit(gang.group.name) && (!pod.shape.controller || owner.desired === 0)
+    // An operator sees to its PodGroup itself, and may have more pods to come.
+    const isStandalone = ['Job', 'VolcanoPodGroup'].includes(owner.root.key.kind)
+    if (isAbandoned || (hasSucceeded && isStandalone)) this.#groups.define(gang, undefined)
   }
 
   objectChanged({ key, after }: ObjectChange): void {

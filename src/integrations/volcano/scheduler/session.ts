@@ -8,12 +8,16 @@ import type { VolcanoConfig } from '../config/config.js'
 import { inPodOrder, type VolcanoGang } from '../gang.js'
 import { PodGroups } from '../pod-groups.js'
 import type { SchedulerCache } from './cache/cache.js'
-import type { JobInfo } from './cache/job-info.js'
-import { type Line, type Lines, Lineup } from './cache/lines.js'
+import { floorOf, type Line, type Lines, Lineup, type Minimum } from './cache/lines.js'
 import type { QueueInfo } from './cache/queue-info.js'
 import type { Tiers } from './tiers.js'
 
 export type SessionDeps = Pick<ControlPlane, 'cluster' | 'doubts' | 'pods' | 'workloads'>
+
+interface QueueLineup<Needs> {
+  readonly queue: QueueInfo
+  readonly lineup: Lineup<Needs>
+}
 
 /** One scheduling cycle, as its actions see it. */
 export class Session {
@@ -37,29 +41,36 @@ export class Session {
     this.tiers.open()
   }
 
-  /** A lineup for each queue that has a line that may go on. `testFor` gives the test, or nothing to skip the queue. */
-  lineups<Needs>(
+  /** The queues that have such lines, unless `mayAnyGoOn` rules all of a queue's lines out by their floor. */
+  queuesWith<Needs>(
     lines: Lines<Needs>,
-    testFor: (queue: QueueInfo) => ((line: Line<Needs>) => boolean) | undefined,
-  ): Map<QueueInfo, Lineup<Needs>> {
-    const lineups = new Map<QueueInfo, Lineup<Needs>>()
-    const consider = (queue: QueueInfo, ofQueue: Iterable<Line<Needs>>) => {
-      const mayGoOn = testFor(queue)
-      const lineup = mayGoOn && new Lineup(ofQueue, this.tiers.jobOrder, mayGoOn)
-      if (lineup && !lineup.isEmpty) lineups.set(queue, lineup)
-    }
-    const job = this.only && this.cache.jobs.get(this.only)
-    const line = job && lines.lineOf(job)
-    if (line) consider(job.queue, [{ ...line, jobs: [job] }])
-    if (!this.only) for (const [queue, ofQueue] of lines.byQueue) consider(queue, ofQueue.values())
-    return lineups
+    mayAnyGoOn: (queue: QueueInfo, floor: Minimum) => boolean = () => true,
+  ): QueueInfo[] {
+    const queues: QueueInfo[] = []
+    const onlyQueue = this.only && this.cache.jobs.get(this.only)?.queue
+    lines.byQueue.forEach((ofQueue, queue) => {
+      if ((!this.only || queue === onlyQueue) && mayAnyGoOn(queue, floorOf(ofQueue))) queues.push(queue)
+    })
+    return queues
   }
 
-  /** The jobs of the lineups, one queue after another. */
-  *queueByQueue<Needs>(lineups: Map<QueueInfo, Lineup<Needs>>): Generator<JobInfo> {
-    for (const [, lineup] of [...lineups].sort(([a], [b]) => this.tiers.queueOrder(a, b))) {
-      for (let job = lineup.next(); job; job = lineup.next()) yield job
-    }
+  lineup<Needs>(lines: Lines<Needs>, queue: QueueInfo, mayGoOn: (line: Line<Needs>) => boolean): Lineup<Needs> {
+    if (!this.only) return new Lineup(lines.byQueue.get(queue)?.byKey.values() ?? [], this.tiers.jobOrder, mayGoOn)
+    const job = this.cache.jobs.get(this.only)
+    const line = job && lines.lineOf(job)
+    return new Lineup(line ? [{ ...line, jobs: [job] }] : [], this.tiers.jobOrder, mayGoOn)
+  }
+
+  /** A lineup for each of the queues that has a line that may go on, in the order of queues. */
+  lineups<Needs>(
+    lines: Lines<Needs>,
+    queues: readonly QueueInfo[],
+    testFor: (queue: QueueInfo) => (line: Line<Needs>) => boolean,
+  ): QueueLineup<Needs>[] {
+    return queues
+      .map((queue) => ({ queue, lineup: this.lineup(lines, queue, testFor(queue)) }))
+      .filter(({ lineup }) => !lineup.isEmpty)
+      .sort((a, b) => this.tiers.queueOrder(a.queue, b.queue))
   }
 
   /** Those of the pods that are still Pending, in the order in which they are tried. */

@@ -152,7 +152,9 @@ export class Tiers {
   }
 
   admissionLimits(queue: QueueInfo, resource: string): Limit[] {
-    return this.#admission.voters.flatMap((plugin) => plugin.admissionLimits(queue, resource))
+    const limits: Limit[] = []
+    for (const plugin of this.#admission.voters) limits.push(...plugin.admissionLimits(queue, resource))
+    return limits
   }
 
   whyPlacesNone(queue: QueueInfo): string | undefined {
@@ -160,7 +162,9 @@ export class Tiers {
   }
 
   placementLimits(queue: QueueInfo, resource: string): Limit[] {
-    return this.#placement.flatMap((plugin) => plugin.placementLimits(queue, resource))
+    const limits: Limit[] = []
+    for (const plugin of this.#placement) limits.push(...plugin.placementLimits(queue, resource))
+    return limits
   }
 
   /** The first limit that a pod with these requests would take the queue over. */

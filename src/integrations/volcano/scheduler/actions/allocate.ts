@@ -3,14 +3,13 @@ import type { Pod } from '../../../../cluster/pod.js'
 import { getOrCreate } from '../../../../kube/collections.js'
 import type { Placer, Turns } from '../../../../scheduler/gangs/turns.js'
 import { turnsFor } from '../../topology/turns.js'
-import { askedFor } from '../amounts.js'
 import type { JobInfo } from '../cache/job-info.js'
 import type { Line, PodsNeeded } from '../cache/lines.js'
 import type { QueueInfo } from '../cache/queue-info.js'
 import type { Session } from '../session.js'
-import { isOver } from '../tiers.js'
 import { admitAll } from './enqueue.js'
-import { bindingPlacer, pipeliningPlacer, pluginsFor } from './placers.js'
+import { Headroom } from './headroom.js'
+import { bindingPlacer, failsAlike, pipeliningPlacer } from './placers.js'
 
 type JobTurns = Pick<Turns, 'take' | 'hasMore'>
 
@@ -38,19 +37,6 @@ function turnsOf(session: Session, job: JobInfo, isWhole: boolean): JobTurns {
   return isWhole || job.gang.needsSearch ? turnsFor(job.gang, pods, session) : podByPod(pods)
 }
 
-/** False if the queue's limits surely leave too little for the pods. */
-function mayAllow({ tiers }: Session, queue: QueueInfo, { least, shapes }: PodsNeeded): boolean {
-  let most = 0
-  for (const [shape, count] of shapes) {
-    const wanted = shapes.length === 1 ? least : 1
-    const isOverLimit = askedFor(shape.demands.requests).some(([resource, amount]) =>
-      tiers.placementLimits(queue, resource).some((limit) => isOver(limit, wanted * amount)),
-    )
-    if (!isOverLimit) most += count
-  }
-  return most >= least
-}
-
 /** Keeps room for the job's Pending pods, if the job may wait for terminating pods or for the rest of its minimum. */
 function pipeline(session: Session, job: JobInfo, releasing: readonly Node[]): void {
   const needsMinimum = session.tiers.needsMinimum(job)
@@ -68,12 +54,18 @@ export function allocate(session: Session): void {
   const { cache, tiers, cluster } = session
   if (!session.config.actions.includes('enqueue')) admitAll(session)
   const failed = new Set<Line<PodsNeeded> | undefined>()
-  const lineups = session.lineups(cache.admitted, (queue) =>
-    tiers.whyPlacesNone(queue)
-      ? undefined
-      : (line) => cache.rooms.mayHold(line.needs) && !failed.has(line) && mayAllow(session, queue, line.needs),
+  const headroomOf = (queue: QueueInfo) => new Headroom((resource) => tiers.placementLimits(queue, resource))
+  const queues = session.queuesWith(
+    cache.admitted,
+    (queue, floor) => headroomOf(queue).allows(floor) && !tiers.whyPlacesNone(queue),
   )
-  if (lineups.size === 0) return
+  const headrooms: Headroom[] = []
+  const lineups = session.lineups(cache.admitted, queues, (queue) => {
+    const headroom = headroomOf(queue)
+    headrooms.push(headroom)
+    return (line) => cache.rooms.mayHold(line.needs) && headroom.allows(line.minimum) && !failed.has(line)
+  })
+  if (lineups.length === 0) return
   const releasing = cache.nodes.releasingNodes
   const turnsByJob = new Map<JobInfo, JobTurns>()
 
@@ -87,21 +79,17 @@ export function allocate(session: Session): void {
     const line = cache.admitted.lineOf(job)
     if (job.placed === job.size || !line) return false
     // From now on it is known how much room there is for such pods.
-    for (const [shape] of line.needs.shapes) cache.rooms.for(shape)
-    const failsAlike =
-      line.jobs.length > 1 &&
-      job.placed === 0 &&
-      job.pending.every((pod) => pluginsFor(session, pod).podFilters.length === 0)
-    if (failsAlike) failed.add(line)
+    for (const { shape } of line.needs.shapes) cache.rooms.for(shape)
+    if (line.jobs.length > 1 && failsAlike(session, job)) failed.add(line)
     return false
   }
 
-  while (lineups.size > 0) {
-    const [queue, lineup] = [...lineups].reduce((first, each) =>
-      tiers.queueOrder(each[0], first[0]) < 0 ? each : first,
-    )
+  while (lineups.length > 0) {
+    const first = lineups.reduce((a, b) => (tiers.queueOrder(b.queue, a.queue) < 0 ? b : a))
+    const { queue, lineup } = first
     const job = tiers.isOverused(queue) ? undefined : lineup.next()
     if (job && takeTurn(job)) lineup.putBack(job)
-    if (!job || lineup.isEmpty) lineups.delete(queue)
+    for (const headroom of headrooms) headroom.forget()
+    if (!job || lineup.isEmpty) lineups.splice(lineups.indexOf(first), 1)
   }
 }

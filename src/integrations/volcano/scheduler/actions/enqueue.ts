@@ -1,10 +1,8 @@
-import { getOrCreate } from '../../../../kube/collections.js'
 import type { JobInfo } from '../cache/job-info.js'
-import type { Line, Minimum } from '../cache/lines.js'
+import { floorOf } from '../cache/lines.js'
 import type { QueueInfo } from '../cache/queue-info.js'
-import type { Limit } from '../plugins/plugin.js'
 import type { Session } from '../session.js'
-import { isOver } from '../tiers.js'
+import { Headroom } from './headroom.js'
 
 function admit({ cluster, groups, deps, cache }: Session, { gang }: JobInfo): void {
   cluster.journal.set(gang, 'phase', 'Inqueue')
@@ -16,31 +14,28 @@ function admit({ cluster, groups, deps, cache }: Session, { gang }: JobInfo): vo
 /** Admits each job whose `minResources` keep within the limits. One that does not blocks no later one. */
 export function enqueue(session: Session): void {
   const { cache, tiers } = session
-  let admissions = 0
-  const testFor = (queue: QueueInfo) => {
-    const isShut = tiers.whyAdmitsNone(queue) !== undefined
-    let known = { admissions, limits: new Map<string, Limit[]>() }
-    return ({ needs, jobs }: Line<Minimum>) => {
-      if (jobs[0] && tiers.isAdmittedUnchecked(jobs[0])) return true
-      if (isShut) return false
-      if (known.admissions !== admissions) known = { admissions, limits: new Map() }
-      for (const [resource, amount] of needs) {
-        const limits =
-          known.limits.get(resource) ??
-          getOrCreate(known.limits, resource, () => tiers.admissionLimits(queue, resource))
-        for (const limit of limits) if (isOver(limit, amount)) return false
-      }
-      return true
+  const headroomOf = (queue: QueueInfo) => new Headroom((resource) => tiers.admissionLimits(queue, resource))
+  const queues = session.queuesWith(cache.unadmitted, (queue, floor) => headroomOf(queue).allows(floor))
+  for (const queue of queues.sort(tiers.queueOrder)) {
+    const [headroom, lines] = [headroomOf(queue), cache.unadmitted.byQueue.get(queue)]
+    // The queues before it may have taken what there was.
+    if (!lines || !headroom.allows(floorOf(lines))) continue
+    const isOpen = tiers.whyAdmitsNone(queue) === undefined
+    const lineup = session.lineup(
+      cache.unadmitted,
+      queue,
+      ({ needs, minimum }) => needs.isUnchecked || (isOpen && headroom.allows(minimum)),
+    )
+    for (const job of lineup) {
+      admit(session, job)
+      headroom.forget()
     }
-  }
-  for (const job of session.queueByQueue(session.lineups(cache.unadmitted, testFor))) {
-    admit(session, job)
-    admissions++
   }
 }
 
 /** Without the enqueue action, allocate admits every job. */
 export function admitAll(session: Session): void {
-  for (const job of session.queueByQueue(session.lineups(session.cache.unadmitted, () => () => true)))
-    admit(session, job)
+  const { unadmitted } = session.cache
+  for (const { lineup } of session.lineups(unadmitted, session.queuesWith(unadmitted), () => () => true))
+    for (const job of lineup) admit(session, job)
 }

@@ -8,7 +8,7 @@ import type { QueueInfo } from '../cache/queue-info.js'
 import type { Rooms } from '../cache/rooms.js'
 import type { Session } from '../session.js'
 import { type Evictor, type Move, planEvictions, roomsFor, tryMove } from './eviction-plan.js'
-import { fitsInFuture, hasFutureIdle, pluginsFor } from './placers.js'
+import { failsAlike, fitsInFuture, hasFutureIdle, pluginsFor } from './placers.js'
 
 // The actions that evict: preempt within a queue, and reclaim between queues.
 
@@ -36,8 +36,8 @@ function preemptor(session: Session): Evictor {
     name: 'preempt',
     rules: tiers.preemptable,
     reaches: (own, other) => own === other,
-    mayEvictFor: (task) =>
-      !task.job.gang.hasNetworkTopology && !tiers.whyPlacesNone(task.job.queue) && !awaitsVictims(session, task),
+    mayEvictIn: (queue) => !tiers.whyPlacesNone(queue),
+    mayEvictFor: (task) => !task.job.gang.hasNetworkTopology && !awaitsVictims(session, task),
     usesAnyNode: true,
     scoresNodes: true,
     fits: ({ pod, job }, node) =>
@@ -51,7 +51,7 @@ function reclaimer(session: Session): Evictor {
     name: 'reclaim',
     rules: tiers.reclaimable,
     reaches: (own, other) => own !== other && other.isReclaimable,
-    mayEvictFor: ({ pod, job }) => tiers.mayReclaim(job.queue, pod.shape.demands.requests),
+    mayEvictIn: (queue, { demands }) => tiers.mayReclaim(queue, demands.requests),
     usesAnyNode: false,
     scoresNodes: false,
     fits: ({ pod }, node) => hasFutureIdle(session, pod, node),
@@ -80,35 +80,31 @@ function carryOut(session: Session, { name }: Evictor, { gang, queue, size }: Jo
   }
 }
 
-/** Lets each starving job evict from other jobs, if that gets it far enough. */
-function evictForJobs(session: Session, evictor: Evictor, takesPart: (queue: QueueInfo) => boolean): void {
+/** Lets each starving job of these queues evict from other jobs, if that gets it far enough. */
+function evictForJobs(session: Session, evictor: Evictor, queues: readonly QueueInfo[]): void {
   const { cache, tiers } = session
   const failed = new Set<Line<PodsNeeded> | undefined>()
-  const testFor = (queue: QueueInfo) => {
+  const testFor = () => {
     const roomsByPriority = new Map<number, Rooms>()
-    const mayGoOn = (line: Line<PodsNeeded>) => {
-      const {
-        needs,
-        jobs: [job],
-      } = line
-      if (!job || failed.has(line)) return false
+    return (line: Line<PodsNeeded>) => {
+      const { needs, jobs } = line
+      const job = jobs[0]
       // The other jobs of a line starve even if this one has had its turn.
-      if (line.jobs.length === 1 && !tiers.isStarving(job)) return false
+      if (!job || (jobs.length === 1 && !tiers.isStarving(job)) || failed.has(line)) return false
+      if (!needs.shapes.some(({ shape }) => evictor.mayEvictIn(job.queue, shape))) return false
       const rooms = getOrCreate(roomsByPriority, job.priority, () => roomsFor(session, evictor, job))
-      const hasSuspects = needs.shapes.map(([shape]) => rooms.for(shape).withSuspects.size > 0).includes(true)
-      return hasSuspects && rooms.mayHold(needs)
+      return (
+        needs.shapes.filter(({ shape }) => rooms.for(shape).withSuspects.size > 0).length > 0 && rooms.mayHold(needs)
+      )
     }
-    return takesPart(queue) ? mayGoOn : undefined
   }
-  for (const job of session.queueByQueue(session.lineups(cache.admitted, testFor))) {
-    if (!tiers.isStarving(job)) continue
-    const moves = planEvictions(session, evictor, job)
-    carryOut(session, evictor, job, moves)
-    const failsAlike =
-      moves.length === 0 &&
-      job.placed === 0 &&
-      job.pending.every((pod) => pluginsFor(session, pod).podFilters.length === 0)
-    if (failsAlike) failed.add(cache.admitted.lineOf(job))
+  for (const { lineup } of session.lineups(cache.admitted, queues, testFor)) {
+    for (const job of lineup) {
+      if (!tiers.isStarving(job)) continue
+      const moves = planEvictions(session, evictor, job)
+      carryOut(session, evictor, job, moves)
+      if (moves.length === 0 && failsAlike(session, job)) failed.add(cache.admitted.lineOf(job))
+    }
   }
 }
 
@@ -127,30 +123,26 @@ function preemptWithin(session: Session, job: JobInfo): void {
 
 export function preempt(session: Session): void {
   const { cache, tiers } = session
-  const isStarted = (job: JobInfo | undefined) =>
-    job !== undefined && job.placed > job.pipelined && tiers.isStarving(job)
-  const started = [
-    ...session.queueByQueue(
-      session.lineups(
-        cache.admitted,
-        () =>
-          ({ jobs }) =>
-            isStarted(jobs[0]),
-      ),
-    ),
-  ]
   const evictor = preemptor(session)
-  evictForJobs(session, evictor, () => true)
+  const starving = (jobs: Iterable<JobInfo>) => [...jobs].filter((job) => tiers.isStarving(job)).sort(tiers.jobOrder)
+  const started = starving(cache.partlyPlaced)
+  evictForJobs(session, evictor, session.queuesWith(cache.admitted))
   // Jobs that wait only for pods without requests stand in no line.
-  const isCrowdedOut = ({ pending, requestless }: JobInfo) =>
-    pending.length === 0 && requestless.some(({ shape }) => !cache.scheduler.bestNode(shape))
-  for (const job of [...cache.backfillable].filter(isCrowdedOut).sort(tiers.jobOrder))
-    carryOut(session, evictor, job, planEvictions(session, evictor, job))
+  for (const job of starving(cache.backfillable)) {
+    const isCrowdedOut =
+      job.pending.length === 0 && job.requestless.some(({ shape }) => !cache.scheduler.bestNode(shape))
+    if (isCrowdedOut) carryOut(session, evictor, job, planEvictions(session, evictor, job))
+  }
   for (const job of started) preemptWithin(session, job)
 }
 
 export function reclaim(session: Session): void {
-  evictForJobs(session, reclaimer(session), (queue) => !session.tiers.isOverused(queue))
+  const { cache, tiers } = session
+  evictForJobs(
+    session,
+    reclaimer(session),
+    session.queuesWith(cache.admitted, (queue) => !tiers.isOverused(queue)),
+  )
 }
 
 /** The moves that the configured actions would make for this job, if it were the only one that waits. */

@@ -22,7 +22,9 @@ export interface Evictor {
   reaches(own: QueueInfo, other: QueueInfo): boolean
   /** Whether a job takes its own pods, and no others. */
   readonly isWithinJob?: boolean
-  mayEvictFor(preemptor: Task): boolean
+  /** Whether pods of this shape may evict for a job of this queue. */
+  mayEvictIn(queue: QueueInfo, shape: PodShape): boolean
+  mayEvictFor?(preemptor: Task): boolean
   /** Whether the pod may be pipelined on a node that has no candidate for eviction. */
   readonly usesAnyNode: boolean
   /** Whether the best nodes are tried first. */
@@ -120,7 +122,8 @@ function makeRoomOn(session: Session, evictor: Evictor, preemptor: Task, node: N
 /** Makes room for one pod on the first of the nodes where that can be done, and pipelines it there. Call it in a trial. */
 export function tryMove(session: Session, evictor: Evictor, preemptor: Task, nodes: readonly Node[]): Move | undefined {
   const { pod } = preemptor
-  if (pod.shape.spec.preemptionPolicy === 'Never' || !evictor.mayEvictFor(preemptor)) return undefined
+  const mayEvict = evictor.mayEvictIn(preemptor.job.queue, pod.shape) && evictor.mayEvictFor?.(preemptor) !== false
+  if (!mayEvict || pod.shape.spec.preemptionPolicy === 'Never') return undefined
   for (const node of inNodeOrder(session, evictor, pod, nodes)) {
     const victims = makeRoomOn(session, evictor, preemptor, node)
     if (!victims) continue

@@ -5,11 +5,17 @@ import type { Placer } from '../../../../scheduler/gangs/turns.js'
 import type { PreparedPlugins } from '../../../../scheduler/prepared-plugins.js'
 import { SharedShapes } from '../../../../scheduler/shared-shapes.js'
 import { totalRequestsOf } from '../amounts.js'
+import type { JobInfo } from '../cache/job-info.js'
 import type { QueueInfo } from '../cache/queue-info.js'
 import type { Session } from '../session.js'
 
 export function pluginsFor({ cluster, cache }: Session, { shape }: Pod): PreparedPlugins {
   return cache.scheduler.pluginsFor(cluster.part(SharedShapes).acrossJobs(shape))
+}
+
+/** Whether a job's failure holds for the rest of its line. It may not if filters tell their pods apart by label. */
+export function failsAlike(session: Session, { placed, pending }: JobInfo): boolean {
+  return placed === 0 && pending.every((pod) => pluginsFor(session, pod).podFilters.length === 0)
 }
 
 /** Whether the node will have the pod's resources free once its terminating pods, and these others, have gone. */

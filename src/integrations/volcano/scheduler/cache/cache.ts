@@ -3,6 +3,7 @@ import type { ClusterIndex } from '../../../../cluster/cluster-index.js'
 import type { Pod } from '../../../../cluster/pod.js'
 import type { PodShape } from '../../../../cluster/pod-shape.js'
 import { getOrCreate, groupBy } from '../../../../kube/collections.js'
+import type { Amounts } from '../../../../kube/requests.js'
 import type { Scheduler } from '../../../../scheduler/scheduler.js'
 import { SharedShapes } from '../../../../scheduler/shared-shapes.js'
 import { Gangs } from '../../../../simulation/gangs/gangs.js'
@@ -13,13 +14,17 @@ import { askedFor, ResourceSum } from '../amounts.js'
 import { DEFAULT_QUEUE } from '../queues.js'
 import { Tiers } from '../tiers.js'
 import { JobInfo } from './job-info.js'
-import { Lines, type Minimum, type PodsNeeded } from './lines.js'
+import { Lines, leastOf, type Minimum, type PodsNeeded } from './lines.js'
 import { NodeUsage } from './node-usage.js'
 import { QueueTree } from './queue-info.js'
 import { Rooms, type SuspectsOn } from './rooms.js'
 
 /** More sets of suspects than this are all dropped, since most of them are of the past. */
 const MOST_SUSPECT_SETS = 256
+
+function minimumOf(amounts: Amounts, times: number): Minimum {
+  return askedFor(amounts).map(([resource, amount]) => ({ resource, amount: times * amount }))
+}
 
 /**
  * What the scheduler keeps from one cycle to the next, so that a cycle costs only as much as has changed: each job's
@@ -35,11 +40,13 @@ export class SchedulerCache {
   readonly tiers: Tiers
   /** Has only the gangs whose PodGroup and Queue exist. */
   readonly jobs = new Map<VolcanoGang, JobInfo>()
-  readonly unadmitted: Lines<Minimum>
+  readonly unadmitted: Lines<{ readonly isUnchecked: boolean }>
   /** The admitted jobs that have Pending pods with requests. */
   readonly admitted: Lines<PodsNeeded>
   /** The admitted jobs that have Pending pods without requests. */
   readonly backfillable = new Set<JobInfo>()
+  /** The admitted jobs that have both placed and Pending pods. */
+  readonly partlyPlaced = new Set<JobInfo>()
   /** What admitted jobs claim of the cluster. */
   readonly claimed = new ResourceSum()
   /** It grows whenever a queue's demand changes. */
@@ -126,6 +133,7 @@ export class SchedulerCache {
     this.unadmitted.remove(job)
     this.admitted.remove(job)
     this.backfillable.delete(job)
+    this.partlyPlaced.delete(job)
     return job
   }
 
@@ -151,23 +159,26 @@ export class SchedulerCache {
   }
 
   #awaitAdmission(job: JobInfo): void {
-    const { minResources } = job.spec
-    const needs = minResources ? askedFor(minResources) : []
-    this.unadmitted.add(job, `${this.#traitsOf(job)} ${Boolean(minResources)} ${needs}`, needs)
+    const isUnchecked = this.tiers.isAdmittedUnchecked(job)
+    const minimum = minimumOf((!isUnchecked && job.spec.minResources) || new Map(), 1)
+    const amounts = minimum.map(({ resource, amount }) => `${resource}=${amount}`)
+    this.unadmitted.add(job, `${this.#traitsOf(job)} ${isUnchecked} ${amounts}`, minimum, { isUnchecked })
   }
 
   #awaitNodes(job: JobInfo): void {
     if (job.requestless.length > 0) this.backfillable.add(job)
     if (job.pending.length === 0) return
+    if (job.placed > job.pipelined) this.partlyPlaced.add(job)
     const { gang, spec } = job
     const shared = this.cluster.part(SharedShapes)
     const byShape = [...groupBy(job.pending, ({ shape }) => shape)]
-    const shapes = byShape.map(([shape, pods]) => [shared.acrossJobs(shape), pods.length] as const)
+    const shapes = byShape.map(([shape, pods]) => ({ shape: shared.acrossJobs(shape), count: pods.length }))
     const least = this.tiers.needsMinimum(job) ? Math.max(1, job.lacking) : 1
-    const pods = shapes.map(([shape, count]) => [getOrCreate(this.#shapeIds, shape, () => ++this.#lastId), count])
+    const pods = shapes.map(({ shape, count }) => [getOrCreate(this.#shapeIds, shape, () => ++this.#lastId), count])
+    const minimum = leastOf(shapes.map(({ shape }) => minimumOf(shape.demands.requests, least)))
     const tasks = byShape.map(([shape]) => spec.minTaskMember?.get(gang.taskOf(shape)))
     const rules = gang.needsSearch ? JSON.stringify([spec.networkTopology, spec.subGroups?.length && gang.key]) : ''
-    this.admitted.add(job, `${this.#traitsOf(job)} ${least} ${pods} ${tasks} ${rules}`, { least, shapes })
+    this.admitted.add(job, `${this.#traitsOf(job)} ${least} ${pods} ${tasks} ${rules}`, minimum, { least, shapes })
   }
 
   /** The rooms that evictions could make. Equal keys must stand for the same suspects. */

@@ -5,26 +5,49 @@ import type { QueueInfo } from './queue-info.js'
 
 export type JobOrder = (a: JobInfo, b: JobInfo) => number
 
+/** Amounts of resources, each above 0. */
+export type Minimum = readonly { readonly resource: string; readonly amount: number }[]
+
 /** Waiting jobs of one queue that need the same, so that one look tells that none of them can go on. */
 export interface Line<Needs> {
   readonly key: string
+  /** The least that a job needs of its queue's limits, to go on. */
+  readonly minimum: Minimum
   readonly needs: Needs
   /** The first job is at the end. */
   readonly jobs: JobInfo[]
 }
 
-/** What an unadmitted job needs: its `minResources`. */
-export type Minimum = readonly (readonly [resource: string, amount: number])[]
-
 /** What an admitted job needs: at least `least` of its Pending pods, of which it has so many of each shape. */
 export interface PodsNeeded {
   readonly least: number
-  readonly shapes: readonly (readonly [shape: PodShape, count: number])[]
+  readonly shapes: readonly { readonly shape: PodShape; readonly count: number }[]
+}
+
+/** For each resource that all of them name, the least amount. */
+export function leastOf([first = [], ...others]: readonly Minimum[]): Minimum {
+  return first.flatMap(({ resource, amount }) => {
+    let least = amount
+    for (const other of others) least = Math.min(least, other.find((each) => each.resource === resource)?.amount ?? 0)
+    return least > 0 ? { resource, amount: least } : []
+  })
+}
+
+/** The lines of one queue. */
+export interface QueueLines<Needs> {
+  readonly byKey: Map<string, Line<Needs>>
+  /** No line has a lower minimum. `undefined` until it is asked for. */
+  floor: Minimum | undefined
+}
+
+export function floorOf(lines: QueueLines<unknown>): Minimum {
+  lines.floor ??= leastOf([...lines.byKey.values()].map(({ minimum }) => minimum))
+  return lines.floor
 }
 
 /** Each queue's lines. */
 export class Lines<Needs> {
-  readonly byQueue = new Map<QueueInfo, Map<string, Line<Needs>>>()
+  readonly byQueue = new Map<QueueInfo, QueueLines<Needs>>()
   readonly #byJob = new Map<JobInfo, Line<Needs>>()
   readonly #order: JobOrder
 
@@ -36,10 +59,17 @@ export class Lines<Needs> {
     return this.#byJob.get(job)
   }
 
-  /** Jobs with the same key must have the same needs, and keep their order for as long as they wait. */
-  add(job: JobInfo, key: string, needs: Needs): void {
-    const lines = getOrCreate(this.byQueue, job.queue, () => new Map<string, Line<Needs>>())
-    const line = getOrCreate(lines, key, () => ({ key, needs, jobs: [] }))
+  /** Jobs with the same key must need the same, and keep their order for as long as they wait. */
+  add(job: JobInfo, key: string, minimum: Minimum, needs: Needs): void {
+    const lines = getOrCreate(
+      this.byQueue,
+      job.queue,
+      (): QueueLines<Needs> => ({ byKey: new Map(), floor: undefined }),
+    )
+    const line = getOrCreate(lines.byKey, key, () => {
+      lines.floor &&= leastOf([lines.floor, minimum])
+      return { key, minimum, needs, jobs: [] }
+    })
     line.jobs.splice(positionInDescending(line.jobs, job, this.#order), 0, job)
     this.#byJob.set(job, line)
   }
@@ -50,8 +80,10 @@ export class Lines<Needs> {
     if (!lines) return
     this.#byJob.delete(job)
     line.jobs.splice(line.jobs.lastIndexOf(job), 1)
-    if (line.jobs.length === 0) lines.delete(line.key)
-    if (lines.size === 0) this.byQueue.delete(job.queue)
+    if (line.jobs.length > 0) return
+    lines.byKey.delete(line.key)
+    lines.floor = undefined
+    if (lines.byKey.size === 0) this.byQueue.delete(job.queue)
   }
 }
 
@@ -91,6 +123,10 @@ export class Lineup<Needs> {
       return job
     }
     return undefined
+  }
+
+  *[Symbol.iterator](): Generator<JobInfo> {
+    for (let job = this.next(); job; job = this.next()) yield job
   }
 
   /** Gives a job another turn, in its present place. */

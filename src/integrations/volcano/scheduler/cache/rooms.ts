@@ -7,6 +7,7 @@ import type { PodShape } from '../../../../cluster/pod-shape.js'
 import { sumOf } from '../../../../kube/collections.js'
 import { type PreparedPlugins, passesAll } from '../../../../scheduler/prepared-plugins.js'
 import type { Scheduler } from '../../../../scheduler/scheduler.js'
+import { Gangs } from '../../../../simulation/gangs/gangs.js'
 import { askedFor } from '../amounts.js'
 import type { PodsNeeded } from './lines.js'
 import { NodeUsage } from './node-usage.js'
@@ -31,7 +32,10 @@ export class Room {
   readonly #suspectsOn: SuspectsOn | undefined
   readonly #requests: readonly (ResourceColumns & { resource: string; amount: number })[]
   readonly #nodeSet: NodeSet
+  readonly #gangs: Gangs
   #lastChange: NodeChange
+  /** Plugins go stale only with a change that gives the gangs a new version. */
+  #version: object
 
   constructor(plugins: PreparedPlugins, suspectsOn: SuspectsOn | undefined) {
     const { cluster, index, shape } = plugins
@@ -44,7 +48,9 @@ export class Room {
       ...index.resources.of(resource),
     }))
     this.#nodeSet = index.nodeSet
+    this.#gangs = cluster.part(Gangs)
     this.#lastChange = cluster.lastChange
+    this.#version = this.#gangs.version.value
     for (const node of plugins.candidates) this.#update(node)
   }
 
@@ -82,13 +88,16 @@ export class Room {
   /** Follows the cluster's changes. Returns false if there are too many, or it cannot follow them. */
   catchUp(): boolean {
     const plugins = this.#plugins
-    if (plugins.isStale || plugins.index.nodeSet !== this.#nodeSet) return false
     const { lastChange } = plugins.cluster
-    if (lastChange === this.#lastChange) return true
+    const version = this.#gangs.version.value
+    if (lastChange === this.#lastChange && version === this.#version) return true
+    if (plugins.isStale || plugins.index.nodeSet !== this.#nodeSet) return false
     const changed = nodesChangedBetween(this.#lastChange, lastChange, this.#nodeSet.nodes.length)
-    for (const node of changed ?? []) this.#update(node)
+    if (!changed) return false
+    for (const node of changed) this.#update(node)
     this.#lastChange = lastChange
-    return changed !== undefined
+    this.#version = version
+    return true
   }
 }
 
@@ -115,8 +124,10 @@ export class Rooms {
   /** False if there is surely too little room. A shape that has not been asked about is taken to fit. */
   mayHold({ least, shapes }: PodsNeeded): boolean {
     let most = 0
-    for (const [shape, count] of shapes)
-      most += this.#byShape.has(shape) ? Math.min(count, this.for(shape).total) : count
+    for (const { shape, count } of shapes) {
+      const known = this.#byShape.get(shape)
+      most += known ? Math.min(count, (known.catchUp() ? known : this.for(shape)).total) : count
+    }
     return most >= least
   }
 }
