@@ -8,7 +8,7 @@ import { listSome, plural } from '../../kube/wording.js'
 import type { Simulation } from '../../simulation/simulation.js'
 import { isWholeJob, runsEnd, willEnd } from '../../simulation/time/durations.js'
 import { Schedules } from '../../simulation/time/schedules.js'
-import { isRequest } from './trace/columns.js'
+import { columnsFlag, isRequest } from './trace/columns.js'
 import type { Trace } from './trace/trace.js'
 
 /** By field, what the header of a column that was meant for it might contain. */
@@ -20,7 +20,7 @@ export function unreadRequests({ unread, table }: Trace): Caveat[] {
     const header = unread.find((each) => looksLike.test(each))
     const isRead = [...table.columns.keys()].some((each) => isRequest(each) && looksLike.test(each))
     if (header === undefined || isRead) return []
-    const message = `Column ${header} is not read, so no job asks for ${field}. If it should be, pass --columns ${field}=${header}`
+    const message = `Column ${header} is not read, so no job asks for ${field}. If it should be, pass ${columnsFlag(field, header)}`
     return { code: 'unread-column', message }
   })
 }
@@ -33,14 +33,18 @@ function noteUnreadColumns({ unread }: Trace, notes: Notes): void {
   )
 }
 
+function isDevice(field: string): boolean {
+  return field === 'gpu' || field === 'gpu-share' || isExtendedResource(field)
+}
+
 /** Says what it costs that a pod can have only whole devices. */
 function noteSharedDevices(trace: Trace, notes: Notes): void {
+  const { table } = trace
+  if (![...table.columns.keys()].some((field) => isDevice(field) && table.hasFractions(field))) return
   const sums = { jobs: 0, asked: 0, held: 0 }
   for (let rank = 0; rank < trace.length; rank++) {
     const { requests, count, duration = 1 } = trace.at(rank)
-    const amounts = [...requests].flatMap(([field, amount]) =>
-      field === 'gpu' || isExtendedResource(field) ? amount : [],
-    )
+    const amounts = [...requests].flatMap(([field, amount]) => (isDevice(field) ? amount : []))
     sums.jobs += Number(!amounts.every(Number.isInteger))
     for (const amount of amounts) {
       sums.asked += amount * count * duration

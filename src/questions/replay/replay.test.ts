@@ -220,6 +220,14 @@ describe('jobs that never start', () => {
     ])
   })
 
+  test('include one that loses a pod for good', () => {
+    const steps = [{ at: 5, drain: { node: 'n1' } }]
+    expect(replayed(TWO, [`${HEAD} count`, 'pair 0 60 8 2'], { steps })).toMatchObject({
+      findings: [{ code: 'never-starts', message: '1 job never starts, or never again.' }],
+      total: { started: 1, finished: 0 },
+    })
+  })
+
   test('include those that the API server refuses', () => {
     const { stuck } = replayed(ONE, [`${HEAD} priority`, 'a 0 9 1 absent'])
     expect(stuck).toMatchObject([{ code: 'refused', message: expect.stringContaining('absent') }])

@@ -87,6 +87,8 @@ export function replay(inputs: ReplayInputs): Answer<ReplayResult> & Simulated<R
   noteTrace(trace, notes)
   sim.start()
   const arrivals = new Arrivals(sim, trace, inputs)
+  if (trace.table.columns.has('queue'))
+    arrivals.doubts.add(sim.queues.systems.flatMap((each) => each.usageCaveats?.() ?? []))
   const perform = () => effectsOnOthers(sim, steps, arrivals)
   const { outcome, results, run } = outcomeOfRun(sim, inputs, perform, explanationsFor(sim))
 
@@ -94,7 +96,8 @@ export function replay(inputs: ReplayInputs): Answer<ReplayResult> & Simulated<R
   const cutShort = settings?.until !== undefined && isAnythingDue && !arrivals.haveAllFinished
   if (cutShort) arrivals.ledger.extendTo(sim.clock.elapsed)
   const measured = arrivals.ledger.figures(arrivals.gpus.resource)
-  const waiting = [...arrivals.live].filter(({ waitingSince }) => waitingSince !== undefined)
+  // A job that still runs when all is over has lost a pod for good.
+  const waiting = [...arrivals.live].filter(({ waitingSince }) => !cutShort || waitingSince !== undefined)
   const troubled = run.workloads.filter((workload) => hasProblem(workload) && !isPreexisting(workload))
   const figures = {
     cutShort,

@@ -64,7 +64,7 @@ export function stuckJobs(sim: Simulation, jobs: readonly LiveJob[], end: number
     const all = same.flatMap(({ alike }) => alike)
     const examples = all
       .slice(0, MAX_EXAMPLES)
-      .map(({ arrival, waitingSince = 0 }) => replayedJob(arrival, end - waitingSince))
+      .map(({ arrival, waitingSince = end }) => replayedJob(arrival, end - waitingSince))
     return { code, message, jobs: all.length, examples }
   })
   return groups.sort((a, b) => b.jobs - a.jobs)

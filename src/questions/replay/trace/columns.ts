@@ -5,6 +5,7 @@ import { isMeasuredInBytes } from '../../../kube/quantity.js'
 import { InputError, type Source } from '../../../kube/source.js'
 import { didYouMean } from '../../../kube/suggest.js'
 import { describeValue, listSome } from '../../../kube/wording.js'
+import { quoted } from '../../fixes/changes/commands.js'
 import { mainUnits, TIME_UNITS, type Units, unitsOfResource } from './units.js'
 
 /** By field, `COLUMN` or `COLUMN:UNIT`. An empty text leaves the field without a column. */
@@ -52,6 +53,11 @@ const FILLERS = new Set(['job', 'num', 'n', 'req', 'request', 'requests', 'reque
 
 /** A column that stands in for a field which has none of its own. */
 const STAND_INS = { time: 'start', name: 'id' }
+
+/** The flag that gives a field this column, to copy into a shell. */
+export function columnsFlag(field: string, column = ''): string {
+  return `--columns ${quoted(`${field}=${column}`)}`
+}
 
 export function isTime(field: string): boolean {
   return ['time', 'start', 'end', 'duration'].includes(field)
@@ -137,7 +143,7 @@ export function columnsOf(headers: readonly string[], names: ColumnNames, source
     const rival = columns.get(field)?.header
     if (rival !== undefined)
       throw new InputError(
-        `both ${rival} and ${header} could be the ${field}; pick one, as in --columns ${field}=${rival}`,
+        `both ${rival} and ${header} could be the ${field}; pick one, as in ${columnsFlag(field, rival)}`,
         source,
       )
     columns.set(field, { field, header, position, scale: scaleIn(header, field) })

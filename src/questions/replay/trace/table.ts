@@ -1,89 +1,22 @@
 // Keeps the cells of a trace by column. A million rows are then a few arrays of numbers and of shared values.
 
 import { getOrCreate } from '../../../kube/collections.js'
-import { labelValueProblem } from '../../../kube/label-syntax.js'
-import type { Requirement } from '../../../kube/objects/meta.js'
-import { isMeasuredInBytes, MiB } from '../../../kube/quantity.js'
 import { InputError, type Source } from '../../../kube/source.js'
-import { dnsLabel, dnsSubdomain } from '../../../kube/validation/syntax.js'
 import { describeValue } from '../../../kube/wording.js'
-import { amountIn, durationIn, integerIn, selectorIn, timeIn, valuesIn } from './cells.js'
-import { type Column, isRequest, isTime, LABEL_PREFIX } from './columns.js'
+import { type CellType, numberTypeOf, type TextField, type TextValue, textTypeOf } from './cell-types.js'
+import { type Column, columnsFlag, isTime } from './columns.js'
 
-export const MAX_ARRIVALS = 1_000_000
-const MAX_COUNT = 100_000
-/** The API server refuses a PriorityClass above this. */
-const HIGHEST_PRIORITY = 1_000_000_000
-
-/** What a column's cells must be, and how to read one that is not empty. */
-interface CellType<T> {
-  readonly expected: string
-  read(text: string, column: Column): T | undefined
-}
-
-const TIME: CellType<number> = {
-  expected: 'seconds, a duration such as 5m, or a time such as 2026-01-31T12:00:00Z',
-  read: (text, { scale }) => timeIn(text, scale),
-}
-const DURATION: CellType<number> = {
-  expected: 'seconds, or a duration such as 1h30m or 01:30:00',
-  read: (text, { scale }) => durationIn(text, scale),
-}
-const AMOUNT: CellType<number> = {
-  expected: 'an amount such as 2 or 500m',
-  read: (text, { field, scale }) => amountIn(text, field, scale),
-}
-const BYTES: CellType<number> = {
-  expected:
-    'a size of 1Mi or more, such as 16Gi (bare numbers are bytes, unless --columns has a unit, as in memory=COLUMN:Gi)',
-  read(text, column) {
-    const bytes = AMOUNT.read(text, column)
-    return bytes && bytes < MiB ? undefined : bytes
-  },
-}
-const COUNT: CellType<number> = {
-  expected: `a whole number from 1 to ${MAX_COUNT}`,
-  read: (text) => integerIn(text, 1, MAX_COUNT),
-}
-
-/** Names in Kubernetes are in lower case, so no other case can mean another object. */
-function nameOf(what: string, problemOf: (name: string) => string | undefined): CellType<string> {
-  return {
-    expected: `the name of ${what}`,
-    read: (text) => (problemOf(text.toLowerCase()) ? undefined : text.toLowerCase()),
-  }
-}
-
-const PRIORITY_CLASS = nameOf('a PriorityClass', dnsSubdomain)
-const PRIORITY: CellType<string | number> = {
-  expected: `${PRIORITY_CLASS.expected}, or a whole number up to ${HIGHEST_PRIORITY}`,
-  read: (text, column) =>
-    Number.isNaN(Number(text)) ? PRIORITY_CLASS.read(text, column) : integerIn(text, -(2 ** 31), HIGHEST_PRIORITY),
-}
-const VALUES: CellType<readonly string[]> = {
-  expected: 'values of a label, with | between them',
-  // That is how pandas writes an empty cell.
-  read: (text) => (text.toLowerCase() === 'nan' ? [] : valuesIn(text)),
-}
-const TEXT_TYPES = {
-  queue: nameOf('a queue', labelValueProblem),
-  namespace: nameOf('a namespace', dnsLabel),
-  scheduler: nameOf('a scheduler', dnsSubdomain),
-  priority: PRIORITY,
-  selector: { expected: 'a node selector such as pool=gpu', read: selectorIn } as CellType<readonly Requirement[]>,
-  'gpu-model': VALUES,
-}
-type TextField = keyof typeof TEXT_TYPES
-type TextValue<Field extends TextField> = ReturnType<(typeof TEXT_TYPES)[Field]['read']>
-
-function numberTypeOf(field: string): CellType<number> | undefined {
-  if (isTime(field)) return field === 'duration' ? DURATION : TIME
-  if (isRequest(field)) return isMeasuredInBytes(field) ? BYTES : AMOUNT
-  return field === 'count' ? COUNT : undefined
-}
+const MAX_ARRIVALS = 1_000_000
+/** Most columns repeat a few cells, and each of those is parsed once. Times do not. */
+const MAX_KNOWN_CELLS = 10_000
 
 /** `1.500` is 1500 where a comma is the decimal sign. */
 const MAY_BE_THOUSANDS = /^[1-9]\d{0,2}\.\d{3}$/
+
+function cached<T>(read: (text: string) => T): (text: string) => T {
+  const known = new Map<string, T>()
+  return (text) => (known.size < MAX_KNOWN_CELLS ? getOrCreate(known, text, () => read(text)) : read(text))
+}
 
 /** The parsed cells of a trace, in the order of its rows. */
 export class Table {
@@ -116,23 +49,21 @@ export class Table {
     const numberType = numberTypeOf(field)
     if (numberType) {
       const numbers = getOrCreate(this.#numbers, field, () => [])
-      return (text) =>
-        numbers.push(text === '' && field !== 'time' ? Number.NaN : this.#number(text, numberType, column))
+      const read = cached((text) => this.#number(text, numberType, column))
+      return (text) => numbers.push(text === '' && field !== 'time' ? Number.NaN : read(text))
     }
-    const type: CellType<unknown> = field.startsWith(LABEL_PREFIX) ? VALUES : TEXT_TYPES[field as TextField]
-    const [values, known] = [getOrCreate(this.#texts, field, () => []), new Map<string, unknown>()]
-    return (text) =>
-      values.push(text === '' ? undefined : getOrCreate(known, text, () => this.#read(text, type, column)))
+    const values = getOrCreate(this.#texts, field, () => [])
+    const read = cached((text) =>
+      this.#read(text, textTypeOf(field), column, `; ${columnsFlag(field)} ignores the column`),
+    )
+    return (text) => values.push(text === '' ? undefined : read(text))
   }
 
-  #read<T>(text: string, type: CellType<T>, column: Column): T {
+  #read<T>(text: string, type: CellType<T>, column: Column, advice = ''): T {
     const value = type.read(text, column)
     if (value !== undefined && !(typeof value === 'number' && value > Number.MAX_SAFE_INTEGER)) return value
-    throw this.error(
-      this.length - 1,
-      column.field,
-      `expected ${type.expected}, found ${describeValue(text || undefined)}`,
-    )
+    const found = describeValue(text || undefined)
+    throw this.error(this.length - 1, column.field, `expected ${type.expected}, found ${found}${advice}`)
   }
 
   #number(text: string, type: CellType<number>, column: Column): number {
@@ -156,7 +87,7 @@ export class Table {
   checkPoints(): void {
     if (!this.#ambiguous) return
     const { row, column, text } = this.#ambiguous
-    const advice = `Remove the points between thousands, or confirm a decimal one with --columns ${column.field}=${column.header}:UNIT`
+    const advice = `Remove the points between thousands, or confirm a decimal one with ${columnsFlag(column.field, `${column.header}:UNIT`)}`
     throw this.error(row, column.field, `${text} may mean ${Number(text)} or ${text.replace('.', '')}. ${advice}`)
   }
 
@@ -178,6 +109,10 @@ export class Table {
   number(field: string, row: number): number | undefined {
     const value = this.#numbers.get(field)?.[row]
     return Number.isNaN(value) ? undefined : value
+  }
+
+  hasFractions(field: string): boolean {
+    return this.#numbers.get(field)?.some((value) => value % 1 > 0) ?? false
   }
 
   value<Field extends TextField>(field: Field, row: number): TextValue<Field> {

@@ -1,6 +1,6 @@
 import type { Requirement } from '../../../kube/objects/meta.js'
 import { InputError } from '../../../kube/source.js'
-import { isRequest, LABEL_PREFIX } from './columns.js'
+import { columnsFlag, isRequest, LABEL_PREFIX } from './columns.js'
 import type { Table } from './table.js'
 import { DAY } from './units.js'
 
@@ -88,7 +88,7 @@ export class Trace {
       table.error(
         last,
         'time',
-        `${latest} looks like ${like}; say which unit it has, as in --columns time=${header}:${unit}`,
+        `${latest} looks like ${like}; say which unit it has, as in ${columnsFlag('time', `${header}:${unit}`)}`,
       )
     if (earliest >= FIRST_IN_MILLISECONDS) throw askUnit('milliseconds', 'ms')
     if (!scale && earliest >= SERIAL_DAYS.from && latest < SERIAL_DAYS.to && !times.every(Number.isInteger))
