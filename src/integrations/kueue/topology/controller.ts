@@ -92,7 +92,7 @@ export class TopologyController<Job> implements Controller {
   }
 
   podGone(pod: Pod, node: Node | undefined): void {
-    if (node && !asksForTopology(pod.shape.annotations) && this.#room.isInUse) this.#jobs.roomFreed()
+    if (node && !asksForTopology(pod.shape.annotations)) this.#jobs.roomFreed()
   }
 
   nodeChanged(node: Node, opened: boolean): void {
@@ -100,7 +100,7 @@ export class TopologyController<Job> implements Controller {
       this.#toCheck.add(job)
       this.#toUngate.add(job)
     }
-    if (opened && this.#room.isInUse) this.#jobs.roomFreed()
+    if (opened) this.#jobs.roomFreed()
   }
 
   run(): boolean {

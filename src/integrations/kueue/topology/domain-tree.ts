@@ -147,10 +147,9 @@ export class DomainTree {
     })
   }
 
-  /** What is free in the node's leaf. */
-  freeOn(node: Node, resource: string): number {
+  /** Negative if the leaf is overfull. */
+  freeIn({ id }: Domain, resource: string): number {
     const { capacity, reserved } = this.roomOf(resource)
-    const id = this.#byNode.get(node)?.id ?? -1
     return (capacity[id] ?? 0) - (reserved[id] ?? 0)
   }
 

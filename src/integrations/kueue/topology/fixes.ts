@@ -7,7 +7,7 @@ import { COST, eachAlone, type FixChange, type FixHint } from '../../../question
 import { patchedPodSetsOf } from '../../../questions/fixes/patched-pod-sets.js'
 import type { QueuedContext } from '../../../questions/fixes/trial-context.js'
 import { endsInHosts } from './assignment.js'
-import { ancestorAt } from './domain-tree.js'
+import { ancestorAt, type Domain } from './domain-tree.js'
 import type { Misfit } from './misfit.js'
 import { ANNOTATIONS, requestOf } from './request.js'
 import { TopologyRoom } from './room.js'
@@ -56,12 +56,15 @@ function freeDomain(queued: QueuedContext, { podSet, flavor }: Misfit): FixChang
   if (!endsInHosts(levels) || slices.length > 0) return []
   const room = queued.sim.cluster.part(TopologyRoom).roomFor(flavor, { ...podSet, slices })
   const { tree } = room
-  const open = tree.leaves.filter((leaf) => !room.whyExcluded(leaf))
-  const domains = groupBy(open, (leaf) => mode === 'required' && ancestorAt(levels.indexOf(level), leaf))
+  const open = new Map(
+    tree.leaves.filter((leaf) => !room.whyExcluded(leaf)).map((leaf) => [leaf.nodes[0] as Node, leaf]),
+  )
+  const leafOf = (node: Node) => open.get(node) as Domain
+  const domains = groupBy(open.keys(), (node) => mode === 'required' && ancestorAt(levels.indexOf(level), leafOf(node)))
   return freeRoom(queued, queued.workload, {
     ...podSet,
-    domains: [...domains.values()].map((leaves) => leaves.map(({ nodes }) => nodes[0] as Node)),
-    free: (resource, node) => tree.freeOn(node, resource),
+    domains: [...domains.values()],
+    free: (resource, node) => tree.freeIn(leafOf(node), resource),
   })
 }
 

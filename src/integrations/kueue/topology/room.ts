@@ -6,7 +6,7 @@ import { type Domain, DomainTree, type Ledgers } from './domain-tree.js'
 import { describeShortage, type Misfit } from './misfit.js'
 import { type Demand, PodRoom } from './pod-room.js'
 import { flavorMismatch, podSetGroupOf, requestOf, type TopologyFlavor, type TopologyPodSet } from './request.js'
-import { ReservedRoom } from './reserved-room.js'
+import { amountIn, ReservedRoom, resourcesOf } from './reserved-room.js'
 import { whyInvalid } from './validation.js'
 
 /** A pod set with the flavor that quota has given it. */
@@ -46,11 +46,6 @@ export class TopologyRoom {
       reserved: new ReservedRoom(cluster.journal, changed),
       assumed: new ReservedRoom(cluster.journal, changed),
     }
-  }
-
-  /** Whether any job has asked for room. */
-  get isInUse(): boolean {
-    return this.#trees.size > 0
   }
 
   reserve(placement: Placement): void {
@@ -133,11 +128,12 @@ export class TopologyRoom {
     return this.#cluster.journal.trial(() =>
       placement.every((placed) => {
         const { podSet, flavor, assignment } = placed
-        const room = this.roomFor(flavor, { requests: podSet.requests, spec: podSet.spec, slices: [] })
         this.#ledgers.assumed.count([placed], 1)
-        return assignment.domains.every(
-          ({ values, count }) => count <= (room.usable[room.tree.leafAt(values)?.id ?? -1] ?? 0),
-        )
+        const tree = this.treeOf(flavor)
+        const isWithinRoom = (leaf: Domain | undefined) =>
+          leaf &&
+          resourcesOf(podSet.requests).every((name) => !amountIn(podSet.requests, name) || tree.freeIn(leaf, name) >= 0)
+        return assignment.domains.every(({ values }) => isWithinRoom(tree.leafAt(values)))
       }),
     )
   }

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { workers } from '../../../../test/fixtures/gangs.js'
 import {
   budget,
   changing,
@@ -54,6 +55,13 @@ describe('moving pods to free whole nodes', () => {
   test('frees several nodes', () => {
     const cluster = [nodes('a', 'b', 'c'), service('web', 1, 'a', 'b', 'c', 'c')]
     expect(moveFor(cluster, training(2)).summary).toBe('move default/web-0, default/web-1 off a, b')
+  })
+
+  test('frees as many as a gang needs to start', () => {
+    const cluster = [nodes('a', 'b', 'c'), service('web', 1, 'a', 'b', 'c', 'c')]
+    expect(moveFor(cluster, workers('train', 3, 8, { minAvailable: 2 })).summary).toBe(
+      'move default/web-0, default/web-1 off a, b',
+    )
   })
 
   test('moves a service sooner than a Job, and says that a Job loses its work', () => {

@@ -102,6 +102,12 @@ export function freeRoom(context: TrialContext, workload: Workload, wanted: Want
   return []
 }
 
+/** A gang needs only enough to start, and an owner that makes its pods one by one has more to come. */
+function podsWanted({ cluster }: Simulation, { desired, active }: Workload, pending: readonly Pod[]): number {
+  const short = cluster.part(Gangs).of(pending[0] as Pod)?.placedCount.shortfall
+  return short ? short.needed - short.count : pending.length + Math.max(0, desired - active)
+}
+
 /** `freeRoom` for the first kind of a workload's Pending pods that lacks it. */
 export function freeRoomForPods(context: TrialContext, workload: Workload, pods = workload.allPods): FixChange[] {
   const { sim, changes } = context
@@ -115,8 +121,7 @@ export function freeRoomForPods(context: TrialContext, workload: Workload, pods 
     const nodes = plugins.possibleNodes.filter((node) => node.alive && passesAll(plugins.groupFilters, node))
     const wanted: WantedRoom = {
       requests: shape.demands.requests,
-      // An owner that makes its pods one by one has more to come.
-      count: alike.length + (kinds.length === 1 ? Math.max(0, workload.desired - workload.active) : 0),
+      count: kinds.length === 1 ? podsWanted(sim, workload, alike) : alike.length,
       domains: [nodes],
       free: (resource, node) => sim.cluster.index.resources.free(resource, node),
     }
