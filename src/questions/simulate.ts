@@ -121,6 +121,7 @@ export function simulate(inputs: SimulateInputs): Run {
     ...verdict,
     warnings: mergedByMessage(warnings),
     cluster: sim.cluster.part(LoadedCluster).summary,
+    until: sim.settings.until,
     changes: changesOf(sim, before, roomBefore),
     ...details,
     nodeChange: nodeChange && { ...nodeChange, anyway },

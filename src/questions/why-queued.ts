@@ -24,9 +24,12 @@ export interface QueueOutcome {
   /** Set if the run has the answer for all the job's pods: its queue holds it, admits it as a gate, or preempts for it. */
   readonly judgement: Judgement | undefined
   readonly doubts: readonly Raised<DoubtCode>[]
-  /** Whether its pods cannot be judged without the run, since a gate has yet to say what they are like. */
-  readonly isBehindGate: boolean
+  /** Whether `judgement` is all there is for pods that are gated or not yet made, so that they are not judged too. */
+  readonly standsForPods: boolean
 }
+
+/** With more jobs than this, a gang that waits without pods is not also tried on the nodes. */
+const MAX_JUDGED_ON_NODES = 50
 
 /** The judgement of a job that its queue has let through, by its first pod without a node, or else its last. */
 function judgeAdmitted(sim: Simulation, { allPods }: Workload, result: WorkloadResult): Judgement {
@@ -70,10 +73,12 @@ function outcomesOf(sim: Simulation, jobs: readonly Workload[], gated: ReadonlyS
     const result = results.of(job)
     const { admitted, flavors, queue, problems } = result
     const facts = { admitted, flavors, queue }
-    const isBehindGate = gated.has(job)
     const wait = results.waitOf(job)
-    if (!wait && !isBehindGate && !(queue?.preempts && problems.length === 0))
-      return { facts, judgement: undefined, doubts: [], isBehindGate }
+    const isOneOfMany = wait !== undefined && job.allPods.length === 0 && jobs.length > MAX_JUDGED_ON_NODES
+    // Only the gate knows what its pods will be like.
+    const standsForPods = gated.has(job) || isOneOfMany
+    if (!wait && !standsForPods && !(queue?.preempts && problems.length === 0))
+      return { facts, judgement: undefined, doubts: [], standsForPods }
     const judgement: Judgement = wait
       ? { verdict: wait.caveat ? 'unknown' : 'pending', message: wait.message }
       : judgeAdmitted(sim, job, result)
@@ -81,7 +86,7 @@ function outcomesOf(sim: Simulation, jobs: readonly Workload[], gated: ReadonlyS
       facts,
       judgement: { ...judgement, workload: job.title },
       doubts: [...about(job, results.caveatsOf(job)), ...(raised.get(keyOf(job)) ?? []), ...doubtsAboutPods(sim, job)],
-      isBehindGate,
+      standsForPods,
     }
   })
 }
@@ -118,22 +123,30 @@ export function queueOutcomes(
     .filter((entry) => cluster.journal.trial(() => isGoverned(applyAlone(sim, entry, judged).workload?.root)))
   if (stored.length + applied.length === 0) return outcomes
 
-  const run = (jobs: readonly Workload[], gated: ReadonlySet<Workload>) =>
-    trialKeepingNotes(cluster, () => {
-      loop.settle()
-      return outcomesOf(sim, jobs, gated)
-    })
   const gatedAmong = (jobs: readonly Workload[]) => new Set(jobs.filter((job) => isBehindGate(sim, job)))
+  const run = (keys: readonly (Workload | Entry)[], jobs: readonly Workload[], gated = gatedAmong(jobs)) => {
+    loop.settle()
+    for (const [position, outcome] of outcomesOf(sim, jobs, gated).entries())
+      outcomes.set(keys[position] as Workload | Entry, outcome)
+  }
+  const runApplied = (entries: readonly Entry[]) =>
+    trialKeepingNotes(cluster, () => {
+      run(
+        entries,
+        entries.map((entry) => (applyAlone(sim, entry, judged).workload as Workload).root),
+      )
+    })
   trialKeepingNotes(cluster, () => {
     const gated = gatedAmong(stored)
     sim.start()
-    const ofStored = stored.length > 0 ? run(stored, gated) : []
-    for (const [position, outcome] of ofStored.entries()) outcomes.set(stored[position] as Workload, outcome)
-    for (const entry of applied)
-      trialKeepingNotes(cluster, () => {
-        const jobs = [applyAlone(sim, entry, judged).workload?.root ?? []].flat()
-        for (const outcome of run(jobs, gatedAmong(jobs))) outcomes.set(entry, outcome)
-      })
+    if (stored.length > 0) trialKeepingNotes(cluster, () => run(stored, stored, gated))
+    for (const entry of applied) runApplied([entry])
+    // The Pods of a group get no place in line without each other.
+    const members = applied.filter((entry) => {
+      const queue = outcomes.get(entry)?.facts.queue
+      return entry.kind === 'Pod' && queue?.waits && !queue.line
+    })
+    if (members.length > 1) runApplied(members)
   })
   return outcomes
 }

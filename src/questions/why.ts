@@ -109,7 +109,7 @@ function answerForStored({ sim, answers, waits, outcomes }: Context, pods: reado
     const owner = sim.workloads.ownerOf(pod)
     const { root } = owner
     const outcome = pod.node ? undefined : outcomes.get(root)
-    if (outcome?.isBehindGate && isGated(pod)) {
+    if (outcome?.standsForPods && isGated(pod)) {
       const first = firstsBehindGate.get(root)
       const judgement = first ? likeSibling(first) : answers.ofJob(root, outcome, waits.dissentOnJob(root))
       const answer = { ...identity, ...judgement, waiting }
@@ -127,7 +127,7 @@ function answerForStored({ sim, answers, waits, outcomes }: Context, pods: reado
     if (sibling) return { ...identity, ...likeSibling(sibling), waiting }
     const toPlace = { shape: pod.shape, isNew: !pod.stored, dissent }
     // A pod that is through the gate has nothing to do with those that wait at it.
-    const own = outcome?.isBehindGate ? undefined : outcome
+    const own = outcome?.standsForPods ? undefined : outcome
     const answer = { ...identity, ...answers.of(judgement, owner, toPlace, own), waiting }
     firsts.set(dissent?.code, answer)
     return answer
@@ -214,7 +214,7 @@ function answerForApplied(
         }
       })
     }
-    const judged = outcome?.isBehindGate
+    const judged = outcome?.standsForPods
       ? [{ namespace, name, ...location, ...answers.ofJob(workload.root, outcome) }]
       : samples.map(answerFor)
     return judged.map((answer) => ({ answer, owner: workload.root, applied: entry, companions }))

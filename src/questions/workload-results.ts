@@ -215,7 +215,7 @@ export class WorkloadResults {
     for (const [message = '', pods] of groupBy(byStage.get(Stage.cannotStart) ?? [], (pod) => pod.waitingReason)) {
       problems.push({ code: 'cannot-start', message, pods: keysOf(pods) })
     }
-    if (whyStuck) problems.push({ code: 'standstill', message: whyStuck })
+    if (whyStuck && !workload.isHeld) problems.push({ code: 'standstill', message: whyStuck })
     // A scheduler that has queues gives the same reason for its gang or its pods.
     const isRepeated = problems.filter(({ message }) => message === queued?.message).length > 1
     return isRepeated

@@ -64,9 +64,10 @@ const TIGHTER: readonly Limits[] = [
   { rows: 2, explanations: 1, concerns: 1, notes: 1, details: 'none', briefFixes: true },
 ]
 
-/** Whether the cluster is so small that its report is never cut to fit two screens. */
-export function isSmall({ cluster }: SimulationResult): boolean {
-  return cluster.nodes <= 20 && cluster.pods <= 200
+/** Whether the cluster is so small that its report is never cut to fit two screens. Queued jobs have no pods to count. */
+export function isSmall({ cluster, workloads, alreadyShort }: SimulationResult): boolean {
+  const queued = [...workloads, ...alreadyShort].filter(({ queue }) => queue?.waits)
+  return cluster.nodes <= 20 && cluster.pods <= 200 && queued.length <= 3
 }
 
 /** A report whose plain text is the fullest that fits the room. `-o wide` and Markdown have the roomy form. */
@@ -164,7 +165,7 @@ export function simulateReport({ result }: Answer<SimulationResult>): Report {
     ...runConcernSections(result, verdict, limits.concerns),
     ...maintenanceSections(result, limits.concerns),
     ...drainTable(result, Math.ceil(limits.rows / 2)),
-    ...workloadTable(workloads, { withServing: true, most: limits.rows }),
+    ...workloadTable(workloads, { withServing: true, isCutOff: result.until !== undefined, most: limits.rows }),
     ...driftSections(result, Math.ceil(limits.rows / 2)),
     ...nodeSection(result, limits),
     ...hungDrainSections(drains, limits.explanations, Math.ceil(limits.rows / 2)),

@@ -1,5 +1,6 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import { isCustom } from '../../kube/apply/strategies.js'
+import { sumOf } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
 import { objectKeyOf } from '../../kube/kinds.js'
 import { refusals } from '../../kube/validation/validate.js'
@@ -89,9 +90,11 @@ export function trialContextOf(
 
 /** Runs `attempt`, undoes all that it did, and counts its work against the budget. */
 export function countedTrial<T>(sim: Simulation, work: WorkBudget, attempt: () => T): T {
-  const { cluster, workloads } = sim
+  const { cluster, workloads, queues } = sim
   // Each kind of Pending pod is tried again after any change that could help it.
   const retried = new Set(pendingPodsOf(sim).map(({ shape }) => shape)).size
+  // So is each job that waits in a queue.
+  const queued = sumOf(workloads.withBaseline.value, (each) => Number(queues.statusOf(each) !== undefined))
   const [{ index, lastChange }, involved] = [cluster, workloads.involved.size]
   return cluster.journal.trial(() => {
     cluster.journal.set(sim.timeline, 'isRecording', false)
@@ -99,6 +102,7 @@ export function countedTrial<T>(sim: Simulation, work: WorkBudget, attempt: () =
     const podMoves = cluster.lastChange.changes - lastChange.changes
     const reconciled = Math.max(0, workloads.involved.size - involved) + retried
     work.spend(WORK.trial + workOfRun({ podMoves, workloads: reconciled, nodes: cluster.nodesByName.size }))
+    work.spend(WORK.queuedJob * queued)
     if (cluster.index !== index)
       work.spend(WORK.indexedPod * cluster.podsByKey.size + WORK.indexedNode * cluster.nodes.length)
     return result

@@ -8,6 +8,7 @@ export const WORK = {
   blockedNode: 3,
   rankedNode: 0.2,
   workload: 200,
+  queuedJob: 60,
   podMove: 12,
   indexedPod: 1,
   indexedNode: 10,

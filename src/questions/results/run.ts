@@ -164,6 +164,8 @@ export interface SimulationResult extends Verdict {
   /** What runs as asked, but is probably not meant. `--fail-on warning` makes findings of these. */
   warnings: Concern<WarningCode>[]
   cluster: ClusterSummary
+  /** With `--until`: the second at which the run stops. */
+  until?: number
   changes: Changes
   /** The workloads that were applied or changed, had a pod on a node that a step names, or may not get a new pod. */
   workloads: WorkloadResult[]

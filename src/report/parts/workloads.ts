@@ -88,12 +88,12 @@ function countLine(rest: readonly WorkloadResult[], all: number): Block[] {
 /** The table of workloads, which come worst first. Plain text only counts those of which there is nothing to say. */
 export function workloadTable(
   workloads: readonly WorkloadResult[],
-  { withServing = false, most = MAX_ROWS } = {},
+  { withServing = false, isCutOff = false, most = MAX_ROWS } = {},
 ): Block[] {
   const zones = distinct(workloads.flatMap((workload) => Object.keys(workload.zones)))
   const serving = {
     'FEWEST SERVING': (each: WorkloadResult) => `${each.fewestServing}`,
-    SHORT: describeShortTime,
+    SHORT: (each: WorkloadResult) => (isCutOff && each.shortFor === null ? 'to the end' : describeShortTime(each)),
   }
   const rowsOf = (some: readonly WorkloadResult[]) =>
     tableOf(some, {

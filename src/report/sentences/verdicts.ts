@@ -1,6 +1,7 @@
 // The first and last sentences of the `plan` and `simulate` reports.
 
 import { distinct, sumOf } from '../../kube/collections.js'
+import { formatDuration } from '../../kube/duration.js'
 import { keyOf } from '../../kube/objects/meta.js'
 import { plural } from '../../kube/wording.js'
 import type { SimulationResult, WorkloadResult } from '../../questions/results.js'
@@ -97,6 +98,13 @@ function planOutcome(result: SimulationResult): Span {
   return preempted > 0 ? unsure(`${fits}, by preempting ${plural(preempted, 'pod')}.`) : good(`${fits}.`)
 }
 
+/** "After 3h, 2 jobs have completed. ", for a run with `--until`. */
+function describeTimePassed({ until, workloads }: SimulationResult): string {
+  if (until === undefined) return ''
+  const completed = sumOf(workloads, ({ completed }) => Number(completed ?? false))
+  return `After ${formatDuration(until)}, ${completed > 0 ? plural(completed, 'job has', 'jobs have') : 'no job has'} completed. `
+}
+
 function simulateOutcome(result: SimulationResult): Span {
   const { workloads } = result
   const headline = concernHeadline(result, (count) => `${byCount(count, 'is', 'are')} left short`)
@@ -104,6 +112,7 @@ function simulateOutcome(result: SimulationResult): Span {
   const well = result.drains.some(({ killed }) => killed) ? unsure : good
   const deleted = workloads.filter(({ change }) => change === 'deleted')
   const opening = [
+    describeTimePassed(result),
     ...describeCompletion(result).map((each) => `${each} `),
     deleted.length > 0 ? `${namesOf(deleted)} ${byCount(deleted.length, 'is', 'are')} deleted. ` : '',
   ].join('')
