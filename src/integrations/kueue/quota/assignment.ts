@@ -2,7 +2,7 @@ import type { Placement } from '../topology/assignment.js'
 import type { Misfit } from '../topology/misfit.js'
 import type { FlavoredPodSet } from '../topology/room.js'
 import { type Account, addCharge, type Charge, type Usage } from './account.js'
-import { type Applicant, type Choice, chooseFlavor, Mode, type Rating } from './choose-flavor.js'
+import { type Choice, chooseFlavor, Mode, type Rating, type Requester } from './choose-flavor.js'
 import { amountsAt, chargeOf, type Demand, needsTopology } from './demand.js'
 import type { Victim } from './preemption/claim.js'
 import type { PodSetAdmission, QuotaWorkload } from './workload.js'
@@ -58,15 +58,15 @@ function topologyNeeds(workload: QuotaWorkload, demand: Demand, { choices, count
 
 type Ending = Pick<Assignment, 'outcome'> & Partial<Pick<Assignment, 'victims' | 'placement' | 'misfit'>>
 
-function claimOf({ workload, queue }: Applicant, { usage }: Assignment, short: readonly Account[]) {
+function claimOf({ workload, queue }: Requester, { usage }: Assignment, short: readonly Account[]) {
   return { workload, queue, usage: usage.filter(({ amount }) => amount > 0), short }
 }
 
-function byQuota(applicant: Applicant, flavored: Assignment, short: readonly Account[]): Ending {
+function byQuota(requester: Requester, flavored: Assignment, short: readonly Account[]): Ending {
   if (short.length === 0) return { outcome: 'fits' }
   // Where there are no victims for the only resource that is short, there are none for it together with others.
   const isStuck = short.length === 1 && flavored.choices.some(({ ratings }) => ratings.some(hasNoVictims))
-  const victims = isStuck ? [] : applicant.preemptor.victimsFor(claimOf(applicant, flavored, short))
+  const victims = isStuck ? [] : requester.preemptor.victimsFor(claimOf(requester, flavored, short))
   return { outcome: victims.length > 0 ? 'preempts' : 'waits', victims }
 }
 
@@ -75,8 +75,8 @@ function hasNoVictims({ mode }: Rating): boolean {
 }
 
 /** Room may be short where quota is not, so the user of any of the pod sets' resources can be a victim. */
-function byTopology(applicant: Applicant, demand: Demand, flavored: Assignment, short: readonly Account[]): Ending {
-  const { workload, preemptor } = applicant
+function byTopology(requester: Requester, demand: Demand, flavored: Assignment, short: readonly Account[]): Ending {
+  const { workload, preemptor } = requester
   const { room } = preemptor.rules.ledger
   const { podSets, accounts, misfit } = topologyNeeds(workload, demand, flavored)
   if (misfit) return { outcome: 'noFit', misfit }
@@ -85,14 +85,14 @@ function byTopology(applicant: Applicant, demand: Demand, flavored: Assignment, 
   const alone = room.place(podSets, { isEmpty: true })
   if (alone.misfit) return { outcome: 'noFit', misfit: alone.misfit }
   const place = () => room.place(podSets).placement
-  const claim = claimOf(applicant, flavored, [...short, ...accounts])
+  const claim = claimOf(requester, flavored, [...short, ...accounts])
   const victims = preemptor.victimsFor({ ...claim, hasRoom: () => place() !== undefined })
   if (victims.length > 0) return { outcome: 'preempts', victims, placement: preemptor.without(victims, place) }
   return { outcome: 'waits', placement: alone.placement, misfit: now?.misfit }
 }
 
-export function assign(applicant: Applicant, demand: Demand, { counts, after, keeping }: Attempt): Assignment {
-  const { workload, queue } = applicant
+export function assign(requester: Requester, demand: Demand, { counts, after, keeping }: Attempt): Assignment {
+  const { workload, queue } = requester
   const choices: Choice[] = []
   const usage: Charge[] = []
   const short: Account[] = []
@@ -101,7 +101,7 @@ export function assign(applicant: Applicant, demand: Demand, { counts, after, ke
     const kept = keeping?.[choices.length]
     const amounts = counts ? amountsAt(need, workload, counts) : need.amounts
     const from = after?.[choices.length]?.untried ?? 0
-    const choice = chooseFlavor(applicant, {
+    const choice = chooseFlavor(requester, {
       options: kept ? [kept.option] : need.options,
       amounts,
       taken: usage,
@@ -129,7 +129,7 @@ export function assign(applicant: Applicant, demand: Demand, { counts, after, ke
   if (demand.uncovered.length > 0 || choices.length < demand.needs.length) return assignment
   const isPlaced =
     queue.hasTopologyFlavors && workload.podSets.some((set) => set.count > 0 && needsTopology(set, queue))
-  const ending = isPlaced ? byTopology(applicant, demand, assignment, short) : byQuota(applicant, assignment, short)
+  const ending = isPlaced ? byTopology(requester, demand, assignment, short) : byQuota(requester, assignment, short)
   return Object.assign(assignment, ending)
 }
 

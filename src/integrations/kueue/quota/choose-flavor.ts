@@ -13,7 +13,8 @@ export interface Rating {
   readonly borrowing: number
 }
 
-export interface Applicant {
+/** A workload that is being given flavors. */
+export interface Requester {
   readonly workload: QuotaWorkload
   readonly queue: ClusterQueue
   readonly preemptor: Preemptor
@@ -22,7 +23,7 @@ export interface Applicant {
 const NO_FIT: Rating = { mode: Mode.noFit, borrowing: 0 }
 const BEST: Rating = { mode: Mode.fit, borrowing: 0 }
 
-function rate({ workload, queue, preemptor }: Applicant, account: Account, amount: number): Rating {
+function rate({ workload, queue, preemptor }: Requester, account: Account, amount: number): Rating {
   if (amount > account.capacity) return NO_FIT
   const lowest = queue.lowestWithRoom(account, amount)
   if (account.fits(amount)) return { mode: Mode.fit, borrowing: lowest.height }
@@ -70,8 +71,8 @@ interface Request {
 }
 
 /** The flavor for one need, as the queue's flavorFungibility has it. A flavor is as good as its worst resource. */
-export function chooseFlavor(applicant: Applicant, { options, amounts, taken, from }: Request): Choice | undefined {
-  const { queue } = applicant
+export function chooseFlavor(requester: Requester, { options, amounts, taken, from }: Request): Choice | undefined {
+  const { queue } = requester
   let best: Choice | undefined
   let bestRating = NO_FIT
   for (let position = from; position < options.length; position++) {
@@ -80,7 +81,7 @@ export function chooseFlavor(applicant: Applicant, { options, amounts, taken, fr
     const ratings: Rating[] = []
     let worst = BEST
     for (const account of option.accounts) {
-      const rating = rate(applicant, account, (amounts[ratings.length] ?? 0) + amountIn(taken, account))
+      const rating = rate(requester, account, (amounts[ratings.length] ?? 0) + amountIn(taken, account))
       ratings.push(rating)
       if (isBetter(worst, rating, queue)) worst = rating
       if (worst === NO_FIT) break

@@ -85,18 +85,19 @@ function serve(entries: readonly Entry[], preemptor: Preemptor, admitsOne: boole
 /** One of Kueue's scheduling cycles, over the head of each queue. It changes nothing. */
 export function runCycle(heads: readonly Head[], preemptor: Preemptor, admitsOne: boolean): CycleResult {
   const { reach, rules } = preemptor
-  const hopeful = heads.map((head) =>
-    reach.mayMeet(head.batch.demand, head.batch.priority) ? enter(head, preemptor) : undefined,
-  )
-  // A head that fails matters only for what it keeps from others in its tree, and for its place in their order.
-  const contested = new Set(
-    hopeful.map((entry) => (entry && succeeds(entry.assignment) ? entry.queue.root : undefined)),
-  )
-  const entries = heads.flatMap((head, at) => {
+  const entries: Entry[] = []
+  const hopeless: Head[] = []
+  for (const head of heads) {
+    if (reach.mayMeet(head.batch.demand, head.batch.priority)) entries.push(enter(head, preemptor))
+    else hopeless.push(head)
+  }
+  const contested = new Set(entries.filter(({ assignment }) => succeeds(assignment)).map(({ queue }) => queue.root))
+  if (contested.size === 0) return { winners: [], skipped: [] }
+  // A head that fails matters only for what it keeps from others, and for its cohort's place in a fair order.
+  for (const head of hopeless) {
     const { root, reclaimWithinCohort, parent, hasTopologyFlavors } = head.line.queue
     const isHarmless = reclaimWithinCohort === 'Any' && (!rules.fairSharing || parent === root)
-    const matters = !isHarmless && (contested.has(root) || hasTopologyFlavors)
-    return hopeful[at] ?? (matters ? enter(head, preemptor) : [])
-  })
+    if (!isHarmless && (contested.has(root) || hasTopologyFlavors)) entries.push(enter(head, preemptor))
+  }
   return rules.ledger.trial(() => serve(entries, preemptor, admitsOne))
 }

@@ -1,4 +1,4 @@
-import { groupBy, sumOf } from '../../../kube/collections.js'
+import { distinct, getOrCreate, groupBy, sumOf, type WeakCache } from '../../../kube/collections.js'
 import { asksForTopology, flavorMismatch, podSetGroupOf } from '../topology/request.js'
 import type { Account } from './account.js'
 import type { ClusterQueue, ResourceGroup } from './cluster-queue.js'
@@ -86,7 +86,7 @@ export function demandOf(workload: QuotaWorkload, queue: ClusterQueue, ignoresUn
     })
   })
   const requested = all.flatMap((podSet) => [...requestsOf(podSet)].filter(([, amount]) => amount * podSet.count > 0))
-  const uncovered = [...new Set(requested.map(([resource]) => resource))].filter(
+  const uncovered = distinct(requested.map(([resource]) => resource)).filter(
     (resource) => !ignoresUndeclared && !queue.groups.some(({ resources }) => resources.includes(resource)),
   )
   return { queue, needs, uncovered }
@@ -105,8 +105,14 @@ export function asksNoMore(a: Demand, b: Demand): boolean {
   return a.needs.every((need, at) => isWithin(need, b.needs[at]))
 }
 
+const LIKENESSES: WeakCache<QuotaWorkload, string> = new WeakMap()
+
 /** Equal for workloads that fare alike in admission, and differ only in age. */
-export function likenessOf({ queue, priority, podSets }: QuotaWorkload): string {
+export function likenessOf(workload: QuotaWorkload): string {
+  return getOrCreate(LIKENESSES, workload, () => describe(workload))
+}
+
+function describe({ queue, priority, podSets }: QuotaWorkload): string {
   const sets = podSets.map(({ name, count, minCount, requests, quotaRequests = [], spec, annotations = {} }) => [
     [name, count, minCount, ...requests],
     [...quotaRequests],

@@ -66,9 +66,10 @@ export class Forest {
 
   holderLeft(queue: ClusterQueue | undefined, { isEvicted, admission }: Holder): void {
     const trees = [...(queue ? [this.#treeOf(queue.root)] : []), ...(admission.placement ? this.#withTopologies : [])]
+    const freed = isEvicted ? this.#freedByVictims : this.#freed
     for (const tree of trees) {
       this.#changed.add(tree)
-      ;(isEvicted ? this.#freedByVictims : this.#freed).add(tree)
+      freed.add(tree)
     }
   }
 

@@ -1,6 +1,6 @@
 import { sumOf } from '../../../kube/collections.js'
 import { type Assignment, type Attempt, assign } from './assignment.js'
-import type { Applicant } from './choose-flavor.js'
+import type { Requester } from './choose-flavor.js'
 import { type Demand, leastCountOf } from './demand.js'
 
 export function succeeds({ outcome }: Assignment): boolean {
@@ -8,9 +8,9 @@ export function succeeds({ outcome }: Assignment): boolean {
 }
 
 /** The whole workload, or else the most of it that succeeds. All pod sets shrink by the same part of what they can. */
-function largest(applicant: Applicant, demand: Demand, attempt: Attempt): Assignment {
-  const { podSets } = applicant.workload
-  let best = assign(applicant, demand, attempt)
+function largest(requester: Requester, demand: Demand, attempt: Attempt): Assignment {
+  const { podSets } = requester.workload
+  let best = assign(requester, demand, attempt)
   if (succeeds(best)) return best
   const spare = sumOf(podSets, (podSet) => podSet.count - leastCountOf(podSet))
   let [low, high] = [1, spare + 1]
@@ -19,7 +19,7 @@ function largest(applicant: Applicant, demand: Demand, attempt: Attempt): Assign
     const counts = podSets.map(
       (podSet) => podSet.count - Math.floor(((podSet.count - leastCountOf(podSet)) * cut) / spare),
     )
-    const smaller = assign(applicant, demand, { ...attempt, counts })
+    const smaller = assign(requester, demand, { ...attempt, counts })
     if (succeeds(smaller)) [best, high] = [smaller, cut]
     else low = cut + 1
   }
@@ -30,11 +30,11 @@ function largest(applicant: Applicant, demand: Demand, attempt: Attempt): Assign
  * The assignment that succeeds, or else all that were tried. Flavors are chosen by quota alone, so where a choice then
  * fails, such as for lack of room in its topology, the search goes on from the next flavor.
  */
-export function attemptsOf(applicant: Applicant, demand: Demand, keeping?: Assignment['choices']): Assignment[] {
+export function attemptsOf(requester: Requester, demand: Demand, keeping?: Assignment['choices']): Assignment[] {
   const failed: Assignment[] = []
   let after: Attempt['after']
   do {
-    const assignment = largest(applicant, demand, { after, keeping })
+    const assignment = largest(requester, demand, { after, keeping })
     if (succeeds(assignment)) return [assignment]
     failed.push(assignment)
     after = assignment.choices
@@ -47,7 +47,7 @@ export function attemptsOf(applicant: Applicant, demand: Demand, keeping?: Assig
 }
 
 /** The assignment with which a workload enters the cycle. */
-export function nominate(applicant: Applicant, demand: Demand, keeping?: Assignment['choices']): Assignment {
-  const attempts = attemptsOf(applicant, demand, keeping)
+export function nominate(requester: Requester, demand: Demand, keeping?: Assignment['choices']): Assignment {
+  const attempts = attemptsOf(requester, demand, keeping)
   return attempts.find(({ outcome }) => outcome !== 'noFit') ?? (attempts[0] as Assignment)
 }

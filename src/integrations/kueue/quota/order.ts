@@ -1,9 +1,8 @@
 import { groupBy } from '../../../kube/collections.js'
-import { passedOn, type Usage } from './account.js'
 import type { Assignment } from './assignment.js'
 import { type ClusterQueue, compareWaiting } from './cluster-queue.js'
 import type { QuotaNode } from './node.js'
-import { compareShares, type Share, shareOf } from './shares.js'
+import { chargedTo, compareShares, type Share, shareOf } from './shares.js'
 import { insertSorted } from './sorted.js'
 import type { QuotaWorkload } from './workload.js'
 
@@ -30,9 +29,8 @@ interface Contender<N> {
 }
 
 function standingOf({ queue, assignment }: Nominee, child: QuotaNode) {
-  const requested: Usage = assignment.usage.filter(({ amount }) => amount > 0)
-  let usage = requested
-  for (let node: QuotaNode = queue; node !== child && node.parent; node = node.parent) usage = passedOn(usage)
+  const requested = assignment.usage.filter(({ amount }) => amount > 0)
+  const usage = chargedTo(child, queue, requested)
   const share = shareOf(child, usage)
   return { share, borrows: share.isBorrowing && usage.some(({ account, amount }) => account.borrowsWith(amount)) }
 }

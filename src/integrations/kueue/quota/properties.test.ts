@@ -19,8 +19,9 @@ function randomCase(seed) {
       (name) => `${name}=${below(7)}${pick('', '', `,borrow:${below(5)}`)}${pick('', '', `,lend:${below(4)}`)}`,
     )
   const weight = () => `weight=${pick(1, 1, 2, 0.5, 0)}`
+  const isFlat = seed % 3 === 0
   const queues = ['a', 'b', 'c', 'd'].map((name) => [
-    `queue ${name} in ${pick('all', 'all', 'left', 'right')}`,
+    `queue ${name} in ${isFlat ? 'all' : pick('all', 'all', 'left', 'right')}`,
     ...quotas(),
     weight(),
     `within=${pick('Never', 'LowerPriority', 'LowerOrNewerEqualPriority')}`,

@@ -162,7 +162,7 @@ export class Quotas<W extends QuotaWorkload = QuotaWorkload> {
 
   #isCircular({ root, mayPreempt }: ClusterQueue): boolean {
     const queueOf = (key: string) => this.#forest.value.line(this.admissionOf(key)?.queue ?? '')?.queue
-    return mayPreempt && this.#rounds.spared.some((key) => queueOf(key)?.root === root)
+    return mayPreempt && [...this.#rounds.spared].some((key) => queueOf(key)?.root === root)
   }
 
   #explained(): Explanations {
@@ -172,7 +172,8 @@ export class Quotas<W extends QuotaWorkload = QuotaWorkload> {
   }
 
   #preemptor(): Preemptor {
-    const isSpared = ({ workload }: Holder) => this.#rounds.isSpared(workload)
+    const { spared } = this.#rounds
+    const isSpared = ({ workload }: Holder) => spared.size > 0 && spared.has(workload.key)
     return new Preemptor({ ledger: this.#ledger, fairSharing: this.#forest.value.setup.fairSharing, isSpared })
   }
 

@@ -5,8 +5,8 @@ import type { Demand } from './demand.js'
 import type { QuotaNode } from './node.js'
 import { SHARE_SCALE, shareOf } from './shares.js'
 
-/** Keeps the rounding of shares from making a bound too low. */
-const ROUNDING = 1 + 1e-9
+/** More than the error in a share, and less than the difference between two. */
+const ROUNDING = 1e-13
 
 /**
  * An upper bound on what a workload could get, by any preemption that its queue allows. It is read from sums, so most
@@ -14,7 +14,7 @@ const ROUNDING = 1 + 1e-9
  */
 export class Reach {
   readonly #sharesFairly: boolean
-  readonly #highestShares: Cache<QuotaNode, number> = new Map()
+  readonly #highestShares: Cache<Account, number> = new Map()
 
   constructor(sharesFairly: boolean) {
     this.#sharesFairly = sharesFairly
@@ -53,18 +53,29 @@ export class Reach {
     const { parent } = node
     if (!parent || !account.parent) return false
     return (
-      !account.borrowsWith(amount - this.#fairlyBorrowed(node, parent, account.quota.resource)) ||
+      !account.borrowsWith(amount - this.#fairlyBorrowed(node, parent, account.parent)) ||
       this.#isEntitled(parent, account.parent, amount - account.unusedKept)
     )
   }
 
-  /** The most that a node can borrow without its share passing every sibling's. */
-  #fairlyBorrowed({ weight }: QuotaNode, parent: QuotaNode, resource: string): number {
+  /** The most that a node can borrow and still preempt a sibling. */
+  #fairlyBorrowed(node: QuotaNode, parent: QuotaNode, pool: Account): number {
     if (!this.#sharesFairly) return 0
-    const highest = getOrCreate(this.#highestShares, parent, () =>
-      parent.children.reduce((most, child) => Math.max(most, shareOf(child).weighted), 0),
+    const highest = getOrCreate(this.#highestShares, pool, () =>
+      parent.children.reduce((most, child) => Math.max(most, highestToPreempt(child, pool)), 0),
     )
-    const lendable = parent.lendable(resource)
-    return highest === Infinity || lendable === 0 ? Infinity : (highest * weight * lendable * ROUNDING) / SHARE_SCALE
+    const lendable = parent.lendable(pool.quota.resource)
+    return highest === Infinity || lendable === 0 ? Infinity : (highest * node.weight * lendable) / SHARE_SCALE
   }
+}
+
+/**
+ * The highest share at which a sibling can take a resource from this node: below the node's own, or equal to it if that
+ * does not fall. Where cohorts nest, a preemptor's share may fall on the way, so a tie is never ruled out.
+ */
+function highestToPreempt(node: QuotaNode, pool: Account): number {
+  const { weighted } = shareOf(node)
+  const account = node.root.height === 1 && weighted > 0 ? node.counterpartOf(pool) : undefined
+  const falls = account && shareOf(node, [{ account, amount: -1 }]).weighted < weighted
+  return weighted * (falls ? 1 - ROUNDING : 1 + ROUNDING)
 }

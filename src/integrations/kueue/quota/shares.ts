@@ -1,4 +1,4 @@
-import { amountIn, type Usage } from './account.js'
+import { amountIn, passedOn, type Usage } from './account.js'
 import type { QuotaNode } from './node.js'
 
 /** A dominant resource share: how much a queue or cohort borrows, for fair sharing. */
@@ -26,6 +26,11 @@ export function shareOf({ parent, resources, weight }: QuotaNode, change: Usage 
     if (lendable > 0) ratio = Math.max(ratio, (borrowed * SHARE_SCALE) / lendable)
   }
   return { ratio, weighted: ratio && ratio / weight, isBorrowing }
+}
+
+/** What a cohort above a queue, or the queue itself, would be charged for a change in the queue's use. */
+export function chargedTo(ancestor: QuotaNode, node: QuotaNode, change: Usage): Usage {
+  return node === ancestor || !node.parent ? change : chargedTo(ancestor, node.parent, passedOn(change))
 }
 
 /** A lower share is admitted first, and preempted last. */

@@ -24,6 +24,7 @@ export interface Victim {
 /** The workloads of one queue that may be preempted, in order. They are found only as they are needed. */
 export interface Candidates {
   readonly queue: ClusterQueue
+  /** It is set to `undefined` to give up on the rest. */
   first: Holder | undefined
   dropFirst(): void
 }

@@ -1,8 +1,8 @@
-import { amountIn, passedOn, type Usage } from '../account.js'
+import { type Account, amountIn, type Usage } from '../account.js'
 import { ClusterQueue, compareHolders, type Holder } from '../cluster-queue.js'
 import type { Ledger } from '../ledger.js'
 import type { QuotaNode } from '../node.js'
-import { compareShares, type Share, shareOf } from '../shares.js'
+import { chargedTo, compareShares, type Share, shareOf } from '../shares.js'
 import { insertSorted } from '../sorted.js'
 import type { PreemptionReason } from '../workload.js'
 import { type Candidates, type Claim, candidatesIn, isMet, thoseNeeded, type Victim } from './claim.js'
@@ -65,10 +65,9 @@ function sideOf(node: QuotaNode, other: QuotaNode): QuotaNode {
   return !node.parent || node.parent.contains(other) ? node : sideOf(node.parent, other)
 }
 
-function shareWithout({ usage }: Holder, queue: QuotaNode, side: QuotaNode): Share {
-  let change: Usage = usage.map(({ account, amount }) => ({ account, amount: -amount }))
-  for (let node = queue; node !== side && node.parent; node = node.parent) change = passedOn(change)
-  return shareOf(side, change)
+function shareWithout(usage: Usage, queue: QuotaNode, side: QuotaNode): Share {
+  const change = usage.map(({ account, amount }) => ({ account, amount: -amount }))
+  return shareOf(side, chargedTo(side, queue, change))
 }
 
 function usesAllOf({ usage }: Holder, other: Holder): boolean {
@@ -100,15 +99,16 @@ function search(claim: Claim, strategies: readonly string[], ledger: Ledger): Vi
   const skipUnfair = (candidates: Candidates) => {
     const { queue } = candidates
     const [share, side] = [ownShare(queue), sideOf(queue, own)]
-    const order = compareShares(share, shareOf(side))
     const byFinal = strategies[0] === FINAL_SHARE
-    const mayPass = byFinal ? order <= 0 : order < 0
-    let smallest: Holder | undefined
+    const isFairWithout = (freed: Usage) => compareShares(share, shareWithout(freed, queue, side)) <= 0
+    const leastOf = ({ quota }: Account) => [{ account: queue.account(quota.flavor, quota.resource), amount: 1 }]
+    const mayPass = byFinal ? short.some((account) => isFairWithout(leastOf(account))) : isBelowInitial(queue)
+    let tooLarge: Holder | undefined
     for (let holder = candidates.first; holder; holder = candidates.first) {
       // If one takes too much from its queue, so does any that is no smaller.
-      if (!smallest || !usesAllOf(holder, smallest)) {
-        if (mayPass && (!byFinal || compareShares(share, shareWithout(holder, queue, side)) <= 0)) return
-        smallest = holder
+      if (!tooLarge || !usesAllOf(holder, tooLarge)) {
+        if (mayPass && (!byFinal || isFairWithout(holder.usage))) return
+        tooLarge = holder
       }
       if (!passedOver.has(queue)) passedOver.set(queue, only(queue, holder))
       if (mayPass) candidates.dropFirst()

@@ -1,5 +1,5 @@
 import type { Journal } from '../../../../cluster/journal.js'
-import { JournalledMap } from '../../../../cluster/journalled.js'
+import { JournalledMap, JournalledSet } from '../../../../cluster/journalled.js'
 import type { Caveat } from '../../../../kube/notes.js'
 import { likenessOf } from '../demand.js'
 import type { QuotaWorkload } from '../workload.js'
@@ -19,17 +19,21 @@ export const ENDLESS: Caveat = {
  * Rounds are counted for all equal workloads together, since a pod that is preempted returns under another name.
  */
 export class Rounds {
+  /** The keys of the workloads that are preempted no more. */
+  readonly spared: JournalledSet<string>
   readonly #byLikeness: JournalledMap<string, number>
   /** By key, for the workloads that have joined a line since one like them was preempted. */
   readonly #returned: JournalledMap<string, number>
 
   constructor(journal: Journal) {
+    this.spared = new JournalledSet(journal)
     this.#byLikeness = new JournalledMap(journal)
     this.#returned = new JournalledMap(journal)
   }
 
   /** Starts the count again, after a change that no preemption has caused. */
   reset(): void {
+    this.spared.clear()
     this.#byLikeness.clear()
     this.#returned.clear()
   }
@@ -43,16 +47,9 @@ export class Rounds {
   queued(workload: QuotaWorkload, isNew: boolean): void {
     if (this.#byLikeness.size === 0) return
     const round = this.#byLikeness.get(likenessOf(workload))
-    if (round !== undefined) this.#returned.set(workload.key, round)
-    else if (isNew) this.reset()
-  }
-
-  /** The keys of the workloads that are preempted no more. */
-  get spared(): string[] {
-    return [...this.#returned].flatMap(([key, round]) => (round >= MOST_ROUNDS ? key : []))
-  }
-
-  isSpared({ key }: QuotaWorkload): boolean {
-    return this.#returned.size > 0 && (this.#returned.get(key) ?? 0) >= MOST_ROUNDS
+    if (round !== undefined) {
+      this.#returned.set(workload.key, round)
+      this.spared.include(workload.key, round >= MOST_ROUNDS)
+    } else if (isNew) this.reset()
   }
 }
