@@ -1,6 +1,7 @@
 // The tables of a replay: waits by queue, and jobs and GPUs over time.
 import { sumOf } from '../../kube/collections.js'
 import { formatDuration } from '../../kube/duration.js'
+import { DAY } from '../../questions/replay/trace/units.js'
 import type { GpuMeans, ReplayedQueue, ReplayResult, ReplaySample, WaitTimes } from '../../questions/results/replay.js'
 import { atMost, tableOf } from '../document/bounded.js'
 import { type Bar, type Block, bad, paragraph, quiet } from '../document/model.js'
@@ -11,7 +12,6 @@ const MAX_WIDE_QUEUES = 200
 const WIDE_PERIODS = 30
 /** How many samples may make a row. There are few choices, so that two runs of about one length have the same rows. */
 const SAMPLES_IN_ROW = [1, 2, 4, 6, 12, 24, 60]
-const DAY = 86_400
 
 /** To its two largest units: `45s`, `2h5m`, `3d4h`. */
 export function shortDuration(seconds: number): string {
