@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { fit, simulate, why } from '../../test/fixtures/engine.js'
+import { fit as fitOf, simulate, why } from '../../test/fixtures/engine.js'
 import { queue, workers } from '../../test/fixtures/gangs.js'
 import { applied, node, podSpec, stored, workload } from '../../test/fixtures/running.js'
 import { asText } from '../report/document/text.js'
@@ -216,7 +216,7 @@ describe('fit', () => {
     ['Deployment', labelled(workload('Deployment', 'more', 1))],
     ['Pod', labelled({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'more' }, spec: podSpec() })],
   ])('counts only the pods of a %s that its queue admits', (_, object) => {
-    const { result } = fit({ cluster: stored([...BASE, ...team('red', 3)]), changes: applied([object]) })
+    const { result } = fitOf({ cluster: stored([...BASE, ...team('red', 3)]), changes: applied([object]) })
     expect(result).toMatchObject({ fits: 3, doubts: [], message: expect.stringContaining('ClusterQueue red') })
   })
 })
