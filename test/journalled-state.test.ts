@@ -29,6 +29,7 @@ const EXEMPT = {
   Lines: 'it is a part of the SchedulerCache',
   Rooms: 'it is a part of the SchedulerCache',
   Room: 'it follows the history of nodes, to which an undo is one more change',
+  Evictable: 'it follows the history of nodes, to which an undo is one more change',
   NodeUsage: 'it watches the pods on nodes, to which an undo is one more change',
   Lineup: 'it lasts for one action of a scheduling cycle',
   ExistingNode: 'it lasts for one scheduling pass',

@@ -209,8 +209,8 @@ test.each([
   ],
   [
     'volcano-configuration',
-    () => volcano(object('v1', 'ConfigMap', 'volcano', { data: { 'volcano-scheduler.conf': 'actions: reclaim' } })),
-    () => volcano(object('v1', 'ConfigMap', 'volcano', { data: { other: 'actions: reclaim' } })),
+    () => volcano(object('v1', 'ConfigMap', 'volcano', { data: { 'volcano-scheduler.conf': 'actions: elect' } })),
+    () => volcano(object('v1', 'ConfigMap', 'volcano', { data: { other: 'actions: elect' } })),
   ],
   [
     'network-topology',

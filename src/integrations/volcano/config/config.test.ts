@@ -114,6 +114,10 @@ describe('doubts', () => {
     expect(doubtsOf(config, 2)).toBe('')
   })
 
+  it('has one for a job that gets no pods', () => {
+    expect(doubtsOf(configOf('enqueue, allocate', ['overcommit', 'tdm']), 5)).toMatch(/the plugin tdm/)
+  })
+
   it('has one for two ConfigMaps that differ', () => {
     expect(doubtsOf(withPlugin('drf'), 1, [configMap(withPlugin('sla'), 'second')])).toMatch(/in different ways/)
   })

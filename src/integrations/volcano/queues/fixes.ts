@@ -22,6 +22,7 @@ const MOST_WEIGHT_FACTOR = 20
 const LARGEST_WEIGHT = 65535
 
 function otherQueues(group: PatchedObject, { gang, session }: Standing): FixChange[] {
+  if (group.earlierChange('queue')) return []
   const { cache, cluster, tiers } = session
   const takesJobs = ({ name }: QueueInfo) => cluster.objects.get('Queue', name) && !queueRefusal(cluster, name, true)
   const others = cache.queues.all.filter((queue) => queue.name !== gang.queueName && takesJobs(queue))

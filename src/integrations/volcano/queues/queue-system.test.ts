@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest'
-import { loadCluster, simulate } from '../../../../test/fixtures/engine.js'
-import { applied, stored, workers } from '../../../../test/fixtures/gangs.js'
+import { loadCluster, parseScenario, simulate } from '../../../../test/fixtures/engine.js'
+import { job, stored, task, workers } from '../../../../test/fixtures/gangs.js'
 import { configMap, configOf, group, machine, PRIORITIES, schedule, team } from '../../../../test/fixtures/volcano.js'
-import { applyStep } from '../../../questions/simulate.js'
+import { why } from '../../../index.js'
 import { Simulation } from '../../../simulation/simulation.js'
 
 const lending = (actions = 'enqueue, allocate', divider = 'capacity') =>
@@ -118,39 +118,58 @@ describe('a Job of a trace', () => {
 })
 
 describe('fixes', () => {
-  const fixesFor = (config, objects, job) => {
-    const inputs = {
-      cluster: stored([configMap(config), ...PRIORITIES, ...objects.flat()]),
-      steps: [applyStep(applied([job]))],
-    }
-    const { fixes = [] } = simulate(inputs).result.workloads.find(({ name }) => name === job.metadata.name)
-    return fixes.map(({ summary }) => summary)
+  const train = workers('train', 1, 5, { queue: 'speech' })
+  const fixesFor = (config, objects, earlier) => {
+    const steps = parseScenario({ value: { steps: [{ at: 100, apply: [train] }] }, source: { file: 'test' } })
+    const { result } = simulate({ cluster: stored([configMap(config), ...PRIORITIES, ...objects, ...earlier]), steps })
+    return result.workloads.find(({ name }) => name === 'train').fixes.map(({ summary }) => summary)
   }
   const capped = [machine('n', '6'), team('speech', { capability: 'cpu=2' })]
-  const full = (queue, spec) => [
-    machine('n', '8'),
-    team('vision', spec),
-    group('old', { queue }, ...Array(8).fill('cpu=1@n')),
-  ]
+  const open = [machine('n', '8'), team('vision', { weight: 2 }), team('speech')]
+  const filling = (queue) => [job('old', [task('worker', 8, 1, { minAvailable: 1 })], { queue })]
 
   it.each([
-    ['another queue', lending(), [...capped, team('spare')], 'set queue: spare'],
-    ['a capability', lending(), capped, 'raise capability.cpu of Queue speech from 2 to 5'],
-    ['a priority', lending('allocate, preempt'), [...full('speech'), team('speech')], 'set priorityClassName: low'],
+    ['another queue', lending(), [...capped, team('spare')], [], 'set queue: spare'],
+    ['a capability', lending(), capped, [], 'raise capability.cpu of Queue speech from 2 to 5'],
+    ['a priority', lending('allocate, preempt'), open, filling('speech'), 'set priorityClassName: low'],
     [
       'a weight',
       lending('allocate, reclaim', 'proportion'),
-      [...full('vision', { weight: 2 }), team('speech')],
+      open,
+      filling('vision'),
       'raise the weight of Queue speech from 1 to 4',
     ],
     [
       'what is deserved',
       lending('allocate, reclaim'),
-      [...full('vision'), team('speech')],
+      open,
+      filling('vision'),
       'raise deserved.cpu of Queue speech from 0 to 5',
     ],
-  ])('try %s', (_, config, objects, summary) => {
-    const job = workers('train', 1, 5, { queue: 'speech' })
-    expect(fixesFor(config, objects, job)).toContain(summary)
+  ])('try %s', (_, config, objects, earlier, summary) => {
+    expect(fixesFor(config, objects, earlier)).toContain(summary)
   })
+
+  it('try opening the queue', () => {
+    const objects = [
+      configMap(lending()),
+      machine('n', '2'),
+      team('shut', { state: 'Closed' }),
+      ...group('a', { queue: 'shut' }, '1'),
+    ]
+    const { pods } = why({ cluster: objects })
+    expect(JSON.stringify(pods)).toContain('vcctl queue operate --action open --name shut')
+  })
+})
+
+it('a PodGroup whose pods have succeeded claims nothing more', () => {
+  const [first, pod] = group('first', { needs: '2', phase: 'Running' }, ['2@n', { restartPolicy: 'Never' }])
+  pod.metadata.annotations['stowage.dev/duration'] = '1h'
+  const objects = [configMap(lending()), machine('n', '2'), first, pod]
+  const steps = parseScenario({
+    value: { steps: [{ at: 0, apply: [workers('next', 1, 2)] }] },
+    source: { file: 'test' },
+  })
+  const { result } = simulate({ cluster: stored(objects), steps, fixes: false, settings: { until: 7200 } })
+  expect(result.workloads.find(({ name }) => name === 'next').placed).toBe(1)
 })

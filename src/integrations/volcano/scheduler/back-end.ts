@@ -71,7 +71,7 @@ export class Volcano implements NamedBackEnd {
     this.#keptRoomFor = new Cell<readonly VolcanoGang[]>(cluster.journal, [])
     this.#versionOfLastCycle = new Cell(cluster.journal, this.#gangs.version.value)
     const session = () => new Session(deps, this.#cache())
-    this.#waits = this.#gangs.derived(() => new VolcanoWaits(deps, session, this.#keptRoomFor.value))
+    this.#waits = this.#gangs.derived(() => new VolcanoWaits(deps, session, this.#keptRoomFor.value, this.#found()))
     this.queues = new VolcanoQueues(deps, { found: this.#found, session, waits: this.#waits })
   }
 

@@ -1,7 +1,8 @@
 import fc from 'fast-check'
 import { expect, it, vi } from 'vitest'
-import { job, task } from '../../../../test/fixtures/gangs.js'
+import { applied, job, task } from '../../../../test/fixtures/gangs.js'
 import { configOf, machine, schedule, team } from '../../../../test/fixtures/volcano.js'
+import { apply } from '../../../simulation/apply.js'
 import { PodGroups } from '../pod-groups.js'
 import { Rooms } from './cache/rooms.js'
 
@@ -112,4 +113,22 @@ it('passing over the jobs that surely lack room changes nothing', () => {
     expect(withShortcut).toEqual(without)
   }
   fc.assert(fc.property(scenarios, holds), { seed: 2, numRuns: 40 })
+})
+
+it('a trial that is undone leaves no trace in what the scheduler keeps', () => {
+  const holds = (scenario) => {
+    const outcomeOf = (sim, queue) =>
+      sim.cluster.journal.trial(() => {
+        const late = job('late', [task('worker', 3, 1, { minAvailable: 2 })], { queue, priorityClassName: 'high' })
+        apply(sim, applied([late])[0])
+        sim.loop.settle()
+        const pods = [...sim.cluster.podsByKey.values()].map(({ name, node }) => `${name} ${node?.name}`)
+        return [pods.sort(), sim.queues.systems.map((system) => system.usage())]
+      })
+    const { sim } = play(scenario)
+    const first = outcomeOf(sim, 'a')
+    outcomeOf(sim, 'c')
+    expect(outcomeOf(sim, 'a')).toEqual(first)
+  }
+  fc.assert(fc.property(scenarios, holds), { seed: 3, numRuns: 30 })
 })

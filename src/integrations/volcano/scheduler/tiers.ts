@@ -195,6 +195,10 @@ export class Tiers {
     return this.#reclaiming.every((plugin) => plugin.mayReclaim(queue, requests))
   }
 
+  isOwedAnything(queue: QueueInfo): boolean {
+    return this.#reclaiming.every((plugin) => plugin.isOwedAnything?.(queue) !== false)
+  }
+
   /** `undefined` if no plugin divides the cluster. */
   deservedBy(queue: QueueInfo): ResourceSum | undefined {
     return this.#all.find(({ deservedBy }) => deservedBy)?.deservedBy?.(queue)

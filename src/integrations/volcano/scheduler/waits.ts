@@ -7,6 +7,8 @@ import { type PendingReason, pendingReasonOf } from '../../../scheduler/pending-
 import { Scheduler } from '../../../scheduler/scheduler.js'
 import type { ControlPlane } from '../../../simulation/control-plane.js'
 import { type GangWait, GangWaits, waitBecause } from '../../../simulation/gangs/waits.js'
+import { configCaveats } from '../config/caveats.js'
+import type { FoundConfig } from '../config/find-config.js'
 import { isRequestless, VOLCANO_SCHEDULER, type VolcanoGang } from '../gang.js'
 import { podWithOtherScheduler } from '../membership.js'
 import { TopologyWaits } from '../topology/waits.js'
@@ -24,6 +26,7 @@ export class VolcanoWaits extends GangWaits {
   readonly #session: () => Session
   readonly #scheduler: Scheduler
   readonly #keptRoomFor: readonly VolcanoGang[]
+  readonly #found: FoundConfig
   readonly #topologyWaits: Cache<VolcanoGang, TopologyWaits> = new Map()
   readonly #claimants: Cache<string, string[]> = new Map()
   #packer: Scheduler | undefined
@@ -32,12 +35,14 @@ export class VolcanoWaits extends GangWaits {
     deps: Pick<ControlPlane, 'cluster' | 'workloads'>,
     session: () => Session,
     keptRoomFor: readonly VolcanoGang[],
+    found: FoundConfig,
   ) {
     const { scheduler } = session().cache
     super(deps, () => scheduler)
     this.#session = session
     this.#scheduler = scheduler
     this.#keptRoomFor = keptRoomFor
+    this.#found = found
   }
 
   /** Why a member is Pending, even if its gang has its minimum already. */
@@ -112,7 +117,10 @@ export class VolcanoWaits extends GangWaits {
     const excesses = tiers.excessesOf(job, job.spec.minResources ?? new ResourceSum())
     const withoutClaims = excesses.find(({ needed, used, limit }) => exceeds(needed + used, limit))
     const excess = withoutClaims ?? excesses[0]
-    return excess && waitBecause(notAdmitted(excess, withoutClaims ? [] : this.#claimantsOf(excess)))
+    if (!excess) return undefined
+    // Doubts are otherwise raised about pods, and a Job has none until it is admitted.
+    const caveat = job.size === 0 ? configCaveats(this.deps.cluster, this.#found).find(Boolean) : undefined
+    return { message: notAdmitted(excess, withoutClaims ? [] : this.#claimantsOf(excess)), caveat }
   }
 
   protected override whyOverShare(gang: VolcanoGang): GangWait | undefined {

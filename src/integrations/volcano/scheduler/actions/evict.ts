@@ -84,17 +84,20 @@ function carryOut(session: Session, { name }: Evictor, { gang, queue, size }: Jo
 function evictForJobs(session: Session, evictor: Evictor, queues: readonly QueueInfo[]): void {
   const { cache, tiers } = session
   const failed = new Set<Line<PodsNeeded> | undefined>()
+  const ofAllQueues = new Map<number, Rooms>()
   const testFor = () => {
-    const roomsByPriority = new Map<number, Rooms>()
+    const roomsByPriority = evictor.name === 'reclaim' ? ofAllQueues : new Map<number, Rooms>()
     return (line: Line<PodsNeeded>) => {
       const { needs, jobs } = line
       const job = jobs[0]
       // The other jobs of a line starve even if this one has had its turn.
       if (!job || (jobs.length === 1 && !tiers.isStarving(job)) || failed.has(line)) return false
-      if (!needs.shapes.some(({ shape }) => evictor.mayEvictIn(job.queue, shape))) return false
-      const rooms = getOrCreate(roomsByPriority, job.priority, () => roomsFor(session, evictor, job))
-      return (
-        needs.shapes.filter(({ shape }) => rooms.for(shape).withSuspects.size > 0).length > 0 && rooms.mayHold(needs)
+      const rooms =
+        roomsByPriority.get(job.priority) ??
+        getOrCreate(roomsByPriority, job.priority, () => roomsFor(session, evictor, job))
+      if (!rooms.hasSuspects || !rooms.mayHold(needs)) return false
+      return needs.shapes.some(
+        ({ shape }) => evictor.mayEvictIn(job.queue, shape) && rooms.for(shape).withSuspects.size > 0,
       )
     }
   }
@@ -141,7 +144,7 @@ export function reclaim(session: Session): void {
   evictForJobs(
     session,
     reclaimer(session),
-    session.queuesWith(cache.admitted, (queue) => !tiers.isOverused(queue)),
+    session.queuesWith(cache.admitted, (queue) => !tiers.isOverused(queue) && tiers.isOwedAnything(queue)),
   )
 }
 

@@ -54,9 +54,12 @@ function candidatesOn({ cache, groups }: Session, node: Node, mayTakeFrom: (othe
 /** The room that evictions could make for this job, or for another of its queue and priority. */
 export function roomsFor(session: Session, evictor: Evictor, job: JobInfo): Rooms {
   const { key, among } = evictor.rules.suspects(job)
-  const { queue } = job
-  return session.cache.roomsAfterEvictions(`${evictor.name} ${queue.name} ${key}`, (node) => {
-    const candidates = candidatesOn(session, node, (other) => evictor.reaches(queue, other.queue))
+  // All queues that reclaim share their rooms, though each then counts its own suspects too.
+  const queue = evictor.name === 'preempt' ? job.queue : undefined
+  return session.cache.roomsAfterEvictions(`${queue?.name ?? ''} ${key}`, (node) => {
+    const candidates = candidatesOn(session, node, (other) =>
+      queue ? other.queue === queue : other.queue.isReclaimable,
+    )
     return candidates.length > 0 ? among(candidates).map(({ pod }) => pod) : []
   })
 }

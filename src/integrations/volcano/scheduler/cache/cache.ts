@@ -13,11 +13,12 @@ import { PodGroups } from '../../pod-groups.js'
 import { askedFor, ResourceSum } from '../amounts.js'
 import { DEFAULT_QUEUE } from '../queues.js'
 import { Tiers } from '../tiers.js'
+import { Evictable, type SuspectsOn } from './evictable.js'
 import { JobInfo } from './job-info.js'
 import { Lines, leastOf, type Minimum, type PodsNeeded } from './lines.js'
 import { NodeUsage } from './node-usage.js'
 import { QueueTree } from './queue-info.js'
-import { Rooms, type SuspectsOn } from './rooms.js'
+import { Rooms } from './rooms.js'
 
 /** More sets of suspects than this are all dropped, since most of them are of the past. */
 const MOST_SUSPECT_SETS = 256
@@ -184,7 +185,11 @@ export class SchedulerCache {
   /** The rooms that evictions could make. Equal keys must stand for the same suspects. */
   roomsAfterEvictions(key: string, suspectsOn: SuspectsOn): Rooms {
     if (this.#roomsBySuspects.size >= MOST_SUSPECT_SETS) this.#roomsBySuspects.clear()
-    return getOrCreate(this.#roomsBySuspects, key, () => new Rooms(this.scheduler, suspectsOn))
+    return getOrCreate(
+      this.#roomsBySuspects,
+      key,
+      () => new Rooms(this.scheduler, new Evictable(this.cluster, suspectsOn)),
+    )
   }
 }
 

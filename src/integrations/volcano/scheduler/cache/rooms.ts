@@ -2,18 +2,14 @@ import { type NodeChange, nodesChangedBetween } from '../../../../cluster/histor
 import { byName, type Node } from '../../../../cluster/node.js'
 import type { ResourceColumns } from '../../../../cluster/node-resources.js'
 import type { NodeSet } from '../../../../cluster/node-set.js'
-import type { Pod } from '../../../../cluster/pod.js'
 import type { PodShape } from '../../../../cluster/pod-shape.js'
-import { sumOf } from '../../../../kube/collections.js'
 import { type PreparedPlugins, passesAll } from '../../../../scheduler/prepared-plugins.js'
 import type { Scheduler } from '../../../../scheduler/scheduler.js'
 import { Gangs } from '../../../../simulation/gangs/gangs.js'
-import { askedFor } from '../amounts.js'
+import { askedFor, type ResourceSum } from '../amounts.js'
+import type { Evictable } from './evictable.js'
 import type { PodsNeeded } from './lines.js'
 import { NodeUsage } from './node-usage.js'
-
-/** The pods on a node that might be evicted. It may name too many, never too few. */
-export type SuspectsOn = (node: Node) => readonly Pod[]
 
 /** More rooms than this are all dropped, since most of them are for jobs that have gone. */
 const MOST_ROOMS = 4096
@@ -29,7 +25,7 @@ export class Room {
   readonly #counts = new Map<Node, number>()
   readonly #plugins: PreparedPlugins
   readonly #usage: NodeUsage
-  readonly #suspectsOn: SuspectsOn | undefined
+  readonly #evictable: Evictable | undefined
   readonly #requests: readonly (ResourceColumns & { resource: string; amount: number })[]
   readonly #nodeSet: NodeSet
   readonly #gangs: Gangs
@@ -37,11 +33,11 @@ export class Room {
   /** Plugins go stale only with a change that gives the gangs a new version. */
   #version: object
 
-  constructor(plugins: PreparedPlugins, suspectsOn: SuspectsOn | undefined) {
+  constructor(plugins: PreparedPlugins, evictable: Evictable | undefined) {
     const { cluster, index, shape } = plugins
     this.#plugins = plugins
     this.#usage = cluster.part(NodeUsage)
-    this.#suspectsOn = suspectsOn
+    this.#evictable = evictable
     this.#requests = askedFor(shape.demands.requests).map(([resource, amount]) => ({
       resource,
       amount,
@@ -58,31 +54,31 @@ export class Room {
     return [...this.#counts.keys()].sort(byName)
   }
 
-  #countOn(node: Node, suspects: readonly Pod[] | undefined): number {
+  #countOn(node: Node, suspects: ResourceSum | undefined): number {
     const releasing = this.#usage.releasingOn(node)
     let count = Number.MAX_SAFE_INTEGER / 2 ** 20
     for (const { resource, amount, allocatable, requested } of this.#requests) {
       // A resource that the node does not list may come from a device driver. The filters know.
       const capacity = allocatable[node.index] ?? 0
       if (capacity === 0) continue
-      const evictable = suspects ? sumOf(suspects, ({ shape }) => shape.demands.requests.get(resource) ?? 0) : 0
+      const evictable = suspects?.of(resource) ?? 0
       const free = capacity - (requested[node.index] ?? 0) + (releasing?.of(resource) ?? 0) + evictable
       if (free < amount) return 0
       count = Math.min(count, free / amount)
     }
     const plugins = this.#plugins
     if (!plugins.isCandidate(node) || !passesAll(plugins.groupFilters, node)) return 0
-    return releasing || suspects?.length || passesAll(plugins.nodeFilters, node) ? Math.floor(count) : 0
+    return releasing || suspects || passesAll(plugins.nodeFilters, node) ? Math.floor(count) : 0
   }
 
   #update(node: Node): void {
-    const suspects = this.#suspectsOn?.(node)
+    const suspects = this.#evictable?.byNode.get(node)
     const count = this.#countOn(node, suspects)
     this.total += count - (this.#counts.get(node) ?? 0)
     if (count > 0) this.#counts.set(node, count)
     else this.#counts.delete(node)
-    if (count > 0 && suspects?.length) this.withSuspects.add(node)
-    else if (suspects) this.withSuspects.delete(node)
+    if (count > 0 && suspects) this.withSuspects.add(node)
+    else if (this.#evictable) this.withSuspects.delete(node)
   }
 
   /** Follows the cluster's changes. Returns false if there are too many, or it cannot follow them. */
@@ -105,18 +101,22 @@ export class Room {
 export class Rooms {
   readonly #byShape = new Map<PodShape, Room>()
   readonly #scheduler: Scheduler
-  readonly #suspectsOn: SuspectsOn | undefined
+  readonly #evictable: Evictable | undefined
 
-  constructor(scheduler: Scheduler, suspectsOn?: SuspectsOn) {
+  constructor(scheduler: Scheduler, evictable?: Evictable) {
     this.#scheduler = scheduler
-    this.#suspectsOn = suspectsOn
+    this.#evictable = evictable
+  }
+
+  get hasSuspects(): boolean {
+    return Boolean(this.#evictable?.byNode.size)
   }
 
   for(shape: PodShape): Room {
     const known = this.#byShape.get(shape)
     if (known?.catchUp()) return known
     if (this.#byShape.size >= MOST_ROOMS) this.#byShape.clear()
-    const room = new Room(this.#scheduler.pluginsFor(shape), this.#suspectsOn)
+    const room = new Room(this.#scheduler.pluginsFor(shape), this.#evictable)
     this.#byShape.set(shape, room)
     return room
   }

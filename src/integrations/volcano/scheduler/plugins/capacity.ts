@@ -1,6 +1,6 @@
 import { getOrCreate, sumOf } from '../../../../kube/collections.js'
 import { dominantShare } from '../../../../kube/requests.js'
-import { amountsIn, askedFor, exceeds, ResourceSum } from '../amounts.js'
+import { amountsIn, askedFor, exceeds, POD_COUNT, ResourceSum } from '../amounts.js'
 import type { QueueInfo } from '../cache/queue-info.js'
 import { ancestorsWithin, overDeserved } from './capacity-victims.js'
 import { admissionLimit, type Ceilings, flatCeilings, OWN_CAPABILITY, whyClosed } from './ceilings.js'
@@ -68,7 +68,10 @@ export const capacity: PluginMaker = (sums, args) => {
     return deserved
   }
   const deservedBy = (queue: QueueInfo) => getOrCreate(known.deserved, queue, () => workOutDeserved(queue))
-  const deservesNothing = (queue: QueueInfo) => askedFor(deservedBy(queue)).length === 0
+  const deservesNothing = (queue: QueueInfo) => {
+    for (const [resource, amount] of deservedBy(queue)) if (amount > 0 && resource !== POD_COUNT) return false
+    return true
+  }
   const shareOf = (queue: QueueInfo) =>
     deservesNothing(queue) ? 1 : dominantShare(queue.held, (resource) => deservedBy(queue).of(resource))
   const byShare = (a: QueueInfo, b: QueueInfo) =>
@@ -101,6 +104,10 @@ export const capacity: PluginMaker = (sums, args) => {
         asked.some(([name, amount]) => each.held.of(name) + amount <= deservedBy(each).of(name))
       return !whyShut(queue) && !isBeyond && [queue, ...ancestorsWithin(queue, levels)].some(isOwed)
     },
+    isOwedAnything: (queue) =>
+      [queue, ...ancestorsWithin(queue, levels)].some((each) =>
+        [...deservedBy(each)].some(([name, amount]) => each.held.of(name) < amount),
+      ),
     reclaimable: overDeserved(queues, deservedBy, levels),
   }
 }

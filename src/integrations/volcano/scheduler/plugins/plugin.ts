@@ -68,6 +68,8 @@ export interface JobPlugin {
   isStarving?(job: JobInfo): boolean
   /** Whether the queue may take room from others for a pod with these requests. */
   mayReclaim?(queue: QueueInfo, requests: Amounts): boolean
+  /** A shortcut: false if `mayReclaim` is for all requests. */
+  isOwedAnything?(queue: QueueInfo): boolean
   readonly preemptable?: VictimRule
   readonly reclaimable?: VictimRule
 }
