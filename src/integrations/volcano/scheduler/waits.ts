@@ -108,7 +108,7 @@ export class VolcanoWaits extends GangWaits {
     return this.#topologyWaitsOf(gang)?.ofGang
   }
 
-  protected override whyNotTried(gang: VolcanoGang): GangWait | undefined {
+  #whyKeptOut(gang: VolcanoGang): GangWait | undefined {
     const { cache, tiers, config } = this.#session()
     const [job, shut] = [cache.jobs.get(gang), this.whyShut(gang)]
     if (shut || !job) return shut
@@ -117,10 +117,14 @@ export class VolcanoWaits extends GangWaits {
     const excesses = tiers.excessesOf(job, job.spec.minResources ?? new ResourceSum())
     const withoutClaims = excesses.find(({ needed, used, limit }) => exceeds(needed + used, limit))
     const excess = withoutClaims ?? excesses[0]
-    if (!excess) return undefined
+    return excess && waitBecause(notAdmitted(excess, withoutClaims ? [] : this.#claimantsOf(excess)))
+  }
+
+  protected override whyNotTried(gang: VolcanoGang): GangWait | undefined {
+    const wait = this.#whyKeptOut(gang)
     // Doubts are otherwise raised about pods, and a Job has none until it is admitted.
-    const caveat = job.size === 0 ? configCaveats(this.deps.cluster, this.#found).find(Boolean) : undefined
-    return { message: notAdmitted(excess, withoutClaims ? [] : this.#claimantsOf(excess)), caveat }
+    if (!wait || gang.members.length > 0) return wait
+    return { ...wait, caveat: configCaveats(this.deps.cluster, this.#found).find(Boolean) }
   }
 
   protected override whyOverShare(gang: VolcanoGang): GangWait | undefined {
