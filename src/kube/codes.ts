@@ -42,6 +42,7 @@ export const DOUBT_CODES = [
   'storage-not-in-dump',
   'devices-absent',
   'group-not-in-dump',
+  'job-not-in-dump',
   'assumed-queue',
   'inferred-owner',
   'unknown-template',

@@ -4,7 +4,7 @@ import { queue, workers } from '../../test/fixtures/gangs.js'
 import { applied, node, podSpec, stored, workload } from '../../test/fixtures/running.js'
 import { asText } from '../report/document/text.js'
 import { whyPage } from '../report/html/why-page.js'
-import { planReport } from '../report/run.js'
+import { planReport, simulateReport } from '../report/run.js'
 import { whyReport } from '../report/why.js'
 import { briefWhy } from './brief/brief.js'
 import { applyStep } from './simulate.js'
@@ -81,6 +81,10 @@ describe('why', () => {
       expect(result).toMatchObject({ ok: false, pods: [{ workload: 'Job default/train', verdict: 'pending' }] })
     },
   )
+
+  test('does not say that all is well if the input has only the record of a waiting job', () => {
+    expect(ask([...busy(), record]).result).toMatchObject({ ok: false, doubts: [{ code: 'job-not-in-dump' }] })
+  })
 
   test('says what is short, who holds it and when the job starts, in every format', () => {
     const answer = ask(busy(), {}, [TRAIN])
@@ -169,6 +173,13 @@ describe('plan', () => {
     expect(text).toMatch(/^default\/train will wait in queue red\./)
     expect(text).toMatch(/job default\/train +0\/1 +waits in queue red: starts in 1h\n/)
     expect(text).toMatch(/Held by +job default\/large \(4\), job default\/little \(2\) of queue blue, which borrows/)
+  })
+
+  test('says of a job that ends within --until that it completes', () => {
+    const inputs = { cluster: stored([...busy(), TRAIN]), steps: [], settings: { until: 7200 }, fixes: false }
+    const text = asText(simulateReport(simulate(inputs)))
+    expect(text).toMatch(/^After 2h, 2 jobs have completed\./)
+    expect(text).toMatch(/job default\/train .* starts in 1h on flavor plain\n/)
   })
 
   test('tells of a preemption in the rows of both jobs', () => {

@@ -97,6 +97,17 @@ function isBehindGate({ queues }: Simulation, workload: Workload): boolean {
   return status !== undefined && !status.isAdmitted && status.system === queues.gate
 }
 
+/** The doubt that jobs wait of which the input has only their queue's record, so that `why` lists none of them. */
+export function unseenJobs({ queues, workloads }: Simulation): Raised<DoubtCode>[] {
+  const waiting = sumOf(
+    queues.systems.flatMap((system) => system.usage()),
+    ({ waitingJobs }) => waitingJobs,
+  )
+  if (waiting === 0 || [...workloads.unsorted].some((job) => job.missing > 0 && queues.statusOf(job))) return []
+  const message = `${plural(waiting, 'job waits', 'jobs wait')} in a queue, and the input lacks the jobs themselves. Add their kinds to it, or see stowage capacity --by queue.`
+  return [{ code: 'job-not-in-dump', message }]
+}
+
 /** The top owner of a subject that is in the cluster and lacks a node. */
 function storedJobOf({ workloads }: Simulation, subject: Subject): Workload | undefined {
   if (subject instanceof Workload) return subject.root

@@ -40,7 +40,7 @@ import { warningsOn } from './verdict/warnings.js'
 import { Waits } from './waits.js'
 import { Answers } from './why-answers.js'
 import { applyAlone } from './why-applied.js'
-import { type QueueOutcome, queueOutcomes } from './why-queued.js'
+import { type QueueOutcome, queueOutcomes, unseenJobs } from './why-queued.js'
 import { scaleUpFor } from './why-scale-up.js'
 import { addStartTimesToPods } from './why-start-times.js'
 import { type Request, subjectsOf } from './why-subjects.js'
@@ -260,6 +260,7 @@ export function why(inputs: WhyInputs): MappedAnswer<WhyResult> & Simulated<WhyI
   for (const doubt of ofNodes?.doubts ?? []) answers.doubts.push(doubt)
   answers.doubts.push(...sim.doubts, ...changes.flatMap((entry) => doubtsAboutApplied(sim, entry)))
   if (isSurvey || nodes) answers.doubts.push(...gapsInDump(cluster))
+  if (isSurvey) answers.doubts.push(...unseenJobs(sim))
   addStartTimesToPods(sim, inputs, companions, judgedPods)
   const verdict = verdictOf(answers, inputs.policy, cluster.notes)
 

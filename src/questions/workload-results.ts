@@ -262,7 +262,12 @@ export class WorkloadResults {
       queue: this.#queues.of(workload, this.waitOf(workload), problems),
       startsAt: null,
       waitsFor: [],
-      completed: (!isFailing && this.#sim.loop.letsJobsEnd && workload.jobRun?.state === 'ended') || undefined,
+      completed:
+        (!isFailing &&
+          this.#sim.settings.until !== undefined &&
+          !workload.deleted &&
+          workload.jobRun?.state === 'ended') ||
+        undefined,
       zones: zonesOf(workload.allPods),
       fewestServing: counted.reduce((fewest, sample) => Math.min(fewest, sample.serving), workload.available),
       shortFor: secondsShort(counted),

@@ -4,11 +4,12 @@ import { plural } from '../kube/wording.js'
 import type { PodAnswer, WhyResult } from '../questions/results.js'
 import { describeFirst, tableOf } from './document/bounded.js'
 import { type Block, type Cell, good, paragraph, quiet, type Report } from './document/model.js'
+import { fullestThatFits } from './document/screens.js'
 import { narrowOrWide } from './document/views.js'
 import type { Group } from './groups.js'
 import { causeTable } from './parts/causes.js'
 import { concernSections } from './parts/concerns.js'
-import { fixBlocks } from './parts/fixes.js'
+import { briefFixBlocks, fixBlocks } from './parts/fixes.js'
 import { nodeBlocks } from './parts/node-answers.js'
 import { noteBlocks } from './parts/notes.js'
 import { queueBlocks } from './parts/queues.js'
@@ -41,7 +42,7 @@ function waitBlocks(pods: Pods, { doubts }: WhyResult): Block[] {
   return narrowOrWide(blocksOf(describeWait(unquoted, false)), blocksOf(describeWait(pods, true)))
 }
 
-function explanation(pods: Pods, result: WhyResult, mostCauses: number): Block[] {
+function explanation(pods: Pods, result: WhyResult, mostCauses: number, fixes = fixBlocks): Block[] {
   const [pod] = pods
   const { message, causes = [], resize } = pod
   const [opening, wait] = [paragraph(explainPod(pod)), waitBlocks(pods, result)]
@@ -54,8 +55,8 @@ function explanation(pods: Pods, result: WhyResult, mostCauses: number): Block[]
   const table = causeTable(causes, mostCauses)
   const inQueue = queueBlocks(pod)
   // The numbers of a shortage say more than the queue's own words do.
-  if (passingShortages(pod.queue).length > 0) return [...inQueue, opening, ...table, ...wait, ...fixBlocks(pod)]
-  if (message !== null) return [opening, ...table, ...inQueue, ...scaleUpBlocks(pod), ...wait, ...fixBlocks(pod)]
+  if (passingShortages(pod.queue).length > 0) return [...inQueue, opening, ...table, ...wait, ...fixes(pod)]
+  if (message !== null) return [opening, ...table, ...inQueue, ...scaleUpBlocks(pod), ...wait, ...fixes(pod)]
   if (pod.workload) return [opening, ...inQueue]
   const ruledOut = sumOf(causes, ({ nodes }) => nodes.length)
   return [
@@ -90,13 +91,19 @@ function overviewOf(groups: readonly Pods[], { nodes }: WhyResult): Block[] {
   })
 }
 
+/** The details of a queue take room, for which a long report gives up the patch of its fix. */
 export function whyReport({ result }: { result: WhyResult }): Report {
   const groups = worstPodsFirst(result.pods)
+  const tighter = groups[0]?.[0].queue ? [() => reportWith(result, groups, briefFixBlocks)] : []
+  return fullestThatFits([() => reportWith(result, groups, fixBlocks), ...tighter])
+}
+
+function reportWith(result: WhyResult, groups: readonly Pods[], fixes: typeof fixBlocks): Report {
   const isAlone = groups.length === 1
   const sectionOf = (pods: Pods, position: number): Block => ({
     type: 'section',
     title: titled(nameOfGroup(pods), pods[0]),
-    blocks: explanation(pods, result, isAlone ? MAX_CAUSES.alone : MAX_CAUSES.amongOthers),
+    blocks: explanation(pods, result, isAlone ? MAX_CAUSES.alone : MAX_CAUSES.amongOthers, fixes),
     folded: position >= MAX_UNFOLDED,
   })
   const hint = paragraph(quiet('To have another explained, name it, or add -o wide for all.'))

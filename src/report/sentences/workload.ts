@@ -130,7 +130,7 @@ export function outcomeOf(workload: WorkloadResult): Span {
   if (workload.verdict === 'ok') {
     const { text, tone } = success(workload)
     const start = describeStart(workload)
-    if (start) return good(`${start}, and ${text}${describeAdmission(workload)}`)
+    if (start) return good(`${start}${describeAdmission(workload)}${workload.completed ? `, and ${text}` : ''}`)
     return { text: tone === 'quiet' ? text : `${text}${describeAdmission(workload)}`, tone }
   }
   if (workload.verdict === 'unknown') return unsure('cannot tell')
