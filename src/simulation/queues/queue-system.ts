@@ -115,13 +115,11 @@ export interface Gate extends QueueSystem, Controller, UpdateGuard {
 
 /** All queue systems of a cluster. A job may pass a gate and then wait in its scheduler's queue, so gates come first. */
 export class Queues {
-  readonly gates: readonly Gate[]
   readonly systems: readonly QueueSystem[]
   /** A job has one `suspend` field, so a cluster has at most one gate. */
   readonly gate: Gate | undefined
 
   constructor(gates: readonly Gate[], ofSchedulers: readonly QueueSystem[] = []) {
-    this.gates = gates
     this.systems = [...gates, ...ofSchedulers]
     this.gate = gates[0]
   }
