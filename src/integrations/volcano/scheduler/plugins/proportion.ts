@@ -6,7 +6,7 @@ import { admissionLimit, type Ceilings, flatCeilings, whyClosed } from './ceilin
 import type { PluginMaker } from './plugin.js'
 
 /** A queue's claim on one resource. */
-export interface Bid {
+interface Bid {
   readonly weight: number
   readonly guarantee: number
   /** The lesser of its ceiling and its demand. */
@@ -15,8 +15,10 @@ export interface Bid {
 }
 
 /** Divides a resource by weight, within each queue's ceiling, demand and guarantee, until no queue can take more. */
-export function shareOut(total: number, bids: readonly Bid[]): void {
-  for (let unsatisfied = bids; ; ) {
+function shareOut(total: number, bids: readonly Bid[]): void {
+  const isPlentiful = sumOf(bids, ({ most, guarantee }) => Math.max(most, guarantee)) <= total
+  if (isPlentiful) for (const bid of bids) bid.deserved = Math.max(bid.most, bid.guarantee)
+  for (let unsatisfied = isPlentiful ? [] : bids; unsatisfied.length > 0; ) {
     const left = Math.max(0, total - sumOf(bids, ({ deserved }) => deserved))
     const weights = sumOf(unsatisfied, ({ weight }) => weight)
     for (const bid of unsatisfied)
@@ -28,21 +30,20 @@ export function shareOut(total: number, bids: readonly Bid[]): void {
 }
 
 function sharesOf(queues: readonly QueueInfo[], ceilings: Ceilings, totalOf: (resource: string) => number) {
-  const shares = new Map(queues.map((queue) => [queue, new ResourceSum(queue.guarantee)]))
+  const shares = queues.map(({ guarantee }) => new ResourceSum(guarantee.size > 0 ? guarantee : undefined))
   const resources = new Set<string>()
   for (const { demand } of queues) for (const resource of demand.keys()) resources.add(resource)
   for (const resource of resources) {
     const bids = queues.map((queue) => ({
-      queue,
       weight: queue.weight,
       guarantee: queue.guarantee.of(resource),
       most: Math.min(ceilings.of(queue, resource), queue.demand.of(resource)),
       deserved: 0,
     }))
     shareOut(totalOf(resource), bids)
-    for (const { queue, deserved } of bids) shares.get(queue)?.set(resource, deserved)
+    for (let each = 0; each < bids.length; each++) shares[each]?.set(resource, bids[each]?.deserved ?? 0)
   }
-  return shares
+  return new Map(queues.map((queue, each) => [queue, shares[each] as ResourceSum]))
 }
 
 function isAbove(held: ResourceSum, deserved: ResourceSum): boolean {
