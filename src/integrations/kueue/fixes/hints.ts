@@ -24,7 +24,7 @@ export function queueHints(queued: QueuedContext): FixHint[] {
   if (!diagnosis) return eachAlone([...(ofJob ?? []), ...queueRepairs(queued, job)])
   return [
     ...eachAlone([...(ofJob ?? []), ...policyChanges(queued, diagnosis, priorityOf(job))]),
-    ...higherQuotas(queued, diagnosis),
+    ...higherQuotas(queued, diagnosis, priorityOf(job)),
     ...topologyHints(queued, diagnosis.misfits),
   ]
 }

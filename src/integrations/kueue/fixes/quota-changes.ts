@@ -5,7 +5,7 @@ import { adjustableChange, COST, type FixChange, type FixHint } from '../../../q
 import type { PatchedObject } from '../../../questions/fixes/patched-object.js'
 import type { QueuedContext } from '../../../questions/fixes/trial-context.js'
 import type { Charge, Quota } from '../quota/account.js'
-import { ClusterQueue, queuesIn } from '../quota/cluster-queue.js'
+import { ClusterQueue, highestPreemptible, queuesIn } from '../quota/cluster-queue.js'
 import type { Diagnosis } from '../quota/diagnosis.js'
 import type { QuotaNode } from '../quota/node.js'
 
@@ -44,8 +44,8 @@ interface Raise {
   readonly field: keyof typeof RAISES
   /** What would do if no other job took it. */
   readonly by: number
-  /** Set if less may do, since the job can then preempt for the rest. */
-  readonly mayNeedLess?: boolean
+  /** The least that may do, if the job can preempt for the rest. */
+  readonly least?: number
   /** The most that the field may be raised by. */
   readonly most?: number
 }
@@ -56,7 +56,7 @@ function waitingFor({ system }: QueuedContext, { root }: QuotaNode, { flavor, re
 }
 
 /** Where a first raise has gone to other jobs, the second goes up to what all that wait ask for. */
-function raise(queued: QueuedContext, { node, quota, field, by, mayNeedLess, most = Infinity }: Raise): FixChange[] {
+function raise(queued: QueuedContext, { node, quota, field, by, least = by, most = Infinity }: Raise): FixChange[] {
   const patched = queued.patchedObjectOf({ kind: kindOf(node), name: node.name })
   const path = patched && pathOfQuota(patched, quota)
   if (!patched || !path || by <= 0) return []
@@ -70,7 +70,7 @@ function raise(queued: QueuedContext, { node, quota, field, by, mayNeedLess, mos
   }
   const stepsFor = (amount: number) => Math.ceil(Math.min(most, amount) / stepOf(resource))
   const forOthers = patched.earlierChange(topic) ? waitingFor(queued, node, quota) : 0
-  return [adjustableChange(mayNeedLess ? 1 : stepsFor(by), stepsFor(by + forOthers), raiseBy)]
+  return [adjustableChange(Math.max(1, stepsFor(least)), stepsFor(by + forOthers), raiseBy)]
 }
 
 /** Each borrowingLimit on the way to the root that the charge would pass. */
@@ -100,19 +100,26 @@ function lendingRaises(queue: ClusterQueue, { account, amount }: Charge): Raise[
     })
 }
 
-function nominalRaises(node: ClusterQueue, { account, amount }: Charge): Raise[] {
+function nominalRaises(node: ClusterQueue, { account, amount }: Charge, priority: number): Raise[] {
   const by = amount - account.available
-  return [{ node, quota: account.quota, field: 'nominalQuota', by, mayNeedLess: node.mayPreempt }]
+  const { quota, used } = account
+  const toReclaim = node.reclaimWithinCohort === 'Never' ? by : used + amount - quota.nominal
+  const least = Math.min(by, toReclaim) - account.heldUpTo(highestPreemptible(node.withinClusterQueue, priority))
+  return [{ node, quota, field: 'nominalQuota', by, least }]
 }
 
 /** For each flavor that suits the pods and each kind of limit, one hint that raises all its resources that are short. */
-export function higherQuotas(queued: QueuedContext, { demand: { queue }, unmet }: Diagnosis): FixHint[] {
+export function higherQuotas(
+  queued: QueuedContext,
+  { demand: { queue }, unmet }: Diagnosis,
+  priority: number,
+): FixHint[] {
   const [lacks = []] = unmet
   return lacks
     .filter(({ option }) => !option.mismatch)
     .flatMap(({ short }) =>
       [borrowingRaises, lendingRaises, nominalRaises].map((raisesFor) =>
-        short.flatMap((charge) => raisesFor(queue, charge)).flatMap((each) => raise(queued, each)),
+        short.flatMap((charge) => raisesFor(queue, charge, priority)).flatMap((each) => raise(queued, each)),
       ),
     )
     .filter((hint) => hint.length > 0)

@@ -1,6 +1,7 @@
 import type { Journal } from '../../../cluster/journal.js'
 import { JournalledSet } from '../../../cluster/journalled.js'
-import { type ClusterQueue, type Holder, queuesIn } from './cluster-queue.js'
+import { compareText } from '../../../kube/collections.js'
+import { ClusterQueue, type Holder, queuesIn } from './cluster-queue.js'
 import { type Head, runCycle, type Winner } from './cycle.js'
 import type { Flavor } from './flavor.js'
 import { type Batch, Line } from './line.js'
@@ -10,8 +11,16 @@ import { flavorsOf, type QuotaSetup, treesOf } from './setup.js'
 
 /** The queues that share quota. What happens in one tree concerns no other, but for room in a topology. */
 interface Tree {
-  readonly position: number
+  /** Equal for trees that would decide alike. */
+  readonly digest: string
+  readonly root: QuotaNode
   readonly lines: readonly Line[]
+}
+
+function describe(node: QuotaNode): unknown {
+  const quotas = node.resources.flatMap(({ accounts }) => accounts.map(({ quota }) => quota))
+  const rest = node instanceof ClusterQueue ? [node.spec, node.groups, node.inactive] : node.children.map(describe)
+  return [node.name, node.weight, quotas, rest]
 }
 
 /** The queues of one setup with their lines, and which of them have anything to try. */
@@ -28,19 +37,25 @@ export class Forest {
   /** Kueue wakes what is set aside only after a second, so a preemptor is served before those come back. */
   readonly #freedByVictims: JournalledSet<Tree>
 
-  constructor(journal: Journal, setup: QuotaSetup) {
+  /** Trees that are the same in the previous forest are taken over, with their workloads. */
+  constructor(journal: Journal, setup: QuotaSetup, previous?: Forest) {
     this.setup = setup
     this.flavors = flavorsOf(setup)
-    this.roots = treesOf(setup, this.flavors)
+    const known = new Map([...(previous ? previous.#trees.values() : [])].map((tree) => [tree.digest, tree]))
     const linesIn = (root: QuotaNode) =>
       queuesIn(root).map((queue) => new Line(journal, queue, setup.ignoresUndeclared))
-    this.#trees = new Map(this.roots.map((root, position) => [root, { position, lines: linesIn(root) }]))
-    const trees = [...this.#trees.values()]
+    const trees = treesOf(setup, this.flavors).map((root) => {
+      const digest = JSON.stringify([describe(root), setup.ignoresUndeclared])
+      return known.get(digest) ?? { digest, root, lines: linesIn(root) }
+    })
+    this.roots = trees.map(({ root }) => root)
+    this.#trees = new Map(trees.map((tree) => [tree.root, tree]))
     this.#lines = new Map(trees.flatMap(({ lines }) => lines).map((line) => [line.queue.name, line]))
     this.#withTopologies = trees.filter(({ lines }) => lines.some(({ queue }) => queue.hasTopologyFlavors))
     this.#changed = new JournalledSet(journal)
     this.#freed = new JournalledSet(journal)
     this.#freedByVictims = new JournalledSet(journal)
+    for (const tree of trees) this.#freed.add(tree)
   }
 
   get hasChanged(): boolean {
@@ -123,7 +138,9 @@ export class Forest {
 
   #heads(): Head[] {
     const heads: Head[] = []
-    for (const { lines } of [...this.#changed].sort((a, b) => a.position - b.position)) {
+    for (const { lines } of [...this.#changed].sort(
+      (a, b) => compareText(a.root.name, b.root.name) || a.root.height - b.root.height,
+    )) {
       for (const line of lines) {
         const { head } = line
         if (head) heads.push({ line, batch: head })

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { describeDecisions, quotasFor, settle, workloadsOf } from '../../../../test/fixtures/quotas.js'
+import { describeDecisions, quotasFor, settle, setupOf, workloadsOf } from '../../../../test/fixtures/quotas.js'
 
 const decided = (quotas) => settle(quotas).flatMap(describeDecisions)
 const submit = (quotas, line, time = 1000) => quotas.add(...workloadsOf(line, time)[0])
@@ -92,6 +92,16 @@ describe('cycles until nothing changes', () => {
       run kept in a cpu=1 priority=1\n run low in a cpu=1\n wait older in b cpu=1 priority=9`)
     submit(quotas, 'wait high in a cpu=1 priority=1')
     expect(decided(quotas)).toEqual(['preempt low', 'admit high default'])
+  })
+
+  test('new quotas admit what now fits, evict nobody, and leave other trees as they were', () => {
+    const quotas = settled(`queue a cpu=1\n queue b cpu=2\n queue c cpu=1
+      wait a*2 in a cpu=1\n wait b*3 in b cpu=1\n wait c*2 in c cpu=1\n wait d in d cpu=1`)
+    quotas.configure(setupOf('queue a cpu=2\n queue b cpu=1\n queue c cpu=1\n queue d cpu=1'))
+    expect(decided(quotas)).toEqual(['admit a2 default', 'admit d default'])
+    quotas.remove('b1')
+    quotas.remove('c1')
+    expect(decided(quotas)).toEqual(['admit c2 default'])
   })
 
   test('a cycle can be held to one admission', () => {

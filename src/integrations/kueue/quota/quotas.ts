@@ -61,11 +61,18 @@ export class Quotas<W extends QuotaWorkload = QuotaWorkload> {
 
   /** Replaces the queues. Workloads keep what they hold, even beyond a lowered quota. */
   configure(setup: QuotaSetup): void {
-    const standings = [...this.#standings.values()]
-    for (const { holder } of standings) if (holder) this.#ledger.vacate(holder)
-    this.#forest.set(new Forest(this.#journal, setup))
+    const [before, after] = [this.#forest.value, new Forest(this.#journal, setup, this.#forest.value)]
+    const moved = [...this.#standings.values()].filter(({ workload, holder }) => {
+      const { queue } = holder?.admission ?? workload
+      return before.line(queue) !== after.line(queue)
+    })
+    this.#forest.set(after)
+    this.#explanations.set(undefined)
     this.#rounds.reset()
-    for (const { workload, holder } of standings) this.#enter(workload, holder?.admission, holder?.isEvicted)
+    for (const { workload, holder } of moved) {
+      if (holder) this.#ledger.vacate(holder)
+      this.#enter(workload, holder?.admission, holder?.isEvicted)
+    }
   }
 
   /** Adds a workload that waits, or one that is admitted already, in place of any with its key. */
