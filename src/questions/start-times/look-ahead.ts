@@ -21,8 +21,10 @@ export interface Wait extends Period {
 
 /** The runs of CronJobs that a look-ahead makes beyond those of the question itself. */
 const MAX_CRON_RUNS = 1_000
-/** How many instants and pod moves may pass without a job's end: while one is still expected, and after the last. */
-const PATIENCE = { beforeLastEnd: 20_000, afterLastEnd: 1_000 }
+/** How many instants may pass without a job's end: while one is still expected, and after the last. */
+const PATIENCE = { beforeLastEnd: 2_000, afterLastEnd: 300 }
+/** How many changes to pods count as one instant. */
+const POD_CHANGES = 20
 
 /** Since when the workload had lacked pods at this time. */
 export function shortSince({ serving }: Workload, time: number): number {
@@ -63,9 +65,13 @@ export class LookAhead implements Controller {
     const { clock, settings } = this.#sim
     if (clock.elapsed <= (settings.until ?? -1)) return true
     if (!runsEnd(object, settings) || (origin && settings.until === undefined)) return false
-    if (this.#cronRuns++ < MAX_CRON_RUNS) return true
-    this.#cronStoppedAt ??= clock.elapsed
-    return false
+    if (this.#cronRuns++ >= MAX_CRON_RUNS) {
+      this.#cronStoppedAt ??= clock.elapsed
+      return false
+    }
+    // These runs have a limit of their own, and must not use up the wait for a long job.
+    if (this.#expected.size > 0) this.#idleWork = 0
+    return true
   }
 
   #locate({ root, allPods }: Workload): Located {
@@ -80,7 +86,7 @@ export class LookAhead implements Controller {
 
   podChanged(pod: Pod): void {
     this.#changed.add(this.#sim.workloads.ownerOf(pod).root)
-    this.#idleWork++
+    this.#idleWork += 1 / POD_CHANGES
   }
 
   /** The start of the workload with this key, as it stands at this time. */
