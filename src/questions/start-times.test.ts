@@ -12,7 +12,7 @@ import {
   simulated,
   stored,
 } from '../../test/fixtures/objects.js'
-import { cronJob, HOUR, NOW, since, timedJob } from '../../test/fixtures/timed.js'
+import { cronJob, HOUR, kueueQueue, NOW, queued, runFor, since, timedJob } from '../../test/fixtures/timed.js'
 
 const on = (nodeName, name, duration, cpu = 4) => since(0, timedJob(name, duration, {}, { cpu }), nodeName)
 const late = (spec = {}, pod = {}) => timedJob('late', undefined, spec, pod)
@@ -95,6 +95,35 @@ describe('a workload that is short', () => {
   test('has a start time though it was short before', () => {
     const result = simulated([nodes(1), on('n1', 'a', 600), on(undefined, 'b')], [], { now: NOW })
     expect(result.alreadyShort).toMatchObject([{ name: 'b', startsAt: 600, waitsFor: ['Job default/a'] }])
+  })
+})
+
+describe('with Kueue', () => {
+  const cluster = [nodes(3), kueueQueue('main')]
+  const patient = {
+    kueueConfig: {
+      apiVersion: 'config.kueue.x-k8s.io/v1beta2',
+      kind: 'Configuration',
+      waitForPodsReady: { timeout: '5m' },
+    },
+  }
+
+  test('a job waits for the one that holds its quota, and its deadline waits too', () => {
+    const changes = [queued(timedJob('a', 900)), timedJob('b', 600), queued(late({ activeDeadlineSeconds: 60 }))]
+    expect(startOf(cluster, changes)).toEqual([900, ['a']])
+  })
+
+  test('the Jobs of an applied CronJob wait for their queue', () => {
+    const result = runFor(2.25 * HOUR, cluster, cronJob('tick', '0 * * * *', queued(timedJob('run', '90m'))))
+    expect(result.workloads).toMatchObject([
+      { kind: 'CronJob', verdict: 'short', admitted: false, desired: 2, placed: 1, pending: 0, startsAt: 2.5 * HOUR },
+    ])
+  })
+
+  test('the look-ahead ends though a job is requeued for ever', () => {
+    const tooWide = queued(timedJob('late', 60, {}, { nodeSelector: { pool: 'none' } }))
+    const result = planned(cluster, tooWide, patient)
+    expect(result.workloads).toMatchObject([{ verdict: 'short', admitted: true, startsAt: null }])
   })
 })
 

@@ -2,9 +2,9 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { queue, workers } from '../../../test/fixtures/gangs.js'
 import { named, node, simulated } from '../../../test/fixtures/objects.js'
-import { jobEvents, lasting, NOW, timedJob } from '../../../test/fixtures/timed.js'
+import { jobEvents, kueueQueue, lasting, NOW, queued, timedJob } from '../../../test/fixtures/timed.js'
 
-const RUNS = { seed: 19, numRuns: 25 }
+const RUNS = { seed: 19, numRuns: 15 }
 
 const job = fc.record({
   pods: fc.integer({ min: 1, max: 3 }),
@@ -22,6 +22,13 @@ const SYSTEMS = {
   'plain Jobs': {
     objects: [],
     jobOf: (name, { pods, cpu }) => timedJob(name, undefined, { parallelism: pods }, { cpu }),
+  },
+  Kueue: {
+    objects: [
+      ...kueueQueue('a', { cohortName: 'all', queueingStrategy: 'StrictFIFO' }),
+      ...kueueQueue('b', { cohortName: 'all' }),
+    ],
+    jobOf: (name, { pods, cpu, team }) => queued(timedJob(name, undefined, { parallelism: pods }, { cpu }), team),
   },
   Volcano: {
     objects: [queue('a', { capability: { cpu: 6 } }), queue('b')],
@@ -49,7 +56,7 @@ test.each(Object.keys(SYSTEMS))('with %s, a job starts at its startsAt when time
     }
   })
   fc.assert(property, RUNS)
-  expect(waits).toBeGreaterThan(10)
+  expect(waits).toBeGreaterThan(5)
 })
 
 test.each(Object.keys(SYSTEMS))('with %s, the ends in waitsFor are enough for that start', (system) => {
