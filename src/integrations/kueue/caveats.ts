@@ -31,6 +31,11 @@ export function withoutKueue({ coverage }: Cluster, queue: string): Caveat {
   return caveat(`The input has none of Kueue's objects, so what its queue ${queue} admits is unknown. ${advice}`)
 }
 
+export function unknownGate({ coverage }: Cluster): Caveat {
+  const advice = coverage.howToAdd('ClusterQueue', 'LocalQueue', 'ResourceFlavor', 'Topology', 'KueueWorkload')
+  return caveat(`The input does not show whether Kueue lifts the scheduling gate of its pods. ${advice}`)
+}
+
 export function forChecks({ objects }: Cluster, checks: readonly string[]): Caveat {
   const isMultiKueue = (name: string) =>
     objects.get('AdmissionCheck', name)?.spec?.controllerName?.endsWith('/multikueue')
@@ -43,11 +48,12 @@ export function forChecks({ objects }: Cluster, checks: readonly string[]): Cave
 
 /** Set if jobs may hold quota that the input does not show. Call it once the input's jobs are known. */
 export function usageGap({ objects, coverage }: Cluster, jobs: Jobs): Caveat | undefined {
-  if (coverage.isComplete('KueueWorkload')) return undefined
+  // A dump that has some Workloads may lack those of other namespaces.
+  if (coverage.provenance.source !== 'dump' && coverage.isComplete('KueueWorkload')) return undefined
   const shown = new Map<string | undefined, number>()
   for (const job of jobs.unsorted) if (job.stored && job.reservation) addTo(shown, clusterQueueOf(job), 1)
   const advice = `so the quota in use may be more than it seems. ${coverage.howToAdd('KueueWorkload')}`
-  const hasNone = objects.count('KueueWorkload') === 0
+  const hasNone = !coverage.isComplete('KueueWorkload')
   for (const {
     metadata: { name },
     status,

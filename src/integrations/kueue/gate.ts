@@ -14,7 +14,7 @@ import type { GateDeps } from '../../simulation/integration.js'
 import type { Gate, QueueStatus, QueueUsage, QueueWait } from '../../simulation/queues/queue-system.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { Admissions, AFTER_THE_INPUT, flavorsOf } from './admissions.js'
-import { withoutKueue } from './caveats.js'
+import { unknownGate, withoutKueue } from './caveats.js'
 import { configFinder, type FoundConfig } from './config.js'
 import { clusterQueueOf } from './eligibility.js'
 import { followChange } from './follow.js'
@@ -22,7 +22,7 @@ import { joined } from './injection.js'
 import { GatedPods } from './jobs/gated-pods.js'
 import { Jobs } from './jobs/jobs.js'
 import type { QueuedJob } from './jobs/queued-job.js'
-import { ADMISSION_GATE, QUEUE_LABEL } from './labels.js'
+import { ADMISSION_GATE, isKueues, QUEUE_LABEL } from './labels.js'
 import { loadJobs, type Parts } from './load.js'
 import { Managed } from './managed.js'
 import { isSuspended, jobMetadataOf, Scope, suspendPathOf } from './scope.js'
@@ -138,10 +138,14 @@ export class Kueue implements Gate, Parts {
   }
 
   whyPending(pod: Pod): PendingReason | undefined {
-    const job = hasGate(pod, ADMISSION_GATE) ? this.jobs.ofPod(pod) : undefined
-    if (!job) return undefined
+    if (!pod.shape.spec.schedulingGates?.some(({ name }) => isKueues(name))) return undefined
+    const job = this.jobs.ofPod(pod)
+    const message = 'The pod waits behind a scheduling gate of Kueue.'
+    if (!job || (job.isAdmitted && !hasGate(pod, ADMISSION_GATE) && !job.reservation?.admission.placement?.length))
+      return { message, caveat: unknownGate(this.deps.cluster) }
+    if (!hasGate(pod, ADMISSION_GATE)) return undefined
     this.admissions.catchUp()
-    return { message: 'The pod is gated until Kueue admits it.', caveat: this.admissions.waitOf(job).caveat }
+    return { message, caveat: this.admissions.waitOf(job).caveat }
   }
 
   asControlled(entry: Entry, isNew: boolean): Entry {

@@ -128,7 +128,8 @@ export function loadJobs(parts: Parts, config: Configuration | undefined): void 
     if (!claimed.has(workload)) addLoneWorkload(parts, workload, cluster.now)
 
   // Where all Workloads were listed, a job that runs without one is not Kueue's.
-  const mayInfer = cluster.coverage.provenance.kinds.KueueWorkload !== 'listed'
+  const { source, kinds } = cluster.coverage.provenance
+  const mayInfer = source === 'hand' || kinds.KueueWorkload !== 'listed'
   const inferred: string[] = []
   for (const job of jobs.all()) {
     job.set('podSets', job.readPodSets())

@@ -1,7 +1,19 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { jobSet, replicated } from '../../../test/fixtures/job-sets.js'
-import { admitted, annotated, clusterQueue, labelled, localQueue, POOLS, queued, queuedJob, waiting, withQueue, workloadClass } from '../../../test/fixtures/kueue.js'
+import {
+  admitted,
+  annotated,
+  clusterQueue,
+  labelled,
+  localQueue,
+  POOLS,
+  queued,
+  queuedJob,
+  waiting,
+  withQueue,
+  workloadClass,
+} from '../../../test/fixtures/kueue.js'
 import { container, deployment, job, simulated, statefulSet } from '../../../test/fixtures/objects.js'
 import { survive } from '../../index.js'
 import { inputsOf } from '../../library/inputs.js'
@@ -38,41 +50,62 @@ const arrival = fc.record({
 
 test('no queue passes its limits and no job starts in part, at any instant', () => {
   let preemptions = 0
-  const property = fc.property(fc.tuple(queue, queue, queue), fc.array(arrival, { minLength: 4, maxLength: 12 }), (queues, arrivals) => {
-    const cluster = [
-      ...POOLS,
-      ...queues.flatMap(({ quotas, ...spec }, at) => [clusterQueue(`q${at}`, quotas, { ...spec, cohortName: 'all' }), localQueue(`q${at}`), workloadClass(`p${at}`, at)]),
-    ]
-    const changes = arrivals.map(({ kind, pods, queue, priority, minutes }, at) =>
-      annotated(labelled(queued(KINDS[kind](`w${at}`, pods), `q${queue}`), { 'priority-class': `p${priority}` }), { 'stowage.dev/duration': `${minutes}m` }),
-    )
-    const inputs = inputsOf({ cluster, changes })
-    const sim = setUp(inputs)
-    const workloads = []
-    const instantEnded = () => {
-      const running = workloads.map(({ allPods }) => allPods.filter(({ node, terminating }) => node && !terminating))
-      for (const flavor of FLAVORS) {
-        const used = queues.map((_, at) => running.filter((_, job) => arrivals[job].queue === at).flat().filter(({ node }) => node.labels.pool === flavor).length)
-        const quotas = queues.map(({ quotas }) => quotas[flavor])
-        expect(used.filter((count, at) => count > quotas[at].nominalQuota + quotas[at].borrowingLimit)).toEqual([])
-        expect(used.reduce((a, b) => a + b)).toBeLessThanOrEqual(quotas.reduce((sum, { nominalQuota }) => sum + nominalQuota, 0))
+  const property = fc.property(
+    fc.tuple(queue, queue, queue),
+    fc.array(arrival, { minLength: 4, maxLength: 12 }),
+    (queues, arrivals) => {
+      const cluster = [
+        ...POOLS,
+        ...queues.flatMap(({ quotas, ...spec }, at) => [
+          clusterQueue(`q${at}`, quotas, { ...spec, cohortName: 'all' }),
+          localQueue(`q${at}`),
+          workloadClass(`p${at}`, at),
+        ]),
+      ]
+      const changes = arrivals.map(({ kind, pods, queue, priority, minutes }, at) =>
+        annotated(labelled(queued(KINDS[kind](`w${at}`, pods), `q${queue}`), { 'priority-class': `p${priority}` }), {
+          'stowage.dev/duration': `${minutes}m`,
+        }),
+      )
+      const inputs = inputsOf({ cluster, changes })
+      const sim = setUp(inputs)
+      const workloads = []
+      const instantEnded = () => {
+        const running = workloads.map(({ allPods }) => allPods.filter(({ node, terminating }) => node && !terminating))
+        for (const flavor of FLAVORS) {
+          const used = queues.map(
+            (_, at) =>
+              running
+                .filter((_, job) => arrivals[job].queue === at)
+                .flat()
+                .filter(({ node }) => node.labels.pool === flavor).length,
+          )
+          const quotas = queues.map(({ quotas }) => quotas[flavor])
+          expect(used.filter((count, at) => count > quotas[at].nominalQuota + quotas[at].borrowingLimit)).toEqual([])
+          expect(used.reduce((a, b) => a + b)).toBeLessThanOrEqual(
+            quotas.reduce((sum, { nominalQuota }) => sum + nominalQuota, 0),
+          )
+        }
+        for (const workload of workloads.filter(({ kind }) => kind !== 'Deployment')) {
+          const released = workload.allPods.filter(
+            ({ shape, terminating }) => !terminating && !shape.spec.schedulingGates?.length,
+          )
+          // A StatefulSet's pod returns only once its predecessor has gone.
+          if (!workload.allPods.some(({ terminating }) => terminating))
+            expect([0, workload.desired]).toContain(released.length)
+        }
       }
-      for (const workload of workloads.filter(({ kind }) => kind !== 'Deployment')) {
-        const released = workload.allPods.filter(({ shape, terminating }) => !terminating && !shape.spec.schedulingGates?.length)
-        // A StatefulSet's pod returns only once its predecessor has gone.
-        if (!workload.allPods.some(({ terminating }) => terminating)) expect([0, workload.desired]).toContain(released.length)
+      sim.start()
+      letTimePass(sim)
+      sim.loop.add({ instantEnded })
+      for (const [at, entry] of inputs.changes.entries()) {
+        sim.loop.settle(sim.clock.elapsed + arrivals[at].after)
+        workloads.push(apply(sim, entry))
       }
-    }
-    sim.start()
-    letTimePass(sim)
-    sim.loop.add({ instantEnded })
-    for (const [at, entry] of inputs.changes.entries()) {
-      sim.loop.settle(sim.clock.elapsed + arrivals[at].after)
-      workloads.push(apply(sim, entry))
-    }
-    sim.loop.settle(sim.clock.elapsed + 1500)
-    preemptions += sim.pods.disrupted.length
-  })
+      sim.loop.settle(sim.clock.elapsed + 1500)
+      preemptions += sim.pods.disrupted.length
+    },
+  )
   fc.assert(property, { seed: 19, numRuns: 60 })
   expect(preemptions).toBeGreaterThan(10)
 })
@@ -85,7 +118,9 @@ test('each trial of survive ends as its own simulation does', () => {
     ...waiting(queuedJob('next', 2)),
   ]
   const { trials } = survive({ cluster, each: 'node', by: 'drain', fixes: false })
-  const short = (workloads) => workloads.filter(({ verdict }) => verdict !== 'ok').map(({ name, placed, flavors }) => [name, placed, flavors])
+  const short = (workloads) =>
+    workloads.filter(({ verdict }) => verdict !== 'ok').map(({ name, placed, flavors }) => [name, placed, flavors])
   expect(trials.filter(({ survived }) => !survived)).toHaveLength(2)
-  for (const { target, workloads } of trials) expect(short(workloads)).toEqual(short(simulated(cluster, { drain: { node: target } }).workloads))
+  for (const { target, workloads } of trials)
+    expect(short(workloads)).toEqual(short(simulated(cluster, { drain: { node: target } }).workloads))
 })

@@ -74,7 +74,7 @@ export function keepingEdits(applied: Entry, stored: Entry, job: QueuedJob | und
     cluster.registry,
     applied.object.metadata.namespace,
   )
-  return { ...decoded, origin }
+  return { ...decoded, origin: { ...origin, written } }
 }
 
 /** Whether an update changes what an object asks of its queue. */

@@ -56,7 +56,7 @@ function checkGroups(groups: readonly ResourceGroup[] | undefined, whyAlone: str
 function checkLending(groups: readonly ResourceGroup[] | undefined, field: Field): void {
   field.each(groups, ({ flavors }, group) =>
     group.at('flavors').each(flavors, ({ resources }, flavor) =>
-      flavor.at('resources').each(resources, ({ nominalQuota = 0, lendingLimit = 0 }, quota) => {
+      flavor.at('resources').each(resources, ({ nominalQuota = 0, lendingLimit = nominalQuota }, quota) => {
         if (toNanos(lendingLimit) > toNanos(nominalQuota))
           quota.at('lendingLimit').refuse('must not exceed nominalQuota')
       }),

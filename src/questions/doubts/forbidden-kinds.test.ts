@@ -30,7 +30,10 @@ const NODES = [node('n1'), node('n2'), node('n3', { zone: 'b' })]
 const KNOWN_KINDS = REGISTRY.kinds.map(({ id }) => id)
 /** The operators' kinds that make pods, and Kueue's. No part has an object of one, so they are forbidden all at once. */
 const OF_OPERATORS = REGISTRY.kinds
-  .filter((kind) => (kind.podSets || kind.group === 'kueue.x-k8s.io') && !REGISTRY.isBuiltIn(kind) && kind.id !== 'VolcanoJob')
+  .filter(
+    (kind) =>
+      (kind.podSets || kind.group === 'kueue.x-k8s.io') && !REGISTRY.isBuiltIn(kind) && kind.id !== 'VolcanoJob',
+  )
   .map(({ id }) => id)
 const FORBIDDABLE = KNOWN_KINDS.filter((kind) => !['Node', 'Pod', ...OF_OPERATORS].includes(kind))
 const claimTemplate = { volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: CLAIM_SPEC }] }
