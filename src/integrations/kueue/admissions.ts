@@ -42,6 +42,7 @@ export class Admissions {
   readonly #usageGap: Cell<Caveat | undefined>
   /** Whether an object has changed that any job's place in line depends on. */
   readonly #isStale: Cell<boolean>
+  readonly #areJobsStale: Cell<boolean>
   readonly #mayDrain: Cell<boolean>
   readonly #toSync: WorkQueue<QueuedJob>
   readonly #toStart: WorkQueue<QueuedJob>
@@ -57,6 +58,7 @@ export class Admissions {
     this.#caveats = new Caveats(cluster, jobs, found)
     this.#usageGap = new Cell<Caveat | undefined>(journal, undefined)
     this.#isStale = new Cell(journal, true)
+    this.#areJobsStale = new Cell(journal, true)
     this.#mayDrain = new Cell(journal, true)
     this.#toSync = new WorkQueue(journal)
     this.#toStart = new WorkQueue(journal)
@@ -77,6 +79,12 @@ export class Admissions {
 
   /** Has the queues read again, and all jobs looked at. */
   invalidate(): void {
+    this.quotasChanged()
+    this.#areJobsStale.set(true)
+  }
+
+  /** Has only the queues read again. The quota logic then puts their jobs back in line by itself. */
+  quotasChanged(): void {
     this.#isStale.set(true)
     this.#mayDrain.set(true)
   }
@@ -92,6 +100,9 @@ export class Admissions {
     if (this.#isStale.value) {
       this.#isStale.set(false)
       this.#configure()
+    }
+    if (this.#areJobsStale.value) {
+      this.#areJobsStale.set(false)
       for (const job of this.#jobs.all()) this.#toSync.add(job)
     }
     for (const job of this.#toSync.take()) this.#syncNow(job)

@@ -90,7 +90,8 @@ export function followChange(parts: Parts, change: ObjectChange): void {
   const { jobs, admissions, deps } = parts
   const { key, before, after } = change
   const isConfig = [before, after].some((entry) => entry?.kind === 'ConfigMap' && own(entry.object.data, CONFIG_KEY))
-  if (READ_KINDS.has(key.kind) || isConfig) admissions.invalidate()
+  if (key.kind === 'ClusterQueue' || key.kind === 'Cohort') admissions.quotasChanged()
+  else if (READ_KINDS.has(key.kind) || isConfig) admissions.invalidate()
   if (key.kind === 'KueueWorkload') followWorkloadObject(parts, change)
   if (after?.kind === 'WorkloadPriorityClass') {
     for (const job of jobs.all())

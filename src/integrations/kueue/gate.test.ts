@@ -87,7 +87,7 @@ describe.each([
   ])('waits without pods, and runs on its flavor: %s', (_, changes) => {
     const held = named(planned(cluster({ spot: 0 }), changes), 'demo')
     expect(held).toMatchObject({ verdict: 'short', admitted: false, placed: 0, pending: 0 })
-    expect(held.problems[0].code).toBe('queued')
+    expect(held.problems.map(({ code }) => code)).toEqual(['queued'])
     const result = planned(cluster({ reserved: 0, spot: 16 }), changes)
     expect(standing(result, 'demo')).toBe(`ok ${held.desired}/${held.desired} spot`)
     expect(pools(result)).toEqual(['s'])

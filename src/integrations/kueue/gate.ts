@@ -143,7 +143,7 @@ export class Kueue implements Gate, Parts {
     const message = 'The pod waits behind a scheduling gate of Kueue.'
     if (!job || (job.isAdmitted && !hasGate(pod, ADMISSION_GATE) && !job.reservation?.admission.placement?.length))
       return { message, caveat: unknownGate(this.deps.cluster) }
-    if (!hasGate(pod, ADMISSION_GATE)) return undefined
+    if (!hasGate(pod, ADMISSION_GATE)) return this.admissions.topology.whyPending(pod)
     this.admissions.catchUp()
     return { message, caveat: this.admissions.waitOf(job).caveat }
   }

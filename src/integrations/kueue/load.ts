@@ -60,7 +60,10 @@ function addSuspended({ deps: { cluster, workloads }, jobs, managed }: Parts): W
     const stored = managed.stored.get(identityOf(workload.key))
     const queue = entry ? managed.queueOf(entry, false) : stored?.spec?.queueName
     const isPart = workload.parent?.key.kind === workload.key.kind && workload.parent.name === workload.name
-    return queue === undefined || isPart || workload.key.kind === 'Pod' ? [] : [{ workload, entry, stored, queue }]
+    const isSchedule = workload.key.kind === 'CronJob' && !workload.jobRun
+    return queue === undefined || isPart || isSchedule || workload.key.kind === 'Pod'
+      ? []
+      : [{ workload, entry, stored, queue }]
   })
   return candidates
     .sort((a, b) => byIdentity(a.workload, b.workload))
