@@ -94,7 +94,8 @@ export function countedTrial<T>(sim: Simulation, work: WorkBudget, attempt: () =
   // Each kind of Pending pod is tried again after any change that could help it.
   const retried = new Set(pendingPodsOf(sim).map(({ shape }) => shape)).size
   // So is each job that waits in a queue.
-  const queued = sumOf(workloads.withBaseline.value, (each) => Number(queues.statusOf(each) !== undefined))
+  const known = new Set([...workloads.withBaseline.value, ...workloads.involved])
+  const queued = sumOf(known, (each) => Number(queues.statusOf(each) !== undefined))
   const [{ index, lastChange }, involved] = [cluster, workloads.involved.size]
   return cluster.journal.trial(() => {
     cluster.journal.set(sim.timeline, 'isRecording', false)

@@ -1,9 +1,10 @@
 import type { ClusterIndex } from '../../cluster/cluster-index.js'
 import type { Node } from '../../cluster/node.js'
-import { distinct, sumOf } from '../../kube/collections.js'
+import { distinct, own, sumOf } from '../../kube/collections.js'
 import type { Requirement } from '../../kube/objects/meta.js'
 import type { NodeAffinity, NodeSelector, NodeSelectorTerm, PodSpec } from '../../kube/objects/pod.js'
 import { formatRequirements, matchesNodeSelector, matchesNodeTerm, satisfies } from '../../kube/selectors.js'
+import { HOSTNAME_LABEL } from '../../kube/well-known.js'
 import {
   type Blocker,
   type Filter,
@@ -122,6 +123,21 @@ function enforcedFilter(selector: NodeSelector, index: ClusterIndex): Filter {
   return { kind: 'group', dependsOn: [column], passes: (node) => column[node.index] === 1, blockers: () => [blocker] }
 }
 
+/** The filter of a pod that selects a host name. It has one possible node as a rule, so its column is seldom built. */
+function hostFilter(host: string, spec: PodSpec, index: ClusterIndex): Filter {
+  return {
+    kind: 'group',
+    get dependsOn() {
+      return [nodeAffinityColumn(spec, index)?.column as Int32Array]
+    },
+    get passesOnlyOn() {
+      return index.nodesByLabel(HOSTNAME_LABEL).get(host) ?? []
+    },
+    passes: (node) => matchesNodeAffinity(spec, node),
+    blockers: (node) => blockersOn(spec, node),
+  }
+}
+
 function preferenceScorer(affinities: (NodeAffinity | undefined)[], index: ClusterIndex): RelativeScorer | undefined {
   const terms = affinities.flatMap((affinity) => affinity?.preferredDuringSchedulingIgnoredDuringExecution ?? [])
   if (terms.length === 0) return undefined
@@ -144,9 +160,11 @@ export function nodeAffinity({ addedAffinity }: NodeAffinityArgs = {}): Plugin {
       const filters = enforced ? [enforcedFilter(enforced, index)] : []
       const blockers = (node: Node) => blockersOn(spec, node)
       const nodeNames = namedNodes(spec)
+      const host = own(spec.nodeSelector, HOSTNAME_LABEL)
       // A column over all nodes would cost each pod of a DaemonSet more than its one node does.
-      const matching = nodeNames ? undefined : nodeAffinityColumn(spec, index)?.column
+      const matching = nodeNames || host !== undefined ? undefined : nodeAffinityColumn(spec, index)?.column
       if (nodeNames) filters.push({ kind: 'node', passes: (node) => matchesNodeAffinity(spec, node), blockers })
+      else if (host !== undefined) filters.push(hostFilter(host, spec, index))
       if (matching)
         filters.push({ kind: 'group', dependsOn: [matching], passes: (node) => matching[node.index] === 1, blockers })
       const preFilterBlocker = nodeNames?.size === 0 ? CONFLICT : undefined
