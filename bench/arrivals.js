@@ -1,10 +1,9 @@
-const GPU = 'nvidia.com/gpu'
+import { GPU, gpuNode, times } from './gangs.js'
+
 const GPUS_PER_NODE = 8
 const MEAN_DURATION = 3600
 /** Numbers of pods and of GPUs for each, as often as each is listed: mostly small jobs, and a few that take whole nodes. */
 const SIZES = [...Array(9).fill([1, 1]), ...Array(3).fill([1, 2]), ...Array(2).fill([1, 4]), [1, 8], [2, 8]]
-
-const times = (length, make) => Array.from({ length }, (_, index) => make(index))
 
 /** Numbers from 0 to 1 that are the same in every run. */
 function seeded(state = 1) {
@@ -14,17 +13,10 @@ function seeded(state = 1) {
   }
 }
 
-function node(index) {
-  const name = `gpu-node-${String(index).padStart(4, '0')}`
-  const labels = { 'kubernetes.io/hostname': name, 'topology.kubernetes.io/zone': `zone-${'abc'[index % 3]}` }
-  return {
-    apiVersion: 'v1',
-    kind: 'Node',
-    metadata: { name, labels },
-    spec: { taints: [{ key: GPU, value: 'present', effect: 'NoSchedule' }] },
-    status: { allocatable: { cpu: '96', memory: '768Gi', pods: '110', [GPU]: String(GPUS_PER_NODE) } },
-  }
-}
+const node = (index) => ({
+  ...gpuNode(index),
+  spec: { taints: [{ key: GPU, value: 'present', effect: 'NoSchedule' }] },
+})
 
 /** Queues that share the cluster equally, and may borrow from each other. */
 const QUEUES = {

@@ -8,7 +8,7 @@ import { clusterObjects, writeDump } from './dump.js'
 import { instanceTypes, pendingJobs, underKarpenter } from './karpenter.js'
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url))
-const GENERATORS = ['mix.js', 'dump.js', 'devices.js', 'gangs.js', 'karpenter.js', 'kueue.js', 'rows.js']
+const GENERATORS = ['mix.js', 'dump.js', 'devices.js', 'gangs.js', 'karpenter.js', 'kueue.js', 'arrivals.js', 'rows.js']
 const edition = GENERATORS.reduce((hash, file) => hash.update(readFileSync(here(file))), createHash('sha256'))
 
 export const CLI = here('../dist/cli/stowage.js')
@@ -23,9 +23,13 @@ async function made(name, write) {
   return path
 }
 
+export function textFile(name, text) {
+  return made(name, (path) => writeFileSync(path, text))
+}
+
 export function jsonFile(name, value) {
   const content = Array.isArray(value) ? { apiVersion: 'v1', kind: 'List', items: value } : value
-  return made(`${name}.json`, (path) => writeFileSync(path, JSON.stringify(content)))
+  return textFile(`${name}.json`, JSON.stringify(content))
 }
 
 /** The `-c` and `-f` flags for a generated cluster and change. */

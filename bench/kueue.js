@@ -24,7 +24,7 @@ function team(index, gpus) {
 }
 
 /** Teams with a low number get more jobs, so some borrow and others lend. */
-function job(index, jobs, queues) {
+function job(index, { jobs, queues, haveDurations }) {
   const requests = { cpu: String(4 + (index % 5)), memory: `${32 + 8 * (index % 7)}Gi` }
   const containers = [
     { name: 'main', image: 'registry.example/trainer:1', resources: { requests, limits: { [GPU]: '1' } } },
@@ -37,20 +37,20 @@ function job(index, jobs, queues) {
       name: `train-${index}`,
       namespace: `team-${(Math.floor((index / jobs) ** 1.3 * queues) * 7) % queues}`,
       labels: { [`${KUEUE}/queue-name`]: 'main' },
-      annotations: { 'stowage.dev/duration': `${10 + (index % 170)}m` },
+      annotations: haveDurations ? { 'stowage.dev/duration': `${10 + (index % 170)}m` } : {},
     },
     spec: { parallelism: pods, completions: pods, template: { spec: { restartPolicy: 'Never', containers } } },
   }
 }
 
 /** Nodes with 8 GPUs each, shared out among the queues, and Jobs that ask for half as many again. */
-export function kueue({ nodes = 1000, jobs = 5000, queues = 200 } = {}) {
+export function kueue({ nodes = 1000, jobs = 5000, queues = 200, haveDurations = false } = {}) {
   return {
     cluster: [
       ...times(nodes, gpuNode),
       object('ResourceFlavor', { name: 'default' }),
       ...times(queues, (index) => team(index, (8 * nodes) / queues)).flat(),
     ],
-    changes: times(jobs, (index) => job(index, jobs, queues)),
+    changes: times(jobs, (index) => job(index, { jobs, queues, haveDurations })),
   }
 }

@@ -3,10 +3,11 @@
 // A row is left out if the file that it `needs` is missing.
 // A row with a `server` needs the Kubernetes programs, and its `args` gets that server.
 import { fileURLToPath } from 'node:url'
+import { arrivals } from './arrivals.js'
 import { devices } from './devices.js'
 import { clusterObjects } from './dump.js'
 import { gangs } from './gangs.js'
-import { CLI, dump, flagsFor, jsonFile, LIVED_IN, livedIn, livedInWithKarpenter, snapshot } from './inputs.js'
+import { CLI, dump, flagsFor, jsonFile, LIVED_IN, livedIn, livedInWithKarpenter, snapshot, textFile } from './inputs.js'
 import { kueue } from './kueue.js'
 import { crowded, mix, overfull } from './mix.js'
 import { importTypeScript } from './typescript.js'
@@ -20,6 +21,8 @@ const judged = ({ pods: [pod] }) => `${pod.feasible.length.toLocaleString('en')}
 const survived = ({ trials }) =>
   `${count(trials, Boolean)} trials, ${count(trials, (trial) => trial.survived)} survived`
 const grown = (result) => `${placed(result)}, ${count(result.newNodes, Boolean)} new nodes`
+const admitted = ({ workloads }) =>
+  `${count(workloads, (each) => each.admitted)} admitted, ${count(workloads, ({ startsAt }) => startsAt > 0)} start later`
 const shrunk = ({ removed, newNodes }) => `${count(removed, Boolean)} removed, ${count(newNodes, Boolean)} new nodes`
 
 const under = (seconds) => [`under ${seconds} s`, (row) => row.seconds < seconds]
@@ -83,6 +86,17 @@ async function shrinkKarpenter() {
   return stowage('shrink', '-c', cluster, '--instance-types', types)
 }
 
+function replayRow(system, jobs = 100_000) {
+  const name = `arrivals-${system}-${jobs}`
+  async function args() {
+    const { cluster, csv } = arrivals({ system, jobs })
+    return stowage('simulate', '-c', await jsonFile(name, cluster), '--arrivals', await textFile(`${name}.csv`, csv))
+  }
+  const tally = ({ total }) =>
+    `${total.started.toLocaleString('en')} started, ${total.waited.toLocaleString('en')} waited`
+  return { args, tally, runs: 1, targets: [under(60)] }
+}
+
 const EXAMPLE = here('../examples/deadlocked-rollout')
 
 export const ROWS = {
@@ -105,12 +119,16 @@ export const ROWS = {
   },
   devices: { args: plan('devices', devices), tally: placed, targets: [under(3)] },
   gangs: { args: plan('gangs', gangs), tally: placed, targets: [under(3)] },
-  kueue: {
-    args: plan('kueue', kueue),
-    tally: ({ workloads }) =>
-      `${count(workloads, ({ admitted }) => admitted)} admitted, ${count(workloads, ({ admitted, startsAt }) => !admitted && startsAt > 0)} start later`,
-    targets: [under(5)],
+  kueue: { args: plan('kueue', kueue), tally: admitted, targets: [under(5)] },
+  'kueue-start-times': {
+    args: plan('kueue-start-times', () => kueue({ haveDurations: true })),
+    tally: admitted,
+    targets: [within(2, 'kueue')],
   },
+  'replay-quarter': { ...replayRow('none', 25_000), targets: [] },
+  replay: { ...replayRow('none'), targets: [under(60), within(1.5, 'replay-quarter', 'megabytes')] },
+  'replay-kueue': replayRow('kueue'),
+  'replay-volcano': replayRow('volcano'),
   fit: { args: fit, tally: ({ fits }) => `${fits.toLocaleString('en')} fit`, targets: [under(3)] },
   'bare-read': {
     args: async () => [here('bare-read.js'), await dump('json')],

@@ -12,7 +12,7 @@ function mayBeAnonymous(shape: PodShape): boolean {
   return !spec.affinity?.podAffinity && !spec.affinity?.podAntiAffinity && !spec.topologySpreadConstraints
 }
 
-/** The shapes of Jobs' pods without their labels, annotations and owner, so that equal jobs have the same one. */
+/** The shapes of Jobs' pods without their labels, annotations and owner. Equal jobs have the same one, in any namespace. */
 export class AnonymousShapes {
   readonly #cluster: Cluster
   readonly #byShape = new WeakMap<PodShape, PodShape>()
@@ -30,7 +30,7 @@ export class AnonymousShapes {
     return getOrCreate(this.#byShape, shape, () => {
       const spec = { ...shape.spec, hostname: undefined, subdomain: undefined }
       const known = getOrCreate(this.#byKey, this.#cluster.index, () => new Map<string, PodShape>())
-      return getOrCreate(known, JSON.stringify([shape.namespace, spec]), () =>
+      return getOrCreate(known, JSON.stringify(spec), () =>
         shape.with({ labels: {}, annotations: undefined, controller: undefined, spec }),
       )
     })

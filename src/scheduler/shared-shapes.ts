@@ -80,6 +80,7 @@ export class SharedShapes {
     const { podCounts } = this.#cluster.index
     const [terms, others] = [podCounts.termsSelecting(shape), podCounts.termsSelecting(shared)]
     const sameTerms = terms.length === others.length && terms.every((term) => others.includes(term))
-    return sameTerms && JSON.stringify(peers) === JSON.stringify(this.#peersOf(shared))
+    const ofShared = this.#peersOf(shared)
+    return sameTerms && (peers.length + ofShared.length === 0 || JSON.stringify(peers) === JSON.stringify(ofShared))
   }
 }

@@ -1,6 +1,6 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import { isCustom } from '../../kube/apply/strategies.js'
-import { sumOf } from '../../kube/collections.js'
+import { getOrCreate, sumOf, type WeakCache } from '../../kube/collections.js'
 import type { Entry } from '../../kube/kinds.js'
 import { objectKeyOf } from '../../kube/kinds.js'
 import { refusals } from '../../kube/validation/validate.js'
@@ -88,14 +88,21 @@ export function trialContextOf(
   }
 }
 
+/** Every trial of a simulation starts from the same state, so they are counted once. */
+const QUEUED_JOBS: WeakCache<Simulation, number> = new WeakMap()
+
+function countQueuedJobs({ workloads, queues }: Simulation): number {
+  const known = new Set([...workloads.withBaseline.value, ...workloads.involved])
+  return sumOf(known, (each) => Number(queues.statusOf(each) !== undefined))
+}
+
 /** Runs `attempt`, undoes all that it did, and counts its work against the budget. */
 export function countedTrial<T>(sim: Simulation, work: WorkBudget, attempt: () => T): T {
-  const { cluster, workloads, queues } = sim
+  const { cluster, workloads } = sim
   // Each kind of Pending pod is tried again after any change that could help it.
   const retried = new Set(pendingPodsOf(sim).map(({ shape }) => shape)).size
   // So is each job that waits in a queue.
-  const known = new Set([...workloads.withBaseline.value, ...workloads.involved])
-  const queued = sumOf(known, (each) => Number(queues.statusOf(each) !== undefined))
+  const queued = getOrCreate(QUEUED_JOBS, sim, () => countQueuedJobs(sim))
   const [{ index, lastChange }, involved] = [cluster, workloads.involved.size]
   return cluster.journal.trial(() => {
     cluster.journal.set(sim.timeline, 'isRecording', false)

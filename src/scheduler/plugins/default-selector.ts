@@ -4,11 +4,18 @@ import type { PodShape } from '../../cluster/pod-shape.js'
 import type { LabelSelector, Labels, Requirement } from '../../kube/objects/meta.js'
 import { requirementsOf } from '../../kube/selectors.js'
 
+/** The query for a pod's peers, and a check for whether it is outdated. Without requirements, there are none. */
+interface Peers {
+  readonly query: PodQuery
+  hasChanged(): boolean
+}
+
 /** Finds a pod's peers, which the default spread constraints count: the pods that its Services and its owner select. */
 export class DefaultSelectors {
   readonly #cluster: Cluster
   readonly #services: () => QueryIndex<Labels>
   readonly #revision: () => number
+  readonly #byShape = new WeakMap<PodShape, Peers>()
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster
@@ -37,8 +44,15 @@ export class DefaultSelectors {
     return [...requirementsOf({ matchLabels }), ...requirementsOf(this.#ownerSelector(shape) ?? {})]
   }
 
-  /** The query for the pod's peers, and a check for whether it is outdated. Without requirements, there are none. */
-  peersOf(shape: PodShape): { readonly query: PodQuery; hasChanged(): boolean } {
+  peersOf(shape: PodShape): Peers {
+    const known = this.#byShape.get(shape)
+    if (known && !known.hasChanged()) return known
+    const peers = this.#findPeers(shape)
+    this.#byShape.set(shape, peers)
+    return peers
+  }
+
+  #findPeers(shape: PodShape): Peers {
     const requirements = this.#requirementsFor(shape)
     let checkedAt = this.#revision()
     return {
