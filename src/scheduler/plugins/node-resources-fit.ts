@@ -33,12 +33,19 @@ function isShort({ amount, allocatable, requested }: ResourceRequest, index: num
   return amount > (allocatable[index] ?? 0) - (requested[index] ?? 0)
 }
 
-function withRoomFor(rows: Rows, request: ResourceRequest): Rows {
+/** Moves the rows that have room to the front, and returns their number. */
+function gatherWithRoom(rows: Rows, request: ResourceRequest): number {
   let kept = 0
   for (let each = 0; each < rows.length; each++) {
     const index = rows[each] ?? 0
     if (!isShort(request, index)) rows[kept++] = index
   }
+  return kept
+}
+
+// The loop stands apart because V8 compiles it before any row has failed, and would deoptimise at each `subarray`.
+function withRoomFor(rows: Rows, request: ResourceRequest): Rows {
+  const kept = gatherWithRoom(rows, request)
   return kept === rows.length ? rows : rows.subarray(0, kept)
 }
 
