@@ -3,7 +3,7 @@ import { Cell, JournalledMap, JournalledSet } from '../../cluster/journalled.js'
 import type { Node } from '../../cluster/node.js'
 import type { Pod } from '../../cluster/pod.js'
 import type { ObjectOf } from '../../kube/kinds.js'
-import type { Named } from '../../kube/objects/meta.js'
+import { controllerOf, type Named } from '../../kube/objects/meta.js'
 import { epochSeconds } from '../../kube/time.js'
 import type { GroupName } from '../../scheduler/gangs/gang.js'
 import { Gangs } from '../../simulation/gangs/gangs.js'
@@ -97,6 +97,12 @@ export class PodGroups {
   /** Updates the gang of a PodGroup object that was written or deleted. */
   follow({ namespace = '', name }: Named, object: ObjectOf<'VolcanoPodGroup'> | undefined): void {
     this.define(this.named(namespace, name), object && specOf(object))
+  }
+
+  /** The gang's PodGroup object, if no controller owns it. */
+  standalone({ group }: VolcanoGang): ObjectOf<'VolcanoPodGroup'> | undefined {
+    const object = this.#cluster.objects.get('VolcanoPodGroup', group.name, group.namespace)
+    return object && !controllerOf(object.metadata) ? object : undefined
   }
 
   /** To the cache, an undo is one more change. */

@@ -15,7 +15,7 @@ import { WorkQueue } from '../../simulation/work-queue.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { TraceDoubts } from './doubts.js'
 import { GpuCounter, gpuResourceOf } from './gpus.js'
-import { JobMaker } from './jobs.js'
+import { isOfTrace, JobMaker } from './jobs.js'
 import { Ledger } from './ledger.js'
 import { Patience } from './patience.js'
 import type { Arrival, Trace } from './trace/trace.js'
@@ -89,6 +89,8 @@ export class Arrivals implements Controller {
       firesUntil: lastArrival,
       // Runs that never end would pile up until they filled the cluster.
       mayFire: ({ object }) => runsEnd(object, settings),
+      // A row has one start and one duration, so its pods worked together.
+      needsAllPods: (job) => isOfTrace(job.root),
       ending: (job) => this.#ending(job),
     })
     loop.add(this)

@@ -63,7 +63,8 @@ test.each(Object.keys(SYSTEMS))('with %s, the ends in waitsFor are enough for th
   const property = fc.property(scene, (given) => {
     const run = runsOf(SYSTEMS[system], given)
     for (const { name, startsAt, waitsFor } of run(undefined).workloads.filter(({ startsAt }) => startsAt)) {
-      const ends = (other) => waitsFor.includes(`Job default/${other}`)
+      // A Job that only partly fits waits for its own pods too.
+      const ends = (other) => other === name || waitsFor.includes(`Job default/${other}`)
       expect(named(run(startsAt, ends), name)).toMatchObject({ verdict: 'ok', startsAt })
     }
   })

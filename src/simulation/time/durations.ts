@@ -5,6 +5,7 @@ import { valueAt } from '../../kube/shape-check.js'
 import { type FieldPath, InputError } from '../../kube/source.js'
 import { DURATION_ANNOTATION } from '../../kube/well-known.js'
 import type { Settings } from '../settings.js'
+import { Job, podDeadlineIn } from '../workloads/job.js'
 import type { Workload } from '../workloads/workload.js'
 
 // How long a job runs. A job is a workload that runs to completion, and it may be a part of another, as of a JobSet.
@@ -56,13 +57,15 @@ export function durationOf(job: Workload): number | undefined {
 /** Whether the workload is a job that has yet to end, and something says when it will. */
 export function willEnd(workload: Workload): boolean {
   const { state = 'ended', deadline } = workload.jobRun ?? {}
-  return state !== 'ended' && (durationOf(workload) ?? deadline) !== undefined
+  const podDeadline = workload instanceof Job ? podDeadlineIn(workload.spec) : undefined
+  return state !== 'ended' && (durationOf(workload) ?? deadline ?? podDeadline) !== undefined
 }
 
 /** Whether something says when the Jobs of a CronJob end. */
 export function runsEnd(cronJob: CronJobObject, { jobDuration }: Settings): boolean {
   const written = annotationPathsOf(cronJob).some((path) => valueAt(cronJob, path) !== undefined)
-  return written || (jobDuration ?? cronJob.spec.jobTemplate.spec.activeDeadlineSeconds) !== undefined
+  const { spec } = cronJob.spec.jobTemplate
+  return written || (jobDuration ?? spec.activeDeadlineSeconds ?? podDeadlineIn(spec)) !== undefined
 }
 
 /** Refuses an applied object whose duration cannot be read. */

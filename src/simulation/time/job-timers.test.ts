@@ -129,6 +129,70 @@ describe('a deadline', () => {
   })
 })
 
+describe('a deadline in the pod template', () => {
+  const limited = (duration, spec) => timedJob('a', duration, spec, { activeDeadlineSeconds: 600 })
+
+  test.each([
+    ['leaves a shorter Job alone', limited('10m'), ['600 JobCompleted a']],
+    ['fails a longer one', limited('11m', { backoffLimit: 0 }), ['600 JobFailed a']],
+    ['stops each retry too', limited('11m', { backoffLimit: 1 }), ['1230 JobFailed a']],
+    ['leaves many short pods alone', limited('20m', { completions: 4 }), ['1200 JobCompleted a']],
+  ])('%s', (_, job, events) => {
+    expect(ends(runFor(HOUR, nodes(1), job))).toEqual(events)
+  })
+
+  test('tells when the room comes free, in a snapshot too', () => {
+    const [owner, running] = since(4, limited(undefined, { backoffLimit: 0 }), 'n1')
+    const dump = [nodes(1), owner, podSince(4, running, 'n1')]
+    for (const input of [dump, snapshotted(dump)])
+      expect(runFor(undefined, input, timedJob('b')).workloads).toMatchObject([
+        { verdict: 'short', startsAt: 390, waitsFor: ['Job default/a'] },
+      ])
+  })
+})
+
+describe('a new Job that only partly fits', () => {
+  test.each([
+    ['runs its pods in turns', { parallelism: 3, completions: 3 }, ['1800 JobCompleted a']],
+    ['works off its completions more slowly', { parallelism: 2, completions: 8 }, ['1200 JobCompleted a']],
+    ['waits if it is Indexed', { parallelism: 3, completions: 3, completionMode: 'Indexed' }, []],
+  ])('%s', (_, spec, events) => {
+    expect(ends(runFor(HOUR, nodes(1), timedJob('a', '10m', spec)))).toEqual(events)
+  })
+
+  test('is short, and lets the next one start in the end', () => {
+    const jobs = [timedJob('a', '10m', { parallelism: 2, completions: 2 }), timedJob('b')]
+    expect(runFor(undefined, nodes(1), jobs).workloads).toMatchObject([
+      { verdict: 'short', startsAt: 600, waitsFor: [] },
+      { verdict: 'short', startsAt: 1200, waitsFor: ['Job default/a'] },
+    ])
+  })
+})
+
+describe('a PodGroup that no controller owns', () => {
+  const group = podGroup('gang', { minMember: 2, minResources: { cpu: 8 } })
+  const memberJob = (parallelism) => {
+    const made = timedJob('a', '10m', { parallelism, completions: parallelism }, { schedulerName: 'volcano' })
+    const metadata = { annotations: { 'scheduling.k8s.io/group-name': 'gang' } }
+    return { ...made, spec: { ...made.spec, template: { ...made.spec.template, metadata } } }
+  }
+  const cluster = [nodes(2), queue('default')]
+
+  test.each([
+    ['a Job that is above its minimum', memberJob(3)],
+    ['a JobSet', lasting('10m', jobSet({ name: 'worker', template: { spec: memberJob(2).spec } }))],
+  ])('gives up its claim at the end of %s', (_, run) => {
+    const result = runFor(HOUR, cluster, [group, run, workers('next', 2, 4)])
+    expect(named(result, 'next')).toMatchObject({ verdict: 'ok', startsAt: 600 })
+    expect(findingCodes(result)).toEqual([])
+  })
+
+  test('serves a later Job again', () => {
+    const steps = [{ apply: [group, memberJob(2)] }, { at: 900, apply: [withMetadata(memberJob(2), { name: 'b' })] }]
+    expect(ends(simulated(cluster, steps, { until: HOUR }))).toEqual(['600 JobCompleted a', '1500 JobCompleted b'])
+  })
+})
+
 describe('every kind that runs to completion', () => {
   const template = (name) => ({ spec: { containers: [{ ...podSpec({ cpu: 3 }).containers[0], name }] } })
   const rayJob = (spec) =>

@@ -11,6 +11,7 @@ import type { JobRun, Workload } from '../workloads/workload.js'
 import { byIdentity } from '../workloads/workloads.js'
 import { durationOf, isWholeJob } from './durations.js'
 import { JobClock } from './job-clock.js'
+import { endsAlone, endsAtPodDeadline, gangOf, type PodEnds } from './pod-ends.js'
 
 type Deps = Pick<ControlPlane, 'cluster' | 'clock' | 'loop' | 'timeline' | 'workloads'>
 
@@ -30,7 +31,9 @@ interface Times {
 export interface EndHooks {
   /** Whether the job ends when its time has come. By default all do. */
   mayEnd?(job: Workload): boolean
-  /** Called just before a job ends, while it has its pods. */
+  /** Whether the job's pods do no work until all have nodes, even if nothing in its spec suggests that. */
+  needsAllPods?(job: Workload): boolean
+  /** Called just before a job ends, or some of its pods do, while it has them. */
   ending?(job: Workload): void
 }
 
@@ -47,7 +50,8 @@ function hasRunningPod(job: Workload): boolean {
 
 /** Whether it has all its pods or, as an elastic gang, enough of them. */
 function hasEnoughPods(job: Workload): boolean {
-  return hasRunningPod(job) && (job.missing === 0 || (job.gang?.spec !== undefined && job.gang.placedCount.isMet))
+  const gang = gangOf(job)
+  return hasRunningPod(job) && (job.missing === 0 || (gang?.spec !== undefined && gang.placedCount.isMet))
 }
 
 /** Ends each job once it has worked for its duration, or fails it at its deadline. */
@@ -129,7 +133,9 @@ export class JobTimers implements Controller {
     }
     const { start, elapsed: now } = this.#deps.clock
     const times = this.#withStart(job, this.#times.get(job) ?? { activeSince: now, missing: 0 })
-    const done = (times.workingSince ?? NEVER) + (durationOf(job) ?? NEVER)
+    const worksInPart = times.workingSince === undefined && !this.#hooks.needsAllPods?.(job)
+    const podEnds = endsAtPodDeadline(job) ?? (worksInPart ? endsAlone(job) : undefined)
+    const done = podEnds?.fails ? NEVER : (times.workingSince ?? NEVER) + (durationOf(job) ?? NEVER)
     const deadlineFrom = run.deadlineFrom === undefined ? times.activeSince : run.deadlineFrom - start
     const killed = deadlineFrom + (run.deadline ?? NEVER)
     const isDone = done <= Math.min(now, killed) && job.missing <= times.missing
@@ -137,10 +143,30 @@ export class JobTimers implements Controller {
       this.#end(job, run, isDone)
       return
     }
-    const nextCheck = Math.min(...[done, killed].filter((time) => time > now))
+    const nextPodEnd = podEnds ? this.#endDuePods(job, podEnds) : NEVER
+    // Pods have ended, and the job is checked again.
+    if (nextPodEnd === undefined) return
+    const nextCheck = Math.min(...[done, killed, nextPodEnd].filter((time) => time > now))
     this.#times.set(job, { ...times, nextCheck })
     if (nextCheck === times.nextCheck || nextCheck === NEVER) return
     this.#deps.cluster.part(JobClock).at(nextCheck, () => this.#check(job))
+  }
+
+  /** Ends the pods whose time has come. If there are none, it returns when the next is due. */
+  #endDuePods(job: Workload, { after, fails, end }: PodEnds): number | undefined {
+    const { clock, workloads } = this.#deps
+    const dueAt = ({ startedAt = clock.start }: Pod) => startedAt - clock.start + after
+    const running = job.pods.filter(({ node, terminating }) => node && !terminating)
+    const due = running.filter((pod) => dueAt(pod) <= clock.elapsed)
+    if (due.length === 0 || this.#hooks.mayEnd?.(job) === false)
+      return running.reduce((first, pod) => Math.min(first, dueAt(pod)), NEVER)
+    this.#hooks.ending?.(job)
+    for (const pod of due) end(pod)
+    if (!isActive(job)) this.#record(fails ? 'JobFailed' : 'JobCompleted', job, job.ownProblem?.message)
+    workloads.involve(job)
+    workloads.requeue(job)
+    this.#toCheck.add(job)
+    return undefined
   }
 
   #withStart(job: Workload, times: Times): Times {

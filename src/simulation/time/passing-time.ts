@@ -18,6 +18,7 @@ export function letTimePass(plane: ControlPlane, options: PassingTime = {}): Job
   const cronJobs = options.firesUntil === undefined ? undefined : new CronJobs(plane, options)
   const timers = new JobTimers(plane, {
     mayEnd: options.mayEnd,
+    needsAllPods: options.needsAllPods,
     ending(job) {
       options.ending?.(job)
       cronJobs?.jobEnding(job)

@@ -45,6 +45,11 @@ function specOf(object: JobObject | CronJobObject): JobObject['spec'] {
   return { ...spec.jobTemplate.spec, suspend: spec.suspend || spec.jobTemplate.spec.suspend }
 }
 
+/** The `activeDeadlineSeconds` of a Job's pods, if each has to last as long as the Job. Shorter ones may well keep it. */
+export function podDeadlineIn({ parallelism = 1, completions = parallelism, template }: JobObject['spec']) {
+  return completions <= parallelism ? template.spec?.activeDeadlineSeconds : undefined
+}
+
 /** A Job, or one run of a CronJob. Its pods keep running until `complete` is called. */
 export class Job extends Workload {
   readonly spec: JobObject['spec']
@@ -162,6 +167,20 @@ export class Job extends Workload {
     this.set('succeeded', Math.max(this.succeeded, this.spec.completions ?? 1))
   }
 
+  /** Lets one pod succeed, and with it all the completions that would have run in its place. */
+  completePod(pod: Pod): void {
+    const { parallelism = 1, completions = parallelism } = this.spec
+    const share = Math.min(Math.ceil(completions / parallelism), this.#indexesLeft)
+    this.set('succeeded', this.succeeded + Math.max(0, share - 1))
+    this.deps.pods.finish(pod)
+  }
+
+  /** Stops a pod that counts as failed, though nothing has disrupted it. */
+  failPod(pod: Pod, reason: string): void {
+    this.#countFailure(pod, reason, undefined)
+    this.deletePod(pod, reason)
+  }
+
   get isComplete(): boolean {
     if (this.failure) return false
     const { completions } = this.spec
@@ -217,10 +236,13 @@ export class Job extends Workload {
   }
 
   override podTerminating(pod: Pod, { disruption, reason }: Termination): void {
-    if (this.isHeld) return
-    const action = this.#actionOnDisruption
-    if (disruption) podEditorOf(this)?.childPodTerminating?.(this)
-    if (!disruption || this.failure || action === 'Ignore') return
+    if (this.isHeld || !disruption) return
+    podEditorOf(this)?.childPodTerminating?.(this)
+    this.#countFailure(pod, reason, this.#actionOnDisruption)
+  }
+
+  #countFailure(pod: Pod, reason: string, action: string | undefined): void {
+    if (this.failure || action === 'Ignore') return
     const { backoffLimitPerIndex: perIndex, maxFailedIndexes = Number.POSITIVE_INFINITY } = this.spec
     const { backoffLimit = perIndex === undefined ? DEFAULT_BACKOFF_LIMIT : Number.POSITIVE_INFINITY } = this.spec
     const index = this.indexes?.of(pod) ?? 0

@@ -141,7 +141,11 @@ export class Volcano implements NamedBackEnd {
     return gang instanceof VolcanoGang ? gang : undefined
   }
 
+  /** A PodGroup that has completed starts over with a new pod, as from a CronJob's next run. */
   podCreated(pod: Pod): void {
+    const gang = this.#gangOf(pod)
+    const completed = gang && !gang.spec ? this.#groups.standalone(gang) : undefined
+    if (completed) this.#groups.follow(completed.metadata, completed)
     this.podUpdated(pod)
   }
 
@@ -172,7 +176,7 @@ export class Volcano implements NamedBackEnd {
     const owner = this.#deps.workloads.ownerOf(pod)
     const isAbandoned = isImplicit(gang.group.name) && (!pod.shape.controller || owner.desired === 0)
     // An operator sees to its PodGroup itself, and may have more pods to come.
-    const isStandalone = ['Job', 'VolcanoPodGroup'].includes(owner.root.key.kind)
+    const isStandalone = owner.root.key.kind === 'Job' || this.#groups.standalone(gang) !== undefined
     if (isAbandoned || (hasSucceeded && isStandalone)) this.#groups.define(gang, undefined)
   }
 
