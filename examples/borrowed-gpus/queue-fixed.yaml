@@ -1,4 +1,4 @@
-# The fix: speech takes back what it has lent. Apply it with train.yaml.
+# The fix: speech takes back what it has lent. Applied with train.yaml, train runs and sweep-2 waits.
 apiVersion: kueue.x-k8s.io/v1beta2
 kind: ClusterQueue
 metadata: {name: speech}

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import { members, podGroup, queue } from '../../../test/fixtures/gangs.js'
+import * as kueue from '../../../test/fixtures/kueue.js'
 import {
   container,
   daemonSet,
@@ -192,23 +193,21 @@ describe('groups', () => {
     expect(found).toEqual(Object.entries(requested))
   })
 
-  it('are by the queue of a gang, or of a label on a pod or its owner', () => {
-    const inQueue = (each, name) => withMetadata(each, { labels: { 'kueue.x-k8s.io/queue-name': name } })
+  it('are by the queue of a gang, or the ClusterQueue that has admitted a job', () => {
     const inGroup = (name, cpu, spec) => [podGroup(name, spec), placed(members(name, 1, cpu)[0], 'n1')]
     const cluster = [
       node('n1', { cpu: 64 }),
       queue('research'),
       inGroup('train', 6, { minMember: 1, queue: 'research' }),
       inGroup('sweep', 5, { minMember: 1 }),
-      stored(inQueue(deployment('serve', 1, { cpu: 4 }), 'online'), 'n1'),
-      inQueue(podOn('n1', { cpu: 3 }, 'batch'), 'offline'),
+      kueue.withQueue({ reserved: 8 }),
+      kueue.admitted(kueue.queuedJob('tune', 3), 'reserved'),
       podOn('n1', { cpu: 2 }),
     ]
     expect(ask(cluster, { by: 'queue' }).shares.map((each) => [each.name, of(each, 'cpu').requested])).toEqual([
       ['research', 6000],
       ['default', 5000],
-      ['default/online', 4000],
-      ['default/offline', 3000],
+      ['main', 3000],
       [null, 2000],
     ])
   })

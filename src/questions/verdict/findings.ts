@@ -96,7 +96,7 @@ export function findingFor(result: WorkloadResult): Finding | undefined {
 
 export const REFUSED: Finding = { code: 'refused', message: 'The API server refuses the object, or its pods.' }
 export const PENDING: Finding = { code: 'pending', message: 'A pod stays Pending.' }
-export const QUEUED: Finding = { code: 'short', message: 'It waits in its queue.' }
+export const QUEUED: Finding = { code: 'short', message: 'A job waits in its queue.' }
 export const FRAGMENTED: Finding = {
   code: 'fragmented',
   message: 'Its queue admits it, but the free room is in pieces too small for its pods.',

@@ -19,9 +19,10 @@ const PARTS = {
   idle: { symbol: '·', tone: 'good' },
 } satisfies Record<string, Omit<Segment, 'amount'>>
 
-const LEGEND: Line = Object.entries(PARTS).flatMap(([meaning, part]) => [
+const LEGEND: Line = Object.entries(PARTS).flatMap(([meaning, part], position) => [
+  position > 0 ? '  ' : '',
   { text: part.symbol, tone: 'tone' in part ? part.tone : undefined },
-  quiet(` ${meaning}  `),
+  quiet(` ${meaning}`),
 ])
 
 function leavesOf(queues: readonly QueueUsage[]): QueueUsage[] {
