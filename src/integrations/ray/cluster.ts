@@ -14,7 +14,7 @@ import { revisionHash } from '../../simulation/workloads/revision.js'
 import { Stage } from '../../simulation/workloads/stages.js'
 import type { Workload } from '../../simulation/workloads/workload.js'
 import { areInPodGroup, noteAssumedGang, VOLCANO_SCHEDULER } from '../volcano/operators.js'
-import { podGroupName, podGroupOf, scheduledBy, schedulerOf } from './gangs.js'
+import { doubtSubGroups, podGroupName, podGroupOf, scheduledBy, schedulerOf } from './gangs.js'
 import { type GroupPodSet, groupsOf, headName, podCountOf, REPLICA_LABEL, UNBOUNDED, withoutSizes } from './groups.js'
 import type { ClusterSpec, RayClusterObject, WorkerGroup } from './objects.js'
 
@@ -118,6 +118,7 @@ export class RayCluster extends BatchOperator<'RayCluster'> implements SelfScali
       return scheduledBy(scheduler, { ...podSet, count }, { owner, task: podSet.group })
     })
     if (scheduler === VOLCANO_SCHEDULER && !this.hadGang) noteAssumedGang(this.root)
+    if (scheduler === VOLCANO_SCHEDULER) doubtSubGroups(this.root, this.#spec)
     const hasGroup = scheduler === VOLCANO_SCHEDULER && this.#job === undefined
     return { podSets, objects: hasGroup ? [podGroupOf(this.object.metadata, this.#spec)] : [] }
   }

@@ -4,10 +4,12 @@ import type { KubeObject } from '../../kube/kinds.js'
 import type { Labels, Metadata } from '../../kube/objects/meta.js'
 import type { PodSpec, PodTemplate } from '../../kube/objects/pod.js'
 import type { OperatedPodSet } from '../../simulation/operators/pod-set.js'
+import type { Workload } from '../../simulation/workloads/workload.js'
 import {
   containerRequests,
   inPodGroup,
   makesPodGroups,
+  makesSubGroups,
   minResourcesOf,
   podGroupObject,
   VOLCANO_SCHEDULER,
@@ -67,6 +69,15 @@ export function podGroupOf({ name, namespace, labels }: Metadata, spec: ClusterS
     priorityClassName: own(labels, PRIORITY_LABEL),
     networkTopology: mode === undefined ? undefined : { mode, highestTierAllowed },
   })
+}
+
+/** Sub-groups of one pod change nothing, so only an applied cluster with replicas of several hosts is in doubt. */
+export function doubtSubGroups(root: Workload, { workerGroupSpecs = [] }: ClusterSpec): void {
+  const { cluster, doubts } = root.deps
+  const multiHost = workerGroupSpecs.find(({ numOfHosts = 1, suspend }) => numOfHosts > 1 && !suspend)
+  if (!root.origin || !multiHost || !makesSubGroups('ray.io/v1', cluster)) return
+  const message = `This cluster's KubeRay writes a subGroupPolicy, which is not modelled. It may tie together the hosts of each replica in worker group ${multiHost.groupName} of ${root.title}.`
+  doubts.raise({ code: 'volcano-configuration', message }, root)
 }
 
 /** The pod set as the batch scheduler changes it. `owner` is the name of the object that has the PodGroup. */

@@ -269,6 +269,17 @@ describe('gangs', () => {
     expect(rowOf(planned(dump, cluster()), 'ray')).toBe('short 0/3, 3 Pending')
   })
 
+  it.each([
+    [1, 'ok 2/2'],
+    [2, 'unknown 3/3'],
+  ])('of an operator that writes sub-groups, with %i hosts in a replica, give %s', (numOfHosts, row) => {
+    const other = runningIn(nodes(4), withMetadata(inQueue(cluster({ replicas: 0 })), { name: 'other' }))
+    const subGroupPolicy = [{ name: 'small', subGroupSize: 1 }]
+    const split = (group) => withMetadata({ ...group, spec: { ...group.spec, subGroupPolicy } }, { uid: 'u' })
+    const dump = other.map((each) => (each.kind === 'PodGroup' ? split(each) : each))
+    expect(rowOf(planned(dump, cluster({ replicas: 1, numOfHosts })), 'ray')).toBe(row)
+  })
+
   it.each(['yunikorn.apache.org/queue', 'kai.scheduler/queue', 'ray.io/gang-scheduling-enabled'])(
     'cannot tell with the label %s',
     (label) => {

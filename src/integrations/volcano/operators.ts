@@ -1,6 +1,6 @@
 import type { Cluster } from '../../cluster/cluster.js'
 import type { Pod } from '../../cluster/pod.js'
-import { compareText, own } from '../../kube/collections.js'
+import { compareText, groupBy, own } from '../../kube/collections.js'
 import type { ObjectOf } from '../../kube/kinds.js'
 import { controllerOf } from '../../kube/objects/meta.js'
 import type { PodSpec, PodTemplate, ResourceList } from '../../kube/objects/pod.js'
@@ -56,24 +56,30 @@ export function minResourcesOf(pods: readonly (readonly [requests: Amounts, coun
   return Object.fromEntries(sorted.map(([resource, amount]) => [resource, formatAmount(resource, amount)]))
 }
 
-/** The API versions of the owners of the input's PodGroups. */
+/** The input's PodGroups, by the API version of their owners. */
 class GroupMakers {
-  readonly apiVersions: () => ReadonlySet<string | undefined>
+  readonly byApiVersion: () => ReadonlyMap<string | undefined, readonly PodGroupObject[]>
 
   constructor({ objects }: Cluster) {
-    this.apiVersions = objects.derived(['VolcanoPodGroup'], () => {
+    this.byApiVersion = objects.derived(['VolcanoPodGroup'], () => {
       // A group that was made in this run has no uid.
       const stored = objects
         .list('VolcanoPodGroup')
         .filter(({ metadata }) => metadata.uid && !isImplicit(metadata.name))
-      return new Set(stored.map(({ metadata }) => controllerOf(metadata)?.apiVersion))
+      return groupBy(stored, ({ metadata }) => controllerOf(metadata)?.apiVersion)
     })
   }
 }
 
 /** Whether the input shows that the operator of this API version was started with Volcano, which holds for all its objects. */
 export function makesPodGroups(apiVersion: string, cluster: Cluster): boolean {
-  return cluster.part(GroupMakers).apiVersions().has(apiVersion)
+  return cluster.part(GroupMakers).byApiVersion().has(apiVersion)
+}
+
+/** Whether the input shows that the operator of this API version splits its PodGroups into sub-groups. */
+export function makesSubGroups(apiVersion: string, cluster: Cluster): boolean {
+  const groups = cluster.part(GroupMakers).byApiVersion().get(apiVersion) ?? []
+  return groups.some(({ spec }) => spec?.subGroupPolicy?.length)
 }
 
 /** Whether an operator has put these pods of the input into this PodGroup. `undefined` if there are none. */
