@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { queued, queueOnAnyNode } from '../../test/fixtures/kueue.js'
 import {
   apart,
   deployment,
@@ -12,7 +13,7 @@ import {
   simulated,
   stored,
 } from '../../test/fixtures/objects.js'
-import { cronJob, HOUR, kueueQueue, NOW, queued, runFor, since, timedJob } from '../../test/fixtures/timed.js'
+import { cronJob, HOUR, NOW, runFor, since, timedJob } from '../../test/fixtures/timed.js'
 
 const on = (nodeName, name, duration, cpu = 4) => since(0, timedJob(name, duration, {}, { cpu }), nodeName)
 const late = (spec = {}, pod = {}) => timedJob('late', undefined, spec, pod)
@@ -99,7 +100,7 @@ describe('a workload that is short', () => {
 })
 
 describe('with Kueue', () => {
-  const cluster = [nodes(3), kueueQueue('main')]
+  const cluster = [nodes(3), queueOnAnyNode('main')]
   const patient = {
     kueueConfig: {
       apiVersion: 'config.kueue.x-k8s.io/v1beta2',

@@ -1,8 +1,9 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { queue, workers } from '../../../test/fixtures/gangs.js'
+import { queued, queueOnAnyNode } from '../../../test/fixtures/kueue.js'
 import { named, node, simulated } from '../../../test/fixtures/objects.js'
-import { jobEvents, kueueQueue, lasting, NOW, queued, timedJob } from '../../../test/fixtures/timed.js'
+import { jobEvents, lasting, NOW, timedJob } from '../../../test/fixtures/timed.js'
 
 const RUNS = { seed: 19, numRuns: 15 }
 
@@ -25,8 +26,8 @@ const SYSTEMS = {
   },
   Kueue: {
     objects: [
-      ...kueueQueue('a', { cohortName: 'all', queueingStrategy: 'StrictFIFO' }),
-      ...kueueQueue('b', { cohortName: 'all' }),
+      ...queueOnAnyNode('a', { cohortName: 'all', queueingStrategy: 'StrictFIFO' }),
+      ...queueOnAnyNode('b', { cohortName: 'all' }),
     ],
     jobOf: (name, { pods, cpu, team }) => queued(timedJob(name, undefined, { parallelism: pods }, { cpu }), team),
   },
