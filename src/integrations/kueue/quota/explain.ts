@@ -1,4 +1,12 @@
-import { type Cache, compareText, distinct, getOrCreate, positionInDescending } from '../../../kube/collections.js'
+import {
+  type Cache,
+  compareText,
+  distinct,
+  getOrCreate,
+  groupBy,
+  positionInDescending,
+  sumOf,
+} from '../../../kube/collections.js'
 import { describeAmount } from '../../../kube/quantity.js'
 import { listSome } from '../../../kube/wording.js'
 import type { QueueWait, QuotaHolder, QuotaShortage } from '../../../simulation/queues/queue-system.js'
@@ -88,7 +96,7 @@ export class Explanations {
     )
     const place = order.length - positionInDescending(order, workload, compareWaiting)
     const first = order.slice(order.length - Math.min(place - 1, MOST_NAMED_AHEAD)).reverse()
-    const ahead = first.map(({ title }) => title)
+    const ahead = distinct(first.map(({ title }) => title))
     const reasons = getOrCreate(this.#reasons, batch, () => this.#reasonsOf(this.diagnosisOf(batch)))
     const message =
       queue.isStrict && place > 1 && this.diagnosisOf(batch).success
@@ -100,7 +108,7 @@ export class Explanations {
   #reasonsOf(diagnosis: Diagnosis): Reasons {
     const { success, demand } = diagnosis
     const { queue } = demand
-    const victims = (success?.victims ?? []).map(({ holder }) => holder.workload.title)
+    const victims = distinct((success?.victims ?? []).map(({ holder }) => holder.workload.title))
     const shortages = shortagesIn(diagnosis).map((charge) => this.#shortage(queue, charge))
     if (!success) return { message: describeFailure(diagnosis), shortages, victims }
     const preempting = `waits to preempt in ClusterQueue ${queue.name}: ${listSome(victims)} must leave first`
@@ -132,8 +140,9 @@ function holdersIn(scope: QuotaNode, like: Account): QuotaHolder[] {
     const account = queue.counterpartOf(like)
     if (!account) return []
     const isBorrowing = account.parent !== undefined && account.borrowsWith(0)
-    return queue.holders.flatMap(({ workload: { title }, usage }) => {
-      const amount = amountIn(usage, account)
+    // Each pod of a Deployment is a workload of its own, under its owner's title.
+    return [...groupBy(queue.holders, ({ workload }) => workload.title)].flatMap(([title, parts]) => {
+      const amount = sumOf(parts, ({ usage }) => amountIn(usage, account))
       return amount > 0 ? [{ title, queue: queue.name, amount, isBorrowing }] : []
     })
   })
