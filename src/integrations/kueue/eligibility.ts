@@ -3,6 +3,7 @@ import { own } from '../../kube/collections.js'
 import type { Kind } from '../../kube/kinds.js'
 import { closest } from '../../kube/suggest.js'
 import { defaultPriorityClass } from '../../simulation/admission/priority.js'
+import { whyInvalid } from './invalid-jobs.js'
 import type { QueuedJob } from './jobs/queued-job.js'
 import { GATED_BY_ANNOTATION, PRIORITY_CLASS_LABEL, QUEUE_LABEL } from './labels.js'
 import { DEFAULT_NAME } from './scope.js'
@@ -21,11 +22,30 @@ export function clusterQueueOf({ reservation, localQueue, namespace, cluster }: 
   return reservation?.admission.queue ?? cluster.objects.get('LocalQueue', localQueue, namespace)?.spec?.clusterQueue
 }
 
-export function priorityOf({ storedPriority, metadata, podSets, cluster: { objects } }: QueuedJob): number {
-  const ofJob = objects.get('WorkloadPriorityClass', own(metadata.labels, PRIORITY_CLASS_LABEL) || DEFAULT_NAME)
-  const name = podSets.find(({ spec }) => spec.priorityClassName)?.spec.priorityClassName
-  const ofPods = name ? objects.get('PriorityClass', name) : defaultPriorityClass(objects)
-  return storedPriority ?? (ofJob ?? ofPods)?.value ?? 0
+/** The class that gives a job its priority: its own, else the one named `default`, else its pods'. It may be missing. */
+function priorityClassOf({ metadata, podSets, cluster: { objects } }: QueuedJob) {
+  const byDefault = objects.entry('WorkloadPriorityClass', DEFAULT_NAME) && DEFAULT_NAME
+  const ofJob = own(metadata.labels, PRIORITY_CLASS_LABEL) || byDefault
+  if (ofJob) return { kind: 'WorkloadPriorityClass', name: ofJob } as const
+  const ofPods = podSets.find(({ spec }) => spec.priorityClassName)?.spec.priorityClassName
+  return ofPods ? ({ kind: 'PriorityClass', name: ofPods } as const) : undefined
+}
+
+export function priorityOf(job: QueuedJob): number {
+  const { objects } = job.cluster
+  const named = priorityClassOf(job)
+  const found = named ? objects.get(named.kind, named.name) : defaultPriorityClass(objects)
+  return job.storedPriority ?? found?.value ?? 0
+}
+
+function ofPriorityClass(job: QueuedJob): Obstacle | undefined {
+  const { objects, coverage } = job.cluster
+  const named = job.storedPriority === undefined ? priorityClassOf(job) : undefined
+  if (!named || objects.entry(named.kind, named.name)) return undefined
+  const { kind, name } = named
+  // A class of pods that may only be missing from the input counts as priority 0, and the pods get a doubt.
+  if (kind === 'PriorityClass' && !coverage.isComplete(kind)) return undefined
+  return { message: `its priority class is missing: there is no ${kind} ${name}`, lacks: kind }
 }
 
 function ofLocalQueue({ localQueue: name, namespace, cluster: { objects } }: QueuedJob): Obstacle | undefined {
@@ -47,19 +67,20 @@ function ofLocalQueue({ localQueue: name, namespace, cluster: { objects } }: Que
 }
 
 export function obstacleTo(job: QueuedJob): Obstacle | undefined {
-  const { deactivation, backsOff, whyIncomplete, metadata, storedPriority, podSets, cluster } = job
+  const { deactivation, backsOff, whyIncomplete, metadata, podSets } = job
+  const flaw = whyInvalid(job)
+  if (flaw) return { message: `Kueue refuses it: ${flaw}` }
   if (deactivation) return { message: `its Workload is not active: ${deactivation}` }
   if (backsOff) return { message: 'it backs off: Kueue has evicted it, and will put it in line again later' }
   if (whyIncomplete) return { message: whyIncomplete }
   const gatedBy = own(metadata.annotations, GATED_BY_ANNOTATION)
   if (gatedBy) return { message: `it waits for another controller: ${GATED_BY_ANNOTATION} names ${gatedBy}` }
-  const priorityClass = storedPriority === undefined && own(metadata.labels, PRIORITY_CLASS_LABEL)
-  if (priorityClass && !cluster.objects.entry('WorkloadPriorityClass', priorityClass)) {
-    const message = `its priority class is missing: there is no WorkloadPriorityClass ${priorityClass}`
-    return { message, lacks: 'WorkloadPriorityClass' }
-  }
   const violation = podSets.find(({ violation }) => violation)?.violation
-  return ofLocalQueue(job) ?? (violation ? { message: `it can never be admitted: ${violation}` } : undefined)
+  return (
+    ofPriorityClass(job) ??
+    ofLocalQueue(job) ??
+    (violation ? { message: `it can never be admitted: ${violation}` } : undefined)
+  )
 }
 
 /** Why Kueue takes an admission back without anybody else needing the quota. */

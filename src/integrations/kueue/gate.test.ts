@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { EXAMPLES } from '../../../test/fixtures/custom-kinds.js'
+import { declaring, simpleHerd } from '../../../test/fixtures/declared.js'
 import {
   admitted,
   annotated,
@@ -109,6 +110,34 @@ describe.each([
 describe('a Job', () => {
   test('asks for no more pods than it has completions', () => {
     expect(standing(planned(withQueue({ spot: 2 }), queuedJob('a', 5, { completions: 2 })), 'a')).toBe('ok 2/2 spot')
+  })
+
+  test('gets a flavor for a resource of which it requests 0, unless no group covers that', () => {
+    const requesting = (requests) => queuedJob('a', 1, {}, container({ resources: { requests } }))
+    const rows = [{ cpu: 0 }, { memory: 0 }].map((each) =>
+      standing(planned(withQueue({ spot: 1 }), requesting(each)), 'a'),
+    )
+    expect(rows).toEqual(['ok 1/1 spot', 'ok 1/1'])
+  })
+
+  test('whose pods name a missing PriorityClass takes no quota from the next', () => {
+    const jobs = [queuedJob('a', 2, {}, { priorityClassName: 'top' }), queuedJob('b', 2)]
+    const result = planned(withQueue({ spot: 2 }), jobs)
+    expect(['a', 'b'].map((name) => standing(result, name))).toEqual(['refused 0/2 held', 'ok 2/2 spot'])
+    expect(reasonOf(result, 'a')).toMatch(/no PriorityClass.* top/)
+  })
+
+  test('is told that it waits for a Deployment once, with what all its pods hold', () => {
+    const steps = [{ apply: [queued(deployment('web', 5))] }, { at: 60, apply: [queuedJob('a', 1)] }]
+    const { shortages, line } = named(simulated(withQueue({ reserved: 3 }), steps), 'a').queue
+    expect(shortages[0].holders).toMatchObject([{ workload: 'Deployment default/web', amount: 3000 }])
+    expect(line).toEqual({ place: 3, length: 3, ahead: ['Deployment default/web'] })
+  })
+
+  test('of a CronJob that has the label only on itself is in no queue, with a note', () => {
+    const spec = { schedule: '@daily', jobTemplate: { spec: job('a').spec } }
+    const result = planned(withQueue({ spot: 0 }), queued(object('batch/v1', 'CronJob', 'a', { spec })))
+    expect([standing(result, 'a'), noteCodes(result)]).toEqual(['ok 1/1', ['not-queued']])
   })
 
   test('of a CronJob is queued by the labels of its template', () => {
@@ -287,6 +316,20 @@ describe('a change to a running job', () => {
   })
 })
 
+describe('a declared kind', () => {
+  const rowOf = (spot, applied, options) => standing(planned(withQueue({ spot }), queued(applied), options), 'herd')
+
+  test('with suspend waits whole, and runs on its flavor', () => {
+    const options = declaring({}, { suspend: 'spec.paused' })
+    expect([2, 3].map((spot) => rowOf(spot, simpleHerd(3), options))).toEqual(['short 0/3 held', 'ok 3/3 spot'])
+  })
+
+  test('that Kueue knows waits, though its declaration has no suspend', () => {
+    const type = { apiVersion: 'workload.codeflare.dev/v1beta2', kind: 'AppWrapper' }
+    expect(rowOf(2, { ...simpleHerd(3), ...type }, declaring({}, type))).toBe('short 0/3 held')
+  })
+})
+
 describe('gated pods', () => {
   const member = (name, total) =>
     annotated(labelled(queued(pod(name)), { 'pod-group-name': 'g' }), prefixed({ 'pod-group-total-count': `${total}` }))
@@ -363,6 +406,9 @@ describe('gated pods', () => {
   test.each([
     ['its size', queued(statefulSet('db', 3)), /only to zero or from zero/],
     ['its requests', queued(statefulSet('db', 2, { cpu: 2 })), /requests/],
+    ['its selector', queued(statefulSet('db', 2, { nodeSelector: { pool: 'spot' } })), /nodeSelector/],
+    ['its tolerations', queued(statefulSet('db', 2, { tolerations: [{ operator: 'Exists' }] })), /tolerations/],
+    ['to no queue', statefulSet('db', 2), /leave its queue/],
   ])('are in a StatefulSet that cannot change %s', (_, applied, message) => {
     const result = simulated(withQueue({ spot: 8 }), [
       { apply: [queued(statefulSet('db', 2))] },

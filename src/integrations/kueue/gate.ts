@@ -175,8 +175,14 @@ export class Kueue implements Gate, Parts {
   caveatFor(applied: Entry): Caveat | undefined {
     const { cluster, workloads } = this.deps
     const queue = queueNamedBy(applied)
-    if (!queue) return undefined
     const workload = workloads.find(objectKeyOf(applied))
+    if (!queue) {
+      if (workload && own(applied.object.metadata.labels, QUEUE_LABEL)) {
+        const message = `The queue label of ${workload.title} has no effect: Kueue reads that of spec.jobTemplate.metadata.`
+        cluster.notes.add('not-queued', message)
+      }
+      return undefined
+    }
     if (workload?.origin && !workload.isNew && !workload.isChanged && workload.missing === 0) return undefined
     if (!this.#isOn && cluster.coverage.provenance.kinds.LocalQueue !== 'absent') return withoutKueue(cluster, queue)
     if (workload && workload.desired > 0 && !this.statusOf(workload.root)) {

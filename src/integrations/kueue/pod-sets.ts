@@ -99,11 +99,14 @@ export function setOfPod(podSets: readonly QueuedPodSet[], pod: PodShape): Queue
 
 const unitOf = (resource: string) => (resource === 'cpu' ? 1000 : 1)
 
-/** What one pod takes of a quota: its requests without the excluded resources, and after the transformations. */
+/**
+ * What one pod takes of a quota: its requests without the excluded resources, and after the transformations. A request
+ * of 0 stays, since it gets a flavor like any other.
+ */
 export function quotaRequests(requests: Amounts, config: Configuration | undefined): Amounts {
   const { excludeResourcePrefixes = [], transformations = [] } = config?.resources ?? {}
   const isCounted = (resource: string) => !excludeResourcePrefixes.some((prefix) => resource.startsWith(prefix))
-  const counted = new Map([...requests].filter(([resource, amount]) => amount > 0 && isCounted(resource)))
+  const counted = new Map([...requests].filter(([resource]) => isCounted(resource)))
   const unitsOf = (resource: string) => (counted.get(resource) ?? unitOf(resource)) / unitOf(resource)
   const matching = transformations.filter(({ input }) => counted.has(input))
   if (matching.length === 0) return counted
@@ -113,6 +116,6 @@ export function quotaRequests(requests: Amounts, config: Configuration | undefin
       addTo(generated, resource, (unitsOf(input) * unitsOf(multiplyBy) * toMillis(factor) * unitOf(resource)) / 1000)
   }
   for (const { input, strategy } of matching) if (strategy === 'Replace') counted.delete(input)
-  for (const [resource, amount] of generated) if (amount > 0) addTo(counted, resource, Math.ceil(amount))
+  for (const [resource, amount] of generated) addTo(counted, resource, Math.ceil(amount))
   return counted
 }

@@ -16,7 +16,7 @@ export const DEFAULT_NAME = 'default'
 const GATED = /^(pod|deployment|statefulset|leaderworkerset\.x-k8s\.io\/leaderworkerset)$/
 /** The frameworks whose jobs wait suspended. */
 const SUSPENDED =
-  /^(batch\/job|jobset\.x-k8s\.io\/jobset|(trainer\.)?kubeflow\.org\/\w+job|ray\.io\/\w+|sparkoperator\.k8s\.io\/sparkapplication)$/
+  /^(batch\/job|jobset\.x-k8s\.io\/jobset|(trainer\.)?kubeflow\.org\/\w+job|ray\.io\/\w+|sparkoperator\.k8s\.io\/sparkapplication|workload\.codeflare\.dev\/appwrapper)$/
 
 /** A kind's name in `integrations.frameworks`. An applied CronJob stands for one of its Jobs. */
 function frameworkOf({ id, group, kind }: ApiKind): string {

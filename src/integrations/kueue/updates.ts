@@ -13,7 +13,7 @@ import { Injectable, joined } from './injection.js'
 import type { QueuedJob } from './jobs/queued-job.js'
 import { SuspendedJob } from './jobs/suspended-job.js'
 import { isKueues, MIN_PARALLELISM_ANNOTATION, PRIORITY_CLASS_LABEL, QUEUE_LABEL } from './labels.js'
-import { podSetsIn } from './pod-sets.js'
+import { podSetsIn, type QueuedPodSet } from './pod-sets.js'
 import { isSuspended } from './scope.js'
 
 // What Kueue makes of an update to an object that it manages.
@@ -110,17 +110,35 @@ export function jobRefusals(stored: Entry, merged: Entry, workload: Workload): R
   return labelRefusals(stored, merged, isRunning)
 }
 
+/** With its requests, these make a pod of a group what its Workload has reserved quota for. */
+const FIXED_FIELDS = [
+  'nodeSelector',
+  'affinity',
+  'tolerations',
+  'topologySpreadConstraints',
+  'runtimeClassName',
+  'resourceClaims',
+] as const
+
+function changedField(was: QueuedPodSet | undefined, now: QueuedPodSet | undefined): string | undefined {
+  if (!areEqual(Object.fromEntries(was?.requests ?? []), Object.fromEntries(now?.requests ?? []))) return 'requests'
+  const unlessEmpty = (value: object | string = '') => (Object.keys(value).length > 0 ? value : undefined)
+  return FIXED_FIELDS.find((field) => !areEqual(unlessEmpty(was?.spec[field]), unlessEmpty(now?.spec[field])))
+}
+
 /** What Kueue's webhook refuses in an update of a Deployment, StatefulSet or LeaderWorkerSet. */
 export function gatedRefusals(stored: Entry, merged: Entry, workload: Workload, cluster: Cluster): Refusal[] {
+  if (!own(merged.object.metadata.labels, QUEUE_LABEL))
+    return [{ path: ['metadata', 'labels', QUEUE_LABEL], message: 'Kueue does not let a workload leave its queue' }]
   const ofLabels = labelRefusals(stored, merged, workload.available > 0)
   if (stored.kind === 'Deployment' || ofLabels.length > 0) return ofLabels
   const [was = [], now = []] = [stored, merged].map((entry) => podSetsIn(entry, cluster))
   const [from, to] = [was[0]?.count, now[0]?.count]
   if (stored.kind === 'StatefulSet' && from && to && from !== to)
     return [{ path: ['spec', 'replicas'], message: 'Kueue lets a StatefulSet be scaled only to zero or from zero' }]
-  const changed = now.findIndex(
-    ({ requests }, position) => !areEqual([...requests].sort(), [...(was[position]?.requests ?? [])].sort()),
-  )
-  const path = podSetsOf(merged)[changed]?.path
-  return path ? [{ path, message: `Kueue does not let the requests of a ${stored.object.kind}'s pods change` }] : []
+  return podSetsOf(merged).flatMap(({ path }, position) => {
+    const field = changedField(was[position], now[position])
+    const message = `Kueue does not let the ${field} of a ${stored.object.kind}'s pods change`
+    return path && field ? { path, message } : []
+  })
 }

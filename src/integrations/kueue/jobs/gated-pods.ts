@@ -29,7 +29,7 @@ export interface PodGroup {
   readonly definedBy?: { readonly workload: Workload; readonly index: number } | undefined
 }
 
-export function groupNameOf({ labels, annotations }: PodShape): string | undefined {
+export function groupNameOf({ labels, annotations }: Pick<Metadata, 'labels' | 'annotations'>): string | undefined {
   return own(labels, POD_GROUP) ?? own(annotations, POD_GROUP)
 }
 
@@ -69,6 +69,11 @@ export class GatedPods extends QueuedJob {
     return this.pods.items.at(-1)?.shape ?? this.#first
   }
 
+  /** Whether Kueue itself makes the group, from a StatefulSet or LeaderWorkerSet. */
+  get isDerived(): boolean {
+    return this.#group.definedBy !== undefined
+  }
+
   get #live(): Pod[] {
     return this.pods.items.filter(({ terminating }) => !terminating)
   }
@@ -99,7 +104,7 @@ export class GatedPods extends QueuedJob {
 
   override get whyIncomplete(): string | undefined {
     const { length } = this.#live
-    if (this.#group.definedBy || this.#isFast || length >= this.#size) return undefined
+    if (this.isDerived || this.#isFast || length >= this.#size) return undefined
     return `its pod group is incomplete: ${this.name} has ${length} of its ${this.#size} pods`
   }
 
