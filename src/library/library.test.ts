@@ -27,7 +27,7 @@ test('exports just what is documented', () => {
     (result) => `brief${result}`,
   )
   expect(new Set(Object.keys(stowage))).toEqual(
-    new Set([...questions, ...briefs, ...tolerations, 'deviceEvictionTime', 'InputError']),
+    new Set([...questions, 'replay', ...briefs, 'briefReplay', ...tolerations, 'deviceEvictionTime', 'InputError']),
   )
 })
 

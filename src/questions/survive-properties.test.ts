@@ -134,7 +134,7 @@ function stateOf({ cluster, clock, workloads, timeline, drains, launcher }) {
     pods: Object.fromEntries(
       [...cluster.podsByKey].map(([key, pod]) => [
         key,
-        { ...pod, shape: null, node: pod.node?.name, nominatedNode: pod.nominatedNode?.name },
+        { ...pod, shape: null, owner: pod.owner.title, node: pod.node?.name, nominatedNode: pod.nominatedNode?.name },
       ]),
     ),
     objects: cluster.objects.kinds.map((kind) => cluster.objects.list(kind)),

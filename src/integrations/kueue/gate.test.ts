@@ -351,6 +351,11 @@ describe('gated pods', () => {
     expect(standing(planned(withQueue({ reserved: 2, spot: 3 }), applied), 'llm')).toBe(row),
   )
 
+  test('are refused if they name a node, since the API server takes no gate then', () => {
+    const result = planned(withQueue({ reserved: 2 }), queued(pod('pinned', { nodeName: 'r1' })))
+    expect([named(result, 'pinned').verdict, result.ok]).toEqual(['refused', false])
+  })
+
   test.each([
     [2, 2, ['s1', 's2']],
     [2, 3, [null, null]],

@@ -91,7 +91,7 @@ export class Managed {
 
   /** A new pod behind the admission gate, if Kueue manages it. It may be a copy of a stored pod that was admitted. */
   gated(owner: Workload, shape: PodShape): PodShape {
-    const { localQueue, priorityClass } = (!shape.spec.nodeName && this.podQueueOf(owner, shape.labels)) || {}
+    const { localQueue, priorityClass } = this.podQueueOf(owner, shape.labels) ?? {}
     if (localQueue === undefined) return shape
     const added = {
       ...(localQueue && { [QUEUE_LABEL]: localQueue }),

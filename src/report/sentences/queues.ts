@@ -11,7 +11,8 @@ export type Queued = Partial<Pick<WorkloadResult, 'flavors' | 'queue' | 'startsA
 /** A label, and what there is to say under it. */
 export type Fact = [label: string, text: string]
 
-const NO_START_TIME = 'when others end; for a time, pass --job-duration or annotate them with stowage.dev/duration'
+const NO_START_TIME =
+  'when others end; if they are jobs, --job-duration or the annotation stowage.dev/duration gives a time'
 const MAX_SHORTAGES = 2
 const MAX_HOLDERS = 3
 

@@ -150,7 +150,9 @@ export function describeZones(zones: Readonly<Record<string, number>>, known: re
 }
 
 /** For how long fewer pods were serving than desired. */
-export function describeShortTime({ shortFor }: WorkloadResult): string {
+export function describeShortTime({ shortFor, startsAt, waitsFor }: WorkloadResult): string {
+  // `shortFor` leaves out a new workload's start-up, and with it a wait for other jobs.
+  if (shortFor === 0 && startsAt && waitsFor.length > 0) return `until ${formatDuration(startsAt)}`
   return shortFor === null ? 'for ever' : shortFor > 0 ? `for ${formatDuration(shortFor)}` : 'never'
 }
 

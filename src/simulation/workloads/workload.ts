@@ -398,6 +398,11 @@ export abstract class Workload {
     if (admitted.refusal !== undefined) return this.reject({ code: 'refused', message: admitted.refusal })
     if (this.isHeld) return undefined
     const shape = this.deps.queues.gate?.editPod(this, admitted.shape) ?? admitted.shape
+    if (shape !== admitted.shape && shape.spec.nodeName && shape.spec.schedulingGates?.length)
+      return this.reject({
+        code: 'refused',
+        message: 'its queue gates it, and a pod with nodeName cannot have schedulingGates',
+      })
     const refusal = this.refusalOf(shape, name)
     if (refusal) return this.reject(refusal)
     return this.deps.pods.create(this, name ?? this.freshPodName(), shape)
