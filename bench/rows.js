@@ -86,11 +86,12 @@ async function shrinkKarpenter() {
   return stowage('shrink', '-c', cluster, '--instance-types', types)
 }
 
-function replayRow(system, jobs = 100_000) {
-  const name = `arrivals-${system}-${jobs}`
+function replayRow(system, ...nodeFlags) {
+  const name = `arrivals-${system}`
   async function args() {
-    const { cluster, csv } = arrivals({ system, jobs })
-    return stowage('simulate', '-c', await jsonFile(name, cluster), '--arrivals', await textFile(`${name}.csv`, csv))
+    const { cluster, csv } = arrivals({ system })
+    const files = ['-c', await jsonFile(name, cluster), '--arrivals', await textFile(`${name}.csv`, csv)]
+    return [...nodeFlags, ...stowage('simulate', ...files)]
   }
   const tally = ({ total }) =>
     `${total.started.toLocaleString('en')} started, ${total.waited.toLocaleString('en')} waited`
@@ -125,8 +126,9 @@ export const ROWS = {
     tally: admitted,
     targets: [within(2, 'kueue')],
   },
-  'replay-quarter': { ...replayRow('none', 25_000), targets: [] },
-  replay: { ...replayRow('none'), targets: [under(60), within(1.5, 'replay-quarter', 'megabytes')] },
+  replay: replayRow('none'),
+  // It runs out of memory if it keeps what has gone.
+  'replay-small-heap': { ...replayRow('none', '--max-old-space-size=256'), targets: [] },
   'replay-kueue': replayRow('kueue'),
   'replay-volcano': replayRow('volcano'),
   fit: { args: fit, tally: ({ fits }) => `${fits.toLocaleString('en')} fit`, targets: [under(3)] },

@@ -52,7 +52,7 @@ function measured<T>({ cluster, workloads, pods }: Simulation, attempt: () => T)
 
 /** Whether letting time pass could change anything. */
 export function jobsMayEnd({ cluster, settings, workloads }: Simulation): boolean {
-  const hasTimeouts = cluster.part(JobClock).nextTimer !== undefined
+  const hasTimeouts = cluster.part(JobClock).hasWantedTimer
   return settings.until !== undefined || hasTimeouts || [...workloads.unsorted].some(willEnd)
 }
 

@@ -57,8 +57,8 @@ export class Timeouts {
     return [...this.#unready.keys()].sort((a, b) => compareText(a.key, b.key))[0]
   }
 
-  #after(seconds: number, action: () => void): void {
-    this.#deps.cluster.part(JobClock).after(seconds, action)
+  #after(seconds: number, action: () => void, isWanted?: () => boolean): void {
+    this.#deps.cluster.part(JobClock).after(seconds, action, isWanted)
   }
 
   /** Follows a job that has been admitted. One of the input has been waiting for its pods since `unreadySince`. */
@@ -94,8 +94,8 @@ export class Timeouts {
     if (!this.#settings) return
     const [token, timeout] = [{}, parseDuration(written) ?? 0]
     this.#unready.set(job, token)
-    if (timeout > 0)
-      this.#after(timeout - waited, () => this.#unready.get(job) === token && this.#timeOut(job, timeout))
+    const isStillUnready = () => this.#unready.get(job) === token
+    if (timeout > 0) this.#after(timeout - waited, () => this.#timeOut(job, timeout), isStillUnready)
   }
 
   #timeOut(job: QueuedJob, timeout: number): void {

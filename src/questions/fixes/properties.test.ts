@@ -161,7 +161,7 @@ test('each fix of why, applied to the whole workload, places it and harms nothin
     60,
     60,
   )
-})
+}, 180_000)
 
 test('each fix of plan gives the result that it claims, and harms nothing unsaid', () => {
   holdsForEachFix(

@@ -1,4 +1,5 @@
 import type { Cluster } from '../../cluster/cluster.js'
+import { JournalledSet } from '../../cluster/journalled.js'
 import { Clock } from '../clock.js'
 import { WorkQueue } from '../work-queue.js'
 
@@ -9,15 +10,27 @@ import { WorkQueue } from '../work-queue.js'
 export class JobClock {
   readonly #timers: Clock
   readonly #due: WorkQueue<() => void>
+  readonly #pending: JournalledSet<{ isWanted(): boolean }>
 
   constructor(cluster: Cluster) {
     this.#timers = new Clock(cluster)
+    this.#pending = new JournalledSet(cluster.journal)
     this.#due = new WorkQueue(cluster.journal)
   }
 
-  /** Sets a timer. It cannot be cancelled, so the action must check whether it is still wanted. */
-  after(seconds: number, action: () => void): void {
-    this.#timers.after(seconds, () => this.#due.add(action))
+  /** Sets a timer. It cannot be cancelled, but does nothing unless it `isWanted` when it is due. */
+  after(seconds: number, action: () => void, isWanted = () => true): void {
+    const timer = { isWanted }
+    this.#pending.add(timer)
+    this.#timers.after(seconds, () => {
+      this.#pending.delete(timer)
+      this.#due.add(() => isWanted() && action())
+    })
+  }
+
+  /** Whether any timer would do something, as things stand. */
+  get hasWantedTimer(): boolean {
+    return [...this.#pending].some(({ isWanted }) => isWanted())
   }
 
   /** Like `after`, for a time in seconds from the start. */
