@@ -64,10 +64,7 @@ function stuckSections({ stuck, cutShort }: ReplayResult, most: number): Block[]
   }
   return describeFirst(stuck, atMost(most, MAX_WIDE_CAUSES), 'cause', (group) => ({
     type: 'section',
-    title: [
-      titleOf(group),
-      quiet(` (${namesIn(group)})`),
-    ],
+    title: [titleOf(group), quiet(` (${namesIn(group)})`)],
     blocks: [paragraph(sentence(group.message))],
   }))
 }

@@ -165,7 +165,12 @@ export function jobOf(set: JobSetObject, replicatedJob: ReplicatedJob, index: nu
   return {
     apiVersion: 'batch/v1',
     kind: 'Job',
-    metadata: { name, namespace, labels: { ...metadata?.labels, ...labels }, annotations: { ...metadata?.annotations, ...placement } },
+    metadata: {
+      name,
+      namespace,
+      labels: { ...metadata?.labels, ...labels },
+      annotations: { ...metadata?.annotations, ...placement },
+    },
     spec: { ...written, completions, suspend: false, template },
   }
 }
