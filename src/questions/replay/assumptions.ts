@@ -38,7 +38,7 @@ function isDevice(field: string): boolean {
 }
 
 /** Says what it costs that a pod can have only whole devices. */
-function noteSharedDevices(trace: Trace, notes: Notes): void {
+function noteFractionsOfDevices(trace: Trace, notes: Notes): void {
   const { table } = trace
   if (![...table.columns.keys()].some((field) => isDevice(field) && table.hasFractions(field))) return
   const sums = { jobs: 0, asked: 0, held: 0 }
@@ -61,7 +61,7 @@ function noteSharedDevices(trace: Trace, notes: Notes): void {
 
 export function noteTrace(trace: Trace, notes: Notes): void {
   noteUnreadColumns(trace, notes)
-  noteSharedDevices(trace, notes)
+  noteFractionsOfDevices(trace, notes)
 }
 
 /** Call it at the end of the replay. */

@@ -1,6 +1,6 @@
 // The queues of `capacity --by queue`: a summary, and each add-on's tree as a table.
 import { groupBy, sumOf } from '../../kube/collections.js'
-import { BASIC_RESOURCES } from '../../kube/requests.js'
+import { isExtendedResource } from '../../kube/requests.js'
 import { plural } from '../../kube/wording.js'
 import type { QueueTrees, QueueUsage, QuotaUsage } from '../../questions/results/capacity.js'
 
@@ -29,7 +29,7 @@ function leavesOf(queues: readonly QueueUsage[]): QueueUsage[] {
   return queues.flatMap((queue) => (queue.children.length > 0 ? leavesOf(queue.children) : queue))
 }
 
-const isDevice = ({ resource }: QuotaUsage) => ![...BASIC_RESOURCES, 'ephemeral-storage'].includes(resource)
+const isDevice = ({ resource }: QuotaUsage) => isExtendedResource(resource)
 
 /** Of what a queue has or wants: its devices, or else its CPU, and whatever else it has too little of. */
 function notableIn({ resources }: QueueUsage): QuotaUsage[] {

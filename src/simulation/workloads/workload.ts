@@ -393,7 +393,7 @@ export abstract class Workload {
     return refusal ?? this.deps.admission.refusalOf(shape)
   }
 
-  /** Creates a pod, unless a gate holds the workload. If admission or a quota refuses it, records that as the workload's problem. */
+  /** Creates a pod, unless a gate holds the workload. A refusal by admission or a quota becomes its problem. */
   protected createPod(admitted: Admitted, name?: string): Pod | undefined {
     if (admitted.refusal !== undefined) return this.reject({ code: 'refused', message: admitted.refusal })
     if (this.isHeld) return undefined

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { labelled, queued } from '../../../../test/fixtures/kueue.js'
 import {
   budget,
   deployment,
@@ -17,7 +18,6 @@ import {
   hall,
   preferred,
   QUEUES,
-  queued,
   queuesWith,
   RACK,
   required,
@@ -54,7 +54,7 @@ describe('admission', () => {
 
   test('preempts for room, though the quota is enough', () => {
     const cluster = [queuesWith({ preemption: { withinClusterQueue: 'LowerPriority' } }), hall('b1 r1 a:2, b1 r2 b:1')]
-    const urgent = queued(training('urgent', 2, required(RACK)), { 'kueue.x-k8s.io/priority-class': 'high' })
+    const urgent = labelled(training('urgent', 2, required(RACK)), { 'priority-class': 'high' })
     const steps = [applying(0, training('first', 1)), applying(10, training('second', 1)), applying(60, urgent)]
     const result = simulated(cluster, steps)
     expect(['first', 'second', 'urgent'].map((name) => named(result, name).admitted)).toEqual([true, false, true])
